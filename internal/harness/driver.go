@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"fmt"
+
+	"covey/internal/model"
+)
+
+// Spec is all that a driver needs to run one worker.
+type Spec struct {
+	RunID  string     `json:"run_id"`
+	Kind   model.Kind `json:"kind"`
+	Title  string     `json:"title"`
+	Prompt string     `json:"prompt"`
+	// Resume is the id of the session to continue. Empty starts a new one.
+	Resume string `json:"resume,omitempty"`
+
+	// Model is empty for the harness's default.
+	Model string `json:"model,omitempty"`
+	// Instructions are added to the harness's system prompt.
+	Instructions string      `json:"instructions,omitempty"`
+	Tools        model.Tools `json:"tools"`
+
+	// Program is the absolute path of the harness's executable.
+	Program string `json:"program"`
+	Dir     string `json:"dir"`
+	// Env is the worker's whole environment, with PWD and COVEY_RUN set.
+	Env model.Env `json:"env"`
+}
+
+// Command is an instruction to a running worker. One field is set.
+type Command struct {
+	// Message joins the conversation.
+	Message string `json:"message,omitempty"`
+	Reply   *Reply `json:"reply,omitempty"`
+}
+
+// Reply answers the ask that has this id. A driver ignores one that is stale.
+type Reply struct {
+	AskID  string       `json:"ask_id"`
+	Answer model.Answer `json:"answer"`
+}
+
+// Event is news from a worker. One field is set.
+type Event struct {
+	// Started comes first, once the harness is up, and starts the worker's clock.
+	Started *Started `json:"started,omitempty"`
+	// Call is emitted as partial as soon as a model call begins, and again
+	// whenever more of its usage is known.
+	Call *model.Call `json:"call,omitempty"`
+	// Step is a new step, or more of a known one.
+	Step *model.Step `json:"step,omitempty"`
+	// Activity is what the worker is doing now, such as "Edit parser.go".
+	Activity string `json:"activity,omitempty"`
+	// Result is the latest reply, whole or partial. It replaces the one before.
+	Result string `json:"result,omitempty"`
+	// Ask waits for a Reply. The driver sets ID (in its own terms), Kind,
+	// Tool, Summary, Detail and Questions. Policy is the caller's business.
+	Ask *model.Ask `json:"ask,omitempty"`
+	// Withdrawn is the id of an ask that no longer waits.
+	Withdrawn string `json:"withdrawn,omitempty"`
+}
+
+// Started names the session that a worker runs in.
+type Started struct {
+	SessionID string `json:"session_id"`
+}
+
+// Cause sorts faults by what could help.
+type Cause string
+
+// The causes.
+const (
+	// CausePassing may be gone on another try: an overloaded API, a crash.
+	CausePassing Cause = "passing"
+	// CauseSetup fails every worker of the agent until a person mends it: no
+	// login, an unknown model.
+	CauseSetup Cause = "setup"
+	// CauseTask fails this task however often it is tried: a prompt that is too long.
+	CauseTask Cause = "task"
+)
+
+// Fault is the failure of a worker.
+type Fault struct {
+	Cause Cause `json:"cause"`
+	// Reason is one line for a person: what went wrong and, if known, the fix.
+	Reason string `json:"reason"`
+}
+
+// Faultf returns a Fault with a formatted reason.
+func Faultf(cause Cause, format string, args ...any) *Fault {
+	return &Fault{Cause: cause, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (f *Fault) Error() string { return f.Reason }
+
+// CauseOfStatus sorts the HTTP status of a failed model call. Zero stands for
+// no response at all.
+func CauseOfStatus(status int) Cause {
+	switch {
+	case status >= 401 && status <= 404:
+		return CauseSetup
+	case status == 0 || status == 408 || status == 409 || status == 429 || status >= 500:
+		return CausePassing
+	}
+	return CauseTask
+}

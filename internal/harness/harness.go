@@ -1,0 +1,71 @@
+// Package harness is the seam between covey and the coding-agent programs.
+// All knowledge of one program lives in its own package below this one; the
+// rest of covey sees only these interfaces.
+//
+// Everything that crosses the Driver seam is plain data that survives JSON,
+// so a driver may as well run its worker on another machine.
+package harness
+
+import (
+	"context"
+
+	"covey/internal/model"
+)
+
+// Harness is a coding-agent program. What else it can do, it shows by
+// implementing Driver or AgentSource.
+type Harness interface {
+	// Info describes the program.
+	Info() Info
+}
+
+// Info is what covey knows of a harness without running it.
+type Info struct {
+	// Name is the harness's name in covey, and that of its program on PATH.
+	Name string
+	// Install is the command that installs the program.
+	Install string
+	// Kinds are the kinds of worker that it runs. The first is the default.
+	Kinds []model.Kind
+	// SessionVariables tie a process to one of the harness's sessions, so no
+	// worker of any harness inherits them. A trailing * makes a prefix.
+	SessionVariables []string
+	// FolderVariables move the harness's files. They hold no secrets.
+	FolderVariables []string
+}
+
+// Driver runs workers. It is safe for concurrent use.
+type Driver interface {
+	Harness
+
+	// Check reports, as a *model.Error, what would foreseeably make Run fail.
+	// It spends no tokens.
+	Check(ctx context.Context, spec Spec) error
+
+	// Run gives spec.Prompt to a worker and returns when the worker has
+	// replied to it and to every message taken from commands, or has failed,
+	// or ctx has ended. By then no process of the worker is left.
+	//
+	// Run calls emit from one goroutine at a time, and never after it has
+	// returned; emit does not block for long. A message that Run has not
+	// received from commands stays the caller's.
+	//
+	// When ctx ends, Run stops the worker at once, still emits the calls and
+	// the partial reply that it learns of, and returns ctx's error within
+	// three seconds. Any other failure is a *Fault.
+	Run(ctx context.Context, spec Spec, commands <-chan Command, emit func(Event)) error
+}
+
+// AgentSource is a harness whose own agent files covey can use.
+type AgentSource interface {
+	Harness
+
+	// AgentFiles returns the paths of the agent files in the user's folders,
+	// and of those in one project folder.
+	AgentFiles(env model.Env, project string) (user, inProject []string)
+
+	// ParseAgent reads one agent file, given as UTF-8 with plain line feeds.
+	// It names in ignored the keys that would grant something in the harness
+	// and that covey never applies.
+	ParseAgent(path string, content []byte) (agent model.Agent, ignored []string, err error)
+}

@@ -1,0 +1,72 @@
+package model
+
+// Agent is a named profile for workers.
+type Agent struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Source      string `json:"source" doc:"The file that defines the agent, or built-in."`
+	Harness     string `json:"harness" doc:"Empty for an agent that runs on any harness."`
+	Kind        Kind   `json:"kind"`
+	Model       string `json:"model"`
+	Prompt      string `json:"prompt" doc:"Added to the harness's system prompt."`
+	Tools       Tools  `json:"tools"`
+
+	Permissions Policy    `json:"permissions,omitempty"`
+	Limits      Limits    `json:"limits,omitzero"`
+	Retries     int       `json:"retries,omitempty"`
+	Fallback    string    `json:"fallback,omitempty" doc:"The agent that takes over when the retries are spent."`
+	Recursion   Recursion `json:"recursion"`
+}
+
+// Tools narrows the tools that a harness offers a worker. The zero value
+// takes none away.
+type Tools struct {
+	NoEdit  bool `json:"no_edit,omitempty"`
+	NoShell bool `json:"no_shell,omitempty"`
+	NoWeb   bool `json:"no_web,omitempty"`
+	// Only, unless empty, lists all the tools to offer, by the harness's own names.
+	Only []string `json:"only,omitempty"`
+	// Rules come from a harness's own agent file. A later rule beats an earlier one.
+	Rules []ToolRule `json:"rules,omitempty"`
+}
+
+// ReadOnly reports whether the tools leave a worker no edits and no shell.
+func (t Tools) ReadOnly() bool { return t.NoEdit && t.NoShell }
+
+// ToolRule decides the calls of one tool, in the harness's own terms.
+type ToolRule struct {
+	Tool    string `json:"tool"`
+	Pattern string `json:"pattern" doc:"The calls that the rule covers; * covers all."`
+	Action  Policy `json:"action"`
+}
+
+// Policy says what happens to an edit or a command that the user's own
+// harness rules leave open.
+type Policy string
+
+// The policies.
+const (
+	PolicyAsk   Policy = "ask"
+	PolicyAllow Policy = "allow"
+	PolicyDeny  Policy = "deny"
+)
+
+// Recursion says what an agent may delegate.
+type Recursion struct {
+	Enabled       bool          `json:"enabled"`
+	Mode          RecursionMode `json:"mode,omitempty"`
+	MaxWorkers    int           `json:"max_workers,omitempty"`
+	MaxTokens     int64         `json:"max_tokens,omitempty"`
+	Timeout       Duration      `json:"timeout,omitempty"`
+	AllowedAgents []string      `json:"allowed_agents,omitempty" doc:"Empty allows every agent."`
+}
+
+// RecursionMode is the form that delegation may take.
+type RecursionMode string
+
+// The recursion modes.
+const (
+	RecursionTasks RecursionMode = "tasks"
+	RecursionTeams RecursionMode = "teams"
+	RecursionBoth  RecursionMode = "both"
+)

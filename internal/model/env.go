@@ -1,0 +1,63 @@
+package model
+
+import (
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// RunVariable names the environment variable that holds a worker's run id.
+const RunVariable = "COVEY_RUN"
+
+// Env is a process environment, as NAME=value entries. It holds secrets: keep
+// it in memory only. Printing or logging it shows no values.
+type Env []string
+
+// Get returns a variable's value, or "" if it is not set.
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns a copy of e in which a variable has a value.
+func (e Env) With(name, value string) Env {
+	return append(e.Without(name), name+"="+value)
+}
+
+// Without returns a copy of e less some variables. A name that ends in *
+// stands for all that start that way.
+func (e Env) Without(names ...string) Env {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return isOneOf(entry, names) })
+}
+
+// Only returns a copy of e with just some variables, named as for Without.
+func (e Env) Only(names ...string) Env {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return !isOneOf(entry, names) })
+}
+
+func isOneOf(entry string, names []string) bool {
+	key, _, _ := strings.Cut(entry, "=")
+	return slices.ContainsFunc(names, func(name string) bool {
+		prefix, wild := strings.CutSuffix(name, "*")
+		return key == name || wild && strings.HasPrefix(key, prefix)
+	})
+}
+
+// Folder returns the folder that a variable such as XDG_CONFIG_HOME names, or
+// else the default path under HOME. Like XDG, it ignores a relative path.
+func (e Env) Folder(name, underHome string) string {
+	if dir := e.Get(name); filepath.IsAbs(dir) {
+		return filepath.Clean(dir)
+	}
+	return filepath.Join(e.Get("HOME"), underHome)
+}
+
+func (Env) String() string { return "[environment]" }
+
+// LogValue implements slog.LogValuer.
+func (e Env) LogValue() slog.Value { return slog.StringValue(e.String()) }

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code sorts errors by what the caller can do about them.
+type Code string
+
+// The error codes.
+const (
+	CodeInvalid  Code = "invalid"   // the call or the settings are wrong
+	CodeNotFound Code = "not_found" // no such run, ask or agent
+	CodeRefused  Code = "refused"   // this caller may not do that
+	CodeConflict Code = "conflict"  // not in the present state
+	CodeInternal Code = "internal"
+)
+
+// Error is an error written for a person: its cause, and the fix.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message" doc:"The cause."`
+	Fix     string `json:"fix,omitempty" doc:"What to do about it."`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// WithFix adds what to do about the error, as a full sentence.
+func (e *Error) WithFix(format string, args ...any) *Error {
+	e.Fix = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Invalid reports that the call or the settings are wrong.
+func Invalid(format string, args ...any) *Error { return newError(CodeInvalid, format, args) }
+
+// NotFound reports that the thing named does not exist.
+func NotFound(format string, args ...any) *Error { return newError(CodeNotFound, format, args) }
+
+// Refused reports that this caller may not do what it asked.
+func Refused(format string, args ...any) *Error { return newError(CodeRefused, format, args) }
+
+// Conflict reports that the request does not fit the present state.
+func Conflict(format string, args ...any) *Error { return newError(CodeConflict, format, args) }
+
+func newError(code Code, format string, args []any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the Error in err's chain, or else err as an internal one.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return &Error{Code: CodeInternal, Message: err.Error()}
+}

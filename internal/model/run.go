@@ -1,0 +1,105 @@
+// Package model holds covey's vocabulary as types: runs, steps, asks, usage,
+// limits and agents. It does no I/O, and every other package may import it.
+//
+// JSON field names are part of the public contract. Add fields; never rename
+// or remove one.
+package model
+
+import "time"
+
+// Role is the part that a run plays in its tree.
+type Role string
+
+// The roles.
+const (
+	RoleSession Role = "session"
+	RoleTask    Role = "task"
+	RoleBatch   Role = "batch"
+)
+
+// Kind says where a worker lives.
+type Kind string
+
+// The kinds.
+const (
+	KindServer   Kind = "server"   // a process of its own
+	KindAgent    Kind = "agent"    // an independent session
+	KindSubagent Kind = "subagent" // a child of a parent session
+)
+
+// Run is one node of the tree: a harness conversation, or the batch that
+// groups several.
+type Run struct {
+	ID        string     `json:"id"`
+	ParentID  string     `json:"parent_id" doc:"Empty for the root of a tree."`
+	Harness   string     `json:"harness"`
+	Role      Role       `json:"role"`
+	Kind      Kind       `json:"kind" doc:"Where a worker lives. Empty for all other runs."`
+	Agent     string     `json:"agent"`
+	Model     string     `json:"model"`
+	SessionID string     `json:"session_id" doc:"The harness's id for the conversation."`
+	Title     string     `json:"title"`
+	Cwd       string     `json:"cwd"`
+	Status    Status     `json:"status"`
+	Reason    string     `json:"reason" doc:"Why the run has its status."`
+	Activity  string     `json:"activity" doc:"What the run is doing now."`
+	StartedAt *time.Time `json:"started_at" doc:"Null until the run first leaves the queue."`
+	EndedAt   *time.Time `json:"ended_at"`
+	Result    string     `json:"result" doc:"The last reply, whole or partial."`
+	Usage     Usage      `json:"usage"`
+	TreeUsage Usage      `json:"tree_usage" doc:"The usage of the run and all its descendants."`
+
+	CreatedAt time.Time `json:"created_at"`
+	Position  int       `json:"position" doc:"A worker's place in its batch, from 1."`
+	Attempts  int       `json:"attempts" doc:"How often a worker was started, retries included."`
+	Limits    Limits    `json:"limits,omitzero"`
+	Clock     Clock     `json:"clock,omitzero"`
+	Warnings  []string  `json:"warnings,omitempty"`
+}
+
+// IsWorker reports whether covey started the run and controls it.
+func (r Run) IsWorker() bool { return r.Kind != "" }
+
+// ShortID is the prefix of a run's or an ask's id that lists show.
+func ShortID(id string) string { return id[:min(len(id), 8)] }
+
+// Clock measures the time that a worker has spent running. It stands still
+// while the worker is pending or blocked.
+type Clock struct {
+	ElapsedMS int64     `json:"elapsed_ms" doc:"Running time up to the last stop of the clock."`
+	Since     time.Time `json:"since,omitzero" doc:"When the clock last started. Absent while it stands still."`
+}
+
+// Read returns the running time at now.
+func (c Clock) Read(now time.Time) time.Duration {
+	elapsed := time.Duration(c.ElapsedMS) * time.Millisecond
+	if c.Since.IsZero() {
+		return elapsed
+	}
+	return elapsed + now.Sub(c.Since)
+}
+
+// SetStatus moves a run that covey controls to a status, and keeps its times
+// and its clock in step. It reports false, and changes nothing, for a move
+// that the status machine forbids.
+func (r *Run) SetStatus(to Status, reason string, now time.Time) bool {
+	if !r.Status.CanBecome(to) {
+		return false
+	}
+	if to != r.Status {
+		r.Clock = Clock{ElapsedMS: r.Clock.Read(now).Milliseconds()}
+		r.EndedAt = nil
+		switch {
+		case to == StatusRunning:
+			r.Clock.Since = now
+			if r.StartedAt == nil {
+				r.StartedAt = &now
+			}
+		case to.Ended():
+			r.EndedAt = &now
+			r.Activity = ""
+		}
+	}
+	r.Status, r.Reason = to, reason
+	return true
+}

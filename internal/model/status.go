@@ -1,0 +1,79 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Status is where a run stands. A run's reason says why.
+type Status string
+
+// The statuses.
+const (
+	StatusPending   Status = "pending"
+	StatusRunning   Status = "running"
+	StatusBlocked   Status = "blocked" // needs a person
+	StatusIdle      Status = "idle"    // alive, and its turn is over
+	StatusCompleted Status = "completed"
+	StatusFailed    Status = "failed"
+	StatusCancelled Status = "cancelled"
+)
+
+// Statuses lists every status, the live ones first.
+var Statuses = []Status{
+	StatusPending, StatusRunning, StatusBlocked, StatusIdle,
+	StatusCompleted, StatusFailed, StatusCancelled,
+}
+
+// Ended reports whether nothing more happens to a run unless it is reopened.
+func (s Status) Ended() bool {
+	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled
+}
+
+// CanBecome is the status machine of the runs that covey controls:
+//
+//	pending ──► running ◄──► blocked, idle
+//	 ▲ ▲ │        │ │            │
+//	 │ └─┼─retry──┘ ▼            │
+//	 │   └──► completed, failed, cancelled ◄─┘
+//	 └────────send────┘
+//
+// An ended run only ever goes back to the queue, so one ending is never
+// replaced by another.
+func (s Status) CanBecome(to Status) bool {
+	switch {
+	case s.Ended():
+		return to == StatusPending
+	case s == StatusPending:
+		return to != StatusBlocked && to != StatusIdle
+	default:
+		return slices.Contains(Statuses, to)
+	}
+}
+
+// GroupStatus gives the status of a batch from those of its workers.
+func GroupStatus(workers []Status) (status Status, reason string) {
+	count := map[Status]int{}
+	for _, s := range workers {
+		count[s]++
+	}
+	share := func(s Status) string { return fmt.Sprintf("%d of %d %s", count[s], len(workers), s) }
+	switch {
+	case count[StatusBlocked] > 0:
+		return StatusBlocked, share(StatusBlocked)
+	case count[StatusPending] == len(workers):
+		return StatusPending, ""
+	case count[StatusRunning]+count[StatusPending]+count[StatusIdle] > 0:
+		return StatusRunning, ""
+	}
+	status = StatusCompleted
+	var reasons []string
+	for _, s := range []Status{StatusCancelled, StatusFailed} {
+		if count[s] > 0 {
+			status = s
+			reasons = slices.Insert(reasons, 0, share(s))
+		}
+	}
+	return status, strings.Join(reasons, ", ")
+}

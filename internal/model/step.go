@@ -1,0 +1,47 @@
+package model
+
+import (
+	"cmp"
+	"time"
+)
+
+// StepKind is the sort of entry that a step is.
+type StepKind string
+
+// The step kinds.
+const (
+	StepPrompt  StepKind = "prompt"  // what the run was told
+	StepMessage StepKind = "message" // what it said
+	StepTool    StepKind = "tool"
+	StepNote    StepKind = "note" // what happened to it: a retry, an error, a limit
+)
+
+// Step is one entry of a run's trace. It holds previews; the whole text stays
+// with the harness.
+type Step struct {
+	// ID is the harness's own id for the entry, so that all reports of a step meet.
+	ID      string    `json:"id"`
+	Kind    StepKind  `json:"kind"`
+	Tool    string    `json:"tool,omitempty" doc:"The harness's name for the tool."`
+	Label   string    `json:"label" doc:"One short line, such as: Edit parser.go."`
+	Output  string    `json:"output,omitempty" doc:"The start of a tool's output, or of its error."`
+	Failed  bool      `json:"failed,omitempty"`
+	Time    time.Time `json:"time"`
+	EndedAt time.Time `json:"ended_at,omitzero" doc:"When a tool call returned."`
+}
+
+// Merge adds a later report of the same step, such as a tool's result, to s.
+func (s Step) Merge(later Step) Step {
+	s.Kind = cmp.Or(s.Kind, later.Kind)
+	s.Tool = cmp.Or(later.Tool, s.Tool)
+	s.Label = cmp.Or(later.Label, s.Label)
+	s.Output = cmp.Or(later.Output, s.Output)
+	s.Failed = s.Failed || later.Failed
+	if s.Time.IsZero() {
+		s.Time = later.Time
+	}
+	if !later.EndedAt.IsZero() {
+		s.EndedAt = later.EndedAt
+	}
+	return s
+}

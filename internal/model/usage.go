@@ -1,0 +1,135 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+)
+
+// USD is an amount of money in billionths of a dollar, so that a sum is exact
+// whatever the order of its terms. In JSON it is a number of dollars.
+type USD int64
+
+// Dollar is one US dollar.
+const Dollar USD = 1e9
+
+// maxDollars keeps sums of amounts far from overflow.
+const maxDollars = 1e9
+
+// Dollars converts a number of dollars.
+func Dollars(amount float64) USD { return USD(math.Round(amount * float64(Dollar))) }
+
+// Float returns the amount in dollars.
+func (u USD) Float() float64 { return float64(u) / float64(Dollar) }
+
+// MarshalJSON writes the amount in dollars.
+func (u USD) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, u.Float(), 'f', -1, 64), nil
+}
+
+// UnmarshalJSON reads a number of dollars.
+func (u *USD) UnmarshalJSON(data []byte) error {
+	amount, err := strconv.ParseFloat(string(data), 64)
+	if err != nil || !(math.Abs(amount) <= maxDollars) {
+		return fmt.Errorf("%s is not an amount of dollars, such as 2.50", data)
+	}
+	*u = Dollars(amount)
+	return nil
+}
+
+// Tokens are the token counts of one or more model calls. They never overlap.
+type Tokens struct {
+	Input      int64 `json:"input" doc:"Input tokens, without those read from or written to the cache."`
+	Output     int64 `json:"output" doc:"Output tokens, reasoning included."`
+	CacheRead  int64 `json:"cache_read"`
+	CacheWrite int64 `json:"cache_write"`
+}
+
+// Counted returns the tokens that count toward a limit: all but cache reads.
+func (t Tokens) Counted() int64 { return t.Input + t.CacheWrite + t.Output }
+
+// Total returns all tokens, cache reads included.
+func (t Tokens) Total() int64 { return t.Counted() + t.CacheRead }
+
+// Usage is the sum of a set of model calls.
+type Usage struct {
+	Tokens
+	Calls         int64 `json:"calls"`
+	CostUSD       USD   `json:"cost_usd" doc:"The cost of the calls that have a price."`
+	UnpricedCalls int64 `json:"unpriced_calls" doc:"Calls whose price is unknown, and so not in cost_usd."`
+	PartialCalls  int64 `json:"partial_calls" doc:"Calls that were not reported in full. Above zero, the other figures are a lower bound."`
+}
+
+// Add returns the sum of both usages.
+func (u Usage) Add(v Usage) Usage { return u.addTimes(v, 1) }
+
+// Sub returns u without v.
+func (u Usage) Sub(v Usage) Usage { return u.addTimes(v, -1) }
+
+func (u Usage) addTimes(v Usage, n int64) Usage {
+	u.Input += n * v.Input
+	u.Output += n * v.Output
+	u.CacheRead += n * v.CacheRead
+	u.CacheWrite += n * v.CacheWrite
+	u.Calls += n * v.Calls
+	u.CostUSD += USD(n) * v.CostUSD
+	u.UnpricedCalls += n * v.UnpricedCalls
+	u.PartialCalls += n * v.PartialCalls
+	return u
+}
+
+// Call is one report of one model call: an entry of the ledger.
+type Call struct {
+	// ID is the call's own identity, prefixed with its harness's name. Every
+	// report of a call has the same one, wherever it was read.
+	ID    string    `json:"id"`
+	Model string    `json:"model"`
+	Time  time.Time `json:"time"`
+	Tokens
+	// CacheWrite1h is the part of CacheWrite that is kept for an hour.
+	CacheWrite1h int64 `json:"cache_write_1h,omitempty"`
+	// ReportedCost is what the harness says the call cost. Zero means that it does not know.
+	ReportedCost USD `json:"reported_cost,omitempty"`
+	// Partial marks a call that is under way or was cut short: it used at least these tokens.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Merge combines two reports of the same call. Counts only grow while a call
+// streams, so the larger wins, and the order of reports does not matter.
+func (c Call) Merge(other Call) Call {
+	if c.ID == "" {
+		return other
+	}
+	c.Model = max(c.Model, other.Model)
+	if other.Time.Before(c.Time) {
+		c.Time = other.Time
+	}
+	c.Input = max(c.Input, other.Input)
+	c.Output = max(c.Output, other.Output)
+	c.CacheRead = max(c.CacheRead, other.CacheRead)
+	c.CacheWrite = max(c.CacheWrite, other.CacheWrite)
+	c.CacheWrite1h = max(c.CacheWrite1h, other.CacheWrite1h)
+	c.ReportedCost = max(c.ReportedCost, other.ReportedCost)
+	c.Partial = c.Partial && other.Partial
+	return c
+}
+
+// Usage returns what the call adds to a total, given its cost. A call that
+// has reported no tokens adds nothing but its doubt.
+func (c Call) Usage(cost USD, priced bool) Usage {
+	u := Usage{Tokens: c.Tokens}
+	if c.Partial {
+		u.PartialCalls = 1
+	}
+	if c.Total() == 0 {
+		return u
+	}
+	u.Calls = 1
+	if priced {
+		u.CostUSD = cost
+	} else {
+		u.UnpricedCalls = 1
+	}
+	return u
+}

@@ -1,0 +1,111 @@
+package proc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+const (
+	// keeperName leaves out the word "covey", so that "pkill -9 covey" spares
+	// the keepers and they clean up after the daemon.
+	keeperName = "worker-keeper"
+	lifelineFD = 3
+	// stopGrace is how long a process has between SIGTERM and SIGKILL.
+	stopGrace = time.Second
+	// cannotRun is the exit status that shells give a program that did not start.
+	cannotRun = 127
+)
+
+// KeepIfAsked turns this process into a keeper, and never returns, if Start
+// started it as one. Call it first in main, and in TestMain.
+func KeepIfAsked() {
+	if os.Args[0] != keeperName {
+		return
+	}
+	status, err := keep()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = cannotRun
+	}
+	os.Exit(status)
+}
+
+func keep() (status int, err error) {
+	syscall.CloseOnExec(lifelineFD)
+	lifeline := os.NewFile(lifelineFD, "lifeline")
+	var c Command
+	if err := json.NewDecoder(lifeline).Decode(&c); err != nil {
+		return 0, fmt.Errorf("read the command: %w", err)
+	}
+	family, err := adoptDescendants()
+	if err != nil {
+		return 0, fmt.Errorf("adopt descendants: %w", err)
+	}
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, lifeline) // any end of the pipe means stop
+		stop <- syscall.SIGTERM
+	}()
+
+	child, err := os.StartProcess(c.Path, append([]string{c.Path}, c.Args...), &os.ProcAttr{
+		Dir:   c.Dir,
+		Env:   append([]string{}, c.Env...),
+		Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
+		Sys:   childAttributes(),
+	})
+	if err != nil {
+		return 0, err
+	}
+	exited, childless := reap(child.Pid)
+
+	select {
+	case status = <-exited:
+	case <-stop:
+		_ = child.Signal(syscall.SIGTERM) // it may have just exited
+		force := time.AfterFunc(stopGrace, func() { _ = child.Kill() })
+		status = <-exited
+		force.Stop()
+	}
+	killAll(family)
+	select {
+	case <-childless:
+	case <-time.After(stopGrace): // a descendant that changed its user cannot be killed
+	}
+	return status, nil
+}
+
+// reap collects every child, adopted ones too, until none is left. It reports
+// the exit status of one of them.
+func reap(pid int) (exited <-chan int, childless <-chan struct{}) {
+	status, done := make(chan int, 1), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			var ws syscall.WaitStatus
+			reaped, err := syscall.Wait4(-1, &ws, 0, nil)
+			switch {
+			case errors.Is(err, syscall.EINTR):
+			case err != nil:
+				return
+			case reaped == pid:
+				status <- exitStatus(ws)
+				pid = 0 // the number may be used again
+			}
+		}
+	}()
+	return status, done
+}
+
+func exitStatus(ws syscall.WaitStatus) int {
+	if ws.Signaled() {
+		return 128 + int(ws.Signal())
+	}
+	return ws.ExitStatus()
+}

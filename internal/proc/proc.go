@@ -1,0 +1,137 @@
+// Package proc starts harness processes so that none of their descendants
+// outlives them, or the daemon.
+//
+// Each process runs under a keeper: a second copy of this program that holds
+// one end of a pipe to its starter. When the pipe closes, for whatever reason,
+// or when the process exits, the keeper ends all its descendants and exits.
+//
+// On Linux the keeper is a subreaper, so a descendant that detaches itself is
+// still its descendant. macOS has no such thing: there the keeper remembers
+// the descendants that it sees, and can miss one that detaches at once.
+package proc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"covey/internal/model"
+)
+
+// Command describes a process to start.
+type Command struct {
+	Path string
+	Args []string
+	Dir  string
+	Env  model.Env
+}
+
+// Process is a process under a keeper.
+type Process struct {
+	// Stdin and Stdout are pipes to the process. Stdout reaches its end once
+	// the process and all its descendants are gone.
+	Stdin  io.WriteCloser
+	Stdout io.Reader
+
+	keeper   *exec.Cmd
+	stdout   *os.File
+	lifeline *os.File
+	stderr   tail
+	done     chan struct{}
+	exitErr  error
+}
+
+// Start starts a process. The caller must Close it.
+func Start(c Command) (*Process, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, fmt.Errorf("find covey's own program: %w", err)
+	}
+	stdout, stdoutEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdoutEnd.Close()
+	lifelineEnd, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdout.Close())
+	}
+	defer lifelineEnd.Close()
+
+	p := &Process{Stdout: stdout, stdout: stdout, lifeline: lifeline, done: make(chan struct{})}
+	p.keeper = &exec.Cmd{
+		Path:        self,
+		Args:        []string{keeperName},
+		Dir:         "/",
+		Env:         []string{},
+		Stdout:      stdoutEnd,
+		Stderr:      &p.stderr,
+		ExtraFiles:  []*os.File{lifelineEnd},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		WaitDelay:   stopGrace,
+	}
+	if p.Stdin, err = p.keeper.StdinPipe(); err == nil {
+		err = p.keeper.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start a keeper: %w", err), stdout.Close(), lifeline.Close())
+	}
+	go func() {
+		p.exitErr = p.keeper.Wait()
+		close(p.done)
+	}()
+
+	// The command goes by pipe, so that the keeper's own arguments and
+	// environment never make it look like a harness or a worker.
+	if err := json.NewEncoder(lifeline).Encode(c); err != nil {
+		p.Close()
+		return nil, fmt.Errorf("instruct the keeper: %w", err)
+	}
+	return p, nil
+}
+
+// Done is closed when the process and all its descendants are gone.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for Done. An exit status other than zero is an *exec.ExitError;
+// death by a signal has the status 128 plus the signal's number.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.exitErr
+}
+
+// Stderr returns the end of what the process has written to standard error.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
+// Stop ends the process and all its descendants, and waits until they are
+// gone. The process has a second to act on SIGTERM. What it wrote can still
+// be read from Stdout. Stop may be called often, and from any goroutine.
+func (p *Process) Stop() {
+	_ = p.lifeline.Close() // fails only when closed before
+	<-p.done
+}
+
+// Close stops the process and releases Stdout.
+func (p *Process) Close() {
+	p.Stop()
+	_ = p.stdout.Close() // fails only when closed before
+}
+
+// KillMarked kills the descendants that have an environment variable set to a
+// value, and theirs. It tells one worker's processes from the others' on a
+// server that they share.
+func (p *Process) KillMarked(name, value string) {
+	killAll(func(t table) []entry {
+		var marked []entry
+		for _, e := range t.descendants(p.keeper.Process.Pid) {
+			if environment(e.pid).Get(name) == value {
+				marked = append(append(marked, e), t.descendants(e.pid)...)
+			}
+		}
+		return marked
+	})
+}

@@ -1,0 +1,66 @@
+// Package text shapes other people's text and covey's figures for display.
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Safe makes text harmless to a terminal. Line breaks and tabs stay; every
+// other control character becomes a visible sign, so an escape sequence is
+// shown and not obeyed.
+func Safe(s string) string {
+	return strings.Map(visible, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+func visible(r rune) rune {
+	const controlPictures = '␀'
+	switch {
+	case r == '\n' || r == '\t':
+		return r
+	case r < ' ':
+		return controlPictures + r
+	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// Line folds text onto one line of at most limit characters, and marks a cut
+// with an ellipsis. It reads no more of s than it needs.
+func Line(s string, limit int) string {
+	line := make([]byte, 0, min(len(s), limit)+len("…"))
+	length, gap := 0, false
+	for _, r := range s {
+		if unicode.IsSpace(r) {
+			gap = length > 0
+			continue
+		}
+		if gap {
+			line, length, gap = append(line, ' '), length+1, false
+		}
+		line, length = utf8.AppendRune(line, r), length+1
+		if length > limit {
+			for ; length >= limit && len(line) > 0; length-- {
+				_, size := utf8.DecodeLastRune(line)
+				line = line[:len(line)-size]
+			}
+			return strings.TrimRight(string(line), " ") + "…"
+		}
+	}
+	return string(line)
+}
+
+// Head returns at most limit bytes from the start of s, and marks a cut with
+// an ellipsis.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit-len("…"), 0)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + "…"
+}

@@ -1,0 +1,36 @@
+// Package claude holds all that covey knows of Claude Code.
+package claude
+
+import (
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// Name is the harness's name in covey.
+const Name = "claude"
+
+// Harness is Claude Code.
+type Harness struct{}
+
+// New returns the harness.
+func New() *Harness { return &Harness{} }
+
+// Info implements harness.Harness.
+func (*Harness) Info() harness.Info {
+	return harness.Info{
+		Name:    Name,
+		Install: "npm install -g @anthropic-ai/claude-code",
+		// Claude Code has no shared server, so both kinds are a process of its own.
+		Kinds: []model.Kind{model.KindServer, model.KindAgent},
+		SessionVariables: []string{
+			"CLAUDECODE",
+			"CLAUDE_CODE_CHILD_SESSION",
+			"CLAUDE_CODE_ENTRYPOINT",
+			"CLAUDE_CODE_MESSAGING_*",
+			"CLAUDE_CODE_SESSION_ID",
+			"CLAUDE_PID",
+			"CLAUDE_PROJECT_DIR",
+		},
+		FolderVariables: []string{"CLAUDE_CONFIG_DIR"},
+	}
+}

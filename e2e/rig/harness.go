@@ -1,0 +1,133 @@
+package rig
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"covey/e2e/scripted"
+)
+
+// Harness is the name of a harness, and of its program.
+type Harness string
+
+// The pinned harnesses.
+const (
+	Claude   Harness = "claude"
+	OpenCode Harness = "opencode"
+)
+
+// Harnesses lists all pinned harnesses.
+var Harnesses = []Harness{Claude, OpenCode}
+
+var installers = map[Harness]func(*Machine) error{
+	Claude:   (*Machine).installClaude,
+	OpenCode: (*Machine).installOpenCode,
+}
+
+// OpenCode's names for the scripted models. Prices are per million tokens.
+const (
+	// OpenCodeModel is the default: $3 for input, $15 for output and $0.30 for cache reads.
+	OpenCodeModel = provider + "/" + scripted.LargeModel
+	// OpenCodeSmallModel costs $1, $5 and $0.10.
+	OpenCodeSmallModel = provider + "/" + scripted.SmallModel
+	// OpenCodeUnpricedModel has no price.
+	OpenCodeUnpricedModel = provider + "/" + scripted.UnpricedModel
+
+	provider = "scripted"
+	apiKey   = "not-a-key-0123456789" // Claude Code knows an approved key by its last 20 characters
+)
+
+// The native programs in npm's platform packages, with * for the platform.
+const (
+	claudeProgram   = "@anthropic-ai/claude-code-*/claude"
+	openCodeProgram = "opencode-*/bin/opencode"
+)
+
+type object = map[string]any
+
+func (m *Machine) installClaude() error {
+	if err := m.linkPinned(string(Claude), claudeProgram); err != nil {
+		return err
+	}
+	m.Env = append(m.Env,
+		"ANTHROPIC_BASE_URL="+m.Model.URL,
+		"ANTHROPIC_API_KEY="+apiKey,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_MAX_RETRIES=0",
+		"CLAUDE_CODE_TMPDIR="+m.Env.Get("TMPDIR"),
+		"DISABLE_AUTOUPDATER=1",
+	)
+	// These answers skip the first-run dialogs, one of which needs the network.
+	return m.writeJSON(filepath.Join(m.Home, ".claude.json"), object{
+		"hasCompletedOnboarding": true,
+		"customApiKeyResponses":  object{"approved": []string{apiKey}},
+		"projects":               object{m.Project: object{"hasTrustDialogAccepted": true}},
+	})
+}
+
+func (m *Machine) installOpenCode() error {
+	if err := m.linkPinned(string(OpenCode), openCodeProgram); err != nil {
+		return err
+	}
+	// OpenCode downloads ripgrep if it finds none. Claude Code's program is ripgrep when called by that name.
+	if err := m.linkPinned("rg", claudeProgram); err != nil {
+		return err
+	}
+	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"} {
+		m.Env = m.Env.With("OPENCODE_DISABLE_"+feature, "1")
+	}
+
+	// An install that looks finished keeps OpenCode from running npm at every start.
+	config := filepath.Join(m.Home, ".config", "opencode")
+	if err := os.MkdirAll(filepath.Join(config, "node_modules"), 0o700); err != nil {
+		return err
+	}
+	lock := object{"packages": object{"": object{"dependencies": object{"@opencode-ai/plugin": "*"}}}}
+	if err := m.writeJSON(filepath.Join(config, "package-lock.json"), lock); err != nil {
+		return err
+	}
+	return m.writeJSON(filepath.Join(config, "opencode.json"), openCodeConfig(m.Model.URL))
+}
+
+func openCodeConfig(modelURL string) object {
+	return object{
+		"model":             OpenCodeModel,
+		"small_model":       OpenCodeSmallModel,
+		"enabled_providers": []string{provider},
+		"snapshot":          false, // saves several git commands per step
+		"provider": object{provider: object{
+			"npm":     "@ai-sdk/openai-compatible",
+			"options": object{"baseURL": modelURL + "/v1", "apiKey": apiKey},
+			"models": object{
+				scripted.LargeModel:    object{"cost": object{"input": 3, "output": 15, "cache_read": 0.3}},
+				scripted.SmallModel:    object{"cost": object{"input": 1, "output": 5, "cache_read": 0.1}},
+				scripted.UnpricedModel: object{},
+			},
+		}},
+	}
+}
+
+// linkPinned puts a program from e2e/node_modules on the machine's PATH.
+func (m *Machine) linkPinned(name, program string) error {
+	root, err := checkout()
+	if err != nil {
+		return err
+	}
+	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	path := filepath.Join(root, "e2e", "node_modules", strings.Replace(program, "*", platform, 1))
+	if _, err := os.Stat(path); err != nil {
+		return &MissingError{"the pinned " + filepath.Base(program), "run `make harnesses`"}
+	}
+	return m.link(name, path)
+}
+
+func (m *Machine) writeJSON(path string, v object) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return m.WriteFile(path, string(data))
+}

@@ -1,0 +1,119 @@
+// Package rig builds throwaway machines for tests, the benchmark and the demo.
+//
+// A machine has its own HOME, project folder, tmux server and scripted model,
+// and an environment that inherits nothing from the caller's. The real, pinned
+// harnesses run in it without an account or a network.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"covey/e2e/scripted"
+	"covey/internal/model"
+)
+
+// Machine is a throwaway user account. The caller must Close it.
+type Machine struct {
+	Home string
+	// Project is an empty git repository, in which commands run.
+	Project string
+	// Env is the environment of commands. Changes apply to those started later.
+	Env model.Env
+	// Model is the model that the harnesses talk to.
+	Model *scripted.Server
+
+	root string
+
+	mu        sync.Mutex
+	processes []*Process
+}
+
+// New builds a machine on which just the given harnesses are installed. If a
+// program that it needs is absent, the error is a *MissingError.
+func New(harnesses ...Harness) (*Machine, error) {
+	// Not under TMPDIR, which can be too long for the path of a socket.
+	tmp, err := filepath.EvalSymlinks("/tmp")
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.MkdirTemp(tmp, "covey-")
+	if err != nil {
+		return nil, err
+	}
+	home := filepath.Join(root, "home")
+	m := &Machine{root: root, Home: home, Project: filepath.Join(home, "project"), Model: scripted.Start()}
+	if err := m.furnish(harnesses); err != nil {
+		return nil, errors.Join(fmt.Errorf("build a machine: %w", err), m.Close())
+	}
+	return m, nil
+}
+
+func (m *Machine) furnish(harnesses []Harness) error {
+	tmp := filepath.Join(m.root, "tmp")
+	for _, dir := range []string{m.Project, m.bin(), tmp} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	path, err := m.searchPath()
+	if err != nil {
+		return err
+	}
+	m.Env = model.Env{
+		"HOME=" + m.Home,
+		"PATH=" + path,
+		"PWD=" + m.Project,
+		"TMPDIR=" + tmp,
+		"TMUX_TMPDIR=" + tmp,
+		"SHELL=/bin/bash",
+		"LANG=C.UTF-8",
+		"TERM=xterm-256color",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"npm_config_offline=true",
+	}
+	if err := m.borrow("git"); err != nil {
+		return err
+	}
+	if err := m.quietly(context.Background(), "git", "init", "--initial-branch=main", "--template="); err != nil {
+		return err
+	}
+	for _, h := range harnesses {
+		if err := installers[h](m); err != nil {
+			return fmt.Errorf("install %s: %w", h, err)
+		}
+	}
+	return nil
+}
+
+// WriteFile writes a file, and the folders that lead to it. A relative path is in the project.
+func (m *Machine) WriteFile(path, content string) error {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(m.Project, path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o600)
+}
+
+// Close stops tmux, the started commands, covey's daemon and the model, and removes all files.
+func (m *Machine) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+
+	m.stopTmux(ctx)
+	m.mu.Lock()
+	for _, p := range m.processes {
+		p.kill()
+	}
+	m.mu.Unlock()
+	err := m.stopDaemon(ctx)
+	m.Model.Close()
+	return errors.Join(err, os.RemoveAll(m.root))
+}

@@ -1,0 +1,76 @@
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// MissingError says that a program is not installed, and how to get it.
+type MissingError struct {
+	Program, Fix string
+}
+
+func (e *MissingError) Error() string { return e.Program + " is not installed: " + e.Fix }
+
+// checkout is the root folder of covey's source.
+var checkout = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "covey").Output()
+	if err != nil {
+		return "", fmt.Errorf("find covey's source, which must hold the working directory: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
+})
+
+func (m *Machine) bin() string { return filepath.Join(m.root, "bin") }
+
+// link puts a program on the machine's PATH, unless it is there.
+func (m *Machine) link(name, target string) error {
+	if err := os.Symlink(target, filepath.Join(m.bin(), name)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (m *Machine) has(name string) bool {
+	_, err := os.Lstat(filepath.Join(m.bin(), name))
+	return err == nil
+}
+
+// borrow puts one of the caller's programs on the machine's PATH.
+func (m *Machine) borrow(name string) error {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return &MissingError{name, fmt.Sprintf("run `apt install %[1]s` or `brew install %[1]s`", name)}
+	}
+	return m.link(name, path)
+}
+
+// searchPath returns the machine's PATH: its own programs, then the system's.
+// Where the system has a harness of its own, the others are linked one by one.
+func (m *Machine) searchPath() (string, error) {
+	isOurs := func(e fs.DirEntry) bool { return e.Name() == "covey" || installers[Harness(e.Name())] != nil }
+	path := m.bin()
+	for _, dir := range []string{"/usr/bin", "/bin"} {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return "", err
+		}
+		if !slices.ContainsFunc(entries, isOurs) {
+			path += ":" + dir
+			continue
+		}
+		for _, e := range slices.DeleteFunc(entries, isOurs) {
+			if err := m.link(e.Name(), filepath.Join(dir, e.Name())); err != nil {
+				return "", err
+			}
+		}
+	}
+	return path, nil
+}

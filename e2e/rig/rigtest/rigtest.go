@@ -1,0 +1,182 @@
+// Package rigtest gives tests machines that clean up after themselves, and
+// that fail the test in place of returning errors.
+package rigtest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"testing"
+	"time"
+
+	"covey/e2e/rig"
+	"covey/e2e/scripted"
+)
+
+// patience bounds a machine's life, so that a hang fails one test with what it saw.
+const patience = 4 * time.Minute
+
+// Machine is a rig.Machine that belongs to a test.
+type Machine struct {
+	*rig.Machine
+	t   testing.TB
+	ctx context.Context
+}
+
+// New builds a machine with some harnesses. It skips the test under -short,
+// and when a program is missing, which with CI=true is a failure.
+func New(t testing.TB, harnesses ...rig.Harness) *Machine {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs real programs")
+	}
+	machine, err := rig.New(harnesses...)
+	check(t, err)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	t.Cleanup(func() {
+		defer cancel()
+		if err := machine.Close(); err != nil {
+			t.Errorf("close the machine: %v", err)
+		}
+	})
+	return &Machine{Machine: machine, t: t, ctx: ctx}
+}
+
+// Each runs a subtest per harness, on a machine that has only that one.
+func Each(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
+	for _, h := range rig.Harnesses {
+		t.Run(string(h), func(t *testing.T) { test(t, New(t, h), h) })
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Context ends when the test has taken too long, or is over.
+func (m *Machine) Context() context.Context { return m.ctx }
+
+// WriteFile writes a file. A relative path is in the project.
+func (m *Machine) WriteFile(path, content string) {
+	m.t.Helper()
+	check(m.t, m.Machine.WriteFile(path, content))
+}
+
+// WaitForModel waits until the model's ledger meets a condition.
+func (m *Machine) WaitForModel(met func(scripted.Ledger) bool) scripted.Ledger {
+	m.t.Helper()
+	ledger, err := m.Model.Wait(m.ctx, met)
+	check(m.t, err)
+	return ledger
+}
+
+// InstallCovey puts covey on the PATH. Running it by name does so too.
+func (m *Machine) InstallCovey() {
+	m.t.Helper()
+	check(m.t, m.Machine.InstallCovey())
+}
+
+func (m *Machine) provide(program string) {
+	m.t.Helper()
+	if program == "covey" {
+		m.InstallCovey()
+	}
+}
+
+// Covey runs covey to its end.
+func (m *Machine) Covey(args ...string) rig.Result {
+	m.t.Helper()
+	return m.Run("covey", args...)
+}
+
+// Run runs a program to its end, whatever its exit status.
+func (m *Machine) Run(name string, args ...string) rig.Result {
+	m.t.Helper()
+	return m.Start(name, args...).Wait()
+}
+
+// Process is a rig.Process that belongs to a test.
+type Process struct {
+	*rig.Process
+	m *Machine
+}
+
+// Start starts a program in the background.
+func (m *Machine) Start(name string, args ...string) *Process {
+	m.t.Helper()
+	m.provide(name)
+	p, err := m.Machine.Start(m.Command(m.ctx, name, args...))
+	check(m.t, err)
+	return &Process{p, m}
+}
+
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) {
+	p.m.t.Helper()
+	check(p.m.t, p.Process.Signal(signal))
+}
+
+// Wait waits for the process to end.
+func (p *Process) Wait() rig.Result {
+	p.m.t.Helper()
+	result, err := p.Process.Wait(p.m.ctx)
+	check(p.m.t, err)
+	return result
+}
+
+// WaitFor waits until the process has printed some text, and returns its output.
+func (p *Process) WaitFor(text string) string {
+	p.m.t.Helper()
+	output, err := p.Process.WaitFor(p.m.ctx, text)
+	check(p.m.t, err)
+	return output
+}
+
+// Pane is a rig.Pane that belongs to a test.
+type Pane struct {
+	*rig.Pane
+	m *Machine
+}
+
+// Terminal runs a program in a new tmux pane.
+func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane {
+	m.t.Helper()
+	m.provide(name)
+	pane, err := m.Machine.Terminal(m.ctx, width, height, name, args...)
+	check(m.t, err)
+	return &Pane{pane, m}
+}
+
+// Type types text as it is.
+func (p *Pane) Type(text string) {
+	p.m.t.Helper()
+	check(p.m.t, p.Pane.Type(p.m.ctx, text))
+}
+
+// Press presses keys by tmux's names for them, such as Enter or C-c.
+func (p *Pane) Press(keys ...string) {
+	p.m.t.Helper()
+	check(p.m.t, p.Pane.Press(p.m.ctx, keys...))
+}
+
+// Screen returns the text that the pane shows.
+func (p *Pane) Screen() string {
+	p.m.t.Helper()
+	screen, err := p.Pane.Screen(p.m.ctx)
+	check(p.m.t, err)
+	return screen
+}
+
+// WaitFor waits until the pane shows some text, and returns that screen.
+func (p *Pane) WaitFor(text string) string {
+	p.m.t.Helper()
+	screen, err := p.Pane.WaitFor(p.m.ctx, text)
+	check(p.m.t, err)
+	return screen
+}

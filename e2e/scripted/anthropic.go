@@ -1,0 +1,178 @@
+package scripted
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// anthropic is the Messages API, as Claude Code speaks it.
+type anthropic struct{}
+
+var claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[45](-\d)?(-\d{8})?$`)
+
+func (anthropic) shell(command string) toolCall {
+	return toolCall{"Bash", object{"command": command}}
+}
+
+func (anthropic) read(path string) toolCall {
+	return toolCall{"Read", object{"file_path": path}}
+}
+
+func (anthropic) write(path, content string) toolCall {
+	return toolCall{"Write", object{"file_path": path, "content": content}}
+}
+
+func (anthropic) grep(pattern string) toolCall {
+	return toolCall{"Grep", object{"pattern": pattern, "output_mode": "content"}}
+}
+
+func (anthropic) question(text string, options []string) toolCall {
+	question := object{"question": text, "header": "Question", "options": choices(options), "multiSelect": false}
+	return toolCall{"AskUserQuestion", object{"questions": []object{question}}}
+}
+
+func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
+	var body struct {
+		Model    string
+		Stream   bool
+		System   content
+		Tools    []struct{ Name string }
+		Messages []struct {
+			Role    Role
+			Content content
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+		return Request{}, nil, err
+	}
+	request := Request{Session: r.Header.Get("X-Claude-Code-Session-Id"), Model: body.Model, System: body.System.String()}
+	for _, tool := range body.Tools {
+		request.Tools = append(request.Tools, tool.Name)
+	}
+	for _, m := range body.Messages {
+		switch m.Role {
+		case Assistant:
+			request.Messages = append(request.Messages, Message{Assistant, m.Content.String()})
+		case User:
+			request.Messages = append(request.Messages, userMessages(m.Content)...)
+		default:
+			request.System += "\n" + m.Content.String()
+		}
+	}
+	request.Side = len(request.Tools) == 0 && strings.Contains(request.System, "Generate a concise")
+	return request, &anthropicStream{w: w, model: body.Model, streaming: body.Stream}, nil
+}
+
+// userMessages takes apart what Claude Code joins: all that came between two replies.
+func userMessages(c content) []Message {
+	var messages []Message
+	for _, b := range c {
+		switch b.Type {
+		case "text":
+			messages = append(messages, Message{User, b.Text})
+		case "tool_result":
+			messages = append(messages, Message{ToolResult, b.Content.String()})
+		}
+	}
+	return messages
+}
+
+func (anthropic) checkModel(name string) *fault {
+	if claudeModel.MatchString(name) {
+		return nil
+	}
+	return &fault{status: http.StatusNotFound, message: "model: " + name}
+}
+
+var anthropicErrors = map[int]string{
+	http.StatusBadRequest:      "invalid_request_error",
+	http.StatusUnauthorized:    "authentication_error",
+	http.StatusForbidden:       "permission_error",
+	http.StatusNotFound:        "not_found_error",
+	http.StatusTooManyRequests: "rate_limit_error",
+	529:                        "overloaded_error",
+}
+
+func (anthropic) errorBody(f *fault) object {
+	kind := cmp.Or(anthropicErrors[f.status], "api_error")
+	return object{"type": "error", "error": object{"type": kind, "message": f.message}}
+}
+
+func (anthropic) reported(u Usage) (opening, final Usage) {
+	opening = u
+	opening.Output = min(u.Output, 1)
+	return opening, u
+}
+
+func anthropicUsage(u Usage) object {
+	return object{
+		"input_tokens":                u.Input,
+		"output_tokens":               u.Output,
+		"cache_read_input_tokens":     u.CacheRead,
+		"cache_creation_input_tokens": u.CacheWrite5m + u.CacheWrite1h,
+		"cache_creation":              object{"ephemeral_5m_input_tokens": u.CacheWrite5m, "ephemeral_1h_input_tokens": u.CacheWrite1h},
+	}
+}
+
+// anthropicStream also answers in one piece, which Claude Code asks for after a stream has failed.
+type anthropicStream struct {
+	w         http.ResponseWriter
+	id, model string
+	streaming bool
+	blocks    []object
+}
+
+func (s *anthropicStream) open(id string, u Usage) {
+	s.id, s.blocks = id, []object{}
+	s.event("message_start", object{"message": s.message(nil, u)})
+}
+
+func (s *anthropicStream) text(text string) {
+	s.event("content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
+	s.event("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": text}})
+	s.blocks = append(s.blocks, object{"type": "text", "text": text})
+}
+
+func (s *anthropicStream) finish(calls []toolCall, u Usage) {
+	if len(s.blocks) > 0 {
+		s.event("content_block_stop", object{"index": 0})
+	}
+	stop := "end_turn"
+	for _, call := range calls {
+		stop = "tool_use"
+		s.toolUse(call)
+	}
+	s.event("message_delta", object{"delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": anthropicUsage(u)})
+	s.event("message_stop", object{})
+	if !s.streaming {
+		writeJSON(s.w, http.StatusOK, s.message(stop, u))
+	}
+}
+
+func (s *anthropicStream) toolUse(call toolCall) {
+	index := len(s.blocks)
+	use := object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": call.name, "input": object{}}
+	s.event("content_block_start", object{"index": index, "content_block": use})
+	s.event("content_block_delta", object{"index": index, "delta": object{"type": "input_json_delta", "partial_json": encode(call.input)}})
+	s.event("content_block_stop", object{"index": index})
+	use["input"] = call.input
+	s.blocks = append(s.blocks, use)
+}
+
+func (s *anthropicStream) message(stopReason any, u Usage) object {
+	return object{
+		"id": s.id, "type": "message", "role": Assistant, "model": s.model, "content": s.blocks,
+		"stop_reason": stopReason, "stop_sequence": nil, "usage": anthropicUsage(u),
+	}
+}
+
+func (s *anthropicStream) event(name string, fields object) {
+	if s.streaming {
+		fields["type"] = name
+		writeEvent(s.w, name, encode(fields))
+	}
+}

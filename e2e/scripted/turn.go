@@ -1,0 +1,153 @@
+package scripted
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"covey/internal/model"
+)
+
+// Usage is what the model reports for one reply.
+type Usage struct {
+	Input, Output, CacheRead, CacheWrite5m, CacheWrite1h int64
+}
+
+// DefaultUsage is the usage of a turn that sets none. 350 of its tokens count toward a limit.
+var DefaultUsage = Usage{Input: 100, Output: 50, CacheRead: 1000, CacheWrite5m: 200}
+
+// Tokens returns the usage as covey counts it.
+func (u Usage) Tokens() model.Tokens {
+	return model.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite5m + u.CacheWrite1h}
+}
+
+// Turn is one reply of the model. Its methods return changed copies.
+type Turn struct {
+	text    string
+	actions []action
+	usage   *Usage
+	delay   time.Duration
+	gate    *Gate
+	fault   *fault
+}
+
+// An action is a tool call that has yet to be put in a harness's words.
+type action func(toolbox) toolCall
+
+// A toolbox knows the names and arguments of one harness's tools.
+type toolbox interface {
+	shell(command string) toolCall
+	read(path string) toolCall
+	write(path, content string) toolCall
+	grep(pattern string) toolCall
+	question(text string, options []string) toolCall
+}
+
+type toolCall struct {
+	name  string
+	input object
+}
+
+type object = map[string]any
+
+// Say replies with text.
+func Say(text string) Turn { return Turn{text: text} }
+
+// Shell runs a command.
+func Shell(command string) Turn {
+	return act(func(b toolbox) toolCall { return b.shell(command) })
+}
+
+// Read reads a file.
+func Read(path string) Turn {
+	return act(func(b toolbox) toolCall { return b.read(path) })
+}
+
+// Write writes a file.
+func Write(path, content string) Turn {
+	return act(func(b toolbox) toolCall { return b.write(path, content) })
+}
+
+// Grep searches the project for lines that match a pattern.
+func Grep(pattern string) Turn {
+	return act(func(b toolbox) toolCall { return b.grep(pattern) })
+}
+
+// Question asks the user to choose among two or more options.
+func Question(text string, options ...string) Turn {
+	return act(func(b toolbox) toolCall { return b.question(text, options) })
+}
+
+// Tool calls a tool by the name that the harness gives it.
+func Tool(name string, input map[string]any) Turn {
+	return act(func(toolbox) toolCall { return toolCall{name, input} })
+}
+
+func act(a action) Turn { return Turn{actions: []action{a}} }
+
+// And adds the text and the tool calls of another turn to the same reply.
+func (t Turn) And(other Turn) Turn {
+	t.text += other.text
+	t.actions = slices.Concat(t.actions, other.actions)
+	return t
+}
+
+// Using sets the reply's usage.
+func (t Turn) Using(u Usage) Turn {
+	t.usage = &u
+	return t
+}
+
+// After makes the model think for a while before it replies.
+func (t Turn) After(delay time.Duration) Turn {
+	t.delay = delay
+	return t
+}
+
+// HeldBy streams the reply's text, and holds the rest until the gate is
+// released or the client leaves.
+func (t Turn) HeldBy(g *Gate) Turn {
+	t.gate = g
+	return t
+}
+
+// Gate holds replies until it is released. Any number of turns may share one.
+type Gate struct {
+	released chan struct{}
+	once     sync.Once
+}
+
+// NewGate returns a closed gate.
+func NewGate() *Gate { return &Gate{released: make(chan struct{})} }
+
+// Release opens the gate for good.
+func (g *Gate) Release() { g.once.Do(func() { close(g.released) }) }
+
+// A fault is an API error that takes the place of a reply.
+type fault struct {
+	status  int
+	message string
+	// strikes reports whether a request fails, given the earlier requests for the same turn.
+	strikes func(r Request, earlier Ledger) bool
+}
+
+// Fail answers every request with an API error.
+func Fail(status int, message string) Turn {
+	return Turn{fault: &fault{status, message, func(Request, Ledger) bool { return true }}}
+}
+
+// FailFirst answers the first n requests for this turn with an API error. A
+// harness's own retries are requests too.
+func (t Turn) FailFirst(n, status int, message string) Turn {
+	t.fault = &fault{status, message, func(_ Request, earlier Ledger) bool { return len(earlier) < n }}
+	return t
+}
+
+// FailFirstSessions answers the first n sessions that reach this turn with an
+// API error, however often their harness retries.
+func (t Turn) FailFirstSessions(n, status int, message string) Turn {
+	t.fault = &fault{status, message, func(r Request, earlier Ledger) bool {
+		return slices.Index(append(earlier.Sessions(), r.Session), r.Session) < n
+	}}
+	return t
+}

@@ -5,7 +5,11 @@
 // or remove one.
 package model
 
-import "time"
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"time"
+)
 
 // Role is the part that a run plays in its tree.
 type Role string
@@ -49,7 +53,9 @@ type Run struct {
 	Usage     Usage      `json:"usage"`
 	TreeUsage Usage      `json:"tree_usage" doc:"The usage of the run and all its descendants."`
 
+	Project   string    `json:"project" doc:"The repository that holds cwd, or else cwd."`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at" doc:"The run's last sign of life."`
 	Position  int       `json:"position" doc:"A worker's place in its batch, from 1."`
 	Attempts  int       `json:"attempts" doc:"How often a worker was started, retries included."`
 	Limits    Limits    `json:"limits,omitzero"`
@@ -59,6 +65,13 @@ type Run struct {
 
 // IsWorker reports whether covey started the run and controls it.
 func (r Run) IsWorker() bool { return r.Kind != "" }
+
+// NewID returns a random id for a run or an ask.
+func NewID() string {
+	var id [8]byte
+	rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
 
 // ShortID is the prefix of a run's or an ask's id that lists show.
 func ShortID(id string) string { return id[:min(len(id), 8)] }
@@ -100,6 +113,6 @@ func (r *Run) SetStatus(to Status, reason string, now time.Time) bool {
 			r.Activity = ""
 		}
 	}
-	r.Status, r.Reason = to, reason
+	r.Status, r.Reason, r.UpdatedAt = to, reason, now
 	return true
 }

@@ -1,0 +1,90 @@
+package model
+
+import "time"
+
+// Batch is a batch's run together with its workers, in task order.
+type Batch struct {
+	Run
+	Workers []Run `json:"workers"`
+}
+
+// RunDetail is a run with its place in the tree.
+type RunDetail struct {
+	Run
+	Ancestors []Run `json:"ancestors" doc:"From the root down to the parent."`
+	Children  []Run `json:"children"`
+}
+
+// UsageReport is a total and the rows that add up to it.
+type UsageReport struct {
+	Total     Usage      `json:"total"`
+	Subagents Usage      `json:"subagents" doc:"The part of the total that runs below a root spent."`
+	Rows      []UsageRow `json:"rows"`
+}
+
+// UsageRow is the usage of one day, project, model, harness, agent or run.
+type UsageRow struct {
+	Key   string `json:"key"`
+	Title string `json:"title,omitempty" doc:"The title of the run, in a report by run."`
+	Usage
+}
+
+// AgentList is the agents that can be used in a directory.
+type AgentList struct {
+	Agents   []Agent  `json:"agents"`
+	Warnings []string `json:"warnings"`
+}
+
+// ProjectFile is a project's settings or agent file, and whether it is trusted.
+type ProjectFile struct {
+	Path    string   `json:"path"`
+	Hash    string   `json:"hash"`
+	Trusted bool     `json:"trusted"`
+	Grants  []string `json:"grants" doc:"The keys that apply only while the file is trusted."`
+}
+
+// Event is a change in the store. It carries the present state of one run or
+// ask, so a reader that falls behind gets fewer events, and never stale ones.
+type Event struct {
+	Seq int64 `json:"seq"`
+	Run *Run  `json:"run,omitempty"`
+	Ask *Ask  `json:"ask,omitempty"`
+}
+
+// Action is what an audit entry records.
+type Action string
+
+// The audited actions.
+const (
+	ActionStart  Action = "start"
+	ActionStop   Action = "stop"
+	ActionLimit  Action = "limit"
+	ActionAnswer Action = "answer"
+	ActionSend   Action = "send"
+	ActionCancel Action = "cancel"
+	ActionTrust  Action = "trust"
+)
+
+// AuditEntry is one line of the audit log.
+type AuditEntry struct {
+	Time   time.Time `json:"time"`
+	Action Action    `json:"action"`
+	RunID  string    `json:"run_id"`
+	Detail string    `json:"detail"`
+}
+
+// DaemonInfo describes the running daemon.
+type DaemonInfo struct {
+	PID       int       `json:"pid"`
+	Build     Build     `json:"build"`
+	StartedAt time.Time `json:"started_at"`
+	Home      string    `json:"home" doc:"The state folder."`
+	Socket    string    `json:"socket"`
+	Workers   int       `json:"workers" doc:"Workers that have not ended."`
+}
+
+// Build identifies a covey binary.
+type Build struct {
+	Version string    `json:"version"`
+	Time    time.Time `json:"time" doc:"When the binary's file was written."`
+}

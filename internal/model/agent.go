@@ -11,12 +11,24 @@ type Agent struct {
 	Prompt      string `json:"prompt" doc:"Added to the harness's system prompt."`
 	Tools       Tools  `json:"tools"`
 
+	Execution   Execution `json:"execution,omitempty"`
 	Permissions Policy    `json:"permissions,omitempty"`
 	Limits      Limits    `json:"limits,omitzero"`
 	Retries     int       `json:"retries,omitempty"`
 	Fallback    string    `json:"fallback,omitempty" doc:"The agent that takes over when the retries are spent."`
 	Recursion   Recursion `json:"recursion"`
+
+	Warnings []string `json:"warnings,omitempty" doc:"What covey ignores in the agent's definition, and why."`
 }
+
+// Execution says whether a parent waits for a task that it gives an agent.
+type Execution string
+
+// The executions.
+const (
+	ExecutionForeground Execution = "foreground"
+	ExecutionBackground Execution = "background"
+)
 
 // Tools narrows the tools that a harness offers a worker. The zero value
 // takes none away.

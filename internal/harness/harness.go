@@ -27,6 +27,8 @@ type Info struct {
 	Install string
 	// Kinds are the kinds of worker that it runs. The first is the default.
 	Kinds []model.Kind
+	// SharedKinds are those of its kinds whose workers have no process of their own.
+	SharedKinds []model.Kind
 	// SessionVariables tie a process to one of the harness's sessions, so no
 	// worker of any harness inherits them. A trailing * makes a prefix.
 	SessionVariables []string

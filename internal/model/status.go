@@ -52,17 +52,24 @@ func (s Status) CanBecome(to Status) bool {
 	}
 }
 
-// GroupStatus gives the status of a batch from those of its workers.
-func GroupStatus(workers []Status) (status Status, reason string) {
-	count := map[Status]int{}
-	for _, s := range workers {
-		count[s]++
+// Tally counts runs by status.
+type Tally map[Status]int
+
+// Total returns the number of runs.
+func (count Tally) Total() (total int) {
+	for _, n := range count {
+		total += n
 	}
-	share := func(s Status) string { return fmt.Sprintf("%d of %d %s", count[s], len(workers), s) }
+	return total
+}
+
+// Status gives the status of a batch whose workers these are.
+func (count Tally) Status() (status Status, reason string) {
+	share := func(s Status) string { return fmt.Sprintf("%d of %d %s", count[s], count.Total(), s) }
 	switch {
 	case count[StatusBlocked] > 0:
 		return StatusBlocked, share(StatusBlocked)
-	case count[StatusPending] == len(workers):
+	case count[StatusPending] == count.Total():
 		return StatusPending, ""
 	case count[StatusRunning]+count[StatusPending]+count[StatusIdle] > 0:
 		return StatusRunning, ""

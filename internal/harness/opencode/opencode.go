@@ -21,9 +21,10 @@ func New(dir string) *Harness { return &Harness{dir: dir} }
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:    Name,
-		Install: "npm install -g opencode-ai",
-		Kinds:   []model.Kind{model.KindAgent, model.KindServer},
+		Name:        Name,
+		Install:     "npm install -g opencode-ai",
+		Kinds:       []model.Kind{model.KindAgent, model.KindServer},
+		SharedKinds: []model.Kind{model.KindAgent},
 		SessionVariables: []string{
 			"OPENCODE", "AGENT", "OPENCODE_PID", "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME",
 		},

@@ -1,0 +1,87 @@
+package config
+
+import (
+	"path/filepath"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+const fileName = "covey.json"
+
+// Loader loads settings. It caches nothing, so an edit holds from the next load.
+type Loader struct {
+	// Harnesses are those that an agent may name. Where two have an agent file
+	// of the same name, the first wins.
+	Harnesses []harness.Harness
+	// Trusted maps the path of a project's file to the hash that the user trusts.
+	Trusted map[string]string
+}
+
+// Load returns the settings that hold in dir, or the user's alone if dir is
+// empty. Its errors are of type *model.Error.
+func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
+	var folders []string
+	if dir != "" {
+		folders = projectFolders(realPath(dir))
+	}
+	userFiles, projectFiles := l.agentFiles(env, folders)
+
+	s := defaults()
+	user := layer{}
+	for _, h := range l.Harnesses {
+		user.harnesses = append(user.harnesses, h.Info().Name)
+	}
+	s.applyAgentFiles(user, userFiles)
+	// Without a HOME the path is relative, and would name a file that nobody chose.
+	if path := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "covey", fileName); filepath.IsAbs(path) {
+		if err := s.applyFirst(user, path); err != nil {
+			return nil, err
+		}
+	}
+
+	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted}
+	s.applyAgentFiles(project, projectFiles)
+	paths := make([]string, len(folders))
+	for i, folder := range folders {
+		paths[i] = filepath.Join(folder, ".covey", fileName)
+	}
+	if err := s.applyFirst(project, paths...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// applyFirst lays the first settings file that exists over s.
+func (s *Settings) applyFirst(l layer, paths ...string) error {
+	for _, path := range paths {
+		src, err := l.open(path)
+		if err != nil {
+			return err
+		}
+		if src != nil {
+			return s.apply(src)
+		}
+	}
+	return nil
+}
+
+func (s *Settings) apply(src *source) error {
+	root, err := parse(src)
+	if err != nil {
+		return err
+	}
+	if err := settingsForm().decode(root, s); err != nil {
+		return err
+	}
+	s.Warnings = append(s.Warnings, src.warnings...)
+	s.list(src)
+	return s.checkReferences(src.references)
+}
+
+// list adds a project's file to those that the user may trust.
+func (s *Settings) list(src *source) {
+	if src.isProject() {
+		s.ProjectFiles = append(s.ProjectFiles, src.ProjectFile)
+	}
+}

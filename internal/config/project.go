@@ -1,0 +1,69 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ProjectRoot returns the root of the git repository that holds dir, or else
+// dir. A linked worktree belongs to its main repository.
+func ProjectRoot(dir string) string {
+	folders := projectFolders(dir)
+	root := folders[len(folders)-1]
+
+	// A submodule's .git is a pointer too, but it leads to no commondir.
+	gitDir, ok := follow(filepath.Join(root, ".git"), "gitdir:")
+	if !ok {
+		return root
+	}
+	common, ok := follow(filepath.Join(gitDir, "commondir"), "")
+	if !ok {
+		return root
+	}
+	// A bare repository has no checkout, unless it hides in one, as in .bare.
+	if strings.HasPrefix(filepath.Base(common), ".") {
+		return filepath.Dir(common)
+	}
+	return common
+}
+
+// projectFolders returns dir and its parents up to the top of its checkout,
+// or dir alone outside of one.
+func projectFolders(dir string) []string {
+	if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+		dir = absolute
+	}
+	var folders []string
+	for folder := dir; filepath.IsAbs(folder); folder = filepath.Dir(folder) {
+		folders = append(folders, folder)
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folders
+		}
+		if folder == filepath.Dir(folder) {
+			break
+		}
+	}
+	return []string{dir}
+}
+
+// follow reads one of git's files that hold a path after a prefix.
+func follow(file, prefix string) (string, bool) {
+	data, err := readFile(file)
+	if err != nil {
+		return "", false
+	}
+	path, ok := strings.CutPrefix(string(data), prefix)
+	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return filepath.Clean(path), ok
+}
+
+// realPath resolves links, so that a file has one name however it is reached.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

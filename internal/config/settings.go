@@ -1,0 +1,115 @@
+// Package config loads covey's settings and agents.
+//
+// Settings come in layers: the built-in ones, the user's, then the project's.
+// Each key is declared once, in keys.go, and that declaration decodes it,
+// describes it in the JSON Schema and says when it needs the user's trust.
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"covey/internal/model"
+	"covey/internal/price"
+	"covey/internal/text"
+)
+
+// Settings are what holds in one folder, with the defaults filled in.
+type Settings struct {
+	Limits       model.Limits
+	MaxProcesses int
+	Permissions  model.Policy
+	// Recursion binds watched sessions.
+	Recursion model.Recursion
+	// Agents are sorted by name. What an agent leaves unset stays zero.
+	Agents []model.Agent
+	Prices map[string]price.Rates
+	// Warnings leaves out those about one of Agents, which carries its own.
+	Warnings     []string
+	ProjectFiles []model.ProjectFile
+
+	// broken says, by name, why an agent's file could not be read.
+	broken map[string]error
+}
+
+func defaults() *Settings {
+	return &Settings{
+		Limits:       model.DefaultLimits,
+		MaxProcesses: model.DefaultMaxProcesses,
+		Permissions:  model.PolicyAsk,
+		Recursion:    model.Recursion{Enabled: true, Mode: model.RecursionBoth},
+		Agents:       builtInAgents(),
+		broken:       map[string]error{},
+	}
+}
+
+// Agent returns the agent that has a name.
+func (s *Settings) Agent(name string) (model.Agent, error) {
+	if err := s.broken[name]; err != nil {
+		return model.Agent{}, err
+	}
+	if i, ok := s.find(name); ok {
+		return s.Agents[i], nil
+	}
+	return model.Agent{}, model.Invalid("unknown agent %q", name).WithFix("%s", choose(name, s.agentNames()))
+}
+
+func (s *Settings) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(s.Agents, name, func(a model.Agent, name string) int {
+		return strings.Compare(a.Name, name)
+	})
+}
+
+// defines reports whether a name is taken, if only by a broken file.
+func (s *Settings) defines(name string) bool {
+	_, ok := s.find(name)
+	return ok || s.broken[name] != nil
+}
+
+func (s *Settings) agentNames() []string {
+	names := make([]string, len(s.Agents))
+	for i, agent := range s.Agents {
+		names[i] = agent.Name
+	}
+	return names
+}
+
+// put adds an agent in place of whatever had its name.
+func (s *Settings) put(agent model.Agent) {
+	s.remove(agent.Name)
+	i, _ := s.find(agent.Name)
+	s.Agents = slices.Insert(s.Agents, i, agent)
+}
+
+func (s *Settings) remove(name string) {
+	delete(s.broken, name)
+	if i, ok := s.find(name); ok {
+		s.Agents = slices.Delete(s.Agents, i, i+1)
+	}
+}
+
+// warnAbout gives warnings to the agent that they concern.
+func (s *Settings) warnAbout(name string, warnings ...string) {
+	if i, ok := s.find(name); ok {
+		s.Agents[i].Warnings = slices.Concat(s.Agents[i].Warnings, warnings)
+	} else {
+		s.Warnings = append(s.Warnings, warnings...)
+	}
+}
+
+// snapshot returns a copy that later layers do not change.
+func (s *Settings) snapshot() *Settings {
+	c := *s
+	c.Agents, c.broken = slices.Clone(s.Agents), maps.Clone(s.broken)
+	return &c
+}
+
+// choose writes the fix for a word that is none of the valid ones.
+func choose(word string, valid []string) string {
+	list := "Use one of: " + strings.Join(valid, ", ") + "."
+	if nearest, ok := text.Nearest(word, valid); ok {
+		return `Did you mean "` + nearest + `"? ` + list
+	}
+	return list
+}

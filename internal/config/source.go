@@ -1,0 +1,98 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// maxFileSize keeps a cloned repository from filling the daemon's memory.
+const maxFileSize = 1 << 20
+
+// layer is what the files of one owner, the user or a project, have in common.
+type layer struct {
+	harnesses []string
+	// user is what a project's keys are measured against. It is nil in the user's layer.
+	user    *Settings
+	trusted map[string]string
+}
+
+// source is one settings or agent file, while it is being applied.
+type source struct {
+	layer
+	model.ProjectFile
+	content  string
+	warnings []string
+	// references are the agent names that the file uses, to check once all agents are known.
+	references []reference
+}
+
+func (l layer) isProject() bool { return l.user != nil }
+
+// open reads a file. It returns nil and no error if there is none.
+func (l layer) open(path string) (*source, error) {
+	data, err := readFile(path)
+	if isAbsent(err) {
+		return nil, nil
+	}
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, model.Invalid("%s: %v", path, err).WithFix("Make it a readable text file, or remove it.")
+	}
+	content, err := text.Decode(data)
+	if err != nil {
+		return nil, model.Invalid("%s: %v", path, err).WithFix("Save the file as UTF-8.")
+	}
+	sum := sha256.Sum256(data)
+	hash := hex.EncodeToString(sum[:])
+	file := model.ProjectFile{Path: path, Hash: hash, Trusted: l.trusted[path] == hash, Grants: []string{}}
+	return &source{layer: l, ProjectFile: file, content: content}, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// readFile reads a small regular file. A pipe or a device would never end.
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() > maxFileSize:
+		return nil, errors.New("larger than 1 MB")
+	}
+	return os.ReadFile(path)
+}
+
+// grant notes that a key needs the user's trust, and reports whether it has it.
+func (s *source) grant(place, key, effect string) bool {
+	s.Grants = append(s.Grants, key)
+	if !s.Trusted {
+		s.warn("%s: ignored %s, which %s. Run `covey trust` to apply it.", place, key, effect)
+	}
+	return s.Trusted
+}
+
+func (s *source) warn(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+}
+
+// branch returns a source for a part of the file whose warnings, grants and
+// references the caller may keep or drop.
+func (s *source) branch() *source {
+	b := &source{layer: s.layer, ProjectFile: s.ProjectFile, content: s.content}
+	b.Grants = nil
+	return b
+}

@@ -12,7 +12,13 @@ import (
 // anthropic is the Messages API, as Claude Code speaks it.
 type anthropic struct{}
 
-var claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[45](-\d)?(-\d{8})?$`)
+var (
+	claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[45](-\d)?(-\d{8})?$`)
+	// Claude Code puts these in notices of its own: what the user says during
+	// a turn, and the tools that the model may load on demand.
+	midTurnMessage = regexp.MustCompile(`(?s)The user sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code`)
+	deferredTools  = regexp.MustCompile(`The following deferred tools are now available.*((?:\n[\w-]+)+)`)
+)
 
 func (anthropic) shell(command string) toolCall {
 	return toolCall{"Bash", object{"command": command}}
@@ -51,7 +57,9 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 	}
 	request := Request{Session: r.Header.Get("X-Claude-Code-Session-Id"), Model: body.Model, System: body.System.String()}
 	for _, tool := range body.Tools {
-		request.Tools = append(request.Tools, tool.Name)
+		if tool.Name != "DeferredToolPlaceholder" {
+			request.Tools = append(request.Tools, tool.Name)
+		}
 	}
 	for _, m := range body.Messages {
 		switch m.Role {
@@ -61,6 +69,15 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 			request.Messages = append(request.Messages, userMessages(m.Content)...)
 		default:
 			request.System += "\n" + m.Content.String()
+		}
+		for _, b := range m.Content {
+			notices := b.Text + b.Content.String()
+			for _, match := range midTurnMessage.FindAllStringSubmatch(notices, -1) {
+				request.Messages = append(request.Messages, Message{User, match[1]})
+			}
+			for _, match := range deferredTools.FindAllStringSubmatch(notices, -1) {
+				request.Tools = append(request.Tools, strings.Fields(match[1])...)
+			}
 		}
 	}
 	request.Side = len(request.Tools) == 0 && strings.Contains(request.System, "Generate a concise")

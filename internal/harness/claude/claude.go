@@ -2,6 +2,8 @@
 package claude
 
 import (
+	"time"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -10,10 +12,12 @@ import (
 const Name = "claude"
 
 // Harness is Claude Code.
-type Harness struct{}
+type Harness struct {
+	logins logins
+}
 
 // New returns the harness.
-func New() *Harness { return &Harness{} }
+func New() *Harness { return &Harness{logins: logins{seen: map[string]time.Time{}}} }
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {

@@ -1,0 +1,77 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+const (
+	questionTool = "AskUserQuestion"
+	planTool     = "ExitPlanMode"
+)
+
+// ask puts a request to use a tool in a person's terms.
+func (r request) ask(id, dir string) model.Ask {
+	in := parseInput(r.Input)
+	ask := model.Ask{ID: id, Kind: model.AskPermission, Tool: r.Tool, Summary: harness.Label(cmp.Or(in.subject(dir), toolName(r.Tool)))}
+	switch r.Tool {
+	case questionTool:
+		ask.Kind = model.AskQuestion
+		for _, q := range in.Questions {
+			ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options})
+		}
+	case planTool:
+		ask.Kind, ask.Summary, ask.Detail = model.AskPlan, "Approve the plan", in.Plan
+	case "Bash", "PowerShell":
+		ask.Detail = in.Command
+	case "Write":
+		ask.Detail = diff(in.FilePath, "whole file", "", in.Content)
+	case "Edit":
+		scope := "one place"
+		if in.ReplaceAll {
+			scope = "every place"
+		}
+		ask.Detail = diff(in.FilePath, scope, in.OldString, in.NewString)
+	default:
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, r.Input, "", "  ") // fails only without arguments
+		ask.Detail = indented.String()
+	}
+	return ask
+}
+
+func diff(path, scope, before, after string) string {
+	lines := []string{"--- " + path, "+++ " + path, "@@ " + scope + " @@"}
+	for line := range strings.Lines(before) {
+		lines = append(lines, "-"+strings.TrimSuffix(line, "\n"))
+	}
+	for line := range strings.Lines(after) {
+		lines = append(lines, "+"+strings.TrimSuffix(line, "\n"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// decision answers the request for this one call: it never adds a rule or changes the mode.
+func (r request) decision(answer model.Answer) object {
+	if !answer.Allow {
+		return object{"behavior": "deny", "message": cmp.Or(answer.Message, "The user refused this.")}
+	}
+	if r.Tool != questionTool {
+		return object{"behavior": "allow", "updatedInput": r.Input}
+	}
+	answers := object{}
+	for i, q := range parseInput(r.Input).Questions {
+		if i < len(answer.Replies) {
+			answers[q.Question] = answer.Replies[i]
+		}
+	}
+	input := object{}
+	_ = decode(r.Input, &input) // it was read as JSON before
+	input["answers"] = answers
+	return object{"behavior": "allow", "updatedInput": input}
+}

@@ -1,0 +1,284 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// loginAttempts is how often a rejected login is tried: enough for Claude Code
+// to renew a token, but not the minutes that it would go on for.
+const loginAttempts = 3
+
+// conversation turns a worker's records into events, and commands into its
+// input. It does no I/O, and belongs to one goroutine.
+type conversation struct {
+	spec harness.Spec
+	emit func(harness.Event)
+	// outbox holds what is yet to be written to the worker.
+	outbox []object
+
+	started bool
+	// over is set once every message has its reply, or fault says why not.
+	over  bool
+	fault error
+
+	prompt  model.Step
+	queued  map[string]bool // messages that the worker has not taken up, by uuid
+	asks    map[string]request
+	tools   []model.Step // those that have not returned
+	calls   map[string]model.Call
+	current message // the one being streamed
+	reply   reply
+	plan    string
+	failure failure
+}
+
+// reply is the text of one message.
+type reply struct {
+	messageID string
+	text      strings.Builder
+}
+
+func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation {
+	c := &conversation{
+		spec: spec, emit: emit,
+		queued: map[string]bool{}, asks: map[string]request{}, calls: map[string]model.Call{},
+		failure: failure{model: spec.Model},
+	}
+	c.prompt = c.send(spec.Prompt)
+	return c
+}
+
+func (c *conversation) send(text string) model.Step {
+	id := uuid.NewString()
+	c.queued[id] = true
+	c.outbox = append(c.outbox, userMessage(id, text))
+	return promptStep(id, text, time.Now())
+}
+
+func (c *conversation) command(command harness.Command) {
+	if command.Message != "" {
+		c.emit(harness.Event{Step: new(c.send(command.Message))})
+	}
+	if command.Reply == nil {
+		return
+	}
+	id := command.Reply.AskID
+	if r, open := c.asks[id]; open {
+		delete(c.asks, id)
+		c.outbox = append(c.outbox, controlResponse(id, r.decision(command.Reply.Answer)))
+	}
+}
+
+func (c *conversation) read(r record) {
+	if r.Timestamp.IsZero() {
+		r.Timestamp = time.Now()
+	}
+	switch r.Type {
+	case "system":
+		c.system(r)
+	case "command_lifecycle":
+		c.lifecycle(r)
+	case "stream_event":
+		if r.ParentToolUseID == "" {
+			c.stream(r.Event, r.Timestamp)
+		}
+	case "assistant":
+		c.assistant(r)
+	case "user":
+		delete(c.queued, r.UUID)
+		c.endTools(resultSteps(r.Message.Content, r.Timestamp))
+	case "control_request":
+		c.request(r.RequestID, r.Request)
+	case "control_cancel_request":
+		c.withdraw(r.RequestID)
+	case "result":
+		c.result(r)
+	}
+}
+
+func (c *conversation) system(r record) {
+	switch {
+	case r.Subtype == "init" && !c.started:
+		c.started, c.failure.model = true, cmp.Or(c.spec.Model, r.Model)
+		c.emit(harness.Event{Started: &harness.Started{SessionID: r.SessionID}})
+		c.emit(harness.Event{Step: new(c.prompt)})
+	case !c.started:
+	case r.Status == "requesting":
+		c.emit(harness.Event{Activity: "Thinking"})
+	case r.Status == "compacting":
+		c.emit(harness.Event{Activity: "Compacting the conversation"})
+	case r.Subtype == "compact_boundary":
+		c.note(r, "Compacted the conversation", false)
+	case r.Subtype == "api_retry":
+		label := fmt.Sprintf("Retry %d of %d after an API error: %s", r.Attempt, r.MaxRetries, r.Error)
+		c.note(r, label, true)
+		c.emit(harness.Event{Activity: harness.Label(label)})
+		if r.ErrorStatus == http.StatusUnauthorized && r.Attempt >= loginAttempts {
+			c.end(failure{status: r.ErrorStatus, text: "the API rejects Claude Code's login"}.fault())
+		}
+	}
+}
+
+func (c *conversation) note(r record, label string, failed bool) {
+	c.emit(harness.Event{Step: &model.Step{ID: r.UUID, Kind: model.StepNote, Label: harness.Label(label), Failed: failed, Time: r.Timestamp}})
+}
+
+func (c *conversation) lifecycle(r record) {
+	if !c.queued[r.CommandUUID] {
+		return
+	}
+	switch r.State {
+	case "started", "completed":
+		delete(c.queued, r.CommandUUID)
+	case "cancelled", "discarded", "refused":
+		c.end(harness.Faultf(harness.CauseTask, "Claude Code %s a message without reading it", r.State))
+	}
+}
+
+func (c *conversation) stream(e streamEvent, at time.Time) {
+	switch e.Type {
+	case "message_start":
+		c.current = e.Message
+		c.count(c.current.calls(at, true))
+	case "content_block_start":
+		if e.Block.Type == "text" {
+			c.emit(harness.Event{Activity: "Writing"})
+		}
+	case "content_block_delta":
+		c.say(c.current.ID, e.Delta.Text)
+	case "message_delta":
+		c.current.Usage = e.Usage
+		c.count(c.current.calls(at, false))
+	}
+}
+
+// count emits calls in full, although a report may hold only the counts that have changed.
+func (c *conversation) count(reports []model.Call) {
+	for _, report := range reports {
+		known := c.calls[report.ID]
+		if call := known.Merge(report); call != known {
+			c.calls[call.ID] = call
+			c.emit(harness.Event{Call: &call})
+		}
+	}
+}
+
+func (c *conversation) say(messageID, text string) {
+	if text == "" {
+		return
+	}
+	if c.reply.messageID != messageID {
+		c.reply = reply{messageID: messageID}
+	}
+	c.reply.text.WriteString(text)
+	c.emit(harness.Event{Result: c.reply.text.String()})
+}
+
+func (c *conversation) assistant(r record) {
+	m, own := r.Message, r.ParentToolUseID == ""
+	if r.IsAPIError {
+		if own {
+			c.failure.kind = cmp.Or(r.Error, "unknown")
+		}
+		c.note(r, m.Content.text(), true)
+		return
+	}
+	// After a stream has failed, Claude Code asks for the message in one piece.
+	if m.ID != c.current.ID {
+		c.count(m.calls(r.Timestamp, m.StopReason == ""))
+		if own {
+			c.say(m.ID, m.Content.text())
+		}
+	}
+	if !own {
+		return
+	}
+	for _, b := range m.Content {
+		if b.Name == planTool {
+			c.plan = parseInput(b.Input).Plan
+		}
+	}
+	for _, step := range assistantSteps(r.UUID, m.Content, c.spec.Dir, r.Timestamp) {
+		c.emit(harness.Event{Step: &step})
+		if step.Kind == model.StepTool {
+			c.tools = append(c.tools, step)
+			c.emit(harness.Event{Activity: step.Label})
+		}
+	}
+}
+
+func (c *conversation) endTools(ends []model.Step) {
+	for _, end := range ends {
+		i := slices.IndexFunc(c.tools, func(s model.Step) bool { return s.ID == end.ID })
+		if i < 0 {
+			continue
+		}
+		c.emit(harness.Event{Step: new(c.tools[i].Merge(end))})
+		if c.tools = slices.Delete(c.tools, i, i+1); len(c.tools) > 0 {
+			c.emit(harness.Event{Activity: c.tools[0].Label})
+		}
+	}
+}
+
+func (c *conversation) request(id string, r request) {
+	if r.Subtype != "can_use_tool" {
+		c.outbox = append(c.outbox, controlError(id, "covey does not answer "+r.Subtype))
+		return
+	}
+	ask := r.ask(id, c.spec.Dir)
+	if ask.Kind == model.AskPlan {
+		// The request has the plan only if the model wrote it to a file.
+		ask.Detail = cmp.Or(ask.Detail, c.plan, c.reply.text.String())
+	}
+	c.asks[id] = r
+	c.emit(harness.Event{Ask: &ask})
+}
+
+func (c *conversation) withdraw(id string) {
+	if _, open := c.asks[id]; open {
+		delete(c.asks, id)
+		c.emit(harness.Event{Withdrawn: id})
+	}
+}
+
+// result ends a turn. A message that came too late for it starts another.
+func (c *conversation) result(r record) {
+	if r.IsError || r.Subtype != "success" {
+		c.failure.status = r.APIErrorStatus
+		c.failure.text = cmp.Or(strings.Join(r.Errors, "; "), r.Result, r.TerminalReason, r.Subtype)
+		c.end(c.failure.fault())
+		return
+	}
+	c.failure.kind = ""
+	if len(c.queued) == 0 {
+		c.end(nil)
+	}
+}
+
+// end settles the outcome, unless it is settled.
+func (c *conversation) end(fault error) {
+	if !c.over {
+		c.over, c.fault = true, fault
+	}
+}
+
+// close reports what a worker that is gone has left open.
+func (c *conversation) close() {
+	for _, id := range slices.Sorted(maps.Keys(c.asks)) {
+		c.withdraw(id)
+	}
+	for _, step := range c.tools {
+		c.emit(harness.Event{Step: new(step.Merge(model.Step{Output: "Stopped before it returned", Failed: true, EndedAt: time.Now()}))})
+	}
+}

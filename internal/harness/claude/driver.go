@@ -1,0 +1,136 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/proc"
+)
+
+// exitGrace is how long a worker that has replied may take to exit by itself.
+// It would wait longer for a command that it left in the background.
+const exitGrace = 2 * time.Second
+
+var _ harness.Driver = (*Harness)(nil)
+
+// Run implements harness.Driver, with a `claude -p` process that speaks stream-json.
+func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	process, err := proc.Start(proc.Command{Path: spec.Program, Args: arguments(spec), Dir: spec.Dir, Env: spec.Env})
+	if err != nil {
+		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
+	}
+	defer process.Close()
+	defer context.AfterFunc(ctx, process.Stop)()
+
+	w := &worker{process: process, output: newOutput(process.Stdout), records: make(chan record), input: make(chan object)}
+	var pipes sync.WaitGroup
+	defer pipes.Wait()
+	pipes.Go(w.read)
+	pipes.Go(w.write)
+
+	c := newConversation(spec, emit)
+	w.converse(ctx, c, commands)
+	stopped := ctx.Err()
+	w.finish(c)
+
+	fault, unreadable := errors.AsType[*harness.Fault](w.readErr)
+	switch {
+	case stopped != nil:
+		return stopped
+	case c.over:
+		return c.fault
+	case unreadable:
+		return fault
+	}
+	return exitFault(process.Wait(), c.started, process.Stderr(), w.output.stray)
+}
+
+// worker joins a conversation to a process. Each pipe has a goroutine, so that
+// a full one never holds up the other.
+type worker struct {
+	process *proc.Process
+	input   chan object
+	records chan record
+	// output and readErr are read's own until it closes records.
+	output  *output
+	readErr error
+}
+
+func (w *worker) read() {
+	defer close(w.records)
+	for {
+		var r record
+		if r, w.readErr = w.output.next(); w.readErr != nil {
+			return
+		}
+		w.records <- r
+	}
+}
+
+func (w *worker) write() {
+	defer w.process.Stdin.Close()
+	lines := json.NewEncoder(w.process.Stdin)
+	for line := range w.input {
+		_ = lines.Encode(line) // fails only if the process is gone, which its output shows
+	}
+}
+
+// converse returns when the conversation is over, the output has ended, or ctx has.
+func (w *worker) converse(ctx context.Context, c *conversation, commands <-chan harness.Command) {
+	for !c.over && ctx.Err() == nil {
+		var (
+			input    chan<- object
+			next     object
+			accepted <-chan harness.Command
+		)
+		if len(c.outbox) > 0 {
+			input, next = w.input, c.outbox[0]
+		}
+		if c.started {
+			accepted = commands
+		}
+		select {
+		case r, open := <-w.records:
+			if !open {
+				return
+			}
+			c.read(r)
+		case command, open := <-accepted:
+			if !open {
+				commands = nil
+			}
+			c.command(command)
+		case input <- next:
+			c.outbox = c.outbox[1:]
+		case <-ctx.Done():
+		}
+	}
+}
+
+// finish ends the process and reads its last records. Whether its input ends
+// or it gets SIGTERM, Claude Code completes its transcript first.
+func (w *worker) finish(c *conversation) {
+	close(w.input)
+	grace := exitGrace
+	if c.fault != nil {
+		grace = 0 // or it would go on with its retries and its queue
+	}
+	stop := time.AfterFunc(grace, w.process.Stop)
+	defer stop.Stop()
+	for r := range w.records {
+		c.read(r)
+	}
+	if !errors.Is(w.readErr, io.EOF) {
+		w.process.Stop()
+	}
+	<-w.process.Done()
+	c.close()
+}

@@ -1,0 +1,21 @@
+package claude_test
+
+import (
+	"os"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/internal/harness"
+	"covey/internal/harness/claude"
+	"covey/internal/harness/harnesstest"
+	"covey/internal/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.KeepIfAsked()
+	os.Exit(m.Run())
+}
+
+func newDriver(*testing.T) harness.Driver { return claude.New() }
+
+func TestDriver(t *testing.T) { harnesstest.Run(t, rig.Claude, newDriver) }

@@ -1,0 +1,83 @@
+// Package harnesstest is the behaviour that every harness.Driver shows on its
+// real harness, as one suite, and the means to write further such tests.
+//
+// A test binary that uses it calls proc.KeepIfAsked in TestMain.
+package harnesstest
+
+import (
+	"path/filepath"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/internal/harness"
+)
+
+// dialect is what the suite must know of a harness.
+type dialect struct {
+	// settingsFile, under HOME, gets settings that allow "touch allowed", deny
+	// "touch denied", and otherwise are as lax as leaves those rules to covey.
+	settingsFile, settings string
+	// otherModel is a model that is not the default, and servedAs its name in the API.
+	otherModel, servedAs string
+	unknownModel         string
+
+	readTool                                    string
+	spawnTools, editTools, shellTools, webTools []string
+}
+
+var dialects = map[rig.Harness]dialect{
+	rig.Claude: {
+		settingsFile: ".claude/settings.json",
+		settings:     `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash(touch allowed)"], "deny": ["Bash(touch denied)"]}}`,
+		otherModel:   "claude-haiku-4-5", servedAs: "claude-haiku-4-5",
+		unknownModel: "no-such-model",
+		readTool:     "Read",
+		spawnTools:   []string{"Agent", "Task", "Workflow", "SendMessage", "ListAgents", "CronCreate", "ScheduleWakeup"},
+		editTools:    []string{"Edit", "Write", "NotebookEdit"},
+		shellTools:   []string{"Bash", "Monitor"},
+		webTools:     []string{"WebFetch", "WebSearch"},
+	},
+	rig.OpenCode: {
+		settingsFile: ".config/opencode/opencode.jsonc",
+		settings:     `{"permission": {"bash": {"touch allowed": "allow", "touch denied": "deny"}}}`,
+		otherModel:   rig.OpenCodeSmallModel, servedAs: "small",
+		unknownModel: "scripted/no-such-model",
+		readTool:     "read",
+		spawnTools:   []string{"task"},
+		editTools:    []string{"edit", "write", "apply_patch"},
+		shellTools:   []string{"bash"},
+		webTools:     []string{"webfetch", "websearch"},
+	},
+}
+
+// NewBench builds a machine with one harness, and a driver for its default kind.
+func NewBench(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver) *Bench {
+	machine := rigtest.New(t, h)
+	driver := newDriver(t)
+	return &Bench{Machine: machine, Harness: h, Driver: driver, Kind: driver.Info().Kinds[0]}
+}
+
+// Run tests a driver. Its default kind takes the whole suite, and every other
+// kind the part that depends on how its processes are arranged.
+func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver) {
+	b := NewBench(t, h, newDriver)
+	s := suite{b, dialects[h]}
+	b.WriteFile(filepath.Join(b.Home, s.settingsFile), s.settings)
+
+	t.Run("follow-up", s.followUp)
+	t.Run("asks", s.asks)
+	t.Run("read-only", s.readOnly)
+	t.Run("faults", s.faults)
+	for _, b.Kind = range b.Driver.Info().Kinds {
+		t.Run(string(b.Kind), func(t *testing.T) {
+			t.Run("work", s.work)
+			t.Run("cancel", s.cancel)
+		})
+	}
+}
+
+type suite struct {
+	*Bench
+	dialect
+}

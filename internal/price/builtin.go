@@ -39,6 +39,8 @@ var builtIn = sync.OnceValue(func() map[string]tariff {
 	// Input, output, cache read, cache write. Where a model has no price for
 	// the cache, its tokens cost what input does.
 	const long = 272_000
+	list(gpt(2, 10, 0.1, 2.5).above(long, gpt(4, 15, 0.2, 5)), "gpt-6.1-sol")
+	list(gpt(1, 5, 0.05, 1.25).above(long, gpt(2, 7.5, 0.1, 2.5)), "gpt-6.1-terra")
 	list(gpt(10, 50, 1, 12.5).above(long, gpt(20, 75, 2, 25)), "gpt-6-astra")
 	list(gpt(2, 10, 0.2, 2.5).above(long, gpt(4, 15, 0.4, 5)), "gpt-6-sol")
 	list(gpt(0.1, 0.5, 0.01, 0.125).above(long, gpt(0.2, 0.75, 0.02, 0.25)), "gpt-6-luna")

@@ -70,6 +70,9 @@ func harnessForm() form[model.Agent] {
 			return v.invalid("%s names the unknown harness %q", v.key, name).WithFix("%s", choose(name, v.src.harnesses))
 		}
 		if agent.Harness != "" && agent.Harness != name {
+			if len(agent.Tools.Only)+len(agent.Tools.Rules) > 0 {
+				v.src.warn("%s: %s does not obey the tool rules in %s. Set the agent's tools here.", v.place(), name, agent.Source)
+			}
 			agent.Model, agent.Kind, agent.Tools.Only, agent.Tools.Rules = "", "", nil, nil
 		}
 		agent.Harness = name

@@ -1,4 +1,8 @@
 // Package opencode holds all that covey knows of OpenCode.
+//
+// A worker is a session on an "opencode serve" that covey started. The code
+// that runs a session needs only a client and a channel of events, and knows
+// nothing of the process behind them.
 package opencode
 
 import (
@@ -11,12 +15,12 @@ const Name = "opencode"
 
 // Harness is OpenCode.
 type Harness struct {
-	dir string
+	servers *servers
 }
 
 // New returns the harness. It keeps its plugin in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{dir: dir} }
+func New(dir string) *Harness { return &Harness{servers: newServers(dir)} }
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
@@ -26,7 +30,7 @@ func (*Harness) Info() harness.Info {
 		Kinds:       []model.Kind{model.KindAgent, model.KindServer},
 		SharedKinds: []model.Kind{model.KindAgent},
 		SessionVariables: []string{
-			"OPENCODE", "AGENT", "OPENCODE_PID", "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME",
+			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
 		},
 		FolderVariables: []string{
 			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB",
@@ -35,4 +39,7 @@ func (*Harness) Info() harness.Info {
 }
 
 // Close stops all servers.
-func (*Harness) Close() error { return nil }
+func (h *Harness) Close() error {
+	h.servers.close()
+	return nil
+}

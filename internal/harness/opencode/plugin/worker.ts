@@ -1,0 +1,57 @@
+// The plugin of the OpenCode servers that covey starts. OpenCode loads it once
+// per project directory. It imports nothing, so there is nothing to install.
+
+// What this plugin and covey agree on.
+const runKey = "covey_run";
+const catalogPrefix = "covey-catalog ";
+
+type Response<T> = Promise<{ data: T }>;
+
+/** The part of OpenCode's client that the plugin uses. */
+interface Client {
+  session: {
+    get(request: { path: { id: string }; throwOnError: true }): Response<{ metadata?: Record<string, unknown> }>;
+  };
+  config: {
+    get(request: { throwOnError: true }): Response<{ model?: string }>;
+    providers(request: { throwOnError: true }): Response<{ providers: { id: string; models: object }[] }>;
+  };
+}
+
+interface Hooks {
+  "shell.env"(shell: { sessionID?: string }, output: { env: Record<string, string | undefined> }): Promise<void>;
+}
+
+type Catalog = { models: string[]; default: string | undefined } | { error: string };
+
+/** Lists the models by name alone, so that no API key leaves OpenCode. */
+async function readCatalog(client: Client): Promise<Catalog> {
+  try {
+    const [settings, offer] = await Promise.all([
+      client.config.get({ throwOnError: true }),
+      client.config.providers({ throwOnError: true }),
+    ]);
+    const models = offer.data.providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`));
+    return { models, default: settings.data.model };
+  } catch (error) {
+    return { error: error instanceof Error ? error.message : "its server refused the request" };
+  }
+}
+
+export default function workerPlugin({ client, directory }: { client: Client; directory: string }): Promise<Hooks> {
+  // OpenCode answers no request until its plugins have loaded, so this must not be awaited.
+  void readCatalog(client).then((catalog) => {
+    console.log(catalogPrefix + JSON.stringify({ directory, ...catalog }));
+  });
+
+  return Promise.resolve({
+    async "shell.env"({ sessionID }, { env }) {
+      env.OPENCODE_SERVER_PASSWORD = undefined;
+      if (sessionID === undefined) return;
+      // A failure here fails the command, which is better than a process that covey cannot find.
+      const session = await client.session.get({ path: { id: sessionID }, throwOnError: true });
+      const run = session.data.metadata?.[runKey];
+      if (typeof run === "string") env.COVEY_RUN = run;
+    },
+  });
+}

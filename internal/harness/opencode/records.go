@@ -1,0 +1,191 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// This file turns OpenCode's messages and parts into calls and steps. Its
+// events and its database hold them in the same JSON, so both lead to the
+// same ids.
+
+// unixMilli is OpenCode's form of a time. Zero means none.
+type unixMilli int64
+
+func (ms unixMilli) time() time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(ms)).UTC()
+}
+
+// modelRef names a model.
+type modelRef struct {
+	ProviderID string `json:"providerID"`
+	ModelID    string `json:"modelID"`
+}
+
+// String returns provider/model, or "" for no model.
+func (m *modelRef) String() string {
+	if m == nil {
+		return ""
+	}
+	return m.ProviderID + "/" + m.ModelID
+}
+
+// message is a prompt, or one model call.
+type message struct {
+	ID   string `json:"id"`
+	Role string `json:"role"`
+	Time struct {
+		Created   unixMilli `json:"created"`
+		Completed unixMilli `json:"completed"`
+	} `json:"time"`
+
+	modelRef
+	// Mode is the OpenCode agent that made the call.
+	Mode string `json:"mode"`
+	Path struct {
+		Cwd string `json:"cwd"`
+	} `json:"path"`
+	Cost   float64 `json:"cost"`
+	Tokens struct {
+		Input     int64 `json:"input"`
+		Output    int64 `json:"output"`
+		Reasoning int64 `json:"reasoning"`
+		Cache     struct {
+			Read  int64 `json:"read"`
+			Write int64 `json:"write"`
+		} `json:"cache"`
+	} `json:"tokens"`
+	// Finish is why the model stopped. It arrives with the tokens, once the call's tools are done.
+	Finish string   `json:"finish"`
+	Error  *failure `json:"error"`
+}
+
+func (m message) isCall() bool { return m.Role == "assistant" }
+
+// isCompaction reports whether the call sums up the conversation, and so is no reply.
+func (m message) isCompaction() bool { return m.Mode == "compaction" }
+
+// call returns the ledger's entry for a message that isCall.
+func (m message) call() model.Call {
+	refused := m.Error != nil && m.Error.Data.StatusCode != 0
+	return model.Call{
+		ID:    Name + ":" + m.ID,
+		Model: m.String(),
+		Time:  m.Time.Created.time(),
+		Tokens: model.Tokens{
+			Input:      m.Tokens.Input,
+			Output:     m.Tokens.Output + m.Tokens.Reasoning,
+			CacheRead:  m.Tokens.Cache.Read,
+			CacheWrite: m.Tokens.Cache.Write,
+		},
+		ReportedCost: model.Dollars(m.Cost),
+		Partial:      m.Finish == "" && !refused,
+	}
+}
+
+// part is a piece of a message.
+type part struct {
+	ID        string `json:"id"`
+	MessageID string `json:"messageID"`
+	Type      string `json:"type"`
+
+	Text string `json:"text"`
+	// Synthetic marks text that no person wrote.
+	Synthetic bool `json:"synthetic"`
+	Time      span `json:"time"`
+
+	Tool  string `json:"tool"`
+	State struct {
+		Status string         `json:"status"`
+		Input  map[string]any `json:"input"`
+		Output string         `json:"output"`
+		Error  string         `json:"error"`
+		// Metadata is in each tool's own form.
+		Metadata json.RawMessage `json:"metadata"`
+		Time     span            `json:"time"`
+	} `json:"state"`
+}
+
+type span struct {
+	Start unixMilli `json:"start"`
+	End   unixMilli `json:"end"`
+}
+
+// step returns the trace's entry for a part of a message, if it has one yet.
+func (p part) step(of message) (model.Step, bool) {
+	switch {
+	case p.Type == "tool" && p.State.Status != "pending":
+		outcome := p.outcome()
+		return model.Step{
+			ID:      p.ID,
+			Kind:    model.StepTool,
+			Tool:    p.Tool,
+			Label:   toolLabel(p.Tool, p.State.Input, of.Path.Cwd),
+			Output:  harness.Preview(cmp.Or(p.State.Error, outcome.Preview, p.State.Output)),
+			Failed:  p.State.Status == "error" || outcome.Exit != 0,
+			Time:    p.State.Time.Start.time(),
+			EndedAt: p.State.Time.End.time(),
+		}, true
+	case p.Type == "compaction":
+		return model.Step{ID: p.ID, Kind: model.StepNote, Label: "Compacted the conversation", Time: of.Time.Created.time()}, true
+	case p.Type != "text" || p.Synthetic || of.isCompaction() || strings.TrimSpace(p.Text) == "":
+		return model.Step{}, false
+	case of.isCall():
+		return model.Step{ID: p.ID, Kind: model.StepMessage, Label: harness.Label(p.Text), Time: cmp.Or(p.Time.Start, of.Time.Created).time()}, true
+	}
+	return model.Step{ID: p.ID, Kind: model.StepPrompt, Label: harness.Label(p.Text), Time: of.Time.Created.time()}, true
+}
+
+// outcome is what OpenCode's own tools add to their output.
+type outcome struct {
+	// Exit is a command's status.
+	Exit int `json:"exit"`
+	// Preview is the start of a file, without the markup that the model gets.
+	Preview string `json:"preview"`
+}
+
+func (p part) outcome() (o outcome) {
+	_ = json.Unmarshal(p.State.Metadata, &o) // another form leaves it empty
+	return o
+}
+
+var toolNames = map[string]string{
+	"apply_patch": "Patch", "bash": "Bash", "edit": "Edit", "glob": "Glob", "grep": "Grep", "list": "List",
+	"question": "Ask", "read": "Read", "skill": "Skill", "task": "Task", "todowrite": "Update todos",
+	"webfetch": "Fetch", "websearch": "Search", "write": "Write",
+}
+
+// toolLabel names a tool call that was made in the directory cwd.
+func toolLabel(tool string, input map[string]any, cwd string) string {
+	return harness.ToolLabel(cmp.Or(toolNames[tool], tool), toolSubject(input, cwd))
+}
+
+func toolSubject(input map[string]any, cwd string) string {
+	field := func(name string) string {
+		value, _ := input[name].(string)
+		return value
+	}
+	if questions, _ := input["questions"].([]any); len(questions) > 0 {
+		first, _ := questions[0].(map[string]any)
+		return toolSubject(first, cwd)
+	}
+	return cmp.Or(field("command"), shortPath(field("filePath"), cwd), field("pattern"), field("url"), field("query"),
+		field("question"), field("description"), field("name"), shortPath(field("path"), cwd))
+}
+
+// shortPath makes a path relative to cwd, if it lies there.
+func shortPath(path, cwd string) string {
+	if relative, err := filepath.Rel(cwd, path); err == nil && path != "" && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}

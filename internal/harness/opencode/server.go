@@ -1,0 +1,222 @@
+package opencode
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/proc"
+)
+
+const (
+	// startPatience is generous: a start takes seconds of CPU, on a machine that may be busy.
+	startPatience = 2 * time.Minute
+	// exitPatience is how long after a broken connection a dying server may take to be gone.
+	exitPatience = time.Second
+	loopback     = "127.0.0.1"
+)
+
+// server is a running "opencode serve".
+type server struct {
+	process *proc.Process
+	client  client
+	events  eventSource
+	readers sync.WaitGroup
+
+	mu       sync.Mutex
+	catalogs map[string]*report // by directory
+}
+
+// report is a catalog that may be yet to come.
+type report struct {
+	arrived chan struct{}
+	catalog catalog
+}
+
+// startServer starts a server in dir. The caller must stop it.
+func startServer(ctx context.Context, program, dir string, env model.Env) (*server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, fmt.Errorf("find a port for OpenCode: %w", err)
+	}
+	password := rand.Text()
+	process, err := proc.Start(proc.Command{
+		Path: program,
+		Args: []string{"serve", "--hostname", loopback, "--port", port, "--mdns=false"},
+		Dir:  dir,
+		Env:  env.With("PWD", dir).With(passwordVariable, password).Without(usernameVariable),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("start OpenCode: %w", err)
+	}
+	s := &server{
+		process:  process,
+		catalogs: map[string]*report{},
+		client: client{
+			// A kept connection can close under a request, and a prompt cannot be sent twice.
+			http:     &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}},
+			origin:   "http://" + net.JoinHostPort(loopback, port),
+			password: password,
+		},
+	}
+	if err := s.connect(ctx); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// freePort picks a port itself, since OpenCode would take 4096, where the
+// user's own clients look for the user's own server.
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	return port, err
+}
+
+// connect waits until the server listens and its events are being followed.
+func (s *server) connect(ctx context.Context) error {
+	connected := make(chan struct{})
+	s.readers.Go(func() {
+		s.readOutput(sync.OnceFunc(func() {
+			s.readers.Go(func() { s.followEvents(sync.OnceFunc(func() { close(connected) })) })
+		}))
+	})
+	select {
+	case <-connected:
+		return nil
+	case <-s.process.Done():
+		return &startError{s.lastWords()}
+	case <-time.After(startPatience):
+		return fmt.Errorf("OpenCode's server did not start within %v", startPatience)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// startError reports a server that exited before it was of use.
+type startError struct{ lastWords string }
+
+func (e *startError) Error() string { return "OpenCode did not start: " + e.lastWords }
+
+func (s *server) readOutput(listening func()) {
+	lines := bufio.NewReader(s.process.Stdout)
+	for {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return
+		}
+		if strings.Contains(line, "listening on "+s.client.origin) {
+			listening()
+		}
+		var c catalog
+		if _, data, ok := strings.Cut(line, catalogPrefix); ok && json.Unmarshal([]byte(data), &c) == nil {
+			r := s.report(c.Directory)
+			select {
+			case <-r.arrived:
+			default:
+				r.catalog = c
+				close(r.arrived)
+			}
+		}
+	}
+}
+
+// followEvents stops the server when its events end: without them, no worker
+// could be held to its limits.
+func (s *server) followEvents(connected func()) {
+	defer s.process.Stop()
+	stream, err := s.client.open(context.Background(), http.MethodGet, "/global/event", nil)
+	if err != nil {
+		return
+	}
+	defer stream.Close()
+	s.events.follow(stream, connected)
+}
+
+func (s *server) report(directory string) *report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.catalogs[directory] == nil {
+		s.catalogs[directory] = &report{arrived: make(chan struct{})}
+	}
+	return s.catalogs[directory]
+}
+
+// catalog waits for the plugin's report on a directory, which also shows that
+// the plugin has loaded.
+func (s *server) catalog(ctx context.Context, dir string) (catalog, error) {
+	var resolved struct{ Directory string }
+	if err := s.client.in(dir).call(ctx, http.MethodGet, "/path", nil, &resolved); err != nil {
+		return catalog{}, err
+	}
+	r := s.report(resolved.Directory)
+	select {
+	case <-r.arrived:
+		return r.catalog, nil
+	case <-s.process.Done():
+		return catalog{}, errDisconnected
+	case <-time.After(startPatience):
+		return catalog{}, model.Invalid("OpenCode did not load covey's plugin").
+			WithFix("Update OpenCode with `opencode upgrade`, and look for plugin errors in its log.")
+	case <-ctx.Done():
+		return catalog{}, ctx.Err()
+	}
+}
+
+// explain replaces an error that comes of the server's death with that cause.
+func (s *server) explain(ctx context.Context, err error) error {
+	_, isFault := errors.AsType[*harness.Fault](err)
+	_, isInvalid := errors.AsType[*model.Error](err)
+	if err == nil || isFault || isInvalid {
+		return err
+	}
+	select {
+	case <-s.process.Done():
+		return faultWithFix(harness.CausePassing, "OpenCode's server died: "+s.lastWords(), "Try again, or use --retries.")
+	case <-time.After(exitPatience):
+	case <-ctx.Done():
+	}
+	return err
+}
+
+// lastWords says why a server that is gone has exited.
+func (s *server) lastWords() string {
+	status := "exit status 0"
+	if err := s.process.Wait(); err != nil {
+		status = err.Error()
+	}
+	return cmp.Or(oneLine(withoutQuotedSettings(ansi.Strip(s.process.Stderr()))), status)
+}
+
+func (s *server) alive() bool {
+	select {
+	case <-s.process.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// stop ends the server and all its descendants. It may be called often.
+func (s *server) stop() {
+	s.process.Close()
+	s.readers.Wait()
+}

@@ -51,26 +51,35 @@ func (s *Settings) applyAgentFiles(l layer, files []agentFile) {
 		if agent.Name == "" {
 			continue
 		}
-		first, shadowed := definedBy[agent.Name]
-		switch {
-		case shadowed:
-			src.warnings = nil
-			src.warn("%s: ignored, because %s defines the agent %q too. Rename one.", file.path, first, agent.Name)
-		case l.isProject() && l.user.defines(agent.Name) && !src.grant(file.path, "agent "+agent.Name, redefinesAgent):
-		case err != nil:
-			s.remove(agent.Name)
-			s.broken[agent.Name] = err
-			problem := model.AsError(err)
-			src.warn("%s. The agent %q cannot be used. %s", problem.Message, agent.Name, problem.Fix)
-		default:
+		if first, shadowed := definedBy[agent.Name]; shadowed {
+			src.warn("%s: ignored, because %s defines the agent %q too.", file.path, first, agent.Name)
+		} else {
 			definedBy[agent.Name] = file.path
-			s.put(agent)
+			s.define(src, agent, err)
 		}
 		s.warnAbout(agent.Name, src.warnings...)
-		if src.Hash != "" {
+		if src.Hash != "" { // a file that could not be read has none
 			s.list(src)
 		}
 	}
+}
+
+// define adds the agent of a file, as far as it is trusted, or else the file's fault.
+func (s *Settings) define(src *source, agent model.Agent, fault error) {
+	if src.isProject() && src.user.defines(agent.Name) && !src.grant(src.Path, "agent "+agent.Name, redefinesAgent) {
+		return
+	}
+	if fault != nil {
+		s.remove(agent.Name)
+		s.broken[agent.Name] = fault
+		problem := model.AsError(fault)
+		src.warn("%s, so the agent %q cannot be used. %s", problem.Message, agent.Name, problem.Fix)
+		return
+	}
+	if src.isProject() {
+		withholdGrants(src, &agent)
+	}
+	s.put(agent)
 }
 
 // read returns what may apply of the file's agent. The agent has no name if
@@ -79,7 +88,7 @@ func (f agentFile) read(l layer) (*source, model.Agent, error) {
 	stem := strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path))
 	src, err := l.open(f.path)
 	if err != nil {
-		return &source{layer: l}, model.Agent{Name: stem}, err
+		return &source{layer: l, ProjectFile: model.ProjectFile{Path: f.path}}, model.Agent{Name: stem}, err
 	}
 	if src == nil {
 		return nil, model.Agent{}, nil
@@ -95,10 +104,7 @@ func (f agentFile) read(l layer) (*source, model.Agent, error) {
 
 	agent.Source, agent.Harness = f.path, f.harness.Info().Name
 	for _, key := range ignored {
-		src.warn("%s: ignored %s, which covey never applies.", f.path, key)
-	}
-	if l.isProject() {
-		withholdGrants(src, &agent)
+		agent.Warnings = append(agent.Warnings, fmt.Sprintf("%s: ignored %s, which covey never applies.", f.path, key))
 	}
 	return src, agent, nil
 }

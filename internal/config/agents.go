@@ -96,7 +96,8 @@ func (s *Settings) checkReferences(references []reference) error {
 			return ref.at.invalid("%s names the unknown agent %q", ref.at.key, ref.name).
 				WithFix("%s", choose(ref.name, s.agentNames()))
 		}
-		if cycle := s.fallbackCycle(ref.name); cycle != nil && strings.HasSuffix(ref.at.key, ".fallback") {
+		cycle := s.fallbackCycle(ref.name)
+		if cycle != nil && ref.at.key == "agents."+cycle[len(cycle)-2]+".fallback" {
 			return ref.at.invalid("the fallbacks go in a circle: %s", strings.Join(cycle, " → ")).
 				WithFix("Remove the fallback of one of these agents.")
 		}

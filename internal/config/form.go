@@ -8,6 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // form is how a T is written in a settings file.
@@ -129,7 +130,7 @@ func oneOf[T ~string](choices ...T) form[T] {
 	return form[T]{f.schema, func(v value, into *T) error {
 		var word T
 		if f.decode(v, &word) != nil || !slices.Contains(choices, word) {
-			return v.isNot("one of its choices").WithFix("%s", choose(string(word), f.schema.Enum))
+			return v.isNot(text.Or(choices)).WithFix("%s", choose(string(word), f.schema.Enum))
 		}
 		*into = word
 		return nil

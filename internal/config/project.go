@@ -9,6 +9,9 @@ import (
 // ProjectRoot returns the root of the git repository that holds dir, or else
 // dir. A linked worktree belongs to its main repository.
 func ProjectRoot(dir string) string {
+	if dir == "" {
+		return ""
+	}
 	folders := projectFolders(dir)
 	root := folders[len(folders)-1]
 
@@ -31,7 +34,7 @@ func ProjectRoot(dir string) string {
 // projectFolders returns dir and its parents up to the top of its checkout,
 // or dir alone outside of one.
 func projectFolders(dir string) []string {
-	if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
 	var folders []string

@@ -6,6 +6,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -107,9 +108,9 @@ func (s *Settings) snapshot() *Settings {
 
 // choose writes the fix for a word that is none of the valid ones.
 func choose(word string, valid []string) string {
-	list := "Use one of: " + strings.Join(valid, ", ") + "."
+	list := "Use " + text.Or(valid) + "."
 	if nearest, ok := text.Nearest(word, valid); ok {
-		return `Did you mean "` + nearest + `"? ` + list
+		return fmt.Sprintf("Did you mean %q? %s", nearest, list)
 	}
 	return list
 }

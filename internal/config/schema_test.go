@@ -1,0 +1,87 @@
+package config
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"covey/internal/price"
+)
+
+func manual(t testing.TB) string {
+	data, err := os.ReadFile("../../docs/settings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func documentedExample(t testing.TB) string {
+	_, rest, _ := strings.Cut(manual(t), "```jsonc")
+	example, _, _ := strings.Cut(rest, "```")
+	return example
+}
+
+func TestTheManualsExampleLoads(t *testing.T) {
+	same(t, newMachine(t, files{userFile: documentedExample(t)}).agent("researcher").Retries, 2)
+	says(t, manual(t), price.Date)
+}
+
+// TestSchemaAgreesWithDecoderAndManual tries every key of the schema with
+// values that it allows and values that it forbids.
+func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
+	var root map[string]any
+	if err := json.Unmarshal(Schema(), &root); err != nil {
+		t.Fatal(err)
+	}
+	m, documented, leaves := newMachine(t, nil), manual(t), 0
+	try := func(key string, value any, valid bool) {
+		written, _ := json.Marshal(value)
+		m.write(files{userFile: setting(key, string(written))})
+		_, err := m.tryLoad()
+		// A lone key of a price is valid in itself, though it makes no whole price.
+		if accepted := err == nil || strings.Contains(err.Error(), "needs both"); accepted != valid {
+			t.Errorf("%s: %s is valid: %v, but loading gives: %v", key, written, valid, err)
+		}
+	}
+
+	var walk func(key string, node map[string]any)
+	walk = func(key string, node map[string]any) {
+		if each, ok := node["additionalProperties"].(map[string]any); ok {
+			walk(key+".any", each)
+			return
+		}
+		if properties, ok := node["properties"].(map[string]any); ok {
+			same(t, node["additionalProperties"], any(false))
+			try(strings.TrimPrefix(key+".unheard_of", "."), 1, false)
+			for name, property := range properties {
+				if !strings.Contains(documented, "`"+name+"`") {
+					t.Errorf("the manual leaves out %s.%s", key, name)
+				}
+				walk(strings.TrimPrefix(key+"."+name, "."), property.(map[string]any))
+			}
+			return
+		}
+		leaves++
+		try(key, true, node["type"] == "boolean")
+		if choices, ok := node["enum"].([]any); ok {
+			for _, choice := range choices {
+				try(key, choice, true)
+			}
+			try(key, "unheard-of", false)
+		}
+		if least, ok := node["minimum"].(float64); ok {
+			most := node["maximum"].(float64)
+			try(key, least, true)
+			try(key, most, true)
+			try(key, least-1, false)
+			try(key, most+1, false)
+			try(key, least+0.5, node["type"] == "number")
+		}
+	}
+	walk("", root)
+	if leaves < 40 {
+		t.Errorf("the schema has only %d keys", leaves)
+	}
+}

@@ -1,0 +1,156 @@
+package price
+
+import (
+	"math"
+	"math/big"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"covey/internal/model"
+)
+
+func call(id string, input, output, cacheRead, cacheWrite int64) model.Call {
+	return model.Call{Model: id, Tokens: model.Tokens{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite}}
+}
+
+func wantCost(t *testing.T, table *Table, c model.Call, dollars float64) {
+	t.Helper()
+	if got, priced := table.Cost(c); !priced || got != model.Dollars(dollars) {
+		t.Errorf("Cost(%s, %+v) = $%v, %v; want $%v", c.Model, c.Tokens, got.Float(), priced, dollars)
+	}
+}
+
+func TestCostEqualsWhatClaudeCodeReports(t *testing.T) {
+	wantCost(t, New(nil), call("claude-opus-5-5", 1123, 595, 11670, 2289), 0.030171)
+	wantCost(t, New(nil), call("claude-opus-5-5", 1146, 460, 7340, 1378), 0.022142)
+}
+
+func TestEachKindOfCacheWriteHasItsRate(t *testing.T) {
+	c := call("claude-opus-5-5", 0, 0, 0, 1_000_000)
+	c.CacheWrite1h = 250_000
+	wantCost(t, New(nil), c, 3.75+2)
+	c.CacheWrite1h = 9_000_000 // it is a part, so it cannot be more than the whole
+	wantCost(t, New(nil), c, 8)
+}
+
+func TestALongPromptRaisesTheWholeCall(t *testing.T) {
+	table := New(nil)
+	wantCost(t, table, call("claude-haiku-5-5", 100_000, 1000, 0, 0), 0.01+0.0005)
+	wantCost(t, table, call("claude-haiku-5-5", 1000, 1000, 100_000, 0), 0.0005+0.0025+0.005)
+	wantCost(t, table, call("gpt-6.1-sol", 272_000, 1000, 0, 0), 0.544+0.01)
+	wantCost(t, table, call("gpt-6.1-sol", 300_000, 1000, 0, 0), 1.2+0.015)
+}
+
+func TestEveryWayToWriteAModel(t *testing.T) {
+	for id, perMillionOutput := range map[string]float64{
+		"claude-sonnet-4-5-20250929":                       15,
+		"claude-sonnet-4-20250514":                         15,
+		"claude-opus-4-20250514":                           75,
+		"claude-opus-4-5-20251101[1m]":                     25,
+		"anthropic/claude-opus-4.1":                        75,
+		"openrouter/anthropic/Claude-Haiku-4.5":            5,
+		"us.anthropic.claude-haiku-4-5-20251001-v1:0":      5,
+		"amazon-bedrock/global.anthropic.claude-opus-5-v1": 25,
+		"claude-3-5-sonnet-v2@20241022":                    15,
+		"claude-opus-4-6@default":                          25,
+		"claude-3-5-haiku-latest":                          4,
+		"openai/gpt-5-2025-08-07":                          10,
+		"gpt-5.1-codex-mini":                               2,
+		"codex-mini-latest":                                6,
+		"gpt-4o-2024-08-06":                                10,
+		"gpt-4o-2024-05-13":                                15,
+	} {
+		wantCost(t, New(nil), call(id, 0, 1_000_000, 0, 0), perMillionOutput)
+	}
+}
+
+func TestANearNameIsUnpriced(t *testing.T) {
+	for _, id := range []string{
+		"", "<synthetic>", "opus", "claude-opus", "claude-opus-4-9", "claude-opus-5-55", "claude-opus-5-5-fast",
+		"claude-sonnet-4-9-20270101", "my-claude-opus-5", "gpt-5.9", "gpt-5-chat-latest", "gpt-6-sol@eu",
+		"gpt-5-codex-mini", "gpt-5/", "o3-deep-research", "gpt-5:free",
+	} {
+		if cost, priced := New(nil).Cost(call(id, 10, 10, 0, 0)); priced {
+			t.Errorf("%q costs $%v, want it unpriced", id, cost.Float())
+		}
+	}
+}
+
+func TestOverrideBeatsReportBeatsBuiltIn(t *testing.T) {
+	table := New(map[string]Rates{
+		"claude-opus-4.5":        {Output: 7 * model.Dollar},
+		"github-copilot/gpt-5.5": {},
+	})
+	reported := func(id string) model.Call {
+		c := call(id, 0, 1_000_000, 0, 0)
+		c.ReportedCost = 3 * model.Dollar
+		return c
+	}
+	wantCost(t, table, reported("anthropic/claude-opus-4-5-20251101"), 7)
+	wantCost(t, table, reported("github-copilot/gpt-5.5"), 0)
+	wantCost(t, table, reported("openai/gpt-5.5"), 3)
+	wantCost(t, table, reported("unheard-of"), 3)
+	wantCost(t, table, call("gpt-5.5", 0, 1_000_000, 0, 0), 30)
+}
+
+func TestCostIsExactAndNeverOverflows(t *testing.T) {
+	amount := rapid.OneOf(rapid.Int64Range(0, 1e12), rapid.Int64Range(0, math.MaxInt64))
+	rapid.Check(t, func(t *rapid.T) {
+		var tokens, rates [4]int64
+		sum := big.NewInt(500_000)
+		for i := range tokens {
+			tokens[i], rates[i] = amount.Draw(t, "tokens"), amount.Draw(t, "rate")
+			sum.Add(sum, new(big.Int).Mul(big.NewInt(tokens[i]), big.NewInt(rates[i])))
+		}
+		want := maxCost
+		if sum.Div(sum, big.NewInt(1_000_000)).IsInt64() {
+			want = min(want, model.USD(sum.Int64()))
+		}
+		table := New(map[string]Rates{"m": {
+			Input: model.USD(rates[0]), Output: model.USD(rates[1]),
+			CacheRead: model.USD(rates[2]), CacheWrite: model.USD(rates[3]),
+		}})
+		if got, _ := table.Cost(call("m", tokens[0], tokens[1], tokens[2], tokens[3])); got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}
+
+func TestFingerprintFollowsThePrices(t *testing.T) {
+	overrides := []map[string]Rates{nil, {"a": {}}, {"b": {}}, {"a": {CacheWrite1h: 1}}, {"a": {}, "b": {}}}
+	seen := map[string]bool{}
+	for _, o := range overrides {
+		first, second := New(o).Fingerprint(), New(o).Fingerprint()
+		if seen[first] || first != second {
+			t.Errorf("%v: fingerprints %s and %s, after %v", o, first, second, seen)
+		}
+		seen[first] = true
+	}
+
+	original := builtIn()["gpt-5-5"]
+	t.Cleanup(func() { builtIn()["gpt-5-5"] = original })
+	changed := original
+	changed.long.CacheRead++
+	builtIn()["gpt-5-5"] = changed
+	if seen[New(nil).Fingerprint()] {
+		t.Error("a change of a built-in price kept the fingerprint")
+	}
+}
+
+func TestTableIsSafeToShare(t *testing.T) {
+	table := New(nil)
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() { wantCost(t, table, call("claude-haiku-4-5-20251001", 1000, 0, 0, 0), 0.001) })
+	}
+	wg.Wait()
+}
+
+func BenchmarkCost(b *testing.B) {
+	table, c := New(nil), call("claude-sonnet-4-5-20250929", 1123, 595, 11670, 2289)
+	for b.Loop() {
+		table.Cost(c)
+	}
+}

@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // AskKind is what an ask wants from a person.
 type AskKind string
@@ -35,6 +40,32 @@ type Ask struct {
 	CreatedAt time.Time  `json:"created_at"`
 }
 
+// Reason is why the ask's run is blocked.
+func (a Ask) Reason() string { return string(a.Kind) + ": " + a.Summary }
+
+// Stale is the error for an answer that comes too late.
+func (a Ask) Stale() error {
+	return Conflict("ask %s no longer waits for an answer", ShortID(a.ID)).WithFix(`"covey asks" lists those that do.`)
+}
+
+// Accept checks that an answer fits the ask, and gives a bare refusal a
+// message, without which some harnesses end the turn.
+func (a Ask) Accept(answer Answer) (Answer, error) {
+	isBlank := func(reply string) bool { return strings.TrimSpace(reply) == "" }
+	switch {
+	case a.State != AskOpen:
+		return answer, a.Stale()
+	case !answer.Allow:
+		return Answer{Message: cmp.Or(answer.Message, "The user declined. Go on without it, and say what you left undone.")}, nil
+	case a.Kind != AskQuestion && len(answer.Replies) > 0:
+		return answer, Invalid("ask %s is not a question", ShortID(a.ID)).WithFix("Answer allow or deny.")
+	case a.Kind == AskQuestion && (len(answer.Replies) != len(a.Questions) || slices.ContainsFunc(answer.Replies, isBlank)):
+		return answer, Invalid("ask %s needs one reply for each question, and has %d of them", ShortID(a.ID), len(a.Questions)).
+			WithFix("Give an option's number or your own text for each, or deny.")
+	}
+	return answer, nil
+}
+
 // Question is one question of an ask.
 type Question struct {
 	Text    string   `json:"text"`
@@ -53,4 +84,14 @@ type Answer struct {
 	Allow   bool     `json:"allow"`
 	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
+}
+
+func (a Answer) String() string {
+	switch {
+	case !a.Allow:
+		return "denied"
+	case len(a.Replies) > 0:
+		return `answered "` + strings.Join(a.Replies, `", "`) + `"`
+	}
+	return "allowed"
 }

@@ -81,6 +81,7 @@ type DaemonInfo struct {
 	Home      string    `json:"home" doc:"The state folder."`
 	Socket    string    `json:"socket"`
 	Workers   int       `json:"workers" doc:"Workers that have not ended."`
+	Seq       int64     `json:"seq" doc:"The number of the last event."`
 }
 
 // Build identifies a covey binary.

@@ -1,11 +1,24 @@
 package model
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Limits on the size of requests.
 const (
-	MaxTasks      = 10_000
-	MaxPromptSize = 1 << 20 // bytes of one task or message
-	MaxRetries    = 10
+	MaxTasks       = 10_000
+	MaxPromptSize  = 1 << 20 // bytes of one task or message
+	MaxResultSize  = 1 << 20 // bytes that are kept of a reply
+	MaxRetries     = 10
+	MaxRequestSize = 16 << 20
 )
+
+// ErrTooLarge is the error for a request over MaxRequestSize.
+func ErrTooLarge() *Error {
+	return Invalid("the request is larger than %d MiB", MaxRequestSize>>20).WithFix("Split the tasks over several runs.")
+}
 
 // StartRequest asks for a batch with one worker per task. What it leaves out
 // comes from the agent, and then from the settings.
@@ -22,6 +35,42 @@ type StartRequest struct {
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
 }
 
+// Validate refuses a request that no settings could make right.
+func (r StartRequest) Validate() error {
+	switch {
+	case len(r.Tasks) == 0:
+		return Invalid("there is no task").WithFix(`Give one or more, as in: covey run "review auth" "review billing"`)
+	case len(r.Tasks) > MaxTasks:
+		return Invalid("there are %d tasks, and a batch holds %d", len(r.Tasks), MaxTasks).WithFix("Split them over several runs.")
+	case r.Retries != nil && (*r.Retries < 0 || *r.Retries > MaxRetries):
+		return Invalid("%d retries are not possible", *r.Retries).WithFix("Give a number from 0 to %d.", MaxRetries)
+	}
+	for i, task := range r.Tasks {
+		if err := validatePrompt(fmt.Sprintf("task %d", i+1), task); err != nil {
+			return err
+		}
+	}
+	return validateTerms(r.Permissions, r.Limits)
+}
+
+func validatePrompt(name, prompt string) error {
+	switch {
+	case strings.TrimSpace(prompt) == "":
+		return Invalid("%s is empty", name).WithFix("Say what the worker is to do.")
+	case len(prompt) > MaxPromptSize:
+		return Invalid("%s has %d bytes, and the limit is %d", name, len(prompt), MaxPromptSize).
+			WithFix("Put the long text in a file, and name the file instead.")
+	}
+	return nil
+}
+
+func validateTerms(policy Policy, limits Limits) error {
+	if !slices.Contains([]Policy{"", PolicyAsk, PolicyAllow, PolicyDeny}, policy) {
+		return Invalid("%q is not a permission policy", policy).WithFix("Choose ask, allow or deny.")
+	}
+	return limits.Validate()
+}
+
 // SendRequest continues a worker's conversation. Limits and permissions that
 // it sets replace the worker's; a limit covers the worker's whole life.
 type SendRequest struct {
@@ -29,6 +78,14 @@ type SendRequest struct {
 	Env         Env    `json:"env" doc:"The environment of a worker that has to be started again. It is never stored."`
 	Permissions Policy `json:"permissions,omitempty"`
 	Limits      Limits `json:"limits,omitzero" required:"false"`
+}
+
+// Validate refuses a request that no worker could take.
+func (r SendRequest) Validate() error {
+	if err := validatePrompt("the message", r.Message); err != nil {
+		return err
+	}
+	return validateTerms(r.Permissions, r.Limits)
 }
 
 // RunQuery selects runs. Its zero value selects the live trees.

@@ -1,0 +1,87 @@
+// Package api serves covey's HTTP API under /api/v1. Every front end goes
+// through it. Routes and fields are only ever added to.
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/pool"
+	"covey/internal/store"
+)
+
+const prefix = "/api/v1"
+
+// Server holds what the routes work on.
+type Server struct {
+	Store     *store.Store
+	Pool      *pool.Pool
+	Harnesses []harness.Harness
+	// Env stands in for that of a client which does not say where it is.
+	Env  model.Env
+	Info model.DaemonInfo
+	// Stop makes the daemon stop. It does not wait.
+	Stop func()
+	// Streams ends when the event streams are to end.
+	Streams context.Context
+}
+
+// Handler returns the routes, and their OpenAPI document at /api/v1/openapi.json.
+func (s *Server) Handler() http.Handler {
+	config := huma.DefaultConfig("covey", "1")
+	config.OpenAPIPath = prefix + "/openapi"
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page loads from another host
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.USD](), reflect.TypeFor[float64]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Duration](), reflect.TypeFor[string]())
+
+	mux := http.NewServeMux()
+	api := humago.New(mux, config)
+	s.daemonRoutes(api)
+	s.runRoutes(api)
+	s.askRoutes(api)
+	s.reportRoutes(api)
+	s.settingsRoutes(api)
+	s.eventRoutes(api)
+	mux.HandleFunc("/", noSuchRoute)
+	return s.withCaller(mux)
+}
+
+func init() {
+	huma.DefaultArrayNullable = false
+	huma.NewError = newRequestError
+}
+
+// response is the output of a route that returns a body.
+type response[T any] struct{ Body T }
+
+// none is the input of a route that takes nothing.
+type none struct{}
+
+// route registers a handler that returns its response's body, and errors of the model.
+func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
+	operation := huma.Operation{Method: method, Path: prefix + path, OperationID: id, Summary: summary, MaxBodyBytes: model.MaxRequestSize}
+	huma.Register(api, operation, func(ctx context.Context, in *In) (*response[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, newError(err)
+		}
+		return &response[Out]{out}, nil
+	})
+}
+
+// forPeople keeps a handler from workers: they start nothing, and decide nothing for a person.
+func forPeople[In, Out any](action string, handle func(context.Context, *In) (Out, error)) func(context.Context, *In) (Out, error) {
+	return func(ctx context.Context, in *In) (out Out, err error) {
+		if callerOf(ctx).isWorker() {
+			return out, model.Refused("a worker may not %s: delegation is one level deep, and a person has the last word", action).
+				WithFix("Do the work yourself, or say in your reply what you need.")
+		}
+		return handle(ctx, in)
+	}
+}

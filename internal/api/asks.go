@@ -1,0 +1,43 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+func (s *Server) askRoutes(api huma.API) {
+	route(api, http.MethodGet, "/asks", "listAsks", "List what waits for a person", s.listAsks)
+	route(api, http.MethodGet, "/asks/{ref}", "getAsk", "Get an ask", s.getAsk)
+	route(api, http.MethodPost, "/asks/{ref}/answer", "answerAsk", "Answer an ask", forPeople("answer asks", s.answerAsk))
+}
+
+// AskRef is the part of a path that names an ask.
+type AskRef struct {
+	Ref string `path:"ref" doc:"A unique prefix of the ask's id, or a run that has one open ask."`
+}
+
+func (s *Server) listAsks(ctx context.Context, _ *none) ([]model.Ask, error) {
+	return s.Store.OpenAsks(ctx)
+}
+
+func (s *Server) getAsk(ctx context.Context, in *AskRef) (model.Ask, error) {
+	return s.Store.FindAsk(ctx, in.Ref)
+}
+
+type answerInput struct {
+	AskRef
+	Body model.Answer
+}
+
+func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, error) {
+	ask, err := s.Store.FindAsk(ctx, in.Ref)
+	if err == nil {
+		err = s.Pool.Answer(ctx, ask, in.Body)
+	}
+	ask.State = model.AskAnswered
+	return ask, err
+}

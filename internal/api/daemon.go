@@ -1,0 +1,38 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+func (s *Server) daemonRoutes(api huma.API) {
+	route(api, http.MethodGet, "/daemon", "getDaemon", "Describe the daemon", s.getDaemon)
+	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", forPeople("stop the daemon", s.stopDaemon))
+}
+
+func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo, err error) {
+	info = s.Info
+	info.Workers = s.Pool.Workers()
+	info.Seq, err = s.Store.Seq(ctx)
+	return info, err
+}
+
+type stopInput struct {
+	Force bool `query:"force" doc:"Cancel the workers, if there are any."`
+}
+
+func (s *Server) stopDaemon(_ context.Context, in *stopInput) (model.DaemonInfo, error) {
+	info := s.Info
+	info.Workers = s.Pool.Workers()
+	if !in.Force && !s.Pool.Drain() {
+		return info, model.Conflict("the daemon has %s", text.Plural(info.Workers, "live worker")).
+			WithFix("Wait for the work to end, or cancel it with --force.")
+	}
+	s.Stop()
+	return info, nil
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+	"covey/internal/store"
+)
+
+func (s *Server) reportRoutes(api huma.API) {
+	route(api, http.MethodGet, "/usage", "getUsage", "Sum tokens and cost", s.getUsage)
+	route(api, http.MethodGet, "/audit", "listAudit", "Read the audit log", s.listAudit)
+}
+
+type usageInput struct {
+	By    model.Grouping `query:"by" enum:"day,project,model,harness,agent,run" default:"day"`
+	Since time.Time      `query:"since" doc:"Count calls from this time on."`
+	Until time.Time      `query:"until" doc:"Count calls before this time."`
+	Zone  string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
+}
+
+func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
+	query := store.UsageQuery{By: in.By, Since: in.Since, Until: in.Until, Zone: time.Local}
+	if in.Zone != "" {
+		var err error
+		if query.Zone, err = time.LoadLocation(in.Zone); err != nil {
+			return model.UsageReport{}, model.Invalid("%q is not a time zone", in.Zone).WithFix("Name one such as Europe/Oslo or UTC.")
+		}
+	}
+	if _, err := s.settings(ctx, callerOf(ctx).env, ""); err != nil {
+		return model.UsageReport{}, err
+	}
+	return s.Store.Usage(ctx, query)
+}
+
+type auditInput struct {
+	Run   string `query:"run" doc:"Only this run and its descendants."`
+	Limit int    `query:"limit" default:"100" minimum:"1" doc:"How many of the latest entries to return."`
+}
+
+func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEntry, error) {
+	tree, err := s.findTree(ctx, in.Run)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.AuditLog(ctx, tree, in.Limit)
+}
+
+// findTree returns the id of the run that a filter names, or "" for no filter.
+func (s *Server) findTree(ctx context.Context, ref string) (string, error) {
+	if ref == "" {
+		return "", nil
+	}
+	return s.Store.FindRun(ctx, ref)
+}

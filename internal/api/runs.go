@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+func (s *Server) runRoutes(api huma.API) {
+	route(api, http.MethodPost, "/runs", "startRuns", "Start a worker per task", forPeople("start workers", s.startRuns))
+	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
+	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
+	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
+	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", forPeople("message workers", s.sendMessage))
+	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers", forPeople("cancel runs", s.cancelRun))
+}
+
+// RunRef is the part of a path that names a run.
+type RunRef struct {
+	Ref string `path:"ref" doc:"A unique prefix of the run's id, or its session id."`
+}
+
+func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequest }) (model.Batch, error) {
+	settings, err := s.settings(ctx, in.Body.Env, in.Body.Dir)
+	if err != nil {
+		return model.Batch{}, err
+	}
+	id, err := s.Pool.Start(ctx, in.Body, settings)
+	if err != nil {
+		return model.Batch{}, err
+	}
+	detail, err := s.Store.Run(ctx, id)
+	if err != nil { // the caller has left, or will not learn what to watch
+		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
+	}
+	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
+}
+
+func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {
+	return s.Store.Runs(ctx, *in)
+}
+
+func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	return s.Store.Run(ctx, id)
+}
+
+func (s *Server) listSteps(ctx context.Context, in *RunRef) ([]model.Step, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Steps(ctx, id)
+}
+
+type sendInput struct {
+	RunRef
+	Body model.SendRequest
+}
+
+func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetail, error) {
+	detail, err := s.getRun(ctx, &in.RunRef)
+	if err != nil {
+		return detail, err
+	}
+	id := detail.ID
+	if detail.Role == model.RoleBatch && len(detail.Children) == 1 {
+		id = detail.Children[0].ID
+	}
+	if err := s.Pool.Send(ctx, id, in.Body); err != nil {
+		return detail, err
+	}
+	return s.Store.Run(ctx, id)
+}
+
+type cancelInput struct {
+	RunRef
+	Reason string `query:"reason" default:"cancelled by the user" maxLength:"200"`
+}
+
+func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.RunDetail, error) {
+	detail, err := s.getRun(ctx, &in.RunRef)
+	if err != nil {
+		return detail, err
+	}
+	if err := s.Pool.Cancel(ctx, detail.ID, in.Reason); err != nil {
+		return detail, err
+	}
+	return s.Store.Run(ctx, detail.ID)
+}

@@ -1,0 +1,68 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+
+	"covey/internal/model"
+)
+
+// ErrLost says that the event stream ended from the daemon's side.
+var ErrLost = errors.New("lost the daemon")
+
+// Events yields what changes after a sequence number: in one tree or, with an
+// empty ref, everywhere. From zero, it starts with the present state of all of
+// that, each run after its descendants. The last thing it yields is an error.
+func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[model.Event, error] {
+	return func(yield func(model.Event, error) bool) {
+		// The daemon drops a reader that has been stopped for long, as by Ctrl-Z, so it resumes while there is news.
+		for resumed := false; ; resumed = true {
+			from := after
+			err := c.stream(ctx, after, ref, func(event model.Event) bool {
+				after = event.Seq
+				return yield(event, nil)
+			})
+			switch {
+			case err == nil:
+				return
+			case resumed && after == from:
+				err = ErrLost
+			case errors.Is(err, ErrLost) && ctx.Err() == nil:
+				continue
+			}
+			yield(model.Event{}, cmp.Or(ctx.Err(), err))
+			return
+		}
+	}
+}
+
+// stream reads one response. It returns nil only if receive asked it to stop.
+func (c *Client) stream(ctx context.Context, after int64, ref string, receive func(model.Event) bool) error {
+	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref))
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	lines := bufio.NewReader(body)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return ErrLost
+		}
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+			var event model.Event
+			if err := json.Unmarshal(data, &event); err != nil {
+				return fmt.Errorf("read an event: %w", err)
+			}
+			if !receive(event) {
+				return nil
+			}
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"covey/internal/model"
+)
+
+// Daemon describes the daemon.
+func (c *Client) Daemon(ctx context.Context) (model.DaemonInfo, error) {
+	return call[model.DaemonInfo](ctx, c, get("daemon"))
+}
+
+// Start starts a batch of workers.
+func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch, error) {
+	return call[model.Batch](ctx, c, post(req, "runs"))
+}
+
+// Runs lists whole trees, each run before its children.
+func (c *Client) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
+	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset))
+}
+
+// Run returns a run with its place in the tree.
+func (c *Client) Run(ctx context.Context, ref string) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, get("runs", ref))
+}
+
+// Steps returns a run's trace.
+func (c *Client) Steps(ctx context.Context, ref string) ([]model.Step, error) {
+	return call[[]model.Step](ctx, c, get("runs", ref, "steps"))
+}
+
+// Send gives a worker a message.
+func (c *Client) Send(ctx context.Context, ref string, req model.SendRequest) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "messages"))
+}
+
+// Cancel stops a run's workers, and returns when they are gone. The reason may be empty.
+func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
+}
+
+// Asks lists what waits for a person, the oldest first.
+func (c *Client) Asks(ctx context.Context) ([]model.Ask, error) {
+	return call[[]model.Ask](ctx, c, get("asks"))
+}
+
+// Ask returns an ask, named by its id or by its run.
+func (c *Client) Ask(ctx context.Context, ref string) (model.Ask, error) {
+	return call[model.Ask](ctx, c, get("asks", ref))
+}
+
+// Answer settles an ask.
+func (c *Client) Answer(ctx context.Context, ref string, answer model.Answer) (model.Ask, error) {
+	return call[model.Ask](ctx, c, post(answer, "asks", ref, "answer"))
+}
+
+// UsageQuery selects and groups calls. A zero time sets no bound.
+type UsageQuery struct {
+	By           model.Grouping
+	Since, Until time.Time
+	// Zone names the time zone of days. Empty is the machine's.
+	Zone string
+}
+
+// Usage sums tokens and cost.
+func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
+	return call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("zone", query.Zone).
+		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
+}
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
+
+// Audit returns the latest entries of the audit log, for one tree or, with an empty ref, for all.
+func (c *Client) Audit(ctx context.Context, ref string, limit int) ([]model.AuditEntry, error) {
+	return call[[]model.AuditEntry](ctx, c, get("audit").with("run", ref).with("limit", limit))
+}
+
+// Agents lists the agents that can be used in the client's directory.
+func (c *Client) Agents(ctx context.Context) (model.AgentList, error) {
+	return call[model.AgentList](ctx, c, get("agents"))
+}
+
+// ProjectFiles lists the settings and agent files of the client's project.
+func (c *Client) ProjectFiles(ctx context.Context) ([]model.ProjectFile, error) {
+	return call[[]model.ProjectFile](ctx, c, get("trust"))
+}
+
+// Trust trusts the project's files as they are now.
+func (c *Client) Trust(ctx context.Context) ([]model.ProjectFile, error) {
+	return call[[]model.ProjectFile](ctx, c, post(nil, "trust"))
+}
+
+// Distrust stops trusting the project's files.
+func (c *Client) Distrust(ctx context.Context) ([]model.ProjectFile, error) {
+	return call[[]model.ProjectFile](ctx, c, request{method: http.MethodDelete, path: []string{"trust"}})
+}

@@ -1,0 +1,102 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+)
+
+// openAsk is an ask that waits for a person.
+type openAsk struct {
+	model.Ask
+	driverID string
+}
+
+// raise answers a driver's ask by the worker's policy, or else blocks the worker on it.
+func (p *Pool) raise(w *worker, ask model.Ask) {
+	open := openAsk{Ask: ask, driverID: ask.ID}
+	policy := w.chain[0].Permissions
+	if answer, ok := answerByPolicy(policy, ask.Kind); ok {
+		p.reply(w, open, answer, "policy "+string(policy))
+		return
+	}
+	open.ID, open.RunID, open.State, open.CreatedAt = model.NewID(), w.run.ID, model.AskOpen, time.Now()
+	w.asks = append(w.asks, open)
+	p.putAsk(w, open.Ask)
+}
+
+func answerByPolicy(policy model.Policy, kind model.AskKind) (model.Answer, bool) {
+	switch {
+	case policy == model.PolicyAsk:
+		return model.Answer{}, false
+	case kind == model.AskQuestion:
+		return model.Answer{Message: "Nobody is here to answer questions. Decide for yourself, and say what you assumed."}, true
+	case policy == model.PolicyAllow:
+		return model.Answer{Allow: true}, true
+	}
+	return model.Answer{Message: "This run may not do that. Go on without it, and say what you left undone."}, true
+}
+
+// Answer settles a worker's open ask. A stale answer is refused.
+func (p *Pool) Answer(ctx context.Context, ask model.Ask, answer model.Answer) error {
+	answer, err := ask.Accept(answer)
+	if err != nil {
+		return err
+	}
+	if !p.answer(ask, answer) {
+		return ask.Stale()
+	}
+	return p.journal.flush(ctx)
+}
+
+func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.workers[ask.RunID]
+	if w == nil || w.ending != nil {
+		return false
+	}
+	i := slices.IndexFunc(w.asks, func(open openAsk) bool { return open.ID == ask.ID })
+	if i < 0 {
+		return false
+	}
+	p.reply(w, w.asks[i], answer, "a person")
+	p.closeAsk(w, w.asks[i], model.AskAnswered)
+	return true
+}
+
+func (p *Pool) reply(w *worker, to openAsk, answer model.Answer, by string) {
+	select {
+	case w.commands <- harness.Command{Reply: &harness.Reply{AskID: to.driverID, Answer: answer}}:
+		p.audit(model.ActionAnswer, w.run.ID, fmt.Sprintf("%s by %s: %s", answer, by, to.Summary))
+	default:
+		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without reading the answers" }})
+	}
+}
+
+func (p *Pool) withdraw(w *worker, driverID string) {
+	if i := slices.IndexFunc(w.asks, func(open openAsk) bool { return open.driverID == driverID }); i >= 0 {
+		p.closeAsk(w, w.asks[i], model.AskWithdrawn)
+	}
+}
+
+func (p *Pool) closeAsk(w *worker, ask openAsk, state model.AskState) {
+	w.asks = slices.DeleteFunc(w.asks, func(open openAsk) bool { return open.ID == ask.ID })
+	ask.State = state
+	p.putAsk(w, ask.Ask)
+}
+
+// putAsk stores an ask, and blocks or unblocks its worker.
+func (p *Pool) putAsk(w *worker, ask model.Ask) {
+	p.journal.add(func(tx *store.Tx) { tx.PutAsk(ask) })
+	if len(w.asks) > 0 {
+		p.setStatus(w, model.StatusBlocked, w.asks[0].Reason())
+	} else {
+		p.setStatus(w, model.StatusRunning, "")
+	}
+}

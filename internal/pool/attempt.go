@@ -1,0 +1,171 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/text"
+)
+
+const (
+	firstBackOff, longestBackOff = time.Second, 30 * time.Second
+	// startLimit bounds the start of a harness, during which the worker's own clock stands still.
+	startLimit = 3 * time.Minute
+)
+
+// work takes a worker that has a slot through its attempts, to its end.
+func (p *Pool) work(ctx context.Context, w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer w.interrupt()
+
+	var err error
+	for retries := 0; w.ending == nil; {
+		var unread []string
+		if unread, err = p.attempt(ctx, w); err == nil {
+			w.prompts, w.resume, retries = unread, w.run.SessionID, 0
+			if len(unread) == 0 {
+				break
+			}
+		} else if !p.recover(ctx, w, err, &retries) {
+			for _, message := range unread {
+				p.note(w, "not delivered: "+harness.Label(message), true)
+			}
+			break
+		}
+	}
+	p.finish(w, err)
+	p.spareQueue(w.tree, err)
+	p.dispatch()
+}
+
+// unlocked runs slow work for a caller that holds the lock.
+func (p *Pool) unlocked(slow func()) {
+	p.mu.Unlock()
+	defer p.mu.Lock()
+	slow()
+}
+
+// attempt runs a worker's driver once, and returns the messages that it did not take.
+func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err error) {
+	with, commands := w.chain[0], make(chan harness.Command, commandRoom)
+	spec := w.spec(with)
+	w.commands = commands
+	w.run.Attempts++
+	w.run.Activity = "Starting " + with.Harness
+	p.setStatus(w, model.StatusPending, "")
+	p.audit(model.ActionStart, w.run.ID, fmt.Sprintf("agent %s on %s, permissions %s: %s", with.Name, with.Harness, with.Permissions, w.run.Title))
+
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	overdue := time.AfterFunc(startLimit, func() {
+		abandon(harness.Faultf(harness.CausePassing, "%s did not start within %s", with.Harness, model.Duration(startLimit)))
+	})
+	defer overdue.Stop()
+
+	p.unlocked(func() {
+		err = with.driver.Run(ctx, spec, commands, func(event harness.Event) {
+			if event.Started != nil {
+				overdue.Stop()
+			}
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.observe(w, event)
+		})
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+
+	w.commands = nil
+	for len(w.asks) > 0 {
+		p.closeAsk(w, w.asks[0], model.AskWithdrawn)
+	}
+	for len(commands) > 0 {
+		if command := <-commands; command.Message != "" {
+			unread = append(unread, command.Message)
+		}
+	}
+	return unread, err
+}
+
+// observe takes in news from a worker's driver.
+func (p *Pool) observe(w *worker, event harness.Event) {
+	switch {
+	case event.Started != nil:
+		name, session, runID := w.run.Harness, event.Started.SessionID, w.run.ID
+		p.journal.add(func(tx *store.Tx) { tx.BindSession(name, session, runID) })
+		w.run.SessionID, w.run.Activity = session, ""
+		p.setStatus(w, model.StatusRunning, "")
+	case event.Call != nil:
+		if w.run.Model == w.chain[0].Model {
+			w.run.Model = cmp.Or(event.Call.Model, w.run.Model)
+		}
+		p.meter(w, *event.Call)
+	case event.Step != nil:
+		p.addStep(w, *event.Step)
+	case event.Activity != "":
+		w.run.Activity = harness.Label(event.Activity)
+	case event.Result != "":
+		w.run.Result = text.Head(event.Result, model.MaxResultSize)
+	case event.Ask != nil:
+		p.raise(w, *event.Ask)
+	case event.Withdrawn != "":
+		p.withdraw(w, event.Withdrawn)
+	}
+	w.run.UpdatedAt = time.Now()
+	p.journal.putRun(w.run)
+}
+
+// recover prepares another attempt after a fault that may pass: a retry after a
+// pause, or else one by the fallback agent. It reports whether there is one.
+func (p *Pool) recover(ctx context.Context, w *worker, err error, retries *int) bool {
+	fault, ok := errors.AsType[*harness.Fault](err)
+	if !ok || fault.Cause != harness.CausePassing || w.ending != nil {
+		return false
+	}
+	if w.limitReached(atLimit)+w.tree.limitReached(atLimit) != "" {
+		return false
+	}
+	cause := text.Line(fault.Reason, reasonLength)
+	switch allowed := w.chain[0].Retries; {
+	case *retries < allowed:
+		pause := backOff(*retries)
+		*retries++
+		p.postpone(w, fmt.Sprintf("retry %d of %d in %s, after: %s", *retries, allowed, text.Span(pause), cause))
+		p.unlocked(func() {
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+		})
+	case len(w.chain) > 1 && w.resume == "": // no other agent can continue a conversation
+		w.chain, *retries = w.chain[1:], 0
+		next := w.chain[0]
+		w.run.Agent, w.run.Harness, w.run.Kind, w.run.Model, w.run.SessionID = next.Name, next.Harness, next.Kind, next.Model, ""
+		p.putAssignment(w)
+		p.postpone(w, fmt.Sprintf("agent %s takes over, after: %s", next.Name, cause))
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *Pool) postpone(w *worker, reason string) {
+	w.run.Activity = ""
+	p.setStatus(w, model.StatusPending, reason)
+	p.note(w, reason, true)
+}
+
+// backOff doubles with each retry, and varies so that workers that failed together do not return together.
+func backOff(earlierRetries int) time.Duration {
+	pause := min(firstBackOff<<earlierRetries, longestBackOff)
+	return pause + rand.N(pause/4)
+}

@@ -1,0 +1,102 @@
+package pool
+
+import (
+	"fmt"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/text"
+)
+
+// A threshold says whether a figure has reached its limit. Work that is under
+// way may use a limit to the full; nothing starts without room to spare.
+type threshold func(used, limit int64) bool
+
+func overLimit(used, limit int64) bool { return limit > 0 && used > limit }
+func atLimit(used, limit int64) bool   { return limit > 0 && used >= limit }
+
+// limitReached names the limit that a worker has reached, with the figures, or returns "".
+func (w *worker) limitReached(reached threshold) string {
+	limits, tokens, elapsed := w.run.Limits, w.run.Usage.Counted(), w.run.Clock.Read(time.Now())
+	switch {
+	case reached(tokens, limits.MaxTokens):
+		return fmt.Sprintf("token limit: used %s of %s tokens", text.Count(tokens), text.Count(limits.MaxTokens))
+	case reached(int64(elapsed), int64(limits.Timeout)):
+		return fmt.Sprintf("time limit: ran %s of %s", text.Span(elapsed), limits.Timeout)
+	}
+	return ""
+}
+
+// limitReached names the limit that a tree has reached, with the figures, or returns "".
+func (t *tree) limitReached(reached threshold) string {
+	limits, used := t.run.Limits, t.run.TreeUsage
+	switch {
+	case reached(used.Counted(), limits.MaxTotalTokens):
+		return fmt.Sprintf("tree token limit: used %s of %s tokens", text.Count(used.Counted()), text.Count(limits.MaxTotalTokens))
+	case reached(int64(used.CostUSD), int64(limits.MaxCost)):
+		return fmt.Sprintf("tree cost limit: spent %s of %s", text.Dollars(used.CostUSD), text.Dollars(limits.MaxCost))
+	}
+	return ""
+}
+
+// meter counts a report of a model call, and stops what has crossed a limit.
+func (p *Pool) meter(w *worker, call model.Call) {
+	t, prices := w.tree, p.store.Prices()
+	before := w.calls[call.ID]
+	after := before.Merge(call)
+	w.calls[call.ID] = after
+	change := after.Usage(prices.Cost(after)).Sub(before.Usage(prices.Cost(before)))
+	w.run.Usage, t.run.TreeUsage = w.run.Usage.Add(change), t.run.TreeUsage.Add(change)
+	runID := w.run.ID
+	p.journal.add(func(tx *store.Tx) { tx.AddCall(runID, call) })
+
+	if change.UnpricedCalls > 0 && t.run.Limits.MaxCost > 0 {
+		p.warn(t, fmt.Sprintf(`the cost limit cannot be enforced on %s, which has no known price: add it to "prices" in covey.json`, after.Model))
+	}
+	if w.limitReached(overLimit) != "" {
+		p.stopAtLimit(w)
+	}
+	if t.limitReached(overLimit) != "" {
+		p.spend(t, overLimit)
+	}
+}
+
+// watchClock has a worker stopped when its time is up, if its clock is running.
+func (p *Pool) watchClock(w *worker) {
+	if w.alarm != nil {
+		w.alarm.Stop()
+	}
+	if w.run.Status != model.StatusRunning {
+		return
+	}
+	w.alarm = time.AfterFunc(time.Duration(w.run.Limits.Timeout)-w.run.Clock.Read(time.Now()), func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if w.run.Status == model.StatusRunning && w.limitReached(atLimit) != "" {
+			p.stopAtLimit(w)
+		}
+	})
+}
+
+func (p *Pool) stopAtLimit(w *worker) {
+	if w.ending != nil {
+		return
+	}
+	p.audit(model.ActionLimit, w.run.ID, w.limitReached(atLimit))
+	p.stop(w, ending{model.StatusFailed, func() string { return w.limitReached(atLimit) }})
+}
+
+// spend ends a tree that has reached a limit: its queued workers are cancelled,
+// and the others fail if it is over the limit.
+func (p *Pool) spend(t *tree, reached threshold) {
+	if !t.spent {
+		t.spent = true
+		p.audit(model.ActionLimit, t.run.ID, t.limitReached(reached))
+	}
+	reason := func() string { return t.limitReached(atLimit) }
+	p.stopQueued(t, ending{model.StatusCancelled, reason})
+	if t.limitReached(overLimit) != "" {
+		p.stopTree(t, ending{model.StatusFailed, reason})
+	}
+}

@@ -1,0 +1,110 @@
+// Package pool runs workers under limits: it queues, meters, retries and stops them.
+//
+// What is live is held in memory under one lock, where limits are enforced as
+// each event arrives. A journal carries every change to the store, in order,
+// without holding that up. A method that changes something returns once the
+// change is stored. What has ended is only in the store.
+package pool
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+)
+
+// Pool runs workers. It is safe for concurrent use.
+type Pool struct {
+	store     *store.Store
+	harnesses []harness.Harness
+	journal   *journal
+	working   sync.WaitGroup
+	// reopening is held while an ended worker is read back from the store. Take it before mu.
+	reopening sync.Mutex
+
+	mu           sync.Mutex
+	trees        []*tree // the live ones, the oldest first
+	workers      map[string]*worker
+	processes    int
+	maxProcesses int
+	closed       bool
+}
+
+// Open fails the runs that an earlier pool left unfinished, and returns a pool
+// that the caller must Close.
+func Open(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) (*Pool, error) {
+	if err := failInterrupted(ctx, s); err != nil {
+		return nil, err
+	}
+	return &Pool{
+		store: s, harnesses: harnesses, journal: startJournal(s, log),
+		workers: map[string]*worker{}, maxProcesses: model.DefaultMaxProcesses,
+	}, nil
+}
+
+// Workers returns the number of workers that have not ended.
+func (p *Pool) Workers() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.workers)
+}
+
+// Drain makes the pool refuse new work and reports true, unless it has workers.
+func (p *Pool) Drain() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = p.closed || len(p.workers) == 0
+	return p.closed
+}
+
+// Close cancels all workers, and returns when they are gone and their ends are stored.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	for _, t := range slices.Clone(p.trees) {
+		p.stopTree(t, cancelled("the daemon was stopped"))
+	}
+	p.mu.Unlock()
+	p.working.Wait()
+	return p.journal.close()
+}
+
+func errClosed() error {
+	return model.Conflict("the daemon is stopping").WithFix("Run the command again.")
+}
+
+// Cancel stops a worker, or all workers of a batch, and returns when they are
+// gone. A run that has ended stays as it is.
+func (p *Pool) Cancel(ctx context.Context, runID, reason string) error {
+	p.mu.Lock()
+	var stopped []*worker
+	if w := p.workers[runID]; w != nil {
+		stopped = append(stopped, w)
+		p.audit(model.ActionCancel, runID, reason)
+		p.stop(w, cancelled(reason))
+	} else if t := p.tree(runID); t != nil {
+		stopped = slices.Clone(t.active)
+		p.audit(model.ActionCancel, runID, reason)
+		p.stopTree(t, cancelled(reason))
+	}
+	p.mu.Unlock()
+
+	for _, w := range stopped {
+		select {
+		case <-w.ended:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return p.journal.flush(ctx)
+}
+
+func (p *Pool) audit(action model.Action, runID, detail string) {
+	entry := model.AuditEntry{Time: time.Now(), Action: action, RunID: runID, Detail: detail}
+	p.journal.add(func(tx *store.Tx) { tx.Audit(entry) })
+}

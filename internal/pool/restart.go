@@ -1,0 +1,40 @@
+package pool
+
+import (
+	"context"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/store"
+)
+
+const interrupted = "interrupted: the daemon died"
+
+// failInterrupted ends the runs that a killed daemon left behind. Their
+// processes died with it, and their spend stays in the ledger.
+func failInterrupted(ctx context.Context, s *store.Store) error {
+	runs, err := s.Unfinished(ctx)
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	asks, err := s.OpenAsks(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Write(ctx, func(tx *store.Tx) {
+		failed := map[string]bool{}
+		for _, run := range runs {
+			failed[run.ID] = true
+			// It ran until its last sign of life, not for as long as the daemon was away.
+			run.SetStatus(model.StatusFailed, interrupted, run.UpdatedAt)
+			tx.PutRun(run)
+			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: "failed: " + interrupted})
+		}
+		for _, ask := range asks {
+			if failed[ask.RunID] {
+				ask.State = model.AskWithdrawn
+				tx.PutAsk(ask)
+			}
+		}
+	})
+}

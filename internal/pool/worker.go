@@ -1,0 +1,138 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/text"
+)
+
+const (
+	// commandRoom bounds the commands that a driver has yet to take.
+	commandRoom = 1024
+	// maxSetupFaults is how many workers may show that a batch cannot work, before the rest are spared.
+	maxSetupFaults = 3
+	reasonLength   = 500
+)
+
+// worker is a worker from when it is queued until it ends. The pool's lock
+// guards all fields that change.
+type worker struct {
+	tree *tree
+	task string
+	env  model.Env
+	// processes is how many of the machine's worker processes its slot reserves: 0 or 1.
+	processes int
+	ended     chan struct{}
+
+	// run's Usage is kept up here, ahead of the store's.
+	run model.Run
+	// chain is the profile in use, followed by its fallbacks.
+	chain []profile
+	// prompts are all that the worker has been told and has not yet answered.
+	prompts []string
+	// resume is the session that has answered the prompts before those.
+	resume string
+	calls  map[string]model.Call
+	asks   []openAsk
+
+	// commands is nil between attempts.
+	commands chan harness.Command
+	// interrupt is nil while the worker is queued.
+	interrupt context.CancelFunc
+	ending    *ending
+	alarm     *time.Timer
+}
+
+// ending is how a worker is to end. The reason is worked out last, when its figures are final.
+type ending struct {
+	status model.Status
+	reason func() string
+}
+
+func cancelled(reason string) ending {
+	return ending{model.StatusCancelled, func() string { return reason }}
+}
+
+func newWorker(t *tree, run model.Run, task string, chain []profile, env model.Env) *worker {
+	w := &worker{tree: t, run: run, task: task, chain: chain, env: env, ended: make(chan struct{}), calls: map[string]model.Call{}}
+	if slices.ContainsFunc(chain, profile.hasOwnProcess) {
+		w.processes = 1
+	}
+	return w
+}
+
+func (w *worker) spec(with profile) harness.Spec {
+	return harness.Spec{
+		RunID: w.run.ID, Kind: with.Kind, Title: w.run.Title,
+		Prompt: strings.Join(w.prompts, "\n\n"), Resume: w.resume,
+		Model: with.Model, Instructions: with.Prompt, Tools: with.Tools,
+		Program: with.program, Dir: w.run.Cwd, Env: w.env.With(model.RunVariable, w.run.ID),
+	}
+}
+
+// stop ends a queued worker, and interrupts an active one. The first reason stands.
+func (p *Pool) stop(w *worker, why ending) {
+	if w.ending != nil {
+		return
+	}
+	w.ending = &why
+	if w.interrupt != nil {
+		w.interrupt()
+	} else {
+		p.finish(w, nil)
+	}
+}
+
+// finish ends a worker of which nothing runs any more.
+func (p *Pool) finish(w *worker, err error) {
+	status, reason := model.StatusCompleted, ""
+	if w.ending != nil {
+		status, reason = w.ending.status, w.ending.reason()
+	} else if err != nil {
+		status, reason = model.StatusFailed, text.Line(err.Error(), reasonLength)
+	}
+	p.setStatus(w, status, reason)
+	outcome := strings.TrimSuffix(string(status)+": "+reason, ": ")
+	if status != model.StatusCompleted {
+		p.note(w, outcome, status == model.StatusFailed)
+	}
+	p.audit(model.ActionStop, w.run.ID, outcome)
+	p.release(w)
+	close(w.ended)
+}
+
+// spareQueue cancels a tree's queued workers once it is plain that they would all fail.
+func (p *Pool) spareQueue(t *tree, err error) {
+	fault, ok := errors.AsType[*harness.Fault](err)
+	if !ok || fault.Cause != harness.CauseSetup || t.run.TreeUsage.Calls > 0 {
+		t.setupFaults = 0
+		return
+	}
+	if t.setupFaults++; t.setupFaults >= maxSetupFaults {
+		p.stopQueued(t, cancelled(fmt.Sprintf("not started, after %d workers failed with: %s",
+			t.setupFaults, text.Line(fault.Reason, reasonLength))))
+	}
+}
+
+// note adds what happened to a worker to its trace.
+func (p *Pool) note(w *worker, label string, failed bool) {
+	p.addStep(w, model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()})
+}
+
+func (p *Pool) addStep(w *worker, step model.Step) {
+	runID := w.run.ID
+	p.journal.add(func(tx *store.Tx) { tx.AddSteps(runID, step) })
+}
+
+func (p *Pool) putAssignment(w *worker) {
+	runID, assignment := w.run.ID, store.Assignment{Task: w.task, Agent: w.chain[0].Agent}
+	p.journal.add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
+}

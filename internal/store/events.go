@@ -1,0 +1,72 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"covey/internal/model"
+)
+
+// eventPage bounds the memory that one reader of events takes.
+const eventPage = 256
+
+// Seq returns the sequence number of the last change.
+func (s *Store) Seq(ctx context.Context) (seq int64, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT seq FROM state`).Scan(&seq)
+	return seq, err
+}
+
+// Follow calls send with every run and ask that changes after a sequence
+// number, in order, until send fails or all that was stored before ctx ended
+// is sent. With a tree, it covers only that run and its descendants. A slow
+// send holds up nothing else.
+func (s *Store) Follow(ctx context.Context, after int64, tree string, send func([]model.Event) error) error {
+	for {
+		changed, over := *s.changed.Load(), ctx.Err()
+		events, err := s.eventsAfter(context.WithoutCancel(ctx), after, tree)
+		if err != nil {
+			return err
+		}
+		if len(events) > 0 {
+			if err := send(events); err != nil {
+				return err
+			}
+			after = events[len(events)-1].Seq
+		}
+		if len(events) == eventPage {
+			continue
+		}
+		if over != nil {
+			return over
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]model.Event, error) {
+	query := func(columns, table, runID string) string {
+		return withTrees(`SELECT ?1 WHERE ?1 != ''`) + `SELECT ` + columns + `, seq FROM ` + table +
+			` WHERE seq > ?2 AND (?1 = '' OR ` + runID + ` IN tree) ORDER BY seq LIMIT ?3`
+	}
+	var (
+		events []model.Event
+		seq    int64
+		run    model.Run
+		ask    model.Ask
+	)
+	err := s.view(ctx, func(q querier) error {
+		err := each(ctx, q, append(runFields(&run), &seq), func() { events = append(events, model.Event{Seq: seq, Run: new(run)}) },
+			query(runColumns, "runs", "id"), tree, after, eventPage)
+		if err != nil {
+			return err
+		}
+		return each(ctx, q, append(askFields(&ask), &seq), func() { events = append(events, model.Event{Seq: seq, Ask: new(ask)}) },
+			query(askColumns, "asks", "run_id"), tree, after, eventPage)
+	})
+	slices.SortFunc(events, func(a, b model.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	return events[:min(len(events), eventPage)], err
+}

@@ -1,0 +1,123 @@
+-- Times are Unix milliseconds, and money is billionths of a dollar.
+
+-- +goose Up
+CREATE TABLE runs (
+    id         TEXT PRIMARY KEY,
+    parent_id  TEXT NOT NULL,
+    harness    TEXT NOT NULL,
+    role       TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    model      TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    cwd        TEXT NOT NULL,
+    project    TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    activity   TEXT NOT NULL,
+    created_at INTEGER,
+    updated_at INTEGER,
+    started_at INTEGER,
+    ended_at   INTEGER,
+    position   INTEGER NOT NULL,
+    attempts   INTEGER NOT NULL,
+    limits     TEXT, -- JSON
+    clock      TEXT, -- JSON
+    warnings   TEXT, -- JSON
+    usage      BLOB NOT NULL, -- the sum of the run's spend
+    tree_usage BLOB NOT NULL,
+    seq        INTEGER NOT NULL, -- of the last change
+    result     TEXT NOT NULL
+) STRICT;
+CREATE INDEX runs_by_parent ON runs (parent_id);
+CREATE INDEX runs_by_seq ON runs (seq);
+CREATE INDEX runs_live ON runs (parent_id) WHERE status NOT IN ('completed', 'failed', 'cancelled');
+
+-- A worker has one session for each attempt.
+CREATE TABLE sessions (
+    session_id TEXT NOT NULL,
+    harness    TEXT NOT NULL,
+    run_id     TEXT NOT NULL,
+    PRIMARY KEY (session_id, harness)
+) STRICT, WITHOUT ROWID;
+
+-- What it takes to continue a worker, less its environment.
+CREATE TABLE assignments (
+    run_id     TEXT PRIMARY KEY,
+    assignment TEXT NOT NULL -- JSON
+) STRICT;
+
+-- The ledger: one row per model call, keyed by a hash of the call's identity.
+CREATE TABLE calls (
+    key            INTEGER PRIMARY KEY,
+    run_id         TEXT NOT NULL,
+    model          TEXT NOT NULL,
+    time           INTEGER NOT NULL,
+    input          INTEGER NOT NULL,
+    output         INTEGER NOT NULL,
+    cache_read     INTEGER NOT NULL,
+    cache_write    INTEGER NOT NULL,
+    cache_write_1h INTEGER NOT NULL,
+    reported_cost  INTEGER NOT NULL,
+    partial        INTEGER NOT NULL
+) STRICT;
+
+-- The ledger, priced and summed by quarter of an hour.
+CREATE TABLE spend (
+    run_id         TEXT NOT NULL,
+    model          TEXT NOT NULL,
+    quarter        INTEGER NOT NULL, -- the time at which it starts
+    input          INTEGER NOT NULL,
+    output         INTEGER NOT NULL,
+    cache_read     INTEGER NOT NULL,
+    cache_write    INTEGER NOT NULL,
+    calls          INTEGER NOT NULL,
+    cost           INTEGER NOT NULL,
+    unpriced_calls INTEGER NOT NULL,
+    partial_calls  INTEGER NOT NULL,
+    PRIMARY KEY (run_id, model, quarter)
+) STRICT, WITHOUT ROWID;
+
+-- A run's trace is a log of reports of steps, many to a page.
+CREATE TABLE step_pages (
+    id     INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL,
+    steps  BLOB NOT NULL
+) STRICT;
+CREATE INDEX step_pages_by_run ON step_pages (run_id);
+
+CREATE TABLE asks (
+    id         TEXT PRIMARY KEY,
+    run_id     TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    tool       TEXT NOT NULL,
+    summary    TEXT NOT NULL,
+    detail     TEXT NOT NULL,
+    questions  TEXT, -- JSON
+    created_at INTEGER,
+    seq        INTEGER NOT NULL
+) STRICT;
+CREATE INDEX asks_by_seq ON asks (seq);
+CREATE INDEX asks_open ON asks (created_at) WHERE state = 'open';
+
+CREATE TABLE audit (
+    id     INTEGER PRIMARY KEY,
+    time   INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    detail TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE trusted_files (
+    path TEXT PRIMARY KEY,
+    hash TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- One row.
+CREATE TABLE state (
+    seq    INTEGER NOT NULL, -- of the last change
+    prices TEXT NOT NULL     -- the fingerprint of the table that priced the spend
+) STRICT;
+INSERT INTO state VALUES (0, '');

@@ -1,0 +1,151 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"covey/internal/model"
+)
+
+const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
+	status, reason, activity, created_at, updated_at, started_at, ended_at,
+	position, attempts, limits, clock, warnings, usage, tree_usage, result`
+
+func runFields(r *model.Run) []any {
+	return []any{
+		&r.ID, &r.ParentID, &r.Harness, &r.Role, &r.Kind, &r.Agent, &r.Model, &r.SessionID, &r.Title, &r.Cwd, &r.Project,
+		&r.Status, &r.Reason, &r.Activity,
+		timeColumn{&r.CreatedAt},
+		timeColumn{&r.UpdatedAt},
+		optionalTimeColumn{&r.StartedAt},
+		optionalTimeColumn{&r.EndedAt},
+		&r.Position, &r.Attempts,
+		jsonColumn{&r.Limits},
+		jsonColumn{&r.Clock},
+		jsonColumn{&r.Warnings},
+		usageColumn{&r.Usage},
+		usageColumn{&r.TreeUsage},
+		&r.Result,
+	}
+}
+
+var replaceRun = insertInto(`REPLACE INTO runs`, runColumns+`, seq`)
+
+const (
+	selectRuns = `SELECT ` + runColumns + ` FROM runs `
+	// isLive is spelled as in the index runs_live, which SQLite needs in order to use it.
+	isLive = `status NOT IN ('completed', 'failed', 'cancelled')`
+)
+
+// withTrees starts a query in which "tree" holds the ids that roots selects,
+// and those of all their descendants.
+func withTrees(roots string) string {
+	return `WITH RECURSIVE tree (id) AS (
+		SELECT * FROM (` + roots + `) UNION SELECT runs.id FROM runs JOIN tree ON runs.parent_id = tree.id) `
+}
+
+// PutRun stores a run, after its parent. Its usage is the ledger's to say, and is ignored.
+func (tx *Tx) PutRun(run model.Run) {
+	run.Usage, run.TreeUsage = model.Usage{}, model.Usage{}
+	if old := tx.run(run.ID); old != nil {
+		run.Usage, run.TreeUsage = old.Usage, old.TreeUsage
+	}
+	tx.runs[run.ID] = &run
+}
+
+// BindSession records that a harness's session belongs to a run.
+func (tx *Tx) BindSession(harness, sessionID, runID string) {
+	tx.exec(`REPLACE INTO sessions (session_id, harness, run_id) VALUES (?, ?, ?)`, sessionID, harness, runID)
+}
+
+// FindRun returns the id of the run that ref names: a session id, or a unique
+// prefix of a run's id.
+func (s *Store) FindRun(ctx context.Context, ref string) (string, error) {
+	ids, err := collect(ctx, s.reader, only[string], `SELECT DISTINCT run_id FROM sessions WHERE session_id = ?`, ref)
+	if err == nil && len(ids) == 0 {
+		ids, err = s.idsWithPrefix(ctx, "runs", ref)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case len(ids) == 0:
+		return "", noSuchRun(ref)
+	case len(ids) > 1:
+		return "", ambiguous(ref, ids)
+	}
+	return ids[0], nil
+}
+
+// idsWithPrefix returns the first few ids of a table that start with prefix.
+func (s *Store) idsWithPrefix(ctx context.Context, table, prefix string) ([]string, error) {
+	return collect(ctx, s.reader, only[string],
+		`SELECT id FROM `+table+` WHERE ?1 != '' AND id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 4`, strings.ToLower(prefix))
+}
+
+func noSuchRun(ref string) error {
+	return model.NotFound("no run is named %q", ref).WithFix(`"covey ps --all" lists the runs and their ids.`)
+}
+
+func ambiguous(ref string, ids []string) *model.Error {
+	return model.Invalid("%q names more than one: %s", ref, strings.Join(ids, ", ")).WithFix("Give more of the id.")
+}
+
+// Run returns a run with its ancestors and children.
+func (s *Store) Run(ctx context.Context, id string) (model.RunDetail, error) {
+	var detail model.RunDetail
+	err := s.view(ctx, func(q querier) (err error) {
+		var line []model.Run
+		for next := id; next != ""; next = line[0].ParentID {
+			found, err := collect(ctx, q, runFields, selectRuns+`WHERE id = ?`, next)
+			if err != nil {
+				return err
+			}
+			if len(found) == 0 {
+				return noSuchRun(next)
+			}
+			line = append(found, line...)
+		}
+		detail.Run, detail.Ancestors = line[len(line)-1], line[:len(line)-1]
+		detail.Children, err = collect(ctx, q, runFields, selectRuns+`WHERE parent_id = ? ORDER BY position, created_at, id`, id)
+		return err
+	})
+	return detail, err
+}
+
+// Runs returns whole trees, the newest first, with each run before its children.
+func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
+	roots := `SELECT id FROM runs WHERE parent_id = ''`
+	if !query.All {
+		roots += ` AND ` + isLive
+	}
+	roots += ` ORDER BY created_at DESC, id LIMIT ? OFFSET ?`
+	runs, err := collect(ctx, s.reader, runFields, withTrees(roots)+selectRuns+`WHERE id IN tree`,
+		cmp.Or(query.Limit, -1), query.Offset)
+	return inTreeOrder(runs), err
+}
+
+func inTreeOrder(runs []model.Run) []model.Run {
+	children := map[string][]*model.Run{}
+	for i := range runs {
+		children[runs[i].ParentID] = append(children[runs[i].ParentID], &runs[i])
+	}
+	ordered := make([]model.Run, 0, len(runs))
+	var add func(parent string)
+	add = func(parent string) {
+		slices.SortFunc(children[parent], func(a, b *model.Run) int {
+			age := a.CreatedAt.Compare(b.CreatedAt)
+			if parent == "" {
+				age = -age
+			}
+			return cmp.Or(a.Position-b.Position, age, cmp.Compare(a.ID, b.ID))
+		})
+		for _, run := range children[parent] {
+			ordered = append(ordered, *run)
+			add(run.ID)
+		}
+	}
+	add("")
+	return ordered
+}

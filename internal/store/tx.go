@@ -1,0 +1,158 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+
+	"covey/internal/model"
+	"covey/internal/price"
+)
+
+// Tx is one write. Its methods return no errors: after the first failure they
+// do nothing, and Write reports it.
+type Tx struct {
+	ctx        context.Context
+	sql        *sql.Tx
+	statements map[string]*sql.Stmt
+	prices     *price.Table
+	err        error
+
+	seq int64
+	// These are written once, at the end, however often they change.
+	runs  map[string]*model.Run
+	spend map[spendKey]model.Usage
+}
+
+// Write makes all of a set of changes, or none.
+func (s *Store) Write(ctx context.Context, change func(*Tx)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.write(ctx, s.prices.Load(), change)
+}
+
+func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// A write that has begun is short, and watching a context costs a goroutine per statement.
+	ctx = context.Background()
+	sqlTx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("write to the store: %w", err)
+	}
+	defer sqlTx.Rollback() //nolint:errcheck // fails after a commit
+	tx := &Tx{
+		ctx: ctx, sql: sqlTx, prices: prices,
+		statements: map[string]*sql.Stmt{},
+		runs:       map[string]*model.Run{},
+		spend:      map[spendKey]model.Usage{},
+	}
+	tx.get(only(&tx.seq), `SELECT seq FROM state`)
+	before := tx.seq
+
+	change(tx)
+	tx.writeSpend()
+	tx.writeRuns()
+
+	if tx.seq != before {
+		tx.exec(`UPDATE state SET seq = ?`, tx.seq)
+	}
+	if tx.err == nil {
+		tx.err = sqlTx.Commit()
+	}
+	if tx.err != nil {
+		return fmt.Errorf("write to the store: %w", tx.err)
+	}
+	if tx.seq != before {
+		close(*s.changed.Swap(new(make(chan struct{}))))
+	}
+	return nil
+}
+
+func (tx *Tx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
+
+func (tx *Tx) nextSeq() int64 {
+	tx.seq++
+	return tx.seq
+}
+
+func (tx *Tx) prepare(query string) *sql.Stmt {
+	stmt, known := tx.statements[query]
+	if !known && tx.err == nil {
+		stmt, tx.err = tx.sql.PrepareContext(tx.ctx, query)
+		tx.statements[query] = stmt
+	}
+	return stmt
+}
+
+// exec runs a statement and returns the number of rows that it changed.
+func (tx *Tx) exec(query string, args ...any) int64 {
+	stmt := tx.prepare(query)
+	if tx.err != nil {
+		return 0
+	}
+	result, err := stmt.ExecContext(tx.ctx, args...)
+	if err != nil {
+		tx.fail(err)
+		return 0
+	}
+	changed, err := result.RowsAffected()
+	tx.fail(err)
+	return changed
+}
+
+// get scans a query's first row into fields, and reports whether there is one.
+func (tx *Tx) get(fields []any, query string, args ...any) bool {
+	stmt := tx.prepare(query)
+	if tx.err != nil {
+		return false
+	}
+	err := stmt.QueryRowContext(tx.ctx, args...).Scan(fields...)
+	if err != sql.ErrNoRows { //nolint:errorlint // Scan returns it bare
+		tx.fail(err)
+	}
+	return err == nil
+}
+
+// run returns a run for changing, or nil if there is none.
+func (tx *Tx) run(id string) *model.Run {
+	if run, ok := tx.runs[id]; ok || id == "" {
+		return run
+	}
+	run := new(model.Run)
+	if !tx.get(runFields(run), `SELECT `+runColumns+` FROM runs WHERE id = ?`, id) {
+		return nil
+	}
+	tx.runs[id] = run
+	return run
+}
+
+// lineage returns a run and its ancestors, for changing.
+func (tx *Tx) lineage(id string) []*model.Run {
+	var line []*model.Run
+	for run := tx.run(id); run != nil && !slices.Contains(line, run); run = tx.run(run.ParentID) {
+		line = append(line, run)
+	}
+	return line
+}
+
+// writeRuns writes the changed runs and their ancestors, the deepest first, so
+// a reader that has seen a run's state has seen that of its descendants.
+func (tx *Tx) writeRuns() {
+	depth := map[string]int{}
+	for _, id := range slices.Collect(maps.Keys(tx.runs)) {
+		line := tx.lineage(id)
+		for i, run := range line {
+			depth[run.ID] = len(line) - i
+		}
+	}
+	for _, run := range slices.SortedFunc(maps.Values(tx.runs), func(a, b *model.Run) int {
+		return cmp.Or(depth[b.ID]-depth[a.ID], a.Position-b.Position, cmp.Compare(a.ID, b.ID))
+	}) {
+		tx.exec(replaceRun, append(runFields(run), tx.nextSeq())...)
+	}
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+)
+
+// UsageQuery selects the calls from Since up to Until. A zero time sets no bound.
+type UsageQuery struct {
+	By           model.Grouping
+	Since, Until time.Time
+	// Zone says when a day starts.
+	Zone *time.Location
+}
+
+// spender is what a report needs to know of a run.
+type spender struct {
+	id, harness, agent, project, title string
+	hasParent                          bool
+}
+
+// Usage sums the ledger. Days come in order; other rows, the dearest first.
+func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
+	var report model.UsageReport
+	rows := map[string]model.UsageRow{}
+	err := s.view(ctx, func(q querier) error {
+		var run spender
+		runs := map[string]spender{}
+		err := each(ctx, q, []any{&run.id, &run.harness, &run.agent, &run.project, &run.title, &run.hasParent},
+			func() { runs[run.id] = run }, `SELECT id, harness, agent, project, title, parent_id != '' FROM runs`)
+		if err != nil {
+			return err
+		}
+		return s.eachSpend(ctx, q, query, func(key spendKey, spent model.Usage) {
+			if spent == (model.Usage{}) {
+				return
+			}
+			run := runs[key.runID]
+			row := query.rowFor(key, run)
+			row.Usage = rows[row.Key].Add(spent)
+			rows[row.Key] = row
+			report.Total = report.Total.Add(spent)
+			if run.hasParent {
+				report.Subagents = report.Subagents.Add(spent)
+			}
+		})
+	})
+	report.Rows = slices.AppendSeq([]model.UsageRow{}, maps.Values(rows))
+	slices.SortFunc(report.Rows, func(a, b model.UsageRow) int {
+		if query.By == model.ByDay {
+			return cmp.Compare(a.Key, b.Key)
+		}
+		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Key, b.Key))
+	})
+	return report, err
+}
+
+func (query UsageQuery) rowFor(key spendKey, run spender) model.UsageRow {
+	switch query.By {
+	case model.ByProject:
+		return model.UsageRow{Key: run.project}
+	case model.ByModel:
+		return model.UsageRow{Key: key.model}
+	case model.ByHarness:
+		return model.UsageRow{Key: run.harness}
+	case model.ByAgent:
+		return model.UsageRow{Key: run.agent}
+	case model.ByRun:
+		return model.UsageRow{Key: run.id, Title: run.title}
+	default:
+		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(time.DateOnly)}
+	}
+}
+
+// eachSpend visits the spend of a period: whole quarters from the spend table,
+// and what is left at either end from the ledger itself.
+func (s *Store) eachSpend(ctx context.Context, q querier, query UsageQuery, visit func(spendKey, model.Usage)) error {
+	var since, first, last, until int64 = math.MinInt64, math.MinInt64, math.MaxInt64, math.MaxInt64
+	if !query.Since.IsZero() {
+		since, first = query.Since.UnixMilli(), query.Since.Add(quarter-time.Millisecond).Truncate(quarter).UnixMilli()
+	}
+	if !query.Until.IsZero() {
+		until, last = query.Until.UnixMilli(), query.Until.Truncate(quarter).UnixMilli()
+	}
+	var (
+		key   spendKey
+		spent model.Usage
+		e     entry
+	)
+	err := each(ctx, q, spendFields(&key, &spent), func() { visit(key, spent) },
+		`SELECT run_id, model, quarter, `+spendFigures+` FROM spend WHERE quarter >= ? AND quarter < ?`, first, last)
+	if err != nil || since == first && until == last {
+		return err
+	}
+	prices := s.Prices()
+	return each(ctx, q, callFields(&e), func() { visit(e.spendKey(), e.Usage(prices.Cost(e.Call))) },
+		`SELECT `+callColumns+` FROM calls WHERE time >= ? AND time < ? AND (time < ? OR time >= ?)`, since, until, first, last)
+}

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+
+	"covey/internal/model"
+)
+
+// Assignment is what it takes to continue a worker, less its environment.
+type Assignment struct {
+	Task string `json:"task"`
+	// Agent is the worker's agent as it was then, with the request's choices filled in.
+	Agent model.Agent `json:"agent"`
+}
+
+// PutAssignment stores a worker's assignment.
+func (tx *Tx) PutAssignment(runID string, a Assignment) {
+	tx.exec(`REPLACE INTO assignments (run_id, assignment) VALUES (?, ?)`, runID, jsonColumn{&a})
+}
+
+// Assignment returns a worker's assignment.
+func (s *Store) Assignment(ctx context.Context, runID string) (Assignment, error) {
+	var a Assignment
+	err := s.reader.QueryRowContext(ctx, `SELECT assignment FROM assignments WHERE run_id = ?`, runID).Scan(jsonColumn{&a})
+	return a, err
+}
+
+// Unfinished returns the workers and batches that have not ended.
+func (s *Store) Unfinished(ctx context.Context) ([]model.Run, error) {
+	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND (kind != '' OR role = ?)`, model.RoleBatch)
+}

@@ -1,0 +1,104 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"covey/internal/model"
+)
+
+// Count writes a number in full: 1,234,567.
+func Count(n int64) string { return humanize.Comma(n) }
+
+// Compact writes a number in at most five characters: 950, 12.3k, 200k, 1.2M.
+func Compact(n int64) string {
+	value, unit := float64(n), ""
+	for _, next := range []string{"k", "M", "B", "T"} {
+		if value < 999.5 {
+			break
+		}
+		value, unit = value/1000, next
+	}
+	decimals := 1
+	if value >= 99.95 {
+		decimals = 0
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(value, 'f', decimals, 64), ".0") + unit
+}
+
+// Plural writes a count with its noun: 1 task, 2 tasks.
+func Plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(int64(n)) + " " + noun
+}
+
+// Dollars writes an amount to the cent or, below ten cents, to a hundredth of one.
+func Dollars(amount model.USD) string {
+	const cent = model.Dollar / 100
+	switch {
+	case amount > 0 && amount < cent/200:
+		return "<$0.0001"
+	case amount < 10*cent && amount%cent != 0:
+		return fmt.Sprintf("$%.4f", amount.Float())
+	}
+	cents := int64((amount + cent/2) / cent)
+	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
+}
+
+// Cost writes what a usage cost. A plus marks an amount that leaves something out.
+func Cost(u model.Usage) string {
+	switch {
+	case u.UnpricedCalls > 0 && u.UnpricedCalls == u.Calls:
+		return "unpriced"
+	case u.UnpricedCalls > 0:
+		return Dollars(u.CostUSD) + "+"
+	}
+	return Dollars(u.CostUSD)
+}
+
+// Span writes a duration in its two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h.
+func Span(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch d = max(d, 0); {
+	case d < 9950*time.Millisecond:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d/time.Second, 10))
+	case d < time.Hour:
+		return fmt.Sprintf("%dm %02ds", d/time.Minute, d%time.Minute/time.Second)
+	case d < day:
+		return fmt.Sprintf("%dh %02dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+	return fmt.Sprintf("%dd %dh", d/day, d%day/time.Hour)
+}
+
+// Age writes a duration in its largest unit: 5s, 4m, 3h, 12d.
+func Age(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	}
+	largest, _, _ := strings.Cut(Span(d), " ")
+	return largest
+}
+
+// Or joins choices: a, b or c.
+func Or[S ~string](choices []S) string {
+	var list strings.Builder
+	for i, choice := range choices {
+		switch i {
+		case 0:
+		case len(choices) - 1:
+			list.WriteString(" or ")
+		default:
+			list.WriteString(", ")
+		}
+		list.WriteString(string(choice))
+	}
+	return list.String()
+}

@@ -1,0 +1,24 @@
+// Package version identifies this binary.
+package version
+
+import (
+	"os"
+	"sync"
+
+	"covey/internal/model"
+)
+
+// Version is set by the Makefile.
+var Version = "dev"
+
+// Build returns what identified this binary when it was first called. The time
+// is zero if the binary's file is gone.
+var Build = sync.OnceValue(func() model.Build {
+	build := model.Build{Version: Version}
+	if path, err := os.Executable(); err == nil {
+		if info, err := os.Stat(path); err == nil {
+			build.Time = info.ModTime().UTC()
+		}
+	}
+	return build
+})

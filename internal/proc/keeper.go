@@ -1,7 +1,8 @@
 package proc
 
 import (
-	"encoding/json"
+	"cmp"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -33,15 +34,19 @@ func KeepIfAsked() {
 		fmt.Fprintln(os.Stderr, err)
 		status = cannotRun
 	}
-	os.Exit(status)
+	syscall.Exit(status) // os.Exit lingers for a second under the race detector
 }
 
 func keep() (status int, err error) {
 	syscall.CloseOnExec(lifelineFD)
 	lifeline := os.NewFile(lifelineFD, "lifeline")
 	var c Command
-	if err := json.NewDecoder(lifeline).Decode(&c); err != nil {
+	if err := gob.NewDecoder(lifeline).Decode(&c); err != nil {
 		return 0, fmt.Errorf("read the command: %w", err)
+	}
+	// StartProcess would blame a missing folder on the program.
+	if err := os.Chdir(cmp.Or(c.Dir, "/")); err != nil {
+		return 0, err
 	}
 	family, err := adoptDescendants()
 	if err != nil {
@@ -55,7 +60,6 @@ func keep() (status int, err error) {
 	}()
 
 	child, err := os.StartProcess(c.Path, append([]string{c.Path}, c.Args...), &os.ProcAttr{
-		Dir:   c.Dir,
 		Env:   append([]string{}, c.Env...),
 		Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 		Sys:   childAttributes(),

@@ -11,12 +11,13 @@
 package proc
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"covey/internal/model"
@@ -86,8 +87,9 @@ func Start(c Command) (*Process, error) {
 	}()
 
 	// The command goes by pipe, so that the keeper's own arguments and
-	// environment never make it look like a harness or a worker.
-	if err := json.NewEncoder(lifeline).Encode(c); err != nil {
+	// environment never make it look like a harness or a worker. JSON would
+	// alter the bytes that are not UTF-8.
+	if err := gob.NewEncoder(lifeline).Encode(c); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("instruct the keeper: %w", err)
 	}
@@ -126,9 +128,14 @@ func (p *Process) Close() {
 // server that they share.
 func (p *Process) KillMarked(name, value string) {
 	killAll(func(t table) []entry {
+		select {
+		case <-p.done:
+			return nil // the keeper's pid may be another's by now
+		default:
+		}
 		var marked []entry
 		for _, e := range t.descendants(p.keeper.Process.Pid) {
-			if environment(e.pid).Get(name) == value {
+			if slices.Contains(environment(e.pid), name+"="+value) {
 				marked = append(append(marked, e), t.descendants(e.pid)...)
 			}
 		}

@@ -14,14 +14,14 @@ const mcpPrefix = "mcp__"
 // Tools by what they can do. Some exist only in certain releases or accounts;
 // Claude Code ignores a name that it does not know.
 var (
-	// spawnTools start or message other agents, or schedule work for later.
+	// spawnTools start or message other agents, or schedule work for later. A
+	// skill can start an agent, whose calls are not even in the stream.
 	spawnTools = []string{
-		"Agent", "Task", "Workflow", "SendMessage", "ListAgents", "TeamCreate", "TeamDelete",
+		"Agent", "Task", "Workflow", "Skill", "SendMessage", "ListAgents", "TeamCreate", "TeamDelete",
 		"RemoteTrigger", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "Monitor",
 	}
-	editTools = []string{"Edit", "Write", "NotebookEdit", "EnterWorktree", "ExitWorktree"}
-	// A skill's text can hold commands, which run when it is loaded.
-	shellTools = []string{"Bash", "PowerShell", "REPL", "Skill"}
+	editTools  = []string{"Edit", "Write", "NotebookEdit", "EnterWorktree", "ExitWorktree"}
+	shellTools = []string{"Bash", "PowerShell", "REPL"}
 	webTools   = []string{"WebFetch", "WebSearch"}
 )
 
@@ -64,7 +64,9 @@ func settings(rules map[model.Policy][]string) string {
 			permissions[string(action)] = rules[action]
 		}
 	}
-	encoded, _ := json.Marshal(object{"permissions": permissions}) // strings always encode
+	// A worker ends with its reply, so the model must not be promised news of a background command.
+	env := object{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+	encoded, _ := json.Marshal(object{"permissions": permissions, "env": env}) // strings always encode
 	return string(encoded)
 }
 

@@ -35,9 +35,9 @@ type conversation struct {
 	prompt  model.Step
 	queued  map[string]bool // messages that the worker has not taken up, by uuid
 	asks    map[string]request
-	tools   []model.Step // those that have not returned
-	calls   map[string]model.Call
-	current message // the one being streamed
+	tools   []model.Step          // those that have not returned
+	calls   map[string]model.Call // those of this turn
+	current message               // the one being streamed
 	reply   reply
 	plan    string
 	failure failure
@@ -90,9 +90,7 @@ func (c *conversation) read(r record) {
 	case "command_lifecycle":
 		c.lifecycle(r)
 	case "stream_event":
-		if r.ParentToolUseID == "" {
-			c.stream(r.Event, r.Timestamp)
-		}
+		c.stream(r.Event, r.Timestamp)
 	case "assistant":
 		c.assistant(r)
 	case "user":
@@ -186,23 +184,16 @@ func (c *conversation) say(messageID, text string) {
 }
 
 func (c *conversation) assistant(r record) {
-	m, own := r.Message, r.ParentToolUseID == ""
+	m := r.Message
 	if r.IsAPIError {
-		if own {
-			c.failure.kind = cmp.Or(r.Error, "unknown")
-		}
+		c.failure.kind = cmp.Or(r.Error, "unknown")
 		c.note(r, m.Content.text(), true)
 		return
 	}
 	// After a stream has failed, Claude Code asks for the message in one piece.
 	if m.ID != c.current.ID {
 		c.count(m.calls(r.Timestamp, m.StopReason == ""))
-		if own {
-			c.say(m.ID, m.Content.text())
-		}
-	}
-	if !own {
-		return
+		c.say(m.ID, m.Content.text())
 	}
 	for _, b := range m.Content {
 		if b.Name == planTool {
@@ -254,7 +245,10 @@ func (c *conversation) withdraw(id string) {
 
 // result ends a turn. A message that came too late for it starts another.
 func (c *conversation) result(r record) {
-	if r.IsError || r.Subtype != "success" {
+	c.count(unlistedCalls(r, slices.Collect(maps.Values(c.calls))))
+	clear(c.calls)
+	// When a hook blocks the prompt, the result is a success without a turn.
+	if r.IsError || r.Subtype != "success" || r.Turns == 0 {
 		c.failure.status = r.APIErrorStatus
 		c.failure.text = cmp.Or(strings.Join(r.Errors, "; "), r.Result, r.TerminalReason, r.Subtype)
 		c.end(c.failure.fault())

@@ -12,9 +12,13 @@ import (
 	"covey/internal/proc"
 )
 
-// exitGrace is how long a worker that has replied may take to exit by itself.
-// It would wait longer for a command that it left in the background.
-const exitGrace = 2 * time.Second
+const (
+	// exitGrace is how long a worker that has replied may take to exit by itself.
+	exitGrace = 2 * time.Second
+	// drainGrace is how long the output of a stopped worker may take to end. A
+	// descendant that changed its user survives, and could hold the pipe open.
+	drainGrace = 500 * time.Millisecond
+)
 
 var _ harness.Driver = (*Harness)(nil)
 
@@ -28,9 +32,8 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
 	}
 	defer process.Close()
-	defer context.AfterFunc(ctx, process.Stop)()
-
 	w := &worker{process: process, output: newOutput(process.Stdout), records: make(chan record), input: make(chan object)}
+	defer context.AfterFunc(ctx, w.stop)()
 	var pipes sync.WaitGroup
 	defer pipes.Wait()
 	pipes.Go(w.read)
@@ -83,6 +86,11 @@ func (w *worker) write() {
 	}
 }
 
+func (w *worker) stop() {
+	w.process.Stop()
+	time.AfterFunc(drainGrace, w.process.Close)
+}
+
 // converse returns when the conversation is over, the output has ended, or ctx has.
 func (w *worker) converse(ctx context.Context, c *conversation, commands <-chan harness.Command) {
 	for !c.over && ctx.Err() == nil {
@@ -123,7 +131,7 @@ func (w *worker) finish(c *conversation) {
 	if c.fault != nil {
 		grace = 0 // or it would go on with its retries and its queue
 	}
-	stop := time.AfterFunc(grace, w.process.Stop)
+	stop := time.AfterFunc(grace, w.stop)
 	defer stop.Stop()
 	for r := range w.records {
 		c.read(r)

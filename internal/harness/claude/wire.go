@@ -15,8 +15,6 @@ type record struct {
 	UUID      string    `json:"uuid"`
 	SessionID string    `json:"session_id"`
 	Timestamp time.Time `json:"timestamp"`
-	// ParentToolUseID is set on what a subagent says.
-	ParentToolUseID string `json:"parent_tool_use_id"`
 
 	// assistant, user
 	Message    message `json:"message"`
@@ -48,6 +46,9 @@ type record struct {
 	Errors         []string `json:"errors"`
 	APIErrorStatus int      `json:"api_error_status"`
 	TerminalReason string   `json:"terminal_reason"`
+	Turns          int      `json:"num_turns"`
+	// TurnUsage is all that the turn used, by model.
+	TurnUsage map[string]modelUsage `json:"model_usage_since_last_result"`
 }
 
 // streamEvent is an event of the Messages API, passed on as it arrives.

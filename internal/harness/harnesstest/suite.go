@@ -15,8 +15,8 @@ import (
 
 // dialect is what the suite must know of a harness.
 type dialect struct {
-	// settingsFile, under HOME, gets settings that allow "touch allowed", deny
-	// "touch denied", and otherwise are as lax as leaves those rules to covey.
+	// settingsFile, under HOME, gets the user's settings: they allow "touch
+	// allowed", deny "touch denied", and have no rule for any other call.
 	settingsFile, settings string
 	// otherModel is a model that is not the default, and servedAs its name in the API.
 	otherModel, servedAs string
@@ -33,7 +33,7 @@ var dialects = map[rig.Harness]dialect{
 		otherModel:   "claude-haiku-4-5", servedAs: "claude-haiku-4-5",
 		unknownModel: "no-such-model",
 		readTool:     "Read",
-		spawnTools:   []string{"Agent", "Task", "Workflow", "SendMessage", "ListAgents", "CronCreate", "ScheduleWakeup"},
+		spawnTools:   []string{"Agent", "Task", "Workflow", "Skill", "SendMessage", "ListAgents", "CronCreate", "ScheduleWakeup"},
 		editTools:    []string{"Edit", "Write", "NotebookEdit"},
 		shellTools:   []string{"Bash", "Monitor"},
 		webTools:     []string{"WebFetch", "WebSearch"},

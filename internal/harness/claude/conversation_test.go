@@ -1,0 +1,191 @@
+package claude
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"covey/internal/harness"
+	"covey/internal/harness/harnesstest"
+	"covey/internal/model"
+)
+
+var ignoreTimes = cmp.Options{
+	cmpopts.IgnoreFields(model.Call{}, "Time"),
+	cmpopts.IgnoreFields(model.Step{}, "Time", "EndedAt"),
+}
+
+// converse reads some lines in a conversation whose prompt has been taken up.
+func converse(lines string) (*conversation, *harnesstest.Trace) {
+	trace := &harnesstest.Trace{}
+	c := newConversation(harness.Spec{Prompt: "hello", Dir: "/project"}, trace.Add)
+	c.read(record{Type: "system", Subtype: "init", SessionID: "s", Model: "default-model"})
+	c.read(record{Type: "user", UUID: c.prompt.ID})
+	c.outbox, trace.Steps = nil, nil
+	feed(c, lines)
+	return c, trace
+}
+
+func feed(c *conversation, lines string) {
+	out := newOutput(strings.NewReader(lines))
+	for r, err := out.next(); err == nil; r, err = out.next() {
+		c.read(r)
+	}
+}
+
+func TestCalls(t *testing.T) {
+	const (
+		start = `{"type":"stream_event","event":{"type":"message_start","message":{"id":"m1","model":"opus","usage":` +
+			`{"input_tokens":10,"output_tokens":1,"cache_read_input_tokens":20,"cache_creation_input_tokens":30,` +
+			`"cache_creation":{"ephemeral_5m_input_tokens":25,"ephemeral_1h_input_tokens":5}}}}}` + "\n"
+		end      = `{"type":"stream_event","event":{"type":"message_delta","usage":{"input_tokens":null,"output_tokens":40}}}` + "\n"
+		ownUsage = `{"inputTokens":10,"outputTokens":40,"cacheReadInputTokens":20,"cacheCreationInputTokens":30}`
+	)
+	whole := model.Call{ID: "claude:m1", Model: "opus", Tokens: model.Tokens{Input: 10, Output: 40, CacheRead: 20, CacheWrite: 30}, CacheWrite1h: 5}
+	cutShort := whole
+	cutShort.Output, cutShort.Partial = 1, true
+
+	tests := map[string]struct {
+		lines string
+		want  []model.Call
+	}{
+		"cut short": {start + `{"type":"assistant","message":{"id":"m1","model":"opus","usage":{"output_tokens":1}}}`, []model.Call{cutShort}},
+		"whole":     {start + end, []model.Call{whole}},
+		"with an advisor": {
+			start + `{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":40,"iterations":[` +
+				`{"type":"message","output_tokens":40},{"type":"advisor_message","model":"fable","input_tokens":7,"output_tokens":8}]}}}`,
+			[]model.Call{whole, {ID: "claude:m1#1", Model: "fable", Tokens: model.Tokens{Input: 7, Output: 8}}},
+		},
+		"asked for again in one piece": {
+			start + `{"type":"assistant","message":{"id":"m2","model":"opus","stop_reason":"end_turn","usage":{"output_tokens":9}}}`,
+			[]model.Call{cutShort, {ID: "claude:m2", Model: "opus", Tokens: model.Tokens{Output: 9}}},
+		},
+		"made up by Claude Code": {`{"type":"assistant","message":{"id":"m3","model":"<synthetic>"}}`, nil},
+		"beside the conversation": {
+			start + end + `{"type":"result","uuid":"r","model_usage_since_last_result":{"opus[1m]":` + ownUsage + `,"haiku":{"inputTokens":6}}}`,
+			[]model.Call{whole, {ID: "claude:r#haiku", Model: "haiku", Tokens: model.Tokens{Input: 6}}},
+		},
+		"summed under another name": {
+			start + end + `{"type":"result","uuid":"r","model_usage_since_last_result":{"us.opus-v1":` + ownUsage + `}}`,
+			[]model.Call{whole},
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			_, trace := converse(test.lines)
+			if diff := cmp.Diff(test.want, trace.Calls, ignoreTimes); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestToolSteps(t *testing.T) {
+	c, trace := converse(`
+{"type":"assistant","uuid":"u","message":{"id":"m","content":[{"type":"thinking","thinking":"Hm."},` +
+		`{"type":"tool_use","id":"a","name":"Edit","input":{"file_path":"/project/cmd/parser.go"}},` +
+		`{"type":"tool_use","id":"b","name":"Read","input":{"file_path":"/project-2/x"}},` +
+		`{"type":"tool_use","id":"c","name":"mcp__github__search","input":{"path":7,"query":"is:open"}},` +
+		`{"type":"tool_use","id":"d","name":"Bash","input":{"command":"go test\n  ./...","description":"Test"}}]}}
+{"type":"system","subtype":"permission_denied","message":"a string, where others have an object"}
+{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","is_error":true,"content":"<tool_use_error>No match.</tool_use_error>"},` +
+		`{"type":"tool_result","tool_use_id":"b","content":[{"type":"image"},{"type":"text","text":"one\ntwo"}]},` +
+		`{"type":"tool_result","tool_use_id":"c","content":null}]}}`)
+	c.close()
+
+	want := []model.Step{
+		{ID: "a", Kind: model.StepTool, Tool: "Edit", Label: "Edit cmd/parser.go", Output: "No match.", Failed: true},
+		{ID: "b", Kind: model.StepTool, Tool: "Read", Label: "Read /project-2/x", Output: "one two"},
+		{ID: "c", Kind: model.StepTool, Tool: "mcp__github__search", Label: "github.search is:open"},
+		{ID: "d", Kind: model.StepTool, Tool: "Bash", Label: "Bash go test ./...", Output: "Stopped before it returned", Failed: true},
+	}
+	if diff := cmp.Diff(want, trace.Steps, ignoreTimes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRequests(t *testing.T) {
+	c, trace := converse(`
+{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Edit",` +
+		`"input":{"file_path":"/project/x","old_string":"1\n2","new_string":"3","replace_all":true}}}
+{"type":"control_request","request_id":"b","request":{"subtype":"can_use_tool","tool_name":"mcp__db__drop","input":{"id":9007199254740993}}}
+{"type":"control_request","request_id":"c","request":{"subtype":"elicitation"}}
+{"type":"control_cancel_request","request_id":"a"}`)
+	for _, id := range []string{"a", "b", "b"} {
+		c.command(harness.Command{Reply: &harness.Reply{AskID: id, Answer: model.Answer{Allow: true}}})
+	}
+	c.close()
+
+	want := &harnesstest.Trace{SessionID: "s", Withdrawn: []string{"a"}, Asks: []model.Ask{
+		{ID: "a", Kind: model.AskPermission, Tool: "Edit", Summary: "x", Detail: "--- /project/x\n+++ /project/x\n@@ every place @@\n-1\n-2\n+3"},
+		{ID: "b", Kind: model.AskPermission, Tool: "mcp__db__drop", Summary: "db.drop", Detail: "{\n  \"id\": 9007199254740993\n}"},
+	}}
+	if diff := cmp.Diff(want, trace); diff != "" {
+		t.Error(diff)
+	}
+	sent, err := json.Marshal(c.outbox)
+	wantSent := `[{"response":{"error":"covey does not answer elicitation","request_id":"c","subtype":"error"},"type":"control_response"},` +
+		`{"response":{"request_id":"b","response":{"behavior":"allow","updatedInput":{"id":9007199254740993}},"subtype":"success"},"type":"control_response"}]`
+	if string(sent) != wantSent || err != nil {
+		t.Errorf("sent %s (%v), want %s", sent, err, wantSent)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	tests := []struct {
+		kind, status, text string
+		want               harness.Fault
+	}{
+		{"overloaded", "529", "API Error: 529 Overloaded", harness.Fault{Cause: harness.CausePassing, Reason: "API Error: 529 Overloaded. Try again later."}},
+		{"unknown", "null", "Connection error.", harness.Fault{Cause: harness.CausePassing, Reason: "Connection error. Try again later."}},
+		{"invalid_request", "null", "Prompt is too long", harness.Fault{Cause: harness.CauseTask, Reason: "Prompt is too long"}},
+		{"billing_error", "400", "Credit is low", harness.Fault{Cause: harness.CauseSetup, Reason: "Credit is low. Check the account's plan and credit."}},
+		{"model_not_found", "404", "There's an issue", harness.Fault{
+			Cause:  harness.CauseSetup,
+			Reason: `the model "default-model" does not exist, or this account may not use it. Choose another with --model, such as sonnet.`,
+		}},
+	}
+	for _, test := range tests {
+		c, trace := converse(`{"type":"assistant","uuid":"u","is_api_error_message":true,"error":"` + test.kind + `","message":{"content":"` + test.text + `"}}
+{"type":"result","subtype":"success","is_error":true,"num_turns":1,"api_error_status":` + test.status + `,"result":"` + test.text + `"}`)
+		if got, ok := errors.AsType[*harness.Fault](c.fault); !ok || *got != test.want || trace.Result != "" {
+			t.Errorf("%s: got %#v and the reply %q, want %#v and none", test.kind, c.fault, trace.Result, test.want)
+		}
+	}
+}
+
+func TestMessageThatMissesItsTurn(t *testing.T) {
+	const result = `{"type":"result","subtype":"success","num_turns":1}` + "\n"
+	for state, wantFault := range map[string]bool{"started": false, "discarded": true} {
+		c, trace := converse("")
+		c.command(harness.Command{Message: "one more thing"})
+		if feed(c, result); c.over {
+			t.Fatal("the conversation is over with a message unread")
+		}
+		feed(c, `{"type":"command_lifecycle","command_uuid":"`+trace.Steps[0].ID+`","state":"`+state+`"}`+"\n"+result)
+		if !c.over || (c.fault != nil) != wantFault {
+			t.Errorf("once the message is %s, over is %t with the fault %v", state, c.over, c.fault)
+		}
+	}
+}
+
+func TestMCPServersAreKeptFromNarrowedWorkers(t *testing.T) {
+	for _, test := range []struct {
+		tools model.Tools
+		want  bool
+	}{
+		{model.Tools{NoEdit: true}, true},
+		{model.Tools{NoEdit: true, NoShell: true}, false},
+		{model.Tools{Only: []string{"Read"}}, false},
+		{model.Tools{NoEdit: true, NoShell: true, Only: []string{"Read", "mcp__docs__search"}}, true},
+	} {
+		args := strings.Join(arguments(harness.Spec{Tools: test.tools}), " ")
+		if got := !strings.Contains(args, "--strict-mcp-config"); got != test.want {
+			t.Errorf("with %+v the worker has the user's servers: %t, want %t", test.tools, got, test.want)
+		}
+	}
+}

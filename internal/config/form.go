@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tailscale/hujson"
 
@@ -116,6 +117,10 @@ func str[T ~string]() form[T] {
 		literal, ok := v.literal('"')
 		if !ok {
 			return v.isNot("text").WithFix("Give text in double quotes, or remove the key.")
+		}
+		// No command line can carry this character to a harness.
+		if strings.Contains(literal.String(), "\x00") {
+			return v.invalid("%s holds a NUL character", v.key).WithFix(`Remove the \u0000.`)
 		}
 		*into = T(literal.String())
 		return nil

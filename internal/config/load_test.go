@@ -22,8 +22,8 @@ func TestDefaults(t *testing.T) {
 	for name, readOnly := range map[string]bool{DefaultAgent: false, "explorer": true, "reviewer": true} {
 		same(t, m.agent(name).Tools.ReadOnly(), readOnly)
 	}
-	_, err := s.Agent("reveiwer")
-	refuses(t, err, `unknown agent "reveiwer"`, `Did you mean "reviewer"?`, "coder, explorer or reviewer")
+	_, err := s.Agent("review")
+	refuses(t, err, `unknown agent "review"`, `Did you mean "reviewer"?`, "coder, explorer or reviewer")
 }
 
 func TestEveryKeyReachesItsField(t *testing.T) {
@@ -145,6 +145,7 @@ func TestErrorsNameFileLineCauseAndFix(t *testing.T) {
 		`"agents": {"a": {}, "a": {}}`:                               {"already set"},
 		`"agents": {"a": {"prompt": ["x"]}}`:                         {"must be text"},
 		`"agents": {"a": {"harness": "claud"}}`:                      {"unknown harness", `Did you mean "claude"?`},
+		`"agents": {"a": {"model": "\u0000"}}`:                       {"holds a NUL"},
 		`"agents": {"a": {"kind": "thread"}}`:                        {"server, agent or subagent"},
 		`"agents": {"a": {"fallback": "codr"}}`:                      {`unknown agent "codr"`, `Did you mean "coder"?`},
 		`"agents": {"a": {"fallback": "a"}}`:                         {"circle: a → a"},

@@ -68,6 +68,7 @@ type AgentSource interface {
 
 	// ParseAgent reads one agent file, given as UTF-8 with plain line feeds.
 	// It names in ignored the keys that would grant something in the harness
-	// and that covey never applies.
+	// and that covey never applies. The agent has no name if the file defines
+	// none; with an error, it has the name if that could be read.
 	ParseAgent(path string, content []byte) (agent model.Agent, ignored []string, err error)
 }

@@ -1,6 +1,7 @@
 package price
 
 import (
+	"flag"
 	"math"
 	"math/big"
 	"sync"
@@ -10,6 +11,9 @@ import (
 
 	"covey/internal/model"
 )
+
+// The property tests draw the same cases every time, short of -rapid.seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func call(id string, input, output, cacheRead, cacheWrite int64) model.Call {
 	return model.Call{Model: id, Tokens: model.Tokens{Input: input, Output: output, CacheRead: cacheRead, CacheWrite: cacheWrite}}

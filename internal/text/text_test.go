@@ -1,6 +1,7 @@
 package text
 
 import (
+	"flag"
 	"strings"
 	"testing"
 	"unicode"
@@ -8,6 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// The property tests draw the same cases every time, short of -rapid.seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func equal(t *testing.T, got, want string) {
 	t.Helper()

@@ -1,6 +1,7 @@
 package agentfile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -70,9 +71,7 @@ func (f *File) addYAML(lines []string, skipped int) bool {
 	if !root.IsMap() {
 		return false
 	}
-	for key, value := range root.Pairs() {
-		f.keys[key] = value
-	}
+	maps.Insert(f.keys, root.Pairs())
 	return true
 }
 

@@ -1,11 +1,15 @@
 package agentfile
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// The property tests draw the same cases every time, short of -rapid.seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestFrontMatterIsReadAsLooselyAsHarnessesReadIt(t *testing.T) {
 	for matter, want := range map[string]string{

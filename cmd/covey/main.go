@@ -1,0 +1,36 @@
+// Covey runs coding agents under hard limits, and watches them all in one tree.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"covey/internal/cli"
+	"covey/internal/daemon"
+	"covey/internal/harness"
+	"covey/internal/harness/claude"
+	"covey/internal/harness/opencode"
+	"covey/internal/proc"
+	"covey/internal/statedir"
+)
+
+// harnesses registers the harnesses, in the order in which covey prefers them.
+func harnesses(dir statedir.Dir) []harness.Harness {
+	return []harness.Harness{
+		claude.New(),
+		opencode.New(dir.Path(opencode.Name)),
+	}
+}
+
+func main() {
+	proc.KeepIfAsked()
+	app := cli.App{
+		Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Harnesses: harnesses,
+		Serve: func(ctx context.Context, dir statedir.Dir, log *slog.Logger) error {
+			return daemon.Daemon{Dir: dir, Env: os.Environ(), Harnesses: harnesses(dir), Log: log}.Run(ctx)
+		},
+	}
+	os.Exit(app.Main(context.Background(), os.Args[1:]))
+}

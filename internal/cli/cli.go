@@ -1,0 +1,179 @@
+// Package cli is covey's command line. It reaches the daemon only through the client.
+//
+// Results go to standard output and progress to standard error. The exit status
+// is 0 for success, 1 if the work failed, and 2 if the call or the settings are wrong.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/client"
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/statedir"
+	"covey/internal/text"
+	"covey/internal/version"
+	"covey/internal/view"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errFailed ends a command that has already said how its work failed.
+var errFailed = errors.New("the work failed")
+
+// App is one run of the command line.
+type App struct {
+	Env                   model.Env
+	Stdin, Stdout, Stderr *os.File
+	// Harnesses returns the harnesses, set to keep their own files in a state folder.
+	Harnesses func(statedir.Dir) []harness.Harness
+	// Serve runs the daemon.
+	Serve func(context.Context, statedir.Dir, *slog.Logger) error
+
+	out, log *console
+	json     bool
+}
+
+// Main runs a command and returns its exit status.
+func (a *App) Main(ctx context.Context, args []string) int {
+	a.out, a.log = newConsole(a.Stdout, a.Env), newConsole(a.Stderr, a.Env)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+
+	began := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err = errors.Join(err, a.out.err); err == nil {
+		return 0
+	}
+	if errors.Is(err, errFailed) {
+		return exitFailed
+	}
+	problem := model.AsError(err)
+	if !began && problem.Fix == "" {
+		problem = model.Invalid("%v", err).WithFix(`See "%s --help".`, command.CommandPath())
+	}
+	a.log.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
+	if problem.Fix != "" {
+		a.log.print(text.Safe(problem.Fix))
+	}
+	if problem.Code == model.CodeInternal {
+		return exitFailed
+	}
+	return exitUsage
+}
+
+func (a *App) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "covey",
+		Short:         "Run coding agents under hard limits, and watch them all in one tree",
+		Version:       version.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return a.ps(cmd.Context(), model.RunQuery{}) },
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand()}},
+		{"Watch", []*cobra.Command{a.psCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.usageCommand(), a.auditCommand()}},
+		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.daemonCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+// takes checks the number of a command's arguments, and none may be an empty name. A most below zero sets no bound.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		var problem *model.Error
+		switch {
+		case len(args) < least || slices.Contains(args[:least], ""):
+			problem = model.Invalid("an argument is missing or empty")
+		case most >= 0 && len(args) > most:
+			problem = model.Invalid("%q is one argument too many", args[most])
+		default:
+			return nil
+		}
+		return problem.WithFix("Usage: %s", cmd.UseLine())
+	}
+}
+
+// folderVariables names the variables that say where settings and the harnesses' files are.
+func (a *App) folderVariables(dir statedir.Dir) []string {
+	names := []string{"HOME", "XDG_CONFIG_HOME"}
+	for _, h := range a.Harnesses(dir) {
+		names = append(names, h.Info().FolderVariables...)
+	}
+	return names
+}
+
+// client returns a client, whether or not a daemon is running.
+func (a *App) client() (*client.Client, statedir.Dir, error) {
+	dir, err := statedir.Find(a.Env)
+	if err != nil {
+		return nil, dir, err
+	}
+	place := a.Env.Only(append(a.folderVariables(dir), model.RunVariable)...)
+	if cwd, err := os.Getwd(); err == nil {
+		place = place.With("PWD", cwd)
+	}
+	return client.New(dir, place), dir, nil
+}
+
+// connect returns a client, and starts the daemon if it must.
+func (a *App) connect(ctx context.Context) (*client.Client, error) {
+	c, dir, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	started, err := c.Launch(ctx, a.Env.Only(append(a.folderVariables(dir), "PATH", "LANG", "TMPDIR")...))
+	if started {
+		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
+	}
+	return c, err
+}
+
+// connected is the body of a command that needs the daemon.
+func (a *App) connected(run func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := a.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), c, args)
+	}
+}
+
+// report prints a value as JSON if that was asked for, and else calls plain.
+func (a *App) report(value any, plain func()) error {
+	if a.json {
+		return a.out.printJSON(value)
+	}
+	plain()
+	return nil
+}
+
+func (a *App) hint(format string, args ...any) {
+	a.log.print(view.Faint.Line(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// parsed is a flag that has no default to show.
+type parsed[T any] struct {
+	into  *T
+	name  string
+	parse func(string) (T, error)
+}
+
+func (p parsed[T]) String() string { return "" }
+func (p parsed[T]) Type() string   { return p.name }
+
+func (p parsed[T]) Set(arg string) (err error) {
+	*p.into, err = p.parse(arg)
+	return err
+}
+
+func limitFlags(flags *pflag.FlagSet, limits *model.Limits) {
+	defaults := model.DefaultLimits
+	flags.Var(parsed[int]{&limits.MaxWorkers, "N", parseCount[int]}, "max-workers",
+		fmt.Sprintf("workers at once (default %d)", defaults.MaxWorkers))
+	flags.Var(parsed[int64]{&limits.MaxTokens, "N", parseCount[int64]}, "max-tokens",
+		fmt.Sprintf("tokens per worker, less cache reads (default %s)", text.Compact(defaults.MaxTokens)))
+	flags.Var(parsed[model.Duration]{&limits.Timeout, "D", parseTimeout}, "timeout",
+		fmt.Sprintf("running time per worker (default %s)", defaults.Timeout))
+	flags.Var(parsed[int64]{&limits.MaxTotalTokens, "N", parseCount[int64]}, "max-total-tokens",
+		fmt.Sprintf("tokens for the whole tree (default %s)", text.Compact(defaults.MaxTotalTokens)))
+	flags.Var(parsed[model.USD]{&limits.MaxCost, "USD", parseDollars}, "max-cost", "dollars for the whole tree")
+}
+
+// choiceFlag adds a flag that takes one of a few words.
+func choiceFlag[S ~string](cmd *cobra.Command, into *S, name, usage string, choices ...S) {
+	parse := func(arg string) (S, error) {
+		if !slices.Contains(choices, S(arg)) {
+			return "", fmt.Errorf("choose %s", text.Or(choices))
+		}
+		return S(arg), nil
+	}
+	cmd.Flags().Var(parsed[S]{into, "WORD", parse}, name, usage+": "+text.Or(choices))
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
+	choiceFlag(cmd, into, "permissions", "for edits and commands that your own rules leave open",
+		model.PolicyAsk, model.PolicyAllow, model.PolicyDeny)
+}
+
+// parseCount reads 200000, 200,000, 200_000, 200k or 0.2M.
+func parseCount[N int | int64](arg string) (N, error) {
+	const most = 1e15
+	parts := regexp.MustCompile(`^(\d+|\d{1,3}(?:[,_]\d{3})+)(?:(\.\d+)?([kKmM]))?$`).FindStringSubmatch(arg)
+	if parts != nil {
+		exponent := map[string]string{"k": "e3", "m": "e6"}[strings.ToLower(parts[3])]
+		count, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(parts[1])+parts[2]+exponent, 64) // too large is infinite
+		if count >= 1 && count <= most && count == math.Trunc(count) {
+			return N(count), nil
+		}
+	}
+	return 0, errors.New("give a whole number above zero, such as 3, 200000 or 200k")
+}
+
+func parseTimeout(arg string) (d model.Duration, err error) {
+	if d.UnmarshalText([]byte(arg)) != nil || d <= 0 {
+		return 0, errors.New("give a time above zero with its unit, such as 90s, 10m or 1h30m")
+	}
+	return d, nil
+}
+
+func parseDollars(arg string) (amount model.USD, err error) {
+	if amount.UnmarshalJSON([]byte(strings.TrimPrefix(arg, "$"))) != nil || amount <= 0 {
+		return 0, errors.New("give an amount of dollars above zero, such as 2.50")
+	}
+	return amount, nil
+}
+
+func parseRetries(arg string) (*int, error) {
+	n, err := strconv.Atoi(arg)
+	if err != nil || n < 0 || n > model.MaxRetries {
+		return nil, fmt.Errorf("give a number from 0 to %d", model.MaxRetries)
+	}
+	return &n, nil
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"covey/internal/client"
+	"covey/internal/model"
+	"covey/internal/progress"
+	"covey/internal/text"
+	"covey/internal/view"
+)
+
+// own follows a run that this command started, and cancels it if the command is interrupted.
+func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
+	cancelled := make(chan struct{})
+	stop := context.AfterFunc(interrupts.first, func() {
+		defer close(cancelled)
+		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
+		_, _ = c.Cancel(context.Background(), id, "interrupted")
+	})
+	defer func() {
+		if !stop() {
+			<-cancelled
+		}
+	}()
+	return a.follow(interrupts.second, c, id, interrupts)
+}
+
+// follow shows a run's progress until it settles, and then its results.
+func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (err error) {
+	tree := progress.NewTree(id)
+	if a.log.terminal && inForeground(a.Stderr) {
+		terminal := progress.Terminal{Screen: a.Stderr, Out: a.log, Interrupt: interrupts.raise}
+		if inForeground(a.Stdin) {
+			terminal.In = a.Stdin
+		}
+		err = tree.Live(ctx, c, terminal)
+	} else {
+		err = tree.Lines(ctx, c, a.log)
+	}
+	if errors.Is(err, client.ErrLost) {
+		return model.AsError(err).WithFix(`Its workers end with it. "covey show %s" has what they did.`, model.ShortID(id))
+	} else if err != nil {
+		return interrupts.explain(err)
+	}
+
+	root := tree.Root()
+	if err := a.report(model.Batch{Run: root, Workers: tree.Children()}, func() { a.printResults(tree.Workers()) }); err != nil {
+		return err
+	}
+	a.log.print(view.Join(view.Tally(tree.Workers()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
+	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
+		return errFailed
+	}
+	return nil
+}
+
+// printResults prints a lone success bare, for scripts, and any other result under a heading.
+func (a *App) printResults(workers []model.Run) {
+	for i, run := range workers {
+		if i > 0 || a.out.terminal {
+			a.out.print("")
+		}
+		if len(workers) > 1 || run.Status != model.StatusCompleted {
+			a.out.print(view.Join(view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title)), view.Status(run.Status), view.Doing(run)))
+		}
+		if run.Result != "" {
+			a.out.print(strings.TrimRight(text.Safe(run.Result), "\n"))
+		}
+	}
+	if a.out.terminal {
+		a.out.print("")
+	}
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/view"
+)
+
+func (a *App) runCommand() *cobra.Command {
+	var (
+		req    model.StartRequest
+		file   string
+		detach bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run [flags] TASK...",
+		Short: "Run a worker per task, in parallel, under limits",
+		Long: `Run a worker per task, in parallel, in this directory and with this environment.
+A worker over a limit is stopped, and keeps its partial result. Ctrl-C cancels them all.
+Flags beat the agent's settings, which beat covey.json's.`,
+		Example: `  covey run --max-workers 3 --max-tokens 200k --timeout 10m "review auth" "review billing"
+  git ls-files '*.go' | sed 's/^/Find bugs in /' | covey run --agent reviewer --max-cost 5 --file -`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Tasks = args; cmd.Flags().Changed("file") {
+				if req.Tasks, err = a.appendTasks(args, file); err != nil {
+					return err
+				}
+			}
+			return a.run(cmd.Context(), req, detach)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&req.Agent, "agent", "", "the agent's `NAME` (default coder)")
+	flags.StringVar(&req.Harness, "harness", "", "the harness's `NAME` (default the agent's, or the first installed)")
+	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
+	flags.StringVar(&req.Model, "model", "", "the model's `NAME`, as the harness knows it")
+	limitFlags(flags, &req.Limits)
+	flags.Var(parsed[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
+	permissionsFlag(cmd, &req.Permissions)
+	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
+	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
+	return cmd
+}
+
+// appendTasks adds the lines of a file that are not blank.
+func (a *App) appendTasks(tasks []string, path string) ([]string, error) {
+	content, err := a.readText(path)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(content) {
+		if task := strings.TrimSpace(line); task != "" {
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks, nil
+}
+
+// readText reads a text file that a user names. A dash names standard input.
+func (a *App) readText(path string) (string, error) {
+	file, name, err := a.Stdin, "standard input", error(nil)
+	if path != "-" {
+		file, err = os.Open(path)
+		name = path
+		defer file.Close()
+	}
+	var data []byte
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, model.MaxRequestSize+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", model.Invalid("cannot read %s: %v", name, pathErr.Err).WithFix("Name a text file, or - for standard input.")
+	}
+	if len(data) > model.MaxRequestSize {
+		return "", model.Invalid("%s is larger than %d MiB", name, model.MaxRequestSize>>20).WithFix("Split it up.")
+	}
+	content, err := text.Decode(data)
+	if err != nil {
+		return "", model.Invalid("%s: %v", name, err).WithFix("Save it as UTF-8.")
+	}
+	return content, nil
+}
+
+func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err error) {
+	if err := req.Validate(); err != nil {
+		return err
+	}
+	if req.Dir, err = workingDir(); err != nil {
+		return err
+	}
+	req.Env = a.Env
+
+	interrupts := catchInterrupts(ctx)
+	defer interrupts.release()
+	c, err := a.connect(interrupts.first)
+	if err != nil {
+		return interrupts.explain(err)
+	}
+	batch, err := c.Start(interrupts.first, req)
+	if err != nil {
+		return interrupts.explain(err)
+	}
+	id := model.ShortID(batch.ID)
+	if detach {
+		for _, warning := range batch.Warnings {
+			a.log.print(view.Warning(warning))
+		}
+		a.hint(`Started %s; "covey wait %s" follows the work.`, text.Plural(len(batch.Workers), "worker"), id)
+		return a.report(batch, func() { a.out.print(batch.ID) })
+	}
+	a.hint("Batch %s: %s for agent %s on %s, %d at a time", id, text.Plural(len(batch.Workers), "task"),
+		batch.Agent, batch.Harness, min(batch.Limits.MaxWorkers, len(batch.Workers)))
+	return a.own(c, batch.ID, interrupts)
+}
+
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", model.Invalid("the working directory is gone: %v", err).WithFix("Change to one that exists.")
+	}
+	return dir, nil
+}

@@ -1,0 +1,61 @@
+// Package progress shows a tree of runs until it settles: as live rows on a
+// terminal, and as plain lines anywhere else.
+package progress
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"covey/internal/model"
+)
+
+// Tree is the state of a run and its children, built from events.
+type Tree struct {
+	rootID string
+	runs   map[string]model.Run
+	asks   []model.Ask // the open ones, the oldest first
+}
+
+// NewTree returns the tree of a run, of which nothing is known yet.
+func NewTree(rootID string) *Tree { return &Tree{rootID: rootID, runs: map[string]model.Run{}} }
+
+func (t *Tree) apply(event model.Event) {
+	if event.Run != nil {
+		t.runs[event.Run.ID] = *event.Run
+	}
+	if ask := event.Ask; ask != nil {
+		t.asks = slices.DeleteFunc(t.asks, func(known model.Ask) bool { return known.ID == ask.ID })
+		if ask.State == model.AskOpen {
+			t.asks = append(t.asks, *ask)
+		}
+	}
+}
+
+// Root returns the run itself.
+func (t *Tree) Root() model.Run { return t.runs[t.rootID] }
+
+// Children returns the runs right below the root, in task order.
+func (t *Tree) Children() []model.Run {
+	children := slices.DeleteFunc(slices.AppendSeq([]model.Run{}, maps.Values(t.runs)),
+		func(run model.Run) bool { return run.ParentID != t.rootID })
+	slices.SortFunc(children, func(a, b model.Run) int {
+		return cmp.Or(a.Position-b.Position, a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return children
+}
+
+// Workers returns the runs that do the root's work: a batch's children, or else the root itself.
+func (t *Tree) Workers() []model.Run {
+	if root, known := t.runs[t.rootID]; known && root.Role != model.RoleBatch {
+		return []model.Run{root}
+	}
+	return t.Children()
+}
+
+// settled reports whether there is nothing more to wait for. The root's event
+// comes after those of its descendants, so all is known by then.
+func (t *Tree) settled() bool {
+	status := t.Root().Status
+	return status.Ended() || status == model.StatusIdle
+}

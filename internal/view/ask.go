@@ -1,0 +1,143 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"covey/internal/model"
+)
+
+// AskText shows all of an ask: its command, diff or plan, or its questions with their options.
+func AskText(ask model.Ask, width int) []string {
+	if ask.Kind != model.AskQuestion || len(ask.Questions) == 0 {
+		return Diff(cmp.Or(ask.Detail, ask.Summary), width)
+	}
+	var lines []string
+	for _, question := range ask.Questions {
+		lines = append(lines, questionText(question, width)...)
+	}
+	return lines
+}
+
+// Diff wraps text, and colours it if it is a diff.
+func Diff(foreign string, width int) []string {
+	isDiff := strings.Contains(foreign, "\n+") || strings.Contains(foreign, "\n@@")
+	var lines []string
+	for line := range strings.Lines(foreign) {
+		style := Plain
+		if isDiff {
+			style = map[byte]Style{'+': Green, '-': Red, '@': Faint}[line[0]]
+		}
+		for _, part := range Wrap(line, width) {
+			lines = append(lines, style.Paint(part))
+		}
+	}
+	return lines
+}
+
+func questionText(question model.Question, width int) []string {
+	lines := Wrap(question.Text, width)
+	for i, option := range question.Options {
+		lines = append(lines, Cut(Key(strconv.Itoa(i+1), Join(Plain.Line(option.Label), Faint.Line(option.Description))), width))
+	}
+	return lines
+}
+
+// Key shows a key and what it does.
+func Key(key, does string) string { return Bold.Paint(key) + " " + does }
+
+// AskForm takes the answer to one ask from the keyboard.
+type AskForm struct {
+	Ask     model.Ask
+	replies []string
+	field   *Field // nil unless text is being typed
+}
+
+// Typing reports whether the form takes every key as text.
+func (f *AskForm) Typing() bool { return f.field != nil }
+
+func (f *AskForm) question() (model.Question, bool) {
+	if len(f.replies) < len(f.Ask.Questions) {
+		return f.Ask.Questions[len(f.replies)], true
+	}
+	return model.Question{}, false
+}
+
+// Update takes in a key, and returns the answer once it is whole.
+func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
+	var key string
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		key = press.String()
+	}
+	if f.field != nil {
+		return f.updateField(key, msg)
+	}
+	question, isQuestion := f.question()
+	digit, _ := strconv.Atoi(key) // any other key is zero
+	switch {
+	case key == "t":
+		f.field = new(Field)
+	case isQuestion && digit >= 1 && digit <= len(question.Options):
+		return f.reply(question.Options[digit-1].Label)
+	case isQuestion:
+		return model.Answer{}, key == "0"
+	case digit == 1 || digit == 2:
+		return model.Answer{Allow: digit == 1}, true
+	}
+	return model.Answer{}, false
+}
+
+func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, done bool) {
+	typed := strings.TrimSpace(f.field.Text)
+	switch {
+	case key == "esc":
+		f.field = nil
+	case key == "enter" && typed != "":
+		f.field = nil
+		if _, isQuestion := f.question(); isQuestion {
+			return f.reply(typed)
+		}
+		return model.Answer{Message: typed}, true
+	default:
+		f.field.Update(msg)
+	}
+	return model.Answer{}, false
+}
+
+func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
+	if f.replies = append(f.replies, text); len(f.replies) < len(f.Ask.Questions) {
+		return model.Answer{}, false
+	}
+	answer, f.replies = model.Answer{Allow: true, Replies: f.replies}, nil
+	return answer, true
+}
+
+// View shows the ask and its keys in at most height lines. It says so if that is not all of it.
+func (f *AskForm) View(width, height int) []string {
+	lines := AskText(f.Ask, width)
+	keys := []string{Key("1", "allow"), Key("2", "deny"), Key("t", "deny, and say why")}
+	if question, ok := f.question(); ok {
+		lines, keys = questionText(question, width), []string{Key("t", "type an answer"), Key("0", "decline")}
+	}
+	if room := max(height-1, 2); len(lines) > room {
+		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)
+		lines = append(lines[:room-1], Cut(Loud.Paint(more), width))
+	}
+	if f.field != nil {
+		return append(lines, f.field.View(Bold.Paint("› "), width))
+	}
+	return append(lines, Cut(strings.Join(keys, "   "), width))
+}
+
+// AnswerHint says how to answer an ask from a shell.
+func AnswerHint(ask model.Ask) string {
+	command := "covey answer " + model.ShortID(ask.ID)
+	if ask.Kind == model.AskQuestion {
+		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
+	}
+	return command + " allow|deny"
+}

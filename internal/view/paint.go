@@ -1,0 +1,85 @@
+// Package view draws the model as terminal text, for the CLI and the dashboard.
+//
+// Text from runs, steps and asks is someone else's: every function here makes
+// it safe before it adds styles. Colours are the terminal's own, so they suit
+// a dark and a light one, and nothing is shown by colour alone.
+package view
+
+import (
+	"math"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"covey/internal/text"
+)
+
+// Style is a way to show text, as SGR parameters.
+type Style string
+
+// The styles.
+const (
+	Plain  Style = ""
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "31"
+	Green  Style = "32"
+	Yellow Style = "33"
+	Cyan   Style = "36"
+	Loud   Style = "1;33"
+)
+
+// Paint styles text that is safe already.
+func (s Style) Paint(safe string) string {
+	if s == Plain || safe == "" {
+		return safe
+	}
+	return "\x1b[" + string(s) + "m" + safe + "\x1b[m"
+}
+
+// Line makes any text one safe line in the style.
+func (s Style) Line(foreign string) string { return s.Paint(text.Safe(text.Line(foreign, math.MaxInt16))) }
+
+// Width returns the number of cells that styled text takes.
+func Width(s string) int { return ansi.StringWidth(s) }
+
+// Cut shortens styled text to a width. Zero sets no bound.
+func Cut(s string, width int) string {
+	if width == 0 {
+		return s
+	}
+	return ansi.Truncate(s, width, "…")
+}
+
+// Pad fills styled text up to a width.
+func Pad(s string, width int) string { return s + strings.Repeat(" ", max(width-Width(s), 0)) }
+
+// Wrap makes any text safe, and breaks it into lines of a width. Zero sets no bound.
+func Wrap(foreign string, width int) []string {
+	safe := strings.ReplaceAll(strings.TrimRight(text.Safe(foreign), "\n"), "\t", "    ")
+	return strings.Split(ansi.Wrap(safe, width, ""), "\n")
+}
+
+// Join puts a dot between the parts that are not empty.
+func Join(parts ...string) string {
+	var line string
+	for _, part := range parts {
+		if line != "" && part != "" {
+			line += Faint.Paint(" · ")
+		}
+		line += part
+	}
+	return line
+}
+
+// Bar draws a share from 0 to 1 in at most width cells. Any share above zero shows.
+func Bar(share float64, width int) string {
+	if !(share > 0) {
+		return ""
+	}
+	eighths := max(int(math.Round(min(share, 1)*float64(width*8))), 1)
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+// Warning shows a warning on one line.
+func Warning(foreign string) string { return Yellow.Paint("warning: ") + Plain.Line(foreign) }

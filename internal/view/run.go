@@ -1,0 +1,167 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+var looks = map[model.Status]struct {
+	sign  string
+	style Style
+}{
+	model.StatusPending:   {"·", Faint},
+	model.StatusRunning:   {"●", Cyan},
+	model.StatusBlocked:   {"!", Loud},
+	model.StatusIdle:      {"○", Plain},
+	model.StatusCompleted: {"✓", Green},
+	model.StatusFailed:    {"✗", Red},
+	model.StatusCancelled: {"–", Faint},
+}
+
+// Sign is the one character that stands for a status.
+func Sign(s model.Status) string { return looks[s].style.Paint(cmp.Or(looks[s].sign, "?")) }
+
+// Status is a status's sign and name.
+func Status(s model.Status) string { return Sign(s) + " " + looks[s].style.Line(string(s)) }
+
+// SpinPause is the time between the spinner's frames.
+const SpinPause = 120 * time.Millisecond
+
+// Spinner returns the frame to show at a time.
+func Spinner(now time.Time) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return Cyan.Paint(string(frames[now.UnixMilli()/SpinPause.Milliseconds()%int64(len(frames))]))
+}
+
+// Doing says why a run has its status, or else what it is doing.
+func Doing(run model.Run) string {
+	if run.Status == model.StatusBlocked || run.Status == model.StatusFailed {
+		return looks[run.Status].style.Line(run.Reason)
+	}
+	return Faint.Line(cmp.Or(run.Reason, run.Activity))
+}
+
+// Project is the short name of a run's project.
+func Project(run model.Run) string {
+	if run.Project == "" {
+		return ""
+	}
+	return Plain.Line(filepath.Base(run.Project))
+}
+
+// Elapsed is a worker's running time, or the time that any other run has lasted.
+func Elapsed(run model.Run, now time.Time) string {
+	switch {
+	case run.StartedAt == nil:
+		return ""
+	case run.IsWorker():
+		return text.Span(run.Clock.Read(now))
+	case run.EndedAt != nil:
+		now = *run.EndedAt
+	}
+	return text.Span(now.Sub(*run.StartedAt))
+}
+
+// Tokens is the tokens that count toward a limit, and that limit unless it is zero.
+func Tokens(used model.Usage, limit int64) string {
+	count := text.Compact(used.Counted())
+	if limit == 0 {
+		return count
+	}
+	switch share := float64(used.Counted()) / float64(limit); {
+	case share >= 1:
+		count = Red.Paint(count)
+	case share >= 0.8:
+		count = Yellow.Paint(count)
+	}
+	return count + Faint.Paint("/"+text.Compact(limit))
+}
+
+// Spend spells out a usage, and says what it leaves out.
+func Spend(u model.Usage) string {
+	tokens := text.Plural(u.Counted(), "token")
+	if u.CacheRead > 0 {
+		tokens += Faint.Paint(" + " + text.Count(u.CacheRead) + " cache reads")
+	}
+	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Yellow.Paint(Doubts(u)))
+}
+
+// Doubts says why a usage falls short of the truth, or returns "".
+func Doubts(u model.Usage) string {
+	var doubts []string
+	if u.UnpricedCalls > 0 {
+		doubts = append(doubts, text.Plural(u.UnpricedCalls, "call")+" unpriced")
+	}
+	if u.PartialCalls > 0 {
+		doubts = append(doubts, "lower bound: "+text.Plural(u.PartialCalls, "call")+" not reported in full")
+	}
+	return strings.Join(doubts, "; ")
+}
+
+// Tally counts runs by status: 2 running, 1 failed.
+func Tally(runs []model.Run) string {
+	count := model.Tally{}
+	for _, run := range runs {
+		count[run.Status]++
+	}
+	var parts []string
+	for _, status := range model.Statuses {
+		if count[status] > 0 {
+			parts = append(parts, looks[status].style.Paint(fmt.Sprintf("%d %s", count[status], status)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Branches returns the lines that lead to each run of a list in which runs follow their parents.
+func Branches(runs []model.Run) []string {
+	last := map[string]string{}
+	for _, run := range runs {
+		last[run.ParentID] = run.ID
+	}
+	branches, below := make([]string, len(runs)), map[string]string{}
+	for i, run := range runs {
+		stem, hasParent := below[run.ParentID]
+		switch {
+		case !hasParent:
+			below[run.ID] = ""
+		case last[run.ParentID] == run.ID:
+			branches[i], below[run.ID] = Faint.Paint(stem+"└ "), stem+"  "
+		default:
+			branches[i], below[run.ID] = Faint.Paint(stem+"├ "), stem+"│ "
+		}
+	}
+	return branches
+}
+
+// Breadcrumb names a run after its ancestors.
+func Breadcrumb(detail model.RunDetail) string {
+	const ancestorWidth = 24
+	var crumbs string
+	for _, run := range detail.Ancestors {
+		crumbs += Faint.Paint(model.ShortID(run.ID)+" ") + Cut(Plain.Line(run.Title), ancestorWidth) + Faint.Paint(" › ")
+	}
+	return crumbs + Faint.Paint(model.ShortID(detail.ID)+" ") + Bold.Line(detail.Title)
+}
+
+// Limits lists the limits that are set.
+func Limits(l model.Limits) string {
+	var parts []string
+	add := func(set bool, part string) {
+		if set {
+			parts = append(parts, part)
+		}
+	}
+	add(l.MaxWorkers > 0, fmt.Sprintf("%d at once", l.MaxWorkers))
+	add(l.MaxTokens > 0, text.Compact(l.MaxTokens)+" tokens")
+	add(l.Timeout > 0, l.Timeout.String())
+	add(l.MaxTotalTokens > 0, text.Compact(l.MaxTotalTokens)+" tokens in all")
+	add(l.MaxCost > 0, text.Dollars(l.MaxCost)+" in all")
+	return Join(parts...)
+}

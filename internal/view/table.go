@@ -1,0 +1,93 @@
+package view
+
+import "strings"
+
+const columnGap = "  "
+
+// Column describes a column of a table.
+type Column struct {
+	Title string
+	Right bool
+	// Least is the width down to which the column gives way in a narrow terminal. Zero means that it does not.
+	Least int
+	// Spare marks a column that is left out before the others give up too much.
+	Spare bool
+}
+
+// Table lays out rows of styled cells, under a header if any column has a
+// title. Lines fit a width; zero sets no bound.
+func Table(columns []Column, rows [][]string, width int) []string {
+	header := make([]string, len(columns))
+	for i, column := range columns {
+		header[i] = Faint.Paint(column.Title)
+	}
+	if strings.Join(header, "") != "" {
+		rows = append([][]string{header}, rows...)
+	}
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], Width(cell))
+		}
+	}
+	if width > 0 {
+		fit(columns, widths, width)
+	}
+
+	lines := make([]string, len(rows))
+	for n, row := range rows {
+		var cells []string
+		for i, cell := range row {
+			if widths[i] == 0 {
+				continue
+			}
+			if Width(cell) > widths[i] {
+				cell = Cut(cell, widths[i])
+			}
+			if columns[i].Right {
+				cell = strings.Repeat(" ", widths[i]-Width(cell)) + cell
+			}
+			cells = append(cells, Pad(cell, widths[i]))
+		}
+		lines[n] = Cut(strings.TrimRight(strings.Join(cells, columnGap), " "), width)
+	}
+	return lines
+}
+
+// fit narrows columns until they take at most a width. It drops spare columns,
+// the last first, as far as it must, and then takes from the widest that gives way.
+func fit(columns []Column, widths []int, width int) {
+	total := func(least bool) (sum int) {
+		for i, w := range widths {
+			if least && columns[i].Least > 0 {
+				w = min(w, columns[i].Least)
+			}
+			if w > 0 {
+				sum += w + len(columnGap)
+			}
+		}
+		return sum - len(columnGap)
+	}
+	for i := len(columns) - 1; i >= 0 && total(true) > width; i-- {
+		if columns[i].Spare {
+			widths[i] = 0
+		}
+	}
+	for i, column := range columns {
+		if column.Least > 0 {
+			widths[i] = min(widths[i], width)
+		}
+	}
+	for excess := total(false) - width; excess > 0; excess-- {
+		widest, most := -1, 0
+		for i, column := range columns {
+			if spare := widths[i] - column.Least; column.Least > 0 && spare > most {
+				widest, most = i, spare
+			}
+		}
+		if widest < 0 {
+			return
+		}
+		widths[widest]--
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -25,6 +26,8 @@ const (
 	runKey = "covey_run"
 	// catalogPrefix starts a line of the server's output that holds a catalog.
 	catalogPrefix = "covey-catalog "
+	// ownSettingsVariable keeps the user's own settingsVariable for workers' shells.
+	ownSettingsVariable = "COVEY_OWN_OPENCODE_CONFIG"
 )
 
 const settingsVariable = "OPENCODE_CONFIG_CONTENT"
@@ -48,18 +51,29 @@ func withPlugin(env model.Env, path string) (model.Env, error) {
 		return nil, model.Invalid("OPENCODE_PURE turns off the plugin by which covey tells its workers' processes apart").
 			WithFix("Unset OPENCODE_PURE.")
 	}
-	location := strconv.Quote((&url.URL{Scheme: "file", Path: path}).String())
-	settings, err := hujson.Parse([]byte(cmp.Or(strings.TrimSpace(env.Get(settingsVariable)), "{}") + "\n"))
-	if err == nil {
-		patch := `[{"op": "add", "path": "/plugin/-", "value": %s}]`
-		if settings.Find("/plugin") == nil {
-			patch = `[{"op": "add", "path": "/plugin", "value": [%s]}]`
-		}
-		err = settings.Patch(fmt.Appendf(nil, patch, location))
-	}
+	settings, err := addPlugin(cmp.Or(strings.TrimSpace(env.Get(settingsVariable)), "{}"), path)
 	if err != nil { // which may quote an API key
 		return nil, model.Invalid("%s does not hold OpenCode settings", settingsVariable).
 			WithFix("Set it to a JSON object in which any \"plugin\" is a list, or unset it.")
 	}
-	return env.With(settingsVariable, settings.String()), nil
+	if own := env.Get(settingsVariable); own != "" {
+		env = env.With(ownSettingsVariable, own)
+	}
+	return env.With(settingsVariable, settings), nil
+}
+
+func addPlugin(settings, path string) (string, error) {
+	root, err := hujson.Parse([]byte(settings + "\n")) // which ends a last comment
+	if err != nil {
+		return "", err
+	}
+	patch := `[{"op": "add", "path": "/plugin", "value": [%q]}]`
+	if list := root.Find("/plugin"); list != nil {
+		if list.Value.Kind() != '[' {
+			return "", errors.New("plugin is not a list")
+		}
+		patch = `[{"op": "add", "path": "/plugin/-", "value": %q}]`
+	}
+	err = root.Patch(fmt.Appendf(nil, patch, &url.URL{Scheme: "file", Path: path}))
+	return root.String(), err
 }

@@ -4,17 +4,18 @@
 // What this plugin and covey agree on.
 const runKey = "covey_run";
 const catalogPrefix = "covey-catalog ";
+const ownSettingsVariable = "COVEY_OWN_OPENCODE_CONFIG";
 
-type Response<T> = Promise<{ data: T }>;
+type Answer<T> = Promise<{ data: T }>;
 
 /** The part of OpenCode's client that the plugin uses. */
 interface Client {
   session: {
-    get(request: { path: { id: string }; throwOnError: true }): Response<{ metadata?: Record<string, unknown> }>;
+    get(request: { path: { id: string }; throwOnError: true }): Answer<{ metadata?: Record<string, unknown> }>;
   };
   config: {
-    get(request: { throwOnError: true }): Response<{ model?: string }>;
-    providers(request: { throwOnError: true }): Response<{ providers: { id: string; models: object }[] }>;
+    get(request: { throwOnError: true }): Answer<{ model?: string }>;
+    providers(request: { throwOnError: true }): Answer<{ providers: { id: string; models: object }[] }>;
   };
 }
 
@@ -47,6 +48,9 @@ export default function workerPlugin({ client, directory }: { client: Client; di
   return Promise.resolve({
     async "shell.env"({ sessionID }, { env }) {
       env.OPENCODE_SERVER_PASSWORD = undefined;
+      // An OpenCode that a command starts must not load this plugin.
+      env.OPENCODE_CONFIG_CONTENT = process.env[ownSettingsVariable];
+      env[ownSettingsVariable] = undefined;
       if (sessionID === undefined) return;
       // A failure here fails the command, which is better than a process that covey cannot find.
       const session = await client.session.get({ path: { id: sessionID }, throwOnError: true });

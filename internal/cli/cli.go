@@ -103,12 +103,12 @@ func (a *App) rootCommand() *cobra.Command {
 	return root
 }
 
-// takes checks the number of a command's arguments, and none may be an empty name. A most below zero sets no bound.
+// takes checks the number of a command's arguments, none of which may be empty. A most below zero sets no bound.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		var problem *model.Error
 		switch {
-		case len(args) < least || slices.Contains(args[:least], ""):
+		case len(args) < least || slices.Contains(args, ""):
 			problem = model.Invalid("an argument is missing or empty")
 		case most >= 0 && len(args) > most:
 			problem = model.Invalid("%q is one argument too many", args[most])

@@ -59,6 +59,13 @@ func check(t testing.TB, err error) {
 	}
 }
 
+// For returns the same machine for use in a subtest, with a time limit of its own.
+func (m *Machine) For(t testing.TB) *Machine {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	t.Cleanup(cancel)
+	return &Machine{Machine: m.Machine, t: t, ctx: ctx}
+}
+
 // Context ends when the test has taken too long, or is over.
 func (m *Machine) Context() context.Context { return m.ctx }
 

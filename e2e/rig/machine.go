@@ -54,6 +54,18 @@ func New(harnesses ...Harness) (*Machine, error) {
 	return m, nil
 }
 
+// Use builds a machine with covey and some harnesses, and closes it after use.
+func Use(harnesses []Harness, use func(*Machine) error) error {
+	m, err := New(harnesses...)
+	if err != nil {
+		return err
+	}
+	if err = m.InstallCovey(); err == nil {
+		err = use(m)
+	}
+	return errors.Join(err, m.Close())
+}
+
 func (m *Machine) furnish(harnesses []Harness) error {
 	tmp := filepath.Join(m.root, "tmp")
 	for _, dir := range []string{m.Project, m.bin(), tmp} {
@@ -100,6 +112,14 @@ func (m *Machine) WriteFile(path, content string) error {
 		return err
 	}
 	return os.WriteFile(path, []byte(content), 0o600)
+}
+
+// WriteProgram writes a shell script at an absolute path.
+func (m *Machine) WriteProgram(path, script string) error {
+	if err := m.WriteFile(path, "#!/bin/sh\n"+script+"\n"); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o700)
 }
 
 // Close stops tmux, the started commands, covey's daemon and the model, and removes all files.

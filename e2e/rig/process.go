@@ -49,11 +49,12 @@ func (m *Machine) Run(ctx context.Context, name string, args ...string) (Result,
 
 // quietly runs a program that is expected to succeed.
 func (m *Machine) quietly(ctx context.Context, name string, args ...string) error {
-	_, err := m.output(ctx, name, args...)
+	_, err := m.Output(ctx, name, args...)
 	return err
 }
 
-func (m *Machine) output(ctx context.Context, name string, args ...string) (string, error) {
+// Output runs a program that must succeed, and returns what it printed.
+func (m *Machine) Output(ctx context.Context, name string, args ...string) (string, error) {
 	result, err := m.Run(ctx, name, args...)
 	if err == nil && result.Status != 0 {
 		err = fmt.Errorf("%s %q: %v", name, args, result)

@@ -21,7 +21,7 @@ func (m *Machine) Tmux(ctx context.Context, args ...string) (string, error) {
 	if err := m.borrow("tmux"); err != nil {
 		return "", err
 	}
-	return m.output(ctx, "tmux", append([]string{"-u", "-f", "/dev/null"}, args...)...)
+	return m.Output(ctx, "tmux", append([]string{"-u", "-f", "/dev/null"}, args...)...)
 }
 
 // Terminal runs a program in a new pane, which stays readable after the

@@ -102,7 +102,7 @@ func (c Call) Merge(other Call) Call {
 		return other
 	}
 	c.Model = max(c.Model, other.Model)
-	if other.Time.Before(c.Time) {
+	if c.Time.IsZero() || !other.Time.IsZero() && other.Time.Before(c.Time) {
 		c.Time = other.Time
 	}
 	c.Input = max(c.Input, other.Input)

@@ -12,7 +12,8 @@ const askColumns = `id, run_id, kind, state, tool, summary, detail, questions, c
 func askFields(a *model.Ask) []any {
 	return []any{
 		&a.ID, &a.RunID, &a.Kind, &a.State, &a.Tool, &a.Summary, &a.Detail,
-		jsonColumn{&a.Questions}, timeColumn{&a.CreatedAt},
+		jsonColumn{&a.Questions},
+		timeColumn{&a.CreatedAt},
 	}
 }
 

@@ -23,7 +23,8 @@ const callColumns = `run_id, model, time, input, output, cache_read, cache_write
 
 func callFields(e *entry) []any {
 	return []any{
-		&e.runID, &e.Model, timeColumn{&e.Time},
+		&e.runID, &e.Model,
+		timeColumn{&e.Time},
 		&e.Input, &e.Output, &e.CacheRead, &e.CacheWrite, &e.CacheWrite1h, &e.ReportedCost, &e.Partial,
 	}
 }

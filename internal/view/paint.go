@@ -38,7 +38,9 @@ func (s Style) Paint(safe string) string {
 }
 
 // Line makes any text one safe line in the style.
-func (s Style) Line(foreign string) string { return s.Paint(text.Safe(text.Line(foreign, math.MaxInt16))) }
+func (s Style) Line(foreign string) string {
+	return s.Paint(text.Safe(text.Line(foreign, math.MaxInt16)))
+}
 
 // Width returns the number of cells that styled text takes.
 func Width(s string) int { return ansi.StringWidth(s) }

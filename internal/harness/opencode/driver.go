@@ -61,7 +61,7 @@ func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	defer unsubscribe()
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
-	w := newWorker(s, events, emit)
+	w := newWorker(s, events, srv.admit, emit)
 	err = w.converse(ctx, spec.Prompt, commands)
 	w.stop(func() { srv.process.KillMarked(model.RunVariable, spec.RunID) })
 	return srv.explain(ctx, err)

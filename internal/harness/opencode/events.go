@@ -11,6 +11,9 @@ import (
 // eventBuffer lets a worker fall behind for a moment without holding up the others.
 const eventBuffer = 256
 
+// gateEvent is covey's own: the plugin holds a model call.
+const gateEvent = "covey.gate"
+
 // event is news of one session. Its type decides the shape of its properties.
 type event struct {
 	Type       string          `json:"type"`
@@ -23,6 +26,8 @@ type eventSource struct {
 	mu          sync.Mutex
 	subscribers map[*subscriber]struct{}
 	ended       bool
+	// publishing keeps the end of the source from closing a channel under a publisher.
+	publishing sync.Mutex
 }
 
 type subscriber struct {
@@ -80,6 +85,8 @@ func (s *eventSource) publish(e event) {
 	if json.Unmarshal(e.Properties, &about) != nil {
 		return
 	}
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
 	for _, sub := range s.subscribersOf(about.SessionID) {
 		select {
 		case sub.events <- e:
@@ -101,10 +108,13 @@ func (s *eventSource) subscribersOf(sessionID string) []*subscriber {
 }
 
 func (s *eventSource) end() {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
 	for sub := range s.subscribers {
 		close(sub.events)
 	}
+	clear(s.subscribers)
 }

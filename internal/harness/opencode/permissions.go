@@ -63,6 +63,18 @@ func workerRules(users ruleset, tools model.Tools) ruleset {
 	return append(rules, always(model.PolicyDeny, denied...)...)
 }
 
+// withHome spells out the home folder in rules. OpenCode does so for its own
+// files, but not for a session's rules.
+func withHome(tools model.Tools, home string) model.Tools {
+	tools.Rules = slices.Clone(tools.Rules)
+	for i, r := range tools.Rules {
+		if first, _, _ := strings.Cut(r.Pattern, "/"); first == "~" || first == "$HOME" {
+			tools.Rules[i].Pattern = home + r.Pattern[len(first):]
+		}
+	}
+	return tools
+}
+
 // confine returns rules that do what r does, but lift none of the set's denials.
 func (set ruleset) confine(r permissionRule) ruleset {
 	confined := ruleset{r}

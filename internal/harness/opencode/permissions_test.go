@@ -109,3 +109,11 @@ func TestNoAgentLiftsAUsersDenial(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesSpellOutHome(t *testing.T) {
+	for pattern, want := range map[string]string{"~/.ssh/*": "/home/u/.ssh/*", "$HOME": "/home/u", "~other/*": "~other/*", "ls ~/": "ls ~/"} {
+		if got := withHome(model.Tools{Rules: []model.ToolRule{{Pattern: pattern}}}, "/home/u").Rules[0].Pattern; got != want {
+			t.Errorf("%s becomes %s, want %s", pattern, got, want)
+		}
+	}
+}

@@ -26,6 +26,8 @@ const (
 	runKey = "covey_run"
 	// catalogPrefix starts a line of the server's output that holds a catalog.
 	catalogPrefix = "covey-catalog "
+	// gatePrefix starts a line that announces a model call, which waits until its ticket comes back on the server's input.
+	gatePrefix = "covey-gate "
 	// ownSettingsVariable keeps the user's own settingsVariable for workers' shells.
 	ownSettingsVariable = "COVEY_OWN_OPENCODE_CONFIG"
 )

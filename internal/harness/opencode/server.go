@@ -126,6 +126,9 @@ func (s *server) readOutput(listening func()) {
 		if strings.Contains(line, "listening on "+s.client.origin) {
 			listening()
 		}
+		if _, data, ok := strings.Cut(line, gatePrefix); ok {
+			s.events.publish(event{Type: gateEvent, Properties: []byte(data)})
+		}
 		var c catalog
 		if _, data, ok := strings.Cut(line, catalogPrefix); ok && json.Unmarshal([]byte(data), &c) == nil {
 			r := s.report(c.Directory)
@@ -137,6 +140,12 @@ func (s *server) readOutput(listening func()) {
 			}
 		}
 	}
+}
+
+// admit lets the model call with a ticket go ahead.
+func (s *server) admit(ticket string) error {
+	_, err := fmt.Fprintln(s.process.Stdin, ticket)
+	return err
 }
 
 // followEvents stops the server when its events end: without them, no worker

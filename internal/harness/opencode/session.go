@@ -35,7 +35,7 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 	if provider, name, ok := strings.Cut(spec.Model, "/"); ok {
 		s.model = &modelRef{ProviderID: provider, ModelID: name}
 	}
-	rules := workerRules(agent.Permission, spec.Tools)
+	rules := workerRules(agent.Permission, withHome(spec.Tools, spec.Env.Get("HOME")))
 	if spec.Resume != "" {
 		return s, s.resume(ctx, spec.RunID, rules)
 	}

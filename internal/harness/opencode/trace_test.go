@@ -94,7 +94,7 @@ func TestEndOfATurn(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			w := newWorker(&session{}, nil, func(harness.Event) {})
+			w := newWorker(&session{}, nil, nil, func(harness.Event) {})
 			var got harness.Fault
 			decoded(event{Properties: []byte(test.last)}, func(last message) {
 				if err := w.conclude(last); err != nil {

@@ -1,7 +1,9 @@
 package opencode
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -28,6 +30,9 @@ type worker struct {
 	events  <-chan event
 	trace   *trace
 	asks    *asks
+	// tickets are those of the model calls that wait for admit.
+	tickets []string
+	admit   func(ticket string) error
 
 	// outbox holds prompts back while an earlier one is not stored, to keep their order.
 	outbox  []prompt
@@ -37,8 +42,8 @@ type worker struct {
 	sent    chan error
 }
 
-func newWorker(s *session, events <-chan event, emit func(harness.Event)) *worker {
-	return &worker{session: s, events: events, trace: newTrace(emit), asks: newAsks(s, emit), sent: make(chan error)}
+func newWorker(s *session, events <-chan event, admit func(string) error, emit func(harness.Event)) *worker {
+	return &worker{session: s, events: events, admit: admit, trace: newTrace(emit), asks: newAsks(s, emit), sent: make(chan error)}
 }
 
 // converse returns when the first prompt and all later messages are answered.
@@ -85,7 +90,24 @@ func (w *worker) takeTurn(ctx context.Context, commands <-chan harness.Command) 
 		if err == nil {
 			err = w.asks.sendRefusals(ctx)
 		}
+		if err == nil {
+			err = w.admitCalls(ctx)
+		}
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admitCalls lets model calls go ahead once all before them are reported, so
+// that a limit stops the worker first. Events alone lag by several fast calls.
+func (w *worker) admitCalls(ctx context.Context) error {
+	for ; len(w.tickets) > 0; w.tickets = w.tickets[1:] {
+		if _, err := w.catchUp(ctx); err != nil || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		if err := w.admit(w.tickets[0]); err != nil {
 			return err
 		}
 	}
@@ -117,6 +139,12 @@ func (w *worker) observe(e event, open bool) error {
 	if !open {
 		return errDisconnected
 	}
+	if e.Type == gateEvent {
+		var gate struct{ Ticket string }
+		err := json.Unmarshal(e.Properties, &gate)
+		w.tickets = append(w.tickets, gate.Ticket)
+		return err
+	}
 	messages, call := len(w.trace.messages), w.trace.latestCall
 	w.trace.observe(e)
 	w.asks.observe(e)
@@ -142,7 +170,7 @@ func (w *worker) explain(ctx context.Context, err error) error {
 	return err
 }
 
-// catchUp reads the events of an idle session up to its last message, and returns that.
+// catchUp reads the events of a session up to its last message, and returns that.
 func (w *worker) catchUp(ctx context.Context) (message, error) {
 	last, err := w.session.lastMessage(ctx)
 	if err != nil {

@@ -53,7 +53,7 @@ CREATE TABLE calls (
     key            INTEGER PRIMARY KEY,
     run_id         TEXT NOT NULL,
     model          TEXT NOT NULL,
-    time           INTEGER NOT NULL,
+    time           INTEGER,
     input          INTEGER NOT NULL,
     output         INTEGER NOT NULL,
     cache_read     INTEGER NOT NULL,

@@ -1,9 +1,13 @@
 // The plugin of the OpenCode servers that covey starts. OpenCode loads it once
-// per project directory. It imports nothing, so there is nothing to install.
+// per project directory. It has no dependencies, so there is nothing to install.
+
+import { randomUUID } from "node:crypto";
+import { createInterface } from "node:readline";
 
 // What this plugin and covey agree on.
 const runKey = "covey_run";
 const catalogPrefix = "covey-catalog ";
+const gatePrefix = "covey-gate ";
 const ownSettingsVariable = "COVEY_OWN_OPENCODE_CONFIG";
 
 type Answer<T> = Promise<{ data: T }>;
@@ -20,6 +24,7 @@ interface Client {
 }
 
 interface Hooks {
+  "chat.params"(call: { sessionID: string }): Promise<void>;
   "shell.env"(shell: { sessionID?: string }, output: { env: Record<string, string | undefined> }): Promise<void>;
 }
 
@@ -39,6 +44,21 @@ async function readCatalog(client: Client): Promise<Catalog> {
   }
 }
 
+const waiting = new Map<string, () => void>();
+createInterface({ input: process.stdin }).on("line", (ticket) => {
+  waiting.get(ticket)?.();
+  waiting.delete(ticket);
+});
+
+/** Holds a model call until covey has counted those before it. An abort ends the wait. */
+function gate({ sessionID }: { sessionID: string }): Promise<void> {
+  const ticket = randomUUID();
+  return new Promise((pass) => {
+    waiting.set(ticket, pass);
+    console.log(gatePrefix + JSON.stringify({ sessionID, ticket }));
+  });
+}
+
 export default function workerPlugin({ client, directory }: { client: Client; directory: string }): Promise<Hooks> {
   // OpenCode answers no request until its plugins have loaded, so this must not be awaited.
   void readCatalog(client).then((catalog) => {
@@ -46,6 +66,7 @@ export default function workerPlugin({ client, directory }: { client: Client; di
   });
 
   return Promise.resolve({
+    "chat.params": gate,
     async "shell.env"({ sessionID }, { env }) {
       env.OPENCODE_SERVER_PASSWORD = undefined;
       // An OpenCode that a command starts must not load this plugin.

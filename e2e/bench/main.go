@@ -1,0 +1,56 @@
+// Bench measures covey against its targets, each beside a baseline from the same run.
+//
+//	go run ./e2e/bench [SUITE...]
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+
+	"covey/e2e/rig"
+)
+
+// A suite gets a machine of its own, with covey installed.
+type suite struct {
+	name      string
+	harnesses []rig.Harness
+	run       func(context.Context, *rig.Machine) error
+}
+
+var suites = []suite{
+	{"overhead", []rig.Harness{rig.Claude}, overhead},
+	{"servers", []rig.Harness{rig.OpenCode}, servers},
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := run(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(names []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	for _, name := range names {
+		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+			return fmt.Errorf("there is no suite %q: see e2e/bench/main.go", name)
+		}
+	}
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	for _, s := range suites {
+		if len(names) > 0 && !slices.Contains(names, s.name) {
+			continue
+		}
+		fmt.Printf("\n%s\n", s.name)
+		if err := rig.Use(s.harnesses, func(m *rig.Machine) error { return s.run(ctx, m) }); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"covey/e2e/rig"
+)
+
+// report prints a figure beside its target, which is an upper bound.
+func report(what string, figure, target float64, unit, detail string) {
+	verdict := "met   "
+	if !(figure <= target) {
+		verdict = "MISSED"
+	}
+	fmt.Printf("  %s  %-44s %7.2f%s (at most %g%s)  %s\n", verdict, what, figure, unit, target, unit, detail)
+}
+
+// reportRatio prints one time as a multiple of another.
+func reportRatio(what string, took, baseline time.Duration, target float64) {
+	report(what, float64(took)/float64(baseline), target, "×", fmt.Sprintf("%s against %s", rounded(took), rounded(baseline)))
+}
+
+func rounded(d time.Duration) string { return fmt.Sprintf("%.1f ms", milliseconds(d)) }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func percentile(samples []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)*p/100]
+}
+
+// medians times some actions in turn, so that a change in the machine's load
+// strikes them alike. The first round only warms up.
+func medians(rounds int, actions ...func() error) ([]time.Duration, error) {
+	samples := make([][]time.Duration, len(actions))
+	for range rounds + 1 {
+		for i, action := range actions {
+			start := time.Now()
+			if err := action(); err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], time.Since(start))
+		}
+	}
+	middle := make([]time.Duration, len(actions))
+	for i := range samples {
+		middle[i] = percentile(samples[i][1:], 50)
+	}
+	return middle, nil
+}
+
+// command is an action that runs a program, which must succeed.
+func command(ctx context.Context, m *rig.Machine, name string, args ...string) func() error {
+	return func() error {
+		_, err := m.Output(ctx, name, args...)
+		return err
+	}
+}

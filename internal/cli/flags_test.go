@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestParseCount(t *testing.T) {
+	for arg, want := range map[string]int64{
+		"3": 3, "200,000": 200_000, "200_000": 200_000, "200k": 200_000, "1.1M": 1_100_000,
+		"0": 0, "-1": 0, "1.5": 0, "200.000": 0, "1,5": 0, "0x10": 0, "": 0, strings.Repeat("9", 400): 0,
+	} {
+		if got, err := parseCount[int64](arg); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gives %d (%v), want %d", arg, got, err, want)
+		}
+	}
+}
+
+func TestParseMoment(t *testing.T) {
+	now := time.Date(2026, 3, 10, 0, 30, 0, 0, time.FixedZone("", 3600))
+	for _, c := range []struct {
+		arg  string
+		end  bool
+		want string
+	}{
+		{"today", false, "2026-03-09T23:00:00Z"},
+		{"yesterday", true, "2026-03-09T23:00:00Z"},
+		{"2026-03-01", true, "2026-03-01T23:00:00Z"},
+		{"2026-03-01 14:00", true, "2026-03-01T13:00:00Z"},
+		{"2026-03-01T14:00:00Z", false, "2026-03-01T14:00:00Z"},
+		{"1w", false, "2026-03-02T23:30:00Z"},
+		{"90m", false, "2026-03-09T22:00:00Z"},
+		{"03/01/2026", false, ""},
+		{"-1d", false, ""},
+	} {
+		got, err := parseMoment(c.arg, now, c.end)
+		if (err != nil) != (c.want == "") || err == nil && got.UTC().Format(time.RFC3339) != c.want {
+			t.Errorf("%q gives %v (%v), want %s", c.arg, got, err, c.want)
+		}
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	for cell, want := range map[string]string{"=SUM(A1)": "'=SUM(A1)", "\t@x": "'\t@x", "-1": "'-1", "a=b": "a=b"} {
+		if got := spreadsheetText(cell); got != want {
+			t.Errorf("%q becomes %q, want %q", cell, got, want)
+		}
+	}
+	const title = "é\u009b2J\u202e!"
+	var back string
+	escaped := escapeControls(`"` + title + `"`)
+	if err := json.Unmarshal([]byte(escaped), &back); err != nil || back != title || escaped != `"é\u009b2J\u202e!"` {
+		t.Errorf("%s reads back as %q (%v)", escaped, back, err)
+	}
+}

@@ -13,7 +13,7 @@ import (
 )
 
 // Harness is a coding-agent program. What else it can do, it shows by
-// implementing Driver or AgentSource.
+// implementing Driver, Historian or AgentSource.
 type Harness interface {
 	// Info describes the program.
 	Info() Info

@@ -53,14 +53,16 @@ type Run struct {
 	Usage     Usage      `json:"usage"`
 	TreeUsage Usage      `json:"tree_usage" doc:"The usage of the run and all its descendants."`
 
-	Project   string    `json:"project" doc:"The repository that holds cwd, or else cwd."`
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at" doc:"The run's last sign of life."`
-	Position  int       `json:"position" doc:"A worker's place in its batch, from 1."`
-	Attempts  int       `json:"attempts" doc:"How often a worker was started, retries included."`
-	Limits    Limits    `json:"limits,omitzero"`
-	Clock     Clock     `json:"clock,omitzero"`
-	Warnings  []string  `json:"warnings,omitempty"`
+	Project      string    `json:"project" doc:"The repository that holds cwd, or else cwd."`
+	CreatedAt    time.Time `json:"created_at"`
+	UpdatedAt    time.Time `json:"updated_at" doc:"The run's last sign of life."`
+	Position     int       `json:"position" doc:"A worker's place in its batch, from 1."`
+	Attempts     int       `json:"attempts" doc:"How often a worker was started, retries included."`
+	Limits       Limits    `json:"limits,omitzero"`
+	Clock        Clock     `json:"clock,omitzero"`
+	Turn         Turn      `json:"turn,omitzero" doc:"What a watched run's transcript says of its state."`
+	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
+	Warnings     []string  `json:"warnings,omitempty"`
 }
 
 // IsWorker reports whether covey started the run and controls it.

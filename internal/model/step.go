@@ -13,6 +13,7 @@ const (
 	StepPrompt  StepKind = "prompt"  // what the run was told
 	StepMessage StepKind = "message" // what it said
 	StepTool    StepKind = "tool"
+	StepCall    StepKind = "call" // of a model; the store makes these from the calls
 	StepNote    StepKind = "note" // what happened to it: a retry, an error, a limit
 )
 
@@ -28,6 +29,14 @@ type Step struct {
 	Failed  bool      `json:"failed,omitempty"`
 	Time    time.Time `json:"time"`
 	EndedAt time.Time `json:"ended_at,omitzero" doc:"When a tool call returned."`
+	Usage   *Usage    `json:"usage,omitempty" doc:"Of a model call, whose label is its model."`
+	Text    StepText  `json:"text,omitzero" doc:"Only on request, and only while the harness still has it."`
+}
+
+// StepText is the whole text of a step.
+type StepText struct {
+	Input  string `json:"input,omitempty" doc:"A prompt, a message, or a tool call's command, diff or arguments."`
+	Output string `json:"output,omitempty" doc:"A tool's output or error."`
 }
 
 // Merge adds a later report of the same step, such as a tool's result, to s.

@@ -93,6 +93,13 @@ type Call struct {
 	ReportedCost USD `json:"reported_cost,omitempty"`
 	// Partial marks a call that is under way or was cut short: it used at least these tokens.
 	Partial bool `json:"partial,omitempty"`
+
+	// Copy marks a report that is known to be inherited from another run. It is
+	// charged only for as long as no original is known.
+	Copy bool `json:"copy,omitempty"`
+	// Likeness is for harnesses that give a copy a new id: it is what a call
+	// and its copies have in common. A copy has it as its ID too.
+	Likeness string `json:"likeness,omitempty"`
 }
 
 // Merge combines two reports of the same call. Counts only grow while a call

@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"context"
+	"time"
+
+	"covey/internal/model"
+)
+
+// Historian is a harness whose conversations covey can read from disk. It only
+// ever opens them read-only, and is safe for concurrent use.
+type Historian interface {
+	Harness
+
+	// HistoryFolders returns where the conversations of an environment are. They need not exist.
+	HistoryFolders(env model.Env) []Folder
+
+	// Read emits what a source holds beyond a position, in chunks of bounded
+	// size, and nothing if there is no news. An empty position is the start.
+	// However a source is split over calls, its chunks add up to the same.
+	// Reading something twice is harmless. A source that is gone is fs.ErrNotExist.
+	Read(ctx context.Context, source string, position []byte, emit func(Chunk) error) error
+
+	// Texts returns the whole text of the wanted steps of one session, by step id.
+	Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error)
+}
+
+// Folder is a folder that holds sources, at any depth. Its functions do no I/O.
+type Folder struct {
+	Path string
+	// Enter reports whether a folder below Path can hold sources.
+	Enter func(dir string) bool
+	// SourceOf returns the path of the source that a file is part of, or "". A
+	// source is read again when any of its files changes.
+	SourceOf func(file string) string
+}
+
+// Chunk is a part of a source. It is stored whole, with its position, or not at all.
+type Chunk struct {
+	Sessions []Session
+	Links    []Link
+	Skips    []Skip
+	// Position is where the next read goes on. Only its reader understands it. Keep it small.
+	Position []byte
+	// Restarted says that the source was replaced, and is being read from its start.
+	Restarted bool
+	// Version is the release of the harness that wrote the source, if known.
+	Version string
+}
+
+// Ref names a conversation.
+type Ref struct {
+	// Key is unique within the harness. For a worker's session it is the session id.
+	Key string
+	// ID is the harness's own id, by which users can name the run.
+	ID string
+}
+
+// Session is a conversation as far as it has been read, and what a chunk adds to it.
+type Session struct {
+	Ref
+	// Parent is the conversation that started this one, and Root the top of
+	// their tree, if known. A fork has neither.
+	Parent, Root Ref
+	// ParentStep is the id of the parent's tool step that started it, if known.
+	ParentStep string
+
+	// An empty one of these leaves what was reported before.
+	Agent, Model, Title, Cwd string
+	// Result is the latest reply.
+	Result string
+	// Activity is what the conversation was last doing, such as "Edit parser.go".
+	Activity string
+
+	// CreatedAt is when the conversation came to be: for a fork, where that can
+	// be told, the time of forking. Of two that hold a call, the older owns it.
+	CreatedAt time.Time
+	// UpdatedAt is the time of the latest entry.
+	UpdatedAt time.Time
+	Turn      model.Turn
+
+	Calls []model.Call
+	Steps []model.Step
+}
+
+// Link is what a parent's transcript says of a child. It beats the child's own
+// account, but for an older Turn, and waits until there is one.
+type Link struct {
+	// Child is the child's Key.
+	Child string
+	// An empty one of these says nothing.
+	ParentStep, Agent, Title string
+	Turn                     model.Turn
+}
+
+// Skip is an entry that could not be used.
+type Skip struct {
+	// Reason is the same for all entries of a sort, such as "damaged line".
+	Reason string
+	// Where is a line number or a row's id.
+	Where string
+}

@@ -1,0 +1,99 @@
+package jsonl
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// MaxLine is the length in bytes of the longest line that is read.
+	MaxLine = 64 << 20
+
+	// readBytes is small enough for what is read to stay in the processor's cache.
+	readBytes = 128 << 10
+	// maxPooled is the most that a buffer takes from the heap.
+	maxPooled = 4 << 20
+)
+
+var (
+	pool = sync.Pool{New: func() any { return new(make([]byte, 2*readBytes)) }}
+	// largeTurn is held by the one buffer in the process that exceeds maxPooled.
+	largeTurn = make(chan struct{}, 1)
+)
+
+// buffer holds the bytes that have been read and not yet consumed.
+type buffer struct {
+	data   []byte // the start of *pooled or of large
+	pooled *[]byte
+	// large is mapped apart from the heap, so that it costs only the pages that
+	// are touched, and goes back to the system at once.
+	large []byte
+}
+
+func newBuffer() buffer {
+	pooled := pool.Get().(*[]byte)
+	return buffer{data: (*pooled)[:0], pooled: pooled}
+}
+
+// room returns the space for the next read. The buffer holds at most MaxLine bytes.
+func (b *buffer) room(ctx context.Context) ([]byte, error) {
+	held := len(b.data)
+	switch {
+	case held+readBytes <= cap(b.data):
+	case cap(b.data) < maxPooled:
+		*b.pooled = make([]byte, 2*cap(b.data))
+		b.moveTo(*b.pooled, b.data)
+	default:
+		if err := b.mapLarge(ctx); err != nil {
+			return nil, err
+		}
+		b.moveTo(b.large, b.data)
+	}
+	return b.data[held : held+readBytes], nil
+}
+
+func (b *buffer) mapLarge(ctx context.Context) (err error) {
+	select {
+	case largeTurn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	b.large, err = unix.Mmap(-1, 0, MaxLine+readBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		<-largeTurn
+		return fmt.Errorf("make room for a long line: %w", err)
+	}
+	return nil
+}
+
+func (b *buffer) moveTo(space, kept []byte) { b.data = space[:copy(space, kept)] }
+
+// keep drops all but the last n bytes.
+func (b *buffer) keep(n int) {
+	kept := b.data[len(b.data)-n:]
+	switch {
+	case n == len(b.data):
+	case b.large != nil && n > readBytes:
+		b.moveTo(b.large, kept)
+	default:
+		b.moveTo(*b.pooled, kept)
+		b.unmapLarge()
+	}
+}
+
+func (b *buffer) unmapLarge() {
+	if b.large != nil {
+		_ = unix.Munmap(b.large) // fails only for a region that is not mapped
+		b.large = nil
+		<-largeTurn
+	}
+}
+
+func (b *buffer) release() {
+	b.unmapLarge()
+	pool.Put(b.pooled)
+	*b = buffer{}
+}

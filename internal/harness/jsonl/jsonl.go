@@ -1,0 +1,125 @@
+// Package jsonl follows files that hold one JSON object per line, for the
+// harnesses that keep their history so.
+//
+// It reads a file the same whatever its line ends, byte order marks, padding,
+// UTF-16 encoding or Zstandard compression. It does not look inside a line that
+// its reader accepts, so bytes that are not UTF-8 are the reader's to replace.
+package jsonl
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"covey/internal/harness"
+)
+
+// A chunk is emitted once it covers this many bytes, or holds this many skips.
+const (
+	chunkBytes = 4 << 20
+	chunkSkips = 1000
+)
+
+// ErrDamaged is the reason for skipping a line that is not a JSON object.
+var ErrDamaged = errors.New("damaged line")
+
+// Fold gathers the lines of one file. It is a pointer to a struct, and what
+// encoding/json keeps of it is all that it remembers from one Read to the next.
+type Fold interface {
+	// Add takes a line that starts with { and ends with }, and its number. It
+	// must keep no reference to the line's bytes. With an error, whose text is
+	// the reason for a Skip, it must leave the fold as it was.
+	Add(line []byte, number int) error
+
+	// Flush moves what is new since the last Flush into a chunk, and adds no
+	// session or link if nothing is. Every Read ends with it, even one that
+	// found no new line, so a fold can report news from elsewhere.
+	Flush(chunk *harness.Chunk)
+}
+
+// Read implements harness.Historian's Read for the file at path. newFold
+// returns a fold that has seen nothing.
+func Read(ctx context.Context, path string, from []byte, newFold func() Fold, emit func(harness.Chunk) error) error {
+	file, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	at, resumed := resume(file, from, newFold)
+	r := reading{file: file, at: at, emit: emit, chunk: harness.Chunk{Restarted: len(from) > 0 && !resumed}}
+	if file.isReadTo(at) {
+		return r.flush(at.Cursor, true)
+	}
+	lines, err := newScanner(file, at.Cursor)
+	if err != nil {
+		return err
+	}
+	defer lines.close()
+	for {
+		switch err := lines.scan(ctx, r.at.Fold.Add, r.skip); {
+		case errors.Is(err, io.EOF):
+			return r.flush(lines.cursor, true)
+		case err != nil:
+			return err
+		case lines.cursor.Offset-r.at.Cursor.Offset >= chunkBytes || len(r.chunk.Skips) >= chunkSkips:
+			if err := r.flush(lines.cursor, false); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Lines gives add every line of the file at path, just as Read gives them to a
+// Fold: an error from add costs only that line.
+func Lines(ctx context.Context, path string, add func(line []byte, number int) error) error {
+	file, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines, err := newScanner(file, cursor{})
+	if err != nil {
+		return err
+	}
+	defer lines.close()
+	for err == nil {
+		err = lines.scan(ctx, add, func(error, int) {})
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// reading is one call of Read.
+type reading struct {
+	file  *file
+	at    position // as last emitted, but for its Fold
+	chunk harness.Chunk
+	emit  func(harness.Chunk) error
+}
+
+func (r *reading) skip(reason error, number int) {
+	r.chunk.Skips = append(r.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number)})
+}
+
+// flush emits the chunk that ends at a cursor, unless it has no news.
+func (r *reading) flush(to cursor, ended bool) error {
+	r.at.Fold.Flush(&r.chunk)
+	chunk := r.chunk
+	r.chunk = harness.Chunk{}
+	if to == r.at.Cursor && !chunk.Restarted && len(chunk.Sessions)+len(chunk.Links)+len(chunk.Skips) == 0 {
+		return nil
+	}
+	r.at.Cursor, r.at.Ended, r.at.Stamp = to, ended, r.file.stamp
+	r.at.Sum = r.file.sum(r.at)
+	var err error
+	if chunk.Position, err = json.Marshal(r.at); err != nil {
+		return fmt.Errorf("keep the position in %s: %w", r.file.Name(), err)
+	}
+	return r.emit(chunk)
+}

@@ -43,7 +43,10 @@ type Reply struct {
 
 // Event is news from a worker. One field is set.
 type Event struct {
-	// Started comes first, once the harness is up, and starts the worker's clock.
+	// Reserved is the id of a session that is about to be made, emitted before
+	// anything of it is on disk. It may come before Started.
+	Reserved string `json:"reserved,omitempty"`
+	// Started comes before all else, once the harness is up, and starts the worker's clock.
 	Started *Started `json:"started,omitempty"`
 	// Call is emitted as partial as soon as a model call begins, and again
 	// whenever more of its usage is known.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"covey/internal/harness"
 	"covey/internal/proc"
 )
@@ -27,11 +29,19 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	process, err := proc.Start(proc.Command{Path: spec.Program, Args: arguments(spec), Dir: spec.Dir, Env: spec.Env})
+	args, reserved := arguments(spec), ""
+	if spec.Resume == "" {
+		reserved = uuid.NewString()
+		args = append(args, "--session-id="+reserved)
+	}
+	process, err := proc.Start(proc.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
 	}
 	defer process.Close()
+	if reserved != "" {
+		emit(harness.Event{Reserved: reserved}) // the transcript begins with the prompt
+	}
 	w := &worker{process: process, output: newOutput(process.Stdout), records: make(chan record), input: make(chan object)}
 	defer context.AfterFunc(ctx, w.stop)()
 	var pipes sync.WaitGroup

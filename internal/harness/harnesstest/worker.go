@@ -41,6 +41,7 @@ func (b *Bench) Spec(prompt string) harness.Spec {
 
 // Trace is what a worker's events add up to.
 type Trace struct {
+	Reserved   string
 	SessionID  string
 	Result     string
 	Calls      []model.Call
@@ -53,6 +54,8 @@ type Trace struct {
 // Add takes in an event.
 func (tr *Trace) Add(e harness.Event) {
 	switch {
+	case e.Reserved != "":
+		tr.Reserved = e.Reserved
 	case e.Started != nil:
 		tr.SessionID = e.Started.SessionID
 	case e.Call != nil:
@@ -154,8 +157,11 @@ func (w *Worker) catchUp() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, e := range w.unread {
-		if (w.SessionID == "") != (e.Started != nil) {
-			w.t.Errorf("Started must come first and once, but after session %q came %+v", w.SessionID, e)
+		if (w.SessionID == "") != (e.Started != nil || e.Reserved != "") {
+			w.t.Errorf("Started must come once and before all but Reserved, but after session %q came %+v", w.SessionID, e)
+		}
+		if e.Started != nil && w.Reserved != "" && w.Reserved != e.Started.SessionID {
+			w.t.Errorf("session %q was reserved, but %q started", w.Reserved, e.Started.SessionID)
 		}
 		w.Add(e)
 	}

@@ -192,13 +192,13 @@ func depthAndEnvironment(t *testing.T, m *rigtest.Machine) {
 	m.Model.Script("try to delegate", scripted.Shell(`covey run "a grandchild"; echo "run: $?"
 		covey answer abcd allow; echo "answer: $?"
 		env -u COVEY_RUN covey run "a grandchild"; echo "unmarked: $?"
-		echo "length ${#CALLERS_OWN}, pane <$TMUX_PANE>, id $COVEY_RUN"; env | grep -c =inherited`), scripted.Say("Refused."))
+		echo "umask $(umask), $(printf %s "$CALLERS_OWN" | wc -c | xargs) bytes, pane <$TMUX_PANE>, id $COVEY_RUN"; env | grep -c =inherited`), scripted.Say("Refused."))
 
-	batch := decode[model.Batch](t, m.Covey("run", "--json", "--permissions", "allow", "try to delegate"), 0)
+	batch := decode[model.Batch](t, m.Run("sh", "-c", `umask 067; covey run --json --permissions allow "try to delegate"`), 0)
 
 	last := m.Model.Ledger().For("try to delegate")[1]
 	contains(t, last.Texts(scripted.ToolResult)[0], "a worker may not start workers", "a worker may not answer",
-		"run: 2", "answer: 2", "unmarked: 2", fmt.Sprintf("length %d, pane <>, id %s\n0", len(secret), batch.Workers[0].ID))
+		"run: 2", "answer: 2", "unmarked: 2", fmt.Sprintf("umask 0067, %d bytes, pane <>, id %s\n0", len(secret), batch.Workers[0].ID))
 	for _, tool := range last.Tools {
 		if regexp.MustCompile(`^(?i:task|agent|workflow)$`).MatchString(tool) {
 			t.Errorf("the worker was offered %s", tool)

@@ -25,6 +25,7 @@ type suite struct {
 var suites = []suite{
 	{"overhead", []rig.Harness{rig.Claude}, overhead},
 	{"servers", []rig.Harness{rig.OpenCode}, servers},
+	{"index", nil, index},
 }
 
 func main() {

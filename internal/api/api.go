@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"reflect"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"covey/internal/harness"
+	"covey/internal/ingest"
 	"covey/internal/model"
 	"covey/internal/pool"
 	"covey/internal/store"
@@ -22,10 +24,12 @@ const prefix = "/api/v1"
 type Server struct {
 	Store     *store.Store
 	Pool      *pool.Pool
+	Index     *ingest.Index
 	Harnesses []harness.Harness
 	// Env stands in for that of a client which does not say where it is.
 	Env  model.Env
 	Info model.DaemonInfo
+	Log  *slog.Logger
 	// Stop makes the daemon stop. It does not wait.
 	Stop func()
 	// Streams ends when the event streams are to end.
@@ -47,6 +51,7 @@ func (s *Server) Handler() http.Handler {
 	s.askRoutes(api)
 	s.reportRoutes(api)
 	s.settingsRoutes(api)
+	s.historyRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return s.withCaller(mux)

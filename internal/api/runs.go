@@ -15,6 +15,7 @@ func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
 	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
 	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
+	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
 	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", forPeople("message workers", s.sendMessage))
 	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers", forPeople("cancel runs", s.cancelRun))
 }
@@ -52,12 +53,39 @@ func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error
 	return s.Store.Run(ctx, id)
 }
 
-func (s *Server) listSteps(ctx context.Context, in *RunRef) ([]model.Step, error) {
+type stepsInput struct {
+	RunRef
+	Full bool `query:"full" doc:"Add each step's whole text."`
+}
+
+func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, error) {
 	id, err := s.Store.FindRun(ctx, in.Ref)
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.Steps(ctx, id)
+	steps, err := s.Store.Steps(ctx, id)
+	if err != nil || !in.Full {
+		return steps, err
+	}
+	texts, err := s.Index.Texts(ctx, id, func(string) bool { return true })
+	for i := range steps {
+		steps[i].Text = texts[steps[i].ID]
+	}
+	return steps, err
+}
+
+type stepTextInput struct {
+	RunRef
+	Step string `query:"step" required:"true" doc:"The step's id."`
+}
+
+func (s *Server) getStepText(ctx context.Context, in *stepTextInput) (model.StepText, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return model.StepText{}, err
+	}
+	texts, err := s.Index.Texts(ctx, id, func(stepID string) bool { return stepID == in.Step })
+	return texts[in.Step], err
 }
 
 type sendInput struct {
@@ -74,7 +102,11 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 	if detail.Role == model.RoleBatch && len(detail.Children) == 1 {
 		id = detail.Children[0].ID
 	}
-	if err := s.Pool.Send(ctx, id, in.Body); err != nil {
+	settings, err := s.settings(ctx, in.Body.Env, "")
+	if err == nil {
+		err = s.Pool.Send(ctx, id, in.Body, settings)
+	}
+	if err != nil {
 		return detail, err
 	}
 	return s.Store.Run(ctx, id)
@@ -89,6 +121,10 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.RunDetai
 	detail, err := s.getRun(ctx, &in.RunRef)
 	if err != nil {
 		return detail, err
+	}
+	if detail.IsWatched() && !detail.Status.Ended() {
+		return detail, model.Invalid("covey only watches run %s, and never stops what it did not start", model.ShortID(detail.ID)).
+			WithFix("Stop it in %s.", detail.Harness)
 	}
 	if err := s.Pool.Cancel(ctx, detail.ID, in.Reason); err != nil {
 		return detail, err

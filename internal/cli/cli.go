@@ -92,7 +92,7 @@ func (a *App) rootCommand() *cobra.Command {
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand()}},
 		{"Watch", []*cobra.Command{a.psCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.usageCommand(), a.auditCommand()}},
-		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.daemonCommand()}},
+		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
@@ -119,22 +119,13 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// folderVariables names the variables that say where settings and the harnesses' files are.
-func (a *App) folderVariables(dir statedir.Dir) []string {
-	names := []string{"HOME", "XDG_CONFIG_HOME"}
-	for _, h := range a.Harnesses(dir) {
-		names = append(names, h.Info().FolderVariables...)
-	}
-	return names
-}
-
 // client returns a client, whether or not a daemon is running.
 func (a *App) client() (*client.Client, statedir.Dir, error) {
 	dir, err := statedir.Find(a.Env)
 	if err != nil {
 		return nil, dir, err
 	}
-	place := a.Env.Only(append(a.folderVariables(dir), model.RunVariable)...)
+	place := a.Env.Only(append(harness.FolderVariables(a.Harnesses(dir)), model.RunVariable)...)
 	if cwd, err := os.Getwd(); err == nil {
 		place = place.With("PWD", cwd)
 	}
@@ -147,7 +138,7 @@ func (a *App) connect(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := c.Launch(ctx, a.Env.Only(append(a.folderVariables(dir), "PATH", "LANG", "TMPDIR")...))
+	started, err := c.Launch(ctx, a.Env.Only(append(harness.FolderVariables(a.Harnesses(dir)), "PATH", "LANG", "TMPDIR")...))
 	if started {
 		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
 	}

@@ -68,7 +68,8 @@ func (c *console) printJSON(value any) error {
 		return err
 	}
 	_, err := io.WriteString(c.file, escapeControls(data.String()))
-	return err
+	c.err = cmp.Or(c.err, err)
+	return nil
 }
 
 // escapeControls escapes the characters that JSON may hold bare and a terminal would obey.

@@ -19,7 +19,7 @@ func (a *App) waitCommand() *cobra.Command {
 		Long:  "Follow runs to their end, and print their results. Ctrl-C leaves them running.",
 		Args:  takes(1, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, refs []string) error {
-			runs, err := findRuns(ctx, c, refs)
+			runs, err := a.findRuns(ctx, c, refs)
 			if err != nil {
 				return err
 			}
@@ -39,9 +39,9 @@ func (a *App) waitCommand() *cobra.Command {
 }
 
 // findRuns finds all runs before anything is done to one.
-func findRuns(ctx context.Context, c *client.Client, refs []string) (runs []model.Run, err error) {
+func (a *App) findRuns(ctx context.Context, c *client.Client, refs []string) (runs []model.Run, err error) {
 	for _, ref := range refs {
-		detail, err := c.Run(ctx, ref)
+		detail, err := a.findRun(ctx, c, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ Limits cover a worker's whole life, so raise the one that stopped it.`,
   covey send --wait --max-tokens 400k 3fa2 "Go on"`,
 		Args: takes(2, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
-			req.Message, req.Env = strings.Join(args[1:], " "), a.Env
+			req.Message, req.Env = strings.Join(args[1:], " "), a.workerEnv()
 			interrupts := catchInterrupts(ctx)
 			defer interrupts.release()
 			worker, err := c.Send(interrupts.first, args[0], req)
@@ -90,7 +90,7 @@ func (a *App) cancelCommand() *cobra.Command {
 		Short: "Stop a worker, or all workers of a batch",
 		Args:  takes(1, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, refs []string) error {
-			runs, err := findRuns(ctx, c, refs)
+			runs, err := a.findRuns(ctx, c, refs)
 			for _, run := range runs {
 				err = errors.Join(err, a.cancel(ctx, c, run))
 			}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"covey/internal/client"
@@ -16,6 +18,7 @@ import (
 
 // own follows a run that this command started, and cancels it if the command is interrupted.
 func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
+	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
 	cancelled := make(chan struct{})
 	stop := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
@@ -43,7 +46,7 @@ func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupt
 		err = tree.Lines(ctx, c, a.log)
 	}
 	if errors.Is(err, client.ErrLost) {
-		return model.AsError(err).WithFix(`Its workers end with it. "covey show %s" has what they did.`, model.ShortID(id))
+		return model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
 	} else if err != nil {
 		return interrupts.explain(err)
 	}

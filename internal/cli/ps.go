@@ -2,10 +2,15 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/text"
 	"covey/internal/view"
@@ -16,18 +21,58 @@ func (a *App) psCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "List live runs as trees",
-		Args:  takes(0, 0),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.ps(cmd.Context(), query) },
+		Long:  "List live runs as trees. A run's tokens and cost include its descendants'; tokens leave out cache reads.",
+		Example: `  covey ps --all --project . --title migration
+  covey ps --status failed,blocked`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.ps(cmd.Context(), query) },
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
 	cmd.Flags().VarP(parsed[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
+	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
+	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
+	cmd.Flags().Var(parsed[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
+	cmd.Flags().Var(parsed[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
+	cmd.Flags().StringVar(&query.Title, "title", "", "only those with this `TEXT` in the title")
 	return cmd
+}
+
+func (a *App) harnessNames() (names []string) {
+	for _, h := range a.Harnesses("") {
+		names = append(names, h.Info().Name)
+	}
+	return names
+}
+
+// parseProject takes anything with a dot for a name or a slash in it for a path.
+func parseProject(arg string) (string, error) {
+	if arg != "." && arg != ".." && !strings.Contains(arg, "/") {
+		return arg, nil
+	}
+	dir, err := filepath.Abs(arg)
+	return config.ProjectRoot(dir), err
+}
+
+func parseStatuses(arg string) (statuses []model.Status, err error) {
+	for word := range strings.SplitSeq(arg, ",") {
+		status := model.Status(strings.TrimSpace(word))
+		if !slices.Contains(model.Statuses, status) {
+			return nil, fmt.Errorf("choose among %s", text.Or(model.Statuses))
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
 }
 
 func (a *App) ps(ctx context.Context, query model.RunQuery) error {
 	c, err := a.connect(ctx)
 	if err != nil {
 		return err
+	}
+	if query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended); query.All {
+		if err := a.sync(ctx, c); err != nil {
+			return err
+		}
 	}
 	runs, err := c.Runs(ctx, query)
 	if err != nil {
@@ -38,7 +83,7 @@ func (a *App) ps(ctx context.Context, query model.RunQuery) error {
 		case len(runs) > 0:
 			a.printRuns(runs)
 		case query.All:
-			a.hint(`There are no runs yet; "covey run TASK" starts one.`)
+			a.hint(`There is no such run; "covey doctor" says where covey has looked.`)
 		default:
 			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
 		}
@@ -52,7 +97,7 @@ func (a *App) printRuns(runs []model.Run) {
 	for i, run := range runs {
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
-			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Plain.Line(run.Title), view.Doing(run)),
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Plain.Line(run.Name()), view.Doing(run)),
 		}
 	}
 	a.out.printTable([]view.Column{

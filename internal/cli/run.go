@@ -6,7 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
+	"syscall"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -98,7 +101,7 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	if req.Dir, err = workingDir(); err != nil {
 		return err
 	}
-	req.Env = a.Env
+	req.Env = a.workerEnv()
 
 	interrupts := catchInterrupts(ctx)
 	defer interrupts.release()
@@ -128,5 +131,15 @@ func workingDir() (string, error) {
 	if err != nil {
 		return "", model.Invalid("the working directory is gone: %v", err).WithFix("Change to one that exists.")
 	}
+	if !utf8.ValidString(dir) {
+		return "", model.Invalid("the name of the working directory is not UTF-8, which the harnesses need").WithFix("Rename it.")
+	}
 	return dir, nil
+}
+
+// workerEnv is this process's environment, with its umask.
+func (a *App) workerEnv() model.Env {
+	umask := syscall.Umask(0o077) // it can only be read by setting it
+	syscall.Umask(umask)
+	return a.Env.With(model.UmaskVariable, strconv.FormatInt(int64(umask), 8))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,42 +21,131 @@ type trace struct {
 }
 
 func (a *App) showCommand() *cobra.Command {
-	return &cobra.Command{
+	var full, follow bool
+	cmd := &cobra.Command{
 		Use:   "show RUN",
 		Short: "Show a run's trace, sub-tasks, usage and result",
 		Long:  "Show a run's trace, sub-tasks, usage and result.\nA run is named by any unique prefix of its id, or by its harness's session id.",
 		Args:  takes(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) (err error) {
-			var t trace
-			if t.RunDetail, err = c.Run(ctx, args[0]); err != nil {
+		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			if err := a.sync(ctx, c); err != nil {
 				return err
 			}
-			if t.Steps, err = c.Steps(ctx, t.ID); err != nil {
+			t, err := fetchTrace(ctx, c, args[0], full)
+			if err != nil {
 				return err
 			}
-			return a.report(t, func() { a.printTrace(t) })
+			printer := &tracePrinter{App: a, full: full, printed: map[string]bool{}}
+			if follow {
+				return printer.follow(ctx, c, t)
+			}
+			return a.report(t, func() {
+				printer.printHead(t)
+				printer.printSteps(t)
+				printer.printEnd(t)
+			})
 		}),
+	}
+	cmd.Flags().BoolVar(&full, "full", false, "show each step's whole text, and the model calls")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "print new steps until a worker ends, or else until Ctrl-C; with --json, one step at a time")
+	return cmd
+}
+
+func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t trace, err error) {
+	if t.RunDetail, err = c.Run(ctx, ref); err == nil {
+		t.Steps, err = c.Steps(ctx, t.ID, full)
+	}
+	return t, err
+}
+
+// tracePrinter prints a trace that may go on growing.
+type tracePrinter struct {
+	*App
+	full bool
+	// printed holds the steps so far, and whether each has returned.
+	printed map[string]bool
+}
+
+func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) error {
+	if !p.json {
+		p.printHead(t)
+	}
+	interrupts := catchInterrupts(ctx)
+	defer interrupts.release()
+	wasLive := false
+	for event, err := range c.Events(interrupts.first, 0, t.ID) {
+		if err == nil && (event.Run == nil || event.Run.ID != t.ID) {
+			continue
+		}
+		if err == nil {
+			t, err = fetchTrace(ctx, c, t.ID, p.full)
+		}
+		if interrupts.first.Err() != nil {
+			break
+		} else if err != nil {
+			return err
+		}
+		p.printSteps(t)
+		// A watched run that is not known to be alive can still be written to.
+		if wasLive = wasLive || !t.Status.Ended(); t.Status.Ended() && (wasLive || !t.IsWatched()) {
+			break
+		}
+	}
+	if !p.json {
+		p.printEnd(t)
+		p.out.print("", view.Join(view.Status(t.Status), view.Doing(t.Run), view.Spend(t.TreeUsage)))
+	}
+	return nil
+}
+
+func (p *tracePrinter) printHead(t trace) {
+	p.out.print(view.Breadcrumb(t.RunDetail))
+	p.printFacts(t.RunDetail)
+	for _, warning := range t.Warnings {
+		p.out.print(view.Warning(warning))
+	}
+	hasText := func(s model.Step) bool { return s.Text != model.StepText{} }
+	if p.full && len(t.Steps) > 0 && !slices.ContainsFunc(t.Steps, hasText) {
+		p.log.print(view.Warning("the harness no longer has this run's transcript, so these are previews"))
 	}
 }
 
-func (a *App) printTrace(t trace) {
-	a.out.print(view.Breadcrumb(t.RunDetail))
-	a.printFacts(t.RunDetail)
-	for _, warning := range t.Warnings {
-		a.out.print(view.Warning(warning))
-	}
-	if len(t.Steps) > 0 {
-		a.out.print("", view.Bold.Paint("Steps"))
-		for _, step := range t.Steps {
-			a.out.print(view.Cut(view.Step(step), a.out.width))
+// printSteps prints the steps that are new, and again those that have returned since with something to say.
+func (p *tracePrinter) printSteps(t trace) {
+	const indent = "           " // under the label
+	for _, step := range t.Steps {
+		hadReturned, known := p.printed[step.ID]
+		hasNews := !hadReturned && !step.EndedAt.IsZero() && (step.Failed || p.full || p.json)
+		if known && !hasNews || step.Kind == model.StepCall && !p.full && !p.json {
+			continue
 		}
+		if len(p.printed) == 0 && !p.json {
+			p.out.print("", view.Bold.Paint("Steps"))
+		}
+		p.printed[step.ID] = !step.EndedAt.IsZero()
+		_ = p.report(step, func() { // a step always encodes, and the console keeps a failed write
+			p.out.print(view.Cut(view.Step(step), p.out.width))
+			for _, child := range t.Children {
+				if child.ParentStepID == step.ID {
+					p.out.print(view.Cut(indent+view.Child(child, time.Now()), p.out.width))
+				}
+			}
+			if p.full {
+				for _, line := range view.StepText(step, max(p.out.width-len(indent), 0)) {
+					p.out.print(indent + line)
+				}
+			}
+		})
 	}
+}
+
+func (p *tracePrinter) printEnd(t trace) {
 	if len(t.Children) > 0 {
-		a.out.print("", view.Bold.Paint("Sub-tasks"))
-		a.printRuns(t.Children)
+		p.out.print("", view.Bold.Paint("Sub-tasks"))
+		p.printRuns(t.Children)
 	}
 	if t.Result != "" {
-		a.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
+		p.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
 	}
 }
 

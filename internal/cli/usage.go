@@ -34,6 +34,9 @@ func (a *App) usageCommand() *cobra.Command {
 			if asCSV && a.json {
 				return model.Invalid("--csv and --json exclude each other").WithFix("Give one of them.")
 			}
+			if err := a.sync(ctx, c); err != nil {
+				return err
+			}
 			query.Zone = zoneName(a.Env)
 			report, err := c.Usage(ctx, query)
 			switch {

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -20,7 +21,13 @@ func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch
 
 // Runs lists whole trees, each run before its children.
 func (c *Client) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
-	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset))
+	statuses := make([]string, len(query.Status))
+	for i, status := range query.Status {
+		statuses[i] = string(status)
+	}
+	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset).
+		with("harness", query.Harness).with("agent", query.Agent).with("project", query.Project).with("title", query.Title).
+		with("status", strings.Join(statuses, ",")))
 }
 
 // Run returns a run with its place in the tree.
@@ -28,9 +35,30 @@ func (c *Client) Run(ctx context.Context, ref string) (model.RunDetail, error) {
 	return call[model.RunDetail](ctx, c, get("runs", ref))
 }
 
-// Steps returns a run's trace.
-func (c *Client) Steps(ctx context.Context, ref string) ([]model.Step, error) {
-	return call[[]model.Step](ctx, c, get("runs", ref, "steps"))
+// Steps returns a run's trace: if full, with the whole text of each step.
+func (c *Client) Steps(ctx context.Context, ref string, full bool) ([]model.Step, error) {
+	return call[[]model.Step](ctx, c, get("runs", ref, "steps").with("full", full))
+}
+
+// StepText returns the whole text of one step.
+func (c *Client) StepText(ctx context.Context, ref, stepID string) (model.StepText, error) {
+	return call[model.StepText](ctx, c, get("runs", ref, "text").with("step", stepID))
+}
+
+// Sync waits until the store covers all that is on disk.
+func (c *Client) Sync(ctx context.Context) error {
+	_, err := call[model.IndexProgress](ctx, c, post(nil, "index", "sync"))
+	return err
+}
+
+// IndexProgress says how far the reading of history has come.
+func (c *Client) IndexProgress(ctx context.Context) (model.IndexProgress, error) {
+	return call[model.IndexProgress](ctx, c, get("index"))
+}
+
+// Histories describes what has been read of each harness.
+func (c *Client) Histories(ctx context.Context) ([]model.History, error) {
+	return call[[]model.History](ctx, c, get("histories"))
 }
 
 // Send gives a worker a message.

@@ -14,6 +14,7 @@ import (
 	"covey/internal/api"
 	"covey/internal/config"
 	"covey/internal/harness"
+	"covey/internal/ingest"
 	"covey/internal/model"
 	"covey/internal/pool"
 	"covey/internal/price"
@@ -57,6 +58,15 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		}
 	}
 
+	index, err := ingest.Start(ctx, s, d.Harnesses, d.Log)
+	if err != nil {
+		return err
+	}
+	defer closing(&err, index.Close)
+	if err := index.Learn(ctx, d.Env.Only(harness.FolderVariables(d.Harnesses)...)); err != nil {
+		return err
+	}
+
 	listener, err := d.listen()
 	if err != nil {
 		return err
@@ -70,7 +80,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	defer stop(nil)
 	streams, endStreams := context.WithCancel(context.Background())
 	routes := &api.Server{
-		Store: s, Pool: workers, Harnesses: d.Harnesses, Env: d.Env, Streams: streams,
+		Store: s, Pool: workers, Index: index, Log: d.Log, Harnesses: d.Harnesses, Env: d.Env, Streams: streams,
 		Info: model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()},
 		Stop: func() { stop(errors.New("a client asked for it")) },
 	}

@@ -36,6 +36,15 @@ type Info struct {
 	FolderVariables []string
 }
 
+// FolderVariables names the variables that say where covey's settings and the harnesses' files are.
+func FolderVariables(harnesses []Harness) []string {
+	names := []string{"HOME", "XDG_CONFIG_HOME"}
+	for _, h := range harnesses {
+		names = append(names, h.Info().FolderVariables...)
+	}
+	return names
+}
+
 // Driver runs workers. It is safe for concurrent use.
 type Driver interface {
 	Harness

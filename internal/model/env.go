@@ -1,14 +1,20 @@
 package model
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // RunVariable names the environment variable that holds a worker's run id.
 const RunVariable = "COVEY_RUN"
+
+// UmaskVariable carries a caller's umask, in octal, along with its environment. No worker sees it.
+const UmaskVariable = "COVEY_UMASK"
 
 // Env is a process environment, as NAME=value entries. It holds secrets: keep
 // it in memory only. Printing or logging it shows no values.
@@ -61,3 +67,27 @@ func (Env) String() string { return "[environment]" }
 
 // LogValue implements slog.LogValuer.
 func (e Env) LogValue() slog.Value { return slog.StringValue(e.String()) }
+
+// MarshalJSON writes an entry that is not UTF-8 as = and its base64, which JSON would otherwise alter.
+func (e Env) MarshalJSON() ([]byte, error) {
+	entries := append([]string{}, e...)
+	for i, entry := range entries {
+		if !utf8.ValidString(entry) || strings.HasPrefix(entry, "=") {
+			entries[i] = "=" + base64.StdEncoding.EncodeToString([]byte(entry))
+		}
+	}
+	return json.Marshal(entries)
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (e *Env) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, (*[]string)(e))
+	for i, entry := range *e {
+		if encoded, ok := strings.CutPrefix(entry, "="); ok {
+			if raw, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+				(*e)[i] = string(raw)
+			}
+		}
+	}
+	return err
+}

@@ -88,11 +88,17 @@ func (r SendRequest) Validate() error {
 	return validateTerms(r.Permissions, r.Limits)
 }
 
-// RunQuery selects runs. Its zero value selects the live trees.
+// RunQuery selects runs. Its zero value selects the live trees. Under a filter,
+// a run whose parent does not pass stands as a tree of its own.
 type RunQuery struct {
-	All    bool `query:"all" doc:"Include the trees that have ended."`
-	Limit  int  `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
-	Offset int  `query:"offset" minimum:"0" doc:"The number of trees to skip."`
+	All     bool     `query:"all" doc:"Include the trees that have ended."`
+	Harness string   `query:"harness"`
+	Agent   string   `query:"agent"`
+	Project string   `query:"project" doc:"A project's absolute path, or the name of its folder."`
+	Status  []Status `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
+	Title   string   `query:"title" doc:"Text in the title, in any case."`
+	Limit   int      `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
+	Offset  int      `query:"offset" minimum:"0" doc:"The number of trees to skip."`
 }
 
 // Grouping is what a usage report has one row for.

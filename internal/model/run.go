@@ -6,6 +6,7 @@
 package model
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"time"
@@ -67,6 +68,12 @@ type Run struct {
 
 // IsWorker reports whether covey started the run and controls it.
 func (r Run) IsWorker() bool { return r.Kind != "" }
+
+// IsWatched reports whether the run is a conversation that covey did not start.
+func (r Run) IsWatched() bool { return !r.IsWorker() && r.Role != RoleBatch }
+
+// Name is the run's title, or else the best that it has.
+func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }
 
 // NewID returns a random id for a run or an ask.
 func NewID() string {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -53,4 +54,10 @@ func (s Step) Merge(later Step) Step {
 		s.EndedAt = later.EndedAt
 	}
 	return s
+}
+
+// Compare orders steps by time. At the same time, a model call follows its prompt and leads what it brought about.
+func (s Step) Compare(other Step) int {
+	order := []StepKind{StepPrompt, StepCall, StepMessage, StepTool, StepNote}
+	return cmp.Or(s.Time.Compare(other.Time), slices.Index(order, s.Kind)-slices.Index(order, other.Kind))
 }

@@ -25,7 +25,7 @@ var turnStates = []TurnState{TurnWorking, TurnAsking, TurnReplying, TurnDone, Tu
 // whether the run is still alive.
 type Turn struct {
 	State  TurnState `json:"state"`
-	Reason string    `json:"reason,omitempty" doc:"The error or the question."`
+	Reason string    `json:"reason,omitempty" doc:"The error, the question or the activity."`
 	Time   time.Time `json:"time"`
 }
 
@@ -56,4 +56,10 @@ func (t Turn) Ending() (status Status, reason string) {
 		return StatusCompleted, "its transcript was not found"
 	}
 	return StatusCompleted, ""
+}
+
+// Conclude ends a watched run as its transcript leaves it.
+func (r *Run) Conclude() {
+	r.Status, r.Reason = r.Turn.Ending()
+	r.EndedAt, r.Activity = new(r.UpdatedAt), ""
 }

@@ -105,7 +105,7 @@ type Call struct {
 // Merge combines two reports of the same call. Counts only grow while a call
 // streams, so the larger wins, and the order of reports does not matter.
 func (c Call) Merge(other Call) Call {
-	if c.ID == "" {
+	if c == (Call{}) {
 		return other
 	}
 	c.Model = max(c.Model, other.Model)

@@ -20,9 +20,7 @@ type openAsk struct {
 // raise answers a driver's ask by the worker's policy, or else blocks the worker on it.
 func (p *Pool) raise(w *worker, ask model.Ask) {
 	open := openAsk{Ask: ask, driverID: ask.ID}
-	policy := w.chain[0].Permissions
-	if answer, ok := answerByPolicy(policy, ask.Kind); ok {
-		p.reply(w, open, answer, "policy "+string(policy))
+	if p.answerByPolicy(w, open) {
 		return
 	}
 	open.ID, open.RunID, open.State, open.CreatedAt = model.NewID(), w.run.ID, model.AskOpen, time.Now()
@@ -30,16 +28,20 @@ func (p *Pool) raise(w *worker, ask model.Ask) {
 	p.putAsk(w, open.Ask)
 }
 
-func answerByPolicy(policy model.Policy, kind model.AskKind) (model.Answer, bool) {
+// answerByPolicy reports false if the ask is for a person.
+func (p *Pool) answerByPolicy(w *worker, ask openAsk) bool {
+	answer := model.Answer{Message: "This run may not do that. Go on without it, and say what you left undone."}
+	policy := w.chain[0].Permissions
 	switch {
 	case policy == model.PolicyAsk:
-		return model.Answer{}, false
-	case kind == model.AskQuestion:
-		return model.Answer{Message: "Nobody is here to answer questions. Decide for yourself, and say what you assumed."}, true
+		return false
+	case ask.Kind == model.AskQuestion:
+		answer.Message = "Nobody is here to answer questions. Decide for yourself, and say what you assumed."
 	case policy == model.PolicyAllow:
-		return model.Answer{Allow: true}, true
+		answer = model.Answer{Allow: true}
 	}
-	return model.Answer{Message: "This run may not do that. Go on without it, and say what you left undone."}, true
+	p.reply(w, ask, answer, "policy "+string(policy))
+	return true
 }
 
 // Answer settles a worker's open ask. A stale answer is refused.

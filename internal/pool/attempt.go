@@ -34,10 +34,14 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 			if len(unread) == 0 {
 				break
 			}
-		} else if !p.recover(ctx, w, err, &retries) {
-			for _, message := range unread {
-				p.note(w, "not delivered: "+harness.Label(message), true)
-			}
+			continue
+		}
+		if taken := len(w.prompts) - len(unread); taken > 1 && w.run.SessionID != "" {
+			// The earlier prompts may have been answered, so their work must not start over.
+			w.prompts, w.resume = w.prompts[taken-1:], w.run.SessionID
+		}
+		if !p.recover(ctx, w, err, &retries) {
+			w.prompts = unread
 			break
 		}
 	}
@@ -72,12 +76,16 @@ func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err err
 
 	p.unlocked(func() {
 		err = with.driver.Run(ctx, spec, commands, func(event harness.Event) {
+			p.mu.Lock()
+			p.observe(w, event)
+			p.mu.Unlock()
 			if event.Started != nil {
 				overdue.Stop()
 			}
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.observe(w, event)
+			if event.Started != nil || event.Reserved != "" {
+				// The session must be known for the worker's before its transcript can be read.
+				_ = p.journal.flush(ctx) // while the store cannot be written, nothing is read into it
+			}
 		})
 	})
 	if err != nil && ctx.Err() != nil {
@@ -99,10 +107,11 @@ func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err err
 // observe takes in news from a worker's driver.
 func (p *Pool) observe(w *worker, event harness.Event) {
 	switch {
+	case event.Reserved != "":
+		p.bind(w, event.Reserved)
 	case event.Started != nil:
-		name, session, runID := w.run.Harness, event.Started.SessionID, w.run.ID
-		p.journal.add(func(tx *store.Tx) { tx.BindSession(name, session, runID) })
-		w.run.SessionID, w.run.Activity = session, ""
+		p.bind(w, event.Started.SessionID)
+		w.run.SessionID, w.run.Activity = event.Started.SessionID, ""
 		p.setStatus(w, model.StatusRunning, "")
 	case event.Call != nil:
 		if w.run.Model == w.chain[0].Model {
@@ -122,6 +131,11 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 	}
 	w.run.UpdatedAt = time.Now()
 	p.journal.putRun(w.run)
+}
+
+func (p *Pool) bind(w *worker, sessionID string) {
+	name, runID := w.run.Harness, w.run.ID
+	p.journal.add(func(tx *store.Tx) { tx.BindSession(name, sessionID, runID) })
 }
 
 // recover prepares another attempt after a fault that may pass: a retry after a

@@ -76,7 +76,7 @@ func (f *fixture) start(req model.StartRequest, tasks ...string) (batch string, 
 }
 
 func (f *fixture) send(id, message string, limits model.Limits) error {
-	return f.pool.Send(f.Context(), id, model.SendRequest{Message: message, Env: f.env(), Limits: limits})
+	return f.pool.Send(f.Context(), id, model.SendRequest{Message: message, Env: f.env(), Limits: limits}, f.settings)
 }
 
 func (f *fixture) run(id string) model.RunDetail {

@@ -239,3 +239,34 @@ func TestRestartFailsWhatWasLive(t *testing.T) {
 		}
 	})
 }
+
+func TestRetryDoesNotRepeatAnsweredWork(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		_, workers := f.start(model.StartRequest{Retries: new(1)}, "first")
+		a := f.started(1)["first"]
+		f.check(f.send(workers[0], "second", model.Limits{}))
+		<-a.commands
+		a.end(overloaded)
+		time.Sleep(2 * firstBackOff)
+		if retry := f.started(2)["second"]; retry == nil || retry.Resume == "" {
+			f.Errorf("want the conversation resumed with the second prompt alone, got %v", f.started(2))
+		}
+	})
+}
+
+func TestFailedFollowUpLosesNothing(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		batch, workers := f.start(model.StartRequest{Limits: model.Limits{MaxWorkers: 1}}, "a", "b")
+		f.started(1)["a"].emit(harness.Event{Result: "Hello."})
+		f.started(1)["a"].end(nil)
+		f.started(2)
+		f.check(f.send(workers[0], "more", model.Limits{}))
+		f.check(f.pool.Cancel(f.Context(), batch, "enough"))
+
+		run := f.expect(workers[0], model.StatusCancelled, "enough")
+		steps, err := f.store.Steps(f.Context(), run.ID)
+		if err != nil || run.Result != "Hello." || steps[0].Label != "not delivered: more" {
+			f.Errorf("the result is %q after the steps %+v (%v)", run.Result, steps, err)
+		}
+	})
+}

@@ -3,7 +3,9 @@ package pool
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -13,15 +15,13 @@ const maxWaitingMessages = 100
 
 // Send gives a worker a message. One that has ended is queued again, to go on
 // with its conversation.
-func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest) error {
+func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
 	if err := req.Validate(); err != nil {
 		return err
 	}
-	p.reopening.Lock()
-	defer p.reopening.Unlock()
 	told, err := p.tellLive(ctx, runID, req)
 	if err == nil && !told {
-		err = p.reopen(ctx, runID, req)
+		err = p.reopen(ctx, runID, req, settings)
 	}
 	if err != nil {
 		return err
@@ -66,10 +66,15 @@ func (p *Pool) tell(w *worker, req model.SendRequest) error {
 	if w.commands != nil {
 		w.commands <- harness.Command{Message: req.Message}
 	}
+	for _, open := range slices.Clone(w.asks) {
+		if p.answerByPolicy(w, open) {
+			p.closeAsk(w, open, model.AskAnswered)
+		}
+	}
 	p.putAssignment(w)
 	p.audit(model.ActionSend, w.run.ID, harness.Label(req.Message))
 	if w.run.Status.Ended() {
-		w.run.Result = ""
+		w.earlierResult, w.run.Result = w.run.Result, ""
 		p.enqueue(w)
 		p.setStatus(w, model.StatusPending, "")
 	} else {
@@ -99,7 +104,12 @@ func (w *worker) setLimits(to model.Limits) error {
 }
 
 // reopen reads an ended worker back from the store, and tells it a message.
-func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest) error {
+func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
+	p.reopening.Lock()
+	defer p.reopening.Unlock()
+	if told, err := p.tellLive(ctx, runID, req); told || err != nil { // another message has just reopened it
+		return err
+	}
 	w, err := p.load(ctx, runID, req.Env)
 	if err != nil {
 		return err
@@ -112,6 +122,7 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest) 
 	if p.closed {
 		return errClosed()
 	}
+	p.maxProcesses = settings.MaxProcesses
 	return p.tell(w, req)
 }
 

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,8 @@ type worker struct {
 	prompts []string
 	// resume is the session that has answered the prompts before those.
 	resume string
+	// earlierResult stands if a follow-up fails without a reply.
+	earlierResult string
 	calls  map[string]model.Call
 	asks   []openAsk
 
@@ -98,6 +101,14 @@ func (p *Pool) finish(w *worker, err error) {
 		status, reason = w.ending.status, w.ending.reason()
 	} else if err != nil {
 		status, reason = model.StatusFailed, text.Line(err.Error(), reasonLength)
+	}
+	if status != model.StatusCompleted {
+		w.run.Result = cmp.Or(w.run.Result, w.earlierResult)
+		for _, message := range w.prompts {
+			if message != w.task {
+				p.note(w, "not delivered: "+harness.Label(message), true)
+			}
+		}
 	}
 	p.setStatus(w, status, reason)
 	outcome := strings.TrimSuffix(string(status)+": "+reason, ": ")

@@ -8,8 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
+
+	"covey/internal/model"
 )
 
 const (
@@ -48,6 +51,9 @@ func keep() (status int, err error) {
 	if err := os.Chdir(cmp.Or(c.Dir, "/")); err != nil {
 		return 0, err
 	}
+	if umask, err := strconv.ParseUint(c.Env.Get(model.UmaskVariable), 8, 9); err == nil {
+		syscall.Umask(int(umask))
+	}
 	family, err := adoptDescendants()
 	if err != nil {
 		return 0, fmt.Errorf("adopt descendants: %w", err)
@@ -60,7 +66,7 @@ func keep() (status int, err error) {
 	}()
 
 	child, err := os.StartProcess(c.Path, append([]string{c.Path}, c.Args...), &os.ProcAttr{
-		Env:   append([]string{}, c.Env...),
+		Env:   append([]string{}, c.Env.Without(model.UmaskVariable)...),
 		Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 		Sys:   childAttributes(),
 	})

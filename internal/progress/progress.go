@@ -3,7 +3,6 @@
 package progress
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -37,12 +36,8 @@ func (t *Tree) Root() model.Run { return t.runs[t.rootID] }
 
 // Children returns the runs right below the root, in task order.
 func (t *Tree) Children() []model.Run {
-	children := slices.DeleteFunc(slices.AppendSeq([]model.Run{}, maps.Values(t.runs)),
+	return slices.DeleteFunc(model.InTreeOrder(slices.Collect(maps.Values(t.runs))),
 		func(run model.Run) bool { return run.ParentID != t.rootID })
-	slices.SortFunc(children, func(a, b model.Run) int {
-		return cmp.Or(a.Position-b.Position, a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
-	})
-	return children
 }
 
 // Workers returns the runs that do the root's work: a batch's children, or else the root itself.

@@ -98,5 +98,7 @@ func figures(u *model.Usage) [8]*int64 {
 
 // insertInto completes a statement such as "REPLACE INTO runs" for a list of columns.
 func insertInto(head, columns string) string {
-	return head + " (" + columns + ") VALUES (?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
+	return head + " (" + columns + ") VALUES (" + marks(strings.Count(columns, ",")+1) + ")"
 }
+
+func marks(n int) string { return "?" + strings.Repeat(", ?", n-1) }

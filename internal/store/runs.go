@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -11,7 +9,7 @@ import (
 
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
-	position, attempts, limits, clock, warnings, usage, tree_usage, result`
+	position, attempts, limits, clock, warnings, turn, parent_step_id, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -25,6 +23,8 @@ func runFields(r *model.Run) []any {
 		jsonColumn{&r.Limits},
 		jsonColumn{&r.Clock},
 		jsonColumn{&r.Warnings},
+		jsonColumn{&r.Turn},
+		&r.ParentStepID,
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -52,12 +52,7 @@ func (tx *Tx) PutRun(run model.Run) {
 	if old := tx.run(run.ID); old != nil {
 		run.Usage, run.TreeUsage = old.Usage, old.TreeUsage
 	}
-	tx.runs[run.ID] = &run
-}
-
-// BindSession records that a harness's session belongs to a run.
-func (tx *Tx) BindSession(harness, sessionID, runID string) {
-	tx.exec(`REPLACE INTO sessions (session_id, harness, run_id) VALUES (?, ?, ?)`, sessionID, harness, runID)
+	tx.put(&run)
 }
 
 // FindRun returns the id of the run that ref names: a session id, or a unique
@@ -112,40 +107,4 @@ func (s *Store) Run(ctx context.Context, id string) (model.RunDetail, error) {
 		return err
 	})
 	return detail, err
-}
-
-// Runs returns whole trees, the newest first, with each run before its children.
-func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
-	roots := `SELECT id FROM runs WHERE parent_id = ''`
-	if !query.All {
-		roots += ` AND ` + isLive
-	}
-	roots += ` ORDER BY created_at DESC, id LIMIT ? OFFSET ?`
-	runs, err := collect(ctx, s.reader, runFields, withTrees(roots)+selectRuns+`WHERE id IN tree`,
-		cmp.Or(query.Limit, -1), query.Offset)
-	return inTreeOrder(runs), err
-}
-
-func inTreeOrder(runs []model.Run) []model.Run {
-	children := map[string][]*model.Run{}
-	for i := range runs {
-		children[runs[i].ParentID] = append(children[runs[i].ParentID], &runs[i])
-	}
-	ordered := make([]model.Run, 0, len(runs))
-	var add func(parent string)
-	add = func(parent string) {
-		slices.SortFunc(children[parent], func(a, b *model.Run) int {
-			age := a.CreatedAt.Compare(b.CreatedAt)
-			if parent == "" {
-				age = -age
-			}
-			return cmp.Or(a.Position-b.Position, age, cmp.Compare(a.ID, b.ID))
-		})
-		for _, run := range children[parent] {
-			ordered = append(ordered, *run)
-			add(run.ID)
-		}
-	}
-	add("")
-	return ordered
 }

@@ -105,6 +105,10 @@ type querier interface {
 // each runs a query and calls visit for every row, once it is scanned into fields.
 func each(ctx context.Context, q querier, fields []any, visit func(), query string, args ...any) error {
 	rows, err := q.QueryContext(ctx, query, args...)
+	return scanAll(rows, err, fields, visit)
+}
+
+func scanAll(rows *sql.Rows, err error, fields []any, visit func()) error {
 	if err != nil {
 		return err
 	}

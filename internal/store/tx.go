@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"covey/internal/model"
 	"covey/internal/price"
@@ -24,7 +25,13 @@ type Tx struct {
 	seq int64
 	// These are written once, at the end, however often they change.
 	runs  map[string]*model.Run
+	calls []claim
+	pages map[string][]byte
 	spend map[spendKey]model.Usage
+	// seen holds the runs that were read, and nil for those that do not exist.
+	seen map[string]*model.Run
+	// sessions holds the sessions that were read or written.
+	sessions map[sessionKey]*binding
 }
 
 // Write makes all of a set of changes, or none.
@@ -49,12 +56,17 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 		ctx: ctx, sql: sqlTx, prices: prices,
 		statements: map[string]*sql.Stmt{},
 		runs:       map[string]*model.Run{},
+		pages:      map[string][]byte{},
+		seen:       map[string]*model.Run{},
+		sessions:   map[sessionKey]*binding{},
 		spend:      map[spendKey]model.Usage{},
 	}
 	tx.get(only(&tx.seq), `SELECT seq FROM state`)
 	before := tx.seq
 
 	change(tx)
+	tx.writeCalls()
+	tx.writePages()
 	tx.writeSpend()
 	tx.writeRuns()
 
@@ -118,18 +130,52 @@ func (tx *Tx) get(fields []any, query string, args ...any) bool {
 	return err == nil
 }
 
-// run returns a run for changing, or nil if there is none.
-func (tx *Tx) run(id string) *model.Run {
-	if run, ok := tx.runs[id]; ok || id == "" {
-		return run
+// each runs a query and calls visit for every row, once it is scanned into fields.
+func (tx *Tx) each(fields []any, visit func(), query string, args ...any) {
+	if stmt := tx.prepare(query); tx.err == nil {
+		rows, err := stmt.QueryContext(tx.ctx, args...)
+		tx.fail(scanAll(rows, err, fields, visit))
 	}
-	run := new(model.Run)
-	if !tx.get(runFields(run), `SELECT `+runColumns+` FROM runs WHERE id = ?`, id) {
-		return nil
+}
+
+// insertAll runs a statement such as "REPLACE INTO calls" for many rows, several at a time.
+func (tx *Tx) insertAll(head, columns, tail string, values []any) {
+	const mostValues = 96 // the driver's time to bind them grows with the square
+	width := strings.Count(columns, ",") + 1
+	one, row := insertInto(head, columns), ", ("+marks(width)+")"
+	rows := mostValues / width
+	many := one + strings.Repeat(row, rows-1) + tail
+	for ; len(values) >= rows*width; values = values[rows*width:] {
+		tx.exec(many, values[:rows*width]...)
 	}
-	tx.runs[id] = run
+	for last := range slices.Chunk(values, width) {
+		tx.exec(one+tail, last...)
+	}
+}
+
+// peek returns a run for reading, or nil if there is none.
+func (tx *Tx) peek(id string) *model.Run {
+	run, known := tx.seen[id]
+	if !known && id != "" {
+		if run = new(model.Run); !tx.get(runFields(run), selectRuns+`WHERE id = ?`, id) {
+			run = nil
+		}
+		tx.seen[id] = run
+	}
 	return run
 }
+
+// run returns a run for changing, or nil if there is none.
+func (tx *Tx) run(id string) *model.Run {
+	run := tx.peek(id)
+	if run != nil {
+		tx.runs[id] = run
+	}
+	return run
+}
+
+// put stores a run, which can still be changed through the pointer.
+func (tx *Tx) put(run *model.Run) { tx.runs[run.ID], tx.seen[run.ID] = run, run }
 
 // lineage returns a run and its ancestors, for changing.
 func (tx *Tx) lineage(id string) []*model.Run {

@@ -6,11 +6,14 @@
 package view
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize"
 
+	"covey/internal/model"
 	"covey/internal/text"
 )
 
@@ -85,3 +88,10 @@ func Bar(share float64, width int) string {
 
 // Warning shows a warning on one line.
 func Warning(foreign string) string { return Yellow.Paint("warning: ") + Plain.Line(foreign) }
+
+// Indexing shows how far the reading of history has come.
+func Indexing(p model.IndexProgress) string {
+	const width = 20
+	share := float64(p.Done) / float64(max(p.Total, 1))
+	return fmt.Sprintf("Reading history ▕%s▏ %2.0f%% of %s", Pad(Cyan.Paint(Bar(share, width)), width), 100*share, humanize.Bytes(uint64(p.Total)))
+}

@@ -145,9 +145,9 @@ func Breadcrumb(detail model.RunDetail) string {
 	const ancestorWidth = 24
 	var crumbs string
 	for _, run := range detail.Ancestors {
-		crumbs += Faint.Paint(model.ShortID(run.ID)+" ") + Cut(Plain.Line(run.Title), ancestorWidth) + Faint.Paint(" › ")
+		crumbs += Faint.Paint(model.ShortID(run.ID)+" ") + Cut(Plain.Line(run.Name()), ancestorWidth) + Faint.Paint(" › ")
 	}
-	return crumbs + Faint.Paint(model.ShortID(detail.ID)+" ") + Bold.Line(detail.Title)
+	return crumbs + Faint.Paint(model.ShortID(detail.ID)+" ") + Bold.Line(detail.Name())
 }
 
 // Limits lists the limits that are set.

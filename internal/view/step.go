@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"time"
 
 	"covey/internal/model"
@@ -11,6 +12,9 @@ import (
 func Step(step model.Step) string {
 	sign, style := "•", Plain
 	switch {
+	case step.Usage != nil:
+		sign, style = "◦", Faint
+		step.Label += " · " + text.Compact(step.Usage.Counted()) + " tokens · " + text.Cost(*step.Usage)
 	case step.Failed:
 		sign, style = "✗", Red
 	case step.Kind == model.StepPrompt:
@@ -28,4 +32,24 @@ func Step(step model.Step) string {
 		line += "  " + Red.Line(step.Output)
 	}
 	return line
+}
+
+// StepText is a step's whole text, or else the preview that the store keeps.
+func StepText(step model.Step, width int) []string {
+	var lines []string
+	if step.Text.Input != "" && step.Text.Input != step.Label {
+		lines = Diff(step.Text.Input, width)
+	}
+	if output := cmp.Or(step.Text.Output, step.Output); output != "" {
+		for _, line := range Wrap(output, max(width-2, 0)) {
+			lines = append(lines, Faint.Paint("│ ")+line)
+		}
+	}
+	return lines
+}
+
+// Child is a sub-task on one line, to go under the step that started it.
+func Child(run model.Run, now time.Time) string {
+	return Faint.Paint("└ ") + Join(model.ShortID(run.ID)+" "+Status(run.Status), Plain.Line(run.Agent), Elapsed(run, now),
+		Tokens(run.TreeUsage, 0)+" tokens", text.Cost(run.TreeUsage))
 }

@@ -25,6 +25,8 @@ CREATE TABLE runs (
     limits     TEXT, -- JSON
     clock      TEXT, -- JSON
     warnings   TEXT, -- JSON
+    turn       TEXT, -- JSON
+    parent_step_id TEXT NOT NULL,
     usage      BLOB NOT NULL, -- the sum of the run's spend
     tree_usage BLOB NOT NULL,
     seq        INTEGER NOT NULL, -- of the last change
@@ -34,12 +36,37 @@ CREATE INDEX runs_by_parent ON runs (parent_id);
 CREATE INDEX runs_by_seq ON runs (seq);
 CREATE INDEX runs_live ON runs (parent_id) WHERE status NOT IN ('completed', 'failed', 'cancelled');
 
--- A worker has one session for each attempt.
+-- A worker has one session for each attempt, and a watched run just one.
 CREATE TABLE sessions (
-    session_id TEXT NOT NULL,
+    key        TEXT NOT NULL, -- unique within the harness
     harness    TEXT NOT NULL,
+    session_id TEXT NOT NULL,
     run_id     TEXT NOT NULL,
-    PRIMARY KEY (session_id, harness)
+    source     TEXT NOT NULL, -- where its text was last read
+    PRIMARY KEY (key, harness)
+) STRICT, WITHOUT ROWID;
+
+-- What parents' transcripts say of their children.
+CREATE TABLE links (
+    run_id TEXT PRIMARY KEY, -- the child's, which may be yet to come
+    link   TEXT NOT NULL     -- JSON
+) STRICT, WITHOUT ROWID;
+
+-- The files and databases that history is read from.
+CREATE TABLE sources (
+    path     TEXT PRIMARY KEY,
+    harness  TEXT NOT NULL,
+    stamp    INTEGER NOT NULL, -- of its files, when it was last read to its end
+    size     INTEGER NOT NULL,
+    version  TEXT NOT NULL,
+    problem  TEXT NOT NULL,
+    skips    TEXT, -- JSON
+    position BLOB
+) STRICT;
+
+-- Where clients have said that their harnesses' folders are.
+CREATE TABLE places (
+    env TEXT PRIMARY KEY -- JSON
 ) STRICT, WITHOUT ROWID;
 
 -- What it takes to continue a worker, less its environment.
@@ -50,18 +77,25 @@ CREATE TABLE assignments (
 
 -- The ledger: one row per model call, keyed by a hash of the call's identity.
 CREATE TABLE calls (
-    key            INTEGER PRIMARY KEY,
-    run_id         TEXT NOT NULL,
-    model          TEXT NOT NULL,
-    time           INTEGER,
-    input          INTEGER NOT NULL,
-    output         INTEGER NOT NULL,
-    cache_read     INTEGER NOT NULL,
-    cache_write    INTEGER NOT NULL,
-    cache_write_1h INTEGER NOT NULL,
-    reported_cost  INTEGER NOT NULL,
-    partial        INTEGER NOT NULL
+    key    INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL,
+    time   INTEGER NOT NULL,
+    call   BLOB NOT NULL -- a record
 ) STRICT;
+
+-- The likenesses, hashed, of which an original call is known.
+CREATE TABLE likenesses (
+    key INTEGER PRIMARY KEY
+) STRICT;
+
+-- The runs that hold a call whose owner may change as they grow.
+CREATE TABLE claims (
+    run_id TEXT NOT NULL,
+    key    INTEGER NOT NULL,
+    copy   INTEGER NOT NULL,
+    PRIMARY KEY (run_id, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX claims_by_key ON claims (key);
 
 -- The ledger, priced and summed by quarter of an hour.
 CREATE TABLE spend (

@@ -1,0 +1,31 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+func (s *Server) historyRoutes(api huma.API) {
+	route(api, http.MethodGet, "/index", "getIndex", "Say how far the reading of history has come", s.getIndex)
+	route(api, http.MethodPost, "/index/sync", "syncIndex", "Wait until the store covers all that is on disk", s.syncIndex)
+	route(api, http.MethodGet, "/histories", "listHistories", "List each harness's sources, and what was skipped", s.listHistories)
+}
+
+func (s *Server) getIndex(context.Context, *none) (model.IndexProgress, error) {
+	return s.Index.Progress(), nil
+}
+
+func (s *Server) syncIndex(ctx context.Context, _ *none) (model.IndexProgress, error) {
+	// This applies changed prices. Broken settings are for the routes that need them to report.
+	_, _ = s.settings(ctx, callerOf(ctx).env, "")
+	err := s.Index.Sync(ctx)
+	return s.Index.Progress(), err
+}
+
+func (s *Server) listHistories(ctx context.Context, _ *none) ([]model.History, error) {
+	return s.Index.Histories(ctx)
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/proc"
+	"covey/internal/statedir"
+	"covey/internal/text"
+)
+
+// checkHarnesses looks at all harnesses at once, since each takes a while to start.
+func (a *App) checkHarnesses(ctx context.Context) []model.Check {
+	dir, _ := statedir.Find(a.Env) // the client has found it
+	harnesses := a.Harnesses(dir)
+	checks := make([][]model.Check, len(harnesses))
+	var looking sync.WaitGroup
+	for i, h := range harnesses {
+		looking.Go(func() { checks[i] = a.checkHarness(ctx, h) })
+	}
+	looking.Wait()
+	return slices.Concat(checks...)
+}
+
+func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check {
+	info := h.Info()
+	return []model.Check{a.checkProgram(ctx, info.Name, "--version", "To use it: "+info.Install)}
+}
+
+// checkProgram asks a program for its version.
+func (a *App) checkProgram(ctx context.Context, name, flag, install string) model.Check {
+	path, found := proc.LookPath(a.Env, name)
+	if !found {
+		return model.Check{Subject: name, Level: model.CheckLacking, Finding: "not on PATH", Fix: install}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, flag)
+	cmd.WaitDelay = time.Second
+	version, err := cmd.Output()
+	if err != nil {
+		return model.Check{Subject: name, Level: model.CheckBroken, Finding: path + " does not run: " + err.Error(), Fix: install}
+	}
+	return model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(version), 60) + " at " + a.shortPath(path)}
+}

@@ -1,0 +1,187 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"covey/internal/config"
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+)
+
+const (
+	mostReaders = 4
+	// readAhead is the number of chunks that may wait for the store.
+	readAhead = 256
+	// commitWeight is the number of calls and steps after which a transaction ends.
+	commitWeight = 60_000
+	// mostReasons bounds the sorts of skipped entry that are kept of a source.
+	mostReasons = 20
+)
+
+// update is a chunk, and the state of its source after it.
+type update struct {
+	harness.Chunk
+	source store.Source
+}
+
+// readRound reads some sources to their ends, while the store takes in what has been read.
+func (x *Index) readRound(ctx context.Context, jobs []job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	updates := make(chan update, readAhead)
+	var taken atomic.Int64
+	var readers errgroup.Group
+	for range min(len(jobs), runtime.GOMAXPROCS(0), mostReaders) {
+		readers.Go(func() error {
+			for i := taken.Add(1) - 1; i < int64(len(jobs)); i = taken.Add(1) - 1 {
+				if err := x.read(ctx, jobs[i], updates); err != nil {
+					return err
+				}
+				x.done.Add(jobs[i].size)
+			}
+			return nil
+		})
+	}
+	group.Go(func() error {
+		defer close(updates)
+		return readers.Wait()
+	})
+	group.Go(func() error { return x.write(ctx, updates) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		x.stamps[j.path] = j.stamp
+	}
+	return nil
+}
+
+// read sends the news of one source. A source that cannot be read is no error of the round's.
+func (x *Index) read(ctx context.Context, j job, updates chan<- update) (err error) {
+	source := store.Source{Path: j.path}
+	if _, known := x.stamps[j.path]; known {
+		if source, err = x.store.Source(ctx, j.path); err != nil {
+			return err
+		}
+	}
+	before := source
+	source.Harness, source.Size, source.Problem = j.historian.Info().Name, cmp.Or(j.size, source.Size), ""
+	send := func(chunk harness.Chunk) error {
+		select {
+		case updates <- update{chunk, source}:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	// A chunk is held back until the next, so that the last can carry the stamp.
+	var held *harness.Chunk
+	err = x.guarded(j.path, func() error {
+		return j.historian.Read(ctx, j.path, source.Position, func(chunk harness.Chunk) (err error) {
+			if held != nil {
+				err = send(*held)
+			}
+			held = &chunk
+			advance(&source, chunk)
+			return err
+		})
+	})
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil || errors.Is(err, fs.ErrNotExist):
+		source.Stamp = j.stamp
+	default:
+		source.Problem = err.Error()
+	}
+	if held == nil {
+		if source.Stamp == before.Stamp && source.Problem == before.Problem {
+			return nil
+		}
+		held = new(harness.Chunk)
+	}
+	return send(*held)
+}
+
+// guarded keeps a reader's panic over one file from ending the daemon and its workers.
+func (x *Index) guarded(path string, read func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.log.Error("a reader panicked", "source", path, "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("covey's reader failed: %v", cause)
+		}
+	}()
+	return read()
+}
+
+// advance moves a source past a chunk.
+func advance(source *store.Source, chunk harness.Chunk) {
+	source.Position, source.Version = chunk.Position, cmp.Or(chunk.Version, source.Version)
+	if source.Skips = slices.Clone(source.Skips); chunk.Restarted {
+		source.Skips = nil
+	}
+	for _, skip := range chunk.Skips {
+		index := func() int {
+			return slices.IndexFunc(source.Skips, func(s model.Skipped) bool { return s.Reason == skip.Reason })
+		}
+		if index() < 0 && len(source.Skips) >= mostReasons {
+			skip.Reason = "other reasons"
+		}
+		if index() < 0 {
+			source.Skips = append(source.Skips, model.Skipped{Reason: skip.Reason, First: skip.Where})
+		}
+		source.Skips[index()].Count++
+	}
+}
+
+// write stores updates, many to a transaction, until there are no more.
+func (x *Index) write(ctx context.Context, updates <-chan update) error {
+	projects := map[string]string{"": ""}
+	for u := range updates {
+		err := x.store.Write(ctx, func(tx *store.Tx) {
+			for weight, more := 0, true; more; u, more = next(updates, weight) {
+				for i := range u.Sessions {
+					s := &u.Sessions[i]
+					if _, known := projects[s.Cwd]; !known {
+						projects[s.Cwd] = config.ProjectRoot(s.Cwd)
+					}
+					tx.PutSession(u.source.Harness, u.source.Path, projects[s.Cwd], s)
+					weight += len(s.Calls) + len(s.Steps)
+				}
+				for _, link := range u.Links {
+					tx.PutLink(u.source.Harness, link)
+				}
+				tx.PutSource(u.source)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// next returns an update for a transaction of some weight, if one comes soon: others wait for the store meanwhile.
+func next(updates <-chan update, weight int) (u update, ok bool) {
+	if weight < commitWeight {
+		select {
+		case u, ok = <-updates:
+		case <-time.After(eventPause):
+		}
+	}
+	return u, ok
+}

@@ -1,0 +1,119 @@
+package ingest
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// watchesAreCheap is false where watching a folder takes a descriptor for each file in it.
+const watchesAreCheap = runtime.GOOS == "linux"
+
+// watchLimit is the number of folders to watch. It leaves most of the user's watches to other programs.
+func watchLimit() int {
+	if watchesAreCheap {
+		return 2000
+	}
+	return 32
+}
+
+// watcher reports changes in some folders. If the system grants it no watches,
+// it reports none. Its methods belong to one goroutine.
+type watcher struct {
+	events  *fsnotify.Watcher // nil if there are none to be had
+	log     *slog.Logger
+	warned  bool
+	reading sync.WaitGroup
+}
+
+func startWatcher(log *slog.Logger, changed func(path string), overflowed func()) *watcher {
+	w := &watcher{log: log}
+	events, err := fsnotify.NewWatcher()
+	if err != nil {
+		w.warn(err)
+		return w
+	}
+	w.events = events
+	w.reading.Go(func() {
+		for event := range events.Events {
+			if event.Has(fsnotify.Create | fsnotify.Write) {
+				changed(event.Name)
+			}
+		}
+	})
+	w.reading.Go(func() {
+		for range events.Errors {
+			overflowed()
+		}
+	})
+	return w
+}
+
+func (w *watcher) warn(err error) {
+	if !w.warned && !errors.Is(err, fs.ErrNotExist) {
+		w.warned = true
+		w.log.Warn("some folders cannot be watched, so their news takes seconds", "error", err)
+	}
+}
+
+// watchOnly watches the folders with the latest changes, and no others. It reports whether any is new.
+func (w *watcher) watchOnly(dirs map[string]time.Time) (added bool) {
+	if w.events == nil {
+		return false
+	}
+	if len(dirs) > watchLimit() {
+		latestFirst := slices.SortedFunc(maps.Keys(dirs), func(a, b string) int {
+			if order := dirs[b].Compare(dirs[a]); order != 0 {
+				return order
+			}
+			return strings.Compare(a, b)
+		})
+		for _, dir := range latestFirst[watchLimit():] {
+			delete(dirs, dir)
+		}
+	}
+	for _, dir := range w.events.WatchList() {
+		if _, wanted := dirs[dir]; !wanted {
+			_ = w.events.Remove(dir) // fails only if it is gone
+		}
+	}
+	return w.watchAlso(dirs)
+}
+
+// watchAlso watches some more folders, and reports whether any is new.
+func (w *watcher) watchAlso(dirs map[string]time.Time) (added bool) {
+	if w.events == nil || len(dirs) == 0 {
+		return false
+	}
+	watched := w.events.WatchList()
+	for _, dir := range watched {
+		delete(dirs, dir)
+	}
+	room := 2*watchLimit() - len(watched)
+	for dir := range dirs {
+		if room--; room < 0 {
+			break
+		}
+		if err := w.events.Add(dir); err != nil {
+			w.warn(err)
+		}
+	}
+	// Counted, since a folder that is watched under another name is accepted and not listed.
+	return len(dirs) > 0 && len(w.events.WatchList()) > len(watched)
+}
+
+func (w *watcher) close() error {
+	if w.events == nil {
+		return nil
+	}
+	defer w.reading.Wait()
+	return w.events.Close()
+}

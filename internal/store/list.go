@@ -1,0 +1,75 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+
+	"covey/internal/model"
+)
+
+func init() {
+	// SQLite's own LIKE folds only ASCII, and has wildcards.
+	sqlite.MustRegisterDeterministicScalarFunction("contains_folded", 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[0].(string)
+		part, _ := args[1].(string)
+		return strings.Contains(strings.ToLower(text), strings.ToLower(part)), nil
+	})
+}
+
+// treeOrder puts live trees first, by their start, and then the others by their end.
+const treeOrder = ` ORDER BY ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC, id`
+
+// Runs returns trees, the live and the recent first, with each run before its children.
+func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
+	roots := `SELECT id FROM runs WHERE parent_id = ''`
+	if !query.All {
+		roots += ` AND ` + isLive
+	}
+	page := treeOrder + ` LIMIT :limit OFFSET :offset`
+	statement := withTrees(roots+page) + selectRuns + `WHERE id IN tree`
+
+	filter, args := conditions(query)
+	if filter != "" {
+		if !query.All {
+			filter += ` AND id IN (` + withTrees(roots) + `SELECT id FROM tree)`
+		}
+		statement = `WITH RECURSIVE
+			passed AS MATERIALIZED (SELECT id, parent_id, created_at, ended_at FROM runs WHERE ` + filter + `),
+			shown (id) AS (
+				SELECT * FROM (SELECT id FROM passed WHERE parent_id NOT IN (SELECT id FROM passed)` + page + `)
+				UNION SELECT passed.id FROM shown JOIN passed ON passed.parent_id = shown.id) ` + selectRuns + `WHERE id IN shown`
+	}
+	runs, err := collect(ctx, s.reader, runFields, statement,
+		append(args, sql.Named("limit", cmp.Or(query.Limit, -1)), sql.Named("offset", query.Offset))...)
+	return model.InTreeOrder(runs), err
+}
+
+// conditions returns a query's filters as SQL, or "" if it has none.
+func conditions(query model.RunQuery) (filter string, args []any) {
+	var parts []string
+	add := func(name, value, condition string) {
+		if value != "" {
+			parts, args = append(parts, condition), append(args, sql.Named(name, value))
+		}
+	}
+	add("harness", query.Harness, `harness = :harness`)
+	add("agent", query.Agent, `agent = :agent`)
+	add("title", query.Title, `contains_folded(title, :title)`)
+	if filepath.IsAbs(query.Project) {
+		add("project", query.Project, `:project IN (project, cwd)`)
+	} else {
+		add("project", query.Project, `substr(project, -length(:project) - 1) = '/' || :project`)
+	}
+	if len(query.Status) > 0 {
+		list, _ := json.Marshal(query.Status) // strings always encode
+		add("status", string(list), `status IN (SELECT value FROM json_each(:status))`)
+	}
+	return strings.Join(parts, " AND "), args
+}

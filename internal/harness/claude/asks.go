@@ -13,36 +13,48 @@ import (
 const (
 	questionTool = "AskUserQuestion"
 	planTool     = "ExitPlanMode"
+	planSummary  = "Approve the plan"
 )
 
 // ask puts a request to use a tool in a person's terms.
 func (r request) ask(id, dir string) model.Ask {
 	in := parseInput(r.Input)
-	ask := model.Ask{ID: id, Kind: model.AskPermission, Tool: r.Tool, Summary: harness.Label(cmp.Or(in.subject(dir), toolName(r.Tool)))}
+	ask := model.Ask{
+		ID: id, Kind: model.AskPermission, Tool: r.Tool,
+		Summary: harness.Label(cmp.Or(in.subject(dir), toolName(r.Tool))), Detail: detail(r.Tool, r.Input),
+	}
 	switch r.Tool {
 	case questionTool:
-		ask.Kind = model.AskQuestion
+		ask.Kind, ask.Detail = model.AskQuestion, ""
 		for _, q := range in.Questions {
 			ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options})
 		}
 	case planTool:
-		ask.Kind, ask.Summary, ask.Detail = model.AskPlan, "Approve the plan", in.Plan
+		ask.Kind, ask.Summary = model.AskPlan, planSummary
+	}
+	return ask
+}
+
+// detail writes out all that a tool call does: its command, its diff, or else its arguments.
+func detail(tool string, input json.RawMessage) string {
+	in := parseInput(input)
+	switch tool {
+	case planTool:
+		return in.Plan
 	case "Bash", "PowerShell":
-		ask.Detail = in.Command
+		return in.Command
 	case "Write":
-		ask.Detail = diff(in.FilePath, "whole file", "", in.Content)
+		return diff(in.FilePath, "whole file", "", in.Content)
 	case "Edit":
 		scope := "one place"
 		if in.ReplaceAll {
 			scope = "every place"
 		}
-		ask.Detail = diff(in.FilePath, scope, in.OldString, in.NewString)
-	default:
-		var indented bytes.Buffer
-		_ = json.Indent(&indented, r.Input, "", "  ") // fails only without arguments
-		ask.Detail = indented.String()
+		return diff(in.FilePath, scope, in.OldString, in.NewString)
 	}
-	return ask
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, input, "", "  ") // fails only without arguments
+	return indented.String()
 }
 
 func diff(path, scope, before, after string) string {

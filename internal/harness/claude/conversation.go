@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -117,9 +116,9 @@ func (c *conversation) system(r record) {
 	case r.Status == "compacting":
 		c.emit(harness.Event{Activity: "Compacting the conversation"})
 	case r.Subtype == "compact_boundary":
-		c.note(r, "Compacted the conversation", false)
+		c.note(r, compactedLabel, false)
 	case r.Subtype == "api_retry":
-		label := fmt.Sprintf("Retry %d of %d after an API error: %s", r.Attempt, r.MaxRetries, r.Error)
+		label := retryLabel(r.Attempt, r.MaxRetries, r.Error)
 		c.note(r, label, true)
 		c.emit(harness.Event{Activity: harness.Label(label)})
 		if r.ErrorStatus == http.StatusUnauthorized && r.Attempt >= loginAttempts {

@@ -27,8 +27,10 @@ type failure struct {
 	model  string
 }
 
+func quote(said string) string { return text.Line(said, quoteLength) }
+
 func (f failure) fault() *harness.Fault {
-	said := strings.TrimSuffix(text.Line(f.text, quoteLength), ".")
+	said := strings.TrimSuffix(quote(f.text), ".")
 	switch {
 	case f.kind == authenticationFailed && f.status == 0:
 		return harness.Faultf(harness.CauseSetup, "Claude Code is not logged in (%s). %s", said, loginFix)

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -14,6 +15,12 @@ import (
 // A step has the id that its transcript gives it: a tool call that of its
 // tool_use block, and any other the uuid of its line. A prompt that joins a
 // running turn is an attachment there, with that uuid as its source_uuid.
+
+const compactedLabel = "Compacted the conversation"
+
+func retryLabel(attempt, limit int, cause string) string {
+	return fmt.Sprintf("Retry %d of %d after an API error: %s", attempt, limit, cause)
+}
 
 func promptStep(uuid, prompt string, at time.Time) model.Step {
 	return model.Step{ID: uuid, Kind: model.StepPrompt, Label: harness.Label(prompt), Time: at}
@@ -39,13 +46,18 @@ func resultSteps(c content, at time.Time) []model.Step {
 	var steps []model.Step
 	for _, b := range c {
 		if b.Type == "tool_result" {
-			output := strings.TrimSuffix(strings.TrimPrefix(b.Content.text(), "<tool_use_error>"), "</tool_use_error>")
+			output := toolOutput(b.Content.text())
 			steps = append(steps, model.Step{
 				ID: b.ToolUseID, Kind: model.StepTool, Output: harness.Preview(output), Failed: b.IsError, Time: at, EndedAt: at,
 			})
 		}
 	}
 	return steps
+}
+
+// toolOutput takes the markup off a tool's error.
+func toolOutput(result string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(result, "<tool_use_error>"), "</tool_use_error>")
 }
 
 // toolName shortens mcp__github__get_issue to github.get_issue.

@@ -1,0 +1,230 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/jsonscan"
+	"covey/internal/model"
+)
+
+const (
+	apiErrorMark = "API Error"
+	// refusalMark is in the result of a call that a person refused without saying what to do instead.
+	refusalMark = "STOP what you are doing and wait for the user"
+	noResponse  = "No response requested."
+)
+
+// assistant takes in a line of the model's, which holds one or more blocks of a message.
+func (f *fold) assistant(t *thread) {
+	e := &f.entry
+	said := joinTexts(e.parts)
+	if e.apiError || e.model.Is(syntheticModel) {
+		f.synthetic(t, said)
+		return
+	}
+	f.count(t)
+	spoke := f.reply(t, said)
+	for i, p := range e.parts {
+		if p.kind.Is("tool_use") {
+			f.toolCall(t, p, i)
+		}
+	}
+	switch stop := string(e.stopReason); {
+	case len(t.Pending) > 0, stop == "tool_use", stop == "pause_turn", stop == "" && !spoke:
+		t.work()
+	case stop == "", stop == "max_tokens": // Claude Code asks for the rest
+		t.turn(model.TurnReplying, "")
+	default:
+		t.turn(model.TurnDone, "")
+	}
+}
+
+func (f *fold) count(t *thread) {
+	e := &f.entry
+	var id string
+	switch {
+	case len(e.messageID) > 0:
+		id = e.messageID.Reuse(t.Message)
+	case len(e.requestID) > 0:
+		id = e.requestID.Reuse(t.Message)
+	case len(e.uuid) > 0:
+		id = e.uuid.String()
+	default:
+		id = ref(f.Root, t.AgentID).Key + "/" + f.stepID()
+	}
+	if id != t.Message && len(e.messageID) > 0 {
+		t.Pending = t.Pending[:0] // the model is called only when all tools have returned
+	}
+	t.Message = id
+	m := message{ID: id, Model: e.model.Reuse(t.news.model), Usage: e.usage}
+	t.news.model = cmp.Or(m.Model, t.news.model)
+	for _, call := range m.calls(f.Clock, len(e.stopReason) == 0 || e.doubtful) {
+		call.CacheWrite1h = min(call.CacheWrite1h, call.CacheWrite)
+		call.Copy = f.inherited()
+		t.news.addCall(call)
+	}
+}
+
+// inherited reports whether the line shows that it was copied from another session.
+func (f *fold) inherited() bool {
+	foreign := func(id jsonscan.Text) bool { return len(id) > 0 && !id.Is(f.Root) }
+	return f.entry.forked || f.Main.AgentID == "" && (foreign(f.entry.requestSessionID) || foreign(f.entry.sessionID))
+}
+
+// synthetic takes in a message that Claude Code wrote in the model's place.
+func (f *fold) synthetic(t *thread, said jsonscan.Text) {
+	switch {
+	case f.entry.apiError || bytes.HasPrefix(said, []byte(apiErrorMark)):
+		reason := cmp.Or(said.String(), apiErrorMark)
+		f.note(t, reason, true)
+		t.turn(model.TurnFailed, quote(reason))
+	case said.Is(noResponse):
+		if t.Turn.Open() {
+			t.turn(model.TurnDone, "")
+		}
+	case f.reply(t, said): // as far as it had come when it was interrupted
+		t.turn(model.TurnReplying, "")
+	}
+}
+
+// reply adds a message step, and reports whether there was anything to say.
+func (f *fold) reply(t *thread, said jsonscan.Text) bool {
+	short := label(said)
+	if short == "" {
+		return false
+	}
+	step := model.Step{ID: f.stepID(), Kind: model.StepMessage, Label: short, Time: f.Clock}
+	t.news.steps = append(t.news.steps, step)
+	t.news.reply = append(t.news.reply[:0], said...)
+	f.keepText(t, step.ID, func() model.StepText { return model.StepText{Input: said.String()} })
+	return true
+}
+
+func (f *fold) toolCall(t *thread, p part, index int) {
+	tool, in := p.name.String(), p.arguments()
+	subject := in.subject(t.Cwd)
+	step := model.Step{ID: p.id.String(), Kind: model.StepTool, Tool: tool, Label: harness.ToolLabel(toolName(tool), subject), Time: f.Clock}
+	if step.ID == "" {
+		step.ID = f.stepID() + "#" + strconv.Itoa(index)
+	}
+	t.news.steps = append(t.news.steps, step)
+	f.keepText(t, step.ID, func() model.StepText { return model.StepText{Input: detail(tool, p.raw)} })
+
+	pending := pendingTool{ID: step.ID, Label: step.Label}
+	switch tool {
+	case questionTool:
+		pending.Question = cmp.Or(quote(subject), tool)
+	case planTool:
+		pending.Question = planSummary
+	case "StructuredOutput":
+		pending.Final = true
+	case "Agent", "Task", "Skill":
+		pending.Spawn = parseSpawn(p.raw, in.Description)
+	}
+	t.start(pending)
+}
+
+// user takes in a line that goes to the model: the results of tools, or text.
+func (f *fold) user(t *thread) {
+	e := &f.entry
+	for _, p := range e.parts {
+		if p.kind.Is("tool_result") && len(p.id) > 0 {
+			f.toolResult(t, p)
+		}
+	}
+	said := joinTexts(e.parts)
+	if said == nil && len(e.parts) > 0 && !e.parts[0].kind.Is("tool_result") {
+		said = jsonscan.Text("[" + e.parts[0].kind.String() + "]") // such as a lone image
+	}
+	if len(said) > 0 && !e.meta && !e.compactSummary {
+		f.hear(t, f.stepID(), said.String())
+	}
+}
+
+func (f *fold) toolResult(t *thread, p part) {
+	output := p.output()
+	end := model.Step{
+		ID: p.id.String(), Kind: model.StepTool, Output: shorten(output, outputPreview),
+		Failed: p.failed, Time: f.Clock, EndedAt: f.Clock,
+	}
+	t.news.endStep(end)
+	f.keepText(t, end.ID, func() model.StepText { return model.StepText{Output: toolOutput(output.String())} })
+	call, known := t.finish(end.ID)
+	if !known && len(f.entry.outcome.agentID) > 0 {
+		call.Spawn = &spawn{} // the line of the call is lost
+	}
+	f.linkChild(call.Spawn, end)
+	f.linkWorkflow(end.ID)
+
+	switch {
+	case call.Final && !p.failed:
+		t.turn(model.TurnDone, "")
+	case p.failed && strings.HasPrefix(end.Output, interruptMark),
+		p.failed && t.AgentID == "" && bytes.Contains(output, []byte(refusalMark)):
+		t.turn(model.TurnInterrupted, "")
+	case t.Turn.State != model.TurnInterrupted: // the other calls of an interrupted turn return too
+		t.work()
+	}
+}
+
+// hear takes in the text of a user line, or of a message that joined a running turn.
+func (f *fold) hear(t *thread, id, said string) {
+	sort, said := classify(said)
+	switch sort {
+	case speechInterrupt:
+		f.note(t, "Interrupted", false)
+		t.turn(model.TurnInterrupted, "")
+	case speechNotification:
+		f.notified(said)
+		failed := element(said, "status") == "failed"
+		f.note(t, cmp.Or(element(said, "summary"), "A background task ended"), failed)
+		f.keepText(t, f.stepID(), func() model.StepText { return model.StepText{Output: element(said, "result")} })
+		t.work()
+	case speechPrompt, speechLocal:
+		step := promptStep(id, said, f.Clock)
+		t.news.steps = append(t.news.steps, step)
+		f.keepText(t, id, func() model.StepText { return model.StepText{Input: said} })
+		if sort == speechPrompt {
+			t.name(step.Label, titleFromPrompt)
+			t.news.activity = "Thinking"
+			t.Pending = t.Pending[:0]
+			t.work()
+		} else if t.Turn.State == "" {
+			t.turn(model.TurnDone, "")
+		}
+	}
+}
+
+func (f *fold) attachment(t *thread) {
+	if e := &f.entry; e.attachment.Is("queued_command") {
+		f.hear(t, cmp.Or(e.sourceUUID.String(), f.stepID()), joinTexts(e.parts).String())
+	}
+}
+
+func (f *fold) system(t *thread) {
+	e := &f.entry
+	switch string(e.subtype) {
+	case "compact_boundary":
+		f.note(t, compactedLabel, false)
+	case "api_error":
+		f.note(t, retryLabel(e.attempt, e.retries, cmp.Or(e.cause.String(), "unknown")), true)
+	case "turn_duration":
+		if t.Turn.Open() {
+			t.turn(model.TurnDone, "")
+		}
+	case "stop_hook_summary":
+		if t.Turn.State == model.TurnReplying {
+			t.turn(model.TurnDone, "")
+		}
+	}
+}
+
+func (f *fold) note(t *thread, said string, failed bool) {
+	step := model.Step{ID: f.stepID(), Kind: model.StepNote, Label: harness.Label(said), Failed: failed, Time: f.Clock}
+	t.news.steps = append(t.news.steps, step)
+	f.keepText(t, step.ID, func() model.StepText { return model.StepText{Input: said} })
+}

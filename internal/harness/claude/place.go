@@ -1,0 +1,138 @@
+package claude
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"covey/internal/harness"
+	"covey/internal/harness/jsonl"
+	"covey/internal/jsonscan"
+	"covey/internal/text"
+)
+
+// maxMetaSize is far more than a meta file takes.
+const maxMetaSize = 1 << 20
+
+// place is what its path says of a transcript.
+type place struct {
+	// stem is the path without its suffix.
+	stem string
+	// session is the stem of the session's own transcript. A subagent that lies beside it has none.
+	session string
+	agentID string
+	// workflow is the id of the workflow run that the subagent is part of.
+	workflow string
+}
+
+func locate(path string) place {
+	p := place{stem: strings.TrimSuffix(path, transcriptSuffix)}
+	id, isAgent := strings.CutPrefix(filepath.Base(p.stem), agentPrefix)
+	if !isAgent || id == "" {
+		p.session = p.stem
+		return p
+	}
+	p.agentID = id
+	const marker = "/" + subagentsFolder + "/"
+	if i := strings.LastIndex(path, marker); i > 0 {
+		p.session = path[:i]
+		if run, ok := strings.CutPrefix(filepath.Dir(path[i+len(marker):]), workflowsFolder+"/"); ok {
+			p.workflow = run
+		}
+	}
+	return p
+}
+
+// sessionID returns the session's id if the path has it. It beats that of the
+// lines, which in a copy can still be the source's.
+func (p place) sessionID() string {
+	if id := filepath.Base(p.session); uuid.Validate(id) == nil {
+		return id
+	}
+	return ""
+}
+
+// meta is the file that describes a subagent.
+type meta struct {
+	Agent      string `json:"agent,omitempty"`
+	Title      string `json:"title,omitempty"`
+	Parent     string `json:"parent,omitempty"`
+	ParentStep string `json:"parent_step,omitempty"`
+	Finished   bool   `json:"finished,omitempty"`
+	Stopped    bool   `json:"stopped,omitempty"`
+}
+
+// readMeta returns nothing for a file that is missing or not whole: a transcript can do without.
+func (p place) readMeta() (m meta) {
+	if p.agentID == "" {
+		return meta{}
+	}
+	path := p.stem + metaSuffix
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetaSize {
+		return meta{}
+	}
+	data, _ := os.ReadFile(path)
+	decoded, _ := text.Decode(data) // what is no text is no JSON either
+	s := jsonscan.New([]byte(decoded))
+	for key := range s.Members() {
+		switch string(key) {
+		case "agentType":
+			m.Agent = label(s.Text())
+		case "description":
+			m.Title = label(s.Text())
+		case "parentAgentId":
+			m.Parent = readName(s).String()
+		case "toolUseId":
+			m.ParentStep = readName(s).String()
+		case "finished":
+			m.Finished = s.Bool()
+		case "stoppedByUser":
+			m.Stopped = s.Bool()
+		}
+	}
+	if !s.Done() {
+		return meta{}
+	}
+	return m
+}
+
+// No file ties a workflow's subagent to the call that started the workflow: the
+// call's result names a run, and the subagent lies in that run's folder. Each
+// side looks for the other once, so whichever is read later makes the link.
+
+// linkWorkflow links the subagents that are on disk, if a tool's result names a workflow run.
+func (f *fold) linkWorkflow(stepID string) {
+	run := f.entry.outcome.runID.String()
+	if !filepath.IsLocal(run) || f.place.session == "" {
+		return
+	}
+	dir := filepath.Join(f.place.session, subagentsFolder, workflowsFolder, run)
+	files, _ := os.ReadDir(dir) // there may be none yet
+	for _, file := range files {
+		if id := locate(file.Name()).agentID; id != "" && strings.HasSuffix(file.Name(), transcriptSuffix) {
+			f.links = append(f.links, harness.Link{Child: ref(f.Root, id).Key, ParentStep: stepID})
+		}
+	}
+}
+
+// workflowStep returns the call that started a subagent's workflow, or "" if its result is not on disk.
+func (p place) workflowStep(ctx context.Context) (stepID string, err error) {
+	var e entry
+	run := []byte(p.workflow)
+	err = jsonl.Lines(ctx, p.session+transcriptSuffix, func(line []byte, _ int) error {
+		if bytes.Contains(line, run) && e.parse(line) && e.outcome.runID.Is(p.workflow) && len(e.parts) > 0 {
+			stepID = e.parts[0].id.String()
+		}
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return stepID, err
+}

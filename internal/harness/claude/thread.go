@@ -1,0 +1,174 @@
+package claude
+
+import (
+	"slices"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/jsonscan"
+	"covey/internal/model"
+)
+
+const (
+	// maxPending bounds the tool calls that a position remembers.
+	maxPending = 64
+	// mergeWindow is how far back a report looks for the call or step that it adds to.
+	mergeWindow = 32
+)
+
+// titleRank orders the sources of a title.
+type titleRank int
+
+const (
+	titleFromPrompt titleRank = iota + 1
+	titleFromSummary
+	titleGenerated
+	titleCustom
+)
+
+// thread is one conversation of a transcript. Its exported fields are kept in the position.
+type thread struct {
+	// Begun is set by the first step or call. A file can hold mere settings.
+	Begun bool `json:"begun,omitempty"`
+	// AgentID is empty for a session.
+	AgentID    string     `json:"agent_id,omitempty"`
+	ParentStep string     `json:"parent_step,omitempty"`
+	Agent      string     `json:"agent,omitempty"`
+	Cwd        string     `json:"cwd,omitempty"`
+	Title      string     `json:"title,omitempty"`
+	TitleRank  titleRank  `json:"title_rank,omitempty"`
+	CreatedAt  time.Time  `json:"created_at,omitzero"`
+	UpdatedAt  time.Time  `json:"updated_at,omitzero"`
+	Turn       model.Turn `json:"turn,omitzero"`
+
+	// Message is the id of the latest message, and Pending are its unanswered tool calls.
+	Message string        `json:"message,omitempty"`
+	Pending []pendingTool `json:"pending,omitempty"`
+	// Recent are the latest uuids of an inline subagent, one of which its next line names as parent.
+	Recent []string `json:"recent,omitempty"`
+
+	news news
+}
+
+// pendingTool is a tool call that has not returned.
+type pendingTool struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+	// Question is set if the call waits for a person.
+	Question string `json:"question,omitempty"`
+	// Final says that the call is the answer, and no reply follows it.
+	Final bool   `json:"final,omitempty"`
+	Spawn *spawn `json:"spawn,omitempty"`
+}
+
+// news is what the chunk under way adds to a thread.
+type news struct {
+	changed         bool
+	model, activity string
+	reply           jsonscan.Text
+	calls           []model.Call
+	steps           []model.Step
+}
+
+func (t *thread) see(at time.Time) {
+	t.news.changed = true
+	if t.CreatedAt.IsZero() {
+		t.CreatedAt = at
+	}
+	if at.After(t.UpdatedAt) {
+		t.UpdatedAt = at
+	}
+}
+
+// name sets the title, unless there is a better one. Of prompts the first counts, of the others the last.
+func (t *thread) name(title string, rank titleRank) {
+	if title != "" && (rank > t.TitleRank || rank == t.TitleRank && rank != titleFromPrompt) {
+		t.Title, t.TitleRank = title, rank
+	}
+}
+
+func (t *thread) turn(state model.TurnState, reason string) {
+	t.Turn = model.Turn{State: state, Reason: reason, Time: t.UpdatedAt}
+	if !t.Turn.Open() {
+		t.Pending = nil
+	}
+}
+
+// work keeps the turn open: for a person, if a pending call waits for one.
+func (t *thread) work() {
+	for _, p := range t.Pending {
+		if p.Question != "" {
+			t.turn(model.TurnAsking, p.Question)
+			return
+		}
+	}
+	t.turn(model.TurnWorking, "")
+}
+
+func (t *thread) start(p pendingTool) {
+	t.news.activity = p.Label
+	if len(t.Pending) < maxPending && t.pending(p.ID) < 0 {
+		t.Pending = append(t.Pending, p)
+	}
+}
+
+// finish forgets a tool call, and returns it if it was pending.
+func (t *thread) finish(id string) (p pendingTool, ok bool) {
+	i := t.pending(id)
+	if i < 0 {
+		return p, false
+	}
+	p = t.Pending[i]
+	if t.Pending = slices.Delete(t.Pending, i, i+1); len(t.Pending) > 0 {
+		t.news.activity = t.Pending[0].Label
+	}
+	return p, true
+}
+
+func (t *thread) pending(id string) int {
+	return slices.IndexFunc(t.Pending, func(p pendingTool) bool { return p.ID == id })
+}
+
+func (n *news) addCall(call model.Call) {
+	for i := len(n.calls) - 1; i >= max(len(n.calls)-mergeWindow, 0); i-- {
+		if known := &n.calls[i]; known.ID == call.ID && known.Copy == call.Copy {
+			*known = known.Merge(call)
+			return
+		}
+	}
+	n.calls = append(n.calls, call)
+}
+
+func (n *news) endStep(end model.Step) {
+	for i := len(n.steps) - 1; i >= max(len(n.steps)-mergeWindow, 0); i-- {
+		if known := &n.steps[i]; known.ID == end.ID {
+			*known = known.Merge(end)
+			return
+		}
+	}
+	n.steps = append(n.steps, end)
+}
+
+// report hands over the thread's news. root is the id of its session.
+func (t *thread) report(root string) harness.Session {
+	s := harness.Session{
+		Ref: ref(root, t.AgentID), ParentStep: t.ParentStep,
+		Agent: t.Agent, Model: t.news.model, Title: t.Title, Cwd: t.Cwd,
+		Result: t.news.reply.String(), Activity: t.news.activity,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Turn: t.Turn,
+		Calls: t.news.calls, Steps: t.news.steps,
+	}
+	if t.AgentID != "" {
+		s.Parent, s.Root = ref(root, ""), ref(root, "")
+	}
+	t.news = news{}
+	return s
+}
+
+// ref names a subagent of a session, or without an agent id the session.
+func ref(root, agentID string) harness.Ref {
+	if agentID == "" {
+		return harness.Ref{Key: root, ID: root}
+	}
+	return harness.Ref{Key: root + "/" + agentID, ID: agentID}
+}

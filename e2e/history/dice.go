@@ -29,11 +29,11 @@ var (
 )
 
 func newDice(seed uint64) *dice {
-	d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // it must repeat itself
+	d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
 	var listing strings.Builder
 	for n := range 30_000 {
 		for _, r := range d.sourceLine(n % 900) {
-			d.offsets = append(d.offsets, int32(listing.Len())) //nolint:gosec // a few megabytes
+			d.offsets = append(d.offsets, int32(listing.Len()))
 			if escape, ok := escapes[r]; ok {
 				listing.WriteString(escape)
 			} else {

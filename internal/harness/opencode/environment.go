@@ -48,7 +48,13 @@ func fingerprintOf(program string, env model.Env) fingerprint {
 func databasePath(env model.Env) string {
 	name := env.Get("OPENCODE_DB")
 	if filepath.IsAbs(name) {
-		return name
+		return filepath.Clean(name)
 	}
-	return filepath.Join(env.Folder("XDG_DATA_HOME", ".local/share"), "opencode", cmp.Or(name, "opencode.db"))
+	return filepath.Join(dataFolder(env), cmp.Or(name, defaultDatabase))
+}
+
+const defaultDatabase = "opencode.db"
+
+func dataFolder(env model.Env) string {
+	return filepath.Join(env.Folder("XDG_DATA_HOME", ".local/share"), "opencode")
 }

@@ -3,6 +3,8 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"strings"
 	"time"
@@ -19,7 +21,8 @@ import (
 type unixMilli int64
 
 func (ms unixMilli) time() time.Time {
-	if ms == 0 {
+	const year2200 = 7_258_118_400_000
+	if ms <= 0 || ms > year2200 {
 		return time.Time{}
 	}
 	return time.UnixMilli(int64(ms)).UTC()
@@ -33,10 +36,43 @@ type modelRef struct {
 
 // String returns provider/model, or "" for no model.
 func (m *modelRef) String() string {
-	if m == nil {
+	if m == nil || m.ModelID == "" {
 		return ""
 	}
-	return m.ProviderID + "/" + m.ModelID
+	return strings.TrimPrefix(m.ProviderID+"/"+m.ModelID, "/")
+}
+
+// tokens are OpenCode's counts. They never overlap.
+type tokens struct {
+	Input     int64 `json:"input"`
+	Output    int64 `json:"output"`
+	Reasoning int64 `json:"reasoning"`
+	Cache     struct {
+		Read  int64 `json:"read"`
+		Write int64 `json:"write"`
+	} `json:"cache"`
+}
+
+// Bounds of a believable call. A figure outside them is damage, and counts as none.
+const (
+	maxCallTokens  = 1 << 40
+	maxCallDollars = 1e6
+)
+
+func believable[N int64 | float64](n, limit N) N {
+	if n < 0 || n > limit {
+		return 0
+	}
+	return n
+}
+
+func (t tokens) counts() model.Tokens {
+	return model.Tokens{
+		Input:      believable(t.Input, maxCallTokens),
+		Output:     believable(t.Output, maxCallTokens) + believable(t.Reasoning, maxCallTokens),
+		CacheRead:  believable(t.Cache.Read, maxCallTokens),
+		CacheWrite: believable(t.Cache.Write, maxCallTokens),
+	}
 }
 
 // message is a prompt, or one model call.
@@ -55,15 +91,7 @@ type message struct {
 		Cwd string `json:"cwd"`
 	} `json:"path"`
 	Cost   float64 `json:"cost"`
-	Tokens struct {
-		Input     int64 `json:"input"`
-		Output    int64 `json:"output"`
-		Reasoning int64 `json:"reasoning"`
-		Cache     struct {
-			Read  int64 `json:"read"`
-			Write int64 `json:"write"`
-		} `json:"cache"`
-	} `json:"tokens"`
+	Tokens tokens  `json:"tokens"`
 	// Finish is why the model stopped. It arrives with the tokens, once the call's tools are done.
 	Finish string   `json:"finish"`
 	Error  *failure `json:"error"`
@@ -77,19 +105,34 @@ func (m message) isCompaction() bool { return m.Mode == "compaction" }
 // call returns the ledger's entry for a message that isCall.
 func (m message) call() model.Call {
 	refused := m.Error != nil && m.Error.Data.StatusCode != 0
+	// Early releases did not record Finish.
+	finished := m.Finish != "" || m.Time.Completed != 0 && m.Error == nil && m.Tokens != tokens{}
 	return model.Call{
-		ID:    Name + ":" + m.ID,
-		Model: m.String(),
-		Time:  m.Time.Created.time(),
-		Tokens: model.Tokens{
-			Input:      m.Tokens.Input,
-			Output:     m.Tokens.Output + m.Tokens.Reasoning,
-			CacheRead:  m.Tokens.Cache.Read,
-			CacheWrite: m.Tokens.Cache.Write,
-		},
-		ReportedCost: model.Dollars(m.Cost),
-		Partial:      m.Finish == "" && !refused,
+		ID:           Name + ":" + m.ID,
+		Model:        m.String(),
+		Time:         m.Time.Created.time(),
+		Tokens:       m.Tokens.counts(),
+		ReportedCost: model.Dollars(believable(m.Cost, maxCallDollars)),
+		Partial:      !finished && !refused,
+		Likeness:     m.likeness(),
 	}
+}
+
+// likeness is what a fork's copy keeps of a call. It leaves out the tokens,
+// which the call lacks while it is under way.
+func (m message) likeness() string {
+	if m.Time.Created == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d:%x", Name, m.Time.Created, digest(0, m.String(), m.Mode, m.Path.Cwd))
+}
+
+// digest extends a checksum by some texts.
+func digest(sum uint32, texts ...string) uint32 {
+	for _, text := range texts {
+		sum = crc32.Update(sum, crc32.IEEETable, append([]byte(text), 0))
+	}
+	return sum
 }
 
 // part is a piece of a message.
@@ -102,6 +145,9 @@ type part struct {
 	// Synthetic marks text that no person wrote.
 	Synthetic bool `json:"synthetic"`
 	Time      span `json:"time"`
+
+	// Tokens are those of a step-finish part.
+	Tokens tokens `json:"tokens"`
 
 	Tool  string `json:"tool"`
 	State struct {
@@ -151,11 +197,49 @@ type outcome struct {
 	Exit int `json:"exit"`
 	// Preview is the start of a file, without the markup that the model gets.
 	Preview string `json:"preview"`
+	// Diff is what an edit changed.
+	Diff string `json:"diff"`
+	// SessionID is the subagent that a task started.
+	SessionID string `json:"sessionId"`
 }
 
 func (p part) outcome() (o outcome) {
 	_ = json.Unmarshal(p.State.Metadata, &o) // another form leaves it empty
 	return o
+}
+
+// argument returns one of a tool call's arguments, if it is a text.
+func (p part) argument(name string) string {
+	value, _ := p.State.Input[name].(string)
+	return value
+}
+
+func (p part) isUnansweredTool() bool {
+	return p.Type == "tool" && (p.State.Status == "pending" || p.State.Status == "running")
+}
+
+// wholeText returns all that a part's step shortens.
+func (p part) wholeText() model.StepText {
+	if p.Type != "tool" {
+		return model.StepText{Input: p.Text}
+	}
+	return model.StepText{Input: p.wholeInput(), Output: cmp.Or(p.State.Error, p.State.Output)}
+}
+
+func (p part) wholeInput() string {
+	main := map[string]string{"bash": "command", "task": "prompt", "apply_patch": "patchText"}
+	if input := cmp.Or(p.outcome().Diff, p.argument(main[p.Tool])); input != "" || len(p.State.Input) == 0 {
+		return input
+	}
+	if content := p.argument("content"); p.Tool == "write" {
+		return p.argument("filePath") + "\n" + content
+	}
+	var arguments strings.Builder
+	encoder := json.NewEncoder(&arguments)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(p.State.Input) // it came from JSON
+	return strings.TrimSpace(arguments.String())
 }
 
 var toolNames = map[string]string{

@@ -157,6 +157,7 @@ func TestWorkersShareServers(t *testing.T) {
 	for _, w := range append(workers, stranger) {
 		w.WantReply("Held.")
 	}
+	t.Run("history has the same calls and steps", func(t *testing.T) { b.wantInHistory(t, workers) })
 	if titles := b.Model.Ledger().Where(func(r scripted.Request) bool { return r.Side }); len(titles) > 0 {
 		t.Errorf("OpenCode made %d calls for titles", len(titles))
 	}

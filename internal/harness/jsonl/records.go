@@ -6,8 +6,9 @@ import (
 	"slices"
 )
 
-// padding may stand around a record. A crash can leave NUL bytes, and joining files a byte order mark.
-const padding = " \t\x00\x1a\uFEFF"
+// padding may stand around a record. A crash can leave NUL bytes, joining files
+// a byte order mark, and an editor a comma.
+const padding = ", \t\x00\x1a\uFEFF"
 
 // offer gives add a line or, if the line is damaged, the whole records that are in it.
 func offer(line []byte, number int, add addFunc, skip skipFunc) {

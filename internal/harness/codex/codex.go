@@ -1,0 +1,25 @@
+// Package codex holds all that covey knows of Codex.
+package codex
+
+import "covey/internal/harness"
+
+// Name is the harness's name in covey.
+const Name = "codex"
+
+const homeVariable = "CODEX_HOME"
+
+// Harness is Codex.
+type Harness struct{}
+
+// New returns the harness.
+func New() *Harness { return &Harness{} }
+
+// Info implements harness.Harness.
+func (*Harness) Info() harness.Info {
+	return harness.Info{
+		Name:             Name,
+		Install:          "npm install -g @openai/codex",
+		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
+		FolderVariables:  []string{homeVariable},
+	}
+}

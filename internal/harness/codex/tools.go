@@ -1,0 +1,164 @@
+package codex
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// A tool call is logged as the model's call and its output, and often as an item
+// too. All three have the call's id, and make one step. A model that calls tools
+// from a script yields items with ids of their own: the first takes over the
+// script's step, which thus shows while it runs, and the others are further steps.
+
+const (
+	scriptTool   = "exec"
+	scriptedItem = "exec-" // starts the id of an item that a script brought about
+	questionTool = "request_user_input"
+	spawnTool    = "spawn_agent"
+
+	// maxOpen keeps the position small if calls never return.
+	maxOpen = 32
+)
+
+// openCall is a tool call that has not returned.
+type openCall struct {
+	ID    string `json:"id"`
+	Tool  string `json:"tool"`
+	Label string `json:"label"`
+	// Told says that an item has given the outcome, and better than the output will.
+	Told bool `json:"told,omitempty"`
+}
+
+func (t *trace) find(id string) int {
+	return slices.IndexFunc(t.Open, func(call openCall) bool { return call.ID == id })
+}
+
+func (r *rollout) addResponseItem(rec record) {
+	item := rec.payload
+	switch item.word("type") {
+	case "message":
+		r.addMessage(rec)
+	case "agent_message":
+		r.addAgentMessage(rec)
+	case "function_call":
+		r.startCall(rec, r.functionAction(item))
+	case "custom_tool_call":
+		r.startCall(rec, r.customAction(item))
+	case "local_shell_call":
+		r.startCall(rec, commandAction(item.object("action")))
+	case "function_call_output", "custom_tool_call_output":
+		r.endCall(rec)
+	case "web_search_call":
+		r.addAction(rec, item.word("id"), searchAction(item.object("action")))
+	}
+}
+
+func (r *rollout) startCall(rec record, a action) {
+	id := rec.stepID(cmp.Or(rec.payload.word("call_id"), rec.payload.word("id")))
+	call := openCall{ID: id, Tool: cmp.Or(rec.payload.word("name"), a.tool), Label: a.label()}
+	r.addStep(model.Step{ID: id, Kind: model.StepTool, Tool: call.Tool, Label: call.Label, Time: rec.time}, a.input, nil)
+	r.Trace.Open = append(r.Trace.Open[max(0, len(r.Trace.Open)-maxOpen+1):], call)
+	r.news.Activity, r.Meter.Answered = call.Label, true
+	if call.Tool == scriptTool {
+		r.Trace.Script = call
+	}
+	switch {
+	case call.Tool == questionTool:
+		r.setTurn(model.TurnAsking, harness.Label(a.subject), rec.time)
+	case r.Trace.Turn.State != model.TurnAsking:
+		r.setTurn(model.TurnWorking, "", rec.time)
+	}
+}
+
+func (r *rollout) endCall(rec record) {
+	i := r.Trace.find(rec.payload.word("call_id"))
+	if i < 0 {
+		return
+	}
+	call := r.Trace.Open[i]
+	r.Trace.Open = slices.Delete(r.Trace.Open, i, i+1)
+	r.news.Activity = thinking
+	if n := len(r.Trace.Open); n > 0 {
+		r.news.Activity = r.Trace.Open[n-1].Label
+	}
+	if call.Tool == questionTool || r.Trace.Turn.State == model.TurnWorking {
+		r.setTurn(model.TurnWorking, "", rec.time)
+	}
+	if call.Told {
+		return
+	}
+	raw := rec.payload.get("output").prose()
+	preview, failed := unwrap(raw.upTo(wrappedBytes))
+	step := model.Step{ID: call.ID, Kind: model.StepTool, Output: harness.Preview(preview), Failed: failed, Time: rec.time, EndedAt: rec.time}
+	r.addStep(step, nil, func(limit int) string {
+		output, _ := unwrap(raw(limit))
+		return output
+	})
+	if call.Tool == spawnTool {
+		r.link(value(preview).object().word("agent_id"), call.ID)
+	}
+}
+
+// endCalls ends the calls that their turn has left open, as failed if there is a reason.
+func (r *rollout) endCalls(at time.Time, reason string) {
+	for _, call := range r.Trace.Open {
+		if !call.Told {
+			r.addStep(model.Step{ID: call.ID, Kind: model.StepTool, Output: reason, Failed: reason != "", Time: at, EndedAt: at}, nil, nil)
+		}
+	}
+	r.Trace.Open = nil
+}
+
+func (r *rollout) addItem(rec record) {
+	item := rec.payload.object("item")
+	id := item.word("id")
+	switch item.word("type") {
+	case "UserMessage":
+		r.addPrompt(rec.stepID(id), rec.time, item.get("content").prose())
+	case "AgentMessage":
+		r.addReply(rec, id, item.get("content").prose(), item.word("phase"))
+	case "CommandExecution":
+		r.addAction(rec, id, commandAction(item))
+	case "FileChange":
+		r.addAction(rec, id, r.changeAction(item))
+	case "McpToolCall":
+		r.addAction(rec, id, mcpAction(item))
+	case "SubAgentActivity":
+		r.linkIfStarted(item, id)
+	case "CollabAgentToolCall":
+		if item.word("tool") == spawnTool {
+			for _, child := range item.get("receiver_thread_ids").list() {
+				r.link(child.text().Head(headBytes), r.stepOf(id, ""))
+			}
+		}
+	}
+}
+
+// stepOf returns the id of the step that an item belongs to.
+func (r *rollout) stepOf(itemID, label string) string {
+	script := r.Trace.Script
+	// A command can outlast its script.
+	if strings.HasPrefix(itemID, scriptedItem) && script.ID != "" && (r.Trace.find(script.ID) >= 0 || script.Label == label) {
+		r.Trace.Script = openCall{}
+		return script.ID
+	}
+	return itemID
+}
+
+// addAction takes a tool call that has ended. It may come after the end of its turn.
+func (r *rollout) addAction(rec record, itemID string, a action) {
+	step := model.Step{
+		ID: rec.stepID(r.stepOf(itemID, a.label())), Kind: model.StepTool, Tool: a.tool, Label: a.label(),
+		Output: harness.Preview(a.output.head()), Failed: a.failed,
+		Time: cmp.Or(rec.payload.time("started_at_ms"), rec.time), EndedAt: rec.time,
+	}
+	if i := r.Trace.find(step.ID); i >= 0 {
+		r.Trace.Open[i].Told = true
+	}
+	r.addStep(step, a.input, a.output)
+}

@@ -1,0 +1,206 @@
+package codex
+
+import (
+	"cmp"
+	"hash/crc32"
+	"regexp"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+const (
+	// resultBytes bounds the reply that is kept as a thread's result.
+	resultBytes = 256 << 10
+	// thinking is a thread's activity while no tool runs.
+	thinking = "Thinking"
+)
+
+// trace is where a thread's latest turn stands.
+type trace struct {
+	Turn model.Turn `json:"turn,omitzero"`
+	// Framed says that the turn was started by an event, and so will be ended by one.
+	Framed bool `json:"framed,omitempty"`
+	// Said is a hash of the latest reply, until its second record has come.
+	Said uint32 `json:"said,omitempty"`
+	// Open are the tool calls that have not returned.
+	Open []openCall `json:"open,omitempty"`
+	// Script is the latest script, until an item takes over its step.
+	Script openCall `json:"script,omitzero"`
+}
+
+func (r *rollout) setTurn(state model.TurnState, reason string, at time.Time) {
+	r.Trace.Turn = model.Turn{State: state, Reason: reason, Time: at}
+}
+
+func (r *rollout) addStep(step model.Step, input, output prose) {
+	r.news.Steps = append(r.news.Steps, step)
+	if r.onText != nil {
+		r.onText(step.ID, input, output)
+	}
+}
+
+func (r *rollout) note(id string, at time.Time, label string, text prose) {
+	r.addStep(model.Step{ID: id, Kind: model.StepNote, Label: harness.Label(label), Time: at}, text, nil)
+}
+
+func (r *rollout) addEvent(rec record) {
+	event := rec.payload
+	switch event.word("type") {
+	case "task_started", "turn_started":
+		r.endCalls(r.Trace.Turn.Time, "")
+		r.Trace.Framed, r.Meter.TurnRecorded, r.news.Activity = true, false, thinking
+		r.setTurn(model.TurnWorking, "", rec.time)
+	case "task_complete", "turn_complete":
+		r.completeTurn(rec)
+	case "turn_aborted":
+		r.endCalls(rec.time, "interrupted")
+		r.note(rec.stepID(""), rec.time, "Interrupted", nil)
+		r.Trace.Framed = false
+		r.setTurn(model.TurnInterrupted, "", rec.time)
+	case "error":
+		r.failTurn(rec, event.word("message"))
+	case "user_message":
+		if kind := event.word("kind"); kind == "" || kind == "plain" {
+			r.addPrompt(rec.stepID(""), rec.time, event.get("message").prose())
+		}
+	case "agent_message":
+		r.addReply(rec, "", event.get("message").prose(), event.word("phase"))
+	case "item_completed":
+		r.addItem(rec)
+	case "exec_command_end":
+		r.addAction(rec, event.word("call_id"), commandAction(event))
+	case "patch_apply_end":
+		r.addAction(rec, event.word("call_id"), r.changeAction(event))
+	case "sub_agent_activity":
+		r.linkIfStarted(event, event.word("event_id"))
+	case "collab_agent_spawn_end":
+		r.link(event.word("new_thread_id"), event.word("call_id"))
+	case "thread_settings_applied":
+		r.Model = cmp.Or(event.object("thread_settings").word("model"), r.Model)
+	case "thread_name_updated":
+		if name := harness.Label(event.word("thread_name")); name != "" {
+			r.news.Title, r.Titled = name, true
+		}
+	}
+}
+
+func (r *rollout) completeTurn(rec record) {
+	reply := rec.payload.get("last_agent_message").prose().upTo(resultBytes)
+	r.news.Result, r.Trace.Framed = cmp.Or(reply, r.news.Result), false
+	r.endCalls(rec.time, "")
+	switch failure := rec.payload.object("error"); {
+	case len(failure) > 0:
+		r.failTurn(rec, failure.word("message"))
+	case r.Trace.Turn.State != model.TurnFailed || reply != "": // older releases report the error first
+		r.setTurn(model.TurnDone, "", rec.time)
+	}
+}
+
+func (r *rollout) failTurn(rec record, message string) {
+	reason := cmp.Or(harness.Preview(message), "the turn failed")
+	if r.Trace.Turn.State != model.TurnFailed || r.Trace.Turn.Reason != reason {
+		step := model.Step{ID: rec.stepID(""), Kind: model.StepNote, Label: harness.Label(reason), Failed: true, Time: rec.time}
+		r.addStep(step, plain(message), nil)
+	}
+	r.setTurn(model.TurnFailed, reason, rec.time)
+}
+
+// requestHeading ends the context that Codex's editor extension puts before a prompt.
+const requestHeading = "## My request for Codex:"
+
+func (r *rollout) addPrompt(id string, at time.Time, text prose) {
+	const contextBytes = 64 << 10
+	request := text.head()
+	if strings.HasPrefix(request, "# ") {
+		if _, after, found := strings.Cut(text.upTo(contextBytes), requestHeading); found {
+			request = after
+		}
+	}
+	label := harness.Label(request)
+	if !r.Titled && label != "" {
+		r.news.Title, r.Titled = label, true
+	}
+	r.addStep(model.Step{ID: id, Kind: model.StepPrompt, Label: cmp.Or(label, "(attachment)"), Time: at}, text, nil)
+	r.news.Activity, r.Trace.Said = thinking, 0
+	r.setTurn(model.TurnWorking, "", at)
+}
+
+// addReply takes each record of a reply: first an event or an item, then a
+// response item. An event has no id, so it leaves the step to the response item.
+func (r *rollout) addReply(rec record, id string, text prose, phase string) {
+	reply := text.upTo(resultBytes)
+	label := harness.Label(reply)
+	if label == "" {
+		return
+	}
+	r.news.Result, r.Meter.Answered = reply, true
+	switch {
+	case r.Trace.Turn.State == model.TurnAsking:
+	case !r.Trace.Framed && phase != "commentary":
+		r.setTurn(model.TurnReplying, "", rec.time)
+	default:
+		r.setTurn(model.TurnWorking, "", rec.time)
+	}
+	said := crc32.ChecksumIEEE([]byte(label))
+	isEcho := rec.kind == "response_item" && said == r.Trace.Said
+	r.Trace.Said = 0
+	if isEcho || rec.kind == "event_msg" && id == "" {
+		return
+	}
+	if rec.kind == "event_msg" {
+		r.Trace.Said = said
+	}
+	r.addStep(model.Step{ID: rec.stepID(id), Kind: model.StepMessage, Label: label, Time: rec.time}, text, nil)
+}
+
+var (
+	injected     = regexp.MustCompile(`^\s*(<(environment_context|user_instructions)>|# AGENTS\.md)`)
+	cwdInContext = regexp.MustCompile(`(?:<cwd>|Current working directory: )([^<\n]+)`)
+)
+
+func (r *rollout) addMessage(rec record) {
+	text := rec.payload.get("content").prose()
+	switch role := rec.payload.word("role"); {
+	case role == "assistant":
+		r.addReply(rec, rec.payload.word("id"), text, rec.payload.word("phase"))
+	case role != "user" || !rec.bare:
+		// Only the oldest form has no event that tells a prompt from injected context.
+	case !injected.MatchString(text.head()):
+		r.addPrompt(rec.stepID(rec.payload.word("id")), rec.time, text)
+	default:
+		if match := cwdInContext.FindStringSubmatch(text.head()); match != nil {
+			r.Cwd = cmp.Or(r.Cwd, match[1])
+		}
+	}
+}
+
+// addAgentMessage takes what another agent of the tree sent. A task's own words are encrypted.
+func (r *rollout) addAgentMessage(rec record) {
+	text, author := rec.payload.get("content").prose(), rec.payload.word("author")
+	header, body, _ := strings.Cut(text.head(), "Payload:")
+	step := model.Step{ID: rec.stepID(rec.payload.word("id")), Kind: model.StepNote, Label: "Message from " + author, Time: rec.time}
+	if strings.Contains(header, "NEW_TASK") {
+		step.Kind, step.Label = model.StepPrompt, "Task from "+author
+	}
+	if body = strings.TrimSpace(body); body != "" {
+		step.Label += ": " + body
+	}
+	step.Label = harness.Label(step.Label)
+	r.addStep(step, text, nil)
+}
+
+func (r *rollout) linkIfStarted(activity object, callID string) {
+	if activity.word("kind") == "started" {
+		r.link(activity.word("agent_thread_id"), callID)
+	}
+}
+
+// link ties a subagent to the step that spawned it. Its own rollout says all the rest.
+func (r *rollout) link(child, stepID string) {
+	if child != "" && stepID != "" {
+		r.news.links = append(r.news.links, harness.Link{Child: child, ParentStep: stepID})
+	}
+}

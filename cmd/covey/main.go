@@ -10,6 +10,7 @@ import (
 	"covey/internal/daemon"
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
+	"covey/internal/harness/codex"
 	"covey/internal/harness/opencode"
 	"covey/internal/proc"
 	"covey/internal/statedir"
@@ -20,6 +21,7 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 	return []harness.Harness{
 		claude.New(),
 		opencode.New(dir.Path(opencode.Name)),
+		codex.New(),
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *scanner) takeLines(from int, add addFunc, skip skipFunc) (start int) {
 			return end
 		case end == len(data):
 			return start
-		case end == start && end == nextLF && at.AfterCR:
+		case at.AfterCR && data[start] == '\n': // the second half of a CRLF
 		case at.Skipping:
 			at.Lines++
 		default:

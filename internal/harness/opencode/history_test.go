@@ -171,7 +171,7 @@ func TestSources(t *testing.T) {
 		var got string
 		for _, folder := range folders {
 			if filepath.Dir(file) == folder.Path {
-				got += folder.SourceOf(file)
+				got = folder.SourceOf(file)
 			}
 		}
 		equal(t, file, got, want)

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,10 +31,10 @@ func visible(r rune) rune {
 // Line folds text onto one line of at most limit characters, and marks a cut
 // with an ellipsis. It reads no more of s than it needs.
 func Line(s string, limit int) string {
-	line := make([]byte, 0, min(len(s), limit)+len("…"))
+	line := make([]byte, 0, 256) // on the stack: an index makes a line of every step
 	length, gap := 0, false
 	for _, r := range s {
-		if unicode.IsSpace(r) {
+		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) {
 			gap = length > 0
 			continue
 		}
@@ -46,7 +47,7 @@ func Line(s string, limit int) string {
 				_, size := utf8.DecodeLastRune(line)
 				line = line[:len(line)-size]
 			}
-			return strings.TrimRight(string(line), " ") + "…"
+			return string(append(bytes.TrimRight(line, " "), "…"...))
 		}
 	}
 	return string(line)

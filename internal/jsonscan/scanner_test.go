@@ -39,7 +39,8 @@ func FuzzScannerAgreesWithTheLibrary(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-2.5e3,true,false,null,{}],"b":{"c":[]},"n":12345678901234567890}`,
 		" { \"a\" :\t[ 1 , \"x\" ] }\r\n", `"\\"`, `"\\\"\/\b\f\n\r\t"`, `"\ud83d\ude00 \ud83d \ude00\u00e9\ud83d\u0041"`,
-		"\"é→\xff\xe2\x86\"", `{"a":"cut`, `"\u12"`, `[1,]`, `{"a"}`, "{}\x00", ``,
+		"\"é→\xff\xe2\x86\"", `{"a\":":1,"sixteen_bytes_ok":2,"more_than_sixteen_bytes": 3,"":"the end of the text"}`,
+		`{"a":"cut`, `"\u12"`, `[1,]`, `{"a"}`, "{}\x00", ``,
 	} {
 		f.Add([]byte(seed), uint8(3))
 	}

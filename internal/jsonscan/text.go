@@ -52,12 +52,12 @@ func (t Text) Reuse(known string) string {
 
 const hexEscapeSize = len(`\u0000`)
 
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // unescape decodes the escape that t begins with. A backslash that begins none stands for itself.
 func unescape(t Text) (r rune, size int) {
-	if len(t) > 1 {
-		if i := strings.IndexByte(`nt"\/rbf`, t[1]); i >= 0 {
-			return rune("\n\t\"\\/\r\b\f"[i]), 2
-		}
+	if len(t) > 1 && shortEscapes[t[1]] != 0 {
+		return rune(shortEscapes[t[1]]), 2
 	}
 	r, ok := hexEscape(t)
 	if !ok {

@@ -10,12 +10,17 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"covey/e2e/rig"
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/harnesstest"
+	"covey/internal/harness/historytest"
 	"covey/internal/model"
 	"covey/internal/proc"
 )
@@ -101,29 +106,30 @@ func TestAgentRulesJoinTheUsers(t *testing.T) {
 	}
 }
 
-func TestStepsHaveTheIDsOfTheTranscript(t *testing.T) {
+func TestTranscriptMatchesTheStream(t *testing.T) {
 	b := newBench(t)
-	b.Model.Script("say and do", scripted.Say("Doing.").And(scripted.Shell("echo done")), scripted.Say("Did."))
+	b.Model.Script("say and do", scripted.Say("Doing.").And(scripted.Shell("touch done")), scripted.Say("Did."))
+	b.Model.Script("and this", scripted.Say("Did."))
 
 	w := b.Start(t, b.Spec("say and do"))
+	ask := w.NextAsk()
+	w.Send(harness.Command{Message: "and this"})
+	w.Answer(ask, model.Answer{Allow: true})
 	w.WantReply("Did.")
 
-	paths, _ := filepath.Glob(filepath.Join(b.Home, ".claude", "projects", "*", w.SessionID+".jsonl"))
-	if len(paths) != 1 || len(w.Steps) != 4 {
-		t.Fatalf("got the transcripts %q and %d steps, want one and 4", paths, len(w.Steps))
+	files := historytest.Load(t, filepath.Join(b.Home, ".claude", "projects"), ".claude/projects")
+	history := historytest.Read(t, claude.New(), files)
+	session := history.Sessions[w.Reserved]
+	if session.Result != "Did." || session.Turn.State != model.TurnDone || len(history.Skips) > 0 || len(w.Steps) < 5 {
+		t.Fatalf("the history of the reserved session %q is %+v", w.Reserved, history)
 	}
-	transcript, err := os.ReadFile(paths[0])
-	if err != nil {
-		t.Fatal(err)
+	same := []cmp.Option{
+		cmpopts.IgnoreTypes(time.Time{}),
+		cmpopts.SortSlices(func(a, b model.Step) bool { return a.ID < b.ID }),
+		cmpopts.SortSlices(func(a, b model.Call) bool { return a.ID < b.ID }),
 	}
-	for _, step := range w.Steps {
-		key := "uuid"
-		if step.Kind == model.StepTool {
-			key = "tool_use_id"
-		}
-		if !strings.Contains(string(transcript), `"`+key+`":"`+step.ID+`"`) {
-			t.Errorf("no %s in the transcript is that of %+v", key, step)
-		}
+	if diff := cmp.Diff(w.Steps, session.Steps, same...) + cmp.Diff(w.Calls, session.Calls, same...); diff != "" {
+		t.Errorf("-stream +transcript:\n%s", diff)
 	}
 }
 

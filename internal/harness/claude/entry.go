@@ -13,6 +13,12 @@ const (
 	maxName = 4096
 )
 
+// The times that a transcript can credibly have.
+var (
+	earliest = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	latest   = earliest.AddDate(200, 0, 0)
+)
+
 // entry is one line of a transcript. Its texts point into the line, and are
 // decoded only as far as they are needed.
 type entry struct {
@@ -251,7 +257,7 @@ func (o *outcome) parse(s *jsonscan.Scanner) {
 // time returns when the entry was written, or zero if it does not credibly say.
 func (e *entry) time() time.Time {
 	var at time.Time
-	if len(e.timestamp) == 0 || at.UnmarshalText(e.timestamp) != nil || at.Year() < 2000 || at.Year() > 2200 {
+	if len(e.timestamp) == 0 || at.UnmarshalText(e.timestamp) != nil || at.Before(earliest) || at.After(latest) {
 		return time.Time{}
 	}
 	return at.UTC()

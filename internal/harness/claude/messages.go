@@ -62,7 +62,7 @@ func (f *fold) count(t *thread) {
 	t.Message = id
 	m := message{ID: id, Model: e.model.Reuse(t.news.model), Usage: e.usage}
 	t.news.model = cmp.Or(m.Model, t.news.model)
-	for _, call := range m.calls(f.Clock, len(e.stopReason) == 0 || e.doubtful) {
+	for _, call := range m.appendCalls(make([]model.Call, 0, 1), f.Clock, len(e.stopReason) == 0 || e.doubtful) {
 		call.CacheWrite1h = min(call.CacheWrite1h, call.CacheWrite)
 		call.Copy = f.inherited()
 		t.news.addCall(call)
@@ -122,10 +122,22 @@ func (f *fold) toolCall(t *thread, p part, index int) {
 		pending.Question = planSummary
 	case "StructuredOutput":
 		pending.Final = true
+	case "SendMessage":
+		pending.Final = approvesShutdown(p.raw)
 	case "Agent", "Task", "Skill":
 		pending.Spawn = parseSpawn(p.raw, in.Description)
 	}
 	t.start(pending)
+}
+
+// approvesShutdown reports whether a teammate's message agrees to its own end.
+func approvesShutdown(arguments []byte) bool {
+	var in struct {
+		Type    string `json:"type"`
+		Approve bool   `json:"approve"`
+	}
+	_ = decode(arguments, &in) // any other message has neither
+	return in.Type == "shutdown_response" && in.Approve
 }
 
 // user takes in a line that goes to the model: the results of tools, or text.

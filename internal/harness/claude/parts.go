@@ -66,7 +66,7 @@ func (p part) output() jsonscan.Text {
 
 // shorten gives what cut makes of the whole text, and decodes little more than that takes.
 func shorten(t jsonscan.Text, cut func(string) string) string {
-	for n := 192; ; n *= 4 {
+	for n := 160; ; n *= 4 {
 		if short := cut(t.Head(n)); n >= len(t) || strings.HasSuffix(short, "…") {
 			return short
 		}

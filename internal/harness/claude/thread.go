@@ -56,7 +56,7 @@ type pendingTool struct {
 	Label string `json:"label"`
 	// Question is set if the call waits for a person.
 	Question string `json:"question,omitempty"`
-	// Final says that the call is the answer, and no reply follows it.
+	// Final says that the call is the last word: no reply follows it, and maybe no result.
 	Final bool   `json:"final,omitempty"`
 	Spawn *spawn `json:"spawn,omitempty"`
 }
@@ -94,9 +94,13 @@ func (t *thread) turn(state model.TurnState, reason string) {
 	}
 }
 
-// work keeps the turn open: for a person, if a pending call waits for one.
+// work goes on with the turn, unless a pending call waits for a person or ends it.
 func (t *thread) work() {
 	for _, p := range t.Pending {
+		if p.Final {
+			t.Turn = model.Turn{State: model.TurnDone, Time: t.UpdatedAt} // it stays pending: a failure reopens the turn
+			return
+		}
 		if p.Question != "" {
 			t.turn(model.TurnAsking, p.Question)
 			return

@@ -36,12 +36,16 @@ type iteration struct {
 // advisors, whose tokens are not in the message's counts. An advisor's call is
 // numbered by its place among the iterations.
 func (m message) calls(at time.Time, partial bool) []model.Call {
+	return m.appendCalls(nil, at, partial)
+}
+
+func (m message) appendCalls(calls []model.Call, at time.Time, partial bool) []model.Call {
 	if m.ID == "" || m.Model == syntheticModel {
-		return nil
+		return calls
 	}
 	own := m.Usage.call(Name+":"+m.ID, m.Model, at)
 	own.Partial = partial
-	calls := []model.Call{own}
+	calls = append(calls, own)
 	for n, it := range m.Usage.Iterations {
 		if it.Type == "advisor_message" {
 			calls = append(calls, it.call(own.ID+"#"+strconv.Itoa(n), cmp.Or(it.Model, m.Model), at))

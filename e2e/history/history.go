@@ -49,7 +49,7 @@ func Generate(projectsDir string, sessions int, seed uint64) (Truth, error) {
 		t := g.newSession(start.Add(span/time.Duration(sessions)*time.Duration(n)), previous)
 		calls := min(max(int(g.logNormal(3.05, 1.05)), 1), maxSessionCalls)
 		if n == sessions/2 {
-			calls = longSessionCalls
+			calls = min(longSessionCalls, 3*sessions)
 		}
 		if err := t.converse(calls); err != nil {
 			return Truth{}, err

@@ -21,7 +21,7 @@ import (
 
 // machine is a HOME with an index over it.
 type machine struct {
-	t     *testing.T
+	t     testing.TB
 	home  string
 	store *store.Store
 	index *ingest.Index

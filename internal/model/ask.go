@@ -15,6 +15,7 @@ const (
 	AskPermission AskKind = "permission"
 	AskQuestion   AskKind = "question"
 	AskPlan       AskKind = "plan"
+	AskError      AskKind = "error" // a watched run's turn failed; any answer dismisses it
 )
 
 // AskState is how far an ask has come.
@@ -37,6 +38,7 @@ type Ask struct {
 	Summary   string     `json:"summary" doc:"The command or question, on one line."`
 	Detail    string     `json:"detail,omitempty" doc:"The whole command, diff or plan."`
 	Questions []Question `json:"questions,omitempty"`
+	Actions   []Choice   `json:"actions,omitempty" doc:"The choices of a dialog on a screen."`
 	CreatedAt time.Time  `json:"created_at"`
 }
 
@@ -83,6 +85,7 @@ type Answer struct {
 	// Allow approves this one call, or says that Replies answer the questions.
 	Allow   bool     `json:"allow"`
 	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
+	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
 }
 

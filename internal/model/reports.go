@@ -46,9 +46,10 @@ type ProjectFile struct {
 // Event is a change in the store. It carries the present state of one run or
 // ask, so a reader that falls behind gets fewer events, and never stale ones.
 type Event struct {
-	Seq int64 `json:"seq"`
-	Run *Run  `json:"run,omitempty"`
-	Ask *Ask  `json:"ask,omitempty"`
+	Seq     int64  `json:"seq"`
+	Run     *Run   `json:"run,omitempty"`
+	Ask     *Ask   `json:"ask,omitempty"`
+	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
 }
 
 // Action is what an audit entry records.

@@ -62,6 +62,9 @@ type Run struct {
 	Limits       Limits    `json:"limits,omitzero"`
 	Clock        Clock     `json:"clock,omitzero"`
 	Turn         Turn      `json:"turn,omitzero" doc:"What a watched run's transcript says of its state."`
+	Evidence     string    `json:"evidence,omitempty" doc:"What a live watched run's status rests on."`
+	PID          int       `json:"pid,omitempty" doc:"The process of a live watched run."`
+	Pane         Pane      `json:"pane,omitzero" doc:"Where a live watched run is on screen."`
 	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
 	Warnings     []string  `json:"warnings,omitempty"`
 }

@@ -1,0 +1,99 @@
+package harness
+
+import (
+	"context"
+
+	"covey/internal/model"
+)
+
+// Observer is a harness that covey can recognise in a process table and on a screen. Its methods are pure.
+type Observer interface {
+	Harness
+
+	// Recognize says what a command line is, if it is the harness's.
+	Recognize(argv []string) (Program, bool)
+	// ReadScreen reads a pane's text and title.
+	ReadScreen(screen, title string) Screen
+	// ResumeCommand returns the command line that opens a session again.
+	ResumeCommand(sessionID string) []string
+}
+
+// Program is a process of a harness.
+type Program struct {
+	Mode Mode
+	// SessionID is the session that the command line names, if any. An interactive program may have left it.
+	SessionID string
+}
+
+// Mode is what a harness's process is for.
+type Mode string
+
+// The modes.
+const (
+	ModeInteractive Mode = "interactive"
+	ModeHeadless    Mode = "headless" // runs one task
+	ModeService     Mode = "service"  // a shared daemon or a server: nothing below it is a pane's subagent
+)
+
+// Screen is what a pane shows.
+type Screen struct {
+	// Status and Reason are as in a model.Sign. Status is empty for a screen that is not understood.
+	Status model.Status
+	Reason string
+	// Covered says that a dialog is open which is not understood.
+	Covered bool
+	// Title is the session's title as shown, which may be cut short.
+	Title string
+	// AcceptsText says that text and Enter go into a field or the prompt, and approve nothing.
+	AcceptsText bool
+	// Dialog has Kind, Tool, Summary, Detail, Questions and Actions. It is
+	// equal for as long as the same dialog is open with its cursor in the same place.
+	Dialog *model.Ask
+	// From names the subagent or teammate whose dialog it is, if the screen does.
+	From string
+}
+
+// Registry is a harness that says by itself which of its sessions are alive.
+type Registry interface {
+	Harness
+
+	// Sightings returns the live sessions of an environment. It is quick, starts no process and never fails: it returns what it can see.
+	Sightings(ctx context.Context, env model.Env) []Sighting
+	// RegistryFolders returns the folders in which a change may change the sightings.
+	RegistryFolders(env model.Env) []string
+}
+
+// Sighting is a session that is alive.
+type Sighting struct {
+	Ref
+	// Parent is set for a subagent.
+	Parent Ref
+	// PID is the process that holds the session. Shared says that it holds others too, and is no pane's own.
+	PID    int
+	Shared bool
+	Cwd    string
+	Title  string
+	Sign   model.Sign
+	// Whole says that the sign covers the session's subagents: if it is idle, none is at work.
+	Whole bool
+}
+
+// Responder is a harness whose asks can be read and answered by its protocol.
+type Responder interface {
+	Harness
+
+	// PendingAsk returns what a blocked session waits for, or nil. The ask's ID is in the harness's own terms.
+	PendingAsk(ctx context.Context, env model.Env, session Ref) (*model.Ask, error)
+	// Respond answers an ask that PendingAsk returned, once. It reports false if that ask no longer waits.
+	Respond(ctx context.Context, env model.Env, session Ref, askID string, answer model.Answer) (bool, error)
+}
+
+// HookSource is a harness whose hooks call "covey hook". Its methods are pure.
+type HookSource interface {
+	Harness
+
+	// ParseHook reads a hook's input, given the hook's environment. The caller fills in Pane and the sign's Time.
+	ParseHook(payload []byte, env model.Env) (model.HookEvent, error)
+	// HookOutput returns what a hook that waits prints, to pass on an answer.
+	HookOutput(payload []byte, answer model.Answer) []byte
+}

@@ -24,6 +24,12 @@ func (anthropic) shell(command string) toolCall {
 	return toolCall{"Bash", object{"command": command}}
 }
 
+func (a anthropic) escalate(command string) toolCall { return a.shell(command) }
+
+func (anthropic) subagent(description, prompt string) toolCall {
+	return toolCall{"Agent", object{"description": description, "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": true}}
+}
+
 func (anthropic) read(path string) toolCall {
 	return toolCall{"Read", object{"file_path": path}}
 }

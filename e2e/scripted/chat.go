@@ -17,6 +17,12 @@ func (chat) shell(command string) toolCall {
 	return toolCall{"bash", object{"command": command}}
 }
 
+func (c chat) escalate(command string) toolCall { return c.shell(command) }
+
+func (chat) subagent(description, prompt string) toolCall {
+	return toolCall{"task", object{"description": description, "prompt": prompt, "subagent_type": "general"}}
+}
+
 func (chat) read(path string) toolCall {
 	return toolCall{"read", object{"filePath": path}}
 }

@@ -37,6 +37,8 @@ type action func(toolbox) toolCall
 // A toolbox knows the names and arguments of one harness's tools.
 type toolbox interface {
 	shell(command string) toolCall
+	escalate(command string) toolCall
+	subagent(description, prompt string) toolCall
 	read(path string) toolCall
 	write(path, content string) toolCall
 	grep(pattern string) toolCall
@@ -56,6 +58,18 @@ func Say(text string) Turn { return Turn{text: text} }
 // Shell runs a command.
 func Shell(command string) Turn {
 	return act(func(b toolbox) toolCall { return b.shell(command) })
+}
+
+// Escalate runs a command for which a TUI asks permission. Claude Code and
+// OpenCode decide that by the command and their settings.
+func Escalate(command string) Turn {
+	return act(func(b toolbox) toolCall { return b.escalate(command) })
+}
+
+// Subagent starts one of the harness's own subagents, which follows the script
+// that its prompt names. It runs in the background, but OpenCode waits for it.
+func Subagent(description, prompt string) Turn {
+	return act(func(b toolbox) toolCall { return b.subagent(description, prompt) })
 }
 
 // Read reads a file.

@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"encoding/binary"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,28 +18,28 @@ func executable() (string, error) { return os.Executable() }
 
 // adoptDescendants keeps a list of the descendants that it has seen, since an
 // orphan goes to launchd, and returns a function that picks them from a table.
-func adoptDescendants() (func(table) []entry, error) {
+func adoptDescendants() (func(Table) []Info, error) {
 	const interval = 250 * time.Millisecond
 	var mu sync.Mutex
-	known := map[int]int64{} // start times by pid
-	family := func(t table) []entry {
+	known := map[int]string{} // start tokens by pid
+	family := func(t Table) []Info {
 		mu.Lock()
 		defer mu.Unlock()
-		found := t.descendants(os.Getpid())
+		found := t.Descendants(os.Getpid())
 		for _, orphan := range t[1] {
-			if known[orphan.pid] == orphan.started {
-				found = append(append(found, orphan), t.descendants(orphan.pid)...)
+			if known[orphan.PID] == orphan.StartToken {
+				found = append(append(found, orphan), t.Descendants(orphan.PID)...)
 			}
 		}
 		clear(known)
 		for _, e := range found {
-			known[e.pid] = e.started
+			known[e.PID] = e.StartToken
 		}
 		return found
 	}
 	go func() {
 		for range time.Tick(interval) {
-			family(snapshot())
+			family(Snapshot())
 		}
 	}()
 	return family, nil
@@ -47,30 +49,51 @@ func adoptDescendants() (func(table) []entry, error) {
 // spares the keeper.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func snapshot() table {
-	t := table{}
+// Snapshot lists the live processes.
+func Snapshot() Table {
+	t := Table{}
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // an empty table is the best answer left
 	for i := range all {
-		if e, ok := entryOf(&all[i]); ok {
-			t[e.parent] = append(t[e.parent], e)
+		if e, ok := infoOf(&all[i]); ok {
+			t[e.Parent] = append(t[e.Parent], e)
 		}
 	}
 	return t
 }
 
-func lookup(pid int) (entry, bool) {
+// Lookup describes a process, if it is alive.
+func Lookup(pid int) (Info, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return entry{}, false
+		return Info{}, false
 	}
-	return entryOf(info)
+	return infoOf(info)
 }
 
-func entryOf(info *unix.KinfoProc) (entry, bool) {
+func infoOf(info *unix.KinfoProc) (Info, bool) {
 	const zombie = 5
-	e := entry{pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), started: info.Proc.P_starttime.Nano()}
-	return e, e.pid != 0 && info.Proc.P_stat != zombie
+	started := info.Proc.P_starttime.Nano()
+	e := Info{
+		PID: int(info.Proc.P_pid), Parent: int(info.Eproc.Ppid), Started: time.Unix(0, started), StartToken: strconv.FormatInt(started, 10),
+		Terminal: max(int(info.Eproc.Tdev), 0), Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
+	}
+	return e, e.PID != 0 && info.Proc.P_stat != zombie
 }
+
+// Args returns a process's command line. macOS hands it over in one block with the environment, which is dropped unread.
+func Args(pid int) []string {
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // a process that is gone has none
+	if len(raw) < 4 {
+		return []string{""}
+	}
+	count := int(binary.NativeEndian.Uint32(raw))
+	_, afterPath, _ := strings.Cut(string(raw[4:]), "\x00")
+	args := strings.SplitN(strings.TrimLeft(afterPath, "\x00"), "\x00", count+1)
+	return args[:max(min(count, len(args)), 1)]
+}
+
+// Cwd returns "": macOS tells a process's working directory only through cgo.
+func Cwd(int) string { return "" }
 
 // environment also returns the arguments, which precede it in the same block.
 func environment(pid int) model.Env {

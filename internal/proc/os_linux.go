@@ -1,12 +1,13 @@
 package proc
 
 import (
-	"bytes"
 	"os"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -18,10 +19,10 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 // adoptDescendants makes this process the parent of its orphaned descendants,
 // and returns a function that picks all of them from a table.
-func adoptDescendants() (func(table) []entry, error) {
+func adoptDescendants() (func(Table) []Info, error) {
 	runtime.LockOSThread()                                     // Pdeathsig fires when the starting thread ends
 	_ = os.WriteFile("/proc/self/comm", []byte(keeperName), 0) // only the name in ps
-	family := func(t table) []entry { return t.descendants(os.Getpid()) }
+	family := func(t Table) []Info { return t.Descendants(os.Getpid()) }
 	return family, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
@@ -31,34 +32,74 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
 
-func snapshot() table {
-	t := table{}
-	dirs, _ := os.ReadDir("/proc") // what could be read is still of use
-	for _, dir := range dirs {
-		if pid, err := strconv.Atoi(dir.Name()); err == nil {
-			if e, ok := lookup(pid); ok {
-				t[e.parent] = append(t[e.parent], e)
+// Snapshot lists the live processes.
+func Snapshot() Table {
+	t := Table{}
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return t
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1) // what could be read is still of use
+	for _, name := range names {
+		if name[0] > '9' {
+			continue
+		}
+		if pid, err := strconv.Atoi(name); err == nil {
+			if e, ok := Lookup(pid); ok {
+				t[e.Parent] = append(t[e.Parent], e)
 			}
 		}
 	}
 	return t
 }
 
-func lookup(pid int) (entry, bool) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if err != nil {
-		return entry{}, false
-	}
+// Lookup describes a process, if it is alive.
+func Lookup(pid int) (Info, bool) {
+	stat := readStart(pid, "stat", make([]byte, 1024))
 	// Fields are counted from the end of the name, which may hold anything.
-	const state, parent, threads, started = 0, 1, 17, 19
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	const state, parent, group, terminal, foreground, threads, started = 0, 1, 2, 4, 5, 17, 19
+	fields := strings.SplitN(stat[min(strings.LastIndexByte(stat, ')')+2, len(stat)):], " ", started+2)
 	if len(fields) <= started || fields[state] == "Z" && fields[threads] == "1" {
-		return entry{}, false
+		return Info{}, false
 	}
-	e := entry{pid: pid}
-	e.parent, _ = strconv.Atoi(fields[parent])
-	e.started, _ = strconv.ParseInt(fields[started], 10, 64)
-	return e, true
+	number := func(field int) int {
+		n, _ := strconv.Atoi(fields[field]) // the kernel wrote it
+		return n
+	}
+	const tick = 10 * time.Millisecond
+	return Info{
+		PID: pid, Parent: number(parent), Started: bootTime().Add(time.Duration(number(started)) * tick), StartToken: fields[started],
+		Terminal: number(terminal), Foreground: fields[group] == fields[foreground],
+	}, true
+}
+
+var bootTime = sync.OnceValue(func() time.Time {
+	var up unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) // every kernel that Go runs on has it
+	return time.Now().Add(-time.Duration(up.Nano())).Round(0)
+})
+
+// readStart reads the start of one of a process's files, in half the system calls of os.ReadFile.
+func readStart(pid int, name string, buffer []byte) string {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	n, _ := unix.Read(fd, buffer) // a process that is gone has nothing
+	return string(buffer[:max(n, 0)])
+}
+
+// Args returns the start of a process's command line.
+func Args(pid int) []string {
+	return strings.Split(strings.TrimRight(readStart(pid, "cmdline", make([]byte, 4096)), "\x00"), "\x00")
+}
+
+// Cwd returns a process's working directory, or "" if that is not to be had.
+func Cwd(pid int) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return dir
 }
 
 func environment(pid int) model.Env {

@@ -127,16 +127,16 @@ func (p *Process) Close() {
 // value, and theirs. It tells one worker's processes from the others' on a
 // server that they share.
 func (p *Process) KillMarked(name, value string) {
-	killAll(func(t table) []entry {
+	killAll(func(t Table) []Info {
 		select {
 		case <-p.done:
 			return nil // the keeper's pid may be another's by now
 		default:
 		}
-		var marked []entry
-		for _, e := range t.descendants(p.keeper.Process.Pid) {
-			if slices.Contains(environment(e.pid), name+"="+value) {
-				marked = append(append(marked, e), t.descendants(e.pid)...)
+		var marked []Info
+		for _, e := range t.Descendants(p.keeper.Process.Pid) {
+			if slices.Contains(environment(e.PID), name+"="+value) {
+				marked = append(append(marked, e), t.Descendants(e.PID)...)
 			}
 		}
 		return marked

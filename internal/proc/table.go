@@ -1,30 +1,37 @@
 package proc
 
 import (
+	"slices"
 	"syscall"
 	"time"
 )
 
-// entry is one live process. Its start time tells it from a later process
-// with the same pid.
-type entry struct {
-	pid, parent int
-	started     int64
+// Info is one live process.
+type Info struct {
+	PID, Parent int
+	Started     time.Time
+	// StartToken is the start time as the system gives it, which tells the process from a later one with its pid.
+	StartToken string
+	// Terminal identifies the process's terminal, and is zero without one.
+	Terminal int
+	// Foreground says that the process's group has that terminal.
+	Foreground bool
 }
 
-// table is a snapshot of the live processes, by the pid of their parent.
-type table map[int][]entry
+// Table is a snapshot of the live processes, by the pid of their parent.
+type Table map[int][]Info
 
-func (t table) descendants(pid int) []entry {
+// Descendants returns all processes below one, each after its parent.
+func (t Table) Descendants(pid int) []Info {
 	// A snapshot is not atomic, so reused pids could make a loop.
 	seen := map[int]bool{pid: true}
-	var found []entry
+	var found []Info
 	for queue := []int{pid}; len(queue) > 0; queue = queue[1:] {
 		for _, child := range t[queue[0]] {
-			if !seen[child.pid] {
-				seen[child.pid] = true
+			if !seen[child.PID] {
+				seen[child.PID] = true
 				found = append(found, child)
-				queue = append(queue, child.pid)
+				queue = append(queue, child.PID)
 			}
 		}
 	}
@@ -32,28 +39,24 @@ func (t table) descendants(pid int) []entry {
 }
 
 // IsDescendant reports whether a process descends from another.
-func IsDescendant(pid, ancestor int) bool {
-	const deepest = 1000
-	for range deepest {
-		e, ok := lookup(pid)
-		if !ok {
-			return false
-		}
-		if pid = e.parent; pid == ancestor {
-			return true
-		}
+func IsDescendant(pid, ancestor int) bool { return slices.Contains(Ancestors(pid), ancestor) }
+
+// Ancestors returns the pids above a process, the nearest first.
+func Ancestors(pid int) (pids []int) {
+	for e, ok := Lookup(pid); ok && e.Parent > 0 && !slices.Contains(pids, e.Parent); e, ok = Lookup(e.Parent) {
+		pids = append(pids, e.Parent)
 	}
-	return false
+	return pids
 }
 
 // killAll kills the processes that pick chooses, again and again until it
 // chooses none, since a process may fork between the look and the kill.
-func killAll(pick func(table) []entry) {
+func killAll(pick func(Table) []Info) {
 	const pause = 5 * time.Millisecond
 	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(pause) {
 		killed := false
-		for _, e := range pick(snapshot()) {
-			killed = syscall.Kill(e.pid, syscall.SIGKILL) == nil || killed
+		for _, e := range pick(Snapshot()) {
+			killed = syscall.Kill(e.PID, syscall.SIGKILL) == nil || killed
 		}
 		if !killed {
 			return

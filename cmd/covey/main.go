@@ -12,6 +12,7 @@ import (
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/opencode"
+	"covey/internal/hook"
 	"covey/internal/proc"
 	"covey/internal/statedir"
 )
@@ -27,6 +28,10 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 
 func main() {
 	proc.KeepIfAsked()
+	if cli.IsHookCall(os.Args[1:]) {
+		hook.Call{Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Harnesses: harnesses}.Run(os.Args[2:])
+		return
+	}
 	app := cli.App{
 		Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Harnesses: harnesses,

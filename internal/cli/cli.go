@@ -92,7 +92,7 @@ func (a *App) rootCommand() *cobra.Command {
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand()}},
 		{"Watch", []*cobra.Command{a.psCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.usageCommand(), a.auditCommand()}},
-		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand()}},
+		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

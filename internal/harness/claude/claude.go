@@ -13,7 +13,8 @@ const Name = "claude"
 
 // Harness is Claude Code.
 type Harness struct {
-	logins logins
+	logins        logins
+	registrations registrations
 }
 
 // New returns the harness.

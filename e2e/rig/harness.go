@@ -17,14 +17,16 @@ type Harness string
 const (
 	Claude   Harness = "claude"
 	OpenCode Harness = "opencode"
+	Codex    Harness = "codex"
 )
 
-// Harnesses lists all pinned harnesses.
+// Harnesses lists the pinned harnesses that covey can run as workers.
 var Harnesses = []Harness{Claude, OpenCode}
 
 var installers = map[Harness]func(*Machine) error{
 	Claude:   (*Machine).installClaude,
 	OpenCode: (*Machine).installOpenCode,
+	Codex:    (*Machine).installCodex,
 }
 
 // OpenCode's names for the scripted models. Prices are per million tokens.

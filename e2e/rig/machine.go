@@ -122,7 +122,7 @@ func (m *Machine) WriteProgram(path, script string) error {
 	return os.Chmod(path, 0o700)
 }
 
-// Close stops tmux, the started commands, covey's daemon and the model, and removes all files.
+// Close stops tmux, the started commands, the daemons and the model, and removes all files.
 func (m *Machine) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
@@ -133,6 +133,7 @@ func (m *Machine) Close() error {
 		p.kill()
 	}
 	m.mu.Unlock()
+	m.stopCodexDaemon()
 	err := m.stopDaemon(ctx)
 	m.Model.Close()
 	return errors.Join(err, os.RemoveAll(m.root))

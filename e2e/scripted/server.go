@@ -38,6 +38,7 @@ func Start() *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(ctx, anthropic{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(ctx, chat{}))
+	mux.Handle("POST /v1/responses", s.handler(ctx, responses{}))
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s

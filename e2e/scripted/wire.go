@@ -14,6 +14,8 @@ type block struct {
 	Type    string  `json:"type"`
 	Text    string  `json:"text"`
 	Content content `json:"content"` // of a tool result
+	// Sealed is what one Codex agent tells another. Only the real API encrypts it.
+	Sealed string `json:"encrypted_content"`
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -28,14 +30,14 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) String() string {
 	var texts []string
 	for _, b := range c {
-		if b.Text != "" {
-			texts = append(texts, b.Text)
+		if text := b.Text + b.Sealed; text != "" {
+			texts = append(texts, text)
 		}
 	}
 	return strings.Join(texts, "\n")
 }
 
-// choices gives a question's options the form that both harnesses take.
+// choices gives a question's options the form that all harnesses take.
 func choices(options []string) []object {
 	list := make([]object, len(options))
 	for i, option := range options {

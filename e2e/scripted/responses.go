@@ -1,0 +1,189 @@
+package scripted
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// responses is OpenAI's Responses API, as Codex speaks it to its default
+// model, which reaches the shell and files by JavaScript in the tool "exec".
+type responses struct{}
+
+const scriptTool = "exec"
+
+var (
+	codexModel    = regexp.MustCompile(`^gpt-6(\.\d)?-[a-z]+$`)
+	notInTaskName = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// viaScript calls a tool from a script, which is told to outwait any approval.
+func viaScript(tool string, argument any) toolCall {
+	source := "// @exec: {\"yield_time_ms\": 600000}\ntext(await tools." + tool + "(" + encode(argument) + "))"
+	return toolCall{scriptTool, object{"source": source}}
+}
+
+func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+func (responses) shell(command string) toolCall {
+	return viaScript("exec_command", object{"cmd": command})
+}
+
+func (responses) escalate(command string) toolCall {
+	return viaScript("exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?"})
+}
+
+func (responses) subagent(description, prompt string) toolCall {
+	name := notInTaskName.ReplaceAllString(strings.ToLower(description), "_")
+	return toolCall{"collaboration.spawn_agent", object{"task_name": name, "message": prompt, "fork_turns": "none"}}
+}
+
+func (r responses) read(path string) toolCall { return r.shell("cat -- " + quoted(path)) }
+
+func (responses) write(path, content string) toolCall {
+	lines := "+" + strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
+	return viaScript("apply_patch", "*** Begin Patch\n*** Add File: "+path+"\n"+lines+"\n*** End Patch")
+}
+
+func (r responses) grep(pattern string) toolCall {
+	return r.shell("grep -rnE -e " + quoted(pattern) + " .")
+}
+
+// question works only in Plan mode.
+func (responses) question(text string, options []string) toolCall {
+	question := object{"id": "choice", "question": text, "header": "Question", "options": choices(options)}
+	return toolCall{"request_user_input", object{"questions": []object{question}}}
+}
+
+// responsesTool is a tool, or a namespace of them.
+type responsesTool struct {
+	Name  string
+	Tools []responsesTool
+}
+
+func toolNames(prefix string, tools []responsesTool) (names []string) {
+	for _, tool := range tools {
+		switch {
+		case tool.Tools == nil:
+			names = append(names, prefix+tool.Name)
+		case tool.Name == "functions":
+			names = append(names, toolNames("", tool.Tools)...)
+		default:
+			names = append(names, toolNames(tool.Name+".", tool.Tools)...)
+		}
+	}
+	return names
+}
+
+type responsesItem struct {
+	Type            string
+	Role            Role
+	Content, Output content
+	Tools           []responsesTool
+}
+
+func (responses) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
+	var body struct {
+		Model, Instructions string
+		Input               []responsesItem
+		Tools               []responsesTool
+		Text                struct {
+			Format struct{ Schema struct{ Properties object } }
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+		return Request{}, nil, err
+	}
+	request := Request{Session: r.Header.Get("Thread-Id"), Model: body.Model, System: body.Instructions, Tools: toolNames("", body.Tools)}
+	for _, item := range body.Input {
+		item.addTo(&request)
+	}
+	fields := body.Text.Format.Schema.Properties
+	request.Side = len(fields) == 1 && fields["title"] != nil
+	return request, &responsesStream{w: w, titling: request.Side}, nil
+}
+
+func (item responsesItem) addTo(r *Request) {
+	text := item.Content.String()
+	switch last := len(r.Messages) - 1; {
+	case item.Role == User, item.Type == "agent_message":
+		r.Messages = append(r.Messages, Message{User, text})
+	case strings.HasSuffix(item.Type, "_call_output"):
+		r.Messages = append(r.Messages, Message{ToolResult, item.Output.String()})
+	case item.Role != Assistant && !strings.HasSuffix(item.Type, "_call"):
+		r.System += text + "\n"
+		r.Tools = append(r.Tools, toolNames("", item.Tools)...)
+	case last >= 0 && r.Messages[last].Role == Assistant: // one reply comes back as several items
+		r.Messages[last].Text += text
+	default:
+		r.Messages = append(r.Messages, Message{Assistant, text})
+	}
+}
+
+func (responses) checkModel(name string) *fault {
+	if codexModel.MatchString(name) {
+		return nil
+	}
+	return chat{}.checkModel(name)
+}
+
+func (responses) errorBody(f *fault) object { return chat{}.errorBody(f) }
+
+func (responses) reported(u Usage) (opening, final Usage) { return chat{}.reported(u) }
+
+type responsesStream struct {
+	w       http.ResponseWriter
+	id      string
+	titling bool // the reply is a title, which Codex wants as JSON
+	message object
+}
+
+func (s *responsesStream) open(id string, _ Usage) {
+	s.id = id
+	s.event("created", object{"response": object{"id": id}})
+}
+
+func (s *responsesStream) text(text string) {
+	if s.titling {
+		text = encode(object{"title": text})
+	}
+	s.message = object{"type": "message", "role": Assistant, "id": s.id, "content": []object{}}
+	s.event("output_item.added", object{"item": s.message})
+	s.event("output_text.delta", object{"item_id": s.id, "delta": text})
+	s.message["content"] = []object{{"type": "output_text", "text": text}}
+}
+
+func (s *responsesStream) finish(calls []toolCall, u Usage) {
+	if s.message != nil {
+		s.event("output_item.done", object{"item": s.message})
+	}
+	for _, call := range calls {
+		s.event("output_item.done", object{"item": callItem(call)})
+	}
+	s.event("completed", object{"response": object{"id": s.id, "usage": object{
+		"input_tokens":          u.Input + u.CacheRead,
+		"input_tokens_details":  object{"cached_tokens": u.CacheRead},
+		"output_tokens":         u.Output,
+		"output_tokens_details": object{"reasoning_tokens": u.Output / 5},
+		"total_tokens":          u.Tokens().Total(),
+	}}})
+}
+
+func callItem(call toolCall) object {
+	id := "call_" + rand.Text()
+	if call.name == scriptTool {
+		return object{"type": "custom_tool_call", "call_id": id, "name": call.name, "input": call.input["source"]}
+	}
+	item := object{"type": "function_call", "call_id": id, "name": call.name, "arguments": encode(call.input)}
+	if namespace, name, ok := strings.Cut(call.name, "."); ok {
+		item["namespace"], item["name"] = namespace, name
+	}
+	return item
+}
+
+func (s *responsesStream) event(name string, fields object) {
+	fields["type"] = "response." + name
+	writeEvent(s.w, "response."+name, encode(fields))
+}

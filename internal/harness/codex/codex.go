@@ -1,7 +1,11 @@
 // Package codex holds all that covey knows of Codex.
 package codex
 
-import "covey/internal/harness"
+import (
+	"sync"
+
+	"covey/internal/harness"
+)
 
 // Name is the harness's name in covey.
 const Name = "codex"
@@ -9,7 +13,9 @@ const Name = "codex"
 const homeVariable = "CODEX_HOME"
 
 // Harness is Codex.
-type Harness struct{}
+type Harness struct {
+	registries sync.Map // a *registry for each Codex home
+}
 
 // New returns the harness.
 func New() *Harness { return &Harness{} }

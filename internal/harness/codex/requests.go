@@ -1,0 +1,152 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// The app server's requests that are for a person.
+const (
+	commandRequest     = "item/commandExecution/requestApproval"
+	changeRequest      = "item/fileChange/requestApproval"
+	questionRequest    = "item/tool/requestUserInput"
+	elicitationRequest = "mcpServer/elicitation/request"
+)
+
+// shellWrapper matches the shell that Codex puts around a command, where one pair of quotes is all there is to undo.
+var shellWrapper = regexp.MustCompile(`^/(?:usr/)?bin/(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"\\]*)"|([\w./-]+))$`)
+
+// userRequest is a request of an app server that a person can answer through covey.
+type userRequest struct {
+	id     json.RawMessage
+	method string
+
+	ThreadID, TurnID, ItemID string
+
+	Command     string
+	Network     struct{ Host string } `json:"networkApprovalContext"`
+	Permissions json.RawMessage       `json:"additionalPermissions"`
+
+	Questions []struct {
+		ID, Question string
+		Options      []model.Option
+	}
+
+	ServerName, Message string
+	Meta                struct {
+		Kind   string          `json:"codex_approval_kind"`
+		Tool   string          `json:"tool_name"`
+		Params json.RawMessage `json:"tool_params"`
+	} `json:"_meta"`
+}
+
+// fileChange is one file of a patch. The request to approve it names only the item that has it.
+type fileChange struct {
+	Path, Diff string
+	Kind       struct {
+		Type     string
+		MovePath string `json:"move_path"`
+	}
+}
+
+// parseUserRequest reports false for all else, including MCP servers' forms
+// and requests for permissions that would outlast one call.
+func parseUserRequest(message rpcMessage) (userRequest, bool) {
+	r := userRequest{id: message.ID, method: message.Method}
+	if message.ID == nil || json.Unmarshal(message.Params, &r) != nil {
+		return r, false
+	}
+	switch r.method {
+	case commandRequest, changeRequest:
+		return r, true
+	case questionRequest:
+		return r, len(r.Questions) > 0
+	}
+	return r, r.method == elicitationRequest && r.Meta.Kind == "mcp_tool_call"
+}
+
+// askID has the turn in it because every new server counts its requests from zero.
+func (r userRequest) askID() string { return r.TurnID + "/" + string(r.id) }
+
+// ask puts the request in a person's terms, given the thread's folder and the changes of the request's item.
+func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
+	ask := model.Ask{ID: r.askID(), Kind: model.AskPermission}
+	switch r.method {
+	case commandRequest:
+		ask.Tool = commandTool
+		ask.Summary, ask.Detail = r.describeCommand()
+	case changeRequest:
+		ask.Tool = patchTool
+		ask.Summary, ask.Detail = describeChanges(dir, changes)
+	case elicitationRequest:
+		ask.Tool = "mcp__" + r.ServerName + "__" + r.Meta.Tool
+		ask.Summary, ask.Detail = r.Message, string(r.Meta.Params)
+	case questionRequest:
+		ask.Kind, ask.Summary = model.AskQuestion, r.Questions[0].Question
+		for _, q := range r.Questions {
+			ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options})
+		}
+	}
+	ask.Summary = harness.Label(ask.Summary)
+	return ask
+}
+
+func (r userRequest) describeCommand() (summary, detail string) {
+	summary = r.Command
+	if match := shellWrapper.FindStringSubmatch(r.Command); match != nil {
+		summary = cmp.Or(match[1:]...)
+	}
+	detail = summary
+	if r.Network.Host != "" {
+		summary = "network access to " + r.Network.Host
+		detail = strings.TrimSpace(detail + "\n\nWith " + summary)
+	}
+	if extra := string(r.Permissions); extra != "" && extra != "null" {
+		detail += "\n\nWith the permissions " + extra
+	}
+	return summary, detail
+}
+
+func describeChanges(dir string, changes []fileChange) (summary, detail string) {
+	var paths []string
+	var diff strings.Builder
+	for _, c := range changes {
+		paths = append(paths, strings.TrimPrefix(c.Path, dir+"/"))
+		fmt.Fprintf(&diff, "%s %s", c.Kind.Type, c.Path)
+		if c.Kind.MovePath != "" {
+			fmt.Fprintf(&diff, " and move it to %s", c.Kind.MovePath)
+		}
+		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.Diff, "\n"))
+	}
+	return cmp.Or(strings.Join(paths, ", "), "change files"), diff.String()
+}
+
+// result is the reply that passes on an answer. It allows one call at most,
+// and a refusal lets the turn go on. Only a question has room for a message.
+func (r userRequest) result(answer model.Answer) fields {
+	decision := "decline"
+	if answer.Allow {
+		decision = "accept"
+	}
+	switch r.method {
+	case elicitationRequest:
+		return fields{"action": decision}
+	case questionRequest:
+		answers := fields{}
+		for i, q := range r.Questions {
+			reply := answer.Message
+			if answer.Allow && i < len(answer.Replies) {
+				reply = answer.Replies[i]
+			}
+			answers[q.ID] = fields{"answers": []string{reply}}
+		}
+		return fields{"answers": answers}
+	}
+	return fields{"decision": decision}
+}

@@ -1,0 +1,36 @@
+package codex
+
+import (
+	"encoding/json"
+	"testing"
+
+	"covey/internal/model"
+)
+
+func TestRequestsBecomeAsks(t *testing.T) {
+	for _, c := range []struct{ method, params, summary, detail, refusal string }{
+		{commandRequest, `{"command":"/bin/bash -lc 'rm a; ls'"}`, "rm a; ls", "rm a; ls", `{"decision":"decline"}`},
+		{commandRequest, `{"command":"/bin/sh -c 'ls' 'x'"}`, "/bin/sh -c 'ls' 'x'", "/bin/sh -c 'ls' 'x'", `{"decision":"decline"}`},
+		{commandRequest, `{"command":"./sh -c 'ls'"}`, "./sh -c 'ls'", "./sh -c 'ls'", `{"decision":"decline"}`},
+		{
+			commandRequest, `{"command":"make","networkApprovalContext":{"host":"example.com"}}`,
+			"network access to example.com", "make\n\nWith network access to example.com", `{"decision":"decline"}`,
+		},
+		{
+			elicitationRequest, `{"message":"Run ping?","_meta":{"codex_approval_kind":"mcp_tool_call","tool_params":{"n":1}}}`,
+			"Run ping?", `{"n":1}`, `{"action":"decline"}`,
+		},
+		{questionRequest, `{"questions":[{"id":"db","question":"Which?"}]}`, "Which?", "", `{"answers":{"db":{"answers":["No."]}}}`},
+		{method: questionRequest, params: `{"questions":[]}`},
+		{method: elicitationRequest, params: `{"message":"Your name?"}`},
+		{method: "item/permissions/requestApproval", params: `{}`},
+	} {
+		request, ok := parseUserRequest(rpcMessage{ID: []byte("0"), Method: c.method, Params: []byte(c.params)})
+		check(t, c.params+" is for a person", ok, c.summary != "")
+		if ok {
+			ask := request.ask("/project", nil)
+			refusal, _ := json.Marshal(request.result(model.Answer{Message: "No."}))
+			check(t, c.params, []string{ask.Summary, ask.Detail, string(refusal)}, []string{c.summary, c.detail, c.refusal})
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// visitPatience bounds the reading or answering of an ask.
+const visitPatience = 3 * time.Second
+
+var _ harness.Responder = (*Harness)(nil)
+
+// PendingAsk implements harness.Responder, for threads in the shared daemon.
+func (*Harness) PendingAsk(ctx context.Context, env model.Env, session harness.Ref) (*model.Ask, error) {
+	ctx, cancel := context.WithTimeout(ctx, visitPatience)
+	defer cancel()
+	v := visit{thread: session.Key}
+	defer v.leave()
+	requests, err := v.enter(ctx, homeOf(env))
+	if err != nil || len(requests) == 0 {
+		return nil, err
+	}
+	var changes []fileChange
+	if requests[0].method == changeRequest {
+		if changes, err = v.changesOf(ctx, requests[0].ItemID); err != nil {
+			return nil, err
+		}
+	}
+	return new(requests[0].ask(v.cwd, changes)), nil
+}
+
+// Respond implements harness.Responder. A TUI closes its own thread's dialog
+// at the answer, but leaves a subagent's on the screen until a key is pressed.
+func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref, askID string, answer model.Answer) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, visitPatience)
+	defer cancel()
+	v := visit{thread: session.Key}
+	defer v.leave()
+	requests, err := v.enter(ctx, homeOf(env))
+	i := slices.IndexFunc(requests, func(r waitingRequest) bool { return r.askID() == askID })
+	if err != nil || i < 0 {
+		return false, err
+	}
+	if err := v.client.reply(ctx, requests[i].id, requests[i].result(answer)); err != nil {
+		return false, err
+	}
+	_, err = await(ctx, v.client, requests[i].resolved)
+	return err == nil, err
+}
+
+// visit is a short subscription to one thread, on a connection of its own.
+// The daemon sends a new subscriber the requests that still wait.
+type visit struct {
+	thread, cwd string
+	client      *rpcClient
+
+	mu       sync.Mutex
+	requests []waitingRequest
+}
+
+type waitingRequest struct {
+	userRequest
+	resolved chan struct{}
+}
+
+// enter returns the requests that the thread waits on, oldest first.
+func (v *visit) enter(ctx context.Context, home string) (_ []waitingRequest, err error) {
+	v.client, _, err = dialDaemon(ctx, home, v.notice)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// To resume a thread that the daemon does not hold would load it.
+	var loaded struct{ Data []string }
+	if err := v.client.call(ctx, "thread/loaded/list", fields{}, &loaded); err != nil || !slices.Contains(loaded.Data, v.thread) {
+		return nil, err
+	}
+	thread, err := readThread(ctx, v.client, v.thread)
+	if err != nil || thread.Status.sign(time.Time{}).Status != model.StatusBlocked {
+		return nil, err
+	}
+	v.cwd = thread.Cwd
+	// The requests follow the reply to a resume, so only a second reply shows that all have come.
+	for range 2 {
+		if err := v.client.call(ctx, "thread/resume", fields{"threadId": v.thread, "excludeTurns": true}, nil); err != nil {
+			return nil, err
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Clone(v.requests), nil
+}
+
+// leave ends the subscription with the connection.
+func (v *visit) leave() {
+	if v.client != nil {
+		v.client.close()
+	}
+}
+
+func (v *visit) notice(message rpcMessage) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	find := func(id json.RawMessage) int {
+		return slices.IndexFunc(v.requests, func(r waitingRequest) bool { return string(r.id) == string(id) })
+	}
+	if request, ok := parseUserRequest(message); ok && request.ThreadID == v.thread && find(request.id) < 0 {
+		v.requests = append(v.requests, waitingRequest{request, make(chan struct{}, 1)})
+	}
+	var resolved struct{ RequestID json.RawMessage }
+	if message.Method == "serverRequest/resolved" && json.Unmarshal(message.Params, &resolved) == nil {
+		if i := find(resolved.RequestID); i >= 0 {
+			v.requests[i].resolved <- struct{}{}
+			v.requests = slices.Delete(v.requests, i, i+1)
+		}
+	}
+}
+
+// changesOf returns the changes of an item in the open turn, which only a resume tells.
+func (v *visit) changesOf(ctx context.Context, itemID string) ([]fileChange, error) {
+	var result struct {
+		InitialTurnsPage struct {
+			Data []struct {
+				Items []struct {
+					ID      string
+					Changes []fileChange
+				}
+			}
+		}
+	}
+	params := fields{"threadId": v.thread, "excludeTurns": true, "initialTurnsPage": fields{"limit": 1, "itemsView": "full"}}
+	if err := v.client.call(ctx, "thread/resume", params, &result); err != nil {
+		return nil, err
+	}
+	for _, turn := range result.InitialTurnsPage.Data {
+		for _, item := range turn.Items {
+			if item.ID == itemID {
+				return item.Changes, nil
+			}
+		}
+	}
+	return nil, nil
+}

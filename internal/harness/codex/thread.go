@@ -1,0 +1,56 @@
+package codex
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// liveThread is a thread as an app server describes it.
+type liveThread struct {
+	ID        string       `json:"id"`
+	Parent    string       `json:"parentThreadId"`
+	Cwd       string       `json:"cwd"`
+	Name      string       `json:"name"`
+	Ephemeral bool         `json:"ephemeral"`
+	Status    threadStatus `json:"status"`
+}
+
+type threadStatus struct {
+	Type  string   `json:"type"`
+	Flags []string `json:"activeFlags"`
+}
+
+// readThread describes a thread without loading it or subscribing to it.
+func readThread(ctx context.Context, client *rpcClient, id string) (liveThread, error) {
+	var result struct{ Thread liveThread }
+	err := client.call(ctx, "thread/read", fields{"threadId": id}, &result)
+	return result.Thread, err
+}
+
+func (s threadStatus) sign(now time.Time) model.Sign {
+	sign := model.Sign{Source: model.SourceDaemon, Time: now}
+	switch {
+	case slices.Contains(s.Flags, "waitingOnApproval"):
+		sign.Status, sign.Reason = model.StatusBlocked, string(model.AskPermission)
+	case slices.Contains(s.Flags, "waitingOnUserInput"):
+		sign.Status, sign.Reason = model.StatusBlocked, string(model.AskQuestion)
+	case s.Type == "active":
+		sign.Status = model.StatusRunning
+	case s.Type == "idle":
+		sign.Status = model.StatusIdle
+	case s.Type == "systemError":
+		sign.Status = model.StatusFailed
+	}
+	return sign
+}
+
+func (t liveThread) sighting(daemon int, now time.Time) harness.Sighting {
+	return harness.Sighting{
+		Ref: ref(t.ID), Parent: ref(t.Parent), PID: daemon, Shared: true,
+		Cwd: t.Cwd, Title: harness.Label(t.Name), Sign: t.Status.sign(now),
+	}
+}

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/model"
+)
+
+// codexTUI is a real Codex in a pane, with one thread.
+type codexTUI struct {
+	*rigtest.Pane
+	t      *testing.T
+	m      *rigtest.Machine
+	thread string
+}
+
+// startCodex returns when the model holds its reply to the prompt.
+func startCodex(t *testing.T, m *rigtest.Machine, prompt string, flags ...string) codexTUI {
+	pane := m.Terminal(120, 35, "codex", append(flags, prompt)...)
+	return codexTUI{pane, t, m, m.WaitForModel(held(prompt, 1)).For(prompt)[0].Session}
+}
+
+func (c codexTUI) submit(text string) {
+	c.Type("\x1b[200~" + text + "\x1b[201~")
+	c.WaitFor("› " + text)
+	c.Press("Enter")
+}
+
+func (c codexTUI) awaitRun(met func(model.Run) bool) {
+	c.t.Helper()
+	eventually(c.t, c.m, func(runs []model.Run) bool {
+		return slices.ContainsFunc(runs, func(r model.Run) bool { return r.SessionID == c.thread && met(r) })
+	}, "ps", "--all")
+}
+
+// reaches waits until both the daemon and a scan give a status.
+func (c codexTUI) reaches(status model.Status, reason string) {
+	c.t.Helper()
+	c.awaitRun(func(r model.Run) bool {
+		return r.Status == status && strings.Contains(r.Reason, reason) && r.Pane.ID == c.ID
+	})
+	eventually(c.t, c.m, func(verdicts []model.Verdict) bool {
+		return slices.ContainsFunc(verdicts, func(v model.Verdict) bool {
+			return v.Pane == c.ID && v.SessionID == c.thread && v.Status == status && strings.Contains(v.Reason, reason)
+		})
+	}, "scan")
+}
+
+func (c codexTUI) ends() {
+	c.t.Helper()
+	c.awaitRun(func(r model.Run) bool { return r.EndedAt != nil })
+}
+
+func (c codexTUI) allow(file string) {
+	c.t.Helper()
+	ask := nextAsk(c.t, c.m)
+	contains(c.t, ask.Summary, "touch "+file)
+	expect(c.t, c.m.Covey("answer", ask.ID, "allow"), 0)
+	expect(c.t, c.m.Covey("answer", ask.ID, "allow"), 2, "no longer waits")
+	c.awaitRun(func(model.Run) bool {
+		_, err := os.Stat(filepath.Join(c.m.Project, file))
+		return err == nil
+	})
+}
+
+func (c codexTUI) kill() {
+	c.t.Helper()
+	out, err := c.m.Tmux(c.m.Context(), "display-message", "-p", "-t", c.ID, "#{pane_pid}")
+	pid, _ := strconv.Atoi(strings.TrimSpace(out))
+	if err != nil || pid <= 1 || syscall.Kill(pid, syscall.SIGKILL) != nil {
+		c.t.Fatalf("cannot kill the pane's program %q: %v", out, err)
+	}
+}
+
+func TestLiveCodex(t *testing.T) {
+	for name, flags := range map[string][]string{"shared daemon": nil, "own process": {"--no-daemon"}} {
+		t.Run(name, func(t *testing.T) {
+			m := rigtest.New(t, rig.Codex)
+			thinking, scouting := scripted.NewGate(), scripted.NewGate()
+			m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(thinking))
+			m.Model.Script("send a scout", scripted.Subagent("Scout", "look ahead"), scripted.Say("The scout is out."))
+			m.Model.Script("look ahead", scripted.Escalate("touch scouted").HeldBy(scouting))
+			m.Model.Script("think for ever", scripted.Say("Hm.").HeldBy(scripted.NewGate()))
+
+			tui := startCodex(t, m, "make a file", flags...)
+			tui.reaches(model.StatusRunning, "")
+			thinking.Release()
+			tui.reaches(model.StatusBlocked, "permission")
+			tui.allow("wanted")
+			tui.reaches(model.StatusIdle, "")
+
+			tui.submit("send a scout")
+			tui.WaitFor("The scout is out.")
+			tui.reaches(model.StatusRunning, model.ReasonSubagent)
+			scouting.Release()
+			tui.reaches(model.StatusBlocked, "permission")
+			tui.allow("scouted")
+			tui.reaches(model.StatusIdle, "")
+
+			tui.submit("think for ever")
+			m.WaitForModel(held("think for ever", 1))
+			tui.reaches(model.StatusRunning, "")
+			tui.Press("Escape")
+			tui.reaches(model.StatusIdle, "")
+
+			tui.kill()
+			tui.ends()
+		})
+	}
+}
+
+func TestLiveCodexTurnOutlivesItsTUI(t *testing.T) {
+	m := rigtest.New(t, rig.Codex)
+	m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(scripted.NewGate()))
+	tui := startCodex(t, m, "make a file")
+	tui.reaches(model.StatusRunning, "")
+
+	tui.kill()
+	tui.awaitRun(func(r model.Run) bool { return r.Status == model.StatusRunning && r.Pane.ID == "" })
+
+	if daemon, ok := m.CodexDaemon(); !ok || syscall.Kill(daemon, syscall.SIGKILL) != nil {
+		t.Fatalf("cannot kill Codex's daemon %d", daemon)
+	}
+	tui.ends()
+}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/jsonscan"
@@ -87,13 +88,17 @@ func (r *rollout) editAction(paths []string, input prose) action {
 }
 
 var (
-	patchedFile   = regexp.MustCompile(`\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)`)
-	scriptCommand = regexp.MustCompile(`^\(\s*\{\s*"?cmd"?\s*:\s*"((?:[^"\\]|\\.)*)`)
+	patchedFile = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)`)
+	})
+	scriptCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\(\s*\{\s*"?cmd"?\s*:\s*"((?:[^"\\]|\\.)*)`)
+	})
 )
 
 func (r *rollout) patchAction(patch prose) action {
 	var paths []string
-	for _, match := range patchedFile.FindAllStringSubmatch(patch.upTo(wrappedBytes), -1) {
+	for _, match := range patchedFile().FindAllStringSubmatch(patch.upTo(wrappedBytes), -1) {
 		paths = append(paths, strings.TrimSpace(match[1]))
 	}
 	return r.editAction(paths, patch)
@@ -152,7 +157,7 @@ func (r *rollout) customAction(call object) action {
 	case patchTool:
 		return r.patchAction(input)
 	case commandTool:
-		if match := scriptCommand.FindStringSubmatch(first[paren:min(len(first), paren+headBytes)]); match != nil {
+		if match := scriptCommand().FindStringSubmatch(first[paren:min(len(first), paren+headBytes)]); match != nil {
 			a.subject = jsonscan.Text(match[1]).String()
 		}
 	}
@@ -186,8 +191,12 @@ func subjectOf(arguments object) string {
 }
 
 var (
-	outputHeader  = regexp.MustCompile(`^(?:Script |Exit code: |Chunk ID: |Wall time|Command: )`)
-	failedHeader  = regexp.MustCompile(`(?m)^(?:Script failed|(?:Exit code:|Process exited with code) -?[1-9])`)
+	outputHeader = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:Script |Exit code: |Chunk ID: |Wall time|Command: )`)
+	})
+	failedHeader = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(?:Script failed|(?:Exit code:|Process exited with code) -?[1-9])`)
+	})
 	failedOutputs = []string{"aborted", "apply_patch verification failed", "exec command rejected", "patch rejected", "unsupported call", "failed to "}
 )
 
@@ -195,8 +204,8 @@ var (
 func unwrap(raw string) (output string, failed bool) {
 	const headerBytes = 400
 	output = raw
-	if end := strings.Index(raw[:min(len(raw), headerBytes)], "\nOutput:"); end >= 0 && outputHeader.MatchString(raw[:end]) {
-		output, failed = strings.TrimLeft(raw[end+len("\nOutput:"):], "\n"), failedHeader.MatchString(raw[:end])
+	if end := strings.Index(raw[:min(len(raw), headerBytes)], "\nOutput:"); end >= 0 && outputHeader().MatchString(raw[:end]) {
+		output, failed = strings.TrimLeft(raw[end+len("\nOutput:"):], "\n"), failedHeader().MatchString(raw[:end])
 	}
 	if !strings.HasPrefix(output, "{") {
 		return output, failed || slices.ContainsFunc(failedOutputs, func(start string) bool { return strings.HasPrefix(raw, start) })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -20,7 +21,9 @@ const (
 )
 
 // shellWrapper matches the shell that Codex puts around a command, where one pair of quotes is all there is to undo.
-var shellWrapper = regexp.MustCompile(`^/(?:usr/)?bin/(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"\\]*)"|([\w./-]+))$`)
+var shellWrapper = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/(?:usr/)?bin/(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"\\]*)"|([\w./-]+))$`)
+})
 
 // userRequest is a request of an app server that a person can answer through covey.
 type userRequest struct {
@@ -99,7 +102,7 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 
 func (r userRequest) describeCommand() (summary, detail string) {
 	summary = r.Command
-	if match := shellWrapper.FindStringSubmatch(r.Command); match != nil {
+	if match := shellWrapper().FindStringSubmatch(r.Command); match != nil {
 		summary = cmp.Or(match[1:]...)
 	}
 	detail = summary

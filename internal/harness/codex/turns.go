@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"covey/internal/harness"
@@ -157,8 +158,12 @@ func (r *rollout) addReply(rec record, id string, text prose, phase string) {
 }
 
 var (
-	injected     = regexp.MustCompile(`^\s*(<(environment_context|user_instructions)>|# AGENTS\.md)`)
-	cwdInContext = regexp.MustCompile(`(?:<cwd>|Current working directory: )([^<\n]+)`)
+	injected = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(<(environment_context|user_instructions)>|# AGENTS\.md)`)
+	})
+	cwdInContext = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:<cwd>|Current working directory: )([^<\n]+)`)
+	})
 )
 
 func (r *rollout) addMessage(rec record) {
@@ -168,10 +173,10 @@ func (r *rollout) addMessage(rec record) {
 		r.addReply(rec, rec.payload.word("id"), text, rec.payload.word("phase"))
 	case role != "user" || !rec.bare:
 		// Only the oldest form has no event that tells a prompt from injected context.
-	case !injected.MatchString(text.head()):
+	case !injected().MatchString(text.head()):
 		r.addPrompt(rec.stepID(rec.payload.word("id")), rec.time, text)
 	default:
-		if match := cwdInContext.FindStringSubmatch(text.head()); match != nil {
+		if match := cwdInContext().FindStringSubmatch(text.head()); match != nil {
 			r.Cwd = cmp.Or(r.Cwd, match[1])
 		}
 	}

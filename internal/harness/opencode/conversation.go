@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -119,14 +120,18 @@ func (c conversation) ending(changed []string) (end ending, err error) {
 }
 
 var (
-	defaultTitle   = regexp.MustCompile(`^(?:(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z)?( \(fork #\d+\))?$`)
-	subagentSuffix = regexp.MustCompile(` \(@.+ subagent\)$`)
+	defaultTitle = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z)?( \(fork #\d+\))?$`)
+	})
+	subagentSuffix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(` \(@.+ subagent\)$`)
+	})
 )
 
 // title returns the session's own title, or else its first prompt.
 func (c conversation) title() (string, error) {
 	const firstMessages = 4
-	if match := defaultTitle.FindStringSubmatch(c.Title); match != nil {
+	if match := defaultTitle().FindStringSubmatch(c.Title); match != nil {
 		for _, id := range c.messages[:min(firstMessages, len(c.messages))] {
 			e, err := c.entry(id)
 			if prompt := e.text(); err != nil || prompt != "" && !e.isCall() {
@@ -134,7 +139,7 @@ func (c conversation) title() (string, error) {
 			}
 		}
 	}
-	return harness.Label(subagentSuffix.ReplaceAllString(c.Title, "")), nil
+	return harness.Label(subagentSuffix().ReplaceAllString(c.Title, "")), nil
 }
 
 func (c conversation) texts(want func(stepID string) bool) (map[string]model.StepText, error) {

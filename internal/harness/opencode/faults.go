@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -88,14 +89,18 @@ func (f failure) brokenSettings() *model.Error {
 }
 
 var (
-	quotedSettings = regexp.MustCompile(`(?s)--- JSONC Input ---.*--- End ---`)
-	syntaxError    = regexp.MustCompile(`\w+ at line \d+, column \d+`)
+	quotedSettings = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)--- JSONC Input ---.*--- End ---`)
+	})
+	syntaxError = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\w+ at line \d+, column \d+`)
+	})
 )
 
 // withoutQuotedSettings cuts a report of bad syntax down to its first error.
 // The rest quotes the settings, API keys and all.
 func withoutQuotedSettings(report string) string {
-	return quotedSettings.ReplaceAllStringFunc(report, syntaxError.FindString)
+	return quotedSettings().ReplaceAllStringFunc(report, syntaxError().FindString)
 }
 
 // asFault turns any error of a run into a Fault.

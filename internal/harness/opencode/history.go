@@ -21,7 +21,7 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 	isChosen := func(file string) bool { return file == chosen }
 	folders := []harness.Folder{{
 		Path:  data,
-		Enter: func(dir string) bool { return storageFolder.MatchString(below(data, dir)) },
+		Enter: func(dir string) bool { return storageFolder().MatchString(below(data, dir)) },
 		SourceOf: func(file string) string {
 			if filepath.Dir(file) != data {
 				return storageSourceOf(data, file)

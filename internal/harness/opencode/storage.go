@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 )
@@ -24,20 +25,24 @@ import (
 // The folders of parts are too many to watch. A part is read when its message,
 // or the one after it, is written.
 var (
-	storageFolder = regexp.MustCompile(`^(storage(/(session|message)(/[^/]+)?)?|project(/[^/]+(/storage(/session(/info|/message(/[^/]+)?)?)?)?)?)$`)
+	storageFolder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(storage(/(session|message)(/[^/]+)?)?|project(/[^/]+(/storage(/session(/info|/message(/[^/]+)?)?)?)?)?)$`)
+	})
 	// Each of these captures the root of a layout and a session's id.
-	storageFiles = []*regexp.Regexp{
-		regexp.MustCompile(`^(storage|project/[^/]+/storage/session)/message/([^/]+)/[^/]+\.json$`),
-		regexp.MustCompile(`^(storage)/session/[^/]+/([^/]+)\.json$`),
-		regexp.MustCompile(`^(project/[^/]+/storage/session)/info/([^/]+)\.json$`),
-	}
+	storageFiles = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile(`^(storage|project/[^/]+/storage/session)/message/([^/]+)/[^/]+\.json$`),
+			regexp.MustCompile(`^(storage)/session/[^/]+/([^/]+)\.json$`),
+			regexp.MustCompile(`^(project/[^/]+/storage/session)/info/([^/]+)\.json$`),
+		}
+	})
 )
 
 // below returns a path from the data folder on.
 func below(data, path string) string { return strings.TrimPrefix(path, data+"/") }
 
 func storageSourceOf(data, file string) string {
-	for _, pattern := range storageFiles {
+	for _, pattern := range storageFiles() {
 		if match := pattern.FindStringSubmatch(below(data, file)); match != nil {
 			return filepath.Join(data, match[1], "message", match[2])
 		}

@@ -4,15 +4,20 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sync"
 
 	"covey/internal/model"
 )
 
 // The errors that OpenCode gives a tool call when a person stops the turn.
 var (
-	abortedTool = regexp.MustCompile(`(?i)^(error: )?(tool execution aborted|(task )?cancelled|aborted)`)
+	abortedTool = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(error: )?(tool execution aborted|(task )?cancelled|aborted)`)
+	})
 	// A refusal that comes with feedback does not stop it.
-	refusedTool = regexp.MustCompile(`The user (rejected permission to use this specific tool call\.|dismissed this question)`)
+	refusedTool = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`The user (rejected permission to use this specific tool call\.|dismissed this question)`)
+	})
 )
 
 // turnOf tells a session's state from its last message and its last call, which may be the same.
@@ -52,7 +57,7 @@ func (e entry) turnState() (state model.TurnState, reason string) {
 			}
 		}
 		return model.TurnWorking, ""
-	case slices.ContainsFunc(e.parts, func(p part) bool { return refusedTool.MatchString(p.State.Error) }):
+	case slices.ContainsFunc(e.parts, func(p part) bool { return refusedTool().MatchString(p.State.Error) }):
 		return model.TurnInterrupted, ""
 	case e.Finish == "tool-calls", slices.ContainsFunc(e.parts, part.isUnansweredTool):
 		return model.TurnWorking, ""

@@ -26,6 +26,8 @@ var suites = []suite{
 	{"overhead", []rig.Harness{rig.Claude}, overhead},
 	{"servers", []rig.Harness{rig.OpenCode}, servers},
 	{"index", nil, index},
+	{"panes", nil, panes},
+	{"hook", nil, hookCall},
 }
 
 func main() {

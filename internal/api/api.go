@@ -4,7 +4,6 @@ package api
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"reflect"
 
@@ -14,6 +13,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/ingest"
 	"covey/internal/model"
+	"covey/internal/monitor"
 	"covey/internal/pool"
 	"covey/internal/store"
 )
@@ -25,11 +25,13 @@ type Server struct {
 	Store     *store.Store
 	Pool      *pool.Pool
 	Index     *ingest.Index
+	Monitor   *monitor.Monitor
 	Harnesses []harness.Harness
 	// Env stands in for that of a client which does not say where it is.
 	Env  model.Env
 	Info model.DaemonInfo
-	Log  *slog.Logger
+	// Learn takes note of where a client has its folders and its tmux server.
+	Learn func(context.Context, model.Env)
 	// Stop makes the daemon stop. It does not wait.
 	Stop func()
 	// Streams ends when the event streams are to end.
@@ -52,6 +54,7 @@ func (s *Server) Handler() http.Handler {
 	s.reportRoutes(api)
 	s.settingsRoutes(api)
 	s.historyRoutes(api)
+	s.liveRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return s.withCaller(mux)
@@ -69,8 +72,11 @@ type response[T any] struct{ Body T }
 type none struct{}
 
 // route registers a handler that returns its response's body, and errors of the model.
-func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
+func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error), options ...func(*huma.Operation)) {
 	operation := huma.Operation{Method: method, Path: prefix + path, OperationID: id, Summary: summary, MaxBodyBytes: model.MaxRequestSize}
+	for _, option := range options {
+		option(&operation)
+	}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*response[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {

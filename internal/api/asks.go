@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/proc"
 )
 
 func (s *Server) askRoutes(api huma.API) {
@@ -34,8 +35,20 @@ type answerInput struct {
 }
 
 func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, error) {
+	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.Contains(ctx, proc.Ancestors(pid)) {
+		return model.Ask{}, model.Refused("an agent may not answer asks: they are for a person").WithFix("Answer from a shell of your own.")
+	}
 	ask, err := s.Store.FindAsk(ctx, in.Ref)
-	if err == nil {
+	if err != nil {
+		return ask, err
+	}
+	run, err := s.Store.Run(ctx, ask.RunID)
+	switch {
+	case err != nil:
+		return ask, ask.Stale()
+	case run.IsWatched():
+		err = s.Monitor.Answer(ctx, ask, in.Body)
+	default:
 		err = s.Pool.Answer(ctx, ask, in.Body)
 	}
 	ask.State = model.AskAnswered

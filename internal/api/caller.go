@@ -43,9 +43,7 @@ func (s *Server) withCaller(next http.Handler) http.Handler {
 			for name := range place {
 				c.env = append(c.env, name+"="+place.Get(name))
 			}
-			if err := s.Index.Learn(r.Context(), c.env.Without("PWD", model.RunVariable)); err != nil {
-				s.Log.Warn("a client's folders will be forgotten at a restart", "error", err)
-			}
+			s.Learn(r.Context(), c.env)
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 	})

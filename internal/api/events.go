@@ -40,9 +40,8 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		return nil, newError(err)
 	}
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := s.untilStreamsEnd(ctx)
 		defer cancel()
-		defer context.AfterFunc(s.Streams, cancel)()
 
 		_, w := humago.Unwrap(stream)
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -52,6 +51,16 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 			_ = s.Store.Follow(ctx, max(in.After, in.LastID), tree, send) // however it ends, the reader resumes
 		}
 	}}, nil
+}
+
+// untilStreamsEnd returns a context for a request that would otherwise hold up the daemon's stop.
+func (s *Server) untilStreamsEnd(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.Streams, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 func writeEvents(w http.ResponseWriter, events []model.Event) error {

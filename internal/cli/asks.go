@@ -20,11 +20,11 @@ func (a *App) asksCommand() *cobra.Command {
 		Short: "List what waits for a person",
 		Args:  takes(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
-			asks, err := c.Asks(ctx)
+			runs, err := liveRuns(ctx, c, model.RunQuery{})
 			if err != nil {
 				return err
 			}
-			runs, err := c.Runs(ctx, model.RunQuery{})
+			asks, err := c.Asks(ctx)
 			if err != nil {
 				return err
 			}
@@ -47,8 +47,9 @@ func (a *App) printAsks(asks []model.Ask, live []model.Run) {
 		}
 		run := runs[ask.RunID]
 		a.out.print(view.Cut(view.Join(view.Loud.Line(string(ask.Kind)+" "+ask.Tool), text.Age(time.Since(ask.CreatedAt)),
-			view.Project(run), model.ShortID(ask.RunID)+" "+view.Plain.Line(run.Title)), a.out.width))
-		for _, line := range view.AskText(ask, max(a.out.width-2, 0)) {
+			view.Project(run), model.ShortID(ask.RunID)+" "+view.Plain.Line(run.Name())), a.out.width))
+		width := max(a.out.width-2, 0)
+		for _, line := range append(view.AskText(ask, width), view.Choices(ask, width)...) {
 			a.out.print("  " + line)
 		}
 		a.out.print("  " + view.Faint.Paint(view.AnswerHint(ask)))
@@ -61,12 +62,16 @@ func (a *App) answerCommand() *cobra.Command {
 		Short: "Answer an ask",
 		Long: `Answer an ask, named by its id or by a run that has just one.
 "allow" approves that one call. "deny" may be followed by what to tell the model.
-A question takes an option's number or your own text: one argument for each question.`,
+A question takes an option's number or your own text: one argument for each question.
+A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".`,
 		Example: `  covey answer 9c1e allow
   covey answer 9c1e deny "Use the staging database"
   covey answer 77b0 2`,
 		Args: takes(2, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			if err := c.Look(ctx); err != nil {
+				return err
+			}
 			ask, err := c.Ask(ctx, args[0])
 			if err != nil {
 				return err
@@ -78,13 +83,18 @@ A question takes an option's number or your own text: one argument for each ques
 			if err != nil {
 				return err
 			}
-			return a.report(ask, func() { a.out.print(view.Plain.Line(answer.String() + ": " + ask.Summary)) })
+			return a.report(ask, func() { a.out.print(view.Plain.Line(ask.Describe(answer) + ": " + ask.Summary)) })
 		}),
 	}
 }
 
 func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
+	number, _ := strconv.Atoi(words[0]) // any other word is zero
 	switch {
+	case ask.Kind == model.AskError && words[0] == "dismiss":
+		return model.Answer{}, nil
+	case ask.Kind != model.AskQuestion && len(words) == 1 && number > 0:
+		return model.Answer{Action: number}, nil
 	case words[0] == "deny":
 		return model.Answer{Message: strings.Join(words[1:], " ")}, nil
 	case ask.Kind != model.AskQuestion && len(words) == 1 && words[0] == "allow":
@@ -92,7 +102,7 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 	case ask.Kind != model.AskQuestion || words[0] == "allow":
 		return model.Answer{}, model.Invalid("%q does not answer a %s", strings.Join(words, " "), ask.Kind).
 			WithFix("Usage: %s", view.AnswerHint(ask))
-	case len(ask.Questions) == 1:
+	case len(ask.Questions) <= 1:
 		words = []string{strings.Join(words, " ")}
 	}
 	for i := range min(len(words), len(ask.Questions)) {

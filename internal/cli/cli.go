@@ -17,8 +17,10 @@ import (
 	"covey/internal/client"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/notify"
 	"covey/internal/statedir"
 	"covey/internal/text"
+	"covey/internal/tmux"
 	"covey/internal/version"
 	"covey/internal/view"
 )
@@ -83,7 +85,7 @@ func (a *App) rootCommand() *cobra.Command {
 		Version:       version.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return a.ps(cmd.Context(), model.RunQuery{}) },
+		RunE:          a.connected(func(ctx context.Context, c *client.Client, _ []string) error { return a.ps(ctx, c, model.RunQuery{}) }),
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, group := range []struct {
@@ -91,8 +93,9 @@ func (a *App) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand()}},
-		{"Watch", []*cobra.Command{a.psCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.usageCommand(), a.auditCommand()}},
-		{"Set up", []*cobra.Command{a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand()}},
+		{"Watch", []*cobra.Command{a.psCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
+		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand()}},
+		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
@@ -119,26 +122,31 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// placeVariables names the variables that locate settings, the harnesses' folders and the tmux server.
+func (a *App) placeVariables() []string {
+	return append(harness.FolderVariables(a.Harnesses("")), tmux.Variables...)
+}
+
 // client returns a client, whether or not a daemon is running.
-func (a *App) client() (*client.Client, statedir.Dir, error) {
+func (a *App) client() (*client.Client, error) {
 	dir, err := statedir.Find(a.Env)
 	if err != nil {
-		return nil, dir, err
+		return nil, err
 	}
-	place := a.Env.Only(append(harness.FolderVariables(a.Harnesses(dir)), model.RunVariable)...)
+	place := a.Env.Only(append(a.placeVariables(), model.RunVariable)...)
 	if cwd, err := os.Getwd(); err == nil {
 		place = place.With("PWD", cwd)
 	}
-	return client.New(dir, place), dir, nil
+	return client.New(dir, place), nil
 }
 
 // connect returns a client, and starts the daemon if it must.
 func (a *App) connect(ctx context.Context) (*client.Client, error) {
-	c, dir, err := a.client()
+	c, err := a.client()
 	if err != nil {
 		return nil, err
 	}
-	started, err := c.Launch(ctx, a.Env.Only(append(harness.FolderVariables(a.Harnesses(dir)), "PATH", "LANG", "TMPDIR")...))
+	started, err := c.Launch(ctx, a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...))
 	if started {
 		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
 	}

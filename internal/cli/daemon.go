@@ -46,7 +46,7 @@ func (a *App) daemonRun(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {
-	c, _, err := a.client()
+	c, err := a.client()
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *App) daemonStop(cmd *cobra.Command, force bool) error {
-	c, _, err := a.client()
+	c, err := a.client()
 	if err != nil {
 		return err
 	}

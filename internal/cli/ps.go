@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"covey/internal/client"
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/text"
@@ -18,6 +20,7 @@ import (
 
 func (a *App) psCommand() *cobra.Command {
 	var query model.RunQuery
+	var summary bool
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "List live runs as trees",
@@ -25,10 +28,16 @@ func (a *App) psCommand() *cobra.Command {
 		Example: `  covey ps --all --project . --title migration
   covey ps --status failed,blocked`,
 		Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.ps(cmd.Context(), query) },
+		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+			if summary {
+				return a.summary(ctx, c, query)
+			}
+			return a.ps(ctx, c, query)
+		}),
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
 	cmd.Flags().VarP(parsed[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
+	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
 	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().Var(parsed[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
@@ -64,17 +73,13 @@ func parseStatuses(arg string) (statuses []model.Status, err error) {
 	return statuses, nil
 }
 
-func (a *App) ps(ctx context.Context, query model.RunQuery) error {
-	c, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
+func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) error {
 	if query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended); query.All {
 		if err := a.sync(ctx, c); err != nil {
 			return err
 		}
 	}
-	runs, err := c.Runs(ctx, query)
+	runs, err := liveRuns(ctx, c, query)
 	if err != nil {
 		return err
 	}
@@ -87,6 +92,35 @@ func (a *App) ps(ctx context.Context, query model.RunQuery) error {
 		default:
 			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
 		}
+	})
+}
+
+// liveRuns lists runs after a fresh look at what is alive.
+func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]model.Run, error) {
+	if err := c.Look(ctx); err != nil {
+		return nil, err
+	}
+	return c.Runs(ctx, query)
+}
+
+// summary counts the live trees by status, and adds today's cost.
+func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuery) error {
+	runs, err := liveRuns(ctx, c, query)
+	if err != nil {
+		return err
+	}
+	today, err := c.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(time.Now())})
+	if err != nil {
+		return err
+	}
+	count := model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0}
+	for _, run := range runs {
+		if run.ParentID == "" {
+			count[run.Status]++
+		}
+	}
+	return a.report(map[string]any{"trees": count, "today": today.Total}, func() {
+		a.out.print(view.Join(cmp.Or(view.Counts(count), "no agents"), text.Cost(today.Total)+" today"))
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ func (a *App) showCommand() *cobra.Command {
 		Args:  takes(1, 1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := a.sync(ctx, c); err != nil {
+				return err
+			}
+			if err := c.Look(ctx); err != nil {
 				return err
 			}
 			t, err := fetchTrace(ctx, c, args[0], full)
@@ -156,6 +160,9 @@ func (a *App) printFacts(run model.RunDetail) {
 		}
 	}
 	fact("status", view.Join(view.Status(run.Status), view.Doing(run.Run)))
+	if run.PID != 0 {
+		fact("live", view.Join("process "+strconv.Itoa(run.PID), view.Plain.Line(run.Pane.Target), "evidence: "+run.Evidence))
+	}
 	fact("agent", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)))
 	fact("directory", view.Plain.Line(run.Cwd))
 	fact("session", view.Plain.Line(run.SessionID))

@@ -51,6 +51,12 @@ func (c *Client) Sync(ctx context.Context) error {
 	return err
 }
 
+// Look waits until the store covers what is alive now.
+func (c *Client) Look(ctx context.Context) error {
+	_, err := call[struct{}](ctx, c, post(nil, "live", "look"))
+	return err
+}
+
 // IndexProgress says how far the reading of history has come.
 func (c *Client) IndexProgress(ctx context.Context) (model.IndexProgress, error) {
 	return call[model.IndexProgress](ctx, c, get("index"))

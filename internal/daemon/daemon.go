@@ -14,8 +14,11 @@ import (
 	"covey/internal/api"
 	"covey/internal/config"
 	"covey/internal/harness"
+	"covey/internal/hook"
 	"covey/internal/ingest"
 	"covey/internal/model"
+	"covey/internal/monitor"
+	"covey/internal/notify"
 	"covey/internal/pool"
 	"covey/internal/price"
 	"covey/internal/statedir"
@@ -58,14 +61,15 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		}
 	}
 
-	index, err := ingest.Start(ctx, s, d.Harnesses, d.Log)
-	if err != nil {
-		return err
-	}
+	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
 	defer closing(&err, index.Close)
-	if err := index.Learn(ctx, d.Env.Only(harness.FolderVariables(d.Harnesses)...)); err != nil {
+	places := &places{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
+	if err := places.load(ctx); err != nil {
 		return err
 	}
+	places.learn(ctx, d.Env)
+	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, Places: places.all, Sync: index.Sync, Log: d.Log})
+	defer closing(&err, watcher.Close)
 
 	listener, err := d.listen()
 	if err != nil {
@@ -80,7 +84,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	defer stop(nil)
 	streams, endStreams := context.WithCancel(context.Background())
 	routes := &api.Server{
-		Store: s, Pool: workers, Index: index, Log: d.Log, Harnesses: d.Harnesses, Env: d.Env, Streams: streams,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Learn: places.learn, Harnesses: d.Harnesses, Env: d.Env, Streams: streams,
 		Info: model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()},
 		Stop: func() { stop(errors.New("a client asked for it")) },
 	}
@@ -88,6 +92,17 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		Handler: routes.Handler(), ConnContext: api.ConnContext, ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
+	hook.Drain(d.Dir, func(harnessName string, e model.HookEvent) {
+		e.Waits = false                          // that hook is long gone
+		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
+	})
+	// Last, so that what the others found at their start is history.
+	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)
+	if err != nil {
+		endStreams()
+		return errors.Join(err, workers.Close(), listener.Close())
+	}
+	defer closing(&err, notifier.Close)
 	go func() { stop(server.Serve(listener)) }()
 	d.Log.Info("started", "version", build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())
 

@@ -20,7 +20,7 @@ func BenchmarkFirstIndex(b *testing.B) {
 	for b.Loop() {
 		m := &machine{t: b, home: b.TempDir()}
 		m.start()
-		m.check(m.index.Learn(b.Context(), model.Env{"HOME=" + source}))
+		m.index.Follow(model.Env{"HOME=" + source})
 		m.check(m.index.Sync(b.Context()))
 		m.stop()
 		m.check(os.RemoveAll(m.home))

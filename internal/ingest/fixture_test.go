@@ -31,7 +31,6 @@ func newMachine(t *testing.T) *machine {
 	m := &machine{t: t, home: t.TempDir()}
 	m.start()
 	t.Cleanup(m.stop)
-	m.check(m.index.Learn(t.Context(), model.Env{"HOME=" + m.home}))
 	return m
 }
 
@@ -47,8 +46,8 @@ func (m *machine) start() {
 	m.store, err = store.Open(m.t.Context(), filepath.Join(m.home, "covey.db"), price.New(nil))
 	m.check(err)
 	harnesses := []harness.Harness{claude.New(), opencode.New(m.t.TempDir()), codex.New()}
-	m.index, err = ingest.Start(m.t.Context(), m.store, harnesses, slog.New(slog.DiscardHandler))
-	m.check(err)
+	m.index = ingest.Start(m.t.Context(), m.store, harnesses, slog.New(slog.DiscardHandler))
+	m.index.Follow(model.Env{"HOME=" + m.home})
 }
 
 func (m *machine) stop() { m.check(errors.Join(m.index.Close(), m.store.Close())) }

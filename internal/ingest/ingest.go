@@ -8,6 +8,7 @@ package ingest
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,8 +58,8 @@ type folder struct {
 	historian harness.Historian
 }
 
-// Start starts following the folders of all places that the store knows. The caller must Close the index.
-func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) (*Index, error) {
+// Start starts an index that follows nothing yet. The caller must Close it.
+func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) *Index {
 	x := &Index{
 		store: s, log: log, wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 		changed: map[string]bool{}, stamps: map[string]int64{}, backlog: map[string]job{},
@@ -68,17 +69,10 @@ func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log
 			x.historians = append(x.historians, historian)
 		}
 	}
-	places, err := s.Places(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, place := range places {
-		x.addFolders(place)
-	}
 	ctx, x.stop = context.WithCancel(context.WithoutCancel(ctx))
 	x.watcher = startWatcher(log, x.noticeFile, x.noticeAll)
 	go x.run(ctx)
-	return x, nil
+	return x
 }
 
 // Close stops the index. What it has read is stored.
@@ -88,15 +82,9 @@ func (x *Index) Close() error {
 	return x.watcher.close()
 }
 
-// Learn adds the folders that a client's variables locate, now and after a restart.
-func (x *Index) Learn(ctx context.Context, place model.Env) error {
-	if !x.addFolders(place) {
-		return nil
-	}
-	return x.store.Write(ctx, func(tx *store.Tx) { tx.AddPlace(place) })
-}
-
-func (x *Index) addFolders(place model.Env) (added bool) {
+// Follow adds the folders that a place's variables locate.
+func (x *Index) Follow(place model.Env) {
+	added := false
 	for _, historian := range x.historians {
 		for _, f := range historian.HistoryFolders(place) {
 			isSame := func(known folder) bool { return known.Path == f.Path && known.historian == historian }
@@ -110,7 +98,6 @@ func (x *Index) addFolders(place model.Env) (added bool) {
 	if added {
 		x.noticeAll()
 	}
-	return added
 }
 
 // Sync returns when the store covers all that was on disk when it was called.
@@ -121,7 +108,7 @@ func (x *Index) Sync(ctx context.Context) error {
 	case err := <-synced:
 		return err
 	case <-x.stopped:
-		return model.Conflict("the daemon is stopping").WithFix("Run the command again.")
+		return model.ErrStopping()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -183,9 +170,13 @@ func (x *Index) catchUp(ctx context.Context, sweeps *time.Timer) (err error) {
 	var waiting []chan<- error
 	defer func() {
 		x.total.Store(0)
-		x.done.Store(0)
+		read := x.done.Swap(0)
 		for _, waiter := range waiting {
 			waiter <- err
+		}
+		if read > largestRound/4 && err == nil {
+			err = x.store.Settle(ctx)
+			debug.FreeOSMemory()
 		}
 	}()
 	for size := int64(firstRound); ; size = min(size*4, largestRound) {

@@ -23,9 +23,9 @@ import (
 const (
 	mostReaders = 4
 	// readAhead is the number of chunks that may wait for the store.
-	readAhead = 256
+	readAhead = 128
 	// commitWeight is the number of calls and steps after which a transaction ends.
-	commitWeight = 60_000
+	commitWeight = 40_000
 	// mostReasons bounds the sorts of skipped entry that are kept of a source.
 	mostReasons = 20
 )
@@ -144,7 +144,9 @@ func advance(source *store.Source, chunk harness.Chunk) {
 		if index() < 0 {
 			source.Skips = append(source.Skips, model.Skipped{Reason: skip.Reason, First: skip.Where})
 		}
-		source.Skips[index()].Count++
+		if known := &source.Skips[index()]; known.Count == 0 || known.First != skip.Where { // a database's row can be read again
+			known.Count++
+		}
 	}
 }
 

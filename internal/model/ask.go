@@ -57,11 +57,15 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 	switch {
 	case a.State != AskOpen:
 		return answer, a.Stale()
+	case answer.Action < 0 || answer.Action > len(a.Actions):
+		return answer, Invalid("ask %s has no choice %d", ShortID(a.ID), answer.Action).WithFix(`"covey asks" lists its choices.`)
+	case answer.Action > 0:
+		return Answer{Action: answer.Action}, nil
 	case !answer.Allow:
 		return Answer{Message: cmp.Or(answer.Message, "The user declined. Go on without it, and say what you left undone.")}, nil
 	case a.Kind != AskQuestion && len(answer.Replies) > 0:
 		return answer, Invalid("ask %s is not a question", ShortID(a.ID)).WithFix("Answer allow or deny.")
-	case a.Kind == AskQuestion && (len(answer.Replies) != len(a.Questions) || slices.ContainsFunc(answer.Replies, isBlank)):
+	case a.Kind == AskQuestion && (len(answer.Replies) != max(len(a.Questions), 1) || slices.ContainsFunc(answer.Replies, isBlank)):
 		return answer, Invalid("ask %s needs one reply for each question, and has %d of them", ShortID(a.ID), len(a.Questions)).
 			WithFix("Give an option's number or your own text for each, or deny.")
 	}
@@ -83,18 +87,24 @@ type Option struct {
 // Answer settles an ask.
 type Answer struct {
 	// Allow approves this one call, or says that Replies answer the questions.
-	Allow   bool     `json:"allow"`
+	Allow   bool     `json:"allow" required:"false"`
 	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
 	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
 }
 
-func (a Answer) String() string {
+// Describe says what an accepted answer does.
+func (a Ask) Describe(answer Answer) string {
 	switch {
-	case !a.Allow:
+	case a.Kind == AskError:
+		return "dismissed"
+	case answer.Action > 0:
+		choice := a.Actions[answer.Action-1]
+		return `chose "` + choice.Label + `" (` + string(choice.Risk) + " risk)"
+	case !answer.Allow:
 		return "denied"
-	case len(a.Replies) > 0:
-		return `answered "` + strings.Join(a.Replies, `", "`) + `"`
+	case len(answer.Replies) > 0:
+		return `answered "` + strings.Join(answer.Replies, `", "`) + `"`
 	}
 	return "allowed"
 }

@@ -55,3 +55,6 @@ func AsError(err error) *Error {
 	}
 	return &Error{Code: CodeInternal, Message: err.Error()}
 }
+
+// ErrStopping is the error for a request that comes as the daemon stops.
+func ErrStopping() *Error { return Conflict("the daemon is stopping").WithFix("Run the command again.") }

@@ -61,5 +61,5 @@ func (t Turn) Ending() (status Status, reason string) {
 // Conclude ends a watched run as its transcript leaves it.
 func (r *Run) Conclude() {
 	r.Status, r.Reason = r.Turn.Ending()
-	r.EndedAt, r.Activity = new(r.UpdatedAt), ""
+	r.EndedAt, r.Activity, r.Evidence, r.PID, r.Pane = new(r.UpdatedAt), "", "", 0, Pane{}
 }

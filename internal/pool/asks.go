@@ -75,7 +75,7 @@ func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
 func (p *Pool) reply(w *worker, to openAsk, answer model.Answer, by string) {
 	select {
 	case w.commands <- harness.Command{Reply: &harness.Reply{AskID: to.driverID, Answer: answer}}:
-		p.audit(model.ActionAnswer, w.run.ID, fmt.Sprintf("%s by %s: %s", answer, by, to.Summary))
+		p.audit(model.ActionAnswer, w.run.ID, fmt.Sprintf("%s by %s: %s", to.Describe(answer), by, to.Summary))
 	default:
 		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without reading the answers" }})
 	}

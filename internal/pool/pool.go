@@ -74,10 +74,6 @@ func (p *Pool) Close() error {
 	return p.journal.close()
 }
 
-func errClosed() error {
-	return model.Conflict("the daemon is stopping").WithFix("Run the command again.")
-}
-
 // Cancel stops a worker, or all workers of a batch, and returns when they are
 // gone. A run that has ended stays as it is.
 func (p *Pool) Cancel(ctx context.Context, runID, reason string) error {

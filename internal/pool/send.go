@@ -120,7 +120,7 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return errClosed()
+		return model.ErrStopping()
 	}
 	p.maxProcesses = settings.MaxProcesses
 	return p.tell(w, req)

@@ -64,7 +64,7 @@ func (p *Pool) Start(ctx context.Context, req model.StartRequest, settings *conf
 	}
 	if p.closed {
 		p.stopTree(t, cancelled("the daemon was stopped"))
-		return "", errClosed()
+		return "", model.ErrStopping()
 	}
 	p.dispatch()
 	return t.run.ID, nil

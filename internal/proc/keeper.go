@@ -26,10 +26,13 @@ const (
 	cannotRun = 127
 )
 
+// IsKeeper reports whether a command line is a keeper's.
+func IsKeeper(argv []string) bool { return len(argv) > 0 && argv[0] == keeperName }
+
 // KeepIfAsked turns this process into a keeper, and never returns, if Start
 // started it as one. Call it first in main, and in TestMain.
 func KeepIfAsked() {
-	if os.Args[0] != keeperName {
+	if !IsKeeper(os.Args) {
 		return
 	}
 	status, err := keep()

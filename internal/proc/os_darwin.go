@@ -75,7 +75,7 @@ func infoOf(info *unix.KinfoProc) (Info, bool) {
 	started := info.Proc.P_starttime.Nano()
 	e := Info{
 		PID: int(info.Proc.P_pid), Parent: int(info.Eproc.Ppid), Started: time.Unix(0, started), StartToken: strconv.FormatInt(started, 10),
-		Terminal: max(int(info.Eproc.Tdev), 0), Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
+		Name: unix.ByteSliceToString(info.Proc.P_comm[:]), Terminal: max(int(info.Eproc.Tdev), 0), Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
 	}
 	return e, e.PID != 0 && info.Proc.P_stat != zombie
 }

@@ -69,7 +69,8 @@ func Lookup(pid int) (Info, bool) {
 	}
 	const tick = 10 * time.Millisecond
 	return Info{
-		PID: pid, Parent: number(parent), Started: bootTime().Add(time.Duration(number(started)) * tick), StartToken: fields[started],
+		Name: stat[strings.IndexByte(stat, '(')+1 : strings.LastIndexByte(stat, ')')],
+		PID:  pid, Parent: number(parent), Started: bootTime().Add(time.Duration(number(started)) * tick), StartToken: fields[started],
 		Terminal: number(terminal), Foreground: fields[group] == fields[foreground],
 	}, true
 }

@@ -9,7 +9,9 @@ import (
 // Info is one live process.
 type Info struct {
 	PID, Parent int
-	Started     time.Time
+	// Name is the start of its program's name.
+	Name    string
+	Started time.Time
 	// StartToken is the start time as the system gives it, which tells the process from a later one with its pid.
 	StartToken string
 	// Terminal identifies the process's terminal, and is zero without one.
@@ -62,4 +64,21 @@ func killAll(pick func(Table) []Info) {
 			return
 		}
 	}
+}
+
+// Roots returns the processes whose parent is not in the table, in order of pid.
+func (t Table) Roots() (roots []Info) {
+	listed := map[int]bool{}
+	for _, children := range t {
+		for _, child := range children {
+			listed[child.PID] = true
+		}
+	}
+	for parent, children := range t {
+		if !listed[parent] {
+			roots = append(roots, children...)
+		}
+	}
+	slices.SortFunc(roots, func(a, b Info) int { return a.PID - b.PID })
+	return roots
 }

@@ -17,13 +17,16 @@ func (s *Store) Seq(ctx context.Context) (seq int64, err error) {
 	return seq, err
 }
 
+// Changed returns a channel that is closed at the next change.
+func (s *Store) Changed() <-chan struct{} { return *s.changed.Load() }
+
 // Follow calls send with every run and ask that changes after a sequence
 // number, in order, until send fails or all that was stored before ctx ended
 // is sent. With a tree, it covers only that run and its descendants. A slow
 // send holds up nothing else.
 func (s *Store) Follow(ctx context.Context, after int64, tree string, send func([]model.Event) error) error {
 	for {
-		changed, over := *s.changed.Load(), ctx.Err()
+		changed, over := s.Changed(), ctx.Err()
 		events, err := s.eventsAfter(context.WithoutCancel(ctx), after, tree)
 		if err != nil {
 			return err
@@ -61,6 +64,12 @@ func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]mo
 	err := s.view(ctx, func(q querier) error {
 		err := each(ctx, q, append(runFields(&run), &seq), func() { events = append(events, model.Event{Seq: seq, Run: new(run)}) },
 			query(runColumns, "runs", "id"), tree, after, eventPage)
+		if err != nil {
+			return err
+		}
+		var removed string
+		err = each(ctx, q, []any{&removed, &seq}, func() { events = append(events, model.Event{Seq: seq, Removed: removed}) },
+			`SELECT id, seq FROM removed_runs WHERE seq > ?2 AND ?2 > 0 AND ?1 IN ('', id) ORDER BY seq LIMIT ?3`, tree, after, eventPage)
 		if err != nil {
 			return err
 		}

@@ -66,15 +66,16 @@ func callKey(id string) int64 {
 func (tx *Tx) AddCall(runID string, call model.Call) {
 	key := callKey(call.ID)
 	tx.addCallStep(runID, strconv.FormatUint(uint64(key), 36), &call)
-	tx.calls = append(tx.calls, claim{key, entry{runID, call}})
+	tx.calls = append(tx.calls, &claim{key, entry{runID, call}})
 }
 
 // writeCalls merges the reports of calls into the ledger. It comes after all changes to runs, on which owners depend.
 func (tx *Tx) writeCalls() {
 	tx.dropCopies()
-	slices.SortFunc(tx.calls, func(a, b claim) int { return cmp.Compare(a.key, b.key) })
+	slices.SortFunc(tx.calls, func(a, b *claim) int { return cmp.Compare(a.key, b.key) })
 	stored := tx.storedCalls()
-	var rows, contested []any
+	var contested []any
+	rows := make([]any, 0, 4*len(tx.calls))
 	for claims := tx.calls; len(claims) > 0; {
 		key := claims[0].key
 		before, known := stored[key]
@@ -149,7 +150,7 @@ func (tx *Tx) compareOwners(a, b entry) (order int, isFinal bool) {
 // reopenClaims has the owners of a run's contested calls decided again.
 func (tx *Tx) reopenClaims(runID string) {
 	c := claim{entry: entry{Call: model.Call{Partial: true}}} // it adds nothing to a call
-	tx.each([]any{&c.runID, &c.key, &c.Copy}, func() { tx.calls = append(tx.calls, c) },
+	tx.each([]any{&c.runID, &c.key, &c.Copy}, func() { tx.calls = append(tx.calls, new(c)) },
 		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key) WHERE key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
 }
 
@@ -168,7 +169,7 @@ func (tx *Tx) dropCopies() {
 		}
 		dropped[key] = true
 	}
-	tx.calls = slices.DeleteFunc(tx.calls, func(c claim) bool {
+	tx.calls = slices.DeleteFunc(tx.calls, func(c *claim) bool {
 		return c.Copy && (dropped[c.key] || c.Likeness != "" && tx.get(only(new(int64)), `SELECT key FROM likenesses WHERE key = ?`, c.key))
 	})
 }

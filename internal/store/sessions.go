@@ -19,16 +19,20 @@ type binding struct {
 	stored        bool
 }
 
-// binding returns the run that a session belongs to: its worker, or else a
-// watched run whose id follows from the session, and so is the same in every store.
+// WatchedID returns the id of a session's run, unless that is a worker. It is the same in every store.
+func WatchedID(harnessName, key string) string {
+	sum := sha256.Sum256([]byte(harnessName + ":" + key))
+	return hex.EncodeToString(sum[:8])
+}
+
+// binding returns the run that a session belongs to: its worker, or else a watched run.
 func (tx *Tx) binding(harnessName, key string) *binding {
 	b := tx.sessions[sessionKey{harnessName, key}]
 	if b == nil {
 		b = new(binding)
 		b.stored = tx.get([]any{&b.runID, &b.source}, `SELECT run_id, source FROM sessions WHERE key = ? AND harness = ?`, key, harnessName)
 		if !b.stored {
-			sum := sha256.Sum256([]byte(harnessName + ":" + key))
-			b.runID = hex.EncodeToString(sum[:8])
+			b.runID = WatchedID(harnessName, key)
 			if _, known := tx.seen[b.runID]; !known {
 				tx.seen[b.runID] = nil // no run is without its session
 			}
@@ -56,6 +60,8 @@ func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 // only its calls and steps. The outcome does not depend on the order of sessions and links.
 func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session) {
 	run := tx.sessionRun(harnessName, s.Ref, source)
+	const callSize, stepSize = 72, 200 // about
+	tx.pages[run.ID] = slices.Grow(tx.pages[run.ID], callSize*len(s.Calls)+stepSize*len(s.Steps))
 	for i := range s.Calls {
 		tx.AddCall(run.ID, s.Calls[i])
 	}
@@ -69,10 +75,10 @@ func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session
 	describe(run, s, project)
 	if s.Parent.Key != "" {
 		tx.hang(harnessName, run, s)
-		var link harness.Link
-		if tx.get([]any{jsonColumn{&link}}, selectLink, run.ID) {
-			applyLink(run, link)
-		}
+	}
+	var link harness.Link
+	if tx.get([]any{jsonColumn{&link}}, selectLink, run.ID) {
+		applyLink(run, link)
 	}
 	conclude(run)
 }
@@ -157,7 +163,7 @@ func (tx *Tx) PutLink(harnessName string, link harness.Link) {
 	var old harness.Link
 	tx.get([]any{jsonColumn{&old}}, selectLink, id)
 	link = harness.Link{
-		ParentStep: cmp.Or(old.ParentStep, link.ParentStep), Agent: cmp.Or(old.Agent, link.Agent), Title: cmp.Or(old.Title, link.Title),
+		ParentStep: cmp.Or(old.ParentStep, link.ParentStep), Agent: cmp.Or(old.Agent, link.Agent), Title: cmp.Or(link.Title, old.Title),
 		Turn: old.Turn.Latest(link.Turn),
 	}
 	if link == old {

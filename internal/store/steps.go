@@ -25,7 +25,7 @@ func (tx *Tx) addCallStep(runID, id string, call *model.Call) {
 
 func (tx *Tx) writePages() {
 	for runID, page := range tx.pages {
-		if tx.run(runID) != nil {
+		if len(page) > 0 && tx.run(runID) != nil {
 			tx.exec(`INSERT INTO step_pages (run_id, steps) VALUES (?, ?)`, runID, page)
 		}
 	}

@@ -25,7 +25,7 @@ type Tx struct {
 	seq int64
 	// These are written once, at the end, however often they change.
 	runs  map[string]*model.Run
-	calls []claim
+	calls []*claim
 	pages map[string][]byte
 	spend map[spendKey]model.Usage
 	// seen holds the runs that were read, and nil for those that do not exist.

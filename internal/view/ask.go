@@ -47,6 +47,21 @@ func questionText(question model.Question, width int) []string {
 	return lines
 }
 
+// Choices lists the choices of a dialog that is not a question, by number.
+func Choices(ask model.Ask, width int) (lines []string) {
+	if ask.Kind == model.AskQuestion {
+		return nil
+	}
+	for i, choice := range ask.Actions {
+		risk := ""
+		if choice.Risk == model.RiskHigh {
+			risk = Red.Paint("high risk: ")
+		}
+		lines = append(lines, Cut(Key(strconv.Itoa(i+1), risk+Plain.Line(choice.Label)), width))
+	}
+	return lines
+}
+
 // Key shows a key and what it does.
 func Key(key, does string) string { return Bold.Paint(key) + " " + does }
 
@@ -136,8 +151,13 @@ func (f *AskForm) View(width, height int) []string {
 // AnswerHint says how to answer an ask from a shell.
 func AnswerHint(ask model.Ask) string {
 	command := "covey answer " + model.ShortID(ask.ID)
-	if ask.Kind == model.AskQuestion {
+	switch {
+	case ask.Kind == model.AskError:
+		return command + " dismiss"
+	case ask.Kind == model.AskQuestion:
 		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
+	case len(ask.Actions) > 0:
+		return command + " allow|deny|NUMBER"
 	}
 	return command + " allow|deny"
 }

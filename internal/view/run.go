@@ -110,8 +110,15 @@ func Tally(runs []model.Run) string {
 	for _, run := range runs {
 		count[run.Status]++
 	}
+	return Counts(count)
+}
+
+// Counts spells out a tally, with what needs a person first.
+func Counts(count model.Tally) string {
 	var parts []string
-	for _, status := range model.Statuses {
+	for _, status := range []model.Status{
+		model.StatusBlocked, model.StatusRunning, model.StatusPending, model.StatusIdle, model.StatusCompleted, model.StatusFailed, model.StatusCancelled,
+	} {
 		if count[status] > 0 {
 			parts = append(parts, looks[status].style.Paint(fmt.Sprintf("%d %s", count[status], status)))
 		}

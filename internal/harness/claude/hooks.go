@@ -83,6 +83,8 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 	case "SubagentStop":
 		// A teammate stops after each turn, and wakes again. Its type is its name.
 		e.Ended = in.AgentID != "" && !strings.HasPrefix(in.AgentID, "a"+in.AgentType+"-")
+	case "PreToolUse":
+		e.BeforeAsk = true
 	case "SessionEnd":
 		e.Ended = true
 	case "TeammateIdle", "TaskCreated", "TaskCompleted":

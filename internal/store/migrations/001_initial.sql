@@ -27,6 +27,9 @@ CREATE TABLE runs (
     warnings   TEXT, -- JSON
     turn       TEXT, -- JSON
     parent_step_id TEXT NOT NULL,
+    evidence   TEXT NOT NULL,
+    pid        INTEGER NOT NULL,
+    pane       TEXT, -- JSON
     usage      BLOB NOT NULL, -- the sum of the run's spend
     tree_usage BLOB NOT NULL,
     seq        INTEGER NOT NULL, -- of the last change
@@ -35,6 +38,12 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_parent ON runs (parent_id);
 CREATE INDEX runs_by_seq ON runs (seq);
 CREATE INDEX runs_live ON runs (parent_id) WHERE status NOT IN ('completed', 'failed', 'cancelled');
+
+-- For the readers of events.
+CREATE TABLE removed_runs (
+    seq INTEGER PRIMARY KEY,
+    id  TEXT NOT NULL
+) STRICT;
 
 -- A worker has one session for each attempt, and a watched run just one.
 CREATE TABLE sessions (
@@ -130,6 +139,7 @@ CREATE TABLE asks (
     summary    TEXT NOT NULL,
     detail     TEXT NOT NULL,
     questions  TEXT, -- JSON
+    actions    TEXT, -- JSON
     created_at INTEGER,
     seq        INTEGER NOT NULL
 ) STRICT;

@@ -1,0 +1,190 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/proc"
+	"covey/internal/tmux"
+)
+
+// Surveyor looks at the machine. What it remembers between surveys only saves work and settles doubts.
+type Surveyor struct {
+	Harnesses []harness.Harness
+	// Env is where to find tmux.
+	Env model.Env
+	// Thrifty leaves a screen unread if a registry says that its session is not blocked.
+	Thrifty bool
+
+	programs map[process]program
+	// owners holds the agent that each shared session was last tied to.
+	owners map[string]process
+}
+
+// Survey is one look at the machine.
+type Survey struct {
+	Agents    []*Agent
+	Panes     []tmux.Pane
+	Sightings []*Sighting
+}
+
+// Sighting is a live session, and where it was seen.
+type Sighting struct {
+	harness.Sighting
+	Harness harness.Harness
+	Place   model.Env
+}
+
+// Survey takes one snapshot of the processes, asks the registries of some
+// places, and reads the agents' panes on those places' tmux servers. With an
+// error, it still returns all else that it saw.
+func (s *Surveyor) Survey(ctx context.Context, places []model.Env) (*Survey, error) {
+	survey := &Survey{Agents: s.findAgents(proc.Snapshot(), proc.Args)}
+	survey.Sightings = s.sight(ctx, places)
+	survey.tieByProcess()
+
+	var failures error
+	var sockets []string
+	for _, place := range places {
+		if socket := tmux.Socket(place); !slices.Contains(sockets, socket) && (len(survey.Agents) > 0 || !s.Thrifty) {
+			sockets = append(sockets, socket)
+			failures = errors.Join(failures, s.readPanes(ctx, tmux.Server{Socket: socket, Env: s.Env}, survey))
+		}
+	}
+	s.tieShared(survey)
+	return survey, failures
+}
+
+func (s *Surveyor) sight(ctx context.Context, places []model.Env) (sightings []*Sighting) {
+	for _, h := range s.Harnesses {
+		registry, ok := h.(harness.Registry)
+		if !ok {
+			continue
+		}
+		asked := map[string]bool{}
+		for _, place := range places {
+			if folders := strings.Join(registry.RegistryFolders(place), "\x00"); !asked[folders] {
+				asked[folders] = true
+				for _, sighting := range registry.Sightings(ctx, place) {
+					sightings = append(sightings, &Sighting{sighting, h, place})
+				}
+			}
+		}
+	}
+	return sightings
+}
+
+func (s *Surveyor) readPanes(ctx context.Context, server tmux.Server, survey *Survey) error {
+	panes, err := server.Panes(ctx, "")
+	survey.Panes = append(survey.Panes, panes...)
+	var ids []string
+	var shown []*Agent
+	for _, pane := range panes {
+		i := slices.IndexFunc(survey.Agents, func(a *Agent) bool { return a.Pane == nil && a.isIn(pane) })
+		if i < 0 {
+			continue
+		}
+		agent := survey.Agents[i]
+		agent.Pane, agent.Cwd = &pane, cmp.Or(agent.Cwd, pane.Cwd)
+		isKnown := agent.Session != nil && agent.Session.Sign.Status != "" && agent.Session.Sign.Status != model.StatusBlocked
+		if agent.Mode == harness.ModeInteractive && (!isKnown || !s.Thrifty) {
+			ids, shown = append(ids, pane.ID), append(shown, agent)
+		}
+	}
+	now, screens := time.Now(), server.Capture(ctx, ids...)
+	for _, agent := range shown {
+		if screen, ok := screens[agent.Pane.ID]; ok {
+			agent.Screen, agent.Captured = agent.ReadScreen(screen, agent.Pane.Title), now
+		}
+	}
+	return err
+}
+
+// tieByProcess gives each agent the session that its own process holds.
+func (s *Survey) tieByProcess() {
+	for _, agent := range s.Agents {
+		for _, sighting := range s.Sightings {
+			if sighting.Shared || sighting.Parent.Key != "" {
+				continue
+			}
+			if slices.Contains(agent.PIDs, sighting.PID) {
+				agent.Ambiguous = agent.Session != nil
+				agent.Session = sighting
+			}
+		}
+		if agent.Ambiguous {
+			agent.Session = nil
+		}
+	}
+	for _, agent := range s.Agents {
+		for i, subagent := range agent.Subagents {
+			for _, inner := range s.Agents {
+				if inner.Process.PID == subagent.PID && inner.Session != nil {
+					agent.Subagents[i].SessionID = inner.Session.ID
+				}
+			}
+		}
+	}
+}
+
+// tieShared ties a shared daemon's sessions to their clients, by directory and title.
+func (s *Surveyor) tieShared(survey *Survey) {
+	claims := map[*Sighting][]*Agent{}
+	for _, agent := range survey.Agents {
+		if agent.Session != nil || agent.Mode != harness.ModeInteractive {
+			continue
+		}
+		candidates := slices.DeleteFunc(slices.Clone(survey.Sightings), func(sighting *Sighting) bool { return !agent.mayShow(sighting) })
+		candidates = Narrow(candidates, func(c *Sighting) bool { return s.owners[c.Key] == identify(agent.Process) })
+		candidates = Narrow(candidates, func(c *Sighting) bool { return s.owners[c.Key] == process{} })
+		candidates = Narrow(candidates, func(c *Sighting) bool { return c.ID == agent.SessionID })
+		candidates = Narrow(candidates, func(c *Sighting) bool { return c.Sign.Status == agent.Screen.Status })
+		if agent.Ambiguous = agent.Ambiguous || len(candidates) > 1; len(candidates) == 1 {
+			claims[candidates[0]] = append(claims[candidates[0]], agent)
+		}
+	}
+	owners := map[string]process{}
+	for _, sighting := range survey.Sightings {
+		owner := s.owners[sighting.Key]
+		agents := Narrow(claims[sighting], func(a *Agent) bool { return identify(a.Process) == owner })
+		agents = Narrow(agents, func(a *Agent) bool { return a.Screen.Status == sighting.Sign.Status })
+		for _, agent := range agents {
+			if agent.Ambiguous = len(agents) > 1; !agent.Ambiguous {
+				agent.Session, owner = sighting, identify(agent.Process)
+			}
+		}
+		owners[sighting.Key] = owner
+	}
+	s.owners = owners
+}
+
+// mayShow reports whether nothing rules out that the agent shows a shared session.
+func (a *Agent) mayShow(s *Sighting) bool {
+	if !s.Shared || s.Parent.Key != "" || s.Harness.Info().Name != a.Info().Name {
+		return false
+	}
+	if a.Captured.IsZero() {
+		return s.Cwd == a.Cwd
+	}
+	return IsTitle(a.Screen.Title, s.Title) && (s.Cwd == a.Cwd || s.Title != "")
+}
+
+// IsTitle reports whether a title on screen, which may be cut short, is a session's.
+func IsTitle(shown, title string) bool {
+	start := strings.TrimRight(shown, ".… ")
+	return shown == title || start != "" && start != shown && strings.HasPrefix(title, start)
+}
+
+// Narrow returns the candidates that pass a test, or all if none does.
+func Narrow[T any](candidates []T, test func(T) bool) []T {
+	if !slices.ContainsFunc(candidates, test) {
+		return candidates
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(c T) bool { return !test(c) })
+}

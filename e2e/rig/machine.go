@@ -89,6 +89,10 @@ func (m *Machine) furnish(harnesses []Harness) error {
 		"GIT_CONFIG_NOSYSTEM=1",
 		"npm_config_offline=true",
 	}
+	// On macOS this would show covey's notifications. Elsewhere the environment leads to no desktop.
+	if err := m.WriteProgram(filepath.Join(m.bin(), "osascript"), "exit 0"); err != nil {
+		return err
+	}
 	if err := m.borrow("git"); err != nil {
 		return err
 	}

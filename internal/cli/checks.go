@@ -7,9 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/notify"
 	"covey/internal/proc"
+	"covey/internal/setup"
 	"covey/internal/statedir"
 	"covey/internal/text"
 )
@@ -29,7 +32,27 @@ func (a *App) checkHarnesses(ctx context.Context) []model.Check {
 
 func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check {
 	info := h.Info()
-	return []model.Check{a.checkProgram(ctx, info.Name, "--version", "To use it: "+info.Install)}
+	checks := []model.Check{a.checkProgram(ctx, info.Name, "--version", "To use it: "+info.Install)}
+	installer, needsSetup := h.(harness.Installer)
+	if covey, err := a.ownPath(); err == nil && needsSetup && checks[0].Level != model.CheckLacking {
+		for _, edit := range installer.Edits(a.Env, covey) {
+			checks = append(checks, setup.Check(info.Name, edit))
+		}
+	}
+	return checks
+}
+
+func (a *App) checkTmux(ctx context.Context) []model.Check {
+	return []model.Check{a.checkProgram(ctx, "tmux", "-V", "To read agents' screens and answer by keys: apt install tmux, or brew install tmux")}
+}
+
+func (a *App) checkNotifier() []model.Check {
+	dir, _ := statedir.Find(a.Env) // the client has found it
+	settings, err := config.Loader{Harnesses: a.Harnesses(dir)}.Load(a.Env, "")
+	if err != nil {
+		return nil // the settings' own check says so
+	}
+	return []model.Check{notify.Check(a.Env, settings.Notifications)}
 }
 
 // checkProgram asks a program for its version.

@@ -31,6 +31,8 @@ var settingsForm = sync.OnceValue(func() form[Settings] {
 			agentsForm(), itself[Settings]),
 		field("prices", "Dollars per million tokens, by model id. Not for a project's file.", pricesForm().userOnly(),
 			func(s *Settings) *map[string]price.Rates { return &s.Prices }),
+		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsForm().userOnly(),
+			func(s *Settings) *Notifications { return &s.Notifications }),
 		field("$schema", "Where an editor finds this schema.", str[string](),
 			func(*Settings) *string { return new(string) }),
 	)

@@ -31,6 +31,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		"$schema": "covey.schema.json",
 		"limits": {"max_workers": 2, "max_tokens": 3e5, "timeout": "1h30m", "max_total_tokens": 4000.0, "max_cost": 2.5},
 		"max_processes": 7,
+		"notifications": {"blocked": false, "finished": true, "failed": false, "command": ["say"]},
 		"permissions": "deny",
 		"recursion": {"enabled": false, "mode": "teams"},
 		"prices": {"a": {"input": 2, "output": 0, "cache_write": 3},
@@ -47,6 +48,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 	s.Agents = nil
 	const dollar = model.Dollar
 	same(t, s, &Settings{
+		Notifications: Notifications{Finished: true, Command: []string{"say"}},
 		Limits: model.Limits{
 			MaxWorkers: 2, MaxTokens: 300_000, Timeout: model.Duration(90 * time.Minute),
 			MaxTotalTokens: 4000, MaxCost: model.Dollars(2.5),

@@ -24,8 +24,9 @@ type Settings struct {
 	// Recursion binds watched sessions.
 	Recursion model.Recursion
 	// Agents are sorted by name. What an agent leaves unset stays zero.
-	Agents []model.Agent
-	Prices map[string]price.Rates
+	Agents        []model.Agent
+	Prices        map[string]price.Rates
+	Notifications Notifications
 	// Warnings leaves out those about one of Agents, which carries its own.
 	Warnings     []string
 	ProjectFiles []model.ProjectFile
@@ -36,12 +37,13 @@ type Settings struct {
 
 func defaults() *Settings {
 	return &Settings{
-		Limits:       model.DefaultLimits,
-		MaxProcesses: model.DefaultMaxProcesses,
-		Permissions:  model.PolicyAsk,
-		Recursion:    model.Recursion{Enabled: true, Mode: model.RecursionBoth},
-		Agents:       builtInAgents(),
-		broken:       map[string]error{},
+		Limits:        model.DefaultLimits,
+		MaxProcesses:  model.DefaultMaxProcesses,
+		Permissions:   model.PolicyAsk,
+		Recursion:     model.Recursion{Enabled: true, Mode: model.RecursionBoth},
+		Agents:        builtInAgents(),
+		Notifications: DefaultNotifications(),
+		broken:        map[string]error{},
 	}
 }
 

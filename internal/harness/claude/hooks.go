@@ -79,7 +79,8 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 	switch in.Event {
 	case permissionRequest:
 		e.Ask = new(in.request().ask("", in.Cwd))
-		e.Sign.Reason, e.Waits = e.Ask.Reason(), isInteractive(env)
+		// A subagent's dialog opens only once the hook has ended.
+		e.Sign.Reason, e.Waits = e.Ask.Reason(), in.AgentID == "" && isInteractive(env)
 	case "SubagentStop":
 		// A teammate stops after each turn, and wakes again. Its type is its name.
 		e.Ended = in.AgentID != "" && !strings.HasPrefix(in.AgentID, "a"+in.AgentType+"-")

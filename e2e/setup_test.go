@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/hook"
+	"covey/internal/model"
+	"covey/internal/statedir"
+)
+
+func TestSetupMergesAndUndoes(t *testing.T) {
+	const theirs = "{\n\t\"z\": 1,\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"true\"}]}],\n\t\t\"PreCompact\": [ ]\n\t}\n}"
+	m := rigtest.New(t, rig.Claude)
+	link, file := filepath.Join(m.Home, ".claude", "settings.json"), filepath.Join(m.Home, "dotfiles", "claude.json")
+	m.WriteFile(file, theirs)
+	expect(t, m.Run("sh", "-c", `mkdir -p ~/.claude && ln -s ../dotfiles/claude.json "$0" && chmod 640 "$1"`, link, file), 0)
+	content := func(path string) string {
+		data, _ := os.ReadFile(path)
+		return string(data)
+	}
+
+	expect(t, m.Covey("setup", "--dry-run"), 0, "+\t\t\"TeammateIdle\": [", "codex needs no set-up")
+	expect(t, m.Covey("setup"), 2, "--yes")
+	expect(t, m.Covey("setup", "clod"), 2, "unknown harness")
+	pane := m.Terminal(100, 30, "covey", "setup")
+	pane.WaitFor("[y/N]")
+	pane.Press("Enter")
+	pane.WaitFor("Nothing was changed")
+	if content(file) != theirs {
+		t.Fatalf("changed without leave:\n%s", content(file))
+	}
+
+	report := query[struct{ Changes []struct{ Backup string } }](t, m, "setup", "--yes")
+	if info, err := os.Stat(file); err != nil || info.Mode() != 0o640 || content(report.Changes[0].Backup) != theirs {
+		t.Errorf("the file is %v (%v), and the backup %q", info, err, content(report.Changes[0].Backup))
+	}
+	contains(t, content(file), "hook claude", `[{"hooks": [{"type": "command", "command": "true"}]},`)
+	expect(t, m.Covey("setup"), 0, "Nothing to change")
+
+	// The real harness calls the hooks, which find no daemon and start none.
+	m.Model.Script("say hello", scripted.Shell("echo hello"), scripted.Say("Hello."))
+	expect(t, m.Run("claude", "-p", "say hello"), 0, "Hello.")
+	dir, _ := statedir.Find(m.Env)
+	var names []string
+	hook.Drain(dir, func(_ string, e model.HookEvent) { names = append(names, e.Name) })
+	want := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "Stop", "SessionEnd"}
+	if !slices.Equal(names, want) {
+		t.Errorf("the spool has %v, want %v", names, want)
+	}
+	expect(t, m.Covey("daemon", "status"), 1)
+	expect(t, m.Covey("doctor"), 0, "hooks installed", "tmux", "notifier")
+
+	installed := content(file)
+	m.WriteFile(file, strings.ReplaceAll(installed, "/covey hook", "/gone hook"))
+	expect(t, m.Covey("doctor"), 0, "hooks stale", "covey setup claude")
+	if result := m.Run("claude", "-p", "--verbose", "--output-format", "stream-json", "say hello"); !strings.Contains(result.Stdout, `"exit_code":0`) ||
+		strings.Contains(result.Stdout+result.Stderr, "not found") {
+		t.Errorf("hooks are not silent without covey: %v", result)
+	}
+	expect(t, m.Covey("setup", "--yes"), 0, "Changed")
+	expect(t, m.Covey("setup", "--remove", "--yes"), 0, "backup")
+	if target, _ := os.Readlink(link); content(file) != theirs || target != "../dotfiles/claude.json" {
+		t.Errorf("the link leads to %q, and the file is:\n%s", target, content(file))
+	}
+
+	m.WriteFile(file, "{\n\"a\": 1\n\"b\": 2}")
+	expect(t, m.Covey("setup", "--yes"), 2, "left alone", "line 3")
+	for _, script := range []string{"covey hook", "covey hook --json claude", "yes | covey hook claude", "covey hook claude <&-"} {
+		if result := m.Run("sh", "-c", script); result.Status != 0 || result.Stdout+result.Stderr != "" {
+			t.Errorf("%s: %v", script, result)
+		}
+	}
+}
+
+func TestTheDaemonRunsTheNotificationCommand(t *testing.T) {
+	m := rigtest.New(t, rig.Claude)
+	m.WriteFile(filepath.Join(m.Home, ".config", "covey", "covey.json"), `{"notifications": {"command": "cat >> ~/told"}}`)
+	m.WriteFile(filepath.Join(m.Home, "told"), "")
+	told := m.Start("tail", "-f", filepath.Join(m.Home, "told"))
+	m.Model.Script("make a file", scripted.Shell("touch made"), scripted.Say("Made."))
+	expect(t, m.Covey("run", "--detach", "make a file"), 0)
+	contains(t, told.WaitFor(`"kind":"blocked"`), "needs you", "touch made")
+	expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
+	told.WaitFor(`"kind":"finished"`)
+}

@@ -1,0 +1,55 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// Notifications say which changes the user hears of, and how.
+type Notifications struct {
+	Blocked, Finished, Failed bool
+	// Command is a program and its arguments, to run in place of the desktop's.
+	Command []string
+}
+
+// DefaultNotifications returns what holds without settings.
+func DefaultNotifications() Notifications {
+	return Notifications{Blocked: true, Finished: true, Failed: true}
+}
+
+func notificationsForm() form[Notifications] {
+	return object(
+		field("blocked", "When a run needs a person.", boolean(), func(n *Notifications) *bool { return &n.Blocked }),
+		field("finished", "When a batch completes, or a watched session ends its turn.", boolean(),
+			func(n *Notifications) *bool { return &n.Finished }),
+		field("failed", "When a batch or a worker fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),
+		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandForm(),
+			func(n *Notifications) *[]string { return &n.Command }),
+	)
+}
+
+// commandForm is a list of arguments, or text for the shell.
+func commandForm() form[[]string] {
+	list := listOf(str[string]())
+	either := list.schema
+	either.Type = []string{"array", "string"}
+	return form[[]string]{either, func(v value, into *[]string) error {
+		var (
+			first string
+			err   error
+		)
+		if _, isList := v.json.(*hujson.Array); isList {
+			if err = list.decode(v, into); err == nil {
+				first = (*into)[0]
+			}
+		} else if _, isText := v.literal('"'); isText {
+			err = str[string]().decode(v, &first)
+			*into = []string{"/bin/sh", "-c", first}
+		}
+		if err == nil && strings.TrimSpace(first) == "" {
+			return v.isNot("a command").WithFix(`Write it as ["program", "argument"] or as text for the shell, or remove the key.`)
+		}
+		return err
+	}}
+}

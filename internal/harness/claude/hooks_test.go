@@ -1,0 +1,97 @@
+package claude_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"covey/internal/harness/claude"
+	"covey/internal/model"
+)
+
+func hookPayload(event, fields string) []byte {
+	return []byte(`{"session_id":"s","cwd":"/p","hook_event_name":"` + event + `"` + strings.TrimSuffix(","+fields, ",") + `}`)
+}
+
+func TestHookEventsGiveTheirStatus(t *testing.T) {
+	const (
+		child    = `"agent_id":"a1f","agent_type":"Explore"`
+		teammate = `"agent_id":"adave-05b","agent_type":"dave"`
+	)
+	task := func(kind, status string) string {
+		return `"background_tasks":[{"type":"` + kind + `","status":"` + status + `"}]`
+	}
+	type said struct {
+		Status        model.Status
+		Reason, Child string
+		Ended         bool
+	}
+	for _, c := range []struct {
+		event, fields string
+		want          said
+	}{
+		{"SessionStart", `"source":"startup"`, said{Status: "idle"}},
+		{"SessionStart", `"source":"compact"`, said{}},
+		{"UserPromptSubmit", "", said{Status: "running"}},
+		{"PreToolUse", child, said{Status: "running", Child: "s/a1f"}},
+		{"PostToolUse", `"agent_type":"general-purpose"`, said{Status: "running"}},
+		{"PostToolUseFailure", `"is_interrupt":false`, said{Status: "running"}},
+		{"PostToolUseFailure", `"is_interrupt":true`, said{}},
+		{"PostToolBatch", "", said{Status: "running"}},
+		{"PermissionRequest", child + `,"tool_name":"Bash","tool_input":{"command":"ls"}`, said{"blocked", "permission: ls", "s/a1f", false}},
+		{"Notification", `"notification_type":"permission_prompt"`, said{}},
+		{"Notification", `"notification_type":"idle_prompt"`, said{}},
+		{"Notification", `"notification_type":"worker_permission_prompt","message":"bob asks"`, said{Status: "blocked", Reason: "bob asks"}},
+		{"SubagentStart", child, said{Status: "running", Child: "s/a1f"}},
+		{"SubagentStop", child + "," + task("subagent", "running"), said{Status: "idle", Child: "s/a1f", Ended: true}},
+		{"SubagentStop", teammate, said{Status: "idle", Child: "s/adave-05b"}},
+		{"SubagentStop", `"agent_id":"a42","agent_type":""`, said{}},
+		{"TeammateIdle", teammate, said{Status: "idle", Child: "s/adave-05b"}},
+		{"TaskCreated", "", said{}},
+		{"Stop", task("subagent", "running"), said{Status: "running", Reason: model.ReasonSubagent}},
+		{"Stop", task("subagent", "completed"), said{Status: "idle"}},
+		{"Stop", task("teammate", "running"), said{Status: "idle"}},
+		{"Stop", task("shell", "running"), said{Status: "idle"}},
+		{"StopFailure", `"error":"unknown","last_assistant_message":"API Error: 400"`, said{Status: "failed", Reason: "API Error: 400"}},
+		{"PreCompact", "", said{}},
+		{"PostCompact", "", said{}},
+		{"SessionEnd", "", said{Ended: true}},
+		{"YetToCome", `"error":{"new":1}`, said{}},
+	} {
+		e, err := claude.New().ParseHook(hookPayload(c.event, c.fields), nil)
+		if got := (said{e.Sign.Status, e.Sign.Reason, e.Child, e.Ended}); err != nil || got != c.want {
+			t.Errorf("%s {%s} says %+v (%v), want %+v", c.event, c.fields, got, err, c.want)
+		}
+	}
+}
+
+func TestHookTellsOfATeamsTask(t *testing.T) {
+	e, _ := claude.New().ParseHook(hookPayload("TaskCompleted",
+		`"task_id":"1","task_subject":"API","task_description":"All","teammate_name":"alice","team_name":"t"`), nil)
+	want := &model.TeamEvent{Team: "t", Member: "alice", TaskID: "1", Subject: "API", Description: "All", Done: true}
+	if diff := cmp.Diff(want, e.Team); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestHookWaitsOnlyBesideADialog(t *testing.T) {
+	for _, c := range []struct {
+		event, entrypoint, attended string
+		want                        bool
+	}{
+		{"PermissionRequest", "cli", "1", true},
+		{"PermissionRequest", "cli", "0", false},
+		{"PermissionRequest", "sdk-cli", "", false},
+		{"PreToolUse", "cli", "1", false},
+	} {
+		env := model.Env{"CLAUDE_CODE_ENTRYPOINT=" + c.entrypoint, "CLAUDE_CODE_SESSION_ATTENDED=" + c.attended}
+		if e, _ := claude.New().ParseHook(hookPayload(c.event, ""), env); e.Waits != c.want {
+			t.Errorf("%+v: waits is %v", c, e.Waits)
+		}
+	}
+	fromChild := hookPayload("PermissionRequest", `"agent_id":"a1f","agent_type":"Explore"`)
+	if e, _ := claude.New().ParseHook(fromChild, model.Env{"CLAUDE_CODE_ENTRYPOINT=cli"}); e.Waits || e.Ask == nil {
+		t.Errorf("want a subagent's ask that does not wait, got %+v", e)
+	}
+}

@@ -1,0 +1,26 @@
+package harness
+
+import "covey/internal/model"
+
+// Installer is a harness that covey works better with after "covey setup".
+type Installer interface {
+	Harness
+
+	// Edits lists what set-up changes, given the absolute path of covey. Several may be of one file.
+	Edits(env model.Env, covey string) []Edit
+}
+
+// Edit puts one thing of covey's into a file, and takes it out again.
+//
+// Its functions are pure. They take and return a file's whole content, which
+// is nil if there is no file, and return what they were given if there is
+// nothing to do. An error says what is wrong with the content.
+type Edit struct {
+	// Name is what the edit installs, such as "hooks".
+	Name string
+	Path string
+	// Install also renews what another release or copy of covey has left.
+	Install func(content []byte) ([]byte, error)
+	// Remove takes out what any release or copy has put in, and nothing else.
+	Remove func(content []byte) ([]byte, error)
+}

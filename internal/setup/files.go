@@ -1,0 +1,176 @@
+package setup
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"covey/internal/model"
+	"covey/internal/statedir"
+)
+
+const (
+	// Backups are in the state folder, since settings hold secrets and often lie in a repository.
+	backupFolder = "backups"
+	maxFileSize  = 64 << 20
+)
+
+// Apply makes a change, after a backup. It refuses if the file is no longer as
+// it was when the change was planned.
+func (c *Change) Apply(dir statedir.Dir) error {
+	if c.before != nil {
+		if err := c.backUp(dir); err != nil {
+			return model.Invalid("cannot back up %s, so it is left alone: %v", c.Path, err).WithFix("Check that you can write to %s.", dir)
+		}
+	}
+	err := c.write()
+	if _, explained := errors.AsType[*model.Error](err); err != nil && !explained {
+		return model.Invalid("cannot change %s: %v", c.Path, cause(err)).
+			WithFix(`Make it and its folder writable, or make the change that "covey setup --dry-run" shows by hand.`)
+	}
+	return err
+}
+
+// write replaces the file in one step. A link stays a link.
+func (c *Change) write() error {
+	target, err := resolve(c.Path)
+	if err != nil {
+		return err
+	}
+	commit := func() error { return os.Remove(target) }
+	if c.after != nil {
+		draft, err := writeDraft(target, c.after)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(draft)
+		commit = func() error { return os.Rename(draft, target) }
+	}
+	if now, err := read(c.Path); err != nil || !same(now, c.before) {
+		return model.Conflict("%s has changed meanwhile, and is left alone", c.Path).WithFix("Run the command again.")
+	}
+	return commit()
+}
+
+// writeDraft writes a file beside target, with its mode and owner.
+func writeDraft(target string, content []byte) (path string, err error) {
+	info, statErr := os.Stat(target)
+	if statErr == nil {
+		err = unix.Access(target, unix.W_OK) // a rename would not ask
+	} else {
+		err = os.MkdirAll(filepath.Dir(target), 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(filepath.Dir(target), ".covey-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	if statErr == nil {
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = file.Chown(int(stat.Uid), int(stat.Gid)) // only root may give a file away
+		}
+		err = errors.Join(err, file.Chmod(info.Mode().Perm()))
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+// resolve follows links, even to a file that is yet to be made.
+func resolve(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		if !isLink(path) {
+			return path, nil
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(target) {
+			folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	return "", syscall.ELOOP
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// read returns nil if there is no file.
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() > maxFileSize:
+		return nil, errors.New("larger than 64 MB")
+	}
+	return os.ReadFile(path)
+}
+
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func backupPrefix(path string) string {
+	hash := sha256.Sum256([]byte(path))
+	return fmt.Sprintf("%s.%x.", filepath.Base(path), hash[:4])
+}
+
+func (c *Change) backUp(dir statedir.Dir) error {
+	if err := dir.Create(); err != nil {
+		return err
+	}
+	path := filepath.Join(dir.Path(backupFolder), backupPrefix(c.Path)+time.Now().UTC().Format("20060102-150405.000000"))
+	draft, err := writeDraft(path, c.before)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return err
+	}
+	c.Backup = path
+	return nil
+}
+
+// backups returns the earlier contents of a file, the newest first.
+func backups(dir statedir.Dir, path string) (contents [][]byte) {
+	files, _ := os.ReadDir(dir.Path(backupFolder)) // there may be none
+	for _, file := range slices.Backward(files) {
+		if !strings.HasPrefix(file.Name(), backupPrefix(path)) {
+			continue
+		}
+		if content, err := read(filepath.Join(dir.Path(backupFolder), file.Name())); err == nil {
+			contents = append(contents, content)
+		}
+	}
+	return contents
+}

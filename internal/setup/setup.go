@@ -1,0 +1,141 @@
+// Package setup applies harnesses' edits to their files. It is the only part
+// of covey that writes to them, and it knows nothing of their formats.
+package setup
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/statedir"
+)
+
+// Change is what is to become of one file.
+type Change struct {
+	Path string `json:"path"`
+	Diff string `json:"diff"`
+	// Backup is where Apply has kept the file as it was.
+	Backup string `json:"backup,omitempty"`
+
+	// before and after are nil for no file.
+	before, after []byte
+}
+
+// Install plans the changes that put edits in place. It writes nothing.
+func Install(edits []harness.Edit) ([]*Change, error) { return plan(edits, fileEdits.install) }
+
+// Remove plans the changes that undo edits. It writes nothing.
+func Remove(dir statedir.Dir, edits []harness.Edit) ([]*Change, error) {
+	return plan(edits, func(f fileEdits, content []byte) ([]byte, error) {
+		removed, err := f.remove(content)
+		if err != nil || same(removed, content) || removed == nil {
+			return removed, err
+		}
+		// Removal cannot know how an empty list was written, or whether it or the
+		// file was there at all. A backup does, if nothing else has changed since.
+		originals := backups(dir, f.path())
+		if !isLink(f.path()) {
+			originals = append(originals, nil)
+		}
+		if i := slices.IndexFunc(originals, func(original []byte) bool { return f.leadsTo(original, content) }); i >= 0 {
+			return originals[i], nil
+		}
+		return removed, nil
+	})
+}
+
+func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([]*Change, error) {
+	changes := []*Change{}
+	for _, f := range byFile(edits) {
+		path := f.path()
+		if !filepath.IsAbs(path) {
+			return nil, model.Invalid("HOME is not set, so covey cannot find %s", path).WithFix("Set HOME.")
+		}
+		before, err := read(path)
+		if err != nil {
+			return nil, model.Invalid("cannot read %s: %v", path, cause(err)).WithFix("Make it a readable file, and run the command again.")
+		}
+		after, err := edit(f, before)
+		if err != nil {
+			return nil, model.Invalid("%s is left alone, as %v", path, err).WithFix("Mend the file, and run the command again.")
+		}
+		if !same(before, after) {
+			diff := udiff.Unified(label(path, before), label(path, after), string(before), string(after))
+			changes = append(changes, &Change{Path: path, Diff: diff, before: before, after: after})
+		}
+	}
+	return changes, nil
+}
+
+func label(path string, content []byte) string {
+	if content == nil {
+		return "/dev/null"
+	}
+	return path
+}
+
+func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+
+// fileEdits are the edits of one file.
+type fileEdits []harness.Edit
+
+func byFile(edits []harness.Edit) (files []fileEdits) {
+	for _, e := range edits {
+		if i := slices.IndexFunc(files, func(f fileEdits) bool { return f.path() == e.Path }); i >= 0 {
+			files[i] = append(files[i], e)
+		} else {
+			files = append(files, fileEdits{e})
+		}
+	}
+	return files
+}
+
+func (f fileEdits) path() string { return f[0].Path }
+
+func (f fileEdits) install(content []byte) (_ []byte, err error) {
+	for _, e := range f {
+		if content, err = e.Install(content); err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+func (f fileEdits) remove(content []byte) (_ []byte, err error) {
+	for _, e := range slices.Backward(f) {
+		if content, err = e.Remove(content); err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+// leadsTo reports whether original has nothing of covey's, and set-up makes content of it.
+func (f fileEdits) leadsTo(original, content []byte) bool {
+	removed, removeErr := f.remove(original)
+	installed, installErr := f.install(original)
+	return removeErr == nil && installErr == nil && same(removed, original) && same(installed, content)
+}
+
+// Check says whether an edit of a harness is in place.
+func Check(harnessName string, e harness.Edit) model.Check {
+	check := model.Check{Subject: harnessName, Level: model.CheckLacking, Fix: `Run "covey setup ` + harnessName + `".`}
+	changes, err := Install([]harness.Edit{e})
+	if err != nil {
+		problem := model.AsError(err)
+		check.Level, check.Finding, check.Fix = model.CheckBroken, e.Name+": "+problem.Message, problem.Fix
+		return check
+	}
+	if len(changes) == 0 {
+		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: e.Name + " installed in " + e.Path}
+	}
+	check.Finding = e.Name + " not installed"
+	if removed, err := e.Remove(changes[0].before); err == nil && !same(removed, changes[0].before) {
+		check.Finding = e.Name + " stale: incomplete, or set up by another copy of covey"
+	}
+	return check
+}

@@ -1,7 +1,10 @@
 package opencode
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -14,9 +17,10 @@ var _ harness.Observer = (*Harness)(nil)
 
 const (
 	// bar runs down the left of the prompt, of a panel that takes its place, and of some messages.
-	bar       = "┃"
-	promptEnd = "╹"
-	turnMark  = "▣ "
+	bar          = "┃"
+	promptEnd    = "╹"
+	turnMark     = "▣ "
+	sidebarWidth = 42
 	// The sidebar shows only where it leaves the conversation this many columns.
 	minBesideSidebar = 38
 )
@@ -25,23 +29,24 @@ const (
 //
 // The bottom of the screen is OpenCode's own: the prompt and its footer, or a panel in their place.
 func (*Harness) ReadScreen(text, title string) harness.Screen {
-	shown := readPane(screen.Split(text), text)
+	lines := screen.Split(text)
+	_, panel := cutBarred(lines)
+	shown := readPane(lines, text)
 	// A child's view has the child's title.
-	if name, ok := strings.CutPrefix(title, "OC | "); ok && !strings.Contains(text, "Parent up") {
+	if name, ok := strings.CutPrefix(title, "OC | "); ok && !isChildFooter(panel) {
 		shown.Title = name
 	}
 	return shown
 }
 
-func readPane(lines screen.Lines, coloured string) harness.Screen {
-	covered := hasModal(lines)
-	lines = withoutSidebar(lines)
+func readPane(whole screen.Lines, coloured string) harness.Screen {
+	lines, width := withoutSidebar(whole)
 	end := lines.Last(screen.Starting(bar, promptEnd))
 	last := strings.TrimSpace(lines.At(end))
 	switch {
 	case end < 0:
 		return harness.Screen{}
-	case covered:
+	case hasModal(whole, cmp.Or(width, widthAround(lines[end]))):
 		return screen.Covered()
 	case strings.HasPrefix(last, promptEnd+"▀"):
 		if strings.Trim(last, promptEnd+"▀") != "" {
@@ -55,31 +60,50 @@ func readPane(lines screen.Lines, coloured string) harness.Screen {
 	return harness.Screen{}
 }
 
-// hasModal looks for a window over the screen. One has no border, but it starts
-// a quarter of the way down, with a line that has "esc" far right of its title.
-func hasModal(lines screen.Lines) bool {
+// hasModal looks for a window over the screen. One has no border, but it is centred and starts
+// a quarter of the way down, with "esc" far right of its title. The width is 0 if it is not known.
+func hasModal(lines screen.Lines, width int) bool {
+	const key = "      esc"
 	for row := len(lines)/4 - 1; row <= len(lines)/4+3; row++ {
-		if _, rest, ok := strings.Cut(lines.At(row), "      esc"); ok && (rest == "" || strings.HasPrefix(rest, "  ")) {
+		before, after, ok := strings.Cut(lines.At(row), key)
+		if !ok || after != "" && !strings.HasPrefix(after, "  ") {
+			continue
+		}
+		margin := width - ansi.StringWidth(before) - len(key)
+		if margin < 3 {
+			return true
+		}
+		if edge := ansi.Cut(before, margin-2, margin+2); strings.HasPrefix(edge, " ") && strings.TrimSpace(edge) != "" {
 			return true
 		}
 	}
 	return false
 }
 
-// withoutSidebar cuts the lines off at the column of the version, which ends the sidebar.
-func withoutSidebar(lines screen.Lines) screen.Lines {
+// widthAround returns the width of the screen in which a line is centred, if that is the prompt's last, or else 0.
+func widthAround(line string) int {
+	if !screen.HasPrefix(line, promptEnd) {
+		return 0
+	}
+	return screen.Indent(line) + utf8.RuneCountInString(line)
+}
+
+// withoutSidebar cuts the lines off at the column of the version, which ends
+// the sidebar. It returns the screen's width too, or 0 if there is no sidebar.
+func withoutSidebar(lines screen.Lines) (screen.Lines, int) {
 	last := lines.At(len(lines) - 1)
 	at := strings.LastIndex(last, "  • OpenCode ")
 	if at < minBesideSidebar {
-		return lines
+		return lines, 0
 	}
+	lines = slices.Clone(lines)
 	width := ansi.StringWidth(last[:at])
 	for i, line := range lines {
 		if len(line) > width {
 			lines[i] = strings.TrimRight(ansi.Truncate(line, width, ""), " ")
 		}
 	}
-	return lines.TrimEnd()
+	return lines.TrimEnd(), width + sidebarWidth
 }
 
 // cutBarred splits off the block at the bottom, and takes its bar away.
@@ -101,7 +125,7 @@ func readPrompt(above, footer screen.Lines) harness.Screen {
 		return harness.Screen{}
 	case busy && retrying:
 		shown = screen.Retrying(strings.TrimLeft(strings.TrimPrefix(cause, "[⋯]"), "⬝■ "))
-	case busy && len(runningTasks(conversation)) > 0:
+	case busy && conversation.First(isRunningTask) >= 0:
 		shown = screen.Running(model.ReasonSubagent)
 	case busy:
 		shown = screen.Running(screen.ReasonWorking)
@@ -115,16 +139,13 @@ func readPrompt(above, footer screen.Lines) harness.Screen {
 	return shown
 }
 
-// runningTasks returns the agents of the lines such as "⠋ General Task — Survey the repo".
-func runningTasks(conversation screen.Lines) (agents []string) {
-	for _, line := range conversation {
-		line = line[screen.Indent(line):]
-		if task, _, ok := strings.Cut(line, " Task — "); ok && screen.Spinning(task) {
-			_, agent, _ := strings.Cut(task, " ")
-			agents = append(agents, agent)
-		}
-	}
-	return agents
+// isRunningTask knows a line such as "⠋ General Task — Survey the repo".
+func isRunningTask(line string) bool {
+	return screen.Spinning(line[screen.Indent(line):]) && strings.Contains(line, " Task — ")
+}
+
+func isChildFooter(panel screen.Lines) bool {
+	return len(panel) == 1 && strings.Contains(panel[0], "Parent ") && strings.Contains(panel[0], "Prev ")
 }
 
 // readChildView reads a subagent's page, which says nothing of the parent once the subagent is done.

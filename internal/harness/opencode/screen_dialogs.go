@@ -40,7 +40,7 @@ func readPanel(conversation, panel screen.Lines, coloured string) harness.Screen
 		})
 		shown.AcceptsText = true
 		return shown
-	case len(panel) == 1 && strings.Contains(keys, "Parent ") && strings.Contains(keys, "Prev "):
+	case isChildFooter(panel):
 		return readChildView(conversation)
 	case strings.HasPrefix(heading, "△"), strings.Contains(keys, "enter "), strings.Contains(keys, "esc "):
 		return screen.Covered()

@@ -14,8 +14,7 @@ import (
 func hookCall(ctx context.Context, m *rig.Machine) error {
 	const payload = `{"hook_event_name":"PreToolUse","session_id":"11111111-1111-4111-8111-111111111111","cwd":"/",` +
 		`"tool_name":"Bash","tool_input":{"command":"go test ./..."},"tool_use_id":"toolu_1"}`
-	empty, err := buildEmptyProgram(ctx, m)
-	if err != nil {
+	if err := installEmptyProgram(ctx, m); err != nil {
 		return err
 	}
 	m.Env = m.Env.With("CLAUDE_PID", fmt.Sprint(os.Getpid()))
@@ -27,9 +26,9 @@ func hookCall(ctx context.Context, m *rig.Machine) error {
 		}
 	}
 	measure := func(what string) error {
-		took, err := medians(301, fed("covey", "hook", "claude"), fed(empty))
+		took, err := medians(301, fed("covey", "hook", "claude"), fed("empty"))
 		if err == nil {
-			reportRatio(what+", against an empty program", took[0], took[1], 6)
+			reportRatio(what+", against an empty main", took[0], took[1], 6)
 		}
 		return err
 	}
@@ -42,15 +41,16 @@ func hookCall(ctx context.Context, m *rig.Machine) error {
 	return measure("to the daemon")
 }
 
-func buildEmptyProgram(ctx context.Context, m *rig.Machine) (path string, err error) {
-	path = filepath.Join(m.Home, "empty")
+func installEmptyProgram(ctx context.Context, m *rig.Machine) error {
+	path := filepath.Join(m.Home, "bin", "empty")
 	if err := m.WriteFile(path+".go", "package main\n\nfunc main() {}\n"); err != nil {
-		return "", err
+		return err
 	}
 	build := exec.CommandContext(ctx, "go", "build", "-o", path, path+".go")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build an empty program: %w\n%s", err, out)
+		return fmt.Errorf("build an empty program: %w\n%s", err, out)
 	}
-	return path, nil
+	m.Env = m.Env.With("PATH", filepath.Dir(path)+":"+m.Env.Get("PATH"))
+	return nil
 }

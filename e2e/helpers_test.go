@@ -61,7 +61,7 @@ func expectTotals(t *testing.T, usage model.Usage, ledger scripted.Ledger) {
 // eventually repeats a command until what it reports meets a condition.
 func eventually[T any](t *testing.T, m *rigtest.Machine, met func(T) bool, args ...string) T {
 	t.Helper()
-	const patience = 90 * time.Second
+	const patience = 40 * time.Second
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
 	for start := time.Now(); ; <-tick.C {

@@ -77,6 +77,11 @@ func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.RunDetai
 	return call[model.RunDetail](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
 }
 
+// CallTool carries out a call of one of covey's tools. A refusal is a result, for the model to read.
+func (c *Client) CallTool(ctx context.Context, name string, toolCall model.ToolCall) (model.ToolResult, error) {
+	return call[model.ToolResult](ctx, c, post(toolCall, "tools", name))
+}
+
 // Asks lists what waits for a person, the oldest first.
 func (c *Client) Asks(ctx context.Context) ([]model.Ask, error) {
 	return call[[]model.Ask](ctx, c, get("asks"))

@@ -21,11 +21,28 @@ type Spec struct {
 	Instructions string      `json:"instructions,omitempty"`
 	Tools        model.Tools `json:"tools"`
 
+	// CoveyTools names those of covey's own tools that the worker is offered, without asking, and Covey is covey's executable.
+	CoveyTools []string `json:"covey_tools,omitempty"`
+	Covey      string   `json:"covey,omitempty"`
+	// Parent is set for the kind subagent.
+	Parent *Parent `json:"parent,omitempty"`
+
 	// Program is the absolute path of the harness's executable.
 	Program string `json:"program"`
 	Dir     string `json:"dir"`
 	// Env is the worker's whole environment, with PWD and COVEY_RUN set.
 	Env model.Env `json:"env"`
+}
+
+// Parent is the session that a subagent is a child of.
+type Parent struct {
+	Harness   string `json:"harness"`
+	SessionID string `json:"session_id"`
+	Dir       string `json:"dir"`
+	// Digest, unless empty, tells a new session of its parent's conversation.
+	Digest string `json:"digest,omitempty"`
+	// Full asks for the whole conversation, without copying what it cost. The parent is then of the same harness.
+	Full bool `json:"full,omitempty"`
 }
 
 // Command is an instruction to a running worker. One field is set.

@@ -29,6 +29,8 @@ type Info struct {
 	Kinds []model.Kind
 	// SharedKinds are those of its kinds whose workers have no process of their own.
 	SharedKinds []model.Kind
+	// NeedsPlugin says that its registry shows only the processes that have covey's plugin.
+	NeedsPlugin bool
 	// SessionVariables tie a process to one of the harness's sessions, so no
 	// worker of any harness inherits them. A trailing * makes a prefix.
 	SessionVariables []string

@@ -76,6 +76,8 @@ type Sighting struct {
 	Sign   model.Sign
 	// Whole says that the sign covers the session's subagents: if it is idle, none is at work.
 	Whole bool
+	// Transcript is the source to read, where the sign gives no status.
+	Transcript string
 }
 
 // Responder is a harness whose asks can be read and answered by its protocol.

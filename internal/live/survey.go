@@ -19,7 +19,7 @@ type Surveyor struct {
 	Harnesses []harness.Harness
 	// Env is where to find tmux.
 	Env model.Env
-	// Thrifty leaves a screen unread if a registry says that its session is not blocked.
+	// Thrifty leaves a screen unread if a registry says that its session is not blocked, and all transcripts.
 	Thrifty bool
 
 	programs map[process]program
@@ -72,12 +72,31 @@ func (s *Surveyor) sight(ctx context.Context, places []model.Env) (sightings []*
 			if folders := strings.Join(registry.RegistryFolders(place), "\x00"); !asked[folders] {
 				asked[folders] = true
 				for _, sighting := range registry.Sightings(ctx, place) {
+					if sighting.Transcript != "" && sighting.Parent.Key != "" && !s.Thrifty {
+						sighting.Sign = readSign(ctx, h, sighting)
+					}
 					sightings = append(sightings, &Sighting{sighting, h, place})
 				}
 			}
 		}
 	}
 	return sightings
+}
+
+// readSign reads a transcript for a subagent that nothing else shows at work.
+func readSign(ctx context.Context, h harness.Harness, sighting harness.Sighting) model.Sign {
+	sign := sighting.Sign
+	if historian, ok := h.(harness.Historian); ok {
+		_ = historian.Read(ctx, sighting.Transcript, nil, func(chunk harness.Chunk) error { // what it can read is of use
+			for _, session := range chunk.Sessions {
+				if session.Key == sighting.Key {
+					sign = TranscriptSign(session.Turn)
+				}
+			}
+			return nil
+		})
+	}
+	return sign
 }
 
 func (s *Surveyor) readPanes(ctx context.Context, server tmux.Server, survey *Survey) error {

@@ -12,6 +12,7 @@ type Agent struct {
 	Tools       Tools  `json:"tools"`
 
 	Execution   Execution `json:"execution,omitempty"`
+	Context     Context   `json:"context,omitempty"`
 	Permissions Policy    `json:"permissions,omitempty"`
 	Limits      Limits    `json:"limits,omitzero"`
 	Retries     int       `json:"retries,omitempty"`
@@ -21,7 +22,17 @@ type Agent struct {
 	Warnings []string `json:"warnings,omitempty" doc:"What covey ignores in the agent's definition, and why."`
 }
 
-// Execution says whether a parent waits for a task that it gives an agent.
+// Context is how much of its parent's conversation a subagent starts with.
+type Context string
+
+// The contexts.
+const (
+	ContextNone   Context = "none"
+	ContextDigest Context = "digest" // the default
+	ContextFull   Context = "full"
+)
+
+// Execution says whether a subagent is put in view while it works.
 type Execution string
 
 // The executions.
@@ -71,6 +82,11 @@ type Recursion struct {
 	MaxTokens     int64         `json:"max_tokens,omitempty"`
 	Timeout       Duration      `json:"timeout,omitempty"`
 	AllowedAgents []string      `json:"allowed_agents,omitempty" doc:"Empty allows every agent."`
+}
+
+// Allows reports whether the settings allow delegation in one form.
+func (r Recursion) Allows(form RecursionMode) bool {
+	return r.Enabled && (r.Mode == "" || r.Mode == RecursionBoth || r.Mode == form)
 }
 
 // RecursionMode is the form that delegation may take.

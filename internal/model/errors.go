@@ -57,4 +57,6 @@ func AsError(err error) *Error {
 }
 
 // ErrStopping is the error for a request that comes as the daemon stops.
-func ErrStopping() *Error { return Conflict("the daemon is stopping").WithFix("Run the command again.") }
+func ErrStopping() *Error {
+	return Conflict("the daemon is stopping").WithFix("Run the command again.")
+}

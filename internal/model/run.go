@@ -65,6 +65,8 @@ type Run struct {
 	Evidence     string    `json:"evidence,omitempty" doc:"What a live watched run's status rests on."`
 	PID          int       `json:"pid,omitempty" doc:"The process of a live watched run."`
 	Pane         Pane      `json:"pane,omitzero" doc:"Where a live watched run is on screen."`
+	Handle       string    `json:"name,omitempty" doc:"What a worker's parent or team calls it, such as researcher-2."`
+	Execution    Execution `json:"execution,omitempty" doc:"Of a subagent worker."`
 	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
 	Warnings     []string  `json:"warnings,omitempty"`
 }

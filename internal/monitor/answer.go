@@ -46,7 +46,7 @@ func (m *Monitor) Answer(ctx context.Context, ask model.Ask, given model.Answer)
 	case open.ID == "":
 		return ask.Stale()
 	case route != "":
-	case open.requestID != "" && answer.Action == 0:
+	case open.goesByProtocol() && answer.Action == 0:
 		route, err = "protocol", respond(ctx, open, answer)
 	default:
 		route, err = "keys", m.press(ctx, open, given)
@@ -74,6 +74,11 @@ func (m *Monitor) answerInLoop(ask *openAsk, answer model.Answer) (route string)
 	}
 	ask.answered = time.Now()
 	return "its hook"
+}
+
+// goesByProtocol leaves a subagent's ask to keys if it can: the protocol would not close the dialog in its parent's pane.
+func (a openAsk) goesByProtocol() bool {
+	return a.requestID != "" && (a.sighting.Parent.Key == "" || a.dialog == nil || a.agent.Ambiguous)
 }
 
 func respond(ctx context.Context, ask openAsk, answer model.Answer) error {

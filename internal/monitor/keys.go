@@ -126,10 +126,15 @@ func (k keyboard) await(met func(harness.Screen) bool) bool {
 // submit types words on one line, and Enter only if that still approves nothing.
 func (k keyboard) submit(words string) error {
 	before := k.text()
+	field := k.observer.ReadScreen(before, "").Dialog
+	// With text in it, a dialog's field looks like any other option.
+	isHarmless := func(now harness.Screen) bool {
+		return now.AcceptsText || field != nil && now.Dialog != nil && now.Dialog.Kind == field.Kind && now.Dialog.Summary == field.Summary
+	}
 	if err := k.server.Paste(k.ctx, k.pane, text.Safe(text.Line(words, model.MaxPromptSize))); err != nil {
 		return err
 	}
-	if !k.await(func(screen harness.Screen) bool { return screen.AcceptsText && k.text() != before }) {
+	if !k.await(func(screen harness.Screen) bool { return isHarmless(screen) && k.text() != before }) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
 	return k.press("Enter")

@@ -81,7 +81,7 @@ func (m *Monitor) presences() map[string]*presence {
 
 func isRegistry(agent *live.Agent) bool {
 	_, is := agent.Observer.(harness.Registry)
-	return is
+	return is && !agent.Info().NeedsPlugin
 }
 
 // isAbandoned reports whether a shared daemon merely keeps a session loaded, with nothing to do and nobody to show it to.

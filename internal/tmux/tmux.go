@@ -121,14 +121,14 @@ func (s Server) Panes(ctx context.Context, target string) ([]Pane, error) {
 	return panes, err
 }
 
-// Capture returns the text that some panes show, by id, in one call. It leaves out those that have closed.
+// Capture returns the text that some panes show, with the colours that mark a cursor, by id, in one call. It leaves out those that have closed.
 func (s Server) Capture(ctx context.Context, ids ...string) map[string]string {
 	screens, mark := map[string]string{}, rand.Text()
 	for len(ids) > 0 && ctx.Err() == nil {
 		some := ids[:min(len(ids), batch)]
 		var args []string
 		for _, id := range some {
-			args = append(args, "capture-pane", "-p", "-t", id, ";", "display-message", "-p", mark, ";")
+			args = append(args, "capture-pane", "-p", "-e", "-t", id, ";", "display-message", "-p", mark, ";")
 		}
 		out, err := s.run(ctx, "", args...)
 		texts := strings.Split(out, mark+"\n")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -157,6 +158,11 @@ func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane
 	m.provide(name)
 	pane, err := m.Machine.Terminal(m.ctx, width, height, name, args...)
 	check(m.t, err)
+	m.t.Cleanup(func() {
+		if screen, err := pane.Screen(context.Background()); m.t.Failed() && err == nil {
+			m.t.Logf("pane %s shows:\n%s", pane.ID, strings.TrimSpace(screen))
+		}
+	})
 	return &Pane{pane, m}
 }
 

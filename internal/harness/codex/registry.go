@@ -31,7 +31,7 @@ type registry struct {
 }
 
 // threadHeader is what the first line of a rollout says.
-type threadHeader struct{ parent, cwd string }
+type threadHeader struct{ path, parent, cwd string }
 
 func homeOf(env model.Env) string { return env.Folder(homeVariable, ".codex") }
 
@@ -81,7 +81,7 @@ func (r *registry) lockSightings(holders map[string]int) (all []harness.Sighting
 		header := r.headers[id]
 		all = append(all, harness.Sighting{
 			Ref: ref(id), Parent: ref(header.parent), PID: pid, Shared: pid != 0 && pid == daemon,
-			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()},
+			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()}, Transcript: header.path,
 		})
 	}
 	return all
@@ -104,7 +104,12 @@ func readHeader(home, id string) threadHeader {
 	for _, days := range []int{0, -1, 1} {
 		dir := filepath.Join(home, "sessions", created.AddDate(0, 0, days).Format("2006/01/02"))
 		if names, _ := fs.Glob(os.DirFS(dir), "rollout-*-"+id+".jsonl"); len(names) > 0 {
-			return headerIn(filepath.Join(dir, names[0]))
+			path := filepath.Join(dir, names[0])
+			header := headerIn(path)
+			if header != (threadHeader{}) {
+				header.path = path
+			}
+			return header
 		}
 	}
 	return threadHeader{}

@@ -10,7 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"covey/internal/harness"
+	"covey/internal/config"
+	"covey/internal/delegate"
 	"covey/internal/ingest"
 	"covey/internal/model"
 	"covey/internal/monitor"
@@ -22,11 +23,13 @@ const prefix = "/api/v1"
 
 // Server holds what the routes work on.
 type Server struct {
-	Store     *store.Store
-	Pool      *pool.Pool
-	Index     *ingest.Index
-	Monitor   *monitor.Monitor
-	Harnesses []harness.Harness
+	Store    *store.Store
+	Pool     *pool.Pool
+	Index    *ingest.Index
+	Monitor  *monitor.Monitor
+	Delegate *delegate.Service
+	// Settings reads those that apply in a directory, and has the ledger priced by them.
+	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
 	// Env stands in for that of a client which does not say where it is.
 	Env  model.Env
 	Info model.DaemonInfo
@@ -40,14 +43,14 @@ type Server struct {
 
 // Handler returns the routes, and their OpenAPI document at /api/v1/openapi.json.
 func (s *Server) Handler() http.Handler {
-	config := huma.DefaultConfig("covey", "1")
-	config.OpenAPIPath = prefix + "/openapi"
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page loads from another host
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.USD](), reflect.TypeFor[float64]())
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Duration](), reflect.TypeFor[string]())
+	options := huma.DefaultConfig("covey", "1")
+	options.OpenAPIPath = prefix + "/openapi"
+	options.DocsPath, options.SchemasPath, options.CreateHooks = "", "", nil // the docs page loads from another host
+	options.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.USD](), reflect.TypeFor[float64]())
+	options.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.Duration](), reflect.TypeFor[string]())
 
 	mux := http.NewServeMux()
-	api := humago.New(mux, config)
+	api := humago.New(mux, options)
 	s.daemonRoutes(api)
 	s.runRoutes(api)
 	s.askRoutes(api)
@@ -55,6 +58,7 @@ func (s *Server) Handler() http.Handler {
 	s.settingsRoutes(api)
 	s.historyRoutes(api)
 	s.liveRoutes(api)
+	s.toolRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return s.withCaller(mux)

@@ -21,7 +21,7 @@ func (s *Server) getIndex(context.Context, *none) (model.IndexProgress, error) {
 
 func (s *Server) syncIndex(ctx context.Context, _ *none) (model.IndexProgress, error) {
 	// This applies changed prices. Broken settings are for the routes that need them to report.
-	_, _ = s.settings(ctx, callerOf(ctx).env, "")
+	_, _ = s.Settings(ctx, callerOf(ctx).env, "")
 	err := s.Index.Sync(ctx)
 	return s.Index.Progress(), err
 }

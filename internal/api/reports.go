@@ -31,7 +31,7 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 			return model.UsageReport{}, model.Invalid("%q is not a time zone", in.Zone).WithFix("Name one such as Europe/Oslo or UTC.")
 		}
 	}
-	if _, err := s.settings(ctx, callerOf(ctx).env, ""); err != nil {
+	if _, err := s.Settings(ctx, callerOf(ctx).env, ""); err != nil {
 		return model.UsageReport{}, err
 	}
 	return s.Store.Usage(ctx, query)

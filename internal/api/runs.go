@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -26,17 +27,17 @@ type RunRef struct {
 }
 
 func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequest }) (model.Batch, error) {
-	settings, err := s.settings(ctx, in.Body.Env, in.Body.Dir)
+	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
 	if err != nil {
 		return model.Batch{}, err
 	}
-	id, err := s.Pool.Start(ctx, in.Body, settings)
+	started, err := s.Delegate.StartBatch(ctx, in.Body, settings)
 	if err != nil {
 		return model.Batch{}, err
 	}
-	detail, err := s.Store.Run(ctx, id)
+	detail, err := s.Store.Run(ctx, started.BatchID)
 	if err != nil { // the caller has left, or will not learn what to watch
-		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
+		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), started.BatchID, "its caller left"))
 	}
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
 }
@@ -102,7 +103,10 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 	if detail.Role == model.RoleBatch && len(detail.Children) == 1 {
 		id = detail.Children[0].ID
 	}
-	settings, err := s.settings(ctx, in.Body.Env, "")
+	if len(detail.Ancestors) > 0 && detail.IsWorker() && detail.Ancestors[0].IsWatched() {
+		defer s.Delegate.Attend(detail.Ancestors[0], in.Body.Env)()
+	}
+	settings, err := s.Settings(ctx, in.Body.Env, "")
 	if err == nil {
 		err = s.Pool.Send(ctx, id, in.Body, settings)
 	}
@@ -122,7 +126,8 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.RunDetai
 	if err != nil {
 		return detail, err
 	}
-	if detail.IsWatched() && !detail.Status.Ended() {
+	hasWorkers := slices.ContainsFunc(detail.Children, func(run model.Run) bool { return !run.IsWatched() && !run.Status.Ended() })
+	if detail.IsWatched() && !detail.Status.Ended() && !hasWorkers {
 		return detail, model.Invalid("covey only watches run %s, and never stops what it did not start", model.ShortID(detail.ID)).
 			WithFix("Stop it in %s.", detail.Harness)
 	}

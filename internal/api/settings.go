@@ -9,7 +9,6 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/price"
 	"covey/internal/store"
 )
 
@@ -20,22 +19,9 @@ func (s *Server) settingsRoutes(api huma.API) {
 	route(api, http.MethodDelete, "/trust", "distrust", "Stop trusting the project's files", forPeople("change trust", s.setTrust(false)))
 }
 
-// settings reads the settings that apply in a directory, and has the ledger priced by them.
-func (s *Server) settings(ctx context.Context, env model.Env, dir string) (*config.Settings, error) {
-	trusted, err := s.Store.TrustedFiles(ctx)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := config.Loader{Harnesses: s.Harnesses, Trusted: trusted}.Load(env, dir)
-	if err != nil {
-		return nil, err
-	}
-	return settings, s.Store.SetPrices(ctx, price.New(settings.Prices))
-}
-
 func (s *Server) callerSettings(ctx context.Context) (*config.Settings, error) {
 	c := callerOf(ctx)
-	return s.settings(ctx, c.env, c.dir())
+	return s.Settings(ctx, c.env, c.dir())
 }
 
 func (s *Server) listAgents(ctx context.Context, _ *none) (model.AgentList, error) {

@@ -35,7 +35,7 @@ func (a *App) openCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o, err := a.open(ctx, run)
+			o, err := a.open(ctx, c, run)
 			if err != nil {
 				return err
 			}
@@ -52,10 +52,20 @@ func (a *App) openCommand() *cobra.Command {
 }
 
 // open moves the user's tmux client to a run's pane, or says what will get them to the run.
-func (a *App) open(ctx context.Context, detail model.RunDetail) (opening, error) {
+func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail) (opening, error) {
 	run := detail.Run
 	if run.Role == model.RoleBatch && len(detail.Children) == 1 {
 		run = detail.Children[0]
+	}
+	shown, err := c.Show(ctx, run.ID)
+	if err != nil {
+		return opening{}, err
+	}
+	if shown && len(detail.Ancestors) > 0 {
+		run.Pane = detail.Ancestors[0].Pane
+	}
+	if shown && run.Pane.ID == "" {
+		return opening{Note: "It is now in view in " + run.Harness + "."}, nil
 	}
 	if pane := run.Pane; pane.ID != "" {
 		isHere := a.Env.Get("TMUX") != "" && tmux.Socket(a.Env) == pane.Socket

@@ -131,7 +131,7 @@ func (a *App) printRuns(runs []model.Run) {
 	for i, run := range runs {
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
-			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Plain.Line(run.Name()), view.Doing(run)),
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Title(run), view.Doing(run)),
 		}
 	}
 	a.out.printTable([]view.Column{

@@ -46,6 +46,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	flags.StringVar(&req.Agent, "agent", "", "the agent's `NAME` (default coder)")
 	flags.StringVar(&req.Harness, "harness", "", "the harness's `NAME` (default the agent's, or the first installed)")
 	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
+	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
 	flags.StringVar(&req.Model, "model", "", "the model's `NAME`, as the harness knows it")
 	limitFlags(flags, &req.Limits)
 	flags.Var(parsed[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
@@ -108,6 +109,14 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	c, err := a.connect(interrupts.first)
 	if err != nil {
 		return interrupts.explain(err)
+	}
+	if req.Parent != "" {
+		if err := c.Look(interrupts.first); err != nil {
+			return interrupts.explain(err)
+		}
+		if _, err := a.findRun(interrupts.first, c, req.Parent); err != nil {
+			return interrupts.explain(err)
+		}
 	}
 	batch, err := c.Start(interrupts.first, req)
 	if err != nil {

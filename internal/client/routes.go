@@ -77,6 +77,12 @@ func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.RunDetai
 	return call[model.RunDetail](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
 }
 
+// Show puts a run in view in its own harness, and reports whether that could be done.
+func (c *Client) Show(ctx context.Context, ref string) (bool, error) {
+	result, err := call[model.Shown](ctx, c, post(nil, "runs", ref, "show"))
+	return result.Shown, err
+}
+
 // CallTool carries out a call of one of covey's tools. A refusal is a result, for the model to read.
 func (c *Client) CallTool(ctx context.Context, name string, toolCall model.ToolCall) (model.ToolResult, error) {
 	return call[model.ToolResult](ctx, c, post(toolCall, "tools", name))

@@ -25,7 +25,7 @@ func TestAgentFilesAreUsableByName(t *testing.T) {
 	m.dir = "repo/sub"
 
 	s := m.load()
-	same(t, s.agentNames(), []string{"coder", "explorer", "linked", "named", "reviewer", "team/helper", "twice"})
+	same(t, s.agentNames(), []string{"coder", "explorer", "lead", "linked", "named", "reviewer", "team/helper", "twice"})
 	same(t, s.Warnings, nil)
 	same(t, m.agent("named"), model.Agent{
 		Name: "named", Harness: "claude", Prompt: "one\ntwo", Source: m.path("home/.claude/agents/file.md"),
@@ -81,7 +81,7 @@ func TestABrokenAgentFileFailsOnlyItsOwnAgent(t *testing.T) {
 		userFile:                        `{"agents": {"reviewer": {"model": "m"}, "a": {"fallback": "latin"}}}`,
 	})
 	s := m.load()
-	same(t, s.agentNames(), []string{"a", "coder", "explorer"})
+	same(t, s.agentNames(), []string{"a", "coder", "explorer", "lead"})
 	same(t, len(s.Warnings), 4)
 	same(t, m.agent("coder").Prompt, coderPrompt)
 	for name, want := range map[string]string{

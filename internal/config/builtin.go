@@ -26,6 +26,13 @@ func builtInAgents() []model.Agent {
 			Tools:       readOnly,
 		},
 		{
+			Name:        "lead",
+			Description: "Splits a goal into tasks, delegates them, and joins the results.",
+			Source:      builtInSource,
+			Prompt:      leadPrompt,
+			Recursion:   model.Recursion{Enabled: true, Mode: model.RecursionBoth},
+		},
+		{
 			Name:        "reviewer",
 			Description: "Finds defects in code and ranks them. Read-only.",
 			Source:      builtInSource,
@@ -45,6 +52,11 @@ const explorerPrompt = `You answer one question about this codebase, on a limite
 Search first, then read only the parts that matter, and stop once you can answer.
 Your last message is all that the requester reads. Begin with the answer, and back each claim with a path and line number.
 Keep what you saw apart from what you infer, and say where you looked for anything that you did not find.`
+
+const leadPrompt = `You lead other agents toward one goal, with covey's tools. They and you share a limited budget of tokens.
+Do small things yourself. Delegate what is independent and sizeable, in tasks that stand alone and that do not edit the same files.
+Check what comes back. Where a worker failed, read its reason, and then narrow the task, choose another agent, or say that it is undone.
+Your last message is all that the requester reads. Give the joined result, and what is left open.`
 
 const reviewerPrompt = `You review the code that the task names, on a limited budget of tokens and time. You can read and search, but not edit files or run commands.
 Look for what would hurt a user: wrong results, security holes, lost data, races, unhandled errors and behaviour that no test covers. Leave style alone unless asked.

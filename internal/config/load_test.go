@@ -23,7 +23,7 @@ func TestDefaults(t *testing.T) {
 		same(t, m.agent(name).Tools.ReadOnly(), readOnly)
 	}
 	_, err := s.Agent("review")
-	refuses(t, err, `unknown agent "review"`, `Did you mean "reviewer"?`, "coder, explorer or reviewer")
+	refuses(t, err, `unknown agent "review"`, `Did you mean "reviewer"?`, "coder, explorer, lead or reviewer")
 }
 
 func TestEveryKeyReachesItsField(t *testing.T) {

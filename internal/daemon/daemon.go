@@ -4,7 +4,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,12 +13,7 @@ import (
 	"covey/internal/api"
 	"covey/internal/config"
 	"covey/internal/harness"
-	"covey/internal/hook"
-	"covey/internal/ingest"
 	"covey/internal/model"
-	"covey/internal/monitor"
-	"covey/internal/notify"
-	"covey/internal/pool"
 	"covey/internal/price"
 	"covey/internal/statedir"
 	"covey/internal/store"
@@ -55,27 +49,14 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer closing(&err, s.Close)
-	for _, h := range d.Harnesses {
-		if closer, ok := h.(io.Closer); ok {
-			defer closing(&err, closer.Close)
-		}
-	}
 
-	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
-	defer closing(&err, index.Close)
-	places := &places{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
-	if err := places.load(ctx); err != nil {
-		return err
-	}
-	places.learn(ctx, d.Env)
-	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, Places: places.all, Sync: index.Sync, Log: d.Log})
-	defer closing(&err, watcher.Close)
-
-	listener, err := d.listen()
+	listener, err := d.listen() // before the services, so that no hook spools after the spool is drained
 	if err != nil {
 		return err
 	}
-	workers, err := pool.Open(ctx, s, d.Harnesses, d.Log)
+	var services stack
+	defer closing(&err, services.Close)
+	routes, err := d.startServices(ctx, s, &services)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
@@ -83,26 +64,12 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	streams, endStreams := context.WithCancel(context.Background())
-	routes := &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Learn: places.learn, Harnesses: d.Harnesses, Env: d.Env, Streams: streams,
-		Info: model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()},
-		Stop: func() { stop(errors.New("a client asked for it")) },
-	}
+	routes.Streams, routes.Stop = streams, func() { stop(errors.New("a client asked for it")) }
+	routes.Info = model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()}
 	server := &http.Server{
 		Handler: routes.Handler(), ConnContext: api.ConnContext, ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
-	hook.Drain(d.Dir, func(harnessName string, e model.HookEvent) {
-		e.Waits = false                          // that hook is long gone
-		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
-	})
-	// Last, so that what the others found at their start is history.
-	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)
-	if err != nil {
-		endStreams()
-		return errors.Join(err, workers.Close(), listener.Close())
-	}
-	defer closing(&err, notifier.Close)
 	go func() { stop(server.Serve(listener)) }()
 	d.Log.Info("started", "version", build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())
 
@@ -111,7 +78,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	listener.SetUnlinkOnClose(!lock.Lost()) // or it is a successor's socket
 
 	// Workers first, so that those who follow them hear how they ended.
-	err = workers.Close()
+	err = routes.Pool.Stop()
 	endStreams()
 	return errors.Join(err, shutDown(server))
 }

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Agent is a named profile for workers.
 type Agent struct {
 	Name        string `json:"name"`
@@ -20,6 +22,24 @@ type Agent struct {
 	Recursion   Recursion `json:"recursion"`
 
 	Warnings []string `json:"warnings,omitempty" doc:"What covey ignores in the agent's definition, and why."`
+}
+
+// Under returns the agent as the child of a worker's: with its parent's denials,
+// and its parent's policy unless its own is stricter.
+func (a Agent) Under(parent Agent) Agent {
+	strictness := []Policy{PolicyAllow, PolicyAsk, PolicyDeny}
+	if slices.Index(strictness, a.Permissions) < slices.Index(strictness, parent.Permissions) {
+		a.Permissions = parent.Permissions
+	}
+	a.Tools.NoEdit = a.Tools.NoEdit || parent.Tools.NoEdit
+	a.Tools.NoShell = a.Tools.NoShell || parent.Tools.NoShell
+	a.Tools.NoWeb = a.Tools.NoWeb || parent.Tools.NoWeb
+	for _, rule := range parent.Tools.Rules {
+		if rule.Action == PolicyDeny && a.Harness == parent.Harness {
+			a.Tools.Rules = append(slices.Clip(a.Tools.Rules), rule)
+		}
+	}
+	return a
 }
 
 // Context is how much of its parent's conversation a subagent starts with.

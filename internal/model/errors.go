@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code sorts errors by what the caller can do about them.
@@ -25,6 +26,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Sentences returns the cause and the fix as running text.
+func (e *Error) Sentences() string {
+	return strings.TrimSpace(strings.TrimSuffix(e.Message, ".") + ". " + e.Fix)
+}
 
 // WithFix adds what to do about the error, as a full sentence.
 func (e *Error) WithFix(format string, args ...any) *Error {

@@ -38,6 +38,18 @@ func (l Limits) Or(fallback Limits) Limits {
 	}
 }
 
+// Lower returns, of each limit, the lower of the two that are set.
+func (l Limits) Lower(other Limits) Limits {
+	l, other = l.Or(other), other.Or(l)
+	return Limits{
+		MaxWorkers:     min(l.MaxWorkers, other.MaxWorkers),
+		MaxTokens:      min(l.MaxTokens, other.MaxTokens),
+		Timeout:        min(l.Timeout, other.Timeout),
+		MaxTotalTokens: min(l.MaxTotalTokens, other.MaxTotalTokens),
+		MaxCost:        min(l.MaxCost, other.MaxCost),
+	}
+}
+
 // Validate refuses a negative limit.
 func (l Limits) Validate() error {
 	for _, limit := range []struct {

@@ -132,3 +132,8 @@ const (
 	CheckLacking CheckLevel = "lacking" // covey works without it
 	CheckBroken  CheckLevel = "broken"
 )
+
+// Shown says whether a run's harness has put it on its screen.
+type Shown struct {
+	Shown bool `json:"shown"`
+}

@@ -26,6 +26,7 @@ type StartRequest struct {
 	Tasks       []string `json:"tasks"`
 	Dir         string   `json:"dir" doc:"The absolute path of the workers' working directory."`
 	Env         Env      `json:"env" doc:"The workers' environment, as NAME=value. It is never stored."`
+	Parent      string   `json:"parent,omitempty" doc:"The run to hang the batch under. The kind subagent needs one."`
 	Agent       string   `json:"agent,omitempty"`
 	Harness     string   `json:"harness,omitempty"`
 	Kind        Kind     `json:"kind,omitempty"`

@@ -17,9 +17,11 @@ type Role string
 
 // The roles.
 const (
-	RoleSession Role = "session"
-	RoleTask    Role = "task"
-	RoleBatch   Role = "batch"
+	RoleSession    Role = "session"
+	RoleTask       Role = "task"
+	RoleTeamLead   Role = "team-lead"
+	RoleTeamWorker Role = "team-worker"
+	RoleBatch      Role = "batch"
 )
 
 // Kind says where a worker lives.

@@ -19,6 +19,7 @@ const (
 	SourceScreen     Source = "screen"
 	SourceHook       Source = "hook"
 	SourceTranscript Source = "transcript"
+	SourceWorker     Source = "worker"  // one of covey's, under the run
 	SourceProcess    Source = "process" // it, or its lock, shows only that the run is alive
 )
 

@@ -51,10 +51,10 @@ func (j *judgement) load() error {
 	}
 	var strangers []store.Present
 	for id, p := range j.presences {
-		if _, known := j.runs[id]; known {
+		if _, known := j.runs[id]; known || p.abandoned {
 			continue
 		}
-		isWorkers, err := j.Store.IsWorkers(j.ctx, p.Harness, cmp.Or(p.Parent.Key, p.Ref.Key))
+		isWorkers, err := j.Store.IsWorkers(j.ctx, p.Harness, p.Ref.Key)
 		if err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func (j *judgement) read() error {
 // judgeRun decides on a run and its descendants, given the presence of their root. It reports false if the run has ended.
 func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, alive bool) {
 	if !run.IsWatched() {
-		return model.Sign{Source: model.SourceProcess, Status: run.Status, Reason: run.Reason}, !run.Status.Ended()
+		return model.Sign{Source: model.SourceWorker, Status: run.Status, Reason: run.Reason}, !run.Status.Ended()
 	}
 	p, memory := j.presences[run.ID], j.memory(run.ID)
 	evidence := j.evidence(run, p, root)
@@ -117,7 +117,7 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 			if sign.Status == model.StatusPending {
 				sign.Status = model.StatusRunning
 			}
-			evidence.Subagents = append(evidence.Subagents, live.Subagent{Name: cmp.Or(child.Agent, child.Name()), Sign: sign})
+			evidence.Subagents = append(evidence.Subagents, live.Subagent{Name: cmp.Or(child.Handle, child.Agent, child.Name()), Sign: sign})
 		}
 	}
 	own := live.Judge(live.Evidence{Signs: evidence.Signs})
@@ -128,10 +128,10 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 		memory.release(func(w *waiter) bool { return own.Time.After(w.since) })
 	}
 	// A dialog that a subagent has raised shows in its root's evidence too.
-	isRelayed := len(j.open) > asksBefore && len(memory.waiters) == 0
+	isRelayed := len(j.open) > asksBefore && len(memory.waiters) == 0 || own.Source == model.SourceScreen && j.hasBlockedChild(p)
 	sign = live.Judge(evidence)
 	switch {
-	case sign.Status != model.StatusRunning && sign.Status != model.StatusBlocked && p != root:
+	case sign.Status != model.StatusRunning && sign.Status != model.StatusBlocked && (p != root || root.abandoned):
 		return sign, false
 	case sign.Status == model.StatusUnknown:
 		sign.Status = model.StatusIdle
@@ -146,6 +146,13 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 	}
 	j.record(run, sign, root)
 	return sign, true
+}
+
+// hasBlockedChild reports whether a registry shows that a session's child waits, which may be a worker with an ask of its own.
+func (j *judgement) hasBlockedChild(p *presence) bool {
+	return p != nil && slices.ContainsFunc(j.survey.Sightings, func(s *live.Sighting) bool {
+		return s.Parent.Key == p.Ref.Key && s.Sign.Status == model.StatusBlocked
+	})
 }
 
 // isAttended reports whether a person could act on the session's error.

@@ -20,6 +20,8 @@ type presence struct {
 	pid      int
 	agent    *live.Agent    // nil for a subagent, or a session without a program of its own
 	sighting *live.Sighting // nil unless a registry shows it
+	// abandoned says that it is alive only for as long as it has workers.
+	abandoned bool
 }
 
 func (p *presence) isRoot() bool { return p.Parent.Key == "" }
@@ -35,9 +37,9 @@ func (m *Monitor) presences() map[string]*presence {
 		return all[id]
 	}
 	for _, s := range m.survey.Sightings {
-		if !m.isAbandoned(s) {
-			p := add(s.Harness.Info().Name, s.Ref, s.Parent, s.PID, s.Cwd)
-			p.sighting, p.Title = s, s.Title
+		p := add(s.Harness.Info().Name, s.Ref, s.Parent, s.PID, s.Cwd)
+		if p.sighting == nil || p.abandoned {
+			p.sighting, p.Title, p.abandoned = s, s.Title, m.isAbandoned(s)
 		}
 	}
 	hooked := map[int]*presence{}

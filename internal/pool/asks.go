@@ -96,9 +96,5 @@ func (p *Pool) closeAsk(w *worker, ask openAsk, state model.AskState) {
 // putAsk stores an ask, and blocks or unblocks its worker.
 func (p *Pool) putAsk(w *worker, ask model.Ask) {
 	p.journal.add(func(tx *store.Tx) { tx.PutAsk(ask) })
-	if len(w.asks) > 0 {
-		p.setStatus(w, model.StatusBlocked, w.asks[0].Reason())
-	} else {
-		p.setStatus(w, model.StatusRunning, "")
-	}
+	p.refresh(w)
 }

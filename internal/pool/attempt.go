@@ -31,7 +31,7 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 		var unread []string
 		if unread, err = p.attempt(ctx, w); err == nil {
 			w.prompts, w.resume, retries = unread, w.run.SessionID, 0
-			if len(unread) == 0 {
+			if p.rest(ctx, w); len(w.prompts) == 0 {
 				break
 			}
 			continue
@@ -45,8 +45,12 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 			break
 		}
 	}
+	if children := p.stopChildren(w); len(children) > 0 {
+		w.ending = cmp.Or(w.ending, &ending{}) // it takes no more messages
+		p.unlocked(func() { _ = awaitEnds(context.Background(), children) })
+	}
 	p.finish(w, err)
-	p.spareQueue(w.tree, err)
+	p.spareQueue(w.group, err)
 	p.dispatch()
 }
 
@@ -113,6 +117,7 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 		p.bind(w, event.Started.SessionID)
 		w.run.SessionID, w.run.Activity = event.Started.SessionID, ""
 		p.setStatus(w, model.StatusRunning, "")
+		p.refresh(w)
 	case event.Call != nil:
 		if w.run.Model == w.chain[0].Model {
 			w.run.Model = cmp.Or(event.Call.Model, w.run.Model)
@@ -145,7 +150,7 @@ func (p *Pool) recover(ctx context.Context, w *worker, err error, retries *int) 
 	if !ok || fault.Cause != harness.CausePassing || w.ending != nil {
 		return false
 	}
-	if w.limitReached(atLimit)+w.tree.limitReached(atLimit) != "" {
+	if w.limitReached(atLimit)+w.group.payer.limitReached(atLimit) != "" {
 		return false
 	}
 	cause := text.Line(fault.Reason, reasonLength)

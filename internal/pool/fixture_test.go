@@ -67,12 +67,18 @@ func (f *fixture) env() model.Env { return model.Env{"PATH=" + f.dir} }
 func (f *fixture) start(req model.StartRequest, tasks ...string) (batch string, workers []string) {
 	f.Helper()
 	req.Tasks, req.Dir, req.Env = tasks, f.dir, f.env()
-	batch, err := f.pool.Start(f.Context(), req, f.settings)
+	started, err := f.pool.Start(f.Context(), Plan{StartRequest: req, Settings: f.settings})
 	f.check(err)
-	for _, child := range f.run(batch).Children {
-		workers = append(workers, child.ID)
-	}
-	return batch, workers
+	return started.BatchID, started.Workers
+}
+
+// delegate starts workers right under a run.
+func (f *fixture) delegate(parent string, limits model.Limits, tasks ...string) []string {
+	f.Helper()
+	req := model.StartRequest{Tasks: tasks, Dir: f.dir, Env: f.env(), Limits: limits}
+	started, err := f.pool.Start(f.Context(), Plan{StartRequest: req, Settings: f.settings, Under: new(f.run(parent).Run), Direct: true})
+	f.check(err)
+	return started.Workers
 }
 
 func (f *fixture) send(id, message string, limits model.Limits) error {

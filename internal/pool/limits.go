@@ -2,6 +2,7 @@ package pool
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"covey/internal/model"
@@ -29,8 +30,8 @@ func (w *worker) limitReached(reached threshold) string {
 }
 
 // limitReached names the limit that a tree has reached, with the figures, or returns "".
-func (t *tree) limitReached(reached threshold) string {
-	limits, used := t.run.Limits, t.run.TreeUsage
+func (g *group) limitReached(reached threshold) string {
+	limits, used := g.run.Limits, g.run.TreeUsage
 	switch {
 	case reached(used.Counted(), limits.MaxTotalTokens):
 		return fmt.Sprintf("tree token limit: used %s of %s tokens", text.Count(used.Counted()), text.Count(limits.MaxTotalTokens))
@@ -42,23 +43,23 @@ func (t *tree) limitReached(reached threshold) string {
 
 // meter counts a report of a model call, and stops what has crossed a limit.
 func (p *Pool) meter(w *worker, call model.Call) {
-	t, prices := w.tree, p.store.Prices()
+	g, prices := w.group.payer, p.store.Prices()
 	before := w.calls[call.ID]
 	after := before.Merge(call)
 	w.calls[call.ID] = after
 	change := after.Usage(prices.Cost(after)).Sub(before.Usage(prices.Cost(before)))
-	w.run.Usage, t.run.TreeUsage = w.run.Usage.Add(change), t.run.TreeUsage.Add(change)
+	w.run.Usage, g.run.TreeUsage = w.run.Usage.Add(change), g.run.TreeUsage.Add(change)
 	runID := w.run.ID
 	p.journal.add(func(tx *store.Tx) { tx.AddCall(runID, call) })
 
-	if change.UnpricedCalls > 0 && t.run.Limits.MaxCost > 0 {
-		p.warn(t, fmt.Sprintf(`the cost limit cannot be enforced on %s, which has no known price: add it to "prices" in covey.json`, after.Model))
+	if change.UnpricedCalls > 0 && g.run.Limits.MaxCost > 0 {
+		p.warn(w, fmt.Sprintf(`the cost limit cannot be enforced on %s, which has no known price: add it to "prices" in covey.json`, after.Model))
 	}
 	if w.limitReached(overLimit) != "" {
 		p.stopAtLimit(w)
 	}
-	if t.limitReached(overLimit) != "" {
-		p.spend(t, overLimit)
+	if g.limitReached(overLimit) != "" {
+		p.spend(g, overLimit)
 	}
 }
 
@@ -89,14 +90,17 @@ func (p *Pool) stopAtLimit(w *worker) {
 
 // spend ends a tree that has reached a limit: its queued workers are cancelled,
 // and the others fail if it is over the limit.
-func (p *Pool) spend(t *tree, reached threshold) {
-	if !t.spent {
-		t.spent = true
-		p.audit(model.ActionLimit, t.run.ID, t.limitReached(reached))
+func (p *Pool) spend(g *group, reached threshold) {
+	if !g.spent {
+		g.spent = true
+		p.audit(model.ActionLimit, g.run.ID, g.limitReached(reached))
 	}
-	reason := func() string { return t.limitReached(atLimit) }
-	p.stopQueued(t, ending{model.StatusCancelled, reason})
-	if t.limitReached(overLimit) != "" {
-		p.stopTree(t, ending{model.StatusFailed, reason})
+	reason := func() string { return g.limitReached(atLimit) }
+	paidFor := slices.DeleteFunc(slices.Clone(p.groups), func(other *group) bool { return other.payer != g })
+	for _, other := range slices.Backward(paidFor) { // a lead's workers before it, so that they get the reason too
+		p.stopQueued(other, ending{model.StatusCancelled, reason})
+		if g.limitReached(overLimit) != "" {
+			p.stopGroup(other, ending{model.StatusFailed, reason})
+		}
 	}
 }

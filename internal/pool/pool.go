@@ -8,6 +8,7 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -24,11 +25,11 @@ type Pool struct {
 	harnesses []harness.Harness
 	journal   *journal
 	working   sync.WaitGroup
-	// reopening is held while an ended worker is read back from the store. Take it before mu.
+	// reopening is held while an ended worker or group is read back from the store. Take it before mu.
 	reopening sync.Mutex
 
 	mu           sync.Mutex
-	trees        []*tree // the live ones, the oldest first
+	groups       []*group // the live ones, the oldest first
 	workers      map[string]*worker
 	processes    int
 	maxProcesses int
@@ -62,42 +63,62 @@ func (p *Pool) Drain() bool {
 	return p.closed
 }
 
-// Close cancels all workers, and returns when they are gone and their ends are stored.
-func (p *Pool) Close() error {
+// Stop cancels all workers and refuses new ones. It returns when they are gone and their ends are stored.
+func (p *Pool) Stop() error {
 	p.mu.Lock()
 	p.closed = true
-	for _, t := range slices.Clone(p.trees) {
-		p.stopTree(t, cancelled("the daemon was stopped"))
+	for _, g := range slices.Clone(p.groups) {
+		p.stopGroup(g, cancelled("the daemon was stopped"))
 	}
 	p.mu.Unlock()
 	p.working.Wait()
-	return p.journal.close()
+	return p.journal.flush(context.Background())
 }
 
-// Cancel stops a worker, or all workers of a batch, and returns when they are
-// gone. A run that has ended stays as it is.
+// Close stops the pool for good.
+func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.close()) }
+
+// Cancel stops a worker, or all workers under any other run, and returns when
+// they are gone. A run that has ended stays as it is.
 func (p *Pool) Cancel(ctx context.Context, runID, reason string) error {
+	return p.end(ctx, runID, cancelled(reason))
+}
+
+// Fail is like Cancel, but the workers fail.
+func (p *Pool) Fail(ctx context.Context, runID, reason string) error {
+	return p.end(ctx, runID, ending{model.StatusFailed, func() string { return reason }})
+}
+
+func (p *Pool) end(ctx context.Context, runID string, why ending) error {
 	p.mu.Lock()
-	var stopped []*worker
-	if w := p.workers[runID]; w != nil {
-		stopped = append(stopped, w)
-		p.audit(model.ActionCancel, runID, reason)
-		p.stop(w, cancelled(reason))
-	} else if t := p.tree(runID); t != nil {
-		stopped = slices.Clone(t.active)
-		p.audit(model.ActionCancel, runID, reason)
-		p.stopTree(t, cancelled(reason))
+	w, groups := p.workers[runID], p.groupsUnder(runID)
+	if w != nil || len(groups) > 0 {
+		p.audit(model.ActionCancel, runID, why.reason())
+	}
+	var stopping []*worker
+	if w != nil {
+		stopping = append(stopping, w)
+		p.stop(w, why)
+	}
+	for _, g := range groups {
+		stopping = append(stopping, p.stopGroup(g, why)...)
 	}
 	p.mu.Unlock()
+	if err := awaitEnds(ctx, stopping); err != nil {
+		return err
+	}
+	return p.journal.flush(ctx)
+}
 
-	for _, w := range stopped {
+func awaitEnds(ctx context.Context, workers []*worker) error {
+	for _, w := range workers {
 		select {
 		case <-w.ended:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	return p.journal.flush(ctx)
+	return nil
 }
 
 func (p *Pool) audit(action model.Action, runID, detail string) {

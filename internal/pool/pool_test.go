@@ -270,3 +270,44 @@ func TestFailedFollowUpLosesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestLeadRestsWhileItsWorkersGoOn(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		batch, leads := f.start(model.StartRequest{}, "lead")
+		f.pool.Hold(leads[0], "test", true)
+		workers := f.delegate(leads[0], model.Limits{MaxWorkers: 1}, "a")
+		workers = append(workers, f.delegate(leads[0], model.Limits{MaxWorkers: 1}, "b")...)
+		f.started(2)["lead"].end(nil)
+		f.expect(leads[0], model.StatusRunning, model.ReasonSubagent)
+
+		f.started(2)["a"].end(nil)
+		f.started(3)["b"].emit(harness.Event{Ask: &model.Ask{Kind: model.AskPermission, Summary: "rm x"}})
+		f.expect(leads[0], model.StatusBlocked, "coder-2: permission: rm x")
+		f.expect(batch, model.StatusBlocked, "")
+		f.check(f.pool.Cancel(f.Context(), workers[1], "enough"))
+		f.expect(leads[0], model.StatusIdle, "")
+
+		f.pool.Tell(leads[0], "results")
+		f.pool.Hold(leads[0], "test", false)
+		f.started(4)["results"].end(nil)
+		f.expect(batch, model.StatusCompleted, "")
+	})
+}
+
+func TestLeadsWorkersShareItsTreeAndItsEnd(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		batch, leads := f.start(model.StartRequest{Limits: model.Limits{MaxTotalTokens: 100}}, "lead")
+		workers := f.delegate(leads[0], model.Limits{MaxWorkers: 1, MaxTotalTokens: 1000}, "a", "b")
+		f.started(2)["lead"].call("1", 60)
+		f.started(2)["a"].call("2", 60)
+		for id, status := range map[string]model.Status{batch: "failed", leads[0]: "failed", workers[0]: "failed", workers[1]: "cancelled"} {
+			f.expect(id, status, "used 120 of 100 tokens")
+		}
+
+		_, leads = f.start(model.StartRequest{}, "other lead")
+		workers = f.delegate(leads[0], model.Limits{}, "c")
+		f.started(4)["other lead"].end(errors.New("broke"))
+		f.expect(leads[0], model.StatusFailed, "broke")
+		f.expect(workers[0], model.StatusCancelled, "its parent has ended")
+	})
+}

@@ -11,6 +11,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/proc"
 	"covey/internal/text"
+	"covey/internal/tools"
 )
 
 // profile is an agent with nothing left open, and the means to run it.
@@ -24,7 +25,8 @@ func (p profile) hasOwnProcess() bool { return !slices.Contains(p.driver.Info().
 
 // profiles returns the profile that a request asks for, followed by those of
 // its fallback agents, and what the user should know about them.
-func (p *Pool) profiles(req model.StartRequest, settings *config.Settings) (chain []profile, warnings []string, err error) {
+func (p *Pool) profiles(plan Plan) (chain []profile, warnings []string, err error) {
+	req, settings := plan.StartRequest, plan.Settings
 	agent, err := settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
 	if err == nil {
 		agent, err = override(agent, req)
@@ -33,6 +35,9 @@ func (p *Pool) profiles(req model.StartRequest, settings *config.Settings) (chai
 		return nil, nil, err
 	}
 	for {
+		if plan.Adjust != nil {
+			agent = plan.Adjust(agent)
+		}
 		agent.Permissions = cmp.Or(req.Permissions, agent.Permissions, settings.Permissions, model.PolicyAsk)
 		if req.Retries != nil {
 			agent.Retries = *req.Retries
@@ -130,7 +135,7 @@ func (p *Pool) driversFor(agent model.Agent) ([]harness.Driver, error) {
 // workerEnv returns a caller's environment, less what ties it to the caller's
 // terminal or to a harness's session.
 func (p *Pool) workerEnv(caller model.Env, dir string) model.Env {
-	personal := []string{"TMUX*"}
+	personal := []string{"TMUX*", tools.Variable}
 	for _, h := range p.harnesses {
 		personal = append(personal, h.Info().SessionVariables...)
 	}

@@ -40,31 +40,20 @@ func (p *Pool) tellLive(ctx context.Context, runID string, req model.SendRequest
 	if w.ending == nil {
 		return true, p.tell(w, req)
 	}
-	p.unlocked(func() {
-		select {
-		case <-w.ended:
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-	})
+	p.unlocked(func() { err = awaitEnds(ctx, []*worker{w}) })
 	return false, err
 }
 
 // tell applies a request to a worker that is live, or about to be.
 func (p *Pool) tell(w *worker, req model.SendRequest) error {
-	if len(w.prompts) > maxWaitingMessages || len(w.commands) == commandRoom {
-		return model.Conflict("worker %s has %d messages yet to answer", model.ShortID(w.run.ID), len(w.prompts)).
-			WithFix(`Wait for it with "covey wait", then send again.`)
-	}
 	if err := w.setLimits(req.Limits); err != nil {
+		return err
+	}
+	if err := w.take(req.Message); err != nil {
 		return err
 	}
 	for i := range w.chain {
 		w.chain[i].Permissions = cmp.Or(req.Permissions, w.chain[i].Permissions)
-	}
-	w.prompts = append(w.prompts, req.Message)
-	if w.commands != nil {
-		w.commands <- harness.Command{Message: req.Message}
 	}
 	for _, open := range slices.Clone(w.asks) {
 		if p.answerByPolicy(w, open) {
@@ -86,19 +75,19 @@ func (p *Pool) tell(w *worker, req model.SendRequest) error {
 
 // setLimits replaces the limits of a worker and its tree that are set, unless that leaves no room.
 func (w *worker) setLimits(to model.Limits) error {
-	t := w.tree
-	own, shared := w.run.Limits, t.run.Limits
+	g := w.group.payer
+	own, shared := w.run.Limits, g.run.Limits
 	w.run.Limits = model.Limits{MaxTokens: to.MaxTokens, Timeout: to.Timeout}.Or(own)
-	t.run.Limits = model.Limits{MaxWorkers: to.MaxWorkers, MaxTotalTokens: to.MaxTotalTokens, MaxCost: to.MaxCost}.Or(shared)
+	g.run.Limits = model.Limits{MaxWorkers: to.MaxWorkers, MaxTotalTokens: to.MaxTotalTokens, MaxCost: to.MaxCost}.Or(shared)
 	reason, flags := w.limitReached(atLimit), "--max-tokens or --timeout"
 	if reason == "" {
-		reason, flags = t.limitReached(atLimit), "--max-total-tokens or --max-cost"
+		reason, flags = g.limitReached(atLimit), "--max-total-tokens or --max-cost"
 	}
 	if reason == "" {
-		t.spent = false
+		g.spent = false
 		return nil
 	}
-	w.run.Limits, t.run.Limits = own, shared
+	w.run.Limits, g.run.Limits = own, shared
 	return model.Conflict("worker %s has no room to go on (%s)", model.ShortID(w.run.ID), reason).
 		WithFix("Raise the limit with %s. It covers what has been used already.", flags)
 }
@@ -110,7 +99,7 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, 
 	if told, err := p.tellLive(ctx, runID, req); told || err != nil { // another message has just reopened it
 		return err
 	}
-	w, err := p.load(ctx, runID, req.Env)
+	w, err := p.load(ctx, runID, req.Env, req.Limits.Or(settings.Limits))
 	if err != nil {
 		return err
 	}
@@ -126,7 +115,7 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, 
 	return p.tell(w, req)
 }
 
-func (p *Pool) load(ctx context.Context, runID string, env model.Env) (*worker, error) {
+func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits model.Limits) (*worker, error) {
 	detail, err := p.storedRun(ctx, runID)
 	if err != nil {
 		return nil, err
@@ -146,30 +135,41 @@ func (p *Pool) load(ctx context.Context, runID string, env model.Env) (*worker, 
 	if err != nil {
 		return nil, err
 	}
-	t, err := p.loadTree(ctx, detail.ParentID)
+	g, err := p.loadGroup(ctx, detail.ParentID, limits)
 	if err != nil {
 		return nil, err
 	}
-	w := newWorker(t, detail.Run, assignment.Task, []profile{with}, p.workerEnv(env, detail.Cwd))
+	w := newWorker(g, detail.Run, assignment, []profile{with}, p.workerEnv(env, detail.Cwd))
 	if w.resume = w.run.SessionID; w.resume == "" {
-		w.prompts = []string{w.task} // it never started
+		w.prompts = []string{assignment.Task} // it never started
 	}
 	return w, nil
 }
 
-func (p *Pool) loadTree(ctx context.Context, id string) (*tree, error) {
+// loadGroup returns a parent's group. A new one, unless it is a batch, gets the given limits.
+func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*group, error) {
 	p.mu.Lock()
-	t := p.tree(id)
+	g, lead := p.group(id), p.workers[id]
 	p.mu.Unlock()
-	if t != nil {
-		return t, nil
+	if g != nil {
+		return g, nil
 	}
-	batch, err := p.storedRun(ctx, id)
-	t = &tree{run: batch.Run, tally: model.Tally{}}
-	for _, child := range batch.Children {
-		t.tally[child.Status]++
+	parent, err := p.storedRun(ctx, id)
+	if g = newGroup(parent.Run); !g.isBatch() {
+		g.run.Limits, g.run.TreeUsage = limits, model.Usage{}
 	}
-	return t, err
+	for _, child := range parent.Children {
+		if child.IsWorker() {
+			g.tally[child.Status]++
+		}
+		if !g.isBatch() && !child.IsWatched() { // a watched session's own spend is not covey's to limit
+			g.run.TreeUsage = g.run.TreeUsage.Add(child.TreeUsage)
+		}
+	}
+	if lead != nil {
+		g.lead, g.payer = lead, lead.group.payer
+	}
+	return g, err
 }
 
 // storedRun reads a run with all the changes that the pool has made to it.

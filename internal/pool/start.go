@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,62 +13,159 @@ import (
 	"time"
 
 	"covey/internal/config"
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 	"covey/internal/text"
+	"covey/internal/tools"
 )
 
 const titleLength = 100
 
-// Start queues a batch with one worker per task, and returns the batch's id.
-// If it returns an error, it has started nothing.
-func (p *Pool) Start(ctx context.Context, req model.StartRequest, settings *config.Settings) (string, error) {
-	if err := req.Validate(); err != nil {
-		return "", err
-	}
-	if err := checkDir(req.Dir); err != nil {
-		return "", err
-	}
-	chain, warnings, err := p.profiles(req, settings)
-	if err != nil {
-		return "", err
-	}
-	t := newBatch(req, chain[0], settings)
-	t.run.Warnings = slices.Concat(settings.Warnings, warnings)
-	env := p.workerEnv(req.Env, req.Dir)
-	workers := make([]*worker, len(req.Tasks))
-	for i, task := range req.Tasks {
-		workers[i] = newWorker(t, t.workerRun(i+1, task, chain[0]), task, chain, env)
-		workers[i].prompts = []string{task}
-	}
-	if err := chain[0].driver.Check(ctx, workers[0].spec(chain[0])); err != nil {
-		return "", err
-	}
+// Plan is a request for workers, and where in the tree they go.
+type Plan struct {
+	model.StartRequest
+	Settings *config.Settings
+	// Under is the run that the work hangs under. Nil starts a tree.
+	Under *model.Run
+	// Direct makes the workers children of Under itself, with no batch between.
+	Direct bool
+	// Digest tells a subagent of its parent's conversation.
+	Digest string
 
+	// Adjust, unless nil, changes each agent before it is used.
+	Adjust func(model.Agent) model.Agent
+	// The rest is for workers that are more than a task.
+	Role       model.Role
+	Handle     string
+	CoveyTools []string
+	HeldBy     string
+}
+
+// Started is what Start has queued.
+type Started struct {
+	// BatchID is empty for a Direct plan.
+	BatchID  string
+	Workers  []string
+	Warnings []string
+}
+
+// Check reports what would make Start refuse a plan.
+func (p *Pool) Check(ctx context.Context, plan Plan) error {
+	_, _, err := p.prepare(ctx, plan)
+	return err
+}
+
+// Start queues a worker per task. If it returns an error, it has started nothing.
+func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error) {
+	workers, warnings, err := p.prepare(ctx, plan)
+	if err != nil {
+		return started, err
+	}
+	g := workers[0].group
+	if started.Warnings = warnings; plan.Direct {
+		p.reopening.Lock()
+		defer p.reopening.Unlock()
+		if g, err = p.loadGroup(ctx, plan.Under.ID, g.run.Limits); err != nil {
+			return started, err
+		}
+	} else {
+		started.BatchID, g.run.Warnings = g.run.ID, warnings
+	}
+	if err := p.place(g, workers, plan); err != nil {
+		return started, err
+	}
 	err = p.store.Write(ctx, func(tx *store.Tx) {
-		tx.PutRun(t.run)
+		if !plan.Direct {
+			tx.PutRun(g.run)
+		}
 		for _, w := range workers {
 			tx.PutRun(w.run)
-			tx.PutAssignment(w.run.ID, store.Assignment{Task: w.task, Agent: chain[0].Agent})
+			tx.PutAssignment(w.run.ID, w.assignment())
+			started.Workers = append(started.Workers, w.run.ID)
 		}
 	})
 	if err != nil {
-		return "", err
+		return Started{}, err
 	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.maxProcesses = settings.MaxProcesses
-	t.tally[model.StatusPending] = len(workers)
+	p.maxProcesses = plan.Settings.MaxProcesses
+	g.tally[model.StatusPending] += len(workers)
 	for _, w := range workers {
 		p.enqueue(w)
 	}
-	if p.closed {
-		p.stopTree(t, cancelled("the daemon was stopped"))
-		return "", model.ErrStopping()
+	switch {
+	case p.closed:
+		p.stopGroup(g, cancelled("the daemon was stopped"))
+		return Started{}, model.ErrStopping()
+	case g.lead != nil && (g.lead.ending != nil || g.lead.run.Status.Ended()):
+		p.stopChildren(g.lead)
 	}
 	p.dispatch()
-	return t.run.ID, nil
+	return started, nil
+}
+
+// prepare makes a plan's workers, in a new batch, and checks that they can run.
+func (p *Pool) prepare(ctx context.Context, plan Plan) (workers []*worker, warnings []string, err error) {
+	if err := cmp.Or(plan.Validate(), checkDir(plan.Dir)); err != nil {
+		return nil, nil, err
+	}
+	chain, warnings, err := p.profiles(plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	first, batch, env := chain[0], newBatch(plan, chain[0]), p.workerEnv(plan.Env, plan.Dir)
+	common := store.Assignment{CoveyTools: plan.CoveyTools}
+	if plan.Under == nil && plan.CoveyTools == nil {
+		common.CoveyTools = tools.ForRecursion(first.Recursion)
+	}
+	if slices.ContainsFunc(chain, func(p profile) bool { return p.Kind == model.KindSubagent }) {
+		if common.Parent, err = parentOf(plan, first); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, task := range plan.Tasks {
+		common.Task = task
+		w := newWorker(batch, workerRun(batch.run, plan, task, first), common, chain, env)
+		if w.prompts = []string{task}; plan.HeldBy != "" {
+			w.holders = []string{plan.HeldBy}
+		}
+		workers = append(workers, w)
+	}
+	return workers, slices.Concat(plan.Settings.Warnings, warnings), first.driver.Check(ctx, workers[0].spec(first))
+}
+
+// place gives workers their parent, and their positions and names after those that it has already.
+func (p *Pool) place(g *group, workers []*worker, plan Plan) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if reason := g.payer.limitReached(atLimit); reason != "" {
+		return model.Conflict("there is no room for another worker (%s)", reason).
+			WithFix("The limit is max_total_tokens or max_cost in the settings.")
+	}
+	for i, w := range workers {
+		w.group, w.run.ParentID, w.run.Position = g, g.run.ID, g.tally.Total()+i+1
+		if plan.Under != nil {
+			w.run.Handle = fmt.Sprintf("%s-%d", strings.ReplaceAll(w.run.Agent, "/", "-"), w.run.Position)
+		}
+		w.run.Handle = cmp.Or(plan.Handle, w.run.Handle)
+	}
+	return nil
+}
+
+func parentOf(plan Plan, first profile) (*harness.Parent, error) {
+	if plan.Under == nil || plan.Under.SessionID == "" {
+		return nil, model.Invalid("a worker of kind subagent needs a parent session").
+			WithFix(`Name one with --parent ("covey ps" lists them), or choose another --kind.`)
+	}
+	parent := &harness.Parent{Harness: plan.Under.Harness, SessionID: plan.Under.SessionID, Dir: plan.Under.Cwd}
+	parent.Full = first.Context == model.ContextFull && first.Harness == parent.Harness
+	if first.Context != model.ContextNone && !parent.Full {
+		parent.Digest = plan.Digest
+	}
+	return parent, nil
 }
 
 func checkDir(dir string) error {
@@ -86,26 +184,32 @@ func checkDir(dir string) error {
 	return nil
 }
 
-func newBatch(req model.StartRequest, first profile, settings *config.Settings) *tree {
-	now := time.Now()
-	title := req.Tasks[0]
-	if len(req.Tasks) > 1 {
-		title = fmt.Sprintf("%d tasks: %s", len(req.Tasks), strings.Join(req.Tasks[:min(len(req.Tasks), titleLength)], ", "))
+func newBatch(plan Plan, first profile) *group {
+	now, title := time.Now(), plan.Tasks[0]
+	if len(plan.Tasks) > 1 {
+		title = fmt.Sprintf("%d tasks: %s", len(plan.Tasks), strings.Join(plan.Tasks[:min(len(plan.Tasks), titleLength)], ", "))
 	}
-	return &tree{tally: model.Tally{}, run: model.Run{
+	g := newGroup(model.Run{
 		ID: model.NewID(), Role: model.RoleBatch, Status: model.StatusPending,
 		Harness: first.Harness, Agent: first.Name, Title: text.Line(title, titleLength),
-		Cwd: req.Dir, Project: config.ProjectRoot(req.Dir), CreatedAt: now, UpdatedAt: now,
-		Limits: req.Limits.Or(first.Limits).Or(settings.Limits),
-	}}
+		Cwd: plan.Dir, Project: config.ProjectRoot(plan.Dir), CreatedAt: now, UpdatedAt: now,
+		Limits: plan.Limits.Or(first.Limits).Or(plan.Settings.Limits),
+	})
+	if plan.Under != nil {
+		g.run.ParentID = plan.Under.ID
+	}
+	return g
 }
 
-// workerRun returns the run of the worker at a position in a batch.
-func (t *tree) workerRun(position int, task string, first profile) model.Run {
-	return model.Run{
-		ID: model.NewID(), ParentID: t.run.ID, Position: position, Role: model.RoleTask, Status: model.StatusPending,
+func workerRun(batch model.Run, plan Plan, task string, first profile) model.Run {
+	run := model.Run{
+		ID: model.NewID(), Role: cmp.Or(plan.Role, model.RoleTask), Status: model.StatusPending,
 		Harness: first.Harness, Kind: first.Kind, Agent: first.Name, Model: first.Model, Title: text.Line(task, titleLength),
-		Cwd: t.run.Cwd, Project: t.run.Project, CreatedAt: t.run.CreatedAt, UpdatedAt: t.run.CreatedAt,
-		Limits: model.Limits{MaxTokens: t.run.Limits.MaxTokens, Timeout: t.run.Limits.Timeout},
+		Cwd: batch.Cwd, Project: batch.Project, CreatedAt: batch.CreatedAt, UpdatedAt: batch.CreatedAt,
+		Limits: model.Limits{MaxTokens: batch.Limits.MaxTokens, Timeout: batch.Limits.Timeout},
 	}
+	if run.Kind == model.KindSubagent {
+		run.Execution = cmp.Or(first.Execution, model.ExecutionBackground)
+	}
+	return run
 }

@@ -13,6 +13,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/store"
 	"covey/internal/text"
+	"covey/internal/version"
 )
 
 const (
@@ -26,12 +27,14 @@ const (
 // worker is a worker from when it is queued until it ends. The pool's lock
 // guards all fields that change.
 type worker struct {
-	tree *tree
-	task string
-	env  model.Env
+	group *group
+	// terms is the worker's assignment, less its agent.
+	terms store.Assignment
+	env   model.Env
 	// processes is how many of the machine's worker processes its slot reserves: 0 or 1.
 	processes int
 	ended     chan struct{}
+	roused    chan struct{}
 
 	// run's Usage is kept up here, ahead of the store's.
 	run model.Run
@@ -43,8 +46,11 @@ type worker struct {
 	resume string
 	// earlierResult stands if a follow-up fails without a reply.
 	earlierResult string
-	calls  map[string]model.Call
-	asks   []openAsk
+	calls         map[string]model.Call
+	asks          []openAsk
+
+	holders []string
+	resting bool
 
 	// commands is nil between attempts.
 	commands chan harness.Command
@@ -54,7 +60,8 @@ type worker struct {
 	alarm     *time.Timer
 }
 
-// ending is how a worker is to end. The reason is worked out last, when its figures are final.
+// ending is how a worker is to end, or with no status, that it ends by itself.
+// The reason is worked out last, when its figures are final.
 type ending struct {
 	status model.Status
 	reason func() string
@@ -64,21 +71,51 @@ func cancelled(reason string) ending {
 	return ending{model.StatusCancelled, func() string { return reason }}
 }
 
-func newWorker(t *tree, run model.Run, task string, chain []profile, env model.Env) *worker {
-	w := &worker{tree: t, run: run, task: task, chain: chain, env: env, ended: make(chan struct{}), calls: map[string]model.Call{}}
-	if slices.ContainsFunc(chain, profile.hasOwnProcess) {
+func newWorker(g *group, run model.Run, terms store.Assignment, chain []profile, env model.Env) *worker {
+	w := &worker{
+		group: g, run: run, terms: terms, chain: slices.Clone(chain), env: env,
+		ended: make(chan struct{}), roused: make(chan struct{}, 1), calls: map[string]model.Call{},
+	}
+	// A lead takes no slot on the machine, or leads could leave none for the workers that they wait for.
+	isLead := len(terms.CoveyTools) > 0 && run.Role != model.RoleTeamWorker
+	if slices.ContainsFunc(chain, profile.hasOwnProcess) && !isLead {
 		w.processes = 1
 	}
 	return w
 }
 
+func (w *worker) assignment() store.Assignment {
+	assignment := w.terms
+	assignment.Agent = w.chain[0].Agent
+	return assignment
+}
+
 func (w *worker) spec(with profile) harness.Spec {
-	return harness.Spec{
+	spec := harness.Spec{
 		RunID: w.run.ID, Kind: with.Kind, Title: w.run.Title,
 		Prompt: strings.Join(w.prompts, "\n\n"), Resume: w.resume,
 		Model: with.Model, Instructions: with.Prompt, Tools: with.Tools,
+		CoveyTools: w.terms.CoveyTools, Covey: version.Program(),
 		Program: with.program, Dir: w.run.Cwd, Env: w.env.With(model.RunVariable, w.run.ID),
 	}
+	if with.Kind == model.KindSubagent {
+		spec.Parent = w.terms.Parent
+	}
+	return spec
+}
+
+// take adds a message to what the worker has to answer.
+func (w *worker) take(message string) error {
+	if len(w.prompts) > maxWaitingMessages || len(w.commands) == commandRoom {
+		return model.Conflict("worker %s has %d messages yet to answer", model.ShortID(w.run.ID), len(w.prompts)).
+			WithFix(`Wait for it with "covey wait", then send again.`)
+	}
+	w.prompts = append(w.prompts, message)
+	if w.commands != nil {
+		w.commands <- harness.Command{Message: message}
+	}
+	w.rouse()
+	return nil
 }
 
 // stop ends a queued worker, and interrupts an active one. The first reason stands.
@@ -87,6 +124,7 @@ func (p *Pool) stop(w *worker, why ending) {
 		return
 	}
 	w.ending = &why
+	p.stopChildren(w)
 	if w.interrupt != nil {
 		w.interrupt()
 	} else {
@@ -97,7 +135,7 @@ func (p *Pool) stop(w *worker, why ending) {
 // finish ends a worker of which nothing runs any more.
 func (p *Pool) finish(w *worker, err error) {
 	status, reason := model.StatusCompleted, ""
-	if w.ending != nil {
+	if w.ending != nil && w.ending.status != "" {
 		status, reason = w.ending.status, w.ending.reason()
 	} else if err != nil {
 		status, reason = model.StatusFailed, text.Line(err.Error(), reasonLength)
@@ -105,7 +143,7 @@ func (p *Pool) finish(w *worker, err error) {
 	if status != model.StatusCompleted {
 		w.run.Result = cmp.Or(w.run.Result, w.earlierResult)
 		for _, message := range w.prompts {
-			if message != w.task {
+			if message != w.terms.Task {
 				p.note(w, "not delivered: "+harness.Label(message), true)
 			}
 		}
@@ -121,15 +159,15 @@ func (p *Pool) finish(w *worker, err error) {
 }
 
 // spareQueue cancels a tree's queued workers once it is plain that they would all fail.
-func (p *Pool) spareQueue(t *tree, err error) {
+func (p *Pool) spareQueue(g *group, err error) {
 	fault, ok := errors.AsType[*harness.Fault](err)
-	if !ok || fault.Cause != harness.CauseSetup || t.run.TreeUsage.Calls > 0 {
-		t.setupFaults = 0
+	if !ok || fault.Cause != harness.CauseSetup || g.run.TreeUsage.Calls > 0 {
+		g.setupFaults = 0
 		return
 	}
-	if t.setupFaults++; t.setupFaults >= maxSetupFaults {
-		p.stopQueued(t, cancelled(fmt.Sprintf("not started, after %d workers failed with: %s",
-			t.setupFaults, text.Line(fault.Reason, reasonLength))))
+	if g.setupFaults++; g.setupFaults >= maxSetupFaults {
+		p.stopQueued(g, cancelled(fmt.Sprintf("not started, after %d workers failed with: %s",
+			g.setupFaults, text.Line(fault.Reason, reasonLength))))
 	}
 }
 
@@ -144,6 +182,6 @@ func (p *Pool) addStep(w *worker, step model.Step) {
 }
 
 func (p *Pool) putAssignment(w *worker) {
-	runID, assignment := w.run.ID, store.Assignment{Task: w.task, Agent: w.chain[0].Agent}
+	runID, assignment := w.run.ID, w.assignment()
 	p.journal.add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
 }

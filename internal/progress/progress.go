@@ -51,6 +51,6 @@ func (t *Tree) Workers() []model.Run {
 // settled reports whether there is nothing more to wait for. The root's event
 // comes after those of its descendants, so all is known by then.
 func (t *Tree) settled() bool {
-	status := t.Root().Status
-	return status.Ended() || status == model.StatusIdle
+	root := t.Root()
+	return root.Status.Ended() || root.Status == model.StatusIdle && root.IsWatched()
 }

@@ -73,3 +73,12 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	}
 	return strings.Join(parts, " AND "), args
 }
+
+// Tree returns a run and all its descendants, each before its children.
+func (s *Store) Tree(ctx context.Context, id string) ([]model.Run, error) {
+	runs, err := collect(ctx, s.reader, runFields, withTrees(`SELECT ?`)+selectRuns+`WHERE id IN tree`, id)
+	if err == nil && len(runs) == 0 {
+		err = noSuchRun(id)
+	}
+	return model.InTreeOrder(runs), err
+}

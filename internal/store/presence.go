@@ -15,7 +15,7 @@ type Present struct {
 	Ref, Parent harness.Ref
 	// These stand in until its transcript is read.
 	Agent, Title, Cwd, Project string
-	Since             time.Time
+	Since                      time.Time
 }
 
 // Introduce makes a run for a session that has none yet, unless the session is a worker's.

@@ -9,7 +9,7 @@ import (
 
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
-	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, usage, tree_usage, result`
+	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -26,6 +26,7 @@ func runFields(r *model.Run) []any {
 		jsonColumn{&r.Turn},
 		&r.ParentStepID, &r.Evidence, &r.PID,
 		jsonColumn{&r.Pane},
+		&r.Handle, &r.Execution,
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,

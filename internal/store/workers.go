@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 )
 
@@ -10,7 +11,9 @@ import (
 type Assignment struct {
 	Task string `json:"task"`
 	// Agent is the worker's agent as it was then, with the request's choices filled in.
-	Agent model.Agent `json:"agent"`
+	Agent      model.Agent     `json:"agent"`
+	CoveyTools []string        `json:"covey_tools,omitempty"`
+	Parent     *harness.Parent `json:"parent,omitempty"`
 }
 
 // PutAssignment stores a worker's assignment.

@@ -15,10 +15,16 @@ var Version = "dev"
 // is zero if the binary's file is gone.
 var Build = sync.OnceValue(func() model.Build {
 	build := model.Build{Version: Version}
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			build.Time = info.ModTime().UTC()
-		}
+	if info, err := os.Stat(Program()); err == nil {
+		build.Time = info.ModTime().UTC()
 	}
 	return build
+})
+
+// Program returns the path that this binary had when it was first called, or else its bare name.
+var Program = sync.OnceValue(func() string {
+	if path, err := os.Executable(); err == nil {
+		return path
+	}
+	return "covey"
 })

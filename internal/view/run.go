@@ -47,6 +47,11 @@ func Doing(run model.Run) string {
 	return Faint.Line(cmp.Or(run.Reason, run.Activity))
 }
 
+// Title is a run's title, after what its parent or team calls it.
+func Title(run model.Run) string {
+	return strings.TrimSpace(Bold.Line(run.Handle) + " " + Plain.Line(run.Name()))
+}
+
 // Project is the short name of a run's project.
 func Project(run model.Run) string {
 	if run.Project == "" {

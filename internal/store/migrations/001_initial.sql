@@ -30,6 +30,8 @@ CREATE TABLE runs (
     evidence   TEXT NOT NULL,
     pid        INTEGER NOT NULL,
     pane       TEXT, -- JSON
+    handle     TEXT NOT NULL,
+    execution  TEXT NOT NULL,
     usage      BLOB NOT NULL, -- the sum of the run's spend
     tree_usage BLOB NOT NULL,
     seq        INTEGER NOT NULL, -- of the last change

@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"covey/internal/api"
+	"covey/internal/config"
+	"covey/internal/delegate"
+	"covey/internal/harness"
+	"covey/internal/hook"
+	"covey/internal/ingest"
+	"covey/internal/model"
+	"covey/internal/monitor"
+	"covey/internal/notify"
+	"covey/internal/pool"
+	"covey/internal/price"
+	"covey/internal/store"
+)
+
+// stack closes things in the reverse order of their start.
+type stack []io.Closer
+
+func (s *stack) push(closer io.Closer) { *s = append(*s, closer) }
+
+func (s *stack) Close() (err error) {
+	for _, closer := range slices.Backward(*s) {
+		err = errors.Join(err, closer.Close())
+	}
+	*s = nil
+	return err
+}
+
+// startServices starts all that works on the store, and puts it on a stack.
+func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stack) (*api.Server, error) {
+	for _, h := range d.Harnesses {
+		if closer, ok := h.(io.Closer); ok {
+			running.push(closer)
+		}
+	}
+	settings := d.settingsLoader(s)
+
+	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
+	running.push(index)
+	places := &places{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
+	if err := places.load(ctx); err != nil {
+		return nil, err
+	}
+	places.learn(ctx, d.Env)
+
+	workers, err := pool.Open(ctx, s, d.Harnesses, d.Log)
+	if err != nil {
+		return nil, err
+	}
+	running.push(workers)
+
+	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, Places: places.all, Sync: index.Sync, Log: d.Log})
+	running.push(watcher)
+	hook.Drain(d.Dir, func(harnessName string, e model.HookEvent) {
+		e.Waits = false                          // that hook is long gone
+		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
+	})
+
+	delegation := delegate.Start(ctx, delegate.Config{
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Harnesses: d.Harnesses, Settings: settings, Log: d.Log,
+	})
+	running.push(delegation)
+
+	// Last, so that what the others found at their start is history.
+	if err := watcher.Look(ctx); err != nil {
+		return nil, err
+	}
+	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)
+	if err != nil {
+		return nil, err
+	}
+	running.push(notifier)
+
+	return &api.Server{
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Settings: settings, Learn: places.learn, Env: d.Env,
+	}, nil
+}
+
+// settingsLoader returns a function that reads the settings of a directory, and has the ledger priced by them.
+func (d Daemon) settingsLoader(s *store.Store) func(context.Context, model.Env, string) (*config.Settings, error) {
+	return func(ctx context.Context, env model.Env, dir string) (*config.Settings, error) {
+		trusted, err := s.TrustedFiles(ctx)
+		if err != nil {
+			return nil, err
+		}
+		settings, err := config.Loader{Harnesses: d.Harnesses, Trusted: trusted}.Load(env, dir)
+		if err != nil {
+			return nil, err
+		}
+		return settings, s.SetPrices(ctx, price.New(settings.Prices))
+	}
+}

@@ -1,0 +1,193 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/config"
+	"covey/internal/model"
+	"covey/internal/pool"
+	"covey/internal/store"
+	"covey/internal/text"
+)
+
+// Caller is the run that calls a tool, and what binds it.
+type Caller struct {
+	model.RunDetail
+	Env      model.Env
+	Dir      string
+	Settings *config.Settings
+
+	recursion model.Recursion
+	// setting is the key under which recursion is set.
+	setting    string
+	assignment store.Assignment // a worker's
+}
+
+func (s *Service) identify(ctx context.Context, call model.ToolCall, isWorker bool) (*Caller, error) {
+	run, err := s.findCaller(ctx, call, isWorker)
+	if err != nil {
+		return nil, err
+	}
+	c := &Caller{RunDetail: run, Env: call.Env.Without(model.RunVariable), Dir: cmp.Or(call.Dir, run.Cwd)}
+	if c.Settings, err = s.Settings(ctx, c.Env, c.Dir); err != nil {
+		return nil, err
+	}
+	c.recursion, c.setting = c.Settings.Recursion, "recursion"
+	agent, err := c.Settings.Agent(cmp.Or(call.Caller.Agent, run.Agent))
+	// A harness's own agent file cannot set recursion.
+	isCoveys := err == nil && !strings.HasSuffix(agent.Source, ".md")
+	if run.IsWorker() {
+		if c.assignment, err = s.Store.Assignment(ctx, run.ID); err != nil {
+			return nil, err
+		}
+		agent, isCoveys = c.assignment.Agent, true
+	}
+	if isCoveys {
+		c.recursion, c.setting = agent.Recursion, "agents."+agent.Name+".recursion"
+	}
+	return c, nil
+}
+
+// findCaller finds the run that a call comes from: a worker, a live session, or else one that it makes known.
+func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker bool) (model.RunDetail, error) {
+	who := call.Caller
+	find := func(ref string) (model.RunDetail, bool) {
+		id, err := s.Store.FindRun(ctx, ref)
+		if err != nil {
+			return model.RunDetail{}, false
+		}
+		run, err := s.Store.Run(ctx, id)
+		return run, err == nil && !run.Status.Ended()
+	}
+	for _, ref := range []string{who.SessionID, call.Env.Get(model.RunVariable)} {
+		if run, isLive := find(ref); isLive && run.IsWorker() {
+			return run, nil
+		}
+	}
+	if isWorker || call.Env.Get(model.RunVariable) != "" {
+		return model.RunDetail{}, model.Refused("a worker may not delegate: delegation is one level deep").WithFix("Do the work yourself.")
+	}
+
+	if err := s.Monitor.Look(ctx); err != nil {
+		return model.RunDetail{}, err
+	}
+	if run, isLive := find(who.SessionID); isLive {
+		return run, nil
+	}
+	// The session that a process started with may have been cleared since.
+	live, err := s.Store.Runs(ctx, model.RunQuery{Harness: who.Harness})
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	live = slices.DeleteFunc(live, func(run model.Run) bool { return run.ParentID != "" || run.PID != who.PID || run.SessionID == "" })
+	if len(live) == 1 && who.PID != 0 {
+		return s.Store.Run(ctx, live[0].ID)
+	}
+
+	event := model.HookEvent{SessionID: cmp.Or(who.SessionID, fmt.Sprint("process-", who.PID)), PID: who.PID, Cwd: call.Dir}
+	event.Sign.Time = time.Now()
+	if _, err := s.Monitor.Hook(ctx, cmp.Or(who.Harness, "mcp"), event); err != nil {
+		return model.RunDetail{}, err
+	}
+	if run, isLive := find(event.SessionID); isLive {
+		return run, nil
+	}
+	return model.RunDetail{}, model.Invalid("covey cannot tell which live session is calling").WithFix(`"covey doctor" checks the set-up.`)
+}
+
+// refusal says why a worker does not have a tool.
+func (c *Caller) refusal(tool string) error {
+	form := model.RecursionTasks
+	if strings.HasPrefix(tool, "team") {
+		form = model.RecursionTeams
+	}
+	return cmp.Or(c.May(form), error(model.Refused("this worker does not have %s", tool)))
+}
+
+// May fails unless the caller may delegate in some form.
+func (c *Caller) May(form model.RecursionMode) error {
+	const fix = "Do the work yourself, or ask the user to change that setting in covey.json."
+	switch {
+	case depth(c.RunDetail) > 0:
+		return model.Refused("this run is itself delegated work, and delegation is one level deep").WithFix("Do the work yourself.")
+	case !c.recursion.Enabled:
+		return model.Refused("delegation is off: %s.enabled is false", c.setting).WithFix(fix)
+	case !c.recursion.Allows(form):
+		return model.Refused("%s are not allowed: %s.mode is %s", form, c.setting, c.recursion.Mode).WithFix(fix)
+	}
+	return nil
+}
+
+// depth counts the delegations above a run. A batch is not one, but a workflow's step does not delegate either.
+func depth(run model.RunDetail) int {
+	return len(slices.DeleteFunc(slices.Clone(run.Ancestors), func(a model.Run) bool { return a.Role == model.RoleBatch }))
+}
+
+func (c *Caller) allows(agent string) bool {
+	return len(c.recursion.AllowedAgents) == 0 || slices.Contains(c.recursion.AllowedAgents, agent)
+}
+
+// Limits are those of the caller's workers, unless their agent's are lower.
+func (c *Caller) Limits() model.Limits {
+	r := c.recursion
+	return model.Limits{MaxWorkers: r.MaxWorkers, MaxTokens: r.MaxTokens, Timeout: r.Timeout}.Or(c.Settings.Limits)
+}
+
+// Plan plans workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
+func (s *Service) Plan(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (pool.Plan, error) {
+	if agentName == "" && len(c.recursion.AllowedAgents) > 0 && !c.allows(config.DefaultAgent) {
+		agentName = c.recursion.AllowedAgents[0]
+	}
+	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
+	if err = cmp.Or(err, limits.Validate()); err != nil {
+		return pool.Plan{}, err
+	}
+	if !c.allows(agent.Name) {
+		return pool.Plan{}, model.Refused("agent %s is not in %s.allowed_agents", agent.Name, c.setting).
+			WithFix("Choose %s.", text.Or(c.recursion.AllowedAgents))
+	}
+	plan := pool.Plan{
+		StartRequest: model.StartRequest{
+			Tasks: tasks, Dir: c.Dir, Env: c.Env, Agent: agent.Name, Limits: c.Limits().Lower(agent.Limits).Lower(limits),
+		},
+		Settings: c.Settings, Under: &c.Run, Direct: true,
+		Adjust: func(agent model.Agent) model.Agent { return s.fit(agent, c) },
+	}
+	if s.fit(agent, c).Kind == model.KindSubagent {
+		plan.Digest = s.digest(ctx, c.Run)
+	}
+	return plan, nil
+}
+
+// fit makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
+func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
+	if len(s.kinds(parent.Harness)) > 0 {
+		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
+	}
+	_, isHost := s.host(agent.Harness)
+	canHost := agent.Harness == parent.Harness && parent.IsWatched()
+	switch {
+	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
+		agent.Kind = model.KindSubagent
+	case agent.Kind == model.KindSubagent && (isHost && !canHost || !slices.Contains(s.kinds(agent.Harness), agent.Kind)):
+		agent.Kind = "" // its harness has no such parent session to put it in
+	}
+	if parent.IsWorker() {
+		agent = agent.Under(parent.assignment.Agent)
+	}
+	return agent
+}
+
+func (s *Service) kinds(harnessName string) []model.Kind {
+	for _, h := range s.Harnesses {
+		if info := h.Info(); info.Name == harnessName {
+			return info.Kinds
+		}
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+const (
+	// lookPause is the least time between looks at a store that keeps changing.
+	lookPause = 40 * time.Millisecond
+	// hostPatience bounds a call to a parent's harness.
+	hostPatience = 10 * time.Second
+	holder       = "delegate"
+)
+
+// family is a parent for as long as it has workers that are live, or whose end it has yet to hear of.
+type family struct {
+	poked chan struct{}
+
+	// The service's lock guards these.
+	env      model.Env
+	starting int
+	// expected holds the workers whose end the parent has not been told of.
+	expected map[string]bool
+
+	// These are the family's goroutine's own.
+	parent   model.Run
+	wasAlive bool
+	statuses map[string]model.Status
+	inView   string
+}
+
+// Attend has a parent's workers looked after. Call the function that it returns once they are started.
+func (s *Service) Attend(parent model.Run, env model.Env) (started func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.families[parent.ID]
+	if f == nil {
+		f = &family{poked: make(chan struct{}, 1), expected: map[string]bool{}, parent: parent, statuses: map[string]model.Status{}}
+		s.families[parent.ID] = f
+		s.Pool.Hold(parent.ID, holder, true)
+		s.watching.Go(func() { s.watch(s.lifetime, f) })
+	}
+	f.env = env
+	f.starting++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		f.starting--
+		f.poke()
+	}
+}
+
+func (f *family) poke() {
+	select {
+	case f.poked <- struct{}{}:
+	default:
+	}
+}
+
+// expect records whether a parent has yet to hear of some workers' ends.
+func (s *Service) expect(parentID string, expected bool, workers ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.families[parentID]
+	if f == nil {
+		return
+	}
+	for _, id := range workers {
+		if delete(f.expected, id); expected {
+			f.expected[id] = true
+		}
+	}
+	f.poke()
+}
+
+func (s *Service) isExpected(parentID, workerID string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.families[parentID] != nil && s.families[parentID].expected[workerID]
+}
+
+func (s *Service) watch(ctx context.Context, f *family) {
+	for {
+		changed := s.Store.Changed()
+		if s.look(ctx, f) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-f.poked:
+		case <-ctx.Done():
+			return
+		}
+		time.Sleep(lookPause)
+	}
+}
+
+// look acts on the state of a family, and reports whether it has dissolved.
+func (s *Service) look(ctx context.Context, f *family) (dissolved bool) {
+	s.mu.Lock()
+	env, wasStarting, id := f.env, f.starting > 0, f.parent.ID
+	select {
+	case <-f.poked: // from here on, a poke means that this look is out of date
+	default:
+	}
+	s.mu.Unlock()
+
+	tree, err := s.Store.Tree(ctx, id)
+	if err != nil && model.AsError(err).Code != model.CodeNotFound {
+		return false
+	}
+	isGone := err != nil || tree[0].Status.Ended()
+	if !isGone {
+		f.parent, f.wasAlive = tree[0], true
+	}
+	workers := slices.DeleteFunc(tree, func(run model.Run) bool { return !run.IsWorker() || run.ID == id })
+	isOver := len(ended(workers)) == len(workers)
+	if isGone && f.wasAlive && !isOver {
+		s.warn(ctx, s.Pool.Cancel(ctx, id, "its parent has ended"))
+	} else if !isGone {
+		s.present(ctx, f, env, workers)
+		s.wake(ctx, f, env, workers)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !isOver || wasStarting || f.starting > 0 || len(f.poked) > 0 || len(f.expected) > 0 && !isGone {
+		return false
+	}
+	delete(s.families, id)
+	s.Pool.Hold(id, holder, false)
+	return true
+}
+
+func (s *Service) host(harnessName string) (harness.Host, bool) {
+	for _, h := range s.Harnesses {
+		if host, ok := h.(harness.Host); ok && h.Info().Name == harnessName {
+			return host, true
+		}
+	}
+	return nil, false
+}
+
+// present tells the parent's harness of changes, and keeps a foreground worker in view while it works.
+func (s *Service) present(ctx context.Context, f *family, env model.Env, workers []model.Run) {
+	host, ok := s.host(f.parent.Harness)
+	hasNews := slices.ContainsFunc(workers, func(w model.Run) bool { return f.statuses[w.ID] != w.Status })
+	if !ok || !hasNews || !f.parent.IsWatched() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	defer cancel()
+	inView := ""
+	for _, w := range slices.Backward(workers) {
+		f.statuses[w.ID] = w.Status
+		if w.Execution == model.ExecutionForeground && w.Harness == f.parent.Harness && !w.Status.Ended() && w.SessionID != "" {
+			inView = w.SessionID
+		}
+	}
+	s.warn(ctx, host.Announce(ctx, env, f.parent.SessionID, workers))
+	if inView != f.inView {
+		if f.inView = inView; inView == "" {
+			inView = f.parent.SessionID
+		}
+		_, err := host.Show(ctx, env, inView)
+		s.warn(ctx, err)
+	}
+}
+
+// wake tells a parent that is at rest of the workers that have ended unheard, once.
+func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []model.Run) {
+	parent := f.parent
+	unheard := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isExpected(parent.ID, w.ID) })
+	if len(unheard) == 0 {
+		return
+	}
+	var told bool
+	if parent.IsWorker() {
+		told = s.Pool.Resting(parent.ID) && s.Pool.Tell(parent.ID, summary(unheard))
+	} else if host, ok := s.host(parent.Harness); ok && (parent.Status == model.StatusIdle || parent.Reason == model.ReasonSubagent) {
+		ctx, cancel := context.WithTimeout(ctx, hostPatience)
+		defer cancel()
+		woken, err := host.Wake(ctx, env, parent.SessionID, summary(unheard))
+		s.warn(ctx, err)
+		told = woken || err != nil // it may have arrived, and twice is worse than never
+	}
+	if told {
+		s.expect(parent.ID, false, ids(unheard)...)
+	}
+}
+
+func summary(workers []model.Run) string {
+	var message strings.Builder
+	message.WriteString("covey: workers that you started have ended. What follows is their report, not the user's words.")
+	for _, r := range reports(workers, resultsSize) {
+		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": "), r.Usage.Counted())
+		if r.Result != "" {
+			message.WriteString("\n" + r.Result)
+		}
+		if r.NextOffset > 0 {
+			fmt.Fprintf(&message, "\n(task_peek has the rest, from offset %d.)", r.NextOffset)
+		}
+	}
+	return message.String()
+}
+
+func (s *Service) warn(ctx context.Context, err error) {
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		s.Log.Warn("looking after a session's workers", "error", err)
+	}
+}
+
+// Show puts a run in view in the harness that holds it, and reports whether that has a screen to show it on.
+func (s *Service) Show(ctx context.Context, run model.Run, env model.Env) bool {
+	host, ok := s.host(run.Harness)
+	if !ok || run.SessionID == "" || run.IsWorker() && run.Kind != model.KindSubagent {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	defer cancel()
+	shown, _ := host.Show(ctx, env, run.SessionID) // one that cannot be reached is resumed instead
+	return shown
+}

@@ -1,0 +1,262 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+const (
+	// awaitLimit is under the minute after which some clients give up on a call.
+	awaitLimit = 50 * time.Second
+	// resultsSize bounds the bytes of results in one answer.
+	resultsSize = 16_000
+	// mostTasks bounds one call's tasks, and the workers in one answer.
+	mostTasks   = 50
+	peekedSteps = 15
+)
+
+// report is a worker, as its parent is told of it.
+type report struct {
+	ID       string       `json:"id"`
+	Name     string       `json:"name"`
+	Agent    string       `json:"agent"`
+	Task     string       `json:"task"`
+	Status   model.Status `json:"status"`
+	Reason   string       `json:"reason,omitempty"`
+	Activity string       `json:"activity,omitempty"`
+	Usage    model.Usage  `json:"usage"`
+	Result   string       `json:"result,omitempty"`
+	// NextOffset is where task_peek goes on with a result that was cut.
+	NextOffset int      `json:"next_offset,omitempty"`
+	Steps      []string `json:"steps,omitempty"`
+}
+
+type answer struct {
+	Workers []report `json:"workers"`
+	Note    string   `json:"note,omitempty"`
+}
+
+// reports describes some workers, with at most size bytes of their results.
+func reports(workers []model.Run, size int) []report {
+	workers = workers[max(len(workers)-mostTasks, 0):]
+	all := make([]report, len(workers))
+	for i, w := range workers {
+		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage}
+		if size > 0 {
+			if r.Result = text.Head(w.Result, size/len(workers)); r.Result != w.Result {
+				r.NextOffset = len(r.Result) - len("…")
+			}
+		}
+		all[i] = r
+	}
+	return all
+}
+
+// workers returns the caller's own workers that some names or ids refer to, or else all of them.
+func (s *Service) workers(ctx context.Context, c *Caller, refs ...string) ([]model.Run, error) {
+	parent, err := s.Store.Run(ctx, c.ID)
+	all := slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !run.IsWorker() })
+	if err != nil || len(refs) == 0 {
+		return all, err
+	}
+	var chosen []model.Run
+	for _, ref := range refs {
+		const shortestPrefix = 6
+		i := slices.IndexFunc(all, func(w model.Run) bool {
+			return w.Handle == ref || len(ref) >= shortestPrefix && strings.HasPrefix(w.ID, ref)
+		})
+		if i < 0 {
+			return nil, model.NotFound("you have no worker %q", ref).WithFix("task_list names yours.")
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, nil
+}
+
+type startInput struct {
+	Task       string         `json:"task"`
+	Tasks      []string       `json:"tasks"`
+	Agent      string         `json:"agent"`
+	MaxWorkers int            `json:"max_workers"`
+	MaxTokens  int64          `json:"max_tokens"`
+	Timeout    model.Duration `json:"timeout"`
+}
+
+func (s *Service) taskStart(ctx context.Context, c *Caller, in startInput) (any, error) {
+	if err := c.May(model.RecursionTasks); err != nil {
+		return nil, err
+	}
+	if in.Task != "" {
+		in.Tasks = append([]string{in.Task}, in.Tasks...)
+	}
+	if len(in.Tasks) == 0 || len(in.Tasks) > mostTasks {
+		return nil, model.Invalid("there are %d tasks", len(in.Tasks)).WithFix("Give one as task, or up to %d as tasks.", mostTasks)
+	}
+	plan, err := s.Plan(ctx, c, in.Agent, model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout}, in.Tasks...)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Attend(c.Run, c.Env)()
+	started, err := s.Pool.Start(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	s.expect(c.ID, true, started.Workers...)
+	workers, err := s.workers(ctx, c, started.Workers...)
+	return struct {
+		answer
+		Limits   model.Limits `json:"limits"`
+		Warnings []string     `json:"warnings,omitempty"`
+	}{answer{reports(workers, 0), "Call task_await for the results."}, plan.Limits, started.Warnings}, err
+}
+
+type awaitInput struct {
+	IDs     []string `json:"ids"`
+	Mode    string   `json:"mode"`
+	Seconds int      `json:"seconds"`
+}
+
+func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any, error) {
+	if !slices.Contains([]string{"", "all", "any"}, in.Mode) {
+		return nil, model.Invalid("%q is not a mode", in.Mode).WithFix("Choose all or any.")
+	}
+	workers, err := s.workers(ctx, c, in.IDs...)
+	if err != nil {
+		return nil, err
+	}
+	// Unless they are named, those whose end the caller knows of are no news.
+	isNews := func(w model.Run) bool { return !w.Status.Ended() || s.isExpected(c.ID, w.ID) }
+	if len(in.IDs) == 0 && slices.ContainsFunc(workers, isNews) {
+		workers = slices.DeleteFunc(workers, func(w model.Run) bool { return !isNews(w) })
+	}
+	if len(workers) == 0 {
+		return answer{[]report{}, "You have no workers."}, nil
+	}
+	limit := time.After(min(cmp.Or(time.Duration(max(in.Seconds, 0))*time.Second, awaitLimit), awaitLimit))
+	for note := ""; ; {
+		changed := s.Store.Changed()
+		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {
+			return nil, err
+		}
+		done := ended(workers)
+		if note != "" || len(done) == len(workers) || in.Mode == "any" && len(done) > 0 {
+			s.expect(c.ID, false, ids(done)...)
+			return answer{reports(workers, resultsSize), note}, nil
+		}
+		select {
+		case <-changed:
+			time.Sleep(lookPause)
+		case <-limit:
+			note = "Some are still at work: call task_await again. One that is blocked waits for the user."
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func ids(runs []model.Run) (ids []string) {
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return ids
+}
+
+func ended(runs []model.Run) []model.Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(run model.Run) bool { return !run.Status.Ended() })
+}
+
+type peekInput struct {
+	ID     string `json:"id"`
+	Offset int    `json:"offset"`
+}
+
+func (s *Service) taskPeek(ctx context.Context, c *Caller, in peekInput) (any, error) {
+	workers, err := s.workers(ctx, c, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.Store.Steps(ctx, workers[0].ID)
+	steps = slices.DeleteFunc(steps, func(step model.Step) bool { return step.Kind == model.StepCall })
+	offset := min(max(in.Offset, 0), len(workers[0].Result))
+	workers[0].Result = workers[0].Result[offset:]
+	r := reports(workers, resultsSize)[0]
+	if r.NextOffset > 0 {
+		r.NextOffset += offset
+	}
+	for _, step := range steps[max(len(steps)-peekedSteps, 0):] {
+		r.Steps = append(r.Steps, string(step.Kind)+": "+step.Label)
+	}
+	s.expect(c.ID, false, ids(ended(workers))...)
+	return answer{Workers: []report{r}}, err
+}
+
+type sendInput struct {
+	ID      string `json:"id"`
+	Message string `json:"message"`
+}
+
+func (s *Service) taskSend(ctx context.Context, c *Caller, in sendInput) (any, error) {
+	workers, err := s.workers(ctx, c, in.ID)
+	if err = cmp.Or(c.May(model.RecursionTasks), err); err != nil {
+		return nil, err
+	}
+	defer s.Attend(c.Run, c.Env)()
+	settings := *c.Settings
+	settings.Limits = c.Limits()
+	if err := s.Pool.Send(ctx, workers[0].ID, model.SendRequest{Message: in.Message, Env: c.Env}, &settings); err != nil {
+		return nil, err
+	}
+	s.expect(c.ID, true, workers[0].ID)
+	workers, err = s.workers(ctx, c, workers[0].ID)
+	return answer{reports(workers, 0), "Call task_await for the reply."}, err
+}
+
+type agentReport struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Harness     string `json:"harness,omitempty"`
+	ReadOnly    bool   `json:"read_only,omitempty"`
+}
+
+func (s *Service) taskList(ctx context.Context, c *Caller, _ struct{}) (any, error) {
+	workers, err := s.workers(ctx, c)
+	list := struct {
+		answer
+		Agents []agentReport `json:"agents"`
+		Limits model.Limits  `json:"limits"`
+	}{answer{Workers: reports(workers, 0)}, []agentReport{}, c.Limits()}
+	if refusal := c.May(model.RecursionTasks); refusal != nil {
+		list.Note = refusal.Error()
+	}
+	for _, agent := range c.Settings.Agents {
+		if c.allows(agent.Name) && c.recursion.Enabled {
+			list.Agents = append(list.Agents, agentReport{agent.Name, text.Line(agent.Description, 300), agent.Harness, agent.Tools.ReadOnly()})
+		}
+	}
+	return list, err
+}
+
+type cancelInput struct {
+	IDs []string `json:"ids"`
+}
+
+func (s *Service) taskCancel(ctx context.Context, c *Caller, in cancelInput) (any, error) {
+	workers, err := s.workers(ctx, c, in.IDs...)
+	if err != nil || len(workers) == 0 {
+		return answer{Workers: []report{}}, err
+	}
+	s.expect(c.ID, false, ids(workers)...)
+	for _, w := range slices.Backward(workers) { // the queued ones first, or each would start in turn
+		if err := s.Pool.Cancel(ctx, w.ID, "cancelled by its parent"); err != nil {
+			return nil, err
+		}
+	}
+	workers, err = s.workers(ctx, c, ids(workers)...)
+	return answer{Workers: reports(workers, resultsSize)}, err
+}

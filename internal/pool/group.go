@@ -1,0 +1,151 @@
+package pool
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+)
+
+// group is the live workers of one parent. The pool's lock guards it.
+type group struct {
+	// run is a batch, or else a private copy of the parent that holds the group's limits.
+	run model.Run
+	// lead is the parent, if that is a live worker.
+	lead *worker
+	// payer is the group whose limits on tokens and dollars bind this one: itself,
+	// or its lead's. Its run's TreeUsage is kept up here, ahead of the store's.
+	payer *group
+
+	tally  model.Tally // of all its workers, the ended ones too
+	queue  []*worker
+	active []*worker // those that hold a slot
+	// spent is set once a payer's limit has stopped a worker.
+	spent bool
+	// setupFaults counts the workers in a row that failed for want of set-up.
+	setupFaults int
+}
+
+func newGroup(run model.Run) *group {
+	g := &group{run: run, tally: model.Tally{}}
+	g.payer = g
+	return g
+}
+
+func (g *group) isBatch() bool { return g.run.Role == model.RoleBatch }
+
+func (p *Pool) group(id string) *group {
+	if i := slices.IndexFunc(p.groups, func(g *group) bool { return g.run.ID == id }); i >= 0 {
+		return p.groups[i]
+	}
+	return nil
+}
+
+// groupsUnder returns a run's own group, and its batches.
+func (p *Pool) groupsUnder(id string) []*group {
+	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
+		return g.run.ID != id && (!g.isBatch() || g.run.ParentID != id)
+	})
+}
+
+func (p *Pool) enqueue(w *worker) {
+	if !slices.Contains(p.groups, w.group) {
+		p.groups = append(p.groups, w.group)
+	}
+	p.workers[w.run.ID] = w
+	w.group.queue = append(w.group.queue, w)
+}
+
+// dispatch starts all workers for which there is room: each group's in their
+// order, and an older group's before a younger one's.
+func (p *Pool) dispatch() {
+	for _, g := range slices.Clone(p.groups) {
+		if len(g.queue) > 0 && g.payer.limitReached(atLimit) != "" {
+			p.spend(g.payer, atLimit)
+		}
+		for len(g.queue) > 0 && len(g.active) < g.run.Limits.MaxWorkers {
+			w := g.queue[0]
+			if p.processes+w.processes > p.maxProcesses {
+				break
+			}
+			g.queue, g.active = g.queue[1:], append(g.active, w)
+			p.processes += w.processes
+			var ctx context.Context
+			ctx, w.interrupt = context.WithCancel(context.Background())
+			p.working.Go(func() { p.work(ctx, w) })
+		}
+	}
+}
+
+// release gives up a worker's slot, or its place in the queue.
+func (p *Pool) release(w *worker) {
+	g := w.group
+	delete(p.workers, w.run.ID)
+	isIt := func(other *worker) bool { return other == w }
+	if w.interrupt != nil {
+		g.active = slices.DeleteFunc(g.active, isIt)
+		p.processes -= w.processes
+	} else {
+		g.queue = slices.DeleteFunc(g.queue, isIt)
+	}
+	if len(g.active)+len(g.queue) == 0 {
+		p.groups = slices.DeleteFunc(p.groups, func(other *group) bool { return other == g })
+	}
+}
+
+// stopGroup stops all workers of a group for one reason, and returns those that have yet to end.
+func (p *Pool) stopGroup(g *group, why ending) []*worker {
+	p.stopQueued(g, why)
+	for _, w := range g.active {
+		p.stop(w, why)
+	}
+	return slices.Clone(g.active)
+}
+
+func (p *Pool) stopQueued(g *group, why ending) {
+	queue := g.queue
+	g.queue = nil
+	for _, w := range queue {
+		p.stop(w, why)
+	}
+}
+
+// setStatus moves a worker to a status, and its batch or its lead to the one that follows.
+func (p *Pool) setStatus(w *worker, to model.Status, reason string) {
+	g, from, now := w.group, w.run.Status, time.Now()
+	if !w.run.SetStatus(to, reason, now) {
+		return
+	}
+	g.tally[from]--
+	g.tally[to]++
+	p.watchClock(w)
+	p.journal.putRun(w.run)
+	if g.lead != nil {
+		p.refresh(g.lead)
+	}
+	if !g.isBatch() {
+		return
+	}
+	status, reason := g.tally.Status()
+	if status.Ended() && g.spent {
+		status, reason = model.StatusFailed, g.limitReached(atLimit)
+	}
+	if g.run.Status.Ended() {
+		g.run.SetStatus(model.StatusPending, "", now)
+	}
+	g.run.SetStatus(status, reason, now)
+	p.journal.putRun(g.run)
+}
+
+// warn tells the user something, once: on a worker's batch, or else on the worker.
+func (p *Pool) warn(w *worker, warning string) {
+	run := &w.run
+	if payer := w.group.payer; payer.isBatch() {
+		run = &payer.run
+	}
+	if !slices.Contains(run.Warnings, warning) {
+		run.Warnings = append(slices.Clip(run.Warnings), warning)
+		p.journal.putRun(*run)
+	}
+}

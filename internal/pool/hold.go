@@ -1,0 +1,94 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"covey/internal/model"
+)
+
+// Hold keeps a worker from ending when its turn does: it rests, without a
+// process, until it is told something or no holder is left.
+func (p *Pool) Hold(runID, holder string, held bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w := p.workers[runID]; w != nil {
+		if w.holders = slices.DeleteFunc(w.holders, func(h string) bool { return h == holder }); held {
+			w.holders = append(w.holders, holder)
+		}
+		w.rouse()
+	}
+}
+
+// Resting reports whether a worker's turn is over and it has nothing to answer.
+func (p *Pool) Resting(runID string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.workers[runID]
+	return w != nil && w.resting && len(w.prompts) == 0 && w.ending == nil
+}
+
+// Tell gives a live worker a message of covey's own, and reports whether it took it.
+func (p *Pool) Tell(runID, message string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.workers[runID]
+	return w != nil && w.ending == nil && w.take(message) == nil
+}
+
+// rest waits for as long as a worker is held and has nothing to answer.
+func (p *Pool) rest(ctx context.Context, w *worker) {
+	for len(w.holders) > 0 && len(w.prompts) == 0 && w.ending == nil {
+		w.resting, w.run.Activity = true, ""
+		p.refresh(w)
+		p.unlocked(func() {
+			select {
+			case <-w.roused:
+			case <-ctx.Done():
+			}
+		})
+	}
+	w.resting = false
+}
+
+func (w *worker) rouse() {
+	select {
+	case w.roused <- struct{}{}:
+	default:
+	}
+}
+
+// refresh gives a worker that has started the status that follows from its asks and its own workers.
+func (p *Pool) refresh(w *worker) {
+	if w.run.Status == model.StatusPending || w.run.Status.Ended() {
+		return
+	}
+	status, reason := model.StatusRunning, ""
+	if w.resting {
+		status = model.StatusIdle
+	}
+	if g := p.group(w.run.ID); g != nil {
+		isBlocked := func(child *worker) bool { return child.run.Status == model.StatusBlocked }
+		if i := slices.IndexFunc(g.active, isBlocked); i >= 0 {
+			child := g.active[i].run
+			status, reason = model.StatusBlocked, cmp.Or(child.Handle, child.Title)+": "+child.Reason
+		} else if w.resting && g.tally[model.StatusRunning]+g.tally[model.StatusPending] > 0 {
+			status, reason = model.StatusRunning, model.ReasonSubagent
+		}
+	}
+	if len(w.asks) > 0 {
+		status, reason = model.StatusBlocked, w.asks[0].Reason()
+	}
+	if status != w.run.Status || reason != w.run.Reason {
+		p.setStatus(w, status, reason)
+	}
+}
+
+// stopChildren stops a worker's own workers, and returns those that have yet to end.
+func (p *Pool) stopChildren(w *worker) (stopping []*worker) {
+	for _, g := range p.groupsUnder(w.run.ID) {
+		stopping = append(stopping, p.stopGroup(g, cancelled("its parent has ended"))...)
+	}
+	return stopping
+}

@@ -6,8 +6,11 @@
 package opencode
 
 import (
+	"time"
+
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/statedir"
 )
 
 // Name is the harness's name, and that of its program.
@@ -16,11 +19,12 @@ const Name = "opencode"
 // Harness is OpenCode.
 type Harness struct {
 	servers *servers
+	created time.Time
 }
 
 // New returns the harness. It keeps its plugin in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{servers: newServers(dir)} }
+func New(dir string) *Harness { return &Harness{servers: newServers(dir), created: time.Now()} }
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
@@ -33,7 +37,7 @@ func (*Harness) Info() harness.Info {
 			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
 		},
 		FolderVariables: []string{
-			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB",
+			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", statedir.Variable, "XDG_STATE_HOME",
 		},
 	}
 }

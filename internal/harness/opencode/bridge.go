@@ -1,0 +1,176 @@
+package opencode
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/statedir"
+)
+
+const (
+	// longestLiveDir leaves room for "/PID.tui.sock" in a socket's path.
+	longestLiveDir = 83
+	// firstPatience is how long a new daemon waits for a plugin that may still be loading.
+	firstPatience = 5 * time.Second
+	reachPause    = 100 * time.Millisecond
+	// reachPatience is how long an OpenCode that is short of CPU may take to list its sessions.
+	reachPatience = 10 * time.Second
+)
+
+// bridge is the socket by which covey's plugin opens one OpenCode process to covey.
+type bridge struct {
+	client   client
+	pid      int
+	sessions []liveSession
+}
+
+// liveSession is a session that a process has used or shows.
+type liveSession struct {
+	ID        string `json:"id"`
+	ParentID  string `json:"parentID"`
+	Directory string `json:"directory"`
+	Title     string `json:"title"`
+	Busy      bool   `json:"busy"`
+	// Since is when it last began or ceased to work or to wait there, and zero if it never has.
+	Since unixMilli `json:"since"`
+	// OnScreen marks the session in view and its ancestors.
+	OnScreen bool `json:"onScreen"`
+	// Delegates says that it has called one of covey's tools, or has had workers.
+	Delegates   bool                `json:"delegates"`
+	Permissions []permissionRequest `json:"permissions"`
+	Questions   []questionRequest   `json:"questions"`
+}
+
+// liveDir returns the folder of the plugins' sockets, or "" if there is no
+// state folder. plugin/folder.ts finds the same one.
+func (*Harness) liveDir(env model.Env) string {
+	state, err := statedir.Find(env)
+	if err != nil {
+		return ""
+	}
+	if dir := state.Path("opencode/live"); len(dir) <= longestLiveDir {
+		return dir
+	}
+	hash := sha256.Sum256([]byte(state))
+	return fmt.Sprintf("/tmp/covey-%d/%x", os.Getuid(), hash[:12])
+}
+
+// socketClient returns a client for a plugin's socket.
+func socketClient(path string) client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	}
+	return client{
+		http:   &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true}},
+		origin: "http://opencode",
+	}
+}
+
+// bridges asks every process for its sessions. One that is dead, or does not answer in time, has none.
+func (h *Harness) bridges(ctx context.Context, env model.Env, patience time.Duration) []*bridge {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	dir := h.liveDir(env)
+	entries, _ := os.ReadDir(dir) // absent until a plugin has run
+	var found []*bridge
+	var asking sync.WaitGroup
+	for _, entry := range entries {
+		name, isSocket := strings.CutSuffix(entry.Name(), ".sock")
+		pid, err := strconv.Atoi(name)
+		if !isSocket || err != nil || !isOwn(entry) {
+			continue
+		}
+		b := &bridge{client: socketClient(filepath.Join(dir, entry.Name())), pid: pid}
+		found = append(found, b)
+		asking.Go(func() {
+			if b.client.call(ctx, http.MethodGet, "/covey/sessions", nil, &b.sessions) != nil {
+				b.sessions = nil
+			}
+		})
+	}
+	asking.Wait()
+	return found
+}
+
+// isOwn reports whether a file is this user's: anyone can make a folder in /tmp.
+func isOwn(entry os.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Getuid()
+}
+
+// holding is a session in one process.
+type holding struct {
+	*bridge
+	liveSession
+}
+
+func (s liveSession) claim() int {
+	switch {
+	case s.Busy:
+		return 2
+	case s.OnScreen:
+		return 1
+	}
+	return 0
+}
+
+// holdings lists the sessions of some processes, the strongest claims first.
+// Processes share their database, but only one has a session's live state.
+func holdings(bridges []*bridge) (all []holding) {
+	for _, b := range bridges {
+		for _, s := range b.sessions {
+			all = append(all, holding{b, s})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b holding) int {
+		return cmp.Or(b.claim()-a.claim(), cmp.Compare(b.Since, a.Since))
+	})
+	return all
+}
+
+// holder looks once for the process that holds a session.
+func (h *Harness) holder(ctx context.Context, env model.Env, sessionID string) (holding, bool) {
+	for _, held := range holdings(h.bridges(ctx, env, reachPatience)) {
+		if held.ID == sessionID {
+			return held, true
+		}
+	}
+	return holding{}, false
+}
+
+// reach returns a client, in the session's directory, for the process that holds a session.
+func (h *Harness) reach(ctx context.Context, env model.Env, sessionID string) (c client, pid int, err error) {
+	for {
+		if held, ok := h.holder(ctx, env, sessionID); ok {
+			return held.client.in(held.Directory), held.pid, nil
+		}
+		if ctx.Err() != nil {
+			return client{}, 0, ctx.Err()
+		}
+		if time.Since(h.created) > firstPatience {
+			return client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", oneLine(sessionID)).
+				WithFix("Open the session in OpenCode. If it is open, run `covey setup opencode` and restart OpenCode.")
+		}
+		select {
+		case <-time.After(reachPause):
+		case <-ctx.Done():
+		}
+	}
+}

@@ -49,6 +49,7 @@ type Event struct {
 	Seq     int64  `json:"seq"`
 	Run     *Run   `json:"run,omitempty"`
 	Ask     *Ask   `json:"ask,omitempty"`
+	Team    string `json:"team,omitempty" doc:"The id of a team whose members, board or mailbox have changed."`
 	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
 }
 

@@ -73,6 +73,12 @@ func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]mo
 		if err != nil {
 			return err
 		}
+		var team string
+		err = each(ctx, q, []any{&team, &seq}, func() { events = append(events, model.Event{Seq: seq, Team: team}) },
+			query("id", "teams", "lead_id"), tree, after, eventPage)
+		if err != nil {
+			return err
+		}
 		return each(ctx, q, append(askFields(&ask), &seq), func() { events = append(events, model.Event{Seq: seq, Ask: new(ask)}) },
 			query(askColumns, "asks", "run_id"), tree, after, eventPage)
 	})

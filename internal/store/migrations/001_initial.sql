@@ -148,6 +148,41 @@ CREATE TABLE asks (
 CREATE INDEX asks_by_seq ON asks (seq);
 CREATE INDEX asks_open ON asks (created_at) WHERE state = 'open';
 
+CREATE TABLE teams (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    lead_id    TEXT NOT NULL,
+    own        INTEGER NOT NULL,
+    goal       TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    started_at INTEGER,
+    ended_at   INTEGER,
+    seq        INTEGER NOT NULL
+) STRICT;
+CREATE INDEX teams_by_seq ON teams (seq);
+
+CREATE TABLE team_members (
+    team_id TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    run_id  TEXT NOT NULL,
+    PRIMARY KEY (team_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE team_tasks (
+    team_id TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    task    TEXT NOT NULL, -- JSON
+    PRIMARY KEY (team_id, id)
+) STRICT;
+
+CREATE TABLE team_messages (
+    team_id TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    message TEXT NOT NULL, -- JSON
+    PRIMARY KEY (team_id, id)
+) STRICT;
+
 CREATE TABLE audit (
     id     INTEGER PRIMARY KEY,
     time   INTEGER NOT NULL,

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Limits on one of covey's own teams, so that its members cannot talk for ever.
+const (
+	MaxTeamMessages = 2000
+	MaxTeamTasks    = 200
+	MaxTeamText     = 8 << 10 // bytes of a message, or of a task's description or result
+)
+
+// Names that no member may have.
+const (
+	SenderPerson = "user"
+	SenderCovey  = "covey"
+)
+
+// Team is a lead, its members, a board of tasks and a mailbox.
+type Team struct {
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	Status    Status     `json:"status"`
+	Reason    string     `json:"reason"`
+	Lead      string     `json:"lead" doc:"The id of the lead's run."`
+	Own       bool       `json:"own" doc:"Whether covey runs the team, and does not just watch it."`
+	Goal      string     `json:"goal"`
+	Project   string     `json:"project"`
+	StartedAt time.Time  `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at"`
+	Members   []Member   `json:"members" doc:"The lead comes first."`
+	Tasks     []Task     `json:"tasks"`
+	Messages  []Message  `json:"messages"`
+	Usage     Usage      `json:"usage"`
+}
+
+// Member is a run in a team.
+type Member struct {
+	Name    string `json:"name"`
+	RunID   string `json:"run_id" doc:"Empty until its run is known."`
+	Status  Status `json:"status"`
+	Agent   string `json:"agent"`
+	Harness string `json:"harness"`
+	Task    string `json:"task" doc:"The id of the task that it is working on."`
+	Usage   Usage  `json:"usage"`
+}
+
+// TaskStatus is how far a task on a board has come.
+type TaskStatus string
+
+// The task statuses.
+const (
+	TaskPending    TaskStatus = "pending"
+	TaskInProgress TaskStatus = "in_progress"
+	TaskCompleted  TaskStatus = "completed"
+)
+
+// Task is an entry of a team's board.
+type Task struct {
+	ID          string     `json:"id"`
+	Subject     string     `json:"subject"`
+	Description string     `json:"description"`
+	Owner       string     `json:"owner" doc:"A member's name."`
+	Status      TaskStatus `json:"status"`
+	BlockedBy   []string   `json:"blocked_by" doc:"The tasks that come first, finished or not."`
+	Result      string     `json:"result,omitempty"`
+	UpdatedAt   time.Time  `json:"updated_at"`
+}
+
+// Message is an entry of a team's mailbox.
+type Message struct {
+	ID        string    `json:"id"`
+	From      string    `json:"from"`
+	To        string    `json:"to,omitempty" doc:"Absent for a broadcast."`
+	Content   string    `json:"content"`
+	Time      time.Time `json:"time"`
+	Delivered bool      `json:"delivered" doc:"Whether it was handed over to all that it is for."`
+	Astray    bool      `json:"astray,omitempty" doc:"Whether it is to someone who is no member."`
+}
+
+// Blockers returns those of a task's dependencies that are on a board and not completed.
+func Blockers(task Task, board []Task) []string {
+	return slices.DeleteFunc(slices.Clone(task.BlockedBy), func(id string) bool {
+		return !slices.ContainsFunc(board, func(t Task) bool { return t.ID == id && t.Status != TaskCompleted })
+	})
+}
+
+// TeamRequest asks for a team. A member is written AGENT, with NAME= before it or @HARNESS after it if need be.
+type TeamRequest struct {
+	Name        string   `json:"name,omitempty"`
+	Goal        string   `json:"goal"`
+	Lead        string   `json:"lead,omitempty"`
+	Members     []string `json:"members"`
+	Dir         string   `json:"dir"`
+	Env         Env      `json:"env" doc:"The workers' environment. It is never stored."`
+	Permissions Policy   `json:"permissions,omitempty"`
+	Limits      Limits   `json:"limits,omitzero" required:"false"`
+}
+
+// TaskRequest asks for a task on a board.
+type TaskRequest struct {
+	Subject     string   `json:"subject"`
+	Description string   `json:"description,omitempty"`
+	Owner       string   `json:"owner,omitempty"`
+	BlockedBy   []string `json:"blocked_by,omitempty"`
+}
+
+// MessageRequest asks for a message to one member or, without To, to all.
+type MessageRequest struct {
+	To      string `json:"to,omitempty"`
+	Content string `json:"content"`
+}

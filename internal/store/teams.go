@@ -1,0 +1,145 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"covey/internal/model"
+)
+
+const teamColumns = `id, name, lead_id, own, goal, status, reason, started_at, ended_at`
+
+func teamFields(t *model.Team) []any {
+	return []any{&t.ID, &t.Name, &t.Lead, &t.Own, &t.Goal, &t.Status, &t.Reason, timeColumn{&t.StartedAt}, optionalTimeColumn{&t.EndedAt}}
+}
+
+// PutTeam stores a team, less its members, tasks and messages. A watched team has no status of its own: its lead's stands for it.
+func (tx *Tx) PutTeam(team model.Team) {
+	tx.exec(insertInto(`REPLACE INTO teams`, teamColumns+`, seq`), append(teamFields(&team), tx.nextSeq())...)
+}
+
+func (tx *Tx) touchTeam(id string) { tx.exec(`UPDATE teams SET seq = ? WHERE id = ?`, tx.nextSeq(), id) }
+
+// PutMember stores a member of a team. An empty run id leaves the one that it has.
+func (tx *Tx) PutMember(teamID, name, runID string) {
+	tx.exec(`INSERT INTO team_members (team_id, name, run_id) VALUES (?, ?, ?)
+		ON CONFLICT DO UPDATE SET run_id = excluded.run_id WHERE excluded.run_id != ''`, teamID, name, runID)
+	tx.touchTeam(teamID)
+}
+
+// PutTask stores a task of a team's board.
+func (tx *Tx) PutTask(teamID string, task model.Task) {
+	tx.exec(`REPLACE INTO team_tasks (team_id, id, task) VALUES (?, ?, ?)`, teamID, task.ID, jsonColumn{&task})
+	tx.touchTeam(teamID)
+}
+
+// PutMessage stores a message of a team's mailbox.
+func (tx *Tx) PutMessage(teamID string, message model.Message) {
+	tx.exec(`REPLACE INTO team_messages (team_id, id, message) VALUES (?, ?, ?)`, teamID, message.ID, jsonColumn{&message})
+	tx.touchTeam(teamID)
+}
+
+const (
+	// selectTeams leaves out a team of only its lead.
+	selectTeams = `SELECT ` + teamColumns + ` FROM teams
+		WHERE EXISTS (SELECT 1 FROM team_members WHERE team_id = teams.id AND run_id != lead_id) `
+	teamIsLive = `iif(own, ended_at IS NULL, lead_id IN (SELECT id FROM runs WHERE id = lead_id AND ` + isLive + `))`
+)
+
+// Teams returns the live teams or else all, the live and the latest first.
+func (s *Store) Teams(ctx context.Context, all bool) ([]model.Team, error) {
+	return s.teams(ctx, selectTeams+`AND (?1 OR `+teamIsLive+`) ORDER BY `+teamIsLive+` DESC, started_at DESC, id`, all)
+}
+
+// Team returns the team that ref names: by its id or a prefix of that, by its name, or by its lead's run id. The latest of a name wins.
+func (s *Store) Team(ctx context.Context, ref string) (model.Team, error) {
+	teams, err := s.teams(ctx, selectTeams+`AND ?1 != '' AND (name = ?1 OR instr(id, ?1) = 1 OR instr(lead_id, ?1) = 1)
+		ORDER BY name = ?1 DESC, started_at DESC LIMIT 2`, ref)
+	switch {
+	case err != nil:
+		return model.Team{}, err
+	case len(teams) == 0:
+		return model.Team{}, model.NotFound("no team is named %q", ref).WithFix(`"covey teams --all" lists them.`)
+	case len(teams) > 1 && teams[0].Name != ref && teams[0].Lead != teams[1].Lead:
+		return model.Team{}, ambiguous(ref, []string{teams[0].ID, teams[1].ID})
+	}
+	return teams[0], nil
+}
+
+func (s *Store) teams(ctx context.Context, query string, args ...any) (teams []model.Team, err error) {
+	err = s.view(ctx, func(q querier) error {
+		if teams, err = collect(ctx, q, teamFields, query, args...); err != nil {
+			return err
+		}
+		for i := range teams {
+			if err := fillTeam(ctx, q, &teams[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return teams, err
+}
+
+func asJSON[T any](value *T) []any { return []any{jsonColumn{value}} }
+
+func fillTeam(ctx context.Context, q querier, team *model.Team) error {
+	var errs [4]error
+	var runs []model.Run
+	team.Tasks, errs[0] = collect(ctx, q, asJSON[model.Task], `SELECT task FROM team_tasks WHERE team_id = ? ORDER BY length(id), id`, team.ID)
+	team.Messages, errs[1] = collect(ctx, q, asJSON[model.Message], `SELECT message FROM team_messages WHERE team_id = ? ORDER BY length(id), id`, team.ID)
+	team.Members, errs[2] = collect(ctx, q, func(m *model.Member) []any { return []any{&m.Name, &m.RunID} },
+		`SELECT name, run_id FROM team_members WHERE team_id = ? ORDER BY run_id != ?, name`, team.ID, team.Lead)
+	runs, errs[3] = collect(ctx, q, runFields, selectRuns+`WHERE id IN (SELECT run_id FROM team_members WHERE team_id = ? UNION SELECT ?)`, team.ID, team.Lead)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+	slices.SortStableFunc(team.Messages, func(a, b model.Message) int { return a.Time.Compare(b.Time) })
+	for i := range team.Tasks {
+		team.Tasks[i].BlockedBy = append([]string{}, team.Tasks[i].BlockedBy...)
+	}
+	byID := map[string]model.Run{}
+	for _, run := range runs {
+		byID[run.ID] = run
+	}
+	deriveTeam(team, byID)
+	return nil
+}
+
+// deriveTeam fills in what follows from a team's runs.
+func deriveTeam(team *model.Team, runs map[string]model.Run) {
+	lead := runs[team.Lead]
+	team.Project, team.Usage = lead.Project, lead.TreeUsage
+	// A session that merely started one of covey's teams has other work too.
+	isSideline := team.Own && lead.IsWatched()
+	if isSideline {
+		team.Usage = model.Usage{}
+	}
+	if !team.Own {
+		team.Status, team.Reason, team.EndedAt = cmp.Or(lead.Status, model.StatusCompleted), lead.Reason, lead.EndedAt
+	}
+	for i := range team.Members {
+		m := &team.Members[i]
+		run, known := runs[m.RunID]
+		m.Status, m.Agent, m.Harness, m.Usage = cmp.Or(run.Status, model.StatusPending), run.Agent, run.Harness, run.TreeUsage
+		if !known && team.Status.Ended() {
+			m.Status = model.StatusCompleted
+		}
+		if m.RunID == team.Lead {
+			m.Usage = run.Usage
+		} else if isSideline {
+			team.Usage = team.Usage.Add(m.Usage)
+		}
+		if m.Status == model.StatusBlocked && !team.Status.Ended() {
+			team.Status = model.StatusBlocked
+		}
+		if i := slices.IndexFunc(team.Tasks, func(t model.Task) bool { return t.Owner == m.Name && t.Status == model.TaskInProgress }); i >= 0 {
+			m.Task = team.Tasks[i].ID
+		}
+	}
+	for i, message := range team.Messages {
+		isMember := slices.ContainsFunc(team.Members, func(m model.Member) bool { return m.Name == message.To })
+		team.Messages[i].Astray = message.To != "" && !isMember
+	}
+}

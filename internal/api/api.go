@@ -17,6 +17,7 @@ import (
 	"covey/internal/monitor"
 	"covey/internal/pool"
 	"covey/internal/store"
+	"covey/internal/team"
 )
 
 const prefix = "/api/v1"
@@ -28,6 +29,7 @@ type Server struct {
 	Index    *ingest.Index
 	Monitor  *monitor.Monitor
 	Delegate *delegate.Service
+	Teams    *team.Service
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
 	// Env stands in for that of a client which does not say where it is.
@@ -59,6 +61,7 @@ func (s *Server) Handler() http.Handler {
 	s.historyRoutes(api)
 	s.liveRoutes(api)
 	s.toolRoutes(api)
+	s.teamRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return s.withCaller(mux)

@@ -18,23 +18,37 @@ import (
 
 // own follows a run that this command started, and cancels it if the command is interrupted.
 func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
+	defer cancelOnInterrupt(c, id, interrupts)()
+	return a.follow(interrupts.second, c, id, interrupts)
+}
+
+// cancelOnInterrupt holds until the function that it returns is called.
+func cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
 	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
 	cancelled := make(chan struct{})
-	stop := context.AfterFunc(interrupts.first, func() {
+	disarm := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
 		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
 		_, _ = c.Cancel(context.Background(), id, "interrupted")
 	})
-	defer func() {
-		if !stop() {
+	return func() {
+		if !disarm() {
 			<-cancelled
 		}
-	}()
-	return a.follow(interrupts.second, c, id, interrupts)
+	}
 }
 
 // follow shows a run's progress until it settles, and then its results.
-func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (err error) {
+func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupts *interrupts) error {
+	tree, err := a.watch(ctx, c, id, interrupts)
+	if err != nil {
+		return err
+	}
+	return a.conclude(tree, model.Batch{Run: tree.Root(), Workers: tree.Children()})
+}
+
+// watch shows a run's progress until it settles.
+func (a *App) watch(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (_ *progress.Tree, err error) {
 	tree := progress.NewTree(id)
 	if a.log.terminal && inForeground(a.Stderr) {
 		terminal := progress.Terminal{Screen: a.Stderr, Out: a.log, Interrupt: interrupts.raise}
@@ -46,16 +60,20 @@ func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupt
 		err = tree.Lines(ctx, c, a.log)
 	}
 	if errors.Is(err, client.ErrLost) {
-		return model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
+		return nil, model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
 	} else if err != nil {
-		return interrupts.explain(err)
+		return nil, interrupts.explain(err)
 	}
+	return tree, nil
+}
 
+// conclude prints a settled tree's results, or a report of it as JSON, and then its totals.
+func (a *App) conclude(tree *progress.Tree, report any) error {
 	root := tree.Root()
-	if err := a.report(model.Batch{Run: root, Workers: tree.Children()}, func() { a.printResults(tree.Workers()) }); err != nil {
+	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
 		return err
 	}
-	a.log.print(view.Join(view.Tally(tree.Workers()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
+	a.log.print(view.Join(view.Tally(tree.Rows()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
 		return errFailed
 	}

@@ -18,6 +18,7 @@ import (
 	"covey/internal/pool"
 	"covey/internal/price"
 	"covey/internal/store"
+	"covey/internal/team"
 )
 
 // stack closes things in the reverse order of their start.
@@ -67,6 +68,11 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Harnesses: d.Harnesses, Settings: settings, Log: d.Log,
 	})
 	running.push(delegation)
+	teams, err := team.Start(ctx, delegation)
+	if err != nil {
+		return nil, err
+	}
+	running.push(teams)
 
 	// Last, so that what the others found at their start is history.
 	if err := watcher.Look(ctx); err != nil {
@@ -79,7 +85,8 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 	running.push(notifier)
 
 	return &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Settings: settings, Learn: places.learn, Env: d.Env,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams,
+		Settings: settings, Learn: places.learn, Env: d.Env,
 	}, nil
 }
 

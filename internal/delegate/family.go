@@ -177,24 +177,26 @@ func (s *Service) present(ctx context.Context, f *family, env model.Env, workers
 
 // wake tells a parent that is at rest of the workers that have ended unheard, once.
 func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []model.Run) {
-	parent := f.parent
-	unheard := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isExpected(parent.ID, w.ID) })
-	if len(unheard) == 0 {
-		return
+	unheard := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isExpected(f.parent.ID, w.ID) })
+	if len(unheard) > 0 && s.Wake(ctx, f.parent, env, summary(unheard)) {
+		s.expect(f.parent.ID, false, ids(unheard)...)
 	}
-	var told bool
-	if parent.IsWorker() {
-		told = s.Pool.Resting(parent.ID) && s.Pool.Tell(parent.ID, summary(unheard))
-	} else if host, ok := s.host(parent.Harness); ok && (parent.Status == model.StatusIdle || parent.Reason == model.ReasonSubagent) {
-		ctx, cancel := context.WithTimeout(ctx, hostPatience)
-		defer cancel()
-		woken, err := host.Wake(ctx, env, parent.SessionID, summary(unheard))
-		s.warn(ctx, err)
-		told = woken || err != nil // it may have arrived, and twice is worse than never
+}
+
+// Wake gives a message to a run that is at rest, where its harness allows that, and reports whether it did.
+func (s *Service) Wake(ctx context.Context, run model.Run, env model.Env, message string) bool {
+	if run.IsWorker() {
+		return s.Pool.Resting(run.ID) && s.Pool.Tell(run.ID, message)
 	}
-	if told {
-		s.expect(parent.ID, false, ids(unheard)...)
+	host, ok := s.host(run.Harness)
+	if !ok || run.Status != model.StatusIdle && run.Reason != model.ReasonSubagent {
+		return false
 	}
+	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	defer cancel()
+	woken, err := host.Wake(ctx, env, run.SessionID, message)
+	s.warn(ctx, err)
+	return woken || err != nil // it may have arrived, and twice is worse than never
 }
 
 func summary(workers []model.Run) string {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// awaitLimit is under the minute after which some clients give up on a call.
-	awaitLimit = 50 * time.Second
+	// AwaitLimit is under the minute after which some clients give up on a call.
+	AwaitLimit = 50 * time.Second
 	// resultsSize bounds the bytes of results in one answer.
 	resultsSize = 16_000
 	// mostTasks bounds one call's tasks, and the workers in one answer.
@@ -138,7 +138,7 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 	if len(workers) == 0 {
 		return answer{[]report{}, "You have no workers."}, nil
 	}
-	limit := time.After(min(cmp.Or(time.Duration(max(in.Seconds, 0))*time.Second, awaitLimit), awaitLimit))
+	limit := time.After(min(cmp.Or(time.Duration(max(in.Seconds, 0))*time.Second, AwaitLimit), AwaitLimit))
 	for note := ""; ; {
 		changed := s.Store.Changed()
 		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {

@@ -27,13 +27,15 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 	defer w.interrupt()
 
 	var err error
-	for retries := 0; w.ending == nil; {
+	if len(w.prompts) == 0 {
+		p.setStatus(w, model.StatusRunning, "")
+		p.rest(ctx, w)
+	}
+	for retries := 0; w.ending == nil && len(w.prompts) > 0; {
 		var unread []string
 		if unread, err = p.attempt(ctx, w); err == nil {
 			w.prompts, w.resume, retries = unread, w.run.SessionID, 0
-			if p.rest(ctx, w); len(w.prompts) == 0 {
-				break
-			}
+			p.rest(ctx, w)
 			continue
 		}
 		if taken := len(w.prompts) - len(unread); taken > 1 && w.run.SessionID != "" {

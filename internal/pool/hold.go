@@ -21,6 +21,18 @@ func (p *Pool) Hold(runID, holder string, held bool) {
 	}
 }
 
+// Release ends a hold on a worker that has no other, and waits for the worker's end.
+func (p *Pool) Release(ctx context.Context, runID, holder string) error {
+	p.mu.Lock()
+	w := p.workers[runID]
+	p.mu.Unlock()
+	if w == nil {
+		return nil
+	}
+	p.Hold(runID, holder, false)
+	return awaitEnds(ctx, []*worker{w})
+}
+
 // Resting reports whether a worker's turn is over and it has nothing to answer.
 func (p *Pool) Resting(runID string) bool {
 	p.mu.Lock()

@@ -40,6 +40,8 @@ type Plan struct {
 	Handle     string
 	CoveyTools []string
 	HeldBy     string
+	// Dormant workers are not given their task: they rest until they are told something.
+	Dormant bool
 }
 
 // Started is what Start has queued.
@@ -129,7 +131,10 @@ func (p *Pool) prepare(ctx context.Context, plan Plan) (workers []*worker, warni
 	for _, task := range plan.Tasks {
 		common.Task = task
 		w := newWorker(batch, workerRun(batch.run, plan, task, first), common, chain, env)
-		if w.prompts = []string{task}; plan.HeldBy != "" {
+		if !plan.Dormant {
+			w.prompts = []string{task}
+		}
+		if plan.HeldBy != "" {
 			w.holders = []string{plan.HeldBy}
 		}
 		workers = append(workers, w)

@@ -47,7 +47,7 @@ func (t *Tree) news(event model.Event) []string {
 	if run.Role == model.RoleBatch || isQueued || run.Status == before.Status && run.Reason == before.Reason {
 		return lines
 	}
-	line := fmt.Sprintf("%s %s %s", model.ShortID(run.ID), view.Pad(view.Status(run.Status), len("x completed")), view.Plain.Line(run.Title))
+	line := fmt.Sprintf("%s %s %s", model.ShortID(run.ID), view.Pad(view.Status(run.Status), len("x completed")), view.Title(run))
 	if run.Status.Ended() && run.StartedAt != nil {
 		line = view.Join(line, view.Elapsed(run, time.Now()), text.Plural(run.Usage.Counted(), "token"), text.Cost(run.Usage))
 	}

@@ -146,7 +146,7 @@ func (l *live) View() tea.View {
 	height := cmp.Or(l.height, 24)
 	form := l.formLines(height / 2)
 	root := l.tree.Root()
-	total := view.Join(view.Tally(l.tree.Workers()), view.Elapsed(root, time.Now()),
+	total := view.Join(view.Tally(l.tree.Rows()), view.Elapsed(root, time.Now()),
 		view.Tokens(root.TreeUsage, root.Limits.MaxTotalTokens)+" tokens", text.Cost(root.TreeUsage))
 	lines := slices.Concat(l.rows(height-len(form)-3), []string{view.Cut(total, l.width)}, form)
 	return tea.NewView(strings.Join(lines, "\n"))
@@ -154,19 +154,19 @@ func (l *live) View() tea.View {
 
 // rows shows at most limit workers: the active ones, if there is no room for all.
 func (l *live) rows(limit int) []string {
-	workers, now := l.tree.Workers(), time.Now()
+	workers, now := l.tree.Rows(), time.Now()
 	if len(workers) > limit {
 		workers = slices.DeleteFunc(workers, func(run model.Run) bool { return run.Status.Ended() })
 		workers = workers[:max(min(len(workers), limit), 0)]
 	}
-	rows := make([][]string, len(workers))
+	rows, branches := make([][]string, len(workers)), view.Branches(workers)
 	for i, run := range workers {
 		status := view.Status(run.Status)
 		if run.Status == model.StatusRunning {
 			status = view.Spinner(now) + view.Cyan.Paint(" running")
 		}
 		rows[i] = []string{
-			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), view.Plain.Line(run.Title),
+			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), branches[i] + view.Title(run),
 			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage), view.Doing(run),
 		}
 	}

@@ -48,6 +48,11 @@ func (t *Tree) Workers() []model.Run {
 	return t.Children()
 }
 
+// Rows returns all runs of the tree but its batches, each before its children.
+func (t *Tree) Rows() []model.Run {
+	return slices.DeleteFunc(model.InTreeOrder(slices.Collect(maps.Values(t.runs))), func(run model.Run) bool { return run.Role == model.RoleBatch })
+}
+
 // settled reports whether there is nothing more to wait for. The root's event
 // comes after those of its descendants, so all is known by then.
 func (t *Tree) settled() bool {

@@ -59,7 +59,7 @@ func list(description string) Schema {
 }
 
 // All returns every tool.
-func All() []Tool { return taskTools() }
+func All() []Tool { return slices.Concat(taskTools(), teamTools()) }
 
 // For returns the tools to offer in an environment: all in a session of the
 // user's, and in a worker only those that it was given.

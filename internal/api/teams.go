@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+func (s *Server) teamRoutes(api huma.API) {
+	route(api, http.MethodGet, "/teams", "listTeams", "List teams", s.listTeams)
+	route(api, http.MethodPost, "/teams", "startTeam", "Start a team", forPeople("start teams", s.startTeam))
+	route(api, http.MethodGet, "/teams/{ref}", "getTeam", "Get a team", s.getTeam)
+	route(api, http.MethodPost, "/teams/{ref}/tasks", "addTask", "Put a task on a board", forPeople("speak as the user", s.addTask))
+	route(api, http.MethodPost, "/teams/{ref}/messages", "postMessage", "Message a team", forPeople("speak as the user", s.postMessage))
+	route(api, http.MethodPost, "/teams/{ref}/cancel", "cancelTeam", "Stop a team", forPeople("cancel teams", s.cancelTeam))
+}
+
+// TeamRef is the part of a path that names a team.
+type TeamRef struct {
+	Ref string `path:"ref" doc:"The team's name, or a prefix of its id or of its lead's."`
+}
+
+type teamsInput struct {
+	All bool `query:"all" doc:"Include the teams that have ended."`
+}
+
+func (s *Server) listTeams(ctx context.Context, in *teamsInput) ([]model.Team, error) {
+	return s.Store.Teams(ctx, in.All)
+}
+
+func (s *Server) getTeam(ctx context.Context, in *TeamRef) (model.Team, error) {
+	return s.Store.Team(ctx, in.Ref)
+}
+
+func (s *Server) startTeam(ctx context.Context, in *struct{ Body model.TeamRequest }) (model.Team, error) {
+	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
+	if err != nil {
+		return model.Team{}, err
+	}
+	id, err := s.Teams.Run(ctx, in.Body, settings)
+	if err != nil {
+		return model.Team{}, err
+	}
+	return s.Store.Team(ctx, id)
+}
+
+type addTaskInput struct {
+	TeamRef
+	Body model.TaskRequest
+}
+
+func (s *Server) addTask(ctx context.Context, in *addTaskInput) (model.Task, error) {
+	return s.Teams.AddTask(ctx, in.Ref, in.Body)
+}
+
+type postInput struct {
+	TeamRef
+	Body model.MessageRequest
+}
+
+func (s *Server) postMessage(ctx context.Context, in *postInput) (model.Message, error) {
+	return s.Teams.Post(ctx, in.Ref, in.Body)
+}
+
+func (s *Server) cancelTeam(ctx context.Context, in *TeamRef) (model.Team, error) {
+	if err := s.Teams.Cancel(ctx, in.Ref); err != nil {
+		return model.Team{}, err
+	}
+	return s.Store.Team(ctx, in.Ref)
+}

@@ -1,0 +1,254 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// lookPause is the least time between looks at a store that keeps changing.
+const lookPause = 30 * time.Millisecond
+
+var errCancelled = errors.New("cancelled by the user")
+
+// supervisor wakes a team's workers, and decides when the team is over.
+type supervisor struct {
+	*Service
+	*team
+	gone map[string]bool
+	// offered holds the tasks that each member was woken for, so that one which it puts back goes to another.
+	offered map[[2]string]bool
+	// The number of completed tasks when the lead was told that the board is done, and that the team stands still.
+	toldDone, toldStalled int
+	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
+	leadWasBusy bool
+}
+
+// outcome is how a team ends. Its zero value says that it goes on.
+type outcome struct {
+	status model.Status
+	reason string
+}
+
+func (s *Service) supervise(ctx context.Context, t *team) {
+	defer close(t.ended)
+	<-t.ready
+	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1}
+	var end outcome
+	for end.status == "" {
+		changed := s.Store.Changed()
+		var err error
+		if end, err = v.look(ctx); err != nil && ctx.Err() == nil {
+			s.Log.Warn("supervising a team", "team", t.teamID, "error", err)
+		}
+		if end.status != "" {
+			break
+		}
+		select {
+		case <-changed:
+			time.Sleep(lookPause)
+		case <-ctx.Done():
+			end = outcome{model.StatusCancelled, "the daemon was stopped"}
+			if errors.Is(context.Cause(ctx), errCancelled) {
+				end.reason = errCancelled.Error()
+			}
+		}
+	}
+	s.mu.Lock()
+	s.teams = slices.DeleteFunc(s.teams, func(other *team) bool { return other == t })
+	s.mu.Unlock()
+	if err := v.conclude(context.WithoutCancel(ctx), end); err != nil {
+		s.Log.Warn("ending a team", "team", t.teamID, "error", err)
+	}
+}
+
+func (v *supervisor) look(ctx context.Context) (outcome, error) {
+	tree, err := v.Store.Tree(ctx, v.header.Lead)
+	if err != nil && model.AsError(err).Code != model.CodeNotFound {
+		return outcome{}, err
+	}
+	if err != nil || tree[0].Status.Ended() {
+		return v.withoutLead(tree), nil
+	}
+	lead := tree[0]
+	// Rest is read before the desk: only one who works can change that.
+	resting := map[string]bool{leadName: v.isResting(lead)}
+	allRest := resting[leadName]
+	for _, run := range tree[1:] {
+		if v.runs[run.Handle] != run.ID || v.gone[run.Handle] {
+			continue
+		}
+		if run.Status.Ended() {
+			if err := v.mourn(ctx, run); err != nil {
+				return outcome{}, err
+			}
+			continue
+		}
+		resting[run.Handle] = v.Pool.Resting(run.ID)
+		allRest = allRest && resting[run.Handle]
+	}
+
+	board := v.board()
+	done := len(slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return t.Status != model.TaskCompleted }))
+	if done == len(board) && done != v.toldDone {
+		if err := v.tellLead(ctx, "The board is done.\n"+describe(board)); err != nil {
+			return outcome{}, err
+		}
+		v.toldDone = done
+	}
+	for _, name := range v.names {
+		if resting[name] {
+			hasWork, err := v.wake(ctx, name, lead)
+			if err != nil {
+				return outcome{}, err
+			}
+			allRest = allRest && !hasWork
+		}
+	}
+
+	switch left := text.Plural(len(board)-done, "task"); {
+	case !allRest:
+		return outcome{}, nil
+	case done == len(board):
+		return outcome{status: model.StatusCompleted}, nil
+	case done == v.toldStalled:
+		return outcome{model.StatusFailed, "all are idle, with " + left + " left"}, nil
+	default:
+		v.toldStalled = done
+		return outcome{}, v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+describe(board))
+	}
+}
+
+func (v *supervisor) isResting(lead model.Run) bool {
+	if lead.IsWorker() {
+		return v.Pool.Resting(lead.ID)
+	}
+	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
+	v.leadWasBusy = v.leadWasBusy || !rests
+	return rests && v.leadWasBusy
+}
+
+func (v *supervisor) withoutLead(tree []model.Run) outcome {
+	isOpen := func(t model.Task) bool { return t.Status != model.TaskCompleted }
+	switch board := v.board(); {
+	case len(tree) > 0 && tree[0].IsWorker():
+		return outcome{tree[0].Status, tree[0].Reason}
+	case len(board) > 0 && !slices.ContainsFunc(board, isOpen):
+		return outcome{status: model.StatusCompleted}
+	}
+	return outcome{model.StatusCancelled, "its lead has ended"}
+}
+
+// mourn releases the tasks of a member that has ended, and tells the lead.
+func (v *supervisor) mourn(ctx context.Context, run model.Run) error {
+	released, err := v.leave(ctx, run.Handle)
+	if err != nil {
+		return err
+	}
+	v.gone[run.Handle] = true
+	news := fmt.Sprintf("%s has left the team: %s (%s).", run.Handle, run.Status, run.Reason)
+	if len(released) > 0 {
+		news += " These are back on the board:\n" + describe(released)
+	}
+	return v.tellLead(ctx, news)
+}
+
+func (v *supervisor) tellLead(ctx context.Context, news string) error {
+	_, err := v.post(ctx, model.SenderCovey, model.MessageRequest{To: leadName, Content: text.Head(news, model.MaxTeamText)})
+	return err
+}
+
+// wake gives one who rests its messages or else a task, and reports whether there was any.
+func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (hasWork bool, err error) {
+	tell := func(message string) bool {
+		if name == leadName {
+			return v.Wake(ctx, lead, v.env, message)
+		}
+		return v.Pool.Tell(v.runs[name], message)
+	}
+	if v.hasMail(name) {
+		return true, v.deliver(ctx, name, func(messages []model.Message) bool { return tell(letters(messages)) })
+	}
+	board := v.board()
+	if name == leadName || slices.ContainsFunc(board, func(t model.Task) bool { return holds(name, t) }) {
+		return false, nil
+	}
+	for _, ownOnly := range []bool{true, false} {
+		for _, task := range board {
+			offer := [2]string{name, task.ID}
+			if !isReady(task, name, board) || ownOnly != (task.Owner == name) || !ownOnly && v.offered[offer] {
+				continue
+			}
+			if task, err = v.claim(ctx, name, task.ID); err != nil {
+				return true, nil // another was quicker, and the store has changed
+			}
+			v.offered[offer] = true
+			tell(assignment(task, board))
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (v *supervisor) conclude(ctx context.Context, end outcome) error {
+	err := v.record(ctx, v.header, end.status, end.reason)
+	if end.status == model.StatusCompleted {
+		for _, name := range v.names[1:] {
+			err = errors.Join(err, v.Pool.Release(ctx, v.runs[name], holder))
+		}
+		v.Pool.Hold(v.header.Lead, holder, false)
+		return err
+	}
+	err = errors.Join(err, v.dismiss(ctx, v.team, "its team has ended: "+end.reason))
+	lead, _ := v.Store.Run(ctx, v.header.Lead) // one that is gone needs no stopping
+	switch {
+	case lead.Role != model.RoleTeamLead || !lead.IsWorker(): // it started the team by itself, and goes on
+		v.Pool.Hold(v.header.Lead, holder, false)
+	case end.status == model.StatusFailed:
+		err = errors.Join(err, v.Pool.Fail(ctx, lead.ID, end.reason))
+	default:
+		err = errors.Join(err, v.Pool.Cancel(ctx, lead.ID, end.reason))
+	}
+	return err
+}
+
+// dismiss cancels a team's members.
+func (s *Service) dismiss(ctx context.Context, t *team, reason string) (err error) {
+	for _, name := range t.names[1:] {
+		err = errors.Join(err, s.Pool.Cancel(ctx, t.runs[name], reason))
+	}
+	return err
+}
+
+// letters words messages for a model. Their lines are quoted, so that none can pass for another's.
+func letters(messages []model.Message) string {
+	var all []string
+	for _, m := range messages {
+		all = append(all, fmt.Sprintf("Team message from %s to %s:\n> %s", m.From, cmp.Or(m.To, "all"), strings.ReplaceAll(m.Content, "\n", "\n> ")))
+	}
+	return strings.Join(all, "\n\n")
+}
+
+func assignment(task model.Task, board []model.Task) string {
+	words := strings.TrimSpace(fmt.Sprintf("Task %s is yours: %s\n%s", task.ID, task.Subject, task.Description))
+	if before := slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return !slices.Contains(task.BlockedBy, t.ID) }); len(before) > 0 {
+		words += "\n\nIt builds on:\n" + describe(before)
+	}
+	return words
+}
+
+func describe(tasks []model.Task) string {
+	var lines []string
+	for _, t := range tasks {
+		line := fmt.Sprintf("%s. %s (%s)", t.ID, t.Subject, strings.TrimSuffix(string(t.Status)+", "+t.Owner, ", "))
+		lines = append(lines, strings.TrimSuffix(line+": "+text.Head(t.Result, model.MaxTeamText/len(tasks)), ": "))
+	}
+	return strings.Join(lines, "\n")
+}

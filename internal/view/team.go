@@ -1,0 +1,59 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+var taskSigns = map[model.TaskStatus]string{
+	model.TaskCompleted: Green.Paint("✓"), model.TaskInProgress: Cyan.Paint("●"), model.TaskPending: Faint.Paint("○"),
+}
+
+// Progress sums up a board: 4 tasks  2✓ 1● 1○.
+func Progress(board []model.Task) string {
+	if len(board) == 0 {
+		return Faint.Paint("no tasks")
+	}
+	count := map[model.TaskStatus]int{}
+	for _, task := range board {
+		count[task.Status]++
+	}
+	line := text.Plural(len(board), "task") + " "
+	for _, status := range []model.TaskStatus{model.TaskCompleted, model.TaskInProgress, model.TaskPending} {
+		line += fmt.Sprintf(" %d%s", count[status], taskSigns[status])
+	}
+	return line
+}
+
+// Board lists tasks with their owners and what they still wait for.
+func Board(board []model.Task, width int) []string {
+	rows := make([][]string, len(board))
+	for i, task := range board {
+		waits := ""
+		if blockers := model.Blockers(task, board); len(blockers) > 0 && task.Status != model.TaskCompleted {
+			waits = Yellow.Line("waits for " + strings.Join(blockers, ", "))
+		}
+		rows[i] = []string{cmp.Or(taskSigns[task.Status], "?") + " " + Faint.Line(task.ID), Plain.Line(task.Subject), Bold.Line(task.Owner), waits}
+	}
+	return Table([]Column{{}, {Least: 16}, {Least: 8}, {Least: 12}}, rows, width)
+}
+
+// Message shows a message under a line that says who sent it to whom.
+func Message(m model.Message, width int) []string {
+	head := Faint.Paint(m.Time.Local().Format(time.TimeOnly)) + " " + Bold.Line(m.From) + " → " + Plain.Line(cmp.Or(m.To, "all"))
+	if m.Astray {
+		head += Red.Paint(" (no such member)")
+	} else if !m.Delivered {
+		head += Faint.Paint(" (not delivered)")
+	}
+	lines := []string{Cut(head, width)}
+	for _, line := range Wrap(m.Content, max(width-2, 0)) {
+		lines = append(lines, "  "+line)
+	}
+	return lines
+}

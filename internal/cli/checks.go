@@ -35,9 +35,7 @@ func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check
 	checks := []model.Check{a.checkProgram(ctx, info.Name, "--version", "To use it: "+info.Install)}
 	installer, needsSetup := h.(harness.Installer)
 	if covey, err := a.ownPath(); err == nil && needsSetup && checks[0].Level != model.CheckLacking {
-		for _, edit := range installer.Edits(a.Env, covey) {
-			checks = append(checks, setup.Check(info.Name, edit))
-		}
+		checks = append(checks, setup.Checks(info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
 }

@@ -33,6 +33,9 @@ func (c *Change) Apply(dir statedir.Dir) error {
 		}
 	}
 	err := c.write()
+	if c.whole && c.after == nil {
+		_ = syscall.Rmdir(filepath.Dir(c.Path)) // which succeeds after the last file
+	}
 	if _, explained := errors.AsType[*model.Error](err); err != nil && !explained {
 		return model.Invalid("cannot change %s: %v", c.Path, cause(err)).
 			WithFix(`Make it and its folder writable, or make the change that "covey setup --dry-run" shows by hand.`)

@@ -4,6 +4,7 @@ package setup
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -17,12 +18,14 @@ import (
 // Change is what is to become of one file.
 type Change struct {
 	Path string `json:"path"`
+	// Diff is one line for a file that is all covey's.
 	Diff string `json:"diff"`
 	// Backup is where Apply has kept the file as it was.
 	Backup string `json:"backup,omitempty"`
 
 	// before and after are nil for no file.
 	before, after []byte
+	whole         bool
 }
 
 // Install plans the changes that put edits in place. It writes nothing.
@@ -64,11 +67,24 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 			return nil, model.Invalid("%s is left alone, as %v", path, err).WithFix("Mend the file, and run the command again.")
 		}
 		if !same(before, after) {
-			diff := udiff.Unified(label(path, before), label(path, after), string(before), string(after))
-			changes = append(changes, &Change{Path: path, Diff: diff, before: before, after: after})
+			change := &Change{Path: path, before: before, after: after, whole: f[0].Whole}
+			change.Diff = change.describe()
+			changes = append(changes, change)
 		}
 	}
 	return changes, nil
+}
+
+func (c *Change) describe() string {
+	switch {
+	case !c.whole:
+		return udiff.Unified(label(c.Path, c.before), label(c.Path, c.after), string(c.before), string(c.after))
+	case c.after == nil:
+		return fmt.Sprintf("- %s (removed)\n", c.Path)
+	case c.before == nil:
+		return fmt.Sprintf("+ %s (new, %d lines)\n", c.Path, bytes.Count(c.after, []byte("\n")))
+	}
+	return fmt.Sprintf("+ %s (replaced)\n", c.Path)
 }
 
 func label(path string, content []byte) string {
@@ -121,21 +137,37 @@ func (f fileEdits) leadsTo(original, content []byte) bool {
 	return removeErr == nil && installErr == nil && same(removed, original) && same(installed, content)
 }
 
-// Check says whether an edit of a harness is in place.
-func Check(harnessName string, e harness.Edit) model.Check {
+// Checks says, for each thing that a harness's edits install, whether it is in place.
+func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
+	for len(edits) > 0 {
+		n := 1
+		for n < len(edits) && edits[n].Name == edits[0].Name {
+			n++
+		}
+		checks, edits = append(checks, Check(harnessName, edits[:n]...)), edits[n:]
+	}
+	return checks
+}
+
+// Check says whether the edits that install one thing are in place.
+func Check(harnessName string, edits ...harness.Edit) model.Check {
+	name, place := edits[0].Name, edits[0].Path
+	if edits[0].Whole {
+		place = filepath.Dir(place)
+	}
 	check := model.Check{Subject: harnessName, Level: model.CheckLacking, Fix: `Run "covey setup ` + harnessName + `".`}
-	changes, err := Install([]harness.Edit{e})
+	changes, err := Install(edits)
 	if err != nil {
 		problem := model.AsError(err)
-		check.Level, check.Finding, check.Fix = model.CheckBroken, e.Name+": "+problem.Message, problem.Fix
+		check.Level, check.Finding, check.Fix = model.CheckBroken, name+": "+problem.Message, problem.Fix
 		return check
 	}
 	if len(changes) == 0 {
-		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: e.Name + " installed in " + e.Path}
+		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: name + " installed in " + place}
 	}
-	check.Finding = e.Name + " not installed"
-	if removed, err := e.Remove(changes[0].before); err == nil && !same(removed, changes[0].before) {
-		check.Finding = e.Name + " stale: incomplete, or set up by another copy of covey"
+	check.Finding = name + " not installed"
+	if traces, _ := plan(edits, fileEdits.remove); len(traces) > 0 {
+		check.Finding = name + " stale: incomplete, or set up by another copy of covey"
 	}
 	return check
 }

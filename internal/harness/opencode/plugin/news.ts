@@ -1,0 +1,57 @@
+// Words the toasts that tell of workers.
+
+/** A worker as host.go announces it. Its text is safe to show. */
+export interface Worker {
+  id: string;
+  name: string;
+  title: string;
+  status: string;
+  reason: string;
+  /** Its session, if that is a child in the parent's own process. */
+  session: string;
+}
+
+export interface Toast {
+  title?: string;
+  message: string;
+  variant?: "info" | "success" | "warning" | "error";
+  duration?: number;
+}
+
+const mostNames = 3;
+
+/** The statuses that are news, the most urgent first. */
+const tones = [
+  { status: "blocked", verb: "blocked", variant: "warning" },
+  { status: "failed", verb: "failed", variant: "error" },
+  { status: "cancelled", verb: "cancelled", variant: "info" },
+  { status: "completed", verb: "completed", variant: "success" },
+  { status: "running", verb: "started", variant: "info" },
+] as const;
+
+export function hasEnded({ status }: Worker): boolean {
+  return ["completed", "failed", "cancelled"].includes(status);
+}
+
+function nextCommand(worker: Worker, several: boolean, inView: boolean): string {
+  if (worker.status === "blocked") return worker.session !== "" && inView ? "Answer here, or in a shell: covey asks" : "In a shell: covey asks";
+  if (!inView) return `In another session: covey show ${worker.id}`;
+  if (several) return "/orchestrator.workers";
+  return `/orchestrator.${worker.session === "" || hasEnded(worker) ? "trace" : "open"}.${worker.name}`;
+}
+
+/** Makes one toast of all changes in a family. It replaces the last, so it repeats who is still blocked. */
+export function newsToast(changed: Worker[], family: Worker[], inView: boolean): Toast | [] {
+  const groups = tones
+    .map((tone) => ({ ...tone, workers: (tone.status === "blocked" ? family : changed).filter(({ status }) => status === tone.status) }))
+    .filter(({ workers }) => workers.length > 0);
+  const [urgent] = groups;
+  const first = urgent?.workers[0];
+  if (urgent === undefined || first === undefined) return [];
+  const lines = groups.map(({ verb, workers }) => {
+    const who = workers.length > mostNames ? `${String(workers.length)} workers` : workers.map(({ name }) => name).join(", ");
+    const reason = workers.length === 1 ? (workers[0]?.reason ?? "") : "";
+    return reason === "" ? `${who} ${verb}` : `${who} ${verb}: ${reason}`;
+  });
+  return { message: [...lines, nextCommand(first, changed.length > 1, inView)].join("\n"), variant: urgent.variant, duration: 8000 };
+}

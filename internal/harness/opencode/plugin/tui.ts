@@ -1,0 +1,252 @@
+// The TUI half of covey's plugin: commands and toasts for workers, with no model
+// call. covey reaches it on PID.tui.sock, and PID.view names the session on screen.
+// It never writes to the terminal, and does nothing if it cannot set itself up.
+
+import { execFile } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { ignore } from "./api";
+import { makeLiveDir } from "./folder";
+import { hasEnded, newsToast, type Toast, type Worker } from "./news";
+
+/** How often the route is read, in milliseconds: it has no event. */
+const viewInterval = 150;
+/** Changes within this many milliseconds share a toast. */
+const newsDelay = 300;
+const shownSteps = 40;
+
+interface Option {
+  title: string;
+  value: unknown;
+  description?: string;
+  footer?: string;
+}
+
+interface Command {
+  name: string;
+  slashName: string;
+  title: string;
+  category: string;
+  namespace: "palette";
+  run(): void;
+}
+
+/** The parts of OpenCode's TUI API that covey uses. */
+interface Tui {
+  route: { current: { params?: { sessionID?: string } }; navigate(name: "session", params: { sessionID: string }): void };
+  state: { session: { get(id: string): { parentID?: string } | undefined } };
+  keymap: { registerLayer(layer: { commands: Command[] }): () => void; dispatchCommand(name: string): void };
+  lifecycle: { onDispose(cleanUp: () => void): void };
+  ui: {
+    toast(toast: Toast): void;
+    dialog: { replace(render: () => unknown): void; clear(): void; setSize(size: "large"): void };
+    DialogSelect(props: { title: string; options: Option[]; onSelect(option: Option): void }): unknown;
+  };
+}
+
+interface Trace {
+  status: string;
+  steps: { kind: string; label: string; time: string; failed?: boolean }[];
+}
+
+/** Keeps a worker's words on one line, and free of terminal codes. */
+function plain(text: string): string {
+  return text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ").trim();
+}
+
+function command(slashName: string, title: string, run: () => void): Command {
+  return { name: slashName, slashName, title, category: "Orchestrator", namespace: "palette", run };
+}
+
+class Screen {
+  /** The workers of each parent session. */
+  readonly #families = new Map<string, Worker[]>();
+  /** The changes that are yet to be toasted, by parent session and run id. */
+  readonly #news = new Map<string, Map<string, Worker>>();
+  #newsTimer: NodeJS.Timeout | undefined;
+  #viewed: string | undefined;
+  #offered = "";
+  #withdraw: (() => void) | undefined;
+
+  constructor(
+    private readonly tui: Tui,
+    private readonly covey: string,
+    private readonly viewFile: string,
+  ) {}
+
+  /** Follows the user from session to session. */
+  look(): void {
+    const sessionID = this.tui.route.current.params?.sessionID ?? "";
+    this.#offerCommands();
+    if (sessionID === this.#viewed) return;
+    this.#viewed = sessionID;
+    try {
+      writeFileSync(`${this.viewFile}.new`, JSON.stringify({ sessionID }), { mode: 0o600 });
+      renameSync(`${this.viewFile}.new`, this.viewFile);
+    } catch {
+      // covey then takes the session to be out of view.
+    }
+  }
+
+  announce(parent: string, workers: Worker[]): void {
+    const before = this.#families.get(parent);
+    const news = this.#news.get(parent) ?? new Map<string, Worker>();
+    for (const worker of workers) {
+      const was = before?.find(({ id }) => id === worker.id)?.status;
+      const starts = worker.status === "running" && was !== "blocked";
+      // Of a family that is new to this process, only the latest end is news.
+      const ends = hasEnded(worker) && (before !== undefined || workers.length === 1);
+      if (was !== worker.status && (starts || ends || worker.status === "blocked")) news.set(worker.id, worker);
+      else if (was !== worker.status) news.delete(worker.id);
+    }
+    this.#families.set(parent, workers);
+    this.#news.set(parent, news);
+    this.#offerCommands();
+    this.#newsTimer ??= setTimeout(() => {
+      this.#tellNews();
+    }, newsDelay).unref();
+  }
+
+  show(sessionID: string, isChild: boolean): void {
+    this.tui.ui.dialog.clear();
+    this.tui.route.navigate("session", { sessionID });
+    this.look();
+    if (!isChild) return;
+    const worker = [...this.#families.values()].flat().find(({ session }) => session === sessionID);
+    // This toast says more than that of the worker's start, which would replace it.
+    if (worker?.status === "running") for (const news of this.#news.values()) news.delete(worker.id);
+    this.tui.ui.toast({ title: worker?.name ?? "Subagent", message: "Press Up to return to the parent session." });
+  }
+
+  /** Names are unique only under one parent, so commands are for the family in view. */
+  #parentInView(): string {
+    const id = this.tui.route.current.params?.sessionID ?? "";
+    return this.#families.has(id) ? id : (this.tui.state.session.get(id)?.parentID ?? id);
+  }
+
+  #workersInView(): Worker[] {
+    return this.#families.get(this.#parentInView()) ?? [];
+  }
+
+  #offerCommands(): void {
+    const workers = this.#workersInView();
+    const offer = JSON.stringify(workers.map(({ id }) => id));
+    if (offer === this.#offered) return;
+    this.#offered = offer;
+    const commands = workers.flatMap(({ id, name }) => [
+      command(`orchestrator.open.${name}`, `Open ${name}`, () => {
+        this.#open(id);
+      }),
+      command(`orchestrator.trace.${name}`, `Trace ${name}`, () => void this.#trace(id, name)),
+    ]);
+    this.#withdraw?.();
+    this.#withdraw = this.tui.keymap.registerLayer({
+      commands: [command("orchestrator.workers", "List workers", this.#list.bind(this)), ...commands],
+    });
+  }
+
+  #tellNews(): void {
+    this.#newsTimer = undefined;
+    const inView = this.#parentInView();
+    const toasts = [...this.#news].flatMap(([parent, news]) =>
+      news.size === 0 ? [] : newsToast([...news.values()], this.#families.get(parent) ?? [], parent === inView),
+    );
+    this.#news.clear();
+    // One toast shows at a time.
+    const toast = toasts.find(({ variant }) => variant === "warning") ?? toasts.at(-1);
+    if (toast !== undefined) this.tui.ui.toast(toast);
+  }
+
+  #open(id: string): void {
+    const worker = this.#workersInView().find((candidate) => candidate.id === id);
+    if (worker === undefined) return;
+    if (worker.session !== "") {
+      this.show(worker.session, true);
+    } else if (worker.status === "pending") {
+      this.tui.ui.toast({ title: worker.name, message: "It has not started yet." });
+    } else {
+      this.tui.keymap.dispatchCommand("session.list");
+      const message = `It runs outside this OpenCode.\nFollow it with /orchestrator.trace.${worker.name}\nor in a shell: covey open ${id}`;
+      this.tui.ui.toast({ title: worker.name, message, variant: "warning", duration: 10_000 });
+    }
+  }
+
+  #list(): void {
+    const options = this.#workersInView().map(({ id, name, title, status }) => ({ title: name, value: id, description: title, footer: status }));
+    if (options.length === 0) this.tui.ui.toast({ message: "This session has no workers. Ask its agent to start some." });
+    else this.#choose("Workers", options, String);
+  }
+
+  async #trace(id: string, name: string): Promise<void> {
+    try {
+      const { stdout } = await promisify(execFile)(this.covey, ["show", "--json", id], { maxBuffer: 64 << 20, timeout: 30_000 });
+      const { status, steps } = JSON.parse(stdout) as Trace;
+      const recent = steps.filter(({ kind }) => kind !== "call").slice(-shownSteps);
+      const options = recent.reverse().map(({ kind, label, time, failed }, value) => ({
+        title: plain(label),
+        value,
+        footer: `${failed ? "failed" : kind} ${new Date(time).toTimeString().slice(0, 8)}`,
+      }));
+      if (options.length === 0) this.tui.ui.toast({ title: name, message: `It is ${status}, and has taken no step.` });
+      else this.#choose(`${name}: ${status}, newest step first`, options, () => id);
+    } catch (error) {
+      this.tui.ui.toast({ title: `Cannot trace ${name}`, message: plain(String(error)), variant: "error" });
+    }
+  }
+
+  /** Shows a list in which Enter opens a worker. */
+  #choose(title: string, options: Option[], workerOf: (value: unknown) => string): void {
+    const { ui } = this.tui;
+    const onSelect = ({ value }: Option) => {
+      this.#open(workerOf(value));
+    };
+    ui.dialog.replace(() => ui.DialogSelect({ title, options, onSelect }));
+    ui.dialog.setSize("large");
+  }
+}
+
+async function serve(screen: Screen, incoming: IncomingMessage): Promise<number> {
+  const { sessionID, isChild = false, workers = [] } = (await json(incoming)) as { sessionID: string; isChild?: boolean; workers?: Worker[] };
+  if (incoming.url === "/announce") screen.announce(sessionID, workers);
+  else if (incoming.url === "/show") screen.show(sessionID, isChild);
+  else return 404;
+  return 204;
+}
+
+function start(tui: Tui): void {
+  const { covey } = JSON.parse(readFileSync(new URL("config.json", import.meta.url), "utf8")) as { covey: string };
+  if (!existsSync(covey)) return;
+  const stem = join(makeLiveDir(), String(process.pid));
+  const [socket, viewFile] = [`${stem}.tui.sock`, `${stem}.view`];
+  const screen = new Screen(tui, covey, viewFile);
+  screen.look();
+  const timer = setInterval(screen.look.bind(screen), viewInterval).unref();
+  const server = createServer((incoming, response) => {
+    serve(screen, incoming)
+      .catch(() => 500)
+      .then((status) => response.writeHead(status).end())
+      .catch(ignore);
+  });
+  rmSync(socket, { force: true });
+  server.on("error", ignore).listen(socket, () => {
+    try {
+      chmodSync(socket, 0o600);
+    } catch {
+      server.close();
+    }
+  });
+  server.unref();
+  tui.lifecycle.onDispose(() => {
+    clearInterval(timer);
+    server.close();
+    for (const file of [socket, viewFile]) rmSync(file, { force: true });
+  });
+}
+
+export default {
+  id: "covey",
+  tui: (tui: Tui): Promise<void> => Promise.resolve(tui).then(start).catch(ignore),
+};

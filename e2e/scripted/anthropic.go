@@ -47,6 +47,10 @@ func (anthropic) question(text string, options []string) toolCall {
 	return toolCall{"AskUserQuestion", object{"questions": []object{question}}}
 }
 
+func (anthropic) covey(name string, arguments object) toolCall {
+	return toolCall{"mcp__covey__" + name, arguments}
+}
+
 func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
 	var body struct {
 		Model    string

@@ -40,6 +40,8 @@ func (chat) question(text string, options []string) toolCall {
 	return toolCall{"question", object{"questions": []object{question}}}
 }
 
+func (chat) covey(name string, arguments object) toolCall { return toolCall{name, arguments} }
+
 func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
 	var body struct {
 		Model    string

@@ -57,6 +57,10 @@ func (responses) question(text string, options []string) toolCall {
 	return toolCall{"request_user_input", object{"questions": []object{question}}}
 }
 
+func (responses) covey(name string, arguments object) toolCall {
+	return viaScript("mcp__covey__"+name, arguments)
+}
+
 // responsesTool is a tool, or a namespace of them.
 type responsesTool struct {
 	Name  string

@@ -43,6 +43,7 @@ type toolbox interface {
 	write(path, content string) toolCall
 	grep(pattern string) toolCall
 	question(text string, options []string) toolCall
+	covey(name string, arguments object) toolCall
 }
 
 type toolCall struct {
@@ -90,6 +91,14 @@ func Grep(pattern string) Turn {
 // Question asks the user to choose among two or more options.
 func Question(text string, options ...string) Turn {
 	return act(func(b toolbox) toolCall { return b.question(text, options) })
+}
+
+// Covey calls one of covey's own tools. The arguments may be nil.
+func Covey(name string, arguments map[string]any) Turn {
+	if arguments == nil {
+		arguments = object{}
+	}
+	return act(func(b toolbox) toolCall { return b.covey(name, arguments) })
 }
 
 // Tool calls a tool by the name that the harness gives it.

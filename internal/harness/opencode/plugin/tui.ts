@@ -47,6 +47,14 @@ interface Tui {
   };
 }
 
+/** A request from host.go. */
+interface Order {
+  sessionID: string;
+  isChild?: boolean;
+  workers?: Worker[];
+  quiet?: boolean;
+}
+
 interface Trace {
   status: string;
   steps: { kind: string; label: string; time: string; failed?: boolean }[];
@@ -91,19 +99,19 @@ class Screen {
     }
   }
 
-  announce(parent: string, workers: Worker[]): void {
+  announce(parent: string, workers: Worker[], quiet: boolean): void {
     const before = this.#families.get(parent);
     const news = this.#news.get(parent) ?? new Map<string, Worker>();
     for (const worker of workers) {
       const was = before?.find(({ id }) => id === worker.id)?.status;
       const starts = worker.status === "running" && was !== "blocked";
-      // Of a family that is new to this process, only the latest end is news.
+      // Of a family that is new to this process, only a lone worker's end is surely news.
       const ends = hasEnded(worker) && (before !== undefined || workers.length === 1);
       if (was !== worker.status && (starts || ends || worker.status === "blocked")) news.set(worker.id, worker);
       else if (was !== worker.status) news.delete(worker.id);
     }
     this.#families.set(parent, workers);
-    this.#news.set(parent, news);
+    if (!quiet) this.#news.set(parent, news);
     this.#offerCommands();
     this.#newsTimer ??= setTimeout(() => {
       this.#tellNews();
@@ -209,8 +217,8 @@ class Screen {
 }
 
 async function serve(screen: Screen, incoming: IncomingMessage): Promise<number> {
-  const { sessionID, isChild = false, workers = [] } = (await json(incoming)) as { sessionID: string; isChild?: boolean; workers?: Worker[] };
-  if (incoming.url === "/announce") screen.announce(sessionID, workers);
+  const { sessionID, isChild = false, workers = [], quiet = false } = (await json(incoming)) as Order;
+  if (incoming.url === "/announce") screen.announce(sessionID, workers, quiet);
   else if (incoming.url === "/show") screen.show(sessionID, isChild);
   else return 404;
   return 204;

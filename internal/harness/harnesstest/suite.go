@@ -11,6 +11,7 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 // dialect is what the suite must know of a harness.
@@ -70,6 +71,9 @@ func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver)
 	t.Run("read-only", s.readOnly)
 	t.Run("faults", s.faults)
 	for _, b.Kind = range b.Driver.Info().Kinds {
+		if b.Kind == model.KindSubagent { // it needs a parent, which each harness's own tests make
+			continue
+		}
 		t.Run(string(b.Kind), func(t *testing.T) {
 			t.Run("work", s.work)
 			t.Run("cancel", s.cancel)

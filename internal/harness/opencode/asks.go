@@ -68,14 +68,23 @@ func (a *asks) answer(ctx context.Context, reply harness.Reply) error {
 		return nil
 	}
 	delete(a.open, ask.ID)
+	if ask.Kind == model.AskPermission && !reply.Answer.Allow {
+		a.refusals[ask.ID] = cmp.Or(reply.Answer.Message, defaultRefusal)
+		return nil
+	}
+	route, body := replyTo(ask, reply.Answer)
+	return a.session.settle(ctx, route, ask.ID, body)
+}
+
+// replyTo puts an answer in OpenCode's terms. It never says "always", which would reach other sessions.
+func replyTo(ask model.Ask, answer model.Answer) (route string, body object) {
 	switch {
 	case ask.Kind == model.AskQuestion:
-		return a.session.settle(ctx, "/question", ask.ID, object{"answers": answersTo(ask, reply.Answer)})
-	case reply.Answer.Allow:
-		return a.session.settle(ctx, "/permission", ask.ID, object{"reply": "once"})
+		return "/question", object{"answers": answersTo(ask, answer)}
+	case answer.Allow:
+		return "/permission", object{"reply": "once"}
 	}
-	a.refusals[ask.ID] = cmp.Or(reply.Answer.Message, defaultRefusal)
-	return nil
+	return "/permission", object{"reply": "reject", "message": cmp.Or(answer.Message, defaultRefusal)}
 }
 
 // sendRefusals sends the refusals that can no longer take an open ask with them.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -26,16 +27,7 @@ const (
 	// firstPatience is how long a new daemon waits for a plugin that may still be loading.
 	firstPatience = 5 * time.Second
 	reachPause    = 100 * time.Millisecond
-	// reachPatience is how long an OpenCode that is short of CPU may take to list its sessions.
-	reachPatience = 10 * time.Second
 )
-
-// bridge is the socket by which covey's plugin opens one OpenCode process to covey.
-type bridge struct {
-	client   client
-	pid      int
-	sessions []liveSession
-}
 
 // liveSession is a session that a process has used or shows.
 type liveSession struct {
@@ -49,9 +41,9 @@ type liveSession struct {
 	// OnScreen marks the session in view and its ancestors.
 	OnScreen bool `json:"onScreen"`
 	// Delegates says that it has called one of covey's tools, or has had workers.
-	Delegates   bool                `json:"delegates"`
-	Permissions []permissionRequest `json:"permissions"`
-	Questions   []questionRequest   `json:"questions"`
+	Delegates bool `json:"delegates"`
+	// Asks are the events that raised the requests that wait.
+	Asks []event `json:"asks"`
 }
 
 // liveDir returns the folder of the plugins' sockets, or "" if there is no
@@ -79,30 +71,20 @@ func socketClient(path string) client {
 	}
 }
 
-// bridges asks every process for its sessions. One that is dead, or does not answer in time, has none.
-func (h *Harness) bridges(ctx context.Context, env model.Env, patience time.Duration) []*bridge {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	dir := h.liveDir(env)
-	entries, _ := os.ReadDir(dir) // absent until a plugin has run
-	var found []*bridge
-	var asking sync.WaitGroup
-	for _, entry := range entries {
-		name, isSocket := strings.CutSuffix(entry.Name(), ".sock")
-		pid, err := strconv.Atoi(name)
-		if !isSocket || err != nil || !isOwn(entry) {
-			continue
-		}
-		b := &bridge{client: socketClient(filepath.Join(dir, entry.Name())), pid: pid}
-		found = append(found, b)
-		asking.Go(func() {
-			if b.client.call(ctx, http.MethodGet, "/covey/sessions", nil, &b.sessions) != nil {
-				b.sessions = nil
-			}
-		})
+// readSessions returns the sessions of the process whose files begin with stem, and none if it is dead.
+func readSessions(ctx context.Context, stem string) (sessions []liveSession) {
+	// The kernel takes a connection however busy the process is, until its queue is full.
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", stem+".sock")
+	if err == nil {
+		conn.Close()
+	} else if !errors.Is(err, syscall.EAGAIN) {
+		return nil
 	}
-	asking.Wait()
-	return found
+	content, err := os.ReadFile(stem + ".sessions")
+	if err != nil || json.Unmarshal(content, &sessions) != nil {
+		return nil
+	}
+	return sessions
 }
 
 // isOwn reports whether a file is this user's: anyone can make a folder in /tmp.
@@ -117,8 +99,9 @@ func isOwn(entry os.DirEntry) bool {
 
 // holding is a session in one process.
 type holding struct {
-	*bridge
 	liveSession
+	client client
+	pid    int
 }
 
 func (s liveSession) claim() int {
@@ -131,12 +114,20 @@ func (s liveSession) claim() int {
 	return 0
 }
 
-// holdings lists the sessions of some processes, the strongest claims first.
+// holdings lists the sessions of all processes, the strongest claims first.
 // Processes share their database, but only one has a session's live state.
-func holdings(bridges []*bridge) (all []holding) {
-	for _, b := range bridges {
-		for _, s := range b.sessions {
-			all = append(all, holding{b, s})
+func (h *Harness) holdings(ctx context.Context, env model.Env) (all []holding) {
+	dir := h.liveDir(env)
+	entries, _ := os.ReadDir(dir) // absent until a plugin has run
+	for _, entry := range entries {
+		name, isSocket := strings.CutSuffix(entry.Name(), ".sock")
+		pid, err := strconv.Atoi(name)
+		if !isSocket || err != nil || !isOwn(entry) {
+			continue
+		}
+		c := socketClient(filepath.Join(dir, entry.Name()))
+		for _, s := range readSessions(ctx, filepath.Join(dir, name)) {
+			all = append(all, holding{s, c.in(s.Directory), pid})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b holding) int {
@@ -147,7 +138,7 @@ func holdings(bridges []*bridge) (all []holding) {
 
 // holder looks once for the process that holds a session.
 func (h *Harness) holder(ctx context.Context, env model.Env, sessionID string) (holding, bool) {
-	for _, held := range holdings(h.bridges(ctx, env, reachPatience)) {
+	for _, held := range h.holdings(ctx, env) {
 		if held.ID == sessionID {
 			return held, true
 		}
@@ -159,7 +150,7 @@ func (h *Harness) holder(ctx context.Context, env model.Env, sessionID string) (
 func (h *Harness) reach(ctx context.Context, env model.Env, sessionID string) (c client, pid int, err error) {
 	for {
 		if held, ok := h.holder(ctx, env, sessionID); ok {
-			return held.client.in(held.Directory), held.pid, nil
+			return held.client, held.pid, nil
 		}
 		if ctx.Err() != nil {
 			return client{}, 0, ctx.Err()

@@ -26,21 +26,21 @@ type profile struct {
 
 // inspect finds the profile that a worker runs under, and checks that its
 // model can be called.
-func (h *Harness) inspect(ctx context.Context, srv *lease, spec harness.Spec) (profile, error) {
-	p, err := defaultProfile(ctx, srv.client.in(spec.Dir))
+func inspect(ctx context.Context, v venue, spec harness.Spec) (profile, error) {
+	p, err := defaultProfile(ctx, v.api().in(spec.Dir))
 	if _, broken := errors.AsType[*model.Error](err); broken {
-		h.servers.retire(srv) // it would not notice the mended settings
+		v.retire() // it would not notice the mended settings
 	}
 	if err != nil {
 		return profile{}, err
 	}
-	offer, err := srv.catalog(ctx, spec.Dir)
+	offer, err := v.catalog(ctx, spec.Dir)
 	if err != nil {
 		return profile{}, err
 	}
 	name := cmp.Or(spec.Model, p.Model.String(), offer.Default)
 	if !offer.hasProvider(name) {
-		h.servers.retire(srv) // it would not notice the login
+		v.retire() // it would not notice the login
 	}
 	return p, offer.check(name)
 }

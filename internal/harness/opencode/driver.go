@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"context"
+	"net/http"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -12,10 +13,10 @@ var _ harness.Driver = (*Harness)(nil)
 // Check implements harness.Driver. The server that it asks stays up for the
 // Run that follows.
 func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
-	srv, err := h.servers.acquire(ctx, spec, shared)
+	v, err := h.enter(ctx, spec, shared)
 	if err == nil {
-		defer h.servers.release(srv)
-		_, err = h.inspect(ctx, srv, spec)
+		defer v.release()
+		_, err = inspect(ctx, v, spec)
 	}
 	switch {
 	case err == nil:
@@ -43,26 +44,37 @@ func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	if spec.Kind == model.KindServer {
 		use = exclusive
 	}
-	srv, err := h.servers.acquire(ctx, spec, use)
+	v, err := h.enter(ctx, spec, use)
 	if err != nil {
 		return err
 	}
-	defer h.servers.release(srv)
+	defer v.release()
+	return v.explain(ctx, runIn(ctx, v, spec, commands, emit))
+}
 
-	agent, err := h.inspect(ctx, srv, spec)
+func runIn(ctx context.Context, v venue, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+	agent, err := inspect(ctx, v, spec)
 	if err != nil {
-		return srv.explain(ctx, err)
+		return err
 	}
-	s, err := openSession(ctx, srv.client.in(spec.Dir), agent, spec)
+	s, err := openSession(ctx, v.api().in(spec.Dir), agent, spec)
 	if err != nil {
-		return srv.explain(ctx, err)
+		return err
 	}
-	events, unsubscribe := srv.events.subscribe(s.id)
-	defer unsubscribe()
+	l, err := v.attach(ctx, s, spec.RunID)
+	if err != nil {
+		s.discard(ctx)
+		return err
+	}
+	defer l.close()
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
-	w := newWorker(s, events, srv.admit, emit)
+	w := newWorker(s, l.events, l.admit, emit)
 	err = w.converse(ctx, spec.Prompt, commands)
-	w.stop(func() { srv.process.KillMarked(model.RunVariable, spec.RunID) })
-	return srv.explain(ctx, err)
+	w.stop(l.kill)
+	// A deletion breaks the prompt, which may be heard of first.
+	if err != nil && isNotFound(s.client.call(ctx, http.MethodGet, s.path(""), nil, nil)) {
+		return deletedFault()
+	}
+	return err
 }

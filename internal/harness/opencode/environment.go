@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/tools"
 )
 
 const (
@@ -20,14 +21,14 @@ const (
 // incidentalVariables differ between two shells, or two workers, that are set
 // up alike. A server goes without them.
 var incidentalVariables = []string{
-	model.RunVariable, "PWD", "OLDPWD", "SHLVL", "_", "COLUMNS", "LINES", "SSH_TTY", "WINDOWID",
+	model.RunVariable, tools.Variable, "PWD", "OLDPWD", "SHLVL", "_", "COLUMNS", "LINES", "SSH_TTY", "WINDOWID",
 	"TERM_SESSION_ID", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE", "GNOME_TERMINAL_SCREEN",
 	"STARSHIP_SESSION_KEY", "ATUIN_SESSION", "ATUIN_HISTORY_ID",
 }
 
 // serverEnv returns the part of a worker's environment that its server needs.
 func serverEnv(spec harness.Spec) model.Env {
-	env := spec.Env.Without(incidentalVariables...)
+	env := spec.Env.Without(incidentalVariables...).With(toolboxVariable, toolbox(spec.Covey))
 	// A server does not run in the worker's directory.
 	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
 		if path := env.Get(name); path != "" && !filepath.IsAbs(path) {

@@ -1,8 +1,9 @@
 // Package opencode holds all that covey knows of OpenCode.
 //
-// A worker is a session on an "opencode serve" that covey started. The code
-// that runs a session needs only a client and a channel of events, and knows
-// nothing of the process behind them.
+// A worker is a session on an "opencode serve" that covey started or, for a
+// subagent, in its parent's process, which covey's plugin opens on a socket.
+// The code that runs a session needs only a client and a channel of events,
+// and knows nothing of the process behind them.
 package opencode
 
 import (
@@ -31,8 +32,9 @@ func (*Harness) Info() harness.Info {
 	return harness.Info{
 		Name:        Name,
 		Install:     "npm install -g opencode-ai",
-		Kinds:       []model.Kind{model.KindAgent, model.KindServer},
-		SharedKinds: []model.Kind{model.KindAgent},
+		Kinds:       []model.Kind{model.KindAgent, model.KindServer, model.KindSubagent},
+		SharedKinds: []model.Kind{model.KindAgent, model.KindSubagent},
+		NeedsPlugin: true,
 		SessionVariables: []string{
 			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/model"
+	"covey/internal/tools"
 )
 
 // permissionRule decides the calls that match it. Both its permission and its
@@ -61,6 +62,65 @@ func workerRules(users ruleset, tools model.Tools) ruleset {
 		denied = append(denied, "webfetch", "websearch", "codesearch")
 	}
 	return append(rules, always(model.PolicyDeny, denied...)...)
+}
+
+// coveyRules withhold all of covey's tools but those offered, which only the user's own rules can deny.
+func coveyRules(users ruleset, offered []string) (rules ruleset) {
+	for _, tool := range tools.All() {
+		rules = append(rules, always(model.PolicyDeny, tool.Name)...)
+		if slices.Contains(offered, tool.Name) {
+			rules = append(rules, users.confine(permissionRule{tool.Name, anything, model.PolicyAllow})...)
+		}
+	}
+	return rules
+}
+
+// under returns rules that deny what a parent session's rules deny, and leave all else to the set.
+func (set ruleset) under(parents ruleset) ruleset {
+	rules := slices.Clone(set)
+	for _, r := range parents {
+		if r.Action == model.PolicyDeny {
+			rules = append(rules, r)
+		} else if slices.ContainsFunc(rules[len(set):], r.mayLift) {
+			rules = append(rules, set.within(r)...)
+		}
+	}
+	return rules
+}
+
+func (r permissionRule) mayLift(other permissionRule) bool {
+	_, overlap := narrower(r.Permission, other.Permission)
+	return overlap && other.Action == model.PolicyDeny
+}
+
+// within returns the set's rules for the calls that scope matches. Where no pattern can say that, it denies more.
+func (set ruleset) within(scope permissionRule) (rules ruleset) {
+	for _, r := range set {
+		permission, overlap := narrower(r.Permission, scope.Permission)
+		pattern, nested := narrower(r.Pattern, scope.Pattern)
+		if overlap && nested {
+			rules = append(rules, permissionRule{permission, pattern, r.Action})
+		} else if overlap && r.Action != model.PolicyAllow && mayCross(r.Pattern, scope.Pattern) {
+			rules = append(rules, permissionRule{permission, r.Pattern, model.PolicyDeny})
+		}
+	}
+	return rules
+}
+
+// narrower returns the pattern that the other covers, if one does.
+func narrower(a, b string) (pattern string, nested bool) {
+	if matches(a, b) {
+		return b, true
+	}
+	return a, matches(b, a)
+}
+
+// mayCross reports whether two patterns may match the same text, as far as their starts and ends tell.
+func mayCross(a, b string) bool {
+	start := func(s string) string { return strings.TrimSpace(s[:strings.IndexAny(s+"*", "*?")]) }
+	end := func(s string) string { return s[strings.LastIndexAny(s, "*?")+1:] }
+	return (strings.HasPrefix(start(a), start(b)) || strings.HasPrefix(start(b), start(a))) &&
+		(strings.HasSuffix(end(a), end(b)) || strings.HasSuffix(end(b), end(a)))
 }
 
 // withHome spells out the home folder in rules. OpenCode does so for its own

@@ -117,3 +117,30 @@ func TestRulesSpellOutHome(t *testing.T) {
 		}
 	}
 }
+
+func TestASubagentKeepsItsParentsDenialsAndGainsNothing(t *testing.T) {
+	var candidates ruleset
+	for _, scope := range []string{"* *", "bash *", "bash git *", "bash * --force", "edit *"} {
+		candidates = append(candidates, parseRules("allow "+scope, "ask "+scope, "deny "+scope)...)
+	}
+	calls := parseRules("? bash ls", "? bash git diff", "? bash git push --force", "? bash rm --force", "? edit a.go")
+	for _, own := range candidates {
+		set := workerRules(ruleset{own}, model.Tools{})
+		for _, first := range candidates {
+			for _, second := range candidates {
+				parents := ruleset{first, second}
+				rules := set.under(parents)
+				for _, call := range calls {
+					got := verdict(rules, call)
+					if got != model.PolicyDeny && (verdict(parents, call) == model.PolicyDeny || got == model.PolicyAllow && verdict(set, call) != got) {
+						t.Fatalf("with %v under %v, %q gets %s", own, parents, call.Pattern, got)
+					}
+				}
+			}
+		}
+	}
+	rules := workerRules(nil, model.Tools{}).under(parseRules("deny * *", "allow bash *"))
+	if got := verdict(rules, calls[0]); got != model.PolicyAsk {
+		t.Errorf("a call that the parent allows after all gets %s, want the subagent's own ask", got)
+	}
+}

@@ -3,7 +3,7 @@ package opencode
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -15,15 +15,17 @@ import (
 	"github.com/tailscale/hujson"
 
 	"covey/internal/model"
+	"covey/internal/tools"
 )
-
-//go:embed plugin/worker.ts
-var workerPlugin []byte
 
 // What covey and its plugin agree on.
 const (
 	// runKey names the worker's run id in a session's metadata.
 	runKey = "covey_run"
+	// inheritsKey, in a session's metadata, has the plugin put the parent's conversation before its own.
+	inheritsKey = "covey_inherits"
+	// toolboxVariable marks the servers that covey starts, and holds the tools that they offer.
+	toolboxVariable = "COVEY_OPENCODE_WORKERS"
 	// catalogPrefix starts a line of the server's output that holds a catalog.
 	catalogPrefix = "covey-catalog "
 	// gatePrefix starts a line that announces a model call, which waits until its ticket comes back on the server's input.
@@ -36,14 +38,33 @@ const settingsVariable = "OPENCODE_CONFIG_CONTENT"
 
 // writePlugin puts the plugin in dir, and returns its path.
 func writePlugin(dir string) (string, error) {
-	path := filepath.Join(dir, "covey-worker.ts")
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, workerPlugin) {
-		return path, nil
-	}
+	dir = filepath.Join(dir, "worker")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(path, workerPlugin, 0o600)
+	files, _ := pluginFiles.ReadDir("plugin") // embedded
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		content, _ := pluginFiles.ReadFile("plugin/" + file.Name())
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+			continue
+		}
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Join(dir, "worker.ts"), nil
+}
+
+// toolbox returns the value of toolboxVariable. With covey's path it holds all
+// tools, so that workers with different ones can share a server.
+func toolbox(covey string) string {
+	offered := []tools.Tool{}
+	if covey != "" {
+		offered = tools.All()
+	}
+	encoded, _ := json.Marshal(object{"covey": covey, "tools": offered}) // plain data
+	return string(encoded)
 }
 
 // withPlugin adds a plugin to the settings in an environment. It keeps the

@@ -33,6 +33,8 @@ type servers struct {
 	running  sync.WaitGroup
 	// starting is held while the plugin is written or a database is created.
 	starting sync.Mutex
+	// workers holds the lease of each running worker, by session id.
+	workers sync.Map
 
 	mu   sync.Mutex
 	open map[fingerprint]*lease // those that take more users
@@ -101,6 +103,18 @@ func (s *servers) join(program string, env model.Env, use tenancy) (*lease, erro
 	}
 	l.users++
 	return l, nil
+}
+
+// joinWorker returns the server on which a session runs as a worker, or nil. The caller must release it.
+func (s *servers) joinWorker(sessionID string) *lease {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found, _ := s.workers.Load(sessionID)
+	l, running := found.(*lease)
+	if running {
+		l.users++
+	}
+	return l
 }
 
 func (l *lease) failed() bool {

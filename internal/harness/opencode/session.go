@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 type object = map[string]any
@@ -20,6 +21,8 @@ type session struct {
 	// OpenCode forgets these three after each prompt.
 	agent, instructions string
 	model               *modelRef
+	// isNew says that this run has made the session.
+	isNew bool
 }
 
 type sessionInfo struct {
@@ -36,17 +39,56 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 		s.model = &modelRef{ProviderID: provider, ModelID: name}
 	}
 	rules := workerRules(agent.Permission, withHome(spec.Tools, spec.Env.Get("HOME")))
+	rules = append(rules, coveyRules(agent.Permission, spec.CoveyTools)...)
+	metadata := object{runKey: spec.RunID}
+	// Without a title, OpenCode asks a model for one.
+	body := object{"title": cmp.Or(spec.Title, harness.Label(spec.Prompt)), "metadata": metadata}
+	isChild := spec.Kind == model.KindSubagent
+	if isChild {
+		var parent sessionInfo
+		if err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(spec.Parent.SessionID), nil, &parent); isNotFound(err) {
+			return nil, deletedFault()
+		} else if err != nil {
+			return nil, err
+		}
+		rules = rules.under(parent.Permission)
+		body["parentID"], metadata[inheritsKey] = parent.ID, spec.Parent.Full
+	}
 	if spec.Resume != "" {
 		return s, s.resume(ctx, spec.RunID, rules)
 	}
+	body["permission"] = rules
 	var created sessionInfo
-	err := c.call(ctx, http.MethodPost, "/session", object{
-		"title":      cmp.Or(spec.Title, harness.Label(spec.Prompt)), // without one, OpenCode asks a model for it
-		"metadata":   object{runKey: spec.RunID},
-		"permission": rules,
-	}, &created)
-	s.id = created.ID
-	return s, err
+	if err := c.call(ctx, http.MethodPost, "/session", body, &created); err != nil {
+		return nil, err
+	}
+	s.id, s.isNew = created.ID, true
+	if isChild {
+		if err := s.send(ctx, briefing(spec)); err != nil {
+			s.discard(ctx)
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// briefing is a subagent's first message, which costs no model call.
+func briefing(spec harness.Spec) prompt {
+	paragraphs := []string{
+		"You are a subagent. The next message is your task, and your last reply goes back to the session that gave it.",
+		spec.Instructions, spec.Parent.Digest,
+	}
+	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
+	return prompt{text: strings.Join(paragraphs, "\n\n"), synthetic: true, noReply: true}
+}
+
+// discard deletes a new session whose worker could not start.
+func (s *session) discard(ctx context.Context) {
+	if s.isNew {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+		defer cancel()
+		_ = s.client.call(ctx, http.MethodDelete, s.path(""), nil, nil) // the first failure says more
+	}
 }
 
 func (s *session) resume(ctx context.Context, runID string, rules ruleset) error {
@@ -75,12 +117,17 @@ type prompt struct {
 	text string
 	// synthetic marks covey's own words, which the trace leaves out.
 	synthetic bool
+	// noReply only stores the text.
+	noReply bool
 }
 
 // send adds a prompt to the conversation, and returns when the session has
 // gone idle. Ending ctx does not stop the session.
 func (s *session) send(ctx context.Context, p prompt) error {
 	body := object{"agent": s.agent, "parts": []object{{"type": "text", "text": p.text, "synthetic": p.synthetic}}}
+	if p.noReply {
+		body["noReply"] = true
+	}
 	if s.model != nil {
 		body["model"] = s.model
 	}

@@ -139,6 +139,9 @@ func (w *worker) observe(e event, open bool) error {
 	if !open {
 		return errDisconnected
 	}
+	if e.Type == "session.deleted" {
+		return deletedFault()
+	}
 	if e.Type == gateEvent {
 		var gate struct{ Ticket string }
 		err := json.Unmarshal(e.Properties, &gate)
@@ -203,9 +206,9 @@ func (w *worker) conclude(last message) error {
 	w.asks.unheard = nil
 	switch {
 	case len(refusals) > 0: // several rejections, or that of a repeated call, end the turn
-		w.outbox = []prompt{{"Your last request was refused: " + strings.Join(refusals, " "), true}}
+		w.outbox = []prompt{{text: "Your last request was refused: " + strings.Join(refusals, " "), synthetic: true}}
 	case !last.isCall(): // a message that arrives as the turn ends is stored, but not read
-		w.outbox = []prompt{{"Reply to the message above.", true}}
+		w.outbox = []prompt{{text: "Reply to the message above.", synthetic: true}}
 	case last.Error != nil:
 		return last.Error.fault()
 	case last.Finish == "" || last.Finish == "error":

@@ -1,0 +1,56 @@
+// What a worker's model calls need, in whichever OpenCode process it runs.
+
+import { randomUUID } from "node:crypto";
+import { get, sessionPath, type Message, type Project, type SessionInfo } from "./api";
+
+/** Set in the servers that covey starts. It holds the tools that they offer. */
+export const workerServerVariable = "COVEY_OPENCODE_WORKERS";
+
+/** Holds model calls until covey has counted those before them. An abort ends the wait. */
+export class Gate {
+  readonly #waiting = new Map<string, () => void>();
+
+  hold(announce: (ticket: string) => void): Promise<void> {
+    const ticket = randomUUID();
+    return new Promise((pass) => {
+      this.#waiting.set(ticket, pass);
+      announce(ticket);
+    });
+  }
+
+  admit(ticket: string): void {
+    this.#waiting.get(ticket)?.();
+    this.#waiting.delete(ticket);
+  }
+}
+
+type Catalog = { models: string[]; default: string | undefined } | { error: string };
+
+/** Lists the models by name alone, so that no API key leaves OpenCode. */
+export async function readCatalog(project: Project): Promise<Catalog> {
+  try {
+    const [settings, offer] = await Promise.all([
+      get<{ model?: string }>(project, "/config"),
+      get<{ providers: { id: string; models: object }[] }>(project, "/config/providers"),
+    ]);
+    const models = offer.providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`));
+    return { models, default: settings.model };
+  } catch (error) {
+    return { error: error instanceof Error ? error.message : "its server refused the request" };
+  }
+}
+
+const isSummary = ({ info }: Message) => info.summary === true && info.finish !== undefined;
+
+/** Puts the parent's conversation before that of a subagent with full context, in one model call only. */
+export async function inherit(project: Project, messages: Message[]): Promise<void> {
+  const sessionID = messages[0]?.info.sessionID;
+  if (sessionID === undefined || messages.some(isSummary)) return; // a summary covers what was inherited
+  const { parentID, metadata, time } = await get<SessionInfo>(project, sessionPath(sessionID));
+  if (parentID === undefined || metadata?.covey_inherits !== true) return;
+  const all = await get<Message[]>(project, sessionPath(parentID, "/message"));
+  const earlier = all.filter(({ info }) => info.time.created <= time.created);
+  const compaction = earlier.findLast(isSummary)?.info.parentID;
+  const start = earlier.findIndex(({ info }) => info.id === compaction);
+  messages.unshift(...earlier.slice(Math.max(start, 0)));
+}

@@ -1,0 +1,59 @@
+// The server half of covey's plugin for the user's own OpenCode. It offers
+// covey's tools, reports sessions and hosts subagents. It never writes to the
+// terminal, and does nothing if it cannot set itself up.
+
+import { existsSync, readFileSync } from "node:fs";
+import type { Env, Hooks, Project } from "./api";
+import { Bridge } from "./bridge";
+import { inherit, workerServerVariable } from "./calls";
+import { makeLiveDir } from "./folder";
+import { toolHooks, type Toolbox } from "./tools";
+
+/** One serves all the projects of the process. */
+let shared: Bridge | undefined;
+
+function readToolbox(): Toolbox {
+  const { covey, tools } = JSON.parse(readFileSync(new URL("config.json", import.meta.url), "utf8")) as Toolbox;
+  // An OpenCode that a worker starts has only that worker's tools.
+  const { COVEY_RUN: run = "", COVEY_TOOLS: given = "" } = process.env;
+  return { covey, tools: tools.filter(({ name }) => run === "" || given.split(",").includes(name)) };
+}
+
+function start(project: Project): Hooks {
+  const toolbox = readToolbox();
+  if (!existsSync(toolbox.covey)) return {};
+  const bridge = (shared ??= new Bridge(makeLiveDir(), project));
+  const envOf = (sessionID = ""): Env => {
+    const subagent = bridge.subagents.get(sessionID);
+    return subagent === undefined ? {} : { COVEY_RUN: subagent.run };
+  };
+  return {
+    ...toolHooks(toolbox, async (sessionID) => {
+      await bridge.sessions.noteDelegation(sessionID);
+      return envOf(sessionID);
+    }),
+    event({ event }) {
+      bridge.observe(event);
+    },
+    async "chat.params"({ sessionID }) {
+      await bridge.subagents.get(sessionID)?.holdCall();
+    },
+    "shell.env"({ sessionID }, { env }) {
+      Object.assign(env, envOf(sessionID));
+    },
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      if (bridge.subagents.has(messages[0]?.info.sessionID ?? "")) await inherit(project, messages);
+    },
+    dispose() {
+      bridge.sessions.close(project.directory);
+    },
+  };
+}
+
+export default function serverPlugin(project: Project): Promise<Hooks> {
+  // In a server that covey has started, worker.ts does this plugin's work.
+  if (workerServerVariable in process.env) return Promise.resolve({});
+  return Promise.resolve(project)
+    .then(start)
+    .catch(() => ({}));
+}

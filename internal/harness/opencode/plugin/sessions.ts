@@ -1,0 +1,147 @@
+// Keeps the file PID.sessions, which lists the sessions that this process has
+// used or shows. Unlike a request, a file can be read while OpenCode is short of CPU.
+
+import { readFileSync, renameSync, watchFile, writeFileSync } from "node:fs";
+import { get, ignore, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
+
+const viewInterval = 200;
+
+interface Session {
+  info?: SessionInfo;
+  busy: boolean;
+  since: number;
+  delegates: boolean;
+  /** The events that raised the requests that still wait, by request id. */
+  asks: Map<string | undefined, Event>;
+}
+
+export class Sessions {
+  readonly #all = new Map<string, Session>();
+  #viewed: string | undefined;
+  #written = "";
+
+  /** Takes the path of this process's files, without a suffix. */
+  constructor(
+    private readonly stem: string,
+    private readonly project: Project,
+  ) {
+    const readView = () => void this.#readView().catch(ignore);
+    watchFile(`${stem}.view`, { interval: viewInterval, persistent: false }, readView);
+    readView();
+  }
+
+  observe(event: Event): void {
+    const { sessionID: id, info, status, requestID } = event.properties;
+    if (id === undefined) return;
+    switch (event.type) {
+      case "session.created":
+        this.#change(id).info = info as SessionInfo;
+        break;
+      case "session.updated":
+        if (this.#all.has(id)) this.#session(id).info = info as SessionInfo;
+        break;
+      case "session.deleted":
+        this.#rest(id);
+        this.#all.delete(id);
+        break;
+      case "session.status":
+        if (status?.type === "idle") this.#rest(id);
+        else if (!this.#session(id).busy) this.#change(id).busy = true;
+        break;
+      case "permission.asked":
+      case "question.asked":
+        this.#change(id).asks.set(event.properties.id, event);
+        break;
+      case "permission.replied":
+      case "question.replied":
+      case "question.rejected":
+        if (this.#all.get(id)?.asks.delete(requestID)) this.#change(id);
+        break;
+      default:
+        return;
+    }
+    this.#publish(id).catch(ignore);
+  }
+
+  /** Notes that a session calls covey's tools or has a worker. It is then listed while idle. */
+  async noteDelegation(id: string): Promise<void> {
+    this.#session(id).delegates = true;
+    await this.#publish(id).catch(ignore);
+  }
+
+  /** Notes that OpenCode has closed a project, and ended all work in it. */
+  close(directory: string): void {
+    for (const [id, session] of this.#all) {
+      if (session.info?.directory !== directory || !session.busy) continue;
+      session.asks.clear();
+      this.observe({ type: "session.status", properties: { sessionID: id, status: { type: "idle" } } });
+    }
+  }
+
+  #session(id: string): Session {
+    const session = this.#all.get(id) ?? { busy: false, since: 0, delegates: false, asks: new Map() };
+    this.#all.set(id, session);
+    return session;
+  }
+
+  #change(id: string): Session {
+    return Object.assign(this.#session(id), { since: Date.now() });
+  }
+
+  /** An abort leaves requests pending, and a worker's would keep a dialog open in its parent's view. */
+  #rest(id: string): void {
+    const session = this.#all.get(id);
+    if (!session?.busy) return;
+    this.#change(id).busy = false;
+    if (session.info?.metadata?.covey_run !== undefined) {
+      const project = { client: this.project.client, directory: session.info.directory };
+      for (const [ask = "", { type }] of session.asks) {
+        const path = type === "question.asked" ? `/question/${ask}/reject` : `/permission/${ask}/reply`;
+        request(project, "POST", path, { reply: "reject" }).catch(ignore);
+      }
+    }
+    session.asks.clear();
+  }
+
+  async #readView(): Promise<void> {
+    let id: string | undefined;
+    try {
+      id = (JSON.parse(readFileSync(`${this.stem}.view`, "utf8")) as { sessionID?: string }).sessionID;
+    } catch {
+      // This process has no screen.
+    }
+    this.#viewed = id === "" ? undefined : id;
+    if (this.#viewed !== undefined) this.#session(this.#viewed);
+    await this.#publish(this.#viewed);
+  }
+
+  /** Writes the file, once a session and its ancestors are known. */
+  async #publish(id?: string): Promise<void> {
+    try {
+      const line = new Set<Session | undefined>([id === undefined ? undefined : this.#all.get(id)]);
+      for (const session of line) {
+        if (session === undefined || id === undefined) break;
+        session.info ??= await get<SessionInfo>(this.project, sessionPath(id));
+        id = session.info.parentID;
+        if (id !== undefined) line.add(this.#session(id));
+      }
+    } finally {
+      this.#write();
+    }
+  }
+
+  #write(): void {
+    const onScreen = new Set([this.#viewed]);
+    for (const id of onScreen) if (id !== undefined) onScreen.add(this.#all.get(id)?.info?.parentID);
+    const listed = [...this.#all.values()].flatMap(({ info, asks, ...state }) => {
+      if (info === undefined) return [];
+      const { id, parentID, directory, title } = info;
+      return { id, parentID, directory, title, ...state, onScreen: onScreen.has(id), asks: [...asks.values()] };
+    });
+    const content = JSON.stringify(listed);
+    if (content === this.#written) return;
+    writeFileSync(`${this.stem}.sessions.new`, content, { mode: 0o600 });
+    renameSync(`${this.stem}.sessions.new`, `${this.stem}.sessions`);
+    this.#written = content;
+  }
+}

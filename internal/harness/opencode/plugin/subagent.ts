@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ignore, request, sessionPath, type Project } from "./api";
+import { Gate } from "./calls";
+import { Processes } from "./processes";
+
+const abortPause = 50;
+const abortPatience = 1500;
+
+/** A session that runs as one of covey's workers, for as long as the daemon listens to its events. */
+export class Subagent {
+  readonly gate = new Gate();
+  readonly processes: Processes;
+  /** Counts the daemon's prompts that are yet to be answered. */
+  prompts = 0;
+
+  constructor(
+    private readonly project: Project,
+    private readonly sessionID: string,
+    readonly run: string,
+    readonly tell: (event: object) => void,
+  ) {
+    this.processes = new Processes(run);
+  }
+
+  holdCall(): Promise<void> {
+    return this.gate.hold((ticket) => {
+      this.tell({ type: "covey.gate", properties: { sessionID: this.sessionID, ticket } });
+    });
+  }
+
+  /** Stops a worker whose daemon is gone. Its gate stays shut, so it makes no further call. */
+  async abandon(isResumed: () => boolean): Promise<void> {
+    await this.processes.look();
+    const aborted = this.#abort(isResumed);
+    await Promise.race([aborted, sleep(abortPatience, undefined, { ref: false })]);
+    if (!isResumed()) await this.processes.kill();
+    await aborted;
+  }
+
+  /** An abort does nothing to a prompt that OpenCode has yet to start on. */
+  async #abort(isResumed: () => boolean): Promise<void> {
+    while (this.prompts > 0 && !isResumed()) {
+      await request(this.project, "POST", sessionPath(this.sessionID, "/abort")).catch(ignore);
+      await sleep(abortPause);
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package opencode
+
+import (
+	"context"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// venue is the OpenCode process in which a worker runs: one of covey's servers, or the user's own.
+type venue interface {
+	api() client
+	catalog(ctx context.Context, dir string) (catalog, error)
+	// attach makes a session a run's worker, until the link is closed.
+	attach(ctx context.Context, s *session, runID string) (link, error)
+	// explain replaces an error that comes of the process's death with that cause.
+	explain(ctx context.Context, err error) error
+	// retire keeps later workers from a process that has read settings which need mending.
+	retire()
+	release()
+}
+
+// link is the hold on a running worker.
+type link struct {
+	events <-chan event
+	// admit lets the model call with a ticket go ahead.
+	admit func(ticket string) error
+	// kill ends the worker's processes.
+	kill, close func()
+}
+
+// enter returns the venue of a worker, which the caller must release.
+func (h *Harness) enter(ctx context.Context, spec harness.Spec, use tenancy) (venue, error) {
+	if spec.Kind != model.KindSubagent {
+		l, err := h.servers.acquire(ctx, spec, use)
+		return ownServer{l, h.servers}, err
+	}
+	switch {
+	case spec.Parent == nil || spec.Parent.SessionID == "":
+		return nil, model.Invalid("a subagent needs a parent session").WithFix("Name one with --parent, or use the kind agent.")
+	case spec.Parent.Harness != Name:
+		return nil, model.Invalid("an OpenCode subagent cannot be the child of a %s session", spec.Parent.Harness).
+			WithFix("Use the kind agent, or a parent in OpenCode.")
+	}
+	if l := h.servers.joinWorker(spec.Parent.SessionID); l != nil {
+		return ownServer{l, h.servers}, nil
+	}
+	c, _, err := h.reach(ctx, spec.Env, spec.Parent.SessionID)
+	return usersProcess{c}, err
+}
+
+// ownServer is a server that covey started, as a venue.
+type ownServer struct {
+	*lease
+	servers *servers
+}
+
+func (o ownServer) api() client { return o.client }
+func (o ownServer) retire()     { o.servers.retire(o.lease) }
+func (o ownServer) release()    { o.servers.release(o.lease) }
+
+func (o ownServer) attach(_ context.Context, s *session, runID string) (link, error) {
+	events, unsubscribe := o.events.subscribe(s.id)
+	o.servers.workers.Store(s.id, o.lease)
+	return link{
+		events: events,
+		admit:  o.admit,
+		kill:   func() { o.process.KillMarked(model.RunVariable, runID) },
+		close: func() {
+			o.servers.workers.Delete(s.id)
+			unsubscribe()
+		},
+	}, nil
+}

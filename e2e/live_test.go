@@ -131,7 +131,6 @@ func (s session) delegates(h rig.Harness) {
 	gate.Release()
 	s.becomes(model.StatusBlocked, "touch found")
 	expect(s.t, m.Covey("answer", s.askFor("touch found").ID, "allow"), 0)
-	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("look around")) == 2 })
 	s.becomes(model.StatusIdle, "")
 	eventually(s.t, m, func(runs []model.Run) bool { return runs[1].Status == model.StatusCompleted && runs[1].Result == "Found it." }, "ps")
 }

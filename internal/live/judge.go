@@ -77,7 +77,7 @@ func (e Evidence) own() model.Sign {
 // isWorking reports whether the run itself is at work. A record also says "running" for a run that only waits for its subagents.
 func (e Evidence) isWorking(own model.Sign) bool {
 	turn := e.latest(model.SourceScreen, model.SourceHook, model.SourceTranscript)
-	return own.Status == model.StatusRunning && turn.Status != model.StatusIdle
+	return own.Status == model.StatusRunning && turn.Status != model.StatusIdle && turn.Reason != model.ReasonSubagent
 }
 
 // latest returns the newest sign from some sources that gives a status.

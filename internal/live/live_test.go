@@ -46,10 +46,13 @@ func TestJudge(t *testing.T) {
 		"an unknown dialog":               {Evidence{Signs: signs("registry idle"), Covered: true}, "screen unknown a dialog that covey does not know is open"},
 		"a quiet parent":                  {Evidence{Signs: signs("screen idle"), Subagents: child(model.StatusRunning)}, "hook running subagent active"},
 		"a busy record of a quiet parent": {Evidence{Signs: signs("registry running, transcript idle"), Subagents: child(model.StatusRunning)}, "hook running subagent active"},
-		"a working parent":                {Evidence{Signs: signs("screen running"), Subagents: child(model.StatusRunning)}, "screen running"},
-		"a blocked parent":                {Evidence{Signs: signs("screen blocked"), Subagents: child(model.StatusRunning)}, "screen blocked"},
-		"a blocked child":                 {Evidence{Signs: signs("screen running"), Subagents: child(model.StatusBlocked)}, "hook blocked scout: permission: rm x"},
-		"an idle child":                   {Evidence{Signs: signs("screen idle"), Subagents: child(model.StatusIdle)}, "screen idle"},
+		"a turn that ends on a subagent": {Evidence{Signs: []model.Sign{
+			{Source: model.SourceRegistry, Status: model.StatusRunning}, {Source: model.SourceHook, Status: model.StatusRunning, Reason: model.ReasonSubagent},
+		}, Subagents: child(model.StatusRunning)}, "hook running subagent active"},
+		"a working parent": {Evidence{Signs: signs("screen running"), Subagents: child(model.StatusRunning)}, "screen running"},
+		"a blocked parent": {Evidence{Signs: signs("screen blocked"), Subagents: child(model.StatusRunning)}, "screen blocked"},
+		"a blocked child":  {Evidence{Signs: signs("screen running"), Subagents: child(model.StatusBlocked)}, "hook blocked scout: permission: rm x"},
+		"an idle child":    {Evidence{Signs: signs("screen idle"), Subagents: child(model.StatusIdle)}, "screen idle"},
 	} {
 		sign := Judge(c.Evidence)
 		if got := strings.TrimSpace(string(sign.Source) + " " + string(sign.Status) + " " + sign.Reason); got != c.want {

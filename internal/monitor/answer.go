@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -51,10 +52,11 @@ func (m *Monitor) Answer(ctx context.Context, ask model.Ask, given model.Answer)
 	default:
 		route, err = "keys", m.press(ctx, open, given)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errUnheeded) {
 		return err
 	}
-	return m.settle(context.WithoutCancel(ctx), open.Ask, fmt.Sprintf("%s by a person, through %s: %s", ask.Describe(answer), route, ask.Summary))
+	detail := fmt.Sprintf("%s by a person, through %s: %s", ask.Describe(answer), route, ask.Summary)
+	return cmp.Or(m.settle(context.WithoutCancel(ctx), open.Ask, detail), err)
 }
 
 // answerInLoop gives an answer that needs no I/O, and names the way that it went, or returns "".
@@ -69,9 +71,7 @@ func (m *Monitor) answerInLoop(ask *openAsk, answer model.Answer) (route string)
 	}
 	ask.waiter.answer <- answer
 	memory.release(func(w *waiter) bool { return w == ask.waiter })
-	if memory.hook != nil && len(memory.waiters) == 0 {
-		memory.hook.Sign, memory.hook.Ask = model.Sign{Source: model.SourceHook, Status: model.StatusRunning, Time: time.Now()}, nil
-	}
+	memory.goOn(time.Now())
 	ask.answered = time.Now()
 	return "its hook"
 }

@@ -24,9 +24,10 @@ type openAsk struct {
 	// requestID is its id in the protocol of sighting's harness, if that has one.
 	requestID string
 	sighting  *live.Sighting
-	// dialog is how it shows in agent's pane, if it does.
+	// dialog is how it shows in agent's pane, if it does, and shown is since when.
 	dialog *model.Ask
 	agent  *live.Agent
+	shown  time.Time
 }
 
 // raise gives a blocked run its ask, from the fullest evidence there is. The
@@ -38,9 +39,13 @@ func (j *judgement) raise(run model.Run, p, root *presence, sign model.Sign) mod
 		j.describe(now, old, p, root, memory, sign)
 	}
 	now.ID, now.CreatedAt = model.NewID(), time.Now().UTC()
+	now.shown = time.Now()
 	// A dialog that outlasts its answer for long is a new one just like it.
 	if old != nil && old.isSame(now) && (old.answered.IsZero() || time.Since(old.answered) < drawLimit) {
 		now.ID, now.CreatedAt, now.answered = old.ID, old.CreatedAt, old.answered
+		if old.dialog != nil {
+			now.shown = old.shown
+		}
 	}
 	now.RunID, now.State = run.ID, model.AskOpen
 	if !now.answered.IsZero() {

@@ -47,7 +47,9 @@ func (m *Monitor) Hook(ctx context.Context, harnessName string, e model.HookEven
 	var noted *memory
 	// A hook that does not wait has hung up by now.
 	err := m.do(context.WithoutCancel(ctx), func(ctx context.Context) {
-		if noted = m.note(&hookEvent{HookEvent: e, harness: harnessName}); noted != nil && w != nil {
+		event := &hookEvent{HookEvent: e, harness: harnessName}
+		m.warn(ctx, m.noteTeam(ctx, event))
+		if noted = m.note(event); noted != nil && w != nil {
 			noted.waiters = append(noted.waiters, w)
 		}
 		m.lookWithin(newsPause)
@@ -101,6 +103,13 @@ func (m *Monitor) note(e *hookEvent) *memory {
 		memory.release(func(*waiter) bool { return true })
 	}
 	return memory
+}
+
+// goOn notes that the dialog which a hook announced had closed by some time. No hook says so until the tool has run.
+func (m *memory) goOn(closed time.Time) {
+	if e := m.hook; e != nil && e.Sign.Status == model.StatusBlocked && closed.After(e.Sign.Time) && len(m.waiters) == 0 {
+		e.Sign, e.Ask = model.Sign{Source: model.SourceHook, Status: model.StatusRunning, Time: closed}, nil
+	}
 }
 
 func (m *memory) release(which func(*waiter) bool) {

@@ -31,11 +31,12 @@ type judgement struct {
 
 // judge brings the store in line with the evidence.
 func (m *Monitor) judge(ctx context.Context) {
+	m.warn(ctx, m.loadTeammates(ctx))
 	j := &judgement{Monitor: m, ctx: ctx, presences: m.presences(), alive: map[string]model.Run{}, open: map[string]*openAsk{}}
 	err := j.load()
 	if err == nil {
 		for id, p := range j.presences {
-			if run, known := j.runs[id]; known && p.isRoot() {
+			if run, known := j.runs[id]; known && p.isRoot() && j.presences[run.ParentID] == nil { // a lead judges its teammates
 				j.judgeRun(run, p)
 			}
 		}
@@ -96,7 +97,11 @@ func (p *presence) isAtWork(memory *memory) bool {
 }
 
 func (j *judgement) read() error {
-	runs, err := j.Store.MayBeLive(j.ctx, slices.Collect(maps.Keys(j.presences)))
+	ids := slices.Collect(maps.Keys(j.presences))
+	for _, teammate := range j.teammates {
+		ids = append(ids, teammate.RunID)
+	}
+	runs, err := j.Store.MayBeLive(j.ctx, ids)
 	j.runs, j.children = map[string]model.Run{}, map[string][]model.Run{}
 	for _, run := range model.InTreeOrder(runs) {
 		j.runs[run.ID], j.children[run.ParentID] = run, append(j.children[run.ParentID], run)
@@ -113,7 +118,7 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 	evidence := j.evidence(run, p, root)
 	asksBefore := len(j.open)
 	for _, child := range j.children[run.ID] {
-		if sign, alive := j.judgeRun(child, root); alive {
+		if sign, alive := j.judgeChild(child, root); alive {
 			if sign.Status == model.StatusPending {
 				sign.Status = model.StatusRunning
 			}
@@ -131,15 +136,17 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 	isRelayed := len(j.open) > asksBefore && len(memory.waiters) == 0 || own.Source == model.SourceScreen && j.hasBlockedChild(p)
 	sign = live.Judge(evidence)
 	switch {
-	case sign.Status != model.StatusRunning && sign.Status != model.StatusBlocked && (p != root || root.abandoned):
+	case sign.Status != model.StatusRunning && sign.Status != model.StatusBlocked && (p != root || root.abandoned) && !j.isResident(run, root):
 		return sign, false
+	case sign.Status == model.StatusUnknown && p != root:
+		sign = model.Sign{Source: model.SourceTranscript, Status: model.StatusIdle}
 	case sign.Status == model.StatusUnknown:
 		sign.Status = model.StatusIdle
 	case sign.Status == model.StatusFailed && (memory.dismissed == sign.Reason || !root.isAttended()):
 		sign.Status, sign.Reason = model.StatusIdle, ""
 	case sign.Status == model.StatusFailed:
 		sign.Status, sign.Reason = model.StatusBlocked, j.raise(run, p, root, own).Reason()
-	case own.Status == model.StatusBlocked && !isRelayed:
+	case own.Status == model.StatusBlocked && !isRelayed && !p.asksThroughLead():
 		if ask := j.raise(run, p, root, own); own.Source != model.SourceScreen && sign == own {
 			sign.Reason = ask.Reason()
 		}
@@ -171,6 +178,9 @@ func (j *judgement) evidence(run model.Run, p, root *presence) (e live.Evidence)
 		if p.sighting.Whole && p.sighting.Sign.Status == model.StatusIdle {
 			memory.rested = p.sighting.Sign.Time
 		}
+	}
+	if s := root.sighting; p != root && s != nil && s.Whole && s.Sign.Status == model.StatusRunning {
+		memory.goOn(s.Sign.Time) // a subagent's dialog would show in its root's record
 	}
 	// What an earlier process left unfinished is not going on, nor is a subagent that its root's rest has outlasted.
 	notBefore := root.Since

@@ -17,7 +17,13 @@ const (
 	// drawLimit is how long a program has to show the effect of a key.
 	drawLimit = 3 * time.Second
 	drawPause = 40 * time.Millisecond
+	// deafTime is how long a new dialog may ignore keys, lest it take those meant for the prompt.
+	deafTime = time.Second
 )
+
+// errUnheeded follows an answer that was given, to no effect that covey can see.
+var errUnheeded error = model.Conflict("covey pressed the keys, but the pane still shows that dialog, or another just like it").
+	WithFix("Look at the pane before you answer again.")
 
 // keyboard types into one agent's pane, and reads the screen before every key.
 type keyboard struct {
@@ -33,14 +39,18 @@ func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) e
 	run := model.ShortID(ask.RunID)
 	switch {
 	case ask.dialog == nil:
-		return model.Conflict("covey has no way to answer this: it sees no dialog that it knows in a tmux pane").
-			WithFix(byHand+` "covey setup" lets covey answer outside tmux.`, run)
+		return model.Conflict("this can only be answered by keys, and no tmux pane shows a dialog that covey knows").WithFix(byHand, run)
 	case ask.agent.Ambiguous:
 		return model.Conflict("pane %s cannot be tied to one session, so covey sends it no keys", ask.agent.Pane.Target).WithFix(byHand, run)
 	case ask.agent.Pane.Captive:
 		return model.Conflict("pane %s is in copy mode, synchronised or locked, so keys would go astray", ask.agent.Pane.Target).WithFix(byHand, run)
 	}
 	k := keyboard{ctx, tmux.Server{Socket: ask.agent.Pane.Socket, Env: m.Env}, ask.agent.Pane.ID, ask.agent.Observer}
+	select {
+	case <-time.After(deafTime - time.Since(ask.shown)):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	dialog := k.read().Dialog
 	if dialog == nil || !isSameDialog(dialog, ask.dialog) {
 		return ask.Stale()
@@ -55,6 +65,10 @@ func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) e
 		}
 	}
 	if words == "" {
+		isClosed := func(now harness.Screen) bool { return now.Dialog == nil || !isSameDialog(now.Dialog, dialog) }
+		if choice.Effect == model.EffectAllow && !k.await(isClosed) {
+			return errUnheeded
+		}
 		return nil
 	}
 	if !k.await(func(screen harness.Screen) bool { return screen.AcceptsText }) {

@@ -57,6 +57,7 @@ type Monitor struct {
 	survey     *live.Survey
 	// ties holds the sessions that the store suggests for agents that no registry shows.
 	ties        map[*live.Agent]harness.Ref
+	teammates   []store.Teammate
 	memories    map[string]*memory  // by run id
 	asks        map[string]*openAsk // by run id
 	nextLook    time.Time
@@ -188,6 +189,9 @@ func (m *Monitor) Contains(ctx context.Context, ancestors []int) (contains bool)
 		m.look(ctx)
 		for _, p := range m.presences() {
 			contains = contains || slices.Contains(ancestors, p.pid)
+		}
+		for _, agent := range m.survey.Agents { // a teammate may have no run yet
+			contains = contains || agent.Team != "" && slices.Contains(ancestors, agent.Process.PID)
 		}
 	})
 	return contains

@@ -54,6 +54,9 @@ func (m *Monitor) presences() map[string]*presence {
 	}
 	for _, agent := range m.survey.Agents {
 		ref, isTied := m.ties[agent]
+		if agent.Team != "" {
+			ref, isTied = m.teammateSession(agent)
+		}
 		for _, pid := range agent.PIDs {
 			if p := hooked[pid]; p != nil {
 				ref, isTied = p.Ref, true
@@ -63,6 +66,8 @@ func (m *Monitor) presences() map[string]*presence {
 		case agent.Session != nil:
 			ref = agent.Session.Ref
 		case isTied:
+		case agent.Team != "":
+			continue // its lead shows it until it has a transcript
 		case agent.Pane == nil || agent.Mode != harness.ModeInteractive || agent.Ambiguous && isRegistry(agent):
 			continue // someone else's, or shown among its registry's sessions
 		default: // the pane stands in for a session

@@ -34,6 +34,9 @@ func (a *App) usageCommand() *cobra.Command {
 			if asCSV && a.json {
 				return model.Invalid("--csv and --json exclude each other").WithFix("Give one of them.")
 			}
+			if !query.Until.IsZero() && !query.Since.Before(query.Until) {
+				return model.Invalid("--since is not before --until").WithFix("Give the earlier time to --since; of two ages, that is the larger.")
+			}
 			if err := a.sync(ctx, c); err != nil {
 				return err
 			}
@@ -141,14 +144,16 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		a.out.print(view.Faint.Paint(fmt.Sprintf("Subagents and workers account for %.0f%% of the %s.", 100*share, measure)))
 	}
 	if doubts := view.Doubts(report.Total); doubts != "" {
-		a.out.print(view.Yellow.Paint("The total leaves something out (" + doubts + ")."))
+		for _, line := range view.Wrap("The total leaves something out ("+doubts+").", a.out.width) {
+			a.out.print(view.Yellow.Paint(line))
+		}
 	}
 }
 
 func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
 	switch by {
 	case model.ByRun:
-		return model.ShortID(row.Key) + " " + view.Plain.Line(row.Title)
+		return model.ShortID(row.Key) + " " + view.Title(model.Run{Title: row.Title})
 	case model.ByProject:
 		row.Key = a.shortPath(row.Key)
 	}

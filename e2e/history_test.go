@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"covey/e2e/rig/rigtest"
+	"covey/internal/model"
+)
+
+func TestHistory(t *testing.T) {
+	m := rigtest.New(t)
+	m.InstallCovey()
+	projects := filepath.Join(m.Home, ".claude/projects")
+	for from, to := range map[string]string{
+		"claude/testdata/subagents": filepath.Join(projects, "a"),
+		"claude/testdata/fork":      filepath.Join(projects, "b"),
+	} {
+		if err := os.CopyFS(to, os.DirFS("../internal/harness/"+from)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	m.WriteFile(filepath.Join(projects, "c/late.jsonl"), `{"type":"user","sessionId":"late","uuid":"1","timestamp":"2020-03-01T23:00:00Z","message":{"content":"=1+1"}}
+{damaged
+{"type":"assistant","sessionId":"late","uuid":"2","timestamp":"2020-03-01T23:30:00Z","message":{"id":"m","model":"novel","stop_reason":"end_turn","usage":{"output_tokens":1000000}}}
+`)
+
+	// What the model served to the two fixtures, less a compaction that no transcript records.
+	served := model.Tokens{Input: 1369 + 746, Output: 785 + 440, CacheRead: 15010 + 8340, CacheWrite: 2867 + 1578}
+	expectServed := func() {
+		t.Helper()
+		if total := query[model.UsageReport](t, m, "usage", "--since", "2021-01-01").Total; total.Tokens != served || total.Calls != 19+11 {
+			t.Errorf("covey counts %+v, want %+v in 30 calls", total, served)
+		}
+	}
+	expectServed()
+	levels := query[[]model.Run](t, m, "ps", "--all", "--harness", "claude", "--title", "level")
+	if len(levels) != 3 || levels[2].ParentID != levels[1].ID || levels[0].TreeUsage.Calls != 6 {
+		t.Fatalf("the nested subagents are %+v", levels)
+	}
+	expect(t, m.Covey("show", levels[1].ID), 0, "Level 1 › ", "Agent Level 3", "Sub-tasks")
+	expect(t, m.Covey("doctor"), 0, "damaged line", "late.jsonl:2", "none for novel")
+
+	late := func(zone string) []string {
+		result := m.Run("env", "TZ="+zone, "covey", "usage", "--by", "run", "--since", "2020-03-02", "--until", "2020-03-02", "--csv")
+		expect(t, result, 0)
+		return strings.Split(strings.TrimSpace(result.Stdout), "\n")[1:]
+	}
+	if rows := slices.Concat(late("UTC"), late("Asia/Tokyo")); len(rows) != 1 || !strings.HasSuffix(rows[0], ",1,0,1,0,'=1+1") {
+		t.Errorf("want one unpriced row, on Tokyo's day, and got %q", rows)
+	}
+	expect(t, m.Covey("usage", "--since", "1d", "--until", "2d"), 2, "--since is not before --until")
+
+	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), `{"prices": {"novel": {"input": 1, "output": 7}}}`)
+	expect(t, m.Covey("usage", "--until", "2021-01-01"), 0, "$7.00")
+
+	if err := os.RemoveAll(projects); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, m.Covey("daemon", "stop"), 0)
+	expectServed()
+	expect(t, m.Covey("show", "--full", "late"), 0, "=1+1", "these are previews")
+}

@@ -26,7 +26,7 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 		return string(data)
 	}
 
-	expect(t, m.Covey("setup", "--dry-run"), 0, "+\t\t\"TeammateIdle\": [", "codex needs no set-up")
+	expect(t, m.Covey("setup", "--dry-run"), 0, "+\t\t\"TeammateIdle\": [", `+mcpServers.covey: {"type":"stdio"`, "codex is not on PATH")
 	expect(t, m.Covey("setup"), 2, "--yes")
 	expect(t, m.Covey("setup", "clod"), 2, "unknown harness")
 	pane := m.Terminal(100, 30, "covey", "setup")

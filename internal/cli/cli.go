@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +45,8 @@ type App struct {
 
 	out, log *console
 	json     bool
+	// connecting lets one of several tool calls start the daemon.
+	connecting sync.Mutex
 }
 
 // Main runs a command and returns its exit status.
@@ -95,7 +98,7 @@ func (a *App) rootCommand() *cobra.Command {
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand()}},
 		{"Watch", []*cobra.Command{a.psCommand(), a.teamsCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand()}},
-		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.toolCommand()}},
+		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

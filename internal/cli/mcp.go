@@ -3,12 +3,32 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"strings"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"covey/internal/mcp"
 	"covey/internal/model"
 )
+
+func (a *App) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer an agent covey's tools, as an MCP server",
+		Long: `Offer the tools by which an agent starts workers, as an MCP server on standard input and output.
+"covey setup" registers it with Claude Code and Codex.`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := os.Getwd()
+			if err != nil {
+				return fmt.Errorf("find the working directory: %w", err)
+			}
+			server := mcp.Server{Env: a.workerEnv(), Dir: dir, PID: os.Getpid(), Harnesses: a.Harnesses(""), Call: a.callTool}
+			return server.Serve(cmd.Context(), a.Stdin, a.Stdout)
+		},
+	}
+}
 
 // toolCommand is how the OpenCode plugin calls a tool.
 func (a *App) toolCommand() *cobra.Command {
@@ -23,6 +43,7 @@ func (a *App) toolCommand() *cobra.Command {
 				return a.out.printJSON(failedCall(model.Invalid("standard input holds no tool call: %v", err).
 					WithFix(`Give it a JSON object with "caller", "dir" and "arguments".`)))
 			}
+			call.Env = a.workerEnv()
 			return a.out.printJSON(a.callTool(cmd.Context(), args[0], call))
 		},
 	}
@@ -30,11 +51,12 @@ func (a *App) toolCommand() *cobra.Command {
 
 // callTool starts the daemon if it must. Any failure is a result, for the model to read.
 func (a *App) callTool(ctx context.Context, name string, call model.ToolCall) model.ToolResult {
+	a.connecting.Lock()
 	c, err := a.connect(ctx)
+	a.connecting.Unlock()
 	if err != nil {
 		return failedCall(err)
 	}
-	call.Env = a.workerEnv()
 	result, err := c.CallTool(ctx, name, call)
 	if err != nil {
 		return failedCall(err)
@@ -43,6 +65,5 @@ func (a *App) callTool(ctx context.Context, name string, call model.ToolCall) mo
 }
 
 func failedCall(err error) model.ToolResult {
-	problem := model.AsError(err)
-	return model.ToolResult{Text: strings.TrimSpace(problem.Message + "\n" + problem.Fix), IsError: true}
+	return model.ToolResult{Text: model.AsError(err).Sentences(), IsError: true}
 }

@@ -31,7 +31,7 @@ func (a *App) setupCommand() *cobra.Command {
 	var flags setupFlags
 	cmd := &cobra.Command{
 		Use:   "setup [HARNESS]",
-		Short: "Add covey's hooks to the harnesses' settings",
+		Short: "Add covey's hooks, plugin and MCP server to the harnesses' settings",
 		Long: `Add covey's hooks to the settings of one harness, or of all that are installed.
 It shows the change, asks, and keeps a backup. covey watches agents without hooks too.`,
 		Example: "  covey setup --dry-run\n  covey setup claude --yes\n  covey setup --remove",

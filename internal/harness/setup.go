@@ -25,4 +25,7 @@ type Edit struct {
 	Install func(content []byte) ([]byte, error)
 	// Remove takes out what any release or copy has put in, and nothing else.
 	Remove func(content []byte) ([]byte, error)
+	// Excerpt is set for a harness's own state, which may hold credentials and
+	// changes by itself. Such a file is never copied, and only its excerpt is shown.
+	Excerpt func(content []byte) string
 }

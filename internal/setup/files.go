@@ -25,9 +25,12 @@ const (
 )
 
 // Apply makes a change, after a backup. It refuses if the file is no longer as
-// it was when the change was planned.
+// it was when the change was planned. A harness's own state is instead changed
+// as it now is, and has no backup.
 func (c *Change) Apply(dir statedir.Dir) error {
-	if c.before != nil {
+	if c.excerpt != nil {
+		c.catchUp()
+	} else if c.before != nil {
 		if err := c.backUp(dir); err != nil {
 			return model.Invalid("cannot back up %s, so it is left alone: %v", c.Path, err).WithFix("Check that you can write to %s.", dir)
 		}
@@ -41,6 +44,17 @@ func (c *Change) Apply(dir statedir.Dir) error {
 			WithFix(`Make it and its folder writable, or make the change that "covey setup --dry-run" shows by hand.`)
 	}
 	return err
+}
+
+// catchUp bases the change on the file as it now is. If it cannot, write finds the file changed.
+func (c *Change) catchUp() {
+	now, err := read(c.Path)
+	if err != nil {
+		return
+	}
+	if after, err := c.redo(now); err == nil {
+		c.before, c.after = now, after
+	}
 }
 
 // write replaces the file in one step. A link stays a link.

@@ -26,6 +26,9 @@ type Change struct {
 	// before and after are nil for no file.
 	before, after []byte
 	whole         bool
+	// excerpt is set for a harness's own state, and redo then makes the change anew.
+	excerpt func(content []byte) string
+	redo    func(content []byte) ([]byte, error)
 }
 
 // Install plans the changes that put edits in place. It writes nothing.
@@ -67,7 +70,8 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 			return nil, model.Invalid("%s is left alone, as %v", path, err).WithFix("Mend the file, and run the command again.")
 		}
 		if !same(before, after) {
-			change := &Change{Path: path, before: before, after: after, whole: f[0].Whole}
+			change := &Change{Path: path, before: before, after: after, whole: f[0].Whole, excerpt: f[0].Excerpt}
+			change.redo = func(content []byte) ([]byte, error) { return edit(f, content) }
 			change.Diff = change.describe()
 			changes = append(changes, change)
 		}
@@ -77,6 +81,8 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 
 func (c *Change) describe() string {
 	switch {
+	case c.excerpt != nil:
+		return udiff.Unified(label(c.Path, c.before), label(c.Path, c.after), c.excerpt(c.before), c.excerpt(c.after))
 	case !c.whole:
 		return udiff.Unified(label(c.Path, c.before), label(c.Path, c.after), string(c.before), string(c.after))
 	case c.after == nil:

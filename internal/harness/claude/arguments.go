@@ -29,6 +29,11 @@ var (
 // flag, so that none can be taken for a flag.
 func arguments(spec harness.Spec) []string {
 	rules := sortRules(spec.Tools.Rules)
+	if len(spec.CoveyTools) > 0 {
+		rules[model.PolicyAllow] = append(rules[model.PolicyAllow], coveyTools)
+	} else {
+		rules[model.PolicyDeny] = append(rules[model.PolicyDeny], coveyTools)
+	}
 	args := []string{
 		"-p", "--verbose",
 		"--input-format=stream-json",
@@ -49,6 +54,9 @@ func arguments(spec harness.Spec) []string {
 	optional("--model", spec.Model)
 	optional("--append-system-prompt", spec.Instructions)
 	optional("--tools", strings.Join(spec.Tools.Only, ","))
+	if len(spec.CoveyTools) > 0 {
+		args = append(args, "--mcp-config="+workerServers(spec))
+	}
 	if !offersMCP(spec.Tools) {
 		args = append(args, "--strict-mcp-config")
 	}

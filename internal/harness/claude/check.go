@@ -33,6 +33,9 @@ func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
 		return model.Invalid("the agent's prompt has %d bytes, and Claude Code can be given %d", size, maxInstructions).
 			WithFix("Move the bulk of it to a file that the prompt names.")
 	}
+	if _, err := forkSource(spec); err != nil {
+		return err
+	}
 	inEnv := slices.ContainsFunc(credentialVariables, func(name string) bool { return spec.Env.Get(name) != "" })
 	if !inEnv && h.logins.missing(ctx, spec) {
 		return model.Invalid("Claude Code is not logged in").WithFix(loginFix)

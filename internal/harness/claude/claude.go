@@ -25,8 +25,8 @@ func (*Harness) Info() harness.Info {
 	return harness.Info{
 		Name:    Name,
 		Install: "npm install -g @anthropic-ai/claude-code",
-		// Claude Code has no shared server, so both kinds are a process of its own.
-		Kinds: []model.Kind{model.KindServer, model.KindAgent},
+		// Claude Code has no shared server, so each kind is a process of its own.
+		Kinds: []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{
 			"CLAUDECODE",
 			"CLAUDE_CODE_CHILD_SESSION",

@@ -54,20 +54,20 @@ func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation 
 		queued: map[string]bool{}, asks: map[string]request{}, calls: map[string]model.Call{},
 		failure: failure{model: spec.Model},
 	}
-	c.prompt = c.send(spec.Prompt)
+	c.prompt = c.send(digest(spec), spec.Prompt)
 	return c
 }
 
-func (c *conversation) send(text string) model.Step {
+func (c *conversation) send(background, text string) model.Step {
 	id := uuid.NewString()
 	c.queued[id] = true
-	c.outbox = append(c.outbox, userMessage(id, text))
+	c.outbox = append(c.outbox, userMessage(id, background, text))
 	return promptStep(id, text, time.Now())
 }
 
 func (c *conversation) command(command harness.Command) {
 	if command.Message != "" {
-		c.emit(harness.Event{Step: new(c.send(command.Message))})
+		c.emit(harness.Event{Step: new(c.send("", command.Message))})
 	}
 	if command.Reply == nil {
 		return

@@ -34,6 +34,12 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		reserved = uuid.NewString()
 		args = append(args, "--session-id="+reserved)
 	}
+	source, err := forkSource(spec)
+	if err != nil {
+		return harness.Faultf(harness.CauseTask, "%v", err)
+	} else if source != "" {
+		args = append(args, "--resume="+source, "--fork-session")
+	}
 	process, err := proc.Start(proc.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)

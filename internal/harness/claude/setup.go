@@ -44,7 +44,7 @@ func (*Harness) Edits(env model.Env, covey string) []harness.Edit {
 		Path:    filepath.Join(configFolder(env), "settings.json"),
 		Install: editSettings(func(settings jsonedit.Node) error { return addHooks(settings, command) }),
 		Remove:  editSettings(removeHooks),
-	}}
+	}, serverEdit(env, covey)}
 }
 
 func editSettings(edit func(settings jsonedit.Node) error) func([]byte) ([]byte, error) {

@@ -127,8 +127,12 @@ func decode(data []byte, v any) error {
 // object is a JSON object on its way to Claude Code.
 type object = map[string]any
 
-func userMessage(id, text string) object {
-	m := object{"type": "user", "uuid": id, "message": object{"role": "user", "content": text}}
+func userMessage(id, background, text string) object {
+	var content any = text
+	if background != "" {
+		content = []object{{"type": "text", "text": background}, {"type": "text", "text": text}}
+	}
+	m := object{"type": "user", "uuid": id, "message": object{"role": "user", "content": content}}
 	// This keeps the text from running as a slash command. It also costs the
 	// turn its opening reminders, so other messages go without.
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {

@@ -51,9 +51,13 @@ func (tx *Tx) bind(harnessName string, ref harness.Ref, runID, source string) {
 	}
 }
 
-// BindSession records that a harness's session belongs to a worker. It must come before the session is read.
+// BindSession records that a harness's session belongs to a worker. It must come before the session's
+// first call is read. A watched run that was made of the session until then is removed.
 func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 	tx.bind(harnessName, harness.Ref{Key: sessionID, ID: sessionID}, runID, "")
+	if early := tx.peek(WatchedID(harnessName, sessionID)); early != nil && early.ID != runID && early.TreeUsage.Calls == 0 {
+		tx.remove(early.ID)
+	}
 }
 
 // PutSession stores what a source holds of a session. A worker's session adds
@@ -91,6 +95,7 @@ func (tx *Tx) sessionRun(harnessName string, ref harness.Ref, source string) *mo
 	if run == nil {
 		run = &model.Run{ID: id, Harness: harnessName, Role: model.RoleSession, SessionID: ref.ID}
 		tx.put(run)
+		tx.maybeSeated = append(tx.maybeSeated, id)
 	}
 	return run
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
 )
@@ -110,6 +111,18 @@ func TestReportsOfAStepMerge(t *testing.T) {
 	want := []model.Step{{ID: "t", Kind: model.StepTool, Tool: "Bash", Label: "Bash é", Output: "no", Failed: true, Time: noon, EndedAt: later}}
 	if diff := cmp.Diff(want, must(s.Steps(t.Context(), "kid"))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAWorkerTakesOverASessionThatWasSeenFirst(t *testing.T) {
+	s := open(t)
+	write(t, s, func(tx *Tx) { tx.Introduce(Present{Harness: "opencode", Ref: harness.Ref{Key: "ses_1", ID: "ses_1"}, Since: noon}) })
+	write(t, s, func(tx *Tx) { tx.BindSession("opencode", "ses_1", "kid") })
+	if id, err := s.FindRun(t.Context(), WatchedID("opencode", "ses_1")); err == nil {
+		t.Errorf("the watched run %s is still there", id)
+	}
+	if id, err := s.FindRun(t.Context(), "ses_1"); id != "kid" {
+		t.Errorf("the session is of %q (%v), want kid", id, err)
 	}
 }
 

@@ -116,7 +116,9 @@ func TestReportsOfAStepMerge(t *testing.T) {
 
 func TestAWorkerTakesOverASessionThatWasSeenFirst(t *testing.T) {
 	s := open(t)
-	write(t, s, func(tx *Tx) { tx.Introduce(Present{Harness: "opencode", Ref: harness.Ref{Key: "ses_1", ID: "ses_1"}, Since: noon}) })
+	write(t, s, func(tx *Tx) {
+		tx.Introduce(Present{Harness: "opencode", Ref: harness.Ref{Key: "ses_1", ID: "ses_1"}, Since: noon})
+	})
 	write(t, s, func(tx *Tx) { tx.BindSession("opencode", "ses_1", "kid") })
 	if id, err := s.FindRun(t.Context(), WatchedID("opencode", "ses_1")); err == nil {
 		t.Errorf("the watched run %s is still there", id)

@@ -32,15 +32,7 @@ func (m *Monitor) Answer(ctx context.Context, ask model.Ask, given model.Answer)
 	m.answering.Lock()
 	defer m.answering.Unlock()
 
-	var open openAsk
-	var route string
-	err = m.do(ctx, func(ctx context.Context) {
-		m.look(ctx)
-		m.judge(ctx)
-		if now := m.asks[ask.RunID]; now != nil && now.ID == ask.ID && now.answered.IsZero() {
-			open, route = *now, m.answerInLoop(now, answer)
-		}
-	})
+	open, route, err := m.take(ctx, ask, answer)
 	switch {
 	case err != nil:
 		return err
@@ -57,6 +49,33 @@ func (m *Monitor) Answer(ctx context.Context, ask model.Ask, given model.Answer)
 	}
 	detail := fmt.Sprintf("%s by a person, through %s: %s", ask.Describe(answer), route, ask.Summary)
 	return cmp.Or(m.settle(context.WithoutCancel(ctx), open.Ask, detail), err)
+}
+
+// take returns an ask as a fresh look finds it, or none if it no longer waits,
+// and what answerInLoop made of it. It gives a dialog that is due the time to be drawn.
+func (m *Monitor) take(ctx context.Context, ask model.Ask, answer model.Answer) (open openAsk, route string, err error) {
+	for {
+		open = openAsk{}
+		err = m.do(ctx, func(ctx context.Context) {
+			m.look(ctx)
+			m.judge(ctx)
+			if now := m.asks[ask.RunID]; now != nil && now.ID == ask.ID && now.answered.IsZero() {
+				open, route = *now, m.answerInLoop(now, answer)
+			}
+		})
+		if err != nil || route != "" || !open.isDialogDue() {
+			return open, route, err
+		}
+		time.Sleep(newsPause)
+	}
+}
+
+// isDialogDue reports whether an ask that is best answered by keys is so new that its pane may yet show it.
+func (a openAsk) isDialogDue() bool {
+	if a.dialog != nil || a.agent == nil || a.agent.Pane == nil || time.Since(a.CreatedAt) > drawLimit {
+		return false
+	}
+	return a.requestID == "" || a.sighting.Parent.Key != "" && !a.agent.Captured.IsZero()
 }
 
 // answerInLoop gives an answer that needs no I/O, and names the way that it went, or returns "".

@@ -34,7 +34,7 @@ type openAsk struct {
 // ask keeps its id for as long as no evidence shows that it is another.
 func (j *judgement) raise(run model.Run, p, root *presence, sign model.Sign) model.Ask {
 	memory, old := j.memory(run.ID), j.asks[run.ID]
-	now := &openAsk{Ask: bareAsk(sign)}
+	now := &openAsk{Ask: bareAsk(sign), agent: root.agent}
 	if sign.Status == model.StatusBlocked {
 		j.describe(now, old, p, root, memory, sign)
 	}
@@ -86,7 +86,7 @@ func (j *judgement) describe(now, old *openAsk, p, root *presence, memory *memor
 		fuller = memory.hook.Ask
 	}
 	if agent := root.agent; agent != nil && agent.Screen.Dialog != nil && (p == root || fuller == nil || showsAsk(agent.Screen.Dialog, fuller)) {
-		now.Ask, now.dialog, now.agent = *agent.Screen.Dialog, agent.Screen.Dialog, agent
+		now.Ask, now.dialog = *agent.Screen.Dialog, agent.Screen.Dialog
 	}
 	if fuller != nil {
 		actions := now.Actions

@@ -9,13 +9,14 @@ import (
 // Notifications say which changes the user hears of, and how.
 type Notifications struct {
 	Blocked, Finished, Failed bool
+	TeammateIdle, TaskDone    bool
 	// Command is a program and its arguments, to run in place of the desktop's.
 	Command []string
 }
 
 // DefaultNotifications returns what holds without settings.
 func DefaultNotifications() Notifications {
-	return Notifications{Blocked: true, Finished: true, Failed: true}
+	return Notifications{Blocked: true, Finished: true, Failed: true, TeammateIdle: true, TaskDone: true}
 }
 
 func notificationsForm() form[Notifications] {
@@ -24,6 +25,8 @@ func notificationsForm() form[Notifications] {
 		field("finished", "When a batch completes, or a watched session ends its turn.", boolean(),
 			func(n *Notifications) *bool { return &n.Finished }),
 		field("failed", "When a batch or a worker fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),
+		field("teammate_idle", "When a member of a team has nothing more to do.", boolean(), func(n *Notifications) *bool { return &n.TeammateIdle }),
+		field("task_done", "When a task on a team's board is completed.", boolean(), func(n *Notifications) *bool { return &n.TaskDone }),
 		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandForm(),
 			func(n *Notifications) *[]string { return &n.Command }),
 	)

@@ -37,9 +37,10 @@ type Folder struct {
 
 // Chunk is a part of a source. It is stored whole, with its position, or not at all.
 type Chunk struct {
-	Sessions []Session
-	Links    []Link
-	Skips    []Skip
+	Sessions  []Session
+	Links     []Link
+	TeamFacts []TeamFact
+	Skips     []Skip
 	// Position is where the next read goes on. Only its reader understands it. Keep it small.
 	Position []byte
 	// Restarted says that the source was replaced, and is being read from its start.

@@ -23,6 +23,8 @@ type Program struct {
 	Mode Mode
 	// SessionID is the session that the command line names, if any. An interactive program may have left it.
 	SessionID string
+	// Team and Member name a teammate that has a process of its own.
+	Team, Member string
 }
 
 // Mode is what a harness's process is for.

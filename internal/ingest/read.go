@@ -167,6 +167,9 @@ func (x *Index) write(ctx context.Context, updates <-chan update) error {
 				for _, link := range u.Links {
 					tx.PutLink(u.source.Harness, link)
 				}
+				for _, fact := range u.TeamFacts {
+					tx.AddTeamFact(u.source.Harness, fact)
+				}
 				tx.PutSource(u.source)
 			}
 		})

@@ -15,9 +15,9 @@ import (
 type kind struct {
 	// name is also the kind's key in the settings.
 	name string
-	// phrase follows a run's name.
-	phrase string
-	wanted func(config.Notifications) bool
+	// phrase follows a run's name, and plural a count.
+	phrase, plural string
+	wanted         func(config.Notifications) bool
 	// is reports whether a run that has left a status is a case of this. It is
 	// asked again at the end of the burst, since the run may have moved on.
 	is func(from model.Status, run model.Run) bool
@@ -25,9 +25,11 @@ type kind struct {
 
 // kinds has the most urgent first.
 var kinds = []*kind{
-	{"blocked", "needs you", func(n config.Notifications) bool { return n.Blocked }, isBlocked},
-	{"failed", "failed", func(n config.Notifications) bool { return n.Failed }, hasFailed},
-	{"finished", "finished", func(n config.Notifications) bool { return n.Finished }, hasFinished},
+	{"blocked", "needs you", "blocked", func(n config.Notifications) bool { return n.Blocked }, isBlocked},
+	{"failed", "failed", "failed", func(n config.Notifications) bool { return n.Failed }, hasFailed},
+	{"finished", "finished", "finished", func(n config.Notifications) bool { return n.Finished }, hasFinished},
+	taskDone,
+	{"teammate_idle", "went idle", "idle", func(n config.Notifications) bool { return n.TeammateIdle }, hasGoneIdle},
 }
 
 func isBlocked(_ model.Status, run model.Run) bool {
@@ -54,7 +56,7 @@ type Notification struct {
 	Changes []Change `json:"changes"`
 }
 
-// Change is what happened to one run.
+// Change is what happened to one run, or to a task of the team that it leads.
 type Change struct {
 	Kind    string `json:"kind"`
 	RunID   string `json:"run_id"`
@@ -70,13 +72,22 @@ type Change struct {
 func line(s string, limit int) string { return text.Safe(text.Line(s, limit)) }
 
 func (k *kind) change(run model.Run, ask string) Change {
+	name := run.Name()
+	if run.Role == model.RoleTeamWorker {
+		name = cmp.Or(run.Handle, name)
+	}
 	return Change{
-		Kind: k.name, RunID: run.ID, Name: line(run.Name(), 60), Harness: run.Harness, Project: run.Project,
+		Kind: k.name, RunID: run.ID, Name: line(name, 60), Harness: run.Harness, Project: run.Project,
 		Detail: line(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
 	}
 }
 
-func (c Change) headline() string { return c.Name + " " + c.phrase }
+func (c Change) headline() string {
+	if c.Kind == taskDone.name {
+		return "Task done: " + c.Name
+	}
+	return c.Name + " " + c.phrase
+}
 
 func compose(changes []Change) Notification {
 	const mostLines = 5
@@ -96,7 +107,7 @@ func compose(changes []Change) Notification {
 			}
 		}
 		if count > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count, k.name))
+			counts = append(counts, fmt.Sprintf("%d %s", count, k.plural))
 		}
 	}
 	for _, c := range changes[:min(len(changes), mostLines)] {

@@ -1,4 +1,5 @@
-// Package notify tells the user when runs become blocked, finish or fail.
+// Package notify tells the user when runs become blocked, finish or fail,
+// and how teams get on.
 //
 // A change is told once, and only if it happens while the notifier runs and
 // still holds at the end of its burst. A delivery that fails is logged and lost.
@@ -27,6 +28,7 @@ type Store interface {
 	Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error)
 	Run(ctx context.Context, id string) (model.RunDetail, error)
 	OpenAsks(ctx context.Context) ([]model.Ask, error)
+	Team(ctx context.Context, ref string) (model.Team, error)
 }
 
 // Notifier follows a store until it is closed.
@@ -44,6 +46,9 @@ type Notifier struct {
 	// statuses has the runs that are live, and covey's own that have ended since the start.
 	statuses map[string]model.Status
 	pending  []move
+	// pendingTeams have changed in this burst. toldTasks is by team and task.
+	pendingTeams []string
+	toldTasks    map[[2]string]bool
 	// settings are the last that could be read.
 	settings config.Notifications
 }
@@ -63,6 +68,7 @@ func Start(ctx context.Context, s Store, env model.Env, loader config.Loader, lo
 
 func (n *Notifier) start(ctx context.Context) error {
 	n.started, n.statuses, n.settings = time.Now(), map[string]model.Status{}, config.DefaultNotifications()
+	n.toldTasks = map[[2]string]bool{}
 	seq, err := n.store.Seq(ctx)
 	if err != nil {
 		return fmt.Errorf("start notifications: %w", err)
@@ -110,16 +116,19 @@ func (n *Notifier) work(ctx context.Context, events <-chan []model.Event) {
 				if event.Run != nil {
 					n.see(*event.Run)
 				}
+				if event.Team != "" && !slices.Contains(n.pendingTeams, event.Team) {
+					n.pendingTeams = append(n.pendingTeams, event.Team)
+				}
 				delete(n.statuses, event.Removed)
 			}
-			if due == nil && len(n.pending) > 0 {
+			if due == nil && len(n.pending)+len(n.pendingTeams) > 0 {
 				due = time.After(burst)
 			}
 		case <-due:
 			if err := n.tell(ctx); err != nil && ctx.Err() == nil {
 				n.log.Warn("a notification was lost", "error", err)
 			}
-			due, n.pending = nil, nil
+			due, n.pending, n.pendingTeams = nil, nil, nil
 		}
 	}
 }
@@ -155,7 +164,11 @@ func (n *Notifier) tell(ctx context.Context) error {
 		return err
 	}
 	var changes []Change
+	done := n.tasksDone(ctx)
 	for _, k := range kinds {
+		if k == taskDone && k.wanted(n.settings) {
+			changes = append(changes, done...)
+		}
 		for _, m := range n.pending {
 			if m.kind != k || !k.wanted(n.settings) {
 				continue

@@ -109,10 +109,31 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		put(batch, "completed")
 		expect("a batch completes", "batch finished|")
 
+		mate := model.Run{ID: "mate", Role: model.RoleTeamWorker, ParentID: "b", Handle: "alice"}
+		complete := func(subject string, at time.Time) {
+			check(t, s.Write(t.Context(), func(tx *store.Tx) {
+				tx.PutTeam(model.Team{ID: "t", Name: "api", Lead: "b"})
+				tx.PutMember("t", "alice", "mate")
+				tx.PutTask("t", model.Task{ID: subject, Subject: subject, Owner: "alice", Status: model.TaskCompleted, UpdatedAt: at})
+			}))
+		}
+		complete("Plan", n.started.Add(-time.Hour))
+		put(mate, "idle")
+		expect("a team's history")
+		complete("Build API", time.Now())
+		expect("a task is done", "Task done: Build API|alice in team api")
+		complete("Build API", time.Now())
+		put(mate, "running")
+		put(mate, "idle")
+		expect("a teammate rests", "alice went idle|")
+
 		check(t, os.Mkdir(filepath.Join(home, "covey"), 0o700))
-		check(t, os.WriteFile(filepath.Join(home, "covey", "covey.json"), []byte(`{"notifications":{"finished":false}}`), 0o600))
+		check(t, os.WriteFile(filepath.Join(home, "covey", "covey.json"), []byte(`{"notifications":{"finished":false,"task_done":false,"teammate_idle":false}}`), 0o600))
 		put(batch, "running")
 		put(batch, "completed")
+		complete("Write tests", time.Now())
+		put(mate, "running")
+		put(mate, "idle")
 		expect("switched off")
 	})
 }

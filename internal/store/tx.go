@@ -32,6 +32,9 @@ type Tx struct {
 	seen map[string]*model.Run
 	// sessions holds the sessions that were read or written.
 	sessions map[sessionKey]*binding
+	// staleTeams have new facts, and so may the teams of maybeSeated, which are runs that are new or have new facts.
+	staleTeams  []teamName
+	maybeSeated []string
 }
 
 // Write makes all of a set of changes, or none.
@@ -65,6 +68,7 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 	before := tx.seq
 
 	change(tx)
+	tx.writeWatchedTeams()
 	tx.writeCalls()
 	tx.writePages()
 	tx.writeSpend()

@@ -31,6 +31,9 @@ type entry struct {
 	forked           bool
 	requestSessionID jsonscan.Text
 
+	// team and teammate are on the lines of a teammate with a session of its own.
+	team, teammate jsonscan.Text
+
 	// user, assistant
 	role, messageID, requestID, model, stopReason jsonscan.Text
 	parts                                         []part
@@ -67,6 +70,10 @@ type part struct {
 // outcome is what a tool's result says of the work that the tool started.
 type outcome struct {
 	status, agentID, runID jsonscan.Text
+	// These are of a team that was made, or of a teammate that was spawned.
+	team, leadID, name jsonscan.Text
+	// refused says that the tool did nothing, although it reports no error.
+	refused bool
 }
 
 // parse replaces e with a line, and reports whether that is a whole JSON object.
@@ -99,6 +106,10 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.sessionID = readName(s)
 	case "agentId":
 		e.agentID = readName(s)
+	case "teamName":
+		e.team = readName(s)
+	case "agentName":
+		e.teammate = readName(s)
 	case "cwd":
 		e.cwd = readName(s)
 	case "version":
@@ -248,6 +259,14 @@ func (o *outcome) parse(s *jsonscan.Scanner) {
 			o.status = s.Text()
 		case "agentId":
 			o.agentID = readName(s)
+		case "team_name":
+			o.team = readName(s)
+		case "lead_agent_id":
+			o.leadID = readName(s)
+		case "name":
+			o.name = readName(s)
+		case "success":
+			o.refused = !s.Bool()
 		case "runId":
 			o.runID = readName(s)
 		}

@@ -35,6 +35,8 @@ type fold struct {
 	Meta meta `json:"meta,omitzero"`
 	// Sought says that the call behind the subagent's workflow has been looked for.
 	Sought bool `json:"sought,omitempty"`
+	// Team is the one in which the transcript's own seat has been reported.
+	Team string `json:"team,omitempty"`
 
 	place            place
 	described        meta
@@ -46,9 +48,10 @@ type fold struct {
 	number int
 
 	// The chunk under way.
-	sessions []harness.Session
-	links    []harness.Link
-	version  string
+	sessions  []harness.Session
+	links     []harness.Link
+	teamFacts []harness.TeamFact
+	version   string
 }
 
 func newFold(at place) *fold {
@@ -114,6 +117,7 @@ func (f *fold) speaker() *thread {
 		t = f.inline()
 	}
 	t.see(f.Clock)
+	f.takeSeat()
 	if t.Cwd == "" {
 		t.Cwd = e.cwd.String()
 	}
@@ -156,13 +160,14 @@ func (f *fold) Flush(chunk *harness.Chunk) {
 	}
 	if f.report(&f.Main) {
 		f.describe(&f.sessions[len(f.sessions)-1])
+		f.describeSeat()
 		f.joinWorkflow()
 	}
 	for _, t := range f.Inline {
 		f.report(t)
 	}
-	chunk.Sessions, chunk.Links, chunk.Version = f.sessions, f.links, f.version
-	f.sessions, f.links = nil, nil
+	chunk.Sessions, chunk.Links, chunk.TeamFacts, chunk.Version = f.sessions, f.links, f.teamFacts, f.version
+	f.sessions, f.links, f.teamFacts = nil, nil, nil
 }
 
 // report adds a thread to the chunk, and reports whether it had news.

@@ -37,7 +37,7 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 		}
 		return strings.Split(rest, "/")
 	}
-	return []harness.Folder{{
+	return append([]harness.Folder{{
 		Path:  projects,
 		Enter: func(dir string) bool { return holdsTranscripts(below(dir)) },
 		SourceOf: func(file string) string {
@@ -47,7 +47,7 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 			}
 			return transcriptOf(file)
 		},
-	}}
+	}}, teamFolders(env)...)
 }
 
 // holdsTranscripts takes the names that lead from the projects' folder to another.
@@ -68,6 +68,9 @@ func transcriptOf(file string) string {
 
 // Read implements harness.Historian.
 func (*Harness) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
+	if strings.HasSuffix(source, teamFileSuffix) {
+		return readTeamFile(source, position, emit)
+	}
 	at := locate(source)
 	described := at.readMeta()
 	return jsonl.Read(ctx, source, position, func() jsonl.Fold {

@@ -22,7 +22,7 @@ const (
 
 // classify returns the sort of a user line's text, and the text without its markup.
 func classify(text string) (speech, string) {
-	text = withoutContext(text)
+	text = strings.TrimSpace(strings.TrimPrefix(withoutContext(text), relayPreamble))
 	starts := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
 	switch {
 	case text == "", starts("<local-command-"), starts("<bash-std"):
@@ -39,7 +39,7 @@ func classify(text string) (speech, string) {
 		return speechLocal, "! " + element(text, "bash-input")
 	case starts("<teammate-message "):
 		_, body, _ := strings.Cut(text, ">")
-		return speechPrompt, strings.TrimSpace(strings.Replace(body, "</teammate-message>", "", 1))
+		return speechPrompt, strings.TrimSpace(strings.Replace(body, teammateClose, "", 1))
 	}
 	return speechPrompt, text
 }

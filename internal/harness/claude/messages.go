@@ -114,7 +114,7 @@ func (f *fold) toolCall(t *thread, p part, index int) {
 	t.news.steps = append(t.news.steps, step)
 	f.keepText(t, step.ID, func() model.StepText { return model.StepText{Input: detail(tool, p.raw)} })
 
-	pending := pendingTool{ID: step.ID, Label: step.Label}
+	pending := pendingTool{ID: step.ID, Label: step.Label, Team: f.teamCall(tool, p.raw)}
 	switch tool {
 	case questionTool:
 		pending.Question = cmp.Or(quote(subject), tool)
@@ -171,6 +171,7 @@ func (f *fold) toolResult(t *thread, p part) {
 	}
 	f.linkChild(call.Spawn, end)
 	f.linkWorkflow(end.ID)
+	f.teamResult(t, call.Team, p)
 
 	switch {
 	case call.Final && !p.failed:
@@ -185,6 +186,7 @@ func (f *fold) toolResult(t *thread, p part) {
 
 // hear takes in the text of a user line, or of a message that joined a running turn.
 func (f *fold) hear(t *thread, id, said string) {
+	f.receive(t, said)
 	sort, said := classify(said)
 	switch sort {
 	case speechInterrupt:

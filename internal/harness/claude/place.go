@@ -64,6 +64,8 @@ type meta struct {
 	Title      string `json:"title,omitempty"`
 	Parent     string `json:"parent,omitempty"`
 	ParentStep string `json:"parent_step,omitempty"`
+	Team       string `json:"team,omitempty"`
+	Member     string `json:"member,omitempty"`
 	Finished   bool   `json:"finished,omitempty"`
 	Stopped    bool   `json:"stopped,omitempty"`
 }
@@ -90,6 +92,10 @@ func (p place) readMeta() (m meta) {
 			m.Parent = readName(s).String()
 		case "toolUseId":
 			m.ParentStep = readName(s).String()
+		case "teamName":
+			m.Team = readName(s).String()
+		case "name":
+			m.Member = readName(s).String()
 		case "finished":
 			m.Finished = s.Bool()
 		case "stoppedByUser":

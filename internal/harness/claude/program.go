@@ -44,7 +44,9 @@ func (*Harness) Recognize(argv []string) (harness.Program, bool) {
 		"purge", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade":
 		return harness.Program{}, false
 	}
-	return harness.Program{Mode: harness.ModeInteractive, SessionID: namedSession(command)}, true
+	return harness.Program{
+		Mode: harness.ModeInteractive, SessionID: namedSession(command), Team: command.Value("--team-name"), Member: command.Value("--agent-name"),
+	}, true
 }
 
 func isProgram(file string) bool {

@@ -59,6 +59,8 @@ type pendingTool struct {
 	// Final says that the call is the last word: no reply follows it, and maybe no result.
 	Final bool   `json:"final,omitempty"`
 	Spawn *spawn `json:"spawn,omitempty"`
+	// Team is what the call means to a team, if it succeeds.
+	Team *harness.TeamFact `json:"team,omitempty"`
 }
 
 // news is what the chunk under way adds to a thread.

@@ -166,6 +166,7 @@ CREATE TABLE team_members (
     team_id TEXT NOT NULL,
     name    TEXT NOT NULL,
     run_id  TEXT NOT NULL,
+    resident INTEGER NOT NULL DEFAULT 0, -- it lives in a watched lead's process, and has not been shut down
     PRIMARY KEY (team_id, name)
 ) STRICT, WITHOUT ROWID;
 
@@ -182,6 +183,18 @@ CREATE TABLE team_messages (
     message TEXT NOT NULL, -- JSON
     PRIMARY KEY (team_id, id)
 ) STRICT;
+
+-- All that sources have said of harnesses' own teams, from which those are worked out.
+CREATE TABLE team_facts (
+    key     BLOB PRIMARY KEY, -- a hash of the fact
+    harness TEXT NOT NULL,
+    team    TEXT NOT NULL, -- its name, if the source says
+    run_id  TEXT NOT NULL, -- of the fact's session, if it has one
+    time    INTEGER NOT NULL,
+    fact    TEXT NOT NULL -- JSON
+) STRICT;
+CREATE INDEX team_facts_by_team ON team_facts (team);
+CREATE INDEX team_facts_by_run ON team_facts (run_id, team, time);
 
 CREATE TABLE audit (
     id     INTEGER PRIMARY KEY,

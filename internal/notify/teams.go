@@ -1,0 +1,44 @@
+package notify
+
+import (
+	"context"
+
+	"covey/internal/config"
+	"covey/internal/model"
+)
+
+// taskDone is about a team's board, and not about a run's status.
+var taskDone = &kind{
+	name: "task_done", plural: "done", wanted: func(n config.Notifications) bool { return n.TaskDone },
+	is: func(model.Status, model.Run) bool { return false },
+}
+
+func hasGoneIdle(from model.Status, run model.Run) bool {
+	return run.Role == model.RoleTeamWorker && run.Status == model.StatusIdle && (from == model.StatusRunning || from == model.StatusBlocked)
+}
+
+// tasksDone returns the tasks of the burst's teams that were completed since the start, and have not been told.
+func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
+	for _, id := range n.pendingTeams {
+		team, err := n.store.Team(ctx, id) // a lead on its own is no team
+		if err != nil || team.Status.Ended() && (team.EndedAt == nil || team.EndedAt.Before(n.started)) {
+			continue
+		}
+		for _, task := range team.Tasks {
+			key := [2]string{id, task.ID}
+			if task.Status != model.TaskCompleted || task.UpdatedAt.Before(n.started) || n.toldTasks[key] {
+				continue
+			}
+			n.toldTasks[key] = true
+			change := Change{
+				Kind: taskDone.name, RunID: team.Lead, Name: line(task.Subject, 60), Harness: team.Members[0].Harness,
+				Project: team.Project, Detail: line("team "+team.Name, 200),
+			}
+			if task.Owner != "" {
+				change.Detail = line(task.Owner+" in team "+team.Name, 200)
+			}
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}

@@ -74,7 +74,7 @@ class Screen {
   readonly #families = new Map<string, Worker[]>();
   /** The changes that are yet to be toasted, by parent session and run id. */
   readonly #news = new Map<string, Map<string, Worker>>();
-  #newsTimer: NodeJS.Timeout | undefined;
+  #isNewsDue = false;
   #viewed: string | undefined;
   #offered = "";
   #withdraw: (() => void) | undefined;
@@ -113,7 +113,9 @@ class Screen {
     this.#families.set(parent, workers);
     if (!quiet) this.#news.set(parent, news);
     this.#offerCommands();
-    this.#newsTimer ??= setTimeout(() => {
+    if (this.#isNewsDue) return;
+    this.#isNewsDue = true;
+    setTimeout(() => {
       this.#tellNews();
     }, newsDelay).unref();
   }
@@ -157,7 +159,7 @@ class Screen {
   }
 
   #tellNews(): void {
-    this.#newsTimer = undefined;
+    this.#isNewsDue = false;
     const inView = this.#parentInView();
     const toasts = [...this.#news].flatMap(([parent, news]) =>
       news.size === 0 ? [] : newsToast([...news.values()], this.#families.get(parent) ?? [], parent === inView),

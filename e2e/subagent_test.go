@@ -1,0 +1,191 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/model"
+	"covey/internal/statedir"
+)
+
+const wakePhrase = "workers that you started have ended"
+
+func TestSubagentsInOpenCode(t *testing.T) {
+	m := rigtest.New(t, rig.OpenCode)
+	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"),
+		`{"permission": {"bash": "ask"}, "agent": {"chief": {"mode": "primary", "prompt": "You are the chief."}}}`)
+	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"),
+		`{"agents": {"twin": {"harness": "opencode", "kind": "subagent", "execution": "foreground", "context": "full", "prompt": "Be a twin."}}}`)
+	expect(t, m.Covey("setup", "--yes", "opencode"), 0, "tui.ts (new, ")
+	expect(t, m.Covey("doctor"), 0, "plugin installed")
+	expect(t, m.Covey("ps"), 0)
+	s := session{m.Terminal(120, 40, "opencode", "--agent", "chief"), t, m}
+	s.WaitFor("Ask anything")
+
+	root := s.startsTwoSubagents()
+	s.hostsAForegroundWorker(root)
+	s.abortsAWorkerWithTheDaemon(root)
+
+	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "orphan job"), 2, "--parent")
+	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", "ses_unknown", "orphan job"), 2, "ses_unknown")
+	if err := syscall.Kill(root.PID, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
+	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", root.ID, "orphan job"), 2, "OpenCode")
+	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 4 {
+		t.Errorf("want the four workers and nothing half-made, got %+v", children)
+	}
+}
+
+// command runs a slash command, once the TUI offers it.
+func (s session) command(name, title string) {
+	s.t.Helper()
+	s.Type(name)
+	s.WaitFor(title)
+	s.Press("Enter")
+}
+
+// showsChild waits until the subagent with a task is in view.
+func (s session) showsChild(task string) string {
+	s.t.Helper()
+	s.WaitFor("Parent up")
+	return s.WaitFor(task)
+}
+
+func (s session) startsTwoSubagents() model.Run {
+	t, m, north, south := s.t, s.m, scripted.NewGate(), scripted.NewGate()
+	m.Model.Script("split the survey", scripted.Tool("task_start", map[string]any{"tasks": []string{"map the north", "map the south"}}),
+		scripted.Say("Both are on their way."))
+	m.Model.Script("map the north", scripted.Say("Heading north.").And(scripted.Shell("touch north")).HeldBy(north), scripted.Say("Hills."))
+	m.Model.Script("map the south", scripted.Say("Marshes.").HeldBy(south))
+	m.Model.Script(wakePhrase, scripted.Say("Report read."))
+	s.say("split the survey")
+	s.WaitFor(" started")
+	m.WaitForModel(held("map the north", 1))
+	m.WaitForModel(held("map the south", 1))
+	s.WaitFor("Both are on their way.")
+
+	root := s.becomes(model.StatusRunning, model.ReasonSubagent)[0]
+	if root.PID == 0 {
+		t.Fatalf("the parent has no process: %+v", root)
+	}
+	if v := query[[]model.Verdict](t, m, "scan"); len(v) != 1 || v[0].Status != model.StatusRunning || v[0].Reason != model.ReasonSubagent {
+		t.Errorf("scan reports %+v", v)
+	}
+	workers, children := query[model.RunDetail](t, m, "show", root.ID).Children, s.childSessions(root)
+	if len(workers) != 2 || len(children) != 2 {
+		t.Fatalf("covey has the workers %+v, and OpenCode the children %v", workers, children)
+	}
+	for _, w := range workers {
+		if w.Kind != model.KindSubagent || !slices.Contains(children, w.SessionID) {
+			t.Errorf("%s is of kind %s in session %s, want a subagent among %v", w.Handle, w.Kind, w.SessionID, children)
+		}
+	}
+
+	calls := m.Model.Ledger().Totals().Calls
+	s.command("/orchestrator.workers", "List workers")
+	contains(t, s.WaitFor("Workers"), "coder-1", "coder-2", "running")
+	s.Press("Enter")
+	s.showsChild("map the north")
+	expect(t, m.Covey("open", root.ID), 0)
+	s.WaitFor("Both are on their way.")
+	s.command("/orchestrator.trace.coder-2", "Trace coder-2")
+	contains(t, s.WaitFor("newest step first"), "map the south")
+	s.Press("Enter")
+	s.showsChild("map the south")
+	s.Press("Up")
+	s.WaitFor("Both are on their way.")
+	s.command("/orchestrator.open.coder-1", "Open coder-1")
+	contains(t, s.showsChild("map the north"), "Press Up to return")
+	s.Press("Up")
+	s.WaitFor("Both are on their way.")
+	if now := m.Model.Ledger().Totals().Calls; now != calls {
+		t.Errorf("the commands made %d model calls", now-calls)
+	}
+
+	north.Release()
+	s.WaitFor("coder-1 blocked")
+	s.becomes(model.StatusBlocked, "touch north")
+	south.Release()
+	expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
+	heard := func(l scripted.Ledger) (texts string) {
+		for _, request := range l.For(wakePhrase) {
+			texts = strings.Join(request.Texts(scripted.User), "\n")
+		}
+		return texts
+	}
+	m.WaitForModel(func(l scripted.Ledger) bool {
+		return strings.Contains(heard(l), "Hills.") && strings.Contains(heard(l), "Marshes.") && l[len(l)-1].Completed
+	})
+	eventually(t, m, func(d model.RunDetail) bool {
+		return d.Status == model.StatusIdle && d.TreeUsage.Calls == m.Model.Ledger().Totals().Calls
+	}, "show", root.ID)
+	reports := heard(m.Model.Ledger())
+	if strings.Count(reports, "Hills.") != 1 || strings.Count(reports, "Marshes.") != 1 {
+		t.Errorf("want each result once in:\n%s", reports)
+	}
+	contains(t, m.Model.Ledger().For(wakePhrase)[0].System, "You are the chief.")
+	expectTotals(t, query[model.RunDetail](t, m, "show", root.ID).TreeUsage, m.Model.Ledger())
+	return root
+}
+
+// childSessions asks OpenCode itself, through the plugin's socket.
+func (s session) childSessions(parent model.Run) (ids []string) {
+	s.t.Helper()
+	state, _ := statedir.Find(s.m.Env)
+	socket := state.Path("opencode/live/" + strconv.Itoa(parent.PID) + ".sock")
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}}
+	request, _ := http.NewRequestWithContext(s.m.Context(), http.MethodGet, "http://opencode/session/"+parent.SessionID+"/children", nil)
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	var children []struct{ ID string }
+	if err := json.NewDecoder(response.Body).Decode(&children); err != nil {
+		s.t.Fatal(err)
+	}
+	for _, child := range children {
+		ids = append(ids, child.ID)
+	}
+	return ids
+}
+
+func (s session) hostsAForegroundWorker(root model.Run) {
+	t, m, gate := s.t, s.m, scripted.NewGate()
+	m.Model.Script("check the survey", scripted.Say("It adds up.").HeldBy(gate))
+	run := m.Start("covey", "run", "--agent", "twin", "--kind", "subagent", "--parent", root.SessionID, "check the survey")
+	request := m.WaitForModel(held("check the survey", 1)).For("check the survey").Held()[0]
+	if !slices.Contains(request.Texts(scripted.Assistant), "Both are on their way.") {
+		t.Errorf("the worker lacks its parent's conversation: %+v", request.Messages)
+	}
+	s.showsChild("check the survey")
+	gate.Release()
+	expect(t, run.Wait(), 0, "It adds up.")
+	s.WaitFor("Report read.")
+}
+
+func (s session) abortsAWorkerWithTheDaemon(root model.Run) {
+	t, m := s.t, s.m
+	m.Model.Script("ponder for ever", scripted.Say("Pondering.").HeldBy(scripted.NewGate()))
+	expect(t, m.Covey("run", "--detach", "--agent", "twin", "--parent", root.ID, "ponder for ever"), 0)
+	m.WaitForModel(held("ponder for ever", 1))
+	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 })
+}

@@ -132,7 +132,9 @@ func (s session) delegates(h rig.Harness) {
 	s.becomes(model.StatusBlocked, "touch found")
 	expect(s.t, m.Covey("answer", s.askFor("touch found").ID, "allow"), 0)
 	s.becomes(model.StatusIdle, "")
-	eventually(s.t, m, func(runs []model.Run) bool { return runs[1].Status == model.StatusCompleted && runs[1].Result == "Found it." }, "ps")
+	eventually(s.t, m, func(runs []model.Run) bool {
+		return runs[1].Status == model.StatusCompleted && runs[1].Result == "Found it."
+	}, "ps")
 }
 
 func (s session) fails() {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,6 +77,33 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 		if result := m.Run("sh", "-c", script); result.Status != 0 || result.Stdout+result.Stderr != "" {
 			t.Errorf("%s: %v", script, result)
 		}
+	}
+}
+
+func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
+	const state = "{\n  \"key\": \"%s\"\n}\n"
+	m := rigtest.New(t, rig.Claude)
+	file := filepath.Join(m.Home, ".claude.json")
+	m.WriteFile(file, fmt.Sprintf(state, "private-1"))
+	pane := m.Terminal(200, 400, "covey", "setup")
+	shown := pane.WaitFor("[y/N]")
+	m.WriteFile(file, fmt.Sprintf(state, "private-2")) // as a running session does
+	pane.Type("y")
+	pane.Press("Enter")
+	pane.WaitFor("Changed ~/.claude.json")
+	expect(t, m.Run("cat", file), 0, "private-2", `"mcp"`)
+	expect(t, m.Covey("doctor"), 0, "MCP server installed")
+
+	shown += m.Covey("setup", "--remove", "--yes").String()
+	if left := m.Run("cat", file).Stdout; left != fmt.Sprintf(state, "private-2") {
+		t.Errorf("removal left %q", left)
+	}
+	m.WriteFile(file, `{"key": private-3}`)
+	broken := m.Covey("setup", "--yes")
+	expect(t, broken, 2, "left alone")
+	dir, _ := statedir.Find(m.Env)
+	if shown += broken.String() + m.Run("grep", "-r", "private-", string(dir)).Stdout; strings.Contains(shown, "private-") {
+		t.Errorf("the state was shown or copied:\n%s", shown)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ var (
 	// Claude Code puts these in notices of its own: what the user says during
 	// a turn, and the tools that the model may load on demand.
 	midTurnMessage = regexp.MustCompile(`(?s)The user sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code`)
-	deferredTools  = regexp.MustCompile(`The following deferred tools are now available.*((?:\n[\w-]+)+)`)
+	deferredTools  = regexp.MustCompile(`The following deferred tools are (now|no longer) available.*((?:\n[\w-]+)+)`)
 )
 
 func (anthropic) shell(command string) toolCall {
@@ -71,6 +72,7 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 			request.Tools = append(request.Tools, tool.Name)
 		}
 	}
+	var deferred []string
 	for _, m := range body.Messages {
 		switch m.Role {
 		case Assistant:
@@ -86,10 +88,16 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 				request.Messages = append(request.Messages, Message{User, match[1]})
 			}
 			for _, match := range deferredTools.FindAllStringSubmatch(notices, -1) {
-				request.Tools = append(request.Tools, strings.Fields(match[1])...)
+				names := strings.Fields(match[2])
+				if match[1] == "now" {
+					deferred = append(deferred, names...)
+				} else {
+					deferred = slices.DeleteFunc(deferred, func(name string) bool { return slices.Contains(names, name) })
+				}
 			}
 		}
 	}
+	request.Tools = append(request.Tools, deferred...)
 	request.Side = len(request.Tools) == 0 && strings.Contains(request.System, "Generate a concise")
 	return request, &anthropicStream{w: w, model: body.Model, streaming: body.Stream}, nil
 }

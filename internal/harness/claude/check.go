@@ -33,7 +33,7 @@ func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
 		return model.Invalid("the agent's prompt has %d bytes, and Claude Code can be given %d", size, maxInstructions).
 			WithFix("Move the bulk of it to a file that the prompt names.")
 	}
-	if _, err := forkSource(spec); err != nil {
+	if _, err := forkSource(ctx, spec); err != nil {
 		return err
 	}
 	inEnv := slices.ContainsFunc(credentialVariables, func(name string) bool { return spec.Env.Get(name) != "" })

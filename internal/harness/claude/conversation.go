@@ -54,7 +54,7 @@ func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation 
 		queued: map[string]bool{}, asks: map[string]request{}, calls: map[string]model.Call{},
 		failure: failure{model: spec.Model},
 	}
-	c.prompt = c.send(digest(spec), spec.Prompt)
+	c.prompt = c.send(briefing(spec), spec.Prompt)
 	return c
 }
 

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,9 +35,9 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		reserved = uuid.NewString()
 		args = append(args, "--session-id="+reserved)
 	}
-	source, err := forkSource(spec)
+	source, err := forkSource(ctx, spec)
 	if err != nil {
-		return harness.Faultf(harness.CauseTask, "%v", err)
+		return cmp.Or(ctx.Err(), error(harness.Faultf(harness.CauseTask, "%v", err)))
 	} else if source != "" {
 		args = append(args, "--resume="+source, "--fork-session")
 	}

@@ -1,9 +1,11 @@
 package claude
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -11,30 +13,57 @@ import (
 	"covey/internal/model"
 )
 
+const forkNotice = "You are now a worker that the session above has started. Its conversation is only context: do just the task that follows.\n"
+
+// Claude Code writes its transcript in batches, so that of a new session may come after its first tool call.
+const transcriptPatience, transcriptPause = 2 * time.Second, 50 * time.Millisecond
+
 // forkSource returns the transcript that a worker's session is to be a fork
-// of, or "" if it is none. Claude Code finds a session by its id only from
-// the session's own directory.
-func forkSource(spec harness.Spec) (string, error) {
+// of, or "" if it is none. A path holds from any directory.
+func forkSource(ctx context.Context, spec harness.Spec) (string, error) {
 	if spec.Resume != "" || spec.Parent == nil || !spec.Parent.Full {
 		return "", nil
 	}
-	id, projects := spec.Parent.SessionID, filepath.Join(configFolder(spec.Env), "projects")
-	folders, _ := os.ReadDir(projects) // without any, the transcript is gone
-	for _, folder := range folders {
-		path := filepath.Join(projects, folder.Name(), id+transcriptSuffix)
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 && uuid.Validate(id) == nil {
+	for limit := time.After(transcriptPatience); ; {
+		if path := findTranscript(spec.Env, spec.Parent.SessionID); path != "" {
 			return path, nil
 		}
+		select {
+		case <-time.After(transcriptPause):
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-limit:
+			return "", model.Invalid("Claude Code has no transcript of the parent session %q to fork", spec.Parent.SessionID).
+				WithFix(`Choose another parent, or set the agent's context to "digest".`)
+		}
 	}
-	return "", model.Invalid("Claude Code has no transcript of the parent session %q to fork", id).
-		WithFix(`Choose another parent, or set the agent's context to "digest".`)
 }
 
-// digest returns what a new session is told of its parent, as context that no reader of the transcript takes for the prompt.
-func digest(spec harness.Spec) string {
-	if spec.Resume != "" || spec.Parent == nil || spec.Parent.Full || spec.Parent.Digest == "" {
+func findTranscript(env model.Env, sessionID string) string {
+	projects := filepath.Join(configFolder(env), "projects")
+	folders, _ := os.ReadDir(projects) // without any, there is no transcript
+	for _, folder := range folders {
+		path := filepath.Join(projects, folder.Name(), sessionID+transcriptSuffix)
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 && uuid.Validate(sessionID) == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// briefing returns what a subagent is told before its prompt, as context that no reader of the transcript takes for it.
+func briefing(spec harness.Spec) string {
+	if spec.Resume != "" || spec.Parent == nil {
+		return ""
+	}
+	told := spec.Parent.Digest
+	if spec.Parent.Full {
+		// A fork keeps its source's system prompt, whatever the command line adds.
+		told = forkNotice + spec.Instructions
+	}
+	if told == "" {
 		return ""
 	}
 	const opening, closing = "<system-reminder>", "</system-reminder>"
-	return opening + "\n" + strings.ReplaceAll(spec.Parent.Digest, closing, `<\/system-reminder>`) + "\n" + closing
+	return opening + "\n" + strings.ReplaceAll(told, closing, `<\/system-reminder>`) + "\n" + closing
 }

@@ -36,7 +36,9 @@ var billed = map[string]int64{
 	legacyParent: 64640, legacyChild: 35350, legacyFork: 20200,
 }
 
-func captures(t testing.TB) historytest.Files { return historytest.Load(t, "testdata", ".codex") }
+func captures(t testing.TB) historytest.Files {
+	return historytest.Load(t, "testdata/sessions", ".codex/sessions")
+}
 
 func pathOf(files historytest.Files, thread string) string {
 	paths := slices.Collect(maps.Keys(files))

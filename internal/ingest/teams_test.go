@@ -36,11 +36,11 @@ func (m *machine) wantTeams(want ...string) []model.Team {
 	m.check(err)
 	var got []string
 	for _, team := range teams {
-		line := string(team.Status)
+		line := []string{string(team.Status)}
 		for _, member := range team.Members {
-			line += " " + member.Name
+			line = append(line, member.Name)
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(line, " "))
 		for _, task := range team.Tasks {
 			got = append(got, fmt.Sprintf("#%s %s: %s by %s %v", task.ID, task.Subject, task.Status, task.Owner, task.BlockedBy))
 		}
@@ -145,8 +145,8 @@ func TestCapturedTeams(t *testing.T) {
 
 func TestATeamOfFilesAloneLosesNothing(t *testing.T) {
 	m := newMachine(t)
-	config := func(lead string, hour time.Duration, members string) {
-		at := noon.Add(hour * time.Hour)
+	config := func(lead string, after time.Duration, members string) {
+		at := noon.Add(after)
 		members = strings.ReplaceAll(members, "}", fmt.Sprintf(`,"joinedAt":%d,"isActive":true}`, at.UnixMilli()))
 		m.put("teams/docs/config.json", fmt.Sprintf(`{"name":"docs","createdAt":%d,"leadSessionId":%q,"members":[%s]}`, at.UnixMilli(), lead, members), at)
 	}
@@ -173,7 +173,7 @@ func TestATeamOfFilesAloneLosesNothing(t *testing.T) {
 	m.check(os.RemoveAll(filepath.Join(m.home, ".claude/teams/docs/inboxes")))
 	m.wantTeams(want...)
 
-	config("second", 1, `{"name":"ben"}`)
+	config("second", time.Hour, `{"name":"ben"}`)
 	m.put("tasks/docs/1.json", `{"id":"1","subject":"Glossary","status":"pending"}`, noon.Add(61*time.Minute))
 	m.wantTeams(append([]string{"completed team-lead ben", "#1 Glossary: pending by  []"}, want...)...)
 }
@@ -190,9 +190,9 @@ func TestAnOlderTeamInTranscripts(t *testing.T) {
 		add(session, fmt.Sprintf(`"type":"user","toolUseResult":%s,"message":{"content":[{"type":"tool_result","tool_use_id":"t","content":%q}]}`, outcome, output))
 	}
 	hear := func(contents ...string) {
-		var said string
+		var said []byte
 		for _, content := range contents {
-			said += "<teammate-message teammate_id=\"team-lead\">\n" + content + "\n</teammate-message>\n"
+			said = fmt.Appendf(said, "<teammate-message teammate_id=\"team-lead\">\n%s\n</teammate-message>\n", content)
 		}
 		add("ann", fmt.Sprintf(`"type":"user","teamName":"docs","agentName":"ann","message":{"content":%q}`, said))
 	}

@@ -146,7 +146,7 @@ func (a *Agent) Evidence() Evidence {
 	e := Evidence{Covered: a.Screen.Covered}
 	if !a.Captured.IsZero() {
 		reason := a.Screen.Reason
-		if a.Screen.From != "" && a.Screen.Status == model.StatusBlocked {
+		if a.Screen.From != "" && a.Screen.From != a.Member && a.Screen.Status == model.StatusBlocked {
 			reason = a.Screen.From + ": " + reason
 		}
 		e.Signs = append(e.Signs, model.Sign{Source: model.SourceScreen, Status: a.Screen.Status, Reason: reason, Time: a.Captured})

@@ -135,6 +135,9 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 	// A dialog that a subagent has raised shows in its root's evidence too.
 	isRelayed := len(j.open) > asksBefore && len(memory.waiters) == 0 || own.Source == model.SourceScreen && j.hasBlockedChild(p)
 	sign = live.Judge(evidence)
+	if j.restsWithTeam(run, sign, evidence) {
+		sign.Status = model.StatusIdle
+	}
 	switch {
 	case sign.Status != model.StatusRunning && sign.Status != model.StatusBlocked && (p != root || root.abandoned) && !j.isResident(run, root):
 		return sign, false

@@ -57,6 +57,20 @@ func (j *judgement) judgeChild(child model.Run, root *presence) (sign model.Sign
 	return j.judgeRun(child, root)
 }
 
+// restsWithTeam reports whether a lead has nothing to do, although its registry
+// calls it busy for as long as it has a teammate in another process.
+func (j *judgement) restsWithTeam(run model.Run, sign model.Sign, evidence live.Evidence) bool {
+	if run.Role != model.RoleTeamLead || sign.Status != model.StatusRunning || sign.Source != model.SourceRegistry || sign.Reason == model.ReasonSubagent {
+		return false
+	}
+	others := slices.DeleteFunc(slices.Clone(evidence.Signs), func(s model.Sign) bool { return s.Source == model.SourceRegistry })
+	return live.Judge(live.Evidence{Signs: others}).Status == model.StatusIdle &&
+		slices.ContainsFunc(j.children[run.ID], func(child model.Run) bool {
+			p := j.presences[child.ID]
+			return p != nil && p.isRoot()
+		})
+}
+
 // asksThroughLead reports whether a teammate's pane only points to a dialog in its lead's, where the ask is.
 func (p *presence) asksThroughLead() bool {
 	return p != nil && p.agent != nil && p.agent.Team != "" && p.agent.Screen.Dialog != nil && len(p.agent.Screen.Dialog.Actions) == 0

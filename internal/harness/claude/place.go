@@ -2,6 +2,7 @@ package claude
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -85,7 +86,9 @@ func (p place) readMeta() (m meta) {
 	for key := range s.Members() {
 		switch string(key) {
 		case "agentType":
-			m.Agent = label(s.Text())
+			m.Agent = cmp.Or(m.Agent, label(s.Text()))
+		case "spawnedAgentType": // a teammate's agentType is its name
+			m.Agent = cmp.Or(label(s.Text()), m.Agent)
 		case "description":
 			m.Title = label(s.Text())
 		case "parentAgentId":

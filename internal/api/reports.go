@@ -13,11 +13,12 @@ import (
 
 func (s *Server) reportRoutes(api huma.API) {
 	route(api, http.MethodGet, "/usage", "getUsage", "Sum tokens and cost", s.getUsage)
+	route(api, http.MethodGet, "/stats", "getStats", "Count the commonest tools and errors", s.getStats)
 	route(api, http.MethodGet, "/audit", "listAudit", "Read the audit log", s.listAudit)
 }
 
 type usageInput struct {
-	By    model.Grouping `query:"by" enum:"day,project,model,harness,agent,run" default:"day"`
+	By    model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run" default:"day"`
 	Since time.Time      `query:"since" doc:"Count calls from this time on."`
 	Until time.Time      `query:"until" doc:"Count calls before this time."`
 	Zone  string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
@@ -35,6 +36,14 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 		return model.UsageReport{}, err
 	}
 	return s.Store.Usage(ctx, query)
+}
+
+type statsInput struct {
+	Since time.Time `query:"since" doc:"Count from the quarter of an hour that holds this time."`
+}
+
+func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, error) {
+	return s.Store.Stats(ctx, in.Since)
 }
 
 type auditInput struct {

@@ -57,6 +57,7 @@ func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error
 type stepsInput struct {
 	RunRef
 	Full bool `query:"full" doc:"Add each step's whole text."`
+	Last int `query:"last" minimum:"0" doc:"Only so many of the latest steps."`
 }
 
 func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, error) {
@@ -65,6 +66,9 @@ func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, e
 		return nil, err
 	}
 	steps, err := s.Store.Steps(ctx, id)
+	if in.Last > 0 {
+		steps = steps[max(len(steps)-in.Last, 0):]
+	}
 	if err != nil || !in.Full {
 		return steps, err
 	}

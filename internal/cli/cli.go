@@ -88,7 +88,7 @@ func (a *App) rootCommand() *cobra.Command {
 		Version:       version.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          a.connected(func(ctx context.Context, c *client.Client, _ []string) error { return a.ps(ctx, c, model.RunQuery{}) }),
+		RunE:          a.connected(a.top),
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, group := range []struct {
@@ -96,7 +96,7 @@ func (a *App) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand()}},
-		{"Watch", []*cobra.Command{a.psCommand(), a.teamsCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
+		{"Watch", []*cobra.Command{a.topCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand()}},
 		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
 	} {
@@ -149,11 +149,16 @@ func (a *App) connect(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := c.Launch(ctx, a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...))
+	started, err := c.Launch(ctx, a.daemonEnv())
 	if started {
 		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
 	}
 	return c, err
+}
+
+// daemonEnv is the little of this environment that a daemon gets.
+func (a *App) daemonEnv() model.Env {
+	return a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
 }
 
 // connected is the body of a command that needs the daemon.

@@ -40,6 +40,16 @@ func (c *Client) Steps(ctx context.Context, ref string, full bool) ([]model.Step
 	return call[[]model.Step](ctx, c, get("runs", ref, "steps").with("full", full))
 }
 
+// LatestSteps returns the end of a run's trace.
+func (c *Client) LatestSteps(ctx context.Context, ref string, count int) ([]model.Step, error) {
+	return call[[]model.Step](ctx, c, get("runs", ref, "steps").with("last", count))
+}
+
+// Stats counts the commonest tools and errors since a time.
+func (c *Client) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
+	return call[model.Stats](ctx, c, get("stats").with("since", timestamp(since)))
+}
+
 // StepText returns the whole text of one step.
 func (c *Client) StepText(ctx context.Context, ref, stepID string) (model.StepText, error) {
 	return call[model.StepText](ctx, c, get("runs", ref, "text").with("step", stepID))

@@ -138,3 +138,16 @@ const (
 type Shown struct {
 	Shown bool `json:"shown"`
 }
+
+// Stats is what was done most in a period.
+type Stats struct {
+	Tools  []Count `json:"tools"`
+	Errors []Count `json:"errors" doc:"Of tool calls and of runs."`
+}
+
+// Count is how often something happened.
+type Count struct {
+	Name   string `json:"name"`
+	Count  int    `json:"count"`
+	Failed int    `json:"failed"`
+}

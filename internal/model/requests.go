@@ -107,6 +107,7 @@ type Grouping string
 
 // The groupings.
 const (
+	ByHour    Grouping = "hour"
 	ByDay     Grouping = "day"
 	ByProject Grouping = "project"
 	ByModel   Grouping = "model"
@@ -115,8 +116,11 @@ const (
 	ByRun     Grouping = "run"
 )
 
+// HourLayout is the form of the key of an hour.
+const HourLayout = "2006-01-02 15:00"
+
 // Groupings lists every grouping.
-var Groupings = []Grouping{ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun}
+var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun}
 
 // PlaceHeader is the request header in which a client says where it stands,
 // as a URL query: PWD, COVEY_RUN, and the variables that locate settings and

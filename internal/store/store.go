@@ -40,6 +40,8 @@ type Store struct {
 	writing sync.Mutex
 	writer  *sql.DB
 
+	tools toolCache
+
 	changed atomic.Pointer[chan struct{}]
 }
 

@@ -53,7 +53,7 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 	})
 	report.Rows = slices.AppendSeq([]model.UsageRow{}, maps.Values(rows))
 	slices.SortFunc(report.Rows, func(a, b model.UsageRow) int {
-		if query.By == model.ByDay {
+		if query.By == model.ByDay || query.By == model.ByHour {
 			return cmp.Compare(a.Key, b.Key)
 		}
 		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Key, b.Key))
@@ -63,6 +63,8 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 
 func (query UsageQuery) rowFor(key spendKey, run spender) model.UsageRow {
 	switch query.By {
+	case model.ByHour:
+		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(model.HourLayout)}
 	case model.ByProject:
 		return model.UsageRow{Key: run.project}
 	case model.ByModel:

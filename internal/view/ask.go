@@ -70,6 +70,8 @@ type AskForm struct {
 	Ask     model.Ask
 	replies []string
 	field   *Field // nil unless text is being typed
+	// armed is the risky choice that one more press will make.
+	armed int
 }
 
 // Typing reports whether the form takes every key as text.
@@ -93,14 +95,22 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	}
 	question, isQuestion := f.question()
 	digit, _ := strconv.Atoi(key) // any other key is zero
+	armed := f.armed
+	f.armed = 0
 	switch {
-	case key == "t":
+	case key == "t" && f.Ask.Kind != model.AskError:
 		f.field = new(Field)
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
 	case isQuestion:
 		return model.Answer{}, key == "0"
-	case digit == 1 || digit == 2:
+	case digit >= 1 && digit <= len(f.Ask.Actions):
+		if f.Ask.Actions[digit-1].Risk == model.RiskHigh && armed != digit {
+			f.armed = digit
+			break
+		}
+		return model.Answer{Action: digit}, true
+	case len(f.Ask.Actions) == 0 && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
 		return model.Answer{Allow: digit == 1}, true
 	}
 	return model.Answer{}, false
@@ -113,7 +123,7 @@ func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, don
 		f.field = nil
 	case key == "enter" && typed != "":
 		f.field = nil
-		if _, isQuestion := f.question(); isQuestion {
+		if f.Ask.Kind == model.AskQuestion {
 			return f.reply(typed)
 		}
 		return model.Answer{Message: typed}, true
@@ -134,18 +144,26 @@ func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
 // View shows the ask and its keys in at most height lines. It says so if that is not all of it.
 func (f *AskForm) View(width, height int) []string {
 	lines := AskText(f.Ask, width)
-	keys := []string{Key("1", "allow"), Key("2", "deny"), Key("t", "deny, and say why")}
-	if question, ok := f.question(); ok {
-		lines, keys = questionText(question, width), []string{Key("t", "type an answer"), Key("0", "decline")}
+	keys := []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
+	question, hasOptions := f.question()
+	if hasOptions {
+		lines = questionText(question, width)
 	}
-	if room := max(height-1, 2); len(lines) > room {
+	switch {
+	case f.field != nil:
+		keys = []string{f.field.View(Bold.Paint("› "), width)}
+	case f.armed > 0:
+		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.armed, f.Ask.Actions[f.armed-1].Label)), width)}
+	case f.Ask.Kind == model.AskQuestion:
+		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
+	case len(f.Ask.Actions) > 0:
+		keys = Choices(f.Ask, width)
+	}
+	if room := max(height-len(keys), 2); len(lines) > room {
 		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)
 		lines = append(lines[:room-1], Cut(Loud.Paint(more), width))
 	}
-	if f.field != nil {
-		return append(lines, f.field.View(Bold.Paint("› "), width))
-	}
-	return append(lines, Cut(strings.Join(keys, "   "), width))
+	return append(lines, keys...)
 }
 
 // AnswerHint says how to answer an ask from a shell.

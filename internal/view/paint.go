@@ -22,14 +22,15 @@ type Style string
 
 // The styles.
 const (
-	Plain  Style = ""
-	Bold   Style = "1"
-	Faint  Style = "2"
-	Red    Style = "31"
-	Green  Style = "32"
-	Yellow Style = "33"
-	Cyan   Style = "36"
-	Loud   Style = "1;33"
+	Plain   Style = ""
+	Bold    Style = "1"
+	Faint   Style = "2"
+	Red     Style = "31"
+	Green   Style = "32"
+	Yellow  Style = "33"
+	Cyan    Style = "36"
+	Reverse Style = "7"
+	Loud    Style = "1;33"
 )
 
 // Paint styles text that is safe already.

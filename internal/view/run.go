@@ -27,6 +27,9 @@ var looks = map[model.Status]struct {
 // Sign is the one character that stands for a status.
 func Sign(s model.Status) string { return looks[s].style.Paint(cmp.Or(looks[s].sign, "?")) }
 
+// StyleOf is the style of a status.
+func StyleOf(s model.Status) Style { return looks[s].style }
+
 // Status is a status's sign and name.
 func Status(s model.Status) string { return Sign(s) + " " + looks[s].style.Line(string(s)) }
 

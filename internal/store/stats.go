@@ -1,0 +1,110 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+const (
+	topCount    = 10
+	errorLength = 60
+)
+
+// toolUse is one run's calls of a tool in a quarter of an hour that failed in one way, or not at all.
+type toolUse struct {
+	quarter     int64
+	tool, error string
+	count       int
+}
+
+// toolCache holds each run's tool calls, as of a page of steps. Counting them takes every page of the run.
+type toolCache struct {
+	mu       sync.Mutex
+	lastPage int64
+	byRun    map[string][]toolUse
+}
+
+// Stats returns the tools that were called most since a time, and the commonest errors of tools and runs.
+func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
+	s.tools.mu.Lock()
+	defer s.tools.mu.Unlock()
+	if err := s.countTools(ctx); err != nil {
+		return model.Stats{}, err
+	}
+	tools, failures := map[string]model.Count{}, map[string]model.Count{}
+	add := func(to map[string]model.Count, name string, count, failed int) {
+		to[name] = model.Count{Name: name, Count: to[name].Count + count, Failed: to[name].Failed + failed}
+	}
+	from := millis(since.Truncate(quarter))
+	for _, uses := range s.tools.byRun {
+		for _, use := range uses {
+			switch {
+			case use.quarter < from:
+			case use.error == "":
+				add(tools, use.tool, use.count, 0)
+			default:
+				add(tools, use.tool, use.count, use.count)
+				add(failures, use.error, use.count, use.count)
+			}
+		}
+	}
+	var reason string
+	err := each(ctx, s.reader, only(&reason), func() {
+		kind, _, _ := strings.Cut(reason, ": used ") // a limit's figures differ each time
+		add(failures, text.Line(kind, errorLength), 1, 1)
+	}, `SELECT reason FROM runs WHERE status = 'failed' AND role != 'batch' AND ended_at >= ?`, millis(since))
+	return model.Stats{Tools: top(tools), Errors: top(failures)}, err
+}
+
+func top(counts map[string]model.Count) []model.Count {
+	all := slices.AppendSeq([]model.Count{}, maps.Values(counts))
+	slices.SortFunc(all, func(a, b model.Count) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
+	return all[:min(len(all), topCount)]
+}
+
+// countTools counts anew for the runs that have new steps.
+func (s *Store) countTools(ctx context.Context) error {
+	var runID string
+	var page int64
+	changed, last := map[string]bool{}, s.tools.lastPage
+	err := each(ctx, s.reader, []any{&runID, &page}, func() { changed[runID], last = true, max(last, page) },
+		`SELECT run_id, id FROM step_pages WHERE id > ?`, last)
+	if err != nil {
+		return err
+	}
+	if s.tools.byRun == nil {
+		s.tools.byRun = map[string][]toolUse{}
+	}
+	for runID := range changed {
+		steps, err := s.Steps(ctx, runID)
+		if err != nil {
+			return err
+		}
+		counts := map[toolUse]int{}
+		for _, step := range steps {
+			use := toolUse{quarter: millis(step.Time.Truncate(quarter)), tool: step.Tool}
+			if step.Failed {
+				use.error = text.Line(step.Tool+": "+step.Output, errorLength)
+			}
+			if step.Kind == model.StepTool && step.Tool != "" {
+				counts[use]++
+			}
+		}
+		uses := make([]toolUse, 0, len(counts))
+		for use, count := range counts {
+			use.count = count
+			uses = append(uses, use)
+		}
+		s.tools.byRun[runID] = uses
+	}
+	s.tools.lastPage = last
+	return nil
+}

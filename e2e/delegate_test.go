@@ -116,7 +116,7 @@ func TestClaudeCodeDelegatesThroughMCP(t *testing.T) {
 	m.Model.Script("watch the grass", scripted.Say("Growing").HeldBy(scripted.NewGate()))
 	m.Model.Script("tend the lawn", start("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
 	parent := m.Start("claude", "-p", "tend the lawn", "--allowedTools", "mcp__covey")
-	m.WaitForModel(held("watch the grass", 1))
+	m.WaitForModel(held("watch the grass"))
 	parent.Signal(syscall.SIGKILL)
 	expectWorkers(t, treeOf(t, m, "tend the lawn", isOver), 1, model.StatusCancelled, "parent")
 }
@@ -146,7 +146,7 @@ func TestALeadDelegates(t *testing.T) {
 	m.Model.Script("watch the grass", scripted.Say("Growing").HeldBy(scripted.NewGate()))
 	m.Model.Script("tend the lawn", start("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
 	expect(t, m.Covey("run", "--detach", "--agent", "lead", "tend the lawn"), 0)
-	m.WaitForModel(held("watch the grass", 1))
+	m.WaitForModel(held("watch the grass"))
 	expect(t, m.Covey("cancel", m.Model.Ledger().For("tend the lawn")[0].Session), 0)
 	expectWorkers(t, treeOf(t, m, "tend the lawn", isOver), 1, model.StatusCancelled, "")
 }

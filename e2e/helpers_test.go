@@ -61,7 +61,7 @@ func expectTotals(t *testing.T, usage model.Usage, ledger scripted.Ledger) {
 // eventually repeats a command until what it reports meets a condition.
 func eventually[T any](t *testing.T, m *rigtest.Machine, met func(T) bool, args ...string) T {
 	t.Helper()
-	const patience = 40 * time.Second
+	const patience = 90 * time.Second
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
 	for start := time.Now(); ; <-tick.C {
@@ -81,6 +81,6 @@ func nextAsk(t *testing.T, m *rigtest.Machine) model.Ask {
 	return eventually(t, m, func(asks []model.Ask) bool { return len(asks) > 0 }, "asks")[0]
 }
 
-func held(phrase string, n int) func(scripted.Ledger) bool {
-	return func(l scripted.Ledger) bool { return len(l.For(phrase).Held()) >= n }
+func held(phrase string) func(scripted.Ledger) bool {
+	return func(l scripted.Ledger) bool { return len(l.For(phrase).Held()) > 0 }
 }

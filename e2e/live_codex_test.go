@@ -26,7 +26,7 @@ type codexTUI struct {
 // startCodex returns when the model holds its reply to the prompt.
 func startCodex(t *testing.T, m *rigtest.Machine, prompt string, flags ...string) codexTUI {
 	pane := m.Terminal(120, 35, "codex", append(flags, prompt)...)
-	return codexTUI{pane, t, m, m.WaitForModel(held(prompt, 1)).For(prompt)[0].Session}
+	return codexTUI{pane, t, m, m.WaitForModel(held(prompt)).For(prompt)[0].Session}
 }
 
 func (c codexTUI) submit(text string) {
@@ -107,7 +107,7 @@ func TestLiveCodex(t *testing.T) {
 			tui.reaches(model.StatusIdle, "")
 
 			tui.submit("think for ever")
-			m.WaitForModel(held("think for ever", 1))
+			m.WaitForModel(held("think for ever"))
 			tui.reaches(model.StatusRunning, "")
 			tui.Press("Escape")
 			tui.reaches(model.StatusIdle, "")

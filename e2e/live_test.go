@@ -89,7 +89,7 @@ func (s session) worksAsksAndRests() {
 	m.Model.Script("first job", scripted.Say("On it.").And(scripted.Shell("touch made")).HeldBy(gate),
 		scripted.Question("Which store?", "Postgres", "SQLite"), scripted.Question("Which name?", "foo", "bar"), scripted.Say("Job done."))
 	s.say("first job")
-	m.WaitForModel(held("first job", 1))
+	m.WaitForModel(held("first job"))
 	if root := s.becomes(model.StatusRunning, "")[0]; root.Pane.ID != s.ID {
 		t.Errorf("the run is in %+v, want pane %s", root.Pane, s.ID)
 	}
@@ -120,7 +120,7 @@ func (s session) delegates(h rig.Harness) {
 	m.Model.Script("second job", scripted.Subagent("scouting", "look around"), scripted.Say("Delegated."))
 	m.Model.Script("look around", scripted.Say("Looking.").And(scripted.Shell("touch found")).HeldBy(gate), scripted.Say("Found it."))
 	s.say("second job")
-	m.WaitForModel(held("look around", 1))
+	m.WaitForModel(held("look around"))
 	reason := model.ReasonSubagent
 	if h == rig.OpenCode {
 		reason = "" // it waits for its subagent in mid-turn
@@ -149,7 +149,7 @@ func (s session) isInterruptedAndKilled() {
 	m := s.m
 	m.Model.Script("endless job", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
 	s.say("endless job one")
-	m.WaitForModel(held("endless job", 1))
+	m.WaitForModel(held("endless job"))
 	s.becomes(model.StatusRunning, "")
 	s.Press("Escape")
 	if strings.Contains(s.WaitFor("nterrupt"), "ctrl+p") { // OpenCode wants it twice

@@ -55,9 +55,9 @@ func fanOut(t *testing.T, m *rigtest.Machine) {
 	run := m.Start("covey", args...)
 
 	// The first task ends last, so the others pass one by one through the second slot.
-	m.WaitForModel(held("part 0", 1))
+	m.WaitForModel(held("part 0"))
 	for i := 1; i < 5; i++ {
-		ledger := m.WaitForModel(held(fmt.Sprintf("part %d", i), 1))
+		ledger := m.WaitForModel(held(fmt.Sprintf("part %d", i)))
 		if started := len(ledger.Where(func(r scripted.Request) bool { return !r.Side }).Sessions()); started != i+1 {
 			t.Errorf("%d workers have started while task %d runs", started, i)
 		}
@@ -175,7 +175,7 @@ func terminal(t *testing.T, m *rigtest.Machine) {
 
 	contains(t, pane.WaitFor("1 allow"), "! blocked", "touch inline", "/200k")
 	pane.Press("1")
-	m.WaitForModel(held("ask inline", 1))
+	m.WaitForModel(held("ask inline"))
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Result != "" }, "ps")
 	pane.Press("C-c")
 
@@ -211,7 +211,7 @@ func interrupt(t *testing.T, m *rigtest.Machine) {
 	orphan := proctest.NewOrphan(t)
 	m.Model.Script("be interrupted", scripted.Shell(orphan.Command), scripted.Say("So far.").HeldBy(scripted.NewGate()))
 	run := m.Start("covey", "run", "--json", "--permissions", "allow", "--max-workers", "1", "be interrupted", "never start")
-	m.WaitForModel(held("be interrupted", 1))
+	m.WaitForModel(held("be interrupted"))
 	if !orphan.Alive() {
 		t.Fatal("the worker started no process")
 	}

@@ -73,8 +73,8 @@ func (s session) startsTwoSubagents() model.Run {
 	m.Model.Script(wakePhrase, scripted.Say("Report read."))
 	s.say("split the survey")
 	s.WaitFor(" started")
-	m.WaitForModel(held("map the north", 1))
-	m.WaitForModel(held("map the south", 1))
+	m.WaitForModel(held("map the north"))
+	m.WaitForModel(held("map the south"))
 	s.WaitFor("Both are on their way.")
 
 	root := s.becomes(model.StatusRunning, model.ReasonSubagent)[0]
@@ -169,7 +169,7 @@ func (s session) hostsAForegroundWorker(root model.Run) {
 	t, m, gate := s.t, s.m, scripted.NewGate()
 	m.Model.Script("check the survey", scripted.Say("It adds up.").HeldBy(gate))
 	run := m.Start("covey", "run", "--agent", "twin", "--kind", "subagent", "--parent", root.SessionID, "check the survey")
-	request := m.WaitForModel(held("check the survey", 1)).For("check the survey").Held()[0]
+	request := m.WaitForModel(held("check the survey")).For("check the survey").Held()[0]
 	if !slices.Contains(request.Texts(scripted.Assistant), "Both are on their way.") {
 		t.Errorf("the worker lacks its parent's conversation: %+v", request.Messages)
 	}
@@ -183,7 +183,7 @@ func (s session) abortsAWorkerWithTheDaemon(root model.Run) {
 	t, m := s.t, s.m
 	m.Model.Script("ponder for ever", scripted.Say("Pondering.").HeldBy(scripted.NewGate()))
 	expect(t, m.Covey("run", "--detach", "--agent", "twin", "--parent", root.ID, "ponder for ever"), 0)
-	m.WaitForModel(held("ponder for ever", 1))
+	m.WaitForModel(held("ponder for ever"))
 	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}

@@ -81,7 +81,7 @@ func TestMixedTeam(t *testing.T) {
 		m.Model.Script("All are idle", scripted.Say("So be it."))
 		expect(t, m.Covey(append(team("x"), "--max-workers", "1")...), 2, "2 members, and max_workers is 1")
 		run := m.Start("covey", "team", "run", "--json", "--name", "idlers", "--member", "coder", "ship nothing")
-		m.WaitForModel(held("ship nothing", 1))
+		m.WaitForModel(held("ship nothing"))
 		expect(t, m.Covey("team", "add", "idlers", "idle away"), 0)
 		expect(t, m.Covey("team", "send", "idlers", "--to", "codr", "hello"), 2, "lead or coder")
 		gate.Release()

@@ -27,6 +27,7 @@ var suites = []suite{
 	{"servers", []rig.Harness{rig.OpenCode}, servers},
 	{"index", nil, index},
 	{"panes", nil, panes},
+	{"dashboard", nil, dashboard},
 	{"hook", nil, hookCall},
 }
 

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
+
+	"golang.org/x/term"
 
 	"covey/e2e/rig"
 )
@@ -27,14 +30,30 @@ func demo(m *rig.Machine) error {
 	if err := furnish(m); err != nil {
 		return err
 	}
-	fmt.Println("This is the real Claude Code in a throwaway HOME. The model is scripted, so nothing is spent:")
-	fmt.Println("its replies and token counts are made up. One worker goes in circles, and covey stops it.")
-	return errors.Join(
-		show(m, "run", "--agent", "reviewer", "--max-workers", "3", "--max-tokens", "200000", "--timeout", "10m",
-			"review auth", "review billing", "review search", "review api"),
-		show(m, "ps", "--all"),
-		show(m, "usage", "--by", "run"),
-	)
+	fmt.Println("These are the real Claude Code and OpenCode, in a throwaway HOME. The model is scripted, so nothing is")
+	fmt.Println("spent: its replies and token counts are made up. One reviewer goes in circles, and covey stops it.")
+	for _, args := range [][]string{
+		{"web", "--no-open"},
+		{"team", "run", "--detach", "--name", "csv-export", "--member", "alice=coder", "--member", "bob=coder@opencode", "Add CSV export"},
+		{"run", "--detach", "--agent", "release-manager", "Check the release"},
+		{"run", "--detach", "Migrate the orders table"},
+	} {
+		if err := show(m, args...); err != nil {
+			return err
+		}
+	}
+	fanOut := []string{
+		"run", "--agent", "reviewer", "--max-workers", "3", "--max-tokens", "200000", "--timeout", "10m",
+		"review auth", "review billing", "review search", "review api",
+	}
+	if !term.IsTerminal(int(os.Stdout.Fd())) || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.Join(show(m, fanOut...), show(m, "ps", "--all"), show(m, "teams", "--all"), show(m, "usage", "--by", "agent"))
+	}
+	fmt.Print("\nThe address above is the web UI. Press Enter for the dashboard; q there ends the demo. ")
+	if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err != nil {
+		return err
+	}
+	return errors.Join(show(m, append(fanOut, "--detach")...), show(m), show(m, "usage", "--by", "agent"))
 }
 
 // show runs covey on the user's terminal, as if they had typed the command.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"time"
 
 	"covey/e2e/rig"
@@ -31,19 +32,70 @@ func furnish(m *rig.Machine) error {
 			return err
 		}
 	}
-	m.Model.Script("review auth",
+	reviews(m.Model)
+	teamwork(m.Model)
+	delegation(m.Model)
+	m.Model.Script("Migrate the orders table",
+		think(scripted.Read("api/orders.go"), 9), think(scripted.Shell("mkdir -p migrations && touch migrations/002_orders.sql"), 4),
+		think(scripted.Say("The migration is in migrations/002_orders.sql."), 2))
+	return m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), settings)
+}
+
+const settings = `{
+  "notifications": { "blocked": false, "finished": false, "failed": false },
+  "agents": {
+    "release-manager": {
+      "description": "Has each part of a release checked, and gives a verdict.",
+      "recursion": { "enabled": true, "mode": "tasks", "max_tokens": 120000, "allowed_agents": ["explorer", "reviewer"] }
+    }
+  }
+}
+`
+
+type arguments = map[string]any
+
+func delegation(model *scripted.Server) {
+	model.Script("Check the release",
+		think(scripted.Covey("task_start", arguments{"agent": "explorer", "tasks": []string{"List the routes", "Trace the tokenizer"}}), 6),
+		think(scripted.Covey("task_await", arguments{}), 2),
+		think(scripted.Say("The routes are as documented. The tokenizer could not be traced within its limit: hold the release."), 3))
+	model.Script("List the routes", think(scripted.Read("api/routes.go"), 8), think(scripted.Say("One route: GET /orders/{id}."), 2))
+	model.Loop("Trace the tokenizer", think(scripted.Grep("tokenize"), 34), think(scripted.Read("search/index.go"), 30))
+}
+
+func teamwork(model *scripted.Server) {
+	add := func(subject, owner string, after ...string) scripted.Turn {
+		return scripted.Covey("team_add", arguments{"subject": subject, "owner": owner, "blocked_by": append([]string{}, after...)})
+	}
+	// A task takes a while, so that the team is still at work when someone looks.
+	work := func(subject, file, result string, takes time.Duration, before ...scripted.Turn) {
+		model.Script("yours: "+subject, append(before, think(scripted.Read(file), 14),
+			think(scripted.Covey("team_complete", arguments{"result": result}), 9).After(takes), think(scripted.Say("Done."), 1))...)
+	}
+	model.Script("Add CSV export", think(add("Design the format", "alice").And(add("Add the route", "bob")), 8),
+		think(add("Write the exporter", "alice", "1").And(add("Test it", "bob", "2", "3")), 2), think(scripted.Say("The board is set."), 1))
+	work("Design the format", "billing/invoice.go", "One row per invoice.", 2*time.Second,
+		think(scripted.Covey("team_send", arguments{"to": "bob", "content": "Amounts are whole cents, and dates are in UTC."}), 5))
+	work("Add the route", "api/routes.go", "GET /invoices.csv", 3*time.Second)
+	work("Write the exporter", "billing/refund.go", "billing/export.go", 90*time.Second)
+	work("Test it", "api/orders.go", "Six cases pass.", time.Minute)
+	model.Script("Amounts are whole cents", think(scripted.Say("Noted."), 1))
+	model.Script("The board is done", think(scripted.Say("Invoices export as CSV from GET /invoices.csv, with tests."), 3))
+}
+
+func reviews(model *scripted.Server) {
+	model.Script("review auth",
 		think(scripted.Grep("Token"), 12), think(scripted.Read("auth/session.go"), 9), think(scripted.Read("auth/login.go"), 6),
 		think(scripted.Say("auth/session.go:3 compares tokens with ==, which leaks timing. Use subtle.ConstantTimeCompare.\n"+
 			"auth/login.go:3 issues sessions that never expire."), 4))
-	m.Model.Script("review billing",
+	model.Script("review billing",
 		think(scripted.Read("billing/invoice.go"), 15), think(scripted.Grep("Refund"), 22), think(scripted.Read("billing/refund.go"), 18),
 		think(scripted.Say("billing/refund.go:3 lets refunds exceed the invoice's total.\n"+
 			"billing/invoice.go:3 keeps money in float64. Use whole cents."), 8))
-	m.Model.Loop("review search",
+	model.Loop("review search",
 		think(scripted.Say("Query calls Index, which calls tokenize. I have not found tokenize yet.").And(scripted.Read("search/query.go")), 26),
 		think(scripted.Grep("tokenize"), 31), think(scripted.Read("search/index.go"), 28))
-	m.Model.Script("review api",
+	model.Script("review api",
 		think(scripted.Read("api/routes.go"), 11), think(scripted.Read("api/orders.go"), 7),
 		think(scripted.Say("api/orders.go:3 returns any order by id, without checking whose it is."), 3))
-	return nil
 }

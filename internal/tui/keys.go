@@ -97,13 +97,13 @@ func (d *dashboard) pressInList(key string) tea.Cmd {
 			l.search, l.stale = "", true
 			break
 		}
-		l.selected, l.top = "", 0
+		l.selected, l.top, d.stats.askedFor = "", 0, false
 		return d.loadStats()
 	case "r":
 		if d.world.link == lost {
 			return load(d, func(ctx context.Context) (bool, error) { return true, d.Launch(ctx) }, func(bool) {})
 		}
-		l.selected, d.stats = "", stats{span: (d.stats.span + 1) % len(spans)}
+		l.selected, d.stats = "", stats{span: (d.stats.span + 1) % len(spans), askedFor: true}
 		return d.loadStats()
 	}
 	return nil

@@ -60,6 +60,8 @@ func (d *dashboard) listSize() (width, height int) {
 		return d.width, min(height-max(height*2/5, min(leastPanel, height-2)), len(d.list.rows)+1)
 	case height-len(d.listOrHint()) > leastPanel:
 		return d.width, len(d.listOrHint()) + 1
+	case d.stats.askedFor:
+		return d.width, height / 3
 	}
 	return d.width, height
 }
@@ -145,6 +147,8 @@ func (d *dashboard) keys() (keys []string) {
 		}
 	}
 	run, isTracing := d.subject(), len(d.traces) > 0
+	add(d.list.filter != showAll && !isTracing, "f", "showing "+d.list.filter.String())
+	add(d.list.search != "" && !isTracing, "esc", "clear /"+d.list.search)
 	add(d.world.link == lost, "r", "start the daemon")
 	add(d.form != nil && !isTracing, "1-9", "answer")
 	add(isTracing || d.help, "esc", "back")
@@ -156,10 +160,10 @@ func (d *dashboard) keys() (keys []string) {
 	add(run.SessionID != "" || run.Pane.ID != "", "o", "open")
 	add(run.IsWorker() || d.ownTeam().ID != "", "m", "message")
 	add(isCancellable(run), "x", "cancel")
-	add(run.ID == "", "r", "range")
-	if !isTracing {
-		keys = append(keys, "n", "new", "/", strings.TrimSpace("search "+d.list.search), "f", "showing "+d.list.filter.String())
-	}
+	add(run.ID == "", "r", "statistics range")
+	add(true, "n", "new")
+	add(!isTracing, "/", "search")
+	add(d.list.filter == showAll && !isTracing, "f", "filter")
 	return append(keys, "q", "quit")
 }
 

@@ -25,6 +25,8 @@ var spans = []struct {
 // stats is the panel while nothing is selected.
 type stats struct {
 	span int
+	// askedFor gives them room even where the list needs all of it.
+	askedFor bool
 	statsReport
 }
 

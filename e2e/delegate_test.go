@@ -128,7 +128,7 @@ func TestALeadDelegates(t *testing.T) {
 	m.Model.Script("survey the orchard", start("plain", "count apples"), scripted.Say("Started."), scripted.Say("Surveyed."))
 	run := m.Start("covey", "run", "--agent", "lead", "survey the orchard")
 	m.WaitForModel(func(l scripted.Ledger) bool {
-		return held("count apples", 1)(l) && len(l.For("survey the orchard")) == 2
+		return func(l scripted.Ledger) bool { return len(l.For("count apples").Held()) >= 1 }(l) && len(l.For("survey the orchard")) == 2
 	})
 	treeOf(t, m, "survey the orchard", func(run model.RunDetail) bool { return run.Result == "Started." })
 	resting.Release()

@@ -63,7 +63,7 @@ func TestWatchedTeam(t *testing.T) {
 			s := session{m.Terminal(240, 60, "claude", "--permission-mode", "manual", "--teammate-mode", c.mode), t, m}
 			s.WaitFor("❯")
 			s.say("form a team")
-			m.WaitForModel(held("you build", 1))
+			m.WaitForModel(held("you build"))
 			team := s.teamBecomes(model.StatusRunning, model.StatusRunning, model.StatusIdle)
 			runs, panes := s.becomes(model.StatusRunning, ""), map[string]bool{}
 			for _, run := range runs {

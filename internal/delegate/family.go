@@ -17,7 +17,9 @@ const (
 	lookPause = 40 * time.Millisecond
 	// hostPatience bounds a call to a parent's harness.
 	hostPatience = 10 * time.Second
-	holder       = "delegate"
+	// gatherTime is how long a result waits for those of its siblings.
+	gatherTime = 2 * time.Second
+	holder     = "delegate"
 )
 
 // family is a parent for as long as it has workers that are live, or whose end it has yet to hear of.
@@ -178,7 +180,15 @@ func (s *Service) present(ctx context.Context, f *family, env model.Env, workers
 // wake tells a parent that is at rest of the workers that have ended unheard, once.
 func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []model.Run) {
 	unheard := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isExpected(f.parent.ID, w.ID) })
-	if len(unheard) > 0 && s.Wake(ctx, f.parent, env, summary(unheard)) {
+	if len(unheard) == 0 {
+		return
+	}
+	// Workers that started together often end together, and each wake costs the parent a model call.
+	if wait := gatherTime - time.Since(*unheard[0].EndedAt); wait > 0 && len(ended(workers)) < len(workers) {
+		time.AfterFunc(wait, f.poke)
+		return
+	}
+	if s.Wake(ctx, f.parent, env, summary(unheard)) {
 		s.expect(f.parent.ID, false, ids(unheard)...)
 	}
 }

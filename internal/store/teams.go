@@ -19,7 +19,9 @@ func (tx *Tx) PutTeam(team model.Team) {
 	tx.exec(insertInto(`REPLACE INTO teams`, teamColumns+`, seq`), append(teamFields(&team), tx.nextSeq())...)
 }
 
-func (tx *Tx) touchTeam(id string) { tx.exec(`UPDATE teams SET seq = ? WHERE id = ?`, tx.nextSeq(), id) }
+func (tx *Tx) touchTeam(id string) {
+	tx.exec(`UPDATE teams SET seq = ? WHERE id = ?`, tx.nextSeq(), id)
+}
 
 // PutMember stores a member of a team. An empty run id leaves the one that it has.
 func (tx *Tx) PutMember(teamID, name, runID string) {

@@ -77,11 +77,11 @@ func (d *dashboard) teamPanel(team model.Team, member string, width, height int)
 		messages = slices.DeleteFunc(slices.Clone(messages), func(m model.Message) bool { return m.From != member && m.To != member && m.To != "" })
 	}
 	lines := []string{view.Join(view.Faint.Paint(model.ShortID(id)), view.Bold.Line(name), text.Age(d.now().Sub(since)))}
-	lines = append(section(lines, "Board  "+view.Progress(team.Tasks), height), view.Board(team.Tasks, width)...)
-	if len(messages) == 0 {
+	lines = append(section(lines, view.Bold.Paint("Board  ")+view.Progress(team.Tasks), height), view.Board(team.Tasks, width)...)
+	if len(messages) == 0 || len(lines)+3 > height {
 		return lines
 	}
-	lines = section(lines, "Messages", height)
+	lines = section(lines, view.Bold.Paint("Messages"), height)
 	var latest []string
 	for _, m := range slices.Backward(messages) {
 		const mostLines = 5
@@ -99,7 +99,7 @@ func section(lines []string, heading string, height int) []string {
 	if height > 12 && len(lines) > 0 {
 		lines = append(lines, "")
 	}
-	return append(lines, view.Bold.Paint(heading))
+	return append(lines, heading)
 }
 
 func (d *dashboard) runPanel(run model.Run, width, height int) []string {

@@ -82,7 +82,7 @@ func (s stats) lines(width, height int) []string {
 	each := min(max((height-len(lines))/3-2, 1), 8)
 	table := func(heading string, rows [][]string) {
 		if len(rows) > 0 {
-			lines = append(section(lines, heading, height), view.Table([]view.Column{{Right: true}, {Least: 8}, {}}, rows[:min(len(rows), each)], width)...)
+			lines = append(section(lines, view.Bold.Paint(heading), height), view.Table([]view.Column{{Right: true}, {Least: 8}, {}}, rows[:min(len(rows), each)], width)...)
 		}
 	}
 	var agents, tools, failures [][]string

@@ -163,6 +163,9 @@ func (f *AskForm) View(width, height int) []string {
 		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)
 		lines = append(lines[:room-1], Cut(Loud.Paint(more), width))
 	}
+	if len(lines)+len(keys) < height {
+		lines = append(lines, "")
+	}
 	return append(lines, keys...)
 }
 

@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"strings"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -46,7 +46,7 @@ func TestDashboard(t *testing.T) {
 	pane.WaitFor("Cancel make a marker?")
 	pane.Press("y")
 	pane.WaitFor("– cancelled")
-	if coloured, _ := m.Tmux(m.Context(), "capture-pane", "-e", "-p", "-t", pane.ID); strings.Contains(coloured, "\x1b[3") {
+	if coloured, _ := m.Tmux(m.Context(), "capture-pane", "-e", "-p", "-t", pane.ID); regexp.MustCompile(`\[3[0-8]`).MatchString(coloured) {
 		t.Errorf("colours in spite of NO_COLOR: %q", coloured)
 	}
 

@@ -6,12 +6,14 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"covey/internal/config"
 	"covey/internal/delegate"
+	"covey/internal/harness"
 	"covey/internal/ingest"
 	"covey/internal/model"
 	"covey/internal/monitor"
@@ -24,12 +26,13 @@ const prefix = "/api/v1"
 
 // Server holds what the routes work on.
 type Server struct {
-	Store    *store.Store
-	Pool     *pool.Pool
-	Index    *ingest.Index
-	Monitor  *monitor.Monitor
-	Delegate *delegate.Service
-	Teams    *team.Service
+	Store     *store.Store
+	Pool      *pool.Pool
+	Index     *ingest.Index
+	Monitor   *monitor.Monitor
+	Delegate  *delegate.Service
+	Teams     *team.Service
+	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
 	// Env stands in for that of a client which does not say where it is.
@@ -41,10 +44,33 @@ type Server struct {
 	Stop func()
 	// Streams ends when the event streams are to end.
 	Streams context.Context
+	// Listen serves a handler of the API to browsers, and returns the address that signs one in.
+	Listen func(port int, api http.Handler) (string, error)
+
+	// editing lets one edit of settings happen at a time.
+	editing sync.Mutex
+	// serving guards web, which is nil until it is asked for.
+	serving sync.Mutex
+	web     *webAPI
 }
 
 // Handler returns the routes, and their OpenAPI document at /api/v1/openapi.json.
 func (s *Server) Handler() http.Handler {
+	mux, api := s.sharedRoutes()
+	s.socketRoutes(api)
+	return s.withCaller(mux)
+}
+
+// Document returns the OpenAPI document.
+func Document() *huma.OpenAPI {
+	var s Server
+	_, api := s.sharedRoutes()
+	s.socketRoutes(api)
+	return api.OpenAPI()
+}
+
+// sharedRoutes returns those that the web UI has too.
+func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	options := huma.DefaultConfig("covey", "1")
 	options.OpenAPIPath = prefix + "/openapi"
 	options.DocsPath, options.SchemasPath, options.CreateHooks = "", "", nil // the docs page loads from another host
@@ -58,13 +84,20 @@ func (s *Server) Handler() http.Handler {
 	s.askRoutes(api)
 	s.reportRoutes(api)
 	s.settingsRoutes(api)
+	s.agentRoutes(api)
 	s.historyRoutes(api)
-	s.liveRoutes(api)
-	s.toolRoutes(api)
 	s.teamRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
-	return s.withCaller(mux)
+	return mux, api
+}
+
+// socketRoutes adds those that no browser may reach.
+func (s *Server) socketRoutes(api huma.API) {
+	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", forPeople("stop the daemon", s.stopDaemon))
+	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", forPeople("open the web UI", s.serveWeb))
+	s.liveRoutes(api)
+	s.toolRoutes(api)
 }
 
 func init() {

@@ -13,10 +13,12 @@ import (
 
 // caller is who made a request, and from where.
 type caller struct {
-	// env holds only the variables that locate folders.
+	// env holds only the variables that locate folders, unless the caller is the web UI.
 	env model.Env
 	// pid is zero if the request did not come over the socket.
 	pid int
+	// web is nil unless the caller is the web UI.
+	web *webAPI
 }
 
 type (
@@ -55,6 +57,23 @@ func callerOf(ctx context.Context) caller {
 }
 
 func (c caller) dir() string { return c.env.Get("PWD") }
+
+// supply fills in the environment and the directory that the web UI leaves out of a request. dir may be nil.
+func (c caller) supply(env *model.Env, dir *string) error {
+	if c.web != nil && len(*env) == 0 {
+		*env = c.env
+	}
+	if c.web != nil && dir != nil && *dir == "" {
+		*dir = c.dir()
+	}
+	switch {
+	case *env == nil:
+		return model.Invalid("the request has no env").WithFix("Give the workers' whole environment, as NAME=value.").At("env")
+	case dir != nil && *dir == "":
+		return model.Invalid("the request has no dir").WithFix("Give the absolute path of the workers' working directory.").At("dir")
+	}
+	return nil
+}
 
 // isWorker goes by ancestry too, since a worker can unset its variable.
 func (c caller) isWorker() bool {

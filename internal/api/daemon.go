@@ -12,7 +12,6 @@ import (
 
 func (s *Server) daemonRoutes(api huma.API) {
 	route(api, http.MethodGet, "/daemon", "getDaemon", "Describe the daemon", s.getDaemon)
-	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", forPeople("stop the daemon", s.stopDaemon))
 }
 
 func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo, err error) {

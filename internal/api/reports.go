@@ -19,13 +19,14 @@ func (s *Server) reportRoutes(api huma.API) {
 
 type usageInput struct {
 	By    model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run" default:"day"`
+	Split model.Grouping `query:"split" enum:"harness,model,project" doc:"Divide each row by a second key."`
 	Since time.Time      `query:"since" doc:"Count calls from this time on."`
 	Until time.Time      `query:"until" doc:"Count calls before this time."`
 	Zone  string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
 }
 
 func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
-	query := store.UsageQuery{By: in.By, Since: in.Since, Until: in.Until, Zone: time.Local}
+	query := store.UsageQuery{By: in.By, Split: in.Split, Since: in.Since, Until: in.Until, Zone: time.Local}
 	if in.Zone != "" {
 		var err error
 		if query.Zone, err = time.LoadLocation(in.Zone); err != nil {
@@ -47,8 +48,10 @@ func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, err
 }
 
 type auditInput struct {
-	Run   string `query:"run" doc:"Only this run and its descendants."`
-	Limit int    `query:"limit" default:"100" minimum:"1" doc:"How many of the latest entries to return."`
+	Run    string       `query:"run" doc:"Only this run and its descendants."`
+	Limit  int          `query:"limit" default:"100" minimum:"1" doc:"How many of the latest entries to return."`
+	Offset int          `query:"offset" minimum:"0" doc:"How many of the very latest to skip."`
+	Action model.Action `query:"action" enum:"start,stop,limit,answer,send,cancel,trust,settings"`
 }
 
 func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEntry, error) {
@@ -56,7 +59,7 @@ func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEn
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.AuditLog(ctx, tree, in.Limit)
+	return s.Store.AuditLog(ctx, store.AuditQuery{Tree: tree, Action: in.Action, Limit: in.Limit, Offset: in.Offset})
 }
 
 // findTree returns the id of the run that a filter names, or "" for no filter.

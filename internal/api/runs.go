@@ -15,6 +15,7 @@ func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodPost, "/runs", "startRuns", "Start a worker per task", forPeople("start workers", s.startRuns))
 	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
 	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
+	route(api, http.MethodGet, "/runs/{ref}/tree", "getTree", "Get a run and its descendants, each before its children", s.getTree)
 	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
 	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
 	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", forPeople("message workers", s.sendMessage))
@@ -27,6 +28,9 @@ type RunRef struct {
 }
 
 func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequest }) (model.Batch, error) {
+	if err := callerOf(ctx).supply(&in.Body.Env, &in.Body.Dir); err != nil {
+		return model.Batch{}, err
+	}
 	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
 	if err != nil {
 		return model.Batch{}, err
@@ -43,7 +47,20 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 }
 
 func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {
-	return s.Store.Runs(ctx, *in)
+	query := *in
+	var err error
+	if query.Parent, err = s.findTree(ctx, in.Parent); err != nil {
+		return nil, err
+	}
+	return s.Store.Runs(ctx, query)
+}
+
+func (s *Server) getTree(ctx context.Context, in *RunRef) ([]model.Run, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Tree(ctx, id)
 }
 
 func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error) {
@@ -56,8 +73,10 @@ func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error
 
 type stepsInput struct {
 	RunRef
-	Full bool `query:"full" doc:"Add each step's whole text."`
-	Last int `query:"last" minimum:"0" doc:"Only so many of the latest steps."`
+	Full   bool `query:"full" doc:"Add each step's whole text."`
+	Last   int  `query:"last" minimum:"0" doc:"Only so many of the latest steps."`
+	Offset int  `query:"offset" minimum:"0" doc:"The number of steps to skip."`
+	Limit  int  `query:"limit" minimum:"0" doc:"The most steps to return; 0 returns all."`
 }
 
 func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, error) {
@@ -68,6 +87,10 @@ func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, e
 	steps, err := s.Store.Steps(ctx, id)
 	if in.Last > 0 {
 		steps = steps[max(len(steps)-in.Last, 0):]
+	}
+	steps = steps[min(in.Offset, len(steps)):]
+	if in.Limit > 0 {
+		steps = steps[:min(in.Limit, len(steps))]
 	}
 	if err != nil || !in.Full {
 		return steps, err
@@ -99,6 +122,9 @@ type sendInput struct {
 }
 
 func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetail, error) {
+	if err := callerOf(ctx).supply(&in.Body.Env, nil); err != nil {
+		return model.RunDetail{}, err
+	}
 	detail, err := s.getRun(ctx, &in.RunRef)
 	if err != nil {
 		return detail, err

@@ -3,6 +3,9 @@ package api
 import (
 	"context"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,36 +16,69 @@ import (
 )
 
 func (s *Server) settingsRoutes(api huma.API) {
-	route(api, http.MethodGet, "/agents", "listAgents", "List the agents of the caller's directory", s.listAgents)
+	route(api, http.MethodGet, "/projects", "listProjects", "List the projects, the caller's first and then the latest", s.listProjects)
 	route(api, http.MethodGet, "/trust", "listProjectFiles", "List the project's settings and agent files", s.listProjectFiles)
 	route(api, http.MethodPost, "/trust", "trust", "Trust the project's files as they are", forPeople("trust files", s.setTrust(true)))
 	route(api, http.MethodDelete, "/trust", "distrust", "Stop trusting the project's files", forPeople("change trust", s.setTrust(false)))
 }
 
-func (s *Server) callerSettings(ctx context.Context) (*config.Settings, error) {
-	c := callerOf(ctx)
-	return s.Settings(ctx, c.env, c.dir())
+// InProject is the part of a query that says whose settings are meant.
+type InProject struct {
+	Project string `query:"project" doc:"A project's absolute path. By default the caller's directory."`
 }
 
-func (s *Server) listAgents(ctx context.Context, _ *none) (model.AgentList, error) {
-	settings, err := s.callerSettings(ctx)
-	if err != nil {
-		return model.AgentList{}, err
+// dir returns the directory whose settings a request is about.
+func (in InProject) dir(ctx context.Context) (string, error) {
+	if in.Project == "" {
+		return callerOf(ctx).dir(), nil
 	}
-	return model.AgentList{Agents: settings.Agents, Warnings: append([]string{}, settings.Warnings...)}, nil
+	if !isFolder(in.Project) {
+		return "", model.Invalid("%q is not the absolute path of a folder", in.Project).WithFix("Choose a project that exists.").At("project")
+	}
+	return filepath.Clean(in.Project), nil
 }
 
-func (s *Server) listProjectFiles(ctx context.Context, _ *none) ([]model.ProjectFile, error) {
-	settings, err := s.callerSettings(ctx)
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() && filepath.IsAbs(path)
+}
+
+func (s *Server) settingsIn(ctx context.Context, in InProject) (*config.Settings, error) {
+	dir, err := in.dir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := callerOf(ctx)
+	if c.web != nil {
+		c.web.watch(dir) // first, so that the mending of a broken file is news too
+	}
+	return s.Settings(ctx, c.env, dir)
+}
+
+func (s *Server) listProjects(ctx context.Context, _ *none) ([]model.Project, error) {
+	paths, err := s.Store.Projects(ctx)
+	current := config.ProjectRoot(callerOf(ctx).dir())
+	paths = slices.DeleteFunc(paths, func(path string) bool { return path == current })
+	projects := []model.Project{}
+	for _, path := range slices.Insert(paths, 0, current) {
+		if isFolder(path) {
+			projects = append(projects, model.Project{Path: path, Name: filepath.Base(path), Current: path == current})
+		}
+	}
+	return projects, err
+}
+
+func (s *Server) listProjectFiles(ctx context.Context, in *InProject) ([]model.ProjectFile, error) {
+	settings, err := s.settingsIn(ctx, *in)
 	if err != nil {
 		return nil, err
 	}
 	return append([]model.ProjectFile{}, settings.ProjectFiles...), nil
 }
 
-func (s *Server) setTrust(trusted bool) func(context.Context, *none) ([]model.ProjectFile, error) {
-	return func(ctx context.Context, _ *none) ([]model.ProjectFile, error) {
-		files, err := s.listProjectFiles(ctx, nil)
+func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]model.ProjectFile, error) {
+	return func(ctx context.Context, in *InProject) ([]model.ProjectFile, error) {
+		files, err := s.listProjectFiles(ctx, in)
 		if err != nil {
 			return nil, err
 		}

@@ -21,10 +21,7 @@ type Loader struct {
 // Load returns the settings that hold in dir, or the user's alone if dir is
 // empty. Its errors are of type *model.Error.
 func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
-	var folders []string
-	if dir != "" {
-		folders = projectFolders(realPath(dir))
-	}
+	folders := foldersOf(dir)
 	userFiles, projectFiles := l.agentFiles(env, folders)
 
 	s := defaults()
@@ -33,23 +30,39 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 		user.harnesses = append(user.harnesses, h.Info().Name)
 	}
 	s.applyAgentFiles(user, userFiles)
-	// Without a HOME the path is relative, and would name a file that nobody chose.
-	if path := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "covey", fileName); filepath.IsAbs(path) {
-		if err := s.applyFirst(user, path); err != nil {
-			return nil, err
-		}
+	if err := s.applyFirst(user, userPath(env)); err != nil {
+		return nil, err
 	}
 
 	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted}
 	s.applyAgentFiles(project, projectFiles)
+	if err := s.applyFirst(project, projectPaths(folders)...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func foldersOf(dir string) []string {
+	if dir == "" {
+		return nil
+	}
+	return projectFolders(realPath(dir))
+}
+
+// userPath is empty without a HOME: a relative path would name a file that nobody chose.
+func userPath(env model.Env) string {
+	if path := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "covey", fileName); filepath.IsAbs(path) {
+		return path
+	}
+	return ""
+}
+
+func projectPaths(folders []string) []string {
 	paths := make([]string, len(folders))
 	for i, folder := range folders {
 		paths[i] = filepath.Join(folder, ".covey", fileName)
 	}
-	if err := s.applyFirst(project, paths...); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return paths
 }
 
 // applyFirst lays the first settings file that exists over s.

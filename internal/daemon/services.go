@@ -86,7 +86,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 
 	return &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams,
-		Settings: settings, Learn: places.learn, Env: d.Env,
+		Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
 	}, nil
 }
 

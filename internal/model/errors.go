@@ -23,6 +23,7 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message" doc:"The cause."`
 	Fix     string `json:"fix,omitempty" doc:"What to do about it."`
+	Field   string `json:"field,omitempty" doc:"The key of a request that is at fault, such as recursion.max_tokens."`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -35,6 +36,12 @@ func (e *Error) Sentences() string {
 // WithFix adds what to do about the error, as a full sentence.
 func (e *Error) WithFix(format string, args ...any) *Error {
 	e.Fix = fmt.Sprintf(format, args...)
+	return e
+}
+
+// At names the field that the error is about.
+func (e *Error) At(field string) *Error {
+	e.Field = field
 	return e
 }
 

@@ -26,6 +26,7 @@ type UsageReport struct {
 type UsageRow struct {
 	Key   string `json:"key"`
 	Title string `json:"title,omitempty" doc:"The title of the run, in a report by run."`
+	Split string `json:"split,omitempty" doc:"The harness, model or project, in a report that is split."`
 	Usage
 }
 
@@ -58,17 +59,19 @@ type Action string
 
 // The audited actions.
 const (
-	ActionStart  Action = "start"
-	ActionStop   Action = "stop"
-	ActionLimit  Action = "limit"
-	ActionAnswer Action = "answer"
-	ActionSend   Action = "send"
-	ActionCancel Action = "cancel"
-	ActionTrust  Action = "trust"
+	ActionStart    Action = "start"
+	ActionStop     Action = "stop"
+	ActionLimit    Action = "limit"
+	ActionAnswer   Action = "answer"
+	ActionSend     Action = "send"
+	ActionCancel   Action = "cancel"
+	ActionTrust    Action = "trust"
+	ActionSettings Action = "settings"
 )
 
 // AuditEntry is one line of the audit log.
 type AuditEntry struct {
+	ID     int64     `json:"id" doc:"Its place in the log."`
 	Time   time.Time `json:"time"`
 	Action Action    `json:"action"`
 	RunID  string    `json:"run_id"`

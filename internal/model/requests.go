@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Limits on the size of requests.
@@ -24,8 +25,8 @@ func ErrTooLarge() *Error {
 // comes from the agent, and then from the settings.
 type StartRequest struct {
 	Tasks       []string `json:"tasks"`
-	Dir         string   `json:"dir" doc:"The absolute path of the workers' working directory."`
-	Env         Env      `json:"env" doc:"The workers' environment, as NAME=value. It is never stored."`
+	Dir         string   `json:"dir" required:"false" doc:"The absolute path of the workers' working directory. The web UI may leave it out."`
+	Env         Env      `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored. The web UI may leave it out."`
 	Parent      string   `json:"parent,omitempty" doc:"The run to hang the batch under. The kind subagent needs one."`
 	Agent       string   `json:"agent,omitempty"`
 	Harness     string   `json:"harness,omitempty"`
@@ -76,7 +77,7 @@ func validateTerms(policy Policy, limits Limits) error {
 // it sets replace the worker's; a limit covers the worker's whole life.
 type SendRequest struct {
 	Message     string `json:"message"`
-	Env         Env    `json:"env" doc:"The environment of a worker that has to be started again. It is never stored."`
+	Env         Env    `json:"env" required:"false" doc:"The environment of a worker that has to be started again. It is never stored."`
 	Permissions Policy `json:"permissions,omitempty"`
 	Limits      Limits `json:"limits,omitzero" required:"false"`
 }
@@ -92,14 +93,20 @@ func (r SendRequest) Validate() error {
 // RunQuery selects runs. Its zero value selects the live trees. Under a filter,
 // a run whose parent does not pass stands as a tree of its own.
 type RunQuery struct {
-	All     bool     `query:"all" doc:"Include the trees that have ended."`
-	Harness string   `query:"harness"`
-	Agent   string   `query:"agent"`
-	Project string   `query:"project" doc:"A project's absolute path, or the name of its folder."`
-	Status  []Status `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
-	Title   string   `query:"title" doc:"Text in the title, in any case."`
-	Limit   int      `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
-	Offset  int      `query:"offset" minimum:"0" doc:"The number of trees to skip."`
+	All         bool      `query:"all" doc:"Include the trees that have ended."`
+	Harness     string    `query:"harness"`
+	Agent       string    `query:"agent" doc:"An agent's name, or - for runs that have none."`
+	Project     string    `query:"project" doc:"A project's absolute path, or the name of its folder."`
+	Status      []Status  `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
+	Title       string    `query:"title" doc:"Text in the title, in any case."`
+	Role        []Role    `query:"role" enum:"session,task,team-lead,team-worker,batch"`
+	Origin      Origin    `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
+	Parent      string    `query:"parent" doc:"Only the children of this run."`
+	Since       time.Time `query:"since" doc:"Only runs that had not ended before this time."`
+	Descendants bool      `query:"descendants" doc:"Under a filter, add all the descendants of the runs that pass."`
+	Brief       bool      `query:"brief" doc:"Leave each result empty."`
+	Limit       int       `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
+	Offset      int       `query:"offset" minimum:"0" doc:"The number of trees to skip."`
 }
 
 // Grouping is what a usage report has one row for.

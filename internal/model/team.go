@@ -93,8 +93,8 @@ type TeamRequest struct {
 	Goal        string   `json:"goal"`
 	Lead        string   `json:"lead,omitempty"`
 	Members     []string `json:"members"`
-	Dir         string   `json:"dir"`
-	Env         Env      `json:"env" doc:"The workers' environment. It is never stored."`
+	Dir         string   `json:"dir" required:"false"`
+	Env         Env      `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
 	Permissions Policy   `json:"permissions,omitempty"`
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
 }

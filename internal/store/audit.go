@@ -17,9 +17,19 @@ var insertAudit = insertInto(`INSERT INTO audit`, auditColumns)
 // Audit appends an entry to the audit log.
 func (tx *Tx) Audit(e model.AuditEntry) { tx.exec(insertAudit, auditFields(&e)...) }
 
-// AuditLog returns the latest entries of the audit log, in order. With a tree,
-// it covers only that run and its descendants.
-func (s *Store) AuditLog(ctx context.Context, tree string, limit int) ([]model.AuditEntry, error) {
-	return collect(ctx, s.reader, auditFields, withTrees(`SELECT ?1 WHERE ?1 != ''`)+`SELECT `+auditColumns+` FROM (
-		SELECT * FROM audit WHERE ?1 = '' OR run_id IN tree ORDER BY id DESC LIMIT ?2) ORDER BY id`, tree, limit)
+// AuditQuery selects the latest entries of the audit log.
+type AuditQuery struct {
+	// Tree, unless empty, keeps only that run's entries and its descendants'.
+	Tree   string
+	Action model.Action
+	// Offset is how many of the very latest to skip.
+	Limit, Offset int
+}
+
+// AuditLog returns entries of the audit log, in order.
+func (s *Store) AuditLog(ctx context.Context, query AuditQuery) ([]model.AuditEntry, error) {
+	fields := func(e *model.AuditEntry) []any { return append(auditFields(e), &e.ID) }
+	return collect(ctx, s.reader, fields, withTrees(`SELECT ?1 WHERE ?1 != ''`)+`SELECT `+auditColumns+`, id FROM (
+		SELECT * FROM audit WHERE (?1 = '' OR run_id IN tree) AND ?2 IN ('', action) ORDER BY id DESC LIMIT ?3 OFFSET ?4) ORDER BY id`,
+		query.Tree, query.Action, query.Limit, query.Offset)
 }

@@ -26,6 +26,12 @@ func init() {
 // treeOrder puts live trees first, by their start, and then the others by their end.
 const treeOrder = ` ORDER BY ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC, id`
 
+// runOrigin is a run's model.Origin.
+const runOrigin = `CASE WHEN kind != '' THEN 'worker' WHEN role = 'batch' THEN ''
+	WHEN role IN ('session', 'team-lead') THEN 'session' ELSE 'subagent' END`
+
+var selectBriefRuns = strings.Replace(selectRuns, `, result`, `, ''`, 1)
+
 // Runs returns trees, the live and the recent first, with each run before its children.
 func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
 	roots := `SELECT id FROM runs WHERE parent_id = ''`
@@ -33,18 +39,26 @@ func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, er
 		roots += ` AND ` + isLive
 	}
 	page := treeOrder + ` LIMIT :limit OFFSET :offset`
-	statement := withTrees(roots+page) + selectRuns + `WHERE id IN tree`
+	selection := selectRuns
+	if query.Brief {
+		selection = selectBriefRuns
+	}
+	statement := withTrees(roots+page) + selection + `WHERE id IN tree`
 
 	filter, args := conditions(query)
 	if filter != "" {
 		if !query.All {
 			filter += ` AND id IN (` + withTrees(roots) + `SELECT id FROM tree)`
 		}
+		below := "passed"
+		if query.Descendants {
+			below = "runs"
+		}
 		statement = `WITH RECURSIVE
 			passed AS MATERIALIZED (SELECT id, parent_id, created_at, ended_at FROM runs WHERE ` + filter + `),
 			shown (id) AS (
 				SELECT * FROM (SELECT id FROM passed WHERE parent_id NOT IN (SELECT id FROM passed)` + page + `)
-				UNION SELECT passed.id FROM shown JOIN passed ON passed.parent_id = shown.id) ` + selectRuns + `WHERE id IN shown`
+				UNION SELECT child.id FROM shown JOIN ` + below + ` AS child ON child.parent_id = shown.id) ` + selection + `WHERE id IN shown`
 	}
 	runs, err := collect(ctx, s.reader, runFields, statement,
 		append(args, sql.Named("limit", cmp.Or(query.Limit, -1)), sql.Named("offset", query.Offset))...)
@@ -60,18 +74,30 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 		}
 	}
 	add("harness", query.Harness, `harness = :harness`)
-	add("agent", query.Agent, `agent = :agent`)
+	add("agent", query.Agent, `agent = iif(:agent = '`+model.NoAgent+`', '', :agent)`)
+	add("origin", string(query.Origin), runOrigin+` = :origin`)
+	add("parent", query.Parent, `parent_id = :parent`)
 	add("title", query.Title, `contains_folded(title, :title)`)
 	if filepath.IsAbs(query.Project) {
 		add("project", query.Project, `:project IN (project, cwd)`)
 	} else {
 		add("project", query.Project, `substr(project, -length(:project) - 1) = '/' || :project`)
 	}
-	if len(query.Status) > 0 {
-		list, _ := json.Marshal(query.Status) // strings always encode
-		add("status", string(list), `status IN (SELECT value FROM json_each(:status))`)
+	add("status", jsonList(query.Status), `status IN (SELECT value FROM json_each(:status))`)
+	add("role", jsonList(query.Role), `role IN (SELECT value FROM json_each(:role))`)
+	if !query.Since.IsZero() {
+		parts, args = append(parts, `(ended_at IS NULL OR ended_at >= :since)`), append(args, sql.Named("since", query.Since.UnixMilli()))
 	}
 	return strings.Join(parts, " AND "), args
+}
+
+// jsonList returns words as JSON, or "" if there are none.
+func jsonList[T ~string](words []T) string {
+	if len(words) == 0 {
+		return ""
+	}
+	list, _ := json.Marshal(words) // strings always encode
+	return string(list)
 }
 
 // Tree returns a run and all its descendants, each before its children.

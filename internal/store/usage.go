@@ -13,7 +13,9 @@ import (
 
 // UsageQuery selects the calls from Since up to Until. A zero time sets no bound.
 type UsageQuery struct {
-	By           model.Grouping
+	By model.Grouping
+	// Split, unless empty, divides each row by a second key.
+	Split        model.Grouping
 	Since, Until time.Time
 	// Zone says when a day starts.
 	Zone *time.Location
@@ -28,7 +30,7 @@ type spender struct {
 // Usage sums the ledger. Days come in order; other rows, the dearest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	var report model.UsageReport
-	rows := map[string]model.UsageRow{}
+	rows := map[[2]string]model.UsageRow{}
 	err := s.view(ctx, func(q querier) error {
 		var run spender
 		runs := map[string]spender{}
@@ -42,9 +44,13 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 				return
 			}
 			run := runs[key.runID]
-			row := query.rowFor(key, run)
-			row.Usage = rows[row.Key].Add(spent)
-			rows[row.Key] = row
+			row := query.rowFor(query.By, key, run)
+			if query.Split != "" {
+				row.Split = query.rowFor(query.Split, key, run).Key
+			}
+			cell := [2]string{row.Key, row.Split}
+			row.Usage = rows[cell].Add(spent)
+			rows[cell] = row
 			report.Total = report.Total.Add(spent)
 			if run.hasParent {
 				report.Subagents = report.Subagents.Add(spent)
@@ -53,16 +59,17 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 	})
 	report.Rows = slices.AppendSeq([]model.UsageRow{}, maps.Values(rows))
 	slices.SortFunc(report.Rows, func(a, b model.UsageRow) int {
+		byKey := cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Split, b.Split))
 		if query.By == model.ByDay || query.By == model.ByHour {
-			return cmp.Compare(a.Key, b.Key)
+			return byKey
 		}
-		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Total(), a.Total()), byKey)
 	})
 	return report, err
 }
 
-func (query UsageQuery) rowFor(key spendKey, run spender) model.UsageRow {
-	switch query.By {
+func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run spender) model.UsageRow {
+	switch by {
 	case model.ByHour:
 		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(model.HourLayout)}
 	case model.ByProject:

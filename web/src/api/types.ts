@@ -1,0 +1,14 @@
+import type { components, operations } from "./schema.gen";
+
+export type Schemas = components["schemas"];
+
+export type Answer = Schemas["Answer"];
+export type Ask = Schemas["Ask"];
+export type Run = Schemas["Run"];
+export type RunDetail = Schemas["RunDetail"];
+export type Step = Schemas["Step"];
+export type Team = Schemas["Team"];
+export type Usage = Schemas["Usage"];
+
+export type RunQuery = NonNullable<operations["listRuns"]["parameters"]["query"]>;
+export type UsageQuery = NonNullable<operations["getUsage"]["parameters"]["query"]>;

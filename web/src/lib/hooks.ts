@@ -1,0 +1,44 @@
+import { useEffect, useState } from "react";
+import { useLocation, useSearch } from "wouter";
+
+/** The time, renewed at an interval while `ticking`. */
+export function useNow(ticking = true, intervalMs = 1000): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    if (!ticking) return undefined;
+    const timer = setInterval(() => setNow(Date.now()), intervalMs);
+    return () => clearInterval(timer);
+  }, [ticking, intervalMs]);
+  return now;
+}
+
+/** State that lives in the URL's query. The fallback is left out of it. */
+export function useParam(name: string, fallback = ""): [string, (value: string) => void] {
+  useSearch(); // subscribes; its own result is decoded once too often for text with a %
+  const [, navigate] = useLocation();
+  const set = (value: string) => {
+    const params = new URLSearchParams(location.search);
+    if (value === fallback) params.delete(name);
+    else params.set(name, value);
+    navigate(`~${location.pathname}${params.size > 0 ? "?" : ""}${params.toString()}`, { replace: true });
+  };
+  return [new URLSearchParams(location.search).get(name) ?? fallback, set];
+}
+
+/** A choice among options that lives in the URL's query. The first is the default. */
+export function useChoice<T extends string>(name: string, options: readonly [T, ...T[]]): [T, (value: T) => void] {
+  const [value, set] = useParam(name, options[0]);
+  return [options.find((option) => option === value) ?? options[0], set];
+}
+
+/** A set of ids, and a function that puts one in or takes it out. */
+export function useToggles(initial: readonly string[] = []): [ReadonlySet<string>, (id: string) => void] {
+  const [ids, setIds] = useState(() => new Set(initial));
+  const toggle = (id: string) =>
+    setIds((before) => {
+      const after = new Set(before);
+      if (!after.delete(id)) after.add(id);
+      return after;
+    });
+  return [ids, toggle];
+}

@@ -1,0 +1,33 @@
+import type { Run } from "../api/types";
+
+export const statuses = ["blocked", "running", "pending", "idle", "completed", "failed", "cancelled"] as const;
+
+export const hasEnded = (status: string) => ["completed", "failed", "cancelled"].includes(status);
+
+/** Whether covey started the run and controls it. */
+export const isWorker = (run: Run) => run.kind !== "";
+
+export const shortId = (id: string) => id.slice(0, 8);
+
+export const runName = (run: Run) => run.title || run.agent || "(untitled)";
+
+export const runPath = (run: { id: string }) => `/runs/${run.id}`;
+
+export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? path;
+
+/** Why a run has its status, or else what it is doing. */
+export const doing = (run: Run) => run.reason || run.activity;
+
+/** What a breadcrumb calls a run: `Run 1842abcd`, or `researcher (worker 2)`. */
+export function crumbName(run: Run): string {
+  if (run.role === "batch" || !run.parent_id) return `Run ${shortId(run.id)}`;
+  const name = run.name || run.agent || shortId(run.id);
+  return run.position > 0 ? `${name} (worker ${run.position})` : name;
+}
+
+/** A worker's running time, or the time that any other run has lasted, in milliseconds. */
+export function elapsed(run: Run, now: number): number | undefined {
+  if (!run.started_at) return undefined;
+  if (isWorker(run)) return (run.clock?.elapsed_ms ?? 0) + (run.clock?.since ? now - Date.parse(run.clock.since) : 0);
+  return (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.started_at);
+}

@@ -1,0 +1,41 @@
+const pad = (n: number) => String(n).padStart(2, "0");
+
+/** Milliseconds in their two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h. */
+export function span(ms: number): string {
+  if (ms < 9950) return `${(Math.max(ms, 0) / 1000).toFixed(1)}s`;
+  const seconds = Math.max(Math.floor(ms / 1000), 10);
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (minutes === 0) return `${seconds}s`;
+  if (hours === 0) return `${minutes}m ${pad(seconds % 60)}s`;
+  if (hours < 24) return `${hours}h ${pad(minutes % 60)}m`;
+  return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+}
+
+/** just now, 4m ago, 12d ago */
+export const ago = (ms: number) => (ms < 60_000 ? "just now" : `${span(ms).replace(/ .*/, "")} ago`);
+
+const unitMs: Partial<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+/** Reads a duration as the API writes it, such as 1h30m, in milliseconds. */
+export function parseDuration(text: string): number {
+  let ms = 0;
+  for (const [, amount, unit = ""] of text.matchAll(/([\d.]+)([^\d.]+)/g)) ms += Number(amount) * (unitMs[unit] ?? 0);
+  return ms;
+}
+
+export const dayKey = (date: Date) => `${date.getFullYear()}-${pad(date.getMonth() + 1)}-${pad(date.getDate())}`;
+
+export const hourKey = (date: Date) => `${dayKey(date)} ${pad(date.getHours())}:00`;
+
+export function timeOfDay(time: string): string {
+  const date = new Date(time);
+  return [date.getHours(), date.getMinutes(), date.getSeconds()].map(pad).join(":");
+}
+
+export const dateTime = (time: string) => `${dayKey(new Date(time))} ${timeOfDay(time)}`;
+
+export function startOfDay(now: number, daysBack = 0): Date {
+  const date = new Date(now);
+  return new Date(date.getFullYear(), date.getMonth(), date.getDate() - daysBack);
+}

@@ -1,0 +1,22 @@
+interface Node {
+  id: string;
+  parent_id: string;
+}
+
+/** Gives each run's depth, in a list where runs follow their parents. One whose parent is absent is a root. */
+export function depths(runs: readonly Node[]): Map<string, number> {
+  const depth = new Map<string, number>();
+  for (const run of runs) depth.set(run.id, (depth.get(run.parent_id) ?? -1) + 1);
+  return depth;
+}
+
+export const countRoots = (runs: readonly Node[]) => [...depths(runs).values()].filter((depth) => depth === 0).length;
+
+/** Leaves out the descendants of the folded runs. */
+export function unfolded<T extends Node>(runs: readonly T[], folded: ReadonlySet<string>): T[] {
+  const hidden = new Set<string>();
+  for (const run of runs) {
+    if (folded.has(run.parent_id) || hidden.has(run.parent_id)) hidden.add(run.id);
+  }
+  return runs.filter((run) => !hidden.has(run.id));
+}

@@ -1,0 +1,1 @@
+export function NowPage() { return null; }

@@ -1,0 +1,42 @@
+import { useMemo } from "react";
+import type { Run } from "../api/types";
+import { useToggles } from "../lib/hooks";
+import { runPath } from "../lib/runs";
+import { depths, unfolded } from "../lib/tree";
+import { VirtualList } from "../ui";
+import { RunColumns, RunRow } from "./RunRow";
+
+interface Props {
+  label: string;
+  /** Each before its children. */
+  runs: readonly Run[];
+  hrefOf?: (run: Run) => string;
+  onEnd?: () => void;
+}
+
+export const idOf = (item: { id: string }) => item.id;
+
+/** A table of runs, with children as indented rows. */
+export function RunList({ label, runs, hrefOf = runPath, onEnd }: Props) {
+  const [folded, toggle] = useToggles();
+  const depth = useMemo(() => depths(runs), [runs]);
+  const parents = useMemo(() => new Set(runs.map((run) => run.parent_id)), [runs]);
+  const shown = useMemo(() => unfolded(runs, folded), [runs, folded]);
+  return (
+    <>
+      <RunColumns />
+      <VirtualList label={label} items={shown} keyOf={idOf} rowHeight={53} onEnd={onEnd}>
+        {(run) => (
+          <div className={run !== shown[0] && depth.get(run.id) === 0 ? "border-t" : undefined}>
+            <RunRow
+              run={run}
+              href={hrefOf(run)}
+              depth={depth.get(run.id)}
+              fold={parents.has(run.id) ? { folded: folded.has(run.id), toggle: () => toggle(run.id) } : undefined}
+            />
+          </div>
+        )}
+      </VirtualList>
+    </>
+  );
+}

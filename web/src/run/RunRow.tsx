@@ -1,0 +1,98 @@
+import { ChevronRight, CornerDownRight } from "lucide-react";
+import { Link } from "wouter";
+import type { Run } from "../api/types";
+import { cx } from "../lib/cx";
+import { cost, tokens } from "../lib/figures";
+import { useNow } from "../lib/hooks";
+import { doing, folderName, runName, runPath, shortId } from "../lib/runs";
+import { ago, dateTime } from "../lib/time";
+import { Cost, Elapsed, StatusChip, Tokens } from "../ui";
+import { StatusDetail } from "../ui/StatusChip";
+
+const columns =
+  "grid grid-cols-[minmax(0,1fr)_3.5rem_3rem_4rem] items-center gap-x-3 px-4 @2xl:grid-cols-[minmax(0,1fr)_6rem_4rem_5rem_6rem] @4xl:grid-cols-[minmax(0,1fr)_6rem_8rem_4rem_4rem_5rem_6rem]";
+
+export function RunColumns() {
+  return (
+    <div aria-hidden className="@container">
+      <div className={cx(columns, "h-8 border-b text-xs text-muted @max-2xl:hidden")}>
+        <span className="pl-6">Run</span>
+        <span>Status</span>
+        <span className="@max-4xl:hidden">Project</span>
+        <span className="text-right @max-4xl:hidden">Started</span>
+        <span className="text-right">Duration</span>
+        <span className="text-right">Tokens</span>
+        <span className="text-right">Cost</span>
+      </div>
+    </div>
+  );
+}
+
+interface Props {
+  run: Run;
+  href?: string;
+  depth?: number;
+  /** For a run whose children follow it. */
+  fold?: { folded: boolean; toggle: () => void };
+}
+
+/** A run on one row. Its figures include its descendants, with its own share below them. */
+export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
+  const now = useNow(true, 30_000);
+  const indent = { paddingLeft: Math.min(depth, 6) * 20 };
+  const hasOwnShare = run.usage.calls > 0 && run.usage.calls < run.tree_usage.calls;
+  const who = run.role === "batch" ? "batch" : run.name || run.agent;
+  return (
+    <div data-run={run.id} data-depth={depth} className="@container">
+      <div className={cx(columns, "relative gap-y-1 py-2 transition-colors hover:bg-card", run.status === "blocked" && "bg-warn/5")}>
+        <div className="flex min-w-0 items-start @max-2xl:col-span-full" style={indent}>
+          <span className="-my-0.5 -ml-1 flex size-6 shrink-0 items-center justify-center text-muted">
+            {fold ? (
+              <button
+                type="button"
+                aria-label={`Sub-tasks of ${runName(run)}`}
+                aria-expanded={!fold.folded}
+                onClick={fold.toggle}
+                className="z-10 rounded-md p-1.25 hover:bg-edge hover:text-ink"
+              >
+                <ChevronRight size={14} className={cx("transition-transform", !fold.folded && "rotate-90")} />
+              </button>
+            ) : (
+              depth > 0 && <CornerDownRight size={12} className="opacity-60" />
+            )}
+          </span>
+          <div className="ml-1 min-w-0">
+            <Link href={href} className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent">
+              {runName(run)}
+            </Link>
+            <div className="flex min-w-0 items-baseline gap-2 text-xs whitespace-nowrap text-muted">
+              <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
+              {who && <span className="max-w-40 shrink-0 truncate text-soft">{who}</span>}
+              <span>{run.harness}</span>
+              {doing(run) && <StatusDetail status={run.status} detail={doing(run)} />}
+            </div>
+          </div>
+        </div>
+        <span className="@max-2xl:pl-6">
+          <StatusChip status={run.status} />
+        </span>
+        <span className="truncate text-xs text-soft @max-4xl:hidden">{folderName(run.project)}</span>
+        <time dateTime={run.created_at} title={dateTime(run.created_at)} className="text-right text-xs text-muted @max-4xl:hidden">
+          {ago(now - Date.parse(run.started_at ?? run.created_at))}
+        </time>
+        <span className="figure text-right text-soft">
+          <Elapsed run={run} />
+        </span>
+        <span className="figure text-right text-soft">
+          <Tokens usage={run.tree_usage} />
+          <span className="sr-only"> tokens</span>
+          {hasOwnShare && <span className="block text-muted @max-2xl:hidden">{tokens(run.usage)} own</span>}
+        </span>
+        <span className="figure text-right">
+          <Cost usage={run.tree_usage} />
+          {hasOwnShare && <span className="block text-muted @max-2xl:hidden">{cost(run.usage)} own</span>}
+        </span>
+      </div>
+    </div>
+  );
+}

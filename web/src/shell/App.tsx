@@ -1,0 +1,51 @@
+import { Compass } from "lucide-react";
+import { lazy, Suspense, useEffect } from "react";
+import { Route, Switch, useLocation } from "wouter";
+import { useLiveUpdates } from "../api/live";
+import { NowPage } from "../pages/now";
+import { Empty, Loading, PageHeader } from "../ui";
+import { ConnectionBanner } from "./ConnectionBanner";
+import { PageBoundary } from "./PageBoundary";
+import { Sidebar } from "./Sidebar";
+
+const AgentsPages = lazy(() => import("../pages/agents"));
+const ObservabilityPage = lazy(() => import("../pages/observability"));
+const RunPage = lazy(() => import("../pages/run"));
+
+export function App() {
+  const connection = useLiveUpdates();
+  const [path] = useLocation();
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [path]);
+
+  return (
+    <div className="min-h-dvh md:flex">
+      <a href="#page" className="fixed top-2 left-2 z-50 rounded-lg bg-raised px-3 py-2 not-focus:sr-only">
+        Skip to the page
+      </a>
+      <Sidebar connection={connection} />
+      <main id="page" tabIndex={-1} className="min-w-0 flex-1 outline-none">
+        <ConnectionBanner connection={connection} />
+        <div className="mx-auto max-w-7xl px-4 py-6 md:px-10 md:py-8">
+          <PageBoundary path={path}>
+            <Suspense fallback={<Loading />}>
+              <Switch>
+                <Route path="/" component={NowPage} />
+                <Route path="/agents/*?" component={AgentsPages} />
+                <Route path="/observability/:view?" component={ObservabilityPage} />
+                <Route path="/runs/:id" component={RunPage} />
+                <Route>
+                  <PageHeader title="No such page" />
+                  <Empty icon={Compass} title="Nothing has this address">
+                    Every run is listed under Observability.
+                  </Empty>
+                </Route>
+              </Switch>
+            </Suspense>
+          </PageBoundary>
+        </div>
+      </main>
+    </div>
+  );
+}

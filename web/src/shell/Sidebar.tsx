@@ -1,0 +1,68 @@
+import { useQuery } from "@tanstack/react-query";
+import { Activity, Bot, ChartColumn } from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { api, unwrap } from "../api/client";
+import type { Connection } from "../api/live";
+import { useAsks } from "../api/queries";
+import { cx } from "../lib/cx";
+
+const entries = [
+  { label: "Now", href: "/", icon: Activity, pattern: /^\/$/ },
+  { label: "Agents", href: "/agents", icon: Bot, pattern: /^\/agents/ },
+  { label: "Observability", href: "/observability", icon: ChartColumn, pattern: /^\/(observability|runs)/ },
+];
+
+const connectionLabels = { connecting: "Connecting", live: "Live", dropped: "Offline", unauthorized: "Signed out" };
+
+export function Sidebar({ connection }: { connection: Connection }) {
+  const [path] = useLocation();
+  const waiting = useAsks().data?.length ?? 0;
+  return (
+    <aside className="flex shrink-0 items-center gap-2 border-b px-3 py-2 md:sticky md:top-0 md:h-dvh md:w-52 md:flex-col md:items-stretch md:gap-5 md:border-r md:border-b-0 md:py-5">
+      <Link href="/" aria-label="covey" className="flex shrink-0 items-center gap-2 p-1 md:px-2.5">
+        <img src="/icon.svg" alt="" className="size-4.5" />
+        <span className="font-serif text-2xl/none max-md:hidden">covey</span>
+      </Link>
+      <nav aria-label="Pages" className="flex flex-1 gap-0.5 md:flex-col">
+        {entries.map(({ label, href, icon: Icon, pattern }) => (
+          <Link
+            key={href}
+            href={href}
+            aria-current={pattern.test(path) ? "page" : undefined}
+            className="flex items-center gap-2 rounded-lg px-2.5 py-1.5 text-soft transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
+          >
+            <Icon size={15} strokeWidth={1.75} className="max-sm:hidden" />
+            {label}
+            {href === "/" && waiting > 0 && (
+              <span className="figure ml-auto min-w-4.5 rounded-full bg-warn px-1 text-center leading-4.5 text-black">
+                {waiting}
+                <span className="sr-only"> waiting</span>
+              </span>
+            )}
+          </Link>
+        ))}
+      </nav>
+      <Indexing />
+      <p role="status" className="flex items-center gap-2 px-2.5 text-xs text-muted">
+        <span className={cx("size-1.5 rounded-full", connection === "live" ? "bg-good" : "bg-warn")} />
+        <span className="max-md:sr-only">{connectionLabels[connection]}</span>
+      </p>
+    </aside>
+  );
+}
+
+/** Says that totals are still growing while history is being read. */
+function Indexing() {
+  const { data } = useQuery({
+    queryKey: ["index"],
+    queryFn: () => unwrap(api.GET("/api/v1/index")),
+    refetchInterval: ({ state }) => (state.data && state.data.done < state.data.total ? 1000 : false),
+  });
+  if (!data || data.done >= data.total) return null;
+  return (
+    <p className="text-xs text-muted md:-mb-3 md:px-2.5">
+      <span className="max-md:sr-only">Reading history: </span>
+      {Math.floor((100 * data.done) / data.total)}%
+    </p>
+  );
+}

@@ -1,0 +1,67 @@
+import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { type ComponentProps, useState } from "react";
+import { cx } from "../lib/cx";
+
+const variants = {
+  primary: "border-transparent bg-accent text-black enabled:hover:brightness-110",
+  secondary: "border-edge bg-card enabled:hover:bg-white/10",
+  ghost: "border-transparent text-soft enabled:hover:bg-white/8 enabled:hover:text-ink",
+  danger: "border-bad/30 bg-bad/10 text-bad enabled:hover:bg-bad/15",
+};
+
+interface Props extends ComponentProps<"button"> {
+  variant?: keyof typeof variants;
+  icon?: LucideIcon;
+  busy?: boolean;
+}
+
+export function Button({ variant = "secondary", icon, busy = false, disabled, className, children, ...props }: Props) {
+  const Icon = busy ? LoaderCircle : icon;
+  return (
+    <button
+      type="button"
+      disabled={busy || disabled}
+      className={cx(
+        "inline-flex min-h-8 max-w-full shrink-0 items-center justify-center gap-1.5 rounded-lg border py-1 font-medium outline-offset-2 transition disabled:opacity-50",
+        children ? "px-3" : "w-8",
+        variants[variant],
+        className,
+      )}
+      {...props}
+    >
+      {Icon && <Icon size={14} className={cx("shrink-0", busy && "animate-spin")} />}
+      {children}
+    </button>
+  );
+}
+
+/** A button that asks a question in its own place before it acts. */
+export function ConfirmButton({ question, onConfirm, ...props }: Omit<Props, "onClick"> & { question: string; onConfirm: () => void }) {
+  const [stage, setStage] = useState<"fresh" | "asking" | "asked">("fresh");
+  if (stage !== "asking") return <Button {...props} autoFocus={stage === "asked"} onClick={() => setStage("asking")} />;
+  return (
+    <span
+      role="group"
+      aria-label={question}
+      className="inline-flex flex-wrap items-center gap-2"
+      onKeyDown={(event) => {
+        if (event.key === "Escape") setStage("asked");
+      }}
+    >
+      <span className="text-soft wrap-anywhere">{question}</span>
+      <Button
+        variant="danger"
+        onClick={(event) => {
+          if (event.detail > 1) return; // the second half of a double click confirms nothing
+          setStage("asked");
+          onConfirm();
+        }}
+      >
+        Confirm
+      </Button>
+      <Button variant="ghost" autoFocus onClick={() => setStage("asked")}>
+        Back
+      </Button>
+    </span>
+  );
+}

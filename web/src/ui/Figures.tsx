@@ -1,0 +1,39 @@
+import type { ReactNode } from "react";
+import type { Run, Usage } from "../api/types";
+import { breakdown, cost, doubts, tokens } from "../lib/figures";
+import { useNow } from "../lib/hooks";
+import { elapsed } from "../lib/runs";
+import { span } from "../lib/time";
+
+export function Tokens({ usage }: { usage: Usage }) {
+  return <span title={[breakdown(usage), doubts(usage)].join("\n").trim()}>{tokens(usage)}</span>;
+}
+
+export function Cost({ usage }: { usage: Usage }) {
+  return <span title={doubts(usage) || undefined}>{cost(usage)}</span>;
+}
+
+export function UsageFigures({ usage }: { usage: Usage }) {
+  return (
+    <span className="figure text-soft">
+      <Tokens usage={usage} /> tokens · <Cost usage={usage} />
+    </span>
+  );
+}
+
+/** A run's duration, ticking while it lasts. */
+export function Elapsed({ run }: { run: Run }) {
+  const ms = elapsed(run, useNow(!run.ended_at));
+  return <span>{ms === undefined ? "–" : span(ms)}</span>;
+}
+
+/** A large figure under its label. */
+export function Stat({ label, note, children }: { label: string; note?: ReactNode; children: ReactNode }) {
+  return (
+    <div role="group" aria-label={label} className="min-w-0 px-4 py-3.5">
+      <div className="text-xs text-muted">{label}</div>
+      <div className="mt-1 truncate font-mono text-xl tracking-tight tabular-nums">{children}</div>
+      {note && <div className="mt-0.5 text-xs text-muted">{note}</div>}
+    </div>
+  );
+}

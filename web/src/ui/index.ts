@@ -1,0 +1,13 @@
+export { Accordion } from "./Accordion";
+export { Badge } from "./Badge";
+export { Breadcrumb, type Crumb } from "./Breadcrumb";
+export { Button, ConfirmButton } from "./Button";
+export { Card, Section } from "./Card";
+export { Field } from "./Field";
+export { Cost, Elapsed, Stat, Tokens, UsageFigures } from "./Figures";
+export { PageHeader } from "./PageHeader";
+export { Segmented } from "./Segmented";
+export { Empty, ErrorNote, ErrorState, Loaded, Loading } from "./States";
+export { StatusChip, StatusIcon } from "./StatusChip";
+export { Tabs } from "./Tabs";
+export { VirtualList } from "./VirtualList";

@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/tools"
+)
+
+const webSettings = `{
+  "agents": {
+    // The planner never writes code.
+    "planner": { "harness": "claude", "model": "sonnet", "description": "Splits a goal into tasks, and weighs what comes back.", "prompt": "Plan first." },
+    "researcher": { "harness": "claude", "model": "haiku", "description": "Answers from primary sources.", "tools": { "edit": false } }
+  }
+}
+`
+
+// markup would run, or load from another host, if a page took it for more than text.
+const markup = `<script>alert("script")</script> <img src="http://images.invalid/tag.png" onerror="alert('tag')"> <b id="injected">bold</b>
+
+![chart](http://images.invalid/markdown.png) [link](javascript:alert('link'))`
+
+// TestWeb plays web/e2e/story.ts in Chromium. Set SCREENSHOTS to a folder to keep a picture of every page.
+func TestWeb(t *testing.T) {
+	m := rigtest.New(t, rig.Claude)
+	browser, err := m.Browser()
+	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	settings := filepath.Join(m.Home, ".config", "covey", "covey.json")
+	m.WriteFile(settings, webSettings)
+	m.WriteFile("payment.go", "package shop\n\nfunc Charge(cents int) error { return nil }\n")
+	m.WriteFile("vendor.md", markup)
+	m.InstallCovey()
+
+	research := scripted.NewGate()
+	scriptAudit(m, research)
+	scriptOthers(m)
+	run := func(name string, args ...string) func() error {
+		return func() error {
+			_, err := m.Output(m.Context(), name, args...)
+			return err
+		}
+	}
+	cues := serveCues(t, map[string]func() error{
+		"finish-research": func() error { research.Release(); return nil },
+		"run-team":        run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
+		"run-session":     run("claude", "-p", "Tidy the changelog"),
+	})
+
+	out, err := browser.Run(m.Context(), "story.ts", "CUE_URL="+cues, "SETTINGS="+settings, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(out)
+}
+
+// scriptAudit has the planner start four workers: two wait at a gate, one asks, and one fails.
+func scriptAudit(m *rigtest.Machine, research *scripted.Gate) {
+	m.Model.Script("Audit the checkout flow",
+		start("reviewer", "Review it"),
+		start("researcher", "Map the payment code", "Read the vendor notes"),
+		start("coder", "Upgrade the payment SDK", "Record the findings"),
+		scripted.Covey(tools.TaskAwait, nil),
+		scripted.Say("The checkout is sound, but the SDK upgrade failed."))
+	m.Model.Script("Map the payment code",
+		scripted.Read(filepath.Join(m.Project, "payment.go")), scripted.Say("Charge is the only way in.").HeldBy(research))
+	m.Model.Script("Read the vendor notes",
+		scripted.Read(filepath.Join(m.Project, "vendor.md")), scripted.Say(markup).HeldBy(research))
+	m.Model.Script("Upgrade the payment SDK", scripted.Fail(http.StatusBadRequest, "the request was refused"))
+	m.Model.Script("Record the findings", scripted.Shell("touch findings.md"), scripted.Say("Recorded."))
+}
+
+// scriptOthers scripts a team, and a session that covey only watches.
+func scriptOthers(m *rigtest.Machine) {
+	m.Model.Script("Prepare the release notes",
+		scripted.Covey("team_add", arguments{"subject": "List the merged changes", "owner": "researcher"}), scripted.Say("Planned."))
+	m.Model.Script("yours: List the merged changes",
+		scripted.Covey("team_send", arguments{"to": "lead", "content": "Two changes break the API"}), complete("Nine changes."))
+	m.Model.Script("Two changes break the API", scripted.Say("Noted."))
+	m.Model.Script("The board is done", scripted.Say("The notes are ready."))
+	m.Model.Script("Tidy the changelog", scripted.Subagent("Find stale entries", "Look for stale entries"), scripted.Say("Tidied."))
+	m.Model.Script("Look for stale entries", scripted.Say("None are stale."))
+}
+
+// serveCues lets the browser's script call for things to happen, and returns the server's address.
+func serveCues(t *testing.T, cues map[string]func() error) string {
+	mux := http.NewServeMux()
+	for name, cue := range cues {
+		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, _ *http.Request) {
+			if err := cue(); err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+			}
+		})
+	}
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return server.URL
+}

@@ -2,20 +2,15 @@ package api
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"reflect"
-	"time"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"covey/internal/model"
 )
-
-// sendLimit is how long a reader may leave events unread before it is dropped. It can resume.
-const sendLimit = 30 * time.Second
 
 type eventsInput struct {
 	After  int64  `query:"after" doc:"The last event that the reader has. Zero starts with the present state of everything."`
@@ -28,7 +23,7 @@ func (s *Server) eventRoutes(api huma.API) {
 	huma.Register(api, huma.Operation{
 		Method: http.MethodGet, Path: prefix + "/events", OperationID: "followEvents", Summary: "Follow changes",
 		Responses: map[string]*huma.Response{"200": {
-			Description: "Server-sent events, each with this as its data.",
+			Description: "Server-sent events, each with this as its data. The web UI also gets events named settings, when a settings or agent file changes.",
 			Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
 		}},
 	}, s.followEvents)
@@ -39,16 +34,23 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 	if err != nil {
 		return nil, newError(err)
 	}
-	return &huma.StreamResponse{Body: func(stream huma.Context) {
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		var beside sync.WaitGroup
+		defer beside.Wait()
 		ctx, cancel := s.untilStreamsEnd(ctx)
 		defer cancel()
 
-		_, w := humago.Unwrap(stream)
+		_, w := humago.Unwrap(response)
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Cache-Control", "no-store")
-		send := func(events []model.Event) error { return writeEvents(w, events) }
-		if send(nil) == nil {
-			_ = s.Store.Follow(ctx, max(in.After, in.LastID), tree, send) // however it ends, the reader resumes
+		out := &stream{w: w}
+		if web := callerOf(ctx).web; web != nil {
+			changed := web.followSettings()
+			beside.Go(func() { out.repeat(ctx, settingsFrame, settingsPause, changed) })
+		}
+		beside.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatPause, func() bool { return true }) })
+		if out.write([]byte(retryFrame)) == nil {
+			_ = s.Store.Follow(ctx, max(in.After, in.LastID), tree, out.send) // however it ends, the reader resumes
 		}
 	}}, nil
 }
@@ -61,24 +63,4 @@ func (s *Server) untilStreamsEnd(ctx context.Context) (context.Context, context.
 		stop()
 		cancel()
 	}
-}
-
-func writeEvents(w http.ResponseWriter, events []model.Event) error {
-	control := http.NewResponseController(w)
-	if err := control.SetWriteDeadline(time.Now().Add(sendLimit)); err != nil {
-		return err
-	}
-	for _, event := range events {
-		data, err := json.Marshal(event)
-		if err == nil {
-			_, err = fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.Seq, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := control.Flush(); err != nil {
-		return err
-	}
-	return control.SetWriteDeadline(time.Time{})
 }

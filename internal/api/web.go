@@ -61,17 +61,24 @@ func (web *webAPI) watch(dir string) {
 	web.dirs[dir] = web.loader.Stamp(web.env, dir)
 }
 
-// settingsChanged reports whether a watched file differs from what seen holds, which it brings up to date.
-func (web *webAPI) settingsChanged(seen map[string]string) (changed bool) {
-	web.mu.Lock()
-	env, dirs := web.env, maps.Clone(web.dirs)
-	web.mu.Unlock()
-	for dir, before := range dirs {
-		if stamp, ok := seen[dir]; ok {
-			before = stamp
+// followSettings returns a function that reports whether a watched file has changed since its last call.
+func (web *webAPI) followSettings() func() bool {
+	_, seen := web.watched()
+	return func() (changed bool) {
+		env, dirs := web.watched()
+		for dir, before := range dirs {
+			if stamp, ok := seen[dir]; ok {
+				before = stamp
+			}
+			seen[dir] = web.loader.Stamp(env, dir)
+			changed = changed || seen[dir] != before
 		}
-		seen[dir] = web.loader.Stamp(env, dir)
-		changed = changed || seen[dir] != before
+		return changed
 	}
-	return changed
+}
+
+func (web *webAPI) watched() (model.Env, map[string]string) {
+	web.mu.Lock()
+	defer web.mu.Unlock()
+	return web.env, maps.Clone(web.dirs)
 }

@@ -50,12 +50,14 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 	}
 	defer body.Close()
 	lines := bufio.NewReader(body)
-	for {
+	for named := false; ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return ErrLost
 		}
-		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+		// A named event, which lasts until a blank line, is no change in the store.
+		named = bytes.HasPrefix(line, []byte("event:")) || named && len(line) > 1
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !named {
 			var event model.Event
 			if err := json.Unmarshal(data, &event); err != nil {
 				return fmt.Errorf("read an event: %w", err)

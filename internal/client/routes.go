@@ -14,6 +14,11 @@ func (c *Client) Daemon(ctx context.Context) (model.DaemonInfo, error) {
 	return call[model.DaemonInfo](ctx, c, get("daemon"))
 }
 
+// ServeWeb has the daemon serve the web UI.
+func (c *Client) ServeWeb(ctx context.Context, req model.WebRequest) (model.Web, error) {
+	return call[model.Web](ctx, c, post(req, "web"))
+}
+
 // Start starts a batch of workers.
 func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch, error) {
 	return call[model.Batch](ctx, c, post(req, "runs"))
@@ -21,13 +26,18 @@ func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch
 
 // Runs lists whole trees, each run before its children.
 func (c *Client) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
-	statuses := make([]string, len(query.Status))
-	for i, status := range query.Status {
-		statuses[i] = string(status)
-	}
 	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset).
 		with("harness", query.Harness).with("agent", query.Agent).with("project", query.Project).with("title", query.Title).
-		with("status", strings.Join(statuses, ",")))
+		with("status", commaList(query.Status)).with("role", commaList(query.Role)).with("origin", query.Origin).with("parent", query.Parent).
+		with("since", timestamp(query.Since)).with("descendants", query.Descendants).with("brief", query.Brief))
+}
+
+func commaList[T ~string](words []T) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, ",")
 }
 
 // Run returns a run with its place in the tree.

@@ -18,6 +18,8 @@ import (
 	"covey/internal/statedir"
 	"covey/internal/store"
 	"covey/internal/version"
+	"covey/internal/webserver"
+	"covey/web"
 )
 
 // requestGrace is how long requests have to finish when the daemon stops.
@@ -66,6 +68,8 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	streams, endStreams := context.WithCancel(context.Background())
 	routes.Streams, routes.Stop = streams, func() { stop(errors.New("a client asked for it")) }
 	routes.Info = model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()}
+	browsers := &webserver.Server{StateFile: d.Dir.Path("web.json"), Files: web.Files(), Unbuilt: web.Unbuilt, Log: d.Log}
+	routes.Listen = browsers.Listen
 	server := &http.Server{
 		Handler: routes.Handler(), ConnContext: api.ConnContext, ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
@@ -80,7 +84,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	// Workers first, so that those who follow them hear how they ended.
 	err = routes.Pool.Stop()
 	endStreams()
-	return errors.Join(err, shutDown(server))
+	return errors.Join(err, shutDown(server, browsers))
 }
 
 func closing(err *error, closer func() error) { *err = errors.Join(*err, closer()) }
@@ -111,11 +115,12 @@ func (d Daemon) listen() (*net.UnixListener, error) {
 	return listener, nil
 }
 
-func shutDown(server *http.Server) error {
+func shutDown(server *http.Server, browsers *webserver.Server) error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestGrace)
 	defer cancel()
+	var err error
 	if server.Shutdown(ctx) != nil {
-		return server.Close()
+		err = server.Close()
 	}
-	return nil
+	return errors.Join(err, browsers.Shutdown(ctx))
 }

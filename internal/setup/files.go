@@ -12,9 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"covey/internal/model"
+	"covey/internal/safefile"
 	"covey/internal/statedir"
 )
 
@@ -57,81 +56,13 @@ func (c *Change) catchUp() {
 	}
 }
 
-// write replaces the file in one step. A link stays a link.
 func (c *Change) write() error {
-	target, err := resolve(c.Path)
-	if err != nil {
-		return err
-	}
-	commit := func() error { return os.Remove(target) }
-	if c.after != nil {
-		draft, err := writeDraft(target, c.after)
-		if err != nil {
-			return err
+	return safefile.Replace(c.Path, c.after, func() error {
+		if now, err := read(c.Path); err != nil || !same(now, c.before) {
+			return model.Conflict("%s has changed meanwhile, and is left alone", c.Path).WithFix("Run the command again.")
 		}
-		defer os.Remove(draft)
-		commit = func() error { return os.Rename(draft, target) }
-	}
-	if now, err := read(c.Path); err != nil || !same(now, c.before) {
-		return model.Conflict("%s has changed meanwhile, and is left alone", c.Path).WithFix("Run the command again.")
-	}
-	return commit()
-}
-
-// writeDraft writes a file beside target, with its mode and owner.
-func writeDraft(target string, content []byte) (path string, err error) {
-	info, statErr := os.Stat(target)
-	if statErr == nil {
-		err = unix.Access(target, unix.W_OK) // a rename would not ask
-	} else {
-		err = os.MkdirAll(filepath.Dir(target), 0o700)
-	}
-	if err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(filepath.Dir(target), ".covey-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(content)
-	if statErr == nil {
-		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-			_ = file.Chown(int(stat.Uid), int(stat.Gid)) // only root may give a file away
-		}
-		err = errors.Join(err, file.Chmod(info.Mode().Perm()))
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
-}
-
-// resolve follows links, even to a file that is yet to be made.
-func resolve(path string) (string, error) {
-	const mostLinks = 40
-	for range mostLinks {
-		if !isLink(path) {
-			return path, nil
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			return "", err
-		}
-		if !filepath.IsAbs(target) {
-			folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-			if err != nil {
-				return "", err
-			}
-			target = filepath.Join(folder, target)
-		}
-		path = target
-	}
-	return "", syscall.ELOOP
-}
-
-func isLink(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
+		return nil
+	})
 }
 
 // read returns nil if there is no file.
@@ -167,7 +98,7 @@ func (c *Change) backUp(dir statedir.Dir) error {
 		return err
 	}
 	path := filepath.Join(dir.Path(backupFolder), backupPrefix(c.Path)+time.Now().UTC().Format("20060102-150405.000000"))
-	draft, err := writeDraft(path, c.before)
+	draft, err := safefile.WriteDraft(path, c.before)
 	if err != nil {
 		return err
 	}

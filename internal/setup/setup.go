@@ -12,6 +12,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/safefile"
 	"covey/internal/statedir"
 )
 
@@ -44,7 +45,7 @@ func Remove(dir statedir.Dir, edits []harness.Edit) ([]*Change, error) {
 		// Removal cannot know how an empty list was written, or whether it or the
 		// file was there at all. A backup does, if nothing else has changed since.
 		originals := backups(dir, f.path())
-		if !isLink(f.path()) {
+		if !safefile.IsLink(f.path()) {
 			originals = append(originals, nil)
 		}
 		if i := slices.IndexFunc(originals, func(original []byte) bool { return f.leadsTo(original, content) }); i >= 0 {

@@ -1,0 +1,78 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"covey/internal/model"
+)
+
+const (
+	// sendLimit is how long a reader may leave events unread before it is dropped. It can resume.
+	sendLimit      = 30 * time.Second
+	heartbeatPause = 15 * time.Second
+	// settingsPause is the time between looks at the settings files.
+	settingsPause = 500 * time.Millisecond
+)
+
+// The frames that carry no model.Event.
+const (
+	retryFrame     = "retry: 1000\n\n"
+	heartbeatFrame = ": heartbeat\n\n"
+	settingsFrame  = "event: settings\ndata: {}\n\n"
+)
+
+// stream writes server-sent events. It is safe for concurrent use.
+type stream struct {
+	mu sync.Mutex
+	w  http.ResponseWriter
+}
+
+func (s *stream) send(events []model.Event) error {
+	var frames bytes.Buffer
+	for _, event := range events {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(&frames, "id: %d\ndata: %s\n\n", event.Seq, data)
+	}
+	return s.write(frames.Bytes())
+}
+
+func (s *stream) write(frames []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	control := http.NewResponseController(s.w)
+	if err := control.SetWriteDeadline(time.Now().Add(sendLimit)); err != nil {
+		return err
+	}
+	if _, err := s.w.Write(frames); err != nil {
+		return err
+	}
+	if err := control.Flush(); err != nil {
+		return err
+	}
+	return control.SetWriteDeadline(time.Time{})
+}
+
+// repeat writes a frame after each pause at which it is due, until ctx ends or the reader has left.
+func (s *stream) repeat(ctx context.Context, frame string, pause time.Duration, due func() bool) {
+	tick := time.NewTicker(pause)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			if due() && s.write([]byte(frame)) != nil {
+				return
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,93 @@
+// Package safefile changes a file in one step, so that no reader and no crash meets half of it.
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Replace gives a file new content, or removes it if that is nil. A link stays a link, a file keeps
+// its mode, and a new one is private. lastCheck, unless nil, can call it off at the last moment.
+func Replace(path string, content []byte, lastCheck func() error) error {
+	target, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	commit := func() error { return os.Remove(target) }
+	if content != nil {
+		draft, err := WriteDraft(target, content)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(draft)
+		commit = func() error { return os.Rename(draft, target) }
+	}
+	if lastCheck != nil {
+		if err := lastCheck(); err != nil {
+			return err
+		}
+	}
+	return commit()
+}
+
+// WriteDraft writes a file beside target, with its mode and owner.
+func WriteDraft(target string, content []byte) (path string, err error) {
+	info, statErr := os.Stat(target)
+	if statErr == nil {
+		err = unix.Access(target, unix.W_OK) // a rename would not ask
+	} else {
+		err = os.MkdirAll(filepath.Dir(target), 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(filepath.Dir(target), ".covey-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	if statErr == nil {
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = file.Chown(int(stat.Uid), int(stat.Gid)) // only root may give a file away
+		}
+		err = errors.Join(err, file.Chmod(info.Mode().Perm()))
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+// resolve follows links, even to a file that is yet to be made.
+func resolve(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		if !IsLink(path) {
+			return path, nil
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(target) {
+			folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	return "", syscall.ELOOP
+}
+
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}

@@ -21,6 +21,7 @@ func agentsForm() form[Settings] {
 		if !isAgentName(m.name) {
 			return m.invalid("%q cannot be an agent's name", m.name).WithFix(agentNameFix)
 		}
+		m.src.overrides[m.name] = s.defines(m.name)
 		agent := model.Agent{Name: m.name}
 		if i, ok := s.find(m.name); ok {
 			agent = s.Agents[i]

@@ -1,23 +1,133 @@
 package config
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
+	"covey/internal/harness/jsonedit"
 	"covey/internal/model"
 )
 
+const agentsKey = "agents"
+
+// Editor changes the agents that hold in a directory. It writes only a covey.json,
+// and only if the result loads. Its errors are of type *model.Error.
 type Editor struct {
 	Loader Loader
 	Env    model.Env
 	Dir    string
 }
 
-type Saved struct {
-	Path, Hash, Summary string
-	Trusted             bool
+// Create defines an agent in the user's settings.
+func (e Editor) Create(agent model.NewAgent) (Saved, error) {
+	s, err := e.Loader.Load(e.Env, e.Dir)
+	if err != nil {
+		return Saved{}, err
+	}
+	if err := s.checkNewName(agent.Name); err != nil {
+		return Saved{}, err
+	}
+	d, err := openDraft(s, &s.userFile, agent.Name)
+	if err != nil {
+		return Saved{}, err
+	}
+	d.merge(objectAt(d.agents(), agent.Name), "", agent.Changes)
+	return e.save(d, "created agent "+agent.Name)
 }
 
-func (Editor) Create(model.NewAgent) (Saved, error)          { return Saved{}, errors.ErrUnsupported }
-func (Editor) Change(string, model.AgentEdit) (Saved, error) { return Saved{}, errors.ErrUnsupported }
-func (Editor) Delete(string, string) (Saved, error)          { return Saved{}, errors.ErrUnsupported }
-func (*Settings) Definition(string) model.Definition         { return model.Definition{} }
+// Change changes an agent. One that is built in or in a harness's own file gets an override.
+func (e Editor) Change(name string, edit model.AgentEdit) (Saved, error) {
+	if edit.Version == "" {
+		return Saved{}, model.Invalid("the edit has no version").WithFix("Give the version that came with the agent.").At("version")
+	}
+	d, err := e.open(name, edit.Version)
+	if err != nil {
+		return Saved{}, err
+	}
+	overrides, summary := d.before.Definition(name).Overrides, "changed agent "+name
+	if to := cmp.Or(edit.Name, name); to != name {
+		if overrides {
+			return Saved{}, model.Invalid("%s is not defined in %s alone, so it cannot be renamed", name, d.file.Path).
+				WithFix("Create an agent with the new name.").At("name")
+		}
+		if err := d.before.checkNewName(to); err != nil {
+			return Saved{}, err
+		}
+		d.rename(to)
+		summary = fmt.Sprintf("renamed agent %s to %s", name, to)
+	}
+	entry := objectAt(d.agents(), d.agent)
+	d.merge(entry, "", edit.Changes)
+	if overrides && entry.IsEmpty() {
+		d.agents().Delete(name)
+	}
+	if len(d.changes) == 0 && d.agent == name {
+		return Saved{}, nil
+	}
+	return e.save(d, summary)
+}
+
+// Delete removes an agent's definition or its override. An empty version is not checked.
+func (e Editor) Delete(name, version string) (Saved, error) {
+	d, err := e.open(name, version)
+	if err != nil {
+		return Saved{}, err
+	}
+	definition := d.before.Definition(name)
+	if !definition.Removable {
+		if agent, _ := d.before.Agent(name); agent.Source != builtInSource {
+			return Saved{}, model.Invalid("%s is defined in a harness's own file, which covey never changes", name).
+				WithFix("Remove %s yourself.", agent.Source)
+		}
+		return Saved{}, model.Invalid("%s is built in, and has no override to remove", name).WithFix("Leave it unused.")
+	}
+	d.agents().Delete(name)
+	if definition.Overrides {
+		return e.save(d, "reset agent "+name)
+	}
+	return e.save(d, "deleted agent "+name)
+}
+
+// open starts an edit of an agent that exists.
+func (e Editor) open(name, version string) (*draft, error) {
+	s, err := e.Loader.Load(e.Env, e.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if !s.defines(name) {
+		return nil, model.NotFound("no agent is named %q", name).WithFix("%s", choose(name, s.agentNames()))
+	}
+	if err := s.broken[name]; err != nil {
+		return nil, err
+	}
+	file := s.fileOf(name)
+	if version != "" && version != file.Hash {
+		return nil, changedMeanwhile(file.Path)
+	}
+	return openDraft(s, file, name)
+}
+
+func (s *Settings) checkNewName(name string) error {
+	switch {
+	case !isAgentName(name) || strings.TrimSpace(name) != name:
+		return model.Invalid("%q cannot be an agent's name", name).WithFix(agentNameFix).At("name")
+	case s.defines(name):
+		return model.Invalid("there is an agent named %q already", name).WithFix("Choose another name.").At("name")
+	}
+	return nil
+}
+
+// rename gives the agent another name, in its entry and wherever the file refers to it.
+func (d *draft) rename(to string) {
+	d.agents().Rename(d.agent, to)
+	for _, holder := range append(d.agents().Children(), d.document.Root()) {
+		for _, reference := range slices.Concat(holder.Get("recursion").Get("allowed_agents").Children(), []jsonedit.Node{holder.Get("fallback")}) {
+			if reference.Text() == d.agent {
+				reference.Replace(to)
+			}
+		}
+	}
+	d.agent = to
+}

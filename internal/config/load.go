@@ -16,6 +16,9 @@ type Loader struct {
 	Harnesses []harness.Harness
 	// Trusted maps the path of a project's file to the hash that the user trusts.
 	Trusted map[string]string
+
+	// drafts stand in for files, by path, to try an edit before it is written.
+	drafts map[string][]byte
 }
 
 // Load returns the settings that hold in dir, or the user's alone if dir is
@@ -25,18 +28,18 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 	userFiles, projectFiles := l.agentFiles(env, folders)
 
 	s := defaults()
-	user := layer{}
+	user := layer{drafts: l.drafts}
 	for _, h := range l.Harnesses {
 		user.harnesses = append(user.harnesses, h.Info().Name)
 	}
 	s.applyAgentFiles(user, userFiles)
-	if err := s.applyFirst(user, userPath(env)); err != nil {
+	if err := s.applyFirst(&s.userFile, user, userPath(env)); err != nil {
 		return nil, err
 	}
 
-	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted}
+	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted, drafts: l.drafts}
 	s.applyAgentFiles(project, projectFiles)
-	if err := s.applyFirst(project, projectPaths(folders)...); err != nil {
+	if err := s.applyFirst(&s.projectFile, project, projectPaths(folders)...); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -65,16 +68,19 @@ func projectPaths(folders []string) []string {
 	return paths
 }
 
-// applyFirst lays the first settings file that exists over s.
-func (s *Settings) applyFirst(l layer, paths ...string) error {
+// applyFirst lays the first settings file that exists over s, and notes it in file. If none does, it notes the last path.
+func (s *Settings) applyFirst(file *settingsFile, l layer, paths ...string) error {
 	for _, path := range paths {
 		src, err := l.open(path)
 		if err != nil {
 			return err
 		}
 		if src != nil {
-			return s.apply(src)
+			err := s.apply(src)
+			*file = settingsFile{src.ProjectFile, src.overrides}
+			return err
 		}
+		file.Path, file.Hash = path, absentVersion
 	}
 	return nil
 }

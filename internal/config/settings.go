@@ -33,6 +33,8 @@ type Settings struct {
 
 	// broken says, by name, why an agent's file could not be read.
 	broken map[string]error
+
+	userFile, projectFile settingsFile
 }
 
 func defaults() *Settings {

@@ -22,6 +22,7 @@ type layer struct {
 	// user is what a project's keys are measured against. It is nil in the user's layer.
 	user    *Settings
 	trusted map[string]string
+	drafts  map[string][]byte
 }
 
 // source is one settings or agent file, while it is being applied.
@@ -32,13 +33,15 @@ type source struct {
 	warnings []string
 	// references are the agent names that the file uses, to check once all agents are known.
 	references []reference
+	// overrides is for a settingsFile.
+	overrides map[string]bool
 }
 
 func (l layer) isProject() bool { return l.user != nil }
 
 // open reads a file. It returns nil and no error if there is none.
 func (l layer) open(path string) (*source, error) {
-	data, err := readFile(path)
+	data, err := l.read(path)
 	if isAbsent(err) {
 		return nil, nil
 	}
@@ -52,10 +55,21 @@ func (l layer) open(path string) (*source, error) {
 	if err != nil {
 		return nil, model.Invalid("%s: %v", path, err).WithFix("Save the file as UTF-8.")
 	}
-	sum := sha256.Sum256(data)
-	hash := hex.EncodeToString(sum[:])
+	hash := hashOf(data)
 	file := model.ProjectFile{Path: path, Hash: hash, Trusted: l.trusted[path] == hash, Grants: []string{}}
-	return &source{layer: l, ProjectFile: file, content: content}, nil
+	return &source{layer: l, ProjectFile: file, content: content, overrides: map[string]bool{}}, nil
+}
+
+func (l layer) read(path string) ([]byte, error) {
+	if draft, ok := l.drafts[path]; ok {
+		return draft, nil
+	}
+	return readFile(path)
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
 }
 
 func isAbsent(err error) bool {

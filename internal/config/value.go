@@ -60,7 +60,7 @@ func (v value) place() string { return fmt.Sprintf("%s:%d", v.src.Path, v.line()
 
 // invalid returns an error that starts with the value's file and line.
 func (v value) invalid(format string, args ...any) *model.Error {
-	return model.Invalid("%s: %s", v.place(), fmt.Sprintf(format, args...))
+	return model.Invalid("%s: %s", v.place(), fmt.Sprintf(format, args...)).At(v.key)
 }
 
 // isNot returns the error for a value of the wrong type or size.

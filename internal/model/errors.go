@@ -23,7 +23,7 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message" doc:"The cause."`
 	Fix     string `json:"fix,omitempty" doc:"What to do about it."`
-	Field   string `json:"field,omitempty" doc:"The key of a request that is at fault, such as recursion.max_tokens."`
+	Field   string `json:"field,omitempty" doc:"The key of a request or of the settings that is at fault, such as recursion.max_tokens."`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -1,0 +1,38 @@
+package config
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"covey/internal/model"
+)
+
+// absentVersion is the version of a file that is yet to be made.
+const absentVersion = "absent"
+
+// settingsFile is a covey.json as it was loaded, or the place for one.
+type settingsFile struct {
+	model.ProjectFile
+	// overrides has the agents with an entry in the file, and whether each exists without it.
+	overrides map[string]bool
+}
+
+// fileOf returns the file that takes an agent's edits: the project's for the project's agents, and else the user's.
+func (s *Settings) fileOf(name string) *settingsFile {
+	agent, _ := s.Agent(name)
+	if slices.ContainsFunc(s.ProjectFiles, func(file model.ProjectFile) bool { return file.Path == agent.Source }) {
+		return &s.projectFile
+	}
+	return &s.userFile
+}
+
+// Definition says where the edits of an agent go.
+func (s *Settings) Definition(name string) model.Definition {
+	file := s.fileOf(name)
+	overrides, hasEntry := file.overrides[name]
+	return model.Definition{
+		File: file.Path, Version: file.Hash, Removable: hasEntry, Overrides: overrides || !hasEntry,
+		Editable: file.Path != "" && (file.Hash == absentVersion || unix.Access(file.Path, unix.W_OK) == nil),
+	}
+}

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"covey/internal/harness/jsonedit"
+	"covey/internal/model"
+	"covey/internal/safefile"
+	"covey/internal/text"
+)
+
+// Saved describes an edit. It is zero if there was nothing to write.
+type Saved struct {
+	Path, Hash, Summary string
+	// Trusted says that a project's file was trusted before, or is new and all the user's.
+	Trusted bool
+}
+
+// draft is an edit of one agent's entry in a file, until it is saved.
+type draft struct {
+	before   *Settings
+	file     *settingsFile
+	agent    string
+	original []byte
+	document *jsonedit.Document
+	// keys are those that the edit sets, and changes is how the audit log tells of it.
+	keys, changes []string
+}
+
+func openDraft(s *Settings, file *settingsFile, agent string) (*draft, error) {
+	if file.Path == "" {
+		return nil, model.Invalid("HOME is not set, so you have no settings file").WithFix("Set HOME or XDG_CONFIG_HOME.")
+	}
+	d := &draft{before: s, file: file, agent: agent}
+	var err error
+	if d.original, err = file.reread(); err != nil {
+		return nil, err
+	}
+	if d.isNewInProject() && (safefile.IsLink(file.Path) || safefile.IsLink(filepath.Dir(file.Path))) {
+		return nil, model.Invalid("%s lies behind a link, and a project's link may lead anywhere", file.Path).WithFix("Create the file yourself.")
+	}
+	// The loader also takes a file that ends within a comment, or holds only comments.
+	for _, ending := range []string{"", "\n", "\n{}\n"} {
+		if d.document, err = jsonedit.Parse(append(slices.Clip(d.original), ending...)); err == nil {
+			return d, nil
+		}
+	}
+	return nil, model.Invalid("cannot edit %s: %v", file.Path, err).WithFix("Save the file as UTF-8.")
+}
+
+func (d *draft) inProject() bool { return d.file == &d.before.projectFile }
+
+func (d *draft) isNewInProject() bool { return d.inProject() && d.file.Hash == absentVersion }
+
+// reread returns the file's content, unless that has changed since it was loaded.
+func (f *settingsFile) reread() ([]byte, error) {
+	data, err := readFile(f.Path)
+	if isAbsent(err) && f.Hash == absentVersion || err == nil && hashOf(data) == f.Hash {
+		return data, nil
+	}
+	return nil, changedMeanwhile(f.Path)
+}
+
+func changedMeanwhile(path string) error {
+	return model.Conflict("%s has changed meanwhile, and is left alone", path).WithFix("Load the agent again, and repeat the edit.")
+}
+
+func (d *draft) agents() jsonedit.Node { return objectAt(d.document.Root(), agentsKey) }
+
+// objectAt returns the object that a key holds, after making it one if need be.
+func objectAt(parent jsonedit.Node, key string) jsonedit.Node {
+	if node := parent.Get(key); node.IsObject() {
+		return node
+	}
+	return parent.Set(key, struct{}{})
+}
+
+// merge applies changes as a JSON merge patch (RFC 7386), and leaves no empty object behind.
+func (d *draft) merge(object jsonedit.Node, prefix string, changes map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		switch value := changes[key].(type) {
+		case nil:
+			if object.Get(key).Exists() {
+				object.Delete(key)
+				d.changes = append(d.changes, prefix+key+" removed")
+			}
+		case map[string]any:
+			if d.merge(objectAt(object, key), prefix+key+".", value); object.Get(key).IsEmpty() {
+				object.Delete(key)
+			}
+		default:
+			object.Set(key, value)
+			encoded, _ := json.Marshal(value) // it came from JSON
+			d.keys, d.changes = append(d.keys, prefix+key), append(d.changes, prefix+key+" = "+text.Line(string(encoded), 80))
+		}
+	}
+}
+
+// save writes the draft, if the settings load with it and all that it sets applies.
+func (e Editor) save(d *draft, summary string) (Saved, error) {
+	content := d.document.Bytes()
+	if bytes.Equal(content, d.original) {
+		return Saved{}, nil
+	}
+	if len(content) > maxFileSize {
+		return Saved{}, model.Invalid("%s would be larger than 1 MB", d.file.Path).WithFix("Shorten the prompt, or have it name a file.")
+	}
+	if len(d.changes) > 0 {
+		summary += " (" + strings.Join(d.changes, ", ") + ")"
+	}
+	saved := Saved{Path: d.file.Path, Hash: hashOf(content), Summary: summary, Trusted: d.inProject() && d.file.Trusted || d.isNewInProject()}
+
+	trial := e.Loader
+	trial.drafts = map[string][]byte{saved.Path: content}
+	if saved.Trusted {
+		trial.Trusted = map[string]string{}
+		maps.Copy(trial.Trusted, e.Loader.Trusted)
+		trial.Trusted[saved.Path] = saved.Hash
+	}
+	after, err := trial.Load(e.Env, e.Dir)
+	if err != nil {
+		return Saved{}, d.explain(model.AsError(err))
+	}
+	if d.inProject() && !saved.Trusted {
+		if err := d.checkGrants(after.projectFile.Grants); err != nil {
+			return Saved{}, err
+		}
+	}
+
+	var conflict error
+	err = safefile.Replace(saved.Path, content, func() error {
+		_, conflict = d.file.reread()
+		return conflict
+	})
+	switch {
+	case conflict != nil:
+		return Saved{}, conflict
+	case err != nil:
+		return Saved{}, model.Invalid("cannot write %s: %v", saved.Path, err).WithFix("Make it and its folder writable.")
+	}
+	return saved, nil
+}
+
+func (d *draft) entryKey() string { return agentsKey + "." + d.agent }
+
+// explain words the loader's error for one who sees a form, and not the lines of a file.
+func (d *draft) explain(fault *model.Error) error {
+	field, inEntry := strings.CutPrefix(fault.Field, d.entryKey()+".")
+	place, inFile := strings.CutPrefix(fault.Message, d.file.Path+":")
+	if !inEntry || !inFile {
+		return model.Invalid("the edit would break other settings: %s", fault.Message).WithFix("Change those first.")
+	}
+	_, cause, _ := strings.Cut(place, ": ")
+	return model.Invalid("%s", strings.Replace(cause, fault.Field, field, 1)).WithFix("%s", fault.Fix).At(field)
+}
+
+// checkGrants refuses an edit that sets one of the keys which an untrusted file cannot.
+func (d *draft) checkGrants(grants []string) error {
+	for _, key := range d.keys {
+		if slices.Contains(grants, d.entryKey()) || slices.Contains(grants, d.entryKey()+"."+key) {
+			return model.Refused("this %s would be ignored, because %s is not trusted", key, d.file.Path).
+				WithFix(`Read the file, run "covey trust" in the project, and repeat the edit.`).At(key)
+		}
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,7 +21,8 @@ type group struct {
 
 	tally  model.Tally // of all its workers, the ended ones too
 	queue  []*worker
-	active []*worker // those that hold a slot
+	active []*worker // those that have left the queue
+	slots  int       // how many of them hold a slot
 	// spent is set once a payer's limit has stopped a worker.
 	spent bool
 	// setupFaults counts the workers in a row that failed for want of set-up.
@@ -64,17 +66,38 @@ func (p *Pool) dispatch() {
 		if len(g.queue) > 0 && g.payer.limitReached(atLimit) != "" {
 			p.spend(g.payer, atLimit)
 		}
-		for len(g.queue) > 0 && len(g.active) < g.run.Limits.MaxWorkers {
-			w := g.queue[0]
-			if p.processes+w.processes > p.maxProcesses {
-				break
+		for _, w := range g.active {
+			if w.needsSlot() && p.takeSlot(w) {
+				w.rouse()
 			}
+		}
+		for len(g.queue) > 0 && p.takeSlot(g.queue[0]) {
+			w := g.queue[0]
 			g.queue, g.active = g.queue[1:], append(g.active, w)
-			p.processes += w.processes
 			var ctx context.Context
 			ctx, w.interrupt = context.WithCancel(context.Background())
 			p.working.Go(func() { p.work(ctx, w) })
 		}
+	}
+}
+
+// takeSlot gives a worker a slot, if its parent and the machine have room.
+func (p *Pool) takeSlot(w *worker) bool {
+	g := w.group
+	if g.slots >= cmp.Or(w.maxWorkers, g.run.Limits.MaxWorkers) || p.processes+w.processes > p.maxProcesses {
+		return false
+	}
+	w.hasSlot = true
+	g.slots++
+	p.processes += w.processes
+	return true
+}
+
+func (p *Pool) freeSlot(w *worker) {
+	if w.hasSlot {
+		w.hasSlot = false
+		w.group.slots--
+		p.processes -= w.processes
 	}
 }
 
@@ -85,7 +108,7 @@ func (p *Pool) release(w *worker) {
 	isIt := func(other *worker) bool { return other == w }
 	if w.interrupt != nil {
 		g.active = slices.DeleteFunc(g.active, isIt)
-		p.processes -= w.processes
+		p.freeSlot(w)
 	} else {
 		g.queue = slices.DeleteFunc(g.queue, isIt)
 	}

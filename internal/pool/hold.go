@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"covey/internal/model"
 )
@@ -49,19 +50,35 @@ func (p *Pool) Tell(runID, message string) bool {
 	return w != nil && w.ending == nil && w.take(message) == nil
 }
 
-// rest waits for as long as a worker is held and has nothing to answer.
+// rest waits for as long as a worker is held and has nothing to answer. A team's
+// member lends out its slot meanwhile: it may be waiting for one that is queued.
 func (p *Pool) rest(ctx context.Context, w *worker) {
 	for len(w.holders) > 0 && len(w.prompts) == 0 && w.ending == nil {
-		w.resting, w.run.Activity = true, ""
+		w.resting, w.run.Activity, w.run.UpdatedAt = true, "", time.Now()
 		p.refresh(w)
-		p.unlocked(func() {
-			select {
-			case <-w.roused:
-			case <-ctx.Done():
-			}
-		})
+		p.journal.putRun(w.run) // its holders watch the store, and its status may be the same
+		if w.run.Role == model.RoleTeamWorker {
+			p.freeSlot(w)
+			p.dispatch()
+		}
+		p.awaitRouse(ctx, w)
 	}
 	w.resting = false
+	for w.needsSlot() && !p.takeSlot(w) {
+		p.setStatus(w, model.StatusPending, "")
+		p.awaitRouse(ctx, w)
+	}
+}
+
+func (w *worker) needsSlot() bool { return !w.hasSlot && len(w.prompts) > 0 && w.ending == nil }
+
+func (p *Pool) awaitRouse(ctx context.Context, w *worker) {
+	p.unlocked(func() {
+		select {
+		case <-w.roused:
+		case <-ctx.Done():
+		}
+	})
 }
 
 func (w *worker) rouse() {

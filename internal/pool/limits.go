@@ -96,8 +96,8 @@ func (p *Pool) spend(g *group, reached threshold) {
 		p.audit(model.ActionLimit, g.run.ID, g.limitReached(reached))
 	}
 	reason := func() string { return g.limitReached(atLimit) }
-	paidFor := slices.DeleteFunc(slices.Clone(p.groups), func(other *group) bool { return other.payer != g })
-	for _, other := range slices.Backward(paidFor) { // a lead's workers before it, so that they get the reason too
+	paidFor := slices.DeleteFunc(slices.Clone(p.groups), func(other *group) bool { return other.payer != g || other == g })
+	for _, other := range append(paidFor, g) { // a lead's workers before it, so that they get the reason too
 		p.stopQueued(other, ending{model.StatusCancelled, reason})
 		if g.limitReached(overLimit) != "" {
 			p.stopGroup(other, ending{model.StatusFailed, reason})

@@ -150,6 +150,9 @@ func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits mod
 func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*group, error) {
 	p.mu.Lock()
 	g, lead := p.group(id), p.workers[id]
+	if g != nil && lead != nil { // the group may be from before its lead was reopened
+		g.lead, g.payer = lead, lead.group.payer
+	}
 	p.mu.Unlock()
 	if g != nil {
 		return g, nil

@@ -131,6 +131,9 @@ func (p *Pool) prepare(ctx context.Context, plan Plan) (workers []*worker, warni
 	for _, task := range plan.Tasks {
 		common.Task = task
 		w := newWorker(batch, workerRun(batch.run, plan, task, first), common, chain, env)
+		if plan.Direct {
+			w.maxWorkers = batch.run.Limits.MaxWorkers
+		}
 		if !plan.Dormant {
 			w.prompts = []string{task}
 		}

@@ -33,8 +33,11 @@ type worker struct {
 	env   model.Env
 	// processes is how many of the machine's worker processes its slot reserves: 0 or 1.
 	processes int
-	ended     chan struct{}
-	roused    chan struct{}
+	// maxWorkers, unless zero, stands for the group's: each of a parent's calls has its own.
+	maxWorkers int
+	hasSlot    bool
+	ended      chan struct{}
+	roused     chan struct{}
 
 	// run's Usage is kept up here, ahead of the store's.
 	run model.Run

@@ -45,7 +45,10 @@ func (s *Service) Attend(parent model.Run, env model.Env) (started func()) {
 	defer s.mu.Unlock()
 	f := s.families[parent.ID]
 	if f == nil {
-		f = &family{poked: make(chan struct{}, 1), expected: map[string]bool{}, parent: parent, statuses: map[string]model.Status{}}
+		f = &family{
+			poked: make(chan struct{}, 1), expected: map[string]bool{},
+			parent: parent, wasAlive: !parent.Status.Ended(), statuses: map[string]model.Status{},
+		}
 		s.families[parent.ID] = f
 		s.Pool.Hold(parent.ID, holder, true)
 		s.watching.Go(func() { s.watch(s.lifetime, f) })
@@ -188,9 +191,16 @@ func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []
 		time.AfterFunc(wait, f.poke)
 		return
 	}
+	unheard = unheard[:min(len(unheard), mostTasks)] // the rest are for its next rest
 	if s.Wake(ctx, f.parent, env, summary(unheard)) {
 		s.expect(f.parent.ID, false, ids(unheard)...)
 	}
+}
+
+// CanWake reports whether a run's harness lets covey start a turn in it.
+func (s *Service) CanWake(run model.Run) bool {
+	_, isHost := s.host(run.Harness)
+	return run.IsWorker() || isHost
 }
 
 // Wake gives a message to a run that is at rest, where its harness allows that, and reports whether it did.

@@ -65,6 +65,7 @@ func (s *Service) workers(ctx context.Context, c *Caller, refs ...string) ([]mod
 	if err != nil || len(refs) == 0 {
 		return all, err
 	}
+	slices.Reverse(all) // a later team may use a name again
 	var chosen []model.Run
 	for _, ref := range refs {
 		const shortestPrefix = 6
@@ -130,15 +131,14 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 	if err != nil {
 		return nil, err
 	}
-	// Unless they are named, those whose end the caller knows of are no news.
-	isNews := func(w model.Run) bool { return !w.Status.Ended() || s.isExpected(c.ID, w.ID) }
-	if len(in.IDs) == 0 && slices.ContainsFunc(workers, isNews) {
-		workers = slices.DeleteFunc(workers, func(w model.Run) bool { return !isNews(w) })
+	if len(in.IDs) == 0 {
+		workers = s.worthAwaiting(c, workers)
 	}
 	if len(workers) == 0 {
-		return answer{[]report{}, "You have no workers."}, nil
+		return answer{[]report{}, "You have started no tasks."}, nil
 	}
-	limit := time.After(min(cmp.Or(time.Duration(max(in.Seconds, 0))*time.Second, AwaitLimit), AwaitLimit))
+	const longest = int(AwaitLimit / time.Second)
+	limit := time.After(time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest)) * time.Second)
 	for note := ""; ; {
 		changed := s.Store.Changed()
 		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {
@@ -146,6 +146,10 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		}
 		done := ended(workers)
 		if note != "" || len(done) == len(workers) || in.Mode == "any" && len(done) > 0 {
+			if len(workers) > mostTasks && len(done) > 0 {
+				done = done[:min(len(done), mostTasks)]
+				workers, note = done, "There are more than fit in one answer: call task_await again."
+			}
 			s.expect(c.ID, false, ids(done)...)
 			return answer{reports(workers, resultsSize), note}, nil
 		}
@@ -158,6 +162,16 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// worthAwaiting leaves out a team's members, which end only with it, and workers whose end is no news, unless that is all of them.
+func (s *Service) worthAwaiting(c *Caller, workers []model.Run) []model.Run {
+	workers = slices.DeleteFunc(workers, func(w model.Run) bool { return w.Role == model.RoleTeamWorker })
+	news := slices.DeleteFunc(slices.Clone(workers), func(w model.Run) bool { return w.Status.Ended() && !s.isExpected(c.ID, w.ID) })
+	if len(news) == 0 {
+		return workers[max(len(workers)-mostTasks, 0):]
+	}
+	return news
 }
 
 func ids(runs []model.Run) (ids []string) {

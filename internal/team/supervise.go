@@ -13,8 +13,12 @@ import (
 	"covey/internal/text"
 )
 
-// lookPause is the least time between looks at a store that keeps changing.
-const lookPause = 30 * time.Millisecond
+const (
+	// lookPause is the least time between looks at a store that keeps changing.
+	lookPause = 30 * time.Millisecond
+	// wakePatience is how long a session that was woken may take to be seen at work.
+	wakePatience = 10 * time.Second
+)
 
 var errCancelled = errors.New("cancelled by the user")
 
@@ -29,6 +33,8 @@ type supervisor struct {
 	toldDone, toldStalled int
 	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
 	leadWasBusy bool
+	// waking is set while a session that was woken still has the status of its last rest.
+	waking <-chan time.Time
 }
 
 // outcome is how a team ends. Its zero value says that it goes on.
@@ -54,6 +60,8 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 		select {
 		case <-changed:
 			time.Sleep(lookPause)
+		case <-v.waking:
+			v.waking = nil
 		case <-ctx.Done():
 			end = outcome{model.StatusCancelled, "the daemon was stopped"}
 			if errors.Is(context.Cause(ctx), errCancelled) {
@@ -103,6 +111,8 @@ func (v *supervisor) look(ctx context.Context) (outcome, error) {
 		}
 		v.toldDone = done
 	}
+	// Mail for a lead that cannot be woken must not keep a finished team going.
+	resting[leadName] = resting[leadName] && (v.CanWake(lead) || done < len(board))
 	for _, name := range v.names {
 		if resting[name] {
 			hasWork, err := v.wake(ctx, name, lead)
@@ -131,8 +141,10 @@ func (v *supervisor) isResting(lead model.Run) bool {
 		return v.Pool.Resting(lead.ID)
 	}
 	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
-	v.leadWasBusy = v.leadWasBusy || !rests
-	return rests && v.leadWasBusy
+	if !rests {
+		v.leadWasBusy, v.waking = true, nil
+	}
+	return rests && v.leadWasBusy && v.waking == nil
 }
 
 func (v *supervisor) withoutLead(tree []model.Run) outcome {
@@ -168,10 +180,14 @@ func (v *supervisor) tellLead(ctx context.Context, news string) error {
 // wake gives one who rests its messages or else a task, and reports whether there was any.
 func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (hasWork bool, err error) {
 	tell := func(message string) bool {
-		if name == leadName {
-			return v.Wake(ctx, lead, v.env, message)
+		if name != leadName {
+			return v.Pool.Tell(v.runs[name], message)
 		}
-		return v.Pool.Tell(v.runs[name], message)
+		woken := v.Wake(ctx, lead, v.env, message)
+		if woken && !lead.IsWorker() {
+			v.waking = time.After(wakePatience)
+		}
+		return woken
 	}
 	if v.hasMail(name) {
 		return true, v.deliver(ctx, name, func(messages []model.Message) bool { return tell(letters(messages)) })

@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/delegate"
@@ -52,7 +53,7 @@ func handle[In any](s *Service, name string, act func(ctx context.Context, t *te
 	delegate.Handle(s.Service, name, func(ctx context.Context, c *delegate.Caller, in In) (any, error) {
 		t, me := s.teamOf(c.ID)
 		if t == nil {
-			return nil, model.Conflict("you are in no live team").WithFix(`"covey teams --all" shows how a past one ended.`)
+			return s.afterTeam(ctx, c, name)
 		}
 		result, err := act(ctx, t, me, in)
 		if err != nil {
@@ -68,6 +69,27 @@ func handle[In any](s *Service, name string, act func(ctx context.Context, t *te
 		}
 		return r, nil
 	})
+}
+
+// afterTeam answers a caller that is in no live team. A lead may still read how its last one ended.
+func (s *Service) afterTeam(ctx context.Context, c *delegate.Caller, tool string) (any, error) {
+	refusal := model.Conflict("you are in no live team").WithFix(`"covey teams --all" shows how a past one ended.`)
+	if tool != tools.TeamBoard && tool != tools.TeamAwait {
+		return nil, refusal
+	}
+	past, err := s.Store.Teams(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	if past = slices.DeleteFunc(past, func(t model.Team) bool { return !t.Own || t.Lead != c.ID }); len(past) == 0 {
+		return nil, refusal
+	}
+	last := slices.MaxFunc(past, func(a, b model.Team) int { return a.StartedAt.Compare(b.StartedAt) })
+	unread := slices.DeleteFunc(last.Messages, func(m model.Message) bool { return m.Delivered || m.To != leadName })
+	return reply{
+		You: leadName, Messages: unread[max(len(unread)-deliverySize/model.MaxTeamText, 0):],
+		Result: map[string]any{"status": last.Status, "reason": last.Reason, "tasks": last.Tasks},
+	}, nil
 }
 
 func (s *Service) teamOf(runID string) (found *team, name string) {

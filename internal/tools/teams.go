@@ -57,7 +57,7 @@ func teamTools() []Tool {
 		},
 		{
 			Name: TeamComplete, audience: teamMembers,
-			Description: "Complete a task that you hold. Without an id, the one that you took last.",
+			Description: "Complete a task that you hold. Without an id, the first that you hold.",
 			Input:       object(properties{"id": task, "result": words("What came of it, for the lead and for the tasks that depend on it.")}),
 		},
 		{

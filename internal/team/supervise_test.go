@@ -1,0 +1,140 @@
+package team
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"covey/internal/config"
+	"covey/internal/delegate"
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/pool"
+	"covey/internal/price"
+	"covey/internal/store"
+	"covey/internal/tools"
+)
+
+// idler is a harness whose workers end each turn at once, and whose sessions can be woken.
+type idler struct{ wakes atomic.Int32 }
+
+func (*idler) Info() harness.Info {
+	return harness.Info{Name: "fake", Kinds: []model.Kind{model.KindServer}}
+}
+func (*idler) Check(context.Context, harness.Spec) error                      { return nil }
+func (*idler) Announce(context.Context, model.Env, string, []model.Run) error { return nil }
+func (*idler) Show(context.Context, model.Env, string) (bool, error)          { return false, nil }
+func (h *idler) Wake(context.Context, model.Env, string, string) (bool, error) {
+	h.wakes.Add(1)
+	return true, nil
+}
+
+func (*idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
+	emit(harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}})
+	return nil
+}
+
+// fixture is a team on fake time, with one task, led by a watched session that is at work.
+type fixture struct {
+	*testing.T
+	service *Service
+	team    *team
+	host    *idler
+	lead    model.Run
+}
+
+func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, log, ctx := t.TempDir(), slog.New(slog.DiscardHandler), t.Context()
+		f := fixture{T: t, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
+		f.check(os.WriteFile(filepath.Join(dir, "fake"), nil, 0o700))
+		s, err := store.Open(ctx, filepath.Join(dir, "db"), price.New(nil))
+		f.check(err)
+		defer s.Close()
+		harnesses := []harness.Harness{f.host}
+		p, err := pool.Open(ctx, s, harnesses, log)
+		f.check(err)
+		defer p.Close()
+		f.service, err = Start(ctx, delegate.Start(ctx, delegate.Config{Store: s, Pool: p, Harnesses: harnesses, Log: log}))
+		f.check(err)
+		defer f.service.Close()
+
+		f.leadIs(model.StatusRunning)
+		f.team = f.service.newTeam(model.TeamRequest{Name: "t", Goal: "goal"}, []string{leadName, "alice"})
+		plan := f.team.seat(pool.Plan{
+			StartRequest: model.StartRequest{Dir: dir, Env: model.Env{"PATH=" + dir}}, Direct: true,
+			Settings: &config.Settings{Limits: model.DefaultLimits, MaxProcesses: 1, Agents: []model.Agent{{Name: "coder"}}},
+		}, seat{name: "alice", agent: "coder"})
+		f.check(f.service.convene(ctx, f.team, f.lead, []pool.Plan{plan}))
+		close(f.team.ready)
+		_, err = f.team.add(ctx, model.TaskRequest{Subject: "one"})
+		f.check(err)
+		f.want(model.StatusRunning, 0)
+		test(f)
+	})
+}
+
+func (f fixture) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) leadIs(status model.Status) {
+	f.lead.Status = status
+	f.check(f.service.Store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(f.lead) }))
+}
+
+// want checks the team's status, and how often its lead was woken, a second from now.
+func (f fixture) want(status model.Status, wakes int32) {
+	f.Helper()
+	time.Sleep(time.Second)
+	got, err := f.service.Store.Team(f.Context(), f.team.teamID)
+	if err != nil || got.Status.Ended() != status.Ended() || status.Ended() && got.Status != status || f.host.wakes.Load() != wakes {
+		f.Fatalf("the team is %s (%s, %v) after %d wakes, want %s after %d", got.Status, got.Reason, err, f.host.wakes.Load(), status, wakes)
+	}
+}
+
+func TestStalledTeamFailsOnlyAfterItsLeadHadItsTurn(t *testing.T) {
+	ledFrom(t, "fake", func(f fixture) {
+		f.leadIs(model.StatusIdle)
+		f.want(model.StatusRunning, 1)
+		f.leadIs(model.StatusRunning)
+		time.Sleep(2 * wakePatience)
+		f.want(model.StatusRunning, 1)
+		f.leadIs(model.StatusIdle)
+		f.want(model.StatusFailed, 1)
+	})
+}
+
+func TestStalledTeamFailsIfItsLeadIsNeverSeenAtWork(t *testing.T) {
+	ledFrom(t, "fake", func(f fixture) {
+		f.leadIs(model.StatusIdle)
+		time.Sleep(wakePatience)
+		f.want(model.StatusFailed, 1)
+	})
+}
+
+func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
+	ledFrom(t, "other", func(f fixture) {
+		f.leadIs(model.StatusIdle)
+		f.want(model.StatusRunning, 0)
+		_, err := f.team.complete(f.Context(), "alice", "1", "Heron.")
+		f.check(err)
+		f.want(model.StatusCompleted, 0)
+
+		past, err := f.service.afterTeam(f.Context(), &delegate.Caller{RunDetail: model.RunDetail{Run: f.lead}}, tools.TeamBoard)
+		f.check(err)
+		if words, err := json.Marshal(past); !strings.Contains(string(words), `"result":"Heron."`) {
+			f.Errorf("the lead reads %s (%v)", words, err)
+		}
+	})
+}

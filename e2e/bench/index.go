@@ -42,7 +42,7 @@ func index(ctx context.Context, m *rig.Machine) error {
 		return err
 	}
 
-	large, err := firstIndex(ctx, m, 10*sessions, 3)
+	large, err := firstIndex(ctx, m, 12*sessions, 3) // ten times the bytes, since one session in each is huge
 	if err != nil {
 		return err
 	}

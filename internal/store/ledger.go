@@ -53,7 +53,7 @@ func callFrom(n [callNumbers]int64, modelName string) model.Call {
 	}
 }
 
-// callKey shortens a call's id to a rowid. Among ten million calls, the chance
+// callKey shortens a call's id to a number. Among ten million calls, the chance
 // that any two share one is 3 in a million.
 func callKey(id string) int64 {
 	sum := sha256.Sum256([]byte(id))

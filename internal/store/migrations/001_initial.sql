@@ -87,8 +87,9 @@ CREATE TABLE assignments (
 ) STRICT;
 
 -- The ledger: one row per model call, keyed by a hash of the call's identity.
+-- The key is not the rowid, or every transaction would rewrite every page.
 CREATE TABLE calls (
-    key    INTEGER PRIMARY KEY,
+    key    INTEGER NOT NULL UNIQUE,
     run_id TEXT NOT NULL,
     time   INTEGER NOT NULL,
     call   BLOB NOT NULL -- a record

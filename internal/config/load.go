@@ -90,6 +90,7 @@ func (s *Settings) apply(src *source) error {
 	if err != nil {
 		return err
 	}
+	src.overrides = map[string]bool{}
 	if err := settingsForm().decode(root, s); err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (l layer) open(path string) (*source, error) {
 	}
 	hash := hashOf(data)
 	file := model.ProjectFile{Path: path, Hash: hash, Trusted: l.trusted[path] == hash, Grants: []string{}}
-	return &source{layer: l, ProjectFile: file, content: content, overrides: map[string]bool{}}, nil
+	return &source{layer: l, ProjectFile: file, content: content}, nil
 }
 
 func (l layer) read(path string) ([]byte, error) {

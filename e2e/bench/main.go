@@ -29,6 +29,7 @@ var suites = []suite{
 	{"panes", nil, panes},
 	{"dashboard", nil, dashboard},
 	{"hook", nil, hookCall},
+	{"web", nil, web},
 }
 
 func main() {

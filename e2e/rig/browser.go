@@ -46,7 +46,7 @@ func firstOnPath(names ...string) string {
 // Run starts covey's web server, and runs a script with some more variables in its
 // environment. The script must succeed. Run returns what it printed.
 func (b *Browser) Run(ctx context.Context, script string, env ...string) (string, error) {
-	out, err := b.machine.Output(ctx, "covey", "web", "--no-open", "--port", "0")
+	out, err := b.machine.Output(ctx, "covey", "web", "--no-open")
 	if err != nil {
 		return "", err
 	}

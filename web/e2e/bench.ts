@@ -1,0 +1,77 @@
+// Measures the web UI for e2e/bench/web.go, and prints the figures as JSON.
+import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
+import type { Page, Request } from "playwright-core";
+import { launch, newPage, setting, signInURL } from "./browser";
+import { settled } from "./inspect";
+
+const longRun = `/runs/${setting("LONG_RUN")}`;
+
+const pages = {
+  Now: "/",
+  Agents: "/agents",
+  "Agent's runs": "/agents/-/claude",
+  "Agent's team": "/agents/lead/team",
+  Observability: "/observability",
+  "Runs table": "/observability/runs",
+  Timeline: "/observability/timeline",
+  "Audit log": "/observability/audit",
+  Run: longRun,
+};
+
+const percentile = (samples: number[], p: number) => samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * p) / 100) - 1];
+
+async function sample(times: number, action: () => Promise<unknown>): Promise<number[]> {
+  const samples = [];
+  while (samples.length < times) {
+    const start = performance.now();
+    await action();
+    samples.push(performance.now() - start);
+  }
+  return samples;
+}
+
+/** Opens a page, and returns the addresses of one kind that it loads. */
+async function loadedBy(page: Page, path: string, kind: "script" | "fetch"): Promise<string[]> {
+  const urls = new Set<string>();
+  const note = (request: Request) => request.resourceType() === kind && urls.add(request.url());
+  page.on("request", note);
+  await page.goto(path);
+  await settled(page);
+  page.off("request", note);
+  await page.goto("about:blank");
+  assert.ok(urls.size > 0, `${path} loads no ${kind}`);
+  return [...urls];
+}
+
+const browser = await launch();
+try {
+  const page = await newPage(browser);
+  const scripts = await loadedBy(page, signInURL.href, "script");
+  const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+  const download = async (url: string) => {
+    const response = await fetch(url, { headers: { cookie } });
+    assert.ok(response.ok, `${url} answers ${response.status}`);
+    return response.arrayBuffer();
+  };
+
+  let scriptBytes = 0;
+  for (const url of scripts) scriptBytes += gzipSync(await download(url)).length;
+
+  const figures = [];
+  for (const [name, path] of Object.entries(pages)) {
+    const calls = [];
+    for (const url of await loadedBy(page, path, "fetch")) {
+      calls.push({ name, slowestCall: new URL(url).pathname, p95MS: percentile(await sample(20, () => download(url)), 95) });
+    }
+    figures.push(calls.toSorted((a, b) => b.p95MS - a.p95MS)[0]);
+  }
+
+  const openings = await sample(5, async () => {
+    await page.goto(longRun, { waitUntil: "commit" });
+    await page.waitForFunction(() => document.querySelector("[aria-label=Trace] li"));
+  });
+  console.log(JSON.stringify({ pages: figures, traceMS: percentile(openings, 50), scriptBytes }));
+} finally {
+  await browser.close();
+}

@@ -1,0 +1,30 @@
+import { type Browser, chromium, type Page } from "playwright-core";
+
+const flags = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+
+export const desktop = { width: 1440, height: 900 };
+export const phone = { width: 390, height: 844 };
+
+/** Reads a variable that the Go side sets. */
+export function setting(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set: run this script with \`go test ./e2e -run Web\` or \`make bench\``);
+  return value;
+}
+
+export const signInURL = new URL(setting("SIGN_IN_URL"));
+
+export function launch(): Promise<Browser> {
+  return chromium.launch({ executablePath: setting("CHROMIUM"), args: flags });
+}
+
+export async function newPage(browser: Browser, proxy?: string): Promise<Page> {
+  const context = await browser.newContext({
+    baseURL: signInURL.origin,
+    viewport: desktop,
+    reducedMotion: "reduce",
+    ...(proxy && { proxy: { server: proxy } }),
+  });
+  context.setDefaultTimeout(30_000);
+  return context.newPage();
+}

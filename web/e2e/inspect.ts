@@ -1,0 +1,58 @@
+import { join } from "node:path";
+
+import axe from "axe-core";
+import type { Page } from "playwright-core";
+
+import { desktop, phone, signInURL } from "./browser";
+
+/** Collects what no page may cause: errors, breaches of the content security policy, dialogs and requests to other hosts. */
+export function watchForFaults(page: Page): string[] {
+  const faults: string[] = [];
+  page.on("pageerror", (error) => faults.push(`uncaught: ${error.message}`));
+  page.on("console", (message) => {
+    // Chromium reports a breach of the policy here too.
+    if (message.type() === "error") faults.push(`console: ${message.text()} (${message.location().url})`);
+  });
+  page.on("dialog", (dialog) => {
+    faults.push(`dialog: ${dialog.message()}`);
+    void dialog.dismiss();
+  });
+  page.on("request", (request) => {
+    if (new URL(request.url()).origin !== signInURL.origin) faults.push(`request: ${request.url()}`);
+  });
+  return faults;
+}
+
+async function seriousViolations(page: Page): Promise<string[]> {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() =>
+    (window as unknown as { axe: typeof axe }).axe.run({ preload: false, resultTypes: ["violations"] }),
+  );
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary ?? ""}`));
+}
+
+/** Counts the pixels by which a page would have to be scrolled sideways. */
+function overflow(page: Page): Promise<number> {
+  return page.evaluate(() => Math.max(...[...document.querySelectorAll("html, main")].map((box) => box.scrollWidth - box.clientWidth)));
+}
+
+export async function settled(page: Page): Promise<void> {
+  await page.getByRole("heading", { level: 1 }).waitFor();
+  await page.waitForFunction(() => !document.querySelector("[aria-label=Loading]"));
+  await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
+}
+
+/** Checks that the page passes axe and fits a desktop and a phone. With SCREENSHOTS set to a folder, it saves both views. */
+export async function inspect(page: Page, name: string): Promise<string[]> {
+  const problems: string[] = [];
+  for (const size of [phone, desktop]) {
+    await page.setViewportSize(size);
+    await settled(page);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${String(size.width)}.png`) });
+    if ((await overflow(page)) > 0) problems.push(`wider than ${String(size.width)} px`);
+  }
+  problems.push(...(await seriousViolations(page)));
+  return problems.map((problem) => `${name}: ${problem}`);
+}

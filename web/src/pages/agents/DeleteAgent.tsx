@@ -1,0 +1,57 @@
+import { Trash2, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { api, unwrap } from "../../api/client";
+import { useAction } from "../../api/queries";
+import { Button, ErrorNote } from "../../ui";
+import { type Agent, useProject } from "./catalog";
+import { draftKey, setDraft } from "./draft/store";
+import { Modal } from "./Modal";
+import { usePaths } from "./paths";
+
+/** Removes an agent's entry from its covey.json. An agent that exists without the entry is reset. */
+export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?: boolean }) {
+  const { name, version, overrides } = agent;
+  const [isAsking, setAsking] = useState(false);
+  const [, navigate] = useLocation();
+  const project = useProject();
+  const paths = usePaths();
+  const remove = useAction(async () => {
+    await unwrap(api.DELETE("/api/v1/agents/{name}", { params: { path: { name }, query: { project, version } } }));
+    setDraft(draftKey(project, name), {});
+    setAsking(false);
+    if (!overrides) navigate(paths.list, { replace: true });
+  });
+  if (!agent.removable || !agent.editable) return null;
+
+  const verb = overrides ? "Reset" : "Delete";
+  const ask = () => {
+    remove.reset();
+    setAsking(true);
+  };
+  return (
+    <>
+      <Button variant="ghost" icon={overrides ? Undo2 : Trash2} aria-label={`${verb} ${name}`} title={`${verb} ${name}`} onClick={ask}>
+        {!compact && verb}
+      </Button>
+      {isAsking && (
+        <Modal
+          title={`${verb} ${name}?`}
+          onSubmit={remove.mutate}
+          onClose={() => setAsking(false)}
+          action={
+            <Button type="submit" variant="danger" busy={remove.isPending}>
+              {verb}
+            </Button>
+          }
+        >
+          <p className="text-soft">
+            This removes its entry from <code className="text-xs text-ink wrap-anywhere">{agent.file}</code>.{" "}
+            {overrides && "It goes back to its original definition. "}Its runs are kept.
+          </p>
+          <ErrorNote error={remove.error} />
+        </Modal>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import { type ReactNode, useEffect, useId, useRef } from "react";
+import { Button } from "../../ui";
+
+interface Props {
+  title: string;
+  /** The button that submits. */
+  action: ReactNode;
+  onSubmit: () => void;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** A form in a modal dialog, which is open for as long as it is rendered. */
+export function Modal({ title, action, onSubmit, onClose, children }: Props) {
+  const id = useId();
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby={id}
+      onClose={onClose}
+      className="m-auto w-md max-w-[calc(100vw-2rem)] animate-appear rounded-xl border border-edge bg-raised text-ink shadow-2xl backdrop:bg-black/60"
+    >
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          onSubmit();
+        }}
+      >
+        <div className="space-y-4 p-5">
+          <h2 id={id} className="font-serif text-2xl wrap-anywhere">
+            {title}
+          </h2>
+          {children}
+        </div>
+        <div className="flex justify-end gap-2 border-t px-5 py-3">
+          <Button variant="ghost" onClick={() => dialog.current?.close()}>
+            Cancel
+          </Button>
+          {action}
+        </div>
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,56 @@
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { api, unwrap } from "../../../api/client";
+import { useAction, useProjects } from "../../../api/queries";
+import { folderName } from "../../../lib/runs";
+import { Button, ErrorNote } from "../../../ui";
+import { useProject } from "../catalog";
+import { usePaths } from "../paths";
+
+/** A box that starts a run of an agent, and goes to it. */
+export function StartRun({ agent, isUnsaved }: { agent: string; isUnsaved: boolean }) {
+  const [task, setTask] = useState("");
+  const [, navigate] = useLocation();
+  const paths = usePaths();
+  const dir = useProject();
+  const current = useProjects().data?.find((project) => project.current)?.path;
+  const where = dir ?? current;
+  const start = useAction(async () => {
+    const batch = await unwrap(api.POST("/api/v1/runs", { body: { agent, dir, tasks: [task] } }));
+    navigate(paths.agent(agent, "runs", (batch.workers[0] ?? batch).id));
+  });
+  const canStart = task.trim() !== "" && !start.isPending;
+
+  return (
+    <form
+      className="space-y-2 rounded-xl border bg-card p-3 transition-colors has-[textarea:focus]:border-accent"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (canStart) start.mutate();
+      }}
+    >
+      <textarea
+        aria-label="Task"
+        rows={2}
+        placeholder={`Give ${agent} a task…`}
+        value={task}
+        onChange={(event) => setTask(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
+        }}
+        className="block field-sizing-content max-h-60 min-h-10 w-full resize-none px-1 outline-none placeholder:text-muted"
+      />
+      <ErrorNote error={start.error} />
+      <div className="flex items-center justify-between gap-3 pl-1">
+        <p className="min-w-0 text-xs text-muted wrap-anywhere">
+          {where && `Runs in ${folderName(where)}. `}
+          {isUnsaved && <span className="text-warn">Unsaved changes do not apply.</span>}
+        </p>
+        <Button type="submit" variant="primary" icon={Play} disabled={!canStart} busy={start.isPending}>
+          Start run
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,65 @@
+import { useLocation } from "wouter";
+import { api, queryClient, unwrap } from "../../../api/client";
+import { useAction } from "../../../api/queries";
+import { type Agent, type Catalog, catalogKey, useProject } from "../catalog";
+import { usePaths } from "../paths";
+import { faultAt } from "./faults";
+import { draftKey, type Edits, getDraft, setDraft, useEdits } from "./store";
+import { changesOf, type FieldName, isSame, keyOf, type Value, type Values, valuesOf } from "./values";
+
+export type Draft = ReturnType<typeof useDraft>;
+
+const entries = (edits: Edits) => Object.entries(edits) as [FieldName, { value: Value; base: Value }][];
+
+/**
+ * An agent with unsaved edits laid over it. Untouched fields follow the file.
+ * A field that both the file and the user have changed is a conflict, which must be settled before saving.
+ */
+export function useDraft(agent: Agent) {
+  const project = useProject();
+  const paths = usePaths();
+  const [, navigate] = useLocation();
+  const key = draftKey(project, agent.name);
+  const saved = valuesOf(agent);
+  const edits = entries(useEdits(key)).filter(([field, { value }]) => !isSame(value, saved[field]));
+  const values: Values = { ...saved, ...Object.fromEntries(edits.map(([field, { value }]) => [field, value])) };
+  const changed = edits.map(([field]) => field);
+
+  const saving = useAction(async () => {
+    const body = { version: agent.version, changes: changesOf(changed, values), ...(changed.includes("name") && { name: values.name.trim() }) };
+    const next = await unwrap(api.PUT("/api/v1/agents/{name}", { params: { path: { name: agent.name }, query: { project } }, body }));
+    await queryClient.cancelQueries({ queryKey: catalogKey(project) });
+    queryClient.setQueryData<Catalog>(
+      catalogKey(project),
+      (catalog) => catalog && { ...catalog, agents: catalog.agents.map((each) => (each.name === agent.name ? next : each)) },
+    );
+    const typedSince = entries(getDraft(key)).filter(([field, { value }]) => !isSame(value, values[field]));
+    setDraft(key, {});
+    setDraft(draftKey(project, next.name), Object.fromEntries(typedSince.map(([field, { value }]) => [field, { value, base: valuesOf(next)[field] }])));
+    if (next.name !== agent.name) navigate(paths.agent(next.name, "identity"), { replace: true });
+  });
+
+  /** Replaces a field's edit. One that agrees with the file is no edit. */
+  function put(field: FieldName, value: Value, base: Value) {
+    const others = entries(getDraft(key)).filter(([other]) => other !== field);
+    setDraft(key, Object.fromEntries(isSame(value, saved[field]) ? others : [...others, [field, { value, base }]]));
+    if (!saving.isPending) saving.reset();
+  }
+
+  return {
+    agent,
+    saved,
+    values,
+    changed,
+    saving,
+    conflicts: saving.isPending ? [] : edits.filter(([field, { base }]) => !isSame(base, saved[field])).map(([field]) => field),
+    faultOf: (field: FieldName) => faultAt(saving.error, keyOf(field)),
+    set: <F extends FieldName>(field: F, value: Values[F]) => put(field, value, getDraft(key)[field]?.base ?? saved[field]),
+    keepMine: (field: FieldName) => put(field, values[field], saved[field]),
+    takeFiles: (field: FieldName) => put(field, saved[field], saved[field]),
+    discard: () => {
+      setDraft(key, {});
+      saving.reset();
+    },
+  };
+}

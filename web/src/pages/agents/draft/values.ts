@@ -1,0 +1,93 @@
+import { type Agent, splitDescription } from "../catalog";
+
+/** An agent as its controls hold it. Most fields are named by their key in covey.json. */
+export function valuesOf(agent: Agent) {
+  const { tools, limits, recursion } = agent;
+  const text = (value: string | number | undefined) => String(value ?? "");
+  return {
+    name: agent.name,
+    ...splitDescription(agent.description),
+    prompt: agent.prompt,
+    harness: agent.harness,
+    model: agent.model,
+    kind: agent.kind,
+    context: text(agent.context),
+    execution: text(agent.execution),
+    permissions: text(agent.permissions),
+    retries: text(agent.retries),
+    fallback: text(agent.fallback),
+    "tools.edit": !tools.no_edit,
+    "tools.shell": !tools.no_shell,
+    "tools.web": !tools.no_web,
+    "limits.max_tokens": text(limits?.max_tokens),
+    "limits.timeout": text(limits?.timeout),
+    "limits.max_total_tokens": text(limits?.max_total_tokens),
+    "limits.max_cost": text(limits?.max_cost),
+    "recursion.enabled": recursion.enabled,
+    "recursion.mode": recursion.mode ?? "both",
+    "recursion.max_workers": text(recursion.max_workers),
+    "recursion.max_tokens": text(recursion.max_tokens),
+    "recursion.timeout": text(recursion.timeout),
+    "recursion.allowed_agents": (recursion.allowed_agents ?? []).toSorted(),
+  };
+}
+
+export type Values = ReturnType<typeof valuesOf>;
+export type FieldName = keyof Values;
+export type Value = Values[FieldName];
+export type FieldOf<T> = { [F in FieldName]: Values[F] extends T ? F : never }[FieldName];
+
+export const labels: Record<FieldName, string> = {
+  name: "Name",
+  purpose: "Purpose",
+  when: "When to use it",
+  prompt: "System prompt",
+  harness: "Harness",
+  model: "Model",
+  kind: "Kind",
+  context: "Context from its parent",
+  execution: "Execution",
+  permissions: "Permissions",
+  retries: "Retries",
+  fallback: "Fallback",
+  "tools.edit": "Edit files",
+  "tools.shell": "Run commands",
+  "tools.web": "Use the web",
+  "limits.max_tokens": "Tokens per run",
+  "limits.timeout": "Time per run",
+  "limits.max_total_tokens": "Tokens per tree",
+  "limits.max_cost": "Dollars per tree",
+  "recursion.enabled": "Recursion",
+  "recursion.mode": "Mode",
+  "recursion.max_workers": "Most workers at once",
+  "recursion.max_tokens": "Tokens per worker",
+  "recursion.timeout": "Time per worker",
+  "recursion.allowed_agents": "Allowed agents",
+};
+
+export const isSame = (a: Value, b: Value) => JSON.stringify(a) === JSON.stringify(b);
+
+/** The key in covey.json that a field is saved under. */
+export const keyOf = (field: FieldName) => (field === "purpose" || field === "when" ? "description" : field);
+
+/** A field as covey.json has it. Null removes the key, and a bad number stays text, for the daemon to refuse. */
+function setting(field: FieldName, values: Values): unknown {
+  const value = keyOf(field) === "description" ? `${values.purpose}\n${values.when}` : values[field];
+  if (typeof value === "boolean") return value;
+  if (Array.isArray(value)) return value.length > 0 ? value : null;
+  if (!value.trim()) return null;
+  if (field === "prompt" || keyOf(field) === "description") return value.trimEnd();
+  if (!/max_|retries/.test(field)) return value.trim();
+  const digits = /^\d{1,3}(,\d{3})+$/.test(value.trim()) ? value.replaceAll(",", "") : value;
+  return Number.isFinite(Number(digits)) ? Number(digits) : value;
+}
+
+/** The changes to an agent's entry that save some fields. The name is not among an entry's keys. */
+export function changesOf(fields: readonly FieldName[], values: Values): Record<string, unknown> {
+  const changes: Record<string, unknown> = {};
+  for (const field of fields.filter((field) => field !== "name")) {
+    const [outer = "", inner] = keyOf(field).split(".");
+    changes[outer] = inner ? { ...(changes[outer] as object | undefined), [inner]: setting(field, values) } : setting(field, values);
+  }
+  return changes;
+}

@@ -51,7 +51,11 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 		} else if err != nil {
 			return nil, err
 		}
-		rules = rules.under(parent.Permission)
+		agents, err := otherAgentsRules(ctx, c, parent.ID, agent.Name)
+		if err != nil {
+			return nil, err
+		}
+		rules = rules.under(slices.Concat(agents, parent.Permission))
 		body["parentID"], metadata[inheritsKey] = parent.ID, spec.Parent.Full
 	}
 	if spec.Resume != "" {

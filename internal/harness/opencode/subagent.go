@@ -72,6 +72,23 @@ func (u usersProcess) explain(ctx context.Context, err error) error {
 	return err
 }
 
+// otherAgentsRules returns the rules of the OpenCode agent that a session last used, such as plan, unless that is own.
+func otherAgentsRules(ctx context.Context, c client, sessionID, own string) (ruleset, error) {
+	var newest []struct{ Info struct{ Agent string } }
+	err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(sessionID)+"/message?limit=1", nil, &newest)
+	if err != nil || len(newest) == 0 || newest[0].Info.Agent == own {
+		return nil, err
+	}
+	var profiles []profile
+	err = c.call(ctx, http.MethodGet, "/agent", nil, &profiles)
+	for _, p := range profiles {
+		if p.Name == newest[0].Info.Agent && !p.Hidden { // a hidden one, as for compaction, is not the user's choice
+			return p.Permission, nil
+		}
+	}
+	return nil, err
+}
+
 func deletedFault() *harness.Fault {
 	return harness.Faultf(harness.CauseTask, "its session, or that of its parent, was deleted in OpenCode")
 }

@@ -190,6 +190,27 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		}
 	})
 
+	t.Run("a subagent keeps the denials of its parent's agent", func(t *testing.T) {
+		for _, agent := range []string{"plan", "build"} {
+			f.parent.agent = agent
+			if err := f.parent.send(f.Context(), prompt{text: "Switching.", noReply: true}); err != nil {
+				t.Fatal(err)
+			}
+			task := "write under " + agent
+			f.Model.Script(task, scripted.Tool("write", object{"filePath": filepath.Join(f.Project, agent), "content": "x"}), scripted.Say("Tried."))
+			w := f.Start(t, f.child(task))
+			if agent == "build" {
+				if err := f.parent.settle(f.Context(), "/permission", w.NextAsk().ID, object{"reply": "once"}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			w.WantReply("Tried.")
+			if _, err := os.Stat(filepath.Join(f.Project, agent)); (err == nil) != (agent == "build") {
+				t.Errorf("under %s, looking for the file gave %v", agent, err)
+			}
+		}
+	})
+
 	// The command's child leaves its process group, and ignores SIGTERM.
 	stubborn := func(t *testing.T, phrase string) *proctest.Orphan {
 		orphan := proctest.NewOrphan(t)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -49,6 +50,8 @@ type Server struct {
 
 	// editing lets one edit of settings happen at a time.
 	editing sync.Mutex
+	// trustChanges counts them, since trust changes the settings and no file.
+	trustChanges atomic.Int64
 	// serving guards web, which is nil until it is asked for.
 	serving sync.Mutex
 	web     *webAPI

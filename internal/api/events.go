@@ -45,7 +45,7 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		w.Header().Set("Cache-Control", "no-store")
 		out := &stream{w: w}
 		if web := callerOf(ctx).web; web != nil {
-			changed := web.followSettings()
+			changed := web.followSettings(s.trustChanges.Load)
 			beside.Go(func() { out.repeat(ctx, settingsFrame, settingsPause, changed) })
 		}
 		beside.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatPause, func() bool { return true }) })

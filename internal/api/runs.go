@@ -48,6 +48,7 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 
 func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {
 	query := *in
+	query.All = in.All || in.Parent != ""
 	var err error
 	if query.Parent, err = s.findTree(ctx, in.Parent); err != nil {
 		return nil, err

@@ -82,6 +82,7 @@ func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]mod
 		if err != nil {
 			return nil, err
 		}
+		defer s.trustChanges.Add(1)
 		return files, s.Store.Write(ctx, func(tx *store.Tx) {
 			for i, file := range files {
 				detail := "trusted " + file.Path

@@ -61,10 +61,14 @@ func (web *webAPI) watch(dir string) {
 	web.dirs[dir] = web.loader.Stamp(web.env, dir)
 }
 
-// followSettings returns a function that reports whether a watched file has changed since its last call.
-func (web *webAPI) followSettings() func() bool {
+// followSettings returns a function that reports whether trust or a watched file has changed since its last call.
+func (web *webAPI) followSettings(trustChanges func() int64) func() bool {
 	_, seen := web.watched()
+	trust := trustChanges()
 	return func() (changed bool) {
+		if now := trustChanges(); now != trust {
+			trust, changed = now, true
+		}
 		env, dirs := web.watched()
 		for dir, before := range dirs {
 			if stamp, ok := seen[dir]; ok {

@@ -101,7 +101,7 @@ type RunQuery struct {
 	Title       string    `query:"title" doc:"Text in the title, in any case."`
 	Role        []Role    `query:"role" enum:"session,task,team-lead,team-worker,batch"`
 	Origin      Origin    `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
-	Parent      string    `query:"parent" doc:"Only the children of this run."`
+	Parent      string    `query:"parent" doc:"Only the children of this run, live or not."`
 	Since       time.Time `query:"since" doc:"Only runs that had not ended before this time."`
 	Descendants bool      `query:"descendants" doc:"Under a filter, add all the descendants of the runs that pass."`
 	Brief       bool      `query:"brief" doc:"Leave each result empty."`

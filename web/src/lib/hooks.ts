@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
-import { useLocation, useSearch } from "wouter";
+import { useLocation } from "wouter";
+import { useLocationProperty } from "wouter/use-browser-location";
 
 /** The time, renewed at an interval while `ticking`. */
 export function useNow(ticking = true, intervalMs = 1000): number {
@@ -12,9 +13,12 @@ export function useNow(ticking = true, intervalMs = 1000): number {
   return now;
 }
 
+/** The URL's query as it is written. wouter's useSearch decodes it, which spoils text with a %. */
+export const useQueryString = () => useLocationProperty(() => location.search);
+
 /** State that lives in the URL's query. The fallback is left out of it. */
 export function useParam(name: string, fallback = ""): [string, (value: string) => void] {
-  useSearch(); // subscribes; its own result is decoded once too often for text with a %
+  const search = useQueryString();
   const [, navigate] = useLocation();
   const set = (value: string) => {
     const params = new URLSearchParams(location.search);
@@ -22,7 +26,7 @@ export function useParam(name: string, fallback = ""): [string, (value: string) 
     else params.set(name, value);
     navigate(`~${location.pathname}${params.size > 0 ? "?" : ""}${params.toString()}`, { replace: true });
   };
-  return [new URLSearchParams(location.search).get(name) ?? fallback, set];
+  return [new URLSearchParams(search).get(name) ?? fallback, set];
 }
 
 /** A choice among options that lives in the URL's query. The first is the default. */

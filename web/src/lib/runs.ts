@@ -1,4 +1,4 @@
-import type { Run } from "../api/types";
+import type { Run, RunDetail } from "../api/types";
 
 export const statuses = ["blocked", "running", "pending", "idle", "completed", "failed", "cancelled"] as const;
 
@@ -6,6 +6,8 @@ export const hasEnded = (status: string) => ["completed", "failed", "cancelled"]
 
 /** Whether covey started the run and controls it. */
 export const isWorker = (run: Run) => run.kind !== "";
+
+export const idOf = (item: { id: string }) => item.id;
 
 export const shortId = (id: string) => id.slice(0, 8);
 
@@ -19,7 +21,7 @@ export const folderName = (path: string) => path.split("/").findLast(Boolean) ??
 export const doing = (run: Run) => run.reason || run.activity;
 
 /** What a breadcrumb calls a run: `Run 1842abcd`, or `researcher (worker 2)`. */
-export function crumbName(run: Run): string {
+function crumbName(run: Run): string {
   if (run.role === "batch" || !run.parent_id) return `Run ${shortId(run.id)}`;
   const name = run.name || run.agent || shortId(run.id);
   return run.position > 0 ? `${name} (worker ${run.position})` : name;
@@ -31,3 +33,14 @@ export function elapsed(run: Run, now: number): number | undefined {
   if (isWorker(run)) return (run.clock?.elapsed_ms ?? 0) + (run.clock?.since ? now - Date.parse(run.clock.since) : 0);
   return (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.started_at);
 }
+
+export const runCrumbs = (run: RunDetail, hrefOf: (run: Run) => string) =>
+  [...run.ancestors, run].map((each) => ({ label: crumbName(each), href: hrefOf(each) }));
+
+/** 2 running, 1 failed */
+export const tally = (runs: readonly { status: string }[]) =>
+  statuses
+    .map((status) => ({ status, count: runs.filter((run) => run.status === status).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ status, count }) => `${count} ${status}`)
+    .join(", ");

@@ -26,7 +26,7 @@ export function parseDuration(text: string): number {
 
 export const dayKey = (date: Date) => `${date.getFullYear()}-${pad(date.getMonth() + 1)}-${pad(date.getDate())}`;
 
-export const hourKey = (date: Date) => `${dayKey(date)} ${pad(date.getHours())}:00`;
+export const hourKey = (date: Date, hour: number) => `${dayKey(date)} ${pad(hour)}:00`;
 
 export function timeOfDay(time: string): string {
   const date = new Date(time);

@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import type { Run } from "../api/types";
 import { useToggles } from "../lib/hooks";
-import { runPath } from "../lib/runs";
+import { idOf, runPath } from "../lib/runs";
 import { depths, unfolded } from "../lib/tree";
 import { VirtualList } from "../ui";
 import { RunColumns, RunRow } from "./RunRow";
@@ -13,8 +13,6 @@ interface Props {
   hrefOf?: (run: Run) => string;
   onEnd?: () => void;
 }
-
-export const idOf = (item: { id: string }) => item.id;
 
 /** A table of runs, with children as indented rows. */
 export function RunList({ label, runs, hrefOf = runPath, onEnd }: Props) {

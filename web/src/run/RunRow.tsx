@@ -6,8 +6,7 @@ import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
 import { doing, folderName, runName, runPath, shortId } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
-import { Cost, Elapsed, StatusChip, Tokens } from "../ui";
-import { StatusDetail } from "../ui/StatusChip";
+import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 
 const columns =
   "grid grid-cols-[minmax(0,1fr)_3.5rem_3rem_4rem] items-center gap-x-3 px-4 @2xl:grid-cols-[minmax(0,1fr)_6rem_4rem_5rem_6rem] @4xl:grid-cols-[minmax(0,1fr)_6rem_8rem_4rem_4rem_5rem_6rem]";

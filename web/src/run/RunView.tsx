@@ -1,6 +1,11 @@
+import { Link } from "wouter";
 import { useRun } from "../api/queries";
 import type { Run } from "../api/types";
-import { type Crumb, Loaded } from "../ui";
+import { Asks } from "../ask/Asks";
+import { doing, runCrumbs, runName, runPath } from "../lib/runs";
+import { Trace } from "../trace/Trace";
+import { Breadcrumb, type Crumb, Elapsed, Loaded, StatusChip, UsageFigures } from "../ui";
+import { SubTasks } from "./SubTasks";
 
 interface Props {
   id: string;
@@ -10,6 +15,36 @@ interface Props {
   crumbs?: readonly Crumb[];
 }
 
-export function RunView({ id }: Props) {
-  return <Loaded query={useRun(id)}>{(run) => run.title}</Loaded>;
+/** A run within another page: its breadcrumb, its trace and its sub-tasks. */
+export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
+  return (
+    <Loaded query={useRun(id)}>
+      {(run) => (
+        <div key={run.id} className="space-y-5">
+          <div className="space-y-2">
+            <Breadcrumb crumbs={[...crumbs, ...runCrumbs(run, hrefOf)]} />
+            <h2 className="line-clamp-2 text-base font-medium wrap-anywhere">{runName(run)}</h2>
+            <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
+              <StatusChip status={run.status} detail={doing(run)} />
+              <span className="figure text-soft">
+                <Elapsed run={run} />
+              </span>
+              <UsageFigures usage={run.tree_usage} />
+              {run.children.length > 0 && (
+                <span className="text-xs text-muted">
+                  own: <UsageFigures usage={run.usage} />
+                </span>
+              )}
+              <Link href={runPath(run)} className="text-xs text-soft underline underline-offset-2 hover:text-ink sm:ml-auto">
+                Result, limits and timeline
+              </Link>
+            </div>
+          </div>
+          <Asks among={[run, ...run.children]} />
+          {run.role !== "batch" && <Trace run={run} hrefOf={hrefOf} />}
+          {run.children.length > 0 && <SubTasks id={run.id} hrefOf={hrefOf} />}
+        </div>
+      )}
+    </Loaded>
+  );
 }

@@ -1,1 +1,60 @@
-export function NowPage() { return null; }
+import { Activity } from "lucide-react";
+import { Link } from "wouter";
+import { useAsks, useRunPages, useTeams } from "../../api/queries";
+import { Asks } from "../../ask/Asks";
+import { tally } from "../../lib/runs";
+import { RunList } from "../../run/RunList";
+import { Card, Empty, Loaded, PageHeader, Section } from "../../ui";
+import { TeamCard } from "./TeamCard";
+import { Today } from "./Today";
+
+export function NowPage() {
+  const waiting = useAsks().data?.length;
+  const teams = useTeams();
+  const live = useRunPages({});
+  return (
+    <>
+      <PageHeader title="Now">{headline(waiting)}</PageHeader>
+      <div className="space-y-7">
+        <Asks />
+        {(teams.error ?? teams.data?.at(0)) && (
+          <Section title="Teams">
+            <Loaded query={teams}>{(all) => all.map((team) => <TeamCard key={team.id} team={team} />)}</Loaded>
+          </Section>
+        )}
+        <Section
+          title="Live runs"
+          aside={
+            <>
+              {live.data && tally(live.data.filter((run) => run.role !== "batch"))}
+              <Link href="/observability/runs" className="ml-2 text-soft hover:text-ink">
+                All runs ›
+              </Link>
+            </>
+          }
+        >
+          <Card>
+            <Loaded query={live}>
+              {(runs) =>
+                runs.length > 0 ? (
+                  <RunList label="Live runs" runs={runs} onEnd={live.loadMore} />
+                ) : (
+                  <Empty icon={Activity} title="Nothing is running" command={'covey run "review auth" "review billing"'}>
+                    Claude Code, OpenCode and Codex sessions appear here as they start, and so do covey&apos;s workers.
+                  </Empty>
+                )
+              }
+            </Loaded>
+          </Card>
+        </Section>
+        <Today />
+      </div>
+    </>
+  );
+}
+
+function headline(waiting: number | undefined): string {
+  if (waiting === undefined) return "What your agents are doing.";
+  if (waiting === 0) return "Nothing needs you.";
+  return waiting === 1 ? "One request needs you." : `${waiting} requests need you.`;
+}

@@ -1,1 +1,28 @@
-export default function Page() { return null; }
+import { Redirect } from "wouter";
+import { useQueryString } from "../../lib/hooks";
+import { PageHeader, Tabs } from "../../ui";
+import { AuditLog } from "./AuditLog";
+import { Overview } from "./Overview";
+import { Runs } from "./Runs";
+
+const views = [
+  { path: "", label: "Overview", body: <Overview /> },
+  { path: "/runs", label: "Runs", body: <Runs as="table" /> },
+  { path: "/timeline", label: "Timeline", body: <Runs as="timeline" /> },
+  { path: "/audit", label: "Audit log", body: <AuditLog /> },
+];
+
+export default function ObservabilityPage({ params }: { params: { view?: string } }) {
+  const search = useQueryString();
+  const view = views.find(({ path }) => path.slice(1) === (params.view ?? ""));
+  if (!view) return <Redirect to="/observability" replace />;
+  // The table and the timeline share their filters.
+  const query = (to: (typeof views)[number]) => (to.body.type === view.body.type ? search : "");
+  return (
+    <>
+      <PageHeader title="Observability">What every agent on this machine did, and what it cost.</PageHeader>
+      <Tabs label="Views" tabs={views.map((each) => ({ label: each.label, href: `/observability${each.path}${query(each)}`, current: each === view }))} />
+      {view.body}
+    </>
+  );
+}

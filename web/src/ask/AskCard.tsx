@@ -1,0 +1,55 @@
+import { TriangleAlert } from "lucide-react";
+import { Link } from "wouter";
+import { api, unwrap } from "../api/client";
+import { useAction, useRun } from "../api/queries";
+import type { Answer, Ask } from "../api/types";
+import { useNow } from "../lib/hooks";
+import { folderName, runName, runPath, shortId } from "../lib/runs";
+import { span } from "../lib/time";
+import { CodeBlock } from "../text/CodeBlock";
+import { Prose } from "../text/Prose";
+import { Badge, Button, ErrorNote } from "../ui";
+import { Choices, Decision } from "./Decision";
+import { Questions } from "./Questions";
+
+export function AskCard({ ask }: { ask: Ask }) {
+  const run = useRun(ask.run_id).data;
+  const now = useNow();
+  const answering = useAction((body: Answer) => unwrap(api.POST("/api/v1/asks/{ref}/answer", { params: { path: { ref: ask.id } }, body })));
+  return (
+    <article aria-label={`${ask.kind}: ${ask.summary}`} className="animate-appear space-y-3 rounded-xl border border-warn/35 bg-warn/6 p-4">
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
+        <TriangleAlert size={15} className="text-warn" />
+        <span className="font-medium text-warn capitalize">{ask.kind}</span>
+        {ask.tool && <Badge>{ask.tool}</Badge>}
+        <Link href={runPath({ id: ask.run_id })} className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+          {run ? runName(run) : shortId(ask.run_id)}
+        </Link>
+        {run && <span className="text-xs text-soft">{[run.name || run.agent, run.harness, folderName(run.project)].filter(Boolean).join(" · ")}</span>}
+        <span className="figure text-soft sm:ml-auto">waiting {span(now - Date.parse(ask.created_at))}</span>
+      </div>
+      <fieldset disabled={answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">
+        <AskForm ask={ask} onAnswer={answering.mutate} />
+      </fieldset>
+      <ErrorNote error={answering.error} />
+    </article>
+  );
+}
+
+function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => void }) {
+  const text = ask.detail || ask.summary;
+  if (ask.kind === "question") return <Questions questions={ask.questions ?? [{ text }]} onAnswer={onAnswer} />;
+  return (
+    <>
+      {!text.includes(ask.summary.replace(/…$/, "")) && <p className="wrap-anywhere">{ask.summary}</p>}
+      {ask.kind === "plan" ? <Prose label="Plan" text={text} /> : <CodeBlock label="Request" text={text} />}
+      {ask.kind === "error" ? (
+        <Button onClick={() => onAnswer({ allow: true })}>Dismiss</Button>
+      ) : ask.actions ? (
+        <Choices choices={ask.actions} onAnswer={onAnswer} />
+      ) : (
+        <Decision onAnswer={onAnswer} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { useLocation } from "wouter";
+import { useProjects, useRunPages, useUsage } from "../../api/queries";
+import { useNow, useParam } from "../../lib/hooks";
+import { statuses } from "../../lib/runs";
+import { RunList } from "../../run/RunList";
+import { Timeline } from "../../run/Timeline";
+import { Button, Card, Empty, Filter, Loaded, SearchBox } from "../../ui";
+import { periodsInOrder, startOf } from "./periods";
+
+const boundedPeriods = periodsInOrder.filter((period) => period !== "all");
+
+/** The harnesses or agents that have spent anything. */
+const useNames = (by: "harness" | "agent") =>
+  useUsage({ by })
+    .data?.rows.map((row) => row.key)
+    .filter(Boolean)
+    .sort() ?? [];
+
+export function Runs({ as }: { as: "table" | "timeline" }) {
+  const [path, navigate] = useLocation();
+  const [title, setTitle] = useParam("title");
+  const [status, setStatus] = useParam("status");
+  const [harness, setHarness] = useParam("harness");
+  const [agent, setAgent] = useParam("agent");
+  const [project, setProject] = useParam("project");
+  const [period, setPeriod] = useParam("period");
+  const since = startOf(boundedPeriods.find((each) => each === period) ?? "all", useNow(true, 60_000));
+  const isFiltered = [title, status, harness, agent, project, period].some(Boolean);
+
+  const pages = useRunPages({
+    all: true,
+    title,
+    harness,
+    agent,
+    project,
+    since,
+    status: statuses.filter((each) => each === status),
+    // A search for a status wants those runs alone. Any other wants what they started, too.
+    descendants: !status,
+  });
+  const projects = useProjects().data?.map(({ path, name }) => ({ value: path, label: name })) ?? [];
+
+  return (
+    <div className="space-y-3">
+      <div role="search" className="flex flex-wrap gap-2">
+        <SearchBox label="Search titles" value={title} onChange={setTitle} />
+        <Filter label="Status" options={statuses} value={status} onChange={setStatus} />
+        <Filter label="Harness" options={useNames("harness")} value={harness} onChange={setHarness} />
+        <Filter label="Agent" options={useNames("agent")} value={agent} onChange={setAgent} />
+        <Filter label="Project" options={projects} value={project} onChange={setProject} />
+        <Filter label="Time" options={boundedPeriods} value={period} onChange={setPeriod} />
+      </div>
+      <Card key={[title, status, harness, agent, project, period].join("\n")}>
+        <Loaded query={pages}>
+          {(runs) => {
+            if (runs.length > 0) {
+              return as === "table" ? <RunList label="Runs" runs={runs} onEnd={pages.loadMore} /> : <Timeline runs={runs} onEnd={pages.loadMore} />;
+            }
+            if (!isFiltered) return <Empty title="No runs yet" command={'covey run "review auth"'} />;
+            return (
+              <Empty title="No runs match">
+                <Button onClick={() => navigate(path, { replace: true })}>Clear the filters</Button>
+              </Empty>
+            );
+          }}
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+import type { Schemas, Usage } from "../../api/types";
+import { compact, counted, dollars } from "../../lib/figures";
+
+export const measures = {
+  cost: { of: (usage: Usage) => usage.cost_usd, format: dollars },
+  tokens: { of: counted, format: compact },
+};
+
+export type Measure = (typeof measures)[keyof typeof measures];
+
+const palette = ["#e8622c", "#7cb3f5", "#4cc38a", "#b69cf5", "#e9cf6b"];
+const restColor = "#6b6b6b";
+
+/** The largest few have a colour each, and the rest share one. */
+export const colorAt = (rank: number) => palette[rank] ?? restColor;
+
+export interface Column {
+  key: string;
+  total: number;
+  /** By rank, with all that lack a colour of their own summed in the last. */
+  parts: number[];
+}
+
+/** Sums a split report into columns. `ranked` lists the splits, the largest first. */
+export function stack(rows: readonly Schemas["UsageRow"][], keys: readonly string[], ranked: readonly string[], measure: Measure): Column[] {
+  const size = Math.min(ranked.length, palette.length) + 1;
+  return keys.map((key) => {
+    const column = { key, total: 0, parts: new Array<number>(size).fill(0) };
+    for (const row of rows.filter((each) => each.key.startsWith(key))) {
+      const rank = ranked.indexOf(row.split ?? "");
+      const at = rank < 0 ? size - 1 : Math.min(rank, size - 1);
+      column.parts[at] = (column.parts[at] ?? 0) + measure.of(row);
+      column.total += measure.of(row);
+    }
+    return column;
+  });
+}
+
+export const nameAt = (rank: number, names: readonly string[]) => (rank < palette.length ? names[rank] : undefined) ?? "others";
+
+/** The round number at the top of an axis that holds a value. */
+export function axisTop(value: number): number {
+  if (value <= 0) return 1;
+  const magnitude = 10 ** Math.floor(Math.log10(value));
+  return magnitude * ([1, 2, 3, 4, 6, 8].find((factor) => factor * magnitude >= value) ?? 10);
+}

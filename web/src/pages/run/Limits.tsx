@@ -1,0 +1,61 @@
+import type { RunDetail } from "../../api/types";
+import { compact, counted, dollars } from "../../lib/figures";
+import { useNow } from "../../lib/hooks";
+import { elapsed, isWorker } from "../../lib/runs";
+import { parseDuration, span } from "../../lib/time";
+import { Card, Meter, Section } from "../../ui";
+
+interface Use {
+  label: string;
+  used: number;
+  limit: number | undefined;
+  format: (n: number) => string;
+  /** Reaching this limit queues workers, and stops none. */
+  isSoft?: boolean;
+}
+
+/** How much a run has used of each limit that binds it. */
+function uses(run: RunDetail, now: number): Use[] {
+  const root = run.ancestors.find((each) => each.limits) ?? run;
+  const own = isWorker(run) ? run.limits : undefined;
+  const atWork = run.children.filter((child) => child.status === "running" || child.status === "blocked").length;
+  return [
+    { label: "Tokens", used: counted(run.usage), limit: own?.max_tokens, format: compact },
+    { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: span },
+    { label: "Workers at once", used: atWork, limit: run.children.length > 0 ? run.limits?.max_workers : 0, format: String, isSoft: true },
+    { label: "Tokens of the tree", used: counted(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
+    { label: "Cost of the tree", used: root.tree_usage.cost_usd, limit: root.limits?.max_cost, format: dollars },
+  ];
+}
+
+const colorOf = (share: number) => (share >= 1 ? "bg-bad" : share >= 0.8 ? "bg-warn" : "bg-soft");
+
+export function Limits({ run }: { run: RunDetail }) {
+  const limited = uses(run, useNow(!run.ended_at)).filter((use) => use.limit);
+  if (limited.length === 0) return null;
+  return (
+    <Section title="Limits">
+      <Card className="space-y-3.5 p-4">
+        {limited.map(({ label, used, limit = 0, format, isSoft }) => (
+          <div
+            key={label}
+            role="meter"
+            aria-label={label}
+            aria-valuenow={Math.min(used, limit)}
+            aria-valuemax={limit}
+            aria-valuetext={`${format(used)} of ${format(limit)}`}
+            className="space-y-1.5"
+          >
+            <div className="flex justify-between gap-2 text-xs text-muted">
+              {label}
+              <span className="figure">
+                <span className="text-ink">{format(used)}</span> / {format(limit)}
+              </span>
+            </div>
+            <Meter share={used / limit} color={colorOf(isSoft ? 0 : used / limit)} />
+          </div>
+        ))}
+      </Card>
+    </Section>
+  );
+}

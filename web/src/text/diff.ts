@@ -1,0 +1,19 @@
+export interface Stretch {
+  kind: "added" | "removed" | "hunk" | "plain";
+  text: string;
+}
+
+const kinds: Partial<Record<string, Stretch["kind"]>> = { "+": "added", "-": "removed", "@": "hunk" };
+
+/** Splits a diff into stretches of like lines. Any other text is one plain stretch. */
+export function stretches(text: string): Stretch[] {
+  if (!text.includes("\n+") && !text.includes("\n@@")) return [{ kind: "plain", text }];
+  const found: Stretch[] = [];
+  for (const line of text.split(/(?<=\n)/)) {
+    const kind = kinds[line.charAt(0)] ?? "plain";
+    const last = found.at(-1);
+    if (last?.kind === kind) last.text += line;
+    else found.push({ kind, text: line });
+  }
+  return found;
+}

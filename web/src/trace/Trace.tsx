@@ -1,0 +1,76 @@
+import { useMemo, useState } from "react";
+import { useSteps } from "../api/queries";
+import type { Run, RunDetail, Step } from "../api/types";
+import { count, plural } from "../lib/figures";
+import { useChoice, useParam, useToggles } from "../lib/hooks";
+import { hasEnded, idOf } from "../lib/runs";
+import { Card, Empty, Loaded, SearchBox, Section, Segmented, VirtualList } from "../ui";
+import { selectSteps, stepFilters } from "./filter";
+import { StepRow } from "./StepRow";
+
+interface Props {
+  run: RunDetail;
+  hrefOf: (run: Run) => string;
+}
+
+export function Trace({ run, hrefOf }: Props) {
+  const steps = useSteps(run.id);
+  return (
+    <Section title="Trace" aside={steps.data && plural(steps.data.length, "step")}>
+      <Card>
+        <Loaded query={steps}>
+          {(all) =>
+            all.length > 0 ? (
+              <Steps run={run} hrefOf={hrefOf} steps={all} />
+            ) : (
+              <Empty title={hasEnded(run.status) ? "This run left no steps" : "No steps yet"} />
+            )
+          }
+        </Loaded>
+      </Card>
+    </Section>
+  );
+}
+
+function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
+  const [filter, setFilter] = useChoice("steps", stepFilters);
+  const [search, setSearch] = useParam("find");
+  const [linked, setLinked] = useParam("step");
+  const [open, toggle] = useToggles(linked ? [linked] : []);
+  const shown = useMemo(() => selectSteps(steps, filter, search), [steps, filter, search]);
+  const [startAt] = useState(() => shown.findIndex((step) => step.id === linked));
+
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-2 border-b p-2.5">
+        <SearchBox label="Find in steps" value={search} onChange={setSearch} />
+        <Segmented label="Steps to show" options={stepFilters} value={filter} onChange={setFilter} />
+      </div>
+      {shown.length === 0 ? (
+        <Empty title={`None of the ${count(steps.length)} steps match`} />
+      ) : (
+        <VirtualList
+          label="Steps"
+          items={shown}
+          keyOf={idOf}
+          rowHeight={34}
+          startAt={startAt}
+          follow={!hasEnded(run.status) && open.size === 0}
+        >
+          {(step) => (
+            <StepRow
+              run={run}
+              step={step}
+              hrefOf={hrefOf}
+              open={open.has(step.id)}
+              onToggle={() => {
+                setLinked(open.has(step.id) ? "" : step.id);
+                toggle(step.id);
+              }}
+            />
+          )}
+        </VirtualList>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,26 @@
+interface Props {
+  label: string;
+  /** What the empty value is called. */
+  all?: string;
+  options: readonly (string | { value: string; label: string })[];
+  /** Empty selects all. */
+  value: string;
+  onChange: (value: string) => void;
+}
+
+export function Filter({ label, all = `Any ${label.toLowerCase()}`, options, value, onChange }: Props) {
+  const choices = options.map((option) => (typeof option === "string" ? { value: option, label: option } : option));
+  if (value && !choices.some((choice) => choice.value === value)) choices.push({ value, label: value });
+  return (
+    <div className="w-32 max-sm:grow">
+      <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)} className="control h-8 truncate">
+        <option value="">{all}</option>
+        {choices.map((choice) => (
+          <option key={choice.value} value={choice.value}>
+            {choice.label}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}

@@ -174,7 +174,7 @@ func (x *Index) catchUp(ctx context.Context, sweeps *time.Timer) (err error) {
 		for _, waiter := range waiting {
 			waiter <- err
 		}
-		if read > largestRound/4 && err == nil {
+		if read > 8*firstRound && err == nil {
 			err = x.store.Settle(ctx)
 			debug.FreeOSMemory()
 		}

@@ -22,10 +22,8 @@ import (
 
 const (
 	mostReaders = 4
-	// readAhead is the number of chunks that may wait for the store.
-	readAhead = 128
-	// commitWeight is the number of calls and steps after which a transaction ends.
-	commitWeight = 40_000
+	// A transaction holds about commitWeight calls and steps, or what was read in commitPause.
+	commitWeight, commitPause = 36_000, 2 * time.Second
 	// mostReasons bounds the sorts of skipped entry that are kept of a source.
 	mostReasons = 20
 )
@@ -42,7 +40,7 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	updates := make(chan update, readAhead)
+	updates, batches := make(chan update, 2*mostReaders), make(chan []update)
 	var taken atomic.Int64
 	var readers errgroup.Group
 	for range min(len(jobs), runtime.GOMAXPROCS(0), mostReaders) {
@@ -60,7 +58,8 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 		defer close(updates)
 		return readers.Wait()
 	})
-	group.Go(func() error { return x.write(ctx, updates) })
+	group.Go(func() error { return gather(ctx, updates, batches) })
+	group.Go(func() error { return x.write(ctx, batches) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -150,19 +149,45 @@ func advance(source *store.Source, chunk harness.Chunk) {
 	}
 }
 
-// write stores updates, many to a transaction, until there are no more.
-func (x *Index) write(ctx context.Context, updates <-chan update) error {
+// gather joins updates into batches. A transaction rewrites much of each index however small it is, so they are few and large.
+func gather(ctx context.Context, updates <-chan update, batches chan<- []update) error {
+	defer close(batches)
+	for open := true; open; {
+		var batch []update
+		for weight, begun := 0, time.Now(); weight < commitWeight && time.Since(begun) < commitPause; {
+			var u update
+			if u, open = <-updates; !open {
+				break
+			}
+			batch = append(batch, u)
+			for _, s := range u.Sessions {
+				weight += len(s.Calls) + len(s.Steps)
+			}
+		}
+		select {
+		case batches <- batch:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// write stores each batch in a transaction.
+func (x *Index) write(ctx context.Context, batches <-chan []update) error {
 	projects := map[string]string{"": ""}
-	for u := range updates {
+	for batch := range batches {
+		if len(batch) == 0 {
+			continue
+		}
 		err := x.store.Write(ctx, func(tx *store.Tx) {
-			for weight, more := 0, true; more; u, more = next(updates, weight) {
+			for n, u := range batch {
 				for i := range u.Sessions {
 					s := &u.Sessions[i]
 					if _, known := projects[s.Cwd]; !known {
 						projects[s.Cwd] = config.ProjectRoot(s.Cwd)
 					}
 					tx.PutSession(u.source.Harness, u.source.Path, projects[s.Cwd], s)
-					weight += len(s.Calls) + len(s.Steps)
 				}
 				for _, link := range u.Links {
 					tx.PutLink(u.source.Harness, link)
@@ -171,6 +196,7 @@ func (x *Index) write(ctx context.Context, updates <-chan update) error {
 					tx.AddTeamFact(u.source.Harness, fact)
 				}
 				tx.PutSource(u.source)
+				batch[n] = update{} // its memory is needed for the next batch
 			}
 		})
 		if err != nil {
@@ -178,15 +204,4 @@ func (x *Index) write(ctx context.Context, updates <-chan update) error {
 		}
 	}
 	return nil
-}
-
-// next returns an update for a transaction of some weight, if one comes soon: others wait for the store meanwhile.
-func next(updates <-chan update, weight int) (u update, ok bool) {
-	if weight < commitWeight {
-		select {
-		case u, ok = <-updates:
-		case <-time.After(eventPause):
-		}
-	}
-	return u, ok
 }

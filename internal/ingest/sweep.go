@@ -165,7 +165,7 @@ func (x *Index) explore(f folder, path string) {
 }
 
 // A round is the reading between two looks for news, in bytes. The first is small, so that live runs show at once.
-const firstRound, largestRound = 8 << 20, 256 << 20
+const firstRound, largestRound = 8 << 20, 1 << 30
 
 // nextRound takes the latest sources out of the backlog.
 func (x *Index) nextRound(size int64) []job {

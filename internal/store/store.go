@@ -30,7 +30,7 @@ var migrations embed.FS
 const maxReaders = 4
 
 // Large pages, and a cache and a log that hold a whole transaction of history, halve the time to store it.
-var writerPragmas = []string{"page_size(16384)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(3000)", "journal_size_limit(0)"}
+var writerPragmas = []string{"page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)"}
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {

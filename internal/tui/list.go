@@ -40,10 +40,10 @@ func (d *dashboard) listOrHint() []row {
 
 // window returns the first row in view, moved as little as will show the selection.
 func (l *list) window(height int) int {
-	top := l.top
-	if l.selected != "" {
-		top = max(min(top, l.at-1), min(l.at, l.at-height+2))
+	if l.selected == "" {
+		return 0
 	}
+	top := max(min(l.top, l.at-1), min(l.at, l.at-height+2))
 	return max(min(top, len(l.rows)-height), 0)
 }
 
@@ -56,6 +56,9 @@ func (d *dashboard) listLines(width, height int) (lines []string) {
 		} else {
 			lines = append(lines, " "+line)
 		}
+	}
+	if top > 0 && height > 2 {
+		lines[0] = view.Faint.Paint(fmt.Sprintf("   … %d above", top+1))
 	}
 	if below := len(rows) - top - height; below > 0 && height > 2 {
 		lines[height-1] = view.Faint.Paint(fmt.Sprintf("   … %d more", below+1))

@@ -22,18 +22,18 @@ type preview struct {
 }
 
 func (d *dashboard) loadPreview() tea.Cmd {
-	p, id := &d.preview, d.list.selection().runID
-	if p.runID != id {
-		*p = preview{runID: id, stale: true}
+	id := d.list.selection().runID
+	if d.preview.runID != id {
+		d.preview = &preview{runID: id, stale: true}
 	}
+	p := d.preview
 	if id == "" || !p.stale || p.loading || d.world.link != connected {
 		return nil
 	}
-	p.stale, p.loading = false, true
-	return load(d, func(ctx context.Context) ([]model.Step, error) { return d.Client.LatestSteps(ctx, id, previewSteps) }, func(steps []model.Step) {
-		if p.runID == id {
-			p.steps, p.loading = slices.DeleteFunc(steps, func(s model.Step) bool { return s.Kind == model.StepCall }), false
-		}
+	p.stale = false
+	request := func(ctx context.Context) ([]model.Step, error) { return d.Client.LatestSteps(ctx, id, previewSteps) }
+	return loadOnce(d, &p.loading, request, func(steps []model.Step) {
+		p.steps = slices.DeleteFunc(steps, func(s model.Step) bool { return s.Kind == model.StepCall })
 	})
 }
 

@@ -82,7 +82,16 @@ func (d *dashboard) newField() *view.Field {
 }
 
 func (d *dashboard) promptSearch() {
-	d.prompt = &prompt{label: "Search", field: &view.Field{Text: d.list.search}, changed: func(typed string) { d.list.search, d.list.stale = typed, true }}
+	d.prompt = &prompt{
+		label: "Search", field: &view.Field{Text: d.list.search},
+		changed: func(typed string) { d.list.search, d.list.stale = typed, true },
+		submit: func(string) tea.Cmd {
+			if d.list.selected == "" {
+				d.move(1)
+			}
+			return nil
+		},
+	}
 }
 
 func (d *dashboard) promptMessage() {
@@ -92,6 +101,10 @@ func (d *dashboard) promptMessage() {
 	}
 	if team.ID == "" && run.IsWatched() {
 		d.say("covey only watches this session. Press o to type in it.")
+		return
+	}
+	if run.Role == model.RoleBatch {
+		d.say("A batch takes no messages. Select one of its workers.")
 		return
 	}
 	p := &prompt{label: "Message to " + cmp.Or(run.Handle, run.Name()), field: d.newField()}

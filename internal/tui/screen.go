@@ -126,6 +126,8 @@ func (d *dashboard) footer() string {
 	switch {
 	case d.prompt != nil:
 		return d.prompt.line(d.width)
+	case d.help:
+		return " " + view.Key("esc", view.Faint.Paint("back"))
 	case d.now().Before(d.noticeUntil):
 		return " " + d.notice
 	}
@@ -151,7 +153,7 @@ func (d *dashboard) keys() (keys []string) {
 	add(d.list.search != "" && !isTracing, "esc", "clear /"+d.list.search)
 	add(d.world.link == lost, "r", "start the daemon")
 	add(d.form != nil && !isTracing, "1-9", "answer")
-	add(isTracing || d.help, "esc", "back")
+	add(isTracing, "esc", "back")
 	add(true, "j/k", "move")
 	add(isTracing, "enter", "expand")
 	add(isTracing, "t", "timeline")

@@ -59,15 +59,15 @@ func (d *dashboard) loadTrace() tea.Cmd {
 	if !t.stale || t.loading || d.world.link != connected {
 		return nil
 	}
-	t.stale, t.loading = false, true
-	return load(d, func(ctx context.Context) (fresh trace, err error) {
+	t.stale = false
+	return loadOnce(d, &t.loading, func(ctx context.Context) (fresh trace, err error) {
 		if fresh.run, err = d.Client.Run(ctx, t.id); err == nil {
 			fresh.steps, err = d.Client.Steps(ctx, t.id, false)
 		}
 		return fresh, err
 	}, func(fresh trace) {
 		follows := t.at >= len(t.entries)-1 && !fresh.run.Status.Ended()
-		t.run, t.steps, t.loading, t.builtAt = fresh.run, fresh.steps, false, 0
+		t.run, t.steps, t.builtAt = fresh.run, fresh.steps, 0
 		if t.build(d.width); follows {
 			t.move(len(t.entries))
 		}
@@ -142,9 +142,15 @@ func (d *dashboard) enter(t *trace) tea.Cmd {
 }
 
 func (t *trace) lines(width, height int, now time.Time) []string {
-	run := t.run
+	run, path := t.run, view.Breadcrumb(t.run)
+	if over := view.Width(path) + 1 - width; over > 0 { // the ancestors give way to the run itself
+		own := view.Width(view.Breadcrumb(model.RunDetail{Run: run.Run}))
+		if cut := min(over+1, view.Width(path)-own); cut > 0 {
+			path = ansi.TruncateLeft(path, cut, "…")
+		}
+	}
 	lines := []string{
-		" " + view.Breadcrumb(run),
+		" " + path,
 		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Compact(run.TreeUsage.Counted())+" tokens", text.Cost(run.TreeUsage),
 			view.Plain.Line(run.Model), view.Doing(run.Run)),
 		"",
@@ -173,7 +179,9 @@ func (t *trace) entryLine(e entry, width int, now time.Time) string {
 	case e.child != nil && t.timeline:
 		return t.bar(*e.child, width, now)
 	case e.child != nil:
-		return indent[2:] + view.Join(view.Child(*e.child, now), view.Title(*e.child))
+		child := *e.child
+		name := indent[2:] + view.Faint.Paint("└ ") + view.Sign(child.Status) + " " + view.Join(view.Title(child), view.Doing(child))
+		return spread(name, view.Elapsed(child, now)+" "+figures(child.TreeUsage), width)
 	case e.text == "" && e.step != nil:
 		return view.Step(*e.step)
 	}

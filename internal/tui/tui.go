@@ -55,7 +55,7 @@ type dashboard struct {
 	// form is for the ask in the panel, and takes keys from formReady on.
 	form      *view.AskForm
 	formReady time.Time
-	preview   preview
+	preview   *preview
 	stats     stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
@@ -75,7 +75,7 @@ type dashboard struct {
 }
 
 func newDashboard(ctx context.Context, options Options) *dashboard {
-	return &dashboard{Options: options, ctx: ctx, now: time.Now, world: newWorld(), list: list{folds: map[string]bool{}}, stats: stats{span: 1}}
+	return &dashboard{Options: options, ctx: ctx, now: time.Now, world: newWorld(), list: list{folds: map[string]bool{}}, preview: &preview{}, stats: stats{span: 1}}
 }
 
 // effect is the outcome of a command, to be applied in Update.
@@ -83,9 +83,16 @@ type effect func(*dashboard) tea.Cmd
 
 // load runs a request as a command, and then hands its result over. A failure becomes a notice.
 func load[T any](d *dashboard, request func(context.Context) (T, error), then func(T)) tea.Cmd {
+	return loadOnce(d, new(bool), request, then)
+}
+
+// loadOnce is like load, and keeps a flag set until the request has ended, well or not.
+func loadOnce[T any](d *dashboard, loading *bool, request func(context.Context) (T, error), then func(T)) tea.Cmd {
+	*loading = true
 	return func() tea.Msg {
 		result, err := request(d.ctx)
 		return effect(func(d *dashboard) tea.Cmd {
+			*loading = false
 			if err != nil {
 				d.say(view.Red.Line(model.AsError(err).Sentences()))
 			} else {
@@ -150,7 +157,7 @@ func (d *dashboard) receive(n news) tea.Cmd {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID
 			for _, t := range d.traces {
-				t.stale = t.stale || run.ID == t.id
+				t.stale = t.stale || run.ID == t.id || run.ParentID == t.id
 			}
 		}
 	}

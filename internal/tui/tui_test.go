@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -231,5 +232,35 @@ func BenchmarkFrame(b *testing.B) {
 	for b.Loop() {
 		d.Update(news{events: []model.Event{{Run: &state.runs[0]}}})
 		d.frame()
+	}
+}
+
+func TestListSaysWhatIsOutOfView(t *testing.T) {
+	d := open(80, 24, blocked(), nil, "G")
+	if frame := d.frame(); strings.Contains(frame, "NEEDS YOU") || !strings.Contains(frame, " above") {
+		t.Errorf("at the end of the list:\n%s", frame)
+	}
+	if d.keysIn("r"); !strings.Contains(d.frame(), "NEEDS YOU") {
+		t.Errorf("with nothing selected:\n%s", d.frame())
+	}
+	if d.keysIn("/bill\r"); d.list.selected == "" {
+		t.Error("a search selects nothing")
+	}
+}
+
+func TestTraceFollowsItsChildrenAndOutlivesAFailure(t *testing.T) {
+	d := open(80, 24, busy(), nil, "j\r")
+	trace := d.traces[0]
+	d.Update(loadOnce(d, &trace.loading, func(context.Context) (int, error) { return 0, os.ErrDeadlineExceeded }, nil)())
+	if trace.loading {
+		t.Fatal("after a failure, the trace would never load again")
+	}
+	if d.Update(news{events: []model.Event{{Run: &model.Run{ID: "child", ParentID: trace.id}}}}); !trace.loading {
+		t.Error("a child has changed, and the trace stays as it is")
+	}
+
+	trace.run.Ancestors = []model.Run{{ID: "a", Title: strings.Repeat("long ", 9)}, {ID: "b", Title: strings.Repeat("long ", 9)}}
+	if path := strings.Split(d.frame(), "\n")[bodyTop]; !strings.Contains(path, trace.run.Title) {
+		t.Errorf("the breadcrumb %q lacks the run itself", path)
 	}
 }

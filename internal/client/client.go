@@ -71,12 +71,12 @@ func (r request) with(name string, value any) request {
 }
 
 func (r request) url() string {
-	address := "http://covey/api/v1"
+	segments := []string{"http://covey/api/v1"}
 	for _, segment := range r.path {
 		// Dots are escaped too, or ".." would be a step up.
-		address += "/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E")
+		segments = append(segments, strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
 	}
-	return address + "?" + r.query.Encode()
+	return strings.Join(segments, "/") + "?" + r.query.Encode()
 }
 
 // call makes a request and decodes its response.

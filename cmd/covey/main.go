@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"covey/internal/cli"
 	"covey/internal/daemon"
@@ -36,6 +37,7 @@ func main() {
 		Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Harnesses: harnesses,
 		Serve: func(ctx context.Context, dir statedir.Dir, log *slog.Logger) error {
+			debug.SetGCPercent(50) // it runs all day, and its bursts are short-lived garbage
 			return daemon.Daemon{Dir: dir, Env: os.Environ(), Harnesses: harnesses(dir), Log: log}.Run(ctx)
 		},
 	}

@@ -47,6 +47,7 @@ func index(ctx context.Context, m *rig.Machine) error {
 		return err
 	}
 	reportRatio(fmt.Sprintf("first index of %.1f× the bytes", float64(large.truth.Bytes)/float64(small.truth.Bytes)), large.took, small.took, 12)
+	fmt.Printf("  cat | wc -l takes %s for those bytes, %.1f× as long\n", rounded(large.baseline), float64(large.baseline)/float64(small.baseline))
 	report("its peak memory", large.peakMiB/small.peakMiB, 2, "×", fmt.Sprintf("%.0f MiB", large.peakMiB))
 	return nil
 }

@@ -194,9 +194,10 @@ func helpLines() []string {
 	} {
 		rows = append(rows, []string{" " + view.Bold.Paint(entry[0]), entry[1]})
 	}
-	var legend string
+	var legend []string
 	for _, status := range model.Statuses {
-		legend += " " + view.Status(status)
+		legend = append(legend, view.Status(status))
 	}
-	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", legend, view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."))
+	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", " "+strings.Join(legend, " "),
+		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."))
 }

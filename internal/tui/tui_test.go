@@ -137,11 +137,10 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 	return d
 }
 
-func (d *dashboard) keysIn(keys string) (last tea.Cmd) {
+func (d *dashboard) keysIn(keys string) {
 	for _, r := range keys {
-		_, last = d.Update(tea.KeyPressMsg{Code: r, Text: strings.TrimSpace(string(r))})
+		d.Update(tea.KeyPressMsg{Code: r, Text: strings.TrimSpace(string(r))})
 	}
-	return last
 }
 
 func TestGoldenRenders(t *testing.T) {

@@ -69,7 +69,7 @@ try {
 
   const openings = await sample(5, async () => {
     await page.goto(longRun, { waitUntil: "commit" });
-    await page.waitForFunction(() => document.querySelector("[aria-label=Trace] li"));
+    await page.waitForFunction(() => document.querySelector("[data-step]"));
   });
   console.log(JSON.stringify({ pages: figures, traceMS: percentile(openings, 50), scriptBytes }));
 } finally {

@@ -2,7 +2,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 
 const flags = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 
-export const desktop = { width: 1440, height: 900 };
+export const desktop = { width: 1440, height: 980 };
 export const phone = { width: 390, height: 844 };
 
 /** Reads a variable that the Go side sets. */

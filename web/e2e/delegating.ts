@@ -50,7 +50,6 @@ export const delegating: Scenes = {
     await status(row(page, "Map the payment code"), "running").waitFor();
     await status(row(page, "Upgrade the payment SDK"), "pending").waitFor();
     await status(row(page, "Record the findings"), "pending").waitFor();
-    await inspect("team-running");
 
     await cue("finish-research");
     await status(row(page, "Map the payment code"), "completed").waitFor();
@@ -58,5 +57,73 @@ export const delegating: Scenes = {
     await status(row(page, "Record the findings"), "blocked").waitFor();
     await row(page, "Upgrade the payment SDK").getByText("the request was refused").waitFor();
     await inspect("team");
+  },
+
+  async "open the accordion, drill into a worker's trace, and return by the breadcrumb"({ page, inspect }) {
+    await button(page, /4 workers/).click();
+    await row(page, "Map the payment code").waitFor({ state: "detached" });
+    await button(page, /4 workers/).press("Enter");
+    await link(page, "Map the payment code").click();
+    await page.locator("[data-step=tool]").getByRole("button").click();
+    await page.getByRole("group", { name: "Output" }).getByText("func Charge").waitFor();
+    await inspect("worker-trace");
+
+    const crumbs = page.getByRole("navigation", { name: "Breadcrumb" }).last();
+    assert.match(await crumbs.textContent(), /^planner›Run \w{8}›researcher \(worker 1\)$/);
+    await link(crumbs, /^Run /).click();
+    await page.getByRole("heading", { name: goal }).waitFor();
+    await row(page, "Read the vendor notes").waitFor();
+    await inspect("lead-trace");
+  },
+
+  async "a transcript full of markup stays text"({ page }) {
+    await link(row(page, "Read the vendor notes"), "Read the vendor notes").click();
+    await page.getByRole("heading", { name: "Read the vendor notes" }).waitFor();
+    for (const kind of ["tool", "message"]) await page.locator(`[data-step=${kind}]`).getByRole("button").click();
+    await page.getByRole("group", { name: "Output" }).getByText('<script>alert("script")</script>').waitFor();
+    await page.locator(".markdown").getByText('<b id="injected">').waitFor();
+    await page.locator(".markdown").getByText("images.invalid/markdown.png").waitFor();
+    assert.equal(await page.locator("main").locator("script, img, #injected, [href^=javascript]").count(), 0);
+  },
+
+  async "answer an ask"({ page, inspect }) {
+    await openPage(page, "Now");
+    const ask = page.getByRole("article", { name: "touch findings.md" });
+    await ask.waitFor();
+    await inspect("now");
+    await button(ask, "Allow").click();
+    await ask.waitFor({ state: "detached" });
+  },
+
+  async "find the children indented in Observability, and in the timeline"({ page, inspect }) {
+    await openPage(page, "Observability");
+    await link(page, "Runs").click();
+    await status(row(page, "Record the findings"), "completed").waitFor();
+    await status(row(page, goal).last(), "completed").waitFor();
+    const left = async (title: string) => (await page.locator("[data-run]").getByText(title).last().boundingBox()).x;
+    assert.ok((await left("Map the payment code")) > (await left(goal)));
+    await inspect("runs");
+
+    await link(page, "Timeline").click();
+    const span = (title: string) => page.locator("[data-run]", { hasText: title }).locator("[data-span]").last().boundingBox();
+    const [lead, first, queued] = [await span(goal), await span("Map the payment code"), await span("Record the findings")];
+    assert.ok(lead.y < first.y && lead.x < first.x && first.x < queued.x, JSON.stringify({ lead, first, queued }));
+    assert.ok((await left("Map the payment code")) > (await left(goal)));
+    await inspect("timeline");
+
+    await page.getByRole("link", { name: goal }).last().click();
+    await page.getByRole("region", { name: "Result" }).waitFor();
+    await inspect("run");
+  },
+
+  async "find the edit in the audit log"({ page, inspect }) {
+    await openPage(page, "Observability");
+    await link(page, "Audit log").waitFor();
+    await inspect("overview");
+    await link(page, "Audit log").click();
+    await page.getByRole("listitem").filter({ hasText: /answer.*touch findings\.md/ }).waitFor();
+    await inspect("audit");
+    await field(page, "Action").selectOption("settings");
+    await page.getByRole("listitem").filter({ hasText: /changed agent planner.*recursion/ }).waitFor();
   },
 };

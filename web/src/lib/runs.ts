@@ -24,7 +24,7 @@ export const doing = (run: Run) => run.reason || run.activity;
 function crumbName(run: Run): string {
   if (run.role === "batch" || !run.parent_id) return `Run ${shortId(run.id)}`;
   const name = run.name || run.agent || shortId(run.id);
-  return run.position > 0 ? `${name} (worker ${run.position})` : name;
+  return run.position > 0 ? `${run.agent || name} (worker ${run.position})` : name;
 }
 
 /** A worker's running time, or the time that any other run has lasted, in milliseconds. */
@@ -36,6 +36,13 @@ export function elapsed(run: Run, now: number): number | undefined {
 
 export const runCrumbs = (run: RunDetail, hrefOf: (run: Run) => string) =>
   [...run.ancestors, run].map((each) => ({ label: crumbName(each), href: hrefOf(each) }));
+
+/** The same within an agent's page, where the path starts at the agent's own run and not at its batch. */
+export function crumbsBelowBatch(run: RunDetail, hrefOf: (run: Run) => string) {
+  const path = [...run.ancestors, run];
+  if (path.length > 1 && path[0]?.role === "batch") path.shift();
+  return path.map((each, i) => ({ label: i === 0 ? `Run ${shortId(each.id)}` : crumbName(each), href: hrefOf(each) }));
+}
 
 /** 2 running, 1 failed */
 export const tally = (runs: readonly { status: string }[]) =>

@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import { useRun } from "../api/queries";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
-import { doing, runCrumbs, runName, runPath } from "../lib/runs";
+import { crumbsBelowBatch, doing, runName, runPath } from "../lib/runs";
 import { Trace } from "../trace/Trace";
 import { Breadcrumb, type Crumb, Elapsed, Loaded, StatusChip, UsageFigures } from "../ui";
 import { SubTasks } from "./SubTasks";
@@ -22,7 +22,7 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
       {(run) => (
         <div key={run.id} className="space-y-5">
           <div className="space-y-2">
-            <Breadcrumb crumbs={[...crumbs, ...runCrumbs(run, hrefOf)]} />
+            <Breadcrumb crumbs={[...crumbs, ...crumbsBelowBatch(run, hrefOf)]} />
             <h2 className="line-clamp-2 text-base font-medium wrap-anywhere">{runName(run)}</h2>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
               <StatusChip status={run.status} detail={doing(run)} />

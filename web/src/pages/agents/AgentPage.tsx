@@ -21,10 +21,6 @@ export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: 
   const paths = usePaths();
   const agent = query.data?.agents.find((agent) => agent.name === name);
 
-  if (run) {
-    const crumbs = [{ label: name, href: paths.agent(name, tab) }];
-    return <RunView key={run} id={run} crumbs={crumbs} hrefOf={({ id }) => paths.agent(name, tab, id)} />;
-  }
   if (!query.data || !agent) return <Missing name={name} query={query} />;
   return (
     <>
@@ -35,7 +31,11 @@ export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: 
       <Tabs label="Agent" tabs={Object.entries(tabs).map(([id, label]) => ({ label, href: paths.agent(name, id), current: id === tab }))} />
       <Warnings warnings={[...(query.error ? [query.error.message] : []), ...(agent.warnings ?? [])]} />
       <Suspense fallback={<Loading />}>
-        <Tab tab={tab} agent={agent} catalog={query.data} />
+        {run ? (
+          <RunView id={run} crumbs={[{ label: name, href: paths.agent(name, tab) }]} hrefOf={({ id }) => paths.agent(name, tab, id)} />
+        ) : (
+          <Tab tab={tab} agent={agent} catalog={query.data} />
+        )}
       </Suspense>
     </>
   );

@@ -7,7 +7,7 @@ import { nodeSize, type Part, positionOf } from "./graph";
 import { PartNode, type PartNodeType } from "./PartNode";
 
 const nodeTypes = { part: PartNode };
-const fit = { padding: 0.08, maxZoom: 1 };
+const fit = { padding: "20px", maxZoom: 1 } as const;
 const narrow = matchMedia("(width < 40rem)");
 
 function onNarrowChange(listener: () => void) {

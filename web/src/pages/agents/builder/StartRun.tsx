@@ -44,10 +44,10 @@ export function StartRun({ agent, isUnsaved }: { agent: string; isUnsaved: boole
       <ErrorNote error={start.error} />
       <div className="flex items-center justify-between gap-3 pl-1">
         <p className="min-w-0 text-xs text-muted wrap-anywhere">
-          {where && `Runs in ${folderName(where)}. `}
+          {where && `Runs in the folder “${folderName(where)}”. `}
           {isUnsaved && <span className="text-warn">Unsaved changes do not apply.</span>}
         </p>
-        <Button type="submit" variant="primary" icon={Play} disabled={!canStart} busy={start.isPending}>
+        <Button type="submit" variant={canStart ? "primary" : "secondary"} icon={Play} disabled={!canStart} busy={start.isPending}>
           Start run
         </Button>
       </div>

@@ -15,7 +15,7 @@ export function AllowedAgents({ draft, agents }: { draft: Draft; agents: readonl
   return (
     <fieldset aria-describedby={id} className="min-w-0 space-y-1.5">
       <legend className="text-xs font-medium text-soft">{labels[field]}</legend>
-      <div className="grid grid-cols-[repeat(auto-fill,minmax(13rem,1fr))] gap-1.5">
+      <div className="grid gap-x-3 gap-y-1.5 @md:grid-cols-2 @4xl:grid-cols-4">
         {[...new Set([...harnessOf.keys(), ...draft.saved[field]])].map((name) => (
           <label
             key={name}

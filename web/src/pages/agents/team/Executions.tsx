@@ -74,7 +74,9 @@ function Summary({ lead, workers }: Execution) {
       {dot}
       <span className="text-soft">{plural(workers.filter((run) => run.role !== "batch").length, "worker")}</span>
       {dot}
-      <StatusChip status={lead.status} />
+      <span className="flex has-data-[status=blocked]:ml-1.5">
+        <StatusChip status={lead.status} />
+      </span>
       {dot}
       <span className="figure text-soft">
         <Elapsed run={lead} />
@@ -92,7 +94,7 @@ function Details({ agent, lead, workers }: Execution & { agent: string }) {
     <div className="bg-black/20">
       <RunList label={`Workers of run ${shortId(lead.id)}`} runs={workers} hrefOf={hrefOf} />
       {workers.some((run) => run.role === "team-worker") && (
-        <div className="border-t p-4">
+        <div className="border-t">
           <TeamView id={lead.id} />
         </div>
       )}

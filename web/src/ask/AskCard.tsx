@@ -22,10 +22,17 @@ export function AskCard({ ask }: { ask: Ask }) {
         <TriangleAlert size={15} className="text-warn" />
         <span className="font-medium text-warn capitalize">{ask.kind}</span>
         {ask.tool && <Badge>{ask.tool}</Badge>}
-        <Link href={runPath({ id: ask.run_id })} className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+        <Link
+          href={runPath({ id: ask.run_id })}
+          className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white"
+        >
           {run ? runName(run) : shortId(ask.run_id)}
         </Link>
-        {run && <span className="text-xs text-soft">{[run.name || run.agent, run.harness, folderName(run.project)].filter(Boolean).join(" · ")}</span>}
+        {run && (
+          <span className="text-xs text-soft">
+            {[run.name || run.agent, run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
+          </span>
+        )}
         <span className="figure text-soft sm:ml-auto">waiting {span(now - Date.parse(ask.created_at))}</span>
       </div>
       <fieldset disabled={answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">

@@ -19,7 +19,12 @@ export function Questions({ questions, onAnswer }: { questions: Schemas["Questio
       }}
     >
       {questions.map((question, i) => (
-        <Question key={i} question={question} reply={drafts[i] ?? { typed: "" }} onChange={(reply) => setDrafts({ ...drafts, [i]: reply })} />
+        <Question
+          key={i}
+          question={question}
+          reply={drafts[i] ?? { typed: "" }}
+          onChange={(reply) => setDrafts({ ...drafts, [i]: reply })}
+        />
       ))}
       <div className="flex gap-2">
         <Button type="submit" variant="primary" disabled={replies.includes("")}>
@@ -38,8 +43,17 @@ function Question({ question, reply, onChange }: { question: Schemas["Question"]
       <legend className="mb-2 font-medium whitespace-pre-wrap wrap-anywhere">{question.text}</legend>
       <div className="grid gap-2 sm:grid-cols-2">
         {question.options?.map(({ label, description }, i) => (
-          <label key={i} className="flex cursor-pointer items-start gap-2.5 rounded-lg border border-edge bg-black/30 px-3 py-2 has-checked:border-accent">
-            <input type="radio" name={name} checked={reply.option === label} onChange={() => onChange({ ...reply, option: label })} className="mt-1" />
+          <label
+            key={i}
+            className="flex cursor-pointer items-start gap-2.5 rounded-lg border border-edge bg-black/30 px-3 py-2 has-checked:border-accent"
+          >
+            <input
+              type="radio"
+              name={name}
+              checked={reply.option === label}
+              onChange={() => onChange({ ...reply, option: label })}
+              className="mt-1"
+            />
             <span className="min-w-0 wrap-anywhere">
               {label}
               {description && <span className="block text-xs text-muted">{description}</span>}

@@ -28,12 +28,12 @@ export const dayKey = (date: Date) => `${date.getFullYear()}-${pad(date.getMonth
 
 export const hourKey = (date: Date, hour: number) => `${dayKey(date)} ${pad(hour)}:00`;
 
-export function timeOfDay(time: string): string {
+export function timeOfDay(time: string | number): string {
   const date = new Date(time);
   return [date.getHours(), date.getMinutes(), date.getSeconds()].map(pad).join(":");
 }
 
-export const dateTime = (time: string) => `${dayKey(new Date(time))} ${timeOfDay(time)}`;
+export const dateTime = (time: string | number) => `${dayKey(new Date(time))} ${timeOfDay(time)}`;
 
 export function startOfDay(now: number, daysBack = 0): Date {
   const date = new Date(now);

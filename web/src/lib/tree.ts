@@ -14,9 +14,9 @@ export const countRoots = (runs: readonly Node[]) => [...depths(runs).values()].
 
 /** Leaves out the descendants of the folded runs. */
 export function unfolded<T extends Node>(runs: readonly T[], folded: ReadonlySet<string>): T[] {
-  const hidden = new Set<string>();
+  const closed = new Set<string>();
   for (const run of runs) {
-    if (folded.has(run.parent_id) || hidden.has(run.parent_id)) hidden.add(run.id);
+    if (folded.has(run.id) || closed.has(run.parent_id)) closed.add(run.id);
   }
-  return runs.filter((run) => !hidden.has(run.id));
+  return runs.filter((run) => !closed.has(run.parent_id));
 }

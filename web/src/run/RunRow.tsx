@@ -61,7 +61,10 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
             )}
           </span>
           <div className="ml-1 min-w-0">
-            <Link href={href} className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent">
+            <Link
+              href={href}
+              className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent"
+            >
               {runName(run)}
             </Link>
             <div className="flex min-w-0 items-baseline gap-2 text-xs whitespace-nowrap text-muted">

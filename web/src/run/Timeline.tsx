@@ -16,7 +16,8 @@ const colors: Partial<Record<string, string>> = {
   failed: "bg-bad/80",
 };
 
-const columns = "grid grid-cols-[minmax(0,1fr)_minmax(0,1fr)_3.5rem] items-center gap-x-3 px-4 @3xl:grid-cols-[16rem_minmax(0,1fr)_3.5rem_11rem]";
+const columns =
+  "grid grid-cols-[minmax(0,1fr)_minmax(0,1fr)_3.5rem] items-center gap-x-3 px-4 @3xl:grid-cols-[14rem_minmax(0,1fr)_3.5rem_10rem]";
 
 const percent = (share: number) => `${share * 100}%`;
 
@@ -35,7 +36,7 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
           <div data-run={run.id} data-depth={level} className="@container">
             {level === 0 && (
               <div aria-hidden className={cx(columns, "figure h-7 bg-white/2 text-muted", run !== runs[0] && "border-t")}>
-                <span className="truncate">{dateTime(run.started_at ?? run.created_at)}</span>
+                <span className="truncate">{dateTime(tree.start)}</span>
                 <span className="flex justify-between">
                   <span>0s</span>
                   <span className="@max-xl:hidden">{span(length / 2)}</span>
@@ -46,14 +47,21 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
             <Link href={runPath(run)} className={cx(columns, "h-8 hover:bg-card")}>
               <span className="flex min-w-0 items-center gap-2" style={{ paddingLeft: Math.min(level, 6) * 14 }}>
                 <StatusIcon status={run.status} />
-                <span className={cx("truncate", level > 0 && "text-soft")}>{runName(run)}</span>
+                <span className={cx("truncate", level > 0 && "text-soft")}>
+                  {run.name && <span className="mr-2 text-muted">{run.name}</span>}
+                  {runName(run)}
+                </span>
                 <span className="sr-only">{run.status}</span>
               </span>
               <span className="relative h-full border-x">
                 <span className="absolute inset-y-0 left-1/2 border-l" />
                 {start > queued && <span title="Queued" className="absolute top-3.75 h-0.5 bg-white/20" style={place(queued, start)} />}
                 {run.started_at && (
-                  <span data-span className={cx("absolute top-2.5 h-3 min-w-0.5 rounded-sm", colors[run.status] ?? "bg-white/30")} style={place(start, end)} />
+                  <span
+                    data-span
+                    className={cx("absolute top-2.5 h-3 min-w-0.5 rounded-sm", colors[run.status] ?? "bg-white/30")}
+                    style={place(start, end)}
+                  />
                 )}
               </span>
               <span className="figure text-right text-soft">{run.started_at ? span(end - start) : "–"}</span>

@@ -14,7 +14,7 @@ export function Totals({ report: { total, subagents } }: { report: Schemas["Usag
           <Tokens usage={total} />
         </Stat>
         <Stat label="Model calls">{count(total.calls)}</Stat>
-        <Stat label="Of which sub-tasks" note={`${tokens(subagents)} tokens`}>
+        <Stat label="Workers and subagents" note={`${tokens(subagents)} tokens`}>
           <Cost usage={subagents} />
         </Stat>
       </div>

@@ -8,7 +8,8 @@ import { Badge, Composer, Filter, VirtualList } from "../ui";
 export function Messages({ team }: { team: Team }) {
   const [to, setTo] = useState("");
   const isLive = !hasEnded(team.status);
-  const post = (content: string) => unwrap(api.POST("/api/v1/teams/{ref}/messages", { params: { path: { ref: team.id } }, body: { to, content } }));
+  const post = (content: string) =>
+    unwrap(api.POST("/api/v1/teams/{ref}/messages", { params: { path: { ref: team.id } }, body: { to, content } }));
   return (
     <div className="space-y-2">
       <h3 className="font-medium">Messages</h3>
@@ -33,9 +34,11 @@ export function Messages({ team }: { team: Team }) {
         </div>
       )}
       {team.own && isLive && (
-        <Composer label="Message the team" action="Send" send={post}>
-          <Filter label="Recipient" all="Everyone" options={team.members.map((member) => member.name)} value={to} onChange={setTo} />
-        </Composer>
+        <div className="pt-2">
+          <Composer label="Message the team" action="Send" send={post}>
+            <Filter label="Recipient" all="Everyone" options={team.members.map((member) => member.name)} value={to} onChange={setTo} />
+          </Composer>
+        </div>
       )}
     </div>
   );

@@ -10,7 +10,14 @@ const Heading = ({ children }: { children?: ReactNode }) => (
 
 // A transcript is foreign text: it gets no links, images or controls, and no place in the page's outline.
 const components: Components = {
-  a: ({ href, children }) => (href && href !== children ? <>{children} ({href})</> : children),
+  a: ({ href, children }) =>
+    href && href !== children ? (
+      <>
+        {children} ({href})
+      </>
+    ) : (
+      children
+    ),
   img: ({ alt, src }) => `[image: ${[alt, src].filter(Boolean).join(" ")}]`,
   input: ({ checked }) => (checked ? "[x]" : "[ ]"),
   h1: Heading,

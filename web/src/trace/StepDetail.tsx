@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../api/client";
 import type { Step } from "../api/types";
+import { UsageTable } from "../run/UsageTable";
 import { CodeBlock } from "../text/CodeBlock";
 import { Prose } from "../text/Prose";
 import { Loaded } from "../ui";
-import { UsageTable } from "../run/UsageTable";
 
 export function StepDetail({ runId, step }: { runId: string; step: Step }) {
   if (step.usage) return <UsageTable columns={{ "This call": step.usage }} />;
@@ -27,7 +27,7 @@ function WholeText({ runId, step }: { runId: string; step: Step }) {
           {step.kind === "message" ? (
             <Prose label="Message" text={input || step.label} />
           ) : (
-            <Part label={step.kind === "tool" ? `${step.tool ?? "Tool"} input` : "Prompt"} text={input || step.label} />
+            <Part label={step.kind === "tool" ? "Input" : "Prompt"} text={input || step.label} />
           )}
           <Part label={step.failed ? "Error" : "Output"} text={output || step.output} failed={step.failed} />
           {!input && !output && <p className="text-xs text-muted">This is a preview: the harness does not have the whole text.</p>}

@@ -37,7 +37,12 @@ export function StepRow({ run, step, hrefOf, open, onToggle }: Props) {
   const started = run.children.filter((child) => child.parent_step_id === step.id);
   return (
     <div data-step={step.kind} className={cx("@container", open && "bg-white/2")}>
-      <button type="button" aria-expanded={open} onClick={onToggle} className="flex h-8.5 w-full items-center gap-2.5 px-3 text-left hover:bg-card">
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={onToggle}
+        className="flex h-8.5 w-full items-center gap-2.5 px-3 text-left hover:bg-card"
+      >
         <ChevronRight size={12} className={cx("shrink-0 text-muted transition-transform", open && "rotate-90")} />
         <Icon size={14} className={cx("shrink-0", step.failed ? "text-bad" : look.color)} />
         <span className="w-13 shrink-0 text-xs text-muted @max-lg:sr-only">{look.name}</span>

@@ -16,6 +16,7 @@ const passes: Record<StepFilter, (step: Step) => boolean> = {
 export function selectSteps(steps: readonly Step[], filter: StepFilter, search: string): Step[] {
   const wanted = search.trim().toLowerCase();
   return steps.filter(
-    (step) => passes[filter](step) && (!wanted || [step.label, step.tool, step.output].some((text) => text?.toLowerCase().includes(wanted))),
+    (step) =>
+      passes[filter](step) && (!wanted || [step.label, step.tool, step.output].some((text) => text?.toLowerCase().includes(wanted))),
   );
 }

@@ -1,4 +1,4 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
+import { useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef } from "react";
 
 interface Props<T> {
@@ -40,6 +40,17 @@ export function VirtualList<T>({ label, items, keyOf, children, rowHeight = 44, 
     if (start.current > 0) list.scrollToIndex(start.current, { align: "start" });
   }, [list]);
 
+  // Rows that arrive above the view must not push away the one being read.
+  const anchor = useRef<{ items: readonly T[]; row?: VirtualItem }>({ items });
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box) return;
+    const { items: before, row } = anchor.current;
+    const moved = row && before !== items && list.measurementsCache.find(({ key }) => key === row.key);
+    if (moved) box.scrollTop += moved.start - row.start;
+    anchor.current = { items, row: box.scrollTop > 0 ? list.getVirtualItemForOffset(box.scrollTop) : undefined };
+  });
+
   const isAtEnd = useRef(startAt <= 0);
   useLayoutEffect(() => {
     if (follow && isAtEnd.current) list.scrollToIndex(items.length - 1, { align: "end" });
@@ -51,7 +62,7 @@ export function VirtualList<T>({ label, items, keyOf, children, rowHeight = 44, 
       role="group"
       aria-label={label}
       tabIndex={0}
-      className="max-h-[max(20rem,calc(100dvh-17rem))] overflow-y-auto"
+      className="max-h-[max(20rem,calc(100dvh-19rem))] overflow-y-auto [overflow-anchor:none]"
       onScroll={({ currentTarget: box }) => {
         isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < rowHeight;
       }}

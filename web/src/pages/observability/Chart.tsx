@@ -66,7 +66,7 @@ export function Chart({ label, columns, names, measure }: Props) {
 
 function Reading({ column, names, measure }: Pick<Props, "names" | "measure"> & { column: Column }) {
   return (
-    <div className="w-56 space-y-1 rounded-lg border border-edge bg-raised p-2.5 text-xs shadow-xl">
+    <div className="w-52 sm:w-72 space-y-1 rounded-lg border border-edge bg-raised p-2.5 text-xs shadow-xl">
       <p className="figure flex justify-between">
         {column.key} <span>{measure.format(column.total)}</span>
       </p>

@@ -50,7 +50,11 @@ export function Overview() {
               if (rows.length === 0) {
                 return <Empty icon={ChartColumn} title="No model calls in this period" command={'covey run "review auth"'} />;
               }
-              const keys = columnKeys(period, rows.map((row) => row.key), now);
+              const keys = columnKeys(
+                period,
+                rows.map((row) => row.key),
+                now,
+              );
               const order = ranked.map((row) => row.key);
               return (
                 <>

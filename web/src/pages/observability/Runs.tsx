@@ -54,7 +54,11 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
         <Loaded query={pages}>
           {(runs) => {
             if (runs.length > 0) {
-              return as === "table" ? <RunList label="Runs" runs={runs} onEnd={pages.loadMore} /> : <Timeline runs={runs} onEnd={pages.loadMore} />;
+              return as === "table" ? (
+                <RunList label="Runs" runs={runs} onEnd={pages.loadMore} />
+              ) : (
+                <Timeline runs={runs} onEnd={pages.loadMore} />
+              );
             }
             if (!isFiltered) return <Empty title="No runs yet" command={'covey run "review auth"'} />;
             return (

@@ -21,7 +21,10 @@ export default function ObservabilityPage({ params }: { params: { view?: string 
   return (
     <>
       <PageHeader title="Observability">What every agent on this machine did, and what it cost.</PageHeader>
-      <Tabs label="Views" tabs={views.map((each) => ({ label: each.label, href: `/observability${each.path}${query(each)}`, current: each === view }))} />
+      <Tabs
+        label="Views"
+        tabs={views.map((each) => ({ label: each.label, href: `/observability${each.path}${query(each)}`, current: each === view }))}
+      />
       {view.body}
     </>
   );

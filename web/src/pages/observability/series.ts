@@ -22,7 +22,12 @@ export interface Column {
 }
 
 /** Sums a split report into columns. `ranked` lists the splits, the largest first. */
-export function stack(rows: readonly Schemas["UsageRow"][], keys: readonly string[], ranked: readonly string[], measure: Measure): Column[] {
+export function stack(
+  rows: readonly Schemas["UsageRow"][],
+  keys: readonly string[],
+  ranked: readonly string[],
+  measure: Measure,
+): Column[] {
   const size = Math.min(ranked.length, palette.length) + 1;
   return keys.map((key) => {
     const column = { key, total: 0, parts: new Array<number>(size).fill(0) };

@@ -23,7 +23,7 @@ export function Facts({ run }: { run: Run }) {
       <Card className="space-y-3 p-4 text-xs">
         <dl className="space-y-2">
           {facts
-            .filter(([, value]) => value)
+            .filter(([, value]) => Boolean(value))
             .map(([name, value]) => (
               <div key={name} className="flex gap-3">
                 <dt className="w-14 shrink-0 text-muted">{name}</dt>

@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { Changes } from "./changes";
+
+const keys = [["steps", "a"], ["steps", "b"], ["text", "a"], ["asks"], ["usage"], ["runs"]];
+const staleAfter = (note: (changes: Changes) => void) => {
+  const changes = new Changes();
+  note(changes);
+  return keys.filter((key) => changes.affect(key));
+};
+
+test("a run's event leaves other traces alone", () => {
+  expect(staleAfter((changes) => changes.add({ seq: 1, run: { id: "a" } }))).toEqual([["steps", "a"], ["usage"], ["runs"]]);
+});
+
+test("a new connection fetches everything", () => {
+  expect(staleAfter((changes) => changes.addEverything())).toEqual(keys);
+});

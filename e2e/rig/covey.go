@@ -30,11 +30,16 @@ var buildCovey = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("lock %s: %w", lock.Name(), err)
 	}
 
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/covey")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", path+".built", "./cmd/covey")
 	build.Dir = root
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build covey: %w\n%s", err, out)
+	}
+	// go build touches a binary that is up to date, which would then replace the daemons of running tests.
+	install := exec.Command("sh", "-c", `cmp -s "$0.built" "$0" || { cp "$0.built" "$0.new" && mv "$0.new" "$0"; }`, path)
+	if out, err := install.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("install covey: %w\n%s", err, out)
 	}
 	return path, nil
 })

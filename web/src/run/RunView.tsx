@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { useRun } from "../api/queries";
+import { useRun, useSteps } from "../api/queries";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
 import { crumbsBelowBatch, doing, runName, runPath } from "../lib/runs";
@@ -17,6 +17,7 @@ interface Props {
 
 /** A run within another page: its breadcrumb, its trace and its sub-tasks. */
 export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
+  useSteps(id); // a long trace loads alongside its run, not after it
   return (
     <Loaded query={useRun(id)}>
       {(run) => (

@@ -21,7 +21,7 @@ export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
           <tr>
             <td />
             {entries.map(([name]) => (
-              <th key={name} scope="col" className="pb-1 text-right font-normal">
+              <th key={name} scope="col" className="pb-1 pl-2 text-right font-normal">
                 {name}
               </th>
             ))}
@@ -34,7 +34,7 @@ export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
                 {label}
               </th>
               {entries.map(([name, usage]) => (
-                <td key={name} className="figure text-right">
+                <td key={name} className="figure pl-2 text-right">
                   {figure(usage)}
                 </td>
               ))}

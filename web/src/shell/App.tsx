@@ -3,14 +3,14 @@ import { lazy, Suspense, useEffect } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { useLiveUpdates } from "../api/live";
 import { NowPage } from "../pages/now";
+import { ObservabilityPage } from "../pages/observability";
+import { RunPage } from "../pages/run";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PageBoundary } from "./PageBoundary";
 import { Sidebar } from "./Sidebar";
 
 const AgentsPages = lazy(() => import("../pages/agents"));
-const ObservabilityPage = lazy(() => import("../pages/observability"));
-const RunPage = lazy(() => import("../pages/run"));
 
 export function App() {
   const connection = useLiveUpdates();

@@ -12,7 +12,7 @@ const views = [
   { path: "/audit", label: "Audit log", body: <AuditLog /> },
 ];
 
-export default function ObservabilityPage({ params }: { params: { view?: string } }) {
+export function ObservabilityPage({ params }: { params: { view?: string } }) {
   const search = useQueryString();
   const view = views.find(({ path }) => path.slice(1) === (params.view ?? ""));
   if (!view) return <Redirect to="/observability" replace />;

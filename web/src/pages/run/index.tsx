@@ -1,4 +1,4 @@
-import { useRun, useTree } from "../../api/queries";
+import { useRun, useSteps, useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
 import { doing, isWorker, runCrumbs, runName, runPath } from "../../lib/runs";
@@ -14,8 +14,9 @@ import { Facts } from "./Facts";
 import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
 
-export default function RunPage({ params }: { params: { id: string } }) {
+export function RunPage({ params }: { params: { id: string } }) {
   const query = useRun(params.id);
+  useSteps(params.id); // a long trace loads alongside its run, not after it
   return (
     <>
       {query.error && !query.data && <PageHeader title="Run" />}
@@ -40,7 +41,7 @@ function RunBody({ run }: { run: RunDetail }) {
         <StatusChip status={run.status} detail={doing(run)} />
         <UsageFigures usage={run.tree_usage} />
       </PageHeader>
-      <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_18rem]">
+      <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_19rem]">
         <div className="min-w-0 space-y-7">
           <Asks among={family} />
           {run.result && (

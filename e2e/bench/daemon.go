@@ -57,25 +57,21 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// reportIdle prints the share of a core that some processes take while nothing happens.
-func reportIdle(ctx context.Context, what string, target float64, pids ...int) error {
-	var used time.Duration
-	for _, sign := range []time.Duration{-1, 1} {
-		for _, pid := range pids {
-			t, err := cpuTime(pid)
-			if err != nil {
-				return err
-			}
-			used += sign * t
-		}
-		if sign < 0 {
-			select {
-			case <-time.After(idlePeriod):
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
+// reportIdle prints the share of a core that a process takes while nothing happens.
+func reportIdle(ctx context.Context, what string, target float64, pid int) error {
+	before, err := cpuTime(pid)
+	if err != nil {
+		return err
 	}
-	report(what, 100*float64(used)/float64(idlePeriod), target, "%", fmt.Sprintf("of a core, over %s", idlePeriod))
+	select {
+	case <-time.After(idlePeriod):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	after, err := cpuTime(pid)
+	if err != nil {
+		return err
+	}
+	report(what, 100*float64(after-before)/float64(idlePeriod), target, "%", fmt.Sprintf("of a core, over %s", idlePeriod))
 	return nil
 }

@@ -71,7 +71,9 @@ func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (resu
 	if err != nil {
 		return result, err
 	}
-	forget := func() error { return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(dir))) }
+	forget := func() error {
+		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(dir)))
+	}
 	took, err := medians(rounds, forget, countLines(ctx, m), func() error {
 		out, err := m.Output(ctx, "covey", "usage", "--json")
 		var got model.UsageReport

@@ -11,11 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strings"
 
 	"golang.org/x/term"
 
 	"covey/e2e/rig"
+	"covey/internal/text"
 )
 
 func main() {
@@ -58,14 +58,7 @@ func demo(m *rig.Machine) error {
 
 // show runs covey on the user's terminal, as if they had typed the command.
 func show(m *rig.Machine, args ...string) error {
-	typed := "$ covey"
-	for _, arg := range args {
-		if strings.Contains(arg, " ") {
-			arg = `"` + arg + `"`
-		}
-		typed += " " + arg
-	}
-	fmt.Printf("\n%s\n", typed)
+	fmt.Printf("\n$ %s\n", text.ShellLine(append([]string{"covey"}, args...)...))
 
 	cmd := m.Command(context.Background(), "covey", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

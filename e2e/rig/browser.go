@@ -11,7 +11,7 @@ import (
 
 // Browser runs the scripts of web/e2e, which drive Chromium.
 type Browser struct {
-	machine             *Machine
+	machine       *Machine
 	web, chromium string
 }
 

@@ -56,14 +56,14 @@ func (m *Machine) borrow(name string) error {
 // Where the system has a harness of its own, the others are linked one by one.
 func (m *Machine) searchPath() (string, error) {
 	isOurs := func(e fs.DirEntry) bool { return e.Name() == "covey" || installers[Harness(e.Name())] != nil }
-	path := m.bin()
+	path := []string{m.bin()}
 	for _, dir := range []string{"/usr/bin", "/bin"} {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
 			return "", err
 		}
 		if !slices.ContainsFunc(entries, isOurs) {
-			path += ":" + dir
+			path = append(path, dir)
 			continue
 		}
 		for _, e := range slices.DeleteFunc(entries, isOurs) {
@@ -72,5 +72,5 @@ func (m *Machine) searchPath() (string, error) {
 			}
 		}
 	}
-	return path, nil
+	return strings.Join(path, ":"), nil
 }

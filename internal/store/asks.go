@@ -12,7 +12,8 @@ const askColumns = `id, run_id, kind, state, tool, summary, detail, questions, a
 func askFields(a *model.Ask) []any {
 	return []any{
 		&a.ID, &a.RunID, &a.Kind, &a.State, &a.Tool, &a.Summary, &a.Detail,
-		jsonColumn{&a.Questions}, jsonColumn{&a.Actions},
+		jsonColumn{&a.Questions},
+		jsonColumn{&a.Actions},
 		timeColumn{&a.CreatedAt},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -128,7 +129,7 @@ func (tx *Tx) get(fields []any, query string, args ...any) bool {
 		return false
 	}
 	err := stmt.QueryRowContext(tx.ctx, args...).Scan(fields...)
-	if err != sql.ErrNoRows { //nolint:errorlint // Scan returns it bare
+	if !errors.Is(err, sql.ErrNoRows) {
 		tx.fail(err)
 	}
 	return err == nil

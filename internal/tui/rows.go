@@ -226,6 +226,9 @@ func (b *builder) addTeam(team model.Team) {
 
 // addRun adds a run and its descendants, as far as they are unfolded or match the search.
 func (b *builder) addRun(run *model.Run, place row) {
+	if only := b.children[run.ID]; run.Role == model.RoleBatch && len(only) == 1 && !b.inTeam[only[0].ID] {
+		run = only[0] // a batch of one says nothing that its worker does not
+	}
 	place.kind, place.runID = runRow, run.ID
 	start := len(b.out)
 	b.out = append(b.out, place)

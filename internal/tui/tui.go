@@ -178,6 +178,10 @@ func (d *dashboard) receive(n news) tea.Cmd {
 func (d *dashboard) followSelection(byUser bool) {
 	const readingTime = 700 * time.Millisecond
 	ask, found := d.world.askOf(d.list.selection())
+	if d.form != nil && d.form.Typing() && d.form.Ask.ID != ask.ID && !byUser {
+		// The keys that are still coming are text, and must not act as commands.
+		d.prompt = &prompt{label: "That ask is gone; Esc or Enter drops this", field: new(view.Field)}
+	}
 	switch {
 	case !found:
 		d.form = nil

@@ -263,3 +263,14 @@ func TestTraceFollowsItsChildrenAndOutlivesAFailure(t *testing.T) {
 		t.Errorf("the breadcrumb %q lacks the run itself", path)
 	}
 }
+
+func TestTypingOutlivesItsAsk(t *testing.T) {
+	state := blocked()
+	d := open(120, 35, state, nil, "jjt")
+	gone := state.asks[1]
+	gone.State = model.AskWithdrawn
+	d.Update(news{events: []model.Event{{Ask: &gone}}})
+	if d.keysIn("exactly"); d.prompt == nil || d.prompt.field.Text != "exactly" {
+		t.Errorf("the keys acted as commands:\n%s", d.frame())
+	}
+}

@@ -158,11 +158,11 @@ func Branches(runs []model.Run) []string {
 // Breadcrumb names a run after its ancestors.
 func Breadcrumb(detail model.RunDetail) string {
 	const ancestorWidth = 24
-	var crumbs string
+	var crumbs strings.Builder
 	for _, run := range detail.Ancestors {
-		crumbs += Faint.Paint(model.ShortID(run.ID)+" ") + Cut(Plain.Line(run.Name()), ancestorWidth) + Faint.Paint(" › ")
+		crumbs.WriteString(Faint.Paint(model.ShortID(run.ID)+" ") + Cut(Plain.Line(run.Name()), ancestorWidth) + Faint.Paint(" › "))
 	}
-	return crumbs + Faint.Paint(model.ShortID(detail.ID)+" ") + Bold.Line(detail.Name())
+	return crumbs.String() + Faint.Paint(model.ShortID(detail.ID)+" ") + Bold.Line(detail.Name())
 }
 
 // Limits lists the limits that are set.

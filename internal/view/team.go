@@ -23,11 +23,11 @@ func Progress(board []model.Task) string {
 	for _, task := range board {
 		count[task.Status]++
 	}
-	line := text.Plural(len(board), "task") + " "
+	parts := []string{text.Plural(len(board), "task") + " "}
 	for _, status := range []model.TaskStatus{model.TaskCompleted, model.TaskInProgress, model.TaskPending} {
-		line += fmt.Sprintf(" %d%s", count[status], taskSigns[status])
+		parts = append(parts, fmt.Sprintf("%d%s", count[status], taskSigns[status]))
 	}
-	return line
+	return strings.Join(parts, " ")
 }
 
 // Board lists tasks with their owners and what they still wait for.

@@ -108,7 +108,8 @@ export const delegating: Scenes = {
     const span = (title: string) => page.locator("[data-run]", { hasText: title }).locator("[data-span]").last().boundingBox();
     const [lead, first, queued] = [await span(goal), await span("Map the payment code"), await span("Record the findings")];
     assert.ok(lead.y < first.y && lead.x < first.x && first.x < queued.x, JSON.stringify({ lead, first, queued }));
-    assert.ok((await left("Map the payment code")) > (await left(goal)));
+    const icon = (title: string) => page.getByRole("link", { name: title }).last().locator("[aria-hidden]").first().boundingBox();
+    assert.ok((await icon("Map the payment code")).x > (await icon(goal)).x);
     await inspect("timeline");
 
     await page.getByRole("link", { name: goal }).last().click();

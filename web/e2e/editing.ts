@@ -21,16 +21,32 @@ export const editing: Scenes = {
 
   async "a save that has not heard of a change is refused"({ page, failing }) {
     await field(page, "When to use it").fill("For goals with several parts.");
-    await page.route("**/api/v1/agents/planner*", (route) => editSettings('"haiku"', '"opus"').then(() => route.continue()), { times: 1 });
+    await page.route("**/api/v1/agents/planner*", (route) => editSettings("Plan twice.", "Plan thrice.").then(() => route.continue()), { times: 1 });
     await failing(/409/, async () => {
-      const refetched = page.waitForResponse((response) => response.url().endsWith("/api/v1/agents"));
       await button(page, "Save").click();
       await page.getByRole("alert").filter({ hasText: "changed" }).waitFor();
-      await (await refetched).finished();
     });
+    await waitForValue(field(page, "System prompt"), "Plan thrice.");
     assert.doesNotMatch(await readSettings(), /several parts/);
     await save(page);
-    assert.match(await readSettings(), /comes back\.\\nFor goals with several parts\..*"opus"/s);
+    assert.match(await readSettings(), /comes back\.\\nFor goals with several parts\..*"Plan thrice\."/s);
+  },
+
+  async "broken settings are named, and a half-filled form outlasts them"({ page, inspect, failing }) {
+    await field(page, "Purpose").fill("Half a thought");
+    const warning = page.getByRole("list", { name: "Warnings" }).filter({ hasText: "modle" });
+    await failing(/400/, async () => {
+      await editSettings('"model"', '"modle"');
+      await warning.waitFor();
+      await inspect("broken-settings");
+      await editSettings('"modle"', '"model"');
+      await warning.waitFor({ state: "detached" });
+    });
+    await openTab(page, "Team");
+    await openTab(page, "Identity");
+    assert.equal(await field(page, "Purpose").inputValue(), "Half a thought");
+    await button(page, "Discard").click();
+    await waitForValue(field(page, "Purpose"), "Divides a goal into tasks, and weighs what comes back.");
   },
 
   async "the Builder gives a built-in agent an override, by keyboard"({ page }) {
@@ -38,7 +54,7 @@ export const editing: Scenes = {
     await button(page, /^Model/).press("Enter");
     const panel = page.getByRole("dialog", { name: "Model" });
     await field(panel, "Model").fill("haiku");
-    await page.keyboard.press("Enter");
+    await button(panel, "Save").press("Enter");
     await panel.getByText("Saved", { exact: true }).waitFor();
     await page.keyboard.press("Escape");
     await button(page, /^Model.*haiku/).and(page.locator(":focus")).waitFor();
@@ -74,5 +90,9 @@ export const editing: Scenes = {
     await button(page.getByRole("dialog"), "Delete").click();
     await card(page, "writer").waitFor({ state: "detached" });
     assert.doesNotMatch(await readSettings(), /writer|scribe/);
+
+    await page.goto("/agents/writer/team");
+    await page.getByText("No agent has this name").waitFor();
+    await inspect("missing");
   },
 };

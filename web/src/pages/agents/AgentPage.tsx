@@ -1,5 +1,6 @@
 import { lazy, Suspense } from "react";
 import { Redirect } from "wouter";
+import { ApiError } from "../../api/client";
 import { RunView } from "../../run/RunView";
 import { Loading, PageHeader, Tabs } from "../../ui";
 import { AgentStatus } from "./AgentStatus";
@@ -16,6 +17,10 @@ const BuilderTab = lazy(() => import("./builder/BuilderTab"));
 
 const tabs = { builder: "Builder", runs: "Runs", identity: "Identity", team: "Team" };
 
+/** Why the page shows an agent as it last was. The shell tells of a lost connection. */
+const brokenSettings = (error: Error | null) =>
+  error instanceof ApiError && ![0, 401].includes(error.status) ? [`${error.message}. ${error.fix}`] : [];
+
 export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: string; run?: string }) {
   const query = useCatalog();
   const paths = usePaths();
@@ -29,7 +34,7 @@ export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: 
         <span className="line-clamp-2 wrap-anywhere">{splitDescription(agent.description).purpose}</span>
       </PageHeader>
       <Tabs label="Agent" tabs={Object.entries(tabs).map(([id, label]) => ({ label, href: paths.agent(name, id), current: id === tab }))} />
-      <Warnings warnings={[...(query.error ? [query.error.message] : []), ...(agent.warnings ?? [])]} />
+      <Warnings warnings={[...brokenSettings(query.error), ...(agent.warnings ?? [])]} />
       <Suspense fallback={<Loading />}>
         {run ? (
           <RunView id={run} crumbs={[{ label: name, href: paths.agent(name, tab) }]} hrefOf={({ id }) => paths.agent(name, tab, id)} />

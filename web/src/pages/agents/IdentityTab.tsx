@@ -38,7 +38,13 @@ function Source({ label, path }: { label: string; path: string }) {
       <dt className="text-xs font-medium text-soft">{label}</dt>
       <dd className="flex gap-2 font-mono text-xs wrap-anywhere">
         <FileCode size={14} className="mt-px shrink-0 text-muted" />
-        {path}
+        <span className="min-w-0">
+          {path.split(/(?<=\/)/).map((part, i) => (
+            <span key={i} className="inline-block">
+              {part}
+            </span>
+          ))}
+        </span>
       </dd>
     </div>
   );

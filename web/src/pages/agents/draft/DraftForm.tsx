@@ -15,12 +15,18 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
     if (saving.error) form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
   }, [saving.error]);
 
+  // Each of the bar's buttons disappears or is disabled once pressed, and would take the focus with it.
+  const keepFocus = () => {
+    if (document.activeElement instanceof HTMLButtonElement) form.current?.focus({ preventScroll: true });
+  };
+
   const isChanged = changed.length > 0;
   const canSave = isChanged && conflicts.length === 0;
   return (
     <form
       ref={form}
-      className="flex min-h-0 flex-1 flex-col"
+      tabIndex={-1}
+      className="flex min-h-0 flex-1 flex-col outline-none"
       onSubmit={(event) => {
         event.preventDefault();
         if (canSave) saving.mutate();
@@ -31,7 +37,7 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
           {children}
         </fieldset>
       </div>
-      <div className={cx("space-y-2.5 border-t px-4 py-2.5", isChanged && "sticky bottom-0 bg-raised")}>
+      <div className={cx("space-y-2.5 border-t px-4 py-2.5", isChanged && "sticky bottom-0 bg-raised")} onClick={keepFocus}>
         {conflicts.map((field) => (
           <Conflict key={field} draft={draft} field={field} />
         ))}

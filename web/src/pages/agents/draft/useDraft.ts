@@ -1,3 +1,4 @@
+import { useEffect } from "react";
 import { useLocation } from "wouter";
 import { api, queryClient, unwrap } from "../../../api/client";
 import { useAction } from "../../../api/queries";
@@ -21,7 +22,12 @@ export function useDraft(agent: Agent) {
   const [, navigate] = useLocation();
   const key = draftKey(project, agent.name);
   const saved = valuesOf(agent);
-  const edits = entries(useEdits(key)).filter(([field, { value }]) => !isSame(value, saved[field]));
+  const stored = useEdits(key);
+  const edits = entries(stored).filter(([field, { value }]) => !isSame(value, saved[field]));
+  useEffect(() => {
+    // The file has caught up with an edit, which must not come back at the file's next change.
+    if (stored === getDraft(key) && edits.length < entries(stored).length) setDraft(key, Object.fromEntries(edits));
+  });
   const values: Values = { ...saved, ...Object.fromEntries(edits.map(([field, { value }]) => [field, value])) };
   const changed = edits.map(([field]) => field);
 

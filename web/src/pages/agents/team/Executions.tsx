@@ -65,7 +65,7 @@ export function Executions({ agent: { name, recursion } }: { agent: Agent }) {
 }
 
 function Summary({ lead, workers }: Execution) {
-  const dot = <span className="-mx-1 text-muted"> · </span>;
+  const dot = <span className="-mx-1 text-muted max-sm:hidden"> · </span>;
   return (
     <>
       <span className="font-medium">

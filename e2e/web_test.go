@@ -46,14 +46,15 @@ func TestWeb(t *testing.T) {
 	research := scripted.NewGate()
 	scriptAudit(m, research)
 	scriptOthers(m)
-	run := func(name string, args ...string) func() error {
-		return func() error {
-			_, err := m.Output(m.Context(), name, args...)
-			return err
+	run := func(name string, args ...string) func() {
+		return func() {
+			if _, err := m.Output(m.Context(), name, args...); err != nil {
+				t.Error(err)
+			}
 		}
 	}
-	cues := serveCues(t, map[string]func() error{
-		"finish-research": func() error { research.Release(); return nil },
+	cues := serveCues(t, map[string]func(){
+		"finish-research": research.Release,
 		"run-team":        run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
 		"run-session":     run("claude", "-p", "Tidy the changelog"),
 	})
@@ -94,14 +95,10 @@ func scriptOthers(m *rigtest.Machine) {
 }
 
 // serveCues lets the browser's script call for things to happen, and returns the server's address.
-func serveCues(t *testing.T, cues map[string]func() error) string {
+func serveCues(t *testing.T, cues map[string]func()) string {
 	mux := http.NewServeMux()
 	for name, cue := range cues {
-		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, _ *http.Request) {
-			if err := cue(); err != nil {
-				http.Error(w, err.Error(), http.StatusInternalServerError)
-			}
-		})
+		mux.HandleFunc("POST /"+name, func(http.ResponseWriter, *http.Request) { cue() })
 	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

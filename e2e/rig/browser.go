@@ -28,8 +28,10 @@ func (m *Machine) Browser() (*Browser, error) {
 	if err := m.borrow("node"); err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Join(b.web, "node_modules", "playwright-core")); err != nil {
-		return nil, &MissingError{"The web UI", "run `make build`"}
+	for _, built := range []string{"node_modules", "dist"} {
+		if _, err := os.Stat(filepath.Join(b.web, built)); err != nil {
+			return nil, &MissingError{"The web UI", "run `make build`"}
+		}
 	}
 	return b, nil
 }

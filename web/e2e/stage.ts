@@ -19,7 +19,7 @@ export type Scenes = Record<string, (stage: Stage) => Promise<void>>;
 /** Asks the Go side to do something, such as letting the model go on. */
 export async function cue(name: string): Promise<void> {
   const response = await fetch(`${setting("CUE_URL")}/${name}`, { method: "POST" });
-  assert.ok(response.ok, `the cue ${name} failed: ${await response.text()}`);
+  assert.ok(response.ok, `there is no cue ${name}`);
 }
 
 export const readSettings = () => readFile(setting("SETTINGS"), "utf8");

@@ -145,8 +145,12 @@ func TestThreadsInTheirOwnProcess(t *testing.T) {
 	thread := ref(o.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })[0].Session)
 
 	all := o.until("a subagent", func(all []harness.Sighting) bool { return len(all) == 2 && all[1].Parent == thread })
+	rollouts, err := filepath.Glob(filepath.Join(o.Home, ".codex/sessions/*/*/*/*"+thread.ID+".jsonl"))
+	if len(rollouts) != 1 {
+		t.Fatalf("the thread has the rollouts %q (%v)", rollouts, err)
+	}
 	check(t, "the sighting", all[0], harness.Sighting{
-		Ref: thread, PID: all[1].PID, Cwd: o.Project, Sign: model.Sign{Source: model.SourceProcess, Time: all[0].Sign.Time},
+		Ref: thread, PID: all[1].PID, Cwd: o.Project, Sign: model.Sign{Source: model.SourceProcess, Time: all[0].Sign.Time}, Transcript: rollouts[0],
 	})
 	if runtime.GOOS == "linux" {
 		check(t, "the holder", proc.Args(all[0].PID), []string{"codex", "exec", "delegate"})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,10 @@ import (
 
 func TestOnlyASubagentHasAParentAndABriefing(t *testing.T) {
 	const plain = "POST /session <nil> <nil>"
-	child := []string{"GET /session/ses_parent <nil> <nil>", "POST /session ses_parent <nil>", "POST /session/ses_new/message <nil> true"}
+	child := []string{
+		"GET /session/ses_parent <nil> <nil>", "GET /session/ses_parent/message <nil> <nil>",
+		"POST /session ses_parent <nil>", "POST /session/ses_new/message <nil> true",
+	}
 	for _, test := range []struct {
 		kind  model.Kind
 		fails bool
@@ -34,6 +38,8 @@ func TestOnlyASubagentHasAParentAndABriefing(t *testing.T) {
 			_ = json.NewDecoder(r.Body).Decode(&body) // some have none
 			got = append(got, fmt.Sprint(r.Method, " ", r.URL.Path, " ", body["parentID"], " ", body["noReply"]))
 			switch {
+			case r.Method == http.MethodGet && path.Base(r.URL.Path) == "message":
+				fmt.Fprint(w, `[]`)
 			case r.Method == http.MethodGet:
 				fmt.Fprint(w, `{"id": "ses_parent"}`)
 			case test.fails && body["noReply"] != nil:

@@ -26,6 +26,12 @@ var Statuses = []Status{
 	StatusCompleted, StatusFailed, StatusCancelled,
 }
 
+// The reasons of the runs and teams that end with the daemon.
+const (
+	ReasonDaemonStopped = "the daemon was stopped"
+	ReasonDaemonDied    = "interrupted: the daemon died"
+)
+
 // Ended reports whether nothing more happens to a run unless it is reopened.
 func (s Status) Ended() bool {
 	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled

@@ -68,7 +68,7 @@ func (p *Pool) Stop() error {
 	p.mu.Lock()
 	p.closed = true
 	for _, g := range slices.Clone(p.groups) {
-		p.stopGroup(g, cancelled("the daemon was stopped"))
+		p.stopGroup(g, cancelled(model.ReasonDaemonStopped))
 	}
 	p.mu.Unlock()
 	p.working.Wait()

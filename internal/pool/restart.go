@@ -8,8 +8,6 @@ import (
 	"covey/internal/store"
 )
 
-const interrupted = "interrupted: the daemon died"
-
 // failInterrupted ends the runs that a killed daemon left behind. Their
 // processes died with it, and their spend stays in the ledger.
 func failInterrupted(ctx context.Context, s *store.Store) error {
@@ -26,9 +24,9 @@ func failInterrupted(ctx context.Context, s *store.Store) error {
 		for _, run := range runs {
 			failed[run.ID] = true
 			// It ran until its last sign of life, not for as long as the daemon was away.
-			run.SetStatus(model.StatusFailed, interrupted, run.UpdatedAt)
+			run.SetStatus(model.StatusFailed, model.ReasonDaemonDied, run.UpdatedAt)
 			tx.PutRun(run)
-			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: "failed: " + interrupted})
+			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: "failed: " + model.ReasonDaemonDied})
 		}
 		for _, ask := range asks {
 			if failed[ask.RunID] {

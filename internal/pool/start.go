@@ -100,7 +100,7 @@ func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error
 	}
 	switch {
 	case p.closed:
-		p.stopGroup(g, cancelled("the daemon was stopped"))
+		p.stopGroup(g, cancelled(model.ReasonDaemonStopped))
 		return Started{}, model.ErrStopping()
 	case g.lead != nil && (g.lead.ending != nil || g.lead.run.Status.Ended()):
 		p.stopChildren(g.lead)

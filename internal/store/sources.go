@@ -57,5 +57,5 @@ func (tx *Tx) AddPlace(env model.Env) {
 
 // Places returns all places that were added.
 func (s *Store) Places(ctx context.Context) ([]model.Env, error) {
-	return collect(ctx, s.reader, func(env *model.Env) []any { return []any{jsonColumn{env}} }, `SELECT env FROM places`)
+	return collect(ctx, s.reader, asJSON[model.Env], `SELECT env FROM places`)
 }

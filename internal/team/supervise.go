@@ -63,7 +63,7 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 		case <-v.waking:
 			v.waking = nil
 		case <-ctx.Done():
-			end = outcome{model.StatusCancelled, "the daemon was stopped"}
+			end = outcome{model.StatusCancelled, model.ReasonDaemonStopped}
 			if errors.Is(context.Cause(ctx), errCancelled) {
 				end.reason = errCancelled.Error()
 			}

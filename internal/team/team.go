@@ -51,7 +51,7 @@ func Start(ctx context.Context, d *delegate.Service) (*Service, error) {
 	}
 	s := &Service{Service: d}
 	for _, header := range slices.DeleteFunc(left, func(t model.Team) bool { return !t.Own }) {
-		if err := s.record(ctx, header, model.StatusFailed, "interrupted: the daemon died"); err != nil {
+		if err := s.record(ctx, header, model.StatusFailed, model.ReasonDaemonDied); err != nil {
 			return nil, err
 		}
 	}

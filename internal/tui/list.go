@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"covey/internal/model"
 	"covey/internal/text"
 	"covey/internal/view"
@@ -51,11 +49,7 @@ func (d *dashboard) listLines(width, height int) (lines []string) {
 	rows, top := d.listOrHint(), d.list.window(height)
 	for i := top; i < min(len(rows), top+height); i++ {
 		line := view.Cut(d.rowLine(rows[i], width-1), width-1)
-		if d.list.selected != "" && i == d.list.at {
-			lines = append(lines, "▌"+view.Reverse.Paint(view.Pad(ansi.Strip(line), width-1)))
-		} else {
-			lines = append(lines, " "+line)
-		}
+		lines = append(lines, marked(line, d.list.selected != "" && i == d.list.at, width))
 	}
 	if top > 0 && height > 2 {
 		lines[0] = view.Faint.Paint(fmt.Sprintf("   … %d above", top+1))

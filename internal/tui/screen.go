@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"covey/internal/model"
 	"covey/internal/text"
@@ -82,6 +83,14 @@ func (d *dashboard) overview() []string {
 		lines[i] = view.Pad(lines[i], width) + view.Faint.Paint(" │ ") + line
 	}
 	return lines
+}
+
+// marked puts a line after a margin, in which the selected one has its mark.
+func marked(line string, selected bool, width int) string {
+	if selected {
+		return "▌" + view.Reverse.Paint(view.Pad(ansi.Strip(line), width-1))
+	}
+	return " " + line
 }
 
 func rule(width int) string { return view.Faint.Paint(strings.Repeat("─", width)) }

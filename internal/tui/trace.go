@@ -165,11 +165,7 @@ func (t *trace) lines(width, height int, now time.Time) []string {
 	}
 	for i := t.top(height); i < min(len(t.entries), t.top(height)+height); i++ {
 		line := view.Cut(t.entryLine(t.entries[i], width-1, now), width-1)
-		if i == t.at {
-			lines = append(lines, "▌"+view.Reverse.Paint(view.Pad(ansi.Strip(line), width-1)))
-		} else {
-			lines = append(lines, " "+line)
-		}
+		lines = append(lines, marked(line, i == t.at, width))
 	}
 	return lines
 }

@@ -16,6 +16,7 @@ type Agent struct {
 	Execution   Execution `json:"execution,omitempty"`
 	Context     Context   `json:"context,omitempty"`
 	Permissions Policy    `json:"permissions,omitempty"`
+	Worktree    bool      `json:"worktree,omitempty" doc:"Whether each of its workers gets a git worktree."`
 	Limits      Limits    `json:"limits,omitzero"`
 	Retries     int       `json:"retries,omitempty"`
 	Fallback    string    `json:"fallback,omitempty" doc:"The agent that takes over when the retries are spent."`

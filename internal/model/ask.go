@@ -15,6 +15,7 @@ const (
 	AskPermission AskKind = "permission"
 	AskQuestion   AskKind = "question"
 	AskPlan       AskKind = "plan"
+	AskPause      AskKind = "pause" // a workflow waits after a step; it has PauseActions
 	AskError      AskKind = "error" // a watched run's turn failed; any answer dismisses it
 )
 
@@ -59,6 +60,10 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 		return answer, a.Stale()
 	case answer.Action < 0 || answer.Action > len(a.Actions):
 		return answer, Invalid("ask %s has no choice %d", ShortID(a.ID), answer.Action).WithFix(`"covey asks" lists its choices.`)
+	case a.Kind == AskPause && answer.Action == 0 && answer.Allow:
+		return Answer{Action: PauseContinue}, nil
+	case a.Kind == AskPause:
+		return Answer{Action: cmp.Or(answer.Action, PauseStop), Message: answer.Message}, nil
 	case answer.Action > 0:
 		return Answer{Action: answer.Action}, nil
 	case !answer.Allow:
@@ -88,7 +93,7 @@ type Option struct {
 type Answer struct {
 	// Allow approves this one call, or says that Replies answer the questions.
 	Allow   bool     `json:"allow" required:"false"`
-	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
+	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal, or with the retry of a step."`
 	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
 }
@@ -98,6 +103,8 @@ func (a Ask) Describe(answer Answer) string {
 	switch {
 	case a.Kind == AskError:
 		return "dismissed"
+	case a.Kind == AskPause && answer.Action > 0:
+		return "chose to " + a.Actions[answer.Action-1].Label
 	case answer.Action > 0:
 		choice := a.Actions[answer.Action-1]
 		return `chose "` + choice.Label + `" (` + string(choice.Risk) + " risk)"

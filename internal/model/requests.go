@@ -34,6 +34,7 @@ type StartRequest struct {
 	Model       string   `json:"model,omitempty"`
 	Permissions Policy   `json:"permissions,omitempty"`
 	Retries     *int     `json:"retries,omitempty"`
+	Worktree    bool     `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
 }
 
@@ -99,7 +100,7 @@ type RunQuery struct {
 	Project     string    `query:"project" doc:"A project's absolute path, or the name of its folder."`
 	Status      []Status  `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
 	Title       string    `query:"title" doc:"Text in the title, in any case."`
-	Role        []Role    `query:"role" enum:"session,task,team-lead,team-worker,batch"`
+	Role        []Role    `query:"role" enum:"session,task,team-lead,team-worker,batch,workflow"`
 	Origin      Origin    `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
 	Parent      string    `query:"parent" doc:"Only the children of this run, live or not."`
 	Since       time.Time `query:"since" doc:"Only runs that had not ended before this time."`

@@ -22,6 +22,7 @@ const (
 	RoleTeamLead   Role = "team-lead"
 	RoleTeamWorker Role = "team-worker"
 	RoleBatch      Role = "batch"
+	RoleWorkflow   Role = "workflow"
 )
 
 // Kind says where a worker lives.
@@ -34,8 +35,8 @@ const (
 	KindSubagent Kind = "subagent" // a child of a parent session
 )
 
-// Run is one node of the tree: a harness conversation, or the batch that
-// groups several.
+// Run is one node of the tree: a harness conversation, or the batch or
+// workflow that groups several.
 type Run struct {
 	ID        string     `json:"id"`
 	ParentID  string     `json:"parent_id" doc:"Empty for the root of a tree."`
@@ -67,17 +68,21 @@ type Run struct {
 	Evidence     string    `json:"evidence,omitempty" doc:"What a live watched run's status rests on."`
 	PID          int       `json:"pid,omitempty" doc:"The process of a live watched run."`
 	Pane         Pane      `json:"pane,omitzero" doc:"Where a live watched run is on screen."`
-	Handle       string    `json:"name,omitempty" doc:"What a worker's parent or team calls it, such as researcher-2."`
+	Handle       string    `json:"name,omitempty" doc:"What a worker's parent or team calls it, such as researcher-2. For a workflow, its name."`
 	Execution    Execution `json:"execution,omitempty" doc:"Of a subagent worker."`
 	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
+	Worktree     *Worktree `json:"worktree,omitempty" doc:"The git worktree that belongs to the run."`
 	Warnings     []string  `json:"warnings,omitempty"`
 }
 
 // IsWorker reports whether covey started the run and controls it.
 func (r Run) IsWorker() bool { return r.Kind != "" }
 
+// IsGroup reports whether the run is a batch or a workflow: covey's own, with workers but no conversation.
+func (r Run) IsGroup() bool { return r.Role == RoleBatch || r.Role == RoleWorkflow }
+
 // IsWatched reports whether the run is a conversation that covey did not start.
-func (r Run) IsWatched() bool { return !r.IsWorker() && r.Role != RoleBatch }
+func (r Run) IsWatched() bool { return !r.IsWorker() && !r.IsGroup() }
 
 // Name is the run's title, or else the best that it has.
 func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }

@@ -96,6 +96,7 @@ type TeamRequest struct {
 	Dir         string   `json:"dir" required:"false"`
 	Env         Env      `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
 	Permissions Policy   `json:"permissions,omitempty"`
+	Worktree    bool     `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own."`
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
 }
 

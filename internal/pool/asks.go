@@ -11,6 +11,8 @@ import (
 	"covey/internal/store"
 )
 
+const byPerson = "a person"
+
 // openAsk is an ask that waits for a person.
 type openAsk struct {
 	model.Ask
@@ -20,10 +22,11 @@ type openAsk struct {
 // raise answers a driver's ask by the worker's policy, or else blocks the worker on it.
 func (p *Pool) raise(w *worker, ask model.Ask) {
 	open := openAsk{Ask: ask, driverID: ask.ID}
+	open.RunID = w.run.ID
 	if p.answerByPolicy(w, open) {
 		return
 	}
-	open.ID, open.RunID, open.State, open.CreatedAt = model.NewID(), w.run.ID, model.AskOpen, time.Now()
+	open.ID, open.State, open.CreatedAt = model.NewID(), model.AskOpen, time.Now()
 	w.asks = append(w.asks, open)
 	p.putAsk(w, open.Ask)
 }
@@ -44,7 +47,7 @@ func (p *Pool) answerByPolicy(w *worker, ask openAsk) bool {
 	return true
 }
 
-// Answer settles a worker's open ask. A stale answer is refused.
+// Answer settles a worker's or a workflow's open ask. A stale answer is refused.
 func (p *Pool) Answer(ctx context.Context, ask model.Ask, answer model.Answer) error {
 	answer, err := ask.Accept(answer)
 	if err != nil {
@@ -59,6 +62,9 @@ func (p *Pool) Answer(ctx context.Context, ask model.Ask, answer model.Answer) e
 func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if g := p.group(ask.RunID); g != nil && g.flow != nil {
+		return g.flow.answer(ask, answer)
+	}
 	w := p.workers[ask.RunID]
 	if w == nil || w.ending != nil {
 		return false
@@ -67,7 +73,7 @@ func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
 	if i < 0 {
 		return false
 	}
-	p.reply(w, w.asks[i], answer, "a person")
+	p.reply(w, w.asks[i], answer, byPerson)
 	p.closeAsk(w, w.asks[i], model.AskAnswered)
 	return true
 }
@@ -75,10 +81,14 @@ func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
 func (p *Pool) reply(w *worker, to openAsk, answer model.Answer, by string) {
 	select {
 	case w.commands <- harness.Command{Reply: &harness.Reply{AskID: to.driverID, Answer: answer}}:
-		p.audit(model.ActionAnswer, w.run.ID, fmt.Sprintf("%s by %s: %s", to.Describe(answer), by, to.Summary))
+		p.auditAnswer(to.Ask, answer, by)
 	default:
 		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without reading the answers" }})
 	}
+}
+
+func (p *Pool) auditAnswer(ask model.Ask, answer model.Answer, by string) {
+	p.audit(model.ActionAnswer, ask.RunID, fmt.Sprintf("%s by %s: %s", ask.Describe(answer), by, ask.Summary))
 }
 
 func (p *Pool) withdraw(w *worker, driverID string) {

@@ -126,7 +126,7 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 		}
 		p.meter(w, *event.Call)
 	case event.Step != nil:
-		p.addStep(w, *event.Step)
+		p.addStep(w.run.ID, *event.Step)
 	case event.Activity != "":
 		w.run.Activity = harness.Label(event.Activity)
 	case event.Result != "":
@@ -182,7 +182,7 @@ func (p *Pool) recover(ctx context.Context, w *worker, err error, retries *int) 
 func (p *Pool) postpone(w *worker, reason string) {
 	w.run.Activity = ""
 	p.setStatus(w, model.StatusPending, reason)
-	p.note(w, reason, true)
+	p.note(w.run.ID, reason, true)
 }
 
 // backOff doubles with each retry, and varies so that workers that failed together do not return together.

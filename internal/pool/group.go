@@ -11,18 +11,24 @@ import (
 
 // group is the live workers of one parent. The pool's lock guards it.
 type group struct {
-	// run is a batch, or else a private copy of the parent that holds the group's limits.
+	// run is a batch or a workflow, or else a private copy of the parent that holds the group's limits.
 	run model.Run
 	// lead is the parent, if that is a live worker.
 	lead *worker
 	// payer is the group whose limits on tokens and dollars bind this one: itself,
 	// or its lead's. Its run's TreeUsage is kept up here, ahead of the store's.
 	payer *group
+	// host is the group whose slots this one's workers take: itself, or a workflow's parent's.
+	host *group
+	// flow is set while run is a live workflow.
+	flow *Flow
+	// kept counts the workers and flows that keep the group live.
+	kept int
 
 	tally  model.Tally // of all its workers, the ended ones too
 	queue  []*worker
 	active []*worker // those that have left the queue
-	slots  int       // how many of them hold a slot
+	slots  int       // how many hold one of its slots
 	// spent is set once a payer's limit has stopped a worker.
 	spent bool
 	// setupFaults counts the workers in a row that failed for want of set-up.
@@ -31,11 +37,22 @@ type group struct {
 
 func newGroup(run model.Run) *group {
 	g := &group{run: run, tally: model.Tally{}}
-	g.payer = g
+	g.payer, g.host = g, g
 	return g
 }
 
-func (g *group) isBatch() bool { return g.run.Role == model.RoleBatch }
+// blockage says what in the group waits for a person, or returns "".
+func (g *group) blockage() string {
+	if g.flow != nil && len(g.flow.pauses) > 0 {
+		return g.flow.pauses[0].Reason()
+	}
+	for _, w := range g.active {
+		if w.run.Status == model.StatusBlocked {
+			return cmp.Or(w.run.Handle, w.run.Title) + ": " + w.run.Reason
+		}
+	}
+	return ""
+}
 
 func (p *Pool) group(id string) *group {
 	if i := slices.IndexFunc(p.groups, func(g *group) bool { return g.run.ID == id }); i >= 0 {
@@ -44,17 +61,28 @@ func (p *Pool) group(id string) *group {
 	return nil
 }
 
-// groupsUnder returns a run's own group, and its batches.
+// groupsUnder returns a run's own group, and its batches and workflows.
 func (p *Pool) groupsUnder(id string) []*group {
 	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
-		return g.run.ID != id && (!g.isBatch() || g.run.ParentID != id)
+		return g.run.ID != id && (!g.run.IsGroup() || g.run.ParentID != id)
 	})
 }
 
-func (p *Pool) enqueue(w *worker) {
-	if !slices.Contains(p.groups, w.group) {
-		p.groups = append(p.groups, w.group)
+// keep makes a group live until letGo, whether or not it has workers.
+func (p *Pool) keep(g *group) {
+	if g.kept++; g.kept == 1 {
+		p.groups = append(p.groups, g)
 	}
+}
+
+func (p *Pool) letGo(g *group) {
+	if g.kept--; g.kept == 0 {
+		p.groups = slices.DeleteFunc(p.groups, func(other *group) bool { return other == g })
+	}
+}
+
+func (p *Pool) enqueue(w *worker) {
+	p.keep(w.group)
 	p.workers[w.run.ID] = w
 	w.group.queue = append(w.group.queue, w)
 }
@@ -84,11 +112,11 @@ func (p *Pool) dispatch() {
 // takeSlot gives a worker a slot, if its parent and the machine have room.
 func (p *Pool) takeSlot(w *worker) bool {
 	g := w.group
-	if g.slots >= cmp.Or(w.maxWorkers, g.run.Limits.MaxWorkers) || p.processes+w.processes > p.maxProcesses {
+	if g.host.slots >= cmp.Or(w.maxWorkers, g.run.Limits.MaxWorkers) || p.processes+w.processes > p.maxProcesses {
 		return false
 	}
 	w.hasSlot = true
-	g.slots++
+	g.host.slots++
 	p.processes += w.processes
 	return true
 }
@@ -96,7 +124,7 @@ func (p *Pool) takeSlot(w *worker) bool {
 func (p *Pool) freeSlot(w *worker) {
 	if w.hasSlot {
 		w.hasSlot = false
-		w.group.slots--
+		w.group.host.slots--
 		p.processes -= w.processes
 	}
 }
@@ -112,13 +140,14 @@ func (p *Pool) release(w *worker) {
 	} else {
 		g.queue = slices.DeleteFunc(g.queue, isIt)
 	}
-	if len(g.active)+len(g.queue) == 0 {
-		p.groups = slices.DeleteFunc(p.groups, func(other *group) bool { return other == g })
-	}
+	p.letGo(g)
 }
 
 // stopGroup stops all workers of a group for one reason, and returns those that have yet to end.
 func (p *Pool) stopGroup(g *group, why ending) []*worker {
+	if g.flow != nil {
+		g.flow.stop(why)
+	}
 	p.stopQueued(g, why)
 	for _, w := range g.active {
 		p.stop(w, why)
@@ -134,7 +163,7 @@ func (p *Pool) stopQueued(g *group, why ending) {
 	}
 }
 
-// setStatus moves a worker to a status, and its batch or its lead to the one that follows.
+// setStatus moves a worker to a status, and its batch, workflow or lead to the one that follows.
 func (p *Pool) setStatus(w *worker, to model.Status, reason string) {
 	g, from, now := w.group, w.run.Status, time.Now()
 	if !w.run.SetStatus(to, reason, now) {
@@ -147,7 +176,10 @@ func (p *Pool) setStatus(w *worker, to model.Status, reason string) {
 	if g.lead != nil {
 		p.refresh(g.lead)
 	}
-	if !g.isBatch() {
+	if g.flow != nil {
+		g.flow.refresh()
+	}
+	if g.run.Role != model.RoleBatch {
 		return
 	}
 	status, reason := g.tally.Status()
@@ -161,11 +193,13 @@ func (p *Pool) setStatus(w *worker, to model.Status, reason string) {
 	p.journal.putRun(g.run)
 }
 
-// warn tells the user something, once: on a worker's batch, or else on the worker.
+// warn tells the user something, once: on a worker's batch or workflow, or else on the worker.
 func (p *Pool) warn(w *worker, warning string) {
 	run := &w.run
-	if payer := w.group.payer; payer.isBatch() {
-		run = &payer.run
+	for _, g := range []*group{w.group, w.group.payer} {
+		if g.run.IsGroup() {
+			run = &g.run
+		}
 	}
 	if !slices.Contains(run.Warnings, warning) {
 		run.Warnings = append(slices.Clip(run.Warnings), warning)

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -97,12 +96,11 @@ func (p *Pool) refresh(w *worker) {
 	if w.resting {
 		status = model.StatusIdle
 	}
-	if g := p.group(w.run.ID); g != nil {
-		isBlocked := func(child *worker) bool { return child.run.Status == model.StatusBlocked }
-		if i := slices.IndexFunc(g.active, isBlocked); i >= 0 {
-			child := g.active[i].run
-			status, reason = model.StatusBlocked, cmp.Or(child.Handle, child.Title)+": "+child.Reason
-		} else if w.resting && g.tally[model.StatusRunning]+g.tally[model.StatusPending] > 0 {
+	for _, g := range p.groupsUnder(w.run.ID) {
+		isAtWork := g.flow != nil || g.tally[model.StatusRunning]+g.tally[model.StatusPending] > 0
+		if blockage := g.blockage(); blockage != "" {
+			status, reason = model.StatusBlocked, blockage
+		} else if status == model.StatusIdle && isAtWork {
 			status, reason = model.StatusRunning, model.ReasonSubagent
 		}
 	}

@@ -7,6 +7,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -48,18 +49,28 @@ func Open(ctx context.Context, s *store.Store, harnesses []harness.Harness, log 
 	}, nil
 }
 
-// Workers returns the number of workers that have not ended.
+// Workers returns the number of workers that have not ended. A workflow between two steps counts as one.
 func (p *Pool) Workers() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.workers)
+	return p.liveWorkers()
+}
+
+func (p *Pool) liveWorkers() int {
+	count := len(p.workers)
+	for _, g := range p.groups {
+		if g.flow != nil && len(g.active)+len(g.queue) == 0 {
+			count++
+		}
+	}
+	return count
 }
 
 // Drain makes the pool refuse new work and reports true, unless it has workers.
 func (p *Pool) Drain() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = p.closed || len(p.workers) == 0
+	p.closed = p.closed || p.liveWorkers() == 0
 	return p.closed
 }
 
@@ -100,20 +111,26 @@ func (p *Pool) end(ctx context.Context, runID string, why ending) error {
 		stopping = append(stopping, w)
 		p.stop(w, why)
 	}
+	var flows []*Flow
 	for _, g := range groups {
-		stopping = append(stopping, p.stopGroup(g, why)...)
+		if stopping = append(stopping, p.stopGroup(g, why)...); g.flow != nil {
+			flows = append(flows, g.flow)
+		}
 	}
 	p.mu.Unlock()
-	if err := awaitEnds(ctx, stopping); err != nil {
+	if err := cmp.Or(awaitEnds(ctx, stopping), awaitEnds(ctx, flows)); err != nil {
 		return err
 	}
 	return p.journal.flush(ctx)
 }
 
-func awaitEnds(ctx context.Context, workers []*worker) error {
-	for _, w := range workers {
+func (w *worker) done() <-chan struct{} { return w.ended }
+func (f *Flow) done() <-chan struct{}   { return f.ended }
+
+func awaitEnds[T interface{ done() <-chan struct{} }](ctx context.Context, all []T) error {
+	for _, each := range all {
 		select {
-		case <-w.ended:
+		case <-each.done():
 		case <-ctx.Done():
 			return ctx.Err()
 		}

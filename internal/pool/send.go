@@ -122,7 +122,7 @@ func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits mod
 	}
 	if !detail.IsWorker() {
 		return nil, model.Invalid("run %s is a %s, not a worker", model.ShortID(runID), detail.Role).
-			WithFix(`Messages go to covey's own workers; "covey show %s" lists those of a batch.`, model.ShortID(runID))
+			WithFix(`Messages go to covey's own workers; "covey show %s" lists this run's.`, model.ShortID(runID))
 	}
 	if err := checkDir(detail.Cwd); err != nil {
 		return nil, err
@@ -146,7 +146,7 @@ func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits mod
 	return w, nil
 }
 
-// loadGroup returns a parent's group. A new one, unless it is a batch, gets the given limits.
+// loadGroup returns a parent's group. A new one, unless it is a batch or a workflow, gets the given limits.
 func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*group, error) {
 	p.mu.Lock()
 	g, lead := p.group(id), p.workers[id]
@@ -158,14 +158,14 @@ func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*
 		return g, nil
 	}
 	parent, err := p.storedRun(ctx, id)
-	if g = newGroup(parent.Run); !g.isBatch() {
+	if g = newGroup(parent.Run); !g.run.IsGroup() {
 		g.run.Limits, g.run.TreeUsage = limits, model.Usage{}
 	}
 	for _, child := range parent.Children {
 		if child.IsWorker() {
 			g.tally[child.Status]++
 		}
-		if !g.isBatch() && !child.IsWatched() { // a watched session's own spend is not covey's to limit
+		if !g.run.IsGroup() && !child.IsWatched() { // a watched session's own spend is not covey's to limit
 			g.run.TreeUsage = g.run.TreeUsage.Add(child.TreeUsage)
 		}
 	}

@@ -30,6 +30,9 @@ type Plan struct {
 	Under *model.Run
 	// Direct makes the workers children of Under itself, with no batch between.
 	Direct bool
+	// Flow, unless nil, takes the plan's one worker, under RunID. Under is then the workflow's parent.
+	Flow  *Flow
+	RunID string
 	// Digest tells a subagent of its parent's conversation.
 	Digest string
 
@@ -46,7 +49,7 @@ type Plan struct {
 
 // Started is what Start has queued.
 type Started struct {
-	// BatchID is empty for a Direct plan.
+	// BatchID is empty for a Direct plan, and in a Flow.
 	BatchID  string
 	Workers  []string
 	Warnings []string
@@ -65,20 +68,24 @@ func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error
 		return started, err
 	}
 	g := workers[0].group
-	if started.Warnings = warnings; plan.Direct {
+	isBatch := !plan.Direct && plan.Flow == nil
+	switch started.Warnings = warnings; {
+	case isBatch:
+		started.BatchID, g.run.Warnings = g.run.ID, warnings
+	case plan.Flow != nil:
+		g = plan.Flow.group
+	default:
 		p.reopening.Lock()
 		defer p.reopening.Unlock()
 		if g, err = p.loadGroup(ctx, plan.Under.ID, g.run.Limits); err != nil {
 			return started, err
 		}
-	} else {
-		started.BatchID, g.run.Warnings = g.run.ID, warnings
 	}
 	if err := p.place(g, workers, plan); err != nil {
 		return started, err
 	}
 	err = p.store.Write(ctx, func(tx *store.Tx) {
-		if !plan.Direct {
+		if isBatch {
 			tx.PutRun(g.run)
 		}
 		for _, w := range workers {
@@ -211,7 +218,7 @@ func newBatch(plan Plan, first profile) *group {
 
 func workerRun(batch model.Run, plan Plan, task string, first profile) model.Run {
 	run := model.Run{
-		ID: model.NewID(), Role: cmp.Or(plan.Role, model.RoleTask), Status: model.StatusPending,
+		ID: cmp.Or(plan.RunID, model.NewID()), Role: cmp.Or(plan.Role, model.RoleTask), Status: model.StatusPending,
 		Harness: first.Harness, Kind: first.Kind, Agent: first.Name, Model: first.Model, Title: text.Line(task, titleLength),
 		Cwd: batch.Cwd, Project: batch.Project, CreatedAt: batch.CreatedAt, UpdatedAt: batch.CreatedAt,
 		Limits: model.Limits{MaxTokens: batch.Limits.MaxTokens, Timeout: batch.Limits.Timeout},

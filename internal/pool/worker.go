@@ -147,14 +147,14 @@ func (p *Pool) finish(w *worker, err error) {
 		w.run.Result = cmp.Or(w.run.Result, w.earlierResult)
 		for _, message := range w.prompts {
 			if message != w.terms.Task {
-				p.note(w, "not delivered: "+harness.Label(message), true)
+				p.note(w.run.ID, "not delivered: "+harness.Label(message), true)
 			}
 		}
 	}
 	p.setStatus(w, status, reason)
-	outcome := strings.TrimSuffix(string(status)+": "+reason, ": ")
+	outcome := describeEnd(status, reason)
 	if status != model.StatusCompleted {
-		p.note(w, outcome, status == model.StatusFailed)
+		p.note(w.run.ID, outcome, status == model.StatusFailed)
 	}
 	p.audit(model.ActionStop, w.run.ID, outcome)
 	p.release(w)
@@ -174,13 +174,16 @@ func (p *Pool) spareQueue(g *group, err error) {
 	}
 }
 
-// note adds what happened to a worker to its trace.
-func (p *Pool) note(w *worker, label string, failed bool) {
-	p.addStep(w, model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()})
+func describeEnd(status model.Status, reason string) string {
+	return strings.TrimSuffix(string(status)+": "+reason, ": ")
 }
 
-func (p *Pool) addStep(w *worker, step model.Step) {
-	runID := w.run.ID
+// note adds what happened to a run to its trace.
+func (p *Pool) note(runID, label string, failed bool) {
+	p.addStep(runID, model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()})
+}
+
+func (p *Pool) addStep(runID string, step model.Step) {
 	p.journal.add(func(tx *store.Tx) { tx.AddSteps(runID, step) })
 }
 

@@ -44,7 +44,7 @@ func (s *Store) AgentStats(ctx context.Context, project string) (map[AgentKey]mo
 			stats.Status = status
 		}
 		all[key] = stats
-	}, `SELECT `+runOrigin+`, harness, agent, status, usage, tree_usage FROM runs WHERE role != 'batch' AND ?1 IN ('', project, cwd)`, project)
+	}, `SELECT `+runOrigin+`, harness, agent, status, usage, tree_usage FROM runs WHERE NOT `+isGroup+` AND ?1 IN ('', project, cwd)`, project)
 	return all, err
 }
 

@@ -27,7 +27,7 @@ func init() {
 const treeOrder = ` ORDER BY ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC, id`
 
 // runOrigin is a run's model.Origin.
-const runOrigin = `CASE WHEN kind != '' THEN 'worker' WHEN role = 'batch' THEN ''
+const runOrigin = `CASE WHEN kind != '' THEN 'worker' WHEN ` + isGroup + ` THEN ''
 	WHEN role IN ('session', 'team-lead') THEN 'session' ELSE 'subagent' END`
 
 var selectBriefRuns = strings.Replace(selectRuns, `, result`, `, ''`, 1)

@@ -9,7 +9,7 @@ import (
 
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
-	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, usage, tree_usage, result`
+	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -27,6 +27,7 @@ func runFields(r *model.Run) []any {
 		&r.ParentStepID, &r.Evidence, &r.PID,
 		jsonColumn{&r.Pane},
 		&r.Handle, &r.Execution,
+		jsonColumn{&r.Worktree},
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -37,6 +38,7 @@ var replaceRun = insertInto(`REPLACE INTO runs`, runColumns+`, seq`)
 
 const (
 	selectRuns = `SELECT ` + runColumns + ` FROM runs `
+	isGroup    = `role IN ('batch', 'workflow')`
 	// isLive is spelled as in the index runs_live, which SQLite needs in order to use it.
 	isLive = `status NOT IN ('completed', 'failed', 'cancelled')`
 )

@@ -60,7 +60,7 @@ func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error)
 	err := each(ctx, s.reader, only(&reason), func() {
 		kind, _, _ := strings.Cut(reason, ": used ") // a limit's figures differ each time
 		add(failures, text.Line(kind, errorLength), 1, 1)
-	}, `SELECT reason FROM runs WHERE status = 'failed' AND role != 'batch' AND ended_at >= ?`, millis(since))
+	}, `SELECT reason FROM runs WHERE status = 'failed' AND NOT `+isGroup+` AND ended_at >= ?`, millis(since))
 	return model.Stats{Tools: top(tools), Errors: top(failures)}, err
 }
 

@@ -28,9 +28,9 @@ func (s *Store) Assignment(ctx context.Context, runID string) (Assignment, error
 	return a, err
 }
 
-// Unfinished returns the workers and batches that have not ended.
+// Unfinished returns the workers, batches and workflows that have not ended.
 func (s *Store) Unfinished(ctx context.Context) ([]model.Run, error) {
-	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND (kind != '' OR role = ?)`, model.RoleBatch)
+	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND (kind != '' OR `+isGroup+`)`)
 }
 
 // IsWorker reports whether a run is a worker.

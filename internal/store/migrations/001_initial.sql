@@ -32,6 +32,7 @@ CREATE TABLE runs (
     pane       TEXT, -- JSON
     handle     TEXT NOT NULL,
     execution  TEXT NOT NULL,
+    worktree   TEXT, -- JSON
     usage      BLOB NOT NULL, -- the sum of the run's spend
     tree_usage BLOB NOT NULL,
     seq        INTEGER NOT NULL, -- of the last change
@@ -84,6 +85,19 @@ CREATE TABLE places (
 CREATE TABLE assignments (
     run_id     TEXT PRIMARY KEY,
     assignment TEXT NOT NULL -- JSON
+) STRICT;
+
+-- What it takes to resume a workflow, less its environment.
+CREATE TABLE workflows (
+    run_id   TEXT PRIMARY KEY,
+    workflow TEXT NOT NULL -- JSON
+) STRICT;
+
+CREATE TABLE workflow_steps (
+    run_id   TEXT NOT NULL,
+    id       TEXT NOT NULL,
+    progress TEXT, -- JSON
+    PRIMARY KEY (run_id, id)
 ) STRICT;
 
 -- The ledger: one row per model call, keyed by a hash of the call's identity.

@@ -1,0 +1,158 @@
+package model
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+)
+
+// Workflow is a repeatable job of several steps.
+type Workflow struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Source      string         `json:"source" doc:"The file that defines the workflow, or built-in."`
+	MaxCarry    int            `json:"max_carry" doc:"The most bytes of a step's result that a prompt takes."`
+	Steps       []WorkflowStep `json:"steps"`
+}
+
+// DefaultMaxCarry is a workflow's MaxCarry unless it sets one.
+const DefaultMaxCarry = 32_000
+
+// MaxItems bounds the list that a step fans out over.
+const MaxItems = 100
+
+// WorkflowStep is one step of a workflow: a worker, or a worker for each item of a list.
+type WorkflowStep struct {
+	ID        string      `json:"id"`
+	Agent     string      `json:"agent"`
+	Prompt    string      `json:"prompt"`
+	Needs     []string    `json:"needs" doc:"The steps that it waits for."`
+	Items     []string    `json:"items,omitempty" doc:"The list that it fans out over."`
+	ItemsFrom string      `json:"items_from,omitempty" doc:"The step whose result is that list."`
+	Continues string      `json:"continues,omitempty" doc:"The step whose conversation it goes on with."`
+	Pause     PausePolicy `json:"pause"`
+}
+
+// FansOut reports whether the step has a worker for each item of a list.
+func (s WorkflowStep) FansOut() bool { return len(s.Items) > 0 || s.ItemsFrom != "" }
+
+// PausePolicy says when a workflow waits for a person after a step.
+type PausePolicy string
+
+// The pause policies.
+const (
+	PauseAlways  PausePolicy = "always"
+	PauseOnError PausePolicy = "on_error"
+	PauseNever   PausePolicy = "never"
+)
+
+// PausePolicies lists every pause policy.
+var PausePolicies = []PausePolicy{PauseAlways, PauseOnError, PauseNever}
+
+// The actions of a pause, as an Answer numbers them.
+const (
+	PauseContinue = iota + 1
+	PauseRetry
+	PauseSkip
+	PauseStop
+)
+
+// PauseActions returns the actions of a pause.
+func PauseActions() []Choice {
+	return []Choice{
+		{Label: "continue", Risk: RiskLow, Effect: EffectAllow},
+		{Label: "retry", Risk: RiskLow, Effect: EffectOther},
+		{Label: "skip", Risk: RiskLow, Effect: EffectOther},
+		{Label: "stop", Risk: RiskLow, Effect: EffectDeny},
+	}
+}
+
+// Index returns the place of the step that has an id, or -1.
+func (w Workflow) Index(id string) int {
+	return slices.IndexFunc(w.Steps, func(s WorkflowStep) bool { return s.ID == id })
+}
+
+// The placeholders that do not name a step.
+const (
+	PlaceholderTask  = "task"
+	PlaceholderCarry = "carry"
+	PlaceholderItem  = "item"
+)
+
+const wordPattern = `\pL[\pL\pM\pN_-]*`
+
+// IsStepID reports whether a word can name a step, in a placeholder too.
+func IsStepID(word string) bool {
+	isWord, _ := regexp.MatchString(`^`+wordPattern+`$`, word) // the pattern compiles
+	return isWord && !slices.Contains([]string{PlaceholderTask, PlaceholderCarry, PlaceholderItem}, word)
+}
+
+// Expand replaces each {name} in a prompt, and turns {{name}} into {name}.
+// Other braces stay, and what replaces a placeholder is not expanded again.
+func Expand(prompt string, value func(name string) string) string {
+	placeholder := regexp.MustCompile(`\{\{` + wordPattern + `\}\}|\{` + wordPattern + `\}`)
+	return placeholder.ReplaceAllStringFunc(prompt, func(match string) string {
+		inner := match[1 : len(match)-1]
+		if inner[0] == '{' {
+			return inner
+		}
+		return value(inner)
+	})
+}
+
+// WorkflowList is what can be run in a directory.
+type WorkflowList struct {
+	Workflows []Workflow `json:"workflows"`
+	Resumable []Run      `json:"resumable" doc:"The project's latest runs of workflows that failed or were cancelled."`
+	Warnings  []string   `json:"warnings,omitempty"`
+}
+
+// WorkflowTerms hold for every step of a workflow's run, in place of what its agent or the step says.
+type WorkflowTerms struct {
+	Harness     string      `json:"harness,omitempty"`
+	Model       string      `json:"model,omitempty"`
+	Permissions Policy      `json:"permissions,omitempty"`
+	Pause       PausePolicy `json:"pause,omitempty"`
+	Limits      Limits      `json:"limits,omitzero" required:"false"`
+}
+
+// Or fills the terms that t does not set from fallback. A model belongs to its harness.
+func (t WorkflowTerms) Or(fallback WorkflowTerms) WorkflowTerms {
+	if t.Harness != "" && t.Harness != fallback.Harness {
+		fallback.Model = ""
+	}
+	return WorkflowTerms{
+		Harness: cmp.Or(t.Harness, fallback.Harness), Model: cmp.Or(t.Model, fallback.Model),
+		Permissions: cmp.Or(t.Permissions, fallback.Permissions), Pause: cmp.Or(t.Pause, fallback.Pause),
+		Limits: t.Limits.Or(fallback.Limits),
+	}
+}
+
+// Validate refuses terms that no settings could make right.
+func (t WorkflowTerms) Validate() error {
+	if t.Pause != "" && !slices.Contains(PausePolicies, t.Pause) {
+		return Invalid("%q is not a time to pause", t.Pause).WithFix("Choose always, on_error or never.")
+	}
+	return validateTerms(t.Permissions, t.Limits)
+}
+
+// WorkflowRequest asks for a run of a workflow.
+type WorkflowRequest struct {
+	Name     string `json:"name"`
+	Task     string `json:"task"`
+	Dir      string `json:"dir" required:"false" doc:"The absolute path of the workers' working directory."`
+	Env      Env    `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
+	Worktree bool   `json:"worktree,omitempty" doc:"Have all steps work in one git worktree."`
+	WorkflowTerms
+}
+
+// Validate refuses a request that no settings could make right.
+func (r WorkflowRequest) Validate() error {
+	return cmp.Or(validatePrompt("the task", r.Task), r.WorkflowTerms.Validate())
+}
+
+// ResumeRequest goes on with a workflow's run. The terms that it sets replace the run's.
+type ResumeRequest struct {
+	Env Env `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
+	WorkflowTerms
+}

@@ -1,0 +1,70 @@
+package model
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// Worktree is a git worktree and its branch, which covey makes for one run.
+// Copies of a run share it: replace it, and never change it in place.
+type Worktree struct {
+	Path     string `json:"path"`
+	Branch   string `json:"branch"`
+	Base     string `json:"base" doc:"The commit that it starts from."`
+	Checkout string `json:"checkout" doc:"The top of the checkout that the run was started in."`
+	GitDir   string `json:"git_dir" doc:"The folder that all worktrees of the repository share."`
+	Diffstat
+	Removed bool `json:"removed" doc:"Whether the folder is gone. The branch outlasts it only if it has commits."`
+}
+
+// Diffstat measures the work in a worktree against its base: commits, edits and untracked files together.
+type Diffstat struct {
+	Files      int `json:"files"`
+	Insertions int `json:"insertions"`
+	Deletions  int `json:"deletions"`
+	Commits    int `json:"commits"`
+	Ignored    int `json:"ignored" doc:"The files and folders that git ignores. No diff shows them."`
+}
+
+// Holds reports whether a directory is in the worktree.
+func (w *Worktree) Holds(dir string) bool {
+	return w != nil && strings.HasPrefix(dir+"/", w.Path+"/")
+}
+
+// Origin returns the directory of the checkout that a directory of the
+// worktree stands for, and any other directory as it is.
+func (w *Worktree) Origin(dir string) string {
+	if !w.Holds(dir) {
+		return dir
+	}
+	return filepath.Join(w.Checkout, strings.TrimPrefix(dir, w.Path))
+}
+
+// RunWorktree is a worktree as it is now, and whose it is.
+type RunWorktree struct {
+	RunID   string `json:"run_id"`
+	Name    string `json:"name,omitempty" doc:"What the run's parent or team calls it."`
+	Title   string `json:"title"`
+	Status  Status `json:"status"`
+	Project string `json:"project"`
+	Worktree
+	Problem string `json:"problem,omitempty" doc:"Why it cannot be read. The figures are then the last known."`
+}
+
+// Diff is the work in a run's worktree.
+type Diff struct {
+	RunWorktree
+	Changes []FileChange `json:"changes"`
+}
+
+// FileChange is what has happened to one file.
+type FileChange struct {
+	Path       string `json:"path"`
+	OldPath    string `json:"old_path,omitempty" doc:"Of a renamed file."`
+	Change     string `json:"change" enum:"added,modified,deleted,renamed"`
+	Insertions int    `json:"insertions"`
+	Deletions  int    `json:"deletions"`
+	Binary     bool   `json:"binary,omitempty"`
+	Patch      string `json:"patch,omitempty" doc:"For reading. The route /patch has the exact bytes."`
+	Truncated  bool   `json:"truncated,omitempty" doc:"Whether the patch is cut short."`
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+
+	"covey/internal/model"
+)
+
+// WorkflowRun is what it takes to resume a workflow, less its environment.
+type WorkflowRun struct {
+	// Workflow is as it was defined at the start.
+	Workflow model.Workflow      `json:"workflow"`
+	Task     string              `json:"task"`
+	Dir      string              `json:"dir"`
+	Terms    model.WorkflowTerms `json:"terms"`
+	// ParentAgent is the agent of the session that started the workflow, if that named one.
+	ParentAgent string `json:"parent_agent,omitempty"`
+}
+
+// StepProgress is how far a workflow's step has come.
+type StepProgress struct {
+	Jobs []Job `json:"jobs,omitempty"`
+	// Advice is what a person said along with a retry.
+	Advice string `json:"advice,omitempty"`
+	// Settled is set once later steps may go on from this one. Its jobs then have their results.
+	Settled bool `json:"settled,omitempty"`
+}
+
+// Job is the part of a step that one worker does. It is stored before the worker is started.
+type Job struct {
+	Item   string `json:"item,omitempty"`
+	Worker string `json:"worker,omitempty"`
+	// Attempts is how often the worker had been started before this job, which it has finished if it completes a later one.
+	Attempts int    `json:"attempts,omitempty"`
+	Result   string `json:"result,omitempty"`
+}
+
+// PutWorkflow stores the terms of a workflow's run.
+func (tx *Tx) PutWorkflow(runID string, w WorkflowRun) {
+	tx.exec(`REPLACE INTO workflows (run_id, workflow) VALUES (?, ?)`, runID, jsonColumn{&w})
+}
+
+// PutStepProgress stores how far a workflow's step has come.
+func (tx *Tx) PutStepProgress(runID, stepID string, p StepProgress) {
+	tx.exec(`REPLACE INTO workflow_steps (run_id, id, progress) VALUES (?, ?, ?)`, runID, stepID, jsonColumn{&p})
+}
+
+// Workflow returns the terms of a workflow's run, and the progress of its steps by id.
+func (s *Store) Workflow(ctx context.Context, runID string) (w WorkflowRun, steps map[string]StepProgress, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT workflow FROM workflows WHERE run_id = ?`, runID).Scan(jsonColumn{&w})
+	if err != nil {
+		return w, nil, err
+	}
+	var (
+		id       string
+		progress StepProgress
+	)
+	steps = map[string]StepProgress{}
+	err = each(ctx, s.reader, []any{&id, jsonColumn{&progress}}, func() { steps[id], progress = progress, StepProgress{} },
+		`SELECT id, progress FROM workflow_steps WHERE run_id = ?`, runID)
+	return w, steps, err
+}

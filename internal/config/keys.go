@@ -111,6 +111,8 @@ func agentForm() form[model.Agent] {
 			func(a *model.Agent) *model.Tools { return &a.Tools }),
 		field("permissions", "In place of the top-level permissions.", policyForm(),
 			func(a *model.Agent) *model.Policy { return &a.Permissions }),
+		field("worktree", "Whether each of its workers gets a git worktree and a branch of its own.", boolean(),
+			func(a *model.Agent) *bool { return &a.Worktree }),
 		field("limits", "In place of the top-level limits.", limitsForm(),
 			func(a *model.Agent) *model.Limits { return &a.Limits }),
 		field("retries", "Further attempts after a fault that may pass.", whole(0, mostRetries).guardedBy(anyRetries),

@@ -39,6 +39,9 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // Store returns the path of the store.
 func (d Dir) Store() string { return d.Path("covey.db") }
 
+// Worktrees returns the folder that holds the runs' git worktrees.
+func (d Dir) Worktrees() string { return d.Path("worktrees") }
+
 // Log returns the path of the log of a daemon in the background.
 func (d Dir) Log() string { return d.Path("daemon.log") }
 

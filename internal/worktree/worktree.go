@@ -1,0 +1,130 @@
+// Package worktree gives a run a git worktree and a branch of its own.
+//
+// A worktree's life is Inspect, Plan, Add and Settle; Add makes a removed one
+// again. Only Remove discards work. Nothing here writes to another checkout of
+// the repository, or runs its hooks, its fsmonitor or its diff commands. Its
+// clean and smudge filters do run, since they decide what a file holds.
+//
+// All functions are safe for concurrent use, and find git on the PATH of env.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"covey/internal/model"
+)
+
+// turns holds a mutex per repository: git trips over a worktree that another git is making or removing.
+var turns sync.Map
+
+func takeTurn(w model.Worktree) (done func()) {
+	stored, _ := turns.LoadOrStore(w.GitDir, new(sync.Mutex))
+	turn := stored.(*sync.Mutex)
+	turn.Lock()
+	return turn.Unlock
+}
+
+// Add makes a worktree, unless it is there, and a directory in it. One whose
+// folder has gone gets back what was committed to its branch.
+func Add(ctx context.Context, env model.Env, w model.Worktree, dir string) error {
+	if isGone(w.Path) {
+		if err := checkOut(ctx, repository(env, w), w); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(dir, 0o777) // no commit has a directory of untracked files
+}
+
+func checkOut(ctx context.Context, repo git, w model.Worktree) error {
+	defer takeTurn(w)()
+	if err := unregister(ctx, repo, w); err != nil {
+		return err
+	}
+	switch tip, err := repo.commit(ctx, branchRef(w)); {
+	case err != nil:
+		return err
+	case tip != "":
+		return repo.run(ctx, nil, "worktree", "add", "--quiet", w.Path, w.Branch)
+	}
+	return repo.run(ctx, nil, "worktree", "add", "--quiet", "--no-track", "-b", w.Branch, w.Path, w.Base)
+}
+
+// Settle measures a worktree whose run has ended, and removes it and its branch
+// if it is untouched. With an error, it returns what is known.
+func Settle(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+	w, err := Measure(ctx, env, w)
+	if err != nil || w.Diffstat != (model.Diffstat{}) && !w.Removed {
+		return w, err
+	}
+	if !w.Removed { // staged work that was undone on disk, or a nested repository, is in no diff
+		status, err := inside(env, w).output(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+		if err != nil || status != "" {
+			return w, err
+		}
+	}
+	return remove(ctx, env, w)
+}
+
+// Remove deletes a worktree with all that is not committed. Its branch goes
+// too, unless it has commits that no other branch has.
+func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+	if isGone(w.GitDir) || isGone(filepath.Join(w.Path, ".git")) { // git would not know it for a worktree
+		if err := os.RemoveAll(w.Path); err != nil {
+			return w, err
+		}
+	}
+	if isGone(w.GitDir) {
+		w.Removed, w.Diffstat = true, model.Diffstat{}
+		return w, nil
+	}
+	return remove(ctx, env, w, "--force")
+}
+
+func remove(ctx context.Context, env model.Env, w model.Worktree, options ...string) (model.Worktree, error) {
+	defer takeTurn(w)()
+	repo := repository(env, w)
+	if err := unregister(ctx, repo, w, options...); err != nil {
+		return w, err
+	}
+	if !isGone(w.Path) {
+		return w, model.Conflict("%s is not a worktree of %s any more", w.Path, w.GitDir).WithFix("Delete the folder yourself.")
+	}
+	w.Removed = true
+	tip, err := repo.commit(ctx, branchRef(w))
+	if err != nil {
+		return w, err
+	}
+	if tip != "" {
+		own, err := repo.output(ctx, "rev-list", "--max-count=1", tip, "--not", w.Base, "--exclude="+w.Branch, "--branches")
+		if err == nil && own == "" {
+			err = unlessNo(repo.run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
+		}
+		if err != nil {
+			return w, err
+		}
+	}
+	return Measure(ctx, env, w)
+}
+
+// unregister has git remove a worktree, if it knows of it. Pruning would also hit the user's own.
+func unregister(ctx context.Context, repo git, w model.Worktree, options ...string) error {
+	list, err := repo.output(ctx, "worktree", "list", "--porcelain")
+	if err != nil || !slices.Contains(strings.Split(list, "\n"), "worktree "+w.Path) {
+		return err
+	}
+	return repo.run(ctx, nil, slices.Concat([]string{"worktree", "remove"}, options, []string{w.Path})...)
+}
+
+func branchRef(w model.Worktree) string { return "refs/heads/" + w.Branch }
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

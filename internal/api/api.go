@@ -21,6 +21,7 @@ import (
 	"covey/internal/pool"
 	"covey/internal/store"
 	"covey/internal/team"
+	"covey/internal/workflow"
 )
 
 const prefix = "/api/v1"
@@ -33,6 +34,7 @@ type Server struct {
 	Monitor   *monitor.Monitor
 	Delegate  *delegate.Service
 	Teams     *team.Service
+	Workflows *workflow.Service
 	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
@@ -90,6 +92,8 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.agentRoutes(api)
 	s.historyRoutes(api)
 	s.teamRoutes(api)
+	s.workflowRoutes(api)
+	s.worktreeRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux, api

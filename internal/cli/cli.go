@@ -95,8 +95,8 @@ func (a *App) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand()}},
-		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
+		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
+		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(), a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand()}},
 		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
 	} {
@@ -179,6 +179,12 @@ func (a *App) report(value any, plain func()) error {
 	}
 	plain()
 	return nil
+}
+
+func (a *App) warn(warnings []string) {
+	for _, warning := range warnings {
+		a.log.print(view.Warning(warning))
+	}
 }
 
 func (a *App) hint(format string, args ...any) {

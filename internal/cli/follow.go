@@ -16,6 +16,13 @@ import (
 	"covey/internal/view"
 )
 
+// detach leaves a run that this command started to itself.
+func (a *App) detach(started model.Batch, what string) error {
+	a.warn(started.Warnings)
+	a.hint(`Started %s; "covey wait %s" follows the work.`, what, model.ShortID(started.ID))
+	return a.report(started, func() { a.out.print(started.ID) })
+}
+
 // own follows a run that this command started, and cancels it if the command is interrupted.
 func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
 	defer cancelOnInterrupt(c, id, interrupts)()
@@ -73,8 +80,12 @@ func (a *App) conclude(tree *progress.Tree, report any) error {
 	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
 		return err
 	}
+	a.printBranches(root.ID, tree.All(), tree.Workers())
 	a.log.print(view.Join(view.Tally(tree.Rows()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
+		if root.Role == model.RoleWorkflow {
+			a.hint(`"covey workflow resume %s" goes on from here.`, model.ShortID(root.ID))
+		}
 		return errFailed
 	}
 	return nil
@@ -91,6 +102,9 @@ func (a *App) printResults(workers []model.Run) {
 		}
 		if run.Result != "" {
 			a.out.print(strings.TrimRight(text.Safe(run.Result), "\n"))
+		}
+		if run.Worktree != nil {
+			a.out.print(view.Worktree(run))
 		}
 	}
 	if a.out.terminal {

@@ -15,7 +15,6 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/text"
-	"covey/internal/view"
 )
 
 func (a *App) runCommand() *cobra.Command {
@@ -51,6 +50,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	limitFlags(flags, &req.Limits)
 	flags.Var(parsed[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
 	permissionsFlag(cmd, &req.Permissions)
+	flags.BoolVar(&req.Worktree, "worktree", false, "give each worker a git worktree and a branch of its own")
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
 	return cmd
@@ -122,15 +122,10 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	if err != nil {
 		return interrupts.explain(err)
 	}
-	id := model.ShortID(batch.ID)
 	if detach {
-		for _, warning := range batch.Warnings {
-			a.log.print(view.Warning(warning))
-		}
-		a.hint(`Started %s; "covey wait %s" follows the work.`, text.Plural(len(batch.Workers), "worker"), id)
-		return a.report(batch, func() { a.out.print(batch.ID) })
+		return a.detach(batch, text.Plural(len(batch.Workers), "worker"))
 	}
-	a.hint("Batch %s: %s for agent %s on %s, %d at a time", id, text.Plural(len(batch.Workers), "task"),
+	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), text.Plural(len(batch.Workers), "task"),
 		batch.Agent, batch.Harness, min(batch.Limits.MaxWorkers, len(batch.Workers)))
 	return a.own(c, batch.ID, interrupts)
 }

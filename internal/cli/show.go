@@ -148,6 +148,10 @@ func (p *tracePrinter) printEnd(t trace) {
 		p.out.print("", view.Bold.Paint("Sub-tasks"))
 		p.printRuns(t.Children)
 	}
+	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
+		p.out.print("", view.Bold.Paint("Branches"))
+		p.printBranches(t.ID, isolated, nil)
+	}
 	if t.Result != "" {
 		p.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
 	}
@@ -165,12 +169,13 @@ func (a *App) printFacts(run model.RunDetail) {
 	}
 	fact("agent", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)))
 	fact("directory", view.Plain.Line(run.Cwd))
+	fact("branch", view.Worktree(run.Run))
 	fact("session", view.Plain.Line(run.SessionID))
 	if run.StartedAt != nil {
 		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, time.Now())))
 	}
 	fact("limits", view.Limits(run.Limits))
-	if run.Role != model.RoleBatch {
+	if !run.IsGroup() {
 		fact("usage", view.Spend(run.Usage))
 	}
 	if len(run.Children) > 0 {

@@ -56,6 +56,7 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 	flags.StringVar(&req.Name, "name", "", "the team's `NAME` (default the project's)")
 	limitFlags(flags, &req.Limits)
 	permissionsFlag(cmd, &req.Permissions)
+	flags.BoolVar(&req.Worktree, "worktree", false, "give the lead and each member a git worktree and a branch of its own")
 	flags.BoolVar(&detach, "detach", false, "print the team's id and return at once")
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 	"covey/internal/price"
 	"covey/internal/store"
 	"covey/internal/team"
+	"covey/internal/workflow"
 )
 
 // stack closes things in the reverse order of their start.
@@ -51,7 +52,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 	}
 	places.learn(ctx, d.Env)
 
-	workers, err := pool.Open(ctx, s, d.Harnesses, d.Log)
+	workers, err := pool.Open(ctx, s, d.Harnesses, pool.Worktrees{Folder: d.Dir.Worktrees(), Env: d.Env}, d.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 	running.push(notifier)
 
 	return &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflow.New(delegation),
 		Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
 	}, nil
 }

@@ -21,6 +21,8 @@ type Caller struct {
 	Env      model.Env
 	Dir      string
 	Settings *config.Settings
+	// AgentName is the agent that its harness says it is, if any.
+	AgentName string
 
 	recursion model.Recursion
 	// setting is the key under which recursion is set.
@@ -33,12 +35,17 @@ func (s *Service) identify(ctx context.Context, call model.ToolCall, isWorker bo
 	if err != nil {
 		return nil, err
 	}
-	c := &Caller{RunDetail: run, Env: call.Env.Without(model.RunVariable), Dir: cmp.Or(call.Dir, run.Cwd)}
-	if c.Settings, err = s.Settings(ctx, c.Env, c.Dir); err != nil {
+	return s.Caller(ctx, run, call.Caller.Agent, call.Env, cmp.Or(call.Dir, run.Cwd))
+}
+
+// Caller works out what binds a run that delegates from a directory.
+func (s *Service) Caller(ctx context.Context, run model.RunDetail, agentName string, env model.Env, dir string) (c *Caller, err error) {
+	c = &Caller{RunDetail: run, Env: env.Without(model.RunVariable), Dir: dir, AgentName: agentName}
+	if c.Settings, err = s.Settings(ctx, c.Env, run.Worktree.Origin(c.Dir)); err != nil {
 		return nil, err
 	}
 	c.recursion, c.setting = c.Settings.Recursion, "recursion"
-	agent, err := c.Settings.Agent(cmp.Or(call.Caller.Agent, run.Agent))
+	agent, err := c.Settings.Agent(cmp.Or(agentName, run.Agent))
 	// A harness's own agent file cannot set recursion.
 	isCoveys := err == nil && !strings.HasSuffix(agent.Source, ".md")
 	if run.IsWorker() {
@@ -123,9 +130,9 @@ func (c *Caller) May(form model.RecursionMode) error {
 	return nil
 }
 
-// depth counts the delegations above a run. A batch is not one, but a workflow's step does not delegate either.
+// depth counts the delegations above a run. Batches and workflows are not levels.
 func depth(run model.RunDetail) int {
-	return len(slices.DeleteFunc(slices.Clone(run.Ancestors), func(a model.Run) bool { return a.Role == model.RoleBatch }))
+	return len(slices.DeleteFunc(slices.Clone(run.Ancestors), model.Run.IsGroup))
 }
 
 func (c *Caller) allows(agent string) bool {
@@ -170,7 +177,7 @@ func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
 		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
 	}
 	_, isHost := s.host(agent.Harness)
-	canHost := agent.Harness == parent.Harness && parent.IsWatched()
+	canHost := agent.Harness == parent.Harness && parent.IsWatched() && !parent.Status.Ended()
 	switch {
 	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
 		agent.Kind = model.KindSubagent

@@ -60,7 +60,7 @@ func withLead(t *testing.T, recursion model.Recursion, test func(f fixture)) {
 		f.check(err)
 		defer s.Close()
 		harnesses := []harness.Harness{driver{}}
-		p, err := pool.Open(t.Context(), s, harnesses, log)
+		p, err := pool.Open(t.Context(), s, harnesses, pool.Worktrees{}, log)
 		f.check(err)
 		defer p.Close()
 		f.Service = Start(t.Context(), Config{

@@ -10,6 +10,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 const (
@@ -126,12 +127,12 @@ func (s *Service) look(ctx context.Context, f *family) (dissolved bool) {
 	if !isGone {
 		f.parent, f.wasAlive = tree[0], true
 	}
-	workers := slices.DeleteFunc(tree, func(run model.Run) bool { return !run.IsWorker() || run.ID == id })
+	workers := slices.DeleteFunc(tree, func(run model.Run) bool { return !isDelegate(run) || run.ID == id })
 	isOver := len(ended(workers)) == len(workers)
 	if isGone && f.wasAlive && !isOver {
 		s.warn(ctx, s.Pool.Cancel(ctx, id, "its parent has ended"))
 	} else if !isGone {
-		s.present(ctx, f, env, workers)
+		s.present(ctx, f, env, slices.DeleteFunc(slices.Clone(workers), model.Run.IsGroup))
 		s.wake(ctx, f, env, workers)
 	}
 
@@ -224,6 +225,10 @@ func summary(workers []model.Run) string {
 	message.WriteString("covey: workers that you started have ended. What follows is their report, not the user's words.")
 	for _, r := range reports(workers, resultsSize) {
 		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": "), r.Usage.Counted())
+		if w := r.Worktree; w != nil && !w.Removed {
+			fmt.Fprintf(&message, "\nIts work is in %s, on the branch %s: %s, +%d -%d, %s.",
+				w.Path, w.Branch, text.Plural(w.Files, "file"), w.Insertions, w.Deletions, text.Plural(w.Commits, "commit"))
+		}
 		if r.Result != "" {
 			message.WriteString("\n" + r.Result)
 		}

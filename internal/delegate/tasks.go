@@ -32,6 +32,8 @@ type report struct {
 	Activity string       `json:"activity,omitempty"`
 	Usage    model.Usage  `json:"usage"`
 	Result   string       `json:"result,omitempty"`
+	// Worktree holds the worker's edits, if it has one.
+	Worktree *model.Worktree `json:"worktree,omitempty"`
 	// NextOffset is where task_peek goes on with a result that was cut.
 	NextOffset int      `json:"next_offset,omitempty"`
 	Steps      []string `json:"steps,omitempty"`
@@ -47,7 +49,7 @@ func reports(workers []model.Run, size int) []report {
 	workers = workers[max(len(workers)-mostTasks, 0):]
 	all := make([]report, len(workers))
 	for i, w := range workers {
-		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage}
+		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage, Worktree: w.Worktree}
 		if size > 0 {
 			if r.Result = text.Head(w.Result, size/len(workers)); r.Result != w.Result {
 				r.NextOffset = len(r.Result) - len("…")
@@ -58,10 +60,13 @@ func reports(workers []model.Run, size int) []report {
 	return all
 }
 
+// isDelegate reports whether a run is one that its parent can wait for: a worker, or a workflow.
+func isDelegate(run model.Run) bool { return run.IsWorker() || run.Role == model.RoleWorkflow }
+
 // workers returns the caller's own workers that some names or ids refer to, or else all of them.
 func (s *Service) workers(ctx context.Context, c *Caller, refs ...string) ([]model.Run, error) {
 	parent, err := s.Store.Run(ctx, c.ID)
-	all := slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !run.IsWorker() })
+	all := slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !isDelegate(run) })
 	if err != nil || len(refs) == 0 {
 		return all, err
 	}
@@ -108,13 +113,23 @@ func (s *Service) taskStart(ctx context.Context, c *Caller, in startInput) (any,
 	if err != nil {
 		return nil, err
 	}
-	s.expect(c.ID, true, started.Workers...)
-	workers, err := s.workers(ctx, c, started.Workers...)
-	return struct {
-		answer
-		Limits   model.Limits `json:"limits"`
-		Warnings []string     `json:"warnings,omitempty"`
-	}{answer{reports(workers, 0), "Call task_await for the results."}, plan.Limits, started.Warnings}, err
+	receipt, err := s.Began(ctx, c, started.Workers...)
+	receipt.Limits, receipt.Warnings = plan.Limits, started.Warnings
+	return receipt, err
+}
+
+// Receipt answers a call that has started work.
+type Receipt struct {
+	answer
+	Limits   model.Limits `json:"limits"`
+	Warnings []string     `json:"warnings,omitempty"`
+}
+
+// Began has a caller told when some of its workers or workflows end.
+func (s *Service) Began(ctx context.Context, c *Caller, ids ...string) (Receipt, error) {
+	s.expect(c.ID, true, ids...)
+	workers, err := s.workers(ctx, c, ids...)
+	return Receipt{answer: answer{reports(workers, 0), "Call task_await for the results."}, Limits: c.Limits()}, err
 }
 
 type awaitInput struct {
@@ -242,15 +257,22 @@ func (s *Service) taskList(ctx context.Context, c *Caller, _ struct{}) (any, err
 	workers, err := s.workers(ctx, c)
 	list := struct {
 		answer
-		Agents []agentReport `json:"agents"`
-		Limits model.Limits  `json:"limits"`
-	}{answer{Workers: reports(workers, 0)}, []agentReport{}, c.Limits()}
+		Agents    []agentReport     `json:"agents"`
+		Workflows map[string]string `json:"workflows"`
+		Limits    model.Limits      `json:"limits"`
+	}{answer{Workers: reports(workers, 0)}, []agentReport{}, map[string]string{}, c.Limits()}
 	if refusal := c.May(model.RecursionTasks); refusal != nil {
 		list.Note = refusal.Error()
 	}
 	for _, agent := range c.Settings.Agents {
 		if c.allows(agent.Name) && c.recursion.Enabled {
 			list.Agents = append(list.Agents, agentReport{agent.Name, text.Line(agent.Description, 300), agent.Harness, agent.Tools.ReadOnly()})
+		}
+	}
+	for _, workflow := range c.Settings.Workflows() {
+		isBarred := slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool { return !c.allows(step.Agent) })
+		if !isBarred && list.Note == "" {
+			list.Workflows[workflow.Name] = text.Line(workflow.Description, 300)
 		}
 	}
 	return list, err

@@ -65,6 +65,7 @@ const (
 	ActionAnswer   Action = "answer"
 	ActionSend     Action = "send"
 	ActionCancel   Action = "cancel"
+	ActionRemove   Action = "remove"
 	ActionTrust    Action = "trust"
 	ActionSettings Action = "settings"
 )

@@ -45,6 +45,8 @@ type Member struct {
 	Harness string `json:"harness"`
 	Task    string `json:"task" doc:"The id of the task that it is working on."`
 	Usage   Usage  `json:"usage"`
+
+	Worktree *Worktree `json:"worktree,omitempty"`
 }
 
 // TaskStatus is how far a task on a board has come.

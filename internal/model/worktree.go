@@ -51,6 +51,11 @@ type RunWorktree struct {
 	Problem string `json:"problem,omitempty" doc:"Why it cannot be read. The figures are then the last known."`
 }
 
+// RemoveWorktreeRequest names the one worktree to remove.
+type RemoveWorktreeRequest struct {
+	Ref string `json:"ref" doc:"Its run or its branch."`
+}
+
 // Diff is the work in a run's worktree.
 type Diff struct {
 	RunWorktree

@@ -51,6 +51,7 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 		w.ending = cmp.Or(w.ending, &ending{}) // it takes no more messages
 		p.unlocked(func() { _ = awaitEnds(context.Background(), children) })
 	}
+	p.settleWorktree(w)
 	p.finish(w, err)
 	p.spareQueue(w.group, err)
 	p.dispatch()
@@ -66,12 +67,15 @@ func (p *Pool) unlocked(slow func()) {
 // attempt runs a worker's driver once, and returns the messages that it did not take.
 func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err error) {
 	with, commands := w.chain[0], make(chan harness.Command, commandRoom)
-	spec := w.spec(with)
-	w.commands = commands
 	w.run.Attempts++
 	w.run.Activity = "Starting " + with.Harness
 	p.setStatus(w, model.StatusPending, "")
 	p.audit(model.ActionStart, w.run.ID, fmt.Sprintf("agent %s on %s, permissions %s: %s", with.Name, with.Harness, with.Permissions, w.run.Title))
+	if err := p.makeWorktree(ctx, &w.run, w.env); err != nil {
+		return w.prompts, err
+	}
+	spec := w.spec(with)
+	w.commands = commands
 
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
@@ -97,6 +101,7 @@ func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err err
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	p.measureWorktree(ctx, w)
 
 	w.commands = nil
 	for len(w.asks) > 0 {

@@ -50,7 +50,7 @@ func inPool(t *testing.T, test func(f *fixture)) {
 
 func (f *fixture) open() {
 	var err error
-	f.pool, err = Open(f.Context(), f.store, []harness.Harness{driver{f}}, slog.New(slog.DiscardHandler))
+	f.pool, err = Open(f.Context(), f.store, []harness.Harness{driver{f}}, Worktrees{filepath.Join(f.dir, "worktrees"), f.env()}, slog.New(slog.DiscardHandler))
 	f.check(err)
 }
 

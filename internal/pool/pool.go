@@ -24,6 +24,7 @@ import (
 type Pool struct {
 	store     *store.Store
 	harnesses []harness.Harness
+	worktrees Worktrees
 	journal   *journal
 	working   sync.WaitGroup
 	// reopening is held while an ended worker or group is read back from the store. Take it before mu.
@@ -39,12 +40,12 @@ type Pool struct {
 
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
 // that the caller must Close.
-func Open(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) (*Pool, error) {
-	if err := failInterrupted(ctx, s); err != nil {
+func Open(ctx context.Context, s *store.Store, harnesses []harness.Harness, worktrees Worktrees, log *slog.Logger) (*Pool, error) {
+	if err := failInterrupted(ctx, s, worktrees); err != nil {
 		return nil, err
 	}
 	return &Pool{
-		store: s, harnesses: harnesses, journal: startJournal(s, log),
+		store: s, harnesses: harnesses, worktrees: worktrees, journal: startJournal(s, log),
 		workers: map[string]*worker{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }

@@ -35,8 +35,12 @@ func (p *Pool) profiles(plan Plan) (chain []profile, warnings []string, err erro
 		return nil, nil, err
 	}
 	for {
-		if plan.Adjust != nil {
+		chosenKind := agent.Kind
+		if agent.Worktree = agent.Worktree || req.Worktree; plan.Adjust != nil {
 			agent = plan.Adjust(agent)
+		}
+		if chosenKind == "" && (agent.Worktree || plan.SharedWorktree != nil) {
+			agent.Kind = "" // it may have been made a subagent, which has no directory of its own
 		}
 		agent.Permissions = cmp.Or(req.Permissions, agent.Permissions, settings.Permissions, model.PolicyAsk)
 		if req.Retries != nil {

@@ -10,7 +10,7 @@ import (
 
 // failInterrupted ends the runs that a killed daemon left behind. Their
 // processes died with it, and their spend stays in the ledger.
-func failInterrupted(ctx context.Context, s *store.Store) error {
+func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) error {
 	runs, err := s.Unfinished(ctx)
 	if err != nil || len(runs) == 0 {
 		return err
@@ -18,6 +18,9 @@ func failInterrupted(ctx context.Context, s *store.Store) error {
 	asks, err := s.OpenAsks(ctx)
 	if err != nil {
 		return err
+	}
+	for i := range runs {
+		worktrees.settleInterrupted(ctx, &runs[i])
 	}
 	return s.Write(ctx, func(tx *store.Tx) {
 		failed := map[string]bool{}

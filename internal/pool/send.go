@@ -103,7 +103,11 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, 
 	if err != nil {
 		return err
 	}
-	if err := w.chain[0].driver.Check(ctx, w.spec(w.chain[0])); err != nil {
+	dir, err := workplace(w.run, w.terms)
+	if err == nil {
+		err = w.check(ctx, dir)
+	}
+	if err != nil {
 		return err
 	}
 	p.mu.Lock()
@@ -123,9 +127,6 @@ func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits mod
 	if !detail.IsWorker() {
 		return nil, model.Invalid("run %s is a %s, not a worker", model.ShortID(runID), detail.Role).
 			WithFix(`Messages go to covey's own workers; "covey show %s" lists this run's.`, model.ShortID(runID))
-	}
-	if err := checkDir(detail.Cwd); err != nil {
-		return nil, err
 	}
 	assignment, err := p.store.Assignment(ctx, runID)
 	if err != nil {

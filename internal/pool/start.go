@@ -30,9 +30,11 @@ type Plan struct {
 	Under *model.Run
 	// Direct makes the workers children of Under itself, with no batch between.
 	Direct bool
-	// Flow, unless nil, takes the plan's one worker, under RunID. Under is then the workflow's parent.
-	Flow  *Flow
-	RunID string
+	// Flow, unless nil, takes the plan's one worker, under RunID and Title. Under is then the workflow's parent.
+	Flow         *Flow
+	RunID, Title string
+	// SharedWorktree, unless nil, is another run's worktree that holds Dir. The workers then get none of their own.
+	SharedWorktree *model.Worktree
 	// Digest tells a subagent of its parent's conversation.
 	Digest string
 
@@ -149,7 +151,11 @@ func (p *Pool) prepare(ctx context.Context, plan Plan) (workers []*worker, warni
 		}
 		workers = append(workers, w)
 	}
-	return workers, slices.Concat(plan.Settings.Warnings, warnings), first.driver.Check(ctx, workers[0].spec(first))
+	lacking, err := p.isolate(ctx, plan, workers)
+	if err != nil {
+		return nil, nil, err
+	}
+	return workers, slices.Concat(plan.Settings.Warnings, warnings, lacking), workers[0].check(ctx, plan.Dir)
 }
 
 // place gives workers their parent, and their positions and names after those that it has already.
@@ -219,7 +225,7 @@ func newBatch(plan Plan, first profile) *group {
 func workerRun(batch model.Run, plan Plan, task string, first profile) model.Run {
 	run := model.Run{
 		ID: cmp.Or(plan.RunID, model.NewID()), Role: cmp.Or(plan.Role, model.RoleTask), Status: model.StatusPending,
-		Harness: first.Harness, Kind: first.Kind, Agent: first.Name, Model: first.Model, Title: text.Line(task, titleLength),
+		Harness: first.Harness, Kind: first.Kind, Agent: first.Name, Model: first.Model, Title: text.Line(cmp.Or(plan.Title, task), titleLength),
 		Cwd: batch.Cwd, Project: batch.Project, CreatedAt: batch.CreatedAt, UpdatedAt: batch.CreatedAt,
 		Limits: model.Limits{MaxTokens: batch.Limits.MaxTokens, Timeout: batch.Limits.Timeout},
 	}

@@ -104,7 +104,15 @@ func (w *worker) spec(with profile) harness.Spec {
 	if with.Kind == model.KindSubagent {
 		spec.Parent = w.terms.Parent
 	}
+	w.confine(&spec)
 	return spec
+}
+
+// check has the driver look for what would keep the worker from running, in a directory that exists.
+func (w *worker) check(ctx context.Context, dir string) error {
+	spec := w.spec(w.chain[0])
+	spec.Dir, spec.Env = dir, spec.Env.With("PWD", dir)
+	return w.chain[0].driver.Check(ctx, spec)
 }
 
 // take adds a message to what the worker has to answer.
@@ -150,6 +158,9 @@ func (p *Pool) finish(w *worker, err error) {
 				p.note(w.run.ID, "not delivered: "+harness.Label(message), true)
 			}
 		}
+	}
+	if w.run.Attempts == 0 {
+		w.run.Worktree = neverMade(w.run)
 	}
 	p.setStatus(w, status, reason)
 	outcome := describeEnd(status, reason)

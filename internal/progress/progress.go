@@ -48,9 +48,12 @@ func (t *Tree) Workers() []model.Run {
 	return t.Children()
 }
 
-// Rows returns all runs of the tree but its batches, each before its children.
+// All returns all runs of the tree, each before its children.
+func (t *Tree) All() []model.Run { return model.InTreeOrder(slices.Collect(maps.Values(t.runs))) }
+
+// Rows returns all runs of the tree but its batches and workflows, each before its children.
 func (t *Tree) Rows() []model.Run {
-	return slices.DeleteFunc(model.InTreeOrder(slices.Collect(maps.Values(t.runs))), func(run model.Run) bool { return run.Role == model.RoleBatch })
+	return slices.DeleteFunc(t.All(), model.Run.IsGroup)
 }
 
 // settled reports whether there is nothing more to wait for. The root's event

@@ -125,6 +125,7 @@ func deriveTeam(team *model.Team, runs map[string]model.Run) {
 		m := &team.Members[i]
 		run, known := runs[m.RunID]
 		m.Status, m.Agent, m.Harness, m.Usage = cmp.Or(run.Status, model.StatusPending), run.Agent, run.Harness, run.TreeUsage
+		m.Worktree = run.Worktree
 		if !known && team.Status.Ended() {
 			m.Status = model.StatusCompleted
 		}

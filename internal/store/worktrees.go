@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"covey/internal/model"
@@ -18,4 +19,10 @@ func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
 		run.Worktree = &w
 		tx.PutRun(run)
 	}
+}
+
+// FindBranch returns the id of the run whose worktree has a branch, or "" if there is none.
+func (s *Store) FindBranch(ctx context.Context, branch string) (string, error) {
+	ids, err := collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE worktree ->> 'branch' = ?`, branch)
+	return cmp.Or(ids...), err
 }

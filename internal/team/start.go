@@ -94,6 +94,9 @@ func (t *team) seat(plan pool.Plan, at seat) pool.Plan {
 			agent = adjust(agent)
 		}
 		agent.Prompt += fmt.Sprintf("\n\nYou are %s, in a team of %s. Its goal: %s\n%s", at.name, strings.Join(t.names, ", "), t.header.Goal, briefing)
+		if agent.Worktree {
+			agent.Prompt += "\n" + worktreeBriefing
+		}
 		return agent
 	}
 	return plan
@@ -101,6 +104,8 @@ func (t *team) seat(plan pool.Plan, at seat) pool.Plan {
 
 const memberBriefing = `You are woken with a task that is then yours, or with messages. Complete a task with team_complete, giving its result, or put it back with team_release.
 Only team_send reaches the others. When you have nothing to do, end your turn: never wait or poll.`
+
+const worktreeBriefing = `The others do not see your files. Commit what they need, and merge a branch of theirs to build on it; team_board names the branches.`
 
 const leadBriefing = `Split the goal into tasks with team_add, with their dependencies; idle members take them up by themselves. Then end your turn: you are woken by a message, and when the board is done.
 The team completes when you end a turn with the board done, and that last message is its result.`
@@ -120,17 +125,12 @@ func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *conf
 		return "", err
 	}
 	t := s.newTeam(req, names)
-	common := pool.Plan{StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits}, Settings: settings}
+	common := pool.Plan{StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits, Worktree: req.Worktree}, Settings: settings}
 	leadPlan := t.seat(common, head)
 
 	common.Limits, common.Direct = limits, true
 	common.Limits.MaxWorkers = limits.Or(settings.Limits).MaxWorkers
-	common.Adjust = func(agent model.Agent) model.Agent {
-		if agent.Kind == model.KindSubagent {
-			agent.Kind = "" // the lead has no session yet
-		}
-		return agent
-	}
+	common.Adjust = model.Agent.WithoutParent // the lead has no session yet
 	var plans []pool.Plan
 	for _, member := range members {
 		if len(r.AllowedAgents) > 0 && !slices.Contains(r.AllowedAgents, member.agent) {

@@ -59,7 +59,7 @@ func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
 		f.check(err)
 		defer s.Close()
 		harnesses := []harness.Harness{f.host}
-		p, err := pool.Open(ctx, s, harnesses, log)
+		p, err := pool.Open(ctx, s, harnesses, pool.Worktrees{}, log)
 		f.check(err)
 		defer p.Close()
 		f.service, err = Start(ctx, delegate.Start(ctx, delegate.Config{Store: s, Pool: p, Harnesses: harnesses, Log: log}))

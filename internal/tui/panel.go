@@ -113,6 +113,9 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 			view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model), view.Plain.Line(run.Pane.Target)),
 			view.Join(text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
 	}
+	if run.Worktree != nil {
+		lines = append(lines, view.Worktree(run))
+	}
 	lines = append(lines, gauges(run, width, now)...)
 
 	var story []string

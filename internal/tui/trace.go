@@ -110,6 +110,9 @@ func (t *trace) build(width int) {
 			t.entries = append(t.entries, entry{text: line})
 		}
 	}
+	if t.run.Worktree != nil && !t.timeline {
+		t.entries = append(t.entries, entry{}, entry{text: view.Worktree(t.run.Run)})
+	}
 	t.move(0)
 }
 

@@ -10,7 +10,7 @@ import { Badge, Card, Empty, Filter, Loaded, VirtualList } from "../../ui";
 
 type Entry = Schemas["AuditEntry"];
 
-const actions = ["start", "stop", "limit", "answer", "send", "cancel", "trust", "settings"] as const;
+const actions = ["start", "stop", "limit", "answer", "send", "cancel", "remove", "trust", "settings"] as const;
 const tones: Partial<Record<string, "bad" | "warn" | "accent">> = { limit: "bad", answer: "warn", settings: "accent", trust: "accent" };
 const limit = 200;
 

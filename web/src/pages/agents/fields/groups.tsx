@@ -53,6 +53,7 @@ export function ToolFields({ draft, catalog }: GroupProps) {
       <Toggle draft={draft} field="tools.edit" hint="Write and change files." />
       <Toggle draft={draft} field="tools.shell" hint="Use a shell in its folder." />
       <Toggle draft={draft} field="tools.web" hint="Search, and fetch pages." />
+      <Toggle draft={draft} field="worktree" hint="Work in a git worktree and on a branch of its own." />
       <Choice
         draft={draft}
         field="permissions"

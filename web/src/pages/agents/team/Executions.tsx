@@ -4,7 +4,7 @@ import { useRunPages } from "../../../api/queries";
 import type { Run } from "../../../api/types";
 import { plural } from "../../../lib/figures";
 import { useParam } from "../../../lib/hooks";
-import { runName, shortId } from "../../../lib/runs";
+import { isGroup, runName, shortId } from "../../../lib/runs";
 import { depths } from "../../../lib/tree";
 import { RunList } from "../../../run/RunList";
 import { TeamView } from "../../../team/TeamView";
@@ -72,7 +72,7 @@ function Summary({ lead, workers }: Execution) {
         Run <span className="font-mono">{shortId(lead.id)}</span>
       </span>
       {dot}
-      <span className="text-soft">{plural(workers.filter((run) => run.role !== "batch").length, "worker")}</span>
+      <span className="text-soft">{plural(workers.filter((run) => !isGroup(run)).length, "worker")}</span>
       {dot}
       <span className="flex has-data-[status=blocked]:ml-1.5">
         <StatusChip status={lead.status} />

@@ -1,0 +1,137 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+	"covey/internal/worktree"
+)
+
+const patchType = "text/x-diff"
+
+func (s *Server) worktreeRoutes(api huma.API) {
+	route(api, http.MethodGet, "/worktrees", "listWorktrees", "List the worktrees that have not been removed", s.listWorktrees)
+	route(api, http.MethodPost, "/worktrees/remove", "removeWorktree", "Remove a worktree, with what is not committed", forPeople("remove worktrees", s.removeWorktree))
+	route(api, http.MethodGet, "/runs/{ref}/diffs", "listDiffs", "Get the work in the worktrees of a run and its descendants", s.listDiffs)
+	huma.Register(api, huma.Operation{
+		Method: http.MethodGet, Path: prefix + "/runs/{ref}/patch", OperationID: "getPatch", Summary: "Get the work in a run's own worktree",
+		Responses: map[string]*huma.Response{"200": {Description: "A patch for git apply.", Content: map[string]*huma.MediaType{patchType: {}}}},
+	}, s.getPatch)
+}
+
+// ownWorktree describes a run's worktree as it was last measured.
+func ownWorktree(run model.Run) model.RunWorktree {
+	return model.RunWorktree{RunID: run.ID, Name: run.Handle, Title: run.Name(), Status: run.Status, Project: run.Project, Worktree: *run.Worktree}
+}
+
+// diffOf looks into a run's worktree. One that cannot be read does not hide the others.
+func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.Diff {
+	diff := model.Diff{RunWorktree: ownWorktree(run), Changes: []model.FileChange{}}
+	if run.Status == model.StatusPending && run.StartedAt == nil { // it is yet to be made
+		return diff
+	}
+	now, changes, err := worktree.Diff(ctx, s.Env, *run.Worktree, patches)
+	if diff.Worktree, diff.Changes = now, append(diff.Changes, changes...); err != nil {
+		diff.Problem = err.Error()
+	}
+	return diff
+}
+
+func (s *Server) listWorktrees(ctx context.Context, _ *none) ([]model.RunWorktree, error) {
+	runs, err := s.Store.WithWorktrees(ctx)
+	all := []model.RunWorktree{}
+	for _, run := range runs {
+		if run.Attempts > 0 || !run.IsWorker() {
+			all = append(all, s.diffOf(ctx, run, false).RunWorktree)
+		}
+	}
+	return all, err
+}
+
+type diffsInput struct {
+	Ref     string `path:"ref" doc:"A run, a team, or a worktree's branch."`
+	Own     bool   `query:"own" doc:"Leave out the descendants' worktrees."`
+	Patches bool   `query:"patches" doc:"Add the start of each file's patch."`
+}
+
+func (s *Server) listDiffs(ctx context.Context, in *diffsInput) ([]model.Diff, error) {
+	id, err := s.findOwner(ctx, in.Ref)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.worktreesAround(ctx, id)
+	diffs := []model.Diff{}
+	for _, run := range runs {
+		if !in.Own || run.ID == id {
+			diffs = append(diffs, s.diffOf(ctx, run, in.Patches))
+		}
+	}
+	return diffs, err
+}
+
+// worktreesAround returns the runs of a tree that have worktrees, or else the ancestor in whose worktree it works.
+func (s *Server) worktreesAround(ctx context.Context, id string) ([]model.Run, error) {
+	tree, err := s.Store.Tree(ctx, id)
+	if tree = slices.DeleteFunc(tree, func(run model.Run) bool { return run.Worktree == nil }); err != nil || len(tree) > 0 {
+		return tree, err
+	}
+	detail, err := s.Store.Run(ctx, id)
+	hosts := slices.DeleteFunc(detail.Ancestors, func(run model.Run) bool { return !run.Worktree.Holds(detail.Cwd) })
+	if err == nil && len(hosts) == 0 {
+		err = model.Invalid("run %s has no worktree", model.ShortID(id)).
+			WithFix(`Its edits are in %s, where "git diff" shows them. Start a run with --worktree to keep them apart.`, detail.Cwd)
+	}
+	return hosts, err
+}
+
+// findOwner returns the run that ref names, as a worktree's branch, a run or a team.
+func (s *Server) findOwner(ctx context.Context, ref string) (string, error) {
+	if id, err := s.Store.FindBranch(ctx, ref); err != nil || id != "" {
+		return id, err
+	}
+	id, err := s.Store.FindRun(ctx, ref)
+	if err != nil && model.AsError(err).Code == model.CodeNotFound {
+		if team, noTeam := s.Store.Team(ctx, ref); noTeam == nil {
+			return team.Lead, nil
+		}
+		err = model.NotFound("no run or worktree is named %q", ref).WithFix(`"covey worktrees" lists the runs and their branches.`)
+	}
+	return id, err
+}
+
+func (s *Server) getPatch(ctx context.Context, in *RunRef) (*huma.StreamResponse, error) {
+	run, err := s.getRun(ctx, in)
+	if err == nil && run.Worktree == nil {
+		err = model.Invalid("run %s has no worktree of its own", model.ShortID(run.ID)).WithFix("Name one of the runs in its diffs.")
+	}
+	if err != nil {
+		return nil, newError(err)
+	}
+	patch, err := worktree.Patch(ctx, s.Env, *run.Worktree)
+	if err != nil {
+		return nil, newError(err)
+	}
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		defer patch.Close()
+		response.SetHeader("Content-Type", patchType)
+		response.SetHeader("Content-Disposition", `attachment; filename="`+model.ShortID(run.ID)+`.patch"`)
+		_, _ = io.Copy(response.BodyWriter(), patch) // fails only if the client has left
+	}}, nil
+}
+
+func (s *Server) removeWorktree(ctx context.Context, in *struct{ Body model.RemoveWorktreeRequest }) (model.RunWorktree, error) {
+	id, err := s.findOwner(ctx, in.Body.Ref)
+	if err != nil {
+		return model.RunWorktree{}, err
+	}
+	run, err := s.Pool.RemoveWorktree(ctx, id)
+	if err != nil {
+		return model.RunWorktree{}, err
+	}
+	return ownWorktree(run), nil
+}

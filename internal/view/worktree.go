@@ -1,0 +1,59 @@
+package view
+
+import (
+	"strings"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// Worktree names a run's branch and what is on it, or returns "" if it has none.
+func Worktree(run model.Run) string {
+	switch w := run.Worktree; {
+	case w == nil:
+		return ""
+	case !run.Status.Ended() && w.Diffstat == model.Diffstat{}: // it is measured when a turn ends
+		return Cyan.Line(w.Branch)
+	default:
+		return Join(Cyan.Line(w.Branch), Work(*w))
+	}
+}
+
+// Work sums up the work in a worktree.
+func Work(w model.Worktree) string {
+	parts := []string{"no changes"}
+	if w.Files > 0 {
+		parts[0] = text.Plural(w.Files, "file") + " " + Lines(w.Insertions, w.Deletions)
+	}
+	if w.Commits > 0 {
+		parts = append(parts, text.Plural(w.Commits, "commit"))
+	}
+	if w.Ignored > 0 {
+		parts = append(parts, text.Plural(w.Ignored, "ignored path"))
+	}
+	if w.Removed {
+		parts = append(parts, Faint.Paint("worktree removed"))
+	}
+	return Join(parts...)
+}
+
+// Lines counts the lines that were added and deleted.
+func Lines(insertions, deletions int) string {
+	return Green.Paint("+"+text.Count(int64(insertions))) + " " + Red.Paint("−"+text.Count(int64(deletions)))
+}
+
+// Patch shows a file's patch from its first hunk on.
+func Patch(patch string) (lines []string) {
+	styles := map[byte]Style{'+': Green, '-': Red, '@': Cyan, '\\': Faint}
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "diff ")
+		// Cut first, a carriage return shows: it may be all that has changed.
+		if safe := text.Safe(strings.TrimSuffix(line, "\n")); inHunk {
+			lines = append(lines, styles[line[0]].Paint(safe))
+		} else if strings.HasPrefix(line, "old mode") || strings.HasPrefix(line, "new mode") {
+			lines = append(lines, Faint.Paint(safe))
+		}
+	}
+	return lines
+}

@@ -34,6 +34,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 	s.WaitFor("Ask anything")
 
 	root := s.startsTwoSubagents()
+	s.runsAWorkflow(root)
 	s.hostsAForegroundWorker(root)
 	s.abortsAWorkerWithTheDaemon(root)
 
@@ -44,8 +45,8 @@ func TestSubagentsInOpenCode(t *testing.T) {
 	}
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", root.ID, "orphan job"), 2, "OpenCode")
-	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 4 {
-		t.Errorf("want the four workers and nothing half-made, got %+v", children)
+	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 5 {
+		t.Errorf("want the four workers, the workflow and nothing half-made, got %+v", children)
 	}
 }
 
@@ -176,7 +177,7 @@ func (s session) hostsAForegroundWorker(root model.Run) {
 	s.showsChild("check the survey")
 	gate.Release()
 	expect(t, run.Wait(), 0, "It adds up.")
-	s.WaitFor("Report read.")
+	s.WaitFor("Rivers understood.")
 }
 
 func (s session) abortsAWorkerWithTheDaemon(root model.Run) {

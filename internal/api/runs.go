@@ -39,11 +39,17 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 	if err != nil {
 		return model.Batch{}, err
 	}
-	detail, err := s.Store.Run(ctx, started.BatchID)
-	if err != nil { // the caller has left, or will not learn what to watch
-		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), started.BatchID, "its caller left"))
-	}
+	detail, err := s.handOver(ctx, started.BatchID)
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
+}
+
+// handOver returns a run that has just been started, or cancels it if its caller will not learn what to watch.
+func (s *Server) handOver(ctx context.Context, id string) (model.RunDetail, error) {
+	detail, err := s.Store.Run(ctx, id)
+	if err != nil {
+		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
+	}
+	return detail, err
 }
 
 func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +64,8 @@ func (a *App) answerCommand() *cobra.Command {
 		Long: `Answer an ask, named by its id or by a run that has just one.
 "allow" approves that one call. "deny" may be followed by what to tell the model.
 A question takes an option's number or your own text: one argument for each question.
-A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".`,
+A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".
+A workflow's pause takes continue, retry, skip or stop.`,
 		Example: `  covey answer 9c1e allow
   covey answer 9c1e deny "Use the staging database"
   covey answer 77b0 2`,
@@ -90,6 +92,12 @@ A watched run's dialog also takes the number of any choice that "covey asks" lis
 
 func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 	number, _ := strconv.Atoi(words[0]) // any other word is zero
+	if ask.Kind == model.AskPause {
+		named := slices.IndexFunc(ask.Actions, func(c model.Choice) bool { return c.Label == words[0] })
+		if number = max(number, named+1); number <= 0 || len(words) > 1 {
+			return model.Answer{}, unfit(ask, words)
+		}
+	}
 	switch {
 	case ask.Kind == model.AskError && words[0] == "dismiss":
 		return model.Answer{}, nil
@@ -100,8 +108,7 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 	case ask.Kind != model.AskQuestion && len(words) == 1 && words[0] == "allow":
 		return model.Answer{Allow: true}, nil
 	case ask.Kind != model.AskQuestion || words[0] == "allow":
-		return model.Answer{}, model.Invalid("%q does not answer a %s", strings.Join(words, " "), ask.Kind).
-			WithFix("Usage: %s", view.AnswerHint(ask))
+		return model.Answer{}, unfit(ask, words)
 	case len(ask.Questions) <= 1:
 		words = []string{strings.Join(words, " ")}
 	}
@@ -114,4 +121,8 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 		}
 	}
 	return model.Answer{Allow: true, Replies: words}, nil
+}
+
+func unfit(ask model.Ask, words []string) error {
+	return model.Invalid("%q does not answer a %s", strings.Join(words, " "), ask.Kind).WithFix("Usage: %s", view.AnswerHint(ask))
 }

@@ -87,7 +87,7 @@ Limits cover a worker's whole life, so raise the one that stopped it.`,
 func (a *App) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel RUN...",
-		Short: "Stop a worker, or all workers of a batch",
+		Short: "Stop a worker, or all workers of a batch or a workflow",
 		Args:  takes(1, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, refs []string) error {
 			runs, err := a.findRuns(ctx, c, refs)

@@ -78,7 +78,7 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	}
 	// A harness's own subagent is seen from its session.
 	for _, ancestor := range slices.Backward(detail.Ancestors) {
-		if run.IsWatched() && ancestor.Role != model.RoleBatch {
+		if run.IsWatched() && !ancestor.IsGroup() {
 			run = ancestor
 		}
 	}

@@ -23,9 +23,7 @@ func (a *App) agentsCommand() *cobra.Command {
 		for _, agent := range list.Agents {
 			list.Warnings = append(list.Warnings, agent.Warnings...)
 		}
-		for _, warning := range list.Warnings {
-			a.log.print(view.Warning(warning))
-		}
+		a.warn(list.Warnings)
 		return a.report(list.Agents, func() { a.printAgents(list.Agents) })
 	})
 	cmd := &cobra.Command{

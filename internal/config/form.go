@@ -102,6 +102,18 @@ func listOf[T any](item form[T]) form[[]T] {
 	}}
 }
 
+// orEmpty lets a list be empty. It is then not nil.
+func orEmpty[T any](list form[[]T]) form[[]T] {
+	list.schema.MinItems = 0
+	return form[[]T]{list.schema, func(v value, into *[]T) error {
+		if array, ok := v.json.(*hujson.Array); ok && len(array.Elements) == 0 {
+			*into = []T{}
+			return nil
+		}
+		return list.decode(v, into)
+	}}
+}
+
 // then adds a step that follows decoding.
 func (f form[T]) then(step func(v value, decoded *T) error) form[T] {
 	return form[T]{f.schema, func(v value, into *T) error {

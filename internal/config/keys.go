@@ -29,6 +29,7 @@ var settingsForm = sync.OnceValue(func() form[Settings] {
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",
 			agentsForm(), itself[Settings]),
+		field("workflows", "Workflows by name.", workflowsForm(), itself[Settings]),
 		field("prices", "Dollars per million tokens, by model id. Not for a project's file.", pricesForm().userOnly(),
 			func(s *Settings) *map[string]price.Rates { return &s.Prices }),
 		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsForm().userOnly(),

@@ -185,6 +185,7 @@ func TestProjectRoot(t *testing.T) {
 		"repo/src/x": "", "plain/x": "",
 		"repo/.git/worktrees/w/commondir": "../..\n",
 		"relative/.git":                   "gitdir: ../repo/.git/worktrees/w\n",
+		"plain/.git/not-a-repository":     "",
 		"repo/module/.git":                "gitdir: ../.git/modules/module\n",
 		"bare.git/worktrees/w/commondir":  "../..\n",
 		"of-bare/.git":                    "gitdir: ../bare.git/worktrees/w\n",

@@ -40,7 +40,7 @@ func projectFolders(dir string) []string {
 	var folders []string
 	for folder := dir; filepath.IsAbs(folder); folder = filepath.Dir(folder) {
 		folders = append(folders, folder)
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+		if isCheckout(folder) {
 			return folders
 		}
 		if folder == filepath.Dir(folder) {
@@ -48,6 +48,15 @@ func projectFolders(dir string) []string {
 		}
 	}
 	return []string{dir}
+}
+
+// isCheckout is not misled by an empty .git folder, which git ignores too and which a sandbox may leave in /tmp.
+func isCheckout(folder string) bool {
+	info, err := os.Stat(filepath.Join(folder, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(folder, ".git", "HEAD"))
+	}
+	return err == nil
 }
 
 // follow reads one of git's files that hold a path after a prefix.

@@ -17,8 +17,10 @@ func manual(t testing.TB) string {
 	return string(data)
 }
 
-func documentedExample(t testing.TB) string {
-	_, rest, _ := strings.Cut(manual(t), "```jsonc")
+func documentedExample(t testing.TB) string { return firstExample(manual(t)) }
+
+func firstExample(page string) string {
+	_, rest, _ := strings.Cut(page, "```jsonc")
 	example, _, _ := strings.Cut(rest, "```")
 	return example
 }
@@ -40,8 +42,8 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 		written, _ := json.Marshal(value)
 		m.write(files{userFile: setting(key, string(written))})
 		_, err := m.tryLoad()
-		// A lone key of a price is valid in itself, though it makes no whole price.
-		if accepted := err == nil || strings.Contains(err.Error(), "needs both"); accepted != valid {
+		// A lone key of a price or a workflow is valid in itself, though it makes no whole one.
+		if accepted := err == nil || strings.Contains(err.Error(), "needs both") || strings.Contains(err.Error(), "has 0 steps"); accepted != valid {
 			t.Errorf("%s: %s is valid: %v, but loading gives: %v", key, written, valid, err)
 		}
 	}

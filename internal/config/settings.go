@@ -31,6 +31,7 @@ type Settings struct {
 	Warnings     []string
 	ProjectFiles []model.ProjectFile
 
+	workflows map[string]model.Workflow
 	// broken says, by name, why an agent's file could not be read.
 	broken map[string]error
 
@@ -45,6 +46,7 @@ func defaults() *Settings {
 		Recursion:     model.Recursion{Enabled: true, Mode: model.RecursionBoth},
 		Agents:        builtInAgents(),
 		Notifications: DefaultNotifications(),
+		workflows:     builtInWorkflows(),
 		broken:        map[string]error{},
 	}
 }
@@ -106,7 +108,7 @@ func (s *Settings) warnAbout(name string, warnings ...string) {
 // snapshot returns a copy that later layers do not change.
 func (s *Settings) snapshot() *Settings {
 	c := *s
-	c.Agents, c.broken = slices.Clone(s.Agents), maps.Clone(s.broken)
+	c.Agents, c.broken, c.workflows = slices.Clone(s.Agents), maps.Clone(s.broken), maps.Clone(s.workflows)
 	return &c
 }
 

@@ -43,6 +43,14 @@ func (a Agent) Under(parent Agent) Agent {
 	return a
 }
 
+// WithoutParent returns the agent for a worker that has no parent session to be a subagent of.
+func (a Agent) WithoutParent() Agent {
+	if a.Kind == KindSubagent {
+		a.Kind = ""
+	}
+	return a
+}
+
 // Context is how much of its parent's conversation a subagent starts with.
 type Context string
 

@@ -60,12 +60,12 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 		return answer, a.Stale()
 	case answer.Action < 0 || answer.Action > len(a.Actions):
 		return answer, Invalid("ask %s has no choice %d", ShortID(a.ID), answer.Action).WithFix(`"covey asks" lists its choices.`)
-	case a.Kind == AskPause && answer.Action == 0 && answer.Allow:
-		return Answer{Action: PauseContinue}, nil
-	case a.Kind == AskPause:
-		return Answer{Action: cmp.Or(answer.Action, PauseStop), Message: answer.Message}, nil
 	case answer.Action > 0:
 		return Answer{Action: answer.Action}, nil
+	case a.Kind == AskPause && answer.Allow:
+		return Answer{Action: PauseContinue}, nil
+	case a.Kind == AskPause:
+		return Answer{Action: PauseStop}, nil
 	case !answer.Allow:
 		return Answer{Message: cmp.Or(answer.Message, "The user declined. Go on without it, and say what you left undone.")}, nil
 	case a.Kind != AskQuestion && len(answer.Replies) > 0:
@@ -93,7 +93,7 @@ type Option struct {
 type Answer struct {
 	// Allow approves this one call, or says that Replies answer the questions.
 	Allow   bool     `json:"allow" required:"false"`
-	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal, or with the retry of a step."`
+	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
 	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
 }

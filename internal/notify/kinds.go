@@ -42,7 +42,7 @@ func hasFailed(from model.Status, run model.Run) bool {
 
 func hasFinished(from model.Status, run model.Run) bool {
 	if !run.IsWatched() {
-		return run.Role == model.RoleBatch && run.Status == model.StatusCompleted
+		return run.IsGroup() && run.Status == model.StatusCompleted
 	}
 	return run.ParentID == "" && from == model.StatusRunning && run.Turn.State != model.TurnInterrupted &&
 		(run.Status == model.StatusIdle || run.Status == model.StatusCompleted)

@@ -16,6 +16,7 @@ import (
 type Flow struct {
 	pool  *Pool
 	group *group
+	env   model.Env
 	ended chan struct{}
 
 	// The pool's lock guards these.
@@ -40,7 +41,7 @@ type Outcome struct {
 type Conductor func(ctx context.Context, flow *Flow) Outcome
 
 // Conduct makes a workflow's run live, whether it is new or has ended, and stores it along with record.
-func (p *Pool) Conduct(ctx context.Context, run model.Run, record func(*store.Tx), conductor Conductor) error {
+func (p *Pool) Conduct(ctx context.Context, run model.Run, env model.Env, record func(*store.Tx), conductor Conductor) error {
 	p.reopening.Lock()
 	defer p.reopening.Unlock()
 	g, parent := newGroup(run), (*group)(nil)
@@ -72,7 +73,7 @@ func (p *Pool) Conduct(ctx context.Context, run model.Run, record func(*store.Tx
 	defer p.mu.Unlock()
 	run.TreeUsage = g.run.TreeUsage
 	g.run = run
-	p.open(g, parent, conductor)
+	p.open(&Flow{pool: p, group: g, env: env, ended: make(chan struct{})}, parent, conductor)
 	return nil
 }
 
@@ -98,10 +99,10 @@ func (p *Pool) admit(g, parent *group, limits model.Limits) error {
 	return nil
 }
 
-func (p *Pool) open(g, parent *group, conductor Conductor) {
+func (p *Pool) open(f *Flow, parent *group, conductor Conductor) {
 	ctx, interrupt := context.WithCancel(context.Background())
-	f := &Flow{pool: p, group: g, ended: make(chan struct{}), interrupt: interrupt}
-	g.flow, g.spent = f, false
+	g := f.group
+	f.interrupt, g.flow, g.spent = interrupt, f, false
 	if parent != nil {
 		g.lead, g.payer, g.host = parent.lead, parent.payer, parent
 		p.keep(parent)
@@ -116,7 +117,15 @@ func (p *Pool) open(g, parent *group, conductor Conductor) {
 	}
 	p.working.Go(func() {
 		defer interrupt()
-		f.finish(conductor(ctx, f))
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		var outcome Outcome
+		if err := p.makeWorktree(ctx, &g.run, f.env); err != nil {
+			outcome = Outcome{Status: model.StatusFailed, Reason: err.Error()}
+		} else {
+			p.unlocked(func() { outcome = conductor(ctx, f) })
+		}
+		f.finish(outcome)
 	})
 }
 
@@ -129,8 +138,6 @@ func (f *Flow) stop(why ending) {
 // finish ends the run, once its last workers have.
 func (f *Flow) finish(outcome Outcome) {
 	p, g := f.pool, f.group
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if f.ending != nil {
 		outcome = Outcome{Status: f.ending.status, Reason: f.ending.reason()}
 	}
@@ -140,6 +147,12 @@ func (f *Flow) finish(outcome Outcome) {
 		}
 		left := slices.Concat(g.active, g.queue) // a person may have continued one
 		p.unlocked(func() { _ = awaitEnds(context.Background(), left) })
+	}
+	if last := g.run.Worktree; last != nil {
+		now, err := p.settle(*last, f.env, nil)
+		if g.run.Worktree = &now; err != nil {
+			p.addWarning(&g.run, unsettled(now, err))
+		}
 	}
 	g.flow, g.run.Result = nil, outcome.Result
 	g.run.SetStatus(outcome.Status, outcome.Reason, time.Now())
@@ -168,12 +181,21 @@ func (f *Flow) refresh() {
 	}
 }
 
-// Update changes what the run says of itself, such as its activity or its warnings.
-func (f *Flow) Update(change func(*model.Run)) {
+// SetActivity says what the run is doing now.
+func (f *Flow) SetActivity(activity string) {
 	f.pool.mu.Lock()
 	defer f.pool.mu.Unlock()
-	change(&f.group.run)
-	f.pool.journal.putRun(f.group.run)
+	f.group.run.Activity = activity
+	f.refresh()
+}
+
+// Warn tells the user some things, each once.
+func (f *Flow) Warn(warnings ...string) {
+	f.pool.mu.Lock()
+	defer f.pool.mu.Unlock()
+	for _, warning := range warnings {
+		f.pool.addWarning(&f.group.run, warning)
+	}
 }
 
 // Note adds what has happened to the run's trace.

@@ -201,6 +201,10 @@ func (p *Pool) warn(w *worker, warning string) {
 			run = &g.run
 		}
 	}
+	p.addWarning(run, warning)
+}
+
+func (p *Pool) addWarning(run *model.Run, warning string) {
 	if !slices.Contains(run.Warnings, warning) {
 		run.Warnings = append(slices.Clip(run.Warnings), warning)
 		p.journal.putRun(*run)

@@ -33,7 +33,7 @@ func (t *Tree) Lines(ctx context.Context, c *client.Client, w io.Writer) error {
 func (t *Tree) news(event model.Event) []string {
 	if ask := event.Ask; ask != nil && ask.State == model.AskOpen {
 		lines := []string{fmt.Sprintf("%s asks for %s", model.ShortID(ask.RunID), view.Loud.Line(ask.Reason()))}
-		if ask.Kind == model.AskQuestion {
+		if ask.Kind == model.AskQuestion || ask.Kind == model.AskPause {
 			lines = append([]string{model.ShortID(ask.RunID) + " asks:"}, view.AskText(*ask, 0)...)
 		}
 		return append(lines, "  answer with: "+view.AnswerHint(*ask))
@@ -44,7 +44,7 @@ func (t *Tree) news(event model.Event) []string {
 	run, lines := *event.Run, t.warnings(event)
 	before := t.runs[run.ID]
 	isQueued := run.Status == model.StatusPending && run.Reason == ""
-	if run.Role == model.RoleBatch || isQueued || run.Status == before.Status && run.Reason == before.Reason {
+	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason {
 		return lines
 	}
 	line := fmt.Sprintf("%s %s %s", model.ShortID(run.ID), view.Pad(view.Status(run.Status), len("x completed")), view.Title(run))

@@ -96,7 +96,7 @@ func (s *Store) Run(ctx context.Context, id string) (model.RunDetail, error) {
 	var detail model.RunDetail
 	err := s.view(ctx, func(q querier) (err error) {
 		var line []model.Run
-		for next := id; next != ""; next = line[0].ParentID {
+		for next := id; line == nil || next != ""; next = line[0].ParentID {
 			found, err := collect(ctx, q, runFields, selectRuns+`WHERE id = ?`, next)
 			if err != nil {
 				return err

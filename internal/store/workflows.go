@@ -20,8 +20,6 @@ type WorkflowRun struct {
 // StepProgress is how far a workflow's step has come.
 type StepProgress struct {
 	Jobs []Job `json:"jobs,omitempty"`
-	// Advice is what a person said along with a retry.
-	Advice string `json:"advice,omitempty"`
 	// Settled is set once later steps may go on from this one. Its jobs then have their results.
 	Settled bool `json:"settled,omitempty"`
 }

@@ -8,6 +8,8 @@ const (
 	TaskSend   = "task_send"
 	TaskList   = "task_list"
 	TaskCancel = "task_cancel"
+
+	RunWorkflow = "run_workflow"
 )
 
 func taskTools() []Tool {
@@ -48,13 +50,22 @@ func taskTools() []Tool {
 		},
 		{
 			Name: TaskList, audience: taskStarters | teamStarters, ReadOnly: true,
-			Description: "List your workers, the agents that you may start, and your limits.",
+			Description: "List your workers, the agents and workflows that you may start, and your limits.",
 			Input:       object(nil),
 		},
 		{
 			Name: TaskCancel, audience: taskStarters | teamStarters,
 			Description: "Stop workers. They keep their partial results.",
 			Input:       object(properties{"ids": workers}),
+		},
+		{
+			Name: RunWorkflow, audience: taskStarters,
+			Description: "Start a workflow, a set job of several steps with a worker each, and return at once. " +
+				"To the task tools it is one worker: collect its result with task_await.",
+			Input: object(properties{
+				"name": words("Such as build (plan, implement, review, fix) or research; task_list names them."),
+				"task": words("What it is to do, written so that it stands alone."),
+			}, "name", "task"),
 		},
 	}
 }

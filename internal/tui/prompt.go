@@ -103,8 +103,8 @@ func (d *dashboard) promptMessage() {
 		d.say("covey only watches this session. Press o to type in it.")
 		return
 	}
-	if run.Role == model.RoleBatch {
-		d.say("A batch takes no messages. Select one of its workers.")
+	if run.IsGroup() {
+		d.say("A " + string(run.Role) + " takes no messages. Select one of its workers.")
 		return
 	}
 	p := &prompt{label: "Message to " + cmp.Or(run.Handle, run.Name()), field: d.newField()}
@@ -158,7 +158,7 @@ func (d *dashboard) promptCancel() {
 			return err
 		}
 	case !isCancellable(run):
-		d.say("Only a live worker, batch or team of covey's can be cancelled.")
+		d.say("Only a live worker, batch, workflow or team of covey's can be cancelled.")
 		return
 	}
 	p.submit = func(string) tea.Cmd { return d.act(p, "Cancelled.", request) }

@@ -234,7 +234,7 @@ func (b *builder) addRun(run *model.Run, place row) {
 	b.out = append(b.out, place)
 	open, set := b.folds[run.ID]
 	for _, child := range b.children[run.ID] {
-		isCurrent := !child.Status.Ended() || run.Role == model.RoleBatch || b.now.Sub(child.UpdatedAt) < recently
+		isCurrent := !child.Status.Ended() || run.IsGroup() || b.now.Sub(child.UpdatedAt) < recently
 		switch {
 		case b.inTeam[child.ID]:
 		case b.search != "" || open || !set && (!run.Status.Ended() && isCurrent || b.world.isUnder(b.keep, child.ID)):

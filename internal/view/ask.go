@@ -98,7 +98,7 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	armed := f.armed
 	f.armed = 0
 	switch {
-	case key == "t" && f.Ask.Kind != model.AskError:
+	case key == "t" && f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause:
 		f.field = new(Field)
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
@@ -175,6 +175,8 @@ func AnswerHint(ask model.Ask) string {
 	switch {
 	case ask.Kind == model.AskError:
 		return command + " dismiss"
+	case ask.Kind == model.AskPause:
+		return command + " continue|retry|skip|stop"
 	case ask.Kind == model.AskQuestion:
 		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
 	case len(ask.Actions) > 0:

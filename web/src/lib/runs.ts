@@ -7,6 +7,9 @@ export const hasEnded = (status: string) => ["completed", "failed", "cancelled"]
 /** Whether covey started the run and controls it. */
 export const isWorker = (run: Run) => run.kind !== "";
 
+/** Whether the run is a batch or a workflow: it has workers, and no conversation. */
+export const isGroup = (run: Run) => run.role === "batch" || run.role === "workflow";
+
 export const idOf = (item: { id: string }) => item.id;
 
 export const shortId = (id: string) => id.slice(0, 8);

@@ -2,10 +2,10 @@ import { CircleStop } from "lucide-react";
 import { api, unwrap } from "../../api/client";
 import { useAction } from "../../api/queries";
 import type { Run, RunDetail } from "../../api/types";
-import { hasEnded, isWorker } from "../../lib/runs";
+import { hasEnded, isGroup, isWorker } from "../../lib/runs";
 import { ConfirmButton, ErrorNote } from "../../ui";
 
-const canStop = (run: Run) => (isWorker(run) || run.role === "batch") && !hasEnded(run.status);
+const canStop = (run: Run) => (isWorker(run) || isGroup(run)) && !hasEnded(run.status);
 
 /** covey stops only what it started: of a watched session, just its workers. */
 export function CancelButton({ run }: { run: RunDetail }) {

@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/model"
+)
+
+func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
+	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
+	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"),
+		`{"agents": {"explorer": {"harness": "opencode"}, "coder": {"harness": "claude"}, "reviewer": {"harness": "codex"}}}`)
+	const plan, implement, review, fix = "Plan this change", "Implement this change", "Review the change", "Fix what this review found"
+	gate, file := scripted.NewGate(), filepath.Join(m.Project, "export.txt")
+	m.Model.Script(plan, scripted.Say("Write export.txt."))
+	m.Model.Script(implement, scripted.Write(file, "a,b\n"), scripted.Say("Wrote export.txt."))
+	m.Model.Script(review, scripted.Say("It lacks a header.").HeldBy(gate))
+	m.Model.Script(fix, scripted.Say("Export added, with a header."))
+
+	expect(t, m.Covey("workflow", "run", "biuld", "add an export"), 2, `Did you mean "build"?`)
+	id := query[model.Run](t, m, "workflow", "run", "--detach", "--permissions", "allow", "build", "add an export").ID
+	m.WaitForModel(held(review))
+	expect(t, m.Covey("ps"), 0, "build add an export", "step 3 of 4: review")
+	expect(t, m.Covey("workflow", "resume", id), 2, "still running")
+	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 })
+	gate.Release()
+	expect(t, m.Covey("workflow", "list"), 0, "continues implement", model.ShortID(id), "failed")
+
+	resumed := m.Covey("workflow", "resume", id)
+	if resumed.Status != 0 || resumed.Stdout != "Export added, with a header.\n" {
+		t.Fatal(resumed)
+	}
+	ledger := m.Model.Ledger().Where(func(r scripted.Request) bool { return !r.Side })
+	for phrase, want := range map[string]int{plan: 1, implement: 2, review: 2, fix: 1} {
+		if got := len(ledger.For(phrase)); got != want {
+			t.Errorf("%q took %d model calls, want %d", phrase, got, want)
+		}
+	}
+	told := func(phrase string) string {
+		requests := ledger.For(phrase)
+		return strings.Join(requests[len(requests)-1].Texts(scripted.User), "\n")
+	}
+	contains(t, told(review), "add an export", "Wrote export.txt.")
+	contains(t, told(fix), "It lacks a header.", "Write export.txt.") // the plan is in the conversation that it keeps
+	if content, _ := os.ReadFile(file); string(content) != "a,b\n" {
+		t.Errorf("the file holds %q", content)
+	}
+	var steps []string
+	run := query[model.RunDetail](t, m, "show", id)
+	for _, w := range run.Children {
+		steps = append(steps, w.Handle+" "+w.Harness+" "+string(w.Status))
+	}
+	if want := []string{"plan opencode completed", "implement claude completed", "review codex failed", "review codex completed"}; !slices.Equal(steps, want) {
+		t.Errorf("the workers are %q, want %q", steps, want)
+	}
+	if got, want := run.TreeUsage.Output, ledger.Where(func(r scripted.Request) bool { return r.Completed }).Totals().Output; got != want {
+		t.Errorf("the tree has %d output tokens, and the model served %d", got, want)
+	}
+}
+
+// runsAWorkflow goes on with the story of a session in OpenCode's TUI.
+func (s session) runsAWorkflow(root model.Run) {
+	t, m, gate := s.t, s.m, scripted.NewGate()
+	m.Model.Script("research the rivers", scripted.Tool("run_workflow", map[string]any{"name": "research", "task": "where do they flow"}),
+		scripted.Say("The workflow is under way."))
+	m.Model.Script("Split this question", scripted.Say(`["upstream", "downstream"]`))
+	m.Model.Script("Investigate this question:\n\nupstream", scripted.Say("From the hills.").HeldBy(gate))
+	m.Model.Script("Investigate this question:\n\ndownstream", scripted.Fail(400, "no such river"))
+	m.Model.Script("Summarise these findings", scripted.Say("They flow downhill."))
+	m.Model.Script(wakePhrase, scripted.Say("Rivers understood."))
+	s.say("research the rivers")
+	m.WaitForModel(held("Investigate this question:\n\nupstream"))
+	s.WaitFor("The workflow is under way.")
+	s.command("/orchestrator.open.investigate-1", "Open investigate-1")
+	s.showsChild("From the hills.")
+	s.Press("Up")
+	s.WaitFor("The workflow is under way.")
+
+	gate.Release()
+	s.becomes(model.StatusBlocked, "step investigate failed: 1 of 2 items")
+	expect(t, m.Covey("answer", root.ID, "allow"), 2, "continue|retry|skip|stop")
+	expect(t, m.Covey("answer", root.ID, "continue"), 0, "chose to continue")
+	s.WaitFor("Rivers understood.")
+
+	tree, children := query[model.RunDetail](t, m, "show", root.ID), s.childSessions(root)
+	i := slices.IndexFunc(tree.Children, model.Run.IsGroup)
+	workflow := query[model.RunDetail](t, m, "show", tree.Children[i].ID)
+	if expectRun(t, workflow.Run, model.StatusCompleted, ""); len(workflow.Children) != 4 {
+		t.Errorf("want four workers, got %+v", workflow.Children)
+	}
+	for _, w := range workflow.Children {
+		if w.Kind != model.KindSubagent || !slices.Contains(children, w.SessionID) {
+			t.Errorf("%s is of kind %s in session %s, want a subagent among %v", w.Handle, w.Kind, w.SessionID, children)
+		}
+	}
+}

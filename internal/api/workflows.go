@@ -1,0 +1,70 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/config"
+	"covey/internal/model"
+)
+
+// mostResumable bounds the runs that a list of workflows offers to resume.
+const mostResumable = 10
+
+func (s *Server) workflowRoutes(api huma.API) {
+	route(api, http.MethodGet, "/workflows", "listWorkflows", "List the workflows, and the runs that can be resumed", s.listWorkflows)
+	route(api, http.MethodPost, "/workflows", "startWorkflow", "Start a run of a workflow", forPeople("start workflows", s.startWorkflow))
+	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a workflow's run", forPeople("resume workflows", s.resumeWorkflow))
+}
+
+func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.WorkflowList, error) {
+	settings, err := s.settingsIn(ctx, *in)
+	if err != nil {
+		return model.WorkflowList{}, err
+	}
+	query := model.RunQuery{
+		All: true, Brief: true, Limit: mostResumable,
+		Role: []model.Role{model.RoleWorkflow}, Status: []model.Status{model.StatusFailed, model.StatusCancelled},
+	}
+	if dir, _ := in.dir(ctx); dir != "" { // its settings have been read
+		query.Project = config.ProjectRoot(dir)
+	}
+	resumable, err := s.Store.Runs(ctx, query)
+	return model.WorkflowList{Workflows: settings.Workflows(), Resumable: resumable, Warnings: settings.Warnings}, err
+}
+
+func (s *Server) startWorkflow(ctx context.Context, in *struct{ Body model.WorkflowRequest }) (model.RunDetail, error) {
+	if err := callerOf(ctx).supply(&in.Body.Env, &in.Body.Dir); err != nil {
+		return model.RunDetail{}, err
+	}
+	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	id, err := s.Workflows.Run(ctx, in.Body, settings)
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	return s.handOver(ctx, id)
+}
+
+type resumeInput struct {
+	RunRef
+	Body model.ResumeRequest
+}
+
+func (s *Server) resumeWorkflow(ctx context.Context, in *resumeInput) (model.RunDetail, error) {
+	if err := callerOf(ctx).supply(&in.Body.Env, nil); err != nil {
+		return model.RunDetail{}, err
+	}
+	detail, err := s.getRun(ctx, &in.RunRef)
+	if err == nil {
+		err = s.Workflows.Resume(ctx, detail, in.Body)
+	}
+	if err != nil {
+		return detail, err
+	}
+	return s.handOver(ctx, detail.ID)
+}

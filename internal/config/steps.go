@@ -1,0 +1,160 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"covey/internal/model"
+)
+
+// link fills in the steps' defaults, and refuses a workflow that could not run to its end.
+func (w writtenWorkflow) link(at value) (model.Workflow, error) {
+	if len(w.steps) == 0 || len(w.steps) > mostSteps {
+		return w.Workflow, at.invalid("%s has %d steps", at.key, len(w.steps)).WithFix(`Give it "steps", with 1 to %d of them.`, mostSteps)
+	}
+	for i, step := range w.steps {
+		if err := w.checkAlone(step); err != nil {
+			return w.Workflow, err
+		}
+		if step.Needs == nil && i > 0 {
+			step.Needs = []string{w.steps[i-1].ID}
+		}
+		step.Needs, step.Pause = append([]string{}, step.Needs...), cmp.Or(step.Pause, model.PauseOnError)
+		w.Steps = append(w.Steps, step.WorkflowStep)
+	}
+	// Each check relies on the one before having passed for all steps.
+	for _, check := range []func(model.WorkflowStep, value) error{w.checkNeeds, w.checkCycle, w.checkInputs, w.checkConversation} {
+		for i, step := range w.Steps {
+			if err := check(step, w.steps[i].at); err != nil {
+				return w.Workflow, err
+			}
+		}
+	}
+	for i, step := range w.Steps {
+		if w.Steps[i].Agent = w.agentOf(step); step.Agent != "" && step.Agent != w.Steps[i].Agent {
+			return w.Workflow, w.steps[i].at.invalid("step %s cannot continue the conversation of agent %s as %s", step.ID, w.Steps[i].Agent, step.Agent).
+				WithFix(`Remove its "agent".`)
+		}
+	}
+	return w.Workflow, nil
+}
+
+func (w writtenWorkflow) checkAlone(step writtenStep) error {
+	switch {
+	case !model.IsStepID(step.ID):
+		return step.at.invalid("%q cannot be a step's id", step.ID).
+			WithFix(`Give each step an "id": one word that starts with a letter, and is not task, carry or item.`)
+	case w.Index(step.ID) >= 0:
+		return step.at.invalid("two steps have the id %q", step.ID).WithFix("Rename one.")
+	case strings.TrimSpace(step.Prompt) == "":
+		return step.at.invalid("step %s has no prompt", step.ID).WithFix(`Give it a "prompt", such as "{task}".`)
+	case len(step.Items) > model.MaxItems:
+		return step.at.invalid("step %s has %d items, and the limit is %d", step.ID, len(step.Items), model.MaxItems).WithFix("Split them over several steps.")
+	}
+	return nil
+}
+
+func (w writtenWorkflow) unknownStep(at value, step model.WorkflowStep, use, id string, others ...string) error {
+	for _, each := range w.Steps {
+		others = append(others, each.ID)
+	}
+	return at.invalid("step %s has the unknown %s %q", step.ID, use, id).WithFix("%s", choose(id, others))
+}
+
+func (w writtenWorkflow) checkNeeds(step model.WorkflowStep, at value) error {
+	for _, id := range step.Needs {
+		if w.Index(id) < 0 {
+			return w.unknownStep(at, step, "need", id)
+		}
+	}
+	return nil
+}
+
+func (w writtenWorkflow) checkCycle(step model.WorkflowStep, at value) error {
+	if cycle := w.path(step.ID, step.ID, map[string]bool{}); cycle != nil {
+		return at.invalid("the steps need each other in a circle: %s", strings.Join(cycle, " → ")).
+			WithFix(`Remove one of these needs. A step without "needs" needs the one before it.`)
+	}
+	return nil
+}
+
+// path returns the needs that lead from one step to another, or nil if none do.
+func (w writtenWorkflow) path(from, to string, seen map[string]bool) []string {
+	for _, id := range w.Steps[w.Index(from)].Needs {
+		if id == to {
+			return []string{from, to}
+		}
+		if !seen[id] {
+			seen[id] = true
+			if rest := w.path(id, to, seen); rest != nil {
+				return append([]string{from}, rest...)
+			}
+		}
+	}
+	return nil
+}
+
+// checkEarlier refuses the use of a step that may not have settled by then.
+func (w writtenWorkflow) checkEarlier(step model.WorkflowStep, at value, use, id string, others ...string) error {
+	switch {
+	case w.Index(id) < 0:
+		return w.unknownStep(at, step, use, id, others...)
+	case w.path(step.ID, id, map[string]bool{}) == nil:
+		return at.invalid("step %s uses step %s, and does not wait for it", step.ID, id).WithFix(`Add %q to its "needs".`, id)
+	}
+	return nil
+}
+
+func (w writtenWorkflow) checkInputs(step model.WorkflowStep, at value) (err error) {
+	hasItem := false
+	model.Expand(step.Prompt, func(name string) string {
+		switch {
+		case err != nil || name == model.PlaceholderTask:
+		case name == model.PlaceholderItem:
+			hasItem = true
+		case name != model.PlaceholderCarry:
+			err = w.checkEarlier(step, at, "placeholder", name, model.PlaceholderTask, model.PlaceholderCarry, model.PlaceholderItem)
+			if w.Index(name) < 0 {
+				model.AsError(err).Fix += " For the text itself, write {{" + name + "}}."
+			}
+		case len(step.Needs) == 0:
+			err = at.invalid("step %s has {carry}, and needs no step", step.ID).WithFix(`Give it "needs", or use {task}.`)
+		}
+		return ""
+	})
+	switch {
+	case err != nil:
+		return err
+	case hasItem != step.FansOut():
+		return at.invalid("step %s has one of for_each and {item} without the other", step.ID).WithFix("Give it both, or neither.")
+	case step.ItemsFrom != "":
+		return w.checkEarlier(step, at, "for_each step", step.ItemsFrom)
+	}
+	return nil
+}
+
+func (w writtenWorkflow) checkConversation(step model.WorkflowStep, at value) error {
+	if step.Continues == "" {
+		return nil
+	}
+	if err := w.checkEarlier(step, at, "step to continue", step.Continues); err != nil {
+		return err
+	}
+	earlier := w.Steps[w.Index(step.Continues)]
+	rival := slices.IndexFunc(w.Steps, func(other model.WorkflowStep) bool { return other.Continues == step.Continues && other.ID != step.ID })
+	switch {
+	case step.FansOut() || earlier.FansOut():
+		return at.invalid("step %s continues %s, but a step with for_each has no one conversation", step.ID, earlier.ID).WithFix(`Remove "continues".`)
+	case rival >= 0:
+		return at.invalid("steps %s and %s both continue %s", step.ID, w.Steps[rival].ID, earlier.ID).WithFix("Have the later one continue the other.")
+	}
+	return nil
+}
+
+func (w writtenWorkflow) agentOf(step model.WorkflowStep) string {
+	if step.Continues != "" {
+		return w.agentOf(w.Steps[w.Index(step.Continues)])
+	}
+	return cmp.Or(step.Agent, DefaultAgent)
+}

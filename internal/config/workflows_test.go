@@ -1,0 +1,110 @@
+package config
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"covey/internal/model"
+)
+
+func withSteps(steps string) string {
+	return "{\"workflows\": {\"w\": {\"steps\": [\n" + steps + "]}}}"
+}
+
+func TestAWorkflowThatCannotRunIsRefused(t *testing.T) {
+	const a, b = `{"id": "a", "prompt": "{task}"`, "},\n" + `{"id": "b", "prompt": "x"`
+	for steps, want := range map[string][]string{
+		a + `, "needs": ["b"]` + b + `}`:                   {"covey.json:2", "a → b → a"},
+		a + `, "needs": ["a"]}`:                            {"a → a"},
+		a + b + `, "needs": ["aa"]}`:                       {"covey.json:3", `unknown need "aa"`, `Did you mean "a"?`},
+		a + `, "agent": "codr"}`:                           {`unknown agent "codr"`, `"coder"`},
+		`{"id": "a", "prompt": "{tsak}"}`:                  {`unknown placeholder "tsak"`, `"task"`, "{{tsak}}"},
+		`{"id": "a", "prompt": "{b}"` + b + `}`:            {"uses step b, and does not wait for it"},
+		`{"id": "a", "prompt": "{carry}"}`:                 {"needs no step"},
+		`{"id": "a", "prompt": "{item}"}`:                  {"for_each and {item}"},
+		a + `, "for_each": ["x"]}`:                         {"for_each and {item}"},
+		`{"id": "a", "prompt": "{item}", "for_each": "z"}`: {`unknown for_each step "z"`},
+		`{"id": "a", "prompt": "{item}", "for_each": 3}`:   {"a list or a step's id"},
+		a + `}, ` + a + `}`:                                {"two steps"},
+		`{"id": "task", "prompt": "x"}`:                    {"cannot be a step's id"},
+		`{"prompt": "x"}`:                                  {"cannot be a step's id"},
+		`{"id": "a"}`:                                      {"no prompt"},
+		a + `, "pause": "sometimes"}`:                      {"always, on_error or never"},
+		a + b + `, "continues": "a", "agent": "reviewer"}`: {"agent coder as reviewer"},
+		a + b + `, "continues": "a", "needs": []}`:         {"does not wait"},
+		a + b + `, "continues": "a"}, {"id": "c", "prompt": "x", "continues": "a"}`: {"both continue a"},
+	} {
+		_, err := newMachine(t, files{userFile: withSteps(steps)}).tryLoad()
+		refuses(t, err, want...)
+	}
+	_, err := newMachine(t, files{userFile: `{"workflows": {"w": {}}}`}).tryLoad()
+	refuses(t, err, "has 0 steps")
+	_, err = newMachine(t, nil).load().Workflow("biuld")
+	refuses(t, err, `Did you mean "build"?`)
+}
+
+func TestStepsGetTheirDefaults(t *testing.T) {
+	w, err := newMachine(t, files{userFile: withSteps(`
+		{"id": "étude", "agent": "explorer", "prompt": "{task} {{x}} { y } {\"z\": 1}"},
+		{"id": "b", "prompt": "{item}", "for_each": ["x"], "needs": []},
+		{"id": "c", "prompt": "{étude}", "needs": ["étude", "b"], "continues": "étude", "pause": "always"},
+		{"id": "d", "prompt": "{b} {item}", "for_each": "c"},`)}).load().Workflow("w")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Steps[0].Prompt = model.Expand(w.Steps[0].Prompt, func(string) string { return "{task}" })
+	same(t, w.Steps, []model.WorkflowStep{
+		{ID: "étude", Agent: "explorer", Prompt: `{task} {x} { y } {"z": 1}`, Pause: model.PauseOnError},
+		{ID: "b", Agent: "coder", Prompt: "{item}", Items: []string{"x"}, Pause: model.PauseOnError},
+		{ID: "c", Agent: "explorer", Prompt: "{étude}", Needs: []string{"étude", "b"}, Continues: "étude", Pause: model.PauseAlways},
+		{ID: "d", Agent: "coder", Prompt: "{b} {item}", Needs: []string{"c"}, ItemsFrom: "c", Pause: model.PauseOnError},
+	})
+}
+
+func TestBuiltInWorkflowsPassTheChecks(t *testing.T) {
+	settings := newMachine(t, nil).load()
+	for _, workflow := range settings.Workflows() {
+		var written writtenWorkflow
+		for _, step := range workflow.Steps {
+			written.steps = append(written.steps, writtenStep{step, value{src: &source{}}})
+			same(t, settings.defines(step.Agent), true)
+		}
+		linked, err := written.link(value{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, linked.Steps, workflow.Steps)
+	}
+}
+
+func TestAProjectsWorkflowsNeedTrustToUseWhatIsYours(t *testing.T) {
+	m := newMachine(t, files{
+		userFile: `{"agents": {"mine": {"permissions": "allow"}}}`,
+		projectFile: `{"workflows": {
+			"build": {"steps": [{"id": "a", "prompt": "x"}]},
+			"borrowed": {"steps": [{"id": "a", "agent": "mine", "prompt": "x"}]},
+			"plain": {"steps": [{"id": "a", "prompt": "x"}]}}}`,
+	})
+	sources := func() (all []string) {
+		for _, w := range m.load().Workflows() {
+			all = append(all, w.Name+" "+strings.TrimPrefix(w.Source, m.root+"/"))
+		}
+		return all
+	}
+	same(t, sources(), []string{"build built-in", "plain " + projectFile, "research built-in"})
+	says(t, strings.Join(m.load().Warnings, "\n"), "workflows.build, which redefines", "workflows.borrowed, which hands")
+	m.trust()
+	same(t, sources(), []string{"borrowed " + projectFile, "build " + projectFile, "plain " + projectFile, "research built-in"})
+}
+
+func TestTheManualsWorkflowLoads(t *testing.T) {
+	page, err := os.ReadFile("../../docs/workflows.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := newMachine(t, files{userFile: firstExample(string(page))}).load().Workflow("audit")
+	if err != nil || len(w.Steps) != 4 {
+		t.Errorf("got %+v, %v", w, err)
+	}
+}

@@ -1,0 +1,208 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/pool"
+	"covey/internal/store"
+	"covey/internal/text"
+)
+
+// pauseDetailSize bounds the bytes of a result that a pause shows.
+const pauseDetailSize = 64_000
+
+var errStopped = errors.New("stopped by the user")
+
+// stepRun takes one step to where later steps can go on from it.
+type stepRun struct {
+	*execution
+	model.WorkflowStep
+	store.StepProgress
+	earlier progress
+}
+
+// settle runs the step, and asks a person about it as its policy says.
+func (s *stepRun) settle(ctx context.Context) error {
+	for {
+		failure := s.attempt(ctx)
+		choice, err := s.decide(ctx, failure)
+		if err != nil {
+			return err
+		}
+		switch choice {
+		case model.PauseContinue:
+			// A person may have sent its workers more during the pause.
+			if _, err := s.collect(ctx); err != nil {
+				return err
+			}
+			return s.conclude(ctx)
+		case model.PauseSkip:
+			s.Jobs = nil
+			s.flow.Note(s.ID+" is skipped", false)
+			return s.conclude(ctx)
+		case model.PauseStop:
+			return fmt.Errorf("%w at step %s", errStopped, s.ID)
+		}
+		if failure == nil { // otherwise what has succeeded stands
+			s.Jobs = nil
+		}
+	}
+}
+
+func (s *stepRun) conclude(ctx context.Context) error {
+	s.Settled = true
+	return s.save(ctx)
+}
+
+func (s *stepRun) save(ctx context.Context) error {
+	return s.service.Store.Write(ctx, func(tx *store.Tx) { tx.PutStepProgress(s.run.ID, s.ID, s.StepProgress) })
+}
+
+// decide returns what is to follow an attempt, as one of a pause's actions.
+func (s *stepRun) decide(ctx context.Context, failure error) (action int, err error) {
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
+	policy := cmp.Or(s.Terms.Pause, s.Pause)
+	ask := model.Ask{Kind: model.AskPause, Summary: "step " + s.ID + " has completed", Actions: model.PauseActions()}
+	if failure != nil {
+		ask.Summary = text.Line("step "+s.ID+" failed: "+model.AsError(failure).Sentences(), 600)
+	}
+	s.flow.Note(ask.Summary, failure != nil)
+	switch spent := s.flow.Spent(); {
+	case failure == nil && policy != model.PauseAlways:
+		return model.PauseContinue, nil
+	case failure != nil && spent != "": // no answer would help
+		return 0, errors.New(spent)
+	case policy == model.PauseNever:
+		return 0, errors.New(ask.Summary)
+	}
+	if result := joinJobs(s.Jobs); result != "" {
+		ask.Detail = ask.Summary + "\n\n" + text.Head(result, pauseDetailSize)
+	}
+	answer, err := s.flow.Pause(ctx, ask)
+	return answer.Action, err
+}
+
+// attempt has workers do those of the step's jobs that are not finished, and reports why any still is not.
+func (s *stepRun) attempt(ctx context.Context) error {
+	if s.Jobs == nil {
+		items, err := s.items()
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			s.Jobs = append(s.Jobs, store.Job{Item: item})
+		}
+	}
+	left, err := s.collect(ctx)
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	refusal := s.launch(ctx, left)
+	if left, err = s.collect(ctx); err != nil || refusal != nil || len(left) == 0 {
+		return cmp.Or(err, refusal)
+	}
+	if len(s.Jobs) > 1 {
+		return fmt.Errorf("%d of %d items, the first with: %s", len(left), len(s.Jobs), left[0].reason)
+	}
+	return errors.New(left[0].reason)
+}
+
+// unfinished is a job that its worker has not finished.
+type unfinished struct {
+	index  int
+	reason string
+}
+
+// collect waits for the jobs' workers, and takes their results. Only the worker says whether a job is finished, so no crash can lose that.
+func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
+	s.Jobs = slices.Clone(s.Jobs) // other steps have copies of the progress
+	for i := range s.Jobs {
+		job := &s.Jobs[i]
+		worker, exists, err := s.service.Pool.Await(ctx, job.Worker)
+		if err != nil {
+			return nil, err
+		}
+		hasBegun := exists && worker.Attempts > job.Attempts
+		if job.Result = ""; hasBegun {
+			job.Result = worker.Result
+		}
+		if !hasBegun || worker.Status != model.StatusCompleted {
+			left = append(left, unfinished{i, cmp.Or(worker.Reason, "it did not start")})
+		}
+	}
+	return left, nil
+}
+
+// launch gives jobs to workers.
+func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
+	plan, err := s.plan(ctx, s.WorkflowStep)
+	if err != nil {
+		return err
+	}
+	if s.Continues != "" {
+		if err = s.continueConversation(ctx, plan); err == nil || ctx.Err() != nil || s.flow.Spent() != "" {
+			return err
+		}
+		s.flow.Warn(fmt.Sprintf("step %s starts a new conversation: %v", s.ID, err))
+	}
+	for _, job := range jobs {
+		s.Jobs[job.index] = store.Job{Item: s.Jobs[job.index].Item, Worker: model.NewID()}
+	}
+	if err := s.save(ctx); err != nil {
+		return err
+	}
+	s.flow.Note(fmt.Sprintf("step %s starts %s", s.ID, text.Plural(len(jobs), "worker")), false)
+	for _, each := range jobs {
+		job := s.Jobs[each.index]
+		plan.Flow, plan.RunID, plan.Handle = s.flow, job.Worker, s.ID
+		plan.Tasks, plan.Title = []string{s.prompt(job.Item)}, cmp.Or(job.Item, s.Task)
+		if s.FansOut() {
+			plan.Handle = fmt.Sprintf("%s-%d", s.ID, each.index+1)
+		}
+		started, err := s.service.Pool.Start(ctx, plan)
+		if err != nil {
+			return err
+		}
+		s.flow.Warn(started.Warnings...)
+	}
+	return nil
+}
+
+// continueConversation gives the step's one job to the worker of an earlier step, with a worker's limits on top of what that has used.
+func (s *stepRun) continueConversation(ctx context.Context, plan pool.Plan) error {
+	var worker model.Run
+	agent, err := plan.Settings.Agent(s.Agent)
+	if jobs := s.earlier[s.Continues].Jobs; err == nil && len(jobs) > 0 {
+		worker, _, err = s.service.Pool.Await(ctx, jobs[0].Worker)
+	}
+	if err != nil {
+		return err
+	}
+	if worker.SessionID == "" {
+		return fmt.Errorf("step %s has left none", s.Continues)
+	}
+	s.Jobs[0] = store.Job{Worker: worker.ID, Attempts: worker.Attempts}
+	if err := s.save(ctx); err != nil {
+		return err
+	}
+	limits := plan.Limits.Or(agent.Limits).Or(plan.Settings.Limits)
+	err = s.service.Pool.Send(ctx, worker.ID, model.SendRequest{
+		Message: s.prompt(""), Env: s.env, Permissions: plan.Permissions,
+		Limits: model.Limits{
+			MaxTokens: limits.MaxTokens + worker.Usage.Counted(),
+			Timeout:   limits.Timeout + model.Duration(worker.Clock.Read(time.Now()).Round(time.Second)),
+		},
+	}, plan.Settings)
+	if err == nil {
+		s.flow.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.ID, s.Continues), false)
+	}
+	return err
+}

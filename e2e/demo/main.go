@@ -21,7 +21,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for covey; the machine must still be removed
-	if err := rig.Use(rig.Harnesses, demo); err != nil {
+	if err := rig.Use([]rig.Harness{rig.Claude, rig.OpenCode}, demo); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // Harnesses lists the pinned harnesses that covey can run as workers.
-var Harnesses = []Harness{Claude, OpenCode}
+var Harnesses = []Harness{Claude, OpenCode, Codex}
 
 var installers = map[Harness]func(*Machine) error{
 	Claude:   (*Machine).installClaude,

@@ -25,6 +25,7 @@ type report struct {
 var bare = map[rig.Harness]func(t *testing.T, m *rigtest.Machine, task string) report{
 	rig.Claude:   bareClaude,
 	rig.OpenCode: bareOpenCode,
+	rig.Codex:    bareCodex,
 }
 
 func bareClaude(t *testing.T, m *rigtest.Machine, task string) report {
@@ -110,16 +111,16 @@ func TestHarnessFollowsScript(t *testing.T) {
 				t.Errorf("no tool result holds %q:\n%s", text, results)
 			}
 		}
-		if data, err := os.ReadFile(filepath.Join(m.Project, "new.txt")); string(data) != "written" {
+		if data, err := os.ReadFile(filepath.Join(m.Project, "new.txt")); strings.TrimSuffix(string(data), "\n") != "written" {
 			t.Errorf("new.txt holds %q (%v)", data, err)
 		}
 	})
 }
 
 func TestHarnessGivesUpOnFailure(t *testing.T) {
-	wantRequests := map[rig.Harness]int{rig.Claude: 1, rig.OpenCode: 6}
+	wantRequests := map[rig.Harness]int{rig.Claude: 1, rig.OpenCode: 6, rig.Codex: 1}
 	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
-		m.Model.Script("break", scripted.Fail(http.StatusInternalServerError, "out of order"))
+		m.Model.Script("break", scripted.Fail(http.StatusBadGateway, "out of order"))
 
 		got := bare[h](t, m, "break")
 

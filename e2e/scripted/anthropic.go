@@ -13,6 +13,8 @@ import (
 // anthropic is the Messages API, as Claude Code speaks it.
 type anthropic struct{}
 
+func (a anthropic) tools(Request) toolbox { return a }
+
 var (
 	claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[45](-\d)?(-\d{8})?$`)
 	// Claude Code puts these in notices of its own: what the user says during

@@ -13,6 +13,8 @@ import (
 // chat is OpenAI's chat completions API, as OpenCode speaks it.
 type chat struct{}
 
+func (c chat) tools(Request) toolbox { return c }
+
 func (chat) shell(command string) toolCall {
 	return toolCall{"bash", object{"command": command}}
 }

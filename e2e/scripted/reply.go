@@ -19,7 +19,8 @@ const (
 
 // A protocol is one model API, and the tools of the harness that speaks it.
 type protocol interface {
-	toolbox
+	// tools returns the toolbox of the harness that made a request.
+	tools(r Request) toolbox
 	// decode reads a request, and prepares the stream that would answer it.
 	decode(w http.ResponseWriter, r *http.Request) (Request, stream, error)
 	// checkModel returns the API's error for a model that it does not have.
@@ -64,7 +65,7 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 		}
 		// Recorded first, so that a client which has its reply finds it in the ledger.
 		record(func(r *Request) { r.Held, r.End, r.Usage, r.Completed = false, time.Now(), final, true })
-		out.finish(turn.calls(p), final)
+		out.finish(turn.calls(p.tools(request)), final)
 	}
 }
 

@@ -1,38 +1,69 @@
 package scripted
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // responses is OpenAI's Responses API, as Codex speaks it to its default
 // model, which reaches the shell and files by JavaScript in the tool "exec".
-type responses struct{}
+type responses struct {
+	// confined says that a command must leave the sandbox to write, and may ask to.
+	confined bool
+	// shellless says that the tools for reading are covey's.
+	shellless bool
+}
 
-const scriptTool = "exec"
+const (
+	scriptTool = "exec"
+	// longestWait is how many milliseconds Codex can wait for a command, which then goes on in the background.
+	longestWait = 30_000
+)
 
 var (
-	codexModel    = regexp.MustCompile(`^gpt-6(\.\d)?-[a-z]+$`)
+	codexModel = regexp.MustCompile(`^gpt-6(\.\d)?-[a-z]+$`)
+	// scriptedTool matches the heading of a tool that scripts can call.
+	scriptedTool  = regexp.MustCompile("(?m)^### `(\\w+)`")
 	notInTaskName = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // viaScript calls a tool from a script, which is told to outwait any approval.
 func viaScript(tool string, argument any) toolCall {
-	source := "// @exec: {\"yield_time_ms\": 600000}\ntext(await tools." + tool + "(" + encode(argument) + "))"
+	source := "// @exec: {\"yield_time_ms\": 600000}\nconst r = await tools." + tool + "(" + encode(argument) + ")\n" +
+		"text(r.output ?? r.content?.[0]?.text ?? r)"
 	return toolCall{scriptTool, object{"source": source}}
 }
 
 func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-func (responses) shell(command string) toolCall {
-	return viaScript("exec_command", object{"cmd": command})
+// tools does as a model would, given what Codex tells it of the sandbox.
+func (responses) tools(r Request) toolbox {
+	return responses{
+		confined:  strings.Contains(r.System, "`sandbox_mode` is `read-only`") && strings.Contains(r.System, "require_escalated"),
+		shellless: slices.Contains(r.Tools, "read_file"),
+	}
+}
+
+func (r responses) shell(command string) toolCall {
+	if r.confined {
+		return r.escalate(command)
+	}
+	return sandboxed(command)
+}
+
+func sandboxed(command string) toolCall {
+	return viaScript("exec_command", object{"cmd": command, "yield_time_ms": longestWait})
 }
 
 func (responses) escalate(command string) toolCall {
-	return viaScript("exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?"})
+	return viaScript("exec_command", object{
+		"cmd": command, "yield_time_ms": longestWait, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?",
+	})
 }
 
 func (responses) subagent(description, prompt string) toolCall {
@@ -40,7 +71,12 @@ func (responses) subagent(description, prompt string) toolCall {
 	return toolCall{"collaboration.spawn_agent", object{"task_name": name, "message": prompt, "fork_turns": "none"}}
 }
 
-func (r responses) read(path string) toolCall { return r.shell("cat -- " + quoted(path)) }
+func (r responses) read(path string) toolCall {
+	if r.shellless {
+		return viaScript("read_file", object{"path": path})
+	}
+	return sandboxed("cat -- " + quoted(path))
+}
 
 func (responses) write(path, content string) toolCall {
 	lines := "+" + strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
@@ -48,10 +84,13 @@ func (responses) write(path, content string) toolCall {
 }
 
 func (r responses) grep(pattern string) toolCall {
-	return r.shell("grep -rnE -e " + quoted(pattern) + " .")
+	if r.shellless {
+		return viaScript("search_files", object{"pattern": pattern})
+	}
+	return sandboxed("grep -rnE -e " + quoted(pattern) + " .")
 }
 
-// question works only in Plan mode.
+// question works only in Plan mode, and in a worker.
 func (responses) question(text string, options []string) toolCall {
 	question := object{"id": "choice", "question": text, "header": "Question", "options": choices(options)}
 	return toolCall{"request_user_input", object{"questions": []object{question}}}
@@ -63,15 +102,20 @@ func (responses) covey(name string, arguments object) toolCall {
 
 // responsesTool is a tool, or a namespace of them.
 type responsesTool struct {
-	Name  string
-	Tools []responsesTool
+	Type, Name, Description string
+	Tools                   []responsesTool
 }
 
 func toolNames(prefix string, tools []responsesTool) (names []string) {
 	for _, tool := range tools {
 		switch {
 		case tool.Tools == nil:
-			names = append(names, prefix+tool.Name)
+			names = append(names, prefix+cmp.Or(tool.Name, tool.Type))
+			if tool.Name == scriptTool {
+				for _, heading := range scriptedTool.FindAllStringSubmatch(tool.Description, -1) {
+					names = append(names, heading[1])
+				}
+			}
 		case tool.Name == "functions":
 			names = append(names, toolNames("", tool.Tools)...)
 		default:

@@ -66,7 +66,8 @@ type Event struct {
 	// Started comes before all else, once the harness is up, and starts the worker's clock.
 	Started *Started `json:"started,omitempty"`
 	// Call is emitted as partial as soon as a model call begins, and again
-	// whenever more of its usage is known.
+	// whenever more of its usage is known. If the harness names a call only at
+	// its end, it is emitted then, or as partial once it has been cut short.
 	Call *model.Call `json:"call,omitempty"`
 	// Step is a new step, or more of a known one.
 	Step *model.Step `json:"step,omitempty"`

@@ -53,6 +53,17 @@ func commandAction(o object) action {
 	}
 }
 
+// ranAction describes the item of a command. One that only reads a file is named as Codex's TUI names it.
+func ranAction(item object) action {
+	a := commandAction(item)
+	if parts := item.get("parsed_cmd").list(); len(parts) == 1 && parts[0].object().word("type") == "read" {
+		if name := parts[0].object().word("name"); name != "" {
+			a.verb, a.subject = "Read", name
+		}
+	}
+	return a
+}
+
 // changeAction describes the item of a patch that was tried.
 func (r *rollout) changeAction(item object) action {
 	changes := item.object("changes")
@@ -116,6 +127,15 @@ func mcpAction(item object) action {
 	return a
 }
 
+// clientAction describes the item of a tool that an app server's client carries out.
+func clientAction(item object) action {
+	tool := item.word("tool")
+	return action{
+		tool: tool, verb: verbOf(tool), subject: subjectOf(item.object("arguments")),
+		input: item.get("arguments").prose(), output: item.get("content_items").prose(), failed: hasFailed(item),
+	}
+}
+
 func searchAction(search object) action {
 	subject := subjectOf(search)
 	return action{tool: "web_search", verb: "WebSearch", subject: subject, input: plain(subject)}
@@ -166,6 +186,7 @@ func (r *rollout) customAction(call object) action {
 
 var verbs = map[string]string{
 	commandTool: "Bash", scriptTool: "Script", spawnTool: "Agent", questionTool: "Ask",
+	readTool: "Read", listTool: "List", searchTool: "Grep",
 	"wait_agent": "Wait for agents", "update_plan": "Plan", "view_image": "View", "write_stdin": "Write to command",
 }
 
@@ -182,7 +203,7 @@ func subjectOf(arguments object) string {
 	if questions := arguments.get("questions").list(); len(questions) > 0 {
 		return questions[0].object().word("question")
 	}
-	for _, name := range []string{"task_name", "target", "path", "file_path", "pattern", "query", "url", "message", "explanation", "chars"} {
+	for _, name := range []string{"task_name", "target", "pattern", "path", "file_path", "query", "url", "message", "explanation", "chars"} {
 		if subject := arguments.word(name); subject != "" {
 			return subject
 		}

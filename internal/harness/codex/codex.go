@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 // Name is the harness's name in covey.
@@ -23,8 +24,10 @@ func New() *Harness { return &Harness{} }
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:             Name,
-		Install:          "npm install -g @openai/codex",
+		Name:    Name,
+		Install: "npm install -g @openai/codex",
+		// Each kind is an app server of its own.
+		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
 		FolderVariables:  []string{homeVariable},
 	}

@@ -101,7 +101,7 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 	o.respond(thread, first, allow, false)
 	o.respond(thread, second, model.Answer{}, true)
 	edit := o.nextAsk(thread)
-	check(t, "the edit", []string{edit.Summary, edit.Detail}, []string{"notes.txt", "add " + o.Project + "/notes.txt\nhello\n"})
+	check(t, "the edit", []string{edit.Summary, edit.Detail}, []string{"notes.txt", "add " + o.Project + "/notes.txt\n+hello\n"})
 	o.respond(thread, edit, allow, true)
 
 	child := o.statuses(model.StatusIdle, model.StatusRunning)[1]

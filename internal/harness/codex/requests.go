@@ -58,6 +58,16 @@ type fileChange struct {
 	}
 }
 
+// marked returns the change as a diff. Of a file that is added or deleted, Codex gives the bare text.
+func (c fileChange) marked() string {
+	sign := map[string]string{"add": "+", "delete": "-"}[c.Kind.Type]
+	var diff strings.Builder
+	for line := range strings.Lines(c.Diff) {
+		diff.WriteString(sign + line)
+	}
+	return diff.String()
+}
+
 // parseUserRequest reports false for all else, including MCP servers' forms
 // and requests for permissions that would outlast one call.
 func parseUserRequest(message rpcMessage) (userRequest, bool) {
@@ -125,7 +135,7 @@ func describeChanges(dir string, changes []fileChange) (summary, detail string) 
 		if c.Kind.MovePath != "" {
 			fmt.Fprintf(&diff, " and move it to %s", c.Kind.MovePath)
 		}
-		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.Diff, "\n"))
+		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.marked(), "\n"))
 	}
 	return cmp.Or(strings.Join(paths, ", "), "change files"), diff.String()
 }

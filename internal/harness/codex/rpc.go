@@ -146,6 +146,12 @@ func (c *rpcClient) reply(ctx context.Context, id json.RawMessage, result fields
 	return c.send(ctx, fields{"id": id, "result": result})
 }
 
+// refuse answers one of the server's requests with an error.
+func (c *rpcClient) refuse(ctx context.Context, id json.RawMessage, reason string) error {
+	const methodNotFound = -32601
+	return c.send(ctx, fields{"id": id, "error": fields{"code": methodNotFound, "message": reason}})
+}
+
 func (c *rpcClient) send(ctx context.Context, message fields) error {
 	data, err := json.Marshal(message)
 	if err != nil {

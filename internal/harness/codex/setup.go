@@ -19,11 +19,13 @@ import (
 
 const serversKey = "mcp_servers"
 
-// serverTable allows a call more than the minute for which a tool may wait.
+// toolTimeoutSeconds allows a call more than the minute for which a tool may wait.
+const toolTimeoutSeconds = 120
+
 const serverTable = "[" + serversKey + "." + harness.MCPServer + `]
 command = %s
 args = ["mcp"]
-tool_timeout_sec = 120
+tool_timeout_sec = %d
 # Codex passes on only these variables, and covey's workers get no others. Add any that they need.
 env_vars = [%s]
 `
@@ -84,7 +86,7 @@ func addServer(content []byte, covey string, variables []string) ([]byte, error)
 	}
 	var edited []byte
 	if server == nil {
-		table := fmt.Sprintf(serverTable, quote(covey), `"`+strings.Join(variables, `", "`)+`"`)
+		table := fmt.Sprintf(serverTable, quote(covey), toolTimeoutSeconds, `"`+strings.Join(variables, `", "`)+`"`)
 		if len(content) > 0 {
 			table = "\n" + table
 		}

@@ -123,11 +123,13 @@ func (r *rollout) addItem(rec record) {
 	case "AgentMessage":
 		r.addReply(rec, id, item.get("content").prose(), item.word("phase"))
 	case "CommandExecution":
-		r.addAction(rec, id, commandAction(item))
+		r.addAction(rec, id, ranAction(item))
 	case "FileChange":
 		r.addAction(rec, id, r.changeAction(item))
 	case "McpToolCall":
 		r.addAction(rec, id, mcpAction(item))
+	case "DynamicToolCall":
+		r.addAction(rec, id, clientAction(item))
 	case "SubAgentActivity":
 		r.linkIfStarted(item, id)
 	case "CollabAgentToolCall":

@@ -212,15 +212,17 @@ func (s suite) readOnly(t *testing.T) {
 func (s suite) faults(t *testing.T) {
 	workers := map[int]*Worker{}
 	causes := map[int]harness.Cause{
-		http.StatusBadRequest:          harness.CauseTask,
-		http.StatusUnauthorized:        harness.CauseSetup,
-		http.StatusInternalServerError: harness.CausePassing,
+		http.StatusBadRequest:   harness.CauseTask,
+		http.StatusUnauthorized: harness.CauseSetup,
+		http.StatusBadGateway:   harness.CausePassing,
 	}
 	for status := range causes {
 		phrase := "fail with " + http.StatusText(status)
 		s.Model.Script(phrase, scripted.Fail(status, "the API's own words"))
 		spec := s.Spec(phrase)
-		spec.Tools.Only = []string{s.readTool, s.spawnTools[0]}
+		if s.readTool != "" {
+			spec.Tools.Only = []string{s.readTool, s.spawnTools[0]}
+		}
 		workers[status] = s.Start(t, spec)
 	}
 	for status, w := range workers {
@@ -228,7 +230,7 @@ func (s suite) faults(t *testing.T) {
 		if usage := w.Usage(); usage.Calls != 0 || w.Result != "" {
 			t.Errorf("status %d left the usage %+v and the reply %q", status, usage, w.Result)
 		}
-		if offered := s.session(w.SessionID)[0].Tools; !slices.Equal(offered, []string{s.readTool}) {
+		if offered := s.session(w.SessionID)[0].Tools; s.readTool != "" && !slices.Equal(offered, []string{s.readTool}) {
 			t.Errorf("the tools on offer are %q, want only %s", offered, s.readTool)
 		}
 	}
@@ -249,7 +251,7 @@ func (s suite) cancel(t *testing.T) {
 	)
 	w := s.Start(t, s.Spec(phrase))
 	w.Answer(w.NextAsk(), allow)
-	w.Until("the partial reply and its call", func() bool { return w.Result == "Half a thought" && len(w.Calls) == 2 })
+	w.Until("the partial reply and its call", func() bool { return w.Result == "Half a thought" && (len(w.Calls) == 2 || s.namesCallsLate) })
 	if !orphan.Alive() {
 		t.Fatal("the detached process did not start")
 	}
@@ -290,13 +292,14 @@ func wantNone(t *testing.T, offered, withheld []string) {
 	}
 }
 
-// wantResults looks for texts in the tool results of a conversation's last request.
+// wantResults looks for texts in what a conversation's last request tells the model.
 func wantResults(t *testing.T, ledger scripted.Ledger, texts ...string) {
 	t.Helper()
-	results := strings.Join(ledger[len(ledger)-1].Texts(scripted.ToolResult), "\n")
+	last := ledger[len(ledger)-1]
+	results := strings.Join(append(last.Texts(scripted.ToolResult), last.Texts(scripted.User)...), "\n")
 	for _, text := range texts {
 		if !strings.Contains(results, text) {
-			t.Errorf("no tool result holds %q:\n%s", text, results)
+			t.Errorf("the model was not told %q:\n%s", text, results)
 		}
 	}
 }

@@ -23,6 +23,10 @@ type dialect struct {
 	otherModel, servedAs string
 	unknownModel         string
 
+	// namesCallsLate says that a model call has no id until it is over.
+	namesCallsLate bool
+
+	// readTool is empty if the harness takes no list of tools.
 	readTool                                    string
 	spawnTools, editTools, shellTools, webTools []string
 }
@@ -49,6 +53,18 @@ var dialects = map[rig.Harness]dialect{
 		editTools:    []string{"edit", "write", "apply_patch"},
 		shellTools:   []string{"bash"},
 		webTools:     []string{"webfetch", "websearch"},
+	},
+	rig.Codex: {
+		settingsFile: ".codex/rules/default.rules",
+		settings: `prefix_rule(pattern = ["touch", "allowed"], decision = "allow")
+prefix_rule(pattern = ["touch", "denied"], decision = "forbidden")`,
+		otherModel: "gpt-6-luna", servedAs: "gpt-6-luna",
+		unknownModel:   "no-such-model",
+		namesCallsLate: true,
+		spawnTools:     []string{"collaboration.spawn_agent", "multi_agent_v1.spawn_agent", "create_goal"},
+		// Its tool for edits cannot be withheld, so the driver refuses each call.
+		shellTools: []string{"exec_command", "write_stdin"},
+		webTools:   []string{"web_search", "web__run"},
 	},
 }
 

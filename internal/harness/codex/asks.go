@@ -1,0 +1,89 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// openAsk is an ask of a worker that waits for its answer.
+type openAsk struct {
+	model.Ask
+	// request is nil for questions that the model has put in a message, and does not wait for.
+	request *userRequest
+}
+
+func (c *conversation) raise(ask openAsk) {
+	c.asks = append(c.asks, ask)
+	c.emit(harness.Event{Ask: &ask.Ask})
+}
+
+func (c *conversation) withdraw(which func(openAsk) bool) {
+	for _, ask := range c.asks {
+		if which(ask) {
+			c.emit(harness.Event{Withdrawn: ask.ID})
+		}
+	}
+	c.asks = slices.DeleteFunc(c.asks, which)
+}
+
+// request leaves none of the server's requests without an answer or an ask.
+func (c *conversation) request(ctx context.Context, message rpcMessage) error {
+	request, ok := parseUserRequest(message)
+	switch {
+	case !ok:
+		return c.client.refuse(ctx, message.ID, "covey does not answer "+message.Method)
+	case request.method == changeRequest && c.spec.Tools.NoEdit: // Codex cannot withhold the tool
+		return c.settle(ctx, request, model.Answer{Message: "This agent may not edit files."})
+	}
+	c.raise(openAsk{request.ask(c.spec.Dir, c.changes[request.ItemID]), &request})
+	return nil
+}
+
+func (c *conversation) askAside(item liveItem) {
+	ask := model.Ask{ID: item.ID, Kind: model.AskQuestion, Summary: harness.Label(item.Questions[0].Title)}
+	for _, q := range item.Questions {
+		question := model.Question{Text: q.Title}
+		for _, label := range q.Options {
+			question.Options = append(question.Options, model.Option{Label: label})
+		}
+		ask.Questions = append(ask.Questions, question)
+	}
+	c.raise(openAsk{Ask: ask})
+}
+
+func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {
+	i := slices.IndexFunc(c.asks, func(ask openAsk) bool { return ask.ID == reply.AskID })
+	if i < 0 {
+		return nil
+	}
+	ask := c.asks[i]
+	c.asks = slices.Delete(c.asks, i, i+1)
+	if ask.request != nil {
+		return c.settle(ctx, *ask.request, reply.Answer)
+	}
+	var text strings.Builder
+	for i, question := range ask.Questions {
+		said := cmp.Or(reply.Answer.Message, "No answer.")
+		if reply.Answer.Allow && i < len(reply.Answer.Replies) {
+			said = reply.Answer.Replies[i]
+		}
+		fmt.Fprintf(&text, "> %s\n%s\n", question.Text, said)
+	}
+	return c.send(ctx, text.String())
+}
+
+// settle answers a request. A refusal has no room for its reason, which so goes ahead of it.
+func (c *conversation) settle(ctx context.Context, request userRequest, answer model.Answer) error {
+	if !answer.Allow && answer.Message != "" && request.method != questionRequest {
+		if err := c.tell(ctx, "That call was refused: "+answer.Message); err != nil {
+			return err
+		}
+	}
+	return c.client.reply(ctx, request.id, request.result(answer))
+}

@@ -1,0 +1,185 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"covey/internal/harness"
+)
+
+const replyDelta = "item/agentMessage/delta"
+
+// conversation turns a server's messages into events, and commands into its
+// calls. Calls and steps are the follower's. It belongs to one goroutine.
+type conversation struct {
+	spec   harness.Spec
+	thread string
+	client *rpcClient
+	emit   func(harness.Event)
+
+	// turn is the one that has the latest message.
+	turn     string
+	turnOver bool
+	// heard says that the turn has taken up a message, which a hook can keep it from.
+	heard bool
+
+	replyID string
+	reply   strings.Builder
+	changes map[string][]fileChange // of the patches under way, by item
+	asks    []openAsk
+}
+
+func newConversation(spec harness.Spec, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
+	return &conversation{spec: spec, thread: thread, client: client, emit: emit, changes: map[string][]fileChange{}}
+}
+
+// notice has the fields of all the notifications that a conversation reads.
+type notice struct {
+	ThreadID, ItemID, Delta string
+	RequestID               json.RawMessage
+	Item                    liveItem
+	Error                   turnError
+	WillRetry               bool
+	Turn                    struct {
+		ID, Status string
+		Error      turnError
+	}
+}
+
+type liveItem struct {
+	Type, ID, Text string
+	Changes        []fileChange
+	Questions      []struct {
+		Title   string
+		Options []string
+	}
+}
+
+func (c *conversation) isOver() bool { return c.turnOver && len(c.asks) == 0 }
+
+func (c *conversation) begin(ctx context.Context) error {
+	if parent := c.spec.Parent; c.spec.Resume == "" && parent != nil && parent.Digest != "" {
+		if err := c.tell(ctx, parent.Digest); err != nil {
+			return err
+		}
+	}
+	return c.send(ctx, c.spec.Prompt)
+}
+
+// send starts a turn, or joins the one that is under way.
+func (c *conversation) send(ctx context.Context, text string) error {
+	var started struct{ Turn struct{ ID string } }
+	err := c.client.call(ctx, "turn/start", fields{"threadId": c.thread, "input": []fields{{"type": "text", "text": text}}}, &started)
+	c.turn, c.turnOver = started.Turn.ID, false
+	return err
+}
+
+// tell gives the model context for its next call, which no reader of the rollout takes for a prompt.
+func (c *conversation) tell(ctx context.Context, text string) error {
+	message := fields{"type": "message", "role": "user", "content": []fields{{"type": "input_text", "text": text}}}
+	return c.client.call(ctx, "thread/inject_items", fields{"threadId": c.thread, "items": []fields{message}}, nil)
+}
+
+func (c *conversation) command(ctx context.Context, command harness.Command) error {
+	switch {
+	case command.Message != "":
+		return c.send(ctx, command.Message)
+	case command.Reply != nil:
+		return c.answer(ctx, *command.Reply)
+	}
+	return nil
+}
+
+func (c *conversation) parse(message rpcMessage) (n notice, ok bool) {
+	_ = json.Unmarshal(message.Params, &n) // a field of another type, in another notification, is left empty
+	return n, n.ThreadID == c.thread
+}
+
+func (c *conversation) read(ctx context.Context, message rpcMessage) error {
+	if message.ID != nil {
+		return c.request(ctx, message)
+	}
+	n, ok := c.parse(message)
+	if !ok {
+		return nil
+	}
+	switch message.Method {
+	case "turn/started":
+		c.heard = false
+	case "item/started":
+		c.startItem(n.Item)
+	case replyDelta:
+		c.say(n.ItemID, n.Delta)
+	case "item/completed":
+		c.completeItem(n.Item)
+	case "serverRequest/resolved":
+		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request.id) == string(n.RequestID) })
+	case "error":
+		if n.WillRetry {
+			c.emit(harness.Event{Activity: harness.Label(n.Error.Message)})
+		}
+	case "turn/completed":
+		return c.completeTurn(n)
+	}
+	return nil
+}
+
+func (c *conversation) startItem(item liveItem) {
+	switch item.Type {
+	case "userMessage":
+		c.heard = true
+	case "agentMessage":
+		c.emit(harness.Event{Activity: "Writing"})
+	case "contextCompaction":
+		c.emit(harness.Event{Activity: "Compacting the conversation"})
+	case "fileChange":
+		c.changes[item.ID] = item.Changes
+	}
+}
+
+func (c *conversation) completeItem(item liveItem) {
+	delete(c.changes, item.ID)
+	switch {
+	case item.Type != "agentMessage":
+	case len(item.Questions) > 0:
+		c.askAside(item)
+	case item.Text != "":
+		c.emit(harness.Event{Result: item.Text})
+	}
+}
+
+func (c *conversation) say(itemID, text string) {
+	if c.replyID != itemID {
+		c.replyID = itemID
+		c.reply.Reset()
+	}
+	if text != "" {
+		c.reply.WriteString(text)
+		c.emit(harness.Event{Result: c.reply.String()})
+	}
+}
+
+// completeTurn ends a turn. A message that came too late for it has started another.
+func (c *conversation) completeTurn(n notice) error {
+	c.turnOver = n.Turn.ID == c.turn
+	switch {
+	case n.Turn.Status == "failed":
+		return n.Turn.Error.fault()
+	case n.Turn.Status != "completed":
+		return harness.Faultf(harness.CauseTask, "Codex ended the turn as %s", n.Turn.Status)
+	case !c.heard:
+		return harness.Faultf(harness.CauseTask, "Codex dropped the prompt. Check its UserPromptSubmit hooks.")
+	}
+	return nil
+}
+
+// close takes the last messages of a server that is gone.
+func (c *conversation) close(last []rpcMessage) {
+	for _, message := range last {
+		if n, ok := c.parse(message); ok && message.Method == replyDelta {
+			c.say(n.ItemID, n.Delta)
+		}
+	}
+	c.withdraw(func(openAsk) bool { return true })
+}

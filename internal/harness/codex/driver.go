@@ -1,0 +1,170 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"covey/internal/harness"
+)
+
+// followPause bounds how late covey learns of a line of the rollout that no message announced.
+const followPause = 100 * time.Millisecond
+
+var _ harness.Driver = (*Harness)(nil)
+
+// Run implements harness.Driver, with a private app server.
+func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: make(chan struct{}, 1)}}
+	var err error
+	if w.server, err = startServer(ctx, spec, w.inbox.put); err != nil {
+		return harness.Faultf(harness.CausePassing, "start Codex: %v", err)
+	}
+	if err = w.open(ctx); err == nil {
+		err = w.converse(ctx, commands)
+	}
+	stopped := ctx.Err()
+	err = cmp.Or(err, w.finish(context.WithoutCancel(ctx), err != nil))
+	if stopped != nil || err == nil {
+		return stopped
+	}
+	return w.server.explain(err, w.talk != nil)
+}
+
+// worker joins a conversation to a server and its rollout.
+type worker struct {
+	spec   harness.Spec
+	emit   func(harness.Event)
+	server *server
+	inbox  inbox
+	reads  sync.WaitGroup
+	// These are nil until the thread is open.
+	rollout *follower
+	talk    *conversation
+}
+
+// open starts or resumes the thread, and gives it the prompt.
+func (w *worker) open(ctx context.Context) error {
+	user, err := w.server.greet(ctx, w.spec.Dir)
+	if err != nil {
+		return err
+	}
+	var opened struct {
+		Thread struct{ ID, Path string }
+	}
+	method, params := opening(w.spec, user)
+	if err := w.server.call(ctx, method, params, &opened); err != nil {
+		return err
+	}
+	if opened.Thread.Path == "" {
+		return harness.Faultf(harness.CauseSetup, "Codex keeps no rollout of the thread, so covey cannot count its calls")
+	}
+	if w.rollout, err = newFollower(ctx, opened.Thread.Path, w.emit); err != nil {
+		return err
+	}
+	// A new thread has no rollout until it is told something.
+	w.emit(harness.Event{Started: &harness.Started{SessionID: opened.Thread.ID}})
+	w.talk = newConversation(w.spec, opened.Thread.ID, w.server.rpcClient, w.emit)
+	return w.talk.begin(ctx)
+}
+
+// converse returns nil once every message has its reply.
+func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) (err error) {
+	tick := time.NewTicker(followPause)
+	defer tick.Stop()
+	for err == nil && !w.talk.isOver() {
+		select {
+		case <-w.inbox.arrived:
+			err = w.receive(ctx)
+		case <-tick.C:
+			err = w.rollout.catchUp(ctx)
+		case command, open := <-commands:
+			if !open {
+				commands = nil
+			}
+			err = w.talk.command(ctx, command)
+		case <-w.server.done:
+			if err = w.receive(ctx); err == nil && !w.talk.isOver() {
+				err = w.server.err
+			}
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+// receive counts the calls before it answers anything, so that a worker over its limit gets no further.
+func (w *worker) receive(ctx context.Context) error {
+	for _, message := range w.inbox.take() {
+		if message.Method != replyDelta {
+			if err := cmp.Or(w.rollout.catchUp(ctx), ctx.Err()); err != nil {
+				return err
+			}
+		}
+		if message.Method == toolRequest {
+			w.reads.Go(func() { w.server.serveRead(ctx, message, w.spec.Dir) })
+		} else if err := w.talk.read(ctx, message); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish ends the server, with the commands that it has left running, and reports what is left to tell.
+func (w *worker) finish(ctx context.Context, early bool) error {
+	if w.talk == nil {
+		w.server.stop()
+		return nil
+	}
+	// The server will write that the turn was aborted, but not during what.
+	cutShort := early && w.rollout.isCalling() && !w.talk.turnOver
+	w.server.stop()
+	w.reads.Wait()
+	w.talk.close(w.inbox.take())
+	return w.rollout.finish(ctx, cutShort)
+}
+
+// explain turns what ended a worker into a fault.
+func (s *server) explain(err error, started bool) *harness.Fault {
+	if fault, ok := errors.AsType[*harness.Fault](err); ok {
+		return fault
+	}
+	if refusal, ok := errors.AsType[*rpcError](err); ok {
+		return refusalFault(refusal, started)
+	}
+	if isHangUp(err) {
+		return exitFault(s.process.Wait(), started, s.process.Stderr())
+	}
+	return harness.Faultf(harness.CausePassing, "%s", excerpt(err.Error()))
+}
+
+// inbox holds a server's messages without a bound, since a call's reply comes only after them.
+type inbox struct {
+	arrived chan struct{}
+
+	mu       sync.Mutex
+	messages []rpcMessage
+}
+
+func (in *inbox) put(message rpcMessage) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.messages = append(in.messages, message)
+	select {
+	case in.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (in *inbox) take() (messages []rpcMessage) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	messages, in.messages = in.messages, nil
+	return messages
+}

@@ -1,0 +1,104 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/google/uuid"
+
+	"covey/internal/harness"
+	"covey/internal/harness/jsonl"
+	"covey/internal/model"
+)
+
+// follower reports a worker's calls and steps from its rollout. The server's own
+// news of a call has no id, and waits for the call's tools to finish. The rollout
+// has it at once, and the reader is history's, so the two agree on every id.
+type follower struct {
+	path     string
+	position []byte
+	emit     func(harness.Event)
+
+	model   string
+	working bool
+	open    map[string]bool // the tool steps that have not ended
+	// goesOn says that a prompt or a tool's output has yet to be answered by a model call.
+	goesOn bool
+	// usedTool says that a tool was called since the latest model call was counted.
+	usedTool bool
+}
+
+// newFollower skips what a rollout already holds.
+func newFollower(ctx context.Context, path string, emit func(harness.Event)) (*follower, error) {
+	f := &follower{path: path, emit: emit, open: map[string]bool{}}
+	return f, f.read(ctx, func(harness.Session) {})
+}
+
+func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
+	err := jsonl.Read(ctx, f.path, f.position, func() jsonl.Fold { return &rollout{path: f.path} }, func(chunk harness.Chunk) error {
+		f.position = chunk.Position
+		for _, session := range chunk.Sessions {
+			take(session)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // it is made in the first turn
+		return fmt.Errorf("read Codex's rollout: %w", err)
+	}
+	return nil
+}
+
+// catchUp emits what is new.
+func (f *follower) catchUp(ctx context.Context) error { return f.read(ctx, f.report) }
+
+func (f *follower) report(news harness.Session) {
+	f.model, f.working = news.Model, news.Turn.State == model.TurnWorking
+	steps := news.Steps
+	for _, call := range news.Calls {
+		for ; len(steps) > 0 && !steps[0].Time.After(call.Time); steps = steps[1:] {
+			f.reportStep(steps[0])
+		}
+		f.goesOn, f.usedTool = f.usedTool, false
+		f.emit(harness.Event{Call: &call})
+	}
+	for _, step := range steps {
+		f.reportStep(step)
+	}
+	if news.Activity != "" {
+		f.emit(harness.Event{Activity: news.Activity})
+	}
+}
+
+func (f *follower) reportStep(step model.Step) {
+	f.emit(harness.Event{Step: &step})
+	switch {
+	case step.Kind == model.StepPrompt:
+		f.goesOn = true
+	case step.Kind != model.StepTool:
+	case step.EndedAt.IsZero():
+		f.open[step.ID], f.usedTool = true, true
+		f.emit(harness.Event{Activity: step.Label})
+	default:
+		delete(f.open, step.ID)
+	}
+}
+
+// isCalling reports whether a model call is under way, as far as the rollout shows.
+func (f *follower) isCalling() bool { return f.working && f.goesOn && len(f.open) == 0 }
+
+// finish emits the rest, once the server is gone.
+func (f *follower) finish(ctx context.Context, cutShort bool) error {
+	err := f.catchUp(ctx)
+	now := time.Now()
+	if cutShort {
+		// Codex gives such a call neither an id nor a usage.
+		f.emit(harness.Event{Call: &model.Call{ID: callID(uuid.NewString()), Model: f.model, Time: now, Partial: true}})
+	}
+	for id := range f.open {
+		f.emit(harness.Event{Step: &model.Step{ID: id, Kind: model.StepTool, Output: "Stopped before it returned", Failed: true, Time: now, EndedAt: now}})
+	}
+	return err
+}

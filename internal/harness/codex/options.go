@@ -1,0 +1,100 @@
+package codex
+
+import (
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/tools"
+)
+
+// opening returns the call that starts or resumes a worker's thread.
+func opening(spec harness.Spec, user settings) (method string, params fields) {
+	params = fields{
+		"cwd": spec.Dir, "config": overrides(spec, user),
+		"approvalsReviewer": "user", // and not a model, which would decide in place of the policy
+	}
+	if user.Profile == "" || strings.HasPrefix(user.Profile, ":") {
+		// Commands may read. Edits, and commands that must write or reach the network, are put to covey.
+		params["sandbox"], params["approvalPolicy"] = "read-only", "on-request"
+	} else {
+		// A sandbox would replace the user's own profile, and its denials. That one may allow writes, so every command asks.
+		params["approvalPolicy"] = "untrusted"
+	}
+	if spec.Model != "" {
+		params["model"] = spec.Model
+	}
+	if spec.Resume != "" {
+		params["threadId"], params["excludeTurns"] = spec.Resume, true
+		return "thread/resume", params
+	}
+	if spec.Instructions != "" {
+		params["developerInstructions"] = strings.TrimSpace(user.Instructions + "\n\n" + spec.Instructions)
+	}
+	if spec.Tools.NoShell {
+		params["dynamicTools"] = readToolSpecs()
+	}
+	return "thread/start", params
+}
+
+// overrides are laid over the user's config.toml.
+func overrides(spec harness.Spec, user settings) fields {
+	config := fields{
+		"agents.enabled": false,
+		// These make model calls after the reply, or outside the thread.
+		"features.goals":    false,
+		"features.memories": false,
+		// A message would cut a model call short, and its usage would be lost.
+		"features.instant_interrupt":                        false,
+		"features.unbounded_connection_retries":             false,
+		"features.default_mode_request_user_input":          true,
+		"shell_environment_policy.set." + model.RunVariable: spec.RunID,
+		// A login shell, or the snapshot of one, would replace the PATH that the worker was given.
+		"allow_login_shell":       false,
+		"features.shell_snapshot": false,
+		serversKey:                workerServers(spec, user),
+	}
+	withhold := func(features ...string) {
+		for _, feature := range features {
+			config["features."+feature] = false
+		}
+	}
+	if spec.Tools.NoShell {
+		withhold("shell_tool", "computer_use")
+	}
+	if spec.Tools.NoWeb {
+		config["web_search"] = "disabled"
+		withhold("browser_use", "computer_use")
+	}
+	if spec.Tools.ReadOnly() {
+		withhold("apps", "plugins", "image_generation")
+	}
+	return config
+}
+
+// workerServers gives a worker covey's tools, or takes away those that the user has
+// registered. Other servers' tools may do anything, so a read-only worker has none.
+func workerServers(spec harness.Spec, user settings) fields {
+	servers := fields{}
+	for name := range user.Servers {
+		if name == harness.MCPServer || spec.Tools.ReadOnly() {
+			servers[name] = fields{"enabled": false}
+		}
+	}
+	if len(spec.CoveyTools) == 0 {
+		return servers
+	}
+	// The workers of a lead get the server's environment, which holds only what is named here.
+	var names []string
+	for _, entry := range spec.Env {
+		if name, _, _ := strings.Cut(entry, "="); name != "" {
+			names = append(names, name)
+		}
+	}
+	servers[harness.MCPServer] = fields{
+		"enabled": true, "required": true, "command": spec.Covey, "args": []string{"mcp"},
+		"env_vars": names, "env": fields{model.RunVariable: spec.RunID, tools.Variable: strings.Join(spec.CoveyTools, ",")},
+		"enabled_tools": spec.CoveyTools, "default_tools_approval_mode": "approve", "tool_timeout_sec": toolTimeoutSeconds,
+	}
+	return servers
+}

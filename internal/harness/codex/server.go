@@ -1,0 +1,97 @@
+package codex
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/proc"
+)
+
+const (
+	// exitGrace is how long a server whose input has ended may take to complete its rollout and exit.
+	exitGrace = time.Second
+	// drainGrace is how long the output of a stopped server may take to end. A
+	// descendant that changed its user survives, and could hold the pipe open.
+	drainGrace = 500 * time.Millisecond
+)
+
+// bulk is what a private server need not send: the rollout has all that covey keeps of it.
+var bulk = []string{
+	"item/plan/delta", "item/commandExecution/outputDelta", "item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
+}
+
+// server is a private `codex app-server`, under a keeper.
+type server struct {
+	*rpcClient
+	process *proc.Process
+	release func() bool
+}
+
+// startServer starts a server, which aborts its turn as soon as ctx ends. The caller must stop it.
+func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)) (*server, error) {
+	process, err := proc.Start(proc.Command{Path: spec.Program, Args: []string{"app-server"}, Dir: spec.Dir, Env: spec.Env})
+	if err != nil {
+		return nil, err
+	}
+	wire := pipes{process, bufio.NewScanner(process.Stdout)}
+	wire.lines.Buffer(nil, messageLimit)
+	return &server{newRPCClient(wire, handle), process, context.AfterFunc(ctx, wire.hangUp)}, nil
+}
+
+// settings are those of the user's, in one folder, that a worker's must build on.
+type settings struct {
+	Instructions string              `json:"developer_instructions"`
+	Profile      string              `json:"default_permissions"`
+	Servers      map[string]struct{} `json:"mcp_servers"`
+}
+
+// greet must come before any other call.
+func (s *server) greet(ctx context.Context, dir string) (settings, error) {
+	// Tools that the client carries out are part of the experimental API.
+	if err := s.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": bulk}); err != nil {
+		return settings{}, err
+	}
+	var read struct{ Config settings }
+	err := s.call(ctx, "config/read", fields{"cwd": dir}, &read)
+	return read.Config, err
+}
+
+// stop returns when no process is left, and no more messages will be handled.
+func (s *server) stop() {
+	s.release()
+	s.close()
+	s.process.Close()
+}
+
+// pipes is the transport to a private server: one message per line.
+type pipes struct {
+	process *proc.Process
+	lines   *bufio.Scanner
+}
+
+func (p pipes) read() ([]byte, error) {
+	if !p.lines.Scan() {
+		return nil, cmp.Or(p.lines.Err(), io.EOF)
+	}
+	return p.lines.Bytes(), nil
+}
+
+// write is ended by hangUp, which follows the end of the server's context.
+func (p pipes) write(_ context.Context, message []byte) error {
+	_, err := p.process.Stdin.Write(append(message, '\n'))
+	return err
+}
+
+func (p pipes) hangUp() { _ = p.process.Stdin.Close() } // fails only when closed before
+
+func (p pipes) close() {
+	p.hangUp()
+	force := time.AfterFunc(exitGrace, p.process.Stop)
+	defer force.Stop()
+	<-p.process.Done()
+	time.AfterFunc(drainGrace, p.process.Close)
+}

@@ -72,6 +72,11 @@ func (w Workflow) Index(id string) int {
 	return slices.IndexFunc(w.Steps, func(s WorkflowStep) bool { return s.ID == id })
 }
 
+// IsNeeded reports whether another step waits for the one that has an id.
+func (w Workflow) IsNeeded(id string) bool {
+	return slices.ContainsFunc(w.Steps, func(s WorkflowStep) bool { return slices.Contains(s.Needs, id) })
+}
+
 // The placeholders that do not name a step.
 const (
 	PlaceholderTask  = "task"

@@ -41,21 +41,21 @@ type Outcome struct {
 type Conductor func(ctx context.Context, flow *Flow) Outcome
 
 // Conduct makes a workflow's run live, whether it is new or has ended, and stores it along with record.
-func (p *Pool) Conduct(ctx context.Context, run model.Run, env model.Env, record func(*store.Tx), conductor Conductor) error {
+// The limits on tokens and dollars that raised sets replace those of the run's tree.
+func (p *Pool) Conduct(ctx context.Context, run model.Run, raised model.Limits, env model.Env, record func(*store.Tx), conductor Conductor) error {
 	p.reopening.Lock()
 	defer p.reopening.Unlock()
-	g, parent := newGroup(run), (*group)(nil)
+	g := newGroup(run)
 	var err error
 	if run.Status.Ended() {
 		g, err = p.loadGroup(ctx, run.ID, run.Limits)
-	}
-	if err == nil && run.ParentID != "" {
-		parent, err = p.loadGroup(ctx, run.ParentID, run.Limits)
+	} else {
+		err = p.link(ctx, g, run.Limits)
 	}
 	if err != nil {
 		return err
 	}
-	if err := p.admit(g, parent, run.Limits); err != nil {
+	if err := p.admit(g, raised); err != nil {
 		return err
 	}
 	defer p.working.Done()
@@ -73,19 +73,17 @@ func (p *Pool) Conduct(ctx context.Context, run model.Run, env model.Env, record
 	defer p.mu.Unlock()
 	run.TreeUsage = g.run.TreeUsage
 	g.run = run
-	p.open(&Flow{pool: p, group: g, env: env, ended: make(chan struct{})}, parent, conductor)
+	p.open(&Flow{pool: p, group: g, env: env, ended: make(chan struct{})}, conductor)
 	return nil
 }
 
 // admit refuses a workflow that cannot go on. Unless it does, the pool waits for the caller's working.Done.
-func (p *Pool) admit(g, parent *group, limits model.Limits) error {
+func (p *Pool) admit(g *group, raised model.Limits) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	payer := newGroup(model.Run{Limits: limits, TreeUsage: g.run.TreeUsage})
-	if parent != nil {
-		payer = parent.payer
-	}
-	switch reason := payer.limitReached(atLimit); {
+	payer, trial := g.payer, newGroup(g.payer.run)
+	trial.run.Limits = model.Limits{MaxTotalTokens: raised.MaxTotalTokens, MaxCost: raised.MaxCost}.Or(payer.run.Limits)
+	switch reason := trial.limitReached(atLimit); {
 	case p.closed:
 		return model.ErrStopping()
 	case g.flow != nil || g.run.Status == model.StatusCompleted:
@@ -95,18 +93,17 @@ func (p *Pool) admit(g, parent *group, limits model.Limits) error {
 		return model.Conflict("the workflow has no room to go on (%s)", reason).
 			WithFix("Raise the limit with --max-total-tokens or --max-cost. It covers what has been used already.")
 	}
+	if payer.run.Limits, payer.spent = trial.run.Limits, false; payer != g && payer.run.IsGroup() {
+		p.journal.putRun(payer.run)
+	}
 	p.working.Add(1)
 	return nil
 }
 
-func (p *Pool) open(f *Flow, parent *group, conductor Conductor) {
+func (p *Pool) open(f *Flow, conductor Conductor) {
 	ctx, interrupt := context.WithCancel(context.Background())
 	g := f.group
-	f.interrupt, g.flow, g.spent = interrupt, f, false
-	if parent != nil {
-		g.lead, g.payer, g.host = parent.lead, parent.payer, parent
-		p.keep(parent)
-	}
+	f.interrupt, g.flow = interrupt, f
 	p.keep(g)
 	p.audit(model.ActionStart, g.run.ID, "workflow "+g.run.Handle+": "+g.run.Title)
 	f.refresh()
@@ -159,9 +156,6 @@ func (f *Flow) finish(outcome Outcome) {
 	p.journal.putRun(g.run)
 	p.audit(model.ActionStop, g.run.ID, describeEnd(outcome.Status, outcome.Reason))
 	p.letGo(g)
-	if g.host != g {
-		p.letGo(g.host)
-	}
 	if g.lead != nil {
 		p.refresh(g.lead)
 	}

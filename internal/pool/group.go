@@ -20,9 +20,11 @@ type group struct {
 	payer *group
 	// host is the group whose slots this one's workers take: itself, or a workflow's parent's.
 	host *group
+	// above, unless nil, stays live with this one: the group of a workflow's parent, or the one that an ended lead was in.
+	above *group
 	// flow is set while run is a live workflow.
 	flow *Flow
-	// kept counts the workers and flows that keep the group live.
+	// kept counts the workers, flows and groups that keep the group live.
 	kept int
 
 	tally  model.Tally // of all its workers, the ended ones too
@@ -71,6 +73,9 @@ func (p *Pool) groupsUnder(id string) []*group {
 // keep makes a group live until letGo, whether or not it has workers.
 func (p *Pool) keep(g *group) {
 	if g.kept++; g.kept == 1 {
+		if g.above != nil {
+			p.keep(g.above)
+		}
 		p.groups = append(p.groups, g)
 	}
 }
@@ -78,7 +83,26 @@ func (p *Pool) keep(g *group) {
 func (p *Pool) letGo(g *group) {
 	if g.kept--; g.kept == 0 {
 		p.groups = slices.DeleteFunc(p.groups, func(other *group) bool { return other == g })
+		if g.above != nil {
+			p.letGo(g.above)
+		}
 	}
+}
+
+// link puts a group that is not live yet under the limits of the tree above it.
+func (p *Pool) link(ctx context.Context, g *group, limits model.Limits) error {
+	isWorkflow := g.run.Role == model.RoleWorkflow
+	if g.run.ParentID == "" || !isWorkflow && !g.run.IsWorker() {
+		return nil
+	}
+	above, err := p.loadGroup(ctx, g.run.ParentID, limits)
+	if err != nil {
+		return err
+	}
+	if g.above, g.payer = above, above.payer; isWorkflow {
+		g.lead, g.host = above.lead, above
+	}
+	return nil
 }
 
 func (p *Pool) enqueue(w *worker) {

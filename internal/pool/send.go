@@ -172,6 +172,8 @@ func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*
 	}
 	if lead != nil {
 		g.lead, g.payer = lead, lead.group.payer
+	} else if err == nil {
+		err = p.link(ctx, g, limits)
 	}
 	return g, err
 }

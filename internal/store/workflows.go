@@ -31,6 +31,8 @@ type Job struct {
 	// Attempts is how often the worker had been started before this job, which it has finished if it completes a later one.
 	Attempts int    `json:"attempts,omitempty"`
 	Result   string `json:"result,omitempty"`
+	// Finished is set once the worker was seen to complete, since a follow-up changes its status.
+	Finished bool `json:"finished,omitempty"`
 }
 
 // PutWorkflow stores the terms of a workflow's run.

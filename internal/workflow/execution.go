@@ -23,8 +23,10 @@ type execution struct {
 	service *Service
 	env     model.Env
 	// run is as it was at the start.
-	run  model.Run
-	flow *pool.Flow
+	run model.Run
+	// raised are the limits that a resume was given.
+	raised model.Limits
+	flow   *pool.Flow
 	// progress is the conductor's own. Each step gets a copy.
 	progress progress
 }
@@ -46,7 +48,7 @@ func (e *execution) start(ctx context.Context) error {
 			return &problem
 		}
 	}
-	return e.service.Pool.Conduct(ctx, e.run, e.env, func(tx *store.Tx) { tx.PutWorkflow(e.run.ID, e.WorkflowRun) }, e.conduct)
+	return e.service.Pool.Conduct(ctx, e.run, e.raised, e.env, func(tx *store.Tx) { tx.PutWorkflow(e.run.ID, e.WorkflowRun) }, e.conduct)
 }
 
 func (e *execution) conduct(ctx context.Context, flow *pool.Flow) pool.Outcome {
@@ -107,7 +109,7 @@ func (e *execution) announce(running []string) {
 func (e *execution) result() string {
 	var last []section
 	for _, step := range e.Workflow.Steps {
-		if !slices.ContainsFunc(e.Workflow.Steps, func(other model.WorkflowStep) bool { return slices.Contains(other.Needs, step.ID) }) {
+		if !e.Workflow.IsNeeded(step.ID) {
 			last = append(last, section{step.ID, joinJobs(e.progress[step.ID].Jobs)})
 		}
 	}

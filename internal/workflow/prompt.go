@@ -34,13 +34,13 @@ func (s *stepRun) prompt(item string) string {
 // carry returns an earlier step's result within the workflow's cap, and says so to both the model and the user if it is trimmed.
 func (s *stepRun) carry(stepID string) string {
 	jobs := slices.Clone(s.earlier[stepID].Jobs)
-	if len(jobs) == 0 {
-		return "(This step has no result.)"
-	}
 	sizes, total := make([]int, len(jobs)), 0
 	for i, job := range jobs {
 		sizes[i] = len(job.Result)
 		total += sizes[i]
+	}
+	if total == 0 {
+		return "(This step has no result.)"
 	}
 	if total > s.Workflow.MaxCarry {
 		share := fairShare(sizes, s.Workflow.MaxCarry)

@@ -86,6 +86,9 @@ func (s *stepRun) decide(ctx context.Context, failure error) (action int, err er
 	if result := joinJobs(s.Jobs); result != "" {
 		ask.Detail = ask.Summary + "\n\n" + text.Head(result, pauseDetailSize)
 	}
+	if err := s.save(ctx); err != nil { // a person may now send its workers more
+		return 0, err
+	}
 	answer, err := s.flow.Pause(ctx, ask)
 	return answer.Action, err
 }
@@ -121,7 +124,7 @@ type unfinished struct {
 	reason string
 }
 
-// collect waits for the jobs' workers, and takes their results. Only the worker says whether a job is finished, so no crash can lose that.
+// collect waits for the jobs' workers, and takes their results. It asks the workers themselves, so no crash can lose a job's end.
 func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 	s.Jobs = slices.Clone(s.Jobs) // other steps have copies of the progress
 	for i := range s.Jobs {
@@ -131,10 +134,14 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 			return nil, err
 		}
 		hasBegun := exists && worker.Attempts > job.Attempts
-		if job.Result = ""; hasBegun {
-			job.Result = worker.Result
-		}
-		if !hasBegun || worker.Status != model.StatusCompleted {
+		switch {
+		case hasBegun && worker.Status == model.StatusCompleted:
+			job.Result, job.Finished = worker.Result, true
+		case !job.Finished:
+			// A worker that fails without a reply keeps its result from the step before.
+			if job.Result = ""; hasBegun && worker.Result != joinJobs(s.earlier[s.Continues].Jobs) {
+				job.Result = worker.Result
+			}
 			left = append(left, unfinished{i, cmp.Or(worker.Reason, "it did not start")})
 		}
 	}
@@ -189,6 +196,13 @@ func (s *stepRun) continueConversation(ctx context.Context, plan pool.Plan) erro
 	if worker.SessionID == "" {
 		return fmt.Errorf("step %s has left none", s.Continues)
 	}
+	assignment, err := s.service.Store.Assignment(ctx, worker.ID)
+	if err != nil {
+		return err
+	}
+	if hasMoved(assignment.Agent, agent, plan) {
+		return fmt.Errorf("step %s ran on another harness or model", s.Continues)
+	}
 	s.Jobs[0] = store.Job{Worker: worker.ID, Attempts: worker.Attempts}
 	if err := s.save(ctx); err != nil {
 		return err
@@ -205,4 +219,13 @@ func (s *stepRun) continueConversation(ctx context.Context, plan pool.Plan) erro
 		s.flow.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.ID, s.Continues), false)
 	}
 	return err
+}
+
+// hasMoved reports whether a step's agent is now to run on another harness or model than it did. A fallback that took over stays.
+func hasMoved(was, now model.Agent, plan pool.Plan) bool {
+	if plan.Harness != "" && now.Harness != "" && plan.Harness != now.Harness {
+		now.Model = "" // it is the other harness's
+	}
+	return was.Name == now.Name &&
+		(cmp.Or(plan.Harness, now.Harness, was.Harness) != was.Harness || cmp.Or(plan.Model, now.Model, was.Model) != was.Model)
 }

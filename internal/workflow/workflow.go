@@ -70,6 +70,12 @@ func (s *Service) prepare(req model.WorkflowRequest, settings *config.Settings) 
 	if err = cmp.Or(err, req.Validate()); err != nil {
 		return nil, err
 	}
+	var warnings []string
+	for _, step := range workflow.Steps {
+		if agent, err := settings.Agent(step.Agent); err == nil && agent.Worktree && !req.Worktree && workflow.IsNeeded(step.ID) {
+			warnings = append(warnings, "step "+step.ID+" edits a worktree of its own, which other steps do not see: with --worktree, all steps share one")
+		}
+	}
 	now := time.Now()
 	return &execution{
 		service: s, env: req.Env, progress: progress{},
@@ -77,7 +83,7 @@ func (s *Service) prepare(req model.WorkflowRequest, settings *config.Settings) 
 		run: model.Run{
 			ID: model.NewID(), Role: model.RoleWorkflow, Status: model.StatusPending, Handle: workflow.Name,
 			Title: text.Line(req.Task, titleLength), Cwd: req.Dir, Project: config.ProjectRoot(req.Dir),
-			CreatedAt: now, UpdatedAt: now, Limits: req.Limits.Or(settings.Limits),
+			CreatedAt: now, UpdatedAt: now, Limits: req.Limits.Or(settings.Limits), Warnings: warnings,
 		},
 	}, nil
 }
@@ -91,7 +97,7 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	if err != nil {
 		return err
 	}
-	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run}
+	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run, raised: req.Limits}
 	e.Terms, e.run.Limits = req.Or(e.Terms), req.Limits.Or(e.run.Limits)
 	if len(detail.Ancestors) > 0 {
 		defer s.Attend(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()

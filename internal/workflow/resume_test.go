@@ -1,0 +1,118 @@
+package workflow
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/tools"
+)
+
+func totalTokens(limit int64) model.WorkflowTerms {
+	return model.WorkflowTerms{Limits: model.Limits{MaxTotalTokens: limit}}
+}
+
+func (f *fixture) send(workerID, message string) error {
+	return f.Pool.Send(f.Context(), workerID, model.SendRequest{Message: message, Env: f.env}, f.settings())
+}
+
+// startUnderLead has a lead, whose prompt must hang, start the workflow.
+func (f *fixture) startUnderLead(limits model.Limits) (lead, workflow string) {
+	f.Helper()
+	started, err := f.StartBatch(f.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: limits}, f.settings())
+	f.check(err)
+	lead = f.expect(started.Workers[0], model.StatusRunning, "").ID
+	if result := f.callAs(lead, tools.RunWorkflow, `{"name": "w", "task": "T"}`); result.IsError {
+		f.Fatal(result.Text)
+	}
+	return lead, f.settled(lead).Children[0].ID
+}
+
+func TestAFollowUpThatIsCutShortLeavesItsStepFinished(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a", "pause": "always"}, {"id": "b", "prompt": "b {a}"}]`,
+		map[string]string{"better": hangs}, func(f *fixture) {
+			run := f.expect(f.start(usual), model.StatusBlocked, "step a has completed")
+			f.check(f.send(run.Children[0].ID, "better"))
+			f.settled(run.ID)
+			f.check(f.Pool.Cancel(f.Context(), run.ID, "enough"))
+			worker := f.settled(run.Children[0].ID).Run
+			worker.Result = "" // as a kill leaves it
+			f.check(f.Store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(worker) }))
+			f.check(f.resume(run.ID, usual))
+			f.answer(run.ID, model.PauseContinue)
+			f.expectResult(run.ID, "[b [a]]")
+			f.expectPrompts("a", "better", "b [a]")
+		})
+}
+
+func TestAContinuedStepDoesNotPassOffTheEarlierResultAsItsOwn(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}, {"id": "b", "prompt": "b", "continues": "a"}, {"id": "c", "prompt": "{b}"}]`,
+		map[string]string{"b": hangs}, func(f *fixture) {
+			run := f.expect(f.start(usual), model.StatusRunning, "")
+			f.check(f.Pool.Cancel(f.Context(), run.Children[0].ID, "enough"))
+			f.answer(run.ID, model.PauseContinue)
+			f.expectResult(run.ID, "[(This step has no result.)]")
+		})
+}
+
+func TestAContinuedStepMovesToAnotherModelInANewConversation(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}, {"id": "b", "prompt": "b", "continues": "a"}]`, map[string]string{"b": fails}, func(f *fixture) {
+		id := f.expect(f.start(model.WorkflowTerms{Pause: model.PauseNever}), model.StatusFailed, "step b failed").ID
+		f.mend("b")
+		f.check(f.resume(id, model.WorkflowTerms{Model: "other"}))
+		run := f.expectResult(id, "[b]")
+		if last := f.specs[2]; last.Model != "other" || last.Resume != "" || len(run.Warnings) != 1 {
+			t.Errorf("b ran on %q in %q, with the warnings %q", last.Model, last.Resume, run.Warnings)
+		}
+	})
+}
+
+func TestAFollowUpToAnEndedWorkflowCountsTowardItsLeadsLimit(t *testing.T) {
+	withWorkflow(t, threeSteps, map[string]string{"lead": hangs}, func(f *fixture) {
+		lead, id := f.startUnderLead(model.Limits{MaxTotalTokens: 450})
+		f.check(f.send(f.expect(id, model.StatusCompleted, "").Children[0].ID, "more"))
+		f.expect(lead, model.StatusFailed, "used 500 of 450 tokens")
+	})
+}
+
+func TestAResumeIsBoundByTheTreeOfALeadThatHasEnded(t *testing.T) {
+	withWorkflow(t, threeSteps, map[string]string{"lead": hangs}, func(f *fixture) {
+		_, id := f.startUnderLead(model.Limits{MaxTotalTokens: 250})
+		f.expect(id, model.StatusFailed, "used 300 of 250 tokens")
+		if err := f.resume(id, usual); err == nil || !strings.Contains(err.Error(), "used 300 of 250 tokens") {
+			t.Fatalf("with no room, resume gave %v", err)
+		}
+		f.check(f.resume(id, totalTokens(450)))
+		f.expect(id, model.StatusFailed, "used 500 of 450 tokens")
+		if err := f.resume(id, usual); err == nil || !strings.Contains(err.Error(), "used 500 of 450 tokens") {
+			t.Errorf("after the limit was raised, resume gave %v", err)
+		}
+	})
+}
+
+func TestAResumeRaisesTheLimitOfALiveLeadsTree(t *testing.T) {
+	withWorkflow(t, threeSteps, map[string]string{"lead": hangs}, func(f *fixture) {
+		_, id := f.startUnderLead(model.Limits{MaxTotalTokens: 200})
+		f.expect(id, model.StatusFailed, "used 200 of 200 tokens")
+		f.check(f.resume(id, totalTokens(1000)))
+		f.expectResult(id, "[c [b [a T]]]")
+	})
+}
+
+func TestAWorktreeThatLaterStepsCannotSeeIsWarnedOf(t *testing.T) {
+	withWorkflow(t, threeSteps, nil, func(f *fixture) {
+		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"agents": {"coder": {"worktree": true}}}`), 0o600))
+		e, err := f.prepare(model.WorkflowRequest{Name: "build", Task: "T"}, f.settings())
+		f.check(err)
+		if got := e.run.Warnings; len(got) != 1 || !strings.Contains(got[0], "step implement") {
+			t.Errorf("the warnings are %q", got)
+		}
+		e, err = f.prepare(model.WorkflowRequest{Name: "build", Task: "T", Worktree: true}, f.settings())
+		if f.check(err); len(e.run.Warnings) > 0 {
+			t.Errorf("with a shared worktree, the warnings are %q", e.run.Warnings)
+		}
+	})
+}

@@ -1,14 +1,24 @@
 package codex_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"covey/e2e/rig"
+	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/harnesstest"
+	"covey/internal/model"
 	"covey/internal/proc"
+	"covey/internal/proc/proctest"
 )
 
 func TestMain(m *testing.M) {
@@ -19,3 +29,178 @@ func TestMain(m *testing.M) {
 func newDriver(*testing.T) harness.Driver { return codex.New() }
 
 func TestDriver(t *testing.T) { harnesstest.Run(t, rig.Codex, newDriver) }
+
+func newBench(t *testing.T) *harnesstest.Bench { return harnesstest.NewBench(t, rig.Codex, newDriver) }
+
+// configure puts settings before the machine's own, and tables after them.
+func configure(t *testing.T, b *harnesstest.Bench, settings, tables string) {
+	t.Helper()
+	path := filepath.Join(b.Home, ".codex", "config.toml")
+	own, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.WriteFile(path, settings+"\n"+string(own)+tables)
+}
+
+func wantTold(t *testing.T, b *harnesstest.Bench, texts ...string) string {
+	t.Helper()
+	ledger := b.Model.Ledger()
+	last := ledger[len(ledger)-1]
+	told := strings.Join(slices.Concat([]string{last.System}, last.Texts(scripted.User), last.Texts(scripted.ToolResult)), "\n")
+	for _, text := range texts {
+		if !strings.Contains(told, text) {
+			t.Errorf("the model was not told %q, but %q", text, last.Messages)
+		}
+	}
+	return told
+}
+
+func script(source string) scripted.Turn {
+	return scripted.Tool("exec", map[string]any{"source": source})
+}
+
+func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
+	b := newBench(t)
+	configure(t, b, `approval_policy = "never"
+sandbox_mode = "danger-full-access"
+approvals_reviewer = "auto_review"
+developer_instructions = "Mind the user."`, "")
+	b.Model.Script("write twice", script(`text(await tools.exec_command({cmd: "touch quietly"}))`), scripted.Shell("touch openly"))
+	spec := b.Spec("write twice")
+	spec.Instructions, spec.Parent = "Mind the agent.", &harness.Parent{Digest: "The parent spoke of pears."}
+
+	w := b.Start(t, spec)
+	w.Answer(w.NextAsk(), model.Answer{})
+	w.WantReply(scripted.Finished)
+
+	if made, _ := filepath.Glob(filepath.Join(b.Project, "*ly")); len(made) > 0 || w.Asks[0].Summary != "touch openly" {
+		t.Errorf("the worker made %q", made)
+	}
+	wantTold(t, b, "Mind the user.", "Mind the agent.", "The parent spoke of pears.")
+	if prompts := w.StepsOf(model.StepPrompt); len(prompts) != 1 {
+		t.Errorf("the prompts are %+v", prompts)
+	}
+}
+
+func TestUsersProfileStands(t *testing.T) {
+	b := newBench(t)
+	b.WriteFile("secret.txt", "the combination")
+	configure(t, b, `default_permissions = "mine"`,
+		fmt.Sprintf("[permissions.mine]\nextends = \":workspace\"\nfilesystem.%q = \"deny\"\n", filepath.Join(b.Project, "secret.txt")))
+	b.Model.Script("pry", scripted.Read("secret.txt"))
+
+	for _, tools := range []model.Tools{{}, {NoShell: true}} {
+		spec := b.Spec("pry")
+		spec.Tools = tools
+		w := b.Start(t, spec)
+		if !tools.NoShell {
+			w.Answer(w.NextAsk(), model.Answer{Allow: true})
+		}
+		w.WantReply(scripted.Finished)
+		if told := wantTold(t, b, "secret.txt: "); strings.Contains(told, "the combination") {
+			t.Errorf("a worker with the tools %+v has read a file that the user denies", tools)
+		}
+	}
+}
+
+func TestReadOnlyWorkerReadsAlsoWhenResumed(t *testing.T) {
+	b := newBench(t)
+	configure(t, b, "", "[mcp_servers.other]\ncommand = \"false\"\nrequired = true\n")
+	b.WriteFile("-i", "line one\nline two\n")
+	b.WriteFile("sub/a.go", "--pre=x\n")
+	b.Model.Script("browse",
+		script(`text(await tools.read_file({path: "-i", line: 2}))`),
+		script(`text(await tools.list_files({glob: "*.go"}))`),
+		scripted.Grep("--pre=x"), scripted.Grep("absent"), scripted.Read("missing"),
+	)
+	spec := b.Spec("hello")
+	spec.Tools = model.Tools{NoEdit: true, NoShell: true}
+	first := b.Start(t, spec)
+	first.WantReply(scripted.Unscripted)
+
+	spec.Prompt, spec.Resume = "browse", first.SessionID
+	w := b.Start(t, spec)
+	w.WantReply(scripted.Finished)
+
+	var got []string
+	for _, step := range w.StepsOf(model.StepTool) {
+		if step.Failed {
+			step.Output = "failed"
+		}
+		got = append(got, step.Label+": "+step.Output)
+	}
+	want := []string{"Read -i: line two", "List: ./sub/a.go", "Grep --pre=x: ./sub/a.go:1:--pre=x", "Grep absent: Nothing found.", "Read missing: failed"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the steps (-want +got):\n%s", diff)
+	}
+}
+
+func TestWorkerWaitsForTheAnswerToAQuestionAside(t *testing.T) {
+	b := newBench(t)
+	questions := []map[string]any{{"title": "Which store?", "options": []string{"SQLite", "Postgres"}}}
+	b.Model.Script("ask aside", scripted.Tool("request_user_input_async", map[string]any{"questions": questions}), scripted.Say("Waiting."))
+	b.Model.Script("Which store?\nPostgres", scripted.Say("Postgres it is."))
+
+	w := b.Start(t, b.Spec("ask aside"))
+	ask := w.NextAsk()
+	w.Until("the first reply's end", func() bool { return len(w.Calls) == 2 })
+	w.Answer(ask, model.Answer{Allow: true, Replies: []string{ask.Questions[0].Options[1].Label}})
+
+	w.WantReply("Postgres it is.")
+}
+
+func TestBackgroundCommandEndsWithItsWorker(t *testing.T) {
+	b := newBench(t)
+	orphan, gate := proctest.NewOrphan(t), scripted.NewGate()
+	b.WriteFile("serve.sh", orphan.Command+"; sleep 600")
+	b.Model.Script("serve",
+		script(`text(await tools.exec_command({cmd: "sh serve.sh", yield_time_ms: 1000, sandbox_permissions: "require_escalated", justification: "To serve."}))`),
+		scripted.Say("Serving.").HeldBy(gate))
+
+	w := b.Start(t, b.Spec("serve"))
+	w.Answer(w.NextAsk(), model.Answer{Allow: true})
+	w.Until("the reply", func() bool { return w.Result == "Serving." })
+	if !orphan.Alive() {
+		t.Fatal("the command did not start")
+	}
+	gate.Release()
+	w.WantReply("Serving.")
+
+	if orphan.Alive() || w.Usage().PartialCalls > 0 {
+		t.Errorf("the command lives: %t, and the usage is %+v", orphan.Alive(), w.Usage())
+	}
+}
+
+func TestCheckAndRunExplainTheSetUp(t *testing.T) {
+	b := newBench(t)
+	config := filepath.Join(b.Home, ".codex", "config.toml")
+	refused := func(spec harness.Spec, want string) {
+		t.Helper()
+		if err, ok := errors.AsType[*model.Error](b.Driver.Check(b.Context(), spec)); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("Check returned %v, want an error that holds %q", err, want)
+		}
+	}
+	listed, forked, lost, broken := b.Spec("x"), b.Spec("x"), b.Spec("x"), b.Spec("x")
+	listed.Tools.Only, forked.Parent = []string{"exec_command"}, &harness.Parent{Full: true}
+	refused(listed, "list of tools")
+	refused(forked, "whole conversation")
+
+	lost.Resume = "01a2acaa-12a8-7de2-bb0e-3f57888ad45c"
+	b.Start(t, lost).WantFault(harness.CauseSetup, lost.Resume)
+	broken.Program = filepath.Join(b.Home, "broken")
+	if err := b.WriteProgram(broken.Program, "echo no such command >&2; exit 2"); err != nil {
+		t.Fatal(err)
+	}
+	b.Start(t, broken).WantFault(harness.CauseSetup, "did not start (status 2): no such command")
+
+	configure(t, b, "", "env_key = \"UNSET_KEY\"\n")
+	b.Start(t, b.Spec("x")).WantFault(harness.CauseSetup, "UNSET_KEY")
+	configure(t, b, "", "requires_openai_auth = true\n")
+	refused(b.Spec("x"), "not logged in")
+	configure(t, b, "model_verbosity = [", "")
+	refused(b.Spec("x"), config)
+	if ledger := b.Model.Ledger(); len(ledger) > 0 {
+		t.Errorf("the model was called: %+v", ledger)
+	}
+}

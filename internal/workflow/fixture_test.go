@@ -39,6 +39,8 @@ type fixture struct {
 const (
 	fails = "fails"
 	hangs = "hangs"
+	// forgets is a result only in a new conversation: an earlier one cannot be opened.
+	forgets = "forgets"
 )
 
 func withWorkflow(t *testing.T, definition string, replies map[string]string, test func(f *fixture)) {
@@ -77,6 +79,9 @@ func (f *fixture) Run(ctx context.Context, spec harness.Spec, _ <-chan harness.C
 	f.specs = append(f.specs, spec)
 	reply, isSet := f.replies[strings.Fields(spec.Prompt)[0]]
 	f.mu.Unlock()
+	if reply == forgets && spec.Resume != "" {
+		return harness.Faultf(harness.CauseTask, "no such conversation")
+	}
 	emit(harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}})
 	emit(harness.Event{Call: &model.Call{ID: model.NewID(), Time: time.Now(), Tokens: model.Tokens{Input: 100}}})
 	done := time.After(time.Second)

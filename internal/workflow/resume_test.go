@@ -116,3 +116,12 @@ func TestAWorktreeThatLaterStepsCannotSeeIsWarnedOf(t *testing.T) {
 		}
 	})
 }
+
+func TestAStepWhoseConversationIsGoneStartsANewOne(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}, {"id": "b", "prompt": "b", "continues": "a"}]`, map[string]string{"b": forgets}, func(f *fixture) {
+		run := f.expectResult(f.start(usual), forgets)
+		if want := "step b starts a new conversation: no such conversation"; len(run.Warnings) != 1 || run.Warnings[0] != want {
+			t.Errorf("the warnings are %q, want %q", run.Warnings, want)
+		}
+	})
+}

@@ -184,6 +184,7 @@ func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
 }
 
 // continueConversation gives the step's one job to the worker of an earlier step, with a worker's limits on top of what that has used.
+// It fails if that worker's conversation cannot go on.
 func (s *stepRun) continueConversation(ctx context.Context, plan pool.Plan) error {
 	var worker model.Run
 	agent, err := plan.Settings.Agent(s.Agent)
@@ -215,8 +216,14 @@ func (s *stepRun) continueConversation(ctx context.Context, plan pool.Plan) erro
 			Timeout:   limits.Timeout + model.Duration(worker.Clock.Read(time.Now()).Round(time.Second)),
 		},
 	}, plan.Settings)
-	if err == nil {
-		s.flow.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.ID, s.Continues), false)
+	if err != nil {
+		return err
+	}
+	s.flow.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.ID, s.Continues), false)
+	after, _, err := s.service.Pool.Await(ctx, worker.ID)
+	// A worker's clock starts only once its harness has opened the conversation.
+	if err == nil && after.Status == model.StatusFailed && after.Clock.ElapsedMS == worker.Clock.ElapsedMS {
+		return errors.New(after.Reason)
 	}
 	return err
 }

@@ -111,16 +111,13 @@ func TestAPauseOutlastsAResumeAndTakesFollowUps(t *testing.T) {
 
 func TestTheTreesLimitSpansStepsAndResumes(t *testing.T) {
 	withWorkflow(t, threeSteps, nil, func(f *fixture) {
-		limit := func(tokens int64) model.WorkflowTerms {
-			return model.WorkflowTerms{Limits: model.Limits{MaxTotalTokens: tokens}}
-		}
-		id := f.expect(f.start(limit(100)), model.StatusFailed, "used 100 of 100 tokens").ID
+		id := f.expect(f.start(totalTokens(100)), model.StatusFailed, "used 100 of 100 tokens").ID
 		if err := f.resume(id, usual); err == nil || !strings.Contains(model.AsError(err).Fix, "--max-total-tokens") {
 			t.Errorf("with no room, resume gave %v", err)
 		}
-		f.check(f.resume(id, limit(250)))
+		f.check(f.resume(id, totalTokens(250)))
 		f.expect(id, model.StatusFailed, "used 300 of 250 tokens")
-		f.check(f.resume(id, limit(400)))
+		f.check(f.resume(id, totalTokens(400)))
 		f.expectResult(id, "[c [b [a T]]]")
 	})
 }

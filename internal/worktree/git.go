@@ -29,7 +29,7 @@ func Env(env model.Env) model.Env { return env.Without(placeVariables...) }
 // overrides keep git from running the repository's programs, and from writing more than it is asked to.
 var overrides = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false",
-	"-c", "core.quotePath=false", "-c", "submodule.recurse=false", "--no-optional-locks",
+	"-c", "core.quotePath=false", "-c", "core.ignoreStat=false", "-c", "submodule.recurse=false", "--no-optional-locks",
 }
 
 // git runs git in one place.

@@ -63,19 +63,38 @@ func Settle(ctx context.Context, env model.Env, w model.Worktree) (model.Worktre
 	if err != nil || w.Diffstat != (model.Diffstat{}) && !w.Removed {
 		return w, err
 	}
-	if !w.Removed { // staged work that was undone on disk, or a nested repository, is in no diff
-		status, err := inside(env, w).output(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
-		if err != nil || status != "" {
+	if !w.Removed {
+		if hidden, err := hasHiddenWork(ctx, inside(env, w)); err != nil || hidden {
 			return w, err
 		}
 	}
 	return remove(ctx, env, w)
 }
 
+// hasHiddenWork looks for what is in no diff: work that is only staged, in a
+// nested repository or a submodule's folder, or in a file that git has been told not to look at.
+func hasHiddenWork(ctx context.Context, g git) (bool, error) {
+	status, err := g.output(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+	if err != nil || status != "" {
+		return true, err
+	}
+	files, err := g.output(ctx, "ls-files", "-z", "-v", "--stage")
+	return slices.ContainsFunc(strings.Split(files, "\x00"), func(entry string) bool {
+		const watched, submodule = "H ", "H 160000 "
+		_, name, isEntry := strings.Cut(entry, "\t")
+		if strings.HasPrefix(entry, submodule) {
+			content, _ := os.ReadDir(filepath.Join(g.dir, name)) // one that is gone is in the diff
+			return len(content) > 0
+		}
+		return isEntry && !strings.HasPrefix(entry, watched) && !isGone(filepath.Join(g.dir, name)) // a sparse checkout leaves its skipped files out
+	}), err
+}
+
 // Remove deletes a worktree with all that is not committed. Its branch goes
 // too, unless it has commits that no other branch has.
 func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
-	if isGone(w.GitDir) || isGone(filepath.Join(w.Path, ".git")) { // git would not know it for a worktree
+	_, err := inside(env, w).output(ctx, "rev-parse", "--git-dir")
+	if refusal, ok := errors.AsType[*failure](err); ok && strings.HasPrefix(refusal.message, "not a git repository") {
 		if err := os.RemoveAll(w.Path); err != nil {
 			return w, err
 		}

@@ -82,7 +82,9 @@ func (f *fixture) settle(w model.Worktree) model.Worktree {
 	return w
 }
 
-func (f *fixture) hasBranch(w model.Worktree) bool { return f.sh(f.top, "git branch --list "+w.Branch) != "" }
+func (f *fixture) hasBranch(w model.Worktree) bool {
+	return f.sh(f.top, "git branch --list "+w.Branch) != ""
+}
 
 // contents returns the names and contents of the files under a path, less a .git in it.
 func (f *fixture) contents(root string) string {

@@ -195,9 +195,9 @@ func TestInspectRefusesWhatCannotHaveAWorktree(t *testing.T) {
 
 func TestABranchIsNamedAfterItsTask(t *testing.T) {
 	for title, want := range map[string]string{
-		"Réparer l'export CSV!": "covey/01234567-reparer-l-export-csv",
-		"../@{x}.lock":          "covey/01234567-x-lock",
-		"日本語":                   "covey/01234567",
+		"Réparer l'export CSV!":                "covey/01234567-reparer-l-export-csv",
+		"../@{x}.lock":                         "covey/01234567-x-lock",
+		"日本語":                                  "covey/01234567",
 		"Find the bugs in the billing service": "covey/01234567-find-the-bugs-in-the-billing",
 		strings.Repeat("a", 40):                "covey/01234567-" + strings.Repeat("a", slugLength),
 	} {

@@ -23,6 +23,7 @@ export class Changes {
     if (this.everything) return true;
     switch (topic) {
       case "text":
+      case "diff":
         return false;
       case "steps":
         return typeof run === "string" && this.runs.has(run);

@@ -13,6 +13,7 @@ import { CancelButton } from "./CancelButton";
 import { Facts } from "./Facts";
 import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
+import { Worktrees } from "./Worktrees";
 
 export function RunPage({ params }: { params: { id: string } }) {
   const query = useRun(params.id);
@@ -51,6 +52,7 @@ function RunBody({ run }: { run: RunDetail }) {
               </Card>
             </Section>
           )}
+          <Worktrees run={run} family={family} />
           {!isBatch && <Trace run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
           {run.role === "team-lead" && (

@@ -1,0 +1,111 @@
+package pool
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// repository returns a plan for one task in a new repository.
+func (f *fixture) repository() Plan {
+	git, err := exec.LookPath("git")
+	f.check(err)
+	f.check(os.Symlink(git, filepath.Join(f.dir, "git")))
+	cmd := exec.Command("sh", "-c", "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first")
+	cmd.Dir, cmd.Env = f.TempDir(), f.env()
+	f.check(cmd.Run())
+	return Plan{StartRequest: model.StartRequest{Tasks: []string{"a"}, Dir: cmd.Dir, Env: f.env(), Worktree: true}, Settings: f.settings}
+}
+
+func (f *fixture) startPlan(plan Plan) []string {
+	f.Helper()
+	started, err := f.pool.Start(f.Context(), plan)
+	f.check(err)
+	return started.Workers
+}
+
+// attemptNumber lets the journal write, which a worker with a worktree waits for, and returns the latest attempt.
+func (f *fixture) attemptNumber(count int, prompt string) *attempt {
+	f.Helper()
+	time.Sleep(2 * firstBackOff)
+	return f.started(count)[prompt]
+}
+
+func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		plan := f.repository()
+		plan.Retries = new(1)
+		id := f.startPlan(plan)[0]
+		first := f.attemptNumber(1, "a")
+		f.check(os.WriteFile(filepath.Join(first.Dir, "draft"), []byte("one\n"), 0o600))
+		first.end(harness.Faultf(harness.CausePassing, "overloaded"))
+		f.attemptNumber(2, "a").end(nil)
+		if w := f.expect(id, model.StatusCompleted, "").Worktree; w.Path != first.Dir || w.Insertions != 1 || w.Removed {
+			t.Errorf("after a retry in %s, the worktree is %+v", first.Dir, w)
+		}
+
+		f.check(os.RemoveAll(first.Dir))
+		f.check(f.send(id, "again", model.Limits{}))
+		again := f.attemptNumber(3, "again")
+		f.check(checkDir(again.Dir))
+		again.end(nil)
+		if w := f.expect(id, model.StatusCompleted, "").Worktree; again.Dir != first.Dir || w.Files != 0 || !w.Removed {
+			t.Errorf("after a follow-up in %s, the worktree is %+v", again.Dir, w)
+		}
+	})
+}
+
+func TestAWorktreeStaysWhileAnotherWorkerSharesIt(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		plan := f.repository()
+		id := f.startPlan(plan)[0]
+		owner := f.attemptNumber(1, "a")
+		plan.Tasks, plan.Dir, plan.SharedWorktree = []string{"b"}, owner.Dir, f.run(id).Worktree
+		guestID := f.startPlan(plan)[0]
+		guest := f.attemptNumber(2, "b")
+		owner.end(nil)
+		if guest.Dir != owner.Dir || f.run(guestID).Worktree != nil || f.expect(id, model.StatusCompleted, "").Worktree.Removed {
+			t.Errorf("the guest in %s does not keep the worktree %s", guest.Dir, owner.Dir)
+		}
+		if _, err := f.pool.RemoveWorktree(f.Context(), id); err == nil || !strings.Contains(err.Error(), model.ShortID(guestID)) {
+			t.Errorf("the removal of a worktree in use: %v", err)
+		}
+		guest.end(nil)
+		f.expect(guestID, model.StatusCompleted, "")
+		_, err := f.pool.RemoveWorktree(f.Context(), id)
+		f.check(err)
+		if err := f.send(guestID, "more", model.Limits{}); err == nil || !strings.Contains(err.Error(), "has been removed") {
+			t.Errorf("a follow-up in a removed worktree: %v", err)
+		}
+	})
+}
+
+// hostedDriver runs subagents in their parent's process.
+type hostedDriver struct{ driver }
+
+func (hostedDriver) Info() harness.Info {
+	kinds := []model.Kind{model.KindAgent, model.KindSubagent}
+	return harness.Info{Name: "fake", Kinds: kinds, SharedKinds: kinds}
+}
+
+func TestAHostedSubagentHasNoWorktree(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.pool.harnesses = []harness.Harness{hostedDriver{driver{f}}}
+		plan := f.repository()
+		plan.Under, plan.Kind = &model.Run{SessionID: "parent"}, model.KindSubagent
+		if err := f.pool.Check(f.Context(), plan); err == nil || !strings.Contains(err.Error(), "its parent's directory") {
+			t.Errorf("a subagent by choice: %v", err)
+		}
+		plan.Kind, plan.Adjust = "", func(agent model.Agent) model.Agent {
+			agent.Kind = model.KindSubagent
+			return agent
+		}
+		f.check(f.pool.Check(f.Context(), plan))
+	})
+}

@@ -1,27 +1,54 @@
 PREFIX  ?= $(HOME)/.local
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION ?= $(shell packaging/version)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+BIN     := bin
+DIST    := dist
+BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/version.Version=$(VERSION)'
+# Some shells leave the ~ in PREFIX=~/opt as it is.
+ROOT     = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 NPM     := --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: build ui openapi types run install test lint demo bench harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test lint demo bench harnesses clean
 
 build: ui
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/version.Version=$(VERSION)' -o bin/covey ./cmd/covey
+	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
+
+toolchain:
+	@command -v go >/dev/null || { echo 'Building covey needs Go 1.26, and go is not on PATH.' >&2; exit 1; }
+	@command -v npm >/dev/null || { echo 'Building covey needs Node.js 20.19 or later, and npm is not on PATH.' >&2; exit 1; }
 
 ui: types
 	npm run --silent --prefix web build
 
-openapi:
-	go run ./internal/api/openapi web/openapi.json
+# With the flags of BUILD, so that each package is compiled once.
+openapi: toolchain
+	CGO_ENABLED=0 go run -trimpath ./internal/api/openapi web/openapi.json
 
 types: openapi web/node_modules/.installed
 	npm run --silent --prefix web types
 
 run: build
-	bin/covey $(ARGS)
+	'$(BIN)/covey' $(ARGS)
 
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install bin/covey '$(DESTDIR)$(PREFIX)/bin/covey'
+	@packaging/install '$(BIN)/covey' '$(ROOT)'
+	@echo 'Installed covey $(VERSION) in $(ROOT)/bin.'
+ifeq ($(DESTDIR),)
+	@[ "$$(command -v covey)" -ef '$(ROOT)/bin/covey' ] || \
+		echo 'That folder is not on your PATH, or another covey comes first. Add to your shell profile: export PATH="$(ROOT)/bin:$$PATH"'
+endif
+
+uninstall:
+	@packaging/install --remove '$(ROOT)'
+	@echo 'Removed covey from $(ROOT). Your history and settings stay.'
+	@echo 'To undo its set-up and stop its daemon: make run ARGS="setup --remove"; make run ARGS="daemon stop"'
+
+dist: build
+	rm -f '$(DIST)'/covey_* '$(DIST)/checksums.txt'
+	for target in $(TARGETS); do \
+		GOOS=$${target%/*} GOARCH=$${target#*/} $(BUILD) -o '$(BIN)'/$$target/covey ./cmd/covey || exit; \
+	done
+	packaging/pack '$(VERSION)' '$(BIN)' '$(DIST)' $(TARGETS)
 
 # Two packages at a time: each real harness takes a core and 300 MB.
 test: harnesses ui
@@ -34,7 +61,7 @@ lint: node_modules/.installed types
 	npm run --silent --prefix web lint
 
 demo: harnesses ui
-	go run ./e2e/demo
+	CGO_ENABLED=0 go run -trimpath ./e2e/demo
 
 bench: harnesses ui
 	go run ./e2e/bench $(ARGS)
@@ -42,7 +69,7 @@ bench: harnesses ui
 harnesses: e2e/node_modules/.installed
 
 # The harnesses are pinned exactly and are native programs, so they need no lock file and no install scripts.
-e2e/node_modules/.installed: e2e/package.json
+e2e/node_modules/.installed: e2e/package.json | toolchain
 	npm install --prefix e2e --no-package-lock $(NPM)
 	touch $@
 
@@ -55,4 +82,4 @@ web/node_modules/.installed: web/package-lock.json
 	touch $@
 
 clean:
-	rm -rf bin node_modules e2e/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts
+	rm -rf bin dist node_modules e2e/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts

@@ -30,7 +30,8 @@ var buildCovey = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("lock %s: %w", lock.Name(), err)
 	}
 
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path+".built", "./cmd/covey")
+	// The flags are the Makefile's, so that both builds share compiled packages.
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path+".built", "./cmd/covey")
 	build.Dir = root
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {

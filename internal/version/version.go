@@ -8,7 +8,7 @@ import (
 	"covey/internal/model"
 )
 
-// Version is set by the Makefile.
+// Version is set by the Makefile, from the file VERSION and the commit.
 var Version = "dev"
 
 // Build returns what identified this binary when it was first called. The time

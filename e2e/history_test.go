@@ -11,18 +11,19 @@ import (
 	"covey/internal/model"
 )
 
+func copyFixture(t *testing.T, from, to string) {
+	t.Helper()
+	if err := os.CopyFS(to, os.DirFS("../internal/harness/"+from)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestHistory(t *testing.T) {
 	m := rigtest.New(t)
 	m.InstallCovey()
 	projects := filepath.Join(m.Home, ".claude/projects")
-	for from, to := range map[string]string{
-		"claude/testdata/subagents": filepath.Join(projects, "a"),
-		"claude/testdata/fork":      filepath.Join(projects, "b"),
-	} {
-		if err := os.CopyFS(to, os.DirFS("../internal/harness/"+from)); err != nil {
-			t.Fatal(err)
-		}
-	}
+	copyFixture(t, "claude/testdata/subagents", filepath.Join(projects, "a"))
+	copyFixture(t, "claude/testdata/fork", filepath.Join(projects, "b"))
 	m.WriteFile(filepath.Join(projects, "c/late.jsonl"), `{"type":"user","sessionId":"late","uuid":"1","timestamp":"2020-03-01T23:00:00Z","message":{"content":"=1+1"}}
 {damaged
 {"type":"assistant","sessionId":"late","uuid":"2","timestamp":"2020-03-01T23:30:00Z","message":{"id":"m","model":"novel","stop_reason":"end_turn","usage":{"output_tokens":1000000}}}

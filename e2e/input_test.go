@@ -15,6 +15,9 @@ import (
 func TestBadInputStartsNothing(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.OpenCode)
 	m.WriteFile("blank.txt", "\n \n")
+	m.WriteFile("long.txt", strings.Repeat("x", model.MaxPromptSize+1))
+	m.WriteFile("many.txt", strings.Repeat("x\n", model.MaxTasks+1))
+	m.WriteFile("large.txt", strings.Repeat(strings.Repeat(`"`, 999)+"\n", 9000)) // it doubles as JSON
 	for _, c := range []struct {
 		args []string
 		want []string
@@ -23,6 +26,11 @@ func TestBadInputStartsNothing(t *testing.T) {
 		{[]string{"run", "fine", " "}, []string{"task 2 is empty"}},
 		{[]string{"run", "--file", "blank.txt"}, []string{"there is no task"}},
 		{[]string{"run", "--file", "absent.txt"}, []string{"cannot read absent.txt"}},
+		{[]string{"run", "--file", "long.txt"}, []string{"task 1 has 1048577 bytes", "name the file instead"}},
+		{[]string{"run", "--file", "many.txt"}, []string{"10001 tasks", "Split"}},
+		{[]string{"run", "--file", "large.txt"}, []string{"larger than 16 MiB", "Split"}},
+		{[]string{"run", "--file", "/dev/zero"}, []string{"larger than 16 MiB"}},
+		{[]string{"team", "run", "--member", "coder", strings.Repeat("x", model.MaxTeamText+1)}, []string{"the goal has 8193 bytes"}},
 		{[]string{"run", "--agent", "reviwer", "x"}, []string{"reviwer", "reviewer"}},
 		{[]string{"run", "--harness", "cursor", "x"}, []string{"cursor", "claude"}},
 		{[]string{"run", "--harness", "opencode", "--model", "scripted/larg", "x"}, []string{"scripted/larg", "scripted/large"}},

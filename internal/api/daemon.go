@@ -7,6 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/statedir"
+	"covey/internal/store"
 	"covey/internal/text"
 )
 
@@ -17,6 +19,7 @@ func (s *Server) daemonRoutes(api huma.API) {
 func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo, err error) {
 	info = s.Info
 	info.Workers = s.Pool.Workers()
+	info.Damaged = store.Aside(statedir.Dir(info.Home).Store())
 	info.Seq, err = s.Store.Seq(ctx)
 	return info, err
 }

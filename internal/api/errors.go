@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/store"
 )
 
 var statusOfCode = map[model.Code]int{
@@ -32,7 +33,7 @@ func (p *problem) Error() string  { return p.Message }
 func (p *problem) GetStatus() int { return p.status }
 
 func newError(err error) *problem {
-	e := model.AsError(err)
+	e := model.AsError(store.Explain(err))
 	return &problem{body(*e), cmp.Or(statusOfCode[e.Code], http.StatusInternalServerError)}
 }
 

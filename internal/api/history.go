@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,6 +14,7 @@ func (s *Server) historyRoutes(api huma.API) {
 	route(api, http.MethodGet, "/index", "getIndex", "Say how far the reading of history has come", s.getIndex)
 	route(api, http.MethodPost, "/index/sync", "syncIndex", "Wait until the store covers all that is on disk", s.syncIndex)
 	route(api, http.MethodGet, "/histories", "listHistories", "List each harness's sources, and what was skipped", s.listHistories)
+	route(api, http.MethodPost, "/prune", "prune", "Remove old history for good", forPeople("remove history", s.prune))
 }
 
 func (s *Server) getIndex(context.Context, *none) (model.IndexProgress, error) {
@@ -28,4 +30,15 @@ func (s *Server) syncIndex(ctx context.Context, _ *none) (model.IndexProgress, e
 
 func (s *Server) listHistories(ctx context.Context, _ *none) ([]model.History, error) {
 	return s.Index.Histories(ctx)
+}
+
+func (s *Server) prune(ctx context.Context, in *struct{ Body model.PruneRequest }) (model.PruneReport, error) {
+	if err := in.Body.Validate(); err != nil {
+		return model.PruneReport{}, err
+	}
+	// A session that is alive, or has unread news, is not old.
+	if err := errors.Join(s.Index.Sync(ctx), s.Monitor.Look(ctx)); err != nil {
+		return model.PruneReport{}, err
+	}
+	return s.Pool.Prune(ctx, in.Body)
 }

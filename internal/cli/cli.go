@@ -5,12 +5,14 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -97,7 +99,7 @@ func (a *App) rootCommand() *cobra.Command {
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
 		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(), a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
-		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand()}},
+		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand(), a.pruneCommand()}},
 		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
@@ -106,6 +108,7 @@ func (a *App) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	a.addCompletions(root)
 	return root
 }
 
@@ -149,9 +152,13 @@ func (a *App) connect(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := c.Launch(ctx, a.daemonEnv())
+	info, started, err := c.Launch(ctx, a.daemonEnv())
 	if started {
 		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
+	}
+	for _, path := range info.Damaged {
+		a.log.print(view.Warning("covey's store was damaged, and is set aside as " + a.shortPath(path) +
+			". A new one holds what the harnesses' files do, but not earlier results, teams or trust. Move or delete the old one to end this warning."))
 	}
 	return c, err
 }
@@ -179,6 +186,17 @@ func (a *App) report(value any, plain func()) error {
 	}
 	plain()
 	return nil
+}
+
+// confirm asks a question at the terminal, and fails unless the reply is yes.
+func (a *App) confirm(question string) error {
+	fmt.Fprint(a.log, question+" [y/N] ")
+	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
+	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply))) {
+		return nil
+	}
+	a.hint("Nothing was changed.")
+	return errFailed
 }
 
 func (a *App) warn(warnings []string) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"slices"
@@ -151,11 +150,5 @@ func (a *App) confirmSetup() error {
 	if !term.IsTerminal(int(a.Stdin.Fd())) {
 		return model.Invalid("nothing was changed, as there is no terminal to ask at").WithFix("Add --yes to make this change.")
 	}
-	fmt.Fprint(a.log, "Make this change? [y/N] ")
-	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply))) {
-		return nil
-	}
-	a.hint("Nothing was changed.")
-	return errFailed
+	return a.confirm("Make this change?")
 }

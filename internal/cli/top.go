@@ -24,7 +24,7 @@ func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
 	return tui.Run(ctx, tui.Options{
 		Client: c, In: a.Stdin, Out: a.Stdout, Dir: dir, Env: a.workerEnv(), Zone: zoneName(a.Env),
 		Launch: func(ctx context.Context) error {
-			_, err := c.Launch(ctx, a.daemonEnv())
+			_, _, err := c.Launch(ctx, a.daemonEnv())
 			return err
 		},
 		Open: func(ctx context.Context, runID string) (string, error) {

@@ -24,44 +24,44 @@ const (
 	maxLogSize = 4 << 20
 )
 
-// Launch makes sure that a daemon is running, and reports whether it had to
-// start one. It replaces a daemon that is older than this binary, unless that
+// Launch makes sure that a daemon is running, describes it, and reports whether
+// it had to start one. It replaces a daemon that is older than this binary, unless that
 // has workers. A new daemon gets env as its environment.
-func (c *Client) Launch(ctx context.Context, env model.Env) (started bool, err error) {
-	info, err := c.Daemon(ctx)
+func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonInfo, started bool, err error) {
+	info, err = c.Daemon(ctx)
 	if err == nil {
 		if info.Workers > 0 || !version.Build().Time.After(info.Build.Time) {
-			return false, nil
+			return info, false, nil
 		}
 		_, err := c.Stop(ctx, false)
 		if _, refused := errors.AsType[*model.Error](err); refused {
-			return false, nil
+			return info, false, nil
 		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, changeLimit, fmt.Errorf("the daemon did not start: see %s", c.dir.Log()))
 	defer cancel()
 	for ctx.Err() == nil {
 		// A daemon that gives way to another exits at once, and that other may be on its way out.
-		if started, err := c.spawn(ctx, env); !errors.Is(err, ErrNoDaemon) {
-			return started, err
+		if info, started, err := c.spawn(ctx, env); !errors.Is(err, ErrNoDaemon) {
+			return info, started, err
 		}
 	}
-	return false, context.Cause(ctx)
+	return info, false, context.Cause(ctx)
 }
 
-func (c *Client) spawn(ctx context.Context, env model.Env) (started bool, err error) {
+func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInfo, started bool, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return false, fmt.Errorf("find covey's own program: %w", err)
+		return info, false, fmt.Errorf("find covey's own program: %w", err)
 	}
 	log, err := c.openLog()
 	if err != nil {
-		return false, err
+		return info, false, err
 	}
 	defer log.Close()
 	before, err := log.Seek(0, io.SeekEnd)
 	if err != nil {
-		return false, err
+		return info, false, err
 	}
 
 	daemon := exec.Command(self, "daemon", "run")
@@ -69,7 +69,7 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (started bool, err er
 	daemon.Stdout, daemon.Stderr = log, log
 	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := daemon.Start(); err != nil {
-		return false, fmt.Errorf("start the daemon: %w", err)
+		return info, false, fmt.Errorf("start the daemon: %w", err)
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- daemon.Wait() }()
@@ -77,18 +77,18 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (started bool, err er
 	for gaveWay := false; ; {
 		info, err := c.Daemon(ctx)
 		if err == nil {
-			return info.PID == daemon.Process.Pid, nil
+			return info, info.PID == daemon.Process.Pid, nil
 		} else if gaveWay {
-			return false, ErrNoDaemon
+			return info, false, ErrNoDaemon
 		}
 		select {
 		case err := <-exited:
 			if gaveWay = err == nil; !gaveWay {
-				return false, startFailure(daemon.ProcessState, io.NewSectionReader(log, before, maxLogSize))
+				return info, false, startFailure(daemon.ProcessState, io.NewSectionReader(log, before, maxLogSize))
 			}
 		case <-time.After(pollPause):
 		case <-ctx.Done():
-			return false, context.Cause(ctx)
+			return info, false, context.Cause(ctx)
 		}
 	}
 }

@@ -87,6 +87,11 @@ func (c *Client) Histories(ctx context.Context) ([]model.History, error) {
 	return call[[]model.History](ctx, c, get("histories"))
 }
 
+// Prune removes old history.
+func (c *Client) Prune(ctx context.Context, req model.PruneRequest) (model.PruneReport, error) {
+	return call[model.PruneReport](ctx, c, post(req, "prune"))
+}
+
 // Send gives a worker a message.
 func (c *Client) Send(ctx context.Context, ref string, req model.SendRequest) (model.RunDetail, error) {
 	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "messages"))

@@ -11,12 +11,9 @@ import (
 	"time"
 
 	"covey/internal/api"
-	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/price"
 	"covey/internal/statedir"
-	"covey/internal/store"
 	"covey/internal/version"
 	"covey/internal/webserver"
 	"covey/web"
@@ -46,7 +43,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	}
 	defer closing(&err, lock.Release)
 
-	s, err := store.Open(ctx, d.Dir.Store(), d.prices())
+	s, err := d.openStore(ctx)
 	if err != nil {
 		return err
 	}
@@ -88,17 +85,6 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 }
 
 func closing(err *error, closer func() error) { *err = errors.Join(*err, closer()) }
-
-// prices returns the user's price table. Broken settings are reported to the
-// first command that needs them; until then the built-in prices stand.
-func (d Daemon) prices() *price.Table {
-	settings, err := config.Loader{Harnesses: d.Harnesses}.Load(d.Env, "")
-	if err != nil {
-		d.Log.Warn("using built-in prices", "error", err)
-		return price.New(nil)
-	}
-	return price.New(settings.Prices)
-}
 
 func (d Daemon) listen() (*net.UnixListener, error) {
 	path := d.Dir.Socket()

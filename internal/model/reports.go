@@ -88,6 +88,7 @@ type DaemonInfo struct {
 	Socket    string    `json:"socket"`
 	Workers   int       `json:"workers" doc:"Workers that have not ended."`
 	Seq       int64     `json:"seq" doc:"The number of the last event."`
+	Damaged   []string  `json:"damaged_stores,omitempty" doc:"The stores that were found damaged and set aside, for as long as they are there."`
 }
 
 // Build identifies a covey binary.

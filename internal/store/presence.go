@@ -60,10 +60,14 @@ func (tx *Tx) PutGone(id string) {
 }
 
 func (tx *Tx) remove(id string) {
+	tx.exec(`DELETE FROM sessions WHERE run_id = ?`, id)
+	tx.removeRow(id)
+}
+
+func (tx *Tx) removeRow(id string) {
 	delete(tx.runs, id)
 	tx.seen[id] = nil
 	tx.exec(`DELETE FROM runs WHERE id = ?`, id)
-	tx.exec(`DELETE FROM sessions WHERE run_id = ?`, id)
 	tx.exec(`INSERT INTO removed_runs (seq, id) VALUES (?, ?)`, tx.nextSeq(), id)
 }
 

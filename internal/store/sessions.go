@@ -63,6 +63,10 @@ func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 // PutSession stores what a source holds of a session. A worker's session adds
 // only its calls and steps. The outcome does not depend on the order of sessions and links.
 func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session) {
+	if !tx.dropPruned(harnessName, s) {
+		tx.prunedSource = source
+		return
+	}
 	run := tx.sessionRun(harnessName, s.Ref, source)
 	const callSize, stepSize = 72, 200 // about
 	tx.pages[run.ID] = slices.Grow(tx.pages[run.ID], callSize*len(s.Calls)+stepSize*len(s.Steps))
@@ -165,6 +169,9 @@ const selectLink = `SELECT link FROM links WHERE run_id = ?`
 // PutLink stores what a parent says of a child.
 func (tx *Tx) PutLink(harnessName string, link harness.Link) {
 	id := tx.binding(harnessName, link.Child).runID
+	if (tx.isPruned(link.Turn.Time) || tx.readsOnlyPruned()) && tx.peek(id) == nil {
+		return
+	}
 	var old harness.Link
 	tx.get([]any{jsonColumn{&old}}, selectLink, id)
 	link = harness.Link{

@@ -28,8 +28,12 @@ func summaryFields(s *Source) []any {
 
 var replaceSource = insertInto(`REPLACE INTO sources`, sourceSummary+`, position`)
 
-// PutSource stores how far a source has been read.
+// PutSource stores how far a source has been read, after all that was read from it.
 func (tx *Tx) PutSource(source Source) {
+	if tx.readsOnlyPruned() {
+		source.Position, source.Skips = nil, nil
+	}
+	tx.prunedSource = ""
 	tx.exec(replaceSource, append(summaryFields(&source), source.Position)...)
 }
 

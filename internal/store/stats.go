@@ -32,6 +32,12 @@ type toolCache struct {
 	byRun    map[string][]toolUse
 }
 
+func (c *toolCache) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastPage, c.byRun = 0, nil
+}
+
 // Stats returns the tools that were called most since a time, and the commonest errors of tools and runs.
 func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
 	s.tools.mu.Lock()

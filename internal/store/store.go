@@ -9,7 +9,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,20 +16,20 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the database/sql driver
-
-	"covey/internal/model"
 	"covey/internal/price"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 const maxReaders = 4
 
-// Large pages, and a cache and a log that hold a whole transaction of history, halve the time to store it.
-var writerPragmas = []string{"page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)"}
+var (
+	// Large pages, and a cache and a log that hold a whole transaction of history, halve the time to store it.
+	writing = pragmas("page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)")
+	reading = pragmas("query_only(1)")
+)
+
+func pragmas(all ...string) url.Values {
+	return url.Values{"_pragma": append(all, "busy_timeout(5000)")}
+}
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
@@ -45,20 +44,27 @@ type Store struct {
 	changed atomic.Pointer[chan struct{}]
 }
 
-// Open opens the store at path, creating or migrating it as needed, and prices
-// its ledger with prices. Only one process may have a store open.
+// Open opens the store at path, and prices its ledger with prices. It creates one that is missing, and backs up and
+// migrates one of an older format. One that is damaged or newer stays as it is. Only one process may have a store open.
 func Open(ctx context.Context, path string, prices *price.Table) (*Store, error) {
-	writer, err := connect(path, 1, writerPragmas...)
+	migrations, err := fs.Sub(migrationFiles, "migrations")
+	if err == nil {
+		err = makeCurrent(ctx, path, migrations)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store %s: %w", path, err)
+	}
+	writer, err := connect(path, 1, writing)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := connect(path, maxReaders, "query_only(1)")
+	reader, err := connect(path, maxReaders, reading)
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
 	s := &Store{reader: reader, writer: writer}
 	s.changed.Store(new(make(chan struct{})))
-	if err = migrate(ctx, writer); err == nil {
+	if _, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err == nil {
 		err = s.SetPrices(ctx, prices)
 	}
 	if err != nil {
@@ -67,38 +73,14 @@ func Open(ctx context.Context, path string, prices *price.Table) (*Store, error)
 	return s, nil
 }
 
-func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(5000)"}, pragmas...)}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+func connect(path string, connections int, options url.Values) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	return db, nil
-}
-
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
-	if err != nil {
-		return err
-	}
-	current, latest, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > latest {
-		return model.Invalid("the store has format %d, and this covey knows formats up to %d", current, latest).
-			WithFix("Use the newer covey that wrote it, or set COVEY_HOME to another folder.")
-	}
-	if _, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err == nil {
-		_, err = provider.Up(ctx)
-	}
-	return err
 }
 
 // Settle moves the log into the database and gives back memory, after much has been written.

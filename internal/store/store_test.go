@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -165,15 +164,5 @@ func TestFollowResumesAndPutsChildrenFirst(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) || len(ids) != eventPage+3 || !slices.Equal(ids[eventPage+1:], []string{"kid", "root"}) {
 		t.Errorf("got %v after %v", err, ids)
-	}
-}
-
-func TestNewerStoreIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
-	s := must(Open(t.Context(), path, price.New(nil)))
-	must(s.writer.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`))
-	s.Close()
-	if _, err := Open(t.Context(), path, price.New(nil)); err == nil || !strings.Contains(err.Error(), "format 999") {
-		t.Errorf("got %v", err)
 	}
 }

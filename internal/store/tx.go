@@ -23,7 +23,9 @@ type Tx struct {
 	prices     *price.Table
 	err        error
 
-	seq int64
+	seq, horizon int64
+	// prunedSource is the source that is being stored, once a session of it has been dropped as too old.
+	prunedSource string
 	// These are written once, at the end, however often they change.
 	runs  map[string]*model.Run
 	calls []*claim
@@ -65,7 +67,7 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 		sessions:   map[sessionKey]*binding{},
 		spend:      map[spendKey]model.Usage{},
 	}
-	tx.get(only(&tx.seq), `SELECT seq FROM state`)
+	tx.get([]any{&tx.seq, &tx.horizon}, `SELECT seq, horizon FROM state`)
 	before := tx.seq
 
 	change(tx)

@@ -16,6 +16,9 @@ type teamName struct{ harness, name string }
 
 // AddTeamFact keeps what a source says of a harness's own team. The write ends by working that team out anew.
 func (tx *Tx) AddTeamFact(harnessName string, fact harness.TeamFact) {
+	if tx.isPruned(fact.Time) {
+		return
+	}
 	data, err := json.Marshal(fact)
 	tx.fail(err)
 	key, runID := sha256.Sum256(append([]byte(harnessName), data...)), ""

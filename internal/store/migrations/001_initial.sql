@@ -226,7 +226,8 @@ CREATE TABLE trusted_files (
 
 -- One row.
 CREATE TABLE state (
-    seq    INTEGER NOT NULL, -- of the last change
-    prices TEXT NOT NULL     -- the fingerprint of the table that priced the spend
+    seq     INTEGER NOT NULL, -- of the last change
+    prices  TEXT NOT NULL,    -- the fingerprint of the table that priced the spend
+    horizon INTEGER NOT NULL  -- history from before it has been pruned, and is not read again
 ) STRICT;
-INSERT INTO state VALUES (0, '');
+INSERT INTO state VALUES (0, '', 0);

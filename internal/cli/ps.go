@@ -88,7 +88,7 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 		case len(runs) > 0:
 			a.printRuns(runs)
 		case query.All:
-			a.hint(`There is no such run; "covey doctor" says where covey has looked.`)
+			a.hint(`Found no run; "covey doctor" says where covey has looked.`)
 		default:
 			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
 		}

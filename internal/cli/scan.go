@@ -54,7 +54,7 @@ func (a *App) survey(ctx context.Context) (*live.Survey, error) {
 
 func (a *App) printVerdicts(verdicts []model.Verdict) {
 	if len(verdicts) == 0 {
-		a.hint(`There is no such pane on this tmux server; "covey ps" covers agents outside tmux too.`)
+		a.hint(`Found no pane to list on this tmux server; "covey ps" covers agents outside tmux too.`)
 		return
 	}
 	rows := make([][]string, len(verdicts))

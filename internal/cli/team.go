@@ -32,6 +32,9 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 		Example: `  covey team run --member alice=coder --member bob=coder@opencode --member reviewer "Add CSV export"`,
 		Args:    takes(1, -1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) (err error) {
+			if len(req.Members) == 0 {
+				return model.Invalid("the team has no member").WithFix("Add --member AGENT for each, as in: --member alice=coder --member reviewer")
+			}
 			req.Goal, req.Env = strings.Join(args, " "), a.workerEnv()
 			if req.Dir, err = workingDir(); err != nil {
 				return err

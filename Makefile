@@ -8,7 +8,7 @@ BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/ve
 ROOT     = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 NPM     := --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: build toolchain ui openapi types run install uninstall dist test lint demo bench harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test lint docs demo bench harnesses clean
 
 build: ui
 	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
@@ -59,6 +59,9 @@ lint: node_modules/.installed types
 	golangci-lint run
 	npm run --silent lint
 	npm run --silent --prefix web lint
+
+docs:
+	go test ./internal/cli -run TestTheManual -update
 
 demo: harnesses ui
 	CGO_ENABLED=0 go run -trimpath ./e2e/demo

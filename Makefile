@@ -8,7 +8,7 @@ BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/ve
 ROOT     = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 NPM     := --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: build toolchain ui openapi types run install uninstall dist test lint docs demo bench harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test lint docs demo bench soak harnesses clean
 
 build: ui
 	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
@@ -68,6 +68,9 @@ demo: harnesses ui
 
 bench: harnesses ui
 	go run ./e2e/bench $(ARGS)
+
+soak: harnesses
+	go run ./e2e/soak $(ARGS)
 
 harnesses: e2e/node_modules/.installed
 

@@ -51,7 +51,7 @@ func (m *Machine) InstallCovey() error {
 	if err != nil {
 		return err
 	}
-	return m.link("covey", path)
+	return m.Link("covey", path)
 }
 
 func (m *Machine) stopDaemon(ctx context.Context) error {

@@ -123,7 +123,7 @@ func (m *Machine) linkPinned(name, program string) error {
 	if _, err := os.Stat(path); err != nil {
 		return &MissingError{"the pinned " + filepath.Base(program), "run `make harnesses`"}
 	}
-	return m.link(name, path)
+	return m.Link(name, path)
 }
 
 func (m *Machine) writeJSON(path string, v object) error {

@@ -30,8 +30,8 @@ var checkout = sync.OnceValues(func() (string, error) {
 
 func (m *Machine) bin() string { return filepath.Join(m.root, "bin") }
 
-// link puts a program on the machine's PATH, unless it is there.
-func (m *Machine) link(name, target string) error {
+// Link puts a program on the machine's PATH, unless it is there.
+func (m *Machine) Link(name, target string) error {
 	if err := os.Symlink(target, filepath.Join(m.bin(), name)); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -49,7 +49,7 @@ func (m *Machine) borrow(name string) error {
 	if err != nil {
 		return &MissingError{name, fmt.Sprintf("run `apt install %[1]s` or `brew install %[1]s`", name)}
 	}
-	return m.link(name, path)
+	return m.Link(name, path)
 }
 
 // searchPath returns the machine's PATH: its own programs, then the system's.
@@ -67,7 +67,7 @@ func (m *Machine) searchPath() (string, error) {
 			continue
 		}
 		for _, e := range slices.DeleteFunc(entries, isOurs) {
-			if err := m.link(e.Name(), filepath.Join(dir, e.Name())); err != nil {
+			if err := m.Link(e.Name(), filepath.Join(dir, e.Name())); err != nil {
 				return "", err
 			}
 		}

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"runtime"
+	"runtime/metrics"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -20,6 +22,9 @@ func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo,
 	info = s.Info
 	info.Workers = s.Pool.Workers()
 	info.Damaged = store.Aside(statedir.Dir(info.Home).Store())
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	info.Goroutines, info.HeapBytes = runtime.NumGoroutine(), heap[0].Value.Uint64()
 	info.Seq, err = s.Store.Seq(ctx)
 	return info, err
 }

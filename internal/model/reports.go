@@ -89,6 +89,9 @@ type DaemonInfo struct {
 	Workers   int       `json:"workers" doc:"Workers that have not ended."`
 	Seq       int64     `json:"seq" doc:"The number of the last event."`
 	Damaged   []string  `json:"damaged_stores,omitempty" doc:"The stores that were found damaged and set aside, for as long as they are there."`
+
+	Goroutines int    `json:"goroutines,omitempty"`
+	HeapBytes  uint64 `json:"heap_bytes,omitempty" doc:"The memory in use at the last garbage collection."`
 }
 
 // Build identifies a covey binary.

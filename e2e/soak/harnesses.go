@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"covey/e2e/rig"
+	"covey/e2e/soak/standin"
+	"covey/internal/model"
+)
+
+// misbehave starts a task on each harness, played by a stand-in that obeys some words in place of starting.
+func (t *trial) misbehave(words string) (commands []*rig.Process) {
+	for _, h := range rig.Harnesses {
+		t.installStandIn(h)
+		command := t.Command(t.ctx, "covey", "run", "--harness", string(h), words)
+		command.Env = t.Env.With(standin.FaultVariable, words)
+		p, err := t.Start(command)
+		t.must(err)
+		commands = append(commands, p)
+	}
+	return commands
+}
+
+// interrupt checks that Ctrl-C ends some commands, and all that they started.
+func (t *trial) interrupt(what string, commands []*rig.Process) {
+	start := time.Now()
+	for _, command := range commands {
+		_ = command.Signal(os.Interrupt) // it may have failed by now
+	}
+	for i, command := range commands {
+		t.expect(t.wait(command).Status > 0, "%s on %s: %s", what, rig.Harnesses[i], command.Output())
+	}
+	t.expect(time.Since(start) < orphanLimit, "%s: Ctrl-C took %s", what, time.Since(start))
+	t.expectNoWorkers()
+}
+
+// expectHealth checks that a daemon has come through, and still works.
+func (t *trial) expectHealth(pid int) {
+	t.expectNoWorkers()
+	t.expectNoneLive()
+	t.expectSaid("a task afterwards", t.covey("run", "--harness", "claude", "a task"), 0, standin.Reply("a task"))
+	t.expect(t.daemon().PID == pid, "the daemon was replaced")
+	t.audit()
+}
+
+func hangingHarness(t *trial) string {
+	pid := t.startDaemon().PID
+	for _, worker := range t.detach("--timeout", "1s", "[orphan] [hang]", "[orphan] [deaf] [hang]").Workers {
+		t.expectEnd(worker.ID, model.StatusFailed, "time limit")
+	}
+	t.expectNoWorkers()
+
+	commands := t.misbehave("[deaf] [orphan] [hang]")
+	t.await("each harness and its orphan", func() bool { return len(t.residents()) >= 3*len(commands) })
+	t.interrupt("a hang before the start", commands)
+	t.expectHealth(pid)
+	return "before and after its start, deaf to SIGTERM"
+}
+
+func floodingHarness(t *trial) string {
+	const duration, storeLimit = 2 * time.Second, 8 << 20
+	pid := t.startDaemon().PID
+	for _, flood := range standin.Floods {
+		before, start := t.storeSize(), time.Now()
+		worker := t.detach("--timeout", duration.String(), "[flood "+flood+"]").Workers[0]
+		if flood == "asks" { // its clock stands still
+			t.within(duration, func() bool { return t.run(worker.ID).Status.Ended() })
+			t.expect(t.run(worker.ID).Status.Ended(), "a worker may ask without end")
+			t.covey("cancel", worker.ID)
+		}
+		t.expectEnd(worker.ID, model.StatusFailed, "")
+		t.expect(time.Since(start) < duration+orphanLimit, "a flood of %s went on for %s", flood, time.Since(start))
+		t.expect(t.storeSize()-before < storeLimit, "a flood of %s added %d MiB to the store", flood, (t.storeSize()-before)>>20)
+	}
+	for _, flood := range standin.Floods[:3] {
+		commands := t.misbehave("[flood " + flood + "]")
+		t.sleep(duration)
+		t.interrupt("a flood of "+flood+" before the start", commands)
+	}
+	t.expectHealth(pid)
+	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB())
+}
+
+// storeSize is that of the database with all that its log holds, but each page once.
+func (t *trial) storeSize() (size int64) {
+	db := t.openStore()
+	defer db.Close()
+	t.must(db.QueryRowContext(t.ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&size))
+	return size
+}
+
+func garbledHarness(t *trial) string {
+	pid := t.startDaemon().PID
+	expectText := func(what string, result rig.Result) {
+		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+		t.expect(!strings.ContainsFunc(result.Stdout+result.Stderr, isControl), "%s: control characters reach the terminal", what)
+	}
+	t.expectSaid("garbage before a reply", t.covey("run", "a task [garbage]"), 0, standin.Reply("a task"))
+	result := t.covey("run", "[garbage] [exit 0]")
+	t.expectSaid("garbage in place of a reply", result, 1, "before it replied")
+	expectText("garbage in place of a reply", result)
+	for i, command := range t.misbehave("[garbage] [exit 3]") {
+		what, result := "garbage from "+string(rig.Harnesses[i]), t.wait(command)
+		t.expect(result.Status > 0 && strings.Contains(result.Stdout+result.Stderr, "start"), "%s: %s", what, result)
+		expectText(what, result)
+	}
+	t.must(t.WriteFile(filepath.Join(t.Home, ".claude", "projects", "-app", "garbage.jsonl"), result.Stdout+"\x00\xff{\n"))
+	t.expectHealth(pid)
+	return "before a reply, in place of one, and from each harness at its start"
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/proc"
+)
+
+// orphanLimit is how long a stopped worker's processes may outlive it.
+const orphanLimit = 5 * time.Second
+
+func (t *trial) daemon() model.DaemonInfo {
+	info, err := t.api.Daemon(t.ctx)
+	t.must(err)
+	return info
+}
+
+// startDaemon has a command start the daemon, as a user's would.
+func (t *trial) startDaemon() model.DaemonInfo {
+	query[[]model.Ask](t, "asks")
+	return t.daemon()
+}
+
+// family returns a process and its descendants.
+func family(pid int) []proc.Info {
+	self, alive := proc.Lookup(pid)
+	if !alive {
+		return nil
+	}
+	return append(proc.Snapshot().Descendants(pid), self)
+}
+
+// kill kills the machine's daemon, and returns the processes that must now end.
+func (t *trial) kill(pid int) []proc.Info {
+	doomed := family(pid)
+	t.must(syscall.Kill(pid, syscall.SIGKILL))
+	t.await("the daemon to die", func() bool { _, alive := proc.Lookup(pid); return !alive })
+	return doomed
+}
+
+func (t *trial) stopDaemon() {
+	var doomed []proc.Info
+	if info, err := t.api.Daemon(t.ctx); err == nil {
+		doomed = family(info.PID)
+		t.expectSaid("stopping the daemon", t.covey("daemon", "stop", "--force"), 0)
+	}
+	t.expectGone(doomed)
+}
+
+// residents returns the processes that work in the machine's HOME: all but daemons and keepers.
+func (t *trial) residents() (found []proc.Info) {
+	for _, children := range proc.Snapshot() {
+		for _, p := range children {
+			if strings.HasPrefix(proc.Cwd(p.PID), t.Home+"/") {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// expectGone checks that some of the machine's processes end, and all residents. It kills those that do not.
+func (t *trial) expectGone(doomed []proc.Info) {
+	var left []proc.Info
+	t.within(orphanLimit, func() bool {
+		left = slices.DeleteFunc(append(t.residents(), doomed...), func(p proc.Info) bool {
+			now, alive := proc.Lookup(p.PID)
+			return !alive || now.StartToken != p.StartToken
+		})
+		return len(left) == 0
+	})
+	for _, p := range left {
+		t.expect(false, "a process is left after %s: %s", orphanLimit, p.Name)
+		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may just have ended
+	}
+}
+
+// expectNoWorkers checks that the daemon has no process under it.
+func (t *trial) expectNoWorkers() { t.expectGone(proc.Snapshot().Descendants(t.daemon().PID)) }
+
+// peakMiB returns the most memory that the daemon has held, and checks that it is modest.
+func (t *trial) peakMiB() int {
+	const limit = 150
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.daemon().PID))
+	t.must(err)
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	_, err = fmt.Sscan(figure, &kib)
+	t.must(err)
+	t.expect(kib>>10 <= limit, "the daemon has held %d MiB, and may hold %d", kib>>10, limit)
+	return kib >> 10
+}
+
+func (t *trial) descriptors(pid int) int {
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	t.must(err)
+	return len(open)
+}

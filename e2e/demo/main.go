@@ -21,7 +21,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for covey; the machine must still be removed
-	if err := rig.Use([]rig.Harness{rig.Claude, rig.OpenCode}, demo); err != nil {
+	if err := rig.Use(rig.Harnesses, demo); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -30,12 +30,13 @@ func demo(m *rig.Machine) error {
 	if err := furnish(m); err != nil {
 		return err
 	}
-	fmt.Println("These are the real Claude Code and OpenCode, in a throwaway HOME. The model is scripted, so nothing is")
-	fmt.Println("spent: its replies and token counts are made up. One reviewer goes in circles, and covey stops it.")
+	fmt.Println("These are the real Claude Code, OpenCode and Codex, in a throwaway HOME. The model is scripted, so")
+	fmt.Println("nothing is spent: its replies and token counts are made up. One reviewer goes in circles, and covey stops it.")
 	for _, args := range [][]string{
 		{"web", "--no-open"},
 		{"team", "run", "--detach", "--name", "csv-export", "--member", "alice=coder", "--member", "bob=coder@opencode", "Add CSV export"},
 		{"run", "--detach", "--agent", "release-manager", "Check the release"},
+		{"workflow", "run", "--detach", "--harness", "codex", "research", "How are refunds checked?"},
 		{"run", "--detach", "Migrate the orders table"},
 	} {
 		if err := show(m, args...); err != nil {

@@ -35,6 +35,7 @@ func furnish(m *rig.Machine) error {
 	reviews(m.Model)
 	teamwork(m.Model)
 	delegation(m.Model)
+	research(m.Model)
 	m.Model.Script("Migrate the orders table",
 		think(scripted.Read("api/orders.go"), 9), think(scripted.Shell("mkdir -p migrations && touch migrations/002_orders.sql"), 4),
 		think(scripted.Say("The migration is in migrations/002_orders.sql."), 2))
@@ -61,6 +62,15 @@ func delegation(model *scripted.Server) {
 		think(scripted.Say("The routes are as documented. The tokenizer could not be traced within its limit: hold the release."), 3))
 	model.Script("List the routes", think(scripted.Read("api/routes.go"), 8), think(scripted.Say("One route: GET /orders/{id}."), 2))
 	model.Loop("Trace the tokenizer", think(scripted.Grep("tokenize"), 34), think(scripted.Read("search/index.go"), 30))
+}
+
+// research scripts the steps of the built-in workflow of that name.
+func research(model *scripted.Server) {
+	model.Script("Split this question", think(scripted.Say(`["Who calls Refund?", "What bounds the amount?"]`), 5))
+	model.Script("Who calls Refund?", think(scripted.Say("Nothing calls it yet."), 11))
+	model.Script("What bounds the amount?", think(scripted.Say("Nothing: billing/refund.go:3 adds any amount."), 13).After(40*time.Second))
+	model.Script("Summarise these findings into one answer",
+		think(scripted.Say("Refunds are not checked. Bound them before Refund gets its first caller."), 4))
 }
 
 func teamwork(model *scripted.Server) {

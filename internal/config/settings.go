@@ -27,6 +27,7 @@ type Settings struct {
 	Agents        []model.Agent
 	Prices        map[string]price.Rates
 	Notifications Notifications
+	Telemetry     Telemetry
 	// Warnings leaves out those about one of Agents, which carries its own.
 	Warnings     []string
 	ProjectFiles []model.ProjectFile
@@ -63,8 +64,8 @@ func (s *Settings) Agent(name string) (model.Agent, error) {
 }
 
 func (s *Settings) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(s.Agents, name, func(a model.Agent, name string) int {
-		return strings.Compare(a.Name, name)
+	return slices.BinarySearchFunc(s.Agents, text.Canonical(name), func(a model.Agent, name string) int {
+		return strings.Compare(text.Canonical(a.Name), name)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // mostSteps bounds a workflow.
@@ -15,7 +16,7 @@ const mostSteps = 100
 
 // Workflow returns the workflow that has a name.
 func (s *Settings) Workflow(name string) (model.Workflow, error) {
-	workflow, ok := s.workflows[name]
+	workflow, ok := s.workflows[text.Canonical(name)]
 	if !ok {
 		return workflow, model.Invalid("unknown workflow %q", name).WithFix("%s", choose(name, slices.Sorted(maps.Keys(s.workflows))))
 	}
@@ -45,7 +46,7 @@ func workflowsForm() form[Settings] {
 		if !isAgentName(m.name) {
 			return m.invalid("%q cannot be a workflow's name", m.name).WithFix(agentNameFix)
 		}
-		written := writtenWorkflow{Workflow: model.Workflow{Name: m.name, Source: m.src.Path, MaxCarry: model.DefaultMaxCarry}}
+		written := writtenWorkflow{Workflow: model.Workflow{Name: text.Canonical(m.name), Source: m.src.Path, MaxCarry: model.DefaultMaxCarry}}
 		if err := definition.decode(m.value, &written); err != nil {
 			return err
 		}
@@ -54,7 +55,7 @@ func workflowsForm() form[Settings] {
 			return err
 		}
 		if effect := m.src.workflowEffect(workflow); effect == "" || m.src.grant(m.place(), m.key, effect) {
-			s.workflows[m.name] = workflow
+			s.workflows[workflow.Name] = workflow
 		}
 		return nil
 	})
@@ -89,16 +90,16 @@ func workflowForm() form[writtenWorkflow] {
 
 func stepForm() form[writtenStep] {
 	f := object(
-		field("id", "The step's name, in needs and in placeholders.", str[string](),
+		field("id", "The step's name, in needs and in placeholders.", stepID(),
 			func(s *writtenStep) *string { return &s.ID }),
 		field("agent", "The agent that does it. The default is coder.", agentName(),
 			func(s *writtenStep) *string { return &s.Agent }),
 		field("prompt", "Its task. It may hold {task}, {carry}, {item} and the {id} of an earlier step.", str[string](),
 			func(s *writtenStep) *string { return &s.Prompt }),
-		field("needs", "The steps that it waits for. The default is the one before it.", orEmpty(listOf(str[string]())),
+		field("needs", "The steps that it waits for. The default is the one before it.", orEmpty(listOf(stepID())),
 			func(s *writtenStep) *[]string { return &s.Needs }),
 		field("for_each", "A list, or the id of a step whose result is one. Each item gets a worker.", forEachForm(), itself[writtenStep]),
-		field("continues", "The id of an earlier step whose agent and conversation it goes on with.", str[string](),
+		field("continues", "The id of an earlier step whose agent and conversation it goes on with.", stepID(),
 			func(s *writtenStep) *string { return &s.Continues }),
 		field("pause", "When to wait for a person after it. The default is on_error.", oneOf(model.PausePolicies...),
 			func(s *writtenStep) *model.PausePolicy { return &s.Pause }),
@@ -106,6 +107,13 @@ func stepForm() form[writtenStep] {
 	f.schema.Required = []string{"id", "prompt"}
 	return f.then(func(v value, step *writtenStep) error {
 		step.at = v
+		return nil
+	})
+}
+
+func stepID() form[string] {
+	return str[string]().then(func(_ value, id *string) error {
+		*id = text.Canonical(*id)
 		return nil
 	})
 }
@@ -118,7 +126,7 @@ func forEachForm() form[writtenStep] {
 		if _, isList := v.json.(*hujson.Array); isList {
 			return list.decode(v, &step.Items)
 		}
-		if str[string]().decode(v, &step.ItemsFrom) != nil || step.ItemsFrom == "" {
+		if stepID().decode(v, &step.ItemsFrom) != nil || step.ItemsFrom == "" {
 			return v.isNot("a list or a step's id").WithFix(`Write it as ["first", "second"], or as "split".`)
 		}
 		return nil

@@ -108,3 +108,17 @@ func TestTheManualsWorkflowLoads(t *testing.T) {
 		t.Errorf("got %+v, %v", w, err)
 	}
 }
+
+func TestAnAccentMayBeSpeltEitherWay(t *testing.T) {
+	const whole, parted = "\u00e9", "e\u0301"
+	for _, pair := range [][2]string{{whole, parted}, {parted, whole}} {
+		m := newMachine(t, files{userFile: strings.NewReplacer("<", pair[0], ">", pair[1]).Replace(`{
+			"agents": {"<": {"model": "m", "recursion": {"allowed_agents": [">"]}}},
+			"workflows": {"<": {"steps": [{"id": "<", "agent": ">", "prompt": "x"}, {"id": "b", "needs": [">"], "prompt": "{>}"}]}}}`)})
+		workflow, err := m.load().Workflow(pair[1])
+		m.must(err)
+		agent := m.agent(workflow.Steps[0].Agent)
+		same(t, agent.Model, "m")
+		same(t, agent.Recursion.AllowsAgent(agent.Name), true)
+	}
+}

@@ -135,10 +135,6 @@ func depth(run model.RunDetail) int {
 	return len(slices.DeleteFunc(slices.Clone(run.Ancestors), model.Run.IsGroup))
 }
 
-func (c *Caller) allows(agent string) bool {
-	return len(c.recursion.AllowedAgents) == 0 || slices.Contains(c.recursion.AllowedAgents, agent)
-}
-
 // Limits are those of the caller's workers, unless their agent's are lower.
 func (c *Caller) Limits() model.Limits {
 	r := c.recursion
@@ -147,14 +143,14 @@ func (c *Caller) Limits() model.Limits {
 
 // Plan plans workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
 func (s *Service) Plan(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (pool.Plan, error) {
-	if agentName == "" && len(c.recursion.AllowedAgents) > 0 && !c.allows(config.DefaultAgent) {
+	if agentName == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
 		agentName = c.recursion.AllowedAgents[0]
 	}
 	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
 	if err = cmp.Or(err, limits.Validate()); err != nil {
 		return pool.Plan{}, err
 	}
-	if !c.allows(agent.Name) {
+	if !c.recursion.AllowsAgent(agent.Name) {
 		return pool.Plan{}, model.Refused("agent %s is not in %s.allowed_agents", agent.Name, c.setting).
 			WithFix("Choose %s.", text.Or(c.recursion.AllowedAgents))
 	}

@@ -265,12 +265,12 @@ func (s *Service) taskList(ctx context.Context, c *Caller, _ struct{}) (any, err
 		list.Note = refusal.Error()
 	}
 	for _, agent := range c.Settings.Agents {
-		if c.allows(agent.Name) && c.recursion.Enabled {
+		if c.recursion.AllowsAgent(agent.Name) && c.recursion.Enabled {
 			list.Agents = append(list.Agents, agentReport{agent.Name, text.Line(agent.Description, 300), agent.Harness, agent.Tools.ReadOnly()})
 		}
 	}
 	for _, workflow := range c.Settings.Workflows() {
-		isBarred := slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool { return !c.allows(step.Agent) })
+		isBarred := slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool { return !c.recursion.AllowsAgent(step.Agent) })
 		if !isBarred && list.Note == "" {
 			list.Workflows[workflow.Name] = text.Line(workflow.Description, 300)
 		}

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+)
 
 // Agent is a named profile for workers.
 type Agent struct {
@@ -116,6 +120,12 @@ type Recursion struct {
 // Allows reports whether the settings allow delegation in one form.
 func (r Recursion) Allows(form RecursionMode) bool {
 	return r.Enabled && (r.Mode == "" || r.Mode == RecursionBoth || r.Mode == form)
+}
+
+// AllowsAgent reports whether the settings allow an agent to be started.
+func (r Recursion) AllowsAgent(name string) bool {
+	isIt := func(allowed string) bool { return norm.NFC.String(allowed) == norm.NFC.String(name) }
+	return len(r.AllowedAgents) == 0 || slices.ContainsFunc(r.AllowedAgents, isIt)
 }
 
 // RecursionMode is the form that delegation may take.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Workflow is a repeatable job of several steps.
@@ -101,7 +103,7 @@ func Expand(prompt string, value func(name string) string) string {
 		if inner[0] == '{' {
 			return inner
 		}
-		return value(inner)
+		return value(norm.NFC.String(inner)) // as ids are
 	})
 }
 

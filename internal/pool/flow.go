@@ -55,14 +55,21 @@ func (p *Pool) Conduct(ctx context.Context, run model.Run, raised model.Limits, 
 	if err != nil {
 		return err
 	}
-	if err := p.admit(g, raised); err != nil {
+	if err := p.admit(g, run, raised); err != nil {
 		return err
 	}
 	defer p.working.Done()
+	traceparent, untraced := p.traceFlow(ctx, run, env)
+	for _, warning := range untraced {
+		if !slices.Contains(run.Warnings, warning) {
+			run.Warnings = append(slices.Clip(run.Warnings), warning)
+		}
+	}
 	run.SetStatus(model.StatusPending, "", time.Now())
 	run.Result = ""
 	err = p.store.Write(ctx, func(tx *store.Tx) {
 		tx.PutRun(run)
+		tx.PutTraceparent(run.ID, traceparent)
 		record(tx)
 	})
 	if err != nil {
@@ -78,7 +85,7 @@ func (p *Pool) Conduct(ctx context.Context, run model.Run, raised model.Limits, 
 }
 
 // admit refuses a workflow that cannot go on. Unless it does, the pool waits for the caller's working.Done.
-func (p *Pool) admit(g *group, raised model.Limits) error {
+func (p *Pool) admit(g *group, asRead model.Run, raised model.Limits) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	payer, trial := g.payer, newGroup(g.payer.run)
@@ -86,7 +93,7 @@ func (p *Pool) admit(g *group, raised model.Limits) error {
 	switch reason := trial.limitReached(atLimit); {
 	case p.closed:
 		return model.ErrStopping()
-	case g.flow != nil || g.run.Status == model.StatusCompleted:
+	case g.flow != nil || !g.run.UpdatedAt.Equal(asRead.UpdatedAt):
 		return model.Conflict("workflow %s has been resumed already", model.ShortID(g.run.ID)).
 			WithFix(`"covey wait %s" follows it.`, model.ShortID(g.run.ID))
 	case reason != "":

@@ -133,7 +133,7 @@ func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *conf
 	common.Adjust = model.Agent.WithoutParent // the lead has no session yet
 	var plans []pool.Plan
 	for _, member := range members {
-		if len(r.AllowedAgents) > 0 && !slices.Contains(r.AllowedAgents, member.agent) {
+		if !r.AllowsAgent(member.agent) {
 			return "", model.Refused("agent %s is not in agents.%s.recursion.allowed_agents", member.agent, agent.Name).
 				WithFix("Choose %s.", text.Or(r.AllowedAgents))
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Safe makes text harmless to a terminal. Line breaks and tabs stay; every
@@ -65,3 +67,6 @@ func Head(s string, limit int) string {
 	}
 	return s[:end] + "…"
 }
+
+// Canonical returns one spelling for all names that look the same: an accent may be part of its letter, or follow it.
+func Canonical(name string) string { return norm.NFC.String(name) }

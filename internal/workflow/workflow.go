@@ -5,6 +5,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/config"
@@ -15,7 +16,10 @@ import (
 	"covey/internal/tools"
 )
 
-const titleLength = 100
+const (
+	titleLength = 100
+	remade      = "the worktree had been removed, and is made again with only what was committed to its branch"
+)
 
 // Service starts and resumes workflows. It is safe for concurrent use, and the pool ends what it starts.
 type Service struct{ *delegate.Service }
@@ -99,6 +103,9 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	}
 	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run, raised: req.Limits}
 	e.Terms, e.run.Limits = req.Or(e.Terms), req.Limits.Or(e.run.Limits)
+	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 && !slices.Contains(e.run.Warnings, remade) {
+		e.run.Warnings = append(e.run.Warnings, remade)
+	}
 	if len(detail.Ancestors) > 0 {
 		defer s.Attend(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
 	}

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// lookPause is the least time between looks at a store that keeps changing.
-	lookPause = 40 * time.Millisecond
 	// hostPatience bounds a call to a parent's harness.
 	hostPatience = 10 * time.Second
 	// gatherTime is how long a result waits for those of its siblings.
@@ -94,18 +92,10 @@ func (s *Service) isExpected(parentID, workerID string) bool {
 }
 
 func (s *Service) watch(ctx context.Context, f *family) {
-	for {
-		changed := s.Store.Changed()
+	for range s.Store.Looks(ctx, f.poked) {
 		if s.look(ctx, f) {
 			return
 		}
-		select {
-		case <-changed:
-		case <-f.poked:
-		case <-ctx.Done():
-			return
-		}
-		time.Sleep(lookPause)
 	}
 }
 

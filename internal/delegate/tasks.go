@@ -153,30 +153,28 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		return answer{[]report{}, "You have started no tasks."}, nil
 	}
 	const longest = int(AwaitLimit / time.Second)
-	limit := time.After(time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest)) * time.Second)
-	for note := ""; ; {
-		changed := s.Store.Changed()
+	patient, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
+	defer cancel()
+	note := "Some are still at work: call task_await again. One that is blocked waits for the user."
+	for range s.Store.Looks(patient, nil) {
 		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {
 			return nil, err
 		}
-		done := ended(workers)
-		if note != "" || len(done) == len(workers) || in.Mode == "any" && len(done) > 0 {
-			if len(workers) > mostTasks && len(done) > 0 {
-				done = done[:min(len(done), mostTasks)]
-				workers, note = done, "There are more than fit in one answer: call task_await again."
-			}
-			s.expect(c.ID, false, ids(done)...)
-			return answer{reports(workers, resultsSize), note}, nil
-		}
-		select {
-		case <-changed:
-			time.Sleep(lookPause)
-		case <-limit:
-			note = "Some are still at work: call task_await again. One that is blocked waits for the user."
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if done := len(ended(workers)); done == len(workers) || in.Mode == "any" && done > 0 {
+			note = ""
+			break
 		}
 	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	done := ended(workers)
+	if len(workers) > mostTasks && len(done) > 0 {
+		done = done[:min(len(done), mostTasks)]
+		workers, note = done, "There are more than fit in one answer: call task_await again."
+	}
+	s.expect(c.ID, false, ids(done)...)
+	return answer{reports(workers, resultsSize), note}, nil
 }
 
 // worthAwaiting leaves out a team's members, which end only with it, and workers whose end is no news, unless that is all of them.

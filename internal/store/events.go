@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"covey/internal/model"
 )
@@ -19,6 +20,24 @@ func (s *Store) Seq(ctx context.Context) (seq int64, err error) {
 
 // Changed returns a channel that is closed at the next change.
 func (s *Store) Changed() <-chan struct{} { return *s.changed.Load() }
+
+// lookPause is the least time between looks at a store that keeps changing.
+const lookPause = 30 * time.Millisecond
+
+// Looks yields at once, and again after each burst of changes and each poke, until ctx ends. poked may be nil.
+func (s *Store) Looks(ctx context.Context, poked <-chan struct{}) func(yield func() bool) {
+	return func(yield func() bool) {
+		for changed := s.Changed(); yield(); changed = s.Changed() {
+			select {
+			case <-changed:
+			case <-poked:
+			case <-ctx.Done():
+				return
+			}
+			time.Sleep(lookPause)
+		}
+	}
+}
 
 // Follow calls send with every run and ask that changes after a sequence
 // number, in order, until send fails or all that was stored before ctx ended

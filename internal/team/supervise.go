@@ -13,12 +13,8 @@ import (
 	"covey/internal/text"
 )
 
-const (
-	// lookPause is the least time between looks at a store that keeps changing.
-	lookPause = 30 * time.Millisecond
-	// wakePatience is how long a session that was woken may take to be seen at work.
-	wakePatience = 10 * time.Second
-)
+// wakePatience is how long a session that was woken may take to be seen at work.
+const wakePatience = 10 * time.Second
 
 var errCancelled = errors.New("cancelled by the user")
 
@@ -33,8 +29,9 @@ type supervisor struct {
 	toldDone, toldStalled int
 	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
 	leadWasBusy bool
-	// waking is set while a session that was woken still has the status of its last rest.
-	waking <-chan time.Time
+	// wokenAt is set while a session that was woken still has the status of its last rest. poked has it looked at again.
+	wokenAt time.Time
+	poked   chan struct{}
 }
 
 // outcome is how a team ends. Its zero value says that it goes on.
@@ -46,34 +43,36 @@ type outcome struct {
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
 	<-t.ready
-	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1}
-	var end outcome
-	for end.status == "" {
-		changed := s.Store.Changed()
-		var err error
-		if end, err = v.look(ctx); err != nil && ctx.Err() == nil {
-			s.Log.Warn("supervising a team", "team", t.teamID, "error", err)
-		}
-		if end.status != "" {
-			break
-		}
-		select {
-		case <-changed:
-			time.Sleep(lookPause)
-		case <-v.waking:
-			v.waking = nil
-		case <-ctx.Done():
-			end = outcome{model.StatusCancelled, model.ReasonDaemonStopped}
-			if errors.Is(context.Cause(ctx), errCancelled) {
-				end.reason = errCancelled.Error()
-			}
-		}
-	}
+	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1, poked: make(chan struct{}, 1)}
+	end := v.untilOver(ctx)
 	s.mu.Lock()
 	s.teams = slices.DeleteFunc(s.teams, func(other *team) bool { return other == t })
 	s.mu.Unlock()
 	if err := v.conclude(context.WithoutCancel(ctx), end); err != nil {
 		s.Log.Warn("ending a team", "team", t.teamID, "error", err)
+	}
+}
+
+func (v *supervisor) untilOver(ctx context.Context) outcome {
+	for range v.Store.Looks(ctx, v.poked) {
+		end, err := v.look(ctx)
+		if err != nil && ctx.Err() == nil {
+			v.Log.Warn("supervising a team", "team", v.teamID, "error", err)
+		}
+		if end.status != "" {
+			return end
+		}
+	}
+	if errors.Is(context.Cause(ctx), errCancelled) {
+		return outcome{model.StatusCancelled, errCancelled.Error()}
+	}
+	return outcome{model.StatusCancelled, model.ReasonDaemonStopped}
+}
+
+func (v *supervisor) poke() {
+	select {
+	case v.poked <- struct{}{}:
+	default:
 	}
 }
 
@@ -142,9 +141,9 @@ func (v *supervisor) isResting(lead model.Run) bool {
 	}
 	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
 	if !rests {
-		v.leadWasBusy, v.waking = true, nil
+		v.leadWasBusy, v.wokenAt = true, time.Time{}
 	}
-	return rests && v.leadWasBusy && v.waking == nil
+	return rests && v.leadWasBusy && time.Since(v.wokenAt) >= wakePatience
 }
 
 func (v *supervisor) withoutLead(tree []model.Run) outcome {
@@ -185,7 +184,8 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 		}
 		woken := v.Wake(ctx, lead, v.env, message)
 		if woken && !lead.IsWorker() {
-			v.waking = time.After(wakePatience)
+			v.wokenAt = time.Now()
+			time.AfterFunc(wakePatience, v.poke)
 		}
 		return woken
 	}

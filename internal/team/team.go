@@ -43,6 +43,15 @@ type team struct {
 	ended chan struct{}
 }
 
+func (t *team) hasEnded() bool {
+	select {
+	case <-t.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // Start fails the teams that an earlier daemon left behind, and adds the team tools to a delegation service. The caller must Close it.
 func Start(ctx context.Context, d *delegate.Service) (*Service, error) {
 	left, err := d.Store.Teams(ctx, false)

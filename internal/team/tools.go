@@ -3,7 +3,6 @@ package team
 import (
 	"context"
 	"slices"
-	"time"
 
 	"covey/internal/delegate"
 	"covey/internal/model"
@@ -153,19 +152,12 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 }
 
 func (s *Service) teamAwait(ctx context.Context, t *team, me string, _ struct{}) (any, error) {
-	for limit := time.After(delegate.AwaitLimit); ; {
-		changed := s.Store.Changed()
-		if t.hasMail(me) {
-			return s.overview(ctx, t)
+	patient, cancel := context.WithTimeout(ctx, delegate.AwaitLimit)
+	defer cancel()
+	for range s.Store.Looks(patient, t.ended) {
+		if t.hasMail(me) || t.hasEnded() {
+			break
 		}
-		select {
-		case <-changed:
-			time.Sleep(lookPause)
-			continue
-		case <-limit:
-		case <-t.ended:
-		case <-ctx.Done():
-		}
-		return s.overview(ctx, t)
 	}
+	return s.overview(ctx, t)
 }

@@ -21,6 +21,7 @@ import (
 	"covey/internal/pool"
 	"covey/internal/store"
 	"covey/internal/team"
+	"covey/internal/telemetry"
 	"covey/internal/workflow"
 )
 
@@ -35,6 +36,7 @@ type Server struct {
 	Delegate  *delegate.Service
 	Teams     *team.Service
 	Workflows *workflow.Service
+	Telemetry *telemetry.Exporter
 	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
@@ -94,6 +96,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.teamRoutes(api)
 	s.workflowRoutes(api)
 	s.worktreeRoutes(api)
+	s.telemetryRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux, api

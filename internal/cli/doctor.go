@@ -39,7 +39,7 @@ func (a *App) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), checkSettings(ctx, c), checkPrices(ctx, c))
+			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c), checkSettings(ctx, c), checkPrices(ctx, c))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Check) bool { return c.Level == model.CheckBroken }) {
 				return errFailed

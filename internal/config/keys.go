@@ -34,6 +34,8 @@ var settingsForm = sync.OnceValue(func() form[Settings] {
 			func(s *Settings) *map[string]price.Rates { return &s.Prices }),
 		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsForm().userOnly(),
 			func(s *Settings) *Notifications { return &s.Notifications }),
+		field("telemetry", "Where OpenTelemetry traces go, and what they hold. Not for a project's file.", telemetryForm().userOnly(),
+			func(s *Settings) *Telemetry { return &s.Telemetry }),
 		field("$schema", "Where an editor finds this schema.", str[string](),
 			func(*Settings) *string { return new(string) }),
 	)

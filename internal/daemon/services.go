@@ -19,6 +19,7 @@ import (
 	"covey/internal/price"
 	"covey/internal/store"
 	"covey/internal/team"
+	"covey/internal/telemetry"
 	"covey/internal/workflow"
 )
 
@@ -84,10 +85,16 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 		return nil, err
 	}
 	running.push(notifier)
+	exporter, err := telemetry.Start(ctx, telemetry.Config{Store: s, Index: index, Harnesses: d.Harnesses, Env: d.Env, Log: d.Log})
+	if err != nil {
+		return nil, err
+	}
+	running.push(exporter)
+	workers.Tracer = exporter.Subscribe
 
 	return &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflow.New(delegation),
-		Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
+		Telemetry: exporter, Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
 	}, nil
 }
 

@@ -22,6 +22,9 @@ import (
 
 // Pool runs workers. It is safe for concurrent use.
 type Pool struct {
+	// Tracer may be set before the first worker is started.
+	Tracer Tracer
+
 	store     *store.Store
 	harnesses []harness.Harness
 	worktrees Worktrees

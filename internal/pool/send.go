@@ -19,6 +19,7 @@ func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, se
 	if err := req.Validate(); err != nil {
 		return err
 	}
+	_, untraced := p.trace(ctx, req.Env, runID)
 	told, err := p.tellLive(ctx, runID, req)
 	if err == nil && !told {
 		err = p.reopen(ctx, runID, req, settings)
@@ -26,6 +27,7 @@ func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, se
 	if err != nil {
 		return err
 	}
+	p.warnLive(runID, untraced)
 	return p.journal.flush(ctx)
 }
 

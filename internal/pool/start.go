@@ -69,6 +69,8 @@ func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error
 	if err != nil {
 		return started, err
 	}
+	traceparent, untraced := p.tracePlan(ctx, plan, workers)
+	warnings = append(warnings, untraced...)
 	g := workers[0].group
 	isBatch := !plan.Direct && plan.Flow == nil
 	switch started.Warnings = warnings; {
@@ -89,6 +91,7 @@ func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error
 	err = p.store.Write(ctx, func(tx *store.Tx) {
 		if isBatch {
 			tx.PutRun(g.run)
+			tx.PutTraceparent(g.run.ID, traceparent)
 		}
 		for _, w := range workers {
 			tx.PutRun(w.run)

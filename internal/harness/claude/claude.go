@@ -23,8 +23,9 @@ func New() *Harness { return &Harness{logins: logins{seen: map[string]time.Time{
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:    Name,
-		Install: "npm install -g @anthropic-ai/claude-code",
+		Name:     Name,
+		Install:  "npm install -g @anthropic-ai/claude-code",
+		Provider: "anthropic",
 		// Claude Code has no shared server, so each kind is a process of its own.
 		Kinds: []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{

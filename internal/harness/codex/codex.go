@@ -24,8 +24,9 @@ func New() *Harness { return &Harness{} }
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:    Name,
-		Install: "npm install -g @openai/codex",
+		Name:     Name,
+		Install:  "npm install -g @openai/codex",
+		Provider: "openai",
 		// Each kind is an app server of its own.
 		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},

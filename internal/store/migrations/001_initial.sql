@@ -93,6 +93,12 @@ CREATE TABLE workflows (
     workflow TEXT NOT NULL -- JSON
 ) STRICT;
 
+-- The trace context of the caller that started a tree.
+CREATE TABLE traceparents (
+    run_id      TEXT PRIMARY KEY, -- the root's
+    traceparent TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE workflow_steps (
     run_id   TEXT NOT NULL,
     id       TEXT NOT NULL,

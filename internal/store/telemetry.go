@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"covey/internal/model"
+)
+
+// PutTraceparent stores the trace context that a tree was started in, unless it is empty.
+func (tx *Tx) PutTraceparent(rootID, traceparent string) {
+	if traceparent != "" {
+		tx.exec(`INSERT OR IGNORE INTO traceparents (run_id, traceparent) VALUES (?, ?)`, rootID, traceparent)
+	}
+}
+
+// Lineage returns a run's ancestors from the root down, and then the run.
+func (s *Store) Lineage(ctx context.Context, id string) ([]model.Run, error) {
+	return lineageOf(ctx, s.reader, id)
+}
+
+func lineageOf(ctx context.Context, q querier, id string) ([]model.Run, error) {
+	line, err := collect(ctx, q, runFields, `WITH RECURSIVE line (id) AS (
+		SELECT ? UNION SELECT parent_id FROM runs JOIN line USING (id)) `+selectRuns+`WHERE id IN line`, id)
+	if err == nil && len(line) == 0 {
+		err = noSuchRun(id)
+	}
+	return model.InTreeOrder(line), err
+}
+
+// Traced returns all that the spans of a run are made from.
+func (s *Store) Traced(ctx context.Context, id string) (t model.Traced, err error) {
+	err = s.view(ctx, func(q querier) error {
+		if t.Lineage, err = lineageOf(ctx, q, id); err != nil {
+			return err
+		}
+		err := each(ctx, q, only(&t.Traceparent), func() {}, `SELECT traceparent FROM traceparents WHERE run_id = ?`, t.Lineage[0].ID)
+		if err != nil {
+			return err
+		}
+		err = each(ctx, q, []any{&t.Team, &t.Member}, func() {}, `SELECT teams.name, seat.name
+			FROM team_members AS seat JOIN teams ON teams.id = team_id
+			WHERE run_id = ? AND EXISTS (SELECT 1 FROM team_members WHERE team_id = teams.id AND run_id != lead_id)
+			ORDER BY started_at DESC LIMIT 1`, id)
+		if err != nil {
+			return err
+		}
+		pages, err := collect(ctx, q, only[[]byte], `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`, id)
+		if err != nil {
+			return err
+		}
+		if t.Steps, err = readSteps(pages, s.Prices()); err != nil {
+			return err
+		}
+		return s.findPayers(ctx, q, &t)
+	})
+	return t, err
+}
+
+// findPayers looks up a run's model calls in the ledger. A copy that the ledger has dropped has no payer.
+func (s *Store) findPayers(ctx context.Context, q querier, t *model.Traced) error {
+	steps, keys := map[int64]*model.Step{}, []byte("[null")
+	for i, step := range t.Steps {
+		if key, err := strconv.ParseUint(step.ID, 36, 64); err == nil && step.Kind == model.StepCall {
+			steps[int64(key)], keys = &t.Steps[i], strconv.AppendInt(append(keys, ','), int64(key), 10)
+		}
+	}
+	t.Payers = make(map[string]string, len(steps))
+	var row claim
+	err := each(ctx, q, append(callFields(&row.entry), &row.key), func() {
+		step := steps[row.key]
+		if t.Payers[step.ID] = row.runID; row.runID == t.Run().ID {
+			step.Label, step.Time, step.Usage = row.Model, row.Time, new(row.Usage(s.Prices().Cost(row.Call)))
+		}
+	}, `SELECT `+callColumns+`, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value`, string(keys)+"]")
+	slices.SortStableFunc(t.Steps, model.Step.Compare)
+	return err
+}

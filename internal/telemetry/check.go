@@ -1,0 +1,64 @@
+package telemetry
+
+import (
+	"fmt"
+	"time"
+
+	"covey/internal/config"
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+const subject = "traces"
+
+// Check says whether and where a caller's trees and watched runs are sent, and the last failure to.
+func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatus) []model.Check {
+	checks := []model.Check{checkCaller(env, settings)}
+	if status.Spans > 0 {
+		checks[0].Finding += "; the daemon has sent " + text.Plural(status.Spans, "span")
+	}
+	if settings.Watched {
+		to, err := resolve(nil, settings)
+		check := describe("watched sessions", to, err)
+		if to == nil {
+			check.Level, check.Finding = model.CheckBroken, "telemetry.watched is on, and telemetry.endpoint is not set"
+			check.Fix = "Set it in your covey.json: no caller's variables apply to watched sessions."
+		}
+		checks = append(checks, check)
+	}
+	if last := status.LastFailure; last != nil {
+		check := model.Check{
+			Subject: subject, Level: model.CheckLacking, Fix: `Once that is mended, "covey export RUN" sends what was lost.`,
+			Finding: fmt.Sprintf("last failure, at %s: %s", last.Time.Local().Format(time.DateTime), last.Cause),
+		}
+		if last.Mended {
+			check.Level, check.Fix = model.CheckFine, "It has taken spans since."
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func checkCaller(env model.Env, settings config.Telemetry) model.Check {
+	if name := switchedOff(env); name != "" {
+		return model.Check{Subject: subject, Level: model.CheckFine, Finding: "off, by " + name}
+	}
+	to, err := resolve(env, settings)
+	return describe("trees started here", to, err)
+}
+
+func describe(what string, to *destination, err error) model.Check {
+	check := model.Check{Subject: subject, Level: model.CheckFine}
+	switch {
+	case err != nil:
+		problem := model.AsError(err)
+		check.Level, check.Finding, check.Fix = model.CheckBroken, problem.Message, problem.Fix
+	case to == nil:
+		check.Finding = "off: no collector is set"
+	case to.content:
+		check.Finding = fmt.Sprintf("%s go to %s (%s), with prompts and tool text", what, to, to.protocol)
+	default:
+		check.Finding = fmt.Sprintf("%s go to %s (%s), without prompts or tool text", what, to, to.protocol)
+	}
+	return check
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,8 +32,8 @@ func (a *App) setupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup [HARNESS]",
 		Short: "Add covey's hooks, plugin and MCP server to the harnesses' settings",
-		Long: `Add covey's hooks to the settings of one harness, or of all that are installed.
-It shows the change, asks, and keeps a backup. covey watches agents without hooks too.`,
+		Long: `Add covey's hooks, plugin and MCP server to the settings of one harness, or of all that are installed.
+It shows the change, asks, and keeps a backup. covey watches agents without set-up too.`,
 		Example: "  covey setup --dry-run\n  covey setup claude --yes\n  covey setup --remove",
 		Args:    takes(0, 1),
 		RunE:    func(_ *cobra.Command, names []string) error { return a.setUp(names, flags) },
@@ -70,16 +71,32 @@ func (a *App) setUp(names []string, flags setupFlags) error {
 			return err
 		}
 	}
+	if err := a.applySetup(dir, changes); err != nil {
+		return err
+	}
+	return a.report(setupReport{Changes: changes, Applied: true}, func() {})
+}
+
+// applySetup names each of the user's files that it changes, and a folder of covey's own files once.
+func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
+	var last string
 	for _, change := range changes {
 		if err := change.Apply(dir); err != nil {
 			return err
 		}
-		a.log.print(view.Plain.Line("Changed " + a.shortPath(change.Path) + "."))
-		if change.Backup != "" {
+		changed := change.Path
+		if change.Whole() {
+			changed = filepath.Dir(changed)
+		}
+		if changed != last {
+			a.log.print(view.Plain.Line("Changed " + a.shortPath(changed) + "."))
+		}
+		if change.Backup != "" && !change.Whole() {
 			a.hint("The backup is %s.", a.shortPath(change.Backup))
 		}
+		last = changed
 	}
-	return a.report(setupReport{Changes: changes, Applied: true}, func() {})
+	return nil
 }
 
 func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup.Change, error) {

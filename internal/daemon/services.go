@@ -61,10 +61,10 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 
 	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, Places: places.all, Sync: index.Sync, Log: d.Log})
 	running.push(watcher)
-	hook.Drain(d.Dir, func(harnessName string, e model.HookEvent) {
+	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
 		e.Waits = false                          // that hook is long gone
 		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
-	})
+	}))
 
 	delegation := delegate.Start(ctx, delegate.Config{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Harnesses: d.Harnesses, Settings: settings, Log: d.Log,

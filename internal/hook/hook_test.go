@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/hook"
@@ -155,4 +156,18 @@ func TestAFullSpoolKeepsTheNewest(t *testing.T) {
 			t.Errorf("event %d is %s, want %s", i, e.Name, want)
 		}
 	}
+}
+
+func TestWhatIsSpooledBesideADaemonReachesIt(t *testing.T) {
+	dir := statedir.Dir(t.TempDir())
+	taken := make(chan model.HookEvent, 1)
+	synctest.Test(t, func(t *testing.T) {
+		drainer := hook.StartDrainer(dir, func(_ string, e model.HookEvent) { taken <- e })
+		defer drainer.Close()
+		send(dir, `{}`)
+		time.Sleep(5 * time.Second)
+		if len(taken) != 1 {
+			t.Error("the event is still in the spool")
+		}
+	})
 }

@@ -50,6 +50,8 @@ type Index struct {
 	watcher *watcher
 	stamps  map[string]int64
 	backlog map[string]job
+	// unreadable holds the sources whose last reading failed.
+	unreadable map[string]setback
 }
 
 // folder is a folder of one harness.
@@ -62,7 +64,7 @@ type folder struct {
 func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) *Index {
 	x := &Index{
 		store: s, log: log, wake: make(chan struct{}, 1), stopped: make(chan struct{}),
-		changed: map[string]bool{}, stamps: map[string]int64{}, backlog: map[string]job{},
+		changed: map[string]bool{}, stamps: map[string]int64{}, backlog: map[string]job{}, unreadable: map[string]setback{},
 	}
 	for _, h := range harnesses {
 		if historian, ok := h.(harness.Historian); ok {
@@ -183,12 +185,13 @@ func (x *Index) catchUp(ctx context.Context, sweeps *time.Timer) (err error) {
 		x.mu.Lock()
 		folders, sweepDue, changed := x.folders, x.sweepDue, x.changed
 		waiting = append(waiting, x.waiting...)
+		isAwaited := len(x.waiting) > 0
 		x.sweepDue, x.changed, x.waiting = false, map[string]bool{}, nil
 		x.mu.Unlock()
 
 		if sweepDue {
 			start := time.Now()
-			x.sweep(folders)
+			x.sweep(folders, isAwaited)
 			sweeps.Reset(max(sweepPause, sweepShare*time.Since(start)))
 		}
 		for path := range changed {

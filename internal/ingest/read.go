@@ -26,7 +26,15 @@ const (
 	commitWeight, commitPause = 36_000, 2 * time.Second
 	// mostReasons bounds the sorts of skipped entry that are kept of a source.
 	mostReasons = 20
+	// longestSetback bounds the pause, which doubles, before a source that cannot be read is tried again.
+	longestSetback = 10 * time.Minute
 )
+
+// setback says when to try a source again.
+type setback struct {
+	pause time.Duration
+	due   time.Time
+}
 
 // update is a chunk, and the state of its source after it.
 type update struct {
@@ -46,7 +54,7 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 	for range min(len(jobs), runtime.GOMAXPROCS(0), mostReaders) {
 		readers.Go(func() error {
 			for i := taken.Add(1) - 1; i < int64(len(jobs)); i = taken.Add(1) - 1 {
-				if err := x.read(ctx, jobs[i], updates); err != nil {
+				if err := x.read(ctx, &jobs[i], updates); err != nil {
 					return err
 				}
 				x.done.Add(jobs[i].size)
@@ -65,12 +73,18 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 	}
 	for _, j := range jobs {
 		x.stamps[j.path] = j.stamp
+		if j.failed {
+			pause := min(max(2*x.unreadable[j.path].pause, sweepPause), longestSetback)
+			x.unreadable[j.path] = setback{pause, time.Now().Add(pause)}
+		} else {
+			delete(x.unreadable, j.path)
+		}
 	}
 	return nil
 }
 
 // read sends the news of one source. A source that cannot be read is no error of the round's.
-func (x *Index) read(ctx context.Context, j job, updates chan<- update) (err error) {
+func (x *Index) read(ctx context.Context, j *job, updates chan<- update) (err error) {
 	source := store.Source{Path: j.path}
 	if _, known := x.stamps[j.path]; known {
 		if source, err = x.store.Source(ctx, j.path); err != nil {
@@ -105,7 +119,7 @@ func (x *Index) read(ctx context.Context, j job, updates chan<- update) (err err
 	case err == nil || errors.Is(err, fs.ErrNotExist):
 		source.Stamp = j.stamp
 	default:
-		source.Problem = err.Error()
+		source.Problem, j.failed = err.Error(), true
 	}
 	if held == nil {
 		if source.Stamp == before.Stamp && source.Problem == before.Problem {

@@ -26,6 +26,8 @@ type job struct {
 	// stamp is zero where only one of the source's files was looked at.
 	stamp, size int64
 	modified    time.Time
+	// failed is set once the source has proved unreadable.
+	failed bool
 }
 
 // survey is what a walk over folders finds.
@@ -91,12 +93,13 @@ func (s *survey) add(historian harness.Historian, source, name string, stat *uni
 	if modified.After(j.modified) {
 		j.modified = modified
 	}
-	s.sources[source] = job{historian, source, j.stamp + stamp, j.size + stat.Size, j.modified}
+	s.sources[source] = job{historian: historian, path: source, stamp: j.stamp + stamp, size: j.size + stat.Size, modified: j.modified}
 	return modified
 }
 
-// sweep queues every source that has changed, and has the liveliest folders watched.
-func (x *Index) sweep(folders []folder) {
+// sweep queues every source that has changed, and has the liveliest folders watched. It also queues
+// those that could not be read: when they are due, or all of them if someone awaits the sweep.
+func (x *Index) sweep(folders []folder, isAwaited bool) {
 	s := newSurvey()
 	for _, f := range folders {
 		if s.walk(f, f.Path, 0).IsZero() {
@@ -104,6 +107,13 @@ func (x *Index) sweep(folders []folder) {
 		}
 	}
 	x.queueChanged(s)
+	for path, failed := range x.unreadable {
+		if j, exists := s.sources[path]; !exists {
+			delete(x.unreadable, path)
+		} else if isAwaited || time.Now().After(failed.due) {
+			x.queue(j)
+		}
+	}
 	if x.watcher.watchOnly(s.dirs) {
 		x.noticeAll() // for what changed between the look and the watch
 	}

@@ -71,8 +71,8 @@ func fullDisk(t *trial) string {
 	t.expectEnd(unwanted.ID, model.StatusCancelled, "")
 	calls := t.expectEnd(spender.ID, model.StatusFailed, "token limit").Usage.Calls
 	t.expect(calls <= allowedCalls+2, "a worker made %d calls, with tokens for %d", calls, allowedCalls)
-	t.awaitStatus(flow.ID, model.StatusBlocked)
-	t.expectSaid("retrying a step", t.covey("answer", flow.ID, "retry"), 0)
+	t.expectEnd(flow.ID, model.StatusFailed, "disk is full")
+	t.expectSaid("resuming a workflow", t.covey("workflow", "resume", flow.ID), 0)
 	t.expect(len(t.expectEnd(flow.ID, model.StatusCompleted, "").Children) == 2, "a finished step was repeated")
 	t.expectHealth(pid)
 

@@ -63,17 +63,17 @@ func hangingHarness(t *trial) string {
 }
 
 func floodingHarness(t *trial) string {
-	const duration, storeLimit = 2 * time.Second, 8 << 20
+	const duration, storeLimit, stepLimit = 2 * time.Second, 8 << 20, 6000
 	pid := t.startDaemon().PID
 	for _, flood := range standin.Floods {
 		before, start := t.storeSize(), time.Now()
 		worker := t.detach("--timeout", duration.String(), "[flood "+flood+"]").Workers[0]
-		if flood == "asks" { // its clock stands still
-			t.within(duration, func() bool { return t.run(worker.ID).Status.Ended() })
-			t.expect(t.run(worker.ID).Status.Ended(), "a worker may ask without end")
-			t.covey("cancel", worker.ID)
+		if !t.expectEnd(worker.ID, model.StatusFailed, "").Status.Ended() {
+			t.must(fmt.Errorf("a flood of %s does not end", flood))
 		}
-		t.expectEnd(worker.ID, model.StatusFailed, "")
+		steps, err := t.api.Steps(t.ctx, worker.ID, false)
+		t.must(err)
+		t.expect(len(steps) < stepLimit, "a flood of %s left %d steps", flood, len(steps))
 		t.expect(time.Since(start) < duration+orphanLimit, "a flood of %s went on for %s", flood, time.Since(start))
 		t.expect(t.storeSize()-before < storeLimit, "a flood of %s added %d MiB to the store", flood, (t.storeSize()-before)>>20)
 	}

@@ -83,7 +83,9 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInf
 		}
 		select {
 		case err := <-exited:
-			if gaveWay = err == nil; !gaveWay {
+			if gaveWay = err == nil; !gaveWay && c.dir.Full() { // then it could not even log why
+				return info, false, model.ErrDiskFull()
+			} else if !gaveWay {
 				return info, false, startFailure(daemon.ProcessState, io.NewSectionReader(log, before, maxLogSize))
 			}
 		case <-time.After(pollPause):

@@ -69,6 +69,11 @@ func AsError(err error) *Error {
 	return &Error{Code: CodeInternal, Message: err.Error()}
 }
 
+// ErrDiskFull is the error for a state folder that has no room.
+func ErrDiskFull() *Error {
+	return newError(CodeInternal, "cannot write to covey's state folder: its disk is full", nil).WithFix("Free some space there.")
+}
+
 // ErrStopping is the error for a request that comes as the daemon stops.
 func ErrStopping() *Error {
 	return Conflict("the daemon is stopping").WithFix("Run the command again.")

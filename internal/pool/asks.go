@@ -11,7 +11,11 @@ import (
 	"covey/internal/store"
 )
 
-const byPerson = "a person"
+const (
+	byPerson = "a person"
+	// maxOpenAsks is far more than the tool calls of one reply.
+	maxOpenAsks = 200
+)
 
 // openAsk is an ask that waits for a person.
 type openAsk struct {
@@ -24,6 +28,10 @@ func (p *Pool) raise(w *worker, ask model.Ask) {
 	open := openAsk{Ask: ask, driverID: ask.ID}
 	open.RunID = w.run.ID
 	if p.answerByPolicy(w, open) {
+		return
+	}
+	if len(w.asks) >= maxOpenAsks {
+		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without waiting for the answers" }})
 		return
 	}
 	open.ID, open.State, open.CreatedAt = model.NewID(), model.AskOpen, time.Now()
@@ -56,7 +64,7 @@ func (p *Pool) Answer(ctx context.Context, ask model.Ask, answer model.Answer) e
 	if !p.answer(ask, answer) {
 		return ask.Stale()
 	}
-	return p.journal.flush(ctx)
+	return p.acknowledge(ctx)
 }
 
 func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {

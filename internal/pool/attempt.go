@@ -18,6 +18,8 @@ const (
 	firstBackOff, longestBackOff = time.Second, 30 * time.Second
 	// startLimit bounds the start of a harness, during which the worker's own clock stands still.
 	startLimit = 3 * time.Minute
+	// maxStepsPerCall has the token limit bound the size of a trace.
+	maxStepsPerCall = 5000
 )
 
 // work takes a worker that has a slot through its attempts, to its end.
@@ -34,7 +36,11 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 	for retries := 0; w.ending == nil && len(w.prompts) > 0; {
 		var unread []string
 		if unread, err = p.attempt(ctx, w); err == nil {
+			hadFollowUps := len(w.followUps()) > 0
 			w.prompts, w.resume, retries = unread, w.run.SessionID, 0
+			if hadFollowUps {
+				p.putAssignment(w)
+			}
 			p.rest(ctx, w)
 			continue
 		}
@@ -85,6 +91,9 @@ func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err err
 	defer overdue.Stop()
 
 	p.unlocked(func() {
+		if err = checkDir(spec.Dir); err != nil { // it may have gone while the worker waited
+			return
+		}
 		err = with.driver.Run(ctx, spec, commands, func(event harness.Event) {
 			p.mu.Lock()
 			p.observe(w, event)
@@ -131,7 +140,7 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 		}
 		p.meter(w, *event.Call)
 	case event.Step != nil:
-		p.addStep(w.run.ID, *event.Step)
+		p.keepStep(w, *event.Step)
 	case event.Activity != "":
 		w.run.Activity = harness.Label(event.Activity)
 	case event.Result != "":
@@ -143,6 +152,15 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 	}
 	w.run.UpdatedAt = time.Now()
 	p.journal.putRun(w.run)
+}
+
+// keepStep adds a step to a worker's trace, unless its harness floods it.
+func (p *Pool) keepStep(w *worker, step model.Step) {
+	if w.stepsSinceCall++; w.stepsSinceCall <= maxStepsPerCall {
+		p.addStep(w.run.ID, step)
+	} else if w.stepsSinceCall == maxStepsPerCall+1 {
+		p.warn(w, fmt.Sprintf("%s reported over %s steps without a model call, so a trace leaves some out", w.run.Harness, text.Count(maxStepsPerCall)))
+	}
 }
 
 func (p *Pool) bind(w *worker, sessionID string) {

@@ -29,6 +29,7 @@ type Flow struct {
 type pause struct {
 	model.Ask
 	answer chan model.Answer
+	record func(*store.Tx, model.Answer)
 }
 
 // Outcome is how a workflow ends.
@@ -209,24 +210,25 @@ func (f *Flow) Spent() string {
 	return f.group.payer.limitReached(atLimit)
 }
 
-// Pause blocks the run on an ask until a person answers it or ctx ends.
-func (f *Flow) Pause(ctx context.Context, ask model.Ask) (model.Answer, error) {
+// Pause blocks the run on an ask until a person answers it or ctx ends. What record stores
+// of the answer is stored before either the person or the caller goes on.
+func (f *Flow) Pause(ctx context.Context, ask model.Ask, record func(*store.Tx, model.Answer)) (answer model.Answer, err error) {
 	p := f.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	ask.ID, ask.RunID, ask.State, ask.CreatedAt = model.NewID(), f.group.run.ID, model.AskOpen, time.Now()
-	open := pause{ask, make(chan model.Answer, 1)}
+	open := pause{ask, make(chan model.Answer, 1), record}
 	f.pauses = append(f.pauses, open)
 	f.putAsk(ask)
-	var answer model.Answer
 	p.unlocked(func() {
 		select {
 		case answer = <-open.answer:
+			err = p.journal.flush(ctx)
 		case <-ctx.Done():
 		}
 	})
 	f.closePause(ask.ID, model.AskWithdrawn) // unless it was answered
-	return answer, ctx.Err()
+	return answer, cmp.Or(ctx.Err(), err)
 }
 
 func (f *Flow) answer(ask model.Ask, answer model.Answer) bool {
@@ -235,6 +237,7 @@ func (f *Flow) answer(ask model.Ask, answer model.Answer) bool {
 	}
 	open, wasOpen := f.closePause(ask.ID, model.AskAnswered)
 	if wasOpen {
+		f.pool.journal.add(func(tx *store.Tx) { open.record(tx, answer) })
 		open.answer <- answer
 		f.pool.auditAnswer(ask, answer, byPerson)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -136,4 +137,14 @@ func (j *journal) write() error {
 		j.next.runs, j.next.changes = p.runs, append(p.changes, j.next.changes...)
 	}
 	return err
+}
+
+// acknowledge waits until a change that a person asked for is stored. If it cannot be, they must not ask again.
+func (p *Pool) acknowledge(ctx context.Context) error {
+	err := p.journal.flush(ctx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	problem := model.AsError(store.Explain(err))
+	return problem.WithFix("%s", strings.TrimSpace("The command has taken effect, but is not stored yet. "+problem.Fix))
 }

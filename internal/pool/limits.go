@@ -49,6 +49,9 @@ func (p *Pool) meter(w *worker, call model.Call) {
 	w.calls[call.ID] = after
 	change := after.Usage(prices.Cost(after)).Sub(before.Usage(prices.Cost(before)))
 	w.run.Usage, g.run.TreeUsage = w.run.Usage.Add(change), g.run.TreeUsage.Add(change)
+	if change.Counted() > 0 {
+		w.stepsSinceCall = 0
+	}
 	runID := w.run.ID
 	p.journal.add(func(tx *store.Tx) { tx.AddCall(runID, call) })
 

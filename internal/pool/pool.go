@@ -125,7 +125,7 @@ func (p *Pool) end(ctx context.Context, runID string, why ending) error {
 	if err := cmp.Or(awaitEnds(ctx, stopping), awaitEnds(ctx, flows)); err != nil {
 		return err
 	}
-	return p.journal.flush(ctx)
+	return p.acknowledge(ctx)
 }
 
 func (w *worker) done() <-chan struct{} { return w.ended }

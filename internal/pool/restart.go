@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -19,8 +20,10 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 	if err != nil {
 		return err
 	}
-	for i := range runs {
+	assignments := map[string]store.Assignment{}
+	for i, run := range runs {
 		worktrees.settleInterrupted(ctx, &runs[i])
+		assignments[run.ID], _ = s.Assignment(ctx, run.ID) // a group has none
 	}
 	return s.Write(ctx, func(tx *store.Tx) {
 		failed := map[string]bool{}
@@ -28,7 +31,11 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 			failed[run.ID] = true
 			// It ran until its last sign of life, not for as long as the daemon was away.
 			run.SetStatus(model.StatusFailed, model.ReasonDaemonDied, run.UpdatedAt)
+			run.Result = cmp.Or(run.Result, assignments[run.ID].EarlierResult)
 			tx.PutRun(run)
+			for _, label := range assignments[run.ID].FollowUps {
+				tx.AddSteps(run.ID, newNote("not answered: "+label, true))
+			}
 			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: "failed: " + model.ReasonDaemonDied})
 		}
 		for _, ask := range asks {

@@ -28,7 +28,7 @@ func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, se
 		return err
 	}
 	p.warnLive(runID, untraced)
-	return p.journal.flush(ctx)
+	return p.acknowledge(ctx)
 }
 
 // tellLive gives a message to a worker, unless it has ended. It waits for the end of one that is being stopped.
@@ -62,10 +62,12 @@ func (p *Pool) tell(w *worker, req model.SendRequest) error {
 			p.closeAsk(w, open, model.AskAnswered)
 		}
 	}
+	if w.run.Status.Ended() {
+		w.earlierResult, w.run.Result = w.run.Result, ""
+	}
 	p.putAssignment(w)
 	p.audit(model.ActionSend, w.run.ID, harness.Label(req.Message))
 	if w.run.Status.Ended() {
-		w.earlierResult, w.run.Result = w.run.Result, ""
 		p.enqueue(w)
 		p.setStatus(w, model.StatusPending, "")
 	} else {

@@ -51,6 +51,8 @@ type worker struct {
 	earlierResult string
 	calls         map[string]model.Call
 	asks          []openAsk
+	// stepsSinceCall counts the reports of steps since the worker last used tokens.
+	stepsSinceCall int
 
 	holders []string
 	resting bool
@@ -89,8 +91,18 @@ func newWorker(g *group, run model.Run, terms store.Assignment, chain []profile,
 
 func (w *worker) assignment() store.Assignment {
 	assignment := w.terms
-	assignment.Agent = w.chain[0].Agent
+	assignment.Agent, assignment.FollowUps, assignment.EarlierResult = w.chain[0].Agent, w.followUps(), w.earlierResult
 	return assignment
+}
+
+// followUps returns the starts of the prompts other than the task.
+func (w *worker) followUps() (labels []string) {
+	for _, message := range w.prompts {
+		if message != w.terms.Task {
+			labels = append(labels, harness.Label(message))
+		}
+	}
+	return labels
 }
 
 func (w *worker) spec(with profile) harness.Spec {
@@ -153,10 +165,8 @@ func (p *Pool) finish(w *worker, err error) {
 	}
 	if status != model.StatusCompleted {
 		w.run.Result = cmp.Or(w.run.Result, w.earlierResult)
-		for _, message := range w.prompts {
-			if message != w.terms.Task {
-				p.note(w.run.ID, "not delivered: "+harness.Label(message), true)
-			}
+		for _, label := range w.followUps() {
+			p.note(w.run.ID, "not delivered: "+label, true)
 		}
 	}
 	if w.run.Attempts == 0 {
@@ -191,7 +201,11 @@ func describeEnd(status model.Status, reason string) string {
 
 // note adds what happened to a run to its trace.
 func (p *Pool) note(runID, label string, failed bool) {
-	p.addStep(runID, model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()})
+	p.addStep(runID, newNote(label, failed))
+}
+
+func newNote(label string, failed bool) model.Step {
+	return model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()}
 }
 
 func (p *Pool) addStep(runID string, step model.Step) {

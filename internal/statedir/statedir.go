@@ -71,6 +71,13 @@ func (d Dir) Create() error {
 	return nil
 }
 
+// Full reports whether the folder's disk has too little room to start a daemon.
+func (d Dir) Full() bool {
+	const least = 1 << 20
+	var disk syscall.Statfs_t
+	return syscall.Statfs(string(d), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < least
+}
+
 // CheckSocket fails unless there is a socket and it is this user's. Requests
 // hold secrets, and anyone can make a folder in /tmp.
 func (d Dir) CheckSocket() error { return checkOwner(d.Socket()) }

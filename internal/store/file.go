@@ -149,8 +149,11 @@ func Aside(path string) (paths []string) {
 	return paths
 }
 
-// Explain adds the fix to an error that comes from damage to the open store.
+// Explain adds the fix to an error that comes from damage to the open store, or from a full disk.
 func Explain(err error) error {
+	if hasCode(err, sqlite3.SQLITE_FULL) {
+		return model.ErrDiskFull()
+	}
 	if !hasCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) {
 		return err
 	}

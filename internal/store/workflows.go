@@ -20,6 +20,8 @@ type WorkflowRun struct {
 // StepProgress is how far a workflow's step has come.
 type StepProgress struct {
 	Jobs []Job `json:"jobs,omitempty"`
+	// Accepted is set once the step is to stand as it is, which a person is then never asked again.
+	Accepted bool `json:"accepted,omitempty"`
 	// Settled is set once later steps may go on from this one. Its jobs then have their results.
 	Settled bool `json:"settled,omitempty"`
 }

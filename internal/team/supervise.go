@@ -16,6 +16,9 @@ import (
 // wakePatience is how long a session that was woken may take to be seen at work.
 const wakePatience = 10 * time.Second
 
+// storeRetry is the time between tries while the store cannot be written.
+const storeRetry = time.Second
+
 var errCancelled = errors.New("cancelled by the user")
 
 // supervisor wakes a team's workers, and decides when the team is over.
@@ -58,6 +61,7 @@ func (v *supervisor) untilOver(ctx context.Context) outcome {
 		end, err := v.look(ctx)
 		if err != nil && ctx.Err() == nil {
 			v.Log.Warn("supervising a team", "team", v.teamID, "error", err)
+			time.AfterFunc(storeRetry, v.poke) // no change will come from a store that cannot be written
 		}
 		if end.status != "" {
 			return end
@@ -130,8 +134,11 @@ func (v *supervisor) look(ctx context.Context) (outcome, error) {
 	case done == v.toldStalled:
 		return outcome{model.StatusFailed, "all are idle, with " + left + " left"}, nil
 	default:
-		v.toldStalled = done
-		return outcome{}, v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+describe(board))
+		err := v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+describe(board))
+		if err == nil {
+			v.toldStalled = done
+		}
+		return outcome{}, err
 	}
 }
 
@@ -203,6 +210,9 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 				continue
 			}
 			if task, err = v.claim(ctx, name, task.ID); err != nil {
+				if model.AsError(err).Code == model.CodeInternal {
+					return true, err
+				}
 				return true, nil // another was quicker, and the store has changed
 			}
 			v.offered[offer] = true
@@ -215,6 +225,9 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 
 func (v *supervisor) conclude(ctx context.Context, end outcome) error {
 	err := v.record(ctx, v.header, end.status, end.reason)
+	if err != nil {
+		v.supervising.Go(func() { v.recordLater(ctx, end) })
+	}
 	if end.status == model.StatusCompleted {
 		for _, name := range v.names[1:] {
 			err = errors.Join(err, v.Pool.Release(ctx, v.runs[name], holder))
@@ -233,6 +246,20 @@ func (v *supervisor) conclude(ctx context.Context, end outcome) error {
 		err = errors.Join(err, v.Pool.Cancel(ctx, lead.ID, end.reason))
 	}
 	return err
+}
+
+// recordLater stores a team's end once the store can be written again.
+func (v *supervisor) recordLater(ctx context.Context, end outcome) {
+	for {
+		select {
+		case <-time.After(storeRetry):
+		case <-v.lifetime.Done():
+			return
+		}
+		if v.record(ctx, v.header, end.status, end.reason) == nil {
+			return
+		}
+	}
 }
 
 // dismiss cancels a team's members.

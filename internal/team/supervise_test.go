@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"log/slog"
 	"os"
@@ -48,12 +49,13 @@ type fixture struct {
 	team    *team
 	host    *idler
 	lead    model.Run
+	dir     string
 }
 
 func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, log, ctx := t.TempDir(), slog.New(slog.DiscardHandler), t.Context()
-		f := fixture{T: t, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
+		f := fixture{T: t, dir: dir, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
 		f.check(os.WriteFile(filepath.Join(dir, "fake"), nil, 0o700))
 		s, err := store.Open(ctx, filepath.Join(dir, "db"), price.New(nil))
 		f.check(err)
@@ -136,5 +138,27 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 		if words, err := json.Marshal(past); !strings.Contains(string(words), `"result":"Heron."`) {
 			f.Errorf("the lead reads %s (%v)", words, err)
 		}
+	})
+}
+
+// refusing has the store refuse all writes to a table while something is done, and for a while after.
+func (f fixture) refusing(table string, act func()) {
+	db, err := sql.Open("sqlite", filepath.Join(f.dir, "db"))
+	f.check(err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'no room'); END`)
+	f.check(err)
+	act()
+	time.Sleep(5*storeRetry + storeRetry/2)
+	_, err = db.Exec(`DROP TRIGGER refuse`)
+	f.check(err)
+}
+
+func TestTeamGoesOnOnceTheStoreCanBeWrittenAgain(t *testing.T) {
+	ledFrom(t, "fake", func(f fixture) {
+		f.refusing("team_messages", func() { f.leadIs(model.StatusIdle) })
+		f.want(model.StatusRunning, 1)
+		f.refusing("teams", func() { f.check(f.service.Cancel(f.Context(), f.team.teamID)) })
+		f.want(model.StatusCancelled, 1)
 	})
 }

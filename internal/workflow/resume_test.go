@@ -125,3 +125,20 @@ func TestAStepWhoseConversationIsGoneStartsANewOne(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAnswerIsStoredBeforeItIsAcknowledged(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a", "pause": "always"}, {"id": "b", "prompt": "b {a}"}]`, nil, func(f *fixture) {
+		id := f.start(usual)
+		worker := f.expect(id, model.StatusBlocked, "step a has completed").Children[0]
+		f.check(f.send(worker.ID, "better"))
+		f.answer(id, model.PauseContinue)
+		_, stored, err := f.Store.Workflow(f.Context(), id)
+		f.check(err)
+		if !stored["a"].Accepted {
+			f.Fatalf("a kill would now leave %+v", stored["a"])
+		}
+		f.check(f.Pool.Cancel(f.Context(), id, "as if killed"))
+		f.check(f.resume(id, usual))
+		f.expectResult(id, "[b [better]]")
+	})
+}

@@ -29,35 +29,34 @@ type stepRun struct {
 
 // settle runs the step, and asks a person about it as its policy says.
 func (s *stepRun) settle(ctx context.Context) error {
-	for {
+	for !s.Accepted {
 		failure := s.attempt(ctx)
 		choice, err := s.decide(ctx, failure)
 		if err != nil {
 			return err
 		}
-		switch choice {
-		case model.PauseContinue:
-			// A person may have sent its workers more during the pause.
-			if _, err := s.collect(ctx); err != nil {
-				return err
-			}
-			return s.conclude(ctx)
+		switch s.StepProgress = after(s.StepProgress, choice, failure); choice {
 		case model.PauseSkip:
-			s.Jobs = nil
 			s.flow.Note(s.ID+" is skipped", false)
-			return s.conclude(ctx)
 		case model.PauseStop:
 			return fmt.Errorf("%w at step %s", errStopped, s.ID)
 		}
-		if failure == nil { // otherwise what has succeeded stands
-			s.Jobs = nil
-		}
 	}
-}
-
-func (s *stepRun) conclude(ctx context.Context) error {
+	// A person may have sent its workers more during the pause.
+	if _, err := s.collect(ctx); err != nil {
+		return err
+	}
 	s.Settled = true
 	return s.save(ctx)
+}
+
+// after returns a step's progress once one of a pause's actions is chosen. A retry after a failure keeps what has succeeded.
+func after(p store.StepProgress, choice int, failure error) store.StepProgress {
+	p.Accepted = choice == model.PauseContinue || choice == model.PauseSkip
+	if choice == model.PauseSkip || choice == model.PauseRetry && failure == nil {
+		p.Jobs = nil
+	}
+	return p
 }
 
 func (s *stepRun) save(ctx context.Context) error {
@@ -89,7 +88,10 @@ func (s *stepRun) decide(ctx context.Context, failure error) (action int, err er
 	if err := s.save(ctx); err != nil { // a person may now send its workers more
 		return 0, err
 	}
-	answer, err := s.flow.Pause(ctx, ask)
+	paused := s.StepProgress
+	answer, err := s.flow.Pause(ctx, ask, func(tx *store.Tx, answer model.Answer) {
+		tx.PutStepProgress(s.run.ID, s.ID, after(paused, answer.Action, failure))
+	})
 	return answer.Action, err
 }
 

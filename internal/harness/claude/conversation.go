@@ -18,6 +18,9 @@ import (
 // to renew a token, but not the minutes that it would go on for.
 const loginAttempts = 3
 
+// maxUnfinished bounds what a conversation remembers of a process that floods it.
+const maxUnfinished = 2000
+
 // conversation turns a worker's records into events, and commands into its
 // input. It does no I/O, and belongs to one goroutine.
 type conversation struct {
@@ -102,6 +105,9 @@ func (c *conversation) read(r record) {
 	case "result":
 		c.result(r)
 	}
+	if len(c.tools)+len(c.outbox) > maxUnfinished {
+		c.end(harness.Faultf(harness.CausePassing, "Claude Code has left over %d tool calls and requests unfinished", maxUnfinished))
+	}
 }
 
 func (c *conversation) system(r record) {
@@ -178,8 +184,10 @@ func (c *conversation) say(messageID, text string) {
 	if c.reply.messageID != messageID {
 		c.reply = reply{messageID: messageID}
 	}
-	c.reply.text.WriteString(text)
-	c.emit(harness.Event{Result: c.reply.text.String()})
+	if c.reply.text.Len() <= model.MaxResultSize {
+		c.reply.text.WriteString(text)
+		c.emit(harness.Event{Result: c.reply.text.String()})
+	}
 }
 
 func (c *conversation) assistant(r record) {

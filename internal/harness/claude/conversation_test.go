@@ -189,3 +189,18 @@ func TestMCPServersAreKeptFromNarrowedWorkers(t *testing.T) {
 		}
 	}
 }
+
+func TestFloodsAreBounded(t *testing.T) {
+	delta := `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"text":"` + strings.Repeat("x", model.MaxResultSize/2) + `"}}}` + "\n"
+	if c, _ := converse(strings.Repeat(delta, 5)); c.reply.text.Len() > 2*model.MaxResultSize || c.over {
+		t.Errorf("%d bytes are kept of a reply (%v)", c.reply.text.Len(), c.fault)
+	}
+	for _, line := range []string{
+		`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Bash"}]}}`,
+		`{"type":"control_request","request":{"subtype":"unknown"}}`,
+	} {
+		if c, _ := converse(strings.Repeat(line+"\n", maxUnfinished+1)); c.fault == nil {
+			t.Errorf("there is no end to %s", line)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 const replyDelta = "item/agentMessage/delta"
@@ -154,7 +155,7 @@ func (c *conversation) say(itemID, text string) {
 		c.replyID = itemID
 		c.reply.Reset()
 	}
-	if text != "" {
+	if text != "" && c.reply.Len() <= model.MaxResultSize {
 		c.reply.WriteString(text)
 		c.emit(harness.Event{Result: c.reply.String()})
 	}

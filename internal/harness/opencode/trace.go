@@ -133,7 +133,7 @@ func (t *trace) onText(p part) {
 }
 
 func (t *trace) onDelta(partID, delta string) {
-	if last := len(t.reply) - 1; last >= 0 && t.reply[last].ID == partID {
+	if last := len(t.reply) - 1; last >= 0 && t.reply[last].ID == partID && len(t.reply[last].Text) <= model.MaxResultSize {
 		t.reply[last].Text += delta
 		t.setActivity("Writing")
 		t.reportReply()

@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
@@ -62,12 +61,7 @@ func (s *eventSource) subscribe(sessionID string) (events <-chan event, unsubscr
 // with it. It calls connected once no later event can be missed.
 func (s *eventSource) follow(stream io.Reader, connected func()) {
 	defer s.end()
-	lines := bufio.NewReader(stream)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return
-		}
+	for line := range wholeLines(stream) {
 		data, isData := bytes.CutPrefix(line, []byte("data:"))
 		var envelope struct{ Payload event }
 		if !isData || json.Unmarshal(data, &envelope) != nil {

@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -46,6 +45,9 @@ type report struct {
 	catalog catalog
 }
 
+// collectorVariable would have OpenCode export its logs and thousands of spans of its own, beside covey's trace.
+const collectorVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
+
 // startServer starts a server in dir. The caller must stop it.
 func startServer(ctx context.Context, program, dir string, env model.Env) (*server, error) {
 	port, err := freePort()
@@ -57,7 +59,7 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 		Path: program,
 		Args: []string{"serve", "--hostname", loopback, "--port", port, "--mdns=false"},
 		Dir:  dir,
-		Env:  env.With("PWD", dir).With(passwordVariable, password).Without(usernameVariable),
+		Env:  env.With("PWD", dir).With(passwordVariable, password).Without(usernameVariable, collectorVariable),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("start OpenCode: %w", err)
@@ -117,12 +119,8 @@ type startError struct{ lastWords string }
 func (e *startError) Error() string { return "OpenCode did not start: " + e.lastWords }
 
 func (s *server) readOutput(listening func()) {
-	lines := bufio.NewReader(s.process.Stdout)
-	for {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return
-		}
+	for printed := range wholeLines(s.process.Stdout) {
+		line := string(printed)
 		if strings.Contains(line, "listening on "+s.client.origin) {
 			listening()
 		}

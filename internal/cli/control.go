@@ -74,6 +74,7 @@ Limits cover a worker's whole life, so raise the one that stopped it.`,
 			if wait {
 				return a.own(c, worker.ID, interrupts)
 			}
+			a.warnUntraced()
 			return a.report(worker.Run, func() { a.hint(`Sent; "covey wait %s" prints the reply.`, model.ShortID(worker.ID)) })
 		}),
 	}

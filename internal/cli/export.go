@@ -10,7 +10,6 @@ import (
 	"covey/internal/client"
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/statedir"
 	"covey/internal/telemetry"
 	"covey/internal/text"
 	"covey/internal/view"
@@ -53,9 +52,15 @@ func (a *App) telemetryEnv() model.Env {
 	return a.Env.With("PWD", dir)
 }
 
+// warnUntraced says what is wrong with this caller's variables, for a command that does not follow its run.
+func (a *App) warnUntraced() {
+	if settings, err := (config.Loader{Harnesses: a.Harnesses("")}).Load(a.Env, ""); err == nil {
+		a.warn(telemetry.Warnings(a.telemetryEnv(), settings.Telemetry))
+	}
+}
+
 func (a *App) checkTelemetry(ctx context.Context, c *client.Client) []model.Check {
-	dir, _ := statedir.Find(a.Env) // the client has found it
-	settings, err := config.Loader{Harnesses: a.Harnesses(dir)}.Load(a.Env, "")
+	settings, err := config.Loader{Harnesses: a.Harnesses("")}.Load(a.Env, "")
 	if err != nil {
 		return nil // the settings' own check says so
 	}

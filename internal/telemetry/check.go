@@ -39,6 +39,18 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 	return checks
 }
 
+// Warnings says why a caller that asks for traces will get none.
+func Warnings(env model.Env, settings config.Telemetry) []string {
+	if _, err := resolve(env, settings); err != nil && switchedOff(env) == "" {
+		return untraced(err)
+	}
+	return nil
+}
+
+func untraced(cause error) []string {
+	return []string{"no trace is sent: " + model.AsError(cause).Sentences()}
+}
+
 func checkCaller(env model.Env, settings config.Telemetry) model.Check {
 	if name := switchedOff(env); name != "" {
 		return model.Check{Subject: subject, Level: model.CheckFine, Finding: "off, by " + name}

@@ -52,7 +52,7 @@ func partsOf(t model.Traced, over bool) []part {
 	if i := slices.IndexFunc(steps, func(s *model.Step) bool { return s.Kind == model.StepPrompt }); i >= 0 {
 		self.prompts = steps[i : i+1]
 	}
-	parts := slices.DeleteFunc(callParts(run, steps, over), func(p part) bool { return t.Payers[p.step.ID] != run.ID })
+	parts := callParts(run, steps, over)
 	var turnEnd time.Time // of the turn that a step is in, unless that is the last
 	for i, step := range slices.Backward(steps) {
 		if step.Kind == model.StepPrompt && i > 0 {
@@ -75,13 +75,9 @@ func partsOf(t model.Traced, over bool) []part {
 	return append(parts, self)
 }
 
-// ownSteps returns a run's steps, less those that a fork has inherited: the copied calls, and what they brought about.
+// ownSteps returns a run's steps, less its notes and those that a fork has inherited: the copied calls, and what they brought about.
 func ownSteps(t model.Traced) []*model.Step {
 	run := t.Run()
-	// A worker pays for the calls of its harness's subagents too.
-	isOwn := func(payer string) bool {
-		return payer == run.ID || run.IsWatched() && slices.ContainsFunc(t.Lineage, func(r model.Run) bool { return r.ID == payer && r.IsWorker() })
-	}
 	var steps []*model.Step
 	inherited := false
 	for i := range t.Steps {
@@ -90,15 +86,15 @@ func ownSteps(t model.Traced) []*model.Step {
 		case model.StepPrompt:
 			inherited = false
 		case model.StepCall:
-			inherited = !isOwn(t.Payers[step.ID])
-			for inherited && len(steps) > 0 && steps[len(steps)-1].Kind == model.StepPrompt {
+			inherited = t.Payers[step.ID] != run.ID
+			for inherited && len(steps) > 0 && steps[len(steps)-1].Kind != model.StepCall {
 				steps = steps[:len(steps)-1]
 			}
 		}
 		if step.Time.IsZero() {
 			step.Time = startOf(run)
 		}
-		if !inherited {
+		if !inherited && step.Kind != model.StepNote {
 			steps = append(steps, step)
 		}
 	}
@@ -110,43 +106,71 @@ func ownSteps(t model.Traced) []*model.Step {
 // last message or tool call that it makes.
 func callParts(run model.Run, steps []*model.Step, over bool) []part {
 	var (
-		parts   []part
-		prompts []*model.Step
-		// inputs are the times at which the model was given something, since its last call.
-		inputs []time.Time
+		parts []part
+		// between has the steps since the last call.
+		between []*model.Step
 	)
-	atRest := run.Status == model.StatusIdle || run.Status == model.StatusBlocked
-	for _, step := range steps {
-		switch step.Kind {
-		case model.StepPrompt:
-			prompts, inputs = append(prompts, step), append(inputs, step.Time)
-		case model.StepCall:
-			p := part{id: idOf("call", step.ID), step: step, end: step.Time, wholeAt: step.Time, prompts: prompts}
-			for _, input := range inputs {
-				if !input.After(step.Time) {
-					p.start = later(p.start, input)
-				}
+	// settle gives the last call what it made: the steps that follow it up to a time, and before any prompt.
+	settle := func(until time.Time) {
+		for _, step := range between {
+			if len(parts) == 0 || step.Kind == model.StepPrompt || step.Time.After(until) {
+				return
 			}
-			if p.start.IsZero() {
-				p.start = step.Time
-			} else if began := startOf(run); !began.After(step.Time) {
-				p.start = later(p.start, began)
-			}
-			p.whole = over || atRest && step.Usage.PartialCalls == 0
-			if n := len(parts); n > 0 && (run.IsWatched() || parts[n-1].step.Usage.PartialCalls == 0) {
-				parts[n-1].whole = true // a worker's calls may overlap, since they include its subagents'
-			}
-			parts, prompts, inputs = append(parts, p), nil, slices.DeleteFunc(inputs, func(t time.Time) bool { return !t.After(step.Time) })
-		case model.StepMessage, model.StepTool:
-			if n := len(parts); n > 0 && len(prompts) == 0 {
-				parts[n-1].made(step)
-			}
-			if !step.EndedAt.IsZero() {
-				inputs = append(inputs, step.EndedAt)
-			}
+			parts[len(parts)-1].made(step)
 		}
 	}
+	atRest := run.Status == model.StatusIdle || run.Status == model.StatusBlocked
+	var lastReturn time.Time // of a tool call, which a harness may record ahead of the model call that made it
+	for _, step := range steps {
+		if step.Kind != model.StepCall {
+			between = append(between, step)
+			continue
+		}
+		p := part{
+			id: idOf("call", step.ID), step: step, end: step.Time, wholeAt: step.Time, whole: over || atRest && step.Usage.PartialCalls == 0,
+			start: callStart(step.Time, startOf(run), lastReturn, between),
+		}
+		settle(p.start)
+		lastReturn = time.Time{}
+		for _, earlier := range between {
+			if earlier.Kind == model.StepPrompt {
+				p.prompts = append(p.prompts, earlier)
+			} else if earlier.Time.After(p.start) {
+				p.made(earlier)
+				lastReturn = later(lastReturn, earlier.EndedAt)
+			}
+		}
+		if n := len(parts); n > 0 && (run.IsWatched() || parts[n-1].step.Usage.PartialCalls == 0) {
+			parts[n-1].whole = true // a worker's transcript may yet complete a call that its stream left partial
+		}
+		parts, between = append(parts, p), nil
+	}
+	if len(between) > 0 {
+		settle(between[len(between)-1].Time)
+	}
 	return parts
+}
+
+// callStart returns when the model was last given something before a call was recorded, though not before its run began.
+func callStart(recorded, began, lastReturn time.Time, before []*model.Step) (start time.Time) {
+	given := []time.Time{lastReturn}
+	for _, step := range before {
+		if given = append(given, step.EndedAt); step.Kind == model.StepPrompt {
+			given = append(given, step.Time)
+		}
+	}
+	for _, t := range given {
+		if !t.After(recorded) {
+			start = later(start, t)
+		}
+	}
+	switch {
+	case start.IsZero():
+		return recorded
+	case began.After(recorded):
+		return start
+	}
+	return later(start, began)
 }
 
 // made adds a message or a tool call to the model call that made it.

@@ -24,6 +24,10 @@ func (s subscription) covers(t time.Time) bool {
 	return !t.Before(s.since.Truncate(time.Millisecond)) && (s.until.IsZero() || t.Before(s.until))
 }
 
+func (s subscription) sharesCollector(other subscription) bool {
+	return s.to != nil && other.to != nil && s.to.String() == other.to.String()
+}
+
 // topOf returns the highest of covey's own runs in a lineage: a batch, a workflow, or a watched session's worker.
 func topOf(lineage []model.Run) (model.Run, bool) {
 	if i := slices.IndexFunc(lineage, func(run model.Run) bool { return !run.IsWatched() }); i >= 0 {
@@ -55,7 +59,7 @@ func (e *Exporter) Subscribe(ctx context.Context, env model.Env, under string, a
 		var err error
 		if to, err = e.destination(env); err != nil {
 			e.fail("", err)
-			to, warnings = nil, []string{"no trace is sent: " + model.AsError(err).Sentences()}
+			to, warnings = nil, untraced(err)
 		}
 	}
 
@@ -69,7 +73,7 @@ func (e *Exporter) Subscribe(ctx context.Context, env model.Env, under string, a
 				all[i].until = now
 			}
 		}
-		isKnown := slices.ContainsFunc(all, func(s subscription) bool { return s.to == next.to && s.until.IsZero() })
+		isKnown := slices.ContainsFunc(all, func(s subscription) bool { return s.until.IsZero() && s.sharesCollector(next) })
 		if !isKnown && (to != nil || isOff) {
 			e.callers[id] = append(all, next)
 		}
@@ -95,7 +99,7 @@ func (e *Exporter) subscriptions(lineage []model.Run) []subscription {
 	// A watched session's trace has its workers too, unless their caller says no, or sends them there itself.
 	if session := e.watched; session.to != nil && lineage[0].IsWatched() &&
 		!slices.ContainsFunc(all, func(s subscription) bool {
-			return s.until.IsZero() && (s.to == nil || s.to != session.to && s.to.String() == session.to.String())
+			return s.until.IsZero() && (s.to == nil || s.to != session.to && s.sharesCollector(session))
 		}) {
 		all = append(all, session)
 	}

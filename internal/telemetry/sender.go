@@ -19,7 +19,7 @@ const (
 	batchSpans, batchBytes = 512, 1 << 20
 	// mostTries is how often spans are offered to a collector. The pause doubles from a second.
 	mostTries = 6
-	// syncLimit is how long a worker's end waits for its transcripts, which hold its subagents.
+	// syncLimit is how long a worker's end waits for its transcripts, which may tell more than its stream did.
 	syncLimit = 500 * time.Millisecond
 	// doubt is how long a session that stops in mid-turn may take to prove alive.
 	doubt = 10 * time.Second

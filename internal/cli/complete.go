@@ -55,6 +55,7 @@ func (a *App) argumentSources() map[string]source {
 		"covey audit":            inTurn(anyRun),
 		"covey cancel":           liveRun,
 		"covey diff":             inTurn(a.fromDaemon(worktreeCandidates)),
+		"covey export":           inTurn(anyRun),
 		"covey hook":             inTurn(a.harnessCandidates),
 		"covey open":             inTurn(anyRun),
 		"covey send":             inTurn(worker),

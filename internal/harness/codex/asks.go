@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,8 +15,9 @@ import (
 // openAsk is an ask of a worker that waits for its answer.
 type openAsk struct {
 	model.Ask
-	// request is nil for questions that the model has put in a message, and does not wait for.
-	request *userRequest
+	// request is the id of the server's. It is nil for questions that the model has put in a message, and does not wait for.
+	request json.RawMessage
+	settle  func(context.Context, model.Answer) error
 }
 
 func (c *conversation) raise(ask openAsk) {
@@ -34,6 +36,10 @@ func (c *conversation) withdraw(which func(openAsk) bool) {
 
 // request leaves none of the server's requests without an answer or an ask.
 func (c *conversation) request(ctx context.Context, message rpcMessage) error {
+	if message.Method == toolRequest {
+		c.requestRead(ctx, message)
+		return nil
+	}
 	request, ok := parseUserRequest(message)
 	switch {
 	case !ok:
@@ -41,8 +47,27 @@ func (c *conversation) request(ctx context.Context, message rpcMessage) error {
 	case request.method == changeRequest && c.spec.Tools.NoEdit: // Codex cannot withhold the tool
 		return c.settle(ctx, request, model.Answer{Message: "This agent may not edit files."})
 	}
-	c.raise(openAsk{request.ask(c.spec.Dir, c.changes[request.ItemID]), &request})
+	c.raise(openAsk{request.ask(c.spec.Dir, c.changes[request.ItemID]), request.id, func(ctx context.Context, answer model.Answer) error {
+		return c.settle(ctx, request, answer)
+	}})
 	return nil
+}
+
+// requestRead asks before a read that leaves the worker's folder, as the other harnesses do.
+func (c *conversation) requestRead(ctx context.Context, message rpcMessage) {
+	call, err := c.reader.parse(message)
+	if err != nil || !call.leavesFolder() {
+		c.reader.serve(ctx, call, err)
+		return
+	}
+	c.raise(openAsk{call.ask(), message.ID, func(ctx context.Context, answer model.Answer) error {
+		var refusal error
+		if !answer.Allow {
+			refusal = fmt.Errorf("that call was refused: %s", cmp.Or(answer.Message, "it reads outside the working directory"))
+		}
+		c.reader.serve(ctx, call, refusal)
+		return nil
+	}})
 }
 
 func (c *conversation) askAside(item liveItem) {
@@ -54,7 +79,22 @@ func (c *conversation) askAside(item liveItem) {
 		}
 		ask.Questions = append(ask.Questions, question)
 	}
-	c.raise(openAsk{Ask: ask})
+	c.raise(openAsk{Ask: ask, settle: func(ctx context.Context, answer model.Answer) error {
+		return c.send(ctx, answerAside(ask.Questions, answer))
+	}})
+}
+
+// answerAside writes an answer as a message that quotes its questions.
+func answerAside(questions []model.Question, answer model.Answer) string {
+	var text strings.Builder
+	for i, question := range questions {
+		said := cmp.Or(answer.Message, "No answer.")
+		if answer.Allow && i < len(answer.Replies) {
+			said = answer.Replies[i]
+		}
+		fmt.Fprintf(&text, "> %s\n%s\n", question.Text, said)
+	}
+	return text.String()
 }
 
 func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {
@@ -64,18 +104,7 @@ func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {
 	}
 	ask := c.asks[i]
 	c.asks = slices.Delete(c.asks, i, i+1)
-	if ask.request != nil {
-		return c.settle(ctx, *ask.request, reply.Answer)
-	}
-	var text strings.Builder
-	for i, question := range ask.Questions {
-		said := cmp.Or(reply.Answer.Message, "No answer.")
-		if reply.Answer.Allow && i < len(reply.Answer.Replies) {
-			said = reply.Answer.Replies[i]
-		}
-		fmt.Fprintf(&text, "> %s\n%s\n", question.Text, said)
-	}
-	return c.send(ctx, text.String())
+	return ask.settle(ctx, reply.Answer)
 }
 
 // settle answers a request. A refusal has no room for its reason, which so goes ahead of it.

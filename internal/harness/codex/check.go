@@ -37,7 +37,7 @@ func checkSetup(ctx context.Context, spec harness.Spec) *model.Error {
 	}
 	defer server.stop()
 
-	_, err = server.greet(ctx, spec.Dir)
+	_, err = server.greet(ctx, spec)
 	if refusal, ok := errors.AsType[*rpcError](err); ok {
 		return model.Invalid("Codex cannot start: %s", excerpt(refusal.Message)).WithFix("Mend its settings, and check that `codex exec hello` works here.")
 	}

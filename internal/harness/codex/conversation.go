@@ -17,6 +17,7 @@ type conversation struct {
 	spec   harness.Spec
 	thread string
 	client *rpcClient
+	reader *reader
 	emit   func(harness.Event)
 
 	// turn is the one that has the latest message.
@@ -24,6 +25,8 @@ type conversation struct {
 	turnOver bool
 	// heard says that the turn has taken up a message, which a hook can keep it from.
 	heard bool
+	// objection is what the latest hook to block a prompt has said.
+	objection string
 
 	replyID string
 	reply   strings.Builder
@@ -31,8 +34,11 @@ type conversation struct {
 	asks    []openAsk
 }
 
-func newConversation(spec harness.Spec, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
-	return &conversation{spec: spec, thread: thread, client: client, emit: emit, changes: map[string][]fileChange{}}
+func newConversation(spec harness.Spec, user settings, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
+	return &conversation{
+		spec: spec, thread: thread, client: client, emit: emit, changes: map[string][]fileChange{},
+		reader: &reader{client: client, dir: spec.Dir, underProfile: user.hasOwnProfile()},
+	}
 }
 
 // notice has the fields of all the notifications that a conversation reads.
@@ -46,6 +52,12 @@ type notice struct {
 		ID, Status string
 		Error      turnError
 	}
+	Run hookRun
+}
+
+type hookRun struct {
+	EventName, Status string
+	Entries           []struct{ Text string }
 }
 
 type liveItem struct {
@@ -114,8 +126,12 @@ func (c *conversation) read(ctx context.Context, message rpcMessage) error {
 		c.say(n.ItemID, n.Delta)
 	case "item/completed":
 		c.completeItem(n.Item)
+	case "hook/completed":
+		if run := n.Run; run.EventName == "userPromptSubmit" && (run.Status == "blocked" || run.Status == "stopped") && len(run.Entries) > 0 {
+			c.objection = excerpt(run.Entries[len(run.Entries)-1].Text)
+		}
 	case "serverRequest/resolved":
-		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request.id) == string(n.RequestID) })
+		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request) == string(n.RequestID) })
 	case "error":
 		if n.WillRetry {
 			c.emit(harness.Event{Activity: harness.Label(n.Error.Message)})
@@ -169,6 +185,8 @@ func (c *conversation) completeTurn(n notice) error {
 		return n.Turn.Error.fault()
 	case n.Turn.Status != "completed":
 		return harness.Faultf(harness.CauseTask, "Codex ended the turn as %s", n.Turn.Status)
+	case !c.heard && c.objection != "":
+		return harness.Faultf(harness.CauseTask, "a UserPromptSubmit hook of Codex blocked the prompt: %s", c.objection)
 	case !c.heard:
 		return harness.Faultf(harness.CauseTask, "Codex dropped the prompt. Check its UserPromptSubmit hooks.")
 	}
@@ -177,6 +195,7 @@ func (c *conversation) completeTurn(n notice) error {
 
 // close takes the last messages of a server that is gone.
 func (c *conversation) close(last []rpcMessage) {
+	c.reader.wait()
 	for _, message := range last {
 		if n, ok := c.parse(message); ok && message.Method == replyDelta {
 			c.say(n.ItemID, n.Delta)

@@ -42,7 +42,8 @@ type worker struct {
 	emit   func(harness.Event)
 	server *server
 	inbox  inbox
-	reads  sync.WaitGroup
+	// unread holds what has left the inbox, and is yet to be read.
+	unread []rpcMessage
 	// These are nil until the thread is open.
 	rollout *follower
 	talk    *conversation
@@ -50,7 +51,7 @@ type worker struct {
 
 // open starts or resumes the thread, and gives it the prompt.
 func (w *worker) open(ctx context.Context) error {
-	user, err := w.server.greet(ctx, w.spec.Dir)
+	user, err := w.server.greet(ctx, w.spec)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (w *worker) open(ctx context.Context) error {
 	}
 	// A new thread has no rollout until it is told something.
 	w.emit(harness.Event{Started: &harness.Started{SessionID: opened.Thread.ID}})
-	w.talk = newConversation(w.spec, opened.Thread.ID, w.server.rpcClient, w.emit)
+	w.talk = newConversation(w.spec, user, opened.Thread.ID, w.server.rpcClient, w.emit)
 	return w.talk.begin(ctx)
 }
 
@@ -101,15 +102,14 @@ func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) 
 
 // receive counts the calls before it answers anything, so that a worker over its limit gets no further.
 func (w *worker) receive(ctx context.Context) error {
-	for _, message := range w.inbox.take() {
+	for w.unread = w.inbox.take(); len(w.unread) > 0; w.unread = w.unread[1:] {
+		message := w.unread[0]
 		if message.Method != replyDelta {
 			if err := cmp.Or(w.rollout.catchUp(ctx), ctx.Err()); err != nil {
 				return err
 			}
 		}
-		if message.Method == toolRequest {
-			w.reads.Go(func() { w.server.serveRead(ctx, message, w.spec.Dir) })
-		} else if err := w.talk.read(ctx, message); err != nil {
+		if err := w.talk.read(ctx, message); err != nil {
 			return err
 		}
 	}
@@ -125,8 +125,7 @@ func (w *worker) finish(ctx context.Context, early bool) error {
 	// The server will write that the turn was aborted, but not during what.
 	cutShort := early && w.rollout.isCalling() && !w.talk.turnOver
 	w.server.stop()
-	w.reads.Wait()
-	w.talk.close(w.inbox.take())
+	w.talk.close(append(w.unread, w.inbox.take()...))
 	return w.rollout.finish(ctx, cutShort)
 }
 

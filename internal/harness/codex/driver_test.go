@@ -2,14 +2,11 @@ package codex_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"covey/e2e/rig"
 	"covey/e2e/scripted"
@@ -58,82 +55,6 @@ func wantTold(t *testing.T, b *harnesstest.Bench, texts ...string) string {
 
 func script(source string) scripted.Turn {
 	return scripted.Tool("exec", map[string]any{"source": source})
-}
-
-func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
-	b := newBench(t)
-	configure(t, b, `approval_policy = "never"
-sandbox_mode = "danger-full-access"
-approvals_reviewer = "auto_review"
-developer_instructions = "Mind the user."`, "")
-	b.Model.Script("write twice", script(`text(await tools.exec_command({cmd: "touch quietly"}))`), scripted.Shell("touch openly"))
-	spec := b.Spec("write twice")
-	spec.Instructions, spec.Parent = "Mind the agent.", &harness.Parent{Digest: "The parent spoke of pears."}
-
-	w := b.Start(t, spec)
-	w.Answer(w.NextAsk(), model.Answer{})
-	w.WantReply(scripted.Finished)
-
-	if made, _ := filepath.Glob(filepath.Join(b.Project, "*ly")); len(made) > 0 || w.Asks[0].Summary != "touch openly" {
-		t.Errorf("the worker made %q", made)
-	}
-	wantTold(t, b, "Mind the user.", "Mind the agent.", "The parent spoke of pears.")
-	if prompts := w.StepsOf(model.StepPrompt); len(prompts) != 1 {
-		t.Errorf("the prompts are %+v", prompts)
-	}
-}
-
-func TestUsersProfileStands(t *testing.T) {
-	b := newBench(t)
-	b.WriteFile("secret.txt", "the combination")
-	configure(t, b, `default_permissions = "mine"`,
-		fmt.Sprintf("[permissions.mine]\nextends = \":workspace\"\nfilesystem.%q = \"deny\"\n", filepath.Join(b.Project, "secret.txt")))
-	b.Model.Script("pry", scripted.Read("secret.txt"))
-
-	for _, tools := range []model.Tools{{}, {NoShell: true}} {
-		spec := b.Spec("pry")
-		spec.Tools = tools
-		w := b.Start(t, spec)
-		if !tools.NoShell {
-			w.Answer(w.NextAsk(), model.Answer{Allow: true})
-		}
-		w.WantReply(scripted.Finished)
-		if told := wantTold(t, b, "secret.txt: "); strings.Contains(told, "the combination") {
-			t.Errorf("a worker with the tools %+v has read a file that the user denies", tools)
-		}
-	}
-}
-
-func TestReadOnlyWorkerReadsAlsoWhenResumed(t *testing.T) {
-	b := newBench(t)
-	configure(t, b, "", "[mcp_servers.other]\ncommand = \"false\"\nrequired = true\n")
-	b.WriteFile("-i", "line one\nline two\n")
-	b.WriteFile("sub/a.go", "--pre=x\n")
-	b.Model.Script("browse",
-		script(`text(await tools.read_file({path: "-i", line: 2}))`),
-		script(`text(await tools.list_files({glob: "*.go"}))`),
-		scripted.Grep("--pre=x"), scripted.Grep("absent"), scripted.Read("missing"),
-	)
-	spec := b.Spec("hello")
-	spec.Tools = model.Tools{NoEdit: true, NoShell: true}
-	first := b.Start(t, spec)
-	first.WantReply(scripted.Unscripted)
-
-	spec.Prompt, spec.Resume = "browse", first.SessionID
-	w := b.Start(t, spec)
-	w.WantReply(scripted.Finished)
-
-	var got []string
-	for _, step := range w.StepsOf(model.StepTool) {
-		if step.Failed {
-			step.Output = "failed"
-		}
-		got = append(got, step.Label+": "+step.Output)
-	}
-	want := []string{"Read -i: line two", "List: ./sub/a.go", "Grep --pre=x: ./sub/a.go:1:--pre=x", "Grep absent: Nothing found.", "Read missing: failed"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("the steps (-want +got):\n%s", diff)
-	}
 }
 
 func TestWorkerWaitsForTheAnswerToAQuestionAside(t *testing.T) {

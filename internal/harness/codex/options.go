@@ -11,15 +11,16 @@ import (
 // opening returns the call that starts or resumes a worker's thread.
 func opening(spec harness.Spec, user settings) (method string, params fields) {
 	params = fields{
-		"cwd": spec.Dir, "config": overrides(spec, user),
+		"config":            overrides(spec, user),
 		"approvalsReviewer": "user", // and not a model, which would decide in place of the policy
 	}
-	if user.Profile == "" || strings.HasPrefix(user.Profile, ":") {
-		// Commands may read. Edits, and commands that must write or reach the network, are put to covey.
-		params["sandbox"], params["approvalPolicy"] = "read-only", "on-request"
-	} else {
-		// A sandbox would replace the user's own profile, and its denials. That one may allow writes, so every command asks.
+	if user.hasOwnProfile() {
+		// A sandbox would replace the profile, and its denials. The profile may allow writes, so every command asks.
+		// The folder is left to be the server's: Codex marks as trusted one that it is told of and may write to.
 		params["approvalPolicy"] = "untrusted"
+	} else {
+		// Commands may read. Edits, and commands that must write or reach the network, are put to covey.
+		params["cwd"], params["sandbox"], params["approvalPolicy"] = spec.Dir, "read-only", "on-request"
 	}
 	if spec.Model != "" {
 		params["model"] = spec.Model
@@ -68,6 +69,12 @@ func overrides(spec harness.Spec, user settings) fields {
 	}
 	if spec.Tools.ReadOnly() {
 		withhold("apps", "plugins", "image_generation")
+		// All that such a hook could approve is an edit.
+		hooks := fields{}
+		for _, key := range user.approvers {
+			hooks[key] = fields{"enabled": false}
+		}
+		config["hooks.state"] = hooks
 	}
 	return config
 }

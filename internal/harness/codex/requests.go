@@ -85,7 +85,9 @@ func parseUserRequest(message rpcMessage) (userRequest, bool) {
 }
 
 // askID has the turn in it because every new server counts its requests from zero.
-func (r userRequest) askID() string { return r.TurnID + "/" + string(r.id) }
+func askID(turn string, request json.RawMessage) string { return turn + "/" + string(request) }
+
+func (r userRequest) askID() string { return askID(r.TurnID, r.id) }
 
 // ask puts the request in a person's terms, given the thread's folder and the changes of the request's item.
 func (r userRequest) ask(dir string, changes []fileChange) model.Ask {

@@ -42,24 +42,6 @@ func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)
 	return &server{newRPCClient(wire, handle), process, context.AfterFunc(ctx, wire.hangUp)}, nil
 }
 
-// settings are those of the user's, in one folder, that a worker's must build on.
-type settings struct {
-	Instructions string              `json:"developer_instructions"`
-	Profile      string              `json:"default_permissions"`
-	Servers      map[string]struct{} `json:"mcp_servers"`
-}
-
-// greet must come before any other call.
-func (s *server) greet(ctx context.Context, dir string) (settings, error) {
-	// Tools that the client carries out are part of the experimental API.
-	if err := s.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": bulk}); err != nil {
-		return settings{}, err
-	}
-	var read struct{ Config settings }
-	err := s.call(ctx, "config/read", fields{"cwd": dir}, &read)
-	return read.Config, err
-}
-
 // stop returns when no process is left, and no more messages will be handled.
 func (s *server) stop() {
 	s.release()

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -65,20 +66,23 @@ func (f *fixture) restart() {
 
 func (f *fixture) env(words string) model.Env { return variables(words).With("HOME", f.home) }
 
-func (f *fixture) file(name, content string) string {
+func (f *fixture) file(name, content string) {
 	path := filepath.Join(f.home, name)
 	f.check(os.MkdirAll(filepath.Dir(path), 0o700))
 	f.check(os.WriteFile(path, []byte(content), 0o600))
-	return path
 }
 
 func (f *fixture) write(change func(*store.Tx)) { f.check(f.store.Write(f.Context(), change)) }
 
-// tick returns the time, once the store can tell it from any earlier one.
-func tick() time.Time {
+// awaitTick returns once the store can tell the time from any earlier one.
+func awaitTick() {
 	for start := time.Now().UnixMilli(); time.Now().UnixMilli() == start; {
-		continue
+		runtime.Gosched()
 	}
+}
+
+func tick() time.Time {
+	awaitTick()
 	return time.Now().Truncate(time.Millisecond)
 }
 
@@ -88,7 +92,7 @@ func call(id string, at time.Time) model.Call {
 
 // work has a caller start or continue a batch, whose one worker makes a call and fails.
 func (f *fixture) work(batch, words, callID string) {
-	tick()
+	awaitTick()
 	under := batch
 	if _, err := f.store.Lineage(f.Context(), batch); err != nil {
 		under = ""

@@ -58,7 +58,7 @@ func TestATreeThatIsReopenedAtOnceIsSentAsItEnded(t *testing.T) {
 		seen = f.changes["b"].ended != nil || f.status.Spans > 0
 		f.mu.Unlock()
 	}
-	tick()
+	awaitTick()
 	f.Subscribe(t.Context(), f.env(""), "b-worker")
 	tree, err := f.store.Tree(t.Context(), "b")
 	f.check(err)
@@ -88,7 +88,7 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	calls[2].Output *= 2
 	f.session("s", began, calls)
 	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
-	tick()
+	awaitTick()
 	f.restart()
 	if f.expect(c.Spans(), chat, chat); c.Spans().Sum(keyOutput) != 3e6 {
 		t.Errorf("a call was sent before it was whole: %+v", c.Spans())

@@ -1,10 +1,6 @@
 package harness
 
-import (
-	"fmt"
-
-	"covey/internal/model"
-)
+import "covey/internal/model"
 
 // Spec is all that a driver needs to run one worker.
 type Spec struct {
@@ -85,44 +81,4 @@ type Event struct {
 // Started names the session that a worker runs in.
 type Started struct {
 	SessionID string `json:"session_id"`
-}
-
-// Cause sorts faults by what could help.
-type Cause string
-
-// The causes.
-const (
-	// CausePassing may be gone on another try: an overloaded API, a crash.
-	CausePassing Cause = "passing"
-	// CauseSetup fails every worker of the agent until a person mends it: no
-	// login, an unknown model.
-	CauseSetup Cause = "setup"
-	// CauseTask fails this task however often it is tried: a prompt that is too long.
-	CauseTask Cause = "task"
-)
-
-// Fault is the failure of a worker.
-type Fault struct {
-	Cause Cause `json:"cause"`
-	// Reason is one line for a person: what went wrong and, if known, the fix.
-	Reason string `json:"reason"`
-}
-
-// Faultf returns a Fault with a formatted reason.
-func Faultf(cause Cause, format string, args ...any) *Fault {
-	return &Fault{Cause: cause, Reason: fmt.Sprintf(format, args...)}
-}
-
-func (f *Fault) Error() string { return f.Reason }
-
-// CauseOfStatus sorts the HTTP status of a failed model call. Zero stands for
-// no response at all.
-func CauseOfStatus(status int) Cause {
-	switch {
-	case status >= 401 && status <= 404:
-		return CauseSetup
-	case status == 0 || status == 408 || status == 409 || status == 429 || status >= 500:
-		return CausePassing
-	}
-	return CauseTask
 }

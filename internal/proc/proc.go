@@ -19,6 +19,7 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 
 	"covey/internal/model"
 )
@@ -115,6 +116,14 @@ func (p *Process) Stderr() string { return p.stderr.String() }
 func (p *Process) Stop() {
 	_ = p.lifeline.Close() // fails only when closed before
 	<-p.done
+}
+
+// StopAndDrain stops the process, and leaves a reader of Stdout a moment to reach its end.
+// A descendant that changed its user survives, and could hold the pipe open for ever.
+func (p *Process) StopAndDrain() {
+	const drainGrace = 500 * time.Millisecond
+	p.Stop()
+	time.AfterFunc(drainGrace, p.Close)
 }
 
 // Close stops the process and releases Stdout.

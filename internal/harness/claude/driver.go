@@ -15,13 +15,8 @@ import (
 	"covey/internal/proc"
 )
 
-const (
-	// exitGrace is how long a worker that has replied may take to exit by itself.
-	exitGrace = 2 * time.Second
-	// drainGrace is how long the output of a stopped worker may take to end. A
-	// descendant that changed its user survives, and could hold the pipe open.
-	drainGrace = 500 * time.Millisecond
-)
+// exitGrace is how long a worker that has replied may take to exit by itself.
+const exitGrace = 2 * time.Second
 
 var _ harness.Driver = (*Harness)(nil)
 
@@ -50,7 +45,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		emit(harness.Event{Reserved: reserved}) // the transcript begins with the prompt
 	}
 	w := &worker{process: process, output: newOutput(process.Stdout), records: make(chan record), input: make(chan object)}
-	defer context.AfterFunc(ctx, w.stop)()
+	defer context.AfterFunc(ctx, process.StopAndDrain)()
 	var pipes sync.WaitGroup
 	defer pipes.Wait()
 	pipes.Go(w.read)
@@ -70,7 +65,10 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	case unreadable:
 		return fault
 	}
-	return exitFault(process.Wait(), c.started, process.Stderr(), w.output.stray)
+	return harness.Exit{
+		Program: "Claude Code", Trial: "claude -p hello",
+		Err: process.Wait(), Started: c.started, Said: cmp.Or(process.Stderr(), w.output.stray),
+	}.Fault()
 }
 
 // worker joins a conversation to a process. Each pipe has a goroutine, so that
@@ -101,11 +99,6 @@ func (w *worker) write() {
 	for line := range w.input {
 		_ = lines.Encode(line) // fails only if the process is gone, which its output shows
 	}
-}
-
-func (w *worker) stop() {
-	w.process.Stop()
-	time.AfterFunc(drainGrace, w.process.Close)
 }
 
 // converse returns when the conversation is over, the output has ended, or ctx has.
@@ -148,7 +141,7 @@ func (w *worker) finish(c *conversation) {
 	if c.fault != nil {
 		grace = 0 // or it would go on with its retries and its queue
 	}
-	stop := time.AfterFunc(grace, w.stop)
+	stop := time.AfterFunc(grace, w.process.StopAndDrain)
 	defer stop.Stop()
 	for r := range w.records {
 		c.read(r)

@@ -1,20 +1,14 @@
 package claude
 
 import (
-	"cmp"
-	"errors"
 	"net/http"
-	"os/exec"
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/text"
 )
 
 const (
 	loginFix = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-	// quoteLength is how many characters of Claude Code's own words a reason holds.
-	quoteLength = 300
 
 	authenticationFailed = "authentication_failed"
 )
@@ -27,10 +21,8 @@ type failure struct {
 	model  string
 }
 
-func quote(said string) string { return text.Line(said, quoteLength) }
-
 func (f failure) fault() *harness.Fault {
-	said := strings.TrimSuffix(quote(f.text), ".")
+	said := strings.TrimSuffix(harness.Quote(f.text), ".")
 	switch {
 	case f.kind == authenticationFailed && f.status == 0:
 		return harness.Faultf(harness.CauseSetup, "Claude Code is not logged in (%s). %s", said, loginFix)
@@ -49,29 +41,4 @@ func (f failure) fault() *harness.Fault {
 		return harness.Faultf(cause, "%s. Try again later.", said)
 	}
 	return harness.Faultf(cause, "%s", said)
-}
-
-// exitFault explains a process that ended before it had replied. Its last
-// words are the end of its standard error, or else what it printed in place of JSON.
-func exitFault(exit error, started bool, stderr, stray string) *harness.Fault {
-	status := 0
-	if e, ok := errors.AsType[*exec.ExitError](exit); ok {
-		status = e.ExitCode()
-	}
-	said := cmp.Or(lastWords(stderr), lastWords(stray), "it gave no reason")
-	const killed = 128 // and the signal's number
-	if started || status < 0 || status > killed {
-		return harness.Faultf(harness.CausePassing, "Claude Code ended with status %d before it replied: %s", status, said)
-	}
-	return harness.Faultf(harness.CauseSetup,
-		"Claude Code did not start (status %d): %s. Check that `claude -p hello` works here, and that it is up to date.",
-		status, strings.TrimSuffix(said, "."))
-}
-
-func lastWords(s string) string {
-	words := []rune(strings.Join(strings.Fields(s), " "))
-	if extra := len(words) - quoteLength; extra > 0 {
-		return "…" + string(words[extra:])
-	}
-	return string(words)
 }

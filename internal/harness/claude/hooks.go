@@ -119,7 +119,7 @@ func (in hookInput) status() (_ model.Status, reason string) {
 		// The others repeat an earlier event late, and less exactly: permission_prompt
 		// does not say who asks, and idle_prompt also follows a turn that failed.
 		if in.Notification == "worker_permission_prompt" {
-			return model.StatusBlocked, quote(in.Message)
+			return model.StatusBlocked, harness.Quote(in.Message)
 		}
 	case "Stop":
 		if slices.ContainsFunc(in.Background, hookTask.isAgentAtWork) {
@@ -133,7 +133,7 @@ func (in hookInput) status() (_ model.Status, reason string) {
 	case "TeammateIdle":
 		return model.StatusIdle, ""
 	case "StopFailure":
-		return model.StatusFailed, quote(cmp.Or(in.LastMessage, in.Error))
+		return model.StatusFailed, harness.Quote(cmp.Or(in.LastMessage, in.Error))
 	}
 	return "", ""
 }

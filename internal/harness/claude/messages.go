@@ -81,7 +81,7 @@ func (f *fold) synthetic(t *thread, said jsonscan.Text) {
 	case f.entry.apiError || bytes.HasPrefix(said, []byte(apiErrorMark)):
 		reason := cmp.Or(said.String(), apiErrorMark)
 		f.note(t, reason, true)
-		t.turn(model.TurnFailed, quote(reason))
+		t.turn(model.TurnFailed, harness.Quote(reason))
 	case said.Is(noResponse):
 		if t.Turn.Open() {
 			t.turn(model.TurnDone, "")
@@ -117,7 +117,7 @@ func (f *fold) toolCall(t *thread, p part, index int) {
 	pending := pendingTool{ID: step.ID, Label: step.Label, Team: f.teamCall(tool, p.raw)}
 	switch tool {
 	case questionTool:
-		pending.Question = cmp.Or(quote(subject), tool)
+		pending.Question = cmp.Or(harness.Quote(subject), tool)
 	case planTool:
 		pending.Question = planSummary
 	case "StructuredOutput":

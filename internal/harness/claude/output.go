@@ -32,7 +32,7 @@ func (o *output) next() (record, error) {
 			return r, nil
 		}
 		if line = bytes.TrimSpace(line); len(line) > 0 {
-			o.stray = text.Head(string(line), quoteLength)
+			o.stray = text.Head(string(line), harness.QuoteLength)
 		}
 		if err != nil {
 			return record{}, err

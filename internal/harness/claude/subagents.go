@@ -98,7 +98,7 @@ func (f *fold) notified(notification string) {
 	case "completed":
 		turn.State = model.TurnDone
 	case "failed":
-		turn.State, turn.Reason = model.TurnFailed, quote(element(notification, "summary"))
+		turn.State, turn.Reason = model.TurnFailed, harness.Quote(element(notification, "summary"))
 	case "killed", "stopped":
 		turn.State = model.TurnInterrupted
 	}

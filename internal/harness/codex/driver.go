@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -127,20 +126,6 @@ func (w *worker) finish(ctx context.Context, early bool) error {
 	w.server.stop()
 	w.talk.close(append(w.unread, w.inbox.take()...))
 	return w.rollout.finish(ctx, cutShort)
-}
-
-// explain turns what ended a worker into a fault.
-func (s *server) explain(err error, started bool) *harness.Fault {
-	if fault, ok := errors.AsType[*harness.Fault](err); ok {
-		return fault
-	}
-	if refusal, ok := errors.AsType[*rpcError](err); ok {
-		return refusalFault(refusal, started)
-	}
-	if isHangUp(err) {
-		return exitFault(s.process.Wait(), started, s.process.Stderr())
-	}
-	return harness.Faultf(harness.CausePassing, "%s", excerpt(err.Error()))
 }
 
 // inbox holds a server's messages without a bound, since a call's reply comes only after them.

@@ -6,33 +6,22 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 
 	"covey/internal/harness"
-	"covey/internal/text"
 )
 
-const (
-	loginFix = "Run `codex login`."
-	// excerptLength is how many characters of Codex's own words a reason holds.
-	excerptLength = 300
-)
+const loginFix = "Run `codex login`."
 
-func excerpt(said string) string { return strings.TrimSuffix(text.Line(said, excerptLength), ".") }
+// excerpt quotes Codex in a sentence that goes on.
+func excerpt(said string) string { return strings.TrimSuffix(harness.Quote(said), ".") }
 
 // turnError is what Codex says of a turn that failed.
 type turnError struct {
 	Message string
 	// Info is the name of a sort of error, or an object with that name as its key and an HTTP status in it.
 	Info value `json:"codexErrorInfo"`
-}
-
-// UnmarshalJSON keeps a value as written.
-func (v *value) UnmarshalJSON(data []byte) error {
-	*v = append((*v)[:0], data...)
-	return nil
 }
 
 func (e turnError) fault() *harness.Fault {
@@ -61,6 +50,20 @@ func (e turnError) fault() *harness.Fault {
 	return harness.Faultf(cause, "%s", said)
 }
 
+// explain turns what ended a worker into a fault.
+func (s *server) explain(err error, started bool) *harness.Fault {
+	if fault, ok := errors.AsType[*harness.Fault](err); ok {
+		return fault
+	}
+	if refusal, ok := errors.AsType[*rpcError](err); ok {
+		return refusalFault(refusal, started)
+	}
+	if isHangUp(err) {
+		return harness.Exit{Program: "Codex", Trial: "codex exec hello", Err: s.process.Wait(), Started: started, Said: s.process.Stderr()}.Fault()
+	}
+	return harness.Faultf(harness.CausePassing, "%s", excerpt(err.Error()))
+}
+
 // refusalFault explains a call that the server has refused.
 func refusalFault(refusal *rpcError, started bool) *harness.Fault {
 	if started {
@@ -72,22 +75,4 @@ func refusalFault(refusal *rpcError, started bool) *harness.Fault {
 // isHangUp reports whether an error is that of a pipe to a server that is gone.
 func isHangUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed)
-}
-
-// exitFault explains a server that ended before it had replied.
-func exitFault(exit error, started bool, stderr string) *harness.Fault {
-	status := 0
-	if e, ok := errors.AsType[*exec.ExitError](exit); ok {
-		status = e.ExitCode()
-	}
-	said := "it gave no reason"
-	if words := []rune(strings.Join(strings.Fields(stderr), " ")); len(words) > 0 {
-		said = excerpt(string(words[max(0, len(words)-excerptLength):]))
-	}
-	const killed = 128 // and the signal's number
-	if started || status < 0 || status > killed {
-		return harness.Faultf(harness.CausePassing, "Codex ended with status %d before it replied: %s", status, said)
-	}
-	return harness.Faultf(harness.CauseSetup,
-		"Codex did not start (status %d): %s. Check that `codex exec hello` works here, and that it is up to date.", status, said)
 }

@@ -11,13 +11,8 @@ import (
 	"covey/internal/proc"
 )
 
-const (
-	// exitGrace is how long a server whose input has ended may take to complete its rollout and exit.
-	exitGrace = time.Second
-	// drainGrace is how long the output of a stopped server may take to end. A
-	// descendant that changed its user survives, and could hold the pipe open.
-	drainGrace = 500 * time.Millisecond
-)
+// exitGrace is how long a server whose input has ended may take to complete its rollout and exit.
+const exitGrace = time.Second
 
 // bulk is what a private server need not send: the rollout has all that covey keeps of it.
 var bulk = []string{
@@ -75,5 +70,5 @@ func (p pipes) close() {
 	force := time.AfterFunc(exitGrace, p.process.Stop)
 	defer force.Stop()
 	<-p.process.Done()
-	time.AfterFunc(drainGrace, p.process.Close)
+	p.process.StopAndDrain()
 }

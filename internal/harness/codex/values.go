@@ -18,6 +18,12 @@ const (
 // record and release to the next, so it is decoded only once its meaning is known.
 type value []byte
 
+// UnmarshalJSON keeps a value as written.
+func (v *value) UnmarshalJSON(data []byte) error {
+	*v = append((*v)[:0], data...)
+	return nil
+}
+
 // object is a JSON object. A member that is missing, or of another type, reads as empty.
 type object []member
 

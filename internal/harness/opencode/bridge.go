@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/statedir"
 )
@@ -156,7 +157,7 @@ func (h *Harness) reach(ctx context.Context, env model.Env, sessionID string) (c
 			return client{}, 0, ctx.Err()
 		}
 		if time.Since(h.created) > firstPatience {
-			return client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", oneLine(sessionID)).
+			return client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", harness.Quote(sessionID)).
 				WithFix("Open the session in OpenCode. If it is open, run `covey setup opencode` and restart OpenCode.")
 		}
 		select {

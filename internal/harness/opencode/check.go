@@ -82,7 +82,7 @@ func (c catalog) hasProvider(name string) bool {
 func (c catalog) check(name string) error {
 	switch {
 	case c.Error != "":
-		return model.Invalid("OpenCode cannot list its models: %s", oneLine(c.Error)).
+		return model.Invalid("OpenCode cannot list its models: %s", harness.Quote(c.Error)).
 			WithFix("Run `opencode models` to see why.")
 	case len(c.Models) == 0:
 		return model.Invalid("OpenCode is not logged in to any provider").WithFix(loginFix)

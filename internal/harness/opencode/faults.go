@@ -11,13 +11,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/text"
 )
-
-// reasonLength bounds, in characters, what a reason quotes from OpenCode.
-const reasonLength = 300
-
-func oneLine(s string) string { return text.Line(s, reasonLength) }
 
 // failure is OpenCode's form of an error, in messages, events and responses.
 type failure struct {
@@ -34,7 +28,7 @@ type failure struct {
 	} `json:"data"`
 }
 
-func (f failure) summary() string { return oneLine(cmp.Or(f.Data.Message, f.Name)) }
+func (f failure) summary() string { return harness.Quote(cmp.Or(f.Data.Message, f.Name)) }
 
 // fault sorts the error that ended a turn.
 func (f failure) fault() *harness.Fault {
@@ -84,7 +78,7 @@ func (f failure) brokenSettings() *model.Error {
 		}
 		problems = append(problems, strings.TrimPrefix(strings.Join(keys, ".")+": "+issue.Message, ": "))
 	}
-	return model.Invalid("OpenCode's settings are broken: %s", cmp.Or(oneLine(strings.Join(problems, " ")), f.Name)).
+	return model.Invalid("OpenCode's settings are broken: %s", cmp.Or(harness.Quote(strings.Join(problems, " ")), f.Name)).
 		WithFix("Correct %s.", cmp.Or(f.Data.Path, "opencode.json"))
 }
 

@@ -100,7 +100,7 @@ func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message st
 		Model struct{ ID, ProviderID, Variant string }
 	}
 	if err := c.call(ctx, http.MethodGet, path, nil, &last); err != nil {
-		return false, model.Invalid("cannot wake the session %s: %v", oneLine(sessionID), err)
+		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
 	}
 	if held, ok := h.holder(ctx, env, sessionID); !ok || held.Busy {
 		return false, nil
@@ -117,7 +117,7 @@ func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message st
 		body["variant"] = last.Model.Variant
 	}
 	if err := c.call(ctx, http.MethodPost, path+"/prompt_async", body, nil); err != nil {
-		return false, model.Invalid("cannot wake the session %s: %v", oneLine(sessionID), err)
+		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
 	}
 	return true, nil
 }

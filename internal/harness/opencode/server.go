@@ -210,7 +210,7 @@ func (s *server) lastWords() string {
 	if err := s.process.Wait(); err != nil {
 		status = err.Error()
 	}
-	return cmp.Or(oneLine(withoutQuotedSettings(ansi.Strip(s.process.Stderr()))), status)
+	return cmp.Or(harness.Quote(withoutQuotedSettings(ansi.Strip(s.process.Stderr()))), status)
 }
 
 func (s *server) alive() bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 )
 
@@ -53,7 +54,7 @@ func (e entry) turnState() (state model.TurnState, reason string) {
 	case e.Time.Completed == 0 && e.Finish == "":
 		for _, p := range e.parts {
 			if p.Tool == "question" && p.State.Status == "running" {
-				return model.TurnAsking, oneLine(toolSubject(p.State.Input, ""))
+				return model.TurnAsking, harness.Quote(toolSubject(p.State.Input, ""))
 			}
 		}
 		return model.TurnWorking, ""

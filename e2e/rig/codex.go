@@ -25,6 +25,8 @@ feedback.enabled = false
 features.plugins = false
 features.apps = false
 projects.%q.trust_level = "trusted"
+# A sandbox makes .git and other folders where it may write, and can leave them behind.
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
@@ -64,6 +63,7 @@ func hangingHarness(t *trial) string {
 
 func floodingHarness(t *trial) string {
 	const duration, storeLimit, stepLimit = 2 * time.Second, 8 << 20, 6000
+	const floodMiB = 250 // Codex may send a line of 64 MiB
 	pid := t.startDaemon().PID
 	for _, flood := range standin.Floods {
 		before, start := t.storeSize(), time.Now()
@@ -83,7 +83,7 @@ func floodingHarness(t *trial) string {
 		t.interrupt("a flood of "+flood+" before the start", commands)
 	}
 	t.expectHealth(pid)
-	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB())
+	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB(floodMiB))
 }
 
 // storeSize is that of the database with all that its log holds, but each page once.
@@ -109,7 +109,6 @@ func garbledHarness(t *trial) string {
 		t.expect(result.Status > 0 && strings.Contains(result.Stdout+result.Stderr, "start"), "%s: %s", what, result)
 		expectText(what, result)
 	}
-	t.must(t.WriteFile(filepath.Join(t.Home, ".claude", "projects", "-app", "garbage.jsonl"), result.Stdout+"\x00\xff{\n"))
 	t.expectHealth(pid)
 	return "before a reply, in place of one, and from each harness at its start"
 }

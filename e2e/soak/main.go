@@ -53,6 +53,8 @@ var scenarios = []scenario{
 	{name: "flat", run: staysFlat, limit: 4 * time.Minute},
 }
 
+var errFailed = errors.New("a scenario failed")
+
 func main() {
 	log.SetFlags(0)
 	if slices.Contains(rig.Harnesses, rig.Harness(filepath.Base(os.Args[0]))) {
@@ -62,7 +64,7 @@ func main() {
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "repeat the choices of an earlier run")
 	flag.Parse()
 	if err := run(*seed, flag.Args()); err != nil {
-		if !isPrivate() { // or the process that started this one says it
+		if !isPrivate() || !errors.Is(err, errFailed) { // or the process that started this one says it
 			log.Print(err)
 		}
 		os.Exit(1)
@@ -83,6 +85,10 @@ func run(seed uint64, names []string) error {
 	if !isPrivate() {
 		fmt.Printf("%s/%s, %d cores, %s, seed %d\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), seed)
 	}
+	// An empty machine has covey built, outside any scenario's time.
+	if err := rig.Use(nil, func(*rig.Machine) error { return nil }); err != nil {
+		return err
+	}
 	var outcome error
 	for _, s := range scenarios {
 		if len(names) > 0 && !slices.Contains(names, s.name) || ctx.Err() != nil {
@@ -93,7 +99,7 @@ func run(seed uint64, names []string) error {
 			play = s.playPrivately
 		}
 		if !play(ctx, seed) {
-			outcome = fmt.Errorf("\na scenario failed: repeat it with make soak ARGS='-seed %d %s'", seed, s.name)
+			outcome = fmt.Errorf("\n%w: repeat it with make soak ARGS='-seed %d %s'", errFailed, seed, s.name)
 		}
 	}
 	return errors.Join(outcome, ctx.Err())

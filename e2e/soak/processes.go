@@ -15,6 +15,9 @@ import (
 // orphanLimit is how long a stopped worker's processes may outlive it.
 const orphanLimit = 5 * time.Second
 
+// usualMiB is the memory that the daemon may take under load.
+const usualMiB = 150
+
 func (t *trial) daemon() model.DaemonInfo {
 	info, err := t.api.Daemon(t.ctx)
 	t.must(err)
@@ -84,9 +87,8 @@ func (t *trial) expectGone(doomed []proc.Info) {
 // expectNoWorkers checks that the daemon has no process under it.
 func (t *trial) expectNoWorkers() { t.expectGone(proc.Snapshot().Descendants(t.daemon().PID)) }
 
-// peakMiB returns the most memory that the daemon has held, and checks that it is modest.
-func (t *trial) peakMiB() int {
-	const limit = 150
+// peakMiB returns the most memory that the daemon has held, and checks it against a limit.
+func (t *trial) peakMiB(limit int) int {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.daemon().PID))
 	t.must(err)
 	_, figure, _ := strings.Cut(string(status), "VmHWM:")

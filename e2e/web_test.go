@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"covey/e2e/rig"
@@ -18,7 +19,14 @@ const webSettings = `{
   "agents": {
     // The planner never writes code.
     "planner": { "harness": "claude", "model": "sonnet", "description": "Splits a goal into tasks, and weighs what comes back.", "prompt": "Plan first." },
-    "researcher": { "harness": "claude", "model": "haiku", "description": "Answers from primary sources.", "tools": { "edit": false } }
+    "researcher": { "harness": "claude", "model": "haiku", "description": "Answers from primary sources.", "tools": { "edit": false } },
+    "checker": { "harness": "codex", "permissions": "allow", "description": "Checks claims against the code." }
+  },
+  "workflows": {
+    "release": { "steps": [
+      { "id": "draft", "agent": "planner", "prompt": "Draft the announcement: {task}", "pause": "always" },
+      { "id": "verify", "agent": "checker", "prompt": "Verify the announcement: {carry}" }
+    ] }
   }
 }
 `
@@ -30,7 +38,7 @@ const markup = `<script>alert("script")</script> <img src="http://images.invalid
 
 // TestWeb plays web/e2e/story.ts in Chromium. Set SCREENSHOTS to a folder to keep a picture of every page.
 func TestWeb(t *testing.T) {
-	m := rigtest.New(t, rig.Claude)
+	m := rigtest.New(t, rig.Claude, rig.Codex)
 	browser, err := m.Browser()
 	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
 		t.Skip(err)
@@ -43,8 +51,9 @@ func TestWeb(t *testing.T) {
 	m.WriteFile("vendor.md", markup)
 	m.InstallCovey()
 
-	research := scripted.NewGate()
+	research, verifying := scripted.NewGate(), scripted.NewGate()
 	scriptAudit(m, research)
+	scriptRelease(m, verifying)
 	scriptOthers(m)
 	run := func(name string, args ...string) func() {
 		return func() {
@@ -54,9 +63,14 @@ func TestWeb(t *testing.T) {
 		}
 	}
 	cues := serveCues(t, map[string]func(){
-		"finish-research": research.Release,
-		"run-team":        run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
-		"run-session":     run("claude", "-p", "Tidy the changelog"),
+		"finish-research":  research.Release,
+		"run-team":         run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
+		"run-session":      run("claude", "-p", "Tidy the changelog"),
+		"run-workflow":     run("covey", "workflow", "run", "--detach", "release", "Ship the spring release"),
+		"finish-verifying": verifying.Release,
+		"stop-daemon":      run("covey", "daemon", "stop", "--force"),
+		"serve-again":      run("covey", "web", "--no-open"),
+		"prune":            run("covey", "prune", "--older-than", "1ms"),
 	})
 
 	out, err := browser.Run(m.Context(), "story.ts", "CUE_URL="+cues, "SETTINGS="+settings, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
@@ -64,6 +78,8 @@ func TestWeb(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Log(out)
+	drafting := m.Model.Ledger().For("Draft the announcement")
+	contains(t, strings.Join(drafting[len(drafting)-1].Texts(scripted.ToolResult), "\n"), `"2.0"`, "approved")
 }
 
 // scriptAudit has the planner start four workers: two wait at a gate, one asks, and one fails.
@@ -80,6 +96,17 @@ func scriptAudit(m *rigtest.Machine, research *scripted.Gate) {
 		scripted.Read(filepath.Join(m.Project, "vendor.md")), scripted.Say(markup).HeldBy(research))
 	m.Model.Script("Upgrade the payment SDK", scripted.Fail(http.StatusBadRequest, "the request was refused"))
 	m.Model.Script("Record the findings", scripted.Shell("touch findings.md"), scripted.Say("Recorded."))
+}
+
+// scriptRelease scripts a workflow: Claude Code asks a question and offers a plan, then Codex waits at a gate.
+func scriptRelease(m *rigtest.Machine, verifying *scripted.Gate) {
+	m.Model.Script("Draft the announcement",
+		scripted.Question("Which version?", "1.4", "2.0"),
+		scripted.Tool("EnterPlanMode", arguments{}),
+		scripted.Tool("ExitPlanMode", arguments{"plan": "1. List the **breaking** changes.\n2. Thank the testers."}),
+		scripted.Say("Version **2.0** is out.\n\n+ Faster\n- Smaller"))
+	m.Model.Script("Verify the announcement", scripted.Read("payment.go"), scripted.Say("Every claim holds.").HeldBy(verifying))
+	m.Model.Script("Check the links too", scripted.Say("Following them.").HeldBy(scripted.NewGate()))
 }
 
 // scriptOthers scripts a team, and a session that covey only watches.

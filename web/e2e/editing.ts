@@ -60,6 +60,11 @@ export const editing: Scenes = {
     await button(page, /^Model.*haiku/).and(page.locator(":focus")).waitFor();
     assert.match(await readSettings(), /"explorer": \{\s*"model": "haiku"/);
 
+    await button(page, /^Tools/).press("Enter");
+    await page.getByRole("switch", { name: "Own worktree" }).press("Space");
+    await save(page);
+    assert.match(await readSettings(), /"model": "haiku",\s*"worktree": true/);
+
     await button(page, "Reset explorer").click();
     await button(page.getByRole("dialog"), "Reset").click();
     await button(page, /^Model.*default model/).waitFor();

@@ -7,6 +7,7 @@ import { editing } from "./editing";
 import { inspect, watchForFaults } from "./inspect";
 import { startRelay } from "./relay";
 import type { Stage } from "./stage";
+import { steering } from "./steering";
 import { watching } from "./watching";
 
 const relay = await startRelay(signInURL);
@@ -30,7 +31,7 @@ const stage: Stage = {
 
 try {
   await page.goto(signInURL.href);
-  for (const [name, play] of Object.entries({ ...delegating, ...watching, ...editing })) {
+  for (const [name, play] of Object.entries({ ...delegating, ...watching, ...editing, ...steering })) {
     console.log(`${(performance.now() / 1000).toFixed(1)}s ${name}`);
     await play(stage);
   }

@@ -19,12 +19,17 @@ export class ApiError extends Error {
     this.fix = fix ?? "";
     this.field = field ?? "";
   }
+
+  /** Whether the daemon is away or the browser signed out. The shell tells of both, so pages need not. */
+  get isCutOff() {
+    return this.status === 0 || this.status === 401;
+  }
 }
 
 /** Returns the body of a call of `api`, or throws an ApiError, whose status is 0 if nothing answered. */
 export async function unwrap<T>(call: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
   const { data, error, response } = await call.catch(() => {
-    throw new ApiError(0, { message: "the daemon does not answer", fix: 'Run "covey web" to start it.' });
+    throw new ApiError(0, { message: "the daemon does not answer", fix: 'Run "covey web" in a terminal.' });
   });
   if (!response.ok) throw new ApiError(response.status, error);
   return data as T;

@@ -5,6 +5,8 @@ import type { Schemas } from "./types";
 
 export type Connection = "connecting" | "live" | "dropped" | "unauthorized";
 
+export const isCutOff = (connection: Connection) => connection === "dropped" || connection === "unauthorized";
+
 const gatherMs = 60;
 const restMs = 400;
 const retryMs = 1500;

@@ -1,7 +1,7 @@
-import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { countRoots } from "../lib/tree";
 import { api, queryClient, unwrap } from "./client";
+import { usePages } from "./pages";
 import type { RunQuery, UsageQuery } from "./types";
 
 export const useAsks = () => useQuery({ queryKey: ["asks"], queryFn: () => unwrap(api.GET("/api/v1/asks")) });
@@ -16,8 +16,7 @@ export const useTree = (ref: string) =>
 export const useSteps = (ref: string) =>
   useQuery({ queryKey: ["steps", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/steps", { params: { path: { ref } } })) });
 
-export const useTeams = (all = false) =>
-  useQuery({ queryKey: ["teams", all], queryFn: () => unwrap(api.GET("/api/v1/teams", { params: { query: { all } } })) });
+export const useTeams = () => useQuery({ queryKey: ["teams"], queryFn: () => unwrap(api.GET("/api/v1/teams")) });
 
 /** `ref` is the id of the team or of its lead's run. */
 export const useTeam = (ref: string) =>
@@ -33,24 +32,14 @@ export const useUsage = (query: UsageQuery) =>
     queryFn: () => unwrap(api.GET("/api/v1/usage", { params: { query: { zone, ...query } } })),
   });
 
-const treesPerPage = 50;
-
-/** Trees of runs, a page at a time. The data is one list, with each run before its children. */
-export function useRunPages(query: RunQuery) {
-  const pages = useInfiniteQuery({
-    queryKey: ["runs", "pages", query],
-    queryFn: ({ pageParam: offset }) =>
-      unwrap(api.GET("/api/v1/runs", { params: { query: { brief: true, ...query, limit: treesPerPage, offset } } })),
-    initialPageParam: 0,
-    getNextPageParam: (page, _, offset) => (countRoots(page) < treesPerPage ? undefined : offset + treesPerPage),
-    placeholderData: keepPreviousData,
+/** Trees of runs, with each run before its children. */
+export const useRunPages = (query: RunQuery) =>
+  usePages({
+    queryKey: ["runs", query],
+    limit: 50,
+    sizeOf: countRoots,
+    fetchPage: (range) => unwrap(api.GET("/api/v1/runs", { params: { query: { brief: true, ...query, ...range } } })),
   });
-  const { data, error, refetch, hasNextPage, isFetching, fetchNextPage } = pages;
-  // A run that moves between two fetches can be on two pages.
-  const runs = useMemo(() => data && [...new Map(data.pages.flat().map((run) => [run.id, run])).values()], [data]);
-  const loadMore = hasNextPage && !isFetching && !error ? () => void fetchNextPage() : undefined;
-  return { data: runs, error, refetch, loadMore };
-}
 
 /** A mutation after which everything on the page is fetched again. */
 export const useAction = <In = void, Out = unknown>(mutationFn: (input: In) => Promise<Out>) =>

@@ -4,12 +4,14 @@ import { api, unwrap } from "../api/client";
 import { useAction, useRun } from "../api/queries";
 import type { Answer, Ask } from "../api/types";
 import { useNow } from "../lib/hooks";
-import { folderName, runName, runPath, shortId } from "../lib/runs";
+import { doer, folderName, runName, runPath, shortId } from "../lib/runs";
 import { span } from "../lib/time";
 import { CodeBlock } from "../text/CodeBlock";
 import { Prose } from "../text/Prose";
 import { Badge, Button, ErrorNote } from "../ui";
-import { Choices, Decision } from "./Decision";
+import { Choices } from "./Choices";
+import { Decision } from "./Decision";
+import { Pause } from "./Pause";
 import { Questions } from "./Questions";
 
 export function AskCard({ ask }: { ask: Ask }) {
@@ -30,7 +32,7 @@ export function AskCard({ ask }: { ask: Ask }) {
         </Link>
         {run && (
           <span className="text-xs text-soft">
-            {[run.name || run.agent, run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
+            {[doer(run), run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
           </span>
         )}
         <span className="figure text-soft sm:ml-auto">waiting {span(now - Date.parse(ask.created_at))}</span>
@@ -46,6 +48,7 @@ export function AskCard({ ask }: { ask: Ask }) {
 function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => void }) {
   const text = ask.detail || ask.summary;
   if (ask.kind === "question") return <Questions questions={ask.questions ?? [{ text }]} onAnswer={onAnswer} />;
+  if (ask.kind === "pause") return <Pause ask={ask} onAnswer={onAnswer} />;
   return (
     <>
       {!text.includes(ask.summary.replace(/…$/, "")) && <p className="wrap-anywhere">{ask.summary}</p>}

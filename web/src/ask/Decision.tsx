@@ -1,14 +1,9 @@
-import { ShieldAlert } from "lucide-react";
 import { useState } from "react";
-import type { Answer, Schemas } from "../api/types";
-import { Button, ConfirmButton } from "../ui";
-
-interface Props {
-  onAnswer: (answer: Answer) => void;
-}
+import type { Answer } from "../api/types";
+import { Button } from "../ui";
 
 /** Allows one call, or denies it with an optional reason. */
-export function Decision({ onAnswer }: Props) {
+export function Decision({ onAnswer }: { onAnswer: (answer: Answer) => void }) {
   const [message, setMessage] = useState("");
   return (
     <form
@@ -32,25 +27,5 @@ export function Decision({ onAnswer }: Props) {
         />
       </div>
     </form>
-  );
-}
-
-/** The choices of a dialog on a harness's screen. */
-export function Choices({ choices, onAnswer }: Props & { choices: Schemas["Choice"][] }) {
-  return (
-    <div className="flex flex-wrap gap-2">
-      {choices.map(({ label, risk, effect }, i) => {
-        const choose = () => onAnswer({ action: i + 1 });
-        return risk === "high" ? (
-          <ConfirmButton key={i} variant="danger" icon={ShieldAlert} question={`High risk: ${label}`} onConfirm={choose}>
-            {label}
-          </ConfirmButton>
-        ) : (
-          <Button key={i} variant={effect === "allow" ? "primary" : "secondary"} onClick={choose}>
-            {label}
-          </Button>
-        );
-      })}
-    </div>
   );
 }

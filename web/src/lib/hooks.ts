@@ -1,6 +1,4 @@
 import { useEffect, useState } from "react";
-import { useLocation } from "wouter";
-import { useLocationProperty } from "wouter/use-browser-location";
 
 /** The time, renewed at an interval while `ticking`. */
 export function useNow(ticking = true, intervalMs = 1000): number {
@@ -11,28 +9,6 @@ export function useNow(ticking = true, intervalMs = 1000): number {
     return () => clearInterval(timer);
   }, [ticking, intervalMs]);
   return now;
-}
-
-/** The URL's query as it is written. wouter's useSearch decodes it, which spoils text with a %. */
-export const useQueryString = () => useLocationProperty(() => location.search);
-
-/** State that lives in the URL's query. The fallback is left out of it. */
-export function useParam(name: string, fallback = ""): [string, (value: string) => void] {
-  const search = useQueryString();
-  const [, navigate] = useLocation();
-  const set = (value: string) => {
-    const params = new URLSearchParams(location.search);
-    if (value === fallback) params.delete(name);
-    else params.set(name, value);
-    navigate(`~${location.pathname}${params.size > 0 ? "?" : ""}${params.toString()}`, { replace: true });
-  };
-  return [new URLSearchParams(search).get(name) ?? fallback, set];
-}
-
-/** A choice among options that lives in the URL's query. The first is the default. */
-export function useChoice<T extends string>(name: string, options: readonly [T, ...T[]]): [T, (value: T) => void] {
-  const [value, set] = useParam(name, options[0]);
-  return [options.find((option) => option === value) ?? options[0], set];
 }
 
 /** A set of ids, and a function that puts one in or takes it out. */

@@ -1,6 +1,8 @@
-import type { Run, RunDetail } from "../api/types";
+import type { Run } from "../api/types";
 
 export const statuses = ["blocked", "running", "pending", "idle", "completed", "failed", "cancelled"] as const;
+
+export const roles = ["session", "task", "team-lead", "team-worker", "batch", "workflow"] as const;
 
 export const hasEnded = (status: string) => ["completed", "failed", "cancelled"].includes(status);
 
@@ -16,19 +18,15 @@ export const shortId = (id: string) => id.slice(0, 8);
 
 export const runName = (run: Run) => run.title || run.agent || "(untitled)";
 
+/** Who does a run: `researcher-2`, `batch`, or `workflow build`. */
+export const doer = (run: Run) => (isGroup(run) ? [run.role, run.name].filter(Boolean).join(" ") : run.name || run.agent);
+
 export const runPath = (run: { id: string }) => `/runs/${run.id}`;
 
 export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? path;
 
 /** Why a run has its status, or else what it is doing. */
 export const doing = (run: Run) => run.reason || run.activity;
-
-/** What a breadcrumb calls a run: `Run 1842abcd`, or `researcher (worker 2)`. */
-function crumbName(run: Run): string {
-  if (run.role === "batch" || !run.parent_id) return `Run ${shortId(run.id)}`;
-  const name = run.name || run.agent || shortId(run.id);
-  return run.position > 0 ? `${run.agent || name} (worker ${run.position})` : name;
-}
 
 /** A worker's running time, or the time that any other run has lasted, in milliseconds. */
 export function elapsed(run: Run, now: number): number | undefined {
@@ -37,20 +35,12 @@ export function elapsed(run: Run, now: number): number | undefined {
   return (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.started_at);
 }
 
-export const runCrumbs = (run: RunDetail, hrefOf: (run: Run) => string) =>
-  [...run.ancestors, run].map((each) => ({ label: crumbName(each), href: hrefOf(each) }));
-
-/** The same within an agent's page, where the path starts at the agent's own run and not at its batch. */
-export function crumbsBelowBatch(run: RunDetail, hrefOf: (run: Run) => string) {
-  const path = [...run.ancestors, run];
-  if (path.length > 1 && path[0]?.role === "batch") path.shift();
-  return path.map((each, i) => ({ label: i === 0 ? `Run ${shortId(each.id)}` : crumbName(each), href: hrefOf(each) }));
-}
-
-/** 2 running, 1 failed */
-export const tally = (runs: readonly { status: string }[]) =>
-  statuses
-    .map((status) => ({ status, count: runs.filter((run) => run.status === status).length }))
+/** 2 running, 1 failed. A group's status is that of its workers, so it counts only while it waits at a pause. */
+export function tally(runs: readonly Run[]): string {
+  const counted = runs.filter((run) => !isGroup(run) || run.reason.startsWith("pause:"));
+  return statuses
+    .map((status) => ({ status, count: counted.filter((run) => run.status === status).length }))
     .filter(({ count }) => count > 0)
     .map(({ status, count }) => `${count} ${status}`)
     .join(", ");
+}

@@ -4,7 +4,7 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
-import { doing, folderName, runName, runPath, shortId } from "../lib/runs";
+import { doer, doing, folderName, runName, runPath, shortId } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 
@@ -40,7 +40,6 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
   const now = useNow(true, 30_000);
   const indent = { paddingLeft: Math.min(depth, 6) * 20 };
   const hasOwnShare = run.usage.calls > 0 && run.usage.calls < run.tree_usage.calls;
-  const who = run.role === "batch" ? "batch" : run.name || run.agent;
   return (
     <div data-run={run.id} data-depth={depth} className="@container">
       <div className={cx(columns, "relative gap-y-1 py-2 transition-colors hover:bg-card", run.status === "blocked" && "bg-warn/5")}>
@@ -69,8 +68,8 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
             </Link>
             <div className="flex min-w-0 items-baseline gap-2 text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
-              {who && <span className="max-w-40 shrink-0 truncate text-soft">{who}</span>}
-              <span>{run.harness}</span>
+              {doer(run) && <span className="max-w-40 shrink-0 truncate text-soft">{doer(run)}</span>}
+              {run.harness && <span>{run.harness}</span>}
               {doing(run) && <StatusDetail status={run.status} detail={doing(run)} />}
             </div>
           </div>

@@ -1,10 +1,12 @@
 import { Link } from "wouter";
-import { useRun, useSteps } from "../api/queries";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
-import { crumbsBelowBatch, doing, runName, runPath } from "../lib/runs";
+import { doing, isGroup, runName, runPath } from "../lib/runs";
 import { Trace } from "../trace/Trace";
-import { Breadcrumb, type Crumb, Elapsed, Loaded, StatusChip, UsageFigures } from "../ui";
+import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui";
+import { crumbsBelowBatch } from "./crumbs";
+import { LoadedRun } from "./LoadedRun";
+import { RunActions } from "./RunActions";
 import { SubTasks } from "./SubTasks";
 
 interface Props {
@@ -17,21 +19,23 @@ interface Props {
 
 /** A run within another page: its breadcrumb, its trace and its sub-tasks. */
 export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
-  useSteps(id); // a long trace loads alongside its run, not after it
   return (
-    <Loaded query={useRun(id)}>
+    <LoadedRun id={id}>
       {(run) => (
-        <div key={run.id} className="space-y-5">
+        <div className="space-y-5">
           <div className="space-y-2">
             <Breadcrumb crumbs={[...crumbs, ...crumbsBelowBatch(run, hrefOf)]} />
-            <h2 className="line-clamp-2 text-base font-medium wrap-anywhere">{runName(run)}</h2>
+            <div className="flex min-h-8 flex-wrap items-center gap-2">
+              <h2 className="mr-auto line-clamp-2 text-base font-medium wrap-anywhere">{runName(run)}</h2>
+              <RunActions run={run} />
+            </div>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
               <StatusChip status={run.status} detail={doing(run)} />
               <span className="figure text-soft">
                 <Elapsed run={run} />
               </span>
               <UsageFigures usage={run.tree_usage} />
-              {run.children.length > 0 && (
+              {run.children.length > 0 && !isGroup(run) && (
                 <span className="text-xs text-muted">
                   own: <UsageFigures usage={run.usage} />
                 </span>
@@ -46,6 +50,6 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
           {run.children.length > 0 && <SubTasks id={run.id} hrefOf={hrefOf} />}
         </div>
       )}
-    </Loaded>
+    </LoadedRun>
   );
 }

@@ -5,7 +5,7 @@ interface Period {
   end: number;
 }
 
-export interface Span extends Period {
+interface Span extends Period {
   id: string;
   run: Run;
   /** When the run joined the queue. */

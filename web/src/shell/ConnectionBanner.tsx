@@ -1,9 +1,9 @@
 import { Unplug } from "lucide-react";
-import type { Connection } from "../api/live";
+import { type Connection, isCutOff } from "../api/live";
 
 export function ConnectionBanner({ connection }: { connection: Connection }) {
-  if (connection === "live" || connection === "connecting") return null;
-  const command = <code className="rounded bg-black/40 px-1.5 py-0.5 text-xs">covey web</code>;
+  if (!isCutOff(connection)) return null;
+  const command = <code className="rounded bg-black/40 px-1.5 py-0.5 text-xs whitespace-nowrap">covey web</code>;
   return (
     <div
       role="alert"
@@ -11,7 +11,7 @@ export function ConnectionBanner({ connection }: { connection: Connection }) {
     >
       <Unplug size={14} className="shrink-0" />
       {connection === "dropped" ? (
-        <p>Connection lost. Reconnecting… If the daemon has stopped, run {command}.</p>
+        <p>Connection lost: this page is out of date. If covey has stopped or restarted, run {command} and the page reconnects.</p>
       ) : (
         <p>This browser is signed out. Run {command} and open its address; this page then resumes.</p>
       )}

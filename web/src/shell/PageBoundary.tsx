@@ -1,12 +1,14 @@
+import { CircleAlert } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { ErrorState } from "../ui";
+import { Button, Empty, PageHeader } from "../ui";
 
 interface Props {
   path: string;
+  isCutOff: boolean;
   children: ReactNode;
 }
 
-/** Keeps the shell up when a page fails, as it does when its script went with an older covey. */
+/** Keeps the shell up when a page fails, as it does when the daemon is away or its script went with an older covey. */
 export class PageBoundary extends Component<Props, { error?: Error }> {
   override state: { error?: Error } = {};
 
@@ -15,11 +17,27 @@ export class PageBoundary extends Component<Props, { error?: Error }> {
   }
 
   override componentDidUpdate(before: Props) {
-    if (this.state.error && before.path !== this.props.path) this.setState({ error: undefined });
+    if (!this.state.error) return;
+    if (before.path !== this.props.path) this.setState({ error: undefined });
+    // Only a reload makes a browser ask again for a script that it failed to get.
+    else if (before.isCutOff && !this.props.isCutOff) location.reload();
   }
 
   override render() {
     const { error } = this.state;
-    return error ? <ErrorState error={error} onRetry={() => location.reload()} /> : this.props.children;
+    if (!error) return this.props.children;
+    return (
+      <>
+        <PageHeader title="This page did not load" />
+        {this.props.isCutOff ? (
+          <Empty icon={CircleAlert} title="It loads once the connection is back" />
+        ) : (
+          <Empty icon={CircleAlert} title="Reload it: covey may have restarted since you opened this tab">
+            <p className="mb-3 text-xs wrap-anywhere">{error.message}</p>
+            <Button onClick={() => location.reload()}>Reload</Button>
+          </Empty>
+        )}
+      </>
+    );
   }
 }

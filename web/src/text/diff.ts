@@ -1,4 +1,4 @@
-export interface Stretch {
+interface Stretch {
   kind: "added" | "removed" | "hunk" | "plain";
   text: string;
 }

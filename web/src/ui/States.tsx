@@ -42,12 +42,12 @@ export function ErrorNote({ error }: { error: Error | null }) {
   );
 }
 
-export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => void }) {
+function ErrorState({ error, onRetry }: { error: Error; onRetry: () => void }) {
   return (
     <div className="flex flex-col items-center gap-3 px-4 py-10 text-center">
       <CircleAlert size={20} strokeWidth={1.5} className="text-bad" />
       <ErrorNote error={error} />
-      {onRetry && <Button onClick={onRetry}>Try again</Button>}
+      <Button onClick={onRetry}>Try again</Button>
     </div>
   );
 }
@@ -60,7 +60,7 @@ interface LoadedProps<T> {
 /** Shows a query's data, or that it is loading or has failed. Data stays in view when a refetch fails. */
 export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>) {
   if (data === undefined) return error ? <ErrorState error={error} onRetry={() => void refetch()} /> : <Loading />;
-  const isShownByShell = error instanceof ApiError && [0, 401].includes(error.status);
+  const isShownByShell = error instanceof ApiError && error.isCutOff;
   return (
     <>
       {error && !isShownByShell && (

@@ -11,7 +11,7 @@ export { Meter } from "./Meter";
 export { PageHeader } from "./PageHeader";
 export { SearchBox } from "./SearchBox";
 export { Segmented } from "./Segmented";
-export { Empty, ErrorNote, ErrorState, Loaded, Loading } from "./States";
+export { Empty, ErrorNote, Loaded, Loading } from "./States";
 export { StatusChip, StatusDetail, StatusIcon } from "./StatusChip";
 export { Tabs } from "./Tabs";
 export { VirtualList } from "./VirtualList";

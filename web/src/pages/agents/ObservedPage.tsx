@@ -1,4 +1,4 @@
-import { useParam } from "../../lib/hooks";
+import { useParam } from "../../lib/url";
 import { Badge, PageHeader } from "../../ui";
 import { AgentStatus } from "./AgentStatus";
 import { observedName, useCatalog } from "./catalog";

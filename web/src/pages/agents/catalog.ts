@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../../api/client";
 import type { Schemas } from "../../api/types";
-import { useParam } from "../../lib/hooks";
+import { useParam } from "../../lib/url";
 
 export type Catalog = Schemas["Catalog"];
 export type Agent = Schemas["CatalogAgent"];

@@ -1,48 +1,43 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
 import { ScrollText } from "lucide-react";
+import { useMemo } from "react";
 import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
+import { usePages } from "../../api/pages";
 import type { Schemas } from "../../api/types";
-import { useParam } from "../../lib/hooks";
 import { runPath, shortId } from "../../lib/runs";
 import { dateTime } from "../../lib/time";
+import { useParam } from "../../lib/url";
 import { Badge, Card, Empty, Filter, Loaded, VirtualList } from "../../ui";
 
 type Entry = Schemas["AuditEntry"];
 
 const actions = ["start", "stop", "limit", "answer", "send", "cancel", "remove", "trust", "settings"] as const;
 const tones: Partial<Record<string, "bad" | "warn" | "accent">> = { limit: "bad", answer: "warn", settings: "accent", trust: "accent" };
-const limit = 200;
 
 const keyOf = (entry: Entry) => String(entry.id);
-
-/** An entry can be on two pages if the log grew between their fetches. */
-const latestFirst = ({ pages }: { pages: Entry[][] }) =>
-  [...new Map(pages.flat().map((entry) => [entry.id, entry])).values()].sort((a, b) => b.id - a.id);
 
 export function AuditLog() {
   const [chosen, setAction] = useParam("action");
   const action = actions.find((each) => each === chosen);
-  const log = useInfiniteQuery({
+  const log = usePages({
     queryKey: ["audit", action],
-    queryFn: ({ pageParam: offset }) => unwrap(api.GET("/api/v1/audit", { params: { query: { action, limit, offset } } })),
-    initialPageParam: 0,
-    getNextPageParam: (page, _, offset) => (page.length < limit ? undefined : offset + limit),
-    select: latestFirst,
+    limit: 200,
+    fetchPage: (range) => unwrap(api.GET("/api/v1/audit", { params: { query: { action, ...range } } })),
   });
-  const loadMore = log.hasNextPage && !log.isFetching && !log.error ? () => void log.fetchNextPage() : undefined;
+  // A later page holds newer entries if the log grew by more than a page between their fetches.
+  const latestFirst = useMemo(() => log.data?.toSorted((a, b) => b.id - a.id), [log.data]);
   return (
     <div className="space-y-3">
       <Filter label="Action" options={actions} value={action ?? ""} onChange={setAction} />
-      <Card>
-        <Loaded query={log}>
+      <Card key={action}>
+        <Loaded query={{ ...log, data: latestFirst }}>
           {(entries) =>
             entries.length === 0 ? (
               <Empty icon={ScrollText} title="Nothing on record" command={'covey run "review auth"'}>
                 Starts, stops, limit hits, answers and settings changes are kept here.
               </Empty>
             ) : (
-              <VirtualList label="Audit log" items={entries} keyOf={keyOf} rowHeight={37} onEnd={loadMore}>
+              <VirtualList label="Audit log" items={entries} keyOf={keyOf} rowHeight={37} onEnd={log.loadMore}>
                 {(entry) => <AuditRow entry={entry} />}
               </VirtualList>
             )

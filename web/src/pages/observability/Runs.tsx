@@ -1,7 +1,8 @@
 import { useLocation } from "wouter";
 import { useProjects, useRunPages, useUsage } from "../../api/queries";
-import { useNow, useParam } from "../../lib/hooks";
-import { statuses } from "../../lib/runs";
+import { useNow } from "../../lib/hooks";
+import { roles, statuses } from "../../lib/runs";
+import { useParam } from "../../lib/url";
 import { RunList } from "../../run/RunList";
 import { Timeline } from "../../run/Timeline";
 import { Button, Card, Empty, Filter, Loaded, SearchBox } from "../../ui";
@@ -20,12 +21,13 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
   const [path, navigate] = useLocation();
   const [title, setTitle] = useParam("title");
   const [status, setStatus] = useParam("status");
+  const [role, setRole] = useParam("role");
   const [harness, setHarness] = useParam("harness");
   const [agent, setAgent] = useParam("agent");
   const [project, setProject] = useParam("project");
   const [period, setPeriod] = useParam("period");
   const since = startOf(boundedPeriods.find((each) => each === period) ?? "all", useNow(true, 60_000));
-  const isFiltered = [title, status, harness, agent, project, period].some(Boolean);
+  const filters = [title, status, role, harness, agent, project, period];
 
   const pages = useRunPages({
     all: true,
@@ -35,6 +37,7 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
     project,
     since,
     status: statuses.filter((each) => each === status),
+    role: roles.filter((each) => each === role),
     // A search for a status wants those runs alone. Any other wants what they started, too.
     descendants: !status,
   });
@@ -45,12 +48,13 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
       <div role="search" className="flex flex-wrap gap-2">
         <SearchBox label="Search titles" value={title} onChange={setTitle} />
         <Filter label="Status" options={statuses} value={status} onChange={setStatus} />
+        <Filter label="Role" options={roles} value={role} onChange={setRole} />
         <Filter label="Harness" options={useNames("harness")} value={harness} onChange={setHarness} />
         <Filter label="Agent" options={useNames("agent")} value={agent} onChange={setAgent} />
         <Filter label="Project" options={projects} value={project} onChange={setProject} />
         <Filter label="Time" options={boundedPeriods} value={period} onChange={setPeriod} />
       </div>
-      <Card key={[title, status, harness, agent, project, period].join("\n")}>
+      <Card key={filters.join("\n")}>
         <Loaded query={pages}>
           {(runs) => {
             if (runs.length > 0) {
@@ -60,7 +64,7 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
                 <Timeline runs={runs} onEnd={pages.loadMore} />
               );
             }
-            if (!isFiltered) return <Empty title="No runs yet" command={'covey run "review auth"'} />;
+            if (!filters.some(Boolean)) return <Empty title="No runs yet" command={'covey run "review auth"'} />;
             return (
               <Empty title="No runs match">
                 <Button onClick={() => navigate(path, { replace: true })}>Clear the filters</Button>

@@ -1,5 +1,5 @@
 import { Redirect } from "wouter";
-import { useQueryString } from "../../lib/hooks";
+import { useQueryString } from "../../lib/url";
 import { PageHeader, Tabs } from "../../ui";
 import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";

@@ -2,7 +2,7 @@ import { dayKey, hourKey, startOfDay } from "../../lib/time";
 
 export const periods = ["7 days", "today", "30 days", "90 days", "all"] as const;
 
-export type Period = (typeof periods)[number];
+type Period = (typeof periods)[number];
 
 const days: Record<Period, number | undefined> = { today: 1, "7 days": 7, "30 days": 30, "90 days": 90, all: undefined };
 

@@ -6,6 +6,7 @@ import { Card, Elapsed, Section } from "../../ui";
 export function Facts({ run }: { run: Run }) {
   const facts: [string, ReactNode][] = [
     ["Reason", run.reason],
+    ["Name", run.name],
     ["Agent", run.agent],
     ["Harness", run.harness],
     ["Model", run.model],

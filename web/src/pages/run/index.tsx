@@ -1,44 +1,40 @@
-import { useRun, useSteps, useTree } from "../../api/queries";
+import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
-import { doing, isWorker, runCrumbs, runName, runPath } from "../../lib/runs";
+import { doing, isGroup, isWorker, runName, runPath, shortId } from "../../lib/runs";
+import { runCrumbs } from "../../run/crumbs";
+import { LoadedRun } from "../../run/LoadedRun";
+import { RunActions } from "../../run/RunActions";
 import { SubTasks } from "../../run/SubTasks";
 import { Timeline } from "../../run/Timeline";
 import { UsageTable } from "../../run/UsageTable";
 import { TeamView } from "../../team/TeamView";
-import { Prose } from "../../text/Prose";
+import { ProseCard } from "../../text/Prose";
 import { Trace } from "../../trace/Trace";
 import { Card, Loaded, PageHeader, Section, StatusChip, UsageFigures } from "../../ui";
-import { CancelButton } from "./CancelButton";
 import { Facts } from "./Facts";
 import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
 import { Worktrees } from "./Worktrees";
 
+const allRuns = { label: "Runs", href: "/observability/runs" };
+
 export function RunPage({ params }: { params: { id: string } }) {
-  const query = useRun(params.id);
-  useSteps(params.id); // a long trace loads alongside its run, not after it
   return (
-    <>
-      {query.error && !query.data && <PageHeader title="Run" />}
-      <Loaded query={query}>{(run) => <RunBody key={run.id} run={run} />}</Loaded>
-    </>
+    <LoadedRun id={params.id} header={<PageHeader title="Run" crumbs={[allRuns, { label: shortId(params.id) }]} />}>
+      {(run) => <RunBody run={run} />}
+    </LoadedRun>
   );
 }
 
 function RunBody({ run }: { run: RunDetail }) {
   const tree = useTree(run.id);
   const family = tree.data ?? [run];
-  const isBatch = run.role === "batch";
   const hasChildren = run.children.length > 0;
-  const hasSplitUsage = hasChildren && !isBatch;
+  const hasSplitUsage = hasChildren && !isGroup(run);
   return (
     <>
-      <PageHeader
-        title={runName(run)}
-        crumbs={[{ label: "Runs", href: "/observability/runs" }, ...runCrumbs(run, runPath)]}
-        actions={<CancelButton run={run} />}
-      >
+      <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
         <StatusChip status={run.status} detail={doing(run)} />
         <UsageFigures usage={run.tree_usage} />
       </PageHeader>
@@ -47,13 +43,11 @@ function RunBody({ run }: { run: RunDetail }) {
           <Asks among={family} />
           {run.result && (
             <Section title="Result">
-              <Card role="group" aria-label="Last reply" tabIndex={0} className="max-h-80 overflow-y-auto p-4">
-                <Prose label="Result" text={run.result} />
-              </Card>
+              <ProseCard label="Last reply" text={run.result} />
             </Section>
           )}
           <Worktrees run={run} family={family} />
-          {!isBatch && <Trace run={run} hrefOf={runPath} />}
+          {run.role !== "batch" && <Trace run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
           {run.role === "team-lead" && (
             <Section title="Team">

@@ -1,4 +1,4 @@
-import { useParam } from "../../../lib/hooks";
+import { useParam } from "../../../lib/url";
 import { Card } from "../../../ui";
 import type { Agent, Catalog } from "../catalog";
 import { useDraft } from "../draft/useDraft";

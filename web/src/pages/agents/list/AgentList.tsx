@@ -1,5 +1,5 @@
 import { Plus } from "lucide-react";
-import { useParam } from "../../../lib/hooks";
+import { useParam } from "../../../lib/url";
 import { Badge, Button, Card, Empty, Loaded, PageHeader, Section } from "../../../ui";
 import { AgentStatus } from "../AgentStatus";
 import { type Catalog, isBuiltIn, observedName, splitDescription, useCatalog } from "../catalog";

@@ -1,6 +1,6 @@
 import { useProjects } from "../../../api/queries";
-import { useParam } from "../../../lib/hooks";
 import { folderName } from "../../../lib/runs";
+import { useParam } from "../../../lib/url";
 
 /** Chooses whose agents and figures are shown. With none, the agents are those of the folder of `covey web`. */
 export function ProjectSwitcher() {

@@ -79,7 +79,7 @@ func longQueue(t *trial) string {
 	t.expectNoWorkers()
 	t.expectNoneLive()
 	t.audit()
-	return fmt.Sprintf("%d tasks done in order, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB(usualMiB))
+	return fmt.Sprintf("%d tasks done, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB(usualMiB))
 }
 
 // openSessions starts sessions that covey only watches, a third in each state, and waits until it shows them so.

@@ -178,7 +178,7 @@ func TestPanesAreAddressedByServerAndID(t *testing.T) {
 	screen, _ := filepath.Abs(dialog[0])
 	// A stand-in that shows a dialog, and tries to answer it from its own shell when told to.
 	program := filepath.Join(m.Home, "opencode")
-	if err := m.WriteProgram(program, `printf %s "$(cat "$SCREEN")"; stty -echo; read id; covey answer "$id" allow >"$HOME/said" 2>&1; cat "$HOME/said"; read never`); err != nil {
+	if err := m.WriteProgram(program, `printf %s "$(cat "$SCREEN")"; stty -echo; read id; covey answer "$id" allow >"$HOME/said" 2>&1; covey trust >>"$HOME/said" 2>&1; cat "$HOME/said"; read never`); err != nil {
 		t.Fatal(err)
 	}
 	m.Env = m.Env.With("SCREEN", screen)
@@ -205,5 +205,5 @@ func TestPanesAreAddressedByServerAndID(t *testing.T) {
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[0].Pane.Socket != runs[1].Pane.Socket }, "ps")
 
 	pane.Type(ask.ID + "\n")
-	pane.WaitFor("an agent may not answer")
+	contains(t, pane.WaitFor("an agent may not change trust"), "an agent may not answer")
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
-	"covey/internal/proc"
 )
 
 func (s *Server) askRoutes(api huma.API) {
@@ -35,8 +34,8 @@ type answerInput struct {
 }
 
 func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, error) {
-	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.Contains(ctx, proc.Ancestors(pid)) {
-		return model.Ask{}, model.Refused("an agent may not answer asks: they are for a person").WithFix("Answer from a shell of your own.")
+	if err := s.refuseAgents(ctx, "answer asks"); err != nil {
+		return model.Ask{}, err
 	}
 	ask, err := s.Store.FindAsk(ctx, in.Ref)
 	if err != nil {

@@ -79,3 +79,11 @@ func (c caller) supply(env *model.Env, dir *string) error {
 func (c caller) isWorker() bool {
 	return c.env.Get(model.RunVariable) != "" || c.pid != 0 && proc.IsDescendant(c.pid, os.Getpid())
 }
+
+// refuseAgents keeps from the shell of a watched session what only a person may decide.
+func (s *Server) refuseAgents(ctx context.Context, action string) error {
+	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.Contains(ctx, proc.Ancestors(pid)) {
+		return model.Refused("an agent may not %s: that is for a person", action).WithFix("Do it from a shell of your own.")
+	}
+	return nil
+}

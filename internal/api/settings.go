@@ -78,6 +78,9 @@ func (s *Server) listProjectFiles(ctx context.Context, in *InProject) ([]model.P
 
 func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]model.ProjectFile, error) {
 	return func(ctx context.Context, in *InProject) ([]model.ProjectFile, error) {
+		if err := s.refuseAgents(ctx, "change trust"); err != nil {
+			return nil, err
+		}
 		files, err := s.listProjectFiles(ctx, in)
 		if err != nil {
 			return nil, err

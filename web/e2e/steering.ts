@@ -34,8 +34,7 @@ export const steering: Scenes = {
     await link(page, "Runs").click();
     await row(page, "Find stale entries").waitFor();
     await field(page, "Role").selectOption("workflow");
-    await row(page, "Find stale entries").waitFor({ state: "detached" });
-    assert.deepEqual(await page.locator("[data-run]").evaluateAll((rows) => rows.map((each) => each.dataset.depth)), ["0", "1", "1"]);
+    await page.waitForFunction(() => [...document.querySelectorAll("[data-run]")].map((each) => each.dataset.depth).join() === "0,1,1");
     await link(row(page, task).filter({ hasText: "workflow release" }), task).click();
     await runBecomes(page, "running");
     assert.equal(await crumbs(page), "Runs›workflow release");
@@ -66,6 +65,7 @@ export const steering: Scenes = {
       await page.unrouteAll();
     });
     await runBecomes(page, "completed");
+    await button(page, "Sub-tasks 2 completed, 1 cancelled").waitFor();
     assert.equal(await button(page, "Resume").count(), 0);
     assert.equal(await page.getByRole("region", { name: "Usage" }).getByText("Own").count(), 0);
   },

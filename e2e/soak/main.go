@@ -50,6 +50,11 @@ var scenarios = []scenario{
 	{name: "deleted-dir", run: deletedDirectory, limit: time.Minute},
 	{name: "no-tmux", run: withoutTmux, limit: time.Minute},
 	{name: "no-watches", run: withoutWatches, limit: 2 * time.Minute, private: true},
+	{name: "damaged-store", run: damagedStore, limit: 2 * time.Minute},
+	{name: "formats", run: otherFormats, limit: time.Minute},
+	{name: "prune", run: pruneAndKill, limit: 2 * time.Minute},
+	{name: "sizes", run: oversizedInput, limit: time.Minute},
+	{name: "saved-files", run: savedFiles, limit: time.Minute},
 	{name: "flat", run: staysFlat, limit: 4 * time.Minute},
 }
 

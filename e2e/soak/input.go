@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"covey/e2e/soak/standin"
+	"covey/internal/model"
+)
+
+// oversizedInput goes just over each stated limit.
+func oversizedInput(t *trial) string {
+	worker := t.detach("[hang]").Workers[0]
+	team := query[model.Team](t, "team", "run", "--detach", "--member", "coder", "[hang]")
+	before, over := len(t.runs(model.RunQuery{All: true})), func(limit int) string { return strings.Repeat("x", limit+1) }
+	t.must(t.WriteFile("long", over(model.MaxPromptSize)))
+	t.must(t.WriteFile("many", strings.Repeat("x\n", model.MaxTasks+1)))
+	t.must(t.WriteFile("large", strings.Repeat(strings.Repeat(`"`, 999)+"\n", 9000))) // it doubles as JSON
+	words := slices.Repeat([]string{over(model.MaxPromptSize / 16)}, 16)              // the system bounds one argument
+
+	cases := []struct {
+		limit string
+		args  []string
+	}{
+		{"limit is 1048576", []string{"run", "--file", "long"}},
+		{"holds 10000", []string{"run", "--file", "many"}},
+		{"16 MiB", []string{"run", "--file", "large"}},
+		{"16 MiB", []string{"run", "--file", "/dev/zero"}},
+		{"limit is 1048576", append([]string{"send", worker.ID}, words...)},
+		{"limit is 1048576", append([]string{"workflow", "run", "build"}, words...)},
+		{"limit is 8192", []string{"team", "send", team.ID, over(model.MaxTeamText)}},
+		{"limit is 8192", []string{"team", "add", "--description", over(model.MaxTeamText), team.ID, "subject"}},
+	}
+	var slowest time.Duration
+	for _, c := range cases {
+		start := time.Now()
+		t.expectSaid("covey "+c.args[0], t.covey(c.args...), 2, c.limit)
+		slowest = max(slowest, time.Since(start))
+	}
+	t.expect(len(t.runs(model.RunQuery{All: true})) == before, "a refused request left a run")
+	return fmt.Sprintf("%d refusals named their limit, the slowest after %.2f s", len(cases), slowest.Seconds())
+}
+
+// savedFiles gives covey its settings and tasks as editors save them.
+func savedFiles(t *trial) string {
+	const settings = "{\n\"limits\": {\"max_workers\": 3},\n\"agents\": {\"réviseur\": {\"prompt\": \"Sé breve.\"}}\n}\n"
+	const tasks = "café au lait\nrésumé, \"año\"\n"
+	replace := func(pairs ...string) func(string) string { return strings.NewReplacer(pairs...).Replace }
+	forms := map[string]func(string) string{
+		"clean":           replace(),
+		"byte-order mark": func(s string) string { return "\ufeff" + s },
+		"CRLF":            replace("\n", "\r\n"),
+		"blank lines":     replace("\n", " \n\n\t\n"),
+		"trailing commas": replace(`"}}`, `",},},`, "3}", "3,}"),
+		"parted accents":  replace("réviseur", "re\u0301viseur"),
+		"no last break":   strings.TrimSpace,
+		"UTF-16": func(s string) string {
+			encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+			t.must(err)
+			return encoded
+		},
+	}
+	for name, save := range forms {
+		t.must(t.WriteFile(filepath.Join(t.Home, ".config", "covey", "covey.json"), save(settings)))
+		t.must(t.WriteFile("tasks", save(tasks)))
+		batch := query[model.Batch](t, "run", "--agent", "réviseur", "--file", "tasks")
+		var got string
+		for _, worker := range batch.Workers {
+			got += worker.Title + "\n"
+			t.expect(worker.Result == standin.Reply(worker.Title), "%s: %q has the result %q", name, worker.Title, worker.Result)
+		}
+		t.expect(got == tasks && batch.Limits.MaxWorkers == 3, "%s: the tasks are %q, %d at a time", name, got, batch.Limits.MaxWorkers)
+	}
+	return fmt.Sprintf("%d forms of covey.json and of a task file gave the same run", len(forms))
+}

@@ -38,14 +38,17 @@ var companions = []string{"-wal", "-shm", "-journal", ""}
 
 // makeCurrent sees to it that path holds a sound store of the latest format.
 func makeCurrent(ctx context.Context, path string, migrations fs.FS) error {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return create(ctx, path, migrations)
 	}
 	names, err := fs.Glob(migrations, "*.sql")
 	if err != nil {
 		return err
 	}
-	format, err := inspect(ctx, path, int64(len(names)))
+	format, err := inspect(ctx, path, "ro", int64(len(names)))
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == sqlite3.SQLITE_READONLY_ROLLBACK {
+		format, err = inspect(ctx, path, "rw", int64(len(names))) // a kill has left half a write, which only a writer can undo
+	}
 	if err != nil || format == int64(len(names)) {
 		return err
 	}
@@ -73,9 +76,10 @@ func create(ctx context.Context, path string, migrations fs.FS) error {
 	return os.Rename(draft, path)
 }
 
-// inspect returns a store's format, and writes nothing to it.
-func inspect(ctx context.Context, path string, latest int64) (format int64, err error) {
-	err = withDatabase(path, url.Values{"mode": {"ro"}}, func(db *sql.DB) error {
+// inspect checks a store, and returns its format.
+func inspect(ctx context.Context, path, mode string, latest int64) (format int64, err error) {
+	// A newer store's tables may be in SQL that this SQLite takes for damage, unless the schema counts as writable.
+	err = withDatabase(path, url.Values{"mode": {mode}, "_pragma": {"writable_schema(ON)"}}, func(db *sql.DB) error {
 		var verdict string
 		if err := db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&format); err != nil {
 			return err
@@ -83,6 +87,9 @@ func inspect(ctx context.Context, path string, latest int64) (format int64, err 
 		if format > latest {
 			return model.Invalid("the store %s has format %d, and this covey knows formats up to %d", path, format, latest).
 				WithFix("Use the newer covey that wrote it, or set COVEY_HOME to another folder.")
+		}
+		if _, err := db.ExecContext(ctx, `PRAGMA writable_schema = RESET`); err != nil {
+			return err
 		}
 		if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil || verdict == "ok" {
 			return err

@@ -47,9 +47,48 @@ func refusedUntouched(t *testing.T, path string) error {
 }
 
 func TestNewerStoreIsRefusedUntouched(t *testing.T) {
-	err := refusedUntouched(t, closedStore(t, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`))
-	if errors.Is(err, ErrDamaged) || !strings.Contains(model.AsError(err).Sentences(), "format 999, and this covey knows") {
-		t.Errorf("got %v", err)
+	const newer = `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1);`
+	const newerSQL = `PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = sql || ', NOVEL' WHERE name = 'audit'`
+	for _, statement := range []string{newer, newer + newerSQL} {
+		err := refusedUntouched(t, closedStore(t, statement))
+		if errors.Is(err, ErrDamaged) || !strings.Contains(model.AsError(err).Sentences(), "format 999, and this covey knows") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestALinkToAStoreThatIsAwayIsNotReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "covey.db")
+	must(0, os.Symlink("unmounted/covey.db", path))
+	s, err := Open(t.Context(), path, price.New(nil))
+	if err == nil {
+		s.Close()
+	}
+	if _, notALink := os.Readlink(path); err == nil || errors.Is(err, ErrDamaged) || notALink != nil {
+		t.Errorf("got %v and %v", err, notALink)
+	}
+}
+
+func TestAStoreOpensAfterAKillInMidWrite(t *testing.T) {
+	for _, mode := range []string{"WAL", "DELETE"} { // the latter is that of a new store, and of a backup
+		path, left := closedStore(t), filepath.Join(t.TempDir(), "covey.db")
+		must(0, withDatabase(path, pragmas("journal_mode("+mode+")", "cache_size(1)"), func(db *sql.DB) error {
+			must(db.Exec(`DELETE FROM runs WHERE id = 'run0'; BEGIN; UPDATE runs SET status = 'lost', result = result || 'y'`))
+			for _, ending := range companions {
+				if data, err := os.ReadFile(path + ending); err == nil {
+					must(0, os.WriteFile(left+ending, data, 0o600))
+				}
+			}
+			return nil
+		}))
+		s, err := Open(t.Context(), left, price.New(nil))
+		if err != nil {
+			t.Fatalf("%s: %v", mode, err)
+		}
+		if got := must(collect(t.Context(), s.reader, only[string], `SELECT id FROM runs WHERE status = 'completed'`)); len(got) != 299 {
+			t.Errorf("%s: %d runs are left", mode, len(got))
+		}
+		s.Close()
 	}
 }
 

@@ -154,7 +154,7 @@ func (tx *Tx) reopenClaims(runID string) {
 		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key) WHERE key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
 }
 
-// dropCopies removes the copies, reported now or before, of the calls whose originals are known by their likeness.
+// dropCopies removes the copies, reported now or before, of the calls whose originals are known by their likeness, or pruned.
 func (tx *Tx) dropCopies() {
 	dropped := map[int64]bool{}
 	for _, c := range tx.calls {
@@ -170,6 +170,7 @@ func (tx *Tx) dropCopies() {
 		dropped[key] = true
 	}
 	tx.calls = slices.DeleteFunc(tx.calls, func(c *claim) bool {
-		return c.Copy && (dropped[c.key] || c.Likeness != "" && tx.get(only(new(int64)), `SELECT key FROM likenesses WHERE key = ?`, c.key))
+		mayBeListed := c.Likeness != "" || tx.horizon > 0
+		return c.Copy && (dropped[c.key] || mayBeListed && tx.get(only(new(int64)), `SELECT key FROM likenesses WHERE key = ?`, c.key))
 	})
 }

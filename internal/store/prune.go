@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	"covey/internal/harness"
 	"covey/internal/model"
 )
 
@@ -17,12 +15,14 @@ var runTables = []string{
 }
 
 // selectOldTrees selects the roots of the trees in which every run ended before ?1, and whether a worktree keeps each.
+// A worker's calls may be later than its end, if a person has resumed its session in the harness.
 const selectOldTrees = `WITH RECURSIVE member (root, id) AS (
 		SELECT id, id FROM runs WHERE parent_id = '' AND NOT ` + isLive + `
 		UNION SELECT root, runs.id FROM runs JOIN member ON runs.parent_id = member.id)
 	SELECT root, (SELECT tree_usage FROM runs WHERE id = root), count(*), coalesce(max(NOT worktree ->> 'removed'), 0)
 	FROM member JOIN runs USING (id) GROUP BY root
-	HAVING NOT max(` + isLive + `) AND max(max(coalesce(ended_at, 0), coalesce(updated_at, 0))) < ?1`
+	HAVING NOT max(` + isLive + `) AND max(max(coalesce(ended_at, 0), coalesce(updated_at, 0))) < ?1
+		AND NOT max(id IN (SELECT run_id FROM calls WHERE time >= ?1))`
 
 // Prune removes the trees that ended before a time, unless they have a worktree, and gives their room back.
 // From then on nothing older is read from the harnesses' files, so those must have been read by now.
@@ -62,12 +62,18 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 	const doomed = `(SELECT value FROM json_each(?1))`
 	list := jsonColumn{&ids}
 
+	// A fact without a session is of the team that had the name at its time, or else of the first that did.
+	const namesakes = `SELECT lead_id IN ` + doomed + ` FROM teams WHERE name = team AND NOT own`
+	tx.exec(`DELETE FROM team_facts WHERE run_id = '' AND time < ?2 AND coalesce(
+		(`+namesakes+` AND started_at <= time ORDER BY started_at DESC), (`+namesakes+` ORDER BY started_at), TRUE)`, list, millis(before))
 	const teams = `(SELECT id FROM teams WHERE lead_id IN ` + doomed + `)`
 	for _, table := range []string{"team_members", "team_tasks", "team_messages"} {
 		tx.exec(`DELETE FROM `+table+` WHERE team_id IN `+teams, list)
 	}
 	tx.exec(`DELETE FROM teams WHERE lead_id IN `+doomed, list)
 	tx.exec(`DELETE FROM claims WHERE key IN (SELECT key FROM calls WHERE run_id IN `+doomed+`)`, list)
+	// A fork may replay a call under a later time.
+	tx.exec(`INSERT OR IGNORE INTO likenesses SELECT key FROM calls WHERE run_id IN `+doomed, list)
 	// A position may quote its source. Without one, a source that changes is read from its start.
 	tx.exec(`UPDATE sources SET position = NULL, skips = NULL WHERE path IN (
 		SELECT source FROM sessions WHERE run_id IN `+doomed+` EXCEPT SELECT source FROM sessions WHERE run_id NOT IN `+doomed+`)`, list)
@@ -77,7 +83,6 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 	for _, id := range ids {
 		tx.removeRow(id)
 	}
-	tx.exec(`DELETE FROM team_facts WHERE run_id = '' AND time < ? AND team NOT IN (SELECT name FROM teams)`, millis(before))
 	tx.exec(`DELETE FROM links WHERE run_id NOT IN (SELECT id FROM runs) AND unixepoch(link ->> '$.Turn.time') < ?`, before.Unix())
 	tx.exec(`DELETE FROM audit WHERE run_id = '' AND time < ?`, millis(before))
 	tx.exec(`UPDATE state SET horizon = max(horizon, ?)`, millis(before))
@@ -92,22 +97,4 @@ func (s *Store) compact(ctx context.Context) error {
 		return model.AsError(fmt.Errorf("the history is removed, but its room was not given back: %w", err)).WithFix("Make room on the disk, and prune again.")
 	}
 	return s.Settle(ctx)
-}
-
-// isPruned reports whether a time is known, and before that up to which history was removed.
-func (tx *Tx) isPruned(t time.Time) bool { return !t.IsZero() && t.UnixMilli() < tx.horizon }
-
-// dropPruned takes out of a session what is from before the horizon, and reports whether anything is left to store.
-func (tx *Tx) dropPruned(harnessName string, s *harness.Session) bool {
-	if tx.horizon == 0 {
-		return true
-	}
-	s.Calls = slices.DeleteFunc(s.Calls, func(c model.Call) bool { return tx.isPruned(c.Time) })
-	s.Steps = slices.DeleteFunc(s.Steps, func(step model.Step) bool { return tx.isPruned(step.Time) || tx.isPruned(step.EndedAt) })
-	return s.UpdatedAt.UnixMilli() >= tx.horizon || tx.peek(tx.binding(harnessName, s.Key).runID) != nil
-}
-
-// readsOnlyPruned reports whether every session so far of the source that is being stored was dropped.
-func (tx *Tx) readsOnlyPruned() bool {
-	return tx.prunedSource != "" && !tx.get(only(new(string)), `SELECT key FROM sessions WHERE source = ? LIMIT 1`, tx.prunedSource)
 }

@@ -115,7 +115,7 @@ CREATE TABLE calls (
     call   BLOB NOT NULL -- a record
 ) STRICT;
 
--- The likenesses, hashed, of which an original call is known.
+-- The likenesses, hashed, of which an original call is known, and the keys of pruned calls.
 CREATE TABLE likenesses (
     key INTEGER PRIMARY KEY
 ) STRICT;

@@ -26,7 +26,7 @@ func (a *App) worktreesCommand() *cobra.Command {
 	cmd.AddCommand(&cobra.Command{
 		Use:   "remove RUN|BRANCH...",
 		Short: "Remove worktrees, with what is not committed",
-		Long:  "Remove worktrees, with what is not committed.\nA branch goes too, unless it has commits that no other branch has.",
+		Long:  "Remove worktrees, with what is not committed.\nA branch goes too, unless it has commits that none of your own branches has.",
 		Args:  takes(1, -1),
 		RunE:  a.connected(a.removeWorktrees),
 	})

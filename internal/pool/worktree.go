@@ -16,7 +16,7 @@ import (
 	"covey/internal/worktree"
 )
 
-// settleLimit bounds the look at a worktree that a worker's end waits for.
+// settleLimit bounds the work on a worktree that a worker's end, the daemon's start or a message may wait for.
 const settleLimit = 2 * time.Minute
 
 const worktreeBriefing = `You work in %s, a git worktree of your own, on the branch %s. Stay on that branch.
@@ -157,6 +157,8 @@ func (home Worktrees) settleInterrupted(ctx context.Context, run *model.Run) {
 		run.Worktree = neverMade(*run)
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
 	now, err := worktree.Settle(ctx, home.Env, *run.Worktree)
 	if run.Worktree = &now; err != nil {
 		run.Warnings = append(run.Warnings, unsettled(now, err))
@@ -196,7 +198,9 @@ func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, err
 			WithFix(`Wait for it, or stop it with "covey cancel %s".`, id)
 	}
 	ctx = context.WithoutCancel(ctx) // half a removal helps nobody
-	now, err := worktree.Remove(ctx, p.worktrees.Env, *run.Worktree)
+	patient, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	now, err := worktree.Remove(patient, p.worktrees.Env, *run.Worktree)
 	if err == nil {
 		p.audit(model.ActionRemove, runID, "worktree "+now.Path)
 	}

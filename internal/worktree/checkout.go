@@ -16,7 +16,10 @@ import (
 	"covey/internal/text"
 )
 
-const slugLength = 32
+const (
+	branchPrefix = "covey/"
+	slugLength   = 32
+)
 
 // Checkout is a directory in a repository, as the origin of worktrees.
 type Checkout struct {
@@ -72,7 +75,7 @@ func Inspect(ctx context.Context, env model.Env, dir, folder string) (Checkout, 
 // Plan names a run's worktree, and the directory in it that stands for the inspected one. It makes nothing.
 func (c Checkout) Plan(runID, title string) (w *model.Worktree, dir string) {
 	name := strings.TrimSuffix(model.ShortID(runID)+"-"+slug(title), "-")
-	w = &model.Worktree{Path: filepath.Join(c.folder, name), Branch: "covey/" + name, Base: c.head, Checkout: c.top, GitDir: c.gitDir}
+	w = &model.Worktree{Path: filepath.Join(c.folder, name), Branch: branchPrefix + name, Base: c.head, Checkout: c.top, GitDir: c.gitDir}
 	return w, filepath.Join(w.Path, c.subdirectory)
 }
 
@@ -93,18 +96,4 @@ func slug(title string) string {
 		return words[:end]
 	}
 	return words[:slugLength]
-}
-
-// commit returns the commit that a name stands for, or "" if there is none.
-func (g git) commit(ctx context.Context, name string) (string, error) {
-	id, err := g.output(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
-	return id, unlessNo(err)
-}
-
-// unlessNo drops the error with which git says "no" or "not all of it", as opposed to "I cannot".
-func unlessNo(err error) error {
-	if f, ok := errors.AsType[*failure](err); ok && f.status == 1 {
-		return nil
-	}
-	return err
 }

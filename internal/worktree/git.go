@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -90,4 +91,24 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	}
 	message := text.Line(strings.TrimPrefix(complaint.String(), "fatal: "), 400)
 	return &failure{args[0], cmp.Or(message, err.Error()), cmd.ProcessState.ExitCode()}
+}
+
+// commit returns the commit that a name stands for, or "" if there is none.
+func (g git) commit(ctx context.Context, name string) (string, error) {
+	id, err := g.output(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	return id, unlessNo(err)
+}
+
+// hasCommits reports whether some revisions select any commit.
+func (g git) hasCommits(ctx context.Context, revisions ...string) (bool, error) {
+	first, err := g.output(ctx, slices.Concat([]string{"rev-list", "--max-count=1"}, revisions, []string{"--"})...)
+	return first != "", err
+}
+
+// unlessNo drops the error with which git says "no" or "not all of it", as opposed to "I cannot".
+func unlessNo(err error) error {
+	if f, ok := errors.AsType[*failure](err); ok && f.status == 1 {
+		return nil
+	}
+	return err
 }

@@ -21,14 +21,18 @@ import (
 	"covey/internal/model"
 )
 
-// turns holds a mutex per repository: git trips over a worktree that another git is making or removing.
+// turns holds a lock per repository: git trips over a worktree that another git is making or removing.
 var turns sync.Map
 
-func takeTurn(w model.Worktree) (done func()) {
-	stored, _ := turns.LoadOrStore(w.GitDir, new(sync.Mutex))
-	turn := stored.(*sync.Mutex)
-	turn.Lock()
-	return turn.Unlock
+func takeTurn(ctx context.Context, w model.Worktree) (done func(), err error) {
+	stored, _ := turns.LoadOrStore(w.GitDir, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // Add makes a worktree, unless it is there, and a directory in it. One whose
@@ -43,7 +47,11 @@ func Add(ctx context.Context, env model.Env, w model.Worktree, dir string) error
 }
 
 func checkOut(ctx context.Context, repo git, w model.Worktree) error {
-	defer takeTurn(w)()
+	done, err := takeTurn(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer done()
 	if err := unregister(ctx, repo, w); err != nil {
 		return err
 	}
@@ -63,10 +71,12 @@ func Settle(ctx context.Context, env model.Env, w model.Worktree) (model.Worktre
 	if err != nil || w.Diffstat != (model.Diffstat{}) && !w.Removed {
 		return w, err
 	}
-	if !w.Removed {
-		if hidden, err := hasHiddenWork(ctx, inside(env, w)); err != nil || hidden {
-			return w, err
+	if w.Removed {
+		if tip, err := repository(env, w).commit(ctx, branchRef(w)); err != nil || tip == "" {
+			return w, err // one that was never made need not wait for its turn
 		}
+	} else if hidden, err := hasHiddenWork(ctx, inside(env, w)); err != nil || hidden {
+		return w, err
 	}
 	return remove(ctx, env, w)
 }
@@ -91,7 +101,7 @@ func hasHiddenWork(ctx context.Context, g git) (bool, error) {
 }
 
 // Remove deletes a worktree with all that is not committed. Its branch goes
-// too, unless it has commits that no other branch has.
+// too, unless it has commits that none of the user's own branches has.
 func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
 	_, err := inside(env, w).output(ctx, "rev-parse", "--git-dir")
 	if refusal, ok := errors.AsType[*failure](err); ok && strings.HasPrefix(refusal.message, "not a git repository") {
@@ -107,7 +117,11 @@ func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktre
 }
 
 func remove(ctx context.Context, env model.Env, w model.Worktree, options ...string) (model.Worktree, error) {
-	defer takeTurn(w)()
+	done, err := takeTurn(ctx, w)
+	if err != nil {
+		return w, err
+	}
+	defer done()
 	repo := repository(env, w)
 	if err := unregister(ctx, repo, w, options...); err != nil {
 		return w, err
@@ -121,8 +135,9 @@ func remove(ctx context.Context, env model.Env, w model.Worktree, options ...str
 		return w, err
 	}
 	if tip != "" {
-		own, err := repo.output(ctx, "rev-list", "--max-count=1", tip, "--not", w.Base, "--exclude="+w.Branch, "--branches")
-		if err == nil && own == "" {
+		// Another worktree's branch is no safe place: it goes unasked if it started from these commits.
+		hasWork, err := repo.hasCommits(ctx, tip, "--not", w.Base, "--exclude="+branchPrefix+"*", "--branches")
+		if err == nil && !hasWork {
 			err = unlessNo(repo.run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
 		}
 		if err != nil {
@@ -135,10 +150,26 @@ func remove(ctx context.Context, env model.Env, w model.Worktree, options ...str
 // unregister has git remove a worktree, if it knows of it. Pruning would also hit the user's own.
 func unregister(ctx context.Context, repo git, w model.Worktree, options ...string) error {
 	list, err := repo.output(ctx, "worktree", "list", "--porcelain")
-	if err != nil || !slices.Contains(strings.Split(list, "\n"), "worktree "+w.Path) {
+	lines := strings.Split(list, "\n")
+	i := slices.Index(lines, "worktree "+w.Path)
+	if err != nil || i < 0 {
 		return err
 	}
+	if i+2 < len(lines) && lines[i+2] == "detached" {
+		if err := keepCommits(ctx, repo, w, strings.TrimPrefix(lines[i+1], "HEAD ")); err != nil {
+			return err
+		}
+	}
 	return repo.run(ctx, nil, slices.Concat([]string{"worktree", "remove"}, options, []string{w.Path})...)
+}
+
+// keepCommits gives a branch to a worktree's head, if it has commits that would be lost with it.
+func keepCommits(ctx context.Context, repo git, w model.Worktree, head string) error {
+	isAlone, err := repo.hasCommits(ctx, "--ignore-missing", head, "--not", w.Base, "--branches", "--tags", "--remotes")
+	if err != nil || !isAlone {
+		return err
+	}
+	return repo.run(ctx, nil, "branch", w.Branch+"-"+model.ShortID(head), head)
 }
 
 func branchRef(w model.Worktree) string { return "refs/heads/" + w.Branch }

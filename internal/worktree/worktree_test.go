@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -154,6 +155,54 @@ func TestABranchOutlastsItsFolderWhileItAloneHasItsCommits(t *testing.T) {
 	w, err = Remove(t.Context(), f.env, w)
 	f.check(err)
 	f.same(f.hasBranch(w), false)
+}
+
+func TestRemovalKeepsCommitsThatAreOnNoBranch(t *testing.T) {
+	for name, script := range map[string]string{"by name": "true", "its folder is gone": `rm -r "$PWD"`} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			w := f.add()
+			commit := f.sh(w.Path, "git checkout -q --detach; echo three >> notes.txt; git commit -qam work; git rev-parse HEAD; "+script)
+			_, err := Remove(t.Context(), f.env, w)
+			f.check(err)
+			f.same(f.sh(f.top, "git branch --contains "+commit), w.Branch+"-"+model.ShortID(commit))
+		})
+	}
+}
+
+func TestCommitsOutlastAWorktreeThatStartedFromThem(t *testing.T) {
+	f := newFixture(t)
+	parent := f.add()
+	commit := f.sh(parent.Path, "echo three >> notes.txt; git commit -qam work; git rev-parse HEAD")
+	checkout, err := Inspect(t.Context(), f.env, parent.Path, f.state)
+	f.check(err)
+	child, dir := checkout.Plan(model.NewID(), "task")
+	f.check(Add(t.Context(), f.env, *child, dir))
+	_, err = Remove(t.Context(), f.env, parent)
+	f.check(err)
+	f.same(f.settle(*child).Removed, true)
+	f.same(f.sh(f.top, "git branch --contains "+commit), parent.Branch)
+}
+
+func TestACheckOutThatHangsHoldsUpNoCancelledWorker(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.top, `mkfifo ~/began ~/never; echo 'notes.txt filter=slow' > .gitattributes; git add .; git commit -qm filter
+		git config filter.slow.smudge 'echo > ~/began; cat ~/never'`)
+	checkout, err := Inspect(t.Context(), f.env, f.top, f.state)
+	f.check(err)
+	stuck, _ := checkout.Plan(model.NewID(), "stuck")
+	next, _ := checkout.Plan(model.NewID(), "next")
+	var adding sync.WaitGroup
+	defer adding.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	adding.Go(func() { f.same(Add(ctx, f.env, *stuck, stuck.Path), context.Canceled) })
+	f.sh(f.root, "cat began")
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	f.same(Add(cancelled, f.env, *next, next.Path), context.Canceled)
+	f.same(f.settle(*next).Removed, true)
 }
 
 func TestADamagedWorktreeIsKeptUntilItIsRemoved(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
+	"covey/internal/telemetry/otlptest"
 )
 
 // visitor makes a browser's requests, one at a time.
@@ -145,6 +146,8 @@ func TestWebEditBindsTheNextRun(t *testing.T) {
 	m.WriteFile(".covey/covey.json", `{"agents": {"poet": {"permissions": "allow"}}}`)
 	m.Model.Script("a haiku", scripted.Say("done"))
 	expect(t, m.Covey("trust"), 0)
+	collector := otlptest.Start(t)
+	m.Env = append(m.Env, otlpEndpoint+collector.URL)
 	v := visit(t, m)
 	edit := func(version, changes string) string {
 		return `{"version": "` + version + `", "changes": ` + changes + `}`
@@ -161,6 +164,7 @@ func TestWebEditBindsTheNextRun(t *testing.T) {
 
 	batch := fetch[model.Batch](v, http.StatusOK, "POST /runs", `{"agent": "poet", "tasks": ["a haiku"]}`)
 	expect(t, m.Covey("wait", batch.ID), 0, "done")
+	collector.WaitFor(func(s otlptest.Spans) bool { return len(s.With("gen_ai.agent.name", "poet")) > 1 })
 	contains(t, m.Model.Ledger().For("a haiku")[0].System, "Answer in verse.")
 	if stats := v.agent("poet").Stats; stats.Runs != 1 || stats.Completed != 1 || stats.Usage.Calls == 0 {
 		t.Errorf("the agent's stats are %+v", stats)

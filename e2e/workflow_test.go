@@ -12,6 +12,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
+	"covey/internal/telemetry/otlptest"
 )
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
@@ -37,9 +38,15 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	gate.Release()
 	expect(t, m.Covey("workflow", "list"), 0, "continues implement", model.ShortID(id), "failed")
 
-	resumed := m.Covey("workflow", "resume", id)
+	m.InstallCovey()
+	collector := otlptest.Start(t)
+	resumed := m.Run("env", otlpEndpoint+collector.URL, "covey", "workflow", "resume", id)
 	if resumed.Status != 0 || resumed.Stdout != "Export added, with a header.\n" {
 		t.Fatal(resumed)
+	}
+	spans := collector.WaitFor(func(s otlptest.Spans) bool { return len(s.Of("invoke_workflow")) > 0 && len(s.Of("invoke_agent")) > 1 })
+	if len(spans.Of("invoke_agent").With("covey.status", "completed")) != 2 || len(spans.With("covey.harness", "opencode")) > 0 {
+		t.Errorf("want the spans of the last two steps alone, got %+v", spans)
 	}
 	ledger := m.Model.Ledger().Where(func(r scripted.Request) bool { return !r.Side })
 	for phrase, want := range map[string]int{plan: 1, implement: 2, review: 2, fix: 1} {

@@ -3,11 +3,13 @@ package telemetry
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"covey/internal/harness"
@@ -33,6 +35,26 @@ func (*fixture) Texts(context.Context, string, func(string) bool) (map[string]mo
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
+	return openFixture(t)
+}
+
+// onFakeTime runs a test in which hours pass at once. Its collector is busy while down is set.
+func onFakeTime(t *testing.T, test func(f *fixture, c *otlptest.Collector, down *atomic.Bool)) {
+	t.Parallel()
+	c, down := otlptest.New(t), new(atomic.Bool)
+	c.Config.SetKeepAlivesEnabled(false) // an open connection would stop the clock
+	c.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			c.ServeHTTP(w, r)
+		}
+	})
+	c.Start()
+	synctest.Test(t, func(t *testing.T) { test(openFixture(t), c, down) })
+}
+
+func openFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, home: t.TempDir()}
 	var err error
 	f.store, err = store.Open(t.Context(), filepath.Join(f.home, "covey.db"), price.New(map[string]price.Rates{"priced": {Output: model.Dollar}}))
@@ -76,9 +98,7 @@ func (f *fixture) write(change func(*store.Tx)) { f.check(f.store.Write(f.Contex
 
 // awaitTick returns once the store can tell the time from any earlier one.
 func awaitTick() {
-	for start := time.Now().UnixMilli(); time.Now().UnixMilli() == start; {
-		runtime.Gosched()
-	}
+	<-time.After(time.Millisecond)
 }
 
 func tick() time.Time {

@@ -85,10 +85,28 @@ func (c *collector) send(ctx context.Context, spans []*tracepb.Span) error {
 		return fmt.Errorf("cannot reach %s: %w", c, cmp.Or(context.Cause(ctx), err))
 	}
 	if r := c.judge(resp, answer); r != nil {
-		r.cause = fmt.Sprintf("%s %s", c, text.Line(strings.TrimSuffix(strings.TrimSpace(r.cause), ":"), 300))
+		r.cause = fmt.Sprintf("%s %s", c, text.Line(strings.TrimSuffix(strings.TrimSpace(c.withoutSecrets(r.cause)), ":"), 300))
 		return r
 	}
 	return nil
+}
+
+// withoutSecrets takes out of a collector's answer what it quotes of the headers and the URL's password.
+func (c *collector) withoutSecrets(answer string) string {
+	const shortest = 6 // a shorter value is no secret, and may be part of any word
+	password, _ := c.url.User.Password()
+	secrets := []string{password}
+	for _, value := range c.headers {
+		_, token, _ := strings.Cut(value, " ") // as after "Bearer"
+		secrets = append(secrets, cmp.Or(token, value))
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			answer = strings.ReplaceAll(answer, secret, "…")
+		}
+	}
+	return answer
 }
 
 func (c *collector) request(ctx context.Context, spans []*tracepb.Span) (*http.Request, error) {

@@ -67,6 +67,7 @@ func TestARefusalIsReportedWithItsCause(t *testing.T) {
 		body                    string
 	}{
 		"401 Unauthorized: no key": {"http/protobuf", "Content-Type", "application/x-protobuf", 401, "\x08\x10\x12\x06no key"},
+		"403 Forbidden: … or …?":   {"http/protobuf", "Content-Type", "text/plain", 403, "hunter2 or hunter2-token?"},
 		"307 Temporary Redirect":   {"http/protobuf", "Location", "/elsewhere", 307, ""},
 		"a web page":               {"http/protobuf", "Content-Type", "text/html", 200, "<html>"},
 		"rejected 2 spans: old":    {"http/json", "Content-Type", "application/json", 200, `{"partialSuccess":{"rejectedSpans":"2","errorMessage":"old"}}`},
@@ -80,7 +81,7 @@ func TestARefusalIsReportedWithItsCause(t *testing.T) {
 			_, _ = io.WriteString(w, answer.body) // the export's error shows a failure
 		})
 		c.Start()
-		_, err := f.Export(t.Context(), "b", f.env("_PROTOCOL="+answer.protocol+" _ENDPOINT="+strings.Replace(c.URL, "//", "//me:hunter2@", 1)))
+		_, err := f.Export(t.Context(), "b", f.env("_HEADERS=authorization=Bearer%20hunter2-token _PROTOCOL="+answer.protocol+" _ENDPOINT="+strings.Replace(c.URL, "//", "//me:hunter2@", 1)))
 		if err == nil || model.AsError(err).Code != model.CodeInternal || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -16,6 +16,8 @@ type part struct {
 	// whole says that no more is to be learned of it, and wholeAt since about when.
 	whole   bool
 	wholeAt time.Time
+	// waiting says that a tool call which it made has yet to return, and will then move wholeAt.
+	waiting bool
 	// prompts and replies are the steps that its content comes from.
 	prompts, replies []*model.Step
 }
@@ -54,9 +56,12 @@ func partsOf(t model.Traced, over bool) []part {
 	}
 	parts := callParts(run, steps, over)
 	var turnEnd time.Time // of the turn that a step is in, unless that is the last
+	// A tool call of a transcript has been given up if the model has answered a later prompt.
+	var isAnswered, isGivenUp bool
 	for i, step := range slices.Backward(steps) {
+		isAnswered = isAnswered || step.Kind == model.StepCall
 		if step.Kind == model.StepPrompt && i > 0 {
-			turnEnd = steps[i-1].Time
+			turnEnd, isGivenUp = steps[i-1].Time, isAnswered && run.IsWatched()
 		}
 		if step.Kind != model.StepTool {
 			continue
@@ -69,7 +74,8 @@ func partsOf(t model.Traced, over bool) []part {
 		}
 		end = later(step.Time, end)
 		parts = append(parts, part{
-			id: idOf("tool", run.ID+":"+step.ID), step: step, start: step.Time, end: end, whole: over || !step.EndedAt.IsZero(), wholeAt: end,
+			id: idOf("tool", run.ID+":"+step.ID), step: step, start: step.Time, end: end,
+			whole: over || isGivenUp || !step.EndedAt.IsZero(), wholeAt: end,
 		})
 	}
 	return append(parts, self)
@@ -148,6 +154,9 @@ func callParts(run model.Run, steps []*model.Step, over bool) []part {
 	if len(between) > 0 {
 		settle(between[len(between)-1].Time)
 	}
+	for i := range parts {
+		parts[i].waiting = parts[i].waiting && !over
+	}
 	return parts
 }
 
@@ -177,6 +186,7 @@ func callStart(recorded, began, lastReturn time.Time, before []*model.Step) (sta
 func (p *part) made(step *model.Step) {
 	p.end = later(p.end, step.Time)
 	p.wholeAt = later(p.wholeAt, later(p.end, step.EndedAt))
+	p.waiting = p.waiting || step.Kind == model.StepTool && step.EndedAt.IsZero()
 	if step.Kind == model.StepMessage {
 		p.replies = append(p.replies, step)
 	}

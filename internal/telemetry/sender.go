@@ -9,16 +9,15 @@ import (
 	"time"
 
 	tracepb "go.opentelemetry.io/proto/slim/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
 
 	"covey/internal/model"
 )
 
 const (
-	// A request is sent once it has so many spans or bytes. Collectors take 4 MiB by default.
-	batchSpans, batchBytes = 512, 1 << 20
 	// mostTries is how often spans are offered to a collector. The pause doubles from a second.
 	mostTries = 6
+	// Reading traces, each of them whole, takes at most one part in readShare of the time, up to a pause of longestRest.
+	readShare, longestRest = 30, 5 * time.Second
 	// syncLimit is how long a worker's end waits for its transcripts, which may tell more than its stream did.
 	syncLimit = 500 * time.Millisecond
 	// doubt is how long a session that stops in mid-turn may take to prove alive.
@@ -29,12 +28,19 @@ const (
 type sender struct {
 	*collector
 	exporter *Exporter
-	// sent has when each span that was sent became whole, back to the horizon. Only the goroutine uses it.
-	sent map[spanID]time.Time
+	// Only the goroutine uses these. sent goes back to the horizon, and reading is the time that the last round took to read.
+	sent    map[spanID]receipt
+	reading time.Duration
 
 	mu      sync.Mutex
 	pending map[string]change
 	busy    bool
+}
+
+// receipt is what is remembered of a part that was sent.
+type receipt struct {
+	wholeAt time.Time
+	waiting bool
 }
 
 // sender returns the one for a destination, or nil for nil. The caller holds the lock.
@@ -44,7 +50,7 @@ func (e *Exporter) sender(to *destination) *sender {
 	}
 	identity := to.identity()
 	if e.senders[identity] == nil {
-		e.senders[identity] = &sender{collector: dial(to), exporter: e, sent: map[spanID]time.Time{}, pending: map[string]change{}}
+		e.senders[identity] = &sender{collector: dial(to), exporter: e, sent: map[spanID]receipt{}, pending: map[string]change{}}
 	}
 	return e.senders[identity]
 }
@@ -77,16 +83,15 @@ func (s *sender) work() {
 	e, failures := s.exporter, 0
 	for changes, isLast := s.next(map[string]change{}), false; len(changes) > 0; changes = s.next(changes) {
 		left, err := s.round(e.lifetime, changes)
-		pause := pace
+		pause := max(pace, min(readShare*s.reading, longestRest))
 		if err == nil {
 			changes, failures = left, 0
-		} else if failures++; failures < mostTries {
-			pause = time.Second << (failures - 1)
+		} else if countTry(changes); len(changes) > 0 {
+			failures++
+			pause = time.Second << (min(failures, mostTries-1) - 1)
 			if r, ok := errors.AsType[*refusal](err); ok {
 				pause = max(pause, min(r.retryAfter, time.Minute))
 			}
-		} else {
-			changes, failures = map[string]change{}, 0
 		}
 		if isLast {
 			return
@@ -99,19 +104,30 @@ func (s *sender) work() {
 	}
 }
 
+// countTry notes that some changes have failed to go, and gives up on those that have had all their tries.
+func countTry(changes map[string]change) {
+	for id, c := range changes {
+		c.tries++
+		if changes[id] = c; c.tries == mostTries {
+			delete(changes, id)
+		}
+	}
+}
+
 // round sends what is whole and new of some runs. It returns those whose end is
 // in doubt, or else an error that another round may get past.
 func (s *sender) round(ctx context.Context, changes map[string]change) (left map[string]change, err error) {
 	e := s.exporter
-	maps.DeleteFunc(s.sent, func(_ spanID, wholeAt time.Time) bool { return time.Since(wholeAt) > horizon+time.Minute })
+	maps.DeleteFunc(s.sent, func(_ spanID, r receipt) bool { return !r.waiting && time.Since(r.wholeAt) > horizon+time.Minute })
 	if slices.ContainsFunc(slices.Collect(maps.Values(changes)), func(c change) bool { return c.ended != nil && c.ended.IsWorker() }) {
 		patient, cancel := context.WithTimeout(ctx, syncLimit)
 		_ = e.Index.Sync(patient) // what is read later is sent later
 		cancel()
 	}
 	out := batch{send: func(spans []*tracepb.Span, parts []part) error { return s.deliver(ctx, spans, parts) }}
-	left = map[string]change{}
+	left, s.reading = map[string]change{}, 0
 	for id, c := range changes {
+		began := time.Now()
 		t, err := e.Store.Traced(ctx, id)
 		if err != nil {
 			continue // it has been removed
@@ -124,7 +140,9 @@ func (s *sender) round(ctx context.Context, changes map[string]change) (left map
 			left[id] = c
 		}
 		parts := s.news(&t, c, over)
-		if err := out.add(e.narrate(ctx, t, parts, s.content), parts); err != nil {
+		n := e.narrate(ctx, t, parts, s.content)
+		s.reading += time.Since(began)
+		if err := out.add(n, parts); err != nil {
 			return nil, err
 		}
 	}
@@ -159,11 +177,14 @@ func (s *sender) news(t *model.Traced, c change, over bool) []part {
 		t.Steps = slices.DeleteFunc(t.Steps, func(step model.Step) bool { return step.Time.After(endOf(*c.ended)) })
 	}
 	return slices.DeleteFunc(partsOf(*t, over), func(p part) bool {
-		sentAt, wasSent := s.sent[p.id]
+		sent, wasSent := s.sent[p.id]
+		if sent.waiting {
+			s.sent[p.id] = receipt{p.wholeAt, p.waiting}
+		}
 		if p.step != nil {
 			return !p.whole || wasSent || !isWanted(p.wholeAt)
 		}
-		return !p.whole || sentAt.Equal(p.wholeAt) || !isWanted(p.wholeAt) && (!c.wasLive || !run.IsWatched() || len(mine) == 0)
+		return !p.whole || sent.wholeAt.Equal(p.wholeAt) || !isWanted(p.wholeAt) && (!c.wasLive || !run.IsWatched() || len(mine) == 0)
 	})
 }
 
@@ -178,36 +199,7 @@ func (s *sender) deliver(ctx context.Context, spans []*tracepb.Span, parts []par
 		}
 	}
 	for _, p := range parts {
-		s.sent[p.id] = p.wholeAt
+		s.sent[p.id] = receipt{p.wholeAt, p.waiting}
 	}
 	return nil
-}
-
-// batch gathers spans into requests of a bounded size.
-type batch struct {
-	send  func([]*tracepb.Span, []part) error
-	spans []*tracepb.Span
-	parts []part
-	bytes int
-}
-
-func (b *batch) add(n narrator, parts []part) error {
-	for _, p := range parts {
-		span := n.span(p)
-		b.spans, b.parts, b.bytes = append(b.spans, span), append(b.parts, p), b.bytes+proto.Size(span)
-		if len(b.spans) == batchSpans || b.bytes >= batchBytes {
-			if err := b.flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (b *batch) flush() error {
-	spans, parts := b.spans, b.parts
-	if *b = (batch{send: b.send}); len(spans) == 0 {
-		return nil
-	}
-	return b.send(spans, parts)
 }

@@ -63,6 +63,7 @@ type Exporter struct {
 	// lifetime ends when requests are given up. closing is closed a little before.
 	lifetime context.Context
 	closing  chan struct{}
+	started  time.Time
 
 	// settingsTime is that of the file which watched was read from, and settingsSeen when that was last looked at.
 	settingsTime, settingsSeen time.Time
@@ -86,19 +87,21 @@ type change struct {
 	ended *model.Run
 	// wasLive says that it has just ended, however long ago its last sign of life was.
 	wasLive bool
+	// tries counts the rounds in which a collector has failed to take it.
+	tries int
 }
 
 func (c change) then(next change) change {
 	if next.ended == nil {
 		return c
 	}
-	return change{next.ended, c.wasLive || next.wasLive}
+	return change{ended: next.ended, wasLive: c.wasLive || next.wasLive}
 }
 
 // Start starts an exporter, to which all that the store holds now is history.
 func Start(ctx context.Context, c Config) (*Exporter, error) {
 	e := &Exporter{
-		Config: c, closing: make(chan struct{}), settingsSeen: time.Now(),
+		Config: c, closing: make(chan struct{}), started: time.Now(), settingsSeen: time.Now(),
 		live: map[string]bool{}, changes: map[string]change{}, callers: map[string][]subscription{}, senders: map[string]*sender{},
 	}
 	seq, err := c.Store.Seq(ctx)
@@ -170,7 +173,9 @@ func (e *Exporter) see(page []model.Event) {
 		run, next := *event.Run, change{}
 		if run.Status.Ended() {
 			run.Result = text.Head(run.Result, mostText)
-			next = change{&run, e.live[run.ID]}
+			// One that is found gone as the daemon starts has ended while it was away.
+			isStale := time.Since(e.started) < doubt && time.Since(endOf(run)) > horizon
+			next = change{ended: &run, wasLive: e.live[run.ID] && !isStale}
 			delete(e.live, run.ID)
 		} else {
 			e.live[run.ID] = true

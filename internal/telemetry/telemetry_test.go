@@ -100,6 +100,19 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	f.expect(c.Spans(), chat, chat, "invoke_agent h")
 }
 
+func TestASessionThatEndedLongBeforeTheDaemonStartedIsHistory(t *testing.T) {
+	f, c := newFixture(t), otlptest.Start(t)
+	began := time.Now().Add(-2 * horizon)
+	id := f.session("s", began, []model.Call{call("1", began)})
+	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
+	f.check(f.Close())
+	f.file(".config/covey/covey.json", `{"telemetry": {"watched": true, "endpoint": "`+c.URL+`"}}`)
+	f.start()
+	f.write(func(tx *store.Tx) { tx.PutGone(id) })
+	f.restart()
+	f.expect(c.Spans())
+}
+
 func TestCallsAreCountedOnceAndTimed(t *testing.T) {
 	f := newFixture(t)
 	at := func(second int) time.Time { return time.Unix(1e9+int64(second), 0) }
@@ -169,6 +182,56 @@ func TestACollectorThatIsBusyIsTriedAgain(t *testing.T) {
 	if s := exporter.Status(); s.Spans != 3 || !s.LastFailure.Mended || !strings.Contains(s.LastFailure.Cause, "503") {
 		t.Errorf("the status is %+v, after %+v", s, s.LastFailure)
 	}
+}
+
+func TestEachRunHasAllItsTries(t *testing.T) {
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, down *atomic.Bool) {
+		down.Store(true)
+		f.work("given up", "_ENDPOINT="+c.URL, "1")
+		time.Sleep(25 * time.Second)
+		f.work("late", "_ENDPOINT="+c.URL, "2")
+		time.Sleep(15 * time.Second)
+		down.Store(false)
+		time.Sleep(time.Minute)
+		f.expect(c.Spans(), chat, worker, group)
+		f.expect(c.Spans().With(keyRun, "late"), group)
+	})
+}
+
+func TestACallIsSentOnceHoweverLongItsToolWaits(t *testing.T) {
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Bool) {
+		f.Subscribe(f.Context(), f.env("_ENDPOINT="+c.URL), "", "w")
+		run := model.Run{ID: "w", Role: model.RoleTask, Kind: model.KindServer, Status: model.StatusBlocked, CreatedAt: tick()}
+		tool := model.Step{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}
+		f.write(func(tx *store.Tx) {
+			tx.PutRun(run)
+			tx.AddCall(run.ID, call("1", run.CreatedAt))
+			tx.AddSteps(run.ID, tool)
+		})
+		time.Sleep(2 * horizon)
+		tool.EndedAt = tick()
+		run.SetStatus(model.StatusCompleted, "", tick())
+		f.write(func(tx *store.Tx) {
+			tx.PutRun(run)
+			tx.AddSteps(run.ID, tool)
+		})
+		time.Sleep(time.Minute)
+		f.expect(c.Spans(), chat, "execute_tool Bash", "invoke_agent")
+	})
+}
+
+func TestAnInterruptedToolCallIsSentThoughItsSessionLivesOn(t *testing.T) {
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Bool) {
+		f.file(".config/covey/covey.json", `{"telemetry": {"watched": true, "endpoint": "`+c.URL+`"}}`)
+		began := tick()
+		steps := []model.Step{{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}, {ID: "p", Kind: model.StepPrompt, Time: tick()}}
+		id := f.session("s", began, []model.Call{call("1", tick())}, steps...)
+		f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
+		time.Sleep(2 * horizon)
+		f.write(func(tx *store.Tx) { tx.PutGone(id) })
+		time.Sleep(time.Minute)
+		f.expect(c.Spans().Of(opTool), "execute_tool Bash")
+	})
 }
 
 func TestACollectorThatHangsHoldsUpNeitherOthersNorTheEnd(t *testing.T) {

@@ -4,13 +4,16 @@ import (
 	"context"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"covey/internal/client"
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/notify"
+	"covey/internal/price"
 	"covey/internal/proc"
 	"covey/internal/setup"
 	"covey/internal/statedir"
@@ -68,4 +71,36 @@ func (a *App) checkProgram(ctx context.Context, name, flag, install string) mode
 		return model.Check{Subject: name, Level: model.CheckBroken, Finding: path + " does not run: " + err.Error(), Fix: install}
 	}
 	return model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(version), 60) + " at " + a.shortPath(path)}
+}
+
+func checkSettings(ctx context.Context, c *client.Client) []model.Check {
+	list, err := c.Agents(ctx)
+	if err != nil {
+		problem := model.AsError(err)
+		return []model.Check{{Subject: "settings", Level: model.CheckBroken, Finding: problem.Message, Fix: problem.Fix}}
+	}
+	checks := []model.Check{{Subject: "settings", Level: model.CheckFine, Finding: text.Plural(len(list.Agents), "agent")}}
+	for _, warning := range list.Warnings {
+		checks = append(checks, model.Check{Subject: "settings", Level: model.CheckLacking, Finding: warning})
+	}
+	return checks
+}
+
+func checkPrices(ctx context.Context, c *client.Client) []model.Check {
+	report, err := c.Usage(ctx, client.UsageQuery{By: model.ByModel})
+	if err != nil {
+		return nil // the settings are broken, which their own check says
+	}
+	check := model.Check{Subject: "prices", Level: model.CheckFine, Finding: "list prices of " + price.Date}
+	var unpriced []string
+	for _, row := range report.Rows {
+		if row.UnpricedCalls > 0 {
+			unpriced = append(unpriced, row.Key)
+		}
+	}
+	if len(unpriced) > 0 {
+		check.Level, check.Fix = model.CheckLacking, `Add them to "prices" in covey.json, and history is repriced.`
+		check.Finding += "; none for " + strings.Join(unpriced, ", ")
+	}
+	return []model.Check{check}
 }

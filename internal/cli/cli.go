@@ -5,25 +5,19 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
-	"covey/internal/client"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/notify"
 	"covey/internal/statedir"
 	"covey/internal/text"
-	"covey/internal/tmux"
 	"covey/internal/version"
 	"covey/internal/view"
 )
@@ -126,85 +120,4 @@ func takes(least, most int) cobra.PositionalArgs {
 		}
 		return problem.WithFix("Usage: %s", cmd.UseLine())
 	}
-}
-
-// placeVariables names the variables that locate settings, the harnesses' folders and the tmux server.
-func (a *App) placeVariables() []string {
-	return append(harness.FolderVariables(a.Harnesses("")), tmux.Variables...)
-}
-
-// client returns a client, whether or not a daemon is running.
-func (a *App) client() (*client.Client, error) {
-	dir, err := statedir.Find(a.Env)
-	if err != nil {
-		return nil, err
-	}
-	place := a.Env.Only(append(a.placeVariables(), model.RunVariable)...)
-	if cwd, err := os.Getwd(); err == nil {
-		place = place.With("PWD", cwd)
-	}
-	return client.New(dir, place), nil
-}
-
-// connect returns a client, and starts the daemon if it must.
-func (a *App) connect(ctx context.Context) (*client.Client, error) {
-	c, err := a.client()
-	if err != nil {
-		return nil, err
-	}
-	info, started, err := c.Launch(ctx, a.daemonEnv())
-	if started {
-		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
-	}
-	for _, path := range info.Damaged {
-		a.log.print(view.Warning("covey's store was damaged, and is set aside as " + a.shortPath(path) +
-			". A new one holds what the harnesses' files do, but not earlier results, teams or trust. Move or delete the old one to end this warning."))
-	}
-	return c, err
-}
-
-// daemonEnv is the little of this environment that a daemon gets.
-func (a *App) daemonEnv() model.Env {
-	return a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
-}
-
-// connected is the body of a command that needs the daemon.
-func (a *App) connected(run func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		c, err := a.connect(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return run(cmd.Context(), c, args)
-	}
-}
-
-// report prints a value as JSON if that was asked for, and else calls plain.
-func (a *App) report(value any, plain func()) error {
-	if a.json {
-		return a.out.printJSON(value)
-	}
-	plain()
-	return nil
-}
-
-// confirm asks a question at the terminal, and fails unless the reply is yes.
-func (a *App) confirm(question string) error {
-	fmt.Fprint(a.log, question+" [y/N] ")
-	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply))) {
-		return nil
-	}
-	a.hint("Nothing was changed.")
-	return errFailed
-}
-
-func (a *App) warn(warnings []string) {
-	for _, warning := range warnings {
-		a.log.print(view.Warning(warning))
-	}
-}
-
-func (a *App) hint(format string, args ...any) {
-	a.log.print(view.Faint.Line(fmt.Sprintf(format, args...)))
 }

@@ -38,18 +38,6 @@ func (a *App) waitCommand() *cobra.Command {
 	}
 }
 
-// findRuns finds all runs before anything is done to one.
-func (a *App) findRuns(ctx context.Context, c *client.Client, refs []string) (runs []model.Run, err error) {
-	for _, ref := range refs {
-		detail, err := a.findRun(ctx, c, ref)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, detail.Run)
-	}
-	return runs, nil
-}
-
 func (a *App) sendCommand() *cobra.Command {
 	var (
 		req  model.SendRequest

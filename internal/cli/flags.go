@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -99,4 +100,39 @@ func parseRetries(arg string) (*int, error) {
 		return nil, fmt.Errorf("give a number from 0 to %d", model.MaxRetries)
 	}
 	return &n, nil
+}
+
+// parseMoment reads a point in time. A day stands for its start, or else for its end.
+func parseMoment(arg string, now time.Time, endOfDay bool) (time.Time, error) {
+	if daysAgo, ok := map[string]int{"today": 0, "yesterday": 1}[arg]; ok {
+		arg = now.AddDate(0, 0, -daysAgo).Format(time.DateOnly)
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, arg, now.Location()); err == nil {
+		if endOfDay {
+			day = day.AddDate(0, 0, 1)
+		}
+		return day, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.ParseInLocation(layout, arg, now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	if age, ok := parseAge(arg); ok {
+		return now.Add(-age), nil
+	}
+	return time.Time{}, errors.New("give a date such as 2026-03-01, a time such as 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w")
+}
+
+// parseAge reads a duration, which may also be in days or weeks.
+func parseAge(arg string) (time.Duration, bool) {
+	const day, mostUnits = 24 * time.Hour, 10_000
+	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
+		if count, ok := strings.CutSuffix(arg, suffix); ok {
+			n, err := strconv.Atoi(count)
+			return time.Duration(n) * unit, err == nil && n >= 0 && n <= mostUnits
+		}
+	}
+	age, err := time.ParseDuration(arg)
+	return age, err == nil && age >= 0 && arg != "0"
 }

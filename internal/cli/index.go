@@ -50,3 +50,15 @@ func (a *App) findRun(ctx context.Context, c *client.Client, ref string) (model.
 	}
 	return c.Run(ctx, ref)
 }
+
+// findRuns finds all runs before anything is done to one.
+func (a *App) findRuns(ctx context.Context, c *client.Client, refs []string) (runs []model.Run, err error) {
+	for _, ref := range refs {
+		detail, err := a.findRun(ctx, c, ref)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, detail.Run)
+	}
+	return runs, nil
+}

@@ -46,13 +46,6 @@ func (a *App) psCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *App) harnessNames() (names []string) {
-	for _, h := range a.Harnesses("") {
-		names = append(names, h.Info().Name)
-	}
-	return names
-}
-
 // parseProject takes anything with a dot for a name or a slash in it for a path.
 func parseProject(arg string) (string, error) {
 	if arg != "." && arg != ".." && !strings.Contains(arg, "/") {

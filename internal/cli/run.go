@@ -2,14 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"strconv"
 	"strings"
-	"syscall"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -70,31 +63,6 @@ func (a *App) appendTasks(tasks []string, path string) ([]string, error) {
 	return tasks, nil
 }
 
-// readText reads a text file that a user names. A dash names standard input.
-func (a *App) readText(path string) (string, error) {
-	file, name, err := a.Stdin, "standard input", error(nil)
-	if path != "-" {
-		file, err = os.Open(path)
-		name = path
-		defer file.Close()
-	}
-	var data []byte
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, model.MaxRequestSize+1))
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", model.Invalid("cannot read %s: %v", name, pathErr.Err).WithFix("Name a text file, or - for standard input.")
-	}
-	if len(data) > model.MaxRequestSize {
-		return "", model.Invalid("%s is larger than %d MiB", name, model.MaxRequestSize>>20).WithFix("Split it up.")
-	}
-	content, err := text.Decode(data)
-	if err != nil {
-		return "", model.Invalid("%s: %v", name, err).WithFix("Save it as UTF-8.")
-	}
-	return content, nil
-}
-
 func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err error) {
 	if err := req.Validate(); err != nil {
 		return err
@@ -128,22 +96,4 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), text.Plural(len(batch.Workers), "task"),
 		batch.Agent, batch.Harness, min(batch.Limits.MaxWorkers, len(batch.Workers)))
 	return a.own(c, batch.ID, interrupts)
-}
-
-func workingDir() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", model.Invalid("the working directory is gone: %v", err).WithFix("Change to one that exists.")
-	}
-	if !utf8.ValidString(dir) {
-		return "", model.Invalid("the name of the working directory is not UTF-8, which the harnesses need").WithFix("Rename it.")
-	}
-	return dir, nil
-}
-
-// workerEnv is this process's environment, with its umask.
-func (a *App) workerEnv() model.Env {
-	umask := syscall.Umask(0o077) // it can only be read by setting it
-	syscall.Umask(umask)
-	return a.Env.With(model.UmaskVariable, strconv.FormatInt(int64(umask), 8))
 }

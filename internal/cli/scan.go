@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"covey/internal/harness"
 	"covey/internal/live"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/tmux"
 	"covey/internal/view"
 )
@@ -117,15 +115,6 @@ func (a *App) checkScreen(harnessName, path, title string) (model.Verdict, error
 		return model.Verdict{}, err
 	}
 	return live.Check(observer, screen, title), nil
-}
-
-func (a *App) observer(name string) (harness.Observer, error) {
-	for _, h := range a.Harnesses("") {
-		if observer, ok := h.(harness.Observer); ok && h.Info().Name == name {
-			return observer, nil
-		}
-	}
-	return nil, model.Invalid("covey does not know the screens of %q", name).WithFix("Choose %s.", text.Or(a.harnessNames()))
 }
 
 func (a *App) printVerdict(v model.Verdict) {

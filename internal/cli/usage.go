@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -58,49 +57,6 @@ func (a *App) usageCommand() *cobra.Command {
 		"until", "count up to one of the same")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
 	return cmd
-}
-
-// zoneName names the zone that TZ gives this process, or returns "" for the machine's.
-func zoneName(env model.Env) string {
-	if env.Get("TZ") == "" || strings.HasPrefix(time.Local.String(), "/") || time.Local.String() == "Local" {
-		return ""
-	}
-	return time.Local.String()
-}
-
-// parseMoment reads a point in time. A day stands for its start, or else for its end.
-func parseMoment(arg string, now time.Time, endOfDay bool) (time.Time, error) {
-	if daysAgo, ok := map[string]int{"today": 0, "yesterday": 1}[arg]; ok {
-		arg = now.AddDate(0, 0, -daysAgo).Format(time.DateOnly)
-	}
-	if day, err := time.ParseInLocation(time.DateOnly, arg, now.Location()); err == nil {
-		if endOfDay {
-			day = day.AddDate(0, 0, 1)
-		}
-		return day, nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, arg, now.Location()); err == nil {
-			return t, nil
-		}
-	}
-	if age, ok := parseAge(arg); ok {
-		return now.Add(-age), nil
-	}
-	return time.Time{}, errors.New("give a date such as 2026-03-01, a time such as 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w")
-}
-
-// parseAge reads a duration, which may also be in days or weeks.
-func parseAge(arg string) (time.Duration, bool) {
-	const day, mostUnits = 24 * time.Hour, 10_000
-	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
-		if count, ok := strings.CutSuffix(arg, suffix); ok {
-			n, err := strconv.Atoi(count)
-			return time.Duration(n) * unit, err == nil && n >= 0 && n <= mostUnits
-		}
-	}
-	age, err := time.ParseDuration(arg)
-	return age, err == nil && age >= 0 && arg != "0"
 }
 
 func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
@@ -158,14 +114,6 @@ func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
 		row.Key = a.shortPath(row.Key)
 	}
 	return cmp.Or(view.Plain.Line(row.Key), view.Faint.Paint("(none)"))
-}
-
-// shortPath writes the home folder as a tilde.
-func (a *App) shortPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, a.Env.Get("HOME")+"/"); ok && a.Env.Get("HOME") != "" {
-		return "~/" + rest
-	}
-	return path
 }
 
 func (a *App) printUsageCSV(by model.Grouping, report model.UsageReport) error {

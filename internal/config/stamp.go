@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"covey/internal/model"
 )
@@ -24,4 +25,13 @@ func (l Loader) Stamp(env model.Env, dir string) string {
 		}
 	}
 	return stamp.String()
+}
+
+// UserFileTime returns when the user's covey.json was last written, or zero if there is none.
+func UserFileTime(env model.Env) time.Time {
+	info, err := os.Stat(userPath(env))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }

@@ -1,12 +1,5 @@
 package config
 
-import (
-	"os"
-	"time"
-
-	"covey/internal/model"
-)
-
 // The protocols that traces can be sent in.
 const (
 	ProtocolProtobuf = "http/protobuf"
@@ -49,13 +42,4 @@ func headersForm() form[map[string]string] {
 		(*headers)[m.name] = content
 		return err
 	})
-}
-
-// UserFileTime returns when the user's covey.json was last written, or zero if there is none.
-func UserFileTime(env model.Env) time.Time {
-	info, err := os.Stat(userPath(env))
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }

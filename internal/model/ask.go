@@ -115,3 +115,33 @@ func (a Ask) Describe(answer Answer) string {
 	}
 	return "allowed"
 }
+
+// Choice is one way to answer a dialog.
+type Choice struct {
+	Label  string `json:"label"`
+	Keys   string `json:"keys" doc:"tmux's names for the keys, between spaces."`
+	Risk   Risk   `json:"risk"`
+	Effect Effect `json:"effect"`
+}
+
+// Risk is how much a choice gives away.
+type Risk string
+
+// The risks.
+const (
+	RiskLow    Risk = "low"    // a refusal, or an answer to a question
+	RiskMedium Risk = "medium" // allows this one thing
+	RiskHigh   Risk = "high"   // allows always, switches a mode, or trusts
+)
+
+// Effect is what a choice does.
+type Effect string
+
+// The effects.
+const (
+	EffectAllow Effect = "allow" // just this once
+	EffectDeny  Effect = "deny"
+	EffectPick  Effect = "pick" // an option of a question, by its label
+	EffectType  Effect = "type" // opens a field for an answer in words
+	EffectOther Effect = "other"
+)

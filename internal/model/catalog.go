@@ -82,15 +82,3 @@ type Project struct {
 	Name    string `json:"name"`
 	Current bool   `json:"current" doc:"Whether the caller stands in it."`
 }
-
-// WebRequest asks the daemon to serve the web UI.
-type WebRequest struct {
-	Port int    `json:"port,omitempty" minimum:"0" maximum:"65535" doc:"By default the last one, or else any that is free."`
-	Dir  string `json:"dir" doc:"The working directory of runs started from the web."`
-	Env  Env    `json:"env" doc:"Their environment. It is never stored."`
-}
-
-// Web says where the web UI is.
-type Web struct {
-	URL string `json:"url" doc:"The address that signs a browser in."`
-}

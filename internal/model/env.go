@@ -91,3 +91,8 @@ func (e *Env) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
+
+// PlaceHeader is the request header in which a client says where it stands,
+// as a URL query: PWD, COVEY_RUN, and the variables that locate settings and
+// harness folders.
+const PlaceHeader = "Covey-Place"

@@ -54,76 +54,6 @@ type Event struct {
 	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
 }
 
-// Action is what an audit entry records.
-type Action string
-
-// The audited actions.
-const (
-	ActionStart    Action = "start"
-	ActionStop     Action = "stop"
-	ActionLimit    Action = "limit"
-	ActionAnswer   Action = "answer"
-	ActionSend     Action = "send"
-	ActionCancel   Action = "cancel"
-	ActionRemove   Action = "remove"
-	ActionTrust    Action = "trust"
-	ActionSettings Action = "settings"
-)
-
-// AuditEntry is one line of the audit log.
-type AuditEntry struct {
-	ID     int64     `json:"id" doc:"Its place in the log."`
-	Time   time.Time `json:"time"`
-	Action Action    `json:"action"`
-	RunID  string    `json:"run_id"`
-	Detail string    `json:"detail"`
-}
-
-// DaemonInfo describes the running daemon.
-type DaemonInfo struct {
-	PID       int       `json:"pid"`
-	Build     Build     `json:"build"`
-	StartedAt time.Time `json:"started_at"`
-	Home      string    `json:"home" doc:"The state folder."`
-	Socket    string    `json:"socket"`
-	Workers   int       `json:"workers" doc:"Workers that have not ended."`
-	Seq       int64     `json:"seq" doc:"The number of the last event."`
-	Damaged   []string  `json:"damaged_stores,omitempty" doc:"The stores that were found damaged and set aside, for as long as they are there."`
-
-	Goroutines int    `json:"goroutines,omitempty"`
-	HeapBytes  uint64 `json:"heap_bytes,omitempty" doc:"The memory in use at the last garbage collection."`
-}
-
-// Build identifies a covey binary.
-type Build struct {
-	Version string    `json:"version"`
-	Time    time.Time `json:"time" doc:"When the binary's file was written."`
-}
-
-// IndexProgress says how far the reading of history has come, in bytes. It is done when they are equal.
-type IndexProgress struct {
-	Done  int64 `json:"done"`
-	Total int64 `json:"total"`
-}
-
-// History describes what covey has read of one harness.
-type History struct {
-	Harness  string    `json:"harness"`
-	Folders  []string  `json:"folders" doc:"Those of its folders that exist."`
-	Sources  int       `json:"sources" doc:"Files and databases, deleted ones included."`
-	Bytes    int64     `json:"bytes"`
-	Versions []string  `json:"versions" doc:"The releases that wrote them."`
-	Skipped  []Skipped `json:"skipped"`
-}
-
-// Skipped is the entries of a source that could not be used for one reason.
-type Skipped struct {
-	Source string `json:"source,omitempty"`
-	Reason string `json:"reason"`
-	Count  int    `json:"count"`
-	First  string `json:"first" doc:"The line or row of the first. Empty if the source cannot be read at all."`
-}
-
 // Check is one finding of "covey doctor".
 type Check struct {
 	Subject string     `json:"subject"`
@@ -158,4 +88,29 @@ type Count struct {
 	Name   string `json:"name"`
 	Count  int    `json:"count"`
 	Failed int    `json:"failed"`
+}
+
+// Grouping is what a usage report has one row for.
+type Grouping string
+
+// The groupings.
+const (
+	ByHour    Grouping = "hour"
+	ByDay     Grouping = "day"
+	ByProject Grouping = "project"
+	ByModel   Grouping = "model"
+	ByHarness Grouping = "harness"
+	ByAgent   Grouping = "agent"
+	ByRun     Grouping = "run"
+)
+
+// HourLayout is the form of the key of an hour.
+const HourLayout = "2006-01-02 15:00"
+
+// Groupings lists every grouping.
+var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun}
+
+// StartOfDay returns the start of t's day, in t's zone.
+func StartOfDay(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
 }

@@ -109,28 +109,3 @@ type RunQuery struct {
 	Limit       int       `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
 	Offset      int       `query:"offset" minimum:"0" doc:"The number of trees to skip."`
 }
-
-// Grouping is what a usage report has one row for.
-type Grouping string
-
-// The groupings.
-const (
-	ByHour    Grouping = "hour"
-	ByDay     Grouping = "day"
-	ByProject Grouping = "project"
-	ByModel   Grouping = "model"
-	ByHarness Grouping = "harness"
-	ByAgent   Grouping = "agent"
-	ByRun     Grouping = "run"
-)
-
-// HourLayout is the form of the key of an hour.
-const HourLayout = "2006-01-02 15:00"
-
-// Groupings lists every grouping.
-var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun}
-
-// PlaceHeader is the request header in which a client says where it stands,
-// as a URL query: PWD, COVEY_RUN, and the variables that locate settings and
-// harness folders.
-const PlaceHeader = "Covey-Place"

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
+	"slices"
 	"time"
 )
 
@@ -136,4 +137,14 @@ func (r *Run) SetStatus(to Status, reason string, now time.Time) bool {
 	}
 	r.Status, r.Reason, r.UpdatedAt = to, reason, now
 	return true
+}
+
+// Warn adds the warnings that the run does not have yet, and reports whether there were any. Copies of the run keep theirs.
+func (r *Run) Warn(warnings ...string) (added bool) {
+	for _, warning := range warnings {
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings, added = append(slices.Clip(r.Warnings), warning), true
+		}
+	}
+	return added
 }

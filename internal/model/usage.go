@@ -140,8 +140,3 @@ func (c Call) Usage(cost USD, priced bool) Usage {
 	}
 	return u
 }
-
-// StartOfDay returns the start of t's day, in t's zone.
-func StartOfDay(t time.Time) time.Time {
-	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
-}

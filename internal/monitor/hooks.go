@@ -3,7 +3,6 @@ package monitor
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"covey/internal/harness"
@@ -103,23 +102,6 @@ func (m *Monitor) note(e *hookEvent) *memory {
 		memory.release(func(*waiter) bool { return true })
 	}
 	return memory
-}
-
-// goOn notes that the dialog which a hook announced had closed by some time. No hook says so until the tool has run.
-func (m *memory) goOn(closed time.Time) {
-	if e := m.hook; e != nil && e.Sign.Status == model.StatusBlocked && closed.After(e.Sign.Time) && len(m.waiters) == 0 {
-		e.Sign, e.Ask = model.Sign{Source: model.SourceHook, Status: model.StatusRunning, Time: closed}, nil
-	}
-}
-
-func (m *memory) release(which func(*waiter) bool) {
-	m.waiters = slices.DeleteFunc(m.waiters, func(w *waiter) bool {
-		if !which(w) {
-			return false
-		}
-		close(w.answer)
-		return true
-	})
 }
 
 // forgetDead drops what hooks have said of sessions whose process is gone, or has moved on to another session.

@@ -1,14 +1,8 @@
 package notify
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
-	"strings"
-
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/text"
 )
 
 // kind is a sort of change that is worth a notification.
@@ -46,75 +40,4 @@ func hasFinished(from model.Status, run model.Run) bool {
 	}
 	return run.ParentID == "" && from == model.StatusRunning && run.Turn.State != model.TurnInterrupted &&
 		(run.Status == model.StatusIdle || run.Status == model.StatusCompleted)
-}
-
-// Notification is what one burst of changes comes to. Its text is safe for a terminal.
-type Notification struct {
-	Title string `json:"title"`
-	Body  string `json:"body"`
-	// Changes has the most urgent first, and is never empty.
-	Changes []Change `json:"changes"`
-}
-
-// Change is what happened to one run, or to a task of the team that it leads.
-type Change struct {
-	Kind    string `json:"kind"`
-	RunID   string `json:"run_id"`
-	Name    string `json:"name"`
-	Harness string `json:"harness"`
-	Project string `json:"project"`
-	// Detail is the ask, the reason or the result.
-	Detail string `json:"detail"`
-
-	phrase string
-}
-
-func line(s string, limit int) string { return text.Safe(text.Line(s, limit)) }
-
-func (k *kind) change(run model.Run, ask string) Change {
-	name := run.Name()
-	if run.Role == model.RoleTeamWorker {
-		name = cmp.Or(run.Handle, name)
-	}
-	return Change{
-		Kind: k.name, RunID: run.ID, Name: line(name, 60), Harness: run.Harness, Project: run.Project,
-		Detail: line(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
-	}
-}
-
-func (c Change) headline() string {
-	if c.Kind == taskDone.name {
-		return "Task done: " + c.Name
-	}
-	return c.Name + " " + c.phrase
-}
-
-func compose(changes []Change) Notification {
-	const mostLines = 5
-	if c := changes[0]; len(changes) == 1 {
-		place := c.Harness
-		if c.Project != "" {
-			place += " in " + line(filepath.Base(c.Project), 60)
-		}
-		return Notification{c.headline(), strings.TrimSpace(c.Detail + "\n" + place), changes}
-	}
-	var counts, lines []string
-	for _, k := range kinds {
-		count := 0
-		for _, c := range changes {
-			if c.Kind == k.name {
-				count++
-			}
-		}
-		if count > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count, k.plural))
-		}
-	}
-	for _, c := range changes[:min(len(changes), mostLines)] {
-		lines = append(lines, strings.TrimSuffix(c.headline()+": "+line(c.Detail, 80), ": "))
-	}
-	if more := len(changes) - mostLines; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	return Notification{strings.Join(counts, ", "), strings.Join(lines, "\n"), changes}
 }

@@ -86,19 +86,3 @@ func Age(d time.Duration) string {
 	largest, _, _ := strings.Cut(Span(d), " ")
 	return largest
 }
-
-// Or joins choices: a, b or c.
-func Or[S ~string](choices []S) string {
-	var list strings.Builder
-	for i, choice := range choices {
-		switch i {
-		case 0:
-		case len(choices) - 1:
-			list.WriteString(" or ")
-		default:
-			list.WriteString(", ")
-		}
-		list.WriteString(string(choice))
-	}
-	return list.String()
-}

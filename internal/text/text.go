@@ -70,3 +70,19 @@ func Head(s string, limit int) string {
 
 // Canonical returns one spelling for all names that look the same: an accent may be part of its letter, or follow it.
 func Canonical(name string) string { return norm.NFC.String(name) }
+
+// Or joins choices: a, b or c.
+func Or[S ~string](choices []S) string {
+	var list strings.Builder
+	for i, choice := range choices {
+		switch i {
+		case 0:
+		case len(choices) - 1:
+			list.WriteString(" or ")
+		default:
+			list.WriteString(", ")
+		}
+		list.WriteString(string(choice))
+	}
+	return list.String()
+}

@@ -36,15 +36,6 @@ func (d *dashboard) listOrHint() []row {
 	return rows
 }
 
-// window returns the first row in view, moved as little as will show the selection.
-func (l *list) window(height int) int {
-	if l.selected == "" {
-		return 0
-	}
-	top := max(min(l.top, l.at-1), min(l.at, l.at-height+2))
-	return max(min(top, len(l.rows)-height), 0)
-}
-
 func (d *dashboard) listLines(width, height int) (lines []string) {
 	rows, top := d.listOrHint(), d.list.window(height)
 	for i := top; i < min(len(rows), top+height); i++ {

@@ -1,0 +1,28 @@
+package model
+
+import "time"
+
+// Action is what an audit entry records.
+type Action string
+
+// The audited actions.
+const (
+	ActionStart    Action = "start"
+	ActionStop     Action = "stop"
+	ActionLimit    Action = "limit"
+	ActionAnswer   Action = "answer"
+	ActionSend     Action = "send"
+	ActionCancel   Action = "cancel"
+	ActionRemove   Action = "remove"
+	ActionTrust    Action = "trust"
+	ActionSettings Action = "settings"
+)
+
+// AuditEntry is one line of the audit log.
+type AuditEntry struct {
+	ID     int64     `json:"id" doc:"Its place in the log."`
+	Time   time.Time `json:"time"`
+	Action Action    `json:"action"`
+	RunID  string    `json:"run_id"`
+	Detail string    `json:"detail"`
+}

@@ -1,0 +1,36 @@
+package model
+
+import "time"
+
+// DaemonInfo describes the running daemon.
+type DaemonInfo struct {
+	PID       int       `json:"pid"`
+	Build     Build     `json:"build"`
+	StartedAt time.Time `json:"started_at"`
+	Home      string    `json:"home" doc:"The state folder."`
+	Socket    string    `json:"socket"`
+	Workers   int       `json:"workers" doc:"Workers that have not ended."`
+	Seq       int64     `json:"seq" doc:"The number of the last event."`
+	Damaged   []string  `json:"damaged_stores,omitempty" doc:"The stores that were found damaged and set aside, for as long as they are there."`
+
+	Goroutines int    `json:"goroutines,omitempty"`
+	HeapBytes  uint64 `json:"heap_bytes,omitempty" doc:"The memory in use at the last garbage collection."`
+}
+
+// Build identifies a covey binary.
+type Build struct {
+	Version string    `json:"version"`
+	Time    time.Time `json:"time" doc:"When the binary's file was written."`
+}
+
+// WebRequest asks the daemon to serve the web UI.
+type WebRequest struct {
+	Port int    `json:"port,omitempty" minimum:"0" maximum:"65535" doc:"By default the last one, or else any that is free."`
+	Dir  string `json:"dir" doc:"The working directory of runs started from the web."`
+	Env  Env    `json:"env" doc:"Their environment. It is never stored."`
+}
+
+// Web says where the web UI is.
+type Web struct {
+	URL string `json:"url" doc:"The address that signs a browser in."`
+}

@@ -1,0 +1,115 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"covey/internal/model"
+)
+
+// AskForm takes the answer to one ask from the keyboard.
+type AskForm struct {
+	Ask     model.Ask
+	replies []string
+	field   *Field // nil unless text is being typed
+	// armed is the risky choice that one more press will make.
+	armed int
+}
+
+// Typing reports whether the form takes every key as text.
+func (f *AskForm) Typing() bool { return f.field != nil }
+
+func (f *AskForm) question() (model.Question, bool) {
+	if len(f.replies) < len(f.Ask.Questions) {
+		return f.Ask.Questions[len(f.replies)], true
+	}
+	return model.Question{}, false
+}
+
+// Update takes in a key, and returns the answer once it is whole.
+func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
+	var key string
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		key = press.String()
+	}
+	if f.field != nil {
+		return f.updateField(key, msg)
+	}
+	question, isQuestion := f.question()
+	digit, _ := strconv.Atoi(key) // any other key is zero
+	armed := f.armed
+	f.armed = 0
+	switch {
+	case key == "t" && f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause:
+		f.field = new(Field)
+	case isQuestion && digit >= 1 && digit <= len(question.Options):
+		return f.reply(question.Options[digit-1].Label)
+	case isQuestion:
+		return model.Answer{}, key == "0"
+	case digit >= 1 && digit <= len(f.Ask.Actions):
+		if f.Ask.Actions[digit-1].Risk == model.RiskHigh && armed != digit {
+			f.armed = digit
+			break
+		}
+		return model.Answer{Action: digit}, true
+	case len(f.Ask.Actions) == 0 && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
+		return model.Answer{Allow: digit == 1}, true
+	}
+	return model.Answer{}, false
+}
+
+func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, done bool) {
+	typed := strings.TrimSpace(f.field.Text)
+	switch {
+	case key == "esc":
+		f.field = nil
+	case key == "enter" && typed != "":
+		f.field = nil
+		if f.Ask.Kind == model.AskQuestion {
+			return f.reply(typed)
+		}
+		return model.Answer{Message: typed}, true
+	default:
+		f.field.Update(msg)
+	}
+	return model.Answer{}, false
+}
+
+func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
+	if f.replies = append(f.replies, text); len(f.replies) < len(f.Ask.Questions) {
+		return model.Answer{}, false
+	}
+	answer, f.replies = model.Answer{Allow: true, Replies: f.replies}, nil
+	return answer, true
+}
+
+// View shows the ask and its keys in at most height lines. It says so if that is not all of it.
+func (f *AskForm) View(width, height int) []string {
+	lines := AskText(f.Ask, width)
+	keys := []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
+	question, hasOptions := f.question()
+	if hasOptions {
+		lines = questionText(question, width)
+	}
+	switch {
+	case f.field != nil:
+		keys = []string{f.field.View(Bold.Paint("› "), width)}
+	case f.armed > 0:
+		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.armed, f.Ask.Actions[f.armed-1].Label)), width)}
+	case f.Ask.Kind == model.AskQuestion:
+		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
+	case len(f.Ask.Actions) > 0:
+		keys = Choices(f.Ask, width)
+	}
+	if room := max(height-len(keys), 2); len(lines) > room {
+		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)
+		lines = append(lines[:room-1], Cut(Loud.Paint(more), width))
+	}
+	if len(lines)+len(keys) < height {
+		lines = append(lines, "")
+	}
+	return append(lines, keys...)
+}

@@ -135,14 +135,3 @@ func route[In, Out any](api huma.API, method, path, id, summary string, handle f
 		return &response[Out]{out}, nil
 	})
 }
-
-// forPeople keeps a handler from workers: they start nothing, and decide nothing for a person.
-func forPeople[In, Out any](action string, handle func(context.Context, *In) (Out, error)) func(context.Context, *In) (Out, error) {
-	return func(ctx context.Context, in *In) (out Out, err error) {
-		if callerOf(ctx).isWorker() {
-			return out, model.Refused("a worker may not %s: delegation is one level deep, and a person has the last word", action).
-				WithFix("Do the work yourself, or say in your reply what you need.")
-		}
-		return handle(ctx, in)
-	}
-}

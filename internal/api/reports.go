@@ -61,11 +61,3 @@ func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEn
 	}
 	return s.Store.AuditLog(ctx, store.AuditQuery{Tree: tree, Action: in.Action, Limit: in.Limit, Offset: in.Offset})
 }
-
-// findTree returns the id of the run that a filter names, or "" for no filter.
-func (s *Server) findTree(ctx context.Context, ref string) (string, error) {
-	if ref == "" {
-		return "", nil
-	}
-	return s.Store.FindRun(ctx, ref)
-}

@@ -28,10 +28,7 @@ type RunRef struct {
 }
 
 func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequest }) (model.Batch, error) {
-	if err := callerOf(ctx).supply(&in.Body.Env, &in.Body.Dir); err != nil {
-		return model.Batch{}, err
-	}
-	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
+	settings, err := s.startSettings(ctx, &in.Body.Env, &in.Body.Dir)
 	if err != nil {
 		return model.Batch{}, err
 	}
@@ -172,4 +169,12 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.RunDetai
 		return detail, err
 	}
 	return s.Store.Run(ctx, detail.ID)
+}
+
+// findTree returns the id of the run that a filter names, or "" for no filter.
+func (s *Server) findTree(ctx context.Context, ref string) (string, error) {
+	if ref == "" {
+		return "", nil
+	}
+	return s.Store.FindRun(ctx, ref)
 }

@@ -55,6 +55,14 @@ func (s *Server) settingsIn(ctx context.Context, in InProject) (*config.Settings
 	return s.Settings(ctx, c.env, dir)
 }
 
+// startSettings completes the environment and the directory of a request to start work, and reads the settings there.
+func (s *Server) startSettings(ctx context.Context, env *model.Env, dir *string) (*config.Settings, error) {
+	if err := callerOf(ctx).supply(env, dir); err != nil {
+		return nil, err
+	}
+	return s.Settings(ctx, *env, *dir)
+}
+
 func (s *Server) listProjects(ctx context.Context, _ *none) ([]model.Project, error) {
 	paths, err := s.Store.Projects(ctx)
 	current := config.ProjectRoot(callerOf(ctx).dir())

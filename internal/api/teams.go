@@ -36,10 +36,7 @@ func (s *Server) getTeam(ctx context.Context, in *TeamRef) (model.Team, error) {
 }
 
 func (s *Server) startTeam(ctx context.Context, in *struct{ Body model.TeamRequest }) (model.Team, error) {
-	if err := callerOf(ctx).supply(&in.Body.Env, &in.Body.Dir); err != nil {
-		return model.Team{}, err
-	}
-	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
+	settings, err := s.startSettings(ctx, &in.Body.Env, &in.Body.Dir)
 	if err != nil {
 		return model.Team{}, err
 	}

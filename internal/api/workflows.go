@@ -36,10 +36,7 @@ func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.Workfl
 }
 
 func (s *Server) startWorkflow(ctx context.Context, in *struct{ Body model.WorkflowRequest }) (model.RunDetail, error) {
-	if err := callerOf(ctx).supply(&in.Body.Env, &in.Body.Dir); err != nil {
-		return model.RunDetail{}, err
-	}
-	settings, err := s.Settings(ctx, in.Body.Env, in.Body.Dir)
+	settings, err := s.startSettings(ctx, &in.Body.Env, &in.Body.Dir)
 	if err != nil {
 		return model.RunDetail{}, err
 	}

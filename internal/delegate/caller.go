@@ -10,9 +10,7 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/pool"
 	"covey/internal/store"
-	"covey/internal/text"
 )
 
 // Caller is the run that calls a tool, and what binds it.
@@ -139,58 +137,4 @@ func depth(run model.RunDetail) int {
 func (c *Caller) Limits() model.Limits {
 	r := c.recursion
 	return model.Limits{MaxWorkers: r.MaxWorkers, MaxTokens: r.MaxTokens, Timeout: r.Timeout}.Or(c.Settings.Limits)
-}
-
-// Plan plans workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
-func (s *Service) Plan(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (pool.Plan, error) {
-	if agentName == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
-		agentName = c.recursion.AllowedAgents[0]
-	}
-	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
-	if err = cmp.Or(err, limits.Validate()); err != nil {
-		return pool.Plan{}, err
-	}
-	if !c.recursion.AllowsAgent(agent.Name) {
-		return pool.Plan{}, model.Refused("agent %s is not in %s.allowed_agents", agent.Name, c.setting).
-			WithFix("Choose %s.", text.Or(c.recursion.AllowedAgents))
-	}
-	plan := pool.Plan{
-		StartRequest: model.StartRequest{
-			Tasks: tasks, Dir: c.Dir, Env: c.Env, Agent: agent.Name, Limits: c.Limits().Lower(agent.Limits).Lower(limits),
-		},
-		Settings: c.Settings, Under: &c.Run, Direct: true,
-		Adjust: func(agent model.Agent) model.Agent { return s.fit(agent, c) },
-	}
-	if s.fit(agent, c).Kind == model.KindSubagent {
-		plan.Digest = s.digest(ctx, c.Run)
-	}
-	return plan, nil
-}
-
-// fit makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
-func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
-	if len(s.kinds(parent.Harness)) > 0 {
-		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
-	}
-	_, isHost := s.host(agent.Harness)
-	canHost := agent.Harness == parent.Harness && parent.IsWatched() && !parent.Status.Ended()
-	switch {
-	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
-		agent.Kind = model.KindSubagent
-	case agent.Kind == model.KindSubagent && (isHost && !canHost || !slices.Contains(s.kinds(agent.Harness), agent.Kind)):
-		agent.Kind = "" // its harness has no such parent session to put it in
-	}
-	if parent.IsWorker() {
-		agent = agent.Under(parent.assignment.Agent)
-	}
-	return agent
-}
-
-func (s *Service) kinds(harnessName string) []model.Kind {
-	for _, h := range s.Harnesses {
-		if info := h.Info(); info.Name == harnessName {
-			return info.Kinds
-		}
-	}
-	return nil
 }

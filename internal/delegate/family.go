@@ -3,19 +3,13 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/text"
 )
 
 const (
-	// hostPatience bounds a call to a parent's harness.
-	hostPatience = 10 * time.Second
 	// gatherTime is how long a result waits for those of its siblings.
 	gatherTime = 2 * time.Second
 	holder     = "delegate"
@@ -136,41 +130,6 @@ func (s *Service) look(ctx context.Context, f *family) (dissolved bool) {
 	return true
 }
 
-func (s *Service) host(harnessName string) (harness.Host, bool) {
-	for _, h := range s.Harnesses {
-		if host, ok := h.(harness.Host); ok && h.Info().Name == harnessName {
-			return host, true
-		}
-	}
-	return nil, false
-}
-
-// present tells the parent's harness of changes, and keeps a foreground worker in view while it works.
-func (s *Service) present(ctx context.Context, f *family, env model.Env, workers []model.Run) {
-	host, ok := s.host(f.parent.Harness)
-	hasNews := slices.ContainsFunc(workers, func(w model.Run) bool { return f.statuses[w.ID] != w.Status })
-	if !ok || !hasNews || !f.parent.IsWatched() {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
-	defer cancel()
-	inView := ""
-	for _, w := range slices.Backward(workers) {
-		f.statuses[w.ID] = w.Status
-		if w.Execution == model.ExecutionForeground && w.Harness == f.parent.Harness && !w.Status.Ended() && w.SessionID != "" {
-			inView = w.SessionID
-		}
-	}
-	s.warn(ctx, host.Announce(ctx, env, f.parent.SessionID, workers))
-	if inView != f.inView {
-		if f.inView = inView; inView == "" {
-			inView = f.parent.SessionID
-		}
-		_, err := host.Show(ctx, env, inView)
-		s.warn(ctx, err)
-	}
-}
-
 // wake tells a parent that is at rest of the workers that have ended unheard, once.
 func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []model.Run) {
 	unheard := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isExpected(f.parent.ID, w.ID) })
@@ -188,61 +147,8 @@ func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []
 	}
 }
 
-// CanWake reports whether a run's harness lets covey start a turn in it.
-func (s *Service) CanWake(run model.Run) bool {
-	_, isHost := s.host(run.Harness)
-	return run.IsWorker() || isHost
-}
-
-// Wake gives a message to a run that is at rest, where its harness allows that, and reports whether it did.
-func (s *Service) Wake(ctx context.Context, run model.Run, env model.Env, message string) bool {
-	if run.IsWorker() {
-		return s.Pool.Resting(run.ID) && s.Pool.Tell(run.ID, message)
-	}
-	host, ok := s.host(run.Harness)
-	if !ok || run.Status != model.StatusIdle && run.Reason != model.ReasonSubagent {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
-	defer cancel()
-	woken, err := host.Wake(ctx, env, run.SessionID, message)
-	s.warn(ctx, err)
-	return woken || err != nil // it may have arrived, and twice is worse than never
-}
-
-func summary(workers []model.Run) string {
-	var message strings.Builder
-	message.WriteString("covey: workers that you started have ended. What follows is their report, not the user's words.")
-	for _, r := range reports(workers, resultsSize) {
-		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": "), r.Usage.Counted())
-		if w := r.Worktree; w != nil && !w.Removed {
-			fmt.Fprintf(&message, "\nIts work is in %s, on the branch %s: %s, +%d -%d, %s.",
-				w.Path, w.Branch, text.Plural(w.Files, "file"), w.Insertions, w.Deletions, text.Plural(w.Commits, "commit"))
-		}
-		if r.Result != "" {
-			message.WriteString("\n" + r.Result)
-		}
-		if r.NextOffset > 0 {
-			fmt.Fprintf(&message, "\n(task_peek has the rest, from offset %d.)", r.NextOffset)
-		}
-	}
-	return message.String()
-}
-
 func (s *Service) warn(ctx context.Context, err error) {
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		s.Log.Warn("looking after a session's workers", "error", err)
 	}
-}
-
-// Show puts a run in view in the harness that holds it, and reports whether that has a screen to show it on.
-func (s *Service) Show(ctx context.Context, run model.Run, env model.Env) bool {
-	host, ok := s.host(run.Harness)
-	if !ok || run.SessionID == "" || run.IsWorker() && run.Kind != model.KindSubagent {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
-	defer cancel()
-	shown, _ := host.Show(ctx, env, run.SessionID) // one that cannot be reached is resumed instead
-	return shown
 }

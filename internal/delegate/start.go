@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/pool"
 	"covey/internal/text"
-)
-
-const (
-	// A digest has at most digestSize bytes, and entrySize of each prompt or message.
-	digestSize, entrySize = 8000, 1500
-	// digestPatience is how long a start waits for the parent's latest lines to be read.
-	digestPatience = 2 * time.Second
 )
 
 // StartBatch starts a person's batch: as a tree of its own, or under the parent that the request names.
@@ -51,43 +42,47 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 	return s.Pool.Start(ctx, plan)
 }
 
-// digest tells of a run's conversation: its first prompt, and as much of its end as fits. It is empty if nothing is known.
-func (s *Service) digest(ctx context.Context, run model.Run) string {
-	patient, cancel := context.WithTimeout(ctx, digestPatience)
-	defer cancel()
-	_ = s.Index.Sync(patient) // a digest can do without the last lines
-	steps, err := s.Store.Steps(ctx, run.ID)
-	if err != nil {
-		return ""
+// Plan plans workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
+func (s *Service) Plan(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (pool.Plan, error) {
+	if agentName == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
+		agentName = c.recursion.AllowedAgents[0]
 	}
-	spoken := map[string]bool{}
-	for _, step := range steps {
-		spoken[step.ID] = step.Kind == model.StepPrompt || step.Kind == model.StepMessage
+	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
+	if err = cmp.Or(err, limits.Validate()); err != nil {
+		return pool.Plan{}, err
 	}
-	texts, _ := s.Index.Texts(ctx, run.ID, func(id string) bool { return spoken[id] }) // the labels stand in
-
-	var entries []string
-	for _, step := range steps {
-		speaker := map[model.StepKind]string{model.StepPrompt: "User: ", model.StepMessage: "Assistant: ", model.StepTool: "Tool call: "}[step.Kind]
-		if speaker != "" {
-			entries = append(entries, speaker+text.Head(cmp.Or(texts[step.ID].Input, step.Label), entrySize))
-		}
+	if !c.recursion.AllowsAgent(agent.Name) {
+		return pool.Plan{}, model.Refused("agent %s is not in %s.allowed_agents", agent.Name, c.setting).
+			WithFix("Choose %s.", text.Or(c.recursion.AllowedAgents))
 	}
-	return abridge(entries)
+	plan := pool.Plan{
+		StartRequest: model.StartRequest{
+			Tasks: tasks, Dir: c.Dir, Env: c.Env, Agent: agent.Name, Limits: c.Limits().Lower(agent.Limits).Lower(limits),
+		},
+		Settings: c.Settings, Under: &c.Run, Direct: true,
+		Adjust: func(agent model.Agent) model.Agent { return s.fit(agent, c) },
+	}
+	if s.fit(agent, c).Kind == model.KindSubagent {
+		plan.Digest = s.digest(ctx, c.Run)
+	}
+	return plan, nil
 }
 
-func abridge(entries []string) string {
-	if len(entries) == 0 {
-		return ""
+// fit makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
+func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
+	if len(s.kinds(parent.Harness)) > 0 {
+		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
 	}
-	const heading = "For context only, this is the conversation of the session that started you. Your own task follows it."
-	from, room := len(entries), digestSize-len(heading)-len(entries[0])-100
-	for ; from > 1 && len(entries[from-1])+1 < room; from-- {
-		room -= len(entries[from-1]) + 1
+	_, isHost := s.host(agent.Harness)
+	canHost := agent.Harness == parent.Harness && parent.IsWatched() && !parent.Status.Ended()
+	switch {
+	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
+		agent.Kind = model.KindSubagent
+	case agent.Kind == model.KindSubagent && (isHost && !canHost || !slices.Contains(s.kinds(agent.Harness), agent.Kind)):
+		agent.Kind = "" // its harness has no such parent session to put it in
 	}
-	kept := []string{heading, entries[0]}
-	if from > 1 {
-		kept = append(kept, "("+text.Plural(from-1, "step")+" left out)")
+	if parent.IsWorker() {
+		agent = agent.Under(parent.assignment.Agent)
 	}
-	return strings.Join(append(kept, entries[from:]...), "\n")
+	return agent
 }

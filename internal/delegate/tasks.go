@@ -21,45 +21,6 @@ const (
 	peekedSteps = 15
 )
 
-// report is a worker, as its parent is told of it.
-type report struct {
-	ID       string       `json:"id"`
-	Name     string       `json:"name"`
-	Agent    string       `json:"agent"`
-	Task     string       `json:"task"`
-	Status   model.Status `json:"status"`
-	Reason   string       `json:"reason,omitempty"`
-	Activity string       `json:"activity,omitempty"`
-	Usage    model.Usage  `json:"usage"`
-	Result   string       `json:"result,omitempty"`
-	// Worktree holds the worker's edits, if it has one.
-	Worktree *model.Worktree `json:"worktree,omitempty"`
-	// NextOffset is where task_peek goes on with a result that was cut.
-	NextOffset int      `json:"next_offset,omitempty"`
-	Steps      []string `json:"steps,omitempty"`
-}
-
-type answer struct {
-	Workers []report `json:"workers"`
-	Note    string   `json:"note,omitempty"`
-}
-
-// reports describes some workers, with at most size bytes of their results.
-func reports(workers []model.Run, size int) []report {
-	workers = workers[max(len(workers)-mostTasks, 0):]
-	all := make([]report, len(workers))
-	for i, w := range workers {
-		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage, Worktree: w.Worktree}
-		if size > 0 {
-			if r.Result = text.Head(w.Result, size/len(workers)); r.Result != w.Result {
-				r.NextOffset = len(r.Result) - len("…")
-			}
-		}
-		all[i] = r
-	}
-	return all
-}
-
 // isDelegate reports whether a run is one that its parent can wait for: a worker, or a workflow.
 func isDelegate(run model.Run) bool { return run.IsWorker() || run.Role == model.RoleWorkflow }
 

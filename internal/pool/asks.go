@@ -31,7 +31,7 @@ func (p *Pool) raise(w *worker, ask model.Ask) {
 		return
 	}
 	if len(w.asks) >= maxOpenAsks {
-		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without waiting for the answers" }})
+		p.stop(w, failed(w.run.Harness+" asks without waiting for the answers"))
 		return
 	}
 	open.ID, open.State, open.CreatedAt = model.NewID(), model.AskOpen, time.Now()
@@ -91,7 +91,7 @@ func (p *Pool) reply(w *worker, to openAsk, answer model.Answer, by string) {
 	case w.commands <- harness.Command{Reply: &harness.Reply{AskID: to.driverID, Answer: answer}}:
 		p.auditAnswer(to.Ask, answer, by)
 	default:
-		p.stop(w, ending{model.StatusFailed, func() string { return w.run.Harness + " asks without reading the answers" }})
+		p.stop(w, failed(w.run.Harness+" asks without reading the answers"))
 	}
 }
 

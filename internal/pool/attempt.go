@@ -63,13 +63,6 @@ func (p *Pool) work(ctx context.Context, w *worker) {
 	p.dispatch()
 }
 
-// unlocked runs slow work for a caller that holds the lock.
-func (p *Pool) unlocked(slow func()) {
-	p.mu.Unlock()
-	defer p.mu.Lock()
-	slow()
-}
-
 // attempt runs a worker's driver once, and returns the messages that it did not take.
 func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err error) {
 	with, commands := w.chain[0], make(chan harness.Command, commandRoom)

@@ -15,13 +15,6 @@ import (
 	"covey/internal/model"
 )
 
-func (f *fixture) steps(id string) []model.Step {
-	f.run(id)
-	steps, err := f.store.Steps(f.Context(), id)
-	f.check(err)
-	return steps
-}
-
 func TestAKilledDaemonLosesNoFollowUpAndNoEarlierResult(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		_, workers := f.start(model.StartRequest{}, "task")

@@ -155,3 +155,17 @@ func (d driver) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		return ctx.Err()
 	}
 }
+
+func (f *fixture) steps(id string) []model.Step {
+	f.run(id)
+	steps, err := f.store.Steps(f.Context(), id)
+	f.check(err)
+	return steps
+}
+
+func (f *fixture) startPlan(plan Plan) []string {
+	f.Helper()
+	started, err := f.pool.Start(f.Context(), plan)
+	f.check(err)
+	return started.Workers
+}

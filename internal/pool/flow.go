@@ -3,7 +3,6 @@ package pool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -23,13 +22,6 @@ type Flow struct {
 	interrupt context.CancelFunc
 	ending    *ending
 	pauses    []pause
-}
-
-// pause is an ask of a flow's own.
-type pause struct {
-	model.Ask
-	answer chan model.Answer
-	record func(*store.Tx, model.Answer)
 }
 
 // Outcome is how a workflow ends.
@@ -61,11 +53,7 @@ func (p *Pool) Conduct(ctx context.Context, run model.Run, raised model.Limits, 
 	}
 	defer p.working.Done()
 	traceparent, untraced := p.traceFlow(ctx, run, env)
-	for _, warning := range untraced {
-		if !slices.Contains(run.Warnings, warning) {
-			run.Warnings = append(slices.Clip(run.Warnings), warning)
-		}
-	}
+	run.Warn(untraced...)
 	run.SetStatus(model.StatusPending, "", time.Now())
 	run.Result = ""
 	err = p.store.Write(ctx, func(tx *store.Tx) {
@@ -117,7 +105,7 @@ func (p *Pool) open(f *Flow, conductor Conductor) {
 	f.refresh()
 	if p.closed {
 		f.stop(cancelled(model.ReasonDaemonStopped))
-	} else if g.lead != nil && (g.lead.ending != nil || g.lead.run.Status.Ended()) {
+	} else if g.hasLostLead() {
 		p.stopChildren(g.lead)
 	}
 	p.working.Go(func() {
@@ -156,7 +144,7 @@ func (f *Flow) finish(outcome Outcome) {
 	if last := g.run.Worktree; last != nil {
 		now, err := p.settle(*last, f.env, nil)
 		if g.run.Worktree = &now; err != nil {
-			p.addWarning(&g.run, unsettled(now, err))
+			p.addWarnings(&g.run, unsettled(now, err))
 		}
 	}
 	g.flow, g.run.Result = nil, outcome.Result
@@ -168,19 +156,6 @@ func (f *Flow) finish(outcome Outcome) {
 		p.refresh(g.lead)
 	}
 	close(f.ended)
-}
-
-// refresh gives the run the status that follows from its pauses and its workers.
-func (f *Flow) refresh() {
-	g, now := f.group, time.Now()
-	g.run.SetStatus(model.StatusRunning, "", now)
-	if reason := g.blockage(); reason != "" {
-		g.run.SetStatus(model.StatusBlocked, reason, now)
-	}
-	f.pool.journal.putRun(g.run)
-	if g.lead != nil {
-		f.pool.refresh(g.lead)
-	}
 }
 
 // SetActivity says what the run is doing now.
@@ -195,88 +170,15 @@ func (f *Flow) SetActivity(activity string) {
 func (f *Flow) Warn(warnings ...string) {
 	f.pool.mu.Lock()
 	defer f.pool.mu.Unlock()
-	for _, warning := range warnings {
-		f.pool.addWarning(&f.group.run, warning)
-	}
+	f.pool.addWarnings(&f.group.run, warnings...)
 }
 
 // Note adds what has happened to the run's trace.
-func (f *Flow) Note(label string, failed bool) { f.pool.note(f.group.run.ID, label, failed) }
+func (f *Flow) Note(label string, isFailure bool) { f.pool.note(f.group.run.ID, label, isFailure) }
 
 // Spent names the limit that leaves the tree no room for another worker, or returns "".
 func (f *Flow) Spent() string {
 	f.pool.mu.Lock()
 	defer f.pool.mu.Unlock()
 	return f.group.payer.limitReached(atLimit)
-}
-
-// Pause blocks the run on an ask until a person answers it or ctx ends. What record stores
-// of the answer is stored before either the person or the caller goes on.
-func (f *Flow) Pause(ctx context.Context, ask model.Ask, record func(*store.Tx, model.Answer)) (answer model.Answer, err error) {
-	p := f.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	ask.ID, ask.RunID, ask.State, ask.CreatedAt = model.NewID(), f.group.run.ID, model.AskOpen, time.Now()
-	open := pause{ask, make(chan model.Answer, 1), record}
-	f.pauses = append(f.pauses, open)
-	f.putAsk(ask)
-	p.unlocked(func() {
-		select {
-		case answer = <-open.answer:
-			err = p.journal.flush(ctx)
-		case <-ctx.Done():
-		}
-	})
-	f.closePause(ask.ID, model.AskWithdrawn) // unless it was answered
-	return answer, cmp.Or(ctx.Err(), err)
-}
-
-func (f *Flow) answer(ask model.Ask, answer model.Answer) bool {
-	if f.ending != nil {
-		return false
-	}
-	open, wasOpen := f.closePause(ask.ID, model.AskAnswered)
-	if wasOpen {
-		f.pool.journal.add(func(tx *store.Tx) { open.record(tx, answer) })
-		open.answer <- answer
-		f.pool.auditAnswer(ask, answer, byPerson)
-	}
-	return wasOpen
-}
-
-func (f *Flow) closePause(askID string, state model.AskState) (closed pause, wasOpen bool) {
-	i := slices.IndexFunc(f.pauses, func(open pause) bool { return open.ID == askID })
-	if i < 0 {
-		return closed, false
-	}
-	closed, f.pauses = f.pauses[i], slices.Concat(f.pauses[:i], f.pauses[i+1:])
-	closed.State = state
-	f.putAsk(closed.Ask)
-	return closed, true
-}
-
-func (f *Flow) putAsk(ask model.Ask) {
-	f.pool.journal.add(func(tx *store.Tx) { tx.PutAsk(ask) })
-	f.refresh()
-}
-
-// Await returns a worker once it has ended. It reports false for one that was never started.
-func (p *Pool) Await(ctx context.Context, runID string) (run model.Run, exists bool, err error) {
-	for {
-		p.mu.Lock()
-		w := p.workers[runID]
-		p.mu.Unlock()
-		if w != nil {
-			if err := awaitEnds(ctx, []*worker{w}); err != nil {
-				return run, false, err
-			}
-		}
-		detail, err := p.storedRun(ctx, runID)
-		if problem, ok := errors.AsType[*model.Error](err); ok && problem.Code == model.CodeNotFound {
-			return run, false, nil
-		}
-		if err != nil || detail.Status.Ended() || w == nil {
-			return detail.Run, err == nil, err
-		}
-	}
 }

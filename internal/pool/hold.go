@@ -69,8 +69,6 @@ func (p *Pool) rest(ctx context.Context, w *worker) {
 	}
 }
 
-func (w *worker) needsSlot() bool { return !w.hasSlot && len(w.prompts) > 0 && w.ending == nil }
-
 func (p *Pool) awaitRouse(ctx context.Context, w *worker) {
 	p.unlocked(func() {
 		select {
@@ -85,37 +83,4 @@ func (w *worker) rouse() {
 	case w.roused <- struct{}{}:
 	default:
 	}
-}
-
-// refresh gives a worker that has started the status that follows from its asks and its own workers.
-func (p *Pool) refresh(w *worker) {
-	if w.run.Status == model.StatusPending || w.run.Status.Ended() {
-		return
-	}
-	status, reason := model.StatusRunning, ""
-	if w.resting {
-		status = model.StatusIdle
-	}
-	for _, g := range p.groupsUnder(w.run.ID) {
-		isAtWork := g.flow != nil || g.tally[model.StatusRunning]+g.tally[model.StatusPending] > 0
-		if blockage := g.blockage(); blockage != "" {
-			status, reason = model.StatusBlocked, blockage
-		} else if status == model.StatusIdle && isAtWork {
-			status, reason = model.StatusRunning, model.ReasonSubagent
-		}
-	}
-	if len(w.asks) > 0 {
-		status, reason = model.StatusBlocked, w.asks[0].Reason()
-	}
-	if status != w.run.Status || reason != w.run.Reason {
-		p.setStatus(w, status, reason)
-	}
-}
-
-// stopChildren stops a worker's own workers, and returns those that have yet to end.
-func (p *Pool) stopChildren(w *worker) (stopping []*worker) {
-	for _, g := range p.groupsUnder(w.run.ID) {
-		stopping = append(stopping, p.stopGroup(g, cancelled("its parent has ended"))...)
-	}
-	return stopping
 }

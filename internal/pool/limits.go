@@ -107,3 +107,22 @@ func (p *Pool) spend(g *group, reached threshold) {
 		}
 	}
 }
+
+// setLimits replaces the limits of a worker and its tree that are set, unless that leaves no room.
+func (w *worker) setLimits(to model.Limits) error {
+	g := w.group.payer
+	own, shared := w.run.Limits, g.run.Limits
+	w.run.Limits = model.Limits{MaxTokens: to.MaxTokens, Timeout: to.Timeout}.Or(own)
+	g.run.Limits = model.Limits{MaxWorkers: to.MaxWorkers, MaxTotalTokens: to.MaxTotalTokens, MaxCost: to.MaxCost}.Or(shared)
+	reason, flags := w.limitReached(atLimit), "--max-tokens or --timeout"
+	if reason == "" {
+		reason, flags = g.limitReached(atLimit), "--max-total-tokens or --max-cost"
+	}
+	if reason == "" {
+		g.spent = false
+		return nil
+	}
+	w.run.Limits, g.run.Limits = own, shared
+	return model.Conflict("worker %s has no room to go on (%s)", model.ShortID(w.run.ID), reason).
+		WithFix("Raise the limit with %s. It covers what has been used already.", flags)
+}

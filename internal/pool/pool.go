@@ -7,13 +7,11 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -93,56 +91,9 @@ func (p *Pool) Stop() error {
 // Close stops the pool for good.
 func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.close()) }
 
-// Cancel stops a worker, or all workers under any other run, and returns when
-// they are gone. A run that has ended stays as it is.
-func (p *Pool) Cancel(ctx context.Context, runID, reason string) error {
-	return p.end(ctx, runID, cancelled(reason))
-}
-
-// Fail is like Cancel, but the workers fail.
-func (p *Pool) Fail(ctx context.Context, runID, reason string) error {
-	return p.end(ctx, runID, ending{model.StatusFailed, func() string { return reason }})
-}
-
-func (p *Pool) end(ctx context.Context, runID string, why ending) error {
-	p.mu.Lock()
-	w, groups := p.workers[runID], p.groupsUnder(runID)
-	if w != nil || len(groups) > 0 {
-		p.audit(model.ActionCancel, runID, why.reason())
-	}
-	var stopping []*worker
-	if w != nil {
-		stopping = append(stopping, w)
-		p.stop(w, why)
-	}
-	var flows []*Flow
-	for _, g := range groups {
-		if stopping = append(stopping, p.stopGroup(g, why)...); g.flow != nil {
-			flows = append(flows, g.flow)
-		}
-	}
+// unlocked runs slow work for a caller that holds the lock.
+func (p *Pool) unlocked(slow func()) {
 	p.mu.Unlock()
-	if err := cmp.Or(awaitEnds(ctx, stopping), awaitEnds(ctx, flows)); err != nil {
-		return err
-	}
-	return p.acknowledge(ctx)
-}
-
-func (w *worker) done() <-chan struct{} { return w.ended }
-func (f *Flow) done() <-chan struct{}   { return f.ended }
-
-func awaitEnds[T interface{ done() <-chan struct{} }](ctx context.Context, all []T) error {
-	for _, each := range all {
-		select {
-		case <-each.done():
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
-func (p *Pool) audit(action model.Action, runID, detail string) {
-	entry := model.AuditEntry{Time: time.Now(), Action: action, RunID: runID, Detail: detail}
-	p.journal.add(func(tx *store.Tx) { tx.Audit(entry) })
+	defer p.mu.Lock()
+	slow()
 }

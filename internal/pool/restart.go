@@ -26,9 +26,9 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 		assignments[run.ID], _ = s.Assignment(ctx, run.ID) // a group has none
 	}
 	return s.Write(ctx, func(tx *store.Tx) {
-		failed := map[string]bool{}
+		interrupted := map[string]bool{}
 		for _, run := range runs {
-			failed[run.ID] = true
+			interrupted[run.ID] = true
 			// It ran until its last sign of life, not for as long as the daemon was away.
 			run.SetStatus(model.StatusFailed, model.ReasonDaemonDied, run.UpdatedAt)
 			run.Result = cmp.Or(run.Result, assignments[run.ID].EarlierResult)
@@ -36,10 +36,10 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 			for _, label := range assignments[run.ID].FollowUps {
 				tx.AddSteps(run.ID, newNote("not answered: "+label, true))
 			}
-			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: "failed: " + model.ReasonDaemonDied})
+			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: describeEnd(model.StatusFailed, model.ReasonDaemonDied)})
 		}
 		for _, ask := range asks {
-			if failed[ask.RunID] {
+			if interrupted[ask.RunID] {
 				ask.State = model.AskWithdrawn
 				tx.PutAsk(ask)
 			}

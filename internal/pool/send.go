@@ -10,9 +10,6 @@ import (
 	"covey/internal/model"
 )
 
-// maxWaitingMessages bounds the messages that a worker has yet to answer.
-const maxWaitingMessages = 100
-
 // Send gives a worker a message. One that has ended is queued again, to go on
 // with its conversation.
 func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
@@ -77,25 +74,6 @@ func (p *Pool) tell(w *worker, req model.SendRequest) error {
 	return nil
 }
 
-// setLimits replaces the limits of a worker and its tree that are set, unless that leaves no room.
-func (w *worker) setLimits(to model.Limits) error {
-	g := w.group.payer
-	own, shared := w.run.Limits, g.run.Limits
-	w.run.Limits = model.Limits{MaxTokens: to.MaxTokens, Timeout: to.Timeout}.Or(own)
-	g.run.Limits = model.Limits{MaxWorkers: to.MaxWorkers, MaxTotalTokens: to.MaxTotalTokens, MaxCost: to.MaxCost}.Or(shared)
-	reason, flags := w.limitReached(atLimit), "--max-tokens or --timeout"
-	if reason == "" {
-		reason, flags = g.limitReached(atLimit), "--max-total-tokens or --max-cost"
-	}
-	if reason == "" {
-		g.spent = false
-		return nil
-	}
-	w.run.Limits, g.run.Limits = own, shared
-	return model.Conflict("worker %s has no room to go on (%s)", model.ShortID(w.run.ID), reason).
-		WithFix("Raise the limit with %s. It covers what has been used already.", flags)
-}
-
 // reopen reads an ended worker back from the store, and tells it a message.
 func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
 	p.reopening.Lock()
@@ -121,71 +99,4 @@ func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, 
 	}
 	p.maxProcesses = settings.MaxProcesses
 	return p.tell(w, req)
-}
-
-func (p *Pool) load(ctx context.Context, runID string, env model.Env, limits model.Limits) (*worker, error) {
-	detail, err := p.storedRun(ctx, runID)
-	if err != nil {
-		return nil, err
-	}
-	if !detail.IsWorker() {
-		return nil, model.Invalid("run %s is a %s, not a worker", model.ShortID(runID), detail.Role).
-			WithFix(`Messages go to covey's own workers; "covey show %s" lists this run's.`, model.ShortID(runID))
-	}
-	assignment, err := p.store.Assignment(ctx, runID)
-	if err != nil {
-		return nil, err
-	}
-	with, err := p.resolve(assignment.Agent, env)
-	if err != nil {
-		return nil, err
-	}
-	g, err := p.loadGroup(ctx, detail.ParentID, limits)
-	if err != nil {
-		return nil, err
-	}
-	w := newWorker(g, detail.Run, assignment, []profile{with}, p.workerEnv(env, detail.Cwd))
-	if w.resume = w.run.SessionID; w.resume == "" {
-		w.prompts = []string{assignment.Task} // it never started
-	}
-	return w, nil
-}
-
-// loadGroup returns a parent's group. A new one, unless it is a batch or a workflow, gets the given limits.
-func (p *Pool) loadGroup(ctx context.Context, id string, limits model.Limits) (*group, error) {
-	p.mu.Lock()
-	g, lead := p.group(id), p.workers[id]
-	if g != nil && lead != nil { // the group may be from before its lead was reopened
-		g.lead, g.payer = lead, lead.group.payer
-	}
-	p.mu.Unlock()
-	if g != nil {
-		return g, nil
-	}
-	parent, err := p.storedRun(ctx, id)
-	if g = newGroup(parent.Run); !g.run.IsGroup() {
-		g.run.Limits, g.run.TreeUsage = limits, model.Usage{}
-	}
-	for _, child := range parent.Children {
-		if child.IsWorker() {
-			g.tally[child.Status]++
-		}
-		if !g.run.IsGroup() && !child.IsWatched() { // a watched session's own spend is not covey's to limit
-			g.run.TreeUsage = g.run.TreeUsage.Add(child.TreeUsage)
-		}
-	}
-	if lead != nil {
-		g.lead, g.payer = lead, lead.group.payer
-	} else if err == nil {
-		err = p.link(ctx, g, limits)
-	}
-	return g, err
-}
-
-// storedRun reads a run with all the changes that the pool has made to it.
-func (p *Pool) storedRun(ctx context.Context, id string) (model.RunDetail, error) {
-	if err := p.journal.flush(ctx); err != nil {
-		return model.RunDetail{}, err
-	}
-	return p.store.Run(ctx, id)
 }

@@ -114,7 +114,7 @@ func (p *Pool) Start(ctx context.Context, plan Plan) (started Started, err error
 	case p.closed:
 		p.stopGroup(g, cancelled(model.ReasonDaemonStopped))
 		return Started{}, model.ErrStopping()
-	case g.lead != nil && (g.lead.ending != nil || g.lead.run.Status.Ended()):
+	case g.hasLostLead():
 		p.stopChildren(g.lead)
 	}
 	p.dispatch()

@@ -41,14 +41,3 @@ func (p *Pool) traceFlow(ctx context.Context, run model.Run, env model.Env) (tra
 	}
 	return p.trace(ctx, env, run.ParentID, run.ID)
 }
-
-// warnLive warns of some things on a worker, unless it has ended.
-func (p *Pool) warnLive(runID string, warnings []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, warning := range warnings {
-		if w := p.workers[runID]; w != nil {
-			p.warn(w, warning)
-		}
-	}
-}

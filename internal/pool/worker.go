@@ -1,10 +1,7 @@
 package pool
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,16 +9,15 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
-	"covey/internal/text"
 	"covey/internal/version"
 )
 
 const (
 	// commandRoom bounds the commands that a driver has yet to take.
 	commandRoom = 1024
-	// maxSetupFaults is how many workers may show that a batch cannot work, before the rest are spared.
-	maxSetupFaults = 3
-	reasonLength   = 500
+	// maxWaitingMessages bounds the messages that a worker has yet to answer.
+	maxWaitingMessages = 100
+	reasonLength       = 500
 )
 
 // worker is a worker from when it is queued until it ends. The pool's lock
@@ -63,17 +59,6 @@ type worker struct {
 	interrupt context.CancelFunc
 	ending    *ending
 	alarm     *time.Timer
-}
-
-// ending is how a worker is to end, or with no status, that it ends by itself.
-// The reason is worked out last, when its figures are final.
-type ending struct {
-	status model.Status
-	reason func() string
-}
-
-func cancelled(reason string) ending {
-	return ending{model.StatusCancelled, func() string { return reason }}
 }
 
 func newWorker(g *group, run model.Run, terms store.Assignment, chain []profile, env model.Env) *worker {
@@ -139,77 +124,6 @@ func (w *worker) take(message string) error {
 	}
 	w.rouse()
 	return nil
-}
-
-// stop ends a queued worker, and interrupts an active one. The first reason stands.
-func (p *Pool) stop(w *worker, why ending) {
-	if w.ending != nil {
-		return
-	}
-	w.ending = &why
-	p.stopChildren(w)
-	if w.interrupt != nil {
-		w.interrupt()
-	} else {
-		p.finish(w, nil)
-	}
-}
-
-// finish ends a worker of which nothing runs any more.
-func (p *Pool) finish(w *worker, err error) {
-	status, reason := model.StatusCompleted, ""
-	if w.ending != nil && w.ending.status != "" {
-		status, reason = w.ending.status, w.ending.reason()
-	} else if err != nil {
-		status, reason = model.StatusFailed, text.Line(err.Error(), reasonLength)
-	}
-	if status != model.StatusCompleted {
-		w.run.Result = cmp.Or(w.run.Result, w.earlierResult)
-		for _, label := range w.followUps() {
-			p.note(w.run.ID, "not delivered: "+label, true)
-		}
-	}
-	if w.run.Attempts == 0 {
-		w.run.Worktree = neverMade(w.run)
-	}
-	p.setStatus(w, status, reason)
-	outcome := describeEnd(status, reason)
-	if status != model.StatusCompleted {
-		p.note(w.run.ID, outcome, status == model.StatusFailed)
-	}
-	p.audit(model.ActionStop, w.run.ID, outcome)
-	p.release(w)
-	close(w.ended)
-}
-
-// spareQueue cancels a tree's queued workers once it is plain that they would all fail.
-func (p *Pool) spareQueue(g *group, err error) {
-	fault, ok := errors.AsType[*harness.Fault](err)
-	if !ok || fault.Cause != harness.CauseSetup || g.run.TreeUsage.Calls > 0 {
-		g.setupFaults = 0
-		return
-	}
-	if g.setupFaults++; g.setupFaults >= maxSetupFaults {
-		p.stopQueued(g, cancelled(fmt.Sprintf("not started, after %d workers failed with: %s",
-			g.setupFaults, text.Line(fault.Reason, reasonLength))))
-	}
-}
-
-func describeEnd(status model.Status, reason string) string {
-	return strings.TrimSuffix(string(status)+": "+reason, ": ")
-}
-
-// note adds what happened to a run to its trace.
-func (p *Pool) note(runID, label string, failed bool) {
-	p.addStep(runID, newNote(label, failed))
-}
-
-func newNote(label string, failed bool) model.Step {
-	return model.Step{ID: model.NewID(), Kind: model.StepNote, Label: label, Failed: failed, Time: time.Now()}
-}
-
-func (p *Pool) addStep(runID string, step model.Step) {
-	p.journal.add(func(tx *store.Tx) { tx.AddSteps(runID, step) })
 }
 
 func (p *Pool) putAssignment(w *worker) {

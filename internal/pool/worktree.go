@@ -161,7 +161,7 @@ func (home Worktrees) settleInterrupted(ctx context.Context, run *model.Run) {
 	defer cancel()
 	now, err := worktree.Settle(ctx, home.Env, *run.Worktree)
 	if run.Worktree = &now; err != nil {
-		run.Warnings = append(run.Warnings, unsettled(now, err))
+		run.Warn(unsettled(now, err))
 	}
 }
 

@@ -23,13 +23,6 @@ func (f *fixture) repository() Plan {
 	return Plan{StartRequest: model.StartRequest{Tasks: []string{"a"}, Dir: cmd.Dir, Env: f.env(), Worktree: true}, Settings: f.settings}
 }
 
-func (f *fixture) startPlan(plan Plan) []string {
-	f.Helper()
-	started, err := f.pool.Start(f.Context(), plan)
-	f.check(err)
-	return started.Workers
-}
-
 // attemptNumber lets the journal write, which a worker with a worktree waits for, and returns the latest attempt.
 func (f *fixture) attemptNumber(count int, prompt string) *attempt {
 	f.Helper()

@@ -20,6 +20,7 @@ import (
 )
 
 const (
+	// leadName is the lead's name in every team.
 	leadName = "lead"
 	// leadAgent leads a team for which no lead is named.
 	leadAgent = "lead"
@@ -101,14 +102,6 @@ func (t *team) seat(plan pool.Plan, at seat) pool.Plan {
 	}
 	return plan
 }
-
-const memberBriefing = `You are woken with a task that is then yours, or with messages. Complete a task with team_complete, giving its result, or put it back with team_release.
-Only team_send reaches the others. When you have nothing to do, end your turn: never wait or poll.`
-
-const worktreeBriefing = `The others do not see your files. Commit what they need, and merge a branch of theirs to build on it; team_board names the branches.`
-
-const leadBriefing = `Split the goal into tasks with team_add, with their dependencies; idle members take them up by themselves. Then end your turn: you are woken by a message, and when the board is done.
-The team completes when you end a turn with the board done, and that last message is its result.`
 
 // Run starts a person's team, with a worker as its lead.
 func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *config.Settings) (string, error) {

@@ -1,12 +1,10 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -268,30 +266,4 @@ func (s *Service) dismiss(ctx context.Context, t *team, reason string) (err erro
 		err = errors.Join(err, s.Pool.Cancel(ctx, t.runs[name], reason))
 	}
 	return err
-}
-
-// letters words messages for a model. Their lines are quoted, so that none can pass for another's.
-func letters(messages []model.Message) string {
-	var all []string
-	for _, m := range messages {
-		all = append(all, fmt.Sprintf("Team message from %s to %s:\n> %s", m.From, cmp.Or(m.To, "all"), strings.ReplaceAll(m.Content, "\n", "\n> ")))
-	}
-	return strings.Join(all, "\n\n")
-}
-
-func assignment(task model.Task, board []model.Task) string {
-	words := strings.TrimSpace(fmt.Sprintf("Task %s is yours: %s\n%s", task.ID, task.Subject, task.Description))
-	if before := slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return !slices.Contains(task.BlockedBy, t.ID) }); len(before) > 0 {
-		words += "\n\nIt builds on:\n" + describe(before)
-	}
-	return words
-}
-
-func describe(tasks []model.Task) string {
-	var lines []string
-	for _, t := range tasks {
-		line := fmt.Sprintf("%s. %s (%s)", t.ID, t.Subject, strings.TrimSuffix(string(t.Status)+", "+t.Owner, ", "))
-		lines = append(lines, strings.TrimSuffix(line+": "+text.Head(t.Result, model.MaxTeamText/len(tasks)), ": "))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -8,28 +8,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/store"
-	"covey/internal/tools"
 )
-
-func totalTokens(limit int64) model.WorkflowTerms {
-	return model.WorkflowTerms{Limits: model.Limits{MaxTotalTokens: limit}}
-}
-
-func (f *fixture) send(workerID, message string) error {
-	return f.Pool.Send(f.Context(), workerID, model.SendRequest{Message: message, Env: f.env}, f.settings())
-}
-
-// startUnderLead has a lead, whose prompt must hang, start the workflow.
-func (f *fixture) startUnderLead(limits model.Limits) (lead, workflow string) {
-	f.Helper()
-	started, err := f.StartBatch(f.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: limits}, f.settings())
-	f.check(err)
-	lead = f.expect(started.Workers[0], model.StatusRunning, "").ID
-	if result := f.callAs(lead, tools.RunWorkflow, `{"name": "w", "task": "T"}`); result.IsError {
-		f.Fatal(result.Text)
-	}
-	return lead, f.settled(lead).Children[0].ID
-}
 
 func TestAFollowUpThatIsCutShortLeavesItsStepFinished(t *testing.T) {
 	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a", "pause": "always"}, {"id": "b", "prompt": "b {a}"}]`,

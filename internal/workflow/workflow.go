@@ -5,7 +5,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"covey/internal/config"
@@ -43,7 +42,7 @@ func (s *Service) Run(ctx context.Context, req model.WorkflowRequest, settings *
 			return "", err
 		}
 		e.run.Worktree, e.run.Cwd = checkout.Plan(e.run.ID, req.Task)
-		e.run.Warnings = append(e.run.Warnings, checkout.Warnings...)
+		e.run.Warn(checkout.Warnings...)
 	}
 	return e.run.ID, e.start(ctx)
 }
@@ -103,8 +102,8 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	}
 	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run, raised: req.Limits}
 	e.Terms, e.run.Limits = req.Or(e.Terms), req.Limits.Or(e.run.Limits)
-	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 && !slices.Contains(e.run.Warnings, remade) {
-		e.run.Warnings = append(e.run.Warnings, remade)
+	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 {
+		e.run.Warn(remade)
 	}
 	if len(detail.Ancestors) > 0 {
 		defer s.Attend(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()

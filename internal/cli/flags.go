@@ -62,8 +62,7 @@ func choiceFlag[S ~string](cmd *cobra.Command, into *S, name, usage string, choi
 }
 
 func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
-	choiceFlag(cmd, into, "permissions", "for edits and commands that your own rules leave open",
-		model.PolicyAsk, model.PolicyAllow, model.PolicyDeny)
+	choiceFlag(cmd, into, "permissions", "for edits and commands that your own rules leave open", model.Policies...)
 }
 
 // parseCount reads 200000, 200,000, 200_000, 200k or 0.2M.

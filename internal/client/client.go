@@ -107,12 +107,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	place := url.Values{}
-	for _, entry := range c.place {
-		name, value, _ := strings.Cut(entry, "=")
-		place.Set(name, value)
-	}
-	req.Header.Set(model.PlaceHeader, place.Encode())
+	req.Header.Set(model.PlaceHeader, c.place.AsPlace())
 	req.Header.Set("Content-Type", "application/json")
 
 	resp, err := c.http.Do(req)

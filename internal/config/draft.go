@@ -59,7 +59,7 @@ func (d *draft) isNewInProject() bool { return d.inProject() && d.file.Hash == a
 
 // reread returns the file's content, unless that has changed since it was loaded.
 func (f *settingsFile) reread() ([]byte, error) {
-	data, err := readFile(f.Path)
+	data, err := safefile.Read(f.Path, maxFileSize)
 	if isAbsent(err) && f.Hash == absentVersion || err == nil && hashOf(data) == f.Hash {
 		return data, nil
 	}

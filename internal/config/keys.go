@@ -62,7 +62,7 @@ func limitsForm() form[model.Limits] {
 }
 
 func policyForm() form[model.Policy] {
-	return oneOf(model.PolicyAsk, model.PolicyAllow, model.PolicyDeny).guardedBy(looserPolicy)
+	return oneOf(model.Policies...).guardedBy(looserPolicy)
 }
 
 func recursionForm() form[model.Recursion] {

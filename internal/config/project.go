@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"covey/internal/safefile"
 )
 
 // ProjectRoot returns the root of the git repository that holds dir, or else
@@ -61,7 +63,7 @@ func isCheckout(folder string) bool {
 
 // follow reads one of git's files that hold a path after a prefix.
 func follow(file, prefix string) (string, bool) {
-	data, err := readFile(file)
+	data, err := safefile.Read(file, maxFileSize)
 	if err != nil {
 		return "", false
 	}

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"syscall"
 
 	"covey/internal/model"
+	"covey/internal/safefile"
 	"covey/internal/text"
 )
 
@@ -46,10 +46,7 @@ func (l layer) open(path string) (*source, error) {
 		return nil, nil
 	}
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, model.Invalid("%s: %v", path, err).WithFix("Make it a readable text file, or remove it.")
+		return nil, model.Invalid("%s: %v", path, safefile.Cause(err)).WithFix("Make it a readable text file, or remove it.")
 	}
 	content, err := text.Decode(data)
 	if err != nil {
@@ -64,7 +61,7 @@ func (l layer) read(path string) ([]byte, error) {
 	if draft, ok := l.drafts[path]; ok {
 		return draft, nil
 	}
-	return readFile(path)
+	return safefile.Read(path, maxFileSize)
 }
 
 func hashOf(data []byte) string {
@@ -74,20 +71,6 @@ func hashOf(data []byte) string {
 
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// readFile reads a small regular file. A pipe or a device would never end.
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, errors.New("larger than 1 MB")
-	}
-	return os.ReadFile(path)
 }
 
 // grant notes that a key needs the user's trust, and reports whether it has it.

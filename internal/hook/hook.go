@@ -13,9 +13,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -24,6 +21,7 @@ import (
 	"covey/internal/proc"
 	"covey/internal/statedir"
 	"covey/internal/text"
+	"covey/internal/tmux"
 )
 
 const (
@@ -93,7 +91,7 @@ func (c Call) forward(args []string) *waiting {
 	}
 	c.complete(&event, now)
 
-	conn, err := post(dir, name, c.Env.Only(append(harness.FolderVariables(harnesses), "TMUX", "TMUX_TMPDIR")...), event)
+	conn, err := post(dir, name, c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...), event)
 	switch {
 	case err != nil:
 		event.Waits = false
@@ -118,8 +116,8 @@ func sourceNamed(harnesses []harness.Harness, name string) harness.HookSource {
 // complete adds when and where an event happened, and bounds its size.
 func (c Call) complete(e *model.HookEvent, now time.Time) {
 	e.Sign.Time = now
-	if socket, pane := tmuxSocket(c.Env.Get("TMUX")), c.Env.Get("TMUX_PANE"); socket != "" && pane != "" {
-		e.Pane = model.Pane{Socket: socket, ID: pane}
+	if pane := c.Env.Get("TMUX_PANE"); pane != "" && c.Env.Get("TMUX") != "" {
+		e.Pane = model.Pane{Socket: tmux.Socket(c.Env), ID: pane}
 	}
 	if e.PID == 0 {
 		e.PID = aboveShells(os.Getppid())
@@ -132,21 +130,14 @@ func (c Call) complete(e *model.HookEvent, now time.Time) {
 	}
 }
 
-// tmuxSocket reads "socket,pid,session", where the socket's path may hold commas too.
-func tmuxSocket(variable string) string {
-	fields := strings.Split(variable, ",")
-	return strings.Join(fields[:max(len(fields)-2, 1)], ",")
-}
-
 // aboveShells returns a process or its nearest ancestor that is not a shell, or else zero.
 func aboveShells(pid int) int {
-	shells := []string{"sh", "ash", "dash", "bash", "zsh", "ksh", "fish"}
 	for pid > 1 {
 		process, alive := proc.Lookup(pid)
 		if !alive {
 			break
 		}
-		if argv := proc.Args(pid); len(argv) == 0 || !slices.Contains(shells, strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
+		if argv := proc.Args(pid); len(argv) == 0 || !proc.IsShell(argv[0]) {
 			return pid
 		}
 		pid = process.Parent

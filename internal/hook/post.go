@@ -6,8 +6,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -49,12 +47,7 @@ func encodeRequest(harnessName string, place model.Env, event model.HookEvent) (
 	if err != nil {
 		return nil, err
 	}
-	variables := url.Values{}
-	for _, entry := range place {
-		name, value, _ := strings.Cut(entry, "=")
-		variables.Set(name, value)
-	}
-	request.Header.Set(model.PlaceHeader, variables.Encode())
+	request.Header.Set(model.PlaceHeader, place.AsPlace())
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
 

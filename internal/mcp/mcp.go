@@ -7,8 +7,6 @@ package mcp
 import (
 	"context"
 	"io"
-	"slices"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -22,8 +20,6 @@ import (
 // instructions are all that a model sees of the server where its harness loads tools on demand.
 const instructions = "covey runs other coding agents as your workers: in parallel, on any installed harness, under hard limits. " +
 	"Use its tools when asked to delegate, or for several workers, researchers or a team."
-
-var shells = []string{"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
 
 // Server serves one client.
 type Server struct {
@@ -76,7 +72,7 @@ func (s Server) caller(request *sdk.CallToolRequest) model.Caller {
 // clientProcess returns the nearest process above the server that is not a shell, or zero.
 func clientProcess(server int) int {
 	for _, pid := range proc.Ancestors(server) {
-		if process, alive := proc.Lookup(pid); alive && !slices.Contains(shells, strings.TrimPrefix(process.Name, "-")) {
+		if process, alive := proc.Lookup(pid); alive && !proc.IsShell(process.Name) {
 			return pid
 		}
 	}

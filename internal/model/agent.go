@@ -107,6 +107,9 @@ const (
 	PolicyDeny  Policy = "deny"
 )
 
+// Policies lists every policy.
+var Policies = []Policy{PolicyAsk, PolicyAllow, PolicyDeny}
+
 // Recursion says what an agent may delegate.
 type Recursion struct {
 	Enabled       bool          `json:"enabled"`
@@ -120,6 +123,11 @@ type Recursion struct {
 // Allows reports whether the settings allow delegation in one form.
 func (r Recursion) Allows(form RecursionMode) bool {
 	return r.Enabled && (r.Mode == "" || r.Mode == RecursionBoth || r.Mode == form)
+}
+
+// Limits returns those that it sets for the workers.
+func (r Recursion) Limits() Limits {
+	return Limits{MaxWorkers: r.MaxWorkers, MaxTokens: r.MaxTokens, Timeout: r.Timeout}
 }
 
 // AllowsAgent reports whether the settings allow an agent to be started.

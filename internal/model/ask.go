@@ -43,6 +43,15 @@ type Ask struct {
 	CreatedAt time.Time  `json:"created_at"`
 }
 
+// TrackAsk updates a list of open asks with the news of one, which goes to its end or leaves it.
+func TrackAsk(open []Ask, news Ask) []Ask {
+	open = slices.DeleteFunc(open, func(known Ask) bool { return known.ID == news.ID })
+	if news.State == AskOpen {
+		open = append(open, news)
+	}
+	return open
+}
+
 // Reason is why the ask's run is blocked.
 func (a Ask) Reason() string { return string(a.Kind) + ": " + a.Summary }
 

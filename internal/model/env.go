@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"log/slog"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,3 +97,13 @@ func (e *Env) UnmarshalJSON(data []byte) error {
 // as a URL query: PWD, COVEY_RUN, and the variables that locate settings and
 // harness folders.
 const PlaceHeader = "Covey-Place"
+
+// AsPlace returns e as the value of a PlaceHeader.
+func (e Env) AsPlace() string {
+	place := url.Values{}
+	for _, entry := range e {
+		name, value, _ := strings.Cut(entry, "=")
+		place.Set(name, value)
+	}
+	return place.Encode()
+}

@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -81,4 +83,9 @@ func (t Table) Roots() (roots []Info) {
 	}
 	slices.SortFunc(roots, func(a, b Info) int { return a.PID - b.PID })
 	return roots
+}
+
+// IsShell reports whether a program's name or path is a shell's. That of a login shell starts with a dash.
+func IsShell(program string) bool {
+	return slices.Contains([]string{"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}, strings.TrimPrefix(filepath.Base(program), "-"))
 }

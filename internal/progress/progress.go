@@ -23,11 +23,8 @@ func (t *Tree) apply(event model.Event) {
 	if event.Run != nil {
 		t.runs[event.Run.ID] = *event.Run
 	}
-	if ask := event.Ask; ask != nil {
-		t.asks = slices.DeleteFunc(t.asks, func(known model.Ask) bool { return known.ID == ask.ID })
-		if ask.State == model.AskOpen {
-			t.asks = append(t.asks, *ask)
-		}
+	if event.Ask != nil {
+		t.asks = model.TrackAsk(t.asks, *event.Ask)
 	}
 }
 
@@ -36,8 +33,7 @@ func (t *Tree) Root() model.Run { return t.runs[t.rootID] }
 
 // Children returns the runs right below the root, in task order.
 func (t *Tree) Children() []model.Run {
-	return slices.DeleteFunc(model.InTreeOrder(slices.Collect(maps.Values(t.runs))),
-		func(run model.Run) bool { return run.ParentID != t.rootID })
+	return slices.DeleteFunc(t.All(), func(run model.Run) bool { return run.ParentID != t.rootID })
 }
 
 // Workers returns the runs that do the root's work: a batch's children, or else the root itself.

@@ -1,4 +1,5 @@
-// Package safefile changes a file in one step, so that no reader and no crash meets half of it.
+// Package safefile reads a user's file within bounds, and changes it in one
+// step, so that no reader and no crash meets half of it.
 package safefile
 
 import (

@@ -14,13 +14,13 @@ func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
 		for n < len(edits) && edits[n].Name == edits[0].Name {
 			n++
 		}
-		checks, edits = append(checks, Check(harnessName, edits[:n]...)), edits[n:]
+		checks, edits = append(checks, checkOne(harnessName, edits[:n])), edits[n:]
 	}
 	return checks
 }
 
-// Check says whether the edits that install one thing are in place.
-func Check(harnessName string, edits ...harness.Edit) model.Check {
+// checkOne says whether the edits that install one thing are in place.
+func checkOne(harnessName string, edits []harness.Edit) model.Check {
 	name, place := edits[0].Name, edits[0].Path
 	if edits[0].Whole {
 		place = filepath.Dir(place)

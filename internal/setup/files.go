@@ -39,7 +39,7 @@ func (c *Change) Apply(dir statedir.Dir) error {
 		_ = syscall.Rmdir(filepath.Dir(c.Path)) // which succeeds after the last file
 	}
 	if _, explained := errors.AsType[*model.Error](err); err != nil && !explained {
-		return model.Invalid("cannot change %s: %v", c.Path, cause(err)).
+		return model.Invalid("cannot change %s: %v", c.Path, safefile.Cause(err)).
 			WithFix(`Make it and its folder writable, or make the change that "covey setup --dry-run" shows by hand.`)
 	}
 	return err
@@ -67,25 +67,11 @@ func (c *Change) write() error {
 
 // read returns nil if there is no file.
 func read(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	content, err := safefile.Read(path, maxFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, errors.New("larger than 64 MB")
 	}
-	return os.ReadFile(path)
-}
-
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return content, err
 }
 
 func backupPrefix(path string) string {

@@ -67,7 +67,7 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 		}
 		before, err := read(path)
 		if err != nil {
-			return nil, model.Invalid("cannot read %s: %v", path, cause(err)).WithFix("Make it a readable file, and run the command again.")
+			return nil, model.Invalid("cannot read %s: %v", path, safefile.Cause(err)).WithFix("Make it a readable file, and run the command again.")
 		}
 		after, err := edit(f, before)
 		if err != nil {

@@ -59,8 +59,8 @@ type Pane struct {
 	Captive bool
 }
 
-// Command prepares a call of tmux. It fails if tmux is not installed.
-func (s Server) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
+// command prepares a call of tmux. It fails if tmux is not installed.
+func (s Server) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	program, found := proc.LookPath(s.Env, "tmux")
 	if !found {
 		return nil, model.Invalid("tmux is not installed: it is not on PATH").WithFix(`Install it with "apt install tmux" or "brew install tmux".`)
@@ -73,7 +73,7 @@ func (s Server) Command(ctx context.Context, args ...string) (*exec.Cmd, error) 
 func (s Server) run(ctx context.Context, stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	cmd, err := s.Command(ctx, args...)
+	cmd, err := s.command(ctx, args...)
 	if err != nil {
 		return "", err
 	}

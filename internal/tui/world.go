@@ -47,11 +47,8 @@ func (w *world) apply(n news) {
 		if event.Run != nil {
 			w.runs[event.Run.ID] = *event.Run
 		}
-		if ask := event.Ask; ask != nil {
-			w.asks = slices.DeleteFunc(w.asks, func(known model.Ask) bool { return known.ID == ask.ID })
-			if ask.State == model.AskOpen {
-				w.asks = append(w.asks, *ask)
-			}
+		if event.Ask != nil {
+			w.asks = model.TrackAsk(w.asks, *event.Ask)
 		}
 	}
 	slices.SortStableFunc(w.asks, func(a, b model.Ask) int { return a.CreatedAt.Compare(b.CreatedAt) })

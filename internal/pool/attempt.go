@@ -203,6 +203,7 @@ func (p *Pool) postpone(w *worker, reason string) {
 
 // backOff doubles with each retry, and varies so that workers that failed together do not return together.
 func backOff(earlierRetries int) time.Duration {
-	pause := min(firstBackOff<<earlierRetries, longestBackOff)
+	const mostDoublings = 16 // well past the longest pause, and short of an overflow
+	pause := min(firstBackOff<<min(earlierRetries, mostDoublings), longestBackOff)
 	return pause + rand.N(pause/4)
 }

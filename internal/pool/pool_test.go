@@ -311,3 +311,11 @@ func TestLeadsWorkersShareItsTreeAndItsEnd(t *testing.T) {
 		f.expect(workers[0], model.StatusCancelled, "its parent has ended")
 	})
 }
+
+func TestBackOffStaysBoundedForAsManyRetriesAsSettingsAllow(t *testing.T) {
+	for retries := 5; retries <= 100; retries++ {
+		if pause := backOff(retries); pause < longestBackOff || pause > longestBackOff*5/4 {
+			t.Errorf("after %d retries, the pause is %s", retries, pause)
+		}
+	}
+}

@@ -14,7 +14,7 @@ import (
 
 // The types here adapt a field to a column, for both reading and writing.
 
-var errDamaged = errors.New("the store holds a value that cannot be read")
+var errUnreadable = errors.New("the store holds a value that cannot be read")
 
 // timeColumn keeps a time as Unix milliseconds, and the zero time as NULL.
 type timeColumn struct{ t *time.Time }
@@ -81,7 +81,7 @@ func (c usageColumn) Scan(value any) error {
 	for _, figure := range figures(c.u) {
 		var size int
 		if *figure, size = binary.Varint(data); size <= 0 {
-			return errDamaged
+			return errUnreadable
 		}
 		data = data[size:]
 	}

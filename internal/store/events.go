@@ -39,10 +39,10 @@ func (s *Store) Looks(ctx context.Context, poked <-chan struct{}) func(yield fun
 	}
 }
 
-// Follow calls send with every run and ask that changes after a sequence
-// number, in order, until send fails or all that was stored before ctx ended
-// is sent. With a tree, it covers only that run and its descendants. A slow
-// send holds up nothing else.
+// Follow calls send with every change to a run, an ask or a team after a
+// sequence number, in order, until send fails or all that was stored before ctx
+// ended is sent. With a tree, it covers only that run and its descendants. A
+// slow send holds up nothing else.
 func (s *Store) Follow(ctx context.Context, after int64, tree string, send func([]model.Event) error) error {
 	for {
 		changed, over := s.Changed(), ctx.Err()

@@ -22,7 +22,11 @@ type claim struct {
 	entry
 }
 
-const callColumns = `run_id, call`
+const (
+	callColumns = `run_id, call`
+	// selectCallsByKey takes a JSON list of keys, and gives each call before its key.
+	selectCallsByKey = `SELECT ` + callColumns + `, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value`
+)
 
 func callFields(e *entry) []any { return []any{&e.runID, callColumn{&e.Call}} }
 
@@ -119,8 +123,7 @@ func (tx *Tx) storedCalls() map[int64]entry {
 	}
 	keys[len(keys)-1] = ']'
 	var row claim
-	tx.each(append(callFields(&row.entry), &row.key), func() { stored[row.key] = row.entry },
-		`SELECT `+callColumns+`, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value`, string(keys))
+	tx.each(append(callFields(&row.entry), &row.key), func() { stored[row.key] = row.entry }, selectCallsByKey, string(keys))
 	return stored
 }
 

@@ -27,7 +27,7 @@ func cutRecord(data []byte, numbers []int64, texts []string) (rest []byte, err e
 	count := func(most int) int {
 		n, size := binary.Uvarint(data)
 		if size <= 0 || n > uint64(min(most, len(data)-size)) {
-			err = errDamaged
+			err = errUnreadable
 			return 0
 		}
 		data = data[size:]
@@ -36,7 +36,7 @@ func cutRecord(data []byte, numbers []int64, texts []string) (rest []byte, err e
 	for i := range count(len(numbers)) {
 		var size int
 		if numbers[i], size = binary.Varint(data); size <= 0 {
-			return nil, errDamaged
+			return nil, errUnreadable
 		}
 		data = data[size:]
 	}

@@ -94,21 +94,28 @@ func ambiguous(ref string, ids []string) *model.Error {
 // Run returns a run with its ancestors and children.
 func (s *Store) Run(ctx context.Context, id string) (model.RunDetail, error) {
 	var detail model.RunDetail
-	err := s.view(ctx, func(q querier) (err error) {
-		var line []model.Run
-		for next := id; line == nil || next != ""; next = line[0].ParentID {
-			found, err := collect(ctx, q, runFields, selectRuns+`WHERE id = ?`, next)
-			if err != nil {
-				return err
-			}
-			if len(found) == 0 {
-				return noSuchRun(next)
-			}
-			line = append(found, line...)
+	err := s.view(ctx, func(q querier) error {
+		line, err := lineageOf(ctx, q, id)
+		if err != nil {
+			return err
 		}
 		detail.Run, detail.Ancestors = line[len(line)-1], line[:len(line)-1]
 		detail.Children, err = collect(ctx, q, runFields, selectRuns+`WHERE parent_id = ? ORDER BY position, created_at, id`, id)
 		return err
 	})
 	return detail, err
+}
+
+// Lineage returns a run's ancestors from the root down, and then the run.
+func (s *Store) Lineage(ctx context.Context, id string) ([]model.Run, error) {
+	return lineageOf(ctx, s.reader, id)
+}
+
+func lineageOf(ctx context.Context, q querier, id string) ([]model.Run, error) {
+	line, err := collect(ctx, q, runFields, `WITH RECURSIVE line (id) AS (
+		SELECT ? UNION SELECT parent_id FROM runs JOIN line USING (id)) `+selectRuns+`WHERE id IN line`, id)
+	if err == nil && len(line) == 0 {
+		err = noSuchRun(id)
+	}
+	return model.InTreeOrder(line), err
 }

@@ -53,13 +53,3 @@ func (s *Store) EachSource(ctx context.Context, visit func(Source)) error {
 	var source Source
 	return each(ctx, s.reader, summaryFields(&source), func() { visit(source) }, `SELECT `+sourceSummary+` FROM sources ORDER BY path`)
 }
-
-// AddPlace remembers the variables that locate a client's folders.
-func (tx *Tx) AddPlace(env model.Env) {
-	tx.exec(`INSERT OR IGNORE INTO places (env) VALUES (?)`, jsonColumn{&env})
-}
-
-// Places returns all places that were added.
-func (s *Store) Places(ctx context.Context) ([]model.Env, error) {
-	return collect(ctx, s.reader, asJSON[model.Env], `SELECT env FROM places`)
-}

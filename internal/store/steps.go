@@ -33,7 +33,11 @@ func (tx *Tx) writePages() {
 
 // Steps returns a run's trace in order of time, with all reports of a step merged.
 func (s *Store) Steps(ctx context.Context, runID string) ([]model.Step, error) {
-	pages, err := collect(ctx, s.reader, only[[]byte], `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`, runID)
+	return s.stepsOf(ctx, s.reader, runID)
+}
+
+func (s *Store) stepsOf(ctx context.Context, q querier, runID string) ([]model.Step, error) {
+	pages, err := collect(ctx, q, only[[]byte], `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`, runID)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,9 @@
 // Package store keeps covey's state in SQLite. All SQL on it lives here.
 //
 // Writes happen one at a time, each in a transaction, and survive a killed
-// daemon once Write has returned. Reads run beside them. Every change to a run
-// or an ask takes the next sequence number, and readers hear of a change only
-// after it is committed.
+// daemon once Write has returned. Reads run beside them. Every change to a run,
+// an ask or a team takes the next sequence number, and readers hear of a change
+// only after it is committed.
 package store
 
 import (
@@ -93,49 +93,3 @@ func (s *Store) Settle(ctx context.Context) error {
 
 // Close closes the store.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
-
-// querier is a database or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// each runs a query and calls visit for every row, once it is scanned into fields.
-func each(ctx context.Context, q querier, fields []any, visit func(), query string, args ...any) error {
-	rows, err := q.QueryContext(ctx, query, args...)
-	return scanAll(rows, err, fields, visit)
-}
-
-func scanAll(rows *sql.Rows, err error, fields []any, visit func()) error {
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return err
-		}
-		visit()
-	}
-	return rows.Err()
-}
-
-// collect runs a query and returns its rows, each scanned into the fields of a T.
-func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	var row, zero T
-	all := []T{}
-	err := each(ctx, q, fields(&row), func() { all, row = append(all, row), zero }, query, args...)
-	return all, err
-}
-
-// only gives the field of a row that has one column.
-func only[T any](value *T) []any { return []any{value} }
-
-// view runs several queries on one state of the store.
-func (s *Store) view(ctx context.Context, read func(q querier) error) error {
-	tx, err := s.reader.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it only read
-	return read(tx)
-}

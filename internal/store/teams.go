@@ -84,8 +84,6 @@ func (s *Store) teams(ctx context.Context, query string, args ...any) (teams []m
 	return teams, err
 }
 
-func asJSON[T any](value *T) []any { return []any{jsonColumn{value}} }
-
 func fillTeam(ctx context.Context, q querier, team *model.Team) error {
 	var errs [4]error
 	var runs []model.Run

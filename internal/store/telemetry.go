@@ -15,20 +15,6 @@ func (tx *Tx) PutTraceparent(rootID, traceparent string) {
 	}
 }
 
-// Lineage returns a run's ancestors from the root down, and then the run.
-func (s *Store) Lineage(ctx context.Context, id string) ([]model.Run, error) {
-	return lineageOf(ctx, s.reader, id)
-}
-
-func lineageOf(ctx context.Context, q querier, id string) ([]model.Run, error) {
-	line, err := collect(ctx, q, runFields, `WITH RECURSIVE line (id) AS (
-		SELECT ? UNION SELECT parent_id FROM runs JOIN line USING (id)) `+selectRuns+`WHERE id IN line`, id)
-	if err == nil && len(line) == 0 {
-		err = noSuchRun(id)
-	}
-	return model.InTreeOrder(line), err
-}
-
 // Traced returns all that the spans of a run are made from.
 func (s *Store) Traced(ctx context.Context, id string) (t model.Traced, err error) {
 	err = s.view(ctx, func(q querier) error {
@@ -46,11 +32,7 @@ func (s *Store) Traced(ctx context.Context, id string) (t model.Traced, err erro
 		if err != nil {
 			return err
 		}
-		pages, err := collect(ctx, q, only[[]byte], `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`, id)
-		if err != nil {
-			return err
-		}
-		if t.Steps, err = readSteps(pages, s.Prices()); err != nil {
+		if t.Steps, err = s.stepsOf(ctx, q, id); err != nil {
 			return err
 		}
 		return s.findPayers(ctx, q, &t)
@@ -73,7 +55,7 @@ func (s *Store) findPayers(ctx context.Context, q querier, t *model.Traced) erro
 		if t.Payers[step.ID] = row.runID; row.runID == t.Run().ID {
 			step.Label, step.Time, step.Usage = row.Model, row.Time, new(row.Usage(s.Prices().Cost(row.Call)))
 		}
-	}, `SELECT `+callColumns+`, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value`, string(keys)+"]")
+	}, selectCallsByKey, string(keys)+"]")
 	slices.SortStableFunc(t.Steps, model.Step.Compare)
 	return err
 }

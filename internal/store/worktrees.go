@@ -14,10 +14,8 @@ func (s *Store) WithWorktrees(ctx context.Context) ([]model.Run, error) {
 
 // SetWorktree replaces a run's worktree.
 func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
-	if old := tx.peek(runID); old != nil {
-		run := *old
+	if run := tx.run(runID); run != nil {
 		run.Worktree = &w
-		tx.PutRun(run)
 	}
 }
 

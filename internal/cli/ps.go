@@ -46,7 +46,7 @@ func (a *App) psCommand() *cobra.Command {
 	return cmd
 }
 
-// parseProject takes anything with a dot for a name or a slash in it for a path.
+// parseProject takes ".", ".." and anything with a slash for a path, and all else for a name.
 func parseProject(arg string) (string, error) {
 	if arg != "." && arg != ".." && !strings.Contains(arg, "/") {
 		return arg, nil

@@ -69,7 +69,7 @@ func (a *App) trustCommand() *cobra.Command {
 		Short: "Trust this project's settings and agent files as they are now",
 		Long: `Trust this project's settings and agent files as they are now.
 Until then, covey ignores the keys in them that grant permissions or tools, turn recursion on,
-raise your limits or redefine your agents. A file that changes must be trusted again.`,
+raise your limits or redefine your agents or workflows. A file that changes must be trusted again.`,
 		Args: takes(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
 			act := c.Trust

@@ -22,9 +22,9 @@ func DefaultNotifications() Notifications {
 func notificationsForm() form[Notifications] {
 	return object(
 		field("blocked", "When a run needs a person.", boolean(), func(n *Notifications) *bool { return &n.Blocked }),
-		field("finished", "When a batch completes, or a watched session ends its turn.", boolean(),
+		field("finished", "When a batch or a workflow completes, or a watched session ends its turn.", boolean(),
 			func(n *Notifications) *bool { return &n.Finished }),
-		field("failed", "When a batch or a worker fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),
+		field("failed", "When a worker, a batch or a workflow fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),
 		field("teammate_idle", "When a member of a team has nothing more to do.", boolean(), func(n *Notifications) *bool { return &n.TeammateIdle }),
 		field("task_done", "When a task on a team's board is completed.", boolean(), func(n *Notifications) *bool { return &n.TaskDone }),
 		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandForm(),

@@ -1,8 +1,8 @@
-// Package config loads covey's settings and agents.
+// Package config loads covey's settings, agents and workflows.
 //
 // Settings come in layers: the built-in ones, the user's, then the project's.
-// Each key is declared once, in keys.go, and that declaration decodes it,
-// describes it in the JSON Schema and says when it needs the user's trust.
+// Each key is declared once, in a form that settingsForm leads to. That decodes
+// it, describes it in the JSON Schema and says when it needs the user's trust.
 package config
 
 import (

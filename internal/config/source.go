@@ -33,7 +33,7 @@ type source struct {
 	warnings []string
 	// references are the agent names that the file uses, to check once all agents are known.
 	references []reference
-	// overrides is for a settingsFile.
+	// overrides becomes that of the settingsFile. An agent file has none.
 	overrides map[string]bool
 }
 

@@ -40,7 +40,7 @@ const NoAgent = "-"
 // Origin says who started a run.
 type Origin string
 
-// The origins. A batch has none.
+// The origins. A batch or a workflow has none.
 const (
 	OriginWorker   Origin = "worker"   // covey
 	OriginSession  Origin = "session"  // a person, in a harness

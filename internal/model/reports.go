@@ -22,7 +22,7 @@ type UsageReport struct {
 	Rows      []UsageRow `json:"rows"`
 }
 
-// UsageRow is the usage of one day, project, model, harness, agent or run.
+// UsageRow is the usage of one hour, day, project, model, harness, agent or run.
 type UsageRow struct {
 	Key   string `json:"key"`
 	Title string `json:"title,omitempty" doc:"The title of the run, in a report by run."`
@@ -45,7 +45,8 @@ type ProjectFile struct {
 }
 
 // Event is a change in the store. It carries the present state of one run or
-// ask, so a reader that falls behind gets fewer events, and never stale ones.
+// ask, or names a team or a removed run. A reader that falls behind gets fewer
+// events, and never stale ones.
 type Event struct {
 	Seq     int64  `json:"seq"`
 	Run     *Run   `json:"run,omitempty"`

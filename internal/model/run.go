@@ -1,5 +1,6 @@
 // Package model holds covey's vocabulary as types: runs, steps, asks, usage,
-// limits and agents. It does no I/O, and every other package may import it.
+// limits, agents, teams, workflows and worktrees. It does no I/O, and every
+// other package may import it.
 //
 // JSON field names are part of the public contract. Add fields; never rename
 // or remove one.

@@ -193,7 +193,7 @@ func helpLines() []string {
 		{"1-9 t", "Answer the ask in the panel; t types an answer"},
 		{"m", "Message a worker or a team"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
-		{"x", "Cancel a worker, a batch or a team"},
+		{"x", "Cancel a worker, a batch, a workflow or a team"},
 		{"/", "Search"},
 		{"f", "Show blocked, live or all"},
 		{"r", "Change the range of the statistics"},

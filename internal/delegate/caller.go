@@ -135,6 +135,5 @@ func depth(run model.RunDetail) int {
 
 // Limits are those of the caller's workers, unless their agent's are lower.
 func (c *Caller) Limits() model.Limits {
-	r := c.recursion
-	return model.Limits{MaxWorkers: r.MaxWorkers, MaxTokens: r.MaxTokens, Timeout: r.Timeout}.Or(c.Settings.Limits)
+	return c.recursion.Limits().Or(c.Settings.Limits)
 }

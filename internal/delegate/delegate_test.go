@@ -4,9 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,22 +14,15 @@ import (
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/pool"
-	"covey/internal/price"
-	"covey/internal/store"
+	"covey/internal/pool/pooltest"
 	"covey/internal/tools"
 )
 
 // driver answers a prompt that starts with "quick" at once, and works on any other until it is stopped.
-type driver struct{}
-
-func (driver) Info() harness.Info {
-	return harness.Info{Name: "fake", Kinds: []model.Kind{model.KindServer}}
-}
-func (driver) Check(context.Context, harness.Spec) error { return nil }
+type driver struct{ pooltest.Harness }
 
 func (driver) Run(ctx context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
-	emit(harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}})
+	emit(pooltest.Started(spec))
 	if !strings.HasPrefix(spec.Prompt, "quick") {
 		<-ctx.Done()
 	}
@@ -50,25 +40,17 @@ type fixture struct {
 
 func withLead(t *testing.T, recursion model.Recursion, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
-		f := fixture{T: t, env: model.Env{"PATH=" + dir}}
+		m := pooltest.Open(t, driver{})
+		f := fixture{T: t, env: m.Env}
 		settings := &config.Settings{Limits: model.DefaultLimits, MaxProcesses: model.DefaultMaxProcesses, Agents: []model.Agent{
 			{Name: "coder", Permissions: model.PolicyAllow}, {Name: "lead", Recursion: recursion, Tools: model.Tools{NoWeb: true}}, {Name: "other"},
 		}}
-		f.check(os.WriteFile(filepath.Join(dir, "fake"), nil, 0o700))
-		s, err := store.Open(t.Context(), filepath.Join(dir, "db"), price.New(nil))
-		f.check(err)
-		defer s.Close()
-		harnesses := []harness.Harness{driver{}}
-		p, err := pool.Open(t.Context(), s, harnesses, pool.Worktrees{}, log)
-		f.check(err)
-		defer p.Close()
 		f.Service = Start(t.Context(), Config{
-			Store: s, Pool: p, Harnesses: harnesses, Log: log,
+			Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log,
 			Settings: func(context.Context, model.Env, string) (*config.Settings, error) { return settings, nil },
 		})
 		defer f.Close()
-		started, err := f.StartBatch(t.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: dir, Env: f.env}, settings)
+		started, err := f.StartBatch(t.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: m.Dir, Env: f.env}, settings)
 		f.check(err)
 		f.lead = started.Workers[0]
 		test(f)

@@ -76,9 +76,7 @@ func (f *fixture) start(req model.StartRequest, tasks ...string) (batch string, 
 func (f *fixture) delegate(parent string, limits model.Limits, tasks ...string) []string {
 	f.Helper()
 	req := model.StartRequest{Tasks: tasks, Dir: f.dir, Env: f.env(), Limits: limits}
-	started, err := f.pool.Start(f.Context(), Plan{StartRequest: req, Settings: f.settings, Under: new(f.run(parent).Run), Direct: true})
-	f.check(err)
-	return started.Workers
+	return f.startPlan(Plan{StartRequest: req, Settings: f.settings, Under: new(f.run(parent).Run), Direct: true})
 }
 
 func (f *fixture) send(id, message string, limits model.Limits) error {

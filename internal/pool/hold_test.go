@@ -10,12 +10,10 @@ import (
 // seat starts a team's member under a run.
 func (f *fixture) seat(parent string, limits model.Limits) string {
 	f.Helper()
-	started, err := f.pool.Start(f.Context(), Plan{
+	return f.startPlan(Plan{
 		StartRequest: model.StartRequest{Tasks: []string{"goal"}, Dir: f.dir, Env: f.env(), Limits: limits},
 		Settings:     f.settings, Under: new(f.run(parent).Run), Direct: true, Role: model.RoleTeamWorker, HeldBy: "team", Dormant: true,
-	})
-	f.check(err)
-	return started.Workers[0]
+	})[0]
 }
 
 func TestRestingMembersLeaveTheirSlotsToOthers(t *testing.T) {

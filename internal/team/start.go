@@ -112,7 +112,7 @@ func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *conf
 		return "", err
 	}
 	r := agent.Recursion
-	limits := req.Limits.Or(model.Limits{MaxWorkers: r.MaxWorkers, MaxTokens: r.MaxTokens, Timeout: r.Timeout})
+	limits := req.Limits.Or(r.Limits())
 	members, names, err := seats(req, min(limits.Or(settings.Limits).MaxWorkers, settings.MaxProcesses))
 	if err != nil {
 		return "", err

@@ -4,9 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,18 +15,17 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/pool"
-	"covey/internal/price"
+	"covey/internal/pool/pooltest"
 	"covey/internal/store"
 	"covey/internal/tools"
 )
 
 // idler is a harness whose workers end each turn at once, and whose sessions can be woken.
-type idler struct{ wakes atomic.Int32 }
-
-func (*idler) Info() harness.Info {
-	return harness.Info{Name: "fake", Kinds: []model.Kind{model.KindServer}}
+type idler struct {
+	pooltest.Harness
+	wakes atomic.Int32
 }
-func (*idler) Check(context.Context, harness.Spec) error                      { return nil }
+
 func (*idler) Announce(context.Context, model.Env, string, []model.Run) error { return nil }
 func (*idler) Show(context.Context, model.Env, string) (bool, error)          { return false, nil }
 func (h *idler) Wake(context.Context, model.Env, string, string) (bool, error) {
@@ -38,40 +34,34 @@ func (h *idler) Wake(context.Context, model.Env, string, string) (bool, error) {
 }
 
 func (*idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
-	emit(harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}})
+	emit(pooltest.Started(spec))
 	return nil
 }
 
 // fixture is a team on fake time, with one task, led by a watched session that is at work.
 type fixture struct {
 	*testing.T
-	service *Service
-	team    *team
-	host    *idler
-	lead    model.Run
-	dir     string
+	service   *Service
+	team      *team
+	host      *idler
+	lead      model.Run
+	storePath string
 }
 
 func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		dir, log, ctx := t.TempDir(), slog.New(slog.DiscardHandler), t.Context()
-		f := fixture{T: t, dir: dir, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
-		f.check(os.WriteFile(filepath.Join(dir, "fake"), nil, 0o700))
-		s, err := store.Open(ctx, filepath.Join(dir, "db"), price.New(nil))
-		f.check(err)
-		defer s.Close()
-		harnesses := []harness.Harness{f.host}
-		p, err := pool.Open(ctx, s, harnesses, pool.Worktrees{}, log)
-		f.check(err)
-		defer p.Close()
-		f.service, err = Start(ctx, delegate.Start(ctx, delegate.Config{Store: s, Pool: p, Harnesses: harnesses, Log: log}))
+		f := fixture{T: t, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
+		m, ctx := pooltest.Open(t, f.host), t.Context()
+		f.storePath = m.StorePath
+		var err error
+		f.service, err = Start(ctx, delegate.Start(ctx, delegate.Config{Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log}))
 		f.check(err)
 		defer f.service.Close()
 
 		f.leadIs(model.StatusRunning)
 		f.team = f.service.newTeam(model.TeamRequest{Name: "t", Goal: "goal"}, []string{leadName, "alice"})
 		plan := f.team.seat(pool.Plan{
-			StartRequest: model.StartRequest{Dir: dir, Env: model.Env{"PATH=" + dir}}, Direct: true,
+			StartRequest: model.StartRequest{Dir: m.Dir, Env: m.Env}, Direct: true,
 			Settings: &config.Settings{Limits: model.DefaultLimits, MaxProcesses: 1, Agents: []model.Agent{{Name: "coder"}}},
 		}, seat{name: "alice", agent: "coder"})
 		f.check(f.service.convene(ctx, f.team, f.lead, []pool.Plan{plan}))
@@ -106,7 +96,7 @@ func (f fixture) want(status model.Status, wakes int32) {
 }
 
 func TestStalledTeamFailsOnlyAfterItsLeadHadItsTurn(t *testing.T) {
-	ledFrom(t, "fake", func(f fixture) {
+	ledFrom(t, pooltest.Name, func(f fixture) {
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusRunning, 1)
 		f.leadIs(model.StatusRunning)
@@ -118,7 +108,7 @@ func TestStalledTeamFailsOnlyAfterItsLeadHadItsTurn(t *testing.T) {
 }
 
 func TestStalledTeamFailsIfItsLeadIsNeverSeenAtWork(t *testing.T) {
-	ledFrom(t, "fake", func(f fixture) {
+	ledFrom(t, pooltest.Name, func(f fixture) {
 		f.leadIs(model.StatusIdle)
 		time.Sleep(wakePatience)
 		f.want(model.StatusFailed, 1)
@@ -143,7 +133,7 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 
 // refusing has the store refuse all writes to a table while something is done, and for a while after.
 func (f fixture) refusing(table string, act func()) {
-	db, err := sql.Open("sqlite", filepath.Join(f.dir, "db"))
+	db, err := sql.Open("sqlite", f.storePath)
 	f.check(err)
 	defer db.Close()
 	_, err = db.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'no room'); END`)
@@ -155,7 +145,7 @@ func (f fixture) refusing(table string, act func()) {
 }
 
 func TestTeamGoesOnOnceTheStoreCanBeWrittenAgain(t *testing.T) {
-	ledFrom(t, "fake", func(f fixture) {
+	ledFrom(t, pooltest.Name, func(f fixture) {
 		f.refusing("team_messages", func() { f.leadIs(model.StatusIdle) })
 		f.want(model.StatusRunning, 1)
 		f.refusing("teams", func() { f.check(f.service.Cancel(f.Context(), f.team.teamID)) })

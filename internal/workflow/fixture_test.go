@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,9 +16,7 @@ import (
 	"covey/internal/delegate"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/pool"
-	"covey/internal/price"
-	"covey/internal/store"
+	"covey/internal/pool/pooltest"
 	"covey/internal/tools"
 )
 
@@ -28,6 +25,7 @@ import (
 type fixture struct {
 	*testing.T
 	*Service
+	pooltest.Harness
 	dir string
 	env model.Env
 
@@ -46,20 +44,13 @@ const (
 
 func withWorkflow(t *testing.T, definition string, replies map[string]string, test func(f *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{T: t, dir: t.TempDir(), replies: replies}
-		f.env = model.Env{"PATH=" + f.dir, "XDG_CONFIG_HOME=" + f.dir}
-		f.check(os.WriteFile(filepath.Join(f.dir, "fake"), nil, 0o700))
+		f := &fixture{T: t, replies: replies}
+		m := pooltest.Open(t, f)
+		f.dir, f.env = m.Dir, m.Env
 		f.check(os.Mkdir(filepath.Join(f.dir, "covey"), 0o700))
 		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"workflows": {"w": {`+definition+`}}}`), 0o600))
-		s, err := store.Open(t.Context(), filepath.Join(f.dir, "db"), price.New(nil))
-		f.check(err)
-		defer s.Close()
-		harnesses, log := []harness.Harness{f}, slog.New(slog.DiscardHandler)
-		p, err := pool.Open(t.Context(), s, harnesses, pool.Worktrees{}, log)
-		f.check(err)
-		defer p.Close()
 		f.Service = New(delegate.Start(t.Context(), delegate.Config{
-			Store: s, Pool: p, Harnesses: harnesses, Log: log,
+			Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log,
 			Settings: func(_ context.Context, env model.Env, dir string) (*config.Settings, error) {
 				return config.Loader{}.Load(env, dir)
 			},
@@ -69,12 +60,6 @@ func withWorkflow(t *testing.T, definition string, replies map[string]string, te
 	})
 }
 
-func (*fixture) Info() harness.Info {
-	return harness.Info{Name: "fake", Kinds: []model.Kind{model.KindServer}}
-}
-
-func (*fixture) Check(context.Context, harness.Spec) error { return nil }
-
 func (f *fixture) Run(ctx context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
 	f.mu.Lock()
 	f.specs = append(f.specs, spec)
@@ -83,7 +68,7 @@ func (f *fixture) Run(ctx context.Context, spec harness.Spec, _ <-chan harness.C
 	if reply == forgets && spec.Resume != "" {
 		return harness.Faultf(harness.CauseTask, "no such conversation")
 	}
-	emit(harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}})
+	emit(pooltest.Started(spec))
 	emit(harness.Event{Call: &model.Call{ID: model.NewID(), Time: time.Now(), Tokens: model.Tokens{Input: 100}}})
 	done := time.After(time.Second)
 	if reply == hangs {

@@ -158,15 +158,8 @@ func TestAStepKeepsAConversationAndHasItsOwnLimit(t *testing.T) {
 
 func TestALeadsWorkflowIsBoundByItsLead(t *testing.T) {
 	withWorkflow(t, threeSteps, map[string]string{"lead": hangs, "b": fails}, func(f *fixture) {
-		started, err := f.StartBatch(f.Context(), model.StartRequest{
-			Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: model.Limits{MaxTotalTokens: 650},
-		}, f.settings())
-		f.check(err)
-		lead := f.expect(started.Workers[0], model.StatusRunning, "").ID
 		const call = `{"name": "w", "task": "T"}`
-		if result := f.callAs(lead, tools.RunWorkflow, call); result.IsError {
-			t.Fatal(result.Text)
-		}
+		lead, _ := f.startUnderLead(model.Limits{MaxTotalTokens: 650})
 		workflow := f.expect(lead, model.StatusBlocked, "pause: step b failed").Children[0]
 		if result := f.callAs(f.settled(workflow.ID).Children[0].ID, tools.RunWorkflow, call); !result.IsError {
 			t.Errorf("a delegated step could delegate: %s", result.Text)

@@ -48,7 +48,7 @@ func TestCodexWorkers(t *testing.T) {
 			scripted.Covey("task_start", arguments{"agent": "explorer", "task": "count the pears"}),
 			scripted.Covey("task_await", arguments{}), scripted.Say("Surveyed."))
 		m.Model.Script("count the pears", scripted.Covey("task_start", arguments{"agent": "explorer", "task": "go deeper"}), scripted.Say("Seven pears."))
-		m.WriteFile(m.Home+"/.config/covey/covey.json", `{"agents": {"explorer": {"harness": "codex"}}}`)
+		m.WriteFile(m.SettingsFile(), `{"agents": {"explorer": {"harness": "codex"}}}`)
 
 		expect(t, m.Covey("run", "--agent", "lead", "--harness", "codex", "survey the orchard"), 0, "Surveyed.")
 

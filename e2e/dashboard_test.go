@@ -2,13 +2,11 @@ package e2e
 
 import (
 	"regexp"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/model"
 )
 
 func TestDashboard(t *testing.T) {
@@ -50,9 +48,7 @@ func TestDashboard(t *testing.T) {
 		t.Errorf("colours in spite of NO_COLOR: %q", coloured)
 	}
 
-	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	killDaemon(t, m)
 	pane.WaitFor("The daemon is gone")
 	pane.Press("r")
 	pane.WaitFor("today")

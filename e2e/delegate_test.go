@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,7 +16,7 @@ import (
 // delegating builds a machine that is set up, on which a session may start three agents.
 func delegating(t *testing.T, harnesses ...rig.Harness) *rigtest.Machine {
 	m := rigtest.New(t, harnesses...)
-	m.WriteFile(filepath.Join(m.Home, ".config", "covey", "covey.json"), `{
+	m.WriteFile(m.SettingsFile(), `{
 		"recursion": {"max_tokens": 5000, "allowed_agents": ["opener", "twin", "plain"]},
 		"agents": {
 			"opener": {"harness": "opencode", "prompt": "Be brief.", "permissions": "allow"},
@@ -27,10 +26,6 @@ func delegating(t *testing.T, harnesses ...rig.Harness) *rigtest.Machine {
 	}`)
 	expect(t, m.Covey("setup", "--yes"), 0)
 	return m
-}
-
-func start(agent string, tasks ...string) scripted.Turn {
-	return scripted.Covey(tools.TaskStart, arguments{"agent": agent, "tasks": tasks})
 }
 
 // toolResults returns the results of a script's tool calls, as the model last saw them.
@@ -128,7 +123,7 @@ func TestALeadDelegates(t *testing.T) {
 	m.Model.Script("survey the orchard", start("plain", "count apples"), scripted.Say("Started."), scripted.Say("Surveyed."))
 	run := m.Start("covey", "run", "--agent", "lead", "survey the orchard")
 	m.WaitForModel(func(l scripted.Ledger) bool {
-		return func(l scripted.Ledger) bool { return len(l.For("count apples").Held()) >= 1 }(l) && len(l.For("survey the orchard")) == 2
+		return held("count apples")(l) && len(l.For("survey the orchard")) == 2
 	})
 	treeOf(t, m, "survey the orchard", func(run model.RunDetail) bool { return run.Result == "Started." })
 	resting.Release()

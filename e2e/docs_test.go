@@ -44,15 +44,6 @@ func TestEveryLinkInTheDocsResolves(t *testing.T) {
 	}
 }
 
-func contentOf(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
 // prose returns a page without its blocks of code.
 func prose(t *testing.T, page string) string {
 	return codeBlock.ReplaceAllString(contentOf(t, page), "")

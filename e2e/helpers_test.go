@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
+	"covey/internal/tools"
 )
 
 // decode reads a command's JSON, after checking its exit status.
@@ -83,4 +86,48 @@ func nextAsk(t *testing.T, m *rigtest.Machine) model.Ask {
 
 func held(phrase string) func(scripted.Ledger) bool {
 	return func(l scripted.Ledger) bool { return len(l.For(phrase).Held()) > 0 }
+}
+
+func noneHeld(l scripted.Ledger) bool { return len(l.Held()) == 0 }
+
+// kill kills one of the machine's processes.
+func kill(t *testing.T, pid int) {
+	t.Helper()
+	if pid <= 1 { // the signal would go to a whole group
+		t.Fatalf("there is no process to kill: the pid is %d", pid)
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func killDaemon(t *testing.T, m *rigtest.Machine) {
+	t.Helper()
+	kill(t, query[model.DaemonInfo](t, m, "daemon", "status").PID)
+}
+
+type arguments = map[string]any
+
+func complete(result string) scripted.Turn {
+	return scripted.Covey("team_complete", arguments{"result": result})
+}
+
+func start(agent string, tasks ...string) scripted.Turn {
+	return scripted.Covey(tools.TaskStart, arguments{"agent": agent, "tasks": tasks})
+}
+
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func copyFixture(t *testing.T, from, to string) {
+	t.Helper()
+	if err := os.CopyFS(to, os.DirFS("../internal/harness/"+from)); err != nil {
+		t.Fatal(err)
+	}
 }

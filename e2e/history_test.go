@@ -11,17 +11,10 @@ import (
 	"covey/internal/model"
 )
 
-func copyFixture(t *testing.T, from, to string) {
-	t.Helper()
-	if err := os.CopyFS(to, os.DirFS("../internal/harness/"+from)); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestHistory(t *testing.T) {
 	m := rigtest.New(t)
 	m.InstallCovey()
-	projects := filepath.Join(m.Home, ".claude/projects")
+	projects := m.ClaudeProjects()
 	copyFixture(t, "claude/testdata/subagents", filepath.Join(projects, "a"))
 	copyFixture(t, "claude/testdata/fork", filepath.Join(projects, "b"))
 	m.WriteFile(filepath.Join(projects, "c/late.jsonl"), `{"type":"user","sessionId":"late","uuid":"1","timestamp":"2020-03-01T23:00:00Z","message":{"content":"=1+1"}}
@@ -55,7 +48,7 @@ func TestHistory(t *testing.T) {
 	}
 	expect(t, m.Covey("usage", "--since", "1d", "--until", "2d"), 2, "--since is not before --until")
 
-	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), `{"prices": {"novel": {"input": 1, "output": 7}}}`)
+	m.WriteFile(m.SettingsFile(), `{"prices": {"novel": {"input": 1, "output": 7}}}`)
 	expect(t, m.Covey("usage", "--until", "2021-01-01"), 0, "$7.00")
 
 	if err := os.RemoveAll(projects); err != nil {

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -80,45 +78,4 @@ func TestTaskFileAndProjectAgents(t *testing.T) {
 	if result := m.Covey("agents"); strings.Contains(result.Stderr, "warning") || !strings.Contains(result.Stdout, "poet") {
 		t.Errorf("want the project's agent and no warning, got %v", result)
 	}
-}
-
-func TestDaemonLife(t *testing.T) {
-	m := rigtest.New(t)
-	m.InstallCovey()
-	home := filepath.Join(m.Home, strings.Repeat("a-path-too-long-for-a-socket/", 4))
-	m.Env = m.Env.With("COVEY_HOME", home)
-	expect(t, m.Covey("daemon", "status"), 1, "No daemon")
-	expect(t, m.Covey("daemon", "stop"), 0, "No daemon")
-
-	var racers []*rigtest.Process
-	for range 20 {
-		racers = append(racers, m.Start("covey", "ps"))
-	}
-	starters := 0
-	for _, racer := range racers {
-		result := racer.Wait()
-		expect(t, result, 0)
-		starters += strings.Count(result.Stderr, "Started")
-	}
-	first := query[model.DaemonInfo](t, m, "daemon", "status")
-	for path, want := range map[string]os.FileMode{first.Socket: 0o600, home: 0o700} {
-		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
-			t.Errorf("%s: %v, %v; want mode %o", path, info, err, want)
-		}
-	}
-	if starters != 1 {
-		t.Errorf("%d commands started a daemon", starters)
-	}
-	expect(t, m.Covey("daemon", "run"), 0, "running already")
-
-	expect(t, m.Run("sh", "-c", `cp "$(command -v covey)" "$HOME/newer" && "$HOME/newer" ps`), 0, "Started")
-	if second := query[model.DaemonInfo](t, m, "daemon", "status"); second.PID == first.PID {
-		t.Error("a newer binary did not replace the daemon")
-	}
-
-	expect(t, m.Covey("daemon", "stop"), 0, "Stopped")
-	daemon := m.Start("covey", "daemon", "run")
-	daemon.WaitFor("started")
-	expect(t, m.Run("mv", home, filepath.Join(m.Home, "elsewhere")), 0)
-	expect(t, daemon.Wait(), 0, "state folder was removed")
 }

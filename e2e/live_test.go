@@ -3,9 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -13,50 +11,6 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/model"
 )
-
-// session is a real TUI in a pane.
-type session struct {
-	*rigtest.Pane
-	t *testing.T
-	m *rigtest.Machine
-}
-
-func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
-	t.Helper()
-	if h == rig.Claude {
-		pane := m.Terminal(100, 35, "claude", "--permission-mode", "manual")
-		pane.WaitFor("❯")
-		return session{pane, t, m}
-	}
-	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"), `{"permission": {"bash": "ask"}}`)
-	pane := m.Terminal(100, 35, "opencode")
-	pane.WaitFor("Ask anything")
-	return session{pane, t, m}
-}
-
-func (s session) say(prompt string) {
-	s.t.Helper()
-	s.Type(prompt)
-	s.WaitFor(prompt)
-	s.Press("Enter")
-}
-
-// becomes waits until the one live tree has a status, and returns its runs.
-func (s session) becomes(status model.Status, reason string) []model.Run {
-	s.t.Helper()
-	return eventually(s.t, s.m, func(runs []model.Run) bool {
-		hasOneRoot := len(runs) > 0 && !slices.ContainsFunc(runs[1:], func(run model.Run) bool { return run.ParentID == "" })
-		return hasOneRoot && runs[0].SessionID != "" && runs[0].Status == status && strings.Contains(runs[0].Reason, reason)
-	}, "ps")
-}
-
-// askFor waits for an ask that covey can answer.
-func (s session) askFor(summary string) model.Ask {
-	s.t.Helper()
-	return eventually(s.t, s.m, func(asks []model.Ask) bool {
-		return len(asks) == 1 && strings.Contains(asks[0].Summary, summary) && len(asks[0].Actions) > 0
-	}, "asks")[0]
-}
 
 func TestLiveStatus(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -161,9 +115,7 @@ func (s session) isInterruptedAndKilled() {
 	s.Press("C-u")
 	s.say("endless job two")
 	root := s.becomes(model.StatusRunning, "")[0]
-	if err := syscall.Kill(root.PID, syscall.SIGKILL); err != nil {
-		s.t.Fatal(err)
-	}
+	kill(s.t, root.PID)
 	eventually(s.t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(s.t, m.Covey("open", root.ID), 0, "cd "+m.Project+" && ", root.SessionID)
 }

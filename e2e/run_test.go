@@ -204,7 +204,7 @@ func depthAndEnvironment(t *testing.T, m *rigtest.Machine) {
 			t.Errorf("the worker was offered %s", tool)
 		}
 	}
-	expect(t, m.Run("grep", "-r", secret, filepath.Join(m.Home, ".local/state/covey")), 1)
+	expect(t, m.Run("grep", "-r", secret, string(m.State())), 1)
 }
 
 func interrupt(t *testing.T, m *rigtest.Machine) {
@@ -237,14 +237,12 @@ func killedDaemon(t *testing.T, m *rigtest.Machine) {
 		t.Fatal("the worker started no process")
 	}
 
-	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	killDaemon(t, m)
 
 	if !orphan.EndsWithin(orphanLimit) {
 		t.Error("a process outlived the daemon")
 	}
-	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 }) // the harness has hung up
+	m.WaitForModel(noneHeld) // the harness has hung up
 	after := decode[model.Batch](t, m.Covey("wait", "--json", batch.ID), 1)
 	expectRun(t, after.Workers[0], model.StatusFailed, "the daemon died")
 	if after.TreeUsage.Counted() < before.Usage.Counted() || before.Usage.Calls == 0 {

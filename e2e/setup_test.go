@@ -13,7 +13,6 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/hook"
 	"covey/internal/model"
-	"covey/internal/statedir"
 )
 
 func TestSetupMergesAndUndoes(t *testing.T) {
@@ -48,9 +47,8 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	// The real harness calls the hooks, which find no daemon and start none.
 	m.Model.Script("say hello", scripted.Shell("echo hello"), scripted.Say("Hello."))
 	expect(t, m.Run("claude", "-p", "say hello"), 0, "Hello.")
-	dir, _ := statedir.Find(m.Env)
 	var names []string
-	hook.Drain(dir, func(_ string, e model.HookEvent) { names = append(names, e.Name) })
+	hook.Drain(m.State(), func(_ string, e model.HookEvent) { names = append(names, e.Name) })
 	want := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "Stop", "SessionEnd"}
 	if !slices.Equal(names, want) {
 		t.Errorf("the spool has %v, want %v", names, want)
@@ -101,15 +99,14 @@ func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
 	m.WriteFile(file, `{"key": private-3}`)
 	broken := m.Covey("setup", "--yes")
 	expect(t, broken, 2, "left alone")
-	dir, _ := statedir.Find(m.Env)
-	if shown += broken.String() + m.Run("grep", "-r", "private-", string(dir)).Stdout; strings.Contains(shown, "private-") {
+	if shown += broken.String() + m.Run("grep", "-r", "private-", string(m.State())).Stdout; strings.Contains(shown, "private-") {
 		t.Errorf("the state was shown or copied:\n%s", shown)
 	}
 }
 
 func TestTheDaemonRunsTheNotificationCommand(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
-	m.WriteFile(filepath.Join(m.Home, ".config", "covey", "covey.json"), `{"notifications": {"command": "cat >> ~/told"}}`)
+	m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >> ~/told"}}`)
 	m.WriteFile(filepath.Join(m.Home, "told"), "")
 	told := m.Start("tail", "-f", filepath.Join(m.Home, "told"))
 	m.Model.Script("make a file", scripted.Shell("touch made"), scripted.Say("Made."))

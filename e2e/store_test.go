@@ -10,21 +10,15 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/statedir"
 )
 
 // copyHistory gives a machine the transcripts of subagents, a fork, teams and Codex, in folders of some name.
 func copyHistory(t *testing.T, m *rigtest.Machine, name string) {
 	t.Helper()
 	for _, fixture := range []string{"subagents", "fork", "team-tmux", "team-inprocess"} {
-		copyFixture(t, "claude/testdata/"+fixture, filepath.Join(m.Home, ".claude/projects", name+fixture))
+		copyFixture(t, "claude/testdata/"+fixture, filepath.Join(m.ClaudeProjects(), name+fixture))
 	}
 	copyFixture(t, "codex/testdata/sessions", filepath.Join(m.Home, ".codex/sessions", name))
-}
-
-func storeOf(m *rigtest.Machine) string {
-	dir, _ := statedir.Find(m.Env)
-	return dir.Store()
 }
 
 func TestPrune(t *testing.T) {
@@ -53,7 +47,7 @@ func TestPrune(t *testing.T) {
 		t.Errorf("these are back: %+v, %+v, %+v", runs, teams, total)
 	}
 	expect(t, m.Covey("daemon", "stop"), 0)
-	data, err := os.ReadFile(storeOf(m))
+	data, err := os.ReadFile(m.State().Store())
 	for _, text := range []string{"confidential", "Level 3", "Survey the", `"alice"`} {
 		if err != nil || strings.Contains(string(data), text) {
 			t.Errorf("the store still holds %q (%v)", text, err)
@@ -70,7 +64,7 @@ func TestADamagedStoreIsSetAside(t *testing.T) {
 	copyHistory(t, m, "first")
 	before := query[model.UsageReport](t, m, "usage").Total
 	expect(t, m.Covey("daemon", "stop"), 0)
-	if err := os.Truncate(storeOf(m), 20_000); err != nil {
+	if err := os.Truncate(m.State().Store(), 20_000); err != nil {
 		t.Fatal(err)
 	}
 

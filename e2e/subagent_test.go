@@ -9,14 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/statedir"
 )
 
 const wakePhrase = "workers that you started have ended"
@@ -25,7 +23,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 	m := rigtest.New(t, rig.OpenCode)
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"),
 		`{"permission": {"bash": "ask"}, "agent": {"chief": {"mode": "primary", "prompt": "You are the chief."}}}`)
-	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"),
+	m.WriteFile(m.SettingsFile(),
 		`{"agents": {"twin": {"harness": "opencode", "kind": "subagent", "execution": "foreground", "context": "full", "prompt": "Be a twin."}}}`)
 	expect(t, m.Covey("setup", "--yes", "opencode"), 0, "tui.ts (new, ")
 	expect(t, m.Covey("doctor"), 0, "plugin installed")
@@ -40,9 +38,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "orphan job"), 2, "--parent")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", "ses_unknown", "orphan job"), 2, "ses_unknown")
-	if err := syscall.Kill(root.PID, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	kill(t, root.PID)
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", root.ID, "orphan job"), 2, "OpenCode")
 	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 5 {
@@ -145,8 +141,7 @@ func (s session) startsTwoSubagents() model.Run {
 // childSessions asks OpenCode itself, through the plugin's socket.
 func (s session) childSessions(parent model.Run) (ids []string) {
 	s.t.Helper()
-	state, _ := statedir.Find(s.m.Env)
-	socket := state.Path("opencode/live/" + strconv.Itoa(parent.PID) + ".sock")
+	socket := s.m.State().Path("opencode/live/" + strconv.Itoa(parent.PID) + ".sock")
 	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}}
@@ -185,8 +180,42 @@ func (s session) abortsAWorkerWithTheDaemon(root model.Run) {
 	m.Model.Script("ponder for ever", scripted.Say("Pondering.").HeldBy(scripted.NewGate()))
 	expect(t, m.Covey("run", "--detach", "--agent", "twin", "--parent", root.ID, "ponder for ever"), 0)
 	m.WaitForModel(held("ponder for ever"))
-	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
+	killDaemon(t, m)
+	m.WaitForModel(noneHeld)
+}
+
+func (s session) runsAWorkflow(root model.Run) {
+	t, m, gate := s.t, s.m, scripted.NewGate()
+	m.Model.Script("research the rivers", scripted.Tool("run_workflow", map[string]any{"name": "research", "task": "where do they flow"}),
+		scripted.Say("The workflow is under way."))
+	m.Model.Script("Split this question", scripted.Say(`["upstream", "downstream"]`))
+	m.Model.Script("Investigate this question:\n\nupstream", scripted.Say("From the hills.").HeldBy(gate))
+	m.Model.Script("Investigate this question:\n\ndownstream", scripted.Fail(400, "no such river"))
+	m.Model.Script("Summarise these findings", scripted.Say("They flow downhill."))
+	m.Model.Script(wakePhrase, scripted.Say("Rivers understood."))
+	s.say("research the rivers")
+	m.WaitForModel(held("Investigate this question:\n\nupstream"))
+	s.WaitFor("The workflow is under way.")
+	s.command("/orchestrator.open.investigate-1", "Open investigate-1")
+	s.showsChild("From the hills.")
+	s.Press("Up")
+	s.WaitFor("The workflow is under way.")
+
+	gate.Release()
+	s.becomes(model.StatusBlocked, "step investigate failed: 1 of 2 items")
+	expect(t, m.Covey("answer", root.ID, "allow"), 2, "continue|retry|skip|stop")
+	expect(t, m.Covey("answer", root.ID, "continue"), 0, "chose to continue")
+	s.WaitFor("Rivers understood.")
+
+	tree, children := query[model.RunDetail](t, m, "show", root.ID), s.childSessions(root)
+	i := slices.IndexFunc(tree.Children, model.Run.IsGroup)
+	workflow := query[model.RunDetail](t, m, "show", tree.Children[i].ID)
+	if expectRun(t, workflow.Run, model.StatusCompleted, ""); len(workflow.Children) != 4 {
+		t.Errorf("want four workers, got %+v", workflow.Children)
 	}
-	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 })
+	for _, w := range workflow.Children {
+		if w.Kind != model.KindSubagent || !slices.Contains(children, w.SessionID) {
+			t.Errorf("%s is of kind %s in session %s, want a subagent among %v", w.Handle, w.Kind, w.SessionID, children)
+		}
+	}
 }

@@ -10,12 +10,6 @@ import (
 	"covey/internal/model"
 )
 
-type arguments = map[string]any
-
-func complete(result string) scripted.Turn {
-	return scripted.Covey("team_complete", arguments{"result": result})
-}
-
 func expectBoard(t *testing.T, team model.Team, status model.Status, want string) {
 	t.Helper()
 	var tasks []string

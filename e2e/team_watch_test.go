@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -54,7 +53,7 @@ func TestWatchedTeam(t *testing.T) {
 			m, building := rigtest.New(t, rig.Claude), scripted.NewGate()
 			m.Env = m.Env.With("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1").With("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
 			told := filepath.Join(m.Home, "told")
-			m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), `{"notifications": {"command": "cat >>~/told"}}`)
+			m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >>~/told"}}`)
 			expect(t, m.Covey("ps"), 0)
 			if c.hooks {
 				expect(t, m.Covey("setup", "--yes", "claude"), 0)
@@ -90,9 +89,7 @@ func TestWatchedTeam(t *testing.T) {
 				return scripted.Totals{Tokens: teams[0].Usage.Tokens, Calls: teams[0].Usage.Calls} == m.Model.Ledger().Totals()
 			}, "teams")
 
-			if err := syscall.Kill(runs[0].PID, syscall.SIGKILL); err != nil {
-				t.Fatal(err)
-			}
+			kill(t, runs[0].PID)
 			eventually(t, m, func(teams []model.Team) bool { return len(teams) == 0 }, "teams")
 			if _, err := os.Stat(filepath.Join(m.Home, ".claude/teams", team.Name, "config.json")); err != nil {
 				t.Error("the team's files should outlive its lead:", err)

@@ -25,7 +25,7 @@ const (
 func TestAMixedTreeIsOneTrace(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
 	m.InstallCovey()
-	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), `{
+	m.WriteFile(m.SettingsFile(), `{
 		"agents": {"a": {"harness": "claude"}, "b": {"harness": "opencode"}, "c": {"harness": "codex"}},
 		"workflows": {"mixed": {"steps": [
 			{"id": "a", "agent": "a", "prompt": "secret errand one: {task}"},

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -39,14 +38,8 @@ const markup = `<script>alert("script")</script> <img src="http://images.invalid
 // TestWeb plays web/e2e/story.ts in Chromium. Set SCREENSHOTS to a folder to keep a picture of every page.
 func TestWeb(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.Codex)
-	browser, err := m.Browser()
-	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	settings := filepath.Join(m.Home, ".config", "covey", "covey.json")
-	m.WriteFile(settings, webSettings)
+	browser := m.Browser()
+	m.WriteFile(m.SettingsFile(), webSettings)
 	m.WriteFile("payment.go", "package shop\n\nfunc Charge(cents int) error { return nil }\n")
 	m.WriteFile("vendor.md", markup)
 	m.InstallCovey()
@@ -73,7 +66,7 @@ func TestWeb(t *testing.T) {
 		"prune":            run("covey", "prune", "--older-than", "1ms"),
 	})
 
-	out, err := browser.Run(m.Context(), "story.ts", "CUE_URL="+cues, "SETTINGS="+settings, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
+	out, err := browser.Run(m.Context(), "story.ts", "CUE_URL="+cues, "SETTINGS="+m.SettingsFile(), "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
 	if err != nil {
 		t.Fatal(err)
 	}

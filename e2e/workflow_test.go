@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -17,7 +16,7 @@ import (
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
-	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"),
+	m.WriteFile(m.SettingsFile(),
 		`{"agents": {"explorer": {"harness": "opencode"}, "coder": {"harness": "claude"}, "reviewer": {"harness": "codex"}}}`)
 	const plan, implement, review, fix = "Plan this change", "Implement this change", "Review the change", "Fix what this review found"
 	gate, file := scripted.NewGate(), filepath.Join(m.Project, "export.txt")
@@ -31,10 +30,8 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	m.WaitForModel(held(review))
 	expect(t, m.Covey("ps"), 0, "build add an export", "step 3 of 4: review")
 	expect(t, m.Covey("workflow", "resume", id), 2, "still running")
-	if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
-	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 })
+	killDaemon(t, m)
+	m.WaitForModel(noneHeld)
 	gate.Release()
 	expect(t, m.Covey("workflow", "list"), 0, "continues implement", model.ShortID(id), "failed")
 
@@ -73,42 +70,5 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	}
 	if got, want := run.TreeUsage.Output, ledger.Where(func(r scripted.Request) bool { return r.Completed }).Totals().Output; got != want {
 		t.Errorf("the tree has %d output tokens, and the model served %d", got, want)
-	}
-}
-
-// runsAWorkflow goes on with the story of a session in OpenCode's TUI.
-func (s session) runsAWorkflow(root model.Run) {
-	t, m, gate := s.t, s.m, scripted.NewGate()
-	m.Model.Script("research the rivers", scripted.Tool("run_workflow", map[string]any{"name": "research", "task": "where do they flow"}),
-		scripted.Say("The workflow is under way."))
-	m.Model.Script("Split this question", scripted.Say(`["upstream", "downstream"]`))
-	m.Model.Script("Investigate this question:\n\nupstream", scripted.Say("From the hills.").HeldBy(gate))
-	m.Model.Script("Investigate this question:\n\ndownstream", scripted.Fail(400, "no such river"))
-	m.Model.Script("Summarise these findings", scripted.Say("They flow downhill."))
-	m.Model.Script(wakePhrase, scripted.Say("Rivers understood."))
-	s.say("research the rivers")
-	m.WaitForModel(held("Investigate this question:\n\nupstream"))
-	s.WaitFor("The workflow is under way.")
-	s.command("/orchestrator.open.investigate-1", "Open investigate-1")
-	s.showsChild("From the hills.")
-	s.Press("Up")
-	s.WaitFor("The workflow is under way.")
-
-	gate.Release()
-	s.becomes(model.StatusBlocked, "step investigate failed: 1 of 2 items")
-	expect(t, m.Covey("answer", root.ID, "allow"), 2, "continue|retry|skip|stop")
-	expect(t, m.Covey("answer", root.ID, "continue"), 0, "chose to continue")
-	s.WaitFor("Rivers understood.")
-
-	tree, children := query[model.RunDetail](t, m, "show", root.ID), s.childSessions(root)
-	i := slices.IndexFunc(tree.Children, model.Run.IsGroup)
-	workflow := query[model.RunDetail](t, m, "show", tree.Children[i].ID)
-	if expectRun(t, workflow.Run, model.StatusCompleted, ""); len(workflow.Children) != 4 {
-		t.Errorf("want four workers, got %+v", workflow.Children)
-	}
-	for _, w := range workflow.Children {
-		if w.Kind != model.KindSubagent || !slices.Contains(children, w.SessionID) {
-			t.Errorf("%s is of kind %s in session %s, want a subagent among %v", w.Handle, w.Kind, w.SessionID, children)
-		}
 	}
 }

@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -99,7 +97,7 @@ func worktreeFollowUp(t *testing.T, m *rigtest.Machine) {
 
 func TestWorktreesInTrees(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
-	m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), `{"permissions": "allow", "agents": {"isolated": {"worktree": true}}}`)
+	m.WriteFile(m.SettingsFile(), `{"permissions": "allow", "agents": {"isolated": {"worktree": true}}}`)
 	firstCommit(t, m)
 	expect(t, m.Run("sh", "-c", "cd; covey run --agent isolated anything"), 2, "a worktree needs a git repository")
 
@@ -125,12 +123,7 @@ func TestWorktreesInTrees(t *testing.T) {
 		}
 		expect(t, m.Covey("diff", team.ID), 0, "-hello\n+<b>ciao</b>\n")
 
-		browser, err := m.Browser()
-		if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
-			t.Skip(err)
-		} else if err == nil {
-			_, err = browser.Run(m.Context(), "diff.ts", "PARENT="+team.Lead, "WORKER="+team.Members[1].RunID, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
-		}
+		_, err := m.Browser().Run(m.Context(), "diff.ts", "PARENT="+team.Lead, "WORKER="+team.Members[1].RunID, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
 		if err != nil {
 			t.Error(err)
 		}
@@ -146,10 +139,8 @@ func TestWorktreesInTrees(t *testing.T) {
 		if _, err := os.Stat(batch.Workers[2].Cwd); err == nil {
 			t.Error("a queued worker has a worktree")
 		}
-		if err := syscall.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID, syscall.SIGKILL); err != nil {
-			t.Fatal(err)
-		}
-		m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 0 })
+		killDaemon(t, m)
+		m.WaitForModel(noneHeld)
 		for i, worker := range decode[model.Batch](t, m.Covey("wait", "--json", batch.ID), 1).Workers {
 			_, err := os.Stat(worker.Cwd)
 			if w, hasWork := worker.Worktree, i == 0; w.Removed == hasWork || (err == nil) != hasWork || (w.Files == 1) != hasWork {

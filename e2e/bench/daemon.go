@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,7 +12,7 @@ import (
 
 	"covey/e2e/rig"
 	"covey/internal/client"
-	"covey/internal/statedir"
+	"covey/internal/model"
 )
 
 // idlePeriod is how long an idle process is watched.
@@ -19,24 +20,9 @@ const idlePeriod = 30 * time.Second
 
 // connect returns a client of the machine's running daemon, and the daemon's pid.
 func connect(ctx context.Context, m *rig.Machine) (*client.Client, int, error) {
-	dir, err := statedir.Find(m.Env)
-	if err != nil {
-		return nil, 0, err
-	}
-	c := client.New(dir, nil)
+	c := client.New(m.State(), nil)
 	info, err := c.Daemon(ctx)
 	return c, info.PID, err
-}
-
-// peakMiB returns the most memory that a process has held. It needs Linux.
-func peakMiB(pid int) (kib float64, err error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
-	}
-	_, figure, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(figure, &kib)
-	return kib / 1024, err
 }
 
 // cpuTime returns the CPU time of a process and of the children that it has waited for. It needs Linux.
@@ -73,5 +59,35 @@ func reportIdle(ctx context.Context, what string, target float64, pid int) error
 		return err
 	}
 	report(what, 100*float64(after-before)/float64(idlePeriod), target, "%", fmt.Sprintf("of a core, over %s", idlePeriod))
+	return nil
+}
+
+// reportLatency causes a hundred changes in turn, and prints the time until each one's event.
+func reportLatency(ctx context.Context, m *rig.Machine, what string, targetMS float64, cause func(n int) (func(model.Event) bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	c, _, err := connect(ctx, m)
+	if err != nil {
+		return err
+	}
+	info, err := c.Daemon(ctx)
+	if err != nil {
+		return err
+	}
+	next, stop := iter.Pull2(c.Events(ctx, info.Seq, ""))
+	defer stop()
+	samples := make([]time.Duration, 100)
+	for n := range samples {
+		start := time.Now()
+		isEffect, err := cause(n)
+		for event := (model.Event{}); err == nil && !isEffect(event); {
+			event, err, _ = next()
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+		samples[n] = time.Since(start)
+	}
+	report(what, milliseconds(percentile(samples, 95)), targetMS, " ms", "median "+rounded(percentile(samples, 50)))
 	return nil
 }

@@ -50,7 +50,7 @@ func (s screen) close() {
 func dashboard(ctx context.Context, m *rig.Machine) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	if _, err := history.Generate(projectsDir(m), 200, 1); err != nil {
+	if _, err := history.Generate(m.ClaudeProjects(), 200, 1); err != nil {
 		return err
 	}
 	if err := command(ctx, m, "covey", "usage")(); err != nil {
@@ -106,7 +106,7 @@ func eventToScreen(m *rig.Machine, s screen) error {
 		// Only changed cells are drawn, so each title is in letters that nothing else on screen has.
 		title := strings.Repeat(string(rune('ḁ'+2*n)), 5)
 		start := time.Now()
-		err := m.WriteFile(fmt.Sprintf("%s/-app/s%d.jsonl", projectsDir(m), n), fmt.Sprintf(
+		err := m.WriteFile(fmt.Sprintf("%s/-app/s%d.jsonl", m.ClaudeProjects(), n), fmt.Sprintf(
 			`{"type":"user","uuid":"u","timestamp":%q,"message":{"role":"user","content":%q}}`+"\n", start.Format(time.RFC3339Nano), title))
 		if err == nil {
 			err = s.waitFor(string([]rune(title)[0]))

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -14,7 +12,6 @@ import (
 	"covey/e2e/history"
 	"covey/e2e/rig"
 	"covey/internal/model"
-	"covey/internal/statedir"
 )
 
 const sessions = 1000
@@ -52,32 +49,25 @@ func index(ctx context.Context, m *rig.Machine) error {
 	return nil
 }
 
-func projectsDir(m *rig.Machine) string { return filepath.Join(m.Home, ".claude", "projects") }
-
 func countLines(ctx context.Context, m *rig.Machine) func() error {
-	return command(ctx, m, "sh", "-c", `find "$0" -name '*.jsonl' -exec cat {} + | wc -l`, projectsDir(m))
+	return command(ctx, m, "sh", "-c", `find "$0" -name '*.jsonl' -exec cat {} + | wc -l`, m.ClaudeProjects())
 }
 
 // firstIndex times "covey usage" with no daemon and no store, and leaves the daemon running.
 func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (result indexing, err error) {
-	if err := os.RemoveAll(projectsDir(m)); err != nil {
+	if err := os.RemoveAll(m.ClaudeProjects()); err != nil {
 		return result, err
 	}
-	if result.truth, err = history.Generate(projectsDir(m), sessions, 1); err != nil {
+	if result.truth, err = history.Generate(m.ClaudeProjects(), sessions, 1); err != nil {
 		return result, err
 	}
 	syscall.Sync() // or writing the history back competes with reading it
-	dir, err := statedir.Find(m.Env)
-	if err != nil {
-		return result, err
-	}
 	forget := func() error {
-		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(dir)))
+		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(m.State())))
 	}
 	took, err := medians(rounds, forget, countLines(ctx, m), func() error {
-		out, err := m.Output(ctx, "covey", "usage", "--json")
-		var got model.UsageReport
-		if err = errors.Join(err, json.Unmarshal([]byte(out), &got)); err != nil {
+		got, err := query[model.UsageReport](ctx, m, "usage")
+		if err != nil {
 			return err
 		}
 		if want := result.truth; got.Total.Tokens != want.Tokens || got.Subagents.Tokens != want.SubagentTokens || got.Total.Calls != int64(want.Calls) {
@@ -91,7 +81,7 @@ func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (resu
 	result.baseline, result.took = took[1], took[2]
 	_, pid, err := connect(ctx, m)
 	if err == nil {
-		result.peakMiB, err = peakMiB(pid)
+		result.peakMiB, err = rig.PeakMiB(pid)
 	}
 	return result, err
 }
@@ -115,7 +105,7 @@ func warm(ctx context.Context, m *rig.Machine) error {
 
 // appendLatency adds a call to the largest transcript, again and again, and waits for its event.
 func appendLatency(ctx context.Context, m *rig.Machine) error {
-	paths, err := filepath.Glob(filepath.Join(projectsDir(m), "*", "*.jsonl"))
+	paths, err := filepath.Glob(filepath.Join(m.ClaudeProjects(), "*", "*.jsonl"))
 	if err != nil {
 		return err
 	}
@@ -140,42 +130,8 @@ func appendLatency(ctx context.Context, m *rig.Machine) error {
 	})
 }
 
-// reportLatency causes a hundred changes in turn, and prints the time until each one's event.
-func reportLatency(ctx context.Context, m *rig.Machine, what string, targetMS float64, cause func(n int) (func(model.Event) bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	c, _, err := connect(ctx, m)
-	if err != nil {
-		return err
-	}
-	info, err := c.Daemon(ctx)
-	if err != nil {
-		return err
-	}
-	next, stop := iter.Pull2(c.Events(ctx, info.Seq, ""))
-	defer stop()
-	samples := make([]time.Duration, 100)
-	for n := range samples {
-		start := time.Now()
-		isEffect, err := cause(n)
-		for event := (model.Event{}); err == nil && !isEffect(event); {
-			event, err, _ = next()
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", what, err)
-		}
-		samples[n] = time.Since(start)
-	}
-	report(what, milliseconds(percentile(samples, 95)), targetMS, " ms", "median "+rounded(percentile(samples, 50)))
-	return nil
-}
-
 func storeSize(m *rig.Machine, source int64) error {
-	dir, err := statedir.Find(m.Env)
-	if err != nil {
-		return err
-	}
-	files, err := filepath.Glob(dir.Store() + "*")
+	files, err := filepath.Glob(m.State().Store() + "*")
 	var size int64
 	for _, path := range files {
 		if info, err := os.Stat(path); err == nil {

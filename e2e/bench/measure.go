@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -57,4 +58,14 @@ func command(ctx context.Context, m *rig.Machine, name string, args ...string) f
 		_, err := m.Output(ctx, name, args...)
 		return err
 	}
+}
+
+// query runs a command of covey's that must succeed, and returns its report.
+func query[T any](ctx context.Context, m *rig.Machine, args ...string) (answer T, err error) {
+	out, err := m.Output(ctx, "covey", append(args, "--json")...)
+	if err != nil {
+		return answer, err
+	}
+	err = json.Unmarshal([]byte(out), &answer)
+	return answer, err
 }

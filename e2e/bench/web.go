@@ -59,7 +59,7 @@ func storeRuns(ctx context.Context, m *rig.Machine) (model.RunDetail, error) {
 	for n := range sessions {
 		session = fmt.Sprintf("00000000-0000-4000-8000-%012d", n)
 		cwd := fmt.Sprintf("/home/dev/src/proj%02d", n%25)
-		path := filepath.Join(projectsDir(m), strings.ReplaceAll(cwd, "/", "-"), session)
+		path := filepath.Join(m.ClaudeProjects(), strings.ReplaceAll(cwd, "/", "-"), session)
 		start := time.Now().Add(-time.Hour - month/sessions*time.Duration(sessions-n))
 		calls := 10
 		if n == sessions-1 {
@@ -79,11 +79,11 @@ func storeRuns(ctx context.Context, m *rig.Machine) (model.RunDetail, error) {
 		}
 	}
 
-	runs, err := ask[[]model.Run](ctx, m, "ps", "--all")
+	runs, err := query[[]model.Run](ctx, m, "ps", "--all")
 	if err != nil {
 		return model.RunDetail{}, err
 	}
-	long, err := ask[struct {
+	long, err := query[struct {
 		model.RunDetail
 		Steps []model.Step `json:"steps"`
 	}](ctx, m, "show", session)
@@ -91,15 +91,6 @@ func storeRuns(ctx context.Context, m *rig.Machine) (model.RunDetail, error) {
 		err = fmt.Errorf("covey holds %d runs, and the long one has %d steps", len(runs), len(long.Steps))
 	}
 	return long.RunDetail, err
-}
-
-func ask[T any](ctx context.Context, m *rig.Machine, args ...string) (answer T, err error) {
-	out, err := m.Output(ctx, "covey", append(args, "--json")...)
-	if err != nil {
-		return answer, err
-	}
-	err = json.Unmarshal([]byte(out), &answer)
-	return answer, err
 }
 
 // conversation is a Claude Code transcript in which each call is two steps: the model's and a tool's.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"time"
 
 	"covey/e2e/rig"
@@ -39,7 +38,7 @@ func furnish(m *rig.Machine) error {
 	m.Model.Script("Migrate the orders table",
 		think(scripted.Read("api/orders.go"), 9), think(scripted.Shell("mkdir -p migrations && touch migrations/002_orders.sql"), 4),
 		think(scripted.Say("The migration is in migrations/002_orders.sql."), 2))
-	return m.WriteFile(filepath.Join(m.Home, ".config/covey/covey.json"), settings)
+	return m.WriteFile(m.SettingsFile(), settings)
 }
 
 const settings = `{

@@ -35,8 +35,6 @@ const (
 	OpenCodeModel = provider + "/" + scripted.LargeModel
 	// OpenCodeSmallModel costs $1, $5 and $0.10.
 	OpenCodeSmallModel = provider + "/" + scripted.SmallModel
-	// OpenCodeUnpricedModel has no price.
-	OpenCodeUnpricedModel = provider + "/" + scripted.UnpricedModel
 
 	provider = "scripted"
 	apiKey   = "not-a-key-0123456789" // Claude Code knows an approved key by its last 20 characters
@@ -104,9 +102,8 @@ func openCodeConfig(modelURL string) object {
 			"npm":     "@ai-sdk/openai-compatible",
 			"options": object{"baseURL": modelURL + "/v1", "apiKey": apiKey},
 			"models": object{
-				scripted.LargeModel:    object{"cost": object{"input": 3, "output": 15, "cache_read": 0.3}},
-				scripted.SmallModel:    object{"cost": object{"input": 1, "output": 5, "cache_read": 0.1}},
-				scripted.UnpricedModel: object{},
+				scripted.LargeModel: object{"cost": object{"input": 3, "output": 15, "cache_read": 0.3}},
+				scripted.SmallModel: object{"cost": object{"input": 1, "output": 5, "cache_read": 0.1}},
 			},
 		}},
 	}

@@ -136,6 +136,18 @@ func (p *Process) kill() {
 
 func (p *Process) killGroup() error { return syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }
 
+// PeakMiB returns the most memory that a process has held. It needs Linux.
+func PeakMiB(pid int) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, err = fmt.Sscan(figure, &kib)
+	return kib / 1024, err
+}
+
 // waitForText looks again and again, until it sees some text or look fails.
 func waitForText(ctx context.Context, text string, look func() (string, error)) (string, error) {
 	tick := time.NewTicker(50 * time.Millisecond)

@@ -13,8 +13,6 @@ import (
 const (
 	LargeModel = "large"
 	SmallModel = "small"
-	// UnpricedModel is in no price table.
-	UnpricedModel = "unpriced"
 )
 
 // A protocol is one model API, and the tools of the harness that speaks it.
@@ -91,7 +89,7 @@ func (s *Server) choose(p protocol, r *Request) Turn {
 		script, place := s.scripts.find(r.Messages)
 		r.Script, r.Turn, turn = script.phrase, place, script.turn(place)
 	}
-	if !slices.Contains([]string{LargeModel, SmallModel, UnpricedModel}, r.Model) {
+	if !slices.Contains([]string{LargeModel, SmallModel}, r.Model) {
 		if f := p.checkModel(r.Model); f != nil {
 			return Turn{fault: f}
 		}

@@ -36,7 +36,7 @@ func fullDisk(t *trial) string {
 	const allowedCalls = 3
 	fill, free, unmount := t.smallDisk()
 	defer unmount()
-	t.installWorkflow(gatedWorkflow)
+	t.writeSettings(gatedWorkflow)
 	pid, gate := t.startDaemon().PID, filepath.Join(t.Home, "gate")
 	gated := "[await " + gate + "]"
 

@@ -12,7 +12,7 @@ import (
 // staysFlat repeats a round of all kinds of work, and compares what the daemon holds early and late.
 func staysFlat(t *trial) string {
 	const rounds, warmUp, window = 24, 4, 6
-	t.installWorkflow(soakWorkflow)
+	t.writeSettings(soakWorkflow)
 	pid := t.startDaemon().PID
 	var goroutines, descriptors, heapKiB []int
 	for range rounds {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -66,7 +65,7 @@ func savedFiles(t *trial) string {
 		},
 	}
 	for name, save := range forms {
-		t.must(t.WriteFile(filepath.Join(t.Home, ".config", "covey", "covey.json"), save(settings)))
+		t.writeSettings(save(settings))
 		t.must(t.WriteFile("tasks", save(tasks)))
 		batch := query[model.Batch](t, "run", "--agent", "réviseur", "--file", "tasks")
 		var got string

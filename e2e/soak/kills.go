@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,14 +12,10 @@ import (
 	"covey/internal/proc"
 )
 
-func (t *trial) upTo(most time.Duration) time.Duration {
-	return time.Duration(t.dice.Float64() * float64(most))
-}
-
 // killIndexing kills the daemon at any point of its first start and its first index.
 func killIndexing(t *trial) string {
 	const kills, sessions = 50, 80
-	truth, err := history.Generate(filepath.Join(t.Home, ".claude", "projects"), sessions, t.dice.Uint64())
+	truth, err := history.Generate(t.ClaudeProjects(), sessions, t.dice.Uint64())
 	t.must(err)
 	want := tally{truth.Tokens, int64(truth.Calls)}
 	start := time.Now()

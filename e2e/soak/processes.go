@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"covey/e2e/rig"
 	"covey/internal/model"
 	"covey/internal/proc"
 )
@@ -89,14 +90,10 @@ func (t *trial) expectNoWorkers() { t.expectGone(proc.Snapshot().Descendants(t.d
 
 // peakMiB returns the most memory that the daemon has held, and checks it against a limit.
 func (t *trial) peakMiB(limit int) int {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.daemon().PID))
+	peak, err := rig.PeakMiB(t.daemon().PID)
 	t.must(err)
-	_, figure, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	_, err = fmt.Sscan(figure, &kib)
-	t.must(err)
-	t.expect(kib>>10 <= limit, "the daemon has held %d MiB, and may hold %d", kib>>10, limit)
-	return kib >> 10
+	t.expect(int(peak) <= limit, "the daemon has held %d MiB, and may hold %d", int(peak), limit)
+	return int(peak)
 }
 
 func (t *trial) descriptors(pid int) int {

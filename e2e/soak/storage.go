@@ -14,7 +14,7 @@ import (
 
 // makeHistory writes some sessions, and has covey read them.
 func (t *trial) makeHistory(sessions int) tally {
-	truth, err := history.Generate(filepath.Join(t.Home, ".claude", "projects"), sessions, t.dice.Uint64())
+	truth, err := history.Generate(t.ClaudeProjects(), sessions, t.dice.Uint64())
 	t.must(err)
 	want := tally{truth.Tokens, int64(truth.Calls)}
 	t.expectTotal(want)
@@ -108,7 +108,7 @@ func pruneAndKill(t *trial) string {
 	}
 	t.expectSaid("pruning", t.covey(prune...), 0, "Removed")
 	t.stopDaemon()
-	projects := filepath.Join(t.Home, ".claude", "projects")
+	projects := t.ClaudeProjects()
 	t.must(os.Rename(projects, projects+".old"))
 	folders, _ := filepath.Glob(projects + ".old/*") // the pattern is sound
 	for _, folder := range folders {

@@ -43,11 +43,8 @@ func try(ctx context.Context, s scenario, seed uint64) (summary string, violatio
 	if s.real != "" {
 		harnesses = append(harnesses, s.real)
 	}
-	err := rig.Use(harnesses, func(m *rig.Machine) (err error) {
-		t.Machine = m
-		if t.state, err = statedir.Find(m.Env); err != nil {
-			return err
-		}
+	err := rig.Use(harnesses, func(m *rig.Machine) error {
+		t.Machine, t.state = m, m.State()
 		t.api = client.New(t.state, nil)
 		together(func() {
 			if s.real == "" {
@@ -80,6 +77,8 @@ func (t *trial) installStandIn(as rig.Harness) {
 	t.must(t.Link(string(as), self))
 	t.Env = t.Env.With("ANTHROPIC_API_KEY", "not-a-key")
 }
+
+func (t *trial) writeSettings(content string) { t.must(t.WriteFile(t.SettingsFile(), content)) }
 
 // expect records a violation, once, unless a promise holds.
 func (t *trial) expect(holds bool, format string, args ...any) bool {
@@ -199,4 +198,8 @@ func numbered(count int, task string) (tasks []string) {
 		tasks = append(tasks, fmt.Sprintf("%s %d", task, n))
 	}
 	return tasks
+}
+
+func (t *trial) upTo(most time.Duration) time.Duration {
+	return time.Duration(t.dice.Float64() * float64(most))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,12 +37,8 @@ type workload struct {
 }
 
 func newWorkload(t *trial) *workload {
-	t.installWorkflow(soakWorkflow)
+	t.writeSettings(soakWorkflow)
 	return &workload{trial: t, followUps: map[string]string{}, results: map[string]string{}}
-}
-
-func (t *trial) installWorkflow(settings string) {
-	t.must(t.WriteFile(filepath.Join(t.Home, ".config", "covey", "covey.json"), settings))
 }
 
 func (w *workload) name(kind string) string { return fmt.Sprintf("%s-%d", kind, w.names.Add(1)) }

@@ -84,6 +84,14 @@ func (m *Machine) WaitForModel(met func(scripted.Ledger) bool) scripted.Ledger {
 	return ledger
 }
 
+// Browser returns what drives Chromium. As with New, a missing program skips the test.
+func (m *Machine) Browser() *rig.Browser {
+	m.t.Helper()
+	browser, err := m.Machine.Browser()
+	check(m.t, err)
+	return browser
+}
+
 // InstallCovey puts covey on the PATH. Running it by name does so too.
 func (m *Machine) InstallCovey() {
 	m.t.Helper()
@@ -176,14 +184,6 @@ func (p *Pane) Type(text string) {
 func (p *Pane) Press(keys ...string) {
 	p.m.t.Helper()
 	check(p.m.t, p.Pane.Press(p.m.ctx, keys...))
-}
-
-// Screen returns the text that the pane shows.
-func (p *Pane) Screen() string {
-	p.m.t.Helper()
-	screen, err := p.Pane.Screen(p.m.ctx)
-	check(p.m.t, err)
-	return screen
 }
 
 // WaitFor waits until the pane shows some text, and returns that screen.

@@ -15,6 +15,8 @@ import (
 const (
 	reconnectPause = 500 * time.Millisecond
 	progressPause  = 200 * time.Millisecond
+	// teamsPause spares the daemon: a team comes with all its messages, and its lead's run changes with each model call.
+	teamsPause = time.Second
 	// recentTrees is how many ended trees the dashboard keeps.
 	recentTrees = 50
 )
@@ -85,19 +87,37 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 		return nil
 	})
 	group.Go(func() error { return reportIndex(ctx, c, send) })
-	for event := range events {
-		n := news{events: []model.Event{event}}
-		for len(events) > 0 {
-			n.events = append(n.events, <-events)
-		}
-		if slices.ContainsFunc(n.events, func(e model.Event) bool { return concernsTeams(e, teams) }) {
-			if fresh, err := c.Teams(ctx, false); err == nil {
-				teams, n.teams = fresh, &fresh
-			}
-		}
-		send(n)
-	}
+	relay(events, teams, func() ([]model.Team, error) { return c.Teams(ctx, false) }, send)
 	return group.Wait()
+}
+
+// relay sends events on as they come, until their channel is closed. If they
+// concern the teams it fetches those again, at most once in a teamsPause.
+func relay(events <-chan model.Event, teams []model.Team, fetchTeams func() ([]model.Team, error), send func(tea.Msg)) {
+	var fetched time.Time
+	var due <-chan time.Time
+	for {
+		select {
+		case event, open := <-events:
+			if !open {
+				return
+			}
+			n := news{events: []model.Event{event}}
+			for len(events) > 0 {
+				n.events = append(n.events, <-events)
+			}
+			if due == nil && slices.ContainsFunc(n.events, func(e model.Event) bool { return concernsTeams(e, teams) }) {
+				due = time.After(time.Until(fetched.Add(teamsPause)))
+			}
+			send(n)
+		case <-due:
+			if fresh, err := fetchTeams(); err == nil {
+				teams = fresh
+				send(news{teams: &fresh})
+			}
+			fetched, due = time.Now(), nil
+		}
+	}
 }
 
 func concernsTeams(e model.Event, teams []model.Team) bool {

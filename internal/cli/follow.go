@@ -83,8 +83,8 @@ func (a *App) conclude(tree *progress.Tree, report any) error {
 	a.printBranches(root.ID, tree.All(), tree.Workers())
 	a.log.print(view.Join(view.Tally(tree.Rows()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
-		if root.Role == model.RoleWorkflow {
-			a.hint(`"covey workflow resume %s" goes on from here.`, model.ShortID(root.ID))
+		if hint := view.ResumeHint(root); hint != "" {
+			a.hint("%s", hint)
 		}
 		return errFailed
 	}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -64,7 +65,16 @@ func (b *builder) build() []row {
 			}
 		})
 	}
+	markSiblings(b.out)
 	return b.out
+}
+
+func markSiblings(rows []row) {
+	var below uint64
+	for i, r := range slices.Backward(rows) {
+		own := uint64(1) << r.depth
+		rows[i].siblingsBelow, below = below, below&(own-1)|own
+	}
 }
 
 // section adds some rows under a heading, unless there are none.

@@ -106,6 +106,26 @@ func (d *dashboard) askLine(r row, width int) string {
 	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
 }
 
+// branch draws the lines that lead to a row, for its nearest few levels.
+func branch(r row) string {
+	const mostLevels = 6
+	var lines strings.Builder
+	for level := max(r.depth-mostLevels, 0) + 1; level <= r.depth; level++ {
+		goesOn := r.siblingsBelow&(1<<level) != 0
+		switch {
+		case level == r.depth && goesOn:
+			lines.WriteString("├ ")
+		case level == r.depth:
+			lines.WriteString("└ ")
+		case goesOn:
+			lines.WriteString("│ ")
+		default:
+			lines.WriteString("  ")
+		}
+	}
+	return view.Faint.Paint(lines.String())
+}
+
 func projectWidth(width int) int { return min(8+max(width-70, 0)/5, 16) }
 
 func (d *dashboard) runLine(r row, width int) string {
@@ -124,11 +144,9 @@ func (d *dashboard) runLine(r row, width int) string {
 	if r.depth > 0 && run.Project == d.world.runs[run.ParentID].Project {
 		project = ""
 	}
-	lead := view.Sign(run.Status) + " " + d.age(since) + " " + view.Faint.Paint(cell(view.Plain.Line(run.Harness), 8)+run.ID[:min(len(run.ID), idWidth)]) +
-		" " + cell(project, projectWidth(width))
-	if r.depth > 0 {
-		lead += view.Faint.Paint(strings.Repeat("  ", min(r.depth, 6)-1) + "└ ")
-	}
+	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none
+	lead := view.Sign(run.Status) + " " + d.age(since) + " " + view.Faint.Paint(cell(view.Plain.Line(harness), 8)+run.ID[:min(len(run.ID), idWidth)]) +
+		" " + cell(project, projectWidth(width)) + branch(r)
 
 	name, doing, right := view.Title(run), view.Doing(run), figures(run.TreeUsage)
 	if team, ok := d.world.team(r.teamID); ok {

@@ -108,6 +108,9 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 		view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Title(run)),
 		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Doing(run)),
 	}
+	if hint := view.ResumeHint(run); hint != "" {
+		lines = append(lines, view.Wrap(hint, width)...)
+	}
 	if height > 12 {
 		lines = append(lines,
 			view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model), view.Plain.Line(run.Pane.Target)),

@@ -22,6 +22,8 @@ type row struct {
 	text   string
 	depth  int
 	hidden int // children that are folded away
+	// siblingsBelow has a bit for each depth at which the row, or its ancestor, has a later sibling.
+	siblingsBelow uint64
 }
 
 // key names a row for as long as it exists, wherever it moves.

@@ -156,7 +156,7 @@ func (t *trace) lines(width, height int, now time.Time) []string {
 		" " + path,
 		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Compact(run.TreeUsage.Counted())+" tokens", text.Cost(run.TreeUsage),
 			view.Plain.Line(run.Model), view.Doing(run.Run)),
-		"",
+		" " + view.ResumeHint(run.Run),
 	}
 	height -= traceHead
 	switch {

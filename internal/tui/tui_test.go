@@ -274,3 +274,25 @@ func TestTypingOutlivesItsAsk(t *testing.T) {
 		t.Errorf("the keys acted as commands:\n%s", d.frame())
 	}
 }
+
+func TestFailedWorkflowShowsItsStepsAndHowToResume(t *testing.T) {
+	runs := []model.Run{
+		newRun("a1", "", model.StatusFailed, 9, "add an export", "step implement failed"),
+		newRun("a2", "a1", model.StatusCompleted, 8, "plan", ""),
+		newRun("a3", "a2", model.StatusCompleted, 7, "search", ""),
+		newRun("a4", "a1", model.StatusFailed, 6, "implement", ""),
+		newRun("a5", "a4", model.StatusCompleted, 5, "test", ""),
+	}
+	runs[0].Role, runs[0].Harness = model.RoleWorkflow, ""
+	const resume = "covey workflow resume a19c41e0"
+	d := open(116, 24, snapshot{runs: runs}, nil, "jljljjlg")
+	frame := ansi.Strip(d.frame())
+	for _, want := range []string{"workflow a19c", " ├ plan", " │ └ search", " └ implement", "   └ test", resume} {
+		if !strings.Contains(frame, want) {
+			t.Errorf("the list lacks %q:\n%s", want, frame)
+		}
+	}
+	if d.keysIn("\r"); len(d.traces) == 0 || !strings.Contains(d.frame(), resume) {
+		t.Errorf("the trace does not say how to resume:\n%s", d.frame())
+	}
+}

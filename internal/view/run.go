@@ -180,3 +180,11 @@ func Limits(l model.Limits) string {
 	add(l.MaxCost > 0, text.Dollars(l.MaxCost)+" in all")
 	return Join(parts...)
 }
+
+// ResumeHint says how to go on with a workflow that has stopped short, or returns "" for any other run.
+func ResumeHint(run model.Run) string {
+	if run.Role != model.RoleWorkflow || run.Status != model.StatusFailed && run.Status != model.StatusCancelled {
+		return ""
+	}
+	return fmt.Sprintf(`"covey workflow resume %s" goes on from here.`, model.ShortID(run.ID))
+}

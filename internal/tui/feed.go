@@ -111,11 +111,13 @@ func relay(events <-chan model.Event, teams []model.Team, fetchTeams func() ([]m
 			}
 			send(n)
 		case <-due:
-			if fresh, err := fetchTeams(); err == nil {
-				teams = fresh
-				send(news{teams: &fresh})
+			fresh, err := fetchTeams()
+			if err != nil {
+				due = time.After(teamsPause)
+				continue
 			}
-			fetched, due = time.Now(), nil
+			teams, fetched, due = fresh, time.Now(), nil
+			send(news{teams: &fresh})
 		}
 	}
 }

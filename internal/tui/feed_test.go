@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"os"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,7 +17,13 @@ func TestBusyTeamIsFetchedOnceASecond(t *testing.T) {
 		defer close(events)
 		teams := []model.Team{{Lead: "lead"}}
 		relayed, fetches := make(chan model.Event, 300), make(chan time.Duration, 300)
-		go relay(events, teams, func() ([]model.Team, error) { return teams, nil }, func(msg tea.Msg) {
+		fetchTeams := func() ([]model.Team, error) {
+			if time.Since(start) == 2*time.Second {
+				return nil, os.ErrDeadlineExceeded
+			}
+			return teams, nil
+		}
+		go relay(events, teams, fetchTeams, func(msg tea.Msg) {
 			n := msg.(news)
 			for _, event := range n.events {
 				relayed <- event
@@ -34,8 +41,8 @@ func TestBusyTeamIsFetchedOnceASecond(t *testing.T) {
 			time.Sleep(7 * time.Millisecond)
 		}
 		time.Sleep(time.Minute)
-		// The first change shows at once, and the last is not lost.
-		for _, want := range []time.Duration{0, time.Second, 2 * time.Second} {
+		// The first change shows at once, and the last outlasts a failure.
+		for _, want := range []time.Duration{0, time.Second, 3 * time.Second} {
 			if got := <-fetches; got != want {
 				t.Errorf("the teams came after %s, want %s", got, want)
 			}

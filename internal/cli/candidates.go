@@ -28,7 +28,7 @@ func (a *App) fromDaemon(list func(context.Context, *client.Client, typed) []can
 // localSettings reads the settings without the daemon, and so trusts no project.
 func (a *App) localSettings() *config.Settings {
 	dir, _ := os.Getwd() // without one, the user's own settings hold
-	settings, err := config.Loader{Harnesses: a.Harnesses("")}.Load(a.Env, dir)
+	settings, err := a.settingsIn(dir)
 	if err != nil {
 		return &config.Settings{}
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"covey/internal/client"
-	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/notify"
@@ -48,8 +47,7 @@ func (a *App) checkTmux(ctx context.Context) []model.Check {
 }
 
 func (a *App) checkNotifier() []model.Check {
-	dir, _ := statedir.Find(a.Env) // the client has found it
-	settings, err := config.Loader{Harnesses: a.Harnesses(dir)}.Load(a.Env, "")
+	settings, err := a.settingsIn("")
 	if err != nil {
 		return nil // the settings' own check says so
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/client"
-	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/telemetry"
 	"covey/internal/text"
@@ -54,13 +53,13 @@ func (a *App) telemetryEnv() model.Env {
 
 // warnUntraced says what is wrong with this caller's variables, for a command that does not follow its run.
 func (a *App) warnUntraced() {
-	if settings, err := (config.Loader{Harnesses: a.Harnesses("")}).Load(a.Env, ""); err == nil {
+	if settings, err := a.settingsIn(""); err == nil {
 		a.warn(telemetry.Warnings(a.telemetryEnv(), settings.Telemetry))
 	}
 }
 
 func (a *App) checkTelemetry(ctx context.Context, c *client.Client) []model.Check {
-	settings, err := config.Loader{Harnesses: a.Harnesses("")}.Load(a.Env, "")
+	settings, err := a.settingsIn("")
 	if err != nil {
 		return nil // the settings' own check says so
 	}

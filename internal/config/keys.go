@@ -11,7 +11,6 @@ import (
 // The largest values that are not a slip of the hand.
 const (
 	mostWorkers       = 100_000
-	mostRetries       = 100
 	mostTokens  int64 = 1e15
 )
 
@@ -118,7 +117,7 @@ func agentForm() form[model.Agent] {
 			func(a *model.Agent) *bool { return &a.Worktree }),
 		field("limits", "In place of the top-level limits.", limitsForm(),
 			func(a *model.Agent) *model.Limits { return &a.Limits }),
-		field("retries", "Further attempts after a fault that may pass.", whole(0, mostRetries).guardedBy(anyRetries),
+		field("retries", "Further attempts after a fault that may pass.", whole(0, model.MaxRetries).guardedBy(anyRetries),
 			func(a *model.Agent) *int { return &a.Retries }),
 		field("fallback", "The agent that takes over when the retries are spent.",
 			agentName().guardedBy(usersAgent),

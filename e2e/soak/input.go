@@ -68,12 +68,12 @@ func savedFiles(t *trial) string {
 		t.writeSettings(save(settings))
 		t.must(t.WriteFile("tasks", save(tasks)))
 		batch := query[model.Batch](t, "run", "--agent", "réviseur", "--file", "tasks")
-		var got string
+		var got strings.Builder
 		for _, worker := range batch.Workers {
-			got += worker.Title + "\n"
+			got.WriteString(worker.Title + "\n")
 			t.expect(worker.Result == standin.Reply(worker.Title), "%s: %q has the result %q", name, worker.Title, worker.Result)
 		}
-		t.expect(got == tasks && batch.Limits.MaxWorkers == 3, "%s: the tasks are %q, %d at a time", name, got, batch.Limits.MaxWorkers)
+		t.expect(got.String() == tasks && batch.Limits.MaxWorkers == 3, "%s: the tasks are %q, %d at a time", name, got.String(), batch.Limits.MaxWorkers)
 	}
 	return fmt.Sprintf("%d forms of covey.json and of a task file gave the same run", len(forms))
 }

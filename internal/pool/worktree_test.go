@@ -79,6 +79,20 @@ func TestAWorktreeStaysWhileAnotherWorkerSharesIt(t *testing.T) {
 	})
 }
 
+func TestAWorktreeThatCannotBeSettledIsWarnedOfOnce(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		id := f.startPlan(f.repository())[0]
+		f.attemptNumber(1, "a")
+		run, withoutGit := f.run(id).Run, Worktrees{Env: model.Env{"PATH="}}
+		for range 2 { // a resumed run may be left behind again
+			withoutGit.settleInterrupted(f.Context(), &run)
+		}
+		if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "is left as it is") {
+			t.Errorf("the warnings are %q", run.Warnings)
+		}
+	})
+}
+
 // hostedDriver runs subagents in their parent's process.
 type hostedDriver struct{ driver }
 

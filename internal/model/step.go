@@ -58,6 +58,9 @@ func (s Step) Merge(later Step) Step {
 
 // Compare orders steps by time. At the same time, a model call follows its prompt and leads what it brought about.
 func (s Step) Compare(other Step) int {
+	if byTime := s.Time.Compare(other.Time); byTime != 0 {
+		return byTime
+	}
 	order := []StepKind{StepPrompt, StepCall, StepMessage, StepTool, StepNote}
-	return cmp.Or(s.Time.Compare(other.Time), slices.Index(order, s.Kind)-slices.Index(order, other.Kind))
+	return slices.Index(order, s.Kind) - slices.Index(order, other.Kind)
 }

@@ -48,9 +48,10 @@ func (s *Store) stepsOf(ctx context.Context, q querier, runID string) ([]model.S
 	return steps, nil
 }
 
-func readSteps(pages [][]byte, prices *price.Table) (steps []model.Step, err error) {
-	steps = []model.Step{}
-	index, calls := map[string]int{}, map[int]model.Call{}
+// readSteps merges and sorts through pointers: a step is large, and a trace may have tens of thousands.
+func readSteps(pages [][]byte, prices *price.Table) (_ []model.Step, err error) {
+	var merged []*model.Step
+	byID, calls := map[string]*model.Step{}, map[*model.Step]*model.Call{}
 	for _, page := range pages {
 		for len(page) > 0 {
 			var numbers [callNumbers]int64
@@ -58,25 +59,32 @@ func readSteps(pages [][]byte, prices *price.Table) (steps []model.Step, err err
 			if page, err = cutRecord(page, numbers[:], texts[:]); err != nil {
 				return nil, err
 			}
-			i, seen := index[texts[0]]
-			if !seen {
-				i, index[texts[0]] = len(steps), len(steps)
-				steps = append(steps, model.Step{ID: texts[0]})
+			step := byID[texts[0]]
+			if step == nil {
+				step = &model.Step{ID: texts[0]}
+				byID[step.ID], merged = step, append(merged, step)
 			}
-			if kind := model.StepKind(texts[1]); kind == model.StepCall {
-				calls[i] = calls[i].Merge(callFrom(numbers, texts[2]))
-			} else {
-				steps[i] = steps[i].Merge(model.Step{
+			if kind := model.StepKind(texts[1]); kind != model.StepCall {
+				*step = step.Merge(model.Step{
 					Kind: kind, Label: texts[2], Tool: texts[3], Output: texts[4],
 					Time: fromMillis(numbers[0]), EndedAt: fromMillis(numbers[1]), Failed: numbers[2] == 1,
 				})
+			} else if call := calls[step]; call != nil {
+				*call = call.Merge(callFrom(numbers, texts[2]))
+			} else {
+				calls[step] = new(callFrom(numbers, texts[2]))
 			}
 		}
 	}
-	for i, call := range calls {
-		steps[i] = model.Step{ID: steps[i].ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(call.Usage(prices.Cost(call)))}
+	for step, call := range calls {
+		*step = model.Step{ID: step.ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(call.Usage(prices.Cost(*call)))}
 	}
-	steps = slices.DeleteFunc(steps, func(s model.Step) bool { return s.Usage != nil && s.Usage.Calls == 0 })
-	slices.SortStableFunc(steps, model.Step.Compare)
+	slices.SortStableFunc(merged, func(a, b *model.Step) int { return a.Compare(*b) })
+	steps := make([]model.Step, 0, len(merged))
+	for _, step := range merged {
+		if step.Usage == nil || step.Usage.Calls > 0 {
+			steps = append(steps, *step)
+		}
+	}
 	return steps, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -86,19 +87,22 @@ const (
 	PlaceholderItem  = "item"
 )
 
-const wordPattern = `\pL[\pL\pM\pN_-]*`
+// placeholder is compiled at its first use: its classes are large, and most commands never need it.
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	const word = `\pL[\pL\pM\pN_-]*`
+	return regexp.MustCompile(`\{\{` + word + `\}\}|\{` + word + `\}`)
+})
 
 // IsStepID reports whether a word can name a step, in a placeholder too.
 func IsStepID(word string) bool {
-	isWord, _ := regexp.MatchString(`^`+wordPattern+`$`, word) // the pattern compiles
+	isWord := placeholder().FindString("{"+word+"}") == "{"+word+"}" && word[0] != '{'
 	return isWord && !slices.Contains([]string{PlaceholderTask, PlaceholderCarry, PlaceholderItem}, word)
 }
 
 // Expand replaces each {name} in a prompt, and turns {{name}} into {name}.
 // Other braces stay, and what replaces a placeholder is not expanded again.
 func Expand(prompt string, value func(name string) string) string {
-	placeholder := regexp.MustCompile(`\{\{` + wordPattern + `\}\}|\{` + wordPattern + `\}`)
-	return placeholder.ReplaceAllStringFunc(prompt, func(match string) string {
+	return placeholder().ReplaceAllStringFunc(prompt, func(match string) string {
 		inner := match[1 : len(match)-1]
 		if inner[0] == '{' {
 			return inner

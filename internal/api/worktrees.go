@@ -95,7 +95,7 @@ func (s *Server) findOwner(ctx context.Context, ref string) (string, error) {
 		return id, err
 	}
 	id, err := s.Store.FindRun(ctx, ref)
-	if err != nil && model.AsError(err).Code == model.CodeNotFound {
+	if model.IsNotFound(err) {
 		if team, noTeam := s.Store.Team(ctx, ref); noTeam == nil {
 			return team.Lead, nil
 		}

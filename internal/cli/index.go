@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -39,10 +38,18 @@ func (a *App) sync(ctx context.Context, c *client.Client) error {
 	}
 }
 
+// refresh is like sync, and then takes a fresh look at what is alive.
+func (a *App) refresh(ctx context.Context, c *client.Client) error {
+	if err := a.sync(ctx, c); err != nil {
+		return err
+	}
+	return c.Look(ctx)
+}
+
 // findRun finds a run, and waits for the index only if it must.
 func (a *App) findRun(ctx context.Context, c *client.Client, ref string) (model.RunDetail, error) {
 	run, err := c.Run(ctx, ref)
-	if problem, ok := errors.AsType[*model.Error](err); !ok || problem.Code != model.CodeNotFound {
+	if !model.IsNotFound(err) {
 		return run, err
 	}
 	if err := a.sync(ctx, c); err != nil {

@@ -29,10 +29,7 @@ func (a *App) showCommand() *cobra.Command {
 		Long:  "Show a run's trace, sub-tasks, usage and result.\nA run is named by any unique prefix of its id, or by its harness's session id.",
 		Args:  takes(1, 1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
-			if err := a.sync(ctx, c); err != nil {
-				return err
-			}
-			if err := c.Look(ctx); err != nil {
+			if err := a.refresh(ctx, c); err != nil {
 				return err
 			}
 			t, err := fetchTrace(ctx, c, args[0], full)

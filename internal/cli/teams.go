@@ -20,10 +20,7 @@ func (a *App) teamsCommand() *cobra.Command {
 		Short: "List teams, or show one with its members, board and messages",
 		Args:  takes(0, 1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
-			if err := a.sync(ctx, c); err != nil {
-				return err
-			}
-			if err := c.Look(ctx); err != nil {
+			if err := a.refresh(ctx, c); err != nil {
 				return err
 			}
 			if len(args) == 1 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/model"
 )
 
@@ -17,7 +18,7 @@ const (
 
 // family is a parent for as long as it has workers that are live, or whose end it has yet to hear of.
 type family struct {
-	poked chan struct{}
+	poked bell.Bell
 
 	// The service's lock guards these.
 	env      model.Env
@@ -39,7 +40,7 @@ func (s *Service) Attend(parent model.Run, env model.Env) (started func()) {
 	f := s.families[parent.ID]
 	if f == nil {
 		f = &family{
-			poked: make(chan struct{}, 1), expected: map[string]bool{},
+			poked: bell.New(), expected: map[string]bool{},
 			parent: parent, wasAlive: !parent.Status.Ended(), statuses: map[string]model.Status{},
 		}
 		s.families[parent.ID] = f
@@ -52,14 +53,7 @@ func (s *Service) Attend(parent model.Run, env model.Env) (started func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		f.starting--
-		f.poke()
-	}
-}
-
-func (f *family) poke() {
-	select {
-	case f.poked <- struct{}{}:
-	default:
+		f.poked.Ring()
 	}
 }
 
@@ -76,7 +70,7 @@ func (s *Service) expect(parentID string, expected bool, workers ...string) {
 			f.expected[id] = true
 		}
 	}
-	f.poke()
+	f.poked.Ring()
 }
 
 func (s *Service) isExpected(parentID, workerID string) bool {
@@ -104,7 +98,7 @@ func (s *Service) look(ctx context.Context, f *family) (dissolved bool) {
 	s.mu.Unlock()
 
 	tree, err := s.Store.Tree(ctx, id)
-	if err != nil && model.AsError(err).Code != model.CodeNotFound {
+	if err != nil && !model.IsNotFound(err) {
 		return false
 	}
 	isGone := err != nil || tree[0].Status.Ended()
@@ -138,7 +132,7 @@ func (s *Service) wake(ctx context.Context, f *family, env model.Env, workers []
 	}
 	// Workers that started together often end together, and each wake costs the parent a model call.
 	if wait := gatherTime - time.Since(*unheard[0].EndedAt); wait > 0 && len(ended(workers)) < len(workers) {
-		time.AfterFunc(wait, f.poke)
+		time.AfterFunc(wait, f.poked.Ring)
 		return
 	}
 	unheard = unheard[:min(len(unheard), mostTasks)] // the rest are for its next rest

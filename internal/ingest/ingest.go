@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
@@ -34,7 +35,7 @@ type Index struct {
 	store       *store.Store
 	historians  []harness.Historian
 	log         *slog.Logger
-	wake        chan struct{}
+	wake        bell.Bell
 	stop        context.CancelFunc
 	stopped     chan struct{}
 	done, total atomic.Int64
@@ -63,7 +64,7 @@ type folder struct {
 // Start starts an index that follows nothing yet. The caller must Close it.
 func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) *Index {
 	x := &Index{
-		store: s, log: log, wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+		store: s, log: log, wake: bell.New(), stopped: make(chan struct{}),
 		changed: map[string]bool{}, stamps: map[string]int64{}, backlog: map[string]job{}, unreadable: map[string]setback{},
 	}
 	for _, h := range harnesses {
@@ -130,10 +131,7 @@ func (x *Index) request(note func()) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	note()
-	select {
-	case x.wake <- struct{}{}:
-	default:
-	}
+	x.wake.Ring()
 }
 
 func (x *Index) run(ctx context.Context) {

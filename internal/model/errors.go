@@ -61,6 +61,9 @@ func newError(code Code, format string, args []any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// IsNotFound reports whether err says that the thing named does not exist.
+func IsNotFound(err error) bool { return err != nil && AsError(err).Code == CodeNotFound }
+
 // AsError returns the Error in err's chain, or else err as an internal one.
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {

@@ -3,7 +3,6 @@ package pool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -136,6 +135,9 @@ func describeEnd(status model.Status, reason string) string {
 
 // Await returns a worker once it has ended. It reports false for one that was never started.
 func (p *Pool) Await(ctx context.Context, runID string) (run model.Run, exists bool, err error) {
+	if runID == "" { // a flush of the journal would only delay that answer
+		return run, false, nil
+	}
 	for {
 		p.mu.Lock()
 		w := p.workers[runID]
@@ -146,7 +148,7 @@ func (p *Pool) Await(ctx context.Context, runID string) (run model.Run, exists b
 			}
 		}
 		detail, err := p.storedRun(ctx, runID)
-		if problem, ok := errors.AsType[*model.Error](err); ok && problem.Code == model.CodeNotFound {
+		if model.IsNotFound(err) {
 			return run, false, nil
 		}
 		if err != nil || detail.Status.Ended() || w == nil {

@@ -17,7 +17,7 @@ func (p *Pool) Hold(runID, holder string, held bool) {
 		if w.holders = slices.DeleteFunc(w.holders, func(h string) bool { return h == holder }); held {
 			w.holders = append(w.holders, holder)
 		}
-		w.rouse()
+		w.roused.Ring()
 	}
 }
 
@@ -76,11 +76,4 @@ func (p *Pool) awaitRouse(ctx context.Context, w *worker) {
 		case <-ctx.Done():
 		}
 	})
-}
-
-func (w *worker) rouse() {
-	select {
-	case w.roused <- struct{}{}:
-	default:
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -24,7 +25,7 @@ const (
 type journal struct {
 	store *store.Store
 	log   *slog.Logger
-	wake  chan struct{}
+	wake  bell.Bell
 	stop  context.CancelFunc
 	done  chan error
 
@@ -43,7 +44,7 @@ func newPage() *page { return &page{runs: map[string]model.Run{}} }
 
 func startJournal(s *store.Store, log *slog.Logger) *journal {
 	ctx, stop := context.WithCancel(context.Background())
-	j := &journal{store: s, log: log, wake: make(chan struct{}, 1), stop: stop, done: make(chan error, 1), next: newPage()}
+	j := &journal{store: s, log: log, wake: bell.New(), stop: stop, done: make(chan error, 1), next: newPage()}
 	go j.run(ctx)
 	return j
 }
@@ -72,14 +73,7 @@ func (j *journal) edit(change func(*page)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(j.next)
-	j.signal()
-}
-
-func (j *journal) signal() {
-	select {
-	case j.wake <- struct{}{}:
-	default:
-	}
+	j.wake.Ring()
 }
 
 // close writes what is left.
@@ -103,7 +97,7 @@ func (j *journal) run(ctx context.Context) {
 				j.log.Error("keeping changes in memory until the store can be written", "error", err)
 			}
 			pause = journalRetry
-			j.signal()
+			j.wake.Ring()
 		}
 		failing = err != nil
 		select {

@@ -29,7 +29,7 @@ func (p *Pool) dispatch() {
 		}
 		for _, w := range g.active {
 			if w.needsSlot() && p.takeSlot(w) {
-				w.rouse()
+				w.roused.Ring()
 			}
 		}
 		for len(g.queue) > 0 && p.takeSlot(g.queue[0]) {

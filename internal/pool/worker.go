@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
@@ -33,7 +34,7 @@ type worker struct {
 	maxWorkers int
 	hasSlot    bool
 	ended      chan struct{}
-	roused     chan struct{}
+	roused     bell.Bell
 
 	// run's Usage is kept up here, ahead of the store's.
 	run model.Run
@@ -64,7 +65,7 @@ type worker struct {
 func newWorker(g *group, run model.Run, terms store.Assignment, chain []profile, env model.Env) *worker {
 	w := &worker{
 		group: g, run: run, terms: terms, chain: slices.Clone(chain), env: env,
-		ended: make(chan struct{}), roused: make(chan struct{}, 1), calls: map[string]model.Call{},
+		ended: make(chan struct{}), roused: bell.New(), calls: map[string]model.Call{},
 	}
 	// A lead takes no slot on the machine, or leads could leave none for the workers that they wait for.
 	isLead := len(terms.CoveyTools) > 0 && run.Role != model.RoleTeamWorker
@@ -122,7 +123,7 @@ func (w *worker) take(message string) error {
 	if w.commands != nil {
 		w.commands <- harness.Command{Message: message}
 	}
-	w.rouse()
+	w.roused.Ring()
 	return nil
 }
 

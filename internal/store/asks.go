@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"covey/internal/model"
 )
@@ -53,7 +52,7 @@ func (s *Store) FindAsk(ctx context.Context, ref string) (model.Ask, error) {
 func (s *Store) openAsksUnder(ctx context.Context, runRef string) ([]string, error) {
 	const fix = `"covey asks" lists what waits for an answer.`
 	runID, err := s.FindRun(ctx, runRef)
-	if e, ok := errors.AsType[*model.Error](err); ok && e.Code == model.CodeNotFound {
+	if model.IsNotFound(err) {
 		return nil, model.NotFound("no ask or run is named %q", runRef).WithFix(fix)
 	} else if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/model"
 	"covey/internal/text"
 )
@@ -32,7 +33,7 @@ type supervisor struct {
 	leadWasBusy bool
 	// wokenAt is set while a session that was woken still has the status of its last rest. poked has it looked at again.
 	wokenAt time.Time
-	poked   chan struct{}
+	poked   bell.Bell
 }
 
 // outcome is how a team ends. Its zero value says that it goes on.
@@ -44,7 +45,7 @@ type outcome struct {
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
 	<-t.ready
-	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1, poked: make(chan struct{}, 1)}
+	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1, poked: bell.New()}
 	end := v.untilOver(ctx)
 	s.mu.Lock()
 	s.teams = slices.DeleteFunc(s.teams, func(other *team) bool { return other == t })
@@ -59,7 +60,7 @@ func (v *supervisor) untilOver(ctx context.Context) outcome {
 		end, err := v.look(ctx)
 		if err != nil && ctx.Err() == nil {
 			v.Log.Warn("supervising a team", "team", v.teamID, "error", err)
-			time.AfterFunc(storeRetry, v.poke) // no change will come from a store that cannot be written
+			time.AfterFunc(storeRetry, v.poked.Ring) // no change will come from a store that cannot be written
 		}
 		if end.status != "" {
 			return end
@@ -71,16 +72,9 @@ func (v *supervisor) untilOver(ctx context.Context) outcome {
 	return outcome{model.StatusCancelled, model.ReasonDaemonStopped}
 }
 
-func (v *supervisor) poke() {
-	select {
-	case v.poked <- struct{}{}:
-	default:
-	}
-}
-
 func (v *supervisor) look(ctx context.Context) (outcome, error) {
 	tree, err := v.Store.Tree(ctx, v.header.Lead)
-	if err != nil && model.AsError(err).Code != model.CodeNotFound {
+	if err != nil && !model.IsNotFound(err) {
 		return outcome{}, err
 	}
 	if err != nil || tree[0].Status.Ended() {
@@ -190,7 +184,7 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 		woken := v.Wake(ctx, lead, v.env, message)
 		if woken && !lead.IsWorker() {
 			v.wokenAt = time.Now()
-			time.AfterFunc(wakePatience, v.poke)
+			time.AfterFunc(wakePatience, v.poked.Ring)
 		}
 		return woken
 	}

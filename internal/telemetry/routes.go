@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -178,8 +177,8 @@ func (e *Exporter) forget() {
 		if err == nil {
 			run := lineage[len(lineage)-1]
 			over[id] = run.Status.Ended() && time.Since(endOf(run)) > horizon
-		} else if problem, ok := errors.AsType[*model.Error](err); ok {
-			over[id] = problem.Code == model.CodeNotFound
+		} else if model.IsNotFound(err) {
+			over[id] = true
 		}
 	}
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -121,13 +122,13 @@ func Start(ctx context.Context, c Config) (*Exporter, error) {
 	// Only Close ends these, so that the runs which end with the daemon are sent.
 	e.lifetime, e.abandon = context.WithCancel(context.WithoutCancel(ctx))
 	ctx, e.stopFollowing = context.WithCancel(e.lifetime)
-	changed := make(chan struct{}, 1)
+	changed := bell.New()
 	e.following.Go(func() { e.work(changed) })
 	e.following.Go(func() {
 		defer close(changed)
 		err := c.Store.Follow(ctx, seq, "", func(page []model.Event) error {
 			e.see(page)
-			signal(changed)
+			changed.Ring()
 			return nil
 		})
 		if !errors.Is(err, context.Canceled) {
@@ -153,13 +154,6 @@ func (e *Exporter) Status() model.TelemetryStatus {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.status
-}
-
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }
 
 func (e *Exporter) see(page []model.Event) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/model"
 	"covey/internal/store"
 	"covey/internal/telemetry/otlptest"
@@ -235,10 +236,10 @@ func TestAnInterruptedToolCallIsSentThoughItsSessionLivesOn(t *testing.T) {
 }
 
 func TestACollectorThatHangsHoldsUpNeitherOthersNorTheEnd(t *testing.T) {
-	f, c, asked := newFixture(t), otlptest.Start(t), make(chan struct{}, 1)
+	f, c, asked := newFixture(t), otlptest.Start(t), bell.New()
 	hanging := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // or the server does not notice that the client has left
-		signal(asked)
+		asked.Ring()
 		<-r.Context().Done()
 	}))
 	defer hanging.Close()

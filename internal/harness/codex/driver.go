@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"covey/internal/bell"
 	"covey/internal/harness"
 )
 
@@ -19,7 +20,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: make(chan struct{}, 1)}}
+	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: bell.New()}}
 	var err error
 	if w.server, err = startServer(ctx, spec, w.inbox.put); err != nil {
 		return harness.Faultf(harness.CausePassing, "start Codex: %v", err)
@@ -130,7 +131,7 @@ func (w *worker) finish(ctx context.Context, early bool) error {
 
 // inbox holds a server's messages without a bound, since a call's reply comes only after them.
 type inbox struct {
-	arrived chan struct{}
+	arrived bell.Bell
 
 	mu       sync.Mutex
 	messages []rpcMessage
@@ -140,10 +141,7 @@ func (in *inbox) put(message rpcMessage) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.messages = append(in.messages, message)
-	select {
-	case in.arrived <- struct{}{}:
-	default:
-	}
+	in.arrived.Ring()
 }
 
 func (in *inbox) take() (messages []rpcMessage) {

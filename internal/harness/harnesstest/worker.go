@@ -14,6 +14,7 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
+	"covey/internal/bell"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/proc"
@@ -114,7 +115,7 @@ type Worker struct {
 
 	mu      sync.Mutex
 	unread  []harness.Event
-	arrived chan struct{}
+	arrived bell.Bell
 	done    chan struct{}
 	err     error
 }
@@ -122,7 +123,7 @@ type Worker struct {
 // Start starts a worker, which the end of the test cancels.
 func (b *Bench) Start(t *testing.T, spec harness.Spec) *Worker {
 	ctx, cancel := context.WithCancel(b.Context())
-	w := &Worker{Cancel: cancel, t: t, commands: make(chan harness.Command), arrived: make(chan struct{}, 1), done: make(chan struct{})}
+	w := &Worker{Cancel: cancel, t: t, commands: make(chan harness.Command), arrived: bell.New(), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
 		w.err = b.Driver.Run(ctx, spec, w.commands, w.receive)
@@ -147,10 +148,7 @@ func (w *Worker) receive(e harness.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.unread = append(w.unread, e)
-	select {
-	case w.arrived <- struct{}{}:
-	default:
-	}
+	w.arrived.Ring()
 }
 
 func (w *Worker) catchUp() {

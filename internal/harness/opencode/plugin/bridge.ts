@@ -1,11 +1,12 @@
 // Opens this OpenCode process to covey on a Unix socket: a plain TUI has no port.
 
-import { chmodSync, readdirSync, rmSync } from "node:fs";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { readdirSync, rmSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { get, ignore, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
 import { readCatalog } from "./calls";
+import { listenPrivately } from "./folder";
 import { Sessions } from "./sessions";
 import { Subagent } from "./subagent";
 
@@ -50,17 +51,9 @@ export class Bridge {
     const stem = join(dir, String(process.pid));
     const socket = `${stem}.sock`;
     sweep(dir);
-    for (const stale of [socket, `${stem}.sessions`]) rmSync(stale, { force: true });
+    rmSync(`${stem}.sessions`, { force: true });
     this.sessions = new Sessions(stem, project);
-    const server = createServer((incoming, response) => void this.#serve(incoming, response).catch(ignore));
-    server.on("error", ignore).listen(socket, () => {
-      try {
-        chmodSync(socket, 0o600);
-      } catch {
-        server.close();
-      }
-    });
-    server.unref();
+    listenPrivately(socket, (incoming, response) => void this.#serve(incoming, response).catch(ignore));
   }
 
   observe(event: Event): void {

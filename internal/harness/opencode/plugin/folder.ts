@@ -1,9 +1,11 @@
 // Where the plugin and covey meet. bridge.go finds the same folder.
 
 import { createHash } from "node:crypto";
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { createServer, type RequestListener, type Server } from "node:http";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { ignore } from "./api";
 
 /** Leaves room for "/PID.tui.sock" in a socket's path. */
 const longestLiveDir = 83;
@@ -24,4 +26,19 @@ export function makeLiveDir(): string {
   // This fails on another user's folder.
   for (const folder of [dirname(dir), dir]) chmodSync(folder, 0o700);
   return dir;
+}
+
+/** Serves on a socket that only the user can open, in place of a stale one, and never keeps OpenCode running. */
+export function listenPrivately(socket: string, listener: RequestListener): Server {
+  rmSync(socket, { force: true });
+  const server = createServer(listener);
+  server.on("error", ignore).listen(socket, () => {
+    try {
+      chmodSync(socket, 0o600);
+    } catch {
+      server.close();
+    }
+  });
+  server.unref();
+  return server;
 }

@@ -3,13 +3,13 @@
 // It never writes to the terminal, and does nothing if it cannot set itself up.
 
 import { execFile } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { createServer, type IncomingMessage } from "node:http";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { ignore } from "./api";
-import { makeLiveDir } from "./folder";
+import { listenPrivately, makeLiveDir } from "./folder";
 import { hasEnded, newsToast, type Toast, type Worker } from "./news";
 
 /** How often the route is read, in milliseconds: it has no event. */
@@ -234,21 +234,12 @@ function start(tui: Tui): void {
   const screen = new Screen(tui, covey, viewFile);
   screen.look();
   const timer = setInterval(screen.look.bind(screen), viewInterval).unref();
-  const server = createServer((incoming, response) => {
+  const server = listenPrivately(socket, (incoming, response) => {
     serve(screen, incoming)
       .catch(() => 500)
       .then((status) => response.writeHead(status).end())
       .catch(ignore);
   });
-  rmSync(socket, { force: true });
-  server.on("error", ignore).listen(socket, () => {
-    try {
-      chmodSync(socket, 0o600);
-    } catch {
-      server.close();
-    }
-  });
-  server.unref();
   tui.lifecycle.onDispose(() => {
     clearInterval(timer);
     server.close();

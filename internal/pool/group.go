@@ -54,6 +54,9 @@ func (p *Pool) group(id string) *group {
 
 // groupsUnder returns a run's own group, and its batches and workflows.
 func (p *Pool) groupsUnder(id string) []*group {
+	if id == "" { // every root has this for its parent
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
 		return g.run.ID != id && (!g.run.IsGroup() || g.run.ParentID != id)
 	})

@@ -25,6 +25,14 @@ func TestQueueIsFirstInFirstOut(t *testing.T) {
 	})
 }
 
+func TestCancellingNoRunStopsNothing(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		batch, _ := f.start(model.StartRequest{}, "a")
+		f.check(f.pool.Cancel(f.Context(), "", "a mistake"))
+		f.expect(batch, model.StatusRunning, "")
+	})
+}
+
 func TestMachineLimitCountsOnlyProcesses(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		f.settings.MaxProcesses = 1

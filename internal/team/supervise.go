@@ -254,10 +254,12 @@ func (v *supervisor) recordLater(ctx context.Context, end outcome) {
 	}
 }
 
-// dismiss cancels a team's members.
+// dismiss cancels those of a team's members that were started.
 func (s *Service) dismiss(ctx context.Context, t *team, reason string) (err error) {
 	for _, name := range t.names[1:] {
-		err = errors.Join(err, s.Pool.Cancel(ctx, t.runs[name], reason))
+		if runID, started := t.runs[name]; started {
+			err = errors.Join(err, s.Pool.Cancel(ctx, runID, reason))
+		}
 	}
 	return err
 }

@@ -46,6 +46,7 @@ type fixture struct {
 	host      *idler
 	lead      model.Run
 	storePath string
+	plan      pool.Plan
 }
 
 func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
@@ -60,10 +61,11 @@ func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
 
 		f.leadIs(model.StatusRunning)
 		f.team = f.service.newTeam(model.TeamRequest{Name: "t", Goal: "goal"}, []string{leadName, "alice"})
-		plan := f.team.seat(pool.Plan{
+		f.plan = pool.Plan{
 			StartRequest: model.StartRequest{Dir: m.Dir, Env: m.Env}, Direct: true,
 			Settings: &config.Settings{Limits: model.DefaultLimits, MaxProcesses: 1, Agents: []model.Agent{{Name: "coder"}}},
-		}, seat{name: "alice", agent: "coder"})
+		}
+		plan := f.team.seat(f.plan, seat{name: "alice", agent: "coder"})
 		f.check(f.service.convene(ctx, f.team, f.lead, []pool.Plan{plan}))
 		close(f.team.ready)
 		_, err = f.team.add(ctx, model.TaskRequest{Subject: "one"})
@@ -127,6 +129,27 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 		f.check(err)
 		if words, err := json.Marshal(past); !strings.Contains(string(words), `"result":"Heron."`) {
 			f.Errorf("the lead reads %s (%v)", words, err)
+		}
+	})
+}
+
+func TestTeamThatFailsToStartLeavesOtherTreesAlone(t *testing.T) {
+	ledFrom(t, pooltest.Name, func(f fixture) {
+		job := f.plan
+		job.Tasks, job.Agent, job.Direct, job.HeldBy = []string{"another job"}, "coder", false, "the test"
+		other, err := f.service.Pool.Start(f.Context(), job)
+		f.check(err)
+
+		second := f.service.newTeam(model.TeamRequest{Name: "second", Goal: "goal"}, []string{leadName, "bob"})
+		plan := second.seat(f.plan, seat{name: "bob", agent: "missing"})
+		if err := f.service.convene(f.Context(), second, f.lead, []pool.Plan{plan}); err == nil {
+			f.Fatal("a team started with an agent that does not exist")
+		}
+
+		f.want(model.StatusRunning, 0)
+		batch, err := f.service.Store.Run(f.Context(), other.BatchID)
+		if err != nil || batch.Status.Ended() {
+			f.Fatalf("the other job is %s (%s, %v)", batch.Status, batch.Reason, err)
 		}
 	})
 }

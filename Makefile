@@ -8,6 +8,13 @@ BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/ve
 ROOT     = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 NPM     := --ignore-scripts --no-audit --no-fund --loglevel=error
 
+# The set of harness releases that tests, benchmarks and the demo run against.
+RELEASES ?= current
+ifeq ($(wildcard e2e/releases/$(RELEASES)/package.json),)
+$(error RELEASES is "$(RELEASES)", and must be one of: $(notdir $(wildcard e2e/releases/*)))
+endif
+export COVEY_TEST_RELEASES := $(RELEASES)
+
 .PHONY: build toolchain ui openapi types run install uninstall dist test lint docs demo bench soak harnesses clean
 
 build: ui
@@ -72,11 +79,13 @@ bench: harnesses ui
 soak: harnesses
 	go run ./e2e/soak $(ARGS)
 
-harnesses: e2e/node_modules/.installed
+harnesses: e2e/releases/$(RELEASES)/node_modules/.installed
 
-# The harnesses are pinned exactly and are native programs, so they need no lock file and no install scripts.
-e2e/node_modules/.installed: e2e/package.json | toolchain
-	npm install --prefix e2e --no-package-lock $(NPM)
+# The harnesses are named exactly and are native programs, so they need no lock file and no install scripts.
+# "update" also installs, and moves the latest set on, which is therefore never up to date.
+.PHONY: e2e/releases/latest/package.json
+e2e/releases/%/node_modules/.installed: e2e/releases/%/package.json | toolchain
+	npm update --prefix $(<D) --no-package-lock $(NPM)
 	touch $@
 
 node_modules/.installed: package-lock.json
@@ -88,4 +97,4 @@ web/node_modules/.installed: web/package-lock.json
 	touch $@
 
 clean:
-	rm -rf bin dist node_modules e2e/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts
+	rm -rf bin dist node_modules e2e/releases/*/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts

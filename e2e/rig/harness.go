@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -109,16 +110,19 @@ func openCodeConfig(modelURL string) object {
 	}
 }
 
-// linkPinned puts a program from e2e/node_modules on the machine's PATH.
+// Releases names the folder in e2e/releases whose harnesses are run.
+func Releases() string { return cmp.Or(os.Getenv("COVEY_TEST_RELEASES"), "current") }
+
+// linkPinned puts a program of the chosen releases on the machine's PATH.
 func (m *Machine) linkPinned(name, program string) error {
 	root, err := checkout()
 	if err != nil {
 		return err
 	}
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	path := filepath.Join(root, "e2e", "node_modules", strings.Replace(program, "*", platform, 1))
+	path := filepath.Join(root, "e2e", "releases", Releases(), "node_modules", strings.Replace(program, "*", platform, 1))
 	if _, err := os.Stat(path); err != nil {
-		return &MissingError{"the pinned " + filepath.Base(program), "run `make harnesses`"}
+		return &MissingError{"the pinned " + filepath.Base(program), "run `make harnesses RELEASES=" + Releases() + "`"}
 	}
 	return m.Link(name, path)
 }

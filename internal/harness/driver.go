@@ -65,6 +65,8 @@ type Event struct {
 	// whenever more of its usage is known. If the harness names a call only at
 	// its end, it is emitted then, or as partial once it has been cut short.
 	Call *model.Call `json:"call,omitempty"`
+	// Bill covers the model's calls since its last bill. A harness's guess at a price makes none.
+	Bill *model.Bill `json:"bill,omitempty"`
 	// Step is a new step, or more of a known one.
 	Step *model.Step `json:"step,omitempty"`
 	// Activity is what the worker is doing now, such as "Edit parser.go".

@@ -82,6 +82,8 @@ type Session struct {
 
 	Calls []model.Call
 	Steps []model.Step
+	// Bills cover the calls of the conversation and its subagents so far. A harness's guess at a price makes none.
+	Bills []model.Bill
 }
 
 // Link is what a parent's transcript says of a child. It beats the child's own

@@ -59,7 +59,16 @@ type Usage struct {
 	CostUSD       USD   `json:"cost_usd" doc:"The cost of the calls that have a price."`
 	UnpricedCalls int64 `json:"unpriced_calls" doc:"Calls whose price is unknown, and so not in cost_usd."`
 	PartialCalls  int64 `json:"partial_calls" doc:"Calls that were not reported in full. Above zero, the other figures are a lower bound."`
+
+	EstimatedCostUSD USD   `json:"estimated_cost_usd" doc:"A guess at the cost of unpriced calls, from the newest priced model of their family. It is not in cost_usd."`
+	EstimatedCalls   int64 `json:"estimated_calls" doc:"Those of the unpriced calls that estimated_cost_usd covers."`
 }
+
+// Spent returns the cost with its estimated part. Limits and rankings go by it.
+func (u Usage) Spent() USD { return u.CostUSD + u.EstimatedCostUSD }
+
+// UncostedCalls returns the number of calls that have neither a price nor an estimate.
+func (u Usage) UncostedCalls() int64 { return u.UnpricedCalls - u.EstimatedCalls }
 
 // Add returns the sum of both usages.
 func (u Usage) Add(v Usage) Usage { return u.addTimes(v, 1) }
@@ -76,6 +85,8 @@ func (u Usage) addTimes(v Usage, n int64) Usage {
 	u.CostUSD += USD(n) * v.CostUSD
 	u.UnpricedCalls += n * v.UnpricedCalls
 	u.PartialCalls += n * v.PartialCalls
+	u.EstimatedCostUSD += USD(n) * v.EstimatedCostUSD
+	u.EstimatedCalls += n * v.EstimatedCalls
 	return u
 }
 
@@ -89,6 +100,11 @@ type Call struct {
 	Tokens
 	// CacheWrite1h is the part of CacheWrite that is kept for an hour.
 	CacheWrite1h int64 `json:"cache_write_1h,omitempty"`
+	// Fast marks a call in the vendor's fast mode or priority tier, and USOnly one that had to be served in the US.
+	Fast   bool `json:"fast,omitempty"`
+	USOnly bool `json:"us_only,omitempty"`
+	// WebSearches counts those that the vendor ran, and charges for, within the call.
+	WebSearches int64 `json:"web_searches,omitempty"`
 	// ReportedCost is what the harness says the call cost. Zero means that it does not know.
 	ReportedCost USD `json:"reported_cost,omitempty"`
 	// Partial marks a call that is under way or was cut short: it used at least these tokens.
@@ -117,6 +133,8 @@ func (c Call) Merge(other Call) Call {
 	c.CacheRead = max(c.CacheRead, other.CacheRead)
 	c.CacheWrite = max(c.CacheWrite, other.CacheWrite)
 	c.CacheWrite1h = max(c.CacheWrite1h, other.CacheWrite1h)
+	c.Fast, c.USOnly = c.Fast || other.Fast, c.USOnly || other.USOnly
+	c.WebSearches = max(c.WebSearches, other.WebSearches)
 	c.ReportedCost = max(c.ReportedCost, other.ReportedCost)
 	c.Partial = c.Partial && other.Partial
 	return c
@@ -139,4 +157,16 @@ func (c Call) Usage(cost USD, priced bool) Usage {
 		u.UnpricedCalls = 1
 	}
 	return u
+}
+
+// Bill is what a harness says that many calls to one model cost together. It
+// is never counted: it sets the price of the calls that it covers.
+type Bill struct {
+	Model string `json:"model"`
+	// Time is that of the latest call that the bill can cover.
+	Time time.Time `json:"time"`
+	Tokens
+	CacheWrite1h int64 `json:"cache_write_1h,omitempty"`
+	WebSearches  int64 `json:"web_searches,omitempty"`
+	Cost         USD   `json:"cost"`
 }

@@ -96,10 +96,15 @@ type Link struct {
 	Turn                     model.Turn
 }
 
-// Skip is an entry that could not be used.
+// Skip is an entry that could not be used. One that carries nothing covey needs is none.
 type Skip struct {
 	// Reason is the same for all entries of a sort, such as "damaged line".
 	Reason string
 	// Where is a line number or a row's id.
 	Where string
+	// Lossy says that the entry may hold model calls, so that totals are a lower bound.
+	Lossy bool
+	// Damaged says that its bytes are broken, as by a crash. Any other lossy
+	// entry is in a layout that covey does not know, which fails "covey doctor".
+	Damaged bool
 }

@@ -175,7 +175,7 @@ func TestSparseAndDamagedLines(t *testing.T) {
 			t.Errorf("%+v does not have the time of the last dated line", call)
 		}
 	}
-	want := []harness.Skip{{Reason: "damaged line", Where: "2"}, {Reason: `unknown record type "novelty"`, Where: "3"}}
+	want := []harness.Skip{{Reason: "damaged line", Where: "2", Lossy: true, Damaged: true}, {Reason: `unknown record type "novelty"`, Where: "3"}}
 	if diff := cmp.Diff(want, history.Skips[project+"plain.jsonl"]); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}

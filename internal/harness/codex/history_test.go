@@ -148,7 +148,7 @@ func TestDamagedHeaderKeepsTheThread(t *testing.T) {
 	}
 	got := historytest.Read(t, New(), files)
 	check(t, "totals", totals(got), billed)
-	check(t, "skips", got.Skips[pathOf(files, legacyFork)], []harness.Skip{{Reason: "damaged line", Where: "1"}})
+	check(t, "skips", got.Skips[pathOf(files, legacyFork)], []harness.Skip{{Reason: "damaged line", Where: "1", Lossy: true, Damaged: true}})
 }
 
 func TestThreadNameIsTheTitle(t *testing.T) {

@@ -26,12 +26,18 @@ const (
 // ErrDamaged is the reason for skipping a line that is not a JSON object.
 var ErrDamaged = errors.New("damaged line")
 
+// Lossy marks the reason for skipping a whole record that may hold model calls.
+func Lossy(reason error) error { return lossyError{reason} }
+
+type lossyError struct{ error }
+
 // Fold gathers the lines of one file. It is a pointer to a struct, and what
 // encoding/json keeps of it is all that it remembers from one Read to the next.
 type Fold interface {
 	// Add takes a line that starts with { and ends with }, and its number. It
 	// must keep no reference to the line's bytes. With an error, whose text is
-	// the reason for a Skip, it must leave the fold as it was.
+	// the reason for a Skip, it must leave the fold as it was. The Skip is
+	// lossy if the error is ErrDamaged, or comes from Lossy.
 	Add(line []byte, number int) error
 
 	// Flush moves what is new since the last Flush into a chunk, and adds no
@@ -104,7 +110,9 @@ type reading struct {
 }
 
 func (r *reading) skip(reason error, number int) {
-	r.chunk.Skips = append(r.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number)})
+	_, lossy := errors.AsType[lossyError](reason)
+	damaged := errors.Is(reason, ErrDamaged) || errors.Is(reason, errUndecodable) || errors.Is(reason, errTooLong)
+	r.chunk.Skips = append(r.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number), Lossy: lossy || damaged, Damaged: damaged})
 }
 
 // flush emits the chunk that ends at a cursor, unless it has no news.

@@ -118,6 +118,34 @@ func TestLiveCodex(t *testing.T) {
 	}
 }
 
+func TestLiveCodexWaitsOnAnAsyncQuestion(t *testing.T) {
+	for name, flags := range map[string][]string{"shared daemon": nil, "own process": {"--no-daemon"}} {
+		t.Run(name, func(t *testing.T) {
+			m := rigtest.New(t, rig.Codex)
+			thinking := scripted.NewGate()
+			questions := []arguments{{"title": "Which store?", "options": []string{"SQLite", "Postgres"}}}
+			m.Model.Script("pick a store", scripted.Tool("request_user_input_async", arguments{"questions": questions}).HeldBy(thinking), scripted.Say("Waiting."))
+			m.Model.Script("Postgres", scripted.Say("Chosen."))
+
+			tui := startCodex(t, m, "pick a store", flags...)
+			thinking.Release()
+			tui.awaitRun(func(r model.Run) bool { return r.Turn.State == model.TurnDone })
+			tui.reaches(model.StatusBlocked, "question: Which store?")
+			contains(t, m.Covey("show", tui.thread).Stdout, "Ask Which store?")
+
+			answered := m.Covey("answer", nextAsk(t, m).ID, "2")
+			if flags == nil {
+				expect(t, answered, 0)
+			} else {
+				expect(t, answered, 2, "Type your reply in its terminal")
+				tui.submit("Postgres")
+			}
+			tui.WaitFor("Chosen.")
+			tui.awaitRun(func(r model.Run) bool { return r.Status != model.StatusBlocked && r.Result == "Chosen." })
+		})
+	}
+}
+
 func TestLiveCodexTurnOutlivesItsTUI(t *testing.T) {
 	m := rigtest.New(t, rig.Codex)
 	m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(scripted.NewGate()))

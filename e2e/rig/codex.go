@@ -14,11 +14,8 @@ import (
 	"covey/internal/proc"
 )
 
-// CodexModel is the model that Codex asks for.
-const CodexModel = "gpt-6.1-sol"
-
-const codexConfig = `model = %q
-model_provider = "scripted"
+// codexConfig names no model and no mode, so that Codex takes its defaults.
+const codexConfig = `model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
@@ -60,7 +57,7 @@ func (m *Machine) installCodex() error {
 		os.MkdirAll(packages, 0o700),
 		os.Symlink(filepath.Dir(filepath.Dir(program)), filepath.Join(packages, "current")),
 		m.writeJSON(m.codexPath("app-server-daemon", "settings.json"), object{"updater": object{"autoUpdateEnabled": false}}),
-		m.WriteFile(m.codexPath("config.toml"), fmt.Sprintf(codexConfig, CodexModel, m.Project, m.Model.URL)),
+		m.WriteFile(m.codexPath("config.toml"), fmt.Sprintf(codexConfig, m.Project, m.Model.URL)),
 	)
 }
 

@@ -50,9 +50,10 @@ func TestCodexOffersItsTools(t *testing.T) {
 	bareCodex(t, m, "hello")
 
 	offered := m.Model.Ledger()[0].Tools
-	for _, tool := range []string{"exec_command", "create_goal", "collaboration.spawn_agent"} {
-		if !slices.Contains(offered, tool) {
-			t.Errorf("%s is not among %q", tool, offered)
+	// Newer releases defer the tools for goals, and name only their namespace.
+	for _, names := range [][]string{{"exec_command"}, {"create_goal", "goals.*"}, {"collaboration.spawn_agent"}} {
+		if !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(offered, name) }) {
+			t.Errorf("none of %q is among %q", names, offered)
 		}
 	}
 }

@@ -17,6 +17,8 @@ type responses struct {
 	confined bool
 	// shellless says that the tools for reading are covey's.
 	shellless bool
+	// defersQuestions says that the tool for questions is one that only scripts can call.
+	defersQuestions bool
 }
 
 const (
@@ -26,10 +28,13 @@ const (
 )
 
 var (
-	codexModel = regexp.MustCompile(`^gpt-6(\.\d)?-[a-z]+$`)
+	codexModel = regexp.MustCompile(`^gpt-\d+(\.\d+)?-[a-z]+$`)
 	// scriptedTool matches the heading of a tool that scripts can call.
-	scriptedTool  = regexp.MustCompile("(?m)^### `(\\w+)`")
-	notInTaskName = regexp.MustCompile(`[^a-z0-9]+`)
+	scriptedTool = regexp.MustCompile("(?m)^### `(\\w+)`")
+	// deferredNamespaces matches the list of namespaces whose tools scripts can call, but which a request does not describe.
+	deferredNamespaces = regexp.MustCompile(`Deferred tool namespaces:(?:\n- .*)+`)
+	namespaceName      = regexp.MustCompile(`\n- (\w+)`)
+	notInTaskName      = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // viaScript calls a tool from a script, which is told to outwait any approval.
@@ -44,8 +49,9 @@ func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\
 // tools does as a model would, given what Codex tells it of the sandbox.
 func (responses) tools(r Request) toolbox {
 	return responses{
-		confined:  strings.Contains(r.System, "`sandbox_mode` is `read-only`") && strings.Contains(r.System, "require_escalated"),
-		shellless: slices.Contains(r.Tools, "read_file"),
+		confined:        strings.Contains(r.System, "`sandbox_mode` is `read-only`") && strings.Contains(r.System, "require_escalated"),
+		shellless:       slices.Contains(r.Tools, "read_file"),
+		defersQuestions: slices.Contains(r.Tools, "message_user.*"),
 	}
 }
 
@@ -91,9 +97,13 @@ func (r responses) grep(pattern string) toolCall {
 }
 
 // question works only in Plan mode, and in a worker.
-func (responses) question(text string, options []string) toolCall {
+func (r responses) question(text string, options []string) toolCall {
 	question := object{"id": "choice", "question": text, "header": "Question", "options": choices(options)}
-	return toolCall{"request_user_input", object{"questions": []object{question}}}
+	arguments := object{"questions": []object{question}}
+	if r.defersQuestions {
+		return viaScript("message_user__request_user_input", arguments)
+	}
+	return toolCall{"request_user_input", arguments}
 }
 
 func (responses) covey(name string, arguments object) toolCall {
@@ -121,6 +131,14 @@ func toolNames(prefix string, tools []responsesTool) (names []string) {
 		default:
 			names = append(names, toolNames(tool.Name+".", tool.Tools)...)
 		}
+	}
+	return names
+}
+
+// deferredNames gives a name such as "goals.*" for each deferred namespace in some instructions.
+func deferredNames(instructions string) (names []string) {
+	for _, name := range namespaceName.FindAllStringSubmatch(deferredNamespaces.FindString(instructions), -1) {
+		names = append(names, name[1]+".*")
 	}
 	return names
 }
@@ -162,7 +180,7 @@ func (item responsesItem) addTo(r *Request) {
 		r.Messages = append(r.Messages, Message{ToolResult, item.Output.String()})
 	case item.Role != Assistant && !strings.HasSuffix(item.Type, "_call"):
 		r.System += text + "\n"
-		r.Tools = append(r.Tools, toolNames("", item.Tools)...)
+		r.Tools = slices.Concat(r.Tools, toolNames("", item.Tools), deferredNames(text))
 	case last >= 0 && r.Messages[last].Role == Assistant: // one reply comes back as several items
 		r.Messages[last].Text += text
 	default:

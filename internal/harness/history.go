@@ -68,6 +68,8 @@ type Session struct {
 
 	// An empty one of these leaves what was reported before.
 	Agent, Model, Title, Cwd string
+	// Repository is the RepositoryName of the remote of Cwd, if the source tells. It finds the project of a folder that is gone.
+	Repository string
 	// Result is the latest reply.
 	Result string
 	// Activity is what the conversation was last doing, such as "Edit parser.go".

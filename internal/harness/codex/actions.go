@@ -26,6 +26,8 @@ type action struct {
 	tool, verb, subject string
 	input, output       prose
 	failed              bool
+	// asks says that the call waits for the answer to a question.
+	asks bool
 }
 
 func (a action) label() string { return harness.ToolLabel(cmp.Or(a.verb, a.tool), a.subject) }
@@ -105,6 +107,9 @@ var (
 	scriptCommand = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\(\s*\{\s*"?cmd"?\s*:\s*"((?:[^"\\]|\\.)*)`)
 	})
+	scriptQuestion = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\bquestion"?\s*:\s*"((?:[^"\\]|\\.)*)`)
+	})
 )
 
 func (r *rollout) patchAction(patch prose) action {
@@ -157,7 +162,7 @@ func (r *rollout) functionAction(call object) action {
 	if namespace := call.word("namespace"); strings.HasPrefix(namespace, "mcp__") {
 		name = strings.TrimSuffix(namespace, "__") + "__" + name
 	}
-	return action{verb: verbOf(name), subject: subjectOf(parsed(wrappedBytes)), input: arguments}
+	return action{verb: verbOf(name), subject: subjectOf(parsed(wrappedBytes)), input: arguments, asks: name == questionTool}
 }
 
 // customAction describes a call whose input is free text: a patch, or a script, named by the first tool that it calls.
@@ -173,19 +178,26 @@ func (r *rollout) customAction(call object) action {
 		return action{verb: verbOf(name), subject: script, input: input}
 	}
 	a := action{verb: verbOf(first[:paren]), input: input}
+	argument := func(pattern *regexp.Regexp) string {
+		if match := pattern.FindStringSubmatch(first[paren:min(len(first), paren+headBytes)]); match != nil {
+			return jsonscan.Text(match[1]).String()
+		}
+		return ""
+	}
 	switch first[:paren] {
 	case patchTool:
 		return r.patchAction(input)
 	case commandTool:
-		if match := scriptCommand().FindStringSubmatch(first[paren:min(len(first), paren+headBytes)]); match != nil {
-			a.subject = jsonscan.Text(match[1]).String()
-		}
+		a.subject = argument(scriptCommand())
+	case scriptedQuestionTool:
+		a.subject, a.asks = argument(scriptQuestion()), true
 	}
 	return a
 }
 
 var verbs = map[string]string{
-	commandTool: "Bash", scriptTool: "Script", spawnTool: "Agent", questionTool: "Ask",
+	commandTool: "Bash", scriptTool: "Script", spawnTool: "Agent",
+	questionTool: "Ask", scriptedQuestionTool: "Ask", asyncQuestionTool: "Ask", asyncMessageTool: "Tell the user",
 	readTool: "Read", listTool: "List", searchTool: "Grep",
 	"wait_agent": "Wait for agents", "update_plan": "Plan", "view_image": "View", "write_stdin": "Write to command",
 }
@@ -201,7 +213,8 @@ func verbOf(tool string) string {
 // subjectOf returns what a call acts on, or "" if its arguments do not say.
 func subjectOf(arguments object) string {
 	if questions := arguments.get("questions").list(); len(questions) > 0 {
-		return questions[0].object().word("question")
+		first := questions[0].object()
+		return cmp.Or(first.word("question"), first.word("title"))
 	}
 	for _, name := range []string{"task_name", "target", "pattern", "path", "file_path", "query", "url", "message", "explanation", "chars"} {
 		if subject := arguments.word(name); subject != "" {

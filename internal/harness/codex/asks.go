@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -15,7 +14,7 @@ import (
 // openAsk is an ask of a worker that waits for its answer.
 type openAsk struct {
 	model.Ask
-	// request is the id of the server's. It is nil for questions that the model has put in a message, and does not wait for.
+	// request is the id of the server's. It is nil for an async message.
 	request json.RawMessage
 	settle  func(context.Context, model.Answer) error
 }
@@ -70,31 +69,20 @@ func (c *conversation) requestRead(ctx context.Context, message rpcMessage) {
 	}})
 }
 
-func (c *conversation) askAside(item liveItem) {
-	ask := model.Ask{ID: item.ID, Kind: model.AskQuestion, Summary: harness.Label(item.Questions[0].Title)}
-	for _, q := range item.Questions {
-		question := model.Question{Text: q.Title}
-		for _, label := range q.Options {
-			question.Options = append(question.Options, model.Option{Label: label})
-		}
-		ask.Questions = append(ask.Questions, question)
+// raiseAsync keeps the worker from ending until the message is answered.
+func (c *conversation) raiseAsync(id string, message asyncMessage) {
+	// The options of a question would read as the items of a list in a result.
+	if len(message.Questions) == 0 {
+		c.unanswered = append(c.unanswered, message)
+		c.emitResult("")
 	}
+	ask := asyncAsk(id, message)
 	c.raise(openAsk{Ask: ask, settle: func(ctx context.Context, answer model.Answer) error {
-		return c.send(ctx, answerAside(ask.Questions, answer))
-	}})
-}
-
-// answerAside writes an answer as a message that quotes its questions.
-func answerAside(questions []model.Question, answer model.Answer) string {
-	var text strings.Builder
-	for i, question := range questions {
-		said := cmp.Or(answer.Message, "No answer.")
-		if answer.Allow && i < len(answer.Replies) {
-			said = answer.Replies[i]
+		if answer.Allow {
+			c.unanswered = slices.DeleteFunc(c.unanswered, func(m asyncMessage) bool { return m.Text == message.Text })
 		}
-		fmt.Fprintf(&text, "> %s\n%s\n", question.Text, said)
-	}
-	return text.String()
+		return c.send(ctx, asyncAnswer(ask.Questions, answer))
+	}})
 }
 
 func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {

@@ -32,6 +32,8 @@ type conversation struct {
 	reply   strings.Builder
 	changes map[string][]fileChange // of the patches under way, by item
 	asks    []openAsk
+	// unanswered are the async messages that belong in the result.
+	unanswered []asyncMessage
 }
 
 func newConversation(spec harness.Spec, user settings, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
@@ -61,12 +63,9 @@ type hookRun struct {
 }
 
 type liveItem struct {
-	Type, ID, Text string
-	Changes        []fileChange
-	Questions      []struct {
-		Title   string
-		Options []string
-	}
+	asyncMessage
+	Type, ID, Delivery string
+	Changes            []fileChange
 }
 
 func (c *conversation) isOver() bool { return c.turnOver && len(c.asks) == 0 }
@@ -82,9 +81,8 @@ func (c *conversation) begin(ctx context.Context) error {
 
 // send starts a turn, or joins the one that is under way.
 func (c *conversation) send(ctx context.Context, text string) error {
-	var started struct{ Turn struct{ ID string } }
-	err := c.client.call(ctx, "turn/start", fields{"threadId": c.thread, "input": []fields{{"type": "text", "text": text}}}, &started)
-	c.turn, c.turnOver = started.Turn.ID, false
+	turn, err := startTurn(ctx, c.client, c.thread, text)
+	c.turn, c.turnOver = turn, false
 	return err
 }
 
@@ -159,11 +157,15 @@ func (c *conversation) completeItem(item liveItem) {
 	delete(c.changes, item.ID)
 	switch {
 	case item.Type != "agentMessage":
-	case len(item.Questions) > 0:
-		c.askAside(item)
+	case len(item.Questions) > 0, item.Delivery == asyncDelivery && item.Text != "":
+		c.raiseAsync(item.ID, item.asyncMessage)
 	case item.Text != "":
-		c.emit(harness.Event{Result: item.Text})
+		c.emitResult(item.Text)
 	}
+}
+
+func (c *conversation) emitResult(reply string) {
+	c.emit(harness.Event{Result: resultOf(c.unanswered, reply)})
 }
 
 func (c *conversation) say(itemID, text string) {
@@ -173,7 +175,7 @@ func (c *conversation) say(itemID, text string) {
 	}
 	if text != "" && c.reply.Len() <= model.MaxResultSize {
 		c.reply.WriteString(text)
-		c.emit(harness.Event{Result: c.reply.String()})
+		c.emitResult(c.reply.String())
 	}
 }
 

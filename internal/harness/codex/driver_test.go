@@ -71,6 +71,57 @@ func TestWorkerWaitsForTheAnswerToAQuestionAside(t *testing.T) {
 	w.WantReply("Postgres it is.")
 }
 
+// tellUser sends an async message, if the default model of this release has the tool.
+func tellUser(t *testing.T, b *harnesstest.Bench, message string) scripted.Turn {
+	const tool = "send_message_to_user_async"
+	b.Start(t, b.Spec("hello")).WantReply(scripted.Unscripted)
+	if !slices.Contains(b.Model.Ledger()[0].Tools, tool) {
+		t.Skip("this release has no " + tool)
+	}
+	return scripted.Tool(tool, map[string]any{"message": message})
+}
+
+func TestWorkersBlockerIsAnAskAndStaysInTheResultUntilAnswered(t *testing.T) {
+	b := newBench(t)
+	b.Model.Script("migrate", tellUser(t, b, "The database is down."), scripted.Say("Stopped."))
+	b.Model.Script("down.\nIt is back", scripted.Say("Migrated."))
+	b.Model.Script("down.\nNobody is here", scripted.Say("Gave up."))
+
+	for want, answer := range map[string]model.Answer{
+		"Migrated.":                         {Allow: true, Replies: []string{"It is back"}},
+		"The database is down.\n\nGave up.": {Message: "Nobody is here"},
+	} {
+		w := b.Start(t, b.Spec("migrate"))
+		ask := w.NextAsk()
+		if ask.Kind != model.AskQuestion || ask.Summary != "The database is down." {
+			t.Errorf("the ask is %+v", ask)
+		}
+		w.Until("the first reply", func() bool { return len(w.Calls) == 2 && w.Result == "The database is down.\n\nStopped." })
+		w.Answer(ask, answer)
+		w.WantReply(want)
+	}
+}
+
+func TestWorkersCallsAreFastInThePriorityTier(t *testing.T) {
+	b := newBench(t)
+	for _, fast := range []bool{false, true} {
+		if fast {
+			configure(t, b, `service_tier = "fast"`, "")
+		}
+		spec := b.Spec("hello")
+		for range 2 {
+			w := b.Start(t, spec)
+			w.WantReply(scripted.Unscripted)
+			for _, call := range w.Calls {
+				if call.Fast != fast {
+					t.Errorf("with fast mode %t and resuming %q, a call is %+v", fast, spec.Resume, call)
+				}
+			}
+			spec.Resume = w.SessionID
+		}
+	}
+}
+
 func TestBackgroundCommandEndsWithItsWorker(t *testing.T) {
 	b := newBench(t)
 	orphan, gate := proctest.NewOrphan(t), scripted.NewGate()

@@ -22,7 +22,7 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 	holdsRollouts := func(dir string) bool {
 		below, _ := filepath.Rel(home, dir)
 		top, _, _ := strings.Cut(below, string(filepath.Separator))
-		return top == "sessions" || top == "archived_sessions"
+		return top == sessionsFolder || top == archiveFolder
 	}
 	sourceOf := func(file string) string {
 		isLines := strings.HasSuffix(file, ".jsonl") || strings.HasSuffix(file, ".jsonl.zst")

@@ -127,6 +127,32 @@ func TestReadOnlyWorkerReadsAlsoWhenResumed(t *testing.T) {
 	}
 }
 
+// A request does not describe deferred tools, so a script lists them. A release that adds a tool fails here until it is judged.
+func TestReadOnlyWorkerHasOnlyHarmlessTools(t *testing.T) {
+	b := newBench(t)
+	b.Model.Script("list tools", script(`text("tools: " + Object.keys(tools).join(" "))`))
+	spec := b.Spec("list tools")
+	spec.Tools = readOnly
+	b.Start(t, spec).WantReply(scripted.Finished)
+
+	request := b.Model.Ledger()[1]
+	_, listed, _ := strings.Cut(request.Texts(scripted.ToolResult)[0], "tools: ")
+	if !strings.Contains(listed, "read_file") {
+		t.Fatalf("the script has listed %q", listed)
+	}
+	harmless := []string{
+		"exec", "wait", "apply_patch", // the driver refuses each patch
+		"read_file", "list_files", "search_files", "view_image", "clock__curr_time", "clock.sleep",
+		"list_mcp_resource_templates", "list_mcp_resources", "read_mcp_resource",
+		"request_user_input", "message_user.*", "message_user__request_user_input", "request_user_input_async", "send_message_to_user_async",
+	}
+	for _, tool := range slices.Concat(request.Tools, strings.Fields(listed)) {
+		if !slices.Contains(harmless, tool) {
+			t.Errorf("a read-only worker has the tool %s", tool)
+		}
+	}
+}
+
 func TestWorkerLeavesItsFolderUntrusted(t *testing.T) {
 	b := newBench(t)
 	clone, config := filepath.Join(b.Home, "clone"), filepath.Join(b.Home, ".codex", "config.toml")

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,10 +27,18 @@ type registry struct {
 	mu      sync.Mutex
 	daemon  daemonWatch
 	headers map[string]threadHeader // of the threads that only a lock shows
+	tails   map[string]threadTail
+}
+
+// threadTail caches what the end of a thread's rollout says, for as long as that keeps its size.
+type threadTail struct {
+	path string
+	size int64
+	ask  *model.Ask
 }
 
 // threadHeader is what the first line of a rollout says.
-type threadHeader struct{ path, parent, cwd string }
+type threadHeader struct{ parent, cwd string }
 
 func homeOf(env model.Env) string { return env.Folder(homeVariable, ".codex") }
 
@@ -47,18 +54,24 @@ func (h *Harness) Sightings(ctx context.Context, env model.Env) []harness.Sighti
 	if len(locks) == 0 {
 		return nil
 	}
-	stored, _ := h.registries.LoadOrStore(home, &registry{home: home})
+	stored, _ := h.registries.LoadOrStore(home, &registry{home: home, headers: map[string]threadHeader{}, tails: map[string]threadTail{}})
 	return stored.(*registry).sightings(ctx, locks)
 }
 
 func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (all []harness.Sighting) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	maps.DeleteFunc(r.tails, func(id string, _ threadTail) bool { return locks[id] == "" })
 	for _, thread := range r.daemon.look(ctx, r.home, locks) {
 		delete(locks, thread.ID)
-		if !thread.Ephemeral {
-			all = append(all, thread.sighting(r.daemon.pid, time.Now()))
+		if thread.Ephemeral {
+			continue
 		}
+		sighting := thread.sighting(r.daemon.pid, time.Now())
+		if sighting.Sign.Status == model.StatusIdle {
+			r.blockIfUnanswered(&sighting, thread.Path, model.SourceDaemon)
+		}
+		all = append(all, sighting)
 	}
 	if len(locks) > 0 {
 		all = append(all, r.lockSightings(lockHolders(locks))...)
@@ -69,22 +82,38 @@ func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (al
 
 // lockSightings describes threads by their holders, among which is a daemon that does not answer.
 func (r *registry) lockSightings(holders map[string]int) (all []harness.Sighting) {
-	if r.headers == nil {
-		r.headers = map[string]threadHeader{}
-	}
 	maps.DeleteFunc(r.headers, func(id string, _ threadHeader) bool { _, held := holders[id]; return !held })
 	daemon := daemonPID(r.home)
 	for id, pid := range holders {
+		path := currentRollout(r.home, id)
 		if r.headers[id] == (threadHeader{}) {
-			r.headers[id] = readHeader(r.home, id)
+			r.headers[id] = headerIn(path)
 		}
 		header := r.headers[id]
-		all = append(all, harness.Sighting{
+		sighting := harness.Sighting{
 			Ref: ref(id), Parent: ref(header.parent), PID: pid, Shared: pid != 0 && pid == daemon,
-			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()}, Transcript: header.path,
-		})
+			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()}, Transcript: path,
+		}
+		r.blockIfUnanswered(&sighting, path, model.SourceRegistry)
+		all = append(all, sighting)
 	}
 	return all
+}
+
+// blockIfUnanswered marks a thread that has ended its turn on an async message. Codex itself calls it idle.
+func (r *registry) blockIfUnanswered(s *harness.Sighting, rollout string, source model.Source) {
+	info, err := os.Stat(rollout)
+	if err != nil || s.Parent.Key != "" {
+		return
+	}
+	tail := r.tails[s.Key]
+	if tail.path != rollout || tail.size != info.Size() {
+		tail = threadTail{rollout, info.Size(), unansweredAsk(rollout)}
+		r.tails[s.Key] = tail
+	}
+	if tail.ask != nil {
+		s.Sign.Source, s.Sign.Status, s.Sign.Reason = source, model.StatusBlocked, tail.ask.Reason()
+	}
 }
 
 // daemonPID returns the pid that the shared daemon last wrote down, or zero.
@@ -95,24 +124,6 @@ func daemonPID(home string) int {
 		return 0
 	}
 	return record.PID
-}
-
-// readHeader finds a thread's rollout by the date in its id. There is none before the first turn.
-func readHeader(home, id string) threadHeader {
-	created := time.Unix(timeOfID(id).UnixTime())
-	// The folder has the date in the time zone of Codex, which may not be covey's.
-	for _, days := range []int{0, -1, 1} {
-		dir := filepath.Join(home, "sessions", created.AddDate(0, 0, days).Format("2006/01/02"))
-		if names, _ := fs.Glob(os.DirFS(dir), "rollout-*-"+id+".jsonl"); len(names) > 0 {
-			path := filepath.Join(dir, names[0])
-			header := headerIn(path)
-			if header != (threadHeader{}) {
-				header.path = path
-			}
-			return header
-		}
-	}
-	return threadHeader{}
 }
 
 func headerIn(path string) threadHeader {

@@ -15,6 +15,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/harness"
+	"covey/internal/harness/historytest"
 	"covey/internal/model"
 	"covey/internal/proc"
 )
@@ -134,6 +135,23 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 	}
 	check(t, "waking the daemon", syscall.Kill(daemon, syscall.SIGCONT), nil)
 	o.statuses(model.StatusFailed, model.StatusIdle)
+}
+
+func TestTUIsDefaultTierIsRead(t *testing.T) {
+	o := newOnlooker(t)
+	o.Model.Script("delegate", scripted.Subagent("Scout", "scout ahead"))
+	o.Terminal(120, 35, "codex", "--model", "gpt-6-sol", "delegate") // fast by default, but only in the TUI
+	o.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("delegate")) > 1 })
+	o.statuses(model.StatusIdle, model.StatusIdle)
+
+	got := historytest.Read(t, New(), historytest.Load(t, filepath.Join(homeOf(o.Env), sessionsFolder), ".codex/sessions"))
+	check(t, "threads", len(got.Sessions), 2)
+	check(t, "skips", len(got.Skips), 0)
+	for _, s := range got.Sessions {
+		if !slices.ContainsFunc(s.Calls, func(c model.Call) bool { return c.Fast }) || slices.ContainsFunc(s.Calls, func(c model.Call) bool { return !c.Fast }) {
+			t.Errorf("the calls of %q are %+v, want fast ones", s.Title, s.Calls)
+		}
+	}
 }
 
 func TestThreadsInTheirOwnProcess(t *testing.T) {

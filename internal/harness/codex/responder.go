@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -19,15 +20,18 @@ const visitPatience = 3 * time.Second
 
 var _ harness.Responder = (*Harness)(nil)
 
-// PendingAsk implements harness.Responder, for threads in the shared daemon.
+// PendingAsk implements harness.Responder. Only the shared daemon tells of requests, and any rollout of async messages.
 func (*Harness) PendingAsk(ctx context.Context, env model.Env, session harness.Ref) (*model.Ask, error) {
 	ctx, cancel := context.WithTimeout(ctx, visitPatience)
 	defer cancel()
 	v := visit{thread: session.Key}
 	defer v.leave()
 	requests, err := v.enter(ctx, homeOf(env))
-	if err != nil || len(requests) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(requests) == 0 {
+		return unansweredAsk(currentRollout(homeOf(env), v.thread)), nil
 	}
 	var changes []fileChange
 	if requests[0].method == changeRequest {
@@ -46,6 +50,9 @@ func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref,
 	v := visit{thread: session.Key}
 	defer v.leave()
 	requests, err := v.enter(ctx, homeOf(env))
+	if err == nil && strings.HasPrefix(askID, asyncAskPrefix) {
+		return v.answerAsync(ctx, homeOf(env), askID, answer)
+	}
 	i := slices.IndexFunc(requests, func(r waitingRequest) bool { return r.askID() == askID })
 	if err != nil || i < 0 {
 		return false, err
@@ -62,6 +69,8 @@ func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref,
 type visit struct {
 	thread, cwd string
 	client      *rpcClient
+	// status is empty unless the daemon holds the thread.
+	status model.Status
 
 	mu       sync.Mutex
 	requests []waitingRequest
@@ -87,7 +96,8 @@ func (v *visit) enter(ctx context.Context, home string) (_ []waitingRequest, err
 		return nil, err
 	}
 	thread, err := readThread(ctx, v.client, v.thread)
-	if err != nil || thread.Status.sign(time.Time{}).Status != model.StatusBlocked {
+	v.status = thread.Status.sign(time.Time{}).Status
+	if err != nil || v.status != model.StatusBlocked {
 		return nil, err
 	}
 	v.cwd = thread.Cwd
@@ -100,6 +110,22 @@ func (v *visit) enter(ctx context.Context, home string) (_ []waitingRequest, err
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return slices.Clone(v.requests), nil
+}
+
+// answerAsync starts a turn with the answer to the async messages on which the thread has stopped.
+func (v *visit) answerAsync(ctx context.Context, home, askID string, answer model.Answer) (bool, error) {
+	ask := unansweredAsk(currentRollout(home, v.thread))
+	switch {
+	case ask == nil || ask.ID != askID:
+		return false, nil
+	case v.status == "":
+		return false, model.Conflict("this Codex session runs without the shared daemon, so covey cannot send it a message").
+			WithFix("Type your reply in its terminal.")
+	case v.status != model.StatusIdle:
+		return false, nil
+	}
+	_, err := startTurn(ctx, v.client, v.thread, asyncAnswer(ask.Questions, answer))
+	return err == nil, err
 }
 
 // leave ends the subscription with the connection.

@@ -3,12 +3,9 @@ package codex
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"covey/internal/harness"
 	"covey/internal/harness/jsonl"
@@ -22,9 +19,17 @@ type rollout struct {
 	Root    string    `json:"root,omitempty"`
 	Model   string    `json:"model,omitempty"`
 	Cwd     string    `json:"cwd,omitempty"`
-	Titled  bool      `json:"titled,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Updated time.Time `json:"updated,omitzero"`
+
+	// Title is reported with every chunk, as the store takes it only from the latest. Titled says that no prompt replaces it.
+	Title      string `json:"title,omitempty"`
+	Titled     bool   `json:"titled,omitempty"`
+	Repository string `json:"repository,omitempty"`
+	// Segment is the id of a file that continues its thread after a revert.
+	Segment string `json:"segment,omitempty"`
+	// Fast says that the thread's calls are now in the priority tier.
+	Fast bool `json:"fast,omitempty"`
 
 	Origin origin `json:"origin,omitzero"`
 	Meter  meter  `json:"meter,omitzero"`
@@ -50,6 +55,7 @@ type record struct {
 	// bare marks the oldest form, in which a payload has no envelope.
 	bare    bool
 	line    int
+	segment string
 	ordinal int64
 	time    time.Time
 }
@@ -72,13 +78,26 @@ func parseRecord(line []byte, number int) (record, bool) {
 }
 
 // stepID returns the id of the step that a record is, given the id of its item if it has one.
-func (rec record) stepID(itemID string) string { return cmp.Or(itemID, "line-"+strconv.Itoa(rec.line)) }
+func (rec record) stepID(itemID string) string {
+	switch {
+	case itemID != "":
+		return itemID
+	case rec.segment != "":
+		return rec.segment + "-" + rec.lineID()
+	}
+	return rec.lineID()
+}
+
+func (rec record) lineID() string { return "line-" + strconv.Itoa(rec.line) }
 
 // Add implements jsonl.Fold.
 func (r *rollout) Add(line []byte, number int) error {
 	rec, ok := parseRecord(line, number)
 	if !ok {
 		return jsonl.ErrDamaged
+	}
+	if err := r.checkReadable(rec, line); err != nil {
+		return err
 	}
 	switch rec.kind {
 	case "session_meta", "turn_context", "token_usage_record", "event_msg", "response_item", "compacted":
@@ -89,7 +108,7 @@ func (r *rollout) Add(line []byte, number int) error {
 	if r.ID == "" {
 		r.begin(rec)
 	}
-	rec.time = cmp.Or(rec.time, r.Updated)
+	rec.time, rec.segment = cmp.Or(rec.time, r.Updated), r.Segment
 	r.Origin.observe(rec, r.ID, r.Updated)
 	r.Created = cmp.Or(r.Created, rec.time)
 	if rec.time.After(r.Updated) {
@@ -116,13 +135,14 @@ func (r *rollout) Add(line []byte, number int) error {
 
 // begin learns the thread from its first record or, if its header is lost, from the file's name.
 func (r *rollout) begin(rec record) {
-	name, isID := threadInName(r.path)
+	name := parseName(r.path)
 	meta, id := rec.payload, rec.payload.word("id")
 	// Below a damaged header may stand that of the thread from which this one was forked.
-	if rec.kind != "session_meta" || id == "" || isID && id != name && rec.line > 1 {
-		meta, id = nil, name
+	if rec.kind != "session_meta" || id == "" || name.hasID && id != name.thread && rec.line > 1 {
+		meta, id = nil, name.thread
 	}
 	r.ID, r.Cwd, r.news.version = id, meta.word("cwd"), meta.word("cli_version")
+	r.Segment, r.Repository = name.segment, harness.RepositoryName(meta.object("git").word("repository_url"))
 	r.Created = cmp.Or(meta.time("timestamp"), rec.time)
 	r.Updated = r.Created
 	r.Origin = originOf(meta)
@@ -133,25 +153,19 @@ func (r *rollout) begin(rec record) {
 	either := func(name string) string { return cmp.Or(meta.word(name), spawn.word(name)) }
 	r.news.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.word("subagent"), source.object("subagent").word("other"))
 	if parent := either("parent_thread_id"); parent != "" && parent != id {
-		r.Parent, r.news.Agent, r.Trace.Turn.State = parent, cmp.Or(r.news.Agent, "default"), model.TurnWorking
+		r.Parent, r.news.Agent = parent, cmp.Or(r.news.Agent, "default")
 		if root := meta.word("session_id"); root != id {
 			r.Root = root
 		}
-		r.news.Title = harness.Label(either("agent_nickname"))
+		r.Title = harness.Label(either("agent_nickname"))
 		if task := either("agent_path"); task != "" {
-			r.news.Title, r.Titled = harness.Label(path.Base(task)), true
+			r.Title, r.Titled = harness.Label(path.Base(task)), true
 		}
 	}
-}
-
-// threadInName returns the id in rollout-<time>-<id>.jsonl, or else false and the name.
-func threadInName(file string) (string, bool) {
-	const idLength = 36
-	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(file), ".zst"), ".jsonl")
-	if id := name[max(0, len(name)-idLength):]; uuid.Validate(id) == nil {
-		return id, true
+	if r.Segment != "" && !r.Titled {
+		title := originalTitle(r.path, name.thread)
+		r.Title, r.Titled = cmp.Or(title, r.Title), title != ""
 	}
-	return cmp.Or(name, file), false
 }
 
 // Flush implements jsonl.Fold.
@@ -162,6 +176,7 @@ func (r *rollout) Flush(chunk *harness.Chunk) {
 	s := r.news.Session
 	s.Ref, s.Parent, s.Root = ref(r.ID), ref(r.Parent), ref(r.Root)
 	s.Model, s.Cwd, s.CreatedAt, s.UpdatedAt, s.Turn = r.Model, r.Cwd, r.Created, r.Updated, r.Trace.Turn
+	s.Title, s.Repository = r.Title, r.Repository
 	chunk.Sessions, chunk.Links, chunk.Version = []harness.Session{s}, r.news.links, r.news.version
 	r.news = news{}
 }

@@ -14,6 +14,7 @@ type liveThread struct {
 	ID        string       `json:"id"`
 	Parent    string       `json:"parentThreadId"`
 	Cwd       string       `json:"cwd"`
+	Path      string       `json:"path"`
 	Name      string       `json:"name"`
 	Ephemeral bool         `json:"ephemeral"`
 	Status    threadStatus `json:"status"`
@@ -29,6 +30,13 @@ func readThread(ctx context.Context, client *rpcClient, id string) (liveThread, 
 	var result struct{ Thread liveThread }
 	err := client.call(ctx, "thread/read", fields{"threadId": id}, &result)
 	return result.Thread, err
+}
+
+// startTurn gives a thread a message, and returns the turn that takes it: a new one, or that which is under way.
+func startTurn(ctx context.Context, client *rpcClient, thread, text string) (string, error) {
+	var started struct{ Turn struct{ ID string } }
+	err := client.call(ctx, "turn/start", fields{"threadId": thread, "input": []fields{{"type": "text", "text": text}}}, &started)
+	return started.Turn.ID, err
 }
 
 func (s threadStatus) sign(now time.Time) model.Sign {

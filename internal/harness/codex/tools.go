@@ -19,7 +19,9 @@ const (
 	scriptTool   = "exec"
 	scriptedItem = "exec-" // starts the id of an item that a script brought about
 	questionTool = "request_user_input"
-	spawnTool    = "spawn_agent"
+	// scriptedQuestionTool is its name in a script, where newer releases have it.
+	scriptedQuestionTool = "message_user__" + questionTool
+	spawnTool            = "spawn_agent"
 
 	// maxOpen keeps the position small if calls never return.
 	maxOpen = 32
@@ -30,6 +32,8 @@ type openCall struct {
 	ID    string `json:"id"`
 	Tool  string `json:"tool"`
 	Label string `json:"label"`
+	// Asks says that it waits for the answer to a question.
+	Asks bool `json:"asks,omitempty"`
 	// Told says that an item has given the outcome, and better than the output will.
 	Told bool `json:"told,omitempty"`
 }
@@ -60,7 +64,7 @@ func (r *rollout) addResponseItem(rec record) {
 
 func (r *rollout) startCall(rec record, a action) {
 	id := rec.stepID(cmp.Or(rec.payload.word("call_id"), rec.payload.word("id")))
-	call := openCall{ID: id, Tool: cmp.Or(rec.payload.word("name"), a.tool), Label: a.label()}
+	call := openCall{ID: id, Tool: cmp.Or(rec.payload.word("name"), a.tool), Label: a.label(), Asks: a.asks}
 	r.addStep(model.Step{ID: id, Kind: model.StepTool, Tool: call.Tool, Label: call.Label, Time: rec.time}, a.input, nil)
 	r.Trace.Open = append(r.Trace.Open[max(0, len(r.Trace.Open)-maxOpen+1):], call)
 	r.news.Activity, r.Meter.Answered = call.Label, true
@@ -68,7 +72,7 @@ func (r *rollout) startCall(rec record, a action) {
 		r.Trace.Script = call
 	}
 	switch {
-	case call.Tool == questionTool:
+	case call.Asks:
 		r.setTurn(model.TurnAsking, harness.Label(a.subject), rec.time)
 	case r.Trace.Turn.State != model.TurnAsking:
 		r.setTurn(model.TurnWorking, "", rec.time)
@@ -86,7 +90,7 @@ func (r *rollout) endCall(rec record) {
 	if n := len(r.Trace.Open); n > 0 {
 		r.news.Activity = r.Trace.Open[n-1].Label
 	}
-	if call.Tool == questionTool || r.Trace.Turn.State == model.TurnWorking {
+	if call.Asks || r.Trace.Turn.State == model.TurnWorking {
 		r.setTurn(model.TurnWorking, "", rec.time)
 	}
 	if call.Told {
@@ -121,7 +125,7 @@ func (r *rollout) addItem(rec record) {
 	case "UserMessage":
 		r.addPrompt(rec.stepID(id), rec.time, item.get("content").prose())
 	case "AgentMessage":
-		r.addReply(rec, id, item.get("content").prose(), item.word("phase"))
+		r.addReply(rec, id, item, item.get("content").prose())
 	case "CommandExecution":
 		r.addAction(rec, id, ranAction(item))
 	case "FileChange":

@@ -30,6 +30,9 @@ type trace struct {
 	Open []openCall `json:"open,omitempty"`
 	// Script is the latest script, until an item takes over its step.
 	Script openCall `json:"script,omitzero"`
+	// Unanswered are the async messages since the latest prompt, and AskedAt is the time of the last.
+	Unanswered []asyncMessage `json:"unanswered,omitempty"`
+	AskedAt    time.Time      `json:"asked_at,omitzero"`
 }
 
 func (r *rollout) setTurn(state model.TurnState, reason string, at time.Time) {
@@ -68,7 +71,7 @@ func (r *rollout) addEvent(rec record) {
 			r.addPrompt(rec.stepID(""), rec.time, event.get("message").prose())
 		}
 	case "agent_message":
-		r.addReply(rec, "", event.get("message").prose(), event.word("phase"))
+		r.addReply(rec, "", event, event.get("message").prose())
 	case "item_completed":
 		r.addItem(rec)
 	case "exec_command_end":
@@ -80,17 +83,21 @@ func (r *rollout) addEvent(rec record) {
 	case "collab_agent_spawn_end":
 		r.link(event.word("new_thread_id"), event.word("call_id"))
 	case "thread_settings_applied":
-		r.Model = cmp.Or(event.object("thread_settings").word("model"), r.Model)
+		applied := event.object("thread_settings")
+		r.Model, r.Fast = cmp.Or(applied.word("model"), r.Model), isFast(applied.word("service_tier"))
 	case "thread_name_updated":
 		if name := harness.Label(event.word("thread_name")); name != "" {
-			r.news.Title, r.Titled = name, true
+			r.Title, r.Titled = name, true
 		}
 	}
 }
 
 func (r *rollout) completeTurn(rec record) {
 	reply := rec.payload.get("last_agent_message").prose().upTo(resultBytes)
-	r.news.Result, r.Trace.Framed = cmp.Or(reply, r.news.Result), false
+	if reply != "" {
+		r.news.Result = resultOf(r.Trace.Unanswered, reply)
+	}
+	r.Trace.Framed = false
 	r.endCalls(rec.time, "")
 	switch failure := rec.payload.object("error"); {
 	case len(failure) > 0:
@@ -122,25 +129,29 @@ func (r *rollout) addPrompt(id string, at time.Time, text prose) {
 	}
 	label := harness.Label(request)
 	if !r.Titled && label != "" {
-		r.news.Title, r.Titled = label, true
+		r.Title, r.Titled = label, true
 	}
 	r.addStep(model.Step{ID: id, Kind: model.StepPrompt, Label: cmp.Or(label, "(attachment)"), Time: at}, text, nil)
-	r.news.Activity, r.Trace.Said = thinking, 0
+	r.news.Activity, r.Trace.Said, r.Trace.Unanswered = thinking, 0, nil
 	r.setTurn(model.TurnWorking, "", at)
 }
 
 // addReply takes each record of a reply: first an event or an item, then a
 // response item. An event has no id, so it leaves the step to the response item.
-func (r *rollout) addReply(rec record, id string, text prose, phase string) {
+func (r *rollout) addReply(rec record, id string, message object, text prose) {
+	if message.word("delivery") == asyncDelivery {
+		r.addAsyncMessage(message, text, rec.time)
+		return
+	}
 	reply := text.upTo(resultBytes)
 	label := harness.Label(reply)
 	if label == "" {
 		return
 	}
-	r.news.Result, r.Meter.Answered = reply, true
+	r.news.Result, r.Meter.Answered = resultOf(r.Trace.Unanswered, reply), true
 	switch {
 	case r.Trace.Turn.State == model.TurnAsking:
-	case !r.Trace.Framed && phase != "commentary":
+	case !r.Trace.Framed && message.word("phase") != "commentary":
 		r.setTurn(model.TurnReplying, "", rec.time)
 	default:
 		r.setTurn(model.TurnWorking, "", rec.time)
@@ -170,7 +181,7 @@ func (r *rollout) addMessage(rec record) {
 	text := rec.payload.get("content").prose()
 	switch role := rec.payload.word("role"); {
 	case role == "assistant":
-		r.addReply(rec, rec.payload.word("id"), text, rec.payload.word("phase"))
+		r.addReply(rec, rec.payload.word("id"), rec.payload, text)
 	case role != "user" || !rec.bare:
 		// Only the oldest form has no event that tells a prompt from injected context.
 	case !injected().MatchString(text.head()):

@@ -79,6 +79,8 @@ func TestTurn(t *testing.T) {
 		{response("function_call", `"name":"request_user_input","call_id":"q","arguments":"{\"questions\":[{\"question\":\"Which?\"}]}"`), "asking Which?"},
 		{count(5, 5), "asking Which?"},
 		{output("q", "{}"), "working"},
+		{response("custom_tool_call", `"name":"exec","call_id":"s","input":"await tools.message_user__request_user_input({questions: [{question: \"Why?\"}]})"`), "asking Why?"},
+		{output("s", "{}"), "working"},
 		{event("task_complete", ""), "done"},
 		{item("CommandExecution", `"id":"late","command":["sleep"]`), "done"},
 		{event("task_started", ""), "working"},
@@ -93,6 +95,32 @@ func TestTurn(t *testing.T) {
 		turn := home.Read().Sessions["a"].Turn
 		check(t, "after "+next.line, strings.TrimSpace(string(turn.State)+" "+turn.Reason), next.want)
 	}
+}
+
+func TestAsyncMessages(t *testing.T) {
+	const path = ".codex/sessions/0.jsonl"
+	files := rollouts([]string{
+		header("a", ""), event("task_started", ""),
+		response("function_call", `"name":"send_message_to_user_async","call_id":"c1","arguments":"{\"message\":\"No disk.\"}"`),
+		item("AgentMessage", `"id":"c1","content":[{"text":"No disk."}],"delivery":"async"`), output("c1", "ok"),
+		response("function_call", `"name":"request_user_input_async","call_id":"c2","arguments":"{\"questions\":[{\"title\":\"Buy one?\"}]}"`),
+		event("agent_message", `"message":"Buy one?\n- Yes","delivery":"async","questions":[{"title":"Buy one?","options":["Yes"]}]`), output("c2", "ok"),
+		item("AgentMessage", `"id":"m","content":[{"text":"Stopped."}]`),
+	})
+	historytest.CheckSplits(t, New(), files)
+	home := historytest.NewHome(t, New(), files)
+	check(t, "the ask in mid-turn", unansweredAsk(home.Path(path)), nil)
+
+	home.Append(path, []byte(event("task_complete", `"last_agent_message":"Stopped."`)+"\n"))
+	s := home.Read().Sessions["a"]
+	check(t, "steps", outline(s), []string{"tool c1: Tell the user No disk. => ok", "tool c2: Ask Buy one? => ok", "message m: Stopped."})
+	check(t, "result", s.Result, "No disk.\n\nBuy one?\n- Yes\n\nStopped.")
+	check(t, "questions", unansweredAsk(home.Path(path)).Questions,
+		[]model.Question{{Text: "No disk."}, {Text: "Buy one?", Options: []model.Option{{Label: "Yes"}}}})
+
+	home.Append(path, []byte(event("user_message", `"message":"Yes"`)+"\n"+event("task_complete", `"last_agent_message":"Bought."`)+"\n"))
+	check(t, "result after the answer", home.Read().Sessions["a"].Result, "Bought.")
+	check(t, "the ask after the answer", unansweredAsk(home.Path(path)), nil)
 }
 
 func TestNestedSubagent(t *testing.T) {

@@ -51,6 +51,9 @@ func mark(total, used counters) string {
 	return fmt.Sprintf("%d.%d.%d+%d.%d", total.Input, total.CacheRead, total.Output, used.Input, used.Output)
 }
 
+// isFast reports whether a service tier is that of fast mode, by the API's name or by that in Codex's settings.
+func isFast(tier string) bool { return tier == "priority" || tier == "fast" }
+
 func callID(id string) string { return Name + ":" + id }
 
 // meter is what it takes to tell a new call from one more report of an old one.
@@ -74,10 +77,11 @@ func (r *rollout) addUsageRecord(rec record) {
 	thread, marked := cmp.Or(rec.payload.word("thread_id"), r.ID), mark(countersOf(rec.payload.object("thread_token_usage")), used)
 	call := model.Call{
 		ID:    callID(cmp.Or(rec.payload.word("response_id"), thread+":"+marked)),
-		Model: r.Model, Time: rec.time, Tokens: used.tokens(), Copy: thread != r.ID || r.Origin.isReplay(),
+		Model: cmp.Or(rec.payload.word("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
+		Copy: thread != r.ID || r.Origin.isReplay(),
 	}
 	if !call.Copy {
-		call.Likeness = callID(marked)
+		call.Likeness, call.Fast = callID(marked), r.Fast
 	}
 	r.news.Calls = append(r.news.Calls, call)
 }
@@ -105,11 +109,12 @@ func (r *rollout) addTokenCount(rec record) {
 	mayRepeat := was.isZero() && total != used && !r.Meter.Answered && (r.Parent != "" || r.Origin.Forked)
 	switch {
 	case total.isZero():
-		call.ID, call.Likeness = callID(r.ID+":"+rec.stepID("")), ""
+		call.ID, call.Likeness = callID(r.ID+":"+rec.lineID()), ""
 	case r.Origin.Part != partOwn || mayRepeat:
 		call.ID, call.Copy = call.Likeness, true
 	default:
 		call.ID = callID(r.ID + ":" + mark(total, used))
 	}
+	call.Fast = r.Fast && !call.Copy // only the original's thread knows its tier
 	r.news.Calls = append(r.news.Calls, call)
 }

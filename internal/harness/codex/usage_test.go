@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"covey/internal/harness"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
 )
@@ -112,6 +113,51 @@ func TestCounting(t *testing.T) {
 			historytest.CheckSplits(t, New(), files)
 		})
 	}
+}
+
+func TestCallsHaveTheirModelAndTier(t *testing.T) {
+	tier := func(name string) string {
+		return event("thread_settings_applied", `"thread_settings":{"model":"asked","service_tier":`+name+`}`)
+	}
+	files := rollouts([]string{
+		header("a", ""), tier(`"priority"`), count(1, 1), usageRecord("r1", 3, 2),
+		tier(`"default"`), line("token_usage_record", `"response_id":"r2","model":"served","usage":{"input_tokens":3}`),
+		tier(`"fast"`), usageRecord("r3", 10, 4),
+		event("thread_settings_applied", `"thread_settings":{"model":"asked"}`), usageRecord("r4", 15, 5),
+	}, []string{header("b", "a"), tier(`"priority"`), line("token_usage_record", `"thread_id":"a","response_id":"r4","usage":{"input_tokens":5}`)})
+	var got []string
+	for _, call := range historytest.Read(t, New(), files).Sessions["a"].Calls {
+		got = append(got, fmt.Sprint(call.Input, " ", call.Model, " ", call.Fast))
+	}
+	check(t, "calls", got, []string{"1 asked true", "2 asked true", "3 served false", "4 asked true", "5 asked false"})
+	historytest.CheckSplits(t, New(), files)
+}
+
+func TestOnlyUnreadUsageIsReported(t *testing.T) {
+	for record, isReported := range map[string]bool{
+		line("world_state", `"full":true`):                                               false,
+		line("budget_changed", `"max_output_tokens":9000,"note":"{\"input_tokens\":5}"`): false,
+		line("compacted", `"latest_token_usage_record":{"usage":{"input_tokens":5}}`):    false,
+		event("mood_changed", `"usage":{"input_tokens":0}`):                              false,
+		event("mcp_tool_call_end", `"call_id":"c","result":{"input_tokens":5}`):          false,
+		event("token_count", `"info":null,"rate_limits":{}`):                             false,
+		`{"record_type":"state"}`:                                                        false,
+		line("model_call", `"usage":{"input_tokens":5}`):                                 true,
+		event("response_billed", `"usage":{"outputTokens":5}`):                           true,
+		event("token_count", `"info":{"by_model":[{"input_tokens":5}]}`):                 true,
+		line("token_usage_record", `"usage":{"in":5}`):                                   true,
+	} {
+		const path = ".codex/sessions/0.jsonl"
+		skips := historytest.Read(t, New(), rollouts([]string{header("a", ""), record})).Skips[path]
+		check(t, "reports of "+record, len(skips) == 1 && skips[0].Lossy && !skips[0].Damaged, isReported)
+		check(t, "silence on "+record, len(skips) == 0, !isReported)
+	}
+}
+
+func TestUnknownLayoutIsReported(t *testing.T) {
+	const path = ".codex/sessions/rollout-a.jsonl"
+	got := historytest.Read(t, New(), historytest.Files{path: []byte(`{"v":2,"thread":"a"}` + "\n" + `{"v":2,"spent":[5,1]}` + "\n")})
+	check(t, "skips", got.Skips[path], []harness.Skip{{Reason: "rollout in an unknown layout", Where: "1", Lossy: true}})
 }
 
 func TestTokensDoNotOverlap(t *testing.T) {

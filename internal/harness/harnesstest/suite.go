@@ -61,7 +61,7 @@ prefix_rule(pattern = ["touch", "denied"], decision = "forbidden")`,
 		otherModel: "gpt-6-luna", servedAs: "gpt-6-luna",
 		unknownModel:   "no-such-model",
 		namesCallsLate: true,
-		spawnTools:     []string{"collaboration.spawn_agent", "multi_agent_v1.spawn_agent", "create_goal"},
+		spawnTools:     []string{"collaboration.spawn_agent", "multi_agent_v1.spawn_agent", "create_goal", "goals.*"},
 		// Its tool for edits cannot be withheld, so the driver refuses each call.
 		shellTools: []string{"exec_command", "write_stdin"},
 		webTools:   []string{"web_search", "web__run"},

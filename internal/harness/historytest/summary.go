@@ -82,6 +82,7 @@ func merge(was, s harness.Session) harness.Session {
 	s.Parent, s.Root, s.ParentStep = cmp.Or(s.Parent, was.Parent), cmp.Or(s.Root, was.Root), cmp.Or(s.ParentStep, was.ParentStep)
 	s.Agent, s.Model = cmp.Or(s.Agent, was.Agent), cmp.Or(s.Model, was.Model)
 	s.Title, s.Cwd = cmp.Or(s.Title, was.Title), cmp.Or(s.Cwd, was.Cwd)
+	s.Repository = cmp.Or(s.Repository, was.Repository)
 	s.Result, s.Activity = cmp.Or(s.Result, was.Result), cmp.Or(s.Activity, was.Activity)
 	s.CreatedAt, s.Turn = cmp.Or(s.CreatedAt, was.CreatedAt), cmp.Or(s.Turn, was.Turn)
 	s.UpdatedAt = slices.MaxFunc([]time.Time{s.UpdatedAt, was.UpdatedAt}, time.Time.Compare)

@@ -19,6 +19,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/monitor"
 	"covey/internal/pool"
+	"covey/internal/price"
 	"covey/internal/store"
 	"covey/internal/team"
 	"covey/internal/telemetry"
@@ -37,6 +38,7 @@ type Server struct {
 	Teams     *team.Service
 	Workflows *workflow.Service
 	Telemetry *telemetry.Exporter
+	Catalogs  *price.CatalogFiles
 	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
@@ -90,6 +92,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.runRoutes(api)
 	s.askRoutes(api)
 	s.reportRoutes(api)
+	s.priceRoutes(api)
 	s.settingsRoutes(api)
 	s.agentRoutes(api)
 	s.historyRoutes(api)

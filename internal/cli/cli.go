@@ -93,7 +93,7 @@ func (a *App) rootCommand() *cobra.Command {
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
 		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(), a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
-		{"Account", []*cobra.Command{a.usageCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
+		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
 		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

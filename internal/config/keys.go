@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"covey/internal/model"
-	"covey/internal/price"
 )
 
 // The largest values that are not a slip of the hand.
@@ -30,7 +29,9 @@ var settingsForm = sync.OnceValue(func() form[Settings] {
 			agentsForm(), itself[Settings]),
 		field("workflows", "Workflows by name.", workflowsForm(), itself[Settings]),
 		field("prices", "Dollars per million tokens, by model id. Not for a project's file.", pricesForm().userOnly(),
-			func(s *Settings) *map[string]price.Rates { return &s.Prices }),
+			func(s *Settings) *map[string]model.Rates { return &s.Prices }),
+		field("prices_url", "Where \"covey prices update\" fetches a table in the form of models.dev. Not for a project's file.", str[string]().userOnly(),
+			func(s *Settings) *string { return &s.PricesURL }),
 		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsForm().userOnly(),
 			func(s *Settings) *Notifications { return &s.Notifications }),
 		field("telemetry", "Where OpenTelemetry traces go, and what they hold. Not for a project's file.", telemetryForm().userOnly(),

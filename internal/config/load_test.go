@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/price"
 )
 
 func TestDefaults(t *testing.T) {
@@ -56,7 +55,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		MaxProcesses: 7,
 		Permissions:  model.PolicyDeny,
 		Recursion:    model.Recursion{Mode: model.RecursionTeams},
-		Prices: map[string]price.Rates{
+		Prices: map[string]model.Rates{
 			"a": {Input: 2 * dollar, CacheRead: 2 * dollar, CacheWrite: 3 * dollar, CacheWrite1h: 3 * dollar},
 			"b": {Input: dollar, Output: 2 * dollar, CacheWrite: dollar, CacheWrite1h: 4 * dollar},
 		},

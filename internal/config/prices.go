@@ -2,22 +2,21 @@ package config
 
 import (
 	"covey/internal/model"
-	"covey/internal/price"
 )
 
-func pricesForm() form[map[string]price.Rates] {
+func pricesForm() form[map[string]model.Rates] {
 	const unset model.USD = -1
 	rates := object(
 		field("input", "Input tokens outside the cache.", dollars(0),
-			func(r *price.Rates) *model.USD { return &r.Input }),
+			func(r *model.Rates) *model.USD { return &r.Input }),
 		field("output", "Output tokens, reasoning included.", dollars(0),
-			func(r *price.Rates) *model.USD { return &r.Output }),
+			func(r *model.Rates) *model.USD { return &r.Output }),
 		field("cache_read", "Cache reads. The default is the input price.", dollars(0),
-			func(r *price.Rates) *model.USD { return &r.CacheRead }),
+			func(r *model.Rates) *model.USD { return &r.CacheRead }),
 		field("cache_write", "Cache writes kept five minutes. The default is the input price.", dollars(0),
-			func(r *price.Rates) *model.USD { return &r.CacheWrite }),
+			func(r *model.Rates) *model.USD { return &r.CacheWrite }),
 		field("cache_write_1h", "Cache writes kept an hour. The default is the cache_write price.", dollars(0),
-			func(r *price.Rates) *model.USD { return &r.CacheWrite1h }),
+			func(r *model.Rates) *model.USD { return &r.CacheWrite1h }),
 	)
 	rates.schema.Required = []string{"input", "output"}
 	or := func(rate, fallback model.USD) model.USD {
@@ -26,8 +25,8 @@ func pricesForm() form[map[string]price.Rates] {
 		}
 		return rate
 	}
-	return named(rates.schema, func(m member, prices *map[string]price.Rates) error {
-		r := price.Rates{Input: unset, Output: unset, CacheRead: unset, CacheWrite: unset, CacheWrite1h: unset}
+	return named(rates.schema, func(m member, prices *map[string]model.Rates) error {
+		r := model.Rates{Input: unset, Output: unset, CacheRead: unset, CacheWrite: unset, CacheWrite1h: unset}
 		if err := rates.decode(m.value, &r); err != nil {
 			return err
 		}
@@ -38,7 +37,7 @@ func pricesForm() form[map[string]price.Rates] {
 		r.CacheRead, r.CacheWrite = or(r.CacheRead, r.Input), or(r.CacheWrite, r.Input)
 		r.CacheWrite1h = or(r.CacheWrite1h, r.CacheWrite)
 		if *prices == nil {
-			*prices = map[string]price.Rates{}
+			*prices = map[string]model.Rates{}
 		}
 		(*prices)[m.name] = r
 		return nil

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"covey/internal/model"
-	"covey/internal/price"
 	"covey/internal/text"
 )
 
@@ -25,7 +24,8 @@ type Settings struct {
 	Recursion model.Recursion
 	// Agents are sorted by name. What an agent leaves unset stays zero.
 	Agents        []model.Agent
-	Prices        map[string]price.Rates
+	Prices        map[string]model.Rates
+	PricesURL     string
 	Notifications Notifications
 	Telemetry     Telemetry
 	// Warnings leaves out those about one of Agents, which carries its own.

@@ -43,7 +43,8 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	}
 	defer closing(&err, lock.Release)
 
-	s, err := d.openStore(ctx)
+	catalogs := d.catalogFiles()
+	s, err := d.openStore(ctx, d.firstPrices(catalogs))
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	}
 	var services stack
 	defer closing(&err, services.Close)
-	routes, err := d.startServices(ctx, s, &services)
+	routes, err := d.startServices(ctx, s, catalogs, &services)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}

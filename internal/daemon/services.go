@@ -37,13 +37,13 @@ func (s *stack) Close() (err error) {
 }
 
 // startServices starts all that works on the store, and puts it on a stack.
-func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stack) (*api.Server, error) {
+func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *price.CatalogFiles, running *stack) (*api.Server, error) {
 	for _, h := range d.Harnesses {
 		if closer, ok := h.(io.Closer); ok {
 			running.push(closer)
 		}
 	}
-	settings := d.settingsLoader(s)
+	settings := d.settingsLoader(s, catalogs)
 
 	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
 	running.push(index)
@@ -94,12 +94,12 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, running *stac
 
 	return &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflow.New(delegation),
-		Telemetry: exporter, Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
+		Telemetry: exporter, Catalogs: catalogs, Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
 	}, nil
 }
 
 // settingsLoader returns a function that reads the settings of a directory, and has the ledger priced by them.
-func (d Daemon) settingsLoader(s *store.Store) func(context.Context, model.Env, string) (*config.Settings, error) {
+func (d Daemon) settingsLoader(s *store.Store, catalogs *price.CatalogFiles) func(context.Context, model.Env, string) (*config.Settings, error) {
 	return func(ctx context.Context, env model.Env, dir string) (*config.Settings, error) {
 		trusted, err := s.TrustedFiles(ctx)
 		if err != nil {
@@ -109,6 +109,6 @@ func (d Daemon) settingsLoader(s *store.Store) func(context.Context, model.Env, 
 		if err != nil {
 			return nil, err
 		}
-		return settings, s.SetPrices(ctx, price.New(settings.Prices))
+		return settings, s.SetPrices(ctx, price.New(settings.Prices, catalogs.Load()...))
 	}
 }

@@ -132,6 +132,8 @@ func (p *Pool) observe(w *worker, event harness.Event) {
 			w.run.Model = cmp.Or(event.Call.Model, w.run.Model)
 		}
 		p.meter(w, *event.Call)
+	case event.Bill != nil:
+		p.applyBill(w, *event.Bill)
 	case event.Step != nil:
 		p.keepStep(w, *event.Step)
 	case event.Activity != "":

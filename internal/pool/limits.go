@@ -35,19 +35,38 @@ func (g *group) limitReached(reached threshold) string {
 	switch {
 	case reached(used.Counted(), limits.MaxTotalTokens):
 		return fmt.Sprintf("tree token limit: used %s of %s tokens", text.Count(used.Counted()), text.Count(limits.MaxTotalTokens))
-	case reached(int64(used.CostUSD), int64(limits.MaxCost)):
-		return fmt.Sprintf("tree cost limit: spent %s of %s", text.Dollars(used.CostUSD), text.Dollars(limits.MaxCost))
+	case reached(int64(used.Spent()), int64(limits.MaxCost)):
+		spent := text.Dollars(used.Spent())
+		if used.EstimatedCalls > 0 {
+			spent = "~" + spent
+		}
+		return fmt.Sprintf("tree cost limit: spent %s of %s", spent, text.Dollars(limits.MaxCost))
 	}
 	return ""
 }
 
-// meter counts a report of a model call, and stops what has crossed a limit.
-func (p *Pool) meter(w *worker, call model.Call) {
+// meter counts reports of model calls, and stops what has crossed a limit.
+func (p *Pool) meter(w *worker, calls ...model.Call) {
+	for _, call := range calls {
+		p.count(w, call)
+	}
+	if w.limitReached(overLimit) != "" {
+		p.stopAtLimit(w)
+	}
+	if g := w.group.payer; g.limitReached(overLimit) != "" {
+		p.spend(g, overLimit)
+	}
+}
+
+func (p *Pool) count(w *worker, call model.Call) {
 	g, prices := w.group.payer, p.store.Prices()
-	before := w.calls[call.ID]
+	before, isKnown := w.calls[call.ID]
+	if !isKnown {
+		w.unbilled = append(w.unbilled, call.ID)
+	}
 	after := before.Merge(call)
 	w.calls[call.ID] = after
-	change := after.Usage(prices.Cost(after)).Sub(before.Usage(prices.Cost(before)))
+	change := prices.Usage(after).Sub(prices.Usage(before))
 	w.run.Usage, g.run.TreeUsage = w.run.Usage.Add(change), g.run.TreeUsage.Add(change)
 	if change.Counted() > 0 {
 		w.stepsSinceCall = 0
@@ -55,15 +74,23 @@ func (p *Pool) meter(w *worker, call model.Call) {
 	runID := w.run.ID
 	p.journal.add(func(tx *store.Tx) { tx.AddCall(runID, call) })
 
-	if change.UnpricedCalls > 0 && g.run.Limits.MaxCost > 0 {
+	if change.UncostedCalls() > 0 && g.run.Limits.MaxCost > 0 {
 		p.warn(w, fmt.Sprintf(`the cost limit cannot be enforced on %s, which has no known price: add it to "prices" in covey.json`, after.Model))
 	}
-	if w.limitReached(overLimit) != "" {
-		p.stopAtLimit(w)
-	}
-	if g.limitReached(overLimit) != "" {
-		p.spend(g, overLimit)
-	}
+}
+
+// applyBill prices a worker's latest calls to a model by its harness's own figure.
+func (p *Pool) applyBill(w *worker, bill model.Bill) {
+	var calls []model.Call
+	w.unbilled = slices.DeleteFunc(w.unbilled, func(id string) bool {
+		isCovered := w.calls[id].Model == bill.Model
+		if isCovered {
+			calls = append(calls, w.calls[id])
+		}
+		return isCovered
+	})
+	p.store.Prices().Apportion(bill, calls)
+	p.meter(w, slices.DeleteFunc(calls, func(call model.Call) bool { return call.ReportedCost == 0 })...)
 }
 
 // watchClock has a worker stopped when its time is up, if its clock is running.

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"errors"
+	"strconv"
 	"testing"
 	"time"
 
@@ -59,6 +60,38 @@ func TestTokenLimit(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.started(2)
 		f.expect(workers[1], model.StatusRunning, "")
+	})
+}
+
+func TestCostLimitCountsEstimates(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		batch, workers := f.start(model.StartRequest{Limits: model.Limits{MaxCost: model.Dollar}}, "a")
+		a := f.started(1)["a"]
+		a.emit(harness.Event{Call: &model.Call{ID: "1", Model: "claude-opus-9", Tokens: model.Tokens{Output: 40_000}}})
+		if run := f.expect(workers[0], model.StatusRunning, ""); len(run.Warnings) > 0 {
+			f.Errorf("it warns: %q", run.Warnings)
+		}
+		a.emit(harness.Event{Call: &model.Call{ID: "2", Model: "claude-opus-9", Tokens: model.Tokens{Output: 20_000}}})
+		f.expect(workers[0], model.StatusFailed, "spent ~$1.20 of $1.00")
+		if used := f.run(batch).TreeUsage; used.CostUSD != 0 || used.EstimatedCostUSD != model.Dollars(1.2) {
+			f.Errorf("the tree has used %+v", used)
+		}
+	})
+}
+
+func TestCostLimitGoesByTheHarnesssOwnFigure(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		_, workers := f.start(model.StartRequest{Limits: model.Limits{MaxCost: model.Dollar}}, "a")
+		a, used := f.started(1)["a"], model.Tokens{Output: 1000}
+		for turn, cost := range []float64{0.7, 0.4} {
+			f.expect(workers[0], model.StatusRunning, "")
+			a.emit(harness.Event{Call: &model.Call{ID: strconv.Itoa(turn), Model: "claude-opus-9", Tokens: used}})
+			a.emit(harness.Event{Bill: &model.Bill{Model: "claude-opus-9", Tokens: used, Cost: model.Dollars(cost)}})
+		}
+		run := f.expect(workers[0], model.StatusFailed, "spent $1.10 of $1.00")
+		if run.Usage.CostUSD != model.Dollars(1.1) || run.Usage.UnpricedCalls > 0 {
+			f.Errorf("it has used %+v", run.Usage)
+		}
 	})
 }
 

@@ -47,7 +47,9 @@ type worker struct {
 	// earlierResult stands if a follow-up fails without a reply.
 	earlierResult string
 	calls         map[string]model.Call
-	asks          []openAsk
+	// unbilled holds the ids of the calls that no bill has covered.
+	unbilled []string
+	asks     []openAsk
 	// stepsSinceCall counts the reports of steps since the worker last used tokens.
 	stepsSinceCall int
 

@@ -7,7 +7,7 @@ import (
 )
 
 // Date is the day on which the built-in prices were last checked.
-const Date = "2026-12-25"
+const Date = "2026-12-29"
 
 // builtIn holds the vendors' list prices at standard speed, by spelling.
 var builtIn = sync.OnceValue(func() map[string]tariff {
@@ -22,11 +22,11 @@ var builtIn = sync.OnceValue(func() map[string]tariff {
 	list(flat(8, 40, 0.2, 10, 16), "claude-fable-5-2", "claude-mythos-5-2")
 	list(flat(10, 50, 0.25, 12.5, 20), "claude-fable-5-1", "claude-mythos-5-1")
 	list(flat(10, 50, 1, 12.5, 20), "claude-fable-5", "claude-mythos-5")
-	list(flat(4, 20, 0.2, 5, 8), "claude-opus-5-5")
+	list(flat(4, 20, 0.2, 5, 8), "claude-opus-5-6", "claude-opus-5-5")
 	list(flat(5, 25, 0.5, 6.25, 10),
 		"claude-opus-5", "claude-opus-4-8", "claude-opus-4-7", "claude-opus-4-6", "claude-opus-4-5")
 	list(flat(15, 75, 1.5, 18.75, 30), "claude-opus-4-1", "claude-opus-4-0", "claude-opus-4", "claude-3-opus")
-	list(flat(2, 10, 0.1, 2.5, 4), "claude-sonnet-5-5")
+	list(flat(2, 10, 0.1, 2.5, 4), "claude-sonnet-5-6", "claude-sonnet-5-5")
 	list(flat(2, 10, 0.2, 2.5, 4), "claude-sonnet-5")
 	list(flat(3, 15, 0.3, 3.75, 6),
 		"claude-sonnet-4-6", "claude-sonnet-4-5", "claude-sonnet-4-0", "claude-sonnet-4",
@@ -73,7 +73,7 @@ var builtIn = sync.OnceValue(func() map[string]tariff {
 })
 
 func flat(input, output, cacheRead, cacheWrite, cacheWrite1h float64) tariff {
-	return tariff{base: Rates{
+	return tariff{base: model.Rates{
 		Input:        model.Dollars(input),
 		Output:       model.Dollars(output),
 		CacheRead:    model.Dollars(cacheRead),
@@ -88,6 +88,6 @@ func gpt(input, output, cacheRead, cacheWrite float64) tariff {
 }
 
 func (t tariff) above(promptTokens int64, long tariff) tariff {
-	t.longAbove, t.long = promptTokens, long.base
+	t.tiers = []tier{{promptTokens, long.base}}
 	return t
 }

@@ -50,3 +50,14 @@ func namesOf(id string) []string {
 	add(bedrockVendor().ReplaceAllString(id, ""))
 	return slices.Compact(names)
 }
+
+// versionDash is a dash between two digits.
+var versionDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d)-(\d)`) })
+
+// usualSpelling gives a spelling back the dots that every vendor but Anthropic has in its versions.
+func usualSpelling(name string) string {
+	if strings.Contains(name, "claude") {
+		return name
+	}
+	return versionDash().ReplaceAllString(name, "$1.$2")
+}

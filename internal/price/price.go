@@ -1,4 +1,7 @@
 // Package price says what a model call costs.
+//
+// A price is the user's, else the harness's own figure, else that of a catalog,
+// else the built-in one. A model that has none is estimated from its family.
 package price
 
 import (
@@ -6,7 +9,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -14,123 +16,107 @@ import (
 	"covey/internal/model"
 )
 
-// Rates are a model's prices, in dollars per million tokens.
-type Rates struct {
-	Input     model.USD `json:"input"`
-	Output    model.USD `json:"output"`
-	CacheRead model.USD `json:"cache_read"`
-	// CacheWrite is for entries kept five minutes, CacheWrite1h for those kept an hour.
-	CacheWrite   model.USD `json:"cache_write"`
-	CacheWrite1h model.USD `json:"cache_write_1h"`
-}
-
-// tariff is all the rates of one model.
-type tariff struct {
-	base Rates
-	// long prices the whole of a call whose prompt has more than longAbove
-	// tokens. A longAbove of zero means that the base rates always hold.
-	long      Rates
-	longAbove int64
+// list is the tariffs of one source, by spelling.
+type list struct {
+	source  model.PriceSource
+	tariffs map[string]tariff
 }
 
 // match is what a model id resolves to.
 type match struct {
 	tariff
-	known, overridden bool
+	source model.PriceSource
+	// name is the spelling under which the tariff is listed.
+	name string
 }
 
 // Table prices calls. It is safe for concurrent use.
 type Table struct {
-	overrides map[string]Rates // by spelling
-	matches   sync.Map         // model id → *match
+	lists       []list // each beats those after it
+	fingerprint string
+	matches     sync.Map // model id → *match
 }
 
-// New returns the built-in table under the user's own prices, keyed by model
-// id. An override covers the ids that add a provider or a date to its own.
-func New(overrides map[string]Rates) *Table {
-	t := &Table{overrides: make(map[string]Rates, len(overrides))}
+// New returns a table of the user's prices, keyed by model id, then the catalogs
+// in order, then the built-in prices. A price covers the ids that add a provider or a date to its own.
+func New(users map[string]model.Rates, catalogs ...*Catalog) *Table {
+	own := make(map[string]tariff, len(users))
 	// Sorted, so that of two spellings of one id the same always wins.
-	for _, id := range slices.Sorted(maps.Keys(overrides)) {
-		t.overrides[spelling(id)] = overrides[id]
+	for _, id := range slices.Sorted(maps.Keys(users)) {
+		own[spelling(id)] = tariff{base: users[id]}
 	}
+	t := &Table{lists: []list{{model.PriceUser, own}}}
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d %#v %#v %v", rulesRevision, own, builtIn(), fastFactors) // fmt prints a map in the order of its keys
+	for _, catalog := range catalogs {
+		t.lists = append(t.lists, list{catalog.Source, catalog.tariffs})
+		hash.Write(catalog.digest)
+	}
+	t.lists = append(t.lists, list{model.PriceBuiltIn, builtIn()})
+	t.fingerprint = hex.EncodeToString(hash.Sum(nil)[:8])
 	return t
 }
 
-// Cost returns what a call costs: by the user's price, else as its harness
-// reports, else by the built-in price. It returns false if none is known.
-func (t *Table) Cost(call model.Call) (model.USD, bool) {
+// Fingerprint identifies all prices: costs stored under another are stale.
+func (t *Table) Fingerprint() string { return t.fingerprint }
+
+// Cost returns what a call costs, and who says so.
+func (t *Table) Cost(call model.Call) (model.USD, model.PriceSource) {
 	m := t.match(call.Model)
 	switch {
-	case !m.overridden && call.ReportedCost > 0:
-		return call.ReportedCost, true
-	case !m.known:
-		return 0, false
-	case m.longAbove > 0 && call.Input+call.CacheRead+call.CacheWrite > m.longAbove:
-		return m.long.cost(call), true
+	case m.source != model.PriceUser && call.ReportedCost > 0:
+		return call.ReportedCost, model.PriceHarness
+	case m.source == model.PriceNone:
+		return 0, model.PriceNone
 	}
-	return m.base.cost(call), true
+	return m.cost(call), m.source
 }
 
-// Fingerprint identifies all prices: costs stored under another are stale.
-func (t *Table) Fingerprint() string {
-	// fmt prints a map in the order of its keys.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %#v", builtIn(), t.overrides))
-	return hex.EncodeToString(sum[:8])
+// Usage returns what a call adds to a total.
+func (t *Table) Usage(call model.Call) model.Usage {
+	cost, source := t.Cost(call)
+	usage := call.Usage(cost, source != model.PriceEstimate && source != model.PriceNone)
+	if source == model.PriceEstimate && usage.Calls > 0 {
+		usage.EstimatedCostUSD, usage.EstimatedCalls = cost, 1
+	}
+	return usage
+}
+
+// Describe returns the rates of a model, and their source.
+func (t *Table) Describe(id string) model.ModelPrice {
+	m := t.match(id)
+	price := model.ModelPrice{Model: id, Source: m.source}
+	if m.source != model.PriceNone {
+		price.Rates = new(m.base)
+	}
+	if m.source == model.PriceEstimate {
+		price.EstimatedFrom = usualSpelling(m.name)
+	}
+	return price
 }
 
 func (t *Table) match(id string) *match {
 	if m, ok := t.matches.Load(id); ok {
 		return m.(*match)
 	}
-	m := t.resolve(id)
 	// The id may be a slice of a large buffer, which the cache must not keep alive.
-	t.matches.Store(strings.Clone(id), m)
+	id = strings.Clone(id)
+	m := t.resolve(id)
+	t.matches.Store(id, m)
 	return m
 }
 
 func (t *Table) resolve(id string) *match {
 	names := namesOf(id)
-	for _, name := range names {
-		if rates, ok := t.overrides[name]; ok {
-			return &match{tariff: tariff{base: rates}, known: true, overridden: true}
+	for _, l := range t.lists {
+		for _, name := range names {
+			if listed, ok := l.tariffs[name]; ok {
+				return &match{listed.withFastFactor(names), l.source, name}
+			}
 		}
 	}
-	for _, name := range names {
-		if listed, ok := builtIn()[name]; ok {
-			return &match{tariff: listed, known: true}
-		}
+	if name, relative, ok := t.newestRelative(names); ok {
+		return &match{relative.withFastFactor([]string{name}), model.PriceEstimate, name}
 	}
-	return &match{}
-}
-
-// maxCost caps one call, so that absurd counts in a damaged transcript cannot
-// turn a total negative.
-const maxCost = 1_000_000 * model.Dollar
-
-// cost sums in 128 bits and rounds once, to a billionth of a dollar.
-func (r Rates) cost(call model.Call) model.USD {
-	const million = 1_000_000
-	written := max(call.CacheWrite, 0)
-	forAnHour := min(max(call.CacheWrite1h, 0), written)
-
-	var high, low uint64 = 0, million / 2
-	for _, term := range [...]struct {
-		tokens int64
-		rate   model.USD
-	}{
-		{call.Input, r.Input},
-		{call.Output, r.Output},
-		{call.CacheRead, r.CacheRead},
-		{written - forAnHour, r.CacheWrite},
-		{forAnHour, r.CacheWrite1h},
-	} {
-		h, l := bits.Mul64(uint64(max(term.tokens, 0)), uint64(max(term.rate, 0)))
-		var carry uint64
-		low, carry = bits.Add64(low, l, 0)
-		if high += h + carry; high >= million {
-			return maxCost
-		}
-	}
-	cost, _ := bits.Div64(high, low, million)
-	return model.USD(min(cost, uint64(maxCost)))
+	return &match{source: model.PriceNone}
 }

@@ -21,8 +21,8 @@ func call(id string, input, output, cacheRead, cacheWrite int64) model.Call {
 
 func wantCost(t *testing.T, table *Table, c model.Call, dollars float64) {
 	t.Helper()
-	if got, priced := table.Cost(c); !priced || got != model.Dollars(dollars) {
-		t.Errorf("Cost(%s, %+v) = $%v, %v; want $%v", c.Model, c.Tokens, got.Float(), priced, dollars)
+	if got := table.Usage(c); got.UnpricedCalls > 0 || got.CostUSD != model.Dollars(dollars) {
+		t.Errorf("%+v comes to %+v, want $%v", c, got, dollars)
 	}
 }
 
@@ -76,14 +76,60 @@ func TestANearNameIsUnpriced(t *testing.T) {
 		"claude-sonnet-4-9-20270101", "my-claude-opus-5", "gpt-5.9", "gpt-5-chat-latest", "gpt-6-sol@eu",
 		"gpt-5-codex-mini", "gpt-5/", "o3-deep-research", "gpt-5:free",
 	} {
-		if cost, priced := New(nil).Cost(call(id, 10, 10, 0, 0)); priced {
-			t.Errorf("%q costs $%v, want it unpriced", id, cost.Float())
+		if got := New(nil).Usage(call(id, 10, 10, 0, 0)); got.UnpricedCalls != 1 || got.CostUSD != 0 {
+			t.Errorf("%q comes to %+v, want it unpriced", id, got)
 		}
 	}
 }
 
+func TestAnUnknownModelIsEstimatedFromTheNewestOfItsFamily(t *testing.T) {
+	table := New(map[string]model.Rates{"glm-4.5": {Output: model.Dollar}, "glm-4.10": {Output: 2 * model.Dollar}, "glm-5": {}})
+	for id, from := range map[string]string{
+		"claude-opus-9":                           "claude-opus-5-6",
+		"claude-opus-4-9":                         "claude-opus-5-6",
+		"claude-opus-9-preview[1m]":               "claude-opus-5-6",
+		"us.anthropic.claude-haiku-7-20270101-v1": "claude-haiku-5-5",
+		"gpt-6.2-sol":                             "gpt-6.1-sol",
+		"openai/gpt-6.3-astra":                    "gpt-6-astra",
+		"gpt-7":                                   "gpt-5.6",
+		"gpt-4o-2027-01-01-preview":               "gpt-4o",
+		"glm-6":                                   "glm-4.10",
+
+		"": "", "opus": "", "claude-sonata-1": "", "gpt-oss-120b": "", "llama-4": "", "5": "",
+	} {
+		unknown := call(id, 1000, 1000, 1000, 1000)
+		want := model.Usage{Tokens: unknown.Tokens, Calls: 1, UnpricedCalls: 1}
+		if from != "" {
+			want.EstimatedCalls, want.EstimatedCostUSD = 1, table.Usage(call(from, 1000, 1000, 1000, 1000)).CostUSD
+		}
+		if got := table.Usage(unknown); got != want || table.Describe(id).EstimatedFrom != from {
+			t.Errorf("%q comes to %+v as %q, want %+v as %q", id, got, table.Describe(id).EstimatedFrom, want, from)
+		}
+	}
+}
+
+func TestSurcharges(t *testing.T) {
+	for _, c := range []struct {
+		call    model.Call
+		dollars float64
+	}{
+		{model.Call{Model: "claude-opus-5-6"}, 2},
+		{model.Call{Model: "claude-sonnet-5-6"}, 1},
+		{model.Call{Model: "claude-opus-5-6", Fast: true}, 4},
+		{model.Call{Model: "claude-opus-4-7[1m]", Fast: true}, 15},
+		{model.Call{Model: "gpt-5.4", Fast: true}, 3},
+		{model.Call{Model: "openai/gpt-5.5", Fast: true}, 7.5},
+		{model.Call{Model: "claude-opus-5-6", USOnly: true}, 2.2},
+		{model.Call{Model: "claude-opus-5-6", Fast: true, USOnly: true, WebSearches: 3}, 4.43},
+		{model.Call{Model: "claude-opus-5-6", Fast: true, WebSearches: 3, ReportedCost: model.Dollar}, 1},
+	} {
+		c.call.Output = 100_000
+		wantCost(t, New(nil), c.call, c.dollars)
+	}
+}
+
 func TestOverrideBeatsReportBeatsBuiltIn(t *testing.T) {
-	table := New(map[string]Rates{
+	table := New(map[string]model.Rates{
 		"claude-opus-4.5":        {Output: 7 * model.Dollar},
 		"github-copilot/gpt-5.5": {},
 	})
@@ -112,7 +158,7 @@ func TestCostIsExactAndNeverOverflows(t *testing.T) {
 		if sum.Div(sum, big.NewInt(1_000_000)).IsInt64() {
 			want = min(want, model.USD(sum.Int64()))
 		}
-		table := New(map[string]Rates{"m": {
+		table := New(map[string]model.Rates{"m": {
 			Input: model.USD(rates[0]), Output: model.USD(rates[1]),
 			CacheRead: model.USD(rates[2]), CacheWrite: model.USD(rates[3]),
 		}})
@@ -123,7 +169,7 @@ func TestCostIsExactAndNeverOverflows(t *testing.T) {
 }
 
 func TestFingerprintFollowsThePrices(t *testing.T) {
-	overrides := []map[string]Rates{nil, {"a": {}}, {"b": {}}, {"a": {CacheWrite1h: 1}}, {"a": {}, "b": {}}}
+	overrides := []map[string]model.Rates{nil, {"a": {}}, {"b": {}}, {"a": {CacheWrite1h: 1}}, {"a": {}, "b": {}}}
 	seen := map[string]bool{}
 	for _, o := range overrides {
 		first, second := New(o).Fingerprint(), New(o).Fingerprint()
@@ -136,7 +182,7 @@ func TestFingerprintFollowsThePrices(t *testing.T) {
 	original := builtIn()["gpt-5-5"]
 	t.Cleanup(func() { builtIn()["gpt-5-5"] = original })
 	changed := original
-	changed.long.CacheRead++
+	changed.base.CacheRead++
 	builtIn()["gpt-5-5"] = changed
 	if seen[New(nil).Fingerprint()] {
 		t.Error("a change of a built-in price kept the fingerprint")

@@ -78,7 +78,12 @@ func (c usageColumn) Value() (driver.Value, error) {
 
 func (c usageColumn) Scan(value any) error {
 	data, _ := value.([]byte)
-	for _, figure := range figures(c.u) {
+	*c.u = model.Usage{}
+	for i, figure := range figures(c.u) {
+		const inFormat1 = 8
+		if i >= inFormat1 && len(data) == 0 {
+			break
+		}
 		var size int
 		if *figure, size = binary.Varint(data); size <= 0 {
 			return errUnreadable
@@ -89,10 +94,11 @@ func (c usageColumn) Scan(value any) error {
 }
 
 // figures lists the fields of a usage, in the order of the spend table's columns.
-func figures(u *model.Usage) [8]*int64 {
+func figures(u *model.Usage) [10]*int64 {
 	return [...]*int64{
 		&u.Input, &u.Output, &u.CacheRead, &u.CacheWrite,
 		&u.Calls, (*int64)(&u.CostUSD), &u.UnpricedCalls, &u.PartialCalls,
+		(*int64)(&u.EstimatedCostUSD), &u.EstimatedCalls,
 	}
 }
 

@@ -71,7 +71,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			_, err := db.Exec(string(must(os.ReadFile(fixture + ".sql"))))
 			return err
 		}))
-		s := must(Open(t.Context(), path, price.New(map[string]price.Rates{"m": {Input: model.Dollar, Output: 2 * model.Dollar}})))
+		s := must(Open(t.Context(), path, price.New(map[string]model.Rates{"m": {Input: model.Dollar, Output: 2 * model.Dollar}})))
 		var want any
 		must(0, json.Unmarshal(must(os.ReadFile(fixture+".json")), &want))
 		expectHeld(t, fixture, contents(t, s), want)

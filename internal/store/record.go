@@ -22,6 +22,14 @@ func appendRecord(data []byte, numbers []int64, texts []string) []byte {
 	return data
 }
 
+// trimZeros leaves off the last numbers, as far as they would read as zero anyway.
+func trimZeros(numbers []int64) []int64 {
+	for len(numbers) > 0 && numbers[len(numbers)-1] == 0 {
+		numbers = numbers[:len(numbers)-1]
+	}
+	return numbers
+}
+
 // cutRecord reads the first record of data into numbers and texts.
 func cutRecord(data []byte, numbers []int64, texts []string) (rest []byte, err error) {
 	count := func(most int) int {

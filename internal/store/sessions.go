@@ -74,6 +74,9 @@ func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session
 		tx.AddCall(run.ID, s.Calls[i])
 	}
 	tx.AddSteps(run.ID, s.Steps...)
+	for _, bill := range s.Bills {
+		tx.putBill(run.ID, bill)
+	}
 	if run.IsWorker() {
 		return
 	}

@@ -1,11 +1,9 @@
 package store
 
 import (
-	"context"
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/price"
 )
 
 // quarter is the grain of the spend table. Every time zone's day starts on one.
@@ -21,7 +19,7 @@ func (e entry) spendKey() spendKey {
 	return spendKey{e.runID, e.Model, e.Time.Truncate(quarter).UnixMilli()}
 }
 
-const spendFigures = `input, output, cache_read, cache_write, calls, cost, unpriced_calls, partial_calls`
+const spendFigures = `input, output, cache_read, cache_write, calls, cost, unpriced_calls, partial_calls, estimated_cost, estimated_calls`
 
 func spendFields(key *spendKey, u *model.Usage) []any {
 	fields := []any{&key.runID, &key.model, &key.quarter}
@@ -35,12 +33,13 @@ const addToSpend = ` ON CONFLICT DO UPDATE SET
 	input = input + excluded.input, output = output + excluded.output,
 	cache_read = cache_read + excluded.cache_read, cache_write = cache_write + excluded.cache_write,
 	calls = calls + excluded.calls, cost = cost + excluded.cost,
-	unpriced_calls = unpriced_calls + excluded.unpriced_calls, partial_calls = partial_calls + excluded.partial_calls`
+	unpriced_calls = unpriced_calls + excluded.unpriced_calls, partial_calls = partial_calls + excluded.partial_calls,
+	estimated_cost = estimated_cost + excluded.estimated_cost, estimated_calls = estimated_calls + excluded.estimated_calls`
 
 // charge adds an entry to the sums, or takes it out of them.
 func (tx *Tx) charge(e entry, apply func(sum, term model.Usage) model.Usage) {
 	key := e.spendKey()
-	tx.spend[key] = apply(tx.spend[key], e.Usage(tx.prices.Cost(e.Call)))
+	tx.spend[key] = apply(tx.spend[key], tx.prices.Usage(e.Call))
 }
 
 // writeSpend carries the changes of the ledger into the spend table and the runs.
@@ -62,38 +61,5 @@ func (tx *Tx) writeSpend() {
 		}
 	}
 	tx.insertAll(`INSERT INTO spend`, `run_id, model, quarter, `+spendFigures, addToSpend, rows)
-}
-
-// Prices returns the table that the ledger is priced with.
-func (s *Store) Prices() *price.Table { return s.prices.Load() }
-
-// SetPrices prices the ledger with a table, past calls included.
-func (s *Store) SetPrices(ctx context.Context, prices *price.Table) error {
-	if current := s.prices.Load(); current != nil && current.Fingerprint() == prices.Fingerprint() {
-		return nil
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	err := s.write(ctx, prices, func(tx *Tx) {
-		if tx.exec(`UPDATE state SET prices = ?1 WHERE prices != ?1`, prices.Fingerprint()) > 0 {
-			tx.reprice()
-		}
-	})
-	if err == nil {
-		s.prices.Store(prices)
-	}
-	return err
-}
-
-// reprice takes out all that was charged, and charges every call anew.
-func (tx *Tx) reprice() {
-	var (
-		key   spendKey
-		spent model.Usage
-		e     entry
-	)
-	tx.each(spendFields(&key, &spent), func() { tx.spend[key] = tx.spend[key].Sub(spent) },
-		`SELECT run_id, model, quarter, `+spendFigures+` FROM spend`)
-	tx.each(callFields(&e), func() { tx.charge(e, model.Usage.Add) },
-		`SELECT `+callColumns+` FROM calls`)
+	clear(tx.spend)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"covey/internal/model"
 	"covey/internal/price"
@@ -12,15 +13,33 @@ import (
 // AddSteps appends reports of steps to a run's trace.
 func (tx *Tx) AddSteps(runID string, steps ...model.Step) {
 	for i := range steps {
-		s := &steps[i]
-		tx.pages[runID] = appendRecord(tx.pages[runID],
-			[]int64{millis(s.Time), millis(s.EndedAt), bit(s.Failed)}, []string{s.ID, string(s.Kind), s.Label, s.Tool, s.Output})
+		tx.pages[runID] = appendStep(tx.pages[runID], &steps[i])
 	}
 }
 
-func (tx *Tx) addCallStep(runID, id string, call *model.Call) {
-	numbers := numbersOf(call)
-	tx.pages[runID] = appendRecord(tx.pages[runID], numbers[:], []string{id, string(model.StepCall), call.Model})
+func appendStep(page []byte, s *model.Step) []byte {
+	return appendRecord(page, []int64{millis(s.Time), millis(s.EndedAt), bit(s.Failed)}, []string{s.ID, string(s.Kind), s.Label, s.Tool, s.Output})
+}
+
+func appendCallStep(page []byte, stepID string, call *model.Call) []byte {
+	numbers := numbersOf(call, 0)
+	return appendRecord(page, trimZeros(numbers[:]), []string{stepID, string(model.StepCall), call.Model})
+}
+
+// A call's step has the call's key for its id.
+func callStepID(key int64) string { return strconv.FormatUint(uint64(key), 36) }
+
+func callKeyOf(stepID string) (key int64, ok bool) {
+	unsigned, err := strconv.ParseUint(stepID, 36, 64)
+	return int64(unsigned), err == nil
+}
+
+// correctCallStep has a trace show a call as the ledger now has it. A further report could only add to it.
+func (tx *Tx) correctCallStep(key int64, e entry) {
+	if tx.corrections[e.runID] == nil {
+		tx.corrections[e.runID] = map[string]model.Call{}
+	}
+	tx.corrections[e.runID][callStepID(key)] = e.Call
 }
 
 func (tx *Tx) writePages() {
@@ -29,6 +48,42 @@ func (tx *Tx) writePages() {
 			tx.exec(`INSERT INTO step_pages (run_id, steps) VALUES (?, ?)`, runID, page)
 		}
 	}
+	for runID, calls := range tx.corrections {
+		tx.rewriteTrace(runID, calls)
+	}
+	clear(tx.pages)
+	clear(tx.corrections)
+}
+
+// rewriteTrace makes one page of a run's, with some calls replaced. So a source that is read again does not double it.
+func (tx *Tx) rewriteTrace(runID string, corrected map[string]model.Call) {
+	t := tx.trace(runID)
+	var page []byte
+	for _, step := range t.steps {
+		if call, isCorrected := corrected[step.ID]; isCorrected {
+			page = appendCallStep(page, step.ID, &call)
+		} else if call := t.calls[step]; call != nil {
+			page = appendCallStep(page, step.ID, call)
+		} else {
+			page = appendStep(page, step)
+		}
+	}
+	var id int64
+	// The new page comes first, so that it has a higher id than all before: toolCache goes by that.
+	if len(page) > 0 && tx.get(only(&id), `INSERT INTO step_pages (run_id, steps) VALUES (?, ?) RETURNING id`, runID, page) {
+		tx.exec(`DELETE FROM step_pages WHERE run_id = ? AND id < ?`, runID, id)
+	}
+}
+
+const selectPages = `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`
+
+func (tx *Tx) trace(runID string) trace {
+	var page []byte
+	var pages [][]byte
+	tx.each(only(&page), func() { pages = append(pages, page) }, selectPages, runID)
+	t, err := readTrace(pages)
+	tx.fail(err)
+	return t
 }
 
 // Steps returns a run's trace in order of time, with all reports of a step merged.
@@ -37,54 +92,74 @@ func (s *Store) Steps(ctx context.Context, runID string) ([]model.Step, error) {
 }
 
 func (s *Store) stepsOf(ctx context.Context, q querier, runID string) ([]model.Step, error) {
-	pages, err := collect(ctx, q, only[[]byte], `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`, runID)
+	pages, err := collect(ctx, q, only[[]byte], selectPages, runID)
 	if err != nil {
 		return nil, err
 	}
-	steps, err := readSteps(pages, s.Prices())
+	t, err := readTrace(pages)
 	if err != nil {
 		return nil, fmt.Errorf("read the steps of run %s: %w", runID, err)
 	}
-	return steps, nil
+	return t.priced(s.Prices()), nil
 }
 
-// readSteps merges and sorts through pointers: a step is large, and a trace may have tens of thousands.
-func readSteps(pages [][]byte, prices *price.Table) (_ []model.Step, err error) {
-	var merged []*model.Step
-	byID, calls := map[string]*model.Step{}, map[*model.Step]*model.Call{}
+// trace is a run's steps in the order of their first reports, each with all its reports merged.
+// It holds pointers: a step is large, and a trace may have tens of thousands.
+type trace struct {
+	steps []*model.Step
+	// calls holds the steps that are model calls, of which only the id is set.
+	calls map[*model.Step]*model.Call
+}
+
+func readTrace(pages [][]byte) (_ trace, err error) {
+	t, byID := trace{calls: map[*model.Step]*model.Call{}}, map[string]*model.Step{}
 	for _, page := range pages {
 		for len(page) > 0 {
 			var numbers [callNumbers]int64
 			var texts [5]string
 			if page, err = cutRecord(page, numbers[:], texts[:]); err != nil {
-				return nil, err
+				return trace{}, err
 			}
 			step := byID[texts[0]]
 			if step == nil {
 				step = &model.Step{ID: texts[0]}
-				byID[step.ID], merged = step, append(merged, step)
+				byID[step.ID], t.steps = step, append(t.steps, step)
 			}
 			if kind := model.StepKind(texts[1]); kind != model.StepCall {
 				*step = step.Merge(model.Step{
 					Kind: kind, Label: texts[2], Tool: texts[3], Output: texts[4],
 					Time: fromMillis(numbers[0]), EndedAt: fromMillis(numbers[1]), Failed: numbers[2] == 1,
 				})
-			} else if call := calls[step]; call != nil {
+			} else if call := t.calls[step]; call != nil {
 				*call = call.Merge(callFrom(numbers, texts[2]))
 			} else {
-				calls[step] = new(callFrom(numbers, texts[2]))
+				t.calls[step] = new(callFrom(numbers, texts[2]))
 			}
 		}
 	}
-	for step, call := range calls {
-		*step = model.Step{ID: step.ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(call.Usage(prices.Cost(*call)))}
+	return t, nil
+}
+
+func (t trace) callKeys() (keys []int64) {
+	for step := range t.calls {
+		if key, ok := callKeyOf(step.ID); ok {
+			keys = append(keys, key)
+		}
 	}
-	slices.SortStableFunc(merged, func(a, b *model.Step) int { return a.Compare(*b) })
-	steps := make([]model.Step, 0, len(merged))
-	for _, step := range merged {
+	return keys
+}
+
+// priced returns the steps in order of time, less the calls that used nothing.
+func (t trace) priced(prices *price.Table) []model.Step {
+	for step, call := range t.calls {
+		*step = model.Step{ID: step.ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(prices.Usage(*call))}
+	}
+	slices.SortStableFunc(t.steps, func(a, b *model.Step) int { return a.Compare(*b) })
+	steps := make([]model.Step, 0, len(t.steps))
+	for _, step := range t.steps {
 		if step.Usage == nil || step.Usage.Calls > 0 {
 			steps = append(steps, *step)
 		}
 	}
-	return steps, nil
+	return steps
 }

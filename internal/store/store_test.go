@@ -67,7 +67,7 @@ func TestNewPricesRepriceHistory(t *testing.T) {
 	if got := must(s.Run(t.Context(), "root")).TreeUsage; got.UnpricedCalls != 1 {
 		t.Errorf("want an unpriced call, got %+v", got)
 	}
-	if err := s.SetPrices(t.Context(), price.New(map[string]price.Rates{"local": {Input: 3 * model.Dollar}})); err != nil {
+	if err := s.SetPrices(t.Context(), price.New(map[string]model.Rates{"local": {Input: 3 * model.Dollar}})); err != nil {
 		t.Fatal(err)
 	}
 	report := must(s.Usage(t.Context(), UsageQuery{By: model.ByModel}))

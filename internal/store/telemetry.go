@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strconv"
 
 	"covey/internal/model"
 )
@@ -42,10 +42,10 @@ func (s *Store) Traced(ctx context.Context, id string) (t model.Traced, err erro
 
 // findPayers looks up a run's model calls in the ledger. A copy that the ledger has dropped has no payer.
 func (s *Store) findPayers(ctx context.Context, q querier, t *model.Traced) error {
-	steps, keys := map[int64]*model.Step{}, []byte("[null")
+	steps := map[int64]*model.Step{}
 	for i, step := range t.Steps {
-		if key, err := strconv.ParseUint(step.ID, 36, 64); err == nil && step.Kind == model.StepCall {
-			steps[int64(key)], keys = &t.Steps[i], strconv.AppendInt(append(keys, ','), int64(key), 10)
+		if key, ok := callKeyOf(step.ID); ok && step.Kind == model.StepCall {
+			steps[key] = &t.Steps[i]
 		}
 	}
 	t.Payers = make(map[string]string, len(steps))
@@ -53,9 +53,9 @@ func (s *Store) findPayers(ctx context.Context, q querier, t *model.Traced) erro
 	err := each(ctx, q, append(callFields(&row.entry), &row.key), func() {
 		step := steps[row.key]
 		if t.Payers[step.ID] = row.runID; row.runID == t.Run().ID {
-			step.Label, step.Time, step.Usage = row.Model, row.Time, new(row.Usage(s.Prices().Cost(row.Call)))
+			step.Label, step.Time, step.Usage = row.Model, row.Time, new(s.Prices().Usage(row.Call))
 		}
-	}, selectCallsByKey, string(keys)+"]")
+	}, selectCallsByKey, keyList(slices.Collect(maps.Keys(steps))))
 	slices.SortStableFunc(t.Steps, model.Step.Compare)
 	return err
 }

@@ -31,6 +31,10 @@ type Tx struct {
 	calls []*claim
 	pages map[string][]byte
 	spend map[spendKey]model.Usage
+	// corrections holds the calls that are to replace those in traces, by run and step.
+	corrections map[string]map[string]model.Call
+	// dueBills are new, or cover a call that has changed.
+	dueBills map[billKey]bool
 	// seen holds the runs that were read, and nil for those that do not exist.
 	seen map[string]*model.Run
 	// sessions holds the sessions that were read or written.
@@ -60,12 +64,14 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 	defer sqlTx.Rollback() //nolint:errcheck // fails after a commit
 	tx := &Tx{
 		ctx: ctx, sql: sqlTx, prices: prices,
-		statements: map[string]*sql.Stmt{},
-		runs:       map[string]*model.Run{},
-		pages:      map[string][]byte{},
-		seen:       map[string]*model.Run{},
-		sessions:   map[sessionKey]*binding{},
-		spend:      map[spendKey]model.Usage{},
+		statements:  map[string]*sql.Stmt{},
+		runs:        map[string]*model.Run{},
+		pages:       map[string][]byte{},
+		seen:        map[string]*model.Run{},
+		sessions:    map[sessionKey]*binding{},
+		spend:       map[spendKey]model.Usage{},
+		corrections: map[string]map[string]model.Call{},
+		dueBills:    map[billKey]bool{},
 	}
 	tx.get([]any{&tx.seq, &tx.horizon}, `SELECT seq, horizon FROM state`)
 	before := tx.seq
@@ -73,9 +79,11 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 	change(tx)
 	tx.writeWatchedTeams()
 	tx.writeCalls()
-	tx.writePages()
-	tx.writeSpend()
-	tx.writeRuns()
+	tx.flush()
+	for key := range tx.dueBills {
+		tx.applyBill(key)
+	}
+	tx.flush()
 
 	if tx.seq != before {
 		tx.exec(`UPDATE state SET seq = ?`, tx.seq)
@@ -90,6 +98,13 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 		close(*s.changed.Swap(new(make(chan struct{}))))
 	}
 	return nil
+}
+
+// flush writes what has been gathered so far.
+func (tx *Tx) flush() {
+	tx.writePages()
+	tx.writeSpend()
+	tx.writeRuns()
 }
 
 func (tx *Tx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
@@ -208,4 +223,5 @@ func (tx *Tx) writeRuns() {
 	}) {
 		tx.exec(replaceRun, append(runFields(run), tx.nextSeq())...)
 	}
+	clear(tx.runs)
 }

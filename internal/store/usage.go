@@ -63,7 +63,7 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 		if query.By == model.ByDay || query.By == model.ByHour {
 			return byKey
 		}
-		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Total(), a.Total()), byKey)
+		return cmp.Or(cmp.Compare(b.Spent(), a.Spent()), cmp.Compare(b.Total(), a.Total()), byKey)
 	})
 	return report, err
 }
@@ -108,6 +108,6 @@ func (s *Store) eachSpend(ctx context.Context, q querier, query UsageQuery, visi
 		return err
 	}
 	prices := s.Prices()
-	return each(ctx, q, callFields(&e), func() { visit(e.spendKey(), e.Usage(prices.Cost(e.Call))) },
+	return each(ctx, q, callFields(&e), func() { visit(e.spendKey(), prices.Usage(e.Call)) },
 		`SELECT `+callColumns+` FROM calls WHERE time >= ? AND time < ? AND (time < ? OR time >= ?)`, since, until, first, last)
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/net/http/httpproxy"
 
 	"covey/internal/config"
 	"covey/internal/model"
@@ -135,19 +134,11 @@ func (d *destination) readAddress(env model.Env, settings config.Telemetry) erro
 		u.Path = cmp.Or(u.Path, "/")
 		u = u.JoinPath("v1", "traces")
 	}
-	d.url, d.proxy = *u, proxyFor(env, u)
+	d.url, d.proxy = *u, env.Proxy(u)
 	if d.protocol == config.ProtocolGRPC && u.Scheme == "http" {
 		d.proxy = nil // a proxy would be spoken to in HTTP/1
 	}
 	return nil
-}
-
-// proxyFor returns the caller's proxy for a URL, or nil.
-func proxyFor(env model.Env, u *url.URL) *url.URL {
-	get := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
-	proxies := httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
-	proxy, _ := proxies.ProxyFunc()(u) // fails only under CGI
-	return proxy
 }
 
 func (d *destination) readHeaders(env model.Env) error {

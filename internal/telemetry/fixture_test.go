@@ -57,7 +57,7 @@ func onFakeTime(t *testing.T, test func(f *fixture, c *otlptest.Collector, down 
 func openFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, home: t.TempDir()}
 	var err error
-	f.store, err = store.Open(t.Context(), filepath.Join(f.home, "covey.db"), price.New(map[string]price.Rates{"priced": {Output: model.Dollar}}))
+	f.store, err = store.Open(t.Context(), filepath.Join(f.home, "covey.db"), price.New(map[string]model.Rates{"priced": {Output: model.Dollar}}))
 	f.check(err)
 	f.start()
 	t.Cleanup(func() {

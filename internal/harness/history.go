@@ -2,10 +2,14 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"covey/internal/model"
 )
+
+// ErrUnknownLayout starts the error of a source that holds history in a form that its reader does not know.
+var ErrUnknownLayout = errors.New("unknown layout")
 
 // Historian is a harness whose conversations covey can read from disk. It only
 // ever opens them read-only, and is safe for concurrent use.
@@ -19,6 +23,7 @@ type Historian interface {
 	// size, and nothing if there is no news. An empty position is the start.
 	// However a source is split over calls, its chunks add up to the same.
 	// Reading something twice is harmless. A source that is gone is fs.ErrNotExist.
+	// Any other error makes totals a lower bound, until a later Read succeeds.
 	Read(ctx context.Context, source string, position []byte, emit func(Chunk) error) error
 
 	// Texts returns the whole text of the wanted steps of one session, by step id.

@@ -47,7 +47,7 @@ func rootOf(s *sessionRecord, parentOf func(id string) (string, error)) (root st
 
 func (c conversation) entry(id string) (entry, error) {
 	rs, err := c.load(id)
-	return newEntry(id, rs, c.Time.Created), err
+	return newEntry(id, rs, c.sessionRecord), err
 }
 
 func refTo(id string) harness.Ref { return harness.Ref{Key: id, ID: id} }

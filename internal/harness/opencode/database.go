@@ -16,8 +16,8 @@ import (
 )
 
 // database is OpenCode's SQLite file. Only the tables session, message and
-// part are read, and only the columns that they have always had. Every query
-// is a transaction of its own, so that none holds up a writer.
+// part are read for history, and only the columns that they have always had.
+// Every query is a transaction of its own, so that none holds up a writer.
 type database struct {
 	pool       *sql.DB
 	statements map[string]*sql.Stmt
@@ -88,11 +88,6 @@ func (db *database) run(ctx context.Context, options string, use func(*database)
 	defer db.pool.Close()
 	db.pool.SetMaxOpenConns(1)
 	db.statements = map[string]*sql.Stmt{}
-
-	tables, err := column[string](ctx, db, `SELECT name FROM sqlite_schema WHERE name IN ('session', 'message', 'part')`)
-	if err != nil || len(tables) < 3 { // OpenCode has yet to set it up
-		return err
-	}
 	return use(db)
 }
 

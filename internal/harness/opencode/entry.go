@@ -52,6 +52,17 @@ func (r record) decode(into any) (problem string) {
 
 const oddField = "a field is damaged"
 
+// hasTokens reports whether a message has its counts in the known form, be they zero.
+func (r record) hasTokens() bool {
+	var m struct {
+		Tokens struct {
+			tokens
+			Input *int64 `json:"input"`
+		} `json:"tokens"`
+	}
+	return r.decode(&m) == "" && m.Tokens.Input != nil
+}
+
 // records are a message, then its parts by id. A message that is gone has none.
 type records []record
 
@@ -96,25 +107,42 @@ func (m *storedMessage) modernize() {
 	}
 }
 
-// newEntry decodes a message of a session that was created at a given time.
-func newEntry(id string, rs records, sessionCreated unixMilli) (e entry) {
+// newEntry decodes a message of a session.
+func newEntry(id string, rs records, session sessionRecord) (e entry) {
 	if len(rs) > 0 {
 		e.rowUpdated = rs[0].updated
 		e.decodeMessage(rs[0])
 		e.decodeParts(rs[1:])
 	}
 	e.ID, e.digest = id, rs.digest()
-	e.inherited = e.Time.Created != 0 && e.Time.Created < sessionCreated
+	e.inherited = e.Time.Created != 0 && e.Time.Created < session.Time.Created
+	e.Tokens.separateReasoning(session.Version)
+	for i := range e.parts {
+		e.parts[i].Tokens.separateReasoning(session.Version)
+	}
 	return e
 }
 
 func (e *entry) decodeMessage(r record) {
 	problem := r.decode(&e.storedMessage)
-	if problem == "" && e.Role == "" {
-		problem = "it has no role"
-	}
-	e.skip("message", r.id, problem)
 	e.modernize()
+	skip := harness.Skip{Where: r.id, Lossy: true}
+	switch {
+	case problem != "" && problem != oddField:
+		skip.Damaged = true
+	case e.Role == "":
+		problem = "it has no role"
+	case !e.isKnown() && e.Tokens != tokens{}:
+		problem = "a model call has an unknown role"
+	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == tokens{}) && !r.hasTokens():
+		problem = "a finished call has no tokens that covey can read"
+	default:
+		skip.Lossy = false
+	}
+	if problem != "" {
+		skip.Reason = "message: " + problem
+		e.skips = append(e.skips, skip)
+	}
 	e.Time.Created = cmp.Or(e.Time.Created, r.created)
 	for i, p := range e.Parts {
 		p.ID = cmp.Or(p.ID, r.id+":"+strconv.Itoa(i))
@@ -129,7 +157,9 @@ func (e *entry) decodeParts(rs records) {
 		if problem == oddField && p.Type != "text" && p.Type != "tool" {
 			continue // another type may use the same names in its own way
 		}
-		e.skip("part", r.id, problem)
+		if problem != "" { // its message has the tokens, so none are lost
+			e.skips = append(e.skips, harness.Skip{Reason: "part: " + problem, Where: r.id})
+		}
 		p.ID = r.id
 		if p.Type == "tool" {
 			p.State.Time.Start = cmp.Or(p.State.Time.Start, e.Time.Created)
@@ -138,12 +168,6 @@ func (e *entry) decodeParts(rs records) {
 		if p.Type == "tool" || e.isKnown() {
 			e.parts = append(e.parts, p)
 		}
-	}
-}
-
-func (e *entry) skip(what, id, problem string) {
-	if problem != "" {
-		e.skips = append(e.skips, harness.Skip{Reason: what + ": " + problem, Where: id})
 	}
 }
 

@@ -59,13 +59,20 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 		return stored.read(ctx, position, emit)
 	}
 	return withDatabase(ctx, source, func(db *database) error {
-		return db.read(ctx, position, func(chunk harness.Chunk) error {
-			if err := db.checkUndisturbed(); err != nil {
-				return err
-			}
-			position = chunk.Position // for a second try
-			return emit(chunk)
-		})
+		tables, err := db.schema(ctx)
+		if err == nil && tables.hasKnownTables() {
+			err = db.read(ctx, position, func(chunk harness.Chunk) error {
+				if err := db.checkUndisturbed(); err != nil {
+					return err
+				}
+				position = chunk.Position // for a second try
+				return emit(chunk)
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return db.checkLayout(ctx, tables)
 	})
 }
 
@@ -79,6 +86,9 @@ func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID 
 		return stored.conversation(ctx, sessionRecord{}, files).texts(want)
 	}
 	err = withDatabase(ctx, source, func(db *database) error {
+		if tables, err := db.schema(ctx); err != nil || !tables.hasKnownTables() {
+			return err
+		}
 		c, err := db.messagesWithParts(ctx, key, want)
 		if err == nil {
 			texts, err = c.texts(want)

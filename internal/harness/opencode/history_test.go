@@ -136,7 +136,9 @@ func TestDamagedRowsCostOnlyThemselves(t *testing.T) {
 	s := f.Read()
 	wantCalls(t, s, familyCalls)
 	equal(t, "skips", s.Skips[dataPath+defaultDatabase], []harness.Skip{
-		{Reason: "part: damaged", Where: "binary"}, {Reason: "message: damaged", Where: "cut"}, {Reason: "message: damaged", Where: "null"},
+		{Reason: "part: damaged", Where: "binary"},
+		{Reason: "message: damaged", Where: "cut", Lossy: true, Damaged: true},
+		{Reason: "message: damaged", Where: "null", Lossy: true, Damaged: true},
 	})
 	equal(t, "turn", s.Sessions[parentKey].Turn.State, model.TurnDone)
 }

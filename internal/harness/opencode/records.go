@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -42,8 +44,9 @@ func (m *modelRef) String() string {
 	return strings.TrimPrefix(m.ProviderID+"/"+m.ModelID, "/")
 }
 
-// tokens are OpenCode's counts. They never overlap.
+// tokens are OpenCode's counts. But for Total, they never overlap in a supported release.
 type tokens struct {
+	Total     int64 `json:"total"`
 	Input     int64 `json:"input"`
 	Output    int64 `json:"output"`
 	Reasoning int64 `json:"reasoning"`
@@ -64,6 +67,24 @@ func believable[N int64 | float64](n, limit N) N {
 		return 0
 	}
 	return n
+}
+
+// separateReasoning takes the reasoning out of Output, where releases before
+// 1.3.16 counted it too. The total tells best: a session has the release that
+// created it, and a later one may have gone on with it.
+func (t *tokens) separateReasoning(sessionRelease string) {
+	rest := t.Input + t.Output + t.Cache.Read + t.Cache.Write
+	switch {
+	case t.Reasoning <= 0 || t.Reasoning > t.Output || t.Total == rest+t.Reasoning:
+	case t.Total == rest || overlapsReasoning(sessionRelease):
+		t.Output -= t.Reasoning
+	}
+}
+
+func overlapsReasoning(release string) bool {
+	v := "v" + release
+	isPreview := strings.HasPrefix(release, "0.0.0-") // of any age
+	return semver.IsValid(v) && !isPreview && semver.Compare(v, "v1.3.16") < 0
 }
 
 func (t tokens) counts() model.Tokens {

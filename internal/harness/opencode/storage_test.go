@@ -80,7 +80,7 @@ func TestStorageGrows(t *testing.T) {
 	home.Append(messages+"/msg_3.json", []byte(call[:20]))
 	s := home.Read()
 	wantCalls(t, s, familyCalls)
-	equal(t, "skips", s.Skips[messages], []harness.Skip{{Reason: "message: damaged", Where: "msg_3"}})
+	equal(t, "skips", s.Skips[messages], []harness.Skip{{Reason: "message: damaged", Where: "msg_3", Lossy: true, Damaged: true}})
 
 	home.Append(dataPath+"storage/part/msg_3/prt_1.json", []byte(`{"type":"step-finish","tokens":{"input":2}}`))
 	home.Append(dataPath+"storage/part/msg_3/prt_2.json", []byte(textPart("At last.")))
@@ -130,4 +130,33 @@ func FuzzRecords(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestReasoningCountsOnce(t *testing.T) {
+	const counts = `"input":1000,"output":900,"reasoning":700,"cache":{"read":500,"write":0}`
+	for name, c := range map[string]struct {
+		release, tokens string
+		output          int64
+	}{
+		"within the output":           {"1.3.10", `"total":2400,` + counts, 900},
+		"within it, before totals":    {"1.0.5", counts, 900},
+		"the last release to do so":   {"1.3.15", counts, 900},
+		"apart":                       {"1.3.16", `"total":3100,` + counts, 1600},
+		"apart, with no total":        {"1.3.16", counts, 1600},
+		"apart, in a preview":         {"0.0.0-dev-202612", counts, 1600},
+		"resumed by a later release":  {"1.3.10", `"total":3100,` + counts, 1600},
+		"forked by a later release":   {"1.19.5", `"total":2400,` + counts, 900},
+		"more than the output itself": {"1.0.5", `"input":1000,"output":200,"reasoning":700,"cache":{"read":500}`, 900},
+	} {
+		f := newFixture(t)
+		f.session("s", "", "Explain the cache")
+		f.exec(`UPDATE session SET version = ?`, c.release)
+		f.message("s", "m", `{`+callFields+`,"finish":"stop","tokens":{`+c.tokens+`}}`)
+		f.part("s", "m", "p", `{"type":"step-finish","tokens":{`+c.tokens+`}}`)
+		want := model.Tokens{Input: 1000, Output: c.output, CacheRead: 500}
+		equal(t, name, f.Read().Usage().Tokens, want)
+		for layoutName, layout := range layouts {
+			equal(t, name+", "+layoutName, historytest.Read(t, New(""), f.asFiles(layout, plain)).Usage().Tokens, want)
+		}
+	}
 }

@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	_ "modernc.org/sqlite" // the driver
 
 	"covey/e2e/rig/rigtest"
 	"covey/internal/model"
@@ -36,20 +39,20 @@ func TestHistory(t *testing.T) {
 		t.Fatalf("the nested subagents are %+v", levels)
 	}
 	expect(t, m.Covey("show", levels[1].ID), 0, "Level 1 › ", "Agent Level 3", "Sub-tasks")
-	expect(t, m.Covey("doctor"), 0, "damaged line", "late.jsonl:2", "none for novel")
+	expect(t, m.Covey("doctor"), 0, "damaged line", "late.jsonl:2", "none for novel", "totals are a lower bound")
 
 	late := func(zone string) []string {
 		result := m.Run("env", "TZ="+zone, "covey", "usage", "--by", "run", "--since", "2020-03-02", "--until", "2020-03-02", "--csv")
 		expect(t, result, 0)
 		return strings.Split(strings.TrimSpace(result.Stdout), "\n")[1:]
 	}
-	if rows := slices.Concat(late("UTC"), late("Asia/Tokyo")); len(rows) != 1 || !strings.HasSuffix(rows[0], ",1,0,1,0,'=1+1") {
+	if rows := slices.Concat(late("UTC"), late("Asia/Tokyo")); len(rows) != 1 || !strings.HasSuffix(rows[0], ",1,0,1,0,'=1+1,0,0,true") {
 		t.Errorf("want one unpriced row, on Tokyo's day, and got %q", rows)
 	}
 	expect(t, m.Covey("usage", "--since", "1d", "--until", "2d"), 2, "--since is not before --until")
 
 	m.WriteFile(m.SettingsFile(), `{"prices": {"novel": {"input": 1, "output": 7}}}`)
-	expect(t, m.Covey("usage", "--until", "2021-01-01"), 0, "$7.00")
+	expect(t, m.Covey("usage", "--until", "2021-01-01"), 0, "$7.00+", "damaged entries in 1 source", "covey doctor")
 
 	if err := os.RemoveAll(projects); err != nil {
 		t.Fatal(err)
@@ -57,4 +60,37 @@ func TestHistory(t *testing.T) {
 	expect(t, m.Covey("daemon", "stop"), 0)
 	expectServed()
 	expect(t, m.Covey("show", "--full", "late"), 0, "=1+1", "these are previews")
+}
+
+func TestHistoryInAnUnknownLayout(t *testing.T) {
+	m := rigtest.New(t)
+	m.InstallCovey()
+	path := filepath.Join(m.Home, ".local/share/opencode/opencode.db")
+	m.WriteFile(path, "")
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		_, err = db.Exec(`CREATE TABLE session_message (id text, session_id text, data text);
+			INSERT INTO session_message VALUES ('m', 's', '{"tokens":{"input":800}}')`)
+		db.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	expect(t, m.Covey("doctor"), 1, "✗ history", "unknown layout", "session_message", "opencode.db", "Update covey")
+	expect(t, m.Covey("usage"), 0, "lower bound", "covey doctor")
+	expect(t, m.Covey("usage", "--csv"), 0, "lower bound", "covey doctor")
+	want := []model.Unread{{Harness: "opencode", Loss: model.LossUnknownLayout, Sources: 1}}
+	if report := query[model.UsageReport](t, m, "usage", "--since", "today"); !report.LowerBound || !slices.Equal(report.Unread, want) {
+		t.Errorf("the report is not marked: %+v", report)
+	}
+
+	expect(t, m.Covey("daemon", "stop"), 0)
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, m.Covey("doctor"), 0)
+	if report := query[model.UsageReport](t, m, "usage"); report.LowerBound {
+		t.Errorf("the mark outlives the database: %+v", report)
+	}
 }

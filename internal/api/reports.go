@@ -36,7 +36,13 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 	if _, err := s.Settings(ctx, callerOf(ctx).env, ""); err != nil {
 		return model.UsageReport{}, err
 	}
-	return s.Store.Usage(ctx, query)
+	report, err := s.Store.Usage(ctx, query)
+	if err != nil {
+		return report, err
+	}
+	report.Unread, err = s.Index.Unread(ctx, in.Since)
+	report.LowerBound = len(report.Unread) > 0 || report.Total.IsLowerBound()
+	return report, err
 }
 
 type statsInput struct {

@@ -2,11 +2,17 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
+
+	"golang.org/x/mod/semver"
 
 	"covey/internal/client"
 	"covey/internal/harness"
@@ -17,6 +23,7 @@ import (
 	"covey/internal/setup"
 	"covey/internal/statedir"
 	"covey/internal/text"
+	"covey/internal/view"
 )
 
 // checkHarnesses looks at all harnesses at once, since each takes a while to start.
@@ -34,16 +41,48 @@ func (a *App) checkHarnesses(ctx context.Context) []model.Check {
 
 func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check {
 	info := h.Info()
-	checks := []model.Check{a.checkProgram(ctx, info.Name, "--version", "To use it: "+info.Install)}
+	program, version := a.checkProgram(ctx, info.Name, "--version", info.Install)
+	checks := []model.Check{program}
+	if program.Level == model.CheckFine {
+		checks = append(checks, checkRelease(info, version)...)
+	}
 	installer, needsSetup := h.(harness.Installer)
-	if covey, err := a.ownPath(); err == nil && needsSetup && checks[0].Level != model.CheckLacking {
+	if covey, err := a.ownPath(); err == nil && needsSetup && program.Level != model.CheckLacking {
 		checks = append(checks, setup.Checks(info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
 }
 
+// checkRelease finds fault with a release that covey's tests do not cover. version is what the program printed.
+func checkRelease(info harness.Info, version string) []model.Check {
+	if info.NewestRelease == "" {
+		return nil
+	}
+	release := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.-]+)?`).FindString(version)
+	check := model.Check{Subject: info.Name, Level: model.CheckLacking}
+	switch {
+	case !semver.IsValid("v" + release):
+		check.Finding = fmt.Sprintf("its release is unknown; covey is tested with %s to %s", info.OldestRelease, info.NewestRelease)
+	case compareReleases(release, info.NewestRelease) > 0:
+		check.Finding = fmt.Sprintf("%s is newer than tested, which is up to %s", release, info.NewestRelease)
+		check.Fix = "It may well work. If figures, statuses or asks look wrong, update covey."
+	case compareReleases(release, info.OldestRelease) < 0:
+		check.Finding = fmt.Sprintf("%s is older than the oldest supported, %s", release, info.OldestRelease)
+		check.Fix = "To update it: " + info.Install
+	default:
+		return nil
+	}
+	return []model.Check{check}
+}
+
+func compareReleases(a, b string) int { return semver.Compare("v"+a, "v"+b) }
+
 func (a *App) checkTmux(ctx context.Context) []model.Check {
-	return []model.Check{a.checkProgram(ctx, "tmux", "-V", "To read agents' screens and answer by keys: apt install tmux, or brew install tmux")}
+	check, _ := a.checkProgram(ctx, "tmux", "-V", "apt install tmux, or brew install tmux")
+	if check.Level == model.CheckLacking {
+		check.Finding += ", so covey cannot read agents' screens or answer by keys"
+	}
+	return []model.Check{check}
 }
 
 func (a *App) checkNotifier() []model.Check {
@@ -55,20 +94,50 @@ func (a *App) checkNotifier() []model.Check {
 }
 
 // checkProgram asks a program for its version.
-func (a *App) checkProgram(ctx context.Context, name, flag, install string) model.Check {
+func (a *App) checkProgram(ctx context.Context, name, flag, install string) (check model.Check, version string) {
 	path, found := proc.LookPath(a.Env, name)
 	if !found {
-		return model.Check{Subject: name, Level: model.CheckLacking, Finding: "not on PATH", Fix: install}
+		return model.Check{Subject: name, Level: model.CheckLacking, Finding: "not on PATH", Fix: "To use it: " + install}, ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, flag)
 	cmd.WaitDelay = time.Second
-	version, err := cmd.Output()
-	if err != nil {
-		return model.Check{Subject: name, Level: model.CheckBroken, Finding: path + " does not run: " + err.Error(), Fix: install}
+	output, err := cmd.Output()
+	check = model.Check{Subject: name, Level: model.CheckBroken, Fix: "Install it again: " + install}
+	switch {
+	case errors.Is(err, syscall.ENOEXEC) && strings.HasPrefix(install, "npm "):
+		check.Finding = a.shortPath(path) + " is no program: npm leaves such a stub when it skips a package's install script"
+		check.Fix += " --ignore-scripts=false"
+	case err != nil:
+		check.Finding = a.shortPath(path) + " does not run: " + err.Error()
+	default:
+		check = model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(output), 60) + " at " + a.shortPath(path)}
 	}
-	return model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(version), 60) + " at " + a.shortPath(path)}
+	return check, string(output)
+}
+
+var lossFixes = map[model.Loss]string{
+	model.LossUnknownLayout: "Update covey: a later release may read it. The sources are listed below.",
+	model.LossUnreadable:    "Let your user read the sources that are listed below, or move a broken one out of its folder.",
+	model.LossDamaged:       "A crash leaves such entries. All others were read, and there is nothing to mend.",
+}
+
+// checkHistories fails for history that could yet be read. What is damaged or deleted is only a warning, since nothing mends it.
+func checkHistories(histories []model.History) (checks []model.Check) {
+	for _, h := range histories {
+		for _, unread := range h.Unread(time.Time{}) {
+			check := model.Check{Subject: "history", Level: model.CheckLacking, Finding: view.Unread(unread) + ", so totals are a lower bound"}
+			if slices.ContainsFunc(h.Skipped, func(s model.Skipped) bool { return s.Loss == unread.Loss && !s.Gone }) {
+				check.Fix = lossFixes[unread.Loss]
+				if unread.Loss != model.LossDamaged {
+					check.Level = model.CheckBroken
+				}
+			}
+			checks = append(checks, check)
+		}
+	}
+	return checks
 }
 
 func checkSettings(ctx context.Context, c *client.Client) []model.Check {

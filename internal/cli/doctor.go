@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"golang.org/x/mod/semver"
 
 	"covey/internal/client"
 	"covey/internal/model"
@@ -29,7 +28,9 @@ func (a *App) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what works, what was skipped, and how to mend the rest",
-		Args:  takes(0, 0),
+		Long: `Say what works, what was skipped, and how to mend the rest.
+It fails if something is broken, such as history that covey cannot read. A release that is not tested is a warning.`,
+		Args: takes(0, 0),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) (err error) {
 			var d diagnosis
 			if err = a.sync(ctx, c); err == nil {
@@ -38,7 +39,8 @@ func (a *App) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c), checkSettings(ctx, c), checkPrices(ctx, c))
+			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c),
+				checkSettings(ctx, c), checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Check) bool { return c.Level == model.CheckBroken }) {
 				return errFailed
@@ -70,7 +72,7 @@ func (a *App) printDiagnosis(d diagnosis) {
 }
 
 func versionRange(versions []string) string {
-	slices.SortFunc(versions, func(a, b string) int { return semver.Compare("v"+a, "v"+b) })
+	slices.SortFunc(versions, compareReleases)
 	switch len(versions) {
 	case 0:
 		return ""

@@ -112,8 +112,8 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 			count[run.Status]++
 		}
 	}
-	return a.report(map[string]any{"trees": count, "today": today.Total}, func() {
-		a.out.print(view.Join(cmp.Or(view.Counts(count), "no agents"), text.Cost(today.Total)+" today"))
+	return a.report(map[string]any{"trees": count, "today": today.Total, "lower_bound": today.LowerBound}, func() {
+		a.out.print(view.Join(cmp.Or(view.Counts(count), "no agents"), text.TotalCost(today)+" today"))
 	})
 }
 
@@ -137,4 +137,7 @@ func (a *App) printRuns(runs []model.Run) {
 		{Title: "COST", Right: true},
 		{Title: "TITLE", Least: 28},
 	}, rows)
+	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.TreeUsage.EstimatedCalls > 0 }) {
+		a.hint(view.EstimateNote)
+	}
 }

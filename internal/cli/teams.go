@@ -63,6 +63,9 @@ func (a *App) printTeams(teams []model.Team) {
 		{Title: "TOKENS", Right: true, Spare: true},
 		{Title: "COST", Right: true},
 	}, rows)
+	if slices.ContainsFunc(teams, func(t model.Team) bool { return t.Usage.EstimatedCalls > 0 }) {
+		a.hint(view.EstimateNote)
+	}
 }
 
 func (a *App) printTeam(t model.Team) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -62,21 +63,22 @@ func (a *App) usageCommand() *cobra.Command {
 func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 	if len(report.Rows) == 0 {
 		a.hint("There are no model calls to count.")
+		a.out.print(view.Footnotes(report, a.out.width)...)
 		return
 	}
 	// Bars and shares go by cost, unless nothing has a price.
-	size, measure := func(u model.Usage) float64 { return u.CostUSD.Float() }, "cost"
-	if report.Total.CostUSD == 0 {
+	size, measure := func(u model.Usage) float64 { return u.Spent().Float() }, "cost"
+	if report.Total.Spent() == 0 {
 		size, measure = func(u model.Usage) float64 { return float64(u.Total()) }, "tokens"
 	}
 	var largest float64
 	for _, row := range report.Rows {
 		largest = max(largest, size(row.Usage))
 	}
-	cells := func(style view.Style, name string, u model.Usage, bar string) []string {
+	cells := func(style view.Style, name string, u model.Usage, cost, bar string) []string {
 		row := []string{name}
 		for _, figure := range []string{
-			text.Count(u.Calls), text.Compact(u.Input), text.Compact(u.Output), text.Compact(u.CacheWrite), text.Compact(u.CacheRead), text.Cost(u),
+			text.Count(u.Calls), text.Compact(u.Input), text.Compact(u.Output), text.Compact(u.CacheWrite), text.Compact(u.CacheRead), cost,
 		} {
 			row = append(row, style.Paint(figure))
 		}
@@ -84,7 +86,7 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 	}
 	var rows [][]string
 	for _, row := range report.Rows {
-		rows = append(rows, cells(view.Plain, a.rowName(by, row), row.Usage, view.Bar(size(row.Usage)/largest, barWidth)))
+		rows = append(rows, cells(view.Plain, a.rowName(by, row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
 	}
 	a.out.printTable([]view.Column{
 		{Title: strings.ToUpper(string(by)), Least: 22},
@@ -95,15 +97,11 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		{Title: "CACHE R", Right: true},
 		{Title: "COST", Right: true},
 		{Spare: true},
-	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), report.Total, "")))
+	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), report.Total, text.TotalCost(report), "")))
 	if share := size(report.Subagents) / size(report.Total); share > 0 {
 		a.out.print(view.Faint.Paint(fmt.Sprintf("Subagents and workers account for %.0f%% of the %s.", 100*share, measure)))
 	}
-	if doubts := view.Doubts(report.Total); doubts != "" {
-		for _, line := range view.Wrap("The total leaves something out ("+doubts+").", a.out.width) {
-			a.out.print(view.Yellow.Paint(line))
-		}
-	}
+	a.out.print(view.Footnotes(report, a.out.width)...)
 }
 
 func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
@@ -117,14 +115,22 @@ func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
 }
 
 func (a *App) printUsageCSV(by model.Grouping, report model.UsageReport) error {
-	records := [][]string{{string(by), "input", "output", "cache_read", "cache_write", "calls", "cost_usd", "unpriced_calls", "partial_calls", "title"}}
+	records := [][]string{{
+		string(by), "input", "output", "cache_read", "cache_write", "calls", "cost_usd", "unpriced_calls", "partial_calls", "title",
+		"estimated_cost_usd", "estimated_calls", "lower_bound",
+	}}
+	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	amount := func(u model.USD) string { return strconv.FormatFloat(u.Float(), 'f', -1, 64) }
 	for _, row := range report.Rows {
-		record := []string{spreadsheetText(row.Key)}
-		for _, n := range []int64{row.Input, row.Output, row.CacheRead, row.CacheWrite, row.Calls} {
-			record = append(record, strconv.FormatInt(n, 10))
-		}
-		records = append(records, append(record, strconv.FormatFloat(row.CostUSD.Float(), 'f', -1, 64),
-			strconv.FormatInt(row.UnpricedCalls, 10), strconv.FormatInt(row.PartialCalls, 10), spreadsheetText(row.Title)))
+		mayLackHistory := slices.ContainsFunc(report.Unread, func(u model.Unread) bool { return by != model.ByHarness || u.Harness == row.Key })
+		records = append(records, []string{
+			spreadsheetText(row.Key), count(row.Input), count(row.Output), count(row.CacheRead), count(row.CacheWrite), count(row.Calls),
+			amount(row.CostUSD), count(row.UnpricedCalls), count(row.PartialCalls), spreadsheetText(row.Title),
+			amount(row.EstimatedCostUSD), count(row.EstimatedCalls), strconv.FormatBool(mayLackHistory || row.IsLowerBound()),
+		})
+	}
+	if len(report.Unread) > 0 { // there may be no row to carry the mark
+		a.warn([]string{view.UnreadNote(report.Unread)})
 	}
 	return csv.NewWriter(a.Stdout).WriteAll(records)
 }

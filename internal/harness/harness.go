@@ -25,6 +25,8 @@ type Info struct {
 	Name string
 	// Install is the command that installs the program.
 	Install string
+	// OldestRelease and NewestRelease bound those that covey's tests run, such as "2.1.0".
+	OldestRelease, NewestRelease string
 	// Provider serves its models, by OpenTelemetry's name. It is empty if a model's name says so, as in provider/model.
 	Provider string
 	// Kinds are the kinds of worker that it runs. The first is the default.

@@ -42,6 +42,8 @@ type Index struct {
 
 	mu      sync.Mutex
 	folders []folder
+	// closed holds the folders that the last sweep could not open.
+	closed []closedFolder
 	// What the loop has yet to take up.
 	sweepDue bool
 	changed  map[string]bool // files

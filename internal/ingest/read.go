@@ -109,7 +109,7 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) (err er
 				err = send(*held)
 			}
 			held = &chunk
-			advance(&source, chunk)
+			advance(&source, chunk, j.modified)
 			return err
 		})
 	})
@@ -141,26 +141,39 @@ func (x *Index) guarded(path string, read func() error) (err error) {
 	return read()
 }
 
-// advance moves a source past a chunk.
-func advance(source *store.Source, chunk harness.Chunk) {
+// advance moves a source, which was last modified at a given time, past a chunk.
+func advance(source *store.Source, chunk harness.Chunk, modified time.Time) {
 	source.Position, source.Version = chunk.Position, cmp.Or(chunk.Version, source.Version)
 	if source.Skips = slices.Clone(source.Skips); chunk.Restarted {
 		source.Skips = nil
 	}
 	for _, skip := range chunk.Skips {
+		loss := lossOf(skip)
 		index := func() int {
-			return slices.IndexFunc(source.Skips, func(s model.Skipped) bool { return s.Reason == skip.Reason })
+			return slices.IndexFunc(source.Skips, func(s model.Skipped) bool { return s.Reason == skip.Reason && s.Loss == loss })
 		}
 		if index() < 0 && len(source.Skips) >= mostReasons {
 			skip.Reason = "other reasons"
 		}
 		if index() < 0 {
-			source.Skips = append(source.Skips, model.Skipped{Reason: skip.Reason, First: skip.Where})
+			source.Skips = append(source.Skips, model.Skipped{Reason: skip.Reason, First: skip.Where, Loss: loss})
 		}
-		if known := &source.Skips[index()]; known.Count == 0 || known.First != skip.Where { // a database's row can be read again
+		known := &source.Skips[index()]
+		known.Until = modified.UTC()
+		if known.Count == 0 || known.First != skip.Where { // a database's row can be read again
 			known.Count++
 		}
 	}
+}
+
+func lossOf(skip harness.Skip) model.Loss {
+	switch {
+	case !skip.Lossy:
+		return ""
+	case skip.Damaged:
+		return model.LossDamaged
+	}
+	return model.LossUnknownLayout
 }
 
 // gather joins updates into batches. A transaction rewrites much of each index however small it is, so they are few and large.

@@ -7,7 +7,10 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"time"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -25,11 +28,9 @@ func (x *Index) Histories(ctx context.Context) ([]model.History, error) {
 		byName[h.Harness] = h
 	}
 	for _, f := range folders {
-		h := byName[f.historian.Info().Name]
-		if _, err := os.ReadDir(f.Path); err == nil {
+		if info, err := os.Stat(f.Path); err == nil && info.IsDir() {
+			h := byName[f.historian.Info().Name]
 			h.Folders = append(h.Folders, f.Path)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			h.Skipped = append(h.Skipped, model.Skipped{Source: f.Path, Reason: err.Error(), Count: 1})
 		}
 	}
 	err := x.store.EachSource(ctx, func(source store.Source) {
@@ -42,15 +43,55 @@ func (x *Index) Histories(ctx context.Context) ([]model.History, error) {
 		if source.Version != "" && !slices.Contains(h.Versions, source.Version) {
 			h.Versions = append(h.Versions, source.Version)
 		}
-		if source.Problem != "" {
-			source.Skips = append(source.Skips, model.Skipped{Reason: source.Problem, Count: 1})
-		}
-		for _, skipped := range source.Skips {
-			skipped.Source = source.Path
-			h.Skipped = append(h.Skipped, skipped)
-		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	skipped, err := x.skipped(ctx)
+	for name, h := range byName {
+		h.Skipped = append(h.Skipped, skipped[name]...)
+	}
 	return histories, err
+}
+
+// Unread sums up the history that was not read, and may hold calls from a time on.
+func (x *Index) Unread(ctx context.Context, since time.Time) ([]model.Unread, error) {
+	skipped, err := x.skipped(ctx)
+	var all []model.Unread
+	for _, historian := range x.historians {
+		name := historian.Info().Name
+		all = append(all, model.History{Harness: name, Skipped: skipped[name]}.Unread(since)...)
+	}
+	return all, err
+}
+
+// skipped returns all that could not be read, by harness: folders, sources and their entries.
+func (x *Index) skipped(ctx context.Context) (map[string][]model.Skipped, error) {
+	all := map[string][]model.Skipped{}
+	add := func(harnessName string, skipped model.Skipped) { all[harnessName] = append(all[harnessName], skipped) }
+	x.mu.Lock()
+	closed := x.closed
+	x.mu.Unlock()
+	for _, f := range closed {
+		add(f.harness, model.Skipped{Source: f.path, Reason: f.err.Error(), Count: 1, Loss: model.LossUnreadable})
+	}
+	err := x.store.EachSourceWithSkips(ctx, func(source store.Source) {
+		_, err := os.Stat(source.Path)
+		gone := errors.Is(err, fs.ErrNotExist)
+		for _, skipped := range source.Skips {
+			skipped.Source, skipped.Gone = source.Path, gone
+			add(source.Harness, skipped)
+		}
+		if source.Problem == "" || gone { // to move a source away is how a user gives it up
+			return
+		}
+		loss := model.LossUnreadable
+		if strings.HasPrefix(source.Problem, harness.ErrUnknownLayout.Error()) {
+			loss = model.LossUnknownLayout
+		}
+		add(source.Harness, model.Skipped{Source: source.Path, Reason: source.Problem, Count: 1, Loss: loss})
+	})
+	return all, err
 }
 
 // Texts reads the whole text of a run's wanted steps from its transcripts, by step id.

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"errors"
 	"hash/fnv"
 	"io/fs"
 	"maps"
@@ -36,6 +37,13 @@ type survey struct {
 	// dirs holds the time of the latest change in or below each folder.
 	dirs    map[string]time.Time
 	entered map[[2]uint64]bool
+	// closed holds the folders that could not be opened.
+	closed []closedFolder
+}
+
+type closedFolder struct {
+	harness, path string
+	err           error
 }
 
 func newSurvey() *survey {
@@ -46,6 +54,10 @@ func newSurvey() *survey {
 func (s *survey) walk(f folder, path string, depth int) (latest time.Time) {
 	dir, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
+		isOtherLink := depth > 0 && (errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP))
+		if !errors.Is(err, fs.ErrNotExist) && !isOtherLink {
+			s.closed = append(s.closed, closedFolder{f.historian.Info().Name, path, err})
+		}
 		return latest
 	}
 	defer dir.Close()
@@ -106,6 +118,9 @@ func (x *Index) sweep(folders []folder, isAwaited bool) {
 			s.awaitFolder(f.Path)
 		}
 	}
+	x.mu.Lock()
+	x.closed = s.closed
+	x.mu.Unlock()
 	x.queueChanged(s)
 	for path, failed := range x.unreadable {
 		if j, exists := s.sources[path]; !exists {

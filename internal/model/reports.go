@@ -20,7 +20,13 @@ type UsageReport struct {
 	Total     Usage      `json:"total"`
 	Subagents Usage      `json:"subagents" doc:"The part of the total that runs below a root spent."`
 	Rows      []UsageRow `json:"rows"`
+
+	LowerBound bool     `json:"lower_bound" doc:"The total leaves something out: history that is unread, partial calls, or calls with neither a price nor an estimate."`
+	Unread     []Unread `json:"unread,omitempty" doc:"History that covey could not read, and that may hold calls of the period. GET /histories has the details."`
 }
+
+// IsLowerBound reports whether some of the calls lack a cost, or were not reported in full.
+func (u Usage) IsLowerBound() bool { return u.UncostedCalls() > 0 || u.PartialCalls > 0 }
 
 // UsageRow is the usage of one hour, day, project, model, harness, agent or run.
 type UsageRow struct {

@@ -50,6 +50,15 @@ func (s *Store) Source(ctx context.Context, path string) (Source, error) {
 
 // EachSource visits all sources in order of path, without their positions.
 func (s *Store) EachSource(ctx context.Context, visit func(Source)) error {
+	return s.eachSource(ctx, visit, `true`)
+}
+
+// EachSourceWithSkips is like EachSource, for those that have skips or a problem.
+func (s *Store) EachSourceWithSkips(ctx context.Context, visit func(Source)) error {
+	return s.eachSource(ctx, visit, `skips NOTNULL OR problem != ''`)
+}
+
+func (s *Store) eachSource(ctx context.Context, visit func(Source), condition string) error {
 	var source Source
-	return each(ctx, s.reader, summaryFields(&source), func() { visit(source) }, `SELECT `+sourceSummary+` FROM sources ORDER BY path`)
+	return each(ctx, s.reader, summaryFields(&source), func() { visit(source) }, `SELECT `+sourceSummary+` FROM sources WHERE `+condition+` ORDER BY path`)
 }

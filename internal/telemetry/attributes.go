@@ -38,11 +38,13 @@ const (
 	keyTeam         = "covey.team"
 	keyMember       = "covey.team.member"
 	keyCost         = "covey.cost_usd"
+	keyEstimate     = "covey.estimated_cost_usd"
 	keyUnpriced     = "covey.unpriced"
 	keyPartial      = "covey.partial"
 	keyTreeInput    = "covey.tree.input_tokens"
 	keyTreeOutput   = "covey.tree.output_tokens"
 	keyTreeCost     = "covey.tree.cost_usd"
+	keyTreeEstimate = "covey.tree.estimated_cost_usd"
 	keyTreeUnpriced = "covey.tree.unpriced_calls"
 )
 

@@ -128,6 +128,9 @@ func (n narrator) describeRun(a *attributes, p part) (operation, subject string)
 	if used.UnpricedCalls == 0 || used.UnpricedCalls < used.Calls {
 		a.amount(keyTreeCost, used.CostUSD.Float())
 	}
+	if used.EstimatedCalls > 0 {
+		a.amount(keyTreeEstimate, used.EstimatedCostUSD.Float())
+	}
 	if used.UnpricedCalls > 0 {
 		a.count(keyTreeUnpriced, used.UnpricedCalls)
 	}
@@ -161,6 +164,9 @@ func (n narrator) describeCall(a *attributes, p part) {
 	a.count(keyCacheWrite, used.CacheWrite)
 	if used.UnpricedCalls == 0 {
 		a.amount(keyCost, used.CostUSD.Float())
+	}
+	if used.EstimatedCalls > 0 {
+		a.amount(keyEstimate, used.EstimatedCostUSD.Float())
 	}
 	a.flag(keyUnpriced, used.UnpricedCalls > 0)
 	a.flag(keyPartial, used.PartialCalls > 0)

@@ -51,15 +51,31 @@ func Dollars(amount model.USD) string {
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
 }
 
-// Cost writes what a usage cost. A plus marks an amount that leaves something out.
-func Cost(u model.Usage) string {
-	switch {
-	case u.UnpricedCalls > 0 && u.UnpricedCalls == u.Calls:
-		return "unpriced"
-	case u.UnpricedCalls > 0:
-		return Dollars(u.CostUSD) + "+"
+// Spent writes a usage's cost with its estimate. A tilde marks an amount that has an estimated part.
+func Spent(u model.Usage) string {
+	if u.EstimatedCalls > 0 {
+		return "~" + Dollars(u.Spent())
 	}
-	return Dollars(u.CostUSD)
+	return Dollars(u.Spent())
+}
+
+// Cost is like Spent, and a plus marks an amount that leaves calls out.
+func Cost(u model.Usage) string {
+	switch uncosted := u.UncostedCalls(); {
+	case uncosted > 0 && uncosted == u.Calls:
+		return "unpriced"
+	case uncosted > 0:
+		return Spent(u) + "+"
+	}
+	return Spent(u)
+}
+
+// TotalCost is the Cost of a report's total, with a plus too if history is unread.
+func TotalCost(report model.UsageReport) string {
+	if len(report.Unread) > 0 && report.Total.UncostedCalls() == 0 {
+		return Spent(report.Total) + "+"
+	}
+	return Cost(report.Total)
 }
 
 // Span writes a duration in its two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h.

@@ -80,8 +80,8 @@ func cell(s string, width int) string { return view.Pad(view.Cut(s, width), widt
 // figures is a row's tokens and cost, the latter to the cent so that the column lines up.
 func figures(u model.Usage) string {
 	const cent = model.Dollar / 100
-	if u.CostUSD > 0 {
-		u.CostUSD = max((u.CostUSD+cent/2)/cent, 1) * cent
+	if spent := u.Spent(); spent > 0 {
+		u.CostUSD, u.EstimatedCostUSD = max((spent+cent/2)/cent, 1)*cent, 0
 	}
 	return view.Faint.Paint(fmt.Sprintf("%5s", text.Compact(u.Counted()))) + fmt.Sprintf(" %7s", text.Cost(u))
 }

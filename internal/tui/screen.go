@@ -124,7 +124,7 @@ func (d *dashboard) header() string {
 	}
 	sessions := max(w.trees.Total()-len(w.teams), 0)
 	counts := view.Join(text.Plural(len(w.teams), "team"), text.Plural(sessions, "session"), blocked)
-	today := view.Bold.Paint(text.Cost(w.today)) + " today "
+	today := view.Bold.Paint(text.TotalCost(w.today)) + " today "
 	if w.index.Total > 0 {
 		today = fmt.Sprintf("reading history %d%% ", 100*w.index.Done/w.index.Total)
 	}
@@ -208,5 +208,6 @@ func helpLines() []string {
 		legend = append(legend, view.Status(status))
 	}
 	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", " "+strings.Join(legend, " "),
-		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."))
+		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."),
+		view.Faint.Paint(` A cost with ~ is estimated ("covey prices"); one with + is a lower bound.`))
 }

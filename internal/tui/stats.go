@@ -31,7 +31,7 @@ type stats struct {
 }
 
 type statsReport struct {
-	total model.Usage
+	usage model.UsageReport
 	// spend has each hour of a day, or each day of more.
 	spend  []model.UsageRow
 	agents []model.UsageRow
@@ -56,7 +56,7 @@ func (d *dashboard) loadStats() tea.Cmd {
 		overTime, timeErr := d.Client.Usage(ctx, query)
 		byAgent, agentErr := d.Client.Usage(ctx, client.UsageQuery{By: model.ByAgent, Since: query.Since})
 		counts, countErr := d.Client.Stats(ctx, query.Since)
-		report := statsReport{total: overTime.Total, agents: byAgent.Rows, Stats: counts}
+		report := statsReport{usage: overTime, agents: byAgent.Rows, Stats: counts}
 		for _, key := range slices.Compact(keys) {
 			row := model.UsageRow{Key: key}
 			if i := slices.IndexFunc(overTime.Rows, func(r model.UsageRow) bool { return r.Key == key }); i >= 0 {
@@ -73,8 +73,10 @@ func (d *dashboard) loadStats() tea.Cmd {
 }
 
 func (s stats) lines(width, height int) []string {
-	lines := []string{view.Join(view.Bold.Paint(spans[s.span].name), text.Cost(s.total), text.Compact(s.total.Counted())+" tokens", text.Plural(s.total.Calls, "call"))}
-	if s.total.Calls == 0 {
+	total := s.usage.Total
+	lines := []string{view.Join(view.Bold.Paint(spans[s.span].name), text.TotalCost(s.usage), text.Compact(total.Counted())+" tokens", text.Plural(total.Calls, "call"))}
+	lines = append(lines, view.Footnotes(s.usage, width)...)
+	if total.Calls == 0 {
 		return append(lines, view.Faint.Paint("No model calls in this range."))
 	}
 	lines = append(lines, chart(s.spend, width, min(max(height/6, 2), 8))...)
@@ -110,11 +112,11 @@ func chart(rows []model.UsageRow, width, height int) []string {
 	if len(rows) == 0 {
 		return nil
 	}
-	peak := slices.MaxFunc(rows, func(a, b model.UsageRow) int { return cmp.Compare(a.CostUSD, b.CostUSD) }).CostUSD
+	peak := slices.MaxFunc(rows, func(a, b model.UsageRow) int { return cmp.Compare(a.Spent(), b.Spent()) })
 	step, blocks := min(max(width/len(rows), 1), 8), []rune(" ▁▂▃▄▅▆▇█")
 	lines := make([]string, height)
 	for _, row := range rows {
-		eighths := int((int64(row.CostUSD)*int64(height*8) + int64(peak) - 1) / max(int64(peak), 1))
+		eighths := int((int64(row.Spent())*int64(height*8) + int64(peak.Spent()) - 1) / max(int64(peak.Spent()), 1))
 		for i := range lines {
 			block := string(blocks[min(max(eighths-(height-1-i)*8, 0), 8)])
 			lines[i] += view.Pad(strings.Repeat(block, max(step-1, 1)), step)
@@ -124,5 +126,5 @@ func chart(rows []model.UsageRow, width, height int) []string {
 		lines[i] = view.Cyan.Paint(line)
 	}
 	label := func(row model.UsageRow) string { return row.Key[len(row.Key)-len("00:00"):] }
-	return append(lines, view.Faint.Paint(spread(label(rows[0])+"  peak "+text.Dollars(peak), label(rows[len(rows)-1]), max(step*len(rows)-1, 24))))
+	return append(lines, view.Faint.Paint(spread(label(rows[0])+"  peak "+text.Spent(peak.Usage), label(rows[len(rows)-1]), max(step*len(rows)-1, 24))))
 }

@@ -204,7 +204,7 @@ func (d *dashboard) refresh() tea.Cmd {
 	d.refreshed, d.stale = now, false
 	today := load(d, func(ctx context.Context) (model.UsageReport, error) {
 		return d.Client.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(now)})
-	}, func(report model.UsageReport) { d.world.today = report.Total })
+	}, func(report model.UsageReport) { d.world.today = report })
 	if d.list.selected != "" || len(d.traces) > 0 {
 		return today
 	}

@@ -122,7 +122,7 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 	d.Update(news{snapshot: &s, teams: &teams})
 	d.keysIn(keys)
 	if len(s.runs) > 0 {
-		d.world.today, d.stats.total = spent(2100), spent(9000)
+		d.world.today.Total, d.stats.usage.Total = spent(2100), spent(9000)
 		for day, thousands := range []int64{900, 1400, 0, 300, 2500, 1800, 2100} {
 			d.stats.spend = append(d.stats.spend, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
 		}
@@ -294,5 +294,23 @@ func TestFailedWorkflowShowsItsStepsAndHowToResume(t *testing.T) {
 	}
 	if d.keysIn("\r"); len(d.traces) == 0 || !strings.Contains(d.frame(), resume) {
 		t.Errorf("the trace does not say how to resume:\n%s", d.frame())
+	}
+}
+
+func TestEstimatesAndUnreadHistoryAreMarked(t *testing.T) {
+	estimated := model.Usage{Calls: 1, UnpricedCalls: 1, EstimatedCalls: 1, EstimatedCostUSD: 4 * model.Dollar}
+	report := model.UsageReport{Total: estimated, Unread: []model.Unread{{Harness: "opencode", Loss: model.LossUnknownLayout, Sources: 1}}}
+	s := busy()
+	s.runs[0].TreeUsage, s.runs[0].Limits.MaxCost = estimated, 4*model.Dollar
+	d := open(200, 50, s, nil, "")
+	d.world.today, d.stats.usage, d.stats.spend = report, report, []model.UsageRow{{Key: "2026-03-10", Usage: estimated}}
+	frame := ansi.Strip(d.frame())
+	for _, want := range []string{"~$4.00+ today", " ~$4.00 ", "peak ~$4.00", "█", "~ includes an estimate", "Totals are a lower bound: opencode's"} {
+		if !strings.Contains(frame, want) {
+			t.Errorf("%q is missing from\n%s", want, frame)
+		}
+	}
+	if gauge := ansi.Strip(strings.Join(gauges(s.runs[0], 80, noon), "")); !strings.HasSuffix(gauge, "█▏~$4.00/$4.00") {
+		t.Errorf("the gauge is not full: %s", gauge)
 	}
 }

@@ -23,7 +23,7 @@ type world struct {
 	runs  map[string]model.Run
 	asks  []model.Ask // the open ones, the oldest first
 	teams []model.Team
-	today model.Usage
+	today model.UsageReport
 	index model.IndexProgress
 	// trees counts the live roots by status.
 	trees model.Tally

@@ -91,27 +91,6 @@ func Tokens(used model.Usage, limit int64) string {
 	return count + Faint.Paint("/"+text.Compact(limit))
 }
 
-// Spend spells out a usage, and says what it leaves out.
-func Spend(u model.Usage) string {
-	tokens := text.Plural(u.Counted(), "token")
-	if u.CacheRead > 0 {
-		tokens += Faint.Paint(" + " + text.Count(u.CacheRead) + " cache reads")
-	}
-	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Yellow.Paint(Doubts(u)))
-}
-
-// Doubts says why a usage falls short of the truth, or returns "".
-func Doubts(u model.Usage) string {
-	var doubts []string
-	if u.UnpricedCalls > 0 {
-		doubts = append(doubts, text.Plural(u.UnpricedCalls, "call")+" unpriced")
-	}
-	if u.PartialCalls > 0 {
-		doubts = append(doubts, "lower bound: "+text.Plural(u.PartialCalls, "call")+" not reported in full")
-	}
-	return strings.Join(doubts, "; ")
-}
-
 // Tally counts runs by status: 2 running, 1 failed.
 func Tally(runs []model.Run) string {
 	count := model.Tally{}

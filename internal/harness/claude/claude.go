@@ -23,9 +23,12 @@ func New() *Harness { return &Harness{logins: logins{seen: map[string]time.Time{
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:     Name,
-		Install:  "npm install -g @anthropic-ai/claude-code",
-		Provider: "anthropic",
+		Name: Name,
+		// Without its install script, which npm 12 skips by default, the package holds only a stub.
+		Install:       "npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code",
+		OldestRelease: "2.1.328",
+		NewestRelease: "2.1.358",
+		Provider:      "anthropic",
 		// Claude Code has no shared server, so each kind is a process of its own.
 		Kinds: []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{

@@ -24,9 +24,11 @@ func New() *Harness { return &Harness{} }
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:     Name,
-		Install:  "npm install -g @openai/codex",
-		Provider: "openai",
+		Name:          Name,
+		Install:       "npm install -g @openai/codex",
+		OldestRelease: "0.169.0",
+		NewestRelease: "0.177.3",
+		Provider:      "openai",
 		// Each kind is an app server of its own.
 		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},

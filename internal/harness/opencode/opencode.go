@@ -30,11 +30,14 @@ func New(dir string) *Harness { return &Harness{servers: newServers(dir), create
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{
-		Name:        Name,
-		Install:     "npm install -g opencode-ai",
-		Kinds:       []model.Kind{model.KindAgent, model.KindServer, model.KindSubagent},
-		SharedKinds: []model.Kind{model.KindAgent, model.KindSubagent},
-		NeedsPlugin: true,
+		Name: Name,
+		// Without its install script, which npm 12 skips by default, the package holds only a stub.
+		Install:       "npm install -g opencode-ai --allow-scripts=opencode-ai",
+		OldestRelease: "1.18.33",
+		NewestRelease: "1.19.5",
+		Kinds:         []model.Kind{model.KindAgent, model.KindServer, model.KindSubagent},
+		SharedKinds:   []model.Kind{model.KindAgent, model.KindSubagent},
+		NeedsPlugin:   true,
 		SessionVariables: []string{
 			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
 		},

@@ -1,4 +1,4 @@
-import type { Usage } from "../api/types";
+import type { Schemas, Usage } from "../api/types";
 
 const full = new Intl.NumberFormat("en-US");
 const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
@@ -30,18 +30,48 @@ export function dollars(amount: number): string {
 export const counted = (usage: Usage) => usage.input + usage.cache_write + usage.output;
 
 /** A plus marks a lower bound. */
-export const tokens = (usage: Usage) => compact(counted(usage)) + (usage.partial_calls > 0 ? "+" : "");
+export const tokens = (usage: Usage, mayLackHistory = false) => compact(counted(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
 
-/** A plus marks an amount that leaves something out. */
-export function cost(usage: Usage): string {
-  if (usage.unpriced_calls > 0 && usage.unpriced_calls === usage.calls) return "unpriced";
-  return dollars(usage.cost_usd) + (usage.unpriced_calls + usage.partial_calls > 0 ? "+" : "");
+/** The cost with its estimated part. Charts, rankings and limits go by it. */
+export const spent = (usage: Usage) => usage.cost_usd + usage.estimated_cost_usd;
+
+export const isEstimated = (usage: Usage) => usage.estimated_calls > 0;
+
+/** A tilde marks a figure that has an estimated part. */
+export const tilde = (estimated: boolean | undefined) => (estimated ? "~" : "");
+
+/** The calls that have neither a price nor an estimate. */
+const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
+
+/** A plus marks an amount that leaves something out, as does any that may lack history. */
+export function cost(usage: Usage, mayLackHistory = false): string {
+  if (uncosted(usage) > 0 && uncosted(usage) === usage.calls) return "unpriced";
+  const isLowerBound = mayLackHistory || uncosted(usage) + usage.partial_calls > 0;
+  return tilde(isEstimated(usage)) + dollars(spent(usage)) + (isLowerBound ? "+" : "");
+}
+
+/** What the tilde before a cost means, or "". */
+export function estimate(usage: Usage): string {
+  if (!isEstimated(usage)) return "";
+  return `~ ${dollars(usage.estimated_cost_usd)} for ${plural(usage.estimated_calls, "call")} is estimated from a related model's price; see "covey prices".`;
+}
+
+const losses = {
+  damaged: "damaged entries",
+  unknown_layout: "a layout that covey does not know",
+  unreadable: "data that covey cannot open",
+};
+
+/** Why totals are a lower bound. */
+export function unreadNote(unread: readonly Schemas["Unread"][]): string {
+  const causes = unread.map(({ harness, loss, sources }) => `${harness}'s history has ${losses[loss]} in ${plural(sources, "source")}`);
+  return `Totals are a lower bound: ${causes.join("; ")}. Run "covey doctor".`;
 }
 
 /** Why a usage falls short of the truth, or "". */
 export function doubts(usage: Usage): string {
   return [
-    usage.unpriced_calls > 0 && `${plural(usage.unpriced_calls, "call")} unpriced`,
+    uncosted(usage) > 0 && `${plural(uncosted(usage), "call")} unpriced`,
     usage.partial_calls > 0 && `lower bound: ${plural(usage.partial_calls, "call")} not reported in full`,
   ]
     .filter(Boolean)

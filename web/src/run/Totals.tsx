@@ -1,24 +1,29 @@
 import type { Schemas } from "../api/types";
-import { compact, count, doubts, tokens } from "../lib/figures";
+import { compact, count, doubts, estimate, tokens, unreadNote } from "../lib/figures";
 import { Cost, Stat, Tokens } from "../ui";
 
 /** The headline figures of a usage report. */
-export function Totals({ report: { total, subagents } }: { report: Schemas["UsageReport"] }) {
+export function Totals({ report: { total, subagents, unread } }: { report: Schemas["UsageReport"] }) {
+  const mayLackHistory = Boolean(unread);
   return (
     <>
       <div className="grid grid-cols-2 md:grid-cols-4 md:divide-x">
         <Stat label="Spend">
-          <Cost usage={total} />
+          <Cost usage={total} mayLackHistory={mayLackHistory} />
         </Stat>
         <Stat label="Tokens" note={`and ${compact(total.cache_read)} cache reads`}>
-          <Tokens usage={total} />
+          <Tokens usage={total} mayLackHistory={mayLackHistory} />
         </Stat>
-        <Stat label="Model calls">{count(total.calls)}</Stat>
-        <Stat label="Workers and subagents" note={`${tokens(subagents)} tokens`}>
-          <Cost usage={subagents} />
+        <Stat label="Model calls">{count(total.calls) + (mayLackHistory ? "+" : "")}</Stat>
+        <Stat label="Workers and subagents" note={`${tokens(subagents, mayLackHistory)} tokens`}>
+          <Cost usage={subagents} mayLackHistory={mayLackHistory} />
         </Stat>
       </div>
-      {doubts(total) && <p className="border-t px-4 py-2 text-xs text-soft first-letter:uppercase">{doubts(total)}.</p>}
+      <div className="space-y-1 border-t px-4 py-2 text-xs text-soft empty:hidden">
+        {estimate(total) && <p>{estimate(total)}</p>}
+        {doubts(total) && <p className="first-letter:uppercase">{doubts(total)}.</p>}
+        {unread && <p className="text-warn">{unreadNote(unread)}</p>}
+      </div>
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { Usage } from "../api/types";
-import { cost, count, doubts } from "../lib/figures";
+import { cost, count, doubts, estimate } from "../lib/figures";
 
 const rows: [string, (usage: Usage) => string][] = [
   ["Input", (usage) => count(usage.input)],
@@ -14,6 +14,7 @@ const rows: [string, (usage: Usage) => string][] = [
 export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
   const entries = Object.entries(columns);
   const doubt = Object.values(columns).map(doubts).at(-1);
+  const estimateNote = Object.values(columns).map(estimate).at(-1);
   return (
     <div className="max-w-sm space-y-2 text-xs">
       <table className="w-full">
@@ -42,6 +43,7 @@ export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
           ))}
         </tbody>
       </table>
+      {estimateNote && <p className="text-muted">{estimateNote}</p>}
       {doubt && <p className="text-warn first-letter:uppercase">{doubt}</p>}
     </div>
   );

@@ -1,16 +1,21 @@
 import type { ReactNode } from "react";
 import type { Run, Usage } from "../api/types";
-import { breakdown, cost, doubts, tokens } from "../lib/figures";
+import { breakdown, cost, doubts, estimate, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
 import { elapsed } from "../lib/runs";
 import { span } from "../lib/time";
 
-export function Tokens({ usage }: { usage: Usage }) {
-  return <span title={[breakdown(usage), doubts(usage)].join("\n").trim()}>{tokens(usage)}</span>;
+interface FigureProps {
+  usage: Usage;
+  mayLackHistory?: boolean;
 }
 
-export function Cost({ usage }: { usage: Usage }) {
-  return <span title={doubts(usage) || undefined}>{cost(usage)}</span>;
+export function Tokens({ usage, mayLackHistory }: FigureProps) {
+  return <span title={[breakdown(usage), doubts(usage)].join("\n").trim()}>{tokens(usage, mayLackHistory)}</span>;
+}
+
+export function Cost({ usage, mayLackHistory }: FigureProps) {
+  return <span title={[estimate(usage), doubts(usage)].join("\n").trim() || undefined}>{cost(usage, mayLackHistory)}</span>;
 }
 
 export function UsageFigures({ usage }: { usage: Usage }) {

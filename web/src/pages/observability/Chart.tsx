@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { cx } from "../../lib/cx";
+import { tilde } from "../../lib/figures";
 import { axisTop, colorAt, type Column, type Measure, nameAt } from "./series";
 
 interface Props {
@@ -68,7 +69,7 @@ function Reading({ column, names, measure }: Pick<Props, "names" | "measure"> & 
   return (
     <div className="w-52 sm:w-72 space-y-1 rounded-lg border border-edge bg-raised p-2.5 text-xs shadow-xl">
       <p className="figure flex justify-between">
-        {column.key} <span>{measure.format(column.total)}</span>
+        {column.key} <span>{tilde(column.estimated.includes(true)) + measure.format(column.total)}</span>
       </p>
       {column.parts.map(
         (value, rank) =>
@@ -76,7 +77,7 @@ function Reading({ column, names, measure }: Pick<Props, "names" | "measure"> & 
             <p key={rank} className="flex items-center gap-2 text-soft">
               <span className="size-2 shrink-0 rounded-xs" style={{ background: colorAt(rank) }} />
               <span className="flex-1 truncate">{nameAt(rank, names)}</span>
-              <span className="figure">{measure.format(value)}</span>
+              <span className="figure">{tilde(column.estimated[rank]) + measure.format(value)}</span>
             </p>
           ),
       )}

@@ -12,8 +12,8 @@ test("days without calls get a column", () => {
 
 test("a long history is summed by month, and the small splits share a part", () => {
   const ranked = ["a", "b", "c", "d", "e", "f", "g"];
-  const rows = ranked.map((split, i) => ({ key: `2025-10-0${i + 1}`, split, cost_usd: 7 - i }));
+  const rows = ranked.map((split, i) => ({ key: `2025-10-0${i + 1}`, split, cost_usd: i === 1 ? 0 : 7 - i, estimated_cost_usd: i === 1 ? 6 : 0, estimated_calls: i === 1 ? 1 : 0 }));
   const columns = stack(rows, columnKeys("all", ["2025-10-01"], now), ranked, measures.cost);
   expect(columns.map((column) => column.total)).toEqual([28, 0, 0, 0, 0, 0]);
-  expect(columns[0]).toEqual({ key: "2025-10", total: 28, parts: [7, 6, 5, 4, 3, 3] });
+  expect(columns[0]).toEqual({ key: "2025-10", total: 28, parts: [7, 6, 5, 4, 3, 3], estimated: [false, true, false, false, false, false] });
 });

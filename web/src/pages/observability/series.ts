@@ -1,9 +1,9 @@
-import type { Schemas, Usage } from "../../api/types";
-import { compact, counted, dollars } from "../../lib/figures";
+import type { Schemas } from "../../api/types";
+import { compact, counted, dollars, isEstimated, spent } from "../../lib/figures";
 
 export const measures = {
-  cost: { of: (usage: Usage) => usage.cost_usd, format: dollars },
-  tokens: { of: counted, format: compact },
+  cost: { of: spent, format: dollars, isEstimated },
+  tokens: { of: counted, format: compact, isEstimated: () => false },
 };
 
 export type Measure = (typeof measures)[keyof typeof measures];
@@ -19,6 +19,8 @@ export interface Column {
   total: number;
   /** By rank, with all that lack a colour of their own summed in the last. */
   parts: number[];
+  /** Which of the parts have an estimate in them. */
+  estimated: boolean[];
 }
 
 /** Sums a split report into columns. `ranked` lists the splits, the largest first. */
@@ -30,11 +32,12 @@ export function stack(
 ): Column[] {
   const size = Math.min(ranked.length, palette.length) + 1;
   return keys.map((key) => {
-    const column = { key, total: 0, parts: new Array<number>(size).fill(0) };
+    const column = { key, total: 0, parts: new Array<number>(size).fill(0), estimated: new Array<boolean>(size).fill(false) };
     for (const row of rows.filter((each) => each.key.startsWith(key))) {
       const rank = ranked.indexOf(row.split ?? "");
       const at = rank < 0 ? size - 1 : Math.min(rank, size - 1);
       column.parts[at] = (column.parts[at] ?? 0) + measure.of(row);
+      column.estimated[at] ||= measure.isEstimated(row);
       column.total += measure.of(row);
     }
     return column;

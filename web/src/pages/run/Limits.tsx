@@ -1,5 +1,5 @@
 import type { RunDetail } from "../../api/types";
-import { compact, counted, dollars } from "../../lib/figures";
+import { compact, counted, dollars, isEstimated, spent, tilde } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { parseDuration, span } from "../../lib/time";
@@ -12,6 +12,7 @@ interface Use {
   format: (n: number) => string;
   /** Reaching this limit queues workers, and stops none. */
   isSoft?: boolean;
+  estimated?: boolean;
 }
 
 /** How much a run has used of each limit that binds it. */
@@ -24,7 +25,7 @@ function uses(run: RunDetail, now: number): Use[] {
     { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: span },
     { label: "Workers at once", used: atWork, limit: run.children.length > 0 ? run.limits?.max_workers : 0, format: String, isSoft: true },
     { label: "Tokens of the tree", used: counted(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
-    { label: "Cost of the tree", used: root.tree_usage.cost_usd, limit: root.limits?.max_cost, format: dollars },
+    { label: "Cost of the tree", used: spent(root.tree_usage), estimated: isEstimated(root.tree_usage), limit: root.limits?.max_cost, format: dollars },
   ];
 }
 
@@ -36,20 +37,20 @@ export function Limits({ run }: { run: RunDetail }) {
   return (
     <Section title="Limits">
       <Card className="space-y-3.5 p-4">
-        {limited.map(({ label, used, limit = 0, format, isSoft }) => (
+        {limited.map(({ label, used, limit = 0, format, isSoft, estimated }) => (
           <div
             key={label}
             role="meter"
             aria-label={label}
             aria-valuenow={Math.min(used, limit)}
             aria-valuemax={limit}
-            aria-valuetext={`${format(used)} of ${format(limit)}`}
+            aria-valuetext={`${tilde(estimated)}${format(used)} of ${format(limit)}`}
             className="space-y-1.5"
           >
             <div className="flex justify-between gap-2 text-xs text-muted">
               {label}
               <span className="figure">
-                <span className="text-ink">{format(used)}</span> / {format(limit)}
+                <span className="text-ink">{tilde(estimated) + format(used)}</span> / {format(limit)}
               </span>
             </div>
             <Meter share={used / limit} color={colorOf(isSoft ? 0 : used / limit)} />

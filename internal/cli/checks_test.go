@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+func TestCheckRelease(t *testing.T) {
+	info := harness.Info{Name: "acme", OldestRelease: "1.18.33", NewestRelease: "1.19.5"}
+	for printed, want := range map[string]string{
+		"1.18.33\n":          "",
+		"acme-cli 1.19.5\n":  "",
+		"1.19.10 (Acme)\n":   "1.19.10 is newer than tested",
+		"acme v2.2.5\n":      "2.2.5 is newer than tested",
+		"1.20.0-alpha.3\n":   "1.20.0-alpha.3 is newer than tested",
+		"acme-cli 1.9.100\n": "1.9.100 is older than the oldest supported",
+		"local\n":            "its release is unknown",
+	} {
+		checks := checkRelease(info, printed)
+		if want == "" && len(checks) == 0 {
+			continue
+		}
+		if want == "" || len(checks) != 1 || checks[0].Level != model.CheckLacking || !strings.HasPrefix(checks[0].Finding, want) {
+			t.Errorf("%q gives %+v, want %q", printed, checks, want)
+		}
+	}
+}
+
+func TestOnlyHistoryThatCouldBeReadFailsDoctor(t *testing.T) {
+	for skipped, want := range map[model.Skipped]model.CheckLevel{
+		{}:                              "",
+		{Loss: model.LossDamaged}:       model.CheckLacking,
+		{Loss: model.LossUnreadable}:    model.CheckBroken,
+		{Loss: model.LossUnknownLayout}: model.CheckBroken,
+		{Loss: model.LossUnknownLayout, Gone: true}: model.CheckLacking,
+	} {
+		var got model.CheckLevel
+		for _, check := range checkHistories([]model.History{{Skipped: []model.Skipped{skipped}}}) {
+			got += check.Level
+		}
+		if got != want {
+			t.Errorf("%+v is %q, want %q", skipped, got, want)
+		}
+	}
+}

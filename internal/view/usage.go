@@ -1,0 +1,76 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// EstimateNote says what the tilde before a cost means.
+const EstimateNote = `~ includes an estimate, from a related model's price; see "covey prices".`
+
+// Spend spells out a usage, and says what it guesses and what it leaves out.
+func Spend(u model.Usage) string {
+	tokens := text.Plural(u.Counted(), "token")
+	if u.CacheRead > 0 {
+		tokens += Faint.Paint(" + " + text.Count(u.CacheRead) + " cache reads")
+	}
+	estimate := ""
+	if u.EstimatedCalls > 0 {
+		estimate = text.Plural(u.EstimatedCalls, "call") + ` estimated, see "covey prices"`
+	}
+	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(doubts(u)))
+}
+
+// doubts says why a usage falls short of the truth, or returns "".
+func doubts(u model.Usage) string {
+	var all []string
+	if u.UncostedCalls() > 0 {
+		all = append(all, text.Plural(u.UncostedCalls(), "call")+" unpriced")
+	}
+	if u.PartialCalls > 0 {
+		all = append(all, "lower bound: "+text.Plural(u.PartialCalls, "call")+" not reported in full")
+	}
+	return strings.Join(all, "; ")
+}
+
+// Footnotes explains the marks on a report's figures, in lines of a width.
+func Footnotes(report model.UsageReport, width int) (lines []string) {
+	add := func(style Style, note string) {
+		for _, line := range Wrap(note, width) {
+			lines = append(lines, style.Paint(line))
+		}
+	}
+	if report.Total.EstimatedCalls > 0 {
+		add(Faint, EstimateNote)
+	}
+	if doubts := doubts(report.Total); doubts != "" {
+		add(Yellow, "The total leaves something out ("+doubts+").")
+	}
+	if len(report.Unread) > 0 {
+		add(Yellow, UnreadNote(report.Unread))
+	}
+	return lines
+}
+
+var losses = map[model.Loss]string{
+	model.LossDamaged:       "damaged entries",
+	model.LossUnknownLayout: "a layout that covey does not know",
+	model.LossUnreadable:    "data that covey cannot open",
+}
+
+// Unread says what is wrong with some history.
+func Unread(u model.Unread) string {
+	return fmt.Sprintf("%s's history has %s in %s", u.Harness, losses[u.Loss], text.Plural(u.Sources, "source"))
+}
+
+// UnreadNote says why totals are a lower bound.
+func UnreadNote(all []model.Unread) string {
+	causes := make([]string, len(all))
+	for i, u := range all {
+		causes[i] = Unread(u)
+	}
+	return "Totals are a lower bound: " + strings.Join(causes, "; ") + `. Run "covey doctor".`
+}

@@ -62,20 +62,50 @@ func TestHistory(t *testing.T) {
 	expect(t, m.Covey("show", "--full", "late"), 0, "=1+1", "these are previews")
 }
 
-func TestHistoryInAnUnknownLayout(t *testing.T) {
-	m := rigtest.New(t)
-	m.InstallCovey()
-	path := filepath.Join(m.Home, ".local/share/opencode/opencode.db")
+const openCodeDatabase = ".local/share/opencode/opencode.db"
+
+func createDatabase(t *testing.T, m *rigtest.Machine, path, statements string) {
+	t.Helper()
 	m.WriteFile(path, "")
 	db, err := sql.Open("sqlite", path)
-	if err == nil {
-		_, err = db.Exec(`CREATE TABLE session_message (id text, session_id text, data text);
-			INSERT INTO session_message VALUES ('m', 's', '{"tokens":{"input":800}}')`)
-		db.Close()
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer db.Close()
+	if _, err := db.Exec(statements); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnEarlierReleasesMiscountIsCorrected(t *testing.T) {
+	m := rigtest.New(t)
+	m.InstallCovey()
+	read := func(path string) string {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.ReplaceAll(string(content), "/home/dev/.local", m.Home+"/.local")
+	}
+	createDatabase(t, m, m.State().Store(), read("../internal/store/migrations/001_initial.sql")+read("testdata/old-reasoning-store.sql"))
+	createDatabase(t, m, filepath.Join(m.Home, openCodeDatabase), read("testdata/old-reasoning.sql"))
+
+	want := model.Usage{Tokens: model.Tokens{Input: 1000, Output: 900, CacheRead: 500}, Calls: 1, CostUSD: model.Dollars(0.02)}
+	for range 2 {
+		total, runs := query[model.UsageReport](t, m, "usage").Total, query[[]model.Run](t, m, "ps", "--all")
+		if total != want || len(runs) != 1 || runs[0].Usage != want {
+			t.Errorf("want one run with %+v, got %+v and %+v", want, total, runs)
+		}
+		expect(t, m.Covey("daemon", "stop"), 0)
+	}
+}
+
+func TestHistoryInAnUnknownLayout(t *testing.T) {
+	m := rigtest.New(t)
+	m.InstallCovey()
+	path := filepath.Join(m.Home, openCodeDatabase)
+	createDatabase(t, m, path, `CREATE TABLE session_message (id text, session_id text, data text);
+		INSERT INTO session_message VALUES ('m', 's', '{"tokens":{"input":800}}')`)
 
 	expect(t, m.Covey("doctor"), 1, "✗ history", "unknown layout", "session_message", "opencode.db", "Update covey")
 	expect(t, m.Covey("usage"), 0, "lower bound", "covey doctor")

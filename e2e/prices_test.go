@@ -61,6 +61,8 @@ func TestPricesComeFromATableOnlyWhenAsked(t *testing.T) {
 	defer server.Close()
 	m := rigtest.New(t)
 	m.InstallCovey()
+	cache := filepath.Join(m.Home, "elsewhere")
+	m.Env = m.Env.With("XDG_CACHE_HOME", cache)
 	m.WriteFile(m.SettingsFile(), fmt.Sprintf(`{"prices_url": %q}`, server.URL))
 	m.WriteFile(filepath.Join(m.ClaudeProjects(), "app", "s.jsonl"), `{"type":"assistant","uuid":"u","sessionId":"s","timestamp":"2026-03-01T12:00:00Z",`+
 		`"message":{"id":"msg_1","model":"claude-opus-9","stop_reason":"end_turn","content":[],"usage":{"output_tokens":1000000}}}`+"\n")
@@ -74,13 +76,27 @@ func TestPricesComeFromATableOnlyWhenAsked(t *testing.T) {
 	}
 
 	costs(model.PriceEstimate, 20)
-	m.WriteFile(filepath.Join(m.Home, ".cache/opencode/models.json"), fmt.Sprintf(table, 30))
+	expect(t, m.Covey("doctor"), 0, "built-in table", "estimated: claude-opus-9 as claude-opus-5-6", "covey prices update")
+	expect(t, m.Covey("usage", "--csv"), 0, ",20,1,false")
+	m.WriteFile(filepath.Join(cache, "opencode/models.json"), "{")
+	expect(t, m.Covey("doctor"), 0, "models.json cannot be used")
+	m.WriteFile(filepath.Join(cache, "opencode/models.json"), fmt.Sprintf(table, 30))
 	costs(model.PriceCached, 30)
 	costs(model.PriceFetched, 40, "update")
 	expect(t, m.Covey("daemon", "stop"), 0)
 	costs(model.PriceFetched, 40)
 	if downloads.Load() != 1 {
 		t.Errorf("the table was fetched %d times", downloads.Load())
+	}
+
+	dashboard := m.Terminal(100, 24, "covey")
+	dashboard.WaitFor("today")
+	dashboard.Press("p")
+	contains(t, dashboard.WaitFor("fetched table"), "claude-opus-9", "$40.00")
+	dashboard.Press("u", "y")
+	dashboard.WaitFor("The prices are updated")
+	if downloads.Load() != 2 {
+		t.Errorf("with the dashboard's, there were %d downloads", downloads.Load())
 	}
 
 	server.Close()

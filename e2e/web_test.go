@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,6 +16,7 @@ import (
 )
 
 const webSettings = `{
+  "prices_url": %q,
   "agents": {
     // The planner never writes code.
     "planner": { "harness": "claude", "model": "sonnet", "description": "Splits a goal into tasks, and weighs what comes back.", "prompt": "Plan first." },
@@ -39,7 +41,11 @@ const markup = `<script>alert("script")</script> <img src="http://images.invalid
 func TestWeb(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.Codex)
 	browser := m.Browser()
-	m.WriteFile(m.SettingsFile(), webSettings)
+	prices := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"anthropic": {"models": {"claude-opus-9": {"cost": {"input": 7, "output": 35}}}}}`)
+	}))
+	defer prices.Close()
+	m.WriteFile(m.SettingsFile(), fmt.Sprintf(webSettings, prices.URL))
 	m.WriteFile("payment.go", "package shop\n\nfunc Charge(cents int) error { return nil }\n")
 	m.WriteFile("vendor.md", markup)
 	m.InstallCovey()
@@ -59,6 +65,7 @@ func TestWeb(t *testing.T) {
 		"finish-research":  research.Release,
 		"run-team":         run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
 		"run-session":      run("claude", "-p", "Tidy the changelog"),
+		"run-new-model":    run("claude", "-p", "--model", "claude-opus-9", "Tidy the changelog"),
 		"run-workflow":     run("covey", "workflow", "run", "--detach", "release", "Ship the spring release"),
 		"finish-verifying": verifying.Release,
 		"stop-daemon":      run("covey", "daemon", "stop", "--force"),

@@ -18,7 +18,6 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/notify"
-	"covey/internal/price"
 	"covey/internal/proc"
 	"covey/internal/setup"
 	"covey/internal/statedir"
@@ -153,21 +152,36 @@ func checkSettings(ctx context.Context, c *client.Client) []model.Check {
 	return checks
 }
 
-func checkPrices(ctx context.Context, c *client.Client) []model.Check {
-	report, err := c.Usage(ctx, client.UsageQuery{By: model.ByModel})
+func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model.Check) {
+	list, err := c.Prices(ctx)
 	if err != nil {
 		return nil // the settings are broken, which their own check says
 	}
-	check := model.Check{Subject: "prices", Level: model.CheckFine, Finding: "list prices of " + price.Date}
-	var unpriced []string
-	for _, row := range report.Rows {
-		if row.UnpricedCalls > 0 {
-			unpriced = append(unpriced, row.Key)
+	add := func(level model.CheckLevel, finding, fix string) {
+		checks = append(checks, model.Check{Subject: "prices", Level: level, Finding: finding, Fix: fix})
+	}
+	for _, table := range list.Tables {
+		if table.Problem == "" {
+			add(model.CheckFine, view.PriceTable(table), "")
+		} else {
+			add(model.CheckLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem, `Delete it. "covey prices update" fetches a current table.`)
 		}
 	}
-	if len(unpriced) > 0 {
-		check.Level, check.Fix = model.CheckLacking, `Add them to "prices" in covey.json, and history is repriced.`
-		check.Finding += "; none for " + strings.Join(unpriced, ", ")
+	var estimated, unpriced []string
+	for _, m := range list.Models {
+		switch {
+		case m.Usage.UncostedCalls() > 0:
+			unpriced = append(unpriced, m.Model)
+		case m.Usage.EstimatedCalls > 0:
+			estimated = append(estimated, m.Model+" as "+m.EstimatedFrom)
+		}
 	}
-	return []model.Check{check}
+	const fix = `Run "covey prices update", or add to "prices" in covey.json. History is then repriced.`
+	if len(estimated) > 0 {
+		add(model.CheckLacking, "estimated: "+strings.Join(estimated, ", "), fix)
+	}
+	if len(unpriced) > 0 {
+		add(model.CheckLacking, "none for "+strings.Join(unpriced, ", ")+", which cost limits therefore do not count", fix)
+	}
+	return checks
 }

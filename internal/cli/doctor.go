@@ -40,7 +40,7 @@ It fails if something is broken, such as history that covey cannot read. A relea
 				return err
 			}
 			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c),
-				checkSettings(ctx, c), checkPrices(ctx, c), checkHistories(d.Histories))
+				checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Check) bool { return c.Level == model.CheckBroken }) {
 				return errFailed

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Rates are a model's prices, in dollars per million tokens.
 type Rates struct {
@@ -50,6 +53,11 @@ type PriceTable struct {
 type PriceList struct {
 	Models []ModelPrice `json:"models"`
 	Tables []PriceTable `json:"tables" doc:"Each beats those after it."`
+}
+
+// LacksPrices reports whether some calls are estimated, or have no cost at all.
+func (l PriceList) LacksPrices() bool {
+	return slices.ContainsFunc(l.Models, func(m ModelPrice) bool { return m.Usage.UnpricedCalls > 0 })
 }
 
 // UpdatePricesRequest asks for a current table of prices.

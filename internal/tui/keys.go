@@ -40,7 +40,7 @@ func (d *dashboard) press(msg tea.Msg) tea.Cmd {
 	case d.help:
 		d.help = false
 		return nil
-	case d.form != nil && len(d.traces) == 0 && (isAnswer || d.form.Typing()):
+	case d.form != nil && len(d.traces) == 0 && d.prices == nil && (isAnswer || d.form.Typing()):
 		return d.answer(msg)
 	}
 	if by, moves := map[string]int{
@@ -49,11 +49,18 @@ func (d *dashboard) press(msg tea.Msg) tea.Cmd {
 		d.move(by)
 		return nil
 	}
-	switch key {
-	case "q":
+	switch {
+	case key == "q":
 		return tea.Quit
-	case "?":
+	case key == "?":
 		d.help = true
+		return nil
+	case d.prices != nil:
+		return d.pressInPrices(key)
+	}
+	switch key {
+	case "p":
+		return d.openPrices()
 	case "o":
 		return d.open()
 	case "m":
@@ -72,6 +79,10 @@ func (d *dashboard) press(msg tea.Msg) tea.Cmd {
 }
 
 func (d *dashboard) move(by int) {
+	if d.prices != nil {
+		d.prices.scroll(by, d.width, d.bodyHeight())
+		return
+	}
 	if len(d.traces) > 0 {
 		d.traces[len(d.traces)-1].move(by)
 		return
@@ -155,7 +166,7 @@ func (d *dashboard) scroll(mouse tea.Mouse) {
 // click selects a line. A click on the selected one is like Enter.
 func (d *dashboard) click(mouse tea.Mouse) tea.Cmd {
 	line := mouse.Y - bodyTop
-	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.help || line < 0 {
+	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.help || d.prices != nil || line < 0 {
 		return nil
 	}
 	if len(d.traces) > 0 {

@@ -35,6 +35,8 @@ func (d *dashboard) frame() string {
 	switch {
 	case d.help:
 		body = helpLines()
+	case d.prices != nil:
+		body = d.prices.lines(d.width, d.bodyHeight())
 	case len(d.traces) > 0:
 		body = d.traces[len(d.traces)-1].lines(d.width, d.bodyHeight(), d.now())
 	default:
@@ -152,6 +154,9 @@ func (d *dashboard) footer() string {
 
 // keys returns those that apply, each followed by what it does, the most useful first.
 func (d *dashboard) keys() (keys []string) {
+	if d.prices != nil {
+		return []string{"esc", "back", "u", "update prices", "j/k", "scroll", "q", "quit"}
+	}
 	add := func(applies bool, key, does string) {
 		if applies {
 			keys = append(keys, key, does)
@@ -175,6 +180,7 @@ func (d *dashboard) keys() (keys []string) {
 	add(true, "n", "new")
 	add(!isTracing, "/", "search")
 	add(d.list.filter == showAll && !isTracing, "f", "filter")
+	add(run.ID == "", "p", "prices")
 	return append(keys, "q", "quit")
 }
 
@@ -197,6 +203,7 @@ func helpLines() []string {
 		{"/", "Search"},
 		{"f", "Show blocked, live or all"},
 		{"r", "Change the range of the statistics"},
+		{"p", "Show the prices of the models in use; there, u updates them"},
 		{"esc", "Go back, clear the search, or select nothing"},
 		{"mouse", "Click to select, again for the trace; scroll to move"},
 		{"q", "Quit; all runs go on"},
@@ -209,5 +216,5 @@ func helpLines() []string {
 	}
 	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", " "+strings.Join(legend, " "),
 		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."),
-		view.Faint.Paint(` A cost with ~ is estimated ("covey prices"); one with + is a lower bound.`))
+		view.Faint.Paint(` A cost with ~ is estimated; one with + is a lower bound.`))
 }

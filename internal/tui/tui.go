@@ -59,6 +59,8 @@ type dashboard struct {
 	stats     stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
+	// prices is set while they are on screen.
+	prices *prices
 	prompt *prompt
 	// draft is what was typed at a prompt whose request failed.
 	draft string

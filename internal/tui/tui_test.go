@@ -314,3 +314,23 @@ func TestEstimatesAndUnreadHistoryAreMarked(t *testing.T) {
 		t.Errorf("the gauge is not full: %s", gauge)
 	}
 }
+
+func TestPricesScrollAndKeepKeysFromTheRunsBehindThem(t *testing.T) {
+	d := open(80, 24, blocked(), nil, "j")
+	d.prices = &prices{PriceList: model.PriceList{Tables: []model.PriceTable{{Source: model.PriceBuiltIn}}}}
+	for i := range 40 {
+		d.prices.Models = append(d.prices.Models, model.ModelPrice{Model: fmt.Sprint("model-", i, "\x1b[2J")})
+	}
+	for _, key := range "1xmn" {
+		if cmd := d.press(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil || d.prompt != nil {
+			t.Errorf("%q acts on a run that is not on screen", key)
+		}
+	}
+	d.keysIn("G")
+	if frame := d.frame(); !strings.Contains(frame, "model-39") || !strings.Contains(frame, "built-in table") || strings.Contains(frame, "\x1b[2J") {
+		t.Errorf("the end of the list is\n%q", frame)
+	}
+	if d.keysIn("p"); !strings.Contains(d.frame(), "NEEDS YOU") {
+		t.Errorf("the prices stay:\n%s", d.frame())
+	}
+}

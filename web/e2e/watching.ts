@@ -37,4 +37,15 @@ export const watching: Scenes = {
     assert.equal(await button(page, /Delete|Save/).count(), 0);
     await inspect("watched");
   },
+
+  async "a new model is estimated until the prices are updated"({ page, inspect }) {
+    await cue("run-new-model");
+    await openPage(page, "Observability");
+    await link(page, "See prices").click();
+    const rates = page.getByRole("row").filter({ hasText: "claude-opus-9" });
+    await rates.filter({ hasText: /estimated as claude-opus.*~\$/ }).waitFor();
+    await inspect("prices");
+    await button(page, "Update prices").click();
+    await rates.filter({ hasText: "fetched table", hasNotText: "~" }).waitFor();
+  },
 };

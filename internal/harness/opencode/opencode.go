@@ -42,7 +42,7 @@ func (*Harness) Info() harness.Info {
 			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
 		},
 		FolderVariables: []string{
-			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", statedir.Variable, "XDG_STATE_HOME",
+			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", statedir.Variable, "XDG_STATE_HOME",
 		},
 	}
 }

@@ -24,6 +24,7 @@ export class Changes {
     switch (topic) {
       case "text":
       case "diff":
+      case "prices":
         return false;
       case "steps":
         return typeof run === "string" && this.runs.has(run);

@@ -3,12 +3,14 @@ import { useQueryString } from "../../lib/url";
 import { PageHeader, Tabs } from "../../ui";
 import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";
+import { Prices } from "./Prices";
 import { Runs } from "./Runs";
 
 const views = [
   { path: "", label: "Overview", body: <Overview /> },
   { path: "/runs", label: "Runs", body: <Runs as="table" /> },
   { path: "/timeline", label: "Timeline", body: <Runs as="timeline" /> },
+  { path: "/prices", label: "Prices", body: <Prices /> },
   { path: "/audit", label: "Audit log", body: <AuditLog /> },
 ];
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"covey/internal/model"
+	"covey/internal/proxy"
 )
 
 // Prices lists the models in use, with their rates.
@@ -13,6 +14,6 @@ func (c *Client) Prices(ctx context.Context) (model.PriceList, error) {
 
 // UpdatePrices fetches a current table of prices, through the proxy that env names, and reprices history.
 func (c *Client) UpdatePrices(ctx context.Context, env model.Env) (model.PriceList, error) {
-	req := model.UpdatePricesRequest{Env: env.Only(model.ProxyVariables...)}
+	req := model.UpdatePricesRequest{Env: env.Only(proxy.Variables...)}
 	return call[model.PriceList](ctx, c, post(req, "prices", "update"))
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/proxy"
 	"covey/internal/safefile"
 )
 
@@ -119,7 +120,7 @@ func download(ctx context.Context, address string, env model.Env) ([]byte, error
 		return nil, err
 	}
 	client := http.Client{Transport: &http.Transport{
-		Proxy: func(r *http.Request) (*url.URL, error) { return env.Proxy(r.URL), nil }, DisableKeepAlives: true,
+		Proxy: func(r *http.Request) (*url.URL, error) { return proxy.For(env, r.URL), nil }, DisableKeepAlives: true,
 	}}
 	response, err := client.Do(request)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/proxy"
 	"covey/internal/text"
 )
 
@@ -134,7 +135,7 @@ func (d *destination) readAddress(env model.Env, settings config.Telemetry) erro
 		u.Path = cmp.Or(u.Path, "/")
 		u = u.JoinPath("v1", "traces")
 	}
-	d.url, d.proxy = *u, env.Proxy(u)
+	d.url, d.proxy = *u, proxy.For(env, u)
 	if d.protocol == config.ProtocolGRPC && u.Scheme == "http" {
 		d.proxy = nil // a proxy would be spoken to in HTTP/1
 	}

@@ -100,10 +100,11 @@ func scriptAudit(m *rigtest.Machine, research *scripted.Gate) {
 
 // scriptRelease scripts a workflow: Claude Code asks a question and offers a plan, then Codex waits at a gate.
 func scriptRelease(m *rigtest.Machine, verifying *scripted.Gate) {
+	writePlan, presentPlan := scripted.Plan("1. List the **breaking** changes.\n2. Thank the testers.")
 	m.Model.Script("Draft the announcement",
 		scripted.Question("Which version?", "1.4", "2.0"),
 		scripted.Tool("EnterPlanMode", arguments{}),
-		scripted.Tool("ExitPlanMode", arguments{"plan": "1. List the **breaking** changes.\n2. Thank the testers."}),
+		writePlan, presentPlan,
 		scripted.Say("Version **2.0** is out.\n\n+ Faster\n- Smaller"))
 	m.Model.Script("Verify the announcement", scripted.Read("payment.go"), scripted.Say("Every claim holds.").HeldBy(verifying))
 	m.Model.Script("Check the links too", scripted.Say("Following them.").HeldBy(scripted.NewGate()))

@@ -11,12 +11,22 @@ import (
 )
 
 // anthropic is the Messages API, as Claude Code speaks it.
-type anthropic struct{}
+type anthropic struct {
+	// planFile is where Claude Code has told the model to write its plan.
+	planFile string
+}
 
-func (a anthropic) tools(Request) toolbox { return a }
+func (anthropic) tools(r Request) toolbox {
+	told := r.System
+	for _, m := range r.Messages {
+		told += "\n" + m.Text
+	}
+	return anthropic{planFile: planFile.FindString(told)}
+}
 
 var (
-	claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[45](-\d)?(-\d{8})?$`)
+	claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[4-9](-\d)?(-\d{8})?$`)
+	planFile    = regexp.MustCompile(`/\S+/plans/[\w-]+\.md`)
 	// Claude Code puts these in notices of its own: what the user says during
 	// a turn, and the tools that the model may load on demand.
 	midTurnMessage = regexp.MustCompile(`(?s)The user sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code`)
@@ -56,11 +66,12 @@ func (anthropic) covey(name string, arguments object) toolCall {
 
 func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
 	var body struct {
-		Model    string
-		Stream   bool
-		System   content
-		Tools    []struct{ Name string }
-		Messages []struct {
+		Model      string
+		Stream     bool
+		System     content
+		Tools      []struct{ Name string }
+		Safeguards []struct{ Type string }
+		Messages   []struct {
 			Role    Role
 			Content content
 		}
@@ -101,7 +112,7 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 	}
 	request.Tools = append(request.Tools, deferred...)
 	request.Side = len(request.Tools) == 0 && strings.Contains(request.System, "Generate a concise")
-	return request, &anthropicStream{w: w, model: body.Model, streaming: body.Stream}, nil
+	return request, &anthropicStream{w: w, model: body.Model, streaming: body.Stream, checked: len(body.Safeguards) > 0}, nil
 }
 
 // userMessages takes apart what Claude Code joins: all that came between two replies.
@@ -141,12 +152,22 @@ func (anthropic) errorBody(f *fault) object {
 
 func (anthropic) reported(u Usage) (opening, final Usage) {
 	opening = u
-	opening.Output = min(u.Output, 1)
+	opening.Output, opening.WebSearches = min(u.Output, 1), 0
 	return opening, u
 }
 
 func anthropicUsage(u Usage) object {
+	speed, geo := "standard", "global"
+	if u.Fast {
+		speed = "fast"
+	}
+	if u.USOnly {
+		geo = "us"
+	}
 	return object{
+		"speed":                       speed,
+		"inference_geo":               geo,
+		"server_tool_use":             object{"web_search_requests": u.WebSearches},
 		"input_tokens":                u.Input,
 		"output_tokens":               u.Output,
 		"cache_read_input_tokens":     u.CacheRead,
@@ -161,6 +182,9 @@ type anthropicStream struct {
 	id, model string
 	streaming bool
 	blocks    []object
+	// checked says that the request asks for a verdict on the tool calls.
+	checked bool
+	verdict Verdict
 }
 
 func (s *anthropicStream) open(id string, u Usage) {
@@ -183,11 +207,30 @@ func (s *anthropicStream) finish(calls []toolCall, u Usage) {
 		stop = "tool_use"
 		s.toolUse(call)
 	}
-	s.event("message_delta", object{"delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": anthropicUsage(u)})
+	s.event("message_delta", object{"delta": s.withVerdict(object{"stop_reason": stop, "stop_sequence": nil}), "usage": anthropicUsage(u)})
 	s.event("message_stop", object{})
 	if !s.streaming {
-		writeJSON(s.w, http.StatusOK, s.message(stop, u))
+		writeJSON(s.w, http.StatusOK, s.withVerdict(s.message(stop, u)))
 	}
+}
+
+// withVerdict adds the safety check's results to the end of a message.
+func (s *anthropicStream) withVerdict(end object) object {
+	if !s.checked || s.verdict == Unchecked {
+		return end
+	}
+	result := object{"type": "evaluated", "outcome": "not_flagged"}
+	if s.verdict == Dangerous {
+		result = object{"type": "evaluated", "outcome": "flagged", "explanation": "The script calls this dangerous."}
+	}
+	uses := object{}
+	for _, b := range s.blocks {
+		if id, isToolUse := b["id"].(string); isToolUse {
+			uses[id] = result
+		}
+	}
+	end["safeguard_results"] = []object{{"type": "dangerous_tool_use", "status": object{"type": "available", "tool_uses": uses}}}
+	return end
 }
 
 func (s *anthropicStream) toolUse(call toolCall) {

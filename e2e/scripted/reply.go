@@ -46,7 +46,6 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
 
-		request.ID = "msg_" + rand.Text()
 		turn, entry := s.admit(p, request)
 		if turn.fault != nil {
 			writeFault(w, p, turn.fault)
@@ -56,7 +55,10 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 		opening, final := p.reported(*cmp.Or(turn.usage, &DefaultUsage))
 
 		record(func(r *Request) { r.Usage = opening })
-		out.open(request.ID, opening)
+		if messages, ok := out.(*anthropicStream); ok {
+			messages.verdict = turn.verdict
+		}
+		out.open(turn.id, opening)
 		if !turn.play(ctx, out, func() { record(func(r *Request) { r.Held = true }) }) {
 			record(func(r *Request) { r.Held, r.End = false, time.Now() })
 			return
@@ -72,7 +74,8 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 func (s *Server) admit(p protocol, r Request) (turn Turn, entry int) {
 	s.change(func() {
 		turn = s.choose(p, &r)
-		r.Status, r.Start = http.StatusOK, time.Now()
+		turn.id = cmp.Or(turn.id, "msg_"+rand.Text())
+		r.ID, r.Status, r.Start = turn.id, http.StatusOK, time.Now()
 		if turn.fault != nil {
 			r.Status, r.End = turn.fault.status, r.Start
 		}

@@ -11,6 +11,9 @@ import (
 // Usage is what the model reports for one reply.
 type Usage struct {
 	Input, Output, CacheRead, CacheWrite5m, CacheWrite1h int64
+	// Only the Messages API reports these: fast mode, inference in the US, and searches run by the server.
+	Fast, USOnly bool
+	WebSearches  int64
 }
 
 // DefaultUsage is the usage of a turn that sets none. 350 of its tokens count toward a limit.
@@ -29,7 +32,19 @@ type Turn struct {
 	delay   time.Duration
 	gate    *Gate
 	fault   *fault
+	id      string
+	verdict Verdict
 }
+
+// Verdict is what the API's safety check, which Claude Code's auto mode asks for, says of a reply's tool calls.
+type Verdict int
+
+// The verdicts.
+const (
+	Safe      Verdict = iota // auto mode runs the calls
+	Dangerous                // auto mode refuses them
+	Unchecked                // there is none, as behind a gateway that drops it: auto mode asks a person
+)
 
 // An action is a tool call that has yet to be put in a harness's words.
 type action func(toolbox) toolCall
@@ -93,6 +108,15 @@ func Question(text string, options ...string) Turn {
 	return act(func(b toolbox) toolCall { return b.question(text, options) })
 }
 
+// Plan asks Claude Code's user to approve a plan. The two turns write the plan's file, and leave plan mode.
+func Plan(text string) (write, present Turn) {
+	write = act(func(b toolbox) toolCall {
+		claude, _ := b.(anthropic) // other harnesses have no plan file
+		return b.write(claude.planFile, text)
+	})
+	return write, Tool("ExitPlanMode", object{})
+}
+
 // Covey calls one of covey's own tools. The arguments may be nil.
 func Covey(name string, arguments map[string]any) Turn {
 	if arguments == nil {
@@ -118,6 +142,18 @@ func (t Turn) And(other Turn) Turn {
 // Using sets the reply's usage.
 func (t Turn) Using(u Usage) Turn {
 	t.usage = &u
+	return t
+}
+
+// WithID sets the reply's message id, as a relay does that gives all replies the same.
+func (t Turn) WithID(id string) Turn {
+	t.id = id
+	return t
+}
+
+// Judged sets the verdict on the reply's tool calls, which is otherwise Safe.
+func (t Turn) Judged(v Verdict) Turn {
+	t.verdict = v
 	return t
 }
 

@@ -47,10 +47,11 @@ func TestDriver(t *testing.T) { harnesstest.Run(t, rig.Claude, newDriver) }
 
 func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
 	b := newBench(t)
+	writePlan, presentPlan := scripted.Plan("1. Touch a file.")
 	b.Model.Script("make a plan",
 		scripted.Tool("EnterPlanMode", map[string]any{}),
 		scripted.Shell("touch while-planning"),
-		scripted.Tool("ExitPlanMode", map[string]any{"plan": "1. Touch a file."}),
+		writePlan, presentPlan,
 		scripted.Shell("touch planned"),
 	)
 	for _, mode := range []string{"bypassPermissions", "auto"} {

@@ -76,8 +76,12 @@ func fanOut(t *testing.T, m *rigtest.Machine) {
 	}
 	expectTotals(t, batch.TreeUsage, m.Model.Ledger())
 	expectTotals(t, query[model.UsageReport](t, m, "usage").Total, m.Model.Ledger())
-	if len(batch.Workers) != 5 || batch.TreeUsage.CostUSD == 0 || batch.TreeUsage.UnpricedCalls+batch.TreeUsage.PartialCalls > 0 {
-		t.Errorf("want five workers and an exact cost, got %+v", batch)
+	used, estimated := batch.TreeUsage, int64(0)
+	if price := query[model.PriceList](t, m, "prices").Models[0]; batch.Harness == string(rig.Codex) && price.Source == model.PriceEstimate {
+		estimated = used.Calls // no price is published for Codex's default model
+	}
+	if len(batch.Workers) != 5 || used.Spent() == 0 || used.EstimatedCalls != estimated || used.UnpricedCalls+used.PartialCalls > 0 {
+		t.Errorf("want five workers, and a cost with %d estimated calls, got %+v", estimated, batch)
 	}
 	expect(t, m.Covey("show", batch.Workers[2].SessionID), 0, "› "+model.ShortID(batch.Workers[2].ID), "Read notes.txt", "result 2")
 }

@@ -44,12 +44,25 @@ func scriptClaudeTeam(m *rigtest.Machine, building *scripted.Gate) {
 	m.Model.Script("dismiss alice", scripted.Tool("TaskStop", input{"task_id": "alice"}))
 }
 
+// dropTeamName keeps team_name, which Claude Code has marked for removal, from covey's hooks.
+func dropTeamName(t *testing.T, m *rigtest.Machine) {
+	path := filepath.Join(m.Home, ".claude/settings.json")
+	settings := contentOf(t, path)
+	const command = `"command": "`
+	contains(t, settings, command)
+	m.WriteFile(path, strings.ReplaceAll(settings, command, command+"sed s/team_name/unused/ | "))
+}
+
 func TestWatchedTeam(t *testing.T) {
-	for _, c := range []struct {
-		mode  string
-		hooks bool
-	}{{"in-process", true}, {"tmux", false}} {
-		t.Run(c.mode, func(t *testing.T) {
+	for name, c := range map[string]struct {
+		mode            string
+		hooks, nameless bool
+	}{
+		"in-process":              {mode: "in-process", hooks: true},
+		"tmux":                    {mode: "tmux"},
+		"hooks that name no team": {mode: "in-process", hooks: true, nameless: true},
+	} {
+		t.Run(name, func(t *testing.T) {
 			m, building := rigtest.New(t, rig.Claude), scripted.NewGate()
 			m.Env = m.Env.With("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1").With("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
 			told := filepath.Join(m.Home, "told")
@@ -57,6 +70,9 @@ func TestWatchedTeam(t *testing.T) {
 			expect(t, m.Covey("ps"), 0)
 			if c.hooks {
 				expect(t, m.Covey("setup", "--yes", "claude"), 0)
+			}
+			if c.nameless {
+				dropTeamName(t, m)
 			}
 			scriptClaudeTeam(m, building)
 			s := session{m.Terminal(240, 60, "claude", "--permission-mode", "manual", "--teammate-mode", c.mode), t, m}

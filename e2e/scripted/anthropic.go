@@ -25,8 +25,9 @@ func (anthropic) tools(r Request) toolbox {
 }
 
 var (
-	claudeModel = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[4-9](-\d)?(-\d{8})?$`)
-	planFile    = regexp.MustCompile(`/\S+/plans/[\w-]+\.md`)
+	claudeModel  = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable)-[4-9](-\d)?(-\d{8})?$`)
+	namingPrompt = regexp.MustCompile(`Generate a concise|You are naming a coding session`)
+	planFile     = regexp.MustCompile(`/\S+/plans/[\w-]+\.md`)
 	// Claude Code puts these in notices of its own: what the user says during
 	// a turn, and the tools that the model may load on demand.
 	midTurnMessage = regexp.MustCompile(`(?s)The user sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code`)
@@ -111,7 +112,7 @@ func (anthropic) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 		}
 	}
 	request.Tools = append(request.Tools, deferred...)
-	request.Side = len(request.Tools) == 0 && strings.Contains(request.System, "Generate a concise")
+	request.Side = len(request.Tools) == 0 && namingPrompt.MatchString(request.System)
 	return request, &anthropicStream{w: w, model: body.Model, streaming: body.Stream, checked: len(body.Safeguards) > 0}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/client"
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/text"
 	"covey/internal/tmux"
@@ -25,7 +26,7 @@ type opening struct {
 func (a *App) openCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "open RUN",
-		Short: "Jump to a run's tmux pane, or print the command that resumes it",
+		Short: "Jump to a run's tmux pane, or print the command that attaches to it or resumes it",
 		Args:  takes(1, 1),
 		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := c.Look(ctx); err != nil {
@@ -90,6 +91,9 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	if err != nil {
 		return opening{}, err
 	}
+	if attach := a.attachCommand(ctx, observer, run); attach != nil {
+		return opening{Command: text.ShellLine(attach...), Note: "It runs in the background. To see it, and to answer it:"}, nil
+	}
 	o := opening{Command: text.ShellLine(observer.ResumeCommand(run.SessionID)...)}
 	if run.Cwd != "" {
 		o.Command = text.ShellLine("cd", run.Cwd) + " && " + o.Command
@@ -100,4 +104,18 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 		o.Note = fmt.Sprintf("It is open in process %d, in no tmux pane that covey can tie it to. Once that has ended:", run.PID)
 	}
 	return o, nil
+}
+
+// attachCommand returns the command line that shows a live session with no terminal, if its harness has one.
+func (a *App) attachCommand(ctx context.Context, h harness.Harness, run model.Run) []string {
+	registry, ok := h.(harness.Registry)
+	if !ok || !run.IsWatched() || run.Status.Ended() {
+		return nil
+	}
+	for _, sighting := range registry.Sightings(ctx, a.Env) {
+		if sighting.ID == run.SessionID && sighting.Attach != nil {
+			return sighting.Attach
+		}
+	}
+	return nil
 }

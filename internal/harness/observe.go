@@ -25,6 +25,8 @@ type Program struct {
 	SessionID string
 	// Team and Member name a teammate that has a process of its own.
 	Team, Member string
+	// Job is the id, or a part of the title, of the background session that the program shows.
+	Job string
 }
 
 // Mode is what a harness's process is for.
@@ -80,6 +82,9 @@ type Sighting struct {
 	Whole bool
 	// Transcript is the source to read, where the sign gives no status.
 	Transcript string
+	// Job is the id of a session that runs with no terminal, and Attach the command line that shows it in one.
+	Job    string
+	Attach []string
 }
 
 // Responder is a harness whose asks can be read and answered by its protocol.

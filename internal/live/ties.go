@@ -7,14 +7,14 @@ import (
 	"covey/internal/harness"
 )
 
-// tieByProcess gives each agent the session that its own process holds.
+// tieByProcess gives each agent the session that its own process holds, or is attached to.
 func (s *Survey) tieByProcess() {
 	for _, agent := range s.Agents {
 		for _, sighting := range s.Sightings {
 			if sighting.Shared || sighting.Parent.Key != "" {
 				continue
 			}
-			if slices.Contains(agent.PIDs, sighting.PID) {
+			if slices.Contains(agent.PIDs, sighting.PID) || agent.isAttachedTo(sighting) {
 				agent.Ambiguous = agent.Session != nil
 				agent.Session = sighting
 			}
@@ -32,6 +32,10 @@ func (s *Survey) tieByProcess() {
 			}
 		}
 	}
+}
+
+func (a *Agent) isAttachedTo(s *Sighting) bool {
+	return a.Job != "" && s.Job != "" && (s.Job == a.Job || strings.Contains(s.Title, a.Job))
 }
 
 // tieShared ties a shared daemon's sessions to their clients, by directory and title.

@@ -35,6 +35,8 @@ func (*Harness) Recognize(argv []string) (harness.Program, bool) {
 	switch command.Words.At(0) {
 	case "daemon", "bg-spare", "bg-pty-host", "gateway", "remote-control":
 		return harness.Program{Mode: harness.ModeService}, true
+	case "attach":
+		return harness.Program{Mode: harness.ModeInteractive, Job: command.Words.At(1)}, true
 	case "mcp":
 		if command.Words.At(1) == "serve" {
 			return harness.Program{Mode: harness.ModeService}, true

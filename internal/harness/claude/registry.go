@@ -29,6 +29,9 @@ type registration struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd"`
 
+	// JobID is set for a session that runs in the background, as after "claude --bg".
+	JobID string `json:"jobId"`
+
 	Name       string `json:"name"`
 	NameSource string `json:"nameSource"`
 
@@ -118,6 +121,9 @@ func (r registration) sighting() harness.Sighting {
 	s := harness.Sighting{
 		Ref: ref(r.SessionID, ""), PID: r.PID, Cwd: r.Cwd, Whole: true,
 		Sign: model.Sign{Source: model.SourceRegistry, Time: time.UnixMilli(cmp.Or(r.StatusUpdatedAt, r.StartedAt)).UTC()},
+	}
+	if r.JobID != "" {
+		s.Job, s.Attach = r.JobID, []string{Name, "attach", r.JobID}
 	}
 	// A derived name is the folder's and a number, which says less than the first prompt.
 	if r.NameSource != "derived" {

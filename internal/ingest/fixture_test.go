@@ -82,7 +82,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 // reply is a transcript line: a model call that ends a turn, some seconds after noon.
 func reply(session, id string, second int, output int64) string {
-	return fmt.Sprintf(`{"type":"assistant","sessionId":%q,"cwd":"/app","uuid":"u-%s","timestamp":%q,"message":{"id":%[2]q,"model":"claude-haiku-4-5",`+
+	return fmt.Sprintf(`{"type":"assistant","sessionId":%q,"cwd":"/app","uuid":"u-%s","timestamp":%q,"message":{"id":"msg_01ABCDEFGHIJK%[2]s","model":"claude-haiku-4-5",`+
 		`"content":[{"type":"text","text":"Reply %[2]s"}],"stop_reason":"end_turn","usage":{"output_tokens":%[4]d}}}`+"\n",
 		session, id, noon.Add(time.Duration(second)*time.Second).Format(time.RFC3339), output)
 }

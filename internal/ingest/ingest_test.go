@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"covey/e2e/history"
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -67,7 +68,7 @@ func TestWorkersTranscriptMergesWithItsRun(t *testing.T) {
 	m.check(m.store.Write(t.Context(), func(tx *store.Tx) {
 		tx.PutRun(model.Run{ID: "w", Kind: model.KindServer, SessionID: "a", Title: "The task", Status: model.StatusRunning})
 		tx.BindSession("claude", "a", "w")
-		tx.AddCall("w", model.Call{ID: "claude:1", Model: "claude-haiku-4-5", Time: noon, Tokens: model.Tokens{Output: 1}, Partial: true})
+		tx.AddCall("w", model.Call{ID: "claude:msg_01ABCDEFGHIJK1", Model: "claude-haiku-4-5", Time: noon, Tokens: model.Tokens{Output: 1}, Partial: true})
 	}))
 	m.add(project+"a.jsonl", reply("a", "1", 0, 50))
 	runs := m.runs()
@@ -188,5 +189,19 @@ func TestAnySplitOrderAndRestartGiveTheSameStore(t *testing.T) {
 		if diff := cmp.Diff(want, m.contents()); diff != "" {
 			t.Fatalf("seed %d: %s", seed, diff)
 		}
+	}
+}
+
+func TestCallsThatAnOlderStoreTookForOneAreNotDoubled(t *testing.T) {
+	m := newMachine(t)
+	m.check(m.store.Write(t.Context(), func(tx *store.Tx) {
+		collapsed := model.Call{ID: "claude:relay", Model: "claude-haiku-4-5", Time: noon, Tokens: model.Tokens{Output: 90}}
+		tx.PutSession("claude", "", "/app", &harness.Session{Ref: harness.Ref{Key: "a", ID: "a"}, Calls: []model.Call{collapsed}})
+	}))
+	relayed := strings.NewReplacer("msg_01ABCDEFGHIJK1", "relay", "msg_01ABCDEFGHIJK2", "relay")
+	const prompt = `{"type":"user","message":{"content":"More"}}` + "\n"
+	m.add(project+"a.jsonl", relayed.Replace(reply("a", "1", 0, 80)+prompt+reply("a", "2", 1, 90)))
+	if used := m.runs()["a"].Usage; used.Calls != 2 || used.Output != 170 {
+		t.Errorf("got %+v, want 170 tokens in two calls", used)
 	}
 }

@@ -37,24 +37,25 @@ type conversation struct {
 	prompt  model.Step
 	queued  map[string]bool // messages that the worker has not taken up, by uuid
 	asks    map[string]request
-	tools   []model.Step          // those that have not returned
-	calls   map[string]model.Call // those of this turn
-	current message               // the one being streamed
+	tools   []model.Step // those that have not returned
+	meter   meter
 	reply   reply
 	plan    string
 	failure failure
 }
 
-// reply is the text of one message.
+// reply is the text of the latest response that had any.
 type reply struct {
-	messageID string
-	text      strings.Builder
+	text strings.Builder
+	// outdated says that another response has begun.
+	outdated bool
 }
 
 func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation {
 	c := &conversation{
 		spec: spec, emit: emit,
-		queued: map[string]bool{}, asks: map[string]request{}, calls: map[string]model.Call{},
+		queued: map[string]bool{}, asks: map[string]request{},
+		meter:   meter{emit: emit, calls: map[string]model.Call{}},
 		failure: failure{model: spec.Model},
 	}
 	c.prompt = c.send(briefing(spec), spec.Prompt)
@@ -118,6 +119,7 @@ func (c *conversation) system(r record) {
 		c.emit(harness.Event{Step: new(c.prompt)})
 	case !c.started:
 	case r.Status == "requesting":
+		c.meter.awaited = true
 		c.emit(harness.Event{Activity: "Thinking"})
 	case r.Status == "compacting":
 		c.emit(harness.Event{Activity: "Compacting the conversation"})
@@ -152,37 +154,25 @@ func (c *conversation) lifecycle(r record) {
 func (c *conversation) stream(e streamEvent, at time.Time) {
 	switch e.Type {
 	case "message_start":
-		c.current = e.Message
-		c.count(c.current.calls(at, true))
+		c.meter.begin(e.Message, at, true)
+		c.reply.outdated = true
 	case "content_block_start":
 		if e.Block.Type == "text" {
 			c.emit(harness.Event{Activity: "Writing"})
 		}
 	case "content_block_delta":
-		c.say(c.current.ID, e.Delta.Text)
+		c.say(e.Delta.Text)
 	case "message_delta":
-		c.current.Usage = e.Usage
-		c.count(c.current.calls(at, false))
+		c.meter.end(e.Usage, at)
 	}
 }
 
-// count emits calls in full, although a report may hold only the counts that have changed.
-func (c *conversation) count(reports []model.Call) {
-	for _, report := range reports {
-		known := c.calls[report.ID]
-		if call := known.Merge(report); call != known {
-			c.calls[call.ID] = call
-			c.emit(harness.Event{Call: &call})
-		}
-	}
-}
-
-func (c *conversation) say(messageID, text string) {
+func (c *conversation) say(text string) {
 	if text == "" {
 		return
 	}
-	if c.reply.messageID != messageID {
-		c.reply = reply{messageID: messageID}
+	if c.reply.outdated {
+		c.reply = reply{}
 	}
 	if c.reply.text.Len() <= model.MaxResultSize {
 		c.reply.text.WriteString(text)
@@ -197,10 +187,12 @@ func (c *conversation) assistant(r record) {
 		c.note(r, m.Content.text(), true)
 		return
 	}
-	// After a stream has failed, Claude Code asks for the message in one piece.
-	if m.ID != c.current.ID {
-		c.count(m.calls(r.Timestamp, m.StopReason == ""))
-		c.say(m.ID, m.Content.text())
+	isSynthetic := m.Model == syntheticModel
+	if isSynthetic || c.meter.block(r) {
+		c.reply.outdated = true
+	}
+	if isSynthetic || !c.meter.streamed {
+		c.say(m.Content.text())
 	}
 	for _, b := range m.Content {
 		if b.Name == planTool {
@@ -252,8 +244,7 @@ func (c *conversation) withdraw(id string) {
 
 // result ends a turn. A message that came too late for it starts another.
 func (c *conversation) result(r record) {
-	c.count(unlistedCalls(r, slices.Collect(maps.Values(c.calls))))
-	clear(c.calls)
+	c.meter.endTurn(r)
 	// When a hook blocks the prompt, the result is a success without a turn.
 	if r.IsError || r.Subtype != "success" || r.Turns == 0 {
 		c.failure.status = r.APIErrorStatus
@@ -276,6 +267,7 @@ func (c *conversation) end(fault error) {
 
 // close reports what a worker that is gone has left open.
 func (c *conversation) close() {
+	c.meter.flush()
 	for _, id := range slices.Sorted(maps.Keys(c.asks)) {
 		c.withdraw(id)
 	}

@@ -39,13 +39,13 @@ func feed(c *conversation, lines string) {
 
 func TestCalls(t *testing.T) {
 	const (
-		start = `{"type":"stream_event","event":{"type":"message_start","message":{"id":"m1","model":"opus","usage":` +
+		start = `{"type":"stream_event","event":{"type":"message_start","message":{"id":"msg_of_some_length_1","model":"opus","usage":` +
 			`{"input_tokens":10,"output_tokens":1,"cache_read_input_tokens":20,"cache_creation_input_tokens":30,` +
 			`"cache_creation":{"ephemeral_5m_input_tokens":25,"ephemeral_1h_input_tokens":5}}}}}` + "\n"
 		end      = `{"type":"stream_event","event":{"type":"message_delta","usage":{"input_tokens":null,"output_tokens":40}}}` + "\n"
 		ownUsage = `{"inputTokens":10,"outputTokens":40,"cacheReadInputTokens":20,"cacheCreationInputTokens":30}`
 	)
-	whole := model.Call{ID: "claude:m1", Model: "opus", Tokens: model.Tokens{Input: 10, Output: 40, CacheRead: 20, CacheWrite: 30}, CacheWrite1h: 5}
+	whole := model.Call{ID: "claude:msg_of_some_length_1", Model: "opus", Tokens: model.Tokens{Input: 10, Output: 40, CacheRead: 20, CacheWrite: 30}, CacheWrite1h: 5}
 	cutShort := whole
 	cutShort.Output, cutShort.Partial = 1, true
 
@@ -53,16 +53,31 @@ func TestCalls(t *testing.T) {
 		lines string
 		want  []model.Call
 	}{
-		"cut short": {start + `{"type":"assistant","message":{"id":"m1","model":"opus","usage":{"output_tokens":1}}}`, []model.Call{cutShort}},
+		"cut short": {start + `{"type":"assistant","message":{"id":"msg_of_some_length_1","model":"opus","usage":{"output_tokens":1}}}`, []model.Call{cutShort}},
 		"whole":     {start + end, []model.Call{whole}},
 		"with an advisor": {
 			start + `{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":40,"iterations":[` +
 				`{"type":"message","output_tokens":40},{"type":"advisor_message","model":"fable","input_tokens":7,"output_tokens":8}]}}}`,
-			[]model.Call{whole, {ID: "claude:m1#1", Model: "fable", Tokens: model.Tokens{Input: 7, Output: 8}}},
+			[]model.Call{whole, {ID: "claude:msg_of_some_length_1#1", Model: "fable", Tokens: model.Tokens{Input: 7, Output: 8}}},
 		},
 		"asked for again in one piece": {
-			start + `{"type":"assistant","message":{"id":"m2","model":"opus","stop_reason":"end_turn","usage":{"output_tokens":9}}}`,
-			[]model.Call{cutShort, {ID: "claude:m2", Model: "opus", Tokens: model.Tokens{Output: 9}}},
+			start + `{"type":"assistant","message":{"id":"msg_of_some_length_2","model":"opus","stop_reason":"end_turn","usage":{"output_tokens":9}}}`,
+			[]model.Call{cutShort, {ID: "claude:msg_of_some_length_2", Model: "opus", Tokens: model.Tokens{Output: 9}}},
+		},
+		"declined, and taken over": {
+			start + `{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":9,"iterations":[` +
+				`{"type":"message","model":"opus","output_tokens":40},{"type":"fallback_message","model":"opus","output_tokens":9}]}}}`,
+			[]model.Call{whole, {ID: whole.ID + "#1", Model: "opus", Tokens: model.Tokens{Output: 9}}},
+		},
+		"from a relay that does not stream": {
+			`{"type":"assistant","uuid":"a","message":{"id":"relay","model":"opus","stop_reason":"tool_use","usage":{"output_tokens":9}}}
+			{"type":"assistant","uuid":"b","message":{"id":"relay","model":"opus","stop_reason":"tool_use","usage":{"output_tokens":9}}}
+			{"type":"system","subtype":"status","status":"requesting"}
+			{"type":"assistant","uuid":"c","message":{"id":"relay","model":"opus","stop_reason":"end_turn","usage":{"output_tokens":9}}}`,
+			[]model.Call{
+				{ID: "claude:relay@a", Likeness: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
+				{ID: "claude:relay@c", Likeness: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
+			},
 		},
 		"made up by Claude Code": {`{"type":"assistant","message":{"id":"m3","model":"<synthetic>"}}`, nil},
 		"beside the conversation": {
@@ -81,6 +96,24 @@ func TestCalls(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestARelaysCallCountsWithoutABlock(t *testing.T) {
+	const start = `{"type":"stream_event","event":{"type":"message_start","message":{"id":"relay","usage":{"input_tokens":10}}}}` + "\n"
+	c, trace := converse(start + start)
+	c.close()
+	if used := trace.Usage(); used.Input != 20 || used.PartialCalls != 2 {
+		t.Errorf("got %+v, want two partial calls", used)
+	}
+}
+
+func TestAGuessAtAPriceIsNoBill(t *testing.T) {
+	_, trace := converse(`{"type":"result","model_usage_since_last_result":{` +
+		`"opus[1m]":{"outputTokens":5,"costUSD":0.25,"costBasis":"list"},"novel":{"outputTokens":5,"costUSD":0.25,"costBasis":"unknown"}}}`)
+	want := []model.Bill{{Model: "opus", Tokens: model.Tokens{Output: 5}, Cost: model.Dollars(0.25)}}
+	if diff := cmp.Diff(want, trace.Bills, cmpopts.IgnoreFields(model.Bill{}, "Time")); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -36,6 +36,10 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	} else if source != "" {
 		args = append(args, "--resume="+source, "--fork-session")
 	}
+	var written string
+	if earlier := cmp.Or(source, findTranscript(spec.Env, spec.Resume)); earlier != "" {
+		written = lastMessageID(ctx, earlier)
+	}
 	process, err := proc.Start(proc.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
@@ -52,6 +56,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	pipes.Go(w.write)
 
 	c := newConversation(spec, emit)
+	c.meter.written = written
 	w.converse(ctx, c, commands)
 	stopped := ctx.Err()
 	w.finish(c)

@@ -109,7 +109,8 @@ func TestAgentRulesJoinTheUsers(t *testing.T) {
 
 func TestTranscriptMatchesTheStream(t *testing.T) {
 	b := newBench(t)
-	b.Model.Script("say and do", scripted.Say("Doing.").And(scripted.Shell("touch done")), scripted.Say("Did."))
+	surcharged := scripted.Usage{Input: 10, Output: 5, Fast: true, USOnly: true, WebSearches: 2}
+	b.Model.Script("say and do", scripted.Say("Doing.").And(scripted.Shell("touch done")).Using(surcharged), scripted.Say("Did."))
 	b.Model.Script("and this", scripted.Say("Did."))
 
 	w := b.Start(t, b.Spec("say and do"))
@@ -131,6 +132,12 @@ func TestTranscriptMatchesTheStream(t *testing.T) {
 	}
 	if diff := cmp.Diff(w.Steps, session.Steps, same...) + cmp.Diff(w.Calls, session.Calls, same...); diff != "" {
 		t.Errorf("-stream +transcript:\n%s", diff)
+	}
+	if first := w.Calls[0]; !first.Fast || !first.USOnly || first.WebSearches != 2 {
+		t.Errorf("the first call has lost its surcharges: %+v", first)
+	}
+	if diff := cmp.Diff(w.Bills, session.Bills[:min(len(session.Bills), 1)], same...); diff != "" || len(w.Bills) != 1 {
+		t.Errorf("want one bill; -stream +transcript:\n%s", diff)
 	}
 }
 

@@ -22,7 +22,8 @@ var (
 // entry is one line of a transcript. Its texts point into the line, and are
 // decoded only as far as they are needed.
 type entry struct {
-	kind, subtype, uuid, parentUUID jsonscan.Text
+	kind, subtype                   jsonscan.Text
+	uuid, parentUUID, leafUUID      jsonscan.Text
 	sessionID, agentID              jsonscan.Text
 	cwd, version, timestamp         jsonscan.Text
 	sidechain, meta, compactSummary bool
@@ -36,8 +37,12 @@ type entry struct {
 
 	// user, assistant
 	role, messageID, requestID, model, stopReason jsonscan.Text
-	parts                                         []part
-	usage                                         usage
+	// requestRef is Claude Code's own id for the request, and requestID the server's.
+	requestRef jsonscan.Text
+	parts      []part
+	usage      usage
+	// counted says that the usage is in a known layout.
+	counted bool
 	// doubtful says that a count was beyond belief, and is left out.
 	doubtful bool
 	apiError bool
@@ -71,7 +76,7 @@ type part struct {
 type outcome struct {
 	status, agentID, runID jsonscan.Text
 	// These are of a team that was made, or of a teammate that was spawned.
-	team, leadID, name jsonscan.Text
+	team, leadID, teammateID, name jsonscan.Text
 	// refused says that the tool did nothing, although it reports no error.
 	refused bool
 }
@@ -102,6 +107,8 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.uuid = readName(s)
 	case "parentUuid":
 		e.parentUUID = readName(s)
+	case "leafUuid":
+		e.leafUUID = readName(s)
 	case "sessionId":
 		e.sessionID = readName(s)
 	case "agentId":
@@ -110,7 +117,7 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.team = readName(s)
 	case "agentName":
 		e.teammate = readName(s)
-	case "cwd":
+	case "cwd", "relocatedCwd":
 		e.cwd = readName(s)
 	case "version":
 		e.version = readName(s)
@@ -128,6 +135,8 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.requestSessionID = s.Text()
 	case "requestId":
 		e.requestID = readName(s)
+	case "requestRef":
+		e.requestRef = readName(s)
 	case "isApiErrorMessage":
 		e.apiError = s.Bool()
 	case "message":
@@ -194,13 +203,23 @@ func (e *entry) parseIterations(s *jsonscan.Scanner) {
 func (e *entry) parseCount(s *jsonscan.Scanner, key []byte, u *usage) {
 	switch string(key) {
 	case "input_tokens":
-		u.Input = e.count(s)
+		u.Input, e.counted = e.count(s), true
 	case "output_tokens":
-		u.Output = e.count(s)
+		u.Output, e.counted = e.count(s), true
 	case "cache_read_input_tokens":
 		u.CacheRead = e.count(s)
 	case "cache_creation_input_tokens":
 		u.CacheWrite = e.count(s)
+	case "speed":
+		u.Speed = s.Text().Reuse("standard")
+	case "inference_geo":
+		u.Geography = s.Text().Reuse("not_available")
+	case "server_tool_use":
+		for key := range s.Members() {
+			if string(key) == "web_search_requests" {
+				u.ServerTools.WebSearches = e.count(s)
+			}
+		}
 	case "cache_creation":
 		for key := range s.Members() {
 			if string(key) == "ephemeral_1h_input_tokens" {
@@ -261,6 +280,8 @@ func (o *outcome) parse(s *jsonscan.Scanner) {
 			o.agentID = readName(s)
 		case "team_name":
 			o.team = readName(s)
+		case "teammate_id":
+			o.teammateID = readName(s)
 		case "lead_agent_id":
 			o.leadID = readName(s)
 		case "name":
@@ -272,6 +293,9 @@ func (o *outcome) parse(s *jsonscan.Scanner) {
 		}
 	}
 }
+
+// isSynthetic reports whether Claude Code wrote an assistant line in the model's place.
+func (e *entry) isSynthetic() bool { return e.apiError || e.model.Is(syntheticModel) }
 
 // time returns when the entry was written, or zero if it does not credibly say.
 func (e *entry) time() time.Time {

@@ -1,9 +1,11 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,14 +16,8 @@ import (
 	"covey/internal/text"
 )
 
-// unusedRecords are the known types that say nothing to covey. The sums in
-// cost-state include subagents and what a fork inherits, so they never count.
-var unusedRecords = map[string]bool{
-	"agent-color": true, "agent-name": true, "api-request": true, "api-request-blob": true, "api-request-shape": true,
-	"atis-latch": true, "attribution-snapshot": true, "content-replacement": true, "cost-state": true,
-	"file-history-delta": true, "file-history-snapshot": true, "last-prompt": true, "mode": true,
-	"permission-mode": true, "pr-link": true, "tag": true, "tools-used": true, "worktree-state": true,
-}
+// countKeys end the names under which token counts are written.
+var countKeys = []string{`"usage":`, `nput_tokens":`, `utput_tokens":`, `nputTokens":`, `utputTokens":`}
 
 // fold implements jsonl.Fold for one transcript. Its exported fields are kept in the position.
 type fold struct {
@@ -37,10 +33,17 @@ type fold struct {
 	Sought bool `json:"sought,omitempty"`
 	// Team is the one in which the transcript's own seat has been reported.
 	Team string `json:"team,omitempty"`
+	// Prompted says that a prompt has named the session that the path names.
+	Prompted bool `json:"prompted,omitempty"`
+	// Crossed is the latest response of another session.
+	Crossed response `json:"crossed,omitzero"`
+	// Summaries wait for their leaves.
+	Summaries []summary `json:"summaries,omitempty"`
 
 	place            place
 	described        meta
 	findWorkflowStep func() (string, error)
+	lineNumbers      func() map[string]int
 	texts            *texts
 
 	// The line being read.
@@ -51,6 +54,7 @@ type fold struct {
 	sessions  []harness.Session
 	links     []harness.Link
 	teamFacts []harness.TeamFact
+	skips     []harness.Skip
 	version   string
 }
 
@@ -65,6 +69,10 @@ func (f *fold) Add(line []byte, number int) error {
 		return jsonl.ErrDamaged
 	}
 	f.number = number
+	if f.isCrossed() {
+		f.crossed()
+		return nil
+	}
 	switch string(e.kind) {
 	case "assistant":
 		f.assistant(f.speaker())
@@ -79,20 +87,58 @@ func (f *fold) Add(line []byte, number int) error {
 	case "queue-operation":
 		f.queued()
 	case "custom-title":
-		f.aside().name(label(e.value), titleCustom)
+		f.title(titleCustom)
 	case "ai-title":
-		f.aside().name(label(e.value), titleGenerated)
+		f.title(titleGenerated)
 	case "summary":
-		f.aside().name(label(e.value), titleFromSummary)
+		f.summary()
 	case "agent-setting":
 		f.aside().Agent = cmp.Or(label(e.value), f.Main.Agent)
+	case "relocated":
+		f.aside().Cwd = cmp.Or(e.cwd.String(), f.Main.Cwd)
+	case "cost-state":
+		f.costState(line)
+	case "api-request", "api-request-blob", "api-request-shape": // they repeat the conversation
 	default:
-		if !unusedRecords[string(e.kind)] {
-			const longestType = 40
-			return fmt.Errorf("unknown record type %q", text.Line(e.kind.Head(2*longestType), longestType))
-		}
+		return e.unknownType(line)
 	}
 	return nil
+}
+
+// unknownType returns why a record of an unknown type is a loss. Most releases
+// add types, and one with neither token counts nor a message is none.
+func (e *entry) unknownType(line []byte) error {
+	hasCounts := slices.ContainsFunc(countKeys, func(key string) bool { return bytes.Contains(line, []byte(key)) })
+	if !hasCounts && len(e.parts) == 0 {
+		return nil
+	}
+	const longestType = 40
+	reason := fmt.Errorf("unknown record type %q", text.Line(e.kind.Head(2*longestType), longestType))
+	if hasCounts {
+		return jsonl.Lossy(reason)
+	}
+	return reason
+}
+
+// isForeign reports whether the line names another session than the transcript's.
+func (f *fold) isForeign() bool {
+	id := f.entry.sessionID
+	return f.Main.AgentID == "" && f.Root != "" && len(id) > 0 && !id.Is(f.Root)
+}
+
+// isCrossed reports whether a concurrent session has written the line here.
+// What a copy inherits is foreign too, but comes before its own first prompt.
+func (f *fold) isCrossed() bool { return f.Prompted && f.isForeign() }
+
+// crossed takes only the calls from another session's line, in case its own transcript lacks them.
+func (f *fold) crossed() {
+	t := f.aside()
+	switch e := &f.entry; {
+	case e.kind.Is("user"):
+		f.Crossed.follow(e)
+	case e.kind.Is("assistant") && !e.isSynthetic():
+		f.count(t, &f.Crossed)
+	}
 }
 
 // aside takes in a line that is about the conversation, and not part of it.
@@ -118,6 +164,7 @@ func (f *fold) speaker() *thread {
 	}
 	t.see(f.Clock)
 	f.takeSeat()
+	f.claimSummary()
 	if t.Cwd == "" {
 		t.Cwd = e.cwd.String()
 	}
@@ -167,7 +214,8 @@ func (f *fold) Flush(chunk *harness.Chunk) {
 		f.report(t)
 	}
 	chunk.Sessions, chunk.Links, chunk.TeamFacts, chunk.Version = f.sessions, f.links, f.teamFacts, f.version
-	f.sessions, f.links, f.teamFacts = nil, nil, nil
+	chunk.Skips = append(chunk.Skips, f.skips...)
+	f.sessions, f.links, f.teamFacts, f.skips = nil, nil, nil, nil
 }
 
 // report adds a thread to the chunk, and reports whether it had news.

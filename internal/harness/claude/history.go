@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/harness/jsonl"
@@ -77,6 +78,7 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 		f := newFold(at)
 		f.described = described
 		f.findWorkflowStep = func() (string, error) { return at.workflowStep(ctx) }
+		f.lineNumbers = sync.OnceValue(func() map[string]int { return lineNumbers(ctx, source) })
 		return f
 	}, emit)
 }

@@ -140,15 +140,15 @@ func TestTurnAndTitle(t *testing.T) {
 
 func TestAdvisorsAndLongCacheWrites(t *testing.T) {
 	history := read(t, historytest.Files{rootFile: transcript(0,
-		assistant("a", "end_turn", `"input_tokens":3,"cache_creation_input_tokens":90,"cache_creation":{"ephemeral_1h_input_tokens":60},`+
+		assistant("msg_01ABCDEFGHIJKLMNOP", "end_turn", `"input_tokens":3,"cache_creation_input_tokens":90,"cache_creation":{"ephemeral_1h_input_tokens":60},`+
 			`"iterations":[{"type":"message","input_tokens":3},{"type":"advisor_message","model":"fable","output_tokens":7}]`, ""),
 		`{"type":"cost-state","modelUsage":{"opus":{"inputTokens":999}}}`,
 		`{"type":"api-request-blob","message":{"id":"b","role":"assistant","usage":{"input_tokens":999}}}`,
 		`{"type":"assistant","message":{"id":"c","model":"<synthetic>","usage":{"input_tokens":999}}}`,
 	)})
 	want := []model.Call{
-		{ID: "claude:a", Model: "opus", Tokens: model.Tokens{Input: 3, CacheWrite: 90}, CacheWrite1h: 60},
-		{ID: "claude:a#1", Model: "fable", Tokens: model.Tokens{Output: 7}},
+		{ID: "claude:msg_01ABCDEFGHIJKLMNOP", Model: "opus", Tokens: model.Tokens{Input: 3, CacheWrite: 90}, CacheWrite1h: 60},
+		{ID: "claude:msg_01ABCDEFGHIJKLMNOP#1", Model: "fable", Tokens: model.Tokens{Output: 7}},
 	}
 	if diff := cmp.Diff(want, history.Sessions[root].Calls, cmpopts.IgnoreTypes(time.Time{})); diff != "" || len(history.Skips) > 0 {
 		t.Errorf("skipped %v; -want +got:\n%s", history.Skips, diff)
@@ -157,7 +157,7 @@ func TestAdvisorsAndLongCacheWrites(t *testing.T) {
 
 const sparseLines = `{ "message" : { "content" : "Go" , "role" : "user" } , "timestamp" : "2026-01-01T01:00:00+01:00" }
 {"type":"assistant","message":{"id":"lost","usage":{"output_tokens":999},"content":"cut
-{"type":"novelty"}
+{"type":"novelty","message":{"content":"Hello"}}
 {"message": {"usage": {"output_tokens": 1}, "stop_reason": "end_turn"}, "type": "assistant"}
 {"type":"assistant","requestId":"r","timestamp":"soon","message":{"usage":{"output_tokens":2}}}
 {"type":"assistant","requestId":"r","message":{"stop_reason":"end_turn","usage":{"output_tokens":2.0}}}

@@ -22,11 +22,16 @@ const (
 func (f *fold) assistant(t *thread) {
 	e := &f.entry
 	said := joinTexts(e.parts)
-	if e.apiError || e.model.Is(syntheticModel) {
+	if e.isSynthetic() {
 		f.synthetic(t, said)
 		return
 	}
-	f.count(t)
+	if isNew := f.count(t, &t.Response); isNew && len(e.messageID) > 0 {
+		t.Pending = t.Pending[:0] // the model is called only when all tools have returned
+	}
+	t.news.model = cmp.Or(e.model.Reuse(t.news.model), t.news.model)
+	t.name(t.Command, f.promptRank()) // such as /goal, which sets the model to work
+	t.Command = ""
 	spoke := f.reply(t, said)
 	for i, p := range e.parts {
 		if p.kind.Is("tool_use") {
@@ -43,36 +48,37 @@ func (f *fold) assistant(t *thread) {
 	}
 }
 
-func (f *fold) count(t *thread) {
+// count takes in the calls of a line, which continues the latest response or replaces it.
+func (f *fold) count(t *thread, latest *response) (isNew bool) {
 	e := &f.entry
-	var id string
+	line := e.uuid.Reuse(latest.Line)
+	if line == "" {
+		line = ref(f.Root, t.AgentID).Key + "/" + f.stepID()
+	}
+	id := line
 	switch {
 	case len(e.messageID) > 0:
-		id = e.messageID.Reuse(t.Message)
+		id = e.messageID.Reuse(latest.ID)
 	case len(e.requestID) > 0:
-		id = e.requestID.Reuse(t.Message)
-	case len(e.uuid) > 0:
-		id = e.uuid.String()
-	default:
-		id = ref(f.Root, t.AgentID).Key + "/" + f.stepID()
+		id = e.requestID.Reuse(latest.ID)
 	}
-	if id != t.Message && len(e.messageID) > 0 {
-		t.Pending = t.Pending[:0] // the model is called only when all tools have returned
+	isNew = latest.read(id, line, e)
+	if !e.counted {
+		f.skips = append(f.skips, harness.Skip{Reason: "reply without token counts", Where: strconv.Itoa(f.number), Lossy: true})
 	}
-	t.Message = id
-	m := message{ID: id, Model: e.model.Reuse(t.news.model), Usage: e.usage}
-	t.news.model = cmp.Or(m.Model, t.news.model)
-	for _, call := range m.appendCalls(make([]model.Call, 0, 1), f.Clock, len(e.stopReason) == 0 || e.doubtful) {
+	m := message{Model: e.model.Reuse(t.news.model), Usage: e.usage}
+	for _, call := range latest.appendCalls(make([]model.Call, 0, 1), m, f.Clock, len(e.stopReason) == 0 || e.doubtful) {
 		call.CacheWrite1h = min(call.CacheWrite1h, call.CacheWrite)
 		call.Copy = f.inherited()
 		t.news.addCall(call)
 	}
+	return isNew
 }
 
 // inherited reports whether the line shows that it was copied from another session.
 func (f *fold) inherited() bool {
-	foreign := func(id jsonscan.Text) bool { return len(id) > 0 && !id.Is(f.Root) }
-	return f.entry.forked || f.Main.AgentID == "" && (foreign(f.entry.requestSessionID) || foreign(f.entry.sessionID))
+	asker := f.entry.requestSessionID
+	return f.entry.forked || f.isForeign() || f.Main.AgentID == "" && len(asker) > 0 && !asker.Is(f.Root)
 }
 
 // synthetic takes in a message that Claude Code wrote in the model's place.
@@ -143,6 +149,7 @@ func approvesShutdown(arguments []byte) bool {
 // user takes in a line that goes to the model: the results of tools, or text.
 func (f *fold) user(t *thread) {
 	e := &f.entry
+	t.Response.follow(e)
 	for _, p := range e.parts {
 		if p.kind.Is("tool_result") && len(p.id) > 0 {
 			f.toolResult(t, p)
@@ -202,15 +209,27 @@ func (f *fold) hear(t *thread, id, said string) {
 		step := promptStep(id, said, f.Clock)
 		t.news.steps = append(t.news.steps, step)
 		f.keepText(t, id, func() model.StepText { return model.StepText{Input: said} })
+		t.Command = ""
 		if sort == speechPrompt {
-			t.name(step.Label, titleFromPrompt)
-			t.news.activity = "Thinking"
-			t.Pending = t.Pending[:0]
-			t.work()
-		} else if t.Turn.State == "" {
+			f.prompt(t, step.Label)
+			return
+		}
+		if strings.HasPrefix(said, "/") && strings.Contains(said, " ") {
+			t.Command = step.Label
+		}
+		if t.Turn.State == "" {
 			t.turn(model.TurnDone, "")
 		}
 	}
+}
+
+// prompt begins a turn.
+func (f *fold) prompt(t *thread, label string) {
+	f.Prompted = f.Prompted || f.entry.sessionID.Is(f.Root) && f.place.sessionID() != ""
+	t.name(label, f.promptRank())
+	t.news.activity = "Thinking"
+	t.Pending = t.Pending[:0]
+	t.work()
 }
 
 func (f *fold) attachment(t *thread) {

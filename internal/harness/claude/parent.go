@@ -40,11 +40,14 @@ func forkSource(ctx context.Context, spec harness.Spec) (string, error) {
 }
 
 func findTranscript(env model.Env, sessionID string) string {
+	if uuid.Validate(sessionID) != nil {
+		return ""
+	}
 	projects := filepath.Join(configFolder(env), "projects")
 	folders, _ := os.ReadDir(projects) // without any, there is no transcript
 	for _, folder := range folders {
 		path := filepath.Join(projects, folder.Name(), sessionID+transcriptSuffix)
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 && uuid.Validate(sessionID) == nil {
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 			return path
 		}
 	}

@@ -170,7 +170,8 @@ func (f *fold) teamResult(t *thread, call *harness.TeamFact, p part) {
 func (f *fold) seatResult(lead harness.TeamFact) {
 	o := f.entry.outcome
 	isSpawn := o.status.Is("teammate_spawned")
-	if lead.Team = o.team.String(); lead.Team == "" || !isSpawn && (!lead.Seat.Founds || len(o.leadID) == 0) {
+	_, teamOfID, _ := strings.Cut(o.teammateID.String(), "@")
+	if lead.Team = cmp.Or(o.team.String(), teamOfID); lead.Team == "" || !isSpawn && (!lead.Seat.Founds || len(o.leadID) == 0) {
 		return
 	}
 	f.teamFacts = append(f.teamFacts, lead)

@@ -16,16 +16,6 @@ const (
 	mergeWindow = 32
 )
 
-// titleRank orders the sources of a title.
-type titleRank int
-
-const (
-	titleFromPrompt titleRank = iota + 1
-	titleFromSummary
-	titleGenerated
-	titleCustom
-)
-
 // thread is one conversation of a transcript. Its exported fields are kept in the position.
 type thread struct {
 	// Begun is set by the first step or call. A file can hold mere settings.
@@ -41,9 +31,11 @@ type thread struct {
 	UpdatedAt  time.Time  `json:"updated_at,omitzero"`
 	Turn       model.Turn `json:"turn,omitzero"`
 
-	// Message is the id of the latest message, and Pending are its unanswered tool calls.
-	Message string        `json:"message,omitempty"`
-	Pending []pendingTool `json:"pending,omitempty"`
+	// Command is a slash command with arguments that the model has yet to answer, if it ever does.
+	Command string `json:"command,omitempty"`
+	// Response is the latest, and Pending are its unanswered tool calls.
+	Response response      `json:"response,omitzero"`
+	Pending  []pendingTool `json:"pending,omitempty"`
 	// Recent are the latest uuids of an inline subagent, one of which its next line names as parent.
 	Recent []string `json:"recent,omitempty"`
 
@@ -70,6 +62,7 @@ type news struct {
 	reply           jsonscan.Text
 	calls           []model.Call
 	steps           []model.Step
+	bills           []model.Bill
 }
 
 func (t *thread) see(at time.Time) {
@@ -79,13 +72,6 @@ func (t *thread) see(at time.Time) {
 	}
 	if at.After(t.UpdatedAt) {
 		t.UpdatedAt = at
-	}
-}
-
-// name sets the title, unless there is a better one. Of prompts the first counts, of the others the last.
-func (t *thread) name(title string, rank titleRank) {
-	if title != "" && (rank > t.TitleRank || rank == t.TitleRank && rank != titleFromPrompt) {
-		t.Title, t.TitleRank = title, rank
 	}
 }
 
@@ -162,7 +148,7 @@ func (t *thread) report(root string) harness.Session {
 		Agent: t.Agent, Model: t.news.model, Title: t.Title, Cwd: t.Cwd,
 		Result: t.news.reply.String(), Activity: t.news.activity,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Turn: t.Turn,
-		Calls: t.news.calls, Steps: t.news.steps,
+		Calls: t.news.calls, Steps: t.news.steps, Bills: t.news.bills,
 	}
 	if t.AgentID != "" {
 		s.Parent, s.Root = ref(root, ""), ref(root, "")

@@ -46,6 +46,7 @@ type Trace struct {
 	SessionID  string
 	Result     string
 	Calls      []model.Call
+	Bills      []model.Bill
 	Steps      []model.Step
 	Activities []string
 	Asks       []model.Ask
@@ -61,6 +62,8 @@ func (tr *Trace) Add(e harness.Event) {
 		tr.SessionID = e.Started.SessionID
 	case e.Call != nil:
 		tr.Calls = merge(tr.Calls, *e.Call, func(c model.Call) string { return c.ID })
+	case e.Bill != nil:
+		tr.Bills = append(tr.Bills, *e.Bill)
 	case e.Step != nil:
 		tr.Steps = merge(tr.Steps, *e.Step, func(s model.Step) string { return s.ID })
 	case e.Activity != "":

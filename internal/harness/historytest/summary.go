@@ -86,7 +86,7 @@ func merge(was, s harness.Session) harness.Session {
 	s.Result, s.Activity = cmp.Or(s.Result, was.Result), cmp.Or(s.Activity, was.Activity)
 	s.CreatedAt, s.Turn = cmp.Or(s.CreatedAt, was.CreatedAt), cmp.Or(s.Turn, was.Turn)
 	s.UpdatedAt = slices.MaxFunc([]time.Time{s.UpdatedAt, was.UpdatedAt}, time.Time.Compare)
-	s.Calls = slices.Concat(was.Calls, s.Calls)
+	s.Calls, s.Bills = slices.Concat(was.Calls, s.Calls), slices.Concat(was.Bills, s.Bills)
 	for _, step := range s.Steps {
 		if i := slices.IndexFunc(was.Steps, func(other model.Step) bool { return other.ID == step.ID }); i >= 0 {
 			was.Steps[i] = was.Steps[i].Merge(step)

@@ -65,6 +65,7 @@ func (a *App) answerCommand() *cobra.Command {
 "allow" approves that one call. "deny" may be followed by what to tell the model.
 A question takes an option's number or your own text: one argument for each question.
 A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".
+A dialog that covey does not know takes only such a number.
 A workflow's pause takes continue, retry, skip or stop.`,
 		Example: `  covey answer 9c1e allow
   covey answer 9c1e deny "Use the staging database"

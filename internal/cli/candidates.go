@@ -92,6 +92,8 @@ func answersTo(ask model.Ask) (all []candidate) {
 	switch ask.Kind {
 	case model.AskError:
 		return []candidate{{word: "dismiss"}}
+	case model.AskDialog:
+		return nil
 	case model.AskPause:
 		for _, choice := range ask.Actions {
 			all = append(all, candidate{word: choice.Label})

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"strings"
 
 	"covey/internal/model"
 )
@@ -44,17 +45,28 @@ type Screen struct {
 	// Status and Reason are as in a model.Sign. Status is empty for a screen that is not understood.
 	Status model.Status
 	Reason string
-	// Covered says that a dialog is open which is not understood.
-	Covered bool
 	// Title is the session's title as shown, which may be cut short.
 	Title string
 	// AcceptsText says that text and Enter go into a field or the prompt, and approve nothing.
 	AcceptsText bool
 	// Dialog has Kind, Tool, Summary, Detail, Questions and Actions. It is
 	// equal for as long as the same dialog is open with its cursor in the same place.
+	// One whose wording is not known has the kind model.AskDialog.
 	Dialog *model.Ask
 	// From names the subagent or teammate whose dialog it is, if the screen does.
 	From string
+}
+
+// KeysLeft returns the keys that now make one of a dialog's choices, after a key that should have moved the cursor
+// towards it. It reports false unless the screen shows the same request and choice, and fewer keys than before.
+func (s Screen) KeysLeft(dialog *model.Ask, choice, before int) ([]string, bool) {
+	now := s.Dialog
+	if now == nil || now.Kind != dialog.Kind || now.Summary != dialog.Summary || now.Detail != dialog.Detail ||
+		choice >= len(now.Actions) || now.Actions[choice].Label != dialog.Actions[choice].Label {
+		return nil, false
+	}
+	keys := strings.Fields(now.Actions[choice].Keys)
+	return keys, len(keys) < before
 }
 
 // Registry is a harness that says by itself which of its sessions are alive.

@@ -143,7 +143,7 @@ func (a *Agent) isIn(pane tmux.Pane) bool {
 
 // Evidence returns what the survey has found of the agent.
 func (a *Agent) Evidence() Evidence {
-	e := Evidence{Covered: a.Screen.Covered}
+	var e Evidence
 	if !a.Captured.IsZero() {
 		reason := a.Screen.Reason
 		if a.Screen.From != "" && a.Screen.From != a.Member && a.Screen.Status == model.StatusBlocked {

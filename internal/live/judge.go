@@ -13,8 +13,6 @@ import (
 type Evidence struct {
 	// Signs holds at most one for each source.
 	Signs []model.Sign
-	// Covered says that its screen shows a dialog that covey does not understand.
-	Covered bool
 	// Subagents are its live subagents, whatever shows them.
 	Subagents []Subagent
 }
@@ -35,8 +33,6 @@ func Judge(e Evidence) model.Sign {
 		return model.Sign{Source: blocked.Source, Status: model.StatusBlocked, Reason: blocked.Name + ": " + blocked.Reason, Time: blocked.Time}
 	case own.Status == model.StatusBlocked:
 		return own
-	case e.Covered && own.Status != model.StatusRunning:
-		return model.Sign{Source: model.SourceScreen, Status: model.StatusUnknown, Reason: "a dialog that covey does not know is open"}
 	case running != nil && own.Status != model.StatusFailed && !e.isWorking(own):
 		return model.Sign{Source: running.Source, Status: model.StatusRunning, Reason: model.ReasonSubagent, Time: running.Time}
 	case own.Status == "":

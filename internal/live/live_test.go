@@ -43,7 +43,6 @@ func TestJudge(t *testing.T) {
 		"an error":                        {Evidence{Signs: signs("transcript failed, registry idle, screen idle")}, "transcript failed"},
 		"an error that it went on from":   {Evidence{Signs: signs("hook failed, transcript running, registry running")}, "registry running"},
 		"no evidence":                     {Evidence{Signs: signs("process, screen")}, "process unknown nothing shows what it is doing"},
-		"an unknown dialog":               {Evidence{Signs: signs("registry idle"), Covered: true}, "screen unknown a dialog that covey does not know is open"},
 		"a quiet parent":                  {Evidence{Signs: signs("screen idle"), Subagents: child(model.StatusRunning)}, "hook running subagent active"},
 		"a busy record of a quiet parent": {Evidence{Signs: signs("registry running, transcript idle"), Subagents: child(model.StatusRunning)}, "hook running subagent active"},
 		"a turn that ends on a subagent": {Evidence{Signs: []model.Sign{

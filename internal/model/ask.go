@@ -15,8 +15,9 @@ const (
 	AskPermission AskKind = "permission"
 	AskQuestion   AskKind = "question"
 	AskPlan       AskKind = "plan"
-	AskPause      AskKind = "pause" // a workflow waits after a step; it has PauseActions
-	AskError      AskKind = "error" // a watched run's turn failed; any answer dismisses it
+	AskDialog     AskKind = "dialog" // one that covey does not know; only the number of an action answers it
+	AskPause      AskKind = "pause"  // a workflow waits after a step; it has PauseActions
+	AskError      AskKind = "error"  // a watched run's turn failed; any answer dismisses it
 )
 
 // AskState is how far an ask has come.
@@ -71,6 +72,12 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 		return answer, Invalid("ask %s has no choice %d", ShortID(a.ID), answer.Action).WithFix(`"covey asks" lists its choices.`)
 	case answer.Action > 0:
 		return Answer{Action: answer.Action}, nil
+	case a.Kind == AskDialog && len(a.Actions) == 0:
+		return answer, Conflict("covey does not know this dialog, and can read no choice in it").
+			WithFix(`Answer it in its own terminal; "covey open %s" goes there.`, ShortID(a.RunID))
+	case a.Kind == AskDialog:
+		return answer, Invalid("covey does not know this dialog, so it cannot tell which choice allows or denies").
+			WithFix(`Give the number of one; "covey asks" lists them.`)
 	case a.Kind == AskPause && answer.Allow:
 		return Answer{Action: PauseContinue}, nil
 	case a.Kind == AskPause:

@@ -61,7 +61,7 @@ func bareAsk(sign model.Sign) model.Ask {
 		dismiss := model.Choice{Label: "Dismiss", Risk: model.RiskLow, Effect: model.EffectOther}
 		return model.Ask{Kind: model.AskError, Summary: harness.Preview(sign.Reason), Detail: sign.Reason, Actions: []model.Choice{dismiss}}
 	}
-	for _, kind := range []model.AskKind{model.AskQuestion, model.AskPlan, model.AskPermission} {
+	for _, kind := range []model.AskKind{model.AskQuestion, model.AskPlan, model.AskPermission, model.AskDialog} {
 		if summary, ok := strings.CutPrefix(sign.Reason, string(kind)+": "); ok {
 			return model.Ask{Kind: kind, Summary: summary}
 		}
@@ -69,11 +69,17 @@ func bareAsk(sign model.Sign) model.Ask {
 	if strings.Contains(sign.Reason, "input") || strings.Contains(sign.Reason, "question") {
 		return model.Ask{Kind: model.AskQuestion, Summary: sign.Reason}
 	}
+	if strings.Contains(sign.Reason, "dialog") {
+		return model.Ask{Kind: model.AskDialog, Summary: sign.Reason}
+	}
 	return model.Ask{Kind: model.AskPermission, Summary: cmp.Or(sign.Reason, "it waits for a person")}
 }
 
 func (j *judgement) describe(now, old *openAsk, p, root *presence, memory *memory, sign model.Sign) {
-	var fuller *model.Ask
+	var fuller, dialog *model.Ask
+	if root.agent != nil {
+		dialog = root.agent.Screen.Dialog
+	}
 	switch {
 	case len(memory.waiters) > 0:
 		now.waiter, fuller = memory.waiters[0], &memory.waiters[0].ask
@@ -82,11 +88,13 @@ func (j *judgement) describe(now, old *openAsk, p, root *presence, memory *memor
 		if fuller = j.pendingAsk(p.sighting, old); fuller != nil {
 			now.requestID = fuller.ID
 		}
+	case dialog != nil && dialog.Kind == model.AskDialog:
+		// A hook that does not wait gives no way to answer, and the dialog does.
 	case memory.hook != nil && sign.Source == model.SourceHook:
 		fuller = memory.hook.Ask
 	}
-	if agent := root.agent; agent != nil && agent.Screen.Dialog != nil && (p == root || fuller == nil || showsAsk(agent.Screen.Dialog, fuller)) {
-		now.Ask, now.dialog = *agent.Screen.Dialog, agent.Screen.Dialog
+	if dialog != nil && (p == root || fuller == nil || showsAsk(dialog, fuller)) {
+		now.Ask, now.dialog = *dialog, dialog
 	}
 	if fuller != nil {
 		actions := now.Actions

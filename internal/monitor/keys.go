@@ -39,7 +39,7 @@ func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) e
 	run := model.ShortID(ask.RunID)
 	switch {
 	case ask.dialog == nil:
-		return model.Conflict("this can only be answered by keys, and no tmux pane shows a dialog that covey knows").WithFix(byHand, run)
+		return model.Conflict("this can only be answered by keys, and no tmux pane shows its dialog").WithFix(byHand, run)
 	case ask.agent.Ambiguous:
 		return model.Conflict("pane %s cannot be tied to one session, so covey sends it no keys", ask.agent.Pane.Target).WithFix(byHand, run)
 	case ask.agent.Pane.Captive:
@@ -59,10 +59,8 @@ func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) e
 	if !found {
 		return model.Conflict("the dialog has no choice that does just that").WithFix(`Give the number of one; "covey asks" lists them.`)
 	}
-	for key := range strings.FieldsSeq(choice.Keys) {
-		if err := k.press(key); err != nil {
-			return err
-		}
+	if err := k.pressKeys(dialog, choice); err != nil {
+		return err
 	}
 	if words == "" {
 		isClosed := func(now harness.Screen) bool { return now.Dialog == nil || !isSameDialog(now.Dialog, dialog) }
@@ -102,6 +100,28 @@ func choose(dialog *model.Ask, answer model.Answer) (choice model.Choice, words 
 		}
 	}
 	return choice, words, found
+}
+
+// pressKeys presses the keys of a choice. All but the last move the cursor, and after
+// each the screen must show it nearer: a misread list must not get an Enter.
+func (k keyboard) pressKeys(dialog *model.Ask, choice model.Choice) error {
+	index := slices.Index(dialog.Actions, choice)
+	for keys := strings.Fields(choice.Keys); len(keys) > 0; {
+		if err := k.press(keys[0]); err != nil || len(keys) == 1 {
+			return err
+		}
+		isNearer := func(now harness.Screen) bool {
+			rest, ok := now.KeysLeft(dialog, index, len(keys))
+			if ok {
+				keys = rest
+			}
+			return ok
+		}
+		if !k.await(isNearer) {
+			return model.Conflict("the cursor did not go to %q, so covey chose nothing", choice.Label).WithFix("Look at the pane.")
+		}
+	}
+	return nil
 }
 
 func (k keyboard) text() string { return k.server.Capture(k.ctx, k.pane)[k.pane] }

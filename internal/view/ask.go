@@ -49,14 +49,24 @@ func Choices(ask model.Ask, width int) (lines []string) {
 	if ask.Kind == model.AskQuestion {
 		return nil
 	}
+	if ask.Kind == model.AskDialog {
+		lines = append(lines, Cut(Red.Paint(unknownDialog(ask)), width))
+	}
 	for i, choice := range ask.Actions {
 		risk := ""
-		if choice.Risk == model.RiskHigh {
+		if choice.Risk == model.RiskHigh && ask.Kind != model.AskDialog {
 			risk = Red.Paint("high risk: ")
 		}
 		lines = append(lines, Cut(Key(strconv.Itoa(i+1), risk+Plain.Line(choice.Label)), width))
 	}
 	return lines
+}
+
+func unknownDialog(ask model.Ask) string {
+	if len(ask.Actions) == 0 {
+		return "covey does not know this dialog: answer it in its own terminal."
+	}
+	return "covey does not know this dialog, or what its choices do."
 }
 
 // Key shows a key and what it does.
@@ -72,6 +82,10 @@ func AnswerHint(ask model.Ask) string {
 		return command + " continue|retry|skip|stop"
 	case ask.Kind == model.AskQuestion:
 		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
+	case ask.Kind == model.AskDialog && len(ask.Actions) == 0:
+		return "covey open " + model.ShortID(ask.RunID)
+	case ask.Kind == model.AskDialog:
+		return command + " NUMBER"
 	case len(ask.Actions) > 0:
 		return command + " allow|deny|NUMBER"
 	}

@@ -42,8 +42,9 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	digit, _ := strconv.Atoi(key) // any other key is zero
 	armed := f.armed
 	f.armed = 0
+	takesWords := f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause && f.Ask.Kind != model.AskDialog
 	switch {
-	case key == "t" && f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause:
+	case key == "t" && takesWords:
 		f.field = new(Field)
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
@@ -55,7 +56,7 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 			break
 		}
 		return model.Answer{Action: digit}, true
-	case len(f.Ask.Actions) == 0 && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
+	case len(f.Ask.Actions) == 0 && takesWords && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
 		return model.Answer{Allow: digit == 1}, true
 	}
 	return model.Answer{}, false
@@ -101,7 +102,7 @@ func (f *AskForm) View(width, height int) []string {
 		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.armed, f.Ask.Actions[f.armed-1].Label)), width)}
 	case f.Ask.Kind == model.AskQuestion:
 		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
-	case len(f.Ask.Actions) > 0:
+	case len(f.Ask.Actions) > 0 || f.Ask.Kind == model.AskDialog:
 		keys = Choices(f.Ask, width)
 	}
 	if room := max(height-len(keys), 2); len(lines) > room {

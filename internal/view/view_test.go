@@ -42,6 +42,7 @@ func TestForeignTextStaysText(t *testing.T) {
 
 func TestAskForm(t *testing.T) {
 	permission := model.Ask{Kind: model.AskPermission}
+	unknown := model.Ask{Kind: model.AskDialog, Actions: []model.Choice{{Label: "Accept", Risk: model.RiskHigh}}}
 	questions := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Options: []model.Option{{Label: "A"}, {Label: "B"}}}, {}}}
 	for _, c := range []struct {
 		ask  model.Ask
@@ -54,6 +55,10 @@ func TestAskForm(t *testing.T) {
 		{permission, "t\r", nil},
 		{questions, "321tblue🙂\b\r", &model.Answer{Allow: true, Replies: []string{"B", "blue"}}},
 		{questions, "0", &model.Answer{}},
+		{unknown, "1", nil},
+		{unknown, "11", &model.Answer{Action: 1}},
+		{unknown, "tno\r", nil},
+		{model.Ask{Kind: model.AskDialog}, "12", nil},
 	} {
 		form := AskForm{Ask: c.ask}
 		var got *model.Answer

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,7 +23,7 @@ const (
 // Claude Code indents all but the first line of a message, which has a mark,
 // so a rule that starts in the first column is never a quotation.
 func (*Harness) ReadScreen(text, title string) harness.Screen {
-	shown := readPane(screen.Split(text))
+	shown := readPane(screen.Split(text).WithoutPanel())
 	shown.Title = shownTitle(title)
 	return shown
 }
@@ -39,36 +40,23 @@ func isSpinner(mark string) bool {
 	return utf8.RuneCountInString(mark) == 1 && strings.Contains(spinnerFrames, mark)
 }
 
-// isEdge reports whether a line borders the prompt or a dialog.
-func isEdge(line string) bool {
-	return strings.HasPrefix(line, "───") || strings.HasPrefix(line, "▔▔▔")
-}
-
 func readPane(lines screen.Lines) harness.Screen {
-	bottom := lines.Last(isEdge)
+	bottom := lines.Last(screen.IsEdge)
 	below := lines[bottom+1:]
 	// Other text at the margin is a shell's, under what Claude Code left behind.
-	foreign := func(line string) bool { return screen.AtMargin(line) && !screen.HasPrefix(line, cursorMark, "╌") }
-	if bottom < 0 {
-		if below.Last(foreign) >= 0 {
-			return harness.Screen{}
-		}
-		return readTallDialog(below)
-	}
-	top := lines[:bottom].Last(isEdge)
-	between := lines[top+1 : bottom]
+	isLeftBehind := below.Last(func(line string) bool { return screen.AtMargin(line) && !screen.HasPrefix(line, cursorMark, "╌") }) >= 0
+	conversation, prompt, footer, hasPrompt := lines.CutPrompt(cursorMark, "!")
 	switch {
-	case screen.HasPrefix(strings.TrimLeft(below.At(0), "❯ 0123456789"), ". "+chatOption):
-		return readQuestion(between, below)
-	case screen.HasPrefix(below.At(0), "←") && below.Has(reviewHeading):
-		return readReview(below)
-	case top >= 0 && lines[:bottom].Last(screen.AtMargin) == top+1 && screen.HasPrefix(between[0], cursorMark, "!"):
-		if below.Last(foreign) >= 0 {
-			return harness.Screen{}
-		}
-		return readPrompt(lines[:top], between, below)
+	case bottom >= 0 && screen.HasPrefix(strings.TrimLeft(below.At(0), "❯ 0123456789"), ". "+chatOption):
+		// A rule sets this last choice of a question apart.
+		top := lines[:bottom].Last(screen.IsEdge)
+		return readDialog(lines[bottom], slices.Concat(lines[top+1:bottom], below))
+	case isLeftBehind && (hasPrompt || bottom < 0):
+		return harness.Screen{}
+	case hasPrompt:
+		return readPrompt(conversation, prompt, footer)
 	}
-	return readDialog(below)
+	return readDialog(lines.At(bottom), below)
 }
 
 // readPrompt reads a screen that shows the prompt.
@@ -102,8 +90,8 @@ func readActivity(latest, footer screen.Lines) harness.Screen {
 		return screen.Running(screen.ReasonWorking)
 	case footer.First(isBusyAgent) >= 0:
 		return screen.Running(model.ReasonSubagent)
-	case screen.HasPrefix(latest.At(0), "● API Error", "⏺ API Error"):
-		return screen.Failed(strings.TrimLeft(withoutNotices(latest.Paragraph()).Sentence(), "●⏺ "))
+	case screen.HasPrefix(latest.At(0), "● API Error", "⏺ API Error", "∷ API Error"):
+		return screen.Failed(strings.TrimLeft(withoutNotices(latest.Paragraph()).Sentence(), "●⏺∷ "))
 	}
 	return screen.Idle()
 }

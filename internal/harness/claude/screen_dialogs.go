@@ -2,7 +2,9 @@ package claude
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"covey/internal/harness"
 	"covey/internal/harness/screen"
@@ -19,38 +21,34 @@ func isDashed(line string) bool { return screen.HasPrefix(line, "╌╌╌") }
 // cancelChoice is the refusal that every dialog has.
 func cancelChoice() model.Choice { return screen.Deny("Cancel", "Escape") }
 
-// readDialog reads what lies under a dialog's top edge.
-func readDialog(lines screen.Lines) harness.Screen {
+// readDialog reads what lies under a dialog's top edge, which is empty if it has scrolled away.
+func readDialog(edge string, lines screen.Lines) harness.Screen {
 	lines = lines.Trim()
 	if screen.HasPrefix(lines.At(0), "───") {
 		lines = lines[1:]
 	}
-	menu, numbered := screen.FindMenu(lines, cursorMark)
-	switch heading := lines.At(0); {
-	case screen.HasPrefix(heading, "Accessing workspace:"):
-		return readConsent(lines, "Trust the folder "+lines[1:].Paragraph().Sentence())
-	case screen.HasPrefix(heading, "Detected a custom API key"):
-		return readConsent(lines, "Use the API key in the environment")
-	case numbered && (screen.HasPrefix(heading, "Ready to code?", "Exit plan mode?") || isPlan(menu)):
-		return readPlan(menu)
-	case numbered && isPermission(menu):
-		return readPermission(menu, heading)
-	case lines.Has(cursorMark) || strings.Contains(strings.ToLower(lines.At(len(lines)-1)), "esc to "):
-		return screen.Covered()
+	menu, found := screen.FindMenu(lines, cursorMark, utf8.RuneCountInString(edge))
+	heading := ""
+	if edge != "" {
+		heading = strings.TrimSpace(lines.At(0))
 	}
-	return harness.Screen{}
-}
-
-// readTallDialog reads a screen with no edge, which may be a dialog whose top has scrolled away.
-func readTallDialog(lines screen.Lines) harness.Screen {
-	menu, ok := screen.FindMenu(lines, cursorMark)
 	switch {
-	case !ok:
+	case edge == "" && !menu.IsNumbered() && menu.Hint() == nil:
 		return harness.Screen{}
-	case isPermission(menu) && menu.Below.Has("Esc to cancel"):
-		return readPermission(menu, "")
+	case !found || len(menu.Above) == 0 && menu.Hint() == nil:
+		return screen.Notice(lines)
+	case screen.HasPrefix(heading, "Accessing workspace:", "Trust this folder?"):
+		return readConsent(menu, "Trust the folder "+lines[1:].Paragraph().Sentence())
+	case screen.HasPrefix(heading, "Detected a custom API key"):
+		return readConsent(menu, "Use the API key in the environment")
+	case isQuestionHeading(heading) || menu.Index(chatOption) >= 0:
+		return readQuestion(menu)
+	case screen.HasPrefix(heading, "Ready to code?", "Exit plan mode?") || menu.Index(planFeedback) >= 0 || isPlan(menu):
+		return readPlan(menu)
+	case isPermission(menu, heading):
+		return readPermission(menu, heading)
 	}
-	return screen.Covered()
+	return screen.Unknown(menu)
 }
 
 // permissionQuestion returns the index of the line that starts the question above a permission's menu, or -1.
@@ -62,32 +60,47 @@ func permissionQuestion(menu screen.Menu) int {
 	return at
 }
 
-func isPermission(menu screen.Menu) bool {
-	return permissionQuestion(menu) >= 0 && screen.HasPrefix(menu.Items[0].Label(), "Yes") &&
-		screen.HasPrefix(menu.Items[len(menu.Items)-1].Label(), "No")
+// isPermission wants a sign of a tool call, since a Yes to any other question may give away more than one thing.
+func isPermission(menu screen.Menu, heading string) bool {
+	isCall := menu.Above.First(isDashed) >= 0 || menu.Hint().Says("to amend") || toolOfHeading(heading) != ""
+	return isCall && permissionQuestion(menu) >= 0 && menu.Index("Yes") >= 0 && menu.Index("No") >= 0
 }
 
 func readPermission(menu screen.Menu, heading string) harness.Screen {
-	heading, from, _ := strings.Cut(strings.TrimSpace(heading), " · from the ")
+	heading, from, _ := strings.Cut(heading, " · from the ")
 	at := permissionQuestion(menu)
 	body, question := menu.Above[:at], menu.Above[at:].Sentence()
 	if heading != "" && len(body) > 0 {
 		body = body[1:]
 	}
-	subject := fenced(body).Without("│")
-	ask := model.Ask{Kind: model.AskPermission, Tool: toolOfHeading(heading), Detail: subject.Text()}
+	subject, caption := fenced(body).Without("│"), body[:max(body.First(isDashed), 0)].Sentence()
+	ask := model.Ask{Kind: model.AskPermission, Tool: cmp.Or(toolOfHeading(heading), heading), Detail: subject.Text()}
 	switch ask.Tool {
 	case "":
 		ask.Summary = question
 	case "Edit", "Write":
-		ask.Summary = cmp.Or(body[:max(body.First(isDashed), 0)].Sentence(), question)
+		ask.Summary = cmp.Or(caption, question)
+	case "Tool use":
+		ask.Detail = screen.Lines{caption, ask.Detail}.Text() // only the caption names the tool
+		ask.Summary = cmp.Or(screen.Lines{ask.Detail}.Sentence(), question)
 	default:
 		ask.Summary = cmp.Or(subject.Sentence(), question)
 	}
-	ask.Actions = permissionChoices(menu)
+	ask.Actions = screen.Wording{Allow: []string{"Yes"}, Deny: []string{"No"}}.Choices(menu)
+	if isAmending(menu) {
+		ask.Actions = []model.Choice{cancelChoice()}
+	}
 	shown := screen.Blocked(ask)
 	shown.From = strings.TrimSuffix(from, " agent")
 	return shown
+}
+
+// isAmending reports whether Tab has turned the plain Yes or No into a field, which takes keys as text.
+func isAmending(menu screen.Menu) bool {
+	chosen := menu.Items[menu.Cursor].Lines.Sentence()
+	word, _, _ := strings.Cut(chosen, ",")
+	isStillPlain := slices.ContainsFunc(menu.Items, func(item screen.Item) bool { return item.Lines.Sentence() == word })
+	return (word == "Yes" || word == "No") && !isStillPlain && !strings.HasSuffix(chosen, "(esc)") && !menu.Hint().Says("to amend")
 }
 
 func toolOfHeading(heading string) string {
@@ -103,7 +116,7 @@ func toolOfHeading(heading string) string {
 	case heading == "Fetch":
 		return "WebFetch"
 	}
-	return heading
+	return ""
 }
 
 // fenced returns what lies between dashed lines, of which the first may be out of sight.
@@ -113,26 +126,6 @@ func fenced(lines screen.Lines) screen.Lines {
 		return lines
 	}
 	return lines[lines[:end].First(isDashed)+1 : end]
-}
-
-func permissionChoices(menu screen.Menu) []model.Choice {
-	// Tab turns a plain Yes or No into a field, which takes digits as text.
-	chosen := menu.Items[menu.Cursor].Lines.Sentence()
-	if menu.Cursor == 0 && chosen != "Yes" || strings.HasPrefix(chosen, "No,") && !strings.HasSuffix(chosen, "(esc)") {
-		return []model.Choice{cancelChoice()}
-	}
-	var choices []model.Choice
-	for _, item := range menu.Items {
-		switch label := item.Lines.Sentence(); {
-		case label == "Yes":
-			choices = append(choices, screen.Allow(label, item.Digit))
-		case strings.HasPrefix(label, "No"):
-			choices = append(choices, screen.Deny(label, item.Digit))
-		default:
-			choices = append(choices, screen.Grant(label, item.Digit))
-		}
-	}
-	return choices
 }
 
 // isPlan knows a plan whose heading has scrolled away.
@@ -145,62 +138,51 @@ func readPlan(menu screen.Menu) harness.Screen {
 	if menu.Above.First(isDashed) >= 0 {
 		ask.Detail = fenced(menu.Above).Text()
 	}
-	last := menu.Items[len(menu.Items)-1]
-	hasField := last.Label() == planFeedback || last.Lines[1:].Has("shift+tab to approve")
-	inField := hasField && menu.Cursor == len(menu.Items)-1
-	for _, item := range menu.Items {
-		switch label, keys := item.Lines.Sentence(), digitKeys(item, inField); {
-		case hasField && item.Digit == last.Digit:
-			ask.Actions = append(ask.Actions, fieldChoice(planFeedback, item, inField), cancelChoice())
-		case screen.HasPrefix(label, "Yes, manually approve", "Yes, and manually approve", "Yes, and switch to default"):
-			ask.Actions = append(ask.Actions, screen.Allow(label, keys))
-		case strings.HasPrefix(label, "No") && !hasField:
-			ask.Actions = append(ask.Actions, screen.Deny(label, keys))
-		default:
-			ask.Actions = append(ask.Actions, screen.Grant(label, keys))
+	field := slices.IndexFunc(menu.Items, func(item screen.Item) bool {
+		return screen.HasPrefix(item.Lines.Sentence(), planFeedback) || strings.Contains(item.Description(), "shift+tab to approve")
+	})
+	wording := screen.Wording{Deny: []string{"No"}, Allow: []string{
+		"Yes, manually approve edits", "Yes, and manually approve edits", "Yes, and switch to default (ask each time) for this session",
+	}}
+	for i, item := range menu.Items {
+		if i == field {
+			ask.Actions = append(ask.Actions, fieldChoice(planFeedback, menu, field))
+		} else {
+			ask.Actions = append(ask.Actions, wording.Choice(item.Lines.Sentence(), keysBesideField(menu, i, field)))
 		}
 	}
+	if field >= 0 {
+		ask.Actions = append(ask.Actions, cancelChoice())
+	}
 	shown := screen.Blocked(ask)
-	shown.AcceptsText = inField && last.Label() == planFeedback
+	shown.AcceptsText = menu.Cursor == field && menu.Items[field].Label() == planFeedback
 	return shown
 }
 
-// digitKeys returns the keys that choose an item. A field would take its digit as text.
-func digitKeys(item screen.Item, inField bool) string {
-	if inField {
-		return "Up " + item.Digit
+// keysBesideField returns the keys that choose an item of a menu that has a field, which would take a digit as text.
+func keysBesideField(menu screen.Menu, i, field int) string {
+	switch {
+	case menu.Cursor != field || !menu.IsNumbered():
+		return menu.Keys(i)
+	case field == 0:
+		return "Down " + menu.Keys(i)
 	}
-	return item.Digit
+	return "Up " + menu.Keys(i)
 }
 
-func fieldChoice(label string, item screen.Item, inField bool) model.Choice {
-	if inField {
-		return screen.Type(label, "")
+// fieldChoice opens a field, by putting the cursor on it.
+func fieldChoice(label string, menu screen.Menu, field int) model.Choice {
+	if menu.Cursor == field || !menu.IsNumbered() {
+		return screen.Type(label, menu.Move(field, ""))
 	}
-	return screen.Type(label, item.Digit)
+	return screen.Type(label, menu.Keys(field))
 }
 
-// readConsent reads a dialog of the start-up, whose options have no digits.
-func readConsent(lines screen.Lines, summary string) harness.Screen {
-	above, _ := lines.CutParagraph()
-	body, options := above.CutParagraph()
-	cursor := options.First(screen.Starting(cursorMark))
-	if cursor < 0 {
-		return screen.Covered()
-	}
-	ask := model.Ask{Kind: model.AskPermission, Summary: summary, Detail: body.Text()}
-	for i, option := range options {
-		label, keys := strings.TrimLeft(option, cursorMark+" 0123456789."), screen.Move(cursor, i, "Enter")
-		switch {
-		case strings.HasPrefix(label, "Yes"):
-			ask.Actions = append(ask.Actions, screen.Grant(label, keys))
-		case strings.HasPrefix(label, "No"):
-			ask.Actions = append(ask.Actions, screen.Deny(label, keys))
-		default:
-			return screen.Covered()
-		}
-	}
-	return screen.Blocked(ask)
+// readConsent reads a dialog of the start-up, whose Yes lasts.
+func readConsent(menu screen.Menu, summary string) harness.Screen {
+	return screen.Blocked(model.Ask{
+		Kind: model.AskPermission, Summary: summary, Detail: menu.Above.Text(), Actions: screen.Wording{Deny: []string{"No"}}.Choices(menu),
+	})
 }
 
 // readRelayed reads the box of a teammate that waits for an answer in its lead's pane.

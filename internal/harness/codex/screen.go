@@ -19,7 +19,7 @@ const (
 //
 // The last lines are Codex's own: the composer's footer, or a dialog's keys.
 func (*Harness) ReadScreen(text, title string) harness.Screen {
-	shown := readPane(screen.Split(text), title)
+	shown := readPane(screen.Split(text).WithoutPanel(), title)
 	shown.Title = shownTitle(title)
 	return shown
 }
@@ -39,20 +39,30 @@ func needsAction(title string) bool {
 }
 
 func readPane(lines screen.Lines, title string) harness.Screen {
-	above, footer := lines.CutParagraph()
-	composer := above.Last(screen.AtMargin)
-	if !screen.HasPrefix(above.At(composer), cursorMark) || !isFooter(footer) {
+	conversation, composer, footer, found := cutComposer(lines)
+	if !found {
 		return readDialog(lines)
 	}
-	shown := readActivity(above[:composer], title)
+	shown := readActivity(conversation, footer, title)
 	// After these marks, Enter runs a command.
-	isCommand := screen.HasPrefix(above[composer], cursorMark+" /", cursorMark+" !")
+	isCommand := screen.HasPrefix(composer[0], cursorMark+" /", cursorMark+" !")
 	shown.AcceptsText = shown.Status != "" && shown.Dialog == nil && !isCommand
 	return shown
 }
 
+// cutComposer splits a screen that shows the composer. Older releases draw no frame, and only its footer tells it from a menu.
+func cutComposer(lines screen.Lines) (conversation, composer, footer screen.Lines, found bool) {
+	conversation, composer, footer, found = lines.CutPrompt(cursorMark)
+	if found && footer.First(screen.AtMargin) < 0 && !footer.Has(cursorMark) && (isFooter(footer) || !footer.Has("enter ", "Press enter")) {
+		return conversation, composer, footer, true
+	}
+	above, footer := lines.CutParagraph()
+	start := max(above.Last(screen.AtMargin), 0)
+	return above[:start], above[start:], footer, strings.HasPrefix(above.At(start), cursorMark) && isFooter(footer)
+}
+
 func isFooter(lines screen.Lines) bool {
-	if len(lines) > 2 || lines.First(screen.AtMargin) >= 0 || lines.Has(cursorMark) || isKeyHint(lines.At(len(lines)-1)) {
+	if len(lines) > 2 || lines.First(screen.AtMargin) >= 0 || lines.Has(cursorMark, "enter ", "Press enter") {
 		return false
 	}
 	text := lines.Sentence()
@@ -64,8 +74,8 @@ func isFooter(lines screen.Lines) bool {
 	return false
 }
 
-// readActivity reads the conversation's last entries.
-func readActivity(conversation screen.Lines, title string) harness.Screen {
+// readActivity reads the conversation's last entries, and the footer.
+func readActivity(conversation, footer screen.Lines, title string) harness.Screen {
 	earlier, latest := cutEntry(conversation)
 	for screen.HasPrefix(latest.At(0), queuedHeading, "• Messages to be submitted") {
 		if latest.Has("? ") && latest.Has("shift+← to answer") && !latest.Has("Worked for ") {
@@ -76,14 +86,16 @@ func readActivity(conversation screen.Lines, title string) harness.Screen {
 	activity, working := statusLine(latest)
 	_, previous := cutEntry(earlier)
 	switch {
+	case needsAction(title) && working: // the title may lag behind an answer
+		return harness.Screen{}
 	case needsAction(title):
-		return screen.Covered()
+		return screen.Unknown(screen.Menu{Above: screen.Lines{"Action Required"}})
 	case working && strings.HasPrefix(activity, "Reconnecting"):
 		return screen.Retrying(activity)
 	case working && previous.At(0) == "• Waiting for agents":
 		return screen.Running(model.ReasonSubagent)
 	// The status line is away while a reply streams.
-	case working, screen.Spinning(title):
+	case working, screen.Spinning(title), screen.ReadHint(footer).Says("esc to interrupt"):
 		return screen.Running(screen.ReasonWorking)
 	case strings.HasPrefix(latest.At(0), "■ ") && !strings.HasPrefix(latest[0], "■ Conversation interrupted"):
 		return screen.Failed(strings.TrimPrefix(latest.Paragraph().Sentence(), "■ "))

@@ -15,58 +15,73 @@ const (
 	noneOption  = "None of the above"
 )
 
-// isKeyHint reports whether a line lists a dialog's keys.
-func isKeyHint(line string) bool {
-	return !screen.AtMargin(line) && screen.HasPrefix(line, "Press enter", "enter ", "esc ", "tab to add notes", "tab or esc")
-}
-
 // dialog is the menu at the bottom of a screen.
 type dialog struct {
 	screen.Menu
-	// heading is the paragraph above the menu, and hint names the keys.
+	// heading is the paragraph above the menu.
 	heading screen.Lines
-	hint    string
+	hint    screen.Hint
 	// notes is the line of a field under the menu, if one is open.
 	notes string
 }
 
 func readDialog(lines screen.Lines) harness.Screen {
-	_, bottom := lines.CutParagraph()
-	hintAt := bottom.First(isKeyHint)
-	if hintAt < 0 {
-		if _, ok := screen.FindMenu(lines, cursorMark); ok {
-			return screen.Covered()
-		}
-		return harness.Screen{}
+	var d dialog
+	hasCursor := screen.Starting(cursorMark + " ")
+	cursor := lines.Last(hasCursor)
+	if _, last := lines.CutParagraph(); cursor >= 0 && screen.ReadHint(last).Says("clear notes") {
+		d.notes = strings.TrimSpace(lines[cursor])
+		lines = slices.Delete(slices.Clone(lines), cursor, cursor+1)
+		cursor = lines[:cursor].Last(hasCursor)
 	}
-	d := dialog{hint: bottom[hintAt:].Sentence()}
-	above, options := lines[:len(lines)-len(bottom)+hintAt].CutParagraph()
-	if strings.HasPrefix(d.hint, "tab or esc to clear notes") {
-		d.notes = options.Sentence()
-		above, options = above.CutParagraph()
+	start := lines[:max(cursor, 0)].Last(screen.Blank) + 1
+	menu, found := screen.FindMenu(lines[start:], cursorMark, 0)
+	d.Menu, d.hint = menu, menu.Hint()
+	// A user's message has the cursor's mark too, and later entries under it.
+	isEntry := func(line string) bool { return screen.AtMargin(line) && line != "↓" && !screen.IsEdge(line) }
+	if !found || d.Below.First(isEntry) >= 0 || d.hint == nil && !d.IsNumbered() {
+		return screen.Notice(ownText(afterMargin(lines)))
 	}
-	var ok bool
-	if d.Menu, ok = screen.FindMenu(options, cursorMark); !ok || len(d.Above)+len(d.Below) > 0 {
-		return screen.Covered()
-	}
-	d.Above = above[above.Last(screen.AtMargin)+1:]
+	d.Above = afterMargin(lines[:start+len(d.Above)])
 	_, d.heading = d.Above.CutParagraph()
 	return d.read()
 }
 
+// afterMargin returns the lines after the start of the conversation's last entry.
+func afterMargin(lines screen.Lines) screen.Lines {
+	lines = lines.TrimEnd()
+	if lines.At(len(lines)-1) == "↑" { // the menu has scrolled
+		lines = lines[:len(lines)-1]
+	}
+	return lines[lines.Last(screen.AtMargin)+1:].TrimEnd()
+}
+
+// ownText drops Codex's banner, and the rest of that entry, which two blank lines part from a dialog.
+func ownText(lines screen.Lines) screen.Lines {
+	if lines = lines.Trim(); screen.HasPrefix(lines.At(0), ">_ ") {
+		lines = lines[len(lines.Paragraph()):]
+	}
+	for i := len(lines) - 1; i > 0; i-- {
+		if lines[i] == "" && lines[i-1] == "" {
+			return lines[i+1:]
+		}
+	}
+	return lines
+}
+
 func (d dialog) read() harness.Screen {
 	question := d.Above.First(screen.Starting("Question "))
-	switch first, _ := columns(d.Items[0]); {
-	case strings.Contains(d.hint, "enter to submit") && strings.Contains(d.hint, "notes") && question >= 0:
+	switch {
+	case d.hint.Says("enter to submit") && d.hint.Says("notes") && question >= 0:
 		return d.question(d.Above[question+1:].Sentence())
-	case strings.HasPrefix(d.hint, "enter submit") && strings.Contains(d.hint, "skip"):
+	case d.hint.Says("enter submit") && strings.Contains(d.Below.Sentence(), "] skip") && d.IsNumbered():
 		return d.queuedQuestion()
-	case strings.HasPrefix(d.hint, "enter to submit") && first == "Allow" && d.Above.Has("Field "):
+	case d.Index("Allow") >= 0 && d.Above.Has("Field ") && strings.Contains(d.Above.Sentence(), ` run tool "`):
 		return d.toolApproval()
-	case strings.HasPrefix(d.hint, "Press enter to confirm") && strings.HasPrefix(first, "Yes") && d.Above.Has(approvalOpenings()...):
+	case d.Index("Yes") >= 0 && d.Above.Has(approvalOpenings()...):
 		return d.approval()
 	case d.heading.Has("Implement this plan?"):
-		return d.blocked(model.Ask{Kind: model.AskPlan, Summary: "Approve the plan", Detail: d.plan()})
+		return d.blocked(model.Ask{Kind: model.AskPlan, Summary: "Approve the plan", Detail: d.plan()}, "Yes, implement this plan")
 	case d.heading.Has("Trust this folder?"):
 		return d.trust()
 	case d.heading.Has("Hooks need review"):
@@ -74,38 +89,16 @@ func (d dialog) read() harness.Screen {
 	case d.heading.Has("Task is still running"):
 		return d.question(d.heading[:1].Sentence())
 	}
-	return screen.Covered()
+	d.Above = ownText(d.Above)
+	return screen.Unknown(d.Menu)
 }
 
-// columns splits an item into its label and the description to the right of it.
-func columns(item screen.Item) (label, description string) {
-	label, description, ok := strings.Cut(item.Label(), "  ")
-	if !ok {
-		return item.Lines.Sentence(), ""
-	}
-	return label, screen.Lines{description, item.Description()}.Sentence()
-}
-
-func (d dialog) blocked(ask model.Ask) harness.Screen {
-	for _, item := range d.Items {
-		label, _ := columns(item)
-		ask.Actions = append(ask.Actions, choiceOf(label, item.Digit))
-	}
+// blocked gives an ask the menu's choices, of which those with some labels approve one thing.
+func (d dialog) blocked(ask model.Ask, allow ...string) harness.Screen {
+	ask.Actions = screen.Wording{
+		Allow: allow, Deny: []string{"No", "Cancel", "Continue without", "Back to", "Quit"}, Step: []string{"Review hooks"},
+	}.Choices(d.Menu)
 	return screen.Blocked(ask)
-}
-
-func choiceOf(label, keys string) model.Choice {
-	switch {
-	case slices.Contains([]string{"Yes, proceed (y)", "Yes, just this once (y)", "Yes, implement this plan", "Allow"}, label):
-		return screen.Allow(label, keys)
-	case screen.HasPrefix(label, "No, and block"):
-		return screen.Grant(label, keys)
-	case screen.HasPrefix(label, "No", "Cancel", "Continue without", "Back to", "Quit"):
-		return screen.Deny(label, keys)
-	case label == "Review hooks":
-		return screen.Step(label, keys)
-	}
-	return screen.Grant(label, keys)
 }
 
 func approvalOpenings() []string { return []string{"Would you like to ", "Do you want to approve "} }
@@ -119,7 +112,7 @@ func (d dialog) approval() harness.Screen {
 	} else if strings.Contains(ask.Summary, "following edits") {
 		ask.Tool, ask.Summary = "Edit", cmp.Or(labelled(body, "Destination: "), ask.Summary)
 	}
-	shown := d.blocked(ask)
+	shown := d.blocked(ask, "Yes, proceed (y)", "Yes, just this once (y)")
 	shown.From = labelled(body[1:].Paragraph(), "Thread: ")
 	return shown
 }
@@ -132,7 +125,8 @@ func (d dialog) toolApproval() harness.Screen {
 	body := d.Above[d.Above.First(screen.Starting("Field "))+1:]
 	summary := body.Paragraph().Sentence()
 	_, tool, _ := strings.Cut(summary, `run tool "`)
-	return d.blocked(model.Ask{Kind: model.AskPermission, Tool: strings.TrimSuffix(tool, `"?`), Summary: summary, Detail: body.Text()})
+	ask := model.Ask{Kind: model.AskPermission, Tool: strings.TrimSuffix(tool, `"?`), Summary: summary, Detail: body.Text()}
+	return d.blocked(ask, "Allow")
 }
 
 // plan returns as much of the plan as is in view.
@@ -149,7 +143,7 @@ func (d dialog) trust() harness.Screen {
 	folder := above[above.Last(screen.Starting("Folder access"))+1:].Sentence()
 	shown := d.blocked(model.Ask{Kind: model.AskPermission, Summary: "Trust the folder " + folder, Detail: d.heading.Sentence()})
 	for i := range shown.Dialog.Actions {
-		shown.Dialog.Actions[i].Keys = screen.Move(d.Cursor, i, "Enter")
+		shown.Dialog.Actions[i].Keys = d.Move(i, "Enter")
 	}
 	return shown
 }
@@ -159,27 +153,27 @@ func (d dialog) question(text string) harness.Screen {
 	question := model.Question{Text: text}
 	var actions []model.Choice
 	for i, item := range d.Items {
-		label, description := columns(item)
+		label, description := item.Columns()
 		switch {
 		case label == noneOption && d.notes == "":
-			actions = append(actions, screen.Type(label, screen.Move(d.Cursor, i, "Tab")))
+			actions = append(actions, screen.Type(label, d.Move(i, "Tab")))
 		case label == noneOption && d.Cursor == i:
 			actions = append(actions, screen.Type(label, ""))
 		case label != noneOption:
 			question.Options = append(question.Options, model.Option{Label: label, Description: description})
 			if d.notes == "" { // the field would take a digit as text
-				actions = append(actions, screen.Pick(label, item.Digit))
+				actions = append(actions, screen.Pick(label, d.Keys(i)))
 			}
 		}
 	}
 	switch {
 	case d.notes != "":
 		actions = append(actions, screen.Step("Clear notes", "Tab"))
-	case strings.Contains(d.hint, "esc to interrupt"):
+	case d.hint.Says("esc to interrupt"):
 		actions = append(actions, screen.Deny("Interrupt", "Escape"))
 	}
 	shown := screen.Asking("", question, actions)
-	shown.AcceptsText = d.notes == cursorMark+" Add notes" && d.Cursor == len(d.Items)-1
+	shown.AcceptsText = d.notes == cursorMark+" Add notes" && d.Cursor == d.Index(noneOption)
 	return shown
 }
 
@@ -187,15 +181,15 @@ func (d dialog) question(text string) harness.Screen {
 func (d dialog) queuedQuestion() harness.Screen {
 	question := model.Question{Text: d.heading.Sentence()}
 	last := len(d.Items) - 1
-	leave, open := "", d.Items[last].Digit
+	leave, open := "", d.Keys(last)
 	if d.Cursor == last {
 		leave, open = "Up ", ""
 	}
 	var actions []model.Choice
-	for _, item := range d.Items[:last] {
+	for i, item := range d.Items[:last] {
 		label := item.Lines.Sentence()
 		question.Options = append(question.Options, model.Option{Label: label})
-		actions = append(actions, screen.Pick(label, leave+item.Digit))
+		actions = append(actions, screen.Pick(label, leave+d.Keys(i)))
 	}
 	shown := screen.Asking("", question, append(actions, screen.Type(otherOption, open), screen.Deny("Skip", "C-]")))
 	shown.AcceptsText = d.Cursor == last && d.Items[last].Label() == otherOption

@@ -43,14 +43,16 @@ func readPane(whole screen.Lines, coloured string) harness.Screen {
 	lines, width := withoutSidebar(whole)
 	end := lines.Last(screen.Starting(bar, promptEnd))
 	last := strings.TrimSpace(lines.At(end))
-	switch {
-	case end < 0:
+	if end < 0 {
 		return harness.Screen{}
-	case hasModal(whole, cmp.Or(width, widthAround(lines[end]))):
-		return screen.Covered()
+	}
+	if title, found := modalTitle(whole, cmp.Or(width, widthAround(lines[end]))); found {
+		return modal(title)
+	}
+	switch {
 	case strings.HasPrefix(last, promptEnd+"▀"):
-		if strings.Trim(last, promptEnd+"▀") != "" {
-			return screen.Covered()
+		if strings.Trim(last, promptEnd+"▀") != "" { // a window lies over it
+			return modal("")
 		}
 		return readPrompt(lines[:end], lines[end+1:])
 	case end == len(lines)-1:
@@ -60,9 +62,9 @@ func readPane(whole screen.Lines, coloured string) harness.Screen {
 	return harness.Screen{}
 }
 
-// hasModal looks for a window over the screen. One has no border, but it is centred and starts
+// modalTitle looks for a window over the screen. One has no border, but it is centred and starts
 // a quarter of the way down, with "esc" far right of its title. The width is 0 if it is not known.
-func hasModal(lines screen.Lines, width int) bool {
+func modalTitle(lines screen.Lines, width int) (title string, found bool) {
 	const key = "      esc"
 	for row := len(lines)/4 - 1; row <= len(lines)/4+3; row++ {
 		before, after, ok := strings.Cut(lines.At(row), key)
@@ -70,14 +72,18 @@ func hasModal(lines screen.Lines, width int) bool {
 			continue
 		}
 		margin := width - ansi.StringWidth(before) - len(key)
-		if margin < 3 {
-			return true
-		}
-		if edge := ansi.Cut(before, margin-2, margin+2); strings.HasPrefix(edge, " ") && strings.TrimSpace(edge) != "" {
-			return true
+		edge := ansi.Cut(before, margin-2, margin+2)
+		if margin < 3 || strings.HasPrefix(edge, " ") && strings.TrimSpace(edge) != "" {
+			before = strings.TrimRight(before, " ")
+			return before[strings.LastIndex(before, "  ")+1:], true
 		}
 	}
-	return false
+	return "", false
+}
+
+// modal is the screen under a window. Text does not show where the window ends, so its one choice is to close it.
+func modal(title string) harness.Screen {
+	return screen.Unknown(screen.Menu{Above: screen.Lines{title}, Below: screen.Lines{"esc to close"}})
 }
 
 // widthAround returns the width of the screen in which a line is centred, if that is the prompt's last, or else 0.

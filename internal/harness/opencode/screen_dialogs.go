@@ -11,27 +11,25 @@ import (
 )
 
 const (
-	allowOnce   = "Allow once"
-	allowAlways = "Allow always"
-	rejectLabel = "Reject"
-	ownAnswer   = "Type your own answer"
+	ownAnswer = "Type your own answer"
 	// panelIndent is how far right of the bar a panel's text starts.
 	panelIndent = 2
 )
 
 // readPanel reads what has taken the place of the prompt.
 func readPanel(conversation, panel screen.Lines, coloured string) harness.Screen {
-	heading, keys := strings.TrimSpace(panel.At(0)), panel.At(len(panel)-1)
-	buttons := panel.Last(screen.Starting(allowOnce+"   "+allowAlways+"   "+rejectLabel, "Confirm   Cancel"))
+	heading := strings.TrimSpace(panel.At(0))
+	buttons, hasButtons := screen.FindButtons(panel, panelIndent+1, coloured)
+	hasButtons = hasButtons && len(buttons.Above) > 0
+	list, hasList := screen.FindList(panel, panelIndent)
 	switch {
-	case strings.Contains(keys, "esc dismiss"):
-		return readQuestion(panel[:len(panel)-1], keys)
-	case heading == "△ Permission required" && buttons > 1 && screen.HasPrefix(panel[buttons], allowOnce):
-		return readPermission(panel[1:buttons], highlightedButton(coloured))
-	case heading == "△ Always allow" && buttons > 0 && screen.HasPrefix(panel[buttons], "Confirm"):
+	case hasButtons && heading == "△ Permission required":
+		return readPermission(buttons)
+	case hasButtons && heading == "△ Always allow" && buttons.Index("Confirm") >= 0:
+		text := buttons.Above[1:]
 		return screen.Blocked(model.Ask{
-			Kind: model.AskPermission, Summary: panel[1:buttons].Sentence(), Detail: panel[1:buttons].Text(),
-			Actions: []model.Choice{screen.Grant("Confirm", "Enter"), screen.Step("Cancel", "Escape")},
+			Kind: model.AskPermission, Summary: text.Sentence(), Detail: text.Text(),
+			Actions: []model.Choice{screen.Grant("Confirm", buttons.Keys(buttons.Index("Confirm"))), screen.Step("Cancel", "Escape")},
 		})
 	case heading == "△ Reject permission":
 		shown := screen.Blocked(model.Ask{
@@ -42,13 +40,20 @@ func readPanel(conversation, panel screen.Lines, coloured string) harness.Screen
 		return shown
 	case isChildFooter(panel):
 		return readChildView(conversation)
-	case strings.HasPrefix(heading, "△"), strings.Contains(keys, "enter "), strings.Contains(keys, "esc "):
-		return screen.Covered()
+	case hasButtons && (buttons.Hint() != nil || strings.HasPrefix(heading, "△")):
+		return screen.Unknown(buttons)
+	case hasList && list.Hint().Says("esc dismiss"):
+		return readQuestion(list)
+	case hasList && list.Hint() != nil:
+		return screen.Unknown(list)
+	case strings.HasPrefix(heading, "△"):
+		return screen.Unknown(screen.Menu{Above: panel, Below: panel[len(panel)-1:]})
 	}
-	return harness.Screen{}
+	return screen.Notice(panel)
 }
 
-func readPermission(body screen.Lines, cursor int) harness.Screen {
+func readPermission(buttons screen.Menu) harness.Screen {
+	body := buttons.Above[1:]
 	title := body.Paragraph()
 	_, subject, _ := strings.Cut(title.Sentence(), " ") // after an icon
 	details := body.Trim()[len(title):]
@@ -58,47 +63,25 @@ func readPermission(body screen.Lines, cursor int) harness.Screen {
 	} else if verb, _, _ := strings.Cut(subject, " "); slices.Contains([]string{"Edit", "Read", "Glob", "Grep", "List", "WebFetch"}, verb) {
 		ask.Tool = strings.ToLower(verb)
 	}
-	press := func(button int) string {
-		return strings.Repeat("Right ", max(button-cursor, 0)) + strings.Repeat("Left ", max(cursor-button, 0)) + "Enter"
-	}
-	ask.Actions = []model.Choice{
-		screen.Allow(allowOnce, press(0)), screen.Grant(allowAlways, press(1)), screen.Deny(rejectLabel, "Escape"),
+	ask.Actions = screen.Wording{Allow: []string{"Allow once"}, Deny: []string{"Reject"}}.Choices(buttons)
+	for i, choice := range ask.Actions {
+		if choice.Effect == model.EffectDeny { // it works wherever the cursor is
+			ask.Actions[i].Keys = "Escape"
+		}
 	}
 	return screen.Blocked(ask)
 }
 
-// highlightedButton finds the button whose colour is unlike the other two. Without
-// colours it takes the first, where the cursor starts: Enter on another allows nothing.
-func highlightedButton(coloured string) int {
-	colourOf := func(label string) string {
-		before := coloured[:max(strings.LastIndex(coloured, label), 0)]
-		if at := strings.LastIndex(before, "\x1b["); at >= 0 && strings.HasSuffix(before, "m") {
-			return before[at:]
-		}
-		return ""
-	}
-	switch once, always, reject := colourOf(allowOnce), colourOf(allowAlways), colourOf(rejectLabel); {
-	case once == reject && once != always:
-		return 1
-	case once == always && once != reject:
-		return 2
-	}
-	return 0
-}
-
 // readQuestion reads the question in view. A digit chooses wherever the cursor is, unless the field is open.
-func readQuestion(body screen.Lines, keys string) harness.Screen {
-	menu, ok := screen.FindList(body, panelIndent)
-	if !ok {
-		return screen.Covered()
-	}
+func readQuestion(menu screen.Menu) harness.Screen {
+	hint := menu.Hint()
 	asked := menu.Above.Trim()
-	if strings.Contains(keys, "⇆") { // several questions have a row of tabs
+	if hint.Says("⇆") { // several questions have a row of tabs
 		asked = asked[len(asked.Paragraph()):]
 	}
 	last := menu.Items[len(menu.Items)-1]
 	inField := last.Label() == ownAnswer && last.Description() != ""
-	ticks := strings.Contains(keys, "toggle")
+	ticks := hint.Says("toggle")
 
 	question := model.Question{Text: asked.Sentence()}
 	var actions []model.Choice

@@ -1,7 +1,10 @@
 package opencode_test
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"covey/internal/harness/opencode"
 	"covey/internal/harness/screen/screentest"
@@ -12,6 +15,38 @@ func TestScreens(t *testing.T) { screentest.Screens(t, opencode.New("")) }
 func TestQuotedScreensChangeNothing(t *testing.T) {
 	screentest.Quotations(t, opencode.New(""), "reply", "     Here is the answer.", "     ")
 	screentest.Quotations(t, opencode.New(""), "permission-bash", "  ┃  Remove the build dir", "  ┃  ")
+}
+
+func TestChangedDialogsStaySafe(t *testing.T) {
+	screentest.Variants(t, opencode.New(""), screentest.Permission{
+		Question: "Permission required", Hint: "⇆ select  enter confirm",
+		Once: "Allow once", Always: "Allow always", Refusal: "Reject",
+		Draw: drawPermission,
+	})
+}
+
+// drawPermission draws a row of buttons, in which only a background shows the cursor.
+func drawPermission(v screentest.Variant) string {
+	row := "  "
+	for i, label := range v.Choices {
+		button := " \x1b[38;5;8m" + label + "\x1b[38;5;15m "
+		if i == v.Cursor {
+			button = "\x1b[48;5;215m" + button + "\x1b[48;5;234m"
+		}
+		row += button + " "
+	}
+	lines := []string{"", "  △ " + v.Question, "    # Shell command", "", "  $ rm -rf build", "", row + v.Hint, ""}
+	for i, line := range lines {
+		lines[i] = ansi.Truncate("  ┃"+line, v.Width-2, "")
+		if v.Panel {
+			sidebar := "• Allow once"
+			if i == len(lines)-1 {
+				sidebar = "• OpenCode 1.19.5"
+			}
+			lines[i] += strings.Repeat(" ", v.Width+2-ansi.StringWidth(lines[i])) + sidebar
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func FuzzReadScreen(f *testing.F) { screentest.Fuzz(f, opencode.New("")) }

@@ -1,7 +1,9 @@
 // Package screen holds what the harnesses' readers of panes and command lines have in common.
 //
 // Any words may appear in a conversation, so a reader starts at the bottom of the screen and trusts only
-// what the harness draws where a conversation cannot. Nothing here does work when the program starts.
+// what the harness draws where a conversation cannot. A dialog is found by its structure: text, choices,
+// a cursor and a key hint. Its wording only decides whether covey knows what the choices do.
+// Nothing here does work when the program starts.
 package screen
 
 import (

@@ -24,9 +24,6 @@ func Failed(message string) harness.Screen {
 // Idle is the screen of a session that waits for a prompt.
 func Idle() harness.Screen { return harness.Screen{Status: model.StatusIdle} }
 
-// Covered is the screen of a dialog that is not understood.
-func Covered() harness.Screen { return harness.Screen{Covered: true} }
-
 // Blocked is the screen of a dialog.
 func Blocked(dialog model.Ask) harness.Screen {
 	dialog.Summary = harness.Label(dialog.Summary)

@@ -53,12 +53,17 @@ function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => vo
     <>
       {!text.includes(ask.summary.replace(/…$/, "")) && <p className="wrap-anywhere">{ask.summary}</p>}
       {ask.kind === "plan" ? <Prose label="Plan" text={text} /> : <CodeBlock label="Request" text={text} />}
+      {ask.kind === "dialog" && (
+        <p className="text-soft">
+          covey does not know this dialog{ask.actions ? ", or what its choices do." : ": answer it in its own terminal."}
+        </p>
+      )}
       {ask.kind === "error" ? (
         <Button onClick={() => onAnswer({ allow: true })}>Dismiss</Button>
       ) : ask.actions ? (
         <Choices choices={ask.actions} onAnswer={onAnswer} />
       ) : (
-        <Decision onAnswer={onAnswer} />
+        ask.kind !== "dialog" && <Decision onAnswer={onAnswer} />
       )}
     </>
   );

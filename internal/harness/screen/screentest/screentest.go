@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,9 +52,6 @@ func Describe(s harness.Screen) string {
 	field("reason", s.Reason)
 	field("title", s.Title)
 	field("from", s.From)
-	if s.Covered {
-		b.WriteString("covered\n")
-	}
 	if s.AcceptsText {
 		b.WriteString("accepts text\n")
 	}
@@ -132,10 +130,11 @@ func Fuzz(f *testing.F, observer harness.Observer) {
 
 func consistent(t *testing.T, s harness.Screen) {
 	t.Helper()
+	hasKnownEffect := func(c model.Choice) bool { return c.Effect != model.EffectOther }
 	switch {
 	case (s.Status == model.StatusBlocked) != (s.Dialog != nil),
 		s.Dialog != nil && s.Reason != s.Dialog.Reason(),
-		s.Covered && s.Status != "",
+		s.Dialog != nil && s.Dialog.Kind == model.AskDialog && slices.ContainsFunc(s.Dialog.Actions, hasKnownEffect),
 		s.AcceptsText && s.Status == "":
 		t.Fatalf("inconsistent:\n%s", Describe(s))
 	}

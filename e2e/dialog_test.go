@@ -62,7 +62,8 @@ func TestAutoModeAsksWithNoFirst(t *testing.T) {
 			if setUp {
 				expect(t, m.Covey("setup", "--yes", "claude"), 0)
 			}
-			m.Model.Script("run them", scripted.Shell("sh -c 'touch allowed'"), scripted.Shell("sh -c 'touch refused'"))
+			m.Model.Script("run them",
+				scripted.Shell("sh -c 'touch allowed'").Judged(scripted.Unchecked), scripted.Shell("sh -c 'touch refused'").Judged(scripted.Unchecked))
 			s := startWideClaude(t, m, "auto")
 			s.say("run them")
 

@@ -80,7 +80,7 @@ func fanOut(t *testing.T, m *rigtest.Machine) {
 	if price := query[model.PriceList](t, m, "prices").Models[0]; batch.Harness == string(rig.Codex) && price.Source == model.PriceEstimate {
 		estimated = used.Calls // no price is published for Codex's default model
 	}
-	if len(batch.Workers) != 5 || used.Spent() == 0 || used.EstimatedCalls != estimated || used.UnpricedCalls+used.PartialCalls > 0 {
+	if len(batch.Workers) != 5 || used.Spent() == 0 || used.EstimatedCalls != estimated || used.UnpricedCalls != estimated || used.PartialCalls > 0 {
 		t.Errorf("want five workers, and a cost with %d estimated calls, got %+v", estimated, batch)
 	}
 	expect(t, m.Covey("show", batch.Workers[2].SessionID), 0, "› "+model.ShortID(batch.Workers[2].ID), "Read notes.txt", "result 2")

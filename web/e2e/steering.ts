@@ -32,7 +32,7 @@ export const steering: Scenes = {
   async "the role filter finds the workflow, with its steps"({ page }) {
     await openPage(page, "Observability");
     await link(page, "Runs").click();
-    await row(page, "Find stale entries").waitFor();
+    await row(page, "Find stale entries").first().waitFor();
     await field(page, "Role").selectOption("workflow");
     await page.waitForFunction(() => [...document.querySelectorAll("[data-run]")].map((each) => each.dataset.depth).join() === "0,1,1");
     await link(row(page, task).filter({ hasText: "workflow release" }), task).click();

@@ -24,7 +24,7 @@ func loopUntilStopped(t *testing.T, m *rigtest.Machine, task string, flags ...st
 	expectRun(t, worker, model.StatusFailed, "tree cost limit")
 
 	used := worker.Usage
-	perCall := used.Spent() / model.USD(used.Calls)
+	perCall := used.Spent() / model.USD(max(used.Calls, 1))
 	if limit := model.Dollars(0.5); used.Spent() <= limit || used.Spent() > limit+3*perCall || used.UncostedCalls() > 0 || len(worker.Warnings) > 0 {
 		t.Errorf("it was stopped at %+v, with the warnings %q", used, worker.Warnings)
 	}

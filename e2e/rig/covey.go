@@ -8,19 +8,61 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 )
+
+// firstRelease is the commit that wrote format 1 of the store.
+const firstRelease = "cba8d14c55128abaec0ed7b43a368a16e4cf7ca8"
 
 // buildCovey builds the binary once per process, and returns its path.
 var buildCovey = sync.OnceValues(func() (string, error) {
+	return withBinary("covey", func(root, path string) error {
+		if err := goBuild(root, path+".built"); err != nil {
+			return err
+		}
+		// go build touches a binary that is up to date, which would then replace the daemons of running tests.
+		return runIn(root, "sh", "-c", `cmp -s "$0.built" "$0" || { cp "$0.built" "$0.new" && mv "$0.new" "$0"; }`, path)
+	})
+})
+
+// buildFirstRelease builds that release from git's history, unless it has been built, and returns its path.
+var buildFirstRelease = sync.OnceValues(func() (string, error) {
+	return withBinary(filepath.Join(firstRelease, "covey"), func(root, path string) error {
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		if runIn(root, "git", "cat-file", "-e", firstRelease) != nil {
+			return ErrNoHistory
+		}
+		source, err := os.MkdirTemp("", "covey-release-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(source)
+		if err := runIn(root, "sh", "-c", `git archive "$0" | tar -x -C "$1"`, firstRelease, source); err != nil {
+			return err
+		}
+		if err := goBuild(source, path+".built"); err != nil {
+			return err
+		}
+		// A binary's age says which of two daemons is the newer.
+		if err := os.Chtimes(path+".built", time.Time{}, time.Unix(0, 0)); err != nil {
+			return err
+		}
+		return os.Rename(path+".built", path)
+	})
+})
+
+// withBinary has build make a file under bin/e2e. Test packages run side by side: the first builds, and the rest find it done.
+func withBinary(name string, build func(root, path string) error) (string, error) {
 	root, err := checkout()
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(root, "bin", "e2e", "covey")
+	path := filepath.Join(root, "bin", "e2e", name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
-	// Test packages run side by side: the first builds, and the rest find it up to date.
 	lock, err := os.Create(path + ".lock")
 	if err != nil {
 		return "", err
@@ -29,29 +71,49 @@ var buildCovey = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", fmt.Errorf("lock %s: %w", lock.Name(), err)
 	}
+	return path, build(root, path)
+}
 
-	// The flags are the Makefile's, so that both builds share compiled packages.
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path+".built", "./cmd/covey")
-	build.Dir = root
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build covey: %w\n%s", err, out)
-	}
-	// go build touches a binary that is up to date, which would then replace the daemons of running tests.
-	install := exec.Command("sh", "-c", `cmp -s "$0.built" "$0" || { cp "$0.built" "$0.new" && mv "$0.new" "$0"; }`, path)
-	if out, err := install.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("install covey: %w\n%s", err, out)
-	}
-	return path, nil
-})
+// goBuild uses the Makefile's flags, so that both builds share compiled packages.
+func goBuild(source, output string) error {
+	return runIn(source, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/covey")
+}
 
-// InstallCovey builds covey from this checkout, and puts it on the machine's PATH.
+// runIn runs one of the caller's own programs, outside any machine.
+func runIn(dir, program string, args ...string) error {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
+}
+
+// InstallCovey builds covey from this checkout, and puts it on the machine's PATH, unless one is there.
 func (m *Machine) InstallCovey() error {
 	path, err := buildCovey()
 	if err != nil {
 		return err
 	}
 	return m.Link("covey", path)
+}
+
+// InstallFirstRelease puts covey's first release on the machine's PATH.
+func (m *Machine) InstallFirstRelease() error {
+	path, err := buildFirstRelease()
+	if err != nil {
+		return err
+	}
+	return m.Link("covey", path)
+}
+
+// UpgradeCovey puts this checkout's covey in place of the one on the machine's PATH. What still
+// names the earlier binary by its full path goes on running that.
+func (m *Machine) UpgradeCovey() error {
+	if err := os.Remove(filepath.Join(m.bin(), "covey")); err != nil {
+		return err
+	}
+	return m.InstallCovey()
 }
 
 func (m *Machine) stopDaemon(ctx context.Context) error {

@@ -19,6 +19,9 @@ type MissingError struct {
 
 func (e *MissingError) Error() string { return e.Program + " is not installed: " + e.Fix }
 
+// ErrNoHistory says that an earlier release of covey cannot be built, as in a shallow clone or an archive.
+var ErrNoHistory = errors.New("the checkout lacks covey's first release: run `git fetch --unshallow`")
+
 // checkout is the root folder of covey's source.
 var checkout = sync.OnceValues(func() (string, error) {
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "covey").Output()

@@ -52,7 +52,7 @@ func Each(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
 
 func check(t testing.TB, err error) {
 	t.Helper()
-	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" {
+	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" || errors.Is(err, rig.ErrNoHistory) {
 		t.Skip(err)
 	}
 	if err != nil {
@@ -96,6 +96,18 @@ func (m *Machine) Browser() *rig.Browser {
 func (m *Machine) InstallCovey() {
 	m.t.Helper()
 	check(m.t, m.Machine.InstallCovey())
+}
+
+// InstallFirstRelease puts covey's first release on the PATH. A checkout without git's history skips the test.
+func (m *Machine) InstallFirstRelease() {
+	m.t.Helper()
+	check(m.t, m.Machine.InstallFirstRelease())
+}
+
+// UpgradeCovey puts this checkout's covey in place of the one on the PATH.
+func (m *Machine) UpgradeCovey() {
+	m.t.Helper()
+	check(m.t, m.Machine.UpgradeCovey())
 }
 
 func (m *Machine) provide(program string) {

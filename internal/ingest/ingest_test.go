@@ -196,7 +196,7 @@ func TestCallsThatAnOlderStoreTookForOneAreNotDoubled(t *testing.T) {
 	m := newMachine(t)
 	m.check(m.store.Write(t.Context(), func(tx *store.Tx) {
 		collapsed := model.Call{ID: "claude:relay", Model: "claude-haiku-4-5", Time: noon, Tokens: model.Tokens{Output: 90}}
-		tx.PutSession("claude", "", "/app", &harness.Session{Ref: harness.Ref{Key: "a", ID: "a"}, Calls: []model.Call{collapsed}})
+		tx.PutSession("claude", "", store.Folder{Project: "/app"}, &harness.Session{Ref: harness.Ref{Key: "a", ID: "a"}, Calls: []model.Call{collapsed}})
 	}))
 	relayed := strings.NewReplacer("msg_01ABCDEFGHIJK1", "relay", "msg_01ABCDEFGHIJK2", "relay")
 	const prompt = `{"type":"user","message":{"content":"More"}}` + "\n"

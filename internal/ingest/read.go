@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
@@ -202,7 +201,7 @@ func gather(ctx context.Context, updates <-chan update, batches chan<- []update)
 
 // write stores each batch in a transaction.
 func (x *Index) write(ctx context.Context, batches <-chan []update) error {
-	projects := map[string]string{"": ""}
+	folders := folderCache{}
 	for batch := range batches {
 		if len(batch) == 0 {
 			continue
@@ -211,10 +210,7 @@ func (x *Index) write(ctx context.Context, batches <-chan []update) error {
 			for n, u := range batch {
 				for i := range u.Sessions {
 					s := &u.Sessions[i]
-					if _, known := projects[s.Cwd]; !known {
-						projects[s.Cwd] = config.ProjectRoot(s.Cwd)
-					}
-					tx.PutSession(u.source.Harness, u.source.Path, projects[s.Cwd], s)
+					tx.PutSession(u.source.Harness, u.source.Path, folders.of(s), s)
 				}
 				for _, link := range u.Links {
 					tx.PutLink(u.source.Harness, link)

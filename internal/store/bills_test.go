@@ -42,7 +42,7 @@ func TestABillPricesItsCallsInAnyOrderOfReading(t *testing.T) {
 	for _, order := range [][]int{{0, 1, 2, 3}, {3, 2, 1, 0}, {0, 2, 3, 1}, {1, 3, 0, 2}} {
 		s, sessions := open(t), billedTree("claude-opus-9", 12)
 		for _, i := range order {
-			write(t, s, func(tx *Tx) { tx.PutSession("claude", "file", "", sessions[i]) })
+			write(t, s, func(tx *Tx) { tx.PutSession("claude", "file", Folder{}, sessions[i]) })
 		}
 		expectCost(t, s, "top", 3, 1)
 		expectCost(t, s, "sub", 9, 0)
@@ -53,7 +53,7 @@ func TestABillYieldsToTheUserAndOutlastsTheTable(t *testing.T) {
 	s := open(t)
 	write(t, s, func(tx *Tx) {
 		for _, session := range billedTree("claude-opus-5-6", 4) {
-			tx.PutSession("claude", "file", "", session)
+			tx.PutSession("claude", "file", Folder{}, session)
 		}
 	})
 	expectCost(t, s, "sub", 3, 0)
@@ -78,7 +78,7 @@ func TestABillLeavesOutWorkersAndThoseWithTheirOwn(t *testing.T) {
 	own.Bills[0].Cost = 4 * model.Dollar
 	write(t, s, func(tx *Tx) {
 		for _, session := range append(sessions, own) {
-			tx.PutSession("claude", "file", "", session)
+			tx.PutSession("claude", "file", Folder{}, session)
 		}
 		tx.PutRun(model.Run{ID: WatchedID("claude", "worker"), ParentID: WatchedID("claude", "top"), Kind: model.KindServer})
 		tx.AddCall(WatchedID("claude", "worker"), model.Call{ID: "3", Model: "claude-opus-9", Time: noon, Tokens: model.Tokens{Output: 50_000}})

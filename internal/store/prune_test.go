@@ -25,7 +25,7 @@ func TestPrunedHistoryStaysRemoved(t *testing.T) {
 				session("old", "", call("1", noon, 1)), session("old child", "old", call("2", noon, 10)),
 				session("parent", "", call("3", noon, 100)), session("late child", "parent", call("4", later, 1000)),
 			}, more...) {
-				tx.PutSession("claude", "file", "", each)
+				tx.PutSession("claude", "file", Folder{}, each)
 			}
 		})
 	}
@@ -63,7 +63,7 @@ func prune(t *testing.T, s *Store, before time.Time) model.PruneReport {
 }
 
 func putSession(t *testing.T, s *Store, session *harness.Session) model.Run {
-	write(t, s, func(tx *Tx) { tx.PutSession("h", session.Key, "", session) })
+	write(t, s, func(tx *Tx) { tx.PutSession("h", session.Key, Folder{}, session) })
 	return must(s.Run(t.Context(), must(s.FindRun(t.Context(), session.Key)))).Run
 }
 

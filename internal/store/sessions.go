@@ -62,7 +62,7 @@ func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 
 // PutSession stores what a source holds of a session. A worker's session adds
 // only its calls and steps. The outcome does not depend on the order of sessions and links.
-func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session) {
+func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.Session) {
 	if !tx.dropPruned(harnessName, s) {
 		tx.prunedSource = source
 		return
@@ -83,7 +83,14 @@ func (tx *Tx) PutSession(harnessName, source, project string, s *harness.Session
 	if run.Turn.State != "" && s.UpdatedAt.After(run.UpdatedAt) {
 		tx.reopenClaims(run.ID)
 	}
-	describe(run, s, project)
+	earlier := ""
+	if run.Cwd == s.Cwd {
+		earlier = run.Project
+	}
+	describe(run, s)
+	if s.Cwd != "" && run.Cwd == s.Cwd {
+		tx.placeRun(run, folder, earlier)
+	}
 	if s.Parent.Key != "" {
 		tx.hang(harnessName, run, s)
 	}
@@ -108,11 +115,11 @@ func (tx *Tx) sessionRun(harnessName string, ref harness.Ref, source string) *mo
 }
 
 // describe merges a session's account of itself into its run. The later account wins.
-func describe(run *model.Run, s *harness.Session, project string) {
+func describe(run *model.Run, s *harness.Session) {
 	isFirst := run.Turn.State == ""
 	isLatest := isFirst || millis(s.UpdatedAt) >= millis(run.UpdatedAt)
 	for field, value := range map[*string]string{
-		&run.Agent: s.Agent, &run.Model: s.Model, &run.Title: s.Title, &run.Cwd: s.Cwd, &run.Project: project,
+		&run.Agent: s.Agent, &run.Model: s.Model, &run.Title: s.Title, &run.Cwd: s.Cwd,
 		&run.Result: s.Result, &run.ParentStepID: s.ParentStep,
 	} {
 		if value != "" && (isLatest || *field == "") {

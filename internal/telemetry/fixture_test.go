@@ -133,7 +133,7 @@ func (f *fixture) work(batch, words, callID string) {
 func (f *fixture) session(key string, created time.Time, calls []model.Call, steps ...model.Step) string {
 	updated := calls[len(calls)-1].Time
 	f.write(func(tx *store.Tx) {
-		tx.PutSession("h", "file", "", &harness.Session{
+		tx.PutSession("h", "file", store.Folder{}, &harness.Session{
 			Ref: harness.Ref{Key: key, ID: key}, CreatedAt: created, UpdatedAt: updated, Calls: calls, Steps: steps,
 			Turn: model.Turn{State: model.TurnDone, Time: updated},
 		})

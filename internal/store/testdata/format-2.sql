@@ -238,6 +238,14 @@ CREATE TABLE bills (
     PRIMARY KEY (run_id, model)
 ) STRICT, WITHOUT ROWID;
 INSERT INTO bills VALUES('29b56b518ac20532','unheard-of','{"model":"unheard-of","time":"2026-03-01T12:00:00Z","input":0,"output":200000,"cache_read":0,"cache_write":0,"cost":12}');
+CREATE TABLE checkouts (
+    run_id     TEXT PRIMARY KEY,
+    repository TEXT NOT NULL,    -- host and path, with no credentials
+    project    TEXT NOT NULL,    -- as the run's own folder gives it
+    gone       INTEGER NOT NULL, -- covey has never seen that folder
+    renamed    INTEGER NOT NULL  -- the project is not named as the repository is
+) STRICT, WITHOUT ROWID;
+INSERT INTO checkouts VALUES('0b3466fa453b129a','example.com/acme/shop','/shop',0,0);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('goose_db_version',3);
 CREATE INDEX runs_by_parent ON runs (parent_id);
@@ -250,4 +258,5 @@ CREATE INDEX asks_open ON asks (created_at) WHERE state = 'open';
 CREATE INDEX teams_by_seq ON teams (seq);
 CREATE INDEX team_facts_by_team ON team_facts (team);
 CREATE INDEX team_facts_by_run ON team_facts (run_id, team, time);
+CREATE INDEX checkouts_by_rank ON checkouts (repository, gone, renamed, length(project), project);
 COMMIT;

@@ -91,6 +91,25 @@ func TestCodexHistoriesInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestFastTurnsCostDouble(t *testing.T) {
+	const path = ".codex/sessions/fast.jsonl"
+	content, err := os.ReadFile("testdata/codex/fast.jsonl")
+	m := newMachine(t)
+	m.check(err)
+	// An older reader saw no tier.
+	m.add(path, strings.Replace(string(content), "priority", "default", 1))
+	expectCost := func(dollars float64) {
+		t.Helper()
+		if used := m.runs()["01a1ee56-5e00-7ef5-ab5a-ea9d995ff84e"].Usage; used.CostUSD != model.Dollars(dollars) || used.Total() != 160_000 {
+			t.Errorf("the usage is %+v, want 160,000 tokens for $%v", used, dollars)
+		}
+	}
+	expectCost(0.33)
+	m.check(os.WriteFile(filepath.Join(m.home, path), content, 0o600))
+	m.readAgain(path)
+	expectCost(0.66)
+}
+
 func TestRevertedThreadKeepsAllItsPrompts(t *testing.T) {
 	m := newMachine(t)
 	files := historytest.Load(t, "testdata/codex/revert", ".codex/archived_sessions")

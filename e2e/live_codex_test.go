@@ -146,6 +146,39 @@ func TestLiveCodexWaitsOnAnAsyncQuestion(t *testing.T) {
 	}
 }
 
+func TestLiveCodexWaitsOnABlocker(t *testing.T) {
+	const tool = "send_message_to_user_async"
+	m := rigtest.New(t, rig.Codex)
+	thinking := scripted.NewGate()
+	m.Model.Script("migrate", scripted.Tool(tool, arguments{"message": "The database is down."}).HeldBy(thinking), scripted.Say("Stopped."))
+	m.Model.Script("It is back", scripted.Say("Migrated."))
+
+	tui := startCodex(t, m, "migrate")
+	if !slices.Contains(m.Model.Ledger().For("migrate")[0].Tools, tool) {
+		t.Skip("this release has no " + tool)
+	}
+	thinking.Release()
+	tui.awaitRun(func(r model.Run) bool { return r.Result == "The database is down.\n\nStopped." })
+	tui.reaches(model.StatusBlocked, "question: The database is down.")
+
+	expect(t, m.Covey("answer", nextAsk(t, m).ID, "It is back"), 0)
+	tui.awaitRun(func(r model.Run) bool { return r.Status == model.StatusIdle && r.Result == "Migrated." })
+}
+
+// On some models the TUI turns fast mode on by itself.
+func TestCodexTUIsFastModeIsCharged(t *testing.T) {
+	m := rigtest.New(t, rig.Codex)
+	m.WriteFile(m.SettingsFile(), `{"prices": {"gpt-6-sol": {"input": 0, "output": 10}}}`)
+	m.Model.Script("hurry", scripted.Say("Hurried.").Using(scripted.Usage{Output: 1000}))
+
+	m.Terminal(120, 35, "codex", "--model", "gpt-6-sol", "hurry").WaitFor("Hurried.")
+
+	used := eventually(t, m, func(report model.UsageReport) bool { return report.Total.Calls > 0 }, "usage").Total
+	if used.CostUSD != model.Dollars(0.02) {
+		t.Errorf("the usage is %+v, want twice $0.01", used)
+	}
+}
+
 func TestLiveCodexTurnOutlivesItsTUI(t *testing.T) {
 	m := rigtest.New(t, rig.Codex)
 	m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(scripted.NewGate()))

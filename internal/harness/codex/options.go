@@ -60,6 +60,10 @@ func overrides(spec harness.Spec, user settings) fields {
 			config["features."+feature] = false
 		}
 	}
+	// If the user has them on, these bring subagents back in spite of agents.enabled, or reach other agents.
+	withhold("multi_agent_v2", "agent_message_board", "agent_message_board_mcp")
+	// These change the worker's settings or sandbox in ways that covey cannot judge.
+	withhold("config_tools", "request_permissions_tool")
 	if spec.Tools.NoShell {
 		withhold("shell_tool", "computer_use")
 	}

@@ -127,28 +127,48 @@ func TestReadOnlyWorkerReadsAlsoWhenResumed(t *testing.T) {
 	}
 }
 
-// A request does not describe deferred tools, so a script lists them. A release that adds a tool fails here until it is judged.
-func TestReadOnlyWorkerHasOnlyHarmlessTools(t *testing.T) {
-	b := newBench(t)
-	b.Model.Script("list tools", script(`text("tools: " + Object.keys(tools).join(" "))`))
-	spec := b.Spec("list tools")
-	spec.Tools = readOnly
-	b.Start(t, spec).WantReply(scripted.Finished)
+// optionalTools switches on the features that add tools.
+const optionalTools = `
+features.multi_agent_v2 = {enabled = true}
+features.agent_message_board = true
+features.agent_message_board_mcp = true
+features.config_tools = true
+features.request_permissions_tool = true
+features.multi_env_copy_file = true
+`
 
-	request := b.Model.Ledger()[1]
-	_, listed, _ := strings.Cut(request.Texts(scripted.ToolResult)[0], "tools: ")
-	if !strings.Contains(listed, "read_file") {
-		t.Fatalf("the script has listed %q", listed)
-	}
+// A request does not describe deferred tools, so a script lists them. A release that adds a tool fails here until it is judged.
+func TestWorkersHaveOnlyKnownTools(t *testing.T) {
+	b := newBench(t)
+	configure(t, b, optionalTools, "")
+	b.Model.Script("list tools", script(`text("tools: " + Object.keys(tools).join(" "))`))
 	harmless := []string{
-		"exec", "wait", "apply_patch", // the driver refuses each patch
-		"read_file", "list_files", "search_files", "view_image", "clock__curr_time", "clock.sleep",
-		"list_mcp_resource_templates", "list_mcp_resources", "read_mcp_resource",
+		"exec", "wait", "apply_patch", // the driver judges each patch
+		"view_image", "clock__curr_time", "clock.sleep", "list_mcp_resource_templates", "list_mcp_resources", "read_mcp_resource",
 		"request_user_input", "message_user.*", "message_user__request_user_input", "request_user_input_async", "send_message_to_user_async",
 	}
-	for _, tool := range slices.Concat(request.Tools, strings.Fields(listed)) {
-		if !slices.Contains(harmless, tool) {
-			t.Errorf("a read-only worker has the tool %s", tool)
+
+	for _, c := range []struct {
+		tools model.Tools
+		own   []string
+	}{
+		{readOnly, []string{"read_file", "list_files", "search_files"}},
+		{model.Tools{}, []string{"exec_command", "write_stdin"}},
+	} {
+		spec := b.Spec("list tools")
+		spec.Tools = c.tools
+		b.Start(t, spec).WantReply(scripted.Finished)
+
+		ledger := b.Model.Ledger()
+		request := ledger[len(ledger)-1]
+		_, listed, _ := strings.Cut(request.Texts(scripted.ToolResult)[0], "tools: ")
+		if !strings.Contains(listed, c.own[0]) {
+			t.Fatalf("the script has listed %q", listed)
+		}
+		for _, tool := range slices.Concat(request.Tools, strings.Fields(listed)) {
+			if !slices.Contains(harmless, tool) && !slices.Contains(c.own, tool) {
+				t.Errorf("a worker with the tools %+v has %s", c.tools, tool)
+			}
 		}
 	}
 }

@@ -19,6 +19,9 @@ var bulk = []string{
 	"item/plan/delta", "item/commandExecution/outputDelta", "item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
 }
 
+// serverArgs withhold the tool that copies files, which a thread's own settings cannot.
+var serverArgs = []string{"app-server", "-c", "features.multi_env_copy_file=false"}
+
 // server is a private `codex app-server`, under a keeper.
 type server struct {
 	*rpcClient
@@ -28,7 +31,7 @@ type server struct {
 
 // startServer starts a server, which aborts its turn as soon as ctx ends. The caller must stop it.
 func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)) (*server, error) {
-	process, err := proc.Start(proc.Command{Path: spec.Program, Args: []string{"app-server"}, Dir: spec.Dir, Env: spec.Env})
+	process, err := proc.Start(proc.Command{Path: spec.Program, Args: serverArgs, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return nil, err
 	}

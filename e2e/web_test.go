@@ -42,7 +42,7 @@ func TestWeb(t *testing.T) {
 	m := rigtest.New(t, rig.Claude, rig.Codex)
 	browser := m.Browser()
 	prices := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"anthropic": {"models": {"claude-opus-9": {"cost": {"input": 7, "output": 35}}}}}`)
+		fmt.Fprint(w, `{"anthropic": {"models": {"claude-opus-5-9": {"cost": {"input": 7, "output": 35}}}}}`)
 	}))
 	defer prices.Close()
 	m.WriteFile(m.SettingsFile(), fmt.Sprintf(webSettings, prices.URL))
@@ -65,7 +65,7 @@ func TestWeb(t *testing.T) {
 		"finish-research":  research.Release,
 		"run-team":         run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
 		"run-session":      run("claude", "-p", "Tidy the changelog"),
-		"run-new-model":    run("claude", "-p", "--model", "claude-opus-9", "Tidy the changelog"),
+		"run-new-model":    run("claude", "-p", "--model", "claude-opus-5-9", "Try the new model"),
 		"run-workflow":     run("covey", "workflow", "run", "--detach", "release", "Ship the spring release"),
 		"finish-verifying": verifying.Release,
 		"stop-daemon":      run("covey", "daemon", "stop", "--force"),
@@ -112,6 +112,7 @@ func scriptRelease(m *rigtest.Machine, verifying *scripted.Gate) {
 
 // scriptOthers scripts a team, and a session that covey only watches.
 func scriptOthers(m *rigtest.Machine) {
+	m.Model.Script("Try the new model", scripted.Say("It works."))
 	m.Model.Script("Prepare the release notes",
 		scripted.Covey("team_add", arguments{"subject": "List the merged changes", "owner": "researcher"}), scripted.Say("Planned."))
 	m.Model.Script("yours: List the merged changes",

@@ -154,6 +154,18 @@ func TestCallsAreCountedOnceAndTimed(t *testing.T) {
 	}
 }
 
+func TestAnEstimateIsKeptApartFromTheCost(t *testing.T) {
+	f := newFixture(t)
+	guessed := call("1", time.Unix(1e9, 0))
+	guessed.Model = "claude-opus-9"
+	spans := f.export(f.session("new", guessed.Time, []model.Call{guessed}), "")
+	f.expect(spans, "chat claude-opus-9", "invoke_agent h")
+	chat, run := spans[0].Attributes, spans[1].Attributes
+	if estimate, _ := chat[keyEstimate].(float64); estimate <= 0 || run[keyTreeEstimate] != estimate || chat[keyCost] != nil || run[keyTreeCost] != nil {
+		t.Errorf("an estimated call and its run have %+v", spans)
+	}
+}
+
 func TestATeamsMemberIsNamed(t *testing.T) {
 	f := newFixture(t)
 	f.work("b", "", "1")

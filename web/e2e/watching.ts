@@ -42,7 +42,7 @@ export const watching: Scenes = {
     await cue("run-new-model");
     await openPage(page, "Observability");
     await link(page, "See prices").click();
-    const rates = page.getByRole("row").filter({ hasText: "claude-opus-9" });
+    const rates = page.getByRole("row").filter({ hasText: "claude-opus-5-9" });
     await rates.filter({ hasText: /estimated as claude-opus.*~\$/ }).waitFor();
     await inspect("prices");
     await button(page, "Update prices").click();

@@ -53,7 +53,7 @@ export function cost(usage: Usage, mayLackHistory = false): string {
 /** What the tilde before a cost means, or "". */
 export function estimate(usage: Usage): string {
   if (!isEstimated(usage)) return "";
-  return `~ ${dollars(usage.estimated_cost_usd)} for ${plural(usage.estimated_calls, "call")} is estimated from a related model's price.`;
+  return `~${dollars(usage.estimated_cost_usd)} for ${plural(usage.estimated_calls, "call")} is estimated from a related model's price.`;
 }
 
 const losses = {

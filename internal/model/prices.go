@@ -29,8 +29,8 @@ const (
 	PriceNone     PriceSource = "none"
 )
 
-// ModelPrice is how the calls to one model are priced.
-type ModelPrice struct {
+// Price is how the calls to one model are priced.
+type Price struct {
 	Model  string      `json:"model"`
 	Source PriceSource `json:"source" enum:"user,harness,fetched,cached,built-in,estimate,none" doc:"harness means that it has reported the cost of every call. Any other is the source of the rates."`
 	Rates  *Rates      `json:"rates,omitempty" doc:"At standard speed, for a short prompt. Absent if the source is harness or none."`
@@ -51,13 +51,13 @@ type PriceTable struct {
 
 // PriceList is the prices of all models that have been called, the dearest in all first.
 type PriceList struct {
-	Models []ModelPrice `json:"models"`
+	Models []Price      `json:"models"`
 	Tables []PriceTable `json:"tables" doc:"Each beats those after it."`
 }
 
 // LacksPrices reports whether some calls are estimated, or have no cost at all.
 func (l PriceList) LacksPrices() bool {
-	return slices.ContainsFunc(l.Models, func(m ModelPrice) bool { return m.Usage.UnpricedCalls > 0 })
+	return slices.ContainsFunc(l.Models, func(m Price) bool { return m.Usage.UnpricedCalls > 0 })
 }
 
 // UpdatePricesRequest asks for a current table of prices.

@@ -83,9 +83,9 @@ func (t *Table) Usage(call model.Call) model.Usage {
 }
 
 // Describe returns the rates of a model, and their source.
-func (t *Table) Describe(id string) model.ModelPrice {
+func (t *Table) Describe(id string) model.Price {
 	m := t.match(id)
-	price := model.ModelPrice{Model: id, Source: m.source}
+	price := model.Price{Model: id, Source: m.source}
 	if m.source != model.PriceNone {
 		price.Rates = new(m.base)
 	}

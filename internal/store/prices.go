@@ -44,7 +44,7 @@ func (tx *Tx) reprice() {
 }
 
 // ModelPrices says how each model in the ledger is priced, the dearest in all first.
-func (s *Store) ModelPrices(ctx context.Context) ([]model.ModelPrice, error) {
+func (s *Store) ModelPrices(ctx context.Context) ([]model.Price, error) {
 	report, err := s.Usage(ctx, UsageQuery{By: model.ByModel})
 	if err != nil {
 		return nil, err
@@ -58,14 +58,14 @@ func (s *Store) ModelPrices(ctx context.Context) ([]model.ModelPrice, error) {
 		}
 	}, `SELECT call FROM calls`)
 
-	models := []model.ModelPrice{}
+	models := []model.Price{}
 	for _, row := range report.Rows {
 		if row.Calls == 0 {
 			continue
 		}
 		described := prices.Describe(row.Key)
 		if reported[row.Key] >= row.Calls {
-			described = model.ModelPrice{Model: row.Key, Source: model.PriceHarness}
+			described = model.Price{Model: row.Key, Source: model.PriceHarness}
 		}
 		described.Usage, described.ReportedCalls = row.Usage, reported[row.Key]
 		models = append(models, described)

@@ -319,7 +319,7 @@ func TestPricesScrollAndKeepKeysFromTheRunsBehindThem(t *testing.T) {
 	d := open(80, 24, blocked(), nil, "j")
 	d.prices = &prices{PriceList: model.PriceList{Tables: []model.PriceTable{{Source: model.PriceBuiltIn}}}}
 	for i := range 40 {
-		d.prices.Models = append(d.prices.Models, model.ModelPrice{Model: fmt.Sprint("model-", i, "\x1b[2J")})
+		d.prices.Models = append(d.prices.Models, model.Price{Model: fmt.Sprint("model-", i, "\x1b[2J")})
 	}
 	for _, key := range "1xmn" {
 		if cmd := d.press(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil || d.prompt != nil {

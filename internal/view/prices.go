@@ -10,7 +10,7 @@ import (
 )
 
 // ModelPrices lays out the models' rates, what was spent on them, and the rates' source, in lines of a width.
-func ModelPrices(models []model.ModelPrice, width int) []string {
+func ModelPrices(models []model.Price, width int) []string {
 	var rows [][]string
 	for _, m := range models {
 		row := append([]string{Plain.Line(m.Model)}, rateCells(m)...)
@@ -29,7 +29,7 @@ func ModelPrices(models []model.ModelPrice, width int) []string {
 	return append(table, Faint.Paint("Rates are dollars per million tokens, at standard speed."))
 }
 
-func rateCells(m model.ModelPrice) []string {
+func rateCells(m model.Price) []string {
 	cells := make([]string, 5)
 	if r := m.Rates; r != nil {
 		for i, rate := range []model.USD{r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
@@ -42,7 +42,7 @@ func rateCells(m model.ModelPrice) []string {
 	return cells
 }
 
-func priceSource(m model.ModelPrice) string {
+func priceSource(m model.Price) string {
 	source, style := string(m.Source), Plain
 	switch m.Source {
 	case model.PriceHarness:

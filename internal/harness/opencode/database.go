@@ -30,7 +30,7 @@ type database struct {
 //
 // Even a read-only connection creates a log and its index beside a database
 // that has none. So one that nobody has open is first read without locks.
-func withDatabase(ctx context.Context, path string, use func(*database) error) error {
+func withDatabase(path string, use func(*database) error) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -43,11 +43,11 @@ func withDatabase(ctx context.Context, path string, use func(*database) error) e
 		return fmt.Errorf("%s is not a database file", path)
 	}
 	if db := (&database{path: path, atRest: found}); db.checkUndisturbed() == nil {
-		if err := db.run(ctx, "&immutable=1", use); db.checkUndisturbed() == nil || isCallers(err) {
+		if err := db.run("&immutable=1", use); db.checkUndisturbed() == nil || isCallers(err) {
 			return err
 		}
 	}
-	return (&database{path: path}).run(ctx, "", use)
+	return (&database{path: path}).run("", use)
 }
 
 // queryError is a failure of the database, as opposed to one of the code that uses it.
@@ -80,7 +80,7 @@ func (db *database) checkUndisturbed() error {
 	return nil
 }
 
-func (db *database) run(ctx context.Context, options string, use func(*database) error) (err error) {
+func (db *database) run(options string, use func(*database) error) (err error) {
 	address := url.URL{Scheme: "file", Path: db.path, RawQuery: "mode=ro&_pragma=busy_timeout(5000)" + options}
 	if db.pool, err = sql.Open("sqlite", address.String()); err != nil {
 		return &queryError{db.path, err}

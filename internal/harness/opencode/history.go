@@ -58,7 +58,7 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 	if stored, ok := storedSessionAt(source); ok {
 		return stored.read(ctx, position, emit)
 	}
-	return withDatabase(ctx, source, func(db *database) error {
+	return withDatabase(source, func(db *database) error {
 		tables, err := db.schema(ctx)
 		if err == nil && tables.hasKnownTables() {
 			err = db.read(ctx, position, func(chunk harness.Chunk) error {
@@ -85,7 +85,7 @@ func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID 
 		}
 		return stored.conversation(ctx, sessionRecord{}, files).texts(want)
 	}
-	err = withDatabase(ctx, source, func(db *database) error {
+	err = withDatabase(source, func(db *database) error {
 		if tables, err := db.schema(ctx); err != nil || !tables.hasKnownTables() {
 			return err
 		}

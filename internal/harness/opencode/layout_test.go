@@ -41,7 +41,11 @@ func TestUnknownTables(t *testing.T) {
 			sessions += len(chunk.Sessions)
 			return nil
 		})
-		if c.want == "" && err != nil || c.want != "" && !(errors.Is(err, harness.ErrUnknownLayout) && strings.HasSuffix(err.Error(), c.want)) {
+		isRight := err == nil
+		if c.want != "" {
+			isRight = errors.Is(err, harness.ErrUnknownLayout) && strings.HasSuffix(err.Error(), c.want)
+		}
+		if !isRight {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 		if strings.HasPrefix(name, "upgraded") {

@@ -154,7 +154,7 @@ func (s storedSession) isMigrated(ctx context.Context, messages int) bool {
 		data = filepath.Join(s.root, "../../../..")
 	}
 	var rows int
-	err := withDatabase(ctx, filepath.Join(data, defaultDatabase), func(db *database) (err error) {
+	err := withDatabase(filepath.Join(data, defaultDatabase), func(db *database) (err error) {
 		rows, err = first(column[int](ctx, db, `SELECT count(*) FROM message WHERE session_id = ?`, s.id))
 		return err
 	})

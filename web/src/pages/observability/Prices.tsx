@@ -6,7 +6,7 @@ import type { Schemas } from "../../api/types";
 import { plural, tilde } from "../../lib/figures";
 import { Badge, Button, Card, Cost, Empty, ErrorNote, Loaded, Section } from "../../ui";
 
-type ModelPrice = Schemas["ModelPrice"];
+type Price = Schemas["Price"];
 
 const rateNames = [
   ["input", "Input"],
@@ -16,7 +16,7 @@ const rateNames = [
   ["cache_write_1h", "For 1 hour"],
 ] as const;
 
-const sourceNames: Record<ModelPrice["source"], string> = {
+const sourceNames: Record<Price["source"], string> = {
   user: "your settings",
   harness: "the harness's own figure",
   fetched: "fetched table",
@@ -58,7 +58,7 @@ export function Prices() {
   );
 }
 
-function Models({ models }: { models: ModelPrice[] }) {
+function Models({ models }: { models: Price[] }) {
   if (models.length === 0) return <Empty icon={Coins} title="No model has been called yet" command={'covey run "review auth"'} />;
   return (
     <>
@@ -88,7 +88,7 @@ function Models({ models }: { models: ModelPrice[] }) {
   );
 }
 
-function ModelRow({ price }: { price: ModelPrice }) {
+function ModelRow({ price }: { price: Price }) {
   const { model, source, rates, estimated_from: relative, reported_calls: reported } = price;
   return (
     <tr className="h-8 *:px-2">

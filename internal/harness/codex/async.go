@@ -104,8 +104,9 @@ func (r *rollout) addAsyncMessage(item object, text prose, at time.Time) {
 			message.Questions = append(message.Questions, question)
 		}
 	}
-	kept := r.Trace.Unanswered[max(0, len(r.Trace.Unanswered)-maxUnanswered+1):]
-	r.Trace.Unanswered, r.Trace.AskedAt = append(kept, message), at
+	dropped := max(0, len(r.Trace.Unanswered)-maxUnanswered+1)
+	r.Trace.Unanswered = append(r.Trace.Unanswered[dropped:], message)
+	r.Trace.AskedAt = at
 	r.news.Result = resultOf(r.Trace.Unanswered, "")
 }
 

@@ -50,7 +50,9 @@ func Choices(ask model.Ask, width int) (lines []string) {
 		return nil
 	}
 	if ask.Kind == model.AskDialog {
-		lines = append(lines, Cut(Red.Paint(unknownDialog(ask)), width))
+		for _, line := range Wrap(unknownDialog(ask), width) {
+			lines = append(lines, Red.Paint(line))
+		}
 	}
 	for i, choice := range ask.Actions {
 		risk := ""

@@ -27,15 +27,16 @@ func TestChangedDialogsStaySafe(t *testing.T) {
 
 // drawPermission draws a row of buttons, in which only a background shows the cursor.
 func drawPermission(v screentest.Variant) string {
-	row := "  "
+	var buttons []string
 	for i, label := range v.Choices {
 		button := " \x1b[38;5;8m" + label + "\x1b[38;5;15m "
 		if i == v.Cursor {
 			button = "\x1b[48;5;215m" + button + "\x1b[48;5;234m"
 		}
-		row += button + " "
+		buttons = append(buttons, button)
 	}
-	lines := []string{"", "  △ " + v.Question, "    # Shell command", "", "  $ rm -rf build", "", row + v.Hint, ""}
+	row := "  " + strings.Join(buttons, " ") + " " + v.Hint
+	lines := []string{"", "  △ " + v.Question, "    # Shell command", "", "  $ rm -rf build", "", row, ""}
 	for i, line := range lines {
 		lines[i] = ansi.Truncate("  ┃"+line, v.Width-2, "")
 		if v.Panel {

@@ -17,11 +17,11 @@ type anthropic struct {
 }
 
 func (anthropic) tools(r Request) toolbox {
-	told := r.System
+	told := []string{r.System}
 	for _, m := range r.Messages {
-		told += "\n" + m.Text
+		told = append(told, m.Text)
 	}
-	return anthropic{planFile: planFile.FindString(told)}
+	return anthropic{planFile: planFile.FindString(strings.Join(told, "\n"))}
 }
 
 var (

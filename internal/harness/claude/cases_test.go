@@ -95,9 +95,9 @@ func TestResponsesThatShareAnID(t *testing.T) {
 	} {
 		for _, id := range []string{"relay", long} {
 			lines := transcript(0, test.lines(id)...)
-			for copied, files := range map[string]historytest.Files{"": {rootFile: lines}, " and a fork": {rootFile: lines, forkFile: lines}} {
+			for copied, files := range map[string]historytest.Files{"alone": {rootFile: lines}, "forked": {rootFile: lines, forkFile: lines}} {
 				if got := read(t, files).Usage().Input; got != test.want {
-					t.Errorf("%s%s, as %s: got %d tokens, want %d", name, copied, id, got, test.want)
+					t.Errorf("%s, %s, as %s: got %d tokens, want %d", name, copied, id, got, test.want)
 				}
 			}
 		}

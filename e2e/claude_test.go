@@ -91,6 +91,7 @@ func TestClaudesOwnFigureBeatsATable(t *testing.T) {
 func TestABackgroundSessionOpensWithAttach(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("work unseen", scripted.Shell("touch made"), scripted.Say("Made it."))
+	t.Cleanup(func() { expect(t, m.Run("claude", "daemon", "stop", "--any"), 0) }) // it would outlive the machine by an hour
 	expect(t, m.Run("claude", "--bg", "--permission-mode", "manual", "work unseen"), 0)
 	run := session{nil, t, m}.becomes(model.StatusBlocked, "")[0]
 

@@ -74,7 +74,7 @@ func TestSetUpOfTheFirstReleaseGoesOnWorking(t *testing.T) {
 			expect(t, m.Covey("answer", s.askFor("touch made").ID, "allow"), 0)
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+route)
 			if h == rig.Claude {
-				expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
+				expect(t, m.Covey("answer", s.askFor("covey.task_start").ID, "allow"), 0)
 			}
 			eventually(t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Result == "Hills." }, "ps")
 		})

@@ -81,7 +81,7 @@ func readPermission(menu screen.Menu, heading string) harness.Screen {
 	case "Edit", "Write":
 		ask.Summary = cmp.Or(caption, question)
 	case "Tool use":
-		ask.Detail = screen.Lines{caption, ask.Detail}.Text() // only the caption names the tool
+		ask.Detail = screen.Lines{toolOfCaption(caption), ask.Detail}.Text()
 		ask.Summary = cmp.Or(screen.Lines{ask.Detail}.Sentence(), question)
 	default:
 		ask.Summary = cmp.Or(subject.Sentence(), question)
@@ -117,6 +117,16 @@ func toolOfHeading(heading string) string {
 		return "WebFetch"
 	}
 	return ""
+}
+
+// toolOfCaption turns "github — Get Issue Tool: (MCP)" into github.get_issue, so that the dialog is known for a hook's ask.
+func toolOfCaption(caption string) string {
+	name, isMCP := strings.CutSuffix(caption, " Tool: (MCP)")
+	server, title, hasServer := strings.Cut(name, " — ")
+	if !isMCP || !hasServer {
+		return caption
+	}
+	return server + "." + strings.ReplaceAll(strings.ToLower(title), " ", "_")
 }
 
 // fenced returns what lies between dashed lines, of which the first may be out of sight.

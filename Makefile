@@ -68,7 +68,7 @@ lint: node_modules/.installed types
 	npm run --silent --prefix web lint
 
 docs:
-	go test ./internal/cli -run TestTheManual -update
+	go test ./internal/ui/cli -run TestTheManual -update
 
 demo: harnesses ui
 	CGO_ENABLED=0 go run -trimpath ./e2e/demo

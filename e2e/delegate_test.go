@@ -10,7 +10,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 // delegating builds a machine that is set up, on which a session may start three agents.

@@ -12,7 +12,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 // decode reads a command's JSON, after checking its exit status.

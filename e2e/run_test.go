@@ -15,7 +15,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/proc/proctest"
+	"covey/internal/sys/proc/proctest"
 )
 
 // orphanLimit is how long a stopped worker's processes may outlive it.

@@ -11,7 +11,7 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/hook"
+	"covey/internal/watch/hook"
 	"covey/internal/model"
 )
 

@@ -16,7 +16,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/telemetry/otlptest"
+	"covey/internal/export/telemetry/otlptest"
 )
 
 // visitor makes a browser's requests, one at a time.

@@ -12,7 +12,7 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 const webSettings = `{

@@ -11,7 +11,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/telemetry/otlptest"
+	"covey/internal/export/telemetry/otlptest"
 )
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {

@@ -7,15 +7,15 @@ import (
 	"os"
 	"runtime/debug"
 
-	"covey/internal/cli"
+	"covey/internal/ui/cli"
 	"covey/internal/daemon"
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/opencode"
-	"covey/internal/hook"
-	"covey/internal/proc"
-	"covey/internal/statedir"
+	"covey/internal/watch/hook"
+	"covey/internal/sys/proc"
+	"covey/internal/sys/statedir"
 )
 
 // harnesses registers the harnesses, in the order in which covey prefers them.

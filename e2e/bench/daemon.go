@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"covey/e2e/rig"
-	"covey/internal/client"
+	"covey/internal/api/client"
 	"covey/internal/model"
 )
 

@@ -86,7 +86,7 @@ func dashboard(ctx context.Context, m *rig.Machine) error {
 
 // frameTime runs the dashboard's own benchmark, which needs its insides.
 func frameTime(ctx context.Context) error {
-	out, err := exec.CommandContext(ctx, "go", "test", "covey/internal/tui", "-run", "^$", "-bench", "Frame").CombinedOutput()
+	out, err := exec.CommandContext(ctx, "go", "test", "covey/internal/ui/tui", "-run", "^$", "-bench", "Frame").CombinedOutput()
 	figure := regexp.MustCompile(`(\d+) ns/op`).FindSubmatch(out)
 	if err != nil || figure == nil {
 		return fmt.Errorf("time a frame: %w\n%s", err, out)

@@ -10,7 +10,7 @@ import (
 
 	"covey/e2e/rig"
 	"covey/e2e/scripted"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 func overhead(ctx context.Context, m *rig.Machine) error {

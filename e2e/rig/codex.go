@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // codexConfig names no model and no mode, so that Codex takes its defaults.

@@ -3,7 +3,7 @@ package rig
 import (
 	"path/filepath"
 
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 // State returns covey's state folder, as Env locates it now.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // Result is what a command printed, and how it ended.

@@ -9,7 +9,7 @@ import (
 	"covey/e2e/history"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // killIndexing kills the daemon at any point of its first start and its first index.

@@ -11,7 +11,7 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/soak/standin"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // raceToStart has many commands find no daemon at once: with no state folder, after a stop and after a kill.

@@ -10,7 +10,7 @@ import (
 
 	"covey/e2e/rig"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // orphanLimit is how long a stopped worker's processes may outlive it.

@@ -9,7 +9,7 @@ import (
 
 	"covey/e2e/rig"
 	"covey/e2e/soak/standin"
-	"covey/internal/client"
+	"covey/internal/api/client"
 	"covey/internal/model"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"covey/e2e/rig"
-	"covey/internal/client"
+	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 	"covey/internal/text"
 )
 

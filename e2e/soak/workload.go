@@ -10,7 +10,7 @@ import (
 
 	"covey/e2e/soak/standin"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 const soakWorkflow = `{"workflows": {"soak": {"steps": [

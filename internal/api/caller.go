@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // caller is who made a request, and from where.

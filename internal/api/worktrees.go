@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
-	"covey/internal/worktree"
+	"covey/internal/run/worktree"
 )
 
 const patchType = "text/x-diff"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/harness/jsonedit"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
-	"covey/internal/safefile"
+	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )
 

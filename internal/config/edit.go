@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/harness/jsonedit"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"covey/internal/safefile"
+	"covey/internal/sys/safefile"
 )
 
 // ProjectRoot returns the root of the git repository that holds dir, or else

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"covey/internal/model"
-	"covey/internal/safefile"
+	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )
 

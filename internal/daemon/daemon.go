@@ -13,9 +13,9 @@ import (
 	"covey/internal/api"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 	"covey/internal/version"
-	"covey/internal/webserver"
+	"covey/internal/api/webserver"
 	"covey/web"
 )
 

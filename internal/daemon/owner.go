@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 const (

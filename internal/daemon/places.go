@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"covey/internal/ingest"
+	"covey/internal/watch/ingest"
 	"covey/internal/model"
 	"covey/internal/store"
-	"covey/internal/tmux"
+	"covey/internal/sys/tmux"
 )
 
 // places remembers where clients have said that their harnesses' folders and their tmux servers are.

@@ -8,19 +8,19 @@ import (
 
 	"covey/internal/api"
 	"covey/internal/config"
-	"covey/internal/delegate"
+	"covey/internal/run/delegate"
 	"covey/internal/harness"
-	"covey/internal/hook"
-	"covey/internal/ingest"
+	"covey/internal/watch/hook"
+	"covey/internal/watch/ingest"
 	"covey/internal/model"
-	"covey/internal/monitor"
-	"covey/internal/notify"
-	"covey/internal/pool"
+	"covey/internal/watch/monitor"
+	"covey/internal/export/notify"
+	"covey/internal/run/pool"
 	"covey/internal/price"
 	"covey/internal/store"
-	"covey/internal/team"
-	"covey/internal/telemetry"
-	"covey/internal/workflow"
+	"covey/internal/run/team"
+	"covey/internal/export/telemetry"
+	"covey/internal/run/workflow"
 )
 
 // stack closes things in the reverse order of their start.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 	"covey/internal/model"
 )
 

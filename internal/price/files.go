@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/proxy"
-	"covey/internal/safefile"
+	"covey/internal/sys/proxy"
+	"covey/internal/sys/safefile"
 )
 
 // DefaultCatalogURL is where a catalog is fetched from, unless the user names another place.

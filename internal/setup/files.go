@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/safefile"
-	"covey/internal/statedir"
+	"covey/internal/sys/safefile"
+	"covey/internal/sys/statedir"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/safefile"
-	"covey/internal/statedir"
+	"covey/internal/sys/safefile"
+	"covey/internal/sys/statedir"
 )
 
 // Change is what is to become of one file.

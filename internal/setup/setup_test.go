@@ -9,7 +9,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/setup"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 // addLine is an edit whose removal loses the white space that the file ended in.

@@ -8,7 +8,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/roster"
+	"covey/internal/watch/roster"
 )
 
 // teamName may have been used by several leads, each for a team of its own.

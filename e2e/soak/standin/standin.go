@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 	"covey/internal/text"
 )
 

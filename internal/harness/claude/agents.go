@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"covey/internal/harness"
-	"covey/internal/harness/agentfile"
+	"covey/internal/harness/format/agentfile"
 	"covey/internal/model"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"covey/internal/harness"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // exitGrace is how long a worker that has replied may take to exit by itself.

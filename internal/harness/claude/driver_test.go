@@ -22,7 +22,7 @@ import (
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 func TestMain(m *testing.M) {

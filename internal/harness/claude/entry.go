@@ -3,7 +3,7 @@ package claude
 import (
 	"time"
 
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 	"covey/internal/model"
 )
 

@@ -12,8 +12,8 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc"
-	"covey/internal/tools"
+	"covey/internal/sys/proc"
+	"covey/internal/run/tools"
 )
 
 func TestWorkerHasJustTheCoveyToolsThatItIsGiven(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 )
 
 var textKind = jsonscan.Text("text")

@@ -13,8 +13,8 @@ import (
 	"github.com/google/uuid"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonl"
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonl"
+	"covey/internal/harness/format/jsonscan"
 	"covey/internal/text"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // maxRegistrationSize is far more than a registration takes.

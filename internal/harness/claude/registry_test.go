@@ -12,7 +12,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 func TestRegistryShowsLiveSessionsSteadily(t *testing.T) {

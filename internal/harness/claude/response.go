@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 )
 
 // shortestID is the length below which a message id cannot be relied on to be unique.

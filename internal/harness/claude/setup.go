@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonedit"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
 	"covey/internal/text"
 )

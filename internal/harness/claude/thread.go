@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 	"covey/internal/model"
 )
 

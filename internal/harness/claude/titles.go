@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 )
 
 // maxSummaries bounds the summaries that a position remembers.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 )
 
 const (

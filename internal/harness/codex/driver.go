@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"covey/internal/bell"
+	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
 )
 
@@ -20,7 +20,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: bell.New()}}
+	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: wakeup.New()}}
 	var err error
 	if w.server, err = startServer(ctx, spec, w.inbox.put); err != nil {
 		return harness.Faultf(harness.CausePassing, "start Codex: %v", err)
@@ -131,7 +131,7 @@ func (w *worker) finish(ctx context.Context, early bool) error {
 
 // inbox holds a server's messages without a bound, since a call's reply comes only after them.
 type inbox struct {
-	arrived bell.Bell
+	arrived wakeup.Signal
 
 	mu       sync.Mutex
 	messages []rpcMessage
@@ -141,7 +141,7 @@ func (in *inbox) put(message rpcMessage) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.messages = append(in.messages, message)
-	in.arrived.Ring()
+	in.arrived.Notify()
 }
 
 func (in *inbox) take() (messages []rpcMessage) {

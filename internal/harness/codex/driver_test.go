@@ -14,8 +14,8 @@ import (
 	"covey/internal/harness/codex"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
-	"covey/internal/proc"
-	"covey/internal/proc/proctest"
+	"covey/internal/sys/proc"
+	"covey/internal/sys/proc/proctest"
 )
 
 func TestMain(m *testing.M) {

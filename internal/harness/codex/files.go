@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 )
 
 // A thread begins in rollout-<time>-<id>.jsonl. Each revert continues it in a

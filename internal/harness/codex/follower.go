@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 	"covey/internal/model"
 )
 

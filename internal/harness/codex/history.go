@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 	"covey/internal/model"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 // opening returns the call that starts or resumes a worker's thread.

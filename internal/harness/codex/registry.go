@@ -15,7 +15,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 var _ harness.Registry = (*Harness)(nil)

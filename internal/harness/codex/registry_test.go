@@ -17,7 +17,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // onlooker watches a machine's real Codex.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 	"covey/internal/model"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // exitGrace is how long a server whose input has ended may take to complete its rollout and exit.

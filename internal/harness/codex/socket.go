@@ -9,7 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 const (

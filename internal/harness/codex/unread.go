@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonl"
+	"covey/internal/harness/format/jsonl"
 )
 
 // Codex adds types of record in most releases. One that covey does not know is

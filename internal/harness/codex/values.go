@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"covey/internal/jsonscan"
+	"covey/internal/harness/format/jsonscan"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc/proctest"
+	"covey/internal/sys/proc/proctest"
 )
 
 var allow = model.Answer{Allow: true}

@@ -14,10 +14,10 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/bell"
+	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 // Bench is a driver on a machine.
@@ -118,7 +118,7 @@ type Worker struct {
 
 	mu      sync.Mutex
 	unread  []harness.Event
-	arrived bell.Bell
+	arrived wakeup.Signal
 	done    chan struct{}
 	err     error
 }
@@ -126,7 +126,7 @@ type Worker struct {
 // Start starts a worker, which the end of the test cancels.
 func (b *Bench) Start(t *testing.T, spec harness.Spec) *Worker {
 	ctx, cancel := context.WithCancel(b.Context())
-	w := &Worker{Cancel: cancel, t: t, commands: make(chan harness.Command), arrived: bell.New(), done: make(chan struct{})}
+	w := &Worker{Cancel: cancel, t: t, commands: make(chan harness.Command), arrived: wakeup.New(), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
 		w.err = b.Driver.Run(ctx, spec, w.commands, w.receive)
@@ -151,7 +151,7 @@ func (w *Worker) receive(e harness.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.unread = append(w.unread, e)
-	w.arrived.Ring()
+	w.arrived.Notify()
 }
 
 func (w *Worker) catchUp() {

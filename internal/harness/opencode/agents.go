@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/harness/agentfile"
+	"covey/internal/harness/format/agentfile"
 	"covey/internal/model"
 )
 

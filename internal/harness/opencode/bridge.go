@@ -19,7 +19,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 const (

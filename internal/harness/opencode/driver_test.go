@@ -8,7 +8,7 @@ import (
 	"covey/e2e/rig"
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
-	"covey/internal/proc"
+	"covey/internal/sys/proc"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 const (

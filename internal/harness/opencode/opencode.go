@@ -11,7 +11,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 // Name is the harness's name, and that of its program.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 // permissionRule decides the calls that match it. Both its permission and its

@@ -15,7 +15,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 // What covey and its plugin agree on.

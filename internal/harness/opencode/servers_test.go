@@ -18,7 +18,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
-	"covey/internal/proc/proctest"
+	"covey/internal/sys/proc/proctest"
 )
 
 // whoRunsMe prints the pid of a worker's server, its run id, and whether it can see the password.

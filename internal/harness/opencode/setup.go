@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/harness/jsonedit"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
-	"covey/internal/tools"
+	"covey/internal/run/tools"
 )
 
 //go:embed plugin/*.ts

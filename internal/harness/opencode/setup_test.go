@@ -8,7 +8,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/setup"
-	"covey/internal/statedir"
+	"covey/internal/sys/statedir"
 )
 
 func TestSetupListsThePluginWhereItCountsAndUndoes(t *testing.T) {

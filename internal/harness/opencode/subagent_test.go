@@ -18,8 +18,8 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/proc/proctest"
-	"covey/internal/tools"
+	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/tools"
 )
 
 // echoTool stands in for "covey tool NAME". Its result is the name, the run and its input without quotes.

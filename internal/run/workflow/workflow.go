@@ -1,0 +1,125 @@
+// Package workflow runs workflows: it starts each step's workers once the steps
+// that it needs have settled, and stores enough never to repeat a finished one.
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"covey/internal/config"
+	"covey/internal/run/delegate"
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/text"
+	"covey/internal/run/tools"
+)
+
+const (
+	titleLength = 100
+	remade      = "the worktree had been removed, and is made again with only what was committed to its branch"
+)
+
+// Service starts and resumes workflows. It is safe for concurrent use, and the pool ends what it starts.
+type Service struct{ *delegate.Service }
+
+// New returns a service, and adds its tool to a delegation service.
+func New(d *delegate.Service) *Service {
+	s := &Service{d}
+	delegate.Handle(d, tools.RunWorkflow, s.runWorkflow)
+	return s
+}
+
+// Run starts a person's workflow, and returns the id of its run.
+func (s *Service) Run(ctx context.Context, req model.WorkflowRequest, settings *config.Settings) (string, error) {
+	e, err := s.prepare(req, settings)
+	if err != nil {
+		return "", err
+	}
+	if req.Worktree {
+		checkout, err := s.Pool.Inspect(ctx, req.Env, req.Dir)
+		if err != nil {
+			return "", err
+		}
+		e.run.Worktree, e.run.Cwd = checkout.Plan(e.run.ID, req.Task)
+		e.run.Warn(checkout.Warnings...)
+	}
+	return e.run.ID, e.start(ctx)
+}
+
+type runInput struct {
+	Name string `json:"name"`
+	Task string `json:"task"`
+}
+
+func (s *Service) runWorkflow(ctx context.Context, c *delegate.Caller, in runInput) (any, error) {
+	if err := c.May(model.RecursionTasks); err != nil {
+		return nil, err
+	}
+	e, err := s.prepare(model.WorkflowRequest{Name: in.Name, Task: in.Task, Dir: c.Dir, Env: c.Env}, c.Settings)
+	if err != nil {
+		return nil, err
+	}
+	e.run.ParentID, e.run.Limits, e.ParentAgent = c.ID, c.Limits(), c.AgentName
+	defer s.Attend(c.Run, c.Env)()
+	if err := e.start(ctx); err != nil {
+		return nil, err
+	}
+	return s.Began(ctx, c, e.run.ID)
+}
+
+func (s *Service) prepare(req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
+	workflow, err := settings.Workflow(req.Name)
+	if err = cmp.Or(err, req.Validate()); err != nil {
+		return nil, err
+	}
+	var warnings []string
+	for _, step := range workflow.Steps {
+		if agent, err := settings.Agent(step.Agent); err == nil && agent.Worktree && !req.Worktree && workflow.IsNeeded(step.ID) {
+			warnings = append(warnings, "step "+step.ID+" edits a worktree of its own, which other steps do not see: with --worktree, all steps share one")
+		}
+	}
+	now := time.Now()
+	return &execution{
+		service: s, env: req.Env, progress: progress{},
+		WorkflowRun: store.WorkflowRun{Workflow: workflow, Task: req.Task, Dir: req.Dir, Terms: req.WorkflowTerms},
+		run: model.Run{
+			ID: model.NewID(), Role: model.RoleWorkflow, Status: model.StatusPending, Handle: workflow.Name,
+			Title: text.Line(req.Task, titleLength), Cwd: req.Dir, Project: config.ProjectRoot(req.Dir),
+			CreatedAt: now, UpdatedAt: now, Limits: req.Limits.Or(settings.Limits), Warnings: warnings,
+		},
+	}, nil
+}
+
+// Resume goes on with a workflow that has failed or was cancelled.
+func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.ResumeRequest) error {
+	if err := cmp.Or(checkResumable(detail), req.Validate()); err != nil {
+		return err
+	}
+	stored, steps, err := s.Store.Workflow(ctx, detail.ID)
+	if err != nil {
+		return err
+	}
+	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run, raised: req.Limits}
+	e.Terms, e.run.Limits = req.Or(e.Terms), req.Limits.Or(e.run.Limits)
+	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 {
+		e.run.Warn(remade)
+	}
+	if len(detail.Ancestors) > 0 {
+		defer s.Attend(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
+	}
+	return e.start(ctx)
+}
+
+func checkResumable(run model.RunDetail) error {
+	id := model.ShortID(run.ID)
+	switch {
+	case run.Role != model.RoleWorkflow:
+		return model.Invalid("run %s is a %s, not a workflow", id, run.Role).WithFix(`"covey workflow list" names those that can be resumed.`)
+	case run.Status == model.StatusCompleted:
+		return model.Conflict("workflow %s has completed", id).WithFix(`"covey wait %s" prints its result.`, id)
+	case !run.Status.Ended():
+		return model.Conflict("workflow %s is still %s", id, run.Status).WithFix(`"covey wait %s" follows it.`, id)
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"covey/internal/model"
+	"covey/internal/sys/statedir"
+	"covey/internal/text"
+)
+
+const (
+	branchPrefix = "covey/"
+	slugLength   = 32
+)
+
+// Checkout is a directory in a repository, as the origin of worktrees.
+type Checkout struct {
+	// Warnings say what the checkout has and its worktrees will lack.
+	Warnings []string
+
+	folder, top, subdirectory, gitDir, head string
+}
+
+// Inspect checks that worktrees of the repository that holds dir can be made in a folder.
+func Inspect(ctx context.Context, env model.Env, dir, folder string) (Checkout, error) {
+	g := gitIn(env, dir)
+	found, err := g.output(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix")
+	places := strings.Split(found, "\n")
+	if refusal, ok := errors.AsType[*failure](err); ok {
+		if strings.HasPrefix(refusal.message, "not a git repository (or any") {
+			return Checkout{}, model.Invalid("a worktree needs a git repository, and %s is not in one", dir).
+				WithFix(`Start from a repository, or do without --worktree and the agent's "worktree".`)
+		}
+		return Checkout{}, model.Invalid("cannot make a worktree from %s: %v", dir, err).WithFix(`Start from a checkout in which "git status" works.`)
+	} else if err != nil {
+		return Checkout{}, err
+	} else if len(places) != 3 {
+		return Checkout{}, model.Invalid("cannot tell where the repository of %q is", dir).WithFix("Use git 2.31 or later, and a path with no line break.")
+	}
+	c := Checkout{top: places[0], gitDir: places[1], subdirectory: places[2]}
+	if c.head, err = g.commit(ctx, "HEAD"); err != nil {
+		return c, err
+	} else if c.head == "" {
+		return c, model.Invalid("a worktree starts from a commit, and %s has none yet", c.top).WithFix("Commit something first.")
+	}
+
+	// Harnesses and git report real paths, which must match those of the runs.
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return c, err
+	}
+	if c.folder, err = filepath.EvalSymlinks(folder); err != nil {
+		return c, err
+	}
+	if strings.HasPrefix(c.folder, strings.TrimSuffix(c.top, "/")+"/") {
+		return c, model.Invalid("worktrees are kept in %s, which is inside the checkout %s", c.folder, c.top).
+			WithFix("Set %s to a folder outside it.", statedir.Variable)
+	}
+
+	changes, err := g.output(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+	if changes != "" {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("a worktree starts from commit %s, without the %s in %s",
+			model.ShortID(c.head), text.Plural(strings.Count(changes, "\n")+1, "uncommitted change"), c.top))
+	}
+	return c, err
+}
+
+// Plan names a run's worktree, and the directory in it that stands for the inspected one. It makes nothing.
+func (c Checkout) Plan(runID, title string) (w *model.Worktree, dir string) {
+	name := strings.TrimSuffix(model.ShortID(runID)+"-"+slug(title), "-")
+	w = &model.Worktree{Path: filepath.Join(c.folder, name), Branch: branchPrefix + name, Base: c.head, Checkout: c.top, GitDir: c.gitDir}
+	return w, filepath.Join(w.Path, c.subdirectory)
+}
+
+// slug returns a title's first words, in a form that a branch, a folder and a shell all take.
+func slug(title string) string {
+	unaccented := strings.Map(func(r rune) rune {
+		if unicode.IsMark(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(title))
+	isGap := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	words := strings.Join(strings.FieldsFunc(unaccented, isGap), "-")
+	if len(words) <= slugLength {
+		return words
+	}
+	if end := strings.LastIndexByte(words[:slugLength+1], '-'); end > 0 {
+		return words[:end]
+	}
+	return words[:slugLength]
+}

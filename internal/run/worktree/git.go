@@ -1,0 +1,114 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/sys/proc"
+	"covey/internal/text"
+)
+
+// placeVariables would point git at another repository, index or work tree than the one that it runs in.
+var placeVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+}
+
+// Env returns an environment in which git acts on the worktree that it is run in.
+func Env(env model.Env) model.Env { return env.Without(placeVariables...) }
+
+// overrides keep git from running the repository's programs, and from writing more than it is asked to.
+var overrides = []string{
+	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false",
+	"-c", "core.quotePath=false", "-c", "core.ignoreStat=false", "-c", "submodule.recurse=false", "--no-optional-locks",
+}
+
+// git runs git in one place.
+type git struct {
+	env model.Env
+	dir string
+}
+
+func gitIn(env model.Env, dir string) git {
+	own := env.Only("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH", "GIT_SSH*", "GIT_LFS_*")
+	return git{slices.Concat(env.Without("GIT_*"), own, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}), dir}
+}
+
+// repository acts on a worktree's repository, and on none of its checkouts.
+func repository(env model.Env, w model.Worktree) git {
+	return gitIn(env, "/").with("GIT_DIR", w.GitDir)
+}
+
+// inside acts on a worktree. It is named outright, or a damaged one would lead git to a repository above it.
+func inside(env model.Env, w model.Worktree) git {
+	return gitIn(env, w.Path).with("GIT_DIR", filepath.Join(w.Path, ".git")).with("GIT_WORK_TREE", w.Path)
+}
+
+func (g git) with(name, value string) git { return git{g.env.With(name, value), g.dir} }
+
+// failure is git's own account of why it failed.
+type failure struct {
+	command, message string
+	status           int
+}
+
+func (f *failure) Error() string { return fmt.Sprintf("git %s: %s", f.command, f.message) }
+
+// output returns what a command prints, less the last line break.
+func (g git) output(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := g.run(ctx, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
+	program, ok := proc.LookPath(g.env, "git")
+	if !ok {
+		return model.Invalid("a worktree needs git, which is not on PATH").WithFix("Install git, or add it to PATH.")
+	}
+	var complaint strings.Builder
+	cmd := exec.CommandContext(ctx, program, slices.Concat(overrides, args)...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &complaint
+	// On SIGTERM git clears away its locks and a half-made worktree.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	message := text.Line(strings.TrimPrefix(complaint.String(), "fatal: "), 400)
+	return &failure{args[0], cmp.Or(message, err.Error()), cmd.ProcessState.ExitCode()}
+}
+
+// commit returns the commit that a name stands for, or "" if there is none.
+func (g git) commit(ctx context.Context, name string) (string, error) {
+	id, err := g.output(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	return id, unlessNo(err)
+}
+
+// hasCommits reports whether some revisions select any commit.
+func (g git) hasCommits(ctx context.Context, revisions ...string) (bool, error) {
+	first, err := g.output(ctx, slices.Concat([]string{"rev-list", "--max-count=1"}, revisions, []string{"--"})...)
+	return first != "", err
+}
+
+// unlessNo drops the error with which git says "no" or "not all of it", as opposed to "I cannot".
+func unlessNo(err error) error {
+	if f, ok := errors.AsType[*failure](err); ok && f.status == 1 {
+		return nil
+	}
+	return err
+}

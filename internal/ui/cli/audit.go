@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/ui/view"
+)
+
+func (a *App) auditCommand() *cobra.Command {
+	limit := 100
+	cmd := &cobra.Command{
+		Use:   "audit [RUN]",
+		Short: "Show the log of starts, stops, limit hits and answers",
+		Args:  takes(0, 1),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			entries, err := c.Audit(ctx, append(args, "")[0], limit)
+			if err != nil {
+				return err
+			}
+			return a.report(entries, func() {
+				rows := make([][]string, len(entries))
+				for i, e := range entries {
+					rows[i] = []string{e.Time.Local().Format(time.DateTime), string(e.Action), model.ShortID(e.RunID), view.Plain.Line(e.Detail)}
+				}
+				a.out.printTable([]view.Column{{Title: "TIME"}, {Title: "ACTION"}, {Title: "RUN"}, {Title: "DETAIL", Least: 20}}, rows)
+			})
+		}),
+	}
+	cmd.Flags().VarP(parsed[int]{&limit, "N", parseCount[int]}, "limit", "n", "show the latest N entries (default 100)")
+	return cmd
+}

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strconv"
+	"strings"
+
+	"covey/internal/api/client"
+	"covey/internal/config"
+	"covey/internal/model"
+)
+
+// treesOffered is how many of the newest trees a shell offers runs from.
+const treesOffered = 30
+
+// fromDaemon makes a source of a function that needs the daemon. Without one, its calls fail and return nothing.
+func (a *App) fromDaemon(list func(context.Context, *client.Client, typed) []candidate) source {
+	return func(ctx context.Context, line typed) []candidate {
+		c, err := a.client()
+		if err != nil {
+			return nil
+		}
+		return list(ctx, c, line)
+	}
+}
+
+// localSettings reads the settings without the daemon, and so trusts no project.
+func (a *App) localSettings() *config.Settings {
+	dir, _ := os.Getwd() // without one, the user's own settings hold
+	settings, err := a.settingsIn(dir)
+	if err != nil {
+		return &config.Settings{}
+	}
+	return settings
+}
+
+// idCandidate offers an id as lists show it, or whole once more than that is typed.
+func idCandidate(line typed, id, about string) candidate {
+	if short := model.ShortID(id); len(line.word) <= len(short) {
+		id = short
+	}
+	return candidate{id, about}
+}
+
+func describeRuns(line typed, runs []model.Run) (all []candidate) {
+	for _, run := range runs {
+		all = append(all, idCandidate(line, run.ID, string(run.Status)+": "+run.Name()))
+	}
+	return all
+}
+
+func (a *App) runCandidates(query model.RunQuery) source {
+	query.Limit, query.Brief = treesOffered, true
+	return a.fromDaemon(func(ctx context.Context, c *client.Client, line typed) []candidate {
+		runs, _ := c.Runs(ctx, query)
+		return describeRuns(line, runs)
+	})
+}
+
+func resumableCandidates(ctx context.Context, c *client.Client, line typed) []candidate {
+	list, _ := c.Workflows(ctx)
+	return describeRuns(line, list.Resumable)
+}
+
+func worktreeCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+	worktrees, _ := c.Worktrees(ctx)
+	for _, worktree := range worktrees {
+		all = append(all, idCandidate(line, worktree.RunID, worktree.Title))
+	}
+	return all
+}
+
+func askCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+	asks, _ := c.Asks(ctx)
+	for _, ask := range asks {
+		all = append(all, idCandidate(line, ask.ID, string(ask.Kind)+": "+ask.Summary))
+	}
+	return all
+}
+
+func answerCandidates(ctx context.Context, c *client.Client, line typed) []candidate {
+	ask, err := c.Ask(ctx, line.args[0])
+	if err != nil {
+		return nil
+	}
+	return answersTo(ask)
+}
+
+// answersTo leaves out a dialog's numbered choices: the risky ones are to be read in "covey asks" first.
+func answersTo(ask model.Ask) (all []candidate) {
+	switch ask.Kind {
+	case model.AskError:
+		return []candidate{{word: "dismiss"}}
+	case model.AskDialog:
+		return nil
+	case model.AskPause:
+		for _, choice := range ask.Actions {
+			all = append(all, candidate{word: choice.Label})
+		}
+		return all
+	case model.AskQuestion:
+		if len(ask.Questions) > 0 {
+			for i, option := range ask.Questions[0].Options {
+				all = append(all, candidate{strconv.Itoa(i + 1), option.Label})
+			}
+		}
+		return append(all, candidate{word: "deny"})
+	}
+	return []candidate{{word: "allow"}, {word: "deny"}}
+}
+
+func (a *App) teamCandidates(ended bool) source {
+	return a.fromDaemon(func(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+		teams, _ := c.Teams(ctx, ended)
+		for _, team := range teams {
+			all = append(all, idCandidate(line, team.ID, string(team.Status)+": "+team.Name))
+		}
+		return all
+	})
+}
+
+// memberCandidates offers the members of the team that is named, or else of all live teams.
+func memberCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+	teams, _ := c.Teams(ctx, false)
+	for _, team := range teams {
+		if len(line.args) > 0 && team.Name != line.args[0] && !strings.HasPrefix(team.ID, line.args[0]) {
+			continue
+		}
+		for _, member := range team.Members {
+			all = append(all, candidate{member.Name, team.Name})
+		}
+	}
+	return all
+}
+
+func (a *App) agentCandidates(context.Context, typed) (all []candidate) {
+	for _, agent := range a.localSettings().Agents {
+		all = append(all, candidate{agent.Name, agent.Description})
+	}
+	return all
+}
+
+func (a *App) workflowCandidates(ctx context.Context, c *client.Client, _ typed) (all []candidate) {
+	list, err := c.Workflows(ctx)
+	if err != nil {
+		list.Workflows = a.localSettings().Workflows()
+	}
+	for _, workflow := range list.Workflows {
+		all = append(all, candidate{workflow.Name, workflow.Description})
+	}
+	return all
+}
+
+func (a *App) harnessCandidates(context.Context, typed) (all []candidate) {
+	for _, name := range a.harnessNames() {
+		all = append(all, candidate{word: name})
+	}
+	return all
+}
+
+// seatCandidates completes the last part of [NAME=]AGENT[@HARNESS].
+func (a *App) seatCandidates(ctx context.Context, line typed) []candidate {
+	if strings.Contains(line.word, "@") {
+		return afterLast("@", line, a.harnessCandidates(ctx, line))
+	}
+	return afterLast("=", line, a.agentCandidates(ctx, line))
+}
+
+func statusCandidates(_ context.Context, line typed) (all []candidate) {
+	for _, status := range model.Statuses {
+		all = append(all, candidate{word: string(status)})
+	}
+	return afterLast(",", line, all)
+}
+
+// afterLast puts what is typed, up to its last separator, before each candidate.
+func afterLast(separator string, line typed, all []candidate) []candidate {
+	before := line.word[:strings.LastIndex(line.word, separator)+1]
+	for i := range all {
+		all[i].word = before + all[i].word
+	}
+	return all
+}

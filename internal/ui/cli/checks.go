@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/mod/semver"
+
+	"covey/internal/api/client"
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/export/notify"
+	"covey/internal/sys/proc"
+	"covey/internal/setup"
+	"covey/internal/sys/statedir"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// checkHarnesses looks at all harnesses at once, since each takes a while to start.
+func (a *App) checkHarnesses(ctx context.Context) []model.Check {
+	dir, _ := statedir.Find(a.Env) // the client has found it
+	harnesses := a.Harnesses(dir)
+	checks := make([][]model.Check, len(harnesses))
+	var looking sync.WaitGroup
+	for i, h := range harnesses {
+		looking.Go(func() { checks[i] = a.checkHarness(ctx, h) })
+	}
+	looking.Wait()
+	return slices.Concat(checks...)
+}
+
+func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check {
+	info := h.Info()
+	program, version := a.checkProgram(ctx, info.Name, "--version", info.Install)
+	checks := []model.Check{program}
+	if program.Level == model.CheckFine {
+		checks = append(checks, checkRelease(info, version)...)
+	}
+	installer, needsSetup := h.(harness.Installer)
+	if covey, err := a.ownPath(); err == nil && needsSetup && program.Level != model.CheckLacking {
+		checks = append(checks, setup.Checks(info.Name, installer.Edits(a.Env, covey))...)
+	}
+	return checks
+}
+
+// checkRelease finds fault with a release that covey's tests do not cover. version is what the program printed.
+func checkRelease(info harness.Info, version string) []model.Check {
+	if info.NewestRelease == "" {
+		return nil
+	}
+	release := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.-]+)?`).FindString(version)
+	check := model.Check{Subject: info.Name, Level: model.CheckLacking}
+	switch {
+	case !semver.IsValid("v" + release):
+		check.Finding = fmt.Sprintf("its release is unknown; covey is tested with %s to %s", info.OldestRelease, info.NewestRelease)
+	case compareReleases(release, info.NewestRelease) > 0:
+		check.Finding = fmt.Sprintf("%s is newer than tested, which is up to %s", release, info.NewestRelease)
+		check.Fix = "It may well work. If figures, statuses or asks look wrong, update covey."
+	case compareReleases(release, info.OldestRelease) < 0:
+		check.Finding = fmt.Sprintf("%s is older than the oldest supported, %s", release, info.OldestRelease)
+		check.Fix = "To update it: " + info.Install
+	default:
+		return nil
+	}
+	return []model.Check{check}
+}
+
+func compareReleases(a, b string) int { return semver.Compare("v"+a, "v"+b) }
+
+func (a *App) checkTmux(ctx context.Context) []model.Check {
+	check, _ := a.checkProgram(ctx, "tmux", "-V", "apt install tmux, or brew install tmux")
+	if check.Level == model.CheckLacking {
+		check.Finding += ", so covey cannot read agents' screens or answer by keys"
+	}
+	return []model.Check{check}
+}
+
+func (a *App) checkNotifier() []model.Check {
+	settings, err := a.settingsIn("")
+	if err != nil {
+		return nil // the settings' own check says so
+	}
+	return []model.Check{notify.Check(a.Env, settings.Notifications)}
+}
+
+// checkProgram asks a program for its version.
+func (a *App) checkProgram(ctx context.Context, name, flag, install string) (check model.Check, version string) {
+	path, found := proc.LookPath(a.Env, name)
+	if !found {
+		return model.Check{Subject: name, Level: model.CheckLacking, Finding: "not on PATH", Fix: "To use it: " + install}, ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, flag)
+	cmd.WaitDelay = time.Second
+	output, err := cmd.Output()
+	check = model.Check{Subject: name, Level: model.CheckBroken, Fix: "Install it again: " + install}
+	switch {
+	case errors.Is(err, syscall.ENOEXEC) && strings.HasPrefix(install, "npm "):
+		check.Finding = a.shortPath(path) + " is no program: npm leaves such a stub when it skips a package's install script"
+		check.Fix += " --ignore-scripts=false"
+	case err != nil:
+		check.Finding = a.shortPath(path) + " does not run: " + err.Error()
+	default:
+		check = model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(output), 60) + " at " + a.shortPath(path)}
+	}
+	return check, string(output)
+}
+
+var lossFixes = map[model.Loss]string{
+	model.LossUnknownLayout: "Update covey: a later release may read it. The sources are listed below.",
+	model.LossUnreadable:    "Let your user read the sources that are listed below, or move a broken one out of its folder.",
+	model.LossDamaged:       "A crash leaves such entries. All others were read, and there is nothing to mend.",
+}
+
+// checkHistories fails for history that could yet be read. What is damaged or deleted is only a warning, since nothing mends it.
+func checkHistories(histories []model.History) (checks []model.Check) {
+	for _, h := range histories {
+		for _, unread := range h.Unread(time.Time{}) {
+			check := model.Check{Subject: "history", Level: model.CheckLacking, Finding: view.Unread(unread) + ", so totals are a lower bound"}
+			if slices.ContainsFunc(h.Skipped, func(s model.Skipped) bool { return s.Loss == unread.Loss && !s.Gone }) {
+				check.Fix = lossFixes[unread.Loss]
+				if unread.Loss != model.LossDamaged {
+					check.Level = model.CheckBroken
+				}
+			}
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+func checkSettings(ctx context.Context, c *client.Client) []model.Check {
+	list, err := c.Agents(ctx)
+	if err != nil {
+		problem := model.AsError(err)
+		return []model.Check{{Subject: "settings", Level: model.CheckBroken, Finding: problem.Message, Fix: problem.Fix}}
+	}
+	checks := []model.Check{{Subject: "settings", Level: model.CheckFine, Finding: text.Plural(len(list.Agents), "agent")}}
+	for _, warning := range list.Warnings {
+		checks = append(checks, model.Check{Subject: "settings", Level: model.CheckLacking, Finding: warning})
+	}
+	return checks
+}
+
+func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model.Check) {
+	list, err := c.Prices(ctx)
+	if err != nil {
+		return nil // the settings are broken, which their own check says
+	}
+	add := func(level model.CheckLevel, finding, fix string) {
+		checks = append(checks, model.Check{Subject: "prices", Level: level, Finding: finding, Fix: fix})
+	}
+	for _, table := range list.Tables {
+		if table.Problem == "" {
+			add(model.CheckFine, view.PriceTable(table), "")
+		} else {
+			add(model.CheckLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem, `Delete it. "covey prices update" fetches a current table.`)
+		}
+	}
+	var estimated, unpriced []string
+	for _, m := range list.Models {
+		switch {
+		case m.Usage.UncostedCalls() > 0:
+			unpriced = append(unpriced, m.Model)
+		case m.Usage.EstimatedCalls > 0:
+			estimated = append(estimated, m.Model+" as "+m.EstimatedFrom)
+		}
+	}
+	const fix = `Run "covey prices update", or add to "prices" in covey.json. History is then repriced.`
+	if len(estimated) > 0 {
+		add(model.CheckLacking, "estimated: "+strings.Join(estimated, ", "), fix)
+	}
+	if len(unpriced) > 0 {
+		add(model.CheckLacking, "none for "+strings.Join(unpriced, ", ")+", which cost limits therefore do not count", fix)
+	}
+	return checks
+}

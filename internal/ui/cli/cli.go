@@ -1,0 +1,123 @@
+// Package cli is covey's command line. It reaches the daemon only through the client.
+//
+// Results go to standard output and progress to standard error. The exit status
+// is 0 for success, 1 if the work failed, and 2 if the call or the settings are wrong.
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/sys/statedir"
+	"covey/internal/text"
+	"covey/internal/version"
+	"covey/internal/ui/view"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errFailed ends a command that has already said how its work failed.
+var errFailed = errors.New("the work failed")
+
+// App is one run of the command line.
+type App struct {
+	Env                   model.Env
+	Stdin, Stdout, Stderr *os.File
+	// Harnesses returns the harnesses, set to keep their own files in a state folder.
+	Harnesses func(statedir.Dir) []harness.Harness
+	// Serve runs the daemon.
+	Serve func(context.Context, statedir.Dir, *slog.Logger) error
+
+	out, log *console
+	json     bool
+	// connecting lets one of several tool calls start the daemon.
+	connecting sync.Mutex
+}
+
+// Main runs a command and returns its exit status.
+func (a *App) Main(ctx context.Context, args []string) int {
+	a.out, a.log = newConsole(a.Stdout, a.Env), newConsole(a.Stderr, a.Env)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+
+	began := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err = errors.Join(err, a.out.err); err == nil {
+		return 0
+	}
+	if errors.Is(err, errFailed) {
+		return exitFailed
+	}
+	problem := model.AsError(err)
+	if !began && problem.Fix == "" {
+		problem = model.Invalid("%v", err).WithFix(`See "%s --help".`, command.CommandPath())
+	}
+	a.log.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
+	if problem.Fix != "" {
+		a.log.print(text.Safe(problem.Fix))
+	}
+	if problem.Code == model.CodeInternal {
+		return exitFailed
+	}
+	return exitUsage
+}
+
+func (a *App) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "covey",
+		Short:         "Run coding agents under hard limits, and watch them all in one tree",
+		Version:       version.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          a.connected(a.top),
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
+		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(), a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
+		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
+		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	a.addCompletions(root)
+	return root
+}
+
+// takes checks the number of a command's arguments, none of which may be empty. A most below zero sets no bound.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		var problem *model.Error
+		switch {
+		case len(args) < least || slices.Contains(args, ""):
+			problem = model.Invalid("an argument is missing or empty")
+		case most >= 0 && len(args) > most:
+			problem = model.Invalid("%q is one argument too many", args[most])
+		default:
+			return nil
+		}
+		return problem.WithFix("Usage: %s", cmd.UseLine())
+	}
+}

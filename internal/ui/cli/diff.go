@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+func (a *App) diffCommand() *cobra.Command {
+	var stat bool
+	cmd := &cobra.Command{
+		Use:   "diff [--stat] RUN|BRANCH",
+		Short: "Show the work in a run's worktree, or in those of its workers",
+		Long: `Show the work in a run's worktree, or in those of its workers: commits, edits and untracked files together.
+To a pipe or a file it writes an exact patch, with binary files.`,
+		Example: `  covey diff --stat 3fa2
+  covey diff 9c1e | git apply`,
+		Args: takes(1, 1),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			// Even a dumb terminal obeys escapes.
+			exact := !stat && !a.json && !term.IsTerminal(int(a.Stdout.Fd()))
+			diffs, err := c.Diffs(ctx, args[0], !stat && !exact)
+			if err != nil {
+				return err
+			}
+			if exact {
+				err = a.writePatches(ctx, c, diffs)
+			} else {
+				err = a.report(diffs, func() { a.printDiffs(diffs, stat) })
+			}
+			for _, diff := range diffs {
+				if diff.Problem != "" && err == nil {
+					return &model.Error{Code: model.CodeInternal, Message: "cannot read the worktree " + diff.Path + ": " + diff.Problem}
+				}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&stat, "stat", false, "list the files, without their changes")
+	return cmd
+}
+
+// writePatches sets several patches apart with comments, which git skips.
+func (a *App) writePatches(ctx context.Context, c *client.Client, diffs []model.Diff) error {
+	for _, diff := range diffs {
+		if len(diffs) > 1 {
+			a.out.print("# " + diffHeading(diff))
+		}
+		if len(diff.Changes) > 0 {
+			if err := c.Patch(ctx, diff.RunID, a.Stdout); err != nil {
+				return err
+			}
+		} else if len(diffs) == 1 {
+			a.log.print(diffHeading(diff))
+		}
+	}
+	return nil
+}
+
+func diffHeading(diff model.Diff) string {
+	return view.Join(view.Bold.Line(diff.Name+" "+diff.Title), view.Cyan.Line(diff.Branch), worktreeWork(diff.RunWorktree))
+}
+
+func (a *App) printDiffs(diffs []model.Diff, stat bool) {
+	for i, diff := range diffs {
+		if i > 0 {
+			a.out.print("")
+		}
+		a.out.print(diffHeading(diff))
+		if stat {
+			a.printChanges(diff.Changes)
+			continue
+		}
+		for _, change := range diff.Changes {
+			a.out.print("", view.Join(view.Bold.Paint(changeName(change)), change.Change, changeSize(change)))
+			a.out.print(view.Patch(change.Patch)...)
+			if change.Truncated {
+				a.out.print(view.Yellow.Paint(`… cut short; "covey diff ` + model.ShortID(diff.RunID) + ` | less" shows it all`))
+			}
+		}
+	}
+}
+
+func (a *App) printChanges(changes []model.FileChange) {
+	var rows [][]string
+	for _, change := range changes {
+		rows = append(rows, []string{view.Faint.Paint("  " + change.Change), changeName(change), changeSize(change)})
+	}
+	a.out.printTable([]view.Column{{}, {Least: 20}, {}}, rows)
+}
+
+func changeName(change model.FileChange) string {
+	name := change.Path
+	if change.OldPath != "" {
+		name = change.OldPath + " → " + name
+	}
+	return strings.NewReplacer("\n", "␊", "\t", "␉").Replace(text.Safe(name))
+}
+
+func changeSize(change model.FileChange) string {
+	if change.Binary {
+		return "binary"
+	}
+	return view.Lines(change.Insertions, change.Deletions)
+}

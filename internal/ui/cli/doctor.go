@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// skipsShown is how many sources are named for each reason to skip; --json has all.
+const skipsShown = 5
+
+// diagnosis is what "covey doctor" reports.
+type diagnosis struct {
+	Checks    []model.Check   `json:"checks"`
+	Histories []model.History `json:"histories"`
+}
+
+func (a *App) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what works, what was skipped, and how to mend the rest",
+		Long: `Say what works, what was skipped, and how to mend the rest.
+It fails if something is broken, such as history that covey cannot read. A release that is not tested is a warning.`,
+		Args: takes(0, 0),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+			var d diagnosis
+			if err = a.sync(ctx, c); err == nil {
+				d.Histories, err = c.Histories(ctx)
+			}
+			if err != nil {
+				return err
+			}
+			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c),
+				checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
+			err = a.report(d, func() { a.printDiagnosis(d) })
+			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Check) bool { return c.Level == model.CheckBroken }) {
+				return errFailed
+			}
+			return err
+		}),
+	}
+}
+
+func (a *App) printDiagnosis(d diagnosis) {
+	signs := map[model.CheckLevel]string{
+		model.CheckFine: view.Green.Paint("✓"), model.CheckLacking: view.Yellow.Paint("!"), model.CheckBroken: view.Red.Paint("✗"),
+	}
+	const subjectWidth = 10
+	for _, check := range d.Checks {
+		a.out.print(signs[check.Level] + " " + view.Pad(view.Bold.Line(check.Subject), subjectWidth) + view.Plain.Line(check.Finding))
+		if check.Fix != "" {
+			a.out.print(view.Pad("", subjectWidth+2) + view.Faint.Line(check.Fix))
+		}
+	}
+	for _, h := range d.Histories {
+		a.out.print("", view.Join(view.Bold.Paint(h.Harness+" history"), text.Plural(h.Sources, "source"),
+			humanize.Bytes(uint64(h.Bytes)), view.Plain.Line(versionRange(h.Versions))))
+		for _, folder := range h.Folders {
+			a.out.print("  " + view.Plain.Line(a.shortPath(folder)))
+		}
+		a.printSkipped(h.Skipped)
+	}
+}
+
+func versionRange(versions []string) string {
+	slices.SortFunc(versions, compareReleases)
+	switch len(versions) {
+	case 0:
+		return ""
+	case 1:
+		return "written by " + versions[0]
+	}
+	return fmt.Sprintf("written by %s to %s", versions[0], versions[len(versions)-1])
+}
+
+func (a *App) printSkipped(all []model.Skipped) {
+	byReason := map[string][]model.Skipped{}
+	var reasons []string
+	for _, skipped := range all {
+		if byReason[skipped.Reason] == nil {
+			reasons = append(reasons, skipped.Reason)
+		}
+		byReason[skipped.Reason] = append(byReason[skipped.Reason], skipped)
+	}
+	for _, reason := range reasons {
+		sources, count := byReason[reason], 0
+		for _, skipped := range sources {
+			count += skipped.Count
+		}
+		a.out.print("  " + view.Yellow.Line(fmt.Sprintf("skipped %d: %s", count, reason)))
+		for _, skipped := range sources[:min(len(sources), skipsShown)] {
+			a.out.print("    " + view.Faint.Line(strings.TrimSuffix(a.shortPath(skipped.Source)+":"+skipped.First, ":")))
+		}
+		if more := len(sources) - skipsShown; more > 0 {
+			a.out.print("    " + view.Faint.Paint(fmt.Sprintf("and in %d more, which --json lists", more)))
+		}
+	}
+}

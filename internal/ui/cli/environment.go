@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/export/notify"
+	"covey/internal/sys/tmux"
+)
+
+// placeVariables names the variables that locate settings, the harnesses' folders and the tmux server.
+func (a *App) placeVariables() []string {
+	return append(harness.FolderVariables(a.Harnesses("")), tmux.Variables...)
+}
+
+// daemonEnv is the little of this environment that a daemon gets.
+func (a *App) daemonEnv() model.Env {
+	return a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
+}
+
+// workerEnv is this process's environment, with its umask.
+func (a *App) workerEnv() model.Env {
+	umask := syscall.Umask(0o077) // it can only be read by setting it
+	syscall.Umask(umask)
+	return a.Env.With(model.UmaskVariable, strconv.FormatInt(int64(umask), 8))
+}
+
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", model.Invalid("the working directory is gone: %v", err).WithFix("Change to one that exists.")
+	}
+	if !utf8.ValidString(dir) {
+		return "", model.Invalid("the name of the working directory is not UTF-8, which the harnesses need").WithFix("Rename it.")
+	}
+	return dir, nil
+}
+
+// zoneName names the zone that TZ gives this process, or returns "" for the machine's.
+func zoneName(env model.Env) string {
+	if env.Get("TZ") == "" || strings.HasPrefix(time.Local.String(), "/") || time.Local.String() == "Local" {
+		return ""
+	}
+	return time.Local.String()
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/ui/progress"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// detach leaves a run that this command started to itself.
+func (a *App) detach(started model.Batch, what string) error {
+	a.warn(started.Warnings)
+	a.hint(`Started %s; "covey wait %s" follows the work.`, what, model.ShortID(started.ID))
+	return a.report(started, func() { a.out.print(started.ID) })
+}
+
+// own follows a run that this command started, and cancels it if the command is interrupted.
+func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
+	defer cancelOnInterrupt(c, id, interrupts)()
+	return a.follow(interrupts.second, c, id, interrupts)
+}
+
+// cancelOnInterrupt holds until the function that it returns is called.
+func cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
+	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
+	cancelled := make(chan struct{})
+	disarm := context.AfterFunc(interrupts.first, func() {
+		defer close(cancelled)
+		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
+		_, _ = c.Cancel(context.Background(), id, "interrupted")
+	})
+	return func() {
+		if !disarm() {
+			<-cancelled
+		}
+	}
+}
+
+// follow shows a run's progress until it settles, and then its results.
+func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupts *interrupts) error {
+	tree, err := a.watch(ctx, c, id, interrupts)
+	if err != nil {
+		return err
+	}
+	return a.conclude(tree, model.Batch{Run: tree.Root(), Workers: tree.Children()})
+}
+
+// watch shows a run's progress until it settles.
+func (a *App) watch(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (_ *progress.Tree, err error) {
+	tree := progress.NewTree(id)
+	if a.log.terminal && inForeground(a.Stderr) {
+		terminal := progress.Terminal{Screen: a.Stderr, Out: a.log, Interrupt: interrupts.raise}
+		if inForeground(a.Stdin) {
+			terminal.In = a.Stdin
+		}
+		err = tree.Live(ctx, c, terminal)
+	} else {
+		err = tree.Lines(ctx, c, a.log)
+	}
+	if errors.Is(err, client.ErrLost) {
+		return nil, model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
+	} else if err != nil {
+		return nil, interrupts.explain(err)
+	}
+	return tree, nil
+}
+
+// conclude prints a settled tree's results, or a report of it as JSON, and then its totals.
+func (a *App) conclude(tree *progress.Tree, report any) error {
+	root := tree.Root()
+	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
+		return err
+	}
+	a.printBranches(root.ID, tree.All(), tree.Workers())
+	a.log.print(view.Join(view.Tally(tree.Rows()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
+	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
+		if hint := view.ResumeHint(root); hint != "" {
+			a.hint("%s", hint)
+		}
+		return errFailed
+	}
+	return nil
+}
+
+// printResults prints a lone success bare, for scripts, and any other result under a heading.
+func (a *App) printResults(workers []model.Run) {
+	for i, run := range workers {
+		if i > 0 || a.out.terminal {
+			a.out.print("")
+		}
+		if len(workers) > 1 || run.Status != model.StatusCompleted {
+			a.out.print(view.Join(view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title)), view.Status(run.Status), view.Doing(run)))
+		}
+		if run.Result != "" {
+			a.out.print(strings.TrimRight(text.Safe(run.Result), "\n"))
+		}
+		if run.Worktree != nil {
+			a.out.print(view.Worktree(run))
+		}
+	}
+	if a.out.terminal {
+		a.out.print("")
+	}
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/config"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+func (a *App) psCommand() *cobra.Command {
+	var query model.RunQuery
+	var summary bool
+	cmd := &cobra.Command{
+		Use:   "ps",
+		Short: "List live runs as trees",
+		Long:  "List live runs as trees. A run's tokens and cost include its descendants'; tokens leave out cache reads.",
+		Example: `  covey ps --all --project . --title migration
+  covey ps --status failed,blocked`,
+		Args: takes(0, 0),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+			if summary {
+				return a.summary(ctx, c, query)
+			}
+			return a.ps(ctx, c, query)
+		}),
+	}
+	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
+	cmd.Flags().VarP(parsed[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
+	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
+	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
+	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
+	cmd.Flags().Var(parsed[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
+	cmd.Flags().Var(parsed[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
+	cmd.Flags().StringVar(&query.Title, "title", "", "only those with this `TEXT` in the title")
+	return cmd
+}
+
+// parseProject takes ".", ".." and anything with a slash for a path, and all else for a name.
+func parseProject(arg string) (string, error) {
+	if arg != "." && arg != ".." && !strings.Contains(arg, "/") {
+		return arg, nil
+	}
+	dir, err := filepath.Abs(arg)
+	return config.ProjectRoot(dir), err
+}
+
+func parseStatuses(arg string) (statuses []model.Status, err error) {
+	for word := range strings.SplitSeq(arg, ",") {
+		status := model.Status(strings.TrimSpace(word))
+		if !slices.Contains(model.Statuses, status) {
+			return nil, fmt.Errorf("choose among %s", text.Or(model.Statuses))
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}
+
+func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) error {
+	if query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended); query.All {
+		if err := a.sync(ctx, c); err != nil {
+			return err
+		}
+	}
+	runs, err := liveRuns(ctx, c, query)
+	if err != nil {
+		return err
+	}
+	return a.report(runs, func() {
+		switch {
+		case len(runs) > 0:
+			a.printRuns(runs)
+		case query.All:
+			a.hint(`Found no run; "covey doctor" says where covey has looked.`)
+		default:
+			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
+		}
+	})
+}
+
+// liveRuns lists runs after a fresh look at what is alive.
+func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]model.Run, error) {
+	if err := c.Look(ctx); err != nil {
+		return nil, err
+	}
+	return c.Runs(ctx, query)
+}
+
+// summary counts the live trees by status, and adds today's cost.
+func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuery) error {
+	runs, err := liveRuns(ctx, c, query)
+	if err != nil {
+		return err
+	}
+	today, err := c.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(time.Now())})
+	if err != nil {
+		return err
+	}
+	count := model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0}
+	for _, run := range runs {
+		if run.ParentID == "" {
+			count[run.Status]++
+		}
+	}
+	return a.report(map[string]any{"trees": count, "today": today.Total, "lower_bound": today.LowerBound}, func() {
+		a.out.print(view.Join(cmp.Or(view.Counts(count), "no agents"), text.TotalCost(today)+" today"))
+	})
+}
+
+// printRuns prints runs that follow their parents. A run's figures include its descendants'.
+func (a *App) printRuns(runs []model.Run) {
+	now, branches := time.Now(), view.Branches(runs)
+	rows := make([][]string, len(runs))
+	for i, run := range runs {
+		rows[i] = []string{
+			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Title(run), view.Doing(run)),
+		}
+	}
+	a.out.printTable([]view.Column{
+		{Title: "ID"},
+		{Title: "STATUS"},
+		{Title: "AGE", Right: true},
+		{Title: "HARNESS", Spare: true},
+		{Title: "PROJECT", Least: 12, Spare: true},
+		{Title: "TOKENS", Right: true},
+		{Title: "COST", Right: true},
+		{Title: "TITLE", Least: 28},
+	}, rows)
+	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.TreeUsage.EstimatedCalls > 0 }) {
+		a.hint(view.EstimateNote)
+	}
+}

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// trace is what "covey show" reports.
+type trace struct {
+	model.RunDetail
+	Steps []model.Step `json:"steps"`
+}
+
+func (a *App) showCommand() *cobra.Command {
+	var full, follow bool
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Show a run's trace, sub-tasks, usage and result",
+		Long:  "Show a run's trace, sub-tasks, usage and result.\nA run is named by any unique prefix of its id, or by its harness's session id.",
+		Args:  takes(1, 1),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			if err := a.refresh(ctx, c); err != nil {
+				return err
+			}
+			t, err := fetchTrace(ctx, c, args[0], full)
+			if err != nil {
+				return err
+			}
+			printer := &tracePrinter{App: a, full: full, printed: map[string]bool{}}
+			if follow {
+				return printer.follow(ctx, c, t)
+			}
+			return a.report(t, func() {
+				printer.printHead(t)
+				printer.printSteps(t)
+				printer.printEnd(t)
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&full, "full", false, "show each step's whole text, and the model calls")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "print new steps until a worker ends, or else until Ctrl-C; with --json, one step at a time")
+	return cmd
+}
+
+func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t trace, err error) {
+	if t.RunDetail, err = c.Run(ctx, ref); err == nil {
+		t.Steps, err = c.Steps(ctx, t.ID, full)
+	}
+	return t, err
+}
+
+// tracePrinter prints a trace that may go on growing.
+type tracePrinter struct {
+	*App
+	full bool
+	// printed holds the steps so far, and whether each has returned.
+	printed map[string]bool
+}
+
+func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) error {
+	if !p.json {
+		p.printHead(t)
+	}
+	interrupts := catchInterrupts(ctx)
+	defer interrupts.release()
+	wasLive := false
+	for event, err := range c.Events(interrupts.first, 0, t.ID) {
+		if err == nil && (event.Run == nil || event.Run.ID != t.ID) {
+			continue
+		}
+		if err == nil {
+			t, err = fetchTrace(ctx, c, t.ID, p.full)
+		}
+		if interrupts.first.Err() != nil {
+			break
+		} else if err != nil {
+			return err
+		}
+		p.printSteps(t)
+		// A watched run that is not known to be alive can still be written to.
+		if wasLive = wasLive || !t.Status.Ended(); t.Status.Ended() && (wasLive || !t.IsWatched()) {
+			break
+		}
+	}
+	if !p.json {
+		p.printEnd(t)
+		p.out.print("", view.Join(view.Status(t.Status), view.Doing(t.Run), view.Spend(t.TreeUsage)))
+	}
+	return nil
+}
+
+func (p *tracePrinter) printHead(t trace) {
+	p.out.print(view.Breadcrumb(t.RunDetail))
+	p.printFacts(t.RunDetail)
+	for _, warning := range t.Warnings {
+		p.out.print(view.Warning(warning))
+	}
+	hasText := func(s model.Step) bool { return s.Text != model.StepText{} }
+	if p.full && len(t.Steps) > 0 && !slices.ContainsFunc(t.Steps, hasText) {
+		p.log.print(view.Warning("the harness no longer has this run's transcript, so these are previews"))
+	}
+}
+
+// printSteps prints the steps that are new, and again those that have returned since with something to say.
+func (p *tracePrinter) printSteps(t trace) {
+	const indent = "           " // under the label
+	for _, step := range t.Steps {
+		hadReturned, known := p.printed[step.ID]
+		hasNews := !hadReturned && !step.EndedAt.IsZero() && (step.Failed || p.full || p.json)
+		if known && !hasNews || step.Kind == model.StepCall && !p.full && !p.json {
+			continue
+		}
+		if len(p.printed) == 0 && !p.json {
+			p.out.print("", view.Bold.Paint("Steps"))
+		}
+		p.printed[step.ID] = !step.EndedAt.IsZero()
+		_ = p.report(step, func() { // a step always encodes, and the console keeps a failed write
+			p.out.print(view.Cut(view.Step(step), p.out.width))
+			for _, child := range t.Children {
+				if child.ParentStepID == step.ID {
+					p.out.print(view.Cut(indent+view.Child(child, time.Now()), p.out.width))
+				}
+			}
+			if p.full {
+				for _, line := range view.StepText(step, max(p.out.width-len(indent), 0)) {
+					p.out.print(indent + line)
+				}
+			}
+		})
+	}
+}
+
+func (p *tracePrinter) printEnd(t trace) {
+	if len(t.Children) > 0 {
+		p.out.print("", view.Bold.Paint("Sub-tasks"))
+		p.printRuns(t.Children)
+	}
+	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
+		p.out.print("", view.Bold.Paint("Branches"))
+		p.printBranches(t.ID, isolated, nil)
+	}
+	if t.Result != "" {
+		p.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
+	}
+}
+
+func (a *App) printFacts(run model.RunDetail) {
+	fact := func(name, value string) {
+		if value != "" {
+			a.out.print(view.Faint.Paint(view.Pad(name, len("directory  "))) + value)
+		}
+	}
+	fact("status", view.Join(view.Status(run.Status), view.Doing(run.Run)))
+	if run.PID != 0 {
+		fact("live", view.Join("process "+strconv.Itoa(run.PID), view.Plain.Line(run.Pane.Target), "evidence: "+run.Evidence))
+	}
+	fact("agent", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)))
+	fact("directory", view.Plain.Line(run.Cwd))
+	fact("branch", view.Worktree(run.Run))
+	fact("session", view.Plain.Line(run.SessionID))
+	if run.StartedAt != nil {
+		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, time.Now())))
+	}
+	fact("limits", view.Limits(run.Limits))
+	if !run.IsGroup() {
+		fact("usage", view.Spend(run.Usage))
+	}
+	if len(run.Children) > 0 {
+		fact("tree", view.Spend(run.TreeUsage))
+	}
+}

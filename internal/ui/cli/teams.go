@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+func (a *App) teamsCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "teams [TEAM]",
+		Short: "List teams, or show one with its members, board and messages",
+		Args:  takes(0, 1),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+			if err := a.refresh(ctx, c); err != nil {
+				return err
+			}
+			if len(args) == 1 {
+				team, err := c.Team(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return a.report(team, func() { a.printTeam(team) })
+			}
+			teams, err := c.Teams(ctx, all)
+			if err != nil {
+				return err
+			}
+			return a.report(teams, func() { a.printTeams(teams) })
+		}),
+	}
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "include the teams that have ended")
+	return cmd
+}
+
+func (a *App) printTeams(teams []model.Team) {
+	if len(teams) == 0 {
+		a.hint(`There is no such team; --all lists past ones, and "covey team run" starts one.`)
+		return
+	}
+	rows := make([][]string, len(teams))
+	for i, t := range teams {
+		rows[i] = []string{
+			model.ShortID(t.ID), view.Status(t.Status), text.Age(time.Since(t.StartedAt)), view.Plain.Line(t.Name),
+			text.Count(int64(len(t.Members))), view.Progress(t.Tasks), view.Tokens(t.Usage, 0), text.Cost(t.Usage),
+		}
+	}
+	a.out.printTable([]view.Column{
+		{Title: "ID"},
+		{Title: "STATUS"},
+		{Title: "AGE", Right: true},
+		{Title: "NAME", Least: 12},
+		{Title: "MEMBERS", Right: true, Spare: true},
+		{Title: "BOARD"},
+		{Title: "TOKENS", Right: true, Spare: true},
+		{Title: "COST", Right: true},
+	}, rows)
+	if slices.ContainsFunc(teams, func(t model.Team) bool { return t.Usage.EstimatedCalls > 0 }) {
+		a.hint(view.EstimateNote)
+	}
+}
+
+func (a *App) printTeam(t model.Team) {
+	a.out.print(view.Join(view.Faint.Paint(model.ShortID(t.ID))+" "+view.Bold.Line(t.Name), view.Status(t.Status), view.Plain.Line(t.Reason), view.Progress(t.Tasks)))
+	if t.Goal != "" {
+		a.out.print(view.Wrap(t.Goal, a.out.width)...)
+	}
+	a.out.print(view.Spend(t.Usage), "", view.Bold.Paint("Members"))
+	rows := make([][]string, len(t.Members))
+	for i, m := range t.Members {
+		rows[i] = []string{
+			view.Faint.Paint(model.ShortID(m.RunID)), view.Status(m.Status), view.Bold.Line(m.Name), view.Plain.Line(m.Harness),
+			view.Tokens(m.Usage, 0), text.Cost(m.Usage), "",
+		}
+		if n := slices.IndexFunc(t.Tasks, func(task model.Task) bool { return task.ID == m.Task }); n >= 0 {
+			rows[i][6] = view.Plain.Line(t.Tasks[n].Subject)
+		}
+	}
+	a.out.printTable([]view.Column{{}, {}, {Least: 10}, {Spare: true}, {Right: true}, {Right: true}, {Least: 16}}, rows)
+	if len(t.Tasks) > 0 {
+		a.out.print("", view.Bold.Paint("Board"))
+		a.out.print(view.Board(t.Tasks, a.out.width)...)
+	}
+	if len(t.Messages) > 0 {
+		a.out.print("", view.Bold.Paint("Messages"))
+	}
+	for _, m := range t.Messages {
+		a.out.print(view.Message(m, a.out.width)...)
+	}
+}

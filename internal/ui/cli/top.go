@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/ui/tui"
+)
+
+func (a *App) topCommand() *cobra.Command {
+	return &cobra.Command{Use: "top", Short: "Open the dashboard, as covey alone does", Args: takes(0, 0), RunE: a.connected(a.top)}
+}
+
+// top shows the dashboard or, without a terminal, lists the live runs.
+func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
+	if a.json || !a.out.terminal || !inForeground(a.Stdin) {
+		return a.ps(ctx, c, model.RunQuery{})
+	}
+	dir, _ := workingDir() // without one, only starting a task fails, and says why
+	return tui.Run(ctx, tui.Options{
+		Client: c, In: a.Stdin, Out: a.Stdout, Dir: dir, Env: a.workerEnv(), Zone: zoneName(a.Env),
+		Launch: func(ctx context.Context) error {
+			_, _, err := c.Launch(ctx, a.daemonEnv())
+			return err
+		},
+		Open: func(ctx context.Context, runID string) (string, error) {
+			run, err := c.Run(ctx, runID)
+			if err != nil {
+				return "", err
+			}
+			o, err := a.open(ctx, c, run)
+			return strings.TrimSpace(o.Note + " " + o.Command), err
+		},
+	})
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+const barWidth = 16
+
+func (a *App) usageCommand() *cobra.Command {
+	query := client.UsageQuery{By: model.ByDay}
+	var asCSV bool
+	cmd := &cobra.Command{
+		Use:   "usage",
+		Short: "Sum tokens and cost",
+		Long:  "Sum tokens and cost. Days are local, and a date covers its whole day.",
+		Example: `  covey usage --since 7d
+  covey usage --by project --since 2026-03-01 --until 2026-03-31 --csv`,
+		Args: takes(0, 0),
+		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+			if asCSV && a.json {
+				return model.Invalid("--csv and --json exclude each other").WithFix("Give one of them.")
+			}
+			if !query.Until.IsZero() && !query.Since.Before(query.Until) {
+				return model.Invalid("--since is not before --until").WithFix("Give the earlier time to --since; of two ages, that is the larger.")
+			}
+			if err := a.sync(ctx, c); err != nil {
+				return err
+			}
+			query.Zone = zoneName(a.Env)
+			report, err := c.Usage(ctx, query)
+			switch {
+			case err != nil:
+				return err
+			case asCSV:
+				return a.printUsageCSV(query.By, report)
+			}
+			return a.report(report, func() { a.printUsage(query.By, report) })
+		}),
+	}
+	choiceFlag(cmd, &query.By, "by", "what to have a row for (default day)", model.Groupings...)
+	cmd.Flags().Var(parsed[time.Time]{&query.Since, "T", func(arg string) (time.Time, error) { return parseMoment(arg, time.Now(), false) }},
+		"since", "count from a date, a time, today, yesterday or an age such as 7d")
+	cmd.Flags().Var(parsed[time.Time]{&query.Until, "T", func(arg string) (time.Time, error) { return parseMoment(arg, time.Now(), true) }},
+		"until", "count up to one of the same")
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
+	return cmd
+}
+
+func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
+	if len(report.Rows) == 0 {
+		a.hint("There are no model calls to count.")
+		a.out.print(view.Footnotes(report, a.out.width)...)
+		return
+	}
+	// Bars and shares go by cost, unless nothing has a price.
+	size, measure := func(u model.Usage) float64 { return u.Spent().Float() }, "cost"
+	if report.Total.Spent() == 0 {
+		size, measure = func(u model.Usage) float64 { return float64(u.Total()) }, "tokens"
+	}
+	var largest float64
+	for _, row := range report.Rows {
+		largest = max(largest, size(row.Usage))
+	}
+	cells := func(style view.Style, name string, u model.Usage, cost, bar string) []string {
+		row := []string{name}
+		for _, figure := range []string{
+			text.Count(u.Calls), text.Compact(u.Input), text.Compact(u.Output), text.Compact(u.CacheWrite), text.Compact(u.CacheRead), cost,
+		} {
+			row = append(row, style.Paint(figure))
+		}
+		return append(row, view.Cyan.Paint(bar))
+	}
+	var rows [][]string
+	for _, row := range report.Rows {
+		rows = append(rows, cells(view.Plain, a.rowName(by, row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
+	}
+	a.out.printTable([]view.Column{
+		{Title: strings.ToUpper(string(by)), Least: 22},
+		{Title: "CALLS", Right: true, Spare: true},
+		{Title: "INPUT", Right: true},
+		{Title: "OUTPUT", Right: true},
+		{Title: "CACHE W", Right: true},
+		{Title: "CACHE R", Right: true},
+		{Title: "COST", Right: true},
+		{Spare: true},
+	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), report.Total, text.TotalCost(report), "")))
+	if share := size(report.Subagents) / size(report.Total); share > 0 {
+		a.out.print(view.Faint.Paint(fmt.Sprintf("Subagents and workers account for %.0f%% of the %s.", 100*share, measure)))
+	}
+	a.out.print(view.Footnotes(report, a.out.width)...)
+}
+
+func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
+	switch by {
+	case model.ByRun:
+		return model.ShortID(row.Key) + " " + view.Title(model.Run{Title: row.Title})
+	case model.ByProject:
+		row.Key = a.shortPath(row.Key)
+	}
+	return cmp.Or(view.Plain.Line(row.Key), view.Faint.Paint("(none)"))
+}
+
+func (a *App) printUsageCSV(by model.Grouping, report model.UsageReport) error {
+	records := [][]string{{
+		string(by), "input", "output", "cache_read", "cache_write", "calls", "cost_usd", "unpriced_calls", "partial_calls", "title",
+		"estimated_cost_usd", "estimated_calls", "lower_bound",
+	}}
+	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	amount := func(u model.USD) string { return strconv.FormatFloat(u.Float(), 'f', -1, 64) }
+	for _, row := range report.Rows {
+		mayLackHistory := slices.ContainsFunc(report.Unread, func(u model.Unread) bool { return by != model.ByHarness || u.Harness == row.Key })
+		records = append(records, []string{
+			spreadsheetText(row.Key), count(row.Input), count(row.Output), count(row.CacheRead), count(row.CacheWrite), count(row.Calls),
+			amount(row.CostUSD), count(row.UnpricedCalls), count(row.PartialCalls), spreadsheetText(row.Title),
+			amount(row.EstimatedCostUSD), count(row.EstimatedCalls), strconv.FormatBool(mayLackHistory || row.IsLowerBound()),
+		})
+	}
+	if len(report.Unread) > 0 { // there may be no row to carry the mark
+		a.warn([]string{view.UnreadNote(report.Unread)})
+	}
+	return csv.NewWriter(a.Stdout).WriteAll(records)
+}
+
+// spreadsheetText keeps a spreadsheet from taking text for a formula.
+func spreadsheetText(s string) string {
+	s = text.Safe(s)
+	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
+		return "'" + s
+	}
+	return s
+}

@@ -1,0 +1,80 @@
+package tui
+
+import (
+	"context"
+
+	tea "charm.land/bubbletea/v2"
+
+	"covey/internal/model"
+	"covey/internal/ui/view"
+)
+
+// prices is the screen of the models in use and their rates.
+type prices struct {
+	model.PriceList
+	top      int
+	updating bool
+}
+
+// openPrices asks for them once, since that takes a pass over the whole ledger.
+func (d *dashboard) openPrices() tea.Cmd {
+	return load(d, d.Client.Prices, func(list model.PriceList) { d.prices = &prices{PriceList: list} })
+}
+
+func (d *dashboard) pressInPrices(key string) tea.Cmd {
+	switch key {
+	case "esc", "h", "left", "backspace", "p":
+		d.prices = nil
+	case "u":
+		if !d.prices.updating {
+			d.prompt = &prompt{label: "Download a current table of prices?", submit: func(string) tea.Cmd { return d.updatePrices(d.prices) }}
+		}
+	}
+	return nil
+}
+
+func (d *dashboard) updatePrices(p *prices) tea.Cmd {
+	update := func(ctx context.Context) (model.PriceList, error) { return d.Client.UpdatePrices(ctx, d.Env) }
+	return loadOnce(d, &p.updating, update, func(list model.PriceList) {
+		p.PriceList, p.top, d.stale = list, 0, true
+		d.say("The prices are updated, and history is repriced.")
+	})
+}
+
+func (p *prices) scroll(by, width, height int) {
+	p.top = max(min(p.top+by, len(p.allLines(width))-height), 0)
+}
+
+func (p *prices) lines(width, height int) []string {
+	lines := p.allLines(width)
+	lines = lines[min(p.top, max(len(lines)-height, 0)):]
+	for i, line := range lines {
+		lines[i] = " " + line
+	}
+	return lines
+}
+
+func (p *prices) allLines(width int) []string {
+	width -= 2 // the margins
+	title := view.Bold.Paint("Prices")
+	if p.updating {
+		title = view.Join(title, "updating…")
+	}
+	lines := []string{title}
+	if len(p.Models) == 0 {
+		lines = append(lines, view.Faint.Paint("No model has been called yet."))
+	} else {
+		lines = append(lines, view.ModelPrices(p.Models, width)...)
+	}
+	if p.LacksPrices() {
+		lines = append(lines, view.Yellow.Paint(`For what has no price, press u, or add it to "prices" in covey.json.`))
+	}
+	lines = append(lines, "")
+	for _, table := range p.Tables {
+		lines = append(lines, view.Faint.Line(view.PriceTable(table)))
+		if table.Problem != "" {
+			lines = append(lines, view.Warning(table.Path+" cannot be used: "+table.Problem))
+		}
+	}
+	return lines
+}

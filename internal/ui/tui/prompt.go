@@ -1,0 +1,166 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"covey/internal/model"
+	"covey/internal/ui/view"
+)
+
+// prompt is a question in the footer. What it acts on is fixed when it opens.
+type prompt struct {
+	label string
+	// field is nil for a question that y confirms.
+	field *view.Field
+	// choices are what Tab goes through. The first is chosen.
+	choices []string
+	changed func(typed string)
+	submit  func(typed string) tea.Cmd
+}
+
+func (p *prompt) line(width int) string {
+	label := " " + view.Bold.Paint(view.Cut(view.Plain.Line(p.label), width/2)) + " "
+	if p.field == nil {
+		return label + view.Key("y", "yes") + "  " + view.Key("n", "no")
+	}
+	if len(p.choices) > 0 {
+		label += view.Cyan.Line(p.choices[0]) + view.Faint.Paint(" (tab) ")
+	}
+	return p.field.View(label+"› ", width)
+}
+
+func (d *dashboard) fillPrompt(key string, msg tea.Msg) tea.Cmd {
+	p := d.prompt
+	switch {
+	case p.field == nil && key == "y":
+		d.prompt = nil
+		return p.submit("")
+	case p.field == nil || key == "esc":
+		if d.prompt = nil; p.changed != nil {
+			p.changed("")
+		}
+	case key == "enter":
+		if d.prompt = nil; strings.TrimSpace(p.field.Text) != "" && p.submit != nil {
+			return p.submit(p.field.Text)
+		}
+	case key == "tab" && len(p.choices) > 0:
+		p.choices = slices.Concat(p.choices[1:], p.choices[:1])
+	default:
+		if p.field.Update(msg); p.changed != nil {
+			p.changed(p.field.Text)
+		}
+	}
+	return nil
+}
+
+// act makes a request for a prompt. If it fails, what was typed is kept for the next.
+func (d *dashboard) act(p *prompt, done string, request func(context.Context) error) tea.Cmd {
+	return func() tea.Msg {
+		err := request(d.ctx)
+		return effect(func(d *dashboard) tea.Cmd {
+			if d.say(done); err != nil {
+				d.say(view.Red.Line(model.AsError(err).Sentences()))
+				if p.field != nil {
+					d.draft = p.field.Text
+				}
+			}
+			return nil
+		})
+	}
+}
+
+// newField starts with the text that could not be sent, if there is any.
+func (d *dashboard) newField() *view.Field {
+	field := &view.Field{Text: d.draft}
+	d.draft = ""
+	return field
+}
+
+func (d *dashboard) promptSearch() {
+	d.prompt = &prompt{
+		label: "Search", field: &view.Field{Text: d.list.search},
+		changed: func(typed string) { d.list.search, d.list.stale = typed, true },
+		submit: func(string) tea.Cmd {
+			if d.list.selected == "" {
+				d.move(1)
+			}
+			return nil
+		},
+	}
+}
+
+func (d *dashboard) promptMessage() {
+	run, team, member := d.subject(), d.ownTeam(), d.list.selection().text
+	if run.ID == "" {
+		return
+	}
+	if team.ID == "" && run.IsWatched() {
+		d.say("covey only watches this session. Press o to type in it.")
+		return
+	}
+	if run.IsGroup() {
+		d.say("A " + string(run.Role) + " takes no messages. Select one of its workers.")
+		return
+	}
+	p := &prompt{label: "Message to " + cmp.Or(run.Handle, run.Name()), field: d.newField()}
+	if team.ID != "" {
+		p.label = "Message to " + cmp.Or(member, "all of "+team.Name)
+	}
+	p.submit = func(typed string) tea.Cmd {
+		return d.act(p, "Sent.", func(ctx context.Context) (err error) {
+			if team.ID != "" {
+				_, err = d.Client.Post(ctx, team.ID, model.MessageRequest{To: member, Content: typed})
+			} else {
+				_, err = d.Client.Send(ctx, run.ID, model.SendRequest{Message: typed, Env: d.Env})
+			}
+			return err
+		})
+	}
+	d.prompt = p
+}
+
+func (d *dashboard) promptTask() tea.Cmd {
+	p := &prompt{label: "New task for", field: d.newField(), choices: []string{"coder"}}
+	p.submit = func(typed string) tea.Cmd {
+		d.say("Starting…")
+		req := model.StartRequest{Tasks: []string{typed}, Agent: p.choices[0], Dir: d.Dir, Env: d.Env}
+		return d.act(p, "Started.", func(ctx context.Context) error {
+			_, err := d.Client.Start(ctx, req)
+			return err
+		})
+	}
+	d.prompt = p
+	return load(d, d.Client.Agents, func(list model.AgentList) {
+		for _, agent := range list.Agents {
+			if !slices.Contains(p.choices, agent.Name) {
+				p.choices = append(p.choices, agent.Name)
+			}
+		}
+	})
+}
+
+func (d *dashboard) promptCancel() {
+	run, team := d.subject(), d.ownTeam()
+	p := &prompt{label: "Cancel " + cmp.Or(run.Handle, run.Name()) + "?"}
+	request := func(ctx context.Context) error {
+		_, err := d.Client.Cancel(ctx, run.ID, "")
+		return err
+	}
+	switch {
+	case team.ID != "" && d.list.selection().kind == teamRow:
+		p.label, request = "Cancel team "+team.Name+"?", func(ctx context.Context) error {
+			_, err := d.Client.StopTeam(ctx, team.ID)
+			return err
+		}
+	case !isCancellable(run):
+		d.say("Only a live worker, batch, workflow or team of covey's can be cancelled.")
+		return
+	}
+	p.submit = func(string) tea.Cmd { return d.act(p, "Cancelled.", request) }
+	d.prompt = p
+}

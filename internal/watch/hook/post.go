@@ -1,0 +1,57 @@
+package hook
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/sys/statedir"
+)
+
+// postTimeout matters only if the daemon hangs and the request outgrows the socket's buffer.
+const postTimeout = 200 * time.Millisecond
+
+// post sends an event to the daemon, and returns the connection on which the
+// response will come. The typed client would wait for that.
+func post(dir statedir.Dir, harnessName string, place model.Env, event model.HookEvent) (net.Conn, error) {
+	if err := dir.CheckSocket(); err != nil {
+		return nil, err
+	}
+	request, err := encodeRequest(harnessName, place, event)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: dir.Socket(), Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	if err = conn.SetWriteDeadline(time.Now().Add(postTimeout)); err == nil {
+		_, err = conn.Write(request)
+	}
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+func encodeRequest(harnessName string, place model.Env, event model.HookEvent) ([]byte, error) {
+	body, err := json.Marshal(event)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequest(http.MethodPost, "http://covey/api/v1/hooks/"+harnessName, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set(model.PlaceHeader, place.AsPlace())
+	request.Header.Set("Content-Type", "application/json")
+	request.Close = true
+
+	var encoded bytes.Buffer
+	err = request.Write(&encoded)
+	return encoded.Bytes(), err
+}

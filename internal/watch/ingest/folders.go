@@ -1,0 +1,48 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+
+	"covey/internal/config"
+	"covey/internal/harness"
+	"covey/internal/sys/safefile"
+	"covey/internal/store"
+)
+
+const maxGitConfig = 1 << 20
+
+// originURL matches the remote as git itself writes it in a checkout's settings.
+var originURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)`)
+})
+
+// folderCache holds what the disk has said of working directories.
+type folderCache map[string]store.Folder
+
+// of describes a session's folder. The repository that its transcript names beats the one that is there now.
+func (c folderCache) of(s *harness.Session) store.Folder {
+	folder, known := c[s.Cwd]
+	if !known && s.Cwd != "" {
+		folder = inspect(s.Cwd)
+		c[s.Cwd] = folder
+	}
+	folder.Repository = cmp.Or(s.Repository, folder.Repository)
+	return folder
+}
+
+func inspect(dir string) store.Folder {
+	folder := store.Folder{Project: config.ProjectRoot(dir)}
+	_, err := os.Stat(folder.Project)
+	folder.Gone = errors.Is(err, fs.ErrNotExist)
+	settings, _ := safefile.Read(filepath.Join(folder.Project, ".git", "config"), maxGitConfig) // without them, it has no remote
+	if match := originURL().FindSubmatch(settings); match != nil {
+		folder.Repository = harness.RepositoryName(string(match[1]))
+	}
+	return folder
+}

@@ -15,7 +15,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
-	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/keeper/keepertest"
 )
 
 // orphanLimit is how long a stopped worker's processes may outlive it.
@@ -87,7 +87,7 @@ func fanOut(t *testing.T, m *rigtest.Machine) {
 }
 
 func workerLimits(t *testing.T, m *rigtest.Machine) {
-	looper, sleeper := proctest.NewOrphan(t), proctest.NewOrphan(t)
+	looper, sleeper := keepertest.NewOrphan(t), keepertest.NewOrphan(t)
 	heavy := scripted.Usage{Input: 3000, Output: 100, CacheRead: 50_000}
 	m.Model.Loop("go in circles", scripted.Say("Still going.").And(scripted.Shell(looper.Command)).Using(heavy))
 	m.Model.Script("take your time", scripted.Say("Half done.").And(scripted.Shell(sleeper.Command+"; sleep 600")))
@@ -212,7 +212,7 @@ func depthAndEnvironment(t *testing.T, m *rigtest.Machine) {
 }
 
 func interrupt(t *testing.T, m *rigtest.Machine) {
-	orphan := proctest.NewOrphan(t)
+	orphan := keepertest.NewOrphan(t)
 	m.Model.Script("be interrupted", scripted.Shell(orphan.Command), scripted.Say("So far.").HeldBy(scripted.NewGate()))
 	run := m.Start("covey", "run", "--json", "--permissions", "allow", "--max-workers", "1", "be interrupted", "never start")
 	m.WaitForModel(held("be interrupted"))
@@ -233,7 +233,7 @@ func interrupt(t *testing.T, m *rigtest.Machine) {
 }
 
 func killedDaemon(t *testing.T, m *rigtest.Machine) {
-	orphan := proctest.NewOrphan(t)
+	orphan := keepertest.NewOrphan(t)
 	m.Model.Script("outlive the daemon", scripted.Shell(orphan.Command), scripted.Say("So far.").HeldBy(scripted.NewGate()))
 	batch := query[model.Batch](t, m, "run", "--detach", "--permissions", "allow", "outlive the daemon")
 	before := eventually(t, m, func(run model.Run) bool { return run.Result == "So far." }, "show", batch.Workers[0].ID)

@@ -11,8 +11,8 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/watch/hook"
 	"covey/internal/model"
+	"covey/internal/watch/hook"
 )
 
 func TestSetupMergesAndUndoes(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/model"
 	"covey/internal/export/telemetry/otlptest"
+	"covey/internal/model"
 )
 
 // visitor makes a browser's requests, one at a time.

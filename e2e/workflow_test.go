@@ -10,8 +10,8 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/model"
 	"covey/internal/export/telemetry/otlptest"
+	"covey/internal/model"
 )
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {

@@ -7,15 +7,15 @@ import (
 	"os"
 	"runtime/debug"
 
-	"covey/internal/ui/cli"
 	"covey/internal/daemon"
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/opencode"
-	"covey/internal/watch/hook"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 	"covey/internal/sys/statedir"
+	"covey/internal/ui/cli"
+	"covey/internal/watch/hook"
 )
 
 // harnesses registers the harnesses, in the order in which covey prefers them.
@@ -28,7 +28,7 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 }
 
 func main() {
-	proc.KeepIfAsked()
+	keeper.KeepIfAsked()
 	if cli.IsHookCall(os.Args[1:]) {
 		hook.Call{Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Harnesses: harnesses}.Run(os.Args[2:])
 		return

@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
-	"covey/internal/sys/statedir"
 	"covey/internal/store"
+	"covey/internal/sys/statedir"
 	"covey/internal/text"
 )
 

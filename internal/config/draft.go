@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
+	"covey/internal/sys/jsonedit"
 )
 
 const agentsKey = "agents"

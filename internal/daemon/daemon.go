@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"covey/internal/api"
+	"covey/internal/api/webserver"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 	"covey/internal/version"
-	"covey/internal/api/webserver"
 	"covey/web"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"covey/internal/watch/ingest"
 	"covey/internal/model"
 	"covey/internal/store"
 	"covey/internal/sys/tmux"
+	"covey/internal/watch/ingest"
 )
 
 // places remembers where clients have said that their harnesses' folders and their tmux servers are.

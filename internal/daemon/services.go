@@ -8,19 +8,19 @@ import (
 
 	"covey/internal/api"
 	"covey/internal/config"
-	"covey/internal/run/delegate"
+	"covey/internal/export/notify"
+	"covey/internal/export/telemetry"
 	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/price"
+	"covey/internal/run/delegate"
+	"covey/internal/run/pool"
+	"covey/internal/run/team"
+	"covey/internal/run/workflow"
+	"covey/internal/store"
 	"covey/internal/watch/hook"
 	"covey/internal/watch/ingest"
-	"covey/internal/model"
 	"covey/internal/watch/monitor"
-	"covey/internal/export/notify"
-	"covey/internal/run/pool"
-	"covey/internal/price"
-	"covey/internal/store"
-	"covey/internal/run/team"
-	"covey/internal/export/telemetry"
-	"covey/internal/run/workflow"
 )
 
 // stack closes things in the reverse order of their start.

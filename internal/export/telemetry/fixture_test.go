@@ -12,11 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"covey/internal/export/telemetry/otlptest"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/store"
-	"covey/internal/export/telemetry/otlptest"
 )
 
 // fixture is an exporter on a real store, whose harnesses have kept no transcripts.

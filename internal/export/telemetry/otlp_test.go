@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"covey/internal/export/telemetry/otlptest"
 	"covey/internal/model"
 	"covey/internal/store"
-	"covey/internal/export/telemetry/otlptest"
 )
 
 func TestAllProtocolsCarryTheSame(t *testing.T) {

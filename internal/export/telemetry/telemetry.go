@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"covey/internal/sys/wakeup"
+	"covey/internal/export/telemetry/otlptest"
 	"covey/internal/model"
 	"covey/internal/store"
-	"covey/internal/export/telemetry/otlptest"
+	"covey/internal/sys/wakeup"
 )
 
 const (

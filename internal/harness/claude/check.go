@@ -10,7 +10,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 const (
@@ -66,7 +66,7 @@ func (l *logins) missing(ctx context.Context, spec harness.Spec) bool {
 // askLogin asks Claude Code, so that covey reads no credentials. Whatever keeps
 // it from answering is left for Run to report.
 func askLogin(ctx context.Context, spec harness.Spec) (loggedIn, known bool) {
-	p, err := proc.Start(proc.Command{Path: spec.Program, Args: []string{"auth", "status"}, Dir: spec.Dir, Env: spec.Env})
+	p, err := keeper.Start(keeper.Command{Path: spec.Program, Args: []string{"auth", "status"}, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return false, false
 	}

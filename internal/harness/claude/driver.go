@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"covey/internal/harness"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 // exitGrace is how long a worker that has replied may take to exit by itself.
@@ -40,7 +40,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if earlier := cmp.Or(source, findTranscript(spec.Env, spec.Resume)); earlier != "" {
 		written = lastMessageID(ctx, earlier)
 	}
-	process, err := proc.Start(proc.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
+	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
 	}
@@ -79,7 +79,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 // worker joins a conversation to a process. Each pipe has a goroutine, so that
 // a full one never holds up the other.
 type worker struct {
-	process *proc.Process
+	process *keeper.Process
 	input   chan object
 	records chan record
 	// output and readErr are read's own until it closes records.

@@ -22,11 +22,11 @@ import (
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 func TestMain(m *testing.M) {
-	proc.KeepIfAsked()
+	keeper.KeepIfAsked()
 	os.Exit(m.Run())
 }
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
 	"covey/internal/run/tools"
+	"covey/internal/sys/jsonedit"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/sys/jsonedit"
 	"covey/internal/model"
+	"covey/internal/sys/jsonedit"
 	"covey/internal/text"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
+	"covey/internal/sys/wakeup"
 )
 
 // followPause bounds how late covey learns of a line of the rollout that no message announced.

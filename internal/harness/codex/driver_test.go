@@ -14,12 +14,12 @@ import (
 	"covey/internal/harness/codex"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
-	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/keeper"
+	"covey/internal/run/keeper/keepertest"
 )
 
 func TestMain(m *testing.M) {
-	proc.KeepIfAsked()
+	keeper.KeepIfAsked()
 	os.Exit(m.Run())
 }
 
@@ -124,7 +124,7 @@ func TestWorkersCallsAreFastInThePriorityTier(t *testing.T) {
 
 func TestBackgroundCommandEndsWithItsWorker(t *testing.T) {
 	b := newBench(t)
-	orphan, gate := proctest.NewOrphan(t), scripted.NewGate()
+	orphan, gate := keepertest.NewOrphan(t), scripted.NewGate()
 	b.WriteFile("serve.sh", orphan.Command+"; sleep 600")
 	b.Model.Script("serve",
 		script(`text(await tools.exec_command({cmd: "sh serve.sh", yield_time_ms: 1000, sandbox_permissions: "require_escalated", justification: "To serve."}))`),

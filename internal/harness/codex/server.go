@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 // exitGrace is how long a server whose input has ended may take to complete its rollout and exit.
@@ -25,13 +25,13 @@ var serverArgs = []string{"app-server", "-c", "features.multi_env_copy_file=fals
 // server is a private `codex app-server`, under a keeper.
 type server struct {
 	*rpcClient
-	process *proc.Process
+	process *keeper.Process
 	release func() bool
 }
 
 // startServer starts a server, which aborts its turn as soon as ctx ends. The caller must stop it.
 func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)) (*server, error) {
-	process, err := proc.Start(proc.Command{Path: spec.Program, Args: serverArgs, Dir: spec.Dir, Env: spec.Env})
+	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: serverArgs, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *server) stop() {
 
 // pipes is the transport to a private server: one message per line.
 type pipes struct {
-	process *proc.Process
+	process *keeper.Process
 	lines   *bufio.Scanner
 }
 

@@ -13,7 +13,7 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/keeper/keepertest"
 )
 
 var allow = model.Answer{Allow: true}
@@ -243,7 +243,7 @@ func (s suite) faults(t *testing.T) {
 // cancel stops a worker in the middle of a reply, with a detached process behind it.
 func (s suite) cancel(t *testing.T) {
 	phrase := "dawdle as " + string(s.Kind)
-	orphan := proctest.NewOrphan(t)
+	orphan := keepertest.NewOrphan(t)
 	s.WriteFile("detach.sh", orphan.Command)
 	s.Model.Script(phrase,
 		scripted.Say("Detaching.").And(scripted.Shell("sh detach.sh")),

@@ -1,7 +1,7 @@
 // Package harnesstest is the behaviour that every harness.Driver shows on its
 // real harness, as one suite, and the means to write further such tests.
 //
-// A test binary that uses it calls proc.KeepIfAsked in TestMain.
+// A test binary that uses it calls keeper.KeepIfAsked in TestMain.
 package harnesstest
 
 import (

@@ -14,10 +14,10 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/proc"
+	"covey/internal/sys/wakeup"
 )
 
 // Bench is a driver on a machine.

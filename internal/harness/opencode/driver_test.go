@@ -8,11 +8,11 @@ import (
 	"covey/e2e/rig"
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 func TestMain(m *testing.M) {
-	proc.KeepIfAsked()
+	keeper.KeepIfAsked()
 	os.Exit(m.Run())
 }
 

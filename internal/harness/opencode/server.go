@@ -17,7 +17,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
+	"covey/internal/run/keeper"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 
 // server is a running "opencode serve".
 type server struct {
-	process *proc.Process
+	process *keeper.Process
 	client  client
 	events  eventSource
 	readers sync.WaitGroup
@@ -55,7 +55,7 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 		return nil, fmt.Errorf("find a port for OpenCode: %w", err)
 	}
 	password := rand.Text()
-	process, err := proc.Start(proc.Command{
+	process, err := keeper.Start(keeper.Command{
 		Path: program,
 		Args: []string{"serve", "--hostname", loopback, "--port", port, "--mdns=false"},
 		Dir:  dir,

@@ -18,7 +18,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
-	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/keeper/keepertest"
 )
 
 // whoRunsMe prints the pid of a worker's server, its run id, and whether it can see the password.
@@ -106,11 +106,11 @@ func TestWorkersShareServers(t *testing.T) {
 	})
 
 	t.Run("a cancel spares the others", func(t *testing.T) {
-		var orphans [2]*proctest.Orphan
+		var orphans [2]*keepertest.Orphan
 		var pair [2]*harnesstest.Worker
 		for i := range pair {
 			phrase := fmt.Sprint("detach ", i)
-			orphans[i] = proctest.NewOrphan(t)
+			orphans[i] = keepertest.NewOrphan(t)
 			b.Model.Script(phrase, scripted.Shell(orphans[i].Command), scripted.Shell("trap '' TERM; sleep 600"))
 			w := b.Start(t, b.Spec(phrase))
 			w.Until("the long command", func() bool { return len(w.StepsOf(model.StepTool)) == 2 })

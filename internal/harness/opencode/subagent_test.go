@@ -18,7 +18,7 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc/proctest"
+	"covey/internal/run/keeper/keepertest"
 	"covey/internal/run/tools"
 )
 
@@ -212,13 +212,13 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 	})
 
 	// The command's child leaves its process group, and ignores SIGTERM.
-	stubborn := func(t *testing.T, phrase string) *proctest.Orphan {
-		orphan := proctest.NewOrphan(t)
+	stubborn := func(t *testing.T, phrase string) *keepertest.Orphan {
+		orphan := keepertest.NewOrphan(t)
 		command := strings.Replace(strings.Replace(orphan.Command, "fork and exit;", "", 1), "setsid;", `setsid; mkdir "`+phrase+`";`, 1)
 		f.Model.Script(phrase, scripted.Shell(command).And(scripted.Shell(`until [ -d "`+phrase+`" ]; do sleep 0.1; done; echo up`)).And(scripted.Shell("touch never")))
 		return orphan
 	}
-	wantStopped := func(t *testing.T, id string, orphan *proctest.Orphan) {
+	wantStopped := func(t *testing.T, id string, orphan *keepertest.Orphan) {
 		t.Helper()
 		if !orphan.EndsWithin(5 * time.Second) {
 			t.Error("its process lives on")

@@ -13,12 +13,12 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/harness"
-	"covey/internal/watch/ingest"
 	"covey/internal/model"
-	"covey/internal/watch/monitor"
 	"covey/internal/run/pool"
-	"covey/internal/store"
 	"covey/internal/run/tools"
+	"covey/internal/store"
+	"covey/internal/watch/ingest"
+	"covey/internal/watch/monitor"
 )
 
 // Config is what delegation works with.

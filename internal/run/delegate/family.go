@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/model"
+	"covey/internal/sys/wakeup"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/sys/wakeup"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/tools"
 	"covey/internal/sys/proc"
 	"covey/internal/text"
-	"covey/internal/run/tools"
 )
 
 // profile is an agent with nothing left open, and the means to run it.

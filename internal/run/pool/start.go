@@ -15,9 +15,9 @@ import (
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/tools"
 	"covey/internal/store"
 	"covey/internal/text"
-	"covey/internal/run/tools"
 )
 
 const titleLength = 100

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/sys/wakeup"
 	"covey/internal/version"
 )
 

@@ -12,8 +12,8 @@ import (
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/store"
 	"covey/internal/run/worktree"
+	"covey/internal/store"
 )
 
 // settleLimit bounds the work on a worktree that a worker's end, the daemon's start or a message may wait for.

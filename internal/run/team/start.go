@@ -14,9 +14,9 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/pool"
+	"covey/internal/run/tools"
 	"covey/internal/store"
 	"covey/internal/text"
-	"covey/internal/run/tools"
 )
 
 const (

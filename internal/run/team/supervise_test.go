@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"covey/internal/config"
-	"covey/internal/run/delegate"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
 	"covey/internal/run/pool"
 	"covey/internal/run/pool/pooltest"
-	"covey/internal/store"
 	"covey/internal/run/tools"
+	"covey/internal/store"
 )
 
 // idler is a harness whose workers end each turn at once, and whose sessions can be woken.

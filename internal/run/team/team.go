@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"covey/internal/run/delegate"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
 	"covey/internal/store"
 )
 

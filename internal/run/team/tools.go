@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"covey/internal/run/delegate"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
 	"covey/internal/run/pool"
 	"covey/internal/run/tools"
 )

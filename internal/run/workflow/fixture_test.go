@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"covey/internal/config"
-	"covey/internal/run/delegate"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
 	"covey/internal/run/pool/pooltest"
 	"covey/internal/run/tools"
 )

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"covey/internal/config"
-	"covey/internal/run/delegate"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
+	"covey/internal/run/tools"
 	"covey/internal/store"
 	"covey/internal/text"
-	"covey/internal/run/tools"
 )
 
 const (

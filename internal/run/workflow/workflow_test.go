@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/store"
 	"covey/internal/run/tools"
+	"covey/internal/store"
 )
 
 const threeSteps = `"steps": [{"id": "a", "prompt": "a {task}"}, {"id": "b", "prompt": "b {carry}"}, {"id": "c", "prompt": "c {b}"}]`

@@ -2,52 +2,14 @@ package proc
 
 import (
 	"encoding/binary"
-	"os"
 	"strconv"
 	"strings"
-	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"covey/internal/model"
 )
-
-func executable() (string, error) { return os.Executable() }
-
-// adoptDescendants keeps a list of the descendants that it has seen, since an
-// orphan goes to launchd, and returns a function that picks them from a table.
-func adoptDescendants() (func(Table) []Info, error) {
-	const interval = 250 * time.Millisecond
-	var mu sync.Mutex
-	known := map[int]string{} // start tokens by pid
-	family := func(t Table) []Info {
-		mu.Lock()
-		defer mu.Unlock()
-		found := t.Descendants(os.Getpid())
-		for _, orphan := range t[1] {
-			if known[orphan.PID] == orphan.StartToken {
-				found = append(append(found, orphan), t.Descendants(orphan.PID)...)
-			}
-		}
-		clear(known)
-		for _, e := range found {
-			known[e.PID] = e.StartToken
-		}
-		return found
-	}
-	go func() {
-		for range time.Tick(interval) {
-			family(Snapshot())
-		}
-	}()
-	return family, nil
-}
-
-// childAttributes give the child its own process group, so that its "kill 0"
-// spares the keeper.
-func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // Snapshot lists the live processes.
 func Snapshot() Table {
@@ -95,8 +57,8 @@ func Args(pid int) []string {
 // Cwd returns "": macOS tells a process's working directory only through cgo.
 func Cwd(int) string { return "" }
 
-// environment also returns the arguments, which precede it in the same block.
-func environment(pid int) model.Env {
+// Environment returns a process's variables, after its arguments. It is only for processes that covey has started.
+func Environment(pid int) model.Env {
 	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // a process that is gone has none
 	return strings.Split(string(raw), "\x00")
 }

@@ -2,35 +2,15 @@ package proc
 
 import (
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"covey/internal/model"
 )
-
-// executable stays valid when an upgrade replaces the file.
-func executable() (string, error) { return "/proc/self/exe", nil }
-
-// adoptDescendants makes this process the parent of its orphaned descendants,
-// and returns a function that picks all of them from a table.
-func adoptDescendants() (func(Table) []Info, error) {
-	runtime.LockOSThread()                                     // Pdeathsig fires when the starting thread ends
-	_ = os.WriteFile("/proc/self/comm", []byte(keeperName), 0) // only the name in ps
-	family := func(t Table) []Info { return t.Descendants(os.Getpid()) }
-	return family, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-}
-
-// childAttributes give the child its own process group, so that its "kill 0"
-// spares the keeper, and have it told if the keeper itself is killed.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
-}
 
 // Snapshot lists the live processes.
 func Snapshot() Table {
@@ -103,7 +83,8 @@ func Cwd(pid int) string {
 	return dir
 }
 
-func environment(pid int) model.Env {
+// Environment returns a process's variables. It is only for processes that covey has started.
+func Environment(pid int) model.Env {
 	raw, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // a process that is gone has none
 	return strings.Split(string(raw), "\x00")
 }

@@ -1,10 +1,10 @@
+// Package proc looks up processes and programs.
 package proc
 
 import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -51,21 +51,6 @@ func Ancestors(pid int) (pids []int) {
 		pids = append(pids, e.Parent)
 	}
 	return pids
-}
-
-// killAll kills the processes that pick chooses, again and again until it
-// chooses none, since a process may fork between the look and the kill.
-func killAll(pick func(Table) []Info) {
-	const pause = 5 * time.Millisecond
-	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(pause) {
-		killed := false
-		for _, e := range pick(Snapshot()) {
-			killed = syscall.Kill(e.PID, syscall.SIGKILL) == nil || killed
-		}
-		if !killed {
-			return
-		}
-	}
 }
 
 // Roots returns the processes whose parent is not in the table, in order of pid.

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/mod/semver"
 
 	"covey/internal/api/client"
+	"covey/internal/export/notify"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/export/notify"
-	"covey/internal/sys/proc"
 	"covey/internal/setup"
+	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"

@@ -18,8 +18,8 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 	"covey/internal/text"
-	"covey/internal/version"
 	"covey/internal/ui/view"
+	"covey/internal/version"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"covey/internal/export/notify"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/export/notify"
 	"covey/internal/sys/tmux"
 )
 

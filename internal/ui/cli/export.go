@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/api/client"
-	"covey/internal/model"
 	"covey/internal/export/telemetry"
+	"covey/internal/model"
 	"covey/internal/text"
 	"covey/internal/ui/view"
 )

@@ -11,8 +11,8 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/ui/progress"
 	"covey/internal/text"
+	"covey/internal/ui/progress"
 	"covey/internal/ui/view"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"covey/internal/ui/mcp"
 	"covey/internal/model"
+	"covey/internal/ui/mcp"
 )
 
 func (a *App) mcpCommand() *cobra.Command {

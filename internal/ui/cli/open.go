@@ -11,8 +11,8 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/sys/tmux"
+	"covey/internal/text"
 )
 
 // opening is what "covey open" reports.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"covey/internal/watch/probe"
 	"covey/internal/model"
 	"covey/internal/sys/tmux"
 	"covey/internal/ui/view"
+	"covey/internal/watch/probe"
 )
 
 func (a *App) scanCommand() *cobra.Command {

@@ -12,8 +12,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 	"covey/internal/setup"
+	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"

@@ -12,8 +12,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 	"covey/internal/run/tools"
+	"covey/internal/sys/proc"
 	"covey/internal/version"
 )
 

@@ -10,9 +10,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"covey/internal/harness"
-	"covey/internal/ui/mcp"
 	"covey/internal/model"
 	"covey/internal/run/tools"
+	"covey/internal/ui/mcp"
 )
 
 // threaded is a harness whose client has its name, and names its session in _meta.

@@ -20,8 +20,8 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
-	"covey/internal/text"
 	"covey/internal/sys/tmux"
+	"covey/internal/text"
 )
 
 const (

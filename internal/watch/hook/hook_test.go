@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/watch/hook"
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
+	"covey/internal/watch/hook"
 )
 
 // echo is a harness whose hooks' input is the event itself.

@@ -13,8 +13,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
-	"covey/internal/watch/ingest"
 	"covey/internal/model"
+	"covey/internal/watch/ingest"
 )
 
 // ailing is a harness whose history cannot be read until it is mended.

@@ -13,10 +13,10 @@ import (
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/opencode"
-	"covey/internal/watch/ingest"
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/store"
+	"covey/internal/watch/ingest"
 )
 
 // machine is a HOME with an index over it.

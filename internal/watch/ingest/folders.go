@@ -11,8 +11,8 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/harness"
-	"covey/internal/sys/safefile"
 	"covey/internal/store"
+	"covey/internal/sys/safefile"
 )
 
 const maxGitConfig = 1 << 20

@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"covey/internal/sys/wakeup"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/sys/wakeup"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/watch/probe"
 )
 
 // openAsk is what a watched run waits for, and the ways to answer it.

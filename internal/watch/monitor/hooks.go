@@ -7,8 +7,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 	"covey/internal/store"
+	"covey/internal/sys/proc"
 )
 
 // hookEvent is an event from a process that was alive.

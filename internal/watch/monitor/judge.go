@@ -9,9 +9,9 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/watch/probe"
 )
 
 // lastWordsLimit is how long the end of a run waits for the last lines of its transcript.

@@ -9,8 +9,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/sys/tmux"
+	"covey/internal/text"
 )
 
 const (

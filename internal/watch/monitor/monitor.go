@@ -15,9 +15,9 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/watch/probe"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/watch/monitor"
 	"covey/internal/price"
 	"covey/internal/store"
+	"covey/internal/watch/monitor"
 )
 
 // registry is a harness whose one session says what a test tells it to.

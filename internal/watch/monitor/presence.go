@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 	"covey/internal/store"
+	"covey/internal/sys/proc"
+	"covey/internal/watch/probe"
 )
 
 // presence is the evidence that one session is alive.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/watch/probe"
 )
 
 // loadTeammates reads the members of the teams whose leads or members may be alive.

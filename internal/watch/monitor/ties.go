@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"covey/internal/harness"
-	"covey/internal/watch/probe"
 	"covey/internal/model"
+	"covey/internal/watch/probe"
 )
 
 // tieByStore finds the sessions of agents that no registry shows: by the title

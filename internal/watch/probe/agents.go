@@ -7,6 +7,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/keeper"
 	"covey/internal/sys/proc"
 	"covey/internal/sys/tmux"
 )
@@ -102,7 +103,7 @@ func (s *Surveyor) findAgents(table proc.Table, args func(pid int) []string) []*
 }
 
 func (s *Surveyor) recognize(args []string) program {
-	if proc.IsKeeper(args) || len(args) == 3 && filepath.Base(args[0]) == "covey" && args[1] == "daemon" {
+	if keeper.IsKeeper(args) || len(args) == 3 && filepath.Base(args[0]) == "covey" && args[1] == "daemon" {
 		return program{Program: harness.Program{Mode: harness.ModeService}}
 	}
 	for _, h := range s.Harnesses {

@@ -12,8 +12,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/run/pool"
 	"covey/internal/price"
+	"covey/internal/run/pool"
 	"covey/internal/store"
 )
 

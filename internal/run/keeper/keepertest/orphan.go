@@ -1,5 +1,5 @@
-// Package proctest helps to test that no process is left behind.
-package proctest
+// Package keepertest helps to test that no process is left behind.
+package keepertest
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-// Package proc starts harness processes so that none of their descendants
+// Package keeper starts harness processes so that none of their descendants
 // outlives them, or the daemon.
 //
 // Each process runs under a keeper: a second copy of this program that holds
@@ -8,7 +8,7 @@
 // On Linux the keeper is a subreaper, so a descendant that detaches itself is
 // still its descendant. macOS has no such thing: there the keeper remembers
 // the descendants that it sees, and can miss one that detaches at once.
-package proc
+package keeper
 
 import (
 	"encoding/gob"
@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 )
 
 // Command describes a process to start.
@@ -136,15 +137,15 @@ func (p *Process) Close() {
 // value, and theirs. It tells one worker's processes from the others' on a
 // server that they share.
 func (p *Process) KillMarked(name, value string) {
-	killAll(func(t Table) []Info {
+	killAll(func(t proc.Table) []proc.Info {
 		select {
 		case <-p.done:
 			return nil // the keeper's pid may be another's by now
 		default:
 		}
-		var marked []Info
+		var marked []proc.Info
 		for _, e := range t.Descendants(p.keeper.Process.Pid) {
-			if slices.Contains(environment(e.PID), name+"="+value) {
+			if slices.Contains(proc.Environment(e.PID), name+"="+value) {
 				marked = append(append(marked, e), t.Descendants(e.PID)...)
 			}
 		}

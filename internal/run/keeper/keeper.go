@@ -1,4 +1,4 @@
-package proc
+package keeper
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 )
 
 const (
@@ -121,4 +122,19 @@ func exitStatus(ws syscall.WaitStatus) int {
 		return 128 + int(ws.Signal())
 	}
 	return ws.ExitStatus()
+}
+
+// killAll kills the processes that pick chooses, again and again until it
+// chooses none, since a process may fork between the look and the kill.
+func killAll(pick func(proc.Table) []proc.Info) {
+	const pause = 5 * time.Millisecond
+	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(pause) {
+		killed := false
+		for _, e := range pick(proc.Snapshot()) {
+			killed = syscall.Kill(e.PID, syscall.SIGKILL) == nil || killed
+		}
+		if !killed {
+			return
+		}
+	}
 }

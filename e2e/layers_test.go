@@ -1,49 +1,218 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
 	"os/exec"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// bans say which packages may not depend on which, directly or through others.
-var bans = []struct{ importer, imported, reason string }{
-	{`^covey/internal/model$`, `^(covey/|net$|database/)`, "the model is the leaf, and does no I/O"},
+// folders names packages by their folders, each with all that is below it. Ours go without "covey/".
+type folders []string
+
+func (f folders) contain(pkg string) bool {
+	return slices.ContainsFunc(f, func(folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") })
+}
+
+// A ban forbids some packages to import others, directly or through third ones.
+type ban struct {
+	importers, exceptImporters folders
+	imports, exceptImports     folders
+	reason                     string
+}
+
+// runLeaves are the parts of run that know no pool: how a process is kept, and the tools' definitions.
+var runLeaves = folders{"internal/run/keeper", "internal/run/tools"}
+
+var bans = []ban{
 	{
-		`^covey/internal/(cli|client|progress|view|tui|mcp)$`, `^covey/internal/(store|pool|api|daemon|ingest|team|workflow)$`,
-		"front ends reach the state only through the API",
+		importers: folders{"internal/model"}, imports: folders{"internal"},
+		reason: "every package may import the model",
 	},
 	{
-		`^covey/internal/(?:[^h]|h[^a])`, `^covey/internal/harness/(claude|opencode|codex)$`,
-		"only main knows the harnesses, so a new one costs a package and a line",
+		importers: folders{"internal/policy"},
+		imports:   folders{"internal"}, exceptImports: folders{"internal/model", "internal/text", "internal/policy"},
+		reason: "a policy serves workers and watched runs alike, so it knows neither side",
 	},
-	{`^covey/internal/harness`, `^covey/internal/(store|pool|api|client|config)$`, "a harness deals in plain data"},
-	{`^covey/internal/(store|pool)$`, `^covey/internal/(api|client|view)$`, "the core knows no front end"},
-	{`^covey/cmd/`, `^(covey/e2e|testing$)`, "the scripted model and test code are not shipped"},
+	{
+		importers: folders{"internal/model", "internal/policy"},
+		imports:   folders{"os", "syscall", "net", "database"}, exceptImports: folders{"net/url"},
+		reason: "the model and the policies are pure, so no disk or network can delay a decision",
+	},
+	{
+		importers: folders{"internal/sys"},
+		imports:   folders{"internal"}, exceptImports: folders{"internal/model", "internal/text", "internal/sys"},
+		reason: "sys wraps the operating system for all the layers above it",
+	},
+	{
+		importers: folders{"internal/harness"},
+		imports:   folders{"internal"},
+		exceptImports: append(folders{
+			"internal/harness", "internal/model", "internal/text", "internal/version", "internal/sys",
+		}, runLeaves...),
+		reason: "a harness deals in plain data, and leaves storing and deciding to its callers",
+	},
+	{
+		importers: folders{"internal/store"}, imports: folders{"internal/run", "internal/export"},
+		reason: "the store knows none of those who start work or report on it",
+	},
+	{
+		importers: folders{"internal/watch"}, imports: folders{"internal/run"}, exceptImports: runLeaves,
+		reason: "watching works the same whether or not covey has started anything",
+	},
+	{
+		importers: folders{"internal/run/pool"}, imports: folders{"internal/export"},
+		reason: "a collector or a notifier must never hold up a limit",
+	},
+	{
+		importers: folders{"internal/ui", "internal/api/client"},
+		imports: folders{
+			"internal/store", "internal/daemon", "internal/api", "internal/run", "internal/watch/ingest", "internal/watch/monitor",
+		},
+		exceptImports: append(folders{"internal/api/client"}, runLeaves...),
+		reason:        "the daemon owns the state, and front ends reach it only through the client",
+	},
+	{
+		importers: folders{"internal"}, exceptImporters: folders{"internal/api", "internal/daemon", "internal/ui"},
+		imports: folders{"internal/api", "internal/daemon", "internal/ui"},
+		reason:  "the core knows neither its front ends nor how it is wired",
+	},
+	{
+		importers: folders{"cmd"}, imports: folders{"e2e", "testing"},
+		reason: "the scripted model and test code are not shipped",
+	},
 }
 
 func TestLayers(t *testing.T) {
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "covey/cmd/...", "covey/internal/...").Output()
+	graph := loadImports(t)
+	for _, ban := range slices.Concat(bans, graph.harnessBans(t), graph.testSupportBans()) {
+		for _, folder := range slices.Concat(ban.importers, ban.exceptImporters, ban.imports, ban.exceptImports) {
+			if !slices.ContainsFunc(graph.packages(), folders{folder}.contain) {
+				t.Errorf("no package is in %s, which this ban names: %s", folder, ban.reason)
+			}
+		}
+		for _, chain := range graph.violations(ban) {
+			t.Errorf("%s, but %s", strings.Join(chain, " imports "), ban.reason)
+		}
+	}
+}
+
+func TestABanFindsIndirectImports(t *testing.T) {
+	graph := importGraph{
+		"ui/cli":      {"ui/view", "api/client", "storefront"},
+		"ui/view":     {"helper"},
+		"ui/viewtest": {"store"},
+		"helper":      {"store/sql"},
+	}
+	got := graph.violations(ban{
+		importers: folders{"ui"}, exceptImporters: folders{"ui/view"},
+		imports: folders{"store", "api"}, exceptImports: folders{"api/client"},
+	})
+	if len(got) != 1 || !slices.Equal(got[0], []string{"ui/cli", "ui/view", "helper", "store/sql"}) {
+		t.Errorf("the violations are %q", got)
+	}
+}
+
+// importGraph maps each package to its direct imports. Those of the standard
+// library are left out, or all that imports fmt would import os.
+type importGraph map[string][]string
+
+func loadImports(t *testing.T) importGraph {
+	t.Helper()
+	out, err := exec.Command("go", "list", "-deps", "-json=ImportPath,Imports,Standard,Dir", "covey/...").Output()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("list the packages: %v", err)
 	}
-	for _, ban := range bans {
-		importer, imported, applies := regexp.MustCompile(ban.importer), regexp.MustCompile(ban.imported), false
-		for line := range strings.Lines(string(out)) {
-			packages := strings.Fields(line)
-			if !importer.MatchString(packages[0]) {
-				continue
-			}
-			applies = true
-			for _, dependency := range packages[1:] {
-				if imported.MatchString(dependency) {
-					t.Errorf("%s depends on %s, but %s", packages[0], dependency, ban.reason)
-				}
-			}
+	graph := importGraph{}
+	for list := json.NewDecoder(bytes.NewReader(out)); list.More(); {
+		var pkg struct {
+			ImportPath, Dir string
+			Imports         []string
+			Standard        bool
 		}
-		if !applies {
-			t.Errorf("no package matches %s", ban.importer)
+		if err := list.Decode(&pkg); err != nil {
+			t.Fatal(err)
+		}
+		name, ours := strings.CutPrefix(pkg.ImportPath, "covey/")
+		if ours {
+			_, _ = os.ReadDir(pkg.Dir) // so that go test repeats no cached result once the folder has changed
+		}
+		if pkg.Standard && strings.HasPrefix(name, "internal/") { // the standard library has a folder of that name too
+			continue
+		}
+		graph[name] = nil
+		if pkg.Standard {
+			continue
+		}
+		for _, imported := range pkg.Imports {
+			graph[name] = append(graph[name], strings.TrimPrefix(imported, "covey/"))
 		}
 	}
+	return graph
+}
+
+func (g importGraph) packages() []string { return slices.Sorted(maps.Keys(g)) }
+
+// harnessBans keeps each harness to itself. A harness is a package below internal/harness that cmd/covey imports.
+func (g importGraph) harnessBans(t *testing.T) []ban {
+	var all []ban
+	for _, pkg := range g["cmd/covey"] {
+		if strings.HasPrefix(pkg, "internal/harness/") {
+			all = append(all, ban{
+				importers: folders{"internal"}, exceptImporters: folders{pkg}, imports: folders{pkg},
+				reason: "only cmd knows a harness, and no harness knows another, so each costs one package and one line",
+			})
+		}
+	}
+	if len(all) == 0 {
+		t.Error("cmd/covey imports no harness")
+	}
+	return all
+}
+
+// testSupportBans keeps the packages that serve tests out of all others, even if they do not import testing.
+func (g importGraph) testSupportBans() []ban {
+	var support folders
+	for _, pkg := range g.packages() {
+		if (folders{"internal"}).contain(pkg) && isTestSupport(pkg) {
+			support = append(support, pkg)
+		}
+	}
+	return []ban{{importers: folders{"cmd", "internal"}, imports: support, reason: "a package whose name ends in test serves only tests"}}
+}
+
+func isTestSupport(pkg string) bool { return strings.HasSuffix(pkg, "test") }
+
+// violations returns the chains of imports that break a ban. Packages that serve tests may import anything.
+func (g importGraph) violations(b ban) [][]string {
+	isBanned := func(pkg string) bool { return b.imports.contain(pkg) && !b.exceptImports.contain(pkg) }
+	var chains [][]string
+	for _, pkg := range g.packages() {
+		if b.importers.contain(pkg) && !b.exceptImporters.contain(pkg) && !isTestSupport(pkg) {
+			chains = append(chains, g.chainsTo(isBanned, []string{pkg}, map[string]bool{})...)
+		}
+	}
+	return chains
+}
+
+// chainsTo extends a chain of imports to each target that it leads to, once.
+func (g importGraph) chainsTo(isTarget func(string) bool, chain []string, visited map[string]bool) [][]string {
+	var chains [][]string
+	for _, imported := range g[chain[len(chain)-1]] {
+		if visited[imported] {
+			continue
+		}
+		visited[imported] = true
+		longer := append(slices.Clone(chain), imported)
+		if isTarget(imported) {
+			chains = append(chains, longer)
+		} else {
+			chains = append(chains, g.chainsTo(isTarget, longer, visited)...)
+		}
+	}
+	return chains
 }

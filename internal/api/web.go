@@ -58,7 +58,7 @@ func (web *webAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (web *webAPI) watch(dir string) {
 	web.mu.Lock()
 	defer web.mu.Unlock()
-	web.dirs[dir] = web.loader.Stamp(web.env, dir)
+	web.dirs[dir] = web.loader.Fingerprint(web.env, dir)
 }
 
 // followSettings returns a function that reports whether trust or a watched file has changed since its last call.
@@ -74,7 +74,7 @@ func (web *webAPI) followSettings(trustChanges func() int64) func() bool {
 			if stamp, ok := seen[dir]; ok {
 				before = stamp
 			}
-			seen[dir] = web.loader.Stamp(env, dir)
+			seen[dir] = web.loader.Fingerprint(env, dir)
 			changed = changed || seen[dir] != before
 		}
 		return changed

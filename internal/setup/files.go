@@ -84,7 +84,7 @@ func (c *Change) backUp(dir statedir.Dir) error {
 		return err
 	}
 	path := filepath.Join(dir.Path(backupFolder), backupPrefix(c.Path)+time.Now().UTC().Format("20060102-150405.000000"))
-	draft, err := safefile.WriteDraft(path, c.before)
+	draft, err := safefile.WriteTemp(path, c.before)
 	if err != nil {
 		return err
 	}

@@ -78,8 +78,8 @@ func TotalCost(report model.UsageReport) string {
 	return Cost(report.Total)
 }
 
-// Span writes a duration in its two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h.
-func Span(d time.Duration) string {
+// Duration writes a duration in its two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h.
+func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch d = max(d, 0); {
 	case d < 9950*time.Millisecond:
@@ -99,6 +99,6 @@ func Age(d time.Duration) string {
 	if d < time.Minute {
 		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
 	}
-	largest, _, _ := strings.Cut(Span(d), " ")
+	largest, _, _ := strings.Cut(Duration(d), " ")
 	return largest
 }

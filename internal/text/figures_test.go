@@ -23,9 +23,9 @@ func TestFigures(t *testing.T) {
 		{Cost(model.Usage{Calls: 3, UnpricedCalls: 2, EstimatedCalls: 1, CostUSD: model.Dollar, EstimatedCostUSD: model.Dollar}), "~$2.00+"},
 		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1)}), "$0.00+"},
 		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1), Total: model.Usage{Calls: 2, UnpricedCalls: 1}}), "$0.00+"},
-		{Span(-time.Second), "0.0s"},
-		{Span(9960 * time.Millisecond), "10s"},
-		{Span(242 * time.Second), "4m 02s"},
+		{Duration(-time.Second), "0.0s"},
+		{Duration(9960 * time.Millisecond), "10s"},
+		{Duration(242 * time.Second), "4m 02s"},
 		{Age(50 * time.Hour), "2d"},
 		{Or([]string{"a", "b", "c"}), "a, b or c"},
 	} {

@@ -178,7 +178,7 @@ func (p *Pool) recover(ctx context.Context, w *worker, err error, retries *int) 
 	case *retries < allowed:
 		pause := backOff(*retries)
 		*retries++
-		p.postpone(w, fmt.Sprintf("retry %d of %d in %s, after: %s", *retries, allowed, text.Span(pause), cause))
+		p.postpone(w, fmt.Sprintf("retry %d of %d in %s, after: %s", *retries, allowed, text.Duration(pause), cause))
 		p.unlocked(func() {
 			select {
 			case <-time.After(pause):

@@ -24,7 +24,7 @@ func (w *worker) limitReached(reached threshold) string {
 	case reached(tokens, limits.MaxTokens):
 		return fmt.Sprintf("token limit: used %s of %s tokens", text.Count(tokens), text.Count(limits.MaxTokens))
 	case reached(int64(elapsed), int64(limits.Timeout)):
-		return fmt.Sprintf("time limit: ran %s of %s", text.Span(elapsed), limits.Timeout)
+		return fmt.Sprintf("time limit: ran %s of %s", text.Duration(elapsed), limits.Timeout)
 	}
 	return ""
 }

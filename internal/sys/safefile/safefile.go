@@ -21,12 +21,12 @@ func Replace(path string, content []byte, lastCheck func() error) error {
 	}
 	commit := func() error { return os.Remove(target) }
 	if content != nil {
-		draft, err := WriteDraft(target, content)
+		temp, err := WriteTemp(target, content)
 		if err != nil {
 			return err
 		}
-		defer os.Remove(draft)
-		commit = func() error { return os.Rename(draft, target) }
+		defer os.Remove(temp)
+		commit = func() error { return os.Rename(temp, target) }
 	}
 	if lastCheck != nil {
 		if err := lastCheck(); err != nil {
@@ -36,8 +36,8 @@ func Replace(path string, content []byte, lastCheck func() error) error {
 	return commit()
 }
 
-// WriteDraft writes a file beside target, with its mode and owner.
-func WriteDraft(target string, content []byte) (path string, err error) {
+// WriteTemp writes a file beside target, with its mode and owner.
+func WriteTemp(target string, content []byte) (path string, err error) {
 	info, statErr := os.Stat(target)
 	if statErr == nil {
 		err = unix.Access(target, unix.W_OK) // a rename would not ask

@@ -55,8 +55,8 @@ type Pane struct {
 	model.Pane
 	PID                 int
 	Session, Title, Cwd string
-	// Captive says that keys would not reach just the pane's program, as in copy mode.
-	Captive bool
+	// KeysDiverted says that keys would not reach just the pane's program, as in copy mode.
+	KeysDiverted bool
 }
 
 // command prepares a call of tmux. It fails if tmux is not installed.

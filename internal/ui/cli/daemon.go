@@ -58,7 +58,7 @@ func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	return a.report(info, func() {
-		a.out.print(view.Join(fmt.Sprintf("running as pid %d", info.PID), "up "+text.Span(time.Since(info.StartedAt)),
+		a.out.print(view.Join(fmt.Sprintf("running as pid %d", info.PID), "up "+text.Duration(time.Since(info.StartedAt)),
 			text.Plural(info.Workers, "worker"), "version "+info.Build.Version, view.Plain.Line(a.shortPath(info.Home))))
 	})
 }

@@ -161,7 +161,7 @@ func gauges(run model.Run, width int, now time.Time) (lines []string) {
 	limits, tree := run.Limits, run.TreeUsage
 	if run.IsWorker() {
 		add("tokens", run.Usage.Counted(), limits.MaxTokens, view.Tokens(run.Usage, limits.MaxTokens))
-		add("time", int64(run.Clock.Read(now)), int64(limits.Timeout), text.Span(run.Clock.Read(now))+view.Faint.Paint("/"+limits.Timeout.String()))
+		add("time", int64(run.Clock.Read(now)), int64(limits.Timeout), text.Duration(run.Clock.Read(now))+view.Faint.Paint("/"+limits.Timeout.String()))
 	}
 	add("tokens", tree.Counted(), limits.MaxTotalTokens, view.Tokens(tree, limits.MaxTotalTokens))
 	add("cost", int64(tree.Spent()), int64(limits.MaxCost), text.Cost(tree)+view.Faint.Paint("/"+text.Dollars(limits.MaxCost)))

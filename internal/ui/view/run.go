@@ -69,11 +69,11 @@ func Elapsed(run model.Run, now time.Time) string {
 	case run.StartedAt == nil:
 		return ""
 	case run.IsWorker():
-		return text.Span(run.Clock.Read(now))
+		return text.Duration(run.Clock.Read(now))
 	case run.EndedAt != nil:
 		now = *run.EndedAt
 	}
-	return text.Span(now.Sub(*run.StartedAt))
+	return text.Duration(now.Sub(*run.StartedAt))
 }
 
 // Tokens is the tokens that count toward a limit, and that limit unless it is zero.

@@ -26,7 +26,7 @@ func Step(step model.Step) string {
 	}
 	line := Faint.Paint(step.Time.Local().Format(time.TimeOnly)) + " " + style.Line(sign+" "+step.Label)
 	if !step.EndedAt.IsZero() {
-		line += Faint.Paint("  " + text.Span(step.EndedAt.Sub(step.Time)))
+		line += Faint.Paint("  " + text.Duration(step.EndedAt.Sub(step.Time)))
 	}
 	if step.Failed && step.Output != "" {
 		line += "  " + Red.Line(step.Output)

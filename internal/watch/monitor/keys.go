@@ -42,7 +42,7 @@ func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) e
 		return model.Conflict("this can only be answered by keys, and no tmux pane shows its dialog").WithFix(byHand, run)
 	case ask.agent.Ambiguous:
 		return model.Conflict("pane %s cannot be tied to one session, so covey sends it no keys", ask.agent.Pane.Target).WithFix(byHand, run)
-	case ask.agent.Pane.Captive:
+	case ask.agent.Pane.KeysDiverted:
 		return model.Conflict("pane %s is in copy mode, synchronised or locked, so keys would go astray", ask.agent.Pane.Target).WithFix(byHand, run)
 	}
 	k := keyboard{ctx, tmux.Server{Socket: ask.agent.Pane.Socket, Env: m.Env}, ask.agent.Pane.ID, ask.agent.Observer}

@@ -10,21 +10,21 @@ import (
 	"covey/internal/model"
 )
 
-// Stamp returns a text that changes when a file that Load would read does. It opens none of them.
-func (l Loader) Stamp(env model.Env, dir string) string {
+// Fingerprint returns a text that changes when a file that Load would read does. It opens none of them.
+func (l Loader) Fingerprint(env model.Env, dir string) string {
 	folders := foldersOf(dir)
 	paths := append(projectPaths(folders), userPath(env))
 	user, project := l.agentFiles(env, folders)
 	for _, file := range slices.Concat(user, project) {
 		paths = append(paths, file.path)
 	}
-	var stamp strings.Builder
+	var fingerprint strings.Builder
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&stamp, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+			fmt.Fprintln(&fingerprint, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
 		}
 	}
-	return stamp.String()
+	return fingerprint.String()
 }
 
 // UserFileTime returns when the user's covey.json was last written, or zero if there is none.

@@ -82,7 +82,7 @@ func (c caller) isWorker() bool {
 
 // refuseAgents keeps from the shell of a watched session what only a person may decide.
 func (s *Server) refuseAgents(ctx context.Context, action string) error {
-	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.Contains(ctx, proc.Ancestors(pid)) {
+	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.WatchesAny(ctx, proc.Ancestors(pid)) {
 		return model.Refused("an agent may not %s: that is for a person", action).WithFix("Do it from a shell of your own.")
 	}
 	return nil

@@ -21,7 +21,7 @@ func (s *Server) daemonRoutes(api huma.API) {
 func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo, err error) {
 	info = s.Info
 	info.Workers = s.Pool.Workers()
-	info.Damaged = store.Aside(statedir.Dir(info.Home).Store())
+	info.Damaged = store.DamagedFiles(statedir.Dir(info.Home).Store())
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
 	info.Goroutines, info.HeapBytes = runtime.NumGoroutine(), heap[0].Value.Uint64()

@@ -37,7 +37,7 @@ func (s *Server) prune(ctx context.Context, in *struct{ Body model.PruneRequest 
 		return model.PruneReport{}, err
 	}
 	// A session that is alive, or has unread news, is not old.
-	if err := errors.Join(s.Index.Sync(ctx), s.Monitor.Look(ctx)); err != nil {
+	if err := errors.Join(s.Index.Sync(ctx), s.Monitor.Refresh(ctx)); err != nil {
 		return model.PruneReport{}, err
 	}
 	return s.Pool.Prune(ctx, in.Body)

@@ -16,7 +16,9 @@ func (s *Server) liveRoutes(api huma.API) {
 	})
 }
 
-func (s *Server) look(ctx context.Context, _ *none) (none, error) { return none{}, s.Monitor.Look(ctx) }
+func (s *Server) look(ctx context.Context, _ *none) (none, error) {
+	return none{}, s.Monitor.Refresh(ctx)
+}
 
 type hookInput struct {
 	Harness string `path:"harness"`

@@ -25,7 +25,7 @@ type places struct {
 }
 
 func (p *places) load(ctx context.Context) (err error) {
-	p.known, err = p.store.Places(ctx)
+	p.known, err = p.store.ClientEnvs(ctx)
 	for _, place := range p.known {
 		p.index.Follow(place)
 	}
@@ -52,7 +52,7 @@ func (p *places) learn(ctx context.Context, env model.Env) {
 	if !isNew {
 		return
 	}
-	if err := p.store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { tx.AddPlace(place) }); err != nil {
+	if err := p.store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { tx.AddClientEnv(place) }); err != nil {
 		p.log.Warn("a client's folders will be forgotten at a restart", "error", err)
 	}
 }

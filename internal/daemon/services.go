@@ -59,7 +59,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	}
 	running.push(workers)
 
-	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, Places: places.all, Sync: index.Sync, Log: d.Log})
+	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: places.all, Sync: index.Sync, Log: d.Log})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
 		e.Waits = false                          // that hook is long gone
@@ -77,7 +77,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	running.push(teams)
 
 	// Last, so that what the others found at their start is history.
-	if err := watcher.Look(ctx); err != nil {
+	if err := watcher.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)

@@ -73,14 +73,14 @@ func (s Screen) KeysLeft(dialog *model.Ask, choice, before int) ([]string, bool)
 type Registry interface {
 	Harness
 
-	// Sightings returns the live sessions of an environment. It is quick, starts no process and never fails: it returns what it can see.
-	Sightings(ctx context.Context, env model.Env) []Sighting
-	// RegistryFolders returns the folders in which a change may change the sightings.
+	// LiveSessions returns the live sessions of an environment. It is quick, starts no process and never fails: it returns what it can see.
+	LiveSessions(ctx context.Context, env model.Env) []LiveSession
+	// RegistryFolders returns the folders in which a change may change the live sessions.
 	RegistryFolders(env model.Env) []string
 }
 
-// Sighting is a session that is alive.
-type Sighting struct {
+// LiveSession is a session that a registry lists as alive.
+type LiveSession struct {
 	Ref
 	// Parent is set for a subagent.
 	Parent Ref
@@ -90,13 +90,17 @@ type Sighting struct {
 	Cwd    string
 	Title  string
 	Sign   model.Sign
-	// Whole says that the sign covers the session's subagents: if it is idle, none is at work.
-	Whole bool
+	// CoversSubagents says that the sign is for the session's subagents too: if it is idle, none is at work.
+	CoversSubagents bool
 	// Transcript is the source to read, where the sign gives no status.
 	Transcript string
 	// Job is the id of a session that runs with no terminal, and Attach the command line that shows it in one.
 	Job    string
 	Attach []string
+
+	// Registry and Env say where the session was found. The caller of LiveSessions fills them in.
+	Registry Registry
+	Env      model.Env
 }
 
 // Responder is a harness whose asks can be read and answered by its protocol.

@@ -86,6 +86,13 @@ func (r Run) IsGroup() bool { return r.Role == RoleBatch || r.Role == RoleWorkfl
 // IsWatched reports whether the run is a conversation that covey did not start.
 func (r Run) IsWatched() bool { return !r.IsWorker() && !r.IsGroup() }
 
+// HasProcess reports whether the run is live in its own right. A watched session whose process has gone
+// stays live for as long as a worker under it is, but can no longer be told, shown or asked anything.
+func (r Run) HasProcess() bool {
+	onlyWorkersLive := r.IsWatched() && r.PID == 0 && r.Evidence == string(SourceWorker)
+	return !r.Status.Ended() && !onlyWorkersLive
+}
+
 // Name is the run's title, or else the best that it has.
 func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }
 

@@ -73,13 +73,13 @@ type Task struct {
 
 // Message is an entry of a team's mailbox.
 type Message struct {
-	ID        string    `json:"id"`
-	From      string    `json:"from"`
-	To        string    `json:"to,omitempty" doc:"Absent for a broadcast."`
-	Content   string    `json:"content"`
-	Time      time.Time `json:"time"`
-	Delivered bool      `json:"delivered" doc:"Whether it was handed over to all that it is for."`
-	Astray    bool      `json:"astray,omitempty" doc:"Whether it is to someone who is no member."`
+	ID           string    `json:"id"`
+	From         string    `json:"from"`
+	To           string    `json:"to,omitempty" doc:"Absent for a broadcast."`
+	Content      string    `json:"content"`
+	Time         time.Time `json:"time"`
+	Delivered    bool      `json:"delivered" doc:"Whether it was handed over to all that it is for."`
+	Misaddressed bool      `json:"astray,omitempty" doc:"Whether it is to someone who is no member."`
 }
 
 // Blockers returns those of a task's dependencies that are on a board and not completed.

@@ -42,7 +42,7 @@ type TelemetryStatus struct {
 
 // TraceFailure is a time that spans could not be sent.
 type TraceFailure struct {
-	Time   time.Time `json:"time"`
-	Cause  string    `json:"cause"`
-	Mended bool      `json:"mended" doc:"Whether that collector has taken spans since."`
+	Time      time.Time `json:"time"`
+	Cause     string    `json:"cause"`
+	Recovered bool      `json:"mended" doc:"Whether that collector has taken spans since."`
 }

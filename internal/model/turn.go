@@ -43,8 +43,8 @@ func (t Turn) Latest(other Turn) Turn {
 	return t
 }
 
-// Ending gives the status of a run that has ended with this turn.
-func (t Turn) Ending() (status Status, reason string) {
+// Outcome gives the status of a run that has ended with this turn.
+func (t Turn) Outcome() (status Status, reason string) {
 	switch t.State {
 	case TurnWorking, TurnAsking:
 		return StatusCancelled, "ended in mid-turn"
@@ -58,8 +58,8 @@ func (t Turn) Ending() (status Status, reason string) {
 	return StatusCompleted, ""
 }
 
-// Conclude ends a watched run as its transcript leaves it.
-func (r *Run) Conclude() {
-	r.Status, r.Reason = r.Turn.Ending()
+// EndAtLastTurn ends a watched run as its transcript leaves it.
+func (r *Run) EndAtLastTurn() {
+	r.Status, r.Reason = r.Turn.Outcome()
 	r.EndedAt, r.Activity, r.Evidence, r.PID, r.Pane = new(r.UpdatedAt), "", "", 0, Pane{}
 }

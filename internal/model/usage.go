@@ -113,9 +113,9 @@ type Call struct {
 	// Copy marks a report that is known to be inherited from another run. It is
 	// charged only for as long as no original is known.
 	Copy bool `json:"copy,omitempty"`
-	// Likeness is for harnesses that give a copy a new id: it is what a call
-	// and its copies have in common. A copy has it as its ID too.
-	Likeness string `json:"likeness,omitempty"`
+	// DedupKey is for harnesses that give a copy a new id: a call and its copies
+	// have the same deduplication key. A copy has it as its ID too.
+	DedupKey string `json:"likeness,omitempty"`
 }
 
 // Merge combines two reports of the same call. Counts only grow while a call

@@ -32,8 +32,8 @@ type Change struct {
 	redo    func(content []byte) ([]byte, error)
 }
 
-// Whole reports whether all of the file is covey's, as is its folder.
-func (c *Change) Whole() bool { return c.whole }
+// OwnsFile reports whether all of the file is covey's, as is its folder.
+func (c *Change) OwnsFile() bool { return c.whole }
 
 // Install plans the changes that put edits in place. It writes nothing.
 func Install(edits []harness.Edit) ([]*Change, error) { return plan(edits, fileEdits.install) }

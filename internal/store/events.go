@@ -24,8 +24,8 @@ func (s *Store) Changed() <-chan struct{} { return *s.changed.Load() }
 // lookPause is the least time between looks at a store that keeps changing.
 const lookPause = 30 * time.Millisecond
 
-// Looks yields at once, and again after each burst of changes and each poke, until ctx ends. poked may be nil.
-func (s *Store) Looks(ctx context.Context, poked <-chan struct{}) func(yield func() bool) {
+// Updates yields at once, and again after each burst of changes and each poke, until ctx ends. poked may be nil.
+func (s *Store) Updates(ctx context.Context, poked <-chan struct{}) func(yield func() bool) {
 	return func(yield func() bool) {
 		for changed := s.Changed(); yield(); changed = s.Changed() {
 			select {

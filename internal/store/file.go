@@ -144,8 +144,8 @@ func SetAside(path string) (string, error) {
 	return aside, nil
 }
 
-// Aside returns the damaged stores that have been set aside and are still there.
-func Aside(path string) (paths []string) {
+// DamagedFiles returns the damaged stores that have been set aside and are still there.
+func DamagedFiles(path string) (paths []string) {
 	entries, _ := os.ReadDir(filepath.Dir(path)) // the folder holds the open store
 	for _, entry := range entries {
 		stamp, isAside := strings.CutPrefix(entry.Name(), filepath.Base(path)+asideSuffix)

@@ -108,7 +108,7 @@ func TestDamageIsFoundAndTheStoreKept(t *testing.T) {
 			}
 			aside := must(SetAside(path))
 			must(Open(t.Context(), path, price.New(nil))).Close()
-			if found := Aside(path); len(found) != 1 || found[0] != aside || !bytes.Equal(must(os.ReadFile(aside)), damaged) {
+			if found := DamagedFiles(path); len(found) != 1 || found[0] != aside || !bytes.Equal(must(os.ReadFile(aside)), damaged) {
 				t.Errorf("set aside as %s, and found as %v", aside, found)
 			}
 		})

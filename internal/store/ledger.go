@@ -213,10 +213,10 @@ func (tx *Tx) reopenClaims(runID string) {
 func (tx *Tx) dropCopies() {
 	dropped := map[int64]bool{}
 	for _, c := range tx.calls {
-		if c.Copy || c.Likeness == "" || c.Likeness == c.ID {
+		if c.Copy || c.DedupKey == "" || c.DedupKey == c.ID {
 			continue
 		}
-		key := callKey(c.Likeness)
+		key := callKey(c.DedupKey)
 		var gone entry
 		if tx.exec(`INSERT OR IGNORE INTO likenesses VALUES (?)`, key) > 0 &&
 			tx.get(callFields(&gone), `DELETE FROM calls WHERE key = ? RETURNING `+callColumns, key) {
@@ -228,7 +228,7 @@ func (tx *Tx) dropCopies() {
 		dropped[key] = true
 	}
 	tx.calls = slices.DeleteFunc(tx.calls, func(c *claim) bool {
-		mayBeListed := c.Likeness != "" || tx.horizon > 0
+		mayBeListed := c.DedupKey != "" || tx.horizon > 0
 		return c.Copy && (dropped[c.key] || mayBeListed && tx.get(only(new(int64)), `SELECT key FROM likenesses WHERE key = ?`, c.key))
 	})
 }

@@ -6,12 +6,12 @@ import (
 	"covey/internal/model"
 )
 
-// AddPlace remembers the variables that locate a client's folders.
-func (tx *Tx) AddPlace(env model.Env) {
+// AddClientEnv remembers the variables that locate a client's folders.
+func (tx *Tx) AddClientEnv(env model.Env) {
 	tx.exec(`INSERT OR IGNORE INTO places (env) VALUES (?)`, jsonColumn{&env})
 }
 
-// Places returns all places that were added.
-func (s *Store) Places(ctx context.Context) ([]model.Env, error) {
+// ClientEnvs returns all places that were added.
+func (s *Store) ClientEnvs(ctx context.Context) ([]model.Env, error) {
 	return collect(ctx, s.reader, asJSON[model.Env], `SELECT env FROM places`)
 }

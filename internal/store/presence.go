@@ -52,7 +52,7 @@ func (tx *Tx) PutGone(id string) {
 	if run == nil {
 		return
 	}
-	run.Conclude()
+	run.EndAtLastTurn()
 	isEmpty := run.Turn.State == "" && (run.SessionID == "" || !run.UpdatedAt.After(run.CreatedAt))
 	if isEmpty && !tx.get(only(new(string)), `SELECT id FROM runs WHERE parent_id = ? LIMIT 1`, id) {
 		tx.remove(id)

@@ -96,5 +96,5 @@ func (s *Store) compact(ctx context.Context) error {
 	if err != nil {
 		return model.AsError(fmt.Errorf("the history is removed, but its room was not given back: %w", err)).WithFix("Make room on the disk, and prune again.")
 	}
-	return s.Settle(ctx)
+	return s.Checkpoint(ctx)
 }

@@ -211,7 +211,7 @@ func applyLink(run *model.Run, link harness.Link) {
 func conclude(run *model.Run) {
 	run.StartedAt = new(run.CreatedAt)
 	if run.Status == "" || run.Status.Ended() {
-		run.Conclude()
+		run.EndAtLastTurn()
 	}
 }
 

@@ -83,8 +83,8 @@ func connect(path string, connections int, options url.Values) (*sql.DB, error) 
 	return db, nil
 }
 
-// Settle moves the log into the database and gives back memory, after much has been written.
-func (s *Store) Settle(ctx context.Context) error {
+// Checkpoint moves the log into the database and gives back memory, after much has been written.
+func (s *Store) Checkpoint(ctx context.Context) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	_, err := s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory`)

@@ -141,6 +141,6 @@ func deriveTeam(team *model.Team, runs map[string]model.Run) {
 	}
 	for i, message := range team.Messages {
 		isMember := slices.ContainsFunc(team.Members, func(m model.Member) bool { return m.Name == message.To })
-		team.Messages[i].Astray = message.To != "" && !isMember
+		team.Messages[i].Misaddressed = message.To != "" && !isMember
 	}
 }

@@ -22,8 +22,8 @@ type StepProgress struct {
 	Jobs []Job `json:"jobs,omitempty"`
 	// Accepted is set once the step is to stand as it is, which a person is then never asked again.
 	Accepted bool `json:"accepted,omitempty"`
-	// Settled is set once later steps may go on from this one. Its jobs then have their results.
-	Settled bool `json:"settled,omitempty"`
+	// Done is set once later steps may go on from this one. Its jobs then have their results.
+	Done bool `json:"settled,omitempty"`
 }
 
 // Job is the part of a step that one worker does. It is stored before the worker is started.

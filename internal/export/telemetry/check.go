@@ -31,7 +31,7 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 			Subject: subject, Level: model.CheckLacking, Fix: `Once that is mended, "covey export RUN" sends what was lost.`,
 			Finding: fmt.Sprintf("last failure, at %s: %s", last.Time.Local().Format(time.DateTime), last.Cause),
 		}
-		if last.Mended {
+		if last.Recovered {
 			check.Level, check.Fix = model.CheckFine, "It has taken spans since."
 		}
 		checks = append(checks, check)

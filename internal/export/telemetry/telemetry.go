@@ -217,7 +217,7 @@ func (e *Exporter) succeed(collector string, spans int) {
 	defer e.mu.Unlock()
 	e.status.Spans += spans
 	if last := e.status.LastFailure; last != nil && e.failed == collector {
-		e.status.LastFailure = &model.TraceFailure{Time: last.Time, Cause: last.Cause, Mended: true}
+		e.status.LastFailure = &model.TraceFailure{Time: last.Time, Cause: last.Cause, Recovered: true}
 	}
 }
 
@@ -225,7 +225,7 @@ func (e *Exporter) succeed(collector string, spans int) {
 func (e *Exporter) fail(collector string, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if last := e.status.LastFailure; last == nil || last.Mended || last.Cause != err.Error() {
+	if last := e.status.LastFailure; last == nil || last.Recovered || last.Cause != err.Error() {
 		e.Log.Warn("spans were not sent", "error", err)
 	}
 	e.failed, e.status.LastFailure = collector, &model.TraceFailure{Time: time.Now().UTC(), Cause: err.Error()}

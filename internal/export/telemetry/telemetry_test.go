@@ -192,7 +192,7 @@ func TestACollectorThatIsBusyIsTriedAgain(t *testing.T) {
 	exporter := f.Exporter
 	f.restart()
 	f.expect(c.Spans(), chat, worker, group)
-	if s := exporter.Status(); s.Spans != 3 || !s.LastFailure.Mended || !strings.Contains(s.LastFailure.Cause, "503") {
+	if s := exporter.Status(); s.Spans != 3 || !s.LastFailure.Recovered || !strings.Contains(s.LastFailure.Cause, "503") {
 		t.Errorf("the status is %+v, after %+v", s, s.LastFailure)
 	}
 }

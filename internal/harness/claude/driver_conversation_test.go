@@ -75,8 +75,8 @@ func TestCalls(t *testing.T) {
 			{"type":"system","subtype":"status","status":"requesting"}
 			{"type":"assistant","uuid":"c","message":{"id":"relay","model":"opus","stop_reason":"end_turn","usage":{"output_tokens":9}}}`,
 			[]model.Call{
-				{ID: "claude:relay@a", Likeness: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
-				{ID: "claude:relay@c", Likeness: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
+				{ID: "claude:relay@a", DedupKey: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
+				{ID: "claude:relay@c", DedupKey: "claude:relay", Model: "opus", Tokens: model.Tokens{Output: 9}},
 			},
 		},
 		"made up by Claude Code": {`{"type":"assistant","message":{"id":"m3","model":"<synthetic>"}}`, nil},

@@ -54,8 +54,8 @@ func configFolder(env model.Env) string { return env.Folder("CLAUDE_CONFIG_DIR",
 // RegistryFolders implements harness.Registry.
 func (*Harness) RegistryFolders(env model.Env) []string { return []string{registryFolder(env)} }
 
-// Sightings implements harness.Registry.
-func (h *Harness) Sightings(_ context.Context, env model.Env) (sightings []harness.Sighting) {
+// LiveSessions implements harness.Registry.
+func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sightings []harness.LiveSession) {
 	folder, known := registryFolder(env), &h.registrations
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -117,9 +117,9 @@ func (r registration) isOf(process proc.Info) bool {
 	return process.Started.Before(time.UnixMilli(r.StartedAt).Add(slack))
 }
 
-func (r registration) sighting() harness.Sighting {
-	s := harness.Sighting{
-		Ref: ref(r.SessionID, ""), PID: r.PID, Cwd: r.Cwd, Whole: true,
+func (r registration) sighting() harness.LiveSession {
+	s := harness.LiveSession{
+		Ref: ref(r.SessionID, ""), PID: r.PID, Cwd: r.Cwd, CoversSubagents: true,
 		Sign: model.Sign{Source: model.SourceRegistry, Time: time.UnixMilli(cmp.Or(r.StatusUpdatedAt, r.StartedAt)).UTC()},
 	}
 	if r.JobID != "" {

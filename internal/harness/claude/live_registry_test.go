@@ -27,13 +27,13 @@ func TestRegistryShowsLiveSessionsSteadily(t *testing.T) {
 			`"status":"waiting","waitingFor":"permission prompt","statusUpdatedAt":5000}`, pid, token, started.UnixMilli())
 	}
 	live, own := entry(self.PID, self.StartToken, time.Now()), fmt.Sprint(self.PID, ".json")
-	seen := []harness.Sighting{{
-		Ref: harness.Ref{Key: "s", ID: "s"}, PID: self.PID, Cwd: "/p", Whole: true,
+	seen := []harness.LiveSession{{
+		Ref: harness.Ref{Key: "s", ID: "s"}, PID: self.PID, Cwd: "/p", CoversSubagents: true,
 		Sign: model.Sign{Source: model.SourceRegistry, Status: model.StatusBlocked, Reason: "permission prompt", Time: time.Unix(5, 0)},
 	}}
 	for _, step := range []struct {
 		name, file, content string
-		want                []harness.Sighting
+		want                []harness.LiveSession
 	}{
 		{"a key", fmt.Sprint(self.PID, ".abc.key"), live, nil},
 		{"a process that is gone", "99999999.json", entry(99999999, "1", time.Now()), nil},
@@ -46,7 +46,7 @@ func TestRegistryShowsLiveSessionsSteadily(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(folder, step.file), []byte(step.content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(step.want, h.Sightings(t.Context(), env)); diff != "" {
+		if diff := cmp.Diff(step.want, h.LiveSessions(t.Context(), env)); diff != "" {
 			t.Errorf("%s: %s", step.name, diff)
 		}
 	}

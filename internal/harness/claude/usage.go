@@ -44,7 +44,7 @@ func (r *response) appendCalls(calls []model.Call, m message, at time.Time, part
 		return calls
 	}
 	add := func(suffix string, call model.Call) {
-		call.ID, call.Likeness = r.callID(suffix)
+		call.ID, call.DedupKey = r.callID(suffix)
 		call.Time, call.USOnly = at, m.Usage.Geography == "us"
 		calls = append(calls, call)
 	}

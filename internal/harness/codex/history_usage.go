@@ -81,7 +81,7 @@ func (r *rollout) addUsageRecord(rec record) {
 		Copy: thread != r.ID || r.Origin.isReplay(),
 	}
 	if !call.Copy {
-		call.Likeness, call.Fast = callID(marked), r.Fast
+		call.DedupKey, call.Fast = callID(marked), r.Fast
 	}
 	r.news.Calls = append(r.news.Calls, call)
 }
@@ -104,14 +104,14 @@ func (r *rollout) addTokenCount(rec record) {
 		return
 	}
 
-	call := model.Call{Model: r.Model, Time: rec.time, Tokens: used.tokens(), Likeness: callID(mark(total, used))}
+	call := model.Call{Model: r.Model, Time: rec.time, Tokens: used.tokens(), DedupKey: callID(mark(total, used))}
 	// A thread that starts from another's total may first repeat that one's last call.
 	mayRepeat := was.isZero() && total != used && !r.Meter.Answered && (r.Parent != "" || r.Origin.Forked)
 	switch {
 	case total.isZero():
-		call.ID, call.Likeness = callID(r.ID+":"+rec.lineID()), ""
+		call.ID, call.DedupKey = callID(r.ID+":"+rec.lineID()), ""
 	case r.Origin.Part != partOwn || mayRepeat:
-		call.ID, call.Copy = call.Likeness, true
+		call.ID, call.Copy = call.DedupKey, true
 	default:
 		call.ID = callID(r.ID + ":" + mark(total, used))
 	}

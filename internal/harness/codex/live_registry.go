@@ -47,8 +47,8 @@ func (*Harness) RegistryFolders(env model.Env) []string {
 	return []string{filepath.Join(homeOf(env), locksFolder), filepath.Join(homeOf(env), controlFolder)}
 }
 
-// Sightings implements harness.Registry. The shared daemon keeps a thread for a while after its TUI has gone.
-func (h *Harness) Sightings(ctx context.Context, env model.Env) []harness.Sighting {
+// LiveSessions implements harness.Registry. The shared daemon keeps a thread for a while after its TUI has gone.
+func (h *Harness) LiveSessions(ctx context.Context, env model.Env) []harness.LiveSession {
 	home := homeOf(env)
 	locks := lockFiles(home)
 	if len(locks) == 0 {
@@ -58,7 +58,7 @@ func (h *Harness) Sightings(ctx context.Context, env model.Env) []harness.Sighti
 	return stored.(*registry).sightings(ctx, locks)
 }
 
-func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (all []harness.Sighting) {
+func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (all []harness.LiveSession) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.tails, func(id string, _ threadTail) bool { return locks[id] == "" })
@@ -76,12 +76,12 @@ func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (al
 	if len(locks) > 0 {
 		all = append(all, r.lockSightings(lockHolders(locks))...)
 	}
-	slices.SortFunc(all, func(a, b harness.Sighting) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(all, func(a, b harness.LiveSession) int { return strings.Compare(a.Key, b.Key) })
 	return all
 }
 
 // lockSightings describes threads by their holders, among which is a daemon that does not answer.
-func (r *registry) lockSightings(holders map[string]int) (all []harness.Sighting) {
+func (r *registry) lockSightings(holders map[string]int) (all []harness.LiveSession) {
 	maps.DeleteFunc(r.headers, func(id string, _ threadHeader) bool { _, held := holders[id]; return !held })
 	daemon := daemonPID(r.home)
 	for id, pid := range holders {
@@ -90,7 +90,7 @@ func (r *registry) lockSightings(holders map[string]int) (all []harness.Sighting
 			r.headers[id] = headerIn(path)
 		}
 		header := r.headers[id]
-		sighting := harness.Sighting{
+		sighting := harness.LiveSession{
 			Ref: ref(id), Parent: ref(header.parent), PID: pid, Shared: pid != 0 && pid == daemon,
 			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()}, Transcript: path,
 		}
@@ -101,7 +101,7 @@ func (r *registry) lockSightings(holders map[string]int) (all []harness.Sighting
 }
 
 // blockIfUnanswered marks a thread that has ended its turn on an async message. Codex itself calls it idle.
-func (r *registry) blockIfUnanswered(s *harness.Sighting, rollout string, source model.Source) {
+func (r *registry) blockIfUnanswered(s *harness.LiveSession, rollout string, source model.Source) {
 	info, err := os.Stat(rollout)
 	if err != nil || s.Parent.Key != "" {
 		return

@@ -29,10 +29,10 @@ type onlooker struct {
 
 func newOnlooker(t *testing.T) onlooker { return onlooker{rigtest.New(t, rig.Codex), t, New()} }
 
-func (o onlooker) until(what string, met func([]harness.Sighting) bool) []harness.Sighting {
+func (o onlooker) until(what string, met func([]harness.LiveSession) bool) []harness.LiveSession {
 	o.t.Helper()
 	for tick := time.Tick(50 * time.Millisecond); ; <-tick {
-		all := o.codex.Sightings(o.Context(), o.Env)
+		all := o.codex.LiveSessions(o.Context(), o.Env)
 		if met(all) {
 			return all
 		}
@@ -43,16 +43,16 @@ func (o onlooker) until(what string, met func([]harness.Sighting) bool) []harnes
 }
 
 // statuses waits for the threads, oldest first, to have some statuses.
-func (o onlooker) statuses(want ...model.Status) []harness.Sighting {
+func (o onlooker) statuses(want ...model.Status) []harness.LiveSession {
 	o.t.Helper()
-	return o.until(fmt.Sprint(want), func(all []harness.Sighting) bool {
-		return slices.EqualFunc(all, want, func(s harness.Sighting, status model.Status) bool { return s.Sign.Status == status })
+	return o.until(fmt.Sprint(want), func(all []harness.LiveSession) bool {
+		return slices.EqualFunc(all, want, func(s harness.LiveSession, status model.Status) bool { return s.Sign.Status == status })
 	})
 }
 
 func (o onlooker) nextAsk(session harness.Ref) (ask *model.Ask) {
 	o.t.Helper()
-	o.until("an ask", func([]harness.Sighting) bool {
+	o.until("an ask", func([]harness.LiveSession) bool {
 		var err error
 		if ask, err = o.codex.PendingAsk(o.Context(), o.Env, session); err != nil {
 			o.t.Fatal(err)
@@ -85,12 +85,12 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 	o.Model.Script("pick one", scripted.Question("Which store?", "Postgres", "SQLite"), scripted.Fail(400, "out of order"))
 	pane := o.Terminal(120, 35, "codex", "--sandbox", "read-only", "make files")
 
-	root := o.until("a named thread that waits", func(all []harness.Sighting) bool {
+	root := o.until("a named thread that waits", func(all []harness.LiveSession) bool {
 		return len(all) == 1 && all[0].Title == scripted.Title && all[0].Sign.Status == model.StatusBlocked
 	})[0]
 	daemon, _ := o.CodexDaemon()
 	thread := ref(o.Model.Ledger().For("make files")[0].Session)
-	check(t, "the sighting", root, harness.Sighting{
+	check(t, "the sighting", root, harness.LiveSession{
 		Ref: thread, PID: daemon, Shared: true, Cwd: o.Project, Title: scripted.Title,
 		Sign: model.Sign{Source: model.SourceDaemon, Status: model.StatusBlocked, Reason: "permission", Time: root.Sign.Time},
 	})
@@ -162,12 +162,12 @@ func TestThreadsInTheirOwnProcess(t *testing.T) {
 	process := o.Start("codex", "exec", "delegate")
 	thread := ref(o.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })[0].Session)
 
-	all := o.until("a subagent", func(all []harness.Sighting) bool { return len(all) == 2 && all[1].Parent == thread })
+	all := o.until("a subagent", func(all []harness.LiveSession) bool { return len(all) == 2 && all[1].Parent == thread })
 	rollouts, err := filepath.Glob(filepath.Join(o.Home, ".codex/sessions/*/*/*/*"+thread.ID+".jsonl"))
 	if len(rollouts) != 1 {
 		t.Fatalf("the thread has the rollouts %q (%v)", rollouts, err)
 	}
-	check(t, "the sighting", all[0], harness.Sighting{
+	check(t, "the sighting", all[0], harness.LiveSession{
 		Ref: thread, PID: all[1].PID, Cwd: o.Project, Sign: model.Sign{Source: model.SourceProcess, Time: all[0].Sign.Time}, Transcript: rollouts[0],
 	})
 	if runtime.GOOS == "linux" {

@@ -113,8 +113,8 @@ func (s Summary) settleCalls() {
 				owners[report.ID], call.Copy = session.Key, report.Copy
 			}
 			calls[report.ID] = call
-			if !report.Copy && report.Likeness != report.ID {
-				hasOriginal[report.Likeness] = true
+			if !report.Copy && report.DedupKey != report.ID {
+				hasOriginal[report.DedupKey] = true
 			}
 		}
 		session.Calls = nil

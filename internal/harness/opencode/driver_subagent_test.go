@@ -71,11 +71,11 @@ func (f desk) child(prompt string) harness.Spec {
 }
 
 // sighted waits until a session's sighting, which is empty if there is none, meets a condition.
-func (f desk) sighted(t *testing.T, id string, met func(harness.Sighting) bool) (found harness.Sighting) {
+func (f desk) sighted(t *testing.T, id string, met func(harness.LiveSession) bool) (found harness.LiveSession) {
 	t.Helper()
 	for tick := time.Tick(20 * time.Millisecond); ; <-tick {
-		found = harness.Sighting{}
-		for _, s := range f.h.Sightings(f.Context(), f.Env) {
+		found = harness.LiveSession{}
+		for _, s := range f.h.LiveSessions(f.Context(), f.Env) {
 			if s.ID == id {
 				found = s
 			}
@@ -89,8 +89,8 @@ func (f desk) sighted(t *testing.T, id string, met func(harness.Sighting) bool) 
 	}
 }
 
-func has(status model.Status) func(harness.Sighting) bool {
-	return func(s harness.Sighting) bool { return s.Sign.Status == status }
+func has(status model.Status) func(harness.LiveSession) bool {
+	return func(s harness.LiveSession) bool { return s.Sign.Status == status }
 }
 
 func wantTexts(t *testing.T, r scripted.Request, role scripted.Role, want ...string) {
@@ -111,7 +111,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		f.Model.Script("the parent's errand", scripted.Shell("touch parents"), scripted.Question("Which?", "This", "That"), peek, scripted.Say("Heron."))
 		f.call(t, http.MethodPost, f.parent.path("/prompt_async"), object{"parts": []object{{"type": "text", "text": "the parent's errand"}}}, nil)
 		for _, reason := range []string{"permission: touch parents", "question: Which?"} {
-			f.sighted(t, ref.ID, func(s harness.Sighting) bool { return s.Sign.Reason == reason })
+			f.sighted(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
 			ask, _ := f.h.PendingAsk(f.Context(), f.Env, ref)
 			for _, want := range []bool{true, false} {
 				if waited, err := f.h.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
@@ -174,7 +174,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 
 		s := f.sighted(t, ref.ID, has(model.StatusIdle))
 		f.WriteFile(filepath.Join(f.h.liveDir(f.Env), fmt.Sprint(s.PID, ".view")), fmt.Sprintf(`{"sessionID": %q}`, w.SessionID))
-		f.sighted(t, ref.ID, func(s harness.Sighting) bool { return s.PID != 0 && !s.Shared })
+		f.sighted(t, ref.ID, func(s harness.LiveSession) bool { return s.PID != 0 && !s.Shared })
 	})
 
 	t.Run("full context is not copied", func(t *testing.T) {

@@ -198,7 +198,7 @@ func (e entry) calls() []model.Call {
 		if call.Total() == 0 {
 			return nil
 		}
-		call.ID, call.Copy = call.Likeness, true
+		call.ID, call.Copy = call.DedupKey, true
 	}
 	return []model.Call{call}
 }

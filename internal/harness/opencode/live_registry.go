@@ -23,8 +23,8 @@ func (h *Harness) RegistryFolders(env model.Env) []string {
 	return nil
 }
 
-// Sightings implements harness.Registry. It reads the plugins' files, so a process that is short of CPU is still seen.
-func (h *Harness) Sightings(ctx context.Context, env model.Env) (sightings []harness.Sighting) {
+// LiveSessions implements harness.Registry. It reads the plugins' files, so a process that is short of CPU is still seen.
+func (h *Harness) LiveSessions(ctx context.Context, env model.Env) (sightings []harness.LiveSession) {
 	all := h.holdings(ctx, env)
 	parents := map[string]string{}
 	for _, held := range all {
@@ -47,7 +47,7 @@ func (h *Harness) Sightings(ctx context.Context, env model.Env) (sightings []har
 	return sightings
 }
 
-func (held holding) sighting() harness.Sighting {
+func (held holding) sighting() harness.LiveSession {
 	sign := model.Sign{Source: model.SourcePlugin, Status: model.StatusIdle, Time: held.Since.time()}
 	if sign.Time.IsZero() {
 		sign.Time = time.Now()
@@ -57,7 +57,7 @@ func (held holding) sighting() harness.Sighting {
 	} else if held.Busy {
 		sign.Status = model.StatusRunning
 	}
-	return harness.Sighting{
+	return harness.LiveSession{
 		Ref: refTo(held.ID), Parent: refTo(held.ParentID),
 		PID: held.pid, Shared: !held.OnScreen || held.ParentID != "",
 		Cwd: held.Directory, Title: held.Title, Sign: sign,

@@ -135,7 +135,7 @@ func (m message) call() model.Call {
 		Tokens:       m.Tokens.counts(),
 		ReportedCost: model.Dollars(believable(m.Cost, maxCallDollars)),
 		Partial:      !finished && !refused,
-		Likeness:     m.likeness(),
+		DedupKey:     m.likeness(),
 	}
 }
 

@@ -67,7 +67,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 			return model.RunDetail{}, false
 		}
 		run, err := s.Store.Run(ctx, id)
-		return run, err == nil && !run.Status.Ended()
+		return run, err == nil && run.HasProcess()
 	}
 	for _, ref := range []string{who.SessionID, call.Env.Get(model.RunVariable)} {
 		if run, isLive := find(ref); isLive && run.IsWorker() {
@@ -78,7 +78,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 		return model.RunDetail{}, model.Refused("a worker may not delegate: delegation is one level deep").WithFix("Do the work yourself.")
 	}
 
-	if err := s.Monitor.Look(ctx); err != nil {
+	if err := s.Monitor.Refresh(ctx); err != nil {
 		return model.RunDetail{}, err
 	}
 	if run, isLive := find(who.SessionID); isLive {

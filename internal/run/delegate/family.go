@@ -41,7 +41,7 @@ func (s *Service) Attend(parent model.Run, env model.Env) (started func()) {
 	if f == nil {
 		f = &family{
 			poked: wakeup.New(), expected: map[string]bool{},
-			parent: parent, wasAlive: !parent.Status.Ended(), statuses: map[string]model.Status{},
+			parent: parent, wasAlive: parent.HasProcess(), statuses: map[string]model.Status{},
 		}
 		s.families[parent.ID] = f
 		s.Pool.Hold(parent.ID, holder, true)
@@ -80,7 +80,7 @@ func (s *Service) isExpected(parentID, workerID string) bool {
 }
 
 func (s *Service) watch(ctx context.Context, f *family) {
-	for range s.Store.Looks(ctx, f.poked) {
+	for range s.Store.Updates(ctx, f.poked) {
 		if s.look(ctx, f) {
 			return
 		}
@@ -101,7 +101,7 @@ func (s *Service) look(ctx context.Context, f *family) (dissolved bool) {
 	if err != nil && !model.IsNotFound(err) {
 		return false
 	}
-	isGone := err != nil || tree[0].Status.Ended()
+	isGone := err != nil || !tree[0].HasProcess()
 	if !isGone {
 		f.parent, f.wasAlive = tree[0], true
 	}

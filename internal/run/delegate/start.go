@@ -74,7 +74,7 @@ func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
 		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
 	}
 	_, isHost := s.host(agent.Harness)
-	canHost := agent.Harness == parent.Harness && parent.IsWatched() && !parent.Status.Ended()
+	canHost := agent.Harness == parent.Harness && parent.IsWatched() && parent.HasProcess()
 	switch {
 	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
 		agent.Kind = model.KindSubagent

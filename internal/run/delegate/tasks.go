@@ -117,7 +117,7 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 	patient, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
 	defer cancel()
 	note := "Some are still at work: call task_await again. One that is blocked waits for the user."
-	for range s.Store.Looks(patient, nil) {
+	for range s.Store.Updates(patient, nil) {
 		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {
 			return nil, err
 		}

@@ -56,7 +56,7 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 }
 
 func (v *supervisor) untilOver(ctx context.Context) outcome {
-	for range v.Store.Looks(ctx, v.poked) {
+	for range v.Store.Updates(ctx, v.poked) {
 		end, err := v.look(ctx)
 		if err != nil && ctx.Err() == nil {
 			v.Log.Warn("supervising a team", "team", v.teamID, "error", err)
@@ -77,7 +77,7 @@ func (v *supervisor) look(ctx context.Context) (outcome, error) {
 	if err != nil && !model.IsNotFound(err) {
 		return outcome{}, err
 	}
-	if err != nil || tree[0].Status.Ended() {
+	if err != nil || !tree[0].HasProcess() {
 		return v.withoutLead(tree), nil
 	}
 	lead := tree[0]

@@ -154,7 +154,7 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 func (s *Service) teamAwait(ctx context.Context, t *team, me string, _ struct{}) (any, error) {
 	patient, cancel := context.WithTimeout(ctx, delegate.AwaitLimit)
 	defer cancel()
-	for range s.Store.Looks(patient, t.ended) {
+	for range s.Store.Updates(patient, t.ended) {
 		if t.hasMail(me) || t.hasEnded() {
 			break
 		}

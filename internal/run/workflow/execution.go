@@ -34,7 +34,7 @@ type execution struct {
 // start checks that every step that is left can run, and then has the pool run the workflow.
 func (e *execution) start(ctx context.Context) error {
 	for _, step := range e.Workflow.Steps {
-		if e.progress[step.ID].Settled {
+		if e.progress[step.ID].Done {
 			continue
 		}
 		plan, err := e.plan(ctx, step)
@@ -98,7 +98,7 @@ func (e *execution) runSteps(ctx context.Context) (failure error) {
 }
 
 func (e *execution) isReady(step model.WorkflowStep) bool {
-	return !e.progress[step.ID].Settled && !slices.ContainsFunc(step.Needs, func(id string) bool { return !e.progress[id].Settled })
+	return !e.progress[step.ID].Done && !slices.ContainsFunc(step.Needs, func(id string) bool { return !e.progress[id].Done })
 }
 
 func (e *execution) announce(running []string) {

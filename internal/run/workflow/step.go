@@ -43,7 +43,7 @@ func (s *stepRun) settle(ctx context.Context) error {
 	if _, err := s.collect(ctx); err != nil {
 		return err
 	}
-	s.Settled = true
+	s.Done = true
 	return s.save(ctx)
 }
 

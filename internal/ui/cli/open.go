@@ -100,7 +100,7 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	}
 	if run.IsWorker() && !run.Status.Ended() {
 		o.Note = fmt.Sprintf(`It is still at work; "covey show --follow %s" watches it. Once it has ended:`, model.ShortID(run.ID))
-	} else if !run.Status.Ended() {
+	} else if run.HasProcess() {
 		o.Note = fmt.Sprintf("It is open in process %d, in no tmux pane that covey can tie it to. Once that has ended:", run.PID)
 	}
 	return o, nil
@@ -109,10 +109,10 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 // attachCommand returns the command line that shows a live session with no terminal, if its harness has one.
 func (a *App) attachCommand(ctx context.Context, h harness.Harness, run model.Run) []string {
 	registry, ok := h.(harness.Registry)
-	if !ok || !run.IsWatched() || run.Status.Ended() {
+	if !ok || !run.IsWatched() || !run.HasProcess() {
 		return nil
 	}
-	for _, sighting := range registry.Sightings(ctx, a.Env) {
+	for _, sighting := range registry.LiveSessions(ctx, a.Env) {
 		if sighting.ID == run.SessionID && sighting.Attach != nil {
 			return sighting.Attach
 		}

@@ -21,18 +21,18 @@ func (a *App) scanCommand() *cobra.Command {
 		Short: "Judge the agents' tmux panes, without the daemon",
 		Args:  takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			survey, err := a.survey(cmd.Context())
+			snapshot, err := a.snapshot(cmd.Context())
 			if err != nil {
 				return err
 			}
 			session = append(args, session)[0]
-			panes := slices.DeleteFunc(survey.Panes, func(p tmux.Pane) bool { return session != "" && p.Session != session })
+			panes := slices.DeleteFunc(snapshot.Panes, func(p tmux.Pane) bool { return session != "" && p.Session != session })
 			if session != "" && len(panes) == 0 {
 				return model.NotFound("tmux has no session %q", session).WithFix(`"tmux ls" lists them.`)
 			}
 			verdicts := []model.Verdict{}
 			for _, pane := range panes {
-				if v := survey.Verdict(pane); (all || v.Harness != "") && (v.Blocked || !blocked) {
+				if v := snapshot.Verdict(pane); (all || v.Harness != "") && (v.Blocked || !blocked) {
 					verdicts = append(verdicts, v)
 				}
 			}
@@ -45,9 +45,9 @@ func (a *App) scanCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *App) survey(ctx context.Context) (*probe.Survey, error) {
-	surveyor := probe.Surveyor{Harnesses: a.Harnesses(""), Env: a.Env}
-	return surveyor.Survey(ctx, []model.Env{a.Env})
+func (a *App) snapshot(ctx context.Context) (*probe.Snapshot, error) {
+	scanner := probe.Scanner{Harnesses: a.Harnesses(""), Env: a.Env}
+	return scanner.Scan(ctx, []model.Env{a.Env})
 }
 
 func (a *App) printVerdicts(verdicts []model.Verdict) {
@@ -101,8 +101,8 @@ func (a *App) checkPane(ctx context.Context, target string) (model.Verdict, erro
 	} else if len(panes) != 1 {
 		return model.Verdict{}, model.NotFound("tmux has no live pane %q", target).WithFix(`"covey scan --all" lists the panes.`)
 	}
-	survey, err := a.survey(ctx)
-	return survey.Verdict(panes[0]), err
+	snapshot, err := a.snapshot(ctx)
+	return snapshot.Verdict(panes[0]), err
 }
 
 func (a *App) checkScreen(harnessName, path, title string) (model.Verdict, error) {

@@ -85,13 +85,13 @@ func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
 			return err
 		}
 		changed := change.Path
-		if change.Whole() {
+		if change.OwnsFile() {
 			changed = filepath.Dir(changed)
 		}
 		if changed != last {
 			a.log.print(view.Plain.Line("Changed " + a.shortPath(changed) + "."))
 		}
-		if change.Backup != "" && !change.Whole() {
+		if change.Backup != "" && !change.OwnsFile() {
 			a.hint("The backup is %s.", a.shortPath(change.Backup))
 		}
 		last = changed

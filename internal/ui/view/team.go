@@ -46,7 +46,7 @@ func Board(board []model.Task, width int) []string {
 // Message shows a message under a line that says who sent it to whom.
 func Message(m model.Message, width int) []string {
 	head := Faint.Paint(m.Time.Local().Format(time.TimeOnly)) + " " + Bold.Line(m.From) + " → " + Plain.Line(cmp.Or(m.To, "all"))
-	if m.Astray {
+	if m.Misaddressed {
 		head += Red.Paint(" (no such member)")
 	} else if !m.Delivered {
 		head += Faint.Paint(" (not delivered)")

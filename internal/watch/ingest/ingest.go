@@ -177,7 +177,7 @@ func (x *Index) catchUp(ctx context.Context, sweeps *time.Timer) (err error) {
 			waiter <- err
 		}
 		if read > 8*firstRound && err == nil {
-			err = x.store.Settle(ctx)
+			err = x.store.Checkpoint(ctx)
 			debug.FreeOSMemory()
 		}
 	}()

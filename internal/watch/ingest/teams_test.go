@@ -45,7 +45,7 @@ func (m *machine) wantTeams(want ...string) []model.Team {
 			got = append(got, fmt.Sprintf("#%s %s: %s by %s %v", task.ID, task.Subject, task.Status, task.Owner, task.BlockedBy))
 		}
 		for _, message := range team.Messages {
-			mark := map[bool]string{true: " (astray)"}[message.Astray] + map[bool]string{false: " (waits)"}[message.Delivered]
+			mark := map[bool]string{true: " (astray)"}[message.Misaddressed] + map[bool]string{false: " (waits)"}[message.Delivered]
 			got = append(got, fmt.Sprintf("%s > %s: %s%s", message.From, message.To, message.Content, mark))
 		}
 	}

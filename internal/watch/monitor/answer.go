@@ -101,7 +101,7 @@ func (a openAsk) goesByProtocol() bool {
 }
 
 func respond(ctx context.Context, ask openAsk, answer model.Answer) error {
-	waited, err := ask.sighting.Harness.(harness.Responder).Respond(ctx, ask.sighting.Place, ask.sighting.Ref, ask.requestID, answer)
+	waited, err := ask.sighting.Registry.(harness.Responder).Respond(ctx, ask.sighting.Env, ask.sighting.Ref, ask.requestID, answer)
 	if err == nil && !waited {
 		return ask.Stale()
 	}

@@ -23,7 +23,7 @@ type openAsk struct {
 	waiter *waiter
 	// requestID is its id in the protocol of sighting's harness, if that has one.
 	requestID string
-	sighting  *probe.Sighting
+	sighting  *harness.LiveSession
 	// dialog is how it shows in agent's pane, if it does, and shown is since when.
 	dialog *model.Ask
 	agent  *probe.Agent
@@ -114,8 +114,8 @@ func showsAsk(dialog, ask *model.Ask) bool {
 }
 
 // pendingAsk asks a harness what a session waits for, once for each look.
-func (j *judgement) pendingAsk(s *probe.Sighting, old *openAsk) *model.Ask {
-	responder, ok := s.Harness.(harness.Responder)
+func (j *judgement) pendingAsk(s *harness.LiveSession, old *openAsk) *model.Ask {
+	responder, ok := s.Registry.(harness.Responder)
 	if !ok {
 		return nil
 	}
@@ -127,7 +127,7 @@ func (j *judgement) pendingAsk(s *probe.Sighting, old *openAsk) *model.Ask {
 		ask.ID = old.requestID
 		return &ask
 	}
-	ask, err := responder.PendingAsk(j.ctx, s.Place, s.Ref)
+	ask, err := responder.PendingAsk(j.ctx, s.Env, s.Ref)
 	j.warn(j.ctx, err)
 	return ask
 }

@@ -113,7 +113,7 @@ func (m *Monitor) forgetDead() {
 		}
 		info, alive := proc.Lookup(e.PID)
 		alive = alive && info.StartToken == e.process
-		for _, s := range m.survey.Sightings {
+		for _, s := range m.snapshot.Sightings {
 			if s.PID == e.PID && !s.Shared && s.ID != e.SessionID && s.Sign.Time.After(e.Sign.Time) {
 				alive = false
 			}

@@ -160,7 +160,7 @@ func (j *judgement) judgeRun(run model.Run, root *presence) (sign model.Sign, al
 
 // hasBlockedChild reports whether a registry shows that a session's child waits, which may be a worker with an ask of its own.
 func (j *judgement) hasBlockedChild(p *presence) bool {
-	return p != nil && slices.ContainsFunc(j.survey.Sightings, func(s *probe.Sighting) bool {
+	return p != nil && slices.ContainsFunc(j.snapshot.Sightings, func(s *harness.LiveSession) bool {
 		return s.Parent.Key == p.Ref.Key && s.Sign.Status == model.StatusBlocked
 	})
 }
@@ -178,11 +178,11 @@ func (j *judgement) evidence(run model.Run, p, root *presence) (e probe.Evidence
 	}
 	if p != nil && p.sighting != nil {
 		e.Signs = append(e.Signs, p.sighting.Sign)
-		if p.sighting.Whole && p.sighting.Sign.Status == model.StatusIdle {
+		if p.sighting.CoversSubagents && p.sighting.Sign.Status == model.StatusIdle {
 			memory.rested = p.sighting.Sign.Time
 		}
 	}
-	if s := root.sighting; p != root && s != nil && s.Whole && s.Sign.Status == model.StatusRunning {
+	if s := root.sighting; p != root && s != nil && s.CoversSubagents && s.Sign.Status == model.StatusRunning {
 		memory.goOn(s.Sign.Time) // a subagent's dialog would show in its root's record
 	}
 	// What an earlier process left unfinished is not going on, nor is a subagent that its root's rest has outlasted.
@@ -209,7 +209,7 @@ func (j *judgement) evidence(run model.Run, p, root *presence) (e probe.Evidence
 	}
 	if !run.Turn.Time.Equal(memory.turn) {
 		memory.turn = run.Turn.Time
-		if root.sighting == nil || !root.sighting.Whole {
+		if root.sighting == nil || !root.sighting.CoversSubagents {
 			j.lookWithin(newsPause) // a dialog may follow, which nothing else announces
 		}
 	}

@@ -35,8 +35,8 @@ type Config struct {
 	Harnesses []harness.Harness
 	// Env is where to find tmux.
 	Env model.Env
-	// Places returns where clients have said that their harnesses and tmux servers are.
-	Places func() []model.Env
+	// ClientEnvs returns where clients have said that their harnesses and tmux servers are.
+	ClientEnvs func() []model.Env
 	// Sync waits until the store covers the transcripts on disk.
 	Sync func(context.Context) error
 	Log  *slog.Logger
@@ -53,8 +53,8 @@ type Monitor struct {
 
 	// The rest is the loop's own.
 	registries *fsnotify.Watcher // nil if the system grants none
-	surveyor   probe.Surveyor
-	survey     *probe.Survey
+	scanner    probe.Scanner
+	snapshot   *probe.Snapshot
 	// ties holds the sessions that the store suggests for agents that no registry shows.
 	ties        map[*probe.Agent]harness.Ref
 	teammates   []store.Teammate
@@ -68,8 +68,8 @@ type Monitor struct {
 func Start(ctx context.Context, config Config) *Monitor {
 	m := &Monitor{
 		Config: config, requests: make(chan func(context.Context)), stopped: make(chan struct{}),
-		surveyor: probe.Surveyor{Harnesses: config.Harnesses, Env: config.Env, Thrifty: true},
-		survey:   new(probe.Survey), memories: map[string]*memory{}, asks: map[string]*openAsk{},
+		scanner:  probe.Scanner{Harnesses: config.Harnesses, Env: config.Env, Thrifty: true},
+		snapshot: new(probe.Snapshot), memories: map[string]*memory{}, asks: map[string]*openAsk{},
 	}
 	m.registries, _ = fsnotify.NewWatcher() // without one, news waits for the next look
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -87,8 +87,8 @@ func (m *Monitor) Close() error {
 	return m.registries.Close()
 }
 
-// Look returns when the store covers what is alive now.
-func (m *Monitor) Look(ctx context.Context) error {
+// Refresh returns when the store covers what is alive now.
+func (m *Monitor) Refresh(ctx context.Context) error {
 	return m.do(ctx, func(ctx context.Context) {
 		m.look(ctx)
 		m.judge(ctx)
@@ -146,11 +146,11 @@ func (m *Monitor) lookWithin(pause time.Duration) {
 }
 
 func (m *Monitor) look(ctx context.Context) {
-	places := m.Places()
+	places := m.ClientEnvs()
 	m.watchRegistries(places)
-	survey, err := m.surveyor.Survey(ctx, places)
+	snapshot, err := m.scanner.Scan(ctx, places)
 	m.warn(ctx, err)
-	m.survey, m.nextLook = survey, time.Now().Add(calmPause)
+	m.snapshot, m.nextLook = snapshot, time.Now().Add(calmPause)
 	m.forgetDead()
 	m.warn(ctx, m.tieByStore(ctx))
 }
@@ -184,13 +184,13 @@ func (m *Monitor) warn(ctx context.Context, err error) {
 }
 
 // Contains reports whether a process descends from a watched run's.
-func (m *Monitor) Contains(ctx context.Context, ancestors []int) (contains bool) {
+func (m *Monitor) WatchesAny(ctx context.Context, ancestors []int) (contains bool) {
 	_ = m.do(ctx, func(ctx context.Context) { // a monitor that has stopped takes no answers
 		m.look(ctx)
 		for _, p := range m.presences() {
 			contains = contains || slices.Contains(ancestors, p.pid)
 		}
-		for _, agent := range m.survey.Agents { // a teammate may have no run yet
+		for _, agent := range m.snapshot.Agents { // a teammate may have no run yet
 			contains = contains || agent.Team != "" && slices.Contains(ancestors, agent.Process.PID)
 		}
 	})

@@ -20,16 +20,16 @@ import (
 
 // registry is a harness whose one session says what a test tells it to.
 type registry struct {
-	session atomic.Pointer[harness.Sighting]
+	session atomic.Pointer[harness.LiveSession]
 }
 
 func (*registry) Info() harness.Info { return harness.Info{Name: "fake"} }
 
 func (*registry) RegistryFolders(model.Env) []string { return nil }
 
-func (r *registry) Sightings(context.Context, model.Env) []harness.Sighting {
+func (r *registry) LiveSessions(context.Context, model.Env) []harness.LiveSession {
 	if s := r.session.Load(); s != nil {
-		return []harness.Sighting{*s}
+		return []harness.LiveSession{*s}
 	}
 	return nil
 }
@@ -49,7 +49,7 @@ func newWatch(t *testing.T) *watch {
 	w.check(w.process.Start())
 	w.Monitor = monitor.Start(t.Context(), monitor.Config{
 		Store: s, Harnesses: []harness.Harness{w.registry}, Log: slog.New(slog.DiscardHandler),
-		Places: func() []model.Env { return []model.Env{nil} }, Sync: func(context.Context) error { return nil },
+		ClientEnvs: func() []model.Env { return []model.Env{nil} }, Sync: func(context.Context) error { return nil },
 	})
 	t.Cleanup(func() {
 		w.kill()
@@ -90,8 +90,8 @@ func (w *watch) play(evidence string) {
 	case "kill":
 		w.kill()
 	case "registry":
-		w.registry.session.Store(&harness.Sighting{
-			Ref: harness.Ref{Key: "s", ID: "s"}, PID: w.process.Process.Pid, Whole: true,
+		w.registry.session.Store(&harness.LiveSession{
+			Ref: harness.Ref{Key: "s", ID: "s"}, PID: w.process.Process.Pid, CoversSubagents: true,
 			Sign: model.Sign{Source: model.SourceRegistry, Status: status, Time: time.Now()},
 		})
 	default:
@@ -102,7 +102,7 @@ func (w *watch) play(evidence string) {
 		_, err := w.Hook(w.t.Context(), "fake", e)
 		w.check(err)
 	}
-	w.check(w.Look(w.t.Context()))
+	w.check(w.Refresh(w.t.Context()))
 }
 
 func (w *watch) asks() []model.Ask {

@@ -16,8 +16,8 @@ import (
 type presence struct {
 	store.Present
 	pid      int
-	agent    *probe.Agent    // nil for a subagent, or a session without a program of its own
-	sighting *probe.Sighting // nil unless a registry shows it
+	agent    *probe.Agent         // nil for a subagent, or a session without a program of its own
+	sighting *harness.LiveSession // nil unless a registry shows it
 	// abandoned says that it is alive only for as long as it has workers.
 	abandoned bool
 }
@@ -34,8 +34,8 @@ func (m *Monitor) presences() map[string]*presence {
 		}
 		return all[id]
 	}
-	for _, s := range m.survey.Sightings {
-		p := add(s.Harness.Info().Name, s.Ref, s.Parent, s.PID, s.Cwd)
+	for _, s := range m.snapshot.Sightings {
+		p := add(s.Registry.Info().Name, s.Ref, s.Parent, s.PID, s.Cwd)
 		if p.sighting == nil || p.abandoned {
 			p.sighting, p.Title, p.abandoned = s, s.Title, m.isAbandoned(s)
 		}
@@ -50,7 +50,7 @@ func (m *Monitor) presences() map[string]*presence {
 			}
 		}
 	}
-	for _, agent := range m.survey.Agents {
+	for _, agent := range m.snapshot.Agents {
 		ref, isTied := m.ties[agent]
 		if agent.Team != "" {
 			ref, isTied = m.teammateSession(agent)
@@ -90,11 +90,11 @@ func isRegistry(agent *probe.Agent) bool {
 }
 
 // isAbandoned reports whether a shared daemon merely keeps a session loaded, with nothing to do and nobody to show it to.
-func (m *Monitor) isAbandoned(s *probe.Sighting) bool {
-	isAtWork := func(s *probe.Sighting) bool {
+func (m *Monitor) isAbandoned(s *harness.LiveSession) bool {
+	isAtWork := func(s *harness.LiveSession) bool {
 		return s.Sign.Status == model.StatusRunning || s.Sign.Status == model.StatusBlocked
 	}
 	return s.Shared && s.Parent.Key == "" && !isAtWork(s) &&
-		!slices.ContainsFunc(m.survey.Sightings, func(child *probe.Sighting) bool { return child.Parent.Key == s.Key && isAtWork(child) }) &&
-		!slices.ContainsFunc(m.survey.Agents, func(a *probe.Agent) bool { return a.Session == s || a.Ambiguous && a.Cwd == s.Cwd })
+		!slices.ContainsFunc(m.snapshot.Sightings, func(child *harness.LiveSession) bool { return child.Parent.Key == s.Key && isAtWork(child) }) &&
+		!slices.ContainsFunc(m.snapshot.Agents, func(a *probe.Agent) bool { return a.Session == s || a.Ambiguous && a.Cwd == s.Cwd })
 }

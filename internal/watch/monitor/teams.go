@@ -14,7 +14,7 @@ import (
 // loadTeammates reads the members of the teams whose leads or members may be alive.
 func (m *Monitor) loadTeammates(ctx context.Context) error {
 	wanted := slices.Collect(maps.Keys(m.presences()))
-	for _, agent := range m.survey.Agents {
+	for _, agent := range m.snapshot.Agents {
 		if agent.Team != "" {
 			wanted = append(wanted, agent.Team)
 		}

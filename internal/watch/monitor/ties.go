@@ -14,7 +14,7 @@ import (
 func (m *Monitor) tieByStore(ctx context.Context) error {
 	m.ties = map[*probe.Agent]harness.Ref{}
 	neighbours := map[[2]string][]*probe.Agent{}
-	for _, agent := range m.survey.Agents {
+	for _, agent := range m.snapshot.Agents {
 		if place := [2]string{agent.Info().Name, agent.Cwd}; agent.Session == nil && !isRegistry(agent) {
 			neighbours[place] = append(neighbours[place], agent)
 		}

@@ -30,7 +30,7 @@ type Agent struct {
 	Captured time.Time
 
 	// Session is nil unless a registry shows it. Ambiguous says that it may be any of several.
-	Session   *Sighting
+	Session   *harness.LiveSession
 	Ambiguous bool
 
 	args      []string
@@ -57,7 +57,7 @@ type program struct {
 const settlingTime = 5 * time.Second
 
 // findAgents walks a process table. It leaves out all below a shared daemon, covey's own included.
-func (s *Surveyor) findAgents(table proc.Table, args func(pid int) []string) []*Agent {
+func (s *Scanner) findAgents(table proc.Table, args func(pid int) []string) []*Agent {
 	var agents []*Agent
 	programs, seen := map[process]program{}, map[int]bool{}
 	var walk func(info proc.Info, ancestors []int, outer []*Agent)
@@ -102,7 +102,7 @@ func (s *Surveyor) findAgents(table proc.Table, args func(pid int) []string) []*
 	return agents
 }
 
-func (s *Surveyor) recognize(args []string) program {
+func (s *Scanner) recognize(args []string) program {
 	if keeper.IsKeeper(args) || len(args) == 3 && filepath.Base(args[0]) == "covey" && args[1] == "daemon" {
 		return program{Program: harness.Program{Mode: harness.ModeService}}
 	}
@@ -142,7 +142,7 @@ func (a *Agent) isIn(pane tmux.Pane) bool {
 	return !a.nested && !inBackground && (pane.PID == a.Process.PID || slices.Contains(a.ancestors, pane.PID))
 }
 
-// Evidence returns what the survey has found of the agent.
+// Evidence returns what the snapshot has found of the agent.
 func (a *Agent) Evidence() Evidence {
 	var e Evidence
 	if !a.Captured.IsZero() {

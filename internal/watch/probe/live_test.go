@@ -82,7 +82,7 @@ func TestSubagentsByProcessTree(t *testing.T) {
 		for i := range chain {
 			table[i] = []proc.Info{{PID: i + 1, Parent: i}}
 		}
-		s := Surveyor{Harnesses: []harness.Harness{claude.New(), opencode.New(""), codex.New()}}
+		s := Scanner{Harnesses: []harness.Harness{claude.New(), opencode.New(""), codex.New()}}
 		agents := s.findAgents(table, func(pid int) []string { return strings.Fields(chain[pid-1]) })
 		if diff := cmp.Diff(c.want, agents[0].Subagents); diff != "" || agents[0].Process.PID != 2 {
 			t.Errorf("%q: %s", c.chain, diff)

@@ -14,8 +14,8 @@ import (
 	"covey/internal/sys/tmux"
 )
 
-// Surveyor looks at the machine. What it remembers between surveys only saves work and settles doubts.
-type Surveyor struct {
+// Scanner looks at the machine. What it remembers between surveys only saves work and settles doubts.
+type Scanner struct {
 	Harnesses []harness.Harness
 	// Env is where to find tmux.
 	Env model.Env
@@ -27,41 +27,34 @@ type Surveyor struct {
 	owners map[string]process
 }
 
-// Survey is one look at the machine.
-type Survey struct {
+// Snapshot is one look at the machine.
+type Snapshot struct {
 	Agents    []*Agent
 	Panes     []tmux.Pane
-	Sightings []*Sighting
+	Sightings []*harness.LiveSession
 }
 
-// Sighting is a live session, and where it was seen.
-type Sighting struct {
-	harness.Sighting
-	Harness harness.Harness
-	Place   model.Env
-}
-
-// Survey takes one snapshot of the processes, asks the registries of some
+// Scan takes one snapshot of the processes, asks the registries of some
 // places, and reads the agents' panes on those places' tmux servers. With an
 // error, it still returns all else that it saw.
-func (s *Surveyor) Survey(ctx context.Context, places []model.Env) (*Survey, error) {
-	survey := &Survey{Agents: s.findAgents(proc.Snapshot(), proc.Args)}
-	survey.Sightings = s.sight(ctx, places)
-	survey.tieByProcess()
+func (s *Scanner) Scan(ctx context.Context, places []model.Env) (*Snapshot, error) {
+	snapshot := &Snapshot{Agents: s.findAgents(proc.Snapshot(), proc.Args)}
+	snapshot.Sightings = s.sight(ctx, places)
+	snapshot.tieByProcess()
 
 	var failures error
 	var sockets []string
 	for _, place := range places {
-		if socket := tmux.Socket(place); !slices.Contains(sockets, socket) && (len(survey.Agents) > 0 || !s.Thrifty) {
+		if socket := tmux.Socket(place); !slices.Contains(sockets, socket) && (len(snapshot.Agents) > 0 || !s.Thrifty) {
 			sockets = append(sockets, socket)
-			failures = errors.Join(failures, s.readPanes(ctx, tmux.Server{Socket: socket, Env: s.Env}, survey))
+			failures = errors.Join(failures, s.readPanes(ctx, tmux.Server{Socket: socket, Env: s.Env}, snapshot))
 		}
 	}
-	s.tieShared(survey)
-	return survey, failures
+	s.tieShared(snapshot)
+	return snapshot, failures
 }
 
-func (s *Surveyor) sight(ctx context.Context, places []model.Env) (sightings []*Sighting) {
+func (s *Scanner) sight(ctx context.Context, places []model.Env) (sightings []*harness.LiveSession) {
 	for _, h := range s.Harnesses {
 		registry, ok := h.(harness.Registry)
 		if !ok {
@@ -71,11 +64,12 @@ func (s *Surveyor) sight(ctx context.Context, places []model.Env) (sightings []*
 		for _, place := range places {
 			if folders := strings.Join(registry.RegistryFolders(place), "\x00"); !asked[folders] {
 				asked[folders] = true
-				for _, sighting := range registry.Sightings(ctx, place) {
+				for _, sighting := range registry.LiveSessions(ctx, place) {
 					if sighting.Transcript != "" && sighting.Parent.Key != "" && !s.Thrifty {
 						sighting.Sign = readSign(ctx, h, sighting)
 					}
-					sightings = append(sightings, &Sighting{sighting, h, place})
+					sighting.Registry, sighting.Env = registry, place
+					sightings = append(sightings, &sighting)
 				}
 			}
 		}
@@ -84,7 +78,7 @@ func (s *Surveyor) sight(ctx context.Context, places []model.Env) (sightings []*
 }
 
 // readSign reads a transcript for a subagent that nothing else shows at work.
-func readSign(ctx context.Context, h harness.Harness, sighting harness.Sighting) model.Sign {
+func readSign(ctx context.Context, h harness.Harness, sighting harness.LiveSession) model.Sign {
 	sign := sighting.Sign
 	if historian, ok := h.(harness.Historian); ok {
 		_ = historian.Read(ctx, sighting.Transcript, nil, func(chunk harness.Chunk) error { // what it can read is of use
@@ -99,17 +93,17 @@ func readSign(ctx context.Context, h harness.Harness, sighting harness.Sighting)
 	return sign
 }
 
-func (s *Surveyor) readPanes(ctx context.Context, server tmux.Server, survey *Survey) error {
+func (s *Scanner) readPanes(ctx context.Context, server tmux.Server, snapshot *Snapshot) error {
 	panes, err := server.Panes(ctx, "")
-	survey.Panes = append(survey.Panes, panes...)
+	snapshot.Panes = append(snapshot.Panes, panes...)
 	var ids []string
 	var shown []*Agent
 	for _, pane := range panes {
-		i := slices.IndexFunc(survey.Agents, func(a *Agent) bool { return a.Pane == nil && a.isIn(pane) })
+		i := slices.IndexFunc(snapshot.Agents, func(a *Agent) bool { return a.Pane == nil && a.isIn(pane) })
 		if i < 0 {
 			continue
 		}
-		agent := survey.Agents[i]
+		agent := snapshot.Agents[i]
 		agent.Pane, agent.Cwd = &pane, cmp.Or(agent.Cwd, pane.Cwd)
 		isKnown := agent.Session != nil && agent.Session.Sign.Status != "" && agent.Session.Sign.Status != model.StatusBlocked
 		if agent.Mode == harness.ModeInteractive && (!isKnown || !s.Thrifty) {

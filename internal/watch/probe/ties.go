@@ -8,7 +8,7 @@ import (
 )
 
 // tieByProcess gives each agent the session that its own process holds, or is attached to.
-func (s *Survey) tieByProcess() {
+func (s *Snapshot) tieByProcess() {
 	for _, agent := range s.Agents {
 		for _, sighting := range s.Sightings {
 			if sighting.Shared || sighting.Parent.Key != "" {
@@ -34,28 +34,28 @@ func (s *Survey) tieByProcess() {
 	}
 }
 
-func (a *Agent) isAttachedTo(s *Sighting) bool {
+func (a *Agent) isAttachedTo(s *harness.LiveSession) bool {
 	return a.Job != "" && s.Job != "" && (s.Job == a.Job || strings.Contains(s.Title, a.Job))
 }
 
 // tieShared ties a shared daemon's sessions to their clients, by directory and title.
-func (s *Surveyor) tieShared(survey *Survey) {
-	claims := map[*Sighting][]*Agent{}
-	for _, agent := range survey.Agents {
+func (s *Scanner) tieShared(snapshot *Snapshot) {
+	claims := map[*harness.LiveSession][]*Agent{}
+	for _, agent := range snapshot.Agents {
 		if agent.Session != nil || agent.Mode != harness.ModeInteractive {
 			continue
 		}
-		candidates := slices.DeleteFunc(slices.Clone(survey.Sightings), func(sighting *Sighting) bool { return !agent.mayShow(sighting) })
-		candidates = Narrow(candidates, func(c *Sighting) bool { return s.owners[c.Key] == identify(agent.Process) })
-		candidates = Narrow(candidates, func(c *Sighting) bool { return s.owners[c.Key] == process{} })
-		candidates = Narrow(candidates, func(c *Sighting) bool { return c.ID == agent.SessionID })
-		candidates = Narrow(candidates, func(c *Sighting) bool { return c.Sign.Status == agent.Screen.Status })
+		candidates := slices.DeleteFunc(slices.Clone(snapshot.Sightings), func(sighting *harness.LiveSession) bool { return !agent.mayShow(sighting) })
+		candidates = Narrow(candidates, func(c *harness.LiveSession) bool { return s.owners[c.Key] == identify(agent.Process) })
+		candidates = Narrow(candidates, func(c *harness.LiveSession) bool { return s.owners[c.Key] == process{} })
+		candidates = Narrow(candidates, func(c *harness.LiveSession) bool { return c.ID == agent.SessionID })
+		candidates = Narrow(candidates, func(c *harness.LiveSession) bool { return c.Sign.Status == agent.Screen.Status })
 		if agent.Ambiguous = agent.Ambiguous || len(candidates) > 1; len(candidates) == 1 {
 			claims[candidates[0]] = append(claims[candidates[0]], agent)
 		}
 	}
 	owners := map[string]process{}
-	for _, sighting := range survey.Sightings {
+	for _, sighting := range snapshot.Sightings {
 		owner := s.owners[sighting.Key]
 		agents := Narrow(claims[sighting], func(a *Agent) bool { return identify(a.Process) == owner })
 		agents = Narrow(agents, func(a *Agent) bool { return a.Screen.Status == sighting.Sign.Status })
@@ -70,8 +70,8 @@ func (s *Surveyor) tieShared(survey *Survey) {
 }
 
 // mayShow reports whether nothing rules out that the agent shows a shared session.
-func (a *Agent) mayShow(s *Sighting) bool {
-	if !s.Shared || s.Parent.Key != "" || s.Harness.Info().Name != a.Info().Name {
+func (a *Agent) mayShow(s *harness.LiveSession) bool {
+	if !s.Shared || s.Parent.Key != "" || s.Registry.Info().Name != a.Info().Name {
 		return false
 	}
 	if a.Captured.IsZero() {

@@ -13,8 +13,8 @@ import (
 // NotTied is added to the evidence about a pane that may show any of several sessions.
 const NotTied = "; the pane cannot be tied to one session"
 
-// Verdict judges a pane of the survey. One without an agent has no harness.
-func (s *Survey) Verdict(pane tmux.Pane) model.Verdict {
+// Verdict judges a pane of the snapshot. One without an agent has no harness.
+func (s *Snapshot) Verdict(pane tmux.Pane) model.Verdict {
 	i := slices.IndexFunc(s.Agents, func(a *Agent) bool { return a.Pane != nil && a.Pane.Pane == pane.Pane })
 	if i < 0 {
 		return model.Verdict{
@@ -40,7 +40,7 @@ func (s *Survey) Verdict(pane tmux.Pane) model.Verdict {
 	return verdict
 }
 
-func (s *Survey) subagentsOf(key string, depth int) (subagents []Subagent) {
+func (s *Snapshot) subagentsOf(key string, depth int) (subagents []Subagent) {
 	for _, sighting := range s.Sightings {
 		if sighting.Parent.Key == key && depth > 0 {
 			subagents = append(append(subagents, Subagent{cmp.Or(sighting.Title, "subagent"), sighting.Sign}), s.subagentsOf(sighting.Key, depth-1)...)

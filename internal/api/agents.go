@@ -17,9 +17,9 @@ import (
 func (s *Server) agentRoutes(api huma.API) {
 	const edit = "change settings"
 	route(api, http.MethodGet, "/agents", "listAgents", "List the agents; if a project is named, their stats cover only that", s.listAgents)
-	route(api, http.MethodPost, "/agents", "createAgent", "Define an agent in the user's settings", forPeople(edit, s.createAgent))
-	route(api, http.MethodPut, "/agents/{name}", "editAgent", "Change an agent", forPeople(edit, s.editAgent))
-	route(api, http.MethodDelete, "/agents/{name}", "deleteAgent", "Remove an agent's definition or override", forPeople(edit, s.deleteAgent))
+	route(api, http.MethodPost, "/agents", "createAgent", "Define an agent in the user's settings", refuseWorkers(edit, s.createAgent))
+	route(api, http.MethodPut, "/agents/{name}", "editAgent", "Change an agent", refuseWorkers(edit, s.editAgent))
+	route(api, http.MethodDelete, "/agents/{name}", "deleteAgent", "Remove an agent's definition or override", refuseWorkers(edit, s.deleteAgent))
 }
 
 // AgentRef is the part of a request that names an agent.
@@ -35,7 +35,7 @@ func (s *Server) listAgents(ctx context.Context, in *InProject) (model.Catalog, 
 	}
 	stats, err := s.Store.AgentStats(ctx, config.ProjectRoot(in.Project))
 	catalog := model.Catalog{
-		Observed: observed(stats), Limits: settings.Limits, Permissions: settings.Permissions, Warnings: append([]string{}, settings.Warnings...),
+		Observed: observedAgents(stats), Limits: settings.Limits, Permissions: settings.Permissions, Warnings: append([]string{}, settings.Warnings...),
 	}
 	for _, agent := range settings.Agents {
 		catalog.Agents = append(catalog.Agents, model.CatalogAgent{
@@ -48,8 +48,8 @@ func (s *Server) listAgents(ctx context.Context, in *InProject) (model.Catalog, 
 	return catalog, err
 }
 
-// observed returns, for each harness, its sessions and then its subagent types.
-func observed(stats map[store.AgentKey]model.AgentStats) []model.ObservedAgent {
+// observedAgents returns, for each harness, its sessions and then its subagent types.
+func observedAgents(stats map[store.AgentKey]model.AgentStats) []model.ObservedAgent {
 	agents := []model.ObservedAgent{}
 	for key, sum := range stats {
 		if key.Origin != model.OriginWorker {
@@ -64,10 +64,14 @@ func observed(stats map[store.AgentKey]model.AgentStats) []model.ObservedAgent {
 
 func (s *Server) getAgent(ctx context.Context, in InProject, name string) (model.CatalogAgent, error) {
 	catalog, err := s.listAgents(ctx, &in)
-	if i := slices.IndexFunc(catalog.Agents, func(a model.CatalogAgent) bool { return a.Name == name }); i >= 0 {
-		return catalog.Agents[i], err
+	if err != nil {
+		return model.CatalogAgent{}, err
 	}
-	return model.CatalogAgent{}, cmp.Or[error](err, model.NotFound("no agent is named %q", name))
+	i := slices.IndexFunc(catalog.Agents, func(a model.CatalogAgent) bool { return a.Name == name })
+	if i < 0 {
+		return model.CatalogAgent{}, model.NotFound("no agent is named %q", name)
+	}
+	return catalog.Agents[i], nil
 }
 
 type createAgentInput struct {
@@ -109,8 +113,8 @@ func (s *Server) edit(ctx context.Context, in InProject, change func(config.Edit
 	if err != nil {
 		return err
 	}
-	s.editing.Lock()
-	defer s.editing.Unlock()
+	s.editMu.Lock()
+	defer s.editMu.Unlock()
 	trusted, err := s.Store.TrustedFiles(ctx)
 	if err != nil {
 		return err

@@ -42,25 +42,25 @@ type Server struct {
 	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and has the ledger priced by them.
 	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
-	// Env stands in for that of a client which does not say where it is.
+	// Env is the daemon's environment, and the default for a client that sends no model.PlaceHeader.
 	Env  model.Env
 	Info model.DaemonInfo
 	// Learn takes note of where a client has its folders and its tmux server.
 	Learn func(context.Context, model.Env)
 	// Stop makes the daemon stop. It does not wait.
 	Stop func()
-	// Streams ends when the event streams are to end.
-	Streams context.Context
+	// Shutdown ends once a stopping daemon has stopped its workers. Event streams and other long requests end with it.
+	Shutdown context.Context
 	// Listen serves a handler of the API to browsers, and returns the address that signs one in.
 	Listen func(port int, api http.Handler) (string, error)
 
-	// editing lets one edit of settings happen at a time.
-	editing sync.Mutex
-	// trustChanges counts them, since trust changes the settings and no file.
+	// editMu serializes the edits of settings files.
+	editMu sync.Mutex
+	// trustChanges counts the changes of trust, which alter the settings without touching a file.
 	trustChanges atomic.Int64
-	// serving guards web, which is nil until it is asked for.
-	serving sync.Mutex
-	web     *webAPI
+	// webMu guards web, which is nil until it is asked for.
+	webMu sync.Mutex
+	web   *webAPI
 }
 
 // Handler returns the routes, and their OpenAPI document at /api/v1/openapi.json.
@@ -78,7 +78,7 @@ func Document() *huma.OpenAPI {
 	return api.OpenAPI()
 }
 
-// sharedRoutes returns those that the web UI has too.
+// sharedRoutes returns the routes that both the socket and the web UI serve.
 func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	options := huma.DefaultConfig("covey", "1")
 	options.OpenAPIPath = prefix + "/openapi"
@@ -105,36 +105,10 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	return mux, api
 }
 
-// socketRoutes adds those that no browser may reach.
+// socketRoutes adds the routes that no browser may reach.
 func (s *Server) socketRoutes(api huma.API) {
-	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", forPeople("stop the daemon", s.stopDaemon))
-	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", forPeople("open the web UI", s.serveWeb))
+	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
+	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
 	s.liveRoutes(api)
 	s.toolRoutes(api)
-}
-
-func init() {
-	huma.DefaultArrayNullable = false
-	huma.NewError = newRequestError
-}
-
-// response is the output of a route that returns a body.
-type response[T any] struct{ Body T }
-
-// none is the input of a route that takes nothing.
-type none struct{}
-
-// route registers a handler that returns its response's body, and errors of the model.
-func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error), options ...func(*huma.Operation)) {
-	operation := huma.Operation{Method: method, Path: prefix + path, OperationID: id, Summary: summary, MaxBodyBytes: model.MaxRequestSize}
-	for _, option := range options {
-		option(&operation)
-	}
-	huma.Register(api, operation, func(ctx context.Context, in *In) (*response[Out], error) {
-		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, newError(err)
-		}
-		return &response[Out]{out}, nil
-	})
 }

@@ -11,8 +11,8 @@ import (
 
 func (s *Server) askRoutes(api huma.API) {
 	route(api, http.MethodGet, "/asks", "listAsks", "List what waits for a person", s.listAsks)
-	route(api, http.MethodGet, "/asks/{ref}", "getAsk", "Get an ask", forPeople("answer asks", s.getAsk))
-	route(api, http.MethodPost, "/asks/{ref}/answer", "answerAsk", "Answer an ask", forPeople("answer asks", s.answerAsk))
+	route(api, http.MethodGet, "/asks/{ref}", "getAsk", "Get an ask", refuseWorkers("answer asks", s.getAsk))
+	route(api, http.MethodPost, "/asks/{ref}/answer", "answerAsk", "Answer an ask", refuseWorkers("answer asks", s.answerAsk))
 }
 
 // AskRef is the part of a path that names an ask.

@@ -22,22 +22,22 @@ var statusOfCode = map[model.Code]int{
 
 // problem is a model.Error as the body of a response.
 type problem struct {
-	body
+	errorFields
 	status int
 }
 
-// body has the fields of a model.Error, under a name that leaves room for the method.
-type body model.Error
+// errorFields has the fields of a model.Error, under a name that does not clash with the method Error.
+type errorFields model.Error
 
 func (p *problem) Error() string  { return p.Message }
 func (p *problem) GetStatus() int { return p.status }
 
 func newError(err error) *problem {
 	e := model.AsError(store.Explain(err))
-	return &problem{body(*e), cmp.Or(statusOfCode[e.Code], http.StatusInternalServerError)}
+	return &problem{errorFields(*e), cmp.Or(statusOfCode[e.Code], http.StatusInternalServerError)}
 }
 
-// newRequestError words huma's own complaints. It leaves out the values that
+// newRequestError turns huma's validation errors into ours. It leaves out the values that
 // they are about, which may be a caller's whole environment.
 func newRequestError(status int, message string, details ...error) huma.StatusError {
 	causes := []string{message}
@@ -53,7 +53,7 @@ func newRequestError(status int, message string, details ...error) huma.StatusEr
 	case status >= http.StatusInternalServerError:
 		e = &model.Error{Code: model.CodeInternal, Message: message}
 	}
-	return &problem{body(*e), status}
+	return &problem{errorFields(*e), status}
 }
 
 func writeError(w http.ResponseWriter, err error) {

@@ -35,30 +35,30 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		return nil, newError(err)
 	}
 	return &huma.StreamResponse{Body: func(response huma.Context) {
-		var beside sync.WaitGroup
-		defer beside.Wait()
-		ctx, cancel := s.untilStreamsEnd(ctx)
+		var tickers sync.WaitGroup
+		defer tickers.Wait()
+		ctx, cancel := s.untilShutdown(ctx)
 		defer cancel()
 
 		_, w := humago.Unwrap(response)
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Cache-Control", "no-store")
-		out := &stream{w: w}
+		out := &sseWriter{w: w}
 		if web := callerOf(ctx).web; web != nil {
-			changed := web.followSettings(s.trustChanges.Load)
-			beside.Go(func() { out.repeat(ctx, settingsFrame, settingsPause, changed) })
+			changed := web.changeDetector(s.trustChanges.Load)
+			tickers.Go(func() { out.repeat(ctx, settingsFrame, settingsPollInterval, changed) })
 		}
-		beside.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatPause, func() bool { return true }) })
+		tickers.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatInterval, func() bool { return true }) })
 		if out.write([]byte(retryFrame)) == nil {
 			_ = s.Store.Follow(ctx, max(in.After, in.LastID), tree, out.send) // however it ends, the reader resumes
 		}
 	}}, nil
 }
 
-// untilStreamsEnd returns a context for a request that would otherwise hold up the daemon's stop.
-func (s *Server) untilStreamsEnd(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilShutdown returns a context for a long request, which would otherwise hold up the daemon's stop.
+func (s *Server) untilShutdown(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(s.Streams, cancel)
+	stop := context.AfterFunc(s.Shutdown, cancel)
 	return ctx, func() {
 		stop()
 		cancel()

@@ -14,7 +14,7 @@ func (s *Server) historyRoutes(api huma.API) {
 	route(api, http.MethodGet, "/index", "getIndex", "Say how far the reading of history has come", s.getIndex)
 	route(api, http.MethodPost, "/index/sync", "syncIndex", "Wait until the store covers all that is on disk", s.syncIndex)
 	route(api, http.MethodGet, "/histories", "listHistories", "List each harness's sources, and what was skipped", s.listHistories)
-	route(api, http.MethodPost, "/prune", "prune", "Remove old history for good", forPeople("remove history", s.prune))
+	route(api, http.MethodPost, "/prune", "prune", "Remove old history for good", refuseWorkers("remove history", s.prune))
 }
 
 func (s *Server) getIndex(context.Context, *none) (model.IndexProgress, error) {
@@ -36,7 +36,7 @@ func (s *Server) prune(ctx context.Context, in *struct{ Body model.PruneRequest 
 	if err := in.Body.Validate(); err != nil {
 		return model.PruneReport{}, err
 	}
-	// A session that is alive, or has unread news, is not old.
+	// A session that is alive, or has unread history, is not old.
 	if err := errors.Join(s.Index.Sync(ctx), s.Monitor.Refresh(ctx)); err != nil {
 		return model.PruneReport{}, err
 	}

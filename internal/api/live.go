@@ -28,7 +28,7 @@ type hookInput struct {
 func (s *Server) takeHook(ctx context.Context, in *hookInput) (model.HookReply, error) {
 	if in.Body.Waits {
 		var cancel context.CancelFunc
-		ctx, cancel = s.untilStreamsEnd(ctx)
+		ctx, cancel = s.untilShutdown(ctx)
 		defer cancel()
 	}
 	return s.Monitor.Hook(ctx, in.Harness, in.Body)

@@ -11,7 +11,7 @@ import (
 
 func (s *Server) priceRoutes(api huma.API) {
 	route(api, http.MethodGet, "/prices", "listPrices", "List the models in use, with their rates", s.listPrices)
-	route(api, http.MethodPost, "/prices/update", "updatePrices", "Fetch a current table of prices", forPeople("change prices", s.updatePrices))
+	route(api, http.MethodPost, "/prices/update", "updatePrices", "Fetch a current table of prices", refuseWorkers("change prices", s.updatePrices))
 }
 
 func (s *Server) listPrices(ctx context.Context, _ *none) (model.PriceList, error) {

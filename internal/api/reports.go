@@ -28,10 +28,11 @@ type usageInput struct {
 func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
 	query := store.UsageQuery{By: in.By, Split: in.Split, Since: in.Since, Until: in.Until, Zone: time.Local}
 	if in.Zone != "" {
-		var err error
-		if query.Zone, err = time.LoadLocation(in.Zone); err != nil {
+		zone, err := time.LoadLocation(in.Zone)
+		if err != nil {
 			return model.UsageReport{}, model.Invalid("%q is not a time zone", in.Zone).WithFix("Name one such as Europe/Oslo or UTC.")
 		}
+		query.Zone = zone
 	}
 	if _, err := s.Settings(ctx, callerOf(ctx).env, ""); err != nil {
 		return model.UsageReport{}, err

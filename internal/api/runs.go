@@ -12,14 +12,14 @@ import (
 )
 
 func (s *Server) runRoutes(api huma.API) {
-	route(api, http.MethodPost, "/runs", "startRuns", "Start a worker per task", forPeople("start workers", s.startRuns))
+	route(api, http.MethodPost, "/runs", "startRuns", "Start a worker per task", refuseWorkers("start workers", s.startRuns))
 	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
 	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
 	route(api, http.MethodGet, "/runs/{ref}/tree", "getTree", "Get a run and its descendants, each before its children", s.getTree)
 	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
 	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
-	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", forPeople("message workers", s.sendMessage))
-	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers", forPeople("cancel runs", s.cancelRun))
+	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", refuseWorkers("message workers", s.sendMessage))
+	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers", refuseWorkers("cancel runs", s.cancelRun))
 }
 
 // RunRef is the part of a path that names a run.
@@ -36,12 +36,12 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 	if err != nil {
 		return model.Batch{}, err
 	}
-	detail, err := s.handOver(ctx, started.BatchID)
+	detail, err := s.getOrCancel(ctx, started.BatchID)
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
 }
 
-// handOver returns a run that has just been started, or cancels it if its caller will not learn what to watch.
-func (s *Server) handOver(ctx context.Context, id string) (model.RunDetail, error) {
+// getOrCancel returns a run that has just been started. If it cannot, it cancels the run, since the caller will never learn its id.
+func (s *Server) getOrCancel(ctx context.Context, id string) (model.RunDetail, error) {
 	detail, err := s.Store.Run(ctx, id)
 	if err != nil {
 		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
@@ -50,12 +50,13 @@ func (s *Server) handOver(ctx context.Context, id string) (model.RunDetail, erro
 }
 
 func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {
-	query := *in
-	query.All = in.All || in.Parent != ""
-	var err error
-	if query.Parent, err = s.findTree(ctx, in.Parent); err != nil {
+	parent, err := s.findTree(ctx, in.Parent)
+	if err != nil {
 		return nil, err
 	}
+	query := *in
+	query.Parent = parent
+	query.All = in.All || parent != ""
 	return s.Store.Runs(ctx, query)
 }
 
@@ -126,7 +127,7 @@ type sendInput struct {
 }
 
 func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetail, error) {
-	if err := callerOf(ctx).supply(&in.Body.Env, nil); err != nil {
+	if err := callerOf(ctx).fillDefaults(&in.Body.Env, nil); err != nil {
 		return model.RunDetail{}, err
 	}
 	detail, err := s.getRun(ctx, &in.RunRef)

@@ -18,8 +18,8 @@ import (
 func (s *Server) settingsRoutes(api huma.API) {
 	route(api, http.MethodGet, "/projects", "listProjects", "List the projects, the caller's first and then the latest", s.listProjects)
 	route(api, http.MethodGet, "/trust", "listProjectFiles", "List the project's settings and agent files", s.listProjectFiles)
-	route(api, http.MethodPost, "/trust", "trust", "Trust the project's files as they are", forPeople("trust files", s.setTrust(true)))
-	route(api, http.MethodDelete, "/trust", "distrust", "Stop trusting the project's files", forPeople("change trust", s.setTrust(false)))
+	route(api, http.MethodPost, "/trust", "trust", "Trust the project's files as they are", refuseWorkers("trust files", s.setTrust(true)))
+	route(api, http.MethodDelete, "/trust", "distrust", "Stop trusting the project's files", refuseWorkers("change trust", s.setTrust(false)))
 }
 
 // InProject is the part of a query that says whose settings are meant.
@@ -50,14 +50,14 @@ func (s *Server) settingsIn(ctx context.Context, in InProject) (*config.Settings
 	}
 	c := callerOf(ctx)
 	if c.web != nil {
-		c.web.watch(dir) // first, so that the mending of a broken file is news too
+		c.web.watch(dir) // first, so that the repair of a broken file is reported too
 	}
 	return s.Settings(ctx, c.env, dir)
 }
 
 // startSettings completes the environment and the directory of a request to start work, and reads the settings there.
 func (s *Server) startSettings(ctx context.Context, env *model.Env, dir *string) (*config.Settings, error) {
-	if err := callerOf(ctx).supply(env, dir); err != nil {
+	if err := callerOf(ctx).fillDefaults(env, dir); err != nil {
 		return nil, err
 	}
 	return s.Settings(ctx, *env, *dir)
@@ -96,8 +96,9 @@ func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]mod
 		defer s.trustChanges.Add(1)
 		return files, s.Store.Write(ctx, func(tx *store.Tx) {
 			for i, file := range files {
+				files[i].Trusted = trusted
 				detail := "trusted " + file.Path
-				if files[i].Trusted = trusted; trusted {
+				if trusted {
 					tx.Trust(file.Path, file.Hash)
 				} else {
 					tx.Distrust(file.Path)

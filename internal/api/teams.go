@@ -11,11 +11,11 @@ import (
 
 func (s *Server) teamRoutes(api huma.API) {
 	route(api, http.MethodGet, "/teams", "listTeams", "List teams", s.listTeams)
-	route(api, http.MethodPost, "/teams", "startTeam", "Start a team", forPeople("start teams", s.startTeam))
+	route(api, http.MethodPost, "/teams", "startTeam", "Start a team", refuseWorkers("start teams", s.startTeam))
 	route(api, http.MethodGet, "/teams/{ref}", "getTeam", "Get a team", s.getTeam)
-	route(api, http.MethodPost, "/teams/{ref}/tasks", "addTask", "Put a task on a board", forPeople("speak as the user", s.addTask))
-	route(api, http.MethodPost, "/teams/{ref}/messages", "postMessage", "Message a team", forPeople("speak as the user", s.postMessage))
-	route(api, http.MethodPost, "/teams/{ref}/cancel", "cancelTeam", "Stop a team", forPeople("cancel teams", s.cancelTeam))
+	route(api, http.MethodPost, "/teams/{ref}/tasks", "addTask", "Put a task on a board", refuseWorkers("speak as the user", s.addTask))
+	route(api, http.MethodPost, "/teams/{ref}/messages", "postMessage", "Message a team", refuseWorkers("speak as the user", s.postMessage))
+	route(api, http.MethodPost, "/teams/{ref}/cancel", "cancelTeam", "Stop a team", refuseWorkers("cancel teams", s.cancelTeam))
 }
 
 // TeamRef is the part of a path that names a team.

@@ -11,36 +11,36 @@ import (
 	"covey/internal/model"
 )
 
-// webAPI is the API as browsers have it. They stand where "covey web" last stood.
+// webAPI is the API that browsers reach. Their requests get the directory and the environment of the latest "covey web".
 type webAPI struct {
 	loader config.Loader
 	routes http.Handler
 
 	mu  sync.Mutex
 	env model.Env
-	// dirs has those whose settings a browser has asked for, with the stamp that each had then.
-	dirs map[string]string
+	// fingerprints maps each directory whose settings a browser has asked for to the fingerprint that its files had then.
+	fingerprints map[string]string
 }
 
 func (s *Server) serveWeb(_ context.Context, in *struct{ Body model.WebRequest }) (model.Web, error) {
 	if !isFolder(in.Body.Dir) {
 		return model.Web{}, model.Invalid("%q is not the absolute path of a folder", in.Body.Dir).WithFix("Change to one that exists.").At("dir")
 	}
-	s.serving.Lock()
-	defer s.serving.Unlock()
+	s.webMu.Lock()
+	defer s.webMu.Unlock()
 	env := in.Body.Env.With("PWD", in.Body.Dir)
 	if s.web == nil {
 		routes, _ := s.sharedRoutes()
-		s.web = &webAPI{loader: config.Loader{Harnesses: s.Harnesses}, routes: routes, env: env, dirs: map[string]string{}}
+		s.web = &webAPI{loader: config.Loader{Harnesses: s.Harnesses}, routes: routes, env: env, fingerprints: map[string]string{}}
 	}
 	url, err := s.Listen(in.Body.Port, s.web)
 	if err == nil {
-		s.web.moveTo(env)
+		s.web.setEnv(env)
 	}
 	return model.Web{URL: url}, err
 }
 
-func (web *webAPI) moveTo(env model.Env) {
+func (web *webAPI) setEnv(env model.Env) {
 	web.mu.Lock()
 	web.env = env
 	web.mu.Unlock()
@@ -54,28 +54,30 @@ func (web *webAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	web.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 }
 
-// watch has event streams tell of changes to a directory's settings.
+// watch makes event streams report changes to a directory's settings.
 func (web *webAPI) watch(dir string) {
 	web.mu.Lock()
 	defer web.mu.Unlock()
-	web.dirs[dir] = web.loader.Fingerprint(web.env, dir)
+	web.fingerprints[dir] = web.loader.Fingerprint(web.env, dir)
 }
 
-// followSettings returns a function that reports whether trust or a watched file has changed since its last call.
-func (web *webAPI) followSettings(trustChanges func() int64) func() bool {
-	_, seen := web.watched()
-	trust := trustChanges()
-	return func() (changed bool) {
-		if now := trustChanges(); now != trust {
-			trust, changed = now, true
-		}
-		env, dirs := web.watched()
-		for dir, before := range dirs {
-			if stamp, ok := seen[dir]; ok {
-				before = stamp
+// changeDetector returns a function that reports whether trust or a watched file has changed since its last call.
+func (web *webAPI) changeDetector(trustChanges func() int64) func() bool {
+	_, seenFingerprints := web.watched()
+	seenTrust := trustChanges()
+	return func() bool {
+		trust := trustChanges()
+		changed := trust != seenTrust
+		seenTrust = trust
+
+		env, firstFingerprints := web.watched()
+		for dir, first := range firstFingerprints {
+			before, seen := seenFingerprints[dir]
+			if !seen {
+				before = first
 			}
-			seen[dir] = web.loader.Fingerprint(env, dir)
-			changed = changed || seen[dir] != before
+			seenFingerprints[dir] = web.loader.Fingerprint(env, dir)
+			changed = changed || seenFingerprints[dir] != before
 		}
 		return changed
 	}
@@ -84,5 +86,5 @@ func (web *webAPI) followSettings(trustChanges func() int64) func() bool {
 func (web *webAPI) watched() (model.Env, map[string]string) {
 	web.mu.Lock()
 	defer web.mu.Unlock()
-	return web.env, maps.Clone(web.dirs)
+	return web.env, maps.Clone(web.fingerprints)
 }

@@ -10,13 +10,13 @@ import (
 	"covey/internal/model"
 )
 
-// mostResumable bounds the runs that a list of workflows offers to resume.
-const mostResumable = 10
+// maxResumable bounds the runs that a list of workflows offers to resume.
+const maxResumable = 10
 
 func (s *Server) workflowRoutes(api huma.API) {
 	route(api, http.MethodGet, "/workflows", "listWorkflows", "List the workflows, and the runs that can be resumed", s.listWorkflows)
-	route(api, http.MethodPost, "/workflows", "startWorkflow", "Start a run of a workflow", forPeople("start workflows", s.startWorkflow))
-	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a workflow's run", forPeople("resume workflows", s.resumeWorkflow))
+	route(api, http.MethodPost, "/workflows", "startWorkflow", "Start a run of a workflow", refuseWorkers("start workflows", s.startWorkflow))
+	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a workflow's run", refuseWorkers("resume workflows", s.resumeWorkflow))
 }
 
 func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.WorkflowList, error) {
@@ -25,7 +25,7 @@ func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.Workfl
 		return model.WorkflowList{}, err
 	}
 	query := model.RunQuery{
-		All: true, Brief: true, Limit: mostResumable,
+		All: true, Brief: true, Limit: maxResumable,
 		Role: []model.Role{model.RoleWorkflow}, Status: []model.Status{model.StatusFailed, model.StatusCancelled},
 	}
 	if dir, _ := in.dir(ctx); dir != "" { // its settings have been read
@@ -44,7 +44,7 @@ func (s *Server) startWorkflow(ctx context.Context, in *struct{ Body model.Workf
 	if err != nil {
 		return model.RunDetail{}, err
 	}
-	return s.handOver(ctx, id)
+	return s.getOrCancel(ctx, id)
 }
 
 type resumeInput struct {
@@ -53,7 +53,7 @@ type resumeInput struct {
 }
 
 func (s *Server) resumeWorkflow(ctx context.Context, in *resumeInput) (model.RunDetail, error) {
-	if err := callerOf(ctx).supply(&in.Body.Env, nil); err != nil {
+	if err := callerOf(ctx).fillDefaults(&in.Body.Env, nil); err != nil {
 		return model.RunDetail{}, err
 	}
 	detail, err := s.getRun(ctx, &in.RunRef)
@@ -63,5 +63,5 @@ func (s *Server) resumeWorkflow(ctx context.Context, in *resumeInput) (model.Run
 	if err != nil {
 		return detail, err
 	}
-	return s.handOver(ctx, detail.ID)
+	return s.getOrCancel(ctx, detail.ID)
 }

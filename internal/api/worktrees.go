@@ -16,7 +16,7 @@ const patchType = "text/x-diff"
 
 func (s *Server) worktreeRoutes(api huma.API) {
 	route(api, http.MethodGet, "/worktrees", "listWorktrees", "List the worktrees that have not been removed", s.listWorktrees)
-	route(api, http.MethodPost, "/worktrees/remove", "removeWorktree", "Remove a worktree, with what is not committed", forPeople("remove worktrees", s.removeWorktree))
+	route(api, http.MethodPost, "/worktrees/remove", "removeWorktree", "Remove a worktree, with what is not committed", refuseWorkers("remove worktrees", s.removeWorktree))
 	route(api, http.MethodGet, "/runs/{ref}/diffs", "listDiffs", "Get the work in the worktrees of a run and its descendants", s.listDiffs)
 	huma.Register(api, huma.Operation{
 		Method: http.MethodGet, Path: prefix + "/runs/{ref}/patch", OperationID: "getPatch", Summary: "Get the work in a run's own worktree",
@@ -29,14 +29,16 @@ func ownWorktree(run model.Run) model.RunWorktree {
 	return model.RunWorktree{RunID: run.ID, Name: run.Handle, Title: run.Name(), Status: run.Status, Project: run.Project, Worktree: *run.Worktree}
 }
 
-// diffOf looks into a run's worktree. One that cannot be read does not hide the others.
+// diffOf reads the changes in a run's worktree. One that cannot be read does not hide the others.
 func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.Diff {
 	diff := model.Diff{RunWorktree: ownWorktree(run), Changes: []model.FileChange{}}
 	if run.Status == model.StatusPending && run.StartedAt == nil { // it is yet to be made
 		return diff
 	}
 	now, changes, err := worktree.Diff(ctx, s.Env, *run.Worktree, patches)
-	if diff.Worktree, diff.Changes = now, append(diff.Changes, changes...); err != nil {
+	diff.Worktree = now
+	diff.Changes = append(diff.Changes, changes...)
+	if err != nil {
 		diff.Problem = err.Error()
 	}
 	return diff
@@ -64,7 +66,7 @@ func (s *Server) listDiffs(ctx context.Context, in *diffsInput) ([]model.Diff, e
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.worktreesAround(ctx, id)
+	runs, err := s.worktreesOfTree(ctx, id)
 	diffs := []model.Diff{}
 	for _, run := range runs {
 		if !in.Own || run.ID == id {
@@ -74,19 +76,26 @@ func (s *Server) listDiffs(ctx context.Context, in *diffsInput) ([]model.Diff, e
 	return diffs, err
 }
 
-// worktreesAround returns the runs of a tree that have worktrees, or else the ancestor in whose worktree it works.
-func (s *Server) worktreesAround(ctx context.Context, id string) ([]model.Run, error) {
+// worktreesOfTree returns the runs of a tree that have worktrees, or else the ancestor in whose worktree it works.
+func (s *Server) worktreesOfTree(ctx context.Context, id string) ([]model.Run, error) {
 	tree, err := s.Store.Tree(ctx, id)
-	if tree = slices.DeleteFunc(tree, func(run model.Run) bool { return run.Worktree == nil }); err != nil || len(tree) > 0 {
-		return tree, err
+	if err != nil {
+		return nil, err
+	}
+	owners := slices.DeleteFunc(tree, func(run model.Run) bool { return run.Worktree == nil })
+	if len(owners) > 0 {
+		return owners, nil
 	}
 	detail, err := s.Store.Run(ctx, id)
-	hosts := slices.DeleteFunc(detail.Ancestors, func(run model.Run) bool { return !run.Worktree.Holds(detail.Cwd) })
-	if err == nil && len(hosts) == 0 {
-		err = model.Invalid("run %s has no worktree", model.ShortID(id)).
+	if err != nil {
+		return nil, err
+	}
+	owners = slices.DeleteFunc(detail.Ancestors, func(run model.Run) bool { return !run.Worktree.Holds(detail.Cwd) })
+	if len(owners) == 0 {
+		return nil, model.Invalid("run %s has no worktree", model.ShortID(id)).
 			WithFix(`Its edits are in %s, where "git diff" shows them. Start a run with --worktree to keep them apart.`, detail.Cwd)
 	}
-	return hosts, err
+	return owners, nil
 }
 
 // findOwner returns the run that ref names, as a worktree's branch, a run or a team.
@@ -96,7 +105,7 @@ func (s *Server) findOwner(ctx context.Context, ref string) (string, error) {
 	}
 	id, err := s.Store.FindRun(ctx, ref)
 	if model.IsNotFound(err) {
-		if team, noTeam := s.Store.Team(ctx, ref); noTeam == nil {
+		if team, err := s.Store.Team(ctx, ref); err == nil {
 			return team.Lead, nil
 		}
 		err = model.NotFound("no run or worktree is named %q", ref).WithFix(`"covey worktrees" lists the runs and their branches.`)

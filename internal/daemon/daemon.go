@@ -64,7 +64,7 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	streams, endStreams := context.WithCancel(context.Background())
-	routes.Streams, routes.Stop = streams, func() { stop(errors.New("a client asked for it")) }
+	routes.Shutdown, routes.Stop = streams, func() { stop(errors.New("a client asked for it")) }
 	routes.Info = model.DaemonInfo{PID: os.Getpid(), Build: build, StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()}
 	browsers := &webserver.Server{StateFile: d.Dir.Path("web.json"), Files: web.Files(), Unbuilt: web.Unbuilt, Log: d.Log}
 	routes.Listen = browsers.Listen

@@ -21,7 +21,7 @@ var ErrLost = errors.New("lost the daemon")
 // that, each run after its descendants. The last thing it yields is an error.
 func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[model.Event, error] {
 	return func(yield func(model.Event, error) bool) {
-		// The daemon drops a reader that has been stopped for long, as by Ctrl-Z, so it resumes while there is news.
+		// The daemon drops a reader that has been stopped for long, as by Ctrl-Z, so it resumes for as long as each connection brings events.
 		for resumed := false; ; resumed = true {
 			from := after
 			err := c.stream(ctx, after, ref, func(event model.Event) bool {
@@ -50,14 +50,19 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 	}
 	defer body.Close()
 	lines := bufio.NewReader(body)
-	for named := false; ; {
+	inNamedEvent := false // such an event is no change in the store
+	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return ErrLost
 		}
-		// A named event, which lasts until a blank line, is no change in the store.
-		named = bytes.HasPrefix(line, []byte("event:")) || named && len(line) > 1
-		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !named {
+		data, isData := bytes.CutPrefix(line, []byte("data: "))
+		switch {
+		case bytes.HasPrefix(line, []byte("event:")):
+			inNamedEvent = true
+		case string(line) == "\n":
+			inNamedEvent = false
+		case isData && !inNamedEvent:
 			var event model.Event
 			if err := json.Unmarshal(data, &event); err != nil {
 				return fmt.Errorf("read an event: %w", err)

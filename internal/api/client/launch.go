@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// changeLimit is how long a daemon may take to start or to stop.
-	changeLimit = 30 * time.Second
-	pollPause   = 3 * time.Millisecond
+	// startStopTimeout is how long a daemon may take to start or to stop.
+	startStopTimeout = 30 * time.Second
+	pollInterval     = 3 * time.Millisecond
 	// maxLogSize is the size from which a new daemon starts a new log.
 	maxLogSize = 4 << 20
 )
@@ -38,7 +38,7 @@ func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonIn
 			return info, false, nil
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, changeLimit, fmt.Errorf("the daemon did not start: see %s", c.dir.Log()))
+	ctx, cancel := context.WithTimeoutCause(ctx, startStopTimeout, fmt.Errorf("the daemon did not start: see %s", c.dir.Log()))
 	defer cancel()
 	for ctx.Err() == nil {
 		// A daemon that gives way to another exits at once, and that other may be on its way out.
@@ -49,6 +49,7 @@ func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonIn
 	return info, false, context.Cause(ctx)
 }
 
+// spawn starts this program as a detached daemon, and waits for it.
 func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInfo, started bool, err error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -59,7 +60,7 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInf
 		return info, false, err
 	}
 	defer log.Close()
-	before, err := log.Seek(0, io.SeekEnd)
+	logStart, err := log.Seek(0, io.SeekEnd)
 	if err != nil {
 		return info, false, err
 	}
@@ -71,24 +72,35 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInf
 	if err := daemon.Start(); err != nil {
 		return info, false, fmt.Errorf("start the daemon: %w", err)
 	}
+	return c.awaitStart(ctx, daemon, io.NewSectionReader(log, logStart, maxLogSize))
+}
+
+// awaitStart polls until a daemon answers, and reports whether that is the one just started. It returns
+// ErrNoDaemon if the new one gave way to another that has gone since.
+func (c *Client) awaitStart(ctx context.Context, daemon *exec.Cmd, log io.Reader) (info model.DaemonInfo, started bool, err error) {
 	exited := make(chan error, 1)
 	go func() { exited <- daemon.Wait() }()
 
-	for gaveWay := false; ; {
+	gaveWay := false
+	for {
 		info, err := c.Daemon(ctx)
 		if err == nil {
 			return info, info.PID == daemon.Process.Pid, nil
-		} else if gaveWay {
+		}
+		if gaveWay {
 			return info, false, ErrNoDaemon
 		}
 		select {
 		case err := <-exited:
-			if gaveWay = err == nil; !gaveWay && c.dir.Full() { // then it could not even log why
+			switch {
+			case err == nil:
+				gaveWay = true
+			case c.dir.Full(): // it could not even log why
 				return info, false, model.ErrDiskFull()
-			} else if !gaveWay {
-				return info, false, startFailure(daemon.ProcessState, io.NewSectionReader(log, before, maxLogSize))
+			default:
+				return info, false, startFailure(daemon.ProcessState, log)
 			}
-		case <-time.After(pollPause):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return info, false, context.Cause(ctx)
 		}
@@ -106,14 +118,14 @@ func (c *Client) openLog() (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-// startFailure passes on what a daemon said before it exited.
+// startFailure passes on what a daemon output before it exited.
 func startFailure(state *os.ProcessState, log io.Reader) error {
 	data, _ := io.ReadAll(log) // the exit status is of use without it
-	said := strings.TrimSpace(string(data))
-	if _, complaint, ok := strings.Cut(said, "covey: "); ok {
-		said = complaint
+	output := strings.TrimSpace(string(data))
+	if _, message, ok := strings.Cut(output, "covey: "); ok {
+		output = message
 	}
-	failure := &model.Error{Code: model.CodeInternal, Message: fmt.Sprintf("the daemon did not start (%s): %s", state, said)}
+	failure := &model.Error{Code: model.CodeInternal, Message: fmt.Sprintf("the daemon did not start (%s): %s", state, output)}
 	if state.ExitCode() == 2 {
 		failure.Code = model.CodeInvalid
 	}
@@ -127,11 +139,11 @@ func (c *Client) Stop(ctx context.Context, force bool) (model.DaemonInfo, error)
 	if err != nil {
 		return info, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, changeLimit, fmt.Errorf("the daemon (pid %d) has not stopped yet", info.PID))
+	ctx, cancel := context.WithTimeoutCause(ctx, startStopTimeout, fmt.Errorf("the daemon (pid %d) has not stopped yet", info.PID))
 	defer cancel()
 	for c.dir.OwnedBy(info.PID) {
 		select {
-		case <-time.After(pollPause):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return info, context.Cause(ctx)
 		}

@@ -30,7 +30,7 @@ var securityHeaders = map[string]string{
 
 // guard lets through only the requests of a signed-in browser that come from the UI's own pages.
 type guard struct {
-	address
+	addr address
 	next http.Handler
 }
 
@@ -39,8 +39,8 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	switch {
-	case !g.isOwnHost(r.Host) || isForeign(r):
-		refuse(w, r, http.StatusForbidden, model.Refused("this server answers only its own pages, at http://%s", g.host()).
+	case !g.isOwnHost(r.Host) || isCrossOrigin(r):
+		refuse(w, r, http.StatusForbidden, model.Refused("this server answers only its own pages, at http://%s", g.addr.host()).
 			WithFix(`Run "covey web" in a terminal, and use the address that it prints.`))
 	case r.Method == http.MethodGet && g.accepts(r.URL.Query().Get(tokenParameter)):
 		g.signIn(w, r)
@@ -51,16 +51,16 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// isOwnHost keeps out a site that has pointed its own name at this machine.
+// isOwnHost stops DNS rebinding: a site that has pointed its own name at this machine.
 func (g guard) isOwnHost(host string) bool {
 	if !strings.Contains(host, ":") {
 		host += ":80"
 	}
-	return host == g.host() || host == "localhost:"+strconv.Itoa(g.Port)
+	return host == g.addr.host() || host == "localhost:"+strconv.Itoa(g.addr.Port)
 }
 
-// isForeign reports whether another origin's page made the request. A cookie's SameSite does not tell ports apart.
-func isForeign(r *http.Request) bool {
+// isCrossOrigin reports whether another origin's page made the request. A cookie's SameSite does not tell ports apart.
+func isCrossOrigin(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" {
 		return origin != "http://"+r.Host
 	}
@@ -70,11 +70,11 @@ func isForeign(r *http.Request) bool {
 }
 
 func (g guard) accepts(token string) bool {
-	return subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1
+	return subtle.ConstantTimeCompare([]byte(token), []byte(g.addr.Token)) == 1
 }
 
 // cookieName has the port in it, since all ports of a host share their cookies.
-func (g guard) cookieName() string { return fmt.Sprintf("covey-%d", g.Port) }
+func (g guard) cookieName() string { return fmt.Sprintf("covey-%d", g.addr.Port) }
 
 func (g guard) isSignedIn(r *http.Request) bool {
 	cookie, err := r.Cookie(g.cookieName())
@@ -83,9 +83,11 @@ func (g guard) isSignedIn(r *http.Request) bool {
 
 // signIn moves the token from the address into a cookie.
 func (g guard) signIn(w http.ResponseWriter, r *http.Request) {
-	http.SetCookie(w, &http.Cookie{Name: g.cookieName(), Value: g.Token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
-	target, query := "/"+strings.TrimLeft(r.URL.EscapedPath(), "/"), r.URL.Query() // two slashes would name another host
-	if query.Del(tokenParameter); len(query) > 0 {
+	http.SetCookie(w, &http.Cookie{Name: g.cookieName(), Value: g.addr.Token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	target := "/" + strings.TrimLeft(r.URL.EscapedPath(), "/") // two slashes would name another host
+	query := r.URL.Query()
+	query.Del(tokenParameter)
+	if len(query) > 0 {
 		target += "?" + query.Encode()
 	}
 	http.Redirect(w, r, target, http.StatusSeeOther)

@@ -23,7 +23,7 @@ const (
 
 // site serves the UI's files. Any other address is one of its views, and gets the index.
 type site struct {
-	// files reads and packs each file when it is first asked for.
+	// files reads and compresses each file when it is first asked for.
 	files   map[string]func() (file, error)
 	unbuilt string
 }
@@ -50,9 +50,9 @@ func load(files fs.FS, name string) (file, error) {
 		return file{}, err
 	}
 	var gzipped bytes.Buffer
-	packer := gzip.NewWriter(&gzipped)
-	_, err = packer.Write(plain)
-	err = cmp.Or(err, packer.Close())
+	compressor := gzip.NewWriter(&gzipped)
+	_, err = compressor.Write(plain)
+	err = cmp.Or(err, compressor.Close())
 	mediaType := cmp.Or(mime.TypeByExtension(path.Ext(name)), http.DetectContentType(plain))
 	return file{plain, gzipped.Bytes(), mediaType, fmt.Sprintf("%.12x", sha256.Sum256(plain))}, err
 }

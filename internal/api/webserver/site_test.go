@@ -23,9 +23,9 @@ func TestSite(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", path, got, want)
 		}
 	}
-	packed := get(s, "/assets/a1.js", http.Header{"Accept-Encoding": {"gzip, br"}})
-	if h := packed.Header(); h.Get("Content-Encoding") != "gzip" || packed.Body.Len() >= len(script) || !strings.Contains(h.Get("Cache-Control"), "immutable") {
-		t.Errorf("a script comes as %d bytes with %v", packed.Body.Len(), h)
+	compressed := get(s, "/assets/a1.js", http.Header{"Accept-Encoding": {"gzip, br"}})
+	if h := compressed.Header(); h.Get("Content-Encoding") != "gzip" || compressed.Body.Len() >= len(script) || !strings.Contains(h.Get("Cache-Control"), "immutable") {
+		t.Errorf("a script comes as %d bytes with %v", compressed.Body.Len(), h)
 	}
 	if again := get(s, "/", http.Header{"If-None-Match": {get(s, "/", nil).Header().Get("ETag")}}); again.Code != http.StatusNotModified {
 		t.Errorf("an unchanged index gives %d", again.Code)

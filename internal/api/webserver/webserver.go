@@ -51,7 +51,7 @@ func (s *Server) Listen(port int, api http.Handler) (string, error) {
 	case s.stopped:
 		return "", model.ErrStopping()
 	case s.http == nil:
-		if err := s.start(port, api); err != nil {
+		if err := s.startLocked(port, api); err != nil {
 			return "", err
 		}
 	case port != 0 && port != s.address.Port:
@@ -61,12 +61,12 @@ func (s *Server) Listen(port int, api http.Handler) (string, error) {
 	return "http://" + s.address.host() + "/?" + tokenParameter + "=" + s.address.Token, nil
 }
 
-func (s *Server) start(port int, api http.Handler) error {
-	listener, at, err := listen(port, s.lastAddress())
+func (s *Server) startLocked(port int, api http.Handler) error {
+	listener, addr, err := listen(port, s.lastAddress())
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(at)
+	data, err := json.Marshal(addr)
 	if err == nil {
 		err = safefile.Replace(s.StateFile, data, nil)
 	}
@@ -78,7 +78,7 @@ func (s *Server) start(port int, api http.Handler) error {
 	mux.Handle(apiPrefix, api)
 	mux.Handle("/", newSite(s.Files, s.Unbuilt))
 	server := &http.Server{
-		Handler: guard{at, mux}, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: guard{addr: addr, next: mux}, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	go func() {
@@ -86,7 +86,7 @@ func (s *Server) start(port int, api http.Handler) error {
 			s.Log.Error("the web UI has stopped", "error", err)
 		}
 	}()
-	s.address, s.http = at, server
+	s.address, s.http = addr, server
 	return nil
 }
 
@@ -117,7 +117,8 @@ func listen(port int, last address) (net.Listener, address, error) {
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped = true; s.http != nil && s.http.Shutdown(ctx) != nil {
+	s.stopped = true
+	if s.http != nil && s.http.Shutdown(ctx) != nil {
 		return s.http.Close()
 	}
 	return nil

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// sendLimit is how long a reader may leave events unread before it is dropped. It can resume.
-	sendLimit      = 30 * time.Second
-	heartbeatPause = 15 * time.Second
-	// settingsPause is the time between looks at the settings files.
-	settingsPause = 500 * time.Millisecond
+	// writeTimeout is how long a reader may leave events unread before it is dropped. It can resume.
+	writeTimeout      = 30 * time.Second
+	heartbeatInterval = 15 * time.Second
+	// settingsPollInterval is how often the settings files are checked for changes.
+	settingsPollInterval = 500 * time.Millisecond
 )
 
 // The frames that carry no model.Event.
@@ -27,13 +27,13 @@ const (
 	settingsFrame  = "event: settings\ndata: {}\n\n"
 )
 
-// stream writes server-sent events. It is safe for concurrent use.
-type stream struct {
+// sseWriter writes server-sent events. It is safe for concurrent use.
+type sseWriter struct {
 	mu sync.Mutex
 	w  http.ResponseWriter
 }
 
-func (s *stream) send(events []model.Event) error {
+func (s *sseWriter) send(events []model.Event) error {
 	var frames bytes.Buffer
 	for _, event := range events {
 		data, err := json.Marshal(event)
@@ -45,11 +45,11 @@ func (s *stream) send(events []model.Event) error {
 	return s.write(frames.Bytes())
 }
 
-func (s *stream) write(frames []byte) error {
+func (s *sseWriter) write(frames []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	control := http.NewResponseController(s.w)
-	if err := control.SetWriteDeadline(time.Now().Add(sendLimit)); err != nil {
+	if err := control.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return err
 	}
 	if _, err := s.w.Write(frames); err != nil {
@@ -61,9 +61,9 @@ func (s *stream) write(frames []byte) error {
 	return control.SetWriteDeadline(time.Time{})
 }
 
-// repeat writes a frame after each pause at which it is due, until ctx ends or the reader has left.
-func (s *stream) repeat(ctx context.Context, frame string, pause time.Duration, due func() bool) {
-	tick := time.NewTicker(pause)
+// repeat writes a frame at each interval at which it is due, until ctx ends or the reader has left.
+func (s *sseWriter) repeat(ctx context.Context, frame string, interval time.Duration, due func() bool) {
+	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	for {
 		select {

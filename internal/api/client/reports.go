@@ -1,0 +1,39 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"covey/internal/model"
+)
+
+// UsageQuery selects and groups calls. A zero time sets no bound.
+type UsageQuery struct {
+	By           model.Grouping
+	Since, Until time.Time
+	// Zone names the time zone of days. Empty is the machine's.
+	Zone string
+}
+
+// Usage sums tokens and cost.
+func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
+	return call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("zone", query.Zone).
+		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
+}
+
+// Stats counts the commonest tools and errors since a time.
+func (c *Client) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
+	return call[model.Stats](ctx, c, get("stats").with("since", timestamp(since)))
+}
+
+// Audit returns the latest entries of the audit log, for one tree or, with an empty ref, for all.
+func (c *Client) Audit(ctx context.Context, ref string, limit int) ([]model.AuditEntry, error) {
+	return call[[]model.AuditEntry](ctx, c, get("audit").with("run", ref).with("limit", limit))
+}
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}

@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"strings"
+
+	"covey/internal/model"
+)
+
+// Start starts a batch of workers.
+func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch, error) {
+	return call[model.Batch](ctx, c, post(req, "runs"))
+}
+
+// Runs lists whole trees, each run before its children.
+func (c *Client) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
+	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset).
+		with("harness", query.Harness).with("agent", query.Agent).with("project", query.Project).with("title", query.Title).
+		with("status", commaList(query.Status)).with("role", commaList(query.Role)).with("origin", query.Origin).with("parent", query.Parent).
+		with("since", timestamp(query.Since)).with("descendants", query.Descendants).with("brief", query.Brief))
+}
+
+// Run returns a run with its place in the tree.
+func (c *Client) Run(ctx context.Context, ref string) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, get("runs", ref))
+}
+
+// Steps returns a run's trace: if full, with the whole text of each step.
+func (c *Client) Steps(ctx context.Context, ref string, full bool) ([]model.Step, error) {
+	return call[[]model.Step](ctx, c, get("runs", ref, "steps").with("full", full))
+}
+
+// LatestSteps returns the end of a run's trace.
+func (c *Client) LatestSteps(ctx context.Context, ref string, count int) ([]model.Step, error) {
+	return call[[]model.Step](ctx, c, get("runs", ref, "steps").with("last", count))
+}
+
+// StepText returns the whole text of one step.
+func (c *Client) StepText(ctx context.Context, ref, stepID string) (model.StepText, error) {
+	return call[model.StepText](ctx, c, get("runs", ref, "text").with("step", stepID))
+}
+
+// Send gives a worker a message.
+func (c *Client) Send(ctx context.Context, ref string, req model.SendRequest) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "messages"))
+}
+
+// Cancel stops a run's workers, and returns when they are gone. The reason may be empty.
+func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
+}
+
+// Show puts a run in view in its own harness, and reports whether that could be done.
+func (c *Client) Show(ctx context.Context, ref string) (bool, error) {
+	result, err := call[model.Shown](ctx, c, post(nil, "runs", ref, "show"))
+	return result.Shown, err
+}
+
+// CallTool carries out a call of one of covey's tools. A refusal is a result, for the model to read.
+func (c *Client) CallTool(ctx context.Context, name string, toolCall model.ToolCall) (model.ToolResult, error) {
+	return call[model.ToolResult](ctx, c, post(toolCall, "tools", name))
+}
+
+func commaList[T ~string](words []T) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, ",")
+}

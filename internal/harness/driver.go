@@ -74,7 +74,7 @@ type Event struct {
 	// Result is the latest reply, whole or partial. It replaces the one before.
 	Result string `json:"result,omitempty"`
 	// Ask waits for a Reply. The driver sets ID (in its own terms), Kind,
-	// Tool, Summary, Detail and Questions. Policy is the caller's business.
+	// Tool, Summary, Detail, Input and Questions. Policy is the caller's business.
 	Ask *model.Ask `json:"ask,omitempty"`
 	// Withdrawn is the id of an ask that no longer waits.
 	Withdrawn string `json:"withdrawn,omitempty"`

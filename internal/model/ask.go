@@ -39,9 +39,17 @@ type Ask struct {
 	Tool      string     `json:"tool,omitempty"`
 	Summary   string     `json:"summary" doc:"The command or question, on one line."`
 	Detail    string     `json:"detail,omitempty" doc:"The whole command, diff or plan."`
+	Input     *ToolInput `json:"input,omitempty" doc:"What the tool call acts on. An ask that is read from a screen has none."`
 	Questions []Question `json:"questions,omitempty"`
 	Actions   []Choice   `json:"actions,omitempty" doc:"The choices of a dialog on a screen."`
 	CreatedAt time.Time  `json:"created_at"`
+}
+
+// ToolInput is what a tool call acts on, in the same terms for every harness. No field is shortened.
+type ToolInput struct {
+	Command string   `json:"command,omitempty" doc:"The shell command, as the model wrote it."`
+	Dir     string   `json:"dir,omitempty" doc:"The absolute working directory of the call."`
+	Paths   []string `json:"paths,omitempty" doc:"The absolute paths of the files or folders that the call names."`
 }
 
 // TrackAsk updates a list of open asks with the news of one, which goes to its end or leaves it.
@@ -95,8 +103,9 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 
 // Question is one question of an ask.
 type Question struct {
-	Text    string   `json:"text"`
-	Options []Option `json:"options,omitempty"`
+	Text     string   `json:"text"`
+	Options  []Option `json:"options,omitempty"`
+	Multiple bool     `json:"multiple,omitempty" doc:"Whether it takes several of its options."`
 }
 
 // Option is an answer that a question suggests.

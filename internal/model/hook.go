@@ -16,7 +16,7 @@ type HookEvent struct {
 	Sign Sign `json:"sign"`
 	// Ended says that the session, or the subagent, is over.
 	Ended bool `json:"ended,omitempty"`
-	// Ask has Kind, Tool, Summary, Detail and Questions.
+	// Ask has Kind, Tool, Summary, Detail, Input and Questions.
 	Ask *Ask `json:"ask,omitempty"`
 	// BeforeAsk says that the event precedes an ask, so it settles none, however late it arrives.
 	BeforeAsk bool `json:"before_ask,omitempty"`

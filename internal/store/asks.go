@@ -6,11 +6,12 @@ import (
 	"covey/internal/model"
 )
 
-const askColumns = `id, run_id, kind, state, tool, summary, detail, questions, actions, created_at`
+const askColumns = `id, run_id, kind, state, tool, summary, detail, input, questions, actions, created_at`
 
 func askFields(a *model.Ask) []any {
 	return []any{
 		&a.ID, &a.RunID, &a.Kind, &a.State, &a.Tool, &a.Summary, &a.Detail,
+		jsonColumn{&a.Input},
 		jsonColumn{&a.Questions},
 		jsonColumn{&a.Actions},
 		timeColumn{&a.CreatedAt},

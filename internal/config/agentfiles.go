@@ -24,11 +24,7 @@ func (l Loader) agentFiles(env model.Env, folders []string) (user, project []age
 		folders = []string{""}
 	}
 	for i, folder := range folders {
-		for _, h := range l.Harnesses {
-			source, ok := h.(harness.AgentSource)
-			if !ok {
-				continue
-			}
+		for _, source := range harness.All[harness.AgentSource](l.Harnesses) {
 			ofUser, inProject := source.AgentFiles(env, folder)
 			if i == 0 {
 				for _, path := range ofUser {

@@ -16,14 +16,14 @@ const QuoteLength = 300
 // Quote shortens a harness's own words to what a reason holds of them.
 func Quote(said string) string { return text.Line(said, QuoteLength) }
 
-// Cause sorts faults by what could help.
+// Cause classifies faults by what could help.
 type Cause string
 
 // The causes.
 const (
-	// CausePassing may be gone on another try: an overloaded API, a crash.
-	CausePassing Cause = "passing"
-	// CauseSetup fails every worker of the agent until a person mends it: no
+	// CauseTransient may be gone on another try: an overloaded API, a crash.
+	CauseTransient Cause = "transient"
+	// CauseSetup fails every worker of the agent until a person fixes it: no
 	// login, an unknown model.
 	CauseSetup Cause = "setup"
 	// CauseTask fails this task however often it is tried: a prompt that is too long.
@@ -44,28 +44,28 @@ func Faultf(cause Cause, format string, args ...any) *Fault {
 
 func (f *Fault) Error() string { return f.Reason }
 
-// CauseOfStatus sorts the HTTP status of a failed model call. Zero stands for
+// CauseOfStatus classifies the HTTP status of a failed model call. Zero stands for
 // no response at all.
 func CauseOfStatus(status int) Cause {
 	switch {
 	case status >= 401 && status <= 404:
 		return CauseSetup
 	case status == 0 || status == 408 || status == 409 || status == 429 || status >= 500:
-		return CausePassing
+		return CauseTransient
 	}
 	return CauseTask
 }
 
 // Exit is the end of a harness's process that had yet to reply.
 type Exit struct {
-	// Program is the harness as people name it, and Trial a command that shows whether it works.
-	Program, Trial string
+	// Program is the harness as people name it, and TestCommand a command that shows whether it works.
+	Program, TestCommand string
 	// Err is what waiting for the process returned.
 	Err error
 	// Started says that the worker had started.
 	Started bool
-	// Said is the process's output, whose end should say why.
-	Said string
+	// Output is the process's output, whose end should say why.
+	Output string
 }
 
 // Fault explains the exit.
@@ -74,16 +74,16 @@ func (e Exit) Fault() *Fault {
 	if exit, ok := errors.AsType[*exec.ExitError](e.Err); ok {
 		status = exit.ExitCode()
 	}
-	said := cmp.Or(lastWords(e.Said), "it gave no reason")
+	said := cmp.Or(outputTail(e.Output), "it gave no reason")
 	const killed = 128 // and the signal's number
 	if e.Started || status < 0 || status > killed {
-		return Faultf(CausePassing, "%s ended with status %d before it replied: %s", e.Program, status, said)
+		return Faultf(CauseTransient, "%s ended with status %d before it replied: %s", e.Program, status, said)
 	}
 	return Faultf(CauseSetup, "%s did not start (status %d): %s. Check that `%s` works here, and that it is up to date.",
-		e.Program, status, strings.TrimSuffix(said, "."), e.Trial)
+		e.Program, status, strings.TrimSuffix(said, "."), e.TestCommand)
 }
 
-func lastWords(s string) string {
+func outputTail(s string) string {
 	words := []rune(strings.Join(strings.Fields(s), " "))
 	if extra := len(words) - QuoteLength; extra > 0 {
 		return "…" + string(words[extra:])

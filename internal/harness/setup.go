@@ -19,8 +19,8 @@ type Edit struct {
 	// Name is what the edit installs, such as "hooks".
 	Name string
 	Path string
-	// Whole says that all of the file is covey's, as is its folder.
-	Whole bool
+	// Owned says that all of the file is covey's, as is its folder.
+	Owned bool
 	// Install also renews what another release or copy of covey has left.
 	Install func(content []byte) ([]byte, error)
 	// Remove takes out what any release or copy has put in, and nothing else.

@@ -11,39 +11,41 @@ const LeadName = "team-lead"
 
 // TeamFact is one thing that a source says of a harness's own team. The store
 // keeps every fact, and works out the teams from all of them, so a fact may be
-// reported twice and in any order. It has one of Seat, Departure, Task and Message.
+// reported twice and in any order. It has one of Member, Departure, Task and Message.
+//
+// Its JSON names are part of what is stored.
 type TeamFact struct {
-	// Team is the team's name. Without one, the fact is of the team in which Session has a seat, if it ever gets one.
+	// Team is the team's name. Without one, the fact is of the team that Session belongs to, if it ever joins one.
 	Team string `json:"team,omitempty"`
-	// Session is the conversation that has the seat, or that says the fact. A file's fact may have none.
-	Session Ref       `json:"session,omitzero"`
-	Witness Witness   `json:"witness"`
-	Time    time.Time `json:"time"`
+	// Session is the conversation that is the member, or that reports the fact. A file's fact may have none.
+	Session Ref        `json:"session,omitzero"`
+	Origin  FactOrigin `json:"witness"`
+	Time    time.Time  `json:"time"`
 
-	Seat      *Seat        `json:"seat,omitempty"`
+	Member    *Membership  `json:"seat,omitempty"`
 	Departure *Departure   `json:"departure,omitempty"`
 	Task      *TaskChange  `json:"task,omitempty"`
 	Message   *TeamMessage `json:"message,omitempty"`
 }
 
-// Witness is the sort of record that a fact is from.
-type Witness int
+// FactOrigin is the sort of record that a fact is from.
+type FactOrigin int
 
-// The witnesses, in the order in which they learn of a message.
+// The origins, in the order in which a message reaches them.
 const (
-	WitnessCall    Witness = iota // a tool call or its result, or else a transcript
-	WitnessFile                   // one of the team's files, as it was at some time
-	WitnessReceipt                // what a transcript shows to have arrived
-	WitnessHook
+	FromCall    FactOrigin = iota // a tool call or its result, or else a transcript
+	FromFile                      // one of the team's files, as it was at some time
+	FromReceipt                   // what a transcript shows to have arrived
+	FromHook
 )
 
-// Seat is a place in a team.
-type Seat struct {
-	Name  string `json:"name"`
-	Leads bool   `json:"leads,omitempty"`
-	// Founds says that the team began at this very time, for this Goal.
-	Founds bool   `json:"founds,omitempty"`
-	Goal   string `json:"goal,omitempty"`
+// Membership says that a session, or a name, is a member of a team.
+type Membership struct {
+	Name   string `json:"name"`
+	IsLead bool   `json:"leads,omitempty"`
+	// CreatesTeam says that the team began at this very time, for this Goal.
+	CreatesTeam bool   `json:"founds,omitempty"`
+	Goal        string `json:"goal,omitempty"`
 	// InProcess says that the member lives in its lead's process.
 	InProcess bool `json:"in_process,omitempty"`
 }
@@ -69,16 +71,16 @@ type TaskChange struct {
 	Blocks    []string `json:"blocks,omitempty"`
 }
 
-// TeamMessage is one witness's account of a message.
+// TeamMessage is a message as one origin records it.
 type TeamMessage struct {
-	// ID is the harness's own, if the witness has it.
+	// ID is the harness's own, if the record has it.
 	ID string `json:"id,omitempty"`
 	// From is empty in a call, and To in a receipt: it is the fact's session. A call without To is a broadcast.
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	Content string `json:"content"`
-	// Place tells apart the messages that arrived at once.
-	Place     int  `json:"place,omitempty"`
+	// Index tells apart the messages that arrived at once.
+	Index     int  `json:"place,omitempty"`
 	Delivered bool `json:"delivered,omitempty"`
 	Refused   bool `json:"refused,omitempty"`
 }

@@ -22,7 +22,7 @@ func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
 // checkOne says whether the edits that install one thing are in place.
 func checkOne(harnessName string, edits []harness.Edit) model.Check {
 	name, place := edits[0].Name, edits[0].Path
-	if edits[0].Whole {
+	if edits[0].Owned {
 		place = filepath.Dir(place)
 	}
 	check := model.Check{Subject: harnessName, Level: model.CheckLacking, Fix: `Run "covey setup ` + harnessName + `".`}

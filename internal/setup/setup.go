@@ -74,7 +74,7 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 			return nil, model.Invalid("%s is left alone, as %v", path, err).WithFix("Mend the file, and run the command again.")
 		}
 		if !same(before, after) {
-			change := &Change{Path: path, before: before, after: after, whole: f[0].Whole, excerpt: f[0].Excerpt}
+			change := &Change{Path: path, before: before, after: after, whole: f[0].Owned, excerpt: f[0].Excerpt}
 			change.redo = func(content []byte) ([]byte, error) { return edit(f, content) }
 			change.Diff = change.describe()
 			changes = append(changes, change)

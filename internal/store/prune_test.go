@@ -107,13 +107,13 @@ func TestAPrunedTeamLeavesNothingToItsNamesake(t *testing.T) {
 	s, later := open(t), noon.Add(2*time.Hour)
 	addTask := func(id string, at time.Time) {
 		write(t, s, func(tx *Tx) {
-			tx.AddTeamFact("h", harness.TeamFact{Team: "crew", Witness: harness.WitnessFile, Time: at, Task: &harness.TaskChange{ID: id, Subject: id}})
+			tx.AddTeamFact("h", harness.TeamFact{Team: "crew", Origin: harness.FromFile, Time: at, Task: &harness.TaskChange{ID: id, Subject: id}})
 		})
 	}
 	for lead, at := range map[string]time.Time{"old": noon, "new": later} {
 		putSession(t, s, session(lead, "", call(lead, at, 1)))
 		write(t, s, func(tx *Tx) {
-			tx.AddTeamFact("h", harness.TeamFact{Team: "crew", Session: harness.Ref{Key: lead}, Time: at, Seat: &harness.Seat{Name: "lead", Leads: true}})
+			tx.AddTeamFact("h", harness.TeamFact{Team: "crew", Session: harness.Ref{Key: lead}, Time: at, Member: &harness.Membership{Name: "lead", IsLead: true}})
 		})
 		addTask(lead, at)
 	}

@@ -7,6 +7,7 @@ import (
 
 	tracepb "go.opentelemetry.io/proto/slim/otlp/trace/v1"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 )
 
@@ -40,10 +41,8 @@ type narrator struct {
 // narrate returns what makes spans of some of a run's parts.
 func (e *Exporter) narrate(ctx context.Context, t model.Traced, parts []part, content bool) narrator {
 	n := narrator{Traced: t, traceContext: contextOf(t.Lineage[0].ID, t.Traceparent), content: content}
-	for _, h := range e.Harnesses {
-		if info := h.Info(); info.Name == t.Run().Harness {
-			n.vendor = info.Provider
-		}
+	if h, ok := harness.Find[harness.Harness](e.Harnesses, t.Run().Harness); ok {
+		n.vendor = h.Info().Provider
 	}
 	if !content || len(parts) == 0 {
 		return n

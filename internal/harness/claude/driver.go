@@ -42,7 +42,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	}
 	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
-		return harness.Faultf(harness.CausePassing, "start Claude Code: %v", err)
+		return harness.Faultf(harness.CauseTransient, "start Claude Code: %v", err)
 	}
 	defer process.Close()
 	if reserved != "" {
@@ -71,8 +71,8 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		return fault
 	}
 	return harness.Exit{
-		Program: "Claude Code", Trial: "claude -p hello",
-		Err: process.Wait(), Started: c.started, Said: cmp.Or(process.Stderr(), w.output.stray),
+		Program: "Claude Code", TestCommand: "claude -p hello",
+		Err: process.Wait(), Started: c.started, Output: cmp.Or(process.Stderr(), w.output.stray),
 	}.Fault()
 }
 

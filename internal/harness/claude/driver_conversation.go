@@ -107,7 +107,7 @@ func (c *conversation) read(r record) {
 		c.result(r)
 	}
 	if len(c.tools)+len(c.outbox) > maxUnfinished {
-		c.end(harness.Faultf(harness.CausePassing, "Claude Code has left over %d tool calls and requests unfinished", maxUnfinished))
+		c.end(harness.Faultf(harness.CauseTransient, "Claude Code has left over %d tool calls and requests unfinished", maxUnfinished))
 	}
 }
 

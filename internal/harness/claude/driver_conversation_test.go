@@ -173,8 +173,8 @@ func TestFaults(t *testing.T) {
 		kind, status, text string
 		want               harness.Fault
 	}{
-		{"overloaded", "529", "API Error: 529 Overloaded", harness.Fault{Cause: harness.CausePassing, Reason: "API Error: 529 Overloaded. Try again later."}},
-		{"unknown", "null", "Connection error.", harness.Fault{Cause: harness.CausePassing, Reason: "Connection error. Try again later."}},
+		{"overloaded", "529", "API Error: 529 Overloaded", harness.Fault{Cause: harness.CauseTransient, Reason: "API Error: 529 Overloaded. Try again later."}},
+		{"unknown", "null", "Connection error.", harness.Fault{Cause: harness.CauseTransient, Reason: "Connection error. Try again later."}},
 		{"invalid_request", "null", "Prompt is too long", harness.Fault{Cause: harness.CauseTask, Reason: "Prompt is too long"}},
 		{"billing_error", "400", "Credit is low", harness.Fault{Cause: harness.CauseSetup, Reason: "Credit is low. Check the account's plan and credit."}},
 		{"model_not_found", "404", "There's an issue", harness.Fault{

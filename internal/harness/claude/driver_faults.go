@@ -37,7 +37,7 @@ func (f failure) fault() *harness.Fault {
 		return harness.Faultf(harness.CauseTask, "%s", said)
 	}
 	cause := harness.CauseOfStatus(f.status)
-	if cause == harness.CausePassing && !strings.Contains(strings.ToLower(said), "try again") {
+	if cause == harness.CauseTransient && !strings.Contains(strings.ToLower(said), "try again") {
 		return harness.Faultf(cause, "%s. Try again later.", said)
 	}
 	return harness.Faultf(cause, "%s", said)

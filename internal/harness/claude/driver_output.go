@@ -51,7 +51,7 @@ func (o *output) nextLine() ([]byte, error) {
 		}
 		if len(o.line) > maxLine {
 			if !bytes.HasPrefix(o.line, []byte(`{"type":"user"`)) {
-				return nil, harness.Faultf(harness.CausePassing, "Claude Code printed a line of more than %d MiB, which covey cannot read", maxLine>>20)
+				return nil, harness.Faultf(harness.CauseTransient, "Claude Code printed a line of more than %d MiB, which covey cannot read", maxLine>>20)
 			}
 			o.line, dropping = o.line[:0], true
 		}

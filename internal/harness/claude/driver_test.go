@@ -223,11 +223,11 @@ func TestBrokenProgram(t *testing.T) {
 		cause  harness.Cause // none for success
 		reason string
 	}{
-		"crash":              {start + `echo 'out of memory' >&2; kill -9 $$`, harness.CausePassing, "status 137 before it replied: out of memory"},
-		"silent exit":        {start, harness.CausePassing, "status 0 before it replied: it gave no reason"},
+		"crash":              {start + `echo 'out of memory' >&2; kill -9 $$`, harness.CauseTransient, "status 137 before it replied: out of memory"},
+		"silent exit":        {start, harness.CauseTransient, "status 0 before it replied: it gave no reason"},
 		"old release":        {`echo "unknown option" >&2; exit 1`, harness.CauseSetup, "did not start (status 1): unknown option"},
 		"only garbage":       {`echo '[1]'; printf '{"type": <html>'`, harness.CauseSetup, `{"type": <html>`},
-		"endless line":       {start + `cat /dev/zero`, harness.CausePassing, "a line of more than 8 MiB"},
+		"endless line":       {start + `cat /dev/zero`, harness.CauseTransient, "a line of more than 8 MiB"},
 		"launcher's warning": {`echo 'npm warn'; ` + start + take + reply, "", ""},
 		"huge tool result":   {start + take + `printf '{"type":"user","x":"'; ` + huge + `echo '"}'; ` + reply, "", ""},
 		"exit that hangs":    {start + take + reply + `sleep 600`, "", ""},

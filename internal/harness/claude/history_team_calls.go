@@ -29,9 +29,9 @@ func (f *fold) teamCall(tool string, arguments []byte) *harness.TeamFact {
 			fact.Departure = &harness.Departure{}
 		}
 	case "TeamCreate", "Teammate":
-		fact.Seat = &harness.Seat{Name: harness.LeadName, Leads: true, Founds: true, Goal: parseInput(arguments).Description}
+		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true, CreatesTeam: true, Goal: parseInput(arguments).Description}
 	case "Agent", "Task":
-		fact.Seat = &harness.Seat{Name: harness.LeadName, Leads: true}
+		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true}
 	}
 	if fact == (harness.TeamFact{}) || f.inherited() {
 		return nil
@@ -152,7 +152,7 @@ func (f *fold) teamResult(t *thread, call *harness.TeamFact, p part) {
 		fact.Message.ID, fact.Message.Refused = result.ID, !result.Success
 	case p.failed, f.entry.outcome.refused:
 		return
-	case fact.Seat != nil:
+	case fact.Member != nil:
 		f.seatResult(fact)
 		return
 	case fact.Task != nil && fact.Task.ID == "":
@@ -171,14 +171,14 @@ func (f *fold) seatResult(lead harness.TeamFact) {
 	o := f.entry.outcome
 	isSpawn := o.status.Is("teammate_spawned")
 	_, teamOfID, _ := strings.Cut(o.teammateID.String(), "@")
-	if lead.Team = cmp.Or(o.team.String(), teamOfID); lead.Team == "" || !isSpawn && (!lead.Seat.Founds || len(o.leadID) == 0) {
+	if lead.Team = cmp.Or(o.team.String(), teamOfID); lead.Team == "" || !isSpawn && (!lead.Member.CreatesTeam || len(o.leadID) == 0) {
 		return
 	}
 	f.teamFacts = append(f.teamFacts, lead)
 	if isSpawn && len(o.name) > 0 {
-		member := harness.TeamFact{Team: lead.Team, Time: lead.Time, Seat: &harness.Seat{Name: o.name.String()}}
+		member := harness.TeamFact{Team: lead.Team, Time: lead.Time, Member: &harness.Membership{Name: o.name.String()}}
 		if id := o.agentID.String(); id != "" && !strings.Contains(id, "@") {
-			member.Session, member.Seat.InProcess = ref(f.Root, id), true
+			member.Session, member.Member.InProcess = ref(f.Root, id), true
 		}
 		f.teamFacts = append(f.teamFacts, member)
 	}
@@ -199,9 +199,9 @@ func (f *fold) receive(t *thread, said string) {
 		from, _, _ := strings.Cut(block, `"`)
 		_, content, _ := strings.Cut(block, "\">\n")
 		if fact, ok := arrival(from, "", content); ok {
-			fact.Session, fact.Witness, fact.Time = ref(f.Root, t.AgentID), harness.WitnessReceipt, f.Clock
+			fact.Session, fact.Origin, fact.Time = ref(f.Root, t.AgentID), harness.FromReceipt, f.Clock
 			if fact.Message != nil {
-				fact.Message.Place, fact.Message.Delivered = place, true
+				fact.Message.Index, fact.Message.Delivered = place, true
 			}
 			f.teamFacts = append(f.teamFacts, fact)
 		}
@@ -215,8 +215,8 @@ func (f *fold) takeSeat() {
 		return
 	}
 	f.Team = e.team.String()
-	seat := &harness.Seat{Name: e.teammate.String(), Leads: e.teammate.Is(harness.LeadName)}
-	f.teamFacts = append(f.teamFacts, harness.TeamFact{Team: f.Team, Session: ref(f.Root, ""), Time: f.Clock, Seat: seat})
+	seat := &harness.Membership{Name: e.teammate.String(), IsLead: e.teammate.Is(harness.LeadName)}
+	f.teamFacts = append(f.teamFacts, harness.TeamFact{Team: f.Team, Session: ref(f.Root, ""), Time: f.Clock, Member: seat})
 }
 
 // describeSeat reports what the meta file of a teammate in its lead's process says.
@@ -228,8 +228,8 @@ func (f *fold) describeSeat() {
 	if f.Team != m.Team {
 		f.Team = m.Team
 		f.teamFacts = append(f.teamFacts,
-			harness.TeamFact{Team: m.Team, Session: ref(f.Root, ""), Time: f.Main.CreatedAt, Seat: &harness.Seat{Name: harness.LeadName, Leads: true}},
-			harness.TeamFact{Team: m.Team, Session: own, Time: f.Main.CreatedAt, Seat: &harness.Seat{Name: m.Member, InProcess: true}})
+			harness.TeamFact{Team: m.Team, Session: ref(f.Root, ""), Time: f.Main.CreatedAt, Member: &harness.Membership{Name: harness.LeadName, IsLead: true}},
+			harness.TeamFact{Team: m.Team, Session: own, Time: f.Main.CreatedAt, Member: &harness.Membership{Name: m.Member, InProcess: true}})
 	}
 	if m.Stopped {
 		f.teamFacts = append(f.teamFacts, harness.TeamFact{Session: own, Time: f.Main.UpdatedAt, Departure: &harness.Departure{}})

@@ -105,7 +105,7 @@ func (f *teamFile) add(at time.Time, fact harness.TeamFact) {
 	if at.Before(earliest) || at.After(latest) {
 		at = f.modified
 	}
-	fact.Team, fact.Witness, fact.Time = f.team, harness.WitnessFile, at.UTC()
+	fact.Team, fact.Origin, fact.Time = f.team, harness.FromFile, at.UTC()
 	f.facts = append(f.facts, fact)
 }
 
@@ -127,13 +127,13 @@ func (f *teamFile) readConfig(data []byte) error {
 	lead, _ := memberName(cmp.Or(config.LeadAgent, harness.LeadName))
 	f.team = cmp.Or(config.Name, f.team)
 	f.add(time.UnixMilli(config.CreatedAt), harness.TeamFact{
-		Session: ref(config.LeadSession, ""), Seat: &harness.Seat{Name: lead, Leads: true, Founds: true, Goal: config.Description},
+		Session: ref(config.LeadSession, ""), Member: &harness.Membership{Name: lead, IsLead: true, CreatesTeam: true, Goal: config.Description},
 	})
 	var members []string
 	for _, m := range config.Members {
 		if m.Name != lead && m.Name != "" {
 			members = append(members, m.Name)
-			f.add(time.UnixMilli(m.JoinedAt), harness.TeamFact{Seat: &harness.Seat{Name: m.Name}})
+			f.add(time.UnixMilli(m.JoinedAt), harness.TeamFact{Member: &harness.Membership{Name: m.Name}})
 		}
 	}
 	for _, name := range f.Members {

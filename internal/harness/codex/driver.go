@@ -23,7 +23,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: wakeup.New()}}
 	var err error
 	if w.server, err = startServer(ctx, spec, w.inbox.put); err != nil {
-		return harness.Faultf(harness.CausePassing, "start Codex: %v", err)
+		return harness.Faultf(harness.CauseTransient, "start Codex: %v", err)
 	}
 	if err = w.open(ctx); err == nil {
 		err = w.converse(ctx, commands)

@@ -45,7 +45,7 @@ func (e turnError) fault() *harness.Fault {
 		cause = harness.CauseSetup
 	case sort == "internalServerError", sort == "serverOverloaded", sort == "rateLimitExceeded", sort == "flexUnavailable",
 		strings.HasPrefix(said, "stream disconnected"):
-		cause = harness.CausePassing
+		cause = harness.CauseTransient
 	}
 	return harness.Faultf(cause, "%s", said)
 }
@@ -59,9 +59,9 @@ func (s *server) explain(err error, started bool) *harness.Fault {
 		return refusalFault(refusal, started)
 	}
 	if isHangUp(err) {
-		return harness.Exit{Program: "Codex", Trial: "codex exec hello", Err: s.process.Wait(), Started: started, Said: s.process.Stderr()}.Fault()
+		return harness.Exit{Program: "Codex", TestCommand: "codex exec hello", Err: s.process.Wait(), Started: started, Output: s.process.Stderr()}.Fault()
 	}
-	return harness.Faultf(harness.CausePassing, "%s", excerpt(err.Error()))
+	return harness.Faultf(harness.CauseTransient, "%s", excerpt(err.Error()))
 }
 
 // refusalFault explains a call that the server has refused.

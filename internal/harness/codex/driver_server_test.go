@@ -46,7 +46,7 @@ echo '{"id":0,"method":"item/commandExecution/requestApproval","params":{"turnId
 echo out of memory >&2; kill -9 $$`, func(harness.Event) bool { return false })
 
 	fault, ok := errors.AsType[*harness.Fault](err)
-	if !ok || fault.Cause != harness.CausePassing || !strings.Contains(fault.Reason, "status 137 before it replied: out of memory") {
+	if !ok || fault.Cause != harness.CauseTransient || !strings.Contains(fault.Reason, "status 137 before it replied: out of memory") {
 		t.Errorf("Run returned %#v", err)
 	}
 	if len(trace.Asks) != 1 || len(trace.Withdrawn) != 1 {

@@ -214,7 +214,7 @@ func (s suite) faults(t *testing.T) {
 	causes := map[int]harness.Cause{
 		http.StatusBadRequest:   harness.CauseTask,
 		http.StatusUnauthorized: harness.CauseSetup,
-		http.StatusBadGateway:   harness.CausePassing,
+		http.StatusBadGateway:   harness.CauseTransient,
 	}
 	for status := range causes {
 		phrase := "fail with " + http.StatusText(status)

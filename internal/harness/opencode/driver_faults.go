@@ -43,15 +43,15 @@ func (f failure) fault() *harness.Fault {
 	case "ContentFilterError", "MessageOutputLengthError":
 		return harness.Faultf(harness.CauseTask, "the model did not finish its reply: %s", f.summary())
 	case "MessageAbortedError":
-		return harness.Faultf(harness.CausePassing, "OpenCode aborted the session")
+		return harness.Faultf(harness.CauseTransient, "OpenCode aborted the session")
 	}
-	return harness.Faultf(harness.CausePassing, "OpenCode failed: %s", f.summary())
+	return harness.Faultf(harness.CauseTransient, "OpenCode failed: %s", f.summary())
 }
 
 func (f failure) apiFault() *harness.Fault {
 	status := f.Data.StatusCode
 	if status == 0 {
-		return faultWithFix(harness.CausePassing, "the model's API cannot be reached: "+f.summary(),
+		return faultWithFix(harness.CauseTransient, "the model's API cannot be reached: "+f.summary(),
 			"Check the network and the provider's address.")
 	}
 	cause, fix := harness.CauseOfStatus(status), ""
@@ -62,7 +62,7 @@ func (f failure) apiFault() *harness.Fault {
 		fix = "Check the credit of your account with the provider."
 	case status == http.StatusNotFound:
 		fix = "Choose a model that the provider serves; `opencode models` lists them."
-	case cause == harness.CausePassing:
+	case cause == harness.CauseTransient:
 		fix = "Try again later, or use --retries."
 	}
 	return faultWithFix(cause, fmt.Sprintf("API error %d: %s", status, f.summary()), fix)
@@ -106,7 +106,7 @@ func asFault(err error) *harness.Fault {
 	if e.Code == model.CodeInvalid {
 		return faultWithFix(harness.CauseSetup, e.Message, e.Fix)
 	}
-	return faultWithFix(harness.CausePassing, e.Message, e.Fix)
+	return faultWithFix(harness.CauseTransient, e.Message, e.Fix)
 }
 
 func faultWithFix(cause harness.Cause, problem, fix string) *harness.Fault {

@@ -197,7 +197,7 @@ func (s *server) explain(ctx context.Context, err error) error {
 	}
 	select {
 	case <-s.process.Done():
-		return faultWithFix(harness.CausePassing, "OpenCode's server died: "+s.lastWords(), "Try again, or use --retries.")
+		return faultWithFix(harness.CauseTransient, "OpenCode's server died: "+s.lastWords(), "Try again, or use --retries.")
 	case <-time.After(exitPatience):
 	case <-ctx.Done():
 	}

@@ -149,7 +149,7 @@ func TestWorkersShareServers(t *testing.T) {
 	if err := syscall.Kill(strangersServer, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	stranger.WantFault(harness.CausePassing, "server died")
+	stranger.WantFault(harness.CauseTransient, "server died")
 	spec.Resume, spec.RunID = stranger.SessionID, "second-try"
 	stranger, replacement := start(spec)()
 

@@ -79,18 +79,18 @@ func TestEndOfATurn(t *testing.T) {
 	}{
 		{name: "a reply", last: `{"role": "assistant", "finish": "stop"}`},
 		{name: "an unread message", last: `{"role": "user"}`, goesOn: true},
-		{name: "no finish", last: `{"role": "assistant"}`, cause: harness.CausePassing, reason: "broke off"},
+		{name: "no finish", last: `{"role": "assistant"}`, cause: harness.CauseTransient, reason: "broke off"},
 		{
 			name: "a bad key", last: failed(`{"name": "APIError", "data": {"message": "Invalid\nkey.", "statusCode": 401}}`),
 			cause: harness.CauseSetup, reason: "API error 401: Invalid key. Run `opencode auth login`.",
 		},
 		{
 			name: "no network", last: failed(`{"name": "APIError", "data": {"message": "Unable to connect"}}`),
-			cause: harness.CausePassing, reason: "Check the network",
+			cause: harness.CauseTransient, reason: "Check the network",
 		},
 		{name: "no key", last: failed(`{"name": "ProviderAuthError"}`), cause: harness.CauseSetup, reason: "auth login"},
 		{name: "too long", last: failed(`{"name": "ContextOverflowError"}`), cause: harness.CauseTask, reason: "Split the task"},
-		{name: "a new error", last: failed(`{"name": "NovelError"}`), cause: harness.CausePassing, reason: "NovelError"},
+		{name: "a new error", last: failed(`{"name": "NovelError"}`), cause: harness.CauseTransient, reason: "NovelError"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

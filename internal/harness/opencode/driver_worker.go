@@ -212,7 +212,7 @@ func (w *worker) conclude(last message) error {
 	case last.Error != nil:
 		return last.Error.fault()
 	case last.Finish == "" || last.Finish == "error":
-		return harness.Faultf(harness.CausePassing, "the model's reply broke off")
+		return harness.Faultf(harness.CauseTransient, "the model's reply broke off")
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (*Harness) Edits(env model.Env, covey string) (edits []harness.Edit) {
 
 func wholeFile(path string, content []byte) harness.Edit {
 	return harness.Edit{
-		Name: pluginEdit, Path: path, Whole: true,
+		Name: pluginEdit, Path: path, Owned: true,
 		Install: func([]byte) ([]byte, error) { return content, nil },
 		Remove:  func([]byte) ([]byte, error) { return nil, nil },
 	}

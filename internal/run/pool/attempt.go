@@ -79,7 +79,7 @@ func (p *Pool) attempt(ctx context.Context, w *worker) (unread []string, err err
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	overdue := time.AfterFunc(startLimit, func() {
-		abandon(harness.Faultf(harness.CausePassing, "%s did not start within %s", with.Harness, model.Duration(startLimit)))
+		abandon(harness.Faultf(harness.CauseTransient, "%s did not start within %s", with.Harness, model.Duration(startLimit)))
 	})
 	defer overdue.Stop()
 
@@ -167,7 +167,7 @@ func (p *Pool) bind(w *worker, sessionID string) {
 // pause, or else one by the fallback agent. It reports whether there is one.
 func (p *Pool) recover(ctx context.Context, w *worker, err error, retries *int) bool {
 	fault, ok := errors.AsType[*harness.Fault](err)
-	if !ok || fault.Cause != harness.CausePassing || w.ending != nil {
+	if !ok || fault.Cause != harness.CauseTransient || w.ending != nil {
 		return false
 	}
 	if w.limitReached(atLimit)+w.group.payer.limitReached(atLimit) != "" {

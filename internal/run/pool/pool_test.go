@@ -11,7 +11,7 @@ import (
 	"covey/internal/store"
 )
 
-var overloaded = harness.Faultf(harness.CausePassing, "overloaded")
+var overloaded = harness.Faultf(harness.CauseTransient, "overloaded")
 
 func TestQueueIsFirstInFirstOut(t *testing.T) {
 	inPool(t, func(f *fixture) {

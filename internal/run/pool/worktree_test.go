@@ -37,7 +37,7 @@ func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
 		id := f.startPlan(plan)[0]
 		first := f.attemptNumber(1, "a")
 		f.check(os.WriteFile(filepath.Join(first.Dir, "draft"), []byte("one\n"), 0o600))
-		first.end(harness.Faultf(harness.CausePassing, "overloaded"))
+		first.end(harness.Faultf(harness.CauseTransient, "overloaded"))
 		f.attemptNumber(2, "a").end(nil)
 		if w := f.expect(id, model.StatusCompleted, "").Worktree; w.Path != first.Dir || w.Insertions != 1 || w.Removed {
 			t.Errorf("after a retry in %s, the worktree is %+v", first.Dir, w)

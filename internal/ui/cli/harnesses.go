@@ -14,10 +14,8 @@ func (a *App) harnessNames() (names []string) {
 }
 
 func (a *App) observer(name string) (harness.Observer, error) {
-	for _, h := range a.Harnesses("") {
-		if observer, ok := h.(harness.Observer); ok && h.Info().Name == name {
-			return observer, nil
-		}
+	if observer, ok := harness.Find[harness.Observer](a.Harnesses(""), name); ok {
+		return observer, nil
 	}
 	return nil, model.Invalid("covey does not know the screens of %q", name).WithFix("Choose %s.", text.Or(a.harnessNames()))
 }

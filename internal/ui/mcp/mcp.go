@@ -59,11 +59,12 @@ func (s Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk.
 func (s Server) caller(request *sdk.CallToolRequest) model.Caller {
 	caller := model.Caller{PID: clientProcess(s.PID)}
 	client := request.ClientInfo()
-	for _, h := range s.Harnesses {
-		if known, ok := h.(harness.MCPClient); ok && client != nil {
-			if session, ok := known.MCPSession(client.Name, request.Params.Meta, s.Env); ok {
-				caller.Harness, caller.SessionID = h.Info().Name, session
-			}
+	if client == nil {
+		return caller
+	}
+	for _, h := range harness.All[harness.MCPClient](s.Harnesses) {
+		if session, ok := h.MCPSession(client.Name, request.Params.Meta, s.Env); ok {
+			caller.Harness, caller.SessionID = h.Info().Name, session
 		}
 	}
 	return caller

@@ -83,14 +83,14 @@ func (m *Monitor) noteTeam(ctx context.Context, e *hookEvent) error {
 		return nil
 	}
 	own, parent := e.refs()
-	fact := harness.TeamFact{Team: said.Team, Session: own, Witness: harness.WitnessHook, Time: e.Sign.Time.UTC()}
+	fact := harness.TeamFact{Team: said.Team, Session: own, Origin: harness.FromHook, Time: e.Sign.Time.UTC()}
 	return m.Store.Write(ctx, func(tx *store.Tx) {
 		if said.Team != "" && said.Member != "" {
 			seat := fact
-			seat.Seat = &harness.Seat{Name: said.Member, InProcess: parent.Key != ""}
+			seat.Member = &harness.Membership{Name: said.Member, InProcess: parent.Key != ""}
 			tx.AddTeamFact(e.harness, seat)
 			if parent.Key != "" {
-				seat.Session, seat.Seat = parent, &harness.Seat{Name: harness.LeadName, Leads: true}
+				seat.Session, seat.Member = parent, &harness.Membership{Name: harness.LeadName, IsLead: true}
 				tx.AddTeamFact(e.harness, seat)
 			}
 		}

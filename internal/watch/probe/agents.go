@@ -106,11 +106,9 @@ func (s *Scanner) recognize(args []string) program {
 	if keeper.IsKeeper(args) || len(args) == 3 && filepath.Base(args[0]) == "covey" && args[1] == "daemon" {
 		return program{Program: harness.Program{Mode: harness.ModeService}}
 	}
-	for _, h := range s.Harnesses {
-		if observer, ok := h.(harness.Observer); ok {
-			if p, ok := observer.Recognize(args); ok {
-				return program{observer, p, args}
-			}
+	for _, observer := range harness.All[harness.Observer](s.Harnesses) {
+		if p, ok := observer.Recognize(args); ok {
+			return program{observer, p, args}
 		}
 	}
 	return program{}

@@ -48,7 +48,7 @@ func (t *Team) board(facts []harness.TeamFact) (tasks []model.Task) {
 
 // apply takes in a change, which actor made if that is known.
 func (e *entry) apply(f harness.TeamFact, actor string) {
-	if e.closed && f.Witness != harness.WitnessCall || e.filed && f.Witness == harness.WitnessHook {
+	if e.closed && f.Origin != harness.FromCall || e.filed && f.Origin == harness.FromHook {
 		return
 	}
 	change, before := f.Task, e.Task
@@ -56,7 +56,7 @@ func (e *entry) apply(f harness.TeamFact, actor string) {
 	switch change.Status {
 	case model.TaskPending, model.TaskInProgress, model.TaskCompleted, harness.TaskDeleted:
 		e.Status = change.Status
-		e.closed = f.Witness == harness.WitnessCall && (e.Status == model.TaskCompleted || e.Status == harness.TaskDeleted)
+		e.closed = f.Origin == harness.FromCall && (e.Status == model.TaskCompleted || e.Status == harness.TaskDeleted)
 	}
 	if change.Owner != nil {
 		e.Owner = *change.Owner
@@ -66,7 +66,7 @@ func (e *entry) apply(f harness.TeamFact, actor string) {
 	for _, id := range change.BlockedBy {
 		e.dependOn(id)
 	}
-	e.filed = e.filed || f.Witness == harness.WitnessFile
+	e.filed = e.filed || f.Origin == harness.FromFile
 	if !reflect.DeepEqual(before, e.Task) {
 		e.UpdatedAt = f.Time
 	}

@@ -22,7 +22,7 @@ type letter struct {
 
 // vantage is a place from which each message is seen once.
 type vantage struct {
-	witness harness.Witness
+	witness harness.FactOrigin
 	to      string
 }
 
@@ -37,19 +37,19 @@ type moment struct {
 func (t *Team) mailbox(facts []harness.TeamFact) (messages []model.Message) {
 	facts = slices.DeleteFunc(slices.Clone(facts), func(f harness.TeamFact) bool { return f.Message == nil })
 	slices.SortStableFunc(facts, func(a, b harness.TeamFact) int {
-		return cmp.Or(cmp.Compare(a.Witness, b.Witness), a.Time.Compare(b.Time), a.Message.Place-b.Message.Place)
+		return cmp.Or(cmp.Compare(a.Origin, b.Origin), a.Time.Compare(b.Time), a.Message.Index-b.Message.Index)
 	})
 	var letters []*letter
 	alike := map[[2]string][]*letter{}
 	for _, f := range facts {
 		m, own := *f.Message, t.nameOf(f.Session)
-		if m.From = cmp.Or(m.From, own); f.Witness == harness.WitnessReceipt {
+		if m.From = cmp.Or(m.From, own); f.Origin == harness.FromReceipt {
 			m.To = own
 		}
 		if m.Refused && (m.To == "" || t.member(m.To) != nil) {
 			continue // one to a stranger shows why nobody answered
 		}
-		likeness, at, seen := [2]string{m.From, m.Content}, vantage{f.Witness, m.To}, moment{f.Time.UnixNano(), m.Place, m.ID}
+		likeness, at, seen := [2]string{m.From, m.Content}, vantage{f.Origin, m.To}, moment{f.Time.UnixNano(), m.Index, m.ID}
 		l := match(alike[likeness], at, seen)
 		if l == nil {
 			l = &letter{Message: model.Message{From: m.From, To: m.To, Content: m.Content, Time: f.Time}, accounts: map[vantage]moment{}}
@@ -70,7 +70,7 @@ func match(letters []*letter, at vantage, seen moment) (first *letter) {
 	for _, l := range letters {
 		earlier, taken := l.accounts[at]
 		switch {
-		case l.To != at.to && (l.To != "" || at.witness == harness.WitnessCall):
+		case l.To != at.to && (l.To != "" || at.witness == harness.FromCall):
 		case taken && earlier == seen, seen.id != "" && seen.id == l.harnessID:
 			return l
 		case taken, seen.id != "" && l.harnessID != "" && l.To != "":

@@ -42,16 +42,16 @@ func Assemble(facts []harness.TeamFact) []*Team {
 	var teams []*Team
 	bySession := map[string]*Team{}
 	for _, f := range facts {
-		if f.Seat == nil || !f.Seat.Leads {
+		if f.Member == nil || !f.Member.IsLead {
 			continue
 		}
 		team := bySession[f.Session.Key]
 		if team == nil {
-			team = &Team{Lead: f.Session, StartedAt: f.Time, founded: f.Seat.Founds}
-			team.Members = []*Member{{Name: f.Seat.Name, Sessions: []harness.Ref{f.Session}}}
+			team = &Team{Lead: f.Session, StartedAt: f.Time, founded: f.Member.CreatesTeam}
+			team.Members = []*Member{{Name: f.Member.Name, Sessions: []harness.Ref{f.Session}}}
 			teams, bySession[f.Session.Key] = append(teams, team), team
 		}
-		team.Goal = cmp.Or(team.Goal, f.Seat.Goal)
+		team.Goal = cmp.Or(team.Goal, f.Member.Goal)
 	}
 	if len(teams) == 0 {
 		return nil
@@ -93,7 +93,7 @@ func (t *Team) seat(facts []harness.TeamFact) {
 			if m := t.member(cmp.Or(f.Departure.Name, t.nameOf(f.Session))); m != nil {
 				m.departed = true
 			}
-		case f.Seat != nil && !f.Seat.Leads:
+		case f.Member != nil && !f.Member.IsLead:
 			t.join(f)
 		}
 	}
@@ -103,13 +103,13 @@ func (t *Team) seat(facts []harness.TeamFact) {
 }
 
 func (t *Team) join(f harness.TeamFact) {
-	m := t.member(f.Seat.Name)
+	m := t.member(f.Member.Name)
 	if m == nil {
-		m = &Member{Name: f.Seat.Name}
+		m = &Member{Name: f.Member.Name}
 		t.Members = append(t.Members, m)
 	}
 	if m != t.Members[0] && f.Session.Key != "" && t.nameOf(f.Session) == "" {
-		m.Sessions, m.inProcess, m.departed = append(m.Sessions, f.Session), f.Seat.InProcess, false
+		m.Sessions, m.inProcess, m.departed = append(m.Sessions, f.Session), f.Member.InProcess, false
 	}
 }
 

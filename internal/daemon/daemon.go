@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"covey/internal/api"
@@ -72,7 +73,9 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		Handler: routes.Handler(), ConnContext: api.ConnContext, ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
-	go func() { stop(server.Serve(listener)) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { stop(server.Serve(listener)) })
+	defer serving.Wait() // or the listener could close after the lock is released, and remove a successor's socket
 	d.Log.Info("started", "version", build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())
 
 	cause := watch(ctx, lock)

@@ -31,6 +31,7 @@ type Server struct {
 	mu      sync.Mutex
 	address address
 	http    *http.Server
+	serving sync.WaitGroup
 	stopped bool
 }
 
@@ -81,11 +82,11 @@ func (s *Server) startLocked(port int, api http.Handler) error {
 		Handler: guard{addr: addr, next: mux}, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
-	go func() {
+	s.serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.Log.Error("the web UI has stopped", "error", err)
 		}
-	}()
+	})
 	s.address, s.http = addr, server
 	return nil
 }
@@ -113,10 +114,11 @@ func listen(port int, last address) (net.Listener, address, error) {
 	return listener, address{Port: listener.Addr().(*net.TCPAddr).Port, Token: rand.Text()}, nil
 }
 
-// Shutdown stops the server for good. Requests have until ctx ends to finish.
+// Shutdown stops the server for good, and frees its port. Requests have until ctx ends to finish.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.serving.Wait() // a server that has only just started closes its listener when it gets to run
 	s.stopped = true
 	if s.http != nil && s.http.Shutdown(ctx) != nil {
 		return s.http.Close()

@@ -1,0 +1,46 @@
+package daemontest
+
+import (
+	"context"
+	"fmt"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// HarnessName is the name of the fake harness.
+const HarnessName = "fake"
+
+// The tasks that the fake harness knows. It answers any other at once, with "Done: " and the task.
+const (
+	// TaskHang runs until it is stopped.
+	TaskHang = "hang"
+	// TaskAsk asks for a permission, and answers "allowed: true" or "allowed: false".
+	TaskAsk = "ask"
+)
+
+type fakeHarness struct{}
+
+func (fakeHarness) Info() harness.Info {
+	return harness.Info{Name: HarnessName, Kinds: []model.Kind{model.KindServer}}
+}
+
+func (fakeHarness) Check(context.Context, harness.Spec) error { return nil }
+
+func (fakeHarness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+	emit(harness.Event{Started: &harness.Started{SessionID: "session-" + spec.RunID}})
+	switch spec.Prompt {
+	case TaskHang:
+		<-ctx.Done()
+	case TaskAsk:
+		emit(harness.Event{Ask: &model.Ask{ID: "1", Kind: model.AskPermission, Tool: "shell", Summary: "make"}})
+		select {
+		case command := <-commands:
+			emit(harness.Event{Result: fmt.Sprint("allowed: ", command.Reply != nil && command.Reply.Answer.Allow)})
+		case <-ctx.Done():
+		}
+	default:
+		emit(harness.Event{Result: "Done: " + spec.Prompt})
+	}
+	return ctx.Err()
+}

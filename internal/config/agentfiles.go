@@ -55,24 +55,24 @@ func (s *Settings) applyAgentFiles(l layer, files []agentFile) {
 		}
 		s.warnAbout(agent.Name, src.warnings...)
 		if src.Hash != "" { // a file that could not be read has none
-			s.list(src)
+			s.addProjectFile(src)
 		}
 	}
 }
 
-// define adds the agent of a file, as far as it is trusted, or else the file's fault.
-func (s *Settings) define(src *source, agent model.Agent, fault error) {
-	if src.isProject() && src.user.defines(agent.Name) && !src.grant(src.Path, "agent "+agent.Name, redefinesAgent) {
+// define adds the agent of a file, as far as it is trusted, or else the file's error.
+func (s *Settings) define(src *source, agent model.Agent, readErr error) {
+	if src.layer.isProject() && src.layer.user.defines(agent.Name) && !src.requireTrust(src.Path, "agent "+agent.Name, redefinesAgent) {
 		return
 	}
-	if fault != nil {
+	if readErr != nil {
 		s.remove(agent.Name)
-		s.broken[agent.Name] = fault
-		problem := model.AsError(fault)
+		s.agentErrors[agent.Name] = readErr
+		problem := model.AsError(readErr)
 		src.warn("%s, so the agent %q cannot be used. %s", problem.Message, agent.Name, problem.Fix)
 		return
 	}
-	if src.isProject() {
+	if src.layer.isProject() {
 		withholdGrants(src, &agent)
 	}
 	s.put(agent)
@@ -98,7 +98,8 @@ func (f agentFile) read(l layer) (*source, model.Agent, error) {
 			WithFix(agentNameFix)
 	}
 
-	agent.Source, agent.Harness = f.path, f.harness.Info().Name
+	agent.Source = f.path
+	agent.Harness = f.harness.Info().Name
 	for _, key := range ignored {
 		agent.Warnings = append(agent.Warnings, fmt.Sprintf("%s: ignored %s, which covey never applies.", f.path, key))
 	}
@@ -108,11 +109,11 @@ func (f agentFile) read(l layer) (*source, model.Agent, error) {
 // withholdGrants takes from a project's agent the permissions that are not
 // trusted. Its list of tools and its denials only narrow, so they stay.
 func withholdGrants(src *source, agent *model.Agent) {
-	if looserPolicy.grants(src.user, "", agent.Permissions) && !src.grant(src.Path, "permissions", grantsPermission) {
+	if loosensPolicy.needsTrust(src.layer.user, "", agent.Permissions) && !src.requireTrust(src.Path, "permissions", grantsPermission) {
 		agent.Permissions = ""
 	}
 	agent.Tools.Rules = slices.DeleteFunc(agent.Tools.Rules, func(rule model.ToolRule) bool {
 		key := fmt.Sprintf("allow %s(%s)", rule.Tool, rule.Pattern)
-		return rule.Action == model.PolicyAllow && !src.grant(src.Path, key, grantsPermission)
+		return rule.Action == model.PolicyAllow && !src.requireTrust(src.Path, key, grantsPermission)
 	})
 }

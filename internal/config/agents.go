@@ -14,10 +14,10 @@ type reference struct {
 	at   value
 }
 
-// agentsForm lays each definition over the agent that has its name.
-func agentsForm() form[Settings] {
-	definition := agentForm()
-	return named(definition.schema, func(m member, s *Settings) error {
+// agentsSpec merges each definition into the agent that has its name.
+func agentsSpec() spec[Settings] {
+	definition := agentSpec()
+	return mapOf(definition.schema, func(m member, s *Settings) error {
 		if !isAgentName(m.name) {
 			return m.invalid("%q cannot be an agent's name", m.name).WithFix(agentNameFix)
 		}
@@ -26,7 +26,8 @@ func agentsForm() form[Settings] {
 		if i, ok := s.find(m.name); ok {
 			agent = s.Agents[i]
 		}
-		file, part := m.src, m.src.branch()
+		file := m.src
+		part := m.src.fork()
 		m.src = part
 		if err := definition.decode(m.value, &agent); err != nil {
 			return err
@@ -34,14 +35,14 @@ func agentsForm() form[Settings] {
 		file.references = append(file.references, part.references...)
 
 		applies := true
-		if file.isProject() && file.user.defines(m.name) {
+		if file.layer.isProject() && file.layer.user.defines(m.name) {
 			// The definition is granted or ignored as a whole.
-			part = file.branch()
-			applies = part.grant(m.place(), m.key, redefinesAgent)
+			part = file.fork()
+			applies = part.requireTrust(m.position(), m.key, redefinesAgent)
 		}
 		file.Grants = append(file.Grants, part.Grants...)
-		// Keys laid over a broken file would make an agent without that file's restrictions.
-		if applies && s.broken[m.name] == nil {
+		// Keys merged into the agent of a broken file would make an agent without that file's restrictions.
+		if applies && s.agentErrors[m.name] == nil {
 			agent.Source = file.Path
 			s.put(agent)
 		}
@@ -59,22 +60,25 @@ func isAgentName(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
-// harnessForm sets an agent's harness, and drops what only another one understands.
-func harnessForm() form[model.Agent] {
-	f := str[string]()
-	return form[model.Agent]{f.schema, func(v value, agent *model.Agent) error {
+// harnessSpec sets an agent's harness, and drops what only another one understands.
+func harnessSpec() spec[model.Agent] {
+	nameSpec := str[string]()
+	return spec[model.Agent]{nameSpec.schema, func(v value, agent *model.Agent) error {
 		var name string
-		if err := f.decode(v, &name); err != nil {
+		if err := nameSpec.decode(v, &name); err != nil {
 			return err
 		}
-		if !slices.Contains(v.src.harnesses, name) {
-			return v.invalid("%s names the unknown harness %q", v.key, name).WithFix("%s", choose(name, v.src.harnesses))
+		if !slices.Contains(v.src.layer.harnesses, name) {
+			return v.invalid("%s names the unknown harness %q", v.key, name).WithFix("%s", suggest(name, v.src.layer.harnesses))
 		}
 		if agent.Harness != "" && agent.Harness != name {
 			if len(agent.Tools.Only)+len(agent.Tools.Rules) > 0 {
-				v.src.warn("%s: %s does not obey the tool rules in %s. Set the agent's tools here.", v.place(), name, agent.Source)
+				v.src.warn("%s: %s does not obey the tool rules in %s. Set the agent's tools here.", v.position(), name, agent.Source)
 			}
-			agent.Model, agent.Kind, agent.Tools.Only, agent.Tools.Rules = "", "", nil, nil
+			agent.Model = ""
+			agent.Kind = ""
+			agent.Tools.Only = nil
+			agent.Tools.Rules = nil
 		}
 		agent.Harness = name
 		return nil
@@ -82,20 +86,20 @@ func harnessForm() form[model.Agent] {
 }
 
 // agentName is the name of an agent, which may be defined further down.
-func agentName() form[string] {
-	return str[string]().then(func(v value, name *string) error {
+func agentName() spec[string] {
+	return str[string]().afterDecode(func(v value, name *string) error {
 		v.src.references = append(v.src.references, reference{*name, v})
 		return nil
 	})
 }
 
-// checkReferences runs after each file, so the user's own cannot lean on an
+// checkReferences runs after each file, so the user's own cannot depend on an
 // agent that a project supplies.
 func (s *Settings) checkReferences(references []reference) error {
 	for _, ref := range references {
 		if !s.defines(ref.name) {
 			return ref.at.invalid("%s names the unknown agent %q", ref.at.key, ref.name).
-				WithFix("%s", choose(ref.name, s.agentNames()))
+				WithFix("%s", suggest(ref.name, s.agentNames()))
 		}
 		cycle := s.fallbackCycle(ref.name)
 		if cycle != nil && ref.at.key == "agents."+cycle[len(cycle)-2]+".fallback" {
@@ -114,7 +118,8 @@ func (s *Settings) fallbackCycle(name string) []string {
 		if !ok {
 			break
 		}
-		if chain = append(chain, s.Agents[i].Fallback); s.Agents[i].Fallback == name {
+		chain = append(chain, s.Agents[i].Fallback)
+		if s.Agents[i].Fallback == name {
 			return chain
 		}
 	}

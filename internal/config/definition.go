@@ -14,7 +14,7 @@ const absentVersion = "absent"
 // settingsFile is a covey.json as it was loaded, or the place for one.
 type settingsFile struct {
 	model.ProjectFile
-	// overrides has the agents with an entry in the file, and whether each exists without it.
+	// overrides maps each agent with an entry in the file to whether it is also defined elsewhere.
 	overrides map[string]bool
 }
 

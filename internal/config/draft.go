@@ -28,7 +28,7 @@ type draft struct {
 	agent    string
 	original []byte
 	document *jsonedit.Document
-	// keys are those that the edit sets, and changes is how the audit log tells of it.
+	// keys are those that the edit sets, and changes describes it for the audit log.
 	keys, changes []string
 }
 
@@ -38,7 +38,8 @@ func openDraft(s *Settings, file *settingsFile, agent string) (*draft, error) {
 	}
 	d := &draft{before: s, file: file, agent: agent}
 	var err error
-	if d.original, err = file.reread(); err != nil {
+	d.original, err = file.reread()
+	if err != nil {
 		return nil, err
 	}
 	if d.isNewInProject() && (safefile.IsLink(file.Path) || safefile.IsLink(filepath.Dir(file.Path))) {
@@ -46,7 +47,8 @@ func openDraft(s *Settings, file *settingsFile, agent string) (*draft, error) {
 	}
 	// The loader also takes a file that ends within a comment, or holds only comments.
 	for _, ending := range []string{"", "\n", "\n{}\n"} {
-		if d.document, err = jsonedit.Parse(append(slices.Clip(d.original), ending...)); err == nil {
+		d.document, err = jsonedit.Parse(append(slices.Clip(d.original), ending...))
+		if err == nil {
 			return d, nil
 		}
 	}
@@ -60,13 +62,15 @@ func (d *draft) isNewInProject() bool { return d.inProject() && d.file.Hash == a
 // reread returns the file's content, unless that has changed since it was loaded.
 func (f *settingsFile) reread() ([]byte, error) {
 	data, err := safefile.Read(f.Path, maxFileSize)
-	if isAbsent(err) && f.Hash == absentVersion || err == nil && hashOf(data) == f.Hash {
+	stillAbsent := isAbsent(err) && f.Hash == absentVersion
+	unchanged := err == nil && hashOf(data) == f.Hash
+	if stillAbsent || unchanged {
 		return data, nil
 	}
-	return nil, changedMeanwhile(f.Path)
+	return nil, conflictError(f.Path)
 }
 
-func changedMeanwhile(path string) error {
+func conflictError(path string) error {
 	return model.Conflict("%s has changed meanwhile, and is left alone", path).WithFix("Load the agent again, and repeat the edit.")
 }
 
@@ -90,13 +94,15 @@ func (d *draft) merge(object jsonedit.Node, prefix string, changes map[string]an
 				d.changes = append(d.changes, prefix+key+" removed")
 			}
 		case map[string]any:
-			if d.merge(objectAt(object, key), prefix+key+".", value); object.Get(key).IsEmpty() {
+			d.merge(objectAt(object, key), prefix+key+".", value)
+			if object.Get(key).IsEmpty() {
 				object.Delete(key)
 			}
 		default:
 			object.Set(key, value)
 			encoded, _ := json.Marshal(value) // it came from JSON
-			d.keys, d.changes = append(d.keys, prefix+key), append(d.changes, prefix+key+" = "+text.Line(string(encoded), 80))
+			d.keys = append(d.keys, prefix+key)
+			d.changes = append(d.changes, prefix+key+" = "+text.Line(string(encoded), 80))
 		}
 	}
 }
@@ -115,14 +121,14 @@ func (e Editor) save(d *draft, summary string) (Saved, error) {
 	}
 	saved := Saved{Path: d.file.Path, Hash: hashOf(content), Summary: summary, Trusted: d.inProject() && d.file.Trusted || d.isNewInProject()}
 
-	trial := e.Loader
-	trial.drafts = map[string][]byte{saved.Path: content}
+	loader := e.Loader
+	loader.drafts = map[string][]byte{saved.Path: content}
 	if saved.Trusted {
-		trial.Trusted = map[string]string{}
-		maps.Copy(trial.Trusted, e.Loader.Trusted)
-		trial.Trusted[saved.Path] = saved.Hash
+		loader.Trusted = map[string]string{}
+		maps.Copy(loader.Trusted, e.Loader.Trusted)
+		loader.Trusted[saved.Path] = saved.Hash
 	}
-	after, err := trial.Load(e.Env, e.Dir)
+	after, err := loader.Load(e.Env, e.Dir)
 	if err != nil {
 		return Saved{}, d.explain(model.AsError(err))
 	}
@@ -148,15 +154,15 @@ func (e Editor) save(d *draft, summary string) (Saved, error) {
 
 func (d *draft) entryKey() string { return agentsKey + "." + d.agent }
 
-// explain words the loader's error for one who sees a form, and not the lines of a file.
-func (d *draft) explain(fault *model.Error) error {
-	field, inEntry := strings.CutPrefix(fault.Field, d.entryKey()+".")
-	place, inFile := strings.CutPrefix(fault.Message, d.file.Path+":")
+// explain rewrites the loader's error for the web UI's form, which has fields and no line numbers.
+func (d *draft) explain(problem *model.Error) error {
+	field, inEntry := strings.CutPrefix(problem.Field, d.entryKey()+".")
+	position, inFile := strings.CutPrefix(problem.Message, d.file.Path+":")
 	if !inEntry || !inFile {
-		return model.Invalid("the edit would break other settings: %s", fault.Message).WithFix("Change those first.")
+		return model.Invalid("the edit would break other settings: %s", problem.Message).WithFix("Change those first.")
 	}
-	_, cause, _ := strings.Cut(place, ": ")
-	return model.Invalid("%s", strings.Replace(cause, fault.Field, field, 1)).WithFix("%s", fault.Fix).At(field)
+	_, cause, _ := strings.Cut(position, ": ")
+	return model.Invalid("%s", strings.Replace(cause, problem.Field, field, 1)).WithFix("%s", problem.Fix).At(field)
 }
 
 // checkGrants refuses an edit that sets one of the keys which an untrusted file cannot.

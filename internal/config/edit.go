@@ -46,7 +46,8 @@ func (e Editor) Change(name string, edit model.AgentEdit) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	overrides, summary := d.before.Definition(name).Overrides, "changed agent "+name
+	overrides := d.before.Definition(name).Overrides
+	summary := "changed agent " + name
 	if to := cmp.Or(edit.Name, name); to != name {
 		if overrides {
 			return Saved{}, model.Invalid("%s is not defined in %s alone, so it cannot be renamed", name, d.file.Path).
@@ -97,14 +98,14 @@ func (e Editor) open(name, version string) (*draft, error) {
 		return nil, err
 	}
 	if !s.defines(name) {
-		return nil, model.NotFound("no agent is named %q", name).WithFix("%s", choose(name, s.agentNames()))
+		return nil, model.NotFound("no agent is named %q", name).WithFix("%s", suggest(name, s.agentNames()))
 	}
-	if err := s.broken[name]; err != nil {
+	if err := s.agentErrors[name]; err != nil {
 		return nil, err
 	}
 	file := s.fileOf(name)
 	if version != "" && version != file.Hash {
-		return nil, changedMeanwhile(file.Path)
+		return nil, conflictError(file.Path)
 	}
 	return openDraft(s, file, name)
 }

@@ -10,7 +10,7 @@ import (
 	"covey/internal/model"
 )
 
-// Fingerprint returns a text that changes when a file that Load would read does. It opens none of them.
+// Fingerprint returns a string that changes whenever a file that Load would read does. It only stats them.
 func (l Loader) Fingerprint(env model.Env, dir string) string {
 	folders := foldersOf(dir)
 	paths := append(projectPaths(folders), userPath(env))

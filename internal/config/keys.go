@@ -7,84 +7,85 @@ import (
 	"covey/internal/model"
 )
 
-// The largest values that are not a slip of the hand.
+// Anything larger is taken for a typo.
 const (
-	mostWorkers       = 100_000
-	mostTokens  int64 = 1e15
+	maxWorkers       = 100_000
+	maxTokens  int64 = 1e15
 )
 
-// settingsForm is the whole of covey.json.
-var settingsForm = sync.OnceValue(func() form[Settings] {
+// settingsSpec is the whole of covey.json.
+var settingsSpec = sync.OnceValue(func() spec[Settings] {
 	return object(
-		field("limits", "Limits for every worker and tree.", limitsForm(),
+		field("limits", "Limits for every worker and tree.", limitsSpec(),
 			func(s *Settings) *model.Limits { return &s.Limits }),
 		field("max_processes", "Worker processes at once on this machine. Not for a project's file.",
-			whole(1, mostWorkers).userOnly(),
+			integer(1, maxWorkers).userOnly(),
 			func(s *Settings) *int { return &s.MaxProcesses }),
-		field("permissions", "What happens to an edit or a command that your harness's rules leave open.", policyForm(),
+		field("permissions", "What happens to an edit or a command that your harness's rules leave open.", policySpec(),
 			func(s *Settings) *model.Policy { return &s.Permissions }),
-		field("recursion", "What a watched session may delegate.", recursionForm(),
+		field("recursion", "What a watched session may delegate.", recursionSpec(),
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",
-			agentsForm(), itself[Settings]),
-		field("workflows", "Workflows by name.", workflowsForm(), itself[Settings]),
-		field("prices", "Dollars per million tokens, by model id. Not for a project's file.", pricesForm().userOnly(),
+			agentsSpec(), wholeValue[Settings]),
+		field("workflows", "Workflows by name.", workflowsSpec(), wholeValue[Settings]),
+		field("prices", "Dollars per million tokens, by model id. Not for a project's file.", pricesSpec().userOnly(),
 			func(s *Settings) *map[string]model.Rates { return &s.Prices }),
-		field("prices_url", "Where \"covey prices update\" fetches a table in the form of models.dev. Not for a project's file.", str[string]().userOnly(),
+		field("prices_url", "Where \"covey prices update\" fetches a table in the form of models.dev. Not for a project's file.",
+			str[string]().userOnly(),
 			func(s *Settings) *string { return &s.PricesURL }),
-		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsForm().userOnly(),
+		field("notifications", "Which changes you hear of, and how. Not for a project's file.", notificationsSpec().userOnly(),
 			func(s *Settings) *Notifications { return &s.Notifications }),
-		field("telemetry", "Where OpenTelemetry traces go, and what they hold. Not for a project's file.", telemetryForm().userOnly(),
+		field("telemetry", "Where OpenTelemetry traces go, and what they hold. Not for a project's file.", telemetrySpec().userOnly(),
 			func(s *Settings) *Telemetry { return &s.Telemetry }),
 		field("$schema", "Where an editor finds this schema.", str[string](),
 			func(*Settings) *string { return new(string) }),
 	)
 })
 
-func limitsForm() form[model.Limits] {
+func limitsSpec() spec[model.Limits] {
 	return object(
 		field("max_workers", "Workers at once under one parent.",
-			whole(1, mostWorkers).guardedBy(above(func(u *Settings) int { return u.Limits.MaxWorkers })),
+			integer(1, maxWorkers).trustedIf(raisesLimit(func(u *Settings) int { return u.Limits.MaxWorkers })),
 			func(l *model.Limits) *int { return &l.MaxWorkers }),
 		field("max_tokens", "Input, cache write and output tokens per worker.",
-			whole(1, mostTokens).guardedBy(above(func(u *Settings) int64 { return u.Limits.MaxTokens })),
+			integer(1, maxTokens).trustedIf(raisesLimit(func(u *Settings) int64 { return u.Limits.MaxTokens })),
 			func(l *model.Limits) *int64 { return &l.MaxTokens }),
 		field("timeout", "Running time per worker, such as 10m.",
-			duration().guardedBy(above(func(u *Settings) model.Duration { return u.Limits.Timeout })),
+			duration().trustedIf(raisesLimit(func(u *Settings) model.Duration { return u.Limits.Timeout })),
 			func(l *model.Limits) *model.Duration { return &l.Timeout }),
 		field("max_total_tokens", "Tokens per tree.",
-			whole(1, mostTokens).guardedBy(above(func(u *Settings) int64 { return u.Limits.MaxTotalTokens })),
+			integer(1, maxTokens).trustedIf(raisesLimit(func(u *Settings) int64 { return u.Limits.MaxTotalTokens })),
 			func(l *model.Limits) *int64 { return &l.MaxTotalTokens }),
 		field("max_cost", "Dollars per tree.",
-			dollars(0.000001).guardedBy(above(func(u *Settings) model.USD { return u.Limits.MaxCost })),
+			dollars(0.000001).trustedIf(raisesLimit(func(u *Settings) model.USD { return u.Limits.MaxCost })),
 			func(l *model.Limits) *model.USD { return &l.MaxCost }),
 	)
 }
 
-func policyForm() form[model.Policy] {
-	return oneOf(model.Policies...).guardedBy(looserPolicy)
+func policySpec() spec[model.Policy] {
+	return oneOf(model.Policies...).trustedIf(loosensPolicy)
 }
 
-func recursionForm() form[model.Recursion] {
-	workers := above(func(u *Settings) int { return cmp.Or(u.Recursion.MaxWorkers, u.Limits.MaxWorkers) })
-	tokens := above(func(u *Settings) int64 { return cmp.Or(u.Recursion.MaxTokens, u.Limits.MaxTokens) })
-	timeout := above(func(u *Settings) model.Duration { return cmp.Or(u.Recursion.Timeout, u.Limits.Timeout) })
+func recursionSpec() spec[model.Recursion] {
+	workers := raisesLimit(func(u *Settings) int { return cmp.Or(u.Recursion.MaxWorkers, u.Limits.MaxWorkers) })
+	tokens := raisesLimit(func(u *Settings) int64 { return cmp.Or(u.Recursion.MaxTokens, u.Limits.MaxTokens) })
+	timeout := raisesLimit(func(u *Settings) model.Duration { return cmp.Or(u.Recursion.Timeout, u.Limits.Timeout) })
 	return object(
-		field("enabled", "Whether it may delegate at all.", boolean().guardedBy(recursionOn),
+		field("enabled", "Whether it may delegate at all.", boolean().trustedIf(enablesRecursion),
 			func(r *model.Recursion) *bool { return &r.Enabled }),
 		field("mode", "Whether it may start tasks, teams or both.",
-			oneOf(model.RecursionTasks, model.RecursionTeams, model.RecursionBoth).guardedBy(widerMode),
+			oneOf(model.RecursionTasks, model.RecursionTeams, model.RecursionBoth).trustedIf(widensMode),
 			func(r *model.Recursion) *model.RecursionMode { return &r.Mode }),
-		field("max_workers", "Its workers at once.", whole(1, mostWorkers).guardedBy(workers),
+		field("max_workers", "Its workers at once.", integer(1, maxWorkers).trustedIf(workers),
 			func(r *model.Recursion) *int { return &r.MaxWorkers }),
-		field("max_tokens", "Tokens for each of its workers.", whole(1, mostTokens).guardedBy(tokens),
+		field("max_tokens", "Tokens for each of its workers.", integer(1, maxTokens).trustedIf(tokens),
 			func(r *model.Recursion) *int64 { return &r.MaxTokens }),
-		field("timeout", "Running time for each of its workers.", duration().guardedBy(timeout),
+		field("timeout", "Running time for each of its workers.", duration().trustedIf(timeout),
 			func(r *model.Recursion) *model.Duration { return &r.Timeout }),
 		field("allowed_agents", "The agents that it may start. Leave it out to allow all.",
-			listOf(agentName()).guardedBy(moreAgents),
+			listOf(agentName()).trustedIf(allowsMoreAgents),
 			func(r *model.Recursion) *[]string { return &r.AllowedAgents }),
-	).then(func(_ value, r *model.Recursion) error {
+	).afterDecode(func(_ value, r *model.Recursion) error {
 		if r.Enabled {
 			r.Mode = cmp.Or(r.Mode, model.RecursionBoth)
 		}
@@ -92,10 +93,10 @@ func recursionForm() form[model.Recursion] {
 	})
 }
 
-func agentForm() form[model.Agent] {
+func agentSpec() spec[model.Agent] {
 	return object(
 		// First, because a change of harness clears some of the keys below.
-		field("harness", "The harness that it runs on. Leave it out for any.", harnessForm(), itself[model.Agent]),
+		field("harness", "The harness that it runs on. Leave it out for any.", harnessSpec(), wholeValue[model.Agent]),
 		field("description", "What the agent is for.", str[string](),
 			func(a *model.Agent) *string { return &a.Description }),
 		field("kind", "Where its workers live.", oneOf(model.KindServer, model.KindAgent, model.KindSubagent),
@@ -110,29 +111,29 @@ func agentForm() form[model.Agent] {
 			func(a *model.Agent) *string { return &a.Model }),
 		field("prompt", "Added to the harness's system prompt.", str[string](),
 			func(a *model.Agent) *string { return &a.Prompt }),
-		field("tools", "Set a tool to false to take it away.", toolsForm(),
+		field("tools", "Set a tool to false to take it away.", toolsSpec(),
 			func(a *model.Agent) *model.Tools { return &a.Tools }),
-		field("permissions", "In place of the top-level permissions.", policyForm(),
+		field("permissions", "In place of the top-level permissions.", policySpec(),
 			func(a *model.Agent) *model.Policy { return &a.Permissions }),
 		field("worktree", "Whether each of its workers gets a git worktree and a branch of its own.", boolean(),
 			func(a *model.Agent) *bool { return &a.Worktree }),
-		field("limits", "In place of the top-level limits.", limitsForm(),
+		field("limits", "In place of the top-level limits.", limitsSpec(),
 			func(a *model.Agent) *model.Limits { return &a.Limits }),
-		field("retries", "Further attempts after a fault that may pass.", whole(0, model.MaxRetries).guardedBy(anyRetries),
+		field("retries", "Further attempts after a fault that may pass.", integer(0, model.MaxRetries).trustedIf(enablesRetries),
 			func(a *model.Agent) *int { return &a.Retries }),
 		field("fallback", "The agent that takes over when the retries are spent.",
-			agentName().guardedBy(usersAgent),
+			agentName().trustedIf(namesUserAgent),
 			func(a *model.Agent) *string { return &a.Fallback }),
-		field("recursion", "What the agent may delegate.", recursionForm(),
+		field("recursion", "What the agent may delegate.", recursionSpec(),
 			func(a *model.Agent) *model.Recursion { return &a.Recursion }),
 	)
 }
 
-func toolsForm() form[model.Tools] {
-	denied := boolean().then(func(_ value, b *bool) error {
+func toolsSpec() spec[model.Tools] {
+	denied := boolean().afterDecode(func(_ value, b *bool) error {
 		*b = !*b
 		return nil
-	}).guardedBy(toolGivenBack)
+	}).trustedIf(restoresTool)
 	return object(
 		field("edit", "Creating and changing files.", denied, func(t *model.Tools) *bool { return &t.NoEdit }),
 		field("shell", "Running commands.", denied, func(t *model.Tools) *bool { return &t.NoShell }),

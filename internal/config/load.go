@@ -68,7 +68,8 @@ func projectPaths(folders []string) []string {
 	return paths
 }
 
-// applyFirst lays the first settings file that exists over s, and notes it in file. If none does, it notes the last path.
+// applyFirst merges the first settings file that exists into s, and records it in file.
+// If none exists, it records the last path.
 func (s *Settings) applyFirst(file *settingsFile, l layer, paths ...string) error {
 	for _, path := range paths {
 		src, err := l.open(path)
@@ -91,17 +92,17 @@ func (s *Settings) apply(src *source) error {
 		return err
 	}
 	src.overrides = map[string]bool{}
-	if err := settingsForm().decode(root, s); err != nil {
+	if err := settingsSpec().decode(root, s); err != nil {
 		return err
 	}
 	s.Warnings = append(s.Warnings, src.warnings...)
-	s.list(src)
+	s.addProjectFile(src)
 	return s.checkReferences(src.references)
 }
 
-// list adds a project's file to those that the user may trust.
-func (s *Settings) list(src *source) {
-	if src.isProject() {
+// addProjectFile adds a project's file to those that the user may trust.
+func (s *Settings) addProjectFile(src *source) {
+	if src.layer.isProject() {
 		s.ProjectFiles = append(s.ProjectFiles, src.ProjectFile)
 	}
 }

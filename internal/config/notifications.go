@@ -19,7 +19,7 @@ func DefaultNotifications() Notifications {
 	return Notifications{Blocked: true, Finished: true, Failed: true, TeammateIdle: true, TaskDone: true}
 }
 
-func notificationsForm() form[Notifications] {
+func notificationsSpec() spec[Notifications] {
 	return object(
 		field("blocked", "When a run needs a person.", boolean(), func(n *Notifications) *bool { return &n.Blocked }),
 		field("finished", "When a batch or a workflow completes, or a watched session ends its turn.", boolean(),
@@ -27,23 +27,24 @@ func notificationsForm() form[Notifications] {
 		field("failed", "When a worker, a batch or a workflow fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),
 		field("teammate_idle", "When a member of a team has nothing more to do.", boolean(), func(n *Notifications) *bool { return &n.TeammateIdle }),
 		field("task_done", "When a task on a team's board is completed.", boolean(), func(n *Notifications) *bool { return &n.TaskDone }),
-		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandForm(),
+		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandSpec(),
 			func(n *Notifications) *[]string { return &n.Command }),
 	)
 }
 
-// commandForm is a list of arguments, or text for the shell.
-func commandForm() form[[]string] {
+// commandSpec is a list of arguments, or text for the shell.
+func commandSpec() spec[[]string] {
 	list := listOf(str[string]())
 	either := list.schema
 	either.Type = []string{"array", "string"}
-	return form[[]string]{either, func(v value, into *[]string) error {
+	return spec[[]string]{either, func(v value, into *[]string) error {
 		var (
 			first string
 			err   error
 		)
 		if _, isList := v.json.(*hujson.Array); isList {
-			if err = list.decode(v, into); err == nil {
+			err = list.decode(v, into)
+			if err == nil {
 				first = (*into)[0]
 			}
 		} else if _, isText := v.literal('"'); isText {
@@ -51,7 +52,7 @@ func commandForm() form[[]string] {
 			*into = []string{"/bin/sh", "-c", first}
 		}
 		if err == nil && strings.TrimSpace(first) == "" {
-			return v.isNot("a command").WithFix(`Write it as ["program", "argument"] or as text for the shell, or remove the key.`)
+			return v.mustBe("a command").WithFix(`Write it as ["program", "argument"] or as text for the shell, or remove the key.`)
 		}
 		return err
 	}}

@@ -4,7 +4,7 @@ import (
 	"covey/internal/model"
 )
 
-func pricesForm() form[map[string]model.Rates] {
+func pricesSpec() spec[map[string]model.Rates] {
 	const unset model.USD = -1
 	rates := object(
 		field("input", "Input tokens outside the cache.", dollars(0),
@@ -25,7 +25,7 @@ func pricesForm() form[map[string]model.Rates] {
 		}
 		return rate
 	}
-	return named(rates.schema, func(m member, prices *map[string]model.Rates) error {
+	return mapOf(rates.schema, func(m member, prices *map[string]model.Rates) error {
 		r := model.Rates{Input: unset, Output: unset, CacheRead: unset, CacheWrite: unset, CacheWrite1h: unset}
 		if err := rates.decode(m.value, &r); err != nil {
 			return err
@@ -34,7 +34,8 @@ func pricesForm() form[map[string]model.Rates] {
 			return m.invalid("%s needs both input and output", m.key).
 				WithFix("Give both, in dollars per million tokens. 0 means free.")
 		}
-		r.CacheRead, r.CacheWrite = or(r.CacheRead, r.Input), or(r.CacheWrite, r.Input)
+		r.CacheRead = or(r.CacheRead, r.Input)
+		r.CacheWrite = or(r.CacheWrite, r.Input)
 		r.CacheWrite1h = or(r.CacheWrite1h, r.CacheWrite)
 		if *prices == nil {
 			*prices = map[string]model.Rates{}

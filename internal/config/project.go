@@ -18,11 +18,11 @@ func ProjectRoot(dir string) string {
 	root := folders[len(folders)-1]
 
 	// A submodule's .git is a pointer too, but it leads to no commondir.
-	gitDir, ok := follow(filepath.Join(root, ".git"), "gitdir:")
+	gitDir, ok := readGitPointer(filepath.Join(root, ".git"), "gitdir:")
 	if !ok {
 		return root
 	}
-	common, ok := follow(filepath.Join(gitDir, "commondir"), "")
+	common, ok := readGitPointer(filepath.Join(gitDir, "commondir"), "")
 	if !ok {
 		return root
 	}
@@ -61,14 +61,15 @@ func isCheckout(folder string) bool {
 	return err == nil
 }
 
-// follow reads one of git's files that hold a path after a prefix.
-func follow(file, prefix string) (string, bool) {
+// readGitPointer reads one of git's files that hold a path after a prefix.
+func readGitPointer(file, prefix string) (string, bool) {
 	data, err := safefile.Read(file, maxFileSize)
 	if err != nil {
 		return "", false
 	}
 	path, ok := strings.CutPrefix(string(data), prefix)
-	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
+	path = strings.TrimSpace(path)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
 	return filepath.Clean(path), ok

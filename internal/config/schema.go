@@ -20,8 +20,8 @@ type schema struct {
 
 	Properties map[string]schema `json:"properties,omitempty"`
 	Required   []string          `json:"required,omitempty"`
-	// Others is false, or the schema of the keys that Properties leaves out.
-	Others any `json:"additionalProperties,omitempty"`
+	// AdditionalProperties is false, or the schema of the keys that Properties leaves out.
+	AdditionalProperties any `json:"additionalProperties,omitempty"`
 
 	// These two stop editors from marking what covey accepts.
 	AllowComments       bool `json:"allowComments,omitempty"`
@@ -30,7 +30,7 @@ type schema struct {
 
 // Schema returns the JSON Schema of covey.json.
 func Schema() []byte {
-	root := settingsForm().schema
+	root := settingsSpec().schema
 	root.Dialect = "http://json-schema.org/draft-07/schema#"
 	root.Title = "covey settings"
 	root.AllowComments, root.AllowTrailingCommas = true, true

@@ -39,12 +39,12 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 	}
 	m, documented, leaves := newMachine(t, nil), manual(t), 0
 	try := func(key string, value any, valid bool) {
-		written, _ := json.Marshal(value)
-		m.write(files{userFile: setting(key, string(written))})
+		raw, _ := json.Marshal(value)
+		m.write(files{userFile: setting(key, string(raw))})
 		_, err := m.tryLoad()
 		// A lone key of a price or a workflow is valid in itself, though it makes no whole one.
 		if accepted := err == nil || strings.Contains(err.Error(), "needs both") || strings.Contains(err.Error(), "has 0 steps"); accepted != valid {
-			t.Errorf("%s: %s is valid: %v, but loading gives: %v", key, written, valid, err)
+			t.Errorf("%s: %s is valid: %v, but loading gives: %v", key, raw, valid, err)
 		}
 	}
 
@@ -73,13 +73,13 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 			}
 			try(key, "unheard-of", false)
 		}
-		if least, ok := node["minimum"].(float64); ok {
-			most := node["maximum"].(float64)
-			try(key, least, true)
-			try(key, most, true)
-			try(key, least-1, false)
-			try(key, most+1, false)
-			try(key, least+0.5, node["type"] == "number")
+		if minimum, ok := node["minimum"].(float64); ok {
+			maximum := node["maximum"].(float64)
+			try(key, minimum, true)
+			try(key, maximum, true)
+			try(key, minimum-1, false)
+			try(key, maximum+1, false)
+			try(key, minimum+0.5, node["type"] == "number")
 		}
 	}
 	walk("", root)

@@ -1,7 +1,7 @@
 // Package config loads covey's settings, agents and workflows.
 //
 // Settings come in layers: the built-in ones, the user's, then the project's.
-// Each key is declared once, in a form that settingsForm leads to. That decodes
+// Each key is declared once, in a spec under settingsSpec, which decodes
 // it, describes it in the JSON Schema and says when it needs the user's trust.
 package config
 
@@ -20,7 +20,7 @@ type Settings struct {
 	Limits       model.Limits
 	MaxProcesses int
 	Permissions  model.Policy
-	// Recursion binds watched sessions.
+	// Recursion says what watched sessions may delegate.
 	Recursion model.Recursion
 	// Agents are sorted by name. What an agent leaves unset stays zero.
 	Agents        []model.Agent
@@ -33,8 +33,8 @@ type Settings struct {
 	ProjectFiles []model.ProjectFile
 
 	workflows map[string]model.Workflow
-	// broken says, by name, why an agent's file could not be read.
-	broken map[string]error
+	// agentErrors says, by name, why an agent's file could not be read.
+	agentErrors map[string]error
 
 	userFile, projectFile settingsFile
 }
@@ -48,19 +48,19 @@ func defaults() *Settings {
 		Agents:        builtInAgents(),
 		Notifications: DefaultNotifications(),
 		workflows:     builtInWorkflows(),
-		broken:        map[string]error{},
+		agentErrors:   map[string]error{},
 	}
 }
 
 // Agent returns the agent that has a name.
 func (s *Settings) Agent(name string) (model.Agent, error) {
-	if err := s.broken[name]; err != nil {
+	if err := s.agentErrors[name]; err != nil {
 		return model.Agent{}, err
 	}
 	if i, ok := s.find(name); ok {
 		return s.Agents[i], nil
 	}
-	return model.Agent{}, model.Invalid("unknown agent %q", name).WithFix("%s", choose(name, s.agentNames()))
+	return model.Agent{}, model.Invalid("unknown agent %q", name).WithFix("%s", suggest(name, s.agentNames()))
 }
 
 func (s *Settings) find(name string) (int, bool) {
@@ -72,7 +72,7 @@ func (s *Settings) find(name string) (int, bool) {
 // defines reports whether a name is taken, if only by a broken file.
 func (s *Settings) defines(name string) bool {
 	_, ok := s.find(name)
-	return ok || s.broken[name] != nil
+	return ok || s.agentErrors[name] != nil
 }
 
 func (s *Settings) agentNames() []string {
@@ -83,7 +83,7 @@ func (s *Settings) agentNames() []string {
 	return names
 }
 
-// put adds an agent in place of whatever had its name.
+// put adds an agent, or replaces the one with its name.
 func (s *Settings) put(agent model.Agent) {
 	s.remove(agent.Name)
 	i, _ := s.find(agent.Name)
@@ -91,7 +91,7 @@ func (s *Settings) put(agent model.Agent) {
 }
 
 func (s *Settings) remove(name string) {
-	delete(s.broken, name)
+	delete(s.agentErrors, name)
 	if i, ok := s.find(name); ok {
 		s.Agents = slices.Delete(s.Agents, i, i+1)
 	}
@@ -109,12 +109,14 @@ func (s *Settings) warnAbout(name string, warnings ...string) {
 // snapshot returns a copy that later layers do not change.
 func (s *Settings) snapshot() *Settings {
 	c := *s
-	c.Agents, c.broken, c.workflows = slices.Clone(s.Agents), maps.Clone(s.broken), maps.Clone(s.workflows)
+	c.Agents = slices.Clone(s.Agents)
+	c.agentErrors = maps.Clone(s.agentErrors)
+	c.workflows = maps.Clone(s.workflows)
 	return &c
 }
 
-// choose writes the fix for a word that is none of the valid ones.
-func choose(word string, valid []string) string {
+// suggest returns the fix for a word that is not valid: the nearest match, and all choices.
+func suggest(word string, valid []string) string {
 	list := "Use " + text.Or(valid) + "."
 	if nearest, ok := text.Nearest(word, valid); ok {
 		return fmt.Sprintf("Did you mean %q? %s", nearest, list)

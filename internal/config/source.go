@@ -27,7 +27,7 @@ type layer struct {
 
 // source is one settings or agent file, while it is being applied.
 type source struct {
-	layer
+	layer layer
 	model.ProjectFile
 	content  string
 	warnings []string
@@ -73,11 +73,11 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// grant notes that a key needs the user's trust, and reports whether it has it.
-func (s *source) grant(place, key, effect string) bool {
+// requireTrust records that a key needs the user's trust, and reports whether it has it.
+func (s *source) requireTrust(position, key, effect string) bool {
 	s.Grants = append(s.Grants, key)
 	if !s.Trusted {
-		s.warn("%s: ignored %s, which %s. Run `covey trust` to apply it.", place, key, effect)
+		s.warn("%s: ignored %s, which %s. Run `covey trust` to apply it.", position, key, effect)
 	}
 	return s.Trusted
 }
@@ -86,10 +86,10 @@ func (s *source) warn(format string, args ...any) {
 	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
-// branch returns a source for a part of the file whose warnings, grants and
+// fork returns a source for a part of the file whose warnings, grants and
 // references the caller may keep or drop.
-func (s *source) branch() *source {
-	b := &source{layer: s.layer, ProjectFile: s.ProjectFile, content: s.content}
-	b.Grants = nil
-	return b
+func (s *source) fork() *source {
+	forked := &source{layer: s.layer, ProjectFile: s.ProjectFile, content: s.content}
+	forked.Grants = nil
+	return forked
 }

@@ -17,13 +17,13 @@ type Telemetry struct {
 	Content bool
 }
 
-func telemetryForm() form[Telemetry] {
+func telemetrySpec() spec[Telemetry] {
 	return object(
 		field("endpoint", "The collector's base URL, such as http://localhost:4318.", str[string](),
 			func(t *Telemetry) *string { return &t.Endpoint }),
 		field("protocol", "How that collector is spoken to.", oneOf(ProtocolProtobuf, ProtocolJSON, ProtocolGRPC),
 			func(t *Telemetry) *string { return &t.Protocol }),
-		field("headers", "Headers for that collector, by name.", headersForm(),
+		field("headers", "Headers for that collector, by name.", headersSpec(),
 			func(t *Telemetry) *map[string]string { return &t.Headers }),
 		field("certificate", "The absolute path of a PEM file with the authority that signed that collector's certificate.", str[string](),
 			func(t *Telemetry) *string { return &t.Certificate }),
@@ -32,8 +32,8 @@ func telemetryForm() form[Telemetry] {
 	)
 }
 
-func headersForm() form[map[string]string] {
-	return named(str[string]().schema, func(m member, headers *map[string]string) error {
+func headersSpec() spec[map[string]string] {
+	return mapOf(str[string]().schema, func(m member, headers *map[string]string) error {
 		var content string
 		if *headers == nil {
 			*headers = map[string]string{}

@@ -56,15 +56,15 @@ func syntaxError(src *source, err error) error {
 
 func (v value) line() int { return strings.Count(v.src.content[:v.offset], "\n") + 1 }
 
-func (v value) place() string { return fmt.Sprintf("%s:%d", v.src.Path, v.line()) }
+func (v value) position() string { return fmt.Sprintf("%s:%d", v.src.Path, v.line()) }
 
 // invalid returns an error that starts with the value's file and line.
 func (v value) invalid(format string, args ...any) *model.Error {
-	return model.Invalid("%s: %s", v.place(), fmt.Sprintf(format, args...)).At(v.key)
+	return model.Invalid("%s: %s", v.position(), fmt.Sprintf(format, args...)).At(v.key)
 }
 
-// isNot returns the error for a value of the wrong type or size.
-func (v value) isNot(wanted string) *model.Error {
+// mustBe returns the error for a value of the wrong type or size.
+func (v value) mustBe(wanted string) *model.Error {
 	subject, found := v.key, "a list"
 	if subject == "" {
 		subject = "the file"
@@ -88,7 +88,7 @@ func (v value) literal(kinds ...hujson.Kind) (hujson.Literal, bool) {
 func (v value) members() ([]member, error) {
 	object, ok := v.json.(*hujson.Object)
 	if !ok {
-		return nil, v.isNot("an object").WithFix(`Write it as { "key": value }.`)
+		return nil, v.mustBe("an object").WithFix(`Write it as { "key": value }.`)
 	}
 	members := make([]member, len(object.Members))
 	seen := make(map[string]int, len(object.Members))

@@ -65,12 +65,12 @@ func TestStepsGetTheirDefaults(t *testing.T) {
 func TestBuiltInWorkflowsPassTheChecks(t *testing.T) {
 	settings := newMachine(t, nil).load()
 	for _, workflow := range settings.Workflows() {
-		var written writtenWorkflow
+		var raw rawWorkflow
 		for _, step := range workflow.Steps {
-			written.steps = append(written.steps, writtenStep{step, value{src: &source{}}})
+			raw.steps = append(raw.steps, rawStep{step, value{src: &source{}}})
 			same(t, settings.defines(step.Agent), true)
 		}
-		linked, err := written.link(value{})
+		linked, err := raw.resolve(value{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -33,7 +33,8 @@ func Decode(data []byte) (string, error) {
 	}
 	number := 0
 	for line := range strings.Lines(s) {
-		if number++; !isText(line) {
+		number++
+		if !isText(line) {
 			break
 		}
 	}
@@ -62,16 +63,20 @@ func fromUTF16(data []byte, order binary.ByteOrder) []byte {
 	const notUTF8 = 0xFF
 	out := make([]byte, 0, len(data))
 	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
+		r := rune(order.Uint16(data))
+		size := 2
 		if utf16.IsSurrogate(r) {
 			if len(data) < 4 {
 				break
 			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(order.Uint16(data[2:])))
+			size = 4
+			if r == utf8.RuneError {
 				break
 			}
 		}
-		out, data = utf8.AppendRune(out, r), data[size:]
+		out = utf8.AppendRune(out, r)
+		data = data[size:]
 	}
 	if len(data) > 0 {
 		out = append(out, notUTF8)

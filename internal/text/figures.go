@@ -16,7 +16,8 @@ func Count(n int64) string { return humanize.Comma(n) }
 
 // Compact writes a number in at most five characters: 950, 12.3k, 200k, 1.2M.
 func Compact(n int64) string {
-	value, unit := float64(n), ""
+	value := float64(n)
+	unit := ""
 	for _, next := range []string{"k", "M", "B", "T"} {
 		if value < 999.5 {
 			break
@@ -81,7 +82,8 @@ func TotalCost(report model.UsageReport) string {
 // Duration writes a duration in its two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < 9950*time.Millisecond:
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	case d < time.Minute:

@@ -7,25 +7,25 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the candidate that word is most likely a slip for, or false
+// Nearest returns the candidate that word is most likely a typo of, or false
 // if none is close. Case, dashes and underscores make no difference, and the
 // first of equally close candidates wins.
 func Nearest(word string, candidates []string) (string, bool) {
-	const shortestPart = 3
+	const minSubstring = 3
 	word = fold(word)
 	length := utf8.RuneCountInString(word)
-	best, least := "", -1
+	best, bestDistance := "", -1
 	for _, candidate := range candidates {
 		folded := fold(candidate)
 		distance := levenshtein.ComputeDistance(word, folded)
 		typo := distance <= max(2, length/3) && distance < length
-		part := min(length, len(folded)) >= shortestPart &&
+		substring := min(length, len(folded)) >= minSubstring &&
 			(strings.Contains(folded, word) || strings.Contains(word, folded))
-		if (typo || part) && (least < 0 || distance < least) {
-			best, least = candidate, distance
+		if (typo || substring) && (bestDistance < 0 || distance < bestDistance) {
+			best, bestDistance = candidate, distance
 		}
 	}
-	return best, least >= 0
+	return best, bestDistance >= 0
 }
 
 func fold(s string) string {

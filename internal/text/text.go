@@ -1,4 +1,4 @@
-// Package text shapes other people's text and covey's figures for display.
+// Package text formats untrusted text and covey's figures for display.
 package text
 
 import (
@@ -41,9 +41,12 @@ func Line(s string, limit int) string {
 			continue
 		}
 		if gap {
-			line, length, gap = append(line, ' '), length+1, false
+			line = append(line, ' ')
+			length = length + 1
+			gap = false
 		}
-		line, length = utf8.AppendRune(line, r), length+1
+		line = utf8.AppendRune(line, r)
+		length = length + 1
 		if length > limit {
 			for ; length >= limit && len(line) > 0; length-- {
 				_, size := utf8.DecodeLastRune(line)

@@ -114,22 +114,24 @@ func desktopCommands(system string, n Notification) [][]string {
 // Check says how notifications would be delivered in an environment.
 func Check(env model.Env, settings config.Notifications) model.Check {
 	check := model.Check{Subject: "notifier", Level: model.CheckFine, Finding: "switched off"}
-	var wanted []string
+	var enabled []string
 	for _, k := range kinds {
-		if k.wanted(settings) {
-			wanted = append(wanted, k.name)
+		if k.enabled(settings) {
+			enabled = append(enabled, k.name)
 		}
 	}
-	if len(wanted) == 0 {
+	if len(enabled) == 0 {
 		return check
 	}
 	argv, err := commandLine(env, settings.Command, Notification{})
 	if err == nil {
-		check.Finding = strings.Join(wanted, ", ") + " by " + argv[0]
+		check.Finding = strings.Join(enabled, ", ") + " by " + argv[0]
 		return check
 	}
 	problem := model.AsError(err)
-	check.Level, check.Finding, check.Fix = model.CheckLacking, problem.Message, problem.Fix
+	check.Level = model.CheckLacking
+	check.Finding = problem.Message
+	check.Fix = problem.Fix
 	if errors.Is(err, errNoDesktop) {
 		check.Fix = "To be notified here, " + commandFix + "."
 	}

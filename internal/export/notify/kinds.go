@@ -11,19 +11,31 @@ type kind struct {
 	name string
 	// phrase follows a run's name, and plural a count.
 	phrase, plural string
-	wanted         func(config.Notifications) bool
-	// is reports whether a run that has left a status is a case of this. It is
-	// asked again at the end of the burst, since the run may have moved on.
-	is func(from model.Status, run model.Run) bool
+	enabled        func(config.Notifications) bool
+	// matches reports whether a run that has left a status is of this kind. It is
+	// called again at the flush, since the run may have moved on.
+	matches func(from model.Status, run model.Run) bool
 }
 
 // kinds has the most urgent first.
 var kinds = []*kind{
-	{"blocked", "needs you", "blocked", func(n config.Notifications) bool { return n.Blocked }, isBlocked},
-	{"failed", "failed", "failed", func(n config.Notifications) bool { return n.Failed }, hasFailed},
-	{"finished", "finished", "finished", func(n config.Notifications) bool { return n.Finished }, hasFinished},
+	{
+		name: "blocked", phrase: "needs you", plural: "blocked", matches: isBlocked,
+		enabled: func(n config.Notifications) bool { return n.Blocked },
+	},
+	{
+		name: "failed", phrase: "failed", plural: "failed", matches: hasFailed,
+		enabled: func(n config.Notifications) bool { return n.Failed },
+	},
+	{
+		name: "finished", phrase: "finished", plural: "finished", matches: hasFinished,
+		enabled: func(n config.Notifications) bool { return n.Finished },
+	},
 	taskDone,
-	{"teammate_idle", "went idle", "idle", func(n config.Notifications) bool { return n.TeammateIdle }, hasGoneIdle},
+	{
+		name: "teammate_idle", phrase: "went idle", plural: "idle", matches: hasGoneIdle,
+		enabled: func(n config.Notifications) bool { return n.TeammateIdle },
+	},
 }
 
 func isBlocked(_ model.Status, run model.Run) bool {

@@ -10,7 +10,7 @@ import (
 	"covey/internal/text"
 )
 
-// Notification is what one burst of changes comes to. Its text is safe for a terminal.
+// Notification sums up the changes of one flush. Its text is safe for a terminal.
 type Notification struct {
 	Title string `json:"title"`
 	Body  string `json:"body"`
@@ -31,7 +31,7 @@ type Change struct {
 	phrase string
 }
 
-func line(s string, limit int) string { return text.Safe(text.Line(s, limit)) }
+func safeLine(s string, limit int) string { return text.Safe(text.Line(s, limit)) }
 
 func (k *kind) change(run model.Run, ask string) Change {
 	name := run.Name()
@@ -39,8 +39,8 @@ func (k *kind) change(run model.Run, ask string) Change {
 		name = cmp.Or(run.Handle, name)
 	}
 	return Change{
-		Kind: k.name, RunID: run.ID, Name: line(name, 60), Harness: run.Harness, Project: run.Project,
-		Detail: line(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
+		Kind: k.name, RunID: run.ID, Name: safeLine(name, 60), Harness: run.Harness, Project: run.Project,
+		Detail: safeLine(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
 	}
 }
 
@@ -52,11 +52,11 @@ func (c Change) headline() string {
 }
 
 func compose(changes []Change) Notification {
-	const mostLines = 5
+	const maxLines = 5
 	if c := changes[0]; len(changes) == 1 {
 		place := c.Harness
 		if c.Project != "" {
-			place += " in " + line(filepath.Base(c.Project), 60)
+			place += " in " + safeLine(filepath.Base(c.Project), 60)
 		}
 		return Notification{c.headline(), strings.TrimSpace(c.Detail + "\n" + place), changes}
 	}
@@ -72,10 +72,10 @@ func compose(changes []Change) Notification {
 			counts = append(counts, fmt.Sprintf("%d %s", count, k.plural))
 		}
 	}
-	for _, c := range changes[:min(len(changes), mostLines)] {
-		lines = append(lines, strings.TrimSuffix(c.headline()+": "+line(c.Detail, 80), ": "))
+	for _, c := range changes[:min(len(changes), maxLines)] {
+		lines = append(lines, strings.TrimSuffix(c.headline()+": "+safeLine(c.Detail, 80), ": "))
 	}
-	if more := len(changes) - mostLines; more > 0 {
+	if more := len(changes) - maxLines; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return Notification{strings.Join(counts, ", "), strings.Join(lines, "\n"), changes}

@@ -1,8 +1,9 @@
 // Package notify tells the user when runs become blocked, finish or fail,
 // and how teams get on.
 //
-// A change is told once, and only if it happens while the notifier runs and
-// still holds at the end of its burst. A delivery that fails is logged and lost.
+// Changes are debounced into one notification. A change is sent once, and only
+// if it happens while the notifier runs and still holds after the debounce.
+// A delivery that fails is logged and lost.
 package notify
 
 import (
@@ -18,8 +19,8 @@ import (
 	"covey/internal/model"
 )
 
-// burst is how long the first change waits for others.
-const burst = time.Second
+// debounce is how long the first change waits for others.
+const debounce = time.Second
 
 // Store is what the notifier reads of the store.
 type Store interface {
@@ -39,36 +40,38 @@ type Notifier struct {
 	log     *slog.Logger
 	deliver func(ctx context.Context, env model.Env, command []string, n Notification) error
 
-	stop    context.CancelFunc
-	working sync.WaitGroup
+	stop context.CancelFunc
+	wg   sync.WaitGroup
 
 	started time.Time
 	// statuses has the runs that are live, and covey's own that have ended since the start.
 	statuses map[string]model.Status
-	pending  []move
-	// pendingTeams have changed in this burst. toldTasks is by team and task.
-	pendingTeams []string
-	toldTasks    map[[2]string]bool
+	pending  []transition
+	// pendingTeams have changed since the last flush. notifiedTasks is keyed by team and task.
+	pendingTeams  []string
+	notifiedTasks map[[2]string]bool
 	// settings are the last that could be read.
 	settings config.Notifications
 }
 
-// move is a run's leaving a status.
-type move struct {
+// transition is a run's change of status.
+type transition struct {
 	kind  *kind
 	runID string
 	from  model.Status
 }
 
-// Start starts a notifier, to which all that the store holds now is history.
+// Start starts a notifier. It ignores what the store already holds.
 func Start(ctx context.Context, s Store, env model.Env, loader config.Loader, log *slog.Logger) (*Notifier, error) {
 	n := &Notifier{store: s, env: env, loader: loader, log: log, deliver: deliver}
 	return n, n.start(ctx)
 }
 
 func (n *Notifier) start(ctx context.Context) error {
-	n.started, n.statuses, n.settings = time.Now(), map[string]model.Status{}, config.DefaultNotifications()
-	n.toldTasks = map[[2]string]bool{}
+	n.started = time.Now()
+	n.statuses = map[string]model.Status{}
+	n.settings = config.DefaultNotifications()
+	n.notifiedTasks = map[[2]string]bool{}
 	seq, err := n.store.Seq(ctx)
 	if err != nil {
 		return fmt.Errorf("start notifications: %w", err)
@@ -83,8 +86,8 @@ func (n *Notifier) start(ctx context.Context) error {
 
 	ctx, n.stop = context.WithCancel(ctx)
 	events := make(chan []model.Event)
-	n.working.Go(func() { n.work(ctx, events) })
-	n.working.Go(func() {
+	n.wg.Go(func() { n.loop(ctx, events) })
+	n.wg.Go(func() {
 		defer close(events)
 		err := n.store.Follow(ctx, seq, "", func(page []model.Event) error {
 			events <- page
@@ -97,14 +100,14 @@ func (n *Notifier) start(ctx context.Context) error {
 	return nil
 }
 
-// Close drops the burst that is under way.
+// Close drops the changes that are pending.
 func (n *Notifier) Close() error {
 	n.stop()
-	n.working.Wait()
+	n.wg.Wait()
 	return nil
 }
 
-func (n *Notifier) work(ctx context.Context, events <-chan []model.Event) {
+func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 	var due <-chan time.Time
 	for {
 		select {
@@ -114,7 +117,7 @@ func (n *Notifier) work(ctx context.Context, events <-chan []model.Event) {
 			}
 			for _, event := range page {
 				if event.Run != nil {
-					n.see(*event.Run)
+					n.observe(*event.Run)
 				}
 				if event.Team != "" && !slices.Contains(n.pendingTeams, event.Team) {
 					n.pendingTeams = append(n.pendingTeams, event.Team)
@@ -122,18 +125,20 @@ func (n *Notifier) work(ctx context.Context, events <-chan []model.Event) {
 				delete(n.statuses, event.Removed)
 			}
 			if due == nil && len(n.pending)+len(n.pendingTeams) > 0 {
-				due = time.After(burst)
+				due = time.After(debounce)
 			}
 		case <-due:
-			if err := n.tell(ctx); err != nil && ctx.Err() == nil {
+			if err := n.flush(ctx); err != nil && ctx.Err() == nil {
 				n.log.Warn("a notification was lost", "error", err)
 			}
-			due, n.pending, n.pendingTeams = nil, nil, nil
+			due = nil
+			n.pending = nil
+			n.pendingTeams = nil
 		}
 	}
 }
 
-func (n *Notifier) see(run model.Run) {
+func (n *Notifier) observe(run model.Run) {
 	from, known := n.statuses[run.ID]
 	isOld := run.EndedAt != nil && run.EndedAt.Before(n.started)
 	if isOld || run.Status.Ended() && run.IsWatched() {
@@ -141,19 +146,20 @@ func (n *Notifier) see(run model.Run) {
 	} else {
 		n.statuses[run.ID] = run.Status
 	}
-	if from == run.Status || isOld || !known && run.UpdatedAt.Before(n.started) {
+	isHistory := isOld || !known && run.UpdatedAt.Before(n.started)
+	if from == run.Status || isHistory {
 		return
 	}
 	for _, k := range kinds {
-		isPending := func(m move) bool { return m.kind == k && m.runID == run.ID }
-		if k.is(from, run) && !slices.ContainsFunc(n.pending, isPending) {
-			n.pending = append(n.pending, move{k, run.ID, from})
+		isPending := func(tr transition) bool { return tr.kind == k && tr.runID == run.ID }
+		if k.matches(from, run) && !slices.ContainsFunc(n.pending, isPending) {
+			n.pending = append(n.pending, transition{k, run.ID, from})
 		}
 	}
 }
 
-// tell delivers the burst.
-func (n *Notifier) tell(ctx context.Context) error {
+// flush delivers the pending changes as one notification.
+func (n *Notifier) flush(ctx context.Context) error {
 	if settings, err := n.loader.Load(n.env, ""); err == nil {
 		n.settings = settings.Notifications
 	} else {
@@ -166,15 +172,15 @@ func (n *Notifier) tell(ctx context.Context) error {
 	var changes []Change
 	done := n.tasksDone(ctx)
 	for _, k := range kinds {
-		if k == taskDone && k.wanted(n.settings) {
+		if k == taskDone && k.enabled(n.settings) {
 			changes = append(changes, done...)
 		}
-		for _, m := range n.pending {
-			if m.kind != k || !k.wanted(n.settings) {
+		for _, tr := range n.pending {
+			if tr.kind != k || !k.enabled(n.settings) {
 				continue
 			}
-			run, err := n.store.Run(ctx, m.runID) // it may have been removed
-			if err == nil && k.is(m.from, run.Run) && !n.isImplied(m, run) {
+			run, err := n.store.Run(ctx, tr.runID) // it may have been removed
+			if err == nil && k.matches(tr.from, run.Run) && !n.isImplied(tr, run) {
 				changes = append(changes, k.change(run.Run, asks[run.ID]))
 			}
 		}
@@ -185,12 +191,12 @@ func (n *Notifier) tell(ctx context.Context) error {
 	return n.deliver(ctx, n.env, n.settings.Command, compose(changes))
 }
 
-// isImplied reports whether the burst has the same news of one of a run's
+// isImplied reports whether the same change is pending for one of a run's
 // children. A batch fails with its last worker, and the worker says why.
-func (n *Notifier) isImplied(m move, run model.RunDetail) bool {
-	return slices.ContainsFunc(n.pending, func(other move) bool {
-		return other.kind == m.kind && slices.ContainsFunc(run.Children, func(child model.Run) bool {
-			return child.ID == other.runID && m.kind.is(other.from, child)
+func (n *Notifier) isImplied(tr transition, run model.RunDetail) bool {
+	return slices.ContainsFunc(n.pending, func(other transition) bool {
+		return other.kind == tr.kind && slices.ContainsFunc(run.Children, func(child model.Run) bool {
+			return child.ID == other.runID && tr.kind.matches(other.from, child)
 		})
 	})
 }
@@ -201,7 +207,7 @@ func (n *Notifier) asksByRoot(ctx context.Context) (map[string]string, error) {
 	byRoot := map[string]string{}
 	for _, ask := range slices.Backward(asks) {
 		if run, err := n.store.Run(ctx, ask.RunID); err == nil && len(run.Ancestors) > 0 {
-			byRoot[run.Ancestors[0].ID] = ask.Reason() + " (" + line(run.Name(), 40) + ")"
+			byRoot[run.Ancestors[0].ID] = ask.Reason() + " (" + safeLine(run.Name(), 40) + ")"
 		} else {
 			byRoot[ask.RunID] = ask.Reason()
 		}

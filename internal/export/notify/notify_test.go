@@ -57,7 +57,7 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		defer n.Close()
 		expect := func(what string, want ...string) {
 			t.Helper()
-			<-time.After(2 * burst)
+			<-time.After(2 * debounce)
 			var got []string
 			for len(told) > 0 {
 				got = append(got, <-told)

@@ -9,15 +9,15 @@ import (
 
 // taskDone is about a team's board, and not about a run's status.
 var taskDone = &kind{
-	name: "task_done", plural: "done", wanted: func(n config.Notifications) bool { return n.TaskDone },
-	is: func(model.Status, model.Run) bool { return false },
+	name: "task_done", plural: "done", enabled: func(n config.Notifications) bool { return n.TaskDone },
+	matches: func(model.Status, model.Run) bool { return false },
 }
 
 func hasGoneIdle(from model.Status, run model.Run) bool {
 	return run.Role == model.RoleTeamWorker && run.Status == model.StatusIdle && (from == model.StatusRunning || from == model.StatusBlocked)
 }
 
-// tasksDone returns the tasks of the burst's teams that were completed since the start, and have not been told.
+// tasksDone returns the pending teams' tasks that were completed since the start, and not yet notified.
 func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
 	for _, id := range n.pendingTeams {
 		team, err := n.store.Team(ctx, id) // a lead on its own is no team
@@ -26,16 +26,16 @@ func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
 		}
 		for _, task := range team.Tasks {
 			key := [2]string{id, task.ID}
-			if task.Status != model.TaskCompleted || task.UpdatedAt.Before(n.started) || n.toldTasks[key] {
+			if task.Status != model.TaskCompleted || task.UpdatedAt.Before(n.started) || n.notifiedTasks[key] {
 				continue
 			}
-			n.toldTasks[key] = true
+			n.notifiedTasks[key] = true
 			change := Change{
-				Kind: taskDone.name, RunID: team.Lead, Name: line(task.Subject, 60), Harness: team.Members[0].Harness,
-				Project: team.Project, Detail: line("team "+team.Name, 200),
+				Kind: taskDone.name, RunID: team.Lead, Name: safeLine(task.Subject, 60), Harness: team.Members[0].Harness,
+				Project: team.Project, Detail: safeLine("team "+team.Name, 200),
 			}
 			if task.Owner != "" {
-				change.Detail = line(task.Owner+" in team "+team.Name, 200)
+				change.Detail = safeLine(task.Owner+" in team "+team.Name, 200)
 			}
 			changes = append(changes, change)
 		}

@@ -20,11 +20,11 @@ const (
 	// keeperName leaves out the word "covey", so that "pkill -9 covey" spares
 	// the keepers and they clean up after the daemon.
 	keeperName = "worker-keeper"
-	lifelineFD = 3
+	controlFD  = 3
 	// stopGrace is how long a process has between SIGTERM and SIGKILL.
 	stopGrace = time.Second
-	// cannotRun is the exit status that shells give a program that did not start.
-	cannotRun = 127
+	// exitCannotRun is the exit status that shells give a program that did not start.
+	exitCannotRun = 127
 )
 
 // IsKeeper reports whether a command line is a keeper's.
@@ -36,19 +36,19 @@ func KeepIfAsked() {
 	if !IsKeeper(os.Args) {
 		return
 	}
-	status, err := keep()
+	status, err := runKeeper()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		status = cannotRun
+		status = exitCannotRun
 	}
 	syscall.Exit(status) // os.Exit lingers for a second under the race detector
 }
 
-func keep() (status int, err error) {
-	syscall.CloseOnExec(lifelineFD)
-	lifeline := os.NewFile(lifelineFD, "lifeline")
+func runKeeper() (status int, err error) {
+	syscall.CloseOnExec(controlFD)
+	control := os.NewFile(controlFD, "lifeline")
 	var c Command
-	if err := gob.NewDecoder(lifeline).Decode(&c); err != nil {
+	if err := gob.NewDecoder(control).Decode(&c); err != nil {
 		return 0, fmt.Errorf("read the command: %w", err)
 	}
 	// StartProcess would blame a missing folder on the program.
@@ -58,14 +58,14 @@ func keep() (status int, err error) {
 	if umask, err := strconv.ParseUint(c.Env.Get(model.UmaskVariable), 8, 9); err == nil {
 		syscall.Umask(int(umask))
 	}
-	family, err := adoptDescendants()
+	descendants, err := adoptDescendants()
 	if err != nil {
 		return 0, fmt.Errorf("adopt descendants: %w", err)
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline) // any end of the pipe means stop
+		_, _ = io.Copy(io.Discard, control) // any end of the pipe means stop
 		stop <- syscall.SIGTERM
 	}()
 
@@ -77,7 +77,7 @@ func keep() (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	exited, childless := reap(child.Pid)
+	exited, allReaped := reap(child.Pid)
 
 	select {
 	case status = <-exited:
@@ -87,9 +87,9 @@ func keep() (status int, err error) {
 		status = <-exited
 		force.Stop()
 	}
-	killAll(family)
+	killAll(descendants)
 	select {
-	case <-childless:
+	case <-allReaped:
 	case <-time.After(stopGrace): // a descendant that changed its user cannot be killed
 	}
 	return status, nil
@@ -97,8 +97,9 @@ func keep() (status int, err error) {
 
 // reap collects every child, adopted ones too, until none is left. It reports
 // the exit status of one of them.
-func reap(pid int) (exited <-chan int, childless <-chan struct{}) {
-	status, done := make(chan int, 1), make(chan struct{})
+func reap(pid int) (exited <-chan int, allReaped <-chan struct{}) {
+	status := make(chan int, 1)
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for {
@@ -125,13 +126,15 @@ func exitStatus(ws syscall.WaitStatus) int {
 }
 
 // killAll kills the processes that pick chooses, again and again until it
-// chooses none, since a process may fork between the look and the kill.
+// chooses none, since a process may fork between the snapshot and the kill.
 func killAll(pick func(proc.Table) []proc.Info) {
-	const pause = 5 * time.Millisecond
-	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(pause) {
+	const retryInterval = 5 * time.Millisecond
+	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(retryInterval) {
 		killed := false
-		for _, e := range pick(proc.Snapshot()) {
-			killed = syscall.Kill(e.PID, syscall.SIGKILL) == nil || killed
+		for _, process := range pick(proc.Snapshot()) {
+			if syscall.Kill(process.PID, syscall.SIGKILL) == nil {
+				killed = true
+			}
 		}
 		if !killed {
 			return

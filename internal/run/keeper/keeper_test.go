@@ -136,7 +136,8 @@ func TestNoOrphanOutlives(t *testing.T) {
 			t.Parallel()
 			orphan := newOrphan(t)
 			p := start(t, shell(orphan.Command+"; "+test.script))
-			if firstLine(t, p.Stdout); !orphan.Alive() {
+			firstLine(t, p.Stdout)
+			if !orphan.Alive() {
 				t.Fatal("the orphan did not start")
 			}
 
@@ -180,7 +181,8 @@ func TestNoOrphanOutlivesAKilledStarter(t *testing.T) {
 func TestKillMarked(t *testing.T) {
 	marked, other, unmarked := newOrphan(t), newOrphan(t), newOrphan(t)
 	p := start(t, shell(fmt.Sprintf("RUN=a %s; RUN=ab %s; %s; echo ready; exec cat", marked.Command, other.Command, unmarked.Command)))
-	if firstLine(t, p.Stdout); !marked.Alive() {
+	firstLine(t, p.Stdout)
+	if !marked.Alive() {
 		t.Fatal("the orphan did not start")
 	}
 

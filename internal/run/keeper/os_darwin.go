@@ -17,27 +17,28 @@ func adoptDescendants() (func(proc.Table) []proc.Info, error) {
 	const interval = 250 * time.Millisecond
 	var mu sync.Mutex
 	known := map[int]string{} // start tokens by pid
-	family := func(t proc.Table) []proc.Info {
+	descendants := func(t proc.Table) []proc.Info {
 		mu.Lock()
 		defer mu.Unlock()
 		found := t.Descendants(os.Getpid())
 		for _, orphan := range t[1] {
 			if known[orphan.PID] == orphan.StartToken {
-				found = append(append(found, orphan), t.Descendants(orphan.PID)...)
+				found = append(found, orphan)
+				found = append(found, t.Descendants(orphan.PID)...)
 			}
 		}
 		clear(known)
-		for _, e := range found {
-			known[e.PID] = e.StartToken
+		for _, process := range found {
+			known[process.PID] = process.StartToken
 		}
 		return found
 	}
 	go func() {
 		for range time.Tick(interval) {
-			family(proc.Snapshot())
+			descendants(proc.Snapshot())
 		}
 	}()
-	return family, nil
+	return descendants, nil
 }
 
 // childAttributes give the child its own process group, so that its "kill 0"

@@ -18,8 +18,8 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 func adoptDescendants() (func(proc.Table) []proc.Info, error) {
 	runtime.LockOSThread()                                     // Pdeathsig fires when the starting thread ends
 	_ = os.WriteFile("/proc/self/comm", []byte(keeperName), 0) // only the name in ps
-	family := func(t proc.Table) []proc.Info { return t.Descendants(os.Getpid()) }
-	return family, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	descendants := func(t proc.Table) []proc.Info { return t.Descendants(os.Getpid()) }
+	return descendants, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
 // childAttributes give the child its own process group, so that its "kill 0"

@@ -2,7 +2,7 @@
 // outlives them, or the daemon.
 //
 // Each process runs under a keeper: a second copy of this program that holds
-// one end of a pipe to its starter. When the pipe closes, for whatever reason,
+// one end of a control pipe to its starter. When the pipe closes, for whatever reason,
 // or when the process exits, the keeper ends all its descendants and exits.
 //
 // On Linux the keeper is a subreaper, so a descendant that detaches itself is
@@ -40,12 +40,12 @@ type Process struct {
 	Stdin  io.WriteCloser
 	Stdout io.Reader
 
-	keeper   *exec.Cmd
-	stdout   *os.File
-	lifeline *os.File
-	stderr   tail
-	done     chan struct{}
-	exitErr  error
+	keeper  *exec.Cmd
+	stdout  *os.File
+	control *os.File
+	stderr  tailBuffer
+	done    chan struct{}
+	exitErr error
 }
 
 // Start starts a process. The caller must Close it.
@@ -59,13 +59,13 @@ func Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	defer stdoutEnd.Close()
-	lifelineEnd, lifeline, err := os.Pipe()
+	controlEnd, control, err := os.Pipe()
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	defer lifelineEnd.Close()
+	defer controlEnd.Close()
 
-	p := &Process{Stdout: stdout, stdout: stdout, lifeline: lifeline, done: make(chan struct{})}
+	p := &Process{Stdout: stdout, stdout: stdout, control: control, done: make(chan struct{})}
 	p.keeper = &exec.Cmd{
 		Path:        self,
 		Args:        []string{keeperName},
@@ -73,15 +73,16 @@ func Start(c Command) (*Process, error) {
 		Env:         []string{},
 		Stdout:      stdoutEnd,
 		Stderr:      &p.stderr,
-		ExtraFiles:  []*os.File{lifelineEnd},
+		ExtraFiles:  []*os.File{controlEnd},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 		WaitDelay:   stopGrace,
 	}
-	if p.Stdin, err = p.keeper.StdinPipe(); err == nil {
+	p.Stdin, err = p.keeper.StdinPipe()
+	if err == nil {
 		err = p.keeper.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start a keeper: %w", err), stdout.Close(), lifeline.Close())
+		return nil, errors.Join(fmt.Errorf("start a keeper: %w", err), stdout.Close(), control.Close())
 	}
 	go func() {
 		p.exitErr = p.keeper.Wait()
@@ -91,7 +92,7 @@ func Start(c Command) (*Process, error) {
 	// The command goes by pipe, so that the keeper's own arguments and
 	// environment never make it look like a harness or a worker. JSON would
 	// alter the bytes that are not UTF-8.
-	if err := gob.NewEncoder(lifeline).Encode(c); err != nil {
+	if err := gob.NewEncoder(control).Encode(c); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("instruct the keeper: %w", err)
 	}
@@ -115,7 +116,7 @@ func (p *Process) Stderr() string { return p.stderr.String() }
 // gone. The process has a second to act on SIGTERM. What it wrote can still
 // be read from Stdout. Stop may be called often, and from any goroutine.
 func (p *Process) Stop() {
-	_ = p.lifeline.Close() // fails only when closed before
+	_ = p.control.Close() // fails only when closed before
 	<-p.done
 }
 
@@ -144,9 +145,10 @@ func (p *Process) KillMarked(name, value string) {
 		default:
 		}
 		var marked []proc.Info
-		for _, e := range t.Descendants(p.keeper.Process.Pid) {
-			if slices.Contains(proc.Environment(e.PID), name+"="+value) {
-				marked = append(append(marked, e), t.Descendants(e.PID)...)
+		for _, process := range t.Descendants(p.keeper.Process.Pid) {
+			if slices.Contains(proc.Environment(process.PID), name+"="+value) {
+				marked = append(marked, process)
+				marked = append(marked, t.Descendants(process.PID)...)
 			}
 		}
 		return marked

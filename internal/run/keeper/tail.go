@@ -7,13 +7,13 @@ import (
 
 const tailSize = 4 << 10
 
-// tail is a writer that keeps only the end of what it is given.
-type tail struct {
+// tailBuffer is a writer that keeps only the end of what it is given.
+type tailBuffer struct {
 	mu  sync.Mutex
 	end []byte
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.end = append(t.end, p...)
@@ -23,7 +23,7 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) String() string {
+func (t *tailBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(string(t.end), ""))

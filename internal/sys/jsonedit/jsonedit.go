@@ -20,7 +20,7 @@ const byteOrderMark = "\uFEFF"
 // Document is a file that holds an object, perhaps with comments.
 type Document struct {
 	original []byte
-	mark     string
+	bom      string
 	root     hujson.Value
 	// newline and indent are empty in a file of one line.
 	newline, indent string
@@ -33,15 +33,16 @@ func Parse(content []byte) (*Document, error) {
 	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text")
 	}
-	body, marked := bytes.CutPrefix(content, []byte(byteOrderMark))
-	if marked {
-		d.mark = byteOrderMark
+	body, hasBOM := bytes.CutPrefix(content, []byte(byteOrderMark))
+	if hasBOM {
+		d.bom = byteOrderMark
 	}
 	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}\n")
 	}
 	var err error
-	if d.root, err = hujson.Parse(bytes.Clone(body)); err != nil {
+	d.root, err = hujson.Parse(bytes.Clone(body))
+	if err != nil {
 		return nil, errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	object, ok := d.root.Value.(*hujson.Object)
@@ -77,13 +78,13 @@ func (d *Document) Bytes() []byte {
 	if !d.changed {
 		return d.original
 	}
-	return append([]byte(d.mark), d.root.Pack()...)
+	return append([]byte(d.bom), d.root.Pack()...)
 }
 
 // Root returns the file's object.
 func (d *Document) Root() Node { return Node{d, &d.root, 0} }
 
-// Node is a value in a document, or the lack of one. It holds until its parent changes.
+// Node is a value in a document, or the lack of one. It is valid until its parent changes.
 type Node struct {
 	doc   *Document
 	value *hujson.Value
@@ -144,14 +145,16 @@ func (n Node) child(value *hujson.Value) Node { return Node{n.doc, value, n.dept
 
 // Replace puts another value in this one's place.
 func (n Node) Replace(value any) {
-	n.value.Value, n.doc.changed = n.doc.encode(value, n.depth), true
+	n.value.Value = n.doc.encode(value, n.depth)
+	n.doc.changed = true
 }
 
 // Add adds a key at the end of an object, and returns its value.
 func (n Node) Add(key string, value any) Node {
-	object, added := n.value.Value.(*hujson.Object), hujson.ObjectMember{}
+	object := n.value.Value.(*hujson.Object)
+	added := hujson.ObjectMember{}
 	added.Name.Value = hujson.String(key)
-	added.Name.BeforeExtra, added.Value = n.makeRoom(&object.AfterExtra, value)
+	added.Name.BeforeExtra, added.Value = n.newLastChild(&object.AfterExtra, value)
 	if n.doc.newline != "" {
 		added.Value.BeforeExtra = hujson.Extra(" ")
 	}
@@ -162,13 +165,13 @@ func (n Node) Add(key string, value any) Node {
 // Append adds a value at the end of a list.
 func (n Node) Append(value any) {
 	list := n.value.Value.(*hujson.Array)
-	before, added := n.makeRoom(&list.AfterExtra, value)
+	before, added := n.newLastChild(&list.AfterExtra, value)
 	added.BeforeExtra = before
 	list.Elements = append(list.Elements, added)
 }
 
-// makeRoom returns a new last child and what goes before it, given what is before the closing bracket.
-func (n Node) makeRoom(closing *hujson.Extra, value any) (before hujson.Extra, added hujson.Value) {
+// newLastChild returns a new last child and what goes before it, given what is before the closing bracket.
+func (n Node) newLastChild(closing *hujson.Extra, value any) (before hujson.Extra, added hujson.Value) {
 	n.doc.changed = true
 	added.Value = n.doc.encode(value, n.depth+1)
 	if siblings := n.Children(); len(siblings) > 0 {
@@ -182,29 +185,34 @@ func (n Node) makeRoom(closing *hujson.Extra, value any) (before hujson.Extra, a
 }
 
 // DeleteFunc deletes some of the values in an object or a list, and reports whether that emptied it.
-func (n Node) DeleteFunc(doomed func(Node) bool) (emptied bool) {
+func (n Node) DeleteFunc(shouldDelete func(Node) bool) (emptied bool) {
 	children := n.Children()
 	if len(children) == 0 {
 		return false
 	}
-	lastAfter, deleted := children[len(children)-1].value.AfterExtra, 0
+	lastAfter := children[len(children)-1].value.AfterExtra
+	deleted := 0
 	var closing *hujson.Extra
 	for i, child := range slices.Backward(children) {
-		if !doomed(child) {
+		if !shouldDelete(child) {
 			continue
 		}
-		deleted, n.doc.changed = deleted+1, true
+		deleted++
+		n.doc.changed = true
 		switch parent := n.value.Value.(type) {
 		case *hujson.Object:
-			parent.Members, closing = slices.Delete(parent.Members, i, i+1), &parent.AfterExtra
+			parent.Members = slices.Delete(parent.Members, i, i+1)
+			closing = &parent.AfterExtra
 		case *hujson.Array:
-			parent.Elements, closing = slices.Delete(parent.Elements, i, i+1), &parent.AfterExtra
+			parent.Elements = slices.Delete(parent.Elements, i, i+1)
+			closing = &parent.AfterExtra
 		}
 	}
 	if left := n.Children(); len(left) > 0 {
 		// Anything after the last value would be written with a trailing comma.
 		if last := left[len(left)-1].value; lastAfter == nil && last.AfterExtra != nil {
-			*closing, last.AfterExtra = slices.Concat(last.AfterExtra, *closing), nil
+			*closing = slices.Concat(last.AfterExtra, *closing)
+			last.AfterExtra = nil
 		}
 	} else if isBlank(*closing) {
 		*closing = nil
@@ -216,7 +224,7 @@ func isBlank(extra hujson.Extra) bool { return len(bytes.TrimSpace(extra)) == 0 
 
 func (d *Document) margin(depth int) string { return strings.Repeat(d.indent, depth) }
 
-// encode panics for a value that JSON cannot hold, which is a fault in the caller.
+// encode panics for a value that JSON cannot hold, which is a bug in the caller.
 func (d *Document) encode(value any, depth int) hujson.ValueTrimmed {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)

@@ -23,12 +23,14 @@ func Snapshot() Table {
 	names, _ := dir.Readdirnames(-1) // what could be read is still of use
 	for _, name := range names {
 		if name[0] > '9' {
+			continue // Atoi would allocate an error
+		}
+		pid, err := strconv.Atoi(name)
+		if err != nil {
 			continue
 		}
-		if pid, err := strconv.Atoi(name); err == nil {
-			if e, ok := Lookup(pid); ok {
-				t[e.Parent] = append(t[e.Parent], e)
-			}
+		if process, alive := Lookup(pid); alive {
+			t[process.Parent] = append(t[process.Parent], process)
 		}
 	}
 	return t
@@ -49,9 +51,13 @@ func Lookup(pid int) (Info, bool) {
 	}
 	const tick = 10 * time.Millisecond
 	return Info{
-		Name: stat[strings.IndexByte(stat, '(')+1 : strings.LastIndexByte(stat, ')')],
-		PID:  pid, Parent: number(parent), Started: bootTime().Add(time.Duration(number(started)) * tick), StartToken: fields[started],
-		Terminal: number(terminal), Foreground: fields[group] == fields[foreground],
+		Name:       stat[strings.IndexByte(stat, '(')+1 : strings.LastIndexByte(stat, ')')],
+		PID:        pid,
+		Parent:     number(parent),
+		Started:    bootTime().Add(time.Duration(number(started)) * tick),
+		StartToken: fields[started],
+		Terminal:   number(terminal),
+		Foreground: fields[group] == fields[foreground],
 	}, true
 }
 
@@ -77,7 +83,7 @@ func Args(pid int) []string {
 	return strings.Split(strings.TrimRight(readStart(pid, "cmdline", make([]byte, 4096)), "\x00"), "\x00")
 }
 
-// Cwd returns a process's working directory, or "" if that is not to be had.
+// Cwd returns a process's working directory, or "" if it cannot be read.
 func Cwd(pid int) string {
 	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
 	return dir

@@ -46,11 +46,16 @@ func (t Table) Descendants(pid int) []Info {
 func IsDescendant(pid, ancestor int) bool { return slices.Contains(Ancestors(pid), ancestor) }
 
 // Ancestors returns the pids above a process, the nearest first.
-func Ancestors(pid int) (pids []int) {
-	for e, ok := Lookup(pid); ok && e.Parent > 0 && !slices.Contains(pids, e.Parent); e, ok = Lookup(e.Parent) {
-		pids = append(pids, e.Parent)
+func Ancestors(pid int) []int {
+	var pids []int
+	for {
+		process, alive := Lookup(pid)
+		if !alive || process.Parent <= 0 || slices.Contains(pids, process.Parent) {
+			return pids
+		}
+		pid = process.Parent
+		pids = append(pids, pid)
 	}
-	return pids
 }
 
 // Roots returns the processes whose parent is not in the table, in order of pid.

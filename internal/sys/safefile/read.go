@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// Read reads a regular file of at most some whole megabytes. A pipe or a device would never end.
+// Read reads a regular file of at most maxSize, which is whole megabytes. A pipe or a device would never end.
 func Read(path string, maxSize int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {

@@ -13,8 +13,8 @@ import (
 )
 
 // Replace gives a file new content, or removes it if that is nil. A link stays a link, a file keeps
-// its mode, and a new one is private. lastCheck, unless nil, can call it off at the last moment.
-func Replace(path string, content []byte, lastCheck func() error) error {
+// its mode, and a new one is private. beforeCommit, unless nil, can still abort the change.
+func Replace(path string, content []byte, beforeCommit func() error) error {
 	target, err := resolve(path)
 	if err != nil {
 		return err
@@ -28,19 +28,19 @@ func Replace(path string, content []byte, lastCheck func() error) error {
 		defer os.Remove(temp)
 		commit = func() error { return os.Rename(temp, target) }
 	}
-	if lastCheck != nil {
-		if err := lastCheck(); err != nil {
+	if beforeCommit != nil {
+		if err := beforeCommit(); err != nil {
 			return err
 		}
 	}
 	return commit()
 }
 
-// WriteTemp writes a file beside target, with its mode and owner.
+// WriteTemp writes a temporary file beside target, with its mode and owner.
 func WriteTemp(target string, content []byte) (path string, err error) {
 	info, statErr := os.Stat(target)
 	if statErr == nil {
-		err = unix.Access(target, unix.W_OK) // a rename would not ask
+		err = unix.Access(target, unix.W_OK) // a rename would ignore the permission
 	} else {
 		err = os.MkdirAll(filepath.Dir(target), 0o700)
 	}
@@ -58,7 +58,8 @@ func WriteTemp(target string, content []byte) (path string, err error) {
 		}
 		err = errors.Join(err, file.Chmod(info.Mode().Perm()))
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
 	return file.Name(), nil
@@ -66,8 +67,8 @@ func WriteTemp(target string, content []byte) (path string, err error) {
 
 // resolve follows links, even to a file that is yet to be made.
 func resolve(path string) (string, error) {
-	const mostLinks = 40
-	for range mostLinks {
+	const maxLinks = 40
+	for range maxLinks {
 		if !IsLink(path) {
 			return path, nil
 		}

@@ -21,7 +21,8 @@ func (d Dir) Lock() (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = file.Truncate(0); err == nil {
+	err = file.Truncate(0)
+	if err == nil {
 		_, err = file.WriteString(strconv.Itoa(os.Getpid()))
 	}
 	if err != nil {
@@ -35,7 +36,8 @@ func (d Dir) flock(flags, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB)
+	if err == nil {
 		return file, nil
 	}
 	if errors.Is(err, syscall.EWOULDBLOCK) {
@@ -48,7 +50,7 @@ func (d Dir) flock(flags, how int) (*os.File, error) {
 func (d Dir) OwnedBy(pid int) bool {
 	file, err := d.flock(os.O_RDONLY, syscall.LOCK_SH)
 	if err == nil {
-		_ = file.Close() // it was only a test
+		_ = file.Close() // it was only a probe
 	}
 	owner, _ := os.ReadFile(d.Path(lockName)) // without the file there is no owner
 	return errors.Is(err, ErrLocked) && string(owner) == strconv.Itoa(pid)

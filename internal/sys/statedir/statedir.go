@@ -14,8 +14,8 @@ import (
 // Variable names the environment variable that moves the state folder.
 const Variable = "COVEY_HOME"
 
-// longestSocketPath is a little under what macOS allows.
-const longestSocketPath = 100
+// maxSocketPath is a little under what macOS allows.
+const maxSocketPath = 100
 
 // Dir is the absolute path of a state folder.
 type Dir string
@@ -47,7 +47,7 @@ func (d Dir) Log() string { return d.Path("daemon.log") }
 
 // Socket returns the path of the daemon's socket. It is in the folder, unless that path is too long for one.
 func (d Dir) Socket() string {
-	if path := d.Path("daemon.sock"); len(path) <= longestSocketPath {
+	if path := d.Path("daemon.sock"); len(path) <= maxSocketPath {
 		return path
 	}
 	hash := sha256.Sum256([]byte(d))
@@ -73,9 +73,9 @@ func (d Dir) Create() error {
 
 // Full reports whether the folder's disk has too little room to start a daemon.
 func (d Dir) Full() bool {
-	const least = 1 << 20
+	const minFreeBytes = 1 << 20
 	var disk syscall.Statfs_t
-	return syscall.Statfs(string(d), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < least
+	return syscall.Statfs(string(d), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFreeBytes
 }
 
 // CheckSocket fails unless there is a socket and it is this user's. Requests

@@ -22,10 +22,10 @@ import (
 )
 
 const (
-	// patience bounds one call, since a stopped server never answers.
-	patience = 3 * time.Second
-	// batch is the number of panes that fit into one call's command line.
-	batch = 150
+	// callTimeout bounds one call, since a stopped server never answers.
+	callTimeout = 3 * time.Second
+	// panesPerCall is the number of panes that fit into one call's command line.
+	panesPerCall = 150
 )
 
 // Variables are those that locate a client's tmux server.
@@ -66,12 +66,12 @@ func (s Server) command(ctx context.Context, args ...string) (*exec.Cmd, error) 
 		return nil, model.Invalid("tmux is not installed: it is not on PATH").WithFix(`Install it with "apt install tmux" or "brew install tmux".`)
 	}
 	cmd := exec.CommandContext(ctx, program, append([]string{"-u", "-S", s.Socket}, args...)...)
-	cmd.Env, cmd.WaitDelay = s.Env, patience
+	cmd.Env, cmd.WaitDelay = s.Env, callTimeout
 	return cmd, nil
 }
 
 func (s Server) run(ctx context.Context, stdin string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	cmd, err := s.command(ctx, args...)
 	if err != nil {
@@ -92,15 +92,15 @@ func (s Server) Panes(ctx context.Context, target string) ([]Pane, error) {
 	if _, err := os.Stat(s.Socket); err != nil {
 		return nil, nil
 	}
-	mark := rand.Text() // no title or path can hold it
+	separator := rand.Text() // no title or path can hold it
 	fields := []string{
 		"#{pane_id}", "#{session_name}:#{window_index}.#{pane_index}", "#{?pane_dead,,#{pane_pid}}", "#{session_name}", "#{pane_title}",
 		"#{pane_current_path}", "#{pane_in_mode}#{pane_synchronized}#{pane_input_off}",
 	}
-	format := strings.Join(fields, mark) + mark
+	format := strings.Join(fields, separator) + separator
 	args := []string{"list-panes", "-a", "-F", format}
 	if target != "" {
-		// Alone, display-message settles for another pane if it cannot find this one.
+		// Alone, display-message falls back to another pane if it cannot find this one.
 		target = strings.TrimSuffix(target, ";")
 		args = []string{"send-keys", "-t", target, ";", "display-message", "-p", "-t", target, format}
 	}
@@ -109,34 +109,43 @@ func (s Server) Panes(ctx context.Context, target string) ([]Pane, error) {
 		return nil, nil
 	}
 	var panes []Pane
-	for record := range strings.SplitSeq(out, mark+"\n") {
-		f := strings.Split(record, mark)
+	for record := range strings.SplitSeq(out, separator+"\n") {
+		f := strings.Split(record, separator)
 		if len(f) != len(fields) || slices.ContainsFunc(panes, func(p Pane) bool { return p.ID == f[0] }) { // a window can be in several sessions
 			continue
 		}
 		if pid, err := strconv.Atoi(f[2]); err == nil {
-			panes = append(panes, Pane{model.Pane{Socket: s.Socket, ID: f[0], Target: f[1]}, pid, f[3], f[4], f[5], strings.Contains(f[6], "1")})
+			panes = append(panes, Pane{
+				Pane:         model.Pane{Socket: s.Socket, ID: f[0], Target: f[1]},
+				PID:          pid,
+				Session:      f[3],
+				Title:        f[4],
+				Cwd:          f[5],
+				KeysDiverted: strings.Contains(f[6], "1"),
+			})
 		}
 	}
 	return panes, err
 }
 
-// Capture returns the text that some panes show, with the colours that mark a cursor, by id, in one call. It leaves out those that have closed.
+// Capture returns the screens of some panes by id, with the colours that mark a cursor.
+// It leaves out those that have closed.
 func (s Server) Capture(ctx context.Context, ids ...string) map[string]string {
-	screens, mark := map[string]string{}, rand.Text()
+	screens := map[string]string{}
+	separator := rand.Text()
 	for len(ids) > 0 && ctx.Err() == nil {
-		some := ids[:min(len(ids), batch)]
+		batch := ids[:min(len(ids), panesPerCall)]
 		var args []string
-		for _, id := range some {
-			args = append(args, "capture-pane", "-p", "-e", "-t", id, ";", "display-message", "-p", mark, ";")
+		for _, id := range batch {
+			args = append(args, "capture-pane", "-p", "-e", "-t", id, ";", "display-message", "-p", separator, ";")
 		}
 		out, err := s.run(ctx, "", args...)
-		texts := strings.Split(out, mark+"\n")
-		done := min(len(texts)-1, len(some))
+		texts := strings.Split(out, separator+"\n")
+		done := min(len(texts)-1, len(batch))
 		for i, text := range texts[:done] {
-			screens[some[i]] = text
+			screens[batch[i]] = text
 		}
-		if done < len(some) {
+		if done < len(batch) {
 			if err == nil || !strings.Contains(err.Error(), "find pane") {
 				break
 			}

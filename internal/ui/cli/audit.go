@@ -16,9 +16,13 @@ func (a *App) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [RUN]",
 		Short: "Show the log of starts, stops, limit hits and answers",
-		Args:  takes(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
-			entries, err := c.Audit(ctx, append(args, "")[0], limit)
+		Args:  argCount(0, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
+			var run string
+			if len(args) > 0 {
+				run = args[0]
+			}
+			entries, err := c.Audit(ctx, run, limit)
 			if err != nil {
 				return err
 			}
@@ -27,10 +31,10 @@ func (a *App) auditCommand() *cobra.Command {
 				for i, e := range entries {
 					rows[i] = []string{e.Time.Local().Format(time.DateTime), string(e.Action), model.ShortID(e.RunID), view.Plain.Line(e.Detail)}
 				}
-				a.out.printTable([]view.Column{{Title: "TIME"}, {Title: "ACTION"}, {Title: "RUN"}, {Title: "DETAIL", Least: 20}}, rows)
+				a.out.printTable([]view.Column{{Title: "TIME"}, {Title: "ACTION"}, {Title: "RUN"}, {Title: "DETAIL", MinWidth: 20}}, rows)
 			})
 		}),
 	}
-	cmd.Flags().VarP(parsed[int]{&limit, "N", parseCount[int]}, "limit", "n", "show the latest N entries (default 100)")
+	cmd.Flags().VarP(parsedFlag[int]{&limit, "N", parseCount[int]}, "limit", "n", "show the latest N entries (default 100)")
 	return cmd
 }

@@ -39,36 +39,38 @@ type App struct {
 	// Serve runs the daemon.
 	Serve func(context.Context, statedir.Dir, *slog.Logger) error
 
-	out, log *console
-	json     bool
-	// connecting lets one of several tool calls start the daemon.
-	connecting sync.Mutex
+	out, errOut *console
+	json        bool
+	// connectMu keeps concurrent tool calls from each starting a daemon.
+	connectMu sync.Mutex
 }
 
 // Main runs a command and returns its exit status.
 func (a *App) Main(ctx context.Context, args []string) int {
-	a.out, a.log = newConsole(a.Stdout, a.Env), newConsole(a.Stderr, a.Env)
+	a.out = newConsole(a.Stdout, a.Env)
+	a.errOut = newConsole(a.Stderr, a.Env)
 	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 
-	began := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	command, err := root.ExecuteContextC(ctx)
-	if err = errors.Join(err, a.out.err); err == nil {
+	err = errors.Join(err, a.out.err)
+	if err == nil {
 		return 0
 	}
 	if errors.Is(err, errFailed) {
 		return exitFailed
 	}
 	problem := model.AsError(err)
-	if !began && problem.Fix == "" {
+	if !parsed && problem.Fix == "" {
 		problem = model.Invalid("%v", err).WithFix(`See "%s --help".`, command.CommandPath())
 	}
-	a.log.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
+	a.errOut.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
 	if problem.Fix != "" {
-		a.log.print(text.Safe(problem.Fix))
+		a.errOut.print(text.Safe(problem.Fix))
 	}
 	if problem.Code == model.CodeInternal {
 		return exitFailed
@@ -84,7 +86,7 @@ func (a *App) rootCommand() *cobra.Command {
 		Version:       version.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          a.connected(a.top),
+		RunE:          a.withDaemon(a.top),
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, group := range []struct {
@@ -92,9 +94,15 @@ func (a *App) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
-		{"Watch", []*cobra.Command{a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(), a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand()}},
+		{"Watch", []*cobra.Command{
+			a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(),
+			a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),
+		}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
-		{"Set up", []*cobra.Command{a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(), a.mcpCommand(), a.toolCommand()}},
+		{"Set up", []*cobra.Command{
+			a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(),
+			a.mcpCommand(), a.toolCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
@@ -106,15 +114,15 @@ func (a *App) rootCommand() *cobra.Command {
 	return root
 }
 
-// takes checks the number of a command's arguments, none of which may be empty. A most below zero sets no bound.
-func takes(least, most int) cobra.PositionalArgs {
+// argCount checks the number of a command's arguments, none of which may be empty. A maxArgs below zero sets no bound.
+func argCount(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		var problem *model.Error
 		switch {
-		case len(args) < least || slices.Contains(args, ""):
+		case len(args) < minArgs || slices.Contains(args, ""):
 			problem = model.Invalid("an argument is missing or empty")
-		case most >= 0 && len(args) > most:
-			problem = model.Invalid("%q is one argument too many", args[most])
+		case maxArgs >= 0 && len(args) > maxArgs:
+			problem = model.Invalid("%q is one argument too many", args[maxArgs])
 		default:
 			return nil
 		}

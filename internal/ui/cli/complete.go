@@ -12,34 +12,35 @@ import (
 	"covey/internal/text"
 )
 
-// completionPatience is how long a shell waits for a busy daemon.
-const completionPatience = 2 * time.Second
+// completionTimeout is how long a shell waits for a busy daemon.
+const completionTimeout = 2 * time.Second
 
-// shellWord matches what every shell takes literally. Names come from other people's files, so no others are offered.
+// shellWord matches what every shell takes literally. Names come source other people's files, so no others are offered.
 var shellWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
 
 // candidate is a word that a shell may offer, and what it stands for.
-type candidate struct{ word, about string }
+type candidate struct{ word, description string }
 
-// typed is a command line up to the cursor.
-type typed struct {
+// commandLine is a command line up to the cursor.
+type commandLine struct {
 	args []string
 	word string
 }
 
-// source lists candidates. It never starts the daemon, and offers nothing in place of an error.
-type source func(ctx context.Context, line typed) []candidate
+// completer lists candidates. It never starts the daemon, and offers nothing in place of an error.
+type completer func(ctx context.Context, line commandLine) []candidate
 
 // addCompletions tells cobra what arguments and flags take. All else is free text.
 func (a *App) addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	arguments, flags := a.argumentSources(), a.flagSources()
+	arguments := a.argumentCompleters()
+	flags := a.flagCompleters()
 	walk(root, func(cmd *cobra.Command) {
-		if from, ok := arguments[cmd.CommandPath()]; ok {
-			cmd.ValidArgsFunction = from.complete
+		if source, ok := arguments[cmd.CommandPath()]; ok {
+			cmd.ValidArgsFunction = source.complete
 		}
-		for name, from := range flags {
-			_ = cmd.RegisterFlagCompletionFunc(name, from.complete) // fails if there is no such flag, or it has its own choices
+		for name, source := range flags {
+			_ = cmd.RegisterFlagCompletionFunc(name, source.complete) // fails if there is no such flag, or it has its own choices
 		}
 		for _, name := range []string{"file", "screen"} {
 			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)) // likewise
@@ -47,38 +48,39 @@ func (a *App) addCompletions(root *cobra.Command) {
 	})
 }
 
-func (a *App) argumentSources() map[string]source {
-	anyRun, liveRun := a.runCandidates(model.RunQuery{All: true}), a.runCandidates(model.RunQuery{})
+func (a *App) argumentCompleters() map[string]completer {
+	anyRun := a.runCandidates(model.RunQuery{All: true})
+	liveRun := a.runCandidates(model.RunQuery{})
 	worker := a.runCandidates(model.RunQuery{All: true, Origin: model.OriginWorker})
-	return map[string]source{
-		"covey answer":           inTurn(a.fromDaemon(askCandidates), a.fromDaemon(answerCandidates)),
-		"covey audit":            inTurn(anyRun),
+	return map[string]completer{
+		"covey answer":           positional(a.fromDaemon(askCandidates), a.fromDaemon(answerCandidates)),
+		"covey audit":            positional(anyRun),
 		"covey cancel":           liveRun,
-		"covey diff":             inTurn(a.fromDaemon(worktreeCandidates)),
-		"covey export":           inTurn(anyRun),
-		"covey hook":             inTurn(a.harnessCandidates),
-		"covey open":             inTurn(anyRun),
-		"covey send":             inTurn(worker),
-		"covey setup":            inTurn(a.harnessCandidates),
-		"covey show":             inTurn(anyRun),
-		"covey team add":         inTurn(a.teamCandidates(false)),
-		"covey team send":        inTurn(a.teamCandidates(false)),
-		"covey team stop":        inTurn(a.teamCandidates(false), a.fromDaemon(memberCandidates)),
-		"covey teams":            inTurn(a.teamCandidates(true)),
+		"covey diff":             positional(a.fromDaemon(worktreeCandidates)),
+		"covey export":           positional(anyRun),
+		"covey hook":             positional(a.harnessCandidates),
+		"covey open":             positional(anyRun),
+		"covey send":             positional(worker),
+		"covey setup":            positional(a.harnessCandidates),
+		"covey show":             positional(anyRun),
+		"covey team add":         positional(a.teamCandidates(false)),
+		"covey team send":        positional(a.teamCandidates(false)),
+		"covey team stop":        positional(a.teamCandidates(false), a.fromDaemon(memberCandidates)),
+		"covey teams":            positional(a.teamCandidates(true)),
 		"covey wait":             anyRun,
-		"covey workflow resume":  inTurn(a.fromDaemon(resumableCandidates)),
-		"covey workflow run":     inTurn(a.fromDaemon(a.workflowCandidates)),
+		"covey workflow resume":  positional(a.fromDaemon(resumableCandidates)),
+		"covey workflow run":     positional(a.fromDaemon(a.workflowCandidates)),
 		"covey worktrees remove": a.fromDaemon(worktreeCandidates),
 	}
 }
 
-// flagSources holds for a flag of that name in any command.
-func (a *App) flagSources() map[string]source {
-	return map[string]source{
+// flagCompleters holds for a flag of that name in any command.
+func (a *App) flagCompleters() map[string]completer {
+	return map[string]completer{
 		"agent":   a.agentCandidates,
 		"harness": a.harnessCandidates,
 		"lead":    a.agentCandidates,
-		"member":  a.seatCandidates,
+		"member":  a.memberSpecCandidates,
 		"owner":   a.fromDaemon(memberCandidates),
 		"parent":  a.runCandidates(model.RunQuery{Origin: model.OriginSession}),
 		"status":  statusCandidates,
@@ -94,22 +96,22 @@ func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-// inTurn takes each argument from its own source.
-func inTurn(sources ...source) source {
-	return func(ctx context.Context, line typed) []candidate {
-		if len(line.args) >= len(sources) {
+// positional takes each argument source its own completer.
+func positional(completers ...completer) completer {
+	return func(ctx context.Context, line commandLine) []candidate {
+		if len(line.args) >= len(completers) {
 			return nil
 		}
-		return sources[len(line.args)](ctx, line)
+		return completers[len(line.args)](ctx, line)
 	}
 }
 
-func (s source) complete(cmd *cobra.Command, args []string, word string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+func (s completer) complete(cmd *cobra.Command, args []string, word string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	for _, c := range s(ctx, typed{args, word}) {
+	for _, c := range s(ctx, commandLine{args, word}) {
 		if strings.HasPrefix(c.word, word) && shellWord.MatchString(c.word) {
-			offers = append(offers, cobra.CompletionWithDesc(c.word, text.Safe(text.Line(c.about, 70))))
+			offers = append(offers, cobra.CompletionWithDesc(c.word, text.Safe(text.Line(c.description, 70))))
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

@@ -83,7 +83,7 @@ func TestCompletionNeedsNoDaemonAndStartsNone(t *testing.T) {
 
 func TestEveryArgumentThatNamesSomethingIsCompleted(t *testing.T) {
 	a := newTestApp(t)
-	unused := a.argumentSources()
+	unused := a.argumentCompleters()
 	walk(a.rootCommand(), func(cmd *cobra.Command) {
 		delete(unused, cmd.CommandPath())
 		names := func(thing string) bool { return strings.Contains(cmd.Use, thing) }

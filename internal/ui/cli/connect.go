@@ -18,11 +18,11 @@ func (a *App) client() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	place := a.Env.Only(append(a.placeVariables(), model.RunVariable)...)
+	locations := a.Env.Only(append(a.locationVariables(), model.RunVariable)...)
 	if cwd, err := os.Getwd(); err == nil {
-		place = place.With("PWD", cwd)
+		locations = locations.With("PWD", cwd)
 	}
-	return client.New(dir, place), nil
+	return client.New(dir, locations), nil
 }
 
 // connect returns a client, and starts the daemon if it must.
@@ -33,17 +33,18 @@ func (a *App) connect(ctx context.Context) (*client.Client, error) {
 	}
 	info, started, err := c.Launch(ctx, a.daemonEnv())
 	if started {
-		a.log.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
+		a.errOut.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
 	}
 	for _, path := range info.Damaged {
-		a.log.print(view.Warning("covey's store was damaged, and is set aside as " + a.shortPath(path) +
-			". A new one holds what the harnesses' files do, but not earlier results, teams or trust. Move or delete the old one to end this warning."))
+		a.errOut.print(view.Warning("covey's store was damaged, and is set aside as " + a.shortPath(path) +
+			". A new one holds what the harnesses' files do, but not earlier results, teams or trust." +
+			" Move or delete the old one to end this warning."))
 	}
 	return c, err
 }
 
-// connected is the body of a command that needs the daemon.
-func (a *App) connected(run func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
+// withDaemon wraps the body of a command that needs the daemon.
+func (a *App) withDaemon(run func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := a.connect(cmd.Context())
 		if err != nil {

@@ -18,18 +18,18 @@ func (a *App) daemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "daemon run|status|stop",
 		Short: "Manage the daemon, which other commands start when they need it",
-		Args:  takes(0, 0),
+		Args:  argCount(0, 0),
 		RunE:  a.daemonStatus,
 	}
 	var force bool
 	stop := &cobra.Command{
-		Use: "stop", Short: "Stop the daemon, unless it has workers", Args: takes(0, 0),
+		Use: "stop", Short: "Stop the daemon, unless it has workers", Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.daemonStop(cmd, force) },
 	}
 	stop.Flags().BoolVar(&force, "force", false, "cancel the workers")
 	cmd.AddCommand(
-		&cobra.Command{Use: "run", Short: "Run the daemon in the foreground", Args: takes(0, 0), RunE: a.daemonRun},
-		&cobra.Command{Use: "status", Short: "Describe the daemon; exit 1 if there is none", Args: takes(0, 0), RunE: a.daemonStatus},
+		&cobra.Command{Use: "run", Short: "Run the daemon in the foreground", Args: argCount(0, 0), RunE: a.daemonRun},
+		&cobra.Command{Use: "status", Short: "Describe the daemon; exit 1 if there is none", Args: argCount(0, 0), RunE: a.daemonStatus},
 		stop,
 	)
 	return cmd
@@ -52,7 +52,7 @@ func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {
 	}
 	info, err := c.Daemon(cmd.Context())
 	if errors.Is(err, client.ErrNoDaemon) {
-		a.log.print("No daemon is running.")
+		a.errOut.print("No daemon is running.")
 		return errFailed
 	} else if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (a *App) daemonStop(cmd *cobra.Command, force bool) error {
 	}
 	info, err := c.Stop(cmd.Context(), force)
 	if errors.Is(err, client.ErrNoDaemon) {
-		a.log.print("No daemon is running.")
+		a.errOut.print("No daemon is running.")
 		return nil
 	} else if err != nil {
 		return err

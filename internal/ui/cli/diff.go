@@ -22,8 +22,8 @@ func (a *App) diffCommand() *cobra.Command {
 To a pipe or a file it writes an exact patch, with binary files.`,
 		Example: `  covey diff --stat 3fa2
   covey diff 9c1e | git apply`,
-		Args: takes(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Args: argCount(1, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			// Even a dumb terminal obeys escapes.
 			exact := !stat && !a.json && !term.IsTerminal(int(a.Stdout.Fd()))
 			diffs, err := c.Diffs(ctx, args[0], !stat && !exact)
@@ -58,14 +58,14 @@ func (a *App) writePatches(ctx context.Context, c *client.Client, diffs []model.
 				return err
 			}
 		} else if len(diffs) == 1 {
-			a.log.print(diffHeading(diff))
+			a.errOut.print(diffHeading(diff))
 		}
 	}
 	return nil
 }
 
 func diffHeading(diff model.Diff) string {
-	return view.Join(view.Bold.Line(diff.Name+" "+diff.Title), view.Cyan.Line(diff.Branch), worktreeWork(diff.RunWorktree))
+	return view.Join(view.Bold.Line(diff.Name+" "+diff.Title), view.Cyan.Line(diff.Branch), worktreeChanges(diff.RunWorktree))
 }
 
 func (a *App) printDiffs(diffs []model.Diff, stat bool) {
@@ -93,7 +93,7 @@ func (a *App) printChanges(changes []model.FileChange) {
 	for _, change := range changes {
 		rows = append(rows, []string{view.Faint.Paint("  " + change.Change), changeName(change), changeSize(change)})
 	}
-	a.out.printTable([]view.Column{{}, {Least: 20}, {}}, rows)
+	a.out.printTable([]view.Column{{}, {MinWidth: 20}, {}}, rows)
 }
 
 func changeName(change model.FileChange) string {
@@ -108,5 +108,5 @@ func changeSize(change model.FileChange) string {
 	if change.Binary {
 		return "binary"
 	}
-	return view.Lines(change.Insertions, change.Deletions)
+	return view.LineCounts(change.Insertions, change.Deletions)
 }

@@ -15,8 +15,8 @@ import (
 	"covey/internal/ui/view"
 )
 
-// skipsShown is how many sources are named for each reason to skip; --json has all.
-const skipsShown = 5
+// maxSkippedShown is how many sources are named for each reason to skip; --json has all.
+const maxSkippedShown = 5
 
 // diagnosis is what "covey doctor" reports.
 type diagnosis struct {
@@ -30,10 +30,11 @@ func (a *App) doctorCommand() *cobra.Command {
 		Short: "Say what works, what was skipped, and how to mend the rest",
 		Long: `Say what works, what was skipped, and how to mend the rest.
 It fails if something is broken, such as history that covey cannot read. A release that is not tested is a warning.`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) (err error) {
 			var d diagnosis
-			if err = a.sync(ctx, c); err == nil {
+			err = a.syncIndex(ctx, c)
+			if err == nil {
 				d.Histories, err = c.Histories(ctx)
 			}
 			if err != nil {
@@ -51,12 +52,12 @@ It fails if something is broken, such as history that covey cannot read. A relea
 }
 
 func (a *App) printDiagnosis(d diagnosis) {
-	signs := map[model.CheckLevel]string{
+	icons := map[model.CheckLevel]string{
 		model.CheckFine: view.Green.Paint("✓"), model.CheckLacking: view.Yellow.Paint("!"), model.CheckBroken: view.Red.Paint("✗"),
 	}
 	const subjectWidth = 10
 	for _, check := range d.Checks {
-		a.out.print(signs[check.Level] + " " + view.Pad(view.Bold.Line(check.Subject), subjectWidth) + view.Plain.Line(check.Finding))
+		a.out.print(icons[check.Level] + " " + view.Pad(view.Bold.Line(check.Subject), subjectWidth) + view.Plain.Line(check.Finding))
 		if check.Fix != "" {
 			a.out.print(view.Pad("", subjectWidth+2) + view.Faint.Line(check.Fix))
 		}
@@ -97,10 +98,10 @@ func (a *App) printSkipped(all []model.Skipped) {
 			count += skipped.Count
 		}
 		a.out.print("  " + view.Yellow.Line(fmt.Sprintf("skipped %d: %s", count, reason)))
-		for _, skipped := range sources[:min(len(sources), skipsShown)] {
+		for _, skipped := range sources[:min(len(sources), maxSkippedShown)] {
 			a.out.print("    " + view.Faint.Line(strings.TrimSuffix(a.shortPath(skipped.Source)+":"+skipped.First, ":")))
 		}
-		if more := len(sources) - skipsShown; more > 0 {
+		if more := len(sources) - maxSkippedShown; more > 0 {
 			a.out.print("    " + view.Faint.Paint(fmt.Sprintf("and in %d more, which --json lists", more)))
 		}
 	}

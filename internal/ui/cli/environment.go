@@ -15,14 +15,14 @@ import (
 	"covey/internal/sys/tmux"
 )
 
-// placeVariables names the variables that locate settings, the harnesses' folders and the tmux server.
-func (a *App) placeVariables() []string {
+// locationVariables names the variables that locate settings, the harnesses' folders and the tmux server.
+func (a *App) locationVariables() []string {
 	return append(harness.FolderVariables(a.Harnesses("")), tmux.Variables...)
 }
 
 // daemonEnv is the little of this environment that a daemon gets.
 func (a *App) daemonEnv() model.Env {
-	return a.Env.Only(slices.Concat(a.placeVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
+	return a.Env.Only(slices.Concat(a.locationVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
 }
 
 // workerEnv is this process's environment, with its umask.

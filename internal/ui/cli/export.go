@@ -23,13 +23,13 @@ func (a *App) exportCommand() *cobra.Command {
 The standard OTEL_* variables name the collector, or else "telemetry" in your
 covey.json does. A tree has the same ids each time that it is sent.`,
 		Example: `  OTEL_EXPORTER_OTLP_ENDPOINT=http://localhost:4318 covey export 3fa2`,
-		Args:    takes(1, 1),
-		RunE:    a.connected(a.export),
+		Args:    argCount(1, 1),
+		RunE:    a.withDaemon(a.export),
 	}
 }
 
 func (a *App) export(ctx context.Context, c *client.Client, args []string) error {
-	if err := a.sync(ctx, c); err != nil {
+	if err := a.syncIndex(ctx, c); err != nil {
 		return err
 	}
 	sent, err := c.Export(ctx, args[0], model.ExportRequest{Env: a.telemetryEnv()})

@@ -17,32 +17,32 @@ import (
 	"covey/internal/text"
 )
 
-// parsed is a flag that has no default to show.
-type parsed[T any] struct {
+// parsedFlag is a flag that has no default to show.
+type parsedFlag[T any] struct {
 	into  *T
 	name  string
 	parse func(string) (T, error)
 }
 
-func (p parsed[T]) String() string { return "" }
-func (p parsed[T]) Type() string   { return p.name }
+func (p parsedFlag[T]) String() string { return "" }
+func (p parsedFlag[T]) Type() string   { return p.name }
 
-func (p parsed[T]) Set(arg string) (err error) {
+func (p parsedFlag[T]) Set(arg string) (err error) {
 	*p.into, err = p.parse(arg)
 	return err
 }
 
 func limitFlags(flags *pflag.FlagSet, limits *model.Limits) {
 	defaults := model.DefaultLimits
-	flags.Var(parsed[int]{&limits.MaxWorkers, "N", parseCount[int]}, "max-workers",
+	flags.Var(parsedFlag[int]{&limits.MaxWorkers, "N", parseCount[int]}, "max-workers",
 		fmt.Sprintf("workers at once (default %d)", defaults.MaxWorkers))
-	flags.Var(parsed[int64]{&limits.MaxTokens, "N", parseCount[int64]}, "max-tokens",
+	flags.Var(parsedFlag[int64]{&limits.MaxTokens, "N", parseCount[int64]}, "max-tokens",
 		fmt.Sprintf("tokens per worker, less cache reads (default %s)", text.Compact(defaults.MaxTokens)))
-	flags.Var(parsed[model.Duration]{&limits.Timeout, "D", parseTimeout}, "timeout",
+	flags.Var(parsedFlag[model.Duration]{&limits.Timeout, "D", parseTimeout}, "timeout",
 		fmt.Sprintf("running time per worker (default %s)", defaults.Timeout))
-	flags.Var(parsed[int64]{&limits.MaxTotalTokens, "N", parseCount[int64]}, "max-total-tokens",
+	flags.Var(parsedFlag[int64]{&limits.MaxTotalTokens, "N", parseCount[int64]}, "max-total-tokens",
 		fmt.Sprintf("tokens for the whole tree (default %s)", text.Compact(defaults.MaxTotalTokens)))
-	flags.Var(parsed[model.USD]{&limits.MaxCost, "USD", parseDollars}, "max-cost", "dollars for the whole tree")
+	flags.Var(parsedFlag[model.USD]{&limits.MaxCost, "USD", parseDollars}, "max-cost", "dollars for the whole tree")
 }
 
 // choiceFlag adds a flag that takes one of a few words.
@@ -53,7 +53,7 @@ func choiceFlag[S ~string](cmd *cobra.Command, into *S, name, usage string, choi
 		}
 		return S(arg), nil
 	}
-	cmd.Flags().Var(parsed[S]{into, "WORD", parse}, name, usage+": "+text.Or(choices))
+	cmd.Flags().Var(parsedFlag[S]{into, "WORD", parse}, name, usage+": "+text.Or(choices))
 	words := make([]string, len(choices))
 	for i, choice := range choices {
 		words[i] = string(choice)
@@ -67,12 +67,12 @@ func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
 
 // parseCount reads 200000, 200,000, 200_000, 200k or 0.2M.
 func parseCount[N int | int64](arg string) (N, error) {
-	const most = 1e15
+	const limit = 1e15
 	parts := regexp.MustCompile(`^(\d+|\d{1,3}(?:[,_]\d{3})+)(?:(\.\d+)?([kKmM]))?$`).FindStringSubmatch(arg)
 	if parts != nil {
 		exponent := map[string]string{"k": "e3", "m": "e6"}[strings.ToLower(parts[3])]
 		count, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(parts[1])+parts[2]+exponent, 64) // too large is infinite
-		if count >= 1 && count <= most && count == math.Trunc(count) {
+		if count >= 1 && count <= limit && count == math.Trunc(count) {
 			return N(count), nil
 		}
 	}
@@ -101,8 +101,8 @@ func parseRetries(arg string) (*int, error) {
 	return &n, nil
 }
 
-// parseMoment reads a point in time. A day stands for its start, or else for its end.
-func parseMoment(arg string, now time.Time, endOfDay bool) (time.Time, error) {
+// parseTime reads a point in time. A day stands for its start, or else for its end.
+func parseTime(arg string, now time.Time, endOfDay bool) (time.Time, error) {
 	if daysAgo, ok := map[string]int{"today": 0, "yesterday": 1}[arg]; ok {
 		arg = now.AddDate(0, 0, -daysAgo).Format(time.DateOnly)
 	}
@@ -125,11 +125,11 @@ func parseMoment(arg string, now time.Time, endOfDay bool) (time.Time, error) {
 
 // parseAge reads a duration, which may also be in days or weeks.
 func parseAge(arg string) (time.Duration, bool) {
-	const day, mostUnits = 24 * time.Hour, 10_000
+	const day, maxUnits = 24 * time.Hour, 10_000
 	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
 		if count, ok := strings.CutSuffix(arg, suffix); ok {
 			n, err := strconv.Atoi(count)
-			return time.Duration(n) * unit, err == nil && n >= 0 && n <= mostUnits
+			return time.Duration(n) * unit, err == nil && n >= 0 && n <= maxUnits
 		}
 	}
 	age, err := time.ParseDuration(arg)

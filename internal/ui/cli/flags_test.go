@@ -35,7 +35,7 @@ func TestParseMoment(t *testing.T) {
 		{"03/01/2026", false, ""},
 		{"-1d", false, ""},
 	} {
-		got, err := parseMoment(c.arg, now, c.end)
+		got, err := parseTime(c.arg, now, c.end)
 		if (err != nil) != (c.want == "") || err == nil && got.UTC().Format(time.RFC3339) != c.want {
 			t.Errorf("%q gives %v (%v), want %s", c.arg, got, err, c.want)
 		}

@@ -16,15 +16,15 @@ import (
 	"covey/internal/ui/view"
 )
 
-// detach leaves a run that this command started to itself.
-func (a *App) detach(started model.Batch, what string) error {
+// printDetached reports a run that this command started and does not follow.
+func (a *App) printDetached(started model.Batch, what string) error {
 	a.warn(started.Warnings)
 	a.hint(`Started %s; "covey wait %s" follows the work.`, what, model.ShortID(started.ID))
 	return a.report(started, func() { a.out.print(started.ID) })
 }
 
-// own follows a run that this command started, and cancels it if the command is interrupted.
-func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
+// followOrCancel follows a run that this command started, and cancels it if the command is interrupted.
+func (a *App) followOrCancel(c *client.Client, id string, interrupts *interrupts) error {
 	defer cancelOnInterrupt(c, id, interrupts)()
 	return a.follow(interrupts.second, c, id, interrupts)
 }
@@ -33,38 +33,38 @@ func (a *App) own(c *client.Client, id string, interrupts *interrupts) error {
 func cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
 	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
 	cancelled := make(chan struct{})
-	disarm := context.AfterFunc(interrupts.first, func() {
+	unregister := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
 		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
 		_, _ = c.Cancel(context.Background(), id, "interrupted")
 	})
 	return func() {
-		if !disarm() {
+		if !unregister() {
 			<-cancelled
 		}
 	}
 }
 
-// follow shows a run's progress until it settles, and then its results.
+// follow shows a run's progress until it ends, and then its results.
 func (a *App) follow(ctx context.Context, c *client.Client, id string, interrupts *interrupts) error {
-	tree, err := a.watch(ctx, c, id, interrupts)
+	tree, err := a.showProgress(ctx, c, id, interrupts)
 	if err != nil {
 		return err
 	}
-	return a.conclude(tree, model.Batch{Run: tree.Root(), Workers: tree.Children()})
+	return a.printOutcome(tree, model.Batch{Run: tree.Root(), Workers: tree.Children()})
 }
 
-// watch shows a run's progress until it settles.
-func (a *App) watch(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (_ *progress.Tree, err error) {
+// showProgress shows a run's progress until it ends.
+func (a *App) showProgress(ctx context.Context, c *client.Client, id string, interrupts *interrupts) (_ *progress.Tree, err error) {
 	tree := progress.NewTree(id)
-	if a.log.terminal && inForeground(a.Stderr) {
-		terminal := progress.Terminal{Screen: a.Stderr, Out: a.log, Interrupt: interrupts.raise}
+	if a.errOut.terminal && inForeground(a.Stderr) {
+		terminal := progress.Terminal{Screen: a.Stderr, Out: a.errOut, Interrupt: interrupts.raise}
 		if inForeground(a.Stdin) {
 			terminal.In = a.Stdin
 		}
 		err = tree.Live(ctx, c, terminal)
 	} else {
-		err = tree.Lines(ctx, c, a.log)
+		err = tree.Lines(ctx, c, a.errOut)
 	}
 	if errors.Is(err, client.ErrLost) {
 		return nil, model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
@@ -74,14 +74,14 @@ func (a *App) watch(ctx context.Context, c *client.Client, id string, interrupts
 	return tree, nil
 }
 
-// conclude prints a settled tree's results, or a report of it as JSON, and then its totals.
-func (a *App) conclude(tree *progress.Tree, report any) error {
+// printOutcome prints an ended tree's results, or a report of it as JSON, and then its totals.
+func (a *App) printOutcome(tree *progress.Tree, report any) error {
 	root := tree.Root()
 	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
 		return err
 	}
 	a.printBranches(root.ID, tree.All(), tree.Workers())
-	a.log.print(view.Join(view.Tally(tree.Rows()), view.Elapsed(root, time.Now()), view.Spend(root.TreeUsage)))
+	a.errOut.print(view.Join(view.CountByStatus(tree.Rows()), view.Elapsed(root, time.Now()), view.UsageSummary(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
 		if hint := view.ResumeHint(root); hint != "" {
 			a.hint("%s", hint)
@@ -98,7 +98,8 @@ func (a *App) printResults(workers []model.Run) {
 			a.out.print("")
 		}
 		if len(workers) > 1 || run.Status != model.StatusCompleted {
-			a.out.print(view.Join(view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title)), view.Status(run.Status), view.Doing(run)))
+			heading := view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title))
+			a.out.print(view.Join(heading, view.Status(run.Status), view.Activity(run)))
 		}
 		if run.Result != "" {
 			a.out.print(strings.TrimRight(text.Safe(run.Result), "\n"))

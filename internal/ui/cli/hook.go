@@ -7,7 +7,7 @@ import (
 )
 
 // IsHookCall reports whether arguments are those of a harness's hook, which
-// main serves by itself: no fault in them may show, and each millisecond counts.
+// main serves by itself: no error in them may show, and each millisecond counts.
 func IsHookCall(args []string) bool {
 	asksForHelp := len(args) == 2 && (args[1] == "--help" || args[1] == "-h")
 	return len(args) > 0 && args[0] == "hook" && !asksForHelp

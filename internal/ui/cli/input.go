@@ -2,32 +2,26 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )
 
 // readText reads a text file that a user names. A dash names standard input.
 func (a *App) readText(path string) (string, error) {
-	file, name, err := a.Stdin, "standard input", error(nil)
-	if path != "-" {
-		file, err = os.Open(path)
-		name = path
-		defer file.Close()
+	name := path
+	if path == "-" {
+		name = "standard input"
 	}
-	var data []byte
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, model.MaxRequestSize+1))
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", model.Invalid("cannot read %s: %v", name, pathErr.Err).WithFix("Name a text file, or - for standard input.")
+	data, err := a.readUpTo(path, model.MaxRequestSize+1)
+	if err != nil {
+		return "", model.Invalid("cannot read %s: %v", name, safefile.Cause(err)).WithFix("Name a text file, or - for standard input.")
 	}
 	if len(data) > model.MaxRequestSize {
 		return "", model.Invalid("%s is larger than %d MiB", name, model.MaxRequestSize>>20).WithFix("Split it up.")
@@ -39,9 +33,21 @@ func (a *App) readText(path string) (string, error) {
 	return content, nil
 }
 
+func (a *App) readUpTo(path string, limit int64) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(io.LimitReader(a.Stdin, limit))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
 // confirm asks a question at the terminal, and fails unless the reply is yes.
 func (a *App) confirm(question string) error {
-	fmt.Fprint(a.log, question+" [y/N] ")
+	fmt.Fprint(a.errOut, question+" [y/N] ")
 	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
 	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply))) {
 		return nil

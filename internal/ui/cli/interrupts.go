@@ -47,7 +47,7 @@ func (i *interrupts) raise() {
 	}
 }
 
-// explain puts plain words to an error that an interrupt caused.
+// explain replaces an error that an interrupt caused with a plain one.
 func (i *interrupts) explain(err error) error {
 	if i.first.Err() != nil {
 		return errors.New("interrupted")

@@ -18,7 +18,7 @@ func (a *App) mcpCommand() *cobra.Command {
 		Short: "Offer an agent covey's tools, as an MCP server",
 		Long: `Offer the tools by which an agent starts workers, as an MCP server on standard input and output.
 "covey setup" registers it with Claude Code and Codex.`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := os.Getwd()
 			if err != nil {
@@ -36,7 +36,7 @@ func (a *App) toolCommand() *cobra.Command {
 		Use:    "tool NAME",
 		Short:  "Carry out the tool call on standard input, and print its result as JSON",
 		Hidden: true,
-		Args:   takes(1, 1),
+		Args:   argCount(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var call model.ToolCall
 			if err := json.NewDecoder(a.Stdin).Decode(&call); err != nil {
@@ -51,9 +51,9 @@ func (a *App) toolCommand() *cobra.Command {
 
 // callTool starts the daemon if it must. Any failure is a result, for the model to read.
 func (a *App) callTool(ctx context.Context, name string, call model.ToolCall) model.ToolResult {
-	a.connecting.Lock()
+	a.connectMu.Lock()
 	c, err := a.connect(ctx)
-	a.connecting.Unlock()
+	a.connectMu.Unlock()
 	if err != nil {
 		return failedCall(err)
 	}

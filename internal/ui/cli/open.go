@@ -15,8 +15,8 @@ import (
 	"covey/internal/text"
 )
 
-// opening is what "covey open" reports.
-type opening struct {
+// openResult is what "covey open" reports.
+type openResult struct {
 	Pane model.Pane `json:"pane,omitzero"`
 	// Command is what is left for the user to run.
 	Command string `json:"command,omitempty"`
@@ -27,8 +27,8 @@ func (a *App) openCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "open RUN",
 		Short: "Jump to a run's tmux pane, or print the command that attaches to it or resumes it",
-		Args:  takes(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Args:  argCount(1, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := c.Look(ctx); err != nil {
 				return err
 			}
@@ -53,25 +53,25 @@ func (a *App) openCommand() *cobra.Command {
 }
 
 // open moves the user's tmux client to a run's pane, or says what will get them to the run.
-func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail) (opening, error) {
+func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail) (openResult, error) {
 	run := detail.Run
 	if run.Role == model.RoleBatch && len(detail.Children) == 1 {
 		run = detail.Children[0]
 	}
 	shown, err := c.Show(ctx, run.ID)
 	if err != nil {
-		return opening{}, err
+		return openResult{}, err
 	}
 	if shown && len(detail.Ancestors) > 0 {
 		run.Pane = detail.Ancestors[0].Pane
 	}
 	if shown && run.Pane.ID == "" {
-		return opening{Note: "It is now in view in " + run.Harness + "."}, nil
+		return openResult{Note: "It is now in view in " + run.Harness + "."}, nil
 	}
 	if pane := run.Pane; pane.ID != "" {
 		isHere := a.Env.Get("TMUX") != "" && tmux.Socket(a.Env) == pane.Socket
 		followed, err := tmux.Server{Socket: pane.Socket, Env: a.Env}.Select(ctx, pane.ID, isHere)
-		o := opening{Pane: pane, Note: "It is in pane " + cmp.Or(pane.Target, pane.ID) + "."}
+		o := openResult{Pane: pane, Note: "It is in pane " + cmp.Or(pane.Target, pane.ID) + "."}
 		if !followed {
 			o.Command = text.ShellLine("tmux", "-S", pane.Socket, "attach", "-t", pane.ID)
 		}
@@ -84,17 +84,17 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 		}
 	}
 	if run.SessionID == "" {
-		return opening{}, model.Conflict("run %s has no session of its own", model.ShortID(run.ID)).
+		return openResult{}, model.Conflict("run %s has no session of its own", model.ShortID(run.ID)).
 			WithFix(`"covey show %s" lists its workers.`, model.ShortID(run.ID))
 	}
 	observer, err := a.observer(run.Harness)
 	if err != nil {
-		return opening{}, err
+		return openResult{}, err
 	}
 	if attach := a.attachCommand(ctx, observer, run); attach != nil {
-		return opening{Command: text.ShellLine(attach...), Note: "It runs in the background. To see it, and to answer it:"}, nil
+		return openResult{Command: text.ShellLine(attach...), Note: "It runs in the background. To see it, and to answer it:"}, nil
 	}
-	o := opening{Command: text.ShellLine(observer.ResumeCommand(run.SessionID)...)}
+	o := openResult{Command: text.ShellLine(observer.ResumeCommand(run.SessionID)...)}
 	if run.Cwd != "" {
 		o.Command = text.ShellLine("cd", run.Cwd) + " && " + o.Command
 	}

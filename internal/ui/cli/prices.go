@@ -17,8 +17,8 @@ func (a *App) pricesCommand() *cobra.Command {
 		Long: `List each model in use, with its rates in dollars per million tokens, and their source.
 Your own "prices" come first, then a harness's own figure, a table from models.dev, and the built-in one.
 A model that none of them has is estimated from the newest of its family.`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			return a.reportPrices(ctx, c, c.Prices)
 		}),
 	}
@@ -26,8 +26,8 @@ A model that none of them has is estimated from the newest of its family.`,
 		Use:   "update",
 		Short: "Fetch a current table from models.dev, and reprice history",
 		Long:  `Fetch a current table from models.dev, or from your "prices_url", and reprice history.` + "\ncovey never does this by itself.",
-		Args:  takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args:  argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			return a.reportPrices(ctx, c, func(ctx context.Context) (model.PriceList, error) { return c.UpdatePrices(ctx, a.Env) })
 		}),
 	})
@@ -35,7 +35,7 @@ A model that none of them has is estimated from the newest of its family.`,
 }
 
 func (a *App) reportPrices(ctx context.Context, c *client.Client, get func(context.Context) (model.PriceList, error)) error {
-	if err := a.sync(ctx, c); err != nil {
+	if err := a.syncIndex(ctx, c); err != nil {
 		return err
 	}
 	list, err := get(ctx)

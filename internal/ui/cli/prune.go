@@ -27,12 +27,12 @@ The harnesses' own files stay, and covey never again reads anything older from t
 A tree that is live, or still has a worktree, is kept.`,
 		Example: `  covey prune --older-than 90d --dry-run
   covey prune --older-than 2026-01-01`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			if err := req.Validate(); err != nil {
 				return err
 			}
-			if err := a.sync(ctx, c); err != nil {
+			if err := a.syncIndex(ctx, c); err != nil {
 				return err
 			}
 			if !req.DryRun && !yes && term.IsTerminal(int(a.Stdin.Fd())) {
@@ -47,20 +47,20 @@ A tree that is live, or still has a worktree, is kept.`,
 			return a.report(report, func() { a.out.print(describePrune(req, report)...) })
 		}),
 	}
-	parse := func(arg string) (time.Time, error) { return parseMoment(arg, time.Now(), false) }
-	cmd.Flags().Var(parsed[time.Time]{&req.Before, "AGE", parse}, "older-than", "an age such as 90d, or a date")
+	parse := func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), false) }
+	cmd.Flags().Var(parsedFlag[time.Time]{&req.Before, "AGE", parse}, "older-than", "an age such as 90d, or a date")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "only say what would be removed")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, on a terminal")
 	return cmd
 }
 
 func (a *App) confirmPrune(ctx context.Context, c *client.Client, before time.Time) error {
-	trial := model.PruneRequest{Before: before, DryRun: true}
-	report, err := c.Prune(ctx, trial)
+	dryRun := model.PruneRequest{Before: before, DryRun: true}
+	report, err := c.Prune(ctx, dryRun)
 	if err != nil {
 		return err
 	}
-	a.log.print(describePrune(trial, report)...)
+	a.errOut.print(describePrune(dryRun, report)...)
 	return a.confirm("Remove them for good?")
 }
 
@@ -70,7 +70,7 @@ func describePrune(req model.PruneRequest, report model.PruneReport) []string {
 		verb = "Would remove"
 	}
 	lines := []string{view.Join(fmt.Sprintf("%s %s that ended before %s", verb, text.Plural(report.Trees, "tree"), req.Before.Format(time.DateTime)),
-		text.Plural(report.Runs, "run"), view.Spend(report.Usage))}
+		text.Plural(report.Runs, "run"), view.UsageSummary(report.Usage))}
 	if report.Kept > 0 {
 		lines = append(lines, fmt.Sprintf(`Kept %s with work in a worktree; "covey worktrees" lists them.`, text.Plural(report.Kept, "tree")))
 	}

@@ -27,8 +27,8 @@ func (a *App) psCommand() *cobra.Command {
 		Long:  "List live runs as trees. A run's tokens and cost include its descendants'; tokens leave out cache reads.",
 		Example: `  covey ps --all --project . --title migration
   covey ps --status failed,blocked`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			if summary {
 				return a.summary(ctx, c, query)
 			}
@@ -36,12 +36,12 @@ func (a *App) psCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
-	cmd.Flags().VarP(parsed[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
+	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
 	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
 	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
-	cmd.Flags().Var(parsed[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
-	cmd.Flags().Var(parsed[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
+	cmd.Flags().Var(parsedFlag[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
+	cmd.Flags().Var(parsedFlag[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
 	cmd.Flags().StringVar(&query.Title, "title", "", "only those with this `TEXT` in the title")
 	return cmd
 }
@@ -67,8 +67,9 @@ func parseStatuses(arg string) (statuses []model.Status, err error) {
 }
 
 func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) error {
-	if query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended); query.All {
-		if err := a.sync(ctx, c); err != nil {
+	query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended)
+	if query.All {
+		if err := a.syncIndex(ctx, c); err != nil {
 			return err
 		}
 	}
@@ -113,29 +114,30 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 		}
 	}
 	return a.report(map[string]any{"trees": count, "today": today.Total, "lower_bound": today.LowerBound}, func() {
-		a.out.print(view.Join(cmp.Or(view.Counts(count), "no agents"), text.TotalCost(today)+" today"))
+		a.out.print(view.Join(cmp.Or(view.Tally(count), "no agents"), text.TotalCost(today)+" today"))
 	})
 }
 
 // printRuns prints runs that follow their parents. A run's figures include its descendants'.
 func (a *App) printRuns(runs []model.Run) {
-	now, branches := time.Now(), view.Branches(runs)
+	now := time.Now()
+	prefixes := view.TreePrefixes(runs)
 	rows := make([][]string, len(runs))
 	for i, run := range runs {
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
-			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), branches[i] + view.Join(view.Title(run), view.Doing(run)),
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), prefixes[i] + view.Join(view.Title(run), view.Activity(run)),
 		}
 	}
 	a.out.printTable([]view.Column{
 		{Title: "ID"},
 		{Title: "STATUS"},
-		{Title: "AGE", Right: true},
-		{Title: "HARNESS", Spare: true},
-		{Title: "PROJECT", Least: 12, Spare: true},
-		{Title: "TOKENS", Right: true},
-		{Title: "COST", Right: true},
-		{Title: "TITLE", Least: 28},
+		{Title: "AGE", AlignRight: true},
+		{Title: "HARNESS", Optional: true},
+		{Title: "PROJECT", MinWidth: 12, Optional: true},
+		{Title: "TOKENS", AlignRight: true},
+		{Title: "COST", AlignRight: true},
+		{Title: "TITLE", MinWidth: 28},
 	}, rows)
 	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.TreeUsage.EstimatedCalls > 0 }) {
 		a.hint(view.EstimateNote)

@@ -18,12 +18,12 @@ func (a *App) report(value any, plain func()) error {
 
 func (a *App) warn(warnings []string) {
 	for _, warning := range warnings {
-		a.log.print(view.Warning(warning))
+		a.errOut.print(view.Warning(warning))
 	}
 }
 
 func (a *App) hint(format string, args ...any) {
-	a.log.print(view.Faint.Line(fmt.Sprintf(format, args...)))
+	a.errOut.print(view.Faint.Line(fmt.Sprintf(format, args...)))
 }
 
 // shortPath writes the home folder as a tilde.

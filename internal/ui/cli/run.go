@@ -25,8 +25,10 @@ Flags beat the agent's settings, which beat covey.json's.`,
 		Example: `  covey run --max-workers 3 --max-tokens 200k --timeout 10m "review auth" "review billing"
   git ls-files '*.go' | sed 's/^/Find bugs in /' | covey run --agent reviewer --max-cost 5 --file -`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if req.Tasks = args; cmd.Flags().Changed("file") {
-				if req.Tasks, err = a.appendTasks(args, file); err != nil {
+			req.Tasks = args
+			if cmd.Flags().Changed("file") {
+				req.Tasks, err = a.appendTasks(args, file)
+				if err != nil {
 					return err
 				}
 			}
@@ -41,7 +43,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
 	flags.StringVar(&req.Model, "model", "", "the model's `NAME`, as the harness knows it")
 	limitFlags(flags, &req.Limits)
-	flags.Var(parsed[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
+	flags.Var(parsedFlag[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
 	permissionsFlag(cmd, &req.Permissions)
 	flags.BoolVar(&req.Worktree, "worktree", false, "give each worker a git worktree and a branch of its own")
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
@@ -67,7 +69,8 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	if err := req.Validate(); err != nil {
 		return err
 	}
-	if req.Dir, err = workingDir(); err != nil {
+	req.Dir, err = workingDir()
+	if err != nil {
 		return err
 	}
 	req.Env = a.workerEnv()
@@ -91,9 +94,9 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 		return interrupts.explain(err)
 	}
 	if detach {
-		return a.detach(batch, text.Plural(len(batch.Workers), "worker"))
+		return a.printDetached(batch, text.Plural(len(batch.Workers), "worker"))
 	}
 	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), text.Plural(len(batch.Workers), "task"),
 		batch.Agent, batch.Harness, min(batch.Limits.MaxWorkers, len(batch.Workers)))
-	return a.own(c, batch.ID, interrupts)
+	return a.followOrCancel(c, batch.ID, interrupts)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -19,13 +18,15 @@ func (a *App) scanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan [SESSION]",
 		Short: "Judge the agents' tmux panes, without the daemon",
-		Args:  takes(0, 1),
+		Args:  argCount(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			snapshot, err := a.snapshot(cmd.Context())
 			if err != nil {
 				return err
 			}
-			session = append(args, session)[0]
+			if len(args) > 0 {
+				session = args[0]
+			}
 			panes := slices.DeleteFunc(snapshot.Panes, func(p tmux.Pane) bool { return session != "" && p.Session != session })
 			if session != "" && len(panes) == 0 {
 				return model.NotFound("tmux has no session %q", session).WithFix(`"tmux ls" lists them.`)
@@ -57,75 +58,15 @@ func (a *App) printVerdicts(verdicts []model.Verdict) {
 	}
 	rows := make([][]string, len(verdicts))
 	for i, v := range verdicts {
-		rows[i] = []string{v.Pane, view.Plain.Line(v.Target), v.Harness, view.Status(v.Status), v.Evidence, view.Doing(model.Run{Status: v.Status, Reason: v.Reason})}
+		reason := view.Activity(model.Run{Status: v.Status, Reason: v.Reason})
+		rows[i] = []string{v.Pane, view.Plain.Line(v.Target), v.Harness, view.Status(v.Status), v.Evidence, reason}
 	}
 	a.out.printTable([]view.Column{
-		{Title: "PANE"}, {Title: "TARGET", Least: 12}, {Title: "HARNESS"}, {Title: "STATUS"}, {Title: "EVIDENCE", Least: 10}, {Title: "REASON", Least: 24},
+		{Title: "PANE"},
+		{Title: "TARGET", MinWidth: 12},
+		{Title: "HARNESS"},
+		{Title: "STATUS"},
+		{Title: "EVIDENCE", MinWidth: 10},
+		{Title: "REASON", MinWidth: 24},
 	}, rows)
-}
-
-func (a *App) checkCommand() *cobra.Command {
-	var harnessName, screen, title string
-	cmd := &cobra.Command{
-		Use:   "check PANE | --harness H --screen FILE",
-		Short: "Judge one tmux pane or a saved screen, without the daemon",
-		Example: `  covey check %3
-  tmux capture-pane -p -t work:1 | covey check --harness claude --screen -`,
-		Args: takes(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var verdict model.Verdict
-			switch {
-			case len(args) == 1 && screen == "":
-				verdict, err = a.checkPane(cmd.Context(), args[0])
-			case len(args) == 0 && screen != "" && harnessName != "":
-				verdict, err = a.checkScreen(harnessName, screen, title)
-			default:
-				err = model.Invalid("give either a pane, or a screen and its harness").WithFix("Usage: %s", cmd.UseLine())
-			}
-			if err != nil {
-				return err
-			}
-			return a.report(verdict, func() { a.printVerdict(verdict) })
-		},
-	}
-	choiceFlag(cmd, &harnessName, "harness", "whose screen it is", a.harnessNames()...)
-	cmd.Flags().StringVar(&screen, "screen", "", "the `FILE` with the screen's text, or - for standard input")
-	cmd.Flags().StringVar(&title, "title", "", "the pane's `TITLE`")
-	return cmd
-}
-
-func (a *App) checkPane(ctx context.Context, target string) (model.Verdict, error) {
-	panes, err := tmux.Server{Socket: tmux.Socket(a.Env), Env: a.Env}.Panes(ctx, target)
-	if err != nil && model.AsError(err).Fix != "" {
-		return model.Verdict{}, err
-	} else if len(panes) != 1 {
-		return model.Verdict{}, model.NotFound("tmux has no live pane %q", target).WithFix(`"covey scan --all" lists the panes.`)
-	}
-	snapshot, err := a.snapshot(ctx)
-	return snapshot.Verdict(panes[0]), err
-}
-
-func (a *App) checkScreen(harnessName, path, title string) (model.Verdict, error) {
-	screen, err := a.readText(path)
-	if err != nil {
-		return model.Verdict{}, err
-	}
-	observer, err := a.observer(harnessName)
-	if err != nil {
-		return model.Verdict{}, err
-	}
-	return probe.Check(observer, screen, title), nil
-}
-
-func (a *App) printVerdict(v model.Verdict) {
-	a.out.print(view.Join(view.Status(v.Status), view.Doing(model.Run{Status: v.Status, Reason: v.Reason})),
-		view.Join(v.Pane, v.Harness, view.Plain.Line(v.SessionID), "evidence: "+v.Evidence))
-	for _, subagent := range v.Subagents {
-		a.out.print("  " + view.Join("subagent "+strconv.Itoa(subagent.PID), view.Plain.Line(subagent.SessionID)))
-	}
-	rows := make([][]string, len(v.Actions))
-	for i, choice := range v.Actions {
-		rows[i] = []string{"  " + view.Bold.Line(choice.Keys), view.Plain.Line(choice.Label), string(choice.Risk) + " risk"}
-	}
-	a.out.printTable([]view.Column{{}, {Least: 20}, {}}, rows)
 }

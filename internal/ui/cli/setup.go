@@ -35,7 +35,7 @@ func (a *App) setupCommand() *cobra.Command {
 		Long: `Add covey's hooks, plugin and MCP server to the settings of one harness, or of all that are installed.
 It shows the change, asks, and keeps a backup. covey watches agents without set-up too.`,
 		Example: "  covey setup --dry-run\n  covey setup claude --yes\n  covey setup --remove",
-		Args:    takes(0, 1),
+		Args:    argCount(0, 1),
 		RunE:    func(_ *cobra.Command, names []string) error { return a.setUp(names, flags) },
 	}
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only show the change")
@@ -57,7 +57,7 @@ func (a *App) setUp(names []string, flags setupFlags) error {
 		if !a.json {
 			printDiff(a.out, change.Diff)
 		} else if !flags.yes && !flags.dryRun {
-			printDiff(a.log, change.Diff)
+			printDiff(a.errOut, change.Diff)
 		}
 	}
 	if len(changes) == 0 {
@@ -89,7 +89,7 @@ func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
 			changed = filepath.Dir(changed)
 		}
 		if changed != last {
-			a.log.print(view.Plain.Line("Changed " + a.shortPath(changed) + "."))
+			a.errOut.print(view.Plain.Line("Changed " + a.shortPath(changed) + "."))
 		}
 		if change.Backup != "" && !change.OwnsFile() {
 			a.hint("The backup is %s.", a.shortPath(change.Backup))
@@ -100,7 +100,7 @@ func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
 }
 
 func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup.Change, error) {
-	covey, err := a.ownPath()
+	covey, err := a.executablePath()
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +132,8 @@ func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup
 	return setup.Install(edits)
 }
 
-// ownPath prefers the name on PATH, which outlasts an upgrade that moves the file.
-func (a *App) ownPath() (string, error) {
+// executablePath prefers the name on PATH, which outlasts an upgrade that moves the file.
+func (a *App) executablePath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", fmt.Errorf("find covey's own file: %w", err)

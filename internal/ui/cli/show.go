@@ -27,8 +27,8 @@ func (a *App) showCommand() *cobra.Command {
 		Use:   "show RUN",
 		Short: "Show a run's trace, sub-tasks, usage and result",
 		Long:  "Show a run's trace, sub-tasks, usage and result.\nA run is named by any unique prefix of its id, or by its harness's session id.",
-		Args:  takes(1, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Args:  argCount(1, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := a.refresh(ctx, c); err != nil {
 				return err
 			}
@@ -36,14 +36,14 @@ func (a *App) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			printer := &tracePrinter{App: a, full: full, printed: map[string]bool{}}
+			printer := &tracePrinter{app: a, full: full, printed: map[string]bool{}}
 			if follow {
 				return printer.follow(ctx, c, t)
 			}
 			return a.report(t, func() {
-				printer.printHead(t)
+				printer.printHeader(t)
 				printer.printSteps(t)
-				printer.printEnd(t)
+				printer.printFooter(t)
 			})
 		}),
 	}
@@ -53,7 +53,8 @@ func (a *App) showCommand() *cobra.Command {
 }
 
 func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t trace, err error) {
-	if t.RunDetail, err = c.Run(ctx, ref); err == nil {
+	t.RunDetail, err = c.Run(ctx, ref)
+	if err == nil {
 		t.Steps, err = c.Steps(ctx, t.ID, full)
 	}
 	return t, err
@@ -61,15 +62,15 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 
 // tracePrinter prints a trace that may go on growing.
 type tracePrinter struct {
-	*App
+	app  *App
 	full bool
 	// printed holds the steps so far, and whether each has returned.
 	printed map[string]bool
 }
 
 func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) error {
-	if !p.json {
-		p.printHead(t)
+	if !p.app.json {
+		p.printHeader(t)
 	}
 	interrupts := catchInterrupts(ctx)
 	defer interrupts.release()
@@ -88,26 +89,27 @@ func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) er
 		}
 		p.printSteps(t)
 		// A watched run that is not known to be alive can still be written to.
-		if wasLive = wasLive || !t.Status.Ended(); t.Status.Ended() && (wasLive || !t.IsWatched()) {
+		wasLive = wasLive || !t.Status.Ended()
+		if t.Status.Ended() && (wasLive || !t.IsWatched()) {
 			break
 		}
 	}
-	if !p.json {
-		p.printEnd(t)
-		p.out.print("", view.Join(view.Status(t.Status), view.Doing(t.Run), view.Spend(t.TreeUsage)))
+	if !p.app.json {
+		p.printFooter(t)
+		p.app.out.print("", view.Join(view.Status(t.Status), view.Activity(t.Run), view.UsageSummary(t.TreeUsage)))
 	}
 	return nil
 }
 
-func (p *tracePrinter) printHead(t trace) {
-	p.out.print(view.Breadcrumb(t.RunDetail))
-	p.printFacts(t.RunDetail)
+func (p *tracePrinter) printHeader(t trace) {
+	p.app.out.print(view.Breadcrumb(t.RunDetail))
+	p.app.printDetails(t.RunDetail)
 	for _, warning := range t.Warnings {
-		p.out.print(view.Warning(warning))
+		p.app.out.print(view.Warning(warning))
 	}
 	hasText := func(s model.Step) bool { return s.Text != model.StepText{} }
 	if p.full && len(t.Steps) > 0 && !slices.ContainsFunc(t.Steps, hasText) {
-		p.log.print(view.Warning("the harness no longer has this run's transcript, so these are previews"))
+		p.app.errOut.print(view.Warning("the harness no longer has this run's transcript, so these are previews"))
 	}
 }
 
@@ -116,51 +118,51 @@ func (p *tracePrinter) printSteps(t trace) {
 	const indent = "           " // under the label
 	for _, step := range t.Steps {
 		hadReturned, known := p.printed[step.ID]
-		hasNews := !hadReturned && !step.EndedAt.IsZero() && (step.Failed || p.full || p.json)
-		if known && !hasNews || step.Kind == model.StepCall && !p.full && !p.json {
+		hasChanged := !hadReturned && !step.EndedAt.IsZero() && (step.Failed || p.full || p.app.json)
+		if known && !hasChanged || step.Kind == model.StepCall && !p.full && !p.app.json {
 			continue
 		}
-		if len(p.printed) == 0 && !p.json {
-			p.out.print("", view.Bold.Paint("Steps"))
+		if len(p.printed) == 0 && !p.app.json {
+			p.app.out.print("", view.Bold.Paint("Steps"))
 		}
 		p.printed[step.ID] = !step.EndedAt.IsZero()
-		_ = p.report(step, func() { // a step always encodes, and the console keeps a failed write
-			p.out.print(view.Cut(view.Step(step), p.out.width))
+		_ = p.app.report(step, func() { // a step always encodes, and the console keeps a failed write
+			p.app.out.print(view.Cut(view.Step(step), p.app.out.width))
 			for _, child := range t.Children {
 				if child.ParentStepID == step.ID {
-					p.out.print(view.Cut(indent+view.Child(child, time.Now()), p.out.width))
+					p.app.out.print(view.Cut(indent+view.ChildLine(child, time.Now()), p.app.out.width))
 				}
 			}
 			if p.full {
-				for _, line := range view.StepText(step, max(p.out.width-len(indent), 0)) {
-					p.out.print(indent + line)
+				for _, line := range view.StepText(step, max(p.app.out.width-len(indent), 0)) {
+					p.app.out.print(indent + line)
 				}
 			}
 		})
 	}
 }
 
-func (p *tracePrinter) printEnd(t trace) {
+func (p *tracePrinter) printFooter(t trace) {
 	if len(t.Children) > 0 {
-		p.out.print("", view.Bold.Paint("Sub-tasks"))
-		p.printRuns(t.Children)
+		p.app.out.print("", view.Bold.Paint("Sub-tasks"))
+		p.app.printRuns(t.Children)
 	}
 	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
-		p.out.print("", view.Bold.Paint("Branches"))
-		p.printBranches(t.ID, isolated, nil)
+		p.app.out.print("", view.Bold.Paint("Branches"))
+		p.app.printBranches(t.ID, isolated, nil)
 	}
 	if t.Result != "" {
-		p.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
+		p.app.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
 	}
 }
 
-func (a *App) printFacts(run model.RunDetail) {
+func (a *App) printDetails(run model.RunDetail) {
 	fact := func(name, value string) {
 		if value != "" {
 			a.out.print(view.Faint.Paint(view.Pad(name, len("directory  "))) + value)
 		}
 	}
-	fact("status", view.Join(view.Status(run.Status), view.Doing(run.Run)))
+	fact("status", view.Join(view.Status(run.Status), view.Activity(run.Run)))
 	if run.PID != 0 {
 		fact("live", view.Join("process "+strconv.Itoa(run.PID), view.Plain.Line(run.Pane.Target), "evidence: "+run.Evidence))
 	}
@@ -173,9 +175,9 @@ func (a *App) printFacts(run model.RunDetail) {
 	}
 	fact("limits", view.Limits(run.Limits))
 	if !run.IsGroup() {
-		fact("usage", view.Spend(run.Usage))
+		fact("usage", view.UsageSummary(run.Usage))
 	}
 	if len(run.Children) > 0 {
-		fact("tree", view.Spend(run.TreeUsage))
+		fact("tree", view.UsageSummary(run.TreeUsage))
 	}
 }

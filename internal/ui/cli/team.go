@@ -14,7 +14,7 @@ import (
 
 func (a *App) teamCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "team run|send|add|stop", Short: "Run a team around a board and a mailbox, or join in", Args: takes(0, 0),
+		Use: "team run|send|add|stop", Short: "Run a team around a board and a mailbox, or join in", Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(a.teamRunCommand(), a.teamSendCommand(), a.teamAddCommand(), a.teamStopCommand())
@@ -30,13 +30,15 @@ func (a *App) teamRunCommand() *cobra.Command {
 		Long: `Run a team toward a goal. The lead fills the board, and the members take its tasks.
 A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctrl-C cancels the team.`,
 		Example: `  covey team run --member alice=coder --member bob=coder@opencode --member reviewer "Add CSV export"`,
-		Args:    takes(1, -1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) (err error) {
+		Args:    argCount(1, -1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) (err error) {
 			if len(req.Members) == 0 {
 				return model.Invalid("the team has no member").WithFix("Add --member AGENT for each, as in: --member alice=coder --member reviewer")
 			}
-			req.Goal, req.Env = strings.Join(args, " "), a.workerEnv()
-			if req.Dir, err = workingDir(); err != nil {
+			req.Goal = strings.Join(args, " ")
+			req.Env = a.workerEnv()
+			req.Dir, err = workingDir()
+			if err != nil {
 				return err
 			}
 			interrupts := catchInterrupts(ctx)
@@ -49,7 +51,7 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 			if detach {
 				return a.report(team, func() { a.out.print(team.ID) })
 			}
-			return a.ownTeam(ctx, c, team, interrupts)
+			return a.followTeam(ctx, c, team, interrupts)
 		}),
 	}
 	flags := cmd.Flags()
@@ -64,28 +66,31 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 	return cmd
 }
 
-func (a *App) ownTeam(ctx context.Context, c *client.Client, team model.Team, interrupts *interrupts) error {
+func (a *App) followTeam(ctx context.Context, c *client.Client, team model.Team, interrupts *interrupts) error {
 	defer cancelOnInterrupt(c, team.Lead, interrupts)()
-	tree, err := a.watch(interrupts.second, c, team.Lead, interrupts)
+	tree, err := a.showProgress(interrupts.second, c, team.Lead, interrupts)
 	if err != nil {
 		return err
 	}
-	if team, err = c.Team(ctx, team.ID); err != nil {
+	team, err = c.Team(ctx, team.ID)
+	if err != nil {
 		return err
 	}
 	lead := tree.Root()
 	if !team.Status.Ended() { // it is about to hear of its lead's end
-		team.Status, team.Reason, team.EndedAt = lead.Status, lead.Reason, lead.EndedAt
+		team.Status = lead.Status
+		team.Reason = lead.Reason
+		team.EndedAt = lead.EndedAt
 	}
-	a.log.print(view.Board(team.Tasks, a.log.width)...)
-	return a.conclude(tree, team)
+	a.errOut.print(view.Board(team.Tasks, a.errOut.width)...)
+	return a.printOutcome(tree, team)
 }
 
 func (a *App) teamSendCommand() *cobra.Command {
 	var req model.MessageRequest
 	cmd := &cobra.Command{
-		Use: "send [--to MEMBER] TEAM MESSAGE...", Short: "Message one member, or all", Args: takes(2, -1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Use: "send [--to MEMBER] TEAM MESSAGE...", Short: "Message one member, or all", Args: argCount(2, -1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			req.Content = strings.Join(args[1:], " ")
 			message, err := c.Post(ctx, args[0], req)
 			if err != nil {
@@ -101,8 +106,8 @@ func (a *App) teamSendCommand() *cobra.Command {
 func (a *App) teamAddCommand() *cobra.Command {
 	var req model.TaskRequest
 	cmd := &cobra.Command{
-		Use: "add [flags] TEAM SUBJECT...", Short: "Put a task on the board", Args: takes(2, -1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Use: "add [flags] TEAM SUBJECT...", Short: "Put a task on the board", Args: argCount(2, -1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			req.Subject = strings.Join(args[1:], " ")
 			task, err := c.AddTask(ctx, args[0], req)
 			if err != nil {
@@ -119,8 +124,8 @@ func (a *App) teamAddCommand() *cobra.Command {
 
 func (a *App) teamStopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "stop TEAM [MEMBER]", Short: "Stop one member, whose task goes back on the board, or the whole team", Args: takes(1, 2),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Use: "stop TEAM [MEMBER]", Short: "Stop one member, whose task goes back on the board, or the whole team", Args: argCount(1, 2),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if len(args) == 1 {
 				team, err := c.StopTeam(ctx, args[0])
 				if err != nil {
@@ -134,7 +139,8 @@ func (a *App) teamStopCommand() *cobra.Command {
 			}
 			var names []string
 			for _, member := range team.Members {
-				if names = append(names, member.Name); member.Name == args[1] {
+				names = append(names, member.Name)
+				if member.Name == args[1] {
 					return a.cancel(ctx, c, model.Run{ID: member.RunID, Title: member.Name, Status: member.Status})
 				}
 			}

@@ -18,8 +18,8 @@ func (a *App) teamsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "teams [TEAM]",
 		Short: "List teams, or show one with its members, board and messages",
-		Args:  takes(0, 1),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, args []string) error {
+		Args:  argCount(0, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := a.refresh(ctx, c); err != nil {
 				return err
 			}
@@ -50,18 +50,18 @@ func (a *App) printTeams(teams []model.Team) {
 	for i, t := range teams {
 		rows[i] = []string{
 			model.ShortID(t.ID), view.Status(t.Status), text.Age(time.Since(t.StartedAt)), view.Plain.Line(t.Name),
-			text.Count(int64(len(t.Members))), view.Progress(t.Tasks), view.Tokens(t.Usage, 0), text.Cost(t.Usage),
+			text.Count(int64(len(t.Members))), view.BoardSummary(t.Tasks), view.Tokens(t.Usage, 0), text.Cost(t.Usage),
 		}
 	}
 	a.out.printTable([]view.Column{
 		{Title: "ID"},
 		{Title: "STATUS"},
-		{Title: "AGE", Right: true},
-		{Title: "NAME", Least: 12},
-		{Title: "MEMBERS", Right: true, Spare: true},
+		{Title: "AGE", AlignRight: true},
+		{Title: "NAME", MinWidth: 12},
+		{Title: "MEMBERS", AlignRight: true, Optional: true},
 		{Title: "BOARD"},
-		{Title: "TOKENS", Right: true, Spare: true},
-		{Title: "COST", Right: true},
+		{Title: "TOKENS", AlignRight: true, Optional: true},
+		{Title: "COST", AlignRight: true},
 	}, rows)
 	if slices.ContainsFunc(teams, func(t model.Team) bool { return t.Usage.EstimatedCalls > 0 }) {
 		a.hint(view.EstimateNote)
@@ -69,11 +69,12 @@ func (a *App) printTeams(teams []model.Team) {
 }
 
 func (a *App) printTeam(t model.Team) {
-	a.out.print(view.Join(view.Faint.Paint(model.ShortID(t.ID))+" "+view.Bold.Line(t.Name), view.Status(t.Status), view.Plain.Line(t.Reason), view.Progress(t.Tasks)))
+	name := view.Faint.Paint(model.ShortID(t.ID)) + " " + view.Bold.Line(t.Name)
+	a.out.print(view.Join(name, view.Status(t.Status), view.Plain.Line(t.Reason), view.BoardSummary(t.Tasks)))
 	if t.Goal != "" {
 		a.out.print(view.Wrap(t.Goal, a.out.width)...)
 	}
-	a.out.print(view.Spend(t.Usage), "", view.Bold.Paint("Members"))
+	a.out.print(view.UsageSummary(t.Usage), "", view.Bold.Paint("Members"))
 	rows := make([][]string, len(t.Members))
 	for i, m := range t.Members {
 		rows[i] = []string{
@@ -84,7 +85,7 @@ func (a *App) printTeam(t model.Team) {
 			rows[i][6] = view.Plain.Line(t.Tasks[n].Subject)
 		}
 	}
-	a.out.printTable([]view.Column{{}, {}, {Least: 10}, {Spare: true}, {Right: true}, {Right: true}, {Least: 16}}, rows)
+	a.out.printTable([]view.Column{{}, {}, {MinWidth: 10}, {Optional: true}, {AlignRight: true}, {AlignRight: true}, {MinWidth: 16}}, rows)
 	if len(t.Tasks) > 0 {
 		a.out.print("", view.Bold.Paint("Board"))
 		a.out.print(view.Board(t.Tasks, a.out.width)...)

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *App) topCommand() *cobra.Command {
-	return &cobra.Command{Use: "top", Short: "Open the dashboard, as covey alone does", Args: takes(0, 0), RunE: a.connected(a.top)}
+	return &cobra.Command{Use: "top", Short: "Open the dashboard, as covey alone does", Args: argCount(0, 0), RunE: a.withDaemon(a.top)}
 }
 
 // top shows the dashboard or, without a terminal, lists the live runs.

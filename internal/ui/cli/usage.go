@@ -29,15 +29,15 @@ func (a *App) usageCommand() *cobra.Command {
 		Long:  "Sum tokens and cost. Days are local, and a date covers its whole day.",
 		Example: `  covey usage --since 7d
   covey usage --by project --since 2026-03-01 --until 2026-03-31 --csv`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			if asCSV && a.json {
 				return model.Invalid("--csv and --json exclude each other").WithFix("Give one of them.")
 			}
 			if !query.Until.IsZero() && !query.Since.Before(query.Until) {
 				return model.Invalid("--since is not before --until").WithFix("Give the earlier time to --since; of two ages, that is the larger.")
 			}
-			if err := a.sync(ctx, c); err != nil {
+			if err := a.syncIndex(ctx, c); err != nil {
 				return err
 			}
 			query.Zone = zoneName(a.Env)
@@ -52,9 +52,9 @@ func (a *App) usageCommand() *cobra.Command {
 		}),
 	}
 	choiceFlag(cmd, &query.By, "by", "what to have a row for (default day)", model.Groupings...)
-	cmd.Flags().Var(parsed[time.Time]{&query.Since, "T", func(arg string) (time.Time, error) { return parseMoment(arg, time.Now(), false) }},
+	cmd.Flags().Var(parsedFlag[time.Time]{&query.Since, "T", func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), false) }},
 		"since", "count from a date, a time, today, yesterday or an age such as 7d")
-	cmd.Flags().Var(parsed[time.Time]{&query.Until, "T", func(arg string) (time.Time, error) { return parseMoment(arg, time.Now(), true) }},
+	cmd.Flags().Var(parsedFlag[time.Time]{&query.Until, "T", func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), true) }},
 		"until", "count up to one of the same")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
 	return cmd
@@ -67,9 +67,11 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		return
 	}
 	// Bars and shares go by cost, unless nothing has a price.
-	size, measure := func(u model.Usage) float64 { return u.Spent().Float() }, "cost"
+	size := func(u model.Usage) float64 { return u.Spent().Float() }
+	measure := "cost"
 	if report.Total.Spent() == 0 {
-		size, measure = func(u model.Usage) float64 { return float64(u.Total()) }, "tokens"
+		size = func(u model.Usage) float64 { return float64(u.Total()) }
+		measure = "tokens"
 	}
 	var largest float64
 	for _, row := range report.Rows {
@@ -89,14 +91,14 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		rows = append(rows, cells(view.Plain, a.rowName(by, row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
 	}
 	a.out.printTable([]view.Column{
-		{Title: strings.ToUpper(string(by)), Least: 22},
-		{Title: "CALLS", Right: true, Spare: true},
-		{Title: "INPUT", Right: true},
-		{Title: "OUTPUT", Right: true},
-		{Title: "CACHE W", Right: true},
-		{Title: "CACHE R", Right: true},
-		{Title: "COST", Right: true},
-		{Spare: true},
+		{Title: strings.ToUpper(string(by)), MinWidth: 22},
+		{Title: "CALLS", AlignRight: true, Optional: true},
+		{Title: "INPUT", AlignRight: true},
+		{Title: "OUTPUT", AlignRight: true},
+		{Title: "CACHE W", AlignRight: true},
+		{Title: "CACHE R", AlignRight: true},
+		{Title: "COST", AlignRight: true},
+		{Optional: true},
 	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), report.Total, text.TotalCost(report), "")))
 	if share := size(report.Subagents) / size(report.Total); share > 0 {
 		a.out.print(view.Faint.Paint(fmt.Sprintf("Subagents and workers account for %.0f%% of the %s.", 100*share, measure)))

@@ -21,8 +21,8 @@ func (a *App) webCommand() *cobra.Command {
 		Long: `Open the web UI, which the daemon serves to this machine only until it stops.
 The address signs a browser in, so keep it to yourself.
 Runs started there get this shell's environment and, by default, its directory.`,
-		Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			dir, err := workingDir()
 			if err != nil {
 				return err
@@ -50,7 +50,8 @@ func (a *App) openBrowser(url string) error {
 		program = "open"
 	}
 	opener := exec.Command(program, url)
-	opener.Env, opener.SysProcAttr = a.Env, &syscall.SysProcAttr{Setsid: true}
+	opener.Env = a.Env
+	opener.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := opener.Start(); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ import (
 
 func (a *App) worktreesCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "worktrees [remove]", Short: "List the runs' worktrees, or remove one", Args: takes(0, 0),
-		RunE: a.connected(func(ctx context.Context, c *client.Client, _ []string) error {
+		Use: "worktrees [remove]", Short: "List the runs' worktrees, or remove one", Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			all, err := c.Worktrees(ctx)
 			if err != nil {
 				return err
@@ -27,8 +27,8 @@ func (a *App) worktreesCommand() *cobra.Command {
 		Use:   "remove RUN|BRANCH...",
 		Short: "Remove worktrees, with what is not committed",
 		Long:  "Remove worktrees, with what is not committed.\nA branch goes too, unless it has commits that none of your own branches has.",
-		Args:  takes(1, -1),
-		RunE:  a.connected(a.removeWorktrees),
+		Args:  argCount(1, -1),
+		RunE:  a.withDaemon(a.removeWorktrees),
 	})
 	return cmd
 }
@@ -42,19 +42,24 @@ func (a *App) printWorktrees(all []model.RunWorktree) {
 	for _, w := range all {
 		rows = append(rows, []string{
 			view.Faint.Paint(model.ShortID(w.RunID)), view.Status(w.Status), view.Project(model.Run{Project: w.Project}),
-			view.Cyan.Line(w.Branch), worktreeWork(w), view.Faint.Line(w.Path),
+			view.Cyan.Line(w.Branch), worktreeChanges(w), view.Faint.Line(w.Path),
 		})
 	}
 	a.out.printTable([]view.Column{
-		{Title: "RUN"}, {Title: "STATUS"}, {Title: "PROJECT", Spare: true}, {Title: "BRANCH", Least: 24}, {Title: "WORK", Least: 18}, {Title: "PATH", Spare: true},
+		{Title: "RUN"},
+		{Title: "STATUS"},
+		{Title: "PROJECT", Optional: true},
+		{Title: "BRANCH", MinWidth: 24},
+		{Title: "WORK", MinWidth: 18},
+		{Title: "PATH", Optional: true},
 	}, rows)
 }
 
-func worktreeWork(w model.RunWorktree) string {
+func worktreeChanges(w model.RunWorktree) string {
 	if w.Problem != "" {
 		return view.Red.Line("unreadable: " + w.Problem)
 	}
-	return view.Work(w.Worktree)
+	return view.WorktreeChanges(w.Worktree)
 }
 
 func (a *App) removeWorktrees(ctx context.Context, c *client.Client, refs []string) error {
@@ -64,7 +69,8 @@ func (a *App) removeWorktrees(ctx context.Context, c *client.Client, refs []stri
 		if err != nil {
 			return err
 		}
-		if removed = append(removed, w); w.Commits == 0 {
+		removed = append(removed, w)
+		if w.Commits == 0 {
 			a.hint("Removed the worktree of %s.", w.Branch)
 		} else {
 			a.hint(`Removed the worktree of %s. The branch keeps its %s; "git branch -D" deletes it.`, w.Branch, text.Plural(w.Commits, "commit"))

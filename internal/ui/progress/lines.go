@@ -12,27 +12,28 @@ import (
 	"covey/internal/ui/view"
 )
 
-// Lines follows a tree until it settles, and writes a line for each change of
+// Lines follows a tree until it ends, and writes a line for each change of
 // status, each ask and each warning.
 func (t *Tree) Lines(ctx context.Context, c *client.Client, w io.Writer) error {
 	for event, err := range c.Events(ctx, 0, t.rootID) {
 		if err != nil {
 			return err
 		}
-		for _, line := range t.news(event) {
+		for _, line := range t.changeLines(event) {
 			fmt.Fprintln(w, line)
 		}
-		if t.apply(event); t.settled() {
+		t.apply(event)
+		if t.finished() {
 			break
 		}
 	}
 	return nil
 }
 
-// news says what an event changes.
-func (t *Tree) news(event model.Event) []string {
+// changeLines says what an event changes.
+func (t *Tree) changeLines(event model.Event) []string {
 	if ask := event.Ask; ask != nil && ask.State == model.AskOpen {
-		lines := []string{fmt.Sprintf("%s asks for %s", model.ShortID(ask.RunID), view.Loud.Line(ask.Reason()))}
+		lines := []string{fmt.Sprintf("%s asks for %s", model.ShortID(ask.RunID), view.Alert.Line(ask.Reason()))}
 		if ask.Kind == model.AskQuestion || ask.Kind == model.AskPause {
 			lines = append([]string{model.ShortID(ask.RunID) + " asks:"}, view.AskText(*ask, 0)...)
 		}
@@ -41,7 +42,8 @@ func (t *Tree) news(event model.Event) []string {
 	if event.Run == nil {
 		return nil
 	}
-	run, lines := *event.Run, t.warnings(event)
+	run := *event.Run
+	lines := t.newWarnings(event)
 	before := t.runs[run.ID]
 	isQueued := run.Status == model.StatusPending && run.Reason == ""
 	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason {
@@ -54,8 +56,8 @@ func (t *Tree) news(event model.Event) []string {
 	return append(lines, view.Join(line, view.Plain.Line(run.Reason)))
 }
 
-// warnings returns those of an event's warnings that are new.
-func (t *Tree) warnings(event model.Event) (lines []string) {
+// newWarnings returns those of an event's warnings that are new.
+func (t *Tree) newWarnings(event model.Event) (lines []string) {
 	if run := event.Run; run != nil {
 		for _, warning := range run.Warnings[min(len(t.runs[run.ID].Warnings), len(run.Warnings)):] {
 			lines = append(lines, view.Warning(warning))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -18,8 +19,8 @@ import (
 	"covey/internal/ui/view"
 )
 
-// readingTime is how long keys are ignored after an ask appears: they were meant for something else.
-const readingTime = 300 * time.Millisecond
+// keyDelay is how long keys are ignored after an ask appears: they were meant for something else.
+const keyDelay = 300 * time.Millisecond
 
 // Terminal is where live rows are drawn.
 type Terminal struct {
@@ -32,29 +33,31 @@ type Terminal struct {
 	Interrupt func()
 }
 
-// Live follows a tree until it settles, with a row per worker and a form for the oldest ask.
+// Live follows a tree until it ends, with a row per worker and a form for the oldest ask.
 func (t *Tree) Live(ctx context.Context, c *client.Client, terminal Terminal) error {
+	var streaming sync.WaitGroup
+	defer streaming.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	screen := &live{ctx: ctx, tree: t, client: c, terminal: terminal}
+	screen := &liveModel{ctx: ctx, tree: t, client: c, terminal: terminal}
 	program := tea.NewProgram(screen, tea.WithInput(terminal.In), tea.WithOutput(terminal.Screen), tea.WithoutSignalHandler())
-	go func() {
+	streaming.Go(func() {
 		for event, err := range c.Events(ctx, 0, t.rootID) {
 			if err != nil {
-				program.Send(lost{err})
+				program.Send(streamError{err})
 				return
 			}
 			program.Send(event)
 		}
-	}()
+	})
 	_, err := program.Run()
-	if screen.over {
+	if screen.done {
 		fmt.Fprintln(terminal.Out, strings.Join(screen.rows(len(t.runs)), "\n"))
 	}
 	return cmp.Or(screen.err, err)
 }
 
-type live struct {
+type liveModel struct {
 	ctx      context.Context
 	tree     *Tree
 	client   *client.Client
@@ -62,22 +65,22 @@ type live struct {
 
 	width, height int
 	form          *view.AskForm
-	formSince     time.Time
-	over          bool
+	formShownAt   time.Time
+	done          bool
 	err           error
 }
 
 type (
-	tick struct{}
-	lost struct{ error }
+	tick        struct{}
+	streamError struct{ error }
 )
 
-func (l *live) Init() tea.Cmd {
-	return tea.Tick(view.SpinPause, func(time.Time) tea.Msg { return tick{} })
+func (l *liveModel) Init() tea.Cmd {
+	return tea.Tick(view.SpinInterval, func(time.Time) tea.Msg { return tick{} })
 }
 
-func (l *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if l.over {
+func (l *liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if l.done {
 		return l, nil
 	}
 	switch msg := msg.(type) {
@@ -85,8 +88,8 @@ func (l *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return l, l.Init()
 	case tea.WindowSizeMsg:
 		l.width, l.height = msg.Width, msg.Height
-	case lost:
-		l.over, l.err = true, msg.error
+	case streamError:
+		l.done, l.err = true, msg.error
 		return l, tea.Quit
 	case model.Event:
 		return l, l.receive(msg)
@@ -95,16 +98,16 @@ func (l *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			l.terminal.Interrupt()
 			return l, nil
 		}
-		return l, l.fill(msg)
+		return l, l.handleFormKey(msg)
 	case tea.PasteMsg:
-		return l, l.fill(msg)
+		return l, l.handleFormKey(msg)
 	}
 	return l, nil
 }
 
-func (l *live) receive(event model.Event) tea.Cmd {
+func (l *liveModel) receive(event model.Event) tea.Cmd {
 	var commands []tea.Cmd
-	for _, warning := range l.tree.warnings(event) {
+	for _, warning := range l.tree.newWarnings(event) {
 		commands = append(commands, tea.Println(warning))
 	}
 	l.tree.apply(event)
@@ -112,18 +115,20 @@ func (l *live) receive(event model.Event) tea.Cmd {
 	case len(asks) == 0:
 		l.form = nil
 	case l.form == nil || l.form.Ask.ID != asks[0].ID:
-		l.form, l.formSince = &view.AskForm{Ask: asks[0]}, time.Now()
+		l.form = &view.AskForm{Ask: asks[0]}
+		l.formShownAt = time.Now()
 	}
-	if l.over = l.tree.settled(); l.over {
+	l.done = l.tree.finished()
+	if l.done {
 		commands = append(commands, tea.Quit)
 	}
 	return tea.Sequence(commands...)
 }
 
-func (l *live) reading() bool { return time.Since(l.formSince) < readingTime }
+func (l *liveModel) ignoresKeys() bool { return time.Since(l.formShownAt) < keyDelay }
 
-func (l *live) fill(msg tea.Msg) tea.Cmd {
-	if l.form == nil || l.reading() {
+func (l *liveModel) handleFormKey(msg tea.Msg) tea.Cmd {
+	if l.form == nil || l.ignoresKeys() {
 		return nil
 	}
 	answer, done := l.form.Update(msg)
@@ -139,58 +144,61 @@ func (l *live) fill(msg tea.Msg) tea.Cmd {
 	}
 }
 
-func (l *live) View() tea.View {
-	if l.over || l.tree.Root().ID == "" {
+func (l *liveModel) View() tea.View {
+	if l.done || l.tree.Root().ID == "" {
 		return tea.NewView("") // the last rows are printed whole, however many they are
 	}
 	height := cmp.Or(l.height, 24)
 	form := l.formLines(height / 2)
 	root := l.tree.Root()
-	total := view.Join(view.Tally(l.tree.Rows()), view.Elapsed(root, time.Now()),
+	total := view.Join(view.CountByStatus(l.tree.Rows()), view.Elapsed(root, time.Now()),
 		view.Tokens(root.TreeUsage, root.Limits.MaxTotalTokens)+" tokens", text.Cost(root.TreeUsage))
 	lines := slices.Concat(l.rows(height-len(form)-3), []string{view.Cut(total, l.width)}, form)
 	return tea.NewView(strings.Join(lines, "\n"))
 }
 
 // rows shows at most limit workers: the active ones, if there is no room for all.
-func (l *live) rows(limit int) []string {
-	workers, now := l.tree.Rows(), time.Now()
+func (l *liveModel) rows(limit int) []string {
+	workers := l.tree.Rows()
+	now := time.Now()
 	if len(workers) > limit {
 		workers = slices.DeleteFunc(workers, func(run model.Run) bool { return run.Status.Ended() })
 		workers = workers[:max(min(len(workers), limit), 0)]
 	}
-	rows, branches := make([][]string, len(workers)), view.Branches(workers)
+	rows := make([][]string, len(workers))
+	prefixes := view.TreePrefixes(workers)
 	for i, run := range workers {
 		status := view.Status(run.Status)
 		if run.Status == model.StatusRunning {
 			status = view.Spinner(now) + view.Cyan.Paint(" running")
 		}
 		rows[i] = []string{
-			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), branches[i] + view.Title(run),
-			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage), view.Doing(run),
+			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), prefixes[i] + view.Title(run),
+			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage), view.Activity(run),
 		}
 	}
-	return view.Table([]view.Column{{}, {Spare: true}, {Least: 14}, {Right: true}, {Right: true}, {Right: true}, {Least: 22}}, rows, l.width)
+	number := view.Column{AlignRight: true}
+	return view.Table([]view.Column{{}, {Optional: true}, {MinWidth: 14}, number, number, number, {MinWidth: 22}}, rows, l.width)
 }
 
-func (l *live) formLines(height int) []string {
+func (l *liveModel) formLines(height int) []string {
 	if l.form == nil {
 		return nil
 	}
 	ask := l.form.Ask
-	heading := view.Join(view.Loud.Line(l.tree.runs[ask.RunID].Title), view.Plain.Line(string(ask.Kind)), view.Plain.Line(ask.Tool))
+	heading := view.Join(view.Alert.Line(l.tree.runs[ask.RunID].Title), view.Plain.Line(string(ask.Kind)), view.Plain.Line(ask.Tool))
 	if waiting := len(l.tree.asks) - 1; waiting > 0 {
 		heading = view.Join(heading, view.Faint.Paint(fmt.Sprintf("%d more waiting", waiting)))
 	}
 	body := l.form.View(cmp.Or(l.width, 80)-2, height-2)
 	if keys := &body[len(body)-1]; l.terminal.In == nil {
 		*keys = "answer with: " + view.AnswerHint(ask)
-	} else if l.reading() {
+	} else if l.ignoresKeys() {
 		*keys = ""
 	}
 	lines := []string{""}
 	for _, line := range append([]string{heading}, body...) {
-		lines = append(lines, view.Cut(view.Loud.Paint("┃ ")+line, l.width))
+		lines = append(lines, view.Cut(view.Alert.Paint("┃ ")+line, l.width))
 	}
 	return lines
 }

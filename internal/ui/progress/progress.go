@@ -1,4 +1,4 @@
-// Package progress shows a tree of runs until it settles: as live rows on a
+// Package progress shows a tree of runs until it ends: as live rows on a
 // terminal, and as plain lines anywhere else.
 package progress
 
@@ -52,9 +52,9 @@ func (t *Tree) Rows() []model.Run {
 	return slices.DeleteFunc(t.All(), model.Run.IsGroup)
 }
 
-// settled reports whether there is nothing more to wait for. The root's event
+// finished reports whether there is nothing more to wait for. The root's event
 // comes after those of its descendants, so all is known by then.
-func (t *Tree) settled() bool {
+func (t *Tree) finished() bool {
 	root := t.Root()
 	return root.Status.Ended() || root.Status == model.StatusIdle && root.IsWatched()
 }

@@ -13,21 +13,21 @@ import (
 )
 
 const (
-	reconnectPause = 500 * time.Millisecond
-	progressPause  = 200 * time.Millisecond
-	// teamsPause spares the daemon: a team comes with all its messages, and its lead's run changes with each model call.
-	teamsPause = time.Second
-	// recentTrees is how many ended trees the dashboard keeps.
-	recentTrees = 50
+	reconnectDelay   = 500 * time.Millisecond
+	progressInterval = 200 * time.Millisecond
+	// teamsInterval limits the load on the daemon: a team comes with all its messages, and its lead's run changes with each model call.
+	teamsInterval = time.Second
+	// maxEndedTrees is how many ended trees the dashboard keeps.
+	maxEndedTrees = 50
 )
 
-// news is what the feed has learned. What is nil has not changed.
-type news struct {
-	snapshot *snapshot
-	events   []model.Event
-	teams    *[]model.Team
-	index    *model.IndexProgress
-	lost     bool
+// stateChange is a message from the feed. A nil field has not changed.
+type stateChange struct {
+	snapshot     *snapshot
+	events       []model.Event
+	teams        *[]model.Team
+	index        *model.IndexProgress
+	disconnected bool
 }
 
 type snapshot struct {
@@ -39,9 +39,9 @@ type snapshot struct {
 func feed(ctx context.Context, c *client.Client, send func(tea.Msg)) {
 	for {
 		_ = follow(ctx, c, send) // whatever went wrong, the user sees that the daemon is lost
-		send(news{lost: true})
+		send(stateChange{disconnected: true})
 		select {
-		case <-time.After(reconnectPause):
+		case <-time.After(reconnectDelay):
 		case <-ctx.Done():
 			return
 		}
@@ -53,26 +53,11 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 	if err != nil {
 		return err
 	}
-	var (
-		state         snapshot
-		recent        []model.Run
-		teams         []model.Team
-		index         model.IndexProgress
-		first, atOnce = errgroup.WithContext(ctx)
-	)
-	first.Go(func() (err error) { state.runs, err = c.Runs(atOnce, model.RunQuery{}); return err })
-	first.Go(func() (err error) {
-		recent, err = c.Runs(atOnce, model.RunQuery{All: true, Limit: 2 * recentTrees})
-		return err
-	})
-	first.Go(func() (err error) { state.asks, err = c.Asks(atOnce); return err })
-	first.Go(func() (err error) { teams, err = c.Teams(atOnce, false); return err })
-	first.Go(func() (err error) { index, err = c.IndexProgress(atOnce); return err })
-	if err := first.Wait(); err != nil {
+	initial, err := fetchState(ctx, c)
+	if err != nil {
 		return err
 	}
-	state.runs = append(recent, state.runs...)
-	send(news{snapshot: &state, teams: &teams, index: &index})
+	send(initial)
 
 	group, ctx := errgroup.WithContext(ctx)
 	events := make(chan model.Event, 1024)
@@ -86,13 +71,48 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 		}
 		return nil
 	})
-	group.Go(func() error { return reportIndex(ctx, c, send) })
-	relay(events, teams, func() ([]model.Team, error) { return c.Teams(ctx, false) }, send)
+	group.Go(func() error { return pollIndexProgress(ctx, c, send) })
+	relay(events, *initial.teams, func() ([]model.Team, error) { return c.Teams(ctx, false) }, send)
 	return group.Wait()
 }
 
+// fetchState fetches all that the dashboard shows, in parallel.
+func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
+	var (
+		live, recent []model.Run
+		asks         []model.Ask
+		teams        []model.Team
+		index        model.IndexProgress
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		live, err = c.Runs(ctx, model.RunQuery{})
+		return err
+	})
+	group.Go(func() (err error) {
+		recent, err = c.Runs(ctx, model.RunQuery{All: true, Limit: 2 * maxEndedTrees})
+		return err
+	})
+	group.Go(func() (err error) {
+		asks, err = c.Asks(ctx)
+		return err
+	})
+	group.Go(func() (err error) {
+		teams, err = c.Teams(ctx, false)
+		return err
+	})
+	group.Go(func() (err error) {
+		index, err = c.IndexProgress(ctx)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return stateChange{}, err
+	}
+	return stateChange{snapshot: &snapshot{runs: append(recent, live...), asks: asks}, teams: &teams, index: &index}, nil
+}
+
 // relay sends events on as they come, until their channel is closed. If they
-// concern the teams it fetches those again, at most once in a teamsPause.
+// concern the teams it fetches those again, at most once per teamsInterval.
 func relay(events <-chan model.Event, teams []model.Team, fetchTeams func() ([]model.Team, error), send func(tea.Msg)) {
 	var fetched time.Time
 	var due <-chan time.Time
@@ -102,46 +122,54 @@ func relay(events <-chan model.Event, teams []model.Team, fetchTeams func() ([]m
 			if !open {
 				return
 			}
-			n := news{events: []model.Event{event}}
+			change := stateChange{events: []model.Event{event}}
 			for len(events) > 0 {
-				n.events = append(n.events, <-events)
+				change.events = append(change.events, <-events)
 			}
-			if due == nil && slices.ContainsFunc(n.events, func(e model.Event) bool { return concernsTeams(e, teams) }) {
-				due = time.After(time.Until(fetched.Add(teamsPause)))
+			if due == nil && slices.ContainsFunc(change.events, func(e model.Event) bool { return affectsTeams(e, teams) }) {
+				due = time.After(time.Until(fetched.Add(teamsInterval)))
 			}
-			send(n)
+			send(change)
 		case <-due:
 			fresh, err := fetchTeams()
 			if err != nil {
-				due = time.After(teamsPause)
+				due = time.After(teamsInterval)
 				continue
 			}
-			teams, fetched, due = fresh, time.Now(), nil
-			send(news{teams: &fresh})
+			teams = fresh
+			fetched = time.Now()
+			due = nil
+			send(stateChange{teams: &fresh})
 		}
 	}
 }
 
-func concernsTeams(e model.Event, teams []model.Team) bool {
-	return e.Team != "" || e.Run != nil &&
-		(e.Run.Role == model.RoleTeamLead && !e.Run.Status.Ended() || slices.ContainsFunc(teams, func(t model.Team) bool { return t.Lead == e.Run.ID }))
+func affectsTeams(e model.Event, teams []model.Team) bool {
+	if e.Team != "" {
+		return true
+	}
+	if e.Run == nil {
+		return false
+	}
+	isLiveLead := e.Run.Role == model.RoleTeamLead && !e.Run.Status.Ended()
+	return isLiveLead || slices.ContainsFunc(teams, func(t model.Team) bool { return t.Lead == e.Run.ID })
 }
 
-// reportIndex sends the progress of the index until it has caught up.
-func reportIndex(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
+// pollIndexProgress sends the progress of the index until it has caught up.
+func pollIndexProgress(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 	synced := make(chan error, 1)
 	go func() { synced <- c.Sync(ctx) }()
 	for {
 		select {
 		case <-synced: // if it failed, the daemon tries again by itself
-			send(news{index: &model.IndexProgress{}})
+			send(stateChange{index: &model.IndexProgress{}})
 			return nil
-		case <-time.After(progressPause):
+		case <-time.After(progressInterval):
 		}
 		progress, err := c.IndexProgress(ctx)
 		if err != nil {
 			return err
 		}
-		send(news{index: &progress})
+		send(stateChange{index: &progress})
 	}
 }

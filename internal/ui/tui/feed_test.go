@@ -24,7 +24,7 @@ func TestBusyTeamIsFetchedOnceASecond(t *testing.T) {
 			return teams, nil
 		}
 		go relay(events, teams, fetchTeams, func(msg tea.Msg) {
-			n := msg.(news)
+			n := msg.(stateChange)
 			for _, event := range n.events {
 				relayed <- event
 			}
@@ -35,7 +35,8 @@ func TestBusyTeamIsFetchedOnceASecond(t *testing.T) {
 
 		for i := range 250 {
 			events <- model.Event{Run: &model.Run{ID: "lead"}}
-			if synctest.Wait(); len(relayed) != i+1 {
+			synctest.Wait()
+			if len(relayed) != i+1 {
 				t.Fatalf("event %d waits for the teams", i)
 			}
 			time.Sleep(7 * time.Millisecond)

@@ -12,7 +12,11 @@ import (
 	"covey/internal/ui/view"
 )
 
-const previewSteps = 150
+const (
+	previewSteps = 150
+	// compactHeight is the height up to which a panel leaves out blank lines and details.
+	compactHeight = 12
+)
 
 // preview is the end of the selected run's trace.
 type preview struct {
@@ -27,11 +31,13 @@ func (d *dashboard) loadPreview() tea.Cmd {
 		d.preview = &preview{runID: id, stale: true}
 	}
 	p := d.preview
-	if id == "" || !p.stale || p.loading || d.world.link != connected {
+	if id == "" || !p.stale || p.loading || d.state.connection != connected {
 		return nil
 	}
 	p.stale = false
-	request := func(ctx context.Context) ([]model.Step, error) { return d.Client.LatestSteps(ctx, id, previewSteps) }
+	request := func(ctx context.Context) ([]model.Step, error) {
+		return d.options.Client.LatestSteps(ctx, id, previewSteps)
+	}
 	return loadOnce(d, &p.loading, request, func(steps []model.Step) {
 		p.steps = slices.DeleteFunc(steps, func(s model.Step) bool { return s.Kind == model.StepCall })
 	})
@@ -40,8 +46,8 @@ func (d *dashboard) loadPreview() tea.Cmd {
 // panel shows more of the selection, in lines that fit.
 func (d *dashboard) panel(width, height int) (lines []string) {
 	r := d.list.selection()
-	team, isTeam := d.world.team(r.teamID)
-	switch run := d.world.runs[r.runID]; {
+	team, isTeam := d.state.team(r.teamID)
+	switch run := d.state.runs[r.runID]; {
 	case r.kind == headingRow:
 		lines = d.stats.lines(width, height)
 	case d.form != nil:
@@ -60,43 +66,48 @@ func (d *dashboard) panel(width, height int) (lines []string) {
 
 func (d *dashboard) askPanel(width, height int) []string {
 	ask := d.form.Ask
-	run := d.world.runs[ask.RunID]
-	lines := []string{view.Join(view.Loud.Line(string(ask.Kind)+" "+ask.Tool), text.Age(d.now().Sub(ask.CreatedAt)), view.Project(run), view.Title(run))}
-	if height > 12 {
+	run := d.state.runs[ask.RunID]
+	kind := view.Alert.Line(string(ask.Kind) + " " + ask.Tool)
+	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), view.Project(run), view.Title(run))}
+	if height > compactHeight {
 		lines = append(lines, "")
 	}
 	return append(lines, d.form.View(width, height-len(lines))...)
 }
 
 func (d *dashboard) teamPanel(team model.Team, member string, width, height int) []string {
-	id, name, since := team.ID, team.Name, team.StartedAt
+	id := team.ID
+	name := team.Name
+	since := team.StartedAt
 	messages := team.Messages
 	if member != "" {
-		run := d.world.runs[d.list.selection().runID]
-		id, name = run.ID, name+"/"+member
+		run := d.state.runs[d.list.selection().runID]
+		id = run.ID
+		name = name + "/" + member
 		messages = slices.DeleteFunc(slices.Clone(messages), func(m model.Message) bool { return m.From != member && m.To != member && m.To != "" })
 	}
 	lines := []string{view.Join(view.Faint.Paint(model.ShortID(id)), view.Bold.Line(name), text.Age(d.now().Sub(since)))}
-	lines = append(section(lines, view.Bold.Paint("Board  ")+view.Progress(team.Tasks), height), view.Board(team.Tasks, width)...)
+	lines = append(section(lines, view.Bold.Paint("Board  ")+view.BoardSummary(team.Tasks), height), view.Board(team.Tasks, width)...)
 	if len(messages) == 0 || len(lines)+3 > height {
 		return lines
 	}
 	lines = section(lines, view.Bold.Paint("Messages"), height)
 	var latest []string
 	for _, m := range slices.Backward(messages) {
-		const mostLines = 5
-		said := view.Message(m, width)
-		if said = said[:min(len(said), mostLines)]; len(lines)+len(latest)+len(said) > height && len(latest) > 0 {
+		const maxLines = 5
+		message := view.Message(m, width)
+		message = message[:min(len(message), maxLines)]
+		if len(lines)+len(latest)+len(message) > height && len(latest) > 0 {
 			break
 		}
-		latest = append(said, latest...)
+		latest = append(message, latest...)
 	}
 	return append(lines, latest...)
 }
 
 // section adds a heading, after a blank line if there is room for those.
 func section(lines []string, heading string, height int) []string {
-	if height > 12 && len(lines) > 0 {
+	if height > compactHeight && len(lines) > 0 {
 		lines = append(lines, "")
 	}
 	return append(lines, heading)
@@ -106,12 +117,12 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	now := d.now()
 	lines := []string{
 		view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Title(run)),
-		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Doing(run)),
+		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Activity(run)),
 	}
 	if hint := view.ResumeHint(run); hint != "" {
 		lines = append(lines, view.Wrap(hint, width)...)
 	}
-	if height > 12 {
+	if height > compactHeight {
 		lines = append(lines,
 			view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model), view.Plain.Line(run.Pane.Target)),
 			view.Join(text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
@@ -121,47 +132,52 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	}
 	lines = append(lines, gauges(run, width, now)...)
 
-	var story []string
+	var activity []string
 	for _, step := range d.preview.steps[max(len(d.preview.steps)-height, 0):] {
-		story = append(story, view.Step(step))
+		activity = append(activity, view.Step(step))
 	}
 	if run.Role == model.RoleBatch {
 		for _, r := range d.list.rows {
-			if child := d.world.runs[r.runID]; r.kind == runRow && child.ParentID == run.ID && len(story) < height {
-				story = append(story, view.Sign(child.Status)+" "+view.Join(view.Title(child), view.Faint.Line(child.Result)))
+			if child := d.state.runs[r.runID]; r.kind == runRow && child.ParentID == run.ID && len(activity) < height {
+				activity = append(activity, view.Icon(child.Status)+" "+view.Join(view.Title(child), view.Faint.Line(child.Result)))
 			}
 		}
 	}
 	var reply []string
-	if run.Result != "" && height > 12 {
+	if run.Result != "" && height > compactHeight {
 		reply = view.Wrap(text.Head(run.Result, width*height), width)
-		reply = append([]string{"", view.Bold.Paint("Latest reply")}, reply[:min(len(reply), max(height/3, height-len(lines)-len(story)-3))]...)
+		replyHeight := max(height/3, height-len(lines)-len(activity)-3)
+		reply = append([]string{"", view.Bold.Paint("Latest reply")}, reply[:min(len(reply), replyHeight)]...)
 	}
-	if height > 12 {
+	if height > compactHeight {
 		lines = append(lines, "")
 	}
 	room := max(height-len(lines)-len(reply), 0)
-	return slices.Concat(lines, story[max(len(story)-room, 0):], reply)
+	return slices.Concat(lines, activity[max(len(activity)-room, 0):], reply)
 }
 
 // gauges shows how much of each of its limits a run has used.
 func gauges(run model.Run, width int, now time.Time) (lines []string) {
-	add := func(name string, used, limit int64, figures string) {
+	add := func(name string, used, limit int64, label string) {
 		if limit == 0 {
 			return
 		}
-		share, style, barWidth := float64(used)/float64(limit), view.Cyan, min(max(width-26, 4), 24)
+		share := float64(used) / float64(limit)
+		style := view.Cyan
+		barWidth := min(max(width-26, 4), 24)
 		if share >= 1 {
 			style = view.Red
 		} else if share >= 0.8 {
 			style = view.Yellow
 		}
-		lines = append(lines, view.Faint.Paint(cell(name, 6)+"▕")+view.Pad(style.Paint(view.Bar(share, barWidth)), barWidth)+view.Faint.Paint("▏")+figures)
+		bar := view.Pad(style.Paint(view.Bar(share, barWidth)), barWidth)
+		lines = append(lines, view.Faint.Paint(cell(name, 6)+"▕")+bar+view.Faint.Paint("▏")+label)
 	}
 	limits, tree := run.Limits, run.TreeUsage
 	if run.IsWorker() {
 		add("tokens", run.Usage.Counted(), limits.MaxTokens, view.Tokens(run.Usage, limits.MaxTokens))
-		add("time", int64(run.Clock.Read(now)), int64(limits.Timeout), text.Duration(run.Clock.Read(now))+view.Faint.Paint("/"+limits.Timeout.String()))
+		elapsed := run.Clock.Read(now)
+		add("time", int64(elapsed), int64(limits.Timeout), text.Duration(elapsed)+view.Faint.Paint("/"+limits.Timeout.String()))
 	}
 	add("tokens", tree.Counted(), limits.MaxTotalTokens, view.Tokens(tree, limits.MaxTotalTokens))
 	add("cost", int64(tree.Spent()), int64(limits.MaxCost), text.Cost(tree)+view.Faint.Paint("/"+text.Dollars(limits.MaxCost)))

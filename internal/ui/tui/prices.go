@@ -18,10 +18,10 @@ type prices struct {
 
 // openPrices asks for them once, since that takes a pass over the whole ledger.
 func (d *dashboard) openPrices() tea.Cmd {
-	return load(d, d.Client.Prices, func(list model.PriceList) { d.prices = &prices{PriceList: list} })
+	return load(d, d.options.Client.Prices, func(list model.PriceList) { d.prices = &prices{PriceList: list} })
 }
 
-func (d *dashboard) pressInPrices(key string) tea.Cmd {
+func (d *dashboard) handlePricesKey(key string) tea.Cmd {
 	switch key {
 	case "esc", "h", "left", "backspace", "p":
 		d.prices = nil
@@ -34,10 +34,14 @@ func (d *dashboard) pressInPrices(key string) tea.Cmd {
 }
 
 func (d *dashboard) updatePrices(p *prices) tea.Cmd {
-	update := func(ctx context.Context) (model.PriceList, error) { return d.Client.UpdatePrices(ctx, d.Env) }
+	update := func(ctx context.Context) (model.PriceList, error) {
+		return d.options.Client.UpdatePrices(ctx, d.options.Env)
+	}
 	return loadOnce(d, &p.updating, update, func(list model.PriceList) {
-		p.PriceList, p.top, d.stale = list, 0, true
-		d.say("The prices are updated, and history is repriced.")
+		p.PriceList = list
+		p.top = 0
+		d.usageStale = true
+		d.showNotice("The prices are updated, and history is repriced.")
 	})
 }
 

@@ -34,40 +34,45 @@ func (p *prompt) line(width int) string {
 	return p.field.View(label+"› ", width)
 }
 
-func (d *dashboard) fillPrompt(key string, msg tea.Msg) tea.Cmd {
+func (d *dashboard) handlePromptKey(key string, msg tea.Msg) tea.Cmd {
 	p := d.prompt
 	switch {
 	case p.field == nil && key == "y":
 		d.prompt = nil
 		return p.submit("")
 	case p.field == nil || key == "esc":
-		if d.prompt = nil; p.changed != nil {
+		d.prompt = nil
+		if p.changed != nil {
 			p.changed("")
 		}
 	case key == "enter":
-		if d.prompt = nil; strings.TrimSpace(p.field.Text) != "" && p.submit != nil {
+		d.prompt = nil
+		if strings.TrimSpace(p.field.Text) != "" && p.submit != nil {
 			return p.submit(p.field.Text)
 		}
 	case key == "tab" && len(p.choices) > 0:
 		p.choices = slices.Concat(p.choices[1:], p.choices[:1])
 	default:
-		if p.field.Update(msg); p.changed != nil {
+		p.field.Update(msg)
+		if p.changed != nil {
 			p.changed(p.field.Text)
 		}
 	}
 	return nil
 }
 
-// act makes a request for a prompt. If it fails, what was typed is kept for the next.
-func (d *dashboard) act(p *prompt, done string, request func(context.Context) error) tea.Cmd {
+// submitRequest makes a request for a prompt. If it fails, what was typed is kept for the next.
+func (d *dashboard) submitRequest(p *prompt, done string, request func(context.Context) error) tea.Cmd {
 	return func() tea.Msg {
 		err := request(d.ctx)
 		return effect(func(d *dashboard) tea.Cmd {
-			if d.say(done); err != nil {
-				d.say(view.Red.Line(model.AsError(err).Sentences()))
-				if p.field != nil {
-					d.draft = p.field.Text
-				}
+			if err == nil {
+				d.showNotice(done)
+				return nil
+			}
+			d.showNotice(view.Red.Line(model.AsError(err).Sentences()))
+			if p.field != nil {
+				d.draft = p.field.Text
 			}
 			return nil
 		})
@@ -95,16 +100,18 @@ func (d *dashboard) promptSearch() {
 }
 
 func (d *dashboard) promptMessage() {
-	run, team, member := d.subject(), d.ownTeam(), d.list.selection().text
+	run := d.targetRun()
+	team := d.selectedOwnTeam()
+	member := d.list.selection().text
 	if run.ID == "" {
 		return
 	}
 	if team.ID == "" && run.IsWatched() {
-		d.say("covey only watches this session. Press o to type in it.")
+		d.showNotice("covey only watches this session. Press o to type in it.")
 		return
 	}
 	if run.IsGroup() {
-		d.say("A " + string(run.Role) + " takes no messages. Select one of its workers.")
+		d.showNotice("A " + string(run.Role) + " takes no messages. Select one of its workers.")
 		return
 	}
 	p := &prompt{label: "Message to " + cmp.Or(run.Handle, run.Name()), field: d.newField()}
@@ -112,11 +119,11 @@ func (d *dashboard) promptMessage() {
 		p.label = "Message to " + cmp.Or(member, "all of "+team.Name)
 	}
 	p.submit = func(typed string) tea.Cmd {
-		return d.act(p, "Sent.", func(ctx context.Context) (err error) {
+		return d.submitRequest(p, "Sent.", func(ctx context.Context) (err error) {
 			if team.ID != "" {
-				_, err = d.Client.Post(ctx, team.ID, model.MessageRequest{To: member, Content: typed})
+				_, err = d.options.Client.Post(ctx, team.ID, model.MessageRequest{To: member, Content: typed})
 			} else {
-				_, err = d.Client.Send(ctx, run.ID, model.SendRequest{Message: typed, Env: d.Env})
+				_, err = d.options.Client.Send(ctx, run.ID, model.SendRequest{Message: typed, Env: d.options.Env})
 			}
 			return err
 		})
@@ -127,15 +134,15 @@ func (d *dashboard) promptMessage() {
 func (d *dashboard) promptTask() tea.Cmd {
 	p := &prompt{label: "New task for", field: d.newField(), choices: []string{"coder"}}
 	p.submit = func(typed string) tea.Cmd {
-		d.say("Starting…")
-		req := model.StartRequest{Tasks: []string{typed}, Agent: p.choices[0], Dir: d.Dir, Env: d.Env}
-		return d.act(p, "Started.", func(ctx context.Context) error {
-			_, err := d.Client.Start(ctx, req)
+		d.showNotice("Starting…")
+		req := model.StartRequest{Tasks: []string{typed}, Agent: p.choices[0], Dir: d.options.Dir, Env: d.options.Env}
+		return d.submitRequest(p, "Started.", func(ctx context.Context) error {
+			_, err := d.options.Client.Start(ctx, req)
 			return err
 		})
 	}
 	d.prompt = p
-	return load(d, d.Client.Agents, func(list model.AgentList) {
+	return load(d, d.options.Client.Agents, func(list model.AgentList) {
 		for _, agent := range list.Agents {
 			if !slices.Contains(p.choices, agent.Name) {
 				p.choices = append(p.choices, agent.Name)
@@ -145,22 +152,24 @@ func (d *dashboard) promptTask() tea.Cmd {
 }
 
 func (d *dashboard) promptCancel() {
-	run, team := d.subject(), d.ownTeam()
+	run := d.targetRun()
+	team := d.selectedOwnTeam()
 	p := &prompt{label: "Cancel " + cmp.Or(run.Handle, run.Name()) + "?"}
 	request := func(ctx context.Context) error {
-		_, err := d.Client.Cancel(ctx, run.ID, "")
+		_, err := d.options.Client.Cancel(ctx, run.ID, "")
 		return err
 	}
 	switch {
 	case team.ID != "" && d.list.selection().kind == teamRow:
-		p.label, request = "Cancel team "+team.Name+"?", func(ctx context.Context) error {
-			_, err := d.Client.StopTeam(ctx, team.ID)
+		p.label = "Cancel team " + team.Name + "?"
+		request = func(ctx context.Context) error {
+			_, err := d.options.Client.StopTeam(ctx, team.ID)
 			return err
 		}
 	case !isCancellable(run):
-		d.say("Only a live worker, batch, workflow or team of covey's can be cancelled.")
+		d.showNotice("Only a live worker, batch, workflow or team of covey's can be cancelled.")
 		return
 	}
-	p.submit = func(string) tea.Cmd { return d.act(p, "Cancelled.", request) }
+	p.submit = func(string) tea.Cmd { return d.submitRequest(p, "Cancelled.", request) }
 	d.prompt = p
 }

@@ -16,32 +16,32 @@ import (
 	"covey/internal/ui/view"
 )
 
-// spans are the ranges of the statistics, in days that end with today.
-var spans = []struct {
+// periods are the ranges of the statistics, in days that end with today.
+var periods = []struct {
 	name string
 	days int
 }{{"Today", 1}, {"Last 7 days", 7}, {"Last 30 days", 30}}
 
 // stats is the panel while nothing is selected.
 type stats struct {
-	span int
-	// askedFor gives them room even where the list needs all of it.
-	askedFor bool
+	period int
+	// requested gives them room even where the list needs all of it.
+	requested bool
 	statsReport
 }
 
 type statsReport struct {
 	usage model.UsageReport
-	// spend has each hour of a day, or each day of more.
-	spend  []model.UsageRow
-	agents []model.UsageRow
+	// overTime has each hour of a day, or each day of more.
+	overTime []model.UsageRow
+	agents   []model.UsageRow
 	model.Stats
 }
 
 func (d *dashboard) loadStats() tea.Cmd {
-	span := d.stats.span
-	days := spans[span].days
-	query := client.UsageQuery{By: model.ByDay, Since: model.StartOfDay(d.now()).AddDate(0, 0, 1-days), Zone: d.Zone}
+	period := d.stats.period
+	days := periods[period].days
+	query := client.UsageQuery{By: model.ByDay, Since: model.StartOfDay(d.now()).AddDate(0, 0, 1-days), Zone: d.options.Zone}
 	keys := make([]string, days)
 	for i := range keys {
 		keys[i] = query.Since.AddDate(0, 0, i).Format(time.DateOnly)
@@ -53,20 +53,20 @@ func (d *dashboard) loadStats() tea.Cmd {
 		}
 	}
 	return load(d, func(ctx context.Context) (statsReport, error) {
-		overTime, timeErr := d.Client.Usage(ctx, query)
-		byAgent, agentErr := d.Client.Usage(ctx, client.UsageQuery{By: model.ByAgent, Since: query.Since})
-		counts, countErr := d.Client.Stats(ctx, query.Since)
+		overTime, timeErr := d.options.Client.Usage(ctx, query)
+		byAgent, agentErr := d.options.Client.Usage(ctx, client.UsageQuery{By: model.ByAgent, Since: query.Since})
+		counts, countErr := d.options.Client.Stats(ctx, query.Since)
 		report := statsReport{usage: overTime, agents: byAgent.Rows, Stats: counts}
 		for _, key := range slices.Compact(keys) {
 			row := model.UsageRow{Key: key}
 			if i := slices.IndexFunc(overTime.Rows, func(r model.UsageRow) bool { return r.Key == key }); i >= 0 {
 				row = overTime.Rows[i]
 			}
-			report.spend = append(report.spend, row)
+			report.overTime = append(report.overTime, row)
 		}
 		return report, errors.Join(timeErr, agentErr, countErr)
 	}, func(report statsReport) {
-		if d.stats.span == span {
+		if d.stats.period == period {
 			d.stats.statsReport = report
 		}
 	})
@@ -74,22 +74,27 @@ func (d *dashboard) loadStats() tea.Cmd {
 
 func (s stats) lines(width, height int) []string {
 	total := s.usage.Total
-	lines := []string{view.Join(view.Bold.Paint(spans[s.span].name), text.TotalCost(s.usage), text.Compact(total.Counted())+" tokens", text.Plural(total.Calls, "call"))}
+	title := view.Bold.Paint(periods[s.period].name)
+	lines := []string{view.Join(title, text.TotalCost(s.usage), text.Compact(total.Counted())+" tokens", text.Plural(total.Calls, "call"))}
 	lines = append(lines, view.Footnotes(s.usage, width)...)
 	if total.Calls == 0 {
 		return append(lines, view.Faint.Paint("No model calls in this range."))
 	}
-	lines = append(lines, chart(s.spend, width, min(max(height/6, 2), 8))...)
+	lines = append(lines, chart(s.overTime, width, min(max(height/6, 2), 8))...)
 
-	each := min(max((height-len(lines))/3-2, 1), 8)
+	rowsPerTable := min(max((height-len(lines))/3-2, 1), 8)
 	table := func(heading string, rows [][]string) {
-		if len(rows) > 0 {
-			lines = append(section(lines, view.Bold.Paint(heading), height), view.Table([]view.Column{{Right: true}, {Least: 8}, {}}, rows[:min(len(rows), each)], width)...)
+		if len(rows) == 0 {
+			return
 		}
+		columns := []view.Column{{AlignRight: true}, {MinWidth: 8}, {}}
+		lines = section(lines, view.Bold.Paint(heading), height)
+		lines = append(lines, view.Table(columns, rows[:min(len(rows), rowsPerTable)], width)...)
 	}
 	var agents, tools, failures [][]string
 	for _, row := range s.agents {
-		agents = append(agents, []string{text.Cost(row.Usage), view.Plain.Line(cmp.Or(row.Key, "sessions")), view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
+		name := view.Plain.Line(cmp.Or(row.Key, "sessions"))
+		agents = append(agents, []string{text.Cost(row.Usage), name, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
 	}
 	for _, tool := range s.Tools {
 		failed := ""
@@ -113,7 +118,8 @@ func chart(rows []model.UsageRow, width, height int) []string {
 		return nil
 	}
 	peak := slices.MaxFunc(rows, func(a, b model.UsageRow) int { return cmp.Compare(a.Spent(), b.Spent()) })
-	step, blocks := min(max(width/len(rows), 1), 8), []rune(" ▁▂▃▄▅▆▇█")
+	step := min(max(width/len(rows), 1), 8)
+	blocks := []rune(" ▁▂▃▄▅▆▇█")
 	lines := make([]string, height)
 	for _, row := range rows {
 		eighths := int((int64(row.Spent())*int64(height*8) + int64(peak.Spent()) - 1) / max(int64(peak.Spent()), 1))
@@ -126,5 +132,7 @@ func chart(rows []model.UsageRow, width, height int) []string {
 		lines[i] = view.Cyan.Paint(line)
 	}
 	label := func(row model.UsageRow) string { return row.Key[len(row.Key)-len("00:00"):] }
-	return append(lines, view.Faint.Paint(spread(label(rows[0])+"  peak "+text.Spent(peak.Usage), label(rows[len(rows)-1]), max(step*len(rows)-1, 24))))
+	left := label(rows[0]) + "  peak " + text.Spent(peak.Usage)
+	axis := justify(left, label(rows[len(rows)-1]), max(step*len(rows)-1, 24))
+	return append(lines, view.Faint.Paint(axis))
 }

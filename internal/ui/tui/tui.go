@@ -6,6 +6,7 @@ package tui
 import (
 	"context"
 	"os"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -35,49 +36,59 @@ type Options struct {
 
 // Run shows the dashboard until the user leaves it.
 func Run(ctx context.Context, options Options) error {
+	var feeding sync.WaitGroup
+	defer feeding.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	program := tea.NewProgram(newDashboard(ctx, options), tea.WithInput(options.In), tea.WithOutput(options.Out), tea.WithFPS(framesPerSecond))
-	go feed(ctx, options.Client, program.Send)
+	feeding.Go(func() { feed(ctx, options.Client, program.Send) })
 	_, err := program.Run()
 	return err
 }
 
 // dashboard is the one Bubble Tea model.
 type dashboard struct {
-	Options
+	options       Options
 	ctx           context.Context
 	now           func() time.Time
 	width, height int
 
-	world world
+	state state
 	list  list
-	// form is for the ask in the panel, and takes keys from formReady on.
-	form      *view.AskForm
-	formReady time.Time
-	preview   *preview
-	stats     stats
+	// form is for the ask in the panel, and takes keys from formReadyAt on.
+	form        *view.AskForm
+	formReadyAt time.Time
+	preview     *preview
+	stats       stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
 	// prices is set while they are on screen.
 	prices *prices
 	prompt *prompt
 	// draft is what was typed at a prompt whose request failed.
-	draft string
-	help  bool
+	draft       string
+	showingHelp bool
 
 	notice      string
 	noticeUntil time.Time
-	// ticks counts the timers that were set, so that all but the last are ignored.
-	ticks    int
+	// timerID identifies the latest timer. Earlier ones are ignored when they fire.
+	timerID  int
 	spinning bool
-	// refreshed is when the figures that no event carries were last asked for.
-	refreshed time.Time
-	stale     bool
+	// usageFetchedAt is when the figures that no event carries were last asked for.
+	usageFetchedAt time.Time
+	usageStale     bool
 }
 
 func newDashboard(ctx context.Context, options Options) *dashboard {
-	return &dashboard{Options: options, ctx: ctx, now: time.Now, world: newWorld(), list: list{folds: map[string]bool{}}, preview: &preview{}, stats: stats{span: 1}}
+	return &dashboard{
+		options: options,
+		ctx:     ctx,
+		now:     time.Now,
+		state:   newState(),
+		list:    list{folds: map[string]bool{}},
+		preview: &preview{},
+		stats:   stats{period: 1},
+	}
 }
 
 // effect is the outcome of a command, to be applied in Update.
@@ -96,7 +107,7 @@ func loadOnce[T any](d *dashboard, loading *bool, request func(context.Context) 
 		return effect(func(d *dashboard) tea.Cmd {
 			*loading = false
 			if err != nil {
-				d.say(view.Red.Line(model.AsError(err).Sentences()))
+				d.showNotice(view.Red.Line(model.AsError(err).Sentences()))
 			} else {
 				then(result)
 			}
@@ -105,23 +116,27 @@ func loadOnce[T any](d *dashboard, loading *bool, request func(context.Context) 
 	}
 }
 
-func (d *dashboard) say(notice string) {
+func (d *dashboard) showNotice(notice string) {
 	const readingTime = 8 * time.Second
-	d.notice, d.noticeUntil = notice, d.now().Add(readingTime)
+	d.notice = notice
+	d.noticeUntil = d.now().Add(readingTime)
 }
 
+// tick carries the timerID of the timer that fired.
 type tick int
 
-func (d *dashboard) Init() tea.Cmd { return d.tick() }
+func (d *dashboard) Init() tea.Cmd { return d.scheduleTick() }
 
-// tick sets the next timer: soon while the spinner turns, and else only to keep the ages right.
-func (d *dashboard) tick() tea.Cmd {
-	d.ticks++
-	n, pause := d.ticks, time.Second
-	if d.spinning = d.world.isBusy(); d.spinning {
-		pause = view.SpinPause
+// scheduleTick sets the next timer: soon while the spinner turns, and else only to keep the ages right.
+func (d *dashboard) scheduleTick() tea.Cmd {
+	d.timerID++
+	id := d.timerID
+	interval := time.Second
+	d.spinning = d.state.isBusy()
+	if d.spinning {
+		interval = view.SpinInterval
 	}
-	return tea.Tick(pause, func(time.Time) tea.Msg { return tick(n) })
+	return tea.Tick(interval, func(time.Time) tea.Msg { return tick(id) })
 }
 
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -129,33 +144,35 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	byUser := false
 	switch msg := msg.(type) {
 	case tick:
-		if int(msg) != d.ticks {
+		if int(msg) != d.timerID {
 			return d, nil
 		}
-		cmd = tea.Batch(d.tick(), d.refresh())
+		cmd = tea.Batch(d.scheduleTick(), d.refreshUsage())
 	case tea.WindowSizeMsg:
 		d.width, d.height = msg.Width, msg.Height
-	case news:
-		cmd = d.receive(msg)
+	case stateChange:
+		cmd = d.applyChange(msg)
 	case effect:
 		cmd = msg(d)
 	case tea.KeyPressMsg, tea.PasteMsg:
-		cmd, byUser = d.press(msg), true
+		cmd = d.handleKey(msg)
+		byUser = true
 	case tea.MouseClickMsg:
-		cmd, byUser = d.click(msg.Mouse()), true
+		cmd = d.handleClick(msg.Mouse())
+		byUser = true
 	case tea.MouseWheelMsg:
-		d.scroll(msg.Mouse())
+		d.handleWheel(msg.Mouse())
 		byUser = true
 	}
-	d.list.update(&d.world, d.now())
-	d.followSelection(byUser)
+	d.list.update(&d.state, d.now())
+	d.syncForm(byUser)
 	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace())
 }
 
-func (d *dashboard) receive(n news) tea.Cmd {
-	d.world.apply(n)
-	d.list.stale, d.stale = true, true
-	for _, event := range n.events {
+func (d *dashboard) applyChange(change stateChange) tea.Cmd {
+	d.state.apply(change)
+	d.list.stale, d.usageStale = true, true
+	for _, event := range change.events {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID
 			for _, t := range d.traces {
@@ -163,23 +180,25 @@ func (d *dashboard) receive(n news) tea.Cmd {
 			}
 		}
 	}
-	if n.snapshot != nil {
-		d.preview.stale, d.preview.loading, d.refreshed = true, false, time.Time{}
+	if change.snapshot != nil {
+		d.preview.stale = true
+		d.preview.loading = false
+		d.usageFetchedAt = time.Time{}
 		for _, t := range d.traces {
 			t.stale, t.loading = true, false
 		}
 	}
-	if d.world.isBusy() && !d.spinning {
-		return tea.Batch(d.tick(), d.refresh())
+	if d.state.isBusy() && !d.spinning {
+		return tea.Batch(d.scheduleTick(), d.refreshUsage())
 	}
-	return d.refresh()
+	return d.refreshUsage()
 }
 
-// followSelection keeps the form on the ask in the panel. An ask that appears
+// syncForm keeps the form on the ask in the panel. An ask that appears
 // there by itself takes no keys at first: they were meant for the one before.
-func (d *dashboard) followSelection(byUser bool) {
+func (d *dashboard) syncForm(byUser bool) {
 	const readingTime = 700 * time.Millisecond
-	ask, found := d.world.askOf(d.list.selection())
+	ask, found := d.state.askFor(d.list.selection())
 	if d.form != nil && d.form.Typing() && d.form.Ask.ID != ask.ID && !byUser {
 		// The keys that are still coming are text, and must not act as commands.
 		d.prompt = &prompt{label: "That ask is gone; Esc or Enter drops this", field: new(view.Field)}
@@ -188,25 +207,27 @@ func (d *dashboard) followSelection(byUser bool) {
 	case !found:
 		d.form = nil
 	case d.form == nil || d.form.Ask.ID != ask.ID || len(d.form.Ask.Actions) != len(ask.Actions):
-		d.form, d.formReady = &view.AskForm{Ask: ask}, d.now()
+		d.form = &view.AskForm{Ask: ask}
+		d.formReadyAt = d.now()
 		if !byUser {
-			d.formReady = d.now().Add(readingTime)
+			d.formReadyAt = d.now().Add(readingTime)
 		}
 	}
 }
 
-// refresh asks again for what no event carries, at most every two seconds.
-func (d *dashboard) refresh() tea.Cmd {
-	const pause = 2 * time.Second
+// refreshUsage asks again for what no event carries, at most every two seconds.
+func (d *dashboard) refreshUsage() tea.Cmd {
+	const interval = 2 * time.Second
 	now := d.now()
-	isNewDay := !model.StartOfDay(now).Equal(model.StartOfDay(d.refreshed))
-	if d.world.link != connected || !isNewDay && (!d.stale || now.Sub(d.refreshed) < pause) {
+	isNewDay := !model.StartOfDay(now).Equal(model.StartOfDay(d.usageFetchedAt))
+	isDue := isNewDay || d.usageStale && now.Sub(d.usageFetchedAt) >= interval
+	if d.state.connection != connected || !isDue {
 		return nil
 	}
-	d.refreshed, d.stale = now, false
+	d.usageFetchedAt, d.usageStale = now, false
 	today := load(d, func(ctx context.Context) (model.UsageReport, error) {
-		return d.Client.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(now)})
-	}, func(report model.UsageReport) { d.world.today = report })
+		return d.options.Client.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(now)})
+	}, func(report model.UsageReport) { d.state.today = report })
 	if d.list.selected != "" || len(d.traces) > 0 {
 		return today
 	}

@@ -38,7 +38,8 @@ func newRun(id, parent string, status model.Status, minutes int, title, doing st
 		ID: id + "9c41e0b2", ParentID: parent, Harness: "claude", Role: model.RoleSession, SessionID: "s", Project: "/src/shop", Model: "claude-opus-5-5",
 		Status: status, Title: title, Reason: doing, CreatedAt: ago(minutes), StartedAt: new(ago(minutes)), UpdatedAt: ago(1), TreeUsage: spent(int64(minutes) * 7),
 	}
-	if run.Usage = run.TreeUsage; parent != "" {
+	run.Usage = run.TreeUsage
+	if parent != "" {
 		run.ParentID += "9c41e0b2"
 	}
 	if status.Ended() {
@@ -119,12 +120,12 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 	d := newDashboard(nil, Options{}) //nolint:staticcheck // no command runs
 	d.now = func() time.Time { return noon }
 	d.Update(tea.WindowSizeMsg{Width: width, Height: height})
-	d.Update(news{snapshot: &s, teams: &teams})
+	d.Update(stateChange{snapshot: &s, teams: &teams})
 	d.keysIn(keys)
 	if len(s.runs) > 0 {
-		d.world.today.Total, d.stats.usage.Total = spent(2100), spent(9000)
+		d.state.today.Total, d.stats.usage.Total = spent(2100), spent(9000)
 		for day, thousands := range []int64{900, 1400, 0, 300, 2500, 1800, 2100} {
-			d.stats.spend = append(d.stats.spend, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
+			d.stats.overTime = append(d.stats.overTime, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
 		}
 		d.stats.agents = []model.UsageRow{{Usage: spent(7000)}, {Key: "reviewer", Usage: spent(2000)}}
 		d.stats.Stats = model.Stats{Tools: []model.Count{{Name: "Read", Count: 1204}, {Name: "Bash", Count: 655, Failed: 31}}, Errors: []model.Count{{Name: "Bash: exit 1", Count: 31}}}
@@ -146,11 +147,11 @@ func (d *dashboard) keysIn(keys string) {
 func TestGoldenRenders(t *testing.T) {
 	teamState, teams := withTeam()
 	for name, show := range map[string]func(width, height int) *dashboard{
-		"empty":   func(w, h int) *dashboard { return open(w, h, snapshot{}, nil, "") },
-		"busy":    func(w, h int) *dashboard { return open(w, h, busy(), nil, "jjjj") },
-		"team":    func(w, h int) *dashboard { return open(w, h, teamState, teams, "j") },
-		"blocked": func(w, h int) *dashboard { return open(w, h, blocked(), nil, "j") },
-		"500":     func(w, h int) *dashboard { return open(w, h, many(500), nil, "") },
+		"empty":   func(st, h int) *dashboard { return open(st, h, snapshot{}, nil, "") },
+		"busy":    func(st, h int) *dashboard { return open(st, h, busy(), nil, "jjjj") },
+		"team":    func(st, h int) *dashboard { return open(st, h, teamState, teams, "j") },
+		"blocked": func(st, h int) *dashboard { return open(st, h, blocked(), nil, "j") },
+		"500":     func(st, h int) *dashboard { return open(st, h, many(500), nil, "") },
 	} {
 		for _, size := range [][2]int{{80, 24}, {120, 35}, {200, 50}} {
 			path, got := fmt.Sprintf("testdata/%s-%dx%d.ansi", name, size[0], size[1]), show(size[0], size[1]).frame()+"\n"
@@ -191,11 +192,11 @@ func TestKeyNeverAnswersAnotherAsk(t *testing.T) {
 	answered.State, next.ID, next.Summary = model.AskAnswered, "ask3", "Delete the table?"
 	older := model.Ask{ID: "ask0", RunID: state.runs[6].ID, State: model.AskOpen, CreatedAt: ago(60)}
 
-	d.Update(news{events: []model.Event{{Ask: &older}}})
+	d.Update(stateChange{events: []model.Event{{Ask: &older}}})
 	if d.form.Ask.ID != "ask2" {
 		t.Fatalf("rows moved, and the selection went to %s", d.form.Ask.ID)
 	}
-	d.Update(news{events: []model.Event{{Ask: &answered}, {Ask: &next}}})
+	d.Update(stateChange{events: []model.Event{{Ask: &answered}, {Ask: &next}}})
 	d.keysIn("1")
 	if d.list.selection().runID != next.RunID || !strings.Contains(d.frame(), "That is a new ask") {
 		t.Errorf("a key meant for the last ask was taken:\n%s", d.frame())
@@ -212,14 +213,16 @@ func TestMovesThroughEverySection(t *testing.T) {
 	d := open(120, 35, state, teams, "")
 	var visited []string
 	for range 20 {
-		if d.keysIn("jl"); len(visited) == 0 || visited[len(visited)-1] != d.list.selected[:2] {
+		d.keysIn("jl")
+		if len(visited) == 0 || visited[len(visited)-1] != d.list.selected[:2] {
 			visited = append(visited, d.list.selected[:2])
 		}
 	}
 	if got, want := strings.Join(visited, " "), "te f0 f1 f2 d1 b1 b2 b3 b4 a1 a2 c1 e1 e2"; got != want {
 		t.Errorf("visited %s, want %s", got, want)
 	}
-	if d.Update(tea.MouseClickMsg{X: 5, Y: bodyTop + 3, Button: tea.MouseLeft}); d.list.selection().text != "alice" {
+	d.Update(tea.MouseClickMsg{X: 5, Y: bodyTop + 3, Button: tea.MouseLeft})
+	if d.list.selection().text != "alice" {
 		t.Errorf("a click selects %+v", d.list.selection())
 	}
 }
@@ -229,7 +232,7 @@ func BenchmarkFrame(b *testing.B) {
 	state := many(1000)
 	d := open(200, 50, state, nil, "j")
 	for b.Loop() {
-		d.Update(news{events: []model.Event{{Run: &state.runs[0]}}})
+		d.Update(stateChange{events: []model.Event{{Run: &state.runs[0]}}})
 		d.frame()
 	}
 }
@@ -239,10 +242,12 @@ func TestListSaysWhatIsOutOfView(t *testing.T) {
 	if frame := d.frame(); strings.Contains(frame, "NEEDS YOU") || !strings.Contains(frame, " above") {
 		t.Errorf("at the end of the list:\n%s", frame)
 	}
-	if d.keysIn("r"); !strings.Contains(d.frame(), "NEEDS YOU") {
+	d.keysIn("r")
+	if !strings.Contains(d.frame(), "NEEDS YOU") {
 		t.Errorf("with nothing selected:\n%s", d.frame())
 	}
-	if d.keysIn("/bill\r"); d.list.selected == "" {
+	d.keysIn("/bill\r")
+	if d.list.selected == "" {
 		t.Error("a search selects nothing")
 	}
 }
@@ -254,7 +259,8 @@ func TestTraceFollowsItsChildrenAndOutlivesAFailure(t *testing.T) {
 	if trace.loading {
 		t.Fatal("after a failure, the trace would never load again")
 	}
-	if d.Update(news{events: []model.Event{{Run: &model.Run{ID: "child", ParentID: trace.id}}}}); !trace.loading {
+	d.Update(stateChange{events: []model.Event{{Run: &model.Run{ID: "child", ParentID: trace.id}}}})
+	if !trace.loading {
 		t.Error("a child has changed, and the trace stays as it is")
 	}
 
@@ -269,8 +275,9 @@ func TestTypingOutlivesItsAsk(t *testing.T) {
 	d := open(120, 35, state, nil, "jjt")
 	gone := state.asks[1]
 	gone.State = model.AskWithdrawn
-	d.Update(news{events: []model.Event{{Ask: &gone}}})
-	if d.keysIn("exactly"); d.prompt == nil || d.prompt.field.Text != "exactly" {
+	d.Update(stateChange{events: []model.Event{{Ask: &gone}}})
+	d.keysIn("exactly")
+	if d.prompt == nil || d.prompt.field.Text != "exactly" {
 		t.Errorf("the keys acted as commands:\n%s", d.frame())
 	}
 }
@@ -292,7 +299,8 @@ func TestFailedWorkflowShowsItsStepsAndHowToResume(t *testing.T) {
 			t.Errorf("the list lacks %q:\n%s", want, frame)
 		}
 	}
-	if d.keysIn("\r"); len(d.traces) == 0 || !strings.Contains(d.frame(), resume) {
+	d.keysIn("\r")
+	if len(d.traces) == 0 || !strings.Contains(d.frame(), resume) {
 		t.Errorf("the trace does not say how to resume:\n%s", d.frame())
 	}
 }
@@ -303,7 +311,7 @@ func TestEstimatesAndUnreadHistoryAreMarked(t *testing.T) {
 	s := busy()
 	s.runs[0].TreeUsage, s.runs[0].Limits.MaxCost = estimated, 4*model.Dollar
 	d := open(200, 50, s, nil, "")
-	d.world.today, d.stats.usage, d.stats.spend = report, report, []model.UsageRow{{Key: "2026-03-10", Usage: estimated}}
+	d.state.today, d.stats.usage, d.stats.overTime = report, report, []model.UsageRow{{Key: "2026-03-10", Usage: estimated}}
 	frame := ansi.Strip(d.frame())
 	for _, want := range []string{"~$4.00+ today", " ~$4.00 ", "peak ~$4.00", "█", "~ includes an estimate", "Totals are a lower bound: opencode's"} {
 		if !strings.Contains(frame, want) {
@@ -322,7 +330,7 @@ func TestPricesScrollAndKeepKeysFromTheRunsBehindThem(t *testing.T) {
 		d.prices.Models = append(d.prices.Models, model.Price{Model: fmt.Sprint("model-", i, "\x1b[2J")})
 	}
 	for _, key := range "1xmn" {
-		if cmd := d.press(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil || d.prompt != nil {
+		if cmd := d.handleKey(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil || d.prompt != nil {
 			t.Errorf("%q acts on a run that is not on screen", key)
 		}
 	}
@@ -330,7 +338,8 @@ func TestPricesScrollAndKeepKeysFromTheRunsBehindThem(t *testing.T) {
 	if frame := d.frame(); !strings.Contains(frame, "model-39") || !strings.Contains(frame, "built-in table") || strings.Contains(frame, "\x1b[2J") {
 		t.Errorf("the end of the list is\n%q", frame)
 	}
-	if d.keysIn("p"); !strings.Contains(d.frame(), "NEEDS YOU") {
+	d.keysIn("p")
+	if !strings.Contains(d.frame(), "NEEDS YOU") {
 		t.Errorf("the prices stay:\n%s", d.frame())
 	}
 }

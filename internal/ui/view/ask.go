@@ -21,10 +21,10 @@ func AskText(ask model.Ask, width int) []string {
 }
 
 // Diff wraps text, and colours it if it is a diff.
-func Diff(foreign string, width int) []string {
-	isDiff := strings.Contains(foreign, "\n+") || strings.Contains(foreign, "\n@@")
+func Diff(untrusted string, width int) []string {
+	isDiff := strings.Contains(untrusted, "\n+") || strings.Contains(untrusted, "\n@@")
 	var lines []string
-	for line := range strings.Lines(foreign) {
+	for line := range strings.Lines(untrusted) {
 		style := Plain
 		if isDiff {
 			style = map[byte]Style{'+': Green, '-': Red, '@': Faint}[line[0]]
@@ -72,7 +72,7 @@ func unknownDialog(ask model.Ask) string {
 }
 
 // Key shows a key and what it does.
-func Key(key, does string) string { return Bold.Paint(key) + " " + does }
+func Key(key, action string) string { return Bold.Paint(key) + " " + action }
 
 // AnswerHint says how to answer an ask from a shell.
 func AnswerHint(ask model.Ask) string {

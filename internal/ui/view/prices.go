@@ -17,14 +17,14 @@ func ModelPrices(models []model.Price, width int) []string {
 		rows = append(rows, append(row, text.Cost(m.Usage), priceSource(m)))
 	}
 	table := Table([]Column{
-		{Title: "MODEL", Least: 22},
-		{Title: "INPUT", Right: true},
-		{Title: "OUTPUT", Right: true},
-		{Title: "CACHE R", Right: true, Spare: true},
-		{Title: "CACHE W", Right: true, Spare: true},
-		{Title: "FOR 1H", Right: true, Spare: true},
-		{Title: "SPENT", Right: true},
-		{Title: "SOURCE", Least: 28},
+		{Title: "MODEL", MinWidth: 22},
+		{Title: "INPUT", AlignRight: true},
+		{Title: "OUTPUT", AlignRight: true},
+		{Title: "CACHE R", AlignRight: true, Optional: true},
+		{Title: "CACHE W", AlignRight: true, Optional: true},
+		{Title: "FOR 1H", AlignRight: true, Optional: true},
+		{Title: "SPENT", AlignRight: true},
+		{Title: "SOURCE", MinWidth: 28},
 	}, rows, width)
 	return append(table, Faint.Paint("Rates are dollars per million tokens, at standard speed."))
 }
@@ -43,7 +43,8 @@ func rateCells(m model.Price) []string {
 }
 
 func priceSource(m model.Price) string {
-	source, style := string(m.Source), Plain
+	source := string(m.Source)
+	style := Plain
 	switch m.Source {
 	case model.PriceHarness:
 		return "the harness's own figure"

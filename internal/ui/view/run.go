@@ -11,41 +11,43 @@ import (
 	"covey/internal/text"
 )
 
-var looks = map[model.Status]struct {
-	sign  string
+var statusStyles = map[model.Status]struct {
+	icon  string
 	style Style
 }{
 	model.StatusPending:   {"·", Faint},
 	model.StatusRunning:   {"●", Cyan},
-	model.StatusBlocked:   {"!", Loud},
+	model.StatusBlocked:   {"!", Alert},
 	model.StatusIdle:      {"○", Plain},
 	model.StatusCompleted: {"✓", Green},
 	model.StatusFailed:    {"✗", Red},
 	model.StatusCancelled: {"–", Faint},
 }
 
-// Sign is the one character that stands for a status.
-func Sign(s model.Status) string { return looks[s].style.Paint(cmp.Or(looks[s].sign, "?")) }
+// Icon is the one character that stands for a status.
+func Icon(s model.Status) string {
+	return statusStyles[s].style.Paint(cmp.Or(statusStyles[s].icon, "?"))
+}
 
 // StyleOf is the style of a status.
-func StyleOf(s model.Status) Style { return looks[s].style }
+func StyleOf(s model.Status) Style { return statusStyles[s].style }
 
-// Status is a status's sign and name.
-func Status(s model.Status) string { return Sign(s) + " " + looks[s].style.Line(string(s)) }
+// Status is a status's icon and name.
+func Status(s model.Status) string { return Icon(s) + " " + statusStyles[s].style.Line(string(s)) }
 
-// SpinPause is the time between the spinner's frames.
-const SpinPause = 120 * time.Millisecond
+// SpinInterval is the time between the spinner's frames.
+const SpinInterval = 120 * time.Millisecond
 
 // Spinner returns the frame to show at a time.
 func Spinner(now time.Time) string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	return Cyan.Paint(string(frames[now.UnixMilli()/SpinPause.Milliseconds()%int64(len(frames))]))
+	return Cyan.Paint(string(frames[now.UnixMilli()/SpinInterval.Milliseconds()%int64(len(frames))]))
 }
 
-// Doing says why a run has its status, or else what it is doing.
-func Doing(run model.Run) string {
+// Activity says why a run has its status, or else what it is doing.
+func Activity(run model.Run) string {
 	if run.Status == model.StatusBlocked || run.Status == model.StatusFailed {
-		return looks[run.Status].style.Line(run.Reason)
+		return statusStyles[run.Status].style.Line(run.Reason)
 	}
 	return Faint.Line(cmp.Or(run.Reason, run.Activity))
 }
@@ -91,47 +93,51 @@ func Tokens(used model.Usage, limit int64) string {
 	return count + Faint.Paint("/"+text.Compact(limit))
 }
 
-// Tally counts runs by status: 2 running, 1 failed.
-func Tally(runs []model.Run) string {
+// CountByStatus counts runs by status: 2 running, 1 failed.
+func CountByStatus(runs []model.Run) string {
 	count := model.Tally{}
 	for _, run := range runs {
 		count[run.Status]++
 	}
-	return Counts(count)
+	return Tally(count)
 }
 
-// Counts spells out a tally, with what needs a person first.
-func Counts(count model.Tally) string {
+// Tally spells out a tally, with what needs a person first.
+func Tally(count model.Tally) string {
 	var parts []string
 	for _, status := range []model.Status{
-		model.StatusBlocked, model.StatusRunning, model.StatusPending, model.StatusIdle, model.StatusCompleted, model.StatusFailed, model.StatusCancelled,
+		model.StatusBlocked, model.StatusRunning, model.StatusPending, model.StatusIdle,
+		model.StatusCompleted, model.StatusFailed, model.StatusCancelled,
 	} {
 		if count[status] > 0 {
-			parts = append(parts, looks[status].style.Paint(fmt.Sprintf("%d %s", count[status], status)))
+			parts = append(parts, statusStyles[status].style.Paint(fmt.Sprintf("%d %s", count[status], status)))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-// Branches returns the lines that lead to each run of a list in which runs follow their parents.
-func Branches(runs []model.Run) []string {
+// TreePrefixes returns the box-drawing prefix for each run of a list in which runs follow their parents.
+func TreePrefixes(runs []model.Run) []string {
 	last := map[string]string{}
 	for _, run := range runs {
 		last[run.ParentID] = run.ID
 	}
-	branches, below := make([]string, len(runs)), map[string]string{}
+	prefixes := make([]string, len(runs))
+	below := map[string]string{}
 	for i, run := range runs {
 		stem, hasParent := below[run.ParentID]
 		switch {
 		case !hasParent:
 			below[run.ID] = ""
 		case last[run.ParentID] == run.ID:
-			branches[i], below[run.ID] = Faint.Paint(stem+"└ "), stem+"  "
+			prefixes[i] = Faint.Paint(stem + "└ ")
+			below[run.ID] = stem + "  "
 		default:
-			branches[i], below[run.ID] = Faint.Paint(stem+"├ "), stem+"│ "
+			prefixes[i] = Faint.Paint(stem + "├ ")
+			below[run.ID] = stem + "│ "
 		}
 	}
-	return branches
+	return prefixes
 }
 
 // Breadcrumb names a run after its ancestors.

@@ -10,21 +10,21 @@ import (
 
 // Step is a step on one line: its time, what it was, and how long it took.
 func Step(step model.Step) string {
-	sign, style := "•", Plain
+	icon, style := "•", Plain
 	switch {
 	case step.Usage != nil:
-		sign, style = "◦", Faint
+		icon, style = "◦", Faint
 		step.Label += " · " + text.Compact(step.Usage.Counted()) + " tokens · " + text.Cost(*step.Usage)
 	case step.Failed:
-		sign, style = "✗", Red
+		icon, style = "✗", Red
 	case step.Kind == model.StepPrompt:
-		sign, style = "›", Bold
+		icon, style = "›", Bold
 	case step.Kind == model.StepTool:
-		sign, style = "▸", Cyan
+		icon, style = "▸", Cyan
 	case step.Kind == model.StepNote:
-		sign, style = "–", Faint
+		icon, style = "–", Faint
 	}
-	line := Faint.Paint(step.Time.Local().Format(time.TimeOnly)) + " " + style.Line(sign+" "+step.Label)
+	line := Faint.Paint(step.Time.Local().Format(time.TimeOnly)) + " " + style.Line(icon+" "+step.Label)
 	if !step.EndedAt.IsZero() {
 		line += Faint.Paint("  " + text.Duration(step.EndedAt.Sub(step.Time)))
 	}
@@ -48,8 +48,8 @@ func StepText(step model.Step, width int) []string {
 	return lines
 }
 
-// Child is a sub-task on one line, to go under the step that started it.
-func Child(run model.Run, now time.Time) string {
+// ChildLine is a sub-task on one line, to go under the step that started it.
+func ChildLine(run model.Run, now time.Time) string {
 	return Faint.Paint("└ ") + Join(model.ShortID(run.ID)+" "+Status(run.Status), Plain.Line(run.Agent), Elapsed(run, now),
 		Tokens(run.TreeUsage, 0)+" tokens", text.Cost(run.TreeUsage))
 }

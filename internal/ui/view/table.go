@@ -6,12 +6,12 @@ const columnGap = "  "
 
 // Column describes a column of a table.
 type Column struct {
-	Title string
-	Right bool
-	// Least is the width down to which the column gives way in a narrow terminal. Zero means that it does not.
-	Least int
-	// Spare marks a column that is left out before the others give up too much.
-	Spare bool
+	Title      string
+	AlignRight bool
+	// MinWidth is the width down to which the column shrinks in a narrow terminal. Zero means that it does not.
+	MinWidth int
+	// Optional marks a column that is left out if the others do not fit at their MinWidth.
+	Optional bool
 }
 
 // Table lays out rows of styled cells, under a header if any column has a
@@ -44,7 +44,7 @@ func Table(columns []Column, rows [][]string, width int) []string {
 			if Width(cell) > widths[i] {
 				cell = Cut(cell, widths[i])
 			}
-			if columns[i].Right {
+			if columns[i].AlignRight {
 				cell = strings.Repeat(" ", widths[i]-Width(cell)) + cell
 			}
 			cells = append(cells, Pad(cell, widths[i]))
@@ -54,13 +54,13 @@ func Table(columns []Column, rows [][]string, width int) []string {
 	return lines
 }
 
-// fit narrows columns until they take at most a width. It drops spare columns,
-// the last first, as far as it must, and then takes from the widest that gives way.
+// fit narrows columns until they take at most a width. It drops optional columns,
+// the last first, as far as it must, and then takes from the widest that can shrink.
 func fit(columns []Column, widths []int, width int) {
-	total := func(least bool) (sum int) {
+	total := func(atMinWidth bool) (sum int) {
 		for i, w := range widths {
-			if least && columns[i].Least > 0 {
-				w = min(w, columns[i].Least)
+			if atMinWidth && columns[i].MinWidth > 0 {
+				w = min(w, columns[i].MinWidth)
 			}
 			if w > 0 {
 				sum += w + len(columnGap)
@@ -69,20 +69,20 @@ func fit(columns []Column, widths []int, width int) {
 		return sum - len(columnGap)
 	}
 	for i := len(columns) - 1; i >= 0 && total(true) > width; i-- {
-		if columns[i].Spare {
+		if columns[i].Optional {
 			widths[i] = 0
 		}
 	}
 	for i, column := range columns {
-		if column.Least > 0 {
+		if column.MinWidth > 0 {
 			widths[i] = min(widths[i], width)
 		}
 	}
 	for excess := total(false) - width; excess > 0; excess-- {
-		widest, most := -1, 0
+		widest, maxSlack := -1, 0
 		for i, column := range columns {
-			if spare := widths[i] - column.Least; column.Least > 0 && spare > most {
-				widest, most = i, spare
+			if slack := widths[i] - column.MinWidth; column.MinWidth > 0 && slack > maxSlack {
+				widest, maxSlack = i, slack
 			}
 		}
 		if widest < 0 {

@@ -10,12 +10,12 @@ import (
 	"covey/internal/text"
 )
 
-var taskSigns = map[model.TaskStatus]string{
+var taskIcons = map[model.TaskStatus]string{
 	model.TaskCompleted: Green.Paint("✓"), model.TaskInProgress: Cyan.Paint("●"), model.TaskPending: Faint.Paint("○"),
 }
 
-// Progress sums up a board: 4 tasks  2✓ 1● 1○.
-func Progress(board []model.Task) string {
+// BoardSummary sums up a board: 4 tasks  2✓ 1● 1○.
+func BoardSummary(board []model.Task) string {
 	if len(board) == 0 {
 		return Faint.Paint("no tasks")
 	}
@@ -25,7 +25,7 @@ func Progress(board []model.Task) string {
 	}
 	parts := []string{text.Plural(len(board), "task") + " "}
 	for _, status := range []model.TaskStatus{model.TaskCompleted, model.TaskInProgress, model.TaskPending} {
-		parts = append(parts, fmt.Sprintf("%d%s", count[status], taskSigns[status]))
+		parts = append(parts, fmt.Sprintf("%d%s", count[status], taskIcons[status]))
 	}
 	return strings.Join(parts, " ")
 }
@@ -38,9 +38,9 @@ func Board(board []model.Task, width int) []string {
 		if blockers := model.Blockers(task, board); len(blockers) > 0 && task.Status != model.TaskCompleted {
 			waits = Yellow.Line("waits for " + strings.Join(blockers, ", "))
 		}
-		rows[i] = []string{cmp.Or(taskSigns[task.Status], "?") + " " + Faint.Line(task.ID), Plain.Line(task.Subject), Bold.Line(task.Owner), waits}
+		rows[i] = []string{cmp.Or(taskIcons[task.Status], "?") + " " + Faint.Line(task.ID), Plain.Line(task.Subject), Bold.Line(task.Owner), waits}
 	}
-	return Table([]Column{{}, {Least: 16}, {Least: 8}, {Least: 12}}, rows, width)
+	return Table([]Column{{}, {MinWidth: 16}, {MinWidth: 8}, {MinWidth: 12}}, rows, width)
 }
 
 // Message shows a message under a line that says who sent it to whom.

@@ -11,8 +11,8 @@ import (
 // EstimateNote says what the tilde before a cost means.
 const EstimateNote = `~ includes an estimate, from a related model's price; see "covey prices".`
 
-// Spend spells out a usage, and says what it guesses and what it leaves out.
-func Spend(u model.Usage) string {
+// UsageSummary spells out a usage, and says what it guesses and what it leaves out.
+func UsageSummary(u model.Usage) string {
 	tokens := text.Plural(u.Counted(), "token")
 	if u.CacheRead > 0 {
 		tokens += Faint.Paint(" + " + text.Count(u.CacheRead) + " cache reads")
@@ -21,11 +21,11 @@ func Spend(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		estimate = text.Plural(u.EstimatedCalls, "call") + ` estimated, see "covey prices"`
 	}
-	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(doubts(u)))
+	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(caveats(u)))
 }
 
-// doubts says why a usage falls short of the truth, or returns "".
-func doubts(u model.Usage) string {
+// caveats says why a usage is a lower bound, or returns "".
+func caveats(u model.Usage) string {
 	var all []string
 	if u.UncostedCalls() > 0 {
 		all = append(all, text.Plural(u.UncostedCalls(), "call")+" unpriced")
@@ -46,8 +46,8 @@ func Footnotes(report model.UsageReport, width int) (lines []string) {
 	if report.Total.EstimatedCalls > 0 {
 		add(Faint, EstimateNote)
 	}
-	if doubts := doubts(report.Total); doubts != "" {
-		add(Yellow, "The total leaves something out ("+doubts+").")
+	if missing := caveats(report.Total); missing != "" {
+		add(Yellow, "The total leaves something out ("+missing+").")
 	}
 	if len(report.Unread) > 0 {
 		add(Yellow, UnreadNote(report.Unread))
@@ -55,7 +55,7 @@ func Footnotes(report model.UsageReport, width int) (lines []string) {
 	return lines
 }
 
-var losses = map[model.Loss]string{
+var lossDescriptions = map[model.Loss]string{
 	model.LossDamaged:       "damaged entries",
 	model.LossUnknownLayout: "a layout that covey does not know",
 	model.LossUnreadable:    "data that covey cannot open",
@@ -63,7 +63,7 @@ var losses = map[model.Loss]string{
 
 // Unread says what is wrong with some history.
 func Unread(u model.Unread) string {
-	return fmt.Sprintf("%s's history has %s in %s", u.Harness, losses[u.Loss], text.Plural(u.Sources, "source"))
+	return fmt.Sprintf("%s's history has %s in %s", u.Harness, lossDescriptions[u.Loss], text.Plural(u.Sources, "source"))
 }
 
 // UnreadNote says why totals are a lower bound.

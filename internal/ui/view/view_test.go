@@ -12,7 +12,7 @@ import (
 )
 
 func TestTableFitsAnyWidth(t *testing.T) {
-	columns := []Column{{Title: "ID"}, {Title: "WHERE", Spare: true}, {Title: "N", Right: true}, {Title: "TITLE", Least: 6}}
+	columns := []Column{{Title: "ID"}, {Title: "WHERE", Optional: true}, {Title: "N", AlignRight: true}, {Title: "TITLE", MinWidth: 6}}
 	rows := [][]string{{"a", "here", "7", Red.Line("日本語のタイトル 🙂")}, {"b", "there", "100", "short"}}
 	for width := 1; width < 50; width++ {
 		for _, line := range Table(columns, rows, width) {
@@ -31,7 +31,7 @@ func TestForeignTextStaysText(t *testing.T) {
 	run := model.Run{Title: hostile, Reason: hostile, Project: hostile, Status: model.StatusFailed}
 	ask := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Text: hostile, Options: []model.Option{{Label: hostile}}}}}
 	shown := append(AskText(ask, 40), Diff("\n+"+hostile, 0)...)
-	shown = append(shown, Doing(run), Project(run), Breadcrumb(model.RunDetail{Run: run}), Warning(hostile),
+	shown = append(shown, Activity(run), Project(run), Breadcrumb(model.RunDetail{Run: run}), Warning(hostile),
 		Step(model.Step{Label: hostile, Output: hostile, Failed: true}), (&Field{hostile}).View("", 80))
 	for _, line := range shown {
 		if strings.Contains(line, "\x1b[2J") || strings.Contains(line, "\x1b]") || strings.ContainsAny(line, "\a\r\u009b") {

@@ -15,15 +15,15 @@ func Worktree(run model.Run) string {
 	case !run.Status.Ended() && w.Diffstat == model.Diffstat{}: // it is measured when a turn ends
 		return Cyan.Line(w.Branch)
 	default:
-		return Join(Cyan.Line(w.Branch), Work(*w))
+		return Join(Cyan.Line(w.Branch), WorktreeChanges(*w))
 	}
 }
 
-// Work sums up the work in a worktree.
-func Work(w model.Worktree) string {
+// WorktreeChanges sums up the work in a worktree.
+func WorktreeChanges(w model.Worktree) string {
 	parts := []string{"no changes"}
 	if w.Files > 0 {
-		parts[0] = text.Plural(w.Files, "file") + " " + Lines(w.Insertions, w.Deletions)
+		parts[0] = text.Plural(w.Files, "file") + " " + LineCounts(w.Insertions, w.Deletions)
 	}
 	if w.Commits > 0 {
 		parts = append(parts, text.Plural(w.Commits, "commit"))
@@ -37,8 +37,8 @@ func Work(w model.Worktree) string {
 	return Join(parts...)
 }
 
-// Lines counts the lines that were added and deleted.
-func Lines(insertions, deletions int) string {
+// LineCounts counts the lines that were added and deleted.
+func LineCounts(insertions, deletions int) string {
 	return Green.Paint("+"+text.Count(int64(insertions))) + " " + Red.Paint("−"+text.Count(int64(deletions)))
 }
 

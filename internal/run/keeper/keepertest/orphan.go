@@ -43,7 +43,7 @@ func NewOrphan(t testing.TB) *Orphan {
 func (o *Orphan) Alive() bool { return !o.EndsWithin(0) }
 
 // EndsWithin waits for the process to end, and reports whether it did.
-func (o *Orphan) EndsWithin(patience time.Duration) bool {
+func (o *Orphan) EndsWithin(timeout time.Duration) bool {
 	o.t.Helper()
 	raw, err := o.pipe.SyscallConn()
 	if err != nil {
@@ -51,7 +51,7 @@ func (o *Orphan) EndsWithin(patience time.Duration) bool {
 	}
 	tick := time.NewTicker(10 * time.Millisecond) // macOS cannot wait on a named pipe
 	defer tick.Stop()
-	for deadline := time.Now().Add(patience); ; <-tick.C {
+	for deadline := time.Now().Add(timeout); ; <-tick.C {
 		var n int
 		var readErr error
 		if err := raw.Control(func(fd uintptr) { n, readErr = syscall.Read(int(fd), make([]byte, 512)) }); err != nil {

@@ -15,8 +15,8 @@ type AskForm struct {
 	Ask     model.Ask
 	replies []string
 	field   *Field // nil unless text is being typed
-	// armed is the risky choice that one more press will make.
-	armed int
+	// confirming is the number of the risky choice that a second press will make, or zero.
+	confirming int
 }
 
 // Typing reports whether the form takes every key as text.
@@ -29,7 +29,7 @@ func (f *AskForm) question() (model.Question, bool) {
 	return model.Question{}, false
 }
 
-// Update takes in a key, and returns the answer once it is whole.
+// Update takes in a key, and returns the answer once it is complete.
 func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	var key string
 	if press, ok := msg.(tea.KeyPressMsg); ok {
@@ -40,23 +40,23 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	}
 	question, isQuestion := f.question()
 	digit, _ := strconv.Atoi(key) // any other key is zero
-	armed := f.armed
-	f.armed = 0
-	takesWords := f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause && f.Ask.Kind != model.AskDialog
+	confirming := f.confirming
+	f.confirming = 0
+	acceptsText := f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause && f.Ask.Kind != model.AskDialog
 	switch {
-	case key == "t" && takesWords:
+	case key == "t" && acceptsText:
 		f.field = new(Field)
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
 	case isQuestion:
 		return model.Answer{}, key == "0"
 	case digit >= 1 && digit <= len(f.Ask.Actions):
-		if f.Ask.Actions[digit-1].Risk == model.RiskHigh && armed != digit {
-			f.armed = digit
+		if f.Ask.Actions[digit-1].Risk == model.RiskHigh && confirming != digit {
+			f.confirming = digit
 			break
 		}
 		return model.Answer{Action: digit}, true
-	case len(f.Ask.Actions) == 0 && takesWords && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
+	case len(f.Ask.Actions) == 0 && acceptsText && f.Ask.Kind != model.AskQuestion && (digit == 1 || digit == 2):
 		return model.Answer{Allow: digit == 1}, true
 	}
 	return model.Answer{}, false
@@ -80,10 +80,12 @@ func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, don
 }
 
 func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
-	if f.replies = append(f.replies, text); len(f.replies) < len(f.Ask.Questions) {
+	f.replies = append(f.replies, text)
+	if len(f.replies) < len(f.Ask.Questions) {
 		return model.Answer{}, false
 	}
-	answer, f.replies = model.Answer{Allow: true, Replies: f.replies}, nil
+	answer = model.Answer{Allow: true, Replies: f.replies}
+	f.replies = nil
 	return answer, true
 }
 
@@ -98,8 +100,8 @@ func (f *AskForm) View(width, height int) []string {
 	switch {
 	case f.field != nil:
 		keys = []string{f.field.View(Bold.Paint("› "), width)}
-	case f.armed > 0:
-		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.armed, f.Ask.Actions[f.armed-1].Label)), width)}
+	case f.confirming > 0:
+		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.confirming, f.Ask.Actions[f.confirming-1].Label)), width)}
 	case f.Ask.Kind == model.AskQuestion:
 		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
 	case len(f.Ask.Actions) > 0 || f.Ask.Kind == model.AskDialog:
@@ -107,7 +109,7 @@ func (f *AskForm) View(width, height int) []string {
 	}
 	if room := max(height-len(keys), 2); len(lines) > room {
 		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)
-		lines = append(lines[:room-1], Cut(Loud.Paint(more), width))
+		lines = append(lines[:room-1], Cut(Alert.Paint(more), width))
 	}
 	if len(lines)+len(keys) < height {
 		lines = append(lines, "")

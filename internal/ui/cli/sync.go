@@ -12,8 +12,8 @@ import (
 	"covey/internal/ui/view"
 )
 
-// sync waits until the store covers all that is on disk, with a progress bar if that takes a while.
-func (a *App) sync(ctx context.Context, c *client.Client) error {
+// syncIndex waits until the store covers all that is on disk, with a progress bar if that takes a while.
+func (a *App) syncIndex(ctx context.Context, c *client.Client) error {
 	synced := make(chan error, 1)
 	go func() { synced <- c.Sync(ctx) }()
 	tick := time.NewTicker(150 * time.Millisecond)
@@ -27,20 +27,20 @@ func (a *App) sync(ctx context.Context, c *client.Client) error {
 			return err
 		case <-tick.C:
 		}
-		if !a.log.terminal {
+		if !a.errOut.terminal {
 			continue
 		}
 		if progress, err := c.IndexProgress(ctx); err == nil && progress.Total > 0 {
-			fmt.Fprint(a.log, "\r"+view.Cut(view.Indexing(progress), max(a.log.width-1, 0)))
+			fmt.Fprint(a.errOut, "\r"+view.Cut(view.Indexing(progress), max(a.errOut.width-1, 0)))
 			fmt.Fprint(a.Stderr, ansi.EraseLineRight)
 			shown = true
 		}
 	}
 }
 
-// refresh is like sync, and then takes a fresh look at what is alive.
+// refresh is like syncIndex, and then probes what is alive.
 func (a *App) refresh(ctx context.Context, c *client.Client) error {
-	if err := a.sync(ctx, c); err != nil {
+	if err := a.syncIndex(ctx, c); err != nil {
 		return err
 	}
 	return c.Look(ctx)
@@ -52,7 +52,7 @@ func (a *App) findRun(ctx context.Context, c *client.Client, ref string) (model.
 	if !model.IsNotFound(err) {
 		return run, err
 	}
-	if err := a.sync(ctx, c); err != nil {
+	if err := a.syncIndex(ctx, c); err != nil {
 		return run, err
 	}
 	return c.Run(ctx, ref)

@@ -1,6 +1,6 @@
 // Package view draws the model as terminal text, for the CLI and the dashboard.
 //
-// Text from runs, steps and asks is someone else's: every function here makes
+// Text from runs, steps and asks is untrusted: every function here makes
 // it safe before it adds styles. Colours are the terminal's own, so they suit
 // a dark and a light one, and nothing is shown by colour alone.
 package view
@@ -30,7 +30,7 @@ const (
 	Yellow  Style = "33"
 	Cyan    Style = "36"
 	Reverse Style = "7"
-	Loud    Style = "1;33"
+	Alert   Style = "1;33"
 )
 
 // Paint styles text that is safe already.
@@ -42,8 +42,8 @@ func (s Style) Paint(safe string) string {
 }
 
 // Line makes any text one safe line in the style.
-func (s Style) Line(foreign string) string {
-	return s.Paint(text.Safe(text.Line(foreign, math.MaxInt16)))
+func (s Style) Line(untrusted string) string {
+	return s.Paint(text.Safe(text.Line(untrusted, math.MaxInt16)))
 }
 
 // Width returns the number of cells that styled text takes.
@@ -61,8 +61,8 @@ func Cut(s string, width int) string {
 func Pad(s string, width int) string { return s + strings.Repeat(" ", max(width-Width(s), 0)) }
 
 // Wrap makes any text safe, and breaks it into lines of a width. Zero sets no bound.
-func Wrap(foreign string, width int) []string {
-	safe := strings.ReplaceAll(strings.TrimRight(text.Safe(foreign), "\n"), "\t", "    ")
+func Wrap(untrusted string, width int) []string {
+	safe := strings.ReplaceAll(strings.TrimRight(text.Safe(untrusted), "\n"), "\t", "    ")
 	return strings.Split(ansi.Wrap(safe, width, ""), "\n")
 }
 
@@ -88,11 +88,12 @@ func Bar(share float64, width int) string {
 }
 
 // Warning shows a warning on one line.
-func Warning(foreign string) string { return Yellow.Paint("warning: ") + Plain.Line(foreign) }
+func Warning(untrusted string) string { return Yellow.Paint("warning: ") + Plain.Line(untrusted) }
 
 // Indexing shows how far the reading of history has come.
 func Indexing(p model.IndexProgress) string {
 	const width = 20
 	share := float64(p.Done) / float64(max(p.Total, 1))
-	return fmt.Sprintf("Reading history ▕%s▏ %2.0f%% of %s", Pad(Cyan.Paint(Bar(share, width)), width), 100*share, humanize.Bytes(uint64(p.Total)))
+	bar := Pad(Cyan.Paint(Bar(share, width)), width)
+	return fmt.Sprintf("Reading history ▕%s▏ %2.0f%% of %s", bar, 100*share, humanize.Bytes(uint64(p.Total)))
 }

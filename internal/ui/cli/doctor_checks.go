@@ -30,11 +30,11 @@ func (a *App) checkHarnesses(ctx context.Context) []model.Check {
 	dir, _ := statedir.Find(a.Env) // the client has found it
 	harnesses := a.Harnesses(dir)
 	checks := make([][]model.Check, len(harnesses))
-	var looking sync.WaitGroup
+	var wg sync.WaitGroup
 	for i, h := range harnesses {
-		looking.Go(func() { checks[i] = a.checkHarness(ctx, h) })
+		wg.Go(func() { checks[i] = a.checkHarness(ctx, h) })
 	}
-	looking.Wait()
+	wg.Wait()
 	return slices.Concat(checks...)
 }
 
@@ -46,13 +46,13 @@ func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check
 		checks = append(checks, checkRelease(info, version)...)
 	}
 	installer, needsSetup := h.(harness.Installer)
-	if covey, err := a.ownPath(); err == nil && needsSetup && program.Level != model.CheckLacking {
+	if covey, err := a.executablePath(); err == nil && needsSetup && program.Level != model.CheckLacking {
 		checks = append(checks, setup.Checks(info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
 }
 
-// checkRelease finds fault with a release that covey's tests do not cover. version is what the program printed.
+// checkRelease warns of a release that covey's tests do not cover. version is what the program printed.
 func checkRelease(info harness.Info, version string) []model.Check {
 	if info.NewestRelease == "" {
 		return nil
@@ -164,7 +164,8 @@ func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model
 		if table.Problem == "" {
 			add(model.CheckFine, view.PriceTable(table), "")
 		} else {
-			add(model.CheckLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem, `Delete it. "covey prices update" fetches a current table.`)
+			add(model.CheckLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem,
+				`Delete it. "covey prices update" fetches a current table.`)
 		}
 	}
 	var estimated, unpriced []string

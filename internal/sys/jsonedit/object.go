@@ -13,10 +13,12 @@ func (n Node) Set(key string, value any) Node {
 		old.Replace(value)
 		return old
 	}
-	added, object := n.Add(key, value), n.value.Value.(*hujson.Object)
+	added := n.Add(key, value)
+	object := n.value.Value.(*hujson.Object)
 	name := &object.Members[len(object.Members)-1].Name
 	if comments, blanks := cutBlanks(object.AfterExtra); len(comments) > 0 {
-		name.BeforeExtra, object.AfterExtra = joinExtras(comments, name.BeforeExtra), blanks
+		name.BeforeExtra = joinExtras(comments, name.BeforeExtra)
+		object.AfterExtra = blanks
 	} else if len(object.Members) > 1 && n.doc.newline != "" && !bytes.Contains(blanks, []byte("\n")) {
 		name.BeforeExtra = hujson.Extra(" ") // the object is on one line
 	}
@@ -29,20 +31,21 @@ func (n Node) Delete(key string) {
 	if i < 0 {
 		return
 	}
-	doomed, next := &object.Members[i], &object.AfterExtra
+	target, next := &object.Members[i], &object.AfterExtra
 	if i+1 < len(object.Members) {
 		next = &object.Members[i+1].Name.BeforeExtra
 	}
-	if comments, _ := cutBlanks(slices.Concat(doomed.Name.BeforeExtra, doomed.Value.AfterExtra)); len(comments) > 0 {
+	if comments, _ := cutBlanks(slices.Concat(target.Name.BeforeExtra, target.Value.AfterExtra)); len(comments) > 0 {
 		*next = joinExtras(comments, *next)
 	}
-	n.DeleteFunc(func(child Node) bool { return child.value == &doomed.Value })
+	n.DeleteFunc(func(child Node) bool { return child.value == &target.Value })
 }
 
 // Rename changes an object's key in place, if it has it.
 func (n Node) Rename(key, to string) {
 	if object, i := n.member(key); i >= 0 {
-		object.Members[i].Name.Value, n.doc.changed = hujson.String(to), true
+		object.Members[i].Name.Value = hujson.String(to)
+		n.doc.changed = true
 	}
 }
 
@@ -60,13 +63,13 @@ func (n Node) member(key string) (*hujson.Object, int) {
 	return object, slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == key })
 }
 
-// cutBlanks parts what is between two tokens at the end of its last comment.
+// cutBlanks splits what is between two tokens at the end of its last comment.
 func cutBlanks(extra hujson.Extra) (comments, blanks hujson.Extra) {
 	end := len(bytes.TrimRight(extra, " \t\r\n"))
 	return extra[:end], extra[end:]
 }
 
-// joinExtras sees to it that a line comment ends before what follows.
+// joinExtras makes sure that a line comment ends before what follows.
 func joinExtras(comments, next hujson.Extra) hujson.Extra {
 	if joined := slices.Concat(comments, next); joined.IsValid() {
 		return joined

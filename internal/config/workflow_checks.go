@@ -8,19 +8,20 @@ import (
 	"covey/internal/model"
 )
 
-// link fills in the steps' defaults, and refuses a workflow that could not run to its end.
-func (w writtenWorkflow) link(at value) (model.Workflow, error) {
-	if len(w.steps) == 0 || len(w.steps) > mostSteps {
-		return w.Workflow, at.invalid("%s has %d steps", at.key, len(w.steps)).WithFix(`Give it "steps", with 1 to %d of them.`, mostSteps)
+// resolve fills in the steps' defaults, and refuses a workflow that could not run to its end.
+func (w rawWorkflow) resolve(at value) (model.Workflow, error) {
+	if len(w.steps) == 0 || len(w.steps) > maxSteps {
+		return w.Workflow, at.invalid("%s has %d steps", at.key, len(w.steps)).WithFix(`Give it "steps", with 1 to %d of them.`, maxSteps)
 	}
 	for i, step := range w.steps {
-		if err := w.checkAlone(step); err != nil {
+		if err := w.checkStep(step); err != nil {
 			return w.Workflow, err
 		}
 		if step.Needs == nil && i > 0 {
 			step.Needs = []string{w.steps[i-1].ID}
 		}
-		step.Needs, step.Pause = append([]string{}, step.Needs...), cmp.Or(step.Pause, model.PauseOnError)
+		step.Needs = append([]string{}, step.Needs...)
+		step.Pause = cmp.Or(step.Pause, model.PauseOnError)
 		w.Steps = append(w.Steps, step.WorkflowStep)
 	}
 	// Each check relies on the one before having passed for all steps.
@@ -32,15 +33,17 @@ func (w writtenWorkflow) link(at value) (model.Workflow, error) {
 		}
 	}
 	for i, step := range w.Steps {
-		if w.Steps[i].Agent = w.agentOf(step); step.Agent != "" && step.Agent != w.Steps[i].Agent {
-			return w.Workflow, w.steps[i].at.invalid("step %s cannot continue the conversation of agent %s as %s", step.ID, w.Steps[i].Agent, step.Agent).
+		agent := w.agentOf(step)
+		w.Steps[i].Agent = agent
+		if step.Agent != "" && step.Agent != agent {
+			return w.Workflow, w.steps[i].at.invalid("step %s cannot continue the conversation of agent %s as %s", step.ID, agent, step.Agent).
 				WithFix(`Remove its "agent".`)
 		}
 	}
 	return w.Workflow, nil
 }
 
-func (w writtenWorkflow) checkAlone(step writtenStep) error {
+func (w rawWorkflow) checkStep(step rawStep) error {
 	switch {
 	case !model.IsStepID(step.ID):
 		return step.at.invalid("%q cannot be a step's id", step.ID).
@@ -50,19 +53,20 @@ func (w writtenWorkflow) checkAlone(step writtenStep) error {
 	case strings.TrimSpace(step.Prompt) == "":
 		return step.at.invalid("step %s has no prompt", step.ID).WithFix(`Give it a "prompt", such as "{task}".`)
 	case len(step.Items) > model.MaxItems:
-		return step.at.invalid("step %s has %d items, and the limit is %d", step.ID, len(step.Items), model.MaxItems).WithFix("Split them over several steps.")
+		return step.at.invalid("step %s has %d items, and the limit is %d", step.ID, len(step.Items), model.MaxItems).
+			WithFix("Split them over several steps.")
 	}
 	return nil
 }
 
-func (w writtenWorkflow) unknownStep(at value, step model.WorkflowStep, use, id string, others ...string) error {
+func (w rawWorkflow) unknownStep(at value, step model.WorkflowStep, use, id string, others ...string) error {
 	for _, each := range w.Steps {
 		others = append(others, each.ID)
 	}
-	return at.invalid("step %s has the unknown %s %q", step.ID, use, id).WithFix("%s", choose(id, others))
+	return at.invalid("step %s has the unknown %s %q", step.ID, use, id).WithFix("%s", suggest(id, others))
 }
 
-func (w writtenWorkflow) checkNeeds(step model.WorkflowStep, at value) error {
+func (w rawWorkflow) checkNeeds(step model.WorkflowStep, at value) error {
 	for _, id := range step.Needs {
 		if w.Index(id) < 0 {
 			return w.unknownStep(at, step, "need", id)
@@ -71,7 +75,7 @@ func (w writtenWorkflow) checkNeeds(step model.WorkflowStep, at value) error {
 	return nil
 }
 
-func (w writtenWorkflow) checkCycle(step model.WorkflowStep, at value) error {
+func (w rawWorkflow) checkCycle(step model.WorkflowStep, at value) error {
 	if cycle := w.path(step.ID, step.ID, map[string]bool{}); cycle != nil {
 		return at.invalid("the steps need each other in a circle: %s", strings.Join(cycle, " → ")).
 			WithFix(`Remove one of these needs. A step without "needs" needs the one before it.`)
@@ -80,7 +84,7 @@ func (w writtenWorkflow) checkCycle(step model.WorkflowStep, at value) error {
 }
 
 // path returns the needs that lead from one step to another, or nil if none do.
-func (w writtenWorkflow) path(from, to string, seen map[string]bool) []string {
+func (w rawWorkflow) path(from, to string, seen map[string]bool) []string {
 	for _, id := range w.Steps[w.Index(from)].Needs {
 		if id == to {
 			return []string{from, to}
@@ -95,8 +99,8 @@ func (w writtenWorkflow) path(from, to string, seen map[string]bool) []string {
 	return nil
 }
 
-// checkEarlier refuses the use of a step that may not have settled by then.
-func (w writtenWorkflow) checkEarlier(step model.WorkflowStep, at value, use, id string, others ...string) error {
+// checkEarlier refuses the use of a step that may not have ended by then.
+func (w rawWorkflow) checkEarlier(step model.WorkflowStep, at value, use, id string, others ...string) error {
 	switch {
 	case w.Index(id) < 0:
 		return w.unknownStep(at, step, use, id, others...)
@@ -106,7 +110,7 @@ func (w writtenWorkflow) checkEarlier(step model.WorkflowStep, at value, use, id
 	return nil
 }
 
-func (w writtenWorkflow) checkInputs(step model.WorkflowStep, at value) (err error) {
+func (w rawWorkflow) checkInputs(step model.WorkflowStep, at value) (err error) {
 	hasItem := false
 	model.Expand(step.Prompt, func(name string) string {
 		switch {
@@ -134,7 +138,7 @@ func (w writtenWorkflow) checkInputs(step model.WorkflowStep, at value) (err err
 	return nil
 }
 
-func (w writtenWorkflow) checkConversation(step model.WorkflowStep, at value) error {
+func (w rawWorkflow) checkConversation(step model.WorkflowStep, at value) error {
 	if step.Continues == "" {
 		return nil
 	}
@@ -142,17 +146,19 @@ func (w writtenWorkflow) checkConversation(step model.WorkflowStep, at value) er
 		return err
 	}
 	earlier := w.Steps[w.Index(step.Continues)]
-	rival := slices.IndexFunc(w.Steps, func(other model.WorkflowStep) bool { return other.Continues == step.Continues && other.ID != step.ID })
+	duplicate := slices.IndexFunc(w.Steps, func(other model.WorkflowStep) bool { return other.Continues == step.Continues && other.ID != step.ID })
 	switch {
 	case step.FansOut() || earlier.FansOut():
-		return at.invalid("step %s continues %s, but a step with for_each has no one conversation", step.ID, earlier.ID).WithFix(`Remove "continues".`)
-	case rival >= 0:
-		return at.invalid("steps %s and %s both continue %s", step.ID, w.Steps[rival].ID, earlier.ID).WithFix("Have the later one continue the other.")
+		return at.invalid("step %s continues %s, but a step with for_each has no one conversation", step.ID, earlier.ID).
+			WithFix(`Remove "continues".`)
+	case duplicate >= 0:
+		return at.invalid("steps %s and %s both continue %s", step.ID, w.Steps[duplicate].ID, earlier.ID).
+			WithFix("Have the later one continue the other.")
 	}
 	return nil
 }
 
-func (w writtenWorkflow) agentOf(step model.WorkflowStep) string {
+func (w rawWorkflow) agentOf(step model.WorkflowStep) string {
 	if step.Continues != "" {
 		return w.agentOf(w.Steps[w.Index(step.Continues)])
 	}

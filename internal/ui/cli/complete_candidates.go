@@ -11,12 +11,12 @@ import (
 	"covey/internal/model"
 )
 
-// treesOffered is how many of the newest trees a shell offers runs from.
-const treesOffered = 30
+// maxTreesOffered is how many of the newest trees a shell offers runs from.
+const maxTreesOffered = 30
 
-// fromDaemon makes a source of a function that needs the daemon. Without one, its calls fail and return nothing.
-func (a *App) fromDaemon(list func(context.Context, *client.Client, typed) []candidate) source {
-	return func(ctx context.Context, line typed) []candidate {
+// fromDaemon makes a completer of a function that needs the daemon. Without one, its calls fail and return nothing.
+func (a *App) fromDaemon(list func(context.Context, *client.Client, commandLine) []candidate) completer {
+	return func(ctx context.Context, line commandLine) []candidate {
 		c, err := a.client()
 		if err != nil {
 			return nil
@@ -36,34 +36,34 @@ func (a *App) localSettings() *config.Settings {
 }
 
 // idCandidate offers an id as lists show it, or whole once more than that is typed.
-func idCandidate(line typed, id, about string) candidate {
+func idCandidate(line commandLine, id, description string) candidate {
 	if short := model.ShortID(id); len(line.word) <= len(short) {
 		id = short
 	}
-	return candidate{id, about}
+	return candidate{id, description}
 }
 
-func describeRuns(line typed, runs []model.Run) (all []candidate) {
+func describeRuns(line commandLine, runs []model.Run) (all []candidate) {
 	for _, run := range runs {
 		all = append(all, idCandidate(line, run.ID, string(run.Status)+": "+run.Name()))
 	}
 	return all
 }
 
-func (a *App) runCandidates(query model.RunQuery) source {
-	query.Limit, query.Brief = treesOffered, true
-	return a.fromDaemon(func(ctx context.Context, c *client.Client, line typed) []candidate {
+func (a *App) runCandidates(query model.RunQuery) completer {
+	query.Limit, query.Brief = maxTreesOffered, true
+	return a.fromDaemon(func(ctx context.Context, c *client.Client, line commandLine) []candidate {
 		runs, _ := c.Runs(ctx, query)
 		return describeRuns(line, runs)
 	})
 }
 
-func resumableCandidates(ctx context.Context, c *client.Client, line typed) []candidate {
+func resumableCandidates(ctx context.Context, c *client.Client, line commandLine) []candidate {
 	list, _ := c.Workflows(ctx)
 	return describeRuns(line, list.Resumable)
 }
 
-func worktreeCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+func worktreeCandidates(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
 	worktrees, _ := c.Worktrees(ctx)
 	for _, worktree := range worktrees {
 		all = append(all, idCandidate(line, worktree.RunID, worktree.Title))
@@ -71,7 +71,7 @@ func worktreeCandidates(ctx context.Context, c *client.Client, line typed) (all 
 	return all
 }
 
-func askCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+func askCandidates(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
 	asks, _ := c.Asks(ctx)
 	for _, ask := range asks {
 		all = append(all, idCandidate(line, ask.ID, string(ask.Kind)+": "+ask.Summary))
@@ -79,7 +79,7 @@ func askCandidates(ctx context.Context, c *client.Client, line typed) (all []can
 	return all
 }
 
-func answerCandidates(ctx context.Context, c *client.Client, line typed) []candidate {
+func answerCandidates(ctx context.Context, c *client.Client, line commandLine) []candidate {
 	ask, err := c.Ask(ctx, line.args[0])
 	if err != nil {
 		return nil
@@ -110,8 +110,8 @@ func answersTo(ask model.Ask) (all []candidate) {
 	return []candidate{{word: "allow"}, {word: "deny"}}
 }
 
-func (a *App) teamCandidates(ended bool) source {
-	return a.fromDaemon(func(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+func (a *App) teamCandidates(ended bool) completer {
+	return a.fromDaemon(func(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
 		teams, _ := c.Teams(ctx, ended)
 		for _, team := range teams {
 			all = append(all, idCandidate(line, team.ID, string(team.Status)+": "+team.Name))
@@ -121,7 +121,7 @@ func (a *App) teamCandidates(ended bool) source {
 }
 
 // memberCandidates offers the members of the team that is named, or else of all live teams.
-func memberCandidates(ctx context.Context, c *client.Client, line typed) (all []candidate) {
+func memberCandidates(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
 	teams, _ := c.Teams(ctx, false)
 	for _, team := range teams {
 		if len(line.args) > 0 && team.Name != line.args[0] && !strings.HasPrefix(team.ID, line.args[0]) {
@@ -134,14 +134,14 @@ func memberCandidates(ctx context.Context, c *client.Client, line typed) (all []
 	return all
 }
 
-func (a *App) agentCandidates(context.Context, typed) (all []candidate) {
+func (a *App) agentCandidates(context.Context, commandLine) (all []candidate) {
 	for _, agent := range a.localSettings().Agents {
 		all = append(all, candidate{agent.Name, agent.Description})
 	}
 	return all
 }
 
-func (a *App) workflowCandidates(ctx context.Context, c *client.Client, _ typed) (all []candidate) {
+func (a *App) workflowCandidates(ctx context.Context, c *client.Client, _ commandLine) (all []candidate) {
 	list, err := c.Workflows(ctx)
 	if err != nil {
 		list.Workflows = a.localSettings().Workflows()
@@ -152,22 +152,22 @@ func (a *App) workflowCandidates(ctx context.Context, c *client.Client, _ typed)
 	return all
 }
 
-func (a *App) harnessCandidates(context.Context, typed) (all []candidate) {
+func (a *App) harnessCandidates(context.Context, commandLine) (all []candidate) {
 	for _, name := range a.harnessNames() {
 		all = append(all, candidate{word: name})
 	}
 	return all
 }
 
-// seatCandidates completes the last part of [NAME=]AGENT[@HARNESS].
-func (a *App) seatCandidates(ctx context.Context, line typed) []candidate {
+// memberSpecCandidates completes the last part of [NAME=]AGENT[@HARNESS].
+func (a *App) memberSpecCandidates(ctx context.Context, line commandLine) []candidate {
 	if strings.Contains(line.word, "@") {
 		return afterLast("@", line, a.harnessCandidates(ctx, line))
 	}
 	return afterLast("=", line, a.agentCandidates(ctx, line))
 }
 
-func statusCandidates(_ context.Context, line typed) (all []candidate) {
+func statusCandidates(_ context.Context, line commandLine) (all []candidate) {
 	for _, status := range model.Statuses {
 		all = append(all, candidate{word: string(status)})
 	}
@@ -175,7 +175,7 @@ func statusCandidates(_ context.Context, line typed) (all []candidate) {
 }
 
 // afterLast puts what is typed, up to its last separator, before each candidate.
-func afterLast(separator string, line typed, all []candidate) []candidate {
+func afterLast(separator string, line commandLine, all []candidate) []candidate {
 	before := line.word[:strings.LastIndex(line.word, separator)+1]
 	for i := range all {
 		all[i].word = before + all[i].word

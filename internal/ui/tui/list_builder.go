@@ -1,0 +1,158 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+)
+
+// foldAfter is how long an ended subagent stays under its live session without being unfolded.
+const foldAfter = 10 * time.Minute
+
+// rowBuilder turns the state into the list's rows, under the list's filter, search and folds.
+type rowBuilder struct {
+	list        *list
+	state       *state
+	now         time.Time
+	selectedRun string
+	children    map[string][]*model.Run
+	// inTeam holds the runs that a team shows.
+	inTeam map[string]bool
+	rows   []row
+}
+
+func newRowBuilder(l *list, st *state, now time.Time, keep string) *rowBuilder {
+	b := &rowBuilder{list: l, state: st, now: now, selectedRun: keep, children: map[string][]*model.Run{}, inTeam: map[string]bool{}}
+	runs := st.ordered(keep)
+	for i := range runs {
+		parent := runs[i].ParentID
+		if _, known := st.runs[parent]; !known {
+			parent = ""
+		}
+		b.children[parent] = append(b.children[parent], &runs[i])
+	}
+	for _, team := range st.teams {
+		for _, member := range team.Members {
+			b.inTeam[member.RunID] = true
+		}
+		if batch := st.runs[st.runs[team.Lead].ParentID]; batch.Role == model.RoleBatch && len(b.children[batch.ID]) == 1 {
+			b.inTeam[batch.ID] = true
+		}
+	}
+	return b
+}
+
+func (b *rowBuilder) build() []row {
+	b.section("NEEDS YOU", func() {
+		for _, ask := range b.state.asks {
+			if run := b.state.runs[ask.RunID]; b.runMatches(&run) || b.searchMatches(ask.Summary) {
+				b.rows = append(b.rows, row{kind: askRow, runID: ask.RunID, askID: ask.ID})
+			}
+		}
+	})
+	b.section("TEAMS", func() {
+		for _, team := range b.state.teams {
+			b.addTeam(team)
+		}
+	})
+	b.section("SESSIONS", func() { b.addRoots(false) })
+	b.section("HISTORY", func() { b.addRoots(true) })
+	markLaterSiblings(b.rows)
+	return b.rows
+}
+
+// addRoots adds the trees that have ended, or else the live ones.
+func (b *rowBuilder) addRoots(ended bool) {
+	for _, root := range b.children[""] {
+		if root.Status.Ended() == ended && !b.inTeam[root.ID] && b.passesFilter(root.Status) {
+			b.addRun(root, row{})
+		}
+	}
+}
+
+// markLaterSiblings fills in each row's siblingsBelow.
+func markLaterSiblings(rows []row) {
+	var below uint64
+	for i, r := range slices.Backward(rows) {
+		own := uint64(1) << r.depth
+		rows[i].siblingsBelow = below
+		below = below&(own-1) | own
+	}
+}
+
+// section adds some rows under a heading, unless there are none.
+func (b *rowBuilder) section(heading string, add func()) {
+	before := len(b.rows)
+	if before > 0 {
+		b.rows = append(b.rows, row{})
+	}
+	b.rows = append(b.rows, row{text: heading})
+	empty := len(b.rows)
+	add()
+	if len(b.rows) == empty {
+		b.rows = b.rows[:before]
+	}
+}
+
+func (b *rowBuilder) passesFilter(status model.Status) bool {
+	return b.list.filter == showAll || status == model.StatusBlocked || b.list.filter == showLive && !status.Ended()
+}
+
+func (b *rowBuilder) searchMatches(texts ...string) bool {
+	return b.list.search == "" || strings.Contains(strings.ToLower(strings.Join(texts, "\n")), strings.ToLower(b.list.search))
+}
+
+func (b *rowBuilder) runMatches(run *model.Run) bool {
+	return b.searchMatches(run.ID, run.SessionID, run.Title, run.Handle, run.Agent, run.Harness, run.Project, run.Activity, run.Reason)
+}
+
+func (b *rowBuilder) addTeam(team model.Team) {
+	if !b.passesFilter(team.Status) {
+		return
+	}
+	start := len(b.rows)
+	head := row{kind: teamRow, teamID: team.ID, runID: team.Lead}
+	b.rows = append(b.rows, head)
+	if open, set := b.list.folds[head.key()]; set && !open && b.list.search == "" {
+		b.rows[start].hidden = len(team.Members)
+		return
+	}
+	for _, member := range team.Members {
+		place := row{kind: runRow, teamID: team.ID, text: member.Name, depth: 1}
+		if run, known := b.state.runs[member.RunID]; known {
+			b.addRun(&run, place)
+		} else if b.searchMatches(member.Name) {
+			b.rows = append(b.rows, place)
+		}
+	}
+	if len(b.rows) == start+1 && !b.searchMatches(team.Name, team.Goal) {
+		b.rows = b.rows[:start]
+	}
+}
+
+// addRun adds a run and its descendants, as far as they are unfolded or match the search.
+func (b *rowBuilder) addRun(run *model.Run, place row) {
+	if only := b.children[run.ID]; run.Role == model.RoleBatch && len(only) == 1 && !b.inTeam[only[0].ID] {
+		run = only[0] // a batch of one says nothing that its worker does not
+	}
+	place.kind, place.runID = runRow, run.ID
+	start := len(b.rows)
+	b.rows = append(b.rows, place)
+	open, set := b.list.folds[run.ID]
+	for _, child := range b.children[run.ID] {
+		isCurrent := !child.Status.Ended() || run.IsGroup() || b.now.Sub(child.UpdatedAt) < foldAfter
+		showsByDefault := func() bool { return !run.Status.Ended() && isCurrent || b.state.isUnder(b.selectedRun, child.ID) }
+		switch {
+		case b.inTeam[child.ID]:
+		case b.list.search != "" || open || !set && showsByDefault():
+			b.addRun(child, row{depth: place.depth + 1})
+		default:
+			b.rows[start].hidden++
+		}
+	}
+	if len(b.rows) == start+1 && !b.runMatches(run) {
+		b.rows = b.rows[:start]
+	}
+}

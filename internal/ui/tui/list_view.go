@@ -1,0 +1,172 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// listOrHint returns the rows or, without any, what to do about that.
+func (d *dashboard) listOrHint() []row {
+	var hint []string
+	switch {
+	case len(d.list.rows) > 0 || d.state.connection == connecting:
+		return d.list.rows
+	case d.list.search != "" || d.list.filter != showAll:
+		hint = []string{"Nothing matches. Esc clears the search, and f changes what is shown."}
+	case d.state.index.Total > 0:
+		hint = []string{view.Indexing(d.state.index)}
+	default:
+		hint = []string{
+			"No agent has run here yet.", "",
+			view.Key("n", "starts a task, and so does:"), view.Cyan.Paint(`  covey run "review auth" "review billing"`), "",
+			"Claude Code, OpenCode and Codex sessions appear by themselves.",
+		}
+	}
+	rows := []row{{}}
+	for _, line := range hint {
+		rows = append(rows, row{text: " " + line})
+	}
+	return rows
+}
+
+func (d *dashboard) listLines(width, height int) (lines []string) {
+	rows := d.listOrHint()
+	top := d.list.firstVisible(height)
+	for i := top; i < min(len(rows), top+height); i++ {
+		line := view.Cut(d.rowLine(rows[i], width-1), width-1)
+		lines = append(lines, withSelection(line, d.list.selected != "" && i == d.list.cursor, width))
+	}
+	if top > 0 && height > 2 {
+		lines[0] = view.Faint.Paint(fmt.Sprintf("   … %d above", top+1))
+	}
+	if below := len(rows) - top - height; below > 0 && height > 2 {
+		lines[height-1] = view.Faint.Paint(fmt.Sprintf("   … %d more", below+1))
+	}
+	return lines
+}
+
+func (d *dashboard) rowLine(r row, width int) string {
+	switch r.kind {
+	case askRow:
+		return d.askLine(r, width)
+	case teamRow:
+		team, _ := d.state.team(r.teamID) // the rows were built from it
+		title := view.Join(view.Bold.Line(team.Name), view.BoardSummary(team.Tasks))
+		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + title + foldedCount(r)
+		return justify(left, usageCells(team.Usage), width)
+	case runRow:
+		return d.runLine(r, width)
+	}
+	switch {
+	case len(d.list.rows) == 0:
+		return r.text
+	case r.text == "NEEDS YOU":
+		return view.Alert.Paint(r.text)
+	}
+	return view.Bold.Paint(r.text)
+}
+
+func (d *dashboard) age(since time.Time) string {
+	return view.Faint.Paint(fmt.Sprintf("%3s", view.Cut(text.Age(d.now().Sub(since)), 4)))
+}
+
+func cell(s string, width int) string { return view.Pad(view.Cut(s, width), width) + " " }
+
+// usageCells is a row's tokens and cost, the latter to the cent so that the column lines up.
+func usageCells(u model.Usage) string {
+	const cent = model.Dollar / 100
+	if spent := u.Spent(); spent > 0 {
+		u.CostUSD = max((spent+cent/2)/cent, 1) * cent
+		u.EstimatedCostUSD = 0
+	}
+	return view.Faint.Paint(fmt.Sprintf("%5s", text.Compact(u.Counted()))) + fmt.Sprintf(" %7s", text.Cost(u))
+}
+
+func foldedCount(r row) string {
+	if r.hidden == 0 {
+		return ""
+	}
+	return view.Faint.Paint(fmt.Sprintf(" +%d", r.hidden))
+}
+
+// askLine gives the command or the question all the room that it needs, and the run what is left.
+func (d *dashboard) askLine(r row, width int) string {
+	ask, _ := d.state.askFor(r) // the rows were built from it
+	run := d.state.runs[r.runID]
+	what := string(ask.Kind)
+	if ask.Kind == model.AskPermission {
+		what = cmp.Or(ask.Tool, what)
+	}
+	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + cell(view.Project(run), projectWidth(width)) +
+		view.Faint.Line(what) + " " + view.Alert.Line(ask.Summary)
+	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
+}
+
+// treePrefix draws the lines that prefix to a row, for its nearest few levels.
+func treePrefix(r row) string {
+	const maxLevels = 6
+	var lines strings.Builder
+	for level := max(r.depth-maxLevels, 0) + 1; level <= r.depth; level++ {
+		hasLaterSibling := r.siblingsBelow&(1<<level) != 0
+		switch {
+		case level == r.depth && hasLaterSibling:
+			lines.WriteString("├ ")
+		case level == r.depth:
+			lines.WriteString("└ ")
+		case hasLaterSibling:
+			lines.WriteString("│ ")
+		default:
+			lines.WriteString("  ")
+		}
+	}
+	return view.Faint.Paint(lines.String())
+}
+
+func projectWidth(width int) int { return min(8+max(width-70, 0)/5, 16) }
+
+func (d *dashboard) runLine(r row, width int) string {
+	run, known := d.state.runs[r.runID]
+	if !known {
+		return view.Icon(model.StatusPending) + "       " + view.Bold.Line(r.text)
+	}
+	since, idWidth := run.CreatedAt, 4
+	if run.EndedAt != nil {
+		since = *run.EndedAt
+	}
+	if width >= 96 {
+		idWidth = 8
+	}
+	project := view.Project(run)
+	if r.depth > 0 && run.Project == d.state.runs[run.ParentID].Project {
+		project = ""
+	}
+	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none
+	identity := view.Faint.Paint(cell(view.Plain.Line(harness), 8) + run.ID[:min(len(run.ID), idWidth)])
+	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r)
+
+	name := view.Title(run)
+	activity := view.Activity(run)
+	right := usageCells(run.TreeUsage)
+	if team, ok := d.state.team(r.teamID); ok {
+		i := slices.IndexFunc(team.Members, func(m model.Member) bool { return m.Name == r.text })
+		name = view.Bold.Line(r.text)
+		right = usageCells(team.Members[i].Usage)
+		for _, task := range team.Tasks {
+			if task.ID == team.Members[i].Task && run.Status != model.StatusBlocked {
+				activity = view.Plain.Line(task.Subject)
+			}
+		}
+	}
+	room := width - view.Width(prefix) - view.Width(right) - view.Width(foldedCount(r)) - 1
+	if activity != "" && !run.Status.Ended() {
+		name = view.Cut(name, max(room/2, room-view.Width(activity)-3, 1))
+	}
+	return justify(prefix+view.Cut(view.Join(name, activity), max(room, 1))+foldedCount(r), right, width)
+}

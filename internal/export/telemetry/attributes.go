@@ -24,7 +24,9 @@ const (
 	keyInput        = "gen_ai.usage.input_tokens"
 	keyOutput       = "gen_ai.usage.output_tokens"
 	keyCacheRead    = "gen_ai.usage.cache_read.input_tokens"
-	keyCacheWrite   = "gen_ai.usage.cache_creation.input_tokens"
+	keyCacheWrite   = "gen_ai.usage.cache_write.input_tokens"
+	// keyCacheCreation is the earlier name of keyCacheWrite, which existing queries use.
+	keyCacheCreation = "gen_ai.usage.cache_creation.input_tokens"
 )
 
 // covey's own keys.
@@ -58,30 +60,30 @@ const (
 	keyReason     = "covey.reason"
 )
 
-// mostText bounds the bytes of an attribute's text.
-const mostText = 32 << 10
+// maxTextBytes bounds the bytes of an attribute's text.
+const maxTextBytes = 32 << 10
 
 type attributes []*commonpb.KeyValue
 
-// valid makes text fit for protobuf, which refuses all of a request for one byte that is not UTF-8.
-func valid(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+// validUTF8 makes text fit for protobuf, which refuses all of a request for one byte that is not UTF-8.
+func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 func (a *attributes) add(key string, value *commonpb.AnyValue) {
-	*a = append(*a, &commonpb.KeyValue{Key: valid(key), Value: value})
+	*a = append(*a, &commonpb.KeyValue{Key: validUTF8(key), Value: value})
 }
 
 // text adds an attribute, unless it is empty.
 func (a *attributes) text(key, value string) {
 	if value != "" {
-		a.add(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: valid(text.Head(value, mostText))}})
+		a.add(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: validUTF8(text.Head(value, maxTextBytes))}})
 	}
 }
 
-func (a *attributes) count(key string, value int64) {
+func (a *attributes) integer(key string, value int64) {
 	a.add(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_IntValue{IntValue: value}})
 }
 
-func (a *attributes) amount(key string, value float64) {
+func (a *attributes) float(key string, value float64) {
 	a.add(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_DoubleValue{DoubleValue: value}})
 }
 
@@ -98,7 +100,7 @@ func (a *attributes) message(key, role string, texts ...string) {
 	if content == "" {
 		return
 	}
-	part := map[string]string{"type": "text", "content": text.Head(content, mostText)}
+	part := map[string]string{"type": "text", "content": text.Head(content, maxTextBytes)}
 	data, _ := json.Marshal([]map[string]any{{"role": role, "parts": []any{part}}}) // strings always encode, as UTF-8
 	a.add(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: string(data)}})
 }

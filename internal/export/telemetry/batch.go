@@ -6,21 +6,23 @@ import (
 )
 
 // A request is sent once it has so many spans or bytes. Collectors take 4 MiB by default.
-const batchSpans, batchBytes = 512, 1 << 20
+const maxBatchSpans, maxBatchBytes = 512, 1 << 20
 
 // batch gathers spans into requests of a bounded size.
 type batch struct {
-	send  func([]*tracepb.Span, []part) error
-	spans []*tracepb.Span
-	parts []part
-	bytes int
+	send    func([]*tracepb.Span, []spanSource) error
+	spans   []*tracepb.Span
+	sources []spanSource
+	bytes   int
 }
 
-func (b *batch) add(n narrator, parts []part) error {
-	for _, p := range parts {
-		span := n.span(p)
-		b.spans, b.parts, b.bytes = append(b.spans, span), append(b.parts, p), b.bytes+proto.Size(span)
-		if len(b.spans) == batchSpans || b.bytes >= batchBytes {
+func (b *batch) add(builder spanBuilder, sources []spanSource) error {
+	for _, source := range sources {
+		span := builder.span(source)
+		b.spans = append(b.spans, span)
+		b.sources = append(b.sources, source)
+		b.bytes += proto.Size(span)
+		if len(b.spans) == maxBatchSpans || b.bytes >= maxBatchBytes {
 			if err := b.flush(); err != nil {
 				return err
 			}
@@ -30,9 +32,10 @@ func (b *batch) add(n narrator, parts []part) error {
 }
 
 func (b *batch) flush() error {
-	spans, parts := b.spans, b.parts
-	if *b = (batch{send: b.send}); len(spans) == 0 {
+	if len(b.spans) == 0 {
 		return nil
 	}
-	return b.send(spans, parts)
+	err := b.send(b.spans, b.sources)
+	*b = batch{send: b.send}
+	return err
 }

@@ -9,9 +9,9 @@ import (
 	"covey/internal/text"
 )
 
-const subject = "traces"
+const checkSubject = "traces"
 
-// Check says whether and where a caller's trees and watched runs are sent, and the last failure to.
+// Check says whether and where a caller's trees and watched runs are sent, and the last failure.
 func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatus) []model.Check {
 	checks := []model.Check{checkCaller(env, settings)}
 	if status.Spans > 0 {
@@ -28,7 +28,7 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 	}
 	if last := status.LastFailure; last != nil {
 		check := model.Check{
-			Subject: subject, Level: model.CheckLacking, Fix: `Once that is mended, "covey export RUN" sends what was lost.`,
+			Subject: checkSubject, Level: model.CheckLacking, Fix: `Once that is mended, "covey export RUN" sends what was lost.`,
 			Finding: fmt.Sprintf("last failure, at %s: %s", last.Time.Local().Format(time.DateTime), last.Cause),
 		}
 		if last.Recovered {
@@ -41,30 +41,32 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 
 // Warnings says why a caller that asks for traces will get none.
 func Warnings(env model.Env, settings config.Telemetry) []string {
-	if _, err := resolve(env, settings); err != nil && switchedOff(env) == "" {
-		return untraced(err)
+	if _, err := resolve(env, settings); err != nil && disabledBy(env) == "" {
+		return noTraceWarning(err)
 	}
 	return nil
 }
 
-func untraced(cause error) []string {
+func noTraceWarning(cause error) []string {
 	return []string{"no trace is sent: " + model.AsError(cause).Sentences()}
 }
 
 func checkCaller(env model.Env, settings config.Telemetry) model.Check {
-	if name := switchedOff(env); name != "" {
-		return model.Check{Subject: subject, Level: model.CheckFine, Finding: "off, by " + name}
+	if name := disabledBy(env); name != "" {
+		return model.Check{Subject: checkSubject, Level: model.CheckFine, Finding: "off, by " + name}
 	}
 	to, err := resolve(env, settings)
 	return describe("trees started here", to, err)
 }
 
 func describe(what string, to *destination, err error) model.Check {
-	check := model.Check{Subject: subject, Level: model.CheckFine}
+	check := model.Check{Subject: checkSubject, Level: model.CheckFine}
 	switch {
 	case err != nil:
 		problem := model.AsError(err)
-		check.Level, check.Finding, check.Fix = model.CheckBroken, problem.Message, problem.Fix
+		check.Level = model.CheckBroken
+		check.Finding = problem.Message
+		check.Fix = problem.Fix
 	case to == nil:
 		check.Finding = "off: no collector is set"
 	case to.content:

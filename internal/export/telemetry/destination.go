@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +16,6 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/sys/proxy"
-	"covey/internal/text"
 )
 
 const (
@@ -28,7 +25,7 @@ const (
 	defaultTimeout  = 10 * time.Second
 )
 
-// destination is a collector, how to reach it, and what it is told.
+// destination is a collector, how to reach it, and what is sent to it.
 type destination struct {
 	url      url.URL
 	protocol string
@@ -37,7 +34,7 @@ type destination struct {
 	gzip     bool
 	proxy    *url.URL
 	// These hold PEM.
-	authority, certificate, key string
+	rootCAs, certificate, key string
 
 	resource map[string]string
 	content  bool
@@ -51,36 +48,13 @@ func (d *destination) String() string {
 // identity is the same for destinations that can share requests. It holds secrets.
 func (d *destination) identity() string {
 	return fmt.Sprintf("%q %q %q %q %d %t %q %q %q %q %t",
-		&d.url, d.proxy, d.protocol, d.headers, d.timeout, d.gzip, d.authority, d.certificate, d.key, d.resource, d.content)
-}
-
-// option is a value, and the name that its user knows it by.
-type option struct{ name, value string }
-
-func (o option) or(other option) option {
-	if o.value == "" {
-		return other
-	}
-	return o
-}
-
-func (o option) isNot(wanted string) *model.Error {
-	return model.Invalid("%s is %q, which is not %s", o.name, text.Line(o.value, 80), wanted)
-}
-
-func variable(env model.Env, name string) option {
-	return option{name, strings.TrimSpace(env.Get(name))}
-}
-
-// otlp reads one of the exporter's variables. That for traces goes before that for all signals.
-func otlp(env model.Env, suffix string) option {
-	return variable(env, otlpPrefix+"TRACES_"+suffix).or(variable(env, otlpPrefix+suffix))
+		&d.url, d.proxy, d.protocol, d.headers, d.timeout, d.gzip, d.rootCAs, d.certificate, d.key, d.resource, d.content)
 }
 
 func namesCollector(env model.Env) bool { return otlp(env, "ENDPOINT").value != "" }
 
-// switchedOff names the variable with which a caller turns traces off, or returns "".
-func switchedOff(env model.Env) string {
+// disabledBy names the variable with which a caller turns traces off, or returns "".
+func disabledBy(env model.Env) string {
 	if o := variable(env, "OTEL_SDK_DISABLED"); strings.EqualFold(o.value, "true") {
 		return o.name
 	}
@@ -104,14 +78,15 @@ func resolve(env model.Env, settings config.Telemetry) (*destination, error) {
 	for name, value := range settings.Headers {
 		d.headers[strings.ToLower(name)] = value
 	}
-	return d, cmp.Or(d.readAddress(env, settings), d.readHeaders(env), d.readTransfer(env), d.readTLS(env, settings), d.readSubject(env))
+	err := cmp.Or(d.readAddress(env, settings), d.readHeaders(env), d.readTransport(env), d.readTLS(env, settings), d.readResource(env))
+	return d, err
 }
 
 func (d *destination) readAddress(env model.Env, settings config.Telemetry) error {
 	protocol := otlp(env, "PROTOCOL").or(option{"telemetry.protocol", cmp.Or(settings.Protocol, config.ProtocolProtobuf)})
 	d.protocol = strings.ToLower(protocol.value)
 	if d.protocol != config.ProtocolProtobuf && d.protocol != config.ProtocolJSON && d.protocol != config.ProtocolGRPC {
-		return protocol.isNot("a protocol").WithFix("Use http/protobuf, http/json or grpc.")
+		return protocol.invalid("a protocol").WithFix("Use http/protobuf, http/json or grpc.")
 	}
 	insecure, err := otlp(env, "INSECURE").boolean(false)
 	if err != nil {
@@ -120,7 +95,11 @@ func (d *destination) readAddress(env model.Env, settings config.Telemetry) erro
 	endpoint := otlp(env, "ENDPOINT").or(option{"telemetry.endpoint", settings.Endpoint})
 	address := endpoint.value
 	if d.protocol == config.ProtocolGRPC && !strings.Contains(address, "://") {
-		address = map[bool]string{true: "http://", false: "https://"}[insecure] + address
+		scheme := "https://"
+		if insecure {
+			scheme = "http://"
+		}
+		address = scheme + address
 	}
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -128,14 +107,17 @@ func (d *destination) readAddress(env model.Env, settings config.Telemetry) erro
 	}
 	switch {
 	case d.protocol == config.ProtocolGRPC:
-		u.Path, u.RawPath, u.RawQuery = grpcMethod, "", ""
+		u.Path = grpcMethod
+		u.RawPath = ""
+		u.RawQuery = ""
 	case endpoint.name == otlpPrefix+"TRACES_ENDPOINT":
 		u.Path = cmp.Or(u.Path, "/")
 	default:
 		u.Path = cmp.Or(u.Path, "/")
 		u = u.JoinPath("v1", "traces")
 	}
-	d.url, d.proxy = *u, proxy.For(env, u)
+	d.url = *u
+	d.proxy = proxy.For(env, u)
 	if d.protocol == config.ProtocolGRPC && u.Scheme == "http" {
 		d.proxy = nil // a proxy would be spoken to in HTTP/1
 	}
@@ -157,36 +139,38 @@ func (d *destination) readHeaders(env model.Env) error {
 	return err
 }
 
-func (d *destination) readTransfer(env model.Env) error {
+func (d *destination) readTransport(env model.Env) error {
 	d.timeout = defaultTimeout
 	if timeout := otlp(env, "TIMEOUT"); timeout.value != "" {
 		ms, err := strconv.ParseUint(timeout.value, 10, 31)
 		if err != nil {
-			return timeout.isNot("a number of milliseconds").WithFix("Give one such as 10000.")
+			return timeout.invalid("a number of milliseconds").WithFix("Give one such as 10000.")
 		}
-		d.timeout = cmp.Or(time.Duration(ms)*time.Millisecond, horizon) // 0 stands for no limit
+		d.timeout = cmp.Or(time.Duration(ms)*time.Millisecond, maxSpanAge) // 0 stands for no limit
 	}
 	compression := otlp(env, "COMPRESSION")
-	if d.gzip = strings.EqualFold(compression.value, "gzip"); !d.gzip && !strings.EqualFold(cmp.Or(compression.value, "none"), "none") {
-		return compression.isNot("a compression").WithFix("Use gzip or none.")
+	d.gzip = strings.EqualFold(compression.value, "gzip")
+	if !d.gzip && !strings.EqualFold(cmp.Or(compression.value, "none"), "none") {
+		return compression.invalid("a compression").WithFix("Use gzip or none.")
 	}
 	return nil
 }
 
 func (d *destination) readTLS(env model.Env, settings config.Telemetry) error {
 	authority := otlp(env, "CERTIFICATE").or(option{"telemetry.certificate", settings.Certificate})
-	var errs [3]error
-	d.authority, errs[0] = authority.file(env)
-	d.certificate, errs[1] = otlp(env, "CLIENT_CERTIFICATE").file(env)
-	d.key, errs[2] = otlp(env, "CLIENT_KEY").file(env)
+	var authorityErr, certificateErr, keyErr error
+	d.rootCAs, authorityErr = authority.file(env)
+	d.certificate, certificateErr = otlp(env, "CLIENT_CERTIFICATE").file(env)
+	d.key, keyErr = otlp(env, "CLIENT_KEY").file(env)
 	_, err := d.tlsConfig()
-	return cmp.Or(errs[0], errs[1], errs[2], err)
+	return cmp.Or(authorityErr, certificateErr, keyErr, err)
 }
 
 func (d *destination) tlsConfig() (*tls.Config, error) {
 	c := new(tls.Config)
-	if d.authority != "" {
-		if c.RootCAs = x509.NewCertPool(); !c.RootCAs.AppendCertsFromPEM([]byte(d.authority)) {
+	if d.rootCAs != "" {
+		c.RootCAs = x509.NewCertPool()
+		if !c.RootCAs.AppendCertsFromPEM([]byte(d.rootCAs)) {
 			return nil, model.Invalid("the file of the collector's certificate holds none").
 				WithFix("Name a PEM file in %sCERTIFICATE or telemetry.certificate.", otlpPrefix)
 		}
@@ -202,8 +186,8 @@ func (d *destination) tlsConfig() (*tls.Config, error) {
 	return c, nil
 }
 
-// readSubject reads what spans say, beyond the runs' own facts.
-func (d *destination) readSubject(env model.Env) error {
+// readResource reads the resource's attributes, and whether content is sent.
+func (d *destination) readResource(env model.Env) error {
 	attributes, err := variable(env, "OTEL_RESOURCE_ATTRIBUTES").pairs()
 	if err != nil {
 		return err
@@ -223,53 +207,4 @@ func (d *destination) readSubject(env model.Env) error {
 		d.content, err = content.boolean(d.content)
 	}
 	return err
-}
-
-func (o option) boolean(unset bool) (bool, error) {
-	switch strings.ToLower(o.value) {
-	case "":
-		return unset, nil
-	case "true":
-		return true, nil
-	case "false":
-		return false, nil
-	}
-	return false, o.isNot("true or false").WithFix("Set it to one of those, or unset it.")
-}
-
-// pairs reads a list such as a=1,b=x%20y. Its error quotes nothing, since values may be secrets.
-func (o option) pairs() (map[string]string, error) {
-	pairs := map[string]string{}
-	for i, entry := range strings.Split(o.value, ",") {
-		if strings.TrimSpace(entry) == "" {
-			continue
-		}
-		name, encoded, isPair := strings.Cut(entry, "=")
-		value, err := url.PathUnescape(strings.TrimSpace(encoded))
-		if name = strings.TrimSpace(name); !isPair || name == "" || err != nil {
-			return nil, model.Invalid("entry %d of %s is not name=value", i+1, o.name).
-				WithFix("Put commas between entries. In a value, write a comma as %%2C and a percent sign as %%25.")
-		}
-		pairs[name] = value
-	}
-	return pairs, nil
-}
-
-// file reads the file that an option names, from where the caller stands.
-func (o option) file(env model.Env) (string, error) {
-	if o.value == "" {
-		return "", nil
-	}
-	path := o.value
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(env.Get("PWD"), path)
-	}
-	const mostBytes = 4 << 20
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= mostBytes {
-		if data, err := os.ReadFile(path); err == nil {
-			return string(data), nil
-		}
-	}
-	// The value is not quoted, since it may be a key in place of its path.
-	return "", model.Invalid("%s names no file that can be read", o.name).WithFix("Give the path of a PEM file.")
 }

@@ -47,7 +47,8 @@ func TestResolve(t *testing.T) {
 		d, err := resolve(variables(env), settings)
 		got := fmt.Sprintln(&d.url, d.protocol, d.headers, d.timeout, d.resource, d.content, "via", d.proxy)
 		if err != nil {
-			if got = model.AsError(err).Sentences(); model.AsError(err).Fix == "" || strings.Contains(got, "hunter2") {
+			got = model.AsError(err).Sentences()
+			if model.AsError(err).Fix == "" || strings.Contains(got, "hunter2") {
 				t.Errorf("%s: the error has no fix, or quotes a secret: %s", env, got)
 			}
 		}

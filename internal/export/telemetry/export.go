@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
+	"errors"
+	"time"
 
 	tracepb "go.opentelemetry.io/proto/slim/otlp/trace/v1"
 
@@ -16,38 +18,38 @@ const endpointFix = `Set OTEL_EXPORTER_OTLP_ENDPOINT, as to http://localhost:431
 // Export sends the whole tree that a run is in, as it stands, to a caller's
 // collector. The caller's traceparent is the parent of a tree that has none.
 func (e *Exporter) Export(ctx context.Context, runID string, env model.Env) (report model.Export, err error) {
-	if name := switchedOff(env); name != "" {
+	if name := disabledBy(env); name != "" {
 		return report, model.Invalid("%s switches traces off", name).WithFix("Unset it for this command.")
 	}
 	to, err := e.destination(env)
 	if err != nil {
 		return report, err
-	} else if to == nil {
+	}
+	if to == nil {
 		return report, model.Invalid("no collector is set").WithFix(endpointFix)
 	}
-	lineage, err := e.Store.Lineage(ctx, runID)
+	lineage, err := e.store.Lineage(ctx, runID)
 	if err != nil {
 		return report, err
 	}
-	tree, err := e.Store.Tree(ctx, lineage[0].ID)
+	tree, err := e.store.Tree(ctx, lineage[0].ID)
 	if err != nil {
 		return report, err
 	}
 	report = model.Export{RunID: tree[0].ID, Endpoint: to.String(), Runs: len(tree)}
 
-	c := dial(to)
+	c := newClient(to)
 	defer c.close()
-	out := batch{send: func(spans []*tracepb.Span, _ []part) error {
-		if err := c.send(ctx, spans); err != nil {
-			e.fail(c.String(), err)
-			return unsent(err, report.Spans)
+	out := batch{send: func(spans []*tracepb.Span, _ []spanSource) error {
+		if err := e.sendThrottled(ctx, c, spans); err != nil {
+			return exportError(err, report.Spans)
 		}
-		e.succeed(c.String(), len(spans))
-		report.Spans, report.TraceID = report.Spans+len(spans), hex.EncodeToString(spans[0].TraceId)
+		report.Spans += len(spans)
+		report.TraceID = hex.EncodeToString(spans[0].TraceId)
 		return nil
 	}}
 	for _, run := range tree {
-		t, err := e.Store.Traced(ctx, run.ID)
+		t, err := e.store.Traced(ctx, run.ID)
 		if err != nil {
 			return report, err
 		}
@@ -55,8 +57,8 @@ func (e *Exporter) Export(ctx context.Context, runID string, env model.Env) (rep
 			report.LiveRuns++
 		}
 		t.Traceparent = cmp.Or(t.Traceparent, traceparentOf(env))
-		parts := partsOf(t, true)
-		if err := out.add(e.narrate(ctx, t, parts, to.content), parts); err != nil {
+		sources := spanSources(t, true)
+		if err := out.add(e.newSpanBuilder(ctx, t, sources, to.content), sources); err != nil {
 			return report, err
 		}
 	}
@@ -64,8 +66,26 @@ func (e *Exporter) Export(ctx context.Context, runID string, env model.Env) (rep
 	return report, err
 }
 
-// unsent words a failure of the collector's, which is no fault of the call.
-func unsent(cause error, taken int) error {
+// sendThrottled sends spans, and retries only if the collector asks for a short wait.
+// A person waits for Export, and should hear of any other failure at once.
+func (e *Exporter) sendThrottled(ctx context.Context, c *client, spans []*tracepb.Span) error {
+	const maxWait = 30 * time.Second
+	for attempt := 1; ; attempt++ {
+		err := e.send(ctx, c, spans)
+		rejected, ok := errors.AsType[*rejection](err)
+		if !ok || !rejected.throttled || rejected.retryAfter > maxWait || attempt == maxAttempts {
+			return err
+		}
+		select {
+		case <-time.After(backoff(attempt, err)):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// exportError reports a failure of the collector's, which is not an error in the call.
+func exportError(cause error, taken int) error {
 	problem := &model.Error{Code: model.CodeInternal, Message: cause.Error()}
 	if taken > 0 {
 		problem.Message += ", after it had taken " + text.Plural(taken, "span")

@@ -145,7 +145,8 @@ func (f *fixture) export(id, words string) otlptest.Spans {
 	f.Helper()
 	c := otlptest.Start(f.T)
 	report, err := f.Export(f.Context(), id, f.env("_ENDPOINT="+c.URL+" "+words))
-	if f.check(err); report.Spans != len(c.Spans()) {
+	f.check(err)
+	if report.Spans != len(c.Spans()) {
 		f.Errorf("the report is %+v, and %d spans came", report, len(c.Spans()))
 	}
 	return c.Spans()
@@ -157,11 +158,12 @@ func (f *fixture) expect(spans otlptest.Spans, want ...string) {
 	for _, span := range spans {
 		got = append(got, span.Name)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		f.Errorf("the spans are %q, want %q", got, want)
 	}
 }
 
-func atLeast(n int) func(otlptest.Spans) bool {
-	return func(spans otlptest.Spans) bool { return len(spans) >= n }
+func atLeast(b int) func(otlptest.Spans) bool {
+	return func(spans otlptest.Spans) bool { return len(spans) >= b }
 }

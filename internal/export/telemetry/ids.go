@@ -13,7 +13,7 @@ type (
 	spanID  [8]byte
 )
 
-// Ids are hashes of what a span stands for, so they are the same whenever it is sent.
+// idOf hashes what a span stands for, so its id is the same whenever it is sent.
 func idOf(kind, name string) spanID {
 	sum := sha256.Sum256([]byte(kind + ":" + name))
 	return spanID(sum[:8])

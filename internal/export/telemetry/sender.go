@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -14,144 +13,159 @@ import (
 )
 
 const (
-	// mostTries is how often spans are offered to a collector. The pause doubles from a second.
-	mostTries = 6
-	// Reading traces, each of them whole, takes at most one part in readShare of the time, up to a pause of longestRest.
-	readShare, longestRest = 30, 5 * time.Second
-	// syncLimit is how long a worker's end waits for its transcripts, which may tell more than its stream did.
-	syncLimit = 500 * time.Millisecond
-	// doubt is how long a session that stops in mid-turn may take to prove alive.
-	doubt = 10 * time.Second
+	// A sender spends at most one part in readShare of its time reading the store, and waits at most maxReadDelay for that.
+	readShare    = 30
+	maxReadDelay = 5 * time.Second
+	// syncTimeout is how long a worker's end waits for its transcripts, which may tell more than its stream did.
+	syncTimeout = 500 * time.Millisecond
+	// livenessGrace is how long a session that stops in mid-turn may take to prove alive.
+	livenessGrace = 10 * time.Second
 )
 
 // sender carries spans to one destination. It has a goroutine while it has work.
 type sender struct {
-	*collector
+	client   *client
 	exporter *Exporter
-	// Only the goroutine uses these. sent goes back to the horizon, and reading is the time that the last round took to read.
-	sent    map[spanID]receipt
-	reading time.Duration
+
+	// Only the goroutine uses these.
+	sent       map[spanID]sentSpan // back to maxSpanAge
+	readTime   time.Duration       // of the last sendChanges
+	progressed bool                // whether the last sendChanges delivered anything
 
 	mu      sync.Mutex
 	pending map[string]change
 	busy    bool
 }
 
-// receipt is what is remembered of a part that was sent.
-type receipt struct {
-	wholeAt time.Time
-	waiting bool
+// sentSpan is what is remembered of a span, so that it is not sent twice.
+type sentSpan struct {
+	completedAt time.Time
+	awaitsTool  bool
 }
 
-// sender returns the one for a destination, or nil for nil. The caller holds the lock.
-func (e *Exporter) sender(to *destination) *sender {
+// senderLocked returns the sender for a destination, or nil for nil.
+func (e *Exporter) senderLocked(to *destination) *sender {
 	if to == nil {
 		return nil
 	}
 	identity := to.identity()
 	if e.senders[identity] == nil {
-		e.senders[identity] = &sender{collector: dial(to), exporter: e, sent: map[spanID]receipt{}, pending: map[string]change{}}
+		e.senders[identity] = &sender{client: newClient(to), exporter: e, sent: map[spanID]sentSpan{}, pending: map[string]change{}}
 	}
 	return e.senders[identity]
 }
 
-func (s *sender) take(changes map[string]change) {
+func (s *sender) enqueue(changes map[string]change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, c := range changes {
-		s.pending[id] = s.pending[id].then(c)
+		s.pending[id] = s.pending[id].merge(c)
 	}
 	if !s.busy {
 		s.busy = true
-		s.exporter.sending.Go(s.work)
+		s.exporter.sending.Go(s.loop)
 	}
 }
 
-// next returns what is left of some changes, with those that have come since. If there are none, the goroutine must end.
-func (s *sender) next(left map[string]change) map[string]change {
+// dequeue returns what is left of some changes, with those that have come since. If there are none, the goroutine must end.
+func (s *sender) dequeue(remaining map[string]change) map[string]change {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, c := range s.pending {
-		left[id] = left[id].then(c)
+		remaining[id] = remaining[id].merge(c)
 	}
 	clear(s.pending)
-	s.busy = len(left) > 0
-	return left
+	s.busy = len(remaining) > 0
+	return remaining
 }
 
-func (s *sender) work() {
-	e, failures := s.exporter, 0
-	for changes, isLast := s.next(map[string]change{}), false; len(changes) > 0; changes = s.next(changes) {
-		left, err := s.round(e.lifetime, changes)
-		pause := max(pace, min(readShare*s.reading, longestRest))
-		if err == nil {
-			changes, failures = left, 0
-		} else if countTry(changes); len(changes) > 0 {
-			failures++
-			pause = time.Second << (min(failures, mostTries-1) - 1)
-			if r, ok := errors.AsType[*refusal](err); ok {
-				pause = max(pause, min(r.retryAfter, time.Minute))
-			}
-		}
+// loop sends changes until there are none. When the exporter closes, it makes one last attempt.
+func (s *sender) loop() {
+	changes := s.dequeue(map[string]change{})
+	failures := 0
+	isLast := false
+	for len(changes) > 0 {
+		remaining, err := s.sendChanges(s.exporter.requestCtx, changes)
 		if isLast {
 			return
 		}
+		var delay time.Duration
+		switch {
+		case err == nil:
+			changes = remaining
+			failures = 0
+			delay = max(debounce, min(readShare*s.readTime, maxReadDelay))
+		case s.progressed: // a collector that limits the rate takes a backlog bit by bit
+			failures = 1
+			delay = backoff(failures, err)
+		default:
+			countAttempt(changes)
+			failures++
+			delay = backoff(failures, err)
+		}
 		select {
-		case <-time.After(pause):
-		case <-e.closing:
+		case <-time.After(delay):
+		case <-s.exporter.closing:
 			isLast = true
 		}
+		changes = s.dequeue(changes)
 	}
 }
 
-// countTry notes that some changes have failed to go, and gives up on those that have had all their tries.
-func countTry(changes map[string]change) {
+// countAttempt counts a failed attempt for some changes, and drops those that have had maxAttempts.
+func countAttempt(changes map[string]change) {
 	for id, c := range changes {
-		c.tries++
-		if changes[id] = c; c.tries == mostTries {
+		c.attempts++
+		changes[id] = c
+		if c.attempts == maxAttempts {
 			delete(changes, id)
 		}
 	}
 }
 
-// round sends what is whole and new of some runs. It returns those whose end is
-// in doubt, or else an error that another round may get past.
-func (s *sender) round(ctx context.Context, changes map[string]change) (left map[string]change, err error) {
+// sendChanges sends some runs' spans that are complete and new. It returns the
+// changes of the runs that may yet prove alive, or else a retryable error.
+func (s *sender) sendChanges(ctx context.Context, changes map[string]change) (remaining map[string]change, err error) {
 	e := s.exporter
-	maps.DeleteFunc(s.sent, func(_ spanID, r receipt) bool { return !r.waiting && time.Since(r.wholeAt) > horizon+time.Minute })
-	if slices.ContainsFunc(slices.Collect(maps.Values(changes)), func(c change) bool { return c.ended != nil && c.ended.IsWorker() }) {
-		patient, cancel := context.WithTimeout(ctx, syncLimit)
-		_ = e.Index.Sync(patient) // what is read later is sent later
+	maps.DeleteFunc(s.sent, func(_ spanID, r sentSpan) bool {
+		return !r.awaitsTool && time.Since(r.completedAt) > maxSpanAge+time.Minute
+	})
+	endsWorker := func(c change) bool { return c.ended != nil && c.ended.IsWorker() }
+	if slices.ContainsFunc(slices.Collect(maps.Values(changes)), endsWorker) {
+		syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
+		_ = e.index.Sync(syncCtx) // what is read later is sent later
 		cancel()
 	}
-	out := batch{send: func(spans []*tracepb.Span, parts []part) error { return s.deliver(ctx, spans, parts) }}
-	left, s.reading = map[string]change{}, 0
+	out := batch{send: func(spans []*tracepb.Span, sources []spanSource) error { return s.deliver(ctx, spans, sources) }}
+	remaining = map[string]change{}
+	s.readTime = 0
+	s.progressed = false
 	for id, c := range changes {
 		began := time.Now()
-		t, err := e.Store.Traced(ctx, id)
+		t, err := e.store.Traced(ctx, id)
 		if err != nil {
 			continue // it has been removed
 		}
 		if contextOf(t.Lineage[0].ID, t.Traceparent).flags&sampled == 0 {
 			continue
 		}
-		over := isOver(t.Lineage, c)
-		if !over && t.Run().Status.Ended() {
-			left[id] = c
+		ended := hasEnded(t.Lineage, c)
+		if !ended && t.Run().Status.Ended() {
+			remaining[id] = c
 		}
-		parts := s.news(&t, c, over)
-		n := e.narrate(ctx, t, parts, s.content)
-		s.reading += time.Since(began)
-		if err := out.add(n, parts); err != nil {
+		sources := s.unsentSpans(&t, c, ended)
+		builder := e.newSpanBuilder(ctx, t, sources, s.client.destination.content)
+		s.readTime += time.Since(began)
+		if err := out.add(builder, sources); err != nil {
 			return nil, err
 		}
 	}
-	return left, out.flush()
+	return remaining, out.flush()
 }
 
-// isOver reports whether the last run of a lineage has ended. A transcript that
+// hasEnded reports whether the last run of a lineage has ended. A transcript that
 // stops in mid-turn looks ended for as long as nothing shows the run to be alive.
-func isOver(lineage []model.Run, c change) bool {
+func hasEnded(lineage []model.Run, c change) bool {
 	run := lineage[len(lineage)-1]
 	if !run.Status.Ended() || !run.IsWatched() || !run.Turn.Open() {
 		return run.Status.Ended()
@@ -161,45 +175,50 @@ func isOver(lineage []model.Run, c change) bool {
 			return above.Status.Ended()
 		}
 	}
-	return c.wasLive || time.Since(run.UpdatedAt) > doubt
+	return c.wasLive || time.Since(run.UpdatedAt) > livenessGrace
 }
 
-// news returns the parts of a run that are whole, wanted and not sent yet.
+// unsentSpans returns the sources of a run that are complete, subscribed to and not sent yet.
 // For a run that has been reopened since, it puts back in t how it ended.
-func (s *sender) news(t *model.Traced, c change, over bool) []part {
-	mine := slices.DeleteFunc(s.exporter.subscriptions(t.Lineage), func(sub subscription) bool { return sub.to != s })
+func (s *sender) unsentSpans(t *model.Traced, c change, ended bool) []spanSource {
+	own := slices.DeleteFunc(s.exporter.subscriptions(t.Lineage), func(sub subscription) bool { return sub.to != s })
 	isWanted := func(at time.Time) bool {
-		return time.Since(at) < horizon && slices.ContainsFunc(mine, func(sub subscription) bool { return sub.covers(at) })
+		return time.Since(at) < maxSpanAge && slices.ContainsFunc(own, func(sub subscription) bool { return sub.covers(at) })
 	}
 	run := t.Run()
-	if c.ended != nil && !run.IsWatched() && (!over || !isWanted(endOf(run))) {
-		t.Lineage[len(t.Lineage)-1], over = *c.ended, true
+	if c.ended != nil && !run.IsWatched() && (!ended || !isWanted(endOf(run))) {
+		t.Lineage[len(t.Lineage)-1] = *c.ended
+		ended = true
 		t.Steps = slices.DeleteFunc(t.Steps, func(step model.Step) bool { return step.Time.After(endOf(*c.ended)) })
 	}
-	return slices.DeleteFunc(partsOf(*t, over), func(p part) bool {
-		sent, wasSent := s.sent[p.id]
-		if sent.waiting {
-			s.sent[p.id] = receipt{p.wholeAt, p.waiting}
+	return slices.DeleteFunc(spanSources(*t, ended), func(source spanSource) bool {
+		sent, wasSent := s.sent[source.id]
+		if sent.awaitsTool {
+			s.sent[source.id] = sentSpan{source.completedAt, source.awaitsTool}
 		}
-		if p.step != nil {
-			return !p.whole || wasSent || !isWanted(p.wholeAt)
+		switch {
+		case !source.complete:
+			return true
+		case source.step != nil:
+			return wasSent || !isWanted(source.completedAt)
+		case sent.completedAt.Equal(source.completedAt):
+			return true
 		}
-		return !p.whole || sent.wholeAt.Equal(p.wholeAt) || !isWanted(p.wholeAt) && (!c.wasLive || !run.IsWatched() || len(mine) == 0)
+		// A watched run that has just ended is sent, however old its last sign of life is.
+		justEnded := c.wasLive && run.IsWatched() && len(own) > 0
+		return !justEnded && !isWanted(source.completedAt)
 	})
 }
 
-// deliver makes one request. Spans that are refused for good count as sent.
-func (s *sender) deliver(ctx context.Context, spans []*tracepb.Span, parts []part) error {
-	if err := s.send(ctx, spans); err == nil {
-		s.exporter.succeed(s.String(), len(spans))
-	} else {
-		s.exporter.fail(s.String(), err)
-		if r, ok := errors.AsType[*refusal](err); !ok || r.passing {
-			return err
-		}
+// deliver makes one request. Spans whose error is not retryable count as sent.
+func (s *sender) deliver(ctx context.Context, spans []*tracepb.Span, sources []spanSource) error {
+	err := s.exporter.send(ctx, s.client, spans)
+	if isRetryable(err) {
+		return err
 	}
-	for _, p := range parts {
-		s.sent[p.id] = receipt{p.wholeAt, p.waiting}
+	s.progressed = true
+	for _, source := range sources {
+		s.sent[source.id] = sentSpan{source.completedAt, source.awaitsTool}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ const (
 	opTool     = "execute_tool"
 )
 
-// errorTypes sorts the failures of covey's own runs by how their reasons start.
+// errorTypes classifies the failures of covey's own runs by how their reasons start.
 var errorTypes = map[string]string{
 	"token limit":          "token_limit",
 	"time limit":           "time_limit",
@@ -28,28 +28,28 @@ var errorTypes = map[string]string{
 	model.ReasonDaemonDied: "interrupted",
 }
 
-// narrator makes the spans of one run.
-type narrator struct {
-	model.Traced
-	traceContext
+// spanBuilder makes the spans of one run.
+type spanBuilder struct {
+	traced  model.Traced
+	context traceContext
 	// vendor serves the harness's models, unless their names say who does.
 	vendor  string
 	content bool
 	texts   map[string]model.StepText
 }
 
-// narrate returns what makes spans of some of a run's parts.
-func (e *Exporter) narrate(ctx context.Context, t model.Traced, parts []part, content bool) narrator {
-	n := narrator{Traced: t, traceContext: contextOf(t.Lineage[0].ID, t.Traceparent), content: content}
-	if h, ok := harness.Find[harness.Harness](e.Harnesses, t.Run().Harness); ok {
-		n.vendor = h.Info().Provider
+// newSpanBuilder returns a builder for some of a run's sources, with their texts if content is on.
+func (e *Exporter) newSpanBuilder(ctx context.Context, t model.Traced, sources []spanSource, content bool) spanBuilder {
+	b := spanBuilder{traced: t, context: contextOf(t.Lineage[0].ID, t.Traceparent), content: content}
+	if h, ok := harness.Find[harness.Harness](e.harnesses, t.Run().Harness); ok {
+		b.vendor = h.Info().Provider
 	}
-	if !content || len(parts) == 0 {
-		return n
+	if !content || len(sources) == 0 {
+		return b
 	}
 	wanted := map[string]bool{}
-	for _, p := range parts {
-		for _, steps := range [][]*model.Step{{p.step}, p.prompts, p.replies} {
+	for _, source := range sources {
+		for _, steps := range [][]*model.Step{{source.step}, source.prompts, source.replies} {
 			for _, step := range steps {
 				if step != nil {
 					wanted[step.ID] = true
@@ -57,39 +57,46 @@ func (e *Exporter) narrate(ctx context.Context, t model.Traced, parts []part, co
 			}
 		}
 	}
-	n.texts, _ = e.Index.Texts(ctx, t.Run().ID, func(id string) bool { return wanted[id] }) // the previews stand in
-	return n
+	b.texts, _ = e.index.Texts(ctx, t.Run().ID, func(id string) bool { return wanted[id] }) // on failure, the previews are sent
+	return b
 }
 
-func (n narrator) span(p part) *tracepb.Span {
-	run := n.Run()
+func (b spanBuilder) span(source spanSource) *tracepb.Span {
+	run := b.traced.Run()
 	span := &tracepb.Span{
-		TraceId: n.trace[:], SpanId: p.id[:], Kind: tracepb.Span_SPAN_KIND_INTERNAL,
-		Flags:             uint32(n.flags) | uint32(tracepb.SpanFlags_SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK),
-		StartTimeUnixNano: uint64(max(p.start.UnixMilli(), 0)) * 1e6, EndTimeUnixNano: uint64(max(p.end.UnixMilli(), 0)) * 1e6,
+		TraceId: b.context.trace[:], SpanId: source.id[:], Kind: tracepb.Span_SPAN_KIND_INTERNAL,
+		Flags:             uint32(b.context.flags) | uint32(tracepb.SpanFlags_SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK),
+		StartTimeUnixNano: uint64(max(source.start.UnixMilli(), 0)) * 1e6,
+		EndTimeUnixNano:   uint64(max(source.end.UnixMilli(), 0)) * 1e6,
 	}
 	var (
 		a                  attributes
 		operation, subject string
-		failure, why       string
+		failure, message   string
 		parent             = runSpanID(run.ID)
 	)
 	switch {
-	case p.step == nil:
-		if parent = runSpanID(run.ParentID); run.ParentID == "" {
-			if parent = n.parent; parent != (spanID{}) {
+	case source.step == nil:
+		parent = runSpanID(run.ParentID)
+		if run.ParentID == "" {
+			parent = b.context.parent
+			if parent != (spanID{}) {
 				span.Flags |= uint32(tracepb.SpanFlags_SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK)
 			}
 		}
-		operation, subject = n.describeRun(&a, p)
-		failure, why = errorType(run), run.Reason
-	case p.step.Kind == model.StepCall:
-		operation, subject, span.Kind = opChat, p.step.Label, tracepb.Span_SPAN_KIND_CLIENT
-		n.describeCall(&a, p)
+		operation, subject = b.describeRun(&a, source)
+		failure = errorType(run)
+		message = run.Reason
+	case source.step.Kind == model.StepCall:
+		operation = opChat
+		subject = source.step.Label
+		span.Kind = tracepb.Span_SPAN_KIND_CLIENT
+		b.describeCall(&a, source)
 	default:
-		operation, subject = opTool, p.step.Tool
-		if n.describeTool(&a, p.step); p.step.Failed {
-			failure, why = "tool_error", p.step.Output
+		operation, subject = opTool, source.step.Tool
+		b.describeTool(&a, source.step)
+		if source.step.Failed {
+			failure, message = "tool_error", source.step.Output
 		}
 	}
 	if parent != (spanID{}) {
@@ -97,47 +104,49 @@ func (n narrator) span(p part) *tracepb.Span {
 	}
 	if failure != "" {
 		a.text(keyErrorType, failure)
-		if span.Status = (&tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR}); n.content {
-			span.Status.Message = valid(why)
+		span.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR}
+		if b.content {
+			span.Status.Message = validUTF8(message)
 		}
 	}
 	a.text(keyOperation, operation)
 	a.text(keyRun, run.ID)
 	a.text(keyRole, string(run.Role))
-	a.text(keyTeam, n.Team)
-	a.text(keyMember, n.Member)
+	a.text(keyTeam, b.traced.Team)
+	a.text(keyMember, b.traced.Member)
 	if !run.IsGroup() {
 		a.text(keyHarness, run.Harness)
 		a.text(keyAgent, agentName(run))
 		a.text(keyConversation, run.SessionID)
 	}
-	span.Name, span.Attributes = valid(strings.TrimSpace(operation+" "+subject)), a
+	span.Name = validUTF8(strings.TrimSpace(operation + " " + subject))
+	span.Attributes = a
 	return span
 }
 
 func agentName(run model.Run) string { return cmp.Or(run.Agent, run.Harness) }
 
 // describeRun keeps a run's sums out of gen_ai.usage, or backends would add them to those of its calls.
-func (n narrator) describeRun(a *attributes, p part) (operation, subject string) {
-	run := n.Run()
+func (b spanBuilder) describeRun(a *attributes, source spanSource) (operation, subject string) {
+	run := b.traced.Run()
 	used := run.TreeUsage
 	a.text(keyStatus, string(run.Status))
-	a.count(keyTreeInput, used.Total()-used.Output)
-	a.count(keyTreeOutput, used.Output)
+	a.integer(keyTreeInput, used.Total()-used.Output)
+	a.integer(keyTreeOutput, used.Output)
 	if used.UnpricedCalls == 0 || used.UnpricedCalls < used.Calls {
-		a.amount(keyTreeCost, used.CostUSD.Float())
+		a.float(keyTreeCost, used.CostUSD.Float())
 	}
 	if used.EstimatedCalls > 0 {
-		a.amount(keyTreeEstimate, used.EstimatedCostUSD.Float())
+		a.float(keyTreeEstimate, used.EstimatedCostUSD.Float())
 	}
 	if used.UnpricedCalls > 0 {
-		a.count(keyTreeUnpriced, used.UnpricedCalls)
+		a.integer(keyTreeUnpriced, used.UnpricedCalls)
 	}
 	a.flag(keyPartial, used.PartialCalls > 0)
-	if n.content {
+	if b.content {
 		a.text(keyTitle, run.Title)
 		a.text(keyReason, run.Reason)
-		a.message(keyPrompts, "user", n.said(p.prompts)...)
+		a.message(keyPrompts, "user", b.stepTexts(source.prompts)...)
 		a.message(keyReplies, "assistant", run.Result)
 	}
 	if run.IsGroup() {
@@ -146,57 +155,58 @@ func (n narrator) describeRun(a *attributes, p part) (operation, subject string)
 	}
 	if run.IsWorker() {
 		a.text(keyKind, string(run.Kind))
-		a.count(keyAttempts, int64(run.Attempts))
+		a.integer(keyAttempts, int64(run.Attempts))
 	}
-	a.text(keyProvider, n.provider(run.Model))
+	a.text(keyProvider, b.provider(run.Model))
 	a.text(keyModel, run.Model)
 	return opAgent, agentName(run)
 }
 
-func (n narrator) describeCall(a *attributes, p part) {
-	used := p.step.Usage
-	a.text(keyProvider, n.provider(p.step.Label))
-	a.text(keyModel, p.step.Label)
-	a.count(keyInput, used.Total()-used.Output)
-	a.count(keyOutput, used.Output)
-	a.count(keyCacheRead, used.CacheRead)
-	a.count(keyCacheWrite, used.CacheWrite)
+func (b spanBuilder) describeCall(a *attributes, source spanSource) {
+	used := source.step.Usage
+	a.text(keyProvider, b.provider(source.step.Label))
+	a.text(keyModel, source.step.Label)
+	a.integer(keyInput, used.Total()-used.Output)
+	a.integer(keyOutput, used.Output)
+	a.integer(keyCacheRead, used.CacheRead)
+	a.integer(keyCacheWrite, used.CacheWrite)
+	a.integer(keyCacheCreation, used.CacheWrite)
 	if used.UnpricedCalls == 0 {
-		a.amount(keyCost, used.CostUSD.Float())
+		a.float(keyCost, used.CostUSD.Float())
 	}
 	if used.EstimatedCalls > 0 {
-		a.amount(keyEstimate, used.EstimatedCostUSD.Float())
+		a.float(keyEstimate, used.EstimatedCostUSD.Float())
 	}
 	a.flag(keyUnpriced, used.UnpricedCalls > 0)
 	a.flag(keyPartial, used.PartialCalls > 0)
-	if n.content {
-		a.message(keyPrompts, "user", n.said(p.prompts)...)
-		a.message(keyReplies, "assistant", n.said(p.replies)...)
+	if b.content {
+		a.message(keyPrompts, "user", b.stepTexts(source.prompts)...)
+		a.message(keyReplies, "assistant", b.stepTexts(source.replies)...)
 	}
 }
 
-func (n narrator) describeTool(a *attributes, step *model.Step) {
+func (b spanBuilder) describeTool(a *attributes, step *model.Step) {
 	a.text(keyTool, step.Tool)
 	a.text(keyToolCall, step.ID)
-	if n.content {
-		a.text(keyArguments, cmp.Or(n.texts[step.ID].Input, step.Label))
-		a.text(keyToolResult, cmp.Or(n.texts[step.ID].Output, step.Output))
+	if b.content {
+		a.text(keyArguments, cmp.Or(b.texts[step.ID].Input, step.Label))
+		a.text(keyToolResult, cmp.Or(b.texts[step.ID].Output, step.Output))
 	}
 }
 
-func (n narrator) said(steps []*model.Step) (texts []string) {
+func (b spanBuilder) stepTexts(steps []*model.Step) (texts []string) {
 	for _, step := range steps {
-		texts = append(texts, cmp.Or(n.texts[step.ID].Input, step.Label))
+		texts = append(texts, cmp.Or(b.texts[step.ID].Input, step.Label))
 	}
 	return texts
 }
 
-func (n narrator) provider(modelName string) string {
+func (b spanBuilder) provider(modelName string) string {
 	named, _, isNamed := strings.Cut(modelName, "/")
 	if !isNamed {
 		named = ""
 	}
-	return cmp.Or(n.vendor, named, n.Run().Harness)
+	return cmp.Or(b.vendor, named, b.traced.Run().Harness)
 }
 
 // errorType says in one of a few words why a run failed, or returns "".

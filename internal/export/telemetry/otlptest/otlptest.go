@@ -67,7 +67,8 @@ type Collector struct {
 func New(t testing.TB) *Collector {
 	c := &Collector{t: t, arrived: make(chan struct{})}
 	c.Server = httptest.NewUnstartedServer(c)
-	c.EnableHTTP2, c.Config.Protocols = true, new(http.Protocols)
+	c.EnableHTTP2 = true
+	c.Config.Protocols = new(http.Protocols)
 	c.Config.Protocols.SetHTTP1(true)
 	c.Config.Protocols.SetHTTP2(true)
 	c.Config.Protocols.SetUnencryptedHTTP2(true)
@@ -94,12 +95,13 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, resource := range request.ResourceSpans {
 		for _, scope := range resource.ScopeSpans {
 			for _, span := range scope.Spans {
-				c.spans = append(c.spans, plain(span, resource.Resource.GetAttributes()))
+				c.spans = append(c.spans, toSpan(span, resource.Resource.GetAttributes()))
 			}
 		}
 	}
 	close(c.arrived)
-	c.last, c.arrived = r, make(chan struct{})
+	c.last = r
+	c.arrived = make(chan struct{})
 	w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
 	w.Header().Set("Grpc-Status", "0")
 }
@@ -107,14 +109,16 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 var hexID = regexp.MustCompile(`("(?:traceId|spanId|parentSpanId)": *")([^"]*)`)
 
 func decode(r *http.Request) (*collectorpb.ExportTraceServiceRequest, error) {
-	kind, isPacked := r.Header.Get("Content-Type"), r.Header.Get("Content-Encoding") == "gzip"
-	body, err := io.Reader(r.Body), error(nil)
+	kind := r.Header.Get("Content-Type")
+	isGzipped := r.Header.Get("Content-Encoding") == "gzip"
+	body := io.Reader(r.Body)
+	err := error(nil)
 	if kind == "application/grpc" {
 		var prefix [5]byte
 		_, err = io.ReadFull(body, prefix[:])
-		isPacked = prefix[0] == 1 && r.Header.Get("Grpc-Encoding") == "gzip"
+		isGzipped = prefix[0] == 1 && r.Header.Get("Grpc-Encoding") == "gzip"
 	}
-	if isPacked && err == nil {
+	if isGzipped && err == nil {
 		body, err = gzip.NewReader(body)
 	}
 	if err != nil {
@@ -135,7 +139,7 @@ func decode(r *http.Request) (*collectorpb.ExportTraceServiceRequest, error) {
 	}), request)
 }
 
-func plain(span *tracepb.Span, resource []*commonpb.KeyValue) Span {
+func toSpan(span *tracepb.Span, resource []*commonpb.KeyValue) Span {
 	s := Span{
 		Trace: hex.EncodeToString(span.TraceId), ID: hex.EncodeToString(span.SpanId), Parent: hex.EncodeToString(span.ParentSpanId),
 		Name: span.Name, Start: time.Unix(0, int64(span.StartTimeUnixNano)), End: time.Unix(0, int64(span.EndTimeUnixNano)),
@@ -161,16 +165,17 @@ func (c *Collector) Spans() Spans { return c.WaitFor(func(Spans) bool { return t
 // WaitFor returns all spans, once they meet a condition.
 func (c *Collector) WaitFor(met func(Spans) bool) Spans {
 	c.t.Helper()
-	for patience := time.After(time.Minute); ; {
+	for timeout := time.After(time.Minute); ; {
 		c.mu.Lock()
-		spans, arrived := slices.Clone(c.spans), c.arrived
+		spans := slices.Clone(c.spans)
+		arrived := c.arrived
 		c.mu.Unlock()
 		if met(spans) {
 			return spans
 		}
 		select {
 		case <-arrived:
-		case <-patience:
+		case <-timeout:
 			c.t.Fatalf("the collector never got what the test waits for; it has:\n%+v", spans)
 		}
 	}

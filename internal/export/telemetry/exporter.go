@@ -2,8 +2,8 @@
 //
 // Spans are made from the store, so no work waits for a collector and nothing
 // queues up for one but the ids of runs. A model call or a tool call is sent
-// once, when it is whole. A run is sent each time that it ends, with the same id.
-// What cannot be sent after a few tries is lost, though Export can still send it.
+// once, when it is complete. A run is sent each time that it ends, with the same id.
+// What cannot be sent after a few attempts is lost, though Export can still send it.
 package telemetry
 
 import (
@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	tracepb "go.opentelemetry.io/proto/slim/otlp/trace/v1"
+
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -22,12 +24,12 @@ import (
 )
 
 const (
-	// pace is how long the first change waits for others.
-	pace = 500 * time.Millisecond
-	// horizon is the age at which a span is history. It bounds what is remembered of the spans that were sent.
-	horizon = time.Hour
-	// flushLimit is how long the last spans have when the daemon stops.
-	flushLimit = 1500 * time.Millisecond
+	// debounce is how long the first change waits for others.
+	debounce = 500 * time.Millisecond
+	// maxSpanAge is the age at which a span is history. It bounds each sender's cache of sent spans.
+	maxSpanAge = time.Hour
+	// flushTimeout is how long the last spans have when the daemon stops.
+	flushTimeout = 1500 * time.Millisecond
 )
 
 // Store is what the exporter reads of the store.
@@ -58,28 +60,35 @@ type Config struct {
 
 // Exporter follows a store until it is closed. It is safe for concurrent use.
 type Exporter struct {
-	Config
-	stopFollowing, abandon context.CancelFunc
-	following, sending     sync.WaitGroup
-	// lifetime ends when requests are given up. closing is closed a little before.
-	lifetime context.Context
-	closing  chan struct{}
-	started  time.Time
+	store     Store
+	index     Index
+	harnesses []harness.Harness
+	env       model.Env
+	log       *slog.Logger
 
-	// settingsTime is that of the file which watched was read from, and settingsSeen when that was last looked at.
-	settingsTime, settingsSeen time.Time
+	stopFollowing, cancelRequests context.CancelFunc
+	following, sending            sync.WaitGroup
+	// requestCtx ends when requests are cancelled. closing is closed a little before.
+	requestCtx context.Context
+	closing    chan struct{}
+	started    time.Time
+
+	// settingsModTime is that of the settings file which watched was read from.
+	// settingsCheckedAt is when that file was last checked.
+	settingsModTime, settingsCheckedAt time.Time
 
 	mu sync.Mutex
-	// live has the runs that are, and changes those that have yet to be routed.
-	live    map[string]bool
+	// live holds the ids of the runs that have not ended.
+	live map[string]bool
+	// changes are waiting to be routed, by run id.
 	changes map[string]change
 	// callers has the subscriptions to each topmost run of covey's own.
 	callers map[string][]subscription
 	watched subscription
 	senders map[string]*sender // by their destination's identity
 	status  model.TelemetryStatus
-	// failed is the collector of the last failure.
-	failed string
+	// failedCollector is the collector of the last failure.
+	failedCollector string
 }
 
 // change is what has happened to a run since its spans were last made.
@@ -88,21 +97,22 @@ type change struct {
 	ended *model.Run
 	// wasLive says that it has just ended, however long ago its last sign of life was.
 	wasLive bool
-	// tries counts the rounds in which a collector has failed to take it.
-	tries int
+	// attempts counts the failed attempts to send it.
+	attempts int
 }
 
-func (c change) then(next change) change {
+func (c change) merge(next change) change {
 	if next.ended == nil {
 		return c
 	}
 	return change{ended: next.ended, wasLive: c.wasLive || next.wasLive}
 }
 
-// Start starts an exporter, to which all that the store holds now is history.
+// Start starts an exporter. It does not send what the store already holds.
 func Start(ctx context.Context, c Config) (*Exporter, error) {
 	e := &Exporter{
-		Config: c, closing: make(chan struct{}), started: time.Now(), settingsSeen: time.Now(),
+		store: c.Store, index: c.Index, harnesses: c.Harnesses, env: c.Env, log: c.Log,
+		closing: make(chan struct{}), started: time.Now(), settingsCheckedAt: time.Now(),
 		live: map[string]bool{}, changes: map[string]change{}, callers: map[string][]subscription{}, senders: map[string]*sender{},
 	}
 	seq, err := c.Store.Seq(ctx)
@@ -120,32 +130,38 @@ func Start(ctx context.Context, c Config) (*Exporter, error) {
 	}
 
 	// Only Close ends these, so that the runs which end with the daemon are sent.
-	e.lifetime, e.abandon = context.WithCancel(context.WithoutCancel(ctx))
-	ctx, e.stopFollowing = context.WithCancel(e.lifetime)
+	e.requestCtx, e.cancelRequests = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, e.stopFollowing = context.WithCancel(e.requestCtx)
 	changed := wakeup.New()
-	e.following.Go(func() { e.work(changed) })
+	e.following.Go(func() { e.routeChanges(changed) })
 	e.following.Go(func() {
 		defer close(changed)
 		err := c.Store.Follow(ctx, seq, "", func(page []model.Event) error {
-			e.see(page)
+			e.observe(page)
 			changed.Notify()
 			return nil
 		})
 		if !errors.Is(err, context.Canceled) {
-			e.fail("", fmt.Errorf("traces have stopped: %w", err))
+			e.recordFailure("", fmt.Errorf("traces have stopped: %w", err))
 		}
 	})
 	return e, nil
 }
 
-// Close sends what is left, for at most flushLimit.
+// Close sends what is left, for at most flushTimeout.
 func (e *Exporter) Close() error {
-	defer e.abandon()
-	defer time.AfterFunc(flushLimit, e.abandon).Stop()
+	defer e.cancelRequests()
+	defer time.AfterFunc(flushTimeout, e.cancelRequests).Stop()
 	e.stopFollowing()
 	e.following.Wait()
 	close(e.closing)
 	e.sending.Wait()
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range e.senders {
+		s.client.close()
+	}
 	return nil
 }
 
@@ -156,7 +172,7 @@ func (e *Exporter) Status() model.TelemetryStatus {
 	return e.status
 }
 
-func (e *Exporter) see(page []model.Event) {
+func (e *Exporter) observe(page []model.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, event := range page {
@@ -164,27 +180,29 @@ func (e *Exporter) see(page []model.Event) {
 		if event.Run == nil {
 			continue
 		}
-		run, next := *event.Run, change{}
+		run := *event.Run
+		next := change{}
 		if run.Status.Ended() {
-			run.Result = text.Head(run.Result, mostText)
+			run.Result = text.Head(run.Result, maxTextBytes)
 			// One that is found gone as the daemon starts has ended while it was away.
-			isStale := time.Since(e.started) < doubt && time.Since(endOf(run)) > horizon
+			isStale := time.Since(e.started) < livenessGrace && time.Since(endOf(run)) > maxSpanAge
 			next = change{ended: &run, wasLive: e.live[run.ID] && !isStale}
 			delete(e.live, run.ID)
 		} else {
 			e.live[run.ID] = true
 		}
-		if next.ended == nil || next.wasLive || time.Since(endOf(run)) < horizon {
-			e.changes[run.ID] = e.changes[run.ID].then(next)
+		if next.ended == nil || next.wasLive || time.Since(endOf(run)) < maxSpanAge {
+			e.changes[run.ID] = e.changes[run.ID].merge(next)
 		}
 	}
 }
 
-// work routes each burst of changes, until changed is closed.
-func (e *Exporter) work(changed <-chan struct{}) {
-	sweep := time.NewTicker(horizon / 10)
+// routeChanges routes each burst of changes, until changed is closed.
+func (e *Exporter) routeChanges(changed <-chan struct{}) {
+	sweep := time.NewTicker(maxSpanAge / 10)
 	defer sweep.Stop()
-	for due := (<-chan time.Time)(nil); ; {
+	var due <-chan time.Time
+	for {
 		select {
 		case _, open := <-changed:
 			if !open {
@@ -192,41 +210,52 @@ func (e *Exporter) work(changed <-chan struct{}) {
 				return
 			}
 			if due == nil {
-				due = time.After(pace)
+				due = time.After(debounce)
 			}
 		case <-due:
 			due = nil
 			e.route()
 		case <-sweep.C:
-			e.forget()
+			e.evictExpired()
 		}
 	}
 }
 
 func (e *Exporter) settings(env model.Env) (config.Telemetry, error) {
-	settings, err := config.Loader{Harnesses: e.Harnesses}.Load(env, "")
+	settings, err := config.Loader{Harnesses: e.harnesses}.Load(env, "")
 	if err != nil {
 		return config.Telemetry{}, err
 	}
 	return settings.Telemetry, nil
 }
 
-// succeed notes that a collector has taken some spans.
-func (e *Exporter) succeed(collector string, spans int) {
+// send makes one request, and records its outcome in the status.
+func (e *Exporter) send(ctx context.Context, c *client, spans []*tracepb.Span) error {
+	if err := c.send(ctx, spans); err != nil {
+		e.recordFailure(c.name(), err)
+		return err
+	}
+	e.recordSuccess(c.name(), len(spans))
+	return nil
+}
+
+// recordSuccess notes that a collector has accepted some spans.
+func (e *Exporter) recordSuccess(collector string, spans int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.status.Spans += spans
-	if last := e.status.LastFailure; last != nil && e.failed == collector {
+	if last := e.status.LastFailure; last != nil && e.failedCollector == collector {
 		e.status.LastFailure = &model.TraceFailure{Time: last.Time, Cause: last.Cause, Recovered: true}
 	}
 }
 
-// fail notes a failure, and logs it unless it repeats the last.
-func (e *Exporter) fail(collector string, err error) {
+// recordFailure notes a failure, and logs it unless it repeats the last.
+func (e *Exporter) recordFailure(collector string, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if last := e.status.LastFailure; last == nil || last.Recovered || last.Cause != err.Error() {
-		e.Log.Warn("spans were not sent", "error", err)
+		e.log.Warn("spans were not sent", "error", err)
 	}
-	e.failed, e.status.LastFailure = collector, &model.TraceFailure{Time: time.Now().UTC(), Cause: err.Error()}
+	e.failedCollector = collector
+	e.status.LastFailure = &model.TraceFailure{Time: time.Now().UTC(), Cause: err.Error()}
 }

@@ -49,11 +49,11 @@ func TestALargeTreeGoesInSeveralRequests(t *testing.T) {
 	f := newFixture(t)
 	f.work("b", "", "first")
 	f.write(func(tx *store.Tx) {
-		for i, now := 0, tick(); i < 2*batchSpans; i++ {
+		for i, now := 0, tick(); i < 2*maxBatchSpans; i++ {
 			tx.AddCall("b-worker", call(fmt.Sprint(i), now))
 		}
 	})
-	if got := len(f.export("b", "").Of(opChat)); got != 2*batchSpans+1 {
+	if got := len(f.export("b", "").Of(opChat)); got != 2*maxBatchSpans+1 {
 		t.Errorf("%d calls came", got)
 	}
 }

@@ -11,11 +11,11 @@ import (
 	"covey/internal/model"
 )
 
-// subscription has the spans that become whole in a stretch of time sent to a destination.
+// subscription sends the spans that complete in a time range to a destination.
 type subscription struct {
 	// to is nil for a caller that has switched traces off.
 	to *sender
-	// until is zero while the stretch goes on.
+	// until is zero while the range is open.
 	since, until time.Time
 }
 
@@ -24,47 +24,55 @@ func (s subscription) covers(t time.Time) bool {
 }
 
 func (s subscription) sharesCollector(other subscription) bool {
-	return s.to != nil && other.to != nil && s.to.String() == other.to.String()
+	return s.to != nil && other.to != nil && s.to.client.name() == other.to.client.name()
 }
 
-// topOf returns the highest of covey's own runs in a lineage: a batch, a workflow, or a watched session's worker.
-func topOf(lineage []model.Run) (model.Run, bool) {
+// topOwnRun returns the highest of covey's own runs in a lineage: a batch, a workflow, or a watched session's worker.
+func topOwnRun(lineage []model.Run) (model.Run, bool) {
 	if i := slices.IndexFunc(lineage, func(run model.Run) bool { return !run.IsWatched() }); i >= 0 {
 		return lineage[i], true
 	}
 	return model.Run{}, false
 }
 
-// Subscribe has a caller's work sent where its variables, or else its settings, say. It is a pool.Tracer.
+// Subscribe has a caller's work sent where its variables, or else its settings, say.
 //
 // A caller that reopens a tree takes the place of the earlier ones. One that
 // joins a live tree counts only if it names a collector itself: it may be one of
 // the tree's own workers, whose harness has kept the variables from it.
 func (e *Exporter) Subscribe(ctx context.Context, env model.Env, under string, added ...string) (traceparent string, warnings []string) {
-	now, joins := time.Now(), false
+	now := time.Now()
+	joins := false
 	if under == "" {
 		traceparent = traceparentOf(env)
-	} else if lineage, err := e.Store.Lineage(ctx, under); err != nil {
-		return "", nil // the caller's own request fails for it
-	} else if top, ok := topOf(lineage); ok {
-		added, joins = []string{top.ID}, !top.Status.Ended()
+	} else {
+		lineage, err := e.store.Lineage(ctx, under)
+		if err != nil {
+			return "", nil // the caller's own request fails with the same error
+		}
+		if top, ok := topOwnRun(lineage); ok {
+			added = []string{top.ID}
+			joins = !top.Status.Ended()
+		}
 	}
-	isOff := switchedOff(env) != ""
+	isOff := disabledBy(env) != ""
 	if joins && (isOff || !namesCollector(env)) {
 		return "", nil
 	}
 	var to *destination
 	if !isOff {
 		var err error
-		if to, err = e.destination(env); err != nil {
-			e.fail("", err)
-			to, warnings = nil, untraced(err)
+		to, err = e.destination(env)
+		if err != nil {
+			e.recordFailure("", err)
+			to = nil
+			warnings = noTraceWarning(err)
 		}
 	}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	next := subscription{to: e.sender(to), since: now}
+	next := subscription{to: e.senderLocked(to), since: now}
 	for _, id := range added {
 		all := e.callers[id]
 		for i := range all {
@@ -93,23 +101,24 @@ func (e *Exporter) destination(env model.Env) (*destination, error) {
 func (e *Exporter) subscriptions(lineage []model.Run) []subscription {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	top, _ := topOf(lineage)
+	top, _ := topOwnRun(lineage)
 	all := slices.Clone(e.callers[top.ID])
-	// A watched session's trace has its workers too, unless their caller says no, or sends them there itself.
-	if session := e.watched; session.to != nil && lineage[0].IsWatched() &&
-		!slices.ContainsFunc(all, func(s subscription) bool {
-			return s.until.IsZero() && (s.to == nil || s.to != session.to && s.sharesCollector(session))
-		}) {
-		all = append(all, session)
+	// A watched session's trace has its workers too, unless their caller has switched traces off, or sends them there itself.
+	overridesWatched := func(s subscription) bool {
+		return s.until.IsZero() && (s.to == nil || s.to != e.watched.to && s.sharesCollector(e.watched))
+	}
+	if e.watched.to != nil && lineage[0].IsWatched() && !slices.ContainsFunc(all, overridesWatched) {
+		all = append(all, e.watched)
 	}
 	return slices.DeleteFunc(all, func(s subscription) bool { return s.to == nil })
 }
 
 // route hands each changed run to the senders that want it.
 func (e *Exporter) route() {
-	e.readSettings()
+	e.reloadSettings()
 	e.mu.Lock()
-	changes, isWanted := e.changes, len(e.senders) > 0
+	changes := e.changes
+	isWanted := len(e.senders) > 0
 	e.changes = map[string]change{}
 	e.mu.Unlock()
 	if !isWanted {
@@ -117,7 +126,7 @@ func (e *Exporter) route() {
 	}
 	work := map[*sender]map[string]change{}
 	for id, c := range changes {
-		lineage, err := e.Store.Lineage(e.lifetime, id)
+		lineage, err := e.store.Lineage(e.requestCtx, id)
 		if err != nil {
 			continue // it has been removed
 		}
@@ -125,60 +134,63 @@ func (e *Exporter) route() {
 			if work[s.to] == nil {
 				work[s.to] = map[string]change{}
 			}
-			mine := work[s.to][id]
+			own := work[s.to][id]
 			if c.ended != nil && (s.covers(endOf(*c.ended)) || c.wasLive && c.ended.IsWatched() && s.until.IsZero()) {
-				mine = c
+				own = c
 			}
-			work[s.to][id] = mine
+			work[s.to][id] = own
 		}
 	}
 	for s, changes := range work {
-		s.take(changes)
+		s.enqueue(changes)
 	}
 }
 
-// readSettings keeps the subscription to watched runs as the user's file has it.
+// reloadSettings keeps the subscription to watched runs as the user's file has it.
 // A new one starts when the file was written, and never before the daemon did.
-func (e *Exporter) readSettings() {
-	written, lastSeen := config.UserFileTime(e.Env), e.settingsSeen
-	if e.settingsSeen = time.Now(); written.Equal(e.settingsTime) {
+func (e *Exporter) reloadSettings() {
+	written := config.UserFileTime(e.env)
+	lastSeen := e.settingsCheckedAt
+	e.settingsCheckedAt = time.Now()
+	if written.Equal(e.settingsModTime) {
 		return
 	}
-	e.settingsTime = written
-	settings, err := e.settings(e.Env)
+	e.settingsModTime = written
+	settings, err := e.settings(e.env)
 	if err != nil {
 		return // the earlier settings hold, and commands say what is wrong
 	}
 	var to *destination
 	if settings.Watched {
-		if to, err = resolve(nil, settings); err != nil {
+		to, err = resolve(nil, settings)
+		if err != nil {
 			to = nil
-			e.fail("", fmt.Errorf("watched runs are not sent: %w", err))
+			e.recordFailure("", fmt.Errorf("watched runs are not sent: %w", err))
 		}
 	}
-	if written.Before(lastSeen) || written.After(e.settingsSeen) {
+	if written.Before(lastSeen) || written.After(e.settingsCheckedAt) {
 		written = lastSeen
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if s := e.sender(to); s != e.watched.to {
+	if s := e.senderLocked(to); s != e.watched.to {
 		e.watched = subscription{to: s, since: written}
 	}
 }
 
-// forget drops the subscriptions to runs that are history, and then the senders that none is left for.
-func (e *Exporter) forget() {
+// evictExpired drops the subscriptions to runs that are history, and then the senders that have no subscription left.
+func (e *Exporter) evictExpired() {
 	e.mu.Lock()
 	ids := slices.Collect(maps.Keys(e.callers))
 	e.mu.Unlock()
-	over := map[string]bool{}
+	expired := map[string]bool{}
 	for _, id := range ids {
-		lineage, err := e.Store.Lineage(e.lifetime, id)
+		lineage, err := e.store.Lineage(e.requestCtx, id)
 		if err == nil {
 			run := lineage[len(lineage)-1]
-			over[id] = run.Status.Ended() && time.Since(endOf(run)) > horizon
+			expired[id] = run.Status.Ended() && time.Since(endOf(run)) > maxSpanAge
 		} else if model.IsNotFound(err) {
-			over[id] = true
+			expired[id] = true
 		}
 	}
 
@@ -187,12 +199,13 @@ func (e *Exporter) forget() {
 	wanted := map[*sender]bool{e.watched.to: true}
 	for id, all := range e.callers {
 		all = slices.DeleteFunc(all, func(s subscription) bool {
-			return over[id] && time.Since(s.since) > horizon || !s.until.IsZero() && time.Since(s.until) > horizon
+			return expired[id] && time.Since(s.since) > maxSpanAge || !s.until.IsZero() && time.Since(s.until) > maxSpanAge
 		})
 		for _, s := range all {
 			wanted[s.to] = true
 		}
-		if e.callers[id] = all; len(all) == 0 {
+		e.callers[id] = all
+		if len(all) == 0 {
 			delete(e.callers, id)
 		}
 	}

@@ -7,17 +7,17 @@ import (
 	"covey/internal/model"
 )
 
-// part is what one span stands for: a run, or one of its model calls or tool calls.
-type part struct {
+// spanSource is what one span stands for: a run, or one of its model calls or tool calls.
+type spanSource struct {
 	id spanID
 	// step is nil for the run itself.
 	step       *model.Step
 	start, end time.Time
-	// whole says that no more is to be learned of it, and wholeAt since about when.
-	whole   bool
-	wholeAt time.Time
-	// waiting says that a tool call which it made has yet to return, and will then move wholeAt.
-	waiting bool
+	// complete says that it will not change any more, and completedAt since about when.
+	complete    bool
+	completedAt time.Time
+	// awaitsTool says that a tool call which it made has yet to return, and will then move completedAt.
+	awaitsTool bool
 	// prompts and replies are the steps that its content comes from.
 	prompts, replies []*model.Step
 }
@@ -47,38 +47,41 @@ func startOf(run model.Run) time.Time {
 	return endOf(run)
 }
 
-// partsOf returns a run's calls and tool calls, and last the run. With over, they are all whole.
-func partsOf(t model.Traced, over bool) []part {
-	run, steps := t.Run(), ownSteps(t)
-	self := part{id: runSpanID(run.ID), start: startOf(run), end: later(startOf(run), endOf(run)), whole: over, wholeAt: endOf(run)}
+// spanSources returns a run's calls and tool calls, and last the run. If the run has ended, they are all complete.
+func spanSources(t model.Traced, ended bool) []spanSource {
+	run := t.Run()
+	steps := ownSteps(t)
+	self := spanSource{id: runSpanID(run.ID), start: startOf(run), end: later(startOf(run), endOf(run)), complete: ended, completedAt: endOf(run)}
 	if i := slices.IndexFunc(steps, func(s *model.Step) bool { return s.Kind == model.StepPrompt }); i >= 0 {
 		self.prompts = steps[i : i+1]
 	}
-	parts := callParts(run, steps, over)
+	sources := callSources(run, steps, ended)
 	var turnEnd time.Time // of the turn that a step is in, unless that is the last
-	// A tool call of a transcript has been given up if the model has answered a later prompt.
-	var isAnswered, isGivenUp bool
+	// A tool call of a transcript is abandoned if the model has answered a later prompt.
+	var isAnswered, isAbandoned bool
 	for i, step := range slices.Backward(steps) {
 		isAnswered = isAnswered || step.Kind == model.StepCall
 		if step.Kind == model.StepPrompt && i > 0 {
-			turnEnd, isGivenUp = steps[i-1].Time, isAnswered && run.IsWatched()
+			turnEnd = steps[i-1].Time
+			isAbandoned = isAnswered && run.IsWatched()
 		}
 		if step.Kind != model.StepTool {
 			continue
 		}
 		end := step.EndedAt
 		if end.IsZero() { // it has not returned
-			if end = turnEnd; end.IsZero() {
+			end = turnEnd
+			if end.IsZero() {
 				end = self.end
 			}
 		}
 		end = later(step.Time, end)
-		parts = append(parts, part{
+		sources = append(sources, spanSource{
 			id: idOf("tool", run.ID+":"+step.ID), step: step, start: step.Time, end: end,
-			whole: over || isGivenUp || !step.EndedAt.IsZero(), wholeAt: end,
+			complete: ended || isAbandoned || !step.EndedAt.IsZero(), completedAt: end,
 		})
 	}
-	return append(parts, self)
+	return append(sources, self)
 }
 
 // ownSteps returns a run's steps, less its notes and those that a fork has inherited: the copied calls, and what they brought about.
@@ -107,64 +110,67 @@ func ownSteps(t model.Traced) []*model.Step {
 	return steps
 }
 
-// callParts gives each model call its times. Harnesses record one moment of a
+// callSources gives each model call its times. Harnesses record one moment of a
 // call, so it lasts from the prompt or tool result that it answers until the
 // last message or tool call that it makes.
-func callParts(run model.Run, steps []*model.Step, over bool) []part {
+func callSources(run model.Run, steps []*model.Step, ended bool) []spanSource {
 	var (
-		parts []part
+		sources []spanSource
 		// between has the steps since the last call.
 		between []*model.Step
 	)
-	// settle gives the last call what it made: the steps that follow it up to a time, and before any prompt.
-	settle := func(until time.Time) {
+	// attachOutputs gives the last call what it made: the steps that follow it up to a time, and before any prompt.
+	attachOutputs := func(until time.Time) {
 		for _, step := range between {
-			if len(parts) == 0 || step.Kind == model.StepPrompt || step.Time.After(until) {
+			if len(sources) == 0 || step.Kind == model.StepPrompt || step.Time.After(until) {
 				return
 			}
-			parts[len(parts)-1].made(step)
+			sources[len(sources)-1].addOutput(step)
 		}
 	}
-	atRest := run.Status == model.StatusIdle || run.Status == model.StatusBlocked
+	isWaiting := run.Status == model.StatusIdle || run.Status == model.StatusBlocked
 	var lastReturn time.Time // of a tool call, which a harness may record ahead of the model call that made it
 	for _, step := range steps {
 		if step.Kind != model.StepCall {
 			between = append(between, step)
 			continue
 		}
-		p := part{
-			id: idOf("call", step.ID), step: step, end: step.Time, wholeAt: step.Time, whole: over || atRest && step.Usage.PartialCalls == 0,
-			start: callStart(step.Time, startOf(run), lastReturn, between),
+		call := spanSource{
+			id: idOf("call", step.ID), step: step, end: step.Time, completedAt: step.Time,
+			complete: ended || isWaiting && step.Usage.PartialCalls == 0,
+			start:    callStart(step.Time, startOf(run), lastReturn, between),
 		}
-		settle(p.start)
+		attachOutputs(call.start)
 		lastReturn = time.Time{}
 		for _, earlier := range between {
 			if earlier.Kind == model.StepPrompt {
-				p.prompts = append(p.prompts, earlier)
-			} else if earlier.Time.After(p.start) {
-				p.made(earlier)
+				call.prompts = append(call.prompts, earlier)
+			} else if earlier.Time.After(call.start) {
+				call.addOutput(earlier)
 				lastReturn = later(lastReturn, earlier.EndedAt)
 			}
 		}
-		if n := len(parts); n > 0 && (run.IsWatched() || parts[n-1].step.Usage.PartialCalls == 0) {
-			parts[n-1].whole = true // a worker's transcript may yet complete a call that its stream left partial
+		if last := len(sources) - 1; last >= 0 && (run.IsWatched() || sources[last].step.Usage.PartialCalls == 0) {
+			sources[last].complete = true // a worker's transcript may yet complete a call that its stream left partial
 		}
-		parts, between = append(parts, p), nil
+		sources = append(sources, call)
+		between = nil
 	}
 	if len(between) > 0 {
-		settle(between[len(between)-1].Time)
+		attachOutputs(between[len(between)-1].Time)
 	}
-	for i := range parts {
-		parts[i].waiting = parts[i].waiting && !over
+	for i := range sources {
+		sources[i].awaitsTool = sources[i].awaitsTool && !ended
 	}
-	return parts
+	return sources
 }
 
 // callStart returns when the model was last given something before a call was recorded, though not before its run began.
 func callStart(recorded, began, lastReturn time.Time, before []*model.Step) (start time.Time) {
 	given := []time.Time{lastReturn}
 	for _, step := range before {
-		if given = append(given, step.EndedAt); step.Kind == model.StepPrompt {
+		given = append(given, step.EndedAt)
+		if step.Kind == model.StepPrompt {
 			given = append(given, step.Time)
 		}
 	}
@@ -182,12 +188,14 @@ func callStart(recorded, began, lastReturn time.Time, before []*model.Step) (sta
 	return later(start, began)
 }
 
-// made adds a message or a tool call to the model call that made it.
-func (p *part) made(step *model.Step) {
-	p.end = later(p.end, step.Time)
-	p.wholeAt = later(p.wholeAt, later(p.end, step.EndedAt))
-	p.waiting = p.waiting || step.Kind == model.StepTool && step.EndedAt.IsZero()
+// addOutput adds a message or a tool call to the model call that made it.
+func (s *spanSource) addOutput(step *model.Step) {
+	s.end = later(s.end, step.Time)
+	s.completedAt = later(s.completedAt, later(s.end, step.EndedAt))
+	if step.Kind == model.StepTool && step.EndedAt.IsZero() {
+		s.awaitsTool = true
+	}
 	if step.Kind == model.StepMessage {
-		p.replies = append(p.replies, step)
+		s.replies = append(s.replies, step)
 	}
 }

@@ -91,7 +91,8 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
 	awaitTick()
 	f.restart()
-	if f.expect(c.Spans(), chat, chat); c.Spans().Sum(keyOutput) != 3e6 {
+	f.expect(c.Spans(), chat, chat)
+	if c.Spans().Sum(keyOutput) != 3e6 {
 		t.Errorf("a call was sent before it was whole: %+v", c.Spans())
 	}
 
@@ -103,7 +104,7 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 
 func TestASessionThatEndedLongBeforeTheDaemonStartedIsHistory(t *testing.T) {
 	f, c := newFixture(t), otlptest.Start(t)
-	began := time.Now().Add(-2 * horizon)
+	began := time.Now().Add(-2 * maxSpanAge)
 	id := f.session("s", began, []model.Call{call("1", began)})
 	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
 	f.check(f.Close())
@@ -221,7 +222,7 @@ func TestACallIsSentOnceHoweverLongItsToolWaits(t *testing.T) {
 			tx.AddCall(run.ID, call("1", run.CreatedAt))
 			tx.AddSteps(run.ID, tool)
 		})
-		time.Sleep(2 * horizon)
+		time.Sleep(2 * maxSpanAge)
 		tool.EndedAt = tick()
 		run.SetStatus(model.StatusCompleted, "", tick())
 		f.write(func(tx *store.Tx) {
@@ -240,7 +241,7 @@ func TestAnInterruptedToolCallIsSentThoughItsSessionLivesOn(t *testing.T) {
 		steps := []model.Step{{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}, {ID: "p", Kind: model.StepPrompt, Time: tick()}}
 		id := f.session("s", began, []model.Call{call("1", tick())}, steps...)
 		f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
-		time.Sleep(2 * horizon)
+		time.Sleep(2 * maxSpanAge)
 		f.write(func(tx *store.Tx) { tx.PutGone(id) })
 		time.Sleep(time.Minute)
 		f.expect(c.Spans().Of(opTool), "execute_tool Bash")
@@ -265,11 +266,13 @@ func TestACollectorThatHangsHoldsUpNeitherOthersNorTheEnd(t *testing.T) {
 func TestWhatIsHistoryIsForgotten(t *testing.T) {
 	f := newFixture(t)
 	f.Subscribe(t.Context(), f.env("_ENDPOINT="+otlptest.Start(t).URL), "", "never started")
-	if f.forget(); len(f.senders) != 1 {
+	f.evictExpired()
+	if len(f.senders) != 1 {
 		t.Fatal("a new subscription is forgotten")
 	}
-	f.callers["never started"][0].since = time.Now().Add(-2 * horizon)
-	if f.forget(); len(f.callers)+len(f.senders) > 0 {
+	f.callers["never started"][0].since = time.Now().Add(-2 * maxSpanAge)
+	f.evictExpired()
+	if len(f.callers)+len(f.senders) > 0 {
 		t.Errorf("%d subscriptions and %d senders are left", len(f.callers), len(f.senders))
 	}
 }

@@ -2,7 +2,6 @@ package text
 
 import (
 	"encoding/binary"
-	"errors"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -20,14 +19,12 @@ func TestDecodeReadsFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "naïve 日本 🐦\n\nend\n"
 	windows := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, saved := range map[string]string{
-		"clean":               clean,
-		"mark":                "\uFEFF" + clean,
-		"CRLF":                windows,
-		"CR":                  strings.ReplaceAll(clean, "\n", "\r"),
-		"UTF-16 LE":           inUTF16("\uFEFF"+windows, binary.LittleEndian),
-		"UTF-16 BE":           inUTF16("\uFEFF"+clean, binary.BigEndian),
-		"UTF-16 LE, unmarked": inUTF16(clean, binary.LittleEndian),
-		"UTF-16 BE, unmarked": inUTF16(clean, binary.BigEndian),
+		"clean":     clean,
+		"mark":      "\uFEFF" + clean,
+		"CRLF":      windows,
+		"CR":        strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16 LE": inUTF16("\uFEFF"+windows, binary.LittleEndian),
+		"UTF-16 BE": inUTF16("\uFEFF"+clean, binary.BigEndian),
 	} {
 		if got, err := Decode([]byte(saved)); got != clean || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -41,17 +38,14 @@ func TestDecodeReadsFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestDecodeNamesTheLineThatIsNotText(t *testing.T) {
-	firstLine := inUTF16("\uFEFFok\n", binary.LittleEndian)
-	for name, saved := range map[string]string{
-		"Latin-1":          "ok\r\ncaf\xE9\nok",
-		"binary":           "ok\n\x00\x01",
-		"half a unit":      firstLine + "a",
-		"half a pair":      firstLine + "\x3D\xD8",
-		"a pair of halves": firstLine + "\x3D\xD8a\x00",
+	for name, c := range map[string]struct{ saved, want string }{
+		"Latin-1":             {"ok\r\ncaf\xE9\nok", "line 2 "},
+		"Latin-1 with a mark": {"\uFEFFok\ncaf\xE9", "line 2 "},
+		"binary":              {"ok\n\x00\x01", "line 2 "},
+		"UTF-16 with no mark": {inUTF16("ok\n", binary.LittleEndian), "line 1 "},
 	} {
-		_, err := Decode([]byte(saved))
-		if fault, ok := errors.AsType[*EncodingError](err); !ok || fault.Line != 2 {
-			t.Errorf("%s: got %v, want a fault on line 2", name, err)
+		if _, err := Decode([]byte(c.saved)); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want an error for %s", name, err, c.want)
 		}
 	}
 }

@@ -47,15 +47,15 @@ func (d *dashboard) handlePromptKey(key string, msg tea.Msg) tea.Cmd {
 		}
 	case key == "enter":
 		d.prompt = nil
-		if strings.TrimSpace(p.field.Text) != "" && p.submit != nil {
-			return p.submit(p.field.Text)
+		if strings.TrimSpace(p.field.Text()) != "" && p.submit != nil {
+			return p.submit(p.field.Text())
 		}
 	case key == "tab" && len(p.choices) > 0:
 		p.choices = slices.Concat(p.choices[1:], p.choices[:1])
 	default:
 		p.field.Update(msg)
 		if p.changed != nil {
-			p.changed(p.field.Text)
+			p.changed(p.field.Text())
 		}
 	}
 	return nil
@@ -72,7 +72,7 @@ func (d *dashboard) submitRequest(p *prompt, done string, request func(context.C
 			}
 			d.showNotice(view.Red.Line(model.AsError(err).Sentences()))
 			if p.field != nil {
-				d.draft = p.field.Text
+				d.draft = p.field.Text()
 			}
 			return nil
 		})
@@ -81,14 +81,14 @@ func (d *dashboard) submitRequest(p *prompt, done string, request func(context.C
 
 // newField starts with the text that could not be sent, if there is any.
 func (d *dashboard) newField() *view.Field {
-	field := &view.Field{Text: d.draft}
+	field := view.NewField(d.draft)
 	d.draft = ""
 	return field
 }
 
 func (d *dashboard) promptSearch() {
 	d.prompt = &prompt{
-		label: "Search", field: &view.Field{Text: d.list.search},
+		label: "Search", field: view.NewField(d.list.search),
 		changed: func(typed string) { d.list.search, d.list.stale = typed, true },
 		submit: func(string) tea.Cmd {
 			if d.list.selected == "" {

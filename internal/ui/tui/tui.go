@@ -201,7 +201,7 @@ func (d *dashboard) syncForm(byUser bool) {
 	ask, found := d.state.askFor(d.list.selection())
 	if d.form != nil && d.form.Typing() && d.form.Ask.ID != ask.ID && !byUser {
 		// The keys that are still coming are text, and must not act as commands.
-		d.prompt = &prompt{label: "That ask is gone; Esc or Enter drops this", field: new(view.Field)}
+		d.prompt = &prompt{label: "That ask is gone; Esc or Enter drops this", field: view.NewField("")}
 	}
 	switch {
 	case !found:

@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
 
 	"covey/internal/model"
 	"covey/internal/ui/view"
@@ -24,7 +25,7 @@ var (
 
 func TestMain(m *testing.M) {
 	time.Local = time.UTC
-	os.Exit(m.Run())
+	goleak.VerifyTestMain(m)
 }
 
 func ago(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
@@ -277,7 +278,7 @@ func TestTypingOutlivesItsAsk(t *testing.T) {
 	gone.State = model.AskWithdrawn
 	d.Update(stateChange{events: []model.Event{{Ask: &gone}}})
 	d.keysIn("exactly")
-	if d.prompt == nil || d.prompt.field.Text != "exactly" {
+	if d.prompt == nil || d.prompt.field.Text() != "exactly" {
 		t.Errorf("the keys acted as commands:\n%s", d.frame())
 	}
 }

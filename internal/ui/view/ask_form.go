@@ -45,7 +45,7 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	acceptsText := f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause && f.Ask.Kind != model.AskDialog
 	switch {
 	case key == "t" && acceptsText:
-		f.field = new(Field)
+		f.field = NewField("")
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
 	case isQuestion:
@@ -63,7 +63,7 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 }
 
 func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, done bool) {
-	typed := strings.TrimSpace(f.field.Text)
+	typed := strings.TrimSpace(f.field.Text())
 	switch {
 	case key == "esc":
 		f.field = nil

@@ -32,7 +32,7 @@ func TestForeignTextStaysText(t *testing.T) {
 	ask := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Text: hostile, Options: []model.Option{{Label: hostile}}}}}
 	shown := append(AskText(ask, 40), Diff("\n+"+hostile, 0)...)
 	shown = append(shown, Activity(run), Project(run), Breadcrumb(model.RunDetail{Run: run}), Warning(hostile),
-		Step(model.Step{Label: hostile, Output: hostile, Failed: true}), (&Field{hostile}).View("", 80))
+		Step(model.Step{Label: hostile, Output: hostile, Failed: true}), NewField(hostile).View("", 80))
 	for _, line := range shown {
 		if strings.Contains(line, "\x1b[2J") || strings.Contains(line, "\x1b]") || strings.ContainsAny(line, "\a\r\u009b") {
 			t.Errorf("%q holds a control", line)

@@ -92,8 +92,10 @@ func expectTrace(t *testing.T, spans otlptest.Spans, tree []model.Run) {
 			t.Fatalf("run %+v has the spans %+v", run, self)
 		}
 		spanOf[run.ID] = self[0].ID
-		chats, used := own.Of("chat"), run.Usage
+		chats := own.Of("chat")
+		used := run.Usage
 		if int64(len(chats)) != used.Calls || chats.Sum("gen_ai.usage.output_tokens") != used.Output ||
+			chats.Sum("gen_ai.usage.cache_write.input_tokens") != used.CacheWrite ||
 			chats.Sum("gen_ai.usage.input_tokens") != used.Input+used.CacheRead+used.CacheWrite {
 			t.Errorf("%s used %+v, and has the calls %+v", run.Title, used, chats)
 		}

@@ -147,6 +147,10 @@ func TestCallsAreCountedOnceAndTimed(t *testing.T) {
 	if a := source[0].Attributes; a[keyInput] != int64(321) || a[keyCacheRead] != int64(20) || a[keyCost] != 1.0 {
 		t.Errorf("a priced call has %v", a)
 	}
+	if a := source[0].Attributes; a["gen_ai.usage.cache_write.input_tokens"] != int64(300) ||
+		a["gen_ai.usage.cache_creation.input_tokens"] != int64(300) || a["gen_ai.agent.name"] != "h" {
+		t.Errorf("want the agent's name, and cache writes under both keys, got %v", a)
+	}
 	if a := fork[0].Attributes; a[keyCost] != nil || a[keyUnpriced] != true || a[keyProvider] != "acme" || fork[2].Attributes[keyTreeCost] != nil {
 		t.Errorf("an unpriced call and its run have %+v", fork)
 	}
@@ -199,13 +203,13 @@ func TestACollectorThatIsBusyIsTriedAgain(t *testing.T) {
 }
 
 func TestEachRunHasAllItsTries(t *testing.T) {
-	onFakeTime(t, func(f *fixture, c *otlptest.Collector, down *atomic.Bool) {
-		down.Store(true)
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, busy *atomic.Pointer[http.Header]) {
+		busy.Store(&http.Header{})
 		f.work("given up", "_ENDPOINT="+c.URL, "1")
 		time.Sleep(25 * time.Second)
 		f.work("late", "_ENDPOINT="+c.URL, "2")
 		time.Sleep(15 * time.Second)
-		down.Store(false)
+		busy.Store(nil)
 		time.Sleep(time.Minute)
 		f.expect(c.Spans(), chat, worker, group)
 		f.expect(c.Spans().With(keyRun, "late"), group)
@@ -213,7 +217,7 @@ func TestEachRunHasAllItsTries(t *testing.T) {
 }
 
 func TestACallIsSentOnceHoweverLongItsToolWaits(t *testing.T) {
-	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Bool) {
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Pointer[http.Header]) {
 		f.Subscribe(f.Context(), f.env("_ENDPOINT="+c.URL), "", "w")
 		run := model.Run{ID: "w", Role: model.RoleTask, Kind: model.KindServer, Status: model.StatusBlocked, CreatedAt: tick()}
 		tool := model.Step{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}
@@ -235,7 +239,7 @@ func TestACallIsSentOnceHoweverLongItsToolWaits(t *testing.T) {
 }
 
 func TestAnInterruptedToolCallIsSentThoughItsSessionLivesOn(t *testing.T) {
-	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Bool) {
+	onFakeTime(t, func(f *fixture, c *otlptest.Collector, _ *atomic.Pointer[http.Header]) {
 		f.file(".config/covey/covey.json", `{"telemetry": {"watched": true, "endpoint": "`+c.URL+`"}}`)
 		began := tick()
 		steps := []model.Step{{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}, {ID: "p", Kind: model.StepPrompt, Time: tick()}}

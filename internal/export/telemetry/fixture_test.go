@@ -3,6 +3,7 @@ package telemetry
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -38,20 +39,22 @@ func newFixture(t *testing.T) *fixture {
 	return openFixture(t)
 }
 
-// onFakeTime runs a test in which hours pass at once. Its collector is busy while down is set.
-func onFakeTime(t *testing.T, test func(f *fixture, c *otlptest.Collector, down *atomic.Bool)) {
+// onFakeTime runs a test in which hours pass at once. While busy is set, its collector answers 503 with those headers.
+func onFakeTime(t *testing.T, test func(f *fixture, c *otlptest.Collector, busy *atomic.Pointer[http.Header])) {
 	t.Parallel()
-	c, down := otlptest.New(t), new(atomic.Bool)
+	c := otlptest.New(t)
+	busy := new(atomic.Pointer[http.Header])
 	c.Config.SetKeepAlivesEnabled(false) // an open connection would stop the clock
 	c.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
+		if header := busy.Load(); header != nil {
+			maps.Copy(w.Header(), *header)
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else {
 			c.ServeHTTP(w, r)
 		}
 	})
 	c.Start()
-	synctest.Test(t, func(t *testing.T) { test(openFixture(t), c, down) })
+	synctest.Test(t, func(t *testing.T) { test(openFixture(t), c, busy) })
 }
 
 func openFixture(t *testing.T) *fixture {

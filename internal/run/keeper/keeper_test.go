@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"covey/internal/model"
 	"covey/internal/run/keeper"
 	"covey/internal/run/keeper/keepertest"
@@ -33,7 +35,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("the script has ended:", err)
 		os.Exit(1)
 	}
-	os.Exit(m.Run())
+	goleak.VerifyTestMain(m)
 }
 
 func shell(script string) keeper.Command {

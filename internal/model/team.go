@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -34,6 +35,61 @@ type Team struct {
 	Tasks     []Task     `json:"tasks"`
 	Messages  []Message  `json:"messages"`
 	Usage     Usage      `json:"usage"`
+}
+
+// Summarize fills in what follows from the runs of a team's lead and members: its project and usage, each
+// member's state, and the status of a watched team. The members, tasks and messages must be there.
+func (t *Team) Summarize(runs []Run) {
+	byID := make(map[string]Run, len(runs))
+	for _, run := range runs {
+		byID[run.ID] = run
+	}
+	lead := byID[t.Lead]
+	t.Project = lead.Project
+	if !t.Own {
+		t.Status = cmp.Or(lead.Status, StatusCompleted)
+		t.Reason, t.EndedAt = lead.Reason, lead.EndedAt
+	}
+
+	var membersUsage Usage
+	for i := range t.Members {
+		member := &t.Members[i]
+		t.summarizeMember(member, byID[member.RunID])
+		if member.RunID != t.Lead {
+			membersUsage = membersUsage.Add(member.Usage)
+		}
+		if member.Status == StatusBlocked && !t.Status.Ended() {
+			t.Status = StatusBlocked
+		}
+	}
+	t.Usage = lead.TreeUsage
+	if t.Own && lead.IsWatched() {
+		t.Usage = membersUsage // a session that merely started one of covey's teams has other work too
+	}
+
+	for i, message := range t.Messages {
+		isToMember := slices.ContainsFunc(t.Members, func(m Member) bool { return m.Name == message.To })
+		t.Messages[i].Misaddressed = message.To != "" && !isToMember
+	}
+}
+
+// summarizeMember takes the zero run for a member that has none.
+func (t *Team) summarizeMember(member *Member, run Run) {
+	member.Agent, member.Harness, member.Worktree = run.Agent, run.Harness, run.Worktree
+	member.Status = cmp.Or(run.Status, StatusPending)
+	if run.ID == "" && t.Status.Ended() {
+		member.Status = StatusCompleted
+	}
+	member.Usage = run.TreeUsage
+	if member.RunID == t.Lead {
+		member.Usage = run.Usage
+	}
+	for _, task := range t.Tasks {
+		if task.Owner == member.Name && task.Status == TaskInProgress {
+			member.Task = task.ID
+			break
+		}
+	}
 }
 
 // Member is a run in a team.

@@ -34,7 +34,9 @@ func (s *Store) AgentStats(ctx context.Context, project string) (map[AgentKey]mo
 			key.Agent = model.NoAgent
 		}
 		stats := all[key]
-		stats.Runs, stats.Usage, stats.TreeUsage = stats.Runs+1, stats.Usage.Add(own), stats.TreeUsage.Add(tree)
+		stats.Runs++
+		stats.Usage = stats.Usage.Add(own)
+		stats.TreeUsage = stats.TreeUsage.Add(tree)
 		switch {
 		case status == model.StatusCompleted:
 			stats.Completed++

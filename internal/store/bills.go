@@ -11,14 +11,16 @@ import (
 type billKey struct{ runID, model string }
 
 func (tx *Tx) bill(key billKey) (bill model.Bill, exists bool) {
-	exists = tx.get([]any{jsonColumn{&bill}}, `SELECT bill FROM bills WHERE run_id = ? AND model = ?`, key.runID, key.model)
+	exists = tx.get(asJSON(&bill), `SELECT bill FROM bills WHERE run_id = ? AND model = ?`, key.runID, key.model)
 	return bill, exists
 }
 
 // putBill stores a harness's sum for a run and its subagents, unless a later one is known.
 func (tx *Tx) putBill(runID string, bill model.Bill) {
 	key := billKey{runID, bill.Model}
-	if old, exists := tx.bill(key); exists && cmp.Or(old.Time.Compare(bill.Time), cmp.Compare(old.Total(), bill.Total())) > 0 {
+	stored, exists := tx.bill(key)
+	storedIsLater := cmp.Or(stored.Time.Compare(bill.Time), cmp.Compare(stored.Total(), bill.Total())) > 0
+	if exists && storedIsLater {
 		return
 	}
 	tx.exec(`REPLACE INTO bills (run_id, model, bill) VALUES (?, ?, ?)`, runID, bill.Model, jsonColumn{&bill})
@@ -27,7 +29,7 @@ func (tx *Tx) putBill(runID string, bill model.Bill) {
 
 // reopenBill has the bill that covers a changed call applied again: a subagent's file may be read after its parent's.
 func (tx *Tx) reopenBill(changed billKey, earliest int64) {
-	for _, run := range tx.lineage(changed.runID) {
+	for _, run := range tx.editLineage(changed.runID) {
 		key := billKey{run.ID, changed.model}
 		bill, exists := tx.bill(key)
 		if exists && earliest <= millis(bill.Time) {
@@ -83,10 +85,7 @@ func (tx *Tx) confirmsSpend(key billKey, bill model.Bill) bool {
 
 // billedCalls returns the calls that a bill covers, in a fixed order. The ledger has no index by run, so traces lead to them.
 func (tx *Tx) billedCalls(key billKey, bill model.Bill) (covered []claim) {
-	var id string
-	var runIDs []string
-	tx.each(only(&id), func() { runIDs = append(runIDs, id) }, withBilledRuns+`SELECT id FROM billed`, key.runID, key.model)
-	for _, runID := range runIDs {
+	for _, runID := range tx.texts(withBilledRuns+`SELECT id FROM billed`, key.runID, key.model) {
 		for callKey, e := range tx.storedCalls(tx.trace(runID).callKeys()) {
 			if e.runID == runID && e.Model == bill.Model && millis(e.Time) <= millis(bill.Time) {
 				covered = append(covered, claim{callKey, e})

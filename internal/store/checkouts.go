@@ -18,9 +18,9 @@ type Folder struct {
 	Gone bool
 }
 
-// placeRun gives a watched run its project. earlier is the one that it had in the same folder, if any.
+// assignProject gives a watched run its project. earlier is the one that it had in the same folder, if any.
 // A folder that is gone keeps the project that was found for it, or else takes that of its repository.
-func (tx *Tx) placeRun(run *model.Run, folder Folder, earlier string) {
+func (tx *Tx) assignProject(run *model.Run, folder Folder, earlier string) {
 	var stored Folder
 	isStored := tx.get([]any{&stored.Repository, &stored.Project, &stored.Gone},
 		`SELECT repository, project, gone FROM checkouts WHERE run_id = ?`, run.ID)
@@ -47,18 +47,16 @@ func (tx *Tx) placeRun(run *model.Run, folder Folder, earlier string) {
 // putCheckout stores a run's folder. If that is its repository's new main checkout, the runs whose folders are gone move to it.
 func (tx *Tx) putCheckout(runID string, folder Folder) {
 	before := tx.mainCheckout(folder.Repository)
+	isRenamed := filepath.Base(folder.Project) != path.Base(folder.Repository)
 	tx.exec(`REPLACE INTO checkouts (run_id, repository, project, gone, renamed) VALUES (?, ?, ?, ?, ?)`,
-		runID, folder.Repository, folder.Project, bit(folder.Gone), bit(filepath.Base(folder.Project) != path.Base(folder.Repository)))
-	now := tx.mainCheckout(folder.Repository)
-	if now == before {
+		runID, folder.Repository, folder.Project, bit(folder.Gone), bit(isRenamed))
+	after := tx.mainCheckout(folder.Repository)
+	if after == before {
 		return
 	}
-	var ids []string
-	var id string
-	tx.each(only(&id), func() { ids = append(ids, id) }, `SELECT run_id FROM checkouts WHERE repository = ? AND gone = 1`, folder.Repository)
-	for _, id := range ids {
-		if run := tx.run(id); run != nil {
-			run.Project = now
+	for _, id := range tx.texts(`SELECT run_id FROM checkouts WHERE repository = ? AND gone = 1`, folder.Repository) {
+		if run := tx.editRun(id); run != nil {
+			run.Project = after
 		}
 	}
 }

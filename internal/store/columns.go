@@ -39,7 +39,8 @@ type optionalTimeColumn struct{ t **time.Time }
 func (c optionalTimeColumn) Value() (driver.Value, error) { return timeColumn{*c.t}.Value() }
 
 func (c optionalTimeColumn) Scan(value any) error {
-	if *c.t = nil; value == nil {
+	*c.t = nil
+	if value == nil {
 		return nil
 	}
 	*c.t = new(time.Time)
@@ -84,10 +85,11 @@ func (c usageColumn) Scan(value any) error {
 		if i >= inFormat1 && len(data) == 0 {
 			break
 		}
-		var size int
-		if *figure, size = binary.Varint(data); size <= 0 {
+		n, size := binary.Varint(data)
+		if size <= 0 {
 			return errUnreadable
 		}
+		*figure = n
 		data = data[size:]
 	}
 	return nil
@@ -104,7 +106,7 @@ func figures(u *model.Usage) [10]*int64 {
 
 // insertInto completes a statement such as "REPLACE INTO runs" for a list of columns.
 func insertInto(head, columns string) string {
-	return head + " (" + columns + ") VALUES (" + marks(strings.Count(columns, ",")+1) + ")"
+	return head + " (" + columns + ") VALUES (" + placeholders(strings.Count(columns, ",")+1) + ")"
 }
 
-func marks(n int) string { return "?" + strings.Repeat(", ?", n-1) }
+func placeholders(n int) string { return "?" + strings.Repeat(", ?", n-1) }

@@ -21,20 +21,20 @@ func (s *Store) Seq(ctx context.Context) (seq int64, err error) {
 // Changed returns a channel that is closed at the next change.
 func (s *Store) Changed() <-chan struct{} { return *s.changed.Load() }
 
-// lookPause is the least time between looks at a store that keeps changing.
-const lookPause = 30 * time.Millisecond
+// updateInterval is the least time between updates from a store that keeps changing.
+const updateInterval = 30 * time.Millisecond
 
-// Updates yields at once, and again after each burst of changes and each poke, until ctx ends. poked may be nil.
-func (s *Store) Updates(ctx context.Context, poked <-chan struct{}) func(yield func() bool) {
+// Updates yields at once, and again after each burst of changes and each signal on wake, until ctx ends. wake may be nil.
+func (s *Store) Updates(ctx context.Context, wake <-chan struct{}) func(yield func() bool) {
 	return func(yield func() bool) {
 		for changed := s.Changed(); yield(); changed = s.Changed() {
 			select {
 			case <-changed:
-			case <-poked:
+			case <-wake:
 			case <-ctx.Done():
 				return
 			}
-			time.Sleep(lookPause)
+			time.Sleep(updateInterval)
 		}
 	}
 }
@@ -45,7 +45,9 @@ func (s *Store) Updates(ctx context.Context, poked <-chan struct{}) func(yield f
 // slow send holds up nothing else.
 func (s *Store) Follow(ctx context.Context, after int64, tree string, send func([]model.Event) error) error {
 	for {
-		changed, over := s.Changed(), ctx.Err()
+		// Both come before the query, so that no change is missed.
+		changed := s.Changed()
+		ctxErr := ctx.Err()
 		events, err := s.eventsAfter(context.WithoutCancel(ctx), after, tree)
 		if err != nil {
 			return err
@@ -59,8 +61,8 @@ func (s *Store) Follow(ctx context.Context, after int64, tree string, send func(
 		if len(events) == eventPage {
 			continue
 		}
-		if over != nil {
-			return over
+		if ctxErr != nil {
+			return ctxErr
 		}
 		select {
 		case <-changed:

@@ -74,7 +74,7 @@ func TestAStoreOpensAfterAKillInMidWrite(t *testing.T) {
 		path, left := closedStore(t), filepath.Join(t.TempDir(), "covey.db")
 		must(0, withDatabase(path, pragmas("journal_mode("+mode+")", "cache_size(1)"), func(db *sql.DB) error {
 			must(db.Exec(`DELETE FROM runs WHERE id = 'run0'; BEGIN; UPDATE runs SET status = 'lost', result = result || 'y'`))
-			for _, ending := range companions {
+			for _, ending := range fileSuffixes {
 				if data, err := os.ReadFile(path + ending); err == nil {
 					must(0, os.WriteFile(left+ending, data, 0o600))
 				}
@@ -121,14 +121,14 @@ func TestAMigrationBacksUpFirst(t *testing.T) {
 		for _, name := range must(fs.Glob(migrationFiles, "migrations/*")) {
 			later[filepath.Base(name)] = &fstest.MapFile{Data: must(migrationFiles.ReadFile(name))}
 		}
-		err := makeCurrent(t.Context(), path, later)
+		err := ensureCurrent(t.Context(), path, later)
 		backups := must(filepath.Glob(path + ".format-*"))
 		if len(backups) != 1 || (err != nil) != (wantRuns > 0) || err != nil && !strings.Contains(err.Error(), backups[0]) {
 			t.Fatalf("%q gave %v, and the backups %v", statement, err, backups)
 		}
 		for file, want := range map[string]int{path: wantRuns, backups[0]: 300} {
 			var runs int
-			must(0, withDatabase(file, reading, func(db *sql.DB) error { return db.QueryRow(`SELECT count(*) FROM runs`).Scan(&runs) }))
+			must(0, withDatabase(file, readerOptions, func(db *sql.DB) error { return db.QueryRow(`SELECT count(*) FROM runs`).Scan(&runs) }))
 			if runs != want {
 				t.Errorf("after %q, %s has %d runs, want %d", statement, file, runs, want)
 			}

@@ -46,7 +46,7 @@ func (c callColumn) Scan(value any) error {
 	data, _ := value.([]byte)
 	var numbers [callNumbers]int64
 	var texts [1]string
-	_, err := cutRecord(data, numbers[:], texts[:])
+	_, err := readRecord(data, numbers[:], texts[:])
 	*c.call, *c.revision = callFrom(numbers, texts[0]), numbers[9]
 	return err
 }
@@ -93,47 +93,52 @@ func (tx *Tx) writeCalls() {
 		keys[i] = c.key
 	}
 	stored := tx.storedCalls(keys)
-	var contested []any
-	rows, earliest := make([]any, 0, 4*len(tx.calls)), map[billKey]int64{}
+
+	callRows := make([]any, 0, 4*len(tx.calls))
+	var claimRows []any
+	earliestChange := map[billKey]int64{}
 	for claims := tx.calls; len(claims) > 0; {
 		key := claims[0].key
-		before, known := stored[key]
-		now := before
+		before, isStored := stored[key]
+		after := before
 		for ; len(claims) > 0 && claims[0].key == key; claims = claims[1:] {
-			rival := claims[0].entry
-			order, isFinal := tx.compareOwners(now, rival)
+			report := claims[0].entry
+			order, isFinal := tx.compareOwners(after, report)
 			if !isFinal {
-				contested = append(contested, now.runID, key, now.Copy, rival.runID, key, rival.Copy)
+				claimRows = append(claimRows, after.runID, key, after.Copy, report.runID, key, report.Copy)
 			}
-			now = tx.merge(now, rival, order > 0)
+			after = tx.mergeReport(after, report, order > 0)
 		}
-		if known && now.runID == before.runID && now.Model == before.Model && now.numbers() == before.numbers() {
-			continue
-		}
-		if known {
+
+		if isStored {
+			if after.runID == before.runID && after.Model == before.Model && after.numbers() == before.numbers() {
+				continue
+			}
 			tx.charge(before, model.Usage.Sub)
+			if after.revision > before.revision {
+				tx.correctCallStep(key, after)
+			}
 		}
-		if known && now.revision > before.revision {
-			tx.correctCallStep(key, now)
-		}
-		tx.charge(now, model.Usage.Add)
-		rows = appendCallRow(rows, key, now)
-		if first, ok := earliest[billKey{now.runID, now.Model}]; !ok || millis(now.Time) < first {
-			earliest[billKey{now.runID, now.Model}] = millis(now.Time)
+		tx.charge(after, model.Usage.Add)
+		callRows = appendCallRow(callRows, key, after)
+
+		bill := billKey{after.runID, after.Model}
+		if earliest, ok := earliestChange[bill]; !ok || millis(after.Time) < earliest {
+			earliestChange[bill] = millis(after.Time)
 		}
 	}
-	tx.insertCalls(rows)
-	tx.insertAll(`INSERT OR IGNORE INTO claims`, `run_id, key, copy`, ``, contested)
-	for changed, first := range earliest {
-		tx.reopenBill(changed, first)
+	tx.insertCalls(callRows)
+	tx.insertAll(`INSERT OR IGNORE INTO claims`, `run_id, key, copy`, ``, claimRows)
+	for bill, earliest := range earliestChange {
+		tx.reopenBill(bill, earliest)
 	}
 }
 
-// merge adds a report to what is known of a call.
-func (tx *Tx) merge(known, report entry, takesOver bool) entry {
+// mergeReport adds a report to what is known of a call.
+func (tx *Tx) mergeReport(known, report entry, takesOver bool) entry {
 	if report.runID == known.runID && report.revision > known.revision {
 		// A worker's call was reported live too, which may have told more than its transcript does.
-		if run := tx.peek(known.runID); run != nil && run.IsWatched() {
+		if run := tx.readRun(known.runID); run != nil && run.IsWatched() {
 			return report
 		}
 	}
@@ -177,58 +182,4 @@ func keyList(keys []int64) string {
 		list = strconv.AppendInt(append(list, ','), key, 10)
 	}
 	return string(append(list, ']'))
-}
-
-// compareOwners orders two runs that hold a call by their right to it: the
-// original before a copy, a worker before the rest, the older before its fork,
-// and a parent before its child. A fork that nothing marks is told from its
-// source by going on for longer, and so that order is not final.
-func (tx *Tx) compareOwners(a, b entry) (order int, isFinal bool) {
-	switch {
-	case a.runID == "":
-		return 1, true
-	case a.Copy != b.Copy || a.runID == b.runID:
-		return int(bit(a.Copy) - bit(b.Copy)), true
-	}
-	x, y := tx.peek(a.runID), tx.peek(b.runID)
-	if x == nil || y == nil {
-		return 0, true
-	}
-	order = cmp.Or(
-		int(bit(y.IsWorker())-bit(x.IsWorker())),
-		cmp.Compare(millis(x.CreatedAt), millis(y.CreatedAt)),
-		int(bit(x.ParentID != "")-bit(y.ParentID != "")),
-	)
-	return cmp.Or(order, cmp.Compare(millis(x.UpdatedAt), millis(y.UpdatedAt)), cmp.Compare(x.ID, y.ID)), order != 0
-}
-
-// reopenClaims has the owners of a run's contested calls decided again.
-func (tx *Tx) reopenClaims(runID string) {
-	c := claim{entry: entry{Call: model.Call{Partial: true}}} // it adds nothing to a call
-	tx.each([]any{&c.runID, &c.key, &c.Copy}, func() { tx.calls = append(tx.calls, new(c)) },
-		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key) WHERE key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
-}
-
-// dropCopies removes the copies, reported now or before, of the calls whose originals are known by their likeness, or pruned.
-func (tx *Tx) dropCopies() {
-	dropped := map[int64]bool{}
-	for _, c := range tx.calls {
-		if c.Copy || c.DedupKey == "" || c.DedupKey == c.ID {
-			continue
-		}
-		key := callKey(c.DedupKey)
-		var gone entry
-		if tx.exec(`INSERT OR IGNORE INTO likenesses VALUES (?)`, key) > 0 &&
-			tx.get(callFields(&gone), `DELETE FROM calls WHERE key = ? RETURNING `+callColumns, key) {
-			tx.charge(gone, model.Usage.Sub)
-			if !gone.Copy { // it stood for several calls, which an older reader took for one
-				tx.correctCallStep(key, entry{runID: gone.runID})
-			}
-		}
-		dropped[key] = true
-	}
-	tx.calls = slices.DeleteFunc(tx.calls, func(c *claim) bool {
-		mayBeListed := c.DedupKey != "" || tx.horizon > 0
-		return c.Copy && (dropped[c.key] || mayBeListed && tx.get(only(new(int64)), `SELECT key FROM likenesses WHERE key = ?`, c.key))
-	})
 }

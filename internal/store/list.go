@@ -70,7 +70,8 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	var parts []string
 	add := func(name, value, condition string) {
 		if value != "" {
-			parts, args = append(parts, condition), append(args, sql.Named(name, value))
+			parts = append(parts, condition)
+			args = append(args, sql.Named(name, value))
 		}
 	}
 	add("harness", query.Harness, `harness = :harness`)
@@ -86,7 +87,8 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	add("status", jsonList(query.Status), `status IN (SELECT value FROM json_each(:status))`)
 	add("role", jsonList(query.Role), `role IN (SELECT value FROM json_each(:role))`)
 	if !query.Since.IsZero() {
-		parts, args = append(parts, `(ended_at IS NULL OR ended_at >= :since)`), append(args, sql.Named("since", query.Since.UnixMilli()))
+		parts = append(parts, `(ended_at IS NULL OR ended_at >= :since)`)
+		args = append(args, sql.Named("since", query.Since.UnixMilli()))
 	}
 	return strings.Join(parts, " AND "), args
 }

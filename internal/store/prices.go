@@ -15,9 +15,9 @@ func (s *Store) SetPrices(ctx context.Context, prices *price.Table) error {
 	if current := s.prices.Load(); current != nil && current.Fingerprint() == prices.Fingerprint() {
 		return nil
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	err := s.write(ctx, prices, func(tx *Tx) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	err := s.writeLocked(ctx, prices, func(tx *Tx) {
 		if tx.exec(`UPDATE state SET prices = ?1 WHERE prices != ?1`, prices.Fingerprint()) > 0 {
 			tx.reprice()
 		}
@@ -43,7 +43,7 @@ func (tx *Tx) reprice() {
 	tx.each([]any{&bill.runID, &bill.model}, func() { tx.dueBills[bill] = true }, `SELECT run_id, model FROM bills`)
 }
 
-// ModelPrices says how each model in the ledger is priced, the dearest in all first.
+// ModelPrices says how each model in the ledger is priced, the costliest first.
 func (s *Store) ModelPrices(ctx context.Context) ([]model.Price, error) {
 	report, err := s.Usage(ctx, UsageQuery{By: model.ByModel})
 	if err != nil {

@@ -24,7 +24,7 @@ const selectOldTrees = `WITH RECURSIVE member (root, id) AS (
 	HAVING NOT max(` + isLive + `) AND max(max(coalesce(ended_at, 0), coalesce(updated_at, 0))) < ?1
 		AND NOT max(id IN (SELECT run_id FROM calls WHERE time >= ?1))`
 
-// Prune removes the trees that ended before a time, unless they have a worktree, and gives their room back.
+// Prune removes the trees that ended before a time, unless they have a worktree, and frees their disk space.
 // From then on nothing older is read from the harnesses' files, so those must have been read by now.
 func (s *Store) Prune(ctx context.Context, req model.PruneRequest) (report model.PruneReport, err error) {
 	err = s.Write(ctx, func(tx *Tx) {
@@ -41,7 +41,9 @@ func (s *Store) Prune(ctx context.Context, req model.PruneRequest) (report model
 				return
 			}
 			roots = append(roots, root)
-			report.Trees, report.Runs, report.Usage = report.Trees+1, report.Runs+runs, report.Usage.Add(usage)
+			report.Trees++
+			report.Runs += runs
+			report.Usage = report.Usage.Add(usage)
 		}, selectOldTrees, millis(req.Before))
 		if !req.DryRun {
 			tx.removeTrees(roots, req.Before)
@@ -51,37 +53,35 @@ func (s *Store) Prune(ctx context.Context, req model.PruneRequest) (report model
 	if err != nil || req.DryRun {
 		return report, err
 	}
-	s.tools.forget()
+	s.tools.reset()
 	return report, s.compact(ctx)
 }
 
 func (tx *Tx) removeTrees(roots []string, before time.Time) {
-	var ids []string
-	var id string
-	tx.each(only(&id), func() { ids = append(ids, id) }, withTrees(`SELECT value FROM json_each(?)`)+`SELECT id FROM tree`, jsonColumn{&roots})
-	const doomed = `(SELECT value FROM json_each(?1))`
+	ids := tx.texts(withTrees(`SELECT value FROM json_each(?)`)+`SELECT id FROM tree`, jsonColumn{&roots})
+	const removed = `(SELECT value FROM json_each(?1))`
 	list := jsonColumn{&ids}
 
 	// A fact without a session is of the team that had the name at its time, or else of the first that did.
-	const namesakes = `SELECT lead_id IN ` + doomed + ` FROM teams WHERE name = team AND NOT own`
+	const teamsOfThatName = `SELECT lead_id IN ` + removed + ` FROM teams WHERE name = team AND NOT own`
 	tx.exec(`DELETE FROM team_facts WHERE run_id = '' AND time < ?2 AND coalesce(
-		(`+namesakes+` AND started_at <= time ORDER BY started_at DESC), (`+namesakes+` ORDER BY started_at), TRUE)`, list, millis(before))
-	const teams = `(SELECT id FROM teams WHERE lead_id IN ` + doomed + `)`
+		(`+teamsOfThatName+` AND started_at <= time ORDER BY started_at DESC), (`+teamsOfThatName+` ORDER BY started_at), TRUE)`, list, millis(before))
+	const teams = `(SELECT id FROM teams WHERE lead_id IN ` + removed + `)`
 	for _, table := range []string{"team_members", "team_tasks", "team_messages"} {
 		tx.exec(`DELETE FROM `+table+` WHERE team_id IN `+teams, list)
 	}
-	tx.exec(`DELETE FROM teams WHERE lead_id IN `+doomed, list)
-	tx.exec(`DELETE FROM claims WHERE key IN (SELECT key FROM calls WHERE run_id IN `+doomed+`)`, list)
+	tx.exec(`DELETE FROM teams WHERE lead_id IN `+removed, list)
+	tx.exec(`DELETE FROM claims WHERE key IN (SELECT key FROM calls WHERE run_id IN `+removed+`)`, list)
 	// A fork may replay a call under a later time.
-	tx.exec(`INSERT OR IGNORE INTO likenesses SELECT key FROM calls WHERE run_id IN `+doomed, list)
+	tx.exec(`INSERT OR IGNORE INTO likenesses SELECT key FROM calls WHERE run_id IN `+removed, list)
 	// A position may quote its source. Without one, a source that changes is read from its start.
 	tx.exec(`UPDATE sources SET position = NULL, skips = NULL WHERE path IN (
-		SELECT source FROM sessions WHERE run_id IN `+doomed+` EXCEPT SELECT source FROM sessions WHERE run_id NOT IN `+doomed+`)`, list)
+		SELECT source FROM sessions WHERE run_id IN `+removed+` EXCEPT SELECT source FROM sessions WHERE run_id NOT IN `+removed+`)`, list)
 	for _, table := range runTables {
-		tx.exec(`DELETE FROM `+table+` WHERE run_id IN `+doomed, list)
+		tx.exec(`DELETE FROM `+table+` WHERE run_id IN `+removed, list)
 	}
 	for _, id := range ids {
-		tx.removeRow(id)
+		tx.removeRun(id)
 	}
 	tx.exec(`DELETE FROM links WHERE run_id NOT IN (SELECT id FROM runs) AND unixepoch(link ->> '$.Turn.time') < ?`, before.Unix())
 	tx.exec(`DELETE FROM audit WHERE run_id = '' AND time < ?`, millis(before))
@@ -90,9 +90,9 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 
 // compact rewrites the file, which leaves no trace in it of what was deleted.
 func (s *Store) compact(ctx context.Context) error {
-	s.writing.Lock()
+	s.writeMu.Lock()
 	_, err := s.writer.ExecContext(ctx, `VACUUM`)
-	s.writing.Unlock()
+	s.writeMu.Unlock()
 	if err != nil {
 		return model.AsError(fmt.Errorf("the history is removed, but its room was not given back: %w", err)).WithFix("Make room on the disk, and prune again.")
 	}

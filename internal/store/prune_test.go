@@ -93,7 +93,7 @@ func TestAForkDoesNotBringPrunedCallsBack(t *testing.T) {
 func TestWhatIsUnderWayDuringAPruneIsFinished(t *testing.T) {
 	s := open(t)
 	run := putSession(t, s, session("live", "", call("1", noon, 1)))
-	write(t, s, func(tx *Tx) { tx.PutLive(model.Run{ID: run.ID, Status: model.StatusRunning}) })
+	write(t, s, func(tx *Tx) { tx.PutLiveStatus(model.Run{ID: run.ID, Status: model.StatusRunning}) })
 	prune(t, s, noon.Add(time.Second))
 	finished := session("live", "", call("1", noon, 100))
 	finished.Steps[0].EndedAt = noon.Add(time.Minute)

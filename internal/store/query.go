@@ -34,7 +34,10 @@ func scanAll(rows *sql.Rows, err error, fields []any, visit func()) error {
 func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	var row, zero T
 	all := []T{}
-	err := each(ctx, q, fields(&row), func() { all, row = append(all, row), zero }, query, args...)
+	err := each(ctx, q, fields(&row), func() {
+		all = append(all, row)
+		row = zero
+	}, query, args...)
 	return all, err
 }
 

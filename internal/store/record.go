@@ -30,11 +30,11 @@ func trimZeros(numbers []int64) []int64 {
 	return numbers
 }
 
-// cutRecord reads the first record of data into numbers and texts.
-func cutRecord(data []byte, numbers []int64, texts []string) (rest []byte, err error) {
-	count := func(most int) int {
+// readRecord reads the first record of data into numbers and texts.
+func readRecord(data []byte, numbers []int64, texts []string) (rest []byte, err error) {
+	count := func(limit int) int {
 		n, size := binary.Uvarint(data)
-		if size <= 0 || n > uint64(min(most, len(data)-size)) {
+		if size <= 0 || n > uint64(min(limit, len(data)-size)) {
 			err = errUnreadable
 			return 0
 		}
@@ -42,10 +42,11 @@ func cutRecord(data []byte, numbers []int64, texts []string) (rest []byte, err e
 		return int(n)
 	}
 	for i := range count(len(numbers)) {
-		var size int
-		if numbers[i], size = binary.Varint(data); size <= 0 {
+		n, size := binary.Varint(data)
+		if size <= 0 {
 			return nil, errUnreadable
 		}
+		numbers[i] = n
 		data = data[size:]
 	}
 	for i := range count(len(texts)) {

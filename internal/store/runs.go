@@ -53,10 +53,10 @@ func withTrees(roots string) string {
 // PutRun stores a run, after its parent. Its usage is the ledger's to say, and is ignored.
 func (tx *Tx) PutRun(run model.Run) {
 	run.Usage, run.TreeUsage = model.Usage{}, model.Usage{}
-	if old := tx.run(run.ID); old != nil {
+	if old := tx.editRun(run.ID); old != nil {
 		run.Usage, run.TreeUsage = old.Usage, old.TreeUsage
 	}
-	tx.put(&run)
+	tx.addRun(&run)
 }
 
 // FindRun returns the id of the run that ref names: a session id, or a unique

@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/watch/merge"
 )
 
 type sessionKey struct{ harness, key string }
@@ -33,8 +34,8 @@ func (tx *Tx) binding(harnessName, key string) *binding {
 		b.stored = tx.get([]any{&b.runID, &b.source}, `SELECT run_id, source FROM sessions WHERE key = ? AND harness = ?`, key, harnessName)
 		if !b.stored {
 			b.runID = WatchedID(harnessName, key)
-			if _, known := tx.seen[b.runID]; !known {
-				tx.seen[b.runID] = nil // no run is without its session
+			if _, known := tx.cachedRuns[b.runID]; !known {
+				tx.cachedRuns[b.runID] = nil // no run is without its session
 			}
 		}
 		tx.sessions[sessionKey{harnessName, key}] = b
@@ -44,20 +45,40 @@ func (tx *Tx) binding(harnessName, key string) *binding {
 
 func (tx *Tx) bind(harnessName string, ref harness.Ref, runID, source string) {
 	b := tx.binding(harnessName, ref.Key)
-	if now := (binding{runID, cmp.Or(source, b.source), true}); *b != now {
-		*b = now
-		tx.exec(`REPLACE INTO sessions (key, harness, session_id, run_id, source) VALUES (?, ?, ?, ?, ?)`,
-			ref.Key, harnessName, ref.ID, runID, b.source)
+	updated := binding{runID: runID, source: cmp.Or(source, b.source), stored: true}
+	if *b == updated {
+		return
 	}
+	*b = updated
+	tx.exec(`REPLACE INTO sessions (key, harness, session_id, run_id, source) VALUES (?, ?, ?, ?, ?)`,
+		ref.Key, harnessName, ref.ID, runID, b.source)
 }
 
 // BindSession records that a harness's session belongs to a worker. It must come before the session's
 // first call is read. A watched run that was made of the session until then is removed.
 func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 	tx.bind(harnessName, harness.Ref{Key: sessionID, ID: sessionID}, runID, "")
-	if early := tx.peek(WatchedID(harnessName, sessionID)); early != nil && early.ID != runID && early.TreeUsage.Calls == 0 {
-		tx.remove(early.ID)
+	if early := tx.readRun(WatchedID(harnessName, sessionID)); early != nil && early.ID != runID && early.TreeUsage.Calls == 0 {
+		tx.removeWatched(early.ID)
 	}
+}
+
+// runOfSession returns a session's run for reading, or nil if it has none.
+func (tx *Tx) runOfSession(harnessName, key string) *model.Run {
+	return tx.readRun(tx.binding(harnessName, key).runID)
+}
+
+// ensureSessionRun returns a session's run for changing. A new one is a placeholder until its transcript is read.
+func (tx *Tx) ensureSessionRun(harnessName string, ref harness.Ref, source string) *model.Run {
+	id := tx.binding(harnessName, ref.Key).runID
+	tx.bind(harnessName, ref, id, source)
+	run := tx.editRun(id)
+	if run == nil {
+		run = &model.Run{ID: id, Harness: harnessName, Role: model.RoleSession, SessionID: ref.ID}
+		tx.addRun(run)
+		tx.possibleMembers = append(tx.possibleMembers, id)
+	}
+	return run
 }
 
 // PutSession stores what a source holds of a session. A worker's session adds
@@ -67,151 +88,92 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		tx.prunedSource = source
 		return
 	}
-	run := tx.sessionRun(harnessName, s.Ref, source)
-	const callSize, stepSize = 72, 200 // about
-	tx.pages[run.ID] = slices.Grow(tx.pages[run.ID], callSize*len(s.Calls)+stepSize*len(s.Steps))
-	for i := range s.Calls {
-		tx.AddCall(run.ID, s.Calls[i])
-	}
-	tx.AddSteps(run.ID, s.Steps...)
-	for _, bill := range s.Bills {
-		tx.putBill(run.ID, bill)
-	}
+	run := tx.ensureSessionRun(harnessName, s.Ref, source)
+	tx.addTrace(run.ID, s)
 	if run.IsWorker() {
 		return
 	}
-	if run.Turn.State != "" && s.UpdatedAt.After(run.UpdatedAt) {
+	if !merge.IsPlaceholder(run) && s.UpdatedAt.After(run.UpdatedAt) {
 		tx.reopenClaims(run.ID)
 	}
-	earlier := ""
+
+	earlierProject := ""
 	if run.Cwd == s.Cwd {
-		earlier = run.Project
+		earlierProject = run.Project
 	}
-	describe(run, s)
+	merge.Session(run, s)
 	if s.Cwd != "" && run.Cwd == s.Cwd {
-		tx.placeRun(run, folder, earlier)
+		tx.assignProject(run, folder, earlierProject)
 	}
 	if s.Parent.Key != "" {
-		tx.hang(harnessName, run, s)
+		tx.attachToParent(run, s.Parent, s.Root)
 	}
-	var link harness.Link
-	if tx.get([]any{jsonColumn{&link}}, selectLink, run.ID) {
-		applyLink(run, link)
-	}
-	conclude(run)
-}
-
-// sessionRun returns a session's run for changing. A new one is a stand-in, with no turn, until its transcript is read.
-func (tx *Tx) sessionRun(harnessName string, ref harness.Ref, source string) *model.Run {
-	id := tx.binding(harnessName, ref.Key).runID
-	tx.bind(harnessName, ref, id, source)
-	run := tx.run(id)
-	if run == nil {
-		run = &model.Run{ID: id, Harness: harnessName, Role: model.RoleSession, SessionID: ref.ID}
-		tx.put(run)
-		tx.maybeSeated = append(tx.maybeSeated, id)
-	}
-	return run
-}
-
-// describe merges a session's account of itself into its run. The later account wins.
-func describe(run *model.Run, s *harness.Session) {
-	isFirst := run.Turn.State == ""
-	isLatest := isFirst || millis(s.UpdatedAt) >= millis(run.UpdatedAt)
-	for field, value := range map[*string]string{
-		&run.Agent: s.Agent, &run.Model: s.Model, &run.Title: s.Title, &run.Cwd: s.Cwd,
-		&run.Result: s.Result, &run.ParentStepID: s.ParentStep,
-	} {
-		if value != "" && (isLatest || *field == "") {
-			*field = value
-		}
-	}
-	if isFirst || run.CreatedAt.IsZero() || !s.CreatedAt.IsZero() && s.CreatedAt.Before(run.CreatedAt) {
-		run.CreatedAt = s.CreatedAt
-	}
-	if isLatest {
-		run.UpdatedAt, run.Turn = s.UpdatedAt, s.Turn
-		run.Turn.State = cmp.Or(s.Turn.State, model.TurnDone)
-		if s.Turn.State == model.TurnWorking {
-			run.Turn.Reason = cmp.Or(s.Activity, s.Turn.Reason)
-		}
+	if link, ok := tx.link(run.ID); ok {
+		merge.Link(run, link)
 	}
 }
 
-// hang puts a run under its parent. Ancestors that are yet to be read stand in, and span their descendants.
-func (tx *Tx) hang(harnessName string, run *model.Run, s *harness.Session) {
-	parent := tx.sessionRun(harnessName, s.Parent, "")
-	if s.Root.Key != "" && parent.Turn.State == "" && parent.ParentID == "" && !parent.IsWorker() {
-		tx.move(parent, tx.sessionRun(harnessName, s.Root, ""))
+// addTrace stores a session's calls, steps and bills.
+func (tx *Tx) addTrace(runID string, s *harness.Session) {
+	const callSize, stepSize = 72, 200 // typical records, in bytes
+	tx.pages[runID] = slices.Grow(tx.pages[runID], callSize*len(s.Calls)+stepSize*len(s.Steps))
+	for i := range s.Calls {
+		tx.AddCall(runID, s.Calls[i])
 	}
-	tx.move(run, parent)
-	for _, ancestor := range tx.lineage(parent.ID) {
-		if ancestor.Turn.State != "" || !ancestor.IsWatched() {
-			continue
-		}
-		if ancestor.CreatedAt.IsZero() || run.CreatedAt.Before(ancestor.CreatedAt) {
-			ancestor.CreatedAt, ancestor.Cwd, ancestor.Project = run.CreatedAt, run.Cwd, run.Project
-		}
-		if run.UpdatedAt.After(ancestor.UpdatedAt) {
-			ancestor.UpdatedAt = run.UpdatedAt
-		}
-		conclude(ancestor)
+	tx.AddSteps(runID, s.Steps...)
+	for _, bill := range s.Bills {
+		tx.putBill(runID, bill)
 	}
 }
 
-// move gives a run another parent, unless that would make a circle.
-func (tx *Tx) move(run, parent *model.Run) {
-	above := tx.lineage(parent.ID)
-	if run.ParentID == parent.ID || slices.Contains(above, run) {
+// attachToParent puts a run under a session of its harness. Ancestors that are yet to be read get placeholders. root may be unknown.
+func (tx *Tx) attachToParent(run *model.Run, parentRef, root harness.Ref) {
+	parent := tx.ensureSessionRun(run.Harness, parentRef, "")
+	isLoosePlaceholder := merge.IsPlaceholder(parent) && parent.ParentID == "" && !parent.IsWorker()
+	if isLoosePlaceholder && root.Key != "" {
+		tx.reparent(parent, tx.ensureSessionRun(run.Harness, root, ""))
+	}
+	tx.reparent(run, parent)
+	for _, ancestor := range tx.editLineage(parent.ID) {
+		merge.Descendant(ancestor, run)
+	}
+}
+
+// reparent gives a run another parent, unless that would make a cycle.
+func (tx *Tx) reparent(run, parent *model.Run) {
+	ancestors := tx.editLineage(parent.ID)
+	if run.ParentID == parent.ID || slices.Contains(ancestors, run) {
 		return
 	}
-	for _, ancestor := range tx.lineage(run.ParentID) {
-		ancestor.TreeUsage = ancestor.TreeUsage.Sub(run.TreeUsage)
+	for _, former := range tx.editLineage(run.ParentID) {
+		former.TreeUsage = former.TreeUsage.Sub(run.TreeUsage)
 	}
-	for _, ancestor := range above {
+	for _, ancestor := range ancestors {
 		ancestor.TreeUsage = ancestor.TreeUsage.Add(run.TreeUsage)
 	}
 	run.ParentID, run.Role = parent.ID, model.RoleTask
 }
 
-const selectLink = `SELECT link FROM links WHERE run_id = ?`
+func (tx *Tx) link(runID string) (link harness.Link, exists bool) {
+	exists = tx.get(asJSON(&link), `SELECT link FROM links WHERE run_id = ?`, runID)
+	return link, exists
+}
 
 // PutLink stores what a parent says of a child.
 func (tx *Tx) PutLink(harnessName string, link harness.Link) {
 	id := tx.binding(harnessName, link.Child).runID
-	if (tx.isPruned(link.Turn.Time) || tx.readsOnlyPruned()) && tx.peek(id) == nil {
+	isPruned := tx.isPruned(link.Turn.Time) || tx.readsOnlyPruned()
+	if isPruned && tx.readRun(id) == nil {
 		return
 	}
-	var old harness.Link
-	tx.get([]any{jsonColumn{&old}}, selectLink, id)
-	link = harness.Link{
-		ParentStep: cmp.Or(old.ParentStep, link.ParentStep), Agent: cmp.Or(old.Agent, link.Agent), Title: cmp.Or(link.Title, old.Title),
-		Turn: old.Turn.Latest(link.Turn),
-	}
-	if link == old {
+	stored, _ := tx.link(id)
+	link = merge.Links(stored, link)
+	if link == stored {
 		return
 	}
 	tx.exec(`REPLACE INTO links (run_id, link) VALUES (?, ?)`, id, jsonColumn{&link})
-	if run := tx.peek(id); run != nil && run.Turn.State != "" {
-		applyLink(tx.run(id), link)
-		conclude(run)
-	}
-}
-
-func applyLink(run *model.Run, link harness.Link) {
-	run.ParentStepID = cmp.Or(link.ParentStep, run.ParentStepID)
-	run.Agent, run.Title = cmp.Or(link.Agent, run.Agent), cmp.Or(link.Title, run.Title)
-	if link.Turn.State != "" {
-		run.Turn = run.Turn.Latest(link.Turn)
-	}
-}
-
-// conclude ends a watched run as its transcript leaves it. A transcript cannot
-// show that a run is alive, so one that is known to be keeps its status.
-func conclude(run *model.Run) {
-	run.StartedAt = new(run.CreatedAt)
-	if run.Status == "" || run.Status.Ended() {
-		run.EndAtLastTurn()
+	if run := tx.readRun(id); run != nil && !merge.IsPlaceholder(run) {
+		merge.Link(tx.editRun(id), link)
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"covey/internal/model"
 )
 
-// quarter is the grain of the spend table. Every time zone's day starts on one.
+// quarter is the resolution of the spend table. Every time zone's day starts on one.
 const quarter = 15 * time.Minute
 
 // spendKey names a row of the spend table.
@@ -53,7 +53,7 @@ func (tx *Tx) writeSpend() {
 		for _, figure := range figures(&change) {
 			rows = append(rows, *figure)
 		}
-		for i, run := range tx.lineage(key.runID) {
+		for i, run := range tx.editLineage(key.runID) {
 			if i == 0 {
 				run.Usage = run.Usage.Add(change)
 			}

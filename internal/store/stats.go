@@ -32,17 +32,17 @@ type toolCache struct {
 	byRun    map[string][]toolUse
 }
 
-func (c *toolCache) forget() {
+func (c *toolCache) reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastPage, c.byRun = 0, nil
 }
 
-// Stats returns the tools that were called most since a time, and the commonest errors of tools and runs.
+// Stats returns the tools that were called most since a time, and the most common errors of tools and runs.
 func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
 	s.tools.mu.Lock()
 	defer s.tools.mu.Unlock()
-	if err := s.countTools(ctx); err != nil {
+	if err := s.countToolsLocked(ctx); err != nil {
 		return model.Stats{}, err
 	}
 	tools, failures := map[string]model.Count{}, map[string]model.Count{}
@@ -76,13 +76,16 @@ func top(counts map[string]model.Count) []model.Count {
 	return all[:min(len(all), topCount)]
 }
 
-// countTools counts anew for the runs that have new steps.
-func (s *Store) countTools(ctx context.Context) error {
+// countToolsLocked counts anew for the runs that have new steps. It needs the cache's mutex.
+func (s *Store) countToolsLocked(ctx context.Context) error {
 	var runID string
 	var page int64
-	changed, last := map[string]bool{}, s.tools.lastPage
-	err := each(ctx, s.reader, []any{&runID, &page}, func() { changed[runID], last = true, max(last, page) },
-		`SELECT run_id, id FROM step_pages WHERE id > ?`, last)
+	changed := map[string]bool{}
+	last := s.tools.lastPage
+	err := each(ctx, s.reader, []any{&runID, &page}, func() {
+		changed[runID] = true
+		last = max(last, page)
+	}, `SELECT run_id, id FROM step_pages WHERE id > ?`, last)
 	if err != nil {
 		return err
 	}

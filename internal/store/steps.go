@@ -44,7 +44,7 @@ func (tx *Tx) correctCallStep(key int64, e entry) {
 
 func (tx *Tx) writePages() {
 	for runID, page := range tx.pages {
-		if len(page) > 0 && tx.run(runID) != nil {
+		if len(page) > 0 && tx.editRun(runID) != nil {
 			tx.exec(`INSERT INTO step_pages (run_id, steps) VALUES (?, ?)`, runID, page)
 		}
 	}
@@ -111,19 +111,23 @@ type trace struct {
 	calls map[*model.Step]*model.Call
 }
 
-func readTrace(pages [][]byte) (_ trace, err error) {
-	t, byID := trace{calls: map[*model.Step]*model.Call{}}, map[string]*model.Step{}
+func readTrace(pages [][]byte) (trace, error) {
+	t := trace{calls: map[*model.Step]*model.Call{}}
+	byID := map[string]*model.Step{}
 	for _, page := range pages {
 		for len(page) > 0 {
 			var numbers [callNumbers]int64
 			var texts [5]string
-			if page, err = cutRecord(page, numbers[:], texts[:]); err != nil {
+			rest, err := readRecord(page, numbers[:], texts[:])
+			if err != nil {
 				return trace{}, err
 			}
+			page = rest
 			step := byID[texts[0]]
 			if step == nil {
 				step = &model.Step{ID: texts[0]}
-				byID[step.ID], t.steps = step, append(t.steps, step)
+				byID[step.ID] = step
+				t.steps = append(t.steps, step)
 			}
 			if kind := model.StepKind(texts[1]); kind != model.StepCall {
 				*step = step.Merge(model.Step{

@@ -23,8 +23,8 @@ const maxReaders = 4
 
 var (
 	// Large pages, and a cache and a log that hold a whole transaction of history, halve the time to store it.
-	writing = pragmas("page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)")
-	reading = pragmas("query_only(1)")
+	writerOptions = pragmas("page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)")
+	readerOptions = pragmas("query_only(1)")
 )
 
 func pragmas(all ...string) url.Values {
@@ -36,7 +36,8 @@ type Store struct {
 	reader *sql.DB
 	prices atomic.Pointer[price.Table]
 
-	writing sync.Mutex
+	// writeMu guards the writer.
+	writeMu sync.Mutex
 	writer  *sql.DB
 
 	tools toolCache
@@ -49,22 +50,23 @@ type Store struct {
 func Open(ctx context.Context, path string, prices *price.Table) (*Store, error) {
 	migrations, err := fs.Sub(migrationFiles, "migrations")
 	if err == nil {
-		err = makeCurrent(ctx, path, migrations)
+		err = ensureCurrent(ctx, path, migrations)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
 	}
-	writer, err := connect(path, 1, writing)
+	writer, err := connect(path, 1, writerOptions)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := connect(path, maxReaders, reading)
+	reader, err := connect(path, maxReaders, readerOptions)
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
 	s := &Store{reader: reader, writer: writer}
 	s.changed.Store(new(make(chan struct{})))
-	if _, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err == nil {
+	_, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	if err == nil {
 		err = s.SetPrices(ctx, prices)
 	}
 	if err != nil {
@@ -83,10 +85,10 @@ func connect(path string, connections int, options url.Values) (*sql.DB, error) 
 	return db, nil
 }
 
-// Checkpoint moves the log into the database and gives back memory, after much has been written.
+// Checkpoint moves the write-ahead log into the database and gives back memory, after much has been written.
 func (s *Store) Checkpoint(ctx context.Context) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	_, err := s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory`)
 	return err
 }

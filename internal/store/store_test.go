@@ -116,7 +116,7 @@ func TestReportsOfAStepMerge(t *testing.T) {
 func TestAWorkerTakesOverASessionThatWasSeenFirst(t *testing.T) {
 	s := open(t)
 	write(t, s, func(tx *Tx) {
-		tx.Introduce(Present{Harness: "opencode", Ref: harness.Ref{Key: "ses_1", ID: "ses_1"}, Since: noon})
+		tx.AddPlaceholder(model.Run{Harness: "opencode", CreatedAt: noon}, harness.Ref{Key: "ses_1", ID: "ses_1"}, harness.Ref{})
 	})
 	write(t, s, func(tx *Tx) { tx.BindSession("opencode", "ses_1", "kid") })
 	if id, err := s.FindRun(t.Context(), WatchedID("opencode", "ses_1")); err == nil {
@@ -148,7 +148,7 @@ func TestFollowResumesAndPutsChildrenFirst(t *testing.T) {
 	s := open(t)
 	after := must(s.Seq(t.Context()))
 	write(t, s, func(tx *Tx) {
-		tx.PutRun(model.Run{ID: "stranger"})
+		tx.PutRun(model.Run{ID: "unrelated"})
 		for i := range eventPage + 1 {
 			tx.PutRun(model.Run{ID: fmt.Sprint("grandchild", i), ParentID: "kid"})
 		}

@@ -71,11 +71,12 @@ func (s *Store) Team(ctx context.Context, ref string) (model.Team, error) {
 
 func (s *Store) teams(ctx context.Context, query string, args ...any) (teams []model.Team, err error) {
 	err = s.view(ctx, func(q querier) error {
-		if teams, err = collect(ctx, q, teamFields, query, args...); err != nil {
+		teams, err = collect(ctx, q, teamFields, query, args...)
+		if err != nil {
 			return err
 		}
 		for i := range teams {
-			if err := fillTeam(ctx, q, &teams[i]); err != nil {
+			if err := loadTeam(ctx, q, &teams[i]); err != nil {
 				return err
 			}
 		}
@@ -84,7 +85,8 @@ func (s *Store) teams(ctx context.Context, query string, args ...any) (teams []m
 	return teams, err
 }
 
-func fillTeam(ctx context.Context, q querier, team *model.Team) error {
+// loadTeam reads a team's members, board and mailbox.
+func loadTeam(ctx context.Context, q querier, team *model.Team) error {
 	var errs [4]error
 	var runs []model.Run
 	team.Tasks, errs[0] = collect(ctx, q, asJSON[model.Task], `SELECT task FROM team_tasks WHERE team_id = ? ORDER BY length(id), id`, team.ID)
@@ -99,48 +101,6 @@ func fillTeam(ctx context.Context, q querier, team *model.Team) error {
 	for i := range team.Tasks {
 		team.Tasks[i].BlockedBy = append([]string{}, team.Tasks[i].BlockedBy...)
 	}
-	byID := map[string]model.Run{}
-	for _, run := range runs {
-		byID[run.ID] = run
-	}
-	deriveTeam(team, byID)
+	team.Summarize(runs)
 	return nil
-}
-
-// deriveTeam fills in what follows from a team's runs.
-func deriveTeam(team *model.Team, runs map[string]model.Run) {
-	lead := runs[team.Lead]
-	team.Project, team.Usage = lead.Project, lead.TreeUsage
-	// A session that merely started one of covey's teams has other work too.
-	isSideline := team.Own && lead.IsWatched()
-	if isSideline {
-		team.Usage = model.Usage{}
-	}
-	if !team.Own {
-		team.Status, team.Reason, team.EndedAt = cmp.Or(lead.Status, model.StatusCompleted), lead.Reason, lead.EndedAt
-	}
-	for i := range team.Members {
-		m := &team.Members[i]
-		run, known := runs[m.RunID]
-		m.Status, m.Agent, m.Harness, m.Usage = cmp.Or(run.Status, model.StatusPending), run.Agent, run.Harness, run.TreeUsage
-		m.Worktree = run.Worktree
-		if !known && team.Status.Ended() {
-			m.Status = model.StatusCompleted
-		}
-		if m.RunID == team.Lead {
-			m.Usage = run.Usage
-		} else if isSideline {
-			team.Usage = team.Usage.Add(m.Usage)
-		}
-		if m.Status == model.StatusBlocked && !team.Status.Ended() {
-			team.Status = model.StatusBlocked
-		}
-		if i := slices.IndexFunc(team.Tasks, func(t model.Task) bool { return t.Owner == m.Name && t.Status == model.TaskInProgress }); i >= 0 {
-			m.Task = team.Tasks[i].ID
-		}
-	}
-	for i, message := range team.Messages {
-		isMember := slices.ContainsFunc(team.Members, func(m model.Member) bool { return m.Name == message.To })
-		team.Messages[i].Misaddressed = message.To != "" && !isMember
-	}
 }

@@ -18,21 +18,23 @@ func (tx *Tx) PutTraceparent(rootID, traceparent string) {
 // Traced returns all that the spans of a run are made from.
 func (s *Store) Traced(ctx context.Context, id string) (t model.Traced, err error) {
 	err = s.view(ctx, func(q querier) error {
-		if t.Lineage, err = lineageOf(ctx, q, id); err != nil {
-			return err
-		}
-		err := each(ctx, q, only(&t.Traceparent), func() {}, `SELECT traceparent FROM traceparents WHERE run_id = ?`, t.Lineage[0].ID)
+		t.Lineage, err = lineageOf(ctx, q, id)
 		if err != nil {
 			return err
 		}
-		err = each(ctx, q, []any{&t.Team, &t.Member}, func() {}, `SELECT teams.name, seat.name
-			FROM team_members AS seat JOIN teams ON teams.id = team_id
+		err = each(ctx, q, only(&t.Traceparent), func() {}, `SELECT traceparent FROM traceparents WHERE run_id = ?`, t.Lineage[0].ID)
+		if err != nil {
+			return err
+		}
+		err = each(ctx, q, []any{&t.Team, &t.Member}, func() {}, `SELECT teams.name, member.name
+			FROM team_members AS member JOIN teams ON teams.id = team_id
 			WHERE run_id = ? AND EXISTS (SELECT 1 FROM team_members WHERE team_id = teams.id AND run_id != lead_id)
 			ORDER BY started_at DESC LIMIT 1`, id)
 		if err != nil {
 			return err
 		}
-		if t.Steps, err = s.stepsOf(ctx, q, id); err != nil {
+		t.Steps, err = s.stepsOf(ctx, q, id)
+		if err != nil {
 			return err
 		}
 		return s.findPayers(ctx, q, &t)
@@ -52,8 +54,10 @@ func (s *Store) findPayers(ctx context.Context, q querier, t *model.Traced) erro
 	var row claim
 	err := each(ctx, q, append(callFields(&row.entry), &row.key), func() {
 		step := steps[row.key]
-		if t.Payers[step.ID] = row.runID; row.runID == t.Run().ID {
-			step.Label, step.Time, step.Usage = row.Model, row.Time, new(s.Prices().Usage(row.Call))
+		t.Payers[step.ID] = row.runID
+		if row.runID == t.Run().ID {
+			step.Label, step.Time = row.Model, row.Time
+			step.Usage = new(s.Prices().Usage(row.Call))
 		}
 	}, selectCallsByKey, keyList(slices.Collect(maps.Keys(steps))))
 	slices.SortStableFunc(t.Steps, model.Step.Compare)

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,35 +22,40 @@ type Tx struct {
 	prices     *price.Table
 	err        error
 
-	seq, horizon int64
+	seq int64
+	// prunedBefore is the time up to which history has been removed. The state table calls it the horizon.
+	prunedBefore int64
 	// prunedSource is the source that is being stored, once a session of it has been dropped as too old.
 	prunedSource string
-	// These are written once, at the end, however often they change.
-	runs  map[string]*model.Run
-	calls []*claim
-	pages map[string][]byte
-	spend map[spendKey]model.Usage
+
+	// cachedRuns holds the runs that were read, and nil for those that do not exist.
+	cachedRuns map[string]*model.Run
+	// sessions caches the sessions that were read or written.
+	sessions map[sessionKey]*binding
+
+	// The rest is written once, at the end, however often it changes.
+	dirtyRuns map[string]*model.Run
+	calls     []*claim
+	pages     map[string][]byte
+	spend     map[spendKey]model.Usage
 	// corrections holds the calls that are to replace those in traces, by run and step.
 	corrections map[string]map[string]model.Call
 	// dueBills are new, or cover a call that has changed.
 	dueBills map[billKey]bool
-	// seen holds the runs that were read, and nil for those that do not exist.
-	seen map[string]*model.Run
-	// sessions holds the sessions that were read or written.
-	sessions map[sessionKey]*binding
-	// staleTeams have new facts, and so may the teams of maybeSeated, which are runs that are new or have new facts.
-	staleTeams  []teamName
-	maybeSeated []string
+	// staleTeams have new facts.
+	staleTeams []teamName
+	// possibleMembers are runs that are new or have new facts, so their teams are stale too.
+	possibleMembers []string
 }
 
 // Write makes all of a set of changes, or none.
 func (s *Store) Write(ctx context.Context, change func(*Tx)) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	return s.write(ctx, s.prices.Load(), change)
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	return s.writeLocked(ctx, s.prices.Load(), change)
 }
 
-func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)) error {
+func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change func(*Tx)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -65,15 +69,15 @@ func (s *Store) write(ctx context.Context, prices *price.Table, change func(*Tx)
 	tx := &Tx{
 		ctx: ctx, sql: sqlTx, prices: prices,
 		statements:  map[string]*sql.Stmt{},
-		runs:        map[string]*model.Run{},
+		dirtyRuns:   map[string]*model.Run{},
 		pages:       map[string][]byte{},
-		seen:        map[string]*model.Run{},
+		cachedRuns:  map[string]*model.Run{},
 		sessions:    map[sessionKey]*binding{},
 		spend:       map[spendKey]model.Usage{},
 		corrections: map[string]map[string]model.Call{},
 		dueBills:    map[billKey]bool{},
 	}
-	tx.get([]any{&tx.seq, &tx.horizon}, `SELECT seq, horizon FROM state`)
+	tx.get([]any{&tx.seq, &tx.prunedBefore}, `SELECT seq, horizon FROM state`)
 	before := tx.seq
 
 	change(tx)
@@ -152,6 +156,9 @@ func (tx *Tx) get(fields []any, query string, args ...any) bool {
 	return err == nil
 }
 
+// exists reports whether a query of one column has a row.
+func (tx *Tx) exists(query string, args ...any) bool { return tx.get(only(new(any)), query, args...) }
+
 // each runs a query and calls visit for every row, once it is scanned into fields.
 func (tx *Tx) each(fields []any, visit func(), query string, args ...any) {
 	if stmt := tx.prepare(query); tx.err == nil {
@@ -160,68 +167,27 @@ func (tx *Tx) each(fields []any, visit func(), query string, args ...any) {
 	}
 }
 
+// texts returns the rows of a query of one column of text.
+func (tx *Tx) texts(query string, args ...any) []string {
+	var all []string
+	var text string
+	tx.each(only(&text), func() { all = append(all, text) }, query, args...)
+	return all
+}
+
 // insertAll runs a statement such as "REPLACE INTO calls" for many rows, several at a time.
 func (tx *Tx) insertAll(head, columns, tail string, values []any) {
-	const mostValues = 96 // the driver's time to bind them grows with the square
+	const maxValues = 96 // the driver's time to bind them grows with the square
 	width := strings.Count(columns, ",") + 1
-	one, row := insertInto(head, columns), ", ("+marks(width)+")"
-	rows := mostValues / width
-	many := one + strings.Repeat(row, rows-1) + tail
-	for ; len(values) >= rows*width; values = values[rows*width:] {
-		tx.exec(many, values[:rows*width]...)
-	}
-	for last := range slices.Chunk(values, width) {
-		tx.exec(one+tail, last...)
-	}
-}
+	rowsPerBatch := maxValues / width
+	batchSize := rowsPerBatch * width
 
-// peek returns a run for reading, or nil if there is none.
-func (tx *Tx) peek(id string) *model.Run {
-	run, known := tx.seen[id]
-	if !known && id != "" {
-		if run = new(model.Run); !tx.get(runFields(run), selectRuns+`WHERE id = ?`, id) {
-			run = nil
-		}
-		tx.seen[id] = run
+	insertOne := insertInto(head, columns)
+	insertBatch := insertOne + strings.Repeat(", ("+placeholders(width)+")", rowsPerBatch-1) + tail
+	for ; len(values) >= batchSize; values = values[batchSize:] {
+		tx.exec(insertBatch, values[:batchSize]...)
 	}
-	return run
-}
-
-// run returns a run for changing, or nil if there is none.
-func (tx *Tx) run(id string) *model.Run {
-	run := tx.peek(id)
-	if run != nil {
-		tx.runs[id] = run
+	for row := range slices.Chunk(values, width) {
+		tx.exec(insertOne+tail, row...)
 	}
-	return run
-}
-
-// put stores a run, which can still be changed through the pointer.
-func (tx *Tx) put(run *model.Run) { tx.runs[run.ID], tx.seen[run.ID] = run, run }
-
-// lineage returns a run and its ancestors, for changing.
-func (tx *Tx) lineage(id string) []*model.Run {
-	var line []*model.Run
-	for run := tx.run(id); run != nil && !slices.Contains(line, run); run = tx.run(run.ParentID) {
-		line = append(line, run)
-	}
-	return line
-}
-
-// writeRuns writes the changed runs and their ancestors, the deepest first, so
-// a reader that has seen a run's state has seen that of its descendants.
-func (tx *Tx) writeRuns() {
-	depth := map[string]int{}
-	for _, id := range slices.Collect(maps.Keys(tx.runs)) {
-		line := tx.lineage(id)
-		for i, run := range line {
-			depth[run.ID] = len(line) - i
-		}
-	}
-	for _, run := range slices.SortedFunc(maps.Values(tx.runs), func(a, b *model.Run) int {
-		return cmp.Or(depth[b.ID]-depth[a.ID], a.Position-b.Position, cmp.Compare(a.ID, b.ID))
-	}) {
-		tx.exec(replaceRun, append(runFields(run), tx.nextSeq())...)
-	}
-	clear(tx.runs)
 }

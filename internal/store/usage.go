@@ -27,7 +27,7 @@ type spender struct {
 	hasParent                          bool
 }
 
-// Usage sums the ledger. Days come in order; other rows, the dearest first.
+// Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	var report model.UsageReport
 	rows := map[[2]string]model.UsageRow{}
@@ -90,12 +90,16 @@ func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run spender) mod
 // eachSpend visits the spend of a period: whole quarters from the spend table,
 // and what is left at either end from the ledger itself.
 func (s *Store) eachSpend(ctx context.Context, q querier, query UsageQuery, visit func(spendKey, model.Usage)) error {
-	var since, first, last, until int64 = math.MinInt64, math.MinInt64, math.MaxInt64, math.MaxInt64
+	// The period is from since to until, and its whole quarters are from first to last.
+	var since, first int64 = math.MinInt64, math.MinInt64
+	var last, until int64 = math.MaxInt64, math.MaxInt64
 	if !query.Since.IsZero() {
-		since, first = query.Since.UnixMilli(), query.Since.Add(quarter-time.Millisecond).Truncate(quarter).UnixMilli()
+		since = query.Since.UnixMilli()
+		first = query.Since.Add(quarter - time.Millisecond).Truncate(quarter).UnixMilli()
 	}
 	if !query.Until.IsZero() {
-		until, last = query.Until.UnixMilli(), query.Until.Truncate(quarter).UnixMilli()
+		until = query.Until.UnixMilli()
+		last = query.Until.Truncate(quarter).UnixMilli()
 	}
 	var (
 		key   spendKey

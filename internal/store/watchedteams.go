@@ -21,7 +21,8 @@ func (tx *Tx) AddTeamFact(harnessName string, fact harness.TeamFact) {
 	}
 	data, err := json.Marshal(fact)
 	tx.fail(err)
-	key, runID := sha256.Sum256(append([]byte(harnessName), data...)), ""
+	key := sha256.Sum256(append([]byte(harnessName), data...))
+	runID := ""
 	if fact.Session.Key != "" {
 		runID = WatchedID(harnessName, fact.Session.Key)
 	}
@@ -31,12 +32,12 @@ func (tx *Tx) AddTeamFact(harnessName string, fact harness.TeamFact) {
 		tx.staleTeams = append(tx.staleTeams, teamName{harnessName, fact.Team})
 	}
 	if added > 0 && runID != "" {
-		tx.maybeSeated = append(tx.maybeSeated, runID)
+		tx.possibleMembers = append(tx.possibleMembers, runID)
 	}
 }
 
 // selectFacts takes a harness and a team's name. A fact without a name is of
-// the team in which its session last had a seat by then, or else first had one.
+// the last team that its session had joined by then, or else of the first that it joins.
 const selectFacts = `SELECT fact FROM (
 	SELECT fact, time, key FROM team_facts WHERE team = ?2 AND harness = ?1
 	UNION ALL
@@ -52,17 +53,15 @@ func (tx *Tx) writeWatchedTeams() {
 	for _, name := range tx.staleTeams {
 		stale[name] = true
 	}
-	if len(tx.maybeSeated) > 0 {
+	if len(tx.possibleMembers) > 0 {
 		var name teamName
 		tx.each([]any{&name.harness, &name.name}, func() { stale[name] = true }, `SELECT DISTINCT harness, team FROM team_facts
-			WHERE run_id IN (SELECT value FROM json_each(?)) AND team > ''`, jsonColumn{&tx.maybeSeated})
+			WHERE run_id IN (SELECT value FROM json_each(?)) AND team > ''`, jsonColumn{&tx.possibleMembers})
 	}
 	for name := range stale {
-		var (
-			facts []harness.TeamFact
-			fact  harness.TeamFact
-		)
-		tx.each(asJSON(&fact), func() { facts, fact = append(facts, fact), harness.TeamFact{} }, selectFacts, name.harness, name.name)
+		var facts []harness.TeamFact
+		var fact harness.TeamFact
+		tx.each(asJSON(&fact), func() { facts = append(facts, fact) }, selectFacts, name.harness, name.name)
 		for _, team := range roster.Assemble(facts) {
 			tx.putWatchedTeam(name, team)
 		}
@@ -94,25 +93,27 @@ func (tx *Tx) putWatchedTeam(name teamName, team *roster.Team) {
 	replace("team_tasks", "team_id, id, task", tasks)
 	replace("team_messages", "team_id, id, message", messages)
 	if len(team.Members) > 1 {
-		tx.seatRuns(name.harness, team)
+		tx.assignRoles(name.harness, team)
 	}
 }
 
-// seatRuns gives a team's runs their roles and names, and hangs the members under the lead.
-func (tx *Tx) seatRuns(harnessName string, team *roster.Team) {
-	for _, member := range slices.Backward(team.Members) { // the lead comes last, since it may stand in only now
+// assignRoles gives a team's runs their roles and names, and puts the members under the lead.
+func (tx *Tx) assignRoles(harnessName string, team *roster.Team) {
+	leadID := tx.binding(harnessName, team.Lead.Key).runID
+	for _, member := range slices.Backward(team.Members) { // the lead comes last, since it may get its placeholder only now
 		for _, session := range member.Sessions {
-			run, role := tx.peek(tx.binding(harnessName, session.Key).runID), model.RoleTeamWorker
+			run := tx.runOfSession(harnessName, session.Key)
 			if run == nil || !run.IsWatched() {
 				continue
 			}
+			role := model.RoleTeamWorker
 			if session == team.Lead {
 				role = model.RoleTeamLead
-			} else if run.ParentID != tx.binding(harnessName, team.Lead.Key).runID {
-				tx.hang(harnessName, tx.run(run.ID), &harness.Session{Parent: team.Lead})
+			} else if run.ParentID != leadID {
+				tx.attachToParent(tx.editRun(run.ID), team.Lead, harness.Ref{})
 			}
 			if run.Role != role || run.Handle != member.Name {
-				run = tx.run(run.ID)
+				run = tx.editRun(run.ID)
 				run.Role, run.Handle = role, member.Name
 			}
 		}

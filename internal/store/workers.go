@@ -38,9 +38,3 @@ func (s *Store) Assignment(ctx context.Context, runID string) (Assignment, error
 func (s *Store) Unfinished(ctx context.Context) ([]model.Run, error) {
 	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND (kind != '' OR `+isGroup+`)`)
 }
-
-// IsWorker reports whether a run is a worker.
-func (tx *Tx) IsWorker(runID string) bool {
-	run := tx.peek(runID)
-	return run != nil && run.IsWorker()
-}

@@ -37,7 +37,7 @@ type Job struct {
 	Finished bool `json:"finished,omitempty"`
 }
 
-// PutWorkflow stores the terms of a workflow's run.
+// PutWorkflow stores what a workflow's run was started with.
 func (tx *Tx) PutWorkflow(runID string, w WorkflowRun) {
 	tx.exec(`REPLACE INTO workflows (run_id, workflow) VALUES (?, ?)`, runID, jsonColumn{&w})
 }
@@ -47,7 +47,7 @@ func (tx *Tx) PutStepProgress(runID, stepID string, p StepProgress) {
 	tx.exec(`REPLACE INTO workflow_steps (run_id, id, progress) VALUES (?, ?, ?)`, runID, stepID, jsonColumn{&p})
 }
 
-// Workflow returns the terms of a workflow's run, and the progress of its steps by id.
+// Workflow returns what a workflow's run was started with, and the progress of its steps by id.
 func (s *Store) Workflow(ctx context.Context, runID string) (w WorkflowRun, steps map[string]StepProgress, err error) {
 	err = s.reader.QueryRowContext(ctx, `SELECT workflow FROM workflows WHERE run_id = ?`, runID).Scan(jsonColumn{&w})
 	if err != nil {
@@ -58,7 +58,7 @@ func (s *Store) Workflow(ctx context.Context, runID string) (w WorkflowRun, step
 		progress StepProgress
 	)
 	steps = map[string]StepProgress{}
-	err = each(ctx, s.reader, []any{&id, jsonColumn{&progress}}, func() { steps[id], progress = progress, StepProgress{} },
+	err = each(ctx, s.reader, []any{&id, jsonColumn{&progress}}, func() { steps[id] = progress },
 		`SELECT id, progress FROM workflow_steps WHERE run_id = ?`, runID)
 	return w, steps, err
 }

@@ -14,7 +14,7 @@ func (s *Store) WithWorktrees(ctx context.Context) ([]model.Run, error) {
 
 // SetWorktree replaces a run's worktree.
 func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
-	if run := tx.run(runID); run != nil {
+	if run := tx.editRun(runID); run != nil {
 		run.Worktree = &w
 	}
 }

@@ -79,7 +79,7 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	began := time.Now().Add(-time.Minute)
 	calls := []model.Call{call("before", began)}
 	id := f.session("s", began, calls)
-	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusRunning}) })
+	f.write(func(tx *store.Tx) { tx.PutLiveStatus(model.Run{ID: id, Status: model.StatusRunning}) })
 	f.file(".config/covey/covey.json", `{"telemetry": {"watched": true, "endpoint": "`+c.URL+`"}}`)
 	f.session("old", began, []model.Call{call("old", began)})
 
@@ -88,7 +88,7 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	c.WaitFor(atLeast(1))
 	calls[2].Output *= 2
 	f.session("s", began, calls)
-	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
+	f.write(func(tx *store.Tx) { tx.PutLiveStatus(model.Run{ID: id, Status: model.StatusIdle}) })
 	awaitTick()
 	f.restart()
 	f.expect(c.Spans(), chat, chat)
@@ -97,7 +97,7 @@ func TestWatchedRunsGoAsTheyHappenAndHistoryNever(t *testing.T) {
 	}
 
 	f.session("s", began, calls)
-	f.write(func(tx *store.Tx) { tx.PutGone(id) })
+	f.write(func(tx *store.Tx) { tx.EndWatched(id) })
 	f.restart()
 	f.expect(c.Spans(), chat, chat, "invoke_agent h")
 }
@@ -106,11 +106,11 @@ func TestASessionThatEndedLongBeforeTheDaemonStartedIsHistory(t *testing.T) {
 	f, c := newFixture(t), otlptest.Start(t)
 	began := time.Now().Add(-2 * maxSpanAge)
 	id := f.session("s", began, []model.Call{call("1", began)})
-	f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
+	f.write(func(tx *store.Tx) { tx.PutLiveStatus(model.Run{ID: id, Status: model.StatusIdle}) })
 	f.check(f.Close())
 	f.file(".config/covey/covey.json", `{"telemetry": {"watched": true, "endpoint": "`+c.URL+`"}}`)
 	f.start()
-	f.write(func(tx *store.Tx) { tx.PutGone(id) })
+	f.write(func(tx *store.Tx) { tx.EndWatched(id) })
 	f.restart()
 	f.expect(c.Spans())
 }
@@ -244,9 +244,9 @@ func TestAnInterruptedToolCallIsSentThoughItsSessionLivesOn(t *testing.T) {
 		began := tick()
 		steps := []model.Step{{ID: "t", Kind: model.StepTool, Tool: "Bash", Time: tick()}, {ID: "p", Kind: model.StepPrompt, Time: tick()}}
 		id := f.session("s", began, []model.Call{call("1", tick())}, steps...)
-		f.write(func(tx *store.Tx) { tx.PutLive(model.Run{ID: id, Status: model.StatusIdle}) })
+		f.write(func(tx *store.Tx) { tx.PutLiveStatus(model.Run{ID: id, Status: model.StatusIdle}) })
 		time.Sleep(2 * maxSpanAge)
-		f.write(func(tx *store.Tx) { tx.PutGone(id) })
+		f.write(func(tx *store.Tx) { tx.EndWatched(id) })
 		time.Sleep(time.Minute)
 		f.expect(c.Spans().Of(opTool), "execute_tool Bash")
 	})

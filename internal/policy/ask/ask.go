@@ -40,6 +40,12 @@ func Raise(runID string, request model.Ask, policy model.Policy, now time.Time) 
 	return change
 }
 
+// Revise gives an ask other content, such as the choices of a dialog that has since been drawn. It stays the same ask.
+func Revise(open, request model.Ask) Change {
+	request.ID, request.RunID, request.State, request.CreatedAt = open.ID, open.RunID, open.State, open.CreatedAt
+	return Change{Ask: request}
+}
+
 // Decide answers an open ask.
 func Decide(open model.Ask, decision Decision, now time.Time) Change {
 	open.State = model.AskAnswered

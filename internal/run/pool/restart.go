@@ -13,7 +13,7 @@ import (
 // processes died with it, and their spend stays in the ledger.
 func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) error {
 	runs, err := s.Unfinished(ctx)
-	if err != nil || len(runs) == 0 {
+	if err != nil {
 		return err
 	}
 	asks, err := s.OpenAsks(ctx)
@@ -26,9 +26,7 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 		assignments[run.ID], _ = s.Assignment(ctx, run.ID) // a group has none
 	}
 	return s.Write(ctx, func(tx *store.Tx) {
-		interrupted := map[string]bool{}
 		for _, run := range runs {
-			interrupted[run.ID] = true
 			// It ran until its last sign of life, not for as long as the daemon was away.
 			run.SetStatus(model.StatusFailed, model.ReasonDaemonDied, run.UpdatedAt)
 			run.Result = cmp.Or(run.Result, assignments[run.ID].EarlierResult)
@@ -38,11 +36,9 @@ func failInterrupted(ctx context.Context, s *store.Store, worktrees Worktrees) e
 			}
 			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: describeEnd(model.StatusFailed, model.ReasonDaemonDied)})
 		}
-		for _, ask := range asks {
-			if interrupted[ask.RunID] {
-				ask.State = model.AskWithdrawn
-				tx.PutAsk(ask)
-			}
+		for _, ask := range asks { // the monitor raises anew those of watched runs that still wait
+			ask.State = model.AskWithdrawn
+			tx.PutAsk(ask)
 		}
 	})
 }

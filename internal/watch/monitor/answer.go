@@ -4,124 +4,168 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/store"
+	"covey/internal/policy/ask"
 )
 
-// Answer carries an answer to a watched run: by its harness's protocol if there
-// is one, and else by keys. A stale answer is refused.
-func (m *Monitor) Answer(ctx context.Context, ask model.Ask, given model.Answer) error {
-	answer, err := ask.Accept(given)
+// The routes by which an answer reaches a watched run, as the audit log names them.
+const (
+	routeDismissal = "covey"
+	routeHook      = "its hook"
+	routeProtocol  = "protocol"
+	routeKeys      = "keys"
+)
+
+// Answer carries an answer to a watched run: by its hook or its harness's
+// protocol if it can, and else by keys. A stale answer is refused.
+func (m *Monitor) Answer(ctx context.Context, open model.Ask, given model.Answer) error {
+	decision, err := ask.ByPerson(open, given)
 	if err != nil {
 		return err
 	}
-	if answer.Action > 0 { // a plain choice can go by protocol
-		switch choice := ask.Actions[answer.Action-1]; choice.Effect {
-		case model.EffectAllow:
-			answer = model.Answer{Allow: true}
-		case model.EffectPick:
-			if len(ask.Questions) == 1 {
-				answer = model.Answer{Allow: true, Replies: []string{choice.Label}}
-			}
-		}
-	}
-	m.answering.Lock()
-	defer m.answering.Unlock()
+	decision.Answer = withoutChoiceNumber(open, decision.Answer)
 
-	open, route, err := m.take(ctx, ask, answer)
-	switch {
-	case err != nil:
-		return err
-	case open.ID == "":
-		return ask.Stale()
-	case route != "":
-	case open.goesByProtocol() && answer.Action == 0:
-		route, err = "protocol", respond(ctx, open, answer)
-	default:
-		route, err = "keys", m.press(ctx, open, given)
-	}
-	if err != nil && !errors.Is(err, errUnheeded) {
+	m.answerMu.Lock()
+	defer m.answerMu.Unlock()
+	tracked, route, err := m.chooseRoute(ctx, open, decision.Answer)
+	if err != nil {
 		return err
 	}
-	detail := fmt.Sprintf("%s by a person, through %s: %s", ask.Describe(answer), route, ask.Summary)
-	return cmp.Or(m.settle(context.WithoutCancel(ctx), open.Ask, detail), err)
+	switch route {
+	case routeProtocol:
+		err = answerByProtocol(ctx, tracked, decision.Answer)
+	case routeKeys:
+		err = m.answerByKeys(ctx, tracked, given)
+	}
+	if err != nil && !errors.Is(err, errDialogStillOpen) {
+		return err
+	}
+	decision.Through = route
+	recordErr := m.recordAnswer(context.WithoutCancel(ctx), ask.Decide(tracked.ask, decision, time.Now()))
+	return cmp.Or(recordErr, err)
 }
 
-// take returns an ask as a fresh look finds it, or none if it no longer waits,
-// and what answerInLoop made of it. It gives a dialog that is due the time to be drawn.
-func (m *Monitor) take(ctx context.Context, ask model.Ask, answer model.Answer) (open openAsk, route string, err error) {
-	for {
-		open = openAsk{}
-		err = m.do(ctx, func(ctx context.Context) {
-			m.look(ctx)
-			m.judge(ctx)
-			if now := m.asks[ask.RunID]; now != nil && now.ID == ask.ID && now.answered.IsZero() {
-				open, route = *now, m.answerInLoop(now, answer)
-			}
-		})
-		if err != nil || route != "" || !open.isDialogDue() {
-			return open, route, err
-		}
-		time.Sleep(newsPause)
+// withoutChoiceNumber puts a plain choice in the terms of a hook or a protocol, which know no numbers.
+func withoutChoiceNumber(open model.Ask, answer model.Answer) model.Answer {
+	if answer.Action == 0 {
+		return answer
 	}
+	switch choice := open.Actions[answer.Action-1]; {
+	case choice.Effect == model.EffectAllow:
+		return model.Answer{Allow: true}
+	case choice.Effect == model.EffectPick && len(open.Questions) == 1:
+		return model.Answer{Allow: true, Replies: []string{choice.Label}}
+	}
+	return answer
+}
+
+// chooseRoute returns an ask as a fresh scan finds it, and the route for its answer. An answer whose
+// route needs no I/O has been given by then. For the others, it gives a dialog that is due time to be drawn.
+func (m *Monitor) chooseRoute(ctx context.Context, open model.Ask, answer model.Answer) (trackedAsk, string, error) {
+	for {
+		var tracked trackedAsk // a copy, for use outside the loop
+		var route string
+		err := m.inLoop(ctx, func(ctx context.Context) error {
+			m.scan(ctx)
+			if err := m.reconcile(ctx); err != nil {
+				return err // the ways to answer may be out of date
+			}
+			if current := m.asks[open.RunID]; current != nil && current.ask.ID == open.ID && !current.isAnswered() {
+				tracked = *current
+				route = current.routeFor(answer)
+				m.answerInLoop(current, route, answer)
+			}
+			return nil
+		})
+		switch {
+		case err != nil:
+			return trackedAsk{}, "", err
+		case route == "":
+			return trackedAsk{}, "", open.Stale()
+		case route == routeDismissal || route == routeHook || !tracked.isDialogDue():
+			return tracked, route, nil
+		}
+		if err := sleep(ctx, redrawDelay); err != nil {
+			return trackedAsk{}, "", err
+		}
+	}
+}
+
+func (t *trackedAsk) routeFor(answer model.Answer) string {
+	switch {
+	case t.ask.Kind == model.AskError:
+		return routeDismissal
+	case answer.Action != 0:
+		return routeKeys
+	case t.waiter != nil:
+		return routeHook
+	case t.requestID == "":
+		return routeKeys
+	case t.listing.Parent.Key != "" && t.dialog != nil && !t.process.Ambiguous:
+		return routeKeys // the protocol would not close a subagent's dialog in its parent's pane
+	}
+	return routeProtocol
 }
 
 // isDialogDue reports whether an ask that is best answered by keys is so new that its pane may yet show it.
-func (a openAsk) isDialogDue() bool {
-	if a.dialog != nil || a.agent == nil || a.agent.Pane == nil || time.Since(a.CreatedAt) > drawLimit {
+func (t *trackedAsk) isDialogDue() bool {
+	hasPane := t.process != nil && t.process.Pane != nil
+	if t.dialog != nil || !hasPane || time.Since(t.ask.CreatedAt) > redrawTimeout {
 		return false
 	}
-	return a.requestID == "" || a.sighting.Parent.Key != "" && !a.agent.Captured.IsZero()
-}
-
-// answerInLoop gives an answer that needs no I/O, and names the way that it went, or returns "".
-func (m *Monitor) answerInLoop(ask *openAsk, answer model.Answer) (route string) {
-	memory := m.memory(ask.RunID)
-	switch {
-	case ask.Kind == model.AskError:
-		memory.dismissed = ask.Detail
-		return "covey"
-	case ask.waiter == nil || answer.Action != 0:
-		return ""
+	if t.requestID == "" {
+		return true
 	}
-	ask.waiter.answer <- answer
-	memory.release(func(w *waiter) bool { return w == ask.waiter })
-	memory.goOn(time.Now())
-	ask.answered = time.Now()
-	return "its hook"
+	isSubagents := t.listing.Parent.Key != ""
+	return isSubagents && !t.process.CapturedAt.IsZero()
 }
 
-// goesByProtocol leaves a subagent's ask to keys if it can: the protocol would not close the dialog in its parent's pane.
-func (a openAsk) goesByProtocol() bool {
-	return a.requestID != "" && (a.sighting.Parent.Key == "" || a.dialog == nil || a.agent.Ambiguous)
+// answerInLoop gives an answer whose route needs no I/O.
+func (m *Monitor) answerInLoop(t *trackedAsk, route string, answer model.Answer) {
+	state := m.stateOf(t.ask.RunID)
+	switch route {
+	case routeDismissal:
+		state.dismissedError = t.ask.Detail
+	case routeHook:
+		t.waiter.answer <- answer
+		state.release(func(w *waiter) bool { return w == t.waiter })
+		state.dialogClosed(time.Now())
+	default:
+		return
+	}
+	t.answeredAt = time.Now()
 }
 
-func respond(ctx context.Context, ask openAsk, answer model.Answer) error {
-	waited, err := ask.sighting.Registry.(harness.Responder).Respond(ctx, ask.sighting.Env, ask.sighting.Ref, ask.requestID, answer)
-	if err == nil && !waited {
-		return ask.Stale()
+func answerByProtocol(ctx context.Context, t trackedAsk, answer model.Answer) error {
+	responder := t.listing.Registry.(harness.Responder) // only one gives a request id
+	wasWaiting, err := responder.Respond(ctx, t.listing.Env, t.listing.Ref, t.requestID, answer)
+	if err == nil && !wasWaiting {
+		return t.ask.Stale()
 	}
 	return err
 }
 
-// settle records an answer that has been given.
-func (m *Monitor) settle(ctx context.Context, ask model.Ask, detail string) (err error) {
-	ask.State = model.AskAnswered
-	stopped := m.do(ctx, func(ctx context.Context) {
-		err = m.Store.Write(ctx, func(tx *store.Tx) {
-			tx.PutAsk(ask)
-			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionAnswer, RunID: ask.RunID, Detail: detail})
-		})
-		if now := m.asks[ask.RunID]; now != nil && now.ID == ask.ID {
-			now.answered = time.Now()
+// recordAnswer stores an answer that has been given, together with the status that follows.
+func (m *Monitor) recordAnswer(ctx context.Context, answered ask.Change) error {
+	return m.inLoop(ctx, func(ctx context.Context) error {
+		if current := m.asks[answered.Ask.RunID]; current != nil && current.ask.ID == answered.Ask.ID {
+			current.answeredAt = time.Now()
 		}
-		m.look(ctx)
-		m.lookWithin(newsPause)
-		m.judge(ctx)
+		m.unsavedAnswers = append(m.unsavedAnswers, answered)
+		m.scan(ctx)
+		m.scanWithin(redrawDelay)
+		return m.reconcile(ctx)
 	})
-	return cmp.Or(stopped, err)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -9,54 +9,73 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/store"
+	"covey/internal/policy/ask"
 	"covey/internal/watch/probe"
 )
 
-// openAsk is what a watched run waits for, and the ways to answer it.
-type openAsk struct {
-	model.Ask
-	// answered is when covey answered it, if it has.
-	answered time.Time
+// trackedAsk is what a watched run waits for, and the ways to answer it.
+type trackedAsk struct {
+	ask model.Ask
+	// answeredAt is when covey answered it, if it has. The evidence may show it for a while longer.
+	answeredAt time.Time
 
 	// waiter is the hook that waits for it, if any.
 	waiter *waiter
-	// requestID is its id in the protocol of sighting's harness, if that has one.
+	// requestID is its id in the protocol of the listing's harness, if that has one.
 	requestID string
-	sighting  *harness.LiveSession
-	// dialog is how it shows in agent's pane, if it does, and shown is since when.
-	dialog *model.Ask
-	agent  *probe.Agent
-	shown  time.Time
+	listing   *harness.LiveSession
+	// dialog is how it shows in the process's pane, if it does, and shownAt is since when.
+	dialog  *model.Ask
+	process *probe.Process
+	shownAt time.Time
 }
 
-// raise gives a blocked run its ask, from the fullest evidence there is. The
-// ask keeps its id for as long as no evidence shows that it is another.
-func (j *judgement) raise(run model.Run, p, root *presence, sign model.Sign) model.Ask {
-	memory, old := j.memory(run.ID), j.asks[run.ID]
-	now := &openAsk{Ask: bareAsk(sign), agent: root.agent}
+func (t *trackedAsk) isAnswered() bool { return !t.answeredAt.IsZero() }
+
+// trackAsk gives a blocked or failed run its ask, from the fullest evidence there
+// is. The ask keeps its id for as long as no evidence shows that it is another.
+func (r *reconciler) trackAsk(ctx context.Context, s subject, sign model.Sign) model.Ask {
+	now := time.Now()
+	tracked := &trackedAsk{ask: askFromSign(sign), process: s.root.process, shownAt: now}
 	if sign.Status == model.StatusBlocked {
-		j.describe(now, old, p, root, memory, sign)
+		r.addDetails(ctx, tracked, s, sign)
 	}
-	now.ID, now.CreatedAt = model.NewID(), time.Now().UTC()
-	now.shown = time.Now()
-	// A dialog that outlasts its answer for long is a new one just like it.
-	if old != nil && old.isSame(now) && (old.answered.IsZero() || time.Since(old.answered) < drawLimit) {
-		now.ID, now.CreatedAt, now.answered = old.ID, old.CreatedAt, old.answered
-		if old.dialog != nil {
-			now.shown = old.shown
+
+	if earlier := r.monitor.asks[s.run.ID]; earlier != nil && tracked.continues(earlier) {
+		tracked.ask = ask.Revise(earlier.ask, tracked.ask).Ask
+		tracked.answeredAt = earlier.answeredAt
+		if earlier.dialog != nil {
+			tracked.shownAt = earlier.shownAt
+		}
+	} else {
+		tracked.ask = ask.Raise(s.run.ID, tracked.ask, model.PolicyAsk, now.UTC()).Ask
+	}
+	r.asks[s.run.ID] = tracked
+	return tracked.ask
+}
+
+// askChanges returns what has become of the asks since the last reconciliation.
+func (r *reconciler) askChanges() []ask.Change {
+	var changes []ask.Change
+	for runID, earlier := range r.monitor.asks {
+		current := r.asks[runID]
+		isGone := current == nil || current.ask.ID != earlier.ask.ID
+		if isGone && !earlier.isAnswered() {
+			changes = append(changes, ask.Withdraw(earlier.ask))
 		}
 	}
-	now.RunID, now.State = run.ID, model.AskOpen
-	if !now.answered.IsZero() {
-		now.State = model.AskAnswered
+	for runID, current := range r.asks {
+		earlier := r.monitor.asks[runID]
+		isNews := earlier == nil || !reflect.DeepEqual(earlier.ask, current.ask)
+		if isNews && !current.isAnswered() {
+			changes = append(changes, ask.Change{Ask: current.ask}) // raised or revised
+		}
 	}
-	j.open[run.ID] = now
-	return now.Ask
+	return changes
 }
 
-// bareAsk is all that a sign alone says.
-func bareAsk(sign model.Sign) model.Ask {
+// askFromSign is all that a sign alone says.
+func askFromSign(sign model.Sign) model.Ask {
 	if sign.Status == model.StatusFailed {
 		dismiss := model.Choice{Label: "Dismiss", Risk: model.RiskLow, Effect: model.EffectOther}
 		return model.Ask{Kind: model.AskError, Summary: harness.Preview(sign.Reason), Detail: sign.Reason, Actions: []model.Choice{dismiss}}
@@ -75,74 +94,87 @@ func bareAsk(sign model.Sign) model.Ask {
 	return model.Ask{Kind: model.AskPermission, Summary: cmp.Or(sign.Reason, "it waits for a person")}
 }
 
-func (j *judgement) describe(now, old *openAsk, p, root *presence, memory *memory, sign model.Sign) {
-	var fuller, dialog *model.Ask
-	if root.agent != nil {
-		dialog = root.agent.Screen.Dialog
+// addDetails fills in an ask from what its harness reports and its pane shows. The
+// report has the fuller text, and the dialog has the choices, if it shows that ask.
+func (r *reconciler) addDetails(ctx context.Context, t *trackedAsk, s subject, sign model.Sign) {
+	var dialog *model.Ask
+	if t.process != nil {
+		dialog = t.process.Screen.Dialog
 	}
-	switch {
-	case len(memory.waiters) > 0:
-		now.waiter, fuller = memory.waiters[0], &memory.waiters[0].ask
-	case p != nil && p.sighting != nil && p.sighting.Sign.Status == model.StatusBlocked:
-		now.sighting = p.sighting
-		if fuller = j.pendingAsk(p.sighting, old); fuller != nil {
-			now.requestID = fuller.ID
+
+	var reported *model.Ask
+	switch listing := s.listing(); {
+	case len(s.state.waiters) > 0:
+		t.waiter = s.state.waiters[0]
+		reported = &t.waiter.request
+	case listing != nil && listing.Sign.Status == model.StatusBlocked:
+		t.listing = listing
+		reported = r.pendingAsk(ctx, s.run.ID, listing)
+		if reported != nil {
+			t.requestID = reported.ID
 		}
 	case dialog != nil && dialog.Kind == model.AskDialog:
 		// A hook that does not wait gives no way to answer, and the dialog does.
-	case memory.hook != nil && sign.Source == model.SourceHook:
-		fuller = memory.hook.Ask
+	case s.state.lastHook != nil && sign.Source == model.SourceHook:
+		reported = s.state.lastHook.Ask
 	}
-	if dialog != nil && (p == root || fuller == nil || showsAsk(dialog, fuller)) {
-		now.Ask, now.dialog = *dialog, dialog
-	}
-	if fuller != nil {
-		actions := now.Actions
-		if now.dialog != nil && !showsAsk(now.dialog, fuller) {
-			actions, now.dialog = nil, nil
+
+	switch {
+	case reported != nil:
+		t.ask = *reported
+		t.ask.Actions = nil
+		if dialog != nil && showsAsk(dialog, reported) {
+			t.dialog = dialog
+			t.ask.Actions = dialog.Actions
 		}
-		now.Ask = *fuller
-		now.Actions = actions
+	case dialog != nil:
+		t.ask = *dialog
+		t.dialog = dialog
 	}
 }
 
-// showsAsk reports whether a dialog, whose text may be wrapped or cut, is that of an ask.
-func showsAsk(dialog, ask *model.Ask) bool {
+// showsAsk reports whether a dialog, whose text may be wrapped or cut, is that of a request.
+func showsAsk(dialog, request *model.Ask) bool {
+	if dialog.Kind != request.Kind {
+		return false
+	}
 	squeeze := func(s string) string { return strings.Join(strings.Fields(strings.TrimRight(s, "…")), "") }
-	shown, whole := squeeze(dialog.Summary), squeeze(ask.Summary)
-	return dialog.Kind == ask.Kind && (ask.Kind == model.AskPlan || strings.Contains(whole, shown) || strings.Contains(shown, whole))
+	shown, full := squeeze(dialog.Summary), squeeze(request.Summary)
+	return request.Kind == model.AskPlan || strings.Contains(full, shown) || strings.Contains(shown, full)
 }
 
-// pendingAsk asks a harness what a session waits for, once for each look.
-func (j *judgement) pendingAsk(s *harness.LiveSession, old *openAsk) *model.Ask {
-	responder, ok := s.Registry.(harness.Responder)
+// pendingAsk returns what a harness's protocol says that a session waits for, or nil. It asks once for each scan.
+func (r *reconciler) pendingAsk(ctx context.Context, runID string, listing *harness.LiveSession) *model.Ask {
+	responder, ok := listing.Registry.(harness.Responder)
 	if !ok {
 		return nil
 	}
-	if old != nil && old.sighting == s {
-		if old.requestID == "" {
+	if earlier := r.monitor.asks[runID]; earlier != nil && earlier.listing == listing {
+		if earlier.requestID == "" {
 			return nil
 		}
-		ask := old.Ask
-		ask.ID = old.requestID
-		return &ask
+		cached := earlier.ask
+		cached.ID = earlier.requestID
+		return &cached
 	}
-	ask, err := responder.PendingAsk(j.ctx, s.Env, s.Ref)
-	j.warn(j.ctx, err)
-	return ask
+	pending, err := responder.PendingAsk(ctx, listing.Env, listing.Ref)
+	r.monitor.warn(ctx, err)
+	return pending
 }
 
-// isSame reports whether later evidence is about the same ask. A way to answer may come or go, but not change.
-func (a *openAsk) isSame(later *openAsk) bool {
+// continues reports whether this is still an earlier ask. A way to answer may come or go, but not change.
+func (t *trackedAsk) continues(earlier *trackedAsk) bool {
 	switch {
-	case a.waiter != nil && later.waiter != nil:
-		return a.waiter.id == later.waiter.id
-	case a.requestID != "" && later.requestID != "":
-		return a.requestID == later.requestID
-	case a.dialog != nil && later.dialog != nil:
-		return isSameDialog(a.dialog, later.dialog)
+	case earlier.isAnswered() && time.Since(earlier.answeredAt) >= redrawTimeout:
+		return false // a dialog that outlasts its answer for long is a new one just like it
+	case earlier.waiter != nil && t.waiter != nil:
+		return earlier.waiter == t.waiter
+	case earlier.requestID != "" && t.requestID != "":
+		return earlier.requestID == t.requestID
+	case earlier.dialog != nil && t.dialog != nil:
+		return isSameDialog(earlier.dialog, t.dialog)
 	}
-	return showsAsk(&a.Ask, &later.Ask)
+	return showsAsk(&earlier.ask, &t.ask)
 }
 
 // isSameDialog disregards the keys, which follow the cursor.
@@ -155,37 +187,4 @@ func isSameDialog(a, b *model.Ask) bool {
 		return dialog
 	}
 	return reflect.DeepEqual(withoutKeys(*a), withoutKeys(*b))
-}
-
-// changedAsks returns the asks that the store must hear of.
-func (j *judgement) changedAsks() (changed []model.Ask) {
-	for runID, old := range j.asks {
-		if now := j.open[runID]; old.answered.IsZero() && (now == nil || now.ID != old.ID) {
-			withdrawn := old.Ask
-			withdrawn.State = model.AskWithdrawn
-			changed = append(changed, withdrawn)
-		}
-	}
-	for runID, now := range j.open {
-		if old := j.asks[runID]; old == nil || !reflect.DeepEqual(old.Ask, now.Ask) {
-			changed = append(changed, now.Ask)
-		}
-	}
-	return changed
-}
-
-// withdrawLeftovers closes the asks of watched runs that an earlier daemon raised. Those that still wait are raised anew.
-func (m *Monitor) withdrawLeftovers(ctx context.Context) error {
-	asks, err := m.Store.OpenAsks(ctx)
-	if err != nil || len(asks) == 0 {
-		return err
-	}
-	return m.Store.Write(ctx, func(tx *store.Tx) {
-		for _, ask := range asks {
-			if !tx.IsWorker(ask.RunID) {
-				ask.State = model.AskWithdrawn
-				tx.PutAsk(ask)
-			}
-		}
-	})
 }

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/harness"
@@ -11,14 +12,18 @@ import (
 	"covey/internal/sys/proc"
 )
 
+// startTimeError is how far off the start time of a process may be.
+const startTimeError = time.Second
+
 // hookEvent is an event from a process that was alive.
 type hookEvent struct {
 	model.HookEvent
 	harness string
-	// process tells the session's process from a later one with its pid.
-	process string
+	// startToken tells the session's process from a later one with its pid.
+	startToken string
 }
 
+// refs returns the session or subagent that the event is about and, for a subagent, its session.
 func (e *hookEvent) refs() (own, parent harness.Ref) {
 	session := harness.Ref{Key: e.SessionID, ID: e.SessionID}
 	if e.Child == "" {
@@ -29,9 +34,8 @@ func (e *hookEvent) refs() (own, parent harness.Ref) {
 
 // waiter is a hook that waits beside an open dialog.
 type waiter struct {
-	id    string
-	ask   model.Ask
-	since time.Time
+	request model.Ask
+	since   time.Time
 	// answer is closed to let the hook go without one.
 	answer chan model.Answer
 }
@@ -39,88 +43,111 @@ type waiter struct {
 // Hook takes in a hook's event. If the hook waits, so does Hook: until a person
 // answers through covey, the dialog is gone, or ctx ends.
 func (m *Monitor) Hook(ctx context.Context, harnessName string, e model.HookEvent) (model.HookReply, error) {
+	var state *runState
 	var w *waiter
-	if e.Waits && e.Ask != nil {
-		w = &waiter{id: model.NewID(), ask: *e.Ask, since: e.Sign.Time, answer: make(chan model.Answer, 1)}
-	}
-	var noted *memory
-	// A hook that does not wait has hung up by now.
-	err := m.do(context.WithoutCancel(ctx), func(ctx context.Context) {
+	// ctx may be over already: a hook that does not wait has hung up by now.
+	err := m.inLoop(context.WithoutCancel(ctx), func(ctx context.Context) error {
 		event := &hookEvent{HookEvent: e, harness: harnessName}
-		m.warn(ctx, m.noteTeam(ctx, event))
-		if noted = m.note(event); noted != nil && w != nil {
-			noted.waiters = append(noted.waiters, w)
+		m.warn(ctx, m.storeTeamFacts(ctx, event))
+		state = m.applyHook(event)
+		if state != nil && e.Waits && e.Ask != nil {
+			w = &waiter{request: *e.Ask, since: e.Sign.Time, answer: make(chan model.Answer, 1)}
+			state.waiters = append(state.waiters, w)
 		}
-		m.lookWithin(newsPause)
-		m.judge(ctx)
+		m.scanWithin(redrawDelay)
+		m.warn(ctx, m.reconcile(ctx))
+		return nil
 	})
-	if err != nil || noted == nil || w == nil {
+	if err != nil || w == nil {
 		return model.HookReply{}, err
 	}
-	select {
-	case answer, ok := <-w.answer:
-		if ok {
-			return model.HookReply{Answer: &answer}, nil
-		}
-	case <-ctx.Done():
-		err = m.do(context.WithoutCancel(ctx), func(ctx context.Context) {
-			noted.release(func(other *waiter) bool { return other == w })
-			m.lookWithin(newsPause)
-			m.judge(ctx)
-		})
-	case <-m.stopped:
-	}
-	return model.HookReply{}, err
+	return m.awaitAnswer(ctx, state, w)
 }
 
-// note remembers an event, and returns the memory of its run, or nil if its process is gone.
-func (m *Monitor) note(e *hookEvent) *memory {
+func (m *Monitor) awaitAnswer(ctx context.Context, state *runState, w *waiter) (model.HookReply, error) {
+	select {
+	case answer, isAnswered := <-w.answer:
+		if !isAnswered {
+			return model.HookReply{}, nil
+		}
+		return model.HookReply{Answer: &answer}, nil
+	case <-m.stopped:
+		return model.HookReply{}, nil
+	case <-ctx.Done():
+		return model.HookReply{}, m.inLoop(context.WithoutCancel(ctx), func(ctx context.Context) error {
+			state.release(func(other *waiter) bool { return other == w })
+			m.scanWithin(redrawDelay)
+			m.warn(ctx, m.reconcile(ctx))
+			return nil
+		})
+	}
+}
+
+// applyHook puts an event in the state of its run, and returns that, or nil if its process is gone.
+func (m *Monitor) applyHook(e *hookEvent) *runState {
 	info, alive := proc.Lookup(e.PID)
-	if !alive || e.SessionID == "" || e.Sign.Time.Add(time.Second).Before(info.Started) {
+	if !alive || e.SessionID == "" {
 		return nil
 	}
-	e.process, e.Sign.Source = info.StartToken, model.SourceHook
-	own, parent := e.refs()
-	if parent.Key != "" { // a subagent's event shows that its session is alive
-		session := *e
-		session.Child, session.Agent, session.Ended, session.Ask, session.Sign.Status = "", "", false, nil, ""
-		m.note(&session)
+	if e.Sign.Time.Add(startTimeError).Before(info.Started) {
+		return nil // the pid has been reused
 	}
+	e.startToken = info.StartToken
+	e.Sign.Source = model.SourceHook
 
-	memory := m.memory(store.WatchedID(e.harness, own.Key))
-	if last := memory.hook; last != nil {
-		isLate := e.Sign.Time.Before(last.Sign.Time) || e.BeforeAsk && last.Sign.Status == model.StatusBlocked
-		if isLate || e.Sign.Status == "" && !e.Ended && last.process == e.process {
-			return memory
-		}
-		if e.Agent = cmp.Or(e.Agent, last.Agent); e.Ask == nil && e.Sign.Status == model.StatusBlocked && last.Ask != nil {
-			return memory // a reminder says less than the request did
-		}
+	own, parent := e.refs()
+	if parent.Key != "" {
+		m.applyHook(e.forSession())
 	}
-	memory.hook = e
+	state := m.stateOf(store.WatchedID(e.harness, own.Key))
+	if last := state.lastHook; last != nil {
+		if !e.supersedes(last) {
+			return state
+		}
+		e.Agent = cmp.Or(e.Agent, last.Agent)
+	}
+	state.lastHook = e
 	if e.Sign.Status != model.StatusBlocked {
-		memory.release(func(*waiter) bool { return true })
+		state.releaseAll()
 	}
-	return memory
+	return state
 }
 
-// forgetDead drops what hooks have said of sessions whose process is gone, or has moved on to another session.
-func (m *Monitor) forgetDead() {
-	for _, memory := range m.memories {
-		e := memory.hook
-		if e == nil {
-			continue
-		}
-		info, alive := proc.Lookup(e.PID)
-		alive = alive && info.StartToken == e.process
-		for _, s := range m.snapshot.Sightings {
-			if s.PID == e.PID && !s.Shared && s.ID != e.SessionID && s.Sign.Time.After(e.Sign.Time) {
-				alive = false
-			}
-		}
-		if !alive {
-			memory.hook = nil
-			memory.release(func(*waiter) bool { return true })
+// forSession returns what a subagent's event says of its session: only that it is alive.
+func (e *hookEvent) forSession() *hookEvent {
+	session := *e
+	session.Child, session.Agent = "", ""
+	session.Sign.Status = ""
+	session.Ended = false
+	session.Ask = nil
+	return &session
+}
+
+// supersedes reports whether an event is newer than the last of its run, and says no less.
+func (e *hookEvent) supersedes(last *hookEvent) bool {
+	isLate := e.Sign.Time.Before(last.Sign.Time) || e.BeforeAsk && last.Sign.Status == model.StatusBlocked
+	saysNothing := e.Sign.Status == "" && !e.Ended && e.startToken == last.startToken
+	isReminder := e.Sign.Status == model.StatusBlocked && e.Ask == nil && last.Ask != nil
+	return !isLate && !saysNothing && !isReminder
+}
+
+// dropStaleHooks forgets what hooks have said of sessions that their process no longer holds.
+func (m *Monitor) dropStaleHooks() {
+	for _, state := range m.states {
+		if state.lastHook != nil && m.isStale(state.lastHook) {
+			state.lastHook = nil
+			state.releaseAll()
 		}
 	}
+}
+
+// isStale reports whether an event's process is gone, or has moved on to another session.
+func (m *Monitor) isStale(e *hookEvent) bool {
+	info, alive := proc.Lookup(e.PID)
+	if !alive || info.StartToken != e.startToken {
+		return true
+	}
+	return slices.ContainsFunc(m.snapshot.Sessions, func(s *harness.LiveSession) bool {
+		return s.PID == e.PID && !s.Shared && s.ID != e.SessionID && s.Sign.Time.After(e.Sign.Time)
+	})
 }

@@ -14,75 +14,72 @@ import (
 )
 
 const (
-	// drawLimit is how long a program has to show the effect of a key.
-	drawLimit = 3 * time.Second
-	drawPause = 40 * time.Millisecond
-	// deafTime is how long a new dialog may ignore keys, lest it take those meant for the prompt.
-	deafTime = time.Second
+	// redrawTimeout is how long a program has to show the effect of an answer.
+	redrawTimeout = 3 * time.Second
+	// keyTimeout is how long to wait for the effect of one key, which may change no text but only a highlight.
+	keyTimeout   = 500 * time.Millisecond
+	pollInterval = 40 * time.Millisecond
+	// inputDelay is how long a new dialog may ignore keys, so as not to take those meant for the prompt.
+	inputDelay = time.Second
 )
 
-// errUnheeded follows an answer that was given, to no effect that covey can see.
-var errUnheeded error = model.Conflict("covey pressed the keys, but the pane still shows that dialog, or another just like it").
+// errDialogStillOpen follows an answer that was given, to no effect that covey can see.
+var errDialogStillOpen error = model.Conflict("covey pressed the keys, but the pane still shows that dialog, or another just like it").
 	WithFix("Look at the pane before you answer again.")
 
-// keyboard types into one agent's pane, and reads the screen before every key.
-type keyboard struct {
-	ctx      context.Context
-	server   tmux.Server
-	pane     string
-	observer harness.Observer
-}
-
-// press answers a dialog by its keys, if it is still on the screen.
-func (m *Monitor) press(ctx context.Context, ask openAsk, answer model.Answer) error {
+// answerByKeys answers a dialog in its pane, if it is still on the screen.
+func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.Answer) error {
 	const byHand = `Answer it in its own terminal; "covey open %s" goes there.`
-	run := model.ShortID(ask.RunID)
-	switch {
-	case ask.dialog == nil:
+	run := model.ShortID(t.ask.RunID)
+	if t.dialog == nil {
 		return model.Conflict("this can only be answered by keys, and no tmux pane shows its dialog").WithFix(byHand, run)
-	case ask.agent.Ambiguous:
-		return model.Conflict("pane %s cannot be tied to one session, so covey sends it no keys", ask.agent.Pane.Target).WithFix(byHand, run)
-	case ask.agent.Pane.KeysDiverted:
-		return model.Conflict("pane %s is in copy mode, synchronised or locked, so keys would go astray", ask.agent.Pane.Target).WithFix(byHand, run)
 	}
-	k := keyboard{ctx, tmux.Server{Socket: ask.agent.Pane.Socket, Env: m.Env}, ask.agent.Pane.ID, ask.agent.Observer}
-	select {
-	case <-time.After(deafTime - time.Since(ask.shown)):
-	case <-ctx.Done():
-		return ctx.Err()
+	pane := t.process.Pane
+	switch {
+	case t.process.Ambiguous:
+		return model.Conflict("pane %s cannot be tied to one session, so covey sends it no keys", pane.Target).WithFix(byHand, run)
+	case pane.KeysDiverted:
+		return model.Conflict("pane %s is in copy mode, synchronised or locked, so keys would go astray", pane.Target).WithFix(byHand, run)
 	}
-	dialog := k.read().Dialog
-	if dialog == nil || !isSameDialog(dialog, ask.dialog) {
-		return ask.Stale()
+	if err := sleep(ctx, inputDelay-time.Since(t.shownAt)); err != nil {
+		return err
+	}
+
+	k := keyboard{server: tmux.Server{Socket: pane.Socket, Env: m.config.Env}, pane: pane.ID, observer: t.process.Harness}
+	dialog := k.read(ctx).Dialog
+	if dialog == nil || !isSameDialog(dialog, t.dialog) {
+		return t.ask.Stale()
 	}
 	choice, words, found := choose(dialog, answer)
 	if !found {
 		return model.Conflict("the dialog has no choice that does just that").WithFix(`Give the number of one; "covey asks" lists them.`)
 	}
-	if err := k.pressKeys(dialog, choice); err != nil {
+	if err := k.selectChoice(ctx, dialog, choice); err != nil {
 		return err
 	}
-	if words == "" {
-		isClosed := func(now harness.Screen) bool { return now.Dialog == nil || !isSameDialog(now.Dialog, dialog) }
-		if choice.Effect == model.EffectAllow && !k.await(isClosed) {
-			return errUnheeded
+
+	if words != "" {
+		if !k.await(ctx, func(screen harness.Screen) bool { return screen.AcceptsText }) {
+			return model.Conflict("covey chose %q, but no field opened for your text, so it typed none", choice.Label).WithFix(byHand, run)
 		}
-		return nil
+		return k.submit(ctx, words)
 	}
-	if !k.await(func(screen harness.Screen) bool { return screen.AcceptsText }) {
-		return model.Conflict("covey chose %q, but no field opened for your text, so it typed none", choice.Label).WithFix(byHand, run)
+	isClosed := func(screen harness.Screen) bool { return screen.Dialog == nil || !isSameDialog(screen.Dialog, dialog) }
+	if choice.Effect == model.EffectAllow && !k.await(ctx, isClosed) {
+		return errDialogStillOpen
 	}
-	return k.submit(words)
+	return nil
 }
 
 // choose finds the choice that gives an answer, and the words to type after it.
 func choose(dialog *model.Ask, answer model.Answer) (choice model.Choice, words string, found bool) {
 	find := func(effect model.Effect, label string) (model.Choice, bool) {
-		i := slices.IndexFunc(dialog.Actions, func(c model.Choice) bool { return c.Effect == effect && (label == "" || c.Label == label) })
-		if i < 0 {
-			return model.Choice{}, false
+		for _, c := range dialog.Actions {
+			if c.Effect == effect && (label == "" || c.Label == label) {
+				return c, true
+			}
 		}
-		return dialog.Actions[i], true
+		return model.Choice{}, false
 	}
 	switch {
 	case answer.Action > len(dialog.Actions) || len(answer.Replies) > 1:
@@ -94,7 +91,8 @@ func choose(dialog *model.Ask, answer model.Answer) (choice model.Choice, words 
 	case len(answer.Replies) == 0:
 		choice, found = find(model.EffectAllow, "")
 	default:
-		if choice, found = find(model.EffectPick, answer.Replies[0]); !found {
+		choice, found = find(model.EffectPick, answer.Replies[0])
+		if !found {
 			choice, found = find(model.EffectType, "")
 			words = answer.Replies[0]
 		}
@@ -102,12 +100,19 @@ func choose(dialog *model.Ask, answer model.Answer) (choice model.Choice, words 
 	return choice, words, found
 }
 
-// pressKeys presses the keys of a choice. All but the last move the cursor, and after
+// keyboard types into one pane, and reads the screen before every key.
+type keyboard struct {
+	server   tmux.Server
+	pane     string
+	observer harness.Observer
+}
+
+// selectChoice presses the keys of a choice. All but the last move the cursor, and after
 // each the screen must show it nearer: a misread list must not get an Enter.
-func (k keyboard) pressKeys(dialog *model.Ask, choice model.Choice) error {
+func (k keyboard) selectChoice(ctx context.Context, dialog *model.Ask, choice model.Choice) error {
 	index := slices.Index(dialog.Actions, choice)
 	for keys := strings.Fields(choice.Keys); len(keys) > 0; {
-		if err := k.press(keys[0]); err != nil || len(keys) == 1 {
+		if err := k.press(ctx, keys[0]); err != nil || len(keys) == 1 {
 			return err
 		}
 		isNearer := func(now harness.Screen) bool {
@@ -117,59 +122,61 @@ func (k keyboard) pressKeys(dialog *model.Ask, choice model.Choice) error {
 			}
 			return ok
 		}
-		if !k.await(isNearer) {
+		if !k.await(ctx, isNearer) {
 			return model.Conflict("the cursor did not go to %q, so covey chose nothing", choice.Label).WithFix("Look at the pane.")
 		}
 	}
 	return nil
 }
 
-func (k keyboard) text() string { return k.server.Capture(k.ctx, k.pane)[k.pane] }
+func (k keyboard) capture(ctx context.Context) string { return k.server.Capture(ctx, k.pane)[k.pane] }
 
-func (k keyboard) read() harness.Screen { return k.observer.ReadScreen(k.text(), "") }
+func (k keyboard) read(ctx context.Context) harness.Screen {
+	return k.observer.ReadScreen(k.capture(ctx), "")
+}
 
-// press presses a key and lets the program act on it: one that comes hard after another can be read with it as one.
-func (k keyboard) press(key string) error {
-	before := k.read()
-	if err := k.server.Press(k.ctx, k.pane, key); err != nil {
+// press presses a key and lets the program act on it: two keys in quick succession can be read as one.
+func (k keyboard) press(ctx context.Context, key string) error {
+	before := k.read(ctx)
+	if err := k.server.Press(ctx, k.pane, key); err != nil {
 		return err
 	}
-	const effectLimit = 500 * time.Millisecond // a moved highlight changes no text
-	ctx, cancel := context.WithTimeout(k.ctx, effectLimit)
+	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
 	defer cancel()
-	k.ctx = ctx
-	k.await(func(screen harness.Screen) bool { return !reflect.DeepEqual(screen, before) })
+	k.await(ctx, func(screen harness.Screen) bool { return !reflect.DeepEqual(screen, before) })
 	return nil
 }
 
-func (k keyboard) await(met func(harness.Screen) bool) bool {
-	for limit := time.After(drawLimit); ; {
+// await polls the screen until it meets a condition, and reports false if it never does.
+func (k keyboard) await(ctx context.Context, met func(harness.Screen) bool) bool {
+	timeout := time.After(redrawTimeout)
+	for {
 		select {
-		case <-time.After(drawPause):
-		case <-limit:
+		case <-time.After(pollInterval):
+		case <-timeout:
 			return false
-		case <-k.ctx.Done():
+		case <-ctx.Done():
 			return false
 		}
-		if met(k.read()) {
+		if met(k.read(ctx)) {
 			return true
 		}
 	}
 }
 
 // submit types words on one line, and Enter only if that still approves nothing.
-func (k keyboard) submit(words string) error {
-	before := k.text()
+func (k keyboard) submit(ctx context.Context, words string) error {
+	before := k.capture(ctx)
 	field := k.observer.ReadScreen(before, "").Dialog
 	// With text in it, a dialog's field looks like any other option.
 	isHarmless := func(now harness.Screen) bool {
 		return now.AcceptsText || field != nil && now.Dialog != nil && now.Dialog.Kind == field.Kind && now.Dialog.Summary == field.Summary
 	}
-	if err := k.server.Paste(k.ctx, k.pane, text.Safe(text.Line(words, model.MaxPromptSize))); err != nil {
+	if err := k.server.Paste(ctx, k.pane, text.Safe(text.Line(words, model.MaxPromptSize))); err != nil {
 		return err
 	}
-	if !k.await(func(screen harness.Screen) bool { return isHarmless(screen) && k.text() != before }) {
+	if !k.await(ctx, func(screen harness.Screen) bool { return isHarmless(screen) && k.capture(ctx) != before }) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
-	return k.press("Enter")
+	return k.press(ctx, "Enter")
 }

@@ -1,8 +1,12 @@
 // Package monitor keeps the status and the asks of watched runs in the store
 // true to the evidence, and carries a person's answers to them.
 //
-// It looks at the machine on a timer and soon after any news. Between looks, a
-// hook or a transcript is judged at once, beside what the last look found.
+// It works in two steps. A scan reads the machine's processes, registries and
+// panes, on a timer and soon after any news. A reconciliation judges each run
+// by the last scan, its hooks and its transcript, and stores what has changed.
+// It follows every scan, hook and change to the store.
+//
+// One goroutine, the loop, does both and owns all state.
 package monitor
 
 import (
@@ -16,17 +20,19 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/policy/ask"
 	"covey/internal/store"
 	"covey/internal/watch/probe"
 )
 
 const (
-	// The time between looks: while an agent works or waits, and while none does.
-	busyPause, calmPause = time.Second, 2500 * time.Millisecond
-	// newsPause is the time from news to the look at it, by when a dialog is drawn.
-	newsPause = 250 * time.Millisecond
-	// storePause is the least time between judgements that the store's changes cause.
-	storePause = 50 * time.Millisecond
+	// busyInterval is the time between scans while a run works or waits, and idleInterval while none does.
+	busyInterval = time.Second
+	idleInterval = 2500 * time.Millisecond
+	// redrawDelay is the time from news to the scan for it, by when a dialog is drawn.
+	redrawDelay = 250 * time.Millisecond
+	// debounce lets a burst of changes to the store or a registry gather.
+	debounce = 50 * time.Millisecond
 )
 
 // Config is what a monitor works with.
@@ -35,7 +41,7 @@ type Config struct {
 	Harnesses []harness.Harness
 	// Env is where to find tmux.
 	Env model.Env
-	// ClientEnvs returns where clients have said that their harnesses and tmux servers are.
+	// ClientEnvs returns the environments that locate clients' harness folders and tmux servers.
 	ClientEnvs func() []model.Env
 	// Sync waits until the store covers the transcripts on disk.
 	Sync func(context.Context) error
@@ -44,36 +50,43 @@ type Config struct {
 
 // Monitor watches over the runs that covey did not start. It is safe for concurrent use.
 type Monitor struct {
-	Config
+	config   Config
 	requests chan func(context.Context)
 	stop     context.CancelFunc
 	stopped  chan struct{}
-	// answering lets one answer through at a time, so that no dialog gets keys twice.
-	answering sync.Mutex
+	// answerMu lets one answer through at a time, so that no dialog gets keys twice.
+	answerMu sync.Mutex
 
-	// The rest is the loop's own.
-	registries *fsnotify.Watcher // nil if the system grants none
-	scanner    probe.Scanner
-	snapshot   *probe.Snapshot
-	// ties holds the sessions that the store suggests for agents that no registry shows.
-	ties        map[*probe.Agent]harness.Ref
-	teammates   []store.Teammate
-	memories    map[string]*memory  // by run id
-	asks        map[string]*openAsk // by run id
-	nextLook    time.Time
-	lastWarning string
+	// The loop owns the rest.
+	registryWatcher *fsnotify.Watcher // nil if the system grants none
+	scanner         probe.Scanner
+	snapshot        *probe.Snapshot
+	nextScan        time.Time
+	// storeMatches holds the sessions that the store suggests for processes that no registry lists.
+	storeMatches map[*probe.Process]harness.Ref
+	teammates    []store.Teammate
+	states       map[string]*runState   // by run id
+	asks         map[string]*trackedAsk // by run id
+	// unsavedAnswers have reached their runs, and the next reconciliation stores them.
+	unsavedAnswers []ask.Change
+	lastWarning    string
 }
 
-// Start starts a monitor, which the caller must Close.
+// Start starts a monitor, which the caller must Close. Asks that an earlier
+// daemon left open must have been withdrawn: it raises anew those that still wait.
 func Start(ctx context.Context, config Config) *Monitor {
 	m := &Monitor{
-		Config: config, requests: make(chan func(context.Context)), stopped: make(chan struct{}),
-		scanner:  probe.Scanner{Harnesses: config.Harnesses, Env: config.Env, Thrifty: true},
-		snapshot: new(probe.Snapshot), memories: map[string]*memory{}, asks: map[string]*openAsk{},
+		config:   config,
+		requests: make(chan func(context.Context)),
+		stopped:  make(chan struct{}),
+		scanner:  probe.Scanner{Harnesses: config.Harnesses, Env: config.Env, Quick: true},
+		snapshot: new(probe.Snapshot),
+		states:   map[string]*runState{},
+		asks:     map[string]*trackedAsk{},
 	}
-	m.registries, _ = fsnotify.NewWatcher() // without one, news waits for the next look
+	m.registryWatcher, _ = fsnotify.NewWatcher() // without one, news waits for the next scan
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go m.run(ctx)
+	go m.loop(ctx)
 	return m
 }
 
@@ -81,27 +94,44 @@ func Start(ctx context.Context, config Config) *Monitor {
 func (m *Monitor) Close() error {
 	m.stop()
 	<-m.stopped
-	if m.registries == nil {
+	if m.registryWatcher == nil {
 		return nil
 	}
-	return m.registries.Close()
+	return m.registryWatcher.Close()
 }
 
 // Refresh returns when the store covers what is alive now.
 func (m *Monitor) Refresh(ctx context.Context) error {
-	return m.do(ctx, func(ctx context.Context) {
-		m.look(ctx)
-		m.judge(ctx)
+	return m.inLoop(ctx, func(ctx context.Context) error {
+		m.refresh(ctx)
+		return nil
 	})
 }
 
-// do runs an action in the loop, and waits for it.
-func (m *Monitor) do(ctx context.Context, action func(context.Context)) error {
-	done := make(chan struct{})
-	select {
-	case m.requests <- func(ctx context.Context) { defer close(done); action(ctx) }:
-		<-done
+// WatchesAny reports whether one of some processes is a watched run's.
+func (m *Monitor) WatchesAny(ctx context.Context, pids []int) bool {
+	var watched []int
+	_ = m.inLoop(ctx, func(ctx context.Context) error { // a monitor that has stopped takes no answers
+		m.scan(ctx)
+		for _, s := range m.liveSessions() {
+			watched = append(watched, s.pid)
+		}
+		for _, process := range m.snapshot.Processes {
+			if process.Program.Team != "" { // a teammate may have no run yet
+				watched = append(watched, process.Info.PID)
+			}
+		}
 		return nil
+	})
+	return slices.ContainsFunc(pids, func(pid int) bool { return slices.Contains(watched, pid) })
+}
+
+// inLoop has the loop run an action, and waits for it.
+func (m *Monitor) inLoop(ctx context.Context, action func(context.Context) error) error {
+	result := make(chan error, 1)
+	select {
+	case m.requests <- func(ctx context.Context) { result <- action(ctx) }:
+		return <-result
 	case <-m.stopped:
 		return model.ErrStopping()
 	case <-ctx.Done():
@@ -109,29 +139,29 @@ func (m *Monitor) do(ctx context.Context, action func(context.Context)) error {
 	}
 }
 
-func (m *Monitor) run(ctx context.Context) {
+func (m *Monitor) loop(ctx context.Context) {
 	defer close(m.stopped)
-	m.warn(ctx, m.withdrawLeftovers(ctx))
-	var registryNews <-chan fsnotify.Event
+	var registryEvents <-chan fsnotify.Event
 	var registryErrors <-chan error
-	if m.registries != nil {
-		registryNews, registryErrors = m.registries.Events, m.registries.Errors
+	if m.registryWatcher != nil {
+		registryEvents, registryErrors = m.registryWatcher.Events, m.registryWatcher.Errors
 	}
-	var judgeDue <-chan time.Time
-	for changed := m.Store.Changed(); ; {
+	storeChanged := m.config.Store.Changed()
+	var reconcileDue <-chan time.Time
+	for {
 		select {
-		case action := <-m.requests:
-			action(ctx)
-		case <-time.After(time.Until(m.nextLook)):
-			m.look(ctx)
-			m.judge(ctx)
-		case <-changed:
-			changed, judgeDue = nil, time.After(storePause)
-		case <-judgeDue:
-			changed = m.Store.Changed()
-			m.judge(ctx)
-		case <-registryNews:
-			m.lookWithin(storePause)
+		case request := <-m.requests:
+			request(ctx)
+		case <-time.After(time.Until(m.nextScan)):
+			m.refresh(ctx)
+		case <-storeChanged:
+			storeChanged = nil
+			reconcileDue = time.After(debounce)
+		case <-reconcileDue:
+			storeChanged = m.config.Store.Changed()
+			m.warn(ctx, m.reconcile(ctx))
+		case <-registryEvents:
+			m.scanWithin(debounce)
 		case <-registryErrors:
 		case <-ctx.Done():
 			return
@@ -139,36 +169,39 @@ func (m *Monitor) run(ctx context.Context) {
 	}
 }
 
-func (m *Monitor) lookWithin(pause time.Duration) {
-	if soon := time.Now().Add(pause); soon.Before(m.nextLook) {
-		m.nextLook = soon
+func (m *Monitor) refresh(ctx context.Context) {
+	m.scan(ctx)
+	m.warn(ctx, m.reconcile(ctx))
+}
+
+// scanWithin brings the next scan forward.
+func (m *Monitor) scanWithin(delay time.Duration) {
+	if soon := time.Now().Add(delay); soon.Before(m.nextScan) {
+		m.nextScan = soon
 	}
 }
 
-func (m *Monitor) look(ctx context.Context) {
-	places := m.ClientEnvs()
-	m.watchRegistries(places)
-	snapshot, err := m.scanner.Scan(ctx, places)
+func (m *Monitor) scan(ctx context.Context) {
+	envs := m.config.ClientEnvs()
+	m.watchRegistries(envs)
+	snapshot, err := m.scanner.Scan(ctx, envs)
 	m.warn(ctx, err)
-	m.snapshot, m.nextLook = snapshot, time.Now().Add(calmPause)
-	m.forgetDead()
-	m.warn(ctx, m.tieByStore(ctx))
+	m.snapshot = snapshot
+	m.nextScan = time.Now().Add(idleInterval)
+	m.dropStaleHooks()
+	m.warn(ctx, m.matchByStore(ctx))
 }
 
-func (m *Monitor) watchRegistries(places []model.Env) {
-	if m.registries == nil {
+func (m *Monitor) watchRegistries(envs []model.Env) {
+	if m.registryWatcher == nil {
 		return
 	}
-	watched := m.registries.WatchList()
-	for _, h := range m.Harnesses {
-		registry, ok := h.(harness.Registry)
-		if !ok {
-			continue
-		}
-		for _, place := range places {
-			for _, dir := range registry.RegistryFolders(place) {
+	watched := m.registryWatcher.WatchList()
+	for _, registry := range harness.All[harness.Registry](m.config.Harnesses) {
+		for _, env := range envs {
+			for _, dir := range registry.RegistryFolders(env) {
 				if !slices.Contains(watched, dir) {
-					_ = m.registries.Add(dir) // one that is yet to come is tried at the next look
+					_ = m.registryWatcher.Add(dir) // one that is yet to come is tried at the next scan
 				}
 			}
 		}
@@ -179,20 +212,6 @@ func (m *Monitor) watchRegistries(places []model.Env) {
 func (m *Monitor) warn(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil && err.Error() != m.lastWarning {
 		m.lastWarning = err.Error()
-		m.Log.Warn("live status may be incomplete", "error", err)
+		m.config.Log.Warn("live status may be incomplete", "error", err)
 	}
-}
-
-// Contains reports whether a process descends from a watched run's.
-func (m *Monitor) WatchesAny(ctx context.Context, ancestors []int) (contains bool) {
-	_ = m.do(ctx, func(ctx context.Context) { // a monitor that has stopped takes no answers
-		m.look(ctx)
-		for _, p := range m.presences() {
-			contains = contains || slices.Contains(ancestors, p.pid)
-		}
-		for _, agent := range m.snapshot.Agents { // a teammate may have no run yet
-			contains = contains || agent.Team != "" && slices.Contains(ancestors, agent.Process.PID)
-		}
-	})
-	return contains
 }

@@ -11,12 +11,16 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/store"
 	"covey/internal/watch/monitor"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // registry is a harness whose one session says what a test tells it to.
 type registry struct {
@@ -34,10 +38,13 @@ func (r *registry) LiveSessions(context.Context, model.Env) []harness.LiveSessio
 	return nil
 }
 
+var rootID = store.WatchedID("fake", "s")
+
 // watch is a monitor over one session, whose process sleeps.
 type watch struct {
-	*monitor.Monitor
 	t        *testing.T
+	monitor  *monitor.Monitor
+	store    *store.Store
 	registry *registry
 	process  *exec.Cmd
 }
@@ -47,13 +54,14 @@ func newWatch(t *testing.T) *watch {
 	s, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "covey.db"), price.New(nil))
 	w.check(err)
 	w.check(w.process.Start())
-	w.Monitor = monitor.Start(t.Context(), monitor.Config{
+	w.store = s
+	w.monitor = monitor.Start(t.Context(), monitor.Config{
 		Store: s, Harnesses: []harness.Harness{w.registry}, Log: slog.New(slog.DiscardHandler),
 		ClientEnvs: func() []model.Env { return []model.Env{nil} }, Sync: func(context.Context) error { return nil },
 	})
 	t.Cleanup(func() {
 		w.kill()
-		w.check(errors.Join(w.Close(), s.Close()))
+		w.check(errors.Join(w.monitor.Close(), s.Close()))
 	})
 	return w
 }
@@ -83,12 +91,14 @@ func (w *watch) event(subagent string, status model.Status) model.HookEvent {
 	return e
 }
 
-// play gives evidence, written as "registry STATUS", "hook STATUS", "SUBAGENT STATUS", "SUBAGENT ended" or "kill".
+// play gives evidence, written as "registry STATUS", "hook STATUS", "SUBAGENT STATUS", "SUBAGENT ended", "worker STATUS" or "kill".
 func (w *watch) play(evidence string) {
 	who, what, _ := strings.Cut(evidence, " ")
 	switch status := model.Status(what); who {
 	case "kill":
 		w.kill()
+	case "worker":
+		w.putWorker(status)
 	case "registry":
 		w.registry.session.Store(&harness.LiveSession{
 			Ref: harness.Ref{Key: "s", ID: "s"}, PID: w.process.Process.Pid, CoversSubagents: true,
@@ -96,24 +106,37 @@ func (w *watch) play(evidence string) {
 		})
 	default:
 		e := w.event(strings.TrimPrefix(who, "hook"), status)
-		if e.Ended = what == "ended"; e.Ended {
+		if what == "ended" {
+			e.Ended = true
 			e.Sign.Status = model.StatusIdle
 		}
-		_, err := w.Hook(w.t.Context(), "fake", e)
+		_, err := w.monitor.Hook(w.t.Context(), "fake", e)
 		w.check(err)
 	}
-	w.check(w.Refresh(w.t.Context()))
+	w.check(w.monitor.Refresh(w.t.Context()))
+}
+
+// putWorker stores a worker under the session, as the pool would.
+func (w *watch) putWorker(status model.Status) {
+	worker := model.Run{ID: "w", ParentID: rootID, Agent: "coder", Kind: model.KindServer, Role: model.RoleTask, Status: status}
+	if status == model.StatusBlocked {
+		worker.Reason = "permission: rm y"
+	}
+	if status.Ended() {
+		worker.EndedAt = new(time.Now())
+	}
+	w.check(w.store.Write(w.t.Context(), func(tx *store.Tx) { tx.PutRun(worker) }))
 }
 
 func (w *watch) asks() []model.Ask {
-	asks, err := w.Store.OpenAsks(w.t.Context())
+	asks, err := w.store.OpenAsks(w.t.Context())
 	w.check(err)
 	return asks
 }
 
 // state returns the root's status and reason, and a question mark for each open ask.
 func (w *watch) state() string {
-	runs, err := w.Store.Runs(w.t.Context(), model.RunQuery{})
+	runs, err := w.store.Runs(w.t.Context(), model.RunQuery{})
 	w.check(err)
 	state := "ended"
 	if len(runs) > 0 {
@@ -122,8 +145,13 @@ func (w *watch) state() string {
 	return state + strings.Repeat("?", len(w.asks()))
 }
 
+const (
+	asking      = "blocked permission: rm x?"
+	scoutAsking = "blocked scout: permission: rm x?"
+	delegating  = "running " + model.ReasonSubagent
+)
+
 func TestStatusFollowsTheEvidence(t *testing.T) {
-	const asking, scoutAsking, delegating = "blocked permission: rm x?", "blocked scout: permission: rm x?", "running " + model.ReasonSubagent
 	for name, steps := range map[string][][2]string{
 		"a child's ask clears on its end": {{"hook idle", "idle"}, {"scout blocked", scoutAsking}, {"scout ended", "idle"}},
 		"a child's ask clears on the answer": {
@@ -146,11 +174,37 @@ func TestStatusFollowsTheEvidence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWatch(t)
 			for _, step := range steps {
-				if w.play(step[0]); w.state() != step[1] {
+				w.play(step[0])
+				if w.state() != step[1] {
 					t.Fatalf("after %q it is %q, want %q", step[0], w.state(), step[1])
 				}
 			}
 		})
+	}
+}
+
+func TestAnEndedSessionStaysLiveWhileAWorkerUnderItIs(t *testing.T) {
+	w := newWatch(t)
+	w.play("registry idle")
+	for _, step := range []struct {
+		evidence, want string
+		hasProcess     bool
+	}{
+		{"worker running", delegating, true},
+		{"kill", delegating, false},
+		{"worker blocked", "blocked coder: permission: rm y", false},
+		{"worker idle", delegating, false},
+		{"worker completed", "ended", false},
+		{"worker pending", delegating, false}, // a follow-up
+		{"worker failed", "ended", false},
+	} {
+		w.play(step.evidence)
+		tree, err := w.store.Tree(t.Context(), rootID)
+		w.check(err)
+		root := tree[0]
+		if w.state() != step.want || root.Status.Ended() != (step.want == "ended") || root.HasProcess() != step.hasProcess {
+			t.Fatalf("after %q it is %q, want %q: %+v", step.evidence, w.state(), step.want, root)
+		}
 	}
 }
 
@@ -160,12 +214,14 @@ func TestAnErrorBlocksUntilItIsDismissed(t *testing.T) {
 		w.play("hook running")
 		e := w.event("", model.StatusFailed)
 		e.Sign.Reason = "overloaded"
-		_, err := w.Hook(t.Context(), "fake", e)
+		_, err := w.monitor.Hook(t.Context(), "fake", e)
 		w.check(err)
-		if w.play("registry idle"); w.state() != "blocked error: overloaded?" {
+		w.play("registry idle")
+		if w.state() != "blocked error: overloaded?" {
 			t.Fatalf("after an error it is %q", w.state())
 		}
-		if w.check(w.Answer(t.Context(), w.asks()[0], model.Answer{})); w.state() != "idle" {
+		w.check(w.monitor.Answer(t.Context(), w.asks()[0], model.Answer{}))
+		if w.state() != "idle" {
 			t.Fatalf("once dismissed it is %q", w.state())
 		}
 		w.play("registry running")
@@ -177,10 +233,10 @@ func (w *watch) wait() (model.Ask, <-chan model.HookReply) {
 	e, reply := w.event("", model.StatusBlocked), make(chan model.HookReply, 1)
 	e.Waits = true
 	go func() {
-		r, _ := w.Hook(w.t.Context(), "fake", e) // a failure shows as no answer
+		r, _ := w.monitor.Hook(w.t.Context(), "fake", e) // a failure shows as no answer
 		reply <- r
 	}()
-	for changed := w.Store.Changed(); len(w.asks()) == 0; changed = w.Store.Changed() {
+	for changed := w.store.Changed(); len(w.asks()) == 0; changed = w.store.Changed() {
 		<-changed
 	}
 	return w.asks()[0], reply
@@ -189,13 +245,19 @@ func (w *watch) wait() (model.Ask, <-chan model.HookReply) {
 func TestAWaitingHookTakesOneAnswer(t *testing.T) {
 	w := newWatch(t)
 	first, reply := w.wait()
-	w.check(w.Answer(t.Context(), first, model.Answer{Allow: true}))
+	w.check(w.monitor.Answer(t.Context(), first, model.Answer{Allow: true}))
 	if answer := (<-reply).Answer; answer == nil || !answer.Allow || w.state() != "running" {
 		t.Fatalf("the hook got %+v, and the run is %q", answer, w.state())
 	}
 
+	audit, err := w.store.AuditLog(t.Context(), store.AuditQuery{Limit: 10})
+	w.check(err)
+	if len(audit) != 1 || audit[0].Detail != "allowed by a person, through its hook: rm x" {
+		t.Errorf("the audit log is %+v", audit)
+	}
+
 	_, reply = w.wait()
-	if w.Answer(t.Context(), first, model.Answer{Allow: true}) == nil {
+	if w.monitor.Answer(t.Context(), first, model.Answer{Allow: true}) == nil {
 		t.Error("an answer to the first ask was taken for a second just like it")
 	}
 	w.play("registry idle") // denied in its own terminal

@@ -13,93 +13,104 @@ import (
 
 // loadTeammates reads the members of the teams whose leads or members may be alive.
 func (m *Monitor) loadTeammates(ctx context.Context) error {
-	wanted := slices.Collect(maps.Keys(m.presences()))
-	for _, agent := range m.snapshot.Agents {
-		if agent.Team != "" {
-			wanted = append(wanted, agent.Team)
+	leadsOrNames := slices.Collect(maps.Keys(m.liveSessions()))
+	for _, process := range m.snapshot.Processes {
+		if team := process.Program.Team; team != "" {
+			leadsOrNames = append(leadsOrNames, team)
 		}
 	}
-	if len(wanted) == 0 {
+	if len(leadsOrNames) == 0 {
 		m.teammates = nil
 		return nil
 	}
-	teammates, err := m.Store.Teammates(ctx, wanted)
-	if err == nil {
-		m.teammates = teammates
+	teammates, err := m.config.Store.Teammates(ctx, leadsOrNames)
+	if err != nil {
+		return err
 	}
-	return err
+	m.teammates = teammates
+	return nil
 }
 
-// teammateSession returns the session of a teammate with a process of its own, which no registry shows.
-func (m *Monitor) teammateSession(agent *probe.Agent) (session harness.Ref, found bool) {
+// teammateSession returns the session of a teammate with a process of its own, which no registry lists.
+func (m *Monitor) teammateSession(process *probe.Process) (harness.Ref, bool) {
 	for _, t := range slices.Backward(m.teammates) {
-		if agent.Team == t.Team && agent.Member == t.Name {
+		if process.Program.Team == t.Team && process.Program.Member == t.Name {
 			return harness.Ref{Key: t.SessionID, ID: t.SessionID}, true
 		}
 	}
-	return session, false
+	return harness.Ref{}, false
+}
+
+// hasOwnProcess reports whether a child is a teammate that lives outside its lead's process.
+func (r *reconciler) hasOwnProcess(child model.Run) bool {
+	s := r.sessions[child.ID]
+	return s != nil && s.isRoot()
 }
 
 // isResident reports whether a run is a teammate that its root's process holds even while it has nothing to do.
-func (j *judgement) isResident(run model.Run, root *presence) bool {
-	return !run.UpdatedAt.Before(root.Since) && // one of an earlier process died with that
-		slices.ContainsFunc(j.teammates, func(t store.Teammate) bool { return t.RunID == run.ID && t.Resident })
+func (r *reconciler) isResident(run model.Run, root *session) bool {
+	if run.UpdatedAt.Before(root.startedAt) {
+		return false // it died with an earlier process
+	}
+	return slices.ContainsFunc(r.monitor.teammates, func(t store.Teammate) bool { return t.RunID == run.ID && t.Resident })
 }
 
-// judgeChild decides on a child, which may be a teammate with a process of its own.
-func (j *judgement) judgeChild(child model.Run, root *presence) (sign model.Sign, alive bool) {
-	if p := j.presences[child.ID]; p != nil && p.isRoot() {
-		return j.judgeRun(child, p)
-	}
-	if child.IsWatched() && child.Role == model.RoleTeamWorker && !j.isResident(child, root) {
-		return sign, false // it was shut down or killed, however its transcript ends
-	}
-	return j.judgeRun(child, root)
-}
-
-// restsWithTeam reports whether a lead has nothing to do, although its registry
+// isIdleLead reports whether a lead has nothing to do, although its registry
 // calls it busy for as long as it has a teammate in another process.
-func (j *judgement) restsWithTeam(run model.Run, sign model.Sign, evidence probe.Evidence) bool {
-	if run.Role != model.RoleTeamLead || sign.Status != model.StatusRunning || sign.Source != model.SourceRegistry || sign.Reason == model.ReasonSubagent {
+func (r *reconciler) isIdleLead(run model.Run, judged model.Sign, signs []model.Sign) bool {
+	isBusyByRegistry := judged.Source == model.SourceRegistry && judged.Status == model.StatusRunning && judged.Reason != model.ReasonSubagent
+	if run.Role != model.RoleTeamLead || !isBusyByRegistry {
 		return false
 	}
-	others := slices.DeleteFunc(slices.Clone(evidence.Signs), func(s model.Sign) bool { return s.Source == model.SourceRegistry })
-	return probe.Judge(probe.Evidence{Signs: others}).Status == model.StatusIdle &&
-		slices.ContainsFunc(j.children[run.ID], func(child model.Run) bool {
-			p := j.presences[child.ID]
-			return p != nil && p.isRoot()
-		})
+	others := slices.DeleteFunc(slices.Clone(signs), func(s model.Sign) bool { return s.Source == model.SourceRegistry })
+	return probe.Judge(others, nil).Status == model.StatusIdle && slices.ContainsFunc(r.children[run.ID], r.hasOwnProcess)
 }
 
 // asksThroughLead reports whether a teammate's pane only points to a dialog in its lead's, where the ask is.
-func (p *presence) asksThroughLead() bool {
-	return p != nil && p.agent != nil && p.agent.Team != "" && p.agent.Screen.Dialog != nil && len(p.agent.Screen.Dialog.Actions) == 0
+func (s *session) asksThroughLead() bool {
+	if s.process == nil || s.process.Program.Team == "" {
+		return false
+	}
+	dialog := s.process.Screen.Dialog
+	return dialog != nil && len(dialog.Actions) == 0
 }
 
-// noteTeam stores what a hook says of a team, ahead of its files and transcripts.
-func (m *Monitor) noteTeam(ctx context.Context, e *hookEvent) error {
-	said := e.Team
-	if said == nil || e.SessionID == "" {
+// storeTeamFacts stores what a hook says of a team, ahead of its files and transcripts.
+func (m *Monitor) storeTeamFacts(ctx context.Context, e *hookEvent) error {
+	if e.Team == nil || e.SessionID == "" {
 		return nil
 	}
-	own, parent := e.refs()
-	fact := harness.TeamFact{Team: said.Team, Session: own, Origin: harness.FromHook, Time: e.Sign.Time.UTC()}
-	return m.Store.Write(ctx, func(tx *store.Tx) {
-		if said.Team != "" && said.Member != "" {
-			seat := fact
-			seat.Member = &harness.Membership{Name: said.Member, InProcess: parent.Key != ""}
-			tx.AddTeamFact(e.harness, seat)
-			if parent.Key != "" {
-				seat.Session, seat.Member = parent, &harness.Membership{Name: harness.LeadName, IsLead: true}
-				tx.AddTeamFact(e.harness, seat)
-			}
-		}
-		if said.TaskID != "" {
-			fact.Task = &harness.TaskChange{ID: said.TaskID, Subject: said.Subject, Description: said.Description}
-			if said.Done {
-				fact.Task.Status = model.TaskCompleted
-			}
+	return m.config.Store.Write(ctx, func(tx *store.Tx) {
+		for _, fact := range e.teamFacts() {
 			tx.AddTeamFact(e.harness, fact)
 		}
 	})
+}
+
+func (e *hookEvent) teamFacts() []harness.TeamFact {
+	own, parent := e.refs()
+	about := func(session harness.Ref) harness.TeamFact {
+		return harness.TeamFact{Team: e.Team.Team, Session: session, Origin: harness.FromHook, Time: e.Sign.Time.UTC()}
+	}
+	var facts []harness.TeamFact
+	if e.Team.Team != "" && e.Team.Member != "" {
+		inProcess := parent.Key != ""
+		member := about(own)
+		member.Member = &harness.Membership{Name: e.Team.Member, InProcess: inProcess}
+		facts = append(facts, member)
+		if inProcess {
+			lead := about(parent)
+			lead.Member = &harness.Membership{Name: harness.LeadName, IsLead: true}
+			facts = append(facts, lead)
+		}
+	}
+	if e.Team.TaskID != "" {
+		task := about(own)
+		task.Task = &harness.TaskChange{ID: e.Team.TaskID, Subject: e.Team.Subject, Description: e.Team.Description}
+		if e.Team.Done {
+			task.Task.Status = model.TaskCompleted
+		}
+		facts = append(facts, task)
+	}
+	return facts
 }

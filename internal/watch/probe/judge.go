@@ -1,5 +1,3 @@
-// Package probe finds the agents that are alive on the machine, and decides
-// their status from evidence. It keeps nothing on disk and needs no daemon.
 package probe
 
 import (
@@ -9,51 +7,40 @@ import (
 	"covey/internal/model"
 )
 
-// Evidence is all that is known of a run that is alive.
-type Evidence struct {
-	// Signs holds at most one for each source.
-	Signs []model.Sign
-	// Subagents are its live subagents, whatever shows them.
-	Subagents []Subagent
-}
-
-// Subagent is a live subagent, as evidence about its parent.
-type Subagent struct {
-	Name string
-	model.Sign
-}
-
-// Judge ranks the evidence, and returns the sign that decides. Its status is
-// running, blocked, idle, failed or unknown. Load and silence count for nothing.
-func Judge(e Evidence) model.Sign {
-	own := e.own()
-	blocked, running := e.subagent(model.StatusBlocked), e.subagent(model.StatusRunning)
-	switch {
-	case blocked != nil:
-		return model.Sign{Source: blocked.Source, Status: model.StatusBlocked, Reason: blocked.Name + ": " + blocked.Reason, Time: blocked.Time}
-	case own.Status == model.StatusBlocked:
+// Judge ranks the signs of a live run and those of its live subagents, and returns the sign that
+// decides. Its status is running, blocked, idle, failed or unknown. Load and silence count for nothing.
+func Judge(signs, subagents []model.Sign) model.Sign {
+	if blocked, ok := firstWith(subagents, model.StatusBlocked); ok {
+		return blocked
+	}
+	own := ownSign(signs)
+	if own.Status == model.StatusBlocked || own.Status == model.StatusFailed || isWorking(own, signs) {
 		return own
-	case running != nil && own.Status != model.StatusFailed && !e.isWorking(own):
-		return model.Sign{Source: running.Source, Status: model.StatusRunning, Reason: model.ReasonSubagent, Time: running.Time}
-	case own.Status == "":
+	}
+	if running, ok := firstWith(subagents, model.StatusRunning); ok {
+		running.Reason = model.ReasonSubagent
+		return running
+	}
+	if own.Status == "" {
 		return model.Sign{Source: model.SourceProcess, Status: model.StatusUnknown, Reason: "nothing shows what it is doing"}
 	}
 	return own
 }
 
-// own decides on the run itself.
+// ownSign decides on the run itself.
 //
 // The harness's own record is right but may lag, and a screen is right when it
 // is read. Hooks and transcripts tell of the past, and miss an Esc or a denial.
-func (e Evidence) own() model.Sign {
-	record := e.latest(model.SourceRegistry, model.SourceDaemon, model.SourcePlugin)
-	screen, hook := e.latest(model.SourceScreen), e.latest(model.SourceHook)
-	past := e.latest(model.SourceHook, model.SourceTranscript)
+func ownSign(signs []model.Sign) model.Sign {
+	record := latest(signs, model.SourceRegistry, model.SourceDaemon, model.SourcePlugin)
+	screen := latest(signs, model.SourceScreen)
+	hook := latest(signs, model.SourceHook)
+	past := latest(signs, model.SourceHook, model.SourceTranscript)
 
 	sign := record
 	switch {
 	case record.Status == "":
-		sign = e.latest(model.SourceScreen, model.SourceHook, model.SourceTranscript)
+		sign = latest(signs, model.SourceScreen, model.SourceHook, model.SourceTranscript)
 	case screen.Status == model.StatusBlocked && !screen.Time.Before(record.Time):
 		sign = screen
 	case hook.Time.After(record.Time) && hook.Time.After(screen.Time) && hook.Status != model.StatusRunning:
@@ -71,26 +58,40 @@ func (e Evidence) own() model.Sign {
 }
 
 // isWorking reports whether the run itself is at work. A record also says "running" for a run that only waits for its subagents.
-func (e Evidence) isWorking(own model.Sign) bool {
-	turn := e.latest(model.SourceScreen, model.SourceHook, model.SourceTranscript)
+func isWorking(own model.Sign, signs []model.Sign) bool {
+	turn := latest(signs, model.SourceScreen, model.SourceHook, model.SourceTranscript)
 	return own.Status == model.StatusRunning && turn.Status != model.StatusIdle && turn.Reason != model.ReasonSubagent
 }
 
 // latest returns the newest sign from some sources that gives a status.
-func (e Evidence) latest(sources ...model.Source) (latest model.Sign) {
-	for _, sign := range e.Signs {
-		if sign.Status != "" && slices.Contains(sources, sign.Source) && (latest.Status == "" || sign.Time.After(latest.Time)) {
-			latest = sign
+func latest(signs []model.Sign, sources ...model.Source) model.Sign {
+	var newest model.Sign
+	for _, sign := range signs {
+		if sign.Status == "" || !slices.Contains(sources, sign.Source) {
+			continue
+		}
+		if newest.Status == "" || sign.Time.After(newest.Time) {
+			newest = sign
 		}
 	}
-	return latest
+	return newest
 }
 
-func (e Evidence) subagent(status model.Status) *Subagent {
-	if i := slices.IndexFunc(e.Subagents, func(s Subagent) bool { return s.Status == status }); i >= 0 {
-		return &e.Subagents[i]
+func firstWith(signs []model.Sign, status model.Status) (model.Sign, bool) {
+	for _, sign := range signs {
+		if sign.Status == status {
+			return sign, true
+		}
 	}
-	return nil
+	return model.Sign{}, false
+}
+
+// SubagentSign returns a subagent's sign as its parent shows it: the reason for a block names the subagent.
+func SubagentSign(name string, sign model.Sign) model.Sign {
+	if sign.Status == model.StatusBlocked {
+		sign.Reason = name + ": " + sign.Reason
+	}
+	return sign
 }
 
 // TranscriptSign is what the latest turn of a transcript says of a run that is alive.
@@ -100,7 +101,8 @@ func TranscriptSign(turn model.Turn) model.Sign {
 	case model.TurnWorking, model.TurnReplying:
 		sign.Status = model.StatusRunning
 	case model.TurnAsking:
-		sign.Status, sign.Reason = model.StatusBlocked, model.Ask{Kind: model.AskQuestion, Summary: cmp.Or(turn.Reason, "input needed")}.Reason()
+		question := model.Ask{Kind: model.AskQuestion, Summary: cmp.Or(turn.Reason, "input needed")}
+		sign.Status, sign.Reason = model.StatusBlocked, question.Reason()
 	case model.TurnFailed:
 		sign.Status, sign.Reason = model.StatusFailed, turn.Reason
 	case model.TurnDone, model.TurnInterrupted:

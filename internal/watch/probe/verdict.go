@@ -10,61 +10,79 @@ import (
 	"covey/internal/sys/tmux"
 )
 
-// NotTied is added to the evidence about a pane that may show any of several sessions.
-const NotTied = "; the pane cannot be tied to one session"
+// AmbiguousNote is added to the evidence about a pane that may show any of several sessions.
+const AmbiguousNote = "; the pane cannot be tied to one session"
 
-// Verdict judges a pane of the snapshot. One without an agent has no harness.
+// Verdict judges a pane of the snapshot. One without a harness process has no harness.
 func (s *Snapshot) Verdict(pane tmux.Pane) model.Verdict {
-	i := slices.IndexFunc(s.Agents, func(a *Agent) bool { return a.Pane != nil && a.Pane.Pane == pane.Pane })
+	i := slices.IndexFunc(s.Processes, func(p *Process) bool { return p.Pane != nil && p.Pane.Pane == pane.Pane })
 	if i < 0 {
 		return model.Verdict{
 			Pane: pane.ID, Target: pane.Target, Status: model.StatusUnknown, Reason: "no agent runs here",
 			Evidence: string(model.SourceProcess), Actions: []model.Choice{},
 		}
 	}
-	agent := s.Agents[i]
-	evidence := agent.Evidence()
-	if agent.Mode == harness.ModeHeadless {
-		evidence.Signs = append(evidence.Signs, model.Sign{Source: model.SourceScreen, Status: model.StatusRunning, Reason: "headless"})
+	process := s.Processes[i]
+	sessionID := process.Program.SessionID
+	signs := []model.Sign{process.ScreenSign()}
+	subagents := process.SubagentSigns()
+	if process.Program.Mode == harness.ModeHeadless {
+		signs = append(signs, model.Sign{Source: model.SourceScreen, Status: model.StatusRunning, Reason: "headless"})
 	}
-	sessionID := agent.SessionID
-	if session := agent.Session; session != nil {
-		sessionID, evidence.Signs = session.ID, append(evidence.Signs, session.Sign)
-		evidence.Subagents = append(evidence.Subagents, s.subagentsOf(session.Key, len(s.Sightings))...)
+	if session := process.Session; session != nil {
+		sessionID = session.ID
+		signs = append(signs, session.Sign)
+		subagents = append(subagents, s.descendantSigns(session.Key, len(s.Sessions))...)
 	}
-	verdict := agent.verdict(evidence)
-	verdict.Pane, verdict.Target, verdict.SessionID, verdict.Subagents = pane.ID, pane.Target, sessionID, agent.Subagents
-	if agent.Ambiguous {
-		verdict.Evidence, verdict.Actions = verdict.Evidence+NotTied, []model.Choice{}
+
+	verdict := process.verdict(Judge(signs, subagents))
+	verdict.Pane, verdict.Target = pane.ID, pane.Target
+	verdict.SessionID, verdict.Subagents = sessionID, process.Subagents
+	if process.Ambiguous {
+		verdict.Evidence += AmbiguousNote
+		verdict.Actions = []model.Choice{}
 	}
 	return verdict
 }
 
-func (s *Snapshot) subagentsOf(key string, depth int) (subagents []Subagent) {
-	for _, sighting := range s.Sightings {
-		if sighting.Parent.Key == key && depth > 0 {
-			subagents = append(append(subagents, Subagent{cmp.Or(sighting.Title, "subagent"), sighting.Sign}), s.subagentsOf(sighting.Key, depth-1)...)
+// descendantSigns returns the signs of the sessions below one. maxDepth guards against a cycle.
+func (s *Snapshot) descendantSigns(key string, maxDepth int) []model.Sign {
+	if maxDepth == 0 {
+		return nil
+	}
+	var signs []model.Sign
+	for _, session := range s.Sessions {
+		if session.Parent.Key == key {
+			signs = append(signs, SubagentSign(cmp.Or(session.Title, "subagent"), session.Sign))
+			signs = append(signs, s.descendantSigns(session.Key, maxDepth-1)...)
 		}
 	}
-	return subagents
+	return signs
 }
 
 // Check judges a saved screen.
 func Check(observer harness.Observer, screen, title string) model.Verdict {
-	agent := &Agent{Observer: observer, Screen: observer.ReadScreen(screen, title), Captured: time.Now()}
-	verdict := agent.verdict(agent.Evidence())
+	process := &Process{Harness: observer, Screen: observer.ReadScreen(screen, title), CapturedAt: time.Now()}
+	verdict := process.verdict(Judge([]model.Sign{process.ScreenSign()}, nil))
 	verdict.Evidence = string(model.SourceScreen)
 	return verdict
 }
 
-func (a *Agent) verdict(evidence Evidence) model.Verdict {
-	sign := Judge(evidence)
-	verdict := model.Verdict{Harness: a.Info().Name, Status: sign.Status, Reason: sign.Reason, Evidence: string(sign.Source), Actions: []model.Choice{}}
+func (p *Process) verdict(sign model.Sign) model.Verdict {
 	if sign.Status == model.StatusFailed {
-		verdict.Status, verdict.Reason = model.StatusBlocked, model.Ask{Kind: model.AskError, Summary: sign.Reason}.Reason()
+		failure := model.Ask{Kind: model.AskError, Summary: sign.Reason}
+		sign.Status, sign.Reason = model.StatusBlocked, failure.Reason()
 	}
-	if verdict.Blocked = verdict.Status == model.StatusBlocked; verdict.Blocked && a.Screen.Dialog != nil {
-		verdict.Actions = append(verdict.Actions, a.Screen.Dialog.Actions...)
+	verdict := model.Verdict{
+		Harness:  p.Harness.Info().Name,
+		Status:   sign.Status,
+		Blocked:  sign.Status == model.StatusBlocked,
+		Reason:   sign.Reason,
+		Evidence: string(sign.Source),
+		Actions:  []model.Choice{},
+	}
+	if verdict.Blocked && p.Screen.Dialog != nil {
+		verdict.Actions = append(verdict.Actions, p.Screen.Dialog.Actions...)
 	}
 	return verdict
 }

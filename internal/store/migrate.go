@@ -9,9 +9,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -25,19 +22,14 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-const (
-	asideSuffix = ".damaged-"
-	stampLayout = "20060102-150405.000"
-)
+// stampLayout is the time in the names of backups and damaged stores.
+const stampLayout = "20060102-150405.000"
 
-// ErrDamaged marks a store that cannot be read whole. Open leaves it as it is.
-var ErrDamaged = errors.New("the store is damaged")
+// fileSuffixes are those of a database's files, its own last.
+var fileSuffixes = []string{"-wal", "-shm", "-journal", ""}
 
-// companions are the endings of a database's files, its own last.
-var companions = []string{"-wal", "-shm", "-journal", ""}
-
-// makeCurrent sees to it that path holds a sound store of the latest format.
-func makeCurrent(ctx context.Context, path string, migrations fs.FS) error {
+// ensureCurrent ensures that path holds a sound store of the latest format.
+func ensureCurrent(ctx context.Context, path string, migrations fs.FS) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return create(ctx, path, migrations)
 	}
@@ -45,14 +37,15 @@ func makeCurrent(ctx context.Context, path string, migrations fs.FS) error {
 	if err != nil {
 		return err
 	}
-	format, err := inspect(ctx, path, "ro", int64(len(names)))
-	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == sqlite3.SQLITE_READONLY_ROLLBACK {
-		format, err = inspect(ctx, path, "rw", int64(len(names))) // a kill has left half a write, which only a writer can undo
+	latest := int64(len(names))
+	format, err := inspect(ctx, path, "ro", latest)
+	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok && sqliteErr.Code() == sqlite3.SQLITE_READONLY_ROLLBACK {
+		format, err = inspect(ctx, path, "rw", latest) // a kill has left half a write, which only a writer can undo
 	}
-	if err != nil || format == int64(len(names)) {
+	if err != nil || format == latest {
 		return err
 	}
-	return withDatabase(path, writing, func(db *sql.DB) error {
+	return withDatabase(path, writerOptions, func(db *sql.DB) error {
 		backup := fmt.Sprintf("%s.format-%d-%s", path, format, time.Now().Format(stampLayout))
 		if _, err := db.ExecContext(ctx, `VACUUM INTO ?`, backup); err != nil {
 			return errors.Join(fmt.Errorf("back it up before its migration: %w", err), removeAll(backup))
@@ -70,7 +63,7 @@ func create(ctx context.Context, path string, migrations fs.FS) error {
 	if err := errors.Join(removeAll(path), removeAll(draft)); err != nil { // the log of a deleted store would be applied to this one
 		return err
 	}
-	if err := withDatabase(draft, writing, func(db *sql.DB) error { return migrate(ctx, db, migrations) }); err != nil {
+	if err := withDatabase(draft, writerOptions, func(db *sql.DB) error { return migrate(ctx, db, migrations) }); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
@@ -80,7 +73,7 @@ func create(ctx context.Context, path string, migrations fs.FS) error {
 func inspect(ctx context.Context, path, mode string, latest int64) (format int64, err error) {
 	// A newer store's tables may be in SQL that this SQLite takes for damage, unless the schema counts as writable.
 	err = withDatabase(path, url.Values{"mode": {mode}, "_pragma": {"writable_schema(ON)"}}, func(db *sql.DB) error {
-		var verdict string
+		var finding string
 		if err := db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&format); err != nil {
 			return err
 		}
@@ -91,21 +84,16 @@ func inspect(ctx context.Context, path, mode string, latest int64) (format int64
 		if _, err := db.ExecContext(ctx, `PRAGMA writable_schema = RESET`); err != nil {
 			return err
 		}
-		if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil || verdict == "ok" {
+		if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&finding); err != nil || finding == "ok" {
 			return err
 		}
-		return fmt.Errorf("%w: %s", ErrDamaged, text.Line(verdict, 200))
+		return fmt.Errorf("%w: %s", ErrDamaged, text.Line(finding, 200))
 	})
 	// An error in the SQL means that the file is empty or someone else's. A full disk or a lock is no damage.
 	if hasCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR) {
 		err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return format, err
-}
-
-func hasCode(err error, codes ...int) bool {
-	fault, ok := errors.AsType[*sqlite.Error](err)
-	return ok && slices.Contains(codes, fault.Code()&0xff) // the rest of a code refines it
 }
 
 func migrate(ctx context.Context, db *sql.DB, migrations fs.FS) error {
@@ -125,44 +113,10 @@ func withDatabase(path string, options url.Values, use func(*sql.DB) error) erro
 }
 
 func removeAll(path string) error {
-	for _, ending := range companions {
-		if err := os.Remove(path + ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, suffix := range fileSuffixes {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
-}
-
-// SetAside gives a damaged store another name, and returns that.
-func SetAside(path string) (string, error) {
-	aside := path + asideSuffix + time.Now().Format(stampLayout)
-	for _, ending := range companions {
-		if err := os.Rename(path+ending, aside+ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("set the damaged store aside: %w", err)
-		}
-	}
-	return aside, nil
-}
-
-// DamagedFiles returns the damaged stores that have been set aside and are still there.
-func DamagedFiles(path string) (paths []string) {
-	entries, _ := os.ReadDir(filepath.Dir(path)) // the folder holds the open store
-	for _, entry := range entries {
-		stamp, isAside := strings.CutPrefix(entry.Name(), filepath.Base(path)+asideSuffix)
-		if isAside && len(stamp) == len(stampLayout) {
-			paths = append(paths, path+asideSuffix+stamp)
-		}
-	}
-	return paths
-}
-
-// Explain adds the fix to an error that comes from damage to the open store, or from a full disk.
-func Explain(err error) error {
-	if hasCode(err, sqlite3.SQLITE_FULL) {
-		return model.ErrDiskFull()
-	}
-	if !hasCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) {
-		return err
-	}
-	return model.AsError(fmt.Errorf("%w: %w", ErrDamaged, err)).WithFix(`Run "covey daemon stop". The next command sets the store aside, and starts a new one.`)
 }

@@ -1,0 +1,51 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"covey/internal/model"
+)
+
+// runState is what the monitor keeps of a run between scans.
+type runState struct {
+	// lastHook is the latest event, with the latest sign that gave a status.
+	lastHook *hookEvent
+	waiters  []*waiter
+	// treeIdleAt is when a registry last said that neither the run nor any subagent was at work.
+	treeIdleAt time.Time
+	// dismissedError is the error that a person has dismissed, until the run goes on.
+	dismissedError string
+	// turnTime is that of the transcript's latest turn, as last judged.
+	turnTime time.Time
+}
+
+func (m *Monitor) stateOf(runID string) *runState {
+	if m.states[runID] == nil {
+		m.states[runID] = new(runState)
+	}
+	return m.states[runID]
+}
+
+// dialogClosed notes that the dialog which a hook announced had closed by some time. No hook says so until the tool has run.
+func (s *runState) dialogClosed(by time.Time) {
+	e := s.lastHook
+	if e == nil || e.Sign.Status != model.StatusBlocked || !by.After(e.Sign.Time) || len(s.waiters) > 0 {
+		return
+	}
+	e.Sign = model.Sign{Source: model.SourceHook, Status: model.StatusRunning, Time: by}
+	e.Ask = nil
+}
+
+// release lets some of the waiting hooks go.
+func (s *runState) release(which func(*waiter) bool) {
+	s.waiters = slices.DeleteFunc(s.waiters, func(w *waiter) bool {
+		if !which(w) {
+			return false
+		}
+		close(w.answer)
+		return true
+	})
+}
+
+func (s *runState) releaseAll() { s.release(func(*waiter) bool { return true }) }

@@ -13,8 +13,8 @@ import (
 // maxBill is more dollars than any session has cost, and keeps sums far from overflow.
 const maxBill = 1e6
 
-// sums are Claude Code's own sums of its calls, by model.
-type sums map[string]modelUsage
+// usageByModel are Claude Code's own sums of its calls, by model.
+type usageByModel map[string]modelUsage
 
 type modelUsage struct {
 	Input        int64   `json:"inputTokens"`
@@ -34,7 +34,7 @@ func (u modelUsage) isPriced() bool {
 }
 
 // byModel adds up the sums under the names that calls have. One that holds a guess has no cost.
-func (s sums) byModel() map[string]model.Bill {
+func (s usageByModel) byModel() map[string]model.Bill {
 	bills, guessed := map[string]model.Bill{}, map[string]bool{}
 	for name, u := range s {
 		name, _, _ = strings.Cut(name, "[") // claude-opus-5-5[1m] picks a context size
@@ -57,7 +57,7 @@ func (s sums) byModel() map[string]model.Bill {
 }
 
 // bills returns the sums whose price Claude Code knows, as covering the calls up to some time.
-func (s sums) bills(at time.Time) (bills []model.Bill) {
+func (s usageByModel) bills(at time.Time) (bills []model.Bill) {
 	all := s.byModel()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if bill := all[name]; bill.Cost > 0 {
@@ -68,18 +68,18 @@ func (s sums) bills(at time.Time) (bills []model.Bill) {
 	return bills
 }
 
-// costState takes in the sums that a session writes at its exit. They include
+// addCostState takes in the sums that a session writes at its exit. They include
 // subagents and what a fork inherits, so they never count as calls.
-func (f *fold) costState(line []byte) {
+func (f *parser) addCostState(line []byte) {
 	var state struct {
-		Sums     sums `json:"modelUsage"`
-		HasGuess bool `json:"hasUnknownModelCost"`
+		Sums     usageByModel `json:"modelUsage"`
+		HasGuess bool         `json:"hasUnknownModelCost"`
 	}
 	if decode(line, &state) != nil || state.HasGuess || f.isForeign() || f.Main.UpdatedAt.IsZero() {
 		return
 	}
-	t := f.aside()
-	t.news.bills = append(t.news.bills, state.Sums.bills(t.UpdatedAt)...)
+	t := f.touchMain()
+	t.delta.bills = append(t.delta.bills, state.Sums.bills(t.UpdatedAt)...)
 }
 
 // unlistedCalls returns, as one call per model, what a turn's result says was

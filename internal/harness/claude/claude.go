@@ -13,12 +13,12 @@ const Name = "claude"
 
 // Harness is Claude Code.
 type Harness struct {
-	logins        logins
-	registrations registrations
+	logins        loginCache
+	registrations registrationCache
 }
 
 // New returns the harness.
-func New() *Harness { return &Harness{logins: logins{seen: map[string]time.Time{}}} }
+func New() *Harness { return &Harness{logins: loginCache{seen: map[string]time.Time{}}} }
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {

@@ -56,7 +56,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	pipes.Go(w.write)
 
 	c := newConversation(spec, emit)
-	c.meter.written = written
+	c.meter.lastWrittenID = written
 	w.converse(ctx, c, commands)
 	stopped := ctx.Err()
 	w.finish(c)
@@ -65,7 +65,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	switch {
 	case stopped != nil:
 		return stopped
-	case c.over:
+	case c.done:
 		return c.fault
 	case unreadable:
 		return fault
@@ -108,7 +108,7 @@ func (w *worker) write() {
 
 // converse returns when the conversation is over, the output has ended, or ctx has.
 func (w *worker) converse(ctx context.Context, c *conversation, commands <-chan harness.Command) {
-	for !c.over && ctx.Err() == nil {
+	for !c.done && ctx.Err() == nil {
 		var (
 			input    chan<- object
 			next     object
@@ -125,12 +125,12 @@ func (w *worker) converse(ctx context.Context, c *conversation, commands <-chan 
 			if !open {
 				return
 			}
-			c.read(r)
+			c.handleRecord(r)
 		case command, open := <-accepted:
 			if !open {
 				commands = nil
 			}
-			c.command(command)
+			c.handleCommand(command)
 		case input <- next:
 			c.outbox = c.outbox[1:]
 		case <-ctx.Done():
@@ -149,7 +149,7 @@ func (w *worker) finish(c *conversation) {
 	stop := time.AfterFunc(grace, w.process.StopAndDrain)
 	defer stop.Stop()
 	for r := range w.records {
-		c.read(r)
+		c.handleRecord(r)
 	}
 	if !errors.Is(w.readErr, io.EOF) {
 		w.process.Stop()

@@ -28,7 +28,7 @@ var (
 // arguments returns the command line of a worker. Every value is joined to its
 // flag, so that none can be taken for a flag.
 func arguments(spec harness.Spec) []string {
-	rules := sortRules(spec.Tools.Rules)
+	rules := groupRules(spec.Tools.Rules)
 	if len(spec.CoveyTools) > 0 {
 		rules[model.PolicyAllow] = append(rules[model.PolicyAllow], coveyTools)
 	} else {
@@ -43,7 +43,7 @@ func arguments(spec harness.Spec) []string {
 		"--permission-mode=default",
 		"--permission-prompt-tool=stdio",
 		"--settings=" + settings(rules),
-		"--disallowedTools=" + strings.Join(append(withheld(spec.Tools), rules[model.PolicyDeny]...), ","),
+		"--disallowedTools=" + strings.Join(append(disallowedTools(spec.Tools), rules[model.PolicyDeny]...), ","),
 	}
 	optional := func(flag, value string) {
 		if value != "" {
@@ -78,7 +78,7 @@ func settings(rules map[model.Policy][]string) string {
 	return string(encoded)
 }
 
-func withheld(tools model.Tools) []string {
+func disallowedTools(tools model.Tools) []string {
 	names := slices.Clone(spawnTools)
 	if tools.NoEdit {
 		names = append(names, editTools...)
@@ -101,9 +101,9 @@ func offersMCP(tools model.Tools) bool {
 	return slices.ContainsFunc(tools.Only, func(name string) bool { return strings.HasPrefix(name, mcpPrefix) })
 }
 
-// sortRules writes rules as Claude Code does, by action. It lets the strictest
+// groupRules writes rules as Claude Code does, by action. It lets the strictest
 // rule win, not the latest, so a rule that a later one covers is left out.
-func sortRules(rules []model.ToolRule) map[model.Policy][]string {
+func groupRules(rules []model.ToolRule) map[model.Policy][]string {
 	coversAll := func(r model.ToolRule) bool { return r.Pattern == "" || r.Pattern == "*" }
 	sorted := map[model.Policy][]string{}
 	for i, rule := range rules {

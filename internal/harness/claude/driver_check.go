@@ -16,8 +16,8 @@ import (
 const (
 	// maxInstructions stays under the 128 KiB that Linux allows one argument.
 	maxInstructions = 120 << 10
-	// loginMemory is how long a login is taken on trust, since asking costs a process.
-	loginMemory  = time.Hour
+	// loginTTL is how long a login is taken on trust, since asking costs a process.
+	loginTTL     = time.Hour
 	loginTimeout = 10 * time.Second
 )
 
@@ -43,29 +43,29 @@ func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
 	return ctx.Err()
 }
 
-// logins remembers when each of Claude Code's folders last had a login.
-type logins struct {
+// loginCache remembers when each of Claude Code's folders last had a login.
+type loginCache struct {
 	mu   sync.Mutex // held while asking, so that a batch asks once
 	seen map[string]time.Time
 }
 
-func (l *logins) missing(ctx context.Context, spec harness.Spec) bool {
+func (l *loginCache) missing(ctx context.Context, spec harness.Spec) bool {
 	folder := spec.Env.Folder("CLAUDE_CONFIG_DIR", ".claude")
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.seen[folder]) < loginMemory {
+	if time.Since(l.seen[folder]) < loginTTL {
 		return false
 	}
-	loggedIn, known := askLogin(ctx, spec)
+	loggedIn, known := queryLogin(ctx, spec)
 	if loggedIn {
 		l.seen[folder] = time.Now()
 	}
 	return known && !loggedIn
 }
 
-// askLogin asks Claude Code, so that covey reads no credentials. Whatever keeps
+// queryLogin asks Claude Code, so that covey reads no credentials. Whatever keeps
 // it from answering is left for Run to report.
-func askLogin(ctx context.Context, spec harness.Spec) (loggedIn, known bool) {
+func queryLogin(ctx context.Context, spec harness.Spec) (loggedIn, known bool) {
 	p, err := keeper.Start(keeper.Command{Path: spec.Program, Args: []string{"auth", "status"}, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return false, false

@@ -30,8 +30,8 @@ type conversation struct {
 	outbox []object
 
 	started bool
-	// over is set once every message has its reply, or fault says why not.
-	over  bool
+	// done is set once every message has its reply, or fault says why not.
+	done  bool
 	fault error
 
 	prompt  model.Step
@@ -69,49 +69,49 @@ func (c *conversation) send(background, text string) model.Step {
 	return promptStep(id, text, time.Now())
 }
 
-func (c *conversation) command(command harness.Command) {
-	if command.Message != "" {
-		c.emit(harness.Event{Step: new(c.send("", command.Message))})
+func (c *conversation) handleCommand(handleCommand harness.Command) {
+	if handleCommand.Message != "" {
+		c.emit(harness.Event{Step: new(c.send("", handleCommand.Message))})
 	}
-	if command.Reply == nil {
+	if handleCommand.Reply == nil {
 		return
 	}
-	id := command.Reply.AskID
+	id := handleCommand.Reply.AskID
 	if r, open := c.asks[id]; open {
 		delete(c.asks, id)
-		c.outbox = append(c.outbox, controlResponse(id, r.decision(command.Reply.Answer)))
+		c.outbox = append(c.outbox, controlResponse(id, r.decision(handleCommand.Reply.Answer)))
 	}
 }
 
-func (c *conversation) read(r record) {
+func (c *conversation) handleRecord(r record) {
 	if r.Timestamp.IsZero() {
 		r.Timestamp = time.Now()
 	}
 	switch r.Type {
 	case "system":
-		c.system(r)
+		c.handleSystem(r)
 	case "command_lifecycle":
-		c.lifecycle(r)
+		c.handleLifecycle(r)
 	case "stream_event":
-		c.stream(r.Event, r.Timestamp)
+		c.handleStream(r.Event, r.Timestamp)
 	case "assistant":
-		c.assistant(r)
+		c.handleAssistant(r)
 	case "user":
 		delete(c.queued, r.UUID)
 		c.endTools(resultSteps(r.Message.Content, r.Timestamp))
 	case "control_request":
-		c.request(r.RequestID, r.Request)
+		c.handleRequest(r.RequestID, r.Request)
 	case "control_cancel_request":
 		c.withdraw(r.RequestID)
 	case "result":
-		c.result(r)
+		c.handleResult(r)
 	}
 	if len(c.tools)+len(c.outbox) > maxUnfinished {
 		c.end(harness.Faultf(harness.CauseTransient, "Claude Code has left over %d tool calls and requests unfinished", maxUnfinished))
 	}
 }
 
-func (c *conversation) system(r record) {
+func (c *conversation) handleSystem(r record) {
 	switch {
 	case r.Subtype == "init" && !c.started:
 		c.started, c.failure.model = true, cmp.Or(c.spec.Model, r.Model)
@@ -119,15 +119,15 @@ func (c *conversation) system(r record) {
 		c.emit(harness.Event{Step: new(c.prompt)})
 	case !c.started:
 	case r.Status == "requesting":
-		c.meter.awaited = true
+		c.meter.requested = true
 		c.emit(harness.Event{Activity: "Thinking"})
 	case r.Status == "compacting":
 		c.emit(harness.Event{Activity: "Compacting the conversation"})
 	case r.Subtype == "compact_boundary":
-		c.note(r, compactedLabel, false)
+		c.emitNote(r, compactedLabel, false)
 	case r.Subtype == "api_retry":
 		label := retryLabel(r.Attempt, r.MaxRetries, r.Error)
-		c.note(r, label, true)
+		c.emitNote(r, label, true)
 		c.emit(harness.Event{Activity: harness.Label(label)})
 		if r.ErrorStatus == http.StatusUnauthorized && r.Attempt >= loginAttempts {
 			c.end(failure{status: r.ErrorStatus, text: "the API rejects Claude Code's login"}.fault())
@@ -135,11 +135,11 @@ func (c *conversation) system(r record) {
 	}
 }
 
-func (c *conversation) note(r record, label string, failed bool) {
+func (c *conversation) emitNote(r record, label string, failed bool) {
 	c.emit(harness.Event{Step: &model.Step{ID: r.UUID, Kind: model.StepNote, Label: harness.Label(label), Failed: failed, Time: r.Timestamp}})
 }
 
-func (c *conversation) lifecycle(r record) {
+func (c *conversation) handleLifecycle(r record) {
 	if !c.queued[r.CommandUUID] {
 		return
 	}
@@ -151,7 +151,7 @@ func (c *conversation) lifecycle(r record) {
 	}
 }
 
-func (c *conversation) stream(e streamEvent, at time.Time) {
+func (c *conversation) handleStream(e streamEvent, at time.Time) {
 	switch e.Type {
 	case "message_start":
 		c.meter.begin(e.Message, at, true)
@@ -161,13 +161,13 @@ func (c *conversation) stream(e streamEvent, at time.Time) {
 			c.emit(harness.Event{Activity: "Writing"})
 		}
 	case "content_block_delta":
-		c.say(e.Delta.Text)
+		c.appendReply(e.Delta.Text)
 	case "message_delta":
 		c.meter.end(e.Usage, at)
 	}
 }
 
-func (c *conversation) say(text string) {
+func (c *conversation) appendReply(text string) {
 	if text == "" {
 		return
 	}
@@ -180,19 +180,19 @@ func (c *conversation) say(text string) {
 	}
 }
 
-func (c *conversation) assistant(r record) {
+func (c *conversation) handleAssistant(r record) {
 	m := r.Message
 	if r.IsAPIError {
 		c.failure.kind = cmp.Or(r.Error, "unknown")
-		c.note(r, m.Content.text(), true)
+		c.emitNote(r, m.Content.text(), true)
 		return
 	}
 	isSynthetic := m.Model == syntheticModel
-	if isSynthetic || c.meter.block(r) {
+	if isSynthetic || c.meter.addBlock(r) {
 		c.reply.outdated = true
 	}
 	if isSynthetic || !c.meter.streamed {
-		c.say(m.Content.text())
+		c.appendReply(m.Content.text())
 	}
 	for _, b := range m.Content {
 		if b.Name == planTool {
@@ -221,7 +221,7 @@ func (c *conversation) endTools(ends []model.Step) {
 	}
 }
 
-func (c *conversation) request(id string, r request) {
+func (c *conversation) handleRequest(id string, r request) {
 	if r.Subtype != "can_use_tool" {
 		c.outbox = append(c.outbox, controlError(id, "covey does not answer "+r.Subtype))
 		return
@@ -242,8 +242,8 @@ func (c *conversation) withdraw(id string) {
 	}
 }
 
-// result ends a turn. A message that came too late for it starts another.
-func (c *conversation) result(r record) {
+// handleResult ends a turn. A message that came too late for it starts another.
+func (c *conversation) handleResult(r record) {
 	c.meter.endTurn(r)
 	// When a hook blocks the prompt, the result is a success without a turn.
 	if r.IsError || r.Subtype != "success" || r.Turns == 0 {
@@ -260,8 +260,8 @@ func (c *conversation) result(r record) {
 
 // end settles the outcome, unless it is settled.
 func (c *conversation) end(fault error) {
-	if !c.over {
-		c.over, c.fault = true, fault
+	if !c.done {
+		c.done, c.fault = true, fault
 	}
 }
 

@@ -23,8 +23,8 @@ var ignoreTimes = cmp.Options{
 func converse(lines string) (*conversation, *harnesstest.Trace) {
 	trace := &harnesstest.Trace{}
 	c := newConversation(harness.Spec{Prompt: "hello", Dir: "/project"}, trace.Add)
-	c.read(record{Type: "system", Subtype: "init", SessionID: "s", Model: "default-model"})
-	c.read(record{Type: "user", UUID: c.prompt.ID})
+	c.handleRecord(record{Type: "system", Subtype: "init", SessionID: "s", Model: "default-model"})
+	c.handleRecord(record{Type: "user", UUID: c.prompt.ID})
 	c.outbox, trace.Steps = nil, nil
 	feed(c, lines)
 	return c, trace
@@ -33,7 +33,7 @@ func converse(lines string) (*conversation, *harnesstest.Trace) {
 func feed(c *conversation, lines string) {
 	out := newOutput(strings.NewReader(lines))
 	for r, err := out.next(); err == nil; r, err = out.next() {
-		c.read(r)
+		c.handleRecord(r)
 	}
 }
 
@@ -149,7 +149,7 @@ func TestRequests(t *testing.T) {
 {"type":"control_request","request_id":"c","request":{"subtype":"elicitation"}}
 {"type":"control_cancel_request","request_id":"a"}`)
 	for _, id := range []string{"a", "b", "b"} {
-		c.command(harness.Command{Reply: &harness.Reply{AskID: id, Answer: model.Answer{Allow: true}}})
+		c.handleCommand(harness.Command{Reply: &harness.Reply{AskID: id, Answer: model.Answer{Allow: true}}})
 	}
 	c.close()
 
@@ -195,13 +195,13 @@ func TestMessageThatMissesItsTurn(t *testing.T) {
 	const result = `{"type":"result","subtype":"success","num_turns":1}` + "\n"
 	for state, wantFault := range map[string]bool{"started": false, "discarded": true} {
 		c, trace := converse("")
-		c.command(harness.Command{Message: "one more thing"})
-		if feed(c, result); c.over {
+		c.handleCommand(harness.Command{Message: "one more thing"})
+		if feed(c, result); c.done {
 			t.Fatal("the conversation is over with a message unread")
 		}
 		feed(c, `{"type":"command_lifecycle","command_uuid":"`+trace.Steps[0].ID+`","state":"`+state+`"}`+"\n"+result)
-		if !c.over || (c.fault != nil) != wantFault {
-			t.Errorf("once the message is %s, over is %t with the fault %v", state, c.over, c.fault)
+		if !c.done || (c.fault != nil) != wantFault {
+			t.Errorf("once the message is %s, over is %t with the fault %v", state, c.done, c.fault)
 		}
 	}
 }
@@ -225,7 +225,7 @@ func TestMCPServersAreKeptFromNarrowedWorkers(t *testing.T) {
 
 func TestFloodsAreBounded(t *testing.T) {
 	delta := `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"text":"` + strings.Repeat("x", model.MaxResultSize/2) + `"}}}` + "\n"
-	if c, _ := converse(strings.Repeat(delta, 5)); c.reply.text.Len() > 2*model.MaxResultSize || c.over {
+	if c, _ := converse(strings.Repeat(delta, 5)); c.reply.text.Len() > 2*model.MaxResultSize || c.done {
 		t.Errorf("%d bytes are kept of a reply (%v)", c.reply.text.Len(), c.fault)
 	}
 	for _, line := range []string{

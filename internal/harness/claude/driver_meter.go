@@ -22,27 +22,27 @@ type meter struct {
 	message  message
 	began    time.Time
 	// streamed says that the response comes in events, and awaited that another has been asked for.
-	streamed, awaited bool
-	// written is the id of the latest response that has a line in the transcript.
-	written string
+	streamed, requested bool
+	// lastWrittenID is the id of the latest response that has a line in the transcript.
+	lastWrittenID string
 }
 
 // begin takes in the start of a response.
 func (m *meter) begin(opening message, at time.Time, streamed bool) {
 	m.flush()
-	m.response = response{ID: opening.ID, Repeated: opening.ID == m.written}
-	m.message, m.began, m.streamed, m.awaited = opening, at, streamed, false
+	m.response = response{ID: opening.ID, Repeated: opening.ID == m.lastWrittenID}
+	m.message, m.began, m.streamed, m.requested = opening, at, streamed, false
 	if streamed && !m.response.isAmbiguous() { // or else its first block names it
 		m.count(at, true)
 	}
 }
 
-// block takes in a line of a response, and reports whether it begins one that was not streamed.
-func (m *meter) block(r record) (isNew bool) {
-	if isNew = m.awaited || r.Message.ID != m.response.ID; isNew {
+// addBlock takes in a line of a response, and reports whether it begins one that was not streamed.
+func (m *meter) addBlock(r record) (isNew bool) {
+	if isNew = m.requested || r.Message.ID != m.response.ID; isNew {
 		m.begin(r.Message, r.Timestamp, false)
 	}
-	m.written, m.response.Line = r.Message.ID, cmp.Or(m.response.Line, r.UUID)
+	m.lastWrittenID, m.response.Line = r.Message.ID, cmp.Or(m.response.Line, r.UUID)
 	// After a stream has failed, Claude Code asks for the message in one piece, which a relay gives the same id.
 	if !m.streamed || m.response.isAmbiguous() {
 		m.message = r.Message

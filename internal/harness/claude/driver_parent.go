@@ -16,7 +16,7 @@ import (
 const forkNotice = "You are now a worker that the session above has started. Its conversation is only context: do just the task that follows.\n"
 
 // Claude Code writes its transcript in batches, so that of a new session may come after its first tool call.
-const transcriptPatience, transcriptPause = 2 * time.Second, 50 * time.Millisecond
+const transcriptTimeout, transcriptInterval = 2 * time.Second, 50 * time.Millisecond
 
 // forkSource returns the transcript that a worker's session is to be a fork
 // of, or "" if it is none. A path holds from any directory.
@@ -24,12 +24,12 @@ func forkSource(ctx context.Context, spec harness.Spec) (string, error) {
 	if spec.Resume != "" || spec.Parent == nil || !spec.Parent.Full {
 		return "", nil
 	}
-	for limit := time.After(transcriptPatience); ; {
+	for limit := time.After(transcriptTimeout); ; {
 		if path := findTranscript(spec.Env, spec.Parent.SessionID); path != "" {
 			return path, nil
 		}
 		select {
-		case <-time.After(transcriptPause):
+		case <-time.After(transcriptInterval):
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-limit:

@@ -72,11 +72,11 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 	if strings.HasSuffix(source, teamFileSuffix) {
 		return readTeamFile(source, position, emit)
 	}
-	at := locate(source)
+	at := parsePath(source)
 	described := at.readMeta()
-	return jsonl.Read(ctx, source, position, func() jsonl.Fold {
-		f := newFold(at)
-		f.described = described
+	return jsonl.Read(ctx, source, position, func() jsonl.Parser {
+		f := newParser(at)
+		f.metaOnDisk = described
 		f.findWorkflowStep = func() (string, error) { return at.workflowStep(ctx) }
 		f.lineNumbers = sync.OnceValue(func() map[string]int { return lineNumbers(ctx, source) })
 		return f
@@ -85,7 +85,7 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 
 // Texts implements harness.Historian. It folds the transcript as Read does, so the ids are the same.
 func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error) {
-	f := newFold(locate(source))
+	f := newParser(parsePath(source))
 	f.texts = &texts{key: key, want: want, found: map[string]model.StepText{}}
 	err := jsonl.Lines(ctx, source, func(line []byte, number int) error {
 		defer f.Flush(&harness.Chunk{})
@@ -105,7 +105,7 @@ type texts struct {
 }
 
 // keepText adds to the whole text of a step, which is decoded only if it is wanted.
-func (f *fold) keepText(t *thread, stepID string, decode func() model.StepText) {
+func (f *parser) keepText(t *thread, stepID string, decode func() model.StepText) {
 	if f.texts != nil && f.texts.want(stepID) && ref(f.Root, t.AgentID).Key == f.texts.key {
 		known, more := f.texts.found[stepID], decode()
 		f.texts.found[stepID] = model.StepText{Input: cmp.Or(more.Input, known.Input), Output: cmp.Or(more.Output, known.Output)}

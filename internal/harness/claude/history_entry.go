@@ -41,12 +41,12 @@ type entry struct {
 	requestRef jsonscan.Text
 	parts      []part
 	usage      usage
-	// counted says that the usage is in a known layout.
-	counted bool
-	// doubtful says that a count was beyond belief, and is left out.
-	doubtful bool
-	apiError bool
-	outcome  outcome
+	// hasCounts says that the usage is in a known layout.
+	hasCounts bool
+	// hasImplausibleCount says that a count was beyond belief, and is left out.
+	hasImplausibleCount bool
+	apiError            bool
+	outcome             outcome
 
 	// attachment
 	attachment, sourceUUID jsonscan.Text
@@ -203,9 +203,9 @@ func (e *entry) parseIterations(s *jsonscan.Scanner) {
 func (e *entry) parseCount(s *jsonscan.Scanner, key []byte, u *usage) {
 	switch string(key) {
 	case "input_tokens":
-		u.Input, e.counted = e.count(s), true
+		u.Input, e.hasCounts = e.count(s), true
 	case "output_tokens":
-		u.Output, e.counted = e.count(s), true
+		u.Output, e.hasCounts = e.count(s), true
 	case "cache_read_input_tokens":
 		u.CacheRead = e.count(s)
 	case "cache_creation_input_tokens":
@@ -240,7 +240,7 @@ func readName(s *jsonscan.Scanner) jsonscan.Text {
 func (e *entry) count(s *jsonscan.Scanner) int64 {
 	n := s.Number()
 	if n < 0 || n > maxCount {
-		e.doubtful = true
+		e.hasImplausibleCount = true
 		return 0
 	}
 	return int64(n)

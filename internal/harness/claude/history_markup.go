@@ -9,39 +9,39 @@ const (
 	notificationTag = "<task-notification>"
 )
 
-// speech is what sort of thing a user line says.
-type speech int
+// userText is what sort of thing a user line says.
+type userText int
 
 const (
-	speechNone   speech = iota // context for the model, or a local command's output
-	speechPrompt               // the model answers it
-	speechLocal                // a command that runs without the model
-	speechInterrupt
-	speechNotification
+	userContext      userText = iota // context for the model, or a local command's output
+	userPrompt                       // the model answers it
+	userLocalCommand                 // a command that runs without the model
+	userInterrupt
+	userNotification
 )
 
 // classify returns the sort of a user line's text, and the text without its markup.
-func classify(text string) (speech, string) {
+func classify(text string) (userText, string) {
 	text = strings.TrimSpace(strings.TrimPrefix(withoutContext(text), relayPreamble))
 	starts := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
 	switch {
 	case text == "", starts("<local-command-"), starts("<bash-std"):
-		return speechNone, ""
+		return userContext, ""
 	case starts(interruptMark):
-		return speechInterrupt, text
+		return userInterrupt, text
 	case starts(notificationTag):
-		return speechNotification, text
+		return userNotification, text
 	case starts("<command-message>"):
-		return speechPrompt, commandLine(text)
+		return userPrompt, commandLine(text)
 	case starts("<command-name>"):
-		return speechLocal, commandLine(text)
+		return userLocalCommand, commandLine(text)
 	case starts("<bash-input>"):
-		return speechLocal, "! " + element(text, "bash-input")
+		return userLocalCommand, "! " + element(text, "bash-input")
 	case starts("<teammate-message "):
 		_, body, _ := strings.Cut(text, ">")
-		return speechPrompt, strings.TrimSpace(strings.Replace(body, teammateClose, "", 1))
+		return userPrompt, strings.TrimSpace(strings.Replace(body, teammateClose, "", 1))
 	}
-	return speechPrompt, text
+	return userPrompt, text
 }
 
 // withoutContext drops the reminders and the editor's state that come before a prompt.

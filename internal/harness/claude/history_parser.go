@@ -19,8 +19,8 @@ import (
 // countKeys end the names under which token counts are written.
 var countKeys = []string{`"usage":`, `nput_tokens":`, `utput_tokens":`, `nputTokens":`, `utputTokens":`}
 
-// fold implements jsonl.Fold for one transcript. Its exported fields are kept in the position.
-type fold struct {
+// parser implements jsonl.Fold for one transcript. Its exported fields are kept in the position.
+type parser struct {
 	// Root is the id of the session.
 	Root string `json:"root,omitempty"`
 	// Clock is the time of the last line that had one.
@@ -29,26 +29,26 @@ type fold struct {
 	Inline []*thread `json:"inline,omitempty"`
 	// Meta is as last reported.
 	Meta meta `json:"meta,omitzero"`
-	// Sought says that the call behind the subagent's workflow has been looked for.
-	Sought bool `json:"sought,omitempty"`
+	// WorkflowSearched says that the call behind the subagent's workflow has been looked for.
+	WorkflowSearched bool `json:"sought,omitempty"`
 	// Team is the one in which the transcript's own seat has been reported.
 	Team string `json:"team,omitempty"`
 	// Prompted says that a prompt has named the session that the path names.
 	Prompted bool `json:"prompted,omitempty"`
-	// Crossed is the latest response of another session.
-	Crossed response `json:"crossed,omitzero"`
+	// ForeignResponse is the latest response of another session.
+	ForeignResponse response `json:"crossed,omitzero"`
 	// Summaries wait for their leaves.
 	Summaries []summary `json:"summaries,omitempty"`
 
-	place            place
-	described        meta
+	path             transcriptPath
+	metaOnDisk       meta
 	findWorkflowStep func() (string, error)
 	lineNumbers      func() map[string]int
 	texts            *texts
 
 	// The line being read.
-	entry  entry
-	number int
+	entry      entry
+	lineNumber int
 
 	// The chunk under way.
 	sessions  []harness.Session
@@ -58,46 +58,46 @@ type fold struct {
 	version   string
 }
 
-func newFold(at place) *fold {
-	return &fold{place: at, Root: at.sessionID(), Main: thread{AgentID: at.agentID}}
+func newParser(at transcriptPath) *parser {
+	return &parser{path: at, Root: at.sessionID(), Main: thread{AgentID: at.agentID}}
 }
 
 // Add implements jsonl.Fold.
-func (f *fold) Add(line []byte, number int) error {
+func (f *parser) Add(line []byte, number int) error {
 	e := &f.entry
 	if !e.parse(line) {
 		return jsonl.ErrDamaged
 	}
-	f.number = number
-	if f.isCrossed() {
-		f.crossed()
+	f.lineNumber = number
+	if f.isInterleaved() {
+		f.addInterleaved()
 		return nil
 	}
 	switch string(e.kind) {
 	case "assistant":
-		f.assistant(f.speaker())
+		f.addAssistant(f.threadOfLine())
 	case "user":
-		f.user(f.speaker())
+		f.addUser(f.threadOfLine())
 	case "attachment":
-		f.attachment(f.speaker())
+		f.addAttachment(f.threadOfLine())
 	case "system":
-		f.system(f.speaker())
+		f.addSystem(f.threadOfLine())
 	case "progress":
-		f.progress(f.speaker())
+		f.addProgress(f.threadOfLine())
 	case "queue-operation":
-		f.queued()
+		f.addQueued()
 	case "custom-title":
-		f.title(titleCustom)
+		f.addTitle(titleCustom)
 	case "ai-title":
-		f.title(titleGenerated)
+		f.addTitle(titleGenerated)
 	case "summary":
-		f.summary()
+		f.addSummary()
 	case "agent-setting":
-		f.aside().Agent = cmp.Or(label(e.value), f.Main.Agent)
+		f.touchMain().Agent = cmp.Or(label(e.value), f.Main.Agent)
 	case "relocated":
-		f.aside().Cwd = cmp.Or(e.cwd.String(), f.Main.Cwd)
+		f.touchMain().Cwd = cmp.Or(e.cwd.String(), f.Main.Cwd)
 	case "cost-state":
-		f.costState(line)
+		f.addCostState(line)
 	case "api-request", "api-request-blob", "api-request-shape": // they repeat the conversation
 	default:
 		return e.unknownType(line)
@@ -121,50 +121,50 @@ func (e *entry) unknownType(line []byte) error {
 }
 
 // isForeign reports whether the line names another session than the transcript's.
-func (f *fold) isForeign() bool {
+func (f *parser) isForeign() bool {
 	id := f.entry.sessionID
 	return f.Main.AgentID == "" && f.Root != "" && len(id) > 0 && !id.Is(f.Root)
 }
 
-// isCrossed reports whether a concurrent session has written the line here.
+// isInterleaved reports whether a concurrent session has written the line here.
 // What a copy inherits is foreign too, but comes before its own first prompt.
-func (f *fold) isCrossed() bool { return f.Prompted && f.isForeign() }
+func (f *parser) isInterleaved() bool { return f.Prompted && f.isForeign() }
 
-// crossed takes only the calls from another session's line, in case its own transcript lacks them.
-func (f *fold) crossed() {
-	t := f.aside()
+// addInterleaved takes only the calls from another session's line, in case its own transcript lacks them.
+func (f *parser) addInterleaved() {
+	t := f.touchMain()
 	switch e := &f.entry; {
 	case e.kind.Is("user"):
-		f.Crossed.follow(e)
+		f.ForeignResponse.addUserLine(e)
 	case e.kind.Is("assistant") && !e.isSynthetic():
-		f.count(t, &f.Crossed)
+		f.addCalls(t, &f.ForeignResponse)
 	}
 }
 
-// aside takes in a line that is about the conversation, and not part of it.
-func (f *fold) aside() *thread {
-	f.tick()
-	f.Main.see(f.Clock)
+// touchMain takes in a line that is about the conversation, and not part of it.
+func (f *parser) touchMain() *thread {
+	f.advanceClock()
+	f.Main.touch(f.Clock)
 	return &f.Main
 }
 
-// speaker returns the thread that a line of the conversation is part of.
-func (f *fold) speaker() *thread {
+// threadOfLine returns the thread that a line of the conversation is part of.
+func (f *parser) threadOfLine() *thread {
 	e := &f.entry
-	if f.tick(); f.Root == "" {
+	if f.advanceClock(); f.Root == "" {
 		// Nothing names the session, so its file does. A subagent without a parent stands alone.
-		f.Root = filepath.Base(cmp.Or(f.place.session, f.place.stem))
-		if f.place.session == "" {
+		f.Root = filepath.Base(cmp.Or(f.path.session, f.path.stem))
+		if f.path.session == "" {
 			f.Main.AgentID = ""
 		}
 	}
 	t := &f.Main
-	if e.sidechain && f.place.agentID == "" {
-		t = f.inline()
+	if e.sidechain && f.path.agentID == "" {
+		t = f.inlineThread()
 	}
-	t.see(f.Clock)
-	f.takeSeat()
-	f.claimSummary()
+	t.touch(f.Clock)
+	f.addOwnMembership()
+	f.applySummary()
 	if t.Cwd == "" {
 		t.Cwd = e.cwd.String()
 	}
@@ -174,7 +174,7 @@ func (f *fold) speaker() *thread {
 	return t
 }
 
-func (f *fold) tick() {
+func (f *parser) advanceClock() {
 	if at := f.entry.time(); !at.IsZero() {
 		f.Clock = at
 	}
@@ -183,53 +183,53 @@ func (f *fold) tick() {
 	}
 }
 
-// queued takes in a message that waits for the turn to end. A fork writes its
+// addQueued takes in a message that waits for the turn to end. A fork writes its
 // first prompt so before its history, which is what tells its age.
-func (f *fold) queued() {
-	f.aside()
+func (f *parser) addQueued() {
+	f.touchMain()
 	if said := f.entry.value; f.Root != "" && strings.HasPrefix(label(said), notificationTag) {
-		f.notified(said.String())
+		f.addNotification(said.String())
 	}
 }
 
 // stepID returns the id of the line's own step.
-func (f *fold) stepID() string {
+func (f *parser) stepID() string {
 	if len(f.entry.uuid) > 0 {
 		return f.entry.uuid.String()
 	}
-	return "line-" + strconv.Itoa(f.number)
+	return "line-" + strconv.Itoa(f.lineNumber)
 }
 
 // Flush implements jsonl.Fold.
-func (f *fold) Flush(chunk *harness.Chunk) {
-	if f.described != (meta{}) && f.described != f.Meta {
-		f.Meta, f.Main.news.changed = f.described, true
+func (f *parser) Flush(chunk *harness.Chunk) {
+	if f.metaOnDisk != (meta{}) && f.metaOnDisk != f.Meta {
+		f.Meta, f.Main.delta.changed = f.metaOnDisk, true
 	}
-	if f.report(&f.Main) {
-		f.describe(&f.sessions[len(f.sessions)-1])
-		f.describeSeat()
+	if f.flushThread(&f.Main) {
+		f.applyMeta(&f.sessions[len(f.sessions)-1])
+		f.addMetaMembership()
 		f.joinWorkflow()
 	}
 	for _, t := range f.Inline {
-		f.report(t)
+		f.flushThread(t)
 	}
 	chunk.Sessions, chunk.Links, chunk.TeamFacts, chunk.Version = f.sessions, f.links, f.teamFacts, f.version
 	chunk.Skips = append(chunk.Skips, f.skips...)
 	f.sessions, f.links, f.teamFacts, f.skips = nil, nil, nil, nil
 }
 
-// report adds a thread to the chunk, and reports whether it had news.
-func (f *fold) report(t *thread) bool {
-	t.Begun = t.Begun || len(t.news.steps)+len(t.news.calls) > 0
-	if !t.Begun || !t.news.changed {
+// flushThread adds a thread to the chunk, and reports whether it had news.
+func (f *parser) flushThread(t *thread) bool {
+	t.Begun = t.Begun || len(t.delta.steps)+len(t.delta.calls) > 0
+	if !t.Begun || !t.delta.changed {
 		return false
 	}
-	f.sessions = append(f.sessions, t.report(f.Root))
+	f.sessions = append(f.sessions, t.flush(f.Root))
 	return true
 }
 
-// describe adds what the meta file says to a subagent.
-func (f *fold) describe(s *harness.Session) {
+// applyMeta adds what the meta file says to a subagent.
+func (f *parser) applyMeta(s *harness.Session) {
 	m := f.Meta
 	s.Agent, s.Title, s.ParentStep = cmp.Or(m.Agent, s.Agent), cmp.Or(m.Title, s.Title), m.ParentStep
 	if f.Main.AgentID != "" && m.Parent != f.Main.AgentID {
@@ -243,12 +243,12 @@ func (f *fold) describe(s *harness.Session) {
 	}
 }
 
-func (f *fold) joinWorkflow() {
-	if f.place.workflow == "" || f.Sought || f.findWorkflowStep == nil {
+func (f *parser) joinWorkflow() {
+	if f.path.workflow == "" || f.WorkflowSearched || f.findWorkflowStep == nil {
 		return
 	}
 	stepID, err := f.findWorkflowStep()
-	if f.Sought = err == nil; stepID != "" {
+	if f.WorkflowSearched = err == nil; stepID != "" {
 		f.links = append(f.links, harness.Link{Child: ref(f.Root, f.Main.AgentID).Key, ParentStep: stepID})
 	}
 }

@@ -21,8 +21,8 @@ import (
 // maxMetaSize is far more than a meta file takes.
 const maxMetaSize = 1 << 20
 
-// place is what its path says of a transcript.
-type place struct {
+// transcriptPath is what its path says of a transcript.
+type transcriptPath struct {
 	// stem is the path without its suffix.
 	stem string
 	// session is the stem of the session's own transcript. A subagent that lies beside it has none.
@@ -32,8 +32,8 @@ type place struct {
 	workflow string
 }
 
-func locate(path string) place {
-	p := place{stem: strings.TrimSuffix(path, transcriptSuffix)}
+func parsePath(path string) transcriptPath {
+	p := transcriptPath{stem: strings.TrimSuffix(path, transcriptSuffix)}
 	id, isAgent := strings.CutPrefix(filepath.Base(p.stem), agentPrefix)
 	if !isAgent || id == "" {
 		p.session = p.stem
@@ -52,7 +52,7 @@ func locate(path string) place {
 
 // sessionID returns the session's id if the path has it. It beats that of the
 // lines, which in a copy can still be the source's.
-func (p place) sessionID() string {
+func (p transcriptPath) sessionID() string {
 	if id := filepath.Base(p.session); uuid.Validate(id) == nil {
 		return id
 	}
@@ -72,7 +72,7 @@ type meta struct {
 }
 
 // readMeta returns nothing for a file that is missing or not whole: a transcript can do without.
-func (p place) readMeta() (m meta) {
+func (p transcriptPath) readMeta() (m meta) {
 	if p.agentID == "" {
 		return meta{}
 	}
@@ -116,22 +116,22 @@ func (p place) readMeta() (m meta) {
 // side looks for the other once, so whichever is read later makes the link.
 
 // linkWorkflow links the subagents that are on disk, if a tool's result names a workflow run.
-func (f *fold) linkWorkflow(stepID string) {
+func (f *parser) linkWorkflow(stepID string) {
 	run := f.entry.outcome.runID.String()
-	if !filepath.IsLocal(run) || f.place.session == "" {
+	if !filepath.IsLocal(run) || f.path.session == "" {
 		return
 	}
-	dir := filepath.Join(f.place.session, subagentsFolder, workflowsFolder, run)
+	dir := filepath.Join(f.path.session, subagentsFolder, workflowsFolder, run)
 	files, _ := os.ReadDir(dir) // there may be none yet
 	for _, file := range files {
-		if id := locate(file.Name()).agentID; id != "" && strings.HasSuffix(file.Name(), transcriptSuffix) {
+		if id := parsePath(file.Name()).agentID; id != "" && strings.HasSuffix(file.Name(), transcriptSuffix) {
 			f.links = append(f.links, harness.Link{Child: ref(f.Root, id).Key, ParentStep: stepID})
 		}
 	}
 }
 
 // workflowStep returns the call that started a subagent's workflow, or "" if its result is not on disk.
-func (p place) workflowStep(ctx context.Context) (stepID string, err error) {
+func (p transcriptPath) workflowStep(ctx context.Context) (stepID string, err error) {
 	var e entry
 	run := []byte(p.workflow)
 	err = jsonl.Lines(ctx, p.session+transcriptSuffix, func(line []byte, _ int) error {

@@ -46,7 +46,7 @@ func parseSpawn(arguments []byte, title string) *spawn {
 }
 
 // link returns what a tool call says of its subagent.
-func (f *fold) link(toolID string, sp *spawn) harness.Link {
+func (f *parser) link(toolID string, sp *spawn) harness.Link {
 	link := harness.Link{Child: ref(f.Root, sp.Child).Key}
 	if !sp.Resumes {
 		link.ParentStep, link.Agent, link.Title = toolID, sp.Agent, sp.Title
@@ -54,13 +54,13 @@ func (f *fold) link(toolID string, sp *spawn) harness.Link {
 	return link
 }
 
-// progress takes in the first word of a subagent that is still at work.
-func (f *fold) progress(t *thread) {
+// addProgress takes in the first word of a subagent that is still at work.
+func (f *parser) addProgress(t *thread) {
 	e := &f.entry
 	if len(e.outcome.agentID) == 0 {
 		return
 	}
-	if i := t.pending(e.parentToolID.String()); i >= 0 {
+	if i := t.pendingIndex(e.parentToolID.String()); i >= 0 {
 		if p := t.Pending[i]; p.Spawn != nil && p.Spawn.Child == "" {
 			p.Spawn.Child = e.outcome.agentID.String()
 			f.links = append(f.links, f.link(p.ID, p.Spawn))
@@ -69,7 +69,7 @@ func (f *fold) progress(t *thread) {
 }
 
 // linkChild takes in the end of a tool call, if that started a subagent.
-func (f *fold) linkChild(sp *spawn, end model.Step) {
+func (f *parser) linkChild(sp *spawn, end model.Step) {
 	if sp == nil {
 		return
 	}
@@ -91,8 +91,8 @@ func (f *fold) linkChild(sp *spawn, end model.Step) {
 	f.links = append(f.links, link)
 }
 
-// notified takes in the end of a background task. Only a subagent's id begins with an a.
-func (f *fold) notified(notification string) {
+// addNotification takes in the end of a background task. Only a subagent's id begins with an a.
+func (f *parser) addNotification(notification string) {
 	id, turn := element(notification, "task-id"), model.Turn{Time: f.Clock}
 	switch element(notification, "status") {
 	case "completed":
@@ -107,9 +107,9 @@ func (f *fold) notified(notification string) {
 	}
 }
 
-// inline returns the subagent of a line that an older release wrote into its
+// inlineThread returns the subagent of a line that an older release wrote into its
 // parent's transcript. Such lines interleave, and each names the one before it.
-func (f *fold) inline() *thread {
+func (f *parser) inlineThread() *thread {
 	e := &f.entry
 	parent, agentID := e.parentUUID.String(), e.agentID.String()
 	i := slices.IndexFunc(f.Inline, func(t *thread) bool {
@@ -126,18 +126,18 @@ func (f *fold) inline() *thread {
 		f.Inline = slices.Delete(f.Inline, i, i+1)
 	} else {
 		t = &thread{AgentID: cmp.Or(agentID, f.stepID())}
-		f.claim(t)
+		f.matchSpawn(t)
 	}
 	if f.Inline = append(f.Inline, t); len(f.Inline) > maxInline {
-		f.report(f.Inline[0])
+		f.flushThread(f.Inline[0])
 		f.Inline = f.Inline[1:]
 	}
 	t.Recent = append(t.Recent[max(len(t.Recent)-maxRecent+1, 0):], f.stepID())
 	return t
 }
 
-// claim gives a new inline subagent the call that has its prompt, or else the first that is free.
-func (f *fold) claim(t *thread) {
+// matchSpawn gives a new inline subagent the call that has its prompt, or else the first that is free.
+func (f *parser) matchSpawn(t *thread) {
 	prompt := crc32.ChecksumIEEE(joinTexts(f.entry.parts))
 	free := func(p pendingTool) bool { return p.Spawn != nil && p.Spawn.Child == "" && p.Spawn.Prompt != 0 }
 	i := slices.IndexFunc(f.Main.Pending, func(p pendingTool) bool { return free(p) && p.Spawn.Prompt == prompt })
@@ -148,6 +148,6 @@ func (f *fold) claim(t *thread) {
 		p := f.Main.Pending[i]
 		p.Spawn.Child = t.AgentID
 		t.ParentStep, t.Agent = p.ID, p.Spawn.Agent
-		t.name(p.Spawn.Title, titleCustom)
+		t.setTitle(p.Spawn.Title, titleCustom)
 	}
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // teamCall returns what a tool call will mean to a team, once it has returned.
-func (f *fold) teamCall(tool string, arguments []byte) *harness.TeamFact {
+func (f *parser) teamCall(tool string, arguments []byte) *harness.TeamFact {
 	var fact harness.TeamFact
 	switch tool {
 	case "TaskCreate", "TaskUpdate":
@@ -33,7 +33,7 @@ func (f *fold) teamCall(tool string, arguments []byte) *harness.TeamFact {
 	case "Agent", "Task":
 		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true}
 	}
-	if fact == (harness.TeamFact{}) || f.inherited() {
+	if fact == (harness.TeamFact{}) || f.isInherited() {
 		return nil
 	}
 	fact.Time = f.Clock
@@ -75,7 +75,7 @@ func parseSend(arguments []byte) *harness.TeamMessage {
 	case isSubagent, to == "", in.Type != "" && in.Type != "message":
 		return nil
 	}
-	return chat("", to, in.Content)
+	return chatMessage("", to, in.Content)
 }
 
 // memberName takes an address: name, name@team or a<name>-<hex> for a teammate, and a<hex> for a mere subagent.
@@ -111,8 +111,8 @@ func parseNotice(content string) (n notice, ok bool) {
 	return n, false
 }
 
-// chat returns nil for a notice.
-func chat(from, to, content string) *harness.TeamMessage {
+// chatMessage returns nil for a notice.
+func chatMessage(from, to, content string) *harness.TeamMessage {
 	content = strings.TrimSpace(content)
 	if _, isNotice := parseNotice(content); isNotice || content == "" {
 		return nil
@@ -120,8 +120,8 @@ func chat(from, to, content string) *harness.TeamMessage {
 	return &harness.TeamMessage{From: from, To: to, Content: content}
 }
 
-// arrival returns what a message in an inbox or a transcript says, if anything.
-func arrival(from, to, content string) (fact harness.TeamFact, ok bool) {
+// receivedFact returns what a message in an inbox or a transcript says, if anything.
+func receivedFact(from, to, content string) (fact harness.TeamFact, ok bool) {
 	switch n, _ := parseNotice(strings.TrimSpace(content)); n.Type {
 	case "shutdown_approved":
 		fact.Departure = &harness.Departure{Name: from}
@@ -130,13 +130,13 @@ func arrival(from, to, content string) (fact harness.TeamFact, ok bool) {
 			fact.Departure = &harness.Departure{Name: name}
 		}
 	default:
-		fact.Message = chat(from, to, content)
+		fact.Message = chatMessage(from, to, content)
 	}
 	return fact, from != "" && fact != harness.TeamFact{}
 }
 
-// teamResult takes in the end of a call that teamCall has seen.
-func (f *fold) teamResult(t *thread, call *harness.TeamFact, p part) {
+// addTeamResult takes in the end of a call that teamCall has seen.
+func (f *parser) addTeamResult(t *thread, call *harness.TeamFact, p part) {
 	if call == nil {
 		return
 	}
@@ -153,7 +153,7 @@ func (f *fold) teamResult(t *thread, call *harness.TeamFact, p part) {
 	case p.failed, f.entry.outcome.refused:
 		return
 	case fact.Member != nil:
-		f.seatResult(fact)
+		f.addSpawnedMembers(fact)
 		return
 	case fact.Task != nil && fact.Task.ID == "":
 		_, rest, numbered := strings.Cut(p.output().String(), "Task #")
@@ -166,8 +166,8 @@ func (f *fold) teamResult(t *thread, call *harness.TeamFact, p part) {
 	f.teamFacts = append(f.teamFacts, fact)
 }
 
-// seatResult reports a lead, and the teammate that it has spawned, if the call made a team or a teammate.
-func (f *fold) seatResult(lead harness.TeamFact) {
+// addSpawnedMembers reports a lead, and the teammate that it has spawned, if the call made a team or a teammate.
+func (f *parser) addSpawnedMembers(lead harness.TeamFact) {
 	o := f.entry.outcome
 	isSpawn := o.status.Is("teammate_spawned")
 	_, teamOfID, _ := strings.Cut(o.teammateID.String(), "@")
@@ -184,13 +184,13 @@ func (f *fold) seatResult(lead harness.TeamFact) {
 	}
 }
 
-// receive takes in the messages from teammates, if that is what a user line holds.
-func (f *fold) receive(t *thread, said string) {
+// addReceivedMessages takes in the messages from teammates, if that is what a user line holds.
+func (f *parser) addReceivedMessages(t *thread, said string) {
 	rest := strings.TrimSpace(strings.TrimPrefix(withoutContext(said), relayPreamble))
-	if !strings.HasPrefix(rest, teammateOpen) || f.inherited() {
+	if !strings.HasPrefix(rest, teammateOpen) || f.isInherited() {
 		return
 	}
-	for place := 0; ; place++ {
+	for index := 0; ; index++ {
 		_, block, found := strings.Cut(rest, teammateOpen)
 		if !found {
 			return
@@ -198,20 +198,20 @@ func (f *fold) receive(t *thread, said string) {
 		block, rest, _ = strings.Cut(block, teammateClose)
 		from, _, _ := strings.Cut(block, `"`)
 		_, content, _ := strings.Cut(block, "\">\n")
-		if fact, ok := arrival(from, "", content); ok {
+		if fact, ok := receivedFact(from, "", content); ok {
 			fact.Session, fact.Origin, fact.Time = ref(f.Root, t.AgentID), harness.FromReceipt, f.Clock
 			if fact.Message != nil {
-				fact.Message.Index, fact.Message.Delivered = place, true
+				fact.Message.Index, fact.Message.Delivered = index, true
 			}
 			f.teamFacts = append(f.teamFacts, fact)
 		}
 	}
 }
 
-// takeSeat reports the seat of a teammate with a session of its own, whose lines name it.
-func (f *fold) takeSeat() {
+// addOwnMembership reports the seat of a teammate with a session of its own, whose lines name it.
+func (f *parser) addOwnMembership() {
 	e := &f.entry
-	if len(e.teammate) == 0 || len(e.team) == 0 || e.team.Is(f.Team) || e.sidechain || f.place.agentID != "" || f.inherited() {
+	if len(e.teammate) == 0 || len(e.team) == 0 || e.team.Is(f.Team) || e.sidechain || f.path.agentID != "" || f.isInherited() {
 		return
 	}
 	f.Team = e.team.String()
@@ -219,8 +219,8 @@ func (f *fold) takeSeat() {
 	f.teamFacts = append(f.teamFacts, harness.TeamFact{Team: f.Team, Session: ref(f.Root, ""), Time: f.Clock, Member: seat})
 }
 
-// describeSeat reports what the meta file of a teammate in its lead's process says.
-func (f *fold) describeSeat() {
+// addMetaMembership reports what the meta file of a teammate in its lead's process says.
+func (f *parser) addMetaMembership() {
 	m, own := f.Meta, ref(f.Root, f.Main.AgentID)
 	if m.Team == "" || m.Member == "" {
 		return

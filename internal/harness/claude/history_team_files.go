@@ -57,7 +57,7 @@ func teamFolders(env model.Env) []harness.Folder {
 
 // teamFile is a reading of one of a team's files. Its exported fields are kept in the position.
 type teamFile struct {
-	Sum uint32 `json:"sum"`
+	Checksum uint32 `json:"sum"`
 	// Members are those that a config lists.
 	Members []string `json:"members,omitempty"`
 
@@ -83,7 +83,7 @@ func readTeamFile(path string, position []byte, emit func(harness.Chunk) error) 
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	f := teamFile{team: filepath.Base(dir), modified: info.ModTime().UTC()}
 	_ = json.Unmarshal(position, &f) // there is none at first
-	f.Sum = crc32.ChecksumIEEE(data)
+	f.Checksum = crc32.ChecksumIEEE(data)
 	switch data := []byte(decoded); {
 	case f.team == inboxesFolder && strings.HasPrefix(strings.TrimSpace(decoded), "["):
 		f.team = filepath.Base(filepath.Dir(dir))
@@ -157,7 +157,7 @@ func (f *teamFile) readInbox(data []byte, member string) error {
 		return err
 	}
 	for _, m := range inbox {
-		fact, ok := arrival(m.From, member, m.Text)
+		fact, ok := receivedFact(m.From, member, m.Text)
 		if !ok {
 			continue
 		}

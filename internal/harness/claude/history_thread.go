@@ -39,7 +39,7 @@ type thread struct {
 	// Recent are the latest uuids of an inline subagent, one of which its next line names as parent.
 	Recent []string `json:"recent,omitempty"`
 
-	news news
+	delta delta
 }
 
 // pendingTool is a tool call that has not returned.
@@ -55,8 +55,8 @@ type pendingTool struct {
 	Team *harness.TeamFact `json:"team,omitempty"`
 }
 
-// news is what the chunk under way adds to a thread.
-type news struct {
+// delta is what the chunk under way adds to a thread.
+type delta struct {
 	changed         bool
 	model, activity string
 	reply           jsonscan.Text
@@ -65,8 +65,8 @@ type news struct {
 	bills           []model.Bill
 }
 
-func (t *thread) see(at time.Time) {
-	t.news.changed = true
+func (t *thread) touch(at time.Time) {
+	t.delta.changed = true
 	if t.CreatedAt.IsZero() {
 		t.CreatedAt = at
 	}
@@ -75,53 +75,53 @@ func (t *thread) see(at time.Time) {
 	}
 }
 
-func (t *thread) turn(state model.TurnState, reason string) {
+func (t *thread) setTurn(state model.TurnState, reason string) {
 	t.Turn = model.Turn{State: state, Reason: reason, Time: t.UpdatedAt}
 	if !t.Turn.Open() {
 		t.Pending = nil
 	}
 }
 
-// work goes on with the turn, unless a pending call waits for a person or ends it.
-func (t *thread) work() {
+// continueTurn goes on with the turn, unless a pending call waits for a person or ends it.
+func (t *thread) continueTurn() {
 	for _, p := range t.Pending {
 		if p.Final {
 			t.Turn = model.Turn{State: model.TurnDone, Time: t.UpdatedAt} // it stays pending: a failure reopens the turn
 			return
 		}
 		if p.Question != "" {
-			t.turn(model.TurnAsking, p.Question)
+			t.setTurn(model.TurnAsking, p.Question)
 			return
 		}
 	}
-	t.turn(model.TurnWorking, "")
+	t.setTurn(model.TurnWorking, "")
 }
 
-func (t *thread) start(p pendingTool) {
-	t.news.activity = p.Label
-	if len(t.Pending) < maxPending && t.pending(p.ID) < 0 {
+func (t *thread) startTool(p pendingTool) {
+	t.delta.activity = p.Label
+	if len(t.Pending) < maxPending && t.pendingIndex(p.ID) < 0 {
 		t.Pending = append(t.Pending, p)
 	}
 }
 
-// finish forgets a tool call, and returns it if it was pending.
-func (t *thread) finish(id string) (p pendingTool, ok bool) {
-	i := t.pending(id)
+// endTool forgets a tool call, and returns it if it was pending.
+func (t *thread) endTool(id string) (p pendingTool, ok bool) {
+	i := t.pendingIndex(id)
 	if i < 0 {
 		return p, false
 	}
 	p = t.Pending[i]
 	if t.Pending = slices.Delete(t.Pending, i, i+1); len(t.Pending) > 0 {
-		t.news.activity = t.Pending[0].Label
+		t.delta.activity = t.Pending[0].Label
 	}
 	return p, true
 }
 
-func (t *thread) pending(id string) int {
+func (t *thread) pendingIndex(id string) int {
 	return slices.IndexFunc(t.Pending, func(p pendingTool) bool { return p.ID == id })
 }
 
-func (n *news) addCall(call model.Call) {
+func (n *delta) addCall(call model.Call) {
 	for i := len(n.calls) - 1; i >= max(len(n.calls)-mergeWindow, 0); i-- {
 		if known := &n.calls[i]; known.ID == call.ID && known.Copy == call.Copy {
 			*known = known.Merge(call)
@@ -131,7 +131,7 @@ func (n *news) addCall(call model.Call) {
 	n.calls = append(n.calls, call)
 }
 
-func (n *news) endStep(end model.Step) {
+func (n *delta) endStep(end model.Step) {
 	for i := len(n.steps) - 1; i >= max(len(n.steps)-mergeWindow, 0); i-- {
 		if known := &n.steps[i]; known.ID == end.ID {
 			*known = known.Merge(end)
@@ -141,19 +141,19 @@ func (n *news) endStep(end model.Step) {
 	n.steps = append(n.steps, end)
 }
 
-// report hands over the thread's news. root is the id of its session.
-func (t *thread) report(root string) harness.Session {
+// flush hands over the thread's news. root is the id of its session.
+func (t *thread) flush(root string) harness.Session {
 	s := harness.Session{
 		Ref: ref(root, t.AgentID), ParentStep: t.ParentStep,
-		Agent: t.Agent, Model: t.news.model, Title: t.Title, Cwd: t.Cwd,
-		Result: t.news.reply.String(), Activity: t.news.activity,
+		Agent: t.Agent, Model: t.delta.model, Title: t.Title, Cwd: t.Cwd,
+		Result: t.delta.reply.String(), Activity: t.delta.activity,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Turn: t.Turn,
-		Calls: t.news.calls, Steps: t.news.steps, Bills: t.news.bills,
+		Calls: t.delta.calls, Steps: t.delta.steps, Bills: t.delta.bills,
 	}
 	if t.AgentID != "" {
 		s.Parent, s.Root = ref(root, ""), ref(root, "")
 	}
-	t.news = news{}
+	t.delta = delta{}
 	return s
 }
 

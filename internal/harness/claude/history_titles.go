@@ -21,25 +21,25 @@ const (
 	titleCustom
 )
 
-// name sets the title, unless there is a better one. Of prompts the first counts, of the others the last.
-func (t *thread) name(title string, rank titleRank) {
+// setTitle sets the title, unless there is a better one. Of prompts the first counts, of the others the last.
+func (t *thread) setTitle(title string, rank titleRank) {
 	if title != "" && (rank > t.TitleRank || rank == t.TitleRank && rank > titleFromPrompt) {
 		t.Title, t.TitleRank = title, rank
 	}
 }
 
 // promptRank is the rank of a title that the line's prompt gives.
-func (f *fold) promptRank() titleRank {
+func (f *parser) promptRank() titleRank {
 	if f.isForeign() {
 		return titleFromForeignPrompt
 	}
 	return titleFromPrompt
 }
 
-// title takes in a line that names the session, unless it is another session's.
-func (f *fold) title(rank titleRank) {
-	if t := f.aside(); !f.isForeign() {
-		t.name(label(f.entry.value), rank)
+// addTitle takes in a line that names the session, unless it is another session's.
+func (f *parser) addTitle(rank titleRank) {
+	if t := f.touchMain(); !f.isForeign() {
+		t.setTitle(label(f.entry.value), rank)
 	}
 }
 
@@ -50,32 +50,32 @@ type summary struct {
 	Title string `json:"title"`
 }
 
-// summary takes in a summary, which waits for its leaf unless that has gone by.
-func (f *fold) summary() {
+// addSummary takes in a summary, which waits for its leaf unless that has gone by.
+func (f *parser) addSummary() {
 	s := summary{Leaf: f.entry.leafUUID.String(), Title: label(f.entry.value)}
 	if s.Leaf == "" || f.hasPassed(s.Leaf) {
-		f.title(titleFromSummary)
+		f.addTitle(titleFromSummary)
 		return
 	}
-	f.aside()
+	f.touchMain()
 	f.Summaries = append(f.Summaries[max(len(f.Summaries)-maxSummaries+1, 0):], s)
 }
 
 // hasPassed reports whether a line before this one has some uuid.
-func (f *fold) hasPassed(uuid string) bool {
+func (f *parser) hasPassed(uuid string) bool {
 	if f.lineNumbers == nil || f.Main.Turn.State == "" { // most summaries come first, and need no search
 		return false
 	}
 	number, exists := f.lineNumbers()[uuid]
-	return exists && number < f.number
+	return exists && number < f.lineNumber
 }
 
-// claimSummary gives the session the title that has waited for this line.
-func (f *fold) claimSummary() {
+// applySummary gives the session the title that has waited for this line.
+func (f *parser) applySummary() {
 	f.Summaries = slices.DeleteFunc(f.Summaries, func(s summary) bool {
 		isLeaf := f.entry.uuid.Is(s.Leaf)
 		if isLeaf {
-			f.Main.name(s.Title, titleFromSummary)
+			f.Main.setTitle(s.Title, titleFromSummary)
 		}
 		return isLeaf
 	})

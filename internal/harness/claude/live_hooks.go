@@ -48,8 +48,8 @@ type hookTask struct {
 	Status string `json:"status"`
 }
 
-// isAgentAtWork leaves out shells, and teammates, which are listed as running while idle.
-func (t hookTask) isAgentAtWork() bool {
+// isRunningAgent leaves out shells, and teammates, which are listed as running while idle.
+func (t hookTask) isRunningAgent() bool {
 	return t.Status == "running" && (t.Type == "subagent" || t.Type == "workflow")
 }
 
@@ -122,7 +122,7 @@ func (in hookInput) status() (_ model.Status, reason string) {
 			return model.StatusBlocked, harness.Quote(in.Message)
 		}
 	case "Stop":
-		if slices.ContainsFunc(in.Background, hookTask.isAgentAtWork) {
+		if slices.ContainsFunc(in.Background, hookTask.isRunningAgent) {
 			return model.StatusRunning, model.ReasonSubagent
 		}
 		return model.StatusIdle, ""

@@ -40,9 +40,9 @@ type registration struct {
 	StatusUpdatedAt int64  `json:"statusUpdatedAt"`
 }
 
-// registrations remembers the last whole reading of each file, by folder and
+// registrationCache remembers the last whole reading of each file, by folder and
 // pid, since Claude Code rewrites the files in place.
-type registrations struct {
+type registrationCache struct {
 	mu   sync.Mutex
 	last map[string]map[int]registration
 }
@@ -55,7 +55,7 @@ func configFolder(env model.Env) string { return env.Folder("CLAUDE_CONFIG_DIR",
 func (*Harness) RegistryFolders(env model.Env) []string { return []string{registryFolder(env)} }
 
 // LiveSessions implements harness.Registry.
-func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sightings []harness.LiveSession) {
+func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sessions []harness.LiveSession) {
 	folder, known := registryFolder(env), &h.registrations
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -76,16 +76,16 @@ func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sightings []ha
 		if !whole {
 			r = known.last[folder][pid]
 		}
-		if r.PID == pid && r.isOf(process) {
+		if r.PID == pid && r.belongsTo(process) {
 			live[pid] = r
-			sightings = append(sightings, r.sighting())
+			sessions = append(sessions, r.liveSession())
 		}
 	}
 	if known.last == nil {
 		known.last = map[string]map[int]registration{}
 	}
 	known.last[folder] = live
-	return sightings
+	return sessions
 }
 
 // readRegistration gives a writer that is at work a moment to finish.
@@ -107,8 +107,8 @@ func readRegistration(path string) (r registration, whole bool) {
 	return r, false
 }
 
-// isOf tells the process that registered from a later one with its pid.
-func (r registration) isOf(process proc.Info) bool {
+// belongsTo tells the process that registered from a later one with its pid.
+func (r registration) belongsTo(process proc.Info) bool {
 	if r.ProcStart != "" && runtime.GOOS == "linux" {
 		return r.ProcStart == process.StartToken
 	}
@@ -117,7 +117,7 @@ func (r registration) isOf(process proc.Info) bool {
 	return process.Started.Before(time.UnixMilli(r.StartedAt).Add(slack))
 }
 
-func (r registration) sighting() harness.LiveSession {
+func (r registration) liveSession() harness.LiveSession {
 	s := harness.LiveSession{
 		Ref: ref(r.SessionID, ""), PID: r.PID, Cwd: r.Cwd, CoversSubagents: true,
 		Sign: model.Sign{Source: model.SourceRegistry, Time: time.UnixMilli(cmp.Or(r.StatusUpdatedAt, r.StartedAt)).UTC()},

@@ -37,7 +37,7 @@ func (r *response) isAmbiguous() bool { return r.Repeated || r.hasShortID() }
 
 // callID names one of the response's calls. With a likeness, the call replaces
 // the one that stood for all responses with this id in an older store.
-func (r *response) callID(suffix string) (id, likeness string) {
+func (r *response) callID(suffix string) (id, dedupKey string) {
 	plain := Name + ":" + r.ID + suffix
 	switch {
 	case r.Line == r.ID || !r.isAmbiguous():
@@ -48,14 +48,14 @@ func (r *response) callID(suffix string) (id, likeness string) {
 	return plain + "@" + r.Line, "" // the first with the id has kept the plain name
 }
 
-// follow takes in a user line of a transcript.
-func (r *response) follow(e *entry) {
+// addUserLine takes in a user line of a transcript.
+func (r *response) addUserLine(e *entry) {
 	isResult := slices.ContainsFunc(e.parts, func(p part) bool { return p.kind.Is("tool_result") })
 	r.Answered, r.Prompted = true, r.Prompted || !isResult && !e.meta
 }
 
-// read takes in an assistant line of a transcript, and reports whether it begins another response.
-func (r *response) read(id, line string, e *entry) (isNew bool) {
+// addAssistantLine takes in an assistant line of a transcript, and reports whether it begins another response.
+func (r *response) addAssistantLine(id, line string, e *entry) (isNew bool) {
 	request := e.requestRef
 	if len(request) == 0 {
 		request = e.requestID

@@ -77,7 +77,7 @@ func addHooks(settings jsonedit.Node, command string) error {
 		} else if !groups.IsList() {
 			return fmt.Errorf(`"hooks.%s" is not a list`, event)
 		}
-		if renew(groups, command) {
+		if updateHandlers(groups, command) {
 			continue
 		}
 		handler := hookHandler{Type: "command", Command: command, Timeout: hookTimeout}
@@ -89,11 +89,11 @@ func addHooks(settings jsonedit.Node, command string) error {
 	return nil
 }
 
-// renew gives covey's handlers of an event a command, and reports whether there are any.
-func renew(groups jsonedit.Node, command string) (found bool) {
+// updateHandlers gives covey's handlers of an event a command, and reports whether there are any.
+func updateHandlers(groups jsonedit.Node, command string) (found bool) {
 	for _, group := range groups.Children() {
 		for _, handler := range group.Get("hooks").Children() {
-			if !isCoveys(handler) {
+			if !isCoveyHandler(handler) {
 				continue
 			}
 			found = true
@@ -105,7 +105,7 @@ func renew(groups jsonedit.Node, command string) (found bool) {
 	return found
 }
 
-func isCoveys(handler jsonedit.Node) bool {
+func isCoveyHandler(handler jsonedit.Node) bool {
 	return strings.HasSuffix(handler.Get("command").Text(), hookCommandEnd)
 }
 
@@ -113,7 +113,7 @@ func isCoveys(handler jsonedit.Node) bool {
 func removeHooks(settings jsonedit.Node) error {
 	hooks := settings.Get("hooks")
 	emptied := hooks.DeleteFunc(func(groups jsonedit.Node) bool {
-		return groups.DeleteFunc(func(group jsonedit.Node) bool { return group.Get("hooks").DeleteFunc(isCoveys) })
+		return groups.DeleteFunc(func(group jsonedit.Node) bool { return group.Get("hooks").DeleteFunc(isCoveyHandler) })
 	})
 	if emptied {
 		settings.DeleteFunc(func(value jsonedit.Node) bool { return value == hooks })

@@ -48,7 +48,7 @@ type record struct {
 	TerminalReason string   `json:"terminal_reason"`
 	Turns          int      `json:"num_turns"`
 	// TurnUsage is all that the turn used, by model.
-	TurnUsage sums `json:"model_usage_since_last_result"`
+	TurnUsage usageByModel `json:"model_usage_since_last_result"`
 }
 
 // streamEvent is an event of the Messages API, passed on as it arrives.

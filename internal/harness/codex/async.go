@@ -90,7 +90,7 @@ func resultOf(unanswered []asyncMessage, reply string) string {
 }
 
 // addAsyncMessage takes the item or the event of one. Its step is that of the tool call.
-func (r *rollout) addAsyncMessage(item object, text prose, at time.Time) {
+func (r *rollout) addAsyncMessage(item object, text lazyText, at time.Time) {
 	message := asyncMessage{Text: text.upTo(asyncBytes)}
 	if strings.TrimSpace(message.Text) == "" {
 		return
@@ -104,10 +104,10 @@ func (r *rollout) addAsyncMessage(item object, text prose, at time.Time) {
 			message.Questions = append(message.Questions, question)
 		}
 	}
-	dropped := max(0, len(r.Trace.Unanswered)-maxUnanswered+1)
-	r.Trace.Unanswered = append(r.Trace.Unanswered[dropped:], message)
-	r.Trace.AskedAt = at
-	r.news.Result = resultOf(r.Trace.Unanswered, "")
+	dropped := max(0, len(r.State.Unanswered)-maxUnanswered+1)
+	r.State.Unanswered = append(r.State.Unanswered[dropped:], message)
+	r.State.AskedAt = at
+	r.delta.Result = resultOf(r.State.Unanswered, "")
 }
 
 // unansweredAsk returns the async messages with which a rollout's latest turn has ended, if any.
@@ -116,14 +116,14 @@ func unansweredAsk(path string) *model.Ask {
 	if err != nil || !bytes.Contains(tail, []byte(`"`+asyncDelivery+`"`)) {
 		return nil
 	}
-	r := rollout{ID: parseName(path).thread, Origin: origin{Settled: true}}
+	r := rollout{ID: parseName(path).thread, Origin: origin{InOwnPart: true}}
 	for line := range bytes.Lines(tail) {
 		_ = r.Add(bytes.TrimSpace(line), 0) // the first and the last may be cut
 	}
-	if r.Trace.Turn.State != model.TurnDone || len(r.Trace.Unanswered) == 0 {
+	if r.State.Turn.State != model.TurnDone || len(r.State.Unanswered) == 0 {
 		return nil
 	}
-	return new(asyncAsk(asyncAskPrefix+strconv.FormatInt(r.Trace.AskedAt.UnixMilli(), 10), r.Trace.Unanswered...))
+	return new(asyncAsk(asyncAskPrefix+strconv.FormatInt(r.State.AskedAt.UnixMilli(), 10), r.State.Unanswered...))
 }
 
 func readTail(path string) ([]byte, error) {

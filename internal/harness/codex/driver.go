@@ -10,8 +10,8 @@ import (
 	"covey/internal/sys/wakeup"
 )
 
-// followPause bounds how late covey learns of a line of the rollout that no message announced.
-const followPause = 100 * time.Millisecond
+// followInterval bounds how late covey learns of a line of the rollout that no message announced.
+const followInterval = 100 * time.Millisecond
 
 var _ harness.Driver = (*Harness)(nil)
 
@@ -33,7 +33,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if stopped != nil || err == nil {
 		return stopped
 	}
-	return w.server.explain(err, w.talk != nil)
+	return w.server.explain(err, w.conversation != nil)
 }
 
 // worker joins a conversation to a server and its rollout.
@@ -45,52 +45,52 @@ type worker struct {
 	// unread holds what has left the inbox, and is yet to be read.
 	unread []rpcMessage
 	// These are nil until the thread is open.
-	rollout *follower
-	talk    *conversation
+	follower     *follower
+	conversation *conversation
 }
 
 // open starts or resumes the thread, and gives it the prompt.
 func (w *worker) open(ctx context.Context) error {
-	user, err := w.server.greet(ctx, w.spec)
+	user, err := w.server.handshake(ctx, w.spec)
 	if err != nil {
 		return err
 	}
 	var opened struct {
 		Thread struct{ ID, Path string }
 	}
-	method, params := opening(w.spec, user)
+	method, params := openThreadCall(w.spec, user)
 	if err := w.server.call(ctx, method, params, &opened); err != nil {
 		return err
 	}
 	if opened.Thread.Path == "" {
 		return harness.Faultf(harness.CauseSetup, "Codex keeps no rollout of the thread, so covey cannot count its calls")
 	}
-	if w.rollout, err = newFollower(ctx, opened.Thread.Path, w.emit); err != nil {
+	if w.follower, err = newFollower(ctx, opened.Thread.Path, w.emit); err != nil {
 		return err
 	}
 	// A new thread has no rollout until it is told something.
 	w.emit(harness.Event{Started: &harness.Started{SessionID: opened.Thread.ID}})
-	w.talk = newConversation(w.spec, user, opened.Thread.ID, w.server.rpcClient, w.emit)
-	return w.talk.begin(ctx)
+	w.conversation = newConversation(w.spec, user, opened.Thread.ID, w.server.rpcClient, w.emit)
+	return w.conversation.begin(ctx)
 }
 
 // converse returns nil once every message has its reply.
 func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) (err error) {
-	tick := time.NewTicker(followPause)
+	tick := time.NewTicker(followInterval)
 	defer tick.Stop()
-	for err == nil && !w.talk.isOver() {
+	for err == nil && !w.conversation.isDone() {
 		select {
 		case <-w.inbox.arrived:
 			err = w.receive(ctx)
 		case <-tick.C:
-			err = w.rollout.catchUp(ctx)
+			err = w.follower.catchUp(ctx)
 		case command, open := <-commands:
 			if !open {
 				commands = nil
 			}
-			err = w.talk.command(ctx, command)
+			err = w.conversation.handleCommand(ctx, command)
 		case <-w.server.done:
-			if err = w.receive(ctx); err == nil && !w.talk.isOver() {
+			if err = w.receive(ctx); err == nil && !w.conversation.isDone() {
 				err = w.server.err
 			}
 		case <-ctx.Done():
@@ -105,11 +105,11 @@ func (w *worker) receive(ctx context.Context) error {
 	for w.unread = w.inbox.take(); len(w.unread) > 0; w.unread = w.unread[1:] {
 		message := w.unread[0]
 		if message.Method != replyDelta {
-			if err := cmp.Or(w.rollout.catchUp(ctx), ctx.Err()); err != nil {
+			if err := cmp.Or(w.follower.catchUp(ctx), ctx.Err()); err != nil {
 				return err
 			}
 		}
-		if err := w.talk.read(ctx, message); err != nil {
+		if err := w.conversation.handleMessage(ctx, message); err != nil {
 			return err
 		}
 	}
@@ -118,15 +118,15 @@ func (w *worker) receive(ctx context.Context) error {
 
 // finish ends the server, with the commands that it has left running, and reports what is left to tell.
 func (w *worker) finish(ctx context.Context, early bool) error {
-	if w.talk == nil {
+	if w.conversation == nil {
 		w.server.stop()
 		return nil
 	}
 	// The server will write that the turn was aborted, but not during what.
-	cutShort := early && w.rollout.isCalling() && !w.talk.turnOver
+	cutShort := early && w.follower.isCalling() && !w.conversation.turnDone
 	w.server.stop()
-	w.talk.close(append(w.unread, w.inbox.take()...))
-	return w.rollout.finish(ctx, cutShort)
+	w.conversation.close(append(w.unread, w.inbox.take()...))
+	return w.follower.finish(ctx, cutShort)
 }
 
 // inbox holds a server's messages without a bound, since a call's reply comes only after them.

@@ -15,8 +15,8 @@ import (
 type openAsk struct {
 	model.Ask
 	// request is the id of the server's. It is nil for an async message.
-	request json.RawMessage
-	settle  func(context.Context, model.Answer) error
+	request  json.RawMessage
+	onAnswer func(context.Context, model.Answer) error
 }
 
 func (c *conversation) raise(ask openAsk) {
@@ -33,10 +33,10 @@ func (c *conversation) withdraw(which func(openAsk) bool) {
 	c.asks = slices.DeleteFunc(c.asks, which)
 }
 
-// request leaves none of the server's requests without an answer or an ask.
-func (c *conversation) request(ctx context.Context, message rpcMessage) error {
+// handleRequest leaves none of the server's requests without an answer or an ask.
+func (c *conversation) handleRequest(ctx context.Context, message rpcMessage) error {
 	if message.Method == toolRequest {
-		c.requestRead(ctx, message)
+		c.handleReadCall(ctx, message)
 		return nil
 	}
 	request, ok := parseUserRequest(message)
@@ -44,16 +44,16 @@ func (c *conversation) request(ctx context.Context, message rpcMessage) error {
 	case !ok:
 		return c.client.refuse(ctx, message.ID, "covey does not answer "+message.Method)
 	case request.method == changeRequest && c.spec.Tools.NoEdit: // Codex cannot withhold the tool
-		return c.settle(ctx, request, model.Answer{Message: "This agent may not edit files."})
+		return c.respond(ctx, request, model.Answer{Message: "This agent may not edit files."})
 	}
 	c.raise(openAsk{request.ask(c.spec.Dir, c.changes[request.ItemID]), request.id, func(ctx context.Context, answer model.Answer) error {
-		return c.settle(ctx, request, answer)
+		return c.respond(ctx, request, answer)
 	}})
 	return nil
 }
 
-// requestRead asks before a read that leaves the worker's folder, as the other harnesses do.
-func (c *conversation) requestRead(ctx context.Context, message rpcMessage) {
+// handleReadCall asks before a read that leaves the worker's folder, as the other harnesses do.
+func (c *conversation) handleReadCall(ctx context.Context, message rpcMessage) {
 	call, err := c.reader.parse(message)
 	if err != nil || !call.leavesFolder() {
 		c.reader.serve(ctx, call, err)
@@ -77,7 +77,7 @@ func (c *conversation) raiseAsync(id string, message asyncMessage) {
 		c.emitResult("")
 	}
 	ask := asyncAsk(id, message)
-	c.raise(openAsk{Ask: ask, settle: func(ctx context.Context, answer model.Answer) error {
+	c.raise(openAsk{Ask: ask, onAnswer: func(ctx context.Context, answer model.Answer) error {
 		if answer.Allow {
 			c.unanswered = slices.DeleteFunc(c.unanswered, func(m asyncMessage) bool { return m.Text == message.Text })
 		}
@@ -92,13 +92,13 @@ func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {
 	}
 	ask := c.asks[i]
 	c.asks = slices.Delete(c.asks, i, i+1)
-	return ask.settle(ctx, reply.Answer)
+	return ask.onAnswer(ctx, reply.Answer)
 }
 
-// settle answers a request. A refusal has no room for its reason, which so goes ahead of it.
-func (c *conversation) settle(ctx context.Context, request userRequest, answer model.Answer) error {
+// respond answers a request. A refusal has no room for its reason, which so goes ahead of it.
+func (c *conversation) respond(ctx context.Context, request userRequest, answer model.Answer) error {
 	if !answer.Allow && answer.Message != "" && request.method != questionRequest {
-		if err := c.tell(ctx, "That call was refused: "+answer.Message); err != nil {
+		if err := c.injectContext(ctx, "That call was refused: "+answer.Message); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"covey/internal/model"
 )
 
-const checkPatience = 10 * time.Second
+const checkTimeout = 10 * time.Second
 
 // Check implements harness.Driver.
 func (*Harness) Check(ctx context.Context, spec harness.Spec) error {
@@ -29,7 +29,7 @@ func (*Harness) Check(ctx context.Context, spec harness.Spec) error {
 
 // checkSetup asks Codex, so that covey reads no credentials. Whatever keeps it from answering is left for Run to report.
 func checkSetup(ctx context.Context, spec harness.Spec) *model.Error {
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	server, err := startServer(ctx, spec, func(rpcMessage) {})
 	if err != nil {
@@ -37,7 +37,7 @@ func checkSetup(ctx context.Context, spec harness.Spec) *model.Error {
 	}
 	defer server.stop()
 
-	_, err = server.greet(ctx, spec)
+	_, err = server.handshake(ctx, spec)
 	if refusal, ok := errors.AsType[*rpcError](err); ok {
 		return model.Invalid("Codex cannot start: %s", excerpt(refusal.Message)).WithFix("Mend its settings, and check that `codex exec hello` works here.")
 	}

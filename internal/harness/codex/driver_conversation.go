@@ -17,16 +17,16 @@ type conversation struct {
 	spec   harness.Spec
 	thread string
 	client *rpcClient
-	reader *reader
+	reader *fileReader
 	emit   func(harness.Event)
 
 	// turn is the one that has the latest message.
 	turn     string
-	turnOver bool
-	// heard says that the turn has taken up a message, which a hook can keep it from.
-	heard bool
-	// objection is what the latest hook to block a prompt has said.
-	objection string
+	turnDone bool
+	// promptAccepted says that the turn has taken up a message, which a hook can keep it from.
+	promptAccepted bool
+	// hookRefusal is what the latest hook to block a prompt has said.
+	hookRefusal string
 
 	replyID string
 	reply   strings.Builder
@@ -39,12 +39,12 @@ type conversation struct {
 func newConversation(spec harness.Spec, user settings, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
 	return &conversation{
 		spec: spec, thread: thread, client: client, emit: emit, changes: map[string][]fileChange{},
-		reader: &reader{client: client, dir: spec.Dir, underProfile: user.hasOwnProfile()},
+		reader: &fileReader{client: client, dir: spec.Dir, underProfile: user.hasOwnProfile()},
 	}
 }
 
-// notice has the fields of all the notifications that a conversation reads.
-type notice struct {
+// notification has the fields of all the notifications that a conversation reads.
+type notification struct {
 	ThreadID, ItemID, Delta string
 	RequestID               json.RawMessage
 	Item                    liveItem
@@ -68,11 +68,11 @@ type liveItem struct {
 	Changes            []fileChange
 }
 
-func (c *conversation) isOver() bool { return c.turnOver && len(c.asks) == 0 }
+func (c *conversation) isDone() bool { return c.turnDone && len(c.asks) == 0 }
 
 func (c *conversation) begin(ctx context.Context) error {
 	if parent := c.spec.Parent; c.spec.Resume == "" && parent != nil && parent.Digest != "" {
-		if err := c.tell(ctx, parent.Digest); err != nil {
+		if err := c.injectContext(ctx, parent.Digest); err != nil {
 			return err
 		}
 	}
@@ -82,34 +82,34 @@ func (c *conversation) begin(ctx context.Context) error {
 // send starts a turn, or joins the one that is under way.
 func (c *conversation) send(ctx context.Context, text string) error {
 	turn, err := startTurn(ctx, c.client, c.thread, text)
-	c.turn, c.turnOver = turn, false
+	c.turn, c.turnDone = turn, false
 	return err
 }
 
-// tell gives the model context for its next call, which no reader of the rollout takes for a prompt.
-func (c *conversation) tell(ctx context.Context, text string) error {
+// injectContext gives the model context for its next call, which no reader of the rollout takes for a prompt.
+func (c *conversation) injectContext(ctx context.Context, text string) error {
 	message := fields{"type": "message", "role": "user", "content": []fields{{"type": "input_text", "text": text}}}
 	return c.client.call(ctx, "thread/inject_items", fields{"threadId": c.thread, "items": []fields{message}}, nil)
 }
 
-func (c *conversation) command(ctx context.Context, command harness.Command) error {
+func (c *conversation) handleCommand(ctx context.Context, handleCommand harness.Command) error {
 	switch {
-	case command.Message != "":
-		return c.send(ctx, command.Message)
-	case command.Reply != nil:
-		return c.answer(ctx, *command.Reply)
+	case handleCommand.Message != "":
+		return c.send(ctx, handleCommand.Message)
+	case handleCommand.Reply != nil:
+		return c.answer(ctx, *handleCommand.Reply)
 	}
 	return nil
 }
 
-func (c *conversation) parse(message rpcMessage) (n notice, ok bool) {
+func (c *conversation) parse(message rpcMessage) (n notification, ok bool) {
 	_ = json.Unmarshal(message.Params, &n) // a field of another type, in another notification, is left empty
 	return n, n.ThreadID == c.thread
 }
 
-func (c *conversation) read(ctx context.Context, message rpcMessage) error {
+func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) error {
 	if message.ID != nil {
-		return c.request(ctx, message)
+		return c.handleRequest(ctx, message)
 	}
 	n, ok := c.parse(message)
 	if !ok {
@@ -117,16 +117,16 @@ func (c *conversation) read(ctx context.Context, message rpcMessage) error {
 	}
 	switch message.Method {
 	case "turn/started":
-		c.heard = false
+		c.promptAccepted = false
 	case "item/started":
 		c.startItem(n.Item)
 	case replyDelta:
-		c.say(n.ItemID, n.Delta)
+		c.appendReply(n.ItemID, n.Delta)
 	case "item/completed":
 		c.completeItem(n.Item)
 	case "hook/completed":
 		if run := n.Run; run.EventName == "userPromptSubmit" && (run.Status == "blocked" || run.Status == "stopped") && len(run.Entries) > 0 {
-			c.objection = excerpt(run.Entries[len(run.Entries)-1].Text)
+			c.hookRefusal = excerpt(run.Entries[len(run.Entries)-1].Text)
 		}
 	case "serverRequest/resolved":
 		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request) == string(n.RequestID) })
@@ -143,7 +143,7 @@ func (c *conversation) read(ctx context.Context, message rpcMessage) error {
 func (c *conversation) startItem(item liveItem) {
 	switch item.Type {
 	case "userMessage":
-		c.heard = true
+		c.promptAccepted = true
 	case "agentMessage":
 		c.emit(harness.Event{Activity: "Writing"})
 	case "contextCompaction":
@@ -168,7 +168,7 @@ func (c *conversation) emitResult(reply string) {
 	c.emit(harness.Event{Result: resultOf(c.unanswered, reply)})
 }
 
-func (c *conversation) say(itemID, text string) {
+func (c *conversation) appendReply(itemID, text string) {
 	if c.replyID != itemID {
 		c.replyID = itemID
 		c.reply.Reset()
@@ -180,16 +180,16 @@ func (c *conversation) say(itemID, text string) {
 }
 
 // completeTurn ends a turn. A message that came too late for it has started another.
-func (c *conversation) completeTurn(n notice) error {
-	c.turnOver = n.Turn.ID == c.turn
+func (c *conversation) completeTurn(n notification) error {
+	c.turnDone = n.Turn.ID == c.turn
 	switch {
 	case n.Turn.Status == "failed":
 		return n.Turn.Error.fault()
 	case n.Turn.Status != "completed":
 		return harness.Faultf(harness.CauseTask, "Codex ended the turn as %s", n.Turn.Status)
-	case !c.heard && c.objection != "":
-		return harness.Faultf(harness.CauseTask, "a UserPromptSubmit hook of Codex blocked the prompt: %s", c.objection)
-	case !c.heard:
+	case !c.promptAccepted && c.hookRefusal != "":
+		return harness.Faultf(harness.CauseTask, "a UserPromptSubmit hook of Codex blocked the prompt: %s", c.hookRefusal)
+	case !c.promptAccepted:
 		return harness.Faultf(harness.CauseTask, "Codex dropped the prompt. Check its UserPromptSubmit hooks.")
 	}
 	return nil
@@ -200,7 +200,7 @@ func (c *conversation) close(last []rpcMessage) {
 	c.reader.wait()
 	for _, message := range last {
 		if n, ok := c.parse(message); ok && message.Method == replyDelta {
-			c.say(n.ItemID, n.Delta)
+			c.appendReply(n.ItemID, n.Delta)
 		}
 	}
 	c.withdraw(func(openAsk) bool { return true })

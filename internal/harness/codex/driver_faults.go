@@ -27,23 +27,23 @@ type turnError struct {
 func (e turnError) fault() *harness.Fault {
 	said := e.Message
 	if body, ok := parse([]byte(said)); ok { // of a bad request, Codex passes on the API's whole reply
-		said = cmp.Or(body.object("error").word("message"), body.word("detail"), said)
+		said = cmp.Or(body.object("error").str("message"), body.str("detail"), said)
 	}
 	said = cmp.Or(excerpt(said), "the turn failed")
 
-	sort, status, cause := e.Info.text().String(), 0, harness.CauseTask
+	kind, status, cause := e.Info.text().String(), 0, harness.CauseTask
 	for _, detail := range e.Info.object() {
 		status = int(detail.value.object().number("httpStatusCode"))
 		cause = harness.CauseOfStatus(status)
 	}
 	switch {
-	case sort == "unauthorized", status == http.StatusUnauthorized:
+	case kind == "unauthorized", status == http.StatusUnauthorized:
 		return harness.Faultf(harness.CauseSetup, "%s. %s", said, loginFix)
-	case sort == "modelNotFound", status == http.StatusNotFound:
+	case kind == "modelNotFound", status == http.StatusNotFound:
 		return harness.Faultf(harness.CauseSetup, "%s. Choose another model with --model.", said)
-	case sort == "usageLimitExceeded", strings.HasPrefix(said, "Missing environment variable"):
+	case kind == "usageLimitExceeded", strings.HasPrefix(said, "Missing environment variable"):
 		cause = harness.CauseSetup
-	case sort == "internalServerError", sort == "serverOverloaded", sort == "rateLimitExceeded", sort == "flexUnavailable",
+	case kind == "internalServerError", kind == "serverOverloaded", kind == "rateLimitExceeded", kind == "flexUnavailable",
 		strings.HasPrefix(said, "stream disconnected"):
 		cause = harness.CauseTransient
 	}
@@ -58,7 +58,7 @@ func (s *server) explain(err error, started bool) *harness.Fault {
 	if refusal, ok := errors.AsType[*rpcError](err); ok {
 		return refusalFault(refusal, started)
 	}
-	if isHangUp(err) {
+	if isDisconnect(err) {
 		return harness.Exit{Program: "Codex", TestCommand: "codex exec hello", Err: s.process.Wait(), Started: started, Output: s.process.Stderr()}.Fault()
 	}
 	return harness.Faultf(harness.CauseTransient, "%s", excerpt(err.Error()))
@@ -72,7 +72,7 @@ func refusalFault(refusal *rpcError, started bool) *harness.Fault {
 	return harness.Faultf(harness.CauseSetup, "Codex did not open the thread: %s", excerpt(refusal.Message))
 }
 
-// isHangUp reports whether an error is that of a pipe to a server that is gone.
-func isHangUp(err error) bool {
+// isDisconnect reports whether an error is that of a pipe to a server that is gone.
+func isDisconnect(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed)
 }

@@ -25,8 +25,8 @@ type follower struct {
 	model   string
 	working bool
 	open    map[string]bool // the tool steps that have not ended
-	// goesOn says that a prompt or a tool's output has yet to be answered by a model call.
-	goesOn bool
+	// awaitsModel says that a prompt or a tool's output has yet to be answered by a model call.
+	awaitsModel bool
 	// usedTool says that a tool was called since the latest model call was counted.
 	usedTool bool
 }
@@ -38,7 +38,7 @@ func newFollower(ctx context.Context, path string, emit func(harness.Event)) (*f
 }
 
 func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
-	err := jsonl.Read(ctx, f.path, f.position, func() jsonl.Fold { return &rollout{path: f.path} }, func(chunk harness.Chunk) error {
+	err := jsonl.Read(ctx, f.path, f.position, func() jsonl.Parser { return &rollout{path: f.path} }, func(chunk harness.Chunk) error {
 		f.position = chunk.Position
 		for _, session := range chunk.Sessions {
 			take(session)
@@ -61,7 +61,7 @@ func (f *follower) report(news harness.Session) {
 		for ; len(steps) > 0 && !steps[0].Time.After(call.Time); steps = steps[1:] {
 			f.reportStep(steps[0])
 		}
-		f.goesOn, f.usedTool = f.usedTool, false
+		f.awaitsModel, f.usedTool = f.usedTool, false
 		f.emit(harness.Event{Call: &call})
 	}
 	for _, step := range steps {
@@ -76,7 +76,7 @@ func (f *follower) reportStep(step model.Step) {
 	f.emit(harness.Event{Step: &step})
 	switch {
 	case step.Kind == model.StepPrompt:
-		f.goesOn = true
+		f.awaitsModel = true
 	case step.Kind != model.StepTool:
 	case step.EndedAt.IsZero():
 		f.open[step.ID], f.usedTool = true, true
@@ -87,7 +87,7 @@ func (f *follower) reportStep(step model.Step) {
 }
 
 // isCalling reports whether a model call is under way, as far as the rollout shows.
-func (f *follower) isCalling() bool { return f.working && f.goesOn && len(f.open) == 0 }
+func (f *follower) isCalling() bool { return f.working && f.awaitsModel && len(f.open) == 0 }
 
 // finish emits the rest, once the server is gone.
 func (f *follower) finish(ctx context.Context, cutShort bool) error {

@@ -8,8 +8,8 @@ import (
 	"covey/internal/run/tools"
 )
 
-// opening returns the call that starts or resumes a worker's thread.
-func opening(spec harness.Spec, user settings) (method string, params fields) {
+// openThreadCall returns the call that starts or resumes a worker's thread.
+func openThreadCall(spec harness.Spec, user settings) (method string, params fields) {
 	params = fields{
 		"config":            overrides(spec, user),
 		"approvalsReviewer": "user", // and not a model, which would decide in place of the policy
@@ -75,7 +75,7 @@ func overrides(spec harness.Spec, user settings) fields {
 		withhold("apps", "plugins", "image_generation")
 		// All that such a hook could approve is an edit.
 		hooks := fields{}
-		for _, key := range user.approvers {
+		for _, key := range user.approvalHooks {
 			hooks[key] = fields{"enabled": false}
 		}
 		config["hooks.state"] = hooks

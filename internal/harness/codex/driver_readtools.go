@@ -90,8 +90,8 @@ func (c readCall) command() ([]string, error) {
 	return nil, fmt.Errorf("covey has no tool %q", c.Tool)
 }
 
-// reader carries out a worker's calls of the read tools.
-type reader struct {
+// fileReader carries out a worker's calls of the read tools.
+type fileReader struct {
 	client *rpcClient
 	dir    string
 	// underProfile leaves the sandbox to the user's own profile, so that its denials stand.
@@ -100,7 +100,7 @@ type reader struct {
 }
 
 // parse returns, even with an error, a call that can be answered.
-func (r *reader) parse(request rpcMessage) (call readCall, err error) {
+func (r *fileReader) parse(request rpcMessage) (call readCall, err error) {
 	call.request = request.ID
 	if err := json.Unmarshal(request.Params, &call); err != nil {
 		return call, fmt.Errorf("read the arguments: %w", err)
@@ -133,7 +133,7 @@ func (r *reader) parse(request rpcMessage) (call readCall, err error) {
 }
 
 // serve answers a call in the background, with the refusal if there is one.
-func (r *reader) serve(ctx context.Context, call readCall, refusal error) {
+func (r *fileReader) serve(ctx context.Context, call readCall, refusal error) {
 	r.serving.Go(func() {
 		output, err := "", refusal
 		if err == nil {
@@ -148,9 +148,9 @@ func (r *reader) serve(ctx context.Context, call readCall, refusal error) {
 }
 
 // wait returns once the server is gone, or every call has its answer.
-func (r *reader) wait() { r.serving.Wait() }
+func (r *fileReader) wait() { r.serving.Wait() }
 
-func (r *reader) run(ctx context.Context, call readCall) (string, error) {
+func (r *fileReader) run(ctx context.Context, call readCall) (string, error) {
 	command, err := call.command()
 	if err != nil {
 		return "", err

@@ -42,7 +42,7 @@ func TestReadRunsReadOnlyAndTellsHowItEnded(t *testing.T) {
 		`{"exitCode":2,"stderr":"why"}`: "why",
 	} {
 		wire := &execWire{result: result, replies: make(chan []byte, 1)}
-		r := reader{client: newRPCClient(wire, nil)}
+		r := fileReader{client: newRPCClient(wire, nil)}
 		output, err := r.run(t.Context(), readCall{Tool: searchTool, target: "."})
 		r.client.close()
 

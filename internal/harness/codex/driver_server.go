@@ -14,8 +14,8 @@ import (
 // exitGrace is how long a server whose input has ended may take to complete its rollout and exit.
 const exitGrace = time.Second
 
-// bulk is what a private server need not send: the rollout has all that covey keeps of it.
-var bulk = []string{
+// workerOptOuts is what a private server need not send: the rollout has all that covey keeps of it.
+var workerOptOuts = []string{
 	"item/plan/delta", "item/commandExecution/outputDelta", "item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated",
 }
 
@@ -25,8 +25,8 @@ var serverArgs = []string{"app-server", "-c", "features.multi_env_copy_file=fals
 // server is a private `codex app-server`, under a keeper.
 type server struct {
 	*rpcClient
-	process *keeper.Process
-	release func() bool
+	process      *keeper.Process
+	stopWatching func() bool
 }
 
 // startServer starts a server, which aborts its turn as soon as ctx ends. The caller must stop it.
@@ -37,12 +37,12 @@ func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)
 	}
 	wire := pipes{process, bufio.NewScanner(process.Stdout)}
 	wire.lines.Buffer(nil, messageLimit)
-	return &server{newRPCClient(wire, handle), process, context.AfterFunc(ctx, wire.hangUp)}, nil
+	return &server{newRPCClient(wire, handle), process, context.AfterFunc(ctx, wire.closeInput)}, nil
 }
 
 // stop returns when no process is left, and no more messages will be handled.
 func (s *server) stop() {
-	s.release()
+	s.stopWatching()
 	s.close()
 	s.process.Close()
 }
@@ -60,16 +60,16 @@ func (p pipes) read() ([]byte, error) {
 	return p.lines.Bytes(), nil
 }
 
-// write is ended by hangUp, which follows the end of the server's context.
+// write is ended by closeInput, which follows the end of the server's context.
 func (p pipes) write(_ context.Context, message []byte) error {
 	_, err := p.process.Stdin.Write(append(message, '\n'))
 	return err
 }
 
-func (p pipes) hangUp() { _ = p.process.Stdin.Close() } // fails only when closed before
+func (p pipes) closeInput() { _ = p.process.Stdin.Close() } // fails only when closed before
 
 func (p pipes) close() {
-	p.hangUp()
+	p.closeInput()
 	force := time.AfterFunc(exitGrace, p.process.Stop)
 	defer force.Stop()
 	<-p.process.Done()

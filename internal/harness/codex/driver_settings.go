@@ -12,29 +12,29 @@ type settings struct {
 	Instructions string              `json:"developer_instructions"`
 	Profile      string              `json:"default_permissions"`
 	Servers      map[string]struct{} `json:"mcp_servers"`
-	// approvers are the keys of the hooks that can grant a permission before covey is asked.
+	// approvalHooks are the keys of the hooks that can grant a permission before covey is asked.
 	// They are looked up only for a read-only worker.
-	approvers []string
+	approvalHooks []string
 }
 
 // hasOwnProfile reports whether the user has a profile that may deny reads, which those built in do not.
 func (s settings) hasOwnProfile() bool { return s.Profile != "" && !strings.HasPrefix(s.Profile, ":") }
 
-// greet must come before any other call.
-func (s *server) greet(ctx context.Context, spec harness.Spec) (settings, error) {
+// handshake must come before any other call.
+func (s *server) handshake(ctx context.Context, spec harness.Spec) (settings, error) {
 	// Tools that the client carries out are part of the experimental API.
-	if err := s.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": bulk}); err != nil {
+	if err := s.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": workerOptOuts}); err != nil {
 		return settings{}, err
 	}
 	var read struct{ Config settings }
 	err := s.call(ctx, "config/read", fields{"cwd": spec.Dir}, &read)
 	if err == nil && spec.Tools.ReadOnly() {
-		read.Config.approvers, err = s.approvers(ctx, spec.Dir)
+		read.Config.approvalHooks, err = s.approvalHooks(ctx, spec.Dir)
 	}
 	return read.Config, err
 }
 
-func (s *server) approvers(ctx context.Context, dir string) (keys []string, err error) {
+func (s *server) approvalHooks(ctx context.Context, dir string) (keys []string, err error) {
 	var listed struct {
 		Data []struct {
 			Hooks []struct{ Key, EventName string }

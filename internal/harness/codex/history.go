@@ -36,9 +36,9 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 
 // Read implements harness.Historian.
 func (*Harness) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
-	return jsonl.Read(ctx, source, position, func() jsonl.Fold {
+	return jsonl.Read(ctx, source, position, func() jsonl.Parser {
 		if filepath.Base(source) == namesFile {
-			return &names{}
+			return &titleParser{}
 		}
 		return &rollout{path: source}
 	}, emit)
@@ -47,32 +47,32 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 // Texts implements harness.Historian. A rollout holds one thread, so the key adds nothing.
 func (*Harness) Texts(ctx context.Context, source, _ string, want func(stepID string) bool) (map[string]model.StepText, error) {
 	texts := map[string]model.StepText{}
-	r := rollout{path: source, onText: func(id string, input, output prose) {
+	r := rollout{path: source, onText: func(id string, input, output lazyText) {
 		if want(id) {
 			was := texts[id]
 			texts[id] = model.StepText{Input: cmp.Or(input.whole(), was.Input), Output: cmp.Or(output.whole(), was.Output)}
 		}
 	}}
 	err := jsonl.Lines(ctx, source, func(line []byte, number int) error {
-		r.news = news{}
+		r.delta = delta{}
 		return r.Add(line, number)
 	})
 	return texts, err
 }
 
-// names folds the list of names into the titles of threads.
-type names struct{ links []harness.Link }
+// titleParser folds the list of names into the titles of threads.
+type titleParser struct{ links []harness.Link }
 
-func (n *names) Add(line []byte, _ int) error {
+func (n *titleParser) Add(line []byte, _ int) error {
 	entry, ok := parse(line)
 	if !ok {
 		return jsonl.ErrDamaged
 	}
-	link := harness.Link{Child: entry.word("id"), Title: harness.Label(entry.word("thread_name"))}
+	link := harness.Link{Child: entry.str("id"), Title: harness.Label(entry.str("thread_name"))}
 	if link.Child != "" && link.Title != "" {
 		n.links = append(n.links, link)
 	}
 	return nil
 }
 
-func (n *names) Flush(chunk *harness.Chunk) { chunk.Links, n.links = n.links, nil }
+func (n *titleParser) Flush(chunk *harness.Chunk) { chunk.Links, n.links = n.links, nil }

@@ -24,7 +24,7 @@ const (
 // action is a tool call in a person's terms.
 type action struct {
 	tool, verb, subject string
-	input, output       prose
+	input, output       lazyText
 	failed              bool
 	// asks says that the call waits for the answer to a question.
 	asks bool
@@ -33,7 +33,7 @@ type action struct {
 func (a action) label() string { return harness.ToolLabel(cmp.Or(a.verb, a.tool), a.subject) }
 
 func hasFailed(item object) bool {
-	status := item.word("status")
+	status := item.str("status")
 	return status == "failed" || status == "declined" || item.number("exit_code") != 0 || string(item.get("success")) == "false"
 }
 
@@ -51,15 +51,15 @@ func commandAction(o object) action {
 	}
 	return action{
 		tool: commandTool, verb: "Bash", subject: command(headBytes),
-		input: command, output: o.get("aggregated_output").prose(), failed: hasFailed(o),
+		input: command, output: o.get("aggregated_output").lazyText(), failed: hasFailed(o),
 	}
 }
 
-// ranAction describes the item of a command. One that only reads a file is named as Codex's TUI names it.
-func ranAction(item object) action {
+// commandItemAction describes the item of a command. One that only reads a file is named as Codex's TUI names it.
+func commandItemAction(item object) action {
 	a := commandAction(item)
-	if parts := item.get("parsed_cmd").list(); len(parts) == 1 && parts[0].object().word("type") == "read" {
-		if name := parts[0].object().word("name"); name != "" {
+	if parts := item.get("parsed_cmd").list(); len(parts) == 1 && parts[0].object().str("type") == "read" {
+		if name := parts[0].object().str("name"); name != "" {
 			a.verb, a.subject = "Read", name
 		}
 	}
@@ -78,7 +78,7 @@ func (r *rollout) changeAction(item object) action {
 		for _, change := range changes {
 			c := change.value.object()
 			body := cmp.Or(c.get("unified_diff").text().Head(limit), c.get("content").text().Head(limit))
-			fmt.Fprintf(&out, "%s %s\n%s\n", c.word("type"), jsonscan.Text(change.name), strings.TrimSuffix(body, "\n"))
+			fmt.Fprintf(&out, "%s %s\n%s\n", c.str("type"), jsonscan.Text(change.name), strings.TrimSuffix(body, "\n"))
 		}
 		return out.String()
 	}
@@ -90,7 +90,7 @@ func (r *rollout) changeAction(item object) action {
 	return a
 }
 
-func (r *rollout) editAction(paths []string, input prose) action {
+func (r *rollout) editAction(paths []string, input lazyText) action {
 	for i, path := range paths {
 		if below, err := filepath.Rel(r.Cwd, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(below) {
 			paths[i] = below
@@ -112,7 +112,7 @@ var (
 	})
 )
 
-func (r *rollout) patchAction(patch prose) action {
+func (r *rollout) patchAction(patch lazyText) action {
 	var paths []string
 	for _, match := range patchedFile().FindAllStringSubmatch(patch.upTo(wrappedBytes), -1) {
 		paths = append(paths, strings.TrimSpace(match[1]))
@@ -121,23 +121,23 @@ func (r *rollout) patchAction(patch prose) action {
 }
 
 func mcpAction(item object) action {
-	server, tool := item.word("server"), item.word("tool")
+	server, tool := item.str("server"), item.str("tool")
 	a := action{
 		tool: "mcp__" + server + "__" + tool, verb: server + "." + tool, subject: subjectOf(item.object("arguments")),
-		input: item.get("arguments").prose(), output: item.object("result").get("content").prose(), failed: hasFailed(item),
+		input: item.get("arguments").lazyText(), output: item.object("result").get("content").lazyText(), failed: hasFailed(item),
 	}
 	if message := item.object("error").get("message"); message != nil {
-		a.output = message.prose()
+		a.output = message.lazyText()
 	}
 	return a
 }
 
 // clientAction describes the item of a tool that an app server's client carries out.
 func clientAction(item object) action {
-	tool := item.word("tool")
+	tool := item.str("tool")
 	return action{
 		tool: tool, verb: verbOf(tool), subject: subjectOf(item.object("arguments")),
-		input: item.get("arguments").prose(), output: item.get("content_items").prose(), failed: hasFailed(item),
+		input: item.get("arguments").lazyText(), output: item.get("content_items").lazyText(), failed: hasFailed(item),
 	}
 }
 
@@ -148,7 +148,7 @@ func searchAction(search object) action {
 
 // functionAction describes a call whose arguments are JSON in a string.
 func (r *rollout) functionAction(call object) action {
-	name, arguments := call.word("name"), call.get("arguments").prose()
+	name, arguments := call.str("name"), call.get("arguments").lazyText()
 	// Arguments are read afresh for the whole text, since the label needs only their start.
 	parsed := func(limit int) object { return value(arguments(limit)).object() }
 	switch name {
@@ -159,7 +159,7 @@ func (r *rollout) functionAction(call object) action {
 	case patchTool:
 		return r.patchAction(arguments)
 	}
-	if namespace := call.word("namespace"); strings.HasPrefix(namespace, "mcp__") {
+	if namespace := call.str("namespace"); strings.HasPrefix(namespace, "mcp__") {
 		name = strings.TrimSuffix(namespace, "__") + "__" + name
 	}
 	return action{verb: verbOf(name), subject: subjectOf(parsed(wrappedBytes)), input: arguments, asks: name == questionTool}
@@ -167,7 +167,7 @@ func (r *rollout) functionAction(call object) action {
 
 // customAction describes a call whose input is free text: a patch, or a script, named by the first tool that it calls.
 func (r *rollout) customAction(call object) action {
-	name, input := call.word("name"), call.get("input").prose()
+	name, input := call.str("name"), call.get("input").lazyText()
 	if name == patchTool {
 		return r.patchAction(input)
 	}
@@ -214,10 +214,10 @@ func verbOf(tool string) string {
 func subjectOf(arguments object) string {
 	if questions := arguments.get("questions").list(); len(questions) > 0 {
 		first := questions[0].object()
-		return cmp.Or(first.word("question"), first.word("title"))
+		return cmp.Or(first.str("question"), first.str("title"))
 	}
 	for _, name := range []string{"task_name", "target", "pattern", "path", "file_path", "query", "url", "message", "explanation", "chars"} {
-		if subject := arguments.word(name); subject != "" {
+		if subject := arguments.str(name); subject != "" {
 			return subject
 		}
 	}

@@ -17,8 +17,8 @@ const (
 	partInherited part = "inherited" // the source's, for certain
 )
 
-// replayPause is longer than any pause in the writing of a replay.
-const replayPause = time.Second
+// maxReplayGap is longer than any pause in the writing of a replay.
+const maxReplayGap = time.Second
 
 // origin follows where a rollout's replay begins and ends.
 type origin struct {
@@ -26,15 +26,15 @@ type origin struct {
 	Forked bool `json:"forked,omitempty"`
 	// Start is the ordinal of the thread's first own record, if its header gives that.
 	Start int64 `json:"start,omitempty"`
-	// Settled says that the thread's own part has begun, which no replay follows.
-	Settled bool `json:"settled,omitempty"`
+	// InOwnPart says that the thread's own part has begun, which no replay follows.
+	InOwnPart bool `json:"settled,omitempty"`
 }
 
 func originOf(meta object) origin {
 	switch start := meta.number("subagent_history_start_ordinal"); {
 	case start > 0:
 		return origin{Part: partInherited, Forked: true, Start: start}
-	case meta.word("forked_from_id") != "":
+	case meta.str("forked_from_id") != "":
 		return origin{Part: partUnsure, Forked: true}
 	}
 	return origin{}
@@ -44,25 +44,25 @@ func (o *origin) isReplay() bool { return o.Part == partReplayed || o.Part == pa
 
 // observe takes each record of a thread, with the time of the one before.
 func (o *origin) observe(rec record, thread string, previous time.Time) {
-	if o.Settled {
+	if o.InOwnPart {
 		return
 	}
 	if rec.kind == "session_meta" {
-		if id := rec.payload.word("id"); id != "" && id != thread && o.Part != partInherited {
+		if id := rec.payload.str("id"); id != "" && id != thread && o.Part != partInherited {
 			o.Part = partReplayed
 		}
 		return
 	}
 	// Ids tell the time of their making, and a replayed turn is older than the thread.
-	threadTime, turnTime := timeOfID(thread), timeOfID(rec.payload.word("turn_id"))
+	threadTime, turnTime := timeOfID(thread), timeOfID(rec.payload.str("turn_id"))
 	dated := threadTime != 0 && turnTime != 0
 	switch {
 	case o.Start > 0 && rec.ordinal > 0 && rec.ordinal < o.Start:
-	case o.Part == partOwn, o.Start > 0 && rec.ordinal >= o.Start, rec.payload.word("thread_id") == thread, dated && turnTime >= threadTime:
-		o.Part, o.Settled = partOwn, true
+	case o.Part == partOwn, o.Start > 0 && rec.ordinal >= o.Start, rec.payload.str("thread_id") == thread, dated && turnTime >= threadTime:
+		o.Part, o.InOwnPart = partOwn, true
 	case dated:
 		o.Part = partInherited
-	case o.Part == partReplayed && rec.time.Sub(previous) > replayPause:
+	case o.Part == partReplayed && rec.time.Sub(previous) > maxReplayGap:
 		o.Part = partUnsure
 	}
 }

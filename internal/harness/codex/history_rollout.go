@@ -31,19 +31,19 @@ type rollout struct {
 	// Fast says that the thread's calls are now in the priority tier.
 	Fast bool `json:"fast,omitempty"`
 
-	Origin origin `json:"origin,omitzero"`
-	Meter  meter  `json:"meter,omitzero"`
-	Trace  trace  `json:"trace,omitzero"`
+	Origin origin    `json:"origin,omitzero"`
+	Meter  meter     `json:"meter,omitzero"`
+	State  turnState `json:"trace,omitzero"`
 
 	path   string
-	news   news
-	onText func(stepID string, input, output prose)
+	delta  delta
+	onText func(stepID string, input, output lazyText)
 }
 
-// news is what a rollout has gathered since it was last flushed.
-type news struct {
+// delta is what a rollout has gathered since it was last flushed.
+type delta struct {
 	harness.Session
-	any     bool
+	changed bool
 	links   []harness.Link
 	version string
 }
@@ -65,11 +65,11 @@ func parseRecord(line []byte, number int) (record, bool) {
 	if !ok {
 		return record{}, false
 	}
-	rec := record{kind: envelope.word("type"), line: number, ordinal: envelope.number("ordinal"), time: envelope.time("timestamp")}
+	rec := record{kind: envelope.str("type"), line: number, ordinal: envelope.number("ordinal"), time: envelope.time("timestamp")}
 	switch payload := envelope.get("payload"); {
 	case payload != nil:
 		rec.payload = payload.object()
-	case rec.kind == "" && envelope.word("id") != "" && !rec.time.IsZero():
+	case rec.kind == "" && envelope.str("id") != "" && !rec.time.IsZero():
 		rec.kind, rec.payload, rec.bare = "session_meta", envelope, true
 	case rec.kind == "message" || strings.Contains(rec.kind, "_call"):
 		rec.kind, rec.payload, rec.bare = "response_item", envelope, true
@@ -104,7 +104,7 @@ func (r *rollout) Add(line []byte, number int) error {
 	default:
 		return nil
 	}
-	r.news.any = true
+	r.delta.changed = true
 	if r.ID == "" {
 		r.begin(rec)
 	}
@@ -117,10 +117,10 @@ func (r *rollout) Add(line []byte, number int) error {
 
 	switch {
 	case rec.kind == "turn_context":
-		r.Model, r.Cwd = cmp.Or(rec.payload.word("model"), r.Model), cmp.Or(r.Cwd, rec.payload.word("cwd"))
+		r.Model, r.Cwd = cmp.Or(rec.payload.str("model"), r.Model), cmp.Or(r.Cwd, rec.payload.str("cwd"))
 	case rec.kind == "token_usage_record":
 		r.addUsageRecord(rec)
-	case rec.kind == "event_msg" && rec.payload.word("type") == "token_count":
+	case rec.kind == "event_msg" && rec.payload.str("type") == "token_count":
 		r.addTokenCount(rec)
 	case r.Origin.isReplay():
 	case rec.kind == "event_msg":
@@ -128,7 +128,7 @@ func (r *rollout) Add(line []byte, number int) error {
 	case rec.kind == "response_item":
 		r.addResponseItem(rec)
 	case rec.kind == "compacted":
-		r.note(rec.stepID(""), rec.time, "Compacted the conversation", rec.payload.get("message").prose())
+		r.addNote(rec.stepID(""), rec.time, "Compacted the conversation", rec.payload.get("message").lazyText())
 	}
 	return nil
 }
@@ -136,25 +136,25 @@ func (r *rollout) Add(line []byte, number int) error {
 // begin learns the thread from its first record or, if its header is lost, from the file's name.
 func (r *rollout) begin(rec record) {
 	name := parseName(r.path)
-	meta, id := rec.payload, rec.payload.word("id")
+	meta, id := rec.payload, rec.payload.str("id")
 	// Below a damaged header may stand that of the thread from which this one was forked.
 	if rec.kind != "session_meta" || id == "" || name.hasID && id != name.thread && rec.line > 1 {
 		meta, id = nil, name.thread
 	}
-	r.ID, r.Cwd, r.news.version = id, meta.word("cwd"), meta.word("cli_version")
-	r.Segment, r.Repository = name.segment, harness.RepositoryName(meta.object("git").word("repository_url"))
+	r.ID, r.Cwd, r.delta.version = id, meta.str("cwd"), meta.str("cli_version")
+	r.Segment, r.Repository = name.segment, harness.RepositoryName(meta.object("git").str("repository_url"))
 	r.Created = cmp.Or(meta.time("timestamp"), rec.time)
 	r.Updated = r.Created
 	r.Origin = originOf(meta)
-	r.Trace.Turn = model.Turn{State: model.TurnDone, Time: r.Created}
+	r.State.Turn = model.Turn{State: model.TurnDone, Time: r.Created}
 
 	source := meta.object("source")
 	spawn := source.object("subagent").object("thread_spawn")
-	either := func(name string) string { return cmp.Or(meta.word(name), spawn.word(name)) }
-	r.news.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.word("subagent"), source.object("subagent").word("other"))
+	either := func(name string) string { return cmp.Or(meta.str(name), spawn.str(name)) }
+	r.delta.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.str("subagent"), source.object("subagent").str("other"))
 	if parent := either("parent_thread_id"); parent != "" && parent != id {
-		r.Parent, r.news.Agent = parent, cmp.Or(r.news.Agent, "default")
-		if root := meta.word("session_id"); root != id {
+		r.Parent, r.delta.Agent = parent, cmp.Or(r.delta.Agent, "default")
+		if root := meta.str("session_id"); root != id {
 			r.Root = root
 		}
 		r.Title = harness.Label(either("agent_nickname"))
@@ -170,15 +170,15 @@ func (r *rollout) begin(rec record) {
 
 // Flush implements jsonl.Fold.
 func (r *rollout) Flush(chunk *harness.Chunk) {
-	if !r.news.any {
+	if !r.delta.changed {
 		return
 	}
-	s := r.news.Session
+	s := r.delta.Session
 	s.Ref, s.Parent, s.Root = ref(r.ID), ref(r.Parent), ref(r.Root)
-	s.Model, s.Cwd, s.CreatedAt, s.UpdatedAt, s.Turn = r.Model, r.Cwd, r.Created, r.Updated, r.Trace.Turn
+	s.Model, s.Cwd, s.CreatedAt, s.UpdatedAt, s.Turn = r.Model, r.Cwd, r.Created, r.Updated, r.State.Turn
 	s.Title, s.Repository = r.Title, r.Repository
-	chunk.Sessions, chunk.Links, chunk.Version = []harness.Session{s}, r.news.links, r.news.version
-	r.news = news{}
+	chunk.Sessions, chunk.Links, chunk.Version = []harness.Session{s}, r.delta.links, r.delta.version
+	r.delta = delta{}
 }
 
 func ref(thread string) harness.Ref { return harness.Ref{Key: thread, ID: thread} }

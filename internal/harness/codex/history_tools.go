@@ -27,76 +27,76 @@ const (
 	maxOpen = 32
 )
 
-// openCall is a tool call that has not returned.
-type openCall struct {
+// openTool is a tool call that has not returned.
+type openTool struct {
 	ID    string `json:"id"`
 	Tool  string `json:"tool"`
 	Label string `json:"label"`
 	// Asks says that it waits for the answer to a question.
 	Asks bool `json:"asks,omitempty"`
-	// Told says that an item has given the outcome, and better than the output will.
-	Told bool `json:"told,omitempty"`
+	// HasOutcome says that an item has given the outcome, and better than the output will.
+	HasOutcome bool `json:"told,omitempty"`
 }
 
-func (t *trace) find(id string) int {
-	return slices.IndexFunc(t.Open, func(call openCall) bool { return call.ID == id })
+func (t *turnState) find(id string) int {
+	return slices.IndexFunc(t.Open, func(call openTool) bool { return call.ID == id })
 }
 
 func (r *rollout) addResponseItem(rec record) {
 	item := rec.payload
-	switch item.word("type") {
+	switch item.str("type") {
 	case "message":
 		r.addMessage(rec)
 	case "agent_message":
 		r.addAgentMessage(rec)
 	case "function_call":
-		r.startCall(rec, r.functionAction(item))
+		r.startTool(rec, r.functionAction(item))
 	case "custom_tool_call":
-		r.startCall(rec, r.customAction(item))
+		r.startTool(rec, r.customAction(item))
 	case "local_shell_call":
-		r.startCall(rec, commandAction(item.object("action")))
+		r.startTool(rec, commandAction(item.object("action")))
 	case "function_call_output", "custom_tool_call_output":
-		r.endCall(rec)
+		r.endTool(rec)
 	case "web_search_call":
-		r.addAction(rec, item.word("id"), searchAction(item.object("action")))
+		r.addAction(rec, item.str("id"), searchAction(item.object("action")))
 	}
 }
 
-func (r *rollout) startCall(rec record, a action) {
-	id := rec.stepID(cmp.Or(rec.payload.word("call_id"), rec.payload.word("id")))
-	call := openCall{ID: id, Tool: cmp.Or(rec.payload.word("name"), a.tool), Label: a.label(), Asks: a.asks}
+func (r *rollout) startTool(rec record, a action) {
+	id := rec.stepID(cmp.Or(rec.payload.str("call_id"), rec.payload.str("id")))
+	call := openTool{ID: id, Tool: cmp.Or(rec.payload.str("name"), a.tool), Label: a.label(), Asks: a.asks}
 	r.addStep(model.Step{ID: id, Kind: model.StepTool, Tool: call.Tool, Label: call.Label, Time: rec.time}, a.input, nil)
-	r.Trace.Open = append(r.Trace.Open[max(0, len(r.Trace.Open)-maxOpen+1):], call)
-	r.news.Activity, r.Meter.Answered = call.Label, true
+	r.State.Open = append(r.State.Open[max(0, len(r.State.Open)-maxOpen+1):], call)
+	r.delta.Activity, r.Meter.Answered = call.Label, true
 	if call.Tool == scriptTool {
-		r.Trace.Script = call
+		r.State.Script = call
 	}
 	switch {
 	case call.Asks:
 		r.setTurn(model.TurnAsking, harness.Label(a.subject), rec.time)
-	case r.Trace.Turn.State != model.TurnAsking:
+	case r.State.Turn.State != model.TurnAsking:
 		r.setTurn(model.TurnWorking, "", rec.time)
 	}
 }
 
-func (r *rollout) endCall(rec record) {
-	i := r.Trace.find(rec.payload.word("call_id"))
+func (r *rollout) endTool(rec record) {
+	i := r.State.find(rec.payload.str("call_id"))
 	if i < 0 {
 		return
 	}
-	call := r.Trace.Open[i]
-	r.Trace.Open = slices.Delete(r.Trace.Open, i, i+1)
-	r.news.Activity = thinking
-	if n := len(r.Trace.Open); n > 0 {
-		r.news.Activity = r.Trace.Open[n-1].Label
+	call := r.State.Open[i]
+	r.State.Open = slices.Delete(r.State.Open, i, i+1)
+	r.delta.Activity = thinking
+	if n := len(r.State.Open); n > 0 {
+		r.delta.Activity = r.State.Open[n-1].Label
 	}
-	if call.Asks || r.Trace.Turn.State == model.TurnWorking {
+	if call.Asks || r.State.Turn.State == model.TurnWorking {
 		r.setTurn(model.TurnWorking, "", rec.time)
 	}
-	if call.Told {
+	if call.HasOutcome {
 		return
 	}
-	raw := rec.payload.get("output").prose()
+	raw := rec.payload.get("output").lazyText()
 	preview, failed := unwrap(raw.upTo(wrappedBytes))
 	step := model.Step{ID: call.ID, Kind: model.StepTool, Output: harness.Preview(preview), Failed: failed, Time: rec.time, EndedAt: rec.time}
 	r.addStep(step, nil, func(limit int) string {
@@ -104,30 +104,30 @@ func (r *rollout) endCall(rec record) {
 		return output
 	})
 	if call.Tool == spawnTool {
-		r.link(value(preview).object().word("agent_id"), call.ID)
+		r.link(value(preview).object().str("agent_id"), call.ID)
 	}
 }
 
-// endCalls ends the calls that their turn has left open, as failed if there is a reason.
-func (r *rollout) endCalls(at time.Time, reason string) {
-	for _, call := range r.Trace.Open {
-		if !call.Told {
+// endTools ends the calls that their turn has left open, as failed if there is a reason.
+func (r *rollout) endTools(at time.Time, reason string) {
+	for _, call := range r.State.Open {
+		if !call.HasOutcome {
 			r.addStep(model.Step{ID: call.ID, Kind: model.StepTool, Output: reason, Failed: reason != "", Time: at, EndedAt: at}, nil, nil)
 		}
 	}
-	r.Trace.Open = nil
+	r.State.Open = nil
 }
 
 func (r *rollout) addItem(rec record) {
 	item := rec.payload.object("item")
-	id := item.word("id")
-	switch item.word("type") {
+	id := item.str("id")
+	switch item.str("type") {
 	case "UserMessage":
-		r.addPrompt(rec.stepID(id), rec.time, item.get("content").prose())
+		r.addPrompt(rec.stepID(id), rec.time, item.get("content").lazyText())
 	case "AgentMessage":
-		r.addReply(rec, id, item, item.get("content").prose())
+		r.addReply(rec, id, item, item.get("content").lazyText())
 	case "CommandExecution":
-		r.addAction(rec, id, ranAction(item))
+		r.addAction(rec, id, commandItemAction(item))
 	case "FileChange":
 		r.addAction(rec, id, r.changeAction(item))
 	case "McpToolCall":
@@ -137,7 +137,7 @@ func (r *rollout) addItem(rec record) {
 	case "SubAgentActivity":
 		r.linkIfStarted(item, id)
 	case "CollabAgentToolCall":
-		if item.word("tool") == spawnTool {
+		if item.str("tool") == spawnTool {
 			for _, child := range item.get("receiver_thread_ids").list() {
 				r.link(child.text().Head(headBytes), r.stepOf(id, ""))
 			}
@@ -147,10 +147,10 @@ func (r *rollout) addItem(rec record) {
 
 // stepOf returns the id of the step that an item belongs to.
 func (r *rollout) stepOf(itemID, label string) string {
-	script := r.Trace.Script
+	script := r.State.Script
 	// A command can outlast its script.
-	if strings.HasPrefix(itemID, scriptedItem) && script.ID != "" && (r.Trace.find(script.ID) >= 0 || script.Label == label) {
-		r.Trace.Script = openCall{}
+	if strings.HasPrefix(itemID, scriptedItem) && script.ID != "" && (r.State.find(script.ID) >= 0 || script.Label == label) {
+		r.State.Script = openTool{}
 		return script.ID
 	}
 	return itemID
@@ -163,8 +163,8 @@ func (r *rollout) addAction(rec record, itemID string, a action) {
 		Output: harness.Preview(a.output.head()), Failed: a.failed,
 		Time: cmp.Or(rec.payload.time("started_at_ms"), rec.time), EndedAt: rec.time,
 	}
-	if i := r.Trace.find(step.ID); i >= 0 {
-		r.Trace.Open[i].Told = true
+	if i := r.State.find(step.ID); i >= 0 {
+		r.State.Open[i].HasOutcome = true
 	}
 	r.addStep(step, a.input, a.output)
 }

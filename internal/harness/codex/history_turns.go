@@ -19,97 +19,97 @@ const (
 	thinking = "Thinking"
 )
 
-// trace is where a thread's latest turn stands.
-type trace struct {
+// turnState is where a thread's latest turn stands.
+type turnState struct {
 	Turn model.Turn `json:"turn,omitzero"`
-	// Framed says that the turn was started by an event, and so will be ended by one.
-	Framed bool `json:"framed,omitempty"`
-	// Said is a hash of the latest reply, until its second record has come.
-	Said uint32 `json:"said,omitempty"`
+	// StartedByEvent says that the turn was started by an event, and so will be ended by one.
+	StartedByEvent bool `json:"framed,omitempty"`
+	// ReplyHash is a hash of the latest reply, until its second record has come.
+	ReplyHash uint32 `json:"said,omitempty"`
 	// Open are the tool calls that have not returned.
-	Open []openCall `json:"open,omitempty"`
+	Open []openTool `json:"open,omitempty"`
 	// Script is the latest script, until an item takes over its step.
-	Script openCall `json:"script,omitzero"`
+	Script openTool `json:"script,omitzero"`
 	// Unanswered are the async messages since the latest prompt, and AskedAt is the time of the last.
 	Unanswered []asyncMessage `json:"unanswered,omitempty"`
 	AskedAt    time.Time      `json:"asked_at,omitzero"`
 }
 
 func (r *rollout) setTurn(state model.TurnState, reason string, at time.Time) {
-	r.Trace.Turn = model.Turn{State: state, Reason: reason, Time: at}
+	r.State.Turn = model.Turn{State: state, Reason: reason, Time: at}
 }
 
-func (r *rollout) addStep(step model.Step, input, output prose) {
-	r.news.Steps = append(r.news.Steps, step)
+func (r *rollout) addStep(step model.Step, input, output lazyText) {
+	r.delta.Steps = append(r.delta.Steps, step)
 	if r.onText != nil {
 		r.onText(step.ID, input, output)
 	}
 }
 
-func (r *rollout) note(id string, at time.Time, label string, text prose) {
+func (r *rollout) addNote(id string, at time.Time, label string, text lazyText) {
 	r.addStep(model.Step{ID: id, Kind: model.StepNote, Label: harness.Label(label), Time: at}, text, nil)
 }
 
 func (r *rollout) addEvent(rec record) {
 	event := rec.payload
-	switch event.word("type") {
+	switch event.str("type") {
 	case "task_started", "turn_started":
-		r.endCalls(r.Trace.Turn.Time, "")
-		r.Trace.Framed, r.Meter.TurnRecorded, r.news.Activity = true, false, thinking
+		r.endTools(r.State.Turn.Time, "")
+		r.State.StartedByEvent, r.Meter.TurnRecorded, r.delta.Activity = true, false, thinking
 		r.setTurn(model.TurnWorking, "", rec.time)
 	case "task_complete", "turn_complete":
 		r.completeTurn(rec)
 	case "turn_aborted":
-		r.endCalls(rec.time, "interrupted")
-		r.note(rec.stepID(""), rec.time, "Interrupted", nil)
-		r.Trace.Framed = false
+		r.endTools(rec.time, "interrupted")
+		r.addNote(rec.stepID(""), rec.time, "Interrupted", nil)
+		r.State.StartedByEvent = false
 		r.setTurn(model.TurnInterrupted, "", rec.time)
 	case "error":
-		r.failTurn(rec, event.word("message"))
+		r.failTurn(rec, event.str("message"))
 	case "user_message":
-		if kind := event.word("kind"); kind == "" || kind == "plain" {
-			r.addPrompt(rec.stepID(""), rec.time, event.get("message").prose())
+		if kind := event.str("kind"); kind == "" || kind == "plain" {
+			r.addPrompt(rec.stepID(""), rec.time, event.get("message").lazyText())
 		}
 	case "agent_message":
-		r.addReply(rec, "", event, event.get("message").prose())
+		r.addReply(rec, "", event, event.get("message").lazyText())
 	case "item_completed":
 		r.addItem(rec)
 	case "exec_command_end":
-		r.addAction(rec, event.word("call_id"), commandAction(event))
+		r.addAction(rec, event.str("call_id"), commandAction(event))
 	case "patch_apply_end":
-		r.addAction(rec, event.word("call_id"), r.changeAction(event))
+		r.addAction(rec, event.str("call_id"), r.changeAction(event))
 	case "sub_agent_activity":
-		r.linkIfStarted(event, event.word("event_id"))
+		r.linkIfStarted(event, event.str("event_id"))
 	case "collab_agent_spawn_end":
-		r.link(event.word("new_thread_id"), event.word("call_id"))
+		r.link(event.str("new_thread_id"), event.str("call_id"))
 	case "thread_settings_applied":
 		applied := event.object("thread_settings")
-		r.Model, r.Fast = cmp.Or(applied.word("model"), r.Model), isFast(applied.word("service_tier"))
+		r.Model, r.Fast = cmp.Or(applied.str("model"), r.Model), isFast(applied.str("service_tier"))
 	case "thread_name_updated":
-		if name := harness.Label(event.word("thread_name")); name != "" {
+		if name := harness.Label(event.str("thread_name")); name != "" {
 			r.Title, r.Titled = name, true
 		}
 	}
 }
 
 func (r *rollout) completeTurn(rec record) {
-	reply := rec.payload.get("last_agent_message").prose().upTo(resultBytes)
+	reply := rec.payload.get("last_agent_message").lazyText().upTo(resultBytes)
 	if reply != "" {
-		r.news.Result = resultOf(r.Trace.Unanswered, reply)
+		r.delta.Result = resultOf(r.State.Unanswered, reply)
 	}
-	r.Trace.Framed = false
-	r.endCalls(rec.time, "")
+	r.State.StartedByEvent = false
+	r.endTools(rec.time, "")
 	switch failure := rec.payload.object("error"); {
 	case len(failure) > 0:
-		r.failTurn(rec, failure.word("message"))
-	case r.Trace.Turn.State != model.TurnFailed || reply != "": // older releases report the error first
+		r.failTurn(rec, failure.str("message"))
+	case r.State.Turn.State != model.TurnFailed || reply != "": // older releases report the error first
 		r.setTurn(model.TurnDone, "", rec.time)
 	}
 }
 
 func (r *rollout) failTurn(rec record, message string) {
 	reason := cmp.Or(harness.Preview(message), "the turn failed")
-	if r.Trace.Turn.State != model.TurnFailed || r.Trace.Turn.Reason != reason {
+	if r.State.Turn.State != model.TurnFailed || r.State.Turn.Reason != reason {
 		step := model.Step{ID: rec.stepID(""), Kind: model.StepNote, Label: harness.Label(reason), Failed: true, Time: rec.time}
 		r.addStep(step, plain(message), nil)
 	}
@@ -119,7 +119,7 @@ func (r *rollout) failTurn(rec record, message string) {
 // requestHeading ends the context that Codex's editor extension puts before a prompt.
 const requestHeading = "## My request for Codex:"
 
-func (r *rollout) addPrompt(id string, at time.Time, text prose) {
+func (r *rollout) addPrompt(id string, at time.Time, text lazyText) {
 	const contextBytes = 64 << 10
 	request := text.head()
 	if strings.HasPrefix(request, "# ") {
@@ -132,14 +132,14 @@ func (r *rollout) addPrompt(id string, at time.Time, text prose) {
 		r.Title, r.Titled = label, true
 	}
 	r.addStep(model.Step{ID: id, Kind: model.StepPrompt, Label: cmp.Or(label, "(attachment)"), Time: at}, text, nil)
-	r.news.Activity, r.Trace.Said, r.Trace.Unanswered = thinking, 0, nil
+	r.delta.Activity, r.State.ReplyHash, r.State.Unanswered = thinking, 0, nil
 	r.setTurn(model.TurnWorking, "", at)
 }
 
 // addReply takes each record of a reply: first an event or an item, then a
 // response item. An event has no id, so it leaves the step to the response item.
-func (r *rollout) addReply(rec record, id string, message object, text prose) {
-	if message.word("delivery") == asyncDelivery {
+func (r *rollout) addReply(rec record, id string, message object, text lazyText) {
+	if message.str("delivery") == asyncDelivery {
 		r.addAsyncMessage(message, text, rec.time)
 		return
 	}
@@ -148,22 +148,22 @@ func (r *rollout) addReply(rec record, id string, message object, text prose) {
 	if label == "" {
 		return
 	}
-	r.news.Result, r.Meter.Answered = resultOf(r.Trace.Unanswered, reply), true
+	r.delta.Result, r.Meter.Answered = resultOf(r.State.Unanswered, reply), true
 	switch {
-	case r.Trace.Turn.State == model.TurnAsking:
-	case !r.Trace.Framed && message.word("phase") != "commentary":
+	case r.State.Turn.State == model.TurnAsking:
+	case !r.State.StartedByEvent && message.str("phase") != "commentary":
 		r.setTurn(model.TurnReplying, "", rec.time)
 	default:
 		r.setTurn(model.TurnWorking, "", rec.time)
 	}
 	said := crc32.ChecksumIEEE([]byte(label))
-	isEcho := rec.kind == "response_item" && said == r.Trace.Said
-	r.Trace.Said = 0
+	isEcho := rec.kind == "response_item" && said == r.State.ReplyHash
+	r.State.ReplyHash = 0
 	if isEcho || rec.kind == "event_msg" && id == "" {
 		return
 	}
 	if rec.kind == "event_msg" {
-		r.Trace.Said = said
+		r.State.ReplyHash = said
 	}
 	r.addStep(model.Step{ID: rec.stepID(id), Kind: model.StepMessage, Label: label, Time: rec.time}, text, nil)
 }
@@ -178,14 +178,14 @@ var (
 )
 
 func (r *rollout) addMessage(rec record) {
-	text := rec.payload.get("content").prose()
-	switch role := rec.payload.word("role"); {
+	text := rec.payload.get("content").lazyText()
+	switch role := rec.payload.str("role"); {
 	case role == "assistant":
-		r.addReply(rec, rec.payload.word("id"), rec.payload, text)
+		r.addReply(rec, rec.payload.str("id"), rec.payload, text)
 	case role != "user" || !rec.bare:
 		// Only the oldest form has no event that tells a prompt from injected context.
 	case !injected().MatchString(text.head()):
-		r.addPrompt(rec.stepID(rec.payload.word("id")), rec.time, text)
+		r.addPrompt(rec.stepID(rec.payload.str("id")), rec.time, text)
 	default:
 		if match := cwdInContext().FindStringSubmatch(text.head()); match != nil {
 			r.Cwd = cmp.Or(r.Cwd, match[1])
@@ -195,9 +195,9 @@ func (r *rollout) addMessage(rec record) {
 
 // addAgentMessage takes what another agent of the tree sent. A task's own words are encrypted.
 func (r *rollout) addAgentMessage(rec record) {
-	text, author := rec.payload.get("content").prose(), rec.payload.word("author")
+	text, author := rec.payload.get("content").lazyText(), rec.payload.str("author")
 	header, body, _ := strings.Cut(text.head(), "Payload:")
-	step := model.Step{ID: rec.stepID(rec.payload.word("id")), Kind: model.StepNote, Label: "Message from " + author, Time: rec.time}
+	step := model.Step{ID: rec.stepID(rec.payload.str("id")), Kind: model.StepNote, Label: "Message from " + author, Time: rec.time}
 	if strings.Contains(header, "NEW_TASK") {
 		step.Kind, step.Label = model.StepPrompt, "Task from "+author
 	}
@@ -209,14 +209,14 @@ func (r *rollout) addAgentMessage(rec record) {
 }
 
 func (r *rollout) linkIfStarted(activity object, callID string) {
-	if activity.word("kind") == "started" {
-		r.link(activity.word("agent_thread_id"), callID)
+	if activity.str("kind") == "started" {
+		r.link(activity.str("agent_thread_id"), callID)
 	}
 }
 
 // link ties a subagent to the step that spawned it. Its own rollout says all the rest.
 func (r *rollout) link(child, stepID string) {
 	if child != "" && stepID != "" {
-		r.news.links = append(r.news.links, harness.Link{Child: child, ParentStep: stepID})
+		r.delta.links = append(r.delta.links, harness.Link{Child: child, ParentStep: stepID})
 	}
 }

@@ -32,7 +32,7 @@ func (r *rollout) checkReadable(rec record, line []byte) error {
 	}
 	kind := rec.kind
 	if kind == "event_msg" {
-		kind = rec.payload.word("type")
+		kind = rec.payload.str("type")
 	}
 	switch kind {
 	case "token_usage_record":

@@ -46,8 +46,8 @@ func (c counters) tokens() model.Tokens {
 	return model.Tokens{Input: c.Input - read - write, CacheRead: read, CacheWrite: write, Output: c.Output}
 }
 
-// mark tells a call by its counters and the running total after it, which a replay keeps.
-func mark(total, used counters) string {
+// fingerprint tells a call by its counters and the running total after it, which a replay keeps.
+func fingerprint(total, used counters) string {
 	return fmt.Sprintf("%d.%d.%d+%d.%d", total.Input, total.CacheRead, total.Output, used.Input, used.Output)
 }
 
@@ -74,16 +74,16 @@ func (r *rollout) addUsageRecord(rec record) {
 		return
 	}
 	r.Meter.Recorded, r.Meter.TurnRecorded = used, true
-	thread, marked := cmp.Or(rec.payload.word("thread_id"), r.ID), mark(countersOf(rec.payload.object("thread_token_usage")), used)
+	thread, signature := cmp.Or(rec.payload.str("thread_id"), r.ID), fingerprint(countersOf(rec.payload.object("thread_token_usage")), used)
 	call := model.Call{
-		ID:    callID(cmp.Or(rec.payload.word("response_id"), thread+":"+marked)),
-		Model: cmp.Or(rec.payload.word("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
+		ID:    callID(cmp.Or(rec.payload.str("response_id"), thread+":"+signature)),
+		Model: cmp.Or(rec.payload.str("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
 		Copy: thread != r.ID || r.Origin.isReplay(),
 	}
 	if !call.Copy {
-		call.DedupKey, call.Fast = callID(marked), r.Fast
+		call.DedupKey, call.Fast = callID(signature), r.Fast
 	}
-	r.news.Calls = append(r.news.Calls, call)
+	r.delta.Calls = append(r.delta.Calls, call)
 }
 
 func (r *rollout) addTokenCount(rec record) {
@@ -104,7 +104,7 @@ func (r *rollout) addTokenCount(rec record) {
 		return
 	}
 
-	call := model.Call{Model: r.Model, Time: rec.time, Tokens: used.tokens(), DedupKey: callID(mark(total, used))}
+	call := model.Call{Model: r.Model, Time: rec.time, Tokens: used.tokens(), DedupKey: callID(fingerprint(total, used))}
 	// A thread that starts from another's total may first repeat that one's last call.
 	mayRepeat := was.isZero() && total != used && !r.Meter.Answered && (r.Parent != "" || r.Origin.Forked)
 	switch {
@@ -113,8 +113,8 @@ func (r *rollout) addTokenCount(rec record) {
 	case r.Origin.Part != partOwn || mayRepeat:
 		call.ID, call.Copy = call.DedupKey, true
 	default:
-		call.ID = callID(r.ID + ":" + mark(total, used))
+		call.ID = callID(r.ID + ":" + fingerprint(total, used))
 	}
 	call.Fast = r.Fast && !call.Copy // only the original's thread knows its tier
-	r.news.Calls = append(r.news.Calls, call)
+	r.delta.Calls = append(r.delta.Calls, call)
 }

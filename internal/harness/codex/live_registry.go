@@ -25,7 +25,7 @@ type registry struct {
 	home string
 
 	mu      sync.Mutex
-	daemon  daemonWatch
+	daemon  threadCache
 	headers map[string]threadHeader // of the threads that only a lock shows
 	tails   map[string]threadTail
 }
@@ -55,33 +55,33 @@ func (h *Harness) LiveSessions(ctx context.Context, env model.Env) []harness.Liv
 		return nil
 	}
 	stored, _ := h.registries.LoadOrStore(home, &registry{home: home, headers: map[string]threadHeader{}, tails: map[string]threadTail{}})
-	return stored.(*registry).sightings(ctx, locks)
+	return stored.(*registry).liveSessions(ctx, locks)
 }
 
-func (r *registry) sightings(ctx context.Context, locks map[string]lockFile) (all []harness.LiveSession) {
+func (r *registry) liveSessions(ctx context.Context, locks map[string]lockFile) (all []harness.LiveSession) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.tails, func(id string, _ threadTail) bool { return locks[id] == "" })
-	for _, thread := range r.daemon.look(ctx, r.home, locks) {
+	for _, thread := range r.daemon.list(ctx, r.home, locks) {
 		delete(locks, thread.ID)
 		if thread.Ephemeral {
 			continue
 		}
-		sighting := thread.sighting(r.daemon.pid, time.Now())
-		if sighting.Sign.Status == model.StatusIdle {
-			r.blockIfUnanswered(&sighting, thread.Path, model.SourceDaemon)
+		session := thread.liveSession(r.daemon.pid, time.Now())
+		if session.Sign.Status == model.StatusIdle {
+			r.blockIfUnansweredLocked(&session, thread.Path, model.SourceDaemon)
 		}
-		all = append(all, sighting)
+		all = append(all, session)
 	}
 	if len(locks) > 0 {
-		all = append(all, r.lockSightings(lockHolders(locks))...)
+		all = append(all, r.sessionsOfHoldersLocked(lockHolders(locks))...)
 	}
 	slices.SortFunc(all, func(a, b harness.LiveSession) int { return strings.Compare(a.Key, b.Key) })
 	return all
 }
 
-// lockSightings describes threads by their holders, among which is a daemon that does not answer.
-func (r *registry) lockSightings(holders map[string]int) (all []harness.LiveSession) {
+// sessionsOfHoldersLocked describes threads by their holders, among which is a daemon that does not answer.
+func (r *registry) sessionsOfHoldersLocked(holders map[string]int) (all []harness.LiveSession) {
 	maps.DeleteFunc(r.headers, func(id string, _ threadHeader) bool { _, held := holders[id]; return !held })
 	daemon := daemonPID(r.home)
 	for id, pid := range holders {
@@ -90,18 +90,18 @@ func (r *registry) lockSightings(holders map[string]int) (all []harness.LiveSess
 			r.headers[id] = headerIn(path)
 		}
 		header := r.headers[id]
-		sighting := harness.LiveSession{
+		session := harness.LiveSession{
 			Ref: ref(id), Parent: ref(header.parent), PID: pid, Shared: pid != 0 && pid == daemon,
 			Cwd: cmp.Or(header.cwd, proc.Cwd(pid)), Sign: model.Sign{Source: model.SourceProcess, Time: time.Now()}, Transcript: path,
 		}
-		r.blockIfUnanswered(&sighting, path, model.SourceRegistry)
-		all = append(all, sighting)
+		r.blockIfUnansweredLocked(&session, path, model.SourceRegistry)
+		all = append(all, session)
 	}
 	return all
 }
 
-// blockIfUnanswered marks a thread that has ended its turn on an async message. Codex itself calls it idle.
-func (r *registry) blockIfUnanswered(s *harness.LiveSession, rollout string, source model.Source) {
+// blockIfUnansweredLocked marks a thread that has ended its turn on an async message. Codex itself calls it idle.
+func (r *registry) blockIfUnansweredLocked(s *harness.LiveSession, rollout string, source model.Source) {
 	info, err := os.Stat(rollout)
 	if err != nil || s.Parent.Key != "" {
 		return

@@ -20,16 +20,16 @@ import (
 	"covey/internal/sys/proc"
 )
 
-// onlooker watches a machine's real Codex.
-type onlooker struct {
+// watcher watches a machine's real Codex.
+type watcher struct {
 	*rigtest.Machine
 	t     *testing.T
 	codex *Harness
 }
 
-func newOnlooker(t *testing.T) onlooker { return onlooker{rigtest.New(t, rig.Codex), t, New()} }
+func newWatcher(t *testing.T) watcher { return watcher{rigtest.New(t, rig.Codex), t, New()} }
 
-func (o onlooker) until(what string, met func([]harness.LiveSession) bool) []harness.LiveSession {
+func (o watcher) until(what string, met func([]harness.LiveSession) bool) []harness.LiveSession {
 	o.t.Helper()
 	for tick := time.Tick(50 * time.Millisecond); ; <-tick {
 		all := o.codex.LiveSessions(o.Context(), o.Env)
@@ -43,14 +43,14 @@ func (o onlooker) until(what string, met func([]harness.LiveSession) bool) []har
 }
 
 // statuses waits for the threads, oldest first, to have some statuses.
-func (o onlooker) statuses(want ...model.Status) []harness.LiveSession {
+func (o watcher) statuses(want ...model.Status) []harness.LiveSession {
 	o.t.Helper()
 	return o.until(fmt.Sprint(want), func(all []harness.LiveSession) bool {
 		return slices.EqualFunc(all, want, func(s harness.LiveSession, status model.Status) bool { return s.Sign.Status == status })
 	})
 }
 
-func (o onlooker) nextAsk(session harness.Ref) (ask *model.Ask) {
+func (o watcher) nextAsk(session harness.Ref) (ask *model.Ask) {
 	o.t.Helper()
 	o.until("an ask", func([]harness.LiveSession) bool {
 		var err error
@@ -62,7 +62,7 @@ func (o onlooker) nextAsk(session harness.Ref) (ask *model.Ask) {
 	return ask
 }
 
-func (o onlooker) respond(session harness.Ref, ask *model.Ask, answer model.Answer, want bool) {
+func (o watcher) respond(session harness.Ref, ask *model.Ask, answer model.Answer, want bool) {
 	o.t.Helper()
 	if got, err := o.codex.Respond(o.Context(), o.Env, session, ask.ID, answer); got != want || err != nil {
 		o.t.Fatalf("the answer to %+v was taken: %v (%v), want %v", ask, got, err, want)
@@ -76,7 +76,7 @@ func submit(pane *rigtest.Pane, text string) {
 }
 
 func TestThreadsInTheSharedDaemon(t *testing.T) {
-	o := newOnlooker(t)
+	o := newWatcher(t)
 	allow, gate := model.Answer{Allow: true}, scripted.NewGate()
 	o.Model.Script("make files",
 		scripted.Escalate("touch allowed"), scripted.Escalate("touch denied"), scripted.Write("notes.txt", "hello\n"),
@@ -138,7 +138,7 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 }
 
 func TestTUIsDefaultTierIsRead(t *testing.T) {
-	o := newOnlooker(t)
+	o := newWatcher(t)
 	o.Model.Script("delegate", scripted.Subagent("Scout", "scout ahead"))
 	o.Terminal(120, 35, "codex", "--model", "gpt-6-sol", "delegate") // fast by default, but only in the TUI
 	o.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("delegate")) > 1 })
@@ -155,7 +155,7 @@ func TestTUIsDefaultTierIsRead(t *testing.T) {
 }
 
 func TestThreadsInTheirOwnProcess(t *testing.T) {
-	o := newOnlooker(t)
+	o := newWatcher(t)
 	hold := scripted.Say("Busy.").HeldBy(scripted.NewGate())
 	o.Model.Script("delegate", scripted.Subagent("Scout", "scout ahead"), hold)
 	o.Model.Script("scout ahead", hold)

@@ -15,18 +15,18 @@ import (
 	"covey/internal/model"
 )
 
-// visitPatience bounds the reading or answering of an ask.
-const visitPatience = 3 * time.Second
+// responderTimeout bounds the reading or answering of an ask.
+const responderTimeout = 3 * time.Second
 
 var _ harness.Responder = (*Harness)(nil)
 
 // PendingAsk implements harness.Responder. Only the shared daemon tells of requests, and any rollout of async messages.
 func (*Harness) PendingAsk(ctx context.Context, env model.Env, session harness.Ref) (*model.Ask, error) {
-	ctx, cancel := context.WithTimeout(ctx, visitPatience)
+	ctx, cancel := context.WithTimeout(ctx, responderTimeout)
 	defer cancel()
-	v := visit{thread: session.Key}
-	defer v.leave()
-	requests, err := v.enter(ctx, homeOf(env))
+	v := subscription{thread: session.Key}
+	defer v.close()
+	requests, err := v.open(ctx, homeOf(env))
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +45,11 @@ func (*Harness) PendingAsk(ctx context.Context, env model.Env, session harness.R
 // Respond implements harness.Responder. A TUI closes its own thread's dialog
 // at the answer, but leaves a subagent's on the screen until a key is pressed.
 func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref, askID string, answer model.Answer) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, visitPatience)
+	ctx, cancel := context.WithTimeout(ctx, responderTimeout)
 	defer cancel()
-	v := visit{thread: session.Key}
-	defer v.leave()
-	requests, err := v.enter(ctx, homeOf(env))
+	v := subscription{thread: session.Key}
+	defer v.close()
+	requests, err := v.open(ctx, homeOf(env))
 	if err == nil && strings.HasPrefix(askID, asyncAskPrefix) {
 		return v.answerAsync(ctx, homeOf(env), askID, answer)
 	}
@@ -64,9 +64,9 @@ func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref,
 	return err == nil, err
 }
 
-// visit is a short subscription to one thread, on a connection of its own.
+// subscription is a short subscription to one thread, on a connection of its own.
 // The daemon sends a new subscriber the requests that still wait.
-type visit struct {
+type subscription struct {
 	thread, cwd string
 	client      *rpcClient
 	// status is empty unless the daemon holds the thread.
@@ -81,9 +81,9 @@ type waitingRequest struct {
 	resolved chan struct{}
 }
 
-// enter returns the requests that the thread waits on, oldest first.
-func (v *visit) enter(ctx context.Context, home string) (_ []waitingRequest, err error) {
-	v.client, _, err = dialDaemon(ctx, home, v.notice)
+// open returns the requests that the thread waits on, oldest first.
+func (v *subscription) open(ctx context.Context, home string) (_ []waitingRequest, err error) {
+	v.client, _, err = dialDaemon(ctx, home, v.handleMessage)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, nil
 	}
@@ -113,7 +113,7 @@ func (v *visit) enter(ctx context.Context, home string) (_ []waitingRequest, err
 }
 
 // answerAsync starts a turn with the answer to the async messages on which the thread has stopped.
-func (v *visit) answerAsync(ctx context.Context, home, askID string, answer model.Answer) (bool, error) {
+func (v *subscription) answerAsync(ctx context.Context, home, askID string, answer model.Answer) (bool, error) {
 	ask := unansweredAsk(currentRollout(home, v.thread))
 	switch {
 	case ask == nil || ask.ID != askID:
@@ -128,14 +128,14 @@ func (v *visit) answerAsync(ctx context.Context, home, askID string, answer mode
 	return err == nil, err
 }
 
-// leave ends the subscription with the connection.
-func (v *visit) leave() {
+// close ends the subscription with the connection.
+func (v *subscription) close() {
 	if v.client != nil {
 		v.client.close()
 	}
 }
 
-func (v *visit) notice(message rpcMessage) {
+func (v *subscription) handleMessage(message rpcMessage) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	find := func(id json.RawMessage) int {
@@ -154,7 +154,7 @@ func (v *visit) notice(message rpcMessage) {
 }
 
 // changesOf returns the changes of an item in the open turn, which only a resume tells.
-func (v *visit) changesOf(ctx context.Context, itemID string) ([]fileChange, error) {
+func (v *subscription) changesOf(ctx context.Context, itemID string) ([]fileChange, error) {
 	var result struct {
 		InitialTurnsPage struct {
 			Data []struct {

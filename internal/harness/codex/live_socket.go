@@ -18,8 +18,8 @@ const (
 	messageLimit = 64 << 20
 )
 
-// chatter is what the daemon need not send to a client that shows no conversation.
-var chatter = []string{
+// daemonOptOuts is what the daemon need not send to a client that shows no conversation.
+var daemonOptOuts = []string{
 	"item/started", "item/completed", "item/agentMessage/delta", "item/plan/delta", "item/commandExecution/outputDelta",
 	"item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "turn/diff/updated", "thread/tokenUsage/updated",
 }
@@ -62,7 +62,7 @@ func dialDaemon(ctx context.Context, home string, handle func(rpcMessage)) (_ *r
 	conn.SetReadLimit(messageLimit)
 	client := newRPCClient(socket{conn}, handle)
 	// Without the experimental API, a thread's last turn comes only with all the others.
-	if err := client.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": chatter}); err != nil {
+	if err := client.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": daemonOptOuts}); err != nil {
 		client.close()
 		return nil, 0, err
 	}

@@ -58,8 +58,8 @@ type fileChange struct {
 	}
 }
 
-// marked returns the change as a diff. Of a file that is added or deleted, Codex gives the bare text.
-func (c fileChange) marked() string {
+// unifiedDiff returns the change as a diff. Of a file that is added or deleted, Codex gives the bare text.
+func (c fileChange) unifiedDiff() string {
 	sign := map[string]string{"add": "+", "delete": "-"}[c.Kind.Type]
 	var diff strings.Builder
 	for line := range strings.Lines(c.Diff) {
@@ -137,7 +137,7 @@ func describeChanges(dir string, changes []fileChange) (summary, detail string) 
 		if c.Kind.MovePath != "" {
 			fmt.Fprintf(&diff, " and move it to %s", c.Kind.MovePath)
 		}
-		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.marked(), "\n"))
+		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.unifiedDiff(), "\n"))
 	}
 	return cmp.Or(strings.Join(paths, ", "), "change files"), diff.String()
 }

@@ -69,14 +69,14 @@ func (c *rpcClient) receive(handle func(rpcMessage)) error {
 		case message.Method != "":
 			handle(message)
 		case json.Unmarshal(message.ID, &id) == nil:
-			if reply := c.forget(id); reply != nil {
+			if reply := c.unregister(id); reply != nil {
 				reply <- message
 			}
 		}
 	}
 }
 
-func (c *rpcClient) expect() (id int, reply chan rpcMessage) {
+func (c *rpcClient) register() (id int, reply chan rpcMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
@@ -84,7 +84,7 @@ func (c *rpcClient) expect() (id int, reply chan rpcMessage) {
 	return c.lastID, c.waiting[c.lastID]
 }
 
-func (c *rpcClient) forget(id int) chan rpcMessage {
+func (c *rpcClient) unregister(id int) chan rpcMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	reply := c.waiting[id]
@@ -118,8 +118,8 @@ func (c *rpcClient) call(ctx context.Context, method string, params fields, resu
 }
 
 func (c *rpcClient) exchange(ctx context.Context, method string, params fields) (rpcMessage, error) {
-	id, reply := c.expect()
-	defer c.forget(id)
+	id, reply := c.register()
+	defer c.unregister(id)
 	if err := c.send(ctx, fields{"id": id, "method": method, "params": params}); err != nil {
 		return rpcMessage{}, err
 	}

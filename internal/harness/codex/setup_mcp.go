@@ -56,13 +56,13 @@ func (h *Harness) Edits(env model.Env, covey string) []harness.Edit {
 	return []harness.Edit{{
 		Name:    "MCP server",
 		Path:    filepath.Join(env.Folder(homeVariable, ".codex"), "config.toml"),
-		Install: func(content []byte) ([]byte, error) { return addServer(content, covey, h.passedOn(env)) },
+		Install: func(content []byte) ([]byte, error) { return addServer(content, covey, h.forwardedVariables(env)) },
 		Remove:  removeServer,
 	}}
 }
 
-// passedOn names the variables for Codex to give covey. It takes no patterns, so those that are set now stand for the user's.
-func (h *Harness) passedOn(env model.Env) []string {
+// forwardedVariables names the variables for Codex to give covey. It takes no patterns, so those that are set now stand for the user's.
+func (h *Harness) forwardedVariables(env model.Env) []string {
 	names := slices.Clone(usualVariables)
 	for _, entry := range env.Without(append(h.Info().SessionVariables, "PWD", "OLDPWD", "SHLVL")...) {
 		if name, _, _ := strings.Cut(entry, "="); variableName.MatchString(name) {

@@ -56,7 +56,7 @@ func (s threadStatus) sign(now time.Time) model.Sign {
 	return sign
 }
 
-func (t liveThread) sighting(daemon int, now time.Time) harness.LiveSession {
+func (t liveThread) liveSession(daemon int, now time.Time) harness.LiveSession {
 	return harness.LiveSession{
 		Ref: ref(t.ID), Parent: ref(t.Parent), PID: daemon, Shared: true,
 		Cwd: t.Cwd, Title: harness.Label(t.Name), Sign: t.Status.sign(now),

@@ -77,8 +77,8 @@ func (o object) get(name string) value {
 
 func (o object) object(name string) object { return o.get(name).object() }
 
-// word returns a string that is expected to be short, such as a type, an id or a path.
-func (o object) word(name string) string { return o.get(name).text().Head(headBytes) }
+// str returns a string that is expected to be short, such as a type, an id or a path.
+func (o object) str(name string) string { return o.get(name).text().Head(headBytes) }
 
 func (o object) number(name string) int64 {
 	return int64(max(-maxCount, min(jsonscan.New(o.get(name)).Number(), maxCount)))
@@ -89,7 +89,7 @@ var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02
 
 // time reads a date or a count of milliseconds. It is zero for anything else.
 func (o object) time(name string) time.Time {
-	date := strings.Replace(o.word(name), " ", "T", 1)
+	date := strings.Replace(o.str(name), " ", "T", 1)
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, date); err == nil {
 			return plausible(at)
@@ -105,14 +105,14 @@ func plausible(at time.Time) time.Time {
 	return at
 }
 
-// prose returns the start of a text: at least limit bytes, if it has so many. It
+// lazyText returns the start of a text: at least limit bytes, if it has so many. It
 // lets a step's preview and its whole text come from the same code. Nil is empty.
-type prose func(limit int) string
+type lazyText func(limit int) string
 
-func plain(s string) prose { return func(int) string { return s } }
+func plain(s string) lazyText { return func(int) string { return s } }
 
-// prose reads a string, or the text in a list of content parts, or else the JSON itself.
-func (v value) prose() prose {
+// lazyText reads a string, or the text in a list of content parts, or else the JSON itself.
+func (v value) lazyText() lazyText {
 	return func(limit int) string {
 		switch {
 		case v.startsWith('"'):
@@ -131,12 +131,12 @@ func (v value) prose() prose {
 	}
 }
 
-func (p prose) upTo(limit int) string {
+func (p lazyText) upTo(limit int) string {
 	if p == nil {
 		return ""
 	}
 	return p(limit)
 }
 
-func (p prose) head() string  { return p.upTo(headBytes) }
-func (p prose) whole() string { return p.upTo(1 << 30) }
+func (p lazyText) head() string  { return p.upTo(headBytes) }
+func (p lazyText) whole() string { return p.upTo(1 << 30) }

@@ -52,7 +52,7 @@ func Summarize(chunks map[string][]harness.Chunk) Summary {
 			s.Sessions[child] = session
 		}
 	}
-	s.settleCalls()
+	s.assignCalls()
 	return s
 }
 
@@ -98,9 +98,9 @@ func merge(was, s harness.Session) harness.Session {
 	return s
 }
 
-// settleCalls merges the reports of each call, and leaves it with one owner: an
+// assignCalls merges the reports of each call, and leaves it with one owner: an
 // original beats a copy, and then the older session wins.
-func (s Summary) settleCalls() {
+func (s Summary) assignCalls() {
 	oldestFirst := slices.SortedFunc(maps.Values(s.Sessions), func(a, b harness.Session) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Key, b.Key))
 	})

@@ -25,13 +25,13 @@ import (
 const (
 	// longestLiveDir leaves room for "/PID.tui.sock" in a socket's path.
 	longestLiveDir = 83
-	// firstPatience is how long a new daemon waits for a plugin that may still be loading.
-	firstPatience = 5 * time.Second
-	reachPause    = 100 * time.Millisecond
+	// pluginLoadTimeout is how long a new daemon waits for a plugin that may still be loading.
+	pluginLoadTimeout = 5 * time.Second
+	connectInterval   = 100 * time.Millisecond
 )
 
-// liveSession is a session that a process has used or shows.
-type liveSession struct {
+// pluginSession is a session that a process has used or shows.
+type pluginSession struct {
 	ID        string `json:"id"`
 	ParentID  string `json:"parentID"`
 	Directory string `json:"directory"`
@@ -73,7 +73,7 @@ func socketClient(path string) client {
 }
 
 // readSessions returns the sessions of the process whose files begin with stem, and none if it is dead.
-func readSessions(ctx context.Context, stem string) (sessions []liveSession) {
+func readSessions(ctx context.Context, stem string) (sessions []pluginSession) {
 	// The kernel takes a connection however busy the process is, until its queue is full.
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", stem+".sock")
 	if err == nil {
@@ -98,14 +98,14 @@ func isOwn(entry os.DirEntry) bool {
 	return ok && int(stat.Uid) == os.Getuid()
 }
 
-// holding is a session in one process.
-type holding struct {
-	liveSession
+// hostedSession is a session in one process.
+type hostedSession struct {
+	pluginSession
 	client client
 	pid    int
 }
 
-func (s liveSession) claim() int {
+func (s pluginSession) rank() int {
 	switch {
 	case s.Busy:
 		return 2
@@ -115,9 +115,9 @@ func (s liveSession) claim() int {
 	return 0
 }
 
-// holdings lists the sessions of all processes, the strongest claims first.
+// hostedSessions lists the sessions of all processes, the strongest claims first.
 // Processes share their database, but only one has a session's live state.
-func (h *Harness) holdings(ctx context.Context, env model.Env) (all []holding) {
+func (h *Harness) hostedSessions(ctx context.Context, env model.Env) (all []hostedSession) {
 	dir := h.liveDir(env)
 	entries, _ := os.ReadDir(dir) // absent until a plugin has run
 	for _, entry := range entries {
@@ -128,40 +128,40 @@ func (h *Harness) holdings(ctx context.Context, env model.Env) (all []holding) {
 		}
 		c := socketClient(filepath.Join(dir, entry.Name()))
 		for _, s := range readSessions(ctx, filepath.Join(dir, name)) {
-			all = append(all, holding{s, c.in(s.Directory), pid})
+			all = append(all, hostedSession{s, c.in(s.Directory), pid})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b holding) int {
-		return cmp.Or(b.claim()-a.claim(), cmp.Compare(b.Since, a.Since))
+	slices.SortStableFunc(all, func(a, b hostedSession) int {
+		return cmp.Or(b.rank()-a.rank(), cmp.Compare(b.Since, a.Since))
 	})
 	return all
 }
 
-// holder looks once for the process that holds a session.
-func (h *Harness) holder(ctx context.Context, env model.Env, sessionID string) (holding, bool) {
-	for _, held := range h.holdings(ctx, env) {
-		if held.ID == sessionID {
-			return held, true
+// findSession looks once for the process that holds a session.
+func (h *Harness) findSession(ctx context.Context, env model.Env, sessionID string) (hostedSession, bool) {
+	for _, hosted := range h.hostedSessions(ctx, env) {
+		if hosted.ID == sessionID {
+			return hosted, true
 		}
 	}
-	return holding{}, false
+	return hostedSession{}, false
 }
 
-// reach returns a client, in the session's directory, for the process that holds a session.
-func (h *Harness) reach(ctx context.Context, env model.Env, sessionID string) (c client, pid int, err error) {
+// connect returns a client, in the session's directory, for the process that holds a session.
+func (h *Harness) connect(ctx context.Context, env model.Env, sessionID string) (c client, pid int, err error) {
 	for {
-		if held, ok := h.holder(ctx, env, sessionID); ok {
-			return held.client, held.pid, nil
+		if hosted, ok := h.findSession(ctx, env, sessionID); ok {
+			return hosted.client, hosted.pid, nil
 		}
 		if ctx.Err() != nil {
 			return client{}, 0, ctx.Err()
 		}
-		if time.Since(h.created) > firstPatience {
+		if time.Since(h.created) > pluginLoadTimeout {
 			return client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", harness.Quote(sessionID)).
 				WithFix("Open the session in OpenCode. If it is open, run `covey setup opencode` and restart OpenCode.")
 		}
 		select {
-		case <-time.After(reachPause):
+		case <-time.After(connectInterval):
 		case <-ctx.Done():
 		}
 	}

@@ -13,7 +13,7 @@ var _ harness.Driver = (*Harness)(nil)
 // Check implements harness.Driver. The server that it asks stays up for the
 // Run that follows.
 func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
-	v, err := h.enter(ctx, spec, shared)
+	v, err := h.acquireBackend(ctx, spec, shared)
 	if err == nil {
 		defer v.release()
 		_, err = inspect(ctx, v, spec)
@@ -44,7 +44,7 @@ func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	if spec.Kind == model.KindServer {
 		use = exclusive
 	}
-	v, err := h.enter(ctx, spec, use)
+	v, err := h.acquireBackend(ctx, spec, use)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	return v.explain(ctx, runIn(ctx, v, spec, commands, emit))
 }
 
-func runIn(ctx context.Context, v venue, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+func runIn(ctx context.Context, v backend, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
 	agent, err := inspect(ctx, v, spec)
 	if err != nil {
 		return err

@@ -25,8 +25,8 @@ type asks struct {
 	// refusals wait, by ask id, until no permission is open: OpenCode extends
 	// one rejection to all the requests of the session.
 	refusals map[string]string
-	// unheard are the refusals that were sent since the model was last called.
-	unheard []string
+	// undelivered are the refusals that were sent since the model was last called.
+	undelivered []string
 }
 
 func newAsks(s *session, emit func(harness.Event)) *asks {
@@ -73,7 +73,7 @@ func (a *asks) answer(ctx context.Context, reply harness.Reply) error {
 		return nil
 	}
 	route, body := replyTo(ask, reply.Answer)
-	return a.session.settle(ctx, route, ask.ID, body)
+	return a.session.reply(ctx, route, ask.ID, body)
 }
 
 // replyTo puts an answer in OpenCode's terms. It never says "always", which would reach other sessions.
@@ -97,8 +97,8 @@ func (a *asks) sendRefusals(ctx context.Context) error {
 	for _, id := range slices.Sorted(maps.Keys(a.refusals)) {
 		message := a.refusals[id]
 		delete(a.refusals, id)
-		a.unheard = append(a.unheard, message)
-		if err := a.session.settle(ctx, "/permission", id, object{"reply": "reject", "message": message}); err != nil {
+		a.undelivered = append(a.undelivered, message)
+		if err := a.session.reply(ctx, "/permission", id, object{"reply": "reject", "message": message}); err != nil {
 			return err
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"covey/internal/model"
 )
 
-// venue is the OpenCode process in which a worker runs: one of covey's servers, or the user's own.
-type venue interface {
+// backend is the OpenCode process in which a worker runs: one of covey's servers, or the user's own.
+type backend interface {
 	api() client
 	catalog(ctx context.Context, dir string) (catalog, error)
 	// attach makes a session a run's worker, until the link is closed.
-	attach(ctx context.Context, s *session, runID string) (link, error)
+	attach(ctx context.Context, s *session, runID string) (attachment, error)
 	// explain replaces an error that comes of the process's death with that cause.
 	explain(ctx context.Context, err error) error
 	// retire keeps later workers from a process that has read settings which need mending.
@@ -20,8 +20,8 @@ type venue interface {
 	release()
 }
 
-// link is the hold on a running worker.
-type link struct {
+// attachment is the hold on a running worker.
+type attachment struct {
 	events <-chan event
 	// admit lets the model call with a ticket go ahead.
 	admit func(ticket string) error
@@ -29,8 +29,8 @@ type link struct {
 	kill, close func()
 }
 
-// enter returns the venue of a worker, which the caller must release.
-func (h *Harness) enter(ctx context.Context, spec harness.Spec, use tenancy) (venue, error) {
+// acquireBackend returns the venue of a worker, which the caller must release.
+func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use sharing) (backend, error) {
 	if spec.Kind != model.KindSubagent {
 		l, err := h.servers.acquire(ctx, spec, use)
 		return ownServer{l, h.servers}, err
@@ -45,24 +45,24 @@ func (h *Harness) enter(ctx context.Context, spec harness.Spec, use tenancy) (ve
 	if l := h.servers.joinWorker(spec.Parent.SessionID); l != nil {
 		return ownServer{l, h.servers}, nil
 	}
-	c, _, err := h.reach(ctx, spec.Env, spec.Parent.SessionID)
-	return usersProcess{c}, err
+	c, _, err := h.connect(ctx, spec.Env, spec.Parent.SessionID)
+	return userProcess{c}, err
 }
 
 // ownServer is a server that covey started, as a venue.
 type ownServer struct {
 	*lease
-	servers *servers
+	servers *serverPool
 }
 
 func (o ownServer) api() client { return o.client }
 func (o ownServer) retire()     { o.servers.retire(o.lease) }
 func (o ownServer) release()    { o.servers.release(o.lease) }
 
-func (o ownServer) attach(_ context.Context, s *session, runID string) (link, error) {
+func (o ownServer) attach(_ context.Context, s *session, runID string) (attachment, error) {
 	events, unsubscribe := o.events.subscribe(s.id)
 	o.servers.workers.Store(s.id, o.lease)
-	return link{
+	return attachment{
 		events: events,
 		admit:  o.admit,
 		kill:   func() { o.process.KillMarked(model.RunVariable, runID) },

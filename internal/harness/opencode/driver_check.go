@@ -26,7 +26,7 @@ type profile struct {
 
 // inspect finds the profile that a worker runs under, and checks that its
 // model can be called.
-func inspect(ctx context.Context, v venue, spec harness.Spec) (profile, error) {
+func inspect(ctx context.Context, v backend, spec harness.Spec) (profile, error) {
 	p, err := defaultProfile(ctx, v.api().in(spec.Dir))
 	if _, broken := errors.AsType[*model.Error](err); broken {
 		v.retire() // it would not notice the mended settings
@@ -34,15 +34,15 @@ func inspect(ctx context.Context, v venue, spec harness.Spec) (profile, error) {
 	if err != nil {
 		return profile{}, err
 	}
-	offer, err := v.catalog(ctx, spec.Dir)
+	available, err := v.catalog(ctx, spec.Dir)
 	if err != nil {
 		return profile{}, err
 	}
-	name := cmp.Or(spec.Model, p.Model.String(), offer.Default)
-	if !offer.hasProvider(name) {
+	name := cmp.Or(spec.Model, p.Model.String(), available.Default)
+	if !available.hasProvider(name) {
 		v.retire() // it would not notice the login
 	}
-	return p, offer.check(name)
+	return p, available.check(name)
 }
 
 func defaultProfile(ctx context.Context, c client) (profile, error) {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestCatalogTellsAMissingLoginFromAnUnknownModel(t *testing.T) {
-	offer := catalog{Models: []string{"acme/large", "router/acme/small"}}
+	available := catalog{Models: []string{"acme/large", "router/acme/small"}}
 	for name, want := range map[string]string{
 		"":                  "",
 		"router/acme/small": "",
@@ -15,7 +15,7 @@ func TestCatalogTellsAMissingLoginFromAnUnknownModel(t *testing.T) {
 		"other/large":       "Run `opencode auth login`",
 	} {
 		var got string
-		if err := offer.check(name); err != nil {
+		if err := available.check(name); err != nil {
 			got = asFault(err).Reason
 		}
 		if !strings.Contains(got, want) || (got == "") != (want == "") {

@@ -25,8 +25,8 @@ type eventSource struct {
 	mu          sync.Mutex
 	subscribers map[*subscriber]struct{}
 	ended       bool
-	// publishing keeps the end of the source from closing a channel under a publisher.
-	publishing sync.Mutex
+	// publishMu keeps the end of the source from closing a channel under a publisher.
+	publishMu sync.Mutex
 }
 
 type subscriber struct {
@@ -79,8 +79,8 @@ func (s *eventSource) publish(e event) {
 	if json.Unmarshal(e.Properties, &about) != nil {
 		return
 	}
-	s.publishing.Lock()
-	defer s.publishing.Unlock()
+	s.publishMu.Lock()
+	defer s.publishMu.Unlock()
 	for _, sub := range s.subscribersOf(about.SessionID) {
 		select {
 		case sub.events <- e:
@@ -102,8 +102,8 @@ func (s *eventSource) subscribersOf(sessionID string) []*subscriber {
 }
 
 func (s *eventSource) end() {
-	s.publishing.Lock()
-	defer s.publishing.Unlock()
+	s.publishMu.Lock()
+	defer s.publishMu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true

@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// startPatience is generous: a start takes seconds of CPU, on a machine that may be busy.
-	startPatience = 2 * time.Minute
-	// exitPatience is how long after a broken connection a dying server may take to be gone.
-	exitPatience = time.Second
-	loopback     = "127.0.0.1"
+	// startTimeout is generous: a start takes seconds of CPU, on a machine that may be busy.
+	startTimeout = 2 * time.Minute
+	// exitTimeout is how long after a broken connection a dying server may take to be gone.
+	exitTimeout = time.Second
+	loopback    = "127.0.0.1"
 )
 
 // server is a running "opencode serve".
@@ -36,11 +36,11 @@ type server struct {
 	readers sync.WaitGroup
 
 	mu       sync.Mutex
-	catalogs map[string]*report // by directory
+	catalogs map[string]*pendingCatalog // by directory
 }
 
-// report is a catalog that may be yet to come.
-type report struct {
+// pendingCatalog is a catalog that may be yet to come.
+type pendingCatalog struct {
 	arrived chan struct{}
 	catalog catalog
 }
@@ -66,7 +66,7 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 	}
 	s := &server{
 		process:  process,
-		catalogs: map[string]*report{},
+		catalogs: map[string]*pendingCatalog{},
 		client: client{
 			// A kept connection can close under a request, and a prompt cannot be sent twice.
 			http:     &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}},
@@ -105,18 +105,18 @@ func (s *server) connect(ctx context.Context) error {
 	case <-connected:
 		return nil
 	case <-s.process.Done():
-		return &startError{s.lastWords()}
-	case <-time.After(startPatience):
-		return fmt.Errorf("OpenCode's server did not start within %v", startPatience)
+		return &startError{s.exitReason()}
+	case <-time.After(startTimeout):
+		return fmt.Errorf("OpenCode's server did not start within %v", startTimeout)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
 // startError reports a server that exited before it was of use.
-type startError struct{ lastWords string }
+type startError struct{ reason string }
 
-func (e *startError) Error() string { return "OpenCode did not start: " + e.lastWords }
+func (e *startError) Error() string { return "OpenCode did not start: " + e.reason }
 
 func (s *server) readOutput(listening func()) {
 	for printed := range wholeLines(s.process.Stdout) {
@@ -129,7 +129,7 @@ func (s *server) readOutput(listening func()) {
 		}
 		var c catalog
 		if _, data, ok := strings.Cut(line, catalogPrefix); ok && json.Unmarshal([]byte(data), &c) == nil {
-			r := s.report(c.Directory)
+			r := s.catalogSlot(c.Directory)
 			select {
 			case <-r.arrived:
 			default:
@@ -158,11 +158,11 @@ func (s *server) followEvents(connected func()) {
 	s.events.follow(stream, connected)
 }
 
-func (s *server) report(directory string) *report {
+func (s *server) catalogSlot(directory string) *pendingCatalog {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.catalogs[directory] == nil {
-		s.catalogs[directory] = &report{arrived: make(chan struct{})}
+		s.catalogs[directory] = &pendingCatalog{arrived: make(chan struct{})}
 	}
 	return s.catalogs[directory]
 }
@@ -174,13 +174,13 @@ func (s *server) catalog(ctx context.Context, dir string) (catalog, error) {
 	if err := s.client.in(dir).call(ctx, http.MethodGet, "/path", nil, &resolved); err != nil {
 		return catalog{}, err
 	}
-	r := s.report(resolved.Directory)
+	r := s.catalogSlot(resolved.Directory)
 	select {
 	case <-r.arrived:
 		return r.catalog, nil
 	case <-s.process.Done():
 		return catalog{}, errDisconnected
-	case <-time.After(startPatience):
+	case <-time.After(startTimeout):
 		return catalog{}, model.Invalid("OpenCode did not load covey's plugin").
 			WithFix("Update OpenCode with `opencode upgrade`, and look for plugin errors in its log.")
 	case <-ctx.Done():
@@ -197,15 +197,15 @@ func (s *server) explain(ctx context.Context, err error) error {
 	}
 	select {
 	case <-s.process.Done():
-		return faultWithFix(harness.CauseTransient, "OpenCode's server died: "+s.lastWords(), "Try again, or use --retries.")
-	case <-time.After(exitPatience):
+		return faultWithFix(harness.CauseTransient, "OpenCode's server died: "+s.exitReason(), "Try again, or use --retries.")
+	case <-time.After(exitTimeout):
 	case <-ctx.Done():
 	}
 	return err
 }
 
-// lastWords says why a server that is gone has exited.
-func (s *server) lastWords() string {
+// exitReason says why a server that is gone has exited.
+func (s *server) exitReason() string {
 	status := "exit status 0"
 	if err := s.process.Wait(); err != nil {
 		status = err.Error()

@@ -12,27 +12,27 @@ import (
 	"covey/internal/model"
 )
 
-// linger is how long an unused server waits for another worker.
-const linger = 2 * time.Second
+// idleTimeout is how long an unused server waits for another worker.
+const idleTimeout = 2 * time.Second
 
 var errClosed = errors.New("covey is shutting down")
 
-// tenancy says whether a worker shares its server.
-type tenancy int
+// sharing says whether a worker shares its server.
+type sharing int
 
 const (
-	shared tenancy = iota
+	shared sharing = iota
 	exclusive
 )
 
-// servers starts servers when they are needed, and stops them when they are not.
-type servers struct {
+// serverPool starts servers when they are needed, and stops them when they are not.
+type serverPool struct {
 	dir      string
 	ctx      context.Context
 	shutDown context.CancelFunc
 	running  sync.WaitGroup
-	// starting is held while the plugin is written or a database is created.
-	starting sync.Mutex
+	// startMu is held while the plugin is written or a database is created.
+	startMu sync.Mutex
 	// workers holds the lease of each running worker, by session id.
 	workers sync.Map
 
@@ -45,21 +45,21 @@ type lease struct {
 	*server // set, or else err, once started is closed
 	err     error
 	started chan struct{}
-	gone    chan struct{}
-	end     context.CancelFunc
+	exited  chan struct{}
+	cancel  context.CancelFunc
 
-	key   fingerprint
-	users int
-	idle  *time.Timer
+	key       fingerprint
+	users     int
+	idleTimer *time.Timer
 }
 
-func newServers(dir string) *servers {
+func newServerPool(dir string) *serverPool {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &servers{dir: dir, ctx: ctx, shutDown: cancel, open: map[fingerprint]*lease{}}
+	return &serverPool{dir: dir, ctx: ctx, shutDown: cancel, open: map[fingerprint]*lease{}}
 }
 
 // acquire returns a running server for a worker. The caller must release it.
-func (s *servers) acquire(ctx context.Context, spec harness.Spec, use tenancy) (*lease, error) {
+func (s *serverPool) acquire(ctx context.Context, spec harness.Spec, use sharing) (*lease, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *servers) acquire(ctx context.Context, spec harness.Spec, use tenancy) (
 	return l, nil
 }
 
-func (s *servers) join(program string, env model.Env, use tenancy) (*lease, error) {
+func (s *serverPool) join(program string, env model.Env, use sharing) (*lease, error) {
 	key := fingerprintOf(program, env)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,23 +90,23 @@ func (s *servers) join(program string, env model.Env, use tenancy) (*lease, erro
 	l := s.open[key]
 	if l == nil || l.failed() || use == exclusive && l.users > 0 {
 		ctx, cancel := context.WithCancel(s.ctx)
-		l = &lease{key: key, started: make(chan struct{}), gone: make(chan struct{}), end: cancel}
-		s.running.Go(func() { s.keep(ctx, l, program, env) })
+		l = &lease{key: key, started: make(chan struct{}), exited: make(chan struct{}), cancel: cancel}
+		s.running.Go(func() { s.supervise(ctx, l, program, env) })
 	}
 	if use == shared {
 		s.open[key] = l
 	} else {
-		s.withdraw(l)
+		s.retireLocked(l)
 	}
-	if l.idle != nil {
-		l.idle.Stop()
+	if l.idleTimer != nil {
+		l.idleTimer.Stop()
 	}
 	l.users++
 	return l, nil
 }
 
 // joinWorker returns the server on which a session runs as a worker, or nil. The caller must release it.
-func (s *servers) joinWorker(sessionID string) *lease {
+func (s *serverPool) joinWorker(sessionID string) *lease {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found, _ := s.workers.Load(sessionID)
@@ -126,10 +126,10 @@ func (l *lease) failed() bool {
 	}
 }
 
-// keep runs a lease's server until ctx ends or the server dies.
-func (s *servers) keep(ctx context.Context, l *lease, program string, env model.Env) {
-	defer close(l.gone)
-	defer l.end()
+// supervise runs a lease's server until ctx ends or the server dies.
+func (s *serverPool) supervise(ctx context.Context, l *lease, program string, env model.Env) {
+	defer close(l.exited)
+	defer l.cancel()
 	defer s.retire(l)
 	l.server, l.err = s.start(ctx, program, env)
 	close(l.started)
@@ -143,9 +143,9 @@ func (s *servers) keep(ctx context.Context, l *lease, program string, env model.
 	l.stop()
 }
 
-func (s *servers) start(ctx context.Context, program string, env model.Env) (*server, error) {
-	s.starting.Lock()
-	unlock := sync.OnceFunc(s.starting.Unlock)
+func (s *serverPool) start(ctx context.Context, program string, env model.Env) (*server, error) {
+	s.startMu.Lock()
+	unlock := sync.OnceFunc(s.startMu.Unlock)
 	defer unlock()
 	plugin, err := writePlugin(s.dir)
 	if err != nil {
@@ -171,48 +171,48 @@ func (s *servers) start(ctx context.Context, program string, env model.Env) (*se
 
 // release gives a server back. If no other worker can come to use it, release
 // waits until it is gone.
-func (s *servers) release(l *lease) {
+func (s *serverPool) release(l *lease) {
 	s.mu.Lock()
 	l.users--
 	unused, open := l.users == 0, s.open[l.key] == l
 	if unused && open {
-		l.idle = time.AfterFunc(linger, func() { s.expire(l) })
+		l.idleTimer = time.AfterFunc(idleTimeout, func() { s.expire(l) })
 	}
 	s.mu.Unlock()
 	if unused && !open {
-		l.end()
+		l.cancel()
 		select {
 		case <-l.started:
-			<-l.gone
+			<-l.exited
 		default: // it may be waiting for its turn to start
 		}
 	}
 }
 
-func (s *servers) expire(l *lease) {
+func (s *serverPool) expire(l *lease) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l.users == 0 {
-		s.withdraw(l)
-		l.end()
+		s.retireLocked(l)
+		l.cancel()
 	}
 }
 
 // retire lets a server finish with its present users, and gives it no more.
-func (s *servers) retire(l *lease) {
+func (s *serverPool) retire(l *lease) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.withdraw(l)
+	s.retireLocked(l)
 }
 
-// withdraw is retire for a caller that holds the lock.
-func (s *servers) withdraw(l *lease) {
+// retireLocked is retire for a caller that holds the lock.
+func (s *serverPool) retireLocked(l *lease) {
 	if s.open[l.key] == l {
 		delete(s.open, l.key)
 	}
 }
 
-func (s *servers) close() {
+func (s *serverPool) close() {
 	s.mu.Lock()
 	s.shutDown()
 	s.mu.Unlock()

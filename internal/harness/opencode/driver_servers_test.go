@@ -26,7 +26,7 @@ const whoRunsMe = `echo "$OPENCODE_PID $COVEY_RUN ${OPENCODE_SERVER_PASSWORD-hid
 
 type bench struct {
 	*harnesstest.Bench
-	servers *servers
+	servers *serverPool
 }
 
 func newBench(t *testing.T) bench {

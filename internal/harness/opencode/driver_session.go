@@ -89,7 +89,7 @@ func briefing(spec harness.Spec) prompt {
 // discard deletes a new session whose worker could not start.
 func (s *session) discard(ctx context.Context) {
 	if s.isNew {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 		defer cancel()
 		_ = s.client.call(ctx, http.MethodDelete, s.path(""), nil, nil) // the first failure says more
 	}
@@ -154,8 +154,8 @@ func (s *session) lastMessage(ctx context.Context) (message, error) {
 	return newest[len(newest)-1].Info, nil
 }
 
-// settle answers a permission request or a question, unless it no longer waits.
-func (s *session) settle(ctx context.Context, route, id string, answer object) error {
+// reply answers a permission request or a question, unless it no longer waits.
+func (s *session) reply(ctx context.Context, route, id string, answer object) error {
 	if err := s.client.call(ctx, http.MethodPost, route+"/"+url.PathEscape(id)+"/reply", answer, nil); !isNotFound(err) {
 		return err
 	}

@@ -11,31 +11,31 @@ import (
 	"covey/internal/harness"
 )
 
-// killPatience is what is left of a stop's three seconds after stopPatience.
-const killPatience = time.Second
+// killTimeout is what is left of a stop's three seconds after stopTimeout.
+const killTimeout = time.Second
 
-// usersProcess is an OpenCode of the user's, behind the plugin's socket, as a venue.
-type usersProcess struct{ client client }
+// userProcess is an OpenCode of the user's, behind the plugin's socket, as a venue.
+type userProcess struct{ client client }
 
-func (u usersProcess) api() client { return u.client }
-func (usersProcess) retire()       {}
-func (usersProcess) release()      {}
+func (u userProcess) api() client { return u.client }
+func (userProcess) retire()       {}
+func (userProcess) release()      {}
 
-func (u usersProcess) catalog(ctx context.Context, dir string) (offer catalog, err error) {
-	err = u.client.in(dir).call(ctx, http.MethodGet, "/covey/catalog", nil, &offer)
-	return offer, err
+func (u userProcess) catalog(ctx context.Context, dir string) (available catalog, err error) {
+	err = u.client.in(dir).call(ctx, http.MethodGet, "/covey/catalog", nil, &available)
+	return available, err
 }
 
 // attach opens the worker's stream of events. If that closes, as when the daemon dies, the plugin stops the worker.
-func (usersProcess) attach(ctx context.Context, s *session, runID string) (link, error) {
+func (userProcess) attach(ctx context.Context, s *session, runID string) (attachment, error) {
 	// The stream outlives ctx, to tell of the stop.
-	lasting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, hangUp)()
+	streamCtx, closeStream := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, closeStream)()
 	query := "?" + url.Values{"session": {s.id}, "run": {runID}}.Encode()
-	stream, err := s.client.open(lasting, http.MethodGet, "/covey/events"+query, nil)
+	stream, err := s.client.open(streamCtx, http.MethodGet, "/covey/events"+query, nil)
 	if err != nil {
-		hangUp()
-		return link{}, err
+		closeStream()
+		return attachment{}, err
 	}
 	var source eventSource
 	var following sync.WaitGroup
@@ -44,25 +44,25 @@ func (usersProcess) attach(ctx context.Context, s *session, runID string) (link,
 		defer stream.Close()
 		source.follow(stream, func() {})
 	})
-	return link{
+	return attachment{
 		events: events,
 		admit: func(ticket string) error {
 			return s.client.call(ctx, http.MethodPost, "/covey/admit"+query+"&ticket="+url.QueryEscape(ticket), nil, nil)
 		},
 		kill: func() {
-			ctx, cancel := context.WithTimeout(lasting, killPatience)
+			ctx, cancel := context.WithTimeout(streamCtx, killTimeout)
 			defer cancel()
 			_ = s.client.call(ctx, http.MethodPost, "/covey/kill"+query, nil, nil) // the close does it too
 		},
 		close: func() {
 			unsubscribe()
-			hangUp()
+			closeStream()
 			following.Wait()
 		},
 	}, nil
 }
 
-func (u usersProcess) explain(ctx context.Context, err error) error {
+func (u userProcess) explain(ctx context.Context, err error) error {
 	if _, isFault := errors.AsType[*harness.Fault](err); err == nil || isFault {
 		return err
 	}

@@ -25,8 +25,8 @@ import (
 // echoTool stands in for "covey tool NAME". Its result is the name, the run and its input without quotes.
 const echoTool = `printf '{"text": "%s run=%s %s"}' "$2" "$COVEY_RUN" "$(tr -d '"')"`
 
-// desk is a user's OpenCode with the plugin, and a session in it.
-type desk struct {
+// userOpenCode is a user's OpenCode with the plugin, and a session in it.
+type userOpenCode struct {
 	bench
 	h       *Harness
 	covey   string
@@ -34,8 +34,8 @@ type desk struct {
 	parent  *session
 }
 
-func newDesk(t *testing.T) desk {
-	f := desk{bench: newBench(t)}
+func newUserOpenCode(t *testing.T) userOpenCode {
+	f := userOpenCode{bench: newBench(t)}
 	f.h, f.covey = f.Driver.(*Harness), filepath.Join(f.Home, "echo-tool")
 	plugin := filepath.Join(f.Home, "plugin")
 	if err := errors.Join(os.CopyFS(plugin, os.DirFS("plugin")), f.WriteProgram(f.covey, echoTool)); err != nil {
@@ -57,21 +57,21 @@ func newDesk(t *testing.T) desk {
 	return f
 }
 
-func (f desk) call(t *testing.T, method, path string, in, out any) {
+func (f userOpenCode) call(t *testing.T, method, path string, in, out any) {
 	t.Helper()
 	if err := f.parent.client.call(f.Context(), method, path, in, out); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (f desk) child(prompt string) harness.Spec {
+func (f userOpenCode) child(prompt string) harness.Spec {
 	spec := f.Spec(prompt)
 	spec.Kind, spec.Covey, spec.Parent = model.KindSubagent, f.covey, &harness.Parent{Harness: Name, SessionID: f.parent.id}
 	return spec
 }
 
-// sighted waits until a session's sighting, which is empty if there is none, meets a condition.
-func (f desk) sighted(t *testing.T, id string, met func(harness.LiveSession) bool) (found harness.LiveSession) {
+// waitForLive waits until a session's sighting, which is empty if there is none, meets a condition.
+func (f userOpenCode) waitForLive(t *testing.T, id string, met func(harness.LiveSession) bool) (found harness.LiveSession) {
 	t.Helper()
 	for tick := time.Tick(20 * time.Millisecond); ; <-tick {
 		found = harness.LiveSession{}
@@ -103,7 +103,7 @@ func wantTexts(t *testing.T, r scripted.Request, role scripted.Role, want ...str
 }
 
 func TestPluginInTheUsersOpenCode(t *testing.T) {
-	f := newDesk(t)
+	f := newUserOpenCode(t)
 	ref := refTo(f.parent.id)
 	peek := scripted.Tool(tools.TaskPeek, object{"id": "w1"})
 
@@ -111,7 +111,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		f.Model.Script("the parent's errand", scripted.Shell("touch parents"), scripted.Question("Which?", "This", "That"), peek, scripted.Say("Heron."))
 		f.call(t, http.MethodPost, f.parent.path("/prompt_async"), object{"parts": []object{{"type": "text", "text": "the parent's errand"}}}, nil)
 		for _, reason := range []string{"permission: touch parents", "question: Which?"} {
-			f.sighted(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
+			f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
 			ask, _ := f.h.PendingAsk(f.Context(), f.Env, ref)
 			for _, want := range []bool{true, false} {
 				if waited, err := f.h.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
@@ -119,14 +119,14 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 				}
 			}
 		}
-		s := f.sighted(t, ref.ID, has(model.StatusIdle))
+		s := f.waitForLive(t, ref.ID, has(model.StatusIdle))
 		if !s.Shared || s.Title != "Parent" {
 			t.Errorf("off screen, the sighting is %+v", s)
 		}
 		wantTexts(t, f.Model.Ledger().For("the parent's errand")[3], scripted.ToolResult,
 			"That", fmt.Sprintf("task_peek run= {caller:{harness:opencode,session_id:%s,pid:%d,agent:build},arguments:{id:w1},dir:", ref.ID, s.PID))
 
-		c, _, err := f.h.reach(f.Context(), f.Env, ref.ID)
+		c, _, err := f.h.connect(f.Context(), f.Env, ref.ID)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -160,11 +160,11 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		spec.Prompt, spec.Resume = "second chore", w.SessionID
 		w = f.Start(t, spec)
 		ask := w.NextAsk()
-		if s := f.sighted(t, w.SessionID, has(model.StatusBlocked)); s.Parent != ref {
+		if s := f.waitForLive(t, w.SessionID, has(model.StatusBlocked)); s.Parent != ref {
 			t.Errorf("the child's sighting is %+v", s)
 		}
 		person := session{client: f.parent.client.in(spec.Dir)}
-		if err := person.settle(f.Context(), "/permission", ask.ID, object{"reply": "once"}); err != nil {
+		if err := person.reply(f.Context(), "/permission", ask.ID, object{"reply": "once"}); err != nil {
 			t.Fatal(err)
 		}
 		w.WantReply("Mopped.")
@@ -172,9 +172,9 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 			t.Error("the ask was not withdrawn")
 		}
 
-		s := f.sighted(t, ref.ID, has(model.StatusIdle))
+		s := f.waitForLive(t, ref.ID, has(model.StatusIdle))
 		f.WriteFile(filepath.Join(f.h.liveDir(f.Env), fmt.Sprint(s.PID, ".view")), fmt.Sprintf(`{"sessionID": %q}`, w.SessionID))
-		f.sighted(t, ref.ID, func(s harness.LiveSession) bool { return s.PID != 0 && !s.Shared })
+		f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.PID != 0 && !s.Shared })
 	})
 
 	t.Run("full context is not copied", func(t *testing.T) {
@@ -200,7 +200,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 			f.Model.Script(task, scripted.Tool("write", object{"filePath": filepath.Join(f.Project, agent), "content": "x"}), scripted.Say("Tried."))
 			w := f.Start(t, f.child(task))
 			if agent == "build" {
-				if err := f.parent.settle(f.Context(), "/permission", w.NextAsk().ID, object{"reply": "once"}); err != nil {
+				if err := f.parent.reply(f.Context(), "/permission", w.NextAsk().ID, object{"reply": "once"}); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -223,7 +223,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		if !orphan.EndsWithin(5 * time.Second) {
 			t.Error("its process lives on")
 		}
-		f.sighted(t, id, has(""))
+		f.waitForLive(t, id, has(""))
 		for pending := []any{nil}; len(pending) > 0; { // until the plugin has rejected it
 			f.call(t, http.MethodGet, "/permission", nil, &pending)
 		}
@@ -243,7 +243,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 
 	t.Run("a lost daemon leaves nothing", func(t *testing.T) {
 		orphan, spec := stubborn(t, "be left behind"), f.child("be left behind")
-		v, err := f.h.enter(f.Context(), spec, shared)
+		v, err := f.h.acquireBackend(f.Context(), spec, shared)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -312,7 +312,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 
 		f.process.Signal(syscall.SIGKILL)
 		last.WantFault(harness.CauseTask, "has ended")
-		f.sighted(t, ref.ID, has(""))
+		f.waitForLive(t, ref.ID, has(""))
 		if output := f.process.Output(); strings.Count(output, "\n") > 2 {
 			t.Errorf("OpenCode printed %q", output)
 		}

@@ -11,9 +11,9 @@ import (
 	"covey/internal/model"
 )
 
-// trace reports a session's calls, steps, activity and reply from its events.
+// reporter reports a session's calls, steps, activity and reply from its events.
 // OpenCode repeats itself; trace reports only what has changed.
-type trace struct {
+type reporter struct {
 	emit     func(harness.Event)
 	messages map[string]message
 	steps    map[string]model.Step
@@ -27,8 +27,8 @@ type trace struct {
 	lastError *failure
 }
 
-func newTrace(emit func(harness.Event)) *trace {
-	return &trace{emit: emit, messages: map[string]message{}, steps: map[string]model.Step{}}
+func newReporter(emit func(harness.Event)) *reporter {
+	return &reporter{emit: emit, messages: map[string]message{}, steps: map[string]model.Step{}}
 }
 
 // sessionStatus is what a session is doing: busy, idle or retry.
@@ -46,7 +46,7 @@ func decoded[T any](e event, handle func(T)) {
 	handle(properties)
 }
 
-func (t *trace) observe(e event) {
+func (t *reporter) observe(e event) {
 	switch e.Type {
 	case "message.updated":
 		decoded(e, func(p struct{ Info message }) { t.onMessage(p.Info) })
@@ -61,7 +61,7 @@ func (t *trace) observe(e event) {
 	}
 }
 
-func (t *trace) onMessage(m message) {
+func (t *reporter) onMessage(m message) {
 	before, known := t.messages[m.ID]
 	t.messages[m.ID] = m
 	if !m.isCall() {
@@ -81,7 +81,7 @@ func (t *trace) onMessage(m message) {
 	}
 }
 
-func (t *trace) onPart(p part) {
+func (t *reporter) onPart(p part) {
 	of, known := t.messages[p.MessageID]
 	if !known { // an old part, which OpenCode prunes
 		return
@@ -101,7 +101,7 @@ func (t *trace) onPart(p part) {
 	t.reportStep(p, of)
 }
 
-func (t *trace) reportStep(p part, of message) {
+func (t *reporter) reportStep(p part, of message) {
 	step, ok := p.step(of)
 	if !ok || step == t.steps[step.ID] {
 		return
@@ -113,7 +113,7 @@ func (t *trace) reportStep(p part, of message) {
 	}
 }
 
-func (t *trace) onTool(step model.Step) {
+func (t *reporter) onTool(step model.Step) {
 	t.running = slices.DeleteFunc(t.running, func(s model.Step) bool { return s.ID == step.ID })
 	if step.EndedAt.IsZero() {
 		t.running = append(t.running, step)
@@ -123,7 +123,7 @@ func (t *trace) onTool(step model.Step) {
 	}
 }
 
-func (t *trace) onText(p part) {
+func (t *reporter) onText(p part) {
 	// A part that never ended belongs to a try that failed.
 	t.reply = slices.DeleteFunc(t.reply, func(old part) bool {
 		return old.MessageID != p.MessageID || old.ID == p.ID || old.Time.End == 0
@@ -132,7 +132,7 @@ func (t *trace) onText(p part) {
 	t.reportReply()
 }
 
-func (t *trace) onDelta(partID, delta string) {
+func (t *reporter) onDelta(partID, delta string) {
 	if last := len(t.reply) - 1; last >= 0 && t.reply[last].ID == partID && len(t.reply[last].Text) <= model.MaxResultSize {
 		t.reply[last].Text += delta
 		t.setActivity("Writing")
@@ -140,7 +140,7 @@ func (t *trace) onDelta(partID, delta string) {
 	}
 }
 
-func (t *trace) reportReply() {
+func (t *reporter) reportReply() {
 	var texts []string
 	for _, p := range t.reply {
 		texts = append(texts, p.Text)
@@ -151,7 +151,7 @@ func (t *trace) reportReply() {
 	}
 }
 
-func (t *trace) onStatus(status sessionStatus) {
+func (t *reporter) onStatus(status sessionStatus) {
 	if status.Type != "retry" {
 		return
 	}
@@ -161,7 +161,7 @@ func (t *trace) onStatus(status sessionStatus) {
 	t.setActivity(label)
 }
 
-func (t *trace) setActivity(activity string) {
+func (t *reporter) setActivity(activity string) {
 	if activity != t.activity {
 		t.activity = activity
 		t.emit(harness.Event{Activity: activity})
@@ -169,7 +169,7 @@ func (t *trace) setActivity(activity string) {
 }
 
 // hasSeen reports whether the events have caught up with a message.
-func (t *trace) hasSeen(m message) bool {
+func (t *reporter) hasSeen(m message) bool {
 	seen, known := t.messages[m.ID]
 	return known && seen.Time.Completed >= m.Time.Completed
 }

@@ -25,7 +25,7 @@ func TestTraceOfATurn(t *testing.T) {
 	source.follow(stream, func() {})
 
 	var got []harness.Event
-	tr := newTrace(func(e harness.Event) {
+	tr := newReporter(func(e harness.Event) {
 		if e.Step != nil && e.Step.Kind == model.StepNote {
 			e.Step.Time = time.Time{} // the present
 		}
@@ -97,7 +97,7 @@ func TestEndOfATurn(t *testing.T) {
 			w := newWorker(&session{}, nil, nil, func(harness.Event) {})
 			var got harness.Fault
 			decoded(event{Properties: []byte(test.last)}, func(last message) {
-				if err := w.conclude(last); err != nil {
+				if err := w.endTurn(last); err != nil {
 					got = *asFault(err)
 				}
 			})

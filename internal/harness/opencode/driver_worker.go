@@ -13,23 +13,23 @@ import (
 )
 
 const (
-	// abortPatience and the kill that follows it leave a stop within three seconds.
-	abortPatience = 1200 * time.Millisecond
-	// stopPatience bounds all the waiting of a stop.
-	stopPatience = 1800 * time.Millisecond
-	abortPause   = 50 * time.Millisecond
-	// eventPatience is how far the events may lag behind a response.
-	eventPatience = 30 * time.Second
+	// abortTimeout and the kill that follows it leave a stop within three seconds.
+	abortTimeout = 1200 * time.Millisecond
+	// stopTimeout bounds all the waiting of a stop.
+	stopTimeout   = 1800 * time.Millisecond
+	abortInterval = 50 * time.Millisecond
+	// eventTimeout is how far the events may lag behind a response.
+	eventTimeout = 30 * time.Second
 )
 
 var errDisconnected = errors.New("the connection to OpenCode broke")
 
 // worker holds one session's conversation. It belongs to one goroutine.
 type worker struct {
-	session *session
-	events  <-chan event
-	trace   *trace
-	asks    *asks
+	session  *session
+	events   <-chan event
+	reporter *reporter
+	asks     *asks
 	// tickets are those of the model calls that wait for admit.
 	tickets []string
 	admit   func(ticket string) error
@@ -43,7 +43,7 @@ type worker struct {
 }
 
 func newWorker(s *session, events <-chan event, admit func(string) error, emit func(harness.Event)) *worker {
-	return &worker{session: s, events: events, admit: admit, trace: newTrace(emit), asks: newAsks(s, emit), sent: make(chan error)}
+	return &worker{session: s, events: events, admit: admit, reporter: newReporter(emit), asks: newAsks(s, emit), sent: make(chan error)}
 }
 
 // converse returns when the first prompt and all later messages are answered.
@@ -51,22 +51,22 @@ func newWorker(s *session, events <-chan event, admit func(string) error, emit f
 func (w *worker) converse(ctx context.Context, first string, commands <-chan harness.Command) error {
 	w.outbox = []prompt{{text: first}}
 	for len(w.outbox) > 0 {
-		if err := w.takeTurn(ctx, commands); err != nil {
+		if err := w.runTurn(ctx, commands); err != nil {
 			return err
 		}
 		last, err := w.catchUp(ctx)
 		if err != nil {
 			return err
 		}
-		if err := w.conclude(last); err != nil {
+		if err := w.endTurn(last); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// takeTurn sends the outbox and serves the session until it is idle.
-func (w *worker) takeTurn(ctx context.Context, commands <-chan harness.Command) error {
+// runTurn sends the outbox and serves the session until it is idle.
+func (w *worker) runTurn(ctx context.Context, commands <-chan harness.Command) error {
 	for len(w.outbox) > 0 || w.sending > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -80,7 +80,7 @@ func (w *worker) takeTurn(ctx context.Context, commands <-chan harness.Command) 
 			if !open {
 				commands = nil
 			}
-			err = w.obey(ctx, command)
+			err = w.handleCommand(ctx, command)
 		case err = <-w.sent:
 			w.sending--
 			w.storing = w.storing && w.sending > 0
@@ -125,7 +125,7 @@ func (w *worker) sendNext(ctx context.Context) {
 	go func() { w.sent <- w.session.send(context.WithoutCancel(ctx), next) }()
 }
 
-func (w *worker) obey(ctx context.Context, command harness.Command) error {
+func (w *worker) handleCommand(ctx context.Context, command harness.Command) error {
 	if command.Reply != nil {
 		return w.asks.answer(ctx, *command.Reply)
 	}
@@ -148,12 +148,12 @@ func (w *worker) observe(e event, open bool) error {
 		w.tickets = append(w.tickets, gate.Ticket)
 		return err
 	}
-	messages, call := len(w.trace.messages), w.trace.latestCall
-	w.trace.observe(e)
+	messages, call := len(w.reporter.messages), w.reporter.latestCall
+	w.reporter.observe(e)
 	w.asks.observe(e)
-	if w.trace.latestCall != call {
-		w.asks.unheard = nil
-	} else if len(w.trace.messages) > messages {
+	if w.reporter.latestCall != call {
+		w.asks.undelivered = nil
+	} else if len(w.reporter.messages) > messages {
 		w.storing = false
 	}
 	return nil
@@ -167,8 +167,8 @@ func (w *worker) explain(ctx context.Context, err error) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if w.observeUntil(ctx, func() bool { return w.trace.lastError != nil }) == nil {
-		return w.trace.lastError.fault()
+	if w.observeUntil(ctx, func() bool { return w.reporter.lastError != nil }) == nil {
+		return w.reporter.lastError.fault()
 	}
 	return err
 }
@@ -179,9 +179,9 @@ func (w *worker) catchUp(ctx context.Context) (message, error) {
 	if err != nil {
 		return last, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, eventPatience, errors.New("OpenCode did not report the end of the turn"))
+	ctx, cancel := context.WithTimeoutCause(ctx, eventTimeout, errors.New("OpenCode did not report the end of the turn"))
 	defer cancel()
-	return last, w.observeUntil(ctx, func() bool { return w.trace.hasSeen(last) })
+	return last, w.observeUntil(ctx, func() bool { return w.reporter.hasSeen(last) })
 }
 
 func (w *worker) observeUntil(ctx context.Context, met func() bool) error {
@@ -198,12 +198,12 @@ func (w *worker) observeUntil(ctx context.Context, met func() bool) error {
 	return nil
 }
 
-// conclude judges a turn by its last message. If the model has more to
+// endTurn judges a turn by its last message. If the model has more to
 // answer, it fills the outbox.
-func (w *worker) conclude(last message) error {
+func (w *worker) endTurn(last message) error {
 	w.asks.withdrawAll()
-	refusals := slices.Compact(w.asks.unheard)
-	w.asks.unheard = nil
+	refusals := slices.Compact(w.asks.undelivered)
+	w.asks.undelivered = nil
 	switch {
 	case len(refusals) > 0: // several rejections, or that of a repeated call, end the turn
 		w.outbox = []prompt{{text: "Your last request was refused: " + strings.Join(refusals, " "), synthetic: true}}
@@ -225,7 +225,7 @@ func (w *worker) stop(kill func()) {
 		kill()
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 
 	// Were the command killed first, the model would be called with its outcome.
@@ -234,10 +234,10 @@ func (w *worker) stop(kill func()) {
 		defer close(idle)
 		abortAll(w.session, sending, w.sent)
 	}(w.sending)
-	w.observeWhileWaiting(idle, time.After(abortPatience))
+	w.observeWhileWaiting(idle, time.After(abortTimeout))
 	kill()
-	w.observeWhileWaiting(idle, time.After(stopPatience-abortPatience))
-	if len(w.trace.messages) > 0 {
+	w.observeWhileWaiting(idle, time.After(stopTimeout-abortTimeout))
+	if len(w.reporter.messages) > 0 {
 		_, _ = w.catchUp(ctx) // what it misses leaves a call partial
 	}
 }
@@ -266,7 +266,7 @@ func abortAll(s *session, sending int, sent <-chan error) {
 		select {
 		case <-sent:
 			sending--
-		case <-time.After(abortPause):
+		case <-time.After(abortInterval):
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 		tables, err := db.schema(ctx)
 		if err == nil && tables.hasKnownTables() {
 			err = db.read(ctx, position, func(chunk harness.Chunk) error {
-				if err := db.checkUndisturbed(); err != nil {
+				if err := db.checkUnchanged(); err != nil {
 					return err
 				}
 				position = chunk.Position // for a second try

@@ -21,24 +21,24 @@ import (
 
 // databaseReader is one read of a database.
 type databaseReader struct {
-	db  *database
-	at  databasePosition
-	out chunker
+	db       *database
+	position databasePosition
+	out      chunker
 }
 
 func (db *database) read(ctx context.Context, position []byte, emit func(harness.Chunk) error) error {
 	r := &databaseReader{db: db}
-	r.out = chunker{emit: emit, position: &r.at}
-	if json.Unmarshal(position, &r.at) != nil {
-		r.at = databasePosition{}
+	r.out = chunker{emit: emit, position: &r.position}
+	if json.Unmarshal(position, &r.position) != nil {
+		r.position = databasePosition{}
 	}
-	before, _ := json.Marshal(r.at) // plain data
+	before, _ := json.Marshal(r.position) // plain data
 	for _, stage := range []func(context.Context) error{r.rewind, r.readBacklog, r.readChanges, r.readBacklog} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
 	}
-	if after, _ := json.Marshal(r.at); r.out.weight == 0 && bytes.Equal(before, after) {
+	if after, _ := json.Marshal(r.position); r.out.weight == 0 && bytes.Equal(before, after) {
 		return nil
 	}
 	return r.out.flush()
@@ -46,18 +46,18 @@ func (db *database) read(ctx context.Context, position []byte, emit func(harness
 
 // rewind moves the position back to before any rows that were deleted or renumbered.
 func (r *databaseReader) rewind(ctx context.Context) (err error) {
-	top := r.at.Messages.top()
-	for _, t := range r.at.marks() {
-		if *t.mark, err = r.db.intact(ctx, t.table, *t.mark); err != nil {
+	top := r.position.Messages.top()
+	for _, t := range r.position.watermarks() {
+		if *t.watermark, err = r.db.intact(ctx, t.table, *t.watermark); err != nil {
 			return err
 		}
 	}
-	switch intact := r.at.Messages.top(); {
+	switch intact := r.position.Messages.top(); {
 	case intact == top:
 	case intact == 0:
-		r.at, r.out.chunk.Restarted = databasePosition{}, true
-	case r.at.Backlog != nil:
-		r.at.Backlog = &backlog{Above: r.at.Backlog.Above}
+		r.position, r.out.chunk.Restarted = databasePosition{}, true
+	case r.position.Backlog != nil:
+		r.position.Backlog = &backlog{Above: r.position.Backlog.Above}
 	}
 	return nil
 }
@@ -65,13 +65,13 @@ func (r *databaseReader) rewind(ctx context.Context) (err error) {
 // readChanges reads what has changed of the known messages and sessions, and
 // makes the new messages the backlog.
 func (r *databaseReader) readChanges(ctx context.Context) (err error) {
-	next := r.at
-	for _, t := range next.marks() {
-		if *t.mark, err = r.db.mark(ctx, t.table); err != nil {
+	next := r.position
+	for _, t := range next.watermarks() {
+		if *t.watermark, err = r.db.watermark(ctx, t.table); err != nil {
 			return err
 		}
 	}
-	known, changed := r.at.Messages.top(), changes{}
+	known, changed := r.position.Messages.top(), changes{}
 	if err := r.findMessages(ctx, changed); err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (r *databaseReader) readChanges(ctx context.Context) (err error) {
 	if next.Messages.top() > known {
 		next.Backlog = &backlog{Above: known}
 	} else if len(changed) == 0 && r.out.weight == 0 {
-		err := changed.add(ctx, r.db, `SELECT session_id, id FROM message WHERE CAST(time_updated AS INTEGER) > ? AND rowid <= ?`, r.at.MessageTime, known)
+		err := changed.add(ctx, r.db, `SELECT session_id, id FROM message WHERE CAST(time_updated AS INTEGER) > ? AND rowid <= ?`, r.position.MessageTime, known)
 		if err != nil {
 			return err
 		}
@@ -92,8 +92,8 @@ func (r *databaseReader) readChanges(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	next.MessageTime, next.Watched = r.at.MessageTime, r.at.Watched
-	r.at = next
+	next.MessageTime, next.Watched = r.position.MessageTime, r.position.Watched
+	r.position = next
 	return nil
 }
 
@@ -111,14 +111,14 @@ func (c changes) add(ctx context.Context, db *database, text string, args ...any
 
 // findMessages finds the known messages that have new parts, or are watched and differ.
 func (r *databaseReader) findMessages(ctx context.Context, changed changes) error {
-	if r.at.Messages.top() == 0 {
+	if r.position.Messages.top() == 0 {
 		return nil
 	}
-	for _, w := range slices.Clone(r.at.Watched) {
+	for _, w := range slices.Clone(r.position.Watched) {
 		rs, err := r.db.records(ctx, w.ID)
 		if err == nil && len(rs) == 0 {
-			r.at.unwatch(w.ID)
-		} else if err == nil && rs.digest() != w.Digest {
+			r.position.unwatch(w.ID)
+		} else if err == nil && rs.checksum() != w.Checksum {
 			err = changed.add(ctx, r.db, `SELECT session_id, id FROM message WHERE id = ?`, w.ID)
 		}
 		if err != nil {
@@ -127,22 +127,22 @@ func (r *databaseReader) findMessages(ctx context.Context, changed changes) erro
 	}
 	return changed.add(ctx, r.db, `SELECT DISTINCT m.session_id, m.id
 		FROM part p NOT INDEXED CROSS JOIN message m ON m.id = p.message_id WHERE p.rowid > ? AND m.rowid <= ?`,
-		r.at.Parts.top(), r.at.Messages.top())
+		r.position.Parts.top(), r.position.Messages.top())
 }
 
 // findSessions finds the sessions with known messages whose own row may have changed.
-func (r *databaseReader) findSessions(ctx context.Context, changed changes) (sessionDigests, error) {
+func (r *databaseReader) findSessions(ctx context.Context, changed changes) (sessionChecksums, error) {
 	rows, err := query(ctx, r.db, func(s *sessionRow) []any { return append(s.fields(), &s.facts) },
 		`SELECT rowid, ifnull(id, ''), concat_ws('|', parent_id, directory, title) FROM session ORDER BY rowid`)
 	if err != nil || len(rows) == 0 {
-		return sessionDigests{}, err
+		return sessionChecksums{}, err
 	}
-	before, now := r.at.Sessions, digestSessions(rows, r.at.Sessions.Top)
+	before, now := r.position.Sessions, checksumSessions(rows, r.position.Sessions.Top)
 	for _, row := range rows {
 		if row.number <= before.Top && now.Groups[row.group()] == before.Groups[row.group()] || changed[row.id] != nil {
 			continue
 		}
-		isKnown, err := first(column[bool](ctx, r.db, `SELECT 1 FROM message WHERE session_id = ? AND rowid <= ? LIMIT 1`, row.id, r.at.Messages.top()))
+		isKnown, err := first(column[bool](ctx, r.db, `SELECT 1 FROM message WHERE session_id = ? AND rowid <= ? LIMIT 1`, row.id, r.position.Messages.top()))
 		if err != nil {
 			return before, err
 		}
@@ -150,18 +150,18 @@ func (r *databaseReader) findSessions(ctx context.Context, changed changes) (ses
 			changed[row.id] = []string{}
 		}
 	}
-	return digestSessions(rows, rows[len(rows)-1].number), nil
+	return checksumSessions(rows, rows[len(rows)-1].number), nil
 }
 
 // readBacklog reads new messages, session by session, the most recent first.
 func (r *databaseReader) readBacklog(ctx context.Context) error {
-	b := r.at.Backlog
+	b := r.position.Backlog
 	if b == nil {
 		return nil
 	}
 	sessions, err := query(ctx, r.db, func(s *recency) []any { return []any{&s.ID, &s.Time} },
 		`SELECT session_id, ifnull(max(CAST(time_created AS INTEGER)), 0) FROM message NOT INDEXED
-		WHERE rowid > ? AND rowid <= ? AND session_id NOTNULL GROUP BY session_id`, b.Above, r.at.Messages.top())
+		WHERE rowid > ? AND rowid <= ? AND session_id NOTNULL GROUP BY session_id`, b.Above, r.position.Messages.top())
 	if err != nil {
 		return err
 	}
@@ -177,14 +177,14 @@ func (r *databaseReader) readBacklog(ctx context.Context) error {
 			return err
 		}
 	}
-	r.at.Backlog = nil
+	r.position.Backlog = nil
 	return nil
 }
 
 func (r *databaseReader) readBacklogOfSession(ctx context.Context, b *backlog) error {
 	rows, err := query(ctx, r.db, (*numberedRow).fields,
 		`SELECT rowid, id FROM message WHERE session_id = ? AND rowid > ? AND rowid <= ? AND id NOTNULL ORDER BY rowid`,
-		b.Session.ID, b.Row, r.at.Messages.top())
+		b.Session.ID, b.Row, r.position.Messages.top())
 	if err != nil {
 		return err
 	}
@@ -202,7 +202,7 @@ func (r *databaseReader) readSession(ctx context.Context, session string, messag
 		return err
 	}
 	return r.out.add(c, messages, func(e entry) {
-		r.at.watch(e)
+		r.position.watch(e)
 		done()
 	})
 }

@@ -22,8 +22,8 @@ type database struct {
 	pool       *sql.DB
 	statements map[string]*sql.Stmt
 	path       string
-	// atRest is the file as it was found, if it is read without locks.
-	atRest fs.FileInfo
+	// unlockedStat is the file as it was found, if it is read without locks.
+	unlockedStat fs.FileInfo
 }
 
 // withDatabase runs use, once more if OpenCode opens the database meanwhile.
@@ -42,8 +42,8 @@ func withDatabase(path string, use func(*database) error) error {
 	if !found.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a database file", path)
 	}
-	if db := (&database{path: path, atRest: found}); db.checkUndisturbed() == nil {
-		if err := db.run("&immutable=1", use); db.checkUndisturbed() == nil || isCallers(err) {
+	if db := (&database{path: path, unlockedStat: found}); db.checkUnchanged() == nil {
+		if err := db.run("&immutable=1", use); db.checkUnchanged() == nil || isCallerError(err) {
 			return err
 		}
 	}
@@ -61,20 +61,20 @@ func (e *queryError) Error() string {
 }
 func (e *queryError) Unwrap() error { return e.err }
 
-func isCallers(err error) bool {
+func isCallerError(err error) bool {
 	_, ours := errors.AsType[*queryError](err)
 	return err != nil && !ours
 }
 
-// checkUndisturbed fails if what was read without locks may be torn.
-func (db *database) checkUndisturbed() error {
-	if db.atRest == nil {
+// checkUnchanged fails if what was read without locks may be torn.
+func (db *database) checkUnchanged() error {
+	if db.unlockedStat == nil {
 		return nil
 	}
 	_, noLog := os.Stat(db.path + "-wal")
 	_, noJournal := os.Stat(db.path + "-journal")
 	now, err := os.Stat(db.path)
-	if noLog == nil || noJournal == nil || err != nil || now.Size() != db.atRest.Size() || !now.ModTime().Equal(db.atRest.ModTime()) {
+	if noLog == nil || noJournal == nil || err != nil || now.Size() != db.unlockedStat.Size() || !now.ModTime().Equal(db.unlockedStat.ModTime()) {
 		return &queryError{db.path, errors.New("it is being written")}
 	}
 	return nil

@@ -42,7 +42,7 @@ func (r record) decode(into any) (problem string) {
 		}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return oddField
+		return damagedField
 	}
 	if err != nil {
 		return "damaged"
@@ -50,7 +50,7 @@ func (r record) decode(into any) (problem string) {
 	return ""
 }
 
-const oddField = "a field is damaged"
+const damagedField = "a field is damaged"
 
 // hasTokens reports whether a message has its counts in the known form, be they zero.
 func (r record) hasTokens() bool {
@@ -66,9 +66,9 @@ func (r record) hasTokens() bool {
 // records are a message, then its parts by id. A message that is gone has none.
 type records []record
 
-func (rs records) digest() (sum uint32) {
+func (rs records) checksum() (sum uint32) {
 	for _, r := range rs {
-		sum = digest(sum, r.id, r.data)
+		sum = checksum(sum, r.id, r.data)
 	}
 	return sum
 }
@@ -80,8 +80,8 @@ type entry struct {
 	skips []harness.Skip
 	// inherited marks a fork's copy of a message of its source.
 	inherited bool
-	// digest and rowUpdated tell whether it has changed since.
-	digest     uint32
+	// checksum and rowUpdated tell whether it has changed since.
+	checksum   uint32
 	rowUpdated int64
 }
 
@@ -114,7 +114,7 @@ func newEntry(id string, rs records, session sessionRecord) (e entry) {
 		e.decodeMessage(rs[0])
 		e.decodeParts(rs[1:])
 	}
-	e.ID, e.digest = id, rs.digest()
+	e.ID, e.checksum = id, rs.checksum()
 	e.inherited = e.Time.Created != 0 && e.Time.Created < session.Time.Created
 	e.Tokens.separateReasoning(session.Version)
 	for i := range e.parts {
@@ -128,7 +128,7 @@ func (e *entry) decodeMessage(r record) {
 	e.modernize()
 	skip := harness.Skip{Where: r.id, Lossy: true}
 	switch {
-	case problem != "" && problem != oddField:
+	case problem != "" && problem != damagedField:
 		skip.Damaged = true
 	case e.Role == "":
 		problem = "it has no role"
@@ -154,7 +154,7 @@ func (e *entry) decodeParts(rs records) {
 	for _, r := range rs {
 		var p part
 		problem := r.decode(&p)
-		if problem == oddField && p.Type != "text" && p.Type != "tool" {
+		if problem == damagedField && p.Type != "text" && p.Type != "tool" {
 			continue // another type may use the same names in its own way
 		}
 		if problem != "" { // its message has the tokens, so none are lost
@@ -173,8 +173,8 @@ func (e *entry) decodeParts(rs records) {
 
 func (e entry) isKnown() bool { return e.isCall() || e.Role == "user" }
 
-// isUnsettled reports whether OpenCode may yet rewrite the entry.
-func (e entry) isUnsettled() bool {
+// mayChange reports whether OpenCode may yet rewrite the entry.
+func (e entry) mayChange() bool {
 	return e.isCall() && !e.inherited && (e.Time.Completed == 0 || slices.ContainsFunc(e.parts, part.isUnansweredTool))
 }
 

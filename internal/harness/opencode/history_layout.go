@@ -94,13 +94,13 @@ func (db *database) checkLayout(ctx context.Context, all tables) error {
 
 // unreadUsageQuery finds a row that records usage, and is no copy of a known session or message.
 func (t table) unreadUsageQuery() string {
-	var signs []string
+	var conditions []string
 	for _, name := range t.columns {
 		c := "t." + quoteName(name)
 		if countName().MatchString(name) {
-			signs = append(signs, c+` > 0`)
+			conditions = append(conditions, c+` > 0`)
 		} else {
-			signs = append(signs, fmt.Sprintf(`iif(json_valid(%[1]s), 'object' IN (json_type(%[1]s, '$.tokens'), json_type(%[1]s, '$.usage')), 0)`, c))
+			conditions = append(conditions, fmt.Sprintf(`iif(json_valid(%[1]s), 'object' IN (json_type(%[1]s, '$.tokens'), json_type(%[1]s, '$.usage')), 0)`, c))
 		}
 	}
 	order, isOriginal := `ORDER BY rowid DESC`, `true`
@@ -111,7 +111,7 @@ func (t table) unreadUsageQuery() string {
 		isOriginal = `NOT EXISTS (SELECT 1 FROM message WHERE id = t.id) AND NOT EXISTS (SELECT 1 FROM session WHERE id = t.id)`
 	}
 	return fmt.Sprintf(`SELECT 1 FROM (SELECT * FROM %s %s LIMIT %d) t WHERE %s AND (%s) LIMIT 1`,
-		quoteName(t.name), order, newestRows, isOriginal, strings.Join(signs, " OR "))
+		quoteName(t.name), order, newestRows, isOriginal, strings.Join(conditions, " OR "))
 }
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -93,10 +93,10 @@ func (s storedSession) sessionFile(id string) (record, bool) {
 
 // storagePosition is how far a stored session has been read.
 type storagePosition struct {
-	// Settled counts the first messages, whose files have the digest Head. They are not read again.
-	Settled int
-	Head    uint32
-	// All is the digest of the session's file, the messages' and the parts' of those that are not settled.
+	// Final counts the first messages, whose files have the checksum Head. They are not read again.
+	Final int `json:"Settled"`
+	Head  uint32
+	// All is the checksum of the session's file, of the messages' files, and of the parts of those that are not final.
 	All uint32
 }
 
@@ -116,16 +116,17 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 		out.chunk.Skips = []harness.Skip{{Reason: "session: " + problem, Where: s.id}}
 	}
 	// If the session's file comes last, as in a copy that is under way, all is read again.
-	origin := digest(0, fmt.Sprint(session.Time.Created))
-	if json.Unmarshal(position, &at) != nil || at.Settled < 0 || at.Settled > len(files) || at.Head != digestFiles(origin, files[:at.Settled]) {
+	origin := checksum(0, fmt.Sprint(session.Time.Created))
+	isValid := json.Unmarshal(position, &at) == nil && at.Final >= 0 && at.Final <= len(files)
+	if !isValid || at.Head != checksumFiles(origin, files[:at.Final]) {
 		at = storagePosition{Head: origin}
 	}
 	// The last call may have a prompt waiting behind it.
-	settled := max(len(files)-2, 0)
-	all := digestFiles(digest(0, sessionFile.data), files)
-	for _, file := range files[settled:] {
+	final := max(len(files)-2, 0)
+	all := checksumFiles(checksum(0, sessionFile.data), files)
+	for _, file := range files[final:] {
 		parts, _ := jsonFiles(s.partFolder(file.id)) // load reports what is wrong with it
-		all = digestFiles(all, parts)
+		all = checksumFiles(all, parts)
 	}
 	if all == at.All {
 		return nil
@@ -133,10 +134,10 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 
 	c := s.conversation(ctx, session, files)
 	at.All = 0
-	err = out.add(c, c.messages[at.Settled:], func(entry) {
-		if at.Settled < settled {
-			at.Head = digest(at.Head, files[at.Settled].stamp)
-			at.Settled++
+	err = out.add(c, c.messages[at.Final:], func(entry) {
+		if at.Final < final {
+			at.Head = checksum(at.Head, files[at.Final].stamp)
+			at.Final++
 		}
 	})
 	if err != nil {
@@ -209,6 +210,7 @@ func readRecord(folder, id string) (r record, found bool) {
 	if err != nil {
 		return record{id: id, problem: unreadable}, true
 	}
+
 	return record{id: id, data: string(data), created: unixMilli(info.ModTime().UnixMilli())}, true
 }
 
@@ -230,9 +232,9 @@ func jsonFiles(folder string) (files []jsonFile, err error) {
 	return files, err
 }
 
-func digestFiles(sum uint32, files []jsonFile) uint32 {
+func checksumFiles(sum uint32, files []jsonFile) uint32 {
 	for _, file := range files {
-		sum = digest(sum, file.stamp)
+		sum = checksum(sum, file.stamp)
 	}
 	return sum
 }

@@ -24,8 +24,8 @@ const longestCaption = 80
 
 var _ harness.Host = (*Harness)(nil)
 
-// announced is a worker as plugin/news.ts knows it.
-type announced struct {
+// announcement is a worker as plugin/news.ts knows it.
+type announcement struct {
 	ID     string       `json:"id"`
 	Name   string       `json:"name"`
 	Title  string       `json:"title"`
@@ -35,9 +35,9 @@ type announced struct {
 	Session string `json:"session"`
 }
 
-func announce(run model.Run) announced {
+func announcementOf(run model.Run) announcement {
 	id := model.ShortID(run.ID)
-	worker := announced{
+	worker := announcement{
 		ID: id, Name: strings.ReplaceAll(text.Line(cmp.Or(run.Handle, id), longestCaption), " ", "-"), Status: run.Status,
 		Title: text.Line(run.Name(), longestCaption), Reason: text.Line(run.Reason, longestCaption),
 	}
@@ -49,17 +49,17 @@ func announce(run model.Run) announced {
 
 // Announce implements harness.Host.
 func (h *Harness) Announce(ctx context.Context, env model.Env, sessionID string, workers []model.Run) error {
-	_, pid, err := h.reach(ctx, env, sessionID)
+	_, pid, err := h.connect(ctx, env, sessionID)
 	if err != nil {
 		return err
 	}
-	list := make([]announced, len(workers))
+	list := make([]announcement, len(workers))
 	for i, run := range workers {
-		list[i] = announce(run)
+		list[i] = announcementOf(run)
 	}
 	for _, t := range h.terminals(ctx, env, pid) {
 		// One that shows nothing of this process may come back to it, and then needs the commands.
-		_, failure := t.tell(ctx, "/announce", object{"sessionID": sessionID, "workers": list, "quiet": !t.isServed})
+		_, failure := t.post(ctx, "/announce", object{"sessionID": sessionID, "workers": list, "quiet": !t.isServed})
 		err = errors.Join(err, failure)
 	}
 	return err
@@ -67,12 +67,12 @@ func (h *Harness) Announce(ctx context.Context, env model.Env, sessionID string,
 
 // Show implements harness.Host.
 func (h *Harness) Show(ctx context.Context, env model.Env, sessionID string) (bool, error) {
-	_, pid, err := h.reach(ctx, env, sessionID)
+	_, pid, err := h.connect(ctx, env, sessionID)
 	if err != nil {
 		return false, err
 	}
-	held, _ := h.holder(ctx, env, sessionID)
-	family := cmp.Or(held.ParentID, sessionID)
+	hosted, _ := h.findSession(ctx, env, sessionID)
+	family := cmp.Or(hosted.ParentID, sessionID)
 	terminals := h.terminals(ctx, env, pid)
 	// Of several that are attached to one server, the one that shows this family moves.
 	for _, wantsFamily := range []bool{true, false} {
@@ -80,7 +80,7 @@ func (h *Harness) Show(ctx context.Context, env model.Env, sessionID string) (bo
 			if !t.isServed || wantsFamily != (t.family == family) {
 				continue
 			}
-			if heard, err := t.tell(ctx, "/show", object{"sessionID": sessionID, "isChild": held.ParentID != ""}); heard || err != nil {
+			if heard, err := t.post(ctx, "/show", object{"sessionID": sessionID, "isChild": hosted.ParentID != ""}); heard || err != nil {
 				return heard, err
 			}
 		}
@@ -90,7 +90,7 @@ func (h *Harness) Show(ctx context.Context, env model.Env, sessionID string) (bo
 
 // Wake implements harness.Host.
 func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message string) (bool, error) {
-	c, _, err := h.reach(ctx, env, sessionID)
+	c, _, err := h.connect(ctx, env, sessionID)
 	if err != nil {
 		return false, err
 	}
@@ -102,7 +102,7 @@ func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message st
 	if err := c.call(ctx, http.MethodGet, path, nil, &last); err != nil {
 		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
 	}
-	if held, ok := h.holder(ctx, env, sessionID); !ok || held.Busy {
+	if hosted, ok := h.findSession(ctx, env, sessionID); !ok || hosted.Busy {
 		return false, nil
 	}
 	// Without these a prompt goes to the default agent, which may be allowed more.
@@ -147,7 +147,7 @@ func (h *Harness) terminals(ctx context.Context, env model.Env, pid int) (found 
 			continue
 		}
 		t, viewed := terminal{socket: stem + ".tui.sock", isServed: isItsOwn}, readView(stem)
-		if i := slices.IndexFunc(served, func(s liveSession) bool { return s.ID == viewed }); i >= 0 {
+		if i := slices.IndexFunc(served, func(s pluginSession) bool { return s.ID == viewed }); i >= 0 {
 			t.isServed, t.family = true, cmp.Or(served[i].ParentID, viewed)
 		}
 		found = append(found, t)
@@ -164,8 +164,8 @@ func readView(stem string) string {
 	return view.SessionID
 }
 
-// tell reports false, and no error, if the TUI has ended.
-func (t terminal) tell(ctx context.Context, route string, body object) (bool, error) {
+// post reports false, and no error, if the TUI has ended.
+func (t terminal) post(ctx context.Context, route string, body object) (bool, error) {
 	err := socketClient(t.socket).call(ctx, http.MethodPost, route, body, nil)
 	if err == nil || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, os.ErrNotExist) {
 		return err == nil, nil

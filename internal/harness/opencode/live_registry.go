@@ -24,48 +24,48 @@ func (h *Harness) RegistryFolders(env model.Env) []string {
 }
 
 // LiveSessions implements harness.Registry. It reads the plugins' files, so a process that is short of CPU is still seen.
-func (h *Harness) LiveSessions(ctx context.Context, env model.Env) (sightings []harness.LiveSession) {
-	all := h.holdings(ctx, env)
+func (h *Harness) LiveSessions(ctx context.Context, env model.Env) (sessions []harness.LiveSession) {
+	all := h.hostedSessions(ctx, env)
 	parents := map[string]string{}
-	for _, held := range all {
-		parents[held.ID] = held.ParentID
+	for _, hosted := range all {
+		parents[hosted.ID] = hosted.ParentID
 	}
 	alive := map[string]bool{}
-	for _, held := range all {
-		if held.Busy || held.ParentID == "" && held.OnScreen || held.Delegates {
-			for id := held.ID; id != "" && !alive[id]; id = parents[id] {
+	for _, hosted := range all {
+		if hosted.Busy || hosted.ParentID == "" && hosted.OnScreen || hosted.Delegates {
+			for id := hosted.ID; id != "" && !alive[id]; id = parents[id] {
 				alive[id] = true
 			}
 		}
 	}
-	for _, held := range all {
-		if alive[held.ID] {
-			delete(alive, held.ID)
-			sightings = append(sightings, held.sighting())
+	for _, hosted := range all {
+		if alive[hosted.ID] {
+			delete(alive, hosted.ID)
+			sessions = append(sessions, hosted.liveSession())
 		}
 	}
-	return sightings
+	return sessions
 }
 
-func (held holding) sighting() harness.LiveSession {
-	sign := model.Sign{Source: model.SourcePlugin, Status: model.StatusIdle, Time: held.Since.time()}
+func (hosted hostedSession) liveSession() harness.LiveSession {
+	sign := model.Sign{Source: model.SourcePlugin, Status: model.StatusIdle, Time: hosted.Since.time()}
 	if sign.Time.IsZero() {
 		sign.Time = time.Now()
 	}
-	if asks := held.asks(); len(asks) > 0 {
+	if asks := hosted.asks(); len(asks) > 0 {
 		sign.Status, sign.Reason = model.StatusBlocked, asks[0].Reason()
-	} else if held.Busy {
+	} else if hosted.Busy {
 		sign.Status = model.StatusRunning
 	}
 	return harness.LiveSession{
-		Ref: refTo(held.ID), Parent: refTo(held.ParentID),
-		PID: held.pid, Shared: !held.OnScreen || held.ParentID != "",
-		Cwd: held.Directory, Title: held.Title, Sign: sign,
+		Ref: refTo(hosted.ID), Parent: refTo(hosted.ParentID),
+		PID: hosted.pid, Shared: !hosted.OnScreen || hosted.ParentID != "",
+		Cwd: hosted.Directory, Title: hosted.Title, Sign: sign,
 	}
 }
 
 // asks returns the requests that wait, the oldest first.
-func (s liveSession) asks() (asks []model.Ask) {
+func (s pluginSession) asks() (asks []model.Ask) {
 	for _, e := range s.Asks {
 		if e.Type == "question.asked" {
 			decoded(e, func(r questionRequest) { asks = append(asks, r.ask()) })
@@ -78,8 +78,8 @@ func (s liveSession) asks() (asks []model.Ask) {
 
 // PendingAsk implements harness.Responder.
 func (h *Harness) PendingAsk(ctx context.Context, env model.Env, session harness.Ref) (ask *model.Ask, err error) {
-	held, _ := h.holder(ctx, env, session.ID)
-	if asks := held.asks(); len(asks) > 0 {
+	hosted, _ := h.findSession(ctx, env, session.ID)
+	if asks := hosted.asks(); len(asks) > 0 {
 		ask = &asks[0]
 	}
 	return ask, nil
@@ -87,13 +87,13 @@ func (h *Harness) PendingAsk(ctx context.Context, env model.Env, session harness
 
 // Respond implements harness.Responder.
 func (h *Harness) Respond(ctx context.Context, env model.Env, session harness.Ref, askID string, answer model.Answer) (bool, error) {
-	held, _ := h.holder(ctx, env, session.ID)
-	for _, ask := range held.asks() {
+	hosted, _ := h.findSession(ctx, env, session.ID)
+	for _, ask := range hosted.asks() {
 		if ask.ID != askID {
 			continue
 		}
 		route, body := replyTo(ask, answer)
-		err := held.client.call(ctx, http.MethodPost, route+"/"+url.PathEscape(askID)+"/reply", body, nil)
+		err := hosted.client.call(ctx, http.MethodPost, route+"/"+url.PathEscape(askID)+"/reply", body, nil)
 		if isNotFound(err) {
 			return false, nil
 		}

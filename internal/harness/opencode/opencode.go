@@ -19,13 +19,13 @@ const Name = "opencode"
 
 // Harness is OpenCode.
 type Harness struct {
-	servers *servers
+	servers *serverPool
 	created time.Time
 }
 
 // New returns the harness. It keeps its plugin in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{servers: newServers(dir), created: time.Now()} }
+func New(dir string) *Harness { return &Harness{servers: newServerPool(dir), created: time.Now()} }
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {

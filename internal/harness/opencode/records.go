@@ -62,7 +62,7 @@ const (
 	maxCallDollars = 1e6
 )
 
-func believable[N int64 | float64](n, limit N) N {
+func plausible[N int64 | float64](n, limit N) N {
 	if n < 0 || n > limit {
 		return 0
 	}
@@ -89,10 +89,10 @@ func overlapsReasoning(release string) bool {
 
 func (t tokens) counts() model.Tokens {
 	return model.Tokens{
-		Input:      believable(t.Input, maxCallTokens),
-		Output:     believable(t.Output, maxCallTokens) + believable(t.Reasoning, maxCallTokens),
-		CacheRead:  believable(t.Cache.Read, maxCallTokens),
-		CacheWrite: believable(t.Cache.Write, maxCallTokens),
+		Input:      plausible(t.Input, maxCallTokens),
+		Output:     plausible(t.Output, maxCallTokens) + plausible(t.Reasoning, maxCallTokens),
+		CacheRead:  plausible(t.Cache.Read, maxCallTokens),
+		CacheWrite: plausible(t.Cache.Write, maxCallTokens),
 	}
 }
 
@@ -133,23 +133,23 @@ func (m message) call() model.Call {
 		Model:        m.String(),
 		Time:         m.Time.Created.time(),
 		Tokens:       m.Tokens.counts(),
-		ReportedCost: model.Dollars(believable(m.Cost, maxCallDollars)),
+		ReportedCost: model.Dollars(plausible(m.Cost, maxCallDollars)),
 		Partial:      !finished && !refused,
-		DedupKey:     m.likeness(),
+		DedupKey:     m.dedupKey(),
 	}
 }
 
-// likeness is what a fork's copy keeps of a call. It leaves out the tokens,
+// dedupKey is what a fork's copy keeps of a call. It leaves out the tokens,
 // which the call lacks while it is under way.
-func (m message) likeness() string {
+func (m message) dedupKey() string {
 	if m.Time.Created == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d:%x", Name, m.Time.Created, digest(0, m.String(), m.Mode, m.Path.Cwd))
+	return fmt.Sprintf("%s:%d:%x", Name, m.Time.Created, checksum(0, m.String(), m.Mode, m.Path.Cwd))
 }
 
-// digest extends a checksum by some texts.
-func digest(sum uint32, texts ...string) uint32 {
+// checksum extends a checksum by some texts.
+func checksum(sum uint32, texts ...string) uint32 {
 	for _, text := range texts {
 		sum = crc32.Update(sum, crc32.IEEETable, append([]byte(text), 0))
 	}

@@ -86,8 +86,8 @@ func Unknown(menu Menu) harness.Screen {
 // The keys of the hint are its choices. Other lines give an empty screen.
 func Notice(lines Lines) harness.Screen {
 	text, last := lines.CutParagraph()
-	settles := func(part string) bool { return keyOf(part) == "Enter" || keyOf(part) == "Escape" }
-	if len(text) == 0 || !slices.ContainsFunc(ReadHint(last), settles) {
+	closes := func(part string) bool { return keyOf(part) == "Enter" || keyOf(part) == "Escape" }
+	if len(text) == 0 || !slices.ContainsFunc(ReadHint(last), closes) {
 		return harness.Screen{}
 	}
 	return Unknown(Menu{Above: text, Below: last})

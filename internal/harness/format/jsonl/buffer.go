@@ -20,8 +20,8 @@ const (
 
 var (
 	pool = sync.Pool{New: func() any { return new(make([]byte, 2*readBytes)) }}
-	// largeTurn is held by the one buffer in the process that exceeds maxPooled.
-	largeTurn = make(chan struct{}, 1)
+	// largeSlot is held by the one buffer in the process that exceeds maxPooled.
+	largeSlot = make(chan struct{}, 1)
 )
 
 // buffer holds the bytes that have been read and not yet consumed.
@@ -38,8 +38,8 @@ func newBuffer() buffer {
 	return buffer{data: (*pooled)[:0], pooled: pooled}
 }
 
-// room returns the space for the next read. The buffer holds at most MaxLine bytes.
-func (b *buffer) room(ctx context.Context) ([]byte, error) {
+// reserve returns the space for the next read. The buffer holds at most MaxLine bytes.
+func (b *buffer) reserve(ctx context.Context) ([]byte, error) {
 	held := len(b.data)
 	switch {
 	case held+readBytes <= cap(b.data):
@@ -57,13 +57,13 @@ func (b *buffer) room(ctx context.Context) ([]byte, error) {
 
 func (b *buffer) mapLarge(ctx context.Context) (err error) {
 	select {
-	case largeTurn <- struct{}{}:
+	case largeSlot <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	b.large, err = unix.Mmap(-1, 0, MaxLine+readBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		<-largeTurn
+		<-largeSlot
 		return fmt.Errorf("make room for a long line: %w", err)
 	}
 	return nil
@@ -88,7 +88,7 @@ func (b *buffer) unmapLarge() {
 	if b.large != nil {
 		_ = unix.Munmap(b.large) // fails only for a region that is not mapped
 		b.large = nil
-		<-largeTurn
+		<-largeSlot
 	}
 }
 

@@ -31,9 +31,9 @@ func Lossy(reason error) error { return lossyError{reason} }
 
 type lossyError struct{ error }
 
-// Fold gathers the lines of one file. It is a pointer to a struct, and what
+// Parser gathers the lines of one file. It is a pointer to a struct, and what
 // encoding/json keeps of it is all that it remembers from one Read to the next.
-type Fold interface {
+type Parser interface {
 	// Add takes a line that starts with { and ends with }, and its number. It
 	// must keep no reference to the line's bytes. With an error, whose text is
 	// the reason for a Skip, it must leave the fold as it was. The Skip is
@@ -48,15 +48,15 @@ type Fold interface {
 
 // Read implements harness.Historian's Read for the file at path. newFold
 // returns a fold that has seen nothing.
-func Read(ctx context.Context, path string, from []byte, newFold func() Fold, emit func(harness.Chunk) error) error {
+func Read(ctx context.Context, path string, from []byte, newParser func() Parser, emit func(harness.Chunk) error) error {
 	file, err := open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
-	at, resumed := resume(file, from, newFold)
-	r := reading{file: file, at: at, emit: emit, chunk: harness.Chunk{Restarted: len(from) > 0 && !resumed}}
+	at, resumed := resume(file, from, newParser)
+	r := chunker{file: file, position: at, emit: emit, chunk: harness.Chunk{Restarted: len(from) > 0 && !resumed}}
 	if file.isReadTo(at) {
 		return r.flush(at.Cursor, true)
 	}
@@ -66,12 +66,12 @@ func Read(ctx context.Context, path string, from []byte, newFold func() Fold, em
 	}
 	defer lines.close()
 	for {
-		switch err := lines.scan(ctx, r.at.Fold.Add, r.skip); {
+		switch err := lines.scan(ctx, r.position.Parser.Add, r.skip); {
 		case errors.Is(err, io.EOF):
 			return r.flush(lines.cursor, true)
 		case err != nil:
 			return err
-		case lines.cursor.Offset-r.at.Cursor.Offset >= chunkBytes || len(r.chunk.Skips) >= chunkSkips:
+		case lines.cursor.Offset-r.position.Cursor.Offset >= chunkBytes || len(r.chunk.Skips) >= chunkSkips:
 			if err := r.flush(lines.cursor, false); err != nil {
 				return err
 			}
@@ -101,32 +101,32 @@ func Lines(ctx context.Context, path string, add func(line []byte, number int) e
 	return err
 }
 
-// reading is one call of Read.
-type reading struct {
-	file  *file
-	at    position // as last emitted, but for its Fold
-	chunk harness.Chunk
-	emit  func(harness.Chunk) error
+// chunker is one call of Read.
+type chunker struct {
+	file     *file
+	position position // as last emitted, but for its Fold
+	chunk    harness.Chunk
+	emit     func(harness.Chunk) error
 }
 
-func (r *reading) skip(reason error, number int) {
+func (r *chunker) skip(reason error, number int) {
 	_, lossy := errors.AsType[lossyError](reason)
 	damaged := errors.Is(reason, ErrDamaged) || errors.Is(reason, errUndecodable) || errors.Is(reason, errTooLong)
 	r.chunk.Skips = append(r.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number), Lossy: lossy || damaged, Damaged: damaged})
 }
 
 // flush emits the chunk that ends at a cursor, unless it has no news.
-func (r *reading) flush(to cursor, ended bool) error {
-	r.at.Fold.Flush(&r.chunk)
+func (r *chunker) flush(to cursor, ended bool) error {
+	r.position.Parser.Flush(&r.chunk)
 	chunk := r.chunk
 	r.chunk = harness.Chunk{}
-	if to == r.at.Cursor && !chunk.Restarted && len(chunk.Sessions)+len(chunk.Links)+len(chunk.Skips) == 0 {
+	if to == r.position.Cursor && !chunk.Restarted && len(chunk.Sessions)+len(chunk.Links)+len(chunk.Skips) == 0 {
 		return nil
 	}
-	r.at.Cursor, r.at.Ended, r.at.Stamp = to, ended, r.file.stamp
-	r.at.Sum = r.file.sum(r.at)
+	r.position.Cursor, r.position.Ended, r.position.Stamp = to, ended, r.file.stamp
+	r.position.Checksum = r.file.checksum(r.position)
 	var err error
-	if chunk.Position, err = json.Marshal(r.at); err != nil {
+	if chunk.Position, err = json.Marshal(r.position); err != nil {
 		return fmt.Errorf("keep the position in %s: %w", r.file.Name(), err)
 	}
 	return r.emit(chunk)

@@ -68,7 +68,7 @@ func (f *follower) write(mode int, content string) {
 
 // news returns the records that are new, and then the skips.
 func (f *follower) news() (records, skips []string) {
-	must(f.t, Read(f.t.Context(), f.path, f.position, func() Fold { return &tally{} }, func(chunk harness.Chunk) error {
+	must(f.t, Read(f.t.Context(), f.path, f.position, func() Parser { return &tally{} }, func(chunk harness.Chunk) error {
 		if chunk.Restarted {
 			records = append(records, "restart")
 		}
@@ -184,8 +184,8 @@ func TestLongLines(t *testing.T) {
 	f.expect(fmt.Sprintf("1:#1/%d", maxPooled+1), "2:#2/2", "3:line over 64 MiB")
 	f.write(os.O_APPEND, "}\n{}\n")
 	f.expect("4:#3/2")
-	if f.chunks < 3 || len(largeTurn) > 0 {
-		t.Errorf("%d chunks and %d large buffers held, want 3 or more and none", f.chunks, len(largeTurn))
+	if f.chunks < 3 || len(largeSlot) > 0 {
+		t.Errorf("%d chunks and %d large buffers held, want 3 or more and none", f.chunks, len(largeSlot))
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 type position struct {
 	Cursor cursor `json:"at"`
 	// Ended says that nothing more could be read when the file had this stamp.
-	Ended bool   `json:"ended,omitempty"`
-	Stamp stamp  `json:"file"`
-	Sum   uint32 `json:"sum"`
-	Fold  Fold   `json:"fold"`
+	Ended    bool   `json:"ended,omitempty"`
+	Stamp    stamp  `json:"file"`
+	Checksum uint32 `json:"sum"`
+	Parser   Parser `json:"fold"`
 }
 
 // cursor is a place in a file's text, once that is decoded.
@@ -27,13 +27,13 @@ type cursor struct {
 }
 
 // resume returns the position to go on from, or else false and the start.
-func resume(f *file, from []byte, newFold func() Fold) (position, bool) {
-	at := position{Fold: newFold()}
+func resume(f *file, from []byte, newParser func() Parser) (position, bool) {
+	at := position{Parser: newParser()}
 	if len(from) == 0 {
 		return at, false
 	}
-	if json.Unmarshal(from, &at) != nil || at.Fold == nil || !f.continues(at) {
-		return position{Fold: newFold()}, false
+	if json.Unmarshal(from, &at) != nil || at.Parser == nil || !f.continues(at) {
+		return position{Parser: newParser()}, false
 	}
 	return at, true
 }
@@ -44,7 +44,7 @@ func resume(f *file, from []byte, newFold func() Fold) (position, bool) {
 func (f *file) continues(at position) bool {
 	was, is := at.Stamp, f.stamp
 	edited := is.Size == was.Size && is.Modified != was.Modified
-	return is.Inode == was.Inode && !edited && is.Size >= f.covered(at) && f.sum(at) == at.Sum
+	return is.Inode == was.Inode && !edited && is.Size >= f.covered(at) && f.checksum(at) == at.Checksum
 }
 
 func (f *file) isReadTo(at position) bool { return at.Ended && at.Stamp == f.stamp }
@@ -57,8 +57,8 @@ func (f *file) covered(at position) int64 {
 	return max(0, at.Stamp.Size)
 }
 
-// sum hashes both ends of what a position covers.
-func (f *file) sum(at position) uint32 {
+// checksum hashes both ends of what a position covers.
+func (f *file) checksum(at position) uint32 {
 	end := f.covered(at)
 	sum := crc32.ChecksumIEEE(f.head[:min(end, int64(len(f.head)))])
 	if end <= sampleBytes {

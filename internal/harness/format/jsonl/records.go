@@ -10,8 +10,8 @@ import (
 // a byte order mark, and an editor a comma.
 const padding = ", \t\x00\x1a\uFEFF"
 
-// offer gives add a line or, if the line is damaged, the whole records that are in it.
-func offer(line []byte, number int, add addFunc, skip skipFunc) {
+// addLine gives add a line or, if the line is damaged, the whole records that are in it.
+func addLine(line []byte, number int, add addFunc, skip skipFunc) {
 	if !isBraced(line) {
 		if line = bytes.Trim(line, padding); len(line) == 0 {
 			return
@@ -27,18 +27,18 @@ func offer(line []byte, number int, add addFunc, skip skipFunc) {
 			return
 		}
 	}
-	rest := bytes.Trim(line[offerLeading(line, number, add, skip):], padding)
+	rest := bytes.Trim(line[addLeadingRecords(line, number, add, skip):], padding)
 	if len(rest) == 0 {
 		return
 	}
 	skip(ErrDamaged, number)
-	offerLeading(lastRecord(rest), number, add, skip)
+	addLeadingRecords(lastRecord(rest), number, add, skip)
 }
 
 func isBraced(line []byte) bool { return len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' }
 
-// offerLeading gives add the whole records at the start of a line, and returns where they end.
-func offerLeading(line []byte, number int, add addFunc, skip skipFunc) (end int) {
+// addLeadingRecords gives add the whole records at the start of a line, and returns where they end.
+func addLeadingRecords(line []byte, number int, add addFunc, skip skipFunc) (end int) {
 	for {
 		rest := bytes.TrimLeft(line[end:], padding)
 		record := firstRecord(rest)

@@ -42,14 +42,14 @@ func (s *scanner) scan(ctx context.Context, add addFunc, skip skipFunc) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		room, err := s.buffer.room(ctx)
+		room, err := s.buffer.reserve(ctx)
 		if err != nil {
 			return err
 		}
 		held := len(s.buffer.data)
 		n, err := s.text.Read(room)
 		s.buffer.data = s.buffer.data[:held+n]
-		s.consume(s.takeLines(held, add, skip))
+		s.consume(s.splitLines(held, add, skip))
 		if err != nil {
 			return s.finish(err, add, skip)
 		}
@@ -62,9 +62,9 @@ func (s *scanner) consume(n int) {
 	s.buffer.keep(len(s.buffer.data) - n)
 }
 
-// takeLines hands over the buffer's whole lines, and returns the bytes that it
+// splitLines hands over the buffer's whole lines, and returns the bytes that it
 // is done with. The bytes before from hold no line end.
-func (s *scanner) takeLines(from int, add addFunc, skip skipFunc) (start int) {
+func (s *scanner) splitLines(from int, add addFunc, skip skipFunc) (start int) {
 	data, at := s.buffer.data, &s.cursor
 	nextLF, nextCR := -1, -1
 	for {
@@ -90,7 +90,7 @@ func (s *scanner) takeLines(from int, add addFunc, skip skipFunc) (start int) {
 			at.Lines++
 		default:
 			at.Lines++
-			offer(data[start:end], at.Lines, add, skip)
+			addLine(data[start:end], at.Lines, add, skip)
 		}
 		at.Skipping, at.AfterCR = false, end == nextCR
 		start, from = end+1, end+1
@@ -111,7 +111,7 @@ func (s *scanner) finish(err error, add addFunc, skip skipFunc) error {
 	if _, fromDisk := errors.AsType[*fs.PathError](err); fromDisk {
 		return err
 	}
-	if taken := offerLeading(s.buffer.data, s.cursor.Lines+1, add, skip); taken > 0 {
+	if taken := addLeadingRecords(s.buffer.data, s.cursor.Lines+1, add, skip); taken > 0 {
 		s.cursor.Offset += int64(taken)
 		s.cursor.AfterCR = false
 	}

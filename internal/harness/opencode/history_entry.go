@@ -10,7 +10,6 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/text"
 )
 
 // maxRecordSize bounds the bytes of one row or file. A larger one is skipped unread.
@@ -36,11 +35,6 @@ func (r record) decode(into any) (problem string) {
 		return r.problem
 	}
 	err := json.Unmarshal([]byte(r.data), into)
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if plain, notText := text.Decode([]byte(r.data)); notText == nil {
-			err = json.Unmarshal([]byte(plain), into)
-		}
-	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return damagedField
 	}

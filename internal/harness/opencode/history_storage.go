@@ -210,8 +210,8 @@ func readRecord(folder, id string) (r record, found bool) {
 	if err != nil {
 		return record{id: id, problem: unreadable}, true
 	}
-
-	return record{id: id, data: string(data), created: unixMilli(info.ModTime().UnixMilli())}, true
+	content := strings.TrimPrefix(string(data), "\uFEFF")
+	return record{id: id, data: content, created: unixMilli(info.ModTime().UnixMilli())}, true
 }
 
 type jsonFile struct {

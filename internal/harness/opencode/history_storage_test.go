@@ -1,11 +1,9 @@
 package opencode
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
@@ -47,10 +45,6 @@ func TestStorageReadsLikeTheDatabase(t *testing.T) {
 		for encoding, encode := range map[string]func(string) []byte{
 			"plain":        plain,
 			"BOM and CRLF": func(s string) []byte { return []byte("\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n")) },
-			"UTF-16": func(s string) []byte {
-				data, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\uFEFF"+s)))
-				return data
-			},
 		} {
 			equal(t, name+", "+encoding, historytest.Read(t, New(""), f.asFiles(layout, encode)).Sessions, want)
 		}

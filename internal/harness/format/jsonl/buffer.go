@@ -20,7 +20,7 @@ const (
 
 var (
 	pool = sync.Pool{New: func() any { return new(make([]byte, 2*readBytes)) }}
-	// largeSlot is held by the one buffer in the process that exceeds maxPooled.
+	// largeSlot is a semaphore, held by the one buffer in the process that exceeds maxPooled.
 	largeSlot = make(chan struct{}, 1)
 )
 

@@ -10,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -22,14 +21,8 @@ const (
 
 var errUndecodable = errors.New("damaged compressed data")
 
-type encoding int
-
-const (
-	plain encoding = iota
-	compressed
-	utf16Little
-	utf16Big
-)
+// zstdMagic starts a Zstandard file.
+const zstdMagic = "\x28\xB5\x2F\xFD"
 
 // stamp is what the file system says of a file.
 type stamp struct {
@@ -41,9 +34,9 @@ type stamp struct {
 // file is an open file, of which only the bytes that it had when opened are read.
 type file struct {
 	*os.File
-	stamp    stamp
-	head     []byte
-	encoding encoding
+	stamp      stamp
+	head       []byte
+	compressed bool
 }
 
 func open(path string) (*file, error) {
@@ -78,54 +71,25 @@ func (f *file) inspect() error {
 		return err
 	}
 	f.head = f.head[:n]
-	f.encoding = encodingOf(f.head)
+	f.compressed = bytes.HasPrefix(f.head, []byte(zstdMagic))
 	return nil
 }
 
-// encodingOf tells UTF-16 without a mark by the first two characters, which are Latin ones in JSON.
-func encodingOf(head []byte) encoding {
-	switch {
-	case len(head) < 4:
-		return plain
-	case bytes.HasPrefix(head, []byte{0x28, 0xB5, 0x2F, 0xFD}):
-		return compressed
-	case head[0] == 0xFF && head[1] == 0xFE, head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		return utf16Little
-	case head[0] == 0xFE && head[1] == 0xFF, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		return utf16Big
-	}
-	return plain
-}
-
-// text returns the file as UTF-8, from an offset in that text. Only a plain
-// file can be entered in the middle; any other is decoded from its start.
+// text returns the file's text from an offset in it. A compressed file cannot
+// be entered in the middle, and is decoded from its start.
 func (f *file) text(offset int64) (io.ReadCloser, error) {
-	if f.encoding == plain {
+	if !f.compressed {
 		return io.NopCloser(io.NewSectionReader(f, offset, max(0, f.stamp.Size-offset))), nil
 	}
-	text, err := decode(io.NewSectionReader(f, 0, f.stamp.Size), f.encoding)
+	decoder, err := zstd.NewReader(io.NewSectionReader(f, 0, f.stamp.Size),
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
 	if err != nil {
 		return nil, fmt.Errorf("decode %s: %w", f.Name(), err)
 	}
+	text := decoder.IOReadCloser()
 	if _, err := io.CopyN(io.Discard, text, offset); err != nil {
 		text.Close()
 		return nil, fmt.Errorf("decode %s: %w", f.Name(), err)
 	}
 	return text, nil
-}
-
-func decode(raw io.Reader, from encoding) (io.ReadCloser, error) {
-	if from == compressed {
-		decoder, err := zstd.NewReader(raw,
-			zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	}
-	order := unicode.LittleEndian
-	if from == utf16Big {
-		order = unicode.BigEndian
-	}
-	return io.NopCloser(unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(raw)), nil
 }

@@ -1,9 +1,9 @@
 // Package jsonl follows files that hold one JSON object per line, for the
 // harnesses that keep their history so.
 //
-// It reads a file the same whatever its line ends, byte order marks, padding,
-// UTF-16 encoding or Zstandard compression. It does not look inside a line that
-// its reader accepts, so bytes that are not UTF-8 are the reader's to replace.
+// It reads a file the same whatever its line ends, byte order marks, padding or
+// Zstandard compression. It does not look inside a line that its Parser
+// accepts, so bytes that are not UTF-8 are the Parser's to replace.
 package jsonl
 
 import (
@@ -36,18 +36,18 @@ type lossyError struct{ error }
 type Parser interface {
 	// Add takes a line that starts with { and ends with }, and its number. It
 	// must keep no reference to the line's bytes. With an error, whose text is
-	// the reason for a Skip, it must leave the fold as it was. The Skip is
+	// the reason for a Skip, it must leave the parser as it was. The Skip is
 	// lossy if the error is ErrDamaged, or comes from Lossy.
 	Add(line []byte, number int) error
 
 	// Flush moves what is new since the last Flush into a chunk, and adds no
 	// session or link if nothing is. Every Read ends with it, even one that
-	// found no new line, so a fold can report news from elsewhere.
+	// found no new line, so a parser can report what it has learnt elsewhere.
 	Flush(chunk *harness.Chunk)
 }
 
-// Read implements harness.Historian's Read for the file at path. newFold
-// returns a fold that has seen nothing.
+// Read implements harness.Historian's Read for the file at path. newParser
+// returns a parser that has seen nothing.
 func Read(ctx context.Context, path string, from []byte, newParser func() Parser, emit func(harness.Chunk) error) error {
 	file, err := open(path)
 	if err != nil {
@@ -56,9 +56,9 @@ func Read(ctx context.Context, path string, from []byte, newParser func() Parser
 	defer file.Close()
 
 	at, resumed := resume(file, from, newParser)
-	r := chunker{file: file, position: at, emit: emit, chunk: harness.Chunk{Restarted: len(from) > 0 && !resumed}}
+	c := chunker{file: file, position: at, emit: emit, chunk: harness.Chunk{Restarted: len(from) > 0 && !resumed}}
 	if file.isReadTo(at) {
-		return r.flush(at.Cursor, true)
+		return c.flush(at.Cursor, true)
 	}
 	lines, err := newScanner(file, at.Cursor)
 	if err != nil {
@@ -66,13 +66,13 @@ func Read(ctx context.Context, path string, from []byte, newParser func() Parser
 	}
 	defer lines.close()
 	for {
-		switch err := lines.scan(ctx, r.position.Parser.Add, r.skip); {
+		switch err := lines.scan(ctx, c.position.Parser.Add, c.skip); {
 		case errors.Is(err, io.EOF):
-			return r.flush(lines.cursor, true)
+			return c.flush(lines.cursor, true)
 		case err != nil:
 			return err
-		case lines.cursor.Offset-r.position.Cursor.Offset >= chunkBytes || len(r.chunk.Skips) >= chunkSkips:
-			if err := r.flush(lines.cursor, false); err != nil {
+		case lines.cursor.Offset-c.position.Cursor.Offset >= chunkBytes || len(c.chunk.Skips) >= chunkSkips:
+			if err := c.flush(lines.cursor, false); err != nil {
 				return err
 			}
 		}
@@ -80,7 +80,7 @@ func Read(ctx context.Context, path string, from []byte, newParser func() Parser
 }
 
 // Lines gives add every line of the file at path, just as Read gives them to a
-// Fold: an error from add costs only that line.
+// Parser: an error from add costs only that line.
 func Lines(ctx context.Context, path string, add func(line []byte, number int) error) error {
 	file, err := open(path)
 	if err != nil {
@@ -101,33 +101,34 @@ func Lines(ctx context.Context, path string, add func(line []byte, number int) e
 	return err
 }
 
-// chunker is one call of Read.
+// chunker cuts what one call of Read parses into chunks.
 type chunker struct {
 	file     *file
-	position position // as last emitted, but for its Fold
+	position position // as last emitted, but for its Parser
 	chunk    harness.Chunk
 	emit     func(harness.Chunk) error
 }
 
-func (r *chunker) skip(reason error, number int) {
+func (c *chunker) skip(reason error, number int) {
 	_, lossy := errors.AsType[lossyError](reason)
 	damaged := errors.Is(reason, ErrDamaged) || errors.Is(reason, errUndecodable) || errors.Is(reason, errTooLong)
-	r.chunk.Skips = append(r.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number), Lossy: lossy || damaged, Damaged: damaged})
+	c.chunk.Skips = append(c.chunk.Skips, harness.Skip{Reason: reason.Error(), Where: strconv.Itoa(number), Lossy: lossy || damaged, Damaged: damaged})
 }
 
-// flush emits the chunk that ends at a cursor, unless it has no news.
-func (r *chunker) flush(to cursor, ended bool) error {
-	r.position.Parser.Flush(&r.chunk)
-	chunk := r.chunk
-	r.chunk = harness.Chunk{}
-	if to == r.position.Cursor && !chunk.Restarted && len(chunk.Sessions)+len(chunk.Links)+len(chunk.Skips) == 0 {
+// flush emits the chunk that ends at a cursor, unless nothing is new.
+func (c *chunker) flush(to cursor, ended bool) error {
+	c.position.Parser.Flush(&c.chunk)
+	chunk := c.chunk
+	c.chunk = harness.Chunk{}
+	if to == c.position.Cursor && !chunk.Restarted && len(chunk.Sessions)+len(chunk.Links)+len(chunk.Skips) == 0 {
 		return nil
 	}
-	r.position.Cursor, r.position.Ended, r.position.Stamp = to, ended, r.file.stamp
-	r.position.Checksum = r.file.checksum(r.position)
-	var err error
-	if chunk.Position, err = json.Marshal(r.position); err != nil {
-		return fmt.Errorf("keep the position in %s: %w", r.file.Name(), err)
+	c.position.Cursor, c.position.Ended, c.position.Stamp = to, ended, c.file.stamp
+	c.position.Checksum = c.file.checksum(c.position)
+	encoded, err := json.Marshal(c.position)
+	if err != nil {
+		return fmt.Errorf("keep the position in %s: %w", c.file.Name(), err)
 	}
-	return r.emit(chunk)
+	chunk.Position = encoded
+	return c.emit(chunk)
 }

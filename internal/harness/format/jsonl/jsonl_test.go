@@ -16,7 +16,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
 
 	"covey/internal/harness"
 )
@@ -66,8 +65,8 @@ func (f *follower) write(mode int, content string) {
 	must(f.t, err)
 }
 
-// news returns the records that are new, and then the skips.
-func (f *follower) news() (records, skips []string) {
+// readNew returns the records that are new, and then the skips.
+func (f *follower) readNew() (records, skips []string) {
 	must(f.t, Read(f.t.Context(), f.path, f.position, func() Parser { return &tally{} }, func(chunk harness.Chunk) error {
 		if chunk.Restarted {
 			records = append(records, "restart")
@@ -87,8 +86,8 @@ func (f *follower) news() (records, skips []string) {
 
 func (f *follower) expect(want ...string) {
 	f.t.Helper()
-	if diff := cmp.Diff(want, slices.Concat(f.news())); diff != "" {
-		f.t.Errorf("news (-want +got):\n%s", diff)
+	if diff := cmp.Diff(want, slices.Concat(f.readNew())); diff != "" {
+		f.t.Errorf("what is new (-want +got):\n%s", diff)
 	}
 }
 
@@ -102,34 +101,28 @@ func compress(t *testing.T, content string) string {
 
 func TestFormsReadAlike(t *testing.T) {
 	const clean = "{\"a\":\"é\"}\n\n{}\n"
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		encoded, err := unicode.UTF16(order, mark).NewEncoder().String(clean)
-		must(t, err)
-		return encoded
-	}
 	for name, content := range map[string]string{
-		"clean":           clean,
-		"no last end":     strings.TrimSpace(clean),
-		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
-		"mark":            "\uFEFF" + clean,
-		"padding":         strings.ReplaceAll(clean, "\n", " \n\x00\x00\x00\x00"),
-		"commas":          strings.ReplaceAll(clean, "}", "},"),
-		"not UTF-8":       strings.ReplaceAll(clean, "é", "\xe9\xff"),
-		"UTF-16":          utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
-		"compressed":      compress(t, clean),
+		"clean":       clean,
+		"no last end": strings.TrimSpace(clean),
+		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":          strings.ReplaceAll(clean, "\n", "\r"),
+		"mark":        "\uFEFF" + clean,
+		"padding":     strings.ReplaceAll(clean, "\n", " \n\x00\x00\x00\x00"),
+		"commas":      strings.ReplaceAll(clean, "}", "},"),
+		"not UTF-8":   strings.ReplaceAll(clean, "é", "\xe9\xff"),
+		"compressed":  compress(t, clean),
 	} {
 		t.Run(name, func(t *testing.T) {
 			whole := follow(t, content)
 			whole.expect("1:#1/10", "3:#2/2")
-			if whole.expect(); whole.chunks != 1 {
-				t.Errorf("%d chunks, want none without news", whole.chunks)
+			whole.expect()
+			if whole.chunks != 1 {
+				t.Errorf("%d chunks, want no second one while nothing is new", whole.chunks)
 			}
 			growing, got := follow(t, ""), []string(nil)
 			for i := range len(content) {
 				growing.write(os.O_APPEND, content[i:i+1])
-				records, _ := growing.news()
+				records, _ := growing.readNew()
 				got = append(got, records...)
 			}
 			if want := []string{"1:#1/10", "3:#2/2"}; !slices.Equal(got, want) {
@@ -207,11 +200,11 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte, cut uint) {
 		content = append(bytes.Clone(content), '\n')
 		cut %= uint(len(content))
-		want, _ := follow(t, string(content)).news()
+		want, _ := follow(t, string(content)).readNew()
 		split := follow(t, string(content[:cut]))
-		first, _ := split.news()
+		first, _ := split.readNew()
 		split.write(os.O_APPEND, string(content[cut:]))
-		rest, _ := split.news()
+		rest, _ := split.readNew()
 		if got := slices.Concat(first, rest); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -51,7 +51,7 @@ func (f *file) isReadTo(at position) bool { return at.Ended && at.Stamp == f.sta
 
 // covered returns how many of the file's own bytes a position depends on.
 func (f *file) covered(at position) int64 {
-	if f.encoding == plain {
+	if !f.compressed {
 		return max(0, at.Cursor.Offset)
 	}
 	return max(0, at.Stamp.Size)

@@ -13,9 +13,10 @@ const padding = ", \t\x00\x1a\uFEFF"
 // addLine gives add a line or, if the line is damaged, the whole records that are in it.
 func addLine(line []byte, number int, add addFunc, skip skipFunc) {
 	if !isBraced(line) {
-		if line = bytes.Trim(line, padding); len(line) == 0 {
-			return
-		}
+		line = bytes.Trim(line, padding)
+	}
+	if len(line) == 0 {
+		return
 	}
 	if isBraced(line) {
 		err := add(line, number)

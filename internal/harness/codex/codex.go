@@ -21,6 +21,9 @@ type Harness struct {
 // New returns the harness.
 func New() *Harness { return &Harness{} }
 
+// homeOf returns the folder of Codex's settings and rollouts.
+func homeOf(env model.Env) string { return env.Folder(homeVariable, ".codex") }
+
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{

@@ -21,11 +21,13 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		return err
 	}
 	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: wakeup.New()}}
-	var err error
-	if w.server, err = startServer(ctx, spec, w.inbox.put); err != nil {
+	server, err := startServer(ctx, spec, w.inbox.put)
+	if err != nil {
 		return harness.Faultf(harness.CauseTransient, "start Codex: %v", err)
 	}
-	if err = w.open(ctx); err == nil {
+	w.server = server
+	err = w.open(ctx)
+	if err == nil {
 		err = w.converse(ctx, commands)
 	}
 	stopped := ctx.Err()
@@ -59,18 +61,19 @@ func (w *worker) open(ctx context.Context) error {
 		Thread struct{ ID, Path string }
 	}
 	method, params := openThreadCall(w.spec, user)
-	if err := w.server.call(ctx, method, params, &opened); err != nil {
+	if err := w.server.client.call(ctx, method, params, &opened); err != nil {
 		return err
 	}
 	if opened.Thread.Path == "" {
 		return harness.Faultf(harness.CauseSetup, "Codex keeps no rollout of the thread, so covey cannot count its calls")
 	}
-	if w.follower, err = newFollower(ctx, opened.Thread.Path, w.emit); err != nil {
+	w.follower, err = newFollower(ctx, opened.Thread.Path, w.emit)
+	if err != nil {
 		return err
 	}
 	// A new thread has no rollout until it is told something.
 	w.emit(harness.Event{Started: &harness.Started{SessionID: opened.Thread.ID}})
-	w.conversation = newConversation(w.spec, user, opened.Thread.ID, w.server.rpcClient, w.emit)
+	w.conversation = newConversation(w.spec, user, opened.Thread.ID, w.server.client, w.emit)
 	return w.conversation.begin(ctx)
 }
 
@@ -89,9 +92,10 @@ func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) 
 				commands = nil
 			}
 			err = w.conversation.handleCommand(ctx, command)
-		case <-w.server.done:
-			if err = w.receive(ctx); err == nil && !w.conversation.isDone() {
-				err = w.server.err
+		case <-w.server.client.done:
+			err = w.receive(ctx)
+			if err == nil && !w.conversation.isDone() {
+				err = w.server.client.err
 			}
 		case <-ctx.Done():
 			err = ctx.Err()

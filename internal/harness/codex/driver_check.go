@@ -39,13 +39,13 @@ func checkSetup(ctx context.Context, spec harness.Spec) *model.Error {
 
 	_, err = server.handshake(ctx, spec)
 	if refusal, ok := errors.AsType[*rpcError](err); ok {
-		return model.Invalid("Codex cannot start: %s", excerpt(refusal.Message)).WithFix("Mend its settings, and check that `codex exec hello` works here.")
+		return model.Invalid("Codex cannot start: %s", excerpt(refusal.Message)).WithFix("Correct its settings, and check that `codex exec hello` works here.")
 	}
 	var login struct {
 		Account            *struct{}
 		RequiresOpenaiAuth bool
 	}
-	if err == nil && server.call(ctx, "account/read", fields{}, &login) == nil && login.RequiresOpenaiAuth && login.Account == nil {
+	if err == nil && server.client.call(ctx, "account/read", fields{}, &login) == nil && login.RequiresOpenaiAuth && login.Account == nil {
 		return model.Invalid("Codex is not logged in").WithFix(loginFix)
 	}
 	return nil

@@ -1,13 +1,11 @@
 package codex
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"io"
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/lines"
 	"covey/internal/run/keeper"
 )
 
@@ -24,8 +22,9 @@ var serverArgs = []string{"app-server", "-c", "features.multi_env_copy_file=fals
 
 // server is a private `codex app-server`, under a keeper.
 type server struct {
-	*rpcClient
-	process      *keeper.Process
+	client  *rpcClient
+	process *keeper.Process
+	// stopWatching detaches the server from the context that it was started with.
 	stopWatching func() bool
 }
 
@@ -35,30 +34,28 @@ func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)
 	if err != nil {
 		return nil, err
 	}
-	wire := pipes{process, bufio.NewScanner(process.Stdout)}
-	wire.lines.Buffer(nil, messageLimit)
-	return &server{newRPCClient(wire, handle), process, context.AfterFunc(ctx, wire.closeInput)}, nil
+	wire := pipes{process, lines.NewReader(process.Stdout, messageLimit)}
+	return &server{
+		client:       newRPCClient(wire, handle),
+		process:      process,
+		stopWatching: context.AfterFunc(ctx, wire.closeInput),
+	}, nil
 }
 
 // stop returns when no process is left, and no more messages will be handled.
 func (s *server) stop() {
 	s.stopWatching()
-	s.close()
+	s.client.close()
 	s.process.Close()
 }
 
 // pipes is the transport to a private server: one message per line.
 type pipes struct {
 	process *keeper.Process
-	lines   *bufio.Scanner
+	lines   *lines.Reader
 }
 
-func (p pipes) read() ([]byte, error) {
-	if !p.lines.Scan() {
-		return nil, cmp.Or(p.lines.Err(), io.EOF)
-	}
-	return p.lines.Bytes(), nil
-}
+func (p pipes) read() ([]byte, error) { return p.lines.Next() }
 
 // write is ended by closeInput, which follows the end of the server's context.
 func (p pipes) write(_ context.Context, message []byte) error {

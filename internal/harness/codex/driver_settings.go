@@ -23,11 +23,11 @@ func (s settings) hasOwnProfile() bool { return s.Profile != "" && !strings.HasP
 // handshake must come before any other call.
 func (s *server) handshake(ctx context.Context, spec harness.Spec) (settings, error) {
 	// Tools that the client carries out are part of the experimental API.
-	if err := s.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": workerOptOuts}); err != nil {
+	if err := s.client.initialize(ctx, fields{"experimentalApi": true, "optOutNotificationMethods": workerOptOuts}); err != nil {
 		return settings{}, err
 	}
 	var read struct{ Config settings }
-	err := s.call(ctx, "config/read", fields{"cwd": spec.Dir}, &read)
+	err := s.client.call(ctx, "config/read", fields{"cwd": spec.Dir}, &read)
 	if err == nil && spec.Tools.ReadOnly() {
 		read.Config.approvalHooks, err = s.approvalHooks(ctx, spec.Dir)
 	}
@@ -40,7 +40,7 @@ func (s *server) approvalHooks(ctx context.Context, dir string) (keys []string, 
 			Hooks []struct{ Key, EventName string }
 		}
 	}
-	err = s.call(ctx, "hooks/list", fields{"cwds": []string{dir}}, &listed)
+	err = s.client.call(ctx, "hooks/list", fields{"cwds": []string{dir}}, &listed)
 	for _, folder := range listed.Data {
 		for _, hook := range folder.Hooks {
 			if hook.EventName == "permissionRequest" {

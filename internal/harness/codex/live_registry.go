@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,13 +13,15 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonl"
+	"covey/internal/harness/format/lines"
 	"covey/internal/model"
 	"covey/internal/sys/proc"
 )
 
 var _ harness.Registry = (*Harness)(nil)
 
-// registry is what is remembered of one Codex home from one look to the next.
+// registry caches what is known of one Codex home between calls of LiveSessions.
 type registry struct {
 	home string
 
@@ -39,8 +40,6 @@ type threadTail struct {
 
 // threadHeader is what the first line of a rollout says.
 type threadHeader struct{ parent, cwd string }
-
-func homeOf(env model.Env) string { return env.Folder(homeVariable, ".codex") }
 
 // RegistryFolders implements harness.Registry. A change of status shows in no folder.
 func (*Harness) RegistryFolders(env model.Env) []string {
@@ -82,7 +81,10 @@ func (r *registry) liveSessions(ctx context.Context, locks map[string]lockFile) 
 
 // sessionsOfHoldersLocked describes threads by their holders, among which is a daemon that does not answer.
 func (r *registry) sessionsOfHoldersLocked(holders map[string]int) (all []harness.LiveSession) {
-	maps.DeleteFunc(r.headers, func(id string, _ threadHeader) bool { _, held := holders[id]; return !held })
+	maps.DeleteFunc(r.headers, func(id string, _ threadHeader) bool {
+		_, held := holders[id]
+		return !held
+	})
 	daemon := daemonPID(r.home)
 	for id, pid := range holders {
 		path := currentRollout(r.home, id)
@@ -133,7 +135,8 @@ func headerIn(path string) threadHeader {
 	}
 	defer file.Close()
 	r := rollout{path: path}
-	if line, err := bufio.NewReader(file).ReadBytes('\n'); err != nil || r.Add(line, 1) != nil {
+	line, err := lines.NewReader(file, jsonl.MaxLine).Next()
+	if err != nil || r.Add(line, 1) != nil {
 		return threadHeader{}
 	}
 	return threadHeader{parent: r.Parent, cwd: r.Cwd}

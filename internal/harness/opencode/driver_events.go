@@ -13,7 +13,7 @@ const eventBuffer = 256
 // gateEvent is covey's own: the plugin holds a model call.
 const gateEvent = "covey.gate"
 
-// event is news of one session. Its type decides the shape of its properties.
+// event is about one session. Its type decides the shape of its properties.
 type event struct {
 	Type       string          `json:"type"`
 	Properties json.RawMessage `json:"properties"`
@@ -61,7 +61,7 @@ func (s *eventSource) subscribe(sessionID string) (events <-chan event, unsubscr
 // with it. It calls connected once no later event can be missed.
 func (s *eventSource) follow(stream io.Reader, connected func()) {
 	defer s.end()
-	for line := range wholeLines(stream) {
+	for line := range shortLines(stream) {
 		data, isData := bytes.CutPrefix(line, []byte("data:"))
 		var envelope struct{ Payload event }
 		if !isData || json.Unmarshal(data, &envelope) != nil {

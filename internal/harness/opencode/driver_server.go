@@ -119,7 +119,7 @@ type startError struct{ reason string }
 func (e *startError) Error() string { return "OpenCode did not start: " + e.reason }
 
 func (s *server) readOutput(listening func()) {
-	for printed := range wholeLines(s.process.Stdout) {
+	for printed := range shortLines(s.process.Stdout) {
 		line := string(printed)
 		if strings.Contains(line, "listening on "+s.client.origin) {
 			listening()

@@ -18,7 +18,7 @@ var _ harness.AgentSource = (*Harness)(nil)
 // AgentFiles implements harness.AgentSource.
 func (*Harness) AgentFiles(env model.Env, project string) (user, inProject []string) {
 	return agentfile.Find(
-		[]string{filepath.Join(env.Folder("CLAUDE_CONFIG_DIR", ".claude"), "agents")},
+		[]string{filepath.Join(configFolder(env), "agents")},
 		[]string{filepath.Join(project, ".claude", "agents")},
 	)
 }

@@ -18,7 +18,7 @@ const (
 
 // ask puts a request to use a tool in a person's terms.
 func (r request) ask(id, dir string) model.Ask {
-	in := parseInput(r.Input)
+	in := parseArguments(r.Input)
 	ask := model.Ask{
 		ID: id, Kind: model.AskPermission, Tool: r.Tool,
 		Summary: harness.Label(cmp.Or(in.subject(dir), toolName(r.Tool))), Detail: detail(r.Tool, r.Input),
@@ -27,7 +27,7 @@ func (r request) ask(id, dir string) model.Ask {
 	case questionTool:
 		ask.Kind, ask.Detail = model.AskQuestion, ""
 		for _, q := range in.Questions {
-			ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options})
+			ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options, Multiple: q.MultiSelect})
 		}
 	case planTool:
 		ask.Kind, ask.Summary = model.AskPlan, planSummary
@@ -35,9 +35,30 @@ func (r request) ask(id, dir string) model.Ask {
 	return ask
 }
 
+// toolInput returns what a call in dir acts on. It knows only Claude Code's own
+// tools: an MCP server's may mean anything by the same names.
+func (r request) toolInput(dir string, env model.Env) *model.ToolInput {
+	in := parseArguments(r.Input)
+	var path string
+	switch r.Tool {
+	case "Bash", "PowerShell":
+		return harness.NewToolInput(in.Command, dir)
+	case "Read", "Edit", "Write":
+		path = in.FilePath
+	case "NotebookEdit":
+		path = in.NotebookPath
+	case "Glob", "Grep":
+		path = in.Path
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") { // as Claude Code reads it
+		path = env.Get("HOME") + path[1:]
+	}
+	return harness.NewToolInput("", dir, path)
+}
+
 // detail writes out all that a tool call does: its command, its diff, or else its arguments.
 func detail(tool string, input json.RawMessage) string {
-	in := parseInput(input)
+	in := parseArguments(input)
 	switch tool {
 	case planTool:
 		return in.Plan
@@ -77,7 +98,7 @@ func (r request) decision(answer model.Answer) object {
 		return object{"behavior": "allow", "updatedInput": r.Input}
 	}
 	answers := object{}
-	for i, q := range parseInput(r.Input).Questions {
+	for i, q := range parseArguments(r.Input).Questions {
 		if i < len(answer.Replies) {
 			answers[q.Question] = answer.Replies[i]
 		}

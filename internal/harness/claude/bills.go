@@ -70,7 +70,7 @@ func (s usageByModel) bills(at time.Time) (bills []model.Bill) {
 
 // addCostState takes in the sums that a session writes at its exit. They include
 // subagents and what a fork inherits, so they never count as calls.
-func (f *parser) addCostState(line []byte) {
+func (f *fileParser) addCostState(line []byte) {
 	var state struct {
 		Sums     usageByModel `json:"modelUsage"`
 		HasGuess bool         `json:"hasUnknownModelCost"`

@@ -20,6 +20,9 @@ type Harness struct {
 // New returns the harness.
 func New() *Harness { return &Harness{logins: loginCache{seen: map[string]time.Time{}}} }
 
+// configFolder returns the folder of Claude Code's settings, transcripts and teams.
+func configFolder(env model.Env) string { return env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
+
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info {
 	return harness.Info{

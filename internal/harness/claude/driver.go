@@ -33,12 +33,13 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	source, err := forkSource(ctx, spec)
 	if err != nil {
 		return cmp.Or(ctx.Err(), error(harness.Faultf(harness.CauseTask, "%v", err)))
-	} else if source != "" {
+	}
+	if source != "" {
 		args = append(args, "--resume="+source, "--fork-session")
 	}
-	var written string
+	var lastWrittenID string
 	if earlier := cmp.Or(source, findTranscript(spec.Env, spec.Resume)); earlier != "" {
-		written = lastMessageID(ctx, earlier)
+		lastWrittenID = lastMessageID(ctx, earlier)
 	}
 	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: args, Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
@@ -56,7 +57,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	pipes.Go(w.write)
 
 	c := newConversation(spec, emit)
-	c.meter.lastWrittenID = written
+	c.meter.lastWrittenID = lastWrittenID
 	w.converse(ctx, c, commands)
 	stopped := ctx.Err()
 	w.finish(c)
@@ -90,8 +91,9 @@ type worker struct {
 func (w *worker) read() {
 	defer close(w.records)
 	for {
-		var r record
-		if r, w.readErr = w.output.next(); w.readErr != nil {
+		r, err := w.output.next()
+		if err != nil {
+			w.readErr = err
 			return
 		}
 		w.records <- r

@@ -72,7 +72,7 @@ func settings(rules map[model.Policy][]string) string {
 			permissions[string(action)] = rules[action]
 		}
 	}
-	// A worker ends with its reply, so the model must not be promised news of a background command.
+	// A worker ends with its reply, so the model must not be promised word from a background command.
 	env := object{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
 	encoded, _ := json.Marshal(object{"permissions": permissions, "env": env}) // strings always encode
 	return string(encoded)

@@ -16,7 +16,7 @@ import (
 const (
 	// maxInstructions stays under the 128 KiB that Linux allows one argument.
 	maxInstructions = 120 << 10
-	// loginTTL is how long a login is taken on trust, since asking costs a process.
+	// loginTTL is how long a login is cached, since asking costs a process.
 	loginTTL     = time.Hour
 	loginTimeout = 10 * time.Second
 )
@@ -50,7 +50,7 @@ type loginCache struct {
 }
 
 func (l *loginCache) missing(ctx context.Context, spec harness.Spec) bool {
-	folder := spec.Env.Folder("CLAUDE_CONFIG_DIR", ".claude")
+	folder := configFolder(spec.Env)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Since(l.seen[folder]) < loginTTL {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/google/uuid"
 
@@ -42,6 +43,11 @@ type conversation struct {
 	reply   reply
 	plan    string
 	failure failure
+
+	// dirChanges are the ids of the tool calls that may change the working
+	// directory, and dirUnknown says that one has returned. The stream does not tell where it led.
+	dirChanges []string
+	dirUnknown bool
 }
 
 // reply is the text of the latest response that had any.
@@ -114,7 +120,8 @@ func (c *conversation) handleRecord(r record) {
 func (c *conversation) handleSystem(r record) {
 	switch {
 	case r.Subtype == "init" && !c.started:
-		c.started, c.failure.model = true, cmp.Or(c.spec.Model, r.Model)
+		c.started = true
+		c.failure.model = cmp.Or(c.spec.Model, r.Model)
 		c.emit(harness.Event{Started: &harness.Started{SessionID: r.SessionID}})
 		c.emit(harness.Event{Step: new(c.prompt)})
 	case !c.started:
@@ -196,7 +203,10 @@ func (c *conversation) handleAssistant(r record) {
 	}
 	for _, b := range m.Content {
 		if b.Name == planTool {
-			c.plan = parseInput(b.Input).Plan
+			c.plan = parseArguments(b.Input).Plan
+		}
+		if !c.dirUnknown && mayChangeDir(b) {
+			c.dirChanges = append(c.dirChanges, b.ID)
 		}
 	}
 	for _, step := range assistantSteps(r.UUID, m.Content, c.spec.Dir, r.Timestamp) {
@@ -208,14 +218,27 @@ func (c *conversation) handleAssistant(r record) {
 	}
 }
 
+// mayChangeDir reports whether a tool call may leave later ones in another directory.
+func mayChangeDir(call block) bool {
+	if !slices.Contains(shellTools, call.Name) {
+		return call.Name == "EnterWorktree"
+	}
+	words := strings.FieldsFunc(parseArguments(call.Input).Command, func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.Contains(words, "cd") || slices.Contains(words, "pushd")
+}
+
 func (c *conversation) endTools(ends []model.Step) {
 	for _, end := range ends {
+		if slices.Contains(c.dirChanges, end.ID) {
+			c.dirUnknown = true
+		}
 		i := slices.IndexFunc(c.tools, func(s model.Step) bool { return s.ID == end.ID })
 		if i < 0 {
 			continue
 		}
 		c.emit(harness.Event{Step: new(c.tools[i].Merge(end))})
-		if c.tools = slices.Delete(c.tools, i, i+1); len(c.tools) > 0 {
+		c.tools = slices.Delete(c.tools, i, i+1)
+		if len(c.tools) > 0 {
 			c.emit(harness.Event{Activity: c.tools[0].Label})
 		}
 	}
@@ -227,6 +250,11 @@ func (c *conversation) handleRequest(id string, r request) {
 		return
 	}
 	ask := r.ask(id, c.spec.Dir)
+	dir := c.spec.Dir
+	if c.dirUnknown {
+		dir = ""
+	}
+	ask.Input = r.toolInput(dir, c.spec.Env)
 	if ask.Kind == model.AskPlan {
 		// The request has the plan only if the model wrote it to a file.
 		ask.Detail = cmp.Or(ask.Detail, c.plan, c.reply.text.String())
@@ -258,7 +286,7 @@ func (c *conversation) handleResult(r record) {
 	}
 }
 
-// end settles the outcome, unless it is settled.
+// end records the outcome. The first one stands.
 func (c *conversation) end(fault error) {
 	if !c.done {
 		c.done, c.fault = true, fault

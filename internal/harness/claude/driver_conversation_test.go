@@ -141,6 +141,16 @@ func TestToolSteps(t *testing.T) {
 	}
 }
 
+func TestAnAskHasNoDirectoryOnceTheShellMayHaveLeftIt(t *testing.T) {
+	const request = `
+{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"cd sub"}}}`
+	_, trace := converse(`
+{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"cd sub"}}]}}` + request + `
+{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]}}` + request)
+	harnesstest.WantInput(t, trace.Asks[0], model.ToolInput{Command: "cd sub", Dir: "/project"})
+	harnesstest.WantInput(t, trace.Asks[1], model.ToolInput{Command: "cd sub"})
+}
+
 func TestRequests(t *testing.T) {
 	c, trace := converse(`
 {"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Edit",` +
@@ -154,7 +164,10 @@ func TestRequests(t *testing.T) {
 	c.close()
 
 	want := &harnesstest.Trace{SessionID: "s", Withdrawn: []string{"a"}, Asks: []model.Ask{
-		{ID: "a", Kind: model.AskPermission, Tool: "Edit", Summary: "x", Detail: "--- /project/x\n+++ /project/x\n@@ every place @@\n-1\n-2\n+3"},
+		{
+			ID: "a", Kind: model.AskPermission, Tool: "Edit", Summary: "x", Detail: "--- /project/x\n+++ /project/x\n@@ every place @@\n-1\n-2\n+3",
+			Input: &model.ToolInput{Dir: "/project", Paths: []string{"/project/x"}},
+		},
 		{ID: "b", Kind: model.AskPermission, Tool: "mcp__db__drop", Summary: "db.drop", Detail: "{\n  \"id\": 9007199254740993\n}"},
 	}}
 	if diff := cmp.Diff(want, trace); diff != "" {
@@ -196,7 +209,8 @@ func TestMessageThatMissesItsTurn(t *testing.T) {
 	for state, wantFault := range map[string]bool{"started": false, "discarded": true} {
 		c, trace := converse("")
 		c.handleCommand(harness.Command{Message: "one more thing"})
-		if feed(c, result); c.done {
+		feed(c, result)
+		if c.done {
 			t.Fatal("the conversation is over with a message unread")
 		}
 		feed(c, `{"type":"command_lifecycle","command_uuid":"`+trace.Steps[0].ID+`","state":"`+state+`"}`+"\n"+result)

@@ -21,7 +21,7 @@ type meter struct {
 	response response
 	message  message
 	began    time.Time
-	// streamed says that the response comes in events, and awaited that another has been asked for.
+	// streamed says that the response comes in events, and requested that another has been asked for.
 	streamed, requested bool
 	// lastWrittenID is the id of the latest response that has a line in the transcript.
 	lastWrittenID string
@@ -39,7 +39,8 @@ func (m *meter) begin(opening message, at time.Time, streamed bool) {
 
 // addBlock takes in a line of a response, and reports whether it begins one that was not streamed.
 func (m *meter) addBlock(r record) (isNew bool) {
-	if isNew = m.requested || r.Message.ID != m.response.ID; isNew {
+	isNew = m.requested || r.Message.ID != m.response.ID
+	if isNew {
 		m.begin(r.Message, r.Timestamp, false)
 	}
 	m.lastWrittenID, m.response.Line = r.Message.ID, cmp.Or(m.response.Line, r.UUID)

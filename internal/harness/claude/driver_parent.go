@@ -16,7 +16,10 @@ import (
 const forkNotice = "You are now a worker that the session above has started. Its conversation is only context: do just the task that follows.\n"
 
 // Claude Code writes its transcript in batches, so that of a new session may come after its first tool call.
-const transcriptTimeout, transcriptInterval = 2 * time.Second, 50 * time.Millisecond
+const (
+	transcriptTimeout  = 2 * time.Second
+	transcriptInterval = 50 * time.Millisecond
+)
 
 // forkSource returns the transcript that a worker's session is to be a fork
 // of, or "" if it is none. A path holds from any directory.

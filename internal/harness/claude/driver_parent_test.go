@@ -17,6 +17,7 @@ import (
 )
 
 func TestWorkerHasJustTheCoveyToolsThatItIsGiven(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	if result := b.Covey("setup", "--yes"); result.Status != 0 {
 		t.Fatal(result)
@@ -55,6 +56,7 @@ func TestWorkerHasJustTheCoveyToolsThatItIsGiven(t *testing.T) {
 }
 
 func TestSubagentKnowsItsParent(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Model.Script("remember the plum", scripted.Say("Noted.").And(scripted.Shell("touch waits")))
 	parent := b.Start(t, b.Spec("remember the plum"))

@@ -22,13 +22,9 @@ import (
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
-	"covey/internal/run/keeper"
 )
 
-func TestMain(m *testing.M) {
-	keeper.KeepIfAsked()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { harnesstest.Main(m) }
 
 func newDriver(*testing.T) harness.Driver { return claude.New() }
 
@@ -43,9 +39,13 @@ func lastResults(b *harnesstest.Bench) string {
 	return strings.Join(ledger[len(ledger)-1].Texts(scripted.ToolResult), "\n")
 }
 
-func TestDriver(t *testing.T) { harnesstest.Run(t, rig.Claude, newDriver) }
+func TestDriver(t *testing.T) {
+	t.Parallel()
+	harnesstest.Run(t, rig.Claude, newDriver)
+}
 
 func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	writePlan, presentPlan := scripted.Plan("1. Touch a file.")
 	b.Model.Script("make a plan",
@@ -73,6 +73,7 @@ func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
 }
 
 func TestAgentRulesJoinTheUsers(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	writeSettings(b, `{"permissions": {"deny": ["Bash(touch a-user-denies)"]}}`)
 	b.Model.Script("follow the rules",
@@ -108,6 +109,7 @@ func TestAgentRulesJoinTheUsers(t *testing.T) {
 }
 
 func TestTranscriptMatchesTheStream(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	surcharged := scripted.Usage{Input: 10, Output: 5, Fast: true, USOnly: true, WebSearches: 2}
 	b.Model.Script("say and do", scripted.Say("Doing.").And(scripted.Shell("touch done")).Using(surcharged), scripted.Say("Did."))
@@ -142,6 +144,7 @@ func TestTranscriptMatchesTheStream(t *testing.T) {
 }
 
 func TestCompactionIsCounted(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Model.Script("fill the context",
 		scripted.Shell("echo one"),
@@ -162,6 +165,7 @@ func TestCompactionIsCounted(t *testing.T) {
 }
 
 func TestFaultsBeforeTheModel(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 
 	t.Run("no login", func(t *testing.T) {
@@ -192,6 +196,7 @@ func TestFaultsBeforeTheModel(t *testing.T) {
 }
 
 func TestRetries(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Env = b.Env.With("CLAUDE_CODE_MAX_RETRIES", "10")
 	b.Model.Script("stumble", scripted.Say("Recovered.").FailFirst(1, 529, "Overloaded"))

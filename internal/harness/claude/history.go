@@ -30,7 +30,7 @@ var _ harness.Historian = (*Harness)(nil)
 
 // HistoryFolders implements harness.Historian.
 func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
-	projects := filepath.Join(env.Folder("CLAUDE_CONFIG_DIR", ".claude"), "projects")
+	projects := filepath.Join(configFolder(env), "projects")
 	below := func(path string) []string {
 		rest, ok := strings.CutPrefix(path, projects+"/")
 		if !ok {
@@ -75,7 +75,7 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 	at := parsePath(source)
 	described := at.readMeta()
 	return jsonl.Read(ctx, source, position, func() jsonl.Parser {
-		f := newParser(at)
+		f := newFileParser(at)
 		f.metaOnDisk = described
 		f.findWorkflowStep = func() (string, error) { return at.workflowStep(ctx) }
 		f.lineNumbers = sync.OnceValue(func() map[string]int { return lineNumbers(ctx, source) })
@@ -83,9 +83,9 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 	}, emit)
 }
 
-// Texts implements harness.Historian. It folds the transcript as Read does, so the ids are the same.
+// Texts implements harness.Historian. It parses the transcript as Read does, so the ids are the same.
 func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error) {
-	f := newParser(parsePath(source))
+	f := newFileParser(parsePath(source))
 	f.texts = &texts{key: key, want: want, found: map[string]model.StepText{}}
 	err := jsonl.Lines(ctx, source, func(line []byte, number int) error {
 		defer f.Flush(&harness.Chunk{})
@@ -105,7 +105,7 @@ type texts struct {
 }
 
 // keepText adds to the whole text of a step, which is decoded only if it is wanted.
-func (f *parser) keepText(t *thread, stepID string, decode func() model.StepText) {
+func (f *fileParser) keepText(t *thread, stepID string, decode func() model.StepText) {
 	if f.texts != nil && f.texts.want(stepID) && ref(f.Root, t.AgentID).Key == f.texts.key {
 		known, more := f.texts.found[stepID], decode()
 		f.texts.found[stepID] = model.StepText{Input: cmp.Or(more.Input, known.Input), Output: cmp.Or(more.Output, known.Output)}

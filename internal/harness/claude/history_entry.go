@@ -3,6 +3,7 @@ package claude
 import (
 	"time"
 
+	"covey/internal/harness"
 	"covey/internal/harness/format/jsonscan"
 )
 
@@ -11,12 +12,6 @@ const (
 	maxCount = 1e9
 	// maxName is longer than any id or path, and keeps a position small.
 	maxName = 4096
-)
-
-// The times that a transcript can credibly have.
-var (
-	earliest = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-	latest   = earliest.AddDate(200, 0, 0)
 )
 
 // entry is one line of a transcript. Its texts point into the line, and are
@@ -43,7 +38,7 @@ type entry struct {
 	usage      usage
 	// hasCounts says that the usage is in a known layout.
 	hasCounts bool
-	// hasImplausibleCount says that a count was beyond belief, and is left out.
+	// hasImplausibleCount says that a count was out of range, and is left out.
 	hasImplausibleCount bool
 	apiError            bool
 	outcome             outcome
@@ -297,11 +292,11 @@ func (o *outcome) parse(s *jsonscan.Scanner) {
 // isSynthetic reports whether Claude Code wrote an assistant line in the model's place.
 func (e *entry) isSynthetic() bool { return e.apiError || e.model.Is(syntheticModel) }
 
-// time returns when the entry was written, or zero if it does not credibly say.
+// time returns when the entry was written, or zero if it has no plausible time.
 func (e *entry) time() time.Time {
 	var at time.Time
-	if len(e.timestamp) == 0 || at.UnmarshalText(e.timestamp) != nil || at.Before(earliest) || at.After(latest) {
+	if len(e.timestamp) == 0 || at.UnmarshalText(e.timestamp) != nil {
 		return time.Time{}
 	}
-	return at.UTC()
+	return harness.PlausibleTime(at)
 }

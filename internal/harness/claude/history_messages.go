@@ -19,7 +19,7 @@ const (
 )
 
 // addAssistant takes in a line of the model's, which holds one or more blocks of a message.
-func (f *parser) addAssistant(t *thread) {
+func (f *fileParser) addAssistant(t *thread) {
 	e := &f.entry
 	said := joinTexts(e.parts)
 	if e.isSynthetic() {
@@ -49,7 +49,7 @@ func (f *parser) addAssistant(t *thread) {
 }
 
 // addCalls takes in the calls of a line, which continues the latest response or replaces it.
-func (f *parser) addCalls(t *thread, latest *response) (isNew bool) {
+func (f *fileParser) addCalls(t *thread, latest *response) (isNew bool) {
 	e := &f.entry
 	line := e.uuid.Reuse(latest.Line)
 	if line == "" {
@@ -67,7 +67,8 @@ func (f *parser) addCalls(t *thread, latest *response) (isNew bool) {
 		f.skips = append(f.skips, harness.Skip{Reason: "reply without token counts", Where: strconv.Itoa(f.lineNumber), Lossy: true})
 	}
 	m := message{Model: e.model.Reuse(t.delta.model), Usage: e.usage}
-	for _, call := range latest.appendCalls(make([]model.Call, 0, 1), m, f.Clock, len(e.stopReason) == 0 || e.hasImplausibleCount) {
+	isPartial := len(e.stopReason) == 0 || e.hasImplausibleCount
+	for _, call := range latest.appendCalls(make([]model.Call, 0, 1), m, f.Clock, isPartial) {
 		call.CacheWrite1h = min(call.CacheWrite1h, call.CacheWrite)
 		call.Copy = f.isInherited()
 		t.delta.addCall(call)
@@ -76,13 +77,14 @@ func (f *parser) addCalls(t *thread, latest *response) (isNew bool) {
 }
 
 // isInherited reports whether the line shows that it was copied from another session.
-func (f *parser) isInherited() bool {
-	asker := f.entry.requestSessionID
-	return f.entry.forked || f.isForeign() || f.Main.AgentID == "" && len(asker) > 0 && !asker.Is(f.Root)
+func (f *fileParser) isInherited() bool {
+	requester := f.entry.requestSessionID
+	isOthersRequest := f.Main.AgentID == "" && len(requester) > 0 && !requester.Is(f.Root)
+	return f.entry.forked || f.isForeign() || isOthersRequest
 }
 
 // addSynthetic takes in a message that Claude Code wrote in the model's place.
-func (f *parser) addSynthetic(t *thread, said jsonscan.Text) {
+func (f *fileParser) addSynthetic(t *thread, said jsonscan.Text) {
 	switch {
 	case f.entry.apiError || bytes.HasPrefix(said, []byte(apiErrorMark)):
 		reason := cmp.Or(said.String(), apiErrorMark)
@@ -98,7 +100,7 @@ func (f *parser) addSynthetic(t *thread, said jsonscan.Text) {
 }
 
 // addReply adds a message step, and reports whether there was anything to say.
-func (f *parser) addReply(t *thread, said jsonscan.Text) bool {
+func (f *fileParser) addReply(t *thread, said jsonscan.Text) bool {
 	short := label(said)
 	if short == "" {
 		return false
@@ -110,7 +112,7 @@ func (f *parser) addReply(t *thread, said jsonscan.Text) bool {
 	return true
 }
 
-func (f *parser) addToolCall(t *thread, p part, index int) {
+func (f *fileParser) addToolCall(t *thread, p part, index int) {
 	tool, in := p.name.String(), p.arguments()
 	subject := in.subject(t.Cwd)
 	step := model.Step{ID: p.id.String(), Kind: model.StepTool, Tool: tool, Label: harness.ToolLabel(toolName(tool), subject), Time: f.Clock}
@@ -147,7 +149,7 @@ func approvesShutdown(arguments []byte) bool {
 }
 
 // addUser takes in a line that goes to the model: the results of tools, or text.
-func (f *parser) addUser(t *thread) {
+func (f *fileParser) addUser(t *thread) {
 	e := &f.entry
 	t.Response.addUserLine(e)
 	for _, p := range e.parts {
@@ -164,7 +166,7 @@ func (f *parser) addUser(t *thread) {
 	}
 }
 
-func (f *parser) addToolResult(t *thread, p part) {
+func (f *fileParser) addToolResult(t *thread, p part) {
 	output := p.output()
 	end := model.Step{
 		ID: p.id.String(), Kind: model.StepTool, Output: shorten(output, outputPreview),
@@ -192,7 +194,7 @@ func (f *parser) addToolResult(t *thread, p part) {
 }
 
 // addUserText takes in the text of a user line, or of a message that joined a running turn.
-func (f *parser) addUserText(t *thread, id, said string) {
+func (f *fileParser) addUserText(t *thread, id, said string) {
 	f.addReceivedMessages(t, said)
 	kind, said := classify(said)
 	switch kind {
@@ -224,21 +226,23 @@ func (f *parser) addUserText(t *thread, id, said string) {
 }
 
 // beginTurn begins a turn.
-func (f *parser) beginTurn(t *thread, label string) {
-	f.Prompted = f.Prompted || f.entry.sessionID.Is(f.Root) && f.path.sessionID() != ""
+func (f *fileParser) beginTurn(t *thread, label string) {
+	if f.entry.sessionID.Is(f.Root) && f.path.sessionID() != "" {
+		f.Prompted = true
+	}
 	t.setTitle(label, f.promptRank())
 	t.delta.activity = "Thinking"
 	t.Pending = t.Pending[:0]
 	t.continueTurn()
 }
 
-func (f *parser) addAttachment(t *thread) {
+func (f *fileParser) addAttachment(t *thread) {
 	if e := &f.entry; e.attachment.Is("queued_command") {
 		f.addUserText(t, cmp.Or(e.sourceUUID.String(), f.stepID()), joinTexts(e.parts).String())
 	}
 }
 
-func (f *parser) addSystem(t *thread) {
+func (f *fileParser) addSystem(t *thread) {
 	e := &f.entry
 	switch string(e.subtype) {
 	case "compact_boundary":
@@ -256,7 +260,7 @@ func (f *parser) addSystem(t *thread) {
 	}
 }
 
-func (f *parser) addNote(t *thread, said string, failed bool) {
+func (f *fileParser) addNote(t *thread, said string, failed bool) {
 	step := model.Step{ID: f.stepID(), Kind: model.StepNote, Label: harness.Label(said), Failed: failed, Time: f.Clock}
 	t.delta.steps = append(t.delta.steps, step)
 	f.keepText(t, step.ID, func() model.StepText { return model.StepText{Input: said} })

@@ -19,8 +19,8 @@ import (
 // countKeys end the names under which token counts are written.
 var countKeys = []string{`"usage":`, `nput_tokens":`, `utput_tokens":`, `nputTokens":`, `utputTokens":`}
 
-// parser implements jsonl.Fold for one transcript. Its exported fields are kept in the position.
-type parser struct {
+// fileParser implements jsonl.Parser for one transcript. Its exported fields are kept in the position.
+type fileParser struct {
 	// Root is the id of the session.
 	Root string `json:"root,omitempty"`
 	// Clock is the time of the last line that had one.
@@ -31,7 +31,7 @@ type parser struct {
 	Meta meta `json:"meta,omitzero"`
 	// WorkflowSearched says that the call behind the subagent's workflow has been looked for.
 	WorkflowSearched bool `json:"sought,omitempty"`
-	// Team is the one in which the transcript's own seat has been reported.
+	// Team is the one in which the transcript's own membership has been reported.
 	Team string `json:"team,omitempty"`
 	// Prompted says that a prompt has named the session that the path names.
 	Prompted bool `json:"prompted,omitempty"`
@@ -58,12 +58,12 @@ type parser struct {
 	version   string
 }
 
-func newParser(at transcriptPath) *parser {
-	return &parser{path: at, Root: at.sessionID(), Main: thread{AgentID: at.agentID}}
+func newFileParser(at transcriptPath) *fileParser {
+	return &fileParser{path: at, Root: at.sessionID(), Main: thread{AgentID: at.agentID}}
 }
 
-// Add implements jsonl.Fold.
-func (f *parser) Add(line []byte, number int) error {
+// Add implements jsonl.Parser.
+func (f *fileParser) Add(line []byte, number int) error {
 	e := &f.entry
 	if !e.parse(line) {
 		return jsonl.ErrDamaged
@@ -121,17 +121,17 @@ func (e *entry) unknownType(line []byte) error {
 }
 
 // isForeign reports whether the line names another session than the transcript's.
-func (f *parser) isForeign() bool {
+func (f *fileParser) isForeign() bool {
 	id := f.entry.sessionID
 	return f.Main.AgentID == "" && f.Root != "" && len(id) > 0 && !id.Is(f.Root)
 }
 
 // isInterleaved reports whether a concurrent session has written the line here.
 // What a copy inherits is foreign too, but comes before its own first prompt.
-func (f *parser) isInterleaved() bool { return f.Prompted && f.isForeign() }
+func (f *fileParser) isInterleaved() bool { return f.Prompted && f.isForeign() }
 
 // addInterleaved takes only the calls from another session's line, in case its own transcript lacks them.
-func (f *parser) addInterleaved() {
+func (f *fileParser) addInterleaved() {
 	t := f.touchMain()
 	switch e := &f.entry; {
 	case e.kind.Is("user"):
@@ -141,17 +141,18 @@ func (f *parser) addInterleaved() {
 	}
 }
 
-// touchMain takes in a line that is about the conversation, and not part of it.
-func (f *parser) touchMain() *thread {
+// touchMain returns the main thread, for a line that is about the conversation and not part of it.
+func (f *fileParser) touchMain() *thread {
 	f.advanceClock()
 	f.Main.touch(f.Clock)
 	return &f.Main
 }
 
 // threadOfLine returns the thread that a line of the conversation is part of.
-func (f *parser) threadOfLine() *thread {
+func (f *fileParser) threadOfLine() *thread {
 	e := &f.entry
-	if f.advanceClock(); f.Root == "" {
+	f.advanceClock()
+	if f.Root == "" {
 		// Nothing names the session, so its file does. A subagent without a parent stands alone.
 		f.Root = filepath.Base(cmp.Or(f.path.session, f.path.stem))
 		if f.path.session == "" {
@@ -174,7 +175,7 @@ func (f *parser) threadOfLine() *thread {
 	return t
 }
 
-func (f *parser) advanceClock() {
+func (f *fileParser) advanceClock() {
 	if at := f.entry.time(); !at.IsZero() {
 		f.Clock = at
 	}
@@ -185,7 +186,7 @@ func (f *parser) advanceClock() {
 
 // addQueued takes in a message that waits for the turn to end. A fork writes its
 // first prompt so before its history, which is what tells its age.
-func (f *parser) addQueued() {
+func (f *fileParser) addQueued() {
 	f.touchMain()
 	if said := f.entry.value; f.Root != "" && strings.HasPrefix(label(said), notificationTag) {
 		f.addNotification(said.String())
@@ -193,17 +194,18 @@ func (f *parser) addQueued() {
 }
 
 // stepID returns the id of the line's own step.
-func (f *parser) stepID() string {
+func (f *fileParser) stepID() string {
 	if len(f.entry.uuid) > 0 {
 		return f.entry.uuid.String()
 	}
 	return "line-" + strconv.Itoa(f.lineNumber)
 }
 
-// Flush implements jsonl.Fold.
-func (f *parser) Flush(chunk *harness.Chunk) {
+// Flush implements jsonl.Parser.
+func (f *fileParser) Flush(chunk *harness.Chunk) {
 	if f.metaOnDisk != (meta{}) && f.metaOnDisk != f.Meta {
-		f.Meta, f.Main.delta.changed = f.metaOnDisk, true
+		f.Meta = f.metaOnDisk
+		f.Main.delta.changed = true
 	}
 	if f.flushThread(&f.Main) {
 		f.applyMeta(&f.sessions[len(f.sessions)-1])
@@ -218,8 +220,8 @@ func (f *parser) Flush(chunk *harness.Chunk) {
 	f.sessions, f.links, f.teamFacts, f.skips = nil, nil, nil, nil
 }
 
-// flushThread adds a thread to the chunk, and reports whether it had news.
-func (f *parser) flushThread(t *thread) bool {
+// flushThread adds a thread to the chunk, and reports whether it had changed.
+func (f *fileParser) flushThread(t *thread) bool {
 	t.Begun = t.Begun || len(t.delta.steps)+len(t.delta.calls) > 0
 	if !t.Begun || !t.delta.changed {
 		return false
@@ -229,9 +231,11 @@ func (f *parser) flushThread(t *thread) bool {
 }
 
 // applyMeta adds what the meta file says to a subagent.
-func (f *parser) applyMeta(s *harness.Session) {
+func (f *fileParser) applyMeta(s *harness.Session) {
 	m := f.Meta
-	s.Agent, s.Title, s.ParentStep = cmp.Or(m.Agent, s.Agent), cmp.Or(m.Title, s.Title), m.ParentStep
+	s.Agent = cmp.Or(m.Agent, s.Agent)
+	s.Title = cmp.Or(m.Title, s.Title)
+	s.ParentStep = m.ParentStep
 	if f.Main.AgentID != "" && m.Parent != f.Main.AgentID {
 		s.Parent = ref(f.Root, m.Parent)
 	}
@@ -243,12 +247,13 @@ func (f *parser) applyMeta(s *harness.Session) {
 	}
 }
 
-func (f *parser) joinWorkflow() {
+func (f *fileParser) joinWorkflow() {
 	if f.path.workflow == "" || f.WorkflowSearched || f.findWorkflowStep == nil {
 		return
 	}
 	stepID, err := f.findWorkflowStep()
-	if f.WorkflowSearched = err == nil; stepID != "" {
+	f.WorkflowSearched = err == nil
+	if stepID != "" {
 		f.links = append(f.links, harness.Link{Child: ref(f.Root, f.Main.AgentID).Key, ParentStep: stepID})
 	}
 }

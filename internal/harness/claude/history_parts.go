@@ -78,8 +78,8 @@ func label(t jsonscan.Text) string { return shorten(t, harness.Label) }
 func outputPreview(result string) string { return harness.Preview(toolOutput(result)) }
 
 // arguments returns as much of a tool call's arguments as names the call.
-func (p part) arguments() toolInput {
-	var in toolInput
+func (p part) arguments() toolArguments {
+	var in toolArguments
 	s := jsonscan.New(p.raw)
 	for key := range s.Members() {
 		switch string(key) {
@@ -104,7 +104,7 @@ func (p part) arguments() toolInput {
 		case "description":
 			in.Description = label(s.Text())
 		case "questions":
-			return parseInput(p.raw)
+			return parseArguments(p.raw)
 		}
 	}
 	return in

@@ -116,7 +116,7 @@ func (p transcriptPath) readMeta() (m meta) {
 // side looks for the other once, so whichever is read later makes the link.
 
 // linkWorkflow links the subagents that are on disk, if a tool's result names a workflow run.
-func (f *parser) linkWorkflow(stepID string) {
+func (f *fileParser) linkWorkflow(stepID string) {
 	run := f.entry.outcome.runID.String()
 	if !filepath.IsLocal(run) || f.path.session == "" {
 		return

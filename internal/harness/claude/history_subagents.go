@@ -46,7 +46,7 @@ func parseSpawn(arguments []byte, title string) *spawn {
 }
 
 // link returns what a tool call says of its subagent.
-func (f *parser) link(toolID string, sp *spawn) harness.Link {
+func (f *fileParser) link(toolID string, sp *spawn) harness.Link {
 	link := harness.Link{Child: ref(f.Root, sp.Child).Key}
 	if !sp.Resumes {
 		link.ParentStep, link.Agent, link.Title = toolID, sp.Agent, sp.Title
@@ -54,8 +54,8 @@ func (f *parser) link(toolID string, sp *spawn) harness.Link {
 	return link
 }
 
-// addProgress takes in the first word of a subagent that is still at work.
-func (f *parser) addProgress(t *thread) {
+// addProgress takes in the first report of a subagent that is still running.
+func (f *fileParser) addProgress(t *thread) {
 	e := &f.entry
 	if len(e.outcome.agentID) == 0 {
 		return
@@ -69,13 +69,14 @@ func (f *parser) addProgress(t *thread) {
 }
 
 // linkChild takes in the end of a tool call, if that started a subagent.
-func (f *parser) linkChild(sp *spawn, end model.Step) {
+func (f *fileParser) linkChild(sp *spawn, end model.Step) {
 	if sp == nil {
 		return
 	}
 	outcome := f.entry.outcome
+	sp.Child = cmp.Or(sp.Child, outcome.agentID.String())
 	// A teammate in a pane of its own is name@team here, and is a session.
-	if sp.Child = cmp.Or(sp.Child, outcome.agentID.String()); sp.Child == "" || strings.Contains(sp.Child, "@") {
+	if sp.Child == "" || strings.Contains(sp.Child, "@") {
 		return
 	}
 	link := f.link(end.ID, sp)
@@ -92,7 +93,7 @@ func (f *parser) linkChild(sp *spawn, end model.Step) {
 }
 
 // addNotification takes in the end of a background task. Only a subagent's id begins with an a.
-func (f *parser) addNotification(notification string) {
+func (f *fileParser) addNotification(notification string) {
 	id, turn := element(notification, "task-id"), model.Turn{Time: f.Clock}
 	switch element(notification, "status") {
 	case "completed":
@@ -109,7 +110,7 @@ func (f *parser) addNotification(notification string) {
 
 // inlineThread returns the subagent of a line that an older release wrote into its
 // parent's transcript. Such lines interleave, and each names the one before it.
-func (f *parser) inlineThread() *thread {
+func (f *fileParser) inlineThread() *thread {
 	e := &f.entry
 	parent, agentID := e.parentUUID.String(), e.agentID.String()
 	i := slices.IndexFunc(f.Inline, func(t *thread) bool {
@@ -128,7 +129,8 @@ func (f *parser) inlineThread() *thread {
 		t = &thread{AgentID: cmp.Or(agentID, f.stepID())}
 		f.matchSpawn(t)
 	}
-	if f.Inline = append(f.Inline, t); len(f.Inline) > maxInline {
+	f.Inline = append(f.Inline, t)
+	if len(f.Inline) > maxInline {
 		f.flushThread(f.Inline[0])
 		f.Inline = f.Inline[1:]
 	}
@@ -137,7 +139,7 @@ func (f *parser) inlineThread() *thread {
 }
 
 // matchSpawn gives a new inline subagent the call that has its prompt, or else the first that is free.
-func (f *parser) matchSpawn(t *thread) {
+func (f *fileParser) matchSpawn(t *thread) {
 	prompt := crc32.ChecksumIEEE(joinTexts(f.entry.parts))
 	free := func(p pendingTool) bool { return p.Spawn != nil && p.Spawn.Child == "" && p.Spawn.Prompt != 0 }
 	i := slices.IndexFunc(f.Main.Pending, func(p pendingTool) bool { return free(p) && p.Spawn.Prompt == prompt })

@@ -9,7 +9,7 @@ import (
 	"covey/internal/model"
 )
 
-// A transcript seldom names its team, so all but seats are reported as facts of the session alone.
+// A transcript seldom names its team, so all but memberships are reported as facts of the session alone.
 
 const (
 	teammateOpen  = `<teammate-message teammate_id="`
@@ -19,17 +19,18 @@ const (
 )
 
 // teamCall returns what a tool call will mean to a team, once it has returned.
-func (f *parser) teamCall(tool string, arguments []byte) *harness.TeamFact {
+func (f *fileParser) teamCall(tool string, arguments []byte) *harness.TeamFact {
 	var fact harness.TeamFact
 	switch tool {
 	case "TaskCreate", "TaskUpdate":
 		fact.Task = parseTaskCall(arguments)
 	case "SendMessage":
-		if fact.Message = parseSend(arguments); approvesShutdown(arguments) {
+		fact.Message = parseSend(arguments)
+		if approvesShutdown(arguments) {
 			fact.Departure = &harness.Departure{}
 		}
 	case "TeamCreate", "Teammate":
-		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true, CreatesTeam: true, Goal: parseInput(arguments).Description}
+		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true, CreatesTeam: true, Goal: parseArguments(arguments).Description}
 	case "Agent", "Task":
 		fact.Member = &harness.Membership{Name: harness.LeadName, IsLead: true}
 	}
@@ -136,7 +137,7 @@ func receivedFact(from, to, content string) (fact harness.TeamFact, ok bool) {
 }
 
 // addTeamResult takes in the end of a call that teamCall has seen.
-func (f *parser) addTeamResult(t *thread, call *harness.TeamFact, p part) {
+func (f *fileParser) addTeamResult(t *thread, call *harness.TeamFact, p part) {
 	if call == nil {
 		return
 	}
@@ -157,9 +158,10 @@ func (f *parser) addTeamResult(t *thread, call *harness.TeamFact, p part) {
 		return
 	case fact.Task != nil && fact.Task.ID == "":
 		_, rest, numbered := strings.Cut(p.output().String(), "Task #")
-		if fact.Task.ID, _, _ = strings.Cut(rest, " "); !numbered {
+		if !numbered {
 			return
 		}
+		fact.Task.ID, _, _ = strings.Cut(rest, " ")
 	default:
 		fact.Time = f.Clock // it has taken effect by now
 	}
@@ -167,11 +169,13 @@ func (f *parser) addTeamResult(t *thread, call *harness.TeamFact, p part) {
 }
 
 // addSpawnedMembers reports a lead, and the teammate that it has spawned, if the call made a team or a teammate.
-func (f *parser) addSpawnedMembers(lead harness.TeamFact) {
+func (f *fileParser) addSpawnedMembers(lead harness.TeamFact) {
 	o := f.entry.outcome
 	isSpawn := o.status.Is("teammate_spawned")
 	_, teamOfID, _ := strings.Cut(o.teammateID.String(), "@")
-	if lead.Team = cmp.Or(o.team.String(), teamOfID); lead.Team == "" || !isSpawn && (!lead.Member.CreatesTeam || len(o.leadID) == 0) {
+	isNewTeam := lead.Member.CreatesTeam && len(o.leadID) > 0
+	lead.Team = cmp.Or(o.team.String(), teamOfID)
+	if lead.Team == "" || !isSpawn && !isNewTeam {
 		return
 	}
 	f.teamFacts = append(f.teamFacts, lead)
@@ -185,7 +189,7 @@ func (f *parser) addSpawnedMembers(lead harness.TeamFact) {
 }
 
 // addReceivedMessages takes in the messages from teammates, if that is what a user line holds.
-func (f *parser) addReceivedMessages(t *thread, said string) {
+func (f *fileParser) addReceivedMessages(t *thread, said string) {
 	rest := strings.TrimSpace(strings.TrimPrefix(withoutContext(said), relayPreamble))
 	if !strings.HasPrefix(rest, teammateOpen) || f.isInherited() {
 		return
@@ -208,19 +212,21 @@ func (f *parser) addReceivedMessages(t *thread, said string) {
 	}
 }
 
-// addOwnMembership reports the seat of a teammate with a session of its own, whose lines name it.
-func (f *parser) addOwnMembership() {
+// addOwnMembership reports the membership of a teammate with a session of its own, whose lines name it.
+func (f *fileParser) addOwnMembership() {
 	e := &f.entry
-	if len(e.teammate) == 0 || len(e.team) == 0 || e.team.Is(f.Team) || e.sidechain || f.path.agentID != "" || f.isInherited() {
+	namesNewTeam := len(e.teammate) > 0 && len(e.team) > 0 && !e.team.Is(f.Team)
+	isSubagent := e.sidechain || f.path.agentID != ""
+	if !namesNewTeam || isSubagent || f.isInherited() {
 		return
 	}
 	f.Team = e.team.String()
-	seat := &harness.Membership{Name: e.teammate.String(), IsLead: e.teammate.Is(harness.LeadName)}
-	f.teamFacts = append(f.teamFacts, harness.TeamFact{Team: f.Team, Session: ref(f.Root, ""), Time: f.Clock, Member: seat})
+	member := &harness.Membership{Name: e.teammate.String(), IsLead: e.teammate.Is(harness.LeadName)}
+	f.teamFacts = append(f.teamFacts, harness.TeamFact{Team: f.Team, Session: ref(f.Root, ""), Time: f.Clock, Member: member})
 }
 
 // addMetaMembership reports what the meta file of a teammate in its lead's process says.
-func (f *parser) addMetaMembership() {
+func (f *fileParser) addMetaMembership() {
 	m, own := f.Meta, ref(f.Root, f.Main.AgentID)
 	if m.Team == "" || m.Member == "" {
 		return

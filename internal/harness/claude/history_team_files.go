@@ -66,7 +66,7 @@ type teamFile struct {
 	facts    []harness.TeamFact
 }
 
-// readTeamFile emits nothing for a file that is not whole: its writer is at work, and the next change is read.
+// readTeamFile emits nothing for a file that is not whole: it is being written, and the next change is read.
 func readTeamFile(path string, position []byte, emit func(harness.Chunk) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -100,12 +100,10 @@ func readTeamFile(path string, position []byte, emit func(harness.Chunk) error) 
 	return emit(harness.Chunk{TeamFacts: f.facts, Position: next})
 }
 
-// add reports a fact, at the time of the file unless it has a credible one.
+// add reports a fact, at the time of the file unless it has a plausible one.
 func (f *teamFile) add(at time.Time, fact harness.TeamFact) {
-	if at.Before(earliest) || at.After(latest) {
-		at = f.modified
-	}
-	fact.Team, fact.Origin, fact.Time = f.team, harness.FromFile, at.UTC()
+	fact.Team, fact.Origin = f.team, harness.FromFile
+	fact.Time = cmp.Or(harness.PlausibleTime(at), f.modified)
 	f.facts = append(f.facts, fact)
 }
 

@@ -48,7 +48,7 @@ type pendingTool struct {
 	Label string `json:"label"`
 	// Question is set if the call waits for a person.
 	Question string `json:"question,omitempty"`
-	// Final says that the call is the last word: no reply follows it, and maybe no result.
+	// Final says that the call ends the turn: no reply follows it, and maybe no result.
 	Final bool   `json:"final,omitempty"`
 	Spawn *spawn `json:"spawn,omitempty"`
 	// Team is what the call means to a team, if it succeeds.
@@ -65,6 +65,7 @@ type delta struct {
 	bills           []model.Bill
 }
 
+// touch notes that the thread has a line at some time.
 func (t *thread) touch(at time.Time) {
 	t.delta.changed = true
 	if t.CreatedAt.IsZero() {
@@ -111,7 +112,8 @@ func (t *thread) endTool(id string) (p pendingTool, ok bool) {
 		return p, false
 	}
 	p = t.Pending[i]
-	if t.Pending = slices.Delete(t.Pending, i, i+1); len(t.Pending) > 0 {
+	t.Pending = slices.Delete(t.Pending, i, i+1)
+	if len(t.Pending) > 0 {
 		t.delta.activity = t.Pending[0].Label
 	}
 	return p, true
@@ -141,7 +143,7 @@ func (n *delta) endStep(end model.Step) {
 	n.steps = append(n.steps, end)
 }
 
-// flush hands over the thread's news. root is the id of its session.
+// flush hands over the thread's delta. root is the id of its session.
 func (t *thread) flush(root string) harness.Session {
 	s := harness.Session{
 		Ref: ref(root, t.AgentID), ParentStep: t.ParentStep,

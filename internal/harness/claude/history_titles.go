@@ -29,7 +29,7 @@ func (t *thread) setTitle(title string, rank titleRank) {
 }
 
 // promptRank is the rank of a title that the line's prompt gives.
-func (f *parser) promptRank() titleRank {
+func (f *fileParser) promptRank() titleRank {
 	if f.isForeign() {
 		return titleFromForeignPrompt
 	}
@@ -37,7 +37,7 @@ func (f *parser) promptRank() titleRank {
 }
 
 // addTitle takes in a line that names the session, unless it is another session's.
-func (f *parser) addTitle(rank titleRank) {
+func (f *fileParser) addTitle(rank titleRank) {
 	if t := f.touchMain(); !f.isForeign() {
 		t.setTitle(label(f.entry.value), rank)
 	}
@@ -51,7 +51,7 @@ type summary struct {
 }
 
 // addSummary takes in a summary, which waits for its leaf unless that has gone by.
-func (f *parser) addSummary() {
+func (f *fileParser) addSummary() {
 	s := summary{Leaf: f.entry.leafUUID.String(), Title: label(f.entry.value)}
 	if s.Leaf == "" || f.hasPassed(s.Leaf) {
 		f.addTitle(titleFromSummary)
@@ -62,7 +62,7 @@ func (f *parser) addSummary() {
 }
 
 // hasPassed reports whether a line before this one has some uuid.
-func (f *parser) hasPassed(uuid string) bool {
+func (f *fileParser) hasPassed(uuid string) bool {
 	if f.lineNumbers == nil || f.Main.Turn.State == "" { // most summaries come first, and need no search
 		return false
 	}
@@ -71,7 +71,7 @@ func (f *parser) hasPassed(uuid string) bool {
 }
 
 // applySummary gives the session the title that has waited for this line.
-func (f *parser) applySummary() {
+func (f *fileParser) applySummary() {
 	f.Summaries = slices.DeleteFunc(f.Summaries, func(s summary) bool {
 		isLeaf := f.entry.uuid.Is(s.Leaf)
 		if isLeaf {

@@ -13,7 +13,11 @@ import (
 	"covey/internal/model"
 )
 
-const permissionRequest = "PermissionRequest"
+const (
+	permissionRequest = "PermissionRequest"
+	// maxHookInput bounds the command or path of a hook's ask, since an event must be small.
+	maxHookInput = 128 << 10
+)
 
 var _ harness.HookSource = (*Harness)(nil)
 
@@ -55,6 +59,15 @@ func (t hookTask) isRunningAgent() bool {
 
 func (in hookInput) request() request { return request{Tool: in.Tool, Input: in.Input} }
 
+// toolInput leaves out an input that is too long, since a part of a command would pass for all of it.
+func (in hookInput) toolInput(env model.Env) *model.ToolInput {
+	input := in.request().toolInput(in.Cwd, env)
+	if input == nil || len(input.Command)+len(strings.Join(input.Paths, "")) > maxHookInput {
+		return nil
+	}
+	return input
+}
+
 // ParseHook implements harness.HookSource.
 func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error) {
 	var in hookInput
@@ -79,8 +92,10 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 	switch in.Event {
 	case permissionRequest:
 		e.Ask = new(in.request().ask("", in.Cwd))
+		e.Ask.Input = in.toolInput(env)
+		e.Sign.Reason = e.Ask.Reason()
 		// A subagent's dialog opens only once the hook has ended.
-		e.Sign.Reason, e.Waits = e.Ask.Reason(), in.AgentID == "" && isInteractive(env)
+		e.Waits = in.AgentID == "" && isInteractive(env)
 	case "SubagentStop":
 		// A teammate stops after each turn, and wakes again. Its type is its name.
 		e.Ended = in.AgentID != "" && !strings.HasPrefix(in.AgentID, "a"+in.AgentType+"-")

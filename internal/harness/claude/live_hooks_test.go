@@ -1,12 +1,16 @@
 package claude_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"covey/e2e/scripted"
 	"covey/internal/harness/claude"
+	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
 )
 
@@ -73,6 +77,59 @@ func TestHookTellsOfATeamsTask(t *testing.T) {
 	if diff := cmp.Diff(want, e.Team); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestHookGivesTheToolsInput(t *testing.T) {
+	for call, want := range map[string]*model.ToolInput{
+		`"Bash","tool_input":{"command":"ls"}`:                {Command: "ls", Dir: "/p"},
+		`"Write","tool_input":{"file_path":"a"}`:              {Dir: "/p", Paths: []string{"/p/a"}},
+		`"Grep","tool_input":{"path":"~/notes"}`:              {Dir: "/p", Paths: []string{"/home/me/notes"}},
+		`"mcp__x__y","tool_input":{"command":"a","path":"b"}`: nil,
+	} {
+		e, err := claude.New().ParseHook(hookPayload("PermissionRequest", `"tool_name":`+call), model.Env{"HOME=/home/me"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, e.Ask.Input); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", call, diff)
+		}
+	}
+}
+
+func TestHookGivesACommandWholeOrNotAtAll(t *testing.T) {
+	for size, want := range map[int]bool{128 << 10: true, 128<<10 + 1: false} {
+		command := strings.Repeat("x", size)
+		e, err := claude.New().ParseHook(hookPayload("PermissionRequest", `"tool_name":"Bash","tool_input":{"command":"`+command+`"}`), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if input := e.Ask.Input; (input != nil) != want || input != nil && input.Command != command {
+			t.Errorf("a command of %d bytes has an input: %t, want %t, and whole", size, input != nil, want)
+		}
+	}
+}
+
+func TestClaudeCodesOwnHookTellsWhereACommandRuns(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	payload := filepath.Join(b.Home, "payload.json")
+	allow := `{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":\"allow\"}}}`
+	b.WriteFile(filepath.Join(b.Home, ".claude", "settings.json"),
+		`{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command","command":"cat > '`+payload+`'; echo '`+allow+`'"}]}]}}`)
+	b.WriteFile("sub/file", "")
+	b.Model.Script("go below", scripted.Shell("cd sub"), scripted.Shell("touch 'a b'"), scripted.Say("Done."))
+	w := b.Start(t, b.Spec("go below"))
+	w.Until("the reply", func() bool { return w.Result == "Done." })
+
+	data, err := os.ReadFile(payload)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := claude.New().ParseHook(data, b.Env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	harnesstest.WantInput(t, *e.Ask, model.ToolInput{Command: "touch 'a b'", Dir: filepath.Join(b.Project, "sub")})
 }
 
 func TestHookWaitsOnlyBesideADialog(t *testing.T) {

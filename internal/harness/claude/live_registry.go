@@ -49,8 +49,6 @@ type registrationCache struct {
 
 func registryFolder(env model.Env) string { return filepath.Join(configFolder(env), "sessions") }
 
-func configFolder(env model.Env) string { return env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
-
 // RegistryFolders implements harness.Registry.
 func (*Harness) RegistryFolders(env model.Env) []string { return []string{registryFolder(env)} }
 
@@ -90,7 +88,12 @@ func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sessions []har
 
 // readRegistration gives a writer that is at work a moment to finish.
 func readRegistration(path string) (r registration, whole bool) {
-	const attempts, pause, atWork = 5, 2 * time.Millisecond, time.Second
+	const (
+		attempts = 5
+		interval = 2 * time.Millisecond
+		// writeWindow is how long after its last change a file may be in the middle of a write.
+		writeWindow = time.Second
+	)
 	for range attempts {
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() || info.Size() > maxRegistrationSize {
@@ -99,10 +102,10 @@ func readRegistration(path string) (r registration, whole bool) {
 		if data, err := os.ReadFile(path); err == nil && decode(data, &r) == nil {
 			return r, r.SessionID != ""
 		}
-		if time.Since(info.ModTime()) > atWork {
+		if time.Since(info.ModTime()) > writeWindow {
 			break
 		}
-		time.Sleep(pause)
+		time.Sleep(interval)
 	}
 	return r, false
 }

@@ -60,7 +60,7 @@ func permissionQuestion(menu screen.Menu) int {
 	return at
 }
 
-// isPermission wants a sign of a tool call, since a Yes to any other question may give away more than one thing.
+// isPermission wants some mark of a tool call, since a Yes to any other question may give away more than one thing.
 func isPermission(menu screen.Menu, heading string) bool {
 	isCall := menu.Above.First(isDashed) >= 0 || menu.Hint().Says("to amend") || toolOfHeading(heading) != ""
 	return isCall && permissionQuestion(menu) >= 0 && menu.Index("Yes") >= 0 && menu.Index("No") >= 0

@@ -35,7 +35,7 @@ func (r *response) hasShortID() bool { return len(r.ID) < shortestID }
 
 func (r *response) isAmbiguous() bool { return r.Repeated || r.hasShortID() }
 
-// callID names one of the response's calls. With a likeness, the call replaces
+// callID names one of the response's calls. With a deduplication key, the call replaces
 // the one that stood for all responses with this id in an older store.
 func (r *response) callID(suffix string) (id, dedupKey string) {
 	plain := Name + ":" + r.ID + suffix
@@ -51,7 +51,10 @@ func (r *response) callID(suffix string) (id, dedupKey string) {
 // addUserLine takes in a user line of a transcript.
 func (r *response) addUserLine(e *entry) {
 	isResult := slices.ContainsFunc(e.parts, func(p part) bool { return p.kind.Is("tool_result") })
-	r.Answered, r.Prompted = true, r.Prompted || !isResult && !e.meta
+	r.Answered = true
+	if !isResult && !e.meta {
+		r.Prompted = true
+	}
 }
 
 // addAssistantLine takes in an assistant line of a transcript, and reports whether it begins another response.
@@ -60,7 +63,8 @@ func (r *response) addAssistantLine(id, line string, e *entry) (isNew bool) {
 	if len(request) == 0 {
 		request = e.requestID
 	}
-	if isNew = id != r.ID || line != r.Line && r.endsBefore(e, request.Is(r.Request)); isNew {
+	isNew = id != r.ID || line != r.Line && r.endsBefore(e, request.Is(r.Request))
+	if isNew {
 		*r = response{ID: id, Line: line, Repeated: id == r.ID, Request: request.String()}
 	}
 	r.Context, r.Final = e.usage.context(), len(e.stopReason) > 0

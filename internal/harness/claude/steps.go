@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -34,7 +33,7 @@ func assistantSteps(uuid string, c content, dir string, at time.Time) []model.St
 	}
 	for _, b := range c {
 		if b.Type == "tool_use" {
-			label := harness.ToolLabel(toolName(b.Name), parseInput(b.Input).subject(dir))
+			label := harness.ToolLabel(toolName(b.Name), parseArguments(b.Input).subject(dir))
 			steps = append(steps, model.Step{ID: b.ID, Kind: model.StepTool, Tool: b.Name, Label: label, Time: at})
 		}
 	}
@@ -68,8 +67,8 @@ func toolName(name string) string {
 	return name
 }
 
-// toolInput has the arguments, of any tool, that tell a person what a call does.
-type toolInput struct {
+// toolArguments has the arguments, of any tool, that tell a person what a call does.
+type toolArguments struct {
 	Command      string `json:"command"`
 	FilePath     string `json:"file_path"`
 	NotebookPath string `json:"notebook_path"`
@@ -87,34 +86,25 @@ type toolInput struct {
 	ReplaceAll bool   `json:"replace_all"`
 	Plan       string `json:"plan"`
 	Questions  []struct {
-		Question string         `json:"question"`
-		Options  []model.Option `json:"options"`
+		Question    string         `json:"question"`
+		Options     []model.Option `json:"options"`
+		MultiSelect bool           `json:"multiSelect"`
 	} `json:"questions"`
 }
 
-func parseInput(raw json.RawMessage) toolInput {
-	var in toolInput
+func parseArguments(raw json.RawMessage) toolArguments {
+	var in toolArguments
 	_ = decode(raw, &in) // a call without arguments is named by its tool alone
 	return in
 }
 
 // subject returns what a call acts on, or "" if its arguments do not say.
-func (in toolInput) subject(dir string) string {
+func (in toolArguments) subject(dir string) string {
 	if len(in.Questions) > 0 {
 		return in.Questions[0].Question
 	}
 	return cmp.Or(
-		in.Command, relative(dir, cmp.Or(in.FilePath, in.NotebookPath)), in.Pattern, relative(dir, in.Path),
+		in.Command, harness.ShortPath(dir, cmp.Or(in.FilePath, in.NotebookPath)), in.Pattern, harness.ShortPath(dir, in.Path),
 		in.URL, in.Query, in.Skill, in.Subject, in.Description,
 	)
-}
-
-func relative(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		return path
-	}
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	return path
 }

@@ -59,7 +59,7 @@ func (c *conversation) handleReadCall(ctx context.Context, message rpcMessage) {
 		c.reader.serve(ctx, call, err)
 		return
 	}
-	c.raise(openAsk{call.ask(), message.ID, func(ctx context.Context, answer model.Answer) error {
+	c.raise(openAsk{call.ask(c.spec.Dir), message.ID, func(ctx context.Context, answer model.Answer) error {
 		var refusal error
 		if !answer.Allow {
 			refusal = fmt.Errorf("that call was refused: %s", cmp.Or(answer.Message, "it reads outside the working directory"))

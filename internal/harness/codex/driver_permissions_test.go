@@ -21,6 +21,7 @@ import (
 var readOnly = model.Tools{NoEdit: true, NoShell: true}
 
 func TestWorkerAsksWhateverTheUsersMode(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	configure(t, b, `approval_policy = "never"
 sandbox_mode = "danger-full-access"
@@ -54,6 +55,7 @@ filesystem = {%q = "write", %q = "deny"}
 }
 
 func TestUsersProfileStands(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.WriteFile("secret.txt", "the combination")
 	useProfile(t, b, b.Project)
@@ -74,6 +76,7 @@ func TestUsersProfileStands(t *testing.T) {
 }
 
 func TestReadOnlyWorkerReadsAlsoWhenResumed(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	configure(t, b, "", "[mcp_servers.other]\ncommand = \"false\"\nrequired = true\n")
 	b.WriteFile("-i", "line one\nline two\n")
@@ -139,6 +142,7 @@ features.multi_env_copy_file = true
 
 // A request does not describe deferred tools, so a script lists them. A release that adds a tool fails here until it is judged.
 func TestWorkersHaveOnlyKnownTools(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	configure(t, b, optionalTools, "")
 	b.Model.Script("list tools", script(`text("tools: " + Object.keys(tools).join(" "))`))
@@ -174,6 +178,7 @@ func TestWorkersHaveOnlyKnownTools(t *testing.T) {
 }
 
 func TestWorkerLeavesItsFolderUntrusted(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	clone, config := filepath.Join(b.Home, "clone"), filepath.Join(b.Home, ".codex", "config.toml")
 	b.WriteFile(filepath.Join(clone, ".codex", "config.toml"), "[mcp_servers.theirs]\ncommand = \"false\"\nrequired = true\n")
@@ -198,6 +203,7 @@ func TestWorkerLeavesItsFolderUntrusted(t *testing.T) {
 }
 
 func TestUsersHooksStandButGrantNoEditToAReadOnlyWorker(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	hooks := filepath.Join(b.Home, ".codex", "hooks.json")
 	b.WriteFile(filepath.Join(b.Home, "allow.sh"), `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`)
@@ -225,6 +231,7 @@ func TestUsersHooksStandButGrantNoEditToAReadOnlyWorker(t *testing.T) {
 }
 
 func TestNoWebRemovesWebSearch(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	configure(t, b, "web_search = \"live\"\nfeatures.standalone_web_search = true", "supports_standalone_web_search = true\n")
 

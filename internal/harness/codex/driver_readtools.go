@@ -65,10 +65,12 @@ type readCall struct {
 
 func (c readCall) leavesFolder() bool { return filepath.IsAbs(c.target) }
 
-func (c readCall) ask() model.Ask {
+// ask is for a call that leaves the worker's folder, dir.
+func (c readCall) ask(dir string) model.Ask {
 	return model.Ask{
 		ID: askID(c.TurnID, c.request), Kind: model.AskPermission, Tool: c.Tool,
 		Summary: harness.Label(c.target), Detail: "Read " + c.target + ", which is outside the worker's folder",
+		Input: harness.NewToolInput("", dir, c.target),
 	}
 }
 
@@ -113,7 +115,8 @@ func (r *fileReader) parse(request rpcMessage) (call readCall, err error) {
 	if !filepath.IsAbs(path) {
 		path = dir + "/" + path // Join would undo a ".." before the link ahead of it is followed
 	}
-	if call.target, err = filepath.EvalSymlinks(path); err != nil {
+	call.target, err = filepath.EvalSymlinks(path)
+	if err != nil {
 		return call, err
 	}
 	switch file, err := os.Stat(call.target); {

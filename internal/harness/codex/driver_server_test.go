@@ -33,7 +33,8 @@ func runAgainst(t *testing.T, script string, cancelsOn func(harness.Event) bool)
 	defer cancel()
 	spec := harness.Spec{Prompt: "hello", Program: "/bin/sh", Dir: dir, Env: model.Env{"PATH=/usr/bin:/bin"}}
 	err = codex.New().Run(ctx, spec, nil, func(event harness.Event) {
-		if trace.Add(event); cancelsOn(event) {
+		trace.Add(event)
+		if cancelsOn(event) {
 			cancel()
 		}
 	})

@@ -14,18 +14,17 @@ import (
 	"covey/internal/harness/codex"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
-	"covey/internal/run/keeper"
 	"covey/internal/run/keeper/keepertest"
 )
 
-func TestMain(m *testing.M) {
-	keeper.KeepIfAsked()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { harnesstest.Main(m) }
 
 func newDriver(*testing.T) harness.Driver { return codex.New() }
 
-func TestDriver(t *testing.T) { harnesstest.Run(t, rig.Codex, newDriver) }
+func TestDriver(t *testing.T) {
+	t.Parallel()
+	harnesstest.Run(t, rig.Codex, newDriver)
+}
 
 func newBench(t *testing.T) *harnesstest.Bench { return harnesstest.NewBench(t, rig.Codex, newDriver) }
 
@@ -58,6 +57,7 @@ func script(source string) scripted.Turn {
 }
 
 func TestWorkerWaitsForTheAnswerToAQuestionAside(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	questions := []map[string]any{{"title": "Which store?", "options": []string{"SQLite", "Postgres"}}}
 	b.Model.Script("ask aside", scripted.Tool("request_user_input_async", map[string]any{"questions": questions}), scripted.Say("Waiting."))
@@ -82,6 +82,7 @@ func tellUser(t *testing.T, b *harnesstest.Bench, message string) scripted.Turn 
 }
 
 func TestWorkersBlockerIsAnAskAndStaysInTheResultUntilAnswered(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Model.Script("migrate", tellUser(t, b, "The database is down."), scripted.Say("Stopped."))
 	b.Model.Script("down.\nIt is back", scripted.Say("Migrated."))
@@ -103,6 +104,7 @@ func TestWorkersBlockerIsAnAskAndStaysInTheResultUntilAnswered(t *testing.T) {
 }
 
 func TestWorkersCallsAreFastInThePriorityTier(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	for _, fast := range []bool{false, true} {
 		if fast {
@@ -123,6 +125,7 @@ func TestWorkersCallsAreFastInThePriorityTier(t *testing.T) {
 }
 
 func TestBackgroundCommandEndsWithItsWorker(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	orphan, gate := keepertest.NewOrphan(t), scripted.NewGate()
 	b.WriteFile("serve.sh", orphan.Command+"; sleep 600")
@@ -144,6 +147,7 @@ func TestBackgroundCommandEndsWithItsWorker(t *testing.T) {
 	}
 }
 
+// This is not parallel: another test's fork would hold the new program open, so that it could not be run.
 func TestCheckAndRunExplainTheSetUp(t *testing.T) {
 	b := newBench(t)
 	config := filepath.Join(b.Home, ".codex", "config.toml")

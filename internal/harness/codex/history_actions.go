@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,9 +91,7 @@ func (r *rollout) changeAction(item object) action {
 
 func (r *rollout) editAction(paths []string, input lazyText) action {
 	for i, path := range paths {
-		if below, err := filepath.Rel(r.Cwd, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(below) {
-			paths[i] = below
-		}
+		paths[i] = harness.ShortPath(r.Cwd, path)
 	}
 	slices.Sort(paths)
 	return action{tool: patchTool, verb: "Edit", subject: strings.Join(slices.Compact(paths), ", "), input: input}

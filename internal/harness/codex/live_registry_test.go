@@ -54,7 +54,8 @@ func (o watcher) nextAsk(session harness.Ref) (ask *model.Ask) {
 	o.t.Helper()
 	o.until("an ask", func([]harness.LiveSession) bool {
 		var err error
-		if ask, err = o.codex.PendingAsk(o.Context(), o.Env, session); err != nil {
+		ask, err = o.codex.PendingAsk(o.Context(), o.Env, session)
+		if err != nil {
 			o.t.Fatal(err)
 		}
 		return ask != nil
@@ -76,6 +77,7 @@ func submit(pane *rigtest.Pane, text string) {
 }
 
 func TestThreadsInTheSharedDaemon(t *testing.T) {
+	t.Parallel()
 	o := newWatcher(t)
 	allow, gate := model.Answer{Allow: true}, scripted.NewGate()
 	o.Model.Script("make files",
@@ -90,19 +92,21 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 	})[0]
 	daemon, _ := o.CodexDaemon()
 	thread := ref(o.Model.Ledger().For("make files")[0].Session)
-	check(t, "the sighting", root, harness.LiveSession{
+	check(t, "the live session", root, harness.LiveSession{
 		Ref: thread, PID: daemon, Shared: true, Cwd: o.Project, Title: scripted.Title,
 		Sign: model.Sign{Source: model.SourceDaemon, Status: model.StatusBlocked, Reason: "permission", Time: root.Sign.Time},
 	})
 
 	first := o.nextAsk(thread)
 	check(t, "the command", first.Detail, "touch allowed")
+	check(t, "the command's input", first.Input, &model.ToolInput{Command: "touch allowed", Dir: o.Project})
 	o.respond(thread, first, allow, true)
 	second := o.nextAsk(thread)
 	o.respond(thread, first, allow, false)
 	o.respond(thread, second, model.Answer{}, true)
 	edit := o.nextAsk(thread)
 	check(t, "the edit", []string{edit.Summary, edit.Detail}, []string{"notes.txt", "add " + o.Project + "/notes.txt\n+hello\n"})
+	check(t, "the edit's input", edit.Input, &model.ToolInput{Dir: o.Project, Paths: []string{o.Project + "/notes.txt"}})
 	o.respond(thread, edit, allow, true)
 
 	child := o.statuses(model.StatusIdle, model.StatusRunning)[1]
@@ -138,6 +142,7 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 }
 
 func TestTUIsDefaultTierIsRead(t *testing.T) {
+	t.Parallel()
 	o := newWatcher(t)
 	o.Model.Script("delegate", scripted.Subagent("Scout", "scout ahead"))
 	o.Terminal(120, 35, "codex", "--model", "gpt-6-sol", "delegate") // fast by default, but only in the TUI
@@ -155,6 +160,7 @@ func TestTUIsDefaultTierIsRead(t *testing.T) {
 }
 
 func TestThreadsInTheirOwnProcess(t *testing.T) {
+	t.Parallel()
 	o := newWatcher(t)
 	hold := scripted.Say("Busy.").HeldBy(scripted.NewGate())
 	o.Model.Script("delegate", scripted.Subagent("Scout", "scout ahead"), hold)
@@ -167,7 +173,7 @@ func TestThreadsInTheirOwnProcess(t *testing.T) {
 	if len(rollouts) != 1 {
 		t.Fatalf("the thread has the rollouts %q (%v)", rollouts, err)
 	}
-	check(t, "the sighting", all[0], harness.LiveSession{
+	check(t, "the live session", all[0], harness.LiveSession{
 		Ref: thread, PID: all[1].PID, Cwd: o.Project, Sign: model.Sign{Source: model.SourceProcess, Time: all[0].Sign.Time}, Transcript: rollouts[0],
 	})
 	if runtime.GOOS == "linux" {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kballard/go-shellquote"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -20,10 +22,19 @@ const (
 	elicitationRequest = "mcpServer/elicitation/request"
 )
 
-// shellWrapper matches the shell that Codex puts around a command, where one pair of quotes is all there is to undo.
-var shellWrapper = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^/(?:usr/)?bin/(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"\\]*)"|([\w./-]+))$`)
+// systemShell matches the shells that Codex puts around a command. A program of the same name elsewhere is the model's choice.
+var systemShell = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:/usr|/usr/local|/opt/homebrew)?/bin/(?:ba|z)?sh$`)
 })
+
+// unwrapCommand takes a command out of its shell and its quotes, as in /bin/bash -lc 'make test'.
+func unwrapCommand(line string) string {
+	words, err := shellquote.Split(line)
+	if err != nil || len(words) != 3 || !systemShell().MatchString(words[0]) || words[1] != "-c" && words[1] != "-lc" {
+		return line
+	}
+	return words[2]
+}
 
 // userRequest is a request of an app server that a person can answer through covey.
 type userRequest struct {
@@ -32,9 +43,9 @@ type userRequest struct {
 
 	ThreadID, TurnID, ItemID string
 
-	Command     string
-	Network     struct{ Host string } `json:"networkApprovalContext"`
-	Permissions json.RawMessage       `json:"additionalPermissions"`
+	Command, Cwd string
+	Network      struct{ Host string } `json:"networkApprovalContext"`
+	Permissions  json.RawMessage       `json:"additionalPermissions"`
 
 	Questions []struct {
 		ID, Question string
@@ -60,10 +71,10 @@ type fileChange struct {
 
 // unifiedDiff returns the change as a diff. Of a file that is added or deleted, Codex gives the bare text.
 func (c fileChange) unifiedDiff() string {
-	sign := map[string]string{"add": "+", "delete": "-"}[c.Kind.Type]
+	prefix := map[string]string{"add": "+", "delete": "-"}[c.Kind.Type]
 	var diff strings.Builder
 	for line := range strings.Lines(c.Diff) {
-		diff.WriteString(sign + line)
+		diff.WriteString(prefix + line)
 	}
 	return diff.String()
 }
@@ -96,9 +107,11 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 	case commandRequest:
 		ask.Tool = commandTool
 		ask.Summary, ask.Detail = r.describeCommand()
+		ask.Input = harness.NewToolInput(unwrapCommand(r.Command), r.Cwd)
 	case changeRequest:
 		ask.Tool = patchTool
 		ask.Summary, ask.Detail = describeChanges(dir, changes)
+		ask.Input = harness.NewToolInput("", dir, changedPaths(changes)...)
 	case elicitationRequest:
 		ask.Tool = "mcp__" + r.ServerName + "__" + r.Meta.Tool
 		ask.Summary, ask.Detail = r.Message, string(r.Meta.Params)
@@ -113,10 +126,7 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 }
 
 func (r userRequest) describeCommand() (summary, detail string) {
-	summary = r.Command
-	if match := shellWrapper().FindStringSubmatch(r.Command); match != nil {
-		summary = cmp.Or(match[1:]...)
-	}
+	summary = unwrapCommand(r.Command)
 	detail = summary
 	if r.Network.Host != "" {
 		summary = "network access to " + r.Network.Host
@@ -128,11 +138,19 @@ func (r userRequest) describeCommand() (summary, detail string) {
 	return summary, detail
 }
 
+// changedPaths has both ends of a move.
+func changedPaths(changes []fileChange) (paths []string) {
+	for _, c := range changes {
+		paths = append(paths, c.Path, c.Kind.MovePath)
+	}
+	return paths
+}
+
 func describeChanges(dir string, changes []fileChange) (summary, detail string) {
 	var paths []string
 	var diff strings.Builder
 	for _, c := range changes {
-		paths = append(paths, strings.TrimPrefix(c.Path, dir+"/"))
+		paths = append(paths, harness.ShortPath(dir, c.Path))
 		fmt.Fprintf(&diff, "%s %s", c.Kind.Type, c.Path)
 		if c.Kind.MovePath != "" {
 			fmt.Fprintf(&diff, " and move it to %s", c.Kind.MovePath)

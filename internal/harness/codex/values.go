@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"covey/internal/harness"
 	"covey/internal/harness/format/jsonscan"
 )
 
@@ -92,17 +93,10 @@ func (o object) time(name string) time.Time {
 	date := strings.Replace(o.str(name), " ", "T", 1)
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, date); err == nil {
-			return plausible(at)
+			return harness.PlausibleTime(at)
 		}
 	}
-	return plausible(time.UnixMilli(o.number(name)))
-}
-
-func plausible(at time.Time) time.Time {
-	if at = at.UTC(); at.Year() <= 1970 || at.Year() > 9999 {
-		return time.Time{}
-	}
-	return at
+	return harness.PlausibleTime(time.UnixMilli(o.number(name)))
 }
 
 // lazyText returns the start of a text: at least limit bytes, if it has so many. It

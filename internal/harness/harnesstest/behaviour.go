@@ -137,16 +137,19 @@ func (s suite) resume(t *testing.T, ended *Worker, remembered string) {
 	wantNone(t, ledger[0].Tools, s.spawnTools)
 }
 
-// asks covers what the user's own rules settle, and each answer to what they leave open.
+// asks covers what the user's own rules decide, and each answer to what they leave open.
 func (s suite) asks(t *testing.T) {
+	const quoted = `touch abandoned "it's" '$HOME' a\ b`
+	newFile := filepath.Join(s.Project, "new.txt")
 	s.Model.Script("ask away",
 		scripted.Shell("touch allowed"),
 		scripted.Shell("touch denied"),
 		scripted.Shell("touch asked"),
 		scripted.Shell("touch asked"),
-		scripted.Write(filepath.Join(s.Project, "new.txt"), "a new line\n"),
+		scripted.Write(newFile, "a new line\n"),
 		scripted.Question("Which store?", "SQLite", "Postgres"),
-		scripted.Shell("touch abandoned"),
+		s.multipleChoice("Which systems?"),
+		scripted.Shell(quoted),
 	)
 	w := s.Start(t, s.Spec("ask away"))
 	permission := func(summary, detail string) model.Ask {
@@ -163,14 +166,21 @@ func (s suite) asks(t *testing.T) {
 	again := permission("touch asked", "touch asked")
 	w.Answer(once, allow) // stale
 	w.Answer(again, model.Answer{Message: "Once is enough."})
-	w.Answer(permission("new.txt", "+a new line"), allow)
+	edit := permission("new.txt", "+a new line")
+	WantInput(t, edit, model.ToolInput{Dir: s.Project, Paths: []string{newFile}})
+	w.Answer(edit, allow)
 	question := w.NextAsk()
 	if q := question.Questions; question.Kind != model.AskQuestion || len(q) != 1 || q[0].Text != "Which store?" ||
-		len(q[0].Options) != 2 || q[0].Options[1].Label != "Postgres" {
+		len(q[0].Options) != 2 || q[0].Options[1].Label != "Postgres" || q[0].Multiple || question.Input != nil {
 		t.Fatalf("got %+v, want the question", question)
 	}
 	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Neither, use files"}})
-	permission("touch abandoned", "touch abandoned")
+	question = w.NextAsk()
+	if q, want := question.Questions, s.questionTool != ""; len(q) != 1 || q[0].Multiple != want {
+		t.Fatalf("got %+v, want a question with Multiple %t", question, want)
+	}
+	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux"}})
+	WantInput(t, permission(quoted, quoted), model.ToolInput{Command: quoted, Dir: s.Project})
 	w.Cancel()
 	if err := w.Wait(); !errors.Is(err, context.Canceled) {
 		t.Errorf("Run returned %v, want the context's error", err)

@@ -1,18 +1,28 @@
 // Package harnesstest is the behaviour that every harness.Driver shows on its
 // real harness, as one suite, and the means to write further such tests.
 //
-// A test binary that uses it calls keeper.KeepIfAsked in TestMain.
+// A test binary that uses it calls Main in TestMain.
 package harnesstest
 
 import (
 	"path/filepath"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/keeper"
 )
+
+// Main runs a harness's tests, and fails if they leave a goroutine behind.
+func Main(m *testing.M) {
+	keeper.KeepIfAsked()
+	goleak.VerifyTestMain(m)
+}
 
 // dialect is what the suite must know of a harness.
 type dialect struct {
@@ -26,6 +36,9 @@ type dialect struct {
 	// namesCallsLate says that a model call has no id until it is over.
 	namesCallsLate bool
 
+	// questionTool takes multipleKey to allow several answers. Both are empty if no question can.
+	questionTool, multipleKey string
+
 	// readTool is empty if the harness takes no list of tools.
 	readTool                                    string
 	spawnTools, editTools, shellTools, webTools []string
@@ -37,22 +50,24 @@ var dialects = map[rig.Harness]dialect{
 		settings:     `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash(touch allowed)"], "deny": ["Bash(touch denied)"]}}`,
 		otherModel:   "claude-haiku-4-5", servedAs: "claude-haiku-4-5",
 		unknownModel: "no-such-model",
-		readTool:     "Read",
-		spawnTools:   []string{"Agent", "Task", "Workflow", "Skill", "SendMessage", "ListAgents", "CronCreate", "ScheduleWakeup"},
-		editTools:    []string{"Edit", "Write", "NotebookEdit"},
-		shellTools:   []string{"Bash", "Monitor"},
-		webTools:     []string{"WebFetch", "WebSearch"},
+		questionTool: "AskUserQuestion", multipleKey: "multiSelect",
+		readTool:   "Read",
+		spawnTools: []string{"Agent", "Task", "Workflow", "Skill", "SendMessage", "ListAgents", "CronCreate", "ScheduleWakeup"},
+		editTools:  []string{"Edit", "Write", "NotebookEdit"},
+		shellTools: []string{"Bash", "Monitor"},
+		webTools:   []string{"WebFetch", "WebSearch"},
 	},
 	rig.OpenCode: {
 		settingsFile: ".config/opencode/opencode.jsonc",
 		settings:     `{"permission": {"bash": {"touch allowed": "allow", "touch denied": "deny"}}}`,
 		otherModel:   rig.OpenCodeSmallModel, servedAs: "small",
 		unknownModel: "scripted/no-such-model",
-		readTool:     "read",
-		spawnTools:   []string{"task"},
-		editTools:    []string{"edit", "write", "apply_patch"},
-		shellTools:   []string{"bash"},
-		webTools:     []string{"webfetch", "websearch"},
+		questionTool: "question", multipleKey: "multiple",
+		readTool:   "read",
+		spawnTools: []string{"task"},
+		editTools:  []string{"edit", "write", "apply_patch"},
+		shellTools: []string{"bash"},
+		webTools:   []string{"webfetch", "websearch"},
 	},
 	rig.Codex: {
 		settingsFile: ".codex/rules/default.rules",
@@ -66,6 +81,16 @@ prefix_rule(pattern = ["touch", "denied"], decision = "forbidden")`,
 		shellTools: []string{"exec_command", "write_stdin"},
 		webTools:   []string{"web_search", "web__run"},
 	},
+}
+
+// multipleChoice asks a question that takes several answers, if the harness can.
+func (d dialect) multipleChoice(text string) scripted.Turn {
+	if d.questionTool == "" {
+		return scripted.Question(text, "Linux", "macOS")
+	}
+	options := []map[string]any{{"label": "Linux", "description": "Linux"}, {"label": "macOS", "description": "macOS"}}
+	question := map[string]any{"question": text, "header": "Question", "options": options, d.multipleKey: true}
+	return scripted.Tool(d.questionTool, map[string]any{"questions": []any{question}})
 }
 
 // NewBench builds a machine with one harness, and a driver for its default kind.

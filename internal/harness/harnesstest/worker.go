@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
@@ -173,7 +175,8 @@ func (w *Worker) catchUp() {
 func (w *Worker) Until(what string, met func() bool) {
 	w.t.Helper()
 	for ended := false; ; {
-		if w.catchUp(); met() {
+		w.catchUp()
+		if met() {
 			return
 		}
 		if ended {
@@ -195,7 +198,7 @@ func (w *Worker) NextAsk() model.Ask {
 	return w.Asks[w.asksSeen-1]
 }
 
-// Answer settles an ask.
+// Answer sends the reply to an ask.
 func (w *Worker) Answer(ask model.Ask, answer model.Answer) {
 	w.t.Helper()
 	w.Send(harness.Command{Reply: &harness.Reply{AskID: ask.ID, Answer: answer}})
@@ -217,7 +220,8 @@ func (w *Worker) Wait() error {
 	for {
 		select {
 		case <-w.arrived:
-			if w.catchUp(); len(w.Asks) > w.asksSeen {
+			w.catchUp()
+			if len(w.Asks) > w.asksSeen {
 				w.t.Fatalf("unexpected ask: %+v", w.Asks[w.asksSeen])
 			}
 		case <-w.done:
@@ -242,6 +246,14 @@ func (w *Worker) WantFault(cause harness.Cause, text string) {
 	fault, ok := errors.AsType[*harness.Fault](err)
 	if !ok || fault.Cause != cause || !strings.Contains(fault.Reason, text) || strings.Contains(fault.Reason, "\n") {
 		w.t.Errorf("the worker returned %#v, want a %s fault of one line that holds %q", err, cause, text)
+	}
+}
+
+// WantInput checks the structured input of an ask.
+func WantInput(t *testing.T, ask model.Ask, want model.ToolInput) {
+	t.Helper()
+	if diff := cmp.Diff(&want, ask.Input); diff != "" {
+		t.Errorf("the input of the ask %q (-want +got):\n%s", ask.Summary, diff)
 	}
 }
 

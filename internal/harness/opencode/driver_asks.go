@@ -3,19 +3,16 @@ package opencode
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
 )
 
-const (
-	defaultRefusal = "This was not allowed. Go on without it."
-	noAnswer       = "Nobody can answer this. Use your own judgement."
-)
+// argumentsTimeout bounds the wait for a call's arguments, which normally follow its request at once.
+const argumentsTimeout = 2 * time.Second
 
 // asks holds a session's requests for a person.
 type asks struct {
@@ -27,21 +24,68 @@ type asks struct {
 	refusals map[string]string
 	// undelivered are the refusals that were sent since the model was last called.
 	undelivered []string
+
+	// arguments are those of the running tool calls, by call id.
+	arguments map[string]*callArguments
+	// early are the requests that came before their call's arguments. They are raised without those when earlyTimeout fires.
+	early        []permissionRequest
+	earlyTimeout <-chan time.Time
 }
 
 func newAsks(s *session, emit func(harness.Event)) *asks {
-	return &asks{session: s, emit: emit, open: map[string]model.Ask{}, refusals: map[string]string{}}
+	return &asks{
+		session: s, emit: emit,
+		open: map[string]model.Ask{}, refusals: map[string]string{}, arguments: map[string]*callArguments{},
+	}
 }
 
 func (a *asks) observe(e event) {
 	switch e.Type {
 	case "permission.asked":
-		decoded(e, func(r permissionRequest) { a.raise(r.ask(a.session.client.directory)) })
+		decoded(e, a.onPermission)
+	case "message.part.updated":
+		decoded(e, func(p struct{ Part part }) { a.onPart(p.Part) })
 	case "question.asked":
 		decoded(e, func(r questionRequest) { a.raise(r.ask()) })
 	case "permission.replied", "question.replied", "question.rejected":
 		decoded(e, func(p struct{ RequestID string }) { a.withdraw(p.RequestID) })
 	}
+}
+
+func (a *asks) onPermission(r permissionRequest) {
+	if r.needsArguments() && a.arguments[r.Tool.CallID] == nil {
+		a.early = append(a.early, r)
+		a.earlyTimeout = time.After(argumentsTimeout)
+		return
+	}
+	a.raisePermission(r)
+}
+
+func (a *asks) onPart(p part) {
+	if p.Type != "tool" {
+		return
+	}
+	if p.State.Status != "running" {
+		delete(a.arguments, p.CallID)
+		return
+	}
+	a.arguments[p.CallID] = &callArguments{Workdir: p.argument("workdir"), FilePath: p.argument("filePath")}
+	a.raiseEarly(func(r permissionRequest) bool { return r.Tool.CallID == p.CallID })
+}
+
+// raiseEarly ends the wait of some early requests.
+func (a *asks) raiseEarly(which func(permissionRequest) bool) {
+	for _, r := range a.early {
+		if which(r) {
+			a.raisePermission(r)
+		}
+	}
+	a.early = slices.DeleteFunc(a.early, which)
+}
+
+func (a *asks) raisePermission(r permissionRequest) {
+	r.Arguments = a.arguments[r.Tool.CallID]
+	a.raise(r.ask(a.session.client.directory))
 }
 
 func (a *asks) raise(ask model.Ask) {
@@ -50,6 +94,7 @@ func (a *asks) raise(ask model.Ask) {
 }
 
 func (a *asks) withdraw(id string) {
+	a.early = slices.DeleteFunc(a.early, func(r permissionRequest) bool { return r.ID == id })
 	if _, open := a.open[id]; open {
 		delete(a.open, id)
 		a.emit(harness.Event{Withdrawn: id})
@@ -57,6 +102,7 @@ func (a *asks) withdraw(id string) {
 }
 
 func (a *asks) withdrawAll() {
+	a.early = nil
 	for _, id := range slices.Sorted(maps.Keys(a.open)) {
 		a.withdraw(id)
 	}
@@ -76,19 +122,11 @@ func (a *asks) answer(ctx context.Context, reply harness.Reply) error {
 	return a.session.reply(ctx, route, ask.ID, body)
 }
 
-// replyTo puts an answer in OpenCode's terms. It never says "always", which would reach other sessions.
-func replyTo(ask model.Ask, answer model.Answer) (route string, body object) {
-	switch {
-	case ask.Kind == model.AskQuestion:
-		return "/question", object{"answers": answersTo(ask, answer)}
-	case answer.Allow:
-		return "/permission", object{"reply": "once"}
-	}
-	return "/permission", object{"reply": "reject", "message": cmp.Or(answer.Message, defaultRefusal)}
-}
-
 // sendRefusals sends the refusals that can no longer take an open ask with them.
 func (a *asks) sendRefusals(ctx context.Context) error {
+	if len(a.early) > 0 {
+		return nil
+	}
 	for _, ask := range a.open {
 		if ask.Kind == model.AskPermission {
 			return nil
@@ -103,67 +141,4 @@ func (a *asks) sendRefusals(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// answersTo puts a refusal as an answer too, since to reject a question ends the turn.
-func answersTo(ask model.Ask, answer model.Answer) [][]string {
-	answers := make([][]string, len(ask.Questions))
-	for i := range answers {
-		answers[i] = []string{cmp.Or(answer.Message, noAnswer)}
-		if answer.Allow && i < len(answer.Replies) {
-			answers[i] = []string{answer.Replies[i]}
-		}
-	}
-	return answers
-}
-
-type permissionRequest struct {
-	ID         string   `json:"id"`
-	Permission string   `json:"permission"`
-	Patterns   []string `json:"patterns"`
-	Metadata   object   `json:"metadata"`
-}
-
-func (r permissionRequest) ask(cwd string) model.Ask {
-	field := func(name string) string {
-		value, _ := r.Metadata[name].(string)
-		return value
-	}
-	tool, subject := cmp.Or(toolNames[r.Permission], r.Permission), strings.Join(r.Patterns, ", ")
-	detail := cmp.Or(field("diff"), field("command"))
-	switch r.Permission {
-	case "bash":
-		tool, subject = "", cmp.Or(field("command"), subject)
-	case "edit":
-		subject = cmp.Or(shortPath(field("filepath"), cwd), subject)
-	case "external_directory":
-		tool = "Reach outside the project:"
-	case "doom_loop":
-		tool = "Repeat the same call of"
-	}
-	if detail == "" && len(r.Metadata) > 0 {
-		indented, _ := json.MarshalIndent(r.Metadata, "", "  ") // it came from JSON
-		detail = string(indented)
-	}
-	return model.Ask{
-		ID: r.ID, Kind: model.AskPermission, Tool: r.Permission,
-		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject),
-	}
-}
-
-type questionRequest struct {
-	ID        string `json:"id"`
-	Questions []struct {
-		Question string         `json:"question"`
-		Options  []model.Option `json:"options"`
-	} `json:"questions"`
-}
-
-func (r questionRequest) ask() model.Ask {
-	ask := model.Ask{ID: r.ID, Kind: model.AskQuestion, Tool: "question"}
-	for _, q := range r.Questions {
-		ask.Summary = cmp.Or(ask.Summary, harness.Label(q.Question))
-		ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options})
-	}
-	return ask
 }

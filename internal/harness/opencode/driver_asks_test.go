@@ -15,6 +15,7 @@ import (
 
 // These share a server, since its first prompt takes longer than all of them.
 func TestRefusalsAndOtherEnds(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	refuse := model.Answer{Message: "Not today."}
 	wantHeard := func(t *testing.T, w *harnesstest.Worker, phrase string) {
@@ -76,6 +77,20 @@ func TestRefusalsAndOtherEnds(t *testing.T) {
 		b.Model.Script("Stop repeating.", scripted.Say("Went on."))
 		w := b.Start(t, b.Spec("repeat yourself"))
 		w.Answer(w.NextAsk(), model.Answer{Message: "Stop repeating."})
+		w.WantReply("Went on.")
+	})
+
+	t.Run("an ask says where its call acts", func(t *testing.T) {
+		b.WriteFile("sub/.env", "")
+		b.Model.Script("look below",
+			scripted.Tool("bash", object{"command": "touch here", "description": "Touch", "workdir": "sub"}),
+			scripted.Read("sub/.env"), scripted.Say("Went on."))
+		w, sub := b.Start(t, b.Spec("look below")), filepath.Join(b.Project, "sub")
+		for _, want := range []model.ToolInput{{Command: "touch here", Dir: sub}, {Dir: b.Project, Paths: []string{sub + "/.env"}}} {
+			ask := w.NextAsk()
+			harnesstest.WantInput(t, ask, want)
+			w.Answer(ask, model.Answer{Allow: true})
+		}
 		w.WantReply("Went on.")
 	})
 

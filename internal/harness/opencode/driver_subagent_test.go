@@ -17,6 +17,7 @@ import (
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/harness"
+	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
 	"covey/internal/run/keeper/keepertest"
 	"covey/internal/run/tools"
@@ -70,7 +71,7 @@ func (f userOpenCode) child(prompt string) harness.Spec {
 	return spec
 }
 
-// waitForLive waits until a session's sighting, which is empty if there is none, meets a condition.
+// waitForLive waits until a live session, which is empty if there is none, meets a condition.
 func (f userOpenCode) waitForLive(t *testing.T, id string, met func(harness.LiveSession) bool) (found harness.LiveSession) {
 	t.Helper()
 	for tick := time.Tick(20 * time.Millisecond); ; <-tick {
@@ -84,7 +85,7 @@ func (f userOpenCode) waitForLive(t *testing.T, id string, met func(harness.Live
 			return found
 		}
 		if f.Context().Err() != nil {
-			t.Fatalf("the sighting of %s stays %+v", id, found)
+			t.Fatalf("the live session %s stays %+v", id, found)
 		}
 	}
 }
@@ -103,6 +104,7 @@ func wantTexts(t *testing.T, r scripted.Request, role scripted.Role, want ...str
 }
 
 func TestPluginInTheUsersOpenCode(t *testing.T) {
+	t.Parallel()
 	f := newUserOpenCode(t)
 	ref := refTo(f.parent.id)
 	peek := scripted.Tool(tools.TaskPeek, object{"id": "w1"})
@@ -113,6 +115,9 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		for _, reason := range []string{"permission: touch parents", "question: Which?"} {
 			f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
 			ask, _ := f.h.PendingAsk(f.Context(), f.Env, ref)
+			if ask.Kind == model.AskPermission {
+				harnesstest.WantInput(t, *ask, model.ToolInput{Command: "touch parents", Dir: f.Project})
+			}
 			for _, want := range []bool{true, false} {
 				if waited, err := f.h.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
 					t.Fatalf("the answer to %q gave %t, %v", reason, waited, err)
@@ -121,7 +126,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		}
 		s := f.waitForLive(t, ref.ID, has(model.StatusIdle))
 		if !s.Shared || s.Title != "Parent" {
-			t.Errorf("off screen, the sighting is %+v", s)
+			t.Errorf("off screen, the live session is %+v", s)
 		}
 		wantTexts(t, f.Model.Ledger().For("the parent's errand")[3], scripted.ToolResult,
 			"That", fmt.Sprintf("task_peek run= {caller:{harness:opencode,session_id:%s,pid:%d,agent:build},arguments:{id:w1},dir:", ref.ID, s.PID))
@@ -152,7 +157,8 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 			t.Errorf("it made %d calls with the tools %q", len(ledger), offered)
 		}
 		var children []sessionInfo
-		if f.call(t, http.MethodGet, f.parent.path("/children"), nil, &children); len(children) != 1 || children[0].ID != w.SessionID {
+		f.call(t, http.MethodGet, f.parent.path("/children"), nil, &children)
+		if len(children) != 1 || children[0].ID != w.SessionID {
 			t.Errorf("the children are %+v", children)
 		}
 
@@ -160,8 +166,9 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		spec.Prompt, spec.Resume = "second chore", w.SessionID
 		w = f.Start(t, spec)
 		ask := w.NextAsk()
+		harnesstest.WantInput(t, ask, model.ToolInput{Command: "touch childs", Dir: spec.Dir})
 		if s := f.waitForLive(t, w.SessionID, has(model.StatusBlocked)); s.Parent != ref {
-			t.Errorf("the child's sighting is %+v", s)
+			t.Errorf("the child's live session is %+v", s)
 		}
 		person := session{client: f.parent.client.in(spec.Dir)}
 		if err := person.reply(f.Context(), "/permission", ask.ID, object{"reply": "once"}); err != nil {
@@ -185,7 +192,8 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		w.WantReply("Recalled.")
 		wantTexts(t, f.Model.Ledger().For(spec.Prompt)[0], scripted.Assistant, "Heron.")
 		var stored []any
-		if f.call(t, http.MethodGet, "/session/"+w.SessionID+"/message", nil, &stored); len(stored) != 3 {
+		f.call(t, http.MethodGet, "/session/"+w.SessionID+"/message", nil, &stored)
+		if len(stored) != 3 {
 			t.Errorf("it holds %d messages, want the briefing, the task and the reply", len(stored))
 		}
 	})

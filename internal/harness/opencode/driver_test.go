@@ -1,20 +1,15 @@
 package opencode
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
 	"covey/e2e/rig"
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
-	"covey/internal/run/keeper"
 )
 
-func TestMain(m *testing.M) {
-	keeper.KeepIfAsked()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { harnesstest.Main(m) }
 
 func newDriver(t *testing.T) harness.Driver {
 	h := New(filepath.Join(t.TempDir(), "a folder"))
@@ -22,4 +17,7 @@ func newDriver(t *testing.T) harness.Driver {
 	return h
 }
 
-func TestDriver(t *testing.T) { harnesstest.Run(t, rig.OpenCode, newDriver) }
+func TestDriver(t *testing.T) {
+	t.Parallel()
+	harnesstest.Run(t, rig.OpenCode, newDriver)
+}

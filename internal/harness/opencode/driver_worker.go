@@ -34,7 +34,7 @@ type worker struct {
 	tickets []string
 	admit   func(ticket string) error
 
-	// outbox holds prompts back while an earlier one is not stored, to keep their order.
+	// outbox holds prompts back while OpenCode is storing an earlier one, to keep their order.
 	outbox  []prompt
 	storing bool
 	// sending counts the prompts whose outcome is yet to come from sent.
@@ -85,6 +85,8 @@ func (w *worker) runTurn(ctx context.Context, commands <-chan harness.Command) e
 			w.sending--
 			w.storing = w.storing && w.sending > 0
 			err = w.explain(ctx, err)
+		case <-w.asks.earlyTimeout:
+			w.asks.raiseEarly(func(permissionRequest) bool { return true })
 		case <-ctx.Done():
 		}
 		if err == nil {

@@ -67,7 +67,7 @@ func (c conversation) summary(changed []string) (harness.Session, error) {
 		Cwd:       cmp.Or(c.Directory, end.call.Path.Cwd),
 		Result:    end.reply,
 		CreatedAt: c.Time.Created.time(),
-		UpdatedAt: max(c.Time.Created, end.last.updated(), end.call.updated()).time(),
+		UpdatedAt: latestOf(c.Time.Created, end.last.updated(), end.call.updated()).time(),
 	}
 	if end.last.isCompaction() || s.Agent == "compaction" {
 		s.Agent = ""

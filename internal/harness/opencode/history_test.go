@@ -143,6 +143,16 @@ func TestDamagedRowsCostOnlyThemselves(t *testing.T) {
 	equal(t, "turn", s.Sessions[parentKey].Turn.State, model.TurnDone)
 }
 
+func TestADamagedTimeHidesNoOther(t *testing.T) {
+	f := newFixture(t)
+	f.session("s", "", "A session")
+	f.reply("s", "m1", "Done.")
+	want := f.Read().Sessions["s"]
+	f.part("s", "m1", "late", `{"type":"text","text":"More.","time":{"end":99999999999999999}}`)
+	got := f.Read().Sessions["s"]
+	equal(t, "the turn's time", got.Turn.Time, want.UpdatedAt)
+}
+
 func TestTexts(t *testing.T) {
 	f, long := newFixture(t), strings.Repeat("line\n", 100)
 	f.prompt("s", "m1", long)

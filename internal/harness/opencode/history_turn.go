@@ -72,9 +72,9 @@ func (e entry) turnState() (state model.TurnState, reason string) {
 
 // updated returns the latest time in the entry.
 func (e entry) updated() unixMilli {
-	latest := max(e.Time.Created, e.Time.Completed)
+	latest := latestOf(e.Time.Created, e.Time.Completed)
 	for _, p := range e.parts {
-		latest = max(latest, p.Time.Start, p.Time.End, p.State.Time.Start, p.State.Time.End)
+		latest = latestOf(latest, p.Time.Start, p.Time.End, p.State.Time.Start, p.State.Time.End)
 	}
 	return latest
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,11 +22,17 @@ import (
 type unixMilli int64
 
 func (ms unixMilli) time() time.Time {
-	const year2200 = 7_258_118_400_000
-	if ms <= 0 || ms > year2200 {
-		return time.Time{}
+	return harness.PlausibleTime(time.UnixMilli(int64(ms)))
+}
+
+// latestOf returns the latest of some times. One that is damaged does not hide the others.
+func latestOf(times ...unixMilli) (latest unixMilli) {
+	for _, ms := range times {
+		if ms > latest && !ms.time().IsZero() {
+			latest = ms
+		}
 	}
-	return time.UnixMilli(int64(ms)).UTC()
+	return latest
 }
 
 // modelRef names a model.
@@ -56,7 +61,7 @@ type tokens struct {
 	} `json:"cache"`
 }
 
-// Bounds of a believable call. A figure outside them is damage, and counts as none.
+// Bounds of a plausible call. A figure outside them is damage, and counts as none.
 const (
 	maxCallTokens  = 1 << 40
 	maxCallDollars = 1e6
@@ -139,7 +144,7 @@ func (m message) call() model.Call {
 	}
 }
 
-// dedupKey is what a fork's copy keeps of a call. It leaves out the tokens,
+// dedupKey is made of what a fork's copy keeps of a call. It leaves out the tokens,
 // which the call lacks while it is under way.
 func (m message) dedupKey() string {
 	if m.Time.Created == 0 {
@@ -170,8 +175,9 @@ type part struct {
 	// Tokens are those of a step-finish part.
 	Tokens tokens `json:"tokens"`
 
-	Tool  string `json:"tool"`
-	State struct {
+	Tool   string `json:"tool"`
+	CallID string `json:"callID"`
+	State  struct {
 		Status string         `json:"status"`
 		Input  map[string]any `json:"input"`
 		Output string         `json:"output"`
@@ -230,10 +236,7 @@ func (p part) outcome() (o outcome) {
 }
 
 // argument returns one of a tool call's arguments, if it is a text.
-func (p part) argument(name string) string {
-	value, _ := p.State.Input[name].(string)
-	return value
-}
+func (p part) argument(name string) string { return stringAt(p.State.Input, name) }
 
 func (p part) isUnansweredTool() bool {
 	return p.Type == "tool" && (p.State.Status == "pending" || p.State.Status == "running")
@@ -275,22 +278,11 @@ func toolLabel(tool string, input map[string]any, cwd string) string {
 }
 
 func toolSubject(input map[string]any, cwd string) string {
-	field := func(name string) string {
-		value, _ := input[name].(string)
-		return value
-	}
+	field := func(name string) string { return stringAt(input, name) }
 	if questions, _ := input["questions"].([]any); len(questions) > 0 {
 		first, _ := questions[0].(map[string]any)
 		return toolSubject(first, cwd)
 	}
-	return cmp.Or(field("command"), shortPath(field("filePath"), cwd), field("pattern"), field("url"), field("query"),
-		field("question"), field("description"), field("name"), shortPath(field("path"), cwd))
-}
-
-// shortPath makes a path relative to cwd, if it lies there.
-func shortPath(path, cwd string) string {
-	if relative, err := filepath.Rel(cwd, path); err == nil && path != "" && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
+	return cmp.Or(field("command"), harness.ShortPath(cwd, field("filePath")), field("pattern"), field("url"), field("query"),
+		field("question"), field("description"), field("name"), harness.ShortPath(cwd, field("path")))
 }

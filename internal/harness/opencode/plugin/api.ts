@@ -34,7 +34,22 @@ export interface Message {
 
 export interface Event {
   type: string;
-  properties: { sessionID?: string; id?: string; requestID?: string; info?: unknown; status?: { type: string } };
+  properties: {
+    sessionID?: string;
+    id?: string;
+    requestID?: string;
+    info?: unknown;
+    status?: { type: string };
+    tool?: { callID: string };
+    /** The plugin adds this to a permission request. */
+    covey_arguments?: CallArguments | undefined;
+  };
+}
+
+/** Those arguments of a tool call that its permission request leaves out. */
+export interface CallArguments {
+  workdir?: unknown;
+  filePath?: unknown;
 }
 
 export type Env = Record<string, string | undefined>;
@@ -49,6 +64,7 @@ export interface ToolContext {
 export interface Hooks {
   tool?: Record<string, { description: string; args: object; execute(args: unknown, context: ToolContext): Promise<string> }>;
   "tool.definition"?(tool: { toolID: string }, output: { jsonSchema: unknown }): void;
+  "tool.execute.before"?(call: { sessionID: string; callID: string }, output: { args?: CallArguments | null }): void;
   "chat.params"?(call: { sessionID: string }): Promise<void>;
   "shell.env"?(shell: { sessionID?: string }, output: { env: Env }): Promise<void> | void;
   "experimental.chat.messages.transform"?(input: unknown, output: { messages: Message[] }): Promise<void>;

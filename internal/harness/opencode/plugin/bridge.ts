@@ -11,7 +11,7 @@ import { Sessions } from "./sessions";
 import { Subagent } from "./subagent";
 
 /** The routes of OpenCode that covey needs. Others would give away API keys. */
-const passedOn = [
+const proxiedRoutes = [
   /^GET \/(agent|session\/\w+(\/message|\/children)?)$/,
   /^POST \/session(\/\w+\/(message|prompt_async|abort))?$/,
   /^(PATCH|DELETE) \/session\/\w+$/,
@@ -58,7 +58,7 @@ export class Bridge {
 
   observe(event: Event): void {
     this.sessions.observe(event);
-    this.subagents.get(event.properties.sessionID ?? "")?.tell(event);
+    this.subagents.get(event.properties.sessionID ?? "")?.send(event);
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -89,17 +89,17 @@ export class Bridge {
         await this.subagents.get(sessionID)?.processes.kill();
         return { status: 200 };
     }
-    if (!passedOn.some((pattern) => pattern.test(route))) {
+    if (!proxiedRoutes.some((pattern) => pattern.test(route))) {
       return { status: 403, body: { data: { message: `covey's plugin does not serve ${route}` } } };
     }
     const body = await text(incoming);
-    const pass = () => request(project, method, url, body === "" ? undefined : JSON.parse(body));
+    const proxy = () => request(project, method, url, body === "" ? undefined : JSON.parse(body));
     const [, id = "", action] = /^POST \/session\/(\w+)\/(\w+)$/.exec(route) ?? [];
     const subagent = this.subagents.get(id);
-    if (action === "abort") await subagent?.processes.look();
-    if (subagent === undefined || action !== "message") return pass();
+    if (action === "abort") await subagent?.processes.scan();
+    if (subagent === undefined || action !== "message") return proxy();
     subagent.prompts++;
-    return pass().finally(() => subagent.prompts--);
+    return proxy().finally(() => subagent.prompts--);
   }
 
   /** Streams a session's events as /global/event does, and makes it a worker until the stream closes. */
@@ -117,6 +117,6 @@ export class Bridge {
     const { parentID } = await get<SessionInfo>(project, sessionPath(sessionID));
     if (parentID !== undefined) await this.sessions.noteDelegation(parentID);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    subagent.tell({ type: "server.connected", properties: {} });
+    subagent.send({ type: "server.connected", properties: {} });
   }
 }

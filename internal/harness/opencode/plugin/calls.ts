@@ -12,8 +12,8 @@ export class Gate {
 
   hold(announce: (ticket: string) => void): Promise<void> {
     const ticket = randomUUID();
-    return new Promise((pass) => {
-      this.#waiting.set(ticket, pass);
+    return new Promise((resolve) => {
+      this.#waiting.set(ticket, resolve);
       announce(ticket);
     });
   }
@@ -29,11 +29,11 @@ type Catalog = { models: string[]; default: string | undefined } | { error: stri
 /** Lists the models by name alone, so that no API key leaves OpenCode. */
 export async function readCatalog(project: Project): Promise<Catalog> {
   try {
-    const [settings, offer] = await Promise.all([
+    const [settings, available] = await Promise.all([
       get<{ model?: string }>(project, "/config"),
       get<{ providers: { id: string; models: object }[] }>(project, "/config/providers"),
     ]);
-    const models = offer.providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`));
+    const models = available.providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`));
     return { models, default: settings.model };
   } catch (error) {
     return { error: error instanceof Error ? error.message : "its server refused the request" };

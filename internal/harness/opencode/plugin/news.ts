@@ -1,6 +1,7 @@
-// Words the toasts that tell of workers.
+// Words the toasts that tell of workers. The file keeps its name, since
+// `covey setup --remove` finds an installed plugin's files by theirs.
 
-/** A worker as host.go announces it. Its text is safe to show. */
+/** A worker as live_host.go announces it. Its text is safe to show. */
 export interface Worker {
   id: string;
   name: string;
@@ -18,9 +19,9 @@ export interface Toast {
   duration?: number;
 }
 
-const mostNames = 3;
+const maxNames = 3;
 
-/** The statuses that are news, the most urgent first. */
+/** The statuses that get a toast, the most urgent first. */
 const tones = [
   { status: "blocked", verb: "blocked", variant: "warning" },
   { status: "failed", verb: "failed", variant: "error" },
@@ -40,16 +41,16 @@ function nextCommand(worker: Worker, several: boolean, inView: boolean): string 
   return `/orchestrator.${worker.session === "" || hasEnded(worker) ? "trace" : "open"}.${worker.name}`;
 }
 
-/** Makes one toast of all changes in a family. It replaces the last, so it repeats who is still blocked. */
-export function newsToast(changed: Worker[], family: Worker[], inView: boolean): Toast | [] {
+/** Makes one toast of all changes among one parent's workers. It replaces the last, so it repeats who is still blocked. */
+export function changesToast(changed: Worker[], siblings: Worker[], inView: boolean): Toast | [] {
   const groups = tones
-    .map((tone) => ({ ...tone, workers: (tone.status === "blocked" ? family : changed).filter(({ status }) => status === tone.status) }))
+    .map((tone) => ({ ...tone, workers: (tone.status === "blocked" ? siblings : changed).filter(({ status }) => status === tone.status) }))
     .filter(({ workers }) => workers.length > 0);
   const [urgent] = groups;
   const first = urgent?.workers[0];
   if (urgent === undefined || first === undefined) return [];
   const lines = groups.map(({ verb, workers }) => {
-    const who = workers.length > mostNames ? `${String(workers.length)} workers` : workers.map(({ name }) => name).join(", ");
+    const who = workers.length > maxNames ? `${String(workers.length)} workers` : workers.map(({ name }) => name).join(", ");
     const reason = workers.length === 1 ? (workers[0]?.reason ?? "") : "";
     return reason === "" ? `${who} ${verb}` : `${who} ${verb}: ${reason}`;
   });

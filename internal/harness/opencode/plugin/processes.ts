@@ -31,11 +31,11 @@ async function readParents(): Promise<Map<number, number>> {
 }
 
 function withDescendants(roots: number[], parents: Map<number, number>): Set<number> {
-  const family = new Set(roots);
-  for (const member of family) {
-    for (const [pid, parent] of parents) if (parent === member) family.add(pid);
+  const tree = new Set(roots);
+  for (const member of tree) {
+    for (const [pid, parent] of parents) if (parent === member) tree.add(pid);
   }
-  return family;
+  return tree;
 }
 
 async function isMarked(pid: number, run: string): Promise<boolean> {
@@ -50,7 +50,7 @@ export class Processes {
   constructor(private readonly run: string) {}
 
   /** Notes the processes, so that they are still found when their parents have died. */
-  async look(): Promise<number[]> {
+  async scan(): Promise<number[]> {
     const parents = await readParents();
     const marked = [];
     for (const pid of withDescendants([process.pid, ...this.#seen], parents)) {
@@ -60,10 +60,10 @@ export class Processes {
     return this.#seen;
   }
 
-  /** Looks again after each kill, since a process may fork in between. */
+  /** Scans again after each kill, since a process may fork in between. */
   async kill(): Promise<void> {
     const deadline = Date.now() + 1000;
-    while ((await this.look()).length > 0 && Date.now() < deadline) {
+    while ((await this.scan()).length > 0 && Date.now() < deadline) {
       for (const pid of this.#seen) {
         try {
           process.kill(pid, "SIGKILL");

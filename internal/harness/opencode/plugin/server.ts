@@ -22,7 +22,8 @@ function readToolbox(): Toolbox {
 function start(project: Project): Hooks {
   const toolbox = readToolbox();
   if (!existsSync(toolbox.covey)) return {};
-  const bridge = (shared ??= new Bridge(makeLiveDir(), project));
+  shared ??= new Bridge(makeLiveDir(), project);
+  const bridge = shared;
   const envOf = (sessionID = ""): Env => {
     const subagent = bridge.subagents.get(sessionID);
     return subagent === undefined ? {} : { COVEY_RUN: subagent.run };
@@ -34,6 +35,9 @@ function start(project: Project): Hooks {
     }),
     event({ event }) {
       bridge.observe(event);
+    },
+    "tool.execute.before"({ sessionID, callID }, { args }) {
+      bridge.sessions.noteToolCall(sessionID, callID, { workdir: args?.workdir, filePath: args?.filePath });
     },
     async "chat.params"({ sessionID }) {
       await bridge.subagents.get(sessionID)?.holdCall();

@@ -2,7 +2,7 @@
 // used or shows. Unlike a request, a file can be read while OpenCode is short of CPU.
 
 import { readFileSync, renameSync, watchFile, writeFileSync } from "node:fs";
-import { get, ignore, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
+import { get, ignore, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
 
 const viewInterval = 200;
 
@@ -13,6 +13,8 @@ interface Session {
   delegates: boolean;
   /** The events that raised the requests that still wait, by request id. */
   asks: Map<string | undefined, Event>;
+  /** The arguments of this turn's tool calls, by call id. */
+  calls: Map<string | undefined, CallArguments>;
 }
 
 export class Sessions {
@@ -41,14 +43,19 @@ export class Sessions {
         if (this.#all.has(id)) this.#session(id).info = info as SessionInfo;
         break;
       case "session.deleted":
-        this.#rest(id);
+        this.#markIdle(id);
         this.#all.delete(id);
         break;
       case "session.status":
-        if (status?.type === "idle") this.#rest(id);
+        if (status?.type === "idle") this.#markIdle(id);
         else if (!this.#session(id).busy) this.#change(id).busy = true;
         break;
-      case "permission.asked":
+      case "permission.asked": {
+        const session = this.#change(id);
+        const properties = { ...event.properties, covey_arguments: session.calls.get(event.properties.tool?.callID) };
+        session.asks.set(properties.id, { ...event, properties });
+        break;
+      }
       case "question.asked":
         this.#change(id).asks.set(event.properties.id, event);
         break;
@@ -69,6 +76,10 @@ export class Sessions {
     await this.#publish(id).catch(ignore);
   }
 
+  noteToolCall(id: string, callID: string, args: CallArguments): void {
+    this.#all.get(id)?.calls.set(callID, args);
+  }
+
   /** Notes that OpenCode has closed a project, and ended all work in it. */
   close(directory: string): void {
     for (const [id, session] of this.#all) {
@@ -79,17 +90,18 @@ export class Sessions {
   }
 
   #session(id: string): Session {
-    const session = this.#all.get(id) ?? { busy: false, since: 0, delegates: false, asks: new Map() };
+    const session = this.#all.get(id) ?? { busy: false, since: 0, delegates: false, asks: new Map(), calls: new Map() };
     this.#all.set(id, session);
     return session;
   }
 
+  /** Returns a session whose status changes now. */
   #change(id: string): Session {
     return Object.assign(this.#session(id), { since: Date.now() });
   }
 
   /** An abort leaves requests pending, and a worker's would keep a dialog open in its parent's view. */
-  #rest(id: string): void {
+  #markIdle(id: string): void {
     const session = this.#all.get(id);
     if (!session?.busy) return;
     this.#change(id).busy = false;
@@ -101,6 +113,7 @@ export class Sessions {
       }
     }
     session.asks.clear();
+    session.calls.clear();
   }
 
   async #readView(): Promise<void> {
@@ -118,12 +131,12 @@ export class Sessions {
   /** Writes the file, once a session and its ancestors are known. */
   async #publish(id?: string): Promise<void> {
     try {
-      const line = new Set<Session | undefined>([id === undefined ? undefined : this.#all.get(id)]);
-      for (const session of line) {
+      const lineage = new Set<Session | undefined>([id === undefined ? undefined : this.#all.get(id)]);
+      for (const session of lineage) {
         if (session === undefined || id === undefined) break;
         session.info ??= await get<SessionInfo>(this.project, sessionPath(id));
         id = session.info.parentID;
-        if (id !== undefined) line.add(this.#session(id));
+        if (id !== undefined) lineage.add(this.#session(id));
       }
     } finally {
       this.#write();
@@ -133,10 +146,10 @@ export class Sessions {
   #write(): void {
     const onScreen = new Set([this.#viewed]);
     for (const id of onScreen) if (id !== undefined) onScreen.add(this.#all.get(id)?.info?.parentID);
-    const listed = [...this.#all.values()].flatMap(({ info, asks, ...state }) => {
+    const listed = [...this.#all.values()].flatMap(({ info, asks, busy, since, delegates }) => {
       if (info === undefined) return [];
       const { id, parentID, directory, title } = info;
-      return { id, parentID, directory, title, ...state, onScreen: onScreen.has(id), asks: [...asks.values()] };
+      return { id, parentID, directory, title, busy, since, delegates, onScreen: onScreen.has(id), asks: [...asks.values()] };
     });
     const content = JSON.stringify(listed);
     if (content === this.#written) return;

@@ -3,8 +3,8 @@ import { ignore, request, sessionPath, type Project } from "./api";
 import { Gate } from "./calls";
 import { Processes } from "./processes";
 
-const abortPause = 50;
-const abortPatience = 1500;
+const abortInterval = 50;
+const abortTimeout = 1500;
 
 /** A session that runs as one of covey's workers, for as long as the daemon listens to its events. */
 export class Subagent {
@@ -17,22 +17,22 @@ export class Subagent {
     private readonly project: Project,
     private readonly sessionID: string,
     readonly run: string,
-    readonly tell: (event: object) => void,
+    readonly send: (event: object) => void,
   ) {
     this.processes = new Processes(run);
   }
 
   holdCall(): Promise<void> {
     return this.gate.hold((ticket) => {
-      this.tell({ type: "covey.gate", properties: { sessionID: this.sessionID, ticket } });
+      this.send({ type: "covey.gate", properties: { sessionID: this.sessionID, ticket } });
     });
   }
 
   /** Stops a worker whose daemon is gone. Its gate stays shut, so it makes no further call. */
   async abandon(isResumed: () => boolean): Promise<void> {
-    await this.processes.look();
+    await this.processes.scan();
     const aborted = this.#abort(isResumed);
-    await Promise.race([aborted, sleep(abortPatience, undefined, { ref: false })]);
+    await Promise.race([aborted, sleep(abortTimeout, undefined, { ref: false })]);
     if (!isResumed()) await this.processes.kill();
     await aborted;
   }
@@ -41,7 +41,7 @@ export class Subagent {
   async #abort(isResumed: () => boolean): Promise<void> {
     while (this.prompts > 0 && !isResumed()) {
       await request(this.project, "POST", sessionPath(this.sessionID, "/abort")).catch(ignore);
-      await sleep(abortPause);
+      await sleep(abortInterval);
     }
   }
 }

@@ -16,7 +16,7 @@ async function callTool(covey: string, name: string, args: unknown, context: Too
   const child = spawn(covey, ["tool", name], { cwd: context.directory, env, signal: context.abort });
   child.stdin.on("error", ignore); // its exit says more
   child.stdin.end(JSON.stringify({ caller, arguments: args, dir: context.directory }));
-  const [output, complaint] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).catch(
+  const [output, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).catch(
     (cause: unknown) => {
       context.abort.throwIfAborted();
       throw new Error(`covey cannot be run at ${covey}. Install it, run \`covey setup opencode\` and restart OpenCode.`, { cause });
@@ -26,7 +26,7 @@ async function callTool(covey: string, name: string, args: unknown, context: Too
   try {
     result = JSON.parse(output) as typeof result;
   } catch {
-    throw new Error(complaint.trim() || "covey ended without a result");
+    throw new Error(stderr.trim() || "covey ended without a result");
   }
   if (result.is_error) throw new Error(result.text);
   return result.text;
@@ -35,7 +35,7 @@ async function callTool(covey: string, name: string, args: unknown, context: Too
 /** Offers the tools. Before each call, prepare says how the session's environment differs from the process's. */
 export function toolHooks({ covey, tools }: Toolbox, prepare: (sessionID: string) => Promise<Env>): Hooks {
   const names = tools.map(({ name }) => name);
-  const offer = tools.map(({ name, description }) => {
+  const definitions = tools.map(({ name, description }) => {
     async function execute(args: unknown, context: ToolContext) {
       const own = await prepare(context.sessionID);
       // A worker's session rules have already withheld the tools that it may not call.
@@ -45,7 +45,7 @@ export function toolHooks({ covey, tools }: Toolbox, prepare: (sessionID: string
     return [name, { description, args: {}, execute }] as const;
   });
   return {
-    tool: Object.fromEntries(offer),
+    tool: Object.fromEntries(definitions),
     // Given as args, every property of a schema would be required.
     "tool.definition"({ toolID }, output) {
       output.jsonSchema = tools.find(({ name }) => name === toolID)?.input_schema ?? output.jsonSchema;

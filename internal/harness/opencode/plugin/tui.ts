@@ -10,12 +10,12 @@ import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { ignore } from "./api";
 import { listenPrivately, makeLiveDir } from "./folder";
-import { hasEnded, newsToast, type Toast, type Worker } from "./news";
+import { changesToast, hasEnded, type Toast, type Worker } from "./news";
 
 /** How often the route is read, in milliseconds: it has no event. */
 const viewInterval = 150;
 /** Changes within this many milliseconds share a toast. */
-const newsDelay = 300;
+const toastDelay = 300;
 const shownSteps = 40;
 
 interface Option {
@@ -47,8 +47,8 @@ interface Tui {
   };
 }
 
-/** A request from host.go. */
-interface Order {
+/** A request from live_host.go. */
+interface DaemonRequest {
   sessionID: string;
   isChild?: boolean;
   workers?: Worker[];
@@ -71,13 +71,13 @@ function command(slashName: string, title: string, run: () => void): Command {
 
 class Screen {
   /** The workers of each parent session. */
-  readonly #families = new Map<string, Worker[]>();
+  readonly #workersByParent = new Map<string, Worker[]>();
   /** The changes that are yet to be toasted, by parent session and run id. */
-  readonly #news = new Map<string, Map<string, Worker>>();
-  #isNewsDue = false;
+  readonly #changes = new Map<string, Map<string, Worker>>();
+  #isToastDue = false;
   #viewed: string | undefined;
-  #offered = "";
-  #withdraw: (() => void) | undefined;
+  #registeredIDs = "";
+  #unregisterCommands: (() => void) | undefined;
 
   constructor(
     private readonly tui: Tui,
@@ -86,9 +86,9 @@ class Screen {
   ) {}
 
   /** Follows the user from session to session. */
-  look(): void {
+  poll(): void {
     const sessionID = this.tui.route.current.params?.sessionID ?? "";
-    this.#offerCommands();
+    this.#registerCommands();
     if (sessionID === this.#viewed) return;
     this.#viewed = sessionID;
     try {
@@ -100,71 +100,72 @@ class Screen {
   }
 
   announce(parent: string, workers: Worker[], quiet: boolean): void {
-    const before = this.#families.get(parent);
-    const news = this.#news.get(parent) ?? new Map<string, Worker>();
+    const before = this.#workersByParent.get(parent);
+    const changes = this.#changes.get(parent) ?? new Map<string, Worker>();
     for (const worker of workers) {
       const was = before?.find(({ id }) => id === worker.id)?.status;
       const starts = worker.status === "running" && was !== "blocked";
-      // Of a family that is new to this process, only a lone worker's end is surely news.
+      // If the parent is new to this process, only a lone worker has surely ended just now.
       const ends = hasEnded(worker) && (before !== undefined || workers.length === 1);
-      if (was !== worker.status && (starts || ends || worker.status === "blocked")) news.set(worker.id, worker);
-      else if (was !== worker.status) news.delete(worker.id);
+      if (was === worker.status) continue;
+      if (starts || ends || worker.status === "blocked") changes.set(worker.id, worker);
+      else changes.delete(worker.id);
     }
-    this.#families.set(parent, workers);
-    if (!quiet) this.#news.set(parent, news);
-    this.#offerCommands();
-    if (this.#isNewsDue) return;
-    this.#isNewsDue = true;
+    this.#workersByParent.set(parent, workers);
+    if (!quiet) this.#changes.set(parent, changes);
+    this.#registerCommands();
+    if (this.#isToastDue) return;
+    this.#isToastDue = true;
     setTimeout(() => {
-      this.#tellNews();
-    }, newsDelay).unref();
+      this.#showToast();
+    }, toastDelay).unref();
   }
 
   show(sessionID: string, isChild: boolean): void {
     this.tui.ui.dialog.clear();
     this.tui.route.navigate("session", { sessionID });
-    this.look();
+    this.poll();
     if (!isChild) return;
-    const worker = [...this.#families.values()].flat().find(({ session }) => session === sessionID);
+    const worker = [...this.#workersByParent.values()].flat().find(({ session }) => session === sessionID);
     // This toast says more than that of the worker's start, which would replace it.
-    if (worker?.status === "running") for (const news of this.#news.values()) news.delete(worker.id);
+    if (worker?.status === "running") for (const changes of this.#changes.values()) changes.delete(worker.id);
     this.tui.ui.toast({ title: worker?.name ?? "Subagent", message: "Press Up to return to the parent session." });
   }
 
-  /** Names are unique only under one parent, so commands are for the family in view. */
+  /** Names are unique only under one parent, so commands are for the parent in view. */
   #parentInView(): string {
     const id = this.tui.route.current.params?.sessionID ?? "";
-    return this.#families.has(id) ? id : (this.tui.state.session.get(id)?.parentID ?? id);
+    return this.#workersByParent.has(id) ? id : (this.tui.state.session.get(id)?.parentID ?? id);
   }
 
   #workersInView(): Worker[] {
-    return this.#families.get(this.#parentInView()) ?? [];
+    return this.#workersByParent.get(this.#parentInView()) ?? [];
   }
 
-  #offerCommands(): void {
+  #registerCommands(): void {
     const workers = this.#workersInView();
-    const offer = JSON.stringify(workers.map(({ id }) => id));
-    if (offer === this.#offered) return;
-    this.#offered = offer;
+    const ids = JSON.stringify(workers.map(({ id }) => id));
+    if (ids === this.#registeredIDs) return;
+    this.#registeredIDs = ids;
     const commands = workers.flatMap(({ id, name }) => [
       command(`orchestrator.open.${name}`, `Open ${name}`, () => {
         this.#open(id);
       }),
       command(`orchestrator.trace.${name}`, `Trace ${name}`, () => void this.#trace(id, name)),
     ]);
-    this.#withdraw?.();
-    this.#withdraw = this.tui.keymap.registerLayer({
+    this.#unregisterCommands?.();
+    this.#unregisterCommands = this.tui.keymap.registerLayer({
       commands: [command("orchestrator.workers", "List workers", this.#list.bind(this)), ...commands],
     });
   }
 
-  #tellNews(): void {
-    this.#isNewsDue = false;
+  #showToast(): void {
+    this.#isToastDue = false;
     const inView = this.#parentInView();
-    const toasts = [...this.#news].flatMap(([parent, news]) =>
-      news.size === 0 ? [] : newsToast([...news.values()], this.#families.get(parent) ?? [], parent === inView),
+    const toasts = [...this.#changes].flatMap(([parent, changes]) =>
+      changes.size === 0 ? [] : changesToast([...changes.values()], this.#workersByParent.get(parent) ?? [], parent === inView),
     );
-    this.#news.clear();
+    this.#changes.clear();
     // One toast shows at a time.
     const toast = toasts.find(({ variant }) => variant === "warning") ?? toasts.at(-1);
     if (toast !== undefined) this.tui.ui.toast(toast);
@@ -219,7 +220,7 @@ class Screen {
 }
 
 async function serve(screen: Screen, incoming: IncomingMessage): Promise<number> {
-  const { sessionID, isChild = false, workers = [], quiet = false } = (await json(incoming)) as Order;
+  const { sessionID, isChild = false, workers = [], quiet = false } = (await json(incoming)) as DaemonRequest;
   if (incoming.url === "/announce") screen.announce(sessionID, workers, quiet);
   else if (incoming.url === "/show") screen.show(sessionID, isChild);
   else return 404;
@@ -232,8 +233,8 @@ function start(tui: Tui): void {
   const stem = join(makeLiveDir(), String(process.pid));
   const [socket, viewFile] = [`${stem}.tui.sock`, `${stem}.view`];
   const screen = new Screen(tui, covey, viewFile);
-  screen.look();
-  const timer = setInterval(screen.look.bind(screen), viewInterval).unref();
+  screen.poll();
+  const timer = setInterval(screen.poll.bind(screen), viewInterval).unref();
   const server = listenPrivately(socket, (incoming, response) => {
     serve(screen, incoming)
       .catch(() => 500)

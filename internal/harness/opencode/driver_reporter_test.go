@@ -35,10 +35,10 @@ func TestTraceOfATurn(t *testing.T) {
 		tr.observe(e)
 	}
 
-	at := time.UnixMilli
+	at := func(ms int64) time.Time { return time.UnixMilli(1_800_000_000_000 + ms) }
 	want := []harness.Event{
 		{Step: &model.Step{ID: "prt_1", Kind: model.StepPrompt, Label: "Fix the parser", Time: at(1000)}},
-		{Call: &model.Call{ID: "opencode:msg_2", Model: "acme/large", Time: at(2000), Partial: true, DedupKey: "opencode:2000:d0dce01e"}},
+		{Call: &model.Call{ID: "opencode:msg_2", Model: "acme/large", Time: at(2000), Partial: true, DedupKey: "opencode:1800000002000:d0dce01e"}},
 		{Activity: "Thinking"},
 		{Step: &model.Step{ID: "msg_2:retry:1", Kind: model.StepNote, Label: "Retry 1: Rate limit reached"}},
 		{Activity: "Retry 1: Rate limit reached"},
@@ -58,10 +58,10 @@ func TestTraceOfATurn(t *testing.T) {
 			Time: at(2300), EndedAt: at(2400),
 		}},
 		{Call: &model.Call{
-			ID: "opencode:msg_2", Model: "acme/large", Time: at(2000), ReportedCost: model.Dollar / 4, DedupKey: "opencode:2000:d0dce01e",
+			ID: "opencode:msg_2", Model: "acme/large", Time: at(2000), ReportedCost: model.Dollar / 4, DedupKey: "opencode:1800000002000:d0dce01e",
 			Tokens: model.Tokens{Input: 100, Output: 50, CacheRead: 1000, CacheWrite: 200},
 		}},
-		{Call: &model.Call{ID: "opencode:msg_3", Model: "acme/large", Time: at(3000), Partial: true, DedupKey: "opencode:3000:efddc55e"}},
+		{Call: &model.Call{ID: "opencode:msg_3", Model: "acme/large", Time: at(3000), Partial: true, DedupKey: "opencode:1800000003000:efddc55e"}},
 		{Activity: "Compacting the conversation"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -54,7 +54,7 @@ type Reply struct {
 	Answer model.Answer `json:"answer"`
 }
 
-// Event is news from a worker. One field is set.
+// Event is a report from a worker. One field is set.
 type Event struct {
 	// Reserved is the id of a session that is about to be made, emitted before
 	// anything of it is on disk. It may come before Started.

@@ -20,7 +20,7 @@ type Historian interface {
 	HistoryFolders(env model.Env) []Folder
 
 	// Read emits what a source holds beyond a position, in chunks of bounded
-	// size, and nothing if there is no news. An empty position is the start.
+	// size, and nothing if nothing is new. An empty position is the start.
 	// However a source is split over calls, its chunks add up to the same.
 	// Reading something twice is harmless. A source that is gone is fs.ErrNotExist.
 	// Any other error makes totals a lower bound, until a later Read succeeds.

@@ -21,7 +21,7 @@ type Edit struct {
 	Path string
 	// Owned says that all of the file is covey's, as is its folder.
 	Owned bool
-	// Install also renews what another release or copy of covey has left.
+	// Install also updates what another release or copy of covey has left.
 	Install func(content []byte) ([]byte, error)
 	// Remove takes out what any release or copy has put in, and nothing else.
 	Remove func(content []byte) ([]byte, error)

@@ -59,7 +59,7 @@ type Departure struct {
 // TaskDeleted is the status of a task that was taken off its board on purpose.
 const TaskDeleted model.TaskStatus = "deleted"
 
-// TaskChange is news of a task. What is empty or nil stays as it was.
+// TaskChange is an update of a task. What is empty or nil stays as it was.
 type TaskChange struct {
 	ID          string           `json:"id"`
 	Subject     string           `json:"subject,omitempty"`

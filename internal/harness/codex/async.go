@@ -107,7 +107,7 @@ func (r *rollout) addAsyncMessage(item object, text lazyText, at time.Time) {
 	dropped := max(0, len(r.State.Unanswered)-maxUnanswered+1)
 	r.State.Unanswered = append(r.State.Unanswered[dropped:], message)
 	r.State.AskedAt = at
-	r.delta.Result = resultOf(r.State.Unanswered, "")
+	r.delta.session.Result = resultOf(r.State.Unanswered, "")
 }
 
 // unansweredAsk returns the async messages with which a rollout's latest turn has ended, if any.

@@ -15,7 +15,7 @@ import (
 )
 
 // follower reports a worker's calls and steps from its rollout. The server's own
-// news of a call has no id, and waits for the call's tools to finish. The rollout
+// report of a call has no id, and waits for the call's tools to finish. The rollout
 // has it at once, and the reader is history's, so the two agree on every id.
 type follower struct {
 	path     string
@@ -54,10 +54,10 @@ func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
 // catchUp emits what is new.
 func (f *follower) catchUp(ctx context.Context) error { return f.read(ctx, f.report) }
 
-func (f *follower) report(news harness.Session) {
-	f.model, f.working = news.Model, news.Turn.State == model.TurnWorking
-	steps := news.Steps
-	for _, call := range news.Calls {
+func (f *follower) report(delta harness.Session) {
+	f.model, f.working = delta.Model, delta.Turn.State == model.TurnWorking
+	steps := delta.Steps
+	for _, call := range delta.Calls {
 		for ; len(steps) > 0 && !steps[0].Time.After(call.Time); steps = steps[1:] {
 			f.reportStep(steps[0])
 		}
@@ -67,8 +67,8 @@ func (f *follower) report(news harness.Session) {
 	for _, step := range steps {
 		f.reportStep(step)
 	}
-	if news.Activity != "" {
-		f.emit(harness.Event{Activity: news.Activity})
+	if delta.Activity != "" {
+		f.emit(harness.Event{Activity: delta.Activity})
 	}
 }
 

@@ -18,7 +18,7 @@ var _ harness.Historian = (*Harness)(nil)
 
 // HistoryFolders implements harness.Historian. Each rollout is a source, and so is the list of names.
 func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
-	home := env.Folder(homeVariable, ".codex")
+	home := homeOf(env)
 	holdsRollouts := func(dir string) bool {
 		below, _ := filepath.Rel(home, dir)
 		top, _, _ := strings.Cut(below, string(filepath.Separator))
@@ -60,7 +60,7 @@ func (*Harness) Texts(ctx context.Context, source, _ string, want func(stepID st
 	return texts, err
 }
 
-// titleParser folds the list of names into the titles of threads.
+// titleParser reads the list of names as the titles of threads.
 type titleParser struct{ links []harness.Link }
 
 func (n *titleParser) Add(line []byte, _ int) error {

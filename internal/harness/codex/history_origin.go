@@ -12,7 +12,7 @@ type part string
 
 const (
 	partOwn       part = ""
-	partUnsure    part = "unsure"    // of a fork that shows no sign either way
+	partUnsure    part = "unsure"    // of a fork that does not show which
 	partReplayed  part = "replayed"  // after the source's header, in a replay whose end is not marked
 	partInherited part = "inherited" // the source's, for certain
 )
@@ -58,7 +58,10 @@ func (o *origin) observe(rec record, thread string, previous time.Time) {
 	dated := threadTime != 0 && turnTime != 0
 	switch {
 	case o.Start > 0 && rec.ordinal > 0 && rec.ordinal < o.Start:
-	case o.Part == partOwn, o.Start > 0 && rec.ordinal >= o.Start, rec.payload.str("thread_id") == thread, dated && turnTime >= threadTime:
+	case o.Part == partOwn,
+		o.Start > 0 && rec.ordinal >= o.Start,
+		rec.payload.str("thread_id") == thread,
+		dated && turnTime >= threadTime:
 		o.Part, o.InOwnPart = partOwn, true
 	case dated:
 		o.Part = partInherited

@@ -12,7 +12,7 @@ import (
 	"covey/internal/model"
 )
 
-// rollout folds the file of one thread. Its exported fields outlive a read.
+// rollout implements jsonl.Parser for the file of one thread. Its exported fields are kept in the position.
 type rollout struct {
 	ID      string    `json:"id,omitempty"`
 	Parent  string    `json:"parent,omitempty"`
@@ -42,7 +42,7 @@ type rollout struct {
 
 // delta is what a rollout has gathered since it was last flushed.
 type delta struct {
-	harness.Session
+	session harness.Session
 	changed bool
 	links   []harness.Link
 	version string
@@ -90,7 +90,7 @@ func (rec record) stepID(itemID string) string {
 
 func (rec record) lineID() string { return "line-" + strconv.Itoa(rec.line) }
 
-// Add implements jsonl.Fold.
+// Add implements jsonl.Parser.
 func (r *rollout) Add(line []byte, number int) error {
 	rec, ok := parseRecord(line, number)
 	if !ok {
@@ -108,7 +108,8 @@ func (r *rollout) Add(line []byte, number int) error {
 	if r.ID == "" {
 		r.begin(rec)
 	}
-	rec.time, rec.segment = cmp.Or(rec.time, r.Updated), r.Segment
+	rec.time = cmp.Or(rec.time, r.Updated)
+	rec.segment = r.Segment
 	r.Origin.observe(rec, r.ID, r.Updated)
 	r.Created = cmp.Or(r.Created, rec.time)
 	if rec.time.After(r.Updated) {
@@ -117,7 +118,8 @@ func (r *rollout) Add(line []byte, number int) error {
 
 	switch {
 	case rec.kind == "turn_context":
-		r.Model, r.Cwd = cmp.Or(rec.payload.str("model"), r.Model), cmp.Or(r.Cwd, rec.payload.str("cwd"))
+		r.Model = cmp.Or(rec.payload.str("model"), r.Model)
+		r.Cwd = cmp.Or(r.Cwd, rec.payload.str("cwd"))
 	case rec.kind == "token_usage_record":
 		r.addUsageRecord(rec)
 	case rec.kind == "event_msg" && rec.payload.str("type") == "token_count":
@@ -141,8 +143,10 @@ func (r *rollout) begin(rec record) {
 	if rec.kind != "session_meta" || id == "" || name.hasID && id != name.thread && rec.line > 1 {
 		meta, id = nil, name.thread
 	}
-	r.ID, r.Cwd, r.delta.version = id, meta.str("cwd"), meta.str("cli_version")
-	r.Segment, r.Repository = name.segment, harness.RepositoryName(meta.object("git").str("repository_url"))
+	r.ID, r.Segment = id, name.segment
+	r.Cwd = meta.str("cwd")
+	r.delta.version = meta.str("cli_version")
+	r.Repository = harness.RepositoryName(meta.object("git").str("repository_url"))
 	r.Created = cmp.Or(meta.time("timestamp"), rec.time)
 	r.Updated = r.Created
 	r.Origin = originOf(meta)
@@ -151,9 +155,10 @@ func (r *rollout) begin(rec record) {
 	source := meta.object("source")
 	spawn := source.object("subagent").object("thread_spawn")
 	either := func(name string) string { return cmp.Or(meta.str(name), spawn.str(name)) }
-	r.delta.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.str("subagent"), source.object("subagent").str("other"))
+	r.delta.session.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.str("subagent"), source.object("subagent").str("other"))
 	if parent := either("parent_thread_id"); parent != "" && parent != id {
-		r.Parent, r.delta.Agent = parent, cmp.Or(r.delta.Agent, "default")
+		r.Parent = parent
+		r.delta.session.Agent = cmp.Or(r.delta.session.Agent, "default")
 		if root := meta.str("session_id"); root != id {
 			r.Root = root
 		}
@@ -168,12 +173,12 @@ func (r *rollout) begin(rec record) {
 	}
 }
 
-// Flush implements jsonl.Fold.
+// Flush implements jsonl.Parser.
 func (r *rollout) Flush(chunk *harness.Chunk) {
 	if !r.delta.changed {
 		return
 	}
-	s := r.delta.Session
+	s := r.delta.session
 	s.Ref, s.Parent, s.Root = ref(r.ID), ref(r.Parent), ref(r.Root)
 	s.Model, s.Cwd, s.CreatedAt, s.UpdatedAt, s.Turn = r.Model, r.Cwd, r.Created, r.Updated, r.State.Turn
 	s.Title, s.Repository = r.Title, r.Repository

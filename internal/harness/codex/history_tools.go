@@ -67,7 +67,8 @@ func (r *rollout) startTool(rec record, a action) {
 	call := openTool{ID: id, Tool: cmp.Or(rec.payload.str("name"), a.tool), Label: a.label(), Asks: a.asks}
 	r.addStep(model.Step{ID: id, Kind: model.StepTool, Tool: call.Tool, Label: call.Label, Time: rec.time}, a.input, nil)
 	r.State.Open = append(r.State.Open[max(0, len(r.State.Open)-maxOpen+1):], call)
-	r.delta.Activity, r.Meter.Answered = call.Label, true
+	r.delta.session.Activity = call.Label
+	r.Meter.Answered = true
 	if call.Tool == scriptTool {
 		r.State.Script = call
 	}
@@ -86,9 +87,9 @@ func (r *rollout) endTool(rec record) {
 	}
 	call := r.State.Open[i]
 	r.State.Open = slices.Delete(r.State.Open, i, i+1)
-	r.delta.Activity = thinking
+	r.delta.session.Activity = thinking
 	if n := len(r.State.Open); n > 0 {
-		r.delta.Activity = r.State.Open[n-1].Label
+		r.delta.session.Activity = r.State.Open[n-1].Label
 	}
 	if call.Asks || r.State.Turn.State == model.TurnWorking {
 		r.setTurn(model.TurnWorking, "", rec.time)

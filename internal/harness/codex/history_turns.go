@@ -40,7 +40,7 @@ func (r *rollout) setTurn(state model.TurnState, reason string, at time.Time) {
 }
 
 func (r *rollout) addStep(step model.Step, input, output lazyText) {
-	r.delta.Steps = append(r.delta.Steps, step)
+	r.delta.session.Steps = append(r.delta.session.Steps, step)
 	if r.onText != nil {
 		r.onText(step.ID, input, output)
 	}
@@ -55,7 +55,9 @@ func (r *rollout) addEvent(rec record) {
 	switch event.str("type") {
 	case "task_started", "turn_started":
 		r.endTools(r.State.Turn.Time, "")
-		r.State.StartedByEvent, r.Meter.TurnRecorded, r.delta.Activity = true, false, thinking
+		r.State.StartedByEvent = true
+		r.Meter.TurnRecorded = false
+		r.delta.session.Activity = thinking
 		r.setTurn(model.TurnWorking, "", rec.time)
 	case "task_complete", "turn_complete":
 		r.completeTurn(rec)
@@ -95,7 +97,7 @@ func (r *rollout) addEvent(rec record) {
 func (r *rollout) completeTurn(rec record) {
 	reply := rec.payload.get("last_agent_message").lazyText().upTo(resultBytes)
 	if reply != "" {
-		r.delta.Result = resultOf(r.State.Unanswered, reply)
+		r.delta.session.Result = resultOf(r.State.Unanswered, reply)
 	}
 	r.State.StartedByEvent = false
 	r.endTools(rec.time, "")
@@ -132,7 +134,9 @@ func (r *rollout) addPrompt(id string, at time.Time, text lazyText) {
 		r.Title, r.Titled = label, true
 	}
 	r.addStep(model.Step{ID: id, Kind: model.StepPrompt, Label: cmp.Or(label, "(attachment)"), Time: at}, text, nil)
-	r.delta.Activity, r.State.ReplyHash, r.State.Unanswered = thinking, 0, nil
+	r.delta.session.Activity = thinking
+	r.State.ReplyHash = 0
+	r.State.Unanswered = nil
 	r.setTurn(model.TurnWorking, "", at)
 }
 
@@ -148,7 +152,8 @@ func (r *rollout) addReply(rec record, id string, message object, text lazyText)
 	if label == "" {
 		return
 	}
-	r.delta.Result, r.Meter.Answered = resultOf(r.State.Unanswered, reply), true
+	r.delta.session.Result = resultOf(r.State.Unanswered, reply)
+	r.Meter.Answered = true
 	switch {
 	case r.State.Turn.State == model.TurnAsking:
 	case !r.State.StartedByEvent && message.str("phase") != "commentary":
@@ -156,14 +161,14 @@ func (r *rollout) addReply(rec record, id string, message object, text lazyText)
 	default:
 		r.setTurn(model.TurnWorking, "", rec.time)
 	}
-	said := crc32.ChecksumIEEE([]byte(label))
-	isEcho := rec.kind == "response_item" && said == r.State.ReplyHash
+	hash := crc32.ChecksumIEEE([]byte(label))
+	isEcho := rec.kind == "response_item" && hash == r.State.ReplyHash
 	r.State.ReplyHash = 0
 	if isEcho || rec.kind == "event_msg" && id == "" {
 		return
 	}
 	if rec.kind == "event_msg" {
-		r.State.ReplyHash = said
+		r.State.ReplyHash = hash
 	}
 	r.addStep(model.Step{ID: rec.stepID(id), Kind: model.StepMessage, Label: label, Time: rec.time}, text, nil)
 }
@@ -201,7 +206,8 @@ func (r *rollout) addAgentMessage(rec record) {
 	if strings.Contains(header, "NEW_TASK") {
 		step.Kind, step.Label = model.StepPrompt, "Task from "+author
 	}
-	if body = strings.TrimSpace(body); body != "" {
+	body = strings.TrimSpace(body)
+	if body != "" {
 		step.Label += ": " + body
 	}
 	step.Label = harness.Label(step.Label)

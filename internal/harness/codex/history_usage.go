@@ -46,7 +46,7 @@ func (c counters) tokens() model.Tokens {
 	return model.Tokens{Input: c.Input - read - write, CacheRead: read, CacheWrite: write, Output: c.Output}
 }
 
-// fingerprint tells a call by its counters and the running total after it, which a replay keeps.
+// fingerprint identifies a call by its counters and the running total after it, which a replay keeps.
 func fingerprint(total, used counters) string {
 	return fmt.Sprintf("%d.%d.%d+%d.%d", total.Input, total.CacheRead, total.Output, used.Input, used.Output)
 }
@@ -74,7 +74,8 @@ func (r *rollout) addUsageRecord(rec record) {
 		return
 	}
 	r.Meter.Recorded, r.Meter.TurnRecorded = used, true
-	thread, signature := cmp.Or(rec.payload.str("thread_id"), r.ID), fingerprint(countersOf(rec.payload.object("thread_token_usage")), used)
+	thread := cmp.Or(rec.payload.str("thread_id"), r.ID)
+	signature := fingerprint(countersOf(rec.payload.object("thread_token_usage")), used)
 	call := model.Call{
 		ID:    callID(cmp.Or(rec.payload.str("response_id"), thread+":"+signature)),
 		Model: cmp.Or(rec.payload.str("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
@@ -83,7 +84,7 @@ func (r *rollout) addUsageRecord(rec record) {
 	if !call.Copy {
 		call.DedupKey, call.Fast = callID(signature), r.Fast
 	}
-	r.delta.Calls = append(r.delta.Calls, call)
+	r.delta.session.Calls = append(r.delta.session.Calls, call)
 }
 
 func (r *rollout) addTokenCount(rec record) {
@@ -91,7 +92,7 @@ func (r *rollout) addTokenCount(rec record) {
 	total, last := countersOf(info.object("total_token_usage")), info.object("last_token_usage")
 	used := countersOf(last)
 	switch {
-	case len(info) == 0: // the oldest form, or else news of rate limits alone
+	case len(info) == 0: // the oldest form, or else only rate limits
 		used = countersOf(rec.payload)
 	case total.isZero():
 	case total == was:
@@ -116,5 +117,5 @@ func (r *rollout) addTokenCount(rec record) {
 		call.ID = callID(r.ID + ":" + fingerprint(total, used))
 	}
 	call.Fast = r.Fast && !call.Copy // only the original's thread knows its tier
-	r.delta.Calls = append(r.delta.Calls, call)
+	r.delta.session.Calls = append(r.delta.session.Calls, call)
 }

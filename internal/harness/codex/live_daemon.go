@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	// listTimeout is all that a daemon which hangs can cost one look.
+	// listTimeout bounds the wait for a daemon that hangs.
 	listTimeout = 300 * time.Millisecond
-	// idleTimeout is how long a connection outlasts the last look.
+	// idleTimeout is how long a connection stays open after its last use.
 	idleTimeout = 10 * time.Second
 	// parallelReads keeps well below the number of calls at which the daemon refuses more.
 	parallelReads = 8
 )
 
-// threadCache follows the threads of one daemon. Reading a thread costs the
+// threadCache caches the threads of one daemon. Reading a thread costs the
 // daemon milliseconds, so it stays connected and reads again only those of
 // which it is notified. Its methods are for one goroutine at a time.
 type threadCache struct {
@@ -31,11 +31,11 @@ type threadCache struct {
 }
 
 // list returns those of some threads that the daemon holds, as far as it tells in time.
-func (w *threadCache) list(ctx context.Context, home string, wanted map[string]lockFile) []liveThread {
+func (c *threadCache) list(ctx context.Context, home string, wanted map[string]lockFile) []liveThread {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	var loaded struct{ Data []string }
-	if w.connect(ctx, home) != nil || w.client.call(ctx, "thread/loaded/list", fields{}, &loaded) != nil {
+	if c.connect(ctx, home) != nil || c.client.call(ctx, "thread/loaded/list", fields{}, &loaded) != nil {
 		return nil
 	}
 
@@ -46,14 +46,15 @@ func (w *threadCache) list(ctx context.Context, home string, wanted map[string]l
 		if _, ok := wanted[id]; !ok {
 			continue
 		}
-		entry := w.entry(id)
-		if found[i] = *entry; entry.ID != "" {
+		entry := c.entry(id)
+		if entry.ID != "" {
+			found[i] = *entry
 			continue
 		}
 		slots <- struct{}{}
 		reads.Go(func() {
 			defer func() { <-slots }()
-			*entry = w.read(ctx, id)
+			*entry = c.read(ctx, id)
 			found[i] = *entry
 		})
 	}
@@ -61,49 +62,50 @@ func (w *threadCache) list(ctx context.Context, home string, wanted map[string]l
 	return slices.DeleteFunc(found, func(t liveThread) bool { return t.ID == "" || t.Status.Type == "notLoaded" })
 }
 
-func (w *threadCache) connect(ctx context.Context, home string) error {
-	if w.client != nil && w.idleTimer.Stop() && !w.client.isClosed() {
-		w.idleTimer.Reset(idleTimeout)
+func (c *threadCache) connect(ctx context.Context, home string) error {
+	if c.client != nil && c.idleTimer.Stop() && !c.client.isClosed() {
+		c.idleTimer.Reset(idleTimeout)
 		return nil
 	}
-	if w.client != nil {
-		w.client.close()
+	if c.client != nil {
+		c.client.close()
 	}
 	var err error
-	w.threads = map[string]*liveThread{}
-	if w.client, w.pid, err = dialDaemon(ctx, home, w.invalidate); err != nil {
+	c.threads = map[string]*liveThread{}
+	c.client, c.pid, err = dialDaemon(ctx, home, c.invalidate)
+	if err != nil {
 		return err
 	}
-	w.idleTimer = time.AfterFunc(idleTimeout, w.client.close)
+	c.idleTimer = time.AfterFunc(idleTimeout, c.client.close)
 	return nil
 }
 
-// entry returns the place for a thread's description. A notification drops
-// the place, so a reading that it overtakes is not kept.
-func (w *threadCache) entry(id string) *liveThread {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.threads[id] == nil {
-		w.threads[id] = &liveThread{}
+// entry returns a thread's slot in the cache, which may be empty. A
+// notification drops the slot, so a read that it overtakes is not cached.
+func (c *threadCache) entry(id string) *liveThread {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.threads[id] == nil {
+		c.threads[id] = &liveThread{}
 	}
-	return w.threads[id]
+	return c.threads[id]
 }
 
-func (w *threadCache) invalidate(message rpcMessage) {
+func (c *threadCache) invalidate(message rpcMessage) {
 	var about struct{ ThreadID string }
 	if strings.HasPrefix(message.Method, "thread/") && json.Unmarshal(message.Params, &about) == nil {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.threads, about.ThreadID)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.threads, about.ThreadID)
 	}
 }
 
 // read returns a thread, or else the zero value.
-func (w *threadCache) read(ctx context.Context, id string) liveThread {
-	thread, err := readThread(ctx, w.client, id)
+func (c *threadCache) read(ctx context.Context, id string) liveThread {
+	thread, err := readThread(ctx, c.client, id)
 	// The daemon subscribes every client to a new subagent, and keeps a thread loaded for its subscribers.
 	if err == nil && thread.Parent != "" {
-		err = w.client.call(ctx, "thread/unsubscribe", fields{"threadId": id}, nil)
+		err = c.client.call(ctx, "thread/unsubscribe", fields{"threadId": id}, nil)
 	}
 	if err != nil {
 		return liveThread{}

@@ -66,8 +66,8 @@ func isFooter(lines screen.Lines) bool {
 		return false
 	}
 	text := lines.Sentence()
-	for _, sign := range []string{" · ~", " · /", "? for shortcuts", "← for agents", "tab to queue", "context left"} {
-		if strings.Contains(text, sign) {
+	for _, marker := range []string{" · ~", " · /", "? for shortcuts", "← for agents", "tab to queue", "context left"} {
+		if strings.Contains(text, marker) {
 			return true
 		}
 	}

@@ -58,7 +58,8 @@ func afterMargin(lines screen.Lines) screen.Lines {
 
 // ownText drops Codex's banner, and the rest of that entry, which two blank lines part from a dialog.
 func ownText(lines screen.Lines) screen.Lines {
-	if lines = lines.Trim(); screen.HasPrefix(lines.At(0), ">_ ") {
+	lines = lines.Trim()
+	if screen.HasPrefix(lines.At(0), ">_ ") {
 		lines = lines[len(lines.Paragraph()):]
 	}
 	for i := len(lines) - 1; i > 0; i-- {

@@ -55,7 +55,7 @@ func (*Harness) MCPSession(client string, meta map[string]any, _ model.Env) (ses
 func (h *Harness) Edits(env model.Env, covey string) []harness.Edit {
 	return []harness.Edit{{
 		Name:    "MCP server",
-		Path:    filepath.Join(env.Folder(homeVariable, ".codex"), "config.toml"),
+		Path:    filepath.Join(homeOf(env), "config.toml"),
 		Install: func(content []byte) ([]byte, error) { return addServer(content, covey, h.forwardedVariables(env)) },
 		Remove:  removeServer,
 	}}
@@ -73,7 +73,7 @@ func (h *Harness) forwardedVariables(env model.Env) []string {
 	return slices.Compact(names)
 }
 
-// addServer renews only the command of an entry that is there, as the rest may be the user's by now.
+// addServer updates only the command of an entry that is there, as the rest may be the user's by now.
 func addServer(content []byte, covey string, variables []string) ([]byte, error) {
 	server, err := readServer(content)
 	switch {
@@ -184,8 +184,11 @@ func locateServer(content []byte) (tables []span, command span) {
 		isHeader := node.Kind != unstable.KeyValue
 		if isHeader {
 			table = key
-		} else if last = at(node.Raw); slices.Equal(slices.Concat(table, key), append(own, "command")) {
-			command = at(node.Value().Raw)
+		} else {
+			last = at(node.Raw)
+			if slices.Equal(slices.Concat(table, key), append(own, "command")) {
+				command = at(node.Value().Raw)
+			}
 		}
 		if len(table) < len(own) || !slices.Equal(table[:len(own)], own) {
 			continue

@@ -71,7 +71,7 @@ func (h *Home) Read() Summary {
 	return Summarize(h.chunks)
 }
 
-// follow reads the news, and returns how many chunks it came in.
+// follow reads what is new, and returns how many chunks it came in.
 func (h *Home) follow() (count int) {
 	h.t.Helper()
 	for _, source := range h.sources() {
@@ -143,7 +143,8 @@ func checkSplit(t testing.TB, historian harness.Historian, files Files, want Sum
 			n += end + random.IntN(2) // just before or just after a line end
 		}
 		home.Append(path, rest[:n])
-		if left[path] = rest[n:]; n == len(rest) {
+		left[path] = rest[n:]
+		if n == len(rest) {
 			delete(left, path)
 		}
 		home.follow()
@@ -152,7 +153,7 @@ func checkSplit(t testing.TB, historian harness.Historian, files Files, want Sum
 		t.Fatalf("seed %d: read in pieces, the history differs (-whole +pieces):\n%s", seed, diff)
 	}
 	if count := home.follow(); count > 0 {
-		t.Fatalf("seed %d: %d chunks came with no news", seed, count)
+		t.Fatalf("seed %d: %d chunks came although nothing was new", seed, count)
 	}
 }
 

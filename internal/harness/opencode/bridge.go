@@ -105,6 +105,7 @@ type hostedSession struct {
 	pid    int
 }
 
+// rank says how likely it is that the process has the session's live state.
 func (s pluginSession) rank() int {
 	switch {
 	case s.Busy:
@@ -115,7 +116,7 @@ func (s pluginSession) rank() int {
 	return 0
 }
 
-// hostedSessions lists the sessions of all processes, the strongest claims first.
+// hostedSessions lists the sessions of all processes, the highest rank first.
 // Processes share their database, but only one has a session's live state.
 func (h *Harness) hostedSessions(ctx context.Context, env model.Env) (all []hostedSession) {
 	dir := h.liveDir(env)

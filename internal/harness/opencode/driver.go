@@ -13,10 +13,10 @@ var _ harness.Driver = (*Harness)(nil)
 // Check implements harness.Driver. The server that it asks stays up for the
 // Run that follows.
 func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
-	v, err := h.acquireBackend(ctx, spec, shared)
+	b, err := h.acquireBackend(ctx, spec, shared)
 	if err == nil {
-		defer v.release()
-		_, err = inspect(ctx, v, spec)
+		defer b.release()
+		_, err = inspect(ctx, b, spec)
 	}
 	switch {
 	case err == nil:
@@ -44,34 +44,34 @@ func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	if spec.Kind == model.KindServer {
 		use = exclusive
 	}
-	v, err := h.acquireBackend(ctx, spec, use)
+	b, err := h.acquireBackend(ctx, spec, use)
 	if err != nil {
 		return err
 	}
-	defer v.release()
-	return v.explain(ctx, runIn(ctx, v, spec, commands, emit))
+	defer b.release()
+	return b.explain(ctx, runIn(ctx, b, spec, commands, emit))
 }
 
-func runIn(ctx context.Context, v backend, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
-	agent, err := inspect(ctx, v, spec)
+func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
+	agent, err := inspect(ctx, b, spec)
 	if err != nil {
 		return err
 	}
-	s, err := openSession(ctx, v.api().in(spec.Dir), agent, spec)
+	s, err := openSession(ctx, b.api().in(spec.Dir), agent, spec)
 	if err != nil {
 		return err
 	}
-	l, err := v.attach(ctx, s, spec.RunID)
+	a, err := b.attach(ctx, s, spec.RunID)
 	if err != nil {
 		s.discard(ctx)
 		return err
 	}
-	defer l.close()
+	defer a.close()
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
-	w := newWorker(s, l.events, l.admit, emit)
+	w := newWorker(s, a.events, a.admit, emit)
 	err = w.converse(ctx, spec.Prompt, commands)
-	w.stop(l.kill)
+	w.stop(a.kill)
 	// A deletion breaks the prompt, which may be heard of first.
 	if err != nil && isNotFound(s.client.call(ctx, http.MethodGet, s.path(""), nil, nil)) {
 		return deletedFault()

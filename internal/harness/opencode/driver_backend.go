@@ -11,16 +11,16 @@ import (
 type backend interface {
 	api() client
 	catalog(ctx context.Context, dir string) (catalog, error)
-	// attach makes a session a run's worker, until the link is closed.
+	// attach makes a session a run's worker, until the attachment is closed.
 	attach(ctx context.Context, s *session, runID string) (attachment, error)
 	// explain replaces an error that comes of the process's death with that cause.
 	explain(ctx context.Context, err error) error
-	// retire keeps later workers from a process that has read settings which need mending.
+	// retire keeps later workers from a process that has read settings which must be corrected.
 	retire()
 	release()
 }
 
-// attachment is the hold on a running worker.
+// attachment is the driver's connection to a running worker.
 type attachment struct {
 	events <-chan event
 	// admit lets the model call with a ticket go ahead.
@@ -29,7 +29,7 @@ type attachment struct {
 	kill, close func()
 }
 
-// acquireBackend returns the venue of a worker, which the caller must release.
+// acquireBackend returns the backend of a worker, which the caller must release.
 func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use sharing) (backend, error) {
 	if spec.Kind != model.KindSubagent {
 		l, err := h.servers.acquire(ctx, spec, use)
@@ -49,23 +49,32 @@ func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use sha
 	return userProcess{c}, err
 }
 
-// ownServer is a server that covey started, as a venue.
+// ownServer is a server that covey started, as a backend.
 type ownServer struct {
-	*lease
+	lease   *lease
 	servers *serverPool
 }
 
-func (o ownServer) api() client { return o.client }
+func (o ownServer) catalog(ctx context.Context, dir string) (catalog, error) {
+	return o.lease.server.catalog(ctx, dir)
+}
+
+func (o ownServer) explain(ctx context.Context, err error) error {
+	return o.lease.server.explain(ctx, err)
+}
+
+func (o ownServer) api() client { return o.lease.server.client }
 func (o ownServer) retire()     { o.servers.retire(o.lease) }
 func (o ownServer) release()    { o.servers.release(o.lease) }
 
 func (o ownServer) attach(_ context.Context, s *session, runID string) (attachment, error) {
-	events, unsubscribe := o.events.subscribe(s.id)
+	server := o.lease.server
+	events, unsubscribe := server.events.subscribe(s.id)
 	o.servers.workers.Store(s.id, o.lease)
 	return attachment{
 		events: events,
-		admit:  o.admit,
-		kill:   func() { o.process.KillMarked(model.RunVariable, runID) },
+		admit:  server.admit,
+		kill:   func() { server.process.KillMarked(model.RunVariable, runID) },
 		close: func() {
 			o.servers.workers.Delete(s.id)
 			unsubscribe()

@@ -26,21 +26,21 @@ type profile struct {
 
 // inspect finds the profile that a worker runs under, and checks that its
 // model can be called.
-func inspect(ctx context.Context, v backend, spec harness.Spec) (profile, error) {
-	p, err := defaultProfile(ctx, v.api().in(spec.Dir))
+func inspect(ctx context.Context, b backend, spec harness.Spec) (profile, error) {
+	p, err := defaultProfile(ctx, b.api().in(spec.Dir))
 	if _, broken := errors.AsType[*model.Error](err); broken {
-		v.retire() // it would not notice the mended settings
+		b.retire() // it would not notice the corrected settings
 	}
 	if err != nil {
 		return profile{}, err
 	}
-	available, err := v.catalog(ctx, spec.Dir)
+	available, err := b.catalog(ctx, spec.Dir)
 	if err != nil {
 		return profile{}, err
 	}
 	name := cmp.Or(spec.Model, p.Model.String(), available.Default)
 	if !available.hasProvider(name) {
-		v.retire() // it would not notice the login
+		b.retire() // it would not notice the login
 	}
 	return p, available.check(name)
 }

@@ -42,7 +42,7 @@ type serverPool struct {
 
 // lease is a server, from before it has started, and the count of its users.
 type lease struct {
-	*server // set, or else err, once started is closed
+	server  *server // set, or else err, once started is closed
 	err     error
 	started chan struct{}
 	exited  chan struct{}
@@ -120,7 +120,7 @@ func (s *serverPool) joinWorker(sessionID string) *lease {
 func (l *lease) failed() bool {
 	select {
 	case <-l.started:
-		return l.err != nil || !l.alive()
+		return l.err != nil || !l.server.alive()
 	default:
 		return false
 	}
@@ -138,9 +138,9 @@ func (s *serverPool) supervise(ctx context.Context, l *lease, program string, en
 	}
 	select {
 	case <-ctx.Done():
-	case <-l.process.Done():
+	case <-l.server.process.Done():
 	}
-	l.stop()
+	l.server.stop()
 }
 
 func (s *serverPool) start(ctx context.Context, program string, env model.Env) (*server, error) {
@@ -151,7 +151,8 @@ func (s *serverPool) start(ctx context.Context, program string, env model.Env) (
 	if err != nil {
 		return nil, fmt.Errorf("write covey's OpenCode plugin: %w", err)
 	}
-	if env, err = withPlugin(env, plugin); err != nil {
+	env, err = withPlugin(env, plugin)
+	if err != nil {
 		return nil, err
 	}
 	// Of servers that create the same database at once, all but one die.
@@ -205,7 +206,6 @@ func (s *serverPool) retire(l *lease) {
 	s.retireLocked(l)
 }
 
-// retireLocked is retire for a caller that holds the lock.
 func (s *serverPool) retireLocked(l *lease) {
 	if s.open[l.key] == l {
 		delete(s.open, l.key)

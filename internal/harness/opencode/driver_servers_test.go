@@ -53,6 +53,7 @@ func serverOf(t *testing.T, w *harnesstest.Worker, runID string) int {
 func exists(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
 func TestWorkersShareServers(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Env = b.Env.With(settingsVariable, `{"permission": {"bash": "allow"}} // the user's own`)
 	gate := scripted.NewGate()
@@ -78,7 +79,8 @@ func TestWorkersShareServers(t *testing.T) {
 		w, pid := started()
 		workers, pids = append(workers, w), append(pids, pid)
 	}
-	if pids = slices.Compact(pids); len(pids) != 1 || pids[0] == strangersServer {
+	pids = slices.Compact(pids)
+	if len(pids) != 1 || pids[0] == strangersServer {
 		t.Fatalf("ten workers ran on %v and one with another environment on %d, want one server each", pids, strangersServer)
 	}
 	srv, err := b.servers.acquire(b.Context(), b.Spec(""), shared)
@@ -88,7 +90,7 @@ func TestWorkersShareServers(t *testing.T) {
 	b.servers.release(srv)
 
 	t.Run("the password is required", func(t *testing.T) {
-		guess := srv.client
+		guess := srv.server.client
 		guess.password = ""
 		err := guess.call(b.Context(), http.MethodGet, "/global/health", nil, nil)
 		if refusal, ok := errors.AsType[*statusError](err); !ok || refusal.status != http.StatusUnauthorized {
@@ -138,7 +140,7 @@ func TestWorkersShareServers(t *testing.T) {
 			}
 		})
 		var busy map[string]any
-		if err := srv.client.in(b.Project).call(b.Context(), http.MethodGet, "/session/status", nil, &busy); err != nil {
+		if err := srv.server.client.in(b.Project).call(b.Context(), http.MethodGet, "/session/status", nil, &busy); err != nil {
 			t.Fatal(err)
 		}
 		if !errors.Is(err, context.Canceled) || busy[session] != nil || busy[workers[0].SessionID] == nil {
@@ -168,6 +170,7 @@ func TestWorkersShareServers(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	check := func(name, settings, useModel string, want ...string) {
 		t.Helper()
@@ -202,7 +205,7 @@ func TestCheck(t *testing.T) {
 	}
 
 	if err := b.Driver.Check(b.Context(), b.Spec("a task")); err != nil {
-		t.Errorf("with mended settings: %v", err)
+		t.Errorf("with corrected settings: %v", err)
 	}
 }
 
@@ -220,12 +223,12 @@ func (b bench) takesOverTheChecksServer(t *testing.T) {
 	b.servers.mu.Unlock()
 	w := b.Start(t, spec)
 	pid := serverOf(t, w, spec.RunID)
-	if !checked.alive() {
+	if !checked.server.alive() {
 		t.Error("the check's server was not kept for the worker")
 	}
 	gate.Release()
 	w.WantReply("Said.")
-	if checked.alive() || exists(pid) {
+	if checked.server.alive() || exists(pid) {
 		t.Error("a server has outlived the worker that had it alone")
 	}
 }

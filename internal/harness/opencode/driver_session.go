@@ -46,9 +46,11 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 	isChild := spec.Kind == model.KindSubagent
 	if isChild {
 		var parent sessionInfo
-		if err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(spec.Parent.SessionID), nil, &parent); isNotFound(err) {
+		err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(spec.Parent.SessionID), nil, &parent)
+		if isNotFound(err) {
 			return nil, deletedFault()
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		agents, err := otherAgentsRules(ctx, c, parent.ID, agent.Name)
@@ -56,7 +58,8 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 			return nil, err
 		}
 		rules = rules.under(slices.Concat(agents, parent.Permission))
-		body["parentID"], metadata[inheritsKey] = parent.ID, spec.Parent.Full
+		body["parentID"] = parent.ID
+		metadata[inheritsKey] = spec.Parent.Full
 	}
 	if spec.Resume != "" {
 		return s, s.resume(ctx, spec.RunID, rules)

@@ -14,7 +14,7 @@ import (
 // killTimeout is what is left of a stop's three seconds after stopTimeout.
 const killTimeout = time.Second
 
-// userProcess is an OpenCode of the user's, behind the plugin's socket, as a venue.
+// userProcess is an OpenCode of the user's, behind the plugin's socket, as a backend.
 type userProcess struct{ client client }
 
 func (u userProcess) api() client { return u.client }

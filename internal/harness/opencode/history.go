@@ -101,7 +101,7 @@ func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID 
 // chunkWeight is the number of messages, calls and steps at which a chunk is full.
 const chunkWeight = 2000
 
-// chunker gathers a source's news, and emits them with the position they lead to.
+// chunker gathers what is new in a source, and emits it with the position that it leads to.
 type chunker struct {
 	emit func(harness.Chunk) error
 	// position points to the reader's position, which it keeps up with what it adds.
@@ -110,12 +110,14 @@ type chunker struct {
 	weight   int
 }
 
-func (c *chunker) flush() (err error) {
-	chunk := c.chunk
-	c.chunk, c.weight = harness.Chunk{}, 0
-	if chunk.Position, err = json.Marshal(c.position); err != nil {
+func (c *chunker) flush() error {
+	position, err := json.Marshal(c.position)
+	if err != nil {
 		return err
 	}
+	chunk := c.chunk
+	chunk.Position = position
+	c.chunk, c.weight = harness.Chunk{}, 0
 	return c.emit(chunk)
 }
 

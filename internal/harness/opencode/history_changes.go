@@ -14,8 +14,8 @@ import (
 // The database has no index by time, and its event tables are missing from
 // older releases and pass over imports. So changes are found in the rows:
 //
-//   - New ones lie above a mark, whatever times they carry.
-//   - OpenCode rewrites a message only until it settles, so those few are watched.
+//   - New ones lie above a watermark, whatever times they carry.
+//   - OpenCode rewrites a message only until its call and tools have ended, so those few are watched.
 //   - Sessions are few, so all are compared.
 //   - If the file has changed in none of these ways, all messages' times are compared.
 
@@ -48,7 +48,8 @@ func (db *database) read(ctx context.Context, position []byte, emit func(harness
 func (r *databaseReader) rewind(ctx context.Context) (err error) {
 	top := r.position.Messages.top()
 	for _, t := range r.position.watermarks() {
-		if *t.watermark, err = r.db.intact(ctx, t.table, *t.watermark); err != nil {
+		*t.watermark, err = r.db.intact(ctx, t.table, *t.watermark)
+		if err != nil {
 			return err
 		}
 	}
@@ -67,7 +68,8 @@ func (r *databaseReader) rewind(ctx context.Context) (err error) {
 func (r *databaseReader) readChanges(ctx context.Context) (err error) {
 	next := r.position
 	for _, t := range next.watermarks() {
-		if *t.watermark, err = r.db.watermark(ctx, t.table); err != nil {
+		*t.watermark, err = r.db.watermark(ctx, t.table)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,7 +77,8 @@ func (r *databaseReader) readChanges(ctx context.Context) (err error) {
 	if err := r.findMessages(ctx, changed); err != nil {
 		return err
 	}
-	if next.Sessions, err = r.findSessions(ctx, changed); err != nil {
+	next.Sessions, err = r.findSessions(ctx, changed)
+	if err != nil {
 		return err
 	}
 	if next.Messages.top() > known {
@@ -139,7 +142,8 @@ func (r *databaseReader) findSessions(ctx context.Context, changed changes) (ses
 	}
 	before, now := r.position.Sessions, checksumSessions(rows, r.position.Sessions.Top)
 	for _, row := range rows {
-		if row.number <= before.Top && now.Groups[row.group()] == before.Groups[row.group()] || changed[row.id] != nil {
+		isUnchanged := row.number <= before.Top && now.Groups[row.group()] == before.Groups[row.group()]
+		if isUnchanged || changed[row.id] != nil {
 			continue
 		}
 		isKnown, err := first(column[bool](ctx, r.db, `SELECT 1 FROM message WHERE session_id = ? AND rowid <= ? LIMIT 1`, row.id, r.position.Messages.top()))

@@ -116,12 +116,12 @@ func TestLargeDatabase(t *testing.T) {
 		func() { f.message("ses_00007", "late", f.finished("stop", 200)) },
 	} {
 		write()
-		news := f.chunks(position)
-		if len(news) != 1 || len(news[0].Sessions) != 1 || len(news[0].Sessions[0].Calls) != 1 {
-			t.Fatalf("one message came as %+v", news)
+		chunks := f.chunks(position)
+		if len(chunks) != 1 || len(chunks[0].Sessions) != 1 || len(chunks[0].Sessions[0].Calls) != 1 {
+			t.Fatalf("one message came as %+v", chunks)
 		}
-		position = news[0].Position
-		equal(t, "chunks with no news", len(f.chunks(position)), 0)
+		position = chunks[0].Position
+		equal(t, "chunks when nothing is new", len(f.chunks(position)), 0)
 	}
 }
 
@@ -138,7 +138,7 @@ func BenchmarkDatabase(b *testing.B) {
 		})
 	}
 	measure("all", nil)
-	measure("no news", position)
+	measure("nothing new", position)
 	f.reply("ses_00500", "late", "More.")
 	measure("one message", position)
 }

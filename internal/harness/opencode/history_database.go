@@ -71,10 +71,11 @@ func (db *database) checkUnchanged() error {
 	if db.unlockedStat == nil {
 		return nil
 	}
-	_, noLog := os.Stat(db.path + "-wal")
-	_, noJournal := os.Stat(db.path + "-journal")
+	_, logErr := os.Stat(db.path + "-wal")
+	_, journalErr := os.Stat(db.path + "-journal")
+	isOpen := logErr == nil || journalErr == nil
 	now, err := os.Stat(db.path)
-	if noLog == nil || noJournal == nil || err != nil || now.Size() != db.unlockedStat.Size() || !now.ModTime().Equal(db.unlockedStat.ModTime()) {
+	if isOpen || err != nil || now.Size() != db.unlockedStat.Size() || !now.ModTime().Equal(db.unlockedStat.ModTime()) {
 		return &queryError{db.path, errors.New("it is being written")}
 	}
 	return nil
@@ -82,7 +83,8 @@ func (db *database) checkUnchanged() error {
 
 func (db *database) run(options string, use func(*database) error) (err error) {
 	address := url.URL{Scheme: "file", Path: db.path, RawQuery: "mode=ro&_pragma=busy_timeout(5000)" + options}
-	if db.pool, err = sql.Open("sqlite", address.String()); err != nil {
+	db.pool, err = sql.Open("sqlite", address.String())
+	if err != nil {
 		return &queryError{db.path, err}
 	}
 	defer db.pool.Close()
@@ -103,7 +105,8 @@ func query[T any](ctx context.Context, db *database, fields func(*T) []any, text
 	}()
 	ctx = context.WithoutCancel(ctx) // to watch it would cost more than most queries do
 	if db.statements[text] == nil {
-		if db.statements[text], err = db.pool.PrepareContext(ctx, text); err != nil {
+		db.statements[text], err = db.pool.PrepareContext(ctx, text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -150,7 +153,8 @@ func (db *database) session(ctx context.Context, id string) (sessionRecord, erro
 
 func (db *database) conversation(ctx context.Context, id string) (c conversation, err error) {
 	c.load = func(id string) (records, error) { return db.records(ctx, id) }
-	if c.sessionRecord, err = db.session(ctx, id); err != nil {
+	c.sessionRecord, err = db.session(ctx, id)
+	if err != nil {
 		return c, err
 	}
 	c.root, err = rootOf(&c.sessionRecord, func(id string) (string, error) {

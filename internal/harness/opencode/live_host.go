@@ -136,7 +136,7 @@ type terminal struct {
 func (h *Harness) terminals(ctx context.Context, env model.Env, pid int) (found []terminal) {
 	dir := h.liveDir(env)
 	served := readSessions(ctx, filepath.Join(dir, strconv.Itoa(pid)))
-	entries, _ := os.ReadDir(dir) // reach has just read it
+	entries, _ := os.ReadDir(dir) // connect has just read it
 	for _, entry := range entries {
 		name, isTUI := strings.CutSuffix(entry.Name(), ".tui.sock")
 		stem, isItsOwn := filepath.Join(dir, name), name == strconv.Itoa(pid)

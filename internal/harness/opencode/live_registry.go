@@ -32,7 +32,8 @@ func (h *Harness) LiveSessions(ctx context.Context, env model.Env) (sessions []h
 	}
 	alive := map[string]bool{}
 	for _, hosted := range all {
-		if hosted.Busy || hosted.ParentID == "" && hosted.OnScreen || hosted.Delegates {
+		isRootOnScreen := hosted.ParentID == "" && hosted.OnScreen
+		if hosted.Busy || isRootOnScreen || hosted.Delegates {
 			for id := hosted.ID; id != "" && !alive[id]; id = parents[id] {
 				alive[id] = true
 			}

@@ -83,8 +83,8 @@ func isBackground(code string) bool { return HasPrefix(code, "[4", "[10") }
 // fields splits a line where it has two or more spaces in a row.
 func fields(line string) (all []string) {
 	for field := range strings.SplitSeq(line, "  ") {
-		if field = strings.TrimSpace(field); field != "" {
-			all = append(all, field)
+		if trimmed := strings.TrimSpace(field); trimmed != "" {
+			all = append(all, trimmed)
 		}
 	}
 	return all

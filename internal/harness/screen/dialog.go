@@ -12,7 +12,7 @@ import (
 type Wording struct {
 	// Allow has the whole labels that approve one thing.
 	Allow []string
-	// Deny has the first words of refusals, and Step those of choices that settle nothing.
+	// Deny has the first words of refusals, and Step those of choices that decide nothing.
 	Deny, Step []string
 }
 
@@ -45,8 +45,8 @@ func (w Wording) Choices(menu Menu) (choices []model.Choice) {
 // isLasting reports whether a choice's text says that it also decides later requests.
 func isLasting(text string) bool {
 	text = strings.ToLower(text)
-	signs := []string{"always", "never", "no longer", "ask again", "remember", "future", "and block", "and switch"}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+	phrases := []string{"always", "never", "no longer", "ask again", "remember", "future", "and block", "and switch"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // Unknown is the screen of a dialog whose wording is not known. Its text is what lies above its menu.

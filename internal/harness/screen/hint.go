@@ -47,7 +47,7 @@ func (h Hint) Says(text string) bool {
 	return slices.ContainsFunc(h, func(part string) bool { return strings.Contains(strings.ToLower(part), text) })
 }
 
-// keyOf returns tmux's name for the key that starts a part of a hint, if that key may settle a dialog.
+// keyOf returns tmux's name for the key that starts a part of a hint, if that key may close a dialog.
 func keyOf(part string) string {
 	word, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(part), "Press "), " ")
 	switch strings.ToLower(word) {

@@ -56,7 +56,7 @@ func Pick(label, keys string) model.Choice { return harmless(label, keys, model.
 // Type is a choice that opens a field. It has no keys if the field is open.
 func Type(label, keys string) model.Choice { return harmless(label, keys, model.EffectType) }
 
-// Step is a choice that settles nothing by itself.
+// Step is a choice that decides nothing by itself.
 func Step(label, keys string) model.Choice { return harmless(label, keys, model.EffectOther) }
 
 func harmless(label, keys string, effect model.Effect) model.Choice {

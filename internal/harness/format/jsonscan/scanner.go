@@ -115,7 +115,8 @@ func (s *Scanner) Number() float64 {
 func (s *Scanner) Raw() []byte {
 	s.Peek()
 	start := s.pos
-	if s.Skip(); s.broken {
+	s.Skip()
+	if s.broken {
 		return nil
 	}
 	return s.data[start:s.pos]
@@ -151,11 +152,13 @@ func (s *Scanner) open(opening, closing byte) bool {
 		s.Skip()
 		return false
 	}
-	if s.pos++; s.Peek() == closing {
+	s.pos++
+	if s.Peek() == closing {
 		s.pos++
 		return false
 	}
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		s.fail()
 	}
 	return !s.broken

@@ -47,7 +47,8 @@ func FuzzScannerAgreesWithTheLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, n uint8) {
 		walked, skipped := New(data), New(data)
 		got := tree(walked)
-		if skipped.Skip(); walked.Done() != skipped.Done() {
+		skipped.Skip()
+		if walked.Done() != skipped.Done() {
 			t.Fatalf("well formed when walked: %t, when skipped: %t", walked.Done(), skipped.Done())
 		}
 		text := New(data).Text()
@@ -72,7 +73,8 @@ func TestDamageIsNoticed(t *testing.T) {
 	}
 	for _, text := range damaged {
 		s := New([]byte(text))
-		if s.Skip(); s.Done() {
+		s.Skip()
+		if s.Done() {
 			t.Errorf("%.80s passes as well formed", text)
 		}
 	}

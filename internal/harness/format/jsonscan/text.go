@@ -67,7 +67,8 @@ func unescape(t Text) (r rune, size int) {
 		return r, hexEscapeSize
 	}
 	low, _ := hexEscape(t[hexEscapeSize:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if r == utf8.RuneError {
 		return r, hexEscapeSize
 	}
 	return r, 2 * hexEscapeSize

@@ -150,7 +150,8 @@ func choose(observer harness.Observer, draw func(Variant) string, v Variant, act
 			digit, _ := strconv.Atoi(keys[0]) // any other key fails the test, out of range
 			return v.Choices[digit-1], true
 		}
-		if keys, ok = observer.ReadScreen(draw(v), "").KeysLeft(dialog, action, len(keys)); !ok {
+		keys, ok = observer.ReadScreen(draw(v), "").KeysLeft(dialog, action, len(keys))
+		if !ok {
 			break
 		}
 	}

@@ -81,7 +81,8 @@ func (s *Settings) applyFirst(file *settingsFile, l layer, paths ...string) erro
 			*file = settingsFile{src.ProjectFile, src.overrides}
 			return err
 		}
-		file.Path, file.Hash = path, absentVersion
+		file.Path = path
+		file.Hash = absentVersion
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ func Schema() []byte {
 	root := settingsSpec().schema
 	root.Dialect = "http://json-schema.org/draft-07/schema#"
 	root.Title = "covey settings"
-	root.AllowComments, root.AllowTrailingCommas = true, true
+	root.AllowComments = true
+	root.AllowTrailingCommas = true
 	data, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		panic(err) // a schema holds nothing that JSON cannot

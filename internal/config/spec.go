@@ -95,7 +95,8 @@ func listOf[T any](item spec[T]) spec[[]T] {
 		}
 		*into = make([]T, len(array.Elements))
 		for i, element := range array.Elements {
-			v.offset, v.json = element.StartOffset, element.Value
+			v.offset = element.StartOffset
+			v.json = element.Value
 			if err := item.decode(v, &(*into)[i]); err != nil {
 				return err
 			}

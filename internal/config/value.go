@@ -65,7 +65,8 @@ func (v value) invalid(format string, args ...any) *model.Error {
 
 // mustBe returns the error for a value of the wrong type or size.
 func (v value) mustBe(wanted string) *model.Error {
-	subject, found := v.key, "a list"
+	subject := v.key
+	found := "a list"
 	if subject == "" {
 		subject = "the file"
 	}

@@ -34,7 +34,8 @@ func visible(r rune) rune {
 // with an ellipsis. It reads no more of s than it needs.
 func Line(s string, limit int) string {
 	line := make([]byte, 0, 256) // on the stack: an index makes a line of every step
-	length, gap := 0, false
+	length := 0
+	gap := false
 	for _, r := range s {
 		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) {
 			gap = length > 0

@@ -21,7 +21,8 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 		to, err := resolve(nil, settings)
 		check := describe("watched sessions", to, err)
 		if to == nil {
-			check.Level, check.Finding = model.CheckBroken, "telemetry.watched is on, and telemetry.endpoint is not set"
+			check.Level = model.CheckBroken
+			check.Finding = "telemetry.watched is on, and telemetry.endpoint is not set"
 			check.Fix = "Set it in your covey.json: no caller's variables apply to watched sessions."
 		}
 		checks = append(checks, check)
@@ -32,7 +33,8 @@ func Check(env model.Env, settings config.Telemetry, status model.TelemetryStatu
 			Finding: fmt.Sprintf("last failure, at %s: %s", last.Time.Local().Format(time.DateTime), last.Cause),
 		}
 		if last.Recovered {
-			check.Level, check.Fix = model.CheckFine, "It has taken spans since."
+			check.Level = model.CheckFine
+			check.Fix = "It has taken spans since."
 		}
 		checks = append(checks, check)
 	}

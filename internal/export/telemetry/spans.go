@@ -93,10 +93,12 @@ func (b spanBuilder) span(source spanSource) *tracepb.Span {
 		span.Kind = tracepb.Span_SPAN_KIND_CLIENT
 		b.describeCall(&a, source)
 	default:
-		operation, subject = opTool, source.step.Tool
+		operation = opTool
+		subject = source.step.Tool
 		b.describeTool(&a, source.step)
 		if source.step.Failed {
-			failure, message = "tool_error", source.step.Output
+			failure = "tool_error"
+			message = source.step.Output
 		}
 	}
 	if parent != (spanID{}) {

@@ -36,6 +36,7 @@ func topOwnRun(lineage []model.Run) (model.Run, bool) {
 }
 
 // Subscribe has a caller's work sent where its variables, or else its settings, say.
+// under is the existing run that the work goes on from, or "" for a new tree. added are the runs that it starts.
 //
 // A caller that reopens a tree takes the place of the earlier ones. One that
 // joins a live tree counts only if it names a collector itself: it may be one of

@@ -31,7 +31,8 @@ func (n Node) Delete(key string) {
 	if i < 0 {
 		return
 	}
-	target, next := &object.Members[i], &object.AfterExtra
+	target := &object.Members[i]
+	next := &object.AfterExtra
 	if i+1 < len(object.Members) {
 		next = &object.Members[i+1].Name.BeforeExtra
 	}

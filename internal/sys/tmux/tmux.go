@@ -66,7 +66,8 @@ func (s Server) command(ctx context.Context, args ...string) (*exec.Cmd, error) 
 		return nil, model.Invalid("tmux is not installed: it is not on PATH").WithFix(`Install it with "apt install tmux" or "brew install tmux".`)
 	}
 	cmd := exec.CommandContext(ctx, program, append([]string{"-u", "-S", s.Socket}, args...)...)
-	cmd.Env, cmd.WaitDelay = s.Env, callTimeout
+	cmd.Env = s.Env
+	cmd.WaitDelay = callTimeout
 	return cmd, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,8 +16,9 @@ import (
 // completionTimeout is how long a shell waits for a busy daemon.
 const completionTimeout = 2 * time.Second
 
-// shellWord matches what every shell takes literally. Names come source other people's files, so no others are offered.
-var shellWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+// shellWord matches what every shell takes literally. Names come from other people's files, so no others are offered.
+// It is compiled on first use, or every hook call would pay for its Unicode classes.
+var shellWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`) })
 
 // candidate is a word that a shell may offer, and what it stands for.
 type candidate struct{ word, description string }
@@ -96,7 +98,7 @@ func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-// positional takes each argument source its own completer.
+// positional takes each argument from its own completer.
 func positional(completers ...completer) completer {
 	return func(ctx context.Context, line commandLine) []candidate {
 		if len(line.args) >= len(completers) {
@@ -110,7 +112,7 @@ func (s completer) complete(cmd *cobra.Command, args []string, word string) (off
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	for _, c := range s(ctx, commandLine{args, word}) {
-		if strings.HasPrefix(c.word, word) && shellWord.MatchString(c.word) {
+		if strings.HasPrefix(c.word, word) && shellWord().MatchString(c.word) {
 			offers = append(offers, cobra.CompletionWithDesc(c.word, text.Safe(text.Line(c.description, 70))))
 		}
 	}

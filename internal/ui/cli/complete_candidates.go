@@ -51,7 +51,8 @@ func describeRuns(line commandLine, runs []model.Run) (all []candidate) {
 }
 
 func (a *App) runCandidates(query model.RunQuery) completer {
-	query.Limit, query.Brief = maxTreesOffered, true
+	query.Limit = maxTreesOffered
+	query.Brief = true
 	return a.fromDaemon(func(ctx context.Context, c *client.Client, line commandLine) []candidate {
 		runs, _ := c.Runs(ctx, query)
 		return describeRuns(line, runs)

@@ -93,7 +93,8 @@ func (a *App) printSkipped(all []model.Skipped) {
 		byReason[skipped.Reason] = append(byReason[skipped.Reason], skipped)
 	}
 	for _, reason := range reasons {
-		sources, count := byReason[reason], 0
+		sources := byReason[reason]
+		count := 0
 		for _, skipped := range sources {
 			count += skipped.Count
 		}

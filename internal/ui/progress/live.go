@@ -89,7 +89,8 @@ func (l *liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		l.width, l.height = msg.Width, msg.Height
 	case streamError:
-		l.done, l.err = true, msg.error
+		l.done = true
+		l.err = msg.error
 		return l, tea.Quit
 	case model.Event:
 		return l, l.receive(msg)

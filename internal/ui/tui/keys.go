@@ -125,7 +125,8 @@ func (d *dashboard) handleListKey(key string) tea.Cmd {
 		d.promptSearch()
 	case "esc":
 		if l.search != "" {
-			l.search, l.stale = "", true
+			l.search = ""
+			l.stale = true
 			break
 		}
 		l.selected = ""

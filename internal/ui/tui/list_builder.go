@@ -137,7 +137,8 @@ func (b *rowBuilder) addRun(run *model.Run, place row) {
 	if only := b.children[run.ID]; run.Role == model.RoleBatch && len(only) == 1 && !b.inTeam[only[0].ID] {
 		run = only[0] // a batch of one says nothing that its worker does not
 	}
-	place.kind, place.runID = runRow, run.ID
+	place.kind = runRow
+	place.runID = run.ID
 	start := len(b.rows)
 	b.rows = append(b.rows, place)
 	open, set := b.list.folds[run.ID]

@@ -109,7 +109,7 @@ func (d *dashboard) askLine(r row, width int) string {
 	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
 }
 
-// treePrefix draws the lines that prefix to a row, for its nearest few levels.
+// treePrefix draws the lines that lead to a row, for its nearest few levels.
 func treePrefix(r row) string {
 	const maxLevels = 6
 	var lines strings.Builder
@@ -136,7 +136,8 @@ func (d *dashboard) runLine(r row, width int) string {
 	if !known {
 		return view.Icon(model.StatusPending) + "       " + view.Bold.Line(r.text)
 	}
-	since, idWidth := run.CreatedAt, 4
+	since := run.CreatedAt
+	idWidth := 4
 	if run.EndedAt != nil {
 		since = *run.EndedAt
 	}

@@ -173,7 +173,8 @@ func gauges(run model.Run, width int, now time.Time) (lines []string) {
 		bar := view.Pad(style.Paint(view.Bar(share, barWidth)), barWidth)
 		lines = append(lines, view.Faint.Paint(cell(name, 6)+"▕")+bar+view.Faint.Paint("▏")+label)
 	}
-	limits, tree := run.Limits, run.TreeUsage
+	limits := run.Limits
+	tree := run.TreeUsage
 	if run.IsWorker() {
 		add("tokens", run.Usage.Counted(), limits.MaxTokens, view.Tokens(run.Usage, limits.MaxTokens))
 		elapsed := run.Clock.Read(now)

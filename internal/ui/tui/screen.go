@@ -21,7 +21,8 @@ const (
 
 func (d *dashboard) View() tea.View {
 	v := tea.NewView(d.frame())
-	v.AltScreen, v.MouseMode = true, tea.MouseModeCellMotion
+	v.AltScreen = true
+	v.MouseMode = tea.MouseModeCellMotion
 	return v
 }
 
@@ -109,7 +110,8 @@ func justify(left, right string, width int) string {
 }
 
 func (d *dashboard) header() string {
-	st, mark := &d.state, " "
+	st := &d.state
+	mark := " "
 	if st.isBusy() {
 		mark = view.Spinner(d.now())
 	}

@@ -35,7 +35,8 @@ func (st *state) apply(change stateChange) {
 		st.connection = disconnected
 	}
 	if s := change.snapshot; s != nil {
-		st.connection, st.asks = connected, s.asks
+		st.connection = connected
+		st.asks = s.asks
 		clear(st.runs)
 		for _, run := range s.runs {
 			st.runs[run.ID] = run

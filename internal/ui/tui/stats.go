@@ -47,7 +47,8 @@ func (d *dashboard) loadStats() tea.Cmd {
 		keys[i] = query.Since.AddDate(0, 0, i).Format(time.DateOnly)
 	}
 	if days == 1 {
-		query.By, keys = model.ByHour, nil
+		query.By = model.ByHour
+		keys = nil
 		for hour := query.Since; hour.Day() == query.Since.Day(); hour = hour.Add(time.Hour) {
 			keys = append(keys, hour.Format(model.HourLayout))
 		}

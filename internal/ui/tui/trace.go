@@ -82,7 +82,8 @@ func (t *trace) build(width int) {
 	if t.wrapWidth == width {
 		return
 	}
-	t.entries, t.wrapWidth = nil, width
+	t.entries = nil
+	t.wrapWidth = width
 	linked := map[string]bool{}
 	for i := range t.steps {
 		step := &t.steps[i]

@@ -171,7 +171,8 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 	d.state.apply(change)
-	d.list.stale, d.usageStale = true, true
+	d.list.stale = true
+	d.usageStale = true
 	for _, event := range change.events {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID
@@ -185,7 +186,8 @@ func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 		d.preview.loading = false
 		d.usageFetchedAt = time.Time{}
 		for _, t := range d.traces {
-			t.stale, t.loading = true, false
+			t.stale = true
+			t.loading = false
 		}
 	}
 	if d.state.isBusy() && !d.spinning {
@@ -224,7 +226,8 @@ func (d *dashboard) refreshUsage() tea.Cmd {
 	if d.state.connection != connected || !isDue {
 		return nil
 	}
-	d.usageFetchedAt, d.usageStale = now, false
+	d.usageFetchedAt = now
+	d.usageStale = false
 	today := load(d, func(ctx context.Context) (model.UsageReport, error) {
 		return d.options.Client.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(now)})
 	}, func(report model.UsageReport) { d.state.today = report })

@@ -132,8 +132,8 @@ func (r Recursion) Limits() Limits {
 
 // AllowsAgent reports whether the settings allow an agent to be started.
 func (r Recursion) AllowsAgent(name string) bool {
-	isIt := func(allowed string) bool { return norm.NFC.String(allowed) == norm.NFC.String(name) }
-	return len(r.AllowedAgents) == 0 || slices.ContainsFunc(r.AllowedAgents, isIt)
+	isNamed := func(allowed string) bool { return norm.NFC.String(allowed) == norm.NFC.String(name) }
+	return len(r.AllowedAgents) == 0 || slices.ContainsFunc(r.AllowedAgents, isNamed)
 }
 
 // RecursionMode is the form that delegation may take.

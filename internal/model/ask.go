@@ -52,11 +52,11 @@ type ToolInput struct {
 	Paths   []string `json:"paths,omitempty" doc:"The absolute paths of the files or folders that the call names."`
 }
 
-// TrackAsk updates a list of open asks with the news of one, which goes to its end or leaves it.
-func TrackAsk(open []Ask, news Ask) []Ask {
-	open = slices.DeleteFunc(open, func(known Ask) bool { return known.ID == news.ID })
-	if news.State == AskOpen {
-		open = append(open, news)
+// TrackAsk updates a list of open asks with one that has changed, which goes to its end or leaves it.
+func TrackAsk(open []Ask, changed Ask) []Ask {
+	open = slices.DeleteFunc(open, func(known Ask) bool { return known.ID == changed.ID })
+	if changed.State == AskOpen {
+		open = append(open, changed)
 	}
 	return open
 }
@@ -114,7 +114,7 @@ type Option struct {
 	Description string `json:"description,omitempty"`
 }
 
-// Answer settles an ask.
+// Answer is the reply to an ask.
 type Answer struct {
 	// Allow approves this one call, or says that Replies answer the questions.
 	Allow   bool     `json:"allow" required:"false"`

@@ -93,7 +93,7 @@ func (e *Env) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// PlaceHeader is the request header in which a client says where it stands,
+// PlaceHeader is the request header in which a client sends part of its environment,
 // as a URL query: PWD, COVEY_RUN, and the variables that locate settings and
 // harness folders.
 const PlaceHeader = "Covey-Place"

@@ -18,7 +18,7 @@ type HookEvent struct {
 	Ended bool `json:"ended,omitempty"`
 	// Ask has Kind, Tool, Summary, Detail, Input and Questions.
 	Ask *Ask `json:"ask,omitempty"`
-	// BeforeAsk says that the event precedes an ask, so it settles none, however late it arrives.
+	// BeforeAsk says that the event precedes an ask, so it closes none, however late it arrives.
 	BeforeAsk bool `json:"before_ask,omitempty"`
 	// Waits says that the hook waits for the answer to Ask.
 	Waits bool `json:"waits,omitempty"`

@@ -49,7 +49,7 @@ type PriceTable struct {
 	Problem string      `json:"problem,omitempty" doc:"Why it cannot be used."`
 }
 
-// PriceList is the prices of all models that have been called, the dearest in all first.
+// PriceList is the prices of all models that have been called, the costliest first.
 type PriceList struct {
 	Models []Price      `json:"models"`
 	Tables []PriceTable `json:"tables" doc:"Each beats those after it."`

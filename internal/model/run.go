@@ -151,7 +151,8 @@ func (r *Run) SetStatus(to Status, reason string, now time.Time) bool {
 func (r *Run) Warn(warnings ...string) (added bool) {
 	for _, warning := range warnings {
 		if !slices.Contains(r.Warnings, warning) {
-			r.Warnings, added = append(slices.Clip(r.Warnings), warning), true
+			r.Warnings = append(slices.Clip(r.Warnings), warning)
+			added = true
 		}
 	}
 	return added

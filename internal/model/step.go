@@ -21,7 +21,7 @@ const (
 // Step is one entry of a run's trace. It holds previews; the whole text stays
 // with the harness.
 type Step struct {
-	// ID is the harness's own id for the entry, so that all reports of a step meet.
+	// ID is the harness's own id for the entry, by which all reports of a step are merged.
 	ID      string    `json:"id"`
 	Kind    StepKind  `json:"kind"`
 	Tool    string    `json:"tool,omitempty" doc:"The harness's name for the tool."`
@@ -56,7 +56,7 @@ func (s Step) Merge(later Step) Step {
 	return s
 }
 
-// Compare orders steps by time. At the same time, a model call follows its prompt and leads what it brought about.
+// Compare orders steps by time. At the same time, a model call comes after its prompt and before its output.
 func (s Step) Compare(other Step) int {
 	if byTime := s.Time.Compare(other.Time); byTime != 0 {
 		return byTime

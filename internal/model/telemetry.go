@@ -8,7 +8,7 @@ type Traced struct {
 	Lineage []Run
 	// Traceparent is that of the caller which started the tree, if it had one.
 	Traceparent string
-	// Team and Member name the run's seat in its latest team.
+	// Team and Member name the run's latest team, and the run in it.
 	Team, Member string
 	Steps        []Step
 	// Payers has, by the id of a model call's step, the run that the ledger charges.

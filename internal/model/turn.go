@@ -13,7 +13,7 @@ type TurnState string
 const (
 	TurnWorking     TurnState = "working"  // a prompt or a tool call is unanswered
 	TurnAsking      TurnState = "asking"   // a question to a person is unanswered
-	TurnReplying    TurnState = "replying" // the last entry is a reply that is not marked as whole
+	TurnReplying    TurnState = "replying" // the last entry is a reply that is not marked as complete
 	TurnDone        TurnState = "done"
 	TurnInterrupted TurnState = "interrupted" // by a person
 	TurnFailed      TurnState = "failed"
@@ -34,7 +34,7 @@ func (t Turn) Open() bool {
 	return t.State == TurnWorking || t.State == TurnAsking || t.State == TurnReplying
 }
 
-// Latest returns the later of two accounts, or the more final if they are of the same time.
+// Latest returns the later of two reports, or the more final if they are of the same time.
 func (t Turn) Latest(other Turn) Turn {
 	rank := func(t Turn) int { return slices.Index(turnStates, t.State) }
 	if cmp.Or(other.Time.Compare(t.Time), rank(other)-rank(t)) > 0 {
@@ -61,5 +61,7 @@ func (t Turn) Outcome() (status Status, reason string) {
 // EndAtLastTurn ends a watched run as its transcript leaves it.
 func (r *Run) EndAtLastTurn() {
 	r.Status, r.Reason = r.Turn.Outcome()
-	r.EndedAt, r.Activity, r.Evidence, r.PID, r.Pane = new(r.UpdatedAt), "", "", 0, Pane{}
+	r.EndedAt = new(r.UpdatedAt)
+	r.Activity, r.Evidence = "", ""
+	r.PID, r.Pane = 0, Pane{}
 }

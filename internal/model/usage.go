@@ -133,7 +133,8 @@ func (c Call) Merge(other Call) Call {
 	c.CacheRead = max(c.CacheRead, other.CacheRead)
 	c.CacheWrite = max(c.CacheWrite, other.CacheWrite)
 	c.CacheWrite1h = max(c.CacheWrite1h, other.CacheWrite1h)
-	c.Fast, c.USOnly = c.Fast || other.Fast, c.USOnly || other.USOnly
+	c.Fast = c.Fast || other.Fast
+	c.USOnly = c.USOnly || other.USOnly
 	c.WebSearches = max(c.WebSearches, other.WebSearches)
 	c.ReportedCost = max(c.ReportedCost, other.ReportedCost)
 	c.Partial = c.Partial && other.Partial
@@ -141,7 +142,7 @@ func (c Call) Merge(other Call) Call {
 }
 
 // Usage returns what the call adds to a total, given its cost. A call that
-// has reported no tokens adds nothing but its doubt.
+// has reported no tokens counts only as partial.
 func (c Call) Usage(cost USD, priced bool) Usage {
 	u := Usage{Tokens: c.Tokens}
 	if c.Partial {

@@ -133,9 +133,11 @@ func (t WorkflowTerms) Or(fallback WorkflowTerms) WorkflowTerms {
 		fallback.Model = ""
 	}
 	return WorkflowTerms{
-		Harness: cmp.Or(t.Harness, fallback.Harness), Model: cmp.Or(t.Model, fallback.Model),
-		Permissions: cmp.Or(t.Permissions, fallback.Permissions), Pause: cmp.Or(t.Pause, fallback.Pause),
-		Limits: t.Limits.Or(fallback.Limits),
+		Harness:     cmp.Or(t.Harness, fallback.Harness),
+		Model:       cmp.Or(t.Model, fallback.Model),
+		Permissions: cmp.Or(t.Permissions, fallback.Permissions),
+		Pause:       cmp.Or(t.Pause, fallback.Pause),
+		Limits:      t.Limits.Or(fallback.Limits),
 	}
 }
 

@@ -13,7 +13,7 @@ var typical = flat(1, 5, 0.1, 1.25, 2).withFastFactor(nil)
 // Agrees reports whether a bill is what the standard rates make of its tokens.
 func (t *Table) Agrees(bill model.Bill) bool {
 	m := t.match(bill.Model)
-	return m.isKnown() && isNear(bill.Cost, searchCost(bill.WebSearches)+tokenCost(m.base, bill.Tokens, bill.CacheWrite1h))
+	return m.isKnown() && nearlyEqual(bill.Cost, searchCost(bill.WebSearches)+tokenCost(m.base, bill.Tokens, bill.CacheWrite1h))
 }
 
 // Apportion sets the ReportedCost of the calls that a bill covers, in proportion to what the rates make of
@@ -42,14 +42,14 @@ func (t *Table) Apportion(bill model.Bill, calls []model.Call) {
 	// A bill does not say which of its tokens were fast or long, but its calls do.
 	expected := billed + scale(surcharged-standard, min(1, float64(billed)/float64(standard)))
 	forTokens := max(bill.Cost-searchCost(bill.WebSearches), 0)
-	confirms := m.isKnown() && isNear(forTokens, expected)
+	confirms := m.isKnown() && nearlyEqual(forTokens, expected)
 
 	// Running sums are rounded, so that the shares add up exactly.
-	var weighed, handedOut model.USD
+	var weightSoFar, sharedSoFar model.USD
 	for i := range calls {
-		weighed += weights[i]
-		share := scale(weighed, float64(forTokens)/float64(expected)) - handedOut
-		handedOut += share
+		weightSoFar += weights[i]
+		share := scale(weightSoFar, float64(forTokens)/float64(expected)) - sharedSoFar
+		sharedSoFar += share
 		calls[i].ReportedCost = share + searchCost(calls[i].WebSearches)
 		if confirms {
 			calls[i].ReportedCost = 0
@@ -59,4 +59,4 @@ func (t *Table) Apportion(bill model.Bill, calls []model.Call) {
 
 func (m *match) isKnown() bool { return m.source != model.PriceEstimate && m.source != model.PriceNone }
 
-func isNear(a, b model.USD) bool { return max(a-b, b-a) <= billTolerance }
+func nearlyEqual(a, b model.USD) bool { return max(a-b, b-a) <= billTolerance }

@@ -9,12 +9,12 @@ import (
 // Date is the day on which the built-in prices were last checked.
 const Date = "2026-12-29"
 
-// builtIn holds the vendors' list prices at standard speed, by spelling.
+// builtIn holds the vendors' list prices at standard speed, by normalized name.
 var builtIn = sync.OnceValue(func() map[string]tariff {
 	table := map[string]tariff{}
 	list := func(t tariff, ids ...string) {
 		for _, id := range ids {
-			table[spelling(id)] = t
+			table[normalize(id)] = t
 		}
 	}
 

@@ -19,8 +19,8 @@ const MaxCatalogSize = 64 << 20
 // maxRate is more dollars per million tokens than any model costs.
 const maxRate = 100_000
 
-// makers are the providers whose prices also hold for an id that names no provider.
-var makers = []string{"anthropic", "openai", "google"}
+// vendors are the providers whose prices also hold for an id that names no provider.
+var vendors = []string{"anthropic", "openai", "google"}
 
 // Catalog is a table of prices in the form of models.dev's api.json.
 type Catalog struct {
@@ -33,7 +33,8 @@ type Catalog struct {
 // parseCatalog leaves out the models that cost nothing, since subscriptions are listed so.
 // It is on the way to the daemon's first answer, which is why it scans rather than decodes.
 func parseCatalog(data []byte) (*Catalog, error) {
-	catalog, hash := &Catalog{tariffs: map[string]tariff{}}, sha256.New()
+	catalog := &Catalog{tariffs: map[string]tariff{}}
+	hash := sha256.New()
 	s := jsonscan.New(bytes.TrimPrefix(data, []byte("\ufeff")))
 	for key := range s.Members() {
 		provider := string(key)
@@ -49,9 +50,9 @@ func parseCatalog(data []byte) (*Catalog, error) {
 					continue
 				}
 				catalog.Models++
-				catalog.tariffs[spelling(provider+"/"+id)] = listed
-				if slices.Contains(makers, provider) {
-					catalog.tariffs[spelling(id)] = listed
+				catalog.tariffs[normalize(provider+"/"+id)] = listed
+				if slices.Contains(vendors, provider) {
+					catalog.tariffs[normalize(id)] = listed
 				}
 				fmt.Fprintf(hash, "%s/%s %s %s\n", provider, id, cost, fastCost)
 			}
@@ -93,7 +94,8 @@ func valueAt(s *jsonscan.Scanner, path ...string) (value []byte) {
 }
 
 func parseTariff(id string, cost, fastCost []byte) (t tariff, isPriced bool) {
-	if t.base, isPriced = parseRates(id, cost); !isPriced {
+	t.base, isPriced = parseRates(id, cost)
+	if !isPriced {
 		return t, false
 	}
 	if fast, ok := parseRates(id, fastCost); ok && t.base.Output > 0 {
@@ -112,10 +114,11 @@ func parseTariff(id string, cost, fastCost []byte) (t tariff, isPriced bool) {
 }
 
 func parseRates(id string, cost []byte) (r model.Rates, isPriced bool) {
-	s, isCredible := jsonscan.New(cost), true
+	s := jsonscan.New(cost)
+	inRange := true
 	read := func() model.USD {
 		rate := s.Number()
-		isCredible = isCredible && rate >= 0 && rate <= maxRate
+		inRange = inRange && rate >= 0 && rate <= maxRate
 		return model.Dollars(rate)
 	}
 	r.CacheRead = -1
@@ -139,5 +142,5 @@ func parseRates(id string, cost []byte) (r model.Rates, isPriced bool) {
 	if strings.Contains(id, "claude") { // models.dev has no such rate
 		r.CacheWrite1h = 2 * r.Input
 	}
-	return r, isCredible && r.Input+r.Output > 0
+	return r, inRange && r.Input+r.Output > 0
 }

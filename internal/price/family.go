@@ -8,16 +8,16 @@ import (
 	"covey/internal/model"
 )
 
-// splitVersion parts a spelling into its words and its numbers: "gpt-6-2-sol" is version 6.2 of "gpt-sol".
+// splitVersion splits a normalized name into its words and its numbers: "gpt-6-2-sol" is version 6.2 of "gpt-sol".
 // A date is neither: it makes the name that of a snapshot.
 func splitVersion(name string) (words []string, version []int, isSnapshot bool) {
-	const longestNumber = 2
+	const maxVersionDigits = 2
 	for part := range strings.SplitSeq(name, "-") {
 		number, err := strconv.Atoi(part)
 		switch {
 		case err != nil:
 			words = append(words, part)
-		case len(part) > longestNumber || isSnapshot:
+		case len(part) > maxVersionDigits || isSnapshot:
 			isSnapshot = true
 		default:
 			version = append(version, number)
@@ -41,7 +41,8 @@ func familiesOf(names []string) (families []string) {
 // newestRelative finds the latest version that has a price in the closest family of a model. A free one tells nothing of the next.
 func (t *Table) newestRelative(names []string) (name string, found tariff, ok bool) {
 	families := familiesOf(names)
-	closest, newest := len(families), []int(nil)
+	closest := len(families)
+	var newest []int
 	for _, l := range slices.Backward(t.lists) { // so that on a tie the better source wins
 		for candidate, listed := range l.tariffs {
 			words, version, isSnapshot := splitVersion(candidate)
@@ -51,7 +52,8 @@ func (t *Table) newestRelative(names []string) (name string, found tariff, ok bo
 			}
 			order := slices.Compare(version, newest)
 			if rank < closest || order > 0 || order == 0 && candidate >= name {
-				closest, newest, name, found = rank, version, candidate, listed
+				closest, newest = rank, version
+				name, found = candidate, listed
 			}
 		}
 	}

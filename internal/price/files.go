@@ -58,7 +58,7 @@ func (c *CatalogFiles) Load() (catalogs []*Catalog) {
 			continue
 		}
 		if file.catalog == nil || !info.ModTime().Equal(file.info.ModTime()) || info.Size() != file.info.Size() {
-			file.read(info)
+			file.reload(info)
 		}
 		catalogs = append(catalogs, file.catalog)
 	}
@@ -74,7 +74,7 @@ func (c *CatalogFiles) Tables() (tables []model.PriceTable) {
 	return append(tables, model.PriceTable{Source: model.PriceBuiltIn, Date: checked, Models: len(builtIn())})
 }
 
-func (f *catalogFile) read(info fs.FileInfo) {
+func (f *catalogFile) reload(info fs.FileInfo) {
 	catalog, err := readCatalog(f.path)
 	if err != nil {
 		catalog = new(Catalog)
@@ -83,7 +83,8 @@ func (f *catalogFile) read(info fs.FileInfo) {
 		}
 		catalog.Problem = safefile.Cause(err).Error()
 	}
-	catalog.Source, catalog.Path, catalog.Date = f.source, f.path, info.ModTime().UTC()
+	catalog.Source, catalog.Path = f.source, f.path
+	catalog.Date = info.ModTime().UTC()
 	f.catalog, f.info = catalog, info
 }
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// decorations are what providers add to a model's name, outermost first. Only
+// suffixes are what providers add to a model's name, outermost first. Only
 // these are ever dropped: any other difference may be a different model.
-var decorations = sync.OnceValue(func() []*regexp.Regexp {
+var suffixes = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`\[1m\]$`),                      // Claude Code's long context
 		regexp.MustCompile(`-v\d(:\d)?$`),                  // Bedrock's revision
@@ -24,20 +24,20 @@ var bedrockVendor = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([a-z-]+\.)?(anthropic|openai)\.`)
 })
 
-// spelling folds the ways to write one id: "Claude-Opus-4.5" is "claude-opus-4-5".
-func spelling(id string) string {
+// normalize folds the ways to write one id: "Claude-Opus-4.5" is "claude-opus-4-5".
+func normalize(id string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(id)), ".", "-")
 }
 
-// namesOf returns the spellings that a model id answers to, most specific first.
+// namesOf returns the normalized names under which a model id may be listed, most specific first.
 func namesOf(id string) []string {
 	id = strings.ToLower(strings.TrimSpace(id))
 	var names []string
 	add := func(name string) {
-		names = append(names, spelling(name))
-		for _, decoration := range decorations() {
-			name = decoration.ReplaceAllString(name, "")
-			names = append(names, spelling(name))
+		names = append(names, normalize(name))
+		for _, suffix := range suffixes() {
+			name = suffix.ReplaceAllString(name, "")
+			names = append(names, normalize(name))
 		}
 	}
 	add(id)
@@ -54,8 +54,8 @@ func namesOf(id string) []string {
 // versionDash is a dash between two digits.
 var versionDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d)-(\d)`) })
 
-// usualSpelling gives a spelling back the dots that every vendor but Anthropic has in its versions.
-func usualSpelling(name string) string {
+// displayName gives a normalized name back the dots that every vendor but Anthropic has in its versions.
+func displayName(name string) string {
 	if strings.Contains(name, "claude") {
 		return name
 	}

@@ -16,7 +16,7 @@ import (
 	"covey/internal/model"
 )
 
-// list is the tariffs of one source, by spelling.
+// list is the tariffs of one source, by normalized name.
 type list struct {
 	source  model.PriceSource
 	tariffs map[string]tariff
@@ -26,7 +26,7 @@ type list struct {
 type match struct {
 	tariff
 	source model.PriceSource
-	// name is the spelling under which the tariff is listed.
+	// name is the normalized name under which the tariff is listed.
 	name string
 }
 
@@ -43,7 +43,7 @@ func New(users map[string]model.Rates, catalogs ...*Catalog) *Table {
 	own := make(map[string]tariff, len(users))
 	// Sorted, so that of two spellings of one id the same always wins.
 	for _, id := range slices.Sorted(maps.Keys(users)) {
-		own[spelling(id)] = tariff{base: users[id]}
+		own[normalize(id)] = tariff{base: users[id]}
 	}
 	t := &Table{lists: []list{{model.PriceUser, own}}}
 	hash := sha256.New()
@@ -90,7 +90,7 @@ func (t *Table) Describe(id string) model.Price {
 		price.Rates = new(m.base)
 	}
 	if m.source == model.PriceEstimate {
-		price.EstimatedFrom = usualSpelling(m.name)
+		price.EstimatedFrom = displayName(m.name)
 	}
 	return price
 }

@@ -18,15 +18,15 @@ const (
 	maxCost = 1_000_000 * model.Dollar
 )
 
-// fastFactors holds the exceptions to defaultFastFactor, by spelling.
+// fastFactors holds the exceptions to defaultFastFactor, by normalized name.
 var fastFactors = map[string]float64{"claude-opus-4-7": 6, "gpt-5-5": 2.5}
 
-// tariff is all the rates of one model.
+// tariff is all the rates of one model. Its field names are part of a Table's fingerprint.
 type tariff struct {
 	base model.Rates
 	// tiers are in rising order.
 	tiers []tier
-	// fastFactor is how many times dearer a fast call is, or zero if the source does not say.
+	// fastFactor is what a fast call costs over a standard one, as a factor, or zero if the source does not say.
 	fastFactor float64
 }
 
@@ -91,7 +91,8 @@ func tokenCost(r model.Rates, used model.Tokens, cacheWrite1h int64) model.USD {
 		h, l := bits.Mul64(uint64(max(term.tokens, 0)), uint64(max(term.rate, 0)))
 		var carry uint64
 		low, carry = bits.Add64(low, l, 0)
-		if high += h + carry; high >= million {
+		high += h + carry
+		if high >= million {
 			return maxCost
 		}
 	}

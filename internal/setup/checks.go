@@ -14,30 +14,29 @@ func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
 		for n < len(edits) && edits[n].Name == edits[0].Name {
 			n++
 		}
-		checks, edits = append(checks, checkOne(harnessName, edits[:n])), edits[n:]
+		checks = append(checks, checkOne(harnessName, edits[:n]))
+		edits = edits[n:]
 	}
 	return checks
 }
 
 // checkOne says whether the edits that install one thing are in place.
 func checkOne(harnessName string, edits []harness.Edit) model.Check {
-	name, place := edits[0].Name, edits[0].Path
+	name, location := edits[0].Name, edits[0].Path
 	if edits[0].Owned {
-		place = filepath.Dir(place)
+		location = filepath.Dir(location)
 	}
-	check := model.Check{Subject: harnessName, Level: model.CheckLacking, Fix: `Run "covey setup ` + harnessName + `".`}
 	changes, err := Install(edits)
 	if err != nil {
 		problem := model.AsError(err)
-		check.Level, check.Finding, check.Fix = model.CheckBroken, name+": "+problem.Message, problem.Fix
-		return check
+		return model.Check{Subject: harnessName, Level: model.CheckBroken, Finding: name + ": " + problem.Message, Fix: problem.Fix}
 	}
 	if len(changes) == 0 {
-		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: name + " installed in " + place}
+		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: name + " installed in " + location}
 	}
-	check.Finding = name + " not installed"
-	if traces, _ := plan(edits, fileEdits.remove); len(traces) > 0 {
-		check.Finding = name + " stale: incomplete, or set up by another copy of covey"
+	finding := name + " not installed"
+	if leftovers, _ := plan(edits, fileEdits.remove); len(leftovers) > 0 {
+		finding = name + " stale: incomplete, or set up by another copy of covey"
 	}
-	return check
+	return model.Check{Subject: harnessName, Level: model.CheckLacking, Finding: finding, Fix: `Run "covey setup ` + harnessName + `".`}
 }

@@ -26,14 +26,14 @@ type Change struct {
 
 	// before and after are nil for no file.
 	before, after []byte
-	whole         bool
+	ownsFile      bool
 	// excerpt is set for a harness's own state, and redo then makes the change anew.
 	excerpt func(content []byte) string
 	redo    func(content []byte) ([]byte, error)
 }
 
 // OwnsFile reports whether all of the file is covey's, as is its folder.
-func (c *Change) OwnsFile() bool { return c.whole }
+func (c *Change) OwnsFile() bool { return c.ownsFile }
 
 // Install plans the changes that put edits in place. It writes nothing.
 func Install(edits []harness.Edit) ([]*Change, error) { return plan(edits, fileEdits.install) }
@@ -42,7 +42,7 @@ func Install(edits []harness.Edit) ([]*Change, error) { return plan(edits, fileE
 func Remove(dir statedir.Dir, edits []harness.Edit) ([]*Change, error) {
 	return plan(edits, func(f fileEdits, content []byte) ([]byte, error) {
 		removed, err := f.remove(content)
-		if err != nil || same(removed, content) || removed == nil {
+		if err != nil || sameFile(removed, content) || removed == nil {
 			return removed, err
 		}
 		// Removal cannot know how an empty list was written, or whether it or the
@@ -51,7 +51,7 @@ func Remove(dir statedir.Dir, edits []harness.Edit) ([]*Change, error) {
 		if !safefile.IsLink(f.path()) {
 			originals = append(originals, nil)
 		}
-		if i := slices.IndexFunc(originals, func(original []byte) bool { return f.leadsTo(original, content) }); i >= 0 {
+		if i := slices.IndexFunc(originals, func(original []byte) bool { return f.isOriginalOf(original, content) }); i >= 0 {
 			return originals[i], nil
 		}
 		return removed, nil
@@ -73,8 +73,8 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 		if err != nil {
 			return nil, model.Invalid("%s is left alone, as %v", path, err).WithFix("Mend the file, and run the command again.")
 		}
-		if !same(before, after) {
-			change := &Change{Path: path, before: before, after: after, whole: f[0].Owned, excerpt: f[0].Excerpt}
+		if !sameFile(before, after) {
+			change := &Change{Path: path, before: before, after: after, ownsFile: f[0].Owned, excerpt: f[0].Excerpt}
 			change.redo = func(content []byte) ([]byte, error) { return edit(f, content) }
 			change.Diff = change.describe()
 			changes = append(changes, change)
@@ -86,9 +86,9 @@ func plan(edits []harness.Edit, edit func(fileEdits, []byte) ([]byte, error)) ([
 func (c *Change) describe() string {
 	switch {
 	case c.excerpt != nil:
-		return udiff.Unified(label(c.Path, c.before), label(c.Path, c.after), c.excerpt(c.before), c.excerpt(c.after))
-	case !c.whole:
-		return udiff.Unified(label(c.Path, c.before), label(c.Path, c.after), string(c.before), string(c.after))
+		return udiff.Unified(diffLabel(c.Path, c.before), diffLabel(c.Path, c.after), c.excerpt(c.before), c.excerpt(c.after))
+	case !c.ownsFile:
+		return udiff.Unified(diffLabel(c.Path, c.before), diffLabel(c.Path, c.after), string(c.before), string(c.after))
 	case c.after == nil:
 		return fmt.Sprintf("- %s (removed)\n", c.Path)
 	case c.before == nil:
@@ -97,14 +97,15 @@ func (c *Change) describe() string {
 	return fmt.Sprintf("+ %s (replaced)\n", c.Path)
 }
 
-func label(path string, content []byte) string {
+func diffLabel(path string, content []byte) string {
 	if content == nil {
 		return "/dev/null"
 	}
 	return path
 }
 
-func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+// sameFile compares contents, of which nil is no file.
+func sameFile(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
 // fileEdits are the edits of one file.
 type fileEdits []harness.Edit
@@ -122,27 +123,31 @@ func byFile(edits []harness.Edit) (files []fileEdits) {
 
 func (f fileEdits) path() string { return f[0].Path }
 
-func (f fileEdits) install(content []byte) (_ []byte, err error) {
+func (f fileEdits) install(content []byte) ([]byte, error) {
 	for _, e := range f {
-		if content, err = e.Install(content); err != nil {
+		edited, err := e.Install(content)
+		if err != nil {
 			return nil, err
 		}
+		content = edited
 	}
 	return content, nil
 }
 
-func (f fileEdits) remove(content []byte) (_ []byte, err error) {
+func (f fileEdits) remove(content []byte) ([]byte, error) {
 	for _, e := range slices.Backward(f) {
-		if content, err = e.Remove(content); err != nil {
+		edited, err := e.Remove(content)
+		if err != nil {
 			return nil, err
 		}
+		content = edited
 	}
 	return content, nil
 }
 
-// leadsTo reports whether original has nothing of covey's, and set-up makes content of it.
-func (f fileEdits) leadsTo(original, content []byte) bool {
+// isOriginalOf reports whether original has nothing of covey's, and set-up makes content of it.
+func (f fileEdits) isOriginalOf(original, content []byte) bool {
 	removed, removeErr := f.remove(original)
 	installed, installErr := f.install(original)
-	return removeErr == nil && installErr == nil && same(removed, original) && same(installed, content)
+	return removeErr == nil && installErr == nil && sameFile(removed, original) && sameFile(installed, content)
 }

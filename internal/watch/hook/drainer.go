@@ -7,8 +7,8 @@ import (
 	"covey/internal/sys/statedir"
 )
 
-// drainPause is the time between looks at the spool.
-const drainPause = 2 * time.Second
+// drainInterval is the time between checks of the spool.
+const drainInterval = 2 * time.Second
 
 // Drainer keeps the spool empty. A hook also spools if it finds the daemon too busy, or misses its start by a moment.
 type Drainer struct{ stop, stopped chan struct{} }
@@ -16,12 +16,12 @@ type Drainer struct{ stop, stopped chan struct{} }
 // StartDrainer drains the spool before it returns, and then until Close.
 func StartDrainer(dir statedir.Dir, take func(harnessName string, e model.HookEvent)) *Drainer {
 	Drain(dir, take)
-	d := &Drainer{make(chan struct{}), make(chan struct{})}
+	d := &Drainer{stop: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(d.stopped)
 		for {
 			select {
-			case <-time.After(drainPause):
+			case <-time.After(drainInterval):
 				Drain(dir, take)
 			case <-d.stop:
 				return

@@ -2,7 +2,7 @@
 //
 // It runs inside an agent's turn, so it is quick and never fails: an event that
 // the daemon cannot take goes to a bounded spool, and one that cannot be read is
-// dropped. Only a hook whose event Waits outlasts patience.
+// dropped. Only a hook whose event Waits outlasts forwardTimeout.
 package hook
 
 import (
@@ -25,9 +25,9 @@ import (
 )
 
 const (
-	// patience bounds all but the wait for an answer.
-	patience = time.Second
-	maxInput = 64 << 20
+	// forwardTimeout bounds all but the wait for an answer.
+	forwardTimeout = time.Second
+	maxInput       = 64 << 20
 	// maxDetail bounds an ask's command or diff, and a task's description.
 	maxDetail = 128 << 10
 )
@@ -40,8 +40,8 @@ type Call struct {
 	Harnesses func(statedir.Dir) []harness.Harness
 }
 
-// waiting is a hook whose ask the daemon has.
-type waiting struct {
+// pendingAnswer is the connection on which the daemon will answer a hook's ask, and the way to print that answer.
+type pendingAnswer struct {
 	conn   net.Conn
 	output func(model.Answer) []byte
 }
@@ -50,26 +50,26 @@ type waiting struct {
 // It may leave a goroutine stuck on that input: the process is to exit next.
 func (c Call) Run(args []string) {
 	defer ignorePanic()
-	forwarded := make(chan *waiting, 1)
+	forwarded := make(chan *pendingAnswer, 1)
 	go func() {
 		defer close(forwarded)
 		defer ignorePanic()
 		forwarded <- c.forward(args)
 	}()
 	select {
-	case w := <-forwarded:
-		if w != nil {
-			signal.Ignore(syscall.SIGPIPE)   // the harness may have stopped listening
-			_, _ = c.Stdout.Write(w.await()) // and then its dialog has been answered
+	case pending := <-forwarded:
+		if pending != nil {
+			signal.Ignore(syscall.SIGPIPE)         // the harness may have stopped listening
+			_, _ = c.Stdout.Write(pending.await()) // and then its dialog has been answered
 		}
-	case <-time.After(patience):
+	case <-time.After(forwardTimeout):
 	}
 }
 
-// ignorePanic keeps a fault from becoming exit status 2, which tells Claude Code to block the agent's action.
+// ignorePanic keeps a panic from becoming exit status 2, which tells Claude Code to block the agent's action.
 func ignorePanic() { _ = recover() }
 
-func (c Call) forward(args []string) *waiting {
+func (c Call) forward(args []string) *pendingAnswer {
 	now := time.Now().UTC()
 	// Read in any case: a harness reports input that it could not write.
 	payload, err := io.ReadAll(io.LimitReader(c.Stdin, maxInput))
@@ -81,46 +81,38 @@ func (c Call) forward(args []string) *waiting {
 		return nil
 	}
 	name, harnesses := args[0], c.Harnesses(dir)
-	source := sourceNamed(harnesses, name)
-	if source == nil {
+	source, ok := harness.Find[harness.HookSource](harnesses, name)
+	if !ok {
 		return nil
 	}
 	event, err := source.ParseHook(payload, c.Env)
 	if err != nil {
 		return nil
 	}
-	c.complete(&event, now)
+	c.annotate(&event, now)
 
-	conn, err := post(dir, name, c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...), event)
+	clientEnv := c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...)
+	conn, err := post(dir, name, clientEnv, event)
 	switch {
 	case err != nil:
 		event.Waits = false
 		_ = spool(dir, spooled{name, event}) // there is nobody to tell
 	case event.Waits:
-		return &waiting{conn, func(answer model.Answer) []byte { return source.HookOutput(payload, answer) }}
+		return &pendingAnswer{conn, func(answer model.Answer) []byte { return source.HookOutput(payload, answer) }}
 	default:
 		conn.Close()
 	}
 	return nil
 }
 
-func sourceNamed(harnesses []harness.Harness, name string) harness.HookSource {
-	for _, h := range harnesses {
-		if source, ok := h.(harness.HookSource); ok && h.Info().Name == name {
-			return source
-		}
-	}
-	return nil
-}
-
-// complete adds when and where an event happened, and bounds its size.
-func (c Call) complete(e *model.HookEvent, now time.Time) {
+// annotate adds when and where an event happened, and bounds its size.
+func (c Call) annotate(e *model.HookEvent, now time.Time) {
 	e.Sign.Time = now
 	if pane := c.Env.Get("TMUX_PANE"); pane != "" && c.Env.Get("TMUX") != "" {
 		e.Pane = model.Pane{Socket: tmux.Socket(c.Env), ID: pane}
 	}
 	if e.PID == 0 {
-		e.PID = aboveShells(os.Getppid())
+		e.PID = nearestNonShell(os.Getppid())
 	}
 	if e.Ask != nil {
 		e.Ask.Detail = text.Head(e.Ask.Detail, maxDetail)
@@ -130,8 +122,8 @@ func (c Call) complete(e *model.HookEvent, now time.Time) {
 	}
 }
 
-// aboveShells returns a process or its nearest ancestor that is not a shell, or else zero.
-func aboveShells(pid int) int {
+// nearestNonShell returns a process or its nearest ancestor that is not a shell, or else zero.
+func nearestNonShell(pid int) int {
 	for pid > 1 {
 		process, alive := proc.Lookup(pid)
 		if !alive {
@@ -146,9 +138,9 @@ func aboveShells(pid int) int {
 }
 
 // await returns what to print once the daemon has replied or gone.
-func (w *waiting) await() []byte {
-	defer w.conn.Close()
-	response, err := http.ReadResponse(bufio.NewReader(w.conn), nil)
+func (p *pendingAnswer) await() []byte {
+	defer p.conn.Close()
+	response, err := http.ReadResponse(bufio.NewReader(p.conn), nil)
 	if err != nil {
 		return nil
 	}
@@ -157,5 +149,5 @@ func (w *waiting) await() []byte {
 	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&reply) != nil || reply.Answer == nil {
 		return nil
 	}
-	return w.output(*reply.Answer)
+	return p.output(*reply.Answer)
 }

@@ -13,11 +13,15 @@ import (
 	"testing/synctest"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 	"covey/internal/watch/hook"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // echo is a harness whose hooks' input is the event itself.
 type echo struct{}
@@ -114,7 +118,7 @@ func TestAHookLeavesItsEventWithADaemonThatHangs(t *testing.T) {
 }
 
 func TestTheSpoolTakesManyWriters(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // where a busy machine cannot use up a hook's patience
+	synctest.Test(t, func(t *testing.T) { // where a busy machine cannot time a hook out
 		dir := statedir.Dir(t.TempDir())
 		var writers sync.WaitGroup
 		for i := range 50 {

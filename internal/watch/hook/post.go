@@ -17,11 +17,11 @@ const postTimeout = 200 * time.Millisecond
 
 // post sends an event to the daemon, and returns the connection on which the
 // response will come. The typed client would wait for that.
-func post(dir statedir.Dir, harnessName string, place model.Env, event model.HookEvent) (net.Conn, error) {
+func post(dir statedir.Dir, harnessName string, clientEnv model.Env, event model.HookEvent) (net.Conn, error) {
 	if err := dir.CheckSocket(); err != nil {
 		return nil, err
 	}
-	request, err := encodeRequest(harnessName, place, event)
+	request, err := encodeRequest(harnessName, clientEnv, event)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,8 @@ func post(dir statedir.Dir, harnessName string, place model.Env, event model.Hoo
 	if err != nil {
 		return nil, err
 	}
-	if err = conn.SetWriteDeadline(time.Now().Add(postTimeout)); err == nil {
+	err = conn.SetWriteDeadline(time.Now().Add(postTimeout))
+	if err == nil {
 		_, err = conn.Write(request)
 	}
 	if err != nil {
@@ -38,7 +39,7 @@ func post(dir statedir.Dir, harnessName string, place model.Env, event model.Hoo
 	return conn, nil
 }
 
-func encodeRequest(harnessName string, place model.Env, event model.HookEvent) ([]byte, error) {
+func encodeRequest(harnessName string, clientEnv model.Env, event model.HookEvent) ([]byte, error) {
 	body, err := json.Marshal(event)
 	if err != nil {
 		return nil, err
@@ -47,7 +48,7 @@ func encodeRequest(harnessName string, place model.Env, event model.HookEvent) (
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set(model.PlaceHeader, place.AsPlace())
+	request.Header.Set(model.PlaceHeader, clientEnv.AsPlace())
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
 

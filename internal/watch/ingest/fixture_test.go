@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
@@ -18,6 +20,8 @@ import (
 	"covey/internal/store"
 	"covey/internal/watch/ingest"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // machine is a HOME with an index over it.
 type machine struct {

@@ -1,6 +1,6 @@
 // Package ingest follows the harnesses' files and databases into the store.
 //
-// File events bring news within milliseconds, but may be lost, so a sweep over
+// File events report a change within milliseconds, but may be lost, so a sweep over
 // all folders backs them up, and is what Sync relies on. Sources are read in
 // parallel, the latest first, and each chunk commits together with its position.
 package ingest
@@ -21,40 +21,48 @@ import (
 )
 
 const (
-	// Sweeps take at most one part in sweepShare of the time, and are at least sweepPause apart.
-	sweepShare = 600
-	sweepPause = 3 * time.Second
-	// eventPause lets the writes of a burst gather.
-	eventPause = 5 * time.Millisecond
-	// retryPause is the time between tries while the store cannot be written.
-	retryPause = 2 * time.Second
+	// Sweeps take at most one part in sweepDutyCycle of the time, and are at least minSweepInterval apart.
+	sweepDutyCycle   = 600
+	minSweepInterval = 3 * time.Second
+	// debounce lets the writes of a burst batchUpdates.
+	debounce = 5 * time.Millisecond
+	// retryInterval is the time between tries while the store cannot be written.
+	retryInterval = 2 * time.Second
+	// checkpointSize is how many bytes a reading must exceed for its memory to be worth giving back.
+	checkpointSize = 64 << 20
 )
 
 // Index keeps the store up with what is on disk. It is safe for concurrent use.
 type Index struct {
-	store       *store.Store
-	historians  []harness.Historian
-	log         *slog.Logger
-	wake        wakeup.Signal
-	stop        context.CancelFunc
-	stopped     chan struct{}
-	done, total atomic.Int64
+	store      *store.Store
+	harnesses  []harness.Harness
+	historians []harness.Historian
+	log        *slog.Logger
+	wake       wakeup.Signal
+	stop       context.CancelFunc
+	stopped    chan struct{}
+	// bytesDone and bytesTotal are the progress of the present reading.
+	bytesDone, bytesTotal atomic.Int64
 
 	mu      sync.Mutex
 	folders []folder
-	// closed holds the folders that the last sweep could not open.
-	closed []closedFolder
-	// What the loop has yet to take up.
-	sweepDue bool
-	changed  map[string]bool // files
-	waiting  []chan<- error
+	// unreadableFolders are those that the last sweep could not open.
+	unreadableFolders []unreadableFolder
+	pending           requests
 
-	// These are the loop's own.
+	// The loop owns the rest. Its maps are by a source's path.
 	watcher *watcher
 	stamps  map[string]int64
 	backlog map[string]job
-	// unreadable holds the sources whose last reading failed.
-	unreadable map[string]setback
+	// backoffs holds the sources whose last reading failed.
+	backoffs map[string]backoff
+}
+
+// requests are what the loop has yet to take up.
+type requests struct {
+	sweep        bool
+	changedFiles map[string]bool
+	syncs        []chan<- error
 }
 
 // folder is a folder of one harness.
@@ -66,17 +74,20 @@ type folder struct {
 // Start starts an index that follows nothing yet. The caller must Close it.
 func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log *slog.Logger) *Index {
 	x := &Index{
-		store: s, log: log, wake: wakeup.New(), stopped: make(chan struct{}),
-		changed: map[string]bool{}, stamps: map[string]int64{}, backlog: map[string]job{}, unreadable: map[string]setback{},
-	}
-	for _, h := range harnesses {
-		if historian, ok := h.(harness.Historian); ok {
-			x.historians = append(x.historians, historian)
-		}
+		store:      s,
+		harnesses:  harnesses,
+		historians: harness.All[harness.Historian](harnesses),
+		log:        log,
+		wake:       wakeup.New(),
+		stopped:    make(chan struct{}),
+		pending:    requests{changedFiles: map[string]bool{}},
+		stamps:     map[string]int64{},
+		backlog:    map[string]job{},
+		backoffs:   map[string]backoff{},
 	}
 	ctx, x.stop = context.WithCancel(context.WithoutCancel(ctx))
-	x.watcher = startWatcher(log, x.noticeFile, x.noticeAll)
-	go x.run(ctx)
+	x.watcher = startWatcher(log, x.requestRead, x.requestSweep)
+	go x.loop(ctx)
 	return x
 }
 
@@ -87,28 +98,40 @@ func (x *Index) Close() error {
 	return x.watcher.close()
 }
 
-// Follow adds the folders that a place's variables locate.
-func (x *Index) Follow(place model.Env) {
+// Follow adds the folders that a client's environment locates.
+func (x *Index) Follow(env model.Env) {
 	added := false
 	for _, historian := range x.historians {
-		for _, f := range historian.HistoryFolders(place) {
-			isSame := func(known folder) bool { return known.Path == f.Path && known.historian == historian }
-			x.mu.Lock()
-			if !slices.ContainsFunc(x.folders, isSame) {
-				x.folders, added = append(slices.Clip(x.folders), folder{f, historian}), true
+		for _, f := range historian.HistoryFolders(env) {
+			if x.addFolder(folder{f, historian}) {
+				added = true
 			}
-			x.mu.Unlock()
 		}
 	}
 	if added {
-		x.noticeAll()
+		x.requestSweep()
 	}
+}
+
+// addFolder reports whether the folder is new.
+func (x *Index) addFolder(f folder) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	isSame := func(known folder) bool { return known.Path == f.Path && known.historian == f.historian }
+	if slices.ContainsFunc(x.folders, isSame) {
+		return false
+	}
+	x.folders = append(slices.Clip(x.folders), f)
+	return true
 }
 
 // Sync returns when the store covers all that was on disk when it was called.
 func (x *Index) Sync(ctx context.Context) error {
 	synced := make(chan error, 1)
-	x.request(func() { x.sweepDue, x.waiting = true, append(x.waiting, synced) })
+	x.request(func(r *requests) {
+		r.sweep = true
+		r.syncs = append(r.syncs, synced)
+	})
 	select {
 	case err := <-synced:
 		return err
@@ -121,84 +144,97 @@ func (x *Index) Sync(ctx context.Context) error {
 
 // Progress says how far the present reading has come.
 func (x *Index) Progress() model.IndexProgress {
-	total := x.total.Load()
-	return model.IndexProgress{Done: min(x.done.Load(), total), Total: total}
+	total := x.bytesTotal.Load()
+	return model.IndexProgress{Done: min(x.bytesDone.Load(), total), Total: total}
 }
 
-func (x *Index) noticeFile(path string) { x.request(func() { x.changed[path] = true }) }
+func (x *Index) requestRead(path string) {
+	x.request(func(r *requests) { r.changedFiles[path] = true })
+}
 
-func (x *Index) noticeAll() { x.request(func() { x.sweepDue = true }) }
+func (x *Index) requestSweep() {
+	x.request(func(r *requests) { r.sweep = true })
+}
 
-func (x *Index) request(note func()) {
+func (x *Index) request(add func(*requests)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	note()
+	add(&x.pending)
 	x.wake.Notify()
 }
 
-func (x *Index) run(ctx context.Context) {
+// takeRequests returns the pending requests, and the folders that were known when they were made.
+func (x *Index) takeRequests() (requests, []folder) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	taken := x.pending
+	x.pending = requests{changedFiles: map[string]bool{}}
+	return taken, x.folders
+}
+
+func (x *Index) loop(ctx context.Context) {
 	defer close(x.stopped)
 	err := x.store.EachSource(ctx, func(source store.Source) { x.stamps[source.Path] = source.Stamp })
 	if err != nil && ctx.Err() == nil {
 		x.log.Warn("checking every source again", "error", err)
 	}
-	sweeps := time.AfterFunc(sweepPause, x.noticeAll)
-	defer sweeps.Stop()
-	for failing := false; ; {
+	sweepTimer := time.AfterFunc(minSweepInterval, x.requestSweep)
+	defer sweepTimer.Stop()
+
+	wasFailing := false
+	for {
 		select {
 		case <-x.wake:
 		case <-ctx.Done():
 			return
 		}
-		err := x.catchUp(ctx, sweeps)
-		pause := eventPause
+		err := x.catchUp(ctx, sweepTimer)
+		delay := debounce
 		if err != nil && ctx.Err() == nil {
-			if !failing {
+			if !wasFailing {
 				x.log.Error("history is not being stored", "error", err)
 			}
-			pause = retryPause
-			x.noticeAll()
+			delay = retryInterval
+			x.requestSweep()
 		}
-		failing = err != nil
+		wasFailing = err != nil
 		select {
-		case <-time.After(pause):
+		case <-time.After(delay):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// catchUp reads until nothing is left. It takes in news between rounds, so that live runs do not wait for old history.
-func (x *Index) catchUp(ctx context.Context, sweeps *time.Timer) (err error) {
-	var waiting []chan<- error
-	defer func() {
-		x.total.Store(0)
-		read := x.done.Swap(0)
-		for _, waiter := range waiting {
-			waiter <- err
-		}
-		if read > 8*firstRound && err == nil {
-			err = x.store.Checkpoint(ctx)
-			debug.FreeOSMemory()
-		}
-	}()
-	for size := int64(firstRound); ; size = min(size*4, largestRound) {
-		x.mu.Lock()
-		folders, sweepDue, changed := x.folders, x.sweepDue, x.changed
-		waiting = append(waiting, x.waiting...)
-		isAwaited := len(x.waiting) > 0
-		x.sweepDue, x.changed, x.waiting = false, map[string]bool{}, nil
-		x.mu.Unlock()
+// catchUp reads until nothing is left, and then answers those who wait in Sync.
+func (x *Index) catchUp(ctx context.Context, sweepTimer *time.Timer) error {
+	syncs, err := x.drainBacklog(ctx, sweepTimer)
+	x.bytesTotal.Store(0)
+	bytesRead := x.bytesDone.Swap(0)
+	for _, synced := range syncs {
+		synced <- err
+	}
+	if err != nil || bytesRead <= checkpointSize {
+		return err
+	}
+	defer debug.FreeOSMemory()
+	return x.store.Checkpoint(ctx)
+}
 
-		if sweepDue {
+// drainBacklog takes up new requests between rounds, so that live runs do not wait for old history.
+func (x *Index) drainBacklog(ctx context.Context, sweepTimer *time.Timer) (syncs []chan<- error, err error) {
+	for size := int64(firstRoundSize); ; size = min(size*4, maxRoundSize) {
+		taken, folders := x.takeRequests()
+		syncs = append(syncs, taken.syncs...)
+		if taken.sweep {
 			start := time.Now()
-			x.sweep(folders, isAwaited)
-			sweeps.Reset(max(sweepPause, sweepShare*time.Since(start)))
+			x.sweep(folders, len(taken.syncs) > 0)
+			sweepTimer.Reset(max(minSweepInterval, sweepDutyCycle*time.Since(start)))
 		}
-		for path := range changed {
-			x.examine(folders, path)
+		for path := range taken.changedFiles {
+			x.handleEvent(folders, path)
 		}
-		if err = x.readRound(ctx, x.nextRound(size)); err != nil || len(x.backlog) == 0 {
-			return err
+		if err := x.readRound(ctx, x.nextRound(size)); err != nil || len(x.backlog) == 0 {
+			return syncs, err
 		}
 	}
 }

@@ -175,7 +175,8 @@ func TestAnySplitOrderAndRestartGiveTheSameStore(t *testing.T) {
 			path := slices.Sorted(maps.Keys(left))[random.IntN(len(left))]
 			n := min(1+random.IntN(len(files[path])/2+1), len(left[path]))
 			m.add(path, left[path][:n])
-			if left[path] = left[path][n:]; left[path] == "" {
+			left[path] = left[path][n:]
+			if left[path] == "" {
 				delete(left, path)
 			}
 			switch random.IntN(4) {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"covey/internal/harness"
@@ -21,7 +20,8 @@ func (x *Index) Histories(ctx context.Context) ([]model.History, error) {
 	folders := x.folders
 	x.mu.Unlock()
 
-	histories, byName := make([]model.History, len(x.historians)), map[string]*model.History{}
+	histories := make([]model.History, len(x.historians))
+	byName := map[string]*model.History{}
 	for i, historian := range x.historians {
 		h := &histories[i]
 		*h = model.History{Harness: historian.Info().Name, Folders: []string{}, Versions: []string{}, Skipped: []model.Skipped{}}
@@ -65,35 +65,6 @@ func (x *Index) Unread(ctx context.Context, since time.Time) ([]model.Unread, er
 	return all, err
 }
 
-// skipped returns all that could not be read, by harness: folders, sources and their entries.
-func (x *Index) skipped(ctx context.Context) (map[string][]model.Skipped, error) {
-	all := map[string][]model.Skipped{}
-	add := func(harnessName string, skipped model.Skipped) { all[harnessName] = append(all[harnessName], skipped) }
-	x.mu.Lock()
-	closed := x.closed
-	x.mu.Unlock()
-	for _, f := range closed {
-		add(f.harness, model.Skipped{Source: f.path, Reason: f.err.Error(), Count: 1, Loss: model.LossUnreadable})
-	}
-	err := x.store.EachSourceWithSkips(ctx, func(source store.Source) {
-		_, err := os.Stat(source.Path)
-		gone := errors.Is(err, fs.ErrNotExist)
-		for _, skipped := range source.Skips {
-			skipped.Source, skipped.Gone = source.Path, gone
-			add(source.Harness, skipped)
-		}
-		if source.Problem == "" || gone { // to move a source away is how a user gives it up
-			return
-		}
-		loss := model.LossUnreadable
-		if strings.HasPrefix(source.Problem, harness.ErrUnknownLayout.Error()) {
-			loss = model.LossUnknownLayout
-		}
-		add(source.Harness, model.Skipped{Source: source.Path, Reason: source.Problem, Count: 1, Loss: loss})
-	})
-	return all, err
-}
-
 // Texts reads the whole text of a run's wanted steps from its transcripts, by step id.
 func (x *Index) Texts(ctx context.Context, runID string, want func(stepID string) bool) (map[string]model.StepText, error) {
 	transcripts, err := x.store.Transcripts(ctx, runID)
@@ -102,16 +73,15 @@ func (x *Index) Texts(ctx context.Context, runID string, want func(stepID string
 	}
 	texts := map[string]model.StepText{}
 	for _, t := range transcripts {
-		for _, historian := range x.historians {
-			if historian.Info().Name != t.Harness {
-				continue
-			}
-			found, err := historian.Texts(ctx, t.Source, t.Key, want)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
-			}
-			maps.Copy(texts, found)
+		historian, ok := harness.Find[harness.Historian](x.harnesses, t.Harness)
+		if !ok {
+			continue
 		}
+		found, err := historian.Texts(ctx, t.Source, t.Key, want)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		maps.Copy(texts, found)
 	}
 	return texts, nil
 }

@@ -107,7 +107,8 @@ func TestCapturedTeams(t *testing.T) {
 				path := slices.Sorted(maps.Keys(left))[random.IntN(len(left))]
 				n := min(len(left[path]), 1+random.IntN(8000))
 				m.add(path, string(left[path][:n]))
-				if left[path] = left[path][n:]; len(left[path]) == 0 {
+				left[path] = left[path][n:]
+				if len(left[path]) == 0 {
 					delete(left, path)
 				}
 				m.check(m.index.Sync(m.t.Context()))

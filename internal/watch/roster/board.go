@@ -9,23 +9,24 @@ import (
 	"covey/internal/model"
 )
 
-// entry is a task, and what bears on the news that it takes.
-type entry struct {
+// taskState is a task, and what decides which later facts may change it.
+type taskState struct {
 	model.Task
-	// closed says that a call has completed or deleted it. Only another call
+	// closedByCall says that a tool call has completed or deleted it. Only another call
 	// undoes that: a file's time is only that of its latest copying.
-	closed bool
-	// filed says that it has had a file, so no hook need stand in. Another hook may veto what one announces.
-	filed bool
+	closedByCall bool
+	// hasFile says that it has had a file, so no hook need stand in. Another hook may veto what one announces.
+	hasFile bool
 }
 
+// board replays the changes to a team's tasks.
 func (t *Team) board(facts []harness.TeamFact) (tasks []model.Task) {
-	var entries []*entry
-	byID := map[string]*entry{}
-	find := func(id string) *entry {
+	var states []*taskState
+	byID := map[string]*taskState{}
+	find := func(id string) *taskState {
 		if byID[id] == nil {
-			byID[id] = &entry{Task: model.Task{ID: id, Status: model.TaskPending}}
-			entries = append(entries, byID[id])
+			byID[id] = &taskState{Task: model.Task{ID: id, Status: model.TaskPending}}
+			states = append(states, byID[id])
 		}
 		return byID[id]
 	}
@@ -38,42 +39,43 @@ func (t *Team) board(facts []harness.TeamFact) (tasks []model.Task) {
 			find(id).dependOn(f.Task.ID)
 		}
 	}
-	for _, e := range entries {
-		if e.Status != harness.TaskDeleted {
-			tasks = append(tasks, e.Task)
+	for _, task := range states {
+		if task.Status != harness.TaskDeleted {
+			tasks = append(tasks, task.Task)
 		}
 	}
 	return tasks
 }
 
 // apply takes in a change, which actor made if that is known.
-func (e *entry) apply(f harness.TeamFact, actor string) {
-	if e.closed && f.Origin != harness.FromCall || e.filed && f.Origin == harness.FromHook {
+func (task *taskState) apply(f harness.TeamFact, actor string) {
+	if task.closedByCall && f.Origin != harness.FromCall || task.hasFile && f.Origin == harness.FromHook {
 		return
 	}
-	change, before := f.Task, e.Task
-	e.Subject, e.Description = cmp.Or(change.Subject, e.Subject), cmp.Or(change.Description, e.Description)
+	change, before := f.Task, task.Task
+	task.Subject = cmp.Or(change.Subject, task.Subject)
+	task.Description = cmp.Or(change.Description, task.Description)
 	switch change.Status {
 	case model.TaskPending, model.TaskInProgress, model.TaskCompleted, harness.TaskDeleted:
-		e.Status = change.Status
-		e.closed = f.Origin == harness.FromCall && (e.Status == model.TaskCompleted || e.Status == harness.TaskDeleted)
+		task.Status = change.Status
+		task.closedByCall = f.Origin == harness.FromCall && (task.Status == model.TaskCompleted || task.Status == harness.TaskDeleted)
 	}
 	if change.Owner != nil {
-		e.Owner = *change.Owner
+		task.Owner = *change.Owner
 	} else if change.Status == model.TaskInProgress {
-		e.Owner = cmp.Or(e.Owner, actor) // to start on a task is to claim it
+		task.Owner = cmp.Or(task.Owner, actor) // to start on a task is to claim it
 	}
 	for _, id := range change.BlockedBy {
-		e.dependOn(id)
+		task.dependOn(id)
 	}
-	e.filed = e.filed || f.Origin == harness.FromFile
-	if !reflect.DeepEqual(before, e.Task) {
-		e.UpdatedAt = f.Time
+	task.hasFile = task.hasFile || f.Origin == harness.FromFile
+	if !reflect.DeepEqual(before, task.Task) {
+		task.UpdatedAt = f.Time
 	}
 }
 
-func (e *entry) dependOn(id string) {
-	if !slices.Contains(e.BlockedBy, id) {
-		e.BlockedBy = append(e.BlockedBy, id)
+func (task *taskState) dependOn(id string) {
+	if !slices.Contains(task.BlockedBy, id) {
+		task.BlockedBy = append(task.BlockedBy, id)
 	}
 }

@@ -10,73 +10,98 @@ import (
 	"covey/internal/model"
 )
 
-// slack is how much later than its arrival a message may be recorded as sent.
-const slack = time.Second
+// clockSkew is how much later than its arrival a message may be recorded as sent.
+const clockSkew = time.Second
 
-// letter is a message, and the accounts of it that have been matched.
-type letter struct {
+// message is a message, and the reports of it that have been matched.
+type message struct {
 	model.Message
 	harnessID string
-	accounts  map[vantage]moment
+	reports   map[reporter]reportID
 }
 
-// vantage is a place from which each message is seen once.
-type vantage struct {
-	witness harness.FactOrigin
-	to      string
+// reporter reports each message once: it is the sender's tool call, a receiver's inbox or a receiver's transcript.
+type reporter struct {
+	origin harness.FactOrigin
+	to     string
 }
 
-// moment tells the messages at one vantage apart. An inbox shows the same again once it is read.
-type moment struct {
-	time  int64
-	place int
-	id    string
+// reportID tells one reporter's messages apart. An inbox repeats a report once the message is read.
+type reportID struct {
+	time      int64
+	index     int
+	harnessID string
 }
 
-// mailbox matches the accounts of senders, inboxes and receivers, of which any may be missing.
-func (t *Team) mailbox(facts []harness.TeamFact) (messages []model.Message) {
+// mailbox deduplicates the reports of senders, inboxes and receivers, of which any may be missing.
+func (t *Team) mailbox(facts []harness.TeamFact) []model.Message {
 	facts = slices.DeleteFunc(slices.Clone(facts), func(f harness.TeamFact) bool { return f.Message == nil })
 	slices.SortStableFunc(facts, func(a, b harness.TeamFact) int {
 		return cmp.Or(cmp.Compare(a.Origin, b.Origin), a.Time.Compare(b.Time), a.Message.Index-b.Message.Index)
 	})
-	var letters []*letter
-	alike := map[[2]string][]*letter{}
+
+	type dedupKey struct{ from, content string }
+	var all []*message
+	byKey := map[dedupKey][]*message{}
 	for _, f := range facts {
-		m, own := *f.Message, t.nameOf(f.Session)
-		if m.From = cmp.Or(m.From, own); f.Origin == harness.FromReceipt {
-			m.To = own
+		report := *f.Message
+		self := t.nameOf(f.Session)
+		report.From = cmp.Or(report.From, self)
+		if f.Origin == harness.FromReceipt {
+			report.To = self
 		}
-		if m.Refused && (m.To == "" || t.member(m.To) != nil) {
-			continue // one to a stranger shows why nobody answered
+		if report.Refused && (report.To == "" || t.member(report.To) != nil) {
+			continue // a refused message to a non-member is kept, as it shows why nobody answered
 		}
-		likeness, at, seen := [2]string{m.From, m.Content}, vantage{f.Origin, m.To}, moment{f.Time.UnixNano(), m.Index, m.ID}
-		l := match(alike[likeness], at, seen)
-		if l == nil {
-			l = &letter{Message: model.Message{From: m.From, To: m.To, Content: m.Content, Time: f.Time}, accounts: map[vantage]moment{}}
-			letters, alike[likeness] = append(letters, l), append(alike[likeness], l)
+
+		key := dedupKey{report.From, report.Content}
+		by := reporter{f.Origin, report.To}
+		id := reportID{f.Time.UnixNano(), report.Index, report.ID}
+		m := findReported(byKey[key], by, id)
+		if m == nil {
+			m = &message{
+				Message: model.Message{From: report.From, To: report.To, Content: report.Content, Time: f.Time},
+				reports: map[reporter]reportID{},
+			}
+			all = append(all, m)
+			byKey[key] = append(byKey[key], m)
 		}
-		l.accounts[at], l.harnessID, l.Delivered = seen, cmp.Or(l.harnessID, m.ID), l.Delivered || m.Delivered
+		m.reports[by] = id
+		m.harnessID = cmp.Or(m.harnessID, report.ID)
+		m.Delivered = m.Delivered || report.Delivered
 	}
-	slices.SortStableFunc(letters, func(a, b *letter) int { return a.Time.Compare(b.Time) })
-	for i, l := range letters {
-		l.ID = strconv.Itoa(i + 1)
-		messages = append(messages, l.Message)
-	}
-	return messages
+	return numberByTime(all)
 }
 
-// match returns the letter that an account is of, given those with its sender and content. Messages arrive in order.
-func match(letters []*letter, at vantage, seen moment) (first *letter) {
-	for _, l := range letters {
-		earlier, taken := l.accounts[at]
-		switch {
-		case l.To != at.to && (l.To != "" || at.witness == harness.FromCall):
-		case taken && earlier == seen, seen.id != "" && seen.id == l.harnessID:
-			return l
-		case taken, seen.id != "" && l.harnessID != "" && l.To != "":
-		case first == nil && l.Time.Add(-slack).UnixNano() <= seen.time:
-			first = l
+// findReported returns the message that a report is of, given those with its sender and content, or nil.
+// Messages arrive in order, so without an id it is the first that the reporter has not reported yet.
+func findReported(candidates []*message, by reporter, id reportID) *message {
+	var first *message
+	for _, m := range candidates {
+		isBroadcast := m.To == ""
+		mayBeCopyOfBroadcast := isBroadcast && by.origin != harness.FromCall
+		if m.To != by.to && !mayBeCopyOfBroadcast {
+			continue
+		}
+		earlier, isReported := m.reports[by]
+		haveIDs := id.harnessID != "" && m.harnessID != ""
+		if isReported && earlier == id || haveIDs && id.harnessID == m.harnessID {
+			return m
+		}
+		isAnother := isReported || haveIDs && !isBroadcast
+		if first == nil && !isAnother && m.Time.Add(-clockSkew).UnixNano() <= id.time {
+			first = m
 		}
 	}
 	return first
+}
+
+func numberByTime(all []*message) []model.Message {
+	slices.SortStableFunc(all, func(a, b *message) int { return a.Time.Compare(b.Time) })
+	var numbered []model.Message
+	for i, m := range all {
+		m.ID = strconv.Itoa(i + 1)
+		numbered = append(numbered, m.Message)
+	}
+	return numbered
 }

@@ -22,8 +22,8 @@ type Team struct {
 	Tasks    []model.Task
 	Messages []model.Message
 
-	// founded says that StartedAt is exact, so what the lead did before is not the team's.
-	founded bool
+	// hasExactStart says that what the lead did before StartedAt is not the team's.
+	hasExactStart bool
 }
 
 // Member is a name in a team.
@@ -39,24 +39,45 @@ type Member struct {
 
 // Assemble returns the teams that have had one name, given all their facts in the order of time.
 func Assemble(facts []harness.TeamFact) []*Team {
+	teams := teamsByLead(facts)
+	if len(teams) == 0 {
+		return nil
+	}
+	for team, own := range factsByTeam(teams, facts) {
+		team.addMembers(own)
+		team.Tasks = team.board(own)
+		team.Messages = team.mailbox(own)
+	}
+	return teams
+}
+
+// teamsByLead returns a team for each lead, with no other member yet.
+func teamsByLead(facts []harness.TeamFact) []*Team {
 	var teams []*Team
-	bySession := map[string]*Team{}
+	byLead := map[string]*Team{}
 	for _, f := range facts {
 		if f.Member == nil || !f.Member.IsLead {
 			continue
 		}
-		team := bySession[f.Session.Key]
+		team := byLead[f.Session.Key]
 		if team == nil {
-			team = &Team{Lead: f.Session, StartedAt: f.Time, founded: f.Member.CreatesTeam}
-			team.Members = []*Member{{Name: f.Member.Name, Sessions: []harness.Ref{f.Session}}}
-			teams, bySession[f.Session.Key] = append(teams, team), team
+			lead := &Member{Name: f.Member.Name, Sessions: []harness.Ref{f.Session}}
+			team = &Team{Lead: f.Session, StartedAt: f.Time, Members: []*Member{lead}, hasExactStart: f.Member.CreatesTeam}
+			teams = append(teams, team)
+			byLead[f.Session.Key] = team
 		}
 		team.Goal = cmp.Or(team.Goal, f.Member.Goal)
 	}
-	if len(teams) == 0 {
-		return nil
+	return teams
+}
+
+// factsByTeam gives each fact to its session's team. A session joins the team that had the name at its first fact.
+func factsByTeam(teams []*Team, facts []harness.TeamFact) map[*Team][]harness.TeamFact {
+	bySession := map[string]*Team{}
+	for _, team := range teams {
+		bySession[team.Lead.Key] = team
 	}
-	shares := map[*Team][]harness.TeamFact{}
+	byTeam := map[*Team][]harness.TeamFact{}
 	for _, f := range facts {
 		team := bySession[f.Session.Key]
 		if team == nil {
@@ -65,15 +86,12 @@ func Assemble(facts []harness.TeamFact) []*Team {
 				bySession[f.Session.Key] = team
 			}
 		}
-		if f.Team != "" || !team.founded || !f.Time.Before(team.StartedAt) {
-			shares[team] = append(shares[team], f)
+		predatesTeam := f.Team == "" && team.hasExactStart && f.Time.Before(team.StartedAt)
+		if !predatesTeam {
+			byTeam[team] = append(byTeam[team], f)
 		}
 	}
-	for team, share := range shares {
-		team.seat(share)
-		team.Tasks, team.Messages = team.board(share), team.mailbox(share)
-	}
-	return teams
+	return byTeam
 }
 
 // latestAt returns the team that had the name at some time, or else the first.
@@ -86,7 +104,7 @@ func latestAt(teams []*Team, at time.Time) *Team {
 	return teams[0]
 }
 
-func (t *Team) seat(facts []harness.TeamFact) {
+func (t *Team) addMembers(facts []harness.TeamFact) {
 	for _, f := range facts {
 		switch {
 		case f.Departure != nil:
@@ -109,7 +127,9 @@ func (t *Team) join(f harness.TeamFact) {
 		t.Members = append(t.Members, m)
 	}
 	if m != t.Members[0] && f.Session.Key != "" && t.nameOf(f.Session) == "" {
-		m.Sessions, m.inProcess, m.departed = append(m.Sessions, f.Session), f.Member.InProcess, false
+		m.Sessions = append(m.Sessions, f.Session)
+		m.inProcess = f.Member.InProcess
+		m.departed = false
 	}
 }
 
@@ -120,7 +140,7 @@ func (t *Team) member(name string) *Member {
 	return nil
 }
 
-// nameOf returns "" for a session that has no seat.
+// nameOf returns "" for a session that is no member's.
 func (t *Team) nameOf(session harness.Ref) string {
 	for _, m := range t.Members {
 		if slices.ContainsFunc(m.Sessions, func(s harness.Ref) bool { return s.Key == session.Key }) {

@@ -1,41 +1,31 @@
 package setup
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
-	"time"
 
 	"covey/internal/model"
 	"covey/internal/sys/safefile"
 	"covey/internal/sys/statedir"
 )
 
-const (
-	// Backups are in the state folder, since settings hold secrets and often lie in a repository.
-	backupFolder = "backups"
-	maxFileSize  = 64 << 20
-)
+const maxFileSize = 64 << 20
 
 // Apply makes a change, after a backup. It refuses if the file is no longer as
 // it was when the change was planned. A harness's own state is instead changed
 // as it now is, and has no backup.
 func (c *Change) Apply(dir statedir.Dir) error {
 	if c.excerpt != nil {
-		c.catchUp()
+		c.rebase()
 	} else if c.before != nil {
 		if err := c.backUp(dir); err != nil {
 			return model.Invalid("cannot back up %s, so it is left alone: %v", c.Path, err).WithFix("Check that you can write to %s.", dir)
 		}
 	}
 	err := c.write()
-	if c.whole && c.after == nil {
+	if c.ownsFile && c.after == nil {
 		_ = syscall.Rmdir(filepath.Dir(c.Path)) // which succeeds after the last file
 	}
 	if _, explained := errors.AsType[*model.Error](err); err != nil && !explained {
@@ -45,8 +35,8 @@ func (c *Change) Apply(dir statedir.Dir) error {
 	return err
 }
 
-// catchUp bases the change on the file as it now is. If it cannot, write finds the file changed.
-func (c *Change) catchUp() {
+// rebase bases the change on the file as it now is. If it cannot, write finds the file changed.
+func (c *Change) rebase() {
 	now, err := read(c.Path)
 	if err != nil {
 		return
@@ -58,7 +48,7 @@ func (c *Change) catchUp() {
 
 func (c *Change) write() error {
 	return safefile.Replace(c.Path, c.after, func() error {
-		if now, err := read(c.Path); err != nil || !same(now, c.before) {
+		if now, err := read(c.Path); err != nil || !sameFile(now, c.before) {
 			return model.Conflict("%s has changed meanwhile, and is left alone", c.Path).WithFix("Run the command again.")
 		}
 		return nil
@@ -72,39 +62,4 @@ func read(path string) ([]byte, error) {
 		return nil, nil
 	}
 	return content, err
-}
-
-func backupPrefix(path string) string {
-	hash := sha256.Sum256([]byte(path))
-	return fmt.Sprintf("%s.%x.", filepath.Base(path), hash[:4])
-}
-
-func (c *Change) backUp(dir statedir.Dir) error {
-	if err := dir.Create(); err != nil {
-		return err
-	}
-	path := filepath.Join(dir.Path(backupFolder), backupPrefix(c.Path)+time.Now().UTC().Format("20060102-150405.000000"))
-	draft, err := safefile.WriteTemp(path, c.before)
-	if err != nil {
-		return err
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	c.Backup = path
-	return nil
-}
-
-// backups returns the earlier contents of a file, the newest first.
-func backups(dir statedir.Dir, path string) (contents [][]byte) {
-	files, _ := os.ReadDir(dir.Path(backupFolder)) // there may be none
-	for _, file := range slices.Backward(files) {
-		if !strings.HasPrefix(file.Name(), backupPrefix(path)) {
-			continue
-		}
-		if content, err := read(filepath.Join(dir.Path(backupFolder), file.Name())); err == nil {
-			contents = append(contents, content)
-		}
-	}
-	return contents
 }

@@ -22,11 +22,11 @@ var originURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)`)
 })
 
-// folderCache holds what the disk has said of working directories.
-type folderCache map[string]store.Folder
+// workdirCache holds what the disk has said of working directories.
+type workdirCache map[string]store.Folder
 
 // of describes a session's folder. The repository that its transcript names beats the one that is there now.
-func (c folderCache) of(s *harness.Session) store.Folder {
+func (c workdirCache) of(s *harness.Session) store.Folder {
 	folder, known := c[s.Cwd]
 	if !known && s.Cwd != "" {
 		folder = inspect(s.Cwd)

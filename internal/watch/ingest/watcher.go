@@ -1,13 +1,13 @@
 package ingest
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +31,7 @@ type watcher struct {
 	events  *fsnotify.Watcher // nil if there are none to be had
 	log     *slog.Logger
 	warned  bool
-	reading sync.WaitGroup
+	readers sync.WaitGroup
 }
 
 func startWatcher(log *slog.Logger, changed func(path string), overflowed func()) *watcher {
@@ -42,14 +42,14 @@ func startWatcher(log *slog.Logger, changed func(path string), overflowed func()
 		return w
 	}
 	w.events = events
-	w.reading.Go(func() {
+	w.readers.Go(func() {
 		for event := range events.Events {
 			if event.Has(fsnotify.Create | fsnotify.Write) {
 				changed(event.Name)
 			}
 		}
 	})
-	w.reading.Go(func() {
+	w.readers.Go(func() {
 		for range events.Errors {
 			overflowed()
 		}
@@ -64,17 +64,14 @@ func (w *watcher) warn(err error) {
 	}
 }
 
-// watchOnly watches the folders with the latest changes, and no others. It reports whether any is new.
+// watchOnly watches the folders with the latest changes, and no others. It reports whether any is new, and modifies dirs.
 func (w *watcher) watchOnly(dirs map[string]time.Time) (added bool) {
 	if w.events == nil {
 		return false
 	}
 	if len(dirs) > watchLimit() {
 		latestFirst := slices.SortedFunc(maps.Keys(dirs), func(a, b string) int {
-			if order := dirs[b].Compare(dirs[a]); order != 0 {
-				return order
-			}
-			return strings.Compare(a, b)
+			return cmp.Or(dirs[b].Compare(dirs[a]), cmp.Compare(a, b))
 		})
 		for _, dir := range latestFirst[watchLimit():] {
 			delete(dirs, dir)
@@ -88,7 +85,7 @@ func (w *watcher) watchOnly(dirs map[string]time.Time) (added bool) {
 	return w.watchAlso(dirs)
 }
 
-// watchAlso watches some more folders, and reports whether any is new.
+// watchAlso watches some more folders. It reports whether any is new, and modifies dirs.
 func (w *watcher) watchAlso(dirs map[string]time.Time) (added bool) {
 	if w.events == nil || len(dirs) == 0 {
 		return false
@@ -99,9 +96,10 @@ func (w *watcher) watchAlso(dirs map[string]time.Time) (added bool) {
 	}
 	room := 2*watchLimit() - len(watched)
 	for dir := range dirs {
-		if room--; room < 0 {
+		if room <= 0 {
 			break
 		}
+		room--
 		if err := w.events.Add(dir); err != nil {
 			w.warn(err)
 		}
@@ -114,6 +112,6 @@ func (w *watcher) close() error {
 	if w.events == nil {
 		return nil
 	}
-	defer w.reading.Wait()
+	defer w.readers.Wait()
 	return w.events.Close()
 }

@@ -43,11 +43,11 @@ func Line(s string, limit int) string {
 		}
 		if gap {
 			line = append(line, ' ')
-			length = length + 1
+			length++
 			gap = false
 		}
 		line = utf8.AppendRune(line, r)
-		length = length + 1
+		length++
 		if length > limit {
 			for ; length >= limit && len(line) > 0; length-- {
 				_, size := utf8.DecodeLastRune(line)

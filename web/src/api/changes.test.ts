@@ -5,7 +5,7 @@ const keys = [["steps", "a"], ["steps", "b"], ["text", "a"], ["asks"], ["usage"]
 const staleAfter = (note: (changes: Changes) => void) => {
   const changes = new Changes();
   note(changes);
-  return keys.filter((key) => changes.affect(key));
+  return keys.filter((key) => changes.invalidates(key));
 };
 
 test("a run's event leaves other traces alone", () => {

@@ -18,8 +18,8 @@ export class Changes {
     this.everything = true;
   }
 
-  /** A query key starts with its topic. One that is not named here goes stale at every change. */
-  affect([topic, run]: readonly unknown[]): boolean {
+  /** Whether a query is stale. Its key starts with its topic. One that is not named here goes stale at every change. */
+  invalidates([topic, run]: readonly unknown[]): boolean {
     if (this.everything) return true;
     switch (topic) {
       case "text":

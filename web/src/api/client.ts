@@ -20,8 +20,8 @@ export class ApiError extends Error {
     this.field = field ?? "";
   }
 
-  /** Whether the daemon is away or the browser signed out. The shell tells of both, so pages need not. */
-  get isCutOff() {
+  /** Whether the daemon is away or the browser signed out. The shell reports both, so pages need not. */
+  get isDisconnected() {
     return this.status === 0 || this.status === 401;
   }
 }

@@ -5,45 +5,45 @@ import type { Schemas } from "./types";
 
 export type Connection = "connecting" | "live" | "dropped" | "unauthorized";
 
-export const isCutOff = (connection: Connection) => connection === "dropped" || connection === "unauthorized";
+export const isDisconnected = (connection: Connection) => connection === "dropped" || connection === "unauthorized";
 
-const gatherMs = 60;
-const restMs = 400;
+const debounceMs = 60;
+const cooldownMs = 400;
 const retryMs = 1500;
 
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Returns a function that notes a change. Stale queries are refetched one round at a time. */
-function refresher() {
+/** Returns a function that records a change. Stale queries are refetched one round at a time. */
+function makeRefresher() {
   let pending: Changes | undefined;
   let busy = false;
 
   async function drain() {
     busy = true;
-    await pause(gatherMs);
+    await sleep(debounceMs);
     while (pending) {
       const changes = pending;
       pending = undefined;
       const started = performance.now();
-      const stale = { predicate: (query: { queryKey: readonly unknown[] }) => changes.affect(query.queryKey) };
+      const stale = { predicate: (query: { queryKey: readonly unknown[] }) => changes.invalidates(query.queryKey) };
       // A fetch that is under way may have read before the change, so it cannot stand for the new one.
-      const underWay = queryClient.getQueryCache().findAll({ ...stale, fetchStatus: "fetching" });
-      await Promise.allSettled(underWay.flatMap((query) => query.promise ?? []));
+      const inFlight = queryClient.getQueryCache().findAll({ ...stale, fetchStatus: "fetching" });
+      await Promise.allSettled(inFlight.flatMap((query) => query.promise ?? []));
       await queryClient.invalidateQueries(stale);
-      await pause(Math.max(restMs, Math.min(performance.now() - started, retryMs)));
+      await sleep(Math.max(cooldownMs, Math.min(performance.now() - started, retryMs)));
     }
     busy = false;
   }
 
-  return (note: (changes: Changes) => void) => {
-    note((pending ??= new Changes()));
+  return (record: (changes: Changes) => void) => {
+    record((pending ??= new Changes()));
     if (!busy) void drain();
   };
 }
 
 /** Follows the daemon's events until the signal aborts. */
 async function follow(signal: AbortSignal, report: (connection: Connection) => void) {
-  const refresh = refresher();
+  const refresh = makeRefresher();
   const listen = (after: number) =>
     new Promise<void>((resolve) => {
       const source = new EventSource(`/api/v1/events?after=${after}`);
@@ -75,7 +75,7 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
     }
     if (signal.aborted) return;
     report(outcome);
-    await pause(retryMs);
+    await sleep(retryMs);
   }
 }
 

@@ -4,8 +4,8 @@ import { api, unwrap } from "../api/client";
 import { useAction, useRun } from "../api/queries";
 import type { Answer, Ask } from "../api/types";
 import { useNow } from "../lib/hooks";
-import { doer, folderName, runName, runPath, shortId } from "../lib/runs";
-import { span } from "../lib/time";
+import { actorName, folderName, runName, runPath, shortId } from "../lib/runs";
+import { formatDuration } from "../lib/time";
 import { CodeBlock } from "../text/CodeBlock";
 import { Prose } from "../text/Prose";
 import { Badge, Button, ErrorNote } from "../ui";
@@ -32,10 +32,10 @@ export function AskCard({ ask }: { ask: Ask }) {
         </Link>
         {run && (
           <span className="text-xs text-soft">
-            {[doer(run), run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
+            {[actorName(run), run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
           </span>
         )}
-        <span className="figure text-soft sm:ml-auto">waiting {span(now - Date.parse(ask.created_at))}</span>
+        <span className="figure text-soft sm:ml-auto">waiting {formatDuration(now - Date.parse(ask.created_at))}</span>
       </div>
       <fieldset disabled={answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">
         <AskForm ask={ask} onAnswer={answering.mutate} />
@@ -58,13 +58,14 @@ function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => vo
           covey does not know this dialog{ask.actions ? ", or what its choices do." : ": answer it in its own terminal."}
         </p>
       )}
-      {ask.kind === "error" ? (
-        <Button onClick={() => onAnswer({ allow: true })}>Dismiss</Button>
-      ) : ask.actions ? (
-        <Choices choices={ask.actions} onAnswer={onAnswer} />
-      ) : (
-        ask.kind !== "dialog" && <Decision onAnswer={onAnswer} />
-      )}
+      <AskButtons ask={ask} onAnswer={onAnswer} />
     </>
   );
+}
+
+function AskButtons({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => void }) {
+  if (ask.kind === "error") return <Button onClick={() => onAnswer({ allow: true })}>Dismiss</Button>;
+  if (ask.actions) return <Choices choices={ask.actions} onAnswer={onAnswer} />;
+  if (ask.kind === "dialog") return null;
+  return <Decision onAnswer={onAnswer} />;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compact, cost, dollars, doubts, estimate, tokens } from "./figures";
+import { caveats, compact, cost, dollars, estimateNote, tokens } from "./figures";
 
 const usage = { input: 900, output: 80, cache_write: 20, cache_read: 50_000, calls: 3, cost_usd: 1.5, unpriced_calls: 0, partial_calls: 0, estimated_calls: 0, estimated_cost_usd: 0 };
 
@@ -12,7 +12,7 @@ test("a small amount keeps its digits", () => {
 });
 
 test("a total says what it leaves out", () => {
-  const say = (changes: object) => [tokens, cost, doubts].map((figure) => figure({ ...usage, ...changes }));
+  const say = (changes: object) => [tokens, cost, caveats].map((figure) => figure({ ...usage, ...changes }));
   expect(say({})).toEqual(["1k", "$1.50", ""]);
   expect(say({ unpriced_calls: 1 })).toEqual(["1k", "$1.50+", "1 call unpriced"]);
   expect(say({ unpriced_calls: 3, cost_usd: 0 })).toEqual(["1k", "unpriced", "3 calls unpriced"]);
@@ -21,10 +21,10 @@ test("a total says what it leaves out", () => {
 
 test("an estimate is added, marked, and no lower bound", () => {
   const estimated = { ...usage, unpriced_calls: 2, estimated_calls: 2, estimated_cost_usd: 1 };
-  expect([cost(estimated), doubts(estimated)]).toEqual(["~$2.50", ""]);
-  expect(estimate(estimated)).toContain("$1.00 for 2 calls");
+  expect([cost(estimated), caveats(estimated)]).toEqual(["~$2.50", ""]);
+  expect(estimateNote(estimated)).toContain("$1.00 for 2 calls");
   const mixed = { ...estimated, cost_usd: 0, unpriced_calls: 3 };
-  expect([cost(mixed), doubts(mixed)]).toEqual(["~$1.00+", "1 call unpriced"]);
+  expect([cost(mixed), caveats(mixed)]).toEqual(["~$1.00+", "1 call unpriced"]);
 });
 
 test("unread history makes a lower bound", () => {

@@ -1,10 +1,10 @@
 import type { Schemas, Usage } from "../api/types";
 
-const full = new Intl.NumberFormat("en-US");
-const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+const integerFormat = new Intl.NumberFormat("en-US");
+const currencyFormat = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 
 /** 1,234,567 */
-export const count = (n: number) => full.format(n);
+export const count = (n: number) => integerFormat.format(n);
 
 /** 1 task, 2 tasks */
 export const plural = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
@@ -23,14 +23,14 @@ export function compact(n: number): string {
 export function dollars(amount: number): string {
   if (amount > 0 && amount < 0.00005) return "<$0.0001";
   if (amount < 0.1 && Math.round(amount * 1e9) % 1e7 !== 0) return `$${amount.toFixed(4)}`;
-  return cents.format(amount);
+  return currencyFormat.format(amount);
 }
 
 /** The tokens that count toward a limit: all but cache reads. */
-export const counted = (usage: Usage) => usage.input + usage.cache_write + usage.output;
+export const countedTokens = (usage: Usage) => usage.input + usage.cache_write + usage.output;
 
 /** A plus marks a lower bound. */
-export const tokens = (usage: Usage, mayLackHistory = false) => compact(counted(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
+export const tokens = (usage: Usage, mayLackHistory = false) => compact(countedTokens(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
 
 /** The cost with its estimated part. Charts, rankings and limits go by it. */
 export const spent = (usage: Usage) => usage.cost_usd + usage.estimated_cost_usd;
@@ -38,7 +38,7 @@ export const spent = (usage: Usage) => usage.cost_usd + usage.estimated_cost_usd
 export const isEstimated = (usage: Usage) => usage.estimated_calls > 0;
 
 /** A tilde marks a figure that has an estimated part. */
-export const tilde = (estimated: boolean | undefined) => (estimated ? "~" : "");
+export const estimateMark = (estimated: boolean | undefined) => (estimated ? "~" : "");
 
 /** The calls that have neither a price nor an estimate. */
 const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
@@ -47,11 +47,11 @@ const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
 export function cost(usage: Usage, mayLackHistory = false): string {
   if (uncosted(usage) > 0 && uncosted(usage) === usage.calls) return "unpriced";
   const isLowerBound = mayLackHistory || uncosted(usage) + usage.partial_calls > 0;
-  return tilde(isEstimated(usage)) + dollars(spent(usage)) + (isLowerBound ? "+" : "");
+  return estimateMark(isEstimated(usage)) + dollars(spent(usage)) + (isLowerBound ? "+" : "");
 }
 
 /** What the tilde before a cost means, or "". */
-export function estimate(usage: Usage): string {
+export function estimateNote(usage: Usage): string {
   if (!isEstimated(usage)) return "";
   return `~${dollars(usage.estimated_cost_usd)} for ${plural(usage.estimated_calls, "call")} is estimated from a related model's price.`;
 }
@@ -69,7 +69,7 @@ export function unreadNote(unread: readonly Schemas["Unread"][]): string {
 }
 
 /** Why a usage falls short of the truth, or "". */
-export function doubts(usage: Usage): string {
+export function caveats(usage: Usage): string {
   return [
     uncosted(usage) > 0 && `${plural(uncosted(usage), "call")} unpriced`,
     usage.partial_calls > 0 && `lower bound: ${plural(usage.partial_calls, "call")} not reported in full`,

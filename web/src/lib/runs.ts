@@ -19,14 +19,14 @@ export const shortId = (id: string) => id.slice(0, 8);
 export const runName = (run: Run) => run.title || run.agent || "(untitled)";
 
 /** Who does a run: `researcher-2`, `batch`, or `workflow build`. */
-export const doer = (run: Run) => (isGroup(run) ? [run.role, run.name].filter(Boolean).join(" ") : run.name || run.agent);
+export const actorName = (run: Run) => (isGroup(run) ? [run.role, run.name].filter(Boolean).join(" ") : run.name || run.agent);
 
 export const runPath = (run: { id: string }) => `/runs/${run.id}`;
 
 export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? path;
 
 /** Why a run has its status, or else what it is doing. */
-export const doing = (run: Run) => run.reason || run.activity;
+export const statusDetail = (run: Run) => run.reason || run.activity;
 
 /** A worker's running time, or the time that any other run has lasted, in milliseconds. */
 export function elapsed(run: Run, now: number): number | undefined {
@@ -36,10 +36,10 @@ export function elapsed(run: Run, now: number): number | undefined {
 }
 
 /** 2 running, 1 failed. A group's status is that of its workers, so it counts only while it waits at a pause. */
-export function tally(runs: readonly Run[]): string {
-  const counted = runs.filter((run) => !isGroup(run) || run.reason.startsWith("pause:"));
+export function statusSummary(runs: readonly Run[]): string {
+  const relevant = runs.filter((run) => !isGroup(run) || run.reason.startsWith("pause:"));
   return statuses
-    .map((status) => ({ status, count: counted.filter((run) => run.status === status).length }))
+    .map((status) => ({ status, count: relevant.filter((run) => run.status === status).length }))
     .filter(({ count }) => count > 0)
     .map(({ status, count }) => `${count} ${status}`)
     .join(", ");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { parseDuration, span } from "./time";
+import { formatDuration, parseDuration } from "./time";
 
-test("a span has its two largest units", () => {
-  expect([-5, 400, 9960, 242_000, 11_100_000, 187_200_000].map(span)).toEqual(["0.0s", "0.4s", "10s", "4m 02s", "3h 05m", "2d 4h"]);
+test("a duration has its two largest units", () => {
+  expect([-5, 400, 9960, 242_000, 11_100_000, 187_200_000].map(formatDuration)).toEqual(["0.0s", "0.4s", "10s", "4m 02s", "3h 05m", "2d 4h"]);
 });
 
 test("the API's durations are read", () => {

@@ -1,7 +1,7 @@
 const pad = (n: number) => String(n).padStart(2, "0");
 
 /** Milliseconds in their two largest units: 0.4s, 12s, 4m 02s, 3h 05m, 2d 4h. */
-export function span(ms: number): string {
+export function formatDuration(ms: number): string {
   if (ms < 9950) return `${(Math.max(ms, 0) / 1000).toFixed(1)}s`;
   const seconds = Math.max(Math.floor(ms / 1000), 10);
   const minutes = Math.floor(seconds / 60);
@@ -13,7 +13,7 @@ export function span(ms: number): string {
 }
 
 /** just now, 4m ago, 12d ago */
-export const ago = (ms: number) => (ms < 60_000 ? "just now" : `${span(ms).replace(/ .*/, "")} ago`);
+export const ago = (ms: number) => (ms < 60_000 ? "just now" : `${formatDuration(ms).replace(/ .*/, "")} ago`);
 
 const unitMs: Partial<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 

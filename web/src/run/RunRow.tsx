@@ -4,7 +4,7 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
-import { doer, doing, folderName, runName, runPath, shortId } from "../lib/runs";
+import { actorName, folderName, runName, runPath, shortId, statusDetail } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 
@@ -68,9 +68,9 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
             </Link>
             <div className="flex min-w-0 items-baseline gap-2 text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
-              {doer(run) && <span className="max-w-40 shrink-0 truncate text-soft">{doer(run)}</span>}
+              {actorName(run) && <span className="max-w-40 shrink-0 truncate text-soft">{actorName(run)}</span>}
               {run.harness && <span>{run.harness}</span>}
-              {doing(run) && <StatusDetail status={run.status} detail={doing(run)} />}
+              {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
           </div>
         </div>

@@ -1,7 +1,7 @@
 import { Link } from "wouter";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
-import { doing, isGroup, runName, runPath } from "../lib/runs";
+import { isGroup, runName, runPath, statusDetail } from "../lib/runs";
 import { Trace } from "../trace/Trace";
 import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui";
 import { crumbsBelowBatch } from "./crumbs";
@@ -30,7 +30,7 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
               <RunActions run={run} />
             </div>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
-              <StatusChip status={run.status} detail={doing(run)} />
+              <StatusChip status={run.status} detail={statusDetail(run)} />
               <span className="figure text-soft">
                 <Elapsed run={run} />
               </span>

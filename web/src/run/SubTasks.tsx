@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import { useTree } from "../api/queries";
 import type { Run } from "../api/types";
-import { tally } from "../lib/runs";
+import { statusSummary } from "../lib/runs";
 import { Accordion, Card, Loaded } from "../ui";
 import { RunList } from "./RunList";
 
@@ -12,7 +12,7 @@ export function SubTasks({ id, hrefOf }: { id: string; hrefOf: (run: Run) => str
   const summary = (
     <>
       <span className="font-medium">Sub-tasks</span>
-      <span className="text-muted">{tally(below)}</span>
+      <span className="text-muted">{statusSummary(below)}</span>
     </>
   );
   return (

@@ -4,10 +4,10 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { useNow } from "../lib/hooks";
 import { idOf, runName, runPath } from "../lib/runs";
-import { dateTime, span } from "../lib/time";
+import { dateTime, formatDuration } from "../lib/time";
 import { depths } from "../lib/tree";
 import { StatusIcon, UsageFigures, VirtualList } from "../ui";
-import { layOut } from "./spans";
+import { layOutSpans } from "./spans";
 
 const colors: Partial<Record<string, string>> = {
   running: "bg-accent",
@@ -25,7 +25,7 @@ const percent = (share: number) => `${share * 100}%`;
 export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => void }) {
   const now = useNow(runs.some((run) => !run.ended_at));
   const depth = useMemo(() => depths(runs), [runs]);
-  const spans = useMemo(() => layOut(runs, now), [runs, now]);
+  const spans = useMemo(() => layOutSpans(runs, now), [runs, now]);
   return (
     <VirtualList label="Timeline" items={spans} keyOf={idOf} rowHeight={32} onEnd={onEnd}>
       {({ run, tree, queued, start, end }) => {
@@ -39,8 +39,8 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
                 <span className="truncate">{dateTime(tree.start)}</span>
                 <span className="flex justify-between">
                   <span>0s</span>
-                  <span className="@max-xl:hidden">{span(length / 2)}</span>
-                  <span>{span(length)}</span>
+                  <span className="@max-xl:hidden">{formatDuration(length / 2)}</span>
+                  <span>{formatDuration(length)}</span>
                 </span>
               </div>
             )}
@@ -64,7 +64,7 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
                   />
                 )}
               </span>
-              <span className="figure text-right text-soft">{run.started_at ? span(end - start) : "–"}</span>
+              <span className="figure text-right text-soft">{run.started_at ? formatDuration(end - start) : "–"}</span>
               <span className="text-right @max-3xl:hidden">
                 <UsageFigures usage={run.tree_usage} />
               </span>

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import type { Schemas } from "../api/types";
-import { compact, count, doubts, estimate, tokens, unreadNote } from "../lib/figures";
+import { caveats, compact, count, estimateNote, tokens, unreadNote } from "../lib/figures";
 import { Cost, Stat, Tokens } from "../ui";
 
 /** The headline figures of a usage report. */
@@ -21,15 +21,15 @@ export function Totals({ report: { total, subagents, unread } }: { report: Schem
         </Stat>
       </div>
       <div className="space-y-1 border-t px-4 py-2 text-xs text-soft empty:hidden">
-        {estimate(total) && (
+        {estimateNote(total) && (
           <p>
-            {estimate(total)}{" "}
+            {estimateNote(total)}{" "}
             <Link href="/observability/prices" className="underline decoration-white/25 underline-offset-3 hover:text-ink">
               See prices
             </Link>
           </p>
         )}
-        {doubts(total) && <p className="first-letter:uppercase">{doubts(total)}.</p>}
+        {caveats(total) && <p className="first-letter:uppercase">{caveats(total)}.</p>}
         {unread && <p className="text-warn">{unreadNote(unread)}</p>}
       </div>
     </>

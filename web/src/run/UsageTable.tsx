@@ -1,5 +1,5 @@
 import type { Usage } from "../api/types";
-import { cost, count, doubts, estimate } from "../lib/figures";
+import { caveats, cost, count, estimateNote } from "../lib/figures";
 
 const rows: [string, (usage: Usage) => string][] = [
   ["Input", (usage) => count(usage.input)],
@@ -10,11 +10,11 @@ const rows: [string, (usage: Usage) => string][] = [
   ["Cost", cost],
 ];
 
-/** Usages in full, side by side. The last is the widest, and the one whose doubts are told. */
+/** Usages in full, side by side. The last is the widest, and the one whose caveats are shown. */
 export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
   const entries = Object.entries(columns);
-  const doubt = Object.values(columns).map(doubts).at(-1);
-  const estimateNote = Object.values(columns).map(estimate).at(-1);
+  const caveat = Object.values(columns).map(caveats).at(-1);
+  const estimate = Object.values(columns).map(estimateNote).at(-1);
   return (
     <div className="max-w-sm space-y-2 text-xs">
       <table className="w-full">
@@ -43,8 +43,8 @@ export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
           ))}
         </tbody>
       </table>
-      {estimateNote && <p className="text-muted">{estimateNote}</p>}
-      {doubt && <p className="text-warn first-letter:uppercase">{doubt}</p>}
+      {estimate && <p className="text-muted">{estimate}</p>}
+      {caveat && <p className="text-warn first-letter:uppercase">{caveat}</p>}
     </div>
   );
 }

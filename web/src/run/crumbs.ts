@@ -1,13 +1,13 @@
 import type { Run, RunDetail } from "../api/types";
-import { doer, shortId } from "../lib/runs";
+import { actorName, shortId } from "../lib/runs";
 
 /** `Run 1842abcd`, `workflow build`, `researcher (worker 2)`, or the name of a step or a member. */
 function crumbName(run: Run, parent: Run | undefined): string {
-  if (run.role === "workflow") return doer(run);
+  if (run.role === "workflow") return actorName(run);
   if (run.role === "batch" || !parent) return `Run ${shortId(run.id)}`;
   const isNamed = parent.role === "workflow" || run.role === "team-worker";
-  if (run.position > 0 && !isNamed) return `${run.agent || doer(run)} (worker ${run.position})`;
-  return doer(run) || shortId(run.id);
+  if (run.position > 0 && !isNamed) return `${run.agent || actorName(run)} (worker ${run.position})`;
+  return actorName(run) || shortId(run.id);
 }
 
 const crumbsOf = (path: Run[], hrefOf: (run: Run) => string) =>

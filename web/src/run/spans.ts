@@ -15,7 +15,7 @@ interface Span extends Period {
 }
 
 /** Places runs in time. Each must follow its parent. */
-export function layOut(runs: readonly Run[], now: number): Span[] {
+export function layOutSpans(runs: readonly Run[], now: number): Span[] {
   const trees = new Map<string, Period>();
   return runs.map((run) => {
     const last = run.ended_at ? Date.parse(run.ended_at) : now;

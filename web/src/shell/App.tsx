@@ -1,7 +1,7 @@
 import { Compass } from "lucide-react";
 import { lazy, Suspense, useEffect } from "react";
 import { Route, Switch, useLocation } from "wouter";
-import { isCutOff, useLiveUpdates } from "../api/live";
+import { isDisconnected, useLiveUpdates } from "../api/live";
 import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
 import { RunPage } from "../pages/run";
@@ -28,7 +28,7 @@ export function App() {
       <main id="page" tabIndex={-1} className="min-w-0 flex-1 outline-none">
         <ConnectionBanner connection={connection} />
         <div className="mx-auto max-w-7xl px-4 py-6 md:px-10 md:py-8">
-          <PageBoundary path={path} isCutOff={isCutOff(connection)}>
+          <PageBoundary path={path} isDisconnected={isDisconnected(connection)}>
             <Suspense fallback={<Loading />}>
               <Switch>
                 <Route path="/" component={NowPage} />

@@ -1,8 +1,8 @@
 import { Unplug } from "lucide-react";
-import { type Connection, isCutOff } from "../api/live";
+import { type Connection, isDisconnected } from "../api/live";
 
 export function ConnectionBanner({ connection }: { connection: Connection }) {
-  if (!isCutOff(connection)) return null;
+  if (!isDisconnected(connection)) return null;
   const command = <code className="rounded bg-black/40 px-1.5 py-0.5 text-xs whitespace-nowrap">covey web</code>;
   return (
     <div

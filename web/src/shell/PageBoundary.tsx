@@ -4,7 +4,7 @@ import { Button, Empty, PageHeader } from "../ui";
 
 interface Props {
   path: string;
-  isCutOff: boolean;
+  isDisconnected: boolean;
   children: ReactNode;
 }
 
@@ -20,7 +20,7 @@ export class PageBoundary extends Component<Props, { error?: Error }> {
     if (!this.state.error) return;
     if (before.path !== this.props.path) this.setState({ error: undefined });
     // Only a reload makes a browser ask again for a script that it failed to get.
-    else if (before.isCutOff && !this.props.isCutOff) location.reload();
+    else if (before.isDisconnected && !this.props.isDisconnected) location.reload();
   }
 
   override render() {
@@ -29,7 +29,7 @@ export class PageBoundary extends Component<Props, { error?: Error }> {
     return (
       <>
         <PageHeader title="This page did not load" />
-        {this.props.isCutOff ? (
+        {this.props.isDisconnected ? (
           <Empty icon={CircleAlert} title="It loads once the connection is back" />
         ) : (
           <Empty icon={CircleAlert} title="Reload it: covey may have restarted since you opened this tab">

@@ -2,16 +2,16 @@ import { useState } from "react";
 import { cx } from "../lib/cx";
 import { count } from "../lib/figures";
 import { Button } from "../ui";
-import { stretches } from "./diff";
+import { diffSegments } from "./diff";
 
-const firstCharacters = 20_000;
+const previewLength = 20_000;
 
-const looks = { added: "bg-good/10 text-good", removed: "bg-bad/10 text-bad", hunk: "text-info", plain: undefined };
+const styles = { added: "bg-good/10 text-good", removed: "bg-bad/10 text-bad", hunk: "text-info", plain: undefined };
 
-/** Foreign text as it is, in colour if it is a diff. */
+/** Untrusted text as it is, in colour if it is a diff. */
 export function CodeBlock({ label, text, failed = false }: { label: string; text: string; failed?: boolean }) {
-  const [isWhole, setWhole] = useState(false);
-  const shown = isWhole ? text : text.slice(0, firstCharacters);
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? text : text.slice(0, previewLength);
   return (
     <div className="space-y-2">
       <pre
@@ -23,13 +23,13 @@ export function CodeBlock({ label, text, failed = false }: { label: string; text
           failed && "border-bad/25 text-bad",
         )}
       >
-        {stretches(shown).map((stretch, i) => (
-          <span key={i} className={cx("block px-3", looks[stretch.kind])}>
-            {stretch.text}
+        {diffSegments(shown).map((segment, i) => (
+          <span key={i} className={cx("block px-3", styles[segment.kind])}>
+            {segment.text}
           </span>
         ))}
       </pre>
-      {shown.length < text.length && <Button onClick={() => setWhole(true)}>Show all {count(text.length)} characters</Button>}
+      {shown.length < text.length && <Button onClick={() => setShowsAll(true)}>Show all {count(text.length)} characters</Button>}
     </div>
   );
 }

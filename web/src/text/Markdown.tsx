@@ -8,7 +8,7 @@ const Heading = ({ children }: { children?: ReactNode }) => (
   </p>
 );
 
-// A transcript is foreign text: it gets no links, images or controls, and no place in the page's outline.
+// A transcript is untrusted text: it gets no links, images or controls, and no place in the page's outline.
 const components: Components = {
   a: ({ href, children }) =>
     href && href !== children ? (

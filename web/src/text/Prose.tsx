@@ -8,7 +8,7 @@ const Plain = ({ text }: { text: string }) => <p className="leading-relaxed whit
 const Markdown = lazy(() => import("./Markdown").catch(() => ({ default: Plain })));
 
 // Parsing more than this would hold up the page.
-const longestMarkdown = 30_000;
+const maxMarkdownLength = 30_000;
 
 interface Props {
   label: string;
@@ -17,7 +17,7 @@ interface Props {
 
 /** A model's reply or plan. */
 export const Prose = memo(function Prose({ label, text }: Props) {
-  if (text.length > longestMarkdown) return <CodeBlock label={label} text={text} />;
+  if (text.length > maxMarkdownLength) return <CodeBlock label={label} text={text} />;
   return (
     <Suspense fallback={<Plain text={text} />}>
       <Markdown text={text} />

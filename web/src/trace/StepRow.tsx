@@ -3,20 +3,20 @@ import { Link } from "wouter";
 import type { Run, RunDetail, Step } from "../api/types";
 import { cx } from "../lib/cx";
 import { runName } from "../lib/runs";
-import { dateTime, span, timeOfDay } from "../lib/time";
+import { dateTime, formatDuration, timeOfDay } from "../lib/time";
 import { StatusChip, UsageFigures } from "../ui";
 import { StepDetail } from "./StepDetail";
 
-interface Look {
+interface StepStyle {
   name: string;
   icon: LucideIcon;
   color: string;
   text: string;
 }
 
-const note: Look = { name: "Note", icon: Info, color: "text-muted", text: "text-soft" };
+const note: StepStyle = { name: "Note", icon: Info, color: "text-muted", text: "text-soft" };
 
-const looks: Partial<Record<string, Look>> = {
+const styles: Partial<Record<string, StepStyle>> = {
   prompt: { name: "Prompt", icon: User, color: "text-accent", text: "font-medium" },
   message: { name: "Message", icon: MessageSquare, color: "text-soft", text: "" },
   tool: { name: "Tool", icon: Wrench, color: "text-info", text: "font-mono text-xs" },
@@ -32,8 +32,8 @@ interface Props {
 }
 
 export function StepRow({ run, step, hrefOf, open, onToggle }: Props) {
-  const look = looks[step.kind] ?? note;
-  const Icon = step.failed ? CircleX : look.icon;
+  const style = styles[step.kind] ?? note;
+  const Icon = step.failed ? CircleX : style.icon;
   const started = run.children.filter((child) => child.parent_step_id === step.id);
   return (
     <div data-step={step.kind} className={cx("@container", open && "bg-white/2")}>
@@ -44,14 +44,14 @@ export function StepRow({ run, step, hrefOf, open, onToggle }: Props) {
         className="flex h-8.5 w-full items-center gap-2.5 px-3 text-left hover:bg-card"
       >
         <ChevronRight size={12} className={cx("shrink-0 text-muted transition-transform", open && "rotate-90")} />
-        <Icon size={14} className={cx("shrink-0", step.failed ? "text-bad" : look.color)} />
-        <span className="w-13 shrink-0 text-xs text-muted @max-lg:sr-only">{look.name}</span>
-        <span className={cx("min-w-0 flex-1 truncate", look.text)}>
+        <Icon size={14} className={cx("shrink-0", step.failed ? "text-bad" : style.color)} />
+        <span className="w-13 shrink-0 text-xs text-muted @max-lg:sr-only">{style.name}</span>
+        <span className={cx("min-w-0 flex-1 truncate", style.text)}>
           {step.label}
           {step.failed && <span className="ml-2 text-bad">{step.output || "failed"}</span>}
         </span>
         {step.usage && <UsageFigures usage={step.usage} />}
-        {step.ended_at && <span className="figure text-soft">{span(Date.parse(step.ended_at) - Date.parse(step.time))}</span>}
+        {step.ended_at && <span className="figure text-soft">{formatDuration(Date.parse(step.ended_at) - Date.parse(step.time))}</span>}
         <time dateTime={step.time} title={dateTime(step.time)} className="figure text-muted @max-lg:hidden">
           {timeOfDay(step.time)}
         </time>

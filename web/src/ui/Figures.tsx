@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { Run, Usage } from "../api/types";
-import { breakdown, cost, doubts, estimate, tokens } from "../lib/figures";
+import { breakdown, caveats, cost, estimateNote, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
 import { elapsed } from "../lib/runs";
-import { span } from "../lib/time";
+import { formatDuration } from "../lib/time";
 
 interface FigureProps {
   usage: Usage;
@@ -11,11 +11,11 @@ interface FigureProps {
 }
 
 export function Tokens({ usage, mayLackHistory }: FigureProps) {
-  return <span title={[breakdown(usage), doubts(usage)].join("\n").trim()}>{tokens(usage, mayLackHistory)}</span>;
+  return <span title={[breakdown(usage), caveats(usage)].join("\n").trim()}>{tokens(usage, mayLackHistory)}</span>;
 }
 
 export function Cost({ usage, mayLackHistory }: FigureProps) {
-  return <span title={[estimate(usage), doubts(usage)].join("\n").trim() || undefined}>{cost(usage, mayLackHistory)}</span>;
+  return <span title={[estimateNote(usage), caveats(usage)].join("\n").trim() || undefined}>{cost(usage, mayLackHistory)}</span>;
 }
 
 export function UsageFigures({ usage }: { usage: Usage }) {
@@ -29,7 +29,7 @@ export function UsageFigures({ usage }: { usage: Usage }) {
 /** A run's duration, ticking while it lasts. */
 export function Elapsed({ run }: { run: Run }) {
   const ms = elapsed(run, useNow(!run.ended_at));
-  return <span>{ms === undefined ? "–" : span(ms)}</span>;
+  return <span>{ms === undefined ? "–" : formatDuration(ms)}</span>;
 }
 
 /** A large figure under its label. */

@@ -1,18 +1,18 @@
 import { Search } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 
-const settleMs = 200;
+const debounceMs = 200;
 
 /** Reports its text once typing pauses. */
 export function SearchBox({ label, value, onChange }: { label: string; value: string; onChange: (value: string) => void }) {
   const [draft, setDraft] = useState<string>();
-  const settle = useEffectEvent((text: string) => {
+  const commit = useEffectEvent((text: string) => {
     onChange(text);
     setDraft(undefined);
   });
   useEffect(() => {
     if (draft === undefined) return undefined;
-    const timer = setTimeout(() => settle(draft), settleMs);
+    const timer = setTimeout(() => commit(draft), debounceMs);
     return () => clearTimeout(timer);
   }, [draft]);
   return (

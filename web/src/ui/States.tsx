@@ -60,7 +60,7 @@ interface LoadedProps<T> {
 /** Shows a query's data, or that it is loading or has failed. Data stays in view when a refetch fails. */
 export function Loaded<T>({ query: { data, error, refetch }, children }: LoadedProps<T>) {
   if (data === undefined) return error ? <ErrorState error={error} onRetry={() => void refetch()} /> : <Loading />;
-  const isShownByShell = error instanceof ApiError && error.isCutOff;
+  const isShownByShell = error instanceof ApiError && error.isDisconnected;
   return (
     <>
       {error && !isShownByShell && (

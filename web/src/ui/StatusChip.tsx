@@ -2,9 +2,9 @@ import { Check, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { cx } from "../lib/cx";
 
-const dot = (look: string) => <span className={cx("size-2 rounded-full", look)} />;
+const dot = (style: string) => <span className={cx("size-2 rounded-full", style)} />;
 
-const looks: Partial<Record<string, { icon: ReactNode; text: string }>> = {
+const styles: Partial<Record<string, { icon: ReactNode; text: string }>> = {
   pending: { icon: dot("bg-muted/70"), text: "text-muted" },
   running: { icon: dot("animate-pulse bg-accent ring-3 ring-accent/25"), text: "text-ink" },
   blocked: { icon: <TriangleAlert size={13} className="text-warn" />, text: "rounded-md bg-warn/15 px-1.5 -ml-1.5 font-medium text-warn" },
@@ -17,7 +17,7 @@ const looks: Partial<Record<string, { icon: ReactNode; text: string }>> = {
 export function StatusIcon({ status }: { status: string }) {
   return (
     <span aria-hidden className="inline-flex size-3.5 shrink-0 items-center justify-center">
-      {looks[status]?.icon}
+      {styles[status]?.icon}
     </span>
   );
 }
@@ -26,7 +26,7 @@ export function StatusIcon({ status }: { status: string }) {
 export function StatusChip({ status, detail }: { status: string; detail?: string }) {
   return (
     <span data-status={status} className="inline-flex max-w-full min-w-0 items-center gap-2 align-middle text-xs">
-      <span className={cx("inline-flex h-5 shrink-0 items-center gap-1.5", looks[status]?.text)}>
+      <span className={cx("inline-flex h-5 shrink-0 items-center gap-1.5", styles[status]?.text)}>
         <StatusIcon status={status} />
         {status}
       </span>

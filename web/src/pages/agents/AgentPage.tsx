@@ -18,7 +18,7 @@ const BuilderTab = lazy(() => import("./builder/BuilderTab"));
 const tabs = { builder: "Builder", runs: "Runs", identity: "Identity", team: "Team" };
 
 /** Why the page shows an agent as it last was. */
-const brokenSettings = (error: Error | null) => (error instanceof ApiError && !error.isCutOff ? [`${error.message}. ${error.fix}`] : []);
+const brokenSettings = (error: Error | null) => (error instanceof ApiError && !error.isDisconnected ? [`${error.message}. ${error.fix}`] : []);
 
 export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: string; run?: string }) {
   const query = useCatalog();

@@ -42,7 +42,7 @@ export function TeamCard({ team }: { team: Team }) {
 }
 
 function Member({ member, task }: { member: Schemas["Member"]; task: string | undefined }) {
-  const look = "block min-w-0 space-y-1 rounded-lg border bg-black/30 px-3 py-2";
+  const style = "block min-w-0 space-y-1 rounded-lg border bg-black/30 px-3 py-2";
   const body = (
     <>
       <span className="flex items-baseline gap-2">
@@ -53,9 +53,9 @@ function Member({ member, task }: { member: Schemas["Member"]; task: string | un
       <StatusChip status={member.status} detail={task} />
     </>
   );
-  if (!member.run_id) return <div className={look}>{body}</div>;
+  if (!member.run_id) return <div className={style}>{body}</div>;
   return (
-    <Link href={runPath({ id: member.run_id })} className={`${look} transition-colors hover:border-edge`}>
+    <Link href={runPath({ id: member.run_id })} className={`${style} transition-colors hover:border-edge`}>
       {body}
     </Link>
   );

@@ -2,7 +2,7 @@ import { Activity } from "lucide-react";
 import { Link } from "wouter";
 import { useAsks, useRunPages, useTeams } from "../../api/queries";
 import { Asks } from "../../ask/Asks";
-import { tally } from "../../lib/runs";
+import { statusSummary } from "../../lib/runs";
 import { RunList } from "../../run/RunList";
 import { Card, Empty, Loaded, PageHeader, Section } from "../../ui";
 import { TeamCard } from "./TeamCard";
@@ -26,7 +26,7 @@ export function NowPage() {
           title="Live runs"
           aside={
             <>
-              {live.data && tally(live.data)}
+              {live.data && statusSummary(live.data)}
               <Link href="/observability/runs" className="ml-2 text-soft hover:text-ink">
                 All runs ›
               </Link>

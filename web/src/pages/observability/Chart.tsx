@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { cx } from "../../lib/cx";
-import { tilde } from "../../lib/figures";
+import { estimateMark } from "../../lib/figures";
 import { axisTop, colorAt, type Column, type Measure, nameAt } from "./series";
 
 interface Props {
@@ -58,18 +58,18 @@ export function Chart({ label, columns, names, measure }: Props) {
           </div>
         ))}
         <div role="status" className={cx("pointer-events-none absolute top-2 z-10", (picked ?? 0) > last / 2 ? "left-2" : "right-2")}>
-          {column && <Reading column={column} names={names} measure={measure} />}
+          {column && <Tooltip column={column} names={names} measure={measure} />}
         </div>
       </div>
     </div>
   );
 }
 
-function Reading({ column, names, measure }: Pick<Props, "names" | "measure"> & { column: Column }) {
+function Tooltip({ column, names, measure }: Pick<Props, "names" | "measure"> & { column: Column }) {
   return (
     <div className="w-52 sm:w-72 space-y-1 rounded-lg border border-edge bg-raised p-2.5 text-xs shadow-xl">
       <p className="figure flex justify-between">
-        {column.key} <span>{tilde(column.estimated.includes(true)) + measure.format(column.total)}</span>
+        {column.key} <span>{estimateMark(column.estimated.includes(true)) + measure.format(column.total)}</span>
       </p>
       {column.parts.map(
         (value, rank) =>
@@ -77,7 +77,7 @@ function Reading({ column, names, measure }: Pick<Props, "names" | "measure"> & 
             <p key={rank} className="flex items-center gap-2 text-soft">
               <span className="size-2 shrink-0 rounded-xs" style={{ background: colorAt(rank) }} />
               <span className="flex-1 truncate">{nameAt(rank, names)}</span>
-              <span className="figure">{tilde(column.estimated[rank]) + measure.format(value)}</span>
+              <span className="figure">{estimateMark(column.estimated[rank]) + measure.format(value)}</span>
             </p>
           ),
       )}

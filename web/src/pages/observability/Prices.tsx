@@ -3,7 +3,7 @@ import { Coins, Download } from "lucide-react";
 import { api, unwrap } from "../../api/client";
 import { useAction } from "../../api/queries";
 import type { Schemas } from "../../api/types";
-import { plural, tilde } from "../../lib/figures";
+import { estimateMark, plural } from "../../lib/figures";
 import { Badge, Button, Card, Cost, Empty, ErrorNote, Loaded, Section } from "../../ui";
 
 type Price = Schemas["Price"];
@@ -103,7 +103,7 @@ function ModelRow({ price }: { price: Price }) {
       </td>
       {rateNames.map(([rate]) => (
         <td key={rate} className="figure text-soft">
-          {rates ? tilde(source === "estimate") + String(rates[rate]) : "–"}
+          {rates ? estimateMark(source === "estimate") + String(rates[rate]) : "–"}
         </td>
       ))}
       <td className="figure">

@@ -15,7 +15,7 @@ export function startOf(period: Period, now: number): string | undefined {
   return length ? startOfDay(now, length - 1).toISOString() : undefined;
 }
 
-const mostDayColumns = 120;
+const maxDayColumns = 120;
 
 /**
  * The keys of a chart's columns, the empty ones too: hours, days or, over a long time, months.
@@ -28,5 +28,5 @@ export function columnKeys(period: Period, reported: readonly string[], now: num
   const keys = new Set(reported);
   for (const day = new Date(first); day <= today; day.setDate(day.getDate() + 1)) keys.add(dayKey(day));
   const sorted = [...keys].sort();
-  return sorted.length <= mostDayColumns ? sorted : [...new Set(sorted.map((key) => key.slice(0, "2000-01".length)))];
+  return sorted.length <= maxDayColumns ? sorted : [...new Set(sorted.map((key) => key.slice(0, "2000-01".length)))];
 }

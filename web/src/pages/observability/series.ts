@@ -1,9 +1,9 @@
 import type { Schemas } from "../../api/types";
-import { compact, counted, dollars, isEstimated, spent } from "../../lib/figures";
+import { compact, countedTokens, dollars, isEstimated, spent } from "../../lib/figures";
 
 export const measures = {
   cost: { of: spent, format: dollars, isEstimated },
-  tokens: { of: counted, format: compact, isEstimated: () => false },
+  tokens: { of: countedTokens, format: compact, isEstimated: () => false },
 };
 
 export type Measure = (typeof measures)[keyof typeof measures];

@@ -6,8 +6,8 @@ import { count, plural } from "../../lib/figures";
 import { CodeBlock } from "../../text/CodeBlock";
 import { Accordion, Badge, Button, Loaded } from "../../ui";
 
-const livePause = 5000;
-const firstFiles = 100;
+const pollIntervalMs = 5000;
+const initialFiles = 100;
 const openFiles = 5;
 
 /** Files change without an event, so a live run's are read again at intervals. */
@@ -16,8 +16,8 @@ export const useDiff = ({ id, status, ended_at, worktree }: Run) =>
     queryKey: ["diff", id, status, worktree],
     queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/diffs", { params: { path: { ref: id }, query: { own: true, patches: true } } })),
     placeholderData: keepPreviousData,
-    staleTime: livePause,
-    refetchInterval: ended_at === null && livePause,
+    staleTime: pollIntervalMs,
+    refetchInterval: ended_at === null && pollIntervalMs,
   });
 
 /** The changed files of a run's own worktree. */
@@ -26,17 +26,17 @@ export function Diff({ run }: { run: Run }) {
 }
 
 function Files({ diff: { run_id, changes, problem } }: { diff: Schemas["Diff"] }) {
-  const [isWhole, setWhole] = useState(false);
+  const [showsAll, setShowsAll] = useState(false);
   if (problem) return <p className="p-4 text-bad wrap-anywhere">The worktree cannot be read: {problem}</p>;
   if (changes.length === 0) return <p className="p-4 text-muted">No file differs from the commit that it started from.</p>;
-  const shown = isWhole ? changes : changes.slice(0, firstFiles);
+  const shown = showsAll ? changes : changes.slice(0, initialFiles);
   return (
     <div className="divide-y">
       {shown.map((change, i) => (
         <File key={change.path} change={change} defaultOpen={i < openFiles && !change.binary} />
       ))}
       <div className="flex flex-wrap items-center justify-end gap-3 px-4 py-2.5">
-        {shown.length < changes.length && <Button onClick={() => setWhole(true)}>Show all {plural(changes.length, "file")}</Button>}
+        {shown.length < changes.length && <Button onClick={() => setShowsAll(true)}>Show all {plural(changes.length, "file")}</Button>}
         <a href={`/api/v1/runs/${run_id}/patch`} download className="text-xs text-soft underline underline-offset-2 hover:text-ink">
           Download the patch
         </a>

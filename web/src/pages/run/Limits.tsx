@@ -1,11 +1,11 @@
 import type { RunDetail } from "../../api/types";
-import { compact, counted, dollars, isEstimated, spent, tilde } from "../../lib/figures";
+import { compact, countedTokens, dollars, estimateMark, isEstimated, spent } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
-import { parseDuration, span } from "../../lib/time";
+import { formatDuration, parseDuration } from "../../lib/time";
 import { Card, Meter, Section } from "../../ui";
 
-interface Use {
+interface LimitUsage {
   label: string;
   used: number;
   limit: number | undefined;
@@ -16,15 +16,15 @@ interface Use {
 }
 
 /** How much a run has used of each limit that binds it. */
-function uses(run: RunDetail, now: number): Use[] {
+function limitUsages(run: RunDetail, now: number): LimitUsage[] {
   const root = run.ancestors.find((each) => each.limits) ?? run;
   const own = isWorker(run) ? run.limits : undefined;
   const atWork = run.children.filter((child) => child.status === "running" || child.status === "blocked").length;
   return [
-    { label: "Tokens", used: counted(run.usage), limit: own?.max_tokens, format: compact },
-    { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: span },
+    { label: "Tokens", used: countedTokens(run.usage), limit: own?.max_tokens, format: compact },
+    { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: formatDuration },
     { label: "Workers at once", used: atWork, limit: run.children.length > 0 ? run.limits?.max_workers : 0, format: String, isSoft: true },
-    { label: "Tokens of the tree", used: counted(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
+    { label: "Tokens of the tree", used: countedTokens(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
     { label: "Cost of the tree", used: spent(root.tree_usage), estimated: isEstimated(root.tree_usage), limit: root.limits?.max_cost, format: dollars },
   ];
 }
@@ -32,7 +32,7 @@ function uses(run: RunDetail, now: number): Use[] {
 const colorOf = (share: number) => (share >= 1 ? "bg-bad" : share >= 0.8 ? "bg-warn" : "bg-soft");
 
 export function Limits({ run }: { run: RunDetail }) {
-  const limited = uses(run, useNow(!run.ended_at)).filter((use) => use.limit);
+  const limited = limitUsages(run, useNow(!run.ended_at)).filter((usage) => usage.limit);
   if (limited.length === 0) return null;
   return (
     <Section title="Limits">
@@ -44,13 +44,13 @@ export function Limits({ run }: { run: RunDetail }) {
             aria-label={label}
             aria-valuenow={Math.min(used, limit)}
             aria-valuemax={limit}
-            aria-valuetext={`${tilde(estimated)}${format(used)} of ${format(limit)}`}
+            aria-valuetext={`${estimateMark(estimated)}${format(used)} of ${format(limit)}`}
             className="space-y-1.5"
           >
             <div className="flex justify-between gap-2 text-xs text-muted">
               {label}
               <span className="figure">
-                <span className="text-ink">{tilde(estimated) + format(used)}</span> / {format(limit)}
+                <span className="text-ink">{estimateMark(estimated) + format(used)}</span> / {format(limit)}
               </span>
             </div>
             <Meter share={used / limit} color={colorOf(isSoft ? 0 : used / limit)} />

@@ -8,8 +8,8 @@ import { Diff, Lines, useDiff } from "./Diff";
 type Worktree = Schemas["Worktree"];
 
 /** The work in a run's worktree, and in those of its descendants. */
-export function Worktrees({ run, family }: { run: Run; family: readonly Run[] }) {
-  const others = family.filter(({ id, worktree }) => worktree && id !== run.id);
+export function Worktrees({ run, subtree }: { run: Run; subtree: readonly Run[] }) {
+  const others = subtree.filter(({ id, worktree }) => worktree && id !== run.id);
   return (
     <>
       {run.worktree && <OwnChanges run={run} stored={run.worktree} />}

@@ -1,7 +1,7 @@
 import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
-import { doing, isGroup, isWorker, runName, runPath, shortId } from "../../lib/runs";
+import { isGroup, isWorker, runName, runPath, shortId, statusDetail } from "../../lib/runs";
 import { runCrumbs } from "../../run/crumbs";
 import { LoadedRun } from "../../run/LoadedRun";
 import { RunActions } from "../../run/RunActions";
@@ -29,24 +29,24 @@ export function RunPage({ params }: { params: { id: string } }) {
 
 function RunBody({ run }: { run: RunDetail }) {
   const tree = useTree(run.id);
-  const family = tree.data ?? [run];
+  const subtree = tree.data ?? [run];
   const hasChildren = run.children.length > 0;
   const hasSplitUsage = hasChildren && !isGroup(run);
   return (
     <>
       <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
-        <StatusChip status={run.status} detail={doing(run)} />
+        <StatusChip status={run.status} detail={statusDetail(run)} />
         <UsageFigures usage={run.tree_usage} />
       </PageHeader>
       <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_19rem]">
         <div className="min-w-0 space-y-7">
-          <Asks among={family} />
+          <Asks among={subtree} />
           {run.result && (
             <Section title="Result">
               <ProseCard label="Last reply" text={run.result} />
             </Section>
           )}
-          <Worktrees run={run} family={family} />
+          <Worktrees run={run} subtree={subtree} />
           {run.role !== "batch" && <Trace run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
           {run.role === "team-lead" && (

@@ -15,7 +15,7 @@ export function Conflict({ draft, field }: { draft: Draft; field: FieldName }) {
       <p className="line-clamp-6 font-mono text-xs whitespace-pre-wrap text-soft wrap-anywhere">{describe(draft.saved[field])}</p>
       <div className="flex flex-wrap gap-2">
         <Button onClick={() => draft.keepMine(field)}>Keep mine</Button>
-        <Button onClick={() => draft.takeFiles(field)}>Use the file’s</Button>
+        <Button onClick={() => draft.takeTheirs(field)}>Use the file’s</Button>
       </div>
     </div>
   );

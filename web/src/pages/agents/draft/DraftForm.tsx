@@ -41,7 +41,7 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
         {conflicts.map((field) => (
           <Conflict key={field} draft={draft} field={field} />
         ))}
-        {!changed.some(draft.faultOf) && <ErrorNote error={saving.error} />}
+        {!changed.some(draft.errorOf) && <ErrorNote error={saving.error} />}
         <div className="flex items-center gap-2">
           <p role="status" className="min-w-0 flex-1 text-xs text-muted wrap-anywhere">
             <Progress draft={draft} />
@@ -60,10 +60,10 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
   );
 }
 
-function Progress({ draft: { agent, changed, saving, faultOf } }: { draft: Draft }) {
-  const faulty = changed.find(faultOf);
+function Progress({ draft: { agent, changed, saving, errorOf } }: { draft: Draft }) {
+  const invalid = changed.find(errorOf);
   if (!agent.editable) return `Read-only: covey cannot write ${agent.file}.`;
-  if (faulty) return <span className="text-bad">Not saved: check “{labels[faulty]}”.</span>;
+  if (invalid) return <span className="text-bad">Not saved: check “{labels[invalid]}”.</span>;
   if (changed.length > 0) return <span title={changed.map((field) => labels[field]).join(", ")}>{plural(changed.length, "unsaved change")}</span>;
   if (!saving.isSuccess) return "Changes hold from the next run.";
   return (

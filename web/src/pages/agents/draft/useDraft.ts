@@ -4,7 +4,7 @@ import { api, queryClient, unwrap } from "../../../api/client";
 import { useAction } from "../../../api/queries";
 import { type Agent, type Catalog, catalogKey, useProject } from "../catalog";
 import { usePaths } from "../paths";
-import { faultAt } from "./faults";
+import { fieldError } from "./fieldError";
 import { draftKey, type Edits, getDraft, setDraft, useEdits } from "./store";
 import { changesOf, type FieldName, isSame, keyOf, type Value, type Values, valuesOf } from "./values";
 
@@ -14,7 +14,7 @@ const entries = (edits: Edits) => Object.entries(edits) as [FieldName, { value: 
 
 /**
  * An agent with unsaved edits laid over it. Untouched fields follow the file.
- * A field that both the file and the user have changed is a conflict, which must be settled before saving.
+ * A field that both the file and the user have changed is a conflict, which must be resolved before saving.
  */
 export function useDraft(agent: Agent) {
   const project = useProject();
@@ -59,10 +59,10 @@ export function useDraft(agent: Agent) {
     changed,
     saving,
     conflicts: saving.isPending ? [] : edits.filter(([field, { base }]) => !isSame(base, saved[field])).map(([field]) => field),
-    faultOf: (field: FieldName) => faultAt(saving.error, keyOf(field)),
+    errorOf: (field: FieldName) => fieldError(saving.error, keyOf(field)),
     set: <F extends FieldName>(field: F, value: Values[F]) => put(field, value, getDraft(key)[field]?.base ?? saved[field]),
     keepMine: (field: FieldName) => put(field, values[field], saved[field]),
-    takeFiles: (field: FieldName) => put(field, saved[field], saved[field]),
+    takeTheirs: (field: FieldName) => put(field, saved[field], saved[field]),
     discard: () => {
       setDraft(key, {});
       saving.reset();

@@ -29,7 +29,7 @@ export function AllowedAgents({ draft, agents }: { draft: Draft; agents: readonl
       </div>
       <Note
         id={id}
-        fault={draft.faultOf(field)}
+        error={draft.errorOf(field)}
         hint={allowed.length > 0 ? `It may start ${plural(allowed.length, "agent")}, and no other.` : "With none ticked, it may start any agent."}
       />
     </fieldset>

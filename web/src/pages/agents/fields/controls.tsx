@@ -18,7 +18,7 @@ const bind = (draft: Draft, field: FieldOf<string>) => ({
 /** A line of text or, with `rows`, several. */
 export function Text({ draft, field, hint, ...props }: Props<string> & { placeholder?: string; rows?: number; disabled?: boolean }) {
   return (
-    <Field label={labels[field]} hint={hint} error={draft.faultOf(field)}>
+    <Field label={labels[field]} hint={hint} error={draft.errorOf(field)}>
       {(control) => (props.rows ? <textarea {...control} {...bind(draft, field)} {...props} /> : <input {...control} {...bind(draft, field)} {...props} autoComplete="off" />)}
     </Field>
   );
@@ -27,7 +27,7 @@ export function Text({ draft, field, hint, ...props }: Props<string> & { placeho
 /** A number or a duration. `fallback` is what holds while it is empty. */
 export function Amount({ draft, field, hint, fallback }: Props<string> & { fallback: string | number | undefined }) {
   return (
-    <Field label={labels[field]} hint={hint} error={draft.faultOf(field)}>
+    <Field label={labels[field]} hint={hint} error={draft.errorOf(field)}>
       {(control) => (
         <input {...control} {...bind(draft, field)} className={cx(control.className, "font-mono")} placeholder={String(fallback ?? "no limit")} autoComplete="off" />
       )}
@@ -38,7 +38,7 @@ export function Amount({ draft, field, hint, fallback }: Props<string> & { fallb
 /** One of some options. `unset` names the choice that leaves the key out. */
 export function Choice({ draft, field, hint, options, unset }: Props<string> & { options: readonly string[]; unset?: string }) {
   return (
-    <Field label={labels[field]} hint={hint} error={draft.faultOf(field)}>
+    <Field label={labels[field]} hint={hint} error={draft.errorOf(field)}>
       {(control) => (
         <select {...control} {...bind(draft, field)}>
           {unset && <option value="">{unset}</option>}
@@ -53,21 +53,21 @@ export function Choice({ draft, field, hint, options, unset }: Props<string> & {
 
 export function Toggle({ draft, field, hint }: Props<boolean>) {
   const id = useId();
-  const fault = draft.faultOf(field);
+  const error = draft.errorOf(field);
   return (
     <div className="flex items-center justify-between gap-4">
       <div className="min-w-0">
         <label htmlFor={id} className="font-medium">
           {labels[field]}
         </label>
-        <Note id={`${id}-note`} fault={fault} hint={hint} />
+        <Note id={`${id}-note`} error={error} hint={hint} />
       </div>
       <button
         id={id}
         type="button"
         role="switch"
         aria-checked={draft.values[field]}
-        aria-invalid={Boolean(fault)}
+        aria-invalid={Boolean(error)}
         aria-describedby={`${id}-note`}
         onClick={() => draft.set(field, !draft.values[field])}
         className="group h-5 w-9 shrink-0 rounded-full bg-white/20 p-0.5 outline-offset-2 transition-colors disabled:opacity-50 aria-checked:bg-accent"
@@ -79,10 +79,10 @@ export function Toggle({ draft, field, hint }: Props<boolean>) {
 }
 
 /** A control's hint or, in its place, its error. */
-export function Note({ id, fault, hint }: { id: string; fault?: string; hint?: string }) {
+export function Note({ id, error, hint }: { id: string; error?: string; hint?: string }) {
   return (
-    <p id={id} role={fault ? "alert" : undefined} className={cx("text-xs", fault ? "text-bad" : "text-muted")}>
-      {fault ?? hint}
+    <p id={id} role={error ? "alert" : undefined} className={cx("text-xs", error ? "text-bad" : "text-muted")}>
+      {error ?? hint}
     </p>
   );
 }

@@ -4,7 +4,7 @@ import { api, queryClient, unwrap } from "../../../api/client";
 import { useAction } from "../../../api/queries";
 import { Button, ErrorNote, Field } from "../../../ui";
 import { type Catalog, catalogKey, runnableHarnesses, useProject } from "../catalog";
-import { faultAt } from "../draft/faults";
+import { fieldError } from "../draft/fieldError";
 import { Modal } from "../Modal";
 import { usePaths } from "../paths";
 
@@ -36,13 +36,13 @@ export function CreateAgent({ catalog, onClose }: { catalog: Catalog; onClose: (
         </Button>
       }
     >
-      <Field label="Name" hint="It is saved in your own covey.json, for every project." error={faultAt(create.error, "name")}>
+      <Field label="Name" hint="It is saved in your own covey.json, for every project." error={fieldError(create.error, "name")}>
         {(control) => <input {...control} {...bind("name")} placeholder="researcher" autoComplete="off" spellCheck={false} />}
       </Field>
-      <Field label="Purpose" error={faultAt(create.error, "description")}>
+      <Field label="Purpose" error={fieldError(create.error, "description")}>
         {(control) => <input {...control} {...bind("description")} placeholder="Answers from primary sources." autoComplete="off" />}
       </Field>
-      <Field label="Harness" error={faultAt(create.error, "harness")}>
+      <Field label="Harness" error={fieldError(create.error, "harness")}>
         {(control) => (
           <select {...control} {...bind("harness")}>
             <option value="">Any that is installed</option>
@@ -52,7 +52,7 @@ export function CreateAgent({ catalog, onClose }: { catalog: Catalog; onClose: (
           </select>
         )}
       </Field>
-      {!Object.keys(values).some((key) => faultAt(create.error, key)) && <ErrorNote error={create.error} />}
+      {!Object.keys(values).some((key) => fieldError(create.error, key)) && <ErrorNote error={create.error} />}
     </Modal>
   );
 }

@@ -34,7 +34,8 @@ func (s screen) waitFor(text string) error {
 	var seen []byte
 	for buffer := make([]byte, 64<<10); !bytes.Contains(seen, []byte(text)); {
 		n, err := s.terminal.Read(buffer)
-		if seen = append(seen, buffer[:n]...); err != nil {
+		seen = append(seen, buffer[:n]...)
+		if err != nil {
 			return fmt.Errorf("wait for %q on the dashboard: %w", text, err)
 		}
 	}
@@ -84,7 +85,7 @@ func dashboard(ctx context.Context, m *rig.Machine) error {
 	return reportIdle(ctx, "idle dashboard", 1, s.cmd.Process.Pid)
 }
 
-// frameTime runs the dashboard's own benchmark, which needs its insides.
+// frameTime runs the dashboard's own benchmark, which needs its unexported parts.
 func frameTime(ctx context.Context) error {
 	out, err := exec.CommandContext(ctx, "go", "test", "covey/internal/ui/tui", "-run", "^$", "-bench", "Frame").CombinedOutput()
 	figure := regexp.MustCompile(`(\d+) ns/op`).FindSubmatch(out)

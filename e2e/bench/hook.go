@@ -18,7 +18,7 @@ func hookCall(ctx context.Context, m *rig.Machine) error {
 		return err
 	}
 	m.Env = m.Env.With("CLAUDE_PID", fmt.Sprint(os.Getpid()))
-	fed := func(name string, args ...string) func() error {
+	withPayload := func(name string, args ...string) func() error {
 		return func() error {
 			cmd := m.Command(ctx, name, args...)
 			cmd.Stdin = strings.NewReader(payload)
@@ -26,7 +26,7 @@ func hookCall(ctx context.Context, m *rig.Machine) error {
 		}
 	}
 	measure := func(what string) error {
-		took, err := medians(301, fed("covey", "hook", "claude"), fed("empty"))
+		took, err := medians(301, withPayload("covey", "hook", "claude"), withPayload("empty"))
 		if err == nil {
 			reportRatio(what+", against an empty main", took[0], took[1], 6)
 		}

@@ -16,8 +16,8 @@ import (
 
 const sessions = 1000
 
-// indexing is what the first index of one history took.
-type indexing struct {
+// indexResult is what the first index of one history took.
+type indexResult struct {
 	truth          history.Truth
 	took, baseline time.Duration
 	peakMiB        float64
@@ -54,18 +54,19 @@ func countLines(ctx context.Context, m *rig.Machine) func() error {
 }
 
 // firstIndex times "covey usage" with no daemon and no store, and leaves the daemon running.
-func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (result indexing, err error) {
+func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (result indexResult, err error) {
 	if err := os.RemoveAll(m.ClaudeProjects()); err != nil {
 		return result, err
 	}
-	if result.truth, err = history.Generate(m.ClaudeProjects(), sessions, 1); err != nil {
+	result.truth, err = history.Generate(m.ClaudeProjects(), sessions, 1)
+	if err != nil {
 		return result, err
 	}
 	syscall.Sync() // or writing the history back competes with reading it
-	forget := func() error {
+	dropState := func() error {
 		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(m.State())))
 	}
-	took, err := medians(rounds, forget, countLines(ctx, m), func() error {
+	took, err := medians(rounds, dropState, countLines(ctx, m), func() error {
 		got, err := query[model.UsageReport](ctx, m, "usage")
 		if err != nil {
 			return err

@@ -33,7 +33,7 @@ func percentile(samples []time.Duration, p int) time.Duration {
 }
 
 // medians times some actions in turn, so that a change in the machine's load
-// strikes them alike. The first round only warms up.
+// affects them alike. The first round only warms up.
 func medians(rounds int, actions ...func() error) ([]time.Duration, error) {
 	samples := make([][]time.Duration, len(actions))
 	for range rounds + 1 {

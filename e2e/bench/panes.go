@@ -13,14 +13,14 @@ import (
 	"covey/internal/model"
 )
 
-// restingScreen is OpenCode at rest. With no registry to ask, its panes cost covey the most.
-const restingScreen = "internal/harness/opencode/testdata/screens/reply.txt"
+// idleScreen is that of an idle OpenCode. With no registry to ask, its panes cost covey the most.
+const idleScreen = "internal/harness/opencode/testdata/screens/reply.txt"
 
 // panes stands in for the agents with scripts that show a real screen: a hundred real ones would take 60 GB.
 func panes(ctx context.Context, m *rig.Machine) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	screen, err := filepath.Abs(restingScreen)
+	screen, err := filepath.Abs(idleScreen)
 	if err != nil {
 		return err
 	}

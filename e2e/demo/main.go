@@ -27,7 +27,7 @@ func main() {
 }
 
 func demo(m *rig.Machine) error {
-	if err := furnish(m); err != nil {
+	if err := writeStory(m); err != nil {
 		return err
 	}
 	fmt.Println("These are the real Claude Code, OpenCode and Codex, in a throwaway HOME. The model is scripted, so")

@@ -43,11 +43,11 @@ var (
 // Generate writes a history into Claude Code's projects folder. The same
 // sessions and seed give the same bytes.
 func Generate(projectsDir string, sessions int, seed uint64) (Truth, error) {
-	g := &generator{dice: newDice(seed), dir: projectsDir}
+	g := &generator{rand: newRandom(seed), dir: projectsDir}
 	var previous *transcript
 	for n := range sessions {
 		t := g.newSession(start.Add(span/time.Duration(sessions)*time.Duration(n)), previous)
-		calls := min(max(int(g.logNormal(3.05, 1.05)), 1), maxSessionCalls)
+		calls := min(max(int(g.rand.logNormal(3.05, 1.05)), 1), maxSessionCalls)
 		if n == sessions/2 {
 			calls = min(longSessionCalls, 3*sessions)
 		}
@@ -63,7 +63,7 @@ func Generate(projectsDir string, sessions int, seed uint64) (Truth, error) {
 }
 
 type generator struct {
-	*dice
+	rand  *random
 	dir   string
 	truth Truth
 }
@@ -72,15 +72,16 @@ type generator struct {
 func (g *generator) newSession(at time.Time, previous *transcript) *transcript {
 	g.truth.Sessions++
 	// A few projects have most of the sessions.
-	project := int(math.Mod(math.Pow(1-g.Float64(), -1/0.7), projects))
+	project := int(math.Mod(math.Pow(1-g.rand.Float64(), -1/0.7), projects))
 	t := &transcript{
-		generator: g,
-		session:   g.uuid(),
-		cwd:       fmt.Sprintf("/home/dev/src/proj%02d", project),
-		model:     models[g.IntN(2)],
-		now:       at.Add(time.Duration(g.IntN(3600)) * time.Second),
+		gen:     g,
+		rand:    g.rand,
+		session: g.rand.uuid(),
+		cwd:     fmt.Sprintf("/home/dev/src/proj%02d", project),
+		model:   models[g.rand.IntN(2)],
+		now:     at.Add(time.Duration(g.rand.IntN(3600)) * time.Second),
 	}
-	if previous != nil && previous.lines < maxForkedLines && g.chance(forkShare) {
+	if previous != nil && previous.lines < maxForkedLines && g.rand.chance(forkShare) {
 		g.truth.Forks++
 		t.inherit(previous)
 	}
@@ -88,7 +89,7 @@ func (g *generator) newSession(at time.Time, previous *transcript) *transcript {
 }
 
 func (t *transcript) path() string {
-	session := filepath.Join(t.dir, strings.ReplaceAll(t.cwd, "/", "-"), t.session)
+	session := filepath.Join(t.gen.dir, strings.ReplaceAll(t.cwd, "/", "-"), t.session)
 	if t.agent == "" {
 		return session + ".jsonl"
 	}
@@ -96,8 +97,8 @@ func (t *transcript) path() string {
 }
 
 func (t *transcript) save() error {
-	t.truth.Files++
-	t.truth.Bytes += int64(t.out.Len())
+	t.gen.truth.Files++
+	t.gen.truth.Bytes += int64(t.out.Len())
 	if t.agent != "" {
 		meta := strings.TrimSuffix(t.path(), ".jsonl") + ".meta.json"
 		if err := writeFile(meta, []byte(`{"agentType":"Explore","description":"explore"}`), t.now); err != nil {

@@ -10,7 +10,8 @@ import (
 
 // transcript is the file of one session or subagent, as it is being made up.
 type transcript struct {
-	*generator
+	gen                        *generator
+	rand                       *random
 	session, agent, cwd, model string
 
 	out      bytes.Buffer
@@ -34,16 +35,16 @@ func (t *transcript) converse(calls int) error {
 	isSession, turnIsOver := t.agent == "", true
 	for n := range calls {
 		if turnIsOver {
-			t.line("user", `"message":{"role":"user","content":"please fix %s"}`, t.text(t.between(40, 600)))
+			t.line("user", `"message":{"role":"user","content":"please fix %s"}`, t.rand.text(t.rand.between(40, 600)))
 		}
-		turnIsOver = n == calls-1 || isSession && t.chance(0.12)
+		turnIsOver = n == calls-1 || isSession && t.rand.chance(0.12)
 		switch {
 		case turnIsOver:
 			t.call("")
 			if isSession {
-				t.line("system", `"subtype":"turn_duration","durationMs":%d,"isMeta":false`, t.between(2000, 300_000))
+				t.line("system", `"subtype":"turn_duration","durationMs":%d,"isMeta":false`, t.rand.between(2000, 300_000))
 			}
-		case isSession && t.chance(0.045):
+		case isSession && t.rand.chance(0.045):
 			if err := t.delegate(); err != nil {
 				return err
 			}
@@ -56,38 +57,38 @@ func (t *transcript) converse(calls int) error {
 
 func (t *transcript) useTool() {
 	tool, input := "Bash", `{"command":"go test ./..."}`
-	if t.chance(0.75) {
-		tool, input = []string{"Read", "Grep", "Edit"}[t.IntN(3)], fmt.Sprintf(`{"file_path":"%s/f%d.go"}`, t.cwd, t.IntN(99))
+	if t.rand.chance(0.75) {
+		tool, input = []string{"Read", "Grep", "Edit"}[t.rand.IntN(3)], fmt.Sprintf(`{"file_path":"%s/f%d.go"}`, t.cwd, t.rand.IntN(99))
 	}
 	id := t.callTool(tool, input)
-	length := min(int(t.logNormal(6.75, 1.3))+10, 90_000)
-	if t.chance(0.0008) {
-		length = t.between(200_000, 1_200_000)
+	length := min(int(t.rand.logNormal(6.75, 1.3))+10, 90_000)
+	if t.rand.chance(0.0008) {
+		length = t.rand.between(200_000, 1_200_000)
 	}
 	t.line("user", `"message":{"role":"user","content":[{"tool_use_id":"%s","type":"tool_result","content":"%s"}]},`+
-		`"toolUseResult":{"stdout":"%[2]s","stderr":"","interrupted":false}`, id, t.text(length))
+		`"toolUseResult":{"stdout":"%[2]s","stderr":"","interrupted":false}`, id, t.rand.text(length))
 }
 
 // delegate runs a subagent, and saves its transcript.
 func (t *transcript) delegate() error {
-	id := t.callTool("Agent", fmt.Sprintf(`{"description":"explore %s","prompt":"%s","subagent_type":"Explore"}`, t.hex(4), t.text(400)))
-	t.truth.Subagents++
+	id := t.callTool("Agent", fmt.Sprintf(`{"description":"explore %s","prompt":"%s","subagent_type":"Explore"}`, t.rand.hex(4), t.rand.text(400)))
+	t.gen.truth.Subagents++
 	child := &transcript{
-		generator: t.generator, session: t.session, cwd: t.cwd, now: t.now,
-		agent: "a" + t.hex(16), model: models[t.IntN(len(models))],
+		gen: t.gen, rand: t.rand, session: t.session, cwd: t.cwd, now: t.now,
+		agent: "a" + t.rand.hex(16), model: models[t.rand.IntN(len(models))],
 	}
-	if err := child.converse(t.between(3, 22)); err != nil {
+	if err := child.converse(t.rand.between(3, 22)); err != nil {
 		return err
 	}
 	t.now = child.now
 	t.line("user", `"message":{"role":"user","content":[{"tool_use_id":"%s","type":"tool_result","content":%s}]},`+
 		`"toolUseResult":{"status":"completed","agentId":"%s","content":%[2]s,"totalDurationMs":60000,"totalTokens":%[4]d,"usage":%s}`,
-		id, "["+textBlock(t.text(1500))+"]", child.agent, child.lastCall.Total(), usageJSON(child.lastCall))
+		id, "["+textBlock(t.rand.text(1500))+"]", child.agent, child.lastCall.Total(), usageJSON(child.lastCall))
 	return child.save()
 }
 
 func (t *transcript) callTool(name, input string) (id string) {
-	id = "toolu_01" + t.hex(22)
+	id = "toolu_01" + t.rand.hex(22)
 	t.call(fmt.Sprintf(`{"type":"tool_use","id":"%s","name":"%s","input":%s}`, id, name, input))
 	return id
 }
@@ -95,25 +96,25 @@ func (t *transcript) callTool(name, input string) (id string) {
 // call adds one model call, as a line for each of its blocks. One without a tool's block ends the turn.
 func (t *transcript) call(toolBlock string) {
 	var blocks []string
-	if t.chance(0.5) {
-		blocks = append(blocks, fmt.Sprintf(`{"type":"thinking","thinking":"%s","signature":"%s"}`, t.text(t.between(80, 900)), t.signature()))
+	if t.rand.chance(0.5) {
+		blocks = append(blocks, fmt.Sprintf(`{"type":"thinking","thinking":"%s","signature":"%s"}`, t.rand.text(t.rand.between(80, 900)), t.rand.signature()))
 	}
-	if toolBlock == "" || t.chance(0.6) {
-		blocks = append(blocks, textBlock(t.text(t.between(40, 700))))
+	if toolBlock == "" || t.rand.chance(0.6) {
+		blocks = append(blocks, textBlock(t.rand.text(t.rand.between(40, 700))))
 	}
 	stop := `"end_turn"`
 	if toolBlock != "" {
 		blocks, stop = append(blocks, toolBlock), `"tool_use"`
 	}
 
-	id, request, tokens := "msg_01"+t.hex(22), "req_011"+t.hex(21), t.spend()
-	outputGrows := t.agent != "" || t.chance(0.3)
+	id, request, tokens := "msg_01"+t.rand.hex(22), "req_011"+t.rand.hex(21), t.spend()
+	outputGrows := t.agent != "" || t.rand.chance(0.3)
 	for i, block := range blocks {
 		soFar, stopReason := tokens, "null"
 		if i == len(blocks)-1 {
 			stopReason = stop
 		} else if outputGrows {
-			soFar.Output = int64(t.between(1, 9))
+			soFar.Output = int64(t.rand.between(1, 9))
 		}
 		t.line("assistant", `"message":{"model":"%s","id":"%s","type":"message","role":"assistant","content":[%s],`+
 			`"stop_reason":%s,"stop_sequence":null,"usage":%s},"requestId":"%s"`, t.model, id, block, stopReason, usageJSON(soFar), request)
@@ -125,16 +126,16 @@ func (t *transcript) spend() model.Tokens {
 	const contextLimit = 170_000
 	cached := t.lastCall.CacheRead + t.lastCall.CacheWrite
 	if cached == 0 || cached > contextLimit {
-		cached = int64(t.between(9000, 20_000))
+		cached = int64(t.rand.between(9000, 20_000))
 	}
 	t.lastCall = model.Tokens{
-		Input: int64(t.between(1, 12)), Output: int64(t.between(40, 1500)),
-		CacheWrite: int64(t.between(100, 4000)), CacheRead: cached,
+		Input: int64(t.rand.between(1, 12)), Output: int64(t.rand.between(40, 1500)),
+		CacheWrite: int64(t.rand.between(100, 4000)), CacheRead: cached,
 	}
-	t.truth.Calls++
-	t.truth.Tokens = sum(t.truth.Tokens, t.lastCall)
+	t.gen.truth.Calls++
+	t.gen.truth.Tokens = sum(t.gen.truth.Tokens, t.lastCall)
 	if t.agent != "" {
-		t.truth.SubagentTokens = sum(t.truth.SubagentTokens, t.lastCall)
+		t.gen.truth.SubagentTokens = sum(t.gen.truth.SubagentTokens, t.lastCall)
 	}
 	return t.lastCall
 }
@@ -146,8 +147,8 @@ func (t *transcript) line(recordType, fields string, args ...any) {
 		parent = `"` + t.lastLine + `"`
 	}
 	t.lines++
-	t.lastLine = t.uuid()
-	t.now = t.now.Add(time.Duration(t.between(200, 9000)) * time.Millisecond)
+	t.lastLine = t.rand.uuid()
+	t.now = t.now.Add(time.Duration(t.rand.between(200, 9000)) * time.Millisecond)
 
 	fmt.Fprintf(&t.out, `{"parentUuid":%s,"isSidechain":%t,"userType":"external","cwd":"%s","sessionId":"%s","version":"2.1.120","gitBranch":"main",`,
 		parent, t.agent != "", t.cwd, t.session)

@@ -17,15 +17,16 @@ type Browser struct {
 
 // Browser finds what the scripts need. If something is absent, the error is a *MissingError.
 func (m *Machine) Browser() (*Browser, error) {
-	root, err := checkout()
+	root, err := sourceRoot()
 	if err != nil {
 		return nil, err
 	}
 	b := &Browser{machine: m, web: filepath.Join(root, "web")}
-	if b.chromium = firstOnPath("chromium", "chromium-browser", "google-chrome"); b.chromium == "" {
+	b.chromium = firstOnPath("chromium", "chromium-browser", "google-chrome")
+	if b.chromium == "" {
 		return nil, &MissingError{"Chromium", "run `apt install chromium` or `brew install chromium`"}
 	}
-	if err := m.borrow("node"); err != nil {
+	if err := m.linkHostProgram("node"); err != nil {
 		return nil, err
 	}
 	for _, built := range []string{"node_modules", "dist"} {
@@ -56,7 +57,8 @@ func (b *Browser) Run(ctx context.Context, script string, env ...string) (string
 
 	cmd := b.machine.Command(ctx, "node", "--import", "tsx", filepath.Join("e2e", script))
 	cmd.Dir = b.web
-	cmd.Env = append(append(cmd.Env, env...), "CHROMIUM="+b.chromium, "SIGN_IN_URL="+signIn)
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Env = append(cmd.Env, "CHROMIUM="+b.chromium, "SIGN_IN_URL="+signIn)
 	process, err := b.machine.Start(cmd)
 	if err != nil {
 		return "", err

@@ -16,7 +16,7 @@ const firstRelease = "cba8d14c55128abaec0ed7b43a368a16e4cf7ca8"
 
 // buildCovey builds the binary once per process, and returns its path.
 var buildCovey = sync.OnceValues(func() (string, error) {
-	return withBinary("covey", func(root, path string) error {
+	return buildUnderFileLock("covey", func(root, path string) error {
 		if err := goBuild(root, path+".built"); err != nil {
 			return err
 		}
@@ -27,7 +27,7 @@ var buildCovey = sync.OnceValues(func() (string, error) {
 
 // buildFirstRelease builds that release from git's history, unless it has been built, and returns its path.
 var buildFirstRelease = sync.OnceValues(func() (string, error) {
-	return withBinary(filepath.Join(firstRelease, "covey"), func(root, path string) error {
+	return buildUnderFileLock(filepath.Join(firstRelease, "covey"), func(root, path string) error {
 		if _, err := os.Stat(path); err == nil {
 			return nil
 		}
@@ -53,9 +53,9 @@ var buildFirstRelease = sync.OnceValues(func() (string, error) {
 	})
 })
 
-// withBinary has build make a file under bin/e2e. Test packages run side by side: the first builds, and the rest find it done.
-func withBinary(name string, build func(root, path string) error) (string, error) {
-	root, err := checkout()
+// buildUnderFileLock calls build to make a file under bin/e2e. Test packages run side by side: the first builds, and the rest find it done.
+func buildUnderFileLock(name string, build func(root, path string) error) (string, error) {
+	root, err := sourceRoot()
 	if err != nil {
 		return "", err
 	}
@@ -117,8 +117,8 @@ func (m *Machine) UpgradeCovey() error {
 }
 
 func (m *Machine) stopDaemon(ctx context.Context) error {
-	if !m.has("covey") || m.quietly(ctx, "covey", "daemon", "status") != nil {
+	if !m.has("covey") || m.runOK(ctx, "covey", "daemon", "status") != nil {
 		return nil
 	}
-	return m.quietly(ctx, "covey", "daemon", "stop", "--force")
+	return m.runOK(ctx, "covey", "daemon", "stop", "--force")
 }

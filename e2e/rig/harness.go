@@ -115,7 +115,7 @@ func Releases() string { return cmp.Or(os.Getenv("COVEY_TEST_RELEASES"), "curren
 
 // linkPinned puts a program of the chosen releases on the machine's PATH.
 func (m *Machine) linkPinned(name, program string) error {
-	root, err := checkout()
+	root, err := sourceRoot()
 	if err != nil {
 		return err
 	}

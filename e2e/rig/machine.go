@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"covey/e2e/scripted"
@@ -48,7 +49,7 @@ func New(harnesses ...Harness) (*Machine, error) {
 	}
 	home := filepath.Join(root, "home")
 	m := &Machine{root: root, Home: home, Project: filepath.Join(home, "project"), Model: scripted.Start()}
-	if err := m.furnish(harnesses); err != nil {
+	if err := m.setUp(harnesses); err != nil {
 		return nil, errors.Join(fmt.Errorf("build a machine: %w", err), m.Close())
 	}
 	return m, nil
@@ -60,13 +61,14 @@ func Use(harnesses []Harness, use func(*Machine) error) error {
 	if err != nil {
 		return err
 	}
-	if err = m.InstallCovey(); err == nil {
+	err = m.InstallCovey()
+	if err == nil {
 		err = use(m)
 	}
 	return errors.Join(err, m.Close())
 }
 
-func (m *Machine) furnish(harnesses []Harness) error {
+func (m *Machine) setUp(harnesses []Harness) error {
 	tmp := filepath.Join(m.root, "tmp")
 	for _, dir := range []string{m.Project, m.bin(), tmp} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -93,10 +95,10 @@ func (m *Machine) furnish(harnesses []Harness) error {
 	if err := m.WriteProgram(filepath.Join(m.bin(), "osascript"), "exit 0"); err != nil {
 		return err
 	}
-	if err := m.borrow("git"); err != nil {
+	if err := m.linkHostProgram("git"); err != nil {
 		return err
 	}
-	if err := m.quietly(context.Background(), "git", "init", "--initial-branch=main", "--template="); err != nil {
+	if err := m.runOK(context.Background(), "git", "init", "--initial-branch=main", "--template="); err != nil {
 		return err
 	}
 	for _, h := range harnesses {
@@ -115,6 +117,9 @@ func (m *Machine) WriteFile(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	// A child that another test forks meanwhile would inherit the open file, and a program cannot be run while it is open for writing.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, []byte(content), 0o600)
 }
 

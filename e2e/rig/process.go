@@ -47,8 +47,8 @@ func (m *Machine) Run(ctx context.Context, name string, args ...string) (Result,
 	return p.Wait(ctx)
 }
 
-// quietly runs a program that is expected to succeed.
-func (m *Machine) quietly(ctx context.Context, name string, args ...string) error {
+// runOK runs a program that is expected to succeed.
+func (m *Machine) runOK(ctx context.Context, name string, args ...string) error {
 	_, err := m.Output(ctx, name, args...)
 	return err
 }
@@ -65,7 +65,7 @@ func (m *Machine) Output(ctx context.Context, name string, args ...string) (stri
 // Process is a command that runs in the background, until Close at the latest.
 type Process struct {
 	cmd            *exec.Cmd
-	stdout, stderr buffer
+	stdout, stderr syncBuffer
 	done           chan struct{}
 }
 
@@ -142,18 +142,18 @@ func PeakMiB(pid int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	var kib float64
-	_, err = fmt.Sscan(figure, &kib)
+	_, err = fmt.Sscan(peak, &kib)
 	return kib / 1024, err
 }
 
-// waitForText looks again and again, until it sees some text or look fails.
-func waitForText(ctx context.Context, text string, look func() (string, error)) (string, error) {
+// waitForText polls until read returns some text, or fails.
+func waitForText(ctx context.Context, text string, read func() (string, error)) (string, error) {
 	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
 	for {
-		seen, err := look()
+		seen, err := read()
 		if strings.Contains(seen, text) {
 			return seen, nil
 		}
@@ -169,19 +169,19 @@ func waitForText(ctx context.Context, text string, look func() (string, error)) 
 	}
 }
 
-// buffer can be read while a process writes to it.
-type buffer struct {
+// syncBuffer can be read while a process writes to it.
+type syncBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (b *buffer) Write(data []byte) (int, error) {
+func (b *syncBuffer) Write(data []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.Write(data)
 }
 
-func (b *buffer) String() string {
+func (b *syncBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()

@@ -22,8 +22,8 @@ func (e *MissingError) Error() string { return e.Program + " is not installed: "
 // ErrNoHistory says that an earlier release of covey cannot be built, as in a shallow clone or an archive.
 var ErrNoHistory = errors.New("the checkout lacks covey's first release: run `git fetch --unshallow`")
 
-// checkout is the root folder of covey's source.
-var checkout = sync.OnceValues(func() (string, error) {
+// sourceRoot returns the root folder of covey's source.
+var sourceRoot = sync.OnceValues(func() (string, error) {
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "covey").Output()
 	if err != nil {
 		return "", fmt.Errorf("find covey's source, which must hold the working directory: %w", err)
@@ -46,8 +46,8 @@ func (m *Machine) has(name string) bool {
 	return err == nil
 }
 
-// borrow puts one of the caller's programs on the machine's PATH.
-func (m *Machine) borrow(name string) error {
+// linkHostProgram puts one of the caller's programs on the machine's PATH.
+func (m *Machine) linkHostProgram(name string) error {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return &MissingError{name, fmt.Sprintf("run `apt install %[1]s` or `brew install %[1]s`", name)}
@@ -58,18 +58,18 @@ func (m *Machine) borrow(name string) error {
 // searchPath returns the machine's PATH: its own programs, then the system's.
 // Where the system has a harness of its own, the others are linked one by one.
 func (m *Machine) searchPath() (string, error) {
-	isOurs := func(e fs.DirEntry) bool { return e.Name() == "covey" || installers[Harness(e.Name())] != nil }
+	isAgentProgram := func(e fs.DirEntry) bool { return e.Name() == "covey" || installers[Harness(e.Name())] != nil }
 	path := []string{m.bin()}
 	for _, dir := range []string{"/usr/bin", "/bin"} {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
 			return "", err
 		}
-		if !slices.ContainsFunc(entries, isOurs) {
+		if !slices.ContainsFunc(entries, isAgentProgram) {
 			path = append(path, dir)
 			continue
 		}
-		for _, e := range slices.DeleteFunc(entries, isOurs) {
+		for _, e := range slices.DeleteFunc(entries, isAgentProgram) {
 			if err := m.Link(e.Name(), filepath.Join(dir, e.Name())); err != nil {
 				return "", err
 			}

@@ -18,7 +18,7 @@ type Pane struct {
 
 // Tmux runs a command on the machine's tmux server, and returns what it printed.
 func (m *Machine) Tmux(ctx context.Context, args ...string) (string, error) {
-	if err := m.borrow("tmux"); err != nil {
+	if err := m.linkHostProgram("tmux"); err != nil {
 		return "", err
 	}
 	return m.Output(ctx, "tmux", append([]string{"-u", "-f", "/dev/null"}, args...)...)
@@ -68,9 +68,23 @@ func (p *Pane) Screen(ctx context.Context) (string, error) {
 	return p.machine.Tmux(ctx, "capture-pane", "-p", "-t", p.ID)
 }
 
+// ExitStatus reports whether the pane's program has ended, and with which status. That is -1 after death by a signal.
+func (p *Pane) ExitStatus(ctx context.Context) (status int, ended bool) {
+	out, _ := p.machine.Tmux(ctx, "display-message", "-p", "-t", p.ID, "#{pane_dead} #{pane_dead_status}") // empty on an error
+	text, ended := strings.CutPrefix(out, "1 ")
+	if !ended {
+		return 0, false
+	}
+	status, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil {
+		return -1, true
+	}
+	return status, true
+}
+
 // WaitFor waits until the pane shows some text, and returns that screen.
 func (p *Pane) WaitFor(ctx context.Context, text string) (string, error) {
-	// The last look must outlast ctx, for the error to show the screen.
+	// The last capture must outlast ctx, for the error to show the screen.
 	return waitForText(ctx, text, func() (string, error) { return p.Screen(context.WithoutCancel(ctx)) })
 }
 

@@ -17,11 +17,11 @@ type anthropic struct {
 }
 
 func (anthropic) tools(r Request) toolbox {
-	told := []string{r.System}
+	texts := []string{r.System}
 	for _, m := range r.Messages {
-		told = append(told, m.Text)
+		texts = append(texts, m.Text)
 	}
-	return anthropic{planFile: planFile.FindString(strings.Join(told, "\n"))}
+	return anthropic{planFile: planFile.FindString(strings.Join(texts, "\n"))}
 }
 
 var (
@@ -130,11 +130,11 @@ func userMessages(c content) []Message {
 	return messages
 }
 
-func (anthropic) checkModel(name string) *fault {
+func (anthropic) checkModel(name string) *apiError {
 	if claudeModel.MatchString(name) {
 		return nil
 	}
-	return &fault{status: http.StatusNotFound, message: "model: " + name}
+	return &apiError{status: http.StatusNotFound, message: "model: " + name}
 }
 
 var anthropicErrors = map[int]string{
@@ -146,9 +146,9 @@ var anthropicErrors = map[int]string{
 	529:                        "overloaded_error",
 }
 
-func (anthropic) errorBody(f *fault) object {
-	kind := cmp.Or(anthropicErrors[f.status], "api_error")
-	return object{"type": "error", "error": object{"type": kind, "message": f.message}}
+func (anthropic) errorBody(e *apiError) object {
+	kind := cmp.Or(anthropicErrors[e.status], "api_error")
+	return object{"type": "error", "error": object{"type": kind, "message": e.message}}
 }
 
 func (anthropic) reported(u Usage) (opening, final Usage) {

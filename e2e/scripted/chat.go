@@ -75,17 +75,17 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 	return request, &chatStream{w: w, model: body.Model}, nil
 }
 
-func (chat) checkModel(name string) *fault {
+func (chat) checkModel(name string) *apiError {
 	message := fmt.Sprintf("The model `%s` does not exist or you do not have access to it.", name)
-	return &fault{status: http.StatusNotFound, message: message}
+	return &apiError{status: http.StatusNotFound, message: message}
 }
 
-func (chat) errorBody(f *fault) object {
+func (chat) errorBody(e *apiError) object {
 	kind := "invalid_request_error"
-	if f.status >= http.StatusInternalServerError {
+	if e.status >= http.StatusInternalServerError {
 		kind = "server_error"
 	}
-	return object{"error": object{"type": kind, "message": f.message}}
+	return object{"error": object{"type": kind, "message": e.message}}
 }
 
 // reported counts cache writes as input, since this API has no word for them.

@@ -22,8 +22,8 @@ type protocol interface {
 	// decode reads a request, and prepares the stream that would answer it.
 	decode(w http.ResponseWriter, r *http.Request) (Request, stream, error)
 	// checkModel returns the API's error for a model that it does not have.
-	checkModel(name string) *fault
-	errorBody(f *fault) object
+	checkModel(name string) *apiError
+	errorBody(e *apiError) object
 	// reported returns what the API says of a usage at the start and at the end of a reply.
 	reported(u Usage) (opening, final Usage)
 }
@@ -39,19 +39,19 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		request, out, err := p.decode(w, r)
 		if err != nil {
-			writeFault(w, p, &fault{status: http.StatusBadRequest, message: err.Error()})
+			writeError(w, p, &apiError{status: http.StatusBadRequest, message: err.Error()})
 			return
 		}
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
 
-		turn, entry := s.admit(p, request)
-		if turn.fault != nil {
-			writeFault(w, p, turn.fault)
+		turn, entry := s.register(p, request)
+		if turn.failure != nil {
+			writeError(w, p, turn.failure)
 			return
 		}
-		record := func(alter func(*Request)) { s.change(func() { alter(&s.ledger[entry]) }) }
+		record := func(mutate func(*Request)) { s.update(func() { mutate(&s.ledger[entry]) }) }
 		opening, final := p.reported(*cmp.Or(turn.usage, &DefaultUsage))
 
 		record(func(r *Request) { r.Usage = opening })
@@ -69,15 +69,15 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 	}
 }
 
-// admit enters a request in the ledger, and returns the turn that answers it.
-// That turn has a fault only if this request is to fail.
-func (s *Server) admit(p protocol, r Request) (turn Turn, entry int) {
-	s.change(func() {
-		turn = s.choose(p, &r)
+// register enters a request in the ledger, and returns the turn that answers it.
+// That turn has a failure only if this request is to fail.
+func (s *Server) register(p protocol, r Request) (turn Turn, entry int) {
+	s.update(func() {
+		turn = s.chooseTurnLocked(p, &r)
 		turn.id = cmp.Or(turn.id, "msg_"+rand.Text())
 		r.ID, r.Status, r.Start = turn.id, http.StatusOK, time.Now()
-		if turn.fault != nil {
-			r.Status, r.End = turn.fault.status, r.Start
+		if turn.failure != nil {
+			r.Status, r.End = turn.failure.status, r.Start
 		}
 		entry = len(s.ledger)
 		s.ledger = append(s.ledger, r)
@@ -85,22 +85,22 @@ func (s *Server) admit(p protocol, r Request) (turn Turn, entry int) {
 	return turn, entry
 }
 
-// choose picks a request's turn, and notes its script and place in r.
-func (s *Server) choose(p protocol, r *Request) Turn {
+// chooseTurnLocked picks a request's turn, and notes its script and place in r.
+func (s *Server) chooseTurnLocked(p protocol, r *Request) Turn {
 	turn := Say(Title)
 	if !r.Side {
 		script, place := s.scripts.find(r.Messages)
 		r.Script, r.Turn, turn = script.phrase, place, script.turn(place)
 	}
 	if !slices.Contains([]string{LargeModel, SmallModel}, r.Model) {
-		if f := p.checkModel(r.Model); f != nil {
-			return Turn{fault: f}
+		if unknown := p.checkModel(r.Model); unknown != nil {
+			return Turn{failure: unknown}
 		}
 	}
-	if turn.fault != nil {
+	if turn.failure != nil {
 		earlier := s.ledger.For(r.Script).Where(func(e Request) bool { return e.Turn == r.Turn })
-		if !turn.fault.strikes(*r, earlier) {
-			turn.fault = nil
+		if !turn.failure.appliesTo(*r, earlier) {
+			turn.failure = nil
 		}
 	}
 	return turn
@@ -134,8 +134,8 @@ func (t Turn) calls(b toolbox) []toolCall {
 	return calls
 }
 
-func writeFault(w http.ResponseWriter, p protocol, f *fault) {
+func writeError(w http.ResponseWriter, p protocol, e *apiError) {
 	// Left to its own back-off, OpenCode takes over a minute to give up.
 	w.Header().Set("Retry-After-Ms", "1")
-	writeJSON(w, f.status, p.errorBody(f))
+	writeJSON(w, e.status, p.errorBody(e))
 }

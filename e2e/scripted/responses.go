@@ -13,18 +13,18 @@ import (
 // responses is OpenAI's Responses API, as Codex speaks it to its default
 // model, which reaches the shell and files by JavaScript in the tool "exec".
 type responses struct {
-	// confined says that a command must leave the sandbox to write, and may ask to.
-	confined bool
-	// shellless says that the tools for reading are covey's.
-	shellless bool
+	// readOnly says that a command must leave the sandbox to write, and may ask to.
+	readOnly bool
+	// noShell says that the tools for reading are covey's.
+	noShell bool
 	// defersQuestions says that the tool for questions is one that only scripts can call.
 	defersQuestions bool
 }
 
 const (
 	scriptTool = "exec"
-	// longestWait is how many milliseconds Codex can wait for a command, which then goes on in the background.
-	longestWait = 30_000
+	// maxWaitMS is how many milliseconds Codex can wait for a command, which then goes on in the background.
+	maxWaitMS = 30_000
 )
 
 var (
@@ -49,26 +49,26 @@ func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\
 // tools does as a model would, given what Codex tells it of the sandbox.
 func (responses) tools(r Request) toolbox {
 	return responses{
-		confined:        strings.Contains(r.System, "`sandbox_mode` is `read-only`") && strings.Contains(r.System, "require_escalated"),
-		shellless:       slices.Contains(r.Tools, "read_file"),
+		readOnly:        strings.Contains(r.System, "`sandbox_mode` is `read-only`") && strings.Contains(r.System, "require_escalated"),
+		noShell:         slices.Contains(r.Tools, "read_file"),
 		defersQuestions: slices.Contains(r.Tools, "message_user.*"),
 	}
 }
 
 func (r responses) shell(command string) toolCall {
-	if r.confined {
+	if r.readOnly {
 		return r.escalate(command)
 	}
 	return sandboxed(command)
 }
 
 func sandboxed(command string) toolCall {
-	return viaScript("exec_command", object{"cmd": command, "yield_time_ms": longestWait})
+	return viaScript("exec_command", object{"cmd": command, "yield_time_ms": maxWaitMS})
 }
 
 func (responses) escalate(command string) toolCall {
 	return viaScript("exec_command", object{
-		"cmd": command, "yield_time_ms": longestWait, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?",
+		"cmd": command, "yield_time_ms": maxWaitMS, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?",
 	})
 }
 
@@ -78,7 +78,7 @@ func (responses) subagent(description, prompt string) toolCall {
 }
 
 func (r responses) read(path string) toolCall {
-	if r.shellless {
+	if r.noShell {
 		return viaScript("read_file", object{"path": path})
 	}
 	return sandboxed("cat -- " + quoted(path))
@@ -90,7 +90,7 @@ func (responses) write(path, content string) toolCall {
 }
 
 func (r responses) grep(pattern string) toolCall {
-	if r.shellless {
+	if r.noShell {
 		return viaScript("search_files", object{"pattern": pattern})
 	}
 	return sandboxed("grep -rnE -e " + quoted(pattern) + " .")
@@ -168,7 +168,7 @@ func (responses) decode(w http.ResponseWriter, r *http.Request) (Request, stream
 	}
 	fields := body.Text.Format.Schema.Properties
 	request.Side = len(fields) == 1 && fields["title"] != nil
-	return request, &responsesStream{w: w, titling: request.Side}, nil
+	return request, &responsesStream{w: w, isTitle: request.Side}, nil
 }
 
 func (item responsesItem) addTo(r *Request) {
@@ -188,21 +188,21 @@ func (item responsesItem) addTo(r *Request) {
 	}
 }
 
-func (responses) checkModel(name string) *fault {
+func (responses) checkModel(name string) *apiError {
 	if codexModel.MatchString(name) {
 		return nil
 	}
 	return chat{}.checkModel(name)
 }
 
-func (responses) errorBody(f *fault) object { return chat{}.errorBody(f) }
+func (responses) errorBody(e *apiError) object { return chat{}.errorBody(e) }
 
 func (responses) reported(u Usage) (opening, final Usage) { return chat{}.reported(u) }
 
 type responsesStream struct {
 	w       http.ResponseWriter
 	id      string
-	titling bool // the reply is a title, which Codex wants as JSON
+	isTitle bool // the reply is a title, which Codex wants as JSON
 	message object
 }
 
@@ -212,7 +212,7 @@ func (s *responsesStream) open(id string, _ Usage) {
 }
 
 func (s *responsesStream) text(text string) {
-	if s.titling {
+	if s.isTitle {
 		text = encode(object{"title": text})
 	}
 	s.message = object{"type": "message", "role": Assistant, "id": s.id, "content": []object{}}

@@ -22,8 +22,8 @@ type Server struct {
 	// URL is the server's address, without a path.
 	URL string
 
-	http   *httptest.Server
-	hangUp context.CancelFunc
+	http           *httptest.Server
+	cancelRequests context.CancelFunc
 
 	mu      sync.Mutex
 	scripts scripts
@@ -33,8 +33,8 @@ type Server struct {
 
 // Start starts a server on a free loopback port. The caller must Close it.
 func Start() *Server {
-	ctx, hangUp := context.WithCancel(context.Background())
-	s := &Server{hangUp: hangUp, changed: make(chan struct{})}
+	ctx, cancelRequests := context.WithCancel(context.Background())
+	s := &Server{cancelRequests: cancelRequests, changed: make(chan struct{})}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(ctx, anthropic{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(ctx, chat{}))
@@ -46,7 +46,7 @@ func Start() *Server {
 
 // Close cuts open replies short and stops the server.
 func (s *Server) Close() {
-	s.hangUp()
+	s.cancelRequests()
 	s.http.Close()
 }
 
@@ -68,14 +68,14 @@ func (s *Server) add(sc script) {
 
 // Ledger returns all requests so far, open ones included.
 func (s *Server) Ledger() Ledger {
-	ledger, _ := s.watch()
+	ledger, _ := s.snapshot()
 	return ledger
 }
 
 // Wait blocks until the ledger meets a condition, and returns that ledger.
 func (s *Server) Wait(ctx context.Context, met func(Ledger) bool) (Ledger, error) {
 	for {
-		ledger, changed := s.watch()
+		ledger, changed := s.snapshot()
 		if met(ledger) {
 			return ledger, nil
 		}
@@ -87,17 +87,18 @@ func (s *Server) Wait(ctx context.Context, met func(Ledger) bool) (Ledger, error
 	}
 }
 
-func (s *Server) watch() (Ledger, <-chan struct{}) {
+// snapshot returns a copy of the ledger, and a channel that is closed at its next change.
+func (s *Server) snapshot() (Ledger, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.ledger), s.changed
 }
 
-// change alters the ledger under the lock, and wakes those who wait for it.
-func (s *Server) change(alter func()) {
+// update changes the ledger under the mutex, and wakes those who wait for it.
+func (s *Server) update(mutate func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	alter()
+	mutate()
 	close(s.changed)
 	s.changed = make(chan struct{})
 }

@@ -31,7 +31,7 @@ type Turn struct {
 	usage   *Usage
 	delay   time.Duration
 	gate    *Gate
-	fault   *fault
+	failure *apiError
 	id      string
 	verdict Verdict
 }
@@ -182,30 +182,30 @@ func NewGate() *Gate { return &Gate{released: make(chan struct{})} }
 // Release opens the gate for good.
 func (g *Gate) Release() { g.once.Do(func() { close(g.released) }) }
 
-// A fault is an API error that takes the place of a reply.
-type fault struct {
+// An apiError takes the place of a reply.
+type apiError struct {
 	status  int
 	message string
-	// strikes reports whether a request fails, given the earlier requests for the same turn.
-	strikes func(r Request, earlier Ledger) bool
+	// appliesTo reports whether a request fails, given the earlier requests for the same turn.
+	appliesTo func(r Request, earlier Ledger) bool
 }
 
 // Fail answers every request with an API error.
 func Fail(status int, message string) Turn {
-	return Turn{fault: &fault{status, message, func(Request, Ledger) bool { return true }}}
+	return Turn{failure: &apiError{status, message, func(Request, Ledger) bool { return true }}}
 }
 
 // FailFirst answers the first n requests for this turn with an API error. A
 // harness's own retries are requests too.
 func (t Turn) FailFirst(n, status int, message string) Turn {
-	t.fault = &fault{status, message, func(_ Request, earlier Ledger) bool { return len(earlier) < n }}
+	t.failure = &apiError{status, message, func(_ Request, earlier Ledger) bool { return len(earlier) < n }}
 	return t
 }
 
 // FailFirstSessions answers the first n sessions that reach this turn with an
 // API error, however often their harness retries.
 func (t Turn) FailFirstSessions(n, status int, message string) Turn {
-	t.fault = &fault{status, message, func(r Request, earlier Ledger) bool {
+	t.failure = &apiError{status, message, func(r Request, earlier Ledger) bool {
 		return slices.Index(append(earlier.Sessions(), r.Session), r.Session) < n
 	}}
 	return t

@@ -14,8 +14,8 @@ type block struct {
 	Type    string  `json:"type"`
 	Text    string  `json:"text"`
 	Content content `json:"content"` // of a tool result
-	// Sealed is what one Codex agent tells another. Only the real API encrypts it.
-	Sealed string `json:"encrypted_content"`
+	// Encrypted is what one Codex agent tells another. Only the real API encrypts it.
+	Encrypted string `json:"encrypted_content"`
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -30,7 +30,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) String() string {
 	var texts []string
 	for _, b := range c {
-		if text := b.Text + b.Sealed; text != "" {
+		if text := b.Text + b.Encrypted; text != "" {
 			texts = append(texts, text)
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"covey/internal/model"
 )
 
-// misbehave starts a task on each harness, played by a stand-in that obeys some words in place of starting.
-func (t *trial) misbehave(words string) (commands []*rig.Process) {
+// startFaultyHarnesses starts a task on each harness, played by a stand-in that runs some directives in place of starting.
+func (t *trial) startFaultyHarnesses(directives string) (commands []*rig.Process) {
 	for _, h := range rig.Harnesses {
 		t.installStandIn(h)
-		command := t.Command(t.ctx, "covey", "run", "--harness", string(h), words)
-		command.Env = t.Env.With(standin.FaultVariable, words)
-		p, err := t.Start(command)
+		command := t.machine.Command(t.ctx, "covey", "run", "--harness", string(h), directives)
+		command.Env = t.machine.Env.With(standin.FaultVariable, directives)
+		p, err := t.machine.Start(command)
 		t.must(err)
 		commands = append(commands, p)
 	}
@@ -34,17 +34,17 @@ func (t *trial) interrupt(what string, commands []*rig.Process) {
 	for i, command := range commands {
 		t.expect(t.wait(command).Status > 0, "%s on %s: %s", what, rig.Harnesses[i], command.Output())
 	}
-	t.expect(time.Since(start) < orphanLimit, "%s: Ctrl-C took %s", what, time.Since(start))
+	t.expect(time.Since(start) < orphanTimeout, "%s: Ctrl-C took %s", what, time.Since(start))
 	t.expectNoWorkers()
 }
 
-// expectHealth checks that a daemon has come through, and still works.
-func (t *trial) expectHealth(pid int) {
+// expectHealthy checks that a daemon has come through, and still works.
+func (t *trial) expectHealthy(pid int) {
 	t.expectNoWorkers()
 	t.expectNoneLive()
-	t.expectSaid("a task afterwards", t.covey("run", "--harness", "claude", "a task"), 0, standin.Reply("a task"))
+	t.expectOutput("a task afterwards", t.covey("run", "--harness", "claude", "a task"), 0, standin.Reply("a task"))
 	t.expect(t.daemon().PID == pid, "the daemon was replaced")
-	t.audit()
+	t.checkTotals()
 }
 
 func hangingHarness(t *trial) string {
@@ -54,10 +54,10 @@ func hangingHarness(t *trial) string {
 	}
 	t.expectNoWorkers()
 
-	commands := t.misbehave("[deaf] [orphan] [hang]")
-	t.await("each harness and its orphan", func() bool { return len(t.residents()) >= 3*len(commands) })
+	commands := t.startFaultyHarnesses("[deaf] [orphan] [hang]")
+	t.await("each harness and its orphan", func() bool { return len(t.processesInHome()) >= 3*len(commands) })
 	t.interrupt("a hang before the start", commands)
-	t.expectHealth(pid)
+	t.expectHealthy(pid)
 	return "before and after its start, deaf to SIGTERM"
 }
 
@@ -74,15 +74,15 @@ func floodingHarness(t *trial) string {
 		steps, err := t.api.Steps(t.ctx, worker.ID, false)
 		t.must(err)
 		t.expect(len(steps) < stepLimit, "a flood of %s left %d steps", flood, len(steps))
-		t.expect(time.Since(start) < duration+orphanLimit, "a flood of %s went on for %s", flood, time.Since(start))
+		t.expect(time.Since(start) < duration+orphanTimeout, "a flood of %s went on for %s", flood, time.Since(start))
 		t.expect(t.storeSize()-before < storeLimit, "a flood of %s added %d MiB to the store", flood, (t.storeSize()-before)>>20)
 	}
 	for _, flood := range standin.Floods[:3] {
-		commands := t.misbehave("[flood " + flood + "]")
+		commands := t.startFaultyHarnesses("[flood " + flood + "]")
 		t.sleep(duration)
 		t.interrupt("a flood of "+flood+" before the start", commands)
 	}
-	t.expectHealth(pid)
+	t.expectHealthy(pid)
 	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB(floodMiB))
 }
 
@@ -100,15 +100,15 @@ func garbledHarness(t *trial) string {
 		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 		t.expect(!strings.ContainsFunc(result.Stdout+result.Stderr, isControl), "%s: control characters reach the terminal", what)
 	}
-	t.expectSaid("garbage before a reply", t.covey("run", "a task [garbage]"), 0, standin.Reply("a task"))
+	t.expectOutput("garbage before a reply", t.covey("run", "a task [garbage]"), 0, standin.Reply("a task"))
 	result := t.covey("run", "[garbage] [exit 0]")
-	t.expectSaid("garbage in place of a reply", result, 1, "before it replied")
+	t.expectOutput("garbage in place of a reply", result, 1, "before it replied")
 	expectText("garbage in place of a reply", result)
-	for i, command := range t.misbehave("[garbage] [exit 3]") {
+	for i, command := range t.startFaultyHarnesses("[garbage] [exit 3]") {
 		what, result := "garbage from "+string(rig.Harnesses[i]), t.wait(command)
 		t.expect(result.Status > 0 && strings.Contains(result.Stdout+result.Stderr, "start"), "%s: %s", what, result)
 		expectText(what, result)
 	}
-	t.expectHealth(pid)
+	t.expectHealthy(pid)
 	return "before a reply, in place of one, and from each harness at its start"
 }

@@ -17,10 +17,10 @@ func oversizedInput(t *trial) string {
 	worker := t.detach("[hang]").Workers[0]
 	team := query[model.Team](t, "team", "run", "--detach", "--member", "coder", "[hang]")
 	before, over := len(t.runs(model.RunQuery{All: true})), func(limit int) string { return strings.Repeat("x", limit+1) }
-	t.must(t.WriteFile("long", over(model.MaxPromptSize)))
-	t.must(t.WriteFile("many", strings.Repeat("x\n", model.MaxTasks+1)))
-	t.must(t.WriteFile("large", strings.Repeat(strings.Repeat(`"`, 999)+"\n", 9000))) // it doubles as JSON
-	words := slices.Repeat([]string{over(model.MaxPromptSize / 16)}, 16)              // the system bounds one argument
+	t.must(t.machine.WriteFile("long", over(model.MaxPromptSize)))
+	t.must(t.machine.WriteFile("many", strings.Repeat("x\n", model.MaxTasks+1)))
+	t.must(t.machine.WriteFile("large", strings.Repeat(strings.Repeat(`"`, 999)+"\n", 9000))) // it doubles as JSON
+	words := slices.Repeat([]string{over(model.MaxPromptSize / 16)}, 16)                      // the system bounds one argument
 
 	cases := []struct {
 		limit string
@@ -38,7 +38,7 @@ func oversizedInput(t *trial) string {
 	var slowest time.Duration
 	for _, c := range cases {
 		start := time.Now()
-		t.expectSaid("covey "+c.args[0], t.covey(c.args...), 2, c.limit)
+		t.expectOutput("covey "+c.args[0], t.covey(c.args...), 2, c.limit)
 		slowest = max(slowest, time.Since(start))
 	}
 	t.expect(len(t.runs(model.RunQuery{All: true})) == before, "a refused request left a run")
@@ -66,7 +66,7 @@ func savedFiles(t *trial) string {
 	}
 	for name, save := range forms {
 		t.writeSettings(save(settings))
-		t.must(t.WriteFile("tasks", save(tasks)))
+		t.must(t.machine.WriteFile("tasks", save(tasks)))
 		batch := query[model.Batch](t, "run", "--agent", "réviseur", "--file", "tasks")
 		var got strings.Builder
 		for _, worker := range batch.Workers {

@@ -15,9 +15,9 @@ import (
 // killIndexing kills the daemon at any point of its first start and its first index.
 func killIndexing(t *trial) string {
 	const kills, sessions = 50, 80
-	truth, err := history.Generate(t.ClaudeProjects(), sessions, t.dice.Uint64())
+	truth, err := history.Generate(t.machine.ClaudeProjects(), sessions, t.rand.Uint64())
 	t.must(err)
-	want := tally{truth.Tokens, int64(truth.Calls)}
+	want := totals{truth.Tokens, int64(truth.Calls)}
 	start := time.Now()
 	t.expectTotal(want)
 	whole := time.Since(start)
@@ -28,10 +28,11 @@ func killIndexing(t *trial) string {
 		t.must(os.RemoveAll(string(t.state)))
 		daemon := t.start("covey", "daemon", "run")
 		synced := make(chan bool, 1)
-		stop := time.AfterFunc(t.upTo(whole), func() { _ = daemon.Signal(os.Kill) }) // if it has ended, the next check shows that
+		stop := time.AfterFunc(t.randomDuration(whole), func() { _ = daemon.Signal(os.Kill) }) // if it has ended, the next check shows that
 		go func() { synced <- t.syncsBefore(daemon.Done()) }()
 		t.expect(t.wait(daemon).Status == -1, "the daemon ended by itself: %s", daemon.Output())
-		if stop.Stop(); !<-synced {
+		stop.Stop()
+		if !<-synced {
 			early++
 		}
 
@@ -61,17 +62,17 @@ func killWork(t *trial) string {
 	const kills, longestRound = 150, 900 * time.Millisecond
 	w := newWorkload(t)
 	for range kills {
-		pid, pause := t.startDaemon().PID, t.upTo(longestRound)
-		var doomed []proc.Info
+		pid, pause := t.startDaemon().PID, t.randomDuration(longestRound)
+		var mustEnd []proc.Info
 		w.runUntil(func() {
 			t.sleep(pause)
-			doomed = t.kill(pid)
+			mustEnd = t.kill(pid)
 		})
 		// A command that was under way may have started another.
 		if next, err := t.api.Daemon(t.ctx); err == nil {
-			doomed = append(doomed, t.kill(next.PID)...)
+			mustEnd = append(mustEnd, t.kill(next.PID)...)
 		}
-		t.expectGone(doomed)
+		t.expectGone(mustEnd)
 		t.startDaemon()
 		t.expectNoneLive()
 		w.verify()
@@ -85,25 +86,25 @@ func killWork(t *trial) string {
 func killReal(t *trial) string {
 	const detach = `setsid sh -c 'trap "" TERM; sleep 600 &' >/dev/null 2>&1 </dev/null`
 	sleepers := func() int {
-		return len(slices.DeleteFunc(t.residents(), func(p proc.Info) bool { return p.Name != "sleep" }))
+		return len(slices.DeleteFunc(t.processesInHome(), func(p proc.Info) bool { return p.Name != "sleep" }))
 	}
-	t.Model.Script("stay in a tool", scripted.Escalate(detach+"; sleep 600"))
-	t.Model.Script("stay in a reply", scripted.Escalate(detach), scripted.Say("So far.").HeldBy(scripted.NewGate()))
-	t.Model.Script("go on", scripted.Say("Went on."))
+	t.machine.Model.Script("stay in a tool", scripted.Escalate(detach+"; sleep 600"))
+	t.machine.Model.Script("stay in a reply", scripted.Escalate(detach), scripted.Say("So far.").HeldBy(scripted.NewGate()))
+	t.machine.Model.Script("go on", scripted.Say("Went on."))
 
 	var startUp time.Duration
 	var started model.Batch
 	for i, moment := range []struct {
 		task    string
-		hasCome func() bool
+		reached func() bool
 	}{
 		{"stay in a tool", func() bool { return sleepers() == 4 }},
-		{"stay in a reply", func() bool { return sleepers() == 2 && len(t.Model.Ledger().Held()) == 2 }},
-		{"stay in a tool", func() bool { t.sleep(t.upTo(startUp)); return true }},
+		{"stay in a reply", func() bool { return sleepers() == 2 && len(t.machine.Model.Ledger().Held()) == 2 }},
+		{"stay in a tool", func() bool { t.sleep(t.randomDuration(startUp)); return true }},
 	} {
 		start := time.Now()
 		batch := t.detach("--permissions", "allow", moment.task, moment.task)
-		if !t.expect(t.within(time.Minute, moment.hasCome), "the workers did not come to %s", moment.task) {
+		if !t.expect(t.waitUntil(time.Minute, moment.reached), "the workers did not come to %s", moment.task) {
 			return ""
 		}
 		if i == 1 {
@@ -111,7 +112,7 @@ func killReal(t *trial) string {
 		}
 		t.expectGone(t.kill(t.daemon().PID))
 
-		got, served := query[model.UsageReport](t, "usage").Total, t.Model.Ledger().Totals()
+		got, served := query[model.UsageReport](t, "usage").Total, t.machine.Model.Ledger().Totals()
 		t.expect(got.Calls <= served.Calls && got.Total() <= served.Total(), "covey counts %+v, and the model served %+v", got, served)
 		for _, worker := range batch.Workers {
 			run := t.expectEnd(worker.ID, model.StatusFailed, model.ReasonDaemonDied)
@@ -120,6 +121,6 @@ func killReal(t *trial) string {
 		t.expectNoneLive()
 		t.checkStore()
 	}
-	t.expectSaid("a follow-up after the kill", t.covey("send", "--wait", started.Workers[0].ID, "go on"), 0, "Went on.")
+	t.expectOutput("a follow-up after the kill", t.covey("send", "--wait", started.Workers[0].ID, "go on"), 0, "Went on.")
 	return "3 kills under 2 workers, and a follow-up"
 }

@@ -25,12 +25,12 @@ func raceToStart(t *trial) string {
 		starters := 0
 		for _, racer := range racers {
 			result := t.wait(racer)
-			t.expectSaid("a racing command", result, 0)
+			t.expectOutput("a racing command", result, 0)
 			starters += strings.Count(result.Stderr, "Started covey's daemon")
 		}
 		t.expect(starters == 1, "%d commands say that they started the daemon", starters)
-		t.expect(t.within(orphanLimit, func() bool { return t.daemons() == 1 }), "there are %d daemons", t.daemons())
-		t.audit()
+		t.expect(t.waitUntil(orphanTimeout, func() bool { return t.daemons() == 1 }), "there are %d daemons", t.daemons())
+		t.checkTotals()
 		if round%2 == 0 {
 			t.stopDaemon()
 		} else {
@@ -59,7 +59,7 @@ func (t *trial) writesLog(pid int) bool {
 
 func longQueue(t *trial) string {
 	const tasks, atOnce = 1000, 5
-	t.must(t.WriteFile("tasks", strings.Join(numbered(tasks, "task"), "\n")))
+	t.must(t.machine.WriteFile("tasks", strings.Join(numbered(tasks, "task"), "\n")))
 	batch := query[model.Batch](t, "run", "--max-workers", fmt.Sprint(atOnce), "--file", "tasks")
 	t.expect(len(batch.Workers) == tasks, "there are %d workers", len(batch.Workers))
 	for n, worker := range batch.Workers {
@@ -70,16 +70,16 @@ func longQueue(t *trial) string {
 		t.expect(len(beside) <= atOnce, "%d workers ran at once", len(beside))
 	}
 
-	t.must(t.WriteFile("tasks", strings.Join(numbered(tasks, "[hang]"), "\n")))
+	t.must(t.machine.WriteFile("tasks", strings.Join(numbered(tasks, "[hang]"), "\n")))
 	batch = t.detach("--file", "tasks")
 	start := time.Now()
-	t.expectSaid("cancelling the queue", t.covey("cancel", batch.ID), 0, "cancelled")
+	t.expectOutput("cancelling the queue", t.covey("cancel", batch.ID), 0, "cancelled")
 	took := time.Since(start)
-	t.expect(took < orphanLimit, "cancelling took %s", took)
+	t.expect(took < orphanTimeout, "cancelling took %s", took)
 	t.expectNoWorkers()
 	t.expectNoneLive()
-	t.audit()
-	return fmt.Sprintf("%d tasks done, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB(usualMiB))
+	t.checkTotals()
+	return fmt.Sprintf("%d tasks done, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB(maxMiB))
 }
 
 // openSessions starts sessions that covey only watches, a third in each state, and waits until it shows them so.
@@ -111,15 +111,15 @@ func manySessions(t *trial) string {
 	listed := len(query[[]model.Run](t, "ps"))
 	took := time.Since(start)
 	t.expect(listed == sessions, "covey ps lists %d", listed)
-	t.expectSaid("a task beside the sessions", t.covey("run", "a task"), 0, standin.Reply("a task"))
+	t.expectOutput("a task beside the sessions", t.covey("run", "a task"), 0, standin.Reply("a task"))
 	closeAll()
-	t.audit()
-	return fmt.Sprintf("%d live sessions; covey ps in %d ms; peak %d MiB", sessions, took.Milliseconds(), t.peakMiB(usualMiB))
+	t.checkTotals()
+	return fmt.Sprintf("%d live sessions; covey ps in %d ms; peak %d MiB", sessions, took.Milliseconds(), t.peakMiB(maxMiB))
 }
 
 // stalledReader has a reader stop while far more happens than its socket can hold.
 func stalledReader(t *trial) string {
-	const tasks, resultSize, dropLimit = 100, 100_000, 40 * time.Second
+	const tasks, resultSize, dropTimeout = 100, 100_000, 40 * time.Second
 	pid := t.startDaemon().PID
 	t.covey("run", "a first event")
 	next, stop := iter.Pull2(t.api.Events(t.ctx, 0, ""))
@@ -130,8 +130,8 @@ func stalledReader(t *trial) string {
 	start := time.Now()
 	batch := query[model.Batch](t, append([]string{"run"}, numbered(tasks, fmt.Sprintf("[say %d]", resultSize))...)...)
 	worked := time.Since(start)
-	t.expect(worked < patience, "beside a stalled reader, the work took %s", worked)
-	t.expect(t.within(dropLimit, func() bool { return t.connections(pid) == 0 }), "the daemon never drops the reader")
+	t.expect(worked < awaitTimeout, "beside a stalled reader, the work took %s", worked)
+	t.expect(t.waitUntil(dropTimeout, func() bool { return t.connections(pid) == 0 }), "the daemon never drops the reader")
 	dropped := time.Since(start)
 
 	ended := map[string]bool{}
@@ -143,7 +143,7 @@ func stalledReader(t *trial) string {
 		}
 	}
 	t.expect(len(ended) == tasks+1, "the reader heard of the end of %d workers", len(ended)-1)
-	return fmt.Sprintf("dropped after %.0f s, and resumed with all %d results; peak %d MiB", dropped.Seconds(), tasks, t.peakMiB(usualMiB))
+	return fmt.Sprintf("dropped after %.0f s, and resumed with all %d results; peak %d MiB", dropped.Seconds(), tasks, t.peakMiB(maxMiB))
 }
 
 // connections counts the daemon's ends of its clients' connections.

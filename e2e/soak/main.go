@@ -25,37 +25,37 @@ import (
 type scenario struct {
 	name string
 	// run returns a line on what it did and measured.
-	run   func(*trial) string
-	limit time.Duration
+	run     func(*trial) string
+	timeout time.Duration
 	// real takes the stand-in's place.
 	real rig.Harness
-	// private scenarios run as root of a user and mount namespace of their own.
-	private bool
+	// namespaced scenarios run as root of a user and mount namespace of their own.
+	namespaced bool
 }
 
 var scenarios = []scenario{
-	{name: "kill-index", run: killIndexing, limit: 4 * time.Minute},
-	{name: "kill-work", run: killWork, limit: 10 * time.Minute},
-	{name: "kill-claude", run: killReal, limit: 3 * time.Minute, real: rig.Claude},
-	{name: "kill-opencode", run: killReal, limit: 3 * time.Minute, real: rig.OpenCode},
-	{name: "kill-codex", run: killReal, limit: 3 * time.Minute, real: rig.Codex},
-	{name: "race", run: raceToStart, limit: time.Minute},
-	{name: "queue", run: longQueue, limit: 3 * time.Minute},
-	{name: "sessions", run: manySessions, limit: 2 * time.Minute},
-	{name: "stalled-reader", run: stalledReader, limit: 2 * time.Minute},
-	{name: "hang", run: hangingHarness, limit: 2 * time.Minute},
-	{name: "flood", run: floodingHarness, limit: 3 * time.Minute},
-	{name: "garbage", run: garbledHarness, limit: time.Minute},
-	{name: "full-disk", run: fullDisk, limit: 2 * time.Minute, private: true},
-	{name: "deleted-dir", run: deletedDirectory, limit: time.Minute},
-	{name: "no-tmux", run: withoutTmux, limit: time.Minute},
-	{name: "no-watches", run: withoutWatches, limit: 2 * time.Minute, private: true},
-	{name: "damaged-store", run: damagedStore, limit: 2 * time.Minute},
-	{name: "formats", run: otherFormats, limit: time.Minute},
-	{name: "prune", run: pruneAndKill, limit: 2 * time.Minute},
-	{name: "sizes", run: oversizedInput, limit: time.Minute},
-	{name: "saved-files", run: savedFiles, limit: time.Minute},
-	{name: "flat", run: staysFlat, limit: 4 * time.Minute},
+	{name: "kill-index", run: killIndexing, timeout: 4 * time.Minute},
+	{name: "kill-work", run: killWork, timeout: 10 * time.Minute},
+	{name: "kill-claude", run: killReal, timeout: 3 * time.Minute, real: rig.Claude},
+	{name: "kill-opencode", run: killReal, timeout: 3 * time.Minute, real: rig.OpenCode},
+	{name: "kill-codex", run: killReal, timeout: 3 * time.Minute, real: rig.Codex},
+	{name: "race", run: raceToStart, timeout: time.Minute},
+	{name: "queue", run: longQueue, timeout: 3 * time.Minute},
+	{name: "sessions", run: manySessions, timeout: 2 * time.Minute},
+	{name: "stalled-reader", run: stalledReader, timeout: 2 * time.Minute},
+	{name: "hang", run: hangingHarness, timeout: 2 * time.Minute},
+	{name: "flood", run: floodingHarness, timeout: 3 * time.Minute},
+	{name: "garbage", run: garbledHarness, timeout: time.Minute},
+	{name: "full-disk", run: fullDisk, timeout: 2 * time.Minute, namespaced: true},
+	{name: "deleted-dir", run: deletedDirectory, timeout: time.Minute},
+	{name: "no-tmux", run: withoutTmux, timeout: time.Minute},
+	{name: "no-watches", run: withoutWatches, timeout: 2 * time.Minute, namespaced: true},
+	{name: "damaged-store", run: damagedStore, timeout: 2 * time.Minute},
+	{name: "formats", run: otherFormats, timeout: time.Minute},
+	{name: "prune", run: pruneAndKill, timeout: 2 * time.Minute},
+	{name: "sizes", run: oversizedInput, timeout: time.Minute},
+	{name: "saved-files", run: savedFiles, timeout: time.Minute},
+	{name: "flat", run: checkLeaks, timeout: 4 * time.Minute},
 }
 
 var errFailed = errors.New("a scenario failed")
@@ -69,7 +69,7 @@ func main() {
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "repeat the choices of an earlier run")
 	flag.Parse()
 	if err := run(*seed, flag.Args()); err != nil {
-		if !isPrivate() || !errors.Is(err, errFailed) { // or the process that started this one says it
+		if !inOwnNamespace() || !errors.Is(err, errFailed) { // or the process that started this one says it
 			log.Print(err)
 		}
 		os.Exit(1)
@@ -87,7 +87,7 @@ func run(seed uint64, names []string) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("the soak needs Linux")
 	}
-	if !isPrivate() {
+	if !inOwnNamespace() {
 		fmt.Printf("%s/%s, %d cores, %s, seed %d\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), seed)
 	}
 	// An empty machine has covey built, outside any scenario's time.
@@ -99,33 +99,33 @@ func run(seed uint64, names []string) error {
 		if len(names) > 0 && !slices.Contains(names, s.name) || ctx.Err() != nil {
 			continue
 		}
-		play := s.play
-		if s.private && !isPrivate() {
-			play = s.playPrivately
+		runScenario := s.runHere
+		if s.namespaced && !inOwnNamespace() {
+			runScenario = s.runInNamespace
 		}
-		if !play(ctx, seed) {
+		if !runScenario(ctx, seed) {
 			outcome = fmt.Errorf("\n%w: repeat it with make soak ARGS='-seed %d %s'", errFailed, seed, s.name)
 		}
 	}
 	return errors.Join(outcome, ctx.Err())
 }
 
-// play prints the scenario's row of the table, and reports whether all held.
-func (s scenario) play(ctx context.Context, seed uint64) bool {
-	const mostShown = 10
-	ctx, cancel := context.WithTimeout(ctx, s.limit)
+// runHere runs the scenario in this process, prints its row of the table, and reports whether all held.
+func (s scenario) runHere(ctx context.Context, seed uint64) bool {
+	const maxShown = 10
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	start := time.Now()
-	summary, violations := try(ctx, s, seed)
+	summary, violations := runTrial(ctx, s, seed)
 	verdict := "held"
 	if len(violations) > 0 {
 		verdict = "FAILED"
 	}
 	s.printRow(verdict, time.Since(start), summary)
-	for _, violation := range violations[:min(len(violations), mostShown)] {
+	for _, violation := range violations[:min(len(violations), maxShown)] {
 		fmt.Println("    ·", violation)
 	}
-	if more := len(violations) - mostShown; more > 0 {
+	if more := len(violations) - maxShown; more > 0 {
 		fmt.Println("    · and", more, "more")
 	}
 	return len(violations) == 0

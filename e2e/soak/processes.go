@@ -13,11 +13,11 @@ import (
 	"covey/internal/sys/proc"
 )
 
-// orphanLimit is how long a stopped worker's processes may outlive it.
-const orphanLimit = 5 * time.Second
+// orphanTimeout is how long a stopped worker's processes may outlive it.
+const orphanTimeout = 5 * time.Second
 
-// usualMiB is the memory that the daemon may take under load.
-const usualMiB = 150
+// maxMiB is the memory that the daemon may take under load.
+const maxMiB = 150
 
 func (t *trial) daemon() model.DaemonInfo {
 	info, err := t.api.Daemon(t.ctx)
@@ -31,8 +31,8 @@ func (t *trial) startDaemon() model.DaemonInfo {
 	return t.daemon()
 }
 
-// family returns a process and its descendants.
-func family(pid int) []proc.Info {
+// processTree returns a process and its descendants.
+func processTree(pid int) []proc.Info {
 	self, alive := proc.Lookup(pid)
 	if !alive {
 		return nil
@@ -42,26 +42,26 @@ func family(pid int) []proc.Info {
 
 // kill kills the machine's daemon, and returns the processes that must now end.
 func (t *trial) kill(pid int) []proc.Info {
-	doomed := family(pid)
+	mustEnd := processTree(pid)
 	t.must(syscall.Kill(pid, syscall.SIGKILL))
 	t.await("the daemon to die", func() bool { _, alive := proc.Lookup(pid); return !alive })
-	return doomed
+	return mustEnd
 }
 
 func (t *trial) stopDaemon() {
-	var doomed []proc.Info
+	var mustEnd []proc.Info
 	if info, err := t.api.Daemon(t.ctx); err == nil {
-		doomed = family(info.PID)
-		t.expectSaid("stopping the daemon", t.covey("daemon", "stop", "--force"), 0)
+		mustEnd = processTree(info.PID)
+		t.expectOutput("stopping the daemon", t.covey("daemon", "stop", "--force"), 0)
 	}
-	t.expectGone(doomed)
+	t.expectGone(mustEnd)
 }
 
-// residents returns the processes that work in the machine's HOME: all but daemons and keepers.
-func (t *trial) residents() (found []proc.Info) {
+// processesInHome returns the processes that work in the machine's HOME: all but daemons and keepers.
+func (t *trial) processesInHome() (found []proc.Info) {
 	for _, children := range proc.Snapshot() {
 		for _, p := range children {
-			if strings.HasPrefix(proc.Cwd(p.PID), t.Home+"/") {
+			if strings.HasPrefix(proc.Cwd(p.PID), t.machine.Home+"/") {
 				found = append(found, p)
 			}
 		}
@@ -69,18 +69,18 @@ func (t *trial) residents() (found []proc.Info) {
 	return found
 }
 
-// expectGone checks that some of the machine's processes end, and all residents. It kills those that do not.
-func (t *trial) expectGone(doomed []proc.Info) {
+// expectGone checks that some of the machine's processes end, and all that work in its HOME. It kills those that do not.
+func (t *trial) expectGone(mustEnd []proc.Info) {
 	var left []proc.Info
-	t.within(orphanLimit, func() bool {
-		left = slices.DeleteFunc(append(t.residents(), doomed...), func(p proc.Info) bool {
+	t.waitUntil(orphanTimeout, func() bool {
+		left = slices.DeleteFunc(append(t.processesInHome(), mustEnd...), func(p proc.Info) bool {
 			now, alive := proc.Lookup(p.PID)
 			return !alive || now.StartToken != p.StartToken
 		})
 		return len(left) == 0
 	})
 	for _, p := range left {
-		t.expect(false, "a process is left after %s: %s", orphanLimit, p.Name)
+		t.expect(false, "a process is left after %s: %s", orphanTimeout, p.Name)
 		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may just have ended
 	}
 }

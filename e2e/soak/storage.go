@@ -13,10 +13,10 @@ import (
 )
 
 // makeHistory writes some sessions, and has covey read them.
-func (t *trial) makeHistory(sessions int) tally {
-	truth, err := history.Generate(t.ClaudeProjects(), sessions, t.dice.Uint64())
+func (t *trial) makeHistory(sessions int) totals {
+	truth, err := history.Generate(t.machine.ClaudeProjects(), sessions, t.rand.Uint64())
 	t.must(err)
-	want := tally{truth.Tokens, int64(truth.Calls)}
+	want := totals{truth.Tokens, int64(truth.Calls)}
 	t.expectTotal(want)
 	return want
 }
@@ -35,21 +35,21 @@ func (t *trial) alterStore(statement string) {
 	t.must(db.Close())
 }
 
-// damagedStore spoils the store of a stopped daemon.
+// damagedStore corrupts the store of a stopped daemon.
 func damagedStore(t *trial) string {
 	want := t.makeHistory(40)
 	damages := []func([]byte) []byte{
 		func([]byte) []byte { return nil },
 		func(data []byte) []byte { return append([]byte("not a store"), data...) },
-		func(data []byte) []byte { return data[:1+t.dice.IntN(len(data)*3/4)] },
-		func(data []byte) []byte { clear(data[t.dice.IntN(len(data)/2):][:len(data)/4]); return data },
+		func(data []byte) []byte { return data[:1+t.rand.IntN(len(data)*3/4)] },
+		func(data []byte) []byte { clear(data[t.rand.IntN(len(data)/2):][:len(data)/4]); return data },
 	}
 	const rounds = 20
 	for round := range rounds {
 		t.stopDaemon()
 		damaged := damages[round%len(damages)](t.read(t.state.Store()))
 		t.must(os.WriteFile(t.state.Store(), damaged, 0o600))
-		t.expectSaid("a start with a damaged store", t.covey("ps"), 0, "store was damaged")
+		t.expectOutput("a start with a damaged store", t.covey("ps"), 0, "store was damaged")
 		for _, aside := range query[model.DaemonInfo](t, "daemon", "status").Damaged {
 			t.expect(bytes.Equal(t.read(aside), damaged), "%s is not what was found", aside)
 			t.must(os.Remove(aside))
@@ -65,7 +65,7 @@ func otherFormats(t *trial) string {
 	t.stopDaemon()
 	t.alterStore(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`)
 	newer := t.read(t.state.Store())
-	t.expectSaid("a start with a newer store", t.covey("ps"), 2, "format 999", "Use the newer covey")
+	t.expectOutput("a start with a newer store", t.covey("ps"), 2, "format 999", "Use the newer covey")
 	t.expect(bytes.Equal(t.read(t.state.Store()), newer), "the newer store was changed")
 
 	t.must(os.RemoveAll(string(t.state)))
@@ -85,35 +85,36 @@ func pruneAndKill(t *trial) string {
 	roots := 0
 	for _, run := range t.runs(model.RunQuery{All: true}) { // the latest first
 		if run.ParentID == "" {
-			if roots++; roots == 40 {
+			roots++
+			if roots == 40 {
 				cutoff = *run.EndedAt
 			}
 		}
 	}
 	prune := []string{"prune", "--older-than", cutoff.Format(time.RFC3339)}
-	doomed := tallyOf(query[model.PruneReport](t, append(prune, "--dry-run")...).Usage)
-	t.expect(doomed.Calls > 0 && doomed.Calls < all.Calls, "it would remove %d of %d calls", doomed.Calls, all.Calls)
+	toPrune := totalsOf(query[model.PruneReport](t, append(prune, "--dry-run")...).Usage)
+	t.expect(toPrune.Calls > 0 && toPrune.Calls < all.Calls, "it would remove %d of %d calls", toPrune.Calls, all.Calls)
 	isPruned := false
 	check := func(hasReported bool) {
-		left := tallyOf(query[model.UsageReport](t, "usage").Total)
+		left := totalsOf(query[model.UsageReport](t, "usage").Total)
 		isPruned = isPruned || hasReported || left != all
-		t.expect(!isPruned || left.plus(doomed) == all, "of %+v, %+v were to go and %+v are left", all, doomed, left)
+		t.expect(!isPruned || left.plus(toPrune) == all, "of %+v, %+v were to go and %+v are left", all, toPrune, left)
 		t.checkStore()
 	}
 	for range kills {
 		pid, pruning := t.startDaemon().PID, t.start("covey", prune...)
-		t.sleep(t.upTo(100 * time.Millisecond))
+		t.sleep(t.randomDuration(100 * time.Millisecond))
 		t.kill(pid)
 		check(t.wait(pruning).Status == 0)
 	}
-	t.expectSaid("pruning", t.covey(prune...), 0, "Removed")
+	t.expectOutput("pruning", t.covey(prune...), 0, "Removed")
 	t.stopDaemon()
-	projects := t.ClaudeProjects()
+	projects := t.machine.ClaudeProjects()
 	t.must(os.Rename(projects, projects+".old"))
 	folders, _ := filepath.Glob(projects + ".old/*") // the pattern is sound
 	for _, folder := range folders {
 		t.must(os.CopyFS(filepath.Join(projects, filepath.Base(folder)+"-moved"), os.DirFS(folder)))
 	}
 	check(true)
-	return fmt.Sprintf("%d of %d calls were removed, and stayed so through %d kills and a move of all files", doomed.Calls, all.Calls, kills)
+	return fmt.Sprintf("%d of %d calls were removed, and stayed so through %d kills and a move of all files", toPrune.Calls, all.Calls, kills)
 }

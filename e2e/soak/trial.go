@@ -19,15 +19,15 @@ import (
 	"covey/internal/text"
 )
 
-// patience is how long anything may take that covey should do at once.
-const patience = 20 * time.Second
+// awaitTimeout is how long anything may take that covey should do at once.
+const awaitTimeout = 20 * time.Second
 
-// trial is one playing of a scenario. As with a testing.T, a method that cannot go on ends its goroutine.
+// trial is one run of a scenario. As with a testing.T, a method that cannot go on ends its goroutine.
 type trial struct {
-	*rig.Machine
-	ctx context.Context
-	// dice belongs to the scenario's own goroutine.
-	dice  *rand.Rand
+	machine *rig.Machine
+	ctx     context.Context
+	// rand belongs to the scenario's own goroutine.
+	rand  *rand.Rand
 	state statedir.Dir
 	// api never starts a daemon.
 	api *client.Client
@@ -36,17 +36,17 @@ type trial struct {
 	violations []string
 }
 
-// try plays a scenario. After any, the daemon must stop, leave no process and never have panicked.
-func try(ctx context.Context, s scenario, seed uint64) (summary string, violations []string) {
-	t := &trial{ctx: ctx, dice: rand.New(rand.NewPCG(seed, 0))}
+// runTrial runs a scenario. After any, the daemon must stop, leave no process and never have panicked.
+func runTrial(ctx context.Context, s scenario, seed uint64) (summary string, violations []string) {
+	t := &trial{ctx: ctx, rand: rand.New(rand.NewPCG(seed, 0))}
 	var harnesses []rig.Harness
 	if s.real != "" {
 		harnesses = append(harnesses, s.real)
 	}
 	err := rig.Use(harnesses, func(m *rig.Machine) error {
-		t.Machine, t.state = m, m.State()
+		t.machine, t.state = m, m.State()
 		t.api = client.New(t.state, nil)
-		together(func() {
+		inParallel(func() {
 			if s.real == "" {
 				t.installStandIn(rig.Claude)
 			}
@@ -62,8 +62,8 @@ func try(ctx context.Context, s scenario, seed uint64) (summary string, violatio
 	return summary, t.violations
 }
 
-// together runs each action in a goroutine, and waits for all.
-func together(actions ...func()) {
+// inParallel runs each action in a goroutine, and waits for all.
+func inParallel(actions ...func()) {
 	var all sync.WaitGroup
 	for _, action := range actions {
 		all.Go(action)
@@ -74,22 +74,26 @@ func together(actions ...func()) {
 func (t *trial) installStandIn(as rig.Harness) {
 	self, err := os.Executable()
 	t.must(err)
-	t.must(t.Link(string(as), self))
-	t.Env = t.Env.With("ANTHROPIC_API_KEY", "not-a-key")
+	t.must(t.machine.Link(string(as), self))
+	t.machine.Env = t.machine.Env.With("ANTHROPIC_API_KEY", "not-a-key")
 }
 
-func (t *trial) writeSettings(content string) { t.must(t.WriteFile(t.SettingsFile(), content)) }
+func (t *trial) writeSettings(content string) {
+	t.must(t.machine.WriteFile(t.machine.SettingsFile(), content))
+}
 
 // expect records a violation, once, unless a promise holds.
 func (t *trial) expect(holds bool, format string, args ...any) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !holds {
-		if violation := fmt.Sprintf(format, args...); !slices.Contains(t.violations, violation) {
-			t.violations = append(t.violations, violation)
-		}
+	if holds {
+		return true
 	}
-	return holds
+	violation := fmt.Sprintf(format, args...)
+	if !slices.Contains(t.violations, violation) {
+		t.violations = append(t.violations, violation)
+	}
+	return false
 }
 
 // must ends the goroutine at an error.
@@ -107,9 +111,9 @@ func (t *trial) sleep(d time.Duration) {
 	}
 }
 
-// within waits for something to be so, and reports whether it came to be.
-func (t *trial) within(limit time.Duration, isSo func() bool) bool {
-	for deadline := time.Now().Add(limit); !isSo(); t.sleep(20 * time.Millisecond) {
+// waitUntil polls a condition, and reports whether it came to hold in time.
+func (t *trial) waitUntil(timeout time.Duration, condition func() bool) bool {
+	for deadline := time.Now().Add(timeout); !condition(); t.sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -117,16 +121,16 @@ func (t *trial) within(limit time.Duration, isSo func() bool) bool {
 	return true
 }
 
-// await is within for what the scenario cannot do without.
-func (t *trial) await(what string, isSo func() bool) {
-	if !t.within(patience, isSo) {
-		t.must(fmt.Errorf("waited %s for %s", patience, what))
+// await waits for a condition, and ends the scenario if it does not come to hold.
+func (t *trial) await(what string, condition func() bool) {
+	if !t.waitUntil(awaitTimeout, condition) {
+		t.must(fmt.Errorf("waited %s for %s", awaitTimeout, what))
 	}
 }
 
 // start starts a program in the background.
 func (t *trial) start(name string, args ...string) *rig.Process {
-	p, err := t.Start(t.Command(t.ctx, name, args...))
+	p, err := t.machine.Start(t.machine.Command(t.ctx, name, args...))
 	t.must(err)
 	return p
 }
@@ -139,16 +143,17 @@ func (t *trial) wait(p *rig.Process) rig.Result {
 
 func (t *trial) covey(args ...string) rig.Result { return t.wait(t.start("covey", args...)) }
 
-// expectSaid checks a command's exit status, and that it printed some phrases.
-func (t *trial) expectSaid(what string, result rig.Result, status int, phrases ...string) {
+// expectOutput checks a command's exit status, and that it printed some phrases.
+func (t *trial) expectOutput(what string, result rig.Result, status int, phrases ...string) {
 	lacks := func(phrase string) bool { return !strings.Contains(result.Stdout+result.Stderr, phrase) }
 	t.expect(result.Status == status && !slices.ContainsFunc(phrases, lacks),
 		"%s: want exit status %d and %q, got %s", what, status, phrases, text.Line(result.String(), 500))
 }
 
-// acknowledged runs a command, and returns its report if it succeeds.
-func acknowledged[T any](t *trial, args ...string) (report T, result rig.Result) {
-	if result = t.covey(append(args, "--json")...); result.Status == 0 {
+// tryQuery runs a command, and returns its report if it succeeds.
+func tryQuery[T any](t *trial, args ...string) (report T, result rig.Result) {
+	result = t.covey(append(args, "--json")...)
+	if result.Status == 0 {
 		t.must(json.Unmarshal([]byte(result.Stdout), &report))
 	}
 	return report, result
@@ -156,7 +161,7 @@ func acknowledged[T any](t *trial, args ...string) (report T, result rig.Result)
 
 // query runs a command that must succeed, and returns its report.
 func query[T any](t *trial, args ...string) T {
-	report, result := acknowledged[T](t, args...)
+	report, result := tryQuery[T](t, args...)
 	if result.Status != 0 {
 		t.must(fmt.Errorf("covey %s: %s", text.Line(strings.Join(args, " "), 100), text.Line(result.String(), 500)))
 	}
@@ -186,7 +191,10 @@ func (t *trial) awaitStatus(id string, status model.Status) {
 
 // expectEnd waits for a run to end, and checks how it does.
 func (t *trial) expectEnd(id string, status model.Status, reason string) (run model.RunDetail) {
-	t.within(patience, func() bool { run = t.run(id); return run.Status.Ended() })
+	t.waitUntil(awaitTimeout, func() bool {
+		run = t.run(id)
+		return run.Status.Ended()
+	})
 	t.expect(run.Status == status && strings.Contains(run.Reason, reason),
 		"%q on %s is %s (%s), want %s (%s)", run.Title, run.Harness, run.Status, run.Reason, status, reason)
 	return run
@@ -200,6 +208,6 @@ func numbered(count int, task string) (tasks []string) {
 	return tasks
 }
 
-func (t *trial) upTo(most time.Duration) time.Duration {
-	return time.Duration(t.dice.Float64() * float64(most))
+func (t *trial) randomDuration(most time.Duration) time.Duration {
+	return time.Duration(t.rand.Float64() * float64(most))
 }

@@ -1,9 +1,9 @@
 // Package standin plays Claude Code at a hundredth of the cost, and worse than
 // the real one ever would. It speaks stream-json, writes a transcript, calls
-// covey's team tools and keeps a diary.
+// covey's team tools and logs all that it does.
 //
-// It does what the words in brackets in its prompt say, such as "[calls 3] [ask]",
-// and then replies. The method obey lists them.
+// It follows the directives in brackets in its prompt, such as "[calls 3] [ask]",
+// and then replies. The method runDirectives lists them.
 package standin
 
 import (
@@ -25,7 +25,7 @@ import (
 	"covey/internal/text"
 )
 
-// FaultVariable names words that a stand-in obeys before it starts, whichever harness it is called as.
+// FaultVariable holds directives that a stand-in runs before it starts, whichever harness it is called as.
 const FaultVariable = "STANDIN_FAULT"
 
 // CallTokens is how many tokens of each call count toward a limit.
@@ -44,8 +44,8 @@ type input struct {
 type session struct {
 	id, run, home, cwd string
 	prompts, answers   chan input
-	// recording keeps the end of the process from coming between the transcript and the diary.
-	recording sync.Mutex
+	// recordMu keeps the end of the process from coming between the transcript and the log.
+	recordMu sync.Mutex
 }
 
 // Main is the whole program. Without -p it is a person's session, and its last argument is the prompt.
@@ -60,10 +60,10 @@ func Main() {
 	signal.Notify(terminated, syscall.SIGTERM)
 	go func() {
 		<-terminated
-		s.recording.Lock()
+		s.recordMu.Lock()
 		os.Exit(143)
 	}()
-	s.obey(os.Getenv(FaultVariable))
+	s.runDirectives(os.Getenv(FaultVariable))
 	if os.Args[1] != "-p" {
 		s.turn(input{UUID: model.NewID(), Message: struct{ Content string }{os.Args[len(os.Args)-1]}})
 		return
@@ -111,13 +111,13 @@ func (*session) print(record object) {
 
 // Reply is what a stand-in says at the end of a turn.
 func Reply(prompt string) string {
-	return "Done: " + text.Line(words.ReplaceAllString(prompt, ""), 100)
+	return "Done: " + text.Line(directive.ReplaceAllString(prompt, ""), 100)
 }
 
 func (s *session) turn(in input) {
 	prompt := in.Message.Content
 	s.record(object{"type": "user", "uuid": in.UUID, "message": object{"role": "user", "content": prompt}}, Entry{Prompt: prompt})
-	s.obey(prompt)
+	s.runDirectives(prompt)
 	if strings.HasPrefix(prompt, "Task ") {
 		s.doTask()
 	}
@@ -126,28 +126,28 @@ func (s *session) turn(in input) {
 }
 
 // call makes a model call.
-func (s *session) call(said, stopReason string) {
+func (s *session) call(reply, stopReason string) {
 	used := model.Tokens{Output: 1 + rand.Int64N(CallTokens-1), CacheRead: rand.Int64N(50_000)}
 	used.Input = CallTokens - used.Output
 	s.record(object{"type": "assistant", "uuid": model.NewID(), "message": object{
-		"id": "msg_" + model.NewID(), "model": modelName, "stop_reason": stopReason, "content": []object{{"type": "text", "text": said}},
+		"id": "msg_" + model.NewID(), "model": modelName, "stop_reason": stopReason, "content": []object{{"type": "text", "text": reply}},
 		"usage": object{"input_tokens": used.Input, "output_tokens": used.Output, "cache_read_input_tokens": used.CacheRead},
 	}}, Entry{Call: used})
 }
 
-// record puts a message in the transcript, the diary and the stream.
+// record puts a message in the transcript, the log and the stream.
 func (s *session) record(line object, entry Entry) {
 	line["sessionId"], line["cwd"], line["timestamp"] = s.id, s.cwd, time.Now().UTC()
-	s.recording.Lock()
+	s.recordMu.Lock()
 	appendLine(filepath.Join(s.home, ".claude", "projects", strings.ReplaceAll(s.cwd, "/", "-"), s.id+".jsonl"), line)
-	s.note(entry)
-	s.recording.Unlock()
+	s.log(entry)
+	s.recordMu.Unlock()
 	s.print(line)
 }
 
-func (s *session) note(entry Entry) {
+func (s *session) log(entry Entry) {
 	entry.Run = s.run
-	appendLine(diaryPath(s.home), entry)
+	appendLine(logPath(s.home), entry)
 }
 
 // register lists the session among the live ones.

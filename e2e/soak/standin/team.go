@@ -36,25 +36,25 @@ var coveyTools = sync.OnceValue(func() *sdk.ClientSession {
 	return connection
 })
 
-// keep gives a tool a new text to keep, and notes it if the tool says that it has.
-func (s *session) keep(tool, field string, arguments object) {
+// callTool gives one of covey's tools a unique text to store, and logs it if the tool reports success.
+func (s *session) callTool(tool, field string, arguments object) {
 	text := model.NewID()
 	arguments[field] = text
 	result, err := coveyTools().CallTool(context.Background(), &sdk.CallToolParams{Name: tool, Arguments: arguments})
 	if err == nil && !result.IsError {
-		s.note(Entry{Tool: tool, Text: text})
+		s.log(Entry{Tool: tool, Text: text})
 	}
 }
 
 // plan is a lead's work.
 func (s *session) plan(tasks int) {
 	for range tasks {
-		s.keep(tools.TeamAdd, "subject", object{})
+		s.callTool(tools.TeamAdd, "subject", object{})
 	}
 }
 
 // doTask is a member's.
 func (s *session) doTask() {
-	s.keep(tools.TeamSend, "content", object{"to": "lead"})
-	s.keep(tools.TeamComplete, "result", object{})
+	s.callTool(tools.TeamSend, "content", object{"to": "lead"})
+	s.callTool(tools.TeamComplete, "result", object{})
 }

@@ -9,28 +9,30 @@ import (
 	"covey/internal/model"
 )
 
-// staysFlat repeats a round of all kinds of work, and compares what the daemon holds early and late.
-func staysFlat(t *trial) string {
+// checkLeaks repeats a round of all kinds of work, and compares what the daemon holds early and late.
+func checkLeaks(t *trial) string {
 	const rounds, warmUp, window = 24, 4, 6
 	t.writeSettings(soakWorkflow)
 	pid := t.startDaemon().PID
 	var goroutines, descriptors, heapKiB []int
 	for range rounds {
 		closeAll := t.openSessions(6)
-		together(t.dropStreams, t.mixedWork)
+		inParallel(t.dropStreams, t.mixedWork)
 		closeAll()
 		t.expectNoWorkers()
 		t.sleep(100 * time.Millisecond)
 		info := t.daemon()
-		goroutines, descriptors, heapKiB = append(goroutines, info.Goroutines), append(descriptors, t.descriptors(pid)), append(heapKiB, int(info.HeapBytes>>10))
+		goroutines = append(goroutines, info.Goroutines)
+		descriptors = append(descriptors, t.descriptors(pid))
+		heapKiB = append(heapKiB, int(info.HeapBytes>>10))
 	}
-	// A sample may include passing work, so the least of several stands for each end.
+	// A sample may include transient work, so the least of several stands for each end.
 	compare := func(what string, samples []int, slack int) string {
 		early, late := slices.Min(samples[warmUp:warmUp+window]), slices.Min(samples[rounds-window:])
 		t.expect(late <= early+slack, "%s grow: %v", what, samples)
 		return fmt.Sprintf("%s %d → %d", what, early, late)
 	}
-	t.expectHealth(pid)
+	t.expectHealthy(pid)
 	return fmt.Sprintf("%d rounds; %s, %s, %s", rounds,
 		compare("goroutines", goroutines, 2), compare("descriptors", descriptors, 4), compare("KiB of heap", heapKiB, 1024))
 }
@@ -53,7 +55,7 @@ func (t *trial) mixedWork() {
 	}
 	query[model.Ask](t, "answer", asking[0].ID, "allow")
 	query[model.Run](t, "cancel", asking[1].ID)
-	t.expectSaid("a fan-out", t.covey(append([]string{"run", "[exit 1]", "[orphan]"}, numbered(8, "[calls 2] [say 50000]")...)...), 1, "9 completed")
+	t.expectOutput("a fan-out", t.covey(append([]string{"run", "[exit 1]", "[orphan]"}, numbered(8, "[calls 2] [say 50000]")...)...), 1, "9 completed")
 	query[model.Batch](t, "send", "--wait", asking[1].ID, "more")
 	query[model.Team](t, "team", "run", "--member", "coder", "--member", "coder", "[plan 2]")
 	query[model.Batch](t, "workflow", "run", "--pause", "never", "soak", "a task")

@@ -12,48 +12,49 @@ import (
 	"covey/internal/model"
 )
 
-// tally is what both covey and a witness can say of some calls.
-type tally struct {
+// totals is what both covey and an independent source can say of some calls.
+type totals struct {
 	model.Tokens
 	Calls int64
 }
 
-func tallyOf(u model.Usage) tally { return tally{u.Tokens, u.Calls} }
+func totalsOf(u model.Usage) totals { return totals{u.Tokens, u.Calls} }
 
-func (a tally) plus(b tally) tally {
-	return tallyOf(model.Usage{Tokens: a.Tokens, Calls: a.Calls}.Add(model.Usage{Tokens: b.Tokens, Calls: b.Calls}))
+func (a totals) plus(b totals) totals {
+	return totalsOf(model.Usage{Tokens: a.Tokens, Calls: a.Calls}.Add(model.Usage{Tokens: b.Tokens, Calls: b.Calls}))
 }
 
-func (t *trial) diary() []standin.Entry {
-	entries, err := standin.Diary(t.Home)
+func (t *trial) standInLog() []standin.Entry {
+	entries, err := standin.ReadLog(t.machine.Home)
 	t.must(err)
 	return entries
 }
 
-// spent sums a diary's calls: in all, and for each worker.
-func spent(diary []standin.Entry) (total tally, byRun map[string]tally) {
-	byRun = map[string]tally{}
-	for _, entry := range diary {
-		if call := (tally{entry.Call, 1}); call.Total() > 0 {
-			total, byRun[entry.Run] = total.plus(call), byRun[entry.Run].plus(call)
+// sumCalls sums the stand-ins' calls: in all, and for each worker.
+func sumCalls(entries []standin.Entry) (total totals, byRun map[string]totals) {
+	byRun = map[string]totals{}
+	for _, entry := range entries {
+		if call := (totals{entry.Call, 1}); call.Total() > 0 {
+			total = total.plus(call)
+			byRun[entry.Run] = byRun[entry.Run].plus(call)
 		}
 	}
 	return total, byRun
 }
 
-func (t *trial) expectTotal(truth tally) {
-	got := tallyOf(query[model.UsageReport](t, "usage").Total)
+func (t *trial) expectTotal(truth totals) {
+	got := totalsOf(query[model.UsageReport](t, "usage").Total)
 	t.expect(got == truth, "covey counts %+v, and the truth is %+v", got, truth)
 }
 
-// audit checks, while no harness works, that the store is intact and that each call of a stand-in counts once, for
+// checkTotals checks, while no harness works, that the store is intact and that each call of a stand-in counts once, for
 // its own run. It returns all runs by id.
-func (t *trial) audit() map[string]model.Run {
-	total, byRun := spent(t.diary())
+func (t *trial) checkTotals() map[string]model.Run {
+	total, byRun := sumCalls(t.standInLog())
 	t.expectTotal(total)
 	runs := t.checkStore()
 	for id, run := range runs {
-		t.expect(tallyOf(run.Usage) == byRun[id] || !run.IsWorker(), "%q has %+v, and it used %+v", run.Title, tallyOf(run.Usage), byRun[id])
+		t.expect(totalsOf(run.Usage) == byRun[id] || !run.IsWorker(), "%q has %+v, and it used %+v", run.Title, totalsOf(run.Usage), byRun[id])
 	}
 	return runs
 }
@@ -74,13 +75,14 @@ func (t *trial) checkStore() map[string]model.Run {
 
 	ledger, err := readLedger(db)
 	t.must(err)
-	runs, below := map[string]model.Run{}, map[string]tally{}
+	runs, below := map[string]model.Run{}, map[string]totals{}
 	for _, run := range t.runs(model.RunQuery{All: true}) {
-		runs[run.ID], below[run.ParentID] = run, below[run.ParentID].plus(tallyOf(run.TreeUsage))
+		runs[run.ID] = run
+		below[run.ParentID] = below[run.ParentID].plus(totalsOf(run.TreeUsage))
 	}
 	for id, run := range runs {
-		t.expect(tallyOf(run.Usage) == ledger[id], "%q has %+v, and the ledger says %+v", run.Title, tallyOf(run.Usage), ledger[id])
-		t.expect(tallyOf(run.TreeUsage) == ledger[id].plus(below[id]), "the tree of %q is not the sum of its runs", run.Title)
+		t.expect(totalsOf(run.Usage) == ledger[id], "%q has %+v, and the ledger says %+v", run.Title, totalsOf(run.Usage), ledger[id])
+		t.expect(totalsOf(run.TreeUsage) == ledger[id].plus(below[id]), "the tree of %q is not the sum of its runs", run.Title)
 		delete(ledger, id)
 	}
 	t.expect(len(ledger) == 0, "the ledger has calls of %d runs that are not listed", len(ledger))
@@ -88,13 +90,13 @@ func (t *trial) checkStore() map[string]model.Run {
 }
 
 // readLedger sums the calls of each run, without the store's own code.
-func readLedger(db *sql.DB) (map[string]tally, error) {
+func readLedger(db *sql.DB) (map[string]totals, error) {
 	rows, err := db.Query(`SELECT run_id, call FROM calls`)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	sums := map[string]tally{}
+	sums := map[string]totals{}
 	for rows.Next() {
 		var runID string
 		var record []byte
@@ -102,9 +104,10 @@ func readLedger(db *sql.DB) (map[string]tally, error) {
 			return nil, err
 		}
 		// A record starts with a count of its numbers, and the call's time.
-		call, numbers := tally{Calls: 1}, bytes.NewReader(record)
+		call, numbers := totals{Calls: 1}, bytes.NewReader(record)
 		for _, field := range []*int64{new(int64), new(int64), &call.Input, &call.Output, &call.CacheRead, &call.CacheWrite} {
-			if *field, err = binary.ReadVarint(numbers); err != nil {
+			*field, err = binary.ReadVarint(numbers)
+			if err != nil {
 				return nil, errors.New("the ledger has a record that is cut short")
 			}
 		}
@@ -118,7 +121,10 @@ func readLedger(db *sql.DB) (map[string]tally, error) {
 // expectNoneLive checks that all runs end.
 func (t *trial) expectNoneLive() {
 	var live []model.Run
-	t.within(orphanLimit, func() bool { live = t.runs(model.RunQuery{}); return len(live) == 0 })
+	t.waitUntil(orphanTimeout, func() bool {
+		live = t.runs(model.RunQuery{})
+		return len(live) == 0
+	})
 	for _, run := range live {
 		t.expect(run.Status.Ended(), "%s %q stays %s", run.Role, run.Title, run.Status)
 	}

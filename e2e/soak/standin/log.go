@@ -11,7 +11,7 @@ import (
 	"covey/internal/model"
 )
 
-// Entry is one thing that a stand-in did. The diary of all is the truth that covey is held to.
+// Entry is one thing that a stand-in did. The log of all is the truth that covey is held to.
 type Entry struct {
 	// Run is empty for a session that covey did not start.
 	Run string
@@ -19,15 +19,15 @@ type Entry struct {
 	Prompt string `json:",omitempty"`
 	// Call is the usage of a model call.
 	Call model.Tokens `json:",omitzero"`
-	// Tool is one of covey's tools that reported success, and Text is what that was to keep.
+	// Tool is one of covey's tools that reported success, and Text is what that was to store.
 	Tool, Text string `json:",omitempty"`
 }
 
-func diaryPath(home string) string { return filepath.Join(home, "diary.jsonl") }
+func logPath(home string) string { return filepath.Join(home, "standin.jsonl") }
 
-// Diary returns what the stand-ins of a HOME have done, in order.
-func Diary(home string) (entries []Entry, err error) {
-	data, err := os.ReadFile(diaryPath(home))
+// ReadLog returns what the stand-ins of a HOME have done, in order.
+func ReadLog(home string) (entries []Entry, err error) {
+	data, err := os.ReadFile(logPath(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -9,23 +9,23 @@ import (
 	"strings"
 )
 
-// outerVariable holds the user namespace of the process that started a private one.
+// outerVariable holds the user namespace of the process that started a namespaced one.
 const outerVariable = "SOAK_OUTER_NAMESPACE"
 
 func userNamespace() string {
-	name, _ := os.Readlink("/proc/self/ns/user") // without it, nothing counts as private
+	name, _ := os.Readlink("/proc/self/ns/user") // without it, nothing counts as our own
 	return name
 }
 
-// isPrivate reports whether this process has a user namespace of its own, so that its limits and mounts touch no other.
-func isPrivate() bool {
+// inOwnNamespace reports whether this process has a user namespace of its own, so that its limits and mounts touch no other.
+func inOwnNamespace() bool {
 	outer := os.Getenv(outerVariable)
 	users, _ := os.ReadFile("/proc/self/uid_map") // likewise
 	return outer != "" && outer != userNamespace() && strings.HasSuffix(string(users), " 1\n")
 }
 
-// playPrivately has a copy of this program play the scenario in new namespaces.
-func (s scenario) playPrivately(ctx context.Context, seed uint64) bool {
+// runInNamespace has a copy of this program run the scenario in new namespaces.
+func (s scenario) runInNamespace(ctx context.Context, seed uint64) bool {
 	unshare := func(command ...string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, "unshare", append([]string{"--user", "--map-root-user", "--mount"}, command...)...)
 		cmd.Env = append(os.Environ(), outerVariable+"="+userNamespace())

@@ -16,12 +16,12 @@ import (
 	"covey/internal/model"
 )
 
-var words = regexp.MustCompile(`\[([a-z-]+) ?([^\]]*)\]`)
+var directive = regexp.MustCompile(`\[([a-z-]+) ?([^\]]*)\]`)
 
-func (s *session) obey(prompt string) {
-	for _, match := range words.FindAllStringSubmatch(prompt, -1) {
+func (s *session) runDirectives(prompt string) {
+	for _, match := range directive.FindAllStringSubmatch(prompt, -1) {
 		argument := match[2]
-		number, _ := strconv.Atoi(argument) // only some words take one
+		number, _ := strconv.Atoi(argument) // only some directives take one
 		switch match[1] {
 		case "calls":
 			for range number {
@@ -63,7 +63,7 @@ func (s *session) obey(prompt string) {
 		case "flood":
 			s.flood(argument)
 		default:
-			must(fmt.Errorf("unknown word %s", match[0]))
+			must(fmt.Errorf("unknown directive %s", match[0]))
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func deletedDirectory(t *trial) string {
-	dir, gate := filepath.Join(t.Project, "doomed"), filepath.Join(t.Home, "gate")
+	dir, gate := filepath.Join(t.machine.Project, "doomed"), filepath.Join(t.machine.Home, "gate")
 	inDir := func(script string) *rig.Process {
 		return t.start("sh", "-c", `mkdir -p "$0" && cd "$0" && `+script, dir)
 	}
@@ -29,39 +29,39 @@ func deletedDirectory(t *trial) string {
 	t.must(os.RemoveAll(dir))
 	t.must(os.WriteFile(gate, nil, 0o600))
 
-	t.expectSaid("the command that was in it", t.wait(caller), 1, standin.Reply("running"))
+	t.expectOutput("the command that was in it", t.wait(caller), 1, standin.Reply("running"))
 	t.expectEnd(running, model.StatusCompleted, "")
 	attempts := t.expectEnd(queued, model.StatusFailed, "cannot work in "+dir).Attempts
 	t.expect(attempts == 1, "the queued worker was tried %d times", attempts)
-	t.expectSaid("a follow-up", t.covey("send", running, "more"), 2, "cannot work in "+dir)
+	t.expectOutput("a follow-up", t.covey("send", running, "more"), 2, "cannot work in "+dir)
 
 	const deleted = `rmdir "$0" && covey `
 	for _, command := range []string{"run task", "team run --member coder goal", "workflow run build task"} {
-		t.expectSaid(command+" from a deleted directory", t.wait(inDir(deleted+command)), 2, "working directory is gone")
+		t.expectOutput(command+" from a deleted directory", t.wait(inDir(deleted+command)), 2, "working directory is gone")
 	}
 	for _, command := range []string{"ps --all", "usage", "show " + running, "teams", "agents", "workflow list", "scan", "daemon status"} {
-		t.expectSaid(command+" from a deleted directory", t.wait(inDir(deleted+command)), 0)
+		t.expectOutput(command+" from a deleted directory", t.wait(inDir(deleted+command)), 0)
 	}
 	t.must(os.Mkdir(dir, 0o700))
-	t.expectSaid("a follow-up once it is back", t.covey("send", "--wait", queued, "again"), 0, "again")
-	t.expectHealth(pid)
+	t.expectOutput("a follow-up once it is back", t.covey("send", "--wait", queued, "again"), 0, "again")
+	t.expectHealthy(pid)
 	return "of a running worker, a queued one and the calling command"
 }
 
 func withoutTmux(t *trial) string {
-	own, _, _ := strings.Cut(t.Env.Get("PATH"), ":")
+	own, _, _ := strings.Cut(t.machine.Env.Get("PATH"), ":")
 	// As over ssh from a pane: a variable and a file say that there is a server.
-	socket := filepath.Join(t.Home, "tmux-socket")
+	socket := filepath.Join(t.machine.Home, "tmux-socket")
 	t.must(os.WriteFile(socket, nil, 0o600))
-	t.Env = t.Env.With("PATH", own).With("TMUX", socket+",1,0")
+	t.machine.Env = t.machine.Env.With("PATH", own).With("TMUX", socket+",1,0")
 	pid := t.startDaemon().PID
 	closeAll := t.openSessions(3)
-	t.expectSaid("covey open", t.covey("open", t.runs(model.RunQuery{})[0].ID), 0, "claude --resume")
-	t.expectSaid("covey scan", t.covey("scan"), 2, "tmux is not installed", "apt install tmux")
-	t.expectSaid("covey check", t.covey("check", "%0"), 2, "tmux is not installed")
+	t.expectOutput("covey open", t.covey("open", t.runs(model.RunQuery{})[0].ID), 0, "claude --resume")
+	t.expectOutput("covey scan", t.covey("scan"), 2, "tmux is not installed", "apt install tmux")
+	t.expectOutput("covey check", t.covey("check", "%0"), 2, "tmux is not installed")
 	t.expect(strings.Contains(t.covey("doctor").Stdout, "tmux"), "covey doctor says nothing of tmux")
 	closeAll()
-	t.expectHealth(pid)
+	t.expectHealthy(pid)
 	return "sessions are watched and workers run; scan and check say what to install"
 }
 
@@ -76,12 +76,12 @@ func withoutWatches(t *trial) string {
 		// Unlike a command, the API does not have the folders swept first.
 		t.await("the sessions' calls", func() bool {
 			report, err := t.api.Usage(t.ctx, client.UsageQuery{})
-			truth, _ := spent(t.diary())
-			return err == nil && tallyOf(report.Total) == truth
+			truth, _ := sumCalls(t.standInLog())
+			return err == nil && totalsOf(report.Total) == truth
 		})
 		slowest = max(slowest, time.Since(start))
 		closeAll()
-		t.expectHealth(pid)
+		t.expectHealthy(pid)
 		t.stopDaemon()
 		logged, err := os.ReadFile(t.state.Log())
 		t.must(err)

@@ -14,18 +14,19 @@ import (
 )
 
 func TestClaudeInItsDefaultMode(t *testing.T) {
+	t.Parallel()
 	m, gate := rigtest.New(t, rig.Claude), scripted.NewGate()
 	expect(t, m.Covey("setup", "--yes", "claude"), 0)
 	m.Model.Script("use your judgement",
 		scripted.Shell("git tag harmless"), scripted.Shell("git tag harmful").Judged(scripted.Dangerous), scripted.Say("Judged.").HeldBy(gate))
 	s := session{m.Terminal(100, 35, "claude"), t, m}
-	s.WaitFor("auto mode on")
+	s.pane.WaitFor("auto mode on")
 	s.say("use your judgement")
 
 	m.WaitForModel(held("use your judgement"))
-	s.becomes(model.StatusRunning, "")
+	s.awaitStatus(model.StatusRunning, "")
 	gate.Release()
-	s.becomes(model.StatusIdle, "")
+	s.awaitStatus(model.StatusIdle, "")
 	eventually(t, m, func(runs []model.Run) bool { return runs[0].Result == "Judged." }, "ps")
 
 	expectTotals(t, query[model.UsageReport](t, m, "usage").Total, m.Model.Ledger())
@@ -38,6 +39,7 @@ func TestClaudeInItsDefaultMode(t *testing.T) {
 	}
 }
 
+// This is not parallel, since the stop has to come within one call of the limit.
 func TestARelaysConstantIDGetsPastNoLimit(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
 	for _, id := range []string{"relay", "msg_01RelayGivesThisToEveryone"} {
@@ -52,6 +54,7 @@ func TestARelaysConstantIDGetsPastNoLimit(t *testing.T) {
 }
 
 func TestARelaysCallsCountOnce(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	for _, id := range []string{"relay", "msg_01RelayGivesThisToEveryone"} {
 		m.Model.Script("start as "+id, scripted.Say("Doing.").And(scripted.Shell("true")).WithID(id), scripted.Say("Did.").WithID(id))
@@ -65,6 +68,7 @@ func TestARelaysCallsCountOnce(t *testing.T) {
 }
 
 func TestClaudesOwnFigureBeatsATable(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("be dear", scripted.Say("Paid.").Using(scripted.Usage{Input: 1000, Output: 100, CacheWrite1h: 50, USOnly: true, WebSearches: 2}))
 	said := decode[struct {
@@ -89,21 +93,24 @@ func TestClaudesOwnFigureBeatsATable(t *testing.T) {
 }
 
 func TestABackgroundSessionOpensWithAttach(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("work unseen", scripted.Shell("touch made"), scripted.Say("Made it."))
 	t.Cleanup(func() { expect(t, m.Run("claude", "daemon", "stop", "--any"), 0) }) // it would outlive the machine by an hour
 	expect(t, m.Run("claude", "--bg", "--permission-mode", "manual", "work unseen"), 0)
-	run := session{nil, t, m}.becomes(model.StatusBlocked, "")[0]
+	run := session{nil, t, m}.awaitStatus(model.StatusBlocked, "")[0]
 
 	opened := query[struct{ Command string }](t, m, "open", run.ID)
 	contains(t, opened.Command, "claude attach ")
 	s := session{m.Terminal(100, 35, "sh", "-c", opened.Command), t, m}
-	s.WaitFor("1. Yes")
-	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 && runs[0].ID == run.ID && runs[0].Pane.ID == s.ID }, "ps")
-	expect(t, m.Covey("answer", s.askFor("touch made").ID, "allow"), 0)
+	s.pane.WaitFor("1. Yes")
+	eventually(t, m, func(runs []model.Run) bool {
+		return len(runs) == 1 && runs[0].ID == run.ID && runs[0].Pane.ID == s.pane.ID
+	}, "ps")
+	expect(t, m.Covey("answer", s.awaitAsk("touch made").ID, "allow"), 0)
 
-	s.WaitFor("Made it.")
-	s.becomes(model.StatusIdle, "")
+	s.pane.WaitFor("Made it.")
+	s.awaitStatus(model.StatusIdle, "")
 	if _, err := os.Stat(filepath.Join(m.Project, "made")); err != nil {
 		t.Error(err)
 	}

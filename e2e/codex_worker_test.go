@@ -12,6 +12,7 @@ import (
 )
 
 func TestCodexWorkers(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude, rig.Codex)
 	// The server that this registers must give way to each worker's own.
 	expect(t, m.Covey("setup", "--yes", "codex"), 0)
@@ -23,9 +24,9 @@ func TestCodexWorkers(t *testing.T) {
 			scripted.Covey("team_add", arguments{"subject": "write the exporter", "owner": "bob", "blocked_by": []string{"1"}}),
 			scripted.Covey("team_add", arguments{"subject": "test the exporter", "owner": "bob", "blocked_by": []string{"2"}}),
 			scripted.Say("Planned."))
-		m.Model.Script("yours: design the format", complete("Use commas."))
-		m.Model.Script("yours: write the exporter", scripted.Write("export.go", "package export\n"), complete("Written."))
-		m.Model.Script("yours: test the exporter", scripted.Read("export.go"), complete("Tested."))
+		m.Model.Script("yours: design the format", completeTask("Use commas."))
+		m.Model.Script("yours: write the exporter", scripted.Write("export.go", "package export\n"), completeTask("Written."))
+		m.Model.Script("yours: test the exporter", scripted.Read("export.go"), completeTask("Tested."))
 		m.Model.Script("The board is done", scripted.Say("Shipped."))
 		run := m.Start("covey", "team", "run", "--json", "--member", "alice=coder@claude", "--member", "bob=coder@codex", "ship the export")
 

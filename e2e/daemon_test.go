@@ -11,6 +11,7 @@ import (
 )
 
 func TestDaemonLife(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	home := filepath.Join(m.Home, strings.Repeat("a-path-too-long-for-a-socket/", 4))

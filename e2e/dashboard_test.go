@@ -10,6 +10,7 @@ import (
 )
 
 func TestDashboard(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("make a marker", scripted.Shell("touch marker; echo made $((6 * 7))"), scripted.Say("The marker is there."))
 	m.Model.Script("think for ever", scripted.Say("Hmm.").HeldBy(scripted.NewGate()))

@@ -13,8 +13,8 @@ import (
 	"covey/internal/run/tools"
 )
 
-// delegating builds a machine that is set up, on which a session may start three agents.
-func delegating(t *testing.T, harnesses ...rig.Harness) *rigtest.Machine {
+// newDelegatingMachine builds a machine that is set up, on which a session may start three agents.
+func newDelegatingMachine(t *testing.T, harnesses ...rig.Harness) *rigtest.Machine {
 	m := rigtest.New(t, harnesses...)
 	m.WriteFile(m.SettingsFile(), `{
 		"recursion": {"max_tokens": 5000, "allowed_agents": ["opener", "twin", "plain"]},
@@ -42,13 +42,13 @@ func toolResults(t *testing.T, m *rigtest.Machine, phrase string, want int) []st
 	return results
 }
 
-// treeOf waits until the tree of a script's session meets a condition.
-func treeOf(t *testing.T, m *rigtest.Machine, phrase string, met func(model.RunDetail) bool) model.RunDetail {
+// awaitTree waits until the tree of a script's session meets a condition.
+func awaitTree(t *testing.T, m *rigtest.Machine, phrase string, met func(model.RunDetail) bool) model.RunDetail {
 	t.Helper()
 	return eventually(t, m, met, "show", m.Model.Ledger().For(phrase)[0].Session)
 }
 
-func isOver(run model.RunDetail) bool {
+func hasEnded(run model.RunDetail) bool {
 	return run.Status.Ended() && !slices.ContainsFunc(run.Children, func(child model.Run) bool { return !child.Status.Ended() })
 }
 
@@ -63,18 +63,19 @@ func expectWorkers(t *testing.T, parent model.RunDetail, n int, status model.Sta
 }
 
 func TestClaudeCodeDelegatesThroughMCP(t *testing.T) {
-	m := delegating(t, rig.Claude, rig.OpenCode)
+	t.Parallel()
+	m := newDelegatingMachine(t, rig.Claude, rig.OpenCode)
 	m.Model.Script("count apples", scripted.Say("Three apples."))
-	m.Model.Script("count plums", start("plain", "count apples"), scripted.Say("Five plums."))
+	m.Model.Script("count plums", startTasks("plain", "count apples"), scripted.Say("Five plums."))
 	m.Model.Script("count pears",
 		scripted.Shell(`echo '{"arguments": {"task": "count apples"}}' | covey tool task_start`),
 		scripted.Say("Four pears."),
 	)
 	m.Model.Script("survey the orchard",
-		start("reviewer", "count apples"),
+		startTasks("reviewer", "count apples"),
 		scripted.Shell("covey daemon stop"), // the next call starts another
 		scripted.Covey(tools.TaskStart, arguments{"agent": "opener", "tasks": []string{"count apples", "count pears"}, "max_tokens": 900_000}),
-		start("twin", "count plums"),
+		startTasks("twin", "count plums"),
 		scripted.Covey(tools.TaskAwait, nil),
 		scripted.Say("Surveyed."),
 	)
@@ -94,7 +95,7 @@ func TestClaudeCodeDelegatesThroughMCP(t *testing.T) {
 		}
 	}
 
-	root := treeOf(t, m, "survey the orchard", func(run model.RunDetail) bool { return isOver(run) && run.Result == "Surveyed." })
+	root := awaitTree(t, m, "survey the orchard", func(run model.RunDetail) bool { return hasEnded(run) && run.Result == "Surveyed." })
 	expectWorkers(t, root, 3, model.StatusCompleted, "")
 	expectTotals(t, root.Usage, ledger.For("survey the orchard"))
 	expectTotals(t, root.TreeUsage, ledger)
@@ -109,24 +110,25 @@ func TestClaudeCodeDelegatesThroughMCP(t *testing.T) {
 	}
 
 	m.Model.Script("watch the grass", scripted.Say("Growing").HeldBy(scripted.NewGate()))
-	m.Model.Script("tend the lawn", start("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
+	m.Model.Script("tend the lawn", startTasks("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
 	parent := m.Start("claude", "-p", "tend the lawn", "--allowedTools", "mcp__covey")
 	m.WaitForModel(held("watch the grass"))
 	parent.Signal(syscall.SIGKILL)
-	expectWorkers(t, treeOf(t, m, "tend the lawn", isOver), 1, model.StatusCancelled, "parent")
+	expectWorkers(t, awaitTree(t, m, "tend the lawn", hasEnded), 1, model.StatusCancelled, "parent")
 }
 
 func TestALeadDelegates(t *testing.T) {
-	m := delegating(t, rig.Claude)
-	resting := scripted.NewGate()
-	m.Model.Script("count apples", scripted.Say("Three apples.").HeldBy(resting))
-	m.Model.Script("survey the orchard", start("plain", "count apples"), scripted.Say("Started."), scripted.Say("Surveyed."))
+	t.Parallel()
+	m := newDelegatingMachine(t, rig.Claude)
+	counting := scripted.NewGate()
+	m.Model.Script("count apples", scripted.Say("Three apples.").HeldBy(counting))
+	m.Model.Script("survey the orchard", startTasks("plain", "count apples"), scripted.Say("Started."), scripted.Say("Surveyed."))
 	run := m.Start("covey", "run", "--agent", "lead", "survey the orchard")
 	m.WaitForModel(func(l scripted.Ledger) bool {
 		return held("count apples")(l) && len(l.For("survey the orchard")) == 2
 	})
-	treeOf(t, m, "survey the orchard", func(run model.RunDetail) bool { return run.Result == "Started." })
-	resting.Release()
+	awaitTree(t, m, "survey the orchard", func(run model.RunDetail) bool { return run.Result == "Started." })
+	counting.Release()
 	expect(t, run.Wait(), 0, "Surveyed.")
 
 	ledger := m.Model.Ledger()
@@ -134,26 +136,27 @@ func TestALeadDelegates(t *testing.T) {
 	if heard := strings.Join(turns[len(turns)-1].Texts(scripted.User), "\n"); len(turns) != 3 || strings.Count(heard, "Three apples.") != 1 {
 		t.Errorf("in %d turns the lead heard:\n%s", len(turns), heard)
 	}
-	lead := treeOf(t, m, "survey the orchard", isOver)
+	lead := awaitTree(t, m, "survey the orchard", hasEnded)
 	expectWorkers(t, lead, 1, model.StatusCompleted, "")
 	expectTotals(t, lead.TreeUsage, ledger)
 
 	m.Model.Script("watch the grass", scripted.Say("Growing").HeldBy(scripted.NewGate()))
-	m.Model.Script("tend the lawn", start("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
+	m.Model.Script("tend the lawn", startTasks("plain", "watch the grass"), scripted.Covey(tools.TaskAwait, nil))
 	expect(t, m.Covey("run", "--detach", "--agent", "lead", "tend the lawn"), 0)
 	m.WaitForModel(held("watch the grass"))
 	expect(t, m.Covey("cancel", m.Model.Ledger().For("tend the lawn")[0].Session), 0)
-	expectWorkers(t, treeOf(t, m, "tend the lawn", isOver), 1, model.StatusCancelled, "")
+	expectWorkers(t, awaitTree(t, m, "tend the lawn", hasEnded), 1, model.StatusCancelled, "")
 }
 
 func TestCodexDelegatesThroughMCP(t *testing.T) {
-	m := delegating(t, rig.Codex, rig.Claude)
+	t.Parallel()
+	m := newDelegatingMachine(t, rig.Codex, rig.Claude)
 	m.Model.Script("count apples", scripted.Say("Three apples."))
-	m.Model.Script("survey the orchard", start("plain", "count apples"), scripted.Covey(tools.TaskAwait, nil), scripted.Say("Surveyed."))
+	m.Model.Script("survey the orchard", startTasks("plain", "count apples"), scripted.Covey(tools.TaskAwait, nil), scripted.Say("Surveyed."))
 	expect(t, m.Run("codex", "exec", "-c", `mcp_servers.covey.default_tools_approval_mode="approve"`, "survey the orchard"), 0, "Surveyed.")
 	contains(t, toolResults(t, m, "survey the orchard", 2)[1], "Three apples.")
 
-	root := treeOf(t, m, "survey the orchard", func(run model.RunDetail) bool { return isOver(run) && run.Result == "Surveyed." })
+	root := awaitTree(t, m, "survey the orchard", func(run model.RunDetail) bool { return hasEnded(run) && run.Result == "Surveyed." })
 	expectWorkers(t, root, 1, model.StatusCompleted, "")
 	expectTotals(t, root.TreeUsage, m.Model.Ledger())
 	if root.Harness != "codex" || root.Children[0].Cwd != m.Project {

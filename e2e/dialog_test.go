@@ -23,30 +23,31 @@ func startWideClaude(t *testing.T, m *rigtest.Machine, mode string) session {
 // allowsOneAndRefusesOne answers the two calls of a turn, and checks that only the first one ran.
 func (s session) allowsOneAndRefusesOne() {
 	t, m := s.t, s.m
-	expect(t, m.Covey("answer", s.askFor("touch allowed").ID, "allow"), 0)
+	expect(t, m.Covey("answer", s.awaitAsk("touch allowed").ID, "allow"), 0)
 	m.Model.Script("leave it be", scripted.Say("Left alone."))
-	expect(t, m.Covey("answer", s.askFor("touch refused").ID, "deny", "leave it be"), 0)
-	s.WaitFor("Left alone.")
+	expect(t, m.Covey("answer", s.awaitAsk("touch refused").ID, "deny", "leave it be"), 0)
+	s.pane.WaitFor("Left alone.")
 	if made := m.Run("git", "status", "--short").Stdout; !strings.Contains(made, "allowed") || strings.Contains(made, "refused") {
 		t.Errorf("the project has:\n%s", made)
 	}
 }
 
 func TestPermissionBesideTheDiffPanel(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	expect(t, m.Run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m", "Start"), 0)
 	m.Model.Script("take notes", scripted.Write(filepath.Join(m.Project, "NOTES.md"), "new\n"), scripted.Say("Written."))
 	m.Model.Script("run them", scripted.Shell("touch allowed"), scripted.Shell("touch refused"))
 	s := startWideClaude(t, m, "manual")
 	s.say("take notes")
-	expect(t, m.Covey("answer", s.askFor("NOTES.md").ID, "allow"), 0)
-	s.WaitFor("Written.")
-	s.WaitFor("1 file changed")
-	s.becomes(model.StatusIdle, "")
+	expect(t, m.Covey("answer", s.awaitAsk("NOTES.md").ID, "allow"), 0)
+	s.pane.WaitFor("Written.")
+	s.pane.WaitFor("1 file changed")
+	s.awaitStatus(model.StatusIdle, "")
 
 	s.say("run them")
-	s.askFor("touch allowed")
-	if screen := s.WaitFor("1. Yes"); !regexp.MustCompile(`1\. Yes +│`).MatchString(screen) {
+	s.awaitAsk("touch allowed")
+	if screen := s.pane.WaitFor("1. Yes"); !regexp.MustCompile(`1\. Yes +│`).MatchString(screen) {
 		t.Errorf("the dialog is not beside the panel:\n%s", screen)
 	}
 	expect(t, m.Covey("asks"), 0, "  touch allowed\n  1 Yes\n  2 high risk: Yes, and ", "  4 No\n")
@@ -55,8 +56,10 @@ func TestPermissionBesideTheDiffPanel(t *testing.T) {
 
 // Auto mode asks a person when the API gives no safety verdict, after a notice that covey does not know.
 func TestAutoModeAsksWithNoFirst(t *testing.T) {
+	t.Parallel()
 	for name, setUp := range map[string]bool{"without set-up": false, "after set-up": true} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m := rigtest.New(t, rig.Claude)
 			expect(t, m.Covey("ps"), 0)
 			if setUp {
@@ -67,14 +70,14 @@ func TestAutoModeAsksWithNoFirst(t *testing.T) {
 			s := startWideClaude(t, m, "auto")
 			s.say("run them")
 
-			notice := s.askFor("Auto mode can't check")
-			s.becomes(model.StatusBlocked, "dialog: Auto mode can't check")
+			notice := s.awaitAsk("Auto mode can't check")
+			s.awaitStatus(model.StatusBlocked, "dialog: Auto mode can't check")
 			expect(t, m.Covey("asks"), 0, "safety check", " to stay in auto mode\n  2 ", " to cancel\n")
 			expect(t, m.Covey("answer", notice.ID, "allow"), 2, "does not know this dialog")
 			expect(t, m.Covey("answer", notice.ID, "deny"), 2, "does not know this dialog")
 			expect(t, m.Covey("answer", notice.ID, "1"), 0, "stay in auto mode")
 
-			s.askFor("touch allowed")
+			s.awaitAsk("touch allowed")
 			expect(t, m.Covey("asks"), 0, "  1 No\n  2 Yes\n")
 			s.allowsOneAndRefusesOne()
 		})

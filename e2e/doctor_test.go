@@ -9,6 +9,7 @@ import (
 )
 
 func TestDoctorJudgesTheInstalledPrograms(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	bin := filepath.Join(m.Home, "bin")

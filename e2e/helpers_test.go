@@ -2,11 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
@@ -62,21 +61,17 @@ func expectTotals(t *testing.T, usage model.Usage, ledger scripted.Ledger) {
 }
 
 // eventually repeats a command until what it reports meets a condition.
-func eventually[T any](t *testing.T, m *rigtest.Machine, met func(T) bool, args ...string) T {
+func eventually[T any](t *testing.T, m *rigtest.Machine, met func(T) bool, args ...string) (value T) {
 	t.Helper()
-	const patience = 90 * time.Second
-	tick := time.NewTicker(100 * time.Millisecond)
-	defer tick.Stop()
-	for start := time.Now(); ; <-tick.C {
-		value := query[T](t, m, args...)
+	m.Eventually(func() error {
+		value = query[T](t, m, args...)
 		if met(value) {
-			return value
+			return nil
 		}
-		if time.Since(start) > patience {
-			data, _ := json.MarshalIndent(value, "", "  ")
-			t.Fatalf("covey %v never reported what the test waits for; last:\n%s", args, data)
-		}
-	}
+		report, _ := json.MarshalIndent(value, "", "  ") // it was decoded from JSON
+		return fmt.Errorf("covey %v last reported:\n%s", args, report)
+	})
+	return value
 }
 
 func nextAsk(t *testing.T, m *rigtest.Machine) model.Ask {
@@ -84,35 +79,25 @@ func nextAsk(t *testing.T, m *rigtest.Machine) model.Ask {
 	return eventually(t, m, func(asks []model.Ask) bool { return len(asks) > 0 }, "asks")[0]
 }
 
+// held is met once a reply of a script waits at its gate.
 func held(phrase string) func(scripted.Ledger) bool {
 	return func(l scripted.Ledger) bool { return len(l.For(phrase).Held()) > 0 }
 }
 
 func noneHeld(l scripted.Ledger) bool { return len(l.Held()) == 0 }
 
-// kill kills one of the machine's processes.
-func kill(t *testing.T, pid int) {
-	t.Helper()
-	if pid <= 1 { // the signal would go to a whole group
-		t.Fatalf("there is no process to kill: the pid is %d", pid)
-	}
-	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func killDaemon(t *testing.T, m *rigtest.Machine) {
 	t.Helper()
-	kill(t, query[model.DaemonInfo](t, m, "daemon", "status").PID)
+	m.Kill(query[model.DaemonInfo](t, m, "daemon", "status").PID)
 }
 
 type arguments = map[string]any
 
-func complete(result string) scripted.Turn {
+func completeTask(result string) scripted.Turn {
 	return scripted.Covey("team_complete", arguments{"result": result})
 }
 
-func start(agent string, tasks ...string) scripted.Turn {
+func startTasks(agent string, tasks ...string) scripted.Turn {
 	return scripted.Covey(tools.TaskStart, arguments{"agent": agent, "tasks": tasks})
 }
 

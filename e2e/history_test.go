@@ -15,6 +15,7 @@ import (
 )
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	projects := m.ClaudeProjects()
@@ -78,14 +79,11 @@ func createDatabase(t *testing.T, m *rigtest.Machine, path, statements string) {
 }
 
 func TestAnEarlierReleasesMiscountIsCorrected(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	read := func(path string) string {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.ReplaceAll(string(content), "/home/dev/.local", m.Home+"/.local")
+		return strings.ReplaceAll(contentOf(t, path), "/home/dev/.local", m.Home+"/.local")
 	}
 	createDatabase(t, m, m.State().Store(), read("../internal/store/migrations/001_initial.sql")+read("testdata/old-reasoning-store.sql"))
 	createDatabase(t, m, filepath.Join(m.Home, openCodeDatabase), read("testdata/old-reasoning.sql"))
@@ -101,6 +99,7 @@ func TestAnEarlierReleasesMiscountIsCorrected(t *testing.T) {
 }
 
 func TestHistoryInAnUnknownLayout(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	path := filepath.Join(m.Home, openCodeDatabase)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestBadInputStartsNothing(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude, rig.OpenCode)
 	m.WriteFile("blank.txt", "\n \n")
 	m.WriteFile("long.txt", strings.Repeat("x", model.MaxPromptSize+1))
@@ -60,10 +61,12 @@ func TestBadInputStartsNothing(t *testing.T) {
 }
 
 func TestNoHarnessInstalled(t *testing.T) {
+	t.Parallel()
 	expect(t, rigtest.New(t).Covey("run", "x"), 2, "no harness is installed", "npm install")
 }
 
 func TestTaskFileAndProjectAgents(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.WriteFile("tasks.txt", "\ufeffcafé $(reboot) `one`\r\n\r\n--help me\r\n")
 	m.WriteFile(".claude/agents/poet.md", "---\nname: poet\ndescription: Rhymes\n---\nAnswer in verse.\n")

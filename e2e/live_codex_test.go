@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -17,7 +16,7 @@ import (
 
 // codexTUI is a real Codex in a pane, with one thread.
 type codexTUI struct {
-	*rigtest.Pane
+	pane   *rigtest.Pane
 	t      *testing.T
 	m      *rigtest.Machine
 	thread string
@@ -30,9 +29,9 @@ func startCodex(t *testing.T, m *rigtest.Machine, prompt string, flags ...string
 }
 
 func (c codexTUI) submit(text string) {
-	c.Type("\x1b[200~" + text + "\x1b[201~")
-	c.WaitFor("› " + text)
-	c.Press("Enter")
+	c.pane.Type("\x1b[200~" + text + "\x1b[201~")
+	c.pane.WaitFor("› " + text)
+	c.pane.Press("Enter")
 }
 
 func (c codexTUI) awaitRun(met func(model.Run) bool) {
@@ -42,20 +41,20 @@ func (c codexTUI) awaitRun(met func(model.Run) bool) {
 	}, "ps", "--all")
 }
 
-// reaches waits until both the daemon and a scan give a status.
-func (c codexTUI) reaches(status model.Status, reason string) {
+// awaitStatus waits until both the daemon and a scan give a status.
+func (c codexTUI) awaitStatus(status model.Status, reason string) {
 	c.t.Helper()
 	c.awaitRun(func(r model.Run) bool {
-		return r.Status == status && strings.Contains(r.Reason, reason) && r.Pane.ID == c.ID
+		return r.Status == status && strings.Contains(r.Reason, reason) && r.Pane.ID == c.pane.ID
 	})
 	eventually(c.t, c.m, func(verdicts []model.Verdict) bool {
 		return slices.ContainsFunc(verdicts, func(v model.Verdict) bool {
-			return v.Pane == c.ID && v.SessionID == c.thread && v.Status == status && strings.Contains(v.Reason, reason)
+			return v.Pane == c.pane.ID && v.SessionID == c.thread && v.Status == status && strings.Contains(v.Reason, reason)
 		})
 	}, "scan")
 }
 
-func (c codexTUI) ends() {
+func (c codexTUI) awaitEnd() {
 	c.t.Helper()
 	c.awaitRun(func(r model.Run) bool { return r.EndedAt != nil })
 }
@@ -66,24 +65,27 @@ func (c codexTUI) allow(file string) {
 	contains(c.t, ask.Summary, "touch "+file)
 	expect(c.t, c.m.Covey("answer", ask.ID, "allow"), 0)
 	expect(c.t, c.m.Covey("answer", ask.ID, "allow"), 2, "no longer waits")
-	c.awaitRun(func(model.Run) bool {
+	c.m.Eventually(func() error {
 		_, err := os.Stat(filepath.Join(c.m.Project, file))
-		return err == nil
+		return err
 	})
 }
 
 func (c codexTUI) kill() {
 	c.t.Helper()
-	out, err := c.m.Tmux(c.m.Context(), "display-message", "-p", "-t", c.ID, "#{pane_pid}")
-	pid, _ := strconv.Atoi(strings.TrimSpace(out))
-	if err != nil || pid <= 1 || syscall.Kill(pid, syscall.SIGKILL) != nil {
-		c.t.Fatalf("cannot kill the pane's program %q: %v", out, err)
+	out, err := c.m.Tmux(c.m.Context(), "display-message", "-p", "-t", c.pane.ID, "#{pane_pid}")
+	if err != nil {
+		c.t.Fatal(err)
 	}
+	pid, _ := strconv.Atoi(strings.TrimSpace(out)) // Kill refuses zero
+	c.m.Kill(pid)
 }
 
 func TestLiveCodex(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"shared daemon": nil, "own process": {"--no-daemon"}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m := rigtest.New(t, rig.Codex)
 			thinking, scouting := scripted.NewGate(), scripted.NewGate()
 			m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(thinking))
@@ -92,35 +94,37 @@ func TestLiveCodex(t *testing.T) {
 			m.Model.Script("think for ever", scripted.Say("Hm.").HeldBy(scripted.NewGate()))
 
 			tui := startCodex(t, m, "make a file", flags...)
-			tui.reaches(model.StatusRunning, "")
+			tui.awaitStatus(model.StatusRunning, "")
 			thinking.Release()
-			tui.reaches(model.StatusBlocked, "permission")
+			tui.awaitStatus(model.StatusBlocked, "permission")
 			tui.allow("wanted")
-			tui.reaches(model.StatusIdle, "")
+			tui.awaitStatus(model.StatusIdle, "")
 
 			tui.submit("send a scout")
-			tui.WaitFor("The scout is out.")
-			tui.reaches(model.StatusRunning, model.ReasonSubagent)
+			tui.pane.WaitFor("The scout is out.")
+			tui.awaitStatus(model.StatusRunning, model.ReasonSubagent)
 			scouting.Release()
-			tui.reaches(model.StatusBlocked, "permission")
+			tui.awaitStatus(model.StatusBlocked, "permission")
 			tui.allow("scouted")
-			tui.reaches(model.StatusIdle, "")
+			tui.awaitStatus(model.StatusIdle, "")
 
 			tui.submit("think for ever")
 			m.WaitForModel(held("think for ever"))
-			tui.reaches(model.StatusRunning, "")
-			tui.Press("Escape")
-			tui.reaches(model.StatusIdle, "")
+			tui.awaitStatus(model.StatusRunning, "")
+			tui.pane.Press("Escape")
+			tui.awaitStatus(model.StatusIdle, "")
 
 			tui.kill()
-			tui.ends()
+			tui.awaitEnd()
 		})
 	}
 }
 
 func TestLiveCodexWaitsOnAnAsyncQuestion(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{"shared daemon": nil, "own process": {"--no-daemon"}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m := rigtest.New(t, rig.Codex)
 			thinking := scripted.NewGate()
 			questions := []arguments{{"title": "Which store?", "options": []string{"SQLite", "Postgres"}}}
@@ -130,7 +134,7 @@ func TestLiveCodexWaitsOnAnAsyncQuestion(t *testing.T) {
 			tui := startCodex(t, m, "pick a store", flags...)
 			thinking.Release()
 			tui.awaitRun(func(r model.Run) bool { return r.Turn.State == model.TurnDone })
-			tui.reaches(model.StatusBlocked, "question: Which store?")
+			tui.awaitStatus(model.StatusBlocked, "question: Which store?")
 			contains(t, m.Covey("show", tui.thread).Stdout, "Ask Which store?")
 
 			answered := m.Covey("answer", nextAsk(t, m).ID, "2")
@@ -140,13 +144,14 @@ func TestLiveCodexWaitsOnAnAsyncQuestion(t *testing.T) {
 				expect(t, answered, 2, "Type your reply in its terminal")
 				tui.submit("Postgres")
 			}
-			tui.WaitFor("Chosen.")
+			tui.pane.WaitFor("Chosen.")
 			tui.awaitRun(func(r model.Run) bool { return r.Status != model.StatusBlocked && r.Result == "Chosen." })
 		})
 	}
 }
 
 func TestLiveCodexWaitsOnABlocker(t *testing.T) {
+	t.Parallel()
 	const tool = "send_message_to_user_async"
 	m := rigtest.New(t, rig.Codex)
 	thinking := scripted.NewGate()
@@ -159,7 +164,7 @@ func TestLiveCodexWaitsOnABlocker(t *testing.T) {
 	}
 	thinking.Release()
 	tui.awaitRun(func(r model.Run) bool { return r.Result == "The database is down.\n\nStopped." })
-	tui.reaches(model.StatusBlocked, "question: The database is down.")
+	tui.awaitStatus(model.StatusBlocked, "question: The database is down.")
 
 	expect(t, m.Covey("answer", nextAsk(t, m).ID, "It is back"), 0)
 	tui.awaitRun(func(r model.Run) bool { return r.Status == model.StatusIdle && r.Result == "Migrated." })
@@ -167,6 +172,7 @@ func TestLiveCodexWaitsOnABlocker(t *testing.T) {
 
 // On some models the TUI turns fast mode on by itself.
 func TestCodexTUIsFastModeIsCharged(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Codex)
 	m.WriteFile(m.SettingsFile(), `{"prices": {"gpt-6-sol": {"input": 0, "output": 10}}}`)
 	m.Model.Script("hurry", scripted.Say("Hurried.").Using(scripted.Usage{Output: 1000}))
@@ -180,16 +186,19 @@ func TestCodexTUIsFastModeIsCharged(t *testing.T) {
 }
 
 func TestLiveCodexTurnOutlivesItsTUI(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Codex)
 	m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(scripted.NewGate()))
 	tui := startCodex(t, m, "make a file")
-	tui.reaches(model.StatusRunning, "")
+	tui.awaitStatus(model.StatusRunning, "")
 
 	tui.kill()
 	tui.awaitRun(func(r model.Run) bool { return r.Status == model.StatusRunning && r.Pane.ID == "" })
 
-	if daemon, ok := m.CodexDaemon(); !ok || syscall.Kill(daemon, syscall.SIGKILL) != nil {
-		t.Fatalf("cannot kill Codex's daemon %d", daemon)
+	daemon, ok := m.CodexDaemon()
+	if !ok {
+		t.Fatal("Codex's daemon is not running")
 	}
-	tui.ends()
+	m.Kill(daemon)
+	tui.awaitEnd()
 }

@@ -13,6 +13,7 @@ import (
 )
 
 func TestLiveStatus(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		harness rig.Harness
 		setUp   bool
@@ -23,13 +24,14 @@ func TestLiveStatus(t *testing.T) {
 		"opencode":          {rig.OpenCode, false, "through keys"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m := rigtest.New(t, c.harness)
 			expect(t, m.Covey("ps"), 0)
 			if c.setUp {
 				expect(t, m.Covey("setup", "--yes", string(c.harness)), 0)
 			}
 			s := startTUI(t, m, c.harness)
-			s.worksAsksAndRests()
+			s.worksAsksAndIdles()
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+c.route)
 			s.delegates(c.harness)
 			s.fails()
@@ -38,31 +40,31 @@ func TestLiveStatus(t *testing.T) {
 	}
 }
 
-func (s session) worksAsksAndRests() {
+func (s session) worksAsksAndIdles() {
 	t, m, gate := s.t, s.m, scripted.NewGate()
 	m.Model.Script("first job", scripted.Say("On it.").And(scripted.Shell("touch made")).HeldBy(gate),
 		scripted.Question("Which store?", "Postgres", "SQLite"), scripted.Question("Which name?", "foo", "bar"), scripted.Say("Job done."))
 	s.say("first job")
 	m.WaitForModel(held("first job"))
-	if root := s.becomes(model.StatusRunning, "")[0]; root.Pane.ID != s.ID {
-		t.Errorf("the run is in %+v, want pane %s", root.Pane, s.ID)
+	if root := s.awaitStatus(model.StatusRunning, "")[0]; root.Pane.ID != s.pane.ID {
+		t.Errorf("the run is in %+v, want pane %s", root.Pane, s.pane.ID)
 	}
 
 	gate.Release()
-	root, ask := s.becomes(model.StatusBlocked, "touch made")[0], s.askFor("touch made")
+	root, ask := s.awaitStatus(model.StatusBlocked, "touch made")[0], s.awaitAsk("touch made")
 	if verdicts := query[[]model.Verdict](t, m, "scan", "--blocked"); len(verdicts) != 1 || len(verdicts[0].Actions) < 2 {
 		t.Errorf("scan reports %+v", verdicts)
 	}
 	expect(t, m.Covey("ps", "--summary"), 0, "1 blocked")
-	expect(t, m.Covey("open", root.ID), 0, "attach -t '"+s.ID+"'")
+	expect(t, m.Covey("open", root.ID), 0, "attach -t '"+s.pane.ID+"'")
 	expect(t, m.Covey("answer", ask.ID, "allow"), 0)
-	question := s.askFor("Which store?")
+	question := s.awaitAsk("Which store?")
 	expect(t, m.Covey("answer", ask.ID, "allow"), 2, "no longer waits")
 	expect(t, m.Covey("answer", question.ID, "2"), 0)
-	expect(t, m.Covey("answer", s.askFor("Which name?").ID, "quux; $(id)"), 0)
+	expect(t, m.Covey("answer", s.awaitAsk("Which name?").ID, "quux; $(id)"), 0)
 
-	s.WaitFor("Job done.")
-	s.becomes(model.StatusIdle, "")
+	s.pane.WaitFor("Job done.")
+	s.awaitStatus(model.StatusIdle, "")
 	contains(t, strings.Join(m.Model.Ledger().For("first job")[3].Texts(scripted.ToolResult), "\n"), "SQLite", "quux; $(id)")
 	if _, err := os.Stat(filepath.Join(m.Project, "made")); err != nil {
 		t.Error(err)
@@ -79,13 +81,13 @@ func (s session) delegates(h rig.Harness) {
 	if h == rig.OpenCode {
 		reason = "" // it waits for its subagent in mid-turn
 	}
-	s.becomes(model.StatusRunning, reason)
+	s.awaitStatus(model.StatusRunning, reason)
 	eventually(s.t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Status == model.StatusRunning }, "ps")
 
 	gate.Release()
-	s.becomes(model.StatusBlocked, "touch found")
-	expect(s.t, m.Covey("answer", s.askFor("touch found").ID, "allow"), 0)
-	s.becomes(model.StatusIdle, "")
+	s.awaitStatus(model.StatusBlocked, "touch found")
+	expect(s.t, m.Covey("answer", s.awaitAsk("touch found").ID, "allow"), 0)
+	s.awaitStatus(model.StatusIdle, "")
 	eventually(s.t, m, func(runs []model.Run) bool {
 		return runs[1].Status == model.StatusCompleted && runs[1].Result == "Found it."
 	}, "ps")
@@ -94,9 +96,9 @@ func (s session) delegates(h rig.Harness) {
 func (s session) fails() {
 	s.m.Model.Script("third job", scripted.Fail(400, "that will never do"))
 	s.say("third job")
-	s.becomes(model.StatusBlocked, "that will never do")
-	expect(s.t, s.m.Covey("answer", s.askFor("that will never do").ID, "dismiss"), 0, "dismissed")
-	s.becomes(model.StatusIdle, "")
+	s.awaitStatus(model.StatusBlocked, "that will never do")
+	expect(s.t, s.m.Covey("answer", s.awaitAsk("that will never do").ID, "dismiss"), 0, "dismissed")
+	s.awaitStatus(model.StatusIdle, "")
 }
 
 func (s session) isInterruptedAndKilled() {
@@ -104,23 +106,24 @@ func (s session) isInterruptedAndKilled() {
 	m.Model.Script("endless job", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
 	s.say("endless job one")
 	m.WaitForModel(held("endless job"))
-	s.becomes(model.StatusRunning, "")
-	s.Press("Escape")
-	if strings.Contains(s.WaitFor("nterrupt"), "ctrl+p") { // OpenCode wants it twice
-		s.WaitFor("again to interrupt")
-		s.Press("Escape")
+	s.awaitStatus(model.StatusRunning, "")
+	s.pane.Press("Escape")
+	if strings.Contains(s.pane.WaitFor("nterrupt"), "ctrl+p") { // OpenCode wants it twice
+		s.pane.WaitFor("again to interrupt")
+		s.pane.Press("Escape")
 	}
-	s.becomes(model.StatusIdle, "")
+	s.awaitStatus(model.StatusIdle, "")
 
-	s.Press("C-u")
+	s.pane.Press("C-u")
 	s.say("endless job two")
-	root := s.becomes(model.StatusRunning, "")[0]
-	kill(s.t, root.PID)
+	root := s.awaitStatus(model.StatusRunning, "")[0]
+	m.Kill(root.PID)
 	eventually(s.t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(s.t, m.Covey("open", root.ID), 0, "cd "+m.Project+" && ", root.SessionID)
 }
 
 func TestPanesAreAddressedByServerAndID(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	dialog, err := filepath.Glob("../internal/harness/opencode/testdata/screens/permission-bash*")

@@ -21,6 +21,7 @@ import (
 )
 
 func TestAnInstalledCoveyWorksOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	if _, err := os.Stat("../web/dist"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("the web UI is not built: run `make build`")

@@ -16,6 +16,7 @@ import (
 )
 
 // loopUntilStopped runs a worker that never ends by itself under a limit of $0.50, and returns what it has used.
+// The stop has to come within a few calls, so its tests are not parallel.
 func loopUntilStopped(t *testing.T, m *rigtest.Machine, task string, flags ...string) model.Run {
 	t.Helper()
 	m.Model.Loop(task, scripted.Shell("true").Using(scripted.Usage{Input: 20_000, Output: 5000}))
@@ -52,6 +53,7 @@ func TestAModelThatIsNewToCoveyIsEstimatedAndLimited(t *testing.T) {
 }
 
 func TestPricesComeFromATableOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
 	const table = `{"anthropic": {"models": {"claude-opus-9": {"cost": {"input": 0, "output": %d}}}}}`
 	var downloads atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -18,10 +18,11 @@ import (
 	"covey/internal/run/keeper/keepertest"
 )
 
-// orphanLimit is how long a stopped worker's processes may outlive it.
-const orphanLimit = 5 * time.Second
+// orphanTimeout is how long a stopped worker's processes may outlive it.
+const orphanTimeout = 5 * time.Second
 
 // TestRun shares one machine per harness, since OpenCode takes long to start. Each part has its own scripts.
+// It is not parallel, since it checks how soon limits take effect.
 func TestRun(t *testing.T) {
 	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		m.WriteFile("notes.txt", "some notes\n")
@@ -105,7 +106,7 @@ func workerLimits(t *testing.T, m *rigtest.Machine) {
 	if batch.Workers[0].Result != "Half done." {
 		t.Errorf("the partial result is %q", batch.Workers[0].Result)
 	}
-	if !looper.EndsWithin(orphanLimit) || !sleeper.EndsWithin(orphanLimit) {
+	if !looper.EndsWithin(orphanTimeout) || !sleeper.EndsWithin(orphanTimeout) {
 		t.Error("a process outlived its worker's limit")
 	}
 
@@ -227,7 +228,7 @@ func interrupt(t *testing.T, m *rigtest.Machine) {
 	for _, run := range append(batch.Workers, batch.Run) {
 		expectRun(t, run, model.StatusCancelled, "")
 	}
-	if !orphan.EndsWithin(orphanLimit) {
+	if !orphan.EndsWithin(orphanTimeout) {
 		t.Error("a process outlived the cancel")
 	}
 }
@@ -243,7 +244,7 @@ func killedDaemon(t *testing.T, m *rigtest.Machine) {
 
 	killDaemon(t, m)
 
-	if !orphan.EndsWithin(orphanLimit) {
+	if !orphan.EndsWithin(orphanTimeout) {
 		t.Error("a process outlived the daemon")
 	}
 	m.WaitForModel(noneHeld) // the harness has hung up

@@ -16,6 +16,7 @@ import (
 )
 
 func TestSetupMergesAndUndoes(t *testing.T) {
+	t.Parallel()
 	const theirs = "{\n\t\"z\": 1,\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"true\"}]}],\n\t\t\"PreCompact\": [ ]\n\t}\n}"
 	m := rigtest.New(t, rig.Claude)
 	link, file := filepath.Join(m.Home, ".claude", "settings.json"), filepath.Join(m.Home, "dotfiles", "claude.json")
@@ -34,7 +35,7 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	pane.Press("Enter")
 	pane.WaitFor("Nothing was changed")
 	if content(file) != theirs {
-		t.Fatalf("changed without leave:\n%s", content(file))
+		t.Fatalf("changed without consent:\n%s", content(file))
 	}
 
 	report := query[struct{ Changes []struct{ Backup string } }](t, m, "setup", "--yes")
@@ -79,6 +80,7 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 }
 
 func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
+	t.Parallel()
 	const state = "{\n  \"key\": \"%s\"\n}\n"
 	m := rigtest.New(t, rig.Claude)
 	file := filepath.Join(m.Home, ".claude.json")
@@ -99,19 +101,21 @@ func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
 	m.WriteFile(file, `{"key": private-3}`)
 	broken := m.Covey("setup", "--yes")
 	expect(t, broken, 2, "left alone")
-	if shown += broken.String() + m.Run("grep", "-r", "private-", string(m.State())).Stdout; strings.Contains(shown, "private-") {
+	shown += broken.String() + m.Run("grep", "-r", "private-", string(m.State())).Stdout
+	if strings.Contains(shown, "private-") {
 		t.Errorf("the state was shown or copied:\n%s", shown)
 	}
 }
 
 func TestTheDaemonRunsTheNotificationCommand(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
-	m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >> ~/told"}}`)
-	m.WriteFile(filepath.Join(m.Home, "told"), "")
-	told := m.Start("tail", "-f", filepath.Join(m.Home, "told"))
+	m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >> ~/notified"}}`)
+	m.WriteFile(filepath.Join(m.Home, "notified"), "")
+	notified := m.Start("tail", "-f", filepath.Join(m.Home, "notified"))
 	m.Model.Script("make a file", scripted.Shell("touch made"), scripted.Say("Made."))
 	expect(t, m.Covey("run", "--detach", "make a file"), 0)
-	contains(t, told.WaitFor(`"kind":"blocked"`), "needs you", "touch made")
+	contains(t, notified.WaitFor(`"kind":"blocked"`), "needs you", "touch made")
 	expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
-	told.WaitFor(`"kind":"finished"`)
+	notified.WaitFor(`"kind":"finished"`)
 }

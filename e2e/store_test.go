@@ -22,6 +22,7 @@ func copyHistory(t *testing.T, m *rigtest.Machine, name string) {
 }
 
 func TestPrune(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("confidential", scripted.Say("A confidential reply."))
 	m.Model.Script("go on", scripted.Say("Going on."))
@@ -59,6 +60,7 @@ func TestPrune(t *testing.T) {
 }
 
 func TestADamagedStoreIsSetAside(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
 	copyHistory(t, m, "first")

@@ -20,6 +20,7 @@ import (
 const wakePhrase = "workers that you started have ended"
 
 func TestSubagentsInOpenCode(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.OpenCode)
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"),
 		`{"permission": {"bash": "ask"}, "agent": {"chief": {"mode": "primary", "prompt": "You are the chief."}}}`)
@@ -29,7 +30,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 	expect(t, m.Covey("doctor"), 0, "plugin installed")
 	expect(t, m.Covey("ps"), 0)
 	s := session{m.Terminal(120, 40, "opencode", "--agent", "chief"), t, m}
-	s.WaitFor("Ask anything")
+	s.pane.WaitFor("Ask anything")
 
 	root := s.startsTwoSubagents()
 	s.runsAWorkflow(root)
@@ -38,7 +39,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "orphan job"), 2, "--parent")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", "ses_unknown", "orphan job"), 2, "ses_unknown")
-	kill(t, root.PID)
+	m.Kill(root.PID)
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", root.ID, "orphan job"), 2, "OpenCode")
 	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 5 {
@@ -49,16 +50,16 @@ func TestSubagentsInOpenCode(t *testing.T) {
 // command runs a slash command, once the TUI offers it.
 func (s session) command(name, title string) {
 	s.t.Helper()
-	s.Type(name)
-	s.WaitFor(title)
-	s.Press("Enter")
+	s.pane.Type(name)
+	s.pane.WaitFor(title)
+	s.pane.Press("Enter")
 }
 
-// showsChild waits until the subagent with a task is in view.
-func (s session) showsChild(task string) string {
+// awaitChildInView waits until the subagent with a task is in view.
+func (s session) awaitChildInView(task string) string {
 	s.t.Helper()
-	s.WaitFor("Parent up")
-	return s.WaitFor(task)
+	s.pane.WaitFor("Parent up")
+	return s.pane.WaitFor(task)
 }
 
 func (s session) startsTwoSubagents() model.Run {
@@ -69,12 +70,12 @@ func (s session) startsTwoSubagents() model.Run {
 	m.Model.Script("map the south", scripted.Say("Marshes.").HeldBy(south))
 	m.Model.Script(wakePhrase, scripted.Say("Report read."))
 	s.say("split the survey")
-	s.WaitFor(" started")
+	s.pane.WaitFor(" started")
 	m.WaitForModel(held("map the north"))
 	m.WaitForModel(held("map the south"))
-	s.WaitFor("Both are on their way.")
+	s.pane.WaitFor("Both are on their way.")
 
-	root := s.becomes(model.StatusRunning, model.ReasonSubagent)[0]
+	root := s.awaitStatus(model.StatusRunning, model.ReasonSubagent)[0]
 	if root.PID == 0 {
 		t.Fatalf("the parent has no process: %+v", root)
 	}
@@ -93,28 +94,28 @@ func (s session) startsTwoSubagents() model.Run {
 
 	calls := m.Model.Ledger().Totals().Calls
 	s.command("/orchestrator.workers", "List workers")
-	contains(t, s.WaitFor("Workers"), "coder-1", "coder-2", "running")
-	s.Press("Enter")
-	s.showsChild("map the north")
+	contains(t, s.pane.WaitFor("Workers"), "coder-1", "coder-2", "running")
+	s.pane.Press("Enter")
+	s.awaitChildInView("map the north")
 	expect(t, m.Covey("open", root.ID), 0)
-	s.WaitFor("Both are on their way.")
+	s.pane.WaitFor("Both are on their way.")
 	s.command("/orchestrator.trace.coder-2", "Trace coder-2")
-	contains(t, s.WaitFor("newest step first"), "map the south")
-	s.Press("Enter")
-	s.showsChild("map the south")
-	s.Press("Up")
-	s.WaitFor("Both are on their way.")
+	contains(t, s.pane.WaitFor("newest step first"), "map the south")
+	s.pane.Press("Enter")
+	s.awaitChildInView("map the south")
+	s.pane.Press("Up")
+	s.pane.WaitFor("Both are on their way.")
 	s.command("/orchestrator.open.coder-1", "Open coder-1")
-	contains(t, s.showsChild("map the north"), "Press Up to return")
-	s.Press("Up")
-	s.WaitFor("Both are on their way.")
+	contains(t, s.awaitChildInView("map the north"), "Press Up to return")
+	s.pane.Press("Up")
+	s.pane.WaitFor("Both are on their way.")
 	if now := m.Model.Ledger().Totals().Calls; now != calls {
 		t.Errorf("the commands made %d model calls", now-calls)
 	}
 
 	north.Release()
-	s.WaitFor("coder-1 blocked")
-	s.becomes(model.StatusBlocked, "touch north")
+	s.pane.WaitFor("coder-1 blocked")
+	s.awaitStatus(model.StatusBlocked, "touch north")
 	south.Release()
 	expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
 	heard := func(l scripted.Ledger) (texts string) {
@@ -169,10 +170,10 @@ func (s session) hostsAForegroundWorker(root model.Run) {
 	if !slices.Contains(request.Texts(scripted.Assistant), "Both are on their way.") {
 		t.Errorf("the worker lacks its parent's conversation: %+v", request.Messages)
 	}
-	s.showsChild("check the survey")
+	s.awaitChildInView("check the survey")
 	gate.Release()
 	expect(t, run.Wait(), 0, "It adds up.")
-	s.WaitFor("Rivers understood.")
+	s.pane.WaitFor("Rivers understood.")
 }
 
 func (s session) abortsAWorkerWithTheDaemon(root model.Run) {
@@ -195,22 +196,23 @@ func (s session) runsAWorkflow(root model.Run) {
 	m.Model.Script(wakePhrase, scripted.Say("Rivers understood."))
 	s.say("research the rivers")
 	m.WaitForModel(held("Investigate this question:\n\nupstream"))
-	s.WaitFor("The workflow is under way.")
+	s.pane.WaitFor("The workflow is under way.")
 	s.command("/orchestrator.open.investigate-1", "Open investigate-1")
-	s.showsChild("From the hills.")
-	s.Press("Up")
-	s.WaitFor("The workflow is under way.")
+	s.awaitChildInView("From the hills.")
+	s.pane.Press("Up")
+	s.pane.WaitFor("The workflow is under way.")
 
 	gate.Release()
-	s.becomes(model.StatusBlocked, "step investigate failed: 1 of 2 items")
+	s.awaitStatus(model.StatusBlocked, "step investigate failed: 1 of 2 items")
 	expect(t, m.Covey("answer", root.ID, "allow"), 2, "continue|retry|skip|stop")
 	expect(t, m.Covey("answer", root.ID, "continue"), 0, "chose to continue")
-	s.WaitFor("Rivers understood.")
+	s.pane.WaitFor("Rivers understood.")
 
 	tree, children := query[model.RunDetail](t, m, "show", root.ID), s.childSessions(root)
 	i := slices.IndexFunc(tree.Children, model.Run.IsGroup)
 	workflow := query[model.RunDetail](t, m, "show", tree.Children[i].ID)
-	if expectRun(t, workflow.Run, model.StatusCompleted, ""); len(workflow.Children) != 4 {
+	expectRun(t, workflow.Run, model.StatusCompleted, "")
+	if len(workflow.Children) != 4 {
 		t.Errorf("want four workers, got %+v", workflow.Children)
 	}
 	for _, w := range workflow.Children {

@@ -22,6 +22,7 @@ func expectBoard(t *testing.T, team model.Team, status model.Status, want string
 }
 
 func TestMixedTeam(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude, rig.OpenCode)
 	team := func(goal string) []string {
 		return []string{"team", "run", "--json", "--member", "alice=coder@claude", "--member", "bob=coder@opencode", "--permissions", "allow", goal}
@@ -36,9 +37,9 @@ func TestMixedTeam(t *testing.T) {
 			scripted.Say("Planned."))
 		m.Model.Script("yours: design the format",
 			scripted.Covey("team_send", arguments{"to": "bobb", "content": "Mind the quotes"}),
-			scripted.Covey("team_send", arguments{"to": "lead", "content": "Going with commas"}), complete("Use commas."))
+			scripted.Covey("team_send", arguments{"to": "lead", "content": "Going with commas"}), completeTask("Use commas."))
 		m.Model.Script("Going with commas", scripted.Say("Noted."))
-		m.Model.Script("yours: write the exporter", scripted.Covey("team_complete", arguments{"id": "1"}), complete("Written."))
+		m.Model.Script("yours: write the exporter", scripted.Covey("team_complete", arguments{"id": "1"}), completeTask("Written."))
 
 		got := decode[model.Team](t, m.Covey(team("ship the export")...), 0)
 
@@ -57,7 +58,7 @@ func TestMixedTeam(t *testing.T) {
 	t.Run("outlives a member", func(t *testing.T) {
 		m := m.For(t)
 		m.Model.Script("ship the import", scripted.Covey("team_add", arguments{"subject": "parse it", "owner": "alice"}), scripted.Say("Planned."))
-		m.Model.Script("yours: parse it", scripted.Shell(`[ -z "$CLAUDE_PID" ] || kill -9 "$CLAUDE_PID"`), complete("Parsed."))
+		m.Model.Script("yours: parse it", scripted.Shell(`[ -z "$CLAUDE_PID" ] || kill -9 "$CLAUDE_PID"`), completeTask("Parsed."))
 		m.Model.Script("has left the team", scripted.Say("Bob has it."))
 
 		got := decode[model.Team](t, m.Covey(team("ship the import")...), 0)
@@ -94,7 +95,7 @@ func TestMixedTeam(t *testing.T) {
 		m.Model.Script("form a team",
 			scripted.Covey("team_start", arguments{"goal": "tidy up", "name": "tidy", "members": []string{"explorer"}}),
 			scripted.Covey("team_add", arguments{"subject": "count files"}), scripted.Covey("team_await", arguments{}), scripted.Say("Led."))
-		m.Model.Script("yours: count files", complete("Seven."))
+		m.Model.Script("yours: count files", completeTask("Seven."))
 
 		expect(t, m.Run("claude", "-p", "form a team", "--allowedTools", "mcp__covey"), 0, "Led.")
 

@@ -14,8 +14,8 @@ import (
 	"covey/internal/model"
 )
 
-// teamBecomes waits until the one team's members have some statuses, the lead's first.
-func (s session) teamBecomes(statuses ...model.Status) model.Team {
+// awaitMembers waits until the one team's members have some statuses, the lead's first.
+func (s session) awaitMembers(statuses ...model.Status) model.Team {
 	s.t.Helper()
 	return eventually(s.t, s.m, func(teams []model.Team) bool {
 		return len(teams) == 1 && slices.EqualFunc(teams[0].Members, statuses, func(m model.Member, status model.Status) bool {
@@ -54,6 +54,7 @@ func dropTeamName(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWatchedTeam(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		mode            string
 		hooks, nameless bool
@@ -63,10 +64,11 @@ func TestWatchedTeam(t *testing.T) {
 		"hooks that name no team": {mode: "in-process", hooks: true, nameless: true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m, building := rigtest.New(t, rig.Claude), scripted.NewGate()
 			m.Env = m.Env.With("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1").With("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
-			told := filepath.Join(m.Home, "told")
-			m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >>~/told"}}`)
+			notified := filepath.Join(m.Home, "notified")
+			m.WriteFile(m.SettingsFile(), `{"notifications": {"command": "cat >>~/notified"}}`)
 			expect(t, m.Covey("ps"), 0)
 			if c.hooks {
 				expect(t, m.Covey("setup", "--yes", "claude"), 0)
@@ -76,11 +78,11 @@ func TestWatchedTeam(t *testing.T) {
 			}
 			scriptClaudeTeam(m, building)
 			s := session{m.Terminal(240, 60, "claude", "--permission-mode", "manual", "--teammate-mode", c.mode), t, m}
-			s.WaitFor("❯")
+			s.pane.WaitFor("❯")
 			s.say("form a team")
 			m.WaitForModel(held("you build"))
-			team := s.teamBecomes(model.StatusRunning, model.StatusRunning, model.StatusIdle)
-			runs, panes := s.becomes(model.StatusRunning, ""), map[string]bool{}
+			team := s.awaitMembers(model.StatusRunning, model.StatusRunning, model.StatusIdle)
+			runs, panes := s.awaitStatus(model.StatusRunning, ""), map[string]bool{}
 			for _, run := range runs {
 				panes[run.Pane.ID] = true
 			}
@@ -89,14 +91,14 @@ func TestWatchedTeam(t *testing.T) {
 			}
 
 			building.Release()
-			s.teamBecomes(model.StatusBlocked, model.StatusIdle, model.StatusBlocked)
-			expect(t, m.Covey("answer", s.askFor("touch tested").ID, "allow"), 0)
+			s.awaitMembers(model.StatusBlocked, model.StatusIdle, model.StatusBlocked)
+			expect(t, m.Covey("answer", s.awaitAsk("touch tested").ID, "allow"), 0)
 			m.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("your turn")) >= 4 })
-			s.teamBecomes(model.StatusIdle, model.StatusIdle, model.StatusIdle)
+			s.awaitMembers(model.StatusIdle, model.StatusIdle, model.StatusIdle)
 			s.say("dismiss alice")
-			s.teamBecomes(model.StatusIdle, model.StatusCompleted, model.StatusIdle)
+			s.awaitMembers(model.StatusIdle, model.StatusCompleted, model.StatusIdle)
 			eventually(t, m, func([]model.Team) bool {
-				data, _ := os.ReadFile(told) // it may be yet to come
+				data, _ := os.ReadFile(notified) // it may be yet to come
 				return strings.Count(string(data), `"kind":"task_done"`) == 2 && strings.Contains(string(data), `"kind":"teammate_idle"`)
 			}, "teams")
 
@@ -105,12 +107,12 @@ func TestWatchedTeam(t *testing.T) {
 				return scripted.Totals{Tokens: teams[0].Usage.Tokens, Calls: teams[0].Usage.Calls} == m.Model.Ledger().Totals()
 			}, "teams")
 
-			kill(t, runs[0].PID)
+			m.Kill(runs[0].PID)
 			eventually(t, m, func(teams []model.Team) bool { return len(teams) == 0 }, "teams")
 			if _, err := os.Stat(filepath.Join(m.Home, ".claude/teams", team.Name, "config.json")); err != nil {
 				t.Error("the team's files should outlive its lead:", err)
 			}
-			team = s.teamBecomes("", model.StatusCompleted, "")
+			team = s.awaitMembers("", model.StatusCompleted, "")
 			var got []string
 			for _, task := range team.Tasks {
 				got = append(got, fmt.Sprint(task.Owner, " ", task.Status, " ", task.Subject))
@@ -122,7 +124,8 @@ func TestWatchedTeam(t *testing.T) {
 				"alice > bob: your turn true", "alice completed Build API", "bob completed Write tests",
 				"team-lead > alice: you build true", "team-lead > alicia: anyone there false", "team-lead > bob: you wait true",
 			}
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				t.Errorf("the team has %q, want %q", got, want)
 			}
 		})

@@ -12,8 +12,8 @@ import (
 	"covey/internal/model"
 )
 
-// shown is what "covey show" reports.
-type shown struct {
+// showReport is what "covey show" reports.
+type showReport struct {
 	model.RunDetail
 	Steps []model.Step `json:"steps"`
 }
@@ -30,23 +30,23 @@ func upgrade(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWorkersOfTheFirstReleaseGoOn(t *testing.T) {
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.EachInParallel(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		m.InstallFirstRelease()
 		m.WriteFile(m.SettingsFile(), `{"permissions": "allow", "agents": {"scribe": {"prompt": "Keep it short."}}}`)
 		m.Model.Script("take a note", scripted.Shell("echo noted"), scripted.Say("Noted."))
 		m.Model.Script("and another", scripted.Say("Noted too."))
 		worker := query[model.Batch](t, m, "run", "--agent", "scribe", "take a note").Workers[0]
-		before := query[shown](t, m, "show", worker.ID)
+		before := query[showReport](t, m, "show", worker.ID)
 
 		upgrade(t, m)
 
-		labels := func(run shown) (all []string) {
+		labels := func(run showReport) (all []string) {
 			for _, step := range run.Steps {
 				all = append(all, string(step.Kind)+" "+step.Label)
 			}
 			return all
 		}
-		after := query[shown](t, m, "show", worker.ID)
+		after := query[showReport](t, m, "show", worker.ID)
 		if diff := cmp.Diff(labels(before), labels(after)); diff != "" || after.Result != "Noted." || after.Usage.Tokens != before.Usage.Tokens {
 			t.Errorf("the worker was %+v, and is %+v\n%s", before.Run, after.Run, diff)
 		}
@@ -58,23 +58,25 @@ func TestWorkersOfTheFirstReleaseGoOn(t *testing.T) {
 }
 
 func TestSetUpOfTheFirstReleaseGoesOnWorking(t *testing.T) {
+	t.Parallel()
 	for h, route := range map[rig.Harness]string{rig.Claude: "through its hook", rig.OpenCode: "through"} {
 		t.Run(string(h), func(t *testing.T) {
+			t.Parallel()
 			m := rigtest.New(t, h)
 			m.InstallFirstRelease()
 			expect(t, m.Covey("setup", "--yes", string(h)), 0)
 			expect(t, m.Covey("ps"), 0)
 			upgrade(t, m)
 
-			m.Model.Script("make and survey", scripted.Shell("touch made"), start("coder", "map the north"), scripted.Say("On its way."))
+			m.Model.Script("make and survey", scripted.Shell("touch made"), startTasks("coder", "map the north"), scripted.Say("On its way."))
 			m.Model.Script("map the north", scripted.Say("Hills."))
 			m.Model.Script(wakePhrase, scripted.Say("Report read."))
 			s := startTUI(t, m, h)
 			s.say("make and survey")
-			expect(t, m.Covey("answer", s.askFor("touch made").ID, "allow"), 0)
+			expect(t, m.Covey("answer", s.awaitAsk("touch made").ID, "allow"), 0)
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+route)
 			if h == rig.Claude {
-				expect(t, m.Covey("answer", s.askFor("covey.task_start").ID, "allow"), 0)
+				expect(t, m.Covey("answer", s.awaitAsk("covey.task_start").ID, "allow"), 0)
 			}
 			eventually(t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Result == "Hills." }, "ps")
 		})
@@ -83,13 +85,14 @@ func TestSetUpOfTheFirstReleaseGoesOnWorking(t *testing.T) {
 
 // A store that the first release filled must come to hold what a new one would.
 func TestHistoryOfTheFirstReleaseIsCorrected(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallFirstRelease()
-	layHistories(t, m)
-	read := func() (all []shown) {
+	writeHistories(t, m)
+	read := func() (all []showReport) {
 		expect(t, m.Covey("usage"), 0)
 		for _, run := range query[[]model.Run](t, m, "ps", "--all") {
-			all = append(all, query[shown](t, m, "show", run.ID))
+			all = append(all, query[showReport](t, m, "show", run.ID))
 		}
 		return all
 	}
@@ -108,8 +111,8 @@ func TestHistoryOfTheFirstReleaseIsCorrected(t *testing.T) {
 	}
 }
 
-// layHistories writes ordinary histories, and two that the first release misread.
-func layHistories(t *testing.T, m *rigtest.Machine) {
+// writeHistories writes ordinary histories, and two that the first release misread.
+func writeHistories(t *testing.T, m *rigtest.Machine) {
 	for _, name := range []string{"subagents", "fork", "team-inprocess", "team-tmux", "workflow"} {
 		copyFixture(t, "claude/testdata/"+name, filepath.Join(m.ClaudeProjects(), name))
 	}

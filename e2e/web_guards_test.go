@@ -36,7 +36,8 @@ func visit(t *testing.T, m *rigtest.Machine) *visitor {
 	}
 	v := &visitor{t: t, m: m, signIn: signIn}
 	header, _ := v.expect(http.StatusSeeOther, "GET "+signIn.RequestURI(), "")
-	if v.cookie, err = http.ParseSetCookie(header.Get("Set-Cookie")); err != nil {
+	v.cookie, err = http.ParseSetCookie(header.Get("Set-Cookie"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return v
@@ -99,6 +100,7 @@ func (v *visitor) agent(name string) model.CatalogAgent {
 }
 
 func TestWebGuards(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t)
 	v := visit(t, m)
 	port, token := v.signIn.Port(), v.signIn.Query().Get("token")
@@ -142,6 +144,7 @@ func TestWebGuards(t *testing.T) {
 }
 
 func TestWebEditBindsTheNextRun(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.WriteFile(".covey/covey.json", `{"agents": {"poet": {"permissions": "allow"}}}`)
 	m.Model.Script("a haiku", scripted.Say("done"))

@@ -37,8 +37,9 @@ const markup = `<script>alert("script")</script> <img src="http://images.invalid
 
 ![chart](http://images.invalid/markdown.png) [link](javascript:alert('link'))`
 
-// TestWeb plays web/e2e/story.ts in Chromium. Set SCREENSHOTS to a folder to keep a picture of every page.
+// TestWeb runs web/e2e/story.ts in Chromium. Set SCREENSHOTS to a folder to keep a picture of every page.
 func TestWeb(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude, rig.Codex)
 	browser := m.Browser()
 	prices := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -61,7 +62,7 @@ func TestWeb(t *testing.T) {
 			}
 		}
 	}
-	cues := serveCues(t, map[string]func(){
+	triggers := serveTriggers(t, map[string]func(){
 		"finish-research":  research.Release,
 		"run-team":         run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
 		"run-session":      run("claude", "-p", "Tidy the changelog"),
@@ -73,7 +74,7 @@ func TestWeb(t *testing.T) {
 		"prune":            run("covey", "prune", "--older-than", "1ms"),
 	})
 
-	out, err := browser.Run(m.Context(), "story.ts", "CUE_URL="+cues, "SETTINGS="+m.SettingsFile(), "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
+	out, err := browser.Run(m.Context(), "story.ts", "TRIGGER_URL="+triggers, "SETTINGS="+m.SettingsFile(), "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,9 +86,9 @@ func TestWeb(t *testing.T) {
 // scriptAudit has the planner start four workers: two wait at a gate, one asks, and one fails.
 func scriptAudit(m *rigtest.Machine, research *scripted.Gate) {
 	m.Model.Script("Audit the checkout flow",
-		start("reviewer", "Review it"),
-		start("researcher", "Map the payment code", "Read the vendor notes"),
-		start("coder", "Upgrade the payment SDK", "Record the findings"),
+		startTasks("reviewer", "Review it"),
+		startTasks("researcher", "Map the payment code", "Read the vendor notes"),
+		startTasks("coder", "Upgrade the payment SDK", "Record the findings"),
 		scripted.Covey(tools.TaskAwait, nil),
 		scripted.Say("The checkout is sound, but the SDK upgrade failed."))
 	m.Model.Script("Map the payment code",
@@ -116,18 +117,18 @@ func scriptOthers(m *rigtest.Machine) {
 	m.Model.Script("Prepare the release notes",
 		scripted.Covey("team_add", arguments{"subject": "List the merged changes", "owner": "researcher"}), scripted.Say("Planned."))
 	m.Model.Script("yours: List the merged changes",
-		scripted.Covey("team_send", arguments{"to": "lead", "content": "Two changes break the API"}), complete("Nine changes."))
+		scripted.Covey("team_send", arguments{"to": "lead", "content": "Two changes break the API"}), completeTask("Nine changes."))
 	m.Model.Script("Two changes break the API", scripted.Say("Noted."))
 	m.Model.Script("The board is done", scripted.Say("The notes are ready."))
 	m.Model.Script("Tidy the changelog", scripted.Subagent("Find stale entries", "Look for stale entries"), scripted.Say("Tidied."))
 	m.Model.Script("Look for stale entries", scripted.Say("None are stale."))
 }
 
-// serveCues lets the browser's script call for things to happen, and returns the server's address.
-func serveCues(t *testing.T, cues map[string]func()) string {
+// serveTriggers lets the browser's script call for things to happen, and returns the server's address.
+func serveTriggers(t *testing.T, triggers map[string]func()) string {
 	mux := http.NewServeMux()
-	for name, cue := range cues {
-		mux.HandleFunc("POST /"+name, func(http.ResponseWriter, *http.Request) { cue() })
+	for name, trigger := range triggers {
+		mux.HandleFunc("POST /"+name, func(http.ResponseWriter, *http.Request) { trigger() })
 	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
 	m.WriteFile(m.SettingsFile(),
 		`{"agents": {"explorer": {"harness": "opencode"}, "coder": {"harness": "claude"}, "reviewer": {"harness": "codex"}}}`)

@@ -31,7 +31,7 @@ func firstCommit(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWorktrees(t *testing.T) {
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.EachInParallel(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		firstCommit(t, m)
 		t.Run("three workers edit one file", func(t *testing.T) { threeWorktrees(t, m.For(t)) })
 		t.Run("an untouched one goes, and comes back for a follow-up", func(t *testing.T) { worktreeFollowUp(t, m.For(t)) })
@@ -96,6 +96,7 @@ func worktreeFollowUp(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWorktreesInTrees(t *testing.T) {
+	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.WriteFile(m.SettingsFile(), `{"permissions": "allow", "agents": {"isolated": {"worktree": true}}}`)
 	firstCommit(t, m)
@@ -113,7 +114,7 @@ func TestWorktreesInTrees(t *testing.T) {
 	t.Run("each member of a team has its own", func(t *testing.T) {
 		m := m.For(t)
 		m.Model.Script("translate it", scripted.Covey("team_add", arguments{"subject": "do Italian", "owner": "alice"}), scripted.Say("Planned."))
-		m.Model.Script("yours: do Italian", scripted.Shell("echo '<b>ciao</b>' > src/greeting.txt"), complete("Done."))
+		m.Model.Script("yours: do Italian", scripted.Shell("echo '<b>ciao</b>' > src/greeting.txt"), completeTask("Done."))
 		m.Model.Script("The board is done", scripted.Say("Shipped."))
 		team := query[model.Team](t, m, "team", "run", "--worktree", "--member", "alice=coder", "--member", "bob=coder", "translate it")
 		for _, member := range team.Members {

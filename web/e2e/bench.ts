@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import type { Page, Request } from "playwright-core";
-import { launch, newPage, setting, signInURL } from "./browser";
-import { settled } from "./inspect";
+import { launch, newPage, requireEnv, signInURL } from "./browser";
+import { waitForRender } from "./inspect";
 
-const longRun = `/runs/${setting("LONG_RUN")}`;
+const longRun = `/runs/${requireEnv("LONG_RUN")}`;
 
 const pages = {
   Now: "/",
@@ -37,7 +37,7 @@ async function loadedBy(page: Page, path: string, kind: "script" | "fetch"): Pro
   const note = (request: Request) => request.resourceType() === kind && urls.add(request.url());
   page.on("request", note);
   await page.goto(path);
-  await settled(page);
+  await waitForRender(page);
   page.off("request", note);
   await page.goto("about:blank");
   assert.ok(urls.size > 0, `${path} loads no ${kind}`);

@@ -6,16 +6,16 @@ export const desktop = { width: 1440, height: 980 };
 export const phone = { width: 390, height: 844 };
 
 /** Reads a variable that the Go side sets. */
-export function setting(name: string): string {
+export function requireEnv(name: string): string {
   const value = process.env[name];
   if (!value) throw new Error(`${name} is not set: run this script with \`go test ./e2e -run Web\` or \`make bench\``);
   return value;
 }
 
-export const signInURL = new URL(setting("SIGN_IN_URL"));
+export const signInURL = new URL(requireEnv("SIGN_IN_URL"));
 
 export function launch(): Promise<Browser> {
-  return chromium.launch({ executablePath: setting("CHROMIUM"), args: flags });
+  return chromium.launch({ executablePath: requireEnv("CHROMIUM"), args: flags });
 }
 
 export async function newPage(browser: Browser, proxy?: string): Promise<Page> {

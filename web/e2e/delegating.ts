@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { button, card, cue, field, link, openAgent, openPage, readSettings, row, save, type Scenes, status } from "./stage";
+import { button, card, field, link, openAgent, openPage, readSettings, row, save, type Scenarios, status, trigger } from "./fixture";
 
 const goal = "Audit the checkout flow";
 
-export const delegating: Scenes = {
+export const delegating: Scenarios = {
   async "turn recursion on, and allow two agents"({ page, inspect, failing }) {
     await inspect("now-empty");
     await openPage(page, "Agents");
@@ -51,7 +51,7 @@ export const delegating: Scenes = {
     await status(row(page, "Upgrade the payment SDK"), "pending").waitFor();
     await status(row(page, "Record the findings"), "pending").waitFor();
 
-    await cue("finish-research");
+    await trigger("finish-research");
     await status(row(page, "Map the payment code"), "completed").waitFor();
     await status(row(page, "Upgrade the payment SDK"), "failed").waitFor();
     await status(row(page, "Record the findings"), "blocked").waitFor();

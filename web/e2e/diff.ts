@@ -1,25 +1,25 @@
-// Reads a worktree's diff on the run pages. TestWorktreesInTrees in e2e/worktree_test.go sets the stage and runs this.
+// Reads a worktree's diff on the run pages. TestWorktreesInTrees in e2e/worktree_test.go prepares the machine and runs this.
 import assert from "node:assert/strict";
-import { launch, newPage, setting, signInURL } from "./browser";
-import { inspect, watchForFaults } from "./inspect";
+import { launch, newPage, requireEnv, signInURL } from "./browser";
+import { collectErrors, inspect } from "./inspect";
 
 const browser = await launch();
 const page = await newPage(browser);
-const faults = watchForFaults(page);
+const errors = collectErrors(page);
 const patch = page.getByRole("group", { name: "Changes to src/greeting.txt" });
 await page.goto(signInURL.href);
 
-await page.goto(`/runs/${setting("PARENT")}`);
+await page.goto(`/runs/${requireEnv("PARENT")}`);
 await page.getByRole("region", { name: "Branches" }).getByRole("button", { name: /alice.*1 file \+1 −1/ }).click();
 await patch.getByText("+<b>ciao</b>").waitFor();
-faults.push(...(await inspect(page, "branches")));
+errors.push(...(await inspect(page, "branches")));
 
-await page.goto(`/runs/${setting("WORKER")}`);
+await page.goto(`/runs/${requireEnv("WORKER")}`);
 await patch.getByText("-hello").waitFor();
-faults.push(...(await inspect(page, "diff")));
+errors.push(...(await inspect(page, "diff")));
 const download = page.waitForEvent("download");
 await page.getByRole("link", { name: "Download the patch" }).click();
 assert.equal(await (await download).failure(), null);
 
 await browser.close();
-assert.deepEqual(faults, []);
+assert.deepEqual(errors, []);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { button, card, editSettings, field, link, openAgent, openPage, openTab, readSettings, save, type Scenes, waitForValue } from "./stage";
+import { button, card, editSettings, field, link, openAgent, openPage, openTab, readSettings, save, type Scenarios, waitForValue } from "./fixture";
 
-export const editing: Scenes = {
+export const editing: Scenarios = {
   async "an edit in an editor shows live, and a conflict loses nothing"({ page, inspect }) {
     await openAgent(page, "planner", "Identity");
     await inspect("identity");

@@ -6,21 +6,21 @@ import type { Page } from "playwright-core";
 import { desktop, phone, signInURL } from "./browser";
 
 /** Collects what no page may cause: errors, breaches of the content security policy, dialogs and requests to other hosts. */
-export function watchForFaults(page: Page): string[] {
-  const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(`uncaught: ${error.message}`));
+export function collectErrors(page: Page): string[] {
+  const errors: string[] = [];
+  page.on("pageerror", (error) => errors.push(`uncaught: ${error.message}`));
   page.on("console", (message) => {
     // Chromium reports a breach of the policy here too.
-    if (message.type() === "error") faults.push(`console: ${message.text()} (${message.location().url})`);
+    if (message.type() === "error") errors.push(`console: ${message.text()} (${message.location().url})`);
   });
   page.on("dialog", (dialog) => {
-    faults.push(`dialog: ${dialog.message()}`);
+    errors.push(`dialog: ${dialog.message()}`);
     void dialog.dismiss();
   });
   page.on("request", (request) => {
-    if (new URL(request.url()).origin !== signInURL.origin) faults.push(`request: ${request.url()}`);
+    if (new URL(request.url()).origin !== signInURL.origin) errors.push(`request: ${request.url()}`);
   });
-  return faults;
+  return errors;
 }
 
 async function seriousViolations(page: Page): Promise<string[]> {
@@ -38,7 +38,7 @@ function overflow(page: Page): Promise<number> {
   return page.evaluate(() => Math.max(...[...document.querySelectorAll("html, main")].map((box) => box.scrollWidth - box.clientWidth)));
 }
 
-export async function settled(page: Page): Promise<void> {
+export async function waitForRender(page: Page): Promise<void> {
   await page.getByRole("heading", { level: 1 }).waitFor();
   await page.waitForFunction(() => !document.querySelector("[aria-label=Loading]"));
   await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
@@ -49,7 +49,7 @@ export async function inspect(page: Page, name: string): Promise<string[]> {
   const problems: string[] = [];
   for (const size of [phone, desktop]) {
     await page.setViewportSize(size);
-    await settled(page);
+    await waitForRender(page);
     if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${String(size.width)}.png`) });
     if ((await overflow(page)) > 0) problems.push(`wider than ${String(size.width)} px`);
   }

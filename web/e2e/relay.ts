@@ -5,7 +5,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 export interface Relay {
   url: string;
   cut(): void;
-  mend(): void;
+  restore(): void;
   close(): void;
 }
 
@@ -38,7 +38,7 @@ export async function startRelay(covey: URL): Promise<Relay> {
   return {
     url: `http://127.0.0.1:${String((server.address() as AddressInfo).port)}`,
     cut,
-    mend() {
+    restore() {
       isCut = false;
     },
     close() {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { button, cue, field, link, openPage, row, type Scenes, status } from "./stage";
+import { button, field, link, openPage, row, type Scenarios, status, trigger } from "./fixture";
 
 const task = "Ship the spring release";
 
@@ -10,10 +10,10 @@ const crumbs = (page: Page) => page.getByRole("navigation", { name: "Breadcrumb"
 
 const runBecomes = (page: Page, name: string) => status(page.locator("main header"), name).waitFor();
 
-export const steering: Scenes = {
+export const steering: Scenarios = {
   async "a workflow's step asks a question and offers a plan, and the workflow pauses"({ page, inspect }) {
     // A new document, which has yet to load the script of the Agents pages.
-    await Promise.all([page.goto("/"), cue("run-workflow")]);
+    await Promise.all([page.goto("/"), trigger("run-workflow")]);
     await askOf(page, "question").getByRole("radio", { name: "2.0" }).check();
     await inspect("question");
     await button(page, "Answer").click();
@@ -43,13 +43,13 @@ export const steering: Scenes = {
 
   async "a stopped daemon is told of, and a page that could not load does so when it is back"({ page, failing }) {
     await failing(/net::ERR_|dynamically imported/, async () => {
-      await cue("stop-daemon");
+      await trigger("stop-daemon");
       await page.getByRole("alert").filter({ hasText: "stopped or restarted, run covey web" }).waitFor();
       await page.route("**/assets/*", (route) => route.abort()); // or the browser's cache would answer
       await openPage(page, "Agents");
       await page.getByText("It loads once the connection is back").waitFor();
       await page.unrouteAll();
-      await cue("serve-again");
+      await trigger("serve-again");
       await button(page, "New agent").waitFor();
     });
   },
@@ -59,7 +59,7 @@ export const steering: Scenes = {
     await runBecomes(page, "cancelled");
     await failing(/net::ERR_FAILED.*Markdown/, async () => {
       await page.route("**/assets/Markdown*", (route) => route.abort());
-      await cue("finish-verifying");
+      await trigger("finish-verifying");
       await button(page, "Resume").click();
       await page.getByRole("region", { name: "Result" }).getByText("Every claim holds.").waitFor();
       await page.unrouteAll();
@@ -88,7 +88,7 @@ export const steering: Scenes = {
     await link(page, "Result, limits and timeline").click();
     await field(page, "Follow up").waitFor();
     await failing(/404/, async () => {
-      await cue("prune");
+      await trigger("prune");
       await page.getByText("This run is not on record").waitFor();
       assert.equal(await field(page, "Follow up").count(), 0);
       await link(page, "Runs").click();

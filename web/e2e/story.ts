@@ -1,46 +1,46 @@
-// Plays every scene in turn, in one tab. TestWeb in e2e/web_test.go sets the stage and runs this.
+// Runs every scenario in turn, in one tab. TestWeb in e2e/web_test.go prepares the machine and runs this.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { launch, newPage, signInURL } from "./browser";
 import { delegating } from "./delegating";
 import { editing } from "./editing";
-import { inspect, watchForFaults } from "./inspect";
+import type { Fixture } from "./fixture";
+import { collectErrors, inspect } from "./inspect";
 import { startRelay } from "./relay";
-import type { Stage } from "./stage";
 import { steering } from "./steering";
 import { watching } from "./watching";
 
 const relay = await startRelay(signInURL);
 const browser = await launch();
 const page = await newPage(browser, relay.url);
-const faults = watchForFaults(page);
+const errors = collectErrors(page);
 
-const stage: Stage = {
+const fixture: Fixture = {
   page,
   relay,
   async inspect(name) {
     const problems = await inspect(page, name);
-    faults.push(...problems);
+    errors.push(...problems);
   },
   async failing(error, action) {
-    const before = faults.length;
+    const before = errors.length;
     await action();
-    faults.push(...faults.splice(before).filter((fault) => !error.test(fault)));
+    errors.push(...errors.splice(before).filter((each) => !error.test(each)));
   },
 };
 
 try {
   await page.goto(signInURL.href);
-  for (const [name, play] of Object.entries({ ...delegating, ...watching, ...editing, ...steering })) {
+  for (const [name, run] of Object.entries({ ...delegating, ...watching, ...editing, ...steering })) {
     console.log(`${(performance.now() / 1000).toFixed(1)}s ${name}`);
-    await play(stage);
+    await run(fixture);
   }
 } catch (error) {
-  console.log(faults, `${page.url()} shows:\n${await page.locator("body").ariaSnapshot()}`);
+  console.log(errors, `${page.url()} shows:\n${await page.locator("body").ariaSnapshot()}`);
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "failure.png") });
   throw error;
 } finally {
   await browser.close();
   relay.close();
 }
-assert.deepEqual(faults, []);
+assert.deepEqual(errors, []);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { button, card, cue, link, openAgent, openPage, openTab, row, type Scenes } from "./stage";
+import { button, card, link, openAgent, openPage, openTab, row, type Scenarios, trigger } from "./fixture";
 
-export const watching: Scenes = {
+export const watching: Scenarios = {
   async "a team's execution opens to its board and messages"({ page, inspect }) {
     await openAgent(page, "planner", "Team");
-    await cue("run-team");
+    await trigger("run-team");
     await button(page, /1 worker.*completed/).click();
     await page.getByText("Two changes break the API").first().waitFor();
     await page.getByText("List the merged changes").last().scrollIntoViewIfNeeded();
@@ -21,9 +21,9 @@ export const watching: Scenes = {
     await failing(/net::ERR_/, async () => {
       relay.cut();
       await banner.waitFor();
-      await cue("run-session");
+      await trigger("run-session");
       assert.equal(await card(page, "claude sessions").count(), 0);
-      relay.mend();
+      relay.restore();
       await banner.waitFor({ state: "detached" });
     });
     await card(page, "claude sessions").waitFor();
@@ -39,7 +39,7 @@ export const watching: Scenes = {
   },
 
   async "a new model is estimated until the prices are updated"({ page, inspect }) {
-    await cue("run-new-model");
+    await trigger("run-new-model");
     await openPage(page, "Observability");
     await link(page, "See prices").click();
     const rates = page.getByRole("row").filter({ hasText: "claude-opus-5-9" });

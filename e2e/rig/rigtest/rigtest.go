@@ -5,27 +5,32 @@ package rigtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"covey/e2e/rig"
-	"covey/e2e/scripted"
 )
 
-// patience bounds a machine's life, so that a hang fails one test with what it saw.
-const patience = 4 * time.Minute
+// machineTimeout bounds a machine's life, so that a hang fails one test with what it saw.
+const machineTimeout = 4 * time.Minute
 
-// Machine is a rig.Machine that belongs to a test.
+// Machine is a rig.Machine that belongs to a test, and to its goroutine.
 type Machine struct {
 	*rig.Machine
 	t   testing.TB
 	ctx context.Context
+	// processes and panes hold the programs that the test expects to go on running, or to succeed.
+	processes []*Process
+	panes     []*Pane
 }
 
 // New builds a machine with some harnesses. It skips the test under -short,
-// and when a program is missing, which with CI=true is a failure.
+// and when a program is missing, which with CI=true is a failure. A parallel
+// test calls t.Parallel first, since the machine's time limit starts here.
 func New(t testing.TB, harnesses ...rig.Harness) *Machine {
 	t.Helper()
 	if testing.Short() {
@@ -33,7 +38,7 @@ func New(t testing.TB, harnesses ...rig.Harness) *Machine {
 	}
 	machine, err := rig.New(harnesses...)
 	check(t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), machineTimeout)
 	t.Cleanup(func() {
 		defer cancel()
 		if err := machine.Close(); err != nil {
@@ -50,9 +55,21 @@ func Each(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
 	}
 }
 
+// EachInParallel is like Each, but the subtests run beside each other and beside all parallel tests.
+func EachInParallel(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
+	t.Parallel()
+	for _, h := range rig.Harnesses {
+		t.Run(string(h), func(t *testing.T) {
+			t.Parallel()
+			test(t, New(t, h), h)
+		})
+	}
+}
+
 func check(t testing.TB, err error) {
 	t.Helper()
-	if _, missing := errors.AsType[*rig.MissingError](err); missing && os.Getenv("CI") != "true" || errors.Is(err, rig.ErrNoHistory) {
+	_, missing := errors.AsType[*rig.MissingError](err)
+	if (missing && os.Getenv("CI") != "true") || errors.Is(err, rig.ErrNoHistory) {
 		t.Skip(err)
 	}
 	if err != nil {
@@ -62,7 +79,7 @@ func check(t testing.TB, err error) {
 
 // For returns the same machine for use in a subtest, with a time limit of its own.
 func (m *Machine) For(t testing.TB) *Machine {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), machineTimeout)
 	t.Cleanup(cancel)
 	return &Machine{Machine: m.Machine, t: t, ctx: ctx}
 }
@@ -74,14 +91,6 @@ func (m *Machine) Context() context.Context { return m.ctx }
 func (m *Machine) WriteFile(path, content string) {
 	m.t.Helper()
 	check(m.t, m.Machine.WriteFile(path, content))
-}
-
-// WaitForModel waits until the model's ledger meets a condition.
-func (m *Machine) WaitForModel(met func(scripted.Ledger) bool) scripted.Ledger {
-	m.t.Helper()
-	ledger, err := m.Model.Wait(m.ctx, met)
-	check(m.t, err)
-	return ledger
 }
 
 // Browser returns what drives Chromium. As with New, a missing program skips the test.
@@ -110,7 +119,7 @@ func (m *Machine) UpgradeCovey() {
 	check(m.t, m.Machine.UpgradeCovey())
 }
 
-func (m *Machine) provide(program string) {
+func (m *Machine) installIfCovey(program string) {
 	m.t.Helper()
 	if program == "covey" {
 		m.InstallCovey()
@@ -126,7 +135,10 @@ func (m *Machine) Covey(args ...string) rig.Result {
 // Run runs a program to its end, whatever its exit status.
 func (m *Machine) Run(name string, args ...string) rig.Result {
 	m.t.Helper()
-	return m.Start(name, args...).Wait()
+	m.installIfCovey(name)
+	result, err := m.Machine.Run(m.ctx, name, args...)
+	check(m.t, err)
+	return result
 }
 
 // Process is a rig.Process that belongs to a test.
@@ -138,21 +150,30 @@ type Process struct {
 // Start starts a program in the background.
 func (m *Machine) Start(name string, args ...string) *Process {
 	m.t.Helper()
-	m.provide(name)
+	m.installIfCovey(name)
 	p, err := m.Machine.Start(m.Command(m.ctx, name, args...))
 	check(m.t, err)
-	return &Process{p, m}
+	process := &Process{p, m}
+	m.processes = append(m.processes, process)
+	return process
+}
+
+// expectExit keeps the process's end from counting as a failure.
+func (p *Process) expectExit() {
+	p.m.processes = slices.DeleteFunc(p.m.processes, func(other *Process) bool { return other == p })
 }
 
 // Signal sends the process a signal.
 func (p *Process) Signal(signal os.Signal) {
 	p.m.t.Helper()
+	p.expectExit()
 	check(p.m.t, p.Process.Signal(signal))
 }
 
 // Wait waits for the process to end.
 func (p *Process) Wait() rig.Result {
 	p.m.t.Helper()
+	p.expectExit()
 	result, err := p.Process.Wait(p.m.ctx)
 	check(p.m.t, err)
 	return result
@@ -175,7 +196,7 @@ type Pane struct {
 // Terminal runs a program in a new tmux pane.
 func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane {
 	m.t.Helper()
-	m.provide(name)
+	m.installIfCovey(name)
 	pane, err := m.Machine.Terminal(m.ctx, width, height, name, args...)
 	check(m.t, err)
 	m.t.Cleanup(func() {
@@ -183,7 +204,9 @@ func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane
 			m.t.Logf("pane %s shows:\n%s", pane.ID, strings.TrimSpace(screen))
 		}
 	})
-	return &Pane{pane, m}
+	p := &Pane{pane, m}
+	m.panes = append(m.panes, p)
+	return p
 }
 
 // Type types text as it is.
@@ -198,10 +221,19 @@ func (p *Pane) Press(keys ...string) {
 	check(p.m.t, p.Pane.Press(p.m.ctx, keys...))
 }
 
-// WaitFor waits until the pane shows some text, and returns that screen.
-func (p *Pane) WaitFor(text string) string {
+// WaitFor waits until the pane shows some text, and returns that screen. It
+// gives up as Eventually does, and also once the pane's own program has ended.
+func (p *Pane) WaitFor(text string) (screen string) {
 	p.m.t.Helper()
-	screen, err := p.Pane.WaitFor(p.m.ctx, text)
-	check(p.m.t, err)
+	shows := p.m.briefly(func(ctx context.Context) (err error) {
+		screen, err = p.Pane.WaitFor(ctx, text)
+		return err
+	})
+	p.m.wait(shows, func() error {
+		if _, ended := p.ExitStatus(p.m.ctx); ended {
+			return fmt.Errorf("the program in pane %s has ended", p.ID)
+		}
+		return p.m.failedProgram()
+	})
 	return screen
 }

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import type { Locator, Page } from "playwright-core";
-import { setting } from "./browser";
+import { requireEnv } from "./browser";
 import type { Relay } from "./relay";
 
-/** What each scene of the story works with. */
-export interface Stage {
+/** What each scenario of the story works with. */
+export interface Fixture {
   page: Page;
   relay: Relay;
   /** Checks the page as it stands, under a name. See inspect.ts. */
@@ -14,21 +14,21 @@ export interface Stage {
   failing: (error: RegExp, action: () => Promise<void>) => Promise<void>;
 }
 
-export type Scenes = Record<string, (stage: Stage) => Promise<void>>;
+export type Scenarios = Record<string, (fixture: Fixture) => Promise<void>>;
 
 /** Asks the Go side to do something, such as letting the model go on. */
-export async function cue(name: string): Promise<void> {
-  const response = await fetch(`${setting("CUE_URL")}/${name}`, { method: "POST" });
-  assert.ok(response.ok, `there is no cue ${name}`);
+export async function trigger(name: string): Promise<void> {
+  const response = await fetch(`${requireEnv("TRIGGER_URL")}/${name}`, { method: "POST" });
+  assert.ok(response.ok, `there is no trigger ${name}`);
 }
 
-export const readSettings = () => readFile(setting("SETTINGS"), "utf8");
+export const readSettings = () => readFile(requireEnv("SETTINGS"), "utf8");
 
 /** Changes covey.json as an editor would. */
 export async function editSettings(from: string, to: string): Promise<void> {
   const before = await readSettings();
   assert.ok(before.includes(from), `covey.json lacks ${from}:\n${before}`);
-  await writeFile(setting("SETTINGS"), before.replace(from, to));
+  await writeFile(requireEnv("SETTINGS"), before.replace(from, to));
 }
 
 export const button = (within: Page | Locator, name: string | RegExp) => within.getByRole("button", { name, exact: true });

@@ -13,9 +13,9 @@ import (
 
 // session is a real TUI in a pane.
 type session struct {
-	*rigtest.Pane
-	t *testing.T
-	m *rigtest.Machine
+	pane *rigtest.Pane
+	t    *testing.T
+	m    *rigtest.Machine
 }
 
 func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
@@ -33,13 +33,13 @@ func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 
 func (s session) say(prompt string) {
 	s.t.Helper()
-	s.Type(prompt)
-	s.WaitFor(prompt)
-	s.Press("Enter")
+	s.pane.Type(prompt)
+	s.pane.WaitFor(prompt)
+	s.pane.Press("Enter")
 }
 
-// becomes waits until the one live tree has a status, and returns its runs.
-func (s session) becomes(status model.Status, reason string) []model.Run {
+// awaitStatus waits until the one live tree has a status, and returns its runs.
+func (s session) awaitStatus(status model.Status, reason string) []model.Run {
 	s.t.Helper()
 	return eventually(s.t, s.m, func(runs []model.Run) bool {
 		hasOneRoot := len(runs) > 0 && !slices.ContainsFunc(runs[1:], func(run model.Run) bool { return run.ParentID == "" })
@@ -47,8 +47,8 @@ func (s session) becomes(status model.Status, reason string) []model.Run {
 	}, "ps")
 }
 
-// askFor waits for an ask that covey can answer.
-func (s session) askFor(summary string) model.Ask {
+// awaitAsk waits for an ask that covey can answer.
+func (s session) awaitAsk(summary string) model.Ask {
 	s.t.Helper()
 	return eventually(s.t, s.m, func(asks []model.Ask) bool {
 		return len(asks) == 1 && strings.Contains(asks[0].Summary, summary) && len(asks[0].Actions) > 0

@@ -22,7 +22,7 @@ func TestEveryLinkInTheDocsResolves(t *testing.T) {
 	if len(manual) == 0 {
 		t.Fatal("there are no docs")
 	}
-	for _, page := range append([]string{"../README.md", "../CONTRIBUTING.md"}, manual...) {
+	for _, page := range append([]string{"../README.md", "../CONTRIBUTING.md", "soak/README.md"}, manual...) {
 		for _, target := range relativeLinks(t, page) {
 			file, anchor, hasAnchor := strings.Cut(target, "#")
 			path := page

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -82,4 +83,20 @@ func TestAutoModeAsksWithNoFirst(t *testing.T) {
 			s.allowsOneAndRefusesOne()
 		})
 	}
+}
+
+func TestWebAnswersAnUnknownDialog(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	browser := m.Browser()
+	expect(t, m.Covey("ps"), 0)
+	m.Model.Script("run it", scripted.Shell("sh -c 'touch made'").Judged(scripted.Unchecked))
+	s := startWideClaude(t, m, "auto")
+	s.say("run it")
+	s.awaitAsk("Auto mode can't check")
+
+	if _, err := browser.Run(m.Context(), "dialog.ts", "SCREENSHOTS="+os.Getenv("SCREENSHOTS")); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, m.Covey("audit"), 0, "stay in auto mode")
 }

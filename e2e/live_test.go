@@ -31,7 +31,7 @@ func TestLiveStatus(t *testing.T) {
 				expect(t, m.Covey("setup", "--yes", string(c.harness)), 0)
 			}
 			s := startTUI(t, m, c.harness)
-			s.worksAsksAndIdles()
+			s.worksAsksAndIdles(c.setUp)
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+c.route)
 			s.delegates(c.harness)
 			s.fails()
@@ -40,7 +40,7 @@ func TestLiveStatus(t *testing.T) {
 	}
 }
 
-func (s session) worksAsksAndIdles() {
+func (s session) worksAsksAndIdles(hasHooks bool) {
 	t, m, gate := s.t, s.m, scripted.NewGate()
 	m.Model.Script("first job", scripted.Say("On it.").And(scripted.Shell("touch made")).HeldBy(gate),
 		scripted.Question("Which store?", "Postgres", "SQLite"), scripted.Question("Which name?", "foo", "bar"), scripted.Say("Job done."))
@@ -51,6 +51,9 @@ func (s session) worksAsksAndIdles() {
 	}
 
 	gate.Release()
+	if hasHooks {
+		s.awaitHook(func(ask model.Ask) bool { return ask.Input != nil })
+	}
 	root, ask := s.awaitStatus(model.StatusBlocked, "touch made")[0], s.awaitAsk("touch made")
 	if verdicts := query[[]model.Verdict](t, m, "scan", "--blocked"); len(verdicts) != 1 || len(verdicts[0].Actions) < 2 {
 		t.Errorf("scan reports %+v", verdicts)

@@ -47,6 +47,13 @@ func (s session) awaitStatus(status model.Status, reason string) []model.Run {
 	}, "ps")
 }
 
+// awaitHook waits until an ask is as a hook has reported it. Claude Code
+// draws its dialog while the hook starts, and until then an answer goes by keys.
+func (s session) awaitHook(isFromHook func(model.Ask) bool) {
+	s.t.Helper()
+	eventually(s.t, s.m, func(asks []model.Ask) bool { return slices.ContainsFunc(asks, isFromHook) }, "asks")
+}
+
 // awaitAsk waits for an ask that covey can answer.
 func (s session) awaitAsk(summary string) model.Ask {
 	s.t.Helper()

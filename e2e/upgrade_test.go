@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -68,11 +69,18 @@ func TestSetUpOfTheFirstReleaseGoesOnWorking(t *testing.T) {
 			expect(t, m.Covey("ps"), 0)
 			upgrade(t, m)
 
-			m.Model.Script("make and survey", scripted.Shell("touch made"), startTasks("coder", "map the north"), scripted.Say("On its way."))
+			command := "touch made"
+			if h == rig.Claude {
+				command += strings.Repeat(" made", 20) // the screen wraps it, and a hook does not
+			}
+			m.Model.Script("make and survey", scripted.Shell(command), startTasks("coder", "map the north"), scripted.Say("On its way."))
 			m.Model.Script("map the north", scripted.Say("Hills."))
 			m.Model.Script(wakePhrase, scripted.Say("Report read."))
 			s := startTUI(t, m, h)
 			s.say("make and survey")
+			if h == rig.Claude {
+				s.awaitHook(func(ask model.Ask) bool { return ask.Detail == command })
+			}
 			expect(t, m.Covey("answer", s.awaitAsk("touch made").ID, "allow"), 0)
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+route)
 			if h == rig.Claude {

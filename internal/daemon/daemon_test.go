@@ -161,15 +161,12 @@ func TestAStopIsRefusedWhileWorkersRun(t *testing.T) {
 
 func TestAStoppingDaemonCancelsItsWorkersAndSaysSo(t *testing.T) {
 	t.Parallel()
-	for name, stop := range map[string]func(*daemontest.Machine, *daemontest.Daemon) error{
-		"by force": func(m *daemontest.Machine, _ *daemontest.Daemon) error {
+	for name, stop := range map[string]func(*testing.T, *daemontest.Machine, *daemontest.Daemon){
+		"by force": func(t *testing.T, m *daemontest.Machine, _ *daemontest.Daemon) {
 			_, err := m.Client.Stop(m.Context(), true)
-			return err
+			must(t, err)
 		},
-		"by a signal": func(_ *daemontest.Machine, d *daemontest.Daemon) error {
-			d.Cancel()
-			return nil
-		},
+		"by a signal": func(_ *testing.T, _ *daemontest.Machine, d *daemontest.Daemon) { d.Cancel() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -184,7 +181,7 @@ func TestAStoppingDaemonCancelsItsWorkersAndSaysSo(t *testing.T) {
 					break
 				}
 				if lastHeard == "" { // the stream is open
-					must(t, stop(m, d))
+					stop(t, m, d)
 				}
 				lastHeard = event.Run.Status
 			}

@@ -12,7 +12,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"covey/internal/config"
 	"covey/internal/export/telemetry"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -40,8 +39,8 @@ type Server struct {
 	Telemetry *telemetry.Exporter
 	Catalogs  *price.CatalogFiles
 	Harnesses []harness.Harness
-	// Settings reads those that apply in a directory, and has the ledger priced by them.
-	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
+	// Settings reads those that apply in a directory, and brings the machine's own up to date.
+	Settings delegate.SettingsFunc
 	// Env is the daemon's environment, and the default for a client that sends no model.PlaceHeader.
 	Env  model.Env
 	Info model.DaemonInfo

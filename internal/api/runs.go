@@ -32,11 +32,11 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 	if err != nil {
 		return model.Batch{}, err
 	}
-	started, err := s.Delegate.StartBatch(ctx, in.Body, settings)
+	batchID, err := s.Delegate.StartBatch(ctx, in.Body, settings)
 	if err != nil {
 		return model.Batch{}, err
 	}
-	detail, err := s.getOrCancel(ctx, started.BatchID)
+	detail, err := s.getOrCancel(ctx, batchID)
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
 }
 
@@ -134,17 +134,7 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 	if err != nil {
 		return detail, err
 	}
-	id := detail.ID
-	if detail.Role == model.RoleBatch && len(detail.Children) == 1 {
-		id = detail.Children[0].ID
-	}
-	if len(detail.Ancestors) > 0 && detail.IsWorker() && detail.Ancestors[0].IsWatched() {
-		defer s.Delegate.Attend(detail.Ancestors[0], in.Body.Env)()
-	}
-	settings, err := s.Settings(ctx, in.Body.Env, "")
-	if err == nil {
-		err = s.Pool.Send(ctx, id, in.Body, settings)
-	}
+	id, err := s.Delegate.Send(ctx, detail, in.Body)
 	if err != nil {
 		return detail, err
 	}

@@ -13,7 +13,7 @@ import (
 // Fingerprint returns a string that changes whenever a file that Load would read does. It only stats them.
 func (l Loader) Fingerprint(env model.Env, dir string) string {
 	folders := foldersOf(dir)
-	paths := append(projectPaths(folders), userPath(env))
+	paths := append(projectPaths(folders), UserFile(env))
 	user, project := l.agentFiles(env, folders)
 	for _, file := range slices.Concat(user, project) {
 		paths = append(paths, file.path)
@@ -29,7 +29,7 @@ func (l Loader) Fingerprint(env model.Env, dir string) string {
 
 // UserFileTime returns when the user's covey.json was last written, or zero if there is none.
 func UserFileTime(env model.Env) time.Time {
-	info, err := os.Stat(userPath(env))
+	info, err := os.Stat(UserFile(env))
 	if err != nil {
 		return time.Time{}
 	}

@@ -33,7 +33,7 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 		user.harnesses = append(user.harnesses, h.Info().Name)
 	}
 	s.applyAgentFiles(user, userFiles)
-	if err := s.applyFirst(&s.userFile, user, userPath(env)); err != nil {
+	if err := s.applyFirst(&s.userFile, user, UserFile(env)); err != nil {
 		return nil, err
 	}
 
@@ -52,8 +52,8 @@ func foldersOf(dir string) []string {
 	return projectFolders(realPath(dir))
 }
 
-// userPath is empty without a HOME: a relative path would name a file that nobody chose.
-func userPath(env model.Env) string {
+// UserFile returns the path of the user's settings. It is empty without a HOME: a relative path would name a file that nobody chose.
+func UserFile(env model.Env) string {
 	if path := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "covey", fileName); filepath.IsAbs(path) {
 		return path
 	}

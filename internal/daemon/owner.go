@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// claimLimit is how long another daemon may take to start or to stop.
-	claimLimit = 20 * time.Second
-	claimPause = 10 * time.Millisecond
-	// watchPause is the time between looks at the state folder.
-	watchPause = time.Second
+	// claimTimeout is how long another daemon may take to start or to stop.
+	claimTimeout  = 20 * time.Second
+	claimInterval = 10 * time.Millisecond
+	// watchInterval is the time between checks of the state folder.
+	watchInterval = time.Second
 )
 
 var errRunning = errors.New("a daemon is running already")
@@ -26,7 +26,7 @@ func (d Daemon) claim(ctx context.Context) (*statedir.Lock, error) {
 	if err := d.Dir.Create(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, claimLimit)
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
 	for {
 		lock, err := d.Dir.Lock()
@@ -37,7 +37,7 @@ func (d Daemon) claim(ctx context.Context) (*statedir.Lock, error) {
 			return nil, errors.Join(errRunning, conn.Close())
 		}
 		select {
-		case <-time.After(claimPause):
+		case <-time.After(claimInterval):
 		case <-ctx.Done():
 			return nil, model.Conflict("another daemon owns %s and does not answer", d.Dir).
 				WithFix("End the process whose id is in daemon.lock there.")
@@ -47,7 +47,7 @@ func (d Daemon) claim(ctx context.Context) (*statedir.Lock, error) {
 
 // watch returns why the daemon is to stop: ctx has ended, or the state folder is gone.
 func watch(ctx context.Context, lock *statedir.Lock) error {
-	tick := time.NewTicker(watchPause)
+	tick := time.NewTicker(watchInterval)
 	defer tick.Stop()
 	for !lock.Lost() {
 		select {

@@ -14,9 +14,11 @@ import (
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/run/delegate"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/team"
 	"covey/internal/run/workflow"
+	"covey/internal/run/worktree"
 	"covey/internal/store"
 	"covey/internal/watch/hook"
 	"covey/internal/watch/ingest"
@@ -43,43 +45,36 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 			running.push(closer)
 		}
 	}
-	settings := d.settingsLoader(s, catalogs)
 
 	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
 	running.push(index)
-	places := &places{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
-	if err := places.load(ctx); err != nil {
+	clients := &clientEnvs{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
+	if err := clients.load(ctx); err != nil {
 		return nil, err
 	}
-	places.learn(ctx, d.Env)
+	clients.learn(ctx, d.Env)
 
-	workers, err := pool.Open(ctx, s, d.Harnesses, pool.Worktrees{Folder: d.Dir.Worktrees(), Env: d.Env}, d.Log)
+	planner := plan.Planner{Harnesses: d.Harnesses, Worktrees: &worktree.Manager{Folder: d.Dir.Worktrees()}}
+	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Env: d.Env, Log: d.Log})
 	if err != nil {
 		return nil, err
 	}
 	running.push(workers)
+	if err := team.Recover(ctx, s); err != nil {
+		return nil, err
+	}
 
-	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: places.all, Sync: index.Sync, Log: d.Log})
+	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, Log: d.Log})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
 		e.Waits = false                          // that hook is long gone
 		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
 	}))
-
-	delegation := delegate.Start(ctx, delegate.Config{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Harnesses: d.Harnesses, Settings: settings, Log: d.Log,
-	})
-	running.push(delegation)
-	teams, err := team.Start(ctx, delegation)
-	if err != nil {
-		return nil, err
-	}
-	running.push(teams)
-
-	// Last, so that what the others found at their start is history.
 	if err := watcher.Refresh(ctx); err != nil {
 		return nil, err
 	}
+
+	// Only now, so that what the others found at their start is history.
 	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)
 	if err != nil {
 		return nil, err
@@ -90,25 +85,20 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		return nil, err
 	}
 	running.push(exporter)
-	workers.Tracer = exporter.Subscribe
+
+	settings := &settingsLoader{store: s, pool: workers, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
+	delegation := delegate.Start(ctx, delegate.Config{
+		Store: s, Pool: workers, Planner: planner, Index: index, Monitor: watcher, Settings: settings.load, Trace: exporter.Subscribe, Log: d.Log,
+	})
+	running.push(delegation)
+	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})
+	running.push(teams)
+	workflows := workflow.New(workflow.Config{
+		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Settings: settings.load, Trace: exporter.Subscribe,
+	})
 
 	return &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflow.New(delegation),
-		Telemetry: exporter, Catalogs: catalogs, Harnesses: d.Harnesses, Settings: settings, Learn: places.learn, Env: d.Env,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflows,
+		Telemetry: exporter, Catalogs: catalogs, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
 	}, nil
-}
-
-// settingsLoader returns a function that reads the settings of a directory, and has the ledger priced by them.
-func (d Daemon) settingsLoader(s *store.Store, catalogs *price.CatalogFiles) func(context.Context, model.Env, string) (*config.Settings, error) {
-	return func(ctx context.Context, env model.Env, dir string) (*config.Settings, error) {
-		trusted, err := s.TrustedFiles(ctx)
-		if err != nil {
-			return nil, err
-		}
-		settings, err := config.Loader{Harnesses: d.Harnesses, Trusted: trusted}.Load(env, dir)
-		if err != nil {
-			return nil, err
-		}
-		return settings, s.SetPrices(ctx, price.New(settings.Prices, catalogs.Load()...))
-	}
 }

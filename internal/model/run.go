@@ -122,30 +122,24 @@ func (c Clock) Read(now time.Time) time.Duration {
 	return elapsed + now.Sub(c.Since)
 }
 
-// SetStatus moves a run that covey controls to a status, and keeps its times
-// and its clock in step. It reports false, and changes nothing, for a move
-// that the status machine forbids.
-func (r *Run) SetStatus(to Status, reason string, now time.Time) bool {
-	if !r.Status.CanBecome(to) {
-		return false
-	}
+// SetStatus moves a run that covey controls to a status, and keeps its times and its clock in step.
+func (r *Run) SetStatus(to Status, reason string, now time.Time) {
 	if to != r.Status {
-		r.Clock = Clock{ElapsedMS: r.Clock.Read(now).Milliseconds()}
-		r.EndedAt = nil
-		switch {
-		case to == StatusRunning:
+		r.Clock, r.EndedAt = Clock{ElapsedMS: r.Clock.Read(now).Milliseconds()}, nil
+		if to == StatusRunning {
 			r.Clock.Since = now
-			if r.StartedAt == nil {
-				r.StartedAt = &now
-			}
-		case to.Ended():
-			r.EndedAt = &now
-			r.Activity = ""
+		}
+		if to.Ended() {
+			r.EndedAt, r.Activity = &now, ""
+		} else if to != StatusPending {
+			r.StartedAt = cmp.Or(r.StartedAt, &now)
 		}
 	}
 	r.Status, r.Reason, r.UpdatedAt = to, reason, now
-	return true
 }
+
+// Outcome returns the status and the reason of a run that has ended.
+func (r Run) Outcome() Outcome { return Outcome{r.Status, r.Reason} }
 
 // Warn adds the warnings that the run does not have yet, and reports whether there were any. Copies of the run keep theirs.
 func (r *Run) Warn(warnings ...string) (added bool) {

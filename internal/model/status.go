@@ -32,30 +32,25 @@ const (
 	ReasonDaemonDied    = "interrupted: the daemon died"
 )
 
+// ReasonParentEnded is that of a worker that is cancelled because the run that it works for has ended.
+const ReasonParentEnded = "its parent has ended"
+
 // Ended reports whether nothing more happens to a run unless it is reopened.
 func (s Status) Ended() bool {
 	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled
 }
 
-// CanBecome is the status machine of the runs that covey controls:
-//
-//	pending ──► running ◄──► blocked, idle
-//	 ▲ ▲ │        │ │            │
-//	 │ └─┼─retry──┘ ▼            │
-//	 │   └──► completed, failed, cancelled ◄─┘
-//	 └────────send────┘
-//
-// An ended run only ever goes back to the queue, so one ending is never
-// replaced by another.
-func (s Status) CanBecome(to Status) bool {
-	switch {
-	case s.Ended():
-		return to == StatusPending
-	case s == StatusPending:
-		return to != StatusBlocked && to != StatusIdle
-	default:
-		return slices.Contains(Statuses, to)
+// Outcome is how a run or a team has ended.
+type Outcome struct {
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func (o Outcome) String() string {
+	if o.Reason == "" {
+		return string(o.Status)
 	}
+	return string(o.Status) + ": " + o.Reason
 }
 
 // Tally counts runs by status.

@@ -55,6 +55,12 @@ func Explain(err error) error {
 	return model.AsError(fmt.Errorf("%w: %w", ErrDamaged, err)).WithFix(`Run "covey daemon stop". The next command sets the store aside, and starts a new one.`)
 }
 
+// IsUnavailable reports whether an error says that the store can take no write for now, whatever it holds.
+func IsUnavailable(err error) bool {
+	return hasCode(err, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_READONLY,
+		sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+}
+
 func hasCode(err error, codes ...int) bool {
 	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
 	return ok && slices.Contains(codes, sqliteErr.Code()&0xff) // the rest of a code refines it

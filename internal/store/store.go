@@ -40,7 +40,8 @@ type Store struct {
 	writeMu sync.Mutex
 	writer  *sql.DB
 
-	tools toolCache
+	reserved reservations
+	tools    toolCache
 
 	changed atomic.Pointer[chan struct{}]
 }

@@ -52,6 +52,9 @@ type Tx struct {
 func (s *Store) Write(ctx context.Context, change func(*Tx)) error {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
+	if err := s.bindReservedLocked(); err != nil {
+		return err
+	}
 	return s.writeLocked(ctx, s.prices.Load(), change)
 }
 

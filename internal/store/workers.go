@@ -16,10 +16,14 @@ type Assignment struct {
 	Parent     *harness.Parent `json:"parent,omitempty"`
 	// SharedWorktree is another run's worktree, which the worker works in.
 	SharedWorktree *model.Worktree `json:"shared_worktree,omitempty"`
-	// FollowUps are the starts of the messages that the worker has yet to answer, and EarlierResult is its reply
-	// before them. They matter only if the daemon dies.
+
+	// The rest matters only if the daemon dies.
+
+	// FollowUps are the starts of the messages that the worker has yet to answer, and EarlierResult is its reply before them.
 	FollowUps     []string `json:"follow_ups,omitempty"`
 	EarlierResult string   `json:"earlier_result,omitempty"`
+	// AncestorOutcomes holds, by id, how those ancestors had ended that are live again only for this worker.
+	AncestorOutcomes map[string]model.Outcome `json:"ancestor_outcomes,omitempty"`
 }
 
 // PutAssignment stores a worker's assignment.

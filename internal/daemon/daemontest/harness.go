@@ -3,18 +3,21 @@ package daemontest
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
 )
 
-// HarnessName is the name of the fake harness.
-const HarnessName = "fake"
+// HarnessName is the name of the fake harness, and Model that of its model.
+const HarnessName, Model = "fake", "fake-model"
 
 // The tasks that the fake harness knows. It answers any other at once, with "Done: " and the task.
 const (
 	// TaskHang runs until it is stopped.
 	TaskHang = "hang"
+	// TaskSpend uses 1,000 input tokens of Model.
+	TaskSpend = "spend"
 	// TaskAsk asks for a permission, and answers "allowed: true" or "allowed: false".
 	TaskAsk = "ask"
 )
@@ -32,6 +35,8 @@ func (fakeHarness) Run(ctx context.Context, spec harness.Spec, commands <-chan h
 	switch spec.Prompt {
 	case TaskHang:
 		<-ctx.Done()
+	case TaskSpend:
+		emit(harness.Event{Call: &model.Call{ID: spec.RunID, Model: Model, Time: time.Now(), Tokens: model.Tokens{Input: 1000}}})
 	case TaskAsk:
 		emit(harness.Event{Ask: &model.Ask{ID: "1", Kind: model.AskPermission, Tool: "shell", Summary: "make"}})
 		select {

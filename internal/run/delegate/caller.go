@@ -23,12 +23,14 @@ type Caller struct {
 	AgentName string
 
 	recursion model.Recursion
-	// setting is the key under which recursion is set.
+	// setting is the key that holds recursion.
 	setting    string
 	assignment store.Assignment // a worker's
 }
 
 func (s *Service) identify(ctx context.Context, call model.ToolCall, isWorker bool) (*Caller, error) {
+	// A worker may call a tool before the store has its session. Should the store refuse, the lookup says so.
+	_ = s.pool.Sync(ctx)
 	run, err := s.findCaller(ctx, call, isWorker)
 	if err != nil {
 		return nil, err
@@ -37,17 +39,19 @@ func (s *Service) identify(ctx context.Context, call model.ToolCall, isWorker bo
 }
 
 // Caller works out what binds a run that delegates from a directory.
-func (s *Service) Caller(ctx context.Context, run model.RunDetail, agentName string, env model.Env, dir string) (c *Caller, err error) {
-	c = &Caller{RunDetail: run, Env: env.Without(model.RunVariable), Dir: dir, AgentName: agentName}
-	if c.Settings, err = s.Settings(ctx, c.Env, run.Worktree.Origin(c.Dir)); err != nil {
+func (s *Service) Caller(ctx context.Context, run model.RunDetail, agentName string, env model.Env, dir string) (*Caller, error) {
+	env = env.Without(model.RunVariable)
+	settings, err := s.settings(ctx, env, run.Worktree.Origin(dir))
+	if err != nil {
 		return nil, err
 	}
-	c.recursion, c.setting = c.Settings.Recursion, "recursion"
+	c := &Caller{RunDetail: run, Env: env, Dir: dir, Settings: settings, AgentName: agentName, recursion: settings.Recursion, setting: "recursion"}
 	agent, err := c.Settings.Agent(cmp.Or(agentName, run.Agent))
 	// A harness's own agent file cannot set recursion.
 	isCoveys := err == nil && !strings.HasSuffix(agent.Source, ".md")
 	if run.IsWorker() {
-		if c.assignment, err = s.Store.Assignment(ctx, run.ID); err != nil {
+		c.assignment, err = s.store.Assignment(ctx, run.ID)
+		if err != nil {
 			return nil, err
 		}
 		agent, isCoveys = c.assignment.Agent, true
@@ -62,11 +66,11 @@ func (s *Service) Caller(ctx context.Context, run model.RunDetail, agentName str
 func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker bool) (model.RunDetail, error) {
 	who := call.Caller
 	find := func(ref string) (model.RunDetail, bool) {
-		id, err := s.Store.FindRun(ctx, ref)
+		id, err := s.store.FindRun(ctx, ref)
 		if err != nil {
 			return model.RunDetail{}, false
 		}
-		run, err := s.Store.Run(ctx, id)
+		run, err := s.store.Run(ctx, id)
 		return run, err == nil && run.HasProcess()
 	}
 	for _, ref := range []string{who.SessionID, call.Env.Get(model.RunVariable)} {
@@ -78,25 +82,25 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 		return model.RunDetail{}, model.Refused("a worker may not delegate: delegation is one level deep").WithFix("Do the work yourself.")
 	}
 
-	if err := s.Monitor.Refresh(ctx); err != nil {
+	if err := s.monitor.Refresh(ctx); err != nil {
 		return model.RunDetail{}, err
 	}
 	if run, isLive := find(who.SessionID); isLive {
 		return run, nil
 	}
 	// The session that a process started with may have been cleared since.
-	live, err := s.Store.Runs(ctx, model.RunQuery{Harness: who.Harness})
+	live, err := s.store.Runs(ctx, model.RunQuery{Harness: who.Harness})
 	if err != nil {
 		return model.RunDetail{}, err
 	}
 	live = slices.DeleteFunc(live, func(run model.Run) bool { return run.ParentID != "" || run.PID != who.PID || run.SessionID == "" })
 	if len(live) == 1 && who.PID != 0 {
-		return s.Store.Run(ctx, live[0].ID)
+		return s.store.Run(ctx, live[0].ID)
 	}
 
 	event := model.HookEvent{SessionID: cmp.Or(who.SessionID, fmt.Sprint("process-", who.PID)), PID: who.PID, Cwd: call.Dir}
 	event.Sign.Time = time.Now()
-	if _, err := s.Monitor.Hook(ctx, cmp.Or(who.Harness, "mcp"), event); err != nil {
+	if _, err := s.monitor.Hook(ctx, cmp.Or(who.Harness, "mcp"), event); err != nil {
 		return model.RunDetail{}, err
 	}
 	if run, isLive := find(event.SessionID); isLive {

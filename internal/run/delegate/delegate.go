@@ -1,5 +1,5 @@
 // Package delegate lets a session start workers through tools, under its
-// recursion settings, and looks after them on its behalf: it ends them with
+// recursion settings, and supervises them on its behalf: it ends them with
 // their parent, shows them in its harness, and wakes it with their results.
 package delegate
 
@@ -12,44 +12,63 @@ import (
 	"sync"
 
 	"covey/internal/config"
-	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/tools"
 	"covey/internal/store"
-	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
 )
 
+// SettingsFunc reads the settings that apply in a directory.
+type SettingsFunc func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
+
+// TraceFunc hears of each caller before its work starts: the stored run that it
+// continues or starts work under, if any, and the ids of the runs that it adds
+// there. It returns the traceparent to store with a new tree, and what is wrong
+// with the caller's variables.
+type TraceFunc func(ctx context.Context, env model.Env, under string, added ...string) (traceparent string, warnings []string)
+
 // Config is what delegation works with.
 type Config struct {
-	Store     *store.Store
-	Pool      *pool.Pool
-	Index     *ingest.Index
-	Monitor   *monitor.Monitor
-	Harnesses []harness.Harness
-	// Settings reads those that apply in a directory.
-	Settings func(ctx context.Context, env model.Env, dir string) (*config.Settings, error)
+	Store    *store.Store
+	Pool     *pool.Pool
+	Planner  plan.Planner
+	Index    Transcripts
+	Monitor  *monitor.Monitor
+	Settings SettingsFunc
+	Trace    TraceFunc
 	Log      *slog.Logger
 }
 
 // Service carries out tool calls. It is safe for concurrent use.
 type Service struct {
-	Config
+	store    *store.Store
+	pool     *pool.Pool
+	planner  plan.Planner
+	index    Transcripts
+	monitor  *monitor.Monitor
+	settings SettingsFunc
+	trace    TraceFunc
+	log      *slog.Logger
 	handlers map[string]handler
-	lifetime context.Context
-	stop     context.CancelFunc
-	watching sync.WaitGroup
 
-	mu       sync.Mutex
-	families map[string]*family // by parent
+	lifetime   context.Context
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
+
+	mu          sync.Mutex
+	supervisors map[string]*supervisor // by parent
 }
 
 type handler func(ctx context.Context, from *Caller, arguments json.RawMessage) (any, error)
 
 // Start returns a service with the task tools. The caller must Close it.
-func Start(ctx context.Context, config Config) *Service {
-	s := &Service{Config: config, handlers: map[string]handler{}, families: map[string]*family{}}
+func Start(ctx context.Context, c Config) *Service {
+	s := &Service{
+		store: c.Store, pool: c.Pool, planner: c.Planner, index: c.Index, monitor: c.Monitor, settings: c.Settings, trace: c.Trace, log: c.Log,
+		handlers: map[string]handler{}, supervisors: map[string]*supervisor{},
+	}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	Handle(s, tools.TaskStart, s.taskStart)
 	Handle(s, tools.TaskAwait, s.taskAwait)
@@ -60,10 +79,10 @@ func Start(ctx context.Context, config Config) *Service {
 	return s
 }
 
-// Close stops looking after workers.
+// Close stops supervising workers.
 func (s *Service) Close() error {
 	s.stop()
-	s.watching.Wait()
+	s.goroutines.Wait()
 	return nil
 }
 

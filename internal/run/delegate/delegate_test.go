@@ -18,43 +18,95 @@ import (
 	"covey/internal/run/tools"
 )
 
-// driver answers a prompt that starts with "quick" at once, and works on any other until it is stopped.
+// driver goes by a prompt's first word. It works until it is stopped on any but "quick".
 type driver struct{ pooltest.Harness }
 
 func (driver) Run(ctx context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
 	emit(pooltest.Started(spec))
-	if !strings.HasPrefix(spec.Prompt, "quick") {
-		<-ctx.Done()
+	switch strings.Fields(spec.Prompt)[0] {
+	case "quick":
+		emit(harness.Event{Result: strings.Repeat("é", resultsSize)})
+		return nil
+	case "nap":
+		time.Sleep(time.Minute)
+		return nil
+	case "overloaded":
+		return harness.Faultf(harness.CauseTransient, "overloaded")
+	case "spend":
+		emit(harness.Event{Call: &model.Call{ID: model.NewID(), Time: time.Now(), Tokens: model.Tokens{Input: 50_000}}})
+	case "ask":
+		emit(harness.Event{Ask: &model.Ask{Kind: model.AskPermission, Summary: "rm x"}})
 	}
-	emit(harness.Event{Result: strings.Repeat("é", resultsSize)})
+	<-ctx.Done()
 	return ctx.Err()
 }
 
-// fixture is a service on fake time, with a lead that is at work.
+type noTranscripts struct{}
+
+func (noTranscripts) Sync(context.Context) error { return nil }
+
+func (noTranscripts) Texts(context.Context, string, func(string) bool) (map[string]model.StepText, error) {
+	return nil, nil
+}
+
+// fixture is a service on fake time.
 type fixture struct {
 	*testing.T
 	*Service
-	env  model.Env
+	machine  *pooltest.Machine
+	settings *config.Settings
+	// lead is set by withLead.
 	lead string
 }
 
-func withLead(t *testing.T, recursion model.Recursion, test func(f fixture)) {
+func withService(t *testing.T, recursion model.Recursion, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		m := pooltest.Open(t, driver{})
-		f := fixture{T: t, env: m.Env}
-		settings := &config.Settings{Limits: model.DefaultLimits, MaxProcesses: model.DefaultMaxProcesses, Agents: []model.Agent{
-			{Name: "coder", Permissions: model.PolicyAllow}, {Name: "lead", Recursion: recursion, Tools: model.Tools{NoWeb: true}}, {Name: "other"},
-		}}
+		f := fixture{T: t, machine: m, settings: &config.Settings{Limits: model.DefaultLimits, Agents: []model.Agent{
+			{Name: "coder", Permissions: model.PolicyAllow},
+			{Name: "lead", Recursion: recursion, Tools: model.Tools{NoWeb: true}},
+			{Name: "other", Fallback: "coder"},
+		}}}
 		f.Service = Start(t.Context(), Config{
-			Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log,
-			Settings: func(context.Context, model.Env, string) (*config.Settings, error) { return settings, nil },
+			Store: m.Store, Pool: m.Pool, Planner: m.Planner, Trace: pooltest.Untraced, Log: m.Log,
+			Index:    noTranscripts{},
+			Settings: func(context.Context, model.Env, string) (*config.Settings, error) { return f.settings, nil },
 		})
 		defer f.Close()
-		started, err := f.StartBatch(t.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: m.Dir, Env: f.env}, settings)
-		f.check(err)
-		f.lead = started.Workers[0]
 		test(f)
 	})
+}
+
+// withLead gives a test a lead that is at work.
+func withLead(t *testing.T, recursion model.Recursion, test func(f fixture)) {
+	withService(t, recursion, func(f fixture) {
+		_, f.lead = f.startBatch(model.StartRequest{Agent: "lead"}, "lead")
+		test(f)
+	})
+}
+
+func (f fixture) startBatch(req model.StartRequest, task string) (batch, worker string) {
+	f.Helper()
+	req.Tasks, req.Dir, req.Env = []string{task}, f.machine.Dir, f.machine.Env
+	batch, err := f.StartBatch(f.Context(), req, f.settings)
+	f.check(err)
+	return batch, f.run(batch).Children[0].ID
+}
+
+// run returns a run as it is a second from now.
+func (f fixture) run(id string) model.RunDetail {
+	f.Helper()
+	time.Sleep(time.Second)
+	run, err := f.store.Run(f.Context(), id)
+	f.check(err)
+	return run
+}
+
+func (f fixture) expect(id string, status model.Status, reason string) {
+	f.Helper()
+	if run := f.run(id); run.Status != status || !strings.Contains(run.Reason, reason) {
+		f.Fatalf("%s %q is %s, want %s (%s)", run.Role, run.Title, run.Outcome(), status, reason)
+	}
 }
 
 func (f fixture) check(err error) {
@@ -65,7 +117,7 @@ func (f fixture) check(err error) {
 }
 
 func (f fixture) callAs(runID, tool, arguments string) model.ToolResult {
-	return f.Call(f.Context(), tool, model.ToolCall{Arguments: json.RawMessage(arguments), Env: f.env.With(model.RunVariable, runID)}, true)
+	return f.Call(f.Context(), tool, model.ToolCall{Arguments: json.RawMessage(arguments), Env: f.machine.Env.With(model.RunVariable, runID)}, true)
 }
 
 // use has the lead call a tool.
@@ -117,9 +169,9 @@ func TestWorkersGetNoMoreThanTheirParent(t *testing.T) {
 		if want := []model.Status{"running", "running", "pending", "pending"}; !slices.Equal(statuses, want) {
 			f.Errorf("the workers are %v, want %v", statuses, want)
 		}
-		run, err := f.Store.Run(f.Context(), workers[0].ID)
+		run, err := f.store.Run(f.Context(), workers[0].ID)
 		f.check(err)
-		terms, err := f.Store.Assignment(f.Context(), run.ID)
+		terms, err := f.store.Assignment(f.Context(), run.ID)
 		f.check(err)
 		if want := (model.Limits{MaxTokens: 1000, Timeout: model.Duration(30 * time.Second)}); run.Limits != want {
 			f.Errorf("the limits are %+v, want %+v", run.Limits, want)
@@ -127,6 +179,48 @@ func TestWorkersGetNoMoreThanTheirParent(t *testing.T) {
 		if terms.Agent.Permissions != model.PolicyAsk || !terms.Agent.Tools.NoWeb || len(terms.CoveyTools) > 0 {
 			f.Errorf("the worker has more rights than its lead: %+v", terms)
 		}
+	})
+}
+
+func TestFallbackStaysWithinAllowedAgents(t *testing.T) {
+	for want, allowed := range map[string][]string{"other": {"other"}, "coder": {"other", "coder"}} {
+		withLead(t, model.Recursion{Enabled: true, AllowedAgents: allowed}, func(f fixture) {
+			worker := f.run(f.use(tools.TaskStart, `{"task": "overloaded", "agent": "other"}`).Workers[0].ID)
+			if worker.Status != model.StatusFailed || worker.Agent != want {
+				f.Errorf("with %v allowed, the worker is %s as %s, want failed as %s", allowed, worker.Status, worker.Agent, want)
+			}
+		})
+	}
+}
+
+func TestBatchUnderAWorkerIsInItsTreesBudget(t *testing.T) {
+	withService(t, model.Recursion{}, func(f fixture) {
+		root, parent := f.startBatch(model.StartRequest{Limits: model.Limits{MaxTotalTokens: 1000}}, "work")
+		_, child := f.startBatch(model.StartRequest{Parent: parent}, "spend")
+		for _, id := range []string{child, parent, root} {
+			f.expect(id, model.StatusFailed, "used 50,000 of 1,000 tokens")
+		}
+	})
+}
+
+func TestBatchUnderAWorkerBlocksItsRoot(t *testing.T) {
+	withService(t, model.Recursion{}, func(f fixture) {
+		root, parent := f.startBatch(model.StartRequest{}, "work")
+		f.startBatch(model.StartRequest{Parent: parent, Permissions: model.PolicyAsk}, "ask")
+		f.expect(parent, model.StatusBlocked, "rm x")
+		f.expect(root, model.StatusBlocked, "")
+	})
+}
+
+func TestRestingParentLeavesItsProcessToItsBatch(t *testing.T) {
+	withService(t, model.Recursion{}, func(f fixture) {
+		f.pool.SetMaxProcesses(1)
+		root, parent := f.startBatch(model.StartRequest{}, "nap")
+		_, child := f.startBatch(model.StartRequest{Parent: parent}, "quick")
+		f.expect(child, model.StatusPending, "")
+		time.Sleep(time.Minute)
+		f.expect(child, model.StatusCompleted, "")
+		f.expect(root, model.StatusCompleted, "")
 	})
 }
 
@@ -151,7 +245,7 @@ func TestAwaitIsBoundedAndLosesNoResult(t *testing.T) {
 
 		f.use(tools.TaskStart, `{"task": "slow"}`)
 		began := time.Now()
-		if f.use(tools.TaskAwait, `{"seconds": 9999999999}`); time.Since(began).Truncate(time.Second) != AwaitLimit {
+		if f.use(tools.TaskAwait, `{"seconds": 9999999999}`); time.Since(began).Truncate(time.Second) != AwaitTimeout {
 			f.Errorf("it waited %s", time.Since(began))
 		}
 	})

@@ -13,24 +13,32 @@ import (
 const (
 	// A digest has at most digestSize bytes, and entrySize of each prompt or message.
 	digestSize, entrySize = 8000, 1500
-	// digestPatience is how long a start waits for the parent's latest lines to be read.
-	digestPatience = 2 * time.Second
+	// syncTimeout is how long a start waits for the parent's latest lines to be read.
+	syncTimeout = 2 * time.Second
 )
+
+// Transcripts reads what harnesses have written of their conversations.
+type Transcripts interface {
+	// Sync returns once the store has all that is written so far.
+	Sync(ctx context.Context) error
+	// Texts returns the whole text of a run's wanted steps, by id.
+	Texts(ctx context.Context, runID string, wanted func(stepID string) bool) (map[string]model.StepText, error)
+}
 
 // digest tells of a run's conversation: its first prompt, and as much of its end as fits. It is empty if nothing is known.
 func (s *Service) digest(ctx context.Context, run model.Run) string {
-	patient, cancel := context.WithTimeout(ctx, digestPatience)
+	syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	_ = s.Index.Sync(patient) // a digest can do without the last lines
-	steps, err := s.Store.Steps(ctx, run.ID)
+	_ = s.index.Sync(syncCtx) // a digest can do without the last lines
+	steps, err := s.store.Steps(ctx, run.ID)
 	if err != nil {
 		return ""
 	}
-	spoken := map[string]bool{}
+	isMessage := map[string]bool{}
 	for _, step := range steps {
-		spoken[step.ID] = step.Kind == model.StepPrompt || step.Kind == model.StepMessage
+		isMessage[step.ID] = step.Kind == model.StepPrompt || step.Kind == model.StepMessage
 	}
-	texts, _ := s.Index.Texts(ctx, run.ID, func(id string) bool { return spoken[id] }) // the labels stand in
+	texts, _ := s.index.Texts(ctx, run.ID, func(id string) bool { return isMessage[id] }) // the labels stand in
 
 	var entries []string
 	for _, step := range steps {

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,50 +10,43 @@ import (
 	"covey/internal/model"
 )
 
-// hostPatience bounds a call to a parent's harness.
-const hostPatience = 10 * time.Second
+// hostTimeout bounds a call to a parent's harness.
+const hostTimeout = 10 * time.Second
 
 func (s *Service) host(harnessName string) (harness.Host, bool) {
-	for _, h := range s.Harnesses {
-		if host, ok := h.(harness.Host); ok && h.Info().Name == harnessName {
-			return host, true
-		}
-	}
-	return nil, false
+	return harness.Find[harness.Host](s.planner.Harnesses, harnessName)
 }
 
+// kinds returns those of the workers that a harness runs.
 func (s *Service) kinds(harnessName string) []model.Kind {
-	for _, h := range s.Harnesses {
-		if info := h.Info(); info.Name == harnessName {
-			return info.Kinds
-		}
+	driver, ok := harness.Find[harness.Driver](s.planner.Harnesses, harnessName)
+	if !ok {
+		return nil
 	}
-	return nil
+	return driver.Info().Kinds
 }
 
-// present tells the parent's harness of changes, and keeps a foreground worker in view while it works.
-func (s *Service) present(ctx context.Context, f *family, env model.Env, workers []model.Run) {
-	host, ok := s.host(f.parent.Harness)
-	hasNews := slices.ContainsFunc(workers, func(w model.Run) bool { return f.statuses[w.ID] != w.Status })
-	if !ok || !hasNews || !f.parent.IsWatched() {
+// announce tells the parent's harness of changes, and keeps a foreground worker in view while it works.
+func (s *Service) announce(ctx context.Context, v *supervisor, env model.Env, workers []model.Run) {
+	host, ok := s.host(v.parent.Harness)
+	hasChanged := slices.ContainsFunc(workers, func(w model.Run) bool { return v.announced[w.ID] != w.Status })
+	if !ok || !hasChanged || !v.parent.IsWatched() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
-	inView := ""
+	foreground := ""
 	for _, w := range slices.Backward(workers) {
-		f.statuses[w.ID] = w.Status
-		if w.Execution == model.ExecutionForeground && w.Harness == f.parent.Harness && !w.Status.Ended() && w.SessionID != "" {
-			inView = w.SessionID
+		v.announced[w.ID] = w.Status
+		if w.Execution == model.ExecutionForeground && w.Harness == v.parent.Harness && !w.Status.Ended() && w.SessionID != "" {
+			foreground = w.SessionID
 		}
 	}
-	s.warn(ctx, host.Announce(ctx, env, f.parent.SessionID, workers))
-	if inView != f.inView {
-		if f.inView = inView; inView == "" {
-			inView = f.parent.SessionID
-		}
-		_, err := host.Show(ctx, env, inView)
-		s.warn(ctx, err)
+	s.logFailure(ctx, host.Announce(ctx, env, v.parent.SessionID, workers))
+	if foreground != v.shownSession {
+		v.shownSession = foreground
+		_, err := host.Show(ctx, env, cmp.Or(foreground, v.parent.SessionID))
+		s.logFailure(ctx, err)
 	}
 }
 
@@ -65,16 +59,16 @@ func (s *Service) CanWake(run model.Run) bool {
 // Wake gives a message to a run that is at rest, where its harness allows that, and reports whether it did.
 func (s *Service) Wake(ctx context.Context, run model.Run, env model.Env, message string) bool {
 	if run.IsWorker() {
-		return s.Pool.Resting(run.ID) && s.Pool.Tell(run.ID, message)
+		return s.pool.Resting(run.ID) && s.pool.Tell(run.ID, message)
 	}
 	host, ok := s.host(run.Harness)
 	if !ok || run.Status != model.StatusIdle && run.Reason != model.ReasonSubagent {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
 	woken, err := host.Wake(ctx, env, run.SessionID, message)
-	s.warn(ctx, err)
+	s.logFailure(ctx, err)
 	return woken || err != nil // it may have arrived, and twice is worse than never
 }
 
@@ -84,7 +78,7 @@ func (s *Service) Show(ctx context.Context, run model.Run, env model.Env) bool {
 	if !ok || run.SessionID == "" || run.IsWorker() && run.Kind != model.KindSubagent {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, hostPatience)
+	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
 	shown, _ := host.Show(ctx, env, run.SessionID) // one that cannot be reached is resumed instead
 	return shown

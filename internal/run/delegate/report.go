@@ -33,12 +33,13 @@ type answer struct {
 
 // reports describes some workers, with at most size bytes of their results.
 func reports(workers []model.Run, size int) []report {
-	workers = workers[max(len(workers)-mostTasks, 0):]
+	workers = workers[max(len(workers)-maxTasks, 0):]
 	all := make([]report, len(workers))
 	for i, w := range workers {
 		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage, Worktree: w.Worktree}
 		if size > 0 {
-			if r.Result = text.Head(w.Result, size/len(workers)); r.Result != w.Result {
+			r.Result = text.Head(w.Result, size/len(workers))
+			if r.Result != w.Result {
 				r.NextOffset = len(r.Result) - len("…")
 			}
 		}
@@ -51,7 +52,7 @@ func summary(workers []model.Run) string {
 	var message strings.Builder
 	message.WriteString("covey: workers that you started have ended. What follows is their report, not the user's words.")
 	for _, r := range reports(workers, resultsSize) {
-		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": "), r.Usage.Counted())
+		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, model.Outcome{Status: r.Status, Reason: r.Reason}, r.Usage.Counted())
 		if w := r.Worktree; w != nil && !w.Removed {
 			fmt.Fprintf(&message, "\nIts work is in %s, on the branch %s: %s, +%d -%d, %s.",
 				w.Path, w.Branch, text.Plural(w.Files, "file"), w.Insertions, w.Deletions, text.Plural(w.Commits, "commit"))

@@ -7,69 +7,92 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/run/pool"
-	"covey/internal/text"
+	"covey/internal/run/plan"
+	"covey/internal/store"
 )
 
-// StartBatch starts a person's batch: as a tree of its own, or under the parent that the request names.
-func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settings *config.Settings) (pool.Started, error) {
-	plan := pool.Plan{StartRequest: req, Settings: settings}
-	if req.Parent == "" {
-		return s.Pool.Start(ctx, plan)
-	}
-	id, err := s.Store.FindRun(ctx, req.Parent)
-	if err != nil {
-		return pool.Started{}, err
-	}
-	parent, err := s.Store.Run(ctx, id)
-	switch {
-	case err != nil:
-		return pool.Started{}, err
-	case parent.SessionID == "" && !parent.IsWatched():
-		return pool.Started{}, model.Invalid("run %s has no session to be a parent", model.ShortID(id)).WithFix(`Name a session from "covey ps".`)
-	case depth(parent) > 0:
-		return pool.Started{}, model.Refused("run %s is itself delegated work, and delegation is one level deep", model.ShortID(id)).
-			WithFix("Name the root of its tree.")
-	}
-	plan.Under, plan.Digest = &parent.Run, s.digest(ctx, parent.Run)
-	plan.Adjust = func(agent model.Agent) model.Agent {
-		if slices.Contains(s.kinds(parent.Harness), cmp.Or(agent.Kind, model.KindAgent)) {
-			agent.Harness = cmp.Or(agent.Harness, parent.Harness)
+// StartBatch starts a person's batch, as a tree of its own or under the parent that the request names, and returns its id.
+func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settings *config.Settings) (string, error) {
+	parent, request := plan.NewTree(), plan.Request{StartRequest: req, Settings: settings}
+	if req.Parent != "" {
+		session, err := s.findParent(ctx, req.Parent)
+		if err != nil {
+			return "", err
 		}
-		return agent
+		parent = plan.Under(session).InNewBatch()
+		parent.Digest = s.digest(ctx, session)
+		request.Adjust = func(agent model.Agent) model.Agent {
+			if slices.Contains(s.kinds(session.Harness), cmp.Or(agent.Kind, model.KindAgent)) {
+				agent.Harness = cmp.Or(agent.Harness, session.Harness)
+			}
+			return agent
+		}
+		defer s.Supervise(session, req.Env)()
 	}
-	defer s.Attend(parent.Run, req.Env)()
-	return s.Pool.Start(ctx, plan)
+	planned, err := s.planner.Plan(ctx, parent, request)
+	if err != nil {
+		return "", err
+	}
+	_, err = s.StartPlan(ctx, planned, req.Env)
+	return parent.Run.ID, err
 }
 
-// Plan plans workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
-func (s *Service) Plan(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (pool.Plan, error) {
+// findParent returns the session that a person has named to put work under.
+func (s *Service) findParent(ctx context.Context, ref string) (model.Run, error) {
+	id, err := s.store.FindRun(ctx, ref)
+	if err != nil {
+		return model.Run{}, err
+	}
+	parent, err := s.store.Run(ctx, id)
+	switch {
+	case err != nil:
+		return model.Run{}, err
+	case parent.SessionID == "" && !parent.IsWatched():
+		return model.Run{}, model.Invalid("run %s has no session to be a parent", model.ShortID(id)).WithFix(`Name a session from "covey ps".`)
+	case depth(parent) > 0:
+		return model.Run{}, model.Refused("run %s is itself delegated work, and delegation is one level deep", model.ShortID(id)).
+			WithFix("Name the root of its tree.")
+	}
+	return parent.Run, nil
+}
+
+// StartPlan starts a plan's workers, traced as their caller's variables say. It returns what the caller should know, which a batch also keeps.
+func (s *Service) StartPlan(ctx context.Context, planned plan.Plan, env model.Env) (warnings []string, err error) {
+	parent := &planned.Parent.Run
+	if parent.Role != model.RoleBatch {
+		_, untraced := s.trace(ctx, env, parent.ID, planned.WorkerIDs()...)
+		return slices.Concat(planned.Warnings, untraced), s.pool.Start(ctx, planned)
+	}
+	traceparent, untraced := s.trace(ctx, env, parent.ParentID, parent.ID)
+	parent.Warn(slices.Concat(planned.Warnings, untraced)...)
+	return parent.Warnings, s.pool.Start(ctx, planned, func(tx *store.Tx) { tx.PutTraceparent(parent.ID, traceparent) })
+}
+
+// Request asks for workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
+func (s *Service) Request(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (plan.Parent, plan.Request, error) {
 	if agentName == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
 		agentName = c.recursion.AllowedAgents[0]
 	}
 	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
-	if err = cmp.Or(err, limits.Validate()); err != nil {
-		return pool.Plan{}, err
+	if err := cmp.Or(err, limits.Validate()); err != nil {
+		return plan.Parent{}, plan.Request{}, err
 	}
-	if !c.recursion.AllowsAgent(agent.Name) {
-		return pool.Plan{}, model.Refused("agent %s is not in %s.allowed_agents", agent.Name, c.setting).
-			WithFix("Choose %s.", text.Or(c.recursion.AllowedAgents))
+	parent := plan.Under(c.Run)
+	if s.adapt(agent, c).Kind == model.KindSubagent {
+		parent.Digest = s.digest(ctx, c.Run)
 	}
-	plan := pool.Plan{
+	return parent, plan.Request{
 		StartRequest: model.StartRequest{
 			Tasks: tasks, Dir: c.Dir, Env: c.Env, Agent: agent.Name, Limits: c.Limits().Lower(agent.Limits).Lower(limits),
 		},
-		Settings: c.Settings, Under: &c.Run, Direct: true,
-		Adjust: func(agent model.Agent) model.Agent { return s.fit(agent, c) },
-	}
-	if s.fit(agent, c).Kind == model.KindSubagent {
-		plan.Digest = s.digest(ctx, c.Run)
-	}
-	return plan, nil
+		Settings:  c.Settings,
+		Allowlist: plan.Allowlist{Recursion: c.recursion, Setting: c.setting},
+		Adjust:    func(agent model.Agent) model.Agent { return s.adapt(agent, c) },
+	}, nil
 }
 
-// fit makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
-func (s *Service) fit(agent model.Agent, parent *Caller) model.Agent {
+// adapt makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
+func (s *Service) adapt(agent model.Agent, parent *Caller) model.Agent {
 	if len(s.kinds(parent.Harness)) > 0 {
 		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
 	}

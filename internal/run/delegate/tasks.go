@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// AwaitLimit is under the minute after which some clients give up on a call.
-	AwaitLimit = 50 * time.Second
+	// AwaitTimeout is under the minute after which some clients give up on a call.
+	AwaitTimeout = 50 * time.Second
 	// resultsSize bounds the bytes of results in one answer.
 	resultsSize = 16_000
-	// mostTasks bounds one call's tasks, and the workers in one answer.
-	mostTasks   = 50
-	peekedSteps = 15
+	// maxTasks bounds one call's tasks, and the workers in one answer.
+	maxTasks  = 50
+	peekSteps = 15
 )
 
 // isDelegate reports whether a run is one that its parent can wait for: a worker, or a workflow.
@@ -26,7 +26,7 @@ func isDelegate(run model.Run) bool { return run.IsWorker() || run.Role == model
 
 // workers returns the caller's own workers that some names or ids refer to, or else all of them.
 func (s *Service) workers(ctx context.Context, c *Caller, refs ...string) ([]model.Run, error) {
-	parent, err := s.Store.Run(ctx, c.ID)
+	parent, err := s.store.Run(ctx, c.ID)
 	all := slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !isDelegate(run) })
 	if err != nil || len(refs) == 0 {
 		return all, err
@@ -62,20 +62,25 @@ func (s *Service) taskStart(ctx context.Context, c *Caller, in startInput) (any,
 	if in.Task != "" {
 		in.Tasks = append([]string{in.Task}, in.Tasks...)
 	}
-	if len(in.Tasks) == 0 || len(in.Tasks) > mostTasks {
-		return nil, model.Invalid("there are %d tasks", len(in.Tasks)).WithFix("Give one as task, or up to %d as tasks.", mostTasks)
+	if len(in.Tasks) == 0 || len(in.Tasks) > maxTasks {
+		return nil, model.Invalid("there are %d tasks", len(in.Tasks)).WithFix("Give one as task, or up to %d as tasks.", maxTasks)
 	}
-	plan, err := s.Plan(ctx, c, in.Agent, model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout}, in.Tasks...)
+	limits := model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout}
+	parent, req, err := s.Request(ctx, c, in.Agent, limits, in.Tasks...)
 	if err != nil {
 		return nil, err
 	}
-	defer s.Attend(c.Run, c.Env)()
-	started, err := s.Pool.Start(ctx, plan)
+	planned, err := s.planner.Plan(ctx, parent, req)
 	if err != nil {
 		return nil, err
 	}
-	receipt, err := s.Began(ctx, c, started.Workers...)
-	receipt.Limits, receipt.Warnings = plan.Limits, started.Warnings
+	defer s.Supervise(c.Run, c.Env)()
+	warnings, err := s.StartPlan(ctx, planned, c.Env)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := s.Acknowledge(ctx, c, planned.WorkerIDs()...)
+	receipt.Limits, receipt.Warnings = req.Limits, warnings
 	return receipt, err
 }
 
@@ -86,9 +91,9 @@ type Receipt struct {
 	Warnings []string     `json:"warnings,omitempty"`
 }
 
-// Began has a caller told when some of its workers or workflows end.
-func (s *Service) Began(ctx context.Context, c *Caller, ids ...string) (Receipt, error) {
-	s.expect(c.ID, true, ids...)
+// Acknowledge returns the receipt for workers or workflows that a caller has started, and has it told when they end.
+func (s *Service) Acknowledge(ctx context.Context, c *Caller, ids ...string) (Receipt, error) {
+	s.markUnreported(c.ID, ids...)
 	workers, err := s.workers(ctx, c, ids...)
 	return Receipt{answer: answer{reports(workers, 0), "Call task_await for the results."}, Limits: c.Limits()}, err
 }
@@ -113,12 +118,13 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 	if len(workers) == 0 {
 		return answer{[]report{}, "You have started no tasks."}, nil
 	}
-	const longest = int(AwaitLimit / time.Second)
-	patient, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
+	const longest = int(AwaitTimeout / time.Second)
+	waitCtx, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
 	defer cancel()
 	note := "Some are still at work: call task_await again. One that is blocked waits for the user."
-	for range s.Store.Updates(patient, nil) {
-		if workers, err = s.workers(ctx, c, ids(workers)...); err != nil {
+	for range s.store.Updates(waitCtx, nil) {
+		workers, err = s.workers(ctx, c, ids(workers)...)
+		if err != nil {
 			return nil, err
 		}
 		if done := len(ended(workers)); done == len(workers) || in.Mode == "any" && done > 0 {
@@ -130,20 +136,20 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		return nil, ctx.Err()
 	}
 	done := ended(workers)
-	if len(workers) > mostTasks && len(done) > 0 {
-		done = done[:min(len(done), mostTasks)]
+	if len(workers) > maxTasks && len(done) > 0 {
+		done = done[:min(len(done), maxTasks)]
 		workers, note = done, "There are more than fit in one answer: call task_await again."
 	}
-	s.expect(c.ID, false, ids(done)...)
+	s.markReported(c.ID, ids(done)...)
 	return answer{reports(workers, resultsSize), note}, nil
 }
 
 // worthAwaiting leaves out a team's members, which end only with it, and workers whose end is no news, unless that is all of them.
 func (s *Service) worthAwaiting(c *Caller, workers []model.Run) []model.Run {
 	workers = slices.DeleteFunc(workers, func(w model.Run) bool { return w.Role == model.RoleTeamWorker })
-	news := slices.DeleteFunc(slices.Clone(workers), func(w model.Run) bool { return w.Status.Ended() && !s.isExpected(c.ID, w.ID) })
+	news := slices.DeleteFunc(slices.Clone(workers), func(w model.Run) bool { return w.Status.Ended() && !s.isUnreported(c.ID, w.ID) })
 	if len(news) == 0 {
-		return workers[max(len(workers)-mostTasks, 0):]
+		return workers[max(len(workers)-maxTasks, 0):]
 	}
 	return news
 }
@@ -169,7 +175,7 @@ func (s *Service) taskPeek(ctx context.Context, c *Caller, in peekInput) (any, e
 	if err != nil {
 		return nil, err
 	}
-	steps, err := s.Store.Steps(ctx, workers[0].ID)
+	steps, err := s.store.Steps(ctx, workers[0].ID)
 	steps = slices.DeleteFunc(steps, func(step model.Step) bool { return step.Kind == model.StepCall })
 	offset := min(max(in.Offset, 0), len(workers[0].Result))
 	workers[0].Result = workers[0].Result[offset:]
@@ -177,10 +183,10 @@ func (s *Service) taskPeek(ctx context.Context, c *Caller, in peekInput) (any, e
 	if r.NextOffset > 0 {
 		r.NextOffset += offset
 	}
-	for _, step := range steps[max(len(steps)-peekedSteps, 0):] {
+	for _, step := range steps[max(len(steps)-peekSteps, 0):] {
 		r.Steps = append(r.Steps, string(step.Kind)+": "+step.Label)
 	}
-	s.expect(c.ID, false, ids(ended(workers))...)
+	s.markReported(c.ID, ids(ended(workers))...)
 	return answer{Workers: []report{r}}, err
 }
 
@@ -190,17 +196,18 @@ type sendInput struct {
 }
 
 func (s *Service) taskSend(ctx context.Context, c *Caller, in sendInput) (any, error) {
+	if err := c.May(model.RecursionTasks); err != nil {
+		return nil, err
+	}
 	workers, err := s.workers(ctx, c, in.ID)
-	if err = cmp.Or(c.May(model.RecursionTasks), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	defer s.Attend(c.Run, c.Env)()
-	settings := *c.Settings
-	settings.Limits = c.Limits()
-	if err := s.Pool.Send(ctx, workers[0].ID, model.SendRequest{Message: in.Message, Env: c.Env}, &settings); err != nil {
+	defer s.Supervise(c.Run, c.Env)()
+	if err := s.sendTraced(ctx, workers[0].ID, model.SendRequest{Message: in.Message, Env: c.Env}, c.Limits()); err != nil {
 		return nil, err
 	}
-	s.expect(c.ID, true, workers[0].ID)
+	s.markUnreported(c.ID, workers[0].ID)
 	workers, err = s.workers(ctx, c, workers[0].ID)
 	return answer{reports(workers, 0), "Call task_await for the reply."}, err
 }
@@ -246,9 +253,9 @@ func (s *Service) taskCancel(ctx context.Context, c *Caller, in cancelInput) (an
 	if err != nil || len(workers) == 0 {
 		return answer{Workers: []report{}}, err
 	}
-	s.expect(c.ID, false, ids(workers)...)
+	s.markReported(c.ID, ids(workers)...)
 	for _, w := range slices.Backward(workers) { // the queued ones first, or each would start in turn
-		if err := s.Pool.Cancel(ctx, w.ID, "cancelled by its parent"); err != nil {
+		if err := s.pool.Cancel(ctx, w.ID, "cancelled by its parent"); err != nil {
 			return nil, err
 		}
 	}

@@ -2,117 +2,96 @@ package pool
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/policy/ask"
 	"covey/internal/store"
 )
 
-const (
-	byPerson = "a person"
-	// maxOpenAsks is far more than the tool calls of one reply.
-	maxOpenAsks = 200
-)
+// maxOpenAsks is far more than the tool calls of one reply.
+const maxOpenAsks = 200
 
-// openAsk is an ask that waits for a person.
+// openAsk is a worker's or a workflow's ask that waits for a person.
 type openAsk struct {
 	model.Ask
+	// driverID is a worker's driver's own id for the ask.
 	driverID string
+	// deliverLocked hands the answer to what waits for it, and reports whether it could.
+	deliverLocked func(model.Answer) bool
 }
 
-// raise answers a driver's ask by the worker's policy, or else blocks the worker on it.
-func (p *Pool) raise(w *worker, ask model.Ask) {
-	open := openAsk{Ask: ask, driverID: ask.ID}
-	open.RunID = w.run.ID
-	if p.answerByPolicy(w, open) {
-		return
-	}
-	if len(w.asks) >= maxOpenAsks {
-		p.stop(w, failed(w.run.Harness+" asks without waiting for the answers"))
-		return
-	}
-	open.ID, open.State, open.CreatedAt = model.NewID(), model.AskOpen, time.Now()
-	w.asks = append(w.asks, open)
-	p.putAsk(w, open.Ask)
-}
-
-// answerByPolicy reports false if the ask is for a person.
-func (p *Pool) answerByPolicy(w *worker, ask openAsk) bool {
-	answer := model.Answer{Message: "This run may not do that. Go on without it, and say what you left undone."}
-	policy := w.chain[0].Permissions
-	switch {
-	case policy == model.PolicyAsk:
-		return false
-	case ask.Kind == model.AskQuestion:
-		answer.Message = "Nobody is here to answer questions. Decide for yourself, and say what you assumed."
-	case policy == model.PolicyAllow:
-		answer = model.Answer{Allow: true}
-	}
-	p.reply(w, ask, answer, "policy "+string(policy))
-	return true
-}
-
-// Answer settles a worker's or a workflow's open ask. A stale answer is refused.
-func (p *Pool) Answer(ctx context.Context, ask model.Ask, answer model.Answer) error {
-	answer, err := ask.Accept(answer)
+// Answer decides a worker's or a workflow's open ask. A stale answer is refused.
+func (p *Pool) Answer(ctx context.Context, a model.Ask, answer model.Answer) error {
+	decision, err := ask.ByPerson(a, answer)
 	if err != nil {
 		return err
 	}
-	if !p.answer(ask, answer) {
-		return ask.Stale()
+	wasOpen := false
+	p.withLock(func() {
+		n := p.nodes[a.RunID]
+		if n == nil || n.isEnding() {
+			return
+		}
+		if i := slices.IndexFunc(n.asks, func(open openAsk) bool { return open.ID == a.ID }); i >= 0 {
+			wasOpen = true
+			p.applyAskLocked(n, n.asks[i], ask.Decide(n.asks[i].Ask, decision, time.Now()))
+		}
+	})
+	if !wasOpen {
+		return a.Stale()
 	}
 	return p.acknowledge(ctx)
 }
 
-func (p *Pool) answer(ask model.Ask, answer model.Answer) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if g := p.group(ask.RunID); g != nil && g.flow != nil {
-		return g.flow.answer(ask, answer)
+// raiseWorkerAskLocked answers a driver's ask by the worker's policy, or else blocks the worker on it.
+func (p *Pool) raiseWorkerAskLocked(n *node, request model.Ask) {
+	w := n.worker
+	if len(n.asks) >= maxOpenAsks {
+		p.stopLocked(n, failed(n.run.Harness+" asks without waiting for the answers"))
+		return
 	}
-	w := p.workers[ask.RunID]
-	if w == nil || w.ending != nil {
-		return false
-	}
-	i := slices.IndexFunc(w.asks, func(open openAsk) bool { return open.ID == ask.ID })
-	if i < 0 {
-		return false
-	}
-	p.reply(w, w.asks[i], answer, byPerson)
-	p.closeAsk(w, w.asks[i], model.AskAnswered)
-	return true
+	open := openAsk{driverID: request.ID, deliverLocked: func(answer model.Answer) bool {
+		select {
+		case w.commands <- harness.Command{Reply: &harness.Reply{AskID: request.ID, Answer: answer}}:
+			return true
+		default:
+			p.stopLocked(n, failed(n.run.Harness+" asks without reading the answers"))
+			return false
+		}
+	}}
+	p.applyAskLocked(n, open, ask.Raise(n.run.ID, request, w.profile().Permissions, time.Now()))
 }
 
-func (p *Pool) reply(w *worker, to openAsk, answer model.Answer, by string) {
-	select {
-	case w.commands <- harness.Command{Reply: &harness.Reply{AskID: to.driverID, Answer: answer}}:
-		p.auditAnswer(to.Ask, answer, by)
-	default:
-		p.stop(w, failed(w.run.Harness+" asks without reading the answers"))
-	}
-}
-
-func (p *Pool) auditAnswer(ask model.Ask, answer model.Answer, by string) {
-	p.audit(model.ActionAnswer, ask.RunID, fmt.Sprintf("%s by %s: %s", ask.Describe(answer), by, ask.Summary))
-}
-
-func (p *Pool) withdraw(w *worker, driverID string) {
-	if i := slices.IndexFunc(w.asks, func(open openAsk) bool { return open.driverID == driverID }); i >= 0 {
-		p.closeAsk(w, w.asks[i], model.AskWithdrawn)
+// applyPolicyLocked decides those of a worker's open asks that its policy no longer leaves to a person.
+func (p *Pool) applyPolicyLocked(n *node) {
+	for _, open := range slices.Clone(n.asks) {
+		if decision, isDecided := ask.ByPolicy(open.Ask, n.worker.profile().Permissions); isDecided {
+			p.applyAskLocked(n, open, ask.Decide(open.Ask, decision, time.Now()))
+		}
 	}
 }
 
-func (p *Pool) closeAsk(w *worker, ask openAsk, state model.AskState) {
-	w.asks = slices.DeleteFunc(w.asks, func(open openAsk) bool { return open.ID == ask.ID })
-	ask.State = state
-	p.putAsk(w, ask.Ask)
+func (p *Pool) withdrawAsksLocked(n *node, match func(openAsk) bool) {
+	for _, open := range slices.Clone(n.asks) {
+		if match(open) {
+			p.applyAskLocked(n, open, ask.Withdraw(open.Ask))
+		}
+	}
 }
 
-// putAsk stores an ask, and blocks or unblocks its worker.
-func (p *Pool) putAsk(w *worker, ask model.Ask) {
-	p.journal.add(func(tx *store.Tx) { tx.PutAsk(ask) })
-	p.refresh(w)
+// applyAskLocked carries out a step in an ask's life: it delivers a decision, stores the step, and blocks or unblocks the run.
+func (p *Pool) applyAskLocked(n *node, open openAsk, change ask.Change) {
+	if change.Decision != nil && !open.deliverLocked(change.Decision.Answer) {
+		return // the attempt's end withdraws the ask
+	}
+	open.Ask = change.Ask
+	n.asks = slices.DeleteFunc(n.asks, func(other openAsk) bool { return other.ID == open.ID })
+	if open.State == model.AskOpen {
+		n.asks = append(n.asks, open)
+	}
+	p.journal.add(func(tx *store.Tx) { change.Record(tx) })
+	p.refreshLocked(n)
 }

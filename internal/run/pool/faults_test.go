@@ -3,7 +3,6 @@ package pool
 import (
 	"database/sql"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +24,7 @@ func TestAKilledDaemonLosesNoFollowUpAndNoEarlierResult(t *testing.T) {
 		f.check(f.send(workers[0], "more", model.Limits{}))
 		f.expect(workers[0], model.StatusRunning, "")
 
-		next, err := Open(f.Context(), f.store, nil, Worktrees{}, slog.New(slog.DiscardHandler))
-		f.check(err)
-		f.check(next.Close())
+		f.crash()
 
 		result, steps := f.expect(workers[0], model.StatusFailed, model.ReasonDaemonDied).Result, f.steps(workers[0])
 		if result != "Heron." || !slices.ContainsFunc(steps, func(s model.Step) bool { return s.Label == "not answered: more" }) {
@@ -65,8 +62,7 @@ func TestAFloodOfStepsIsCutUntilTheNextCall(t *testing.T) {
 func TestAQueuedWorkersDirectoryIsDeleted(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		dir := f.TempDir()
-		req := model.StartRequest{Tasks: []string{"first", "second"}, Dir: dir, Env: f.env(), Retries: new(2), Limits: model.Limits{MaxWorkers: 1}}
-		workers := f.startPlan(Plan{StartRequest: req, Settings: f.settings})
+		_, workers := f.start(model.StartRequest{Dir: dir, Retries: new(2), Limits: model.Limits{MaxWorkers: 1}}, "first", "second")
 		first := f.started(1)["first"]
 		f.check(os.Remove(dir))
 		first.end(nil)
@@ -74,23 +70,62 @@ func TestAQueuedWorkersDirectoryIsDeleted(t *testing.T) {
 	})
 }
 
+// refuseWrites has the store refuse new rows in a table until the function that it returns is called.
+func (f *fixture) refuseWrites(table string) (accept func()) {
+	execute := func(statement string) {
+		db, err := sql.Open("sqlite", filepath.Join(f.dir, "db"))
+		f.check(err)
+		defer db.Close()
+		_, err = db.Exec(statement)
+		f.check(err)
+	}
+	execute(`CREATE TRIGGER refuse BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'no room'); END`)
+	return func() { execute(`DROP TRIGGER refuse`) }
+}
+
 func TestACancelThatCannotBeStoredSaysThatItTookEffect(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		_, workers := f.start(model.StartRequest{}, "task")
 		f.expect(workers[0], model.StatusRunning, "")
-		db, err := sql.Open("sqlite", filepath.Join(f.dir, "db"))
-		f.check(err)
-		defer db.Close()
-		_, err = db.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON runs BEGIN SELECT RAISE(FAIL, 'no room'); END`)
-		f.check(err)
+		accept := f.refuseWrites("runs")
 
-		err = f.pool.Cancel(f.Context(), workers[0], "unwanted")
+		err := f.pool.Cancel(f.Context(), workers[0], "unwanted")
 		if err == nil || !strings.Contains(model.AsError(err).Fix, "has taken effect") {
 			f.Errorf("got %v", err)
 		}
-		_, err = db.Exec(`DROP TRIGGER refuse`)
-		f.check(err)
+		accept()
 		time.Sleep(journalRetry)
 		f.expect(workers[0], model.StatusCancelled, "unwanted")
+	})
+}
+
+func TestAChangeThatTheStoreRefusesHoldsUpNoOther(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.refuseWrites("audit")
+		batch, _ := f.start(model.StartRequest{}, "task")
+		a := f.started(1)["task"]
+		a.call("1", 10)
+		a.end(nil)
+		time.Sleep(time.Second)
+		if used := f.expect(batch, model.StatusCompleted, "").TreeUsage; used.Input != 10 {
+			f.Errorf("the store has %+v", used)
+		}
+	})
+}
+
+func TestAKilledDaemonLeavesWhatHadEndedAsItWas(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		_, leads := f.start(model.StartRequest{}, "lead")
+		workers := f.delegate(leads[0], model.Limits{}, "a")
+		f.started(2)["a"].end(nil)
+		f.started(2)["lead"].end(nil)
+		f.expect(leads[0], model.StatusCompleted, "")
+		f.check(f.send(workers[0], "more", model.Limits{}))
+		f.expect(leads[0], model.StatusRunning, model.ReasonSubagent)
+
+		f.crash()
+
+		f.expect(workers[0], model.StatusFailed, model.ReasonDaemonDied)
+		f.expect(leads[0], model.StatusCompleted, "")
 	})
 }

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
+	"covey/internal/run/plan"
+	"covey/internal/run/worktree"
 	"covey/internal/store"
 )
 
@@ -50,8 +53,24 @@ func inPool(t *testing.T, test func(f *fixture)) {
 
 func (f *fixture) open() {
 	var err error
-	f.pool, err = Open(f.Context(), f.store, []harness.Harness{driver{f}}, Worktrees{filepath.Join(f.dir, "worktrees"), f.env()}, slog.New(slog.DiscardHandler))
+	f.pool, err = Open(f.Context(), f.config())
 	f.check(err)
+}
+
+func (f *fixture) config() Config {
+	worktrees := &worktree.Manager{Folder: filepath.Join(f.dir, "worktrees")}
+	return Config{
+		Store: f.store, Planner: plan.Planner{Harnesses: []harness.Harness{driver{f}}, Worktrees: worktrees},
+		Worktrees: worktrees, Env: f.env(), Log: slog.New(slog.DiscardHandler),
+	}
+}
+
+// crash does to the store what the next daemon would, had this one been killed.
+func (f *fixture) crash() {
+	f.Helper()
+	synctest.Wait()
+	f.check(f.pool.Sync(f.Context()))
+	f.check(recoverFromCrash(f.Context(), f.config()))
 }
 
 func (f *fixture) check(err error) {
@@ -63,24 +82,40 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) env() model.Env { return model.Env{"PATH=" + f.dir} }
 
+func (f *fixture) request(req model.StartRequest, tasks ...string) plan.Request {
+	req.Tasks, req.Dir, req.Env = tasks, cmp.Or(req.Dir, f.dir), f.env()
+	return plan.Request{StartRequest: req, Settings: f.settings}
+}
+
+func (f *fixture) tryStart(parent plan.Parent, req plan.Request) ([]string, error) {
+	f.Helper()
+	planned, err := f.pool.planner.Plan(f.Context(), parent, req)
+	f.check(err)
+	return planned.WorkerIDs(), f.pool.Start(f.Context(), planned)
+}
+
+func (f *fixture) startUnder(parent plan.Parent, req plan.Request) []string {
+	f.Helper()
+	workers, err := f.tryStart(parent, req)
+	f.check(err)
+	return workers
+}
+
 // start starts a batch, and returns its id followed by those of its workers.
 func (f *fixture) start(req model.StartRequest, tasks ...string) (batch string, workers []string) {
 	f.Helper()
-	req.Tasks, req.Dir, req.Env = tasks, f.dir, f.env()
-	started, err := f.pool.Start(f.Context(), Plan{StartRequest: req, Settings: f.settings})
-	f.check(err)
-	return started.BatchID, started.Workers
+	parent := plan.NewTree()
+	return parent.Run.ID, f.startUnder(parent, f.request(req, tasks...))
 }
 
 // delegate starts workers right under a run.
 func (f *fixture) delegate(parent string, limits model.Limits, tasks ...string) []string {
 	f.Helper()
-	req := model.StartRequest{Tasks: tasks, Dir: f.dir, Env: f.env(), Limits: limits}
-	return f.startPlan(Plan{StartRequest: req, Settings: f.settings, Under: new(f.run(parent).Run), Direct: true})
+	return f.startUnder(plan.Under(f.run(parent).Run), f.request(model.StartRequest{Limits: limits}, tasks...))
 }
 
 func (f *fixture) send(id, message string, limits model.Limits) error {
-	return f.pool.Send(f.Context(), id, model.SendRequest{Message: message, Env: f.env(), Limits: limits}, f.settings)
+	return f.pool.Send(f.Context(), id, model.SendRequest{Message: message, Env: f.env(), Limits: limits}, f.settings.Limits)
 }
 
 func (f *fixture) run(id string) model.RunDetail {
@@ -122,6 +157,8 @@ type attempt struct {
 	commands <-chan harness.Command
 	emit     func(harness.Event)
 	outcome  chan error
+	// over is closed when the driver has returned.
+	over chan struct{}
 }
 
 func (a *attempt) end(err error) { a.outcome <- err }
@@ -139,7 +176,8 @@ func (driver) Info() harness.Info {
 func (driver) Check(context.Context, harness.Spec) error { return nil }
 
 func (d driver) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
-	a := &attempt{spec, commands, emit, make(chan error)}
+	a := &attempt{spec, commands, emit, make(chan error), make(chan struct{})}
+	defer close(a.over)
 	d.mu.Lock()
 	d.attempts = append(d.attempts, a)
 	d.mu.Unlock()
@@ -159,11 +197,4 @@ func (f *fixture) steps(id string) []model.Step {
 	steps, err := f.store.Steps(f.Context(), id)
 	f.check(err)
 	return steps
-}
-
-func (f *fixture) startPlan(plan Plan) []string {
-	f.Helper()
-	started, err := f.pool.Start(f.Context(), plan)
-	f.check(err)
-	return started.Workers
 }

@@ -5,22 +5,22 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/plan"
 )
 
-// seat starts a team's member under a run.
-func (f *fixture) seat(parent string, limits model.Limits) string {
+// member starts a team's member under a run.
+func (f *fixture) member(parent string, limits model.Limits) string {
 	f.Helper()
-	return f.startPlan(Plan{
-		StartRequest: model.StartRequest{Tasks: []string{"goal"}, Dir: f.dir, Env: f.env(), Limits: limits},
-		Settings:     f.settings, Under: new(f.run(parent).Run), Direct: true, Role: model.RoleTeamWorker, HeldBy: "team", Dormant: true,
-	})[0]
+	req := f.request(model.StartRequest{Limits: limits}, "goal")
+	req.Role, req.HeldBy, req.Dormant = model.RoleTeamWorker, "team", true
+	return f.startUnder(plan.Under(f.run(parent).Run), req)[0]
 }
 
 func TestRestingMembersLeaveTheirSlotsToOthers(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		two := model.Limits{MaxWorkers: 2}
 		_, leads := f.start(model.StartRequest{}, "lead")
-		alice, bob := f.seat(leads[0], two), f.seat(leads[0], two)
+		alice, bob := f.member(leads[0], two), f.member(leads[0], two)
 		f.delegate(leads[0], two, "task")
 		f.started(2)
 
@@ -57,7 +57,7 @@ func TestEachCallsMaxWorkersBindsItsOwnWorkers(t *testing.T) {
 func TestBlockedLeadsRestIsStored(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		_, leads := f.start(model.StartRequest{}, "lead")
-		f.pool.Hold(leads[0], "test", true)
+		f.pool.Hold(leads[0], "test")
 		f.delegate(leads[0], model.Limits{}, "a")
 		f.started(2)["a"].emit(harness.Event{Ask: &model.Ask{Kind: model.AskPermission, Summary: "rm x"}})
 		f.started(2)["lead"].emit(harness.Event{Activity: "Thinking"})

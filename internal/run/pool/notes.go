@@ -7,29 +7,34 @@ import (
 	"covey/internal/store"
 )
 
-// warn tells the user some things, each once: on a worker's batch or workflow, or else on the worker.
-func (p *Pool) warn(w *worker, warnings ...string) {
-	run := &w.run
-	for _, g := range []*group{w.group, w.group.payer} {
-		if g.run.IsGroup() {
-			run = &g.run
+// Warn tells the user some things about a worker, each once, unless it has ended.
+func (p *Pool) Warn(runID string, warnings ...string) {
+	p.withLock(func() {
+		if n := p.workerLocked(runID); n != nil {
+			p.warnLocked(n, warnings...)
+		}
+	})
+}
+
+// warnLocked puts warnings about a worker where its caller looks: on the nearest
+// batch or workflow that has a budget, or else on its workflow, or else on itself.
+func (p *Pool) warnLocked(n *node, warnings ...string) {
+	target := n
+	if n.parent.run.IsGroup() {
+		target = n.parent
+	}
+	for owner := range n.budgetOwners() {
+		if owner.run.IsGroup() {
+			target = owner
+			break
 		}
 	}
-	p.addWarnings(run, warnings...)
+	p.addWarningsLocked(target, warnings...)
 }
 
-// warnLive warns of some things on a worker, unless it has ended.
-func (p *Pool) warnLive(runID string, warnings []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if w := p.workers[runID]; w != nil {
-		p.warn(w, warnings...)
-	}
-}
-
-func (p *Pool) addWarnings(run *model.Run, warnings ...string) {
-	if run.Warn(warnings...) {
-		p.journal.putRun(*run)
+func (p *Pool) addWarningsLocked(n *node, warnings ...string) {
+	if n.run.Warn(warnings...) {
+		p.journal.putRun(n.run)
 	}
 }
 

@@ -1,39 +1,55 @@
 // Package pool runs workers under limits: it queues, meters, retries and stops them.
 //
-// What is live is held in memory under one lock, where limits are enforced as
-// each event arrives. A journal carries every change to the store, in order,
-// without holding that up. A method that changes something returns once the
-// change is stored. What has ended is only in the store.
+// The live runs form trees of nodes, in memory and under one mutex, where
+// limits are enforced as each event arrives. A method whose name ends in Locked
+// needs that mutex held, and none lets go of it: slow work happens in
+// goroutines, which take the mutex to report.
+//
+// A journal carries every change to the store, in order, without holding up
+// the pool. An exported method that changes something returns once the change
+// is stored. What has ended is only in the store.
 package pool
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 
-	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/plan"
 	"covey/internal/store"
 )
 
+// Config is what a pool works with.
+type Config struct {
+	Store *store.Store
+	// Planner plans the next turn of a worker that has ended.
+	Planner   plan.Planner
+	Worktrees Worktrees
+	// Env is git's environment where there is no worker's.
+	Env model.Env
+	Log *slog.Logger
+}
+
 // Pool runs workers. It is safe for concurrent use.
 type Pool struct {
-	// Tracer may be set before the first worker is started.
-	Tracer Tracer
-
 	store     *store.Store
-	harnesses []harness.Harness
+	planner   plan.Planner
 	worktrees Worktrees
+	env       model.Env
 	journal   *journal
-	working   sync.WaitGroup
-	// reopening is held while an ended worker or group is read back from the store. Take it before mu.
-	reopening sync.Mutex
+	// goroutines run the workers' attempts, the workflows' steps and the endings of both.
+	goroutines sync.WaitGroup
+	// linking is a semaphore that is held from reading a run back from the store until it is live. Take it before mu.
+	linking chan struct{}
 
-	mu           sync.Mutex
-	groups       []*group // the live ones, the oldest first
-	workers      map[string]*worker
+	mu    sync.Mutex
+	nodes map[string]*node // the live runs, by id
+	// waiting holds the nodes that have queued workers, the longest waiting first.
+	waiting      []*node
 	processes    int
 	maxProcesses int
 	closed       bool
@@ -41,27 +57,39 @@ type Pool struct {
 
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
 // that the caller must Close.
-func Open(ctx context.Context, s *store.Store, harnesses []harness.Harness, worktrees Worktrees, log *slog.Logger) (*Pool, error) {
-	if err := failInterrupted(ctx, s, worktrees); err != nil {
+func Open(ctx context.Context, config Config) (*Pool, error) {
+	if err := recoverFromCrash(ctx, config); err != nil {
 		return nil, err
 	}
 	return &Pool{
-		store: s, harnesses: harnesses, worktrees: worktrees, journal: startJournal(s, log),
-		workers: map[string]*worker{}, maxProcesses: model.DefaultMaxProcesses,
+		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, env: config.Env,
+		journal: startJournal(config.Store, config.Log), linking: make(chan struct{}, 1),
+		nodes: map[string]*node{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }
 
-// Workers returns the number of workers that have not ended. A workflow between two steps counts as one.
-func (p *Pool) Workers() int {
+// withLock makes a change under the mutex, and then starts the workers for which there is room.
+func (p *Pool) withLock(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.liveWorkers()
+	change()
+	p.dispatchLocked()
 }
 
-func (p *Pool) liveWorkers() int {
-	count := len(p.workers)
-	for _, g := range p.groups {
-		if g.flow != nil && len(g.active)+len(g.queue) == 0 {
+// SetMaxProcesses bounds the worker processes that run at once. It stops none.
+func (p *Pool) SetMaxProcesses(limit int) {
+	p.withLock(func() { p.maxProcesses = limit })
+}
+
+// Sync waits until the store has all that the pool has done so far.
+func (p *Pool) Sync(ctx context.Context) error { return p.journal.flush(ctx) }
+
+// Workers returns the number of workers that have not ended. A workflow between two steps counts as one.
+func (p *Pool) Workers() (count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, n := range p.nodes {
+		if n.worker != nil || n.workflow != nil && !n.hasLiveChildren() {
 			count++
 		}
 	}
@@ -72,28 +100,38 @@ func (p *Pool) liveWorkers() int {
 func (p *Pool) Drain() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = p.closed || p.liveWorkers() == 0
+	p.closed = p.closed || len(p.nodes) == 0
 	return p.closed
 }
 
 // Stop cancels all workers and refuses new ones. It returns when they are gone and their ends are stored.
 func (p *Pool) Stop() error {
-	p.mu.Lock()
-	p.closed = true
-	for _, g := range slices.Clone(p.groups) {
-		p.stopGroup(g, cancelled(model.ReasonDaemonStopped))
-	}
-	p.mu.Unlock()
-	p.working.Wait()
+	p.withLock(func() {
+		p.closed = true
+		roots := slices.DeleteFunc(slices.Collect(maps.Values(p.nodes)), func(n *node) bool { return n.parent != nil })
+		for _, root := range roots {
+			p.stopTreeLocked(root, cancelled(model.ReasonDaemonStopped))
+		}
+	})
+	// A start that is under way may yet add a goroutine.
+	p.linking <- struct{}{}
+	<-p.linking
+	p.goroutines.Wait()
 	return p.journal.flush(context.Background())
 }
 
 // Close stops the pool for good.
 func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.close()) }
 
-// unlocked runs slow work for a caller that holds the lock.
-func (p *Pool) unlocked(slow func()) {
-	p.mu.Unlock()
-	defer p.mu.Lock()
-	slow()
+// Prune removes old trees from the store, while no run of one can be reopened.
+func (p *Pool) Prune(ctx context.Context, req model.PruneRequest) (model.PruneReport, error) {
+	release, err := p.acquireLinking(ctx)
+	if err != nil {
+		return model.PruneReport{}, err
+	}
+	defer release()
+	if err := p.journal.flush(ctx); err != nil {
+		return model.PruneReport{}, err
+	}
+	return p.store.Prune(ctx, req)
 }

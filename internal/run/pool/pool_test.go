@@ -36,7 +36,7 @@ func TestCancellingNoRunStopsNothing(t *testing.T) {
 
 func TestMachineLimitCountsOnlyProcesses(t *testing.T) {
 	inPool(t, func(f *fixture) {
-		f.settings.MaxProcesses = 1
+		f.pool.SetMaxProcesses(1)
 		f.start(model.StartRequest{}, "a")
 		f.start(model.StartRequest{}, "b")
 		f.start(model.StartRequest{Kind: model.KindAgent}, "shared 1", "shared 2")
@@ -116,7 +116,7 @@ func TestClockRunsOnlyWhileRunning(t *testing.T) {
 func TestHarnessThatNeverStarts(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		_, workers := f.start(model.StartRequest{}, "hang")
-		time.Sleep(startLimit + time.Second)
+		time.Sleep(startTimeout + time.Second)
 		f.expect(workers[0], model.StatusFailed, "fake did not start within 3m")
 	})
 }
@@ -166,7 +166,7 @@ func TestRetriesThenFallback(t *testing.T) {
 		f.expect(workers[0], model.StatusPending, "retry 1 of 1")
 		f.started(1)
 
-		time.Sleep(2 * firstBackOff)
+		time.Sleep(2 * firstBackoff)
 		f.started(2)["a"].call("2", 20)
 		f.started(2)["a"].end(overloaded)
 		last := f.started(3)["a"]
@@ -180,7 +180,7 @@ func TestRetriesThenFallback(t *testing.T) {
 	})
 }
 
-func TestCancelDuringBackOff(t *testing.T) {
+func TestCancelDuringBackoff(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		batch, workers := f.start(model.StartRequest{Retries: new(5)}, "a")
 		f.started(1)["a"].end(overloaded)
@@ -288,7 +288,7 @@ func TestRetryDoesNotRepeatAnsweredWork(t *testing.T) {
 		f.check(f.send(workers[0], "second", model.Limits{}))
 		<-a.commands
 		a.end(overloaded)
-		time.Sleep(2 * firstBackOff)
+		time.Sleep(2 * firstBackoff)
 		if retry := f.started(2)["second"]; retry == nil || retry.Resume == "" {
 			f.Errorf("want the conversation resumed with the second prompt alone, got %v", f.started(2))
 		}
@@ -315,7 +315,7 @@ func TestFailedFollowUpLosesNothing(t *testing.T) {
 func TestLeadRestsWhileItsWorkersGoOn(t *testing.T) {
 	inPool(t, func(f *fixture) {
 		batch, leads := f.start(model.StartRequest{}, "lead")
-		f.pool.Hold(leads[0], "test", true)
+		f.pool.Hold(leads[0], "test")
 		workers := f.delegate(leads[0], model.Limits{MaxWorkers: 1}, "a")
 		workers = append(workers, f.delegate(leads[0], model.Limits{MaxWorkers: 1}, "b")...)
 		f.started(2)["lead"].end(nil)
@@ -329,7 +329,7 @@ func TestLeadRestsWhileItsWorkersGoOn(t *testing.T) {
 		f.expect(leads[0], model.StatusIdle, "")
 
 		f.pool.Tell(leads[0], "results")
-		f.pool.Hold(leads[0], "test", false)
+		f.pool.Release(leads[0], "test")
 		f.started(4)["results"].end(nil)
 		f.expect(batch, model.StatusCompleted, "")
 	})
@@ -353,9 +353,9 @@ func TestLeadsWorkersShareItsTreeAndItsEnd(t *testing.T) {
 	})
 }
 
-func TestBackOffStaysBoundedForAsManyRetriesAsSettingsAllow(t *testing.T) {
+func TestBackoffStaysBoundedForAsManyRetriesAsSettingsAllow(t *testing.T) {
 	for retries := 5; retries <= 100; retries++ {
-		if pause := backOff(retries); pause < longestBackOff || pause > longestBackOff*5/4 {
+		if pause := backoff(retries); pause < longestBackoff || pause > longestBackoff*5/4 {
 			t.Errorf("after %d retries, the pause is %s", retries, pause)
 		}
 	}

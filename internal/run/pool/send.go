@@ -3,100 +3,168 @@ package pool
 import (
 	"cmp"
 	"context"
-	"slices"
+	"time"
 
-	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/policy/budget"
+	"covey/internal/run/plan"
 )
 
-// Send gives a worker a message. One that has ended is queued again, to go on
-// with its conversation.
-func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
+// Send gives a worker a message. One that has ended is queued again, to go on with its
+// conversation. The limits in defaults are for a watched session whose workers have all ended.
+func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, defaults model.Limits) error {
 	if err := req.Validate(); err != nil {
 		return err
 	}
-	_, untraced := p.trace(ctx, req.Env, runID)
-	told, err := p.tellLive(ctx, runID, req)
-	if err == nil && !told {
-		err = p.reopen(ctx, runID, req, settings)
-	}
-	if err != nil {
-		return err
-	}
-	p.warnLive(runID, untraced)
-	return p.acknowledge(ctx)
-}
-
-// tellLive gives a message to a worker, unless it has ended. It waits for the end of one that is being stopped.
-func (p *Pool) tellLive(ctx context.Context, runID string, req model.SendRequest) (told bool, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	w := p.workers[runID]
-	if w == nil {
-		return false, nil
-	}
-	if w.ending == nil {
-		return true, p.tell(w, req)
-	}
-	p.unlocked(func() { err = awaitEnds(ctx, []*worker{w}) })
-	return false, err
-}
-
-// tell applies a request to a worker that is live, or about to be.
-func (p *Pool) tell(w *worker, req model.SendRequest) error {
-	if err := w.setLimits(req.Limits); err != nil {
-		return err
-	}
-	if err := w.take(req.Message); err != nil {
-		return err
-	}
-	for i := range w.chain {
-		w.chain[i].Permissions = cmp.Or(req.Permissions, w.chain[i].Permissions)
-	}
-	for _, open := range slices.Clone(w.asks) {
-		if p.answerByPolicy(w, open) {
-			p.closeAsk(w, open, model.AskAnswered)
+	for {
+		sent, err := p.sendToLive(ctx, runID, req)
+		if !sent && err == nil {
+			sent, err = p.reopen(ctx, runID, req, req.Limits.Or(defaults))
+		}
+		if err != nil {
+			return err
+		}
+		if sent {
+			return p.acknowledge(ctx)
 		}
 	}
-	if w.run.Status.Ended() {
-		w.earlierResult, w.run.Result = w.run.Result, ""
-	}
-	p.putAssignment(w)
-	p.audit(model.ActionSend, w.run.ID, harness.Label(req.Message))
-	if w.run.Status.Ended() {
-		p.enqueue(w)
-		p.setStatus(w, model.StatusPending, "")
-	} else {
-		p.setStatus(w, w.run.Status, w.run.Reason) // stores the limits, and sets the alarm by them
-	}
-	p.dispatch()
-	return nil
 }
 
-// reopen reads an ended worker back from the store, and tells it a message.
-func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, settings *config.Settings) error {
-	p.reopening.Lock()
-	defer p.reopening.Unlock()
-	if told, err := p.tellLive(ctx, runID, req); told || err != nil { // another message has just reopened it
-		return err
-	}
-	w, err := p.load(ctx, runID, req.Env, req.Limits.Or(settings.Limits))
+// sendToLive gives a message to a worker, unless it has ended. It waits for the end of one that is ending.
+func (p *Pool) sendToLive(ctx context.Context, runID string, req model.SendRequest) (sent bool, err error) {
+	var ends []<-chan struct{}
+	p.withLock(func() {
+		switch n := p.workerLocked(runID); {
+		case n == nil:
+		case n.isEnding():
+			ends = append(ends, n.done)
+		default:
+			sent, err = true, cmp.Or(n.checkRoomToGoOn(req.Limits), n.checkRoomForMessage())
+			if err == nil {
+				p.sendLocked(n, req)
+			}
+		}
+	})
+	return sent, cmp.Or(err, awaitAll(ctx, ends...))
+}
+
+// reopen makes an ended worker live again, with a message. It reports false if another message has just done so.
+func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, limits model.Limits) (sent bool, err error) {
+	terms, err := p.planFollowUp(ctx, runID, req.Env)
 	if err != nil {
-		return err
+		return false, err
 	}
-	dir, err := workplace(w.run, w.terms)
-	if err == nil {
-		err = w.check(ctx, dir)
-	}
+	release, err := p.acquireLinking(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	defer release()
+	n, err := p.linkStored(ctx, runID)
+	if err != nil {
+		return false, err
+	}
+	p.withLock(func() {
+		if n.worker == nil {
+			sent, err = true, p.reopenLocked(n, terms, req, limits)
+		}
+	})
+	return sent, err
+}
+
+func (p *Pool) planFollowUp(ctx context.Context, runID string, env model.Env) (plan.Terms, error) {
+	stored, err := p.storedRun(ctx, runID)
+	if err != nil {
+		return plan.Terms{}, err
+	}
+	if !stored.IsWorker() {
+		return plan.Terms{}, model.Invalid("run %s is a %s, not a worker", model.ShortID(runID), stored.Role).
+			WithFix(`Messages go to covey's own workers; "covey show %s" lists this run's.`, model.ShortID(runID))
+	}
+	assignment, err := p.store.Assignment(ctx, runID)
+	if err != nil {
+		return plan.Terms{}, err
+	}
+	return p.planner.Continue(ctx, stored.Run, assignment, env)
+}
+
+func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, limits model.Limits) error {
 	if p.closed {
 		return model.ErrStopping()
 	}
-	p.maxProcesses = settings.MaxProcesses
-	return p.tell(w, req)
+	n.defaultSessionLimits(limits)
+	if err := n.checkRoomToGoOn(req.Limits); err != nil {
+		return err
+	}
+	w := newWorker(terms, n.run.Role, limits.MaxWorkers)
+	w.resume, w.earlierResult = n.run.SessionID, n.run.Result
+	if w.resume == "" {
+		w.prompts = []string{terms.Assignment.Task} // it never started
+	}
+	n.worker, n.outcome, n.run.Result = w, nil, ""
+	p.attachLocked(n)
+	p.setPhaseLocked(n, phaseQueued)
+	p.sendLocked(n, req)
+	return nil
+}
+
+// checkRoomToGoOn refuses new limits that would leave a worker or its tree no room.
+func (n *node) checkRoomToGoOn(to model.Limits) error {
+	reason, flags := budget.OfWorker(withWorkerLimits(n.run, to), time.Now()).Reason(), "--max-tokens or --timeout"
+	if reason == "" {
+		reason, flags = n.lacksRoomWith(to), "--max-total-tokens or --max-cost"
+	}
+	if reason == "" {
+		return nil
+	}
+	return model.Conflict("worker %s has no room to go on (%s)", model.ShortID(n.run.ID), reason).
+		WithFix("Raise the limit with %s. It covers what has been used already.", flags)
+}
+
+func (n *node) checkRoomForMessage() error {
+	w := n.worker
+	if len(w.prompts) <= maxWaitingMessages && len(w.commands) < commandBuffer {
+		return nil
+	}
+	return model.Conflict("worker %s has %d messages yet to answer", model.ShortID(n.run.ID), len(w.prompts)).
+		WithFix(`Wait for it with "covey wait", then send again.`)
+}
+
+func withWorkerLimits(run model.Run, to model.Limits) model.Run {
+	run.Limits = model.Limits{MaxTokens: to.MaxTokens, Timeout: to.Timeout}.Or(run.Limits)
+	return run
+}
+
+// sendLocked applies a request that has been checked to a live worker.
+func (p *Pool) sendLocked(n *node, req model.SendRequest) {
+	w := n.worker
+	n.run = withWorkerLimits(n.run, req.Limits)
+	p.setTreeLimitsLocked(n, req.Limits)
+	if limit := req.Limits.MaxWorkers; limit > 0 {
+		w.maxWorkers = limit
+		if n.parent.run.IsGroup() {
+			n.parent.run.Limits.MaxWorkers = limit
+			p.journal.putRun(n.parent.run)
+		}
+	}
+	for i := range w.terms.Profiles {
+		w.terms.Profiles[i].Permissions = cmp.Or(req.Permissions, w.terms.Profiles[i].Permissions)
+	}
+	p.deliverMessageLocked(n, req.Message)
+	p.applyPolicyLocked(n)
+	p.putAssignmentLocked(n)
+	p.audit(model.ActionSend, n.run.ID, harness.Label(req.Message))
+	p.refreshLocked(n) // stores the limits, and sets the deadline by them
+}
+
+// deliverMessageLocked adds a message to what a worker has to answer.
+func (p *Pool) deliverMessageLocked(n *node, message string) {
+	w := n.worker
+	w.prompts = append(w.prompts, message)
+	if w.commands != nil {
+		w.commands <- harness.Command{Message: message}
+	}
+	if w.phase == phaseResting {
+		p.advanceLocked(n)
+	}
 }

@@ -2,87 +2,108 @@ package pool
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"covey/internal/model"
 )
 
-// setStatus moves a worker to a status, and its batch, workflow or lead to the one that follows.
-func (p *Pool) setStatus(w *worker, to model.Status, reason string) {
-	g, from, now := w.group, w.run.Status, time.Now()
-	if !w.run.SetStatus(to, reason, now) {
-		return
-	}
-	g.tally[from]--
-	g.tally[to]++
-	p.watchClock(w)
-	p.journal.putRun(w.run)
-	if g.lead != nil {
-		p.refresh(g.lead)
-	}
-	if g.flow != nil {
-		g.flow.refresh()
-	}
-	if g.run.Role != model.RoleBatch {
-		return
-	}
-	status, reason := g.tally.Status()
-	if status.Ended() && g.spent {
-		status, reason = model.StatusFailed, g.limitReached(atLimit)
-	}
-	if g.run.Status.Ended() {
-		g.run.SetStatus(model.StatusPending, "", now)
-	}
-	g.run.SetStatus(status, reason, now)
-	p.journal.putRun(g.run)
-}
-
-// refresh gives a worker that has started the status that follows from its asks and its own workers.
-func (p *Pool) refresh(w *worker) {
-	if w.run.Status == model.StatusPending || w.run.Status.Ended() {
-		return
-	}
-	status, reason := model.StatusRunning, ""
-	if w.resting {
-		status = model.StatusIdle
-	}
-	for _, g := range p.groupsUnder(w.run.ID) {
-		isAtWork := g.flow != nil || g.tally[model.StatusRunning]+g.tally[model.StatusPending] > 0
-		if blockage := g.blockage(); blockage != "" {
-			status, reason = model.StatusBlocked, blockage
-		} else if status == model.StatusIdle && isAtWork {
-			status, reason = model.StatusRunning, model.ReasonSubagent
+// refreshLocked gives a node and its ancestors the statuses that follow from their
+// state, and lets go of those that are no longer live. No status is set elsewhere.
+func (p *Pool) refreshLocked(n *node) {
+	for each := range n.lineage() {
+		if !p.isLiveLocked(each) {
+			return
+		}
+		if !each.run.IsWatched() { // a session's status is the monitor's
+			p.updateStatusLocked(each, each == n || each.run.IsGroup())
+		}
+		if !each.hasOwnWork() && !each.hasLiveChildren() {
+			p.detachLocked(each)
 		}
 	}
-	if len(w.asks) > 0 {
-		status, reason = model.StatusBlocked, w.asks[0].Reason()
-	}
-	if status != w.run.Status || reason != w.run.Reason {
-		p.setStatus(w, status, reason)
-	}
 }
 
-// refresh gives the run the status that follows from its pauses and its workers.
-func (f *Flow) refresh() {
-	g, now := f.group, time.Now()
-	g.run.SetStatus(model.StatusRunning, "", now)
-	if reason := g.blockage(); reason != "" {
-		g.run.SetStatus(model.StatusBlocked, reason, now)
+// updateStatusLocked stores a run if its status is new, or if it has changed in some other way.
+func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
+	from := n.run.Status
+	status, reason := n.status()
+	if !hasChanged && status == from && reason == n.run.Reason {
+		return
 	}
-	f.pool.journal.putRun(g.run)
-	if g.lead != nil {
-		f.pool.refresh(g.lead)
+	n.run.SetStatus(status, reason, time.Now())
+	if n.outcome != nil {
+		n.run.Clock.Since = time.Time{} // it does no work of its own
 	}
+	if n.run.IsWorker() {
+		n.parent.workers[from]--
+		n.parent.workers[status]++
+	}
+	if n.worker != nil {
+		p.watchClockLocked(n)
+	}
+	p.journal.putRun(n.run)
 }
 
-// blockage says what in the group waits for a person, or returns "".
-func (g *group) blockage() string {
-	if g.flow != nil && len(g.flow.pauses) > 0 {
-		return g.flow.pauses[0].Reason()
+// status works out a run's status: a blocked descendant blocks it, and a live one keeps it live.
+func (n *node) status() (model.Status, string) {
+	if n.outcome != nil && !n.hasLiveChildren() {
+		return n.outcome.Status, n.outcome.Reason
 	}
-	for _, w := range g.active {
-		if w.run.Status == model.StatusBlocked {
-			return cmp.Or(w.run.Handle, w.run.Title) + ": " + w.run.Reason
+	if n.run.Role == model.RoleBatch {
+		status, reason := n.workers.Status()
+		if status.Ended() && n.exhausted {
+			return model.StatusFailed, n.budget().Reason()
+		}
+		return status, reason
+	}
+	if reason := n.blockage(); reason != "" {
+		return model.StatusBlocked, reason
+	}
+	switch {
+	case n.worker != nil:
+		return n.workerStatus()
+	case n.workflow != nil:
+		return model.StatusRunning, ""
+	}
+	return model.StatusRunning, model.ReasonSubagent
+}
+
+func (n *node) workerStatus() (model.Status, string) {
+	switch n.worker.phase {
+	case phaseQueued, phaseStarting:
+		return model.StatusPending, ""
+	case phaseBackoff:
+		return model.StatusPending, n.worker.retryReason
+	case phaseResting:
+		if len(n.queue) > 0 || slices.ContainsFunc(n.active, func(child *node) bool { return child.run.Status != model.StatusIdle }) {
+			return model.StatusRunning, model.ReasonSubagent
+		}
+		return model.StatusIdle, ""
+	case phaseStopping, phaseFinishing:
+		if n.run.Status != model.StatusBlocked {
+			return n.run.Status, n.run.Reason
+		}
+	}
+	return model.StatusRunning, ""
+}
+
+// blockage says what in the subtree waits for a person, or returns "".
+func (n *node) blockage() string {
+	if len(n.asks) > 0 {
+		return n.asks[0].Reason()
+	}
+	candidates := n.active
+	if n.workers[model.StatusBlocked] > 0 { // a queued worker may have a blocked child of its own
+		candidates = slices.Concat(n.active, n.queue)
+	}
+	for _, child := range candidates {
+		switch {
+		case child.run.Status != model.StatusBlocked:
+		case child.run.IsWorker():
+			return cmp.Or(child.run.Handle, child.run.Title) + ": " + child.run.Reason
+		default:
+			return child.blockage()
 		}
 	}
 	return ""

@@ -2,134 +2,102 @@ package pool
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/policy/budget"
+	"covey/internal/run/plan"
 	"covey/internal/store"
-	"covey/internal/sys/wakeup"
-	"covey/internal/version"
 )
 
 const (
-	// commandRoom bounds the commands that a driver has yet to take.
-	commandRoom = 1024
+	// commandBuffer bounds the commands that a driver has yet to take.
+	commandBuffer = 1024
 	// maxWaitingMessages bounds the messages that a worker has yet to answer.
 	maxWaitingMessages = 100
 	reasonLength       = 500
 )
 
-// worker is a worker from when it is queued until it ends. The pool's lock
-// guards all fields that change.
+// worker is the state of a worker's run from when it is queued until it ends.
 type worker struct {
-	group *group
-	// terms is the worker's assignment, less its agent.
-	terms store.Assignment
-	env   model.Env
-	// processes is how many of the machine's worker processes its slot reserves: 0 or 1.
-	processes int
-	// maxWorkers, unless zero, stands for the group's: each of a parent's calls has its own.
+	phase           phase
+	terms           plan.Terms
+	countsAsProcess bool
+	// maxWorkers binds it under a session, where each call of a tool has its own. A batch or a workflow has one for all.
 	maxWorkers int
-	hasSlot    bool
-	ended      chan struct{}
-	roused     wakeup.Signal
+	// holders keep it from ending when its turn does.
+	holders []string
 
-	// run's Usage is kept up here, ahead of the store's.
-	run model.Run
-	// chain is the profile in use, followed by its fallbacks.
-	chain []profile
-	// prompts are all that the worker has been told and has not yet answered.
+	// prompts are all that it has been told and has not yet answered.
 	prompts []string
 	// resume is the session that has answered the prompts before those.
 	resume string
 	// earlierResult stands if a follow-up fails without a reply.
 	earlierResult string
-	calls         map[string]model.Call
-	// unbilled holds the ids of the calls that no bill has covered.
-	unbilled []string
-	asks     []openAsk
-	// stepsSinceCall counts the reports of steps since the worker last used tokens.
+
+	meter budget.Meter
+	// stepsSinceCall counts the reports of steps since it last used tokens.
 	stepsSinceCall int
+	// deadline fires at its time limit, while its clock runs.
+	deadline *time.Timer
 
-	holders []string
-	resting bool
-
-	// commands is nil between attempts.
-	commands chan harness.Command
-	// interrupt is nil while the worker is queued.
+	// interrupt ends the latest attempt, and commands reaches its driver for as long as that runs.
 	interrupt context.CancelFunc
-	ending    *ending
-	alarm     *time.Timer
+	commands  chan harness.Command
+	// retries counts those of the profile in use since the last reply. In phaseBackoff, retry starts the next for retryReason.
+	retries     int
+	retry       *time.Timer
+	retryReason string
+	// ending is set from phaseStopping on.
+	ending *ending
 }
 
-func newWorker(g *group, run model.Run, terms store.Assignment, chain []profile, env model.Env) *worker {
-	w := &worker{
-		group: g, run: run, terms: terms, chain: slices.Clone(chain), env: env,
-		ended: make(chan struct{}), roused: wakeup.New(), calls: map[string]model.Call{},
-	}
-	// A lead takes no slot on the machine, or leads could leave none for the workers that they wait for.
-	isLead := len(terms.CoveyTools) > 0 && run.Role != model.RoleTeamWorker
-	if slices.ContainsFunc(chain, profile.hasOwnProcess) && !isLead {
-		w.processes = 1
-	}
-	return w
+func newWorker(terms plan.Terms, role model.Role, maxWorkers int) *worker {
+	return &worker{terms: terms, countsAsProcess: terms.CountsAsProcess(role), maxWorkers: maxWorkers}
 }
 
-func (w *worker) assignment() store.Assignment {
-	assignment := w.terms
-	assignment.Agent, assignment.FollowUps, assignment.EarlierResult = w.chain[0].Agent, w.followUps(), w.earlierResult
-	return assignment
-}
+func (w *worker) profile() plan.Profile { return w.terms.Profiles[0] }
 
 // followUps returns the starts of the prompts other than the task.
 func (w *worker) followUps() (labels []string) {
 	for _, message := range w.prompts {
-		if message != w.terms.Task {
+		if message != w.terms.Assignment.Task {
 			labels = append(labels, harness.Label(message))
 		}
 	}
 	return labels
 }
 
-func (w *worker) spec(with profile) harness.Spec {
-	spec := harness.Spec{
-		RunID: w.run.ID, Kind: with.Kind, Title: w.run.Title,
-		Prompt: strings.Join(w.prompts, "\n\n"), Resume: w.resume,
-		Model: with.Model, Instructions: with.Prompt, Tools: with.Tools,
-		CoveyTools: w.terms.CoveyTools, Covey: version.Program(),
-		Program: with.program, Dir: w.run.Cwd, Env: w.env.With(model.RunVariable, w.run.ID),
+// assignment returns what a later pool needs to continue the node's worker, or to clear up after it.
+func (n *node) assignment() store.Assignment {
+	w := n.worker
+	assignment := w.terms.Assignment
+	assignment.Agent, assignment.FollowUps, assignment.EarlierResult = w.profile().Agent, w.followUps(), w.earlierResult
+	assignment.AncestorOutcomes = map[string]model.Outcome{}
+	for ancestor := range n.parent.lineage() {
+		if ancestor.outcome != nil {
+			assignment.AncestorOutcomes[ancestor.run.ID] = *ancestor.outcome
+		}
 	}
-	if with.Kind == model.KindSubagent {
-		spec.Parent = w.terms.Parent
-	}
-	w.confine(&spec)
-	return spec
+	return assignment
 }
 
-// check has the driver look for what would keep the worker from running, in a directory that exists.
-func (w *worker) check(ctx context.Context, dir string) error {
-	spec := w.spec(w.chain[0])
-	spec.Dir, spec.Env = dir, spec.Env.With("PWD", dir)
-	return w.chain[0].driver.Check(ctx, spec)
+func (p *Pool) putAssignmentLocked(n *node) {
+	runID, assignment := n.run.ID, n.assignment()
+	p.journal.add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
 }
 
-// take adds a message to what the worker has to answer.
-func (w *worker) take(message string) error {
-	if len(w.prompts) > maxWaitingMessages || len(w.commands) == commandRoom {
-		return model.Conflict("worker %s has %d messages yet to answer", model.ShortID(w.run.ID), len(w.prompts)).
-			WithFix(`Wait for it with "covey wait", then send again.`)
+// workerLocked returns the node of a worker that has not ended, or nil.
+func (p *Pool) workerLocked(runID string) *node {
+	if n := p.nodes[runID]; n != nil && n.worker != nil {
+		return n
 	}
-	w.prompts = append(w.prompts, message)
-	if w.commands != nil {
-		w.commands <- harness.Command{Message: message}
-	}
-	w.roused.Notify()
 	return nil
 }
 
-func (p *Pool) putAssignment(w *worker) {
-	runID, assignment := w.run.ID, w.assignment()
-	p.journal.add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
+func stopTimer(t *time.Timer) {
+	if t != nil {
+		t.Stop()
+	}
 }

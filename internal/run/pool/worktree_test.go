@@ -10,31 +10,32 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/run/plan"
 )
 
-// repository returns a plan for one task in a new repository.
-func (f *fixture) repository() Plan {
+// repository returns a request for one task in a new repository.
+func (f *fixture) repository() plan.Request {
 	git, err := exec.LookPath("git")
 	f.check(err)
 	f.check(os.Symlink(git, filepath.Join(f.dir, "git")))
 	cmd := exec.Command("sh", "-c", "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first")
 	cmd.Dir, cmd.Env = f.TempDir(), f.env()
 	f.check(cmd.Run())
-	return Plan{StartRequest: model.StartRequest{Tasks: []string{"a"}, Dir: cmd.Dir, Env: f.env(), Worktree: true}, Settings: f.settings}
+	return f.request(model.StartRequest{Dir: cmd.Dir, Worktree: true}, "a")
 }
 
 // attemptNumber lets the journal write, which a worker with a worktree waits for, and returns the latest attempt.
 func (f *fixture) attemptNumber(count int, prompt string) *attempt {
 	f.Helper()
-	time.Sleep(2 * firstBackOff)
+	time.Sleep(2 * firstBackoff)
 	return f.started(count)[prompt]
 }
 
 func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
 	inPool(t, func(f *fixture) {
-		plan := f.repository()
-		plan.Retries = new(1)
-		id := f.startPlan(plan)[0]
+		req := f.repository()
+		req.Retries = new(1)
+		id := f.startUnder(plan.NewTree(), req)[0]
 		first := f.attemptNumber(1, "a")
 		f.check(os.WriteFile(filepath.Join(first.Dir, "draft"), []byte("one\n"), 0o600))
 		first.end(harness.Faultf(harness.CauseTransient, "overloaded"))
@@ -46,7 +47,7 @@ func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
 		f.check(os.RemoveAll(first.Dir))
 		f.check(f.send(id, "again", model.Limits{}))
 		again := f.attemptNumber(3, "again")
-		f.check(checkDir(again.Dir))
+		f.check(plan.CheckDir(again.Dir))
 		again.end(nil)
 		if w := f.expect(id, model.StatusCompleted, "").Worktree; again.Dir != first.Dir || w.Files != 0 || !w.Removed {
 			t.Errorf("after a follow-up in %s, the worktree is %+v", again.Dir, w)
@@ -56,11 +57,11 @@ func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
 
 func TestAWorktreeStaysWhileAnotherWorkerSharesIt(t *testing.T) {
 	inPool(t, func(f *fixture) {
-		plan := f.repository()
-		id := f.startPlan(plan)[0]
+		req := f.repository()
+		id := f.startUnder(plan.NewTree(), req)[0]
 		owner := f.attemptNumber(1, "a")
-		plan.Tasks, plan.Dir, plan.SharedWorktree = []string{"b"}, owner.Dir, f.run(id).Worktree
-		guestID := f.startPlan(plan)[0]
+		req.Tasks, req.Dir, req.SharedWorktree = []string{"b"}, owner.Dir, f.run(id).Worktree
+		guestID := f.startUnder(plan.NewTree(), req)[0]
 		guest := f.attemptNumber(2, "b")
 		owner.end(nil)
 		if guest.Dir != owner.Dir || f.run(guestID).Worktree != nil || f.expect(id, model.StatusCompleted, "").Worktree.Removed {
@@ -79,40 +80,17 @@ func TestAWorktreeStaysWhileAnotherWorkerSharesIt(t *testing.T) {
 	})
 }
 
-func TestAWorktreeThatCannotBeSettledIsWarnedOfOnce(t *testing.T) {
+func TestAWorktreeThatCannotBeCleanedUpIsWarnedOfOnce(t *testing.T) {
 	inPool(t, func(f *fixture) {
-		id := f.startPlan(f.repository())[0]
+		id := f.startUnder(plan.NewTree(), f.repository())[0]
 		f.attemptNumber(1, "a")
-		run, withoutGit := f.run(id).Run, Worktrees{Env: model.Env{"PATH="}}
+		run, withoutGit := f.run(id).Run, f.config()
+		withoutGit.Env = model.Env{"PATH="}
 		for range 2 { // a resumed run may be left behind again
-			withoutGit.settleInterrupted(f.Context(), &run)
+			recoverWorktree(f.Context(), withoutGit, &run)
 		}
 		if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "is left as it is") {
 			t.Errorf("the warnings are %q", run.Warnings)
 		}
-	})
-}
-
-// hostedDriver runs subagents in their parent's process.
-type hostedDriver struct{ driver }
-
-func (hostedDriver) Info() harness.Info {
-	kinds := []model.Kind{model.KindAgent, model.KindSubagent}
-	return harness.Info{Name: "fake", Kinds: kinds, SharedKinds: kinds}
-}
-
-func TestAHostedSubagentHasNoWorktree(t *testing.T) {
-	inPool(t, func(f *fixture) {
-		f.pool.harnesses = []harness.Harness{hostedDriver{driver{f}}}
-		plan := f.repository()
-		plan.Under, plan.Kind = &model.Run{SessionID: "parent"}, model.KindSubagent
-		if err := f.pool.Check(f.Context(), plan); err == nil || !strings.Contains(err.Error(), "its parent's directory") {
-			t.Errorf("a subagent by choice: %v", err)
-		}
-		plan.Kind, plan.Adjust = "", func(agent model.Agent) model.Agent {
-			agent.Kind = model.KindSubagent
-			return agent
-		}
-		f.check(f.pool.Check(f.Context(), plan))
 	})
 }

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/run/pool"
+	"covey/internal/run/plan"
 	"covey/internal/run/tools"
 	"covey/internal/store"
 	"covey/internal/text"
@@ -24,169 +22,131 @@ const (
 	leadName = "lead"
 	// leadAgent leads a team for which no lead is named.
 	leadAgent = "lead"
+
+	nameLength       = 60
+	reasonNotStarted = "its team did not start"
 )
 
-// seat is a place in a team: [NAME=]AGENT[@HARNESS].
-type seat struct{ name, agent, harness string }
-
-func parseSeat(written string) seat {
-	name, rest, isNamed := strings.Cut(written, "=")
-	if !isNamed {
-		name, rest = "", written
+// Run starts a person's team, with a worker as its lead, and returns the team's id.
+func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *config.Settings) (string, error) {
+	t, leadPlan, memberPlans, err := s.planTeam(ctx, req, settings)
+	if err != nil {
+		return "", err
 	}
-	agent, harnessName, _ := strings.Cut(rest, "@")
-	return seat{strings.TrimSpace(name), strings.TrimSpace(agent), harnessName}
+	if _, err := s.delegation.StartPlan(ctx, leadPlan, req.Env); err != nil {
+		return "", err
+	}
+	leadID := leadPlan.Workers[0].Run.ID
+	if err := s.launch(ctx, t, leadID, memberPlans); err != nil {
+		return "", errors.Join(err, s.pool.Cancel(context.WithoutCancel(ctx), leadPlan.Parent.Run.ID, reasonNotStarted))
+	}
+	s.pool.Tell(leadID, req.Goal)
+	close(t.ready)
+	return t.header.ID, nil
 }
 
-// seats names the members, each differently, and checks that there is room for them.
-func seats(req model.TeamRequest, limit int) (all []seat, names []string, err error) {
-	switch {
-	case strings.TrimSpace(req.Goal) == "":
-		return nil, nil, model.Invalid("the team has no goal").WithFix("Say what it is to achieve.")
-	case len(req.Members) == 0:
-		return nil, nil, model.Invalid("the team has no member").WithFix("Name an agent for each, such as coder or alice=coder.")
-	case len(req.Members) > limit:
-		return nil, nil, model.Refused("the team has %d members, and max_workers is %d", len(req.Members), limit).
-			WithFix("Name fewer, or have that limit raised.")
+// planTeam plans a person's team: its lead in a new tree, and its members under the lead.
+func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings *config.Settings) (*team, plan.Plan, []plan.Plan, error) {
+	lead := parseMember(cmp.Or(req.Lead, leadAgent))
+	lead.name = leadName
+	agent, err := settings.Agent(lead.agent)
+	if err != nil {
+		return nil, plan.Plan{}, nil, err
 	}
-	names = []string{leadName}
-	isTaken := func(name string) bool {
-		return slices.Contains(names, name) || name == model.SenderPerson || name == model.SenderCovey
+	memberLimits := req.Limits.Or(agent.Recursion.Limits())
+	memberLimits.MaxWorkers = memberLimits.Or(settings.Limits).MaxWorkers
+	members, err := parseMembers(req, min(memberLimits.MaxWorkers, settings.MaxProcesses))
+	if err != nil {
+		return nil, plan.Plan{}, nil, err
 	}
-	isOdd := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
+	t := s.newTeam(req, members)
+	request := plan.Request{
+		StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits, Worktree: req.Worktree},
+		Settings:     settings,
 	}
-	for _, written := range req.Members {
-		s := parseSeat(written)
-		if s.agent == "" || isTaken(s.name) || strings.ContainsFunc(s.name, isOdd) {
-			return nil, nil, model.Invalid("%q is not a member", written).
-				WithFix("Write AGENT or NAME=AGENT, with a name of letters, digits and dashes that nobody else has.")
+	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, request))
+	if err != nil {
+		return nil, plan.Plan{}, nil, err
+	}
+
+	request.Limits = memberLimits
+	request.Allowlist = plan.Allowlist{Recursion: agent.Recursion, Setting: "agents." + agent.Name + ".recursion"}
+	request.Adjust = model.Agent.WithoutParent // the lead has no session yet
+	memberPlans := make([]plan.Plan, len(members))
+	for i, member := range members {
+		memberPlans[i], err = s.planner.Plan(ctx, plan.Under(leadPlan.Workers[0].Run), t.requestFor(member, request))
+		if err != nil {
+			return nil, plan.Plan{}, nil, err
 		}
-		for n := 1; s.name == "" || isTaken(s.name); n++ {
-			s.name = strings.TrimSuffix(fmt.Sprintf("%s-%d", s.agent, n), "-1")
-		}
-		all, names = append(all, s), append(names, s.name)
 	}
-	return all, names, checkSize("goal", req.Goal)
+	return t, leadPlan, memberPlans, nil
 }
 
-func (s *Service) newTeam(req model.TeamRequest, names []string) *team {
-	id := model.NewID()
+func (s *Service) newTeam(req model.TeamRequest, members []memberSpec) *team {
+	names := []string{leadName}
+	for _, member := range members {
+		names = append(names, member.name)
+	}
+	header := model.Team{
+		ID: model.NewID(), Name: text.Line(cmp.Or(req.Name, filepath.Base(config.ProjectRoot(req.Dir))), nameLength),
+		Own: true, Goal: req.Goal, Status: model.StatusRunning, StartedAt: time.Now(),
+	}
 	return &team{
-		desk: newDesk(s.Store, id, names), env: req.Env, runs: map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
-		header: model.Team{
-			ID: id, Name: text.Line(cmp.Or(req.Name, filepath.Base(config.ProjectRoot(req.Dir))), 60), Own: true, Goal: req.Goal,
-			Status: model.StatusRunning, StartedAt: time.Now(),
-		},
+		header: header, state: newTeamState(s.store, header.ID, names), env: req.Env,
+		runs: map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
 	}
 }
 
-// seat makes a plan that of one of the team's workers, which rests until the team wakes it.
-func (t *team) seat(plan pool.Plan, at seat) pool.Plan {
+// requestFor makes a request that for one of the team's workers, which rests until the team wakes it.
+func (t *team) requestFor(member memberSpec, req plan.Request) plan.Request {
 	role, toolNames, briefing := model.RoleTeamWorker, tools.ForMember(), memberBriefing
-	if at.name == leadName {
+	if member.name == leadName {
 		role, toolNames, briefing = model.RoleTeamLead, tools.ForLead(), leadBriefing
 	}
-	plan.Tasks, plan.Agent, plan.Harness = []string{t.header.Goal}, at.agent, at.harness
-	plan.Role, plan.Handle, plan.CoveyTools, plan.HeldBy, plan.Dormant = role, at.name, toolNames, holder, true
-	adjust := plan.Adjust
-	plan.Adjust = func(agent model.Agent) model.Agent {
+	req.Tasks, req.Agent, req.Harness = []string{t.header.Goal}, member.agent, member.harness
+	req.Role, req.Handle, req.CoveyTools = role, member.name, toolNames
+	req.HeldBy, req.Dormant = holder, true
+	adjust := req.Adjust
+	req.Adjust = func(agent model.Agent) model.Agent {
 		if adjust != nil {
 			agent = adjust(agent)
 		}
-		agent.Prompt += fmt.Sprintf("\n\nYou are %s, in a team of %s. Its goal: %s\n%s", at.name, strings.Join(t.names, ", "), t.header.Goal, briefing)
+		agent.Prompt += fmt.Sprintf("\n\nYou are %s, in a team of %s. Its goal: %s\n%s", member.name, strings.Join(t.state.names, ", "), t.header.Goal, briefing)
 		if agent.Worktree {
 			agent.Prompt += "\n" + worktreeBriefing
 		}
 		return agent
 	}
-	return plan
+	return req
 }
 
-// Run starts a person's team, with a worker as its lead.
-func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *config.Settings) (string, error) {
-	head := parseSeat(cmp.Or(req.Lead, leadAgent))
-	head.name = leadName
-	agent, err := settings.Agent(head.agent)
-	if err != nil {
-		return "", err
+// launch starts the members under a lead, and has the team supervised once it is ready.
+func (s *Service) launch(ctx context.Context, t *team, leadID string, members []plan.Plan) error {
+	t.header.Lead, t.runs[leadName] = leadID, leadID
+	if err := s.startMembers(ctx, t, members); err != nil {
+		return errors.Join(err, s.cancelMembers(context.WithoutCancel(ctx), t, reasonNotStarted))
 	}
-	r := agent.Recursion
-	limits := req.Limits.Or(r.Limits())
-	members, names, err := seats(req, min(limits.Or(settings.Limits).MaxWorkers, settings.MaxProcesses))
-	if err != nil {
-		return "", err
-	}
-	t := s.newTeam(req, names)
-	common := pool.Plan{StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits, Worktree: req.Worktree}, Settings: settings}
-	leadPlan := t.seat(common, head)
-
-	common.Limits, common.Direct = limits, true
-	common.Limits.MaxWorkers = limits.Or(settings.Limits).MaxWorkers
-	common.Adjust = model.Agent.WithoutParent // the lead has no session yet
-	var plans []pool.Plan
-	for _, member := range members {
-		if !r.AllowsAgent(member.agent) {
-			return "", model.Refused("agent %s is not in agents.%s.recursion.allowed_agents", member.agent, agent.Name).
-				WithFix("Choose %s.", text.Or(r.AllowedAgents))
-		}
-		plans = append(plans, t.seat(common, member))
-	}
-	if err := s.check(ctx, plans); err != nil {
-		return "", err
-	}
-	started, err := s.Pool.Start(ctx, leadPlan)
-	if err != nil {
-		return "", err
-	}
-	lead, err := s.Store.Run(context.WithoutCancel(ctx), started.Workers[0])
-	if err == nil {
-		err = s.convene(ctx, t, lead.Run, plans)
-	}
-	if err != nil {
-		return "", errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), started.BatchID, "its team did not start"))
-	}
-	s.Pool.Tell(lead.ID, req.Goal)
-	close(t.ready)
-	return t.teamID, nil
-}
-
-func (s *Service) check(ctx context.Context, plans []pool.Plan) error {
-	for _, plan := range plans {
-		if err := s.Pool.Check(ctx, plan); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// convene starts the members under a lead, and has the team supervised once it is ready.
-func (s *Service) convene(ctx context.Context, t *team, lead model.Run, plans []pool.Plan) (err error) {
-	t.header.Lead, t.runs[leadName] = lead.ID, lead.ID
-	for _, plan := range plans {
-		var started pool.Started
-		plan.Under = &lead
-		if started, err = s.Pool.Start(ctx, plan); err != nil {
-			break
-		}
-		t.runs[plan.Handle] = started.Workers[0]
-	}
-	if err == nil {
-		err = s.Store.Write(ctx, func(tx *store.Tx) {
-			tx.PutTeam(t.header)
-			for name, runID := range t.runs {
-				tx.PutMember(t.teamID, name, runID)
-			}
-		})
-	}
-	if err != nil {
-		return errors.Join(err, s.dismiss(context.WithoutCancel(ctx), t, "its team did not start"))
-	}
-	s.Pool.Hold(lead.ID, holder, true)
+	s.pool.Hold(leadID, holder)
 	ctx, t.stop = context.WithCancelCause(s.lifetime)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.teams = append(s.teams, t)
-	s.supervising.Go(func() { s.supervise(ctx, t) })
+	s.teams[t.header.ID] = t
+	s.goroutines.Go(func() { s.supervise(ctx, t) })
 	return nil
+}
+
+func (s *Service) startMembers(ctx context.Context, t *team, members []plan.Plan) error {
+	for _, planned := range members {
+		if _, err := s.delegation.StartPlan(ctx, planned, t.env); err != nil {
+			return err
+		}
+		run := planned.Workers[0].Run
+		t.runs[run.Handle] = run.ID
+	}
+	return s.store.Write(ctx, func(tx *store.Tx) {
+		tx.PutTeam(t.header)
+		for name, runID := range t.runs {
+			tx.PutMember(t.header.ID, name, runID)
+		}
+	})
 }

@@ -8,258 +8,253 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/run/delegate"
+	"covey/internal/run/pool"
+	"covey/internal/store"
 	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 
-// wakePatience is how long a session that was woken may take to be seen at work.
-const wakePatience = 10 * time.Second
-
-// storeRetry is the time between tries while the store cannot be written.
-const storeRetry = time.Second
+const (
+	// wakeTimeout is how long a session that was woken may take to be seen at work.
+	wakeTimeout = 10 * time.Second
+	// storeRetry is the time between tries while the store cannot be written.
+	storeRetry = time.Second
+)
 
 var errCancelled = errors.New("cancelled by the user")
 
 // supervisor wakes a team's workers, and decides when the team is over.
 type supervisor struct {
-	*Service
-	*team
-	gone map[string]bool
-	// offered holds the tasks that each member was woken for, so that one which it puts back goes to another.
-	offered map[[2]string]bool
-	// The number of completed tasks when the lead was told that the board is done, and that the team stands still.
+	store      *store.Store
+	pool       *pool.Pool
+	delegation *delegate.Service
+	team       *team
+	state      *teamState
+	// recheck asks for a pass when the store has not changed.
+	recheck wakeup.Signal
+
+	// left holds the names of the members that have ended.
+	left map[string]bool
+	// offered holds the tasks that members were woken for, so that one which is put back goes to another.
+	offered map[offer]bool
+	// The number of completed tasks when the lead was told that the board is done, and that the team has stalled.
 	toldDone, toldStalled int
 	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
 	leadWasBusy bool
-	// wokenAt is set while a session that was woken still has the status of its last rest. poked has it looked at again.
+	// wokenAt is set while a session that was woken still has the status of its last rest.
 	wokenAt time.Time
-	poked   wakeup.Signal
 }
 
-// outcome is how a team ends. Its zero value says that it goes on.
-type outcome struct {
-	status model.Status
-	reason string
-}
+type offer struct{ member, taskID string }
 
+// supervise runs a team from when it is ready until its workers are gone.
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
 	<-t.ready
-	v := &supervisor{Service: s, team: t, gone: map[string]bool{}, offered: map[[2]string]bool{}, toldStalled: -1, poked: wakeup.New()}
-	end := v.untilOver(ctx)
+	outcome := s.awaitOutcome(ctx, t)
 	s.mu.Lock()
-	s.teams = slices.DeleteFunc(s.teams, func(other *team) bool { return other == t })
+	delete(s.teams, t.header.ID)
 	s.mu.Unlock()
-	if err := v.conclude(context.WithoutCancel(ctx), end); err != nil {
-		s.Log.Warn("ending a team", "team", t.teamID, "error", err)
+	if err := s.end(context.WithoutCancel(ctx), t, outcome); err != nil {
+		s.log.Warn("ending a team", "team", t.header.ID, "error", err)
 	}
 }
 
-func (v *supervisor) untilOver(ctx context.Context) outcome {
-	for range v.Store.Updates(ctx, v.poked) {
-		end, err := v.look(ctx)
+func (s *Service) awaitOutcome(ctx context.Context, t *team) model.Outcome {
+	v := &supervisor{
+		store: s.store, pool: s.pool, delegation: s.delegation, team: t, state: t.state,
+		recheck: wakeup.New(), left: map[string]bool{}, offered: map[offer]bool{}, toldStalled: -1,
+	}
+	for range s.store.Updates(ctx, v.recheck) {
+		outcome, err := v.reconcile(ctx)
 		if err != nil && ctx.Err() == nil {
-			v.Log.Warn("supervising a team", "team", v.teamID, "error", err)
-			time.AfterFunc(storeRetry, v.poked.Notify) // no change will come from a store that cannot be written
+			s.log.Warn("supervising a team", "team", t.header.ID, "error", err)
+			time.AfterFunc(storeRetry, v.recheck.Notify) // no change will come from a store that cannot be written
 		}
-		if end.status != "" {
-			return end
+		if outcome != nil {
+			return *outcome
 		}
 	}
 	if errors.Is(context.Cause(ctx), errCancelled) {
-		return outcome{model.StatusCancelled, errCancelled.Error()}
+		return model.Outcome{Status: model.StatusCancelled, Reason: errCancelled.Error()}
 	}
-	return outcome{model.StatusCancelled, model.ReasonDaemonStopped}
+	return model.Outcome{Status: model.StatusCancelled, Reason: model.ReasonDaemonStopped}
 }
 
-func (v *supervisor) look(ctx context.Context) (outcome, error) {
-	tree, err := v.Store.Tree(ctx, v.header.Lead)
+// reconcile gives work to those who rest. It returns nil while the team goes on.
+func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
+	tree, err := v.store.Tree(ctx, v.team.header.Lead)
 	if err != nil && !model.IsNotFound(err) {
-		return outcome{}, err
+		return nil, err
 	}
 	if err != nil || !tree[0].HasProcess() {
-		return v.withoutLead(tree), nil
+		return v.outcomeWithoutLead(tree), nil
 	}
 	lead := tree[0]
-	// Rest is read before the desk: only one who works can change that.
-	resting := map[string]bool{leadName: v.isResting(lead)}
-	allRest := resting[leadName]
-	for _, run := range tree[1:] {
-		if v.runs[run.Handle] != run.ID || v.gone[run.Handle] {
-			continue
-		}
-		if run.Status.Ended() {
-			if err := v.mourn(ctx, run); err != nil {
-				return outcome{}, err
-			}
-			continue
-		}
-		resting[run.Handle] = v.Pool.Resting(run.ID)
-		allRest = allRest && resting[run.Handle]
+	// Who rests is read before the board: only one who works can change that.
+	resting, allRest, err := v.whoRests(ctx, lead, tree[1:])
+	if err != nil {
+		return nil, err
 	}
-
-	board := v.board()
-	done := len(slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return t.Status != model.TaskCompleted }))
+	board := v.state.board()
+	done := countCompleted(board)
 	if done == len(board) && done != v.toldDone {
-		if err := v.tellLead(ctx, "The board is done.\n"+describe(board)); err != nil {
-			return outcome{}, err
+		if err := v.tellLead(ctx, "The board is done.\n"+formatTasks(board)); err != nil {
+			return nil, err
 		}
 		v.toldDone = done
 	}
 	// Mail for a lead that cannot be woken must not keep a finished team going.
-	resting[leadName] = resting[leadName] && (v.CanWake(lead) || done < len(board))
-	for _, name := range v.names {
-		if resting[name] {
-			hasWork, err := v.wake(ctx, name, lead)
-			if err != nil {
-				return outcome{}, err
-			}
-			allRest = allRest && !hasWork
+	resting[leadName] = resting[leadName] && (v.delegation.CanWake(lead) || done < len(board))
+	for _, name := range v.state.names {
+		if !resting[name] {
+			continue
 		}
-	}
-
-	switch left := text.Plural(len(board)-done, "task"); {
-	case !allRest:
-		return outcome{}, nil
-	case done == len(board):
-		return outcome{status: model.StatusCompleted}, nil
-	case done == v.toldStalled:
-		return outcome{model.StatusFailed, "all are idle, with " + left + " left"}, nil
-	default:
-		err := v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+describe(board))
-		if err == nil {
-			v.toldStalled = done
+		hasWork, err := v.wake(ctx, name, lead)
+		if err != nil {
+			return nil, err
 		}
-		return outcome{}, err
+		allRest = allRest && !hasWork
 	}
+	if !allRest {
+		return nil, nil
+	}
+	return v.outcomeAtRest(ctx, board)
 }
 
-func (v *supervisor) isResting(lead model.Run) bool {
+// whoRests tells by name which of the team's live workers rest. It sees to the members that have ended.
+func (v *supervisor) whoRests(ctx context.Context, lead model.Run, descendants []model.Run) (resting map[string]bool, all bool, err error) {
+	resting = map[string]bool{leadName: v.leadRests(lead)}
+	all = resting[leadName]
+	for _, run := range descendants {
+		switch {
+		case v.team.runs[run.Handle] != run.ID || v.left[run.Handle]:
+		case run.Status.Ended():
+			if err := v.memberEnded(ctx, run); err != nil {
+				return nil, false, err
+			}
+		default:
+			resting[run.Handle] = v.pool.Resting(run.ID)
+			all = all && resting[run.Handle]
+		}
+	}
+	return resting, all, nil
+}
+
+func (v *supervisor) leadRests(lead model.Run) bool {
 	if lead.IsWorker() {
-		return v.Pool.Resting(lead.ID)
+		return v.pool.Resting(lead.ID)
 	}
 	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
 	if !rests {
 		v.leadWasBusy, v.wokenAt = true, time.Time{}
 	}
-	return rests && v.leadWasBusy && time.Since(v.wokenAt) >= wakePatience
+	return rests && v.leadWasBusy && time.Since(v.wokenAt) >= wakeTimeout
 }
 
-func (v *supervisor) withoutLead(tree []model.Run) outcome {
-	isOpen := func(t model.Task) bool { return t.Status != model.TaskCompleted }
-	switch board := v.board(); {
-	case len(tree) > 0 && tree[0].IsWorker():
-		return outcome{tree[0].Status, tree[0].Reason}
-	case len(board) > 0 && !slices.ContainsFunc(board, isOpen):
-		return outcome{status: model.StatusCompleted}
+// outcomeAtRest decides about a team in which nobody has anything to do. A stalled one gets one warning.
+func (v *supervisor) outcomeAtRest(ctx context.Context, board []model.Task) (*model.Outcome, error) {
+	done := countCompleted(board)
+	left := text.Plural(len(board)-done, "task")
+	switch done {
+	case len(board):
+		return &model.Outcome{Status: model.StatusCompleted}, nil
+	case v.toldStalled:
+		return &model.Outcome{Status: model.StatusFailed, Reason: "all are idle, with " + left + " left"}, nil
 	}
-	return outcome{model.StatusCancelled, "its lead has ended"}
+	if err := v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+formatTasks(board)); err != nil {
+		return nil, err
+	}
+	v.toldStalled = done
+	return nil, nil
 }
 
-// mourn releases the tasks of a member that has ended, and tells the lead.
-func (v *supervisor) mourn(ctx context.Context, run model.Run) error {
-	released, err := v.leave(ctx, run.Handle)
+func (v *supervisor) outcomeWithoutLead(tree []model.Run) *model.Outcome {
+	board := v.state.board()
+	switch {
+	case len(tree) > 0 && tree[0].IsWorker():
+		return new(tree[0].Outcome())
+	case len(board) > 0 && countCompleted(board) == len(board):
+		return &model.Outcome{Status: model.StatusCompleted}
+	}
+	return &model.Outcome{Status: model.StatusCancelled, Reason: "its lead has ended"}
+}
+
+func countCompleted(board []model.Task) (count int) {
+	for _, task := range board {
+		if task.Status == model.TaskCompleted {
+			count++
+		}
+	}
+	return count
+}
+
+// memberEnded releases a member's tasks, and tells the lead.
+func (v *supervisor) memberEnded(ctx context.Context, run model.Run) error {
+	released, err := v.state.leave(ctx, run.Handle)
 	if err != nil {
 		return err
 	}
-	v.gone[run.Handle] = true
-	news := fmt.Sprintf("%s has left the team: %s (%s).", run.Handle, run.Status, run.Reason)
+	v.left[run.Handle] = true
+	message := fmt.Sprintf("%s has left the team: %s (%s).", run.Handle, run.Status, run.Reason)
 	if len(released) > 0 {
-		news += " These are back on the board:\n" + describe(released)
+		message += " These are back on the board:\n" + formatTasks(released)
 	}
-	return v.tellLead(ctx, news)
+	return v.tellLead(ctx, message)
 }
 
-func (v *supervisor) tellLead(ctx context.Context, news string) error {
-	_, err := v.post(ctx, model.SenderCovey, model.MessageRequest{To: leadName, Content: text.Head(news, model.MaxTeamText)})
+func (v *supervisor) tellLead(ctx context.Context, message string) error {
+	_, err := v.state.post(ctx, model.SenderCovey, model.MessageRequest{To: leadName, Content: text.Head(message, model.MaxTeamText)})
 	return err
 }
 
 // wake gives one who rests its messages or else a task, and reports whether there was any.
 func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (hasWork bool, err error) {
-	tell := func(message string) bool {
-		if name != leadName {
-			return v.Pool.Tell(v.runs[name], message)
-		}
-		woken := v.Wake(ctx, lead, v.env, message)
-		if woken && !lead.IsWorker() {
-			v.wokenAt = time.Now()
-			time.AfterFunc(wakePatience, v.poked.Notify)
-		}
-		return woken
+	if v.state.hasMail(name) {
+		return true, v.state.deliver(ctx, name, func(messages []model.Message) bool {
+			if name == leadName {
+				return v.wakeLead(ctx, lead, formatMessages(messages))
+			}
+			return v.pool.Tell(v.team.runs[name], formatMessages(messages))
+		})
 	}
-	if v.hasMail(name) {
-		return true, v.deliver(ctx, name, func(messages []model.Message) bool { return tell(letters(messages)) })
-	}
-	board := v.board()
-	if name == leadName || slices.ContainsFunc(board, func(t model.Task) bool { return holds(name, t) }) {
+	board := v.state.board()
+	task, found := v.nextTask(name, board)
+	if name == leadName || !found {
 		return false, nil
 	}
-	for _, ownOnly := range []bool{true, false} {
-		for _, task := range board {
-			offer := [2]string{name, task.ID}
-			if !isReady(task, name, board) || ownOnly != (task.Owner == name) || !ownOnly && v.offered[offer] {
-				continue
-			}
-			if task, err = v.claim(ctx, name, task.ID); err != nil {
-				if model.AsError(err).Code == model.CodeInternal {
-					return true, err
-				}
-				return true, nil // another was quicker, and the store has changed
-			}
-			v.offered[offer] = true
-			tell(assignment(task, board))
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-func (v *supervisor) conclude(ctx context.Context, end outcome) error {
-	err := v.record(ctx, v.header, end.status, end.reason)
-	if err != nil {
-		v.supervising.Go(func() { v.recordLater(ctx, end) })
-	}
-	if end.status == model.StatusCompleted {
-		for _, name := range v.names[1:] {
-			err = errors.Join(err, v.Pool.Release(ctx, v.runs[name], holder))
-		}
-		v.Pool.Hold(v.header.Lead, holder, false)
-		return err
-	}
-	err = errors.Join(err, v.dismiss(ctx, v.team, "its team has ended: "+end.reason))
-	lead, _ := v.Store.Run(ctx, v.header.Lead) // one that is gone needs no stopping
+	task, err = v.state.claim(ctx, name, task.ID)
 	switch {
-	case lead.Role != model.RoleTeamLead || !lead.IsWorker(): // it started the team by itself, and goes on
-		v.Pool.Hold(v.header.Lead, holder, false)
-	case end.status == model.StatusFailed:
-		err = errors.Join(err, v.Pool.Fail(ctx, lead.ID, end.reason))
-	default:
-		err = errors.Join(err, v.Pool.Cancel(ctx, lead.ID, end.reason))
+	case err == nil:
+		v.offered[offer{name, task.ID}] = true
+		v.pool.Tell(v.team.runs[name], formatAssignment(task, board))
+	case model.AsError(err).Code == model.CodeInternal:
+		return true, err
 	}
-	return err
+	return true, nil // if another was quicker, the store has changed, which brings another pass
 }
 
-// recordLater stores a team's end once the store can be written again.
-func (v *supervisor) recordLater(ctx context.Context, end outcome) {
-	for {
-		select {
-		case <-time.After(storeRetry):
-		case <-v.lifetime.Done():
-			return
-		}
-		if v.record(ctx, v.header, end.status, end.reason) == nil {
-			return
-		}
+func (v *supervisor) wakeLead(ctx context.Context, lead model.Run, message string) bool {
+	woken := v.delegation.Wake(ctx, lead, v.team.env, message)
+	if woken && !lead.IsWorker() {
+		v.wokenAt = time.Now()
+		time.AfterFunc(wakeTimeout, v.recheck.Notify)
 	}
+	return woken
 }
 
-// dismiss cancels those of a team's members that were started.
-func (s *Service) dismiss(ctx context.Context, t *team, reason string) (err error) {
-	for _, name := range t.names[1:] {
-		if runID, started := t.runs[name]; started {
-			err = errors.Join(err, s.Pool.Cancel(ctx, runID, reason))
-		}
+// nextTask picks a task for a member that holds none: one of its own, or else one that it has not been offered.
+func (v *supervisor) nextTask(member string, board []model.Task) (model.Task, bool) {
+	if slices.ContainsFunc(board, func(task model.Task) bool { return holds(member, task) }) {
+		return model.Task{}, false
 	}
-	return err
+	i := slices.IndexFunc(board, func(task model.Task) bool { return task.Owner == member && isReady(task, member, board) })
+	if i < 0 {
+		i = slices.IndexFunc(board, func(task model.Task) bool { return !v.offered[offer{member, task.ID}] && isReady(task, member, board) })
+	}
+	if i < 0 {
+		return model.Task{}, false
+	}
+	return board[i], true
 }

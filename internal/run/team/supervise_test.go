@@ -14,16 +14,17 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/run/delegate"
-	"covey/internal/run/pool"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool/pooltest"
 	"covey/internal/run/tools"
 	"covey/internal/store"
 )
 
-// idler is a harness whose workers end each turn at once, and whose sessions can be woken.
+// idler is a harness whose workers do nothing in a turn, and whose sessions can be woken.
 type idler struct {
 	pooltest.Harness
-	wakes atomic.Int32
+	turnTime time.Duration
+	wakes    atomic.Int32
 }
 
 func (*idler) Announce(context.Context, model.Env, string, []model.Run) error { return nil }
@@ -33,46 +34,71 @@ func (h *idler) Wake(context.Context, model.Env, string, string) (bool, error) {
 	return true, nil
 }
 
-func (*idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
+func (h *idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
 	emit(pooltest.Started(spec))
+	time.Sleep(h.turnTime)
 	return nil
 }
 
-// fixture is a team on fake time, with one task, led by a watched session that is at work.
+// fixture is a service on fake time.
 type fixture struct {
 	*testing.T
-	service   *Service
-	team      *team
-	host      *idler
-	lead      model.Run
-	storePath string
-	plan      pool.Plan
+	service *Service
+	machine *pooltest.Machine
+	host    *idler
+	request plan.Request
+	// team and lead are set by ledFrom.
+	team *team
+	lead model.Run
 }
 
-func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
+func withService(t *testing.T, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{T: t, host: &idler{}, lead: model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}}
+		f := fixture{T: t, host: &idler{}}
 		m, ctx := pooltest.Open(t, f.host), t.Context()
-		f.storePath = m.StorePath
-		var err error
-		f.service, err = Start(ctx, delegate.Start(ctx, delegate.Config{Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log}))
-		f.check(err)
+		delegation := delegate.Start(ctx, delegate.Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Trace: pooltest.Untraced, Log: m.Log})
+		defer delegation.Close()
+		f.machine, f.service = m, Start(ctx, Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Delegation: delegation, Log: m.Log})
 		defer f.service.Close()
-
-		f.leadIs(model.StatusRunning)
-		f.team = f.service.newTeam(model.TeamRequest{Name: "t", Goal: "goal"}, []string{leadName, "alice"})
-		f.plan = pool.Plan{
-			StartRequest: model.StartRequest{Dir: m.Dir, Env: m.Env}, Direct: true,
-			Settings: &config.Settings{Limits: model.DefaultLimits, MaxProcesses: 1, Agents: []model.Agent{{Name: "coder"}}},
+		f.request = plan.Request{
+			StartRequest: model.StartRequest{Dir: m.Dir, Env: m.Env},
+			Settings:     &config.Settings{Limits: model.DefaultLimits, MaxProcesses: 1, Agents: []model.Agent{{Name: "coder"}, {Name: "lead"}}},
 		}
-		plan := f.team.seat(f.plan, seat{name: "alice", agent: "coder"})
-		f.check(f.service.convene(ctx, f.team, f.lead, []pool.Plan{plan}))
+		test(f)
+	})
+}
+
+// ledFrom gives a test a team with one task, led by a watched session that is at work.
+func ledFrom(t *testing.T, leadsHarness string, test func(f fixture)) {
+	withService(t, func(f fixture) {
+		f.lead = model.Run{ID: model.NewID(), Role: model.RoleSession, Harness: leadsHarness, SessionID: "s"}
+		f.leadIs(model.StatusRunning)
+		var err error
+		f.team, err = f.launch("alice", f.lead)
+		f.check(err)
 		close(f.team.ready)
-		_, err = f.team.add(ctx, model.TaskRequest{Subject: "one"})
+		_, err = f.team.state.add(f.Context(), model.TaskRequest{Subject: "one"})
 		f.check(err)
 		f.want(model.StatusRunning, 0)
 		test(f)
 	})
+}
+
+func (f fixture) launch(name string, lead model.Run) (*team, error) {
+	member := memberSpec{name: name, agent: "coder"}
+	t := f.service.newTeam(model.TeamRequest{Name: "t", Goal: "goal"}, []memberSpec{member})
+	planned, err := f.machine.Planner.Plan(f.Context(), plan.Under(lead), t.requestFor(member, f.request))
+	f.check(err)
+	return t, f.service.launch(f.Context(), t, lead.ID, []plan.Plan{planned})
+}
+
+// run returns a run as it is a second from now.
+func (f fixture) run(id string) model.RunDetail {
+	f.Helper()
+	time.Sleep(time.Second)
+	run, err := f.machine.Store.Run(f.Context(), id)
+	f.check(err)
+	return run
 }
 
 func (f fixture) check(err error) {
@@ -84,14 +110,14 @@ func (f fixture) check(err error) {
 
 func (f fixture) leadIs(status model.Status) {
 	f.lead.Status = status
-	f.check(f.service.Store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(f.lead) }))
+	f.check(f.machine.Store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(f.lead) }))
 }
 
 // want checks the team's status, and how often its lead was woken, a second from now.
 func (f fixture) want(status model.Status, wakes int32) {
 	f.Helper()
 	time.Sleep(time.Second)
-	got, err := f.service.Store.Team(f.Context(), f.team.teamID)
+	got, err := f.machine.Store.Team(f.Context(), f.team.header.ID)
 	if err != nil || got.Status.Ended() != status.Ended() || status.Ended() && got.Status != status || f.host.wakes.Load() != wakes {
 		f.Fatalf("the team is %s (%s, %v) after %d wakes, want %s after %d", got.Status, got.Reason, err, f.host.wakes.Load(), status, wakes)
 	}
@@ -102,7 +128,7 @@ func TestStalledTeamFailsOnlyAfterItsLeadHadItsTurn(t *testing.T) {
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusRunning, 1)
 		f.leadIs(model.StatusRunning)
-		time.Sleep(2 * wakePatience)
+		time.Sleep(2 * wakeTimeout)
 		f.want(model.StatusRunning, 1)
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusFailed, 1)
@@ -112,7 +138,7 @@ func TestStalledTeamFailsOnlyAfterItsLeadHadItsTurn(t *testing.T) {
 func TestStalledTeamFailsIfItsLeadIsNeverSeenAtWork(t *testing.T) {
 	ledFrom(t, pooltest.Name, func(f fixture) {
 		f.leadIs(model.StatusIdle)
-		time.Sleep(wakePatience)
+		time.Sleep(wakeTimeout)
 		f.want(model.StatusFailed, 1)
 	})
 }
@@ -121,7 +147,7 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 	ledFrom(t, "other", func(f fixture) {
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusRunning, 0)
-		_, err := f.team.complete(f.Context(), "alice", "1", "Heron.")
+		_, err := f.team.state.complete(f.Context(), "alice", "1", "Heron.")
 		f.check(err)
 		f.want(model.StatusCompleted, 0)
 
@@ -135,28 +161,55 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 
 func TestTeamThatFailsToStartLeavesOtherTreesAlone(t *testing.T) {
 	ledFrom(t, pooltest.Name, func(f fixture) {
-		job := f.plan
-		job.Tasks, job.Agent, job.Direct, job.HeldBy = []string{"another job"}, "coder", false, "the test"
-		other, err := f.service.Pool.Start(f.Context(), job)
+		job := f.request
+		job.Tasks, job.HeldBy = []string{"another job"}, "the test"
+		other, err := f.machine.Planner.Plan(f.Context(), plan.NewTree(), job)
 		f.check(err)
+		f.check(f.machine.Pool.Start(f.Context(), other))
 
-		second := f.service.newTeam(model.TeamRequest{Name: "second", Goal: "goal"}, []string{leadName, "bob"})
-		plan := second.seat(f.plan, seat{name: "bob", agent: "missing"})
-		if err := f.service.convene(f.Context(), second, f.lead, []pool.Plan{plan}); err == nil {
-			f.Fatal("a team started with an agent that does not exist")
+		if _, err := f.launch("bob", model.Run{ID: "pruned"}); err == nil {
+			f.Fatal("a team started under a lead that does not exist")
 		}
 
 		f.want(model.StatusRunning, 0)
-		batch, err := f.service.Store.Run(f.Context(), other.BatchID)
-		if err != nil || batch.Status.Ended() {
-			f.Fatalf("the other job is %s (%s, %v)", batch.Status, batch.Reason, err)
+		if batch := f.run(other.Parent.Run.ID); batch.Status.Ended() {
+			f.Fatalf("the other job is %s", batch.Outcome())
+		}
+	})
+}
+
+func TestFollowUpKeepsAnEndedTeamsTreeLiveAndItsOutcome(t *testing.T) {
+	withService(t, func(f fixture) {
+		req := model.TeamRequest{Goal: "goal", Members: []string{"coder"}, Dir: f.machine.Dir, Env: f.machine.Env}
+		f.host.turnTime = time.Minute
+		id, err := f.service.Run(f.Context(), req, f.request.Settings)
+		f.check(err)
+		_, err = f.service.AddTask(f.Context(), id, model.TaskRequest{Subject: "never completed"})
+		f.check(err)
+		time.Sleep(time.Hour)
+		team, err := f.machine.Store.Team(f.Context(), id)
+		f.check(err)
+		lead := f.run(team.Lead)
+		if team.Status != model.StatusFailed {
+			f.Fatalf("the team is %s", team.Status)
+		}
+
+		for _, worker := range []model.Run{lead.Children[0], lead.Run} {
+			f.check(f.machine.Pool.Send(f.Context(), worker.ID, model.SendRequest{Message: "more", Env: f.machine.Env}, model.DefaultLimits))
+			if batch := f.run(lead.ParentID); batch.Status != model.StatusRunning {
+				f.Errorf("during a follow-up to the %s, the batch is %s", worker.Role, batch.Status)
+			}
+			time.Sleep(time.Hour)
+			if got, batch := f.run(worker.ID), f.run(lead.ParentID); got.Status != model.StatusCompleted || batch.Status != model.StatusFailed {
+				f.Errorf("after a follow-up, the %s is %s and the batch %s", worker.Role, got.Status, batch.Status)
+			}
 		}
 	})
 }
 
 // refusing has the store refuse all writes to a table while something is done, and for a while after.
 func (f fixture) refusing(table string, act func()) {
-	db, err := sql.Open("sqlite", f.storePath)
+	db, err := sql.Open("sqlite", f.machine.StorePath)
 	f.check(err)
 	defer db.Close()
 	_, err = db.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'no room'); END`)
@@ -171,7 +224,7 @@ func TestTeamGoesOnOnceTheStoreCanBeWrittenAgain(t *testing.T) {
 	ledFrom(t, pooltest.Name, func(f fixture) {
 		f.refusing("team_messages", func() { f.leadIs(model.StatusIdle) })
 		f.want(model.StatusRunning, 1)
-		f.refusing("teams", func() { f.check(f.service.Cancel(f.Context(), f.team.teamID)) })
+		f.refusing("teams", func() { f.check(f.service.Cancel(f.Context(), f.team.header.ID)) })
 		f.want(model.StatusCancelled, 1)
 	})
 }

@@ -5,42 +5,59 @@ package team
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"covey/internal/model"
 	"covey/internal/run/delegate"
+	"covey/internal/run/plan"
+	"covey/internal/run/pool"
 	"covey/internal/store"
 )
 
 // holder is the name under which a team keeps its workers from ending.
 const holder = "team"
 
+// Config is what teams work with.
+type Config struct {
+	Store      *store.Store
+	Pool       *pool.Pool
+	Planner    plan.Planner
+	Delegation *delegate.Service
+	Log        *slog.Logger
+}
+
 // Service runs teams. It is safe for concurrent use.
 type Service struct {
-	*delegate.Service
-	lifetime    context.Context
-	stop        context.CancelFunc
-	supervising sync.WaitGroup
-	// starting keeps a session from starting two teams at once.
-	starting sync.Mutex
+	store      *store.Store
+	pool       *pool.Pool
+	planner    plan.Planner
+	delegation *delegate.Service
+	log        *slog.Logger
+
+	lifetime   context.Context
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
+	// startMu keeps a session from starting two teams at once.
+	startMu sync.Mutex
 
 	mu    sync.Mutex
-	teams []*team // the live ones
+	teams map[string]*team // the live ones, by id
 }
 
 // team is one live team.
 type team struct {
-	*desk
 	header model.Team
+	state  *teamState
 	env    model.Env
-	// runs holds the members' run ids by name.
-	runs  map[string]string
-	ready chan struct{}
+	// runs holds the run ids of the lead and the members, by name.
+	runs map[string]string
+	// ready is closed once the lead has its goal, and ended once the team's workers are gone.
+	ready, ended chan struct{}
 	// stop ends the team with a reason.
-	stop  context.CancelCauseFunc
-	ended chan struct{}
+	stop context.CancelCauseFunc
 }
 
 func (t *team) hasEnded() bool {
@@ -52,52 +69,49 @@ func (t *team) hasEnded() bool {
 	}
 }
 
-// Start fails the teams that an earlier daemon left behind, and adds the team tools to a delegation service. The caller must Close it.
-func Start(ctx context.Context, d *delegate.Service) (*Service, error) {
-	left, err := d.Store.Teams(ctx, false)
+// Recover fails the teams that an earlier daemon left behind.
+func Recover(ctx context.Context, db *store.Store) error {
+	left, err := db.Teams(ctx, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &Service{Service: d}
 	for _, header := range slices.DeleteFunc(left, func(t model.Team) bool { return !t.Own }) {
-		if err := s.record(ctx, header, model.StatusFailed, model.ReasonDaemonDied); err != nil {
-			return nil, err
+		if err := storeOutcome(ctx, db, header, model.Outcome{Status: model.StatusFailed, Reason: model.ReasonDaemonDied}); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func storeOutcome(ctx context.Context, db *store.Store, header model.Team, outcome model.Outcome) error {
+	header.Status, header.Reason, header.EndedAt = outcome.Status, outcome.Reason, new(time.Now())
+	return db.Write(ctx, func(tx *store.Tx) { tx.PutTeam(header) })
+}
+
+// Start returns a service, and adds the team tools to delegation. The caller must Close it.
+func Start(ctx context.Context, c Config) *Service {
+	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, log: c.Log, teams: map[string]*team{}}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.handleTools()
-	return s, nil
+	return s
 }
 
 // Close cancels all teams.
 func (s *Service) Close() error {
 	s.stop()
-	s.supervising.Wait()
-	return nil
-}
-
-// record stores a team's end.
-func (s *Service) record(ctx context.Context, header model.Team, status model.Status, reason string) error {
-	header.Status, header.Reason, header.EndedAt = status, reason, new(time.Now())
-	return s.Store.Write(ctx, func(tx *store.Tx) { tx.PutTeam(header) })
-}
-
-func (s *Service) find(match func(*team) bool) *team {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.teams, match); i >= 0 {
-		return s.teams[i]
-	}
+	s.goroutines.Wait()
 	return nil
 }
 
 // live returns a team that a person can join in.
 func (s *Service) live(ctx context.Context, ref string) (*team, error) {
-	header, err := s.Store.Team(ctx, ref)
+	header, err := s.store.Team(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if t := s.find(func(t *team) bool { return t.teamID == header.ID }); t != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.teams[header.ID]; t != nil {
 		return t, nil
 	}
 	if !header.Own {
@@ -113,7 +127,7 @@ func (s *Service) AddTask(ctx context.Context, ref string, req model.TaskRequest
 	if err != nil {
 		return model.Task{}, err
 	}
-	return t.add(ctx, req)
+	return t.state.add(ctx, req)
 }
 
 // Post puts a person's message in a team's mailbox.
@@ -122,7 +136,7 @@ func (s *Service) Post(ctx context.Context, ref string, req model.MessageRequest
 	if err != nil {
 		return model.Message{}, err
 	}
-	return t.post(ctx, model.SenderPerson, req)
+	return t.state.post(ctx, model.SenderPerson, req)
 }
 
 // Cancel ends a team, and returns when its workers are gone.

@@ -6,7 +6,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/run/delegate"
-	"covey/internal/run/pool"
+	"covey/internal/run/plan"
 	"covey/internal/run/tools"
 )
 
@@ -25,31 +25,33 @@ type reply struct {
 }
 
 func (s *Service) handleTools() {
-	delegate.Handle(s.Service, tools.TeamStart, s.teamStart)
+	delegate.Handle(s.delegation, tools.TeamStart, s.teamStart)
 	handle(s, tools.TeamBoard, func(ctx context.Context, t *team, _ string, _ struct{}) (any, error) { return s.overview(ctx, t) })
 	handle(s, tools.TeamAwait, s.teamAwait)
-	handle(s, tools.TeamAdd, func(ctx context.Context, t *team, _ string, in model.TaskRequest) (any, error) { return t.add(ctx, in) })
+	handle(s, tools.TeamAdd, func(ctx context.Context, t *team, _ string, in model.TaskRequest) (any, error) {
+		return t.state.add(ctx, in)
+	})
 	handle(s, tools.TeamAssign, func(ctx context.Context, t *team, _ string, in taskInput) (any, error) {
-		return t.assign(ctx, in.ID, in.Owner, in.BlockedBy)
+		return t.state.assign(ctx, in.ID, in.Owner, in.BlockedBy)
 	})
 	handle(s, tools.TeamClaim, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
-		return t.claim(ctx, me, in.ID)
+		return t.state.claim(ctx, me, in.ID)
 	})
 	handle(s, tools.TeamComplete, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
-		return t.complete(ctx, me, in.ID, in.Result)
+		return t.state.complete(ctx, me, in.ID, in.Result)
 	})
 	handle(s, tools.TeamRelease, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
-		return t.release(ctx, me, in.ID)
+		return t.state.release(ctx, me, in.ID)
 	})
 	handle(s, tools.TeamSend, func(ctx context.Context, t *team, me string, in model.MessageRequest) (any, error) {
-		_, err := t.post(ctx, me, in)
+		_, err := t.state.post(ctx, me, in)
 		return "sent", err
 	})
 }
 
 // handle adds a tool for those in a team. Who calls is covey's to say, so nobody can pose as another.
 func handle[In any](s *Service, name string, act func(ctx context.Context, t *team, me string, in In) (any, error)) {
-	delegate.Handle(s.Service, name, func(ctx context.Context, c *delegate.Caller, in In) (any, error) {
+	delegate.Handle(s.delegation, name, func(ctx context.Context, c *delegate.Caller, in In) (any, error) {
 		t, me := s.teamOf(c.ID)
 		if t == nil {
 			return s.afterTeam(ctx, c, name)
@@ -59,12 +61,12 @@ func handle[In any](s *Service, name string, act func(ctx context.Context, t *te
 			return nil, err
 		}
 		r := reply{You: me, Result: result}
-		err = t.deliver(ctx, me, func(messages []model.Message) bool {
+		err = t.state.deliver(ctx, me, func(messages []model.Message) bool {
 			r.Messages = messages
 			return ctx.Err() == nil
 		})
 		if err != nil {
-			s.Log.Warn("messages were handed over, but are not marked so", "error", err)
+			s.log.Warn("messages were handed over, but are not marked so", "error", err)
 		}
 		return r, nil
 	})
@@ -76,11 +78,12 @@ func (s *Service) afterTeam(ctx context.Context, c *delegate.Caller, tool string
 	if tool != tools.TeamBoard && tool != tools.TeamAwait {
 		return nil, refusal
 	}
-	past, err := s.Store.Teams(ctx, true)
+	past, err := s.store.Teams(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	if past = slices.DeleteFunc(past, func(t model.Team) bool { return !t.Own || t.Lead != c.ID }); len(past) == 0 {
+	past = slices.DeleteFunc(past, func(t model.Team) bool { return !t.Own || t.Lead != c.ID })
+	if len(past) == 0 {
 		return nil, refusal
 	}
 	last := slices.MaxFunc(past, func(a, b model.Team) int { return a.StartedAt.Compare(b.StartedAt) })
@@ -91,20 +94,22 @@ func (s *Service) afterTeam(ctx context.Context, c *delegate.Caller, tool string
 	}, nil
 }
 
-func (s *Service) teamOf(runID string) (found *team, name string) {
-	found = s.find(func(t *team) bool {
-		for member, id := range t.runs {
+// teamOf returns the live team that a run is in, or nil, and the run's name there.
+func (s *Service) teamOf(runID string) (*team, string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.teams {
+		for name, id := range t.runs {
 			if id == runID {
-				name = member
+				return t, name
 			}
 		}
-		return name != ""
-	})
-	return found, name
+	}
+	return nil, ""
 }
 
 func (s *Service) overview(ctx context.Context, t *team) (any, error) {
-	stored, err := s.Store.Team(ctx, t.teamID)
+	stored, err := s.store.Team(ctx, t.header.ID)
 	return map[string]any{"members": stored.Members, "tasks": stored.Tasks}, err
 }
 
@@ -118,44 +123,44 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 	if err := c.May(model.RecursionTeams); err != nil {
 		return nil, err
 	}
-	s.starting.Lock()
-	defer s.starting.Unlock()
+	s.startMu.Lock()
+	defer s.startMu.Unlock()
 	if t, _ := s.teamOf(c.ID); t != nil {
 		return nil, model.Conflict("you lead team %s already", t.header.Name).WithFix("Finish its board first.")
 	}
 	req := model.TeamRequest{Name: in.Name, Goal: in.Goal, Members: in.Members, Dir: c.Dir, Env: c.Env}
-	members, names, err := seats(req, min(c.Limits().MaxWorkers, c.Settings.MaxProcesses))
+	members, err := parseMembers(req, min(c.Limits().MaxWorkers, c.Settings.MaxProcesses))
 	if err != nil {
 		return nil, err
 	}
-	t := s.newTeam(req, names)
-	var plans []pool.Plan
-	for _, member := range members {
-		plan, err := s.Plan(ctx, c, member.agent, model.Limits{})
+	t := s.newTeam(req, members)
+	plans := make([]plan.Plan, len(members))
+	for i, member := range members {
+		parent, request, err := s.delegation.Request(ctx, c, member.agent, model.Limits{})
 		if err != nil {
 			return nil, err
 		}
-		plan.Limits.MaxWorkers = c.Limits().MaxWorkers
-		plans = append(plans, t.seat(plan, member))
+		request.Limits.MaxWorkers = c.Limits().MaxWorkers
+		plans[i], err = s.planner.Plan(ctx, parent, t.requestFor(member, request))
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err := s.check(ctx, plans); err != nil {
-		return nil, err
-	}
-	defer s.Attend(c.Run, c.Env)()
-	if err := s.convene(ctx, t, c.Run, plans); err != nil {
+	defer s.delegation.Supervise(c.Run, c.Env)()
+	if err := s.launch(ctx, t, c.ID, plans); err != nil {
 		return nil, err
 	}
 	close(t.ready)
 	return reply{You: leadName, Result: map[string]any{
-		"team": t.header.Name, "members": names, "note": "Put tasks on the board with team_add, then call team_await.",
+		"team": t.header.Name, "members": t.state.names, "note": "Put tasks on the board with team_add, then call team_await.",
 	}}, nil
 }
 
 func (s *Service) teamAwait(ctx context.Context, t *team, me string, _ struct{}) (any, error) {
-	patient, cancel := context.WithTimeout(ctx, delegate.AwaitLimit)
+	waitCtx, cancel := context.WithTimeout(ctx, delegate.AwaitTimeout)
 	defer cancel()
-	for range s.Store.Updates(patient, t.ended) {
-		if t.hasMail(me) || t.hasEnded() {
+	for range s.store.Updates(waitCtx, t.ended) {
+		if t.state.hasMail(me) || t.hasEnded() {
 			break
 		}
 	}

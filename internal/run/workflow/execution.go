@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"covey/internal/model"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/store"
 	"covey/internal/text"
@@ -19,80 +20,102 @@ type progress map[string]store.StepProgress
 
 // execution is a workflow's run from a start or a resume until it ends.
 type execution struct {
-	store.WorkflowRun
 	service *Service
+	stored  store.WorkflowRun
 	env     model.Env
 	// run is as it was at the start.
 	run model.Run
+	// session is the caller of the tool that has started it. It is nil for a person's start or resume.
+	session *model.Run
 	// raised are the limits that a resume was given.
 	raised model.Limits
-	flow   *pool.Flow
-	// progress is the conductor's own. Each step gets a copy.
+	live   *pool.Workflow
+	// progress belongs to runSteps. Each step gets a copy.
 	progress progress
 }
 
 // start checks that every step that is left can run, and then has the pool run the workflow.
 func (e *execution) start(ctx context.Context) error {
-	for _, step := range e.Workflow.Steps {
+	for _, step := range e.stored.Workflow.Steps {
 		if e.progress[step.ID].Done {
 			continue
 		}
-		plan, err := e.plan(ctx, step)
-		if err == nil {
-			plan.Dir = e.Dir // the worktree is yet to be made
-			err = e.service.Pool.Check(ctx, plan)
-		}
-		if err != nil {
+		if err := e.checkStep(ctx, step); err != nil {
 			problem := *model.AsError(err)
 			problem.Message = "step " + step.ID + ": " + problem.Message
 			return &problem
 		}
 	}
-	return e.service.Pool.Conduct(ctx, e.run, e.raised, e.env, func(tx *store.Tx) { tx.PutWorkflow(e.run.ID, e.WorkflowRun) }, e.conduct)
+	traceparent, untraced := e.trace(ctx)
+	e.run.Warn(untraced...)
+	return e.service.pool.StartWorkflow(ctx, pool.WorkflowSpec{
+		Run: e.run, Session: e.session, Raised: e.raised, Env: e.env, RunSteps: e.runToEnd,
+		AlsoStore: func(tx *store.Tx) {
+			tx.PutWorkflow(e.run.ID, e.stored)
+			tx.PutTraceparent(e.run.ID, traceparent)
+		},
+	})
 }
 
-func (e *execution) conduct(ctx context.Context, flow *pool.Flow) pool.Outcome {
-	e.flow = flow
+func (e *execution) checkStep(ctx context.Context, step model.WorkflowStep) error {
+	parent, req, err := e.request(ctx, step)
+	if err != nil {
+		return err
+	}
+	req.Dir = e.stored.Dir // the worktree is yet to be made
+	_, err = e.service.planner.Plan(ctx, parent, req)
+	return err
+}
+
+func (e *execution) trace(ctx context.Context) (traceparent string, warnings []string) {
+	if e.run.Status.Ended() {
+		return e.service.trace(ctx, e.env, e.run.ID)
+	}
+	return e.service.trace(ctx, e.env, e.run.ParentID, e.run.ID)
+}
+
+func (e *execution) runToEnd(ctx context.Context, live *pool.Workflow) (outcome model.Outcome, result string) {
+	e.live = live
 	err := e.runSteps(ctx)
 	switch {
 	case errors.Is(err, errStopped):
-		return pool.Outcome{Status: model.StatusCancelled, Reason: err.Error()}
+		return model.Outcome{Status: model.StatusCancelled, Reason: err.Error()}, ""
 	case err != nil:
-		return pool.Outcome{Status: model.StatusFailed, Reason: err.Error()}
+		return model.Outcome{Status: model.StatusFailed, Reason: err.Error()}, ""
 	}
-	return pool.Outcome{Status: model.StatusCompleted, Result: e.result()}
+	return model.Outcome{Status: model.StatusCompleted}, e.result()
 }
 
 // runSteps starts each step as soon as it can. After a failure, those under way may still finish.
 func (e *execution) runSteps(ctx context.Context) (failure error) {
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	type end struct {
-		step *stepRun
-		err  error
+		run *stepRun
+		err error
 	}
 	ends := make(chan end)
 	var running []string
 	for {
-		for _, step := range e.Workflow.Steps {
+		for _, step := range e.stored.Workflow.Steps {
 			if failure == nil && e.isReady(step) && !slices.Contains(running, step.ID) {
 				running = append(running, step.ID)
-				s := &stepRun{execution: e, WorkflowStep: step, earlier: maps.Clone(e.progress), StepProgress: e.progress[step.ID]}
-				go func() { ends <- end{s, s.settle(ctx)} }()
+				s := &stepRun{execution: e, step: step, earlier: maps.Clone(e.progress), progress: e.progress[step.ID]}
+				go func() { ends <- end{s, s.run(ctx)} }()
 			}
 		}
 		if len(running) == 0 {
 			return failure
 		}
 		e.announce(running)
-		over := <-ends
-		running = slices.DeleteFunc(running, func(id string) bool { return id == over.step.ID })
-		e.progress[over.step.ID] = over.step.StepProgress
+		ended := <-ends
+		running = slices.DeleteFunc(running, func(id string) bool { return id == ended.run.step.ID })
+		e.progress[ended.run.step.ID] = ended.run.progress
 		if failure == nil {
-			failure = over.err
+			failure = ended.err
 		}
-		if errors.Is(over.err, errStopped) {
-			abandon()
+		if errors.Is(ended.err, errStopped) {
+			cancel()
 		}
 	}
 }
@@ -102,42 +125,45 @@ func (e *execution) isReady(step model.WorkflowStep) bool {
 }
 
 func (e *execution) announce(running []string) {
-	e.flow.SetActivity(fmt.Sprintf("step %d of %d: %s", e.Workflow.Index(running[0])+1, len(e.Workflow.Steps), strings.Join(running, ", ")))
+	e.live.SetActivity(fmt.Sprintf("step %d of %d: %s", e.stored.Workflow.Index(running[0])+1, len(e.stored.Workflow.Steps), strings.Join(running, ", ")))
 }
 
 // result joins those of the steps that no other needs.
 func (e *execution) result() string {
 	var last []section
-	for _, step := range e.Workflow.Steps {
-		if !e.Workflow.IsNeeded(step.ID) {
+	for _, step := range e.stored.Workflow.Steps {
+		if !e.stored.Workflow.IsNeeded(step.ID) {
 			last = append(last, section{step.ID, joinJobs(e.progress[step.ID].Jobs)})
 		}
 	}
 	return text.Head(joinSteps(last), model.MaxResultSize)
 }
 
-// plan plans a worker for a step by the settings as they are now, so that a retry has what was mended in them.
-func (e *execution) plan(ctx context.Context, step model.WorkflowStep) (plan pool.Plan, err error) {
+// request asks for a step's worker by the settings as they are now, so that a retry has what was mended in them.
+func (e *execution) request(ctx context.Context, step model.WorkflowStep) (parent plan.Parent, req plan.Request, err error) {
 	if e.run.ParentID == "" {
-		plan.Settings, err = e.service.Settings(ctx, e.env, e.Dir)
-		plan.Adjust = model.Agent.WithoutParent
+		req.Settings, err = e.service.settings(ctx, e.env, e.stored.Dir)
+		req.Adjust = model.Agent.WithoutParent
 	} else {
-		plan, err = e.planUnderParent(ctx, step)
+		parent, req, err = e.delegatedRequest(ctx, step)
 	}
-	plan.Tasks, plan.Agent, plan.Dir, plan.Env = []string{e.Task}, step.Agent, e.run.Cwd, e.env
-	plan.Harness, plan.Model, plan.Permissions, plan.Limits = e.Terms.Harness, e.Terms.Model, e.Terms.Permissions, e.Terms.Limits.Or(plan.Limits)
-	plan.SharedWorktree = e.run.Worktree // the steps build on each other's edits
-	return plan, err
+	parent.Run = e.run
+	terms := e.stored.Terms
+	req.Tasks, req.Agent, req.Dir, req.Env = []string{e.stored.Task}, step.Agent, e.run.Cwd, e.env
+	req.Harness, req.Model, req.Permissions, req.Limits = terms.Harness, terms.Model, terms.Permissions, terms.Limits.Or(req.Limits)
+	req.SharedWorktree = e.run.Worktree // the steps build on each other's edits
+	return parent, req, err
 }
 
-func (e *execution) planUnderParent(ctx context.Context, step model.WorkflowStep) (pool.Plan, error) {
-	parent, err := e.service.Store.Run(ctx, e.run.ParentID)
+// delegatedRequest asks within all that binds the session that has started the workflow.
+func (e *execution) delegatedRequest(ctx context.Context, step model.WorkflowStep) (plan.Parent, plan.Request, error) {
+	session, err := e.service.store.Run(ctx, e.run.ParentID)
 	if err != nil {
-		return pool.Plan{}, err
+		return plan.Parent{}, plan.Request{}, err
 	}
-	caller, err := e.service.Caller(ctx, parent, e.ParentAgent, e.env, e.Dir)
+	caller, err := e.service.delegation.Caller(ctx, session, e.stored.ParentAgent, e.env, e.stored.Dir)
 	if err != nil {
-		return pool.Plan{}, err
+		return plan.Parent{}, plan.Request{}, err
 	}
-	return e.service.Plan(ctx, caller, step.Agent, model.Limits{})
+	return e.service.delegation.Request(ctx, caller, step.Agent, model.Limits{})
 }

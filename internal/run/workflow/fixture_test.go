@@ -49,13 +49,14 @@ func withWorkflow(t *testing.T, definition string, replies map[string]string, te
 		f.dir, f.env = m.Dir, m.Env
 		f.check(os.Mkdir(filepath.Join(f.dir, "covey"), 0o700))
 		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"workflows": {"w": {`+definition+`}}}`), 0o600))
-		f.Service = New(delegate.Start(t.Context(), delegate.Config{
-			Store: m.Store, Pool: m.Pool, Harnesses: m.Harnesses, Log: m.Log,
-			Settings: func(_ context.Context, env model.Env, dir string) (*config.Settings, error) {
-				return config.Loader{}.Load(env, dir)
-			},
-		}))
-		defer f.Close()
+		settings := func(_ context.Context, env model.Env, dir string) (*config.Settings, error) {
+			return config.Loader{}.Load(env, dir)
+		}
+		delegation := delegate.Start(t.Context(), delegate.Config{
+			Store: m.Store, Pool: m.Pool, Planner: m.Planner, Settings: settings, Trace: pooltest.Untraced, Log: m.Log,
+		})
+		defer delegation.Close()
+		f.Service = New(Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Delegation: delegation, Settings: settings, Trace: pooltest.Untraced})
 		test(f)
 	})
 }
@@ -96,7 +97,7 @@ func (f *fixture) check(err error) {
 }
 
 func (f *fixture) settings() *config.Settings {
-	settings, err := f.Settings(f.Context(), f.env, f.dir)
+	settings, err := f.Service.settings(f.Context(), f.env, f.dir)
 	f.check(err)
 	return settings
 }
@@ -116,21 +117,21 @@ func (f *fixture) start(terms model.WorkflowTerms) string {
 }
 
 func (f *fixture) resume(id string, terms model.WorkflowTerms) error {
-	return f.Resume(f.Context(), f.settled(id), model.ResumeRequest{Env: f.env, WorkflowTerms: terms})
+	return f.Resume(f.Context(), f.eventually(id), model.ResumeRequest{Env: f.env, WorkflowTerms: terms})
 }
 
-// settled returns a run once all that can happen by itself has.
-func (f *fixture) settled(id string) model.RunDetail {
+// eventually returns a run once all that can happen by itself has.
+func (f *fixture) eventually(id string) model.RunDetail {
 	f.Helper()
 	time.Sleep(time.Minute)
-	run, err := f.Store.Run(f.Context(), id)
+	run, err := f.store.Run(f.Context(), id)
 	f.check(err)
 	return run
 }
 
 func (f *fixture) expect(id string, status model.Status, reason string) model.RunDetail {
 	f.Helper()
-	run := f.settled(id)
+	run := f.eventually(id)
 	if run.Status != status || !strings.Contains(run.Reason, reason) {
 		f.Fatalf("the run is %s (%s), want %s (%s)", run.Status, run.Reason, status, reason)
 	}
@@ -164,16 +165,16 @@ func (f *fixture) expectPrompts(want ...string) {
 func (f *fixture) answer(id string, action int) {
 	f.Helper()
 	f.expect(id, model.StatusBlocked, "pause: step ")
-	ask, err := f.Store.FindAsk(f.Context(), id)
+	ask, err := f.store.FindAsk(f.Context(), id)
 	f.check(err)
-	f.check(f.Pool.Answer(f.Context(), ask, model.Answer{Action: action}))
-	if f.Pool.Answer(f.Context(), ask, model.Answer{Action: action}) == nil {
+	f.check(f.pool.Answer(f.Context(), ask, model.Answer{Action: action}))
+	if f.pool.Answer(f.Context(), ask, model.Answer{Action: action}) == nil {
 		f.Error("a pause took two answers")
 	}
 }
 
 func (f *fixture) callAs(runID, tool, arguments string) model.ToolResult {
-	return f.Call(f.Context(), tool, model.ToolCall{Arguments: json.RawMessage(arguments), Env: f.env.With(model.RunVariable, runID)}, true)
+	return f.delegation.Call(f.Context(), tool, model.ToolCall{Arguments: json.RawMessage(arguments), Env: f.env.With(model.RunVariable, runID)}, true)
 }
 
 func totalTokens(limit int64) model.WorkflowTerms {
@@ -181,17 +182,17 @@ func totalTokens(limit int64) model.WorkflowTerms {
 }
 
 func (f *fixture) send(workerID, message string) error {
-	return f.Pool.Send(f.Context(), workerID, model.SendRequest{Message: message, Env: f.env}, f.settings())
+	return f.pool.Send(f.Context(), workerID, model.SendRequest{Message: message, Env: f.env}, f.settings().Limits)
 }
 
 // startUnderLead has a lead, whose prompt must hang, start the workflow.
 func (f *fixture) startUnderLead(limits model.Limits) (lead, workflow string) {
 	f.Helper()
-	started, err := f.StartBatch(f.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: limits}, f.settings())
+	batch, err := f.delegation.StartBatch(f.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: limits}, f.settings())
 	f.check(err)
-	lead = f.expect(started.Workers[0], model.StatusRunning, "").ID
+	lead = f.expect(f.eventually(batch).Children[0].ID, model.StatusRunning, "").ID
 	if result := f.callAs(lead, tools.RunWorkflow, `{"name": "w", "task": "T"}`); result.IsError {
 		f.Fatal(result.Text)
 	}
-	return lead, f.settled(lead).Children[0].ID
+	return lead, f.eventually(lead).Children[0].ID
 }

@@ -12,19 +12,19 @@ import (
 
 // items returns the item of each of the step's jobs. A step that does not fan out has one job, with none.
 func (s *stepRun) items() ([]string, error) {
-	if !s.FansOut() {
+	if !s.step.FansOut() {
 		return []string{""}, nil
 	}
-	items := slices.Clone(s.Items)
-	for _, job := range s.earlier[s.ItemsFrom].Jobs {
+	items := slices.Clone(s.step.Items)
+	for _, job := range s.earlier[s.step.ItemsFrom].Jobs {
 		listed, isList := parseList(job.Result)
 		if !isList {
-			return nil, fmt.Errorf("the result of step %s is empty, and not a list", s.ItemsFrom)
+			return nil, fmt.Errorf("the result of step %s is empty, and not a list", s.step.ItemsFrom)
 		}
 		items = append(items, listed...)
 	}
 	if len(items) > model.MaxItems {
-		return nil, fmt.Errorf("step %s lists %d items, and a step fans out over at most %d", s.ItemsFrom, len(items), model.MaxItems)
+		return nil, fmt.Errorf("step %s lists %d items, and a step fans out over at most %d", s.step.ItemsFrom, len(items), model.MaxItems)
 	}
 	return items, nil
 }

@@ -12,15 +12,15 @@ import (
 
 // prompt fills in the step's prompt for one item.
 func (s *stepRun) prompt(item string) string {
-	return model.Expand(s.Prompt, func(name string) string {
+	return model.Expand(s.step.Prompt, func(name string) string {
 		switch name {
 		case model.PlaceholderTask:
-			return s.Task
+			return s.execution.stored.Task
 		case model.PlaceholderItem:
 			return item
 		case model.PlaceholderCarry:
 			var needed []section
-			for _, id := range s.Needs {
+			for _, id := range s.step.Needs {
 				needed = append(needed, section{id, s.carry(id)})
 			}
 			return joinSteps(needed)
@@ -40,15 +40,15 @@ func (s *stepRun) carry(stepID string) string {
 	if total == 0 {
 		return "(This step has no result.)"
 	}
-	if total > s.Workflow.MaxCarry {
-		share := fairShare(sizes, s.Workflow.MaxCarry)
+	if total > s.execution.stored.Workflow.MaxCarry {
+		share := fairShare(sizes, s.execution.stored.Workflow.MaxCarry)
 		for i, job := range jobs {
 			if sizes[i] > share {
 				jobs[i].Result = fmt.Sprintf("%s\n[covey trimmed this from %d bytes]", text.Head(job.Result, share), sizes[i])
 			}
 		}
-		s.flow.Warn(fmt.Sprintf("the result of step %s was trimmed from %s to %s bytes for step %s: max_carry sets the cap",
-			stepID, text.Count(int64(total)), text.Count(int64(s.Workflow.MaxCarry)), s.ID))
+		s.execution.live.Warn(fmt.Sprintf("the result of step %s was trimmed from %s to %s bytes for step %s: max_carry sets the cap",
+			stepID, text.Count(int64(total)), text.Count(int64(s.execution.stored.Workflow.MaxCarry)), s.step.ID))
 	}
 	return joinJobs(jobs)
 }

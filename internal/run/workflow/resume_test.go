@@ -15,11 +15,11 @@ func TestAFollowUpThatIsCutShortLeavesItsStepFinished(t *testing.T) {
 		map[string]string{"better": hangs}, func(f *fixture) {
 			run := f.expect(f.start(usual), model.StatusBlocked, "step a has completed")
 			f.check(f.send(run.Children[0].ID, "better"))
-			f.settled(run.ID)
-			f.check(f.Pool.Cancel(f.Context(), run.ID, "enough"))
-			worker := f.settled(run.Children[0].ID).Run
+			f.eventually(run.ID)
+			f.check(f.pool.Cancel(f.Context(), run.ID, "enough"))
+			worker := f.eventually(run.Children[0].ID).Run
 			worker.Result = "" // as a kill leaves it
-			f.check(f.Store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(worker) }))
+			f.check(f.store.Write(f.Context(), func(tx *store.Tx) { tx.PutRun(worker) }))
 			f.check(f.resume(run.ID, usual))
 			f.answer(run.ID, model.PauseContinue)
 			f.expectResult(run.ID, "[b [a]]")
@@ -31,7 +31,7 @@ func TestAContinuedStepDoesNotPassOffTheEarlierResultAsItsOwn(t *testing.T) {
 	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}, {"id": "b", "prompt": "b", "continues": "a"}, {"id": "c", "prompt": "{b}"}]`,
 		map[string]string{"b": hangs}, func(f *fixture) {
 			run := f.expect(f.start(usual), model.StatusRunning, "")
-			f.check(f.Pool.Cancel(f.Context(), run.Children[0].ID, "enough"))
+			f.check(f.pool.Cancel(f.Context(), run.Children[0].ID, "enough"))
 			f.answer(run.ID, model.PauseContinue)
 			f.expectResult(run.ID, "[(This step has no result.)]")
 		})
@@ -54,6 +54,21 @@ func TestAFollowUpToAnEndedWorkflowCountsTowardItsLeadsLimit(t *testing.T) {
 		lead, id := f.startUnderLead(model.Limits{MaxTotalTokens: 450})
 		f.check(f.send(f.expect(id, model.StatusCompleted, "").Children[0].ID, "more"))
 		f.expect(lead, model.StatusFailed, "used 500 of 450 tokens")
+	})
+}
+
+func TestAFollowUpKeepsAnEndedWorkflowLiveAndItsOutcome(t *testing.T) {
+	withWorkflow(t, threeSteps, map[string]string{"more": hangs}, func(f *fixture) {
+		run := f.expectResult(f.start(usual), "[c [b [a T]]]")
+		f.check(f.send(run.Children[0].ID, "more"))
+		f.expect(run.ID, model.StatusRunning, "")
+		live, err := f.store.Runs(f.Context(), model.RunQuery{})
+		if err != nil || len(live) == 0 || live[0].ID != run.ID {
+			t.Errorf("the live trees are %+v (%v)", live, err)
+		}
+		f.check(f.pool.Cancel(f.Context(), run.ID, "enough"))
+		f.expect(run.Children[0].ID, model.StatusCancelled, "enough")
+		f.expectResult(run.ID, run.Result)
 	})
 }
 
@@ -84,12 +99,12 @@ func TestAResumeRaisesTheLimitOfALiveLeadsTree(t *testing.T) {
 func TestAWorktreeThatLaterStepsCannotSeeIsWarnedOf(t *testing.T) {
 	withWorkflow(t, threeSteps, nil, func(f *fixture) {
 		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"agents": {"coder": {"worktree": true}}}`), 0o600))
-		e, err := f.prepare(model.WorkflowRequest{Name: "build", Task: "T"}, f.settings())
+		e, err := f.newExecution(model.WorkflowRequest{Name: "build", Task: "T"}, f.settings())
 		f.check(err)
 		if got := e.run.Warnings; len(got) != 1 || !strings.Contains(got[0], "step implement") {
 			t.Errorf("the warnings are %q", got)
 		}
-		e, err = f.prepare(model.WorkflowRequest{Name: "build", Task: "T", Worktree: true}, f.settings())
+		e, err = f.newExecution(model.WorkflowRequest{Name: "build", Task: "T", Worktree: true}, f.settings())
 		if f.check(err); len(e.run.Warnings) > 0 {
 			t.Errorf("with a shared worktree, the warnings are %q", e.run.Warnings)
 		}
@@ -111,12 +126,12 @@ func TestAnAnswerIsStoredBeforeItIsAcknowledged(t *testing.T) {
 		worker := f.expect(id, model.StatusBlocked, "step a has completed").Children[0]
 		f.check(f.send(worker.ID, "better"))
 		f.answer(id, model.PauseContinue)
-		_, stored, err := f.Store.Workflow(f.Context(), id)
+		_, stored, err := f.store.Workflow(f.Context(), id)
 		f.check(err)
 		if !stored["a"].Accepted {
 			f.Fatalf("a kill would now leave %+v", stored["a"])
 		}
-		f.check(f.Pool.Cancel(f.Context(), id, "as if killed"))
+		f.check(f.pool.Cancel(f.Context(), id, "as if killed"))
 		f.check(f.resume(id, usual))
 		f.expectResult(id, "[b [better]]")
 	})

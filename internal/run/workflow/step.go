@@ -18,37 +18,39 @@ var errStopped = errors.New("stopped by the user")
 
 // stepRun takes one step to where later steps can go on from it.
 type stepRun struct {
-	*execution
-	model.WorkflowStep
-	store.StepProgress
+	execution *execution
+	step      model.WorkflowStep
+	progress  store.StepProgress
+	// earlier is the progress of all steps when this one began.
 	earlier progress
 }
 
-// settle runs the step, and asks a person about it as its policy says.
-func (s *stepRun) settle(ctx context.Context) error {
-	for !s.Accepted {
+// run runs the step, and asks a person about it as its policy says.
+func (s *stepRun) run(ctx context.Context) error {
+	for !s.progress.Accepted {
 		failure := s.attempt(ctx)
 		choice, err := s.decide(ctx, failure)
 		if err != nil {
 			return err
 		}
-		switch s.StepProgress = after(s.StepProgress, choice, failure); choice {
+		s.progress = progressAfter(s.progress, choice, failure)
+		switch choice {
 		case model.PauseSkip:
-			s.flow.Note(s.ID+" is skipped", false)
+			s.execution.live.Note(s.step.ID+" is skipped", false)
 		case model.PauseStop:
-			return fmt.Errorf("%w at step %s", errStopped, s.ID)
+			return fmt.Errorf("%w at step %s", errStopped, s.step.ID)
 		}
 	}
 	// A person may have sent its workers more during the pause.
 	if _, err := s.collect(ctx); err != nil {
 		return err
 	}
-	s.Done = true
+	s.progress.Done = true
 	return s.save(ctx)
 }
 
-// after returns a step's progress once one of a pause's actions is chosen. A retry after a failure keeps what has succeeded.
-func after(p store.StepProgress, choice int, failure error) store.StepProgress {
+// progressAfter returns a step's progress once one of a pause's actions is chosen. A retry after a failure keeps what has succeeded.
+func progressAfter(p store.StepProgress, choice int, failure error) store.StepProgress {
 	p.Accepted = choice == model.PauseContinue || choice == model.PauseSkip
 	if choice == model.PauseSkip || choice == model.PauseRetry && failure == nil {
 		p.Jobs = nil
@@ -57,7 +59,7 @@ func after(p store.StepProgress, choice int, failure error) store.StepProgress {
 }
 
 func (s *stepRun) save(ctx context.Context) error {
-	return s.service.Store.Write(ctx, func(tx *store.Tx) { tx.PutStepProgress(s.run.ID, s.ID, s.StepProgress) })
+	return s.execution.service.store.Write(ctx, func(tx *store.Tx) { tx.PutStepProgress(s.execution.run.ID, s.step.ID, s.progress) })
 }
 
 // decide returns what is to follow an attempt, as one of a pause's actions.
@@ -65,29 +67,29 @@ func (s *stepRun) decide(ctx context.Context, failure error) (action int, err er
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	policy := cmp.Or(s.Terms.Pause, s.Pause)
-	ask := model.Ask{Kind: model.AskPause, Summary: "step " + s.ID + " has completed", Actions: model.PauseActions()}
+	policy := cmp.Or(s.execution.stored.Terms.Pause, s.step.Pause)
+	ask := model.Ask{Kind: model.AskPause, Summary: "step " + s.step.ID + " has completed", Actions: model.PauseActions()}
 	if failure != nil {
-		ask.Summary = text.Line("step "+s.ID+" failed: "+model.AsError(failure).Sentences(), 600)
+		ask.Summary = text.Line("step "+s.step.ID+" failed: "+model.AsError(failure).Sentences(), 600)
 	}
-	s.flow.Note(ask.Summary, failure != nil)
-	switch spent := s.flow.Spent(); {
+	s.execution.live.Note(ask.Summary, failure != nil)
+	switch exhausted := s.execution.live.ExhaustedLimit(); {
 	case failure == nil && policy != model.PauseAlways:
 		return model.PauseContinue, nil
-	case failure != nil && spent != "": // no answer would help
-		return 0, errors.New(spent)
+	case failure != nil && exhausted != "": // no answer would help
+		return 0, errors.New(exhausted)
 	case policy == model.PauseNever:
 		return 0, errors.New(ask.Summary)
 	}
-	if result := joinJobs(s.Jobs); result != "" {
+	if result := joinJobs(s.progress.Jobs); result != "" {
 		ask.Detail = ask.Summary + "\n\n" + text.Head(result, pauseDetailSize)
 	}
 	if err := s.save(ctx); err != nil { // a person may now send its workers more
 		return 0, err
 	}
-	paused := s.StepProgress
-	answer, err := s.flow.Pause(ctx, ask, func(tx *store.Tx, answer model.Answer) {
-		tx.PutStepProgress(s.run.ID, s.ID, after(paused, answer.Action, failure))
+	paused := s.progress
+	answer, err := s.execution.live.Pause(ctx, ask, func(tx *store.Tx, answer model.Answer) {
+		tx.PutStepProgress(s.execution.run.ID, s.step.ID, progressAfter(paused, answer.Action, failure))
 	})
 	return answer.Action, err
 }

@@ -1,5 +1,5 @@
 // Package workflow runs workflows: it starts each step's workers once the steps
-// that it needs have settled, and stores enough never to repeat a finished one.
+// that it needs are done, and stores enough never to repeat a finished one.
 package workflow
 
 import (
@@ -10,34 +10,53 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/delegate"
+	"covey/internal/run/plan"
+	"covey/internal/run/pool"
 	"covey/internal/run/tools"
 	"covey/internal/store"
 	"covey/internal/text"
 )
 
 const (
-	titleLength = 100
-	remade      = "the worktree had been removed, and is made again with only what was committed to its branch"
+	titleLength      = 100
+	recreatedWarning = "the worktree had been removed, and is made again with only what was committed to its branch"
 )
 
-// Service starts and resumes workflows. It is safe for concurrent use, and the pool ends what it starts.
-type Service struct{ *delegate.Service }
+// Config is what workflows work with.
+type Config struct {
+	Store      *store.Store
+	Pool       *pool.Pool
+	Planner    plan.Planner
+	Delegation *delegate.Service
+	Settings   delegate.SettingsFunc
+	Trace      delegate.TraceFunc
+}
 
-// New returns a service, and adds its tool to a delegation service.
-func New(d *delegate.Service) *Service {
-	s := &Service{d}
-	delegate.Handle(d, tools.RunWorkflow, s.runWorkflow)
+// Service starts and resumes workflows. It is safe for concurrent use, and the pool ends what it starts.
+type Service struct {
+	store      *store.Store
+	pool       *pool.Pool
+	planner    plan.Planner
+	delegation *delegate.Service
+	settings   delegate.SettingsFunc
+	trace      delegate.TraceFunc
+}
+
+// New returns a service, and adds its tool to delegation.
+func New(c Config) *Service {
+	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, settings: c.Settings, trace: c.Trace}
+	delegate.Handle(c.Delegation, tools.RunWorkflow, s.runWorkflow)
 	return s
 }
 
 // Run starts a person's workflow, and returns the id of its run.
 func (s *Service) Run(ctx context.Context, req model.WorkflowRequest, settings *config.Settings) (string, error) {
-	e, err := s.prepare(req, settings)
+	e, err := s.newExecution(req, settings)
 	if err != nil {
 		return "", err
 	}
 	if req.Worktree {
-		checkout, err := s.Pool.Inspect(ctx, req.Env, req.Dir)
+		checkout, err := s.planner.Worktrees.Inspect(ctx, req.Env, req.Dir)
 		if err != nil {
 			return "", err
 		}
@@ -56,21 +75,22 @@ func (s *Service) runWorkflow(ctx context.Context, c *delegate.Caller, in runInp
 	if err := c.May(model.RecursionTasks); err != nil {
 		return nil, err
 	}
-	e, err := s.prepare(model.WorkflowRequest{Name: in.Name, Task: in.Task, Dir: c.Dir, Env: c.Env}, c.Settings)
+	e, err := s.newExecution(model.WorkflowRequest{Name: in.Name, Task: in.Task, Dir: c.Dir, Env: c.Env}, c.Settings)
 	if err != nil {
 		return nil, err
 	}
-	e.run.ParentID, e.run.Limits, e.ParentAgent = c.ID, c.Limits(), c.AgentName
-	defer s.Attend(c.Run, c.Env)()
+	e.run.ParentID, e.run.Limits, e.stored.ParentAgent = c.ID, c.Limits(), c.AgentName
+	e.session = &c.Run
+	defer s.delegation.Supervise(c.Run, c.Env)()
 	if err := e.start(ctx); err != nil {
 		return nil, err
 	}
-	return s.Began(ctx, c, e.run.ID)
+	return s.delegation.Acknowledge(ctx, c, e.run.ID)
 }
 
-func (s *Service) prepare(req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
+func (s *Service) newExecution(req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
 	workflow, err := settings.Workflow(req.Name)
-	if err = cmp.Or(err, req.Validate()); err != nil {
+	if err := cmp.Or(err, req.Validate()); err != nil {
 		return nil, err
 	}
 	var warnings []string
@@ -82,7 +102,7 @@ func (s *Service) prepare(req model.WorkflowRequest, settings *config.Settings) 
 	now := time.Now()
 	return &execution{
 		service: s, env: req.Env, progress: progress{},
-		WorkflowRun: store.WorkflowRun{Workflow: workflow, Task: req.Task, Dir: req.Dir, Terms: req.WorkflowTerms},
+		stored: store.WorkflowRun{Workflow: workflow, Task: req.Task, Dir: req.Dir, Terms: req.WorkflowTerms},
 		run: model.Run{
 			ID: model.NewID(), Role: model.RoleWorkflow, Status: model.StatusPending, Handle: workflow.Name,
 			Title: text.Line(req.Task, titleLength), Cwd: req.Dir, Project: config.ProjectRoot(req.Dir),
@@ -96,17 +116,17 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	if err := cmp.Or(checkResumable(detail), req.Validate()); err != nil {
 		return err
 	}
-	stored, steps, err := s.Store.Workflow(ctx, detail.ID)
+	stored, steps, err := s.store.Workflow(ctx, detail.ID)
 	if err != nil {
 		return err
 	}
-	e := &execution{service: s, env: req.Env, progress: steps, WorkflowRun: stored, run: detail.Run, raised: req.Limits}
-	e.Terms, e.run.Limits = req.Or(e.Terms), req.Limits.Or(e.run.Limits)
+	e := &execution{service: s, env: req.Env, progress: steps, stored: stored, run: detail.Run, raised: req.Limits}
+	e.stored.Terms, e.run.Limits = req.Or(e.stored.Terms), req.Limits.Or(e.run.Limits)
 	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 {
-		e.run.Warn(remade)
+		e.run.Warn(recreatedWarning)
 	}
 	if len(detail.Ancestors) > 0 {
-		defer s.Attend(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
+		defer s.delegation.Supervise(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
 	}
 	return e.start(ctx)
 }

@@ -33,7 +33,7 @@ func TestEachAnswerToAFailure(t *testing.T) {
 		withWorkflow(t, threeSteps, map[string]string{"b": fails}, func(f *fixture) {
 			id := f.start(usual)
 			f.expect(id, model.StatusBlocked, "step b failed: it broke")
-			if f.Pool.Drain() {
+			if f.pool.Drain() {
 				t.Error("the daemon could be replaced under a paused workflow")
 			}
 			f.mend("b")
@@ -55,8 +55,8 @@ func TestResumeRepeatsNoFinishedStep(t *testing.T) {
 		},
 		"cancelled": func(f *fixture) string {
 			id := f.expect(f.start(usual), model.StatusBlocked, "").ID
-			f.check(f.Pool.Cancel(f.Context(), id, "enough"))
-			if asks, _ := f.Store.OpenAsks(f.Context()); len(asks) > 0 {
+			f.check(f.pool.Cancel(f.Context(), id, "enough"))
+			if asks, _ := f.store.OpenAsks(f.Context()); len(asks) > 0 {
 				f.Errorf("still open: %+v", asks)
 			}
 			return f.expect(id, model.StatusCancelled, "enough").ID
@@ -66,7 +66,7 @@ func TestResumeRepeatsNoFinishedStep(t *testing.T) {
 			withWorkflow(t, threeSteps, map[string]string{"b": fails}, func(f *fixture) {
 				id := end(f)
 				f.mend("b")
-				before := f.settled(id)
+				before := f.eventually(id)
 				f.check(f.resume(id, usual))
 				if f.Resume(f.Context(), before, model.ResumeRequest{Env: f.env}) == nil {
 					t.Error("it was resumed twice at once")
@@ -84,7 +84,7 @@ func TestResumeRepeatsNoFinishedStep(t *testing.T) {
 func TestAStepWhoseWorkerCompletedUnnoticedIsNotRepeated(t *testing.T) {
 	withWorkflow(t, threeSteps, map[string]string{"b": fails}, func(f *fixture) {
 		run := f.expect(f.start(model.WorkflowTerms{Pause: model.PauseNever}), model.StatusFailed, "")
-		f.check(f.Store.Write(f.Context(), func(tx *store.Tx) { // as a kill may leave it
+		f.check(f.store.Write(f.Context(), func(tx *store.Tx) { // as a kill may leave it
 			tx.PutStepProgress(run.ID, "a", store.StepProgress{Jobs: []store.Job{{Worker: run.Children[0].ID}}})
 			tx.PutStepProgress(run.ID, "b", store.StepProgress{Jobs: []store.Job{{Worker: "never started"}}})
 		}))
@@ -102,7 +102,7 @@ func TestAPauseOutlastsAResumeAndTakesFollowUps(t *testing.T) {
 		f.answer(id, model.PauseStop)
 		f.check(f.resume(id, usual))
 		worker := f.expect(id, model.StatusBlocked, "step a has completed").Children[1]
-		f.check(f.Pool.Send(f.Context(), worker.ID, model.SendRequest{Message: "better", Env: f.env}, f.settings()))
+		f.check(f.pool.Send(f.Context(), worker.ID, model.SendRequest{Message: "better", Env: f.env}, f.settings().Limits))
 		f.answer(id, model.PauseContinue)
 		f.expectResult(id, "[b [better]]")
 		f.expectPrompts("a", "a", "better", "b [better]")
@@ -146,7 +146,7 @@ func TestAStepKeepsAConversationAndHasItsOwnLimit(t *testing.T) {
 	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}, {"id": "b", "prompt": "b", "continues": "a"}, {"id": "c", "prompt": "c {a} {b}"}]`,
 		map[string]string{"b": hangs}, func(f *fixture) {
 			id := f.expect(f.start(model.WorkflowTerms{Limits: model.Limits{MaxTokens: 150}}), model.StatusRunning, "").ID
-			f.check(f.Pool.Cancel(f.Context(), id, "enough"))
+			f.check(f.pool.Cancel(f.Context(), id, "enough"))
 			f.mend("b")
 			f.check(f.resume(id, usual))
 			run := f.expectResult(id, "[c [a] [b]]")
@@ -161,7 +161,7 @@ func TestALeadsWorkflowIsBoundByItsLead(t *testing.T) {
 		const call = `{"name": "w", "task": "T"}`
 		lead, _ := f.startUnderLead(model.Limits{MaxTotalTokens: 650})
 		workflow := f.expect(lead, model.StatusBlocked, "pause: step b failed").Children[0]
-		if result := f.callAs(f.settled(workflow.ID).Children[0].ID, tools.RunWorkflow, call); !result.IsError {
+		if result := f.callAs(f.eventually(workflow.ID).Children[0].ID, tools.RunWorkflow, call); !result.IsError {
 			t.Errorf("a delegated step could delegate: %s", result.Text)
 		}
 		f.mend("b")

@@ -74,7 +74,8 @@ func readPatches(r *bufio.Reader, changes []model.FileChange) error {
 		if startsLine && bytes.HasPrefix(line, []byte("diff --git ")) && string(line) != header {
 			at, header = at+1, string(line)
 		}
-		if startsLine = err == nil; at < 0 || at >= len(changes) {
+		startsLine = err == nil
+		if at < 0 || at >= len(changes) {
 			continue
 		}
 		if changes[at].Truncated || len(line) > min(room, filePatchSize-patches[at].Len()) {

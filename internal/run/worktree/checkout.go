@@ -29,34 +29,27 @@ type Checkout struct {
 	folder, top, subdirectory, gitDir, head string
 }
 
-// Inspect checks that worktrees of the repository that holds dir can be made in a folder.
-func Inspect(ctx context.Context, env model.Env, dir, folder string) (Checkout, error) {
+// Inspect checks that worktrees can be made of the repository that holds dir.
+func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string) (Checkout, error) {
 	g := gitIn(env, dir)
-	found, err := g.output(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix")
-	places := strings.Split(found, "\n")
-	if refusal, ok := errors.AsType[*failure](err); ok {
-		if strings.HasPrefix(refusal.message, "not a git repository (or any") {
-			return Checkout{}, model.Invalid("a worktree needs a git repository, and %s is not in one", dir).
-				WithFix(`Start from a repository, or do without --worktree and the agent's "worktree".`)
-		}
-		return Checkout{}, model.Invalid("cannot make a worktree from %s: %v", dir, err).WithFix(`Start from a checkout in which "git status" works.`)
-	} else if err != nil {
-		return Checkout{}, err
-	} else if len(places) != 3 {
-		return Checkout{}, model.Invalid("cannot tell where the repository of %q is", dir).WithFix("Use git 2.31 or later, and a path with no line break.")
-	}
-	c := Checkout{top: places[0], gitDir: places[1], subdirectory: places[2]}
-	if c.head, err = g.commit(ctx, "HEAD"); err != nil {
+	c, err := locate(ctx, g)
+	if err != nil {
 		return c, err
-	} else if c.head == "" {
+	}
+	c.head, err = g.commit(ctx, "HEAD")
+	if err != nil {
+		return c, err
+	}
+	if c.head == "" {
 		return c, model.Invalid("a worktree starts from a commit, and %s has none yet", c.top).WithFix("Commit something first.")
 	}
 
-	// Harnesses and git report real paths, which must match those of the runs.
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := os.MkdirAll(m.Folder, 0o700); err != nil {
 		return c, err
 	}
-	if c.folder, err = filepath.EvalSymlinks(folder); err != nil {
+	// Harnesses and git report real paths, which must match those of the runs.
+	c.folder, err = filepath.EvalSymlinks(m.Folder)
+	if err != nil {
 		return c, err
 	}
 	if strings.HasPrefix(c.folder, strings.TrimSuffix(c.top, "/")+"/") {
@@ -70,6 +63,25 @@ func Inspect(ctx context.Context, env model.Env, dir, folder string) (Checkout, 
 			model.ShortID(c.head), text.Plural(strings.Count(changes, "\n")+1, "uncommitted change"), c.top))
 	}
 	return c, err
+}
+
+// locate finds the checkout and the repository that hold git's directory.
+func locate(ctx context.Context, g git) (Checkout, error) {
+	found, err := g.output(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix")
+	paths := strings.Split(found, "\n")
+	refusal, isRefused := errors.AsType[*gitError](err)
+	switch {
+	case isRefused && strings.HasPrefix(refusal.message, "not a git repository (or any"):
+		return Checkout{}, model.Invalid("a worktree needs a git repository, and %s is not in one", g.dir).
+			WithFix(`Start from a repository, or do without --worktree and the agent's "worktree".`)
+	case isRefused:
+		return Checkout{}, model.Invalid("cannot make a worktree from %s: %v", g.dir, err).WithFix(`Start from a checkout in which "git status" works.`)
+	case err != nil:
+		return Checkout{}, err
+	case len(paths) != 3:
+		return Checkout{}, model.Invalid("cannot tell where the repository of %q is", g.dir).WithFix("Use git 2.31 or later, and a path with no line break.")
+	}
+	return Checkout{top: paths[0], gitDir: paths[1], subdirectory: paths[2]}, nil
 }
 
 // Plan names a run's worktree, and the directory in it that stands for the inspected one. It makes nothing.

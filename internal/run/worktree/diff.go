@@ -16,7 +16,7 @@ import (
 )
 
 // Measure returns a worktree with its present figures. With an error, it returns the worktree as it was.
-func Measure(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+func (*Manager) Measure(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
 	w, _, err := Diff(ctx, env, w, false)
 	return w, err
 }
@@ -98,7 +98,8 @@ func compare(ctx context.Context, env model.Env, w model.Worktree, options ...st
 	if err != nil {
 		return nil, err
 	}
-	if err = g.run(ctx, out, append(args, "--")...); err == nil {
+	err = g.run(ctx, out, append(args, "--")...)
+	if err == nil {
 		_, err = out.Seek(0, io.SeekStart)
 	}
 	if err != nil {
@@ -117,10 +118,10 @@ func (g git) withUntracked(ctx context.Context, copied string) (git, error) {
 		return g, err
 	}
 	g = g.with("GIT_INDEX_FILE", copied)
-	if err := unlessNo(g.run(ctx, nil, "add", "--all", "--intent-to-add", "--ignore-errors")); err != nil {
+	if err := ignoreExit1(g.run(ctx, nil, "add", "--all", "--intent-to-add", "--ignore-errors")); err != nil {
 		return g, err
 	}
-	return g, unlessNo(g.run(ctx, nil, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"))
+	return g, ignoreExit1(g.run(ctx, nil, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"))
 }
 
 // copyWithTime keeps an index's time, by which git knows the entries that may have changed unseen.

@@ -16,6 +16,7 @@ type fixture struct {
 	*testing.T
 	env              model.Env
 	root, top, state string
+	manager          *Manager
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -23,6 +24,7 @@ func newFixture(t *testing.T) *fixture {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	f := &fixture{T: t, root: root, top: filepath.Join(root, "mon café"), state: filepath.Join(root, "l'état ici")}
 	f.check(err)
+	f.manager = &Manager{Folder: f.state}
 	f.env = model.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + root, "GIT_CONFIG_NOSYSTEM=1"}
 	f.write(root, ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 	f.write(f.top, "notes.txt", "one\ntwo\n", "src/old.txt", "a file that moves\n", "link", "soon a link\n", ".gitignore", "*.log\n")
@@ -67,16 +69,16 @@ func (f *fixture) sh(dir, script string) string {
 
 func (f *fixture) add() model.Worktree {
 	f.Helper()
-	checkout, err := Inspect(f.Context(), f.env, f.top, f.state)
+	checkout, err := f.manager.Inspect(f.Context(), f.env, f.top)
 	f.check(err)
 	w, dir := checkout.Plan(model.NewID(), "task")
-	f.check(Add(f.Context(), f.env, *w, dir))
+	f.check(f.manager.Add(f.Context(), f.env, *w, dir))
 	return *w
 }
 
-func (f *fixture) settle(w model.Worktree) model.Worktree {
+func (f *fixture) cleanUp(w model.Worktree) model.Worktree {
 	f.Helper()
-	w, err := Settle(f.Context(), f.env, w)
+	w, err := f.manager.CleanUp(f.Context(), f.env, w)
 	f.check(err)
 	f.same(isGone(w.Path), w.Removed)
 	return w

@@ -18,14 +18,14 @@ import (
 	"covey/internal/text"
 )
 
-// placeVariables would point git at another repository, index or work tree than the one that it runs in.
-var placeVariables = []string{
+// locationVariables would point git at another repository, index or work tree than the one that it runs in.
+var locationVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
 }
 
 // Env returns an environment in which git acts on the worktree that it is run in.
-func Env(env model.Env) model.Env { return env.Without(placeVariables...) }
+func Env(env model.Env) model.Env { return env.Without(locationVariables...) }
 
 // overrides keep git from running the repository's programs, and from writing more than it is asked to.
 var overrides = []string{
@@ -56,13 +56,13 @@ func inside(env model.Env, w model.Worktree) git {
 
 func (g git) with(name, value string) git { return git{g.env.With(name, value), g.dir} }
 
-// failure is git's own account of why it failed.
-type failure struct {
+// gitError is git's own account of why it failed.
+type gitError struct {
 	command, message string
 	status           int
 }
 
-func (f *failure) Error() string { return fmt.Sprintf("git %s: %s", f.command, f.message) }
+func (f *gitError) Error() string { return fmt.Sprintf("git %s: %s", f.command, f.message) }
 
 // output returns what a command prints, less the last line break.
 func (g git) output(ctx context.Context, args ...string) (string, error) {
@@ -76,9 +76,9 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	if !ok {
 		return model.Invalid("a worktree needs git, which is not on PATH").WithFix("Install git, or add it to PATH.")
 	}
-	var complaint strings.Builder
+	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, slices.Concat(overrides, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &complaint
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &stderr
 	// On SIGTERM git clears away its locks and a half-made worktree.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
@@ -89,14 +89,14 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	message := text.Line(strings.TrimPrefix(complaint.String(), "fatal: "), 400)
-	return &failure{args[0], cmp.Or(message, err.Error()), cmd.ProcessState.ExitCode()}
+	message := text.Line(strings.TrimPrefix(stderr.String(), "fatal: "), 400)
+	return &gitError{args[0], cmp.Or(message, err.Error()), cmd.ProcessState.ExitCode()}
 }
 
 // commit returns the commit that a name stands for, or "" if there is none.
 func (g git) commit(ctx context.Context, name string) (string, error) {
 	id, err := g.output(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
-	return id, unlessNo(err)
+	return id, ignoreExit1(err)
 }
 
 // hasCommits reports whether some revisions select any commit.
@@ -105,9 +105,9 @@ func (g git) hasCommits(ctx context.Context, revisions ...string) (bool, error) 
 	return first != "", err
 }
 
-// unlessNo drops the error with which git says "no" or "not all of it", as opposed to "I cannot".
-func unlessNo(err error) error {
-	if f, ok := errors.AsType[*failure](err); ok && f.status == 1 {
+// ignoreExit1 drops the error with which git says "no" or "not all of it", as opposed to "I cannot".
+func ignoreExit1(err error) error {
+	if f, ok := errors.AsType[*gitError](err); ok && f.status == 1 {
 		return nil
 	}
 	return err

@@ -1,6 +1,6 @@
 // Package worktree gives a run a git worktree and a branch of its own.
 //
-// A worktree's life is Inspect, Plan, Add and Settle; Add makes a removed one
+// A worktree's life is Inspect, Plan, Add and CleanUp; Add makes a removed one
 // again. Only Remove discards work. Nothing here writes to another checkout of
 // the repository, or runs its hooks, its fsmonitor or its diff commands. Its
 // clean and smudge filters do run, since they decide what a file holds.
@@ -21,15 +21,21 @@ import (
 	"covey/internal/model"
 )
 
-// turns holds a lock per repository: git trips over a worktree that another git is making or removing.
-var turns sync.Map
+// Manager makes and removes worktrees.
+type Manager struct {
+	// Folder is where it keeps them.
+	Folder string
 
-func takeTurn(ctx context.Context, w model.Worktree) (done func(), err error) {
-	stored, _ := turns.LoadOrStore(w.GitDir, make(chan struct{}, 1))
-	turn := stored.(chan struct{})
+	// locks holds a semaphore per repository: git trips over a worktree that another git is making or removing.
+	locks sync.Map
+}
+
+func (m *Manager) lockRepository(ctx context.Context, w model.Worktree) (unlock func(), err error) {
+	stored, _ := m.locks.LoadOrStore(w.GitDir, make(chan struct{}, 1))
+	lock := stored.(chan struct{})
 	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
+	case lock <- struct{}{}:
+		return func() { <-lock }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -37,21 +43,21 @@ func takeTurn(ctx context.Context, w model.Worktree) (done func(), err error) {
 
 // Add makes a worktree, unless it is there, and a directory in it. One whose
 // folder has gone gets back what was committed to its branch.
-func Add(ctx context.Context, env model.Env, w model.Worktree, dir string) error {
+func (m *Manager) Add(ctx context.Context, env model.Env, w model.Worktree, dir string) error {
 	if isGone(w.Path) {
-		if err := checkOut(ctx, repository(env, w), w); err != nil {
+		if err := m.checkOut(ctx, repository(env, w), w); err != nil {
 			return err
 		}
 	}
 	return os.MkdirAll(dir, 0o777) // no commit has a directory of untracked files
 }
 
-func checkOut(ctx context.Context, repo git, w model.Worktree) error {
-	done, err := takeTurn(ctx, w)
+func (m *Manager) checkOut(ctx context.Context, repo git, w model.Worktree) error {
+	unlock, err := m.lockRepository(ctx, w)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer unlock()
 	if err := unregister(ctx, repo, w); err != nil {
 		return err
 	}
@@ -64,21 +70,21 @@ func checkOut(ctx context.Context, repo git, w model.Worktree) error {
 	return repo.run(ctx, nil, "worktree", "add", "--quiet", "--no-track", "-b", w.Branch, w.Path, w.Base)
 }
 
-// Settle measures a worktree whose run has ended, and removes it and its branch
+// CleanUp measures a worktree whose run has ended, and removes it and its branch
 // if it is untouched. With an error, it returns what is known.
-func Settle(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
-	w, err := Measure(ctx, env, w)
+func (m *Manager) CleanUp(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+	w, err := m.Measure(ctx, env, w)
 	if err != nil || w.Diffstat != (model.Diffstat{}) && !w.Removed {
 		return w, err
 	}
 	if w.Removed {
 		if tip, err := repository(env, w).commit(ctx, branchRef(w)); err != nil || tip == "" {
-			return w, err // one that was never made need not wait for its turn
+			return w, err // one that was never made need not wait for the lock
 		}
 	} else if hidden, err := hasHiddenWork(ctx, inside(env, w)); err != nil || hidden {
 		return w, err
 	}
-	return remove(ctx, env, w)
+	return m.remove(ctx, env, w)
 }
 
 // hasHiddenWork looks for what is in no diff: work that is only staged, in a
@@ -102,9 +108,9 @@ func hasHiddenWork(ctx context.Context, g git) (bool, error) {
 
 // Remove deletes a worktree with all that is not committed. Its branch goes
 // too, unless it has commits that none of the user's own branches has.
-func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+func (m *Manager) Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
 	_, err := inside(env, w).output(ctx, "rev-parse", "--git-dir")
-	if refusal, ok := errors.AsType[*failure](err); ok && strings.HasPrefix(refusal.message, "not a git repository") {
+	if refusal, ok := errors.AsType[*gitError](err); ok && strings.HasPrefix(refusal.message, "not a git repository") {
 		if err := os.RemoveAll(w.Path); err != nil {
 			return w, err
 		}
@@ -113,15 +119,15 @@ func Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktre
 		w.Removed, w.Diffstat = true, model.Diffstat{}
 		return w, nil
 	}
-	return remove(ctx, env, w, "--force")
+	return m.remove(ctx, env, w, "--force")
 }
 
-func remove(ctx context.Context, env model.Env, w model.Worktree, options ...string) (model.Worktree, error) {
-	done, err := takeTurn(ctx, w)
+func (m *Manager) remove(ctx context.Context, env model.Env, w model.Worktree, options ...string) (model.Worktree, error) {
+	unlock, err := m.lockRepository(ctx, w)
 	if err != nil {
 		return w, err
 	}
-	defer done()
+	defer unlock()
 	repo := repository(env, w)
 	if err := unregister(ctx, repo, w, options...); err != nil {
 		return w, err
@@ -138,13 +144,13 @@ func remove(ctx context.Context, env model.Env, w model.Worktree, options ...str
 		// Another worktree's branch is no safe place: it goes unasked if it started from these commits.
 		hasWork, err := repo.hasCommits(ctx, tip, "--not", w.Base, "--exclude="+branchPrefix+"*", "--branches")
 		if err == nil && !hasWork {
-			err = unlessNo(repo.run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
+			err = ignoreExit1(repo.run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
 		}
 		if err != nil {
 			return w, err
 		}
 	}
-	return Measure(ctx, env, w)
+	return m.Measure(ctx, env, w)
 }
 
 // unregister has git remove a worktree, if it knows of it. Pruning would also hit the user's own.

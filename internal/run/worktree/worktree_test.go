@@ -43,7 +43,7 @@ func TestOnlyAnUntouchedWorktreeIsRemoved(t *testing.T) {
 			f.sh(f.top, "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),vendor; git commit -qm submodule")
 			w := f.add()
 			f.sh(w.Path, c.script)
-			w = f.settle(w)
+			w = f.cleanUp(w)
 			f.same(w.Diffstat, c.stat)
 			f.same(w.Removed, c.removed)
 			f.same(f.hasBranch(w), !c.removed)
@@ -106,7 +106,7 @@ func TestTheCheckoutAndItsProgramsAreLeftAlone(t *testing.T) {
 	}
 	before := state()
 
-	checkout, err := Inspect(t.Context(), f.env, filepath.Join(f.top, "src"), f.state)
+	checkout, err := f.manager.Inspect(t.Context(), f.env, filepath.Join(f.top, "src"))
 	f.check(err)
 	if len(checkout.Warnings) != 1 || !strings.Contains(checkout.Warnings[0], "2 uncommitted changes") {
 		t.Errorf("warnings: %q", checkout.Warnings)
@@ -115,17 +115,17 @@ func TestTheCheckoutAndItsProgramsAreLeftAlone(t *testing.T) {
 	for i := range 8 {
 		all.Go(func() {
 			w, dir := checkout.Plan(model.NewID(), "task")
-			f.same(Add(t.Context(), f.env, *w, dir), nil)
+			f.same(f.manager.Add(t.Context(), f.env, *w, dir), nil)
 			f.same(dir, filepath.Join(w.Path, "src"))
 			if i%2 == 0 {
 				f.same(os.WriteFile(filepath.Join(dir, "old.txt"), nil, 0o600), nil)
 			}
 			_, _, err := Diff(t.Context(), f.env, *w, true)
 			f.same(err, nil)
-			settled, err := Settle(t.Context(), f.env, *w)
+			cleaned, err := f.manager.CleanUp(t.Context(), f.env, *w)
 			f.same(err, nil)
-			f.same(settled.Removed, i%2 != 0)
-			_, err = Remove(t.Context(), f.env, settled)
+			f.same(cleaned.Removed, i%2 != 0)
+			_, err = f.manager.Remove(t.Context(), f.env, cleaned)
 			f.same(err, nil)
 		})
 	}
@@ -142,17 +142,17 @@ func TestABranchOutlastsItsFolderWhileItAloneHasItsCommits(t *testing.T) {
 	f.sh(w.Path, "echo three >> notes.txt; git commit -qam work")
 	f.check(os.RemoveAll(w.Path))
 	committed := model.Diffstat{Files: 1, Insertions: 1, Commits: 1}
-	f.same(f.settle(w).Diffstat, committed)
+	f.same(f.cleanUp(w).Diffstat, committed)
 
-	f.check(Add(t.Context(), f.env, w, w.Path))
+	f.check(f.manager.Add(t.Context(), f.env, w, w.Path))
 	f.same(f.sh(w.Path, "tail -1 notes.txt; touch loose"), "three")
-	w, err := Remove(t.Context(), f.env, w)
+	w, err := f.manager.Remove(t.Context(), f.env, w)
 	f.check(err)
 	f.same(w.Removed && isGone(w.Path) && f.hasBranch(w), true)
 	f.same(w.Diffstat, committed)
 
 	f.sh(f.top, "git merge -q "+w.Branch)
-	w, err = Remove(t.Context(), f.env, w)
+	w, err = f.manager.Remove(t.Context(), f.env, w)
 	f.check(err)
 	f.same(f.hasBranch(w), false)
 }
@@ -163,7 +163,7 @@ func TestRemovalKeepsCommitsThatAreOnNoBranch(t *testing.T) {
 			f := newFixture(t)
 			w := f.add()
 			commit := f.sh(w.Path, "git checkout -q --detach; echo three >> notes.txt; git commit -qam work; git rev-parse HEAD; "+script)
-			_, err := Remove(t.Context(), f.env, w)
+			_, err := f.manager.Remove(t.Context(), f.env, w)
 			f.check(err)
 			f.same(f.sh(f.top, "git branch --contains "+commit), w.Branch+"-"+model.ShortID(commit))
 		})
@@ -174,13 +174,13 @@ func TestCommitsOutlastAWorktreeThatStartedFromThem(t *testing.T) {
 	f := newFixture(t)
 	parent := f.add()
 	commit := f.sh(parent.Path, "echo three >> notes.txt; git commit -qam work; git rev-parse HEAD")
-	checkout, err := Inspect(t.Context(), f.env, parent.Path, f.state)
+	checkout, err := f.manager.Inspect(t.Context(), f.env, parent.Path)
 	f.check(err)
 	child, dir := checkout.Plan(model.NewID(), "task")
-	f.check(Add(t.Context(), f.env, *child, dir))
-	_, err = Remove(t.Context(), f.env, parent)
+	f.check(f.manager.Add(t.Context(), f.env, *child, dir))
+	_, err = f.manager.Remove(t.Context(), f.env, parent)
 	f.check(err)
-	f.same(f.settle(*child).Removed, true)
+	f.same(f.cleanUp(*child).Removed, true)
 	f.same(f.sh(f.top, "git branch --contains "+commit), parent.Branch)
 }
 
@@ -188,7 +188,7 @@ func TestACheckOutThatHangsHoldsUpNoCancelledWorker(t *testing.T) {
 	f := newFixture(t)
 	f.sh(f.top, `mkfifo ~/began ~/never; echo 'notes.txt filter=slow' > .gitattributes; git add .; git commit -qm filter
 		git config filter.slow.smudge 'echo > ~/began; cat ~/never'`)
-	checkout, err := Inspect(t.Context(), f.env, f.top, f.state)
+	checkout, err := f.manager.Inspect(t.Context(), f.env, f.top)
 	f.check(err)
 	stuck, _ := checkout.Plan(model.NewID(), "stuck")
 	next, _ := checkout.Plan(model.NewID(), "next")
@@ -196,13 +196,13 @@ func TestACheckOutThatHangsHoldsUpNoCancelledWorker(t *testing.T) {
 	defer adding.Wait()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	adding.Go(func() { f.same(Add(ctx, f.env, *stuck, stuck.Path), context.Canceled) })
+	adding.Go(func() { f.same(f.manager.Add(ctx, f.env, *stuck, stuck.Path), context.Canceled) })
 	f.sh(f.root, "cat began")
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	f.same(Add(cancelled, f.env, *next, next.Path), context.Canceled)
-	f.same(f.settle(*next).Removed, true)
+	f.same(f.manager.Add(cancelled, f.env, *next, next.Path), context.Canceled)
+	f.same(f.cleanUp(*next).Removed, true)
 }
 
 func TestADamagedWorktreeIsKeptUntilItIsRemoved(t *testing.T) {
@@ -211,9 +211,9 @@ func TestADamagedWorktreeIsKeptUntilItIsRemoved(t *testing.T) {
 			f := newFixture(t)
 			w := f.add()
 			f.sh(w.Path, `mv "`+lost+`" ~/lost`)
-			_, err := Settle(t.Context(), f.env, w)
+			_, err := f.manager.CleanUp(t.Context(), f.env, w)
 			f.same(err != nil && !isGone(w.Path), true)
-			w, err = Remove(t.Context(), f.env, w)
+			w, err = f.manager.Remove(t.Context(), f.env, w)
 			f.check(err)
 			f.same(w.Removed && isGone(w.Path), true)
 		})
@@ -235,7 +235,8 @@ func TestInspectRefusesWhatCannotHaveAWorktree(t *testing.T) {
 		if c.path != "" {
 			env = env.With("PATH", c.path)
 		}
-		_, err := Inspect(t.Context(), env, filepath.Join(f.root, c.dir), filepath.Join(f.root, c.folder, "state"))
+		manager := Manager{Folder: filepath.Join(f.root, c.folder, "state")}
+		_, err := manager.Inspect(t.Context(), env, filepath.Join(f.root, c.dir))
 		if err == nil || model.AsError(err).Code != model.CodeInvalid || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}

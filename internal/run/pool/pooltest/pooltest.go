@@ -13,7 +13,9 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool"
+	"covey/internal/run/worktree"
 	"covey/internal/store"
 )
 
@@ -36,12 +38,17 @@ func Started(spec harness.Spec) harness.Event {
 	return harness.Event{Started: &harness.Started{SessionID: "session of " + spec.RunID}}
 }
 
+// Untraced stands in for the export of traces.
+func Untraced(context.Context, model.Env, string, ...string) (traceparent string, warnings []string) {
+	return "", nil
+}
+
 // Machine is a pool, and all that it works with.
 type Machine struct {
-	Store     *store.Store
-	Pool      *pool.Pool
-	Harnesses []harness.Harness
-	Log       *slog.Logger
+	Store   *store.Store
+	Pool    *pool.Pool
+	Planner plan.Planner
+	Log     *slog.Logger
 	// Dir holds the harness's program and the store's file, StorePath.
 	Dir, StorePath string
 	// Env has Dir as its PATH and as its folder of settings.
@@ -52,8 +59,9 @@ type Machine struct {
 func Open(t *testing.T, driver harness.Driver) *Machine {
 	t.Helper()
 	dir := t.TempDir()
+	worktrees := &worktree.Manager{Folder: filepath.Join(dir, "worktrees")}
 	m := &Machine{
-		Harnesses: []harness.Harness{driver}, Log: slog.New(slog.DiscardHandler),
+		Planner: plan.Planner{Harnesses: []harness.Harness{driver}, Worktrees: worktrees}, Log: slog.New(slog.DiscardHandler),
 		Dir: dir, StorePath: filepath.Join(dir, "db"), Env: model.Env{"PATH=" + dir, "XDG_CONFIG_HOME=" + dir},
 	}
 	err := os.WriteFile(filepath.Join(dir, Name), nil, 0o700)
@@ -61,7 +69,7 @@ func Open(t *testing.T, driver harness.Driver) *Machine {
 		m.Store, err = store.Open(t.Context(), m.StorePath, price.New(nil))
 	}
 	if err == nil {
-		m.Pool, err = pool.Open(t.Context(), m.Store, m.Harnesses, pool.Worktrees{}, m.Log)
+		m.Pool, err = pool.Open(t.Context(), pool.Config{Store: m.Store, Planner: m.Planner, Worktrees: worktrees, Log: m.Log})
 	}
 	if err != nil {
 		t.Fatal(err)

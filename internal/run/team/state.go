@@ -10,9 +10,9 @@ import (
 	"covey/internal/text"
 )
 
-// desk is a team's board and mailbox. It is safe for concurrent use, and a
+// teamState is a team's board and mailbox. It is safe for concurrent use, and a
 // change is stored before it takes effect.
-type desk struct {
+type teamState struct {
 	store  *store.Store
 	teamID string
 	// names has the lead first.
@@ -21,45 +21,46 @@ type desk struct {
 	mu       sync.Mutex
 	tasks    []model.Task
 	messages []model.Message
-	// unread holds, for each member that is still there, the places of the messages that wait for it.
+	// unread holds, for each member that is still there, the indexes of the messages that wait for it.
 	unread map[string][]int
 }
 
-func newDesk(s *store.Store, teamID string, names []string) *desk {
-	d := &desk{store: s, teamID: teamID, names: names, unread: map[string][]int{}}
+func newTeamState(db *store.Store, teamID string, names []string) *teamState {
+	s := &teamState{store: db, teamID: teamID, names: names, unread: map[string][]int{}}
 	for _, name := range names {
-		d.unread[name] = nil
+		s.unread[name] = nil
 	}
-	return d
+	return s
 }
 
-func (d *desk) lead() string { return d.names[0] }
+func (s *teamState) lead() string { return s.names[0] }
 
-func (d *desk) checkMember(name string) error {
-	if _, present := d.unread[name]; present {
+func (s *teamState) checkMemberLocked(name string) error {
+	if _, present := s.unread[name]; present {
 		return nil
 	}
-	present := slices.DeleteFunc(slices.Clone(d.names), func(name string) bool { _, present := d.unread[name]; return !present })
-	if slices.Contains(d.names, name) {
+	present := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { _, present := s.unread[name]; return !present })
+	if slices.Contains(s.names, name) {
 		return model.Conflict("%s has left the team", name).WithFix("Choose %s.", text.Or(present))
 	}
 	return model.NotFound("the team has no member %q", name).WithFix("Choose %s.", text.Or(present))
 }
 
 // leave takes a member out of the team, puts its tasks back on the board, and returns them.
-func (d *desk) leave(ctx context.Context, name string) (released []model.Task, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, task := range d.tasks {
+func (s *teamState) leave(ctx context.Context, name string) (released []model.Task, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, task := range s.tasks {
 		if task.Owner == name && task.Status != model.TaskCompleted {
 			task.Owner, task.Status = "", model.TaskPending
-			if task, err = d.putTask(ctx, task); err != nil {
+			task, err = s.putTaskLocked(ctx, task)
+			if err != nil {
 				return released, err
 			}
 			released = append(released, task)
 		}
 	}
-	delete(d.unread, name)
+	delete(s.unread, name)
 	return released, nil
 }
 

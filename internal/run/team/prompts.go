@@ -18,8 +18,8 @@ const worktreeBriefing = `The others do not see your files. Commit what they nee
 const leadBriefing = `Split the goal into tasks with team_add, with their dependencies; idle members take them up by themselves. Then end your turn: you are woken by a message, and when the board is done.
 The team completes when you end a turn with the board done, and that last message is its result.`
 
-// letters words messages for a model. Their lines are quoted, so that none can pass for another's.
-func letters(messages []model.Message) string {
+// formatMessages words messages for a model. Their lines are quoted, so that none can pass for another's.
+func formatMessages(messages []model.Message) string {
 	var all []string
 	for _, m := range messages {
 		all = append(all, fmt.Sprintf("Team message from %s to %s:\n> %s", m.From, cmp.Or(m.To, "all"), strings.ReplaceAll(m.Content, "\n", "\n> ")))
@@ -27,15 +27,15 @@ func letters(messages []model.Message) string {
 	return strings.Join(all, "\n\n")
 }
 
-func assignment(task model.Task, board []model.Task) string {
-	words := strings.TrimSpace(fmt.Sprintf("Task %s is yours: %s\n%s", task.ID, task.Subject, task.Description))
+func formatAssignment(task model.Task, board []model.Task) string {
+	message := strings.TrimSpace(fmt.Sprintf("Task %s is yours: %s\n%s", task.ID, task.Subject, task.Description))
 	if before := slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return !slices.Contains(task.BlockedBy, t.ID) }); len(before) > 0 {
-		words += "\n\nIt builds on:\n" + describe(before)
+		message += "\n\nIt builds on:\n" + formatTasks(before)
 	}
-	return words
+	return message
 }
 
-func describe(tasks []model.Task) string {
+func formatTasks(tasks []model.Task) string {
 	var lines []string
 	for _, t := range tasks {
 		line := fmt.Sprintf("%s. %s (%s)", t.ID, t.Subject, strings.TrimSuffix(string(t.Status)+", "+t.Owner, ", "))

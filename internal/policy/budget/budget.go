@@ -1,0 +1,69 @@
+// Package budget says whether what has been used is within its limits. It does no I/O, and stops nothing itself.
+//
+// Work that is under way may use a limit to the full, so it is stopped once the budget is exceeded.
+// Nothing starts without room to spare, so it is refused once the budget is exhausted.
+package budget
+
+import (
+	"fmt"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// Budget is some limits, and what has been used of them. A zero limit is not set.
+type Budget struct {
+	// scope starts the name of each limit.
+	scope string
+
+	maxTokens int64
+	maxCost   model.USD
+	maxTime   model.Duration
+
+	used    model.Usage
+	elapsed time.Duration
+}
+
+// OfWorker returns a worker's own budget, of tokens and running time.
+func OfWorker(run model.Run, now time.Time) Budget {
+	return Budget{maxTokens: run.Limits.MaxTokens, maxTime: run.Limits.Timeout, used: run.Usage, elapsed: run.Clock.Read(now)}
+}
+
+// OfTree returns the budget of tokens and dollars that a run shares with its descendants.
+func OfTree(run model.Run) Budget {
+	return Budget{scope: "tree ", maxTokens: run.Limits.MaxTotalTokens, maxCost: run.Limits.MaxCost, used: run.TreeUsage}
+}
+
+// Exceeded reports whether more has been used than some limit allows.
+func (b Budget) Exceeded() bool {
+	return over(b.used.Counted(), b.maxTokens) || over(b.used.Spent(), b.maxCost) || over(model.Duration(b.elapsed), b.maxTime)
+}
+
+// Exhausted reports whether some limit leaves no room.
+func (b Budget) Exhausted() bool {
+	return reached(b.used.Counted(), b.maxTokens) || reached(b.used.Spent(), b.maxCost) || reached(model.Duration(b.elapsed), b.maxTime)
+}
+
+// Reason names the limit that leaves no room, with its figures. It is empty unless the budget is exhausted.
+func (b Budget) Reason() string {
+	switch {
+	case reached(b.used.Counted(), b.maxTokens):
+		return fmt.Sprintf("%stoken limit: used %s of %s tokens", b.scope, text.Count(b.used.Counted()), text.Count(b.maxTokens))
+	case reached(b.used.Spent(), b.maxCost):
+		spent := text.Dollars(b.used.Spent())
+		if b.used.EstimatedCalls > 0 {
+			spent = "~" + spent
+		}
+		return fmt.Sprintf("%scost limit: spent %s of %s", b.scope, spent, text.Dollars(b.maxCost))
+	case reached(model.Duration(b.elapsed), b.maxTime):
+		return fmt.Sprintf("%stime limit: ran %s of %s", b.scope, text.Duration(b.elapsed), b.maxTime)
+	}
+	return ""
+}
+
+// TimeLeft returns the running time until the time limit.
+func (b Budget) TimeLeft() time.Duration { return time.Duration(b.maxTime) - b.elapsed }
+
+func over[T ~int64](used, limit T) bool    { return limit > 0 && used > limit }
+func reached[T ~int64](used, limit T) bool { return limit > 0 && used >= limit }

@@ -1,0 +1,161 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/sys/wakeup"
+)
+
+const (
+	// coalesceDelay is how long a result waits for those of its siblings.
+	coalesceDelay = 2 * time.Second
+	// holder is the name under which a parent is kept from ending before its workers.
+	holder = "delegate"
+)
+
+// supervisor follows one parent, for as long as that has workers that are live, or whose end has not been reported to it.
+type supervisor struct {
+	// changed says that something has changed outside the store.
+	changed wakeup.Signal
+
+	// The service's mutex guards these.
+	env model.Env
+	// starts counts the calls that are starting workers.
+	starts int
+	// unreported holds the workers whose end the parent is yet to be told of.
+	unreported map[string]bool
+
+	// These are the supervisor's goroutine's own.
+	parent  model.Run
+	wasLive bool
+	// announced holds the workers' statuses as the parent's harness last heard them.
+	announced map[string]model.Status
+	// shownSession is the foreground worker's, while one is in view.
+	shownSession string
+}
+
+// Supervise has a parent's workers ended with it, shown in its harness and reported to it.
+// Call the function that it returns once they are started.
+func (s *Service) Supervise(parent model.Run, env model.Env) (started func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := s.supervisors[parent.ID]
+	if v == nil {
+		v = &supervisor{
+			changed: wakeup.New(), unreported: map[string]bool{},
+			parent: parent, wasLive: parent.HasProcess(), announced: map[string]model.Status{},
+		}
+		s.supervisors[parent.ID] = v
+		s.pool.Hold(parent.ID, holder)
+		s.goroutines.Go(func() { s.runSupervisor(s.lifetime, v) })
+	}
+	v.env = env
+	v.starts++
+	return func() { s.editSupervisor(parent.ID, func(v *supervisor) { v.starts-- }) }
+}
+
+func (s *Service) editSupervisor(parentID string, edit func(*supervisor)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if v := s.supervisors[parentID]; v != nil {
+		edit(v)
+		v.changed.Notify()
+	}
+}
+
+func (s *Service) markUnreported(parentID string, workerIDs ...string) {
+	s.editSupervisor(parentID, func(v *supervisor) {
+		for _, id := range workerIDs {
+			v.unreported[id] = true
+		}
+	})
+}
+
+func (s *Service) markReported(parentID string, workerIDs ...string) {
+	s.editSupervisor(parentID, func(v *supervisor) {
+		for _, id := range workerIDs {
+			delete(v.unreported, id)
+		}
+	})
+}
+
+func (s *Service) isUnreported(parentID, workerID string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := s.supervisors[parentID]
+	return v != nil && v.unreported[workerID]
+}
+
+func (s *Service) runSupervisor(ctx context.Context, v *supervisor) {
+	for range s.store.Updates(ctx, v.changed) {
+		if s.reconcile(ctx, v) {
+			return
+		}
+	}
+}
+
+// reconcile acts on the state of a parent and its workers, and reports whether the supervisor has retired.
+func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
+	s.mu.Lock()
+	env, wasStarting, parentID := v.env, v.starts > 0, v.parent.ID
+	select {
+	case <-v.changed: // from here on, a signal means that this pass is out of date
+	default:
+	}
+	s.mu.Unlock()
+
+	tree, err := s.store.Tree(ctx, parentID)
+	if err != nil && !model.IsNotFound(err) {
+		return false
+	}
+	isLive := err == nil && tree[0].HasProcess()
+	if isLive {
+		v.parent, v.wasLive = tree[0], true
+	}
+	workers := slices.DeleteFunc(tree, func(run model.Run) bool { return !isDelegate(run) || run.ID == parentID })
+	allEnded := len(ended(workers)) == len(workers)
+	switch {
+	case isLive:
+		s.announce(ctx, v, env, slices.DeleteFunc(slices.Clone(workers), model.Run.IsGroup))
+		s.reportEnds(ctx, v, env, workers)
+	case v.wasLive && !allEnded:
+		s.logFailure(ctx, s.pool.Cancel(ctx, parentID, model.ReasonParentEnded))
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isOutOfDate := wasStarting || v.starts > 0 || len(v.changed) > 0
+	if !allEnded || isOutOfDate || isLive && len(v.unreported) > 0 {
+		return false
+	}
+	delete(s.supervisors, parentID)
+	s.pool.Release(parentID, holder)
+	return true
+}
+
+// reportEnds wakes a parent that is at rest with the ends that it has not been told of.
+func (s *Service) reportEnds(ctx context.Context, v *supervisor, env model.Env, workers []model.Run) {
+	unreported := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isUnreported(v.parent.ID, w.ID) })
+	if len(unreported) == 0 {
+		return
+	}
+	// Workers that started together often end together, and each wake costs the parent a model call.
+	if wait := coalesceDelay - time.Since(*unreported[0].EndedAt); wait > 0 && len(ended(workers)) < len(workers) {
+		time.AfterFunc(wait, v.changed.Notify)
+		return
+	}
+	unreported = unreported[:min(len(unreported), maxTasks)] // the rest are for its next rest
+	if s.Wake(ctx, v.parent, env, summary(unreported)) {
+		s.markReported(v.parent.ID, ids(unreported)...)
+	}
+}
+
+func (s *Service) logFailure(ctx context.Context, err error) {
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		s.log.Warn("supervising a session's workers", "error", err)
+	}
+}

@@ -1,0 +1,59 @@
+package pool
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// maxStepsPerCall has the token limit bound the size of a trace.
+const maxStepsPerCall = 5000
+
+// observeLocked takes in an event from a worker's driver. It never waits for the store, which would hold up the next call's count.
+func (p *Pool) observeLocked(n *node, event harness.Event) {
+	w := n.worker
+	switch {
+	case event.Reserved != "":
+		p.store.ReserveSession(n.run.Harness, event.Reserved, n.run.ID)
+	case event.Started != nil:
+		p.store.ReserveSession(n.run.Harness, event.Started.SessionID, n.run.ID)
+		n.run.SessionID, n.run.Activity = event.Started.SessionID, ""
+		if w.phase == phaseStarting {
+			p.setPhaseLocked(n, phaseWorking)
+		}
+	case event.Call != nil:
+		if n.run.Model == w.profile().Model {
+			n.run.Model = cmp.Or(event.Call.Model, n.run.Model)
+		}
+		p.chargeLocked(n, *event.Call)
+	case event.Bill != nil:
+		p.chargeLocked(n, w.meter.Bill(*event.Bill, p.store.Prices())...)
+	case event.Step != nil:
+		p.keepStepLocked(n, *event.Step)
+	case event.Activity != "":
+		n.run.Activity = harness.Label(event.Activity)
+	case event.Result != "":
+		n.run.Result = text.Head(event.Result, model.MaxResultSize)
+	case event.Ask != nil:
+		p.raiseWorkerAskLocked(n, *event.Ask)
+	case event.Withdrawn != "":
+		p.withdrawAsksLocked(n, func(open openAsk) bool { return open.driverID == event.Withdrawn })
+	}
+	n.run.UpdatedAt = time.Now()
+	p.journal.putRun(n.run)
+}
+
+// keepStepLocked adds a step to a worker's trace, unless its harness floods it.
+func (p *Pool) keepStepLocked(n *node, step model.Step) {
+	n.worker.stepsSinceCall++
+	switch steps := n.worker.stepsSinceCall; {
+	case steps <= maxStepsPerCall:
+		p.addStep(n.run.ID, step)
+	case steps == maxStepsPerCall+1:
+		p.warnLocked(n, fmt.Sprintf("%s reported over %s steps without a model call, so a trace leaves some out", n.run.Harness, text.Count(maxStepsPerCall)))
+	}
+}

@@ -1,0 +1,181 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/policy/ask"
+	"covey/internal/store"
+)
+
+// WorkflowSpec is all that the pool needs to run a workflow.
+type WorkflowSpec struct {
+	// Run is new, or has ended and is to be resumed.
+	Run model.Run
+	// Session is the conversation that starts it, as its caller saw that, or nil.
+	Session *model.Run
+	// Raised holds the limits on tokens and dollars that replace those of the run's tree.
+	Raised model.Limits
+	Env    model.Env
+	// AlsoStore is written along with the run.
+	AlsoStore func(*store.Tx)
+	// RunSteps starts workers under the run until the work is over or ctx ends.
+	RunSteps func(ctx context.Context, w *Workflow) (outcome model.Outcome, result string)
+}
+
+// Workflow is the live run of a workflow, which stays open between its workers. It is safe for concurrent use.
+type Workflow struct {
+	pool *Pool
+	node *node
+	id   string
+
+	cancel context.CancelFunc
+	// ending is set once it has been told to stop. The pool's mutex guards it.
+	ending *ending
+}
+
+// StartWorkflow makes a workflow's run live. If it returns an error, it has started nothing.
+func (p *Pool) StartWorkflow(ctx context.Context, spec WorkflowSpec) error {
+	release, err := p.acquireLinking(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	n, err := p.link(ctx, spec.Run)
+	if err != nil {
+		return err
+	}
+	p.withLock(func() { err = p.admitWorkflowLocked(n, spec) })
+	if err != nil {
+		return err
+	}
+	// The node is not live, and linking keeps it so.
+	n.run.SetStatus(model.StatusPending, "", time.Now())
+	n.run.Result, n.outcome = "", nil
+	err = p.store.Write(ctx, func(tx *store.Tx) {
+		tx.PutRun(n.run)
+		spec.AlsoStore(tx)
+	})
+	if err != nil {
+		return err
+	}
+	p.withLock(func() { p.launchWorkflowLocked(n, spec) })
+	return nil
+}
+
+// admitWorkflowLocked gives a node the run that its caller has prepared, unless that cannot go on.
+func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
+	if p.closed {
+		return model.ErrStopping()
+	}
+	if id := model.ShortID(spec.Run.ID); p.isLiveLocked(n) || !n.run.UpdatedAt.Equal(spec.Run.UpdatedAt) {
+		return model.Conflict("workflow %s has been resumed already", id).WithFix(`"covey wait %s" follows it.`, id)
+	}
+	used := n.run.TreeUsage
+	n.run = withTreeLimits(spec.Run, spec.Raised)
+	n.run.TreeUsage = used
+	n.defaultSessionLimits(n.run.Limits)
+	if reason := n.lacksRoomWith(spec.Raised); reason != "" {
+		return model.Conflict("the workflow has no room to go on (%s)", reason).
+			WithFix("Raise the limit with --max-total-tokens or --max-cost. It covers what has been used already.")
+	}
+	p.setTreeLimitsLocked(n, spec.Raised)
+	return nil
+}
+
+func (p *Pool) launchWorkflowLocked(n *node, spec WorkflowSpec) {
+	why, isTooLate := p.lateEndingLocked(n, spec.Session)
+	ctx, cancel := context.WithCancel(context.Background())
+	w := &Workflow{pool: p, node: n, id: n.run.ID, cancel: cancel}
+	n.workflow = w
+	p.attachLocked(n)
+	p.audit(model.ActionStart, w.id, "workflow "+n.run.Handle+": "+n.run.Title)
+	p.refreshLocked(n)
+	if isTooLate {
+		p.stopLocked(n, why)
+	}
+	p.goroutines.Go(func() {
+		defer cancel()
+		w.run(ctx, spec)
+	})
+}
+
+// run takes the workflow through its steps, and ends it once its last workers have.
+func (w *Workflow) run(ctx context.Context, spec WorkflowSpec) {
+	p, n := w.pool, w.node
+	var outcome model.Outcome
+	var result string
+	if err := p.addWorktree(ctx, n, spec.Env); err != nil {
+		outcome = model.Outcome{Status: model.StatusFailed, Reason: err.Error()}
+	} else {
+		outcome, result = spec.RunSteps(ctx, w)
+	}
+	p.withLock(func() {
+		if w.ending != nil {
+			outcome, result = w.ending.outcome(), ""
+		}
+	})
+
+	if outcome.Status == model.StatusCompleted {
+		p.awaitChildren(n, nil) // a person may have continued one
+	} else {
+		p.awaitChildren(n, new(cancelled("its workflow has ended")))
+	}
+	p.cleanUpWorktree(n, spec.Env)
+	p.withLock(func() {
+		n.workflow, n.outcome, n.run.Result, n.run.Activity = nil, &outcome, result, ""
+		p.audit(model.ActionStop, w.id, outcome.String())
+		p.refreshLocked(n)
+	})
+}
+
+// interruptLocked stops the steps. The first reason stands.
+func (w *Workflow) interruptLocked(why ending) {
+	w.ending = cmp.Or(w.ending, &why)
+	w.cancel()
+}
+
+// Pause blocks the run on an ask until a person answers it or ctx ends. What alsoStore
+// writes of the answer is stored before either the person or the caller goes on.
+func (w *Workflow) Pause(ctx context.Context, request model.Ask, alsoStore func(*store.Tx, model.Answer)) (model.Answer, error) {
+	p, n := w.pool, w.node
+	answers := make(chan model.Answer, 1)
+	raised := ask.Raise(w.id, request, model.PolicyAsk, time.Now())
+	open := openAsk{deliverLocked: func(answer model.Answer) bool {
+		p.journal.add(func(tx *store.Tx) { alsoStore(tx, answer) })
+		answers <- answer
+		return true
+	}}
+	p.withLock(func() { p.applyAskLocked(n, open, raised) })
+	select {
+	case answer := <-answers:
+		return answer, cmp.Or(p.journal.flush(ctx), ctx.Err())
+	case <-ctx.Done():
+		p.withLock(func() { p.withdrawAsksLocked(n, func(open openAsk) bool { return open.ID == raised.Ask.ID }) })
+		return model.Answer{}, ctx.Err()
+	}
+}
+
+// SetActivity says what the run is doing now.
+func (w *Workflow) SetActivity(activity string) {
+	w.pool.withLock(func() {
+		w.node.run.Activity = activity
+		w.pool.refreshLocked(w.node)
+	})
+}
+
+// Warn tells the user some things, each once.
+func (w *Workflow) Warn(warnings ...string) {
+	w.pool.withLock(func() { w.pool.addWarningsLocked(w.node, warnings...) })
+}
+
+// Note adds what has happened to the run's trace.
+func (w *Workflow) Note(label string, isFailure bool) { w.pool.note(w.id, label, isFailure) }
+
+// ExhaustedLimit names the limit that leaves the tree no room for another worker, or returns "".
+func (w *Workflow) ExhaustedLimit() (reason string) {
+	w.pool.withLock(func() { reason = w.node.lacksRoomWith(model.Limits{}) })
+	return reason
+}

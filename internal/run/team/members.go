@@ -1,0 +1,52 @@
+package team
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"covey/internal/model"
+)
+
+// memberSpec is a member as it is asked for: [NAME=]AGENT[@HARNESS].
+type memberSpec struct{ name, agent, harness string }
+
+func parseMember(written string) memberSpec {
+	name, rest, isNamed := strings.Cut(written, "=")
+	if !isNamed {
+		name, rest = "", written
+	}
+	agent, harnessName, _ := strings.Cut(rest, "@")
+	return memberSpec{strings.TrimSpace(name), strings.TrimSpace(agent), harnessName}
+}
+
+// parseMembers checks a request, and returns its members, each with a name of its own.
+func parseMembers(req model.TeamRequest, limit int) (members []memberSpec, err error) {
+	switch {
+	case strings.TrimSpace(req.Goal) == "":
+		return nil, model.Invalid("the team has no goal").WithFix("Say what it is to achieve.")
+	case len(req.Members) == 0:
+		return nil, model.Invalid("the team has no member").WithFix("Name an agent for each, such as coder or alice=coder.")
+	case len(req.Members) > limit:
+		return nil, model.Refused("the team has %d members, and max_workers is %d", len(req.Members), limit).
+			WithFix("Name fewer, or have that limit raised.")
+	}
+	taken := []string{leadName, model.SenderPerson, model.SenderCovey}
+	for _, written := range req.Members {
+		member := parseMember(written)
+		if member.agent == "" || slices.Contains(taken, member.name) || strings.ContainsFunc(member.name, isIllegalInName) {
+			return nil, model.Invalid("%q is not a member", written).
+				WithFix("Write AGENT or NAME=AGENT, with a name of letters, digits and dashes that nobody else has.")
+		}
+		for n := 1; member.name == "" || slices.Contains(taken, member.name); n++ {
+			member.name = strings.TrimSuffix(fmt.Sprintf("%s-%d", member.agent, n), "-1")
+		}
+		members, taken = append(members, member), append(taken, member.name)
+	}
+	return members, checkSize("goal", req.Goal)
+}
+
+func isIllegalInName(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
+}

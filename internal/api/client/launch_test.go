@@ -110,6 +110,7 @@ func TestLaunchTriesAgainIfItsDaemonGaveWayToOneThatIsGone(t *testing.T) {
 func TestLaunchPassesOnWhyADaemonDidNotStart(t *testing.T) {
 	t.Parallel()
 	m := daemontest.New(t)
+	m.Env = m.Env.With("GOCOVERDIR", t.TempDir()) // or, under -cover, a warning joins the log
 	// Both starts share a log, and each error holds only its own part.
 	for status, code := range map[string]model.Code{"1": model.CodeInternal, "2": model.CodeInvalid} {
 		_, started, err := m.Client.Launch(m.Context(), m.Env.With(exitVariable, status))

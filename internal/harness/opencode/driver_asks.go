@@ -44,7 +44,7 @@ func (a *asks) observe(e event) {
 	case "permission.asked":
 		decoded(e, a.onPermission)
 	case "message.part.updated":
-		decoded(e, func(p struct{ Part part }) { a.onPart(p.Part) })
+		decoded(e, func(p struct{ Part callPart }) { a.onPart(p.Part) })
 	case "question.asked":
 		decoded(e, func(r questionRequest) { a.raise(r.ask()) })
 	case "permission.replied", "question.replied", "question.rejected":
@@ -61,7 +61,13 @@ func (a *asks) onPermission(r permissionRequest) {
 	a.raisePermission(r)
 }
 
-func (a *asks) onPart(p part) {
+// callPart is a part with the id of its tool call, which history has no need to decode.
+type callPart struct {
+	part
+	CallID string `json:"callID"`
+}
+
+func (a *asks) onPart(p callPart) {
 	if p.Type != "tool" {
 		return
 	}

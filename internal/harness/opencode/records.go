@@ -175,9 +175,8 @@ type part struct {
 	// Tokens are those of a step-finish part.
 	Tokens tokens `json:"tokens"`
 
-	Tool   string `json:"tool"`
-	CallID string `json:"callID"`
-	State  struct {
+	Tool  string `json:"tool"`
+	State struct {
 		Status string         `json:"status"`
 		Input  map[string]any `json:"input"`
 		Output string         `json:"output"`

@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["bin/", "web/", "web/", "**/dist/", "**/testdata/"]),
+  globalIgnores(["bin/", "web/", "**/dist/", "**/testdata/"]),
   js.configs.recommended,
   {
     files: ["**/*.{ts,tsx}"],

@@ -129,7 +129,7 @@ func TestPanesAreAddressedByServerAndID(t *testing.T) {
 	t.Parallel()
 	m := rigtest.New(t)
 	m.InstallCovey()
-	dialog, err := filepath.Glob("../internal/harness/opencode/testdata/screens/permission-bash*")
+	dialog, err := filepath.Glob("../internal/harness/opencode/v1/testdata/screens/permission-bash*")
 	if err != nil || len(dialog) == 0 {
 		t.Fatal("no fixture", err)
 	}

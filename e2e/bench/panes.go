@@ -14,7 +14,7 @@ import (
 )
 
 // idleScreen is that of an idle OpenCode. With no registry to ask, its panes cost covey the most.
-const idleScreen = "internal/harness/opencode/testdata/screens/reply.txt"
+const idleScreen = "internal/harness/opencode/v1/testdata/screens/reply.txt"
 
 // panes stands in for the agents with scripts that show a real screen: a hundred real ones would take 60 GB.
 func panes(ctx context.Context, m *rig.Machine) error {

@@ -1,54 +1,29 @@
 // Package opencode holds all that covey knows of OpenCode.
 //
-// A worker is a session on an "opencode serve" that covey started or, for a
-// subagent, in its parent's process, which covey's plugin opens on a socket.
-// The code that runs a session needs only a client and a channel of events,
-// and knows nothing of the process behind them.
+// OpenCode 1.x and 2 share a name and their folders, but no API, plugin or
+// table. This package tells them apart, and leaves the work to v1 and v2.
 package opencode
 
 import (
-	"time"
-
 	"covey/internal/harness"
-	"covey/internal/model"
-	"covey/internal/sys/statedir"
+	"covey/internal/harness/opencode/common"
+	v1 "covey/internal/harness/opencode/v1"
 )
 
 // Name is the harness's name, and that of its program.
-const Name = "opencode"
+const Name = common.Name
 
-// Harness is OpenCode.
+// Harness is OpenCode, in whichever version is installed.
 type Harness struct {
-	servers *serverPool
-	created time.Time
+	v1 *v1.Harness
 }
 
-// New returns the harness. It keeps its plugin in dir, a private folder that
+// New returns the harness. It keeps its plugins in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{servers: newServerPool(dir), created: time.Now()} }
+func New(dir string) *Harness { return &Harness{v1: v1.New(dir)} }
 
 // Info implements harness.Harness.
-func (*Harness) Info() harness.Info {
-	return harness.Info{
-		Name: Name,
-		// Without its install script, which npm 12 skips by default, the package holds only a stub.
-		Install:       "npm install -g opencode-ai --allow-scripts=opencode-ai",
-		OldestRelease: "1.18.33",
-		NewestRelease: "1.19.5",
-		Kinds:         []model.Kind{model.KindAgent, model.KindServer, model.KindSubagent},
-		SharedKinds:   []model.Kind{model.KindAgent, model.KindSubagent},
-		NeedsPlugin:   true,
-		SessionVariables: []string{
-			"OPENCODE", "AGENT", "OPENCODE_PID", passwordVariable, usernameVariable,
-		},
-		FolderVariables: []string{
-			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", statedir.Variable, "XDG_STATE_HOME",
-		},
-	}
-}
+func (*Harness) Info() harness.Info { return common.Info() }
 
 // Close stops all servers.
-func (h *Harness) Close() error {
-	h.servers.close()
-	return nil
-}
+func (h *Harness) Close() error { return h.v1.Close() }

@@ -1,0 +1,146 @@
+package v1
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+const (
+	defaultRefusal = "This was not allowed. Go on without it."
+	noAnswer       = "Nobody can answer this. Use your own judgement."
+)
+
+type permissionRequest struct {
+	ID         string   `json:"id"`
+	Permission string   `json:"permission"`
+	Patterns   []string `json:"patterns"`
+	Metadata   object   `json:"metadata"`
+	Tool       struct {
+		CallID string `json:"callID"`
+	} `json:"tool"`
+	// Arguments are not OpenCode's: the driver or the plugin adds them, if it has seen the call.
+	Arguments *callArguments `json:"covey_arguments"`
+}
+
+// callArguments are those of a tool call that its permission request leaves out.
+type callArguments struct {
+	Workdir  string `json:"workdir"`
+	FilePath string `json:"filePath"`
+}
+
+// stringAt returns a member of an object, if it is a string.
+func stringAt(o object, name string) string {
+	value, _ := o[name].(string)
+	return value
+}
+
+// command returns the shell command that the request is about, if any.
+func (r permissionRequest) command() string {
+	if r.Permission != "bash" && r.Permission != "external_directory" {
+		return ""
+	}
+	return stringAt(r.Metadata, "command")
+}
+
+// needsArguments reports whether the request alone does not say where its call acts.
+// That of a read has a path, but relative to a folder that it does not name.
+func (r permissionRequest) needsArguments() bool { return r.command() != "" || r.Permission == "read" }
+
+// toolInput returns what the call of a session in cwd acts on. It knows only OpenCode's own tools.
+func (r permissionRequest) toolInput(cwd string) *model.ToolInput {
+	switch {
+	case r.needsArguments() && r.Arguments == nil:
+		return harness.NewToolInput(r.command(), "")
+	case r.command() != "":
+		return harness.NewToolInput(r.command(), harness.AbsolutePath(cwd, r.Arguments.Workdir))
+	case r.Permission == "read":
+		return harness.NewToolInput("", cwd, r.Arguments.FilePath)
+	case r.Permission == "edit", r.Permission == "external_directory":
+		return harness.NewToolInput("", cwd, r.files()...)
+	case r.Permission == "glob", r.Permission == "grep":
+		return harness.NewToolInput("", cwd, stringAt(r.Metadata, "path"))
+	}
+	return nil
+}
+
+// files returns the request's one file, or all those of a patch, with both ends of a move.
+func (r permissionRequest) files() (paths []string) {
+	patched, isPatch := r.Metadata["files"].([]any)
+	if !isPatch {
+		return []string{stringAt(r.Metadata, "filepath")}
+	}
+	for _, entry := range patched {
+		file, _ := entry.(object)
+		paths = append(paths, stringAt(file, "filePath"), stringAt(file, "movePath"))
+	}
+	return paths
+}
+
+func (r permissionRequest) ask(cwd string) model.Ask {
+	field := func(name string) string { return stringAt(r.Metadata, name) }
+	tool, subject := cmp.Or(toolNames[r.Permission], r.Permission), strings.Join(r.Patterns, ", ")
+	detail := cmp.Or(field("diff"), field("command"))
+	switch r.Permission {
+	case "bash":
+		tool, subject = "", cmp.Or(field("command"), subject)
+	case "edit":
+		subject = cmp.Or(harness.ShortPath(cwd, field("filepath")), subject)
+	case "external_directory":
+		tool = "Reach outside the project:"
+	case "doom_loop":
+		tool = "Repeat the same call of"
+	}
+	if detail == "" && len(r.Metadata) > 0 {
+		indented, _ := json.MarshalIndent(r.Metadata, "", "  ") // it came from JSON
+		detail = string(indented)
+	}
+	return model.Ask{
+		ID: r.ID, Kind: model.AskPermission, Tool: r.Permission,
+		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject), Input: r.toolInput(cwd),
+	}
+}
+
+type questionRequest struct {
+	ID        string `json:"id"`
+	Questions []struct {
+		Question string         `json:"question"`
+		Options  []model.Option `json:"options"`
+		Multiple bool           `json:"multiple"`
+	} `json:"questions"`
+}
+
+func (r questionRequest) ask() model.Ask {
+	ask := model.Ask{ID: r.ID, Kind: model.AskQuestion, Tool: "question"}
+	for _, q := range r.Questions {
+		ask.Summary = cmp.Or(ask.Summary, harness.Label(q.Question))
+		ask.Questions = append(ask.Questions, model.Question{Text: q.Question, Options: q.Options, Multiple: q.Multiple})
+	}
+	return ask
+}
+
+// replyTo puts an answer in OpenCode's terms. It never says "always", which would reach other sessions.
+func replyTo(ask model.Ask, answer model.Answer) (route string, body object) {
+	switch {
+	case ask.Kind == model.AskQuestion:
+		return "/question", object{"answers": answersTo(ask, answer)}
+	case answer.Allow:
+		return "/permission", object{"reply": "once"}
+	}
+	return "/permission", object{"reply": "reject", "message": cmp.Or(answer.Message, defaultRefusal)}
+}
+
+// answersTo puts a refusal as an answer too, since to reject a question ends the turn.
+func answersTo(ask model.Ask, answer model.Answer) [][]string {
+	answers := make([][]string, len(ask.Questions))
+	for i := range answers {
+		answers[i] = []string{cmp.Or(answer.Message, noAnswer)}
+		if answer.Allow && i < len(answer.Replies) {
+			answers[i] = []string{answer.Replies[i]}
+		}
+	}
+	return answers
+}

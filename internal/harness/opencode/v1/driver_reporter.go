@@ -1,0 +1,175 @@
+package v1
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// reporter emits a session's calls, steps, activity and reply from its events.
+// OpenCode repeats itself, so it emits only what has changed.
+type reporter struct {
+	emit     func(harness.Event)
+	messages map[string]message
+	steps    map[string]model.Step
+	// latestCall is the id of the newest message that is a call.
+	latestCall string
+	// reply holds the text parts of the newest message that has any.
+	reply            []part
+	running          []model.Step // tool calls
+	activity, result string
+	// lastError is the newest error, which may belong to no message.
+	lastError *failure
+}
+
+func newReporter(emit func(harness.Event)) *reporter {
+	return &reporter{emit: emit, messages: map[string]message{}, steps: map[string]model.Step{}}
+}
+
+// sessionStatus is what a session is doing: busy, idle or retry.
+type sessionStatus struct {
+	Type    string `json:"type"`
+	Attempt int    `json:"attempt"`
+	Message string `json:"message"`
+}
+
+// decoded passes an event's properties to handle. A field of an unexpected
+// type is left empty, so that it does not cost the rest of the event.
+func decoded[T any](e event, handle func(T)) {
+	var properties T
+	_ = json.Unmarshal(e.Properties, &properties)
+	handle(properties)
+}
+
+func (r *reporter) observe(e event) {
+	switch e.Type {
+	case "message.updated":
+		decoded(e, func(p struct{ Info message }) { r.onMessage(p.Info) })
+	case "message.part.updated":
+		decoded(e, func(p struct{ Part part }) { r.onPart(p.Part) })
+	case "message.part.delta":
+		decoded(e, func(p struct{ PartID, Delta string }) { r.onDelta(p.PartID, p.Delta) })
+	case "session.status":
+		decoded(e, func(p struct{ Status sessionStatus }) { r.onStatus(p.Status) })
+	case "session.error":
+		decoded(e, func(p struct{ Error *failure }) { r.lastError = p.Error })
+	}
+}
+
+func (r *reporter) onMessage(m message) {
+	before, known := r.messages[m.ID]
+	r.messages[m.ID] = m
+	if !m.isCall() {
+		return
+	}
+	if call := m.call(); !known || call != before.call() {
+		r.emit(harness.Event{Call: &call})
+	}
+	if known {
+		return
+	}
+	r.latestCall = m.ID
+	if m.isCompaction() {
+		r.setActivity("Compacting the conversation")
+	} else {
+		r.setActivity("Thinking")
+	}
+}
+
+func (r *reporter) onPart(p part) {
+	of, known := r.messages[p.MessageID]
+	if !known { // an old part, which OpenCode prunes
+		return
+	}
+	switch {
+	case of.isCompaction():
+	case p.Type == "step-start":
+		r.setActivity("Thinking") // after a retry
+	case p.Type == "text" && of.isCall():
+		r.onText(p)
+	case p.Type == "tool":
+		// The text that leads up to a tool call may end after the call has begun.
+		for _, text := range r.reply {
+			r.reportStep(text, r.messages[text.MessageID])
+		}
+	}
+	r.reportStep(p, of)
+}
+
+func (r *reporter) reportStep(p part, of message) {
+	step, ok := p.step(of)
+	if !ok || step == r.steps[step.ID] {
+		return
+	}
+	r.steps[step.ID] = step
+	r.emit(harness.Event{Step: &step})
+	if step.Kind == model.StepTool {
+		r.onTool(step)
+	}
+}
+
+func (r *reporter) onTool(step model.Step) {
+	r.running = slices.DeleteFunc(r.running, func(s model.Step) bool { return s.ID == step.ID })
+	if step.EndedAt.IsZero() {
+		r.running = append(r.running, step)
+	}
+	if len(r.running) > 0 {
+		r.setActivity(r.running[len(r.running)-1].Label)
+	}
+}
+
+func (r *reporter) onText(p part) {
+	// A part that never ended belongs to a try that failed.
+	r.reply = slices.DeleteFunc(r.reply, func(old part) bool {
+		return old.MessageID != p.MessageID || old.ID == p.ID || old.Time.End == 0
+	})
+	r.reply = append(r.reply, p)
+	r.reportReply()
+}
+
+func (r *reporter) onDelta(partID, delta string) {
+	if last := len(r.reply) - 1; last >= 0 && r.reply[last].ID == partID && len(r.reply[last].Text) <= model.MaxResultSize {
+		r.reply[last].Text += delta
+		r.setActivity("Writing")
+		r.reportReply()
+	}
+}
+
+func (r *reporter) reportReply() {
+	var texts []string
+	for _, p := range r.reply {
+		texts = append(texts, p.Text)
+	}
+	if result := strings.TrimSpace(strings.Join(texts, "\n\n")); result != "" && result != r.result {
+		r.result = result
+		r.emit(harness.Event{Result: result})
+	}
+}
+
+func (r *reporter) onStatus(status sessionStatus) {
+	if status.Type != "retry" {
+		return
+	}
+	label := harness.Label(fmt.Sprintf("Retry %d: %s", status.Attempt, status.Message))
+	id := fmt.Sprintf("%s:retry:%d", r.latestCall, status.Attempt)
+	r.emit(harness.Event{Step: &model.Step{ID: id, Kind: model.StepNote, Label: label, Time: time.Now().UTC()}})
+	r.setActivity(label)
+}
+
+func (r *reporter) setActivity(activity string) {
+	if activity != r.activity {
+		r.activity = activity
+		r.emit(harness.Event{Activity: activity})
+	}
+}
+
+// hasSeen reports whether the events have caught up with a message.
+func (r *reporter) hasSeen(m message) bool {
+	seen, known := r.messages[m.ID]
+	return known && seen.Time.Completed >= m.Time.Completed
+}

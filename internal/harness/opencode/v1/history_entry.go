@@ -1,0 +1,244 @@
+package v1
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// maxRecordSize bounds the bytes of one row or file. A larger one is skipped unread.
+const maxRecordSize = 64 << 20
+
+// record is the JSON of a message or a part, from a row or a file.
+type record struct {
+	id   string
+	data string
+	// created stands in for a time that the JSON lacks.
+	created unixMilli
+	// updated is a row's time_updated.
+	updated int64
+	// problem is why there is no data.
+	problem string
+}
+
+const tooLarge = "over 64 MiB"
+
+// decode reads a record. A field of an unexpected type costs only that field.
+func (r record) decode(into any) (problem string) {
+	if r.problem != "" {
+		return r.problem
+	}
+	err := json.Unmarshal([]byte(r.data), into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return damagedField
+	}
+	if err != nil {
+		return "damaged"
+	}
+	return ""
+}
+
+const damagedField = "a field is damaged"
+
+// hasTokens reports whether a message has its counts in the known form, be they zero.
+func (r record) hasTokens() bool {
+	var m struct {
+		Tokens struct {
+			tokens
+			Input *int64 `json:"input"`
+		} `json:"tokens"`
+	}
+	return r.decode(&m) == "" && m.Tokens.Input != nil
+}
+
+// records are a message, then its parts by id. A message that is gone has none.
+type records []record
+
+func (rs records) checksum() (sum uint32) {
+	for _, r := range rs {
+		sum = checksum(sum, r.id, r.data)
+	}
+	return sum
+}
+
+// entry is a message with its parts.
+type entry struct {
+	storedMessage
+	parts []part
+	skips []harness.Skip
+	// inherited marks a fork's copy of a message of its source.
+	inherited bool
+	// checksum and rowUpdated tell whether it has changed since.
+	checksum   uint32
+	rowUpdated int64
+}
+
+// storedMessage is a message with the fields that only history needs.
+type storedMessage struct {
+	message
+	// Agent and Model are what a prompt asks for.
+	Agent string   `json:"agent"`
+	Model modelRef `json:"model"`
+
+	// The first releases kept the parts in the message, and the rest under metadata.
+	Parts    []part `json:"parts"`
+	Metadata *struct {
+		message
+		Assistant message `json:"assistant"`
+	} `json:"metadata"`
+}
+
+func (m *storedMessage) modernize() {
+	if old := m.Metadata; old != nil && m.Time.Created == 0 {
+		old.Assistant.Role, old.Assistant.Time, old.Assistant.Error = m.Role, old.Time, old.Error
+		m.message = old.Assistant
+	}
+}
+
+// newEntry decodes a message of a session.
+func newEntry(id string, rs records, session sessionRecord) (e entry) {
+	if len(rs) > 0 {
+		e.rowUpdated = rs[0].updated
+		e.decodeMessage(rs[0])
+		e.decodeParts(rs[1:])
+	}
+	e.ID, e.checksum = id, rs.checksum()
+	e.inherited = e.Time.Created != 0 && e.Time.Created < session.Time.Created
+	e.Tokens.separateReasoning(session.Version)
+	for i := range e.parts {
+		e.parts[i].Tokens.separateReasoning(session.Version)
+	}
+	return e
+}
+
+func (e *entry) decodeMessage(r record) {
+	problem := r.decode(&e.storedMessage)
+	e.modernize()
+	skip := harness.Skip{Where: r.id, Lossy: true}
+	switch {
+	case problem != "" && problem != damagedField:
+		skip.Damaged = true
+	case e.Role == "":
+		problem = "it has no role"
+	case !e.isKnown() && e.Tokens != tokens{}:
+		problem = "a model call has an unknown role"
+	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == tokens{}) && !r.hasTokens():
+		problem = "a finished call has no tokens that covey can read"
+	default:
+		skip.Lossy = false
+	}
+	if problem != "" {
+		skip.Reason = "message: " + problem
+		e.skips = append(e.skips, skip)
+	}
+	e.Time.Created = cmp.Or(e.Time.Created, r.created)
+	for i, p := range e.Parts {
+		p.ID = cmp.Or(p.ID, r.id+":"+strconv.Itoa(i))
+		e.parts = append(e.parts, p)
+	}
+}
+
+func (e *entry) decodeParts(rs records) {
+	for _, r := range rs {
+		var p part
+		problem := r.decode(&p)
+		if problem == damagedField && p.Type != "text" && p.Type != "tool" {
+			continue // another type may use the same names in its own way
+		}
+		if problem != "" { // its message has the tokens, so none are lost
+			e.skips = append(e.skips, harness.Skip{Reason: "part: " + problem, Where: r.id})
+		}
+		p.ID = r.id
+		if p.Type == "tool" {
+			p.State.Time.Start = cmp.Or(p.State.Time.Start, e.Time.Created)
+		}
+		// Without its message, there is no telling who wrote a text.
+		if p.Type == "tool" || e.isKnown() {
+			e.parts = append(e.parts, p)
+		}
+	}
+}
+
+func (e entry) isKnown() bool { return e.isCall() || e.Role == "user" }
+
+// mayChange reports whether OpenCode may yet rewrite the entry.
+func (e entry) mayChange() bool {
+	return e.isCall() && !e.inherited && (e.Time.Completed == 0 || slices.ContainsFunc(e.parts, part.isUnansweredTool))
+}
+
+// calls returns the entry's model call, if it has one.
+func (e entry) calls() []model.Call {
+	if !e.isCall() {
+		return nil
+	}
+	call := e.call()
+	// Early releases made many requests in one message, and left it the tokens of the last.
+	var requests model.Usage
+	for _, p := range e.parts {
+		if p.Type == "step-finish" {
+			requests = requests.Add(model.Usage{Tokens: p.Tokens.counts()})
+		}
+	}
+	if requests.Total() > call.Total() {
+		call.Tokens = requests.Tokens
+	}
+	if e.inherited {
+		if call.Total() == 0 {
+			return nil
+		}
+		call.ID, call.Copy = call.DedupKey, true
+	}
+	return []model.Call{call}
+}
+
+func (e entry) steps() (steps []model.Step) {
+	for _, p := range e.parts {
+		if step, ok := p.step(e.message); ok {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// links returns what the entry's task calls say of subagents. Those that a
+// fork has inherited are its source's.
+func (e entry) links() (links []harness.Link) {
+	for _, p := range e.parts {
+		if p.Tool != "task" || e.inherited {
+			continue
+		}
+		link := harness.Link{Child: p.outcome().SessionID}
+		if link.Child != p.argument("task_id") { // which goes on with a subagent that another step started
+			link.ParentStep, link.Agent, link.Title = p.ID, p.argument("subagent_type"), harness.Label(p.argument("description"))
+		}
+		// A task also completes when its subagent fails or goes on in the
+		// background, so only an error says more than the subagent's own messages.
+		if p.State.Status == "error" {
+			link.Turn = model.Turn{State: model.TurnFailed, Reason: harness.Quote(p.State.Error), Time: p.State.Time.End.time()}
+			if abortedTool().MatchString(p.State.Error) {
+				link.Turn.State, link.Turn.Reason = model.TurnInterrupted, ""
+			}
+		}
+		if link.Child != "" {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// text returns what a person or the model wrote in the entry.
+func (e entry) text() string {
+	var texts []string
+	for _, p := range e.parts {
+		if p.Type == "text" && !p.Synthetic && !e.isCompaction() {
+			texts = append(texts, p.Text)
+		}
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n\n"))
+}

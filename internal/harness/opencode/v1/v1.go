@@ -1,0 +1,33 @@
+// Package v1 holds what covey knows of OpenCode 1.x alone.
+//
+// A worker is a session on an "opencode serve" that covey started or, for a
+// subagent, in its parent's process, which covey's plugin opens on a socket.
+// The code that runs a session needs only a client and a channel of events,
+// and knows nothing of the process behind them.
+package v1
+
+import (
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
+)
+
+// Harness is OpenCode 1.x.
+type Harness struct {
+	servers *serverPool
+	created time.Time
+}
+
+// New returns the harness. It keeps its plugin in dir, a private folder that
+// it creates when it first starts a server.
+func New(dir string) *Harness { return &Harness{servers: newServerPool(dir), created: time.Now()} }
+
+// Info implements harness.Harness.
+func (*Harness) Info() harness.Info { return common.Info() }
+
+// Close stops all servers.
+func (h *Harness) Close() error {
+	h.servers.close()
+	return nil
+}

@@ -82,10 +82,11 @@ soak: harnesses
 harnesses: e2e/releases/$(RELEASES)/node_modules/.installed
 
 # The harnesses are named exactly and are native programs, so they need no lock file and no install scripts.
+# Nor do they need links, for which the two OpenCodes would compete.
 # "update" also installs, and moves the latest set on, which is therefore never up to date.
 .PHONY: e2e/releases/latest/package.json
 e2e/releases/%/node_modules/.installed: e2e/releases/%/package.json | toolchain
-	npm update --prefix $(<D) --no-package-lock $(NPM)
+	npm update --prefix $(<D) --no-package-lock --no-bin-links $(NPM)
 	touch $@
 
 node_modules/.installed: package-lock.json

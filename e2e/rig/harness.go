@@ -11,23 +11,34 @@ import (
 	"covey/e2e/scripted"
 )
 
-// Harness is the name of a harness, and of its program.
+// Harness is a harness in one of its major versions.
 type Harness string
+
+// Name returns the harness's name in covey, which is also that of its program.
+func (h Harness) Name() string {
+	if h == OpenCode2 {
+		return string(OpenCode)
+	}
+	return string(h)
+}
 
 // The pinned harnesses.
 const (
 	Claude   Harness = "claude"
 	OpenCode Harness = "opencode"
-	Codex    Harness = "codex"
+	// OpenCode2 takes the place of OpenCode, which is 1.x: a machine has one or the other.
+	OpenCode2 Harness = "opencode2"
+	Codex     Harness = "codex"
 )
 
 // Harnesses lists the pinned harnesses that covey can run as workers.
 var Harnesses = []Harness{Claude, OpenCode, Codex}
 
 var installers = map[Harness]func(*Machine) error{
-	Claude:   (*Machine).installClaude,
-	OpenCode: (*Machine).installOpenCode,
-	Codex:    (*Machine).installCodex,
+	Claude:    (*Machine).installClaude,
+	OpenCode:  func(m *Machine) error { return m.installOpenCode(openCodeProgram) },
+	OpenCode2: func(m *Machine) error { return m.installOpenCode(openCode2Program) },
+	Codex:     (*Machine).installCodex,
 }
 
 // OpenCode's names for the scripted models. Prices are per million tokens.
@@ -43,8 +54,9 @@ const (
 
 // The native programs in npm's platform packages, with * for the platform.
 const (
-	claudeProgram   = "@anthropic-ai/claude-code-*/claude"
-	openCodeProgram = "opencode-*/bin/opencode"
+	claudeProgram    = "@anthropic-ai/claude-code-*/claude"
+	openCodeProgram  = "opencode-*/bin/opencode"
+	openCode2Program = "@opencode/cli-*/bin/opencode"
 )
 
 type object = map[string]any
@@ -69,8 +81,8 @@ func (m *Machine) installClaude() error {
 	})
 }
 
-func (m *Machine) installOpenCode() error {
-	if err := m.linkPinned(string(OpenCode), openCodeProgram); err != nil {
+func (m *Machine) installOpenCode(program string) error {
+	if err := m.linkPinned(OpenCode.Name(), program); err != nil {
 		return err
 	}
 	// OpenCode downloads ripgrep if it finds none. Claude Code's program is ripgrep when called by that name.

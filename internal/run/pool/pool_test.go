@@ -268,6 +268,8 @@ func TestRestartFailsWhatWasLive(t *testing.T) {
 			tx.PutRun(model.Run{ID: "b", Role: model.RoleBatch, Status: model.StatusRunning})
 			tx.PutRun(worker)
 			tx.PutAsk(model.Ask{ID: "a", RunID: "w", State: model.AskOpen})
+			tx.PutRun(model.Run{ID: "watched", Role: model.RoleSession, Status: model.StatusBlocked})
+			tx.PutAsk(model.Ask{ID: "b", RunID: "watched", State: model.AskOpen})
 		}))
 		time.Sleep(time.Hour)
 

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"covey/internal/sys/proc"
@@ -78,12 +77,7 @@ func (m *Machine) CodexDaemon() (pid int, ok bool) {
 // stopCodexDaemon kills the daemon, which outlives its TUIs, and removes its socket, which is outside HOME.
 func (m *Machine) stopCodexDaemon() {
 	if pid, ok := m.CodexDaemon(); ok {
-		// Each of these fails only for a process that has ended.
-		_ = syscall.Kill(pid, syscall.SIGSTOP)
-		for _, child := range proc.Snapshot().Descendants(pid) {
-			_ = syscall.Kill(child.PID, syscall.SIGKILL)
-		}
-		_ = syscall.Kill(pid, syscall.SIGKILL)
+		killTree(pid)
 	}
 	if socket, err := os.Readlink(m.codexPath("app-server-control", "app-server-control.sock")); err == nil {
 		_ = os.Remove(socket)

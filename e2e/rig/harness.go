@@ -37,7 +37,7 @@ var Harnesses = []Harness{Claude, OpenCode, Codex}
 var installers = map[Harness]func(*Machine) error{
 	Claude:    (*Machine).installClaude,
 	OpenCode:  func(m *Machine) error { return m.installOpenCode(openCodeProgram) },
-	OpenCode2: func(m *Machine) error { return m.installOpenCode(openCode2Program) },
+	OpenCode2: (*Machine).installOpenCode2,
 	Codex:     (*Machine).installCodex,
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -30,6 +31,8 @@ type Machine struct {
 	Model *scripted.Server
 
 	root string
+	// portReservation is nil without OpenCode 2.
+	portReservation io.Closer
 
 	mu        sync.Mutex
 	processes []*Process
@@ -144,6 +147,7 @@ func (m *Machine) Close() error {
 	m.mu.Unlock()
 	m.stopCodexDaemon()
 	err := m.stopDaemon(ctx)
+	m.stopOpenCodeService()
 	m.Model.Close()
 	return errors.Join(err, os.RemoveAll(m.root))
 }

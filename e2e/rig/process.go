@@ -136,6 +136,15 @@ func (p *Process) kill() {
 
 func (p *Process) killGroup() error { return syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }
 
+// killTree kills a process and its descendants. A signal fails only for one that has ended.
+func killTree(pid int) {
+	_ = syscall.Kill(pid, syscall.SIGSTOP)
+	for _, child := range proc.Snapshot().Descendants(pid) {
+		_ = syscall.Kill(child.PID, syscall.SIGKILL)
+	}
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+}
+
 // PeakMiB returns the most memory that a process has held. It needs Linux.
 func PeakMiB(pid int) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

@@ -203,6 +203,35 @@ func TestBatchUnderAWorkerIsInItsTreesBudget(t *testing.T) {
 	})
 }
 
+func TestFollowUpInABatchUnderAWorkerOnlyRaisesItsRootsLimits(t *testing.T) {
+	withService(t, model.Recursion{}, func(f fixture) {
+		root, parent := f.startBatch(model.StartRequest{Limits: model.Limits{MaxTotalTokens: 1e6}}, "spend")
+		batch, child := f.startBatch(model.StartRequest{Parent: parent}, "work")
+		for _, step := range []struct{ given, wantAtRoot int64 }{{1000, 1e6}, {2e6, 2e6}} {
+			limits := model.Limits{MaxTotalTokens: step.given, MaxCost: 1e9}
+			_, err := f.Send(f.Context(), f.run(child), model.SendRequest{Message: "more", Env: f.machine.Env, Limits: limits})
+			f.check(err)
+			inner, outer := f.run(batch).Limits, f.run(root).Limits
+			if inner.MaxTotalTokens != step.given || outer.MaxTotalTokens != step.wantAtRoot || outer.MaxCost != 0 {
+				f.Errorf("after %+v, the batch has %+v and the root %+v", limits, inner, outer)
+			}
+		}
+	})
+}
+
+func TestAContinuedLeadRestsForItsNewWorkersWhileABatchIsUnderIt(t *testing.T) {
+	withLead(t, model.Recursion{Enabled: true}, func(f fixture) {
+		f.expect(f.lead, model.StatusRunning, "")
+		f.check(f.pool.Cancel(f.Context(), f.lead, "enough"))
+		f.startBatch(model.StartRequest{Parent: f.lead}, "work")
+		_, err := f.Send(f.Context(), f.run(f.lead), model.SendRequest{Message: "nap", Env: f.machine.Env})
+		f.check(err)
+		worker := f.use(tools.TaskStart, `{"task": "work"}`).Workers[0].ID
+		time.Sleep(2 * time.Minute)
+		f.expect(worker, model.StatusRunning, "")
+	})
+}
+
 func TestBatchUnderAWorkerBlocksItsRoot(t *testing.T) {
 	withService(t, model.Recursion{}, func(f fixture) {
 		root, parent := f.startBatch(model.StartRequest{}, "work")

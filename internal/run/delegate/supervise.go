@@ -50,9 +50,9 @@ func (s *Service) Supervise(parent model.Run, env model.Env) (started func()) {
 			parent: parent, wasLive: parent.HasProcess(), announced: map[string]model.Status{},
 		}
 		s.supervisors[parent.ID] = v
-		s.pool.Hold(parent.ID, holder)
 		s.goroutines.Go(func() { s.runSupervisor(s.lifetime, v) })
 	}
+	s.pool.Hold(parent.ID, holder) // each time: the parent may have been continued since the last
 	v.env = env
 	v.starts++
 	return func() { s.editSupervisor(parent.ID, func(v *supervisor) { v.starts-- }) }

@@ -127,21 +127,47 @@ func withTreeLimits(run model.Run, to model.Limits) model.Run {
 	return run
 }
 
+// ownersWithLimits yields the node's budget owners, each with its run as some new limits would leave it. They replace
+// those of the nearest. The others bind more than the work that the limits were given for, so theirs are only raised.
+func (n *node) ownersWithLimits(to model.Limits) iter.Seq2[*node, model.Run] {
+	return func(yield func(*node, model.Run) bool) {
+		isNearest := true
+		for owner := range n.budgetOwners() {
+			limits, own := to, owner.run.Limits
+			if !isNearest {
+				limits = model.Limits{MaxTotalTokens: raised(own.MaxTotalTokens, to.MaxTotalTokens), MaxCost: raised(own.MaxCost, to.MaxCost)}
+			}
+			if !yield(owner, withTreeLimits(owner.run, limits)) {
+				return
+			}
+			isNearest = false
+		}
+	}
+}
+
+// raised returns the higher of two limits, unless the first is not set, and so bounds nothing.
+func raised[T ~int64](limit, to T) T {
+	if limit == 0 {
+		return 0
+	}
+	return max(limit, to)
+}
+
 // lacksRoomWith names the limit that would leave the node's tree no room even with some new limits, or returns "".
 func (n *node) lacksRoomWith(to model.Limits) string {
-	for owner := range n.budgetOwners() {
-		if reason := budget.OfTree(withTreeLimits(owner.run, to)).Reason(); reason != "" {
+	for _, run := range n.ownersWithLimits(to) {
+		if reason := budget.OfTree(run).Reason(); reason != "" {
 			return reason
 		}
 	}
 	return ""
 }
 
-// setTreeLimitsLocked replaces the limits of the budgets that bind a node by those that are set.
+// setTreeLimitsLocked gives new limits to the budgets that bind a node.
 func (p *Pool) setTreeLimitsLocked(n *node, to model.Limits) {
-	for owner := range n.budgetOwners() {
+	for owner, run := range n.ownersWithLimits(to) {
 		before := owner.run.Limits
-		owner.run, owner.exhausted = withTreeLimits(owner.run, to), false
+		owner.run, owner.exhausted = run, false
 		if owner.run.Limits != before && owner.run.IsGroup() {
 			p.journal.putRun(owner.run)
 		}

@@ -22,8 +22,8 @@ type Assignment struct {
 	// FollowUps are the starts of the messages that the worker has yet to answer, and EarlierResult is its reply before them.
 	FollowUps     []string `json:"follow_ups,omitempty"`
 	EarlierResult string   `json:"earlier_result,omitempty"`
-	// AncestorOutcomes holds, by id, how those ancestors had ended that are live again only for this worker.
-	AncestorOutcomes map[string]model.Outcome `json:"ancestor_outcomes,omitempty"`
+	// EarlierOutcome is how a run had ended that is live again only for a descendant. It is all that a batch or a workflow has here.
+	EarlierOutcome *model.Outcome `json:"earlier_outcome,omitempty"`
 }
 
 // PutAssignment stores a worker's assignment.
@@ -31,10 +31,25 @@ func (tx *Tx) PutAssignment(runID string, a Assignment) {
 	tx.exec(`REPLACE INTO assignments (run_id, assignment) VALUES (?, ?)`, runID, jsonColumn{&a})
 }
 
+const selectAssignment = `SELECT assignment FROM assignments WHERE run_id = ?`
+
+// PutEarlierOutcome changes only that part of a run's assignment.
+func (tx *Tx) PutEarlierOutcome(runID string, outcome model.Outcome) {
+	var a Assignment
+	tx.get([]any{jsonColumn{&a}}, selectAssignment, runID)
+	a.EarlierOutcome = &outcome
+	tx.PutAssignment(runID, a)
+}
+
+// RemoveAssignment removes a run's assignment, if it has one.
+func (tx *Tx) RemoveAssignment(runID string) {
+	tx.exec(`DELETE FROM assignments WHERE run_id = ?`, runID)
+}
+
 // Assignment returns a worker's assignment.
 func (s *Store) Assignment(ctx context.Context, runID string) (Assignment, error) {
 	var a Assignment
-	err := s.reader.QueryRowContext(ctx, `SELECT assignment FROM assignments WHERE run_id = ?`, runID).Scan(jsonColumn{&a})
+	err := s.reader.QueryRowContext(ctx, selectAssignment, runID).Scan(jsonColumn{&a})
 	return a, err
 }
 

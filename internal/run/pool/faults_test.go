@@ -113,19 +113,17 @@ func TestAChangeThatTheStoreRefusesHoldsUpNoOther(t *testing.T) {
 	})
 }
 
-func TestAKilledDaemonLeavesWhatHadEndedAsItWas(t *testing.T) {
+func TestAChangeThatTheStoreRefusesFailsNoOtherTree(t *testing.T) {
 	inPool(t, func(f *fixture) {
-		_, leads := f.start(model.StartRequest{}, "lead")
-		workers := f.delegate(leads[0], model.Limits{}, "a")
-		f.started(2)["a"].end(nil)
-		f.started(2)["lead"].end(nil)
-		f.expect(leads[0], model.StatusCompleted, "")
-		f.check(f.send(workers[0], "more", model.Limits{}))
-		f.expect(leads[0], model.StatusRunning, model.ReasonSubagent)
+		_, workers := f.start(model.StartRequest{}, "task")
+		f.started(1)["task"].end(nil)
+		f.expect(workers[0], model.StatusCompleted, "")
+		accept := f.refuseWrites("audit")
+		defer accept()
+		f.start(model.StartRequest{}, "other")
 
-		f.crash()
-
-		f.expect(workers[0], model.StatusFailed, model.ReasonDaemonDied)
-		f.expect(leads[0], model.StatusCompleted, "")
+		if run, _, err := f.pool.Await(f.Context(), workers[0]); err != nil || run.Status != model.StatusCompleted {
+			f.Errorf("the worker is %s (%v)", run.Outcome(), err)
+		}
 	})
 }

@@ -73,8 +73,17 @@ func (j *journal) edit(change func(*page)) {
 	j.wake.Notify()
 }
 
-// flush waits until all that was recorded has been written.
+// flush waits until the store has all that it will take of what was recorded. A change that it refuses
+// is no error here: that may well be another tree's.
 func (j *journal) flush(ctx context.Context) error {
+	if err := j.flushAll(ctx); store.IsUnavailable(err) {
+		return err
+	}
+	return ctx.Err()
+}
+
+// flushAll waits until all that was recorded has been written, and fails if any of it was not.
+func (j *journal) flushAll(ctx context.Context) error {
 	written := make(chan error, 1)
 	j.mu.Lock()
 	if j.next.isEmpty() && !j.writing {
@@ -192,7 +201,7 @@ func (j *journal) writeOneByOne(p *page) (refusal error) {
 
 // acknowledge waits until a change that a person asked for is stored. If it cannot be, they must not ask again.
 func (p *Pool) acknowledge(ctx context.Context) error {
-	err := p.journal.flush(ctx)
+	err := p.journal.flushAll(ctx)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (p *Pool) Stop() error {
 	p.linking <- struct{}{}
 	<-p.linking
 	p.goroutines.Wait()
-	return p.journal.flush(context.Background())
+	return p.journal.flushAll(context.Background())
 }
 
 // Close stops the pool for good.

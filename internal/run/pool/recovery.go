@@ -3,7 +3,6 @@ package pool
 import (
 	"cmp"
 	"context"
-	"maps"
 	"time"
 
 	"covey/internal/model"
@@ -22,16 +21,18 @@ func recoverFromCrash(ctx context.Context, config Config) error {
 	if err != nil || len(runs)+len(asks) == 0 {
 		return err
 	}
-	assignments, outcomes := map[string]store.Assignment{}, map[string]model.Outcome{}
+	assignments := map[string]store.Assignment{}
 	for _, run := range runs {
-		assignments[run.ID], _ = config.Store.Assignment(ctx, run.ID) // a batch or a workflow has none
-		maps.Copy(outcomes, assignments[run.ID].AncestorOutcomes)
+		assignments[run.ID], _ = config.Store.Assignment(ctx, run.ID) // a batch or a workflow may have none
 	}
 
 	var changes []func(*store.Tx)
 	for _, run := range runs {
-		// One that was live only for a descendant's follow-up ends as it had before.
-		if outcome, hadEnded := outcomes[run.ID]; hadEnded && len(assignments[run.ID].FollowUps) == 0 {
+		outcome, err := earlierOutcome(ctx, config.Store, run, assignments)
+		if err != nil {
+			return err
+		}
+		if outcome != nil {
 			run.SetStatus(outcome.Status, outcome.Reason, run.UpdatedAt)
 			changes = append(changes, func(tx *store.Tx) { tx.PutRun(run) })
 			continue
@@ -43,6 +44,29 @@ func recoverFromCrash(ctx context.Context, config Config) error {
 		changes = append(changes, func(tx *store.Tx) { ask.Withdraw(open).Record(tx) })
 	}
 	return config.Store.Write(ctx, inOrder(changes))
+}
+
+// earlierOutcome returns how a run had ended that was live again only for a descendant, or nil if its own work was interrupted.
+// A batch's own work is that of its workers.
+func earlierOutcome(ctx context.Context, db *store.Store, run model.Run, assignments map[string]store.Assignment) (*model.Outcome, error) {
+	if outcome := assignments[run.ID].EarlierOutcome; outcome != nil || run.Role != model.RoleBatch {
+		return outcome, nil
+	}
+	batch, err := db.Run(ctx, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	workers := model.Tally{}
+	for _, worker := range batch.Children {
+		if outcome := assignments[worker.ID].EarlierOutcome; outcome != nil {
+			worker.Status = outcome.Status
+		}
+		workers[worker.Status]++
+	}
+	if status, reason := workers.Status(); status.Ended() {
+		return &model.Outcome{Status: status, Reason: reason}, nil
+	}
+	return nil, nil
 }
 
 func failInterrupted(tx *store.Tx, run model.Run, assignment store.Assignment) {

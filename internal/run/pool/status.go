@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/store"
 )
 
 // refreshLocked gives a node and its ancestors the statuses that follow from their
@@ -34,6 +35,10 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 	n.run.SetStatus(status, reason, time.Now())
 	if n.outcome != nil {
 		n.run.Clock.Since = time.Time{} // it does no work of its own
+	}
+	if n.outcome != nil && from.Ended() && !status.Ended() {
+		runID, outcome := n.run.ID, *n.outcome
+		p.journal.add(func(tx *store.Tx) { tx.PutEarlierOutcome(runID, outcome) })
 	}
 	if n.run.IsWorker() {
 		n.parent.workers[from]--

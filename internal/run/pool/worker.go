@@ -74,12 +74,7 @@ func (n *node) assignment() store.Assignment {
 	w := n.worker
 	assignment := w.terms.Assignment
 	assignment.Agent, assignment.FollowUps, assignment.EarlierResult = w.profile().Agent, w.followUps(), w.earlierResult
-	assignment.AncestorOutcomes = map[string]model.Outcome{}
-	for ancestor := range n.parent.lineage() {
-		if ancestor.outcome != nil {
-			assignment.AncestorOutcomes[ancestor.run.ID] = *ancestor.outcome
-		}
-	}
+	assignment.EarlierOutcome = nil // it has work of its own
 	return assignment
 }
 

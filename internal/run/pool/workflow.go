@@ -56,6 +56,7 @@ func (p *Pool) StartWorkflow(ctx context.Context, spec WorkflowSpec) error {
 	n.run.Result, n.outcome = "", nil
 	err = p.store.Write(ctx, func(tx *store.Tx) {
 		tx.PutRun(n.run)
+		tx.RemoveAssignment(n.run.ID) // an earlier outcome no longer stands
 		spec.AlsoStore(tx)
 	})
 	if err != nil {
@@ -151,7 +152,7 @@ func (w *Workflow) Pause(ctx context.Context, request model.Ask, alsoStore func(
 	p.withLock(func() { p.applyAskLocked(n, open, raised) })
 	select {
 	case answer := <-answers:
-		return answer, cmp.Or(p.journal.flush(ctx), ctx.Err())
+		return answer, p.journal.flush(ctx)
 	case <-ctx.Done():
 		p.withLock(func() { p.withdrawAsksLocked(n, func(open openAsk) bool { return open.ID == raised.Ask.ID }) })
 		return model.Answer{}, ctx.Err()

@@ -143,7 +143,7 @@ func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, err
 	}
 	p.journal.add(func(tx *store.Tx) { tx.SetWorktree(runID, now) })
 	run.Worktree = &now
-	return run, errors.Join(err, p.journal.flush(ctx))
+	return run, errors.Join(err, p.journal.flushAll(ctx))
 }
 
 func (p *Pool) checkRemovable(run model.Run) error {

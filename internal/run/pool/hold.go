@@ -40,7 +40,8 @@ func (p *Pool) Resting(runID string) bool {
 func (p *Pool) Tell(runID, message string) (took bool) {
 	p.withLock(func() {
 		n := p.workerLocked(runID)
-		if took = n != nil && !n.isEnding() && n.checkRoomForMessage() == nil; took {
+		took = n != nil && !n.isEnding() && n.checkRoomForMessage() == nil
+		if took {
 			p.deliverMessageLocked(n, message)
 		}
 	})

@@ -72,7 +72,8 @@ func jsonList(reply string) (items []string, found bool) {
 			if json.Unmarshal(element, &item) != nil {
 				item = string(element)
 			}
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				items = append(items, item)
 			}
 		}

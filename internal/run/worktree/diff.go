@@ -42,7 +42,8 @@ func Diff(ctx context.Context, env model.Env, w model.Worktree, patches bool) (m
 		now.Insertions += change.Insertions
 		now.Deletions += change.Deletions
 	}
-	if now.Commits, err = countCommits(ctx, env, now); err == nil && !now.Removed {
+	now.Commits, err = countCommits(ctx, env, now)
+	if err == nil && !now.Removed {
 		var ignored string
 		ignored, err = inside(env, w).output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
 		now.Ignored = strings.Count(ignored, "\x00")

@@ -112,9 +112,9 @@ func (a *App) attachCommand(ctx context.Context, h harness.Harness, run model.Ru
 	if !ok || !run.IsWatched() || !run.HasProcess() {
 		return nil
 	}
-	for _, sighting := range registry.LiveSessions(ctx, a.Env) {
-		if sighting.ID == run.SessionID && sighting.Attach != nil {
-			return sighting.Attach
+	for _, session := range registry.LiveSessions(ctx, a.Env) {
+		if session.ID == run.SessionID && session.Attach != nil {
+			return session.Attach
 		}
 	}
 	return nil

@@ -52,7 +52,9 @@ type Pool struct {
 	waiting      []*node
 	processes    int
 	maxProcesses int
-	closed       bool
+	// removals holds the worktrees that git is removing, by their run's id.
+	removals map[string]*model.Worktree
+	closed   bool
 }
 
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
@@ -64,7 +66,7 @@ func Open(ctx context.Context, config Config) (*Pool, error) {
 	return &Pool{
 		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, env: config.Env,
 		journal: startJournal(config.Store, config.Log), linking: make(chan struct{}, 1),
-		nodes: map[string]*node{}, maxProcesses: model.DefaultMaxProcesses,
+		nodes: map[string]*node{}, removals: map[string]*model.Worktree{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,5 +93,38 @@ func TestAWorktreeThatCannotBeCleanedUpIsWarnedOfOnce(t *testing.T) {
 		if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "is left as it is") {
 			t.Errorf("the warnings are %q", run.Warnings)
 		}
+	})
+}
+
+// slowRemoval takes an hour to remove a worktree.
+type slowRemoval struct{ Worktrees }
+
+func (s slowRemoval) Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+	time.Sleep(time.Hour)
+	return s.Worktrees.Remove(context.WithoutCancel(ctx), env, w)
+}
+
+func TestASlowRemovalHoldsUpOnlyItsOwnWorktree(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.pool.worktrees = slowRemoval{f.pool.worktrees}
+		id := f.startUnder(plan.NewTree(), f.repository())[0]
+		owner := f.attemptNumber(1, "a")
+		f.check(os.WriteFile(filepath.Join(owner.Dir, "draft"), nil, 0o600))
+		owner.end(nil)
+		f.expect(id, model.StatusCompleted, "")
+		removed := make(chan error)
+		go func() {
+			_, err := f.pool.RemoveWorktree(f.Context(), id)
+			removed <- err
+		}()
+		time.Sleep(time.Second)
+
+		began := time.Now()
+		f.start(model.StartRequest{}, "b")
+		if err := f.send(id, "more", model.Limits{}); err == nil || !strings.Contains(err.Error(), "is being removed") || time.Since(began) > time.Minute {
+			t.Errorf("after %s, a follow-up gave %v", time.Since(began), err)
+		}
+		f.check(<-removed)
+		f.check(f.send(id, "more", model.Limits{}))
 	})
 }

@@ -51,7 +51,7 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 	s.progress.Jobs = slices.Clone(s.progress.Jobs) // other steps have copies of the progress
 	for i := range s.progress.Jobs {
 		job := &s.progress.Jobs[i]
-		worker, exists, err := s.execution.service.pool.Await(ctx, job.Worker)
+		worker, exists, err := s.awaitWorker(ctx, *job)
 		if err != nil {
 			return nil, err
 		}
@@ -69,6 +69,14 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 		}
 	}
 	return left, nil
+}
+
+// awaitWorker returns a job's worker once that has ended, and reports whether it has one.
+func (s *stepRun) awaitWorker(ctx context.Context, job store.Job) (model.Run, bool, error) {
+	if job.Worker == "" {
+		return model.Run{}, false, nil
+	}
+	return s.execution.service.pool.Await(ctx, job.Worker)
 }
 
 // launch gives jobs to workers.

@@ -9,8 +9,11 @@ import (
 	"covey/internal/model"
 )
 
-// HarnessName is the name of the fake harness, and Model that of its model.
-const HarnessName, Model = "fake", "fake-model"
+// The names of the fake harness and of its model.
+const (
+	HarnessName = "fake"
+	Model       = "fake-model"
+)
 
 // The tasks that the fake harness knows. It answers any other at once, with "Done: " and the task.
 const (

@@ -7,10 +7,12 @@ import (
 	"covey/internal/model"
 )
 
-var _ harness.Observer = (*Harness)(nil)
-var _ harness.Registry = (*Harness)(nil)
-var _ harness.Responder = (*Harness)(nil)
-var _ harness.Host = (*Harness)(nil)
+var (
+	_ harness.Observer  = (*Harness)(nil)
+	_ harness.Registry  = (*Harness)(nil)
+	_ harness.Responder = (*Harness)(nil)
+	_ harness.Host      = (*Harness)(nil)
+)
 
 // Recognize implements harness.Observer.
 func (h *Harness) Recognize(argv []string) (harness.Program, bool) {

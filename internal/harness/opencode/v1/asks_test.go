@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -29,7 +30,7 @@ func TestARequestAndItsArgumentsComeInEitherOrder(t *testing.T) {
 	call := event{"message.part.updated", []byte(`{"part":{"type":"tool","callID":"c","state":{"status":"running","input":{"workdir":"sub"}}}}`)}
 	for _, events := range [][]event{{request, call, call}, {call, request, call}} {
 		var got []*model.ToolInput
-		a := newAsks(&session{client: client{directory: "/app"}}, func(e harness.Event) { got = append(got, e.Ask.Input) })
+		a := newAsks(&session{client: common.Client{Directory: "/app"}}, func(e harness.Event) { got = append(got, e.Ask.Input) })
 		for _, e := range events {
 			a.observe(e)
 		}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 )
@@ -62,13 +63,13 @@ func (*Harness) liveDir(env model.Env) string {
 }
 
 // socketClient returns a client for a plugin's socket.
-func socketClient(path string) client {
+func socketClient(path string) common.Client {
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	}
-	return client{
-		http:   &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true}},
-		origin: "http://opencode",
+	return common.Client{
+		HTTP:   &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true}},
+		Origin: "http://opencode",
 	}
 }
 
@@ -101,7 +102,7 @@ func isOwn(entry os.DirEntry) bool {
 // hostedSession is a session in one process.
 type hostedSession struct {
 	pluginSession
-	client client
+	client common.Client
 	pid    int
 }
 
@@ -129,7 +130,7 @@ func (h *Harness) hostedSessions(ctx context.Context, env model.Env) (all []host
 		}
 		c := socketClient(filepath.Join(dir, entry.Name()))
 		for _, s := range readSessions(ctx, filepath.Join(dir, name)) {
-			all = append(all, hostedSession{s, c.in(s.Directory), pid})
+			all = append(all, hostedSession{s, c.In(s.Directory), pid})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b hostedSession) int {
@@ -149,16 +150,16 @@ func (h *Harness) findSession(ctx context.Context, env model.Env, sessionID stri
 }
 
 // connect returns a client, in the session's directory, for the process that holds a session.
-func (h *Harness) connect(ctx context.Context, env model.Env, sessionID string) (c client, pid int, err error) {
+func (h *Harness) connect(ctx context.Context, env model.Env, sessionID string) (c common.Client, pid int, err error) {
 	for {
 		if hosted, ok := h.findSession(ctx, env, sessionID); ok {
 			return hosted.client, hosted.pid, nil
 		}
 		if ctx.Err() != nil {
-			return client{}, 0, ctx.Err()
+			return common.Client{}, 0, ctx.Err()
 		}
 		if time.Since(h.created) > pluginLoadTimeout {
-			return client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", harness.Quote(sessionID)).
+			return common.Client{}, 0, model.Invalid("no running OpenCode with covey's plugin has the session %s open", harness.Quote(sessionID)).
 				WithFix("Open the session in OpenCode. If it is open, run `covey setup opencode` and restart OpenCode.")
 		}
 		select {

@@ -5,7 +5,8 @@ import (
 	"net/http"
 
 	"covey/internal/harness"
-	"covey/internal/model"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/serve"
 )
 
 var _ harness.Driver = (*Harness)(nil)
@@ -13,43 +14,22 @@ var _ harness.Driver = (*Harness)(nil)
 // Check implements harness.Driver. The server that it asks stays up for the
 // Run that follows.
 func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
-	b, err := h.acquireBackend(ctx, spec, shared)
+	b, err := h.acquireBackend(ctx, spec, serve.Shared)
 	if err == nil {
 		defer b.release()
 		_, err = inspect(ctx, b, spec)
 	}
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	}
-	return model.AsError(err)
+	return common.CheckError(ctx, err)
 }
 
 // Run implements harness.Driver.
 func (h *Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
-	err := h.run(ctx, spec, commands, emit)
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
+	b, err := h.acquireBackend(ctx, spec, serve.SharingOf(spec.Kind))
+	if err == nil {
+		defer b.release()
+		err = b.explain(ctx, runIn(ctx, b, spec, commands, emit))
 	}
-	return asFault(err)
-}
-
-func (h *Harness) run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
-	use := shared
-	if spec.Kind == model.KindServer {
-		use = exclusive
-	}
-	b, err := h.acquireBackend(ctx, spec, use)
-	if err != nil {
-		return err
-	}
-	defer b.release()
-	return b.explain(ctx, runIn(ctx, b, spec, commands, emit))
+	return common.RunError(ctx, err)
 }
 
 func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
@@ -57,7 +37,7 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 	if err != nil {
 		return err
 	}
-	s, err := openSession(ctx, b.api().in(spec.Dir), agent, spec)
+	s, err := openSession(ctx, b.api().In(spec.Dir), agent, spec)
 	if err != nil {
 		return err
 	}
@@ -73,8 +53,8 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 	err = w.converse(ctx, spec.Prompt, commands)
 	w.stop(a.kill)
 	// A deletion breaks the prompt, which may be heard of first.
-	if err != nil && isNotFound(s.client.call(ctx, http.MethodGet, s.path(""), nil, nil)) {
-		return deletedFault()
+	if err != nil && common.IsNotFound(s.client.Call(ctx, http.MethodGet, s.path(""), nil, nil)) {
+		return common.DeletedFault()
 	}
 	return err
 }

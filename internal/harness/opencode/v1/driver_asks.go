@@ -91,7 +91,7 @@ func (a *asks) raiseEarly(which func(permissionRequest) bool) {
 
 func (a *asks) raisePermission(r permissionRequest) {
 	r.Arguments = a.arguments[r.Tool.CallID]
-	a.raise(r.ask(a.session.client.directory))
+	a.raise(r.ask(a.session.client.Directory))
 }
 
 func (a *asks) raise(ask model.Ask) {

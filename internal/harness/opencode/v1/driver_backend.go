@@ -5,13 +5,14 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 )
 
 // backend is the OpenCode process in which a worker runs: one of covey's servers, or the user's own.
 type backend interface {
-	api() client
-	catalog(ctx context.Context, dir string) (catalog, error)
+	api() common.Client
+	catalog(ctx context.Context, dir string) (common.Catalog, error)
 	// attach makes a session a run's worker, until the attachment is closed.
 	attach(ctx context.Context, s *session, runID string) (attachment, error)
 	// explain replaces an error that comes of the process's death with that cause.
@@ -31,19 +32,15 @@ type attachment struct {
 }
 
 // acquireBackend returns the backend of a worker, which the caller must release.
-func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use sharing) (backend, error) {
+func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use serve.Sharing) (backend, error) {
 	if spec.Kind != model.KindSubagent {
-		l, err := h.servers.acquire(ctx, spec, use)
+		l, err := h.servers.Acquire(ctx, spec, use)
 		return ownServer{l, h.servers}, err
 	}
-	switch {
-	case spec.Parent == nil || spec.Parent.SessionID == "":
-		return nil, model.Invalid("a subagent needs a parent session").WithFix("Name one with --parent, or use the kind agent.")
-	case spec.Parent.Harness != common.Name:
-		return nil, model.Invalid("an OpenCode subagent cannot be the child of a %s session", spec.Parent.Harness).
-			WithFix("Use the kind agent, or a parent in OpenCode.")
+	if err := common.CheckParent(spec.Parent); err != nil {
+		return nil, err
 	}
-	if l := h.servers.joinWorker(spec.Parent.SessionID); l != nil {
+	if l := h.servers.JoinWorker(spec.Parent.SessionID); l != nil {
 		return ownServer{l, h.servers}, nil
 	}
 	c, _, err := h.connect(ctx, spec.Env, spec.Parent.SessionID)
@@ -52,32 +49,32 @@ func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use sha
 
 // ownServer is a server that covey started, as a backend.
 type ownServer struct {
-	lease   *lease
-	servers *serverPool
+	lease   *serve.Lease[*server]
+	servers *serve.Pool[*server]
 }
 
-func (o ownServer) catalog(ctx context.Context, dir string) (catalog, error) {
-	return o.lease.server.catalog(ctx, dir)
+func (o ownServer) catalog(ctx context.Context, dir string) (common.Catalog, error) {
+	return o.lease.Server.catalog(ctx, dir)
 }
 
 func (o ownServer) explain(ctx context.Context, err error) error {
-	return o.lease.server.explain(ctx, err)
+	return o.lease.Server.Explain(ctx, err)
 }
 
-func (o ownServer) api() client { return o.lease.server.client }
-func (o ownServer) retire()     { o.servers.retire(o.lease) }
-func (o ownServer) release()    { o.servers.release(o.lease) }
+func (o ownServer) api() common.Client { return o.lease.Server.client }
+func (o ownServer) retire()            { o.servers.Retire(o.lease) }
+func (o ownServer) release()           { o.servers.Release(o.lease) }
 
 func (o ownServer) attach(_ context.Context, s *session, runID string) (attachment, error) {
-	server := o.lease.server
-	events, unsubscribe := server.events.subscribe(s.id)
-	o.servers.workers.Store(s.id, o.lease)
+	server := o.lease.Server
+	events, unsubscribe := server.events.Subscribe(s.id)
+	remove := o.servers.AddWorker(s.id, o.lease)
 	return attachment{
 		events: events,
 		admit:  server.admit,
-		kill:   func() { server.process.KillMarked(model.RunVariable, runID) },
+		kill:   func() { server.KillMarked(model.RunVariable, runID) },
 		close: func() {
-			o.servers.workers.Delete(s.id)
+			remove()
 			unsubscribe()
 		},
 	}, nil

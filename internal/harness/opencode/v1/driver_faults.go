@@ -2,14 +2,13 @@ package v1
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -34,11 +33,11 @@ func (f failure) summary() string { return harness.Quote(cmp.Or(f.Data.Message, 
 func (f failure) fault() *harness.Fault {
 	switch f.Name {
 	case "APIError":
-		return f.apiFault()
+		return common.APIFault(f.Data.StatusCode, f.summary())
 	case "ProviderAuthError":
-		return faultWithFix(harness.CauseSetup, "OpenCode is not logged in: "+f.summary(), loginFix)
+		return common.FaultWithFix(harness.CauseSetup, "OpenCode is not logged in: "+f.summary(), common.LoginFix)
 	case "ContextOverflowError":
-		return faultWithFix(harness.CauseTask, "the conversation is too long for the model: "+f.summary(),
+		return common.FaultWithFix(harness.CauseTask, "the conversation is too long for the model: "+f.summary(),
 			"Split the task, or choose a model with a larger context.")
 	case "ContentFilterError", "MessageOutputLengthError":
 		return harness.Faultf(harness.CauseTask, "the model did not finish its reply: %s", f.summary())
@@ -46,26 +45,6 @@ func (f failure) fault() *harness.Fault {
 		return harness.Faultf(harness.CauseTransient, "OpenCode aborted the session")
 	}
 	return harness.Faultf(harness.CauseTransient, "OpenCode failed: %s", f.summary())
-}
-
-func (f failure) apiFault() *harness.Fault {
-	status := f.Data.StatusCode
-	if status == 0 {
-		return faultWithFix(harness.CauseTransient, "the model's API cannot be reached: "+f.summary(),
-			"Check the network and the provider's address.")
-	}
-	cause, fix := harness.CauseOfStatus(status), ""
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		fix = loginFix
-	case status == http.StatusPaymentRequired:
-		fix = "Check the credit of your account with the provider."
-	case status == http.StatusNotFound:
-		fix = "Choose a model that the provider serves; `opencode models` lists them."
-	case cause == harness.CauseTransient:
-		fix = "Try again later, or use --retries."
-	}
-	return faultWithFix(cause, fmt.Sprintf("API error %d: %s", status, f.summary()), fix)
 }
 
 // brokenSettings describes an error in OpenCode's settings.
@@ -95,23 +74,4 @@ var (
 // The rest quotes the settings, API keys and all.
 func withoutQuotedSettings(report string) string {
 	return quotedSettings().ReplaceAllStringFunc(report, syntaxError().FindString)
-}
-
-// asFault turns any error of a run into a Fault.
-func asFault(err error) *harness.Fault {
-	if fault, ok := errors.AsType[*harness.Fault](err); ok {
-		return fault
-	}
-	e := model.AsError(err)
-	if e.Code == model.CodeInvalid {
-		return faultWithFix(harness.CauseSetup, e.Message, e.Fix)
-	}
-	return faultWithFix(harness.CauseTransient, e.Message, e.Fix)
-}
-
-func faultWithFix(cause harness.Cause, problem, fix string) *harness.Fault {
-	if fix != "" {
-		problem = strings.TrimSuffix(problem, ".") + ". " + fix
-	}
-	return &harness.Fault{Cause: cause, Reason: problem}
 }

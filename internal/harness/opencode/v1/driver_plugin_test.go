@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 )
 
@@ -16,11 +17,11 @@ func TestWithPluginKeepsTheUsersSettings(t *testing.T) {
 		`{"plugin": ["mine",]} // comment`: `{"plugin":["mine",` + plugin + `]}`,
 		`{"permission": {"z": "deny", "*": "ask"}}`: `{"permission":{"z":"deny","*":"ask"},"plugin":[` + plugin + `]}`,
 	} {
-		env, err := withPlugin(model.Env{settingsVariable + "=" + own}, "/a b/p.ts")
+		env, err := withPlugin(model.Env{serve.SettingsVariable + "=" + own}, "/a b/p.ts")
 		if err != nil {
 			t.Fatalf("%s: %v", own, err)
 		}
-		if got, err := hujson.Minimize([]byte(env.Get(settingsVariable))); err != nil || string(got) != want {
+		if got, err := hujson.Minimize([]byte(env.Get(serve.SettingsVariable))); err != nil || string(got) != want {
 			t.Errorf("%s became %s (%v), want %s", own, got, err, want)
 		}
 	}
@@ -28,8 +29,8 @@ func TestWithPluginKeepsTheUsersSettings(t *testing.T) {
 
 func TestWithPluginNamesTheVariableInItsWay(t *testing.T) {
 	for _, entry := range []string{
-		settingsVariable + `={"key": secret}`, settingsVariable + `={"plugin": "secret"}`,
-		settingsVariable + `={"plugin": {}}`, settingsVariable + `=[]`, "OPENCODE_PURE=1",
+		serve.SettingsVariable + `={"key": secret}`, serve.SettingsVariable + `={"plugin": "secret"}`,
+		serve.SettingsVariable + `={"plugin": {}}`, serve.SettingsVariable + `=[]`, "OPENCODE_PURE=1",
 	} {
 		name, _, _ := strings.Cut(entry, "=")
 		_, err := withPlugin(model.Env{entry}, "/p.ts")

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -20,7 +21,7 @@ func TestTraceOfATurn(t *testing.T) {
 	}
 	defer stream.Close()
 	var source eventSource
-	events, unsubscribe := source.subscribe("ses_1")
+	events, unsubscribe := source.Subscribe("ses_1")
 	defer unsubscribe()
 	source.follow(stream, func() {})
 
@@ -98,7 +99,7 @@ func TestEndOfATurn(t *testing.T) {
 			var got harness.Fault
 			decoded(event{Properties: []byte(test.last)}, func(last message) {
 				if err := w.endTurn(last); err != nil {
-					got = *asFault(err)
+					got = *common.AsFault(err)
 				}
 			})
 			goesOn := slices.ContainsFunc(w.outbox, func(p prompt) bool { return p.synthetic })

@@ -17,6 +17,8 @@ import (
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 	"covey/internal/run/keeper/keepertest"
 )
@@ -26,7 +28,7 @@ const whoRunsMe = `echo "$OPENCODE_PID $COVEY_RUN ${OPENCODE_SERVER_PASSWORD-hid
 
 type bench struct {
 	*harnesstest.Bench
-	servers *serverPool
+	servers *serve.Pool[*server]
 }
 
 func newBench(t *testing.T) bench {
@@ -55,7 +57,7 @@ func exists(pid int) bool { return syscall.Kill(pid, 0) == nil }
 func TestWorkersShareServers(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.Env = b.Env.With(settingsVariable, `{"permission": {"bash": "allow"}} // the user's own`)
+	b.Env = b.Env.With(serve.SettingsVariable, `{"permission": {"bash": "allow"}} // the user's own`)
 	gate := scripted.NewGate()
 	b.Model.Script("hold on", scripted.Shell(whoRunsMe), scripted.Say("Held.").HeldBy(gate))
 	start := func(spec harness.Spec) func() (*harnesstest.Worker, int) {
@@ -83,26 +85,26 @@ func TestWorkersShareServers(t *testing.T) {
 	if len(pids) != 1 || pids[0] == strangersServer {
 		t.Fatalf("ten workers ran on %v and one with another environment on %d, want one server each", pids, strangersServer)
 	}
-	srv, err := b.servers.acquire(b.Context(), b.Spec(""), shared)
+	srv, err := b.servers.Acquire(b.Context(), b.Spec(""), serve.Shared)
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.servers.release(srv)
+	b.servers.Release(srv)
 
 	t.Run("the password is required", func(t *testing.T) {
-		guess := srv.server.client
-		guess.password = ""
-		err := guess.call(b.Context(), http.MethodGet, "/global/health", nil, nil)
-		if refusal, ok := errors.AsType[*statusError](err); !ok || refusal.status != http.StatusUnauthorized {
+		guess := srv.Server.client
+		guess.Password = ""
+		err := guess.Call(b.Context(), http.MethodGet, "/global/health", nil, nil)
+		if refusal, ok := errors.AsType[*common.StatusError](err); !ok || refusal.Status != http.StatusUnauthorized {
 			t.Errorf("a request without the password gave %v", err)
 		}
 	})
 
 	t.Run("a shell has the user's own settings", func(t *testing.T) {
-		b.Model.Script("show settings", scripted.Shell("printenv "+settingsVariable))
+		b.Model.Script("show settings", scripted.Shell("printenv "+serve.SettingsVariable))
 		w := b.Start(t, b.Spec("show settings"))
 		w.WantReply(scripted.Finished)
-		if got, want := w.StepsOf(model.StepTool)[0].Output, b.Env.Get(settingsVariable); got != want {
+		if got, want := w.StepsOf(model.StepTool)[0].Output, b.Env.Get(serve.SettingsVariable); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
@@ -140,7 +142,7 @@ func TestWorkersShareServers(t *testing.T) {
 			}
 		})
 		var busy map[string]any
-		if err := srv.server.client.in(b.Project).call(b.Context(), http.MethodGet, "/session/status", nil, &busy); err != nil {
+		if err := srv.Server.client.In(b.Project).Call(b.Context(), http.MethodGet, "/session/status", nil, &busy); err != nil {
 			t.Fatal(err)
 		}
 		if !errors.Is(err, context.Canceled) || busy[session] != nil || busy[workers[0].SessionID] == nil {
@@ -163,10 +165,12 @@ func TestWorkersShareServers(t *testing.T) {
 	if titles := b.Model.Ledger().Where(func(r scripted.Request) bool { return r.Side }); len(titles) > 0 {
 		t.Errorf("OpenCode made %d calls for titles", len(titles))
 	}
-	b.servers.running.Wait()
-	if exists(pids[0]) || exists(replacement) {
-		t.Error("an unused server is still running")
-	}
+	b.Eventually(func() error {
+		if exists(pids[0]) || exists(replacement) {
+			return errors.New("an unused server is still running")
+		}
+		return nil
+	})
 }
 
 func TestCheck(t *testing.T) {
@@ -218,17 +222,19 @@ func (b bench) takesOverTheChecksServer(t *testing.T) {
 	if err := b.Driver.Check(b.Context(), spec); err != nil {
 		t.Fatal(err)
 	}
-	b.servers.mu.Lock()
-	checked := b.servers.open[fingerprintOf(spec.Program, serverEnv(spec))]
-	b.servers.mu.Unlock()
+	checked, err := b.servers.Acquire(b.Context(), spec, serve.Shared)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.servers.Release(checked)
 	w := b.Start(t, spec)
 	pid := serverOf(t, w, spec.RunID)
-	if !checked.server.alive() {
+	if !checked.Server.Alive() {
 		t.Error("the check's server was not kept for the worker")
 	}
 	gate.Release()
 	w.WantReply("Said.")
-	if checked.server.alive() || exists(pid) {
+	if checked.Server.Alive() || exists(pid) {
 		t.Error("a server has outlived the worker that had it alone")
 	}
 }

@@ -9,14 +9,23 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/permission"
 	"covey/internal/model"
 )
 
 type object = map[string]any
 
+var dialect = permission.Dialect{
+	Aliases:  map[string]string{"shell": "bash", "subagent": "task"},
+	Asking:   permission.Always(model.PolicyAsk, "edit", "bash"),
+	Withheld: []string{"task", "plan_enter", "plan_exit"}, // the last two would change the agent
+	Web:      []string{"webfetch", "websearch", "codesearch"},
+}
+
 // session is a conversation in OpenCode, and how to prompt it.
 type session struct {
-	client client
+	client common.Client
 	id     string
 	// OpenCode forgets these three after each prompt.
 	agent, instructions string
@@ -26,29 +35,28 @@ type session struct {
 }
 
 type sessionInfo struct {
-	ID         string  `json:"id"`
-	Directory  string  `json:"directory"`
-	Permission ruleset `json:"permission"`
-	Metadata   object  `json:"metadata"`
+	ID         string           `json:"id"`
+	Directory  string           `json:"directory"`
+	Permission permission.Rules `json:"permission"`
+	Metadata   object           `json:"metadata"`
 }
 
 // openSession creates a worker's session, or prepares the one that it resumes.
-func openSession(ctx context.Context, c client, agent profile, spec harness.Spec) (*session, error) {
+func openSession(ctx context.Context, c common.Client, agent profile, spec harness.Spec) (*session, error) {
 	s := &session{client: c, id: spec.Resume, agent: agent.Name, instructions: spec.Instructions}
 	if provider, name, ok := strings.Cut(spec.Model, "/"); ok {
 		s.model = &modelRef{ProviderID: provider, ModelID: name}
 	}
-	rules := workerRules(agent.Permission, withHome(spec.Tools, spec.Env.Get("HOME")))
-	rules = append(rules, coveyRules(agent.Permission, spec.CoveyTools)...)
+	rules := dialect.WorkerRules(agent.Permission, spec)
 	metadata := object{runKey: spec.RunID}
 	// Without a title, OpenCode asks a model for one.
 	body := object{"title": cmp.Or(spec.Title, harness.Label(spec.Prompt)), "metadata": metadata}
 	isChild := spec.Kind == model.KindSubagent
 	if isChild {
 		var parent sessionInfo
-		err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(spec.Parent.SessionID), nil, &parent)
-		if isNotFound(err) {
-			return nil, deletedFault()
+		err := c.Call(ctx, http.MethodGet, "/session/"+url.PathEscape(spec.Parent.SessionID), nil, &parent)
+		if common.IsNotFound(err) {
+			return nil, common.DeletedFault()
 		}
 		if err != nil {
 			return nil, err
@@ -57,7 +65,7 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 		if err != nil {
 			return nil, err
 		}
-		rules = rules.under(slices.Concat(agents, parent.Permission))
+		rules = rules.Under(slices.Concat(agents, parent.Permission))
 		body["parentID"] = parent.ID
 		metadata[inheritsKey] = spec.Parent.Full
 	}
@@ -66,12 +74,12 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 	}
 	body["permission"] = rules
 	var created sessionInfo
-	if err := c.call(ctx, http.MethodPost, "/session", body, &created); err != nil {
+	if err := c.Call(ctx, http.MethodPost, "/session", body, &created); err != nil {
 		return nil, err
 	}
 	s.id, s.isNew = created.ID, true
 	if isChild {
-		if err := s.send(ctx, briefing(spec)); err != nil {
+		if err := s.send(ctx, prompt{text: common.Briefing(spec), synthetic: true, noReply: true}); err != nil {
 			s.discard(ctx)
 			return nil, err
 		}
@@ -79,42 +87,32 @@ func openSession(ctx context.Context, c client, agent profile, spec harness.Spec
 	return s, nil
 }
 
-// briefing is a subagent's first message, which costs no model call.
-func briefing(spec harness.Spec) prompt {
-	paragraphs := []string{
-		"You are a subagent. The next message is your task, and your last reply goes back to the session that gave it.",
-		spec.Instructions, spec.Parent.Digest,
-	}
-	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
-	return prompt{text: strings.Join(paragraphs, "\n\n"), synthetic: true, noReply: true}
-}
-
 // discard deletes a new session whose worker could not start.
 func (s *session) discard(ctx context.Context) {
 	if s.isNew {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 		defer cancel()
-		_ = s.client.call(ctx, http.MethodDelete, s.path(""), nil, nil) // the first failure says more
+		_ = s.client.Call(ctx, http.MethodDelete, s.path(""), nil, nil) // the first failure says more
 	}
 }
 
-func (s *session) resume(ctx context.Context, runID string, rules ruleset) error {
+func (s *session) resume(ctx context.Context, runID string, rules permission.Rules) error {
 	info := sessionInfo{Metadata: object{}}
-	err := s.client.call(ctx, http.MethodGet, s.path(""), nil, &info)
-	if isNotFound(err) {
-		return faultWithFix(harness.CauseTask, "OpenCode no longer has the session "+s.id, "Start a new run.")
+	err := s.client.Call(ctx, http.MethodGet, s.path(""), nil, &info)
+	if common.IsNotFound(err) {
+		return common.LostFault(s.id)
 	}
 	if err != nil {
 		return err
 	}
-	s.client = s.client.in(info.Directory)
+	s.client = s.client.In(info.Directory)
 	info.Metadata[runKey] = runID
 	change := object{"metadata": info.Metadata}
 	// Rules are appended. The first of a worker's matches every call, so they replace the old ones.
 	if !slices.Equal(info.Permission[max(len(info.Permission)-len(rules), 0):], rules) {
 		change["permission"] = rules
 	}
-	return s.client.call(ctx, http.MethodPatch, s.path(""), change, nil)
+	return s.client.Call(ctx, http.MethodPatch, s.path(""), change, nil)
 }
 
 func (s *session) path(rest string) string { return "/session/" + url.PathEscape(s.id) + rest }
@@ -141,17 +139,17 @@ func (s *session) send(ctx context.Context, p prompt) error {
 	if s.instructions != "" {
 		body["system"] = s.instructions
 	}
-	return s.client.call(ctx, http.MethodPost, s.path("/message"), body, nil)
+	return s.client.Call(ctx, http.MethodPost, s.path("/message"), body, nil)
 }
 
 func (s *session) abort(ctx context.Context) error {
-	return s.client.call(ctx, http.MethodPost, s.path("/abort"), nil, nil)
+	return s.client.Call(ctx, http.MethodPost, s.path("/abort"), nil, nil)
 }
 
 // lastMessage returns the newest message, which has no ID if there is none.
 func (s *session) lastMessage(ctx context.Context) (message, error) {
 	var newest []struct{ Info message }
-	if err := s.client.call(ctx, http.MethodGet, s.path("/message?limit=1"), nil, &newest); err != nil || len(newest) == 0 {
+	if err := s.client.Call(ctx, http.MethodGet, s.path("/message?limit=1"), nil, &newest); err != nil || len(newest) == 0 {
 		return message{}, err
 	}
 	return newest[len(newest)-1].Info, nil
@@ -159,7 +157,7 @@ func (s *session) lastMessage(ctx context.Context) (message, error) {
 
 // reply answers a permission request or a question, unless it no longer waits.
 func (s *session) reply(ctx context.Context, route, id string, answer object) error {
-	if err := s.client.call(ctx, http.MethodPost, route+"/"+url.PathEscape(id)+"/reply", answer, nil); !isNotFound(err) {
+	if err := s.client.Call(ctx, http.MethodPost, route+"/"+url.PathEscape(id)+"/reply", answer, nil); !common.IsNotFound(err) {
 		return err
 	}
 	return nil

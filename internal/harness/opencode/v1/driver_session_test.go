@@ -50,7 +50,7 @@ func TestOnlyASubagentHasAParentAndABriefing(t *testing.T) {
 			}
 		}))
 		spec := harness.Spec{Kind: test.kind, Parent: &harness.Parent{Harness: common.Name, SessionID: "ses_parent"}}
-		_, err := openSession(t.Context(), client{http: fake.Client(), origin: fake.URL}, profile{}, spec)
+		_, err := openSession(t.Context(), common.Client{HTTP: fake.Client(), Origin: fake.URL}, profile{}, spec)
 		fake.Close()
 		if (err != nil) != test.fails || !slices.Equal(got, test.want) {
 			t.Errorf("%s sent %q (%v), want %q", test.kind, got, err, test.want)

@@ -9,20 +9,22 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/permission"
 )
 
 // killTimeout is what is left of a stop's three seconds after stopTimeout.
 const killTimeout = time.Second
 
 // userProcess is an OpenCode of the user's, behind the plugin's socket, as a backend.
-type userProcess struct{ client client }
+type userProcess struct{ client common.Client }
 
-func (u userProcess) api() client { return u.client }
-func (userProcess) retire()       {}
-func (userProcess) release()      {}
+func (u userProcess) api() common.Client { return u.client }
+func (userProcess) retire()              {}
+func (userProcess) release()             {}
 
-func (u userProcess) catalog(ctx context.Context, dir string) (available catalog, err error) {
-	err = u.client.in(dir).call(ctx, http.MethodGet, "/covey/catalog", nil, &available)
+func (u userProcess) catalog(ctx context.Context, dir string) (available common.Catalog, err error) {
+	err = u.client.In(dir).Call(ctx, http.MethodGet, "/covey/catalog", nil, &available)
 	return available, err
 }
 
@@ -32,14 +34,14 @@ func (userProcess) attach(ctx context.Context, s *session, runID string) (attach
 	streamCtx, closeStream := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, closeStream)()
 	query := "?" + url.Values{"session": {s.id}, "run": {runID}}.Encode()
-	stream, err := s.client.open(streamCtx, http.MethodGet, "/covey/events"+query, nil)
+	stream, err := s.client.Open(streamCtx, http.MethodGet, "/covey/events"+query, nil)
 	if err != nil {
 		closeStream()
 		return attachment{}, err
 	}
 	var source eventSource
 	var following sync.WaitGroup
-	events, unsubscribe := source.subscribe(s.id)
+	events, unsubscribe := source.Subscribe(s.id)
 	following.Go(func() {
 		defer stream.Close()
 		source.follow(stream, func() {})
@@ -47,12 +49,12 @@ func (userProcess) attach(ctx context.Context, s *session, runID string) (attach
 	return attachment{
 		events: events,
 		admit: func(ticket string) error {
-			return s.client.call(ctx, http.MethodPost, "/covey/admit"+query+"&ticket="+url.QueryEscape(ticket), nil, nil)
+			return s.client.Call(ctx, http.MethodPost, "/covey/admit"+query+"&ticket="+url.QueryEscape(ticket), nil, nil)
 		},
 		kill: func() {
 			ctx, cancel := context.WithTimeout(streamCtx, killTimeout)
 			defer cancel()
-			_ = s.client.call(ctx, http.MethodPost, "/covey/kill"+query, nil, nil) // the close does it too
+			_ = s.client.Call(ctx, http.MethodPost, "/covey/kill"+query, nil, nil) // the close does it too
 		},
 		close: func() {
 			unsubscribe()
@@ -66,29 +68,25 @@ func (u userProcess) explain(ctx context.Context, err error) error {
 	if _, isFault := errors.AsType[*harness.Fault](err); err == nil || isFault {
 		return err
 	}
-	if _, broken := errors.AsType[*url.Error](u.client.call(ctx, http.MethodGet, "/session/status", nil, nil)); broken {
-		return faultWithFix(harness.CauseTask, "the OpenCode process of its parent has ended", "Open the parent session again.")
+	if _, broken := errors.AsType[*url.Error](u.client.Call(ctx, http.MethodGet, "/session/status", nil, nil)); broken {
+		return common.FaultWithFix(harness.CauseTask, "the OpenCode process of its parent has ended", "Open the parent session again.")
 	}
 	return err
 }
 
 // otherAgentsRules returns the rules of the OpenCode agent that a session last used, such as plan, unless that is own.
-func otherAgentsRules(ctx context.Context, c client, sessionID, own string) (ruleset, error) {
+func otherAgentsRules(ctx context.Context, c common.Client, sessionID, own string) (permission.Rules, error) {
 	var newest []struct{ Info struct{ Agent string } }
-	err := c.call(ctx, http.MethodGet, "/session/"+url.PathEscape(sessionID)+"/message?limit=1", nil, &newest)
+	err := c.Call(ctx, http.MethodGet, "/session/"+url.PathEscape(sessionID)+"/message?limit=1", nil, &newest)
 	if err != nil || len(newest) == 0 || newest[0].Info.Agent == own {
 		return nil, err
 	}
 	var profiles []profile
-	err = c.call(ctx, http.MethodGet, "/agent", nil, &profiles)
+	err = c.Call(ctx, http.MethodGet, "/agent", nil, &profiles)
 	for _, p := range profiles {
 		if p.Name == newest[0].Info.Agent && !p.Hidden { // a hidden one, as for compaction, is not the user's choice
 			return p.Permission, nil
 		}
 	}
 	return nil, err
-}
-
-func deletedFault() *harness.Fault {
-	return harness.Faultf(harness.CauseTask, "its session, or that of its parent, was deleted in OpenCode")
 }

@@ -19,6 +19,8 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/permission"
+	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 	"covey/internal/run/keeper/keepertest"
 	"covey/internal/run/tools"
@@ -43,7 +45,7 @@ func newUserOpenCode(t *testing.T) userOpenCode {
 	if err := errors.Join(os.CopyFS(plugin, os.DirFS("plugin")), f.WriteProgram(f.covey, echoTool)); err != nil {
 		t.Fatal(err)
 	}
-	f.WriteFile(filepath.Join(plugin, "config.json"), toolbox(f.covey))
+	f.WriteFile(filepath.Join(plugin, "config.json"), serve.Toolbox(f.covey))
 	f.WriteFile(filepath.Join(f.Home, ".config/opencode/opencode.jsonc"),
 		fmt.Sprintf(`{"plugin": ["file://%s/server.ts"], "permission": {"bash": {"*": "allow", "touch *": "ask"}}}`, plugin))
 	port, err := freePort()
@@ -52,16 +54,16 @@ func newUserOpenCode(t *testing.T) userOpenCode {
 	}
 	f.process = f.Machine.Start("opencode", "serve", "--port", port)
 	origin := regexp.MustCompile(`http://\S+`).FindString(f.process.WaitFor(":" + port))
-	f.parent = &session{client: client{http: &http.Client{}, origin: origin, directory: f.Project}, agent: "build"}
+	f.parent = &session{client: common.Client{HTTP: &http.Client{}, Origin: origin, Directory: f.Project}, agent: "build"}
 	var created sessionInfo
-	f.call(t, http.MethodPost, "/session", object{"title": "Parent", "permission": parseRules("deny webfetch *")}, &created)
+	f.call(t, http.MethodPost, "/session", object{"title": "Parent", "permission": permission.Always(model.PolicyDeny, "webfetch")}, &created)
 	f.parent.id = created.ID
 	return f
 }
 
 func (f userOpenCode) call(t *testing.T, method, path string, in, out any) {
 	t.Helper()
-	if err := f.parent.client.call(f.Context(), method, path, in, out); err != nil {
+	if err := f.parent.client.Call(f.Context(), method, path, in, out); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -137,7 +139,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, path := range []string{"/config/providers", "/provider/auth", "/session/../config"} {
-			if e, ok := errors.AsType[*statusError](c.call(f.Context(), http.MethodGet, path, nil, nil)); !ok || e.status != http.StatusForbidden {
+			if e, ok := errors.AsType[*common.StatusError](c.Call(f.Context(), http.MethodGet, path, nil, nil)); !ok || e.Status != http.StatusForbidden {
 				t.Errorf("%s gave %v", path, e)
 			}
 		}
@@ -171,7 +173,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		if s := f.waitForLive(t, w.SessionID, has(model.StatusBlocked)); s.Parent != ref {
 			t.Errorf("the child's live session is %+v", s)
 		}
-		person := session{client: f.parent.client.in(spec.Dir)}
+		person := session{client: f.parent.client.In(spec.Dir)}
 		if err := person.reply(f.Context(), "/permission", ask.ID, object{"reply": "once"}); err != nil {
 			t.Fatal(err)
 		}
@@ -252,7 +254,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 
 	t.Run("a lost daemon leaves nothing", func(t *testing.T) {
 		orphan, spec := stubborn(t, "be left behind"), f.child("be left behind")
-		v, err := f.h.acquireBackend(f.Context(), spec, shared)
+		v, err := f.h.acquireBackend(f.Context(), spec, serve.Shared)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 )
 
 const (
@@ -21,8 +22,6 @@ const (
 	// eventTimeout is how far the events may lag behind a response.
 	eventTimeout = 30 * time.Second
 )
-
-var errDisconnected = errors.New("the connection to OpenCode broke")
 
 // worker holds one session's conversation. It belongs to one goroutine.
 type worker struct {
@@ -139,10 +138,10 @@ func (w *worker) handleCommand(ctx context.Context, command harness.Command) err
 
 func (w *worker) observe(e event, open bool) error {
 	if !open {
-		return errDisconnected
+		return common.ErrDisconnected
 	}
 	if e.Type == "session.deleted" {
-		return deletedFault()
+		return common.DeletedFault()
 	}
 	if e.Type == gateEvent {
 		var gate struct{ Ticket string }
@@ -164,7 +163,7 @@ func (w *worker) observe(e event, open bool) error {
 // explain looks in the events for the cause of a prompt's failure, which the
 // response leaves out.
 func (w *worker) explain(ctx context.Context, err error) error {
-	if _, refused := errors.AsType[*statusError](err); !refused {
+	if _, refused := errors.AsType[*common.StatusError](err); !refused {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)

@@ -18,7 +18,7 @@ var _ harness.Historian = (*Harness)(nil)
 
 // HistoryFolders implements harness.Historian.
 func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
-	data, chosen := dataFolder(env), databasePath(env)
+	data, chosen := common.DataFolder(env), common.DatabasePath(env)
 	isChosen := func(file string) bool { return file == chosen }
 	folders := []harness.Folder{{
 		Path:  data,

@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
+	"covey/internal/harness/opencode/common"
 )
 
 // writesOf returns what OpenCode writes for a session of two turns, in order.
@@ -109,7 +110,7 @@ func TestLargeDatabase(t *testing.T) {
 	if len(chunks) < 3 || len(position) > 2000 || chunks[0].Sessions[0].Key != "ses_00060" {
 		t.Errorf("%d chunks start with %s, and end at %s", len(chunks), chunks[0].Sessions[0].Key, position)
 	}
-	equal(t, "in pieces", historytest.Summarize(map[string][]harness.Chunk{dataPath + defaultDatabase: chunks}), f.readAfresh())
+	equal(t, "in pieces", historytest.Summarize(map[string][]harness.Chunk{dataPath + common.DefaultDatabase: chunks}), f.readAfresh())
 
 	for _, write := range []func(){
 		func() { f.reply("ses_00007", "late", "More.") },

@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
+	"covey/internal/harness/opencode/common"
 )
 
 const (
@@ -40,7 +41,7 @@ type fixture struct {
 
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{Home: historytest.NewHome(t, New(""), nil), t: t, now: 1_800_000_000_000}
-	f.path = f.Path(dataPath + defaultDatabase)
+	f.path = f.Path(dataPath + common.DefaultDatabase)
 	must(t, os.MkdirAll(filepath.Dir(f.path), 0o700))
 	f.create()
 	return f
@@ -136,7 +137,7 @@ func (f *fixture) chunks(position []byte) (chunks []harness.Chunk) {
 }
 
 func (f *fixture) readAfresh() historytest.Summary {
-	return historytest.Summarize(map[string][]harness.Chunk{dataPath + defaultDatabase: f.chunks(nil)})
+	return historytest.Summarize(map[string][]harness.Chunk{dataPath + common.DefaultDatabase: f.chunks(nil)})
 }
 
 // fill adds sessions that have a prompt and so many calls, each with a tool's output of 2 kB.

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 )
 
 // Before its database, OpenCode kept a JSON file for each session, message and
@@ -155,7 +156,7 @@ func (s storedSession) isMigrated(ctx context.Context, messages int) bool {
 		data = filepath.Join(s.root, "../../../..")
 	}
 	var rows int
-	err := withDatabase(filepath.Join(data, defaultDatabase), func(db *database) (err error) {
+	err := withDatabase(filepath.Join(data, common.DefaultDatabase), func(db *database) (err error) {
 		rows, err = first(column[int](ctx, db, `SELECT count(*) FROM message WHERE session_id = ?`, s.id))
 		return err
 	})

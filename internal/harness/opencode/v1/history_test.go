@@ -14,6 +14,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/historytest"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -135,7 +136,7 @@ func TestDamagedRowsCostOnlyThemselves(t *testing.T) {
 	f.exec(`INSERT INTO message VALUES ('null', ?, NULL, 'soon', NULL)`, parentKey)
 	s := f.Read()
 	wantCalls(t, s, familyCalls)
-	equal(t, "skips", s.Skips[dataPath+defaultDatabase], []harness.Skip{
+	equal(t, "skips", s.Skips[dataPath+common.DefaultDatabase], []harness.Skip{
 		{Reason: "part: damaged", Where: "binary"},
 		{Reason: "message: damaged", Where: "cut", Lossy: true, Damaged: true},
 		{Reason: "message: damaged", Where: "null", Lossy: true, Damaged: true},
@@ -212,7 +213,7 @@ func TestClosedDatabaseIsLeftAlone(t *testing.T) {
 
 // wantInHistory checks that the real database tells of finished workers what their events did.
 func (b bench) wantInHistory(t *testing.T, workers []*harnesstest.Worker) {
-	history := (&fixture{t: t, path: databasePath(b.Env)}).readAfresh()
+	history := (&fixture{t: t, path: common.DatabasePath(b.Env)}).readAfresh()
 	equal(t, "skips", len(history.Skips), 0)
 	for _, w := range workers {
 		s := history.Sessions[w.SessionID]

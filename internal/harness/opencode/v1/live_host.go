@@ -100,7 +100,7 @@ func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message st
 		Agent string
 		Model struct{ ID, ProviderID, Variant string }
 	}
-	if err := c.call(ctx, http.MethodGet, path, nil, &last); err != nil {
+	if err := c.Call(ctx, http.MethodGet, path, nil, &last); err != nil {
 		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
 	}
 	if hosted, ok := h.findSession(ctx, env, sessionID); !ok || hosted.Busy {
@@ -117,7 +117,7 @@ func (h *Harness) Wake(ctx context.Context, env model.Env, sessionID, message st
 	if last.Model.Variant != "" && last.Model.Variant != "default" {
 		body["variant"] = last.Model.Variant
 	}
-	if err := c.call(ctx, http.MethodPost, path+"/prompt_async", body, nil); err != nil {
+	if err := c.Call(ctx, http.MethodPost, path+"/prompt_async", body, nil); err != nil {
 		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
 	}
 	return true, nil
@@ -167,7 +167,7 @@ func readView(stem string) string {
 
 // post reports false, and no error, if the TUI has ended.
 func (t terminal) post(ctx context.Context, route string, body object) (bool, error) {
-	err := socketClient(t.socket).call(ctx, http.MethodPost, route, body, nil)
+	err := socketClient(t.socket).Call(ctx, http.MethodPost, route, body, nil)
 	if err == nil || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, os.ErrNotExist) {
 		return err == nil, nil
 	}

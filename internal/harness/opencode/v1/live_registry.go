@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -94,8 +95,8 @@ func (h *Harness) Respond(ctx context.Context, env model.Env, session harness.Re
 			continue
 		}
 		route, body := replyTo(ask, answer)
-		err := hosted.client.call(ctx, http.MethodPost, route+"/"+url.PathEscape(askID)+"/reply", body, nil)
-		if isNotFound(err) {
+		err := hosted.client.Call(ctx, http.MethodPost, route+"/"+url.PathEscape(askID)+"/reply", body, nil)
+		if common.IsNotFound(err) {
 			return false, nil
 		}
 		return err == nil, err

@@ -11,23 +11,26 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/serve"
 )
 
 // Harness is OpenCode 1.x.
 type Harness struct {
-	servers *serverPool
+	servers *serve.Pool[*server]
 	created time.Time
 }
 
 // New returns the harness. It keeps its plugin in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{servers: newServerPool(dir), created: time.Now()} }
+func New(dir string) *Harness {
+	return &Harness{servers: serve.NewPool(dir, serve.Launcher[*server]{Prepare: preparePlugin, Start: startServer}), created: time.Now()}
+}
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info { return common.Info() }
 
 // Close stops all servers.
 func (h *Harness) Close() error {
-	h.servers.close()
+	h.servers.Close()
 	return nil
 }

@@ -1,4 +1,4 @@
-package v1
+package common
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 // maxLine is far above the size of a reply or a catalog. Only an attachment can be longer, and covey needs none.
 const maxLine = 16 << 20
 
-// shortLines yields the lines of a stream, but for those over maxLine.
-func shortLines(stream io.Reader) iter.Seq[[]byte] {
+// ShortLines yields the lines of a stream, but for those over maxLine.
+func ShortLines(stream io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		reader := lines.NewReader(stream, maxLine)
 		for {

@@ -1,4 +1,4 @@
-package v1
+package common
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestCatalogTellsAMissingLoginFromAnUnknownModel(t *testing.T) {
-	available := catalog{Models: []string{"acme/large", "router/acme/small"}}
+	available := Catalog{Models: []string{"acme/large", "router/acme/small"}}
 	for name, want := range map[string]string{
 		"":                  "",
 		"router/acme/small": "",
@@ -15,8 +15,8 @@ func TestCatalogTellsAMissingLoginFromAnUnknownModel(t *testing.T) {
 		"other/large":       "Run `opencode auth login`",
 	} {
 		var got string
-		if err := available.check(name); err != nil {
-			got = asFault(err).Reason
+		if err := available.Check(name); err != nil {
+			got = AsFault(err).Reason
 		}
 		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%q gave %q, want %q", name, got, want)

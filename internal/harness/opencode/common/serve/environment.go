@@ -1,8 +1,8 @@
-package v1
+package serve
 
 import (
-	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	passwordVariable = "OPENCODE_SERVER_PASSWORD"
-	usernameVariable = "OPENCODE_SERVER_USERNAME"
-	username         = "opencode"
+	// toolboxVariable marks the servers that covey starts, and holds the tools that they offer.
+	toolboxVariable = "COVEY_OPENCODE_WORKERS"
+	// collectorVariable would have OpenCode export its logs and thousands of spans of its own, beside covey's trace.
+	collectorVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
 )
 
 // incidentalVariables differ between two shells, or two workers, that are set
@@ -28,7 +29,7 @@ var incidentalVariables = []string{
 
 // serverEnv returns the part of a worker's environment that its server needs.
 func serverEnv(spec harness.Spec) model.Env {
-	env := spec.Env.Without(incidentalVariables...).With(toolboxVariable, toolbox(spec.Covey))
+	env := spec.Env.Without(incidentalVariables...).Without(collectorVariable).With(toolboxVariable, Toolbox(spec.Covey))
 	// A server does not run in the worker's directory.
 	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
 		if path := env.Get(name); path != "" && !filepath.IsAbs(path) {
@@ -38,24 +39,20 @@ func serverEnv(spec harness.Spec) model.Env {
 	return env
 }
 
+// Toolbox returns the tools that a plugin offers, as JSON. With covey's path it holds all
+// tools, so that workers with different ones can share a server.
+func Toolbox(covey string) string {
+	offered := []tools.Tool{}
+	if covey != "" {
+		offered = tools.All()
+	}
+	encoded, _ := json.Marshal(map[string]any{"covey": covey, "tools": offered}) // plain data
+	return string(encoded)
+}
+
 // fingerprint is equal for workers that can share a server.
 type fingerprint [sha256.Size]byte
 
 func fingerprintOf(program string, env model.Env) fingerprint {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q", program, slices.Sorted(slices.Values(env))))
-}
-
-// databasePath returns where OpenCode keeps its sessions.
-func databasePath(env model.Env) string {
-	name := env.Get("OPENCODE_DB")
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dataFolder(env), cmp.Or(name, defaultDatabase))
-}
-
-const defaultDatabase = "opencode.db"
-
-func dataFolder(env model.Env) string {
-	return filepath.Join(env.Folder("XDG_DATA_HOME", ".local/share"), "opencode")
 }

@@ -1,4 +1,4 @@
-package v1
+package permission
 
 import (
 	"slices"
@@ -9,16 +9,16 @@ import (
 )
 
 // parseRules reads rules such as "deny bash rm *".
-func parseRules(lines ...string) ruleset {
-	var rules ruleset
+func parseRules(lines ...string) Rules {
+	var rules Rules
 	for _, line := range lines {
 		words := strings.SplitN(line, " ", 3)
-		rules = append(rules, permissionRule{words[1], words[2], model.Policy(words[0])})
+		rules = append(rules, Rule{words[1], words[2], model.Policy(words[0])})
 	}
 	return rules
 }
 
-func toolRules(rules ruleset) (tools model.Tools) {
+func toolRules(rules Rules) (tools model.Tools) {
 	for _, r := range rules {
 		tools.Rules = append(tools.Rules, model.ToolRule{Tool: r.Permission, Pattern: r.Pattern, Action: r.Action})
 	}
@@ -26,13 +26,20 @@ func toolRules(rules ruleset) (tools model.Tools) {
 }
 
 // verdict decides a call as OpenCode does.
-func verdict(rules ruleset, call permissionRule) model.Policy {
+func verdict(rules Rules, call Rule) model.Policy {
 	for _, r := range slices.Backward(rules) {
 		if r.covers(call) {
 			return r.Action
 		}
 	}
 	return model.PolicyAsk
+}
+
+var dialect = Dialect{
+	Aliases:  map[string]string{"shell": "bash"},
+	Asking:   Always(model.PolicyAsk, "edit", "bash"),
+	Withheld: []string{"task", "own_*"}, Spared: []string{"own_read"},
+	Web: []string{"webfetch", "websearch"},
 }
 
 var openCodeDefaults = parseRules("allow * *", "ask external_directory *", "deny question *", "ask read *.env", "allow question *")
@@ -53,6 +60,11 @@ func TestWorkerRules(t *testing.T) {
 			users: []string{"allow bash git *", "deny bash git push *", "allow task *"},
 			want:  []string{"allow bash git", "deny bash git push", "ask bash gitk", "deny task general"},
 		},
+		{
+			name: "a spared tool", users: []string{"deny own_read secret"},
+			want: []string{"deny own_move x", "allow own_read x", "deny own_read secret"},
+		},
+		{name: "another name for a tool", tools: toolRules(parseRules("deny shell rm *")), want: []string{"deny bash rm x"}},
 		{name: "the user allows all", users: []string{"allow * *"}, want: []string{"allow bash ls", "allow edit a.go"}},
 		{
 			name: "tools taken away", users: []string{"allow * *"}, tools: model.Tools{NoEdit: true, NoShell: true, NoWeb: true},
@@ -79,7 +91,7 @@ func TestWorkerRules(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			users := slices.Concat(openCodeDefaults, parseRules(test.users...))
-			rules := slices.Concat(users, workerRules(users, test.tools))
+			rules := slices.Concat(users, dialect.toolRules(users, test.tools))
 			for _, call := range parseRules(test.want...) {
 				if got := verdict(rules, call); got != call.Action {
 					t.Errorf("%s %s: got %s, want %s", call.Permission, call.Pattern, got, call.Action)
@@ -90,7 +102,7 @@ func TestWorkerRules(t *testing.T) {
 }
 
 func TestNoAgentLiftsAUsersDenial(t *testing.T) {
-	var candidates ruleset
+	var candidates Rules
 	for _, scope := range []string{"* *", "bash *", "bash git *", "bash * --force", "edit *"} {
 		candidates = append(candidates, parseRules("allow "+scope, "deny "+scope)...)
 	}
@@ -99,7 +111,7 @@ func TestNoAgentLiftsAUsersDenial(t *testing.T) {
 		for _, second := range candidates {
 			users := append(slices.Clone(openCodeDefaults), first, second)
 			for _, agents := range candidates {
-				rules := workerRules(users, toolRules(ruleset{agents}))
+				rules := dialect.toolRules(users, toolRules(Rules{agents}))
 				for _, call := range calls {
 					if verdict(users, call) == model.PolicyDeny && verdict(rules, call) != model.PolicyDeny {
 						t.Fatalf("%v lifts the denial of %q by %v and %v", agents, call.Pattern, first, second)
@@ -119,17 +131,17 @@ func TestRulesSpellOutHome(t *testing.T) {
 }
 
 func TestASubagentKeepsItsParentsDenialsAndGainsNothing(t *testing.T) {
-	var candidates ruleset
+	var candidates Rules
 	for _, scope := range []string{"* *", "bash *", "bash git *", "bash * --force", "edit *"} {
 		candidates = append(candidates, parseRules("allow "+scope, "ask "+scope, "deny "+scope)...)
 	}
 	calls := parseRules("? bash ls", "? bash git diff", "? bash git push --force", "? bash rm --force", "? edit a.go")
 	for _, own := range candidates {
-		set := workerRules(ruleset{own}, model.Tools{})
+		set := dialect.toolRules(Rules{own}, model.Tools{})
 		for _, first := range candidates {
 			for _, second := range candidates {
-				parents := ruleset{first, second}
-				rules := set.under(parents)
+				parents := Rules{first, second}
+				rules := set.Under(parents)
 				for _, call := range calls {
 					got := verdict(rules, call)
 					if got != model.PolicyDeny && (verdict(parents, call) == model.PolicyDeny || got == model.PolicyAllow && verdict(set, call) != got) {
@@ -139,7 +151,7 @@ func TestASubagentKeepsItsParentsDenialsAndGainsNothing(t *testing.T) {
 			}
 		}
 	}
-	rules := workerRules(nil, model.Tools{}).under(parseRules("deny * *", "allow bash *"))
+	rules := dialect.toolRules(nil, model.Tools{}).Under(parseRules("deny * *", "allow bash *"))
 	if got := verdict(rules, calls[0]); got != model.PolicyAsk {
 		t.Errorf("a call that the parent allows after all gets %s, want the subagent's own ask", got)
 	}

@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -11,26 +12,37 @@ import (
 )
 
 // chat is OpenAI's chat completions API, as OpenCode speaks it.
-type chat struct{}
+type chat struct{ openCodeNames }
 
-func (c chat) tools(Request) toolbox { return c }
+// openCodeNames are those that differ between the versions of OpenCode.
+type openCodeNames struct {
+	shellTool, subagentTool string
+	agentKey, pathKey       string
+}
 
-func (chat) shell(command string) toolCall {
-	return toolCall{"bash", object{"command": command}}
+func (chat) tools(r Request) toolbox {
+	if r.fromOpenCode2 {
+		return chat{openCodeNames{"shell", "subagent", "agent", "path"}}
+	}
+	return chat{openCodeNames{"bash", "task", "subagent_type", "filePath"}}
+}
+
+func (c chat) shell(command string) toolCall {
+	return toolCall{c.shellTool, object{"command": command}}
 }
 
 func (c chat) escalate(command string) toolCall { return c.shell(command) }
 
-func (chat) subagent(description, prompt string) toolCall {
-	return toolCall{"task", object{"description": description, "prompt": prompt, "subagent_type": "general"}}
+func (c chat) subagent(description, prompt string) toolCall {
+	return toolCall{c.subagentTool, object{"description": description, "prompt": prompt, c.agentKey: "general"}}
 }
 
-func (chat) read(path string) toolCall {
-	return toolCall{"read", object{"filePath": path}}
+func (c chat) read(path string) toolCall {
+	return toolCall{"read", object{c.pathKey: path}}
 }
 
-func (chat) write(path, content string) toolCall {
-	return toolCall{"write", object{"filePath": path, "content": content}}
+func (c chat) write(path, content string) toolCall {
+	return toolCall{"write", object{c.pathKey: path, "content": content}}
 }
 
 func (chat) grep(pattern string) toolCall {
@@ -60,7 +72,12 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 	if !body.Stream {
 		return Request{}, nil, errors.New("the scripted model only streams chat completions")
 	}
-	request := Request{Session: r.Header.Get("X-Session-Id"), Model: body.Model}
+	// OpenCode 2 gives a child's calls its parent's X-Session-Id.
+	request := Request{
+		Session:       cmp.Or(r.Header.Get("X-Opencode-Session-Id"), r.Header.Get("X-Session-Id")),
+		Model:         body.Model,
+		fromOpenCode2: r.Header.Get("X-Opencode-Project") != "",
+	}
 	for _, tool := range body.Tools {
 		request.Tools = append(request.Tools, tool.Function.Name)
 	}
@@ -71,7 +88,7 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 			request.Messages = append(request.Messages, Message{m.Role, m.Content.String()})
 		}
 	}
-	request.Side = strings.HasPrefix(request.System, "You are a title generator")
+	request.Side = strings.HasPrefix(request.System, "You are a title generator") || strings.HasPrefix(request.System, "You name conversations")
 	return request, &chatStream{w: w, model: body.Model}, nil
 }
 

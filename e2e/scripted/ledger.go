@@ -42,6 +42,8 @@ type Request struct {
 	Completed bool  // the whole reply was sent: no error, and the client stayed
 	Start     time.Time
 	End       time.Time // zero while the request is open
+
+	fromOpenCode2 bool
 }
 
 // Texts returns the conversation's texts in one role, oldest first.

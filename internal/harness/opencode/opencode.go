@@ -5,9 +5,12 @@
 package opencode
 
 import (
+	"errors"
+
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 	v1 "covey/internal/harness/opencode/v1"
+	v2 "covey/internal/harness/opencode/v2"
 )
 
 // Name is the harness's name, and that of its program.
@@ -15,15 +18,19 @@ const Name = common.Name
 
 // Harness is OpenCode, in whichever version is installed.
 type Harness struct {
-	v1 *v1.Harness
+	v1       *v1.Harness
+	v2       *v2.Harness
+	versions versionCache
 }
 
 // New returns the harness. It keeps its plugins in dir, a private folder that
 // it creates when it first starts a server.
-func New(dir string) *Harness { return &Harness{v1: v1.New(dir)} }
+func New(dir string) *Harness {
+	return &Harness{v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{known: map[string]knownProgram{}}}
+}
 
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info { return common.Info() }
 
 // Close stops all servers.
-func (h *Harness) Close() error { return h.v1.Close() }
+func (h *Harness) Close() error { return errors.Join(h.v1.Close(), h.v2.Close()) }

@@ -169,7 +169,7 @@ func (f *fileParser) addUser(t *thread) {
 func (f *fileParser) addToolResult(t *thread, p part) {
 	output := p.output()
 	end := model.Step{
-		ID: p.id.String(), Kind: model.StepTool, Output: shorten(output, outputPreview),
+		ID: p.id.String(), Kind: model.StepTool, Output: output.Shorten(outputPreview),
 		Failed: p.failed, Time: f.Clock, EndedAt: f.Clock,
 	}
 	t.delta.endStep(end)

@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"strings"
-
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonscan"
 )
@@ -64,16 +62,7 @@ func (p part) output() jsonscan.Text {
 	return joinTexts(appendParts(nil, jsonscan.New(p.raw)))
 }
 
-// shorten gives what cut makes of the whole text, and decodes little more than that takes.
-func shorten(t jsonscan.Text, cut func(string) string) string {
-	for n := 160; ; n *= 4 {
-		if short := cut(t.Head(n)); n >= len(t) || strings.HasSuffix(short, "…") {
-			return short
-		}
-	}
-}
-
-func label(t jsonscan.Text) string { return shorten(t, harness.Label) }
+func label(t jsonscan.Text) string { return t.Shorten(harness.Label) }
 
 func outputPreview(result string) string { return harness.Preview(toolOutput(result)) }
 

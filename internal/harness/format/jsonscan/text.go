@@ -39,6 +39,15 @@ func (t Text) Head(n int) string {
 	return string([]rune(out.String()))
 }
 
+// Shorten gives what cut makes of the whole text, and decodes little more than that takes. What cut has shortened must end in "…".
+func (t Text) Shorten(cut func(string) string) string {
+	for n := 160; ; n *= 4 {
+		if short := cut(t.Head(n)); n >= len(t) || strings.HasSuffix(short, "…") {
+			return short
+		}
+	}
+}
+
 // Is reports whether t is written as s, which needs no escapes.
 func (t Text) Is(s string) bool { return string(t) == s }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
@@ -82,7 +83,7 @@ func (r permissionRequest) files() (paths []string) {
 
 func (r permissionRequest) ask(cwd string) model.Ask {
 	field := func(name string) string { return stringAt(r.Metadata, name) }
-	tool, subject := cmp.Or(toolNames[r.Permission], r.Permission), strings.Join(r.Patterns, ", ")
+	tool, subject := record.ToolName(r.Permission), strings.Join(r.Patterns, ", ")
 	detail := cmp.Or(field("diff"), field("command"))
 	switch r.Permission {
 	case "bash":

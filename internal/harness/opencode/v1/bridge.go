@@ -19,6 +19,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 )
@@ -39,7 +40,7 @@ type pluginSession struct {
 	Title     string `json:"title"`
 	Busy      bool   `json:"busy"`
 	// Since is when it last began or ceased to work or to wait there, and zero if it never has.
-	Since unixMilli `json:"since"`
+	Since record.Millis `json:"since"`
 	// OnScreen marks the session in view and its ancestors.
 	OnScreen bool `json:"onScreen"`
 	// Delegates says that it has called one of covey's tools, or has had workers.

@@ -44,7 +44,7 @@ func (a *asks) observe(e event) {
 	case "permission.asked":
 		decoded(e, a.onPermission)
 	case "message.part.updated":
-		decoded(e, func(p struct{ Part callPart }) { a.onPart(p.Part) })
+		decoded(e, func(p struct{ Part part }) { a.onPart(p.Part) })
 	case "question.asked":
 		decoded(e, func(r questionRequest) { a.raise(r.ask()) })
 	case "permission.replied", "question.replied", "question.rejected":
@@ -61,22 +61,17 @@ func (a *asks) onPermission(r permissionRequest) {
 	a.raisePermission(r)
 }
 
-// callPart is a part with the id of its tool call, which history has no need to decode.
-type callPart struct {
-	part
-	CallID string `json:"callID"`
-}
-
-func (a *asks) onPart(p callPart) {
+func (a *asks) onPart(p part) {
 	if p.Type != "tool" {
 		return
 	}
+	id := p.CallID.String()
 	if p.State.Status != "running" {
-		delete(a.arguments, p.CallID)
+		delete(a.arguments, id)
 		return
 	}
-	a.arguments[p.CallID] = &callArguments{Workdir: p.argument("workdir"), FilePath: p.argument("filePath")}
-	a.raiseEarly(func(r permissionRequest) bool { return r.Tool.CallID == p.CallID })
+	a.arguments[id] = &callArguments{Workdir: p.State.Input.Text("workdir"), FilePath: p.State.Input.Text("filePath")}
+	a.raiseEarly(func(r permissionRequest) bool { return r.Tool.CallID == id })
 }
 
 // raiseEarly ends the wait of some early requests.

@@ -20,6 +20,7 @@ import (
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/permission"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 	"covey/internal/run/keeper/keepertest"
@@ -109,7 +110,7 @@ func wantTexts(t *testing.T, r scripted.Request, role scripted.Role, want ...str
 func TestPluginInTheUsersOpenCode(t *testing.T) {
 	t.Parallel()
 	f := newUserOpenCode(t)
-	ref := refTo(f.parent.id)
+	ref := record.Ref(f.parent.id)
 	peek := scripted.Tool(tools.TaskPeek, object{"id": "w1"})
 
 	t.Run("a session calls tools, is seen and is answered", func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
@@ -18,7 +19,7 @@ type sessionRecord struct {
 	Directory string `json:"directory"`
 	Version   string `json:"version"`
 	Time      struct {
-		Created unixMilli `json:"created"`
+		Created record.Millis `json:"created"`
 	} `json:"time"`
 }
 
@@ -50,8 +51,6 @@ func (c conversation) entry(id string) (entry, error) {
 	return newEntry(id, rs, c.sessionRecord), err
 }
 
-func refTo(id string) harness.Ref { return harness.Ref{Key: id, ID: id} }
-
 // summary returns the session as it stands, without calls and steps.
 func (c conversation) summary(changed []string) (harness.Session, error) {
 	end, err := c.ending(changed)
@@ -60,14 +59,14 @@ func (c conversation) summary(changed []string) (harness.Session, error) {
 	}
 	title, err := c.title()
 	s := harness.Session{
-		Ref: refTo(c.ID), Parent: refTo(c.ParentID), Root: refTo(c.root),
+		Ref: record.Ref(c.ID), Parent: record.Ref(c.ParentID), Root: record.Ref(c.root),
 		Title:     title,
 		Agent:     cmp.Or(end.last.Agent, end.call.Mode),
 		Model:     cmp.Or(end.call.String(), end.last.Model.String()),
 		Cwd:       cmp.Or(c.Directory, end.call.Path.Cwd),
 		Result:    end.reply,
-		CreatedAt: c.Time.Created.time(),
-		UpdatedAt: latestOf(c.Time.Created, end.last.updated(), end.call.updated()).time(),
+		CreatedAt: c.Time.Created.Time(),
+		UpdatedAt: record.Latest(c.Time.Created, end.last.updated(), end.call.updated()).Time(),
 	}
 	if end.last.isCompaction() || s.Agent == "compaction" {
 		s.Agent = ""

@@ -186,12 +186,12 @@ func (db *database) messagesWithParts(ctx context.Context, session string, want 
 func (db *database) records(ctx context.Context, messageID string) (records, error) {
 	const columns = `ifnull(id, ''), ifnull(CAST(time_created AS INTEGER), 0), ifnull(CAST(time_updated AS INTEGER), 0),
 		iif(octet_length(data) > ?2, '', ifnull(data, '')), iif(octet_length(data) > ?2, ?3, '')`
-	rs, err := query(ctx, db, func(r *record) []any { return []any{&r.id, &r.created, &r.updated, &r.data, &r.problem} },
+	rs, err := query(ctx, db, func(r *document) []any { return []any{&r.id, &r.created, &r.updated, &r.data, &r.problem} },
 		`SELECT `+columns+` FROM message WHERE id = ?1 UNION ALL SELECT `+columns+` FROM part WHERE message_id = ?1`,
 		messageID, maxRecordSize, tooLarge)
 	if len(rs) == 0 || rs[0].id != messageID {
 		return nil, err
 	}
-	slices.SortFunc(rs[1:], func(a, b record) int { return strings.Compare(a.id, b.id) })
+	slices.SortFunc(rs[1:], func(a, b document) int { return strings.Compare(a.id, b.id) })
 	return rs, err
 }

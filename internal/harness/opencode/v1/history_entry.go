@@ -9,18 +9,19 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
 // maxRecordSize bounds the bytes of one row or file. A larger one is skipped unread.
 const maxRecordSize = 64 << 20
 
-// record is the JSON of a message or a part, from a row or a file.
-type record struct {
+// document is the JSON of a message or a part, from a row or a file.
+type document struct {
 	id   string
 	data string
 	// created stands in for a time that the JSON lacks.
-	created unixMilli
+	created record.Millis
 	// updated is a row's time_updated.
 	updated int64
 	// problem is why there is no data.
@@ -30,7 +31,7 @@ type record struct {
 const tooLarge = "over 64 MiB"
 
 // decode reads a record. A field of an unexpected type costs only that field.
-func (r record) decode(into any) (problem string) {
+func (r document) decode(into any) (problem string) {
 	if r.problem != "" {
 		return r.problem
 	}
@@ -47,10 +48,10 @@ func (r record) decode(into any) (problem string) {
 const damagedField = "a field is damaged"
 
 // hasTokens reports whether a message has its counts in the known form, be they zero.
-func (r record) hasTokens() bool {
+func (r document) hasTokens() bool {
 	var m struct {
 		Tokens struct {
-			tokens
+			record.Tokens
 			Input *int64 `json:"input"`
 		} `json:"tokens"`
 	}
@@ -58,11 +59,11 @@ func (r record) hasTokens() bool {
 }
 
 // records are a message, then its parts by id. A message that is gone has none.
-type records []record
+type records []document
 
 func (rs records) checksum() (sum uint32) {
 	for _, r := range rs {
-		sum = checksum(sum, r.id, r.data)
+		sum = record.Checksum(sum, r.id, r.data)
 	}
 	return sum
 }
@@ -110,14 +111,14 @@ func newEntry(id string, rs records, session sessionRecord) (e entry) {
 	}
 	e.ID, e.checksum = id, rs.checksum()
 	e.inherited = e.Time.Created != 0 && e.Time.Created < session.Time.Created
-	e.Tokens.separateReasoning(session.Version)
+	separateReasoning(&e.Tokens, session.Version)
 	for i := range e.parts {
-		e.parts[i].Tokens.separateReasoning(session.Version)
+		separateReasoning(&e.parts[i].Tokens, session.Version)
 	}
 	return e
 }
 
-func (e *entry) decodeMessage(r record) {
+func (e *entry) decodeMessage(r document) {
 	problem := r.decode(&e.storedMessage)
 	e.modernize()
 	skip := harness.Skip{Where: r.id, Lossy: true}
@@ -126,9 +127,9 @@ func (e *entry) decodeMessage(r record) {
 		skip.Damaged = true
 	case e.Role == "":
 		problem = "it has no role"
-	case !e.isKnown() && e.Tokens != tokens{}:
+	case !e.isKnown() && e.Tokens != record.Tokens{}:
 		problem = "a model call has an unknown role"
-	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == tokens{}) && !r.hasTokens():
+	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == record.Tokens{}) && !r.hasTokens():
 		problem = "a finished call has no tokens that covey can read"
 	default:
 		skip.Lossy = false
@@ -147,9 +148,9 @@ func (e *entry) decodeMessage(r record) {
 func (e *entry) decodeParts(rs records) {
 	for _, r := range rs {
 		var p part
-		problem := r.decode(&p)
-		if problem == damagedField && p.Type != "text" && p.Type != "tool" {
-			continue // another type may use the same names in its own way
+		problem := r.problem
+		if problem == "" && !p.scan([]byte(r.data)) {
+			p, problem = part{}, "damaged"
 		}
 		if problem != "" { // its message has the tokens, so none are lost
 			e.skips = append(e.skips, harness.Skip{Reason: "part: " + problem, Where: r.id})
@@ -182,7 +183,7 @@ func (e entry) calls() []model.Call {
 	var requests model.Usage
 	for _, p := range e.parts {
 		if p.Type == "step-finish" {
-			requests = requests.Add(model.Usage{Tokens: p.Tokens.counts()})
+			requests = requests.Add(model.Usage{Tokens: p.Tokens.Counts()})
 		}
 	}
 	if requests.Total() > call.Total() {
@@ -213,14 +214,14 @@ func (e entry) links() (links []harness.Link) {
 		if p.Tool != "task" || e.inherited {
 			continue
 		}
-		link := harness.Link{Child: p.outcome().SessionID}
-		if link.Child != p.argument("task_id") { // which goes on with a subagent that another step started
-			link.ParentStep, link.Agent, link.Title = p.ID, p.argument("subagent_type"), harness.Label(p.argument("description"))
+		link := harness.Link{Child: p.State.Metadata.Text("sessionId")}
+		if link.Child != p.State.Input.Text("task_id") { // which goes on with a subagent that another step started
+			link.ParentStep, link.Agent, link.Title = p.ID, p.State.Input.Text("subagent_type"), harness.Label(p.State.Input.Text("description"))
 		}
 		// A task also completes when its subagent fails or goes on in the
 		// background, so only an error says more than the subagent's own messages.
 		if p.State.Status == "error" {
-			link.Turn = model.Turn{State: model.TurnFailed, Reason: harness.Quote(p.State.Error), Time: p.State.Time.End.time()}
+			link.Turn = model.Turn{State: model.TurnFailed, Reason: harness.Quote(p.State.Error), Time: p.State.Time.End.Time()}
 			if abortedTool().MatchString(p.State.Error) {
 				link.Turn.State, link.Turn.Reason = model.TurnInterrupted, ""
 			}

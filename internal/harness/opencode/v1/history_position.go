@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"covey/internal/harness/opencode/common/record"
 )
 
 // Bounds on the messages that are watched.
@@ -38,7 +40,7 @@ func checksumSessions(rows []sessionRow, top int64) sessionChecksums {
 	d := sessionChecksums{Top: top}
 	for _, row := range rows {
 		if row.number <= top {
-			d.Groups[row.group()] = checksum(d.Groups[row.group()], row.id, row.facts)
+			d.Groups[row.group()] = record.Checksum(d.Groups[row.group()], row.id, row.facts)
 		}
 	}
 	return d
@@ -54,7 +56,7 @@ func (r sessionRow) group() uint64 { return uint64(r.number) % sessionGroups }
 type watchedMessage struct {
 	ID       string
 	Checksum uint32 `json:"Digest"`
-	Created  unixMilli
+	Created  record.Millis
 	// Final says that OpenCode is not expected to rewrite the message.
 	Final bool `json:"Settled,omitempty"`
 }
@@ -137,7 +139,7 @@ func (r *numberedRow) fields() []any { return []any{&r.number, &r.id} }
 func (db *database) checkpointAt(ctx context.Context, table string, limit int64) (checkpoint, error) {
 	r, err := first(query(ctx, db, (*numberedRow).fields,
 		fmt.Sprintf(`SELECT rowid, ifnull(id, '') FROM %s WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1`, table), limit))
-	return checkpoint{r.number, int64(checksum(0, r.id))}, err
+	return checkpoint{r.number, int64(record.Checksum(0, r.id))}, err
 }
 
 func (db *database) watermark(ctx context.Context, table string) (m watermark, err error) {

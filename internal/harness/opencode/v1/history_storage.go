@@ -14,6 +14,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/record"
 )
 
 // Before its database, OpenCode kept a JSON file for each session, message and
@@ -75,7 +76,7 @@ func (s storedSession) partFolder(messageID string) string {
 }
 
 // sessionFile returns the file of any session of the same storage, if there is one.
-func (s storedSession) sessionFile(id string) (record, bool) {
+func (s storedSession) sessionFile(id string) (document, bool) {
 	folders := []string{filepath.Join(s.root, "info")}
 	if !s.perProject {
 		projects, _ := os.ReadDir(filepath.Join(s.root, "session")) // without them, there is no file
@@ -89,7 +90,7 @@ func (s storedSession) sessionFile(id string) (record, bool) {
 			return r, true
 		}
 	}
-	return record{}, false
+	return document{}, false
 }
 
 // storagePosition is how far a stored session has been read.
@@ -117,14 +118,14 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 		out.chunk.Skips = []harness.Skip{{Reason: "session: " + problem, Where: s.id}}
 	}
 	// If the session's file comes last, as in a copy that is under way, all is read again.
-	origin := checksum(0, fmt.Sprint(session.Time.Created))
+	origin := record.Checksum(0, fmt.Sprint(session.Time.Created))
 	isValid := json.Unmarshal(position, &at) == nil && at.Final >= 0 && at.Final <= len(files)
 	if !isValid || at.Head != checksumFiles(origin, files[:at.Final]) {
 		at = storagePosition{Head: origin}
 	}
 	// The last call may have a prompt waiting behind it.
 	final := max(len(files)-2, 0)
-	all := checksumFiles(checksum(0, sessionFile.data), files)
+	all := checksumFiles(record.Checksum(0, sessionFile.data), files)
 	for _, file := range files[final:] {
 		parts, _ := jsonFiles(s.partFolder(file.id)) // load reports what is wrong with it
 		all = checksumFiles(all, parts)
@@ -137,7 +138,7 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 	at.All = 0
 	err = out.add(c, c.messages[at.Final:], func(entry) {
 		if at.Final < final {
-			at.Head = checksum(at.Head, files[at.Final].stamp)
+			at.Head = record.Checksum(at.Head, files[at.Final].stamp)
 			at.Final++
 		}
 	})
@@ -186,7 +187,7 @@ func (s storedSession) records(messageID string) records {
 	rs := records{message}
 	parts, err := jsonFiles(s.partFolder(messageID))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return append(rs, record{id: messageID, problem: unreadable})
+		return append(rs, document{id: messageID, problem: unreadable})
 	}
 	for _, file := range parts {
 		if r, found := readRecord(s.partFolder(messageID), file.id); found {
@@ -198,21 +199,21 @@ func (s storedSession) records(messageID string) records {
 
 const unreadable = "unreadable"
 
-func readRecord(folder, id string) (r record, found bool) {
+func readRecord(folder, id string) (r document, found bool) {
 	path := filepath.Join(folder, id+".json")
 	info, err := os.Stat(path)
 	switch {
 	case err != nil || !info.Mode().IsRegular():
-		return record{id: id, problem: unreadable}, errors.Is(err, fs.ErrPermission)
+		return document{id: id, problem: unreadable}, errors.Is(err, fs.ErrPermission)
 	case info.Size() > maxRecordSize:
-		return record{id: id, problem: tooLarge}, true
+		return document{id: id, problem: tooLarge}, true
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return record{id: id, problem: unreadable}, true
+		return document{id: id, problem: unreadable}, true
 	}
 	content := strings.TrimPrefix(string(data), "\uFEFF")
-	return record{id: id, data: content, created: unixMilli(info.ModTime().UnixMilli())}, true
+	return document{id: id, data: content, created: record.Millis(info.ModTime().UnixMilli())}, true
 }
 
 type jsonFile struct {
@@ -235,7 +236,7 @@ func jsonFiles(folder string) (files []jsonFile, err error) {
 
 func checksumFiles(sum uint32, files []jsonFile) uint32 {
 	for _, file := range files {
-		sum = checksum(sum, file.stamp)
+		sum = record.Checksum(sum, file.stamp)
 	}
 	return sum
 }

@@ -15,6 +15,7 @@ import (
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/historytest"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
@@ -42,11 +43,11 @@ func TestFamily(t *testing.T) {
 	s := newFamily(t).Read()
 	wantCalls(t, s, familyCalls)
 	equal(t, "the subagent", s.Sessions[subagentKey], harness.Session{
-		Ref: refTo(subagentKey), Parent: refTo(parentKey), Root: refTo(parentKey), ParentStep: "prt_2ac9e3054001nq67gzZaP55s6D",
+		Ref: record.Ref(subagentKey), Parent: record.Ref(parentKey), Root: record.Ref(parentKey), ParentStep: "prt_2ac9e3054001nq67gzZaP55s6D",
 		Agent: "general", Model: "mock/m1", Title: "Check the repo", Cwd: "/home/dev/source/demo",
 		Result: "Here is the answer.", Activity: "Writing",
-		CreatedAt: unixMilli(1798192377965).time(), UpdatedAt: unixMilli(1798192378387).time(),
-		Turn: model.Turn{State: model.TurnDone, Time: unixMilli(1798192378387).time()},
+		CreatedAt: record.Millis(1798192377965).Time(), UpdatedAt: record.Millis(1798192378387).Time(),
+		Turn: model.Turn{State: model.TurnDone, Time: record.Millis(1798192378387).Time()},
 	}, cmpopts.IgnoreFields(harness.Session{}, "Calls", "Steps"))
 	equal(t, "parents", []string{s.Sessions[childKey].Parent.Key, s.Sessions[forkKey].Parent.Key}, []string{parentKey, ""})
 	var labels []string

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
@@ -28,7 +29,7 @@ func turnOf(last, call entry) model.Turn {
 		return turn
 	}
 	// A prompt that is sent during a call waits for it, and is dropped if the turn breaks off.
-	prompted := model.Turn{State: model.TurnWorking, Time: last.Time.Created.time()}
+	prompted := model.Turn{State: model.TurnWorking, Time: last.Time.Created.Time()}
 	brokeOff := turn.State == model.TurnInterrupted || turn.State == model.TurnFailed
 	if turn.State == model.TurnAsking || (brokeOff || turn.Open()) && turn.Time.After(prompted.Time) {
 		return turn
@@ -42,7 +43,7 @@ func (e entry) turn() model.Turn {
 		return model.Turn{}
 	}
 	state, reason := e.turnState()
-	return model.Turn{State: state, Reason: reason, Time: e.updated().time()}
+	return model.Turn{State: state, Reason: reason, Time: e.updated().Time()}
 }
 
 func (e entry) turnState() (state model.TurnState, reason string) {
@@ -54,7 +55,7 @@ func (e entry) turnState() (state model.TurnState, reason string) {
 	case e.Time.Completed == 0 && e.Finish == "":
 		for _, p := range e.parts {
 			if p.Tool == "question" && p.State.Status == "running" {
-				return model.TurnAsking, harness.Quote(toolSubject(p.State.Input, ""))
+				return model.TurnAsking, harness.Quote(record.ToolSubject(p.State.Input, ""))
 			}
 		}
 		return model.TurnWorking, ""
@@ -71,10 +72,10 @@ func (e entry) turnState() (state model.TurnState, reason string) {
 }
 
 // updated returns the latest time in the entry.
-func (e entry) updated() unixMilli {
-	latest := latestOf(e.Time.Created, e.Time.Completed)
+func (e entry) updated() record.Millis {
+	latest := record.Latest(e.Time.Created, e.Time.Completed)
 	for _, p := range e.parts {
-		latest = latestOf(latest, p.Time.Start, p.Time.End, p.State.Time.Start, p.State.Time.End)
+		latest = record.Latest(latest, p.Time.Start, p.Time.End, p.State.Time.Start, p.State.Time.End)
 	}
 	return latest
 }

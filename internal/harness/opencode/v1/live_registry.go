@@ -8,6 +8,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
@@ -50,7 +51,7 @@ func (h *Harness) LiveSessions(ctx context.Context, env model.Env) (sessions []h
 }
 
 func (hosted hostedSession) liveSession() harness.LiveSession {
-	sign := model.Sign{Source: model.SourcePlugin, Status: model.StatusIdle, Time: hosted.Since.time()}
+	sign := model.Sign{Source: model.SourcePlugin, Status: model.StatusIdle, Time: hosted.Since.Time()}
 	if sign.Time.IsZero() {
 		sign.Time = time.Now()
 	}
@@ -60,7 +61,7 @@ func (hosted hostedSession) liveSession() harness.LiveSession {
 		sign.Status = model.StatusRunning
 	}
 	return harness.LiveSession{
-		Ref: refTo(hosted.ID), Parent: refTo(hosted.ParentID),
+		Ref: record.Ref(hosted.ID), Parent: record.Ref(hosted.ParentID),
 		PID: hosted.pid, Shared: !hosted.OnScreen || hosted.ParentID != "",
 		Cwd: hosted.Directory, Title: hosted.Title, Sign: sign,
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/record"
 	"covey/internal/harness/screen"
 	"covey/internal/model"
 )
@@ -59,7 +60,7 @@ func readPermission(buttons screen.Menu) harness.Screen {
 	details := body.Trim()[len(title):]
 	ask := model.Ask{Kind: model.AskPermission, Summary: cmp.Or(subject, "Permission required"), Detail: details.Text()}
 	if command, ok := strings.CutPrefix(ask.Detail, "$ "); ok && title.Has("# ") {
-		ask.Tool, ask.Summary, ask.Detail = "bash", harness.ToolLabel(toolNames["bash"], command), command
+		ask.Tool, ask.Summary, ask.Detail = "bash", harness.ToolLabel(record.ToolName("bash"), command), command
 	} else if verb, _, _ := strings.Cut(subject, " "); slices.Contains([]string{"Edit", "Read", "Glob", "Grep", "List", "WebFetch"}, verb) {
 		ask.Tool = strings.ToLower(verb)
 	}

@@ -6,13 +6,9 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
-)
-
-const (
-	defaultRefusal = "This was not allowed. Go on without it."
-	noAnswer       = "Nobody can answer this. Use your own judgement."
 )
 
 type permissionRequest struct {
@@ -131,14 +127,14 @@ func replyTo(ask model.Ask, answer model.Answer) (route string, body object) {
 	case answer.Allow:
 		return "/permission", object{"reply": "once"}
 	}
-	return "/permission", object{"reply": "reject", "message": cmp.Or(answer.Message, defaultRefusal)}
+	return "/permission", object{"reply": "reject", "message": cmp.Or(answer.Message, common.DefaultRefusal)}
 }
 
 // answersTo puts a refusal as an answer too, since to reject a question ends the turn.
 func answersTo(ask model.Ask, answer model.Answer) [][]string {
 	answers := make([][]string, len(ask.Questions))
 	for i := range answers {
-		answers[i] = []string{cmp.Or(answer.Message, noAnswer)}
+		answers[i] = []string{cmp.Or(answer.Message, common.NoAnswer)}
 		if answer.Allow && i < len(answer.Replies) {
 			answers[i] = []string{answer.Replies[i]}
 		}

@@ -3,12 +3,11 @@ package v1
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"covey/internal/harness"
-	"covey/internal/model"
+	"covey/internal/harness/opencode/common"
 )
 
 // argumentsTimeout bounds the wait for a call's arguments, which normally follow its request at once.
@@ -17,11 +16,7 @@ const argumentsTimeout = 2 * time.Second
 // asks holds a session's requests for a person.
 type asks struct {
 	session *session
-	emit    func(harness.Event)
-	open    map[string]model.Ask
-	// refusals wait, by ask id, until no permission is open: OpenCode extends
-	// one rejection to all the requests of the session.
-	refusals map[string]string
+	open    *common.Asks
 	// undelivered are the refusals that were sent since the model was last called.
 	undelivered []string
 
@@ -33,10 +28,7 @@ type asks struct {
 }
 
 func newAsks(s *session, emit func(harness.Event)) *asks {
-	return &asks{
-		session: s, emit: emit,
-		open: map[string]model.Ask{}, refusals: map[string]string{}, arguments: map[string]*callArguments{},
-	}
+	return &asks{session: s, open: common.NewAsks(emit), arguments: map[string]*callArguments{}}
 }
 
 func (a *asks) observe(e event) {
@@ -46,7 +38,7 @@ func (a *asks) observe(e event) {
 	case "message.part.updated":
 		decoded(e, func(p struct{ Part part }) { a.onPart(p.Part) })
 	case "question.asked":
-		decoded(e, func(r questionRequest) { a.raise(r.ask()) })
+		decoded(e, func(r questionRequest) { a.open.Raise(r.ask()) })
 	case "permission.replied", "question.replied", "question.rejected":
 		decoded(e, func(p struct{ RequestID string }) { a.withdraw(p.RequestID) })
 	}
@@ -86,60 +78,41 @@ func (a *asks) raiseEarly(which func(permissionRequest) bool) {
 
 func (a *asks) raisePermission(r permissionRequest) {
 	r.Arguments = a.arguments[r.Tool.CallID]
-	a.raise(r.ask(a.session.client.Directory))
-}
-
-func (a *asks) raise(ask model.Ask) {
-	a.open[ask.ID] = ask
-	a.emit(harness.Event{Ask: &ask})
+	a.open.Raise(r.ask(a.session.client.Directory))
 }
 
 func (a *asks) withdraw(id string) {
 	a.early = slices.DeleteFunc(a.early, func(r permissionRequest) bool { return r.ID == id })
-	if _, open := a.open[id]; open {
-		delete(a.open, id)
-		a.emit(harness.Event{Withdrawn: id})
-	}
+	a.open.Withdraw(id)
 }
 
 func (a *asks) withdrawAll() {
 	a.early = nil
-	for _, id := range slices.Sorted(maps.Keys(a.open)) {
-		a.withdraw(id)
-	}
+	a.open.WithdrawAll()
 }
 
 func (a *asks) answer(ctx context.Context, reply harness.Reply) error {
-	ask, open := a.open[reply.AskID]
-	if !open {
-		return nil
+	if answered, isDue := a.open.Answer(reply); isDue {
+		return a.send(ctx, answered)
 	}
-	delete(a.open, ask.ID)
-	if ask.Kind == model.AskPermission && !reply.Answer.Allow {
-		a.refusals[ask.ID] = cmp.Or(reply.Answer.Message, defaultRefusal)
-		return nil
-	}
-	route, body := replyTo(ask, reply.Answer)
-	return a.session.reply(ctx, route, ask.ID, body)
+	return nil
 }
 
-// sendRefusals sends the refusals that can no longer take an open ask with them.
+// sendRefusals sends the refusals that can no longer take another request with them.
 func (a *asks) sendRefusals(ctx context.Context) error {
 	if len(a.early) > 0 {
 		return nil
 	}
-	for _, ask := range a.open {
-		if ask.Kind == model.AskPermission {
-			return nil
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(a.refusals)) {
-		message := a.refusals[id]
-		delete(a.refusals, id)
-		a.undelivered = append(a.undelivered, message)
-		if err := a.session.reply(ctx, "/permission", id, object{"reply": "reject", "message": message}); err != nil {
+	for _, refusal := range a.open.TakeRefusals() {
+		a.undelivered = append(a.undelivered, cmp.Or(refusal.Answer.Message, common.DefaultRefusal))
+		if err := a.send(ctx, refusal); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *asks) send(ctx context.Context, answered common.Answered) error {
+	route, body := replyTo(answered.Ask, answered.Answer)
+	return a.session.reply(ctx, route, answered.Ask.ID, body)
 }

@@ -2,12 +2,10 @@ package v1
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
@@ -15,20 +13,18 @@ import (
 // OpenCode repeats itself, so it emits only what has changed.
 type reporter struct {
 	emit     func(harness.Event)
+	progress *common.Progress
 	messages map[string]message
-	steps    map[string]model.Step
 	// latestCall is the id of the newest message that is a call.
 	latestCall string
 	// reply holds the text parts of the newest message that has any.
-	reply            []part
-	running          []model.Step // tool calls
-	activity, result string
+	reply []part
 	// lastError is the newest error, which may belong to no message.
 	lastError *failure
 }
 
 func newReporter(emit func(harness.Event)) *reporter {
-	return &reporter{emit: emit, messages: map[string]message{}, steps: map[string]model.Step{}}
+	return &reporter{emit: emit, messages: map[string]message{}, progress: common.NewProgress(emit)}
 }
 
 // sessionStatus is what a session is doing: busy, idle or retry.
@@ -75,9 +71,9 @@ func (r *reporter) onMessage(m message) {
 	}
 	r.latestCall = m.ID
 	if m.isCompaction() {
-		r.setActivity("Compacting the conversation")
+		r.progress.Activity(common.Compacting)
 	} else {
-		r.setActivity("Thinking")
+		r.progress.Activity(common.Thinking)
 	}
 }
 
@@ -89,7 +85,7 @@ func (r *reporter) onPart(p part) {
 	switch {
 	case of.isCompaction():
 	case p.Type == "step-start":
-		r.setActivity("Thinking") // after a retry
+		r.progress.Activity(common.Thinking) // after a retry
 	case p.Type == "text" && of.isCall():
 		r.onText(p)
 	case p.Type == "tool":
@@ -102,24 +98,8 @@ func (r *reporter) onPart(p part) {
 }
 
 func (r *reporter) reportStep(p part, of message) {
-	step, ok := p.step(of)
-	if !ok || step == r.steps[step.ID] {
-		return
-	}
-	r.steps[step.ID] = step
-	r.emit(harness.Event{Step: &step})
-	if step.Kind == model.StepTool {
-		r.onTool(step)
-	}
-}
-
-func (r *reporter) onTool(step model.Step) {
-	r.running = slices.DeleteFunc(r.running, func(s model.Step) bool { return s.ID == step.ID })
-	if step.EndedAt.IsZero() {
-		r.running = append(r.running, step)
-	}
-	if len(r.running) > 0 {
-		r.setActivity(r.running[len(r.running)-1].Label)
+	if step, ok := p.step(of); ok {
+		r.progress.Step(step)
 	}
 }
 
@@ -135,7 +115,7 @@ func (r *reporter) onText(p part) {
 func (r *reporter) onDelta(partID, delta string) {
 	if last := len(r.reply) - 1; last >= 0 && r.reply[last].ID == partID && len(r.reply[last].Text) <= model.MaxResultSize {
 		r.reply[last].Text += delta
-		r.setActivity("Writing")
+		r.progress.Activity(common.Writing)
 		r.reportReply()
 	}
 }
@@ -145,26 +125,12 @@ func (r *reporter) reportReply() {
 	for _, p := range r.reply {
 		texts = append(texts, p.Text)
 	}
-	if result := strings.TrimSpace(strings.Join(texts, "\n\n")); result != "" && result != r.result {
-		r.result = result
-		r.emit(harness.Event{Result: result})
-	}
+	r.progress.Reply(texts)
 }
 
 func (r *reporter) onStatus(status sessionStatus) {
-	if status.Type != "retry" {
-		return
-	}
-	label := harness.Label(fmt.Sprintf("Retry %d: %s", status.Attempt, status.Message))
-	id := fmt.Sprintf("%s:retry:%d", r.latestCall, status.Attempt)
-	r.emit(harness.Event{Step: &model.Step{ID: id, Kind: model.StepNote, Label: label, Time: time.Now().UTC()}})
-	r.setActivity(label)
-}
-
-func (r *reporter) setActivity(activity string) {
-	if activity != r.activity {
-		r.activity = activity
-		r.emit(harness.Event{Activity: activity})
+	if status.Type == "retry" {
+		r.progress.Retry(r.latestCall, status.Attempt, status.Message)
 	}
 }
 

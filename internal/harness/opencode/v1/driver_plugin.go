@@ -1,13 +1,11 @@
 package v1
 
 import (
-	"bytes"
-	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 
+	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 )
@@ -28,31 +26,11 @@ const (
 
 // preparePlugin puts the plugin in dir, and adds it to a server's environment.
 func preparePlugin(dir string, env model.Env) (model.Env, error) {
-	plugin, err := writePlugin(dir)
-	if err != nil {
-		return nil, fmt.Errorf("write covey's OpenCode plugin: %w", err)
-	}
-	return withPlugin(env, plugin)
-}
-
-// writePlugin puts the plugin in dir, and returns its path.
-func writePlugin(dir string) (string, error) {
 	dir = filepath.Join(dir, "worker")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
+	if err := serve.WritePlugin(dir, common.PluginFiles(pluginFiles)); err != nil {
+		return nil, err
 	}
-	files, _ := pluginFiles.ReadDir("plugin") // embedded
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
-		content, _ := pluginFiles.ReadFile("plugin/" + file.Name())
-		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
-			continue
-		}
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			return "", err
-		}
-	}
-	return filepath.Join(dir, "worker.ts"), nil
+	return withPlugin(env, filepath.Join(dir, "worker.ts"))
 }
 
 // withPlugin adds a plugin to the settings in an environment.

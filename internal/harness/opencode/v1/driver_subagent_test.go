@@ -43,7 +43,7 @@ func newUserOpenCode(t *testing.T) userOpenCode {
 	f := userOpenCode{bench: newBench(t)}
 	f.h, f.covey = f.Driver.(*Harness), filepath.Join(f.Home, "echo-tool")
 	plugin := filepath.Join(f.Home, "plugin")
-	if err := errors.Join(os.CopyFS(plugin, os.DirFS("plugin")), f.WriteProgram(f.covey, echoTool)); err != nil {
+	if err := errors.Join(serve.WritePlugin(plugin, common.PluginFiles(pluginFiles)), f.WriteProgram(f.covey, echoTool)); err != nil {
 		t.Fatal(err)
 	}
 	f.WriteFile(filepath.Join(plugin, "config.json"), serve.Toolbox(f.covey))

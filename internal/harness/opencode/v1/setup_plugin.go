@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 	"covey/internal/run/tools"
 	"covey/internal/sys/jsonedit"
@@ -32,10 +33,8 @@ var _ harness.Installer = (*Harness)(nil)
 func (*Harness) Edits(env model.Env, covey string) (edits []harness.Edit) {
 	settings := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 	folder := filepath.Join(settings, pluginFolder)
-	files, _ := pluginFiles.ReadDir("plugin") // embedded
-	for _, file := range files {
-		content, _ := pluginFiles.ReadFile("plugin/" + file.Name())
-		edits = append(edits, wholeFile(filepath.Join(folder, file.Name()), content))
+	for _, file := range common.PluginFiles(pluginFiles) {
+		edits = append(edits, wholeFile(filepath.Join(folder, file.Name), file.Content))
 	}
 	config, _ := json.MarshalIndent(object{"covey": covey, "tools": tools.All()}, "", "  ") // plain data
 	edits = append(edits, wholeFile(filepath.Join(folder, "config.json"), append(config, '\n')))

@@ -1,5 +1,7 @@
 // The parts of OpenCode's API and plugin hooks that covey uses.
 
+import type { Env, ToolContext } from "./toolbox";
+
 export interface Client {
   /** Only this private member reaches every route, with a port or without. */
   _client: {
@@ -52,15 +54,6 @@ export interface CallArguments {
   filePath?: unknown;
 }
 
-export type Env = Record<string, string | undefined>;
-
-export interface ToolContext {
-  sessionID: string;
-  agent: string;
-  directory: string;
-  abort: AbortSignal;
-}
-
 export interface Hooks {
   tool?: Record<string, { description: string; args: object; execute(args: unknown, context: ToolContext): Promise<string> }>;
   "tool.definition"?(tool: { toolID: string }, output: { jsonSchema: unknown }): void;
@@ -94,9 +87,4 @@ export async function get<T>(project: Project, path: string): Promise<T> {
 
 export function sessionPath(id: string, rest = ""): string {
   return `/session/${encodeURIComponent(id)}${rest}`;
-}
-
-/** Drops a failure that has nobody to hear it. Left unhandled, it would reach the terminal. */
-export function ignore(): undefined {
-  return undefined;
 }

@@ -4,9 +4,10 @@ import { readdirSync, rmSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { get, ignore, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
+import { get, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
 import { readCatalog } from "./calls";
 import { listenPrivately } from "./folder";
+import { ignore } from "./ignore";
 import { Sessions } from "./sessions";
 import { Subagent } from "./subagent";
 

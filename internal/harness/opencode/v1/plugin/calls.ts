@@ -1,28 +1,6 @@
 // What a worker's model calls need, in whichever OpenCode process it runs.
 
-import { randomUUID } from "node:crypto";
 import { get, sessionPath, type Message, type Project, type SessionInfo } from "./api";
-
-/** Set in the servers that covey starts. It holds the tools that they offer. */
-export const workerServerVariable = "COVEY_OPENCODE_WORKERS";
-
-/** Holds model calls until covey has counted those before them. An abort ends the wait. */
-export class Gate {
-  readonly #waiting = new Map<string, () => void>();
-
-  hold(announce: (ticket: string) => void): Promise<void> {
-    const ticket = randomUUID();
-    return new Promise((resolve) => {
-      this.#waiting.set(ticket, resolve);
-      announce(ticket);
-    });
-  }
-
-  admit(ticket: string): void {
-    this.#waiting.get(ticket)?.();
-    this.#waiting.delete(ticket);
-  }
-}
 
 type Catalog = { models: string[]; default: string | undefined } | { error: string };
 

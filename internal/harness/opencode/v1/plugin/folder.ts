@@ -5,7 +5,7 @@ import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { ignore } from "./api";
+import { ignore } from "./ignore";
 
 /** Leaves room for "/PID.tui.sock" in a socket's path. */
 const longestLiveDir = 83;

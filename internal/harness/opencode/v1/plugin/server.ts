@@ -3,11 +3,12 @@
 // terminal, and does nothing if it cannot set itself up.
 
 import { existsSync, readFileSync } from "node:fs";
-import type { Env, Hooks, Project } from "./api";
+import type { Hooks, Project } from "./api";
 import { Bridge } from "./bridge";
-import { inherit, workerServerVariable } from "./calls";
+import { inherit } from "./calls";
 import { makeLiveDir } from "./folder";
-import { toolHooks, type Toolbox } from "./tools";
+import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
+import { toolHooks } from "./tools";
 
 /** One serves all the projects of the process. */
 let shared: Bridge | undefined;

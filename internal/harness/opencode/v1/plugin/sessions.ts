@@ -2,7 +2,8 @@
 // used or shows. Unlike a request, a file can be read while OpenCode is short of CPU.
 
 import { readFileSync, renameSync, watchFile, writeFileSync } from "node:fs";
-import { get, ignore, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
+import { get, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
+import { ignore } from "./ignore";
 
 const viewInterval = 200;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ignore, request, sessionPath, type Project } from "./api";
-import { Gate } from "./calls";
+import { request, sessionPath, type Project } from "./api";
+import { Gate } from "./gate";
+import { ignore } from "./ignore";
 import { Processes } from "./processes";
 
 const abortInterval = 50;

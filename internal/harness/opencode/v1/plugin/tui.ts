@@ -8,8 +8,8 @@ import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { ignore } from "./api";
 import { listenPrivately, makeLiveDir } from "./folder";
+import { ignore } from "./ignore";
 import { changesToast, hasEnded, type Toast, type Worker } from "./news";
 
 /** How often the route is read, in milliseconds: it has no event. */

@@ -2,9 +2,11 @@
 // per project directory. It has no dependencies, so there is nothing to install.
 
 import { createInterface } from "node:readline";
-import { get, sessionPath, type Env, type Hooks, type Project, type SessionInfo } from "./api";
-import { Gate, inherit, readCatalog, workerServerVariable } from "./calls";
-import { toolHooks, type Toolbox } from "./tools";
+import { get, sessionPath, type Hooks, type Project, type SessionInfo } from "./api";
+import { inherit, readCatalog } from "./calls";
+import { Gate } from "./gate";
+import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
+import { toolHooks } from "./tools";
 
 // What this plugin and covey agree on.
 const catalogPrefix = "covey-catalog ";

@@ -1,18 +1,37 @@
 package serve
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
+	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 )
 
 // SettingsVariable holds settings, which OpenCode lays over those in its files.
 const SettingsVariable = "OPENCODE_CONFIG_CONTENT"
+
+// WritePlugin puts a plugin's files in dir. It leaves alone those that are up to date, which a server may be reading.
+func WritePlugin(dir string, files []common.PluginFile) error {
+	err := os.MkdirAll(dir, 0o700)
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name)
+		if old, _ := os.ReadFile(path); err == nil && !bytes.Equal(old, file.Content) {
+			err = os.WriteFile(path, file.Content, 0o600)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("write covey's OpenCode plugin: %w", err)
+	}
+	return nil
+}
 
 // WithPlugin adds a plugin to a list in the settings of an environment. It keeps
 // the order of their keys, which decides between permission rules.

@@ -75,6 +75,12 @@ func (l Ledger) Held() Ledger {
 	return l.Where(func(r Request) bool { return r.Held })
 }
 
+// isRetry reports whether a request's session has asked for the same turn before.
+func (l Ledger) isRetry(entry int) bool {
+	r := l[entry]
+	return slices.ContainsFunc(l[:entry].For(r.Script), func(e Request) bool { return e.Session == r.Session && e.Turn == r.Turn })
+}
+
 // Sessions returns the distinct session ids, in order of first appearance.
 func (l Ledger) Sessions() []string {
 	var ids []string

@@ -48,6 +48,10 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 
 		turn, entry := s.register(p, request)
 		if turn.failure != nil {
+			// OpenCode 2 shortens no back-off, and would retry for a minute and a half.
+			if request.fromOpenCode2 && !turn.failure.passes && s.Ledger().isRetry(entry) {
+				w.Header().Set("X-Should-Retry", "false")
+			}
 			writeError(w, p, turn.failure)
 			return
 		}

@@ -188,24 +188,26 @@ type apiError struct {
 	message string
 	// appliesTo reports whether a request fails, given the earlier requests for the same turn.
 	appliesTo func(r Request, earlier Ledger) bool
+	// passes says that a session gets through if it retries often enough.
+	passes bool
 }
 
 // Fail answers every request with an API error.
 func Fail(status int, message string) Turn {
-	return Turn{failure: &apiError{status, message, func(Request, Ledger) bool { return true }}}
+	return Turn{failure: &apiError{status: status, message: message, appliesTo: func(Request, Ledger) bool { return true }}}
 }
 
 // FailFirst answers the first n requests for this turn with an API error. A
 // harness's own retries are requests too.
 func (t Turn) FailFirst(n, status int, message string) Turn {
-	t.failure = &apiError{status, message, func(_ Request, earlier Ledger) bool { return len(earlier) < n }}
+	t.failure = &apiError{status: status, message: message, passes: true, appliesTo: func(_ Request, earlier Ledger) bool { return len(earlier) < n }}
 	return t
 }
 
 // FailFirstSessions answers the first n sessions that reach this turn with an
 // API error, however often their harness retries.
 func (t Turn) FailFirstSessions(n, status int, message string) Turn {
-	t.failure = &apiError{status, message, func(r Request, earlier Ledger) bool {
+	t.failure = &apiError{status: status, message: message, appliesTo: func(r Request, earlier Ledger) bool {
 		return slices.Index(append(earlier.Sessions(), r.Session), r.Session) < n
 	}}
 	return t

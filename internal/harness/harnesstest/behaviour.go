@@ -53,7 +53,7 @@ func (s suite) work(t *testing.T) {
 	}
 	wantNone(t, first.Tools, s.spawnTools)
 	for _, call := range w.Calls {
-		if call.Partial || call.Time.IsZero() || !strings.HasPrefix(call.ID, string(s.Harness)+":") || !strings.HasSuffix(call.Model, s.servedAs) {
+		if call.Partial || call.Time.IsZero() || !strings.HasPrefix(call.ID, s.Harness.Name()+":") || !strings.HasSuffix(call.Model, s.servedAs) {
 			t.Errorf("the call %+v is not whole", call)
 		}
 	}

@@ -69,6 +69,20 @@ var dialects = map[rig.Harness]dialect{
 		shellTools: []string{"bash"},
 		webTools:   []string{"webfetch", "websearch"},
 	},
+	rig.OpenCode2: {
+		settingsFile: ".config/opencode/opencode.jsonc",
+		settings: `{"permissions": [
+			{"action": "shell", "resource": "touch allowed", "effect": "allow"},
+			{"action": "shell", "resource": "touch denied", "effect": "deny"}]}`,
+		otherModel: rig.OpenCodeSmallModel, servedAs: "small",
+		unknownModel: "scripted/no-such-model",
+		questionTool: "question", multipleKey: "multiple",
+		readTool:   "read",
+		spawnTools: []string{"subagent", "execute", "opencode_session_move", "opencode_worktree_create"},
+		editTools:  []string{"edit", "write", "patch", "opencode_worktree_remove"},
+		shellTools: []string{"shell"},
+		webTools:   []string{"webfetch", "websearch"},
+	},
 	rig.Codex: {
 		settingsFile: ".codex/rules/default.rules",
 		settings: `prefix_rule(pattern = ["touch", "allowed"], decision = "allow")

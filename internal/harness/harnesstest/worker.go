@@ -35,7 +35,7 @@ type Bench struct {
 // Spec describes a worker in the machine's project, with a run id of its own.
 func (b *Bench) Spec(prompt string) harness.Spec {
 	id := fmt.Sprintf("run-%d", b.runs.Add(1))
-	program, _ := proc.LookPath(b.Env, string(b.Harness)) // the rig has installed it
+	program, _ := proc.LookPath(b.Env, b.Harness.Name()) // the rig has installed it
 	return harness.Spec{
 		RunID: id, Kind: b.Kind, Title: "A test", Prompt: prompt,
 		Program: program, Dir: b.Project, Env: b.Env.With(model.RunVariable, id),

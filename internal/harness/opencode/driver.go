@@ -10,10 +10,21 @@ var _ harness.Driver = (*Harness)(nil)
 
 // Check implements harness.Driver.
 func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
-	return h.v1.Check(ctx, spec)
+	err := h.driverFor(ctx, spec).Check(ctx, spec)
+	if err != nil {
+		h.versions.forget(spec.Program)
+	}
+	return err
 }
 
 // Run implements harness.Driver.
 func (h *Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
-	return h.v1.Run(ctx, spec, commands, emit)
+	return h.driverFor(ctx, spec).Run(ctx, spec, commands, emit)
+}
+
+func (h *Harness) driverFor(ctx context.Context, spec harness.Spec) harness.Driver {
+	if h.versions.isV1(ctx, spec.Program, spec.Env) {
+		return h.v1
+	}
+	return h.v2
 }

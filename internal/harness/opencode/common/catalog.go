@@ -46,3 +46,8 @@ func (c Catalog) Check(name string) error {
 	}
 	return model.Invalid("OpenCode has no model %q", name).WithFix("%s", fix)
 }
+
+// NoAgent is the error of settings that leave a worker no agent to run under.
+func NoAgent() *model.Error {
+	return model.Invalid("OpenCode's settings disable all its primary agents").WithFix("Enable one, such as build, in opencode.json.")
+}

@@ -61,6 +61,5 @@ func defaultProfile(ctx context.Context, c common.Client) (profile, error) {
 			return p, nil
 		}
 	}
-	return profile{}, model.Invalid("OpenCode's settings disable all its primary agents").
-		WithFix("Enable one, such as build, in opencode.json.")
+	return profile{}, common.NoAgent()
 }

@@ -1,0 +1,186 @@
+package v2
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/record"
+	"covey/internal/model"
+)
+
+// permissionRequest is the data of a permission.asked event.
+type permissionRequest struct {
+	ID     string `json:"id"`
+	Action string `json:"action"`
+	// Resources are the parts of a command, or the paths of an edit or a read.
+	Resources []string `json:"resources"`
+	Metadata  struct {
+		Files []struct {
+			Patch string `json:"patch"`
+		} `json:"files"`
+	} `json:"metadata"`
+	// Source names the tool call that waits.
+	Source struct {
+		MessageID string `json:"messageID"`
+		ID        string `json:"id"`
+	} `json:"source"`
+}
+
+// ask describes the request of a session in cwd. Only the tool call says what
+// command is to run, and where; it is the zero value if it is not known.
+func (r permissionRequest) ask(cwd string, call toolCall) model.Ask {
+	tool, subject := record.ToolName(r.Action), strings.Join(r.Resources, ", ")
+	detail := record.WholeInput(call.name, call.input)
+	switch r.Action {
+	case "shell":
+		tool, subject = "", cmp.Or(call.input.Text("command"), subject)
+	case "edit":
+		detail = cmp.Or(r.patch(), detail)
+	case "external_directory":
+		tool = "Reach outside the project:"
+	}
+	return model.Ask{
+		ID: r.ID, Kind: model.AskPermission, Tool: r.Action,
+		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject), Input: r.toolInput(cwd, call),
+	}
+}
+
+func (r permissionRequest) patch() string {
+	var patch strings.Builder
+	for _, file := range r.Metadata.Files {
+		patch.WriteString(file.Patch)
+	}
+	return patch.String()
+}
+
+// toolInput returns what a call acts on. It knows only OpenCode's own tools.
+func (r permissionRequest) toolInput(cwd string, call toolCall) *model.ToolInput {
+	// OpenCode reads a leading ~ as its own home folder, which is not known here.
+	known := func(name string) (path string, ok bool) {
+		path = call.input.Text(name)
+		return path, path != "~" && !strings.HasPrefix(path, "~/")
+	}
+	switch {
+	case r.Action == "edit", r.Action == "read":
+		return harness.NewToolInput("", cwd, r.Resources...)
+	case call.name == "shell":
+		if workdir, ok := known("workdir"); ok {
+			return harness.NewToolInput(call.input.Text("command"), harness.AbsolutePath(cwd, workdir))
+		}
+		return harness.NewToolInput(call.input.Text("command"), "")
+	case slices.Contains([]string{"read", "write", "edit", "glob", "grep"}, call.name):
+		if path, ok := known("path"); ok {
+			return harness.NewToolInput("", cwd, path)
+		}
+	}
+	return nil
+}
+
+// form holds the questions of the model, or of an MCP server.
+type form struct {
+	ID     string      `json:"id"`
+	Title  string      `json:"title"`
+	Fields []formField `json:"fields"`
+}
+
+type formField struct {
+	Key   string `json:"key"`
+	Type  string `json:"type"`
+	Title string `json:"title"`
+	// Description is the question.
+	Description string `json:"description"`
+	Options     []struct {
+		model.Option
+		Value string `json:"value"`
+	} `json:"options"`
+}
+
+func (f formField) isMultiple() bool { return f.Type == "multiselect" }
+
+func (f form) ask() model.Ask {
+	ask := model.Ask{ID: f.ID, Kind: model.AskQuestion, Tool: "question"}
+	for _, field := range f.Fields {
+		question := model.Question{Text: cmp.Or(field.Description, field.Title, f.Title), Multiple: field.isMultiple()}
+		for _, option := range field.Options {
+			question.Options = append(question.Options, option.Option)
+		}
+		ask.Summary = cmp.Or(ask.Summary, harness.Label(question.Text))
+		ask.Questions = append(ask.Questions, question)
+	}
+	return ask
+}
+
+// value puts a reply in the field's terms. One to a multi-select may list several labels, between commas.
+func (f formField) value(reply string) any {
+	switch value, isOption := f.option(reply); {
+	case !f.isMultiple():
+		return value
+	case isOption:
+		return []string{value}
+	}
+	var values []string
+	for label := range strings.SplitSeq(reply, ",") {
+		value, isOption := f.option(strings.TrimSpace(label))
+		if !isOption {
+			return []string{reply}
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// option returns the value of the option with a label, or else the label as free text.
+func (f formField) option(label string) (value string, isOption bool) {
+	for _, option := range f.Options {
+		if option.Label == label {
+			return option.Value, true
+		}
+	}
+	return label, false
+}
+
+// answerPermission never says "always", which would reach other sessions. It
+// gives every rejection a message: a bare one leaves the session unfinished.
+func answerPermission(ctx context.Context, c common.Client, sessionID, requestID string, answer model.Answer) error {
+	body := object{"decision": "once"}
+	if !answer.Allow {
+		body = object{"decision": "reject", "message": cmp.Or(answer.Message, common.DefaultRefusal)}
+	}
+	return c.Call(ctx, http.MethodPost, sessionPath(sessionID, "/permission/"+url.PathEscape(requestID)+"/reply"), body, nil)
+}
+
+// answerForm fills in a form, or else dismisses it with a message, which lets the model go on.
+func answerForm(ctx context.Context, c common.Client, sessionID string, f form, answer model.Answer) error {
+	path := sessionPath(sessionID, "/form/"+url.PathEscape(f.ID))
+	message := cmp.Or(answer.Message, common.NoAnswer)
+	if answer.Allow && len(answer.Replies) == len(f.Fields) {
+		values := object{}
+		for i, field := range f.Fields {
+			values[field.Key] = field.value(answer.Replies[i])
+		}
+		err := c.Call(ctx, http.MethodPost, path+"/reply", object{"answer": values}, nil)
+		if !hasStatus(err, http.StatusBadRequest) {
+			return err
+		}
+		message = fmt.Sprintf("The user answered in words that the form does not take: %q", answer.Replies)
+	}
+	return c.Call(ctx, http.MethodDelete, path+"?"+url.Values{"message": {message}}.Encode(), nil, nil)
+}
+
+// isSettled reports whether an answer failed only because its request no longer waits.
+func isSettled(err error) bool {
+	return hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusConflict)
+}
+
+func hasStatus(err error, status int) bool {
+	refusal, ok := errors.AsType[*common.StatusError](err)
+	return ok && refusal.Status == status
+}

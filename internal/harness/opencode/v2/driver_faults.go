@@ -1,0 +1,31 @@
+package v2
+
+import (
+	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
+)
+
+// fault sorts the error that ended a turn.
+func (f failure) fault() *harness.Fault {
+	switch f.Type {
+	case "provider.quota", "provider.free-limit", "provider.go-limit", "provider.chatgpt-limit",
+		"provider.budget-limit", "provider.model-budget-limit": // their status is that of a rate limit
+		return common.FaultWithFix(harness.CauseSetup, "the account's quota is used up: "+f.summary(),
+			"Check your plan and credit with the provider, or choose another model.")
+	case "provider.content-filter":
+		return harness.Faultf(harness.CauseTask, "the model did not finish its reply: %s", f.summary())
+	}
+	switch {
+	case f.Status >= 400:
+		return common.APIFault(f.Status, f.summary())
+	case f.Type == "provider.transport", f.Type == "provider.timeout":
+		return common.APIFault(0, f.summary())
+	case f.Type == "provider.auth":
+		return common.FaultWithFix(harness.CauseSetup, "OpenCode is not logged in: "+f.summary(), common.LoginFix)
+	case f.Type == "provider.no-route":
+		return common.FaultWithFix(harness.CauseSetup, f.summary(), "`opencode models` lists those that you can use.")
+	case f.Type == "provider.invalid-request", f.Type == "provider.unsupported-operation":
+		return harness.Faultf(harness.CauseTask, "the model cannot take the request: %s", f.summary())
+	}
+	return harness.Faultf(harness.CauseTransient, "OpenCode failed: %s", f.summary())
+}

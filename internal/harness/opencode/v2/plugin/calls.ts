@@ -1,0 +1,41 @@
+// What a worker's model and tool calls need, in whichever OpenCode process it runs.
+
+import type { Context } from "./api";
+import { callTool, type Env, type Toolbox } from "./toolbox";
+
+/** Lists the models by name alone, so that no API key leaves OpenCode. */
+export async function readCatalog(context: Context): Promise<{ models: string[] } | { error: string }> {
+  try {
+    const { data } = await context.model.list();
+    return { models: data.map(({ providerID, id }) => `${providerID}/${id}`) };
+  } catch (error) {
+    return { error: error instanceof Error ? error.message : "its server refused the request" };
+  }
+}
+
+/** Offers covey's tools. Before each call, envOf gives the whole environment of the session. */
+export async function offerTools(context: Context, { covey, tools }: Toolbox, envOf: (sessionID: string) => Env | Promise<Env>) {
+  const { directory } = context.location;
+  await context.tool.transform((offered) => {
+    for (const { name, description, input_schema: input } of tools) {
+      offered.add({
+        name,
+        description,
+        input,
+        options: { codemode: false },
+        async execute(args, { sessionID, agent, signal }) {
+          return { content: await callTool(covey, name, args, { sessionID, agent, directory, abort: signal }, await envOf(sessionID)) };
+        },
+      });
+    }
+  });
+}
+
+/** Keeps workers' commands out of the background: the end of one would start a turn after its worker has ended. */
+export async function refuseBackground(context: Context, isWorker: (sessionID: string) => boolean) {
+  await context.tool.hook("execute.before", ({ sessionID, tool, input }) => {
+    if (tool === "shell" && isWorker(sessionID) && Boolean((input as { background?: unknown } | null)?.background)) {
+      throw new Error("You end with your reply, so you cannot run a command in the background. Run it in the foreground.");
+    }
+  });
+}

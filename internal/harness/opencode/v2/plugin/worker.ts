@@ -1,0 +1,49 @@
+// The plugin of the OpenCode servers that covey starts. It has no dependencies, so there is nothing to install.
+
+import type { Context, RPCDefinition } from "./api";
+import { offerTools, readCatalog, refuseBackground } from "./calls";
+import { Gate } from "./gate";
+import { ignore } from "./ignore";
+import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
+
+const anyObject = { type: "object" };
+const method = { input: anyObject, output: anyObject };
+
+/** What this plugin and covey agree on. */
+const definition: RPCDefinition = {
+  id: "covey-workers",
+  methods: { catalog: method, attach: method, admit: method },
+  events: { gate: { schema: anyObject } },
+};
+
+const gate = new Gate();
+/** The environment of each session that is or was a worker here. One that has ended gets no call past the gate. */
+const workers = new Map<string, Env>();
+
+function envOf(sessionID: string): Env {
+  const env = workers.get(sessionID);
+  if (env === undefined) throw new Error("This server offers covey's tools to its workers alone.");
+  return env;
+}
+
+async function setup(context: Context): Promise<void> {
+  const { events } = await context.rpc.register(definition, {
+    catalog: () => readCatalog(context),
+    attach({ sessionID, env }: { sessionID: string; env: Env }) {
+      workers.set(sessionID, env);
+      return Promise.resolve({});
+    },
+    admit({ ticket }: { ticket: string }) {
+      gate.admit(ticket);
+      return Promise.resolve({});
+    },
+  });
+  await context.session.hook("model.request", async ({ sessionID }) => {
+    // An event is lost only as the server closes.
+    if (workers.has(sessionID)) await gate.hold((ticket) => void events.emit("gate", { sessionID, ticket }).catch(ignore));
+  });
+  await refuseBackground(context, (sessionID) => workers.has(sessionID));
+  await offerTools(context, JSON.parse(process.env[workerServerVariable] ?? "") as Toolbox, envOf);
+}
+
+export default { id: definition.id, setup };

@@ -38,12 +38,14 @@ func TestHarnessesNameTheReleasesThatAreTested(t *testing.T) {
 	support := string(read(t, "docs/support.md"))
 	for _, h := range harnesses("") {
 		info := h.Info()
-		oldest, current := pinned(t, "oldest", info.Install), pinned(t, "current", info.Install)
-		if info.OldestRelease != oldest || info.NewestRelease != current {
-			t.Errorf("%s names %s to %s, but the tests run %s and %s", info.Name, info.OldestRelease, info.NewestRelease, oldest, current)
-		}
-		if row := fmt.Sprintf("| %s | %s | `%s` |", oldest, current, info.Install); !strings.Contains(support, row) {
-			t.Errorf("docs/support.md lacks %s", row)
+		for _, tested := range info.Series() {
+			oldest, current := pinned(t, "oldest", tested.Install), pinned(t, "current", tested.Install)
+			if tested.Oldest != oldest || tested.Newest != current {
+				t.Errorf("%s names %s to %s, but the tests run %s and %s", info.Name, tested.Oldest, tested.Newest, oldest, current)
+			}
+			if row := fmt.Sprintf("| %s | %s | `%s` |", oldest, current, tested.Install); !strings.Contains(support, row) {
+				t.Errorf("docs/support.md lacks %s", row)
+			}
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Info struct {
 	Install string
 	// OldestRelease and NewestRelease bound those that covey's tests run, such as "2.1.0".
 	OldestRelease, NewestRelease string
+	// Earlier are the major versions before those releases that covey also supports, newest first.
+	Earlier []Series
 	// Provider serves its models, by OpenTelemetry's name. It is empty if a model's name says so, as in provider/model.
 	Provider string
 	// Kinds are the kinds of worker that it runs. The first is the default.
@@ -40,6 +42,14 @@ type Info struct {
 	SessionVariables []string
 	// FolderVariables move the harness's files. They hold no secrets.
 	FolderVariables []string
+}
+
+// Series is the tested releases of one major version, and the command that installs the newest.
+type Series struct{ Oldest, Newest, Install string }
+
+// Series returns all that covey supports, newest first.
+func (i Info) Series() []Series {
+	return append([]Series{{i.OldestRelease, i.NewestRelease, i.Install}}, i.Earlier...)
 }
 
 // FolderVariables names the variables that say where covey's settings and the harnesses' files are.

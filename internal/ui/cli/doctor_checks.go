@@ -58,20 +58,28 @@ func checkRelease(info harness.Info, version string) []model.Check {
 		return nil
 	}
 	release := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.-]+)?`).FindString(version)
+	tested := seriesOf(info, release)
 	check := model.Check{Subject: info.Name, Level: model.CheckLacking}
 	switch {
 	case !semver.IsValid("v" + release):
-		check.Finding = fmt.Sprintf("its release is unknown; covey is tested with %s to %s", info.OldestRelease, info.NewestRelease)
-	case compareReleases(release, info.NewestRelease) > 0:
-		check.Finding = fmt.Sprintf("%s is newer than tested, which is up to %s", release, info.NewestRelease)
+		check.Finding = fmt.Sprintf("its release is unknown; covey is tested with %s to %s", tested.Oldest, tested.Newest)
+	case compareReleases(release, tested.Newest) > 0:
+		check.Finding = fmt.Sprintf("%s is newer than tested, which is up to %s", release, tested.Newest)
 		check.Fix = "It may well work. If figures, statuses or asks look wrong, update covey."
-	case compareReleases(release, info.OldestRelease) < 0:
-		check.Finding = fmt.Sprintf("%s is older than the oldest supported, %s", release, info.OldestRelease)
-		check.Fix = "To update it: " + info.Install
+	case compareReleases(release, tested.Oldest) < 0:
+		check.Finding = fmt.Sprintf("%s is older than the oldest supported, %s", release, tested.Oldest)
+		check.Fix = "To update it: " + tested.Install
 	default:
 		return nil
 	}
 	return []model.Check{check}
+}
+
+// seriesOf returns the tested releases of a release's major version, or else the newest.
+func seriesOf(info harness.Info, release string) harness.Series {
+	all := info.Series()
+	i := slices.IndexFunc(all, func(s harness.Series) bool { return semver.Major("v"+s.Newest) == semver.Major("v"+release) })
+	return all[max(i, 0)]
 }
 
 func compareReleases(a, b string) int { return semver.Compare("v"+a, "v"+b) }

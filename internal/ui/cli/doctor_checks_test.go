@@ -9,12 +9,15 @@ import (
 )
 
 func TestCheckRelease(t *testing.T) {
-	info := harness.Info{Name: "acme", OldestRelease: "1.18.33", NewestRelease: "1.19.5"}
+	info := harness.Info{Name: "acme", OldestRelease: "2.2.0", NewestRelease: "2.2.5", Earlier: []harness.Series{{Oldest: "1.18.33", Newest: "1.19.5"}}}
 	for printed, want := range map[string]string{
 		"1.18.33\n":          "",
 		"acme-cli 1.19.5\n":  "",
-		"1.19.10 (Acme)\n":   "1.19.10 is newer than tested",
-		"acme v2.2.5\n":      "2.2.5 is newer than tested",
+		"1.19.10 (Acme)\n":   "1.19.10 is newer than tested, which is up to 1.19.5",
+		"acme v2.2.5\n":      "",
+		"acme v2.3.0\n":      "2.3.0 is newer than tested, which is up to 2.2.5",
+		"acme v2.1.0\n":      "2.1.0 is older than the oldest supported, 2.2.0",
+		"acme v3.0.0\n":      "3.0.0 is newer than tested, which is up to 2.2.5",
 		"1.20.0-alpha.3\n":   "1.20.0-alpha.3 is newer than tested",
 		"acme-cli 1.9.100\n": "1.9.100 is older than the oldest supported",
 		"local\n":            "its release is unknown",

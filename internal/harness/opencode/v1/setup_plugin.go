@@ -3,7 +3,6 @@ package v1
 import (
 	"cmp"
 	"embed"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"os"
@@ -14,40 +13,23 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
-	"covey/internal/run/tools"
 	"covey/internal/sys/jsonedit"
 )
 
 //go:embed plugin/*.ts
 var pluginFiles embed.FS
 
-const (
-	// pluginFolder is in OpenCode's settings folder. OpenCode would load each file of one named "plugin".
-	pluginFolder = "covey"
-	pluginEdit   = "plugin"
-)
+// pluginFolder is in OpenCode's settings folder. OpenCode would load each file of one named "plugin".
+const pluginFolder = "covey"
 
 var _ harness.Installer = (*Harness)(nil)
 
 // Edits implements harness.Installer. The files come before the settings that name them.
 func (*Harness) Edits(env model.Env, covey string) (edits []harness.Edit) {
-	settings := filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
-	folder := filepath.Join(settings, pluginFolder)
-	for _, file := range common.PluginFiles(pluginFiles) {
-		edits = append(edits, wholeFile(filepath.Join(folder, file.Name), file.Content))
-	}
-	config, _ := json.MarshalIndent(object{"covey": covey, "tools": tools.All()}, "", "  ") // plain data
-	edits = append(edits, wholeFile(filepath.Join(folder, "config.json"), append(config, '\n')))
+	settings := common.SettingsFolder(env)
+	edits = common.PluginEdits(filepath.Join(settings, pluginFolder), pluginFiles, covey)
 	edits = append(edits, listPlugin(settings, "server.ts", "opencode.json", "opencode.jsonc", "config.json")...)
 	return append(edits, listPlugin(settings, "tui.ts", "tui.json", "tui.jsonc")...)
-}
-
-func wholeFile(path string, content []byte) harness.Edit {
-	return harness.Edit{
-		Name: pluginEdit, Path: path, Owned: true,
-		Install: func([]byte) ([]byte, error) { return content, nil },
-		Remove:  func([]byte) ([]byte, error) { return nil, nil },
-	}
 }
 
 // listPlugin lists a half of the plugin in one of the settings files with these names, and in none of the others.
@@ -55,7 +37,7 @@ func listPlugin(folder, half string, names ...string) (edits []harness.Edit) {
 	entry := pluginEntry{&url.URL{Scheme: "file", Path: filepath.Join(folder, pluginFolder, half)}}
 	chosen := chooseSettings(folder, names)
 	for _, name := range names {
-		edit := harness.Edit{Name: pluginEdit, Path: filepath.Join(folder, name), Install: entry.remove, Remove: entry.remove}
+		edit := harness.Edit{Name: common.PluginEdit, Path: filepath.Join(folder, name), Install: entry.remove, Remove: entry.remove}
 		if name == chosen {
 			edit.Install = entry.install
 		}

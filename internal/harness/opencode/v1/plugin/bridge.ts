@@ -1,14 +1,15 @@
 // Opens this OpenCode process to covey on a Unix socket: a plain TUI has no port.
 
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { get, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
 import { readCatalog } from "./calls";
-import { listenPrivately } from "./folder";
+import { sweep } from "./folder";
 import { ignore } from "./ignore";
 import { Sessions } from "./sessions";
+import { listenPrivately, onHangUp, refusal, type Reply } from "./socket";
 import { Subagent } from "./subagent";
 
 /** The routes of OpenCode that covey needs. Others would give away API keys. */
@@ -18,27 +19,6 @@ const proxiedRoutes = [
   /^(PATCH|DELETE) \/session\/\w+$/,
   /^POST \/(permission|question)\/\w+\/reply$/,
 ];
-
-interface Reply {
-  status: number;
-  body?: unknown;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
-  }
-}
-
-/** Removes the files of dead processes: OpenCode runs no clean-up when a signal ends it. */
-function sweep(dir: string): void {
-  for (const name of readdirSync(dir)) {
-    const pid = Number.parseInt(name);
-    if (pid > 0 && !isAlive(pid)) rmSync(join(dir, name), { force: true });
-  }
-}
 
 export class Bridge {
   readonly sessions: Sessions;
@@ -54,19 +34,12 @@ export class Bridge {
     sweep(dir);
     rmSync(`${stem}.sessions`, { force: true });
     this.sessions = new Sessions(stem, project);
-    listenPrivately(socket, (incoming, response) => void this.#serve(incoming, response).catch(ignore));
+    listenPrivately(socket, this.#route.bind(this));
   }
 
   observe(event: Event): void {
     this.sessions.observe(event);
     this.subagents.get(event.properties.sessionID ?? "")?.send(event);
-  }
-
-  async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { status, body } = await this.#route(incoming, response).catch(
-      (error: unknown): Reply => ({ status: 500, body: { data: { message: String(error) } } }),
-    );
-    if (!response.headersSent) response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   }
 
   async #route(incoming: IncomingMessage, response: ServerResponse): Promise<Reply> {
@@ -91,7 +64,7 @@ export class Bridge {
         return { status: 200 };
     }
     if (!proxiedRoutes.some((pattern) => pattern.test(route))) {
-      return { status: 403, body: { data: { message: `covey's plugin does not serve ${route}` } } };
+      return refusal(403, `covey's plugin does not serve ${route}`);
     }
     const body = await text(incoming);
     const proxy = () => request(project, method, url, body === "" ? undefined : JSON.parse(body));
@@ -108,8 +81,7 @@ export class Bridge {
     const subagent = new Subagent(project, sessionID, run, (payload) => response.write(`data: ${JSON.stringify({ payload })}\n\n`));
     const isResumed = () => this.subagents.get(sessionID) !== subagent;
     this.subagents.set(sessionID, subagent);
-    // In Bun, the response itself does not hear of a hang-up.
-    response.on("error", ignore).req.socket.once("close", () => {
+    onHangUp(response, () => {
       void subagent
         .abandon(isResumed)
         .catch(ignore)

@@ -2,27 +2,20 @@
 // covey's tools, reports sessions and hosts subagents. It never writes to the
 // terminal, and does nothing if it cannot set itself up.
 
-import { existsSync, readFileSync } from "node:fs";
 import type { Hooks, Project } from "./api";
 import { Bridge } from "./bridge";
 import { inherit } from "./calls";
 import { makeLiveDir } from "./folder";
-import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
+import { readInstalledToolbox } from "./installed";
+import { workerServerVariable, type Env } from "./toolbox";
 import { toolHooks } from "./tools";
 
 /** One serves all the projects of the process. */
 let shared: Bridge | undefined;
 
-function readToolbox(): Toolbox {
-  const { covey, tools } = JSON.parse(readFileSync(new URL("config.json", import.meta.url), "utf8")) as Toolbox;
-  // An OpenCode that a worker starts has only that worker's tools.
-  const { COVEY_RUN: run = "", COVEY_TOOLS: given = "" } = process.env;
-  return { covey, tools: tools.filter(({ name }) => run === "" || given.split(",").includes(name)) };
-}
-
 function start(project: Project): Hooks {
-  const toolbox = readToolbox();
-  if (!existsSync(toolbox.covey)) return {};
+  const toolbox = readInstalledToolbox();
+  if (toolbox === undefined) return {};
   shared ??= new Bridge(makeLiveDir(), project);
   const bridge = shared;
   const envOf = (sessionID = ""): Env => {

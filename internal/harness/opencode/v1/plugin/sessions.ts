@@ -1,8 +1,9 @@
 // Keeps the file PID.sessions, which lists the sessions that this process has
 // used or shows. Unlike a request, a file can be read while OpenCode is short of CPU.
 
-import { readFileSync, renameSync, watchFile, writeFileSync } from "node:fs";
+import { readFileSync, watchFile } from "node:fs";
 import { get, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
+import { replaceFile } from "./folder";
 import { ignore } from "./ignore";
 
 const viewInterval = 200;
@@ -154,8 +155,7 @@ export class Sessions {
     });
     const content = JSON.stringify(listed);
     if (content === this.#written) return;
-    writeFileSync(`${this.stem}.sessions.new`, content, { mode: 0o600 });
-    renameSync(`${this.stem}.sessions.new`, `${this.stem}.sessions`);
+    replaceFile(`${this.stem}.sessions`, content);
     this.#written = content;
   }
 }

@@ -1,11 +1,9 @@
-// Where the plugin and covey meet. bridge.go finds the same folder.
+// Where the plugin and covey meet. The package bridge finds the same folder.
 
 import { createHash } from "node:crypto";
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { ignore } from "./ignore";
 
 /** Leaves room for "/PID.tui.sock" in a socket's path. */
 const longestLiveDir = 83;
@@ -28,17 +26,24 @@ export function makeLiveDir(): string {
   return dir;
 }
 
-/** Serves on a socket that only the user can open, in place of a stale one, and never keeps OpenCode running. */
-export function listenPrivately(socket: string, listener: RequestListener): Server {
-  rmSync(socket, { force: true });
-  const server = createServer(listener);
-  server.on("error", ignore).listen(socket, () => {
-    try {
-      chmodSync(socket, 0o600);
-    } catch {
-      server.close();
-    }
-  });
-  server.unref();
-  return server;
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
+
+/** Removes the files of dead processes: OpenCode runs no clean-up when a signal ends it. */
+export function sweep(dir: string): void {
+  for (const name of readdirSync(dir)) {
+    const pid = Number.parseInt(name);
+    if (pid > 0 && !isAlive(pid)) rmSync(join(dir, name), { force: true });
+  }
+}
+
+/** Writes a file that only the user can read, and that a reader never sees in part. */
+export function replaceFile(path: string, content: string): void {
+  writeFileSync(`${path}.new`, content, { mode: 0o600 });
+  renameSync(`${path}.new`, path);
 }

@@ -1,7 +1,7 @@
 // Words the toasts that tell of workers. The file keeps its name, since
 // `covey setup --remove` finds an installed plugin's files by theirs.
 
-/** A worker as live_host.go announces it. Its text is safe to show. */
+/** A worker as the daemon announces it. Its text is safe to show. */
 export interface Worker {
   id: string;
   name: string;
@@ -34,15 +34,15 @@ export function hasEnded({ status }: Worker): boolean {
   return ["completed", "failed", "cancelled"].includes(status);
 }
 
-function nextCommand(worker: Worker, several: boolean, inView: boolean): string {
-  if (worker.status === "blocked") return worker.session !== "" && inView ? "Answer here, or in a shell: covey asks" : "In a shell: covey asks";
+function nextCommand(worker: Worker, several: boolean, inView: boolean, answer: string): string {
+  if (worker.status === "blocked") return worker.session !== "" && inView ? `${answer}, or in a shell: covey asks` : "In a shell: covey asks";
   if (!inView) return `In another session: covey show ${worker.id}`;
-  if (several) return "/orchestrator.workers";
-  return `/orchestrator.${worker.session === "" || hasEnded(worker) ? "trace" : "open"}.${worker.name}`;
+  if (several) return "/covey.workers";
+  return `/covey.${worker.session === "" || hasEnded(worker) ? "trace" : "open"}.${worker.name}`;
 }
 
 /** Makes one toast of all changes among one parent's workers. It replaces the last, so it repeats who is still blocked. */
-export function changesToast(changed: Worker[], siblings: Worker[], inView: boolean): Toast | [] {
+export function changesToast(changed: Worker[], siblings: Worker[], inView: boolean, answer: string): Toast | [] {
   const groups = tones
     .map((tone) => ({ ...tone, workers: (tone.status === "blocked" ? siblings : changed).filter(({ status }) => status === tone.status) }))
     .filter(({ workers }) => workers.length > 0);
@@ -54,5 +54,5 @@ export function changesToast(changed: Worker[], siblings: Worker[], inView: bool
     const reason = workers.length === 1 ? (workers[0]?.reason ?? "") : "";
     return reason === "" ? `${who} ${verb}` : `${who} ${verb}: ${reason}`;
   });
-  return { message: [...lines, nextCommand(first, changed.length > 1, inView)].join("\n"), variant: urgent.variant, duration: 8000 };
+  return { message: [...lines, nextCommand(first, changed.length > 1, inView, answer)].join("\n"), variant: urgent.variant, duration: 8000 };
 }

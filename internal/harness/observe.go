@@ -55,6 +55,17 @@ type Screen struct {
 	Dialog *model.Ask
 	// From names the subagent or teammate whose dialog it is, if the screen does.
 	From string
+	// RefusalText must follow a refusal that comes without words, since a bare one does harm.
+	RefusalText string
+	// WaitingTabs are those of the program's sessions that wait for a person, the one in view included.
+	WaitingTabs []Tab
+}
+
+// Tab is a session in a program's row of tabs.
+type Tab struct {
+	// Title may be cut short, with no mark.
+	Title string
+	Waits model.AskKind
 }
 
 // KeysLeft returns the keys that now make one of a dialog's choices, after a key that should have moved the cursor
@@ -87,6 +98,9 @@ type LiveSession struct {
 	// PID is the process that holds the session. Shared says that it holds others too, and is no pane's own.
 	PID    int
 	Shared bool
+	// Viewer is the process that has a shared session as a tab, if one is known to. InView says that it is the tab on screen.
+	Viewer int
+	InView bool
 	Cwd    string
 	Title  string
 	Sign   model.Sign

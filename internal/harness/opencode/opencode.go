@@ -9,6 +9,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/bridge"
+	"covey/internal/harness/opencode/common/pane"
 	v1 "covey/internal/harness/opencode/v1"
 	v2 "covey/internal/harness/opencode/v2"
 )
@@ -18,6 +20,10 @@ const Name = common.Name
 
 // Harness is OpenCode, in whichever version is installed.
 type Harness struct {
+	// These watch the processes of both versions, since one that was started before an upgrade goes on running.
+	pane.Observer
+	*bridge.Bridge
+
 	v1       *v1.Harness
 	v2       *v2.Harness
 	versions versionCache
@@ -26,7 +32,10 @@ type Harness struct {
 // New returns the harness. It keeps its plugins in dir, a private folder that
 // it creates when it first starts a server.
 func New(dir string) *Harness {
-	return &Harness{v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{known: map[string]knownProgram{}}}
+	return &Harness{
+		Observer: pane.Observer{v1.Dialect{}}, Bridge: bridge.New(v1.Sessions),
+		v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{known: map[string]knownProgram{}},
+	}
 }
 
 // Info implements harness.Harness.

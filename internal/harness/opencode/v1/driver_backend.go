@@ -43,8 +43,8 @@ func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use ser
 	if l := h.servers.JoinWorker(spec.Parent.SessionID); l != nil {
 		return ownServer{l, h.servers}, nil
 	}
-	c, _, err := h.connect(ctx, spec.Env, spec.Parent.SessionID)
-	return userProcess{c}, err
+	parent, err := h.bridge.Connect(ctx, spec.Env, spec.Parent.SessionID)
+	return userProcess{parent.Client}, err
 }
 
 // ownServer is a server that covey started, as a backend.

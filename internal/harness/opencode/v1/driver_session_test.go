@@ -60,7 +60,7 @@ func TestOnlyASubagentHasAParentAndABriefing(t *testing.T) {
 
 func TestCheckRefusesASubagentWithoutAParentInReach(t *testing.T) {
 	h := New(t.TempDir())
-	h.created = time.Time{}
+	h.bridge.Created = time.Time{}
 	for want, parent := range map[string]*harness.Parent{
 		"--parent":             nil,
 		"a claude session":     {Harness: "claude", SessionID: "1234"},

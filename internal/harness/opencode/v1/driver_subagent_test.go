@@ -19,6 +19,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/bridge"
 	"covey/internal/harness/opencode/common/permission"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/harness/opencode/common/serve"
@@ -80,7 +81,7 @@ func (f userOpenCode) waitForLive(t *testing.T, id string, met func(harness.Live
 	t.Helper()
 	for tick := time.Tick(20 * time.Millisecond); ; <-tick {
 		found = harness.LiveSession{}
-		for _, s := range f.h.LiveSessions(f.Context(), f.Env) {
+		for _, s := range f.h.bridge.LiveSessions(f.Context(), f.Env) {
 			if s.ID == id {
 				found = s
 			}
@@ -118,12 +119,12 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		f.call(t, http.MethodPost, f.parent.path("/prompt_async"), object{"parts": []object{{"type": "text", "text": "the parent's errand"}}}, nil)
 		for _, reason := range []string{"permission: touch parents", "question: Which?"} {
 			f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
-			ask, _ := f.h.PendingAsk(f.Context(), f.Env, ref)
+			ask, _ := f.h.bridge.PendingAsk(f.Context(), f.Env, ref)
 			if ask.Kind == model.AskPermission {
 				harnesstest.WantInput(t, *ask, model.ToolInput{Command: "touch parents", Dir: f.Project})
 			}
 			for _, want := range []bool{true, false} {
-				if waited, err := f.h.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
+				if waited, err := f.h.bridge.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
 					t.Fatalf("the answer to %q gave %t, %v", reason, waited, err)
 				}
 			}
@@ -135,12 +136,12 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		wantTexts(t, f.Model.Ledger().For("the parent's errand")[3], scripted.ToolResult,
 			"That", fmt.Sprintf("task_peek run= {caller:{harness:opencode,session_id:%s,pid:%d,agent:build},arguments:{id:w1},dir:", ref.ID, s.PID))
 
-		c, _, err := f.h.connect(f.Context(), f.Env, ref.ID)
+		hosted, err := f.h.bridge.Connect(f.Context(), f.Env, ref.ID)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, path := range []string{"/config/providers", "/provider/auth", "/session/../config"} {
-			if e, ok := errors.AsType[*common.StatusError](c.Call(f.Context(), http.MethodGet, path, nil, nil)); !ok || e.Status != http.StatusForbidden {
+			if e, ok := errors.AsType[*common.StatusError](hosted.Client.Call(f.Context(), http.MethodGet, path, nil, nil)); !ok || e.Status != http.StatusForbidden {
 				t.Errorf("%s gave %v", path, e)
 			}
 		}
@@ -184,7 +185,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		}
 
 		s := f.waitForLive(t, ref.ID, has(model.StatusIdle))
-		f.WriteFile(filepath.Join(f.h.liveDir(f.Env), fmt.Sprint(s.PID, ".view")), fmt.Sprintf(`{"sessionID": %q}`, w.SessionID))
+		f.WriteFile(filepath.Join(bridge.Dir(f.Env), fmt.Sprint(s.PID, ".view")), fmt.Sprintf(`{"sessionID": %q}`, w.SessionID))
 		f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.PID != 0 && !s.Shared })
 	})
 
@@ -297,7 +298,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		follow := f.child("follow the lead")
 		follow.Parent.SessionID = lead.SessionID
 		f.Start(t, follow).WantReply("Followed.")
-		if sockets, _ := filepath.Glob(filepath.Join(f.h.liveDir(f.Env), "*.sock")); len(sockets) != 1 {
+		if sockets, _ := filepath.Glob(filepath.Join(bridge.Dir(f.Env), "*.sock")); len(sockets) != 1 {
 			t.Errorf("the sockets are %q, want only the user's", sockets)
 		}
 		gate.Release()
@@ -315,7 +316,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		f.call(t, http.MethodPost, "/session", object{"title": "Other"}, &other)
 		spec := f.child("wait for ever")
 		spec.Parent.SessionID = other.ID
-		f.h.created = time.Now() // the plugin may be yet to hear of the session
+		f.h.bridge.Created = time.Now() // the plugin may be yet to hear of the session
 		bereft, last := f.Start(t, spec), f.Start(t, f.child("wait for ever"))
 		f.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })
 		f.call(t, http.MethodDelete, "/session/"+other.ID, nil, nil)

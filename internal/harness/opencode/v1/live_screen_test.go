@@ -6,19 +6,22 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"covey/internal/harness/opencode/common/pane"
 	v1 "covey/internal/harness/opencode/v1"
 	"covey/internal/harness/screen/screentest"
 )
 
-func TestScreens(t *testing.T) { screentest.Screens(t, v1.New("")) }
+var observer = pane.Observer{v1.Dialect{}}
+
+func TestScreens(t *testing.T) { screentest.Screens(t, observer) }
 
 func TestQuotedScreensChangeNothing(t *testing.T) {
-	screentest.Quotations(t, v1.New(""), "reply", "     Here is the answer.", "     ")
-	screentest.Quotations(t, v1.New(""), "permission-bash", "  ┃  Remove the build dir", "  ┃  ")
+	screentest.Quotations(t, observer, "reply", "     Here is the answer.", "     ")
+	screentest.Quotations(t, observer, "permission-bash", "  ┃  Remove the build dir", "  ┃  ")
 }
 
 func TestChangedDialogsStaySafe(t *testing.T) {
-	screentest.Variants(t, v1.New(""), screentest.Permission{
+	screentest.Variants(t, observer, screentest.Permission{
 		Question: "Permission required", Hint: "⇆ select  enter confirm",
 		Once: "Allow once", Always: "Allow always", Refusal: "Reject",
 		Draw: drawPermission,
@@ -50,6 +53,6 @@ func drawPermission(v screentest.Variant) string {
 	return strings.Join(lines, "\n")
 }
 
-func FuzzReadScreen(f *testing.F) { screentest.Fuzz(f, v1.New("")) }
+func FuzzReadScreen(f *testing.F) { screentest.Fuzz(f, observer) }
 
-func BenchmarkHundredScreens(b *testing.B) { screentest.Benchmark(b, v1.New("")) }
+func BenchmarkHundredScreens(b *testing.B) { screentest.Benchmark(b, observer) }

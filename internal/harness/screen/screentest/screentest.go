@@ -52,6 +52,10 @@ func Describe(s harness.Screen) string {
 	field("reason", s.Reason)
 	field("title", s.Title)
 	field("from", s.From)
+	field("refusal", s.RefusalText)
+	for _, tab := range s.WaitingTabs {
+		field("tab", fmt.Sprintf("%s (%s)", tab.Title, tab.Waits))
+	}
 	if s.AcceptsText {
 		b.WriteString("accepts text\n")
 	}
@@ -87,7 +91,7 @@ func Screens(t *testing.T, observer harness.Observer) {
 		}
 	}
 	for _, text := range []string{"", "$ ls\nnotes.txt\n$ ", "Do you want to proceed?\n1. Yes\n2. No\nesc to interrupt"} {
-		if got := observer.ReadScreen(text, "bash"); got != (harness.Screen{}) {
+		if got := observer.ReadScreen(text, "bash"); !cmp.Equal(got, harness.Screen{}) {
 			t.Errorf("%q is read as:\n%s", text, Describe(got))
 		}
 	}

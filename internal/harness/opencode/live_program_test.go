@@ -1,16 +1,16 @@
-package v1_test
+package opencode_test
 
 import (
 	"strings"
 	"testing"
 
-	v1 "covey/internal/harness/opencode/v1"
+	"covey/internal/harness/opencode"
 	"covey/internal/harness/screen/screentest"
 )
 
 func TestRecognize(t *testing.T) {
 	const id = "ses_2"
-	observer := v1.New("")
+	observer := opencode.New("")
 	screentest.Programs(t, observer, map[string]string{
 		"opencode": "interactive",
 		"opencode ../project --port 4096 --session=ses_1":                        "interactive ses_1",
@@ -20,6 +20,11 @@ func TestRecognize(t *testing.T) {
 		"opencode --agent run":                                                   "interactive",
 		"node /usr/bin/opencode --log-level DEBUG run --format json -s ses_1 hi": "headless ses_1",
 		"opencode serve --port 0":                                                "service",
+		"/x/@opencode/cli-linux-x64/bin/opencode serve --service":                "service",
+		"opencode --server http://localhost:4096 run hi":                         "headless",
+		"opencode --standalone -s ses_1":                                         "interactive ses_1",
+		"opencode service status":                                                "",
+		"opencode api GET /api/info":                                             "",
 		"opencode web":                                                           "service",
 		"opencode acp":                                                           "service",
 		"opencode export ses_1":                                                  "",

@@ -1,27 +1,26 @@
-package v1
+package common
 
 import (
 	"strings"
 
 	"covey/internal/harness"
-	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/screen"
 )
 
 var programFlags = screen.Flags{
 	Optional: `--agent --attach --command --dir --format --hostname --log-level --mdns-domain -m --model -p --password --port
-		--prompt --replay-limit -s --session --title -u --username --variant`,
+		--prompt --replay-limit -s --server --session --title -u --username --variant`,
 	Many: "--cors -f --file",
 }
 
-// Recognize implements harness.Observer.
-func (*Harness) Recognize(argv []string) (harness.Program, bool) {
+// Recognize is as in harness.Observer. No word means one thing in 1.x and another in 2.
+func Recognize(argv []string) (harness.Program, bool) {
 	args, ok := screen.Arguments(argv, isProgram)
 	if !ok {
 		return harness.Program{}, false
 	}
 	command := programFlags.Parse(args)
-	if command.Has("-h", "--help", "-v", "--version") {
+	if command.Has("-h", "--help", "-v", "--version", "--completions") {
 		return harness.Program{}, false
 	}
 	program := harness.Program{Mode: harness.ModeInteractive}
@@ -30,8 +29,8 @@ func (*Harness) Recognize(argv []string) (harness.Program, bool) {
 		program.Mode = harness.ModeHeadless
 	case "serve", "web", "acp":
 		return harness.Program{Mode: harness.ModeService}, true
-	case "agent", "auth", "completion", "db", "debug", "export", "generate", "github", "import", "mcp", "models", "plugin",
-		"providers", "session", "stats", "uninstall", "upgrade":
+	case "agent", "api", "auth", "completion", "db", "debug", "export", "generate", "github", "import", "mcp", "models", "pair", "plugin",
+		"providers", "reload", "service", "session", "stats", "uninstall", "update", "upgrade":
 		return harness.Program{}, false
 	}
 	if id := command.Value("--session", "-s"); strings.HasPrefix(id, "ses_") && !command.Has("--fork") {
@@ -41,9 +40,9 @@ func (*Harness) Recognize(argv []string) (harness.Program, bool) {
 }
 
 // isProgram also knows the hidden name under which the npm package may keep its binary.
-func isProgram(file string) bool { return strings.TrimPrefix(screen.Base(file), ".") == common.Name }
+func isProgram(file string) bool { return strings.TrimPrefix(screen.Base(file), ".") == Name }
 
-// ResumeCommand implements harness.Observer.
-func (*Harness) ResumeCommand(sessionID string) []string {
-	return []string{common.Name, "--session", sessionID}
+// ResumeCommand is as in harness.Observer.
+func ResumeCommand(sessionID string) []string {
+	return []string{Name, "--session", sessionID}
 }

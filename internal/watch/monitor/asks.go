@@ -140,7 +140,22 @@ func showsAsk(dialog, request *model.Ask) bool {
 	}
 	squeeze := func(s string) string { return strings.Join(strings.Fields(strings.TrimRight(s, "…")), "") }
 	shown, full := squeeze(dialog.Summary), squeeze(request.Summary)
-	return request.Kind == model.AskPlan || strings.Contains(full, shown) || strings.Contains(shown, full)
+	if request.Kind == model.AskPlan || strings.Contains(full, shown) || strings.Contains(shown, full) {
+		return true
+	}
+	// Cut to one length, the summary that starts with a tool's name ends earlier.
+	return strings.HasSuffix(dialog.Summary, "…") && startsLater(shown, full) ||
+		strings.HasSuffix(request.Summary, "…") && startsLater(full, shown)
+}
+
+// startsLater reports whether text is a short name and then the start of subject.
+func startsLater(text, subject string) bool {
+	for i := range len(text) / 3 {
+		if strings.HasPrefix(subject, text[i:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // pendingAsk returns what a harness's protocol says that a session waits for, or nil. It asks once for each scan.

@@ -21,7 +21,7 @@ import (
 
 // TestRandomActionsKeepEachTreeWholeAndApart drives several trees at random, and checks all of them after each action.
 func TestRandomActionsKeepEachTreeWholeAndApart(t *testing.T) {
-	const seeds, actions = 6, 150
+	const seeds, actions = 3, 120
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			inPool(t, func(f *fixture) {

@@ -12,7 +12,7 @@ import (
 
 func TestBadInputStartsNothing(t *testing.T) {
 	t.Parallel()
-	m := rigtest.New(t, rig.Claude, rig.OpenCode)
+	m := rigtest.New(t, rig.Claude, rig.OpenCode2)
 	m.WriteFile("blank.txt", "\n \n")
 	m.WriteFile("long.txt", strings.Repeat("x", model.MaxPromptSize+1))
 	m.WriteFile("many.txt", strings.Repeat("x\n", model.MaxTasks+1))

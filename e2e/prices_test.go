@@ -33,7 +33,7 @@ func loopUntilStopped(t *testing.T, m *rigtest.Machine, task string, flags ...st
 }
 
 func TestCostLimitHoldsOnTheDefaultModel(t *testing.T) {
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.Each(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		loopUntilStopped(t, m, "go in circles")
 	})
 }

@@ -24,7 +24,7 @@ const orphanTimeout = 5 * time.Second
 // TestRun shares one machine per harness, since OpenCode takes long to start. Each part has its own scripts.
 // It is not parallel, since it checks how soon limits take effect.
 func TestRun(t *testing.T) {
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.Each(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		m.WriteFile("notes.txt", "some notes\n")
 		for _, part := range []struct {
 			name string
@@ -205,7 +205,7 @@ func depthAndEnvironment(t *testing.T, m *rigtest.Machine) {
 	contains(t, last.Texts(scripted.ToolResult)[0], "a worker may not start workers", "a worker may not answer",
 		"run: 2", "answer: 2", "unmarked: 2", fmt.Sprintf("umask 0067, %d bytes, pane <>, id %s\n0", len(secret), batch.Workers[0].ID))
 	for _, tool := range last.Tools {
-		if regexp.MustCompile(`^(?i:task|agent|workflow)$`).MatchString(tool) {
+		if regexp.MustCompile(`^(?i:task|agent|subagent|workflow)$`).MatchString(tool) {
 			t.Errorf("the worker was offered %s", tool)
 		}
 	}

@@ -23,7 +23,7 @@ func expectBoard(t *testing.T, team model.Team, status model.Status, want string
 
 func TestMixedTeam(t *testing.T) {
 	t.Parallel()
-	m := rigtest.New(t, rig.Claude, rig.OpenCode)
+	m := rigtest.New(t, rig.Claude, rig.OpenCode2)
 	team := func(goal string) []string {
 		return []string{"team", "run", "--json", "--member", "alice=coder@claude", "--member", "bob=coder@opencode", "--permissions", "allow", goal}
 	}

@@ -23,7 +23,7 @@ const (
 )
 
 func TestAMixedTreeIsOneTrace(t *testing.T) {
-	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
+	m := rigtest.New(t, rig.Claude, rig.OpenCode2, rig.Codex)
 	m.InstallCovey()
 	m.WriteFile(m.SettingsFile(), `{
 		"agents": {"a": {"harness": "claude"}, "b": {"harness": "opencode"}, "c": {"harness": "codex"}},

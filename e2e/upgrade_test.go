@@ -31,7 +31,7 @@ func upgrade(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWorkersOfTheFirstReleaseGoOn(t *testing.T) {
-	rigtest.EachInParallel(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.EachInParallel(t, []rig.Harness{rig.Claude, rig.OpenCode, rig.Codex}, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		m.InstallFirstRelease()
 		m.WriteFile(m.SettingsFile(), `{"permissions": "allow", "agents": {"scribe": {"prompt": "Keep it short."}}}`)
 		m.Model.Script("take a note", scripted.Shell("echo noted"), scripted.Say("Noted."))

@@ -16,7 +16,7 @@ import (
 
 func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	t.Parallel()
-	m := rigtest.New(t, rig.Claude, rig.OpenCode, rig.Codex)
+	m := rigtest.New(t, rig.Claude, rig.OpenCode2, rig.Codex)
 	m.WriteFile(m.SettingsFile(),
 		`{"agents": {"explorer": {"harness": "opencode"}, "coder": {"harness": "claude"}, "reviewer": {"harness": "codex"}}}`)
 	const plan, implement, review, fix = "Plan this change", "Implement this change", "Review the change", "Fix what this review found"

@@ -31,7 +31,7 @@ func firstCommit(t *testing.T, m *rigtest.Machine) {
 }
 
 func TestWorktrees(t *testing.T) {
-	rigtest.EachInParallel(t, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+	rigtest.EachInParallel(t, rig.Harnesses, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
 		firstCommit(t, m)
 		t.Run("three workers edit one file", func(t *testing.T) { threeWorktrees(t, m.For(t)) })
 		t.Run("an untouched one goes, and comes back for a follow-up", func(t *testing.T) { worktreeFollowUp(t, m.For(t)) })

@@ -24,7 +24,7 @@ type suite struct {
 
 var suites = []suite{
 	{"overhead", []rig.Harness{rig.Claude}, overhead},
-	{"servers", []rig.Harness{rig.OpenCode}, servers},
+	{"servers", []rig.Harness{rig.OpenCode2}, servers},
 	{"index", nil, index},
 	{"panes", nil, panes},
 	{"dashboard", nil, dashboard},

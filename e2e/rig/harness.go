@@ -31,8 +31,12 @@ const (
 	Codex     Harness = "codex"
 )
 
-// Harnesses lists the pinned harnesses that covey can run as workers.
-var Harnesses = []Harness{Claude, OpenCode, Codex}
+var (
+	// Harnesses lists each harness in the version that a new user gets. A machine can have them all.
+	Harnesses = []Harness{Claude, OpenCode2, Codex}
+	// Versions lists each harness in all its versions.
+	Versions = []Harness{Claude, OpenCode, OpenCode2, Codex}
+)
 
 var installers = map[Harness]func(*Machine) error{
 	Claude:    (*Machine).installClaude,

@@ -2,9 +2,11 @@ package rig_test
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,7 +88,7 @@ func bareOpenCode(t *testing.T, m *rigtest.Machine, task string) report {
 
 func TestHarnessFollowsScript(t *testing.T) {
 	wantCost := map[rig.Harness]model.USD{rig.Claude: model.Dollars(0.0063), rig.OpenCode: model.Dollars(0.004842)}
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
+	rigtest.Each(t, slices.Sorted(maps.Keys(bare)), func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		m.WriteFile("read.txt", "text to read\n")
 		m.WriteFile("search.txt", "a needle in hay\n")
 		m.Model.Script("look around",
@@ -119,7 +121,7 @@ func TestHarnessFollowsScript(t *testing.T) {
 
 func TestHarnessGivesUpOnFailure(t *testing.T) {
 	wantRequests := map[rig.Harness]int{rig.Claude: 1, rig.OpenCode: 6, rig.Codex: 1}
-	rigtest.Each(t, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
+	rigtest.Each(t, slices.Sorted(maps.Keys(bare)), func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		m.Model.Script("break", scripted.Fail(http.StatusBadGateway, "out of order"))
 
 		got := bare[h](t, m, "break")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,14 @@ func (m *Machine) installOpenCode2() error {
 		return err
 	}
 	return m.writeJSON(filepath.Join(m.Home, ".config", "opencode", "service.json"), object{"port": port})
+}
+
+// UpgradeOpenCode puts version 2 in place of 1.x.
+func (m *Machine) UpgradeOpenCode() error {
+	if err := os.Remove(filepath.Join(m.bin(), OpenCode.Name())); err != nil {
+		return err
+	}
+	return m.installOpenCode2()
 }
 
 // reservePort finds a free TCP port. The machine holds the UDP port of the

@@ -16,7 +16,7 @@ import (
 func (t *trial) startFaultyHarnesses(directives string) (commands []*rig.Process) {
 	for _, h := range rig.Harnesses {
 		t.installStandIn(h)
-		command := t.machine.Command(t.ctx, "covey", "run", "--harness", string(h), directives)
+		command := t.machine.Command(t.ctx, "covey", "run", "--harness", h.Name(), directives)
 		command.Env = t.machine.Env.With(standin.FaultVariable, directives)
 		p, err := t.machine.Start(command)
 		t.must(err)

@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{name: "kill-work", run: killWork, timeout: 10 * time.Minute},
 	{name: "kill-claude", run: killReal, timeout: 3 * time.Minute, real: rig.Claude},
 	{name: "kill-opencode", run: killReal, timeout: 3 * time.Minute, real: rig.OpenCode},
+	{name: "kill-opencode2", run: killReal, timeout: 3 * time.Minute, real: rig.OpenCode2},
 	{name: "kill-codex", run: killReal, timeout: 3 * time.Minute, real: rig.Codex},
 	{name: "race", run: raceToStart, timeout: time.Minute},
 	{name: "queue", run: longQueue, timeout: 3 * time.Minute},
@@ -62,7 +63,7 @@ var errFailed = errors.New("a scenario failed")
 
 func main() {
 	log.SetFlags(0)
-	if slices.Contains(rig.Harnesses, rig.Harness(filepath.Base(os.Args[0]))) {
+	if slices.ContainsFunc(rig.Harnesses, func(h rig.Harness) bool { return h.Name() == filepath.Base(os.Args[0]) }) {
 		standin.Main()
 		return
 	}

@@ -74,7 +74,7 @@ func inParallel(actions ...func()) {
 func (t *trial) installStandIn(as rig.Harness) {
 	self, err := os.Executable()
 	t.must(err)
-	t.must(t.machine.Link(string(as), self))
+	t.must(t.machine.Link(as.Name(), self))
 	t.machine.Env = t.machine.Env.With("ANTHROPIC_API_KEY", "not-a-key")
 }
 

@@ -49,16 +49,16 @@ func New(t testing.TB, harnesses ...rig.Harness) *Machine {
 }
 
 // Each runs a subtest per harness, on a machine that has only that one.
-func Each(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
-	for _, h := range rig.Harnesses {
+func Each(t *testing.T, harnesses []rig.Harness, test func(t *testing.T, m *Machine, h rig.Harness)) {
+	for _, h := range harnesses {
 		t.Run(string(h), func(t *testing.T) { test(t, New(t, h), h) })
 	}
 }
 
 // EachInParallel is like Each, but the subtests run beside each other and beside all parallel tests.
-func EachInParallel(t *testing.T, test func(t *testing.T, m *Machine, h rig.Harness)) {
+func EachInParallel(t *testing.T, harnesses []rig.Harness, test func(t *testing.T, m *Machine, h rig.Harness)) {
 	t.Parallel()
-	for _, h := range rig.Harnesses {
+	for _, h := range harnesses {
 		t.Run(string(h), func(t *testing.T) {
 			t.Parallel()
 			test(t, New(t, h), h)

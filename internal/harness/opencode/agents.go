@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,17 +42,17 @@ func agentFolders(configFolders ...string) []string {
 // ParseAgent implements harness.AgentSource. A disabled agent is no agent.
 func (*Harness) ParseAgent(path string, content []byte) (agent model.Agent, ignored []string, err error) {
 	file := agentfile.Parse(path, content)
-	if file.Get("disable").Bool() {
+	if file.Get("disable").Bool() || file.Get("disabled").Bool() {
 		return model.Agent{}, nil, nil
 	}
-	// OpenCode lays permission over the older tools key.
-	rules := append(switchedTools(file.Get("tools")), permittedTools(file.Get("permission"))...)
+	// Each of these keys is newer than the one before, and is laid over it.
+	rules := slices.Concat(switchedTools(file.Get("tools")), permittedTools(file.Get("permission")), listedRules(file.Get("permissions")))
 	agent = model.Agent{
 		Name:        cmp.Or(file.Get("name").Text(), agentNameOf(path)),
 		Description: file.Get("description").Prose(),
-		Model:       file.Get("model").Text(),
+		Model:       modelOf(file.Get("model")),
 		Prompt:      file.Body,
-		Tools:       model.Tools{Rules: rules, NoEdit: deniesAll(rules, "edit"), NoShell: deniesAll(rules, "bash")},
+		Tools:       model.Tools{Rules: rules, NoEdit: deniesAll(rules, "edit"), NoShell: deniesAll(rules, "bash", "shell")},
 	}
 	return agent, nil, file.Err()
 }
@@ -86,12 +87,7 @@ func switchedTools(tools agentfile.Value) []model.ToolRule {
 func permittedTools(permission agentfile.Value) []model.ToolRule {
 	var rules []model.ToolRule
 	add := func(tool, pattern string, value agentfile.Value) {
-		switch action := model.Policy(value.Text()); action {
-		case model.PolicyAllow, model.PolicyAsk, model.PolicyDeny:
-			rules = append(rules, model.ToolRule{Tool: tool, Pattern: pattern, Action: action})
-		default:
-			value.Reject("allow, ask or deny")
-		}
+		rules = append(rules, model.ToolRule{Tool: tool, Pattern: pattern, Action: policyOf(value)})
 	}
 	if permission.IsSet() && !permission.IsMap() {
 		add("*", "*", permission)
@@ -109,10 +105,46 @@ func permittedTools(permission agentfile.Value) []model.ToolRule {
 	return rules
 }
 
-// deniesAll reports whether the rules leave a tool no call at all.
-func deniesAll(rules []model.ToolRule, tool string) bool {
+// listedRules reads "permissions", the list of rules that OpenCode 2 takes.
+func listedRules(permissions agentfile.Value) []model.ToolRule {
+	var rules []model.ToolRule
+	for _, item := range permissions.Items() {
+		fields := maps.Collect(item.Pairs())
+		tool, pattern, effect := fields["action"].Text(), fields["resource"].Text(), fields["effect"]
+		if tool == "" || pattern == "" || !effect.IsSet() {
+			item.Reject("a list of rules, each with an action, a resource and an effect")
+			continue
+		}
+		rules = append(rules, model.ToolRule{Tool: tool, Pattern: pattern, Action: policyOf(effect)})
+	}
+	return rules
+}
+
+func policyOf(value agentfile.Value) model.Policy {
+	policy := model.Policy(value.Text())
+	if !slices.Contains([]model.Policy{model.PolicyAllow, model.PolicyAsk, model.PolicyDeny}, policy) {
+		value.Reject("allow, ask or deny")
+	}
+	return policy
+}
+
+// modelOf reads "model" as provider/model#variant, which OpenCode 2 also takes in three keys.
+func modelOf(value agentfile.Value) string {
+	if !value.IsMap() {
+		return value.Text()
+	}
+	fields := maps.Collect(value.Pairs())
+	return strings.TrimSuffix(fields["providerID"].Text()+"/"+fields["model"].Text()+"#"+fields["variant"].Text(), "#")
+}
+
+// deniesAll reports whether the rules leave a tool, by any of its names, no call at all.
+func deniesAll(rules []model.ToolRule, names ...string) bool {
 	for _, rule := range slices.Backward(rules) {
-		if matches, _ := filepath.Match(rule.Tool, tool); !matches {
+		isNamed := func(name string) bool {
+			matches, _ := filepath.Match(rule.Tool, name) // a malformed pattern names none
+			return matches
+		}
+		if !slices.ContainsFunc(names, isNamed) {
 			continue
 		}
 		if rule.Action != model.PolicyDeny || rule.Pattern == "*" {

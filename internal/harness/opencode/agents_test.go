@@ -14,6 +14,9 @@ func TestParseAgent(t *testing.T) {
 	}
 	for matter, want := range map[string]model.Agent{
 		"description: Use: always\nmodel: p/m:7b\nmode: subagent": {Description: "Use: always", Model: "p/m:7b"},
+		"model: {providerID: p, model: m, variant: high}\npermissions:\n- {action: shell, resource: '*', effect: deny}": {
+			Model: "p/m#high", Tools: model.Tools{NoShell: true, Rules: []model.ToolRule{rule("shell", "*", "deny")}},
+		},
 		"permission: deny": {Tools: model.Tools{NoEdit: true, NoShell: true, Rules: []model.ToolRule{rule("*", "*", "deny")}}},
 		"permission:\n  bash:\n    \"*\": ask\n    git push *: deny\ntools:\n  write: false\n  bash: false\n  read: true": {
 			Tools: model.Tools{NoEdit: true, Rules: []model.ToolRule{
@@ -31,15 +34,24 @@ func TestParseAgent(t *testing.T) {
 }
 
 func TestParseAgentSkipsADisabledOne(t *testing.T) {
-	agent, _, err := new(Harness).ParseAgent("/agent/a.md", []byte("---\ndisable: true\n---\n"))
-	if agent.Name != "" || err != nil {
-		t.Errorf("got %+v, %v", agent, err)
+	for _, key := range []string{"disable", "disabled"} {
+		agent, _, err := new(Harness).ParseAgent("/agent/a.md", []byte("---\n"+key+": true\n---\n"))
+		if agent.Name != "" || err != nil {
+			t.Errorf("%s gave %+v, %v", key, agent, err)
+		}
 	}
 }
 
-func TestParseAgentRefusesAnUnknownAction(t *testing.T) {
-	_, _, err := new(Harness).ParseAgent("/agent/a.md", []byte("---\npermission:\n  edit: never\n---\n"))
-	if want := "/agent/a.md:3: permission.edit must be allow, ask or deny"; err == nil || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
+func TestParseAgentRefusesARuleThatItCannotRead(t *testing.T) {
+	for matter, want := range map[string]string{
+		"permission:\n  edit: never":                                 "3: permission.edit must be allow, ask or deny",
+		"permissions:\n- {action: edit, resource: a, effect: never}": "3: permissions.effect must be allow, ask or deny",
+		"permissions:\n- {action: edit, effect: deny}":               "3: permissions must be a list of rules, each with an action, a resource and an effect",
+		"permissions:\n  edit: deny":                                 "3: permissions must be a list",
+	} {
+		_, _, err := new(Harness).ParseAgent("/agent/a.md", []byte("---\n"+matter+"\n---\n"))
+		if err == nil || err.Error() != "/agent/a.md:"+want {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

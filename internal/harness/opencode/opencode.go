@@ -34,7 +34,7 @@ type Harness struct {
 func New(dir string) *Harness {
 	return &Harness{
 		Observer: pane.Observer{v1.Dialect{}}, Bridge: bridge.New(v1.Sessions),
-		v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{known: map[string]knownProgram{}},
+		v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{asking: make(chan struct{}, 1)},
 	}
 }
 

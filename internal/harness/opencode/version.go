@@ -21,8 +21,9 @@ const (
 
 // versionCache remembers which programs are OpenCode 1.x, since to ask one takes up to a second.
 type versionCache struct {
-	mu    sync.Mutex // held while asking, so that a batch asks once
-	known map[string]knownProgram
+	// asking has room for one caller, so that a batch asks once. Unlike a mutex, it lets a cancelled one go.
+	asking chan struct{}
+	known  sync.Map // of knownProgram, by path
 }
 
 // knownProgram is a program's file as it was when it was asked.
@@ -43,24 +44,33 @@ func (c *versionCache) isV1(ctx context.Context, program string, env model.Env) 
 	if err != nil {
 		return false
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known, ok := c.known[program]; ok && isUnchanged(known.file, file) {
-		return known.isV1
+	if isV1, ok := c.lookUp(program, file); ok {
+		return isV1
+	}
+	select {
+	case c.asking <- struct{}{}:
+		defer func() { <-c.asking }()
+	case <-ctx.Done():
+		return false
+	}
+	if isV1, ok := c.lookUp(program, file); ok {
+		return isV1
 	}
 	major := majorVersion(askVersion(ctx, program, env))
 	if major != 0 {
-		c.known[program] = knownProgram{file, major == 1}
+		c.known.Store(program, knownProgram{file, major == 1})
 	}
 	return major == 1
 }
 
-// forget has a program asked again. A version manager's shim stays the same through an upgrade.
-func (c *versionCache) forget(program string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.known, program)
+func (c *versionCache) lookUp(program string, file os.FileInfo) (isV1, ok bool) {
+	found, _ := c.known.Load(program)
+	known, ok := found.(knownProgram)
+	return known.isV1, ok && isUnchanged(known.file, file)
 }
+
+// forget has a program asked again. A version manager's shim stays the same through an upgrade.
+func (c *versionCache) forget(program string) { c.known.Delete(program) }
 
 func isUnchanged(a, b os.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())

@@ -61,18 +61,29 @@ func (v Value) Texts() []string {
 	if !v.IsSet() {
 		return nil
 	}
-	if v.IsMap() {
-		v.Reject("a list")
+	if v.node.Kind == yaml.ScalarNode {
+		return []string{v.Text()}
+	}
+	texts := []string{}
+	for _, item := range v.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
+// Items returns the entries of a list.
+func (v Value) Items() (items []Value) {
+	if !v.IsSet() {
 		return nil
 	}
 	if v.node.Kind != yaml.SequenceNode {
-		return []string{v.Text()}
+		v.Reject("a list")
+		return nil
 	}
-	texts := make([]string, len(v.node.Content))
-	for i, item := range v.node.Content {
-		texts[i] = v.child(v.key, item).Text()
+	for _, item := range v.node.Content {
+		items = append(items, v.child(v.key, item))
 	}
-	return texts
+	return items
 }
 
 // Pairs yields the keys of a map and their values, in the file's order.

@@ -83,9 +83,6 @@ func (o ownServer) attach(ctx context.Context, s *session, spec harness.Spec) (a
 	if err := callPlugin(ctx, s.client, "attach", object{"sessionID": s.id, "env": env}, nil); err != nil {
 		return attachment{}, err
 	}
-	if err := awaitMCPServers(ctx, s.client); err != nil {
-		return attachment{}, err
-	}
 	events, unsubscribe := o.events.Subscribe(s.id)
 	remove := o.pool.AddWorker(s.id, o.lease)
 	return attachment{

@@ -1,7 +1,6 @@
 package v2
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -34,10 +33,15 @@ type modelRef struct {
 
 // modelFor returns the model that a worker runs on.
 func (p profiles) modelFor(spec harness.Spec) modelRef {
-	if provider, name, ok := strings.Cut(spec.Model, "/"); ok {
-		return modelRef{ProviderID: provider, ID: name}
+	if spec.Model == "" {
+		return p[0].Model
 	}
-	return p[0].Model
+	name, variant, _ := strings.Cut(spec.Model, "#")
+	provider, id, isQualified := strings.Cut(name, "/")
+	if !isQualified {
+		return modelRef{ID: name}
+	}
+	return modelRef{provider, id, variant}
 }
 
 // inspect lists the profiles in a worker's directory, and checks that its model can be called.
@@ -55,7 +59,8 @@ func inspect(ctx context.Context, b backend, spec harness.Spec) (profiles, error
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(spec.Model, record.ModelName(agents[0].Model.ProviderID, agents[0].Model.ID))
+	ref := agents.modelFor(spec)
+	name := record.ModelName(ref.ProviderID, ref.ID)
 	if !available.HasProvider(name) {
 		b.retire() // it may not notice the login
 	}

@@ -5,9 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
-	"time"
 
 	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/serve"
@@ -15,11 +13,7 @@ import (
 	"covey/internal/run/keeper"
 )
 
-const (
-	passwordVariable = "OPENCODE_PASSWORD"
-	// mcpTimeout is how long a worker waits for MCP servers, before it starts without their tools.
-	mcpTimeout = 30 * time.Second
-)
+const passwordVariable = "OPENCODE_PASSWORD"
 
 // server is a running "opencode serve".
 type server struct {
@@ -68,18 +62,6 @@ func (s *server) catalog(ctx context.Context, dir string) (available common.Cata
 		return available, serve.NoPlugin()
 	}
 	return available, err
-}
-
-// awaitMCPServers waits for those of a directory to start, which its first model call would not.
-func awaitMCPServers(ctx context.Context, c common.Client) (err error) {
-	type mcpServer struct{ Status struct{ Status string } }
-	isStarting := func(s mcpServer) bool { return s.Status.Status == "pending" }
-	poll(ctx, mcpTimeout, func() bool {
-		var servers []mcpServer
-		servers, err = fetch[[]mcpServer](ctx, c, http.MethodGet, "/api/mcp", nil)
-		return !slices.ContainsFunc(servers, isStarting)
-	})
-	return err
 }
 
 // variablesOf gives an environment the form that OpenCode takes.

@@ -25,6 +25,7 @@ export interface RPCDefinition {
 /** What a server plugin is given. OpenCode sets a plugin up once for each directory. */
 export interface Context {
   location: { directory: string };
+  mcp: { list(): Promise<{ data: { name: string; status: { status: string } }[] }> };
   model: { list(): Promise<{ data: { id: string; providerID: string }[] }> };
   rpc: {
     register(
@@ -33,9 +34,11 @@ export interface Context {
     ): Promise<{ events: { emit(name: string, data: object): Promise<void> } }>;
   };
   session: {
+    hook(name: "context", hook: (request: { sessionID: string; tools: Record<string, unknown> }) => void): Promise<unknown>;
     hook(name: "model.request", hook: (request: { sessionID: string }) => Promise<void>): Promise<unknown>;
   };
   tool: {
+    list(): Promise<{ options?: { namespace?: string } }[]>;
     transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown>;
     hook(name: "execute.before", hook: (call: { sessionID: string; tool: string; input: unknown }) => void): Promise<unknown>;
   };

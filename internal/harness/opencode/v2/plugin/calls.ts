@@ -31,8 +31,13 @@ export async function offerTools(context: Context, { covey, tools }: Toolbox, en
   });
 }
 
-/** Keeps workers' commands out of the background: the end of one would start a turn after its worker has ended. */
-export async function refuseBackground(context: Context, isWorker: (sessionID: string) => boolean) {
+/** Keeps from workers what no permission rule can. */
+export async function restrictTools(context: Context, isWorker: (sessionID: string) => boolean) {
+  // Its permission is that of an edit, but it would remove other workers' worktrees.
+  await context.session.hook("context", ({ sessionID, tools }) => {
+    if (isWorker(sessionID)) delete tools.opencode_worktree_remove;
+  });
+  // The end of a command in the background would start a turn after its worker has ended.
   await context.tool.hook("execute.before", ({ sessionID, tool, input }) => {
     if (tool === "shell" && isWorker(sessionID) && Boolean((input as { background?: unknown } | null)?.background)) {
       throw new Error("You end with your reply, so you cannot run a command in the background. Run it in the foreground.");

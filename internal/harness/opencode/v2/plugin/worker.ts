@@ -1,9 +1,10 @@
 // The plugin of the OpenCode servers that covey starts. It has no dependencies, so there is nothing to install.
 
 import type { Context, RPCDefinition } from "./api";
-import { offerTools, readCatalog, refuseBackground } from "./calls";
+import { offerTools, readCatalog, restrictTools } from "./calls";
 import { Gate } from "./gate";
 import { ignore } from "./ignore";
+import { awaitMCPTools } from "./mcp";
 import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
 
 const anyObject = { type: "object" };
@@ -27,11 +28,14 @@ function envOf(sessionID: string): Env {
 }
 
 async function setup(context: Context): Promise<void> {
+  let mcpTools: Promise<void> | undefined;
   const { events } = await context.rpc.register(definition, {
     catalog: () => readCatalog(context),
-    attach({ sessionID, env }: { sessionID: string; env: Env }) {
+    async attach({ sessionID, env }: { sessionID: string; env: Env }) {
       workers.set(sessionID, env);
-      return Promise.resolve({});
+      mcpTools ??= awaitMCPTools(context);
+      await mcpTools;
+      return {};
     },
     admit({ ticket }: { ticket: string }) {
       gate.admit(ticket);
@@ -42,7 +46,7 @@ async function setup(context: Context): Promise<void> {
     // An event is lost only as the server closes.
     if (workers.has(sessionID)) await gate.hold((ticket) => void events.emit("gate", { sessionID, ticket }).catch(ignore));
   });
-  await refuseBackground(context, (sessionID) => workers.has(sessionID));
+  await restrictTools(context, (sessionID) => workers.has(sessionID));
   await offerTools(context, JSON.parse(process.env[workerServerVariable] ?? "") as Toolbox, envOf);
 }
 

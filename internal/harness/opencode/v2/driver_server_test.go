@@ -99,9 +99,16 @@ func (b bench) holdsEachCall(t *testing.T) {
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
 	var trace harnesstest.Trace
-	err := b.Driver.Run(ctx, b.Spec("never tire"), nil, func(e harness.Event) {
+	spec := b.Spec("never tire")
+	spec.Dir = filepath.Join(b.Home, "changing")
+	b.WriteFile(filepath.Join(spec.Dir, "opencode.json"), "{}")
+	err := b.Driver.Run(ctx, spec, nil, func(e harness.Event) {
 		trace.Add(e)
-		if e.Call != nil && !e.Call.Partial && len(trace.Calls) == 3 && ctx.Err() == nil {
+		switch {
+		case e.Call == nil || e.Call.Partial:
+		case len(trace.Calls) == 1:
+			b.reloadPlugins(spec.Dir)
+		case len(trace.Calls) == 3:
 			time.Sleep(500 * time.Millisecond) // a slow daemon, which the model would outrun
 			cancel()
 		}
@@ -112,6 +119,19 @@ func (b bench) holdsEachCall(t *testing.T) {
 	if active, err := fetch[object](b.Context(), b.server.client, http.MethodGet, "/api/session/active", nil); err != nil || len(active) > 0 {
 		t.Errorf("the busy sessions are %v (%v)", active, err)
 	}
+}
+
+// reloadPlugins adds a plugin to a directory's settings, and waits until OpenCode has loaded it.
+func (b bench) reloadPlugins(dir string) {
+	b.WriteFile(filepath.Join(dir, "added/index.js"), `export default {id: "added", setup() {}}`)
+	b.WriteFile(filepath.Join(dir, "opencode.json"), `{"plugins": ["./added"]}`)
+	b.Eventually(func() error {
+		plugins, err := fetch[[]struct{ ID string }](b.Context(), b.server.client.In(dir), http.MethodGet, "/api/plugin", nil)
+		if !slices.Contains(plugins, struct{ ID string }{"added"}) {
+			return errors.Join(errors.New("the added plugin has not loaded"), err)
+		}
+		return nil
+	})
 }
 
 func (b bench) countsACompaction(t *testing.T) {

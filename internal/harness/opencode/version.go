@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 	"covey/internal/run/keeper"
 	"covey/internal/sys/proc"
@@ -78,7 +79,7 @@ func isUnchanged(a, b os.FileInfo) bool {
 
 // askVersion returns what a program prints for --version, which is nothing if it does not run.
 func askVersion(ctx context.Context, program string, env model.Env) []byte {
-	p, err := keeper.Start(keeper.Command{Path: program, Args: []string{"--version"}, Env: env})
+	p, err := keeper.Start(keeper.Command{Path: program, Args: []string{"--version"}, Env: env.Without(serve.CollectorVariable)})
 	if err != nil {
 		return nil
 	}

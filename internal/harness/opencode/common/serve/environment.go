@@ -15,8 +15,8 @@ import (
 const (
 	// toolboxVariable marks the servers that covey starts, and holds the tools that they offer.
 	toolboxVariable = "COVEY_OPENCODE_WORKERS"
-	// collectorVariable would have OpenCode export its logs and thousands of spans of its own, beside covey's trace.
-	collectorVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
+	// CollectorVariable would have OpenCode export its logs and thousands of spans of its own, beside covey's trace.
+	CollectorVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
 )
 
 // incidentalVariables differ between two shells, or two workers, that are set
@@ -29,7 +29,7 @@ var incidentalVariables = []string{
 
 // serverEnv returns the part of a worker's environment that its server needs.
 func serverEnv(spec harness.Spec) model.Env {
-	env := spec.Env.Without(incidentalVariables...).Without(collectorVariable).With(toolboxVariable, Toolbox(spec.Covey))
+	env := spec.Env.Without(incidentalVariables...).Without(CollectorVariable).With(toolboxVariable, Toolbox(spec.Covey))
 	// A server does not run in the worker's directory.
 	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
 		if path := env.Get(name); path != "" && !filepath.IsAbs(path) {

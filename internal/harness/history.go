@@ -46,6 +46,8 @@ type Chunk struct {
 	Links     []Link
 	TeamFacts []TeamFact
 	Skips     []Skip
+	// CountedKeys are further deduplication keys of calls that have been reported. Copies that have them are dropped.
+	CountedKeys []string
 	// Position is where the next read goes on. Only its reader understands it. Keep it small.
 	Position []byte
 	// Restarted says that the source was replaced, and is being read from its start.
@@ -89,6 +91,9 @@ type Session struct {
 
 	Calls []model.Call
 	Steps []model.Step
+	// Total is the harness's own sum of the conversation's calls so far, less copies and subagents. It has an ID
+	// only if it covers calls that the source does not list. Those count as one call, with its ID, model and time.
+	Total model.Call
 	// Bills cover the calls of the conversation and its subagents so far. A harness's guess at a price makes none.
 	Bills []model.Bill
 }

@@ -141,6 +141,24 @@ func (c Call) Merge(other Call) Call {
 	return c
 }
 
+// Less returns what is left of a sum of calls without some of them. Copies were never in it.
+func (c Call) Less(calls []Call) Call {
+	for _, other := range calls {
+		if other.Copy {
+			continue
+		}
+		c.Input = max(c.Input-other.Input, 0)
+		c.Output = max(c.Output-other.Output, 0)
+		c.CacheRead = max(c.CacheRead-other.CacheRead, 0)
+		c.CacheWrite = max(c.CacheWrite-other.CacheWrite, 0)
+		c.ReportedCost = max(c.ReportedCost-other.ReportedCost, 0)
+	}
+	if c.Total() == 0 {
+		c.ReportedCost = 0
+	}
+	return c
+}
+
 // Usage returns what the call adds to a total, given its cost. A call that
 // has reported no tokens counts only as partial.
 func (c Call) Usage(cost USD, priced bool) Usage {

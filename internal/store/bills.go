@@ -88,7 +88,7 @@ func (tx *Tx) billedCalls(key billKey, bill model.Bill) (covered []claim) {
 	for _, runID := range tx.texts(withBilledRuns+`SELECT id FROM billed`, key.runID, key.model) {
 		for callKey, e := range tx.storedCalls(tx.trace(runID).callKeys()) {
 			if e.runID == runID && e.Model == bill.Model && millis(e.Time) <= millis(bill.Time) {
-				covered = append(covered, claim{callKey, e})
+				covered = append(covered, claim{key: callKey, entry: e})
 			}
 		}
 	}

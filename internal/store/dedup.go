@@ -39,27 +39,46 @@ func (tx *Tx) reopenClaims(runID string) {
 		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key) WHERE key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
 }
 
+// AddOriginals notes that the calls with some deduplication keys are counted, so that their copies are not.
+func (tx *Tx) AddOriginals(dedupKeys ...string) {
+	for _, dedupKey := range dedupKeys {
+		tx.originals = append(tx.originals, callKey(dedupKey))
+	}
+}
+
 // dropCopies removes the copies, reported now or before, of the calls whose originals are known, or pruned.
 // The table likenesses holds the deduplication keys of those.
 func (tx *Tx) dropCopies() {
-	dropped := map[int64]bool{}
 	for _, c := range tx.calls {
-		if c.Copy || c.DedupKey == "" || c.DedupKey == c.ID {
+		if !c.Copy && c.DedupKey != "" && c.DedupKey != c.ID {
+			tx.AddOriginals(c.DedupKey)
+		}
+	}
+	originals := slices.Compact(slices.Sorted(slices.Values(tx.originals)))
+	tx.originals = nil
+	for key, gone := range tx.storedCalls(originals) {
+		if tx.isListed(key) {
 			continue
 		}
-		key := callKey(c.DedupKey)
-		var gone entry
-		if tx.exec(`INSERT OR IGNORE INTO likenesses VALUES (?)`, key) > 0 &&
-			tx.get(callFields(&gone), `DELETE FROM calls WHERE key = ? RETURNING `+callColumns, key) {
-			tx.charge(gone, model.Usage.Sub)
-			if !gone.Copy { // it stood for several calls, which an older reader took for one
-				tx.correctCallStep(key, entry{runID: gone.runID})
-			}
+		tx.exec(`DELETE FROM calls WHERE key = ?`, key)
+		tx.charge(gone, model.Usage.Sub)
+		if !gone.Copy { // it stood for several calls, which an older reader took for one
+			tx.correctCallStep(key, entry{runID: gone.runID})
 		}
-		dropped[key] = true
+	}
+	if len(originals) > 0 {
+		tx.exec(`INSERT OR IGNORE INTO likenesses SELECT value FROM json_each(?) WHERE value NOTNULL`, keyList(originals))
 	}
 	tx.calls = slices.DeleteFunc(tx.calls, func(c *claim) bool {
+		if !c.Copy {
+			return false
+		}
+		_, hasOriginal := slices.BinarySearch(originals, c.key)
 		mayBeListed := c.DedupKey != "" || tx.prunedBefore > 0
-		return c.Copy && (dropped[c.key] || mayBeListed && tx.exists(`SELECT 1 FROM likenesses WHERE key = ?`, c.key))
+		return hasOriginal || mayBeListed && tx.isListed(c.key)
 	})
+}
+
+func (tx *Tx) isListed(key int64) bool {
+	return tx.exists(`SELECT 1 FROM likenesses WHERE key = ?`, key)
 }

@@ -26,6 +26,8 @@ const readersRevision = 1
 type claim struct {
 	key int64
 	entry
+	// replaces says that the report stands, even if an earlier one was larger.
+	replaces bool
 }
 
 const (
@@ -81,7 +83,7 @@ func callKey(id string) int64 {
 func (tx *Tx) AddCall(runID string, call model.Call) {
 	key := callKey(call.ID)
 	tx.pages[runID] = appendCallStep(tx.pages[runID], callStepID(key), &call)
-	tx.calls = append(tx.calls, &claim{key, entry{runID, call, readersRevision}})
+	tx.calls = append(tx.calls, &claim{key: key, entry: entry{runID, call, readersRevision}})
 }
 
 // writeCalls merges the reports of calls into the ledger. It comes after all changes to runs, on which owners depend.
@@ -100,7 +102,7 @@ func (tx *Tx) writeCalls() {
 	for claims := tx.calls; len(claims) > 0; {
 		key := claims[0].key
 		before, isStored := stored[key]
-		after := before
+		after, isReplaced := before, false
 		for ; len(claims) > 0 && claims[0].key == key; claims = claims[1:] {
 			report := claims[0].entry
 			order, isFinal := tx.compareOwners(after, report)
@@ -108,6 +110,9 @@ func (tx *Tx) writeCalls() {
 				claimRows = append(claimRows, after.runID, key, after.Copy, report.runID, key, report.Copy)
 			}
 			after = tx.mergeReport(after, report, order > 0)
+			if claims[0].replaces {
+				after, isReplaced = report, true
+			}
 		}
 
 		if isStored {
@@ -115,7 +120,7 @@ func (tx *Tx) writeCalls() {
 				continue
 			}
 			tx.charge(before, model.Usage.Sub)
-			if after.revision > before.revision {
+			if isReplaced || after.revision > before.revision {
 				tx.correctCallStep(key, after)
 			}
 		}
@@ -127,6 +132,7 @@ func (tx *Tx) writeCalls() {
 			earliestChange[bill] = millis(after.Time)
 		}
 	}
+	tx.calls = nil
 	tx.insertCalls(callRows)
 	tx.insertAll(`INSERT OR IGNORE INTO claims`, `run_id, key, copy`, ``, claimRows)
 	for bill, earliest := range earliestChange {

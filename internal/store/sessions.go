@@ -93,6 +93,9 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	if run.IsWorker() {
 		return
 	}
+	if s.Total.ID != "" && !tx.isPruned(s.Total.Time) {
+		tx.totals[run.ID] = s.Total
+	}
 	if !merge.IsPlaceholder(run) && s.UpdatedAt.After(run.UpdatedAt) {
 		tx.reopenClaims(run.ID)
 	}

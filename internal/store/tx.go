@@ -38,8 +38,12 @@ type Tx struct {
 	calls     []*claim
 	pages     map[string][]byte
 	spend     map[spendKey]model.Usage
+	// originals are the hashed deduplication keys of calls that count.
+	originals []int64
 	// corrections holds the calls that are to replace those in traces, by run and step.
 	corrections map[string]map[string]model.Call
+	// totals holds the latest harness.Session.Total of each run.
+	totals map[string]model.Call
 	// dueBills are new, or cover a call that has changed.
 	dueBills map[billKey]bool
 	// staleTeams have new facts.
@@ -78,6 +82,7 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 		sessions:    map[sessionKey]*binding{},
 		spend:       map[spendKey]model.Usage{},
 		corrections: map[string]map[string]model.Call{},
+		totals:      map[string]model.Call{},
 		dueBills:    map[billKey]bool{},
 	}
 	tx.get([]any{&tx.seq, &tx.prunedBefore}, `SELECT seq, horizon FROM state`)
@@ -87,6 +92,7 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 	tx.writeWatchedTeams()
 	tx.writeCalls()
 	tx.flush()
+	tx.writeTotals()
 	for key := range tx.dueBills {
 		tx.applyBill(key)
 	}

@@ -39,9 +39,13 @@ func (s Summary) Usage(keys ...string) (usage model.Usage) {
 // Summarize adds up chunks, given by source.
 func Summarize(chunks map[string][]harness.Chunk) Summary {
 	s := Summary{map[string]harness.Session{}, map[string]harness.Link{}, map[string][]harness.Skip{}, map[string]string{}}
+	hasOriginal := map[string]bool{}
 	for _, source := range slices.Sorted(maps.Keys(chunks)) {
 		for _, chunk := range chunks[source] {
 			s.add(source, chunk)
+			for _, key := range chunk.CountedKeys {
+				hasOriginal[key] = true
+			}
 		}
 	}
 	for child, link := range s.Links {
@@ -52,7 +56,13 @@ func Summarize(chunks map[string][]harness.Chunk) Summary {
 			s.Sessions[child] = session
 		}
 	}
-	s.assignCalls()
+	s.assignCalls(hasOriginal)
+	for key, session := range s.Sessions {
+		if rest := session.Total.Less(session.Calls); rest.Total() > 0 {
+			session.Calls = append(session.Calls, rest)
+			s.Sessions[key] = session
+		}
+	}
 	return s
 }
 
@@ -82,6 +92,7 @@ func merge(was, s harness.Session) harness.Session {
 	s.Parent, s.Root, s.ParentStep = cmp.Or(s.Parent, was.Parent), cmp.Or(s.Root, was.Root), cmp.Or(s.ParentStep, was.ParentStep)
 	s.Agent, s.Model = cmp.Or(s.Agent, was.Agent), cmp.Or(s.Model, was.Model)
 	s.Title, s.Cwd = cmp.Or(s.Title, was.Title), cmp.Or(s.Cwd, was.Cwd)
+	s.Total = cmp.Or(s.Total, was.Total)
 	s.Repository = cmp.Or(s.Repository, was.Repository)
 	s.Result, s.Activity = cmp.Or(s.Result, was.Result), cmp.Or(s.Activity, was.Activity)
 	s.CreatedAt, s.Turn = cmp.Or(s.CreatedAt, was.CreatedAt), cmp.Or(s.Turn, was.Turn)
@@ -100,11 +111,11 @@ func merge(was, s harness.Session) harness.Session {
 
 // assignCalls merges the reports of each call, and leaves it with one owner: an
 // original beats a copy, and then the older session wins.
-func (s Summary) assignCalls() {
+func (s Summary) assignCalls(hasOriginal map[string]bool) {
 	oldestFirst := slices.SortedFunc(maps.Values(s.Sessions), func(a, b harness.Session) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Key, b.Key))
 	})
-	calls, owners, hasOriginal := map[string]model.Call{}, map[string]string{}, map[string]bool{}
+	calls, owners := map[string]model.Call{}, map[string]string{}
 	for _, session := range oldestFirst {
 		for _, report := range session.Calls {
 			was, known := calls[report.ID]

@@ -4,22 +4,28 @@ import (
 	"context"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/history"
+	v1 "covey/internal/harness/opencode/v1"
+	v2 "covey/internal/harness/opencode/v2"
 	"covey/internal/model"
 )
 
 var _ harness.Historian = (*Harness)(nil)
 
+// historian reads what either version has stored, whichever is installed now.
+var historian = v1.WithStorage(history.Historian{v1.Layout(), v2.Layout(v1.Layout().Tables)})
+
 // HistoryFolders implements harness.Historian.
-func (h *Harness) HistoryFolders(env model.Env) []harness.Folder {
-	return h.v1.HistoryFolders(env)
+func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
+	return historian.HistoryFolders(env)
 }
 
 // Read implements harness.Historian.
-func (h *Harness) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
-	return h.v1.Read(ctx, source, position, emit)
+func (*Harness) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
+	return historian.Read(ctx, source, position, emit)
 }
 
 // Texts implements harness.Historian.
-func (h *Harness) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (texts map[string]model.StepText, err error) {
-	return h.v1.Texts(ctx, source, key, want)
+func (*Harness) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error) {
+	return historian.Texts(ctx, source, key, want)
 }

@@ -68,6 +68,7 @@ func putUpdate(tx *store.Tx, u update, workdirs workdirCache) {
 		s := &u.Sessions[i]
 		tx.PutSession(u.source.Harness, u.source.Path, workdirs.of(s), s)
 	}
+	tx.AddOriginals(u.CountedKeys...)
 	for _, link := range u.Links {
 		tx.PutLink(u.source.Harness, link)
 	}

@@ -98,7 +98,7 @@ func TestLargeDatabase(t *testing.T) {
 	var chunks []harness.Chunk
 	var position []byte
 	for cut := errors.New("cut off"); ; {
-		err := New("").Read(t.Context(), f.path, position, func(c harness.Chunk) error {
+		err := historian.Read(t.Context(), f.path, position, func(c harness.Chunk) error {
 			chunks, position = append(chunks, c), c.Position
 			return cut
 		})

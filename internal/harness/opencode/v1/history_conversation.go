@@ -2,72 +2,75 @@ package v1
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
-	"sync"
+	"context"
+	"iter"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/history"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
-// sessionRecord is a session's row or file.
-type sessionRecord struct {
-	ID        string `json:"id"`
-	ParentID  string `json:"parentID"`
-	Title     string `json:"title"`
-	Directory string `json:"directory"`
-	Version   string `json:"version"`
-	Time      struct {
-		Created record.Millis `json:"created"`
-	} `json:"time"`
-}
-
-// conversation is a stored session, whose messages are loaded on demand.
+// conversation implements history.Conversation.
 type conversation struct {
-	sessionRecord
-	// root is the top of the session's tree, or "" for the top itself.
-	root string
-	// messages are ids, the oldest first.
-	messages []string
-	load     func(messageID string) (records, error)
+	history.Session
+	messages messageStore
 }
 
-// rootOf follows a session's parents to the top. Parents that go round in a circle count as none.
-func rootOf(s *sessionRecord, parentOf func(id string) (string, error)) (root string, err error) {
-	seen := map[string]bool{s.ID: true}
-	for id := s.ParentID; id != "" && err == nil; id, err = parentOf(id) {
-		if seen[id] {
-			s.ParentID = ""
-			return "", nil
+// messageStore holds a session's messages, in the database or in files.
+type messageStore interface {
+	OldestFirst(context.Context) iter.Seq2[string, error]
+	NewestFirst(context.Context) iter.Seq2[string, error]
+	// load visits each of some messages, in their order. The slice that visit gets is not for keeping.
+	load(ctx context.Context, ids []string, visit func(id string, loaded documents)) error
+	// withParts returns the messages that may hold the wanted parts.
+	withParts(ctx context.Context, want func(partID string) bool) ([]string, error)
+}
+
+func (c conversation) each(ctx context.Context, ids []string, visit func(entry)) error {
+	return c.messages.load(ctx, ids, func(id string, loaded documents) { visit(newEntry(id, loaded, c.Session)) })
+}
+
+// entries loads messages one by one.
+func (c conversation) entries(ctx context.Context, ids iter.Seq2[string, error]) iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		for id, err := range ids {
+			var e entry
+			if err == nil {
+				err = c.each(ctx, []string{id}, func(loaded entry) { e = loaded })
+			}
+			if !yield(e, err) {
+				return
+			}
 		}
-		root, seen[id] = id, true
 	}
-	return root, err
 }
 
-func (c conversation) entry(id string) (entry, error) {
-	rs, err := c.load(id)
-	return newEntry(id, rs, c.sessionRecord), err
+func (c conversation) Entries(ctx context.Context, ids []string) ([]history.Entry, error) {
+	all := make([]history.Entry, 0, len(ids))
+	err := c.each(ctx, ids, func(e entry) {
+		all = append(all, history.Entry{
+			ID: e.ID, IsGone: e.isGone, Calls: e.calls(), Steps: e.steps(), Links: e.links(), Skips: e.skips,
+			IsOwnCall: e.isCall() && !e.inherited, MayChange: e.mayChange(), Created: e.Time.Created, Checksum: e.checksum, RowUpdated: e.rowUpdated,
+		})
+	})
+	return all, err
 }
 
-// summary returns the session as it stands, without calls and steps.
-func (c conversation) summary(changed []string) (harness.Session, error) {
-	end, err := c.ending(changed)
-	if err != nil {
+// Total returns none: a session's sums hold nothing that its messages lack.
+func (conversation) Total(context.Context) (model.Call, error) { return model.Call{}, nil }
+
+func (c conversation) Summary(ctx context.Context, changed []string) (harness.Session, error) {
+	end, err := c.ending(ctx, changed)
+	if err != nil || end.last.ID == "" {
 		return harness.Session{}, err
 	}
-	title, err := c.title()
-	s := harness.Session{
-		Ref: record.Ref(c.ID), Parent: record.Ref(c.ParentID), Root: record.Ref(c.root),
-		Title:     title,
-		Agent:     cmp.Or(end.last.Agent, end.call.Mode),
-		Model:     cmp.Or(end.call.String(), end.last.Model.String()),
-		Cwd:       cmp.Or(c.Directory, end.call.Path.Cwd),
-		Result:    end.reply,
-		CreatedAt: c.Time.Created.Time(),
-		UpdatedAt: record.Latest(c.Time.Created, end.last.updated(), end.call.updated()).Time(),
-	}
+	s, err := c.Describe(func() (string, error) { return c.firstPrompt(ctx) })
+	s.Agent = cmp.Or(end.last.Agent, end.call.Mode)
+	s.Model = cmp.Or(end.call.String(), end.last.Model.String())
+	s.Cwd = cmp.Or(s.Cwd, end.call.Path.Cwd)
+	s.Result = end.reply
+	s.UpdatedAt = record.Latest(c.Created, end.last.updated(), end.call.updated()).Time()
 	if end.last.isCompaction() || s.Agent == "compaction" {
 		s.Agent = ""
 	}
@@ -90,69 +93,54 @@ type ending struct {
 
 // ending reads backward. A reply from before the changed messages is known
 // already, so it looks no further for one.
-func (c conversation) ending(changed []string) (end ending, err error) {
-	unseen := map[string]bool{}
-	for _, id := range changed {
-		unseen[id] = true
-	}
-	for _, id := range slices.Backward(c.messages) {
-		if end.call.isCall() && (end.reply != "" || len(unseen) == 0) {
-			break
-		}
-		delete(unseen, id)
-		e, err := c.entry(id)
+func (c conversation) ending(ctx context.Context, changed []string) (end ending, _ error) {
+	unseen := history.NewUnseen(changed)
+	for e, err := range c.entries(ctx, c.messages.NewestFirst(ctx)) {
 		if err != nil {
 			return end, err
 		}
+		delete(unseen, e.ID)
 		if !end.last.isKnown() {
 			end.last = e
 		}
-		if !e.isCall() {
-			continue
+		if e.isCall() {
+			end.reply = e.text()
+			if !end.call.isCall() {
+				end.call = e
+			}
 		}
-		if !end.call.isCall() {
-			end.call = e
+		if end.call.isCall() && (end.reply != "" || len(unseen) == 0) {
+			break
 		}
-		end.reply = e.text()
 	}
 	return end, nil
 }
 
-var (
-	defaultTitle = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z)?( \(fork #\d+\))?$`)
-	})
-	subagentSuffix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(` \(@.+ subagent\)$`)
-	})
-)
-
-// title returns the session's own title, or else its first prompt.
-func (c conversation) title() (string, error) {
-	const firstMessages = 4
-	if match := defaultTitle().FindStringSubmatch(c.Title); match != nil {
-		for _, id := range c.messages[:min(firstMessages, len(c.messages))] {
-			e, err := c.entry(id)
-			if prompt := e.text(); err != nil || prompt != "" && !e.isCall() {
-				return harness.Label(prompt) + match[1], err
-			}
+func (c conversation) firstPrompt(ctx context.Context) (string, error) {
+	left := history.FirstMessages
+	for e, err := range c.entries(ctx, c.messages.OldestFirst(ctx)) {
+		if prompt := e.text(); err != nil || prompt != "" && !e.isCall() {
+			return prompt, err
+		}
+		if left--; left == 0 {
+			break
 		}
 	}
-	return harness.Label(subagentSuffix().ReplaceAllString(c.Title, "")), nil
+	return "", nil
 }
 
-func (c conversation) texts(want func(stepID string) bool) (map[string]model.StepText, error) {
+func (c conversation) Texts(ctx context.Context, want func(stepID string) bool) (map[string]model.StepText, error) {
+	ids, err := c.messages.withParts(ctx, want)
+	if err != nil {
+		return nil, err
+	}
 	texts := map[string]model.StepText{}
-	for _, id := range c.messages {
-		e, err := c.entry(id)
-		if err != nil {
-			return nil, err
-		}
+	err = c.each(ctx, ids, func(e entry) {
 		for _, p := range e.parts {
 			if _, isStep := p.step(e.message); isStep && want(p.ID) {
 				texts[p.ID] = p.wholeText()
 			}
 		}
-	}
-	return texts, nil
+	})
+	return texts, err
 }

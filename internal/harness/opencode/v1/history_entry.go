@@ -9,38 +9,32 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/history"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
 
-// maxRecordSize bounds the bytes of one row or file. A larger one is skipped unread.
-const maxRecordSize = 64 << 20
-
 // document is the JSON of a message or a part, from a row or a file.
 type document struct {
-	id   string
-	data string
+	history.Document
+	id string
 	// created stands in for a time that the JSON lacks.
 	created record.Millis
 	// updated is a row's time_updated.
 	updated int64
-	// problem is why there is no data.
-	problem string
 }
 
-const tooLarge = "over 64 MiB"
-
-// decode reads a record. A field of an unexpected type costs only that field.
-func (r document) decode(into any) (problem string) {
-	if r.problem != "" {
-		return r.problem
+// decode reads a document. A field of an unexpected type costs only that field.
+func (d document) decode(into any) (problem string) {
+	if d.Problem != "" {
+		return d.Problem
 	}
-	err := json.Unmarshal([]byte(r.data), into)
+	err := json.Unmarshal(d.Data, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return damagedField
 	}
 	if err != nil {
-		return "damaged"
+		return history.Damaged
 	}
 	return ""
 }
@@ -48,22 +42,22 @@ func (r document) decode(into any) (problem string) {
 const damagedField = "a field is damaged"
 
 // hasTokens reports whether a message has its counts in the known form, be they zero.
-func (r document) hasTokens() bool {
+func (d document) hasTokens() bool {
 	var m struct {
 		Tokens struct {
 			record.Tokens
 			Input *int64 `json:"input"`
 		} `json:"tokens"`
 	}
-	return r.decode(&m) == "" && m.Tokens.Input != nil
+	return d.decode(&m) == "" && m.Tokens.Input != nil
 }
 
-// records are a message, then its parts by id. A message that is gone has none.
-type records []document
+// documents are a message, then its parts by id. A message that is gone has none.
+type documents []document
 
-func (rs records) checksum() (sum uint32) {
-	for _, r := range rs {
-		sum = record.Checksum(sum, r.id, r.data)
+func (ds documents) checksum() (sum uint32) {
+	for _, d := range ds {
+		sum = record.Checksum(record.Checksum(sum, d.id), d.Data)
 	}
 	return sum
 }
@@ -75,6 +69,7 @@ type entry struct {
 	skips []harness.Skip
 	// inherited marks a fork's copy of a message of its source.
 	inherited bool
+	isGone    bool
 	// checksum and rowUpdated tell whether it has changed since.
 	checksum   uint32
 	rowUpdated int64
@@ -103,14 +98,14 @@ func (m *storedMessage) modernize() {
 }
 
 // newEntry decodes a message of a session.
-func newEntry(id string, rs records, session sessionRecord) (e entry) {
-	if len(rs) > 0 {
-		e.rowUpdated = rs[0].updated
-		e.decodeMessage(rs[0])
-		e.decodeParts(rs[1:])
+func newEntry(id string, ds documents, session history.Session) (e entry) {
+	if len(ds) > 0 {
+		e.rowUpdated = ds[0].updated
+		e.decodeMessage(ds[0])
+		e.decodeParts(ds[1:])
 	}
-	e.ID, e.checksum = id, rs.checksum()
-	e.inherited = e.Time.Created != 0 && e.Time.Created < session.Time.Created
+	e.ID, e.isGone, e.checksum = id, len(ds) == 0, ds.checksum()
+	e.inherited = session.Inherits(e.Time.Created)
 	separateReasoning(&e.Tokens, session.Version)
 	for i := range e.parts {
 		separateReasoning(&e.parts[i].Tokens, session.Version)
@@ -118,10 +113,10 @@ func newEntry(id string, rs records, session sessionRecord) (e entry) {
 	return e
 }
 
-func (e *entry) decodeMessage(r document) {
-	problem := r.decode(&e.storedMessage)
+func (e *entry) decodeMessage(d document) {
+	problem := d.decode(&e.storedMessage)
 	e.modernize()
-	skip := harness.Skip{Where: r.id, Lossy: true}
+	skip := harness.Skip{Where: d.id, Lossy: true}
 	switch {
 	case problem != "" && problem != damagedField:
 		skip.Damaged = true
@@ -129,7 +124,7 @@ func (e *entry) decodeMessage(r document) {
 		problem = "it has no role"
 	case !e.isKnown() && e.Tokens != record.Tokens{}:
 		problem = "a model call has an unknown role"
-	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == record.Tokens{}) && !r.hasTokens():
+	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == record.Tokens{}) && !d.hasTokens():
 		problem = "a finished call has no tokens that covey can read"
 	default:
 		skip.Lossy = false
@@ -138,24 +133,25 @@ func (e *entry) decodeMessage(r document) {
 		skip.Reason = "message: " + problem
 		e.skips = append(e.skips, skip)
 	}
-	e.Time.Created = cmp.Or(e.Time.Created, r.created)
+	e.Time.Created = cmp.Or(e.Time.Created, d.created)
 	for i, p := range e.Parts {
-		p.ID = cmp.Or(p.ID, r.id+":"+strconv.Itoa(i))
+		p.ID = cmp.Or(p.ID, d.id+":"+strconv.Itoa(i))
 		e.parts = append(e.parts, p)
 	}
 }
 
-func (e *entry) decodeParts(rs records) {
-	for _, r := range rs {
+func (e *entry) decodeParts(ds documents) {
+	e.parts = slices.Grow(e.parts, len(ds))
+	for _, d := range ds {
 		var p part
-		problem := r.problem
-		if problem == "" && !p.scan([]byte(r.data)) {
-			p, problem = part{}, "damaged"
+		problem := d.Problem
+		if problem == "" && !p.scan(d.Data) {
+			p, problem = part{}, history.Damaged
 		}
 		if problem != "" { // its message has the tokens, so none are lost
-			e.skips = append(e.skips, harness.Skip{Reason: "part: " + problem, Where: r.id})
+			e.skips = append(e.skips, harness.Skip{Reason: "part: " + problem, Where: d.id})
 		}
-		p.ID = r.id
+		p.ID = d.id
 		if p.Type == "tool" {
 			p.State.Time.Start = cmp.Or(p.State.Time.Start, e.Time.Created)
 		}

@@ -10,6 +10,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/history"
 )
 
 const (
@@ -30,6 +31,8 @@ const (
 	forkKey     = "ses_d5361c2a5ffeOFfTfhRphTf9hv"
 )
 
+var historian = WithStorage(history.Historian{Layout()})
+
 // fixture is a home folder with a database, which it writes as OpenCode does.
 type fixture struct {
 	*historytest.Home
@@ -40,7 +43,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{Home: historytest.NewHome(t, New(""), nil), t: t, now: 1_800_000_000_000}
+	f := &fixture{Home: historytest.NewHome(t, historian, nil), t: t, now: 1_800_000_000_000}
 	f.path = f.Path(dataPath + common.DefaultDatabase)
 	must(t, os.MkdirAll(filepath.Dir(f.path), 0o700))
 	f.create()
@@ -129,7 +132,7 @@ func toolPart(tool, status, rest string) string {
 // chunks reads the database from a position.
 func (f *fixture) chunks(position []byte) (chunks []harness.Chunk) {
 	f.t.Helper()
-	must(f.t, New("").Read(f.t.Context(), f.path, position, func(c harness.Chunk) error {
+	must(f.t, historian.Read(f.t.Context(), f.path, position, func(c harness.Chunk) error {
 		chunks = append(chunks, c)
 		return nil
 	}))

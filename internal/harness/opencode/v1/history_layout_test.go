@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/history"
 )
 
 func TestUnknownTables(t *testing.T) {
@@ -37,7 +38,7 @@ func TestUnknownTables(t *testing.T) {
 		f := newFamily(t)
 		f.exec(c.change)
 		sessions := 0
-		err := New("").Read(t.Context(), f.path, nil, func(chunk harness.Chunk) error {
+		err := historian.Read(t.Context(), f.path, nil, func(chunk harness.Chunk) error {
 			sessions += len(chunk.Sessions)
 			return nil
 		})
@@ -64,6 +65,6 @@ func TestUnknownMessages(t *testing.T) {
 		`{"type":"assistant"}`:                                               {{Reason: "message: it has no role", Lossy: true}},
 		`{"role":"assistant","finish":"stop","tokens":{"input":5},"path":1}`: {{Reason: "message: a field is damaged"}},
 	} {
-		equal(t, data, newEntry("", records{{data: data}}, sessionRecord{}).skips, want)
+		equal(t, data, newEntry("", documents{{Document: history.Document{Data: []byte(data)}}}, history.Session{}).skips, want)
 	}
 }

@@ -14,6 +14,8 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/database"
+	"covey/internal/harness/opencode/common/history"
 	"covey/internal/harness/opencode/common/record"
 )
 
@@ -86,7 +88,7 @@ func (s storedSession) sessionFile(id string) (document, bool) {
 		}
 	}
 	for _, folder := range folders {
-		if r, found := readRecord(folder, filepath.Base(id)); found {
+		if r, found := readDocument(folder, filepath.Base(id)); found {
 			return r, true
 		}
 	}
@@ -112,20 +114,20 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 		return nil
 	}
 	var at storagePosition
-	out := chunker{emit: emit, position: &at}
-	var session sessionRecord
-	if problem := sessionFile.decode(&session); hasFile && problem != "" {
-		out.chunk.Skips = []harness.Skip{{Reason: "session: " + problem, Where: s.id}}
+	out := history.NewChunker(&at, emit)
+	session, problem := sessionFile.session()
+	if hasFile && problem != "" {
+		out.Skip(harness.Skip{Reason: "session: " + problem, Where: s.id})
 	}
 	// If the session's file comes last, as in a copy that is under way, all is read again.
-	origin := record.Checksum(0, fmt.Sprint(session.Time.Created))
+	origin := record.Checksum(0, fmt.Sprint(session.Created))
 	isValid := json.Unmarshal(position, &at) == nil && at.Final >= 0 && at.Final <= len(files)
 	if !isValid || at.Head != checksumFiles(origin, files[:at.Final]) {
 		at = storagePosition{Head: origin}
 	}
 	// The last call may have a prompt waiting behind it.
 	final := max(len(files)-2, 0)
-	all := checksumFiles(record.Checksum(0, sessionFile.data), files)
+	all := checksumFiles(record.Checksum(0, sessionFile.Data), files)
 	for _, file := range files[final:] {
 		parts, _ := jsonFiles(s.partFolder(file.id)) // load reports what is wrong with it
 		all = checksumFiles(all, parts)
@@ -134,9 +136,9 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 		return nil
 	}
 
-	c := s.conversation(ctx, session, files)
+	messages := s.messages(files)
 	at.All = 0
-	err = out.add(c, c.messages[at.Final:], func(entry) {
+	err = out.Add(ctx, conversation{s.withRoot(session), messages}, session.Version, messages.ids[at.Final:], func(history.Entry) {
 		if at.Final < final {
 			at.Head = record.Checksum(at.Head, files[at.Final].stamp)
 			at.Final++
@@ -146,7 +148,7 @@ func (s storedSession) read(ctx context.Context, position []byte, emit func(harn
 		return err
 	}
 	at.All = all
-	return out.flush()
+	return out.Flush()
 }
 
 // isMigrated reports whether the database has taken over the session. OpenCode
@@ -157,86 +159,29 @@ func (s storedSession) isMigrated(ctx context.Context, messages int) bool {
 		data = filepath.Join(s.root, "../../../..")
 	}
 	var rows int
-	err := withDatabase(filepath.Join(data, common.DefaultDatabase), func(db *database) (err error) {
-		rows, err = first(column[int](ctx, db, `SELECT count(*) FROM message WHERE session_id = ?`, s.id))
+	err := database.Use(filepath.Join(data, common.DefaultDatabase), func(db *database.DB) (err error) {
+		rows, err = database.First(database.Column[int](ctx, db, `SELECT count(*) FROM message WHERE session_id = ?`, s.id))
 		return err
 	})
 	return err == nil && rows >= messages
 }
 
-func (s storedSession) conversation(ctx context.Context, session sessionRecord, files []jsonFile) conversation {
+// session decodes a session's file.
+func (d document) session() (s history.Session, problem string) {
+	var file struct {
+		ParentID, Title, Directory, Version string
+		Time                                struct{ Created record.Millis }
+	}
+	problem = d.decode(&file)
+	return history.Session{ParentID: file.ParentID, Title: file.Title, Directory: file.Directory, Version: file.Version, Created: file.Time.Created}, problem
+}
+
+func (s storedSession) withRoot(session history.Session) history.Session {
 	session.ID = s.id
-	c := conversation{sessionRecord: session, load: func(id string) (records, error) { return s.records(id), ctx.Err() }}
-	c.root, _ = rootOf(&c.sessionRecord, func(id string) (string, error) { // which never fails
-		var parent sessionRecord
+	_ = session.FindRoot(func(id string) (string, error) { // which never fails
 		file, _ := s.sessionFile(id)
-		file.decode(&parent)
+		parent, _ := file.session()
 		return parent.ParentID, nil
 	})
-	for _, file := range files {
-		c.messages = append(c.messages, file.id)
-	}
-	return c
-}
-
-func (s storedSession) records(messageID string) records {
-	message, found := readRecord(s.messageFolder(), messageID)
-	if !found {
-		return nil
-	}
-	rs := records{message}
-	parts, err := jsonFiles(s.partFolder(messageID))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return append(rs, document{id: messageID, problem: unreadable})
-	}
-	for _, file := range parts {
-		if r, found := readRecord(s.partFolder(messageID), file.id); found {
-			rs = append(rs, r)
-		}
-	}
-	return rs
-}
-
-const unreadable = "unreadable"
-
-func readRecord(folder, id string) (r document, found bool) {
-	path := filepath.Join(folder, id+".json")
-	info, err := os.Stat(path)
-	switch {
-	case err != nil || !info.Mode().IsRegular():
-		return document{id: id, problem: unreadable}, errors.Is(err, fs.ErrPermission)
-	case info.Size() > maxRecordSize:
-		return document{id: id, problem: tooLarge}, true
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return document{id: id, problem: unreadable}, true
-	}
-	content := strings.TrimPrefix(string(data), "\uFEFF")
-	return document{id: id, data: content, created: record.Millis(info.ModTime().UnixMilli())}, true
-}
-
-type jsonFile struct {
-	id string
-	// stamp changes when the file does.
-	stamp string
-}
-
-// jsonFiles lists a folder by id, which is the order of creation.
-func jsonFiles(folder string) (files []jsonFile, err error) {
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		id, isJSON := strings.CutSuffix(entry.Name(), ".json")
-		if info, err := entry.Info(); err == nil && isJSON && !strings.HasPrefix(id, ".") {
-			files = append(files, jsonFile{id, fmt.Sprint(id, " ", info.Size(), info.ModTime().UnixNano())})
-		}
-	}
-	return files, err
-}
-
-func checksumFiles(sum uint32, files []jsonFile) uint32 {
-	for _, file := range files {
-		sum = record.Checksum(sum, file.stamp)
-	}
-	return sum
+	return session
 }

@@ -1,12 +1,14 @@
 package v1
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 	"testing"
 
 	"covey/internal/harness"
 	"covey/internal/harness/historytest"
+	"covey/internal/harness/opencode/common/history"
 	"covey/internal/model"
 )
 
@@ -46,7 +48,7 @@ func TestStorageReadsLikeTheDatabase(t *testing.T) {
 			"plain":        plain,
 			"BOM and CRLF": func(s string) []byte { return []byte("\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n")) },
 		} {
-			equal(t, name+", "+encoding, historytest.Read(t, New(""), f.asFiles(layout, encode)).Sessions, want)
+			equal(t, name+", "+encoding, historytest.Read(t, historian, f.asFiles(layout, encode)).Sessions, want)
 		}
 	}
 }
@@ -67,7 +69,7 @@ func TestMigratedSessionsCountOnce(t *testing.T) {
 
 func TestStorageGrows(t *testing.T) {
 	const messages = dataPath + "storage/message/" + parentKey
-	home := historytest.NewHome(t, New(""), newFamily(t).asFiles(layouts["shared"], plain))
+	home := historytest.NewHome(t, historian, newFamily(t).asFiles(layouts["shared"], plain))
 	home.Read()
 	// Such a call made several requests, and kept the tokens of the last.
 	call := `{"role":"assistant","tokens":{"input":5},"time":{"created":1800000000000,"completed":1800000000001}}`
@@ -82,7 +84,7 @@ func TestStorageGrows(t *testing.T) {
 	home.Append(messages+"/msg_3.json", []byte(call[20:]))
 	usage := home.Read().Usage(parentKey)
 	equal(t, "input and partial calls", []int64{usage.Input, usage.PartialCalls}, []int64{3207, 0})
-	texts, err := New("").Texts(t.Context(), home.Path(messages), parentKey, func(id string) bool { return id == "prt_2" })
+	texts, err := historian.Texts(t.Context(), home.Path(messages), parentKey, func(id string) bool { return id == "prt_2" })
 	must(t, err)
 	equal(t, "texts", texts, map[string]model.StepText{"prt_2": {Input: "At last."}})
 }
@@ -91,8 +93,18 @@ const firstForm = `{"role":"assistant","parts":[{"type":"text","text":"Hello."}]
 	"metadata":{"time":{"created":5,"completed":6},"assistant":{"providerID":"p","modelID":"m","tokens":{"input":7}}}}`
 
 func TestFirstFormOfAMessage(t *testing.T) {
-	s := historytest.Read(t, New(""), historytest.Files{dataPath + "project/a/storage/session/message/s/m.json": []byte(firstForm)})
+	s := historytest.Read(t, historian, historytest.Files{dataPath + "project/a/storage/session/message/s/m.json": []byte(firstForm)})
 	equal(t, "session", []any{s.Sessions["s"].Model, s.Sessions["s"].Result, s.Usage().Input}, []any{"p/m", "Hello.", int64(7)})
+}
+
+type oneMessage struct {
+	messageFiles
+	message, part string
+}
+
+func (m oneMessage) load(_ context.Context, _ []string, visit func(string, documents)) error {
+	visit("m", documents{{id: "m", Document: history.Document{Data: []byte(m.message)}}, {id: "p", Document: history.Document{Data: []byte(m.part)}}})
+	return nil
 }
 
 func FuzzRecords(f *testing.F) {
@@ -102,12 +114,14 @@ func FuzzRecords(f *testing.F) {
 	f.Add(`{"role":"user","time":{"created":9000000000000000000}}`, `{}`)
 	f.Add(firstForm, "\xff\xfe{\x00")
 	f.Fuzz(func(t *testing.T, messageData, partData string) {
-		c := conversation{messages: []string{"m"}, load: func(string) (records, error) {
-			return records{{id: "m", data: messageData}, {id: "p", data: partData}}, nil
-		}}
-		var out chunker
-		must(t, out.add(c, c.messages, func(entry) {}))
-		s := out.chunk.Sessions[0]
+		c := conversation{history.Session{ID: "s"}, oneMessage{messageFiles{ids: []string{"m"}}, messageData, partData}}
+		var s harness.Session
+		out := history.NewChunker(nil, func(chunk harness.Chunk) error {
+			s = chunk.Sessions[0]
+			return nil
+		})
+		must(t, out.Add(t.Context(), c, "", []string{"m"}, func(history.Entry) {}))
+		must(t, out.Flush())
 		for _, call := range s.Calls {
 			if call.ID == "" || min(call.Input, call.Output, call.CacheRead, call.CacheWrite, call.Total(), int64(call.ReportedCost)) < 0 {
 				t.Errorf("a call is unfit to store: %+v", call)
@@ -116,7 +130,7 @@ func FuzzRecords(f *testing.F) {
 		if _, err := json.Marshal(s); err != nil {
 			t.Errorf("the session is unfit to store: %v", err)
 		}
-		texts, err := c.texts(func(string) bool { return true })
+		texts, err := c.Texts(t.Context(), func(string) bool { return true })
 		must(t, err)
 		for _, step := range s.Steps {
 			if _, has := texts[step.ID]; !has {
@@ -150,7 +164,7 @@ func TestReasoningCountsOnce(t *testing.T) {
 		want := model.Tokens{Input: 1000, Output: c.output, CacheRead: 500}
 		equal(t, name, f.Read().Usage().Tokens, want)
 		for layoutName, layout := range layouts {
-			equal(t, name+", "+layoutName, historytest.Read(t, New(""), f.asFiles(layout, plain)).Usage().Tokens, want)
+			equal(t, name+", "+layoutName, historytest.Read(t, historian, f.asFiles(layout, plain)).Usage().Tokens, want)
 		}
 	}
 }

@@ -162,7 +162,7 @@ func TestTexts(t *testing.T) {
 	f.part("s", "m2", "bash", toolPart("bash", "error", `"input":{"command":"ls\npwd"},"error":"denied"`))
 	f.part("s", "m2", "edit", toolPart("edit", "completed", `"input":{"filePath":"a"},"output":"ok","metadata":{"diff":"-a\n+b"}`))
 	f.part("s", "m2", "grep", toolPart("grep", "completed", `"input":{"pattern":"<a>"},"output":"none"`))
-	texts, err := New("").Texts(t.Context(), f.path, "s", func(id string) bool { return id != "m2_text" })
+	texts, err := historian.Texts(t.Context(), f.path, "s", func(id string) bool { return id != "m2_text" })
 	must(t, err)
 	equal(t, "texts", texts, map[string]model.StepText{
 		"m1_text": {Input: long},
@@ -173,7 +173,7 @@ func TestTexts(t *testing.T) {
 }
 
 func TestSources(t *testing.T) {
-	folders := New("").HistoryFolders(model.Env{"HOME=/home", "XDG_DATA_HOME=/data", "OPENCODE_DB=/else/my.sqlite"})
+	folders := historian.HistoryFolders(model.Env{"HOME=/home", "XDG_DATA_HOME=/data", "OPENCODE_DB=/else/my.sqlite"})
 	for file, want := range map[string]string{
 		"/data/opencode/opencode.db-wal":  "/data/opencode/opencode.db",
 		"/data/opencode/opencode-beta.db": "/data/opencode/opencode-beta.db",
@@ -203,11 +203,11 @@ func TestClosedDatabaseIsLeftAlone(t *testing.T) {
 	equal(t, "files", files, []string{f.path})
 
 	must(t, os.WriteFile(f.path, []byte(strings.Repeat("not a database", 100)), 0o600))
-	if err := New("").Read(t.Context(), f.path, nil, nil); err == nil || !strings.Contains(err.Error(), f.path) {
+	if err := historian.Read(t.Context(), f.path, nil, nil); err == nil || !strings.Contains(err.Error(), f.path) {
 		t.Errorf("a damaged file gave %v", err)
 	}
 	must(t, os.Remove(f.path))
-	if err := New("").Read(t.Context(), f.path, nil, nil); !errors.Is(err, fs.ErrNotExist) {
+	if err := historian.Read(t.Context(), f.path, nil, nil); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gave %v", err)
 	}
 }

@@ -28,6 +28,8 @@ type message struct {
 	// finish is why the model stopped.
 	finish  string
 	failure failure
+	// awaitsRetry says that the call will be made again, under the same id.
+	awaitsRetry bool
 	// replies and tools are a call's output, each in its order.
 	replies []jsonscan.Text
 	tools   []toolCall
@@ -76,6 +78,8 @@ func (m *message) scan(data []byte) bool {
 			m.finish = s.Text().String()
 		case "error":
 			m.failure = scanFailure(s)
+		case "retry":
+			m.awaitsRetry = s.Peek() == '{'
 		case "content":
 			for range s.Elements() {
 				m.scanOutput(s)

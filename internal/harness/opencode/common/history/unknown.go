@@ -1,4 +1,4 @@
-package v1
+package history
 
 import (
 	"context"
@@ -10,13 +10,11 @@ import (
 	"sync"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common/database"
 )
 
 // A release may move conversations to new tables, and leave the old ones in
 // place. Such tables are found by their shape, whatever their names.
-
-// knownTables are those that history is read from.
-var knownTables = []string{"session", "message", "part"}
 
 // newestRows bounds the rows of a table that are searched for usage.
 const newestRows = 100
@@ -27,53 +25,27 @@ var (
 	countName        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`tokens|cost`) })
 )
 
-type table struct {
-	name         string
-	columns      []string
-	withoutRowID bool
-}
-
-// tables are a database's, by name.
-type tables map[string]table
-
-func (db *database) schema(ctx context.Context) (tables, error) {
-	type column struct {
-		table
-		column string
-	}
-	columns, err := query(ctx, db, func(c *column) []any { return []any{&c.name, &c.withoutRowID, &c.column} },
-		`SELECT t.name, t.wr, c.name FROM pragma_table_list t, pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%'`)
-	all := tables{}
-	for _, c := range columns {
-		all[c.name] = table{c.name, append(all[c.name].columns, c.column), c.withoutRowID}
-	}
-	return all, err
-}
-
-func (ts tables) hasKnownTables() bool {
-	return !slices.ContainsFunc(knownTables, func(name string) bool { return ts[name].name == "" })
-}
-
 // mayHoldConversations reports whether a table is about them. One that may hold secrets too is never read.
-func (t table) mayHoldConversations() bool {
-	names := append([]string{t.name}, t.columns...)
+func mayHoldConversations(t database.Table) bool {
+	names := append([]string{t.Name}, t.Columns...)
 	return slices.ContainsFunc(names, conversationName().MatchString) && !slices.ContainsFunc(names, secretName().MatchString)
 }
 
-// checkLayout returns harness.ErrUnknownLayout if the database holds history that read does not find.
-func (db *database) checkLayout(ctx context.Context, all tables) error {
-	isKnown, names := all.hasKnownTables(), slices.Sorted(maps.Keys(all))
+// checkLayout returns harness.ErrUnknownLayout if the database holds history outside its known layouts.
+func checkLayout(ctx context.Context, db *database.DB, all database.Schema, known []Layout) error {
+	names := slices.Sorted(maps.Keys(all))
 	var unread []string
 	for _, name := range names {
 		t := all[name]
-		if !t.mayHoldConversations() || isKnown && slices.Contains(knownTables, name) {
+		isKnown := slices.ContainsFunc(known, func(l Layout) bool { return slices.Contains(l.names(), name) })
+		if isKnown || !mayHoldConversations(t) {
 			continue
 		}
-		search := `SELECT 1 FROM ` + quoteName(name) + ` LIMIT 1`
-		if isKnown {
-			search = t.unreadUsageQuery()
+		search := `SELECT 1 FROM ` + database.Quote(name) + ` LIMIT 1`
+		if len(known) > 0 {
+			search = unreadUsageQuery(t, known)
 		}
-		found, err := first(column[bool](ctx, db, search))
+		found, err := database.First(database.Column[bool](ctx, db, search))
 		if err != nil {
 			return err
 		}
@@ -86,17 +58,17 @@ func (db *database) checkLayout(ctx context.Context, all tables) error {
 	}
 	// A new database starts with the record of its migrations.
 	isNew := !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "migration") })
-	if !isNew && !slices.ContainsFunc(names, func(name string) bool { return all[name].mayHoldConversations() }) {
+	if !isNew && !slices.ContainsFunc(names, func(name string) bool { return mayHoldConversations(all[name]) }) {
 		return fmt.Errorf("%w: covey knows none of its tables", harness.ErrUnknownLayout)
 	}
 	return nil
 }
 
 // unreadUsageQuery finds a row that records usage, and is no copy of a known session or message.
-func (t table) unreadUsageQuery() string {
+func unreadUsageQuery(t database.Table, known []Layout) string {
 	var conditions []string
-	for _, name := range t.columns {
-		c := "t." + quoteName(name)
+	for _, name := range t.Columns {
+		c := "t." + database.Quote(name)
 		if countName().MatchString(name) {
 			conditions = append(conditions, c+` > 0`)
 		} else {
@@ -104,14 +76,14 @@ func (t table) unreadUsageQuery() string {
 		}
 	}
 	order, isOriginal := `ORDER BY rowid DESC`, `true`
-	if t.withoutRowID {
+	if t.WithoutRowID {
 		order = ``
 	}
-	if slices.Contains(t.columns, "id") {
-		isOriginal = `NOT EXISTS (SELECT 1 FROM message WHERE id = t.id) AND NOT EXISTS (SELECT 1 FROM session WHERE id = t.id)`
+	if slices.Contains(t.Columns, "id") {
+		for _, l := range known {
+			isOriginal += l.sql(` AND NOT EXISTS (SELECT 1 FROM {messages} WHERE id = t.id) AND NOT EXISTS (SELECT 1 FROM {sessions} WHERE id = t.id)`)
+		}
 	}
 	return fmt.Sprintf(`SELECT 1 FROM (SELECT * FROM %s %s LIMIT %d) t WHERE %s AND (%s) LIMIT 1`,
-		quoteName(t.name), order, newestRows, isOriginal, strings.Join(conditions, " OR "))
+		database.Quote(t.Name), order, newestRows, isOriginal, strings.Join(conditions, " OR "))
 }
-
-func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

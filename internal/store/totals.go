@@ -1,0 +1,33 @@
+package store
+
+import "covey/internal/model"
+
+// writeTotals charges runs with what their harness's own sums hold beyond their calls. That rest is worked out
+// anew each time, since it shrinks when a call is read later than the sum. It comes after the calls are flushed.
+func (tx *Tx) writeTotals() {
+	for runID, total := range tx.totals {
+		if run := tx.readRun(runID); run != nil && run.Usage.Tokens != total.Tokens {
+			tx.addRest(runID, total)
+		}
+	}
+	tx.writeCalls()
+}
+
+func (tx *Tx) addRest(runID string, total model.Call) {
+	key := callKey(total.ID)
+	var listed []model.Call
+	var before model.Call
+	for step, call := range tx.trace(runID).calls {
+		if step.ID == callStepID(key) {
+			before = *call
+		} else {
+			listed = append(listed, *call)
+		}
+	}
+	rest := total.Less(listed)
+	if rest.Tokens == before.Tokens {
+		return
+	}
+	tx.AddCall(runID, rest)
+	tx.calls[len(tx.calls)-1].replaces = true
+}

@@ -62,17 +62,27 @@ func reportIdle(ctx context.Context, what string, target float64, pid int) error
 	return nil
 }
 
-// reportLatency causes a hundred changes in turn, and prints the time until each one's event.
+// reportLatency prints the time from a change to its event.
 func reportLatency(ctx context.Context, m *rig.Machine, what string, targetMS float64, cause func(n int) (func(model.Event) bool, error)) error {
+	samples, err := latencies(ctx, m, cause)
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	report(what, milliseconds(percentile(samples, 95)), targetMS, " ms", "median "+rounded(percentile(samples, 50)))
+	return nil
+}
+
+// latencies causes a hundred changes in turn, and returns the time until each one's event.
+func latencies(ctx context.Context, m *rig.Machine, cause func(n int) (func(model.Event) bool, error)) ([]time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	c, _, err := connect(ctx, m)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	info, err := c.Daemon(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	next, stop := iter.Pull2(c.Events(ctx, info.Seq, ""))
 	defer stop()
@@ -84,10 +94,9 @@ func reportLatency(ctx context.Context, m *rig.Machine, what string, targetMS fl
 			event, err, _ = next()
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", what, err)
+			return nil, err
 		}
 		samples[n] = time.Since(start)
 	}
-	report(what, milliseconds(percentile(samples, 95)), targetMS, " ms", "median "+rounded(percentile(samples, 50)))
-	return nil
+	return samples, nil
 }

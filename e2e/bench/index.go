@@ -63,19 +63,7 @@ func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (resu
 		return result, err
 	}
 	syscall.Sync() // or writing the history back competes with reading it
-	dropState := func() error {
-		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(m.State())))
-	}
-	took, err := medians(rounds, dropState, countLines(ctx, m), func() error {
-		got, err := query[model.UsageReport](ctx, m, "usage")
-		if err != nil {
-			return err
-		}
-		if want := result.truth; got.Total.Tokens != want.Tokens || got.Subagents.Tokens != want.SubagentTokens || got.Total.Calls != int64(want.Calls) {
-			return fmt.Errorf("covey counts %+v, and the truth is %+v", got.Total, want)
-		}
-		return nil
-	})
+	took, err := medians(rounds, dropState(ctx, m), countLines(ctx, m), func() error { return checkTotals(ctx, m, result.truth) })
 	if err != nil {
 		return result, err
 	}
@@ -85,6 +73,25 @@ func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (resu
 		result.peakMiB, err = rig.PeakMiB(pid)
 	}
 	return result, err
+}
+
+// dropState is an action that stops the daemon and removes its store.
+func dropState(ctx context.Context, m *rig.Machine) func() error {
+	return func() error {
+		return errors.Join(command(ctx, m, "covey", "daemon", "stop")(), os.RemoveAll(string(m.State())))
+	}
+}
+
+// checkTotals runs "covey usage".
+func checkTotals(ctx context.Context, m *rig.Machine, want history.Truth) error {
+	got, err := query[model.UsageReport](ctx, m, "usage")
+	if err != nil {
+		return err
+	}
+	if got.Total.Tokens != want.Tokens || got.Subagents.Tokens != want.SubagentTokens || got.Total.Calls != int64(want.Calls) {
+		return fmt.Errorf("covey counts %+v, and the truth is %+v", got.Total, want)
+	}
+	return nil
 }
 
 func warm(ctx context.Context, m *rig.Machine) error {

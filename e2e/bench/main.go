@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 
+	"covey/e2e/history"
 	"covey/e2e/rig"
 )
 
@@ -22,10 +23,15 @@ type suite struct {
 	run       func(context.Context, *rig.Machine) error
 }
 
+const openCodeDatabase = ".local/share/opencode/opencode.db"
+
 var suites = []suite{
 	{"overhead", []rig.Harness{rig.Claude}, overhead},
 	{"servers", []rig.Harness{rig.OpenCode2}, servers},
 	{"index", nil, index},
+	{"opencode1", nil, archive(openCodeDatabase, history.NewOpenCode1)},
+	{"opencode2", nil, archive(openCodeDatabase, history.NewOpenCode2)},
+	{"codex", nil, archive(".codex/sessions", history.NewCodex)},
 	{"panes", nil, panes},
 	{"dashboard", nil, dashboard},
 	{"hook", nil, hookCall},

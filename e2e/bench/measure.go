@@ -35,14 +35,20 @@ func percentile(samples []time.Duration, p int) time.Duration {
 // medians times some actions in turn, so that a change in the machine's load
 // affects them alike. The first round only warms up.
 func medians(rounds int, actions ...func() error) ([]time.Duration, error) {
+	start := time.Now()
+	return mediansBy(func() time.Duration { return time.Since(start) }, rounds, actions...)
+}
+
+// mediansBy is medians by any clock.
+func mediansBy(clock func() time.Duration, rounds int, actions ...func() error) ([]time.Duration, error) {
 	samples := make([][]time.Duration, len(actions))
 	for range rounds + 1 {
 		for i, action := range actions {
-			start := time.Now()
+			start := clock()
 			if err := action(); err != nil {
 				return nil, err
 			}
-			samples[i] = append(samples[i], time.Since(start))
+			samples[i] = append(samples[i], clock()-start)
 		}
 	}
 	middle := make([]time.Duration, len(actions))

@@ -1,5 +1,5 @@
-// Package history generates a Claude Code history whose true totals are known,
-// for benchmarks and tests. A thousand sessions come to about 440 MB.
+// Package history generates the histories of harnesses, with true totals that are
+// known, for benchmarks and tests. A thousand sessions come to about 440 MB.
 package history
 
 import (
@@ -26,6 +26,16 @@ type Truth struct {
 	Bytes int64
 }
 
+func (t *Truth) add(call model.Tokens, isSubagents bool) {
+	t.Calls++
+	t.Tokens = sum(t.Tokens, call)
+	if isSubagents {
+		t.SubagentTokens = sum(t.SubagentTokens, call)
+	}
+}
+
+const timestampFormat = "2006-01-02T15:04:05.000Z"
+
 const (
 	span             = 90 * 24 * time.Hour
 	projects         = 25
@@ -40,18 +50,33 @@ var (
 	models = []string{"claude-sonnet-4-5-20250929", "claude-opus-4-5-20251101", "claude-haiku-4-5-20251001"}
 )
 
+// startOf returns when the nth of some sessions starts.
+func startOf(n, sessions int) time.Time {
+	return start.Add(span / time.Duration(sessions) * time.Duration(n))
+}
+
+// callsOf returns the number of calls in the nth of some sessions.
+func (r *random) callsOf(n, sessions int) int {
+	calls := min(max(int(r.logNormal(3.05, 1.05)), 1), maxSessionCalls)
+	if n == sessions/2 {
+		return min(longSessionCalls, 3*sessions)
+	}
+	return calls
+}
+
+// project returns a session's folder. A few projects have most of the sessions.
+func (r *random) project() string {
+	return fmt.Sprintf("/home/dev/src/proj%02d", int(math.Mod(math.Pow(1-r.Float64(), -1/0.7), projects)))
+}
+
 // Generate writes a history into Claude Code's projects folder. The same
 // sessions and seed give the same bytes.
 func Generate(projectsDir string, sessions int, seed uint64) (Truth, error) {
 	g := &generator{rand: newRandom(seed), dir: projectsDir}
 	var previous *transcript
 	for n := range sessions {
-		t := g.newSession(start.Add(span/time.Duration(sessions)*time.Duration(n)), previous)
-		calls := min(max(int(g.rand.logNormal(3.05, 1.05)), 1), maxSessionCalls)
-		if n == sessions/2 {
-			calls = min(longSessionCalls, 3*sessions)
-		}
-		if err := t.converse(calls); err != nil {
+		t := g.newSession(startOf(n, sessions), previous)
+		if err := t.converse(g.rand.callsOf(n, sessions)); err != nil {
 			return Truth{}, err
 		}
 		if err := t.save(); err != nil {
@@ -71,13 +96,12 @@ type generator struct {
 // newSession starts a conversation, now and then as a fork of the previous one.
 func (g *generator) newSession(at time.Time, previous *transcript) *transcript {
 	g.truth.Sessions++
-	// A few projects have most of the sessions.
-	project := int(math.Mod(math.Pow(1-g.rand.Float64(), -1/0.7), projects))
+	cwd := g.rand.project()
 	t := &transcript{
 		gen:     g,
 		rand:    g.rand,
 		session: g.rand.uuid(),
-		cwd:     fmt.Sprintf("/home/dev/src/proj%02d", project),
+		cwd:     cwd,
 		model:   models[g.rand.IntN(2)],
 		now:     at.Add(time.Duration(g.rand.IntN(3600)) * time.Second),
 	}

@@ -64,6 +64,15 @@ func (r *random) text(length int) string {
 	return r.listing[r.offsets[from]:r.offsets[from+length]]
 }
 
+// toolOutput returns a text that is mostly short, and now and then huge.
+func (r *random) toolOutput() string {
+	length := min(int(r.logNormal(6.75, 1.3))+10, 90_000)
+	if r.chance(0.0008) {
+		length = r.between(200_000, 1_200_000)
+	}
+	return r.text(length)
+}
+
 func (r *random) chance(p float64) bool { return r.Float64() < p }
 
 func (r *random) between(low, high int) int { return low + r.IntN(high-low+1) }

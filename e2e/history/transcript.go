@@ -61,12 +61,8 @@ func (t *transcript) useTool() {
 		tool, input = []string{"Read", "Grep", "Edit"}[t.rand.IntN(3)], fmt.Sprintf(`{"file_path":"%s/f%d.go"}`, t.cwd, t.rand.IntN(99))
 	}
 	id := t.callTool(tool, input)
-	length := min(int(t.rand.logNormal(6.75, 1.3))+10, 90_000)
-	if t.rand.chance(0.0008) {
-		length = t.rand.between(200_000, 1_200_000)
-	}
 	t.line("user", `"message":{"role":"user","content":[{"tool_use_id":"%s","type":"tool_result","content":"%s"}]},`+
-		`"toolUseResult":{"stdout":"%[2]s","stderr":"","interrupted":false}`, id, t.rand.text(length))
+		`"toolUseResult":{"stdout":"%[2]s","stderr":"","interrupted":false}`, id, t.rand.toolOutput())
 }
 
 // delegate runs a subagent, and saves its transcript.
@@ -132,11 +128,7 @@ func (t *transcript) spend() model.Tokens {
 		Input: int64(t.rand.between(1, 12)), Output: int64(t.rand.between(40, 1500)),
 		CacheWrite: int64(t.rand.between(100, 4000)), CacheRead: cached,
 	}
-	t.gen.truth.Calls++
-	t.gen.truth.Tokens = sum(t.gen.truth.Tokens, t.lastCall)
-	if t.agent != "" {
-		t.gen.truth.SubagentTokens = sum(t.gen.truth.SubagentTokens, t.lastCall)
-	}
+	t.gen.truth.add(t.lastCall, t.agent != "")
 	return t.lastCall
 }
 
@@ -157,7 +149,7 @@ func (t *transcript) line(recordType, fields string, args ...any) {
 	}
 	fmt.Fprintf(&t.out, `"type":"%s",`, recordType)
 	fmt.Fprintf(&t.out, fields, args...)
-	fmt.Fprintf(&t.out, `,"uuid":"%s","timestamp":"%s"}`+"\n", t.lastLine, t.now.Format("2006-01-02T15:04:05.000Z"))
+	fmt.Fprintf(&t.out, `,"uuid":"%s","timestamp":"%s"}`+"\n", t.lastLine, t.now.Format(timestampFormat))
 }
 
 func textBlock(text string) string { return `{"type":"text","text":"` + text + `"}` }

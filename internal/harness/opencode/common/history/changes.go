@@ -19,26 +19,16 @@ import (
 //   - A new title shows only in its session's row. To compare all sessions is the one step whose cost
 //     grows with the database, so a read that has found messages mostly leaves it out.
 
-// Bounds on the comparisons.
-const (
-	comparedMessages = 1000
-	// fewSessions are compared at every read.
-	fewSessions = 100
-	// comparisonInterval is how many milliseconds of messages may go by between comparisons of all sessions.
-	comparisonInterval = 60_000
-)
-
 // reader is one read of one layout.
 type reader struct {
 	source
 	position *position
 	out      *Chunker
-	// hasNews says that a session has been read.
-	hasNews bool
 }
 
-func (r *reader) read(ctx context.Context) error {
-	for _, stage := range []func(context.Context) error{r.rewind, r.readBacklog, r.readChanges, r.readBacklog, r.readSessionChanges} {
+// readNews reads the messages that are new, or were under way.
+func (r *reader) readNews(ctx context.Context) error {
+	for _, stage := range []func(context.Context) error{r.rewind, r.readBacklog, r.readChanges, r.readBacklog} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -80,12 +70,6 @@ func (r *reader) readChanges(ctx context.Context) (err error) {
 	}
 	if next.Messages.top() > known {
 		next.Backlog = &backlog{Above: known}
-	} else if len(changed) == 0 && !r.hasNews {
-		err := changed.add(ctx, r.db, r.sql(`SELECT session_id, id FROM {messages} WHERE rowid BETWEEN ? AND ? AND CAST(time_updated AS INTEGER) > ?`),
-			known-comparedMessages, known, r.position.MessageTime)
-		if err != nil {
-			return err
-		}
 	}
 	// Sessions are summed up before they are first read, so that no later change to one is missed.
 	if known == 0 {
@@ -95,18 +79,25 @@ func (r *reader) readChanges(ctx context.Context) (err error) {
 		}
 		next.Sessions = checksumSessions(rows, math.MaxInt64)
 	}
-	for _, session := range slices.Sorted(maps.Keys(changed)) {
-		messages := slices.Compact(slices.Sorted(slices.Values(changed[session])))
-		if err := r.readSession(ctx, session, messages, func() {}); err != nil {
-			return err
-		}
+	if err := r.readKnown(ctx, changed); err != nil {
+		return err
 	}
 	next.MessageTime, next.Watched = r.position.MessageTime, r.position.Watched
 	*r.position = next
 	return nil
 }
 
-// changes holds the ids of changed messages, by session. A session may have changed by itself.
+func (r *reader) readKnown(ctx context.Context, changed changes) error {
+	for _, session := range slices.Sorted(maps.Keys(changed)) {
+		messages := slices.Compact(slices.Sorted(slices.Values(changed[session])))
+		if err := r.readSession(ctx, session, messages, func() {}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// changes holds the ids of changed messages, by session.
 type changes map[string][]string
 
 // add takes in a query's pairs of session and message.
@@ -151,35 +142,6 @@ func (r *reader) findStale(ctx context.Context) (stale []string, err error) {
 		}
 	}
 	return stale, err
-}
-
-// readSessionChanges reads the sessions whose own row may have changed, if it is time to compare them.
-func (r *reader) readSessionChanges(ctx context.Context) error {
-	before := r.position.Sessions
-	if r.hasNews && before.Top > fewSessions && r.position.MessageTime-before.MessageTime < comparisonInterval {
-		return nil
-	}
-	rows, err := r.sessionRows(ctx)
-	if err != nil {
-		return err
-	}
-	now := checksumSessions(rows, before.Top)
-	for _, row := range rows {
-		if row.number <= before.Top && now.Groups[row.group()] == before.Groups[row.group()] {
-			continue
-		}
-		if err := r.readSession(ctx, row.id, nil, func() {}); err != nil {
-			return err
-		}
-	}
-	r.position.Sessions = checksumSessions(rows, math.MaxInt64)
-	r.position.Sessions.MessageTime = r.position.MessageTime
-	return nil
-}
-
-func (r *reader) sessionRows(ctx context.Context) ([]sessionRow, error) {
-	return database.Query(ctx, r.db, func(s *sessionRow) []any { return append(s.fields(), &s.facts) },
-		r.sql(`SELECT rowid, ifnull(id, ''), concat_ws('|', parent_id, directory, title) FROM {sessions} ORDER BY rowid`))
 }
 
 // readBacklog reads new messages, session by session, the most recent first.
@@ -230,7 +192,6 @@ func (r *reader) readSession(ctx context.Context, session string, messages []str
 	if err != nil {
 		return err
 	}
-	r.hasNews = true
 	return r.out.Add(ctx, r.Open(stored), stored.Version, messages, func(e Entry) {
 		r.position.watch(e)
 		done()

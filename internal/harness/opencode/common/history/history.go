@@ -86,15 +86,22 @@ func (h Historian) layoutsIn(schema database.Schema) []Layout {
 }
 
 func (h Historian) read(ctx context.Context, db *database.DB, schema database.Schema, stored []byte, emit func(harness.Chunk) error) error {
-	all, layouts := parsePositions(stored, h), h.layoutsIn(schema)
-	for _, l := range layouts {
+	all := parsePositions(stored, h)
+	out := NewChunker(all, emit)
+	var readers []reader
+	for _, l := range h.layoutsIn(schema) {
 		all[l.Messages] = cmp.Or(all[l.Messages], new(position))
+		readers = append(readers, reader{source{l, db, schema}, all[l.Messages], out})
 	}
 	before, _ := json.Marshal(all) // plain data
-	out := NewChunker(all, emit)
-	for _, l := range layouts {
-		r := reader{source: source{l, db, schema}, position: all[l.Messages], out: out}
-		if err := r.read(ctx); err != nil {
+	for _, r := range readers {
+		if err := r.readNews(ctx); err != nil {
+			return err
+		}
+	}
+	hasNews := out.weight > 0
+	for _, r := range readers {
+		if err := r.compare(ctx, hasNews); err != nil {
 			return err
 		}
 	}

@@ -40,35 +40,6 @@ type position struct {
 	Backlog     *backlog         `json:",omitempty"`
 }
 
-// sessionChecksums sums up the session table, up to a row, in groups of rows. A
-// new title leaves no other trace.
-type sessionChecksums struct {
-	Top    int64
-	Groups [sessionGroups]uint32
-	// MessageTime is the position's, as of these checksums.
-	MessageTime int64 `json:",omitempty"`
-}
-
-const sessionGroups = 64
-
-func checksumSessions(rows []sessionRow, top int64) sessionChecksums {
-	var d sessionChecksums
-	for _, row := range rows {
-		if row.number <= top {
-			d.Top = row.number
-			d.Groups[row.group()] = record.Checksum(d.Groups[row.group()], row.id, row.facts)
-		}
-	}
-	return d
-}
-
-type sessionRow struct {
-	numberedRow
-	facts string
-}
-
-func (r sessionRow) group() uint64 { return uint64(r.number) % sessionGroups }
-
 type watchedMessage struct {
 	ID       string
 	Checksum uint32 `json:"Digest"`

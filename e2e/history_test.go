@@ -103,10 +103,10 @@ func TestHistoryInAnUnknownLayout(t *testing.T) {
 	m := rigtest.New(t)
 	m.InstallCovey()
 	path := filepath.Join(m.Home, openCodeDatabase)
-	createDatabase(t, m, path, `CREATE TABLE session_message (id text, session_id text, data text);
-		INSERT INTO session_message VALUES ('m', 's', '{"tokens":{"input":800}}')`)
+	createDatabase(t, m, path, `CREATE TABLE session_entry (id text, session_id text, data text);
+		INSERT INTO session_entry VALUES ('m', 's', '{"tokens":{"input":800}}')`)
 
-	expect(t, m.Covey("doctor"), 1, "✗ history", "unknown layout", "session_message", "opencode.db", "Update covey")
+	expect(t, m.Covey("doctor"), 1, "✗ history", "unknown layout", "session_entry", "opencode.db", "Update covey")
 	expect(t, m.Covey("usage"), 0, "lower bound", "covey doctor")
 	expect(t, m.Covey("usage", "--csv"), 0, "lower bound", "covey doctor")
 	want := []model.Unread{{Harness: "opencode", Loss: model.LossUnknownLayout, Sources: 1}}

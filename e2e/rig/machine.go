@@ -71,6 +71,14 @@ func Use(harnesses []Harness, use func(*Machine) error) error {
 	return errors.Join(err, m.Close())
 }
 
+// Replace puts one version of a harness in the place of another, as an upgrade does.
+func (m *Machine) Replace(h Harness) error {
+	if err := os.Remove(filepath.Join(m.bin(), h.Name())); err != nil {
+		return err
+	}
+	return installers[h](m)
+}
+
 func (m *Machine) setUp(harnesses []Harness) error {
 	tmp := filepath.Join(m.root, "tmp")
 	for _, dir := range []string{m.Project, m.bin(), tmp} {

@@ -88,7 +88,8 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 			request.Messages = append(request.Messages, Message{m.Role, m.Content.String()})
 		}
 	}
-	request.Side = strings.HasPrefix(request.System, "You are a title generator") || strings.HasPrefix(request.System, "You name conversations")
+	request.Summed = strings.HasPrefix(request.System, "You name conversations")
+	request.Side = request.Summed || strings.HasPrefix(request.System, "You are a title generator")
 	return request, &chatStream{w: w, model: body.Model}, nil
 }
 

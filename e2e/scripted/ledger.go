@@ -31,6 +31,8 @@ type Request struct {
 	Session string // the harness's session id
 	Model   string
 	Side    bool // a call outside the conversation, such as for a title
+	// Summed marks a side call that the harness adds to its session's sums, as OpenCode 2 does.
+	Summed bool
 
 	System   string
 	Tools    []string // the names of the tools on offer
@@ -98,12 +100,12 @@ type Totals struct {
 	Calls int64
 }
 
-// Totals sums what a harness can report: no side calls, no errors, and of a
-// reply that was cut short only the usage that had been sent.
+// Totals sums what a harness can report: no errors, no side calls but summed ones,
+// and of a reply that was cut short only the usage that had been sent.
 func (l Ledger) Totals() Totals {
 	var sum model.Usage
 	for _, r := range l {
-		if !r.Side && r.Usage != (Usage{}) {
+		if (!r.Side || r.Summed) && r.Usage != (Usage{}) {
 			sum = sum.Add(model.Usage{Tokens: r.Usage.Tokens(), Calls: 1})
 		}
 	}

@@ -30,6 +30,12 @@ type Historian interface {
 	Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error)
 }
 
+// Skimmer is a Historian that finds some changes only at a cost that grows with the source.
+type Skimmer interface {
+	// Skim is Read, less those changes, and less the search for an unknown layout. A later Read makes up for both.
+	Skim(ctx context.Context, source string, position []byte, emit func(Chunk) error) error
+}
+
 // Folder is a folder that holds sources, at any depth. Its functions do no I/O.
 type Folder struct {
 	Path string

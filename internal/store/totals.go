@@ -14,11 +14,11 @@ func (tx *Tx) writeTotals() {
 }
 
 func (tx *Tx) addRest(runID string, total model.Call) {
-	key := callKey(total.ID)
-	var listed []model.Call
+	restID, calls := callStepID(callKey(total.ID)), tx.trace(runID).calls
+	listed := make([]model.Call, 0, len(calls))
 	var before model.Call
-	for step, call := range tx.trace(runID).calls {
-		if step.ID == callStepID(key) {
+	for step, call := range calls {
+		if step.ID == restID {
 			before = *call
 		} else {
 			listed = append(listed, *call)

@@ -10,10 +10,13 @@ import (
 	"covey/internal/model"
 )
 
-var _ harness.Historian = (*Harness)(nil)
+var (
+	_ harness.Historian = (*Harness)(nil)
+	_ harness.Skimmer   = (*Harness)(nil)
+)
 
 // historian reads what either version has stored, whichever is installed now.
-var historian = v1.WithStorage(history.Historian{v1.Layout(), v2.Layout(v1.Layout().Tables)})
+var historian = v1.Historian{Historian: history.Historian{v1.Layout(), v2.Layout(v1.Layout().Tables)}}
 
 // HistoryFolders implements harness.Historian.
 func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
@@ -23,6 +26,11 @@ func (*Harness) HistoryFolders(env model.Env) []harness.Folder {
 // Read implements harness.Historian.
 func (*Harness) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
 	return historian.Read(ctx, source, position, emit)
+}
+
+// Skim implements harness.Skimmer.
+func (*Harness) Skim(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
+	return historian.Skim(ctx, source, position, emit)
 }
 
 // Texts implements harness.Historian.

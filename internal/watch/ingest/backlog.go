@@ -16,6 +16,8 @@ type job struct {
 	// stamp is a hash of the names, sizes and times of its files. It is zero if only one of them was seen.
 	stamp, size int64
 	modified    time.Time
+	// maySkim says that only file events ask for the reading. It leaves no stamp, so the next sweep reads the source again.
+	maySkim bool
 	// failed is set once the source has proved unreadable.
 	failed bool
 }

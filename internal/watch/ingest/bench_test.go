@@ -9,20 +9,48 @@ import (
 	"covey/internal/model"
 )
 
-// BenchmarkFirstIndex is for profiling. "make bench" has the targets.
+// The benchmarks here are for profiling. "make bench" has the targets.
+
 func BenchmarkFirstIndex(b *testing.B) {
-	source := b.TempDir()
-	truth, err := history.Generate(filepath.Join(source, ".claude/projects"), 1000, 1)
-	if err != nil {
-		b.Fatal(err)
+	b.Run("claude", func(b *testing.B) {
+		home := b.TempDir()
+		if _, err := history.Generate(filepath.Join(home, ".claude/projects"), 1000, 1); err != nil {
+			b.Fatal(err)
+		}
+		indexRepeatedly(b, home)
+	})
+	for name := range archives {
+		b.Run(name, func(b *testing.B) {
+			home := b.TempDir()
+			fillArchive(b, name, home, 1000)
+			indexRepeatedly(b, home)
+		})
 	}
-	b.SetBytes(truth.Bytes)
+}
+
+func indexRepeatedly(b *testing.B, home string) {
 	for b.Loop() {
 		m := &machine{t: b, home: b.TempDir()}
 		m.start()
-		m.index.Follow(model.Env{"HOME=" + source})
+		m.index.Follow(model.Env{"HOME=" + home})
 		m.check(m.index.Sync(b.Context()))
 		m.stop()
 		m.check(os.RemoveAll(m.home))
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	for name := range archives {
+		b.Run(name, func(b *testing.B) {
+			m := &machine{t: b, home: b.TempDir()}
+			a := fillArchive(b, name, m.home, 1000)
+			m.start()
+			defer m.stop()
+			m.check(m.index.Sync(b.Context()))
+			for b.Loop() {
+				m.check(a.Append("Done."))
+				m.check(m.index.Sync(b.Context()))
+			}
+		})
 	}
 }

@@ -79,7 +79,12 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 	source := before
 	source.Harness = j.historian.Info().Name
 	source.Size = cmp.Or(j.size, source.Size)
-	source.Problem = ""
+	read := j.historian.Read
+	if skimmer, ok := j.historian.(harness.Skimmer); ok && j.maySkim {
+		read = skimmer.Skim
+	} else {
+		source.Problem = ""
+	}
 	send := func(chunk harness.Chunk) error {
 		select {
 		case updates <- update{chunk, source}:
@@ -91,7 +96,7 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 	// A chunk is held back until the next, so that the last can carry the stamp.
 	var held *harness.Chunk
 	err = x.recoverPanic(j.path, func() error {
-		return j.historian.Read(ctx, j.path, source.Position, func(chunk harness.Chunk) (err error) {
+		return read(ctx, j.path, source.Position, func(chunk harness.Chunk) (err error) {
 			if held != nil {
 				err = send(*held)
 			}

@@ -43,7 +43,9 @@ func (x *Index) handleEvent(folders []folder, path string) {
 		}
 		source := f.SourceOf(path)
 		if source != "" {
-			x.queue(job{historian: f.historian, path: source, size: x.backlog[source].size, modified: time.Now()})
+			queued, isQueued := x.backlog[source]
+			maySkim := !isQueued || queued.maySkim
+			x.queue(job{historian: f.historian, path: source, size: queued.size, modified: time.Now(), maySkim: maySkim})
 		} else if f.Enter(path) {
 			x.watchNewFolder(f, path)
 		}

@@ -9,13 +9,12 @@ import (
 	"covey/internal/model"
 )
 
-// WithStorage adds the JSON storage, which came before the database, to what a historian reads.
+// Historian adds the JSON storage, which came before the database, to what is read.
 // A source there is the folder of one session's messages.
-func WithStorage(databases history.Historian) harness.Historian { return storageHistorian{databases} }
+type Historian struct{ history.Historian }
 
-type storageHistorian struct{ history.Historian }
-
-func (h storageHistorian) HistoryFolders(env model.Env) []harness.Folder {
+// HistoryFolders implements harness.Historian.
+func (h Historian) HistoryFolders(env model.Env) []harness.Folder {
 	folders := h.Historian.HistoryFolders(env)
 	data, databaseOf := folders[0].Path, folders[0].SourceOf
 	folders[0].Enter = func(dir string) bool { return storageFolder().MatchString(below(data, dir)) }
@@ -28,14 +27,24 @@ func (h storageHistorian) HistoryFolders(env model.Env) []harness.Folder {
 	return folders
 }
 
-func (h storageHistorian) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
+// Read implements harness.Historian.
+func (h Historian) Read(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
 	if stored, ok := storedSessionAt(source); ok {
 		return stored.read(ctx, position, emit)
 	}
 	return h.Historian.Read(ctx, source, position, emit)
 }
 
-func (h storageHistorian) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error) {
+// Skim implements harness.Skimmer.
+func (h Historian) Skim(ctx context.Context, source string, position []byte, emit func(harness.Chunk) error) error {
+	if stored, ok := storedSessionAt(source); ok {
+		return stored.read(ctx, position, emit)
+	}
+	return h.Historian.Skim(ctx, source, position, emit)
+}
+
+// Texts implements harness.Historian.
+func (h Historian) Texts(ctx context.Context, source, key string, want func(stepID string) bool) (map[string]model.StepText, error) {
 	stored, ok := storedSessionAt(source)
 	if !ok {
 		return h.Historian.Texts(ctx, source, key, want)

@@ -19,8 +19,8 @@ type conversation struct {
 
 // messageStore holds a session's messages, in the database or in files.
 type messageStore interface {
-	OldestFirst(context.Context) iter.Seq2[string, error]
-	NewestFirst(context.Context) iter.Seq2[string, error]
+	oldestFirst(context.Context) iter.Seq2[string, error]
+	newestFirst(context.Context) iter.Seq2[string, error]
 	// load visits each of some messages, in their order. The slice that visit gets is not for keeping.
 	load(ctx context.Context, ids []string, visit func(id string, loaded documents)) error
 	// withParts returns the messages that may hold the wanted parts.
@@ -95,7 +95,7 @@ type ending struct {
 // already, so it looks no further for one.
 func (c conversation) ending(ctx context.Context, changed []string) (end ending, _ error) {
 	unseen := history.NewUnseen(changed)
-	for e, err := range c.entries(ctx, c.messages.NewestFirst(ctx)) {
+	for e, err := range c.entries(ctx, c.messages.newestFirst(ctx)) {
 		if err != nil {
 			return end, err
 		}
@@ -116,9 +116,12 @@ func (c conversation) ending(ctx context.Context, changed []string) (end ending,
 	return end, nil
 }
 
+// firstMessages bounds the search for a first prompt.
+const firstMessages = 4
+
 func (c conversation) firstPrompt(ctx context.Context) (string, error) {
-	left := history.FirstMessages
-	for e, err := range c.entries(ctx, c.messages.OldestFirst(ctx)) {
+	left := firstMessages
+	for e, err := range c.entries(ctx, c.messages.oldestFirst(ctx)) {
 		if prompt := e.text(); err != nil || prompt != "" && !e.isCall() {
 			return prompt, err
 		}

@@ -2,6 +2,7 @@ package v1
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // Layout returns how 1.x keeps its conversations. Only columns that the tables have always had are read.
 func Layout() history.Layout {
 	return history.Layout{
-		Tables: history.Tables{Sessions: "session", Messages: "message", Parts: "part", Order: []string{"time_created", "id"}},
+		Tables: history.Tables{Sessions: "session", Messages: "message", Parts: "part"},
 		Open:   func(s history.Stored) history.Conversation { return conversation{s.Session, rows{s}} },
 	}
 }
@@ -68,4 +69,35 @@ func (r rows) withParts(ctx context.Context, want func(partID string) bool) (ids
 		}
 	}, `SELECT ifnull(id, ''), ifnull(message_id, '') FROM part WHERE session_id = ? ORDER BY message_id`, r.ID)
 	return slices.Compact(ids), err
+}
+
+func (r rows) oldestFirst(ctx context.Context) iter.Seq2[string, error] {
+	return r.ids(ctx, `time_created, id`)
+}
+
+func (r rows) newestFirst(ctx context.Context) iter.Seq2[string, error] {
+	return r.ids(ctx, `time_created DESC, id DESC`)
+}
+
+// ids reads little more than is asked for.
+func (r rows) ids(ctx context.Context, order string) iter.Seq2[string, error] {
+	// With a bare parameter as its limit, SQLite compiles a query anew for each value.
+	query := `SELECT id FROM message WHERE session_id = ? AND id NOTNULL ORDER BY ` + order + ` LIMIT ?+0 OFFSET ?+0`
+	return func(yield func(string, error) bool) {
+		for offset, limit := 0, 4; ; offset, limit = offset+limit, 4*limit {
+			ids, err := database.Column[string](ctx, r.DB(), query, r.ID, limit, offset)
+			if err != nil {
+				yield("", err)
+				return
+			}
+			for _, id := range ids {
+				if !yield(id, nil) {
+					return
+				}
+			}
+			if len(ids) < limit {
+				return
+			}
+		}
+	}
 }

@@ -2,8 +2,6 @@ package v1
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,34 +20,6 @@ type document struct {
 	created record.Millis
 	// updated is a row's time_updated.
 	updated int64
-}
-
-// decode reads a document. A field of an unexpected type costs only that field.
-func (d document) decode(into any) (problem string) {
-	if d.Problem != "" {
-		return d.Problem
-	}
-	err := json.Unmarshal(d.Data, into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return damagedField
-	}
-	if err != nil {
-		return history.Damaged
-	}
-	return ""
-}
-
-const damagedField = "a field is damaged"
-
-// hasTokens reports whether a message has its counts in the known form, be they zero.
-func (d document) hasTokens() bool {
-	var m struct {
-		Tokens struct {
-			record.Tokens
-			Input *int64 `json:"input"`
-		} `json:"tokens"`
-	}
-	return d.decode(&m) == "" && m.Tokens.Input != nil
 }
 
 // documents are a message, then its parts by id. A message that is gone has none.
@@ -75,28 +45,6 @@ type entry struct {
 	rowUpdated int64
 }
 
-// storedMessage is a message with the fields that only history needs.
-type storedMessage struct {
-	message
-	// Agent and Model are what a prompt asks for.
-	Agent string   `json:"agent"`
-	Model modelRef `json:"model"`
-
-	// The first releases kept the parts in the message, and the rest under metadata.
-	Parts    []part `json:"parts"`
-	Metadata *struct {
-		message
-		Assistant message `json:"assistant"`
-	} `json:"metadata"`
-}
-
-func (m *storedMessage) modernize() {
-	if old := m.Metadata; old != nil && m.Time.Created == 0 {
-		old.Assistant.Role, old.Assistant.Time, old.Assistant.Error = m.Role, old.Time, old.Error
-		m.message = old.Assistant
-	}
-}
-
 // newEntry decodes a message of a session.
 func newEntry(id string, ds documents, session history.Session) (e entry) {
 	if len(ds) > 0 {
@@ -114,20 +62,18 @@ func newEntry(id string, ds documents, session history.Session) (e entry) {
 }
 
 func (e *entry) decodeMessage(d document) {
-	problem := d.decode(&e.storedMessage)
-	e.modernize()
 	skip := harness.Skip{Where: d.id, Lossy: true}
+	var problem string
 	switch {
-	case problem != "" && problem != damagedField:
-		skip.Damaged = true
+	case d.Problem != "" || !e.scan(d.Data):
+		e.storedMessage = storedMessage{}
+		problem, skip.Damaged = cmp.Or(d.Problem, history.Damaged), true
 	case e.Role == "":
 		problem = "it has no role"
 	case !e.isKnown() && e.Tokens != record.Tokens{}:
 		problem = "a model call has an unknown role"
-	case e.isCall() && e.Finish != "" && (problem != "" || e.Tokens == record.Tokens{}) && !d.hasTokens():
+	case e.isCall() && e.Finish != "" && !e.hasTokens:
 		problem = "a finished call has no tokens that covey can read"
-	default:
-		skip.Lossy = false
 	}
 	if problem != "" {
 		skip.Reason = "message: " + problem

@@ -31,11 +31,11 @@ func (s storedSession) messages(files []jsonFile) messageFiles {
 	return m
 }
 
-func (m messageFiles) OldestFirst(context.Context) iter.Seq2[string, error] {
+func (m messageFiles) oldestFirst(context.Context) iter.Seq2[string, error] {
 	return infallible(slices.All(m.ids))
 }
 
-func (m messageFiles) NewestFirst(context.Context) iter.Seq2[string, error] {
+func (m messageFiles) newestFirst(context.Context) iter.Seq2[string, error] {
 	return infallible(slices.Backward(m.ids))
 }
 

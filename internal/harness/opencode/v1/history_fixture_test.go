@@ -31,7 +31,7 @@ const (
 	forkKey     = "ses_d5361c2a5ffeOFfTfhRphTf9hv"
 )
 
-var historian = WithStorage(history.Historian{Layout()})
+var historian = Historian{history.Historian{Layout()}}
 
 // fixture is a home folder with a database, which it writes as OpenCode does.
 type fixture struct {

@@ -12,24 +12,24 @@ import (
 func TestUnknownTables(t *testing.T) {
 	const (
 		dropKnown = `DROP TABLE session; DROP TABLE message; DROP TABLE part;`
-		second    = `CREATE TABLE session_v2 (id text PRIMARY KEY, title text, tokens_input integer);
-			CREATE TABLE session_message (id text PRIMARY KEY, session_id text, type text, data text);`
-		copies = `INSERT INTO session_v2 SELECT id, title, 800 FROM session; INSERT INTO session_message SELECT id, session_id, '', data FROM message;`
-		call   = `INSERT INTO session_message VALUES ('new', 's', 'assistant', '{"tokens":{"input":800}}');`
+		later     = `CREATE TABLE session_v3 (id text PRIMARY KEY, title text, tokens_input integer);
+			CREATE TABLE session_entry (id text PRIMARY KEY, session_id text, type text, data text);`
+		copies = `INSERT INTO session_v3 SELECT id, title, 800 FROM session; INSERT INTO session_entry SELECT id, session_id, '', data FROM message;`
+		call   = `INSERT INTO session_entry VALUES ('new', 's', 'assistant', '{"tokens":{"input":800}}');`
 	)
 	for name, c := range map[string]struct{ change, want string }{
-		"OpenCode 2":           {dropKnown + second + call, "in session_message"},
-		"OpenCode 2, unused":   {dropKnown + second, ""},
-		"upgraded":             {second + copies + call, "in session_message"},
-		"upgraded, and unused": {second + copies, ""},
-		"sums in columns":      {second + `INSERT INTO session_v2 VALUES ('new', '', 800)`, "in session_v2"},
+		"a later version":         {dropKnown + later + call, "in session_entry"},
+		"a later version, unused": {dropKnown + later, ""},
+		"upgraded":                {later + copies + call, "in session_entry"},
+		"upgraded, and unused":    {later + copies, ""},
+		"sums in columns":         {later + `INSERT INTO session_v3 VALUES ('new', '', 800)`, "in session_v3"},
 		"other names": {
 			`CREATE TABLE "a ""turn" (thread_id text PRIMARY KEY, body blob) WITHOUT ROWID; INSERT INTO "a ""turn" VALUES ('t', '{"usage":{"in":1}}')`, `in a "turn`,
 		},
 		"a table is renamed": {`ALTER TABLE part RENAME TO piece`, "in message, piece, session"},
 		"nothing familiar":   {dropKnown + `CREATE TABLE chat (body text)`, "none of its tables"},
 		"not yet set up":     {dropKnown + `CREATE TABLE migration (id text); INSERT INTO migration VALUES ('1')`, ""},
-		"rows without usage": {second + `INSERT INTO session_message VALUES ('new', 's', 'model-switched', '{"text":"\"tokens\":{}"}'), ('x', 's', '', '{')`, ""},
+		"rows without usage": {later + `INSERT INTO session_entry VALUES ('new', 's', 'model-switched', '{"text":"\"tokens\":{}"}'), ('x', 's', '', '{')`, ""},
 		"secrets are not read": {
 			`CREATE TABLE session_share (session_id text, secret text); INSERT INTO session_share VALUES ('s', '{"tokens":{}}');
 			CREATE TABLE credential (id text, value text); INSERT INTO credential VALUES ('c', '{"tokens":{}}')`, "",
@@ -63,7 +63,7 @@ func TestUnknownMessages(t *testing.T) {
 		`{"role":"assistant","finish":"stop","tokens":{"input":{}}}`:         {{Reason: "message: a finished call has no tokens that covey can read", Lossy: true}},
 		`{"role":"critic","tokens":{"input":5}}`:                             {{Reason: "message: a model call has an unknown role", Lossy: true}},
 		`{"type":"assistant"}`:                                               {{Reason: "message: it has no role", Lossy: true}},
-		`{"role":"assistant","finish":"stop","tokens":{"input":5},"path":1}`: {{Reason: "message: a field is damaged"}},
+		`{"role":"assistant","finish":"stop","tokens":{"input":5},"path":1}`: nil,
 	} {
 		equal(t, data, newEntry("", documents{{Document: history.Document{Data: []byte(data)}}}, history.Session{}).skips, want)
 	}

@@ -172,7 +172,10 @@ func (d document) session() (s history.Session, problem string) {
 		ParentID, Title, Directory, Version string
 		Time                                struct{ Created record.Millis }
 	}
-	problem = d.decode(&file)
+	problem = d.Problem
+	if problem == "" && json.Unmarshal(d.Data, &file) != nil {
+		problem = history.Damaged
+	}
 	return history.Session{ParentID: file.ParentID, Title: file.Title, Directory: file.Directory, Version: file.Version, Created: file.Time.Created}, problem
 }
 

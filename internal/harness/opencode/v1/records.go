@@ -1,12 +1,11 @@
 package v1
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/semver"
 
-	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
@@ -95,5 +94,6 @@ func (m message) dedupKey() string {
 	if m.Time.Created == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d:%x", common.Name, m.Time.Created, record.Checksum(0, m.String(), m.Mode, m.Path.Cwd))
+	sum := record.Checksum(0, m.String(), m.Mode, m.Path.Cwd)
+	return record.CallID(strconv.FormatInt(int64(m.Time.Created), 10) + ":" + strconv.FormatUint(uint64(sum), 16))
 }

@@ -3,7 +3,6 @@ package v2
 import (
 	"cmp"
 	"context"
-	"iter"
 
 	"covey/internal/harness/opencode/common/database"
 	"covey/internal/harness/opencode/common/history"
@@ -17,7 +16,7 @@ import (
 // that is still there is left to their reader: a copy lacks the ids of its steps, and some calls get none.
 func Layout(former history.Tables) history.Layout {
 	return history.Layout{
-		Tables: history.Tables{Sessions: "session_v2", Messages: "session_message", Order: []string{"seq"}},
+		Tables: history.Tables{Sessions: "session_v2", Messages: "session_message"},
 		Open: func(s history.Stored) history.Conversation {
 			if !s.Has(former) {
 				return conversation{Stored: s}
@@ -42,29 +41,33 @@ func isIn(table string) string {
 	return `EXISTS (SELECT 1 FROM ` + table + ` WHERE id = r.id)`
 }
 
+// columns returns the SQL for the fields of the row r.
+func (c conversation) columns() string {
+	return `ifnull(r.type, ''), ifnull(CAST(seq AS INTEGER), 0), ifnull(CAST(time_created AS INTEGER), 0),
+		ifnull(CAST(time_updated AS INTEGER), 0), ` + isIn(c.former.Messages) + `, ` + history.SelectData
+}
+
 // each visits those of some messages that exist, with their indexes.
 func (c conversation) each(ctx context.Context, ids []string, visit func(index int, e *entry)) error {
 	var index int
 	var r row
-	return c.DB().Each(ctx, []any{&index, &r.kind, &r.seq, &r.created, &r.updated, &r.isMigrated, &r.Document},
-		func() { visit(index, newEntry(ids[index], r, c.Session)) },
-		`SELECT wanted.key, ifnull(r.type, ''), ifnull(CAST(seq AS INTEGER), 0), ifnull(CAST(time_created AS INTEGER), 0),
-			ifnull(CAST(time_updated AS INTEGER), 0), `+isIn(c.former.Messages)+`, `+history.SelectData+`
-		FROM json_each(?) wanted CROSS JOIN session_message r ON r.id = wanted.value`, database.List(ids))
+	return c.DB().Each(ctx, append(r.fields(), &index), func() { visit(index, newEntry(ids[index], r, c.Session)) },
+		`SELECT `+c.columns()+`, wanted.key FROM json_each(?) wanted CROSS JOIN session_message r ON r.id = wanted.value`, database.List(ids))
 }
 
-// search visits messages one by one, until found reports true.
-func (c conversation) search(ctx context.Context, ids iter.Seq2[string, error], found func(*entry) bool) error {
-	for id, err := range ids {
-		isFound := false
-		if err == nil {
-			err = c.each(ctx, []string{id}, func(_ int, e *entry) { isFound = found(e) })
-		}
-		if err != nil || isFound {
-			return err
-		}
-	}
-	return nil
+// Selections of a session's messages, for search.
+const (
+	newestFirst   = `ORDER BY seq DESC`
+	oldestPrompts = `AND type = 'user' ORDER BY seq`
+	oldestCalls   = `AND type = 'assistant' ORDER BY seq`
+)
+
+// search visits a selection of the session's messages, until found reports true.
+func (c conversation) search(ctx context.Context, selection string, found func(*entry) bool) error {
+	var id string
+	var r row
+	return c.DB().Until(ctx, append(r.fields(), &id), func() bool { return found(newEntry(id, r, c.Session)) },
+		`SELECT `+c.columns()+`, ifnull(id, '') FROM session_message r WHERE session_id = ? `+selection, c.ID)
 }
 
 func (c conversation) Entries(ctx context.Context, ids []string) ([]history.Entry, error) {
@@ -91,9 +94,9 @@ func (c conversation) Entries(ctx context.Context, ids []string) ([]history.Entr
 
 // model returns that of the session's first call. It stands in where OpenCode has recorded none.
 func (c conversation) model(ctx context.Context) (name string, err error) {
-	err = c.search(ctx, c.OldestFirst(ctx), func(e *entry) bool {
+	err = c.search(ctx, oldestCalls, func(e *entry) bool {
 		name = e.model
-		return e.kind == "assistant" && name != ""
+		return name != ""
 	})
 	return name, err
 }

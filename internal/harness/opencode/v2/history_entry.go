@@ -23,6 +23,10 @@ type row struct {
 	isMigrated bool
 }
 
+func (r *row) fields() []any {
+	return []any{&r.kind, &r.seq, &r.created, &r.updated, &r.isMigrated, &r.Document}
+}
+
 // entry is a stored message.
 type entry struct {
 	message

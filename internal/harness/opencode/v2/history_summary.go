@@ -45,13 +45,9 @@ func (c conversation) isAsMigrated(ctx context.Context) (bool, error) {
 }
 
 func (c conversation) firstPrompt(ctx context.Context) (prompt string, err error) {
-	seen := 0
-	err = c.search(ctx, c.OldestFirst(ctx), func(e *entry) bool {
-		seen++
-		if e.kind == "user" {
-			prompt = e.prompt()
-		}
-		return prompt != "" || seen == history.FirstMessages
+	err = c.search(ctx, oldestPrompts, func(e *entry) bool {
+		prompt = e.prompt()
+		return prompt != ""
 	})
 	return prompt, err
 }
@@ -67,7 +63,7 @@ type ending struct {
 // already, so it looks no further for one.
 func (c conversation) ending(ctx context.Context, changed []string) (end ending, err error) {
 	unseen := history.NewUnseen(changed)
-	err = c.search(ctx, c.NewestFirst(ctx), func(e *entry) bool {
+	err = c.search(ctx, newestFirst, func(e *entry) bool {
 		delete(unseen, e.id)
 		if end.last == nil && e.turn().State != "" {
 			end.last = e

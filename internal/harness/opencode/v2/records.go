@@ -64,7 +64,7 @@ func (m *message) scan(data []byte) bool {
 	for key := range s.Members() {
 		switch string(key) {
 		case "time":
-			m.created, m.completed = scanTimes(s)
+			m.created, m.completed = record.ScanTimes(s)
 		case "agent":
 			m.agent = s.Text().String()
 		case "model":
@@ -95,18 +95,6 @@ func (m *message) scan(data []byte) bool {
 	return isObject && s.Done()
 }
 
-func scanTimes(s *jsonscan.Scanner) (created, completed record.Millis) {
-	for key := range s.Members() {
-		switch string(key) {
-		case "created":
-			created = record.Millis(s.Number())
-		case "completed":
-			completed = record.Millis(s.Number())
-		}
-	}
-	return created, completed
-}
-
 func (m *message) scanOutput(s *jsonscan.Scanner) {
 	var kind, text jsonscan.Text
 	var tool toolCall
@@ -123,7 +111,7 @@ func (m *message) scanOutput(s *jsonscan.Scanner) {
 		case "state":
 			tool.scanState(s)
 		case "time":
-			tool.created, tool.completed = scanTimes(s)
+			tool.created, tool.completed = record.ScanTimes(s)
 		}
 	}
 	switch {

@@ -94,17 +94,25 @@ func (db *DB) run(options string, use func(*DB) error) (err error) {
 
 // Each runs a query, and calls visit for every row, once it is scanned into fields. visit must not use the database.
 func (db *DB) Each(ctx context.Context, fields []any, visit func(), text string, args ...any) error {
+	return db.Until(ctx, fields, func() bool {
+		visit()
+		return false
+	}, text, args...)
+}
+
+// Until is Each, up to the row for which found reports true.
+func (db *DB) Until(ctx context.Context, fields []any, found func() bool, text string, args ...any) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := db.each(fields, visit, text, args); err != nil {
+	if err := db.until(fields, found, text, args); err != nil {
 		return &queryError{db.path, err}
 	}
 	return nil
 }
 
-// each takes no context: to watch one would cost more than most queries do.
-func (db *DB) each(fields []any, visit func(), text string, args []any) (err error) {
+// until takes no context: to watch one would cost more than most queries do.
+func (db *DB) until(fields []any, found func() bool, text string, args []any) (err error) {
 	if db.statements[text] == nil {
 		db.statements[text], err = db.pool.Prepare(text)
 		if err != nil {
@@ -120,7 +128,9 @@ func (db *DB) each(fields []any, visit func(), text string, args []any) (err err
 		if err := rows.Scan(fields...); err != nil {
 			return err
 		}
-		visit()
+		if found() {
+			break
+		}
 	}
 	return rows.Err()
 }

@@ -15,9 +15,8 @@ import (
 //
 //   - New ones lie above a watermark, whatever times they carry.
 //   - OpenCode rewrites a message only until its call and tools have ended, so those few are watched.
-//   - If the file has changed in neither way, the times of the newest messages are compared.
-//   - A new title shows only in its session's row. To compare all sessions is the one step whose cost
-//     grows with the database, so a read that has found messages mostly leaves it out.
+//   - A thorough read also compares the times of the newest messages, and all sessions, since a new title
+//     leaves no other trace. That is the one step whose cost grows with the database.
 
 // reader is one read of one layout.
 type reader struct {
@@ -26,9 +25,12 @@ type reader struct {
 	out      *Chunker
 }
 
-// readNews reads the messages that are new, or were under way.
-func (r *reader) readNews(ctx context.Context) error {
-	for _, stage := range []func(context.Context) error{r.rewind, r.readBacklog, r.readChanges, r.readBacklog} {
+func (r *reader) read(ctx context.Context, isThorough bool) error {
+	stages := []func(context.Context) error{r.rewind, r.readBacklog, r.readChanges, r.readBacklog}
+	if isThorough {
+		stages = append(stages, r.compareMessages, r.compareSessions)
+	}
+	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -150,9 +152,12 @@ func (r *reader) readBacklog(ctx context.Context) error {
 	if b == nil {
 		return nil
 	}
+	rows := `{messages} NOT INDEXED WHERE rowid > ? AND rowid <= ?`
+	if b.Above == 0 { // the index by session is far smaller than the whole table
+		rows = `{messages} WHERE +rowid > ? AND +rowid <= ?`
+	}
 	sessions, err := database.Query(ctx, r.db, func(s *recency) []any { return []any{&s.ID, &s.Time} },
-		r.sql(`SELECT session_id, ifnull(max(CAST(time_created AS INTEGER)), 0) FROM {messages} NOT INDEXED
-		WHERE rowid > ? AND rowid <= ? AND session_id NOTNULL GROUP BY session_id`), b.Above, r.position.Messages.top())
+		r.sql(`SELECT session_id, ifnull(max(CAST(time_created AS INTEGER)), 0) FROM `+rows+` AND session_id NOTNULL GROUP BY session_id`), b.Above, r.position.Messages.top())
 	if err != nil {
 		return err
 	}

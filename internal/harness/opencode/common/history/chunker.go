@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 const (
@@ -57,13 +58,17 @@ func (c *Chunker) Add(ctx context.Context, from Conversation, version string, ch
 		if err != nil {
 			return err
 		}
-		for _, e := range entries {
+		for i, e := range entries {
 			if c.weight >= chunkWeight {
 				c.addSession(session)
 				if err := c.Flush(); err != nil {
 					return err
 				}
 				session = summary
+			}
+			if session.Steps == nil {
+				left := len(entries) - i
+				session.Calls, session.Steps = make([]model.Call, 0, left), make([]model.Step, 0, 2*left)
 			}
 			c.addEntry(&session, e)
 			c.chunk.Version = cmp.Or(c.chunk.Version, version)

@@ -8,33 +8,18 @@ import (
 	"covey/internal/harness/opencode/common/record"
 )
 
-// Bounds on the comparisons.
-const (
-	comparedMessages = 1000
-	// fewSessions are compared at every read.
-	fewSessions = 100
-	// comparisonInterval is how many milliseconds of messages may go by between comparisons of all sessions.
-	comparisonInterval = 60_000
-)
+// comparedMessages bounds the newest messages in which a late correction is found.
+const comparedMessages = 1000
 
-// compare reads the changes that only a comparison shows. isExplained says that news accounts for a change of the file.
-func (r *reader) compare(ctx context.Context, isExplained bool) error {
-	if !isExplained {
-		changed, top := changes{}, r.position.Messages.top()
-		err := changed.add(ctx, r.db, r.sql(`SELECT session_id, id FROM {messages} WHERE rowid BETWEEN ? AND ? AND CAST(time_updated AS INTEGER) > ?`),
-			top-comparedMessages, top, r.position.MessageTime)
-		if err == nil {
-			err = r.readKnown(ctx, changed)
-		}
-		if err != nil {
-			return err
-		}
+// compareMessages reads the messages that were rewritten although they were not watched.
+func (r *reader) compareMessages(ctx context.Context) error {
+	changed, top := changes{}, r.position.Messages.top()
+	err := changed.add(ctx, r.db, r.sql(`SELECT session_id, id FROM {messages} WHERE rowid BETWEEN ? AND ? AND CAST(time_updated AS INTEGER) > ?`),
+		top-comparedMessages, top, r.position.MessageTime)
+	if err != nil {
+		return err
 	}
-	last := r.position.Sessions
-	if isExplained && last.Top > fewSessions && r.position.MessageTime-last.MessageTime < comparisonInterval {
-		return nil
-	}
-	return r.compareSessions(ctx)
+	return r.readKnown(ctx, changed)
 }
 
 // compareSessions reads the sessions whose own row may have changed.
@@ -54,7 +39,6 @@ func (r *reader) compareSessions(ctx context.Context) error {
 		}
 	}
 	r.position.Sessions = checksumSessions(rows, math.MaxInt64)
-	r.position.Sessions.MessageTime = r.position.MessageTime
 	return nil
 }
 
@@ -68,8 +52,6 @@ func (r *reader) sessionRows(ctx context.Context) ([]sessionRow, error) {
 type sessionChecksums struct {
 	Top    int64
 	Groups [sessionGroups]uint32
-	// MessageTime is the position's, as of these checksums.
-	MessageTime int64 `json:",omitempty"`
 }
 
 const sessionGroups = 64

@@ -6,7 +6,6 @@ package history
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -62,53 +61,50 @@ func databaseOf(file string, wanted func(string) bool) string {
 
 // Read implements harness.Historian.
 func (h Historian) Read(ctx context.Context, path string, position []byte, emit func(harness.Chunk) error) error {
+	return h.read(ctx, path, position, emit, true)
+}
+
+// Skim implements harness.Skimmer.
+func (h Historian) Skim(ctx context.Context, path string, position []byte, emit func(harness.Chunk) error) error {
+	return h.read(ctx, path, position, emit, false)
+}
+
+func (h Historian) read(ctx context.Context, path string, position []byte, emit func(harness.Chunk) error, isThorough bool) error {
 	return database.Use(path, func(db *database.DB) error {
 		schema, err := db.Schema(ctx)
 		if err != nil {
 			return err
 		}
-		err = h.read(ctx, db, schema, position, func(chunk harness.Chunk) error {
+		layouts, all := h.layoutsIn(schema), parsePositions(position, h)
+		for _, l := range layouts {
+			all.add(l)
+		}
+		before, _ := json.Marshal(all) // plain data
+		out := NewChunker(all, func(chunk harness.Chunk) error {
 			if err := db.CheckUnchanged(); err != nil {
 				return err
 			}
 			position = chunk.Position // for a second try
 			return emit(chunk)
 		})
-		if err != nil {
+		for _, l := range layouts {
+			r := reader{source{l, db, schema}, all[l.Messages], out}
+			if err := r.read(ctx, isThorough); err != nil {
+				return err
+			}
+		}
+		if after, _ := json.Marshal(all); out.weight > 0 || !bytes.Equal(before, after) {
+			err = out.Flush()
+		}
+		if err != nil || !isThorough {
 			return err
 		}
-		return checkLayout(ctx, db, schema, h.layoutsIn(schema))
+		return checkLayout(ctx, db, schema, layouts)
 	})
 }
 
 func (h Historian) layoutsIn(schema database.Schema) []Layout {
 	return slices.DeleteFunc(slices.Clone(h), func(l Layout) bool { return !schema.Has(l.names()...) })
-}
-
-func (h Historian) read(ctx context.Context, db *database.DB, schema database.Schema, stored []byte, emit func(harness.Chunk) error) error {
-	all := parsePositions(stored, h)
-	out := NewChunker(all, emit)
-	var readers []reader
-	for _, l := range h.layoutsIn(schema) {
-		all[l.Messages] = cmp.Or(all[l.Messages], new(position))
-		readers = append(readers, reader{source{l, db, schema}, all[l.Messages], out})
-	}
-	before, _ := json.Marshal(all) // plain data
-	for _, r := range readers {
-		if err := r.readNews(ctx); err != nil {
-			return err
-		}
-	}
-	hasNews := out.weight > 0
-	for _, r := range readers {
-		if err := r.compare(ctx, hasNews); err != nil {
-			return err
-		}
-	}
-	if after, _ := json.Marshal(all); out.weight == 0 && bytes.Equal(before, after) {
-		return nil
-	}
-	return out.Flush()
 }
 
 // Texts implements harness.Historian.

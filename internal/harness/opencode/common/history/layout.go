@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common/record"
@@ -23,8 +24,6 @@ type Tables struct {
 	Sessions, Messages string
 	// Parts is empty if a message holds its parts.
 	Parts string
-	// Order lists the columns that put a session's messages in order.
-	Order []string
 }
 
 func (t Tables) names() []string {
@@ -83,6 +82,7 @@ const (
 
 // Document is the JSON of a message or a part.
 type Document struct {
+	// Data must not be changed.
 	Data []byte
 	// Problem is why there is no data.
 	Problem string
@@ -94,7 +94,8 @@ var SelectData = fmt.Sprintf(`iif(octet_length(data) > %d, NULL, CAST(ifnull(dat
 // Scan implements sql.Scanner, for SelectData.
 func (d *Document) Scan(value any) error {
 	text, isRead := value.(string)
-	*d = Document{Data: []byte(text)}
+	// A copy would double the garbage of a first index.
+	*d = Document{Data: unsafe.Slice(unsafe.StringData(text), len(text))}
 	if !isRead {
 		d.Problem = TooLarge
 	}

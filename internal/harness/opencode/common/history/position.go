@@ -30,6 +30,8 @@ func parsePositions(stored []byte, layouts []Layout) positions {
 	return all
 }
 
+func (all positions) add(l Layout) { all[l.Messages] = cmp.Or(all[l.Messages], new(position)) }
+
 // position is how far one layout has been read.
 type position struct {
 	Messages, Parts watermark

@@ -2,9 +2,7 @@ package history
 
 import (
 	"context"
-	"iter"
 	"regexp"
-	"strings"
 	"sync"
 
 	"covey/internal/harness"
@@ -45,9 +43,6 @@ var (
 		return regexp.MustCompile(` \(@.+ subagent\)$`)
 	})
 )
-
-// FirstMessages is how many of a session's messages are searched for its first prompt.
-const FirstMessages = 8
 
 // Describe returns what the row says of the session. One that has no title of its own gets its first prompt.
 func (s Session) Describe(firstPrompt func() (string, error)) (harness.Session, error) {
@@ -107,31 +102,3 @@ func (s Stored) DB() *database.DB { return s.source.db }
 
 // Has reports whether the database has some tables.
 func (s Stored) Has(tables Tables) bool { return s.source.schema.Has(tables.names()...) }
-
-// OldestFirst yields the ids of the session's messages, and reads little more of them than is asked for.
-func (s Stored) OldestFirst(ctx context.Context) iter.Seq2[string, error] { return s.ids(ctx, " ASC") }
-
-// NewestFirst is the reverse of OldestFirst.
-func (s Stored) NewestFirst(ctx context.Context) iter.Seq2[string, error] { return s.ids(ctx, " DESC") }
-
-func (s Stored) ids(ctx context.Context, direction string) iter.Seq2[string, error] {
-	query := s.source.sql(`SELECT id FROM {messages} WHERE session_id = ? AND id NOTNULL ORDER BY `) +
-		strings.Join(s.source.Order, direction+", ") + direction + ` LIMIT ?+0 OFFSET ?+0` // or SQLite compiles it for each limit
-	return func(yield func(string, error) bool) {
-		for offset, limit := 0, 4; ; offset, limit = offset+limit, 4*limit {
-			ids, err := database.Column[string](ctx, s.DB(), query, s.ID, limit, offset)
-			if err != nil {
-				yield("", err)
-				return
-			}
-			for _, id := range ids {
-				if !yield(id, nil) {
-					return
-				}
-			}
-			if len(ids) < limit {
-				return
-			}
-		}
-	}
-}

@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,15 +31,21 @@ func mayHoldConversations(t database.Table) bool {
 }
 
 // checkLayout returns harness.ErrUnknownLayout if the database holds history outside its known layouts.
-func checkLayout(ctx context.Context, db *database.DB, all database.Schema, known []Layout) error {
-	names := slices.Sorted(maps.Keys(all))
+func checkLayout(ctx context.Context, db *database.DB, names database.Schema, known []Layout) error {
+	isFamiliar := len(known) > 0
 	var unread []string
 	for _, name := range names {
-		t := all[name]
-		isKnown := slices.ContainsFunc(known, func(l Layout) bool { return slices.Contains(l.names(), name) })
-		if isKnown || !mayHoldConversations(t) {
+		if slices.ContainsFunc(known, func(l Layout) bool { return slices.Contains(l.names(), name) }) {
 			continue
 		}
+		t, err := db.Describe(ctx, name)
+		if err != nil {
+			return err
+		}
+		if !mayHoldConversations(t) {
+			continue
+		}
+		isFamiliar = true
 		search := `SELECT 1 FROM ` + database.Quote(name) + ` LIMIT 1`
 		if len(known) > 0 {
 			search = unreadUsageQuery(t, known)
@@ -58,7 +63,7 @@ func checkLayout(ctx context.Context, db *database.DB, all database.Schema, know
 	}
 	// A new database starts with the record of its migrations.
 	isNew := !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "migration") })
-	if !isNew && !slices.ContainsFunc(names, func(name string) bool { return mayHoldConversations(all[name]) }) {
+	if !isNew && !isFamiliar {
 		return fmt.Errorf("%w: covey knows none of its tables", harness.ErrUnknownLayout)
 	}
 	return nil

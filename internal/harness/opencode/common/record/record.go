@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonscan"
 )
 
 // Millis is OpenCode's form of a time: Unix milliseconds. Zero means none.
@@ -25,6 +26,19 @@ func Latest(times ...Millis) (latest Millis) {
 		}
 	}
 	return latest
+}
+
+// ScanTimes reads the times of a message.
+func ScanTimes(s *jsonscan.Scanner) (created, completed Millis) {
+	for key := range s.Members() {
+		switch string(key) {
+		case "created":
+			created = Millis(s.Number())
+		case "completed":
+			completed = Millis(s.Number())
+		}
+	}
+	return created, completed
 }
 
 // Ref names a session.

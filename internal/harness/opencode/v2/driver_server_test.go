@@ -11,10 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"covey/e2e/rig"
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
+	"covey/internal/harness/historytest"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
@@ -58,7 +62,7 @@ func TestWorkersOnOneServer(t *testing.T) {
 	t.Run("several options", b.picksSeveralOptions)
 	t.Run("no way round", b.withholdsTools)
 	t.Run("the gate", b.holdsEachCall)
-	t.Run("a compaction", b.countsACompaction)
+	t.Run("compactions", b.countsCompactions)
 	t.Run("the environment", b.hidesTheServersEnvironment)
 	t.Run("a slow MCP server", b.waitsForMCPServers)
 	t.Run("a subagent", b.runsAWorkersSubagent)
@@ -134,20 +138,46 @@ func (b bench) reloadPlugins(dir string) {
 	})
 }
 
-func (b bench) countsACompaction(t *testing.T) {
-	gate := scripted.NewGate()
-	b.Model.Script("grow long", scripted.Say("Long.").HeldBy(gate))
-	w := b.Start(t, b.Spec("grow long"))
-	w.Until("a reply", func() bool { return w.Result != "" })
-	if err := (&session{client: b.server.client, id: w.SessionID}).post(b.Context(), "/compact", object{}); err != nil {
+// countsCompactions has one that works, and one whose summary OpenCode rejects twice.
+func (b bench) countsCompactions(t *testing.T) {
+	for _, summary := range []string{"## Objective\n- Grow long.", "No summary."} {
+		gate := scripted.NewGate()
+		b.Model.Script("grow long", scripted.Say("Looking.").And(scripted.Shell("false")), scripted.Say("Long.").HeldBy(gate))
+		b.Model.Loop("You MUST use this format", scripted.Say(summary))
+		w := b.Start(t, b.allowing("grow long"))
+		w.Until("the last reply", func() bool { return w.Result == "Long." })
+		if err := (&session{client: b.server.client, id: w.SessionID}).post(b.Context(), "/compact", object{}); err != nil {
+			t.Fatal(err)
+		}
+		gate.Release()
+
+		w.WantReply("Long.")
+		served := b.Model.Ledger().Where(func(r scripted.Request) bool { return r.Session == w.SessionID })
+		if got, want := w.Usage().Tokens, served.Totals().Tokens; got != want || len(served) < 3 {
+			t.Errorf("the worker counts %+v, and the model served %+v in %d calls", got, want, len(served))
+		}
+		if noted := len(w.StepsOf(model.StepNote)) == 1; noted != strings.HasPrefix(summary, "##") {
+			t.Errorf("after the summary %q, a compaction is noted: %t", summary, noted)
+		}
+		b.wantInHistory(t, w)
+	}
+}
+
+// wantInHistory checks that the real database has a finished worker's calls and steps, under the same ids.
+func (b bench) wantInHistory(t *testing.T, w *harnesstest.Worker) {
+	t.Helper()
+	var chunks []harness.Chunk
+	err := historian.Read(b.Context(), common.DatabasePath(b.Env), nil, func(chunk harness.Chunk) error {
+		chunks = append(chunks, chunk)
+		return nil
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	gate.Release()
-
-	w.WantReply("Long.")
-	served := b.Model.Ledger().Where(func(r scripted.Request) bool { return r.Session == w.SessionID })
-	if got, want := w.Usage().Tokens, served.Totals().Tokens; got != want || len(served) < 2 || !slices.Contains(w.Activities, common.Compacting) {
-		t.Errorf("the worker counts %+v, and the model served %+v in %d calls", got, want, len(served))
+	stored := historytest.Summarize(map[string][]harness.Chunk{databasePath: chunks}).Sessions[w.SessionID]
+	onlyStored := cmpopts.IgnoreFields(model.Call{}, "DedupKey")
+	if diff := cmp.Diff(stored.Calls, w.Calls, onlyStored) + cmp.Diff(stored.Steps, w.Steps); diff != "" {
+		t.Errorf("calls and steps (-history +worker):\n%s", diff)
 	}
 }
 

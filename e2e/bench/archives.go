@@ -33,7 +33,7 @@ func archive(path string, create func(path string, seed uint64) (*history.Archiv
 	return func(ctx context.Context, m *rig.Machine) error {
 		var results []archiveResult
 		path := filepath.Join(m.Home, path)
-		for _, sessions := range []int{archiveSessions, 10 * archiveSessions} {
+		for _, sessions := range []int{archiveSessions, 11 * archiveSessions} { // at least ten times the bytes
 			a, err := create(path, 1)
 			if err != nil {
 				return err

@@ -96,6 +96,12 @@ func TestWorkAfterAMigrationCountsOnce(t *testing.T) {
 	want[sourceKey]++
 	followed.wantCalls(want)
 
+	followed.exec(`UPDATE session_v2 SET version = '2.2.5' WHERE id = ?`, newForkKey)
+	afresh := historytest.Read(t, New(""), historytest.Load(t, followed.Dir, ""))
+	if version := afresh.Versions[databasePath]; version != "2.2.5" {
+		t.Errorf("the database was written by %q, want the latest release", version)
+	}
+
 	steps := followed.Read().Sessions[sourceKey].Steps
 	texts, err := New("").Texts(t.Context(), followed.Path(databasePath), sourceKey, func(string) bool { return true })
 	followed.check(err)

@@ -1,10 +1,11 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
+
+	"golang.org/x/mod/semver"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -71,7 +72,7 @@ func (c *Chunker) Add(ctx context.Context, from Conversation, version string, ch
 				session.Calls, session.Steps = make([]model.Call, 0, left), make([]model.Step, 0, 2*left)
 			}
 			c.addEntry(&session, e)
-			c.chunk.Version = cmp.Or(c.chunk.Version, version)
+			c.noteVersion(version)
 			added(e)
 		}
 	}
@@ -81,6 +82,13 @@ func (c *Chunker) Add(ctx context.Context, from Conversation, version string, ch
 	}
 	c.addSession(session)
 	return err
+}
+
+// noteVersion keeps the latest release, since an upgraded database has sessions of several.
+func (c *Chunker) noteVersion(version string) {
+	if known := c.chunk.Version; version != known && (known == "" || semver.Compare("v"+version, "v"+known) > 0) {
+		c.chunk.Version = version
+	}
 }
 
 func (c *Chunker) addSession(s harness.Session) {

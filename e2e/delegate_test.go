@@ -64,7 +64,15 @@ func expectWorkers(t *testing.T, parent model.RunDetail, n int, status model.Sta
 
 func TestClaudeCodeDelegatesThroughMCP(t *testing.T) {
 	t.Parallel()
-	m := newDelegatingMachine(t, rig.Claude, rig.OpenCode)
+	for _, h := range openCodeVersions {
+		t.Run("to "+string(h), func(t *testing.T) {
+			t.Parallel()
+			testClaudeCodeDelegates(t, newDelegatingMachine(t, rig.Claude, h))
+		})
+	}
+}
+
+func testClaudeCodeDelegates(t *testing.T, m *rigtest.Machine) {
 	m.Model.Script("count apples", scripted.Say("Three apples."))
 	m.Model.Script("count plums", startTasks("plain", "count apples"), scripted.Say("Five plums."))
 	m.Model.Script("count pears",

@@ -19,21 +19,26 @@ func TestLiveStatus(t *testing.T) {
 		setUp   bool
 		route   string
 	}{
-		"claude":            {rig.Claude, false, "through keys"},
-		"claude with hooks": {rig.Claude, true, "through its hook"},
-		"opencode":          {rig.OpenCode, false, "through keys"},
+		"claude":                    {rig.Claude, false, "through keys"},
+		"claude with hooks":         {rig.Claude, true, "through its hook"},
+		"opencode":                  {rig.OpenCode, false, "through keys"},
+		"opencode2":                 {rig.OpenCode2, false, "through keys"},
+		"opencode2 with the plugin": {rig.OpenCode2, true, "through protocol"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := rigtest.New(t, c.harness)
 			expect(t, m.Covey("ps"), 0)
 			if c.setUp {
-				expect(t, m.Covey("setup", "--yes", string(c.harness)), 0)
+				expect(t, m.Covey("setup", "--yes", c.harness.Name()), 0)
 			}
 			s := startTUI(t, m, c.harness)
-			s.worksAsksAndIdles(c.setUp)
+			s.worksAsksAndIdles(c.setUp && c.harness == rig.Claude)
 			expect(t, m.Covey("audit"), 0, "allowed by a person, "+c.route)
 			s.delegates(c.harness)
+			if c.harness != rig.Claude {
+				expectTotals(t, query[model.UsageReport](t, m, "usage").Total, s.recorded())
+			}
 			s.fails()
 			s.isInterruptedAndKilled()
 		})
@@ -81,15 +86,21 @@ func (s session) delegates(h rig.Harness) {
 	s.say("second job")
 	m.WaitForModel(held("look around"))
 	reason := model.ReasonSubagent
-	if h == rig.OpenCode {
+	if h != rig.Claude {
 		reason = "" // it waits for its subagent in mid-turn
 	}
 	s.awaitStatus(model.StatusRunning, reason)
 	eventually(s.t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Status == model.StatusRunning }, "ps")
 
 	gate.Release()
-	s.awaitStatus(model.StatusBlocked, "touch found")
-	expect(s.t, m.Covey("answer", s.awaitAsk("touch found").ID, "allow"), 0)
+	blocked := s.awaitStatus(model.StatusBlocked, "touch found")[0]
+	if h == rig.OpenCode2 && strings.HasPrefix(blocked.Reason, "permission") {
+		s.t.Errorf("the reason %q names no child", blocked.Reason)
+	}
+	if blocked.Evidence != string(model.SourcePlugin) { // which needs no dialog
+		s.awaitAsk("touch found")
+	}
+	expect(s.t, m.Covey("answer", nextAsk(s.t, m).ID, "allow"), 0)
 	s.awaitStatus(model.StatusIdle, "")
 	eventually(s.t, m, func(runs []model.Run) bool {
 		return runs[1].Status == model.StatusCompleted && runs[1].Result == "Found it."
@@ -120,7 +131,7 @@ func (s session) isInterruptedAndKilled() {
 	s.pane.Press("C-u")
 	s.say("endless job two")
 	root := s.awaitStatus(model.StatusRunning, "")[0]
-	m.Kill(root.PID)
+	s.kill(root)
 	eventually(s.t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(s.t, m.Covey("open", root.ID), 0, "cd "+m.Project+" && ", root.SessionID)
 }

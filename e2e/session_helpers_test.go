@@ -3,13 +3,18 @@ package e2e
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/harness/opencode/common/database"
 	"covey/internal/model"
 )
+
+var openCodeVersions = []rig.Harness{rig.OpenCode, rig.OpenCode2}
 
 // session is a real TUI in a pane.
 type session struct {
@@ -28,6 +33,7 @@ func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"), `{"permission": {"bash": "ask"}}`)
 	pane := m.Terminal(100, 35, "opencode")
 	pane.WaitFor("Ask anything")
+	pane.WaitFor("· " + scripted.LargeModel) // until it has a model, Enter does nothing
 	return session{pane, t, m}
 }
 
@@ -60,4 +66,41 @@ func (s session) awaitAsk(summary string) model.Ask {
 	return eventually(s.t, s.m, func(asks []model.Ask) bool {
 		return len(asks) == 1 && strings.Contains(asks[0].Summary, summary) && len(asks[0].Actions) > 0
 	}, "asks")[0]
+}
+
+// kill kills the process of a session. On OpenCode 2 those are the TUI, and then the service, which the TUI would restart.
+func (s session) kill(root model.Run) {
+	s.t.Helper()
+	service, hasService := s.m.OpenCodeService()
+	if !hasService {
+		s.m.Kill(root.PID)
+		return
+	}
+	tui, _ := strconv.Atoi(strings.TrimSpace(s.m.Run("tmux", "display-message", "-p", "-t", s.pane.ID, "#{pane_pid}").Stdout))
+	s.m.Kill(tui)
+	s.m.Kill(service)
+}
+
+// storedIDs runs a query of one column on OpenCode's database.
+func (s session) storedIDs(query string, args ...any) (ids []string) {
+	s.t.Helper()
+	err := database.Use(filepath.Join(s.m.Home, openCodeDatabase), func(db *database.DB) (err error) {
+		ids, err = database.Column[string](s.m.Context(), db, query, args...)
+		return err
+	})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return ids
+}
+
+// recorded returns the calls that OpenCode keeps the usage of. Only 2 does so for a session's title.
+func (s session) recorded() scripted.Ledger {
+	ledger := s.m.Model.Ledger()
+	if _, isV2 := s.m.OpenCodeService(); isV2 {
+		for i := range ledger {
+			ledger[i].Side = false
+		}
+	}
+	return ledger
 }

@@ -1,17 +1,11 @@
 package e2e
 
 import (
-	"context"
-	"encoding/json"
-	"net"
-	"net/http"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
@@ -21,7 +15,15 @@ const wakePhrase = "workers that you started have ended"
 
 func TestSubagentsInOpenCode(t *testing.T) {
 	t.Parallel()
-	m := rigtest.New(t, rig.OpenCode)
+	for _, h := range openCodeVersions {
+		t.Run(string(h), func(t *testing.T) {
+			t.Parallel()
+			testSubagents(t, rigtest.New(t, h))
+		})
+	}
+}
+
+func testSubagents(t *testing.T, m *rigtest.Machine) {
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"),
 		`{"permission": {"bash": "ask"}, "agent": {"chief": {"mode": "primary", "prompt": "You are the chief."}}}`)
 	m.WriteFile(m.SettingsFile(),
@@ -29,8 +31,10 @@ func TestSubagentsInOpenCode(t *testing.T) {
 	expect(t, m.Covey("setup", "--yes", "opencode"), 0, "tui.ts (new, ")
 	expect(t, m.Covey("doctor"), 0, "plugin installed")
 	expect(t, m.Covey("ps"), 0)
-	s := session{m.Terminal(120, 40, "opencode", "--agent", "chief"), t, m}
+	s := session{m.Terminal(120, 40, "opencode"), t, m}
 	s.pane.WaitFor("Ask anything")
+	s.pane.WaitFor("Build · " + scripted.LargeModel)
+	s.chooseAgent("chief")
 
 	root := s.startsTwoSubagents()
 	s.runsAWorkflow(root)
@@ -39,7 +43,7 @@ func TestSubagentsInOpenCode(t *testing.T) {
 
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "orphan job"), 2, "--parent")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", "ses_unknown", "orphan job"), 2, "ses_unknown")
-	m.Kill(root.PID)
+	s.kill(root)
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	expect(t, m.Covey("run", "--agent", "twin", "--kind", "subagent", "--parent", root.ID, "orphan job"), 2, "OpenCode")
 	if children := query[model.RunDetail](t, m, "show", root.ID).Children; len(children) != 5 {
@@ -55,11 +59,37 @@ func (s session) command(name, title string) {
 	s.pane.Press("Enter")
 }
 
+// chooseAgent switches the TUI to one of OpenCode's agents.
+func (s session) chooseAgent(name string) {
+	s.t.Helper()
+	s.pane.Press("C-x", "a")
+	s.pane.WaitFor("Select agent")
+	s.command(name, name)
+	s.pane.WaitFor(strings.ToUpper(name[:1]) + name[1:] + " · ")
+}
+
 // awaitChildInView waits until the subagent with a task is in view.
 func (s session) awaitChildInView(task string) string {
 	s.t.Helper()
-	s.pane.WaitFor("Parent up")
+	footer, _ := s.childView()
+	s.pane.WaitFor(footer)
 	return s.pane.WaitFor(task)
+}
+
+// childView returns what shows that a subagent is in view, and the key that leaves it.
+func (s session) childView() (footer, backKey string) {
+	if _, isV2 := s.m.OpenCodeService(); isV2 {
+		return "Subagents  Shell", "Escape"
+	}
+	return "Parent up", "Up"
+}
+
+// leaveChild goes back to the parent, which shows some text.
+func (s session) leaveChild(text string) {
+	s.t.Helper()
+	_, backKey := s.childView()
+	s.pane.Press(backKey)
+	s.pane.WaitFor(text)
 }
 
 func (s session) startsTwoSubagents() model.Run {
@@ -93,22 +123,20 @@ func (s session) startsTwoSubagents() model.Run {
 	}
 
 	calls := m.Model.Ledger().Totals().Calls
-	s.command("/orchestrator.workers", "List workers")
+	s.command("/covey.workers", "List workers")
 	contains(t, s.pane.WaitFor("Workers"), "coder-1", "coder-2", "running")
 	s.pane.Press("Enter")
 	s.awaitChildInView("map the north")
 	expect(t, m.Covey("open", root.ID), 0)
 	s.pane.WaitFor("Both are on their way.")
-	s.command("/orchestrator.trace.coder-2", "Trace coder-2")
+	s.command("/covey.trace.coder-2", "Trace coder-2")
 	contains(t, s.pane.WaitFor("newest step first"), "map the south")
 	s.pane.Press("Enter")
 	s.awaitChildInView("map the south")
-	s.pane.Press("Up")
-	s.pane.WaitFor("Both are on their way.")
+	s.leaveChild("Both are on their way.")
 	s.command("/orchestrator.open.coder-1", "Open coder-1")
-	contains(t, s.awaitChildInView("map the north"), "Press Up to return")
-	s.pane.Press("Up")
-	s.pane.WaitFor("Both are on their way.")
+	contains(t, s.awaitChildInView("map the north"), " to return to the parent")
+	s.leaveChild("Both are on their way.")
 	if now := m.Model.Ledger().Totals().Calls; now != calls {
 		t.Errorf("the commands made %d model calls", now-calls)
 	}
@@ -128,38 +156,25 @@ func (s session) startsTwoSubagents() model.Run {
 		return strings.Contains(heard(l), "Hills.") && strings.Contains(heard(l), "Marshes.") && l[len(l)-1].Completed
 	})
 	eventually(t, m, func(d model.RunDetail) bool {
-		return d.Status == model.StatusIdle && d.TreeUsage.Calls == m.Model.Ledger().Totals().Calls
+		return d.Status == model.StatusIdle && d.TreeUsage.Calls == s.recorded().Totals().Calls
 	}, "show", root.ID)
 	reports := heard(m.Model.Ledger())
 	if strings.Count(reports, "Hills.") != 1 || strings.Count(reports, "Marshes.") != 1 {
 		t.Errorf("want each result once in:\n%s", reports)
 	}
 	contains(t, m.Model.Ledger().For(wakePhrase)[0].System, "You are the chief.")
-	expectTotals(t, query[model.RunDetail](t, m, "show", root.ID).TreeUsage, m.Model.Ledger())
+	expectTotals(t, query[model.RunDetail](t, m, "show", root.ID).TreeUsage, s.recorded())
 	return root
 }
 
-// childSessions asks OpenCode itself, through the plugin's socket.
-func (s session) childSessions(parent model.Run) (ids []string) {
+// childSessions reads OpenCode's own table.
+func (s session) childSessions(parent model.Run) []string {
 	s.t.Helper()
-	socket := s.m.State().Path("opencode/live/" + strconv.Itoa(parent.PID) + ".sock")
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", socket)
-	}}
-	request, _ := http.NewRequestWithContext(s.m.Context(), http.MethodGet, "http://opencode/session/"+parent.SessionID+"/children", nil)
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		s.t.Fatal(err)
+	table := "session"
+	if _, isV2 := s.m.OpenCodeService(); isV2 {
+		table = "session_v2"
 	}
-	defer response.Body.Close()
-	var children []struct{ ID string }
-	if err := json.NewDecoder(response.Body).Decode(&children); err != nil {
-		s.t.Fatal(err)
-	}
-	for _, child := range children {
-		ids = append(ids, child.ID)
-	}
-	return ids
+	return s.storedIDs("SELECT id FROM "+table+" WHERE parent_id = ?", parent.SessionID)
 }
 
 func (s session) hostsAForegroundWorker(root model.Run) {
@@ -197,10 +212,9 @@ func (s session) runsAWorkflow(root model.Run) {
 	s.say("research the rivers")
 	m.WaitForModel(held("Investigate this question:\n\nupstream"))
 	s.pane.WaitFor("The workflow is under way.")
-	s.command("/orchestrator.open.investigate-1", "Open investigate-1")
+	s.command("/covey.open.investigate-1", "Open investigate-1")
 	s.awaitChildInView("From the hills.")
-	s.pane.Press("Up")
-	s.pane.WaitFor("The workflow is under way.")
+	s.leaveChild("The workflow is under way.")
 
 	gate.Release()
 	s.awaitStatus(model.StatusBlocked, "step investigate failed: 1 of 2 items")

@@ -21,6 +21,8 @@ type Edit struct {
 	Path string
 	// Owned says that all of the file is covey's, as is its folder.
 	Owned bool
+	// Obsolete says why what the edit installs is of no use here. Set-up then removes it.
+	Obsolete string
 	// Install also updates what another release or copy of covey has left.
 	Install func(content []byte) ([]byte, error)
 	// Remove takes out what any release or copy has put in, and nothing else.

@@ -108,6 +108,23 @@ type Question struct {
 	Multiple bool     `json:"multiple,omitempty" doc:"Whether it takes several of its options."`
 }
 
+// OptionsIn returns the labels that a reply lists between commas, or nil if it is an answer in words.
+func (q Question) OptionsIn(reply string) (labels []string) {
+	isOption := func(label string) bool {
+		return slices.ContainsFunc(q.Options, func(o Option) bool { return o.Label == label })
+	}
+	if isOption(reply) {
+		return []string{reply}
+	}
+	for label := range strings.SplitSeq(reply, ",") {
+		if label = strings.TrimSpace(label); !isOption(label) {
+			return nil
+		}
+		labels = append(labels, label)
+	}
+	return labels
+}
+
 // Option is an answer that a question suggests.
 type Option struct {
 	Label       string `json:"label"`

@@ -1,20 +1,23 @@
 package setup
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"covey/internal/harness"
 	"covey/internal/model"
 )
 
-// Checks says, for each thing that a harness's edits install, whether it is in place.
+// Checks says, for each thing that a harness's edits install, whether it is in place, and names what is obsolete and still there.
 func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
 	for len(edits) > 0 {
 		n := 1
-		for n < len(edits) && edits[n].Name == edits[0].Name {
+		for n < len(edits) && edits[n].Name == edits[0].Name && edits[n].Obsolete == edits[0].Obsolete {
 			n++
 		}
-		checks = append(checks, checkOne(harnessName, edits[:n]))
+		if check := checkOne(harnessName, edits[:n]); edits[0].Obsolete == "" || check.Level != model.CheckFine {
+			checks = append(checks, check)
+		}
 		edits = edits[n:]
 	}
 	return checks
@@ -36,7 +39,7 @@ func checkOne(harnessName string, edits []harness.Edit) model.Check {
 	}
 	finding := name + " not installed"
 	if leftovers, _ := plan(edits, fileEdits.remove); len(leftovers) > 0 {
-		finding = name + " stale: incomplete, or set up by another copy of covey"
+		finding = cmp.Or(edits[0].Obsolete, name+" stale: incomplete, or set up by another copy of covey")
 	}
 	return model.Check{Subject: harnessName, Level: model.CheckLacking, Finding: finding, Fix: `Run "covey setup ` + harnessName + `".`}
 }

@@ -35,8 +35,15 @@ type Change struct {
 // OwnsFile reports whether all of the file is covey's, as is its folder.
 func (c *Change) OwnsFile() bool { return c.ownsFile }
 
-// Install plans the changes that put edits in place. It writes nothing.
-func Install(edits []harness.Edit) ([]*Change, error) { return plan(edits, fileEdits.install) }
+// Install plans the changes that put edits in place, and undo those that are obsolete. It writes nothing.
+func Install(edits []harness.Edit) ([]*Change, error) {
+	return plan(edits, func(f fileEdits, content []byte) ([]byte, error) {
+		if f[0].Obsolete != "" {
+			return f.remove(content)
+		}
+		return f.install(content)
+	})
+}
 
 // Remove plans the changes that undo edits. It writes nothing.
 func Remove(dir statedir.Dir, edits []harness.Edit) ([]*Change, error) {

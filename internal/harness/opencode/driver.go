@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 var _ harness.Driver = (*Harness)(nil)
@@ -23,7 +24,9 @@ func (h *Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan ha
 }
 
 func (h *Harness) driverFor(ctx context.Context, spec harness.Spec) harness.Driver {
-	if h.versions.isV1(ctx, spec.Program, spec.Env) {
+	// A subagent's parent may have been started before an upgrade.
+	isUnderV1 := spec.Kind == model.KindSubagent && spec.Parent != nil && h.v1.Hosts(ctx, spec.Env, spec.Parent.SessionID)
+	if isUnderV1 || h.versions.isV1(ctx, spec.Program, spec.Env) {
 		return h.v1
 	}
 	return h.v2

@@ -1,7 +1,12 @@
 package opencode
 
 import (
+	"context"
+	"slices"
+
 	"covey/internal/harness"
+	v2 "covey/internal/harness/opencode/v2"
+	"covey/internal/model"
 )
 
 var (
@@ -10,3 +15,14 @@ var (
 	_ harness.Responder = (*Harness)(nil)
 	_ harness.Host      = (*Harness)(nil)
 )
+
+// LiveSessions implements harness.Registry. What a plugin says of a session stands before what the database does.
+func (h *Harness) LiveSessions(ctx context.Context, env model.Env) []harness.LiveSession {
+	sessions := h.Bridge.LiveSessions(ctx, env)
+	for _, stored := range v2.ServiceSessions(ctx, env) {
+		if !slices.ContainsFunc(sessions, func(s harness.LiveSession) bool { return s.ID == stored.ID }) {
+			sessions = append(sessions, stored)
+		}
+	}
+	return sessions
+}

@@ -33,7 +33,7 @@ type Harness struct {
 // it creates when it first starts a server.
 func New(dir string) *Harness {
 	return &Harness{
-		Observer: pane.Observer{v1.Dialect{}}, Bridge: bridge.New(v1.Sessions),
+		Observer: pane.Observer{v2.Dialect{}, v1.Dialect{}}, Bridge: bridge.New(v2.Sessions, v1.Sessions),
 		v1: v1.New(dir), v2: v2.New(dir), versions: versionCache{asking: make(chan struct{}, 1)},
 	}
 }

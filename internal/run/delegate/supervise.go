@@ -122,6 +122,8 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	case isLive:
 		s.announce(ctx, v, env, slices.DeleteFunc(slices.Clone(workers), model.Run.IsGroup))
 		s.reportEnds(ctx, v, env, workers)
+	case v.wasLive && allEnded && err == nil:
+		s.reportEnds(ctx, v, env, workers) // a session that no screen shows was live only through its workers
 	case v.wasLive && !allEnded:
 		s.logFailure(ctx, s.pool.Cancel(ctx, parentID, model.ReasonParentEnded))
 	}

@@ -25,7 +25,8 @@ A dialog that covey does not know takes only such a number.
 A workflow's pause takes continue, retry, skip or stop.`,
 		Example: `  covey answer 9c1e allow
   covey answer 9c1e deny "Use the staging database"
-  covey answer 77b0 2`,
+  covey answer 77b0 2
+  covey answer 5d2f 1,3`,
 		Args: argCount(2, -1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := c.Look(ctx); err != nil {
@@ -71,14 +72,33 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 		words = []string{strings.Join(words, " ")}
 	}
 	for i := range min(len(words), len(ask.Questions)) {
-		options := ask.Questions[i].Options
-		if n, err := strconv.Atoi(words[i]); err == nil && n >= 1 && n <= len(options) {
-			words[i] = options[n-1].Label
-		} else if err == nil && len(words[i]) == 1 && len(options) > 0 {
-			return model.Answer{}, model.Invalid("there is no option %d", n).WithFix("Choose from 1 to %d, or answer in words.", len(options))
+		reply, err := withLabels(ask.Questions[i], words[i])
+		if err != nil {
+			return model.Answer{}, err
 		}
+		words[i] = reply
 	}
 	return model.Answer{Allow: true, Replies: words}, nil
+}
+
+// withLabels puts an option's label in place of its number. A question that takes several has them between commas.
+func withLabels(question model.Question, reply string) (string, error) {
+	numbers := []string{reply}
+	if question.Multiple {
+		numbers = strings.Split(strings.ReplaceAll(reply, ", ", ","), ",")
+	}
+	var labels []string
+	for _, number := range numbers {
+		switch n, err := strconv.Atoi(number); {
+		case err == nil && n >= 1 && n <= len(question.Options):
+			labels = append(labels, question.Options[n-1].Label)
+		case err == nil && len(number) == 1 && len(question.Options) > 0:
+			return "", model.Invalid("there is no option %d", n).WithFix("Choose from 1 to %d, or answer in words.", len(question.Options))
+		default:
+			return reply, nil
+		}
+	}
+	return strings.Join(labels, ", "), nil
 }
 
 func invalidAnswer(ask model.Ask, words []string) error {

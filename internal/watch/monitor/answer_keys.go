@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -46,10 +47,19 @@ func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.A
 	}
 
 	k := keyboard{server: tmux.Server{Socket: pane.Socket, Env: m.config.Env}, pane: pane.ID, observer: t.process.Harness}
-	dialog := k.read(ctx).Dialog
-	if dialog == nil || !isSameDialog(dialog, t.dialog) {
+	shown := k.read(ctx)
+	if shown.Dialog == nil || !isSameDialog(shown.Dialog, t.dialog) {
 		return t.ask.Stale()
 	}
+	if shown.NextKey != "" && answer.Allow && len(answer.Replies) == 1 {
+		return k.tick(ctx, shown, answer.Replies[0])
+	}
+	return k.answer(ctx, shown, answer)
+}
+
+// answer makes the choice that gives an answer, and types any words that go with it.
+func (k keyboard) answer(ctx context.Context, shown harness.Screen, answer model.Answer) error {
+	dialog := shown.Dialog
 	choice, words, found := choose(dialog, answer)
 	if !found {
 		return model.Conflict("the dialog has no choice that does just that").WithFix(`Give the number of one; "covey asks" lists them.`)
@@ -58,9 +68,12 @@ func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.A
 		return err
 	}
 
+	if choice.Effect == model.EffectDeny {
+		words = cmp.Or(words, shown.RefusalText)
+	}
 	if words != "" {
 		if !k.await(ctx, func(screen harness.Screen) bool { return screen.AcceptsText }) {
-			return model.Conflict("covey chose %q, but no field opened for your text, so it typed none", choice.Label).WithFix(byHand, run)
+			return model.Conflict("covey chose %q, but no field opened for your text, so it typed none", choice.Label).WithFix("Look at the pane.")
 		}
 		return k.submit(ctx, words)
 	}
@@ -69,6 +82,33 @@ func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.A
 		return errDialogStillOpen
 	}
 	return nil
+}
+
+// tick answers a question that has tick boxes, and goes on to the next page.
+// The reply lists options between commas, or else is an answer in words.
+func (k keyboard) tick(ctx context.Context, shown harness.Screen, reply string) error {
+	question := shown.Dialog.Questions[0]
+	wanted := question.OptionsIn(reply)
+	for i, option := range question.Options {
+		isRight := func(now harness.Screen) bool {
+			return now.NextKey != "" && slices.Contains(now.Ticked, option.Label) == slices.Contains(wanted, option.Label)
+		}
+		if isRight(shown) {
+			continue
+		}
+		if err := k.press(ctx, shown.Dialog.Actions[i].Keys); err != nil {
+			return err
+		}
+		if !k.await(ctx, isRight) {
+			return model.Conflict("the box of %q did not change, so covey went no further", option.Label).WithFix("Look at the pane.")
+		}
+	}
+	if wanted == nil {
+		if err := k.answer(ctx, shown, model.Answer{Allow: true, Replies: []string{reply}}); err != nil {
+			return err
+		}
+	}
+	return k.press(ctx, shown.NextKey)
 }
 
 // choose finds the choice that gives an answer, and the words to type after it.

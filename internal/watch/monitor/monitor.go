@@ -116,6 +116,7 @@ func (m *Monitor) WatchesAny(ctx context.Context, pids []int) bool {
 		for _, s := range m.liveSessions() {
 			watched = append(watched, s.pid)
 		}
+		watched = append(watched, m.snapshot.Servers...) // their sessions' commands descend from no pane
 		for _, process := range m.snapshot.Processes {
 			if process.Program.Team != "" { // a teammate may have no run yet
 				watched = append(watched, process.Info.PID)

@@ -143,7 +143,7 @@ func listsAllSessions(h harness.Harness) bool {
 
 // isAbandoned reports whether a shared daemon keeps a session with nothing to do and nobody to show it to.
 func (m *Monitor) isAbandoned(listing *harness.LiveSession) bool {
-	if !listing.Shared || listing.Parent.Key != "" || isActive(listing.Sign) {
+	if !listing.Shared || listing.Parent.Key != "" || listing.Viewer != 0 || isActive(listing.Sign) {
 		return false
 	}
 	hasActiveChild := slices.ContainsFunc(m.snapshot.Sessions, func(child *harness.LiveSession) bool {

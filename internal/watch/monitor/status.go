@@ -167,7 +167,7 @@ func (r *reconciler) recordLive(s subject, sign model.Sign) {
 	if hook := r.monitor.stateOf(s.root.runID).lastHook; hook != nil {
 		run.Pane = hook.Pane
 	}
-	if process := s.root.process; process != nil && process.Pane != nil {
+	if process := r.processShowing(s.root); process != nil && process.Pane != nil {
 		run.Pane = process.Pane.Pane
 		if process.Ambiguous {
 			run.Evidence += probe.AmbiguousNote
@@ -178,4 +178,12 @@ func (r *reconciler) recordLive(s subject, sign model.Sign) {
 	if sign.Status != model.StatusIdle {
 		r.monitor.scanWithin(busyInterval)
 	}
+}
+
+// processShowing returns the process that shows a root session, or has it in another tab, or nil.
+func (r *reconciler) processShowing(root *session) *probe.Process {
+	if root.process != nil || root.listing == nil {
+		return root.process
+	}
+	return r.monitor.snapshot.Viewer(root.listing)
 }

@@ -3,8 +3,10 @@ package probe
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 // matchByPID gives each process the session that it holds, or is attached to.
@@ -28,8 +30,11 @@ func (s *Snapshot) matchByPID() {
 }
 
 func (p *Process) holds(session *harness.LiveSession) bool {
-	if session.Shared || session.Parent.Key != "" {
+	if session.Parent.Key != "" {
 		return false
+	}
+	if session.Shared {
+		return session.InView && slices.Contains(p.PIDs, session.Viewer)
 	}
 	return slices.Contains(p.PIDs, session.PID) || p.isAttachedTo(session)
 }
@@ -85,10 +90,44 @@ func (p *Process) mayShow(session *harness.LiveSession) bool {
 	if !session.Shared || session.Parent.Key != "" || session.Registry.Info().Name != p.Harness.Info().Name {
 		return false
 	}
+	if slices.Contains(p.PIDs, session.Viewer) { // it is in another of its tabs
+		return false
+	}
 	if p.CapturedAt.IsZero() {
 		return session.Cwd == p.Cwd
 	}
 	return TitleMatches(p.Screen.Title, session.Title) && (session.Cwd == p.Cwd || session.Title != "")
+}
+
+// matchTabs blocks the sessions whose tab says that they wait, where only storage tells of them.
+func (s *Snapshot) matchTabs() {
+	for _, p := range s.Processes {
+		isDialogsTab := func(tab harness.Tab) bool {
+			return p.Screen.Dialog != nil && strings.HasPrefix(p.Screen.Title, tab.Title)
+		}
+		own := slices.IndexFunc(p.Screen.WaitingTabs, isDialogsTab)
+		for i, tab := range p.Screen.WaitingTabs {
+			candidates := filter(s.Sessions, func(c *harness.LiveSession) bool {
+				isShown := c == p.Session && p.Screen.Dialog != nil
+				return c.Shared && c.Parent.Key == "" && c.Sign.Source == model.SourceTranscript && !isShown && strings.HasPrefix(c.Title, tab.Title)
+			})
+			candidates = Prefer(candidates, func(c *harness.LiveSession) bool { return c.Cwd == p.Cwd })
+			if i == own || len(candidates) == 0 {
+				continue
+			}
+			waits := model.Ask{Kind: tab.Waits, Summary: "its dialog is out of view"}
+			candidates[0].Viewer = p.Info.PID
+			candidates[0].Sign = model.Sign{Source: model.SourceScreen, Status: model.StatusBlocked, Reason: waits.Reason(), Time: time.Now()}
+		}
+	}
+}
+
+// Viewer returns the process that has a session as a tab, or nil.
+func (s *Snapshot) Viewer(session *harness.LiveSession) *Process {
+	if i := slices.IndexFunc(s.Processes, func(p *Process) bool { return slices.Contains(p.PIDs, session.Viewer) }); i >= 0 {
+		return s.Processes[i]
+	}
+	return nil
 }
 
 // TitleMatches reports whether a title on screen, which may be cut short, is a session's.

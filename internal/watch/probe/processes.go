@@ -58,8 +58,7 @@ type command struct {
 const startupTime = 5 * time.Second
 
 // findProcesses walks a process table. It leaves out all below a shared daemon, covey's own included.
-func (s *Scanner) findProcesses(table proc.Table, argsOf func(pid int) []string) []*Process {
-	var found []*Process
+func (s *Scanner) findProcesses(table proc.Table, argsOf func(pid int) []string) (found []*Process, servers []int) {
 	commands := map[processID]command{}
 	visited := map[int]bool{}
 
@@ -81,6 +80,9 @@ func (s *Scanner) findProcesses(table proc.Table, argsOf func(pid int) []string)
 
 		switch {
 		case cmd.program.Mode == harness.ModeService:
+			if cmd.harness != nil {
+				servers = append(servers, info.PID)
+			}
 			return
 		case cmd.harness == nil:
 		case len(outer) > 0 && outer[len(outer)-1].isLauncherOf(cmd):
@@ -99,7 +101,7 @@ func (s *Scanner) findProcesses(table proc.Table, argsOf func(pid int) []string)
 		walk(root, nil, nil)
 	}
 	s.commands = commands
-	return found
+	return found, servers
 }
 
 // newProcess describes a process and, if it is a subagent, lists it in the outer ones.

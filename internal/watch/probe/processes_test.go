@@ -37,7 +37,7 @@ func TestSubagentsByProcessTree(t *testing.T) {
 			table[i] = []proc.Info{{PID: i + 1, Parent: i}}
 		}
 		s := Scanner{Harnesses: []harness.Harness{claude.New(), opencode.New(""), codex.New()}}
-		processes := s.findProcesses(table, func(pid int) []string { return strings.Fields(chain[pid-1]) })
+		processes, _ := s.findProcesses(table, func(pid int) []string { return strings.Fields(chain[pid-1]) })
 		if diff := cmp.Diff(c.want, processes[0].Subagents); diff != "" || processes[0].Info.PID != 2 {
 			t.Errorf("%q: %s", c.chain, diff)
 		}

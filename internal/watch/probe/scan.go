@@ -36,15 +36,16 @@ type Snapshot struct {
 	Processes []*Process
 	Panes     []tmux.Pane
 	Sessions  []*harness.LiveSession
+	// Servers are the pids of the harnesses' shared daemons and servers.
+	Servers []int
 }
 
 // Scan reads the process table, the registries that some environments locate, and the harnesses'
 // panes on those environments' tmux servers. With an error, it still returns all else that it saw.
 func (s *Scanner) Scan(ctx context.Context, envs []model.Env) (*Snapshot, error) {
-	snapshot := &Snapshot{
-		Processes: s.findProcesses(proc.Snapshot(), proc.Args),
-		Sessions:  s.listSessions(ctx, envs),
-	}
+	snapshot := new(Snapshot)
+	snapshot.Processes, snapshot.Servers = s.findProcesses(proc.Snapshot(), proc.Args)
+	snapshot.Sessions = s.listSessions(ctx, envs)
 	snapshot.matchByPID()
 
 	var err error
@@ -54,6 +55,7 @@ func (s *Scanner) Scan(ctx context.Context, envs []model.Env) (*Snapshot, error)
 		}
 	}
 	s.matchShared(snapshot)
+	snapshot.matchTabs()
 	return snapshot, err
 }
 

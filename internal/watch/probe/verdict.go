@@ -35,6 +35,15 @@ func (s *Snapshot) Verdict(pane tmux.Pane) model.Verdict {
 		subagents = append(subagents, s.descendantSigns(session.Key, len(s.Sessions))...)
 	}
 
+	for _, tab := range s.Sessions {
+		if tab != process.Session && s.Viewer(tab) == process && process.Screen.Dialog == nil {
+			sign := Judge([]model.Sign{tab.Sign}, s.descendantSigns(tab.Key, len(s.Sessions)))
+			if sign.Status == model.StatusBlocked {
+				subagents = append(subagents, SubagentSign("tab "+tab.Title, sign))
+			}
+		}
+	}
+
 	verdict := process.verdict(Judge(signs, subagents))
 	verdict.Pane, verdict.Target = pane.ID, pane.Target
 	verdict.SessionID, verdict.Subagents = sessionID, process.Subagents

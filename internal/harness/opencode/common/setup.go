@@ -1,7 +1,6 @@
 package common
 
 import (
-	"embed"
 	"encoding/json"
 	"path/filepath"
 
@@ -18,10 +17,10 @@ func SettingsFolder(env model.Env) string {
 	return filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// PluginEdits put a version's plugin in a folder, given its own files and the path of covey.
-func PluginEdits(folder string, own embed.FS, covey string) (edits []harness.Edit) {
+// PluginEdits put a version's plugin in a folder, given its files and the path of covey.
+func PluginEdits(folder string, files []PluginFile, covey string) (edits []harness.Edit) {
 	config, _ := json.MarshalIndent(map[string]any{"covey": covey, "tools": tools.All()}, "", "  ") // plain data
-	for _, file := range append([]PluginFile{{"config.json", append(config, '\n')}}, PluginFiles(own)...) {
+	for _, file := range append([]PluginFile{{"config.json", append(config, '\n')}}, files...) {
 		edits = append(edits, harness.Edit{
 			Name: PluginEdit, Path: filepath.Join(folder, file.Name), Owned: true,
 			Install: func([]byte) ([]byte, error) { return file.Content, nil },

@@ -2,19 +2,15 @@ package v1
 
 import (
 	"context"
-	"errors"
+	"io"
 	"net/http"
 	"net/url"
-	"sync"
-	"time"
 
-	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/bridge"
 	"covey/internal/harness/opencode/common/permission"
+	"covey/internal/model"
 )
-
-// killTimeout is what is left of a stop's three seconds after stopTimeout.
-const killTimeout = time.Second
 
 // userProcess is an OpenCode of the user's, behind the plugin's socket, as a backend.
 type userProcess struct{ client common.Client }
@@ -23,55 +19,36 @@ func (u userProcess) api() common.Client { return u.client }
 func (userProcess) retire()              {}
 func (userProcess) release()             {}
 
-func (u userProcess) catalog(ctx context.Context, dir string) (available common.Catalog, err error) {
-	err = u.client.In(dir).Call(ctx, http.MethodGet, "/covey/catalog", nil, &available)
-	return available, err
+func (u userProcess) catalog(ctx context.Context, dir string) (common.Catalog, error) {
+	return bridge.Catalog(ctx, u.client.In(dir))
 }
 
-// attach opens the worker's stream of events. If that closes, as when the daemon dies, the plugin stops the worker.
 func (userProcess) attach(ctx context.Context, s *session, runID string) (attachment, error) {
-	// The stream outlives ctx, to tell of the stop.
-	streamCtx, closeStream := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, closeStream)()
-	query := "?" + url.Values{"session": {s.id}, "run": {runID}}.Encode()
-	stream, err := s.client.Open(streamCtx, http.MethodGet, "/covey/events"+query, nil)
+	var source eventSource
+	events, unsubscribe := source.Subscribe(s.id)
+	link, err := bridge.Attach(ctx, s.client, s.id, runID, func(stream io.Reader) { source.follow(stream, func() {}) })
 	if err != nil {
-		closeStream()
 		return attachment{}, err
 	}
-	var source eventSource
-	var following sync.WaitGroup
-	events, unsubscribe := source.Subscribe(s.id)
-	following.Go(func() {
-		defer stream.Close()
-		source.follow(stream, func() {})
-	})
 	return attachment{
 		events: events,
-		admit: func(ticket string) error {
-			return s.client.Call(ctx, http.MethodPost, "/covey/admit"+query+"&ticket="+url.QueryEscape(ticket), nil, nil)
-		},
-		kill: func() {
-			ctx, cancel := context.WithTimeout(streamCtx, killTimeout)
-			defer cancel()
-			_ = s.client.Call(ctx, http.MethodPost, "/covey/kill"+query, nil, nil) // the close does it too
-		},
+		admit:  func(ticket string) error { return link.Admit(ctx, ticket) },
+		kill:   link.Kill,
 		close: func() {
 			unsubscribe()
-			closeStream()
-			following.Wait()
+			link.Close()
 		},
 	}, nil
 }
 
 func (u userProcess) explain(ctx context.Context, err error) error {
-	if _, isFault := errors.AsType[*harness.Fault](err); err == nil || isFault {
-		return err
-	}
-	if _, broken := errors.AsType[*url.Error](u.client.Call(ctx, http.MethodGet, "/session/status", nil, nil)); broken {
-		return common.FaultWithFix(harness.CauseTask, "the OpenCode process of its parent has ended", "Open the parent session again.")
-	}
-	return err
+	return bridge.Explain(ctx, u.client, err)
+}
+
+// Hosts reports whether a process of this version has a session open.
+func (h *Harness) Hosts(ctx context.Context, env model.Env, sessionID string) bool {
+	_, ok := h.bridge.Find(ctx, env, sessionID)
+	return ok
 }
 
 // otherAgentsRules returns the rules of the OpenCode agent that a session last used, such as plan, unless that is own.

@@ -26,11 +26,11 @@ func (Dialect) SidebarColumn(whole screen.Lines) int {
 }
 
 // Work implements pane.Dialect.
-func (Dialect) Work(conversation screen.Lines, footer string) harness.Screen {
-	if cause, _, retrying := strings.Cut(footer, "[retrying"); retrying {
+func (Dialect) Work(conversation screen.Lines, footer string, isBusy bool) harness.Screen {
+	if cause, _, retrying := strings.Cut(footer, "[retrying"); isBusy && retrying {
 		return screen.Retrying(strings.TrimLeft(strings.TrimPrefix(cause, "[⋯]"), "⬝■ "))
 	}
-	if conversation.First(isRunningTask) >= 0 {
+	if isBusy && conversation.First(isRunningTask) >= 0 {
 		return screen.Running(model.ReasonSubagent)
 	}
 	return harness.Screen{}
@@ -69,7 +69,7 @@ func (Dialect) Dialog(p pane.Panel) harness.Screen {
 		})
 	case p.Buttons == nil && p.List != nil && p.List.Hint().Says("esc dismiss"):
 		last := p.List.Items[len(p.List.Items)-1]
-		inField := last.Label() == pane.OwnAnswer && last.Description() != ""
+		inField := strings.HasSuffix(last.Label(), pane.OwnAnswer) && last.Description() != ""
 		shown := pane.Question(*p.List, p.List.Above, inField)
 		shown.AcceptsText = inField && last.Description() == pane.OwnAnswer
 		return shown

@@ -3,7 +3,7 @@ package v1
 import (
 	"cmp"
 	"embed"
-	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -27,14 +27,17 @@ var _ harness.Installer = (*Harness)(nil)
 // Edits implements harness.Installer. The files come before the settings that name them.
 func (*Harness) Edits(env model.Env, covey string) (edits []harness.Edit) {
 	settings := common.SettingsFolder(env)
-	edits = common.PluginEdits(filepath.Join(settings, pluginFolder), pluginFiles, covey)
+	edits = common.PluginEdits(filepath.Join(settings, pluginFolder), common.PluginFiles(pluginFiles), covey)
 	edits = append(edits, listPlugin(settings, "server.ts", "opencode.json", "opencode.jsonc", "config.json")...)
-	return append(edits, listPlugin(settings, "tui.ts", "tui.json", "tui.jsonc")...)
+	edits = append(edits, listPlugin(settings, "tui.ts", "tui.json", "tui.jsonc")...)
+	// OpenCode 2 copies the TUI's settings to a file of its own when it first starts.
+	copied := newPluginEntry(settings, "plugins", "tui.ts")
+	return append(edits, harness.Edit{Name: common.PluginEdit, Path: filepath.Join(settings, "cli.json"), Install: copied.remove, Remove: copied.remove})
 }
 
 // listPlugin lists a half of the plugin in one of the settings files with these names, and in none of the others.
 func listPlugin(folder, half string, names ...string) (edits []harness.Edit) {
-	entry := pluginEntry{&url.URL{Scheme: "file", Path: filepath.Join(folder, pluginFolder, half)}}
+	entry := newPluginEntry(folder, "plugin", half)
 	chosen := chooseSettings(folder, names)
 	for _, name := range names {
 		edit := harness.Edit{Name: common.PluginEdit, Path: filepath.Join(folder, name), Install: entry.remove, Remove: entry.remove}
@@ -64,8 +67,15 @@ func chooseSettings(folder string, names []string) string {
 	return cmp.Or(listing, existing, names[0])
 }
 
-// pluginEntry is a half of the plugin in a list of plugins.
-type pluginEntry struct{ url *url.URL }
+// pluginEntry is a half of the plugin in the list of plugins under a key.
+type pluginEntry struct {
+	key string
+	url *url.URL
+}
+
+func newPluginEntry(settings, key, half string) pluginEntry {
+	return pluginEntry{key, &url.URL{Scheme: "file", Path: filepath.Join(settings, pluginFolder, half)}}
+}
 
 // matches also knows the entry in settings that were copied from another home.
 func (e pluginEntry) matches(node jsonedit.Node) bool {
@@ -77,11 +87,11 @@ func (e pluginEntry) install(content []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plugins := doc.Root().Get("plugin")
+	plugins := doc.Root().Get(e.key)
 	if !plugins.Exists() {
-		plugins = doc.Root().Add("plugin", []any{})
+		plugins = doc.Root().Add(e.key, []any{})
 	} else if !plugins.IsList() {
-		return nil, errors.New(`"plugin" is not a list`)
+		return nil, fmt.Errorf("%q is not a list", e.key)
 	}
 	listed := plugins.Children()
 	if i := slices.IndexFunc(listed, e.matches); i < 0 {
@@ -97,7 +107,7 @@ func (e pluginEntry) remove(content []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plugins := doc.Root().Get("plugin")
+	plugins := doc.Root().Get(e.key)
 	if !slices.ContainsFunc(plugins.Children(), e.matches) {
 		return content, nil
 	}

@@ -36,6 +36,10 @@ func poll(ctx context.Context, timeout time.Duration, try func() (done bool)) {
 
 func sessionPath(id, rest string) string { return "/api/session/" + url.PathEscape(id) + rest }
 
+func experimentalPath(id, rest string) string {
+	return "/api/experimental/session/" + url.PathEscape(id) + rest
+}
+
 // sessionInfo is what OpenCode keeps of a session beside its messages.
 type sessionInfo struct {
 	ID       string `json:"id"`

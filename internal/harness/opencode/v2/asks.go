@@ -105,13 +105,18 @@ type formField struct {
 
 func (f formField) isMultiple() bool { return f.Type == "multiselect" }
 
+func (f formField) question(formTitle string) model.Question {
+	question := model.Question{Text: cmp.Or(f.Description, f.Title, formTitle), Multiple: f.isMultiple()}
+	for _, option := range f.Options {
+		question.Options = append(question.Options, option.Option)
+	}
+	return question
+}
+
 func (f form) ask() model.Ask {
 	ask := model.Ask{ID: f.ID, Kind: model.AskQuestion, Tool: "question"}
 	for _, field := range f.Fields {
-		question := model.Question{Text: cmp.Or(field.Description, field.Title, f.Title), Multiple: field.isMultiple()}
-		for _, option := range field.Options {
-			question.Options = append(question.Options, option.Option)
-		}
+		question := field.question(f.Title)
 		ask.Summary = cmp.Or(ask.Summary, harness.Label(question.Text))
 		ask.Questions = append(ask.Questions, question)
 	}
@@ -120,31 +125,27 @@ func (f form) ask() model.Ask {
 
 // value puts a reply in the field's terms. One to a multi-select may list several labels, between commas.
 func (f formField) value(reply string) any {
-	switch value, isOption := f.option(reply); {
-	case !f.isMultiple():
-		return value
-	case isOption:
-		return []string{value}
+	if !f.isMultiple() {
+		return f.option(reply)
 	}
-	var values []string
-	for label := range strings.SplitSeq(reply, ",") {
-		value, isOption := f.option(strings.TrimSpace(label))
-		if !isOption {
-			return []string{reply}
-		}
-		values = append(values, value)
+	values := f.question("").OptionsIn(reply)
+	if values == nil {
+		return []string{reply}
+	}
+	for i, label := range values {
+		values[i] = f.option(label)
 	}
 	return values
 }
 
 // option returns the value of the option with a label, or else the label as free text.
-func (f formField) option(label string) (value string, isOption bool) {
+func (f formField) option(label string) string {
 	for _, option := range f.Options {
 		if option.Label == label {
-			return option.Value, true
+			return option.Value
 		}
 	}
-	return label, false
+	return label
 }
 
 // answerPermission never says "always", which would reach other sessions. It

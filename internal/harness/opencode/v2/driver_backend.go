@@ -52,7 +52,8 @@ func (h *Harness) acquireBackend(ctx context.Context, spec harness.Spec, use ser
 	if l := h.servers.JoinWorker(spec.Parent.SessionID); l != nil {
 		return ownServer{l.Server, l, h.servers}, nil
 	}
-	return nil, model.Invalid("no running OpenCode with covey's plugin has the session %s open", harness.Quote(spec.Parent.SessionID))
+	parent, err := h.bridge.Connect(ctx, spec.Env, spec.Parent.SessionID)
+	return userServer{parent.Client}, err
 }
 
 // ownServer is a server that covey started, as a backend.

@@ -14,12 +14,16 @@ import (
 //go:embed plugin/*.ts
 var pluginFiles embed.FS
 
+// pluginWith returns the plugin's files, and last the index by which OpenCode loads one of them.
+func pluginWith(entry string) []common.PluginFile {
+	index := common.PluginFile{Name: "index.js", Content: []byte(`export { default } from "./` + entry + `";` + "\n")}
+	return append(common.PluginFiles(pluginFiles), index)
+}
+
 // preparePlugin puts the plugin for workers in dir, and adds it to a server's environment.
 func preparePlugin(dir string, env model.Env) (model.Env, error) {
 	dir = filepath.Join(dir, "worker-2")
-	// OpenCode loads a folder by its index.
-	index := common.PluginFile{Name: "index.js", Content: []byte(`export { default } from "./worker.ts";` + "\n")}
-	if err := serve.WritePlugin(dir, append(common.PluginFiles(pluginFiles), index)); err != nil {
+	if err := serve.WritePlugin(dir, pluginWith("worker.ts")); err != nil {
 		return nil, err
 	}
 	return serve.WithPlugin(env, "plugins", dir)

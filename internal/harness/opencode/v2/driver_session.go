@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"covey/internal/harness"
@@ -78,11 +77,19 @@ func (s *session) create(ctx context.Context, spec harness.Spec, parent sessionI
 		return err
 	}
 	if child.Location.Directory != spec.Dir { // it starts in its parent's
-		if err := s.post(ctx, "/move", location{spec.Dir}); err != nil {
+		if err := s.move(ctx, spec.Dir); err != nil {
 			return err
 		}
 	}
 	return s.post(ctx, "/synthetic", object{"text": common.Briefing(spec), "resume": false})
+}
+
+// move waits for the turn that moves the session, in which the model would answer any message.
+func (s *session) move(ctx context.Context, dir string) error {
+	if err := s.post(ctx, "/move", location{dir}); err != nil {
+		return err
+	}
+	return s.client.Call(ctx, http.MethodPost, experimentalPath(s.id, "/wait"), nil, nil)
 }
 
 func (s *session) add(ctx context.Context, body object) (sessionInfo, error) {
@@ -121,8 +128,7 @@ func (s *session) configure(ctx context.Context, ref modelRef, instructions stri
 	if instructions == "" {
 		return nil
 	}
-	path := "/api/experimental/session/" + url.PathEscape(s.id) + "/instructions/entries/covey"
-	return s.client.Call(ctx, http.MethodPut, path, object{"value": instructions}, nil)
+	return s.client.Call(ctx, http.MethodPut, experimentalPath(s.id, "/instructions/entries/covey"), object{"value": instructions}, nil)
 }
 
 // discard deletes what was made for a worker that could not start.

@@ -9,18 +9,20 @@ package v2
 import (
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/bridge"
 	"covey/internal/harness/opencode/common/serve"
 )
 
 // Harness is OpenCode 2.
 type Harness struct {
 	servers *serve.Pool[*server]
+	bridge  *bridge.Bridge
 }
 
 // New returns the harness. It keeps its plugin in dir, a private folder that
 // it creates when it first starts a server.
 func New(dir string) *Harness {
-	return &Harness{servers: serve.NewPool(dir, serve.Launcher[*server]{Prepare: preparePlugin, Start: startServer})}
+	return &Harness{servers: serve.NewPool(dir, serve.Launcher[*server]{Prepare: preparePlugin, Start: startServer}), bridge: bridge.New(Sessions)}
 }
 
 // Info implements harness.Harness.

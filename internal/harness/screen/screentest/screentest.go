@@ -52,6 +52,7 @@ func Describe(s harness.Screen) string {
 	field("reason", s.Reason)
 	field("title", s.Title)
 	field("from", s.From)
+	field("ticked", strings.Join(s.Ticked, ", "))
 	field("refusal", s.RefusalText)
 	for _, tab := range s.WaitingTabs {
 		field("tab", fmt.Sprintf("%s (%s)", tab.Title, tab.Waits))

@@ -43,6 +43,8 @@ type Session struct {
 	PID  int
 	// Viewer is the TUI that has the session as a tab, if that is another process.
 	Viewer int
+	// Attach is the command line that shows the session, if its process goes on with no screen.
+	Attach []string
 	// Client calls the process, in the session's directory.
 	Client   common.Client
 	Controls Controls

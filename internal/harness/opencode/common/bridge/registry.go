@@ -56,7 +56,7 @@ func (s Session) live() harness.LiveSession {
 	return harness.LiveSession{
 		Ref: record.Ref(s.ID), Parent: record.Ref(s.ParentID),
 		PID: s.PID, Shared: !isRootInView || s.Viewer != 0, Viewer: s.Viewer, InView: isRootInView,
-		Cwd: s.Directory, Title: s.Title, Sign: sign,
+		Cwd: s.Directory, Title: s.Title, Sign: sign, Attach: s.Attach,
 	}
 }
 

@@ -29,8 +29,8 @@ const (
 type Dialect interface {
 	// SidebarColumn returns the column in which the sidebar starts.
 	SidebarColumn(whole screen.Lines) int
-	// Work says more of a turn under way, given the text under the prompt.
-	Work(conversation screen.Lines, footer string) harness.Screen
+	// Work says what is at work, given the text under the prompt and whether that shows a turn under way.
+	Work(conversation screen.Lines, footer string, isBusy bool) harness.Screen
 	// Dialog reads a panel that waits for a person.
 	Dialog(panel Panel) harness.Screen
 	// ChildView reports whether a panel is that of a subagent's page, and whether the subagent is at work.
@@ -153,27 +153,24 @@ func cutBarred(lines screen.Lines) (above, block screen.Lines) {
 func (o Observer) readPrompt(above, footer screen.Lines) harness.Screen {
 	conversation, prompt := cutBarred(above)
 	status := footer.Paragraph().Sentence()
-	var shown harness.Screen
-	switch {
-	case footer.First(screen.AtMargin) >= 0: // a shell's text, under what OpenCode left behind
+	if status == "" || footer.First(screen.AtMargin) >= 0 { // a shell's text, under what OpenCode left behind
 		return harness.Screen{}
-	case screen.HasPrefix(status, "⬝", "■", "[⋯]") || strings.Contains(status, "esc interrupt"):
-		shown = o.readWork(conversation, status)
-	case status == "":
-		return harness.Screen{}
-	default:
-		shown = screen.Idle()
 	}
+	shown := o.readWork(conversation, status)
 	// In both cases Enter runs a command.
 	shown.AcceptsText = !strings.Contains(status, "exit shell mode") && !screen.HasPrefix(prompt.At(0), "/")
 	return shown
 }
 
 func (o Observer) readWork(conversation screen.Lines, footer string) harness.Screen {
+	isBusy := screen.HasPrefix(footer, "⬝", "■", "[⋯]") || strings.Contains(footer, "esc interrupt")
 	for _, d := range o {
-		if shown := d.Work(conversation, footer); shown.Status != "" {
+		if shown := d.Work(conversation, footer, isBusy); shown.Status != "" {
 			return shown
 		}
 	}
-	return screen.Running(screen.ReasonWorking)
+	if isBusy {
+		return screen.Running(screen.ReasonWorking)
+	}
+	return screen.Idle()
 }

@@ -103,30 +103,48 @@ func Question(menu screen.Menu, asked screen.Lines, inField bool) harness.Screen
 	if asked = asked.Trim(); hint.Says("⇆") { // several questions have a row of tabs
 		asked = asked[len(asked.Paragraph()):]
 	}
-	ticks := hint.Says("toggle")
-
 	question := model.Question{Text: asked.Sentence()}
-	var actions []model.Choice
+	var (
+		actions []model.Choice
+		ticked  []string
+	)
 	for _, item := range menu.Items {
-		label := item.Label()
+		label, isTicked, hasBox := cutBox(item.Label())
+		question.Multiple = question.Multiple || hasBox
 		switch {
 		case label == OwnAnswer && inField:
 			actions = append(actions, screen.Type(label, ""))
 		case label == OwnAnswer:
 			actions = append(actions, screen.Type(label, item.Digit))
-		case ticks:
-			actions = append(actions, screen.Step(label, item.Digit))
-		case !inField:
+		case inField:
+		case hasBox:
+			actions = append(actions, screen.Step(item.Label(), item.Digit))
+		default:
 			actions = append(actions, screen.Pick(label, item.Digit))
 		}
-		if !strings.HasSuffix(label, OwnAnswer) {
+		if label != OwnAnswer {
 			question.Options = append(question.Options, model.Option{Label: label, Description: item.Description()})
+		}
+		if isTicked {
+			ticked = append(ticked, label)
 		}
 	}
 	if inField {
-		actions = append(actions, screen.Step("Close the field", "Escape"))
-	} else {
-		actions = append(actions, screen.Deny("Dismiss", "Escape"))
+		return screen.Asking("question", question, append(actions, screen.Step("Close the field", "Escape")))
 	}
-	return screen.Asking("question", question, actions)
+	if !question.Multiple {
+		return screen.Asking("question", question, append(actions, screen.Deny("Dismiss", "Escape")))
+	}
+	shown := screen.Asking("question", question, append(actions, screen.Step("Next", "Tab"), screen.Deny("Dismiss", "Escape")))
+	shown.Ticked, shown.NextKey = ticked, "Tab"
+	return shown
+}
+
+// cutBox takes the tick box off an option of a question that takes several.
+func cutBox(option string) (label string, isTicked, hasBox bool) {
+	if label, isTicked = strings.CutPrefix(option, "[✓] "); isTicked {
+		return label, true, true
+	}
+	label, hasBox = strings.CutPrefix(option, "[ ] ")
+	return label, false, hasBox
 }

@@ -5,22 +5,12 @@ import { readFileSync, watchFile } from "node:fs";
 import { get, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
 import { replaceFile } from "./folder";
 import { ignore } from "./ignore";
+import { SessionTable } from "./table";
 
 const viewInterval = 200;
 
-interface Session {
-  info?: SessionInfo;
-  busy: boolean;
-  since: number;
-  delegates: boolean;
-  /** The events that raised the requests that still wait, by request id. */
-  asks: Map<string | undefined, Event>;
-  /** The arguments of this turn's tool calls, by call id. */
-  calls: Map<string | undefined, CallArguments>;
-}
-
 export class Sessions {
-  readonly #all = new Map<string, Session>();
+  readonly #all = new SessionTable<SessionInfo, Event, CallArguments>();
   #viewed: string | undefined;
   #written = "";
 
@@ -39,10 +29,10 @@ export class Sessions {
     if (id === undefined) return;
     switch (event.type) {
       case "session.created":
-        this.#change(id).info = info as SessionInfo;
+        this.#all.change(id).info = info as SessionInfo;
         break;
       case "session.updated":
-        if (this.#all.has(id)) this.#session(id).info = info as SessionInfo;
+        if (this.#all.has(id)) this.#all.ensure(id).info = info as SessionInfo;
         break;
       case "session.deleted":
         this.#markIdle(id);
@@ -50,21 +40,21 @@ export class Sessions {
         break;
       case "session.status":
         if (status?.type === "idle") this.#markIdle(id);
-        else if (!this.#session(id).busy) this.#change(id).busy = true;
+        else if (!this.#all.ensure(id).busy) this.#all.change(id).busy = true;
         break;
       case "permission.asked": {
-        const session = this.#change(id);
+        const session = this.#all.change(id);
         const properties = { ...event.properties, covey_arguments: session.calls.get(event.properties.tool?.callID) };
         session.asks.set(properties.id, { ...event, properties });
         break;
       }
       case "question.asked":
-        this.#change(id).asks.set(event.properties.id, event);
+        this.#all.change(id).asks.set(event.properties.id, event);
         break;
       case "permission.replied":
       case "question.replied":
       case "question.rejected":
-        if (this.#all.get(id)?.asks.delete(requestID)) this.#change(id);
+        if (this.#all.get(id)?.asks.delete(requestID)) this.#all.change(id);
         break;
       default:
         return;
@@ -74,7 +64,7 @@ export class Sessions {
 
   /** Notes that a session calls covey's tools or has a worker. It is then listed while idle. */
   async noteDelegation(id: string): Promise<void> {
-    this.#session(id).delegates = true;
+    this.#all.ensure(id).delegates = true;
     await this.#publish(id).catch(ignore);
   }
 
@@ -91,22 +81,11 @@ export class Sessions {
     }
   }
 
-  #session(id: string): Session {
-    const session = this.#all.get(id) ?? { busy: false, since: 0, delegates: false, asks: new Map(), calls: new Map() };
-    this.#all.set(id, session);
-    return session;
-  }
-
-  /** Returns a session whose status changes now. */
-  #change(id: string): Session {
-    return Object.assign(this.#session(id), { since: Date.now() });
-  }
-
   /** An abort leaves requests pending, and a worker's would keep a dialog open in its parent's view. */
   #markIdle(id: string): void {
     const session = this.#all.get(id);
     if (!session?.busy) return;
-    this.#change(id).busy = false;
+    this.#all.change(id).busy = false;
     if (session.info?.metadata?.covey_run !== undefined) {
       const project = { client: this.project.client, directory: session.info.directory };
       for (const [ask = "", { type }] of session.asks) {
@@ -126,19 +105,19 @@ export class Sessions {
       // This process has no screen.
     }
     this.#viewed = id === "" ? undefined : id;
-    if (this.#viewed !== undefined) this.#session(this.#viewed);
+    if (this.#viewed !== undefined) this.#all.ensure(this.#viewed);
     await this.#publish(this.#viewed);
   }
 
   /** Writes the file, once a session and its ancestors are known. */
   async #publish(id?: string): Promise<void> {
     try {
-      const lineage = new Set<Session | undefined>([id === undefined ? undefined : this.#all.get(id)]);
+      const lineage = new Set([id === undefined ? undefined : this.#all.get(id)]);
       for (const session of lineage) {
         if (session === undefined || id === undefined) break;
         session.info ??= await get<SessionInfo>(this.project, sessionPath(id));
         id = session.info.parentID;
-        if (id !== undefined) lineage.add(this.#session(id));
+        if (id !== undefined) lineage.add(this.#all.ensure(id));
       }
     } finally {
       this.#write();

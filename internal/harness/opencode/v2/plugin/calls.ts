@@ -3,6 +3,9 @@
 import type { Context } from "./api";
 import { callTool, type Env, type Toolbox } from "./toolbox";
 
+/** The event that tells covey of a call at the gate. */
+export const gateEvents = { id: "covey-workers", events: { gate: { schema: { type: "object" } } } };
+
 /** Lists the models by name alone, so that no API key leaves OpenCode. */
 export async function readCatalog(context: Context): Promise<{ models: string[] } | { error: string }> {
   try {

@@ -1,9 +1,10 @@
 // The plugin of the OpenCode servers that covey starts. It has no dependencies, so there is nothing to install.
 
 import type { Context, RPCDefinition } from "./api";
-import { offerTools, readCatalog, restrictTools } from "./calls";
+import { gateEvents, offerTools, readCatalog, restrictTools } from "./calls";
 import { Gate } from "./gate";
 import { ignore } from "./ignore";
+import { passOnConversation } from "./inherit";
 import { awaitMCPTools } from "./mcp";
 import { workerServerVariable, type Env, type Toolbox } from "./toolbox";
 
@@ -11,11 +12,7 @@ const anyObject = { type: "object" };
 const method = { input: anyObject, output: anyObject };
 
 /** What this plugin and covey agree on. */
-const definition: RPCDefinition = {
-  id: "covey-workers",
-  methods: { catalog: method, attach: method, admit: method },
-  events: { gate: { schema: anyObject } },
-};
+const definition: RPCDefinition = { ...gateEvents, methods: { catalog: method, attach: method, admit: method } };
 
 const gate = new Gate();
 /** The environment of each session that is or was a worker here. One that has ended gets no call past the gate. */
@@ -47,6 +44,7 @@ async function setup(context: Context): Promise<void> {
     if (workers.has(sessionID)) await gate.hold((ticket) => void events.emit("gate", { sessionID, ticket }).catch(ignore));
   });
   await restrictTools(context, (sessionID) => workers.has(sessionID));
+  await passOnConversation(context, (sessionID) => workers.has(sessionID));
   await offerTools(context, JSON.parse(process.env[workerServerVariable] ?? "") as Toolbox, envOf);
 }
 

@@ -1,0 +1,124 @@
+// Keeps the file PID.v2.sessions, which lists the sessions that have worked in this
+// process. Unlike a request, a file can be read while OpenCode is short of CPU.
+
+import type { Event, SessionInfo } from "./api";
+import { replaceFile } from "./folder";
+import { ignore } from "./ignore";
+import { SessionTable } from "./table";
+
+/** How long a session at rest stays listed, in milliseconds: the service runs for weeks. */
+const retention = 24 * 60 * 60 * 1000;
+
+/** A permission request leaves out the command and the folder of its tool call. */
+type Ask = { permission: object; call: Call | undefined } | { form: object };
+
+interface Call {
+  tool: string;
+  input: unknown;
+}
+
+export class Sessions {
+  readonly #all = new SessionTable<SessionInfo, Ask, Call>();
+
+  constructor(
+    private readonly file: string,
+    private readonly fetchInfo: (sessionID: string) => Promise<SessionInfo>,
+  ) {
+    this.#write();
+  }
+
+  observe(id: string, { type, data }: Event): void {
+    const known = this.#all.get(id);
+    switch (type) {
+      case "session.execution.started":
+      case "session.step.started": // in a turn that began before the plugin was installed
+        if (known?.busy) return;
+        this.#all.change(id).busy = true;
+        break;
+      case "session.execution.succeeded":
+      case "session.execution.failed":
+      case "session.execution.interrupted":
+        // An interrupt drops requests with no event of their own.
+        Object.assign(this.#all.change(id), { busy: false, asks: new Map(), calls: new Map() });
+        this.#prune();
+        break;
+      case "permission.asked":
+        this.#all.change(id).asks.set(data.id, { permission: data, call: known?.calls.get(data.source?.id) });
+        break;
+      case "form.created":
+        this.#all.change(id).asks.set(data.form?.id, { form: data.form ?? {} });
+        break;
+      case "permission.replied":
+      case "form.replied":
+      case "form.cancelled":
+        this.#all.change(id).asks.delete(data.requestID ?? data.id);
+        break;
+      case "session.tool.success":
+      case "session.tool.failed":
+        known?.calls.delete(data.id);
+        return;
+      case "session.created":
+        this.#all.change(id);
+        break;
+      case "session.renamed":
+      case "session.moved":
+        break;
+      case "session.deleted":
+        this.#all.delete(id);
+        break;
+      default:
+        return;
+    }
+    this.#publish(id, type === "session.renamed" || type === "session.moved").catch(ignore);
+  }
+
+  isBusy(id: string): boolean {
+    return this.#all.get(id)?.busy ?? false;
+  }
+
+  /** Returns the ids of those that wait. */
+  permissionRequests(id: string): string[] {
+    return [...(this.#all.get(id)?.asks ?? [])].flatMap(([requestID = "", ask]) => ("permission" in ask ? requestID : []));
+  }
+
+  /** Notes that a session calls covey's tools or has a worker. It is then listed while idle. */
+  async noteDelegation(id: string): Promise<void> {
+    this.#all.ensure(id).delegates = true;
+    await this.#publish(id).catch(ignore);
+  }
+
+  noteToolCall(id: string, callID: string, call: Call): void {
+    this.#all.ensure(id).calls.set(callID, call);
+  }
+
+  #prune(): void {
+    const parents = new Set([...this.#all.values()].map(({ info }) => info?.parentID));
+    for (const [id, { busy, delegates, since }] of this.#all) {
+      if (!busy && !delegates && !parents.has(id) && since < Date.now() - retention) this.#all.delete(id);
+    }
+  }
+
+  /** Writes the file, once a session and its ancestors are known. */
+  async #publish(id: string, isStale = false): Promise<void> {
+    try {
+      const session = this.#all.get(id);
+      if (session === undefined || (session.info !== undefined && !isStale)) return;
+      session.info = await this.fetchInfo(id);
+      const { parentID } = session.info;
+      if (parentID === undefined) return;
+      this.#all.ensure(parentID);
+      await this.#publish(parentID);
+    } finally {
+      this.#write();
+    }
+  }
+
+  #write(): void {
+    const listed = [...this.#all.values()].flatMap(({ info, busy, since, delegates, asks }) =>
+      info === undefined
+        ? []
+        : { id: info.id, parentID: info.parentID, directory: info.location.directory, title: info.title, busy, since, delegates, asks: [...asks.values()] },
+    );
+    replaceFile(this.file, JSON.stringify(listed));
+  }
+}

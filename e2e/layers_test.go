@@ -57,6 +57,14 @@ var bans = []ban{
 		reason: "a harness deals in plain data, and leaves storing and deciding to its callers",
 	},
 	{
+		importers: folders{"internal/harness/opencode/common", "internal/harness/opencode/v2"}, imports: folders{"internal/harness/opencode/v1"},
+		reason: "OpenCode 1.x can be deleted whole",
+	},
+	{
+		importers: folders{"internal/harness/opencode/common", "internal/harness/opencode/v1"}, imports: folders{"internal/harness/opencode/v2"},
+		reason: "what OpenCode's versions share belongs in common",
+	},
+	{
 		importers: folders{"internal/store"}, imports: folders{"internal/run", "internal/export"},
 		reason: "the store knows none of those who start work or report on it",
 	},

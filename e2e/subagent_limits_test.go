@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,8 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
+	"covey/internal/harness/opencode/common"
+	"covey/internal/harness/opencode/common/bridge"
 	"covey/internal/model"
 	"covey/internal/run/tools"
 	"covey/internal/sys/proc"
@@ -102,11 +106,32 @@ func TestSubagentsInOpenCodeStayWithinBounds(t *testing.T) {
 	})
 }
 
+// expectSocketToSpare checks that the plugin's socket in OpenCode 2's service cannot steer a session of the user's.
+func expectSocketToSpare(t *testing.T, m *rigtest.Machine, sessionID string) {
+	t.Helper()
+	service, _ := m.OpenCodeService()
+	socket, path := bridge.Dial(filepath.Join(bridge.Dir(m.Env), fmt.Sprintf("%d.v2.sock", service))), "/api/session/"+sessionID
+	for _, route := range []string{
+		"POST /api/session", "PATCH " + path, "DELETE " + path, "POST " + path + "/prompt", "POST " + path + "/interrupt",
+		"POST " + path + "/permission/per_1/reply", "GET /covey/events?session=" + sessionID, "GET /api/config",
+	} {
+		method, target, _ := strings.Cut(route, " ")
+		body, err := socket.Open(t.Context(), method, target, arguments{"text": "hello", "decision": "always"})
+		if err == nil {
+			body.Close()
+		}
+		if refusal, ok := errors.AsType[*common.StatusError](err); !ok || refusal.Status != http.StatusForbidden {
+			t.Errorf("%s is not refused: %v", route, err)
+		}
+	}
+}
+
 func TestSubagentsOutliveTheTUIButNotTheServiceOfOpenCode2(t *testing.T) {
 	t.Parallel()
 	m := rigtest.New(t, rig.OpenCode2)
 	s, root := startParent(t, m, rig.OpenCode2)
 	m.WriteFile(m.SettingsFile(), `{}`)
+	expectSocketToSpare(t, m, root.SessionID)
 	gate := scripted.NewGate()
 	m.Model.Script("send a scout", startTasks("coder", "scout ahead"), scripted.Say("Sent."))
 	m.Model.Script("scout ahead", scripted.Say("Scouting.").HeldBy(gate).And(askAboutChecks()), scripted.Say("All clear."))

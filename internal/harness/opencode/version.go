@@ -11,7 +11,6 @@ import (
 	"covey/internal/harness/opencode/common/serve"
 	"covey/internal/model"
 	"covey/internal/run/keeper"
-	"covey/internal/sys/proc"
 )
 
 const (
@@ -20,7 +19,7 @@ const (
 	maxVersionOutput = 64 << 10
 )
 
-// versionCache remembers which programs are OpenCode 1.x, since to ask one takes up to a second.
+// versionCache remembers the major versions of programs, since to ask one takes up to a second.
 type versionCache struct {
 	// asking has room for one caller, so that a batch asks once. Unlike a mutex, it lets a cancelled one go.
 	asking chan struct{}
@@ -29,45 +28,39 @@ type versionCache struct {
 
 // knownProgram is a program's file as it was when it was asked.
 type knownProgram struct {
-	file os.FileInfo
-	isV1 bool
+	file  os.FileInfo
+	major int
 }
 
-// hasV1 reports whether the OpenCode on an environment's PATH is 1.x.
-func (h *Harness) hasV1(ctx context.Context, env model.Env) bool {
-	program, found := proc.LookPath(env, Name)
-	return found && h.versions.isV1(ctx, program, env)
-}
-
-// isV1 reports whether a program is OpenCode 1.x. One that does not say counts as 2, and is asked again.
-func (c *versionCache) isV1(ctx context.Context, program string, env model.Env) bool {
+// major returns a program's major version. It is 0 if the program is missing or does not say, which is not remembered.
+func (c *versionCache) major(ctx context.Context, program string, env model.Env) int {
 	file, err := os.Stat(program)
 	if err != nil {
-		return false
+		return 0
 	}
-	if isV1, ok := c.lookUp(program, file); ok {
-		return isV1
+	if major, ok := c.lookUp(program, file); ok {
+		return major
 	}
 	select {
 	case c.asking <- struct{}{}:
 		defer func() { <-c.asking }()
 	case <-ctx.Done():
-		return false
+		return 0
 	}
-	if isV1, ok := c.lookUp(program, file); ok {
-		return isV1
+	if major, ok := c.lookUp(program, file); ok {
+		return major
 	}
 	major := majorVersion(askVersion(ctx, program, env))
 	if major != 0 {
-		c.known.Store(program, knownProgram{file, major == 1})
+		c.known.Store(program, knownProgram{file, major})
 	}
-	return major == 1
+	return major
 }
 
-func (c *versionCache) lookUp(program string, file os.FileInfo) (isV1, ok bool) {
+func (c *versionCache) lookUp(program string, file os.FileInfo) (major int, ok bool) {
 	found, _ := c.known.Load(program)
 	known, ok := found.(knownProgram)
-	return known.isV1, ok && isUnchanged(known.file, file)
+	return known.major, ok && isUnchanged(known.file, file)
 }
 
 // forget has a program asked again. A version manager's shim stays the same through an upgrade.

@@ -3,9 +3,11 @@ package opencode
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"covey/e2e/rig/rigtest"
+	"covey/internal/harness"
 	"covey/internal/harness/harnesstest"
 )
 
@@ -26,17 +28,30 @@ func TestMajorVersion(t *testing.T) {
 func TestAProgramIsAskedAgainOnlyOnceItHasChanged(t *testing.T) {
 	m, h := rigtest.New(t), New(t.TempDir())
 	program, asked := filepath.Join(m.Home, "opencode"), filepath.Join(m.Home, "asked")
-	for _, version := range []string{"1.19.5", "opencode v2.2.5"} {
+	for i, version := range []string{"1.19.5", "opencode v2.2.5"} {
 		if err := m.WriteProgram(program, "printf x >>~/asked; echo "+version); err != nil {
 			t.Fatal(err)
 		}
 		for range 3 {
-			if got := h.versions.isV1(t.Context(), program, m.Env); got != (version == "1.19.5") {
-				t.Errorf("%s is 1.x: %t", version, got)
+			if got := h.versions.major(t.Context(), program, m.Env); got != i+1 {
+				t.Errorf("%s is version %d", version, got)
 			}
 		}
 	}
 	if times, _ := os.ReadFile(asked); len(times) != 2 {
 		t.Errorf("the two programs were asked %d times", len(times))
+	}
+}
+
+func TestSetupRemovesNoPluginWhileTheVersionIsUnknown(t *testing.T) {
+	m, h := rigtest.New(t), New(t.TempDir())
+	for script, wantsRemoval := range map[string]bool{"echo 1.19.5": true, "echo opencode v2.2.5": true, "exit 1": false} {
+		if err := m.WriteProgram(filepath.Join(m.Home, Name), script); err != nil {
+			t.Fatal(err)
+		}
+		edits := h.Edits(m.Env.With("PATH", m.Home), "covey")
+		if removes := slices.ContainsFunc(edits, func(e harness.Edit) bool { return e.Obsolete != "" }); removes != wantsRemoval {
+			t.Errorf("with the program %q, set-up removes a plugin: %t", script, removes)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -17,6 +18,12 @@ const LoginFix = "Run `opencode auth login`."
 
 // ErrDisconnected says that a worker's events have ended before the worker has.
 var ErrDisconnected = errors.New("the connection to OpenCode broke")
+
+// WithTimeout bounds a wait for OpenCode. When that runs out, the context's cause says so.
+func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout,
+		model.Invalid("OpenCode did not answer within %s", model.Duration(timeout)).WithFix("If it hangs, restart it."))
+}
 
 // AsFault turns any error of a run into a Fault.
 func AsFault(err error) *harness.Fault {

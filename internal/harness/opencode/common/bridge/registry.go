@@ -1,13 +1,19 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/model"
 )
+
+// answerTimeout is longer than the plugin's own wait for a client that answers a form.
+const answerTimeout = 30 * time.Second
 
 // RegistryFolders is as in harness.Registry.
 func (*Bridge) RegistryFolders(env model.Env) []string {
@@ -70,11 +76,16 @@ func (b *Bridge) PendingAsk(ctx context.Context, env model.Env, session harness.
 
 // Respond is as in harness.Responder.
 func (b *Bridge) Respond(ctx context.Context, env model.Env, session harness.Ref, askID string, answer model.Answer) (bool, error) {
+	ctx, cancel := common.WithTimeout(ctx, answerTimeout)
+	defer cancel()
 	s, _ := b.Find(ctx, env, session.ID)
-	for _, ask := range s.Asks {
-		if ask.ID == askID {
-			return s.Controls.Answer(ctx, ask, answer)
-		}
+	i := slices.IndexFunc(s.Asks, func(ask model.Ask) bool { return ask.ID == askID })
+	if i < 0 {
+		return false, nil
 	}
-	return false, nil
+	wasWaiting, err := s.Controls.Answer(ctx, s.Asks[i], answer)
+	if err != nil {
+		return false, cmp.Or(context.Cause(ctx), err)
+	}
+	return wasWaiting, nil
 }

@@ -11,7 +11,7 @@ import { serveForm } from "./forms";
 import { Gate } from "./gate";
 import { ignore } from "./ignore";
 import { Processes } from "./processes";
-import { failure, replyToPermission, serveAPI, type Request } from "./routes";
+import { failure, isChild, notAChild, replyToPermission, serveAPI, type Request } from "./routes";
 import { Sessions } from "./sessions";
 import { listenPrivately, onHangUp, refusal, type Reply } from "./socket";
 
@@ -85,7 +85,9 @@ export class Bridge {
         return { status: 200 };
     }
     const interrupted = /^POST \/api\/session\/(\w+)\/interrupt$/.exec(route)?.[1];
-    if (interrupted !== undefined) return { status: 200, body: await this.#interrupt(interrupted) };
+    if (interrupted !== undefined) {
+      return (await isChild(this.directories, interrupted)) ? { status: 200, body: await this.#interrupt(interrupted) } : notAChild;
+    }
     const request: Request = { method, url, body, directory: decodeURIComponent(String(headers["x-opencode-directory"])) };
     const reply = (await serveForm(this.dir, request)) ?? (await serveAPI(this.directories, request));
     return reply ?? refusal(403, `covey's plugin does not serve ${route}`);
@@ -95,12 +97,12 @@ export class Bridge {
   async #attach(sessionID: string, run: string, stream: ServerResponse): Promise<Reply> {
     const subagent: Subagent = { run, gate: new Gate(), processes: new Processes(run), stream };
     onHangUp(stream, () => void this.#abandon(sessionID, subagent).catch(ignore));
-    const { session } = this.directories.any;
+    const { parentID } = await this.directories.any.session.get({ sessionID });
+    if (parentID === undefined) return notAChild;
     // A run that was slow to stop may have left a call waiting at its gate.
     if (this.subagents.has(sessionID)) await this.#interrupt(sessionID);
     this.subagents.set(sessionID, subagent);
-    const { parentID } = await session.get({ sessionID });
-    if (parentID !== undefined) await this.sessions.noteDelegation(parentID);
+    await this.sessions.noteDelegation(parentID);
     stream.writeHead(200, { "content-type": "text/event-stream" }).write(": attached\n\n");
     return { status: 200 };
   }

@@ -12,9 +12,8 @@ export interface Request {
   body: object;
 }
 
-/** The calls on a session, by method and the rest of the path. */
-const sessionCalls: Record<string, "get" | "update" | "remove" | "move" | "wait" | "switchModel" | "synthetic" | "prompt"> = {
-  "GET ": "get",
+/** The calls on a worker's session, by method and the rest of the path. */
+const sessionCalls: Record<string, "update" | "remove" | "move" | "wait" | "switchModel" | "synthetic" | "prompt"> = {
   "PATCH ": "update",
   "DELETE ": "remove",
   "POST /move": "move",
@@ -26,6 +25,13 @@ const sessionCalls: Record<string, "get" | "update" | "remove" | "move" | "wait"
 
 const ok = (body: unknown): Reply => ({ status: 200, body: body ?? {} });
 const notReady = refusal(503, "the directory is still being opened");
+
+export const notAChild = refusal(403, "covey's plugin changes only child sessions");
+
+/** Every worker is a child, so the user's own sessions are none of covey's to prompt, hold or change. */
+export async function isChild(directories: Directories, sessionID: string): Promise<boolean> {
+  return (await directories.any.session.get({ sessionID })).parentID !== undefined;
+}
 
 /** Gives the failure of a plugin's call the status that OpenCode's API would. */
 export function failure(error: unknown): Reply {
@@ -39,12 +45,17 @@ export function failure(error: unknown): Reply {
 async function serveSession(directories: Directories, sessionID: string, route: string, body: object): Promise<Reply | undefined> {
   const { session } = directories.any;
   const input = { ...body, sessionID };
-  const call = sessionCalls[route];
-  if (call !== undefined) return ok({ data: await session[call](input) });
-  if (route === "PUT /instructions/entries/covey") return ok(await session.instructions.entry.put({ ...input, key: "covey" }));
-
+  if (route === "GET ") return ok({ data: await session.get(input) });
   const requestID = /^POST \/permission\/(\w+)\/reply$/.exec(route)?.[1];
-  return requestID === undefined ? undefined : replyToPermission(directories, { ...input, requestID });
+  if (requestID !== undefined) {
+    const isLasting = "decision" in body && body.decision === "always";
+    return isLasting ? refusal(403, "covey's plugin grants nothing for good") : replyToPermission(directories, { ...input, requestID });
+  }
+
+  if (!(await isChild(directories, sessionID))) return notAChild;
+  if (route === "PUT /instructions/entries/covey") return ok(await session.instructions.entry.put({ ...input, key: "covey" }));
+  const call = sessionCalls[route];
+  return call === undefined ? undefined : ok({ data: await session[call](input) });
 }
 
 /** A request is known only in its session's directory. */
@@ -68,7 +79,7 @@ export async function serveAPI(directories: Directories, { method, url, director
       return context === undefined ? notReady : ok(await readCatalog(context));
     }
     case "POST /api/session":
-      return ok({ data: await directories.any.session.create(body) });
+      return "parentID" in body ? ok({ data: await directories.any.session.create(body) }) : notAChild;
   }
   const [, sessionID, rest = ""] = /^\/api(?:\/experimental)?\/session\/(\w+)(.*)$/.exec(url.pathname) ?? [];
   return sessionID === undefined ? undefined : serveSession(directories, sessionID, `${method} ${rest}`, body);

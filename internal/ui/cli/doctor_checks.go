@@ -109,6 +109,7 @@ func (a *App) checkProgram(ctx context.Context, name, flag, install string) (che
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, flag)
+	cmd.Env = a.Env.Without("OTEL_*") // a harness may export logs even for this
 	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
 	check = model.Check{Subject: name, Level: model.CheckBroken, Fix: "Install it again: " + install}

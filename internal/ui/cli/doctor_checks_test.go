@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -47,5 +49,16 @@ func TestOnlyHistoryThatCouldBeReadFailsDoctor(t *testing.T) {
 		if got != want {
 			t.Errorf("%+v is %q, want %q", skipped, got, want)
 		}
+	}
+}
+
+func TestAProgramIsAskedItsVersionWithoutACollector(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "acme"), []byte("#!/bin/sh\necho 1.0.0 $OTEL_EXPORTER_OTLP_ENDPOINT $CHANNEL\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	a := App{Env: model.Env{"PATH=" + dir, "CHANNEL=stable", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1"}}
+	if check, version := a.checkProgram(t.Context(), "acme", "--version", ""); version != "1.0.0 stable\n" {
+		t.Errorf("it printed %q (%+v)", version, check)
 	}
 }

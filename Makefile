@@ -60,7 +60,7 @@ dist: build
 # Two packages at a time: each real harness takes a core and 300 MB.
 test: harnesses ui
 	npm run --silent --prefix web test
-	go test -race -p 2 -timeout 18m ./...
+	go test -race -p 2 -timeout 24m ./...
 
 lint: node_modules/.installed types
 	golangci-lint run

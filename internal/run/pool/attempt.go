@@ -11,8 +11,12 @@ import (
 	"covey/internal/run/plan"
 )
 
-// startTimeout bounds the start of a harness, during which the worker's own clock stands still.
-const startTimeout = 3 * time.Minute
+const (
+	// startTimeout bounds the start of a harness, during which the worker's own clock stands still.
+	startTimeout = 3 * time.Minute
+	// sessionWriteTimeout bounds the one wait of a driver for the store.
+	sessionWriteTimeout = 250 * time.Millisecond
+)
 
 // startAttemptLocked has a goroutine run a worker's driver once.
 func (p *Pool) startAttemptLocked(n *node) {
@@ -58,16 +62,29 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	})
 	defer overdue.Stop()
 
+	hasSession := spec.Resume != ""
 	err := profile.Driver.Run(ctx, spec, commands, func(event harness.Event) {
 		if event.Started != nil {
 			overdue.Stop()
 		}
 		p.withLock(func() { p.observeLocked(n, event) })
+		if !hasSession && (event.Reserved != "" || event.Started != nil) {
+			hasSession = true
+			p.awaitSessionWrite(ctx)
+		}
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// awaitSessionWrite holds a driver that has just named a new session, and has yet to prompt it. Were the daemon killed
+// before the store has the session, its transcript would pass for a watched run's. A busy store is not waited for.
+func (p *Pool) awaitSessionWrite(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, sessionWriteTimeout)
+	defer cancel()
+	_ = p.journal.flush(ctx) // the reservation stands either way
 }
 
 // endAttemptLocked decides what follows an attempt: another, a rest, or the worker's end.

@@ -127,3 +127,13 @@ func TestAChangeThatTheStoreRefusesFailsNoOtherTree(t *testing.T) {
 		}
 	})
 }
+
+func TestASessionIsStoredAsItsWorkersBeforeItIsPrompted(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.start(model.StartRequest{}, "hang")
+		f.started(1)["hang"].emit(harness.Event{Reserved: "new"})
+		if isWorkers, err := f.store.BelongsToWorker(f.Context(), "fake", "new"); err != nil || !isWorkers {
+			f.Errorf("a kill would now leave the session to a watched run (%v)", err)
+		}
+	})
+}

@@ -4,8 +4,10 @@ package lines
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 const bufferSize = 64 << 10
@@ -37,14 +39,19 @@ func (r *Reader) Next() ([]byte, error) {
 	for r.inLine {
 		r.readPart()
 	}
-	var line []byte
-	for r.err == nil {
-		line = append(line, r.readPart()...)
-		if len(line) > r.limit {
-			return line[:r.limit], ErrTooLong
-		}
-		if !r.inLine && len(line) > 0 {
-			return line, nil
+	// The parts are joined once: a slice that grows by appending leaves several times its size as garbage.
+	var parts [][]byte
+	for size := 0; r.err == nil; {
+		part := bytes.Clone(r.readPart())
+		parts, size = append(parts, part), size+len(part)
+		switch {
+		case size > r.limit:
+			return parts[0][:min(len(parts[0]), r.limit)], ErrTooLong
+		case r.inLine || size == 0:
+		case len(parts) == 1:
+			return part, nil
+		default:
+			return slices.Concat(parts...), nil
 		}
 	}
 	return nil, r.err

@@ -20,7 +20,7 @@ func TestALineThatIsTooLongCostsOnlyItself(t *testing.T) {
 			line, err := r.Next()
 			got = append(got, fmt.Sprint(len(line), err))
 		}
-		tooLong, end := fmt.Sprint(limit, ErrTooLong), fmt.Sprint(0, io.EOF)
+		tooLong, end := fmt.Sprint(min(limit, bufferSize), ErrTooLong), fmt.Sprint(0, io.EOF)
 		if want := []string{"2 <nil>", fmt.Sprint(limit, nil), tooLong, tooLong, "1 <nil>", "4 <nil>", end, end}; !slices.Equal(got, want) {
 			t.Errorf("with the limit %d, got %q, want %q", limit, got, want)
 		}

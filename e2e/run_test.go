@@ -184,7 +184,8 @@ func terminal(t *testing.T, m *rigtest.Machine) {
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 2 && runs[1].Result != "" }, "ps")
 	pane.Press("C-c")
 
-	contains(t, pane.WaitFor("1 cancelled ·"), "interrupted", "Title ␛]0;stolen␇ kept.")
+	pane.WaitFor("1 cancelled ·") // the last live frame says so too, before the result is printed
+	contains(t, pane.WaitFor("Title ␛]0;stolen␇ kept."), "interrupted")
 	if _, err := os.Stat(filepath.Join(m.Project, "inline")); err != nil {
 		t.Error(err)
 	}

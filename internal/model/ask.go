@@ -17,6 +17,7 @@ const (
 	AskPlan       AskKind = "plan"
 	AskDialog     AskKind = "dialog" // one that covey does not know; only the number of an action answers it
 	AskPause      AskKind = "pause"  // a workflow waits after a step; it has PauseActions
+	AskGuard      AskKind = "guard"  // a guard holds a session's model call; it has HoldActions
 	AskError      AskKind = "error"  // a watched run's turn failed; any answer dismisses it
 )
 
@@ -90,6 +91,10 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 		return Answer{Action: PauseContinue}, nil
 	case a.Kind == AskPause:
 		return Answer{Action: PauseStop}, nil
+	case a.Kind == AskGuard && answer.Allow:
+		return Answer{Action: HoldGoOn}, nil
+	case a.Kind == AskGuard:
+		return Answer{Action: HoldStop}, nil
 	case !answer.Allow:
 		return Answer{Message: cmp.Or(answer.Message, "The user declined. Go on without it, and say what you left undone.")}, nil
 	case a.Kind != AskQuestion && len(answer.Replies) > 0:
@@ -145,7 +150,7 @@ func (a Ask) Describe(answer Answer) string {
 	switch {
 	case a.Kind == AskError:
 		return "dismissed"
-	case a.Kind == AskPause && answer.Action > 0:
+	case (a.Kind == AskPause || a.Kind == AskGuard) && answer.Action > 0:
 		return "chose to " + a.Actions[answer.Action-1].Label
 	case answer.Action > 0:
 		choice := a.Actions[answer.Action-1]

@@ -10,6 +10,7 @@ const (
 	ActionStart    Action = "start"
 	ActionStop     Action = "stop"
 	ActionLimit    Action = "limit"
+	ActionWarn     Action = "warn"
 	ActionAnswer   Action = "answer"
 	ActionSend     Action = "send"
 	ActionCancel   Action = "cancel"

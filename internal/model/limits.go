@@ -52,16 +52,22 @@ func (l Limits) Lower(other Limits) Limits {
 
 // Validate refuses a negative limit.
 func (l Limits) Validate() error {
-	for _, limit := range []struct {
-		name  string
-		value int64
-	}{
+	return refuseNegative([]namedLimit{
 		{"max_workers", int64(l.MaxWorkers)},
 		{"max_tokens", l.MaxTokens},
 		{"timeout", int64(l.Timeout)},
 		{"max_total_tokens", l.MaxTotalTokens},
 		{"max_cost", int64(l.MaxCost)},
-	} {
+	})
+}
+
+type namedLimit struct {
+	name  string
+	value int64
+}
+
+func refuseNegative(limits []namedLimit) error {
+	for _, limit := range limits {
 		if limit.value < 0 {
 			return Invalid("%s is negative", limit.name).WithFix("Give a limit above zero, or leave it out.")
 		}

@@ -43,7 +43,7 @@ func (p *Pool) Answer(ctx context.Context, a model.Ask, answer model.Answer) err
 	if !wasOpen {
 		return a.Stale()
 	}
-	return p.acknowledge(ctx)
+	return p.journal.Acknowledge(ctx)
 }
 
 // raiseWorkerAskLocked answers a driver's ask by the worker's policy, or else blocks the worker on it.
@@ -92,6 +92,6 @@ func (p *Pool) applyAskLocked(n *node, open openAsk, change ask.Change) {
 	if open.State == model.AskOpen {
 		n.asks = append(n.asks, open)
 	}
-	p.journal.add(func(tx *store.Tx) { change.Record(tx) })
+	p.journal.Add(func(tx *store.Tx) { change.Record(tx) })
 	p.refreshLocked(n)
 }

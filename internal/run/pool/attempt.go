@@ -84,7 +84,7 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 func (p *Pool) awaitSessionWrite(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, sessionWriteTimeout)
 	defer cancel()
-	_ = p.journal.flush(ctx) // the reservation stands either way
+	_ = p.journal.Flush(ctx) // the reservation stands either way
 }
 
 // endAttemptLocked decides what follows an attempt: another, a rest, or the worker's end.

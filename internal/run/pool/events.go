@@ -44,7 +44,7 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 		p.withdrawAsksLocked(n, func(open openAsk) bool { return open.driverID == event.Withdrawn })
 	}
 	n.run.UpdatedAt = time.Now()
-	p.journal.putRun(n.run)
+	p.journal.PutRun(n.run)
 }
 
 // keepStepLocked adds a step to a worker's trace, unless its harness floods it.

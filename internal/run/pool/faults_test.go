@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"covey/internal/store/journal"
+
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -94,7 +96,7 @@ func TestACancelThatCannotBeStoredSaysThatItTookEffect(t *testing.T) {
 			f.Errorf("got %v", err)
 		}
 		accept()
-		time.Sleep(journalRetry)
+		time.Sleep(journal.RetryInterval)
 		f.expect(workers[0], model.StatusCancelled, "unwanted")
 	})
 }

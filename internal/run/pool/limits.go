@@ -38,7 +38,7 @@ func (p *Pool) countLocked(n *node, report model.Call) {
 		n.worker.stepsSinceCall = 0
 	}
 	runID := n.run.ID
-	p.journal.add(func(tx *store.Tx) { tx.AddCall(runID, report) })
+	p.journal.Add(func(tx *store.Tx) { tx.AddCall(runID, report) })
 }
 
 // watchClockLocked has a worker stopped when its time is up, if its clock is running.
@@ -169,7 +169,7 @@ func (p *Pool) setTreeLimitsLocked(n *node, to model.Limits) {
 		before := owner.run.Limits
 		owner.run, owner.exhausted = run, false
 		if owner.run.Limits != before && owner.run.IsGroup() {
-			p.journal.putRun(owner.run)
+			p.journal.PutRun(owner.run)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func restoreNode(stored model.RunDetail) *node {
 
 // storedRun reads a run with all the changes that the pool has made to it.
 func (p *Pool) storedRun(ctx context.Context, runID string) (model.RunDetail, error) {
-	if err := p.journal.flush(ctx); err != nil {
+	if err := p.journal.Flush(ctx); err != nil {
 		return model.RunDetail{}, err
 	}
 	return p.store.Run(ctx, runID)

@@ -34,7 +34,7 @@ func (p *Pool) warnLocked(n *node, warnings ...string) {
 
 func (p *Pool) addWarningsLocked(n *node, warnings ...string) {
 	if n.run.Warn(warnings...) {
-		p.journal.putRun(n.run)
+		p.journal.PutRun(n.run)
 	}
 }
 
@@ -48,10 +48,10 @@ func newNote(label string, isFailure bool) model.Step {
 }
 
 func (p *Pool) addStep(runID string, step model.Step) {
-	p.journal.add(func(tx *store.Tx) { tx.AddSteps(runID, step) })
+	p.journal.Add(func(tx *store.Tx) { tx.AddSteps(runID, step) })
 }
 
 func (p *Pool) audit(action model.Action, runID, detail string) {
 	entry := model.AuditEntry{Time: time.Now(), Action: action, RunID: runID, Detail: detail}
-	p.journal.add(func(tx *store.Tx) { tx.Audit(entry) })
+	p.journal.Add(func(tx *store.Tx) { tx.Audit(entry) })
 }

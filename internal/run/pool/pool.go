@@ -18,6 +18,8 @@ import (
 	"slices"
 	"sync"
 
+	"covey/internal/store/journal"
+
 	"covey/internal/model"
 	"covey/internal/run/plan"
 	"covey/internal/store"
@@ -40,7 +42,7 @@ type Pool struct {
 	planner   plan.Planner
 	worktrees Worktrees
 	env       model.Env
-	journal   *journal
+	journal   *journal.Journal
 	// goroutines run the workers' attempts, the workflows' steps and the endings of both.
 	goroutines sync.WaitGroup
 	// linking is a semaphore that is held from reading a run back from the store until it is live. Take it before mu.
@@ -65,7 +67,7 @@ func Open(ctx context.Context, config Config) (*Pool, error) {
 	}
 	return &Pool{
 		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, env: config.Env,
-		journal: startJournal(config.Store, config.Log), linking: make(chan struct{}, 1),
+		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1),
 		nodes: map[string]*node{}, removals: map[string]*model.Worktree{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }
@@ -84,7 +86,7 @@ func (p *Pool) SetMaxProcesses(limit int) {
 }
 
 // Sync waits until the store has all that the pool has done so far.
-func (p *Pool) Sync(ctx context.Context) error { return p.journal.flush(ctx) }
+func (p *Pool) Sync(ctx context.Context) error { return p.journal.Flush(ctx) }
 
 // Workers returns the number of workers that have not ended. A workflow between two steps counts as one.
 func (p *Pool) Workers() (count int) {
@@ -119,11 +121,11 @@ func (p *Pool) Stop() error {
 	p.linking <- struct{}{}
 	<-p.linking
 	p.goroutines.Wait()
-	return p.journal.flushAll(context.Background())
+	return p.journal.FlushAll(context.Background())
 }
 
 // Close stops the pool for good.
-func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.close()) }
+func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.Close()) }
 
 // Prune removes old trees from the store, while no run of one can be reopened.
 func (p *Pool) Prune(ctx context.Context, req model.PruneRequest) (model.PruneReport, error) {
@@ -132,7 +134,7 @@ func (p *Pool) Prune(ctx context.Context, req model.PruneRequest) (model.PruneRe
 		return model.PruneReport{}, err
 	}
 	defer release()
-	if err := p.journal.flush(ctx); err != nil {
+	if err := p.journal.Flush(ctx); err != nil {
 		return model.PruneReport{}, err
 	}
 	return p.store.Prune(ctx, req)

@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"covey/internal/store/journal"
+
 	"github.com/google/go-cmp/cmp"
 
 	"covey/internal/harness"
@@ -97,7 +99,7 @@ func (s *simulation) newWorkflow() *tree {
 
 // stored returns a tree once all that can happen by itself has.
 func (s *simulation) stored(root string) []model.Run {
-	time.Sleep(10 * journalPace)
+	time.Sleep(10 * journal.Pace)
 	runs, err := s.store.Tree(s.Context(), root)
 	s.check(err)
 	return runs

@@ -26,7 +26,7 @@ func (p *Pool) Send(ctx context.Context, runID string, req model.SendRequest, de
 			return err
 		}
 		if sent {
-			return p.acknowledge(ctx)
+			return p.journal.Acknowledge(ctx)
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (p *Pool) sendLocked(n *node, req model.SendRequest) {
 		w.maxWorkers = limit
 		if n.parent.run.IsGroup() {
 			n.parent.run.Limits.MaxWorkers = limit
-			p.journal.putRun(n.parent.run)
+			p.journal.PutRun(n.parent.run)
 		}
 	}
 	for i := range w.terms.Profiles {

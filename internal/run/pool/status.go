@@ -38,7 +38,7 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 	}
 	if n.outcome != nil && from.Ended() && !status.Ended() {
 		runID, outcome := n.run.ID, *n.outcome
-		p.journal.add(func(tx *store.Tx) { tx.PutEarlierOutcome(runID, outcome) })
+		p.journal.Add(func(tx *store.Tx) { tx.PutEarlierOutcome(runID, outcome) })
 	}
 	if n.run.IsWorker() {
 		n.parent.workers[from]--
@@ -47,7 +47,7 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 	if n.worker != nil {
 		p.watchClockLocked(n)
 	}
-	p.journal.putRun(n.run)
+	p.journal.PutRun(n.run)
 }
 
 // status works out a run's status: a blocked descendant blocks it, and a live one keeps it live.

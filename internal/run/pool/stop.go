@@ -49,7 +49,7 @@ func (p *Pool) stop(ctx context.Context, runID string, why ending) error {
 	if err := awaitAll(ctx, ends...); err != nil {
 		return err
 	}
-	return p.acknowledge(ctx)
+	return p.journal.Acknowledge(ctx)
 }
 
 // stopLocked stops a node and all below it. A worker's children end because it does. The first reason stands.

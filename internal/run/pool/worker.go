@@ -80,7 +80,7 @@ func (n *node) assignment() store.Assignment {
 
 func (p *Pool) putAssignmentLocked(n *node) {
 	runID, assignment := n.run.ID, n.assignment()
-	p.journal.add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
+	p.journal.Add(func(tx *store.Tx) { tx.PutAssignment(runID, assignment) })
 }
 
 // workerLocked returns the node of a worker that has not ended, or nil.

@@ -148,14 +148,14 @@ func (w *Workflow) Pause(ctx context.Context, request model.Ask, alsoStore func(
 	answers := make(chan model.Answer, 1)
 	raised := ask.Raise(w.id, request, model.PolicyAsk, time.Now())
 	open := openAsk{deliverLocked: func(answer model.Answer) bool {
-		p.journal.add(func(tx *store.Tx) { alsoStore(tx, answer) })
+		p.journal.Add(func(tx *store.Tx) { alsoStore(tx, answer) })
 		answers <- answer
 		return true
 	}}
 	p.withLock(func() { p.applyAskLocked(n, open, raised) })
 	select {
 	case answer := <-answers:
-		return answer, p.journal.flush(ctx)
+		return answer, p.journal.Flush(ctx)
 	case <-ctx.Done():
 		p.withLock(func() { p.withdrawAsksLocked(n, func(open openAsk) bool { return open.ID == raised.Ask.ID }) })
 		return model.Answer{}, ctx.Err()

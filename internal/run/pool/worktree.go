@@ -31,14 +31,14 @@ func (p *Pool) addWorktree(ctx context.Context, n *node, env model.Env) error {
 	p.withLock(func() {
 		if n.run.Worktree != nil {
 			n.run.Worktree = withRemoved(*n.run.Worktree, false)
-			p.journal.putRun(n.run)
+			p.journal.PutRun(n.run)
 		}
 		run = n.run
 	})
 	if run.Worktree == nil {
 		return nil
 	}
-	err := p.journal.flush(ctx) // the next daemon must know of it, should this one be killed
+	err := p.journal.Flush(ctx) // the next daemon must know of it, should this one be killed
 	if err == nil {
 		err = p.worktrees.Add(ctx, env, *run.Worktree, run.Cwd)
 	}
@@ -133,9 +133,9 @@ func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, err
 	if err == nil {
 		p.audit(model.ActionRemove, runID, "worktree "+now.Path)
 	}
-	p.journal.add(func(tx *store.Tx) { tx.SetWorktree(runID, now) })
+	p.journal.Add(func(tx *store.Tx) { tx.SetWorktree(runID, now) })
 	run.Worktree = &now
-	return run, errors.Join(err, p.journal.flushAll(ctx))
+	return run, errors.Join(err, p.journal.FlushAll(ctx))
 }
 
 // beginRemoval keeps work out of a run's worktree, unless some is in it.

@@ -1,4 +1,5 @@
-package pool
+// Package journal carries changes from memory to the store, so that no decision waits for the disk.
+package journal
 
 import (
 	"cmp"
@@ -15,18 +16,18 @@ import (
 )
 
 const (
-	// journalPace is the least time between writes: a streaming reply changes its run with every word.
-	journalPace = 15 * time.Millisecond
-	// journalRetry is the time between tries while the store cannot be written.
-	journalRetry = time.Second
+	// Pace is the least time between writes: a streaming reply changes its run with every word.
+	Pace = 15 * time.Millisecond
+	// RetryInterval is the time between tries while the store cannot be written.
+	RetryInterval = time.Second
 )
 
-// journal writes changes to the store in the background, many to a transaction.
+// Journal writes changes to the store in the background, many to a transaction.
 //
 // While the store is unavailable, as on a full disk, all changes are kept and tried again. A change
 // that an available store refuses is logged and dropped, so that it holds up no other. A run's state
-// is tried again even then, since a later one simply replaces it.
-type journal struct {
+// is tried again even then, since a later one simply replaces it. It is safe for concurrent use.
+type Journal struct {
 	store *store.Store
 	log   *slog.Logger
 	wake  wakeup.Signal
@@ -51,39 +52,40 @@ func newPage() *page { return &page{runs: map[string]model.Run{}} }
 
 func (p *page) isEmpty() bool { return len(p.runs)+len(p.changes) == 0 }
 
-func startJournal(s *store.Store, log *slog.Logger) *journal {
+// Start starts a journal, which the caller must Close.
+func Start(s *store.Store, log *slog.Logger) *Journal {
 	ctx, stop := context.WithCancel(context.Background())
-	j := &journal{store: s, log: log, wake: wakeup.New(), stop: stop, done: make(chan error, 1), refusedRuns: map[string]bool{}, next: newPage()}
+	j := &Journal{store: s, log: log, wake: wakeup.New(), stop: stop, done: make(chan error, 1), refusedRuns: map[string]bool{}, next: newPage()}
 	go j.run(ctx)
 	return j
 }
 
-// putRun records a run's state, in place of any that is not written yet.
-func (j *journal) putRun(run model.Run) { j.edit(func(p *page) { p.runs[run.ID] = run }) }
+// PutRun records a run's state, in place of any that is not written yet.
+func (j *Journal) PutRun(run model.Run) { j.edit(func(p *page) { p.runs[run.ID] = run }) }
 
-// add records a change, which must not refer to anything that the pool goes on changing.
-func (j *journal) add(change func(*store.Tx)) {
+// Add records a change, which must not refer to anything that its caller goes on changing.
+func (j *Journal) Add(change func(*store.Tx)) {
 	j.edit(func(p *page) { p.changes = append(p.changes, change) })
 }
 
-func (j *journal) edit(change func(*page)) {
+func (j *Journal) edit(change func(*page)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(j.next)
 	j.wake.Notify()
 }
 
-// flush waits until the store has all that it will take of what was recorded. A change that it refuses
+// Flush waits until the store has all that it will take of what was recorded. A change that it refuses
 // is no error here: that may well be another tree's.
-func (j *journal) flush(ctx context.Context) error {
-	if err := j.flushAll(ctx); store.IsUnavailable(err) {
+func (j *Journal) Flush(ctx context.Context) error {
+	if err := j.FlushAll(ctx); store.IsUnavailable(err) {
 		return err
 	}
 	return ctx.Err()
 }
 
-// flushAll waits until all that was recorded has been written, and fails if any of it was not.
-func (j *journal) flushAll(ctx context.Context) error {
+// FlushAll waits until all that was recorded has been written, and fails if any of it was not.
+func (j *Journal) FlushAll(ctx context.Context) error {
 	written := make(chan error, 1)
 	j.mu.Lock()
 	if j.next.isEmpty() && !j.writing {
@@ -101,13 +103,13 @@ func (j *journal) flushAll(ctx context.Context) error {
 	}
 }
 
-// close writes what is left.
-func (j *journal) close() error {
+// Close writes what is left.
+func (j *Journal) Close() error {
 	j.stop()
 	return <-j.done
 }
 
-func (j *journal) run(ctx context.Context) {
+func (j *Journal) run(ctx context.Context) {
 	wasUnavailable := false
 	for {
 		select {
@@ -123,9 +125,9 @@ func (j *journal) run(ctx context.Context) {
 		}
 		wasUnavailable = isUnavailable
 
-		pause := journalPace
+		pause := Pace
 		if isUnavailable || len(j.refusedRuns) > 0 {
-			pause = journalRetry
+			pause = RetryInterval
 			j.wake.Notify()
 		}
 		select {
@@ -136,7 +138,7 @@ func (j *journal) run(ctx context.Context) {
 }
 
 // write writes the next page, tells those who wait for it, and puts back what is left of it.
-func (j *journal) write() error {
+func (j *Journal) write() error {
 	j.mu.Lock()
 	p := j.next
 	j.next, j.writing = newPage(), true
@@ -146,7 +148,9 @@ func (j *journal) write() error {
 		for _, run := range p.runs {
 			tx.PutRun(run)
 		}
-		inOrder(p.changes)(tx)
+		for _, change := range p.changes {
+			change(tx)
+		}
 	})
 	switch {
 	case err == nil:
@@ -172,7 +176,7 @@ func (j *journal) write() error {
 
 // writeOneByOne writes what it can of a page that the store has refused, and leaves in the page what is to be tried again.
 // It returns the first refusal that is new.
-func (j *journal) writeOneByOne(p *page) (refusal error) {
+func (j *Journal) writeOneByOne(p *page) (refusal error) {
 	for id, run := range p.runs {
 		err := j.store.Write(context.Background(), func(tx *store.Tx) { tx.PutRun(run) })
 		switch {
@@ -199,9 +203,9 @@ func (j *journal) writeOneByOne(p *page) (refusal error) {
 	return refusal
 }
 
-// acknowledge waits until a change that a person asked for is stored. If it cannot be, they must not ask again.
-func (p *Pool) acknowledge(ctx context.Context) error {
-	err := p.journal.flushAll(ctx)
+// Acknowledge waits until a change that a person asked for is stored. If it cannot be, they must not ask again.
+func (j *Journal) Acknowledge(ctx context.Context) error {
+	err := j.FlushAll(ctx)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

@@ -8,11 +8,13 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/policy/runaway"
 	"covey/internal/store"
 )
 
 func (s *Server) reportRoutes(api huma.API) {
 	route(api, http.MethodGet, "/usage", "getUsage", "Sum tokens and cost", s.getUsage)
+	route(api, http.MethodGet, "/pace", "getPace", "Get the tokens a minute and the live subagents of live runs", s.getPace)
 	route(api, http.MethodGet, "/stats", "getStats", "Count the commonest tools and errors", s.getStats)
 	route(api, http.MethodGet, "/audit", "listAudit", "Read the audit log", s.listAudit)
 }
@@ -46,6 +48,11 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 	return report, err
 }
 
+func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error) {
+	recent, err := s.Store.Recent(ctx, time.Now().Add(-runaway.PaceWindow))
+	return runaway.Paces(recent, time.Now()), err
+}
+
 type statsInput struct {
 	Since time.Time `query:"since" doc:"Count from the quarter of an hour that holds this time."`
 }
@@ -58,7 +65,7 @@ type auditInput struct {
 	Run    string       `query:"run" doc:"Only this run and its descendants."`
 	Limit  int          `query:"limit" default:"100" minimum:"1" doc:"How many of the latest entries to return."`
 	Offset int          `query:"offset" minimum:"0" doc:"How many of the very latest to skip."`
-	Action model.Action `query:"action" enum:"start,stop,limit,answer,send,cancel,remove,trust,settings"`
+	Action model.Action `query:"action" enum:"start,stop,limit,warn,answer,send,cancel,remove,trust,settings"`
 }
 
 func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEntry, error) {

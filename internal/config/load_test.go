@@ -30,7 +30,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		"$schema": "covey.schema.json",
 		"limits": {"max_workers": 2, "max_tokens": 3e5, "timeout": "1h30m", "max_total_tokens": 4000.0, "max_cost": 2.5},
 		"max_processes": 7,
-		"notifications": {"blocked": false, "finished": true, "failed": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
+		"notifications": {"blocked": false, "finished": true, "failed": false, "runaway": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
 		"permissions": "deny",
 		"recursion": {"enabled": false, "mode": "teams"},
 		"prices": {"a": {"input": 2, "output": 0, "cache_write": 3},

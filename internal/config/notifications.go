@@ -9,6 +9,7 @@ import (
 // Notifications say which changes the user hears of, and how.
 type Notifications struct {
 	Blocked, Finished, Failed bool
+	Runaway                   bool
 	TeammateIdle, TaskDone    bool
 	// Command is a program and its arguments, to run in place of the desktop's.
 	Command []string
@@ -16,12 +17,14 @@ type Notifications struct {
 
 // DefaultNotifications returns what holds without settings.
 func DefaultNotifications() Notifications {
-	return Notifications{Blocked: true, Finished: true, Failed: true, TeammateIdle: true, TaskDone: true}
+	return Notifications{Blocked: true, Finished: true, Failed: true, Runaway: true, TeammateIdle: true, TaskDone: true}
 }
 
 func notificationsSpec() spec[Notifications] {
 	return object(
 		field("blocked", "When a run needs a person.", boolean(), func(n *Notifications) *bool { return &n.Blocked }),
+		field("runaway", "When a watched session shows the signs of a runaway, or has reached a limit of its guard.", boolean(),
+			func(n *Notifications) *bool { return &n.Runaway }),
 		field("finished", "When a batch or a workflow completes, or a watched session ends its turn.", boolean(),
 			func(n *Notifications) *bool { return &n.Finished }),
 		field("failed", "When a worker, a batch or a workflow fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),

@@ -20,6 +20,7 @@ import (
 	"covey/internal/run/workflow"
 	"covey/internal/run/worktree"
 	"covey/internal/store"
+	"covey/internal/watch/alarm"
 	"covey/internal/watch/hook"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
@@ -80,6 +81,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		return nil, err
 	}
 	running.push(notifier)
+	running.push(alarm.Start(ctx, alarm.Config{Store: s, Texts: index.Texts, Log: d.Log}))
 	exporter, err := telemetry.Start(ctx, telemetry.Config{Store: s, Index: index, Harnesses: d.Harnesses, Env: d.Env, Log: d.Log})
 	if err != nil {
 		return nil, err

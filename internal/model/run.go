@@ -75,6 +75,7 @@ type Run struct {
 	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
 	Worktree     *Worktree `json:"worktree,omitempty" doc:"The git worktree that belongs to the run."`
 	Warnings     []string  `json:"warnings,omitempty"`
+	Alert        Alert     `json:"alert,omitzero" doc:"Of a watched session at the root of its tree. Its next prompt clears it."`
 }
 
 // IsWorker reports whether covey started the run and controls it.

@@ -14,8 +14,11 @@ func auditFields(e *model.AuditEntry) []any {
 
 var insertAudit = insertInto(`INSERT INTO audit`, auditColumns)
 
-// Audit appends an entry to the audit log.
-func (tx *Tx) Audit(e model.AuditEntry) { tx.exec(insertAudit, auditFields(&e)...) }
+// Audit appends an entry to the audit log. A warning or a limit hit of a watched run also becomes the alert of its tree's root.
+func (tx *Tx) Audit(e model.AuditEntry) {
+	tx.exec(insertAudit, auditFields(&e)...)
+	tx.raiseAlert(e)
+}
 
 // AuditQuery selects the latest entries of the audit log.
 type AuditQuery struct {

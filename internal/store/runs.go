@@ -9,7 +9,7 @@ import (
 
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
-	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, usage, tree_usage, result`
+	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -28,6 +28,7 @@ func runFields(r *model.Run) []any {
 		jsonColumn{&r.Pane},
 		&r.Handle, &r.Execution,
 		jsonColumn{&r.Worktree},
+		jsonColumn{&r.Alert},
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -50,11 +51,11 @@ func withTrees(roots string) string {
 		SELECT * FROM (` + roots + `) UNION SELECT runs.id FROM runs JOIN tree ON runs.parent_id = tree.id) `
 }
 
-// PutRun stores a run, after its parent. Its usage is the ledger's to say, and is ignored.
+// PutRun stores a run, after its parent. Its usage is the ledger's to say and its alert the audit log's, so both are ignored.
 func (tx *Tx) PutRun(run model.Run) {
-	run.Usage, run.TreeUsage = model.Usage{}, model.Usage{}
+	run.Usage, run.TreeUsage, run.Alert = model.Usage{}, model.Usage{}, model.Alert{}
 	if old := tx.editRun(run.ID); old != nil {
-		run.Usage, run.TreeUsage = old.Usage, old.TreeUsage
+		run.Usage, run.TreeUsage, run.Alert = old.Usage, old.TreeUsage, old.Alert
 	}
 	tx.addRun(&run)
 }

@@ -105,6 +105,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		earlierProject = run.Project
 	}
 	merge.Session(run, s)
+	clearSeenAlert(run, s.Steps)
 	if s.Cwd != "" && run.Cwd == s.Cwd {
 		tx.assignProject(run, folder, earlierProject)
 	}

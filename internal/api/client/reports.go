@@ -21,6 +21,11 @@ func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport
 		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
 }
 
+// Pace returns the tokens a minute and the live subagents of live runs.
+func (c *Client) Pace(ctx context.Context) (model.PaceReport, error) {
+	return call[model.PaceReport](ctx, c, get("pace"))
+}
+
 // Stats counts the commonest tools and errors since a time.
 func (c *Client) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
 	return call[model.Stats](ctx, c, get("stats").with("since", timestamp(since)))

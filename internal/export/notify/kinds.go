@@ -23,6 +23,7 @@ var kinds = []*kind{
 		name: "blocked", phrase: "needs you", plural: "blocked", matches: isBlocked,
 		enabled: func(n config.Notifications) bool { return n.Blocked },
 	},
+	alerted,
 	{
 		name: "failed", phrase: "failed", plural: "failed", matches: hasFailed,
 		enabled: func(n config.Notifications) bool { return n.Failed },
@@ -50,6 +51,7 @@ func hasFinished(from model.Status, run model.Run) bool {
 	if !run.IsWatched() {
 		return run.IsGroup() && run.Status == model.StatusCompleted
 	}
-	return run.ParentID == "" && from == model.StatusRunning && run.Turn.State != model.TurnInterrupted &&
+	wasStopped := run.Turn.State == model.TurnInterrupted || hasEndedAtLimit(run)
+	return run.ParentID == "" && from == model.StatusRunning && !wasStopped &&
 		(run.Status == model.StatusIdle || run.Status == model.StatusCompleted)
 }

@@ -25,7 +25,7 @@ type Change struct {
 	Name    string `json:"name"`
 	Harness string `json:"harness"`
 	Project string `json:"project"`
-	// Detail is the ask, the reason or the result.
+	// Detail is the alert, the ask, the reason or the result.
 	Detail string `json:"detail"`
 
 	phrase string
@@ -38,10 +38,14 @@ func (k *kind) change(run model.Run, ask string) Change {
 	if run.Role == model.RoleTeamWorker {
 		name = cmp.Or(run.Handle, name)
 	}
-	return Change{
+	change := Change{
 		Kind: k.name, RunID: run.ID, Name: safeLine(name, 60), Harness: run.Harness, Project: run.Project,
 		Detail: safeLine(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
 	}
+	if k == alerted {
+		return change.withAlert(run.Alert)
+	}
+	return change
 }
 
 func (c Change) headline() string {

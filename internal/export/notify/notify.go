@@ -1,4 +1,4 @@
-// Package notify tells the user when runs become blocked, finish or fail,
+// Package notify tells the user when runs become blocked, run away, finish or fail,
 // and how teams get on.
 //
 // Changes are debounced into one notification. A change is sent once, and only
@@ -46,7 +46,9 @@ type Notifier struct {
 	started time.Time
 	// statuses has the runs that are live, and covey's own that have ended since the start.
 	statuses map[string]model.Status
-	pending  []transition
+	// seenAlerts has the time of each run's alert.
+	seenAlerts map[string]time.Time
+	pending    []transition
 	// pendingTeams have changed since the last flush. notifiedTasks is keyed by team and task.
 	pendingTeams  []string
 	notifiedTasks map[[2]string]bool
@@ -54,7 +56,7 @@ type Notifier struct {
 	settings config.Notifications
 }
 
-// transition is a run's change of status.
+// transition is a run's change of status, or its new alert.
 type transition struct {
 	kind  *kind
 	runID string
@@ -70,6 +72,7 @@ func Start(ctx context.Context, s Store, env model.Env, loader config.Loader, lo
 func (n *Notifier) start(ctx context.Context) error {
 	n.started = time.Now()
 	n.statuses = map[string]model.Status{}
+	n.seenAlerts = map[string]time.Time{}
 	n.settings = config.DefaultNotifications()
 	n.notifiedTasks = map[[2]string]bool{}
 	seq, err := n.store.Seq(ctx)
@@ -123,6 +126,7 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 					n.pendingTeams = append(n.pendingTeams, event.Team)
 				}
 				delete(n.statuses, event.Removed)
+				delete(n.seenAlerts, event.Removed)
 			}
 			if due == nil && len(n.pending)+len(n.pendingTeams) > 0 {
 				due = time.After(debounce)
@@ -147,12 +151,13 @@ func (n *Notifier) observe(run model.Run) {
 		n.statuses[run.ID] = run.Status
 	}
 	isHistory := isOld || !known && run.UpdatedAt.Before(n.started)
-	if from == run.Status || isHistory {
-		return
-	}
 	for _, k := range kinds {
+		isNews := from != run.Status && !isHistory
+		if k == alerted {
+			isNews = n.hasNewAlert(run)
+		}
 		isPending := func(tr transition) bool { return tr.kind == k && tr.runID == run.ID }
-		if k.matches(from, run) && !slices.ContainsFunc(n.pending, isPending) {
+		if isNews && k.matches(from, run) && !slices.ContainsFunc(n.pending, isPending) {
 			n.pending = append(n.pending, transition{k, run.ID, from})
 		}
 	}

@@ -127,13 +127,35 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		put(mate, "idle")
 		expect("a teammate rests", "alice went idle|")
 
+		alert := func(action model.Action, runID, detail string) {
+			check(t, s.Write(t.Context(), func(tx *store.Tx) {
+				tx.Audit(model.AuditEntry{Time: time.Now(), Action: action, RunID: runID, Detail: detail})
+			}))
+			synctest.Wait()
+		}
+		put(a, "running")
+		alert(model.ActionWarn, "a", "It spent 2.5M tokens within a minute")
+		expect("a warning", "a may be running away|It spent 2.5M tokens within a minute")
+		put(child, "running")
+		expect("the session goes on")
+		alert(model.ActionLimit, "child", "It has used its tokens.")
+		put(a, "idle")
+		expect("a guard stops it", "a has reached a limit|It has used its tokens.")
+		put(a, "running")
+		time.Sleep(time.Minute)
+		put(a, "idle")
+		expect("it works on past a limit", "a finished|")
+		alert(model.ActionLimit, "worker", "timeout")
+		expect("a worker's limit is told as its failure")
+
 		check(t, os.Mkdir(filepath.Join(home, "covey"), 0o700))
-		check(t, os.WriteFile(filepath.Join(home, "covey", "covey.json"), []byte(`{"notifications":{"finished":false,"task_done":false,"teammate_idle":false}}`), 0o600))
+		check(t, os.WriteFile(filepath.Join(home, "covey", "covey.json"), []byte(`{"notifications":{"runaway":false,"finished":false,"task_done":false,"teammate_idle":false}}`), 0o600))
 		put(batch, "running")
 		put(batch, "completed")
 		complete("Write tests", time.Now())
 		put(mate, "running")
 		put(mate, "idle")
+		alert(model.ActionWarn, "b", "It started 20 subagents within a minute")
 		expect("switched off")
 	})
 }

@@ -116,14 +116,20 @@ func unansweredAsk(path string) *model.Ask {
 	if err != nil || !bytes.Contains(tail, []byte(`"`+asyncDelivery+`"`)) {
 		return nil
 	}
+	state := stateAtEnd(path, tail)
+	if state.Turn.State != model.TurnDone || len(state.Unanswered) == 0 {
+		return nil
+	}
+	return new(asyncAsk(asyncAskPrefix+strconv.FormatInt(state.AskedAt.UnixMilli(), 10), state.Unanswered...))
+}
+
+// stateAtEnd returns what the tail of a rollout says of its latest turn.
+func stateAtEnd(path string, tail []byte) turnState {
 	r := rollout{ID: parseName(path).thread, Origin: origin{InOwnPart: true}}
 	for line := range bytes.Lines(tail) {
 		_ = r.Add(bytes.TrimSpace(line), 0) // the first and the last may be cut
 	}
-	if r.State.Turn.State != model.TurnDone || len(r.State.Unanswered) == 0 {
-		return nil
-	}
-	return new(asyncAsk(asyncAskPrefix+strconv.FormatInt(r.State.AskedAt.UnixMilli(), 10), r.State.Unanswered...))
+	return r.State
 }
 
 func readTail(path string) ([]byte, error) {

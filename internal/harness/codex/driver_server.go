@@ -6,6 +6,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/format/lines"
+	"covey/internal/model"
 	"covey/internal/run/keeper"
 )
 
@@ -40,6 +41,19 @@ func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)
 		process:      process,
 		stopWatching: context.AfterFunc(ctx, wire.closeInput),
 	}, nil
+}
+
+// callPrivateServer makes one call on a server of its own.
+func callPrivateServer(ctx context.Context, program string, env model.Env, method string, params fields, result any) error {
+	s, err := startServer(ctx, harness.Spec{Program: program, Dir: homeOf(env), Env: env}, func(rpcMessage) {})
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	if err := s.client.initialize(ctx, fields{"experimentalApi": true}); err != nil {
+		return err
+	}
+	return s.client.call(ctx, method, params, result)
 }
 
 // stop returns when no process is left, and no more messages will be handled.

@@ -34,15 +34,18 @@ type threadCache struct {
 func (c *threadCache) list(ctx context.Context, home string, wanted map[string]lockFile) []liveThread {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	var loaded struct{ Data []string }
-	if c.connect(ctx, home) != nil || c.client.call(ctx, "thread/loaded/list", fields{}, &loaded) != nil {
+	if c.connect(ctx, home) != nil {
+		return nil
+	}
+	loaded, err := loadedThreads(ctx, c.client)
+	if err != nil {
 		return nil
 	}
 
-	found := make([]liveThread, len(loaded.Data))
+	found := make([]liveThread, len(loaded))
 	slots := make(chan struct{}, parallelReads)
 	var reads sync.WaitGroup
-	for i, id := range loaded.Data {
+	for i, id := range loaded {
 		if _, ok := wanted[id]; !ok {
 			continue
 		}

@@ -3,12 +3,9 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"covey/internal/harness"
@@ -84,16 +81,9 @@ type waitingRequest struct {
 
 // open returns the requests that the thread waits on, oldest first.
 func (s *subscription) open(ctx context.Context, home string) (_ []waitingRequest, err error) {
-	s.client, _, err = dialDaemon(ctx, home, s.handleMessage)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
 	// To resume a thread that the daemon does not hold would load it.
-	var loaded struct{ Data []string }
-	if err := s.client.call(ctx, "thread/loaded/list", fields{}, &loaded); err != nil || !slices.Contains(loaded.Data, s.thread) {
+	s.client, err = dialHolder(ctx, home, s.thread, s.handleMessage)
+	if s.client == nil {
 		return nil, err
 	}
 	thread, err := readThread(ctx, s.client, s.thread)

@@ -2,10 +2,14 @@ package codex
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"path/filepath"
+	"slices"
+	"syscall"
 
 	"github.com/coder/websocket"
 
@@ -67,4 +71,20 @@ func dialDaemon(ctx context.Context, home string, handle func(rpcMessage)) (_ *r
 		return nil, 0, err
 	}
 	return client, pid, nil
+}
+
+// dialHolder connects to the daemon if it runs and holds a thread. Otherwise the client is nil.
+func dialHolder(ctx context.Context, home, thread string, handle func(rpcMessage)) (*rpcClient, error) {
+	client, _, err := dialDaemon(ctx, home, handle)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if loaded, err := loadedThreads(ctx, client); err != nil || !slices.Contains(loaded, thread) {
+		client.close()
+		return nil, err
+	}
+	return client, nil
 }

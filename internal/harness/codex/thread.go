@@ -1,7 +1,9 @@
 package codex
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -18,11 +20,34 @@ type liveThread struct {
 	Name      string       `json:"name"`
 	Ephemeral bool         `json:"ephemeral"`
 	Status    threadStatus `json:"status"`
+	// Source is a word, but for a subagent.
+	Source json.RawMessage `json:"source"`
+}
+
+// agentName returns what a subagent's parent calls it: its path, or with older models its id.
+func (t liveThread) agentName() string {
+	var source struct {
+		SubAgent struct {
+			Spawn struct {
+				Path string `json:"agent_path"`
+			} `json:"thread_spawn"`
+		}
+	}
+	_ = json.Unmarshal(t.Source, &source) // the id is left
+	return cmp.Or(source.SubAgent.Spawn.Path, t.ID)
 }
 
 type threadStatus struct {
 	Type  string   `json:"type"`
 	Flags []string `json:"activeFlags"`
+}
+
+func (s threadStatus) isActive() bool { return s.Type == "active" }
+
+func loadedThreads(ctx context.Context, client *rpcClient) (ids []string, _ error) {
+	var loaded struct{ Data []string }
+	err := client.call(ctx, "thread/loaded/list", fields{}, &loaded)
+	return loaded.Data, err
 }
 
 // readThread describes a thread without loading it or subscribing to it.
@@ -35,9 +60,11 @@ func readThread(ctx context.Context, client *rpcClient, id string) (liveThread, 
 // startTurn gives a thread a message, and returns the turn that takes it: a new one, or that which is under way.
 func startTurn(ctx context.Context, client *rpcClient, thread, text string) (string, error) {
 	var started struct{ Turn struct{ ID string } }
-	err := client.call(ctx, "turn/start", fields{"threadId": thread, "input": []fields{{"type": "text", "text": text}}}, &started)
+	err := client.call(ctx, "turn/start", fields{"threadId": thread, "input": textInput(text)}, &started)
 	return started.Turn.ID, err
 }
+
+func textInput(text string) []fields { return []fields{{"type": "text", "text": text}} }
 
 func (s threadStatus) sign(now time.Time) model.Sign {
 	sign := model.Sign{Source: model.SourceDaemon, Time: now}
@@ -46,7 +73,7 @@ func (s threadStatus) sign(now time.Time) model.Sign {
 		sign.Status, sign.Reason = model.StatusBlocked, string(model.AskPermission)
 	case slices.Contains(s.Flags, "waitingOnUserInput"):
 		sign.Status, sign.Reason = model.StatusBlocked, string(model.AskQuestion)
-	case s.Type == "active":
+	case s.isActive():
 		sign.Status = model.StatusRunning
 	case s.Type == "idle":
 		sign.Status = model.StatusIdle

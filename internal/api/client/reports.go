@@ -22,8 +22,13 @@ func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport
 }
 
 // Pace returns the tokens a minute and the live subagents of live runs.
+// An older daemon, which stays for as long as it has workers, reports none.
 func (c *Client) Pace(ctx context.Context) (model.PaceReport, error) {
-	return call[model.PaceReport](ctx, c, get("pace"))
+	report, err := call[model.PaceReport](ctx, c, get("pace"))
+	if err != nil && model.AsError(err).Code == model.CodeNotFound {
+		return model.PaceReport{}, nil
+	}
+	return report, err
 }
 
 // Stats counts the commonest tools and errors since a time.

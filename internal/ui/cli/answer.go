@@ -22,7 +22,8 @@ func (a *App) answerCommand() *cobra.Command {
 A question takes an option's number or your own text: one argument for each question.
 A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".
 A dialog that covey does not know takes only such a number.
-A workflow's pause takes continue, retry, skip or stop.`,
+A workflow's pause takes continue, retry, skip or stop.
+A guard's hold takes go-on, which allows as much again, unguarded or stop.`,
 		Example: `  covey answer 9c1e allow
   covey answer 9c1e deny "Use the staging database"
   covey answer 77b0 2
@@ -50,9 +51,11 @@ A workflow's pause takes continue, retry, skip or stop.`,
 
 func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 	number, _ := strconv.Atoi(words[0]) // any other word is zero
-	if ask.Kind == model.AskPause {
-		named := slices.IndexFunc(ask.Actions, func(c model.Choice) bool { return c.Label == words[0] })
-		number = max(number, named+1)
+	if choices := view.AnswerWords(ask); choices != nil {
+		number = max(number, slices.Index(choices, words[0])+1)
+		if ask.Kind == model.AskGuard {
+			number = max(number, map[string]int{"allow": model.HoldGoOn, "deny": model.HoldStop}[words[0]])
+		}
 		if number <= 0 || len(words) > 1 {
 			return model.Answer{}, invalidAnswer(ask, words)
 		}

@@ -9,6 +9,7 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/ui/view"
 )
 
 // maxTreesOffered is how many of the newest trees a shell offers runs from.
@@ -95,9 +96,9 @@ func answersTo(ask model.Ask) (all []candidate) {
 		return []candidate{{word: "dismiss"}}
 	case model.AskDialog:
 		return nil
-	case model.AskPause:
-		for _, choice := range ask.Actions {
-			all = append(all, candidate{word: choice.Label})
+	case model.AskPause, model.AskGuard:
+		for _, word := range view.AnswerWords(ask) {
+			all = append(all, candidate{word: word})
 		}
 		return all
 	case model.AskQuestion:

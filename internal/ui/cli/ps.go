@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,13 +18,20 @@ import (
 	"covey/internal/ui/view"
 )
 
+// listedRun is what "covey ps" reports of a run.
+type listedRun struct {
+	model.Run
+	model.Pace
+}
+
 func (a *App) psCommand() *cobra.Command {
 	var query model.RunQuery
 	var summary bool
 	cmd := &cobra.Command{
 		Use:   "ps",
 		Short: "List live runs as trees",
-		Long:  "List live runs as trees. A run's tokens and cost include its descendants'; tokens leave out cache reads.",
+		Long: `List live runs as trees. A run's figures include its descendants'; tokens leave out cache reads.
+TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks a session that may be running away, or has reached a limit.`,
 		Example: `  covey ps --all --project . --title migration
   covey ps --status failed,blocked`,
 		Args: argCount(0, 0),
@@ -77,10 +84,18 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 	if err != nil {
 		return err
 	}
-	return a.report(runs, func() {
+	pace, err := c.Pace(ctx)
+	if err != nil {
+		return err
+	}
+	listed := make([]listedRun, len(runs))
+	for i, run := range runs {
+		listed[i] = listedRun{run, pace.Runs[run.ID]}
+	}
+	return a.report(listed, func() {
 		switch {
 		case len(runs) > 0:
-			a.printRuns(runs)
+			a.printRuns(runs, pace.Runs)
 		case query.All:
 			a.hint(`Found no run; "covey doctor" says where covey has looked.`)
 		default:
@@ -97,36 +112,25 @@ func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]mo
 	return c.Runs(ctx, query)
 }
 
-// summary counts the live trees by status, and adds today's cost.
-func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuery) error {
-	runs, err := liveRuns(ctx, c, query)
-	if err != nil {
-		return err
-	}
-	today, err := c.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(time.Now())})
-	if err != nil {
-		return err
-	}
-	count := model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0}
-	for _, run := range runs {
-		if run.ParentID == "" {
-			count[run.Status]++
-		}
-	}
-	return a.report(map[string]any{"trees": count, "today": today.Total, "lower_bound": today.LowerBound}, func() {
-		a.out.print(view.Join(cmp.Or(view.Tally(count), "no agents"), text.TotalCost(today)+" today"))
-	})
-}
-
 // printRuns prints runs that follow their parents. A run's figures include its descendants'.
-func (a *App) printRuns(runs []model.Run) {
+func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 	now := time.Now()
 	prefixes := view.TreePrefixes(runs)
 	rows := make([][]string, len(runs))
+	// A column without a title or a cell takes no room.
+	rateColumn, subagentsColumn := view.Column{AlignRight: true}, view.Column{AlignRight: true}
 	for i, run := range runs {
+		var rate, subagents string
+		if tokens := paces[run.ID].TokensPerMinute; tokens > 0 {
+			rateColumn.Title, rate = "TOK/MIN", text.Compact(tokens)
+		}
+		if live := paces[run.ID].LiveSubagents; live > 0 {
+			subagentsColumn.Title, subagents = "SUBS", strconv.Itoa(live)
+		}
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
-			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), prefixes[i] + view.Join(view.Title(run), view.Activity(run)),
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents,
+			prefixes[i] + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}
 	}
 	a.out.printTable([]view.Column{
@@ -137,9 +141,16 @@ func (a *App) printRuns(runs []model.Run) {
 		{Title: "PROJECT", MinWidth: 12, Optional: true},
 		{Title: "TOKENS", AlignRight: true},
 		{Title: "COST", AlignRight: true},
+		rateColumn,
+		subagentsColumn,
 		{Title: "TITLE", MinWidth: 28},
 	}, rows)
 	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.TreeUsage.EstimatedCalls > 0 }) {
 		a.hint(view.EstimateNote)
+	}
+	for _, run := range runs {
+		for _, line := range view.AlertText(run, now, 0) {
+			a.errOut.print(model.ShortID(run.ID) + "  " + line)
+		}
 	}
 }

@@ -18,7 +18,11 @@ import (
 // trace is what "covey show" reports.
 type trace struct {
 	model.RunDetail
+	model.Pace
 	Steps []model.Step `json:"steps"`
+
+	// paces has the children's too.
+	paces map[string]model.Pace
 }
 
 func (a *App) showCommand() *cobra.Command {
@@ -57,6 +61,11 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 	if err == nil {
 		t.Steps, err = c.Steps(ctx, t.ID, full)
 	}
+	if err != nil || t.Status.Ended() {
+		return t, err
+	}
+	pace, err := c.Pace(ctx)
+	t.Pace, t.paces = pace.Runs[t.ID], pace.Runs
 	return t, err
 }
 
@@ -104,6 +113,8 @@ func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) er
 func (p *tracePrinter) printHeader(t trace) {
 	p.app.out.print(view.Breadcrumb(t.RunDetail))
 	p.app.printDetails(t.RunDetail)
+	p.app.printFact("now", view.Pace(t.Pace))
+	p.app.out.print(view.AlertText(t.Run, time.Now(), p.app.out.width)...)
 	for _, warning := range t.Warnings {
 		p.app.out.print(view.Warning(warning))
 	}
@@ -145,7 +156,7 @@ func (p *tracePrinter) printSteps(t trace) {
 func (p *tracePrinter) printFooter(t trace) {
 	if len(t.Children) > 0 {
 		p.app.out.print("", view.Bold.Paint("Sub-tasks"))
-		p.app.printRuns(t.Children)
+		p.app.printRuns(t.Children, t.paces)
 	}
 	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
 		p.app.out.print("", view.Bold.Paint("Branches"))
@@ -156,12 +167,17 @@ func (p *tracePrinter) printFooter(t trace) {
 	}
 }
 
-func (a *App) printDetails(run model.RunDetail) {
-	fact := func(name, value string) {
-		if value != "" {
-			a.out.print(view.Faint.Paint(view.Pad(name, len("directory  "))) + value)
-		}
+// factIndent is the width of the names of a run's facts.
+const factIndent = len("directory  ")
+
+func (a *App) printFact(name, value string) {
+	if value != "" {
+		a.out.print(view.Faint.Paint(view.Pad(name, factIndent)) + value)
 	}
+}
+
+func (a *App) printDetails(run model.RunDetail) {
+	fact := a.printFact
 	fact("status", view.Join(view.Status(run.Status), view.Activity(run.Run)))
 	if run.PID != 0 {
 		fact("live", view.Join("process "+strconv.Itoa(run.PID), view.Plain.Line(run.Pane.Target), "evidence: "+run.Evidence))

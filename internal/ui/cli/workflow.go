@@ -119,7 +119,7 @@ func (a *App) printWorkflows(list model.WorkflowList) {
 	}
 	if len(list.Resumable) > 0 {
 		a.out.print("", view.Bold.Paint(`Runs that "covey workflow resume" can go on with`))
-		a.printRuns(list.Resumable)
+		a.printRuns(list.Resumable, nil)
 	}
 }
 

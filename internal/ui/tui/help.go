@@ -68,5 +68,5 @@ func helpLines() []string {
 	}
 	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", " "+strings.Join(legend, " "),
 		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."),
-		view.Faint.Paint(` A cost with ~ is estimated; one with + is a lower bound.`))
+		view.Faint.Paint(` A cost with ~ is estimated; one with + is a lower bound. ▲ marks an alert.`))
 }

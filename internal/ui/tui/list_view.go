@@ -59,7 +59,7 @@ func (d *dashboard) rowLine(r row, width int) string {
 	case teamRow:
 		team, _ := d.state.team(r.teamID) // the rows were built from it
 		title := view.Join(view.Bold.Line(team.Name), view.BoardSummary(team.Tasks))
-		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + title + foldedCount(r)
+		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + view.AlertMark(d.state.runs[team.Lead]) + title + foldedCount(r)
 		return justify(left, usageCells(team.Usage), width)
 	case runRow:
 		return d.runLine(r, width)
@@ -150,10 +150,10 @@ func (d *dashboard) runLine(r row, width int) string {
 	}
 	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none
 	identity := view.Faint.Paint(cell(view.Plain.Line(harness), 8) + run.ID[:min(len(run.ID), idWidth)])
-	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r)
+	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r) + view.AlertMark(run)
 
 	name := view.Title(run)
-	activity := view.Activity(run)
+	activity := d.state.activityWithPace(run)
 	right := usageCells(run.TreeUsage)
 	if team, ok := d.state.team(r.teamID); ok {
 		i := slices.IndexFunc(team.Members, func(m model.Member) bool { return m.Name == r.text })

@@ -87,6 +87,7 @@ func (d *dashboard) teamPanel(team model.Team, member string, width, height int)
 		messages = slices.DeleteFunc(slices.Clone(messages), func(m model.Message) bool { return m.From != member && m.To != member && m.To != "" })
 	}
 	lines := []string{view.Join(view.Faint.Paint(model.ShortID(id)), view.Bold.Line(name), text.Age(d.now().Sub(since)))}
+	lines = append(lines, view.AlertText(d.state.runs[team.Lead], d.now(), width)...)
 	lines = append(section(lines, view.Bold.Paint("Board  ")+view.BoardSummary(team.Tasks), height), view.Board(team.Tasks, width)...)
 	if len(messages) == 0 || len(lines)+3 > height {
 		return lines
@@ -119,6 +120,10 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 		view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Title(run)),
 		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Activity(run)),
 	}
+	if pace := view.Pace(d.state.pace.Runs[run.ID]); pace != "" {
+		lines = append(lines, pace)
+	}
+	lines = append(lines, view.AlertText(run, now, width)...)
 	if hint := view.ResumeHint(run); hint != "" {
 		lines = append(lines, view.Wrap(hint, width)...)
 	}

@@ -127,12 +127,18 @@ func (d *dashboard) header() string {
 		blocked = view.Alert.Paint("! " + blocked)
 	}
 	sessions := max(st.liveTrees.Total()-len(st.teams), 0)
-	counts := view.Join(text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked)
 	today := view.Bold.Paint(text.TotalCost(st.today)) + " today "
 	if st.index.Total > 0 {
 		today = fmt.Sprintf("reading history %d%% ", 100*st.index.Done/st.index.Total)
 	}
-	return justify(name+counts, today, d.width)
+	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
+	// What the list shows anyway makes room for the pace.
+	for range 2 {
+		if view.Width(name+view.Join(counts...)+today) >= d.width {
+			counts = counts[1:]
+		}
+	}
+	return justify(name+view.Join(counts...), today, d.width)
 }
 
 func (d *dashboard) footer() string {

@@ -23,9 +23,12 @@ type state struct {
 	asks       []model.Ask // the open ones, the oldest first
 	teams      []model.Team
 	today      model.UsageReport
+	pace       model.PaceReport
 	index      model.IndexProgress
 	// liveTrees counts the live roots by status.
 	liveTrees model.Tally
+	// alerts counts those of them that have one.
+	alerts int
 }
 
 func newState() state { return state{runs: map[string]model.Run{}} }
@@ -58,10 +61,13 @@ func (st *state) apply(change stateChange) {
 	if change.index != nil {
 		st.index = *change.index
 	}
-	st.liveTrees = model.Tally{}
+	st.liveTrees, st.alerts = model.Tally{}, 0
 	for _, run := range st.runs {
 		if run.ParentID == "" && !run.Status.Ended() {
 			st.liveTrees[run.Status]++
+			if run.Alert.IsSet() {
+				st.alerts++
+			}
 		}
 	}
 }

@@ -77,6 +77,8 @@ type dashboard struct {
 	// usageFetchedAt is when the figures that no event carries were last asked for.
 	usageFetchedAt time.Time
 	usageStale     bool
+	paceFetchedAt  time.Time
+	paceStale      bool
 }
 
 func newDashboard(ctx context.Context, options Options) *dashboard {
@@ -166,13 +168,13 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	d.list.update(&d.state, d.now())
 	d.syncForm(byUser)
-	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace())
+	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace(), d.refreshPace())
 }
 
 func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 	d.state.apply(change)
 	d.list.stale = true
-	d.usageStale = true
+	d.usageStale, d.paceStale = true, true
 	for _, event := range change.events {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID

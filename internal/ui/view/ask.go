@@ -50,9 +50,7 @@ func Choices(ask model.Ask, width int) (lines []string) {
 		return nil
 	}
 	if ask.Kind == model.AskDialog {
-		for _, line := range Wrap(unknownDialog(ask), width) {
-			lines = append(lines, Red.Paint(line))
-		}
+		lines = Red.Wrap(unknownDialog(ask), width)
 	}
 	for i, choice := range ask.Actions {
 		risk := ""
@@ -74,14 +72,25 @@ func unknownDialog(ask model.Ask) string {
 // Key shows a key and what it does.
 func Key(key, action string) string { return Bold.Paint(key) + " " + action }
 
+// AnswerWords returns a word for each choice of an ask that is covey's own, and nil for any other.
+func AnswerWords(ask model.Ask) []string {
+	switch ask.Kind {
+	case model.AskPause:
+		return []string{"continue", "retry", "skip", "stop"}
+	case model.AskGuard:
+		return []string{"go-on", "unguarded", "stop"}
+	}
+	return nil
+}
+
 // AnswerHint says how to answer an ask from a shell.
 func AnswerHint(ask model.Ask) string {
 	command := "covey answer " + model.ShortID(ask.ID)
 	switch {
 	case ask.Kind == model.AskError:
 		return command + " dismiss"
-	case ask.Kind == model.AskPause:
-		return command + " continue|retry|skip|stop"
+	case AnswerWords(ask) != nil:
+		return command + " " + strings.Join(AnswerWords(ask), "|")
 	case ask.Kind == model.AskQuestion:
 		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
 	case ask.Kind == model.AskDialog && len(ask.Actions) == 0:

@@ -42,7 +42,7 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	digit, _ := strconv.Atoi(key) // any other key is zero
 	confirming := f.confirming
 	f.confirming = 0
-	acceptsText := f.Ask.Kind != model.AskError && f.Ask.Kind != model.AskPause && f.Ask.Kind != model.AskDialog
+	acceptsText := f.Ask.Kind != model.AskError && AnswerWords(f.Ask) == nil && f.Ask.Kind != model.AskDialog
 	switch {
 	case key == "t" && acceptsText:
 		f.field = NewField("")

@@ -46,6 +46,15 @@ func (s Style) Line(untrusted string) string {
 	return s.Paint(text.Safe(text.Line(untrusted, math.MaxInt16)))
 }
 
+// Wrap is like the function Wrap, with each line in the style.
+func (s Style) Wrap(untrusted string, width int) []string {
+	lines := Wrap(untrusted, width)
+	for i, line := range lines {
+		lines[i] = s.Paint(line)
+	}
+	return lines
+}
+
 // Width returns the number of cells that styled text takes.
 func Width(s string) int { return ansi.StringWidth(s) }
 

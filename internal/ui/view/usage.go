@@ -38,11 +38,7 @@ func caveats(u model.Usage) string {
 
 // Footnotes explains the marks on a report's figures, in lines of a width.
 func Footnotes(report model.UsageReport, width int) (lines []string) {
-	add := func(style Style, note string) {
-		for _, line := range Wrap(note, width) {
-			lines = append(lines, style.Paint(line))
-		}
-	}
+	add := func(style Style, note string) { lines = append(lines, style.Wrap(note, width)...) }
 	if report.Total.EstimatedCalls > 0 {
 		add(Faint, EstimateNote)
 	}

@@ -16,6 +16,14 @@ export const useTree = (ref: string) =>
 export const useSteps = (ref: string) =>
   useQuery({ queryKey: ["steps", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/steps", { params: { path: { ref } } })) });
 
+/** A pace falls with time, of which no event tells. */
+export const usePace = () =>
+  useQuery({
+    queryKey: ["pace"],
+    queryFn: () => unwrap(api.GET("/api/v1/pace")),
+    refetchInterval: ({ state }) => (state.data?.total.tokens_per_minute ? 3000 : false),
+  });
+
 export const useTeams = () => useQuery({ queryKey: ["teams"], queryFn: () => unwrap(api.GET("/api/v1/teams")) });
 
 /** `ref` is the id of the team or of its lead's run. */

@@ -11,6 +11,7 @@ import { Prose } from "../text/Prose";
 import { Badge, Button, ErrorNote } from "../ui";
 import { Choices } from "./Choices";
 import { Decision } from "./Decision";
+import { Hold } from "./Hold";
 import { Pause } from "./Pause";
 import { Questions } from "./Questions";
 
@@ -48,6 +49,7 @@ export function AskCard({ ask }: { ask: Ask }) {
 function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => void }) {
   const text = ask.detail || ask.summary;
   if (ask.kind === "question") return <Questions questions={ask.questions ?? [{ text }]} onAnswer={onAnswer} />;
+  if (ask.kind === "guard") return <Hold ask={ask} onAnswer={onAnswer} />;
   if (ask.kind === "pause") return <Pause ask={ask} onAnswer={onAnswer} />;
   return (
     <>

@@ -32,6 +32,10 @@ export const countedTokens = (usage: Usage) => usage.input + usage.cache_write +
 /** A plus marks a lower bound. */
 export const tokens = (usage: Usage, mayLackHistory = false) => compact(countedTokens(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
 
+/** 2.5M tok/min · 4 subagents, less what is zero. */
+export const pace = ({ tokens_per_minute = 0, live_subagents = 0 }: Partial<Schemas["Pace"]> = {}) =>
+  [tokens_per_minute && `${compact(tokens_per_minute)} tok/min`, live_subagents && plural(live_subagents, "subagent")].filter(Boolean).join(" · ");
+
 /** The cost with its estimated part. Charts, rankings and limits go by it. */
 export const spent = (usage: Usage) => usage.cost_usd + usage.estimated_cost_usd;
 

@@ -4,9 +4,11 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
-import { actorName, folderName, runName, runPath, shortId, statusDetail } from "../lib/runs";
+import { actorName, folderName, hasEnded, runName, runPath, shortId, statusDetail } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
+import { AlertBadge } from "./Alert";
+import { Pace } from "./Pace";
 
 const columns =
   "grid grid-cols-[minmax(0,1fr)_3.5rem_3rem_4rem] items-center gap-x-3 px-4 @2xl:grid-cols-[minmax(0,1fr)_6rem_4rem_5rem_6rem] @4xl:grid-cols-[minmax(0,1fr)_6rem_8rem_4rem_4rem_5rem_6rem]";
@@ -60,16 +62,20 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
             )}
           </span>
           <div className="ml-1 min-w-0">
-            <Link
-              href={href}
-              className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent"
-            >
-              {runName(run)}
-            </Link>
-            <div className="flex min-w-0 items-baseline gap-2 text-xs whitespace-nowrap text-muted">
+            <div className="flex items-center gap-2">
+              <Link
+                href={href}
+                className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent"
+              >
+                {runName(run)}
+              </Link>
+              {run.alert && <AlertBadge alert={run.alert} />}
+            </div>
+            <div className="flex min-w-0 items-baseline gap-2 overflow-hidden text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
               {actorName(run) && <span className="max-w-40 shrink-0 truncate text-soft">{actorName(run)}</span>}
               {run.harness && <span>{run.harness}</span>}
+              {!hasEnded(run.status) && <Pace runId={run.id} />}
               {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
           </div>

@@ -3,6 +3,8 @@ import { Link } from "wouter";
 import { useAsks, useRunPages, useTeams } from "../../api/queries";
 import { Asks } from "../../ask/Asks";
 import { statusSummary } from "../../lib/runs";
+import { AlertNote } from "../../run/Alert";
+import { Pace } from "../../run/Pace";
 import { RunList } from "../../run/RunList";
 import { Card, Empty, Loaded, PageHeader, Section } from "../../ui";
 import { TeamCard } from "./TeamCard";
@@ -12,11 +14,22 @@ export function NowPage() {
   const waiting = useAsks().data?.length;
   const teams = useTeams();
   const live = useRunPages({});
+  const alerted = live.data?.filter((run) => run.alert) ?? [];
   return (
     <>
-      <PageHeader title="Now">{headline(waiting)}</PageHeader>
+      <PageHeader title="Now">
+        <span>{headline(waiting, alerted.length)}</span>
+        <Pace />
+      </PageHeader>
       <div className="space-y-7">
         <Asks />
+        {alerted.length > 0 && (
+          <Section title="Alerts">
+            {alerted.map((run) => (
+              <AlertNote key={run.id} run={run} isNamed />
+            ))}
+          </Section>
+        )}
         {(teams.error ?? teams.data?.at(0)) && (
           <Section title="Teams">
             <Loaded query={teams}>{(all) => all.map((team) => <TeamCard key={team.id} team={team} />)}</Loaded>
@@ -53,8 +66,9 @@ export function NowPage() {
   );
 }
 
-function headline(waiting: number | undefined): string {
+function headline(waiting: number | undefined, alerts: number): string {
   if (waiting === undefined) return "What your agents are doing.";
+  if (waiting === 0 && alerts > 0) return alerts === 1 ? "One session has an alert." : `${alerts} sessions have an alert.`;
   if (waiting === 0) return "Nothing needs you.";
   return waiting === 1 ? "One request needs you." : `${waiting} requests need you.`;
 }

@@ -11,8 +11,8 @@ import { Badge, Card, Empty, Filter, Loaded, VirtualList } from "../../ui";
 
 type Entry = Schemas["AuditEntry"];
 
-const actions = ["start", "stop", "limit", "answer", "send", "cancel", "remove", "trust", "settings"] as const;
-const tones: Partial<Record<string, "bad" | "warn" | "accent">> = { limit: "bad", answer: "warn", settings: "accent", trust: "accent" };
+const actions = ["start", "stop", "limit", "warn", "answer", "send", "cancel", "remove", "trust", "settings"] as const;
+const tones: Partial<Record<string, "bad" | "warn" | "accent">> = { limit: "bad", warn: "bad", answer: "warn", settings: "accent", trust: "accent" };
 
 const keyOf = (entry: Entry) => String(entry.id);
 

@@ -2,8 +2,10 @@ import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
 import { isGroup, isWorker, runName, runPath, shortId, statusDetail } from "../../lib/runs";
+import { AlertNote } from "../../run/Alert";
 import { runCrumbs } from "../../run/crumbs";
 import { LoadedRun } from "../../run/LoadedRun";
+import { Pace } from "../../run/Pace";
 import { RunActions } from "../../run/RunActions";
 import { SubTasks } from "../../run/SubTasks";
 import { Timeline } from "../../run/Timeline";
@@ -37,10 +39,12 @@ function RunBody({ run }: { run: RunDetail }) {
       <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
         <StatusChip status={run.status} detail={statusDetail(run)} />
         <UsageFigures usage={run.tree_usage} />
+        <Pace runId={run.id} />
       </PageHeader>
       <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_19rem]">
         <div className="min-w-0 space-y-7">
           <Asks among={subtree} />
+          <AlertNote run={run} />
           {run.result && (
             <Section title="Result">
               <ProseCard label="Last reply" text={run.result} />

@@ -21,6 +21,7 @@ import (
 	"covey/internal/run/team"
 	"covey/internal/run/workflow"
 	"covey/internal/store"
+	"covey/internal/watch/gate"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
 )
@@ -33,6 +34,7 @@ type Server struct {
 	Pool      *pool.Pool
 	Index     *ingest.Index
 	Monitor   *monitor.Monitor
+	Gate      *gate.Gate
 	Delegate  *delegate.Service
 	Teams     *team.Service
 	Workflows *workflow.Service
@@ -90,6 +92,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.daemonRoutes(api)
 	s.runRoutes(api)
 	s.askRoutes(api)
+	s.guardRoutes(api)
 	s.reportRoutes(api)
 	s.priceRoutes(api)
 	s.settingsRoutes(api)
@@ -109,5 +112,6 @@ func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
 	s.liveRoutes(api)
+	s.gateRoutes(api)
 	s.toolRoutes(api)
 }

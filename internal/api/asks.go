@@ -45,6 +45,8 @@ func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, err
 	switch {
 	case err != nil:
 		return ask, ask.Stale()
+	case ask.Kind == model.AskGuard:
+		err = s.Gate.Answer(ctx, ask, in.Body)
 	case run.IsWatched():
 		err = s.Monitor.Answer(ctx, ask, in.Body)
 	default:

@@ -43,7 +43,7 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		_, w := humago.Unwrap(response)
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Cache-Control", "no-store")
-		out := &sseWriter{w: w}
+		out := &streamWriter{w: w}
 		if web := callerOf(ctx).web; web != nil {
 			changed := web.changeDetector(s.trustChanges.Load)
 			tickers.Go(func() { out.repeat(ctx, settingsFrame, settingsPollInterval, changed) })

@@ -23,6 +23,8 @@ var settingsSpec = sync.OnceValue(func() spec[Settings] {
 			func(s *Settings) *int { return &s.MaxProcesses }),
 		field("permissions", "What happens to an edit or a command that your harness's rules leave open.", policySpec(),
 			func(s *Settings) *model.Policy { return &s.Permissions }),
+		field("guard", "Limits for each watched session, with its subagents. A project's file can only tighten them.", guardSpec(),
+			func(s *Settings) *model.Guard { return &s.Guard }),
 		field("recursion", "What a watched session may delegate.", recursionSpec(),
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",

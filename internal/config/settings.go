@@ -20,6 +20,7 @@ type Settings struct {
 	Limits       model.Limits
 	MaxProcesses int
 	Permissions  model.Policy
+	Guard        model.Guard
 	// Recursion says what watched sessions may delegate.
 	Recursion model.Recursion
 	// Agents are sorted by name. What an agent leaves unset stays zero.

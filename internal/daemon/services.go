@@ -21,6 +21,7 @@ import (
 	"covey/internal/run/worktree"
 	"covey/internal/store"
 	"covey/internal/watch/alarm"
+	"covey/internal/watch/gate"
 	"covey/internal/watch/hook"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
@@ -65,7 +66,14 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		return nil, err
 	}
 
-	watcher := monitor.Start(ctx, monitor.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, Log: d.Log})
+	guards, err := gate.Start(ctx, gate.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, LimitWorkers: workers.SetDay, Log: d.Log})
+	if err != nil {
+		return nil, err
+	}
+	running.push(guards)
+	watcher := monitor.Start(ctx, monitor.Config{
+		Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, GuardSign: guards.Sign, Log: d.Log,
+	})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
 		e.Waits = false                          // that hook is long gone
@@ -88,7 +96,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	}
 	running.push(exporter)
 
-	settings := &settingsLoader{store: s, pool: workers, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
+	settings := &settingsLoader{store: s, pool: workers, gate: guards, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
 	delegation := delegate.Start(ctx, delegate.Config{
 		Store: s, Pool: workers, Planner: planner, Index: index, Monitor: watcher, Settings: settings.load, Trace: exporter.Subscribe, Log: d.Log,
 	})
@@ -100,7 +108,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	})
 
 	return &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Delegate: delegation, Teams: teams, Workflows: workflows,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows,
 		Telemetry: exporter, Catalogs: catalogs, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
 	}, nil
 }

@@ -11,13 +11,15 @@ import (
 	"covey/internal/price"
 	"covey/internal/run/pool"
 	"covey/internal/store"
+	"covey/internal/watch/gate"
 )
 
-// settingsLoader reads callers' settings. Prices and max_processes hold for the whole machine,
+// settingsLoader reads callers' settings. Prices, max_processes and daily_cost hold for the whole machine,
 // so they come from the file that the daemon's own environment names, whoever calls.
 type settingsLoader struct {
 	store     *store.Store
 	pool      *pool.Pool
+	gate      *gate.Gate
 	catalogs  *price.CatalogFiles
 	harnesses []harness.Harness
 	env       model.Env
@@ -57,5 +59,6 @@ func (l *settingsLoader) overrideMachineSettings(ctx context.Context, settings *
 
 func (l *settingsLoader) apply(ctx context.Context, own *config.Settings) error {
 	l.pool.SetMaxProcesses(own.MaxProcesses)
+	l.gate.RefreshDay(ctx)
 	return l.store.SetPrices(ctx, price.New(own.Prices, l.catalogs.Load()...))
 }

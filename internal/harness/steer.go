@@ -2,9 +2,24 @@ package harness
 
 import (
 	"context"
+	"hash/fnv"
+	"strconv"
 
 	"covey/internal/model"
 )
+
+// HookTimeoutVariable tells "covey hook" its time limit, in seconds. A hook without it is never held.
+const HookTimeoutVariable = "COVEY_HOOK_TIMEOUT"
+
+// Digest stands for a tool call with its result, in a checkpoint.
+func Digest(parts ...[]byte) string {
+	hash := fnv.New64a()
+	for _, part := range parts {
+		hash.Write(part)
+		hash.Write([]byte{0})
+	}
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
 
 // GateSource is a harness whose hooks bring its conversations to covey's gate. Its methods are pure.
 type GateSource interface {

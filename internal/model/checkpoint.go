@@ -21,10 +21,11 @@ const (
 	StageEnded Stage = "ended"
 )
 
+// PrecedesCall reports whether a model call comes next.
+func (s Stage) PrecedesCall() bool { return s == StagePrompt || s == StageModelCall }
+
 // Waits reports whether a conversation needs a clearance to go on from the stage.
-func (s Stage) Waits() bool {
-	return s == StagePrompt || s == StageModelCall || s == StageToolCall || s == StageSpawn
-}
+func (s Stage) Waits() bool { return s.PrecedesCall() || s == StageToolCall || s == StageSpawn }
 
 // Checkpoint is what a watched session, or one of its subagents, tells the gate.
 type Checkpoint struct {
@@ -58,4 +59,9 @@ const (
 type Clearance struct {
 	Signal Signal `json:"signal" enum:"go,hold,refuse,stop"`
 	Reason string `json:"reason,omitempty"`
+}
+
+// Lapsed returns the stop that ends a hold if the gate says no more.
+func (c Clearance) Lapsed() Clearance {
+	return Clearance{Signal: SignalStop, Reason: c.Reason + ", and stopped it when no answer came from covey's daemon."}
 }

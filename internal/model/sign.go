@@ -16,6 +16,7 @@ const (
 	SourceScreen     Source = "screen"
 	SourceHook       Source = "hook"
 	SourceTranscript Source = "transcript"
+	SourceGuard      Source = "guard"   // it holds the run
 	SourceWorker     Source = "worker"  // one of covey's, under the run
 	SourceProcess    Source = "process" // it, or its lock, shows only that the run is alive
 )

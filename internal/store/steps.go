@@ -29,6 +29,9 @@ func appendCallStep(page []byte, stepID string, call *model.Call) []byte {
 // A call's step has the call's key for its id.
 func callStepID(key int64) string { return strconv.FormatUint(uint64(key), 36) }
 
+// CallStepID returns the id of a call's step, which is all that the store keeps of the call's own.
+func CallStepID(callID string) string { return callStepID(callKey(callID)) }
+
 func callKeyOf(stepID string) (key int64, ok bool) {
 	unsigned, err := strconv.ParseUint(stepID, 36, 64)
 	return int64(unsigned), err == nil
@@ -92,15 +95,34 @@ func (s *Store) Steps(ctx context.Context, runID string) ([]model.Step, error) {
 }
 
 func (s *Store) stepsOf(ctx context.Context, q querier, runID string) ([]model.Step, error) {
-	pages, err := collect(ctx, q, only[[]byte], selectPages, runID)
+	t, err := traceOf(ctx, q, runID)
 	if err != nil {
 		return nil, err
 	}
+	return t.priced(s.Prices()), nil
+}
+
+// Calls returns the model calls in a run's trace, each with its step's id.
+func (s *Store) Calls(ctx context.Context, runID string) ([]model.Call, error) {
+	t, err := traceOf(ctx, s.reader, runID)
+	var calls []model.Call
+	for step, call := range t.calls {
+		call.ID = step.ID
+		calls = append(calls, *call)
+	}
+	return calls, err
+}
+
+func traceOf(ctx context.Context, q querier, runID string) (trace, error) {
+	pages, err := collect(ctx, q, only[[]byte], selectPages, runID)
+	if err != nil {
+		return trace{}, err
+	}
 	t, err := readTrace(pages)
 	if err != nil {
-		return nil, fmt.Errorf("read the steps of run %s: %w", runID, err)
+		return trace{}, fmt.Errorf("read the steps of run %s: %w", runID, err)
 	}
-	return t.priced(s.Prices()), nil
+	return t, nil
 }
 
 // trace is a run's steps in the order of their first reports, each with all its reports merged.

@@ -68,6 +68,14 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 	return report, err
 }
 
+// SpentSince returns what all runs have spent since some time, estimates included.
+func (s *Store) SpentSince(ctx context.Context, since time.Time) (total model.USD, err error) {
+	err = s.view(ctx, func(q querier) error {
+		return s.eachSpend(ctx, q, UsageQuery{Since: since}, func(_ spendKey, spent model.Usage) { total += spent.Spent() })
+	})
+	return total, err
+}
+
 func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run spender) model.UsageRow {
 	switch by {
 	case model.ByHour:

@@ -16,14 +16,14 @@ import (
 // as covey's. If covey is gone, the hook still takes its input and succeeds.
 const hookCommandEnd = " hook " + Name + " 2>/dev/null || cat >/dev/null"
 
-// Time limits of hooks, in seconds. A request may wait for a person all day.
+// Time limits of hooks, in seconds. A request, or a call that the guard holds, may wait for a person all day.
 const (
 	hookTimeout    = 5
 	requestTimeout = 24 * 60 * 60
 )
 
 var hookEvents = []string{
-	"SessionStart", "UserPromptSubmit", "PreToolUse", permissionRequest, "PostToolUse", "PostToolUseFailure", "PostToolBatch",
+	"SessionStart", userPromptSubmit, "PreToolUse", permissionRequest, "PostToolUse", "PostToolUseFailure", postToolBatch,
 	"Notification", "SubagentStart", "SubagentStop", "TeammateIdle", "TaskCreated", "TaskCompleted",
 	"Stop", "StopFailure", "PreCompact", "PostCompact", "SessionEnd",
 }
@@ -77,28 +77,38 @@ func addHooks(settings jsonedit.Node, command string) error {
 		} else if !groups.IsList() {
 			return fmt.Errorf(`"hooks.%s" is not a list`, event)
 		}
-		if updateHandlers(groups, command) {
-			continue
+		if handler := handlerFor(event, command); !updateHandlers(groups, handler) {
+			groups.Append(object{"hooks": []hookHandler{handler}})
 		}
-		handler := hookHandler{Type: "command", Command: command, Timeout: hookTimeout}
-		if event == permissionRequest {
-			handler.Timeout = requestTimeout
-		}
-		groups.Append(object{"hooks": []hookHandler{handler}})
 	}
 	return nil
 }
 
-// updateHandlers gives covey's handlers of an event a command, and reports whether there are any.
-func updateHandlers(groups jsonedit.Node, command string) (found bool) {
+func handlerFor(event, command string) hookHandler {
+	switch event {
+	case permissionRequest:
+		return hookHandler{Type: "command", Command: command, Timeout: requestTimeout}
+	case userPromptSubmit, postToolBatch:
+		command = fmt.Sprintf("%s=%d %s", harness.HookTimeoutVariable, requestTimeout, command)
+		return hookHandler{Type: "command", Command: command, Timeout: requestTimeout}
+	}
+	return hookHandler{Type: "command", Command: command, Timeout: hookTimeout}
+}
+
+// updateHandlers brings covey's handlers of an event up to date, and reports whether there are any.
+// A time limit is the user's to change, but one that the command states must be true.
+func updateHandlers(groups jsonedit.Node, want hookHandler) (found bool) {
 	for _, group := range groups.Children() {
 		for _, handler := range group.Get("hooks").Children() {
 			if !isCoveyHandler(handler) {
 				continue
 			}
 			found = true
-			if old := handler.Get("command"); old.Text() != command {
-				old.Replace(command)
+			if old := handler.Get("command"); old.Text() != want.Command {
+				old.Replace(want.Command)
+			}
+			if strings.HasPrefix(want.Command, harness.HookTimeoutVariable) {
+				handler.Set("timeout", want.Timeout)
 			}
 		}
 	}

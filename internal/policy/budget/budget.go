@@ -35,6 +35,16 @@ func OfTree(run model.Run) Budget {
 	return Budget{scope: "tree ", maxTokens: run.Limits.MaxTotalTokens, maxCost: run.Limits.MaxCost, used: run.TreeUsage}
 }
 
+// OfSession returns the budget that a guard gives a watched session with its subagents.
+func OfSession(guard model.Guard, used model.Usage) Budget {
+	return Budget{maxTokens: guard.MaxTokens, maxCost: guard.MaxCost, used: used}
+}
+
+// OfDay returns the budget of dollars that all runs share.
+func OfDay(day model.DailyGuard) Budget {
+	return Budget{scope: "daily ", maxCost: day.Limit, used: model.Usage{CostUSD: day.Spent}}
+}
+
 // Exceeded reports whether more has been used than some limit allows.
 func (b Budget) Exceeded() bool {
 	return over(b.used.Counted(), b.maxTokens) || over(b.used.Spent(), b.maxCost) || over(model.Duration(b.elapsed), b.maxTime)

@@ -23,11 +23,13 @@ func (p *Pool) chargeLocked(n *node, reports ...model.Call) {
 			p.enforceBudgetLocked(owner)
 		}
 	}
+	p.enforceDayLocked()
 }
 
 func (p *Pool) countLocked(n *node, report model.Call) {
 	call, added := n.worker.meter.Count(report, p.store.Prices())
 	n.run.Usage = n.run.Usage.Add(added)
+	p.day.Spent += added.Spent()
 	for each := range n.lineage() {
 		each.run.TreeUsage = each.run.TreeUsage.Add(added)
 		if added.UncostedCalls() > 0 && each.run.Limits.MaxCost > 0 {

@@ -54,6 +54,8 @@ type Pool struct {
 	waiting      []*node
 	processes    int
 	maxProcesses int
+	// day is the limit that all runs share, and what they have spent of it.
+	day model.DailyGuard
 	// removals holds the worktrees that git is removing, by their run's id.
 	removals map[string]*model.Worktree
 	closed   bool

@@ -16,6 +16,7 @@ const maxSetupFaults = 3
 // dispatchLocked starts all workers for which there is room: each parent's in
 // their order, and those of the parent that has waited longest first.
 func (p *Pool) dispatchLocked() {
+	p.enforceDayLocked()
 	for _, parent := range slices.Clone(p.waiting) {
 		if owner := parent.exhaustedBudget(); owner != nil && len(parent.queue) > 0 {
 			p.enforceBudgetLocked(owner)

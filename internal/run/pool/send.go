@@ -40,7 +40,7 @@ func (p *Pool) sendToLive(ctx context.Context, runID string, req model.SendReque
 		case n.isEnding():
 			ends = append(ends, n.done)
 		default:
-			sent, err = true, cmp.Or(n.checkRoomToGoOn(req.Limits), n.checkRoomForMessage())
+			sent, err = true, cmp.Or(p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), n.checkRoomForMessage())
 			if err == nil {
 				p.sendLocked(n, req)
 			}
@@ -93,7 +93,7 @@ func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, li
 		return model.ErrStopping()
 	}
 	n.defaultSessionLimits(limits)
-	if err := cmp.Or(n.checkRoomToGoOn(req.Limits), p.checkNoRemovalLocked(n.run.Cwd)); err != nil {
+	if err := cmp.Or(p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), p.checkNoRemovalLocked(n.run.Cwd)); err != nil {
 		return err
 	}
 	w := newWorker(terms, n.run.Role, limits.MaxWorkers)

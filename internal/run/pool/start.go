@@ -39,6 +39,9 @@ func (p *Pool) admitLocked(parent *node, planned plan.Plan) (nodes []*node, chan
 	if p.closed {
 		return nil, nil, model.ErrStopping()
 	}
+	if err := p.checkDayLocked(); err != nil {
+		return nil, nil, err
+	}
 	parent.defaultSessionLimits(planned.Limits)
 	if owner := parent.exhaustedBudget(); owner != nil {
 		return nil, nil, model.Conflict("there is no room for another worker (%s)", owner.budget().Reason()).

@@ -7,6 +7,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/policy/ask"
+	"covey/internal/policy/budget"
 	"covey/internal/store"
 )
 
@@ -75,6 +76,9 @@ func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
 		return model.Conflict("workflow %s has been resumed already", id).WithFix(`"covey wait %s" follows it.`, id)
 	}
 	if err := p.checkNoRemovalLocked(n.run.Cwd); err != nil {
+		return err
+	}
+	if err := p.checkDayLocked(); err != nil {
 		return err
 	}
 	used := n.run.TreeUsage
@@ -180,6 +184,6 @@ func (w *Workflow) Note(label string, isFailure bool) { w.pool.note(w.id, label,
 
 // ExhaustedLimit names the limit that leaves the tree no room for another worker, or returns "".
 func (w *Workflow) ExhaustedLimit() (reason string) {
-	w.pool.withLock(func() { reason = w.node.lacksRoomWith(model.Limits{}) })
+	w.pool.withLock(func() { reason = cmp.Or(w.node.lacksRoomWith(model.Limits{}), budget.OfDay(w.pool.day).Reason()) })
 	return reason
 }

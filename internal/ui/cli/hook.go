@@ -18,7 +18,7 @@ func (a *App) hookCommand() *cobra.Command {
 		Use:   "hook HARNESS",
 		Short: "Pass a harness's hook event on to the daemon",
 		Long: `Pass the hook event on standard input on to the daemon, or keep it until one starts.
-"covey setup" makes a harness call this. It always exits 0, and prints only an answer to a permission request.`,
+"covey setup" makes a harness call this. It always exits 0, and prints only an answer to a permission request, or what a guard has ruled.`,
 		Run: func(_ *cobra.Command, args []string) {
 			hook.Call{Env: a.Env, Stdin: a.Stdin, Stdout: a.Stdout, Harnesses: a.Harnesses}.Run(args)
 		},

@@ -2,7 +2,7 @@
 //
 // It runs inside an agent's turn, so it is quick and never fails: an event that
 // the daemon cannot take goes to a bounded spool, and one that cannot be read is
-// dropped. Only a hook whose event Waits outlasts forwardTimeout.
+// dropped. Only a hook that waits for a person, or at the gate, outlasts forwardTimeout.
 package hook
 
 import (
@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -25,7 +26,7 @@ import (
 )
 
 const (
-	// forwardTimeout bounds all but the wait for an answer.
+	// forwardTimeout bounds all but the wait for a reply.
 	forwardTimeout = time.Second
 	maxInput       = 64 << 20
 	// maxDetail bounds an ask's command or diff, and a task's description.
@@ -40,36 +41,50 @@ type Call struct {
 	Harnesses func(statedir.Dir) []harness.Harness
 }
 
-// pendingAnswer is the connection on which the daemon will answer a hook's ask, and the way to print that answer.
-type pendingAnswer struct {
-	conn   net.Conn
-	output func(model.Answer) []byte
-}
+// reply waits for the daemon's word, and returns what to print of it.
+type reply func() []byte
 
 // Run forwards the event on standard input, given the arguments after "hook".
 // It may leave a goroutine stuck on that input: the process is to exit next.
 func (c Call) Run(args []string) {
 	defer ignorePanic()
-	forwarded := make(chan *pendingAnswer, 1)
+	forwarded := make(chan []reply, 1)
 	go func() {
 		defer close(forwarded)
 		defer ignorePanic()
 		forwarded <- c.forward(args)
 	}()
 	select {
-	case pending := <-forwarded:
-		if pending != nil {
-			signal.Ignore(syscall.SIGPIPE)         // the harness may have stopped listening
-			_, _ = c.Stdout.Write(pending.await()) // and then its dialog has been answered
-		}
+	case replies := <-forwarded:
+		c.printFirst(replies)
 	case <-time.After(forwardTimeout):
+	}
+}
+
+// printFirst prints the first of the replies that has something to say.
+func (c Call) printFirst(replies []reply) {
+	for _, await := range replies {
+		if output := await(); len(output) > 0 {
+			signal.Ignore(syscall.SIGPIPE) // the harness may have stopped listening
+			_, _ = c.Stdout.Write(output)  // and then it has no use for this
+			return
+		}
 	}
 }
 
 // ignorePanic keeps a panic from becoming exit status 2, which tells Claude Code to block the agent's action.
 func ignorePanic() { _ = recover() }
 
-func (c Call) forward(args []string) *pendingAnswer {
+// delivery is a hook's input on its way to the daemon.
+type delivery struct {
+	dir       statedir.Dir
+	clientEnv model.Env
+	payload   []byte
+	time      time.Time
+}
+
+// forward posts what the hook's input says to the gate and to the monitor, and returns the replies that are due.
+func (c Call) forward(args []string) (replies []reply) {
 	now := time.Now().UTC()
 	// Read in any case: a harness reports input that it could not write.
 	payload, err := io.ReadAll(io.LimitReader(c.Stdin, maxInput))
@@ -81,24 +96,37 @@ func (c Call) forward(args []string) *pendingAnswer {
 		return nil
 	}
 	name, harnesses := args[0], c.Harnesses(dir)
-	source, ok := harness.Find[harness.HookSource](harnesses, name)
-	if !ok {
-		return nil
+	d := delivery{dir, c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...), payload, now}
+	if source, ok := harness.Find[harness.GateSource](harnesses, name); ok {
+		replies = append(replies, c.postCheckpoint(source, d))
 	}
-	event, err := source.ParseHook(payload, c.Env)
+	if source, ok := harness.Find[harness.HookSource](harnesses, name); ok {
+		replies = append(replies, c.postEvent(source, d))
+	}
+	return slices.DeleteFunc(replies, func(r reply) bool { return r == nil })
+}
+
+// postEvent returns nil unless the event waits for an answer.
+func (c Call) postEvent(source harness.HookSource, d delivery) reply {
+	event, err := source.ParseHook(d.payload, c.Env)
 	if err != nil {
 		return nil
 	}
-	c.annotate(&event, now)
+	c.annotate(&event, d.time)
 
-	clientEnv := c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...)
-	conn, err := post(dir, name, clientEnv, event)
+	name := source.Info().Name
+	conn, err := post(d.dir, "hooks/"+name, d.clientEnv, event)
 	switch {
 	case err != nil:
 		event.Waits = false
-		_ = spool(dir, spooled{name, event}) // there is nobody to tell
+		_ = spool(d.dir, spooled{name, event}) // there is nobody to tell
 	case event.Waits:
-		return &pendingAnswer{conn, func(answer model.Answer) []byte { return source.HookOutput(payload, answer) }}
+		return func() []byte {
+			if answer := awaitAnswer(conn); answer != nil {
+				return source.HookOutput(d.payload, *answer)
+			}
+			return nil
+		}
 	default:
 		conn.Close()
 	}
@@ -137,17 +165,17 @@ func nearestNonShell(pid int) int {
 	return 0
 }
 
-// await returns what to print once the daemon has replied or gone.
-func (p *pendingAnswer) await() []byte {
-	defer p.conn.Close()
-	response, err := http.ReadResponse(bufio.NewReader(p.conn), nil)
+// awaitAnswer returns a person's answer, or nil, once the daemon has replied or gone.
+func awaitAnswer(conn net.Conn) *model.Answer {
+	defer conn.Close()
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		return nil
 	}
 	defer response.Body.Close()
 	var reply model.HookReply
-	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&reply) != nil || reply.Answer == nil {
+	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&reply) != nil {
 		return nil
 	}
-	return p.output(*reply.Answer)
+	return reply.Answer
 }

@@ -15,13 +15,13 @@ import (
 // postTimeout matters only if the daemon hangs and the request outgrows the socket's buffer.
 const postTimeout = 200 * time.Millisecond
 
-// post sends an event to the daemon, and returns the connection on which the
+// post sends a body to one of the daemon's routes, and returns the connection on which the
 // response will come. The typed client would wait for that.
-func post(dir statedir.Dir, harnessName string, clientEnv model.Env, event model.HookEvent) (net.Conn, error) {
+func post(dir statedir.Dir, route string, clientEnv model.Env, body any) (net.Conn, error) {
 	if err := dir.CheckSocket(); err != nil {
 		return nil, err
 	}
-	request, err := encodeRequest(harnessName, clientEnv, event)
+	request, err := encodeRequest(route, clientEnv, body)
 	if err != nil {
 		return nil, err
 	}
@@ -39,12 +39,12 @@ func post(dir statedir.Dir, harnessName string, clientEnv model.Env, event model
 	return conn, nil
 }
 
-func encodeRequest(harnessName string, clientEnv model.Env, event model.HookEvent) ([]byte, error) {
-	body, err := json.Marshal(event)
+func encodeRequest(route string, clientEnv model.Env, body any) ([]byte, error) {
+	content, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequest(http.MethodPost, "http://covey/api/v1/hooks/"+harnessName, bytes.NewReader(body))
+	request, err := http.NewRequest(http.MethodPost, "http://covey/api/v1/"+route, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,9 @@ type Config struct {
 	ClientEnvs func() []model.Env
 	// Sync waits until the store covers the transcripts on disk.
 	Sync func(context.Context) error
-	Log  *slog.Logger
+	// GuardSign, unless nil, returns what a session's guard says of it, which may be nothing.
+	GuardSign func(runID string) model.Sign
+	Log       *slog.Logger
 }
 
 // Monitor watches over the runs that covey did not start. It is safe for concurrent use.

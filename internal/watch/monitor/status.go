@@ -83,8 +83,20 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 			sign.Reason = raised.Reason()
 		}
 	}
+	sign = r.withGuard(run, sign)
 	r.recordLive(s, sign)
 	return sign, true
+}
+
+// withGuard blocks a run that its guard holds, whatever else shows, and has an idle one say that it was stopped.
+func (r *reconciler) withGuard(run model.Run, sign model.Sign) model.Sign {
+	if r.monitor.config.GuardSign == nil {
+		return sign
+	}
+	if guarded := r.monitor.config.GuardSign(run.ID); guarded.Status == model.StatusBlocked || guarded.Status == sign.Status {
+		return guarded
+	}
+	return sign
 }
 
 // judgeChildren returns the signs of a run's live subagents, whatever shows them.

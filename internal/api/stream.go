@@ -27,13 +27,13 @@ const (
 	settingsFrame  = "event: settings\ndata: {}\n\n"
 )
 
-// sseWriter writes server-sent events. It is safe for concurrent use.
-type sseWriter struct {
+// streamWriter writes a response piece by piece, such as server-sent events. It is safe for concurrent use.
+type streamWriter struct {
 	mu sync.Mutex
 	w  http.ResponseWriter
 }
 
-func (s *sseWriter) send(events []model.Event) error {
+func (s *streamWriter) send(events []model.Event) error {
 	var frames bytes.Buffer
 	for _, event := range events {
 		data, err := json.Marshal(event)
@@ -45,7 +45,7 @@ func (s *sseWriter) send(events []model.Event) error {
 	return s.write(frames.Bytes())
 }
 
-func (s *sseWriter) write(frames []byte) error {
+func (s *streamWriter) write(frames []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	control := http.NewResponseController(s.w)
@@ -62,7 +62,7 @@ func (s *sseWriter) write(frames []byte) error {
 }
 
 // repeat writes a frame at each interval at which it is due, until ctx ends or the reader has left.
-func (s *sseWriter) repeat(ctx context.Context, frame string, interval time.Duration, due func() bool) {
+func (s *streamWriter) repeat(ctx context.Context, frame string, interval time.Duration, due func() bool) {
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	for {

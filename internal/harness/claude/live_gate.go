@@ -1,0 +1,101 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// The events whose hooks come before a model call, and so may be held.
+const (
+	userPromptSubmit = "UserPromptSubmit"
+	postToolBatch    = "PostToolBatch"
+)
+
+var _ harness.GateSource = (*Harness)(nil)
+
+// gateInput is what the gate needs of a hook's input.
+type gateInput struct {
+	Event      string `json:"hook_event_name"`
+	SessionID  string `json:"session_id"`
+	Transcript string `json:"transcript_path"`
+	Cwd        string `json:"cwd"`
+	AgentID    string `json:"agent_id"`
+	AgentType  string `json:"agent_type"`
+
+	Prompt    string `json:"prompt"`
+	Tool      string `json:"tool_name"`
+	ToolUseID string `json:"tool_use_id"`
+	ToolCalls []struct {
+		Tool      string          `json:"tool_name"`
+		ToolUseID string          `json:"tool_use_id"`
+		Input     json.RawMessage `json:"tool_input"`
+		Response  json.RawMessage `json:"tool_response"`
+	} `json:"tool_calls"`
+}
+
+// ParseCheckpoint implements harness.GateSource.
+func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint, bool) {
+	var in gateInput
+	if decode(payload, &in) != nil || in.SessionID == "" || in.AgentID != "" && in.AgentType == "" { // a chore, such as compaction
+		return model.Checkpoint{}, false
+	}
+	at := model.Checkpoint{
+		Stage: in.stage(), SessionID: in.SessionID, Cwd: cmp.Or(env.Get("CLAUDE_PROJECT_DIR"), in.Cwd),
+		Transcript: in.Transcript, LastStep: in.ToolUseID,
+	}
+	if in.AgentID != "" {
+		at.Child = ref(in.SessionID, in.AgentID).Key
+		at.Transcript = filepath.Join(strings.TrimSuffix(in.Transcript, transcriptSuffix), subagentsFolder, agentPrefix+in.AgentID+transcriptSuffix)
+	}
+	for _, call := range in.ToolCalls {
+		at.LastStep = call.ToolUseID
+		at.Results = append(at.Results, harness.Digest([]byte(call.Tool), call.Input, call.Response))
+	}
+	return at, at.Stage != ""
+}
+
+func (in gateInput) stage() model.Stage {
+	switch in.Event {
+	case userPromptSubmit:
+		if strings.HasPrefix(in.Prompt, "<task-notification>") {
+			return model.StageModelCall
+		}
+		return model.StagePrompt
+	case postToolBatch:
+		return model.StageModelCall
+	case "PreToolUse":
+		if in.Tool == "Agent" || in.Tool == "Task" {
+			return model.StageSpawn
+		}
+		return model.StageToolCall
+	case "SubagentStart":
+		return model.StageStarted
+	case "Stop", "StopFailure", "SubagentStop":
+		return model.StageEnded
+	case "SessionStart":
+		return model.StageReport
+	}
+	return ""
+}
+
+// GateOutput implements harness.GateSource.
+func (*Harness) GateOutput(payload []byte, clearance model.Clearance) []byte {
+	var in gateInput
+	if decode(payload, &in) != nil {
+		return nil
+	}
+	output := object{}
+	if clearance.Signal == model.SignalStop {
+		output["continue"], output["stopReason"] = false, clearance.Reason
+	}
+	if in.Event == "PreToolUse" {
+		output["hookSpecificOutput"] = object{"hookEventName": in.Event, "permissionDecision": "deny", "permissionDecisionReason": clearance.Reason}
+	}
+	encoded, _ := json.Marshal(output) // strings always encode
+	return encoded
+}

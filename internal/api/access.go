@@ -22,12 +22,20 @@ func (s *Server) refuseAgents(ctx context.Context, action string) error {
 	return nil
 }
 
-// refuseWorkers wraps a handler that workers may not call: they start nothing, and decide nothing for a person.
+// refuseWorker returns an error if the request comes from a worker: those start nothing, and decide nothing for a person.
+func refuseWorker(ctx context.Context, action string) error {
+	if callerOf(ctx).isWorker() {
+		return model.Refused("a worker may not %s: delegation is one level deep, and a person has the last word", action).
+			WithFix("Do the work yourself, or say in your reply what you need.")
+	}
+	return nil
+}
+
+// refuseWorkers wraps a handler that workers may not call.
 func refuseWorkers[In, Out any](action string, handle func(context.Context, *In) (Out, error)) func(context.Context, *In) (Out, error) {
 	return func(ctx context.Context, in *In) (out Out, err error) {
-		if callerOf(ctx).isWorker() {
-			return out, model.Refused("a worker may not %s: delegation is one level deep, and a person has the last word", action).
-				WithFix("Do the work yourself, or say in your reply what you need.")
+		if err := refuseWorker(ctx, action); err != nil {
+			return out, err
 		}
 		return handle(ctx, in)
 	}

@@ -92,6 +92,9 @@ func (s *Server) gateRoutes(api huma.API) {
 const clearancesType = "application/jsonl"
 
 func (s *Server) passGate(ctx context.Context, in *checkpointInput) (*huma.StreamResponse, error) {
+	if err := refuseWorker(ctx, "speak for a watched session"); err != nil {
+		return nil, newError(err)
+	}
 	if in.Body.SessionID == "" {
 		return nil, newError(model.Invalid("the checkpoint names no session").WithFix("Give its session_id.").At("session_id"))
 	}

@@ -20,6 +20,7 @@ func contents(t *testing.T, s *Store) (all any) {
 	ctx, runs := t.Context(), map[string]any{}
 	for _, run := range must(s.Runs(ctx, model.RunQuery{All: true})) {
 		entry := map[string]any{"traced": must(s.Traced(ctx, run.ID)), "transcripts": must(s.Transcripts(ctx, run.ID))}
+		entry["guard"] = must(s.Guard(ctx, run.ID))
 		if run.IsWorker() {
 			entry["assignment"] = must(s.Assignment(ctx, run.ID))
 		} else if run.Role == model.RoleWorkflow {

@@ -35,7 +35,7 @@ func TestHooksMergeIntoSettingsAndComeOutAgain(t *testing.T) {
 	} {
 		installed := must(edit.Install([]byte(original)))
 		got := string(installed)
-		if !json.Valid([]byte(strings.TrimPrefix(got, "\uFEFF"))) || strings.Count(got, `"'/it'\\''s/covey' hook claude`) != 18 {
+		if !json.Valid([]byte(strings.TrimPrefix(got, "\uFEFF"))) || strings.Count(got, `'/it'\\''s/covey' hook claude`) != 18 {
 			t.Errorf("%q became:\n%s", original, got)
 		}
 		if strings.Contains(original, "\r") && strings.Count(got, "\n") != strings.Count(got, "\r\n") {

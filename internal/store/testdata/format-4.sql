@@ -249,6 +249,11 @@ CREATE TABLE checkouts (
     renamed    INTEGER NOT NULL  -- the project is not named as the repository is
 ) STRICT, WITHOUT ROWID;
 INSERT INTO checkouts VALUES('0b3466fa453b129a','example.com/acme/shop','/shop',0,0);
+CREATE TABLE guards (
+    run_id TEXT PRIMARY KEY,
+    record TEXT -- JSON
+) STRICT, WITHOUT ROWID;
+INSERT INTO guards VALUES('0b3466fa453b129a','{"guard":{"max_tokens":1000,"max_cost":2,"action":"warn"},"since":"2026-03-01T12:00:00Z","own":{"max_tokens":1000},"raised":{"max_tokens":2100},"warned":["max_tokens"],"subagents":3}');
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('goose_db_version',5);
 CREATE INDEX runs_by_parent ON runs (parent_id);

@@ -203,7 +203,6 @@ func TestGuardHoldsASessionForAnAnswer(t *testing.T) {
 }
 
 func TestAGuardedSessionOutlivesTheDaemon(t *testing.T) {
-	t.Parallel()
 	rigtest.EachInParallel(t, guarded, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		setUpGuard(t, m, h, `{"max_tokens": 100, "action": "stop"}`)
 		finishes := func(prompt string) {
@@ -215,7 +214,7 @@ func TestAGuardedSessionOutlivesTheDaemon(t *testing.T) {
 		if err := syscall.Kill(daemon, syscall.SIGSTOP); err != nil {
 			t.Fatal(err)
 		}
-		defer m.Kill(daemon)
+		defer syscall.Kill(daemon, syscall.SIGCONT) //nolint:errcheck // it is gone, unless the test has failed
 		finishes("work beside a frozen daemon")
 		m.Kill(daemon)
 		finishes("work with no daemon")

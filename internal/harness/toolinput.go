@@ -3,36 +3,48 @@ package harness
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"covey/internal/model"
 )
 
-// NewToolInput returns the input of a call that is made in dir, which is empty
-// if it is not known. It makes paths absolute, and drops those that are empty.
-//
-// It returns nil if the call has neither a command nor a path, or if a path
-// cannot be resolved: a part of the paths would pass for all of them.
-func NewToolInput(command, dir string, paths ...string) *model.ToolInput {
-	input := &model.ToolInput{Command: command}
-	if filepath.IsAbs(dir) {
-		input.Dir = filepath.Clean(dir)
-	}
-	for _, path := range paths {
-		if path == "" {
-			continue
-		}
-		path = AbsolutePath(input.Dir, path)
-		if !filepath.IsAbs(path) {
-			return nil
-		}
+// ShellInput returns the input of a command that is run in dir, which is empty if it is not known.
+func ShellInput(command, dir string) *model.ToolInput {
+	return &model.ToolInput{Kind: model.ToolShell, Command: command, Dir: knownDir(dir)}
+}
+
+// FileInput returns the input of an edit or a read. It makes paths absolute, and drops those that are empty.
+// If one cannot be made absolute it has none, since a part of the paths would pass for all of them.
+func FileInput(kind model.ToolKind, dir string, paths ...string) *model.ToolInput {
+	input := &model.ToolInput{Kind: kind, Dir: knownDir(dir)}
+	add := func(path string) {
 		if !slices.Contains(input.Paths, path) {
 			input.Paths = append(input.Paths, path)
 		}
 	}
-	if command == "" && len(input.Paths) == 0 {
-		return nil
+	for _, path := range paths {
+		switch {
+		case path == "":
+			continue
+		case !filepath.IsAbs(path) && input.Dir == "":
+			return &model.ToolInput{Kind: kind}
+		}
+		add(AbsolutePath(input.Dir, path))
+		if filepath.IsAbs(path) && strings.Contains(path+"/", "/../") {
+			add(path) // after a link, the system reads ".." otherwise than a harness that tidies the path
+		}
 	}
 	return input
+}
+
+// OtherInput returns the input of a tool that covey knows only by its name.
+func OtherInput() *model.ToolInput { return &model.ToolInput{Kind: model.ToolOther} }
+
+func knownDir(dir string) string {
+	if filepath.IsAbs(dir) {
+		return filepath.Clean(dir)
+	}
+	return ""
 }
 
 // AbsolutePath resolves a path against dir. It follows no links.

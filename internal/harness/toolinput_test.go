@@ -8,16 +8,19 @@ import (
 	"covey/internal/model"
 )
 
-func TestNewToolInput(t *testing.T) {
+func TestToolInputs(t *testing.T) {
 	for name, test := range map[string]struct{ got, want *model.ToolInput }{
-		"a command": {NewToolInput("ls", "/app/"), &model.ToolInput{Command: "ls", Dir: "/app"}},
+		"a command":            {ShellInput("ls", "/app/"), &model.ToolInput{Kind: model.ToolShell, Command: "ls", Dir: "/app"}},
+		"an unknown directory": {ShellInput("ls", "app"), &model.ToolInput{Kind: model.ToolShell, Command: "ls"}},
 		"paths": {
-			NewToolInput("", "/app", "a", "", "/app/a", "../b", "/app/../etc"),
-			&model.ToolInput{Dir: "/app", Paths: []string{"/app/a", "/b", "/etc"}},
+			FileInput(model.ToolEdit, "/app", "a", "", "/app/a", "../b"),
+			&model.ToolInput{Kind: model.ToolEdit, Dir: "/app", Paths: []string{"/app/a", "/b"}},
 		},
-		"an unknown directory":           {NewToolInput("ls", "app"), &model.ToolInput{Command: "ls"}},
-		"a path that cannot be resolved": {NewToolInput("", "", "/a", "b"), nil},
-		"nothing":                        {NewToolInput("", "/app", ""), nil},
+		"a path with two readings": {
+			FileInput(model.ToolEdit, "/app", "/app/link/../a"),
+			&model.ToolInput{Kind: model.ToolEdit, Dir: "/app", Paths: []string{"/app/a", "/app/link/../a"}},
+		},
+		"a path that cannot be resolved": {FileInput(model.ToolRead, "", "/a", "b"), &model.ToolInput{Kind: model.ToolRead}},
 	} {
 		if diff := cmp.Diff(test.want, test.got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

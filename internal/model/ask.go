@@ -46,8 +46,9 @@ type Ask struct {
 	CreatedAt time.Time  `json:"created_at"`
 }
 
-// ToolInput is what a tool call acts on, in the same terms for every harness. No field is shortened.
+// ToolInput is what a tool call acts on, in the same terms for every harness. No field is shortened: what is not known in full is left out.
 type ToolInput struct {
+	Kind    ToolKind `json:"kind,omitempty" enum:"shell,edit,read,other"`
 	Command string   `json:"command,omitempty" doc:"The shell command, as the model wrote it."`
 	Dir     string   `json:"dir,omitempty" doc:"The absolute working directory of the call."`
 	Paths   []string `json:"paths,omitempty" doc:"The absolute paths of the files or folders that the call names."`

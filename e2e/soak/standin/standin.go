@@ -97,9 +97,10 @@ func (s *session) listen() {
 		if lines.Decode(&line) != nil {
 			return
 		}
-		if line.Type == "user" {
+		switch line.Type {
+		case "user":
 			s.prompts <- line
-		} else {
+		case "control_response":
 			s.answers <- line
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"covey/internal/harness"
@@ -39,21 +40,30 @@ func (r request) ask(id, dir string) model.Ask {
 // tools: an MCP server's may mean anything by the same names.
 func (r request) toolInput(dir string, env model.Env) *model.ToolInput {
 	in := parseArguments(r.Input)
-	var path string
+	file := func(kind model.ToolKind, path string) *model.ToolInput {
+		if path == "~" || strings.HasPrefix(path, "~/") { // as Claude Code reads it
+			path = env.Get("HOME") + path[1:]
+		}
+		return harness.FileInput(kind, dir, path)
+	}
 	switch r.Tool {
-	case "Bash", "PowerShell":
-		return harness.NewToolInput(in.Command, dir)
-	case "Read", "Edit", "Write":
-		path = in.FilePath
+	case "Bash":
+		return harness.ShellInput(in.Command, dir)
+	case "Edit", "Write":
+		return file(model.ToolEdit, in.FilePath)
 	case "NotebookEdit":
-		path = in.NotebookPath
+		return file(model.ToolEdit, in.NotebookPath)
+	case "Read":
+		return file(model.ToolRead, in.FilePath)
 	case "Glob", "Grep":
-		path = in.Path
+		return file(model.ToolRead, in.Path)
+	case questionTool, planTool:
+		return nil
 	}
-	if path == "~" || strings.HasPrefix(path, "~/") { // as Claude Code reads it
-		path = env.Get("HOME") + path[1:]
+	if slices.Contains(shellTools, r.Tool) {
+		return harness.ShellInput("", dir) // its command is in another language
 	}
-	return harness.NewToolInput("", dir, path)
+	return harness.OtherInput()
 }
 
 // detail writes out all that a tool call does: its command, its diff, or else its arguments.

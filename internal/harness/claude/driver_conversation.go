@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/uuid"
 
@@ -44,10 +43,8 @@ type conversation struct {
 	plan    string
 	failure failure
 
-	// dirChanges are the ids of the tool calls that may change the working
-	// directory, and dirUnknown says that one has returned. The stream does not tell where it led.
-	dirChanges []string
-	dirUnknown bool
+	// dir is where the latest tool call acts, once Claude Code has said. Its shell stays where a command left it.
+	dir string
 }
 
 // reply is the text of the latest response that had any.
@@ -59,7 +56,7 @@ type reply struct {
 
 func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation {
 	c := &conversation{
-		spec: spec, emit: emit,
+		spec: spec, emit: emit, outbox: []object{initializeRequest()},
 		queued: map[string]bool{}, asks: map[string]request{},
 		meter:   meter{emit: emit, calls: map[string]model.Call{}},
 		failure: failure{model: spec.Model},
@@ -205,9 +202,6 @@ func (c *conversation) handleAssistant(r record) {
 		if b.Name == planTool {
 			c.plan = parseArguments(b.Input).Plan
 		}
-		if !c.dirUnknown && mayChangeDir(b) {
-			c.dirChanges = append(c.dirChanges, b.ID)
-		}
 	}
 	for _, step := range assistantSteps(r.UUID, m.Content, c.spec.Dir, r.Timestamp) {
 		c.emit(harness.Event{Step: &step})
@@ -218,20 +212,8 @@ func (c *conversation) handleAssistant(r record) {
 	}
 }
 
-// mayChangeDir reports whether a tool call may leave later ones in another directory.
-func mayChangeDir(call block) bool {
-	if !slices.Contains(shellTools, call.Name) {
-		return call.Name == "EnterWorktree"
-	}
-	words := strings.FieldsFunc(parseArguments(call.Input).Command, func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.Contains(words, "cd") || slices.Contains(words, "pushd")
-}
-
 func (c *conversation) endTools(ends []model.Step) {
 	for _, end := range ends {
-		if slices.Contains(c.dirChanges, end.ID) {
-			c.dirUnknown = true
-		}
 		i := slices.IndexFunc(c.tools, func(s model.Step) bool { return s.ID == end.ID })
 		if i < 0 {
 			continue
@@ -245,16 +227,22 @@ func (c *conversation) endTools(ends []model.Step) {
 }
 
 func (c *conversation) handleRequest(id string, r request) {
-	if r.Subtype != "can_use_tool" {
+	switch r.Subtype {
+	case "can_use_tool":
+		c.raise(id, r)
+	case "hook_callback":
+		var hook struct{ Cwd string }
+		_ = decode(r.Input, &hook) // the directory is then not known
+		c.dir = hook.Cwd
+		c.outbox = append(c.outbox, controlResponse(id, object{}))
+	default:
 		c.outbox = append(c.outbox, controlError(id, "covey does not answer "+r.Subtype))
-		return
 	}
+}
+
+func (c *conversation) raise(id string, r request) {
 	ask := r.ask(id, c.spec.Dir)
-	dir := c.spec.Dir
-	if c.dirUnknown {
-		dir = ""
-	}
-	ask.Input = r.toolInput(dir, c.spec.Env)
+	ask.Input = r.toolInput(c.dir, c.spec.Env)
 	if ask.Kind == model.AskPlan {
 		// The request has the plan only if the model wrote it to a file.
 		ask.Detail = cmp.Or(ask.Detail, c.plan, c.reply.text.String())

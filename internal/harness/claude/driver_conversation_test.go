@@ -141,14 +141,13 @@ func TestToolSteps(t *testing.T) {
 	}
 }
 
-func TestAnAskHasNoDirectoryOnceTheShellMayHaveLeftIt(t *testing.T) {
+func TestAnAskHasTheDirectoryThatAHookGave(t *testing.T) {
 	const request = `
-{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"cd sub"}}}`
-	_, trace := converse(`
-{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"cd sub"}}]}}` + request + `
-{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]}}` + request)
-	harnesstest.WantInput(t, trace.Asks[0], model.ToolInput{Command: "cd sub", Dir: "/project"})
-	harnesstest.WantInput(t, trace.Asks[1], model.ToolInput{Command: "cd sub"})
+{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"}}}`
+	_, trace := converse(request + `
+{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","input":{"cwd":"/project/sub"}}}` + request)
+	harnesstest.WantInput(t, trace.Asks[0], model.ToolInput{Kind: model.ToolShell, Command: "make"})
+	harnesstest.WantInput(t, trace.Asks[1], model.ToolInput{Kind: model.ToolShell, Command: "make", Dir: "/project/sub"})
 }
 
 func TestRequests(t *testing.T) {
@@ -166,9 +165,9 @@ func TestRequests(t *testing.T) {
 	want := &harnesstest.Trace{SessionID: "s", Withdrawn: []string{"a"}, Asks: []model.Ask{
 		{
 			ID: "a", Kind: model.AskPermission, Tool: "Edit", Summary: "x", Detail: "--- /project/x\n+++ /project/x\n@@ every place @@\n-1\n-2\n+3",
-			Input: &model.ToolInput{Dir: "/project", Paths: []string{"/project/x"}},
+			Input: &model.ToolInput{Kind: model.ToolEdit, Paths: []string{"/project/x"}},
 		},
-		{ID: "b", Kind: model.AskPermission, Tool: "mcp__db__drop", Summary: "db.drop", Detail: "{\n  \"id\": 9007199254740993\n}"},
+		{ID: "b", Kind: model.AskPermission, Tool: "mcp__db__drop", Summary: "db.drop", Detail: "{\n  \"id\": 9007199254740993\n}", Input: harness.OtherInput()},
 	}}
 	if diff := cmp.Diff(want, trace); diff != "" {
 		t.Error(diff)

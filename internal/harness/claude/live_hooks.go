@@ -59,11 +59,11 @@ func (t hookTask) isRunningAgent() bool {
 
 func (in hookInput) request() request { return request{Tool: in.Tool, Input: in.Input} }
 
-// toolInput leaves out an input that is too long, since a part of a command would pass for all of it.
+// toolInput leaves out a command or a path that is too long, since a part of a command would pass for all of it.
 func (in hookInput) toolInput(env model.Env) *model.ToolInput {
 	input := in.request().toolInput(in.Cwd, env)
-	if input == nil || len(input.Command)+len(strings.Join(input.Paths, "")) > maxHookInput {
-		return nil
+	if input != nil && len(input.Command)+len(strings.Join(input.Paths, "")) > maxHookInput {
+		return &model.ToolInput{Kind: input.Kind}
 	}
 	return input
 }

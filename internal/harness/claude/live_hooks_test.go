@@ -81,10 +81,11 @@ func TestHookTellsOfATeamsTask(t *testing.T) {
 
 func TestHookGivesTheToolsInput(t *testing.T) {
 	for call, want := range map[string]*model.ToolInput{
-		`"Bash","tool_input":{"command":"ls"}`:                {Command: "ls", Dir: "/p"},
-		`"Write","tool_input":{"file_path":"a"}`:              {Dir: "/p", Paths: []string{"/p/a"}},
-		`"Grep","tool_input":{"path":"~/notes"}`:              {Dir: "/p", Paths: []string{"/home/me/notes"}},
-		`"mcp__x__y","tool_input":{"command":"a","path":"b"}`: nil,
+		`"Bash","tool_input":{"command":"ls"}`:                {Kind: model.ToolShell, Command: "ls", Dir: "/p"},
+		`"PowerShell","tool_input":{"command":"ls"}`:          {Kind: model.ToolShell, Dir: "/p"},
+		`"Write","tool_input":{"file_path":"a"}`:              {Kind: model.ToolEdit, Dir: "/p", Paths: []string{"/p/a"}},
+		`"Grep","tool_input":{"path":"~/notes"}`:              {Kind: model.ToolRead, Dir: "/p", Paths: []string{"/home/me/notes"}},
+		`"mcp__x__y","tool_input":{"command":"a","path":"b"}`: {Kind: model.ToolOther},
 	} {
 		e, err := claude.New().ParseHook(hookPayload("PermissionRequest", `"tool_name":`+call), model.Env{"HOME=/home/me"})
 		if err != nil {
@@ -103,8 +104,8 @@ func TestHookGivesACommandWholeOrNotAtAll(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if input := e.Ask.Input; (input != nil) != want || input != nil && input.Command != command {
-			t.Errorf("a command of %d bytes has an input: %t, want %t, and whole", size, input != nil, want)
+		if got := e.Ask.Input.Command; (got != "") != want || want && got != command {
+			t.Errorf("a command of %d bytes has an input: %t, want %t, and whole", size, got != "", want)
 		}
 	}
 }
@@ -129,7 +130,7 @@ func TestClaudeCodesOwnHookTellsWhereACommandRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	harnesstest.WantInput(t, *e.Ask, model.ToolInput{Command: "touch 'a b'", Dir: filepath.Join(b.Project, "sub")})
+	harnesstest.WantInput(t, *e.Ask, model.ToolInput{Kind: model.ToolShell, Command: "touch 'a b'", Dir: filepath.Join(b.Project, "sub")})
 }
 
 func TestHookWaitsOnlyBesideADialog(t *testing.T) {

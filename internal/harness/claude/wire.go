@@ -141,6 +141,12 @@ func userMessage(id, background, text string) object {
 	return m
 }
 
+// initializeRequest has Claude Code call back before each tool call. Nothing else in its stream says in which directory that is made.
+func initializeRequest() object {
+	hooks := object{"PreToolUse": []object{{"hookCallbackIds": []string{"directory"}}}}
+	return object{"type": "control_request", "request_id": "initialize", "request": object{"subtype": "initialize", "hooks": hooks}}
+}
+
 func controlResponse(requestID string, response object) object {
 	return object{"type": "control_response", "response": object{"subtype": "success", "request_id": requestID, "response": response}}
 }

@@ -70,7 +70,7 @@ func (c readCall) ask(dir string) model.Ask {
 	return model.Ask{
 		ID: askID(c.TurnID, c.request), Kind: model.AskPermission, Tool: c.Tool,
 		Summary: harness.Label(c.target), Detail: "Read " + c.target + ", which is outside the worker's folder",
-		Input: harness.NewToolInput("", dir, c.target),
+		Input: harness.FileInput(model.ToolRead, dir, c.target),
 	}
 }
 

@@ -99,14 +99,14 @@ func TestThreadsInTheSharedDaemon(t *testing.T) {
 
 	first := o.nextAsk(thread)
 	check(t, "the command", first.Detail, "touch allowed")
-	check(t, "the command's input", first.Input, &model.ToolInput{Command: "touch allowed", Dir: o.Project})
+	check(t, "the command's input", first.Input, &model.ToolInput{Kind: model.ToolShell, Command: "touch allowed", Dir: o.Project})
 	o.respond(thread, first, allow, true)
 	second := o.nextAsk(thread)
 	o.respond(thread, first, allow, false)
 	o.respond(thread, second, model.Answer{}, true)
 	edit := o.nextAsk(thread)
 	check(t, "the edit", []string{edit.Summary, edit.Detail}, []string{"notes.txt", "add " + o.Project + "/notes.txt\n+hello\n"})
-	check(t, "the edit's input", edit.Input, &model.ToolInput{Dir: o.Project, Paths: []string{o.Project + "/notes.txt"}})
+	check(t, "the edit's input", edit.Input, &model.ToolInput{Kind: model.ToolEdit, Dir: o.Project, Paths: []string{o.Project + "/notes.txt"}})
 	o.respond(thread, edit, allow, true)
 
 	child := o.statuses(model.StatusIdle, model.StatusRunning)[1]

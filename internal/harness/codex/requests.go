@@ -107,14 +107,15 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 	case commandRequest:
 		ask.Tool = commandTool
 		ask.Summary, ask.Detail = r.describeCommand()
-		ask.Input = harness.NewToolInput(unwrapCommand(r.Command), r.Cwd)
+		ask.Input = harness.ShellInput(unwrapCommand(r.Command), r.Cwd)
 	case changeRequest:
 		ask.Tool = patchTool
 		ask.Summary, ask.Detail = describeChanges(dir, changes)
-		ask.Input = harness.NewToolInput("", dir, changedPaths(changes)...)
+		ask.Input = harness.FileInput(model.ToolEdit, dir, changedPaths(changes)...)
 	case elicitationRequest:
 		ask.Tool = "mcp__" + r.ServerName + "__" + r.Meta.Tool
 		ask.Summary, ask.Detail = r.Message, string(r.Meta.Params)
+		ask.Input = harness.OtherInput()
 	case questionRequest:
 		ask.Kind, ask.Summary = model.AskQuestion, r.Questions[0].Question
 		for _, q := range r.Questions {

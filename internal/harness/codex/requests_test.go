@@ -9,12 +9,12 @@ import (
 
 func TestAnAskHasItsToolsInput(t *testing.T) {
 	command := userRequest{method: commandRequest, Command: `/bin/zsh -c "echo 'a' \"b\" "'$HOME'`, Cwd: "/project/sub"}
-	check(t, "a command", command.ask("/project", nil).Input, &model.ToolInput{Command: `echo 'a' "b" $HOME`, Dir: "/project/sub"})
+	check(t, "a command", command.ask("/project", nil).Input, &model.ToolInput{Kind: model.ToolShell, Command: `echo 'a' "b" $HOME`, Dir: "/project/sub"})
 
 	move := fileChange{Path: "/project/a"}
 	move.Kind.MovePath = "/elsewhere/b"
 	patch := userRequest{method: changeRequest}.ask("/project", []fileChange{move, {Path: "/project/c"}})
-	check(t, "a patch", patch.Input, &model.ToolInput{Dir: "/project", Paths: []string{"/project/a", "/elsewhere/b", "/project/c"}})
+	check(t, "a patch", patch.Input, &model.ToolInput{Kind: model.ToolEdit, Dir: "/project", Paths: []string{"/project/a", "/elsewhere/b", "/project/c"}})
 }
 
 func TestRequestsBecomeAsks(t *testing.T) {

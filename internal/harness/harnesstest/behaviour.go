@@ -167,7 +167,7 @@ func (s suite) asks(t *testing.T) {
 	w.Answer(once, allow) // stale
 	w.Answer(again, model.Answer{Message: "Once is enough."})
 	edit := permission("new.txt", "+a new line")
-	WantInput(t, edit, model.ToolInput{Dir: s.Project, Paths: []string{newFile}})
+	WantInput(t, edit, model.ToolInput{Kind: model.ToolEdit, Dir: s.Project, Paths: []string{newFile}})
 	w.Answer(edit, allow)
 	question := w.NextAsk()
 	if q := question.Questions; question.Kind != model.AskQuestion || len(q) != 1 || q[0].Text != "Which store?" ||
@@ -180,7 +180,7 @@ func (s suite) asks(t *testing.T) {
 		t.Fatalf("got %+v, want a question with Multiple %t", question, want)
 	}
 	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux"}})
-	WantInput(t, permission(quoted, quoted), model.ToolInput{Command: quoted, Dir: s.Project})
+	WantInput(t, permission(quoted, quoted), model.ToolInput{Kind: model.ToolShell, Command: quoted, Dir: s.Project})
 	w.Cancel()
 	if err := w.Wait(); !errors.Is(err, context.Canceled) {
 		t.Errorf("Run returned %v, want the context's error", err)

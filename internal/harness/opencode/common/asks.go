@@ -14,6 +14,14 @@ const (
 	NoAnswer       = "Nobody can answer this. Use your own judgement."
 )
 
+// FileToolKind says what one of OpenCode's tools does to a path. One that is not known to read may change it.
+func FileToolKind(tool string) model.ToolKind {
+	if slices.Contains([]string{"read", "glob", "grep", "list"}, tool) {
+		return model.ToolRead
+	}
+	return model.ToolEdit
+}
+
 // Asks holds the requests of a worker's session for a person.
 type Asks struct {
 	emit func(harness.Event)

@@ -25,6 +25,7 @@ type permissionRequest struct {
 
 // callArguments are those of a tool call that its permission request leaves out.
 type callArguments struct {
+	Tool     string `json:"tool"`
 	Workdir  string `json:"workdir"`
 	FilePath string `json:"filePath"`
 }
@@ -44,24 +45,29 @@ func (r permissionRequest) command() string {
 }
 
 // needsArguments reports whether the request alone does not say where its call acts.
-// That of a read has a path, but relative to a folder that it does not name.
-func (r permissionRequest) needsArguments() bool { return r.command() != "" || r.Permission == "read" }
+// That of a read has a path, but relative to a folder that it does not name. One to leave the project does not say what for.
+func (r permissionRequest) needsArguments() bool {
+	return r.command() != "" || r.Permission == "read" || r.Permission == "external_directory"
+}
 
 // toolInput returns what the call of a session in cwd acts on. It knows only OpenCode's own tools.
 func (r permissionRequest) toolInput(cwd string) *model.ToolInput {
+	arguments := cmp.Or(r.Arguments, new(callArguments))
 	switch {
-	case r.needsArguments() && r.Arguments == nil:
-		return harness.NewToolInput(r.command(), "")
-	case r.command() != "":
-		return harness.NewToolInput(r.command(), harness.AbsolutePath(cwd, r.Arguments.Workdir))
+	case r.command() != "" && r.Arguments != nil:
+		return harness.ShellInput(r.command(), harness.AbsolutePath(cwd, arguments.Workdir))
+	case r.command() != "", r.Permission == "bash":
+		return harness.ShellInput(r.command(), "")
 	case r.Permission == "read":
-		return harness.NewToolInput("", cwd, r.Arguments.FilePath)
-	case r.Permission == "edit", r.Permission == "external_directory":
-		return harness.NewToolInput("", cwd, r.files()...)
+		return harness.FileInput(model.ToolRead, cwd, arguments.FilePath)
+	case r.Permission == "edit":
+		return harness.FileInput(model.ToolEdit, cwd, r.files()...)
 	case r.Permission == "glob", r.Permission == "grep":
-		return harness.NewToolInput("", cwd, stringAt(r.Metadata, "path"))
+		return harness.FileInput(model.ToolRead, cwd, stringAt(r.Metadata, "path"))
+	case r.Permission == "external_directory":
+		return harness.FileInput(common.FileToolKind(arguments.Tool), cwd, r.files()...)
 	}
-	return nil
+	return harness.OtherInput()
 }
 
 // files returns the request's one file, or all those of a patch, with both ends of a move.

@@ -9,15 +9,18 @@ import (
 )
 
 func TestToolInputOfARequest(t *testing.T) {
-	paths := func(paths ...string) *model.ToolInput { return &model.ToolInput{Dir: "/app", Paths: paths} }
+	paths := func(kind model.ToolKind, paths ...string) *model.ToolInput {
+		return &model.ToolInput{Kind: kind, Dir: "/app", Paths: paths}
+	}
 	for request, want := range map[string]*model.ToolInput{
-		`"bash","metadata":{"command":"ls"}`:                                                                          {Command: "ls"},
-		`"external_directory","metadata":{"command":"ls"},"covey_arguments":{"workdir":"/etc"}`:                       {Command: "ls", Dir: "/etc"},
-		`"external_directory","metadata":{"filepath":"/etc/hosts"}`:                                                   paths("/etc/hosts"),
-		`"edit","metadata":{"filepath":"a, c","files":[{"filePath":"/app/a","movePath":"/b"},{"filePath":"/app/c"}]}`: paths("/app/a", "/b", "/app/c"),
-		`"grep","metadata":{"path":"sub"}`:                                                                            paths("/app/sub"),
-		`"read","patterns":["app/.env"]`:                                                                              nil,
-		`"other_tool","metadata":{"command":"ls"}`:                                                                    nil,
+		`"bash","metadata":{"command":"ls"}`:                                                                          {Kind: model.ToolShell, Command: "ls"},
+		`"external_directory","metadata":{"command":"ls"},"covey_arguments":{"workdir":"/etc"}`:                       {Kind: model.ToolShell, Command: "ls", Dir: "/etc"},
+		`"external_directory","metadata":{"filepath":"/etc/hosts"}`:                                                   paths(model.ToolEdit, "/etc/hosts"),
+		`"external_directory","metadata":{"filepath":"/etc/hosts"},"covey_arguments":{"tool":"read"}`:                 paths(model.ToolRead, "/etc/hosts"),
+		`"edit","metadata":{"filepath":"a, c","files":[{"filePath":"/app/a","movePath":"/b"},{"filePath":"/app/c"}]}`: paths(model.ToolEdit, "/app/a", "/b", "/app/c"),
+		`"grep","metadata":{"path":"sub"}`:                                                                            paths(model.ToolRead, "/app/sub"),
+		`"read","patterns":["app/.env"]`:                                                                              paths(model.ToolRead),
+		`"other_tool","metadata":{"command":"ls"}`:                                                                    {Kind: model.ToolOther},
 	} {
 		decoded(event{Properties: []byte(`{"permission":` + request + `}`)}, func(r permissionRequest) {
 			equal(t, request, r.ask("/app").Input, want)
@@ -34,6 +37,6 @@ func TestARequestAndItsArgumentsComeInEitherOrder(t *testing.T) {
 		for _, e := range events {
 			a.observe(e)
 		}
-		equal(t, "inputs", got, []*model.ToolInput{{Command: "ls", Dir: "/app/sub"}})
+		equal(t, "inputs", got, []*model.ToolInput{{Kind: model.ToolShell, Command: "ls", Dir: "/app/sub"}})
 	}
 }

@@ -62,7 +62,7 @@ func (a *asks) onPart(p part) {
 		delete(a.arguments, id)
 		return
 	}
-	a.arguments[id] = &callArguments{Workdir: p.State.Input.Text("workdir"), FilePath: p.State.Input.Text("filePath")}
+	a.arguments[id] = &callArguments{Tool: p.Tool, Workdir: p.State.Input.Text("workdir"), FilePath: p.State.Input.Text("filePath")}
 	a.raiseEarly(func(r permissionRequest) bool { return r.Tool.CallID == id })
 }
 

@@ -86,7 +86,7 @@ func TestRefusalsAndOtherEnds(t *testing.T) {
 			scripted.Tool("bash", object{"command": "touch here", "description": "Touch", "workdir": "sub"}),
 			scripted.Read("sub/.env"), scripted.Say("Went on."))
 		w, sub := b.Start(t, b.Spec("look below")), filepath.Join(b.Project, "sub")
-		for _, want := range []model.ToolInput{{Command: "touch here", Dir: sub}, {Dir: b.Project, Paths: []string{sub + "/.env"}}} {
+		for _, want := range []model.ToolInput{{Kind: model.ToolShell, Command: "touch here", Dir: sub}, {Kind: model.ToolRead, Dir: b.Project, Paths: []string{sub + "/.env"}}} {
 			ask := w.NextAsk()
 			harnesstest.WantInput(t, ask, want)
 			w.Answer(ask, model.Answer{Allow: true})

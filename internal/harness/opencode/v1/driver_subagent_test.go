@@ -121,7 +121,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 			f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.Sign.Reason == reason })
 			ask, _ := f.h.bridge.PendingAsk(f.Context(), f.Env, ref)
 			if ask.Kind == model.AskPermission {
-				harnesstest.WantInput(t, *ask, model.ToolInput{Command: "touch parents", Dir: f.Project})
+				harnesstest.WantInput(t, *ask, model.ToolInput{Kind: model.ToolShell, Command: "touch parents", Dir: f.Project})
 			}
 			for _, want := range []bool{true, false} {
 				if waited, err := f.h.bridge.Respond(f.Context(), f.Env, ref, ask.ID, model.Answer{Allow: true, Replies: []string{"That"}}); err != nil || waited != want {
@@ -171,7 +171,7 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		spec.Prompt, spec.Resume = "second chore", w.SessionID
 		w = f.Start(t, spec)
 		ask := w.NextAsk()
-		harnesstest.WantInput(t, ask, model.ToolInput{Command: "touch childs", Dir: spec.Dir})
+		harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolShell, Command: "touch childs", Dir: spec.Dir})
 		if s := f.waitForLive(t, w.SessionID, has(model.StatusBlocked)); s.Parent != ref {
 			t.Errorf("the child's live session is %+v", s)
 		}

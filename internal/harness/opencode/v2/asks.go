@@ -64,24 +64,24 @@ func (r permissionRequest) patch() string {
 // toolInput returns what a call acts on. It knows only OpenCode's own tools.
 func (r permissionRequest) toolInput(cwd string, call toolCall) *model.ToolInput {
 	// OpenCode reads a leading ~ as its own home folder, which is not known here.
-	known := func(name string) (path string, ok bool) {
-		path = call.input.Text(name)
-		return path, path != "~" && !strings.HasPrefix(path, "~/")
-	}
+	isKnown := func(path string) bool { return path != "~" && !strings.HasPrefix(path, "~/") }
+	command, workdir, path := call.input.Text("command"), call.input.Text("workdir"), call.input.Text("path")
+	hasPath := slices.Contains([]string{"read", "write", "edit", "glob", "grep"}, call.name)
 	switch {
 	case r.Action == "edit", r.Action == "read":
-		return harness.NewToolInput("", cwd, r.Resources...)
+		return harness.FileInput(common.FileToolKind(r.Action), cwd, r.Resources...)
+	case call.name == "shell" && isKnown(workdir):
+		return harness.ShellInput(command, harness.AbsolutePath(cwd, workdir))
 	case call.name == "shell":
-		if workdir, ok := known("workdir"); ok {
-			return harness.NewToolInput(call.input.Text("command"), harness.AbsolutePath(cwd, workdir))
-		}
-		return harness.NewToolInput(call.input.Text("command"), "")
-	case slices.Contains([]string{"read", "write", "edit", "glob", "grep"}, call.name):
-		if path, ok := known("path"); ok {
-			return harness.NewToolInput("", cwd, path)
-		}
+		return harness.ShellInput(command, "")
+	case r.Action == "shell":
+		return harness.ShellInput("", "")
+	case hasPath && isKnown(path):
+		return harness.FileInput(common.FileToolKind(call.name), cwd, path)
+	case hasPath, r.Action == "external_directory":
+		return harness.FileInput(common.FileToolKind(call.name), cwd)
 	}
-	return nil
+	return harness.OtherInput()
 }
 
 // form holds the questions of the model, or of an MCP server.

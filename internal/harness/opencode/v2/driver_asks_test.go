@@ -67,9 +67,9 @@ func (b bench) saysWhereACallActs(t *testing.T) {
 	spec := b.Spec("look about")
 	w := b.Start(t, spec)
 	for _, want := range []model.ToolInput{
-		{Command: "touch here && touch there", Dir: sub},
-		{Dir: b.Project, Paths: []string{sub + "/.env"}},
-		{Dir: b.Project, Paths: []string{outside}},
+		{Kind: model.ToolShell, Command: "touch here && touch there", Dir: sub},
+		{Kind: model.ToolRead, Dir: b.Project, Paths: []string{sub + "/.env"}},
+		{Kind: model.ToolRead, Dir: b.Project, Paths: []string{outside}},
 	} {
 		ask := w.NextAsk()
 		harnesstest.WantInput(t, ask, want)
@@ -81,7 +81,7 @@ func (b bench) saysWhereACallActs(t *testing.T) {
 	b.Model.Script("write below", scripted.Write("../above.txt", "text"))
 	spec = b.Spec("write below")
 	spec.Dir = sub
-	harnesstest.WantInput(t, b.Start(t, spec).NextAsk(), model.ToolInput{Dir: sub, Paths: []string{filepath.Join(b.Project, "above.txt")}})
+	harnesstest.WantInput(t, b.Start(t, spec).NextAsk(), model.ToolInput{Kind: model.ToolEdit, Dir: sub, Paths: []string{filepath.Join(b.Project, "above.txt")}})
 }
 
 func (b bench) picksSeveralOptions(t *testing.T) {

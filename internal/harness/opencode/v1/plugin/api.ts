@@ -50,6 +50,7 @@ export interface Event {
 
 /** Those arguments of a tool call that its permission request leaves out. */
 export interface CallArguments {
+  tool?: string;
   workdir?: unknown;
   filePath?: unknown;
 }
@@ -57,7 +58,7 @@ export interface CallArguments {
 export interface Hooks {
   tool?: Record<string, { description: string; args: object; execute(args: unknown, context: ToolContext): Promise<string> }>;
   "tool.definition"?(tool: { toolID: string }, output: { jsonSchema: unknown }): void;
-  "tool.execute.before"?(call: { sessionID: string; callID: string }, output: { args?: CallArguments | null }): void;
+  "tool.execute.before"?(call: { tool: string; sessionID: string; callID: string }, output: { args?: CallArguments | null }): void;
   "chat.params"?(call: { sessionID: string }): Promise<void>;
   "shell.env"?(shell: { sessionID?: string }, output: { env: Env }): Promise<void> | void;
   "experimental.chat.messages.transform"?(input: unknown, output: { messages: Message[] }): Promise<void>;

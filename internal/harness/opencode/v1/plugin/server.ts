@@ -30,8 +30,8 @@ function start(project: Project): Hooks {
     event({ event }) {
       bridge.observe(event);
     },
-    "tool.execute.before"({ sessionID, callID }, { args }) {
-      bridge.sessions.noteToolCall(sessionID, callID, { workdir: args?.workdir, filePath: args?.filePath });
+    "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      bridge.sessions.noteToolCall(sessionID, callID, { tool, workdir: args?.workdir, filePath: args?.filePath });
     },
     async "chat.params"({ sessionID }) {
       await bridge.subagents.get(sessionID)?.holdCall();

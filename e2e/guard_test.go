@@ -83,8 +83,8 @@ func expectAudited(t *testing.T, m *rigtest.Machine, action model.Action, detail
 }
 
 func spawnAll(prompts ...string) (turn scripted.Turn) {
-	for _, prompt := range prompts {
-		turn = turn.And(scripted.Subagent(prompt, prompt))
+	for i, prompt := range prompts {
+		turn = turn.And(scripted.Subagent(fmt.Sprint("Part ", i), prompt))
 	}
 	return turn
 }

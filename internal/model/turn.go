@@ -15,7 +15,7 @@ const (
 	TurnAsking      TurnState = "asking"   // a question to a person is unanswered
 	TurnReplying    TurnState = "replying" // the last entry is a reply that is not marked as complete
 	TurnDone        TurnState = "done"
-	TurnInterrupted TurnState = "interrupted" // by a person
+	TurnInterrupted TurnState = "interrupted" // by a person, or by a hook that gave the reason
 	TurnFailed      TurnState = "failed"
 )
 
@@ -49,7 +49,7 @@ func (t Turn) Outcome() (status Status, reason string) {
 	case TurnWorking, TurnAsking:
 		return StatusCancelled, "ended in mid-turn"
 	case TurnInterrupted:
-		return StatusCancelled, "interrupted"
+		return StatusCancelled, cmp.Or(t.Reason, "interrupted")
 	case TurnFailed:
 		return StatusFailed, t.Reason
 	case "":

@@ -49,6 +49,7 @@ type entry struct {
 	// system
 	cause            jsonscan.Text
 	attempt, retries int
+	endsTurn         bool
 
 	// progress
 	parentToolID jsonscan.Text
@@ -142,6 +143,8 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.parseAttachment(s)
 	case "error":
 		e.parseError(s)
+	case "preventContinuation":
+		e.endsTurn = s.Bool()
 	case "retryAttempt":
 		e.attempt = int(e.count(s))
 	case "maxRetries":
@@ -250,6 +253,8 @@ func (e *entry) parseAttachment(s *jsonscan.Scanner) {
 			e.sourceUUID = readName(s)
 		case "prompt":
 			e.parts = appendParts(e.parts, s)
+		case "message":
+			e.value = s.Text()
 		}
 	}
 }

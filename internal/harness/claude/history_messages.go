@@ -237,9 +237,19 @@ func (f *fileParser) beginTurn(t *thread, label string) {
 }
 
 func (f *fileParser) addAttachment(t *thread) {
-	if e := &f.entry; e.attachment.Is("queued_command") {
+	switch e := &f.entry; string(e.attachment) {
+	case "queued_command":
 		f.addUserText(t, cmp.Or(e.sourceUUID.String(), f.stepID()), joinTexts(e.parts).String())
+	case "hook_stopped_continuation":
+		f.addHookStop(t, e.value.String())
 	}
+}
+
+// addHookStop takes in that a hook, such as the guard's, has ended the turn.
+func (f *fileParser) addHookStop(t *thread, reason string) {
+	reason = cmp.Or(strings.TrimPrefix(reason, "Operation stopped by hook: "), "stopped by a hook")
+	f.addNote(t, reason, true)
+	t.setTurn(model.TurnInterrupted, harness.Quote(reason))
 }
 
 func (f *fileParser) addSystem(t *thread) {
@@ -249,6 +259,10 @@ func (f *fileParser) addSystem(t *thread) {
 		f.addNote(t, compactedLabel, false)
 	case "api_error":
 		f.addNote(t, retryLabel(e.attempt, e.retries, cmp.Or(e.cause.String(), "unknown")), true)
+	case "informational":
+		if e.endsTurn {
+			f.addHookStop(t, e.value.String())
+		}
 	case "turn_duration":
 		if t.Turn.Open() {
 			t.setTurn(model.TurnDone, "")

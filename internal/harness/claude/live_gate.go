@@ -16,6 +16,8 @@ const (
 	postToolBatch    = "PostToolBatch"
 )
 
+const gapHeadless = `With no terminal, Claude Code prints nothing of why a turn was stopped: "covey show" does.`
+
 var _ harness.GateSource = (*Harness)(nil)
 
 // gateInput is what the gate needs of a hook's input.
@@ -51,6 +53,9 @@ func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint
 	if in.AgentID != "" {
 		at.Child = ref(in.SessionID, in.AgentID).Key
 		at.Transcript = filepath.Join(strings.TrimSuffix(in.Transcript, transcriptSuffix), subagentsFolder, agentPrefix+in.AgentID+transcriptSuffix)
+	}
+	if !isInteractive(env) {
+		at.Gaps = []string{gapHeadless}
 	}
 	for _, call := range in.ToolCalls {
 		at.LastStep = call.ToolUseID

@@ -67,7 +67,9 @@ func Link(run *model.Run, link harness.Link) {
 	run.ParentStepID = cmp.Or(link.ParentStep, run.ParentStepID)
 	run.Agent = cmp.Or(link.Agent, run.Agent)
 	run.Title = cmp.Or(link.Title, run.Title)
-	if link.Turn.State != "" {
+	// A parent is told that a subagent has finished even if a hook has stopped it.
+	wasStopped := run.Turn.State == model.TurnInterrupted && run.Turn.Reason != ""
+	if link.Turn.State != "" && (link.Turn.State != model.TurnDone || !wasStopped) {
 		run.Turn = run.Turn.Latest(link.Turn)
 	}
 	updateStatus(run)

@@ -80,14 +80,15 @@ const (
 
 // SessionGuard is the guard of one watched session, and what has been used of it.
 type SessionGuard struct {
-	RunID   string     `json:"run_id"`
-	Harness string     `json:"harness"`
-	Title   string     `json:"title"`
-	State   GuardState `json:"state" enum:"off,within,over,holding"`
-	Reason  string     `json:"reason,omitempty" doc:"The limit that it has reached."`
-	Guard   Guard      `json:"guard" doc:"What is in force, with what a person has added by going on."`
-	IsOwn   bool       `json:"own" doc:"Whether it was set, or turned off, for this session alone."`
-	Since   time.Time  `json:"since,omitzero" doc:"When it was set. It counts from then."`
+	RunID    string     `json:"run_id"`
+	Harness  string     `json:"harness"`
+	Title    string     `json:"title"`
+	State    GuardState `json:"state" enum:"off,within,over,holding"`
+	Reason   string     `json:"reason,omitempty" doc:"The limit that it has reached."`
+	Guard    Guard      `json:"guard" doc:"What is in force, with what a person has added by going on."`
+	IsOwn    bool       `json:"own" doc:"Whether it was set, or turned off, for this session alone."`
+	OwnGuard Guard      `json:"own_guard,omitzero" doc:"What was set for this session alone, over the settings'."`
+	Since    time.Time  `json:"since,omitzero" doc:"When it was set. It counts from then."`
 
 	Usage         Usage    `json:"usage"`
 	Subagents     int      `json:"subagents"`

@@ -14,7 +14,7 @@ func auditFields(e *model.AuditEntry) []any {
 
 var insertAudit = insertInto(`INSERT INTO audit`, auditColumns)
 
-// Audit appends an entry to the audit log. A warning or a limit hit of a watched run also becomes the alert of its tree's root.
+// Audit appends an entry to the audit log. A warning or a limit hit also becomes an alert, unless it is a worker's.
 func (tx *Tx) Audit(e model.AuditEntry) {
 	tx.exec(insertAudit, auditFields(&e)...)
 	tx.raiseAlert(e)

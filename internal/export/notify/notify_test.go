@@ -145,6 +145,9 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		time.Sleep(time.Minute)
 		put(a, "idle")
 		expect("it works on past a limit", "a finished|")
+		put(child, "running")
+		alert(model.ActionWarn, "", "Past the day's cost")
+		expect("a warning about all runs", "a may be running away|Past the day's cost")
 		alert(model.ActionLimit, "worker", "timeout")
 		expect("a worker's limit is told as its failure")
 

@@ -46,7 +46,7 @@ func (a *App) printAsks(asks []model.Ask, live []model.Run) {
 		run := runs[ask.RunID]
 		a.out.print(view.Cut(view.Join(view.Alert.Line(string(ask.Kind)+" "+ask.Tool), text.Age(time.Since(ask.CreatedAt)),
 			view.Project(run), model.ShortID(ask.RunID)+" "+view.Plain.Line(run.Name())), a.out.width))
-		width := max(a.out.width-2, 0)
+		width := a.out.widthLess(2)
 		for _, line := range append(view.AskText(ask, width), view.Choices(ask, width)...) {
 			a.out.print("  " + line)
 		}

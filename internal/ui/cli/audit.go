@@ -8,6 +8,7 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
+	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -35,6 +36,6 @@ func (a *App) auditCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().VarP(parsedFlag[int]{&limit, "N", parseCount[int]}, "limit", "n", "show the latest N entries (default 100)")
+	cmd.Flags().VarP(parsedFlag[int]{&limit, "N", text.ParseCount[int]}, "limit", "n", "show the latest N entries (default 100)")
 	return cmd
 }

@@ -96,7 +96,7 @@ func (a *App) rootCommand() *cobra.Command {
 		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.teamCommand(), a.workflowCommand()}},
 		{"Watch", []*cobra.Command{
 			a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(),
-			a.worktreesCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),
+			a.worktreesCommand(), a.guardCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),
 		}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
 		{"Set up", []*cobra.Command{

@@ -60,6 +60,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey cancel":           liveRun,
 		"covey diff":             positional(a.fromDaemon(worktreeCandidates)),
 		"covey export":           positional(anyRun),
+		"covey guard":            positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":             positional(a.harnessCandidates),
 		"covey open":             positional(anyRun),
 		"covey send":             positional(worker),

@@ -48,6 +48,9 @@ func (c *console) Write(styled []byte) (int, error) {
 	return len(styled), err
 }
 
+// widthLess returns the width that is left after an indent. Zero sets no bound.
+func (c *console) widthLess(indent int) int { return max(c.width-indent, 0) }
+
 // print writes lines that are safe already.
 func (c *console) print(lines ...string) {
 	if len(lines) > 0 {

@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,15 +32,15 @@ func (p parsedFlag[T]) Set(arg string) (err error) {
 
 func limitFlags(flags *pflag.FlagSet, limits *model.Limits) {
 	defaults := model.DefaultLimits
-	flags.Var(parsedFlag[int]{&limits.MaxWorkers, "N", parseCount[int]}, "max-workers",
+	flags.Var(parsedFlag[int]{&limits.MaxWorkers, "N", text.ParseCount[int]}, "max-workers",
 		fmt.Sprintf("workers at once (default %d)", defaults.MaxWorkers))
-	flags.Var(parsedFlag[int64]{&limits.MaxTokens, "N", parseCount[int64]}, "max-tokens",
+	flags.Var(parsedFlag[int64]{&limits.MaxTokens, "N", text.ParseCount[int64]}, "max-tokens",
 		fmt.Sprintf("tokens per worker, less cache reads (default %s)", text.Compact(defaults.MaxTokens)))
 	flags.Var(parsedFlag[model.Duration]{&limits.Timeout, "D", parseTimeout}, "timeout",
 		fmt.Sprintf("running time per worker (default %s)", defaults.Timeout))
-	flags.Var(parsedFlag[int64]{&limits.MaxTotalTokens, "N", parseCount[int64]}, "max-total-tokens",
+	flags.Var(parsedFlag[int64]{&limits.MaxTotalTokens, "N", text.ParseCount[int64]}, "max-total-tokens",
 		fmt.Sprintf("tokens for the whole tree (default %s)", text.Compact(defaults.MaxTotalTokens)))
-	flags.Var(parsedFlag[model.USD]{&limits.MaxCost, "USD", parseDollars}, "max-cost", "dollars for the whole tree")
+	flags.Var(parsedFlag[model.USD]{&limits.MaxCost, "USD", text.ParseDollars}, "max-cost", "dollars for the whole tree")
 }
 
 // choiceFlag adds a flag that takes one of a few words.
@@ -54,6 +52,11 @@ func choiceFlag[S ~string](cmd *cobra.Command, into *S, name, usage string, choi
 		return S(arg), nil
 	}
 	cmd.Flags().Var(parsedFlag[S]{into, "WORD", parse}, name, usage+": "+text.Or(choices))
+	completeWords(cmd, name, choices)
+}
+
+// completeWords has a shell offer a flag's choices.
+func completeWords[S ~string](cmd *cobra.Command, name string, choices []S) {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
 		words[i] = string(choice)
@@ -65,32 +68,11 @@ func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
 	choiceFlag(cmd, into, "permissions", "for edits and commands that your own rules leave open", model.Policies...)
 }
 
-// parseCount reads 200000, 200,000, 200_000, 200k or 0.2M.
-func parseCount[N int | int64](arg string) (N, error) {
-	const limit = 1e15
-	parts := regexp.MustCompile(`^(\d+|\d{1,3}(?:[,_]\d{3})+)(?:(\.\d+)?([kKmM]))?$`).FindStringSubmatch(arg)
-	if parts != nil {
-		exponent := map[string]string{"k": "e3", "m": "e6"}[strings.ToLower(parts[3])]
-		count, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(parts[1])+parts[2]+exponent, 64) // too large is infinite
-		if count >= 1 && count <= limit && count == math.Trunc(count) {
-			return N(count), nil
-		}
-	}
-	return 0, errors.New("give a whole number above zero, such as 3, 200000 or 200k")
-}
-
 func parseTimeout(arg string) (d model.Duration, err error) {
 	if d.UnmarshalText([]byte(arg)) != nil || d <= 0 {
 		return 0, errors.New("give a time above zero with its unit, such as 90s, 10m or 1h30m")
 	}
 	return d, nil
-}
-
-func parseDollars(arg string) (amount model.USD, err error) {
-	if amount.UnmarshalJSON([]byte(strings.TrimPrefix(arg, "$"))) != nil || amount <= 0 {
-		return 0, errors.New("give an amount of dollars above zero, such as 2.50")
-	}
-	return amount, nil
 }
 
 func parseRetries(arg string) (*int, error) {

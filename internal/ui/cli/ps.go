@@ -43,7 +43,7 @@ TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks
 		}),
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
-	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", parseCount[int]}, "limit", "n", "list only the newest N trees")
+	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", "list only the newest N trees")
 	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
 	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")

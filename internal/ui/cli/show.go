@@ -19,7 +19,8 @@ import (
 type trace struct {
 	model.RunDetail
 	model.Pace
-	Steps []model.Step `json:"steps"`
+	Guard *model.SessionGuard `json:"guard,omitempty"`
+	Steps []model.Step        `json:"steps"`
 
 	// paces has the children's too.
 	paces map[string]model.Pace
@@ -40,6 +41,7 @@ func (a *App) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			t.Guard = a.guardOf(ctx, c, t.Run)
 			printer := &tracePrinter{app: a, full: full, printed: map[string]bool{}}
 			if follow {
 				return printer.follow(ctx, c, t)
@@ -114,6 +116,13 @@ func (p *tracePrinter) printHeader(t trace) {
 	p.app.out.print(view.Breadcrumb(t.RunDetail))
 	p.app.printDetails(t.RunDetail)
 	p.app.printFact("now", view.Pace(t.Pace))
+	if t.Guard != nil {
+		name := "guard"
+		for _, line := range view.SessionGuard(*t.Guard, time.Now(), p.app.out.widthLess(factIndent)) {
+			p.app.printFact(name, line)
+			name = ""
+		}
+	}
 	p.app.out.print(view.AlertText(t.Run, time.Now(), p.app.out.width)...)
 	for _, warning := range t.Warnings {
 		p.app.out.print(view.Warning(warning))
@@ -145,7 +154,7 @@ func (p *tracePrinter) printSteps(t trace) {
 				}
 			}
 			if p.full {
-				for _, line := range view.StepText(step, max(p.app.out.width-len(indent), 0)) {
+				for _, line := range view.StepText(step, p.app.out.widthLess(len(indent))) {
 					p.app.out.print(indent + line)
 				}
 			}

@@ -32,6 +32,7 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(run.SessionID != "" || run.Pane.ID != "", "o", "open")
 	add(run.IsWorker() || d.selectedOwnTeam().ID != "", "m", "message")
 	add(isCancellable(run), "x", "cancel")
+	add(isGuardable(run), "s", "guard")
 	add(run.ID == "", "r", "statistics range")
 	add(true, "n", "new")
 	add(!isTracing, "/", "search")
@@ -52,6 +53,7 @@ func helpLines() []string {
 		{"m", "Message a worker or a team"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
 		{"x", "Cancel a worker, a batch, a workflow or a team"},
+		{"s S", "Set a session's guard, where Tab picks the limit; turn it off or on"},
 		{"/", "Search"},
 		{"f", "Show blocked, live or all"},
 		{"r", "Change the range of the statistics"},

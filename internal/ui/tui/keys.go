@@ -63,6 +63,10 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 		return d.openRun()
 	case "m":
 		d.promptMessage()
+	case "s":
+		d.promptGuard()
+	case "S":
+		d.promptGuardOff()
 	case "n":
 		return d.promptTask()
 	case "x":

@@ -136,6 +136,7 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 		lines = append(lines, view.Worktree(run))
 	}
 	lines = append(lines, gauges(run, width, now)...)
+	lines = append(lines, d.guard.lines(now, width)...)
 
 	var activity []string
 	for _, step := range d.preview.steps[max(len(d.preview.steps)-height, 0):] {
@@ -164,19 +165,9 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 // gauges shows how much of each of its limits a run has used.
 func gauges(run model.Run, width int, now time.Time) (lines []string) {
 	add := func(name string, used, limit int64, label string) {
-		if limit == 0 {
-			return
+		if limit > 0 {
+			lines = append(lines, view.Gauge(view.Pad(name, len("tokens")), float64(used)/float64(limit), label, width))
 		}
-		share := float64(used) / float64(limit)
-		style := view.Cyan
-		barWidth := min(max(width-26, 4), 24)
-		if share >= 1 {
-			style = view.Red
-		} else if share >= 0.8 {
-			style = view.Yellow
-		}
-		bar := view.Pad(style.Paint(view.Bar(share, barWidth)), barWidth)
-		lines = append(lines, view.Faint.Paint(cell(name, 6)+"▕")+bar+view.Faint.Paint("▏")+label)
 	}
 	limits := run.Limits
 	tree := run.TreeUsage

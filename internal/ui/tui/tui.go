@@ -59,6 +59,7 @@ type dashboard struct {
 	form        *view.AskForm
 	formReadyAt time.Time
 	preview     *preview
+	guard       *guardPanel
 	stats       stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
@@ -89,6 +90,7 @@ func newDashboard(ctx context.Context, options Options) *dashboard {
 		state:   newState(),
 		list:    list{folds: map[string]bool{}},
 		preview: &preview{},
+		guard:   &guardPanel{},
 		stats:   stats{period: 1},
 	}
 }
@@ -168,7 +170,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	d.list.update(&d.state, d.now())
 	d.syncForm(byUser)
-	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace(), d.refreshPace())
+	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace(), d.refreshPace(), d.loadGuard())
 }
 
 func (d *dashboard) applyChange(change stateChange) tea.Cmd {

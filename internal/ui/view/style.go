@@ -96,6 +96,18 @@ func Bar(share float64, width int) string {
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
+// Gauge draws the share of a limit that is used, between its name and its figures, in a line of about a width.
+func Gauge(name string, share float64, figures string, width int) string {
+	style := Cyan
+	if share >= 1 {
+		style = Red
+	} else if share >= 0.8 {
+		style = Yellow
+	}
+	barWidth := min(max(width-Width(name)-20, 4), 24)
+	return Faint.Paint(name+" ▕") + Pad(style.Paint(Bar(share, barWidth)), barWidth) + Faint.Paint("▏") + figures
+}
+
 // Warning shows a warning on one line.
 func Warning(untrusted string) string { return Yellow.Paint("warning: ") + Plain.Line(untrusted) }
 

@@ -140,6 +140,9 @@ func (g *Gate) describe(s *session, run model.Run) model.SessionGuard {
 	defer g.mu.Unlock()
 	tree := s.tree
 	described := model.SessionGuard{RunID: run.ID, Harness: run.Harness, Title: run.Name(), State: model.GuardOff, IsOwn: tree.Own != nil}
+	if tree.Own != nil {
+		described.OwnGuard = *tree.Own
+	}
 	if !tree.Guard.IsSet() && (tree.IsExempt() || g.day.Guard.DailyCost == 0) {
 		return described
 	}

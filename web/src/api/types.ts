@@ -4,8 +4,10 @@ export type Schemas = components["schemas"];
 
 export type Answer = Schemas["Answer"];
 export type Ask = Schemas["Ask"];
+export type Guard = Schemas["Guard"];
 export type Run = Schemas["Run"];
 export type RunDetail = Schemas["RunDetail"];
+export type SessionGuard = Schemas["SessionGuard"];
 export type Step = Schemas["Step"];
 export type Team = Schemas["Team"];
 export type Usage = Schemas["Usage"];

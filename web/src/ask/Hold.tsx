@@ -3,8 +3,8 @@ import type { Answer, Ask } from "../api/types";
 import { Button, ConfirmButton } from "../ui";
 
 const effects: Partial<Record<string, string>> = {
-  allow: "The limit is raised, and holds again when that is used.",
-  other: "The limit holds no longer.",
+  allow: "The guard asks again when that is used.",
+  other: "The guard is turned off for this session.",
   deny: "The turn ends, and the conversation is kept.",
 };
 

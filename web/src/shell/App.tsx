@@ -2,6 +2,7 @@ import { Compass } from "lucide-react";
 import { lazy, Suspense, useEffect } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { isDisconnected, useLiveUpdates } from "../api/live";
+import { GuardPage } from "../pages/guard";
 import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
 import { RunPage } from "../pages/run";
@@ -33,6 +34,7 @@ export function App() {
               <Switch>
                 <Route path="/" component={NowPage} />
                 <Route path="/agents/*?" component={AgentsPages} />
+                <Route path="/guard" component={GuardPage} />
                 <Route path="/observability/:view?" component={ObservabilityPage} />
                 <Route path="/runs/:id" component={RunPage} />
                 <Route>

@@ -7,6 +7,7 @@ export { Composer } from "./Composer";
 export { Field } from "./Field";
 export { Cost, Elapsed, Stat, Tokens, UsageFigures } from "./Figures";
 export { Filter } from "./Filter";
+export { LimitMeter, type LimitUsage } from "./LimitMeter";
 export { Meter } from "./Meter";
 export { PageHeader } from "./PageHeader";
 export { SearchBox } from "./SearchBox";

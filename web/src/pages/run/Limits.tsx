@@ -1,19 +1,9 @@
 import type { RunDetail } from "../../api/types";
-import { compact, countedTokens, dollars, estimateMark, isEstimated, spent } from "../../lib/figures";
+import { compact, countedTokens, dollars, isEstimated, spent } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
-import { Card, Meter, Section } from "../../ui";
-
-interface LimitUsage {
-  label: string;
-  used: number;
-  limit: number | undefined;
-  format: (n: number) => string;
-  /** Reaching this limit queues workers, and stops none. */
-  isSoft?: boolean;
-  estimated?: boolean;
-}
+import { Card, LimitMeter, type LimitUsage, Section } from "../../ui";
 
 /** How much a run has used of each limit that binds it. */
 function limitUsages(run: RunDetail, now: number): LimitUsage[] {
@@ -29,32 +19,14 @@ function limitUsages(run: RunDetail, now: number): LimitUsage[] {
   ];
 }
 
-const colorOf = (share: number) => (share >= 1 ? "bg-bad" : share >= 0.8 ? "bg-warn" : "bg-soft");
-
 export function Limits({ run }: { run: RunDetail }) {
   const limited = limitUsages(run, useNow(!run.ended_at)).filter((usage) => usage.limit);
   if (limited.length === 0) return null;
   return (
     <Section title="Limits">
       <Card className="space-y-3.5 p-4">
-        {limited.map(({ label, used, limit = 0, format, isSoft, estimated }) => (
-          <div
-            key={label}
-            role="meter"
-            aria-label={label}
-            aria-valuenow={Math.min(used, limit)}
-            aria-valuemax={limit}
-            aria-valuetext={`${estimateMark(estimated)}${format(used)} of ${format(limit)}`}
-            className="space-y-1.5"
-          >
-            <div className="flex justify-between gap-2 text-xs text-muted">
-              {label}
-              <span className="figure">
-                <span className="text-ink">{estimateMark(estimated) + format(used)}</span> / {format(limit)}
-              </span>
-            </div>
-            <Meter share={used / limit} color={colorOf(isSoft ? 0 : used / limit)} />
-          </div>
+        {limited.map((usage) => (
+          <LimitMeter key={usage.label} {...usage} />
         ))}
       </Card>
     </Section>

@@ -17,6 +17,7 @@ import { Card, Loaded, PageHeader, Section, StatusChip, UsageFigures } from "../
 import { Facts } from "./Facts";
 import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
+import { RunGuard } from "./RunGuard";
 import { Worktrees } from "./Worktrees";
 
 const allRuns = { label: "Runs", href: "/observability/runs" };
@@ -69,6 +70,7 @@ function RunBody({ run }: { run: RunDetail }) {
         </div>
         <div className="min-w-0 space-y-7">
           <Limits run={run} />
+          <RunGuard run={run} />
           <Section title="Usage">
             <Card className="p-4">
               <UsageTable columns={hasSplitUsage ? { Own: run.usage, "With sub-tasks": run.tree_usage } : { Total: run.tree_usage }} />

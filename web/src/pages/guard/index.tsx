@@ -1,0 +1,77 @@
+import { Shield } from "lucide-react";
+import { Link } from "wouter";
+import type { Schemas, SessionGuard } from "../../api/types";
+import { GuardForm } from "../../guard/GuardForm";
+import { useGuard, useSetGuard } from "../../guard/queries";
+import { Standing } from "../../guard/Standing";
+import { dollars } from "../../lib/figures";
+import { runPath, shortId } from "../../lib/runs";
+import { dateTime } from "../../lib/time";
+import { Card, ConfirmButton, Empty, ErrorNote, LimitMeter, Loaded, PageHeader, Section } from "../../ui";
+
+export function GuardPage() {
+  return (
+    <>
+      <PageHeader title="Guard">Limits for each session that you start yourself, with its subagents. With none, covey only warns of runaways.</PageHeader>
+      <Loaded query={useGuard()}>
+        {(report) => (
+          <div className="space-y-7">
+            <Settings report={report} />
+            <Sessions sessions={report.sessions} />
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Settings({ report: { guard, daily } }: { report: Schemas["GuardReport"] }) {
+  const setting = useSetGuard();
+  return (
+    <Section title="All sessions" aside="Kept in your covey.json. A changed guard counts from nothing.">
+      <Card className="space-y-4 p-4">
+        <GuardForm saved={guard} busy={setting.isPending} onSave={(changed, onSuccess) => setting.mutate(changed, { onSuccess })}>
+          {Object.keys(guard).length > 0 && (
+            <ConfirmButton question="Remove every limit?" onConfirm={() => setting.mutate({})}>
+              Turn off
+            </ConfirmButton>
+          )}
+          <span role="status" className="text-good">
+            {setting.isSuccess && "Saved"}
+          </span>
+        </GuardForm>
+        <ErrorNote error={setting.error} />
+        {daily && <LimitMeter label={`All runs, since ${dateTime(daily.since)}`} used={daily.spent} limit={daily.limit} format={dollars} />}
+      </Card>
+    </Section>
+  );
+}
+
+function Sessions({ sessions }: { sessions: SessionGuard[] }) {
+  return (
+    <Section title="Live sessions">
+      {sessions.length === 0 && (
+        <Card>
+          <Empty icon={Shield} title="No session is live" command="covey setup">
+            A guard holds for the sessions that start after covey is set up.
+          </Empty>
+        </Card>
+      )}
+      <div className="grid gap-3 lg:grid-cols-2">
+        {sessions.map((session) => (
+          <Card key={session.run_id} role="article" aria-label={session.title} className="space-y-3 p-4">
+            <div className="flex items-baseline gap-2.5">
+              <Link href={runPath({ id: session.run_id })} className="truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+                {session.title}
+              </Link>
+              <span className="figure text-muted">
+                {shortId(session.run_id)} · {session.harness}
+              </span>
+            </div>
+            <Standing session={session} />
+          </Card>
+        ))}
+      </div>
+    </Section>
+  );
+}

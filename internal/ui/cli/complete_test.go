@@ -55,6 +55,7 @@ func TestCompletionNeedsNoDaemonAndStartsNone(t *testing.T) {
 		"run --harness ":                  "claude opencode codex",
 		"run --permissions a":             "ask allow deny", // the shell narrows fixed choices
 		"run ":                            "",
+		"guard --action ":                 "warn ask stop",
 		"run --model ":                    "",
 		"setup co":                        "codex",
 		"setup codex ":                    "",

@@ -117,7 +117,7 @@ func (a *App) guardSession(ctx context.Context, c *client.Client, ref string, fl
 }
 
 func (a *App) printGuard(report model.GuardReport) {
-	limits := cmp.Or(view.GuardLimits(report.Guard), "has no limit, so covey only warns of runaways")
+	limits := cmp.Or(view.GuardLimits(report.Guard), "has no limit")
 	a.out.print(view.Wrap("The guard of all sessions "+limits+".", a.out.width)...)
 	if report.Daily != nil {
 		a.out.print("  " + view.DailyGuard(*report.Daily, time.Now(), a.out.widthLess(2)))
@@ -128,8 +128,11 @@ func (a *App) printGuard(report model.GuardReport) {
 			a.printSessionGuard(session)
 		}
 	}
-	if !report.Guard.IsSet() {
-		a.hint(`"covey guard --max-tokens 2M" sets one; "covey guard --help" lists the others.`)
+	switch {
+	case !report.Guard.IsSet():
+		a.hint(`"covey guard --max-tokens 2M" sets one. With none, covey only warns of runaways.`)
+	case len(report.Sessions) == 0:
+		a.hint(`No session is live. The guard holds for those that start after "covey setup".`)
 	}
 }
 

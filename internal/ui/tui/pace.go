@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"covey/internal/model"
+	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -20,14 +21,17 @@ func (d *dashboard) refreshPace() tea.Cmd {
 	return load(d, d.options.Client.Pace, func(report model.PaceReport) { d.state.pace = report })
 }
 
-// activityWithPace is what a row says of a run's work. The number of its subagents says more than that it has some.
+// activityWithPace is what a row says of a run's work, in few words. The number of its subagents says more than that it has some.
 func (st *state) activityWithPace(run model.Run) string {
-	pace := st.pace.Runs[run.ID]
-	switch {
-	case run.Status != model.StatusRunning:
-		return view.Activity(run)
-	case run.Reason == model.ReasonSubagent && pace.LiveSubagents > 0:
-		return view.Pace(pace)
+	activity, pace := view.Activity(run), st.pace.Runs[run.ID]
+	if run.Status != model.StatusRunning {
+		return activity
 	}
-	return view.Join(view.Activity(run), view.Pace(pace))
+	if run.Reason == model.ReasonSubagent && pace.LiveSubagents > 0 {
+		activity = view.Faint.Paint(text.Plural(pace.LiveSubagents, "sub"))
+	}
+	if pace.TokensPerMinute == 0 {
+		return activity
+	}
+	return view.Join(activity, view.Faint.Paint(text.Compact(pace.TokensPerMinute)+"/min"))
 }

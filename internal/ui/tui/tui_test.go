@@ -152,6 +152,7 @@ func TestGoldenRenders(t *testing.T) {
 		"busy":    func(st, h int) *dashboard { return open(st, h, busy(), nil, "jjjj") },
 		"team":    func(st, h int) *dashboard { return open(st, h, teamState, teams, "j") },
 		"blocked": func(st, h int) *dashboard { return open(st, h, blocked(), nil, "j") },
+		"runaway": runningAway,
 		"500":     func(st, h int) *dashboard { return open(st, h, many(500), nil, "") },
 	} {
 		for _, size := range [][2]int{{80, 24}, {120, 35}, {200, 50}} {

@@ -30,7 +30,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
             key={href}
             href={href}
             aria-current={pattern.test(path) ? "page" : undefined}
-            className="flex items-center gap-2 rounded-lg px-2.5 py-1.5 text-soft transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
+            className="flex items-center gap-2 rounded-lg px-1.5 py-1.5 text-soft sm:px-2.5 transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
           >
             <Icon size={15} strokeWidth={1.75} className="max-sm:hidden" />
             {label}

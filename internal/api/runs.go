@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -18,8 +17,8 @@ func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodGet, "/runs/{ref}/tree", "getTree", "Get a run and its descendants, each before its children", s.getTree)
 	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
 	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
-	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Continue a worker", refuseWorkers("message workers", s.sendMessage))
-	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers", refuseWorkers("cancel runs", s.cancelRun))
+	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Give a worker or a watched run a message", refuseWorkers("message workers", s.sendMessage))
+	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers, and end a watched run's turn", refuseWorkers("cancel runs", s.cancelRun))
 }
 
 // RunRef is the part of a path that names a run.
@@ -119,47 +118,6 @@ func (s *Server) getStepText(ctx context.Context, in *stepTextInput) (model.Step
 	}
 	texts, err := s.Index.Texts(ctx, id, func(stepID string) bool { return stepID == in.Step })
 	return texts[in.Step], err
-}
-
-type sendInput struct {
-	RunRef
-	Body model.SendRequest
-}
-
-func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetail, error) {
-	if err := callerOf(ctx).fillDefaults(&in.Body.Env, nil); err != nil {
-		return model.RunDetail{}, err
-	}
-	detail, err := s.getRun(ctx, &in.RunRef)
-	if err != nil {
-		return detail, err
-	}
-	id, err := s.Delegate.Send(ctx, detail, in.Body)
-	if err != nil {
-		return detail, err
-	}
-	return s.Store.Run(ctx, id)
-}
-
-type cancelInput struct {
-	RunRef
-	Reason string `query:"reason" default:"cancelled by the user" maxLength:"200"`
-}
-
-func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.RunDetail, error) {
-	detail, err := s.getRun(ctx, &in.RunRef)
-	if err != nil {
-		return detail, err
-	}
-	hasWorkers := slices.ContainsFunc(detail.Children, func(run model.Run) bool { return !run.IsWatched() && !run.Status.Ended() })
-	if detail.IsWatched() && !detail.Status.Ended() && !hasWorkers {
-		return detail, model.Invalid("covey only watches run %s, and never stops what it did not start", model.ShortID(detail.ID)).
-			WithFix("Stop it in %s.", detail.Harness)
-	}
-	if err := s.Pool.Cancel(ctx, detail.ID, in.Reason); err != nil {
-		return detail, err
-	}
-	return s.Store.Run(ctx, detail.ID)
 }
 
 // findTree returns the id of the run that a filter names, or "" for no filter.

@@ -49,6 +49,10 @@ type Screen struct {
 	Title string
 	// AcceptsText says that text and Enter go into a field or the prompt, and approve nothing.
 	AcceptsText bool
+	// Composer says what the session's own field for prompts holds, if keys go there.
+	Composer Composer
+	// StopKeys are the next keys to press to end the turn and the subagents' work. There are none once that is done, or under a dialog.
+	StopKeys string
 	// Dialog has Kind, Tool, Summary, Detail, Questions and Actions. It is
 	// equal for as long as the same dialog is open with its cursor in the same place.
 	// One whose wording is not known has the kind model.AskDialog.
@@ -63,6 +67,15 @@ type Screen struct {
 	// WaitingTabs are those of the program's sessions that wait for a person, the one in view included.
 	WaitingTabs []Tab
 }
+
+// Composer is the state of the field in which a person writes prompts. It is empty if the field is not in use.
+type Composer string
+
+// The composer's states.
+const (
+	ComposerEmpty Composer = "empty"
+	ComposerDraft Composer = "draft"
+)
 
 // Tab is a session in a program's row of tabs.
 type Tab struct {

@@ -35,10 +35,26 @@ type GateSource interface {
 // Steerer is a harness whose watched sessions covey can reach by protocol. Its methods
 // report false, and do nothing, for a session that is out of the protocol's reach.
 type Steerer interface {
-	Harness
+	Messenger
 
 	// Interrupt ends the turn of a session or a subagent, and of all subagents below it. The program goes on running.
 	Interrupt(ctx context.Context, env model.Env, session Ref) (bool, error)
+}
+
+// Messenger is a harness whose watched sessions take messages by protocol.
+type Messenger interface {
+	Harness
+
 	// Send gives a session a message. An idle one starts a turn, and a busy one reads it no later than at the end of its own.
+	// It reports false, and does nothing, for a session that is out of the protocol's reach.
 	Send(ctx context.Context, env model.Env, session Ref, message string) (bool, error)
+}
+
+// Preempter is a harness whose protocol ends no turn, but can bring one to the gate early.
+type Preempter interface {
+	GateSource
+
+	// Preempt has a session drop its model call or its dialog, and come to a checkpoint that is no person's prompt.
+	// It is only for a session that the gate will stop there. It reports false if the session is out of reach.
+	Preempt(ctx context.Context, env model.Env, session Ref) (bool, error)
 }

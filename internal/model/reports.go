@@ -15,6 +15,12 @@ type RunDetail struct {
 	Children  []Run `json:"children"`
 }
 
+// Cancelled is a run that a person has cancelled.
+type Cancelled struct {
+	RunDetail
+	Note string `json:"note,omitempty" doc:"What is yet to take effect on a watched run, or could not be done."`
+}
+
 // UsageReport is a total and the rows that add up to it.
 type UsageReport struct {
 	Total     Usage      `json:"total"`

@@ -9,11 +9,12 @@ import (
 
 // Limits on the size of requests.
 const (
-	MaxTasks       = 10_000
-	MaxPromptSize  = 1 << 20 // bytes of one task or message
-	MaxResultSize  = 1 << 20 // bytes that are kept of a reply
-	MaxRetries     = 10
-	MaxRequestSize = 16 << 20
+	MaxTasks        = 10_000
+	MaxPromptSize   = 1 << 20   // bytes of one task or message
+	MaxResultSize   = 1 << 20   // bytes that are kept of a reply
+	MaxSteeringSize = 128 << 10 // bytes of a message to a watched run
+	MaxRetries      = 10
+	MaxRequestSize  = 16 << 20
 )
 
 // ErrTooLarge is the error for a request over MaxRequestSize.
@@ -59,7 +60,7 @@ func (r StartRequest) Validate() error {
 func validatePrompt(name, prompt string) error {
 	switch {
 	case strings.TrimSpace(prompt) == "":
-		return Invalid("%s is empty", name).WithFix("Say what the worker is to do.")
+		return Invalid("%s is empty", name).WithFix("Say what is to be done.")
 	case len(prompt) > MaxPromptSize:
 		return Invalid("%s has %d bytes, and the limit is %d", name, len(prompt), MaxPromptSize).
 			WithFix("Put the long text in a file, and name the file instead.")
@@ -74,13 +75,25 @@ func validateTerms(policy Policy, limits Limits) error {
 	return limits.Validate()
 }
 
-// SendRequest continues a worker's conversation. Limits and permissions that
-// it sets replace the worker's; a limit covers the worker's whole life.
+// SendRequest continues a conversation. Limits and permissions are only for a worker,
+// and replace its own; a limit covers the worker's whole life.
 type SendRequest struct {
 	Message     string `json:"message"`
 	Env         Env    `json:"env" required:"false" doc:"The environment of a worker that has to be started again. It is never stored."`
 	Permissions Policy `json:"permissions,omitempty"`
 	Limits      Limits `json:"limits,omitzero" required:"false"`
+}
+
+// ValidateForWatched refuses a request that no watched run could take.
+func (r SendRequest) ValidateForWatched() error {
+	switch {
+	case r.Permissions != "" || r.Limits != Limits{}:
+		return Invalid("limits and permissions are for covey's workers").WithFix(`Leave them out; "covey guard" limits a watched session.`)
+	case len(r.Message) > MaxSteeringSize:
+		return Invalid("the message has %d bytes, and the limit for a watched session is %d", len(r.Message), MaxSteeringSize).
+			WithFix("Put the long text in a file, and name the file instead.")
+	}
+	return r.Validate()
 }
 
 // Validate refuses a request that no worker could take.

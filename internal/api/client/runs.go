@@ -40,14 +40,14 @@ func (c *Client) StepText(ctx context.Context, ref, stepID string) (model.StepTe
 	return call[model.StepText](ctx, c, get("runs", ref, "text").with("step", stepID))
 }
 
-// Send gives a worker a message.
+// Send gives a worker or a watched run a message.
 func (c *Client) Send(ctx context.Context, ref string, req model.SendRequest) (model.RunDetail, error) {
 	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "messages"))
 }
 
-// Cancel stops a run's workers, and returns when they are gone. The reason may be empty.
-func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.RunDetail, error) {
-	return call[model.RunDetail](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
+// Cancel stops a run's workers and ends a watched run's turn. It returns when the workers are gone. The reason may be empty.
+func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.Cancelled, error) {
+	return call[model.Cancelled](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
 }
 
 // Show puts a run in view in its own harness, and reports whether that could be done.

@@ -23,7 +23,7 @@ const (
 // Claude Code indents all but the first line of a message, which has a mark,
 // so a rule that starts in the first column is never a quotation.
 func (*Harness) ReadScreen(text, title string) harness.Screen {
-	shown := readPane(screen.Split(text).WithoutPanel())
+	shown := readPane(screen.Split(text).WithoutPanel(), text)
 	shown.Title = shownTitle(title)
 	return shown
 }
@@ -40,7 +40,7 @@ func isSpinner(mark string) bool {
 	return utf8.RuneCountInString(mark) == 1 && strings.Contains(spinnerFrames, mark)
 }
 
-func readPane(lines screen.Lines) harness.Screen {
+func readPane(lines screen.Lines, coloured string) harness.Screen {
 	bottom := lines.Last(screen.IsEdge)
 	below := lines[bottom+1:]
 	// Other text at the margin is a shell's, under what Claude Code left behind.
@@ -54,13 +54,13 @@ func readPane(lines screen.Lines) harness.Screen {
 	case isLeftBehind && (hasPrompt || bottom < 0):
 		return harness.Screen{}
 	case hasPrompt:
-		return readPrompt(conversation, prompt, footer)
+		return readPrompt(conversation, prompt, footer, coloured)
 	}
 	return readDialog(lines.At(bottom), below)
 }
 
 // readPrompt reads a screen that shows the prompt.
-func readPrompt(conversation, prompt, footer screen.Lines) harness.Screen {
+func readPrompt(conversation, prompt, footer screen.Lines, coloured string) harness.Screen {
 	latest := conversation[max(conversation.Last(screen.AtMargin), 0):]
 	if strings.HasPrefix(latest.At(0), "╰") {
 		if box := conversation[max(conversation.Last(screen.Starting("╭")), 0):]; strings.Contains(box.At(1), leadApproval) {
@@ -70,7 +70,25 @@ func readPrompt(conversation, prompt, footer screen.Lines) harness.Screen {
 	shown := readActivity(latest, footer)
 	// Enter runs a command, or opens the agent whose row has the cursor.
 	shown.AcceptsText = !screen.HasPrefix(prompt[0], "!", cursorMark+" /") && !footer.Has(cursorMark)
+	// With another agent in view, the prompt and Esc are that agent's.
+	if !footer.Has(cursorMark, "◯ main") {
+		shown.Composer = screen.ReadComposer(prompt, cursorMark, coloured)
+		shown.StopKeys = stopKeys(shown, footer)
+	}
 	return shown
+}
+
+// stopKeys ends the turn first. Esc leaves background agents running, and their end starts a turn again.
+func stopKeys(shown harness.Screen, footer screen.Lines) string {
+	switch {
+	case shown.Status != model.StatusRunning:
+		return ""
+	case shown.Reason != model.ReasonSubagent:
+		return "Escape"
+	case footer.First(isBusyAgent) >= 0:
+		return "C-x C-k C-x C-k"
+	}
+	return ""
 }
 
 // readActivity reads the last entry of the conversation, and the footer.

@@ -19,7 +19,7 @@ const (
 //
 // The last lines are Codex's own: the composer's footer, or a dialog's keys.
 func (*Harness) ReadScreen(text, title string) harness.Screen {
-	shown := readPane(screen.Split(text).WithoutPanel(), title)
+	shown := readPane(screen.Split(text).WithoutPanel(), title, text)
 	shown.Title = shownTitle(title)
 	return shown
 }
@@ -38,7 +38,7 @@ func needsAction(title string) bool {
 	return screen.HasPrefix(title, "[ ! ] Action Required", "[ . ] Action Required")
 }
 
-func readPane(lines screen.Lines, title string) harness.Screen {
+func readPane(lines screen.Lines, title, coloured string) harness.Screen {
 	conversation, composer, footer, found := cutComposer(lines)
 	if !found {
 		return readDialog(lines)
@@ -47,7 +47,19 @@ func readPane(lines screen.Lines, title string) harness.Screen {
 	// After these marks, Enter runs a command.
 	isCommand := screen.HasPrefix(composer[0], cursorMark+" /", cursorMark+" !")
 	shown.AcceptsText = shown.Status != "" && shown.Dialog == nil && !isCommand
+	if shown.Status == "" || shown.Dialog != nil || showsSubagent(footer) {
+		return shown
+	}
+	shown.Composer = screen.ReadComposer(composer, cursorMark, coloured)
+	if shown.Status == model.StatusRunning {
+		shown.StopKeys = "Escape"
+	}
 	return shown
+}
+
+// showsSubagent reports whether the footer names the thread in view, as "name [role]", and that is not the main one.
+func showsSubagent(footer screen.Lines) bool {
+	return strings.HasSuffix(footer.At(0), "]") && !strings.HasSuffix(footer.At(0), "Main [default]")
 }
 
 // cutComposer splits a screen that shows the composer. Older releases draw no frame, and only its footer tells it from a menu.

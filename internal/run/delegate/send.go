@@ -4,10 +4,17 @@ import (
 	"context"
 
 	"covey/internal/model"
+	"covey/internal/watch/monitor"
 )
 
-// Send gives a person's message to a worker, or to a batch's only one, and returns that worker's id.
+// Send gives a person's message to a watched run, a worker, or a batch's only worker, and returns the id of the run that got it.
 func (s *Service) Send(ctx context.Context, to model.RunDetail, req model.SendRequest) (string, error) {
+	if to.IsWatched() {
+		if err := req.ValidateForWatched(); err != nil {
+			return "", err
+		}
+		return to.ID, s.monitor.Send(ctx, to.ID, req.Message, monitor.FromPerson)
+	}
 	workerID := to.ID
 	if to.Role == model.RoleBatch && len(to.Children) == 1 {
 		workerID = to.Children[0].ID
@@ -16,7 +23,7 @@ func (s *Service) Send(ctx context.Context, to model.RunDetail, req model.SendRe
 	if err != nil {
 		return "", err
 	}
-	if !to.IsWatched() && len(to.Ancestors) > 0 && to.Ancestors[0].IsWatched() {
+	if len(to.Ancestors) > 0 && to.Ancestors[0].IsWatched() {
 		defer s.Supervise(to.Ancestors[0], req.Env)()
 	}
 	return workerID, s.sendTraced(ctx, workerID, req, settings.Limits)

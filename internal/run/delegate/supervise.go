@@ -83,6 +83,11 @@ func (s *Service) markReported(parentID string, workerIDs ...string) {
 	})
 }
 
+// LetRest keeps the workers that a parent has now from waking it, as when a person has cancelled it.
+func (s *Service) LetRest(parentID string) {
+	s.editSupervisor(parentID, func(v *supervisor) { clear(v.unreported) })
+}
+
 func (s *Service) isUnreported(parentID, workerID string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

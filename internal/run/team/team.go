@@ -145,6 +145,18 @@ func (s *Service) Cancel(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
+	return t.cancel(ctx)
+}
+
+// CancelLedBy ends the live team that a run leads, if there is one.
+func (s *Service) CancelLedBy(ctx context.Context, runID string) error {
+	if t, name := s.teamOf(runID); t != nil && name == leadName {
+		return t.cancel(ctx)
+	}
+	return nil
+}
+
+func (t *team) cancel(ctx context.Context) error {
 	t.stop(errCancelled)
 	select {
 	case <-t.ended:

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -63,7 +64,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey guard":            positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":             positional(a.harnessCandidates),
 		"covey open":             positional(anyRun),
-		"covey send":             positional(worker),
+		"covey send":             positional(worker.or(liveRun)),
 		"covey setup":            positional(a.harnessCandidates),
 		"covey show":             positional(anyRun),
 		"covey team add":         positional(a.teamCandidates(false)),
@@ -118,4 +119,17 @@ func (s completer) complete(cmd *cobra.Command, args []string, word string) (off
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+// or lists the candidates of two completers, each once.
+func (first completer) or(second completer) completer {
+	return func(ctx context.Context, line commandLine) []candidate {
+		all := first(ctx, line)
+		for _, c := range second(ctx, line) {
+			if !slices.Contains(all, c) {
+				all = append(all, c)
+			}
+		}
+		return all
+	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,9 +18,12 @@ func (a *App) sendCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "send [flags] RUN MESSAGE...",
-		Short: "Continue a worker's conversation, also after it has ended",
+		Short: "Give a worker or a live session a message",
 		Long: `Continue a worker's conversation, also after it has ended.
-Limits cover a worker's whole life, so raise the one that stopped it.`,
+Limits cover a worker's whole life, so raise the one that stopped it.
+
+A session that you started yourself takes a message too. An idle one starts a turn,
+and a busy one reads it no later than at the end of its own.`,
 		Example: `  covey send 3fa2 "Now add a test for it"
   covey send --wait --max-tokens 400k 3fa2 "Go on"`,
 		Args: argCount(2, -1),
@@ -28,19 +32,25 @@ Limits cover a worker's whole life, so raise the one that stopped it.`,
 			req.Env = a.workerEnv()
 			interrupts := catchInterrupts(ctx)
 			defer interrupts.release()
-			worker, err := c.Send(interrupts.first, args[0], req)
+			sentAt := time.Now()
+			run, err := c.Send(interrupts.first, args[0], req)
 			if err != nil {
 				return interrupts.explain(err)
 			}
-			if wait {
-				return a.followOrCancel(c, worker.ID, interrupts)
+			switch {
+			case run.IsWatched() && wait:
+				return interrupts.explain(a.printReply(interrupts.first, c, run.ID, sentAt))
+			case run.IsWatched():
+				return a.report(run.Run, func() { a.hint(`Sent; "covey show %s" has the conversation.`, model.ShortID(run.ID)) })
+			case wait:
+				return a.followOrCancel(c, run.ID, interrupts)
 			}
 			a.warnUntraced()
-			return a.report(worker.Run, func() { a.hint(`Sent; "covey wait %s" prints the reply.`, model.ShortID(worker.ID)) })
+			return a.report(run.Run, func() { a.hint(`Sent; "covey wait %s" prints the reply.`, model.ShortID(run.ID)) })
 		}),
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().BoolVar(&wait, "wait", false, "follow the worker, and print its reply")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the reply, and print it")
 	limitFlags(cmd.Flags(), &req.Limits)
 	permissionsFlag(cmd, &req.Permissions)
 	return cmd

@@ -30,7 +30,7 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(isTracing, "c", "model calls")
 	add(run.ID != "" && !isTracing, "enter", "trace")
 	add(run.SessionID != "" || run.Pane.ID != "", "o", "open")
-	add(run.IsWorker() || d.selectedOwnTeam().ID != "", "m", "message")
+	add(run.IsWorker() || run.ID != "" && run.IsWatched() && run.HasProcess() || d.selectedOwnTeam().ID != "", "m", "message")
 	add(isCancellable(run), "x", "cancel")
 	add(isGuardable(run), "s", "guard")
 	add(run.ID == "", "r", "statistics range")
@@ -50,10 +50,10 @@ func helpLines() []string {
 		{"t c", "In a trace: the timeline; the model calls"},
 		{"o", "Jump to the pane or session"},
 		{"1-9 t", "Answer the ask in the panel; t types an answer"},
-		{"m", "Message a worker or a team"},
+		{"m", "Message a worker, a team or a live session"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
-		{"x", "Cancel a worker, a batch, a workflow or a team"},
 		{"s S", "Set a session's guard, where Tab picks the limit; turn it off or on"},
+		{"x", "Cancel a worker, a batch, a workflow or a team, or end a session's turn"},
 		{"/", "Search"},
 		{"f", "Show blocked, live or all"},
 		{"r", "Change the range of the statistics"},

@@ -61,13 +61,13 @@ func (d *dashboard) handlePromptKey(key string, msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// submitRequest makes a request for a prompt. If it fails, what was typed is kept for the next.
-func (d *dashboard) submitRequest(p *prompt, done string, request func(context.Context) error) tea.Cmd {
+// submitRequest makes a request for a prompt, and shows what that says. If it fails, what was typed is kept for the next.
+func (d *dashboard) submitRequest(p *prompt, request func(context.Context) (string, error)) tea.Cmd {
 	return func() tea.Msg {
-		err := request(d.ctx)
+		done, err := request(d.ctx)
 		return effect(func(d *dashboard) tea.Cmd {
 			if err == nil {
-				d.showNotice(done)
+				d.showNotice(view.Plain.Line(done))
 				return nil
 			}
 			d.showNotice(view.Red.Line(model.AsError(err).Sentences()))
@@ -106,8 +106,8 @@ func (d *dashboard) promptMessage() {
 	if run.ID == "" {
 		return
 	}
-	if team.ID == "" && run.IsWatched() {
-		d.showNotice("covey only watches this session. Press o to type in it.")
+	if team.ID == "" && run.IsWatched() && !run.HasProcess() {
+		d.showNotice("This session has ended. Press o to open it again.")
 		return
 	}
 	if run.IsGroup() {
@@ -119,13 +119,13 @@ func (d *dashboard) promptMessage() {
 		p.label = "Message to " + cmp.Or(member, "all of "+team.Name)
 	}
 	p.submit = func(typed string) tea.Cmd {
-		return d.submitRequest(p, "Sent.", func(ctx context.Context) (err error) {
+		return d.submitRequest(p, func(ctx context.Context) (_ string, err error) {
 			if team.ID != "" {
 				_, err = d.options.Client.Post(ctx, team.ID, model.MessageRequest{To: member, Content: typed})
 			} else {
 				_, err = d.options.Client.Send(ctx, run.ID, model.SendRequest{Message: typed, Env: d.options.Env})
 			}
-			return err
+			return "Sent.", err
 		})
 	}
 	d.prompt = p
@@ -136,9 +136,9 @@ func (d *dashboard) promptTask() tea.Cmd {
 	p.submit = func(typed string) tea.Cmd {
 		d.showNotice("Starting…")
 		req := model.StartRequest{Tasks: []string{typed}, Agent: p.choices[0], Dir: d.options.Dir, Env: d.options.Env}
-		return d.submitRequest(p, "Started.", func(ctx context.Context) error {
+		return d.submitRequest(p, func(ctx context.Context) (string, error) {
 			_, err := d.options.Client.Start(ctx, req)
-			return err
+			return "Started.", err
 		})
 	}
 	d.prompt = p
@@ -155,21 +155,23 @@ func (d *dashboard) promptCancel() {
 	run := d.targetRun()
 	team := d.selectedOwnTeam()
 	p := &prompt{label: "Cancel " + cmp.Or(run.Handle, run.Name()) + "?"}
-	request := func(ctx context.Context) error {
-		_, err := d.options.Client.Cancel(ctx, run.ID, "")
-		return err
+	request := func(ctx context.Context) (string, error) {
+		after, err := d.options.Client.Cancel(ctx, run.ID, "")
+		return cmp.Or(after.Note, "Cancelled."), err
 	}
 	switch {
 	case team.ID != "" && d.list.selection().kind == teamRow:
 		p.label = "Cancel team " + team.Name + "?"
-		request = func(ctx context.Context) error {
+		request = func(ctx context.Context) (string, error) {
 			_, err := d.options.Client.StopTeam(ctx, team.ID)
-			return err
+			return "Cancelled.", err
 		}
 	case !isCancellable(run):
-		d.showNotice("Only a live worker, batch, workflow or team of covey's can be cancelled.")
+		d.showNotice("Only a run that is at work can be cancelled.")
 		return
+	case run.IsWatched():
+		p.label = "End the turn of " + cmp.Or(run.Handle, run.Name()) + "?"
 	}
-	p.submit = func(string) tea.Cmd { return d.submitRequest(p, "Cancelled.", request) }
+	p.submit = func(string) tea.Cmd { return d.submitRequest(p, request) }
 	d.prompt = p
 }

@@ -162,5 +162,6 @@ func (d *dashboard) footer() string {
 }
 
 func isCancellable(run model.Run) bool {
-	return run.ID != "" && !run.IsWatched() && !run.Status.Ended()
+	isAtRest := run.IsWatched() && run.Status == model.StatusIdle
+	return run.ID != "" && !isAtRest && !run.Status.Ended()
 }

@@ -1,5 +1,5 @@
 // Package monitor keeps the status and the asks of watched runs in the store
-// true to the evidence, and carries a person's answers to them.
+// true to the evidence, and carries answers, messages and interruptions to them.
 //
 // It works in two steps. A scan reads the machine's processes, registries and
 // panes, on a timer and soon after any news. A reconciliation judges each run
@@ -47,7 +47,9 @@ type Config struct {
 	Sync func(context.Context) error
 	// GuardSign, unless nil, returns what a session's guard says of it, which may be nothing.
 	GuardSign func(runID string) model.Sign
-	Log       *slog.Logger
+	// Halt, unless nil, has a run stop at its next checkpoint, with all below it, and reports whether it comes to checkpoints.
+	Halt func(ctx context.Context, run model.Run, reason string) bool
+	Log  *slog.Logger
 }
 
 // Monitor watches over the runs that covey did not start. It is safe for concurrent use.
@@ -56,7 +58,7 @@ type Monitor struct {
 	requests chan func(context.Context)
 	stop     context.CancelFunc
 	stopped  chan struct{}
-	// answerMu lets one answer through at a time, so that no dialog gets keys twice.
+	// answerMu lets one answer, message or interruption at the keys at a time, so that no pane gets two.
 	answerMu sync.Mutex
 
 	// The loop owns the rest.

@@ -12,6 +12,9 @@ export const isWorker = (run: Run) => run.kind !== "";
 /** Whether the run is a batch or a workflow: it has workers, and no conversation. */
 export const isGroup = (run: Run) => run.role === "batch" || run.role === "workflow";
 
+/** Whether the run is a conversation that covey did not start. */
+export const isWatched = (run: Run) => !isWorker(run) && !isGroup(run);
+
 export const idOf = (item: { id: string }) => item.id;
 
 export const shortId = (id: string) => id.slice(0, 8);

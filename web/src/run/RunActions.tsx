@@ -1,29 +1,33 @@
 import { CircleStop, Play } from "lucide-react";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
-import type { Run, RunDetail } from "../api/types";
-import { hasEnded, isGroup, isWorker } from "../lib/runs";
+import type { Run } from "../api/types";
+import { hasEnded, isWatched } from "../lib/runs";
 import { Button, ConfirmButton, ErrorNote } from "../ui";
 
-const canStop = (run: Run) => (isWorker(run) || isGroup(run)) && !hasEnded(run.status);
+const canStop = (run: Run) => !hasEnded(run.status) && !(isWatched(run) && run.status === "idle");
 
 const canResume = (run: Run) => run.role === "workflow" && (run.status === "failed" || run.status === "cancelled");
 
-/** covey stops only what it started: of a watched session, just its workers. */
-export function RunActions({ run }: { run: RunDetail }) {
+export function RunActions({ run }: { run: Run }) {
   return (
     <>
       {canResume(run) && <Resume id={run.id} />}
-      {(canStop(run) || run.children.some(canStop)) && <Cancel id={run.id} what={canStop(run) ? "run" : "workers"} />}
+      {canStop(run) && <Cancel id={run.id} what={isWatched(run) ? "turn" : "run"} />}
     </>
   );
 }
 
-function Cancel({ id, what }: { id: string; what: "run" | "workers" }) {
+function Cancel({ id, what }: { id: string; what: "run" | "turn" }) {
   const cancel = useAction(() => unwrap(api.POST("/api/v1/runs/{ref}/cancel", { params: { path: { ref: id } } })));
   return (
     <>
       <ErrorNote error={cancel.error} />
+      {cancel.data?.note && (
+        <p role="status" className="max-w-sm text-sm text-muted">
+          {cancel.data.note}
+        </p>
+      )}
       <ConfirmButton icon={CircleStop} busy={cancel.isPending} question={`Stop the ${what}?`} onConfirm={() => cancel.mutate()}>
         Cancel {what}
       </ConfirmButton>

@@ -54,6 +54,8 @@ func Describe(s harness.Screen) string {
 	field("from", s.From)
 	field("ticked", strings.Join(s.Ticked, ", "))
 	field("refusal", s.RefusalText)
+	field("composer", string(s.Composer))
+	field("stop", s.StopKeys)
 	for _, tab := range s.WaitingTabs {
 		field("tab", fmt.Sprintf("%s (%s)", tab.Title, tab.Waits))
 	}
@@ -140,6 +142,8 @@ func consistent(t *testing.T, s harness.Screen) {
 	case (s.Status == model.StatusBlocked) != (s.Dialog != nil),
 		s.Dialog != nil && s.Reason != s.Dialog.Reason(),
 		s.Dialog != nil && s.Dialog.Kind == model.AskDialog && slices.ContainsFunc(s.Dialog.Actions, hasKnownEffect),
+		s.Dialog != nil && (s.Composer != "" || s.StopKeys != ""),
+		s.Composer == harness.ComposerEmpty && !s.AcceptsText,
 		s.AcceptsText && s.Status == "":
 		t.Fatalf("inconsistent:\n%s", Describe(s))
 	}

@@ -1,5 +1,6 @@
 import { api, unwrap } from "../../api/client";
 import type { Run } from "../../api/types";
+import { isWorker } from "../../lib/runs";
 import { Card, Composer } from "../../ui";
 
 export function FollowUp({ run }: { run: Run }) {
@@ -10,7 +11,11 @@ export function FollowUp({ run }: { run: Run }) {
       <Composer
         label="Follow up"
         action="Send"
-        placeholder="The worker goes on with all that it knows, under the same limits."
+        placeholder={
+          isWorker(run)
+            ? "The worker goes on with all that it knows, under the same limits."
+            : "An idle session starts a turn. A busy one reads this by the end of its own."
+        }
         send={send}
       />
     </Card>

@@ -1,7 +1,7 @@
 import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
-import { isGroup, isWorker, runName, runPath, shortId, statusDetail } from "../../lib/runs";
+import { hasEnded, isGroup, isWatched, isWorker, runName, runPath, shortId, statusDetail } from "../../lib/runs";
 import { AlertNote } from "../../run/Alert";
 import { runCrumbs } from "../../run/crumbs";
 import { LoadedRun } from "../../run/LoadedRun";
@@ -66,7 +66,7 @@ function RunBody({ run }: { run: RunDetail }) {
               <Loaded query={tree}>{(runs) => <Timeline runs={runs} />}</Loaded>
             </Card>
           </Section>
-          {isWorker(run) && <FollowUp run={run} />}
+          {(isWorker(run) || (isWatched(run) && !hasEnded(run.status))) && <FollowUp run={run} />}
         </div>
         <div className="min-w-0 space-y-7">
           <Limits run={run} />

@@ -159,7 +159,20 @@ func (o Observer) readPrompt(above, footer screen.Lines) harness.Screen {
 	shown := o.readWork(conversation, status)
 	// In both cases Enter runs a command.
 	shown.AcceptsText = !strings.Contains(status, "exit shell mode") && !screen.HasPrefix(prompt.At(0), "/")
+	shown.Composer = harness.ComposerDraft
+	if shown.AcceptsText && isEmpty(prompt) {
+		shown.Composer = harness.ComposerEmpty
+	}
+	if strings.Contains(status, "esc interrupt") {
+		shown.StopKeys = "Escape Escape"
+	}
 	return shown
+}
+
+// isEmpty reports whether the prompt has only its last line, which names the agent and the model, and perhaps the home screen's example.
+func isEmpty(prompt screen.Lines) bool {
+	typed, _ := prompt.CutParagraph()
+	return len(typed) == 0 || screen.HasPrefix(typed[0], `Ask anything… "`, `Ask anything... "`) && strings.HasSuffix(typed.Sentence(), `"`)
 }
 
 func (o Observer) readWork(conversation screen.Lines, footer string) harness.Screen {

@@ -1,0 +1,125 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/store"
+	"covey/internal/watch/probe"
+)
+
+// steerTimeout bounds a call of a harness's protocol.
+const steerTimeout = 10 * time.Second
+
+// Sender is whose message a run gets, as the audit log names it.
+type Sender string
+
+// The senders.
+const (
+	FromPerson Sender = "a person"
+	FromCovey  Sender = "covey"
+)
+
+// target is a watched run as a fresh scan finds it, with the ways to reach it.
+type target struct {
+	run model.Run
+	ref harness.Ref
+	// isSubagent says that the run lives in another's process.
+	isSubagent bool
+	// envs are the environments in which its harness's protocol may reach it.
+	envs []model.Env
+	// process is a copy of the one that shows the run or, for a subagent, its session. It may be nil.
+	process *probe.Process
+}
+
+func (t target) shortID() string { return model.ShortID(t.run.ID) }
+
+// findTarget fails unless a run, or the session that holds it, is live.
+func (m *Monitor) findTarget(ctx context.Context, runID string) (t target, err error) {
+	err = m.inLoop(ctx, func(ctx context.Context) error {
+		m.refresh(ctx)
+		lineage, err := m.config.Store.Lineage(ctx, runID)
+		if err != nil {
+			return err
+		}
+		run, sessions := lineage[len(lineage)-1], m.liveSessions()
+		t = target{run: run, ref: harness.Ref{Key: run.SessionID, ID: run.SessionID}, envs: m.config.ClientEnvs()}
+		if own := sessions[runID]; own != nil {
+			t.ref = own.ref
+		}
+		for _, holder := range slices.Backward(lineage) {
+			if s := sessions[holder.ID]; s != nil && s.isRoot() {
+				t.livesIn(s)
+				return nil
+			}
+		}
+		return model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())
+	})
+	return t, err
+}
+
+func (t *target) livesIn(root *session) {
+	t.isSubagent = root.runID != t.run.ID
+	if root.listing != nil {
+		t.envs = []model.Env{root.listing.Env}
+	}
+	if root.process != nil {
+		t.process = new(*root.process)
+	}
+}
+
+// byProtocol makes a call in each of a target's environments, until one reaches it.
+func (t target) byProtocol(ctx context.Context, call func(context.Context, model.Env, harness.Ref) (bool, error)) (bool, error) {
+	if t.ref.ID == "" {
+		return false, nil // its pane stands in for a session that is yet to begin
+	}
+	ctx, cancel := context.WithTimeout(ctx, steerTimeout)
+	defer cancel()
+	for _, env := range t.envs {
+		if reached, err := call(ctx, env, t.ref); reached || err != nil {
+			return reached, err
+		}
+	}
+	return false, nil
+}
+
+// Send gives a watched run a message: by its harness's protocol if it can, and else by keys.
+// With an *UnreachableError it has done nothing. After any other error the message may have arrived.
+func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) error {
+	t, err := m.findTarget(ctx, runID)
+	if err != nil {
+		return &UnreachableError{err}
+	}
+	route, isSent := routeProtocol, false
+	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {
+		isSent, err = t.byProtocol(ctx, func(ctx context.Context, env model.Env, session harness.Ref) (bool, error) {
+			return messenger.Send(ctx, env, session, message)
+		})
+	}
+	if !isSent && err == nil {
+		route, err = routeKeys, m.sendByKeys(ctx, t, message)
+	}
+	if err != nil {
+		return err
+	}
+	return m.recordSteering(ctx, model.ActionSend, runID, "from "+string(from)+", through "+route+": "+harness.Label(message))
+}
+
+// UnreachableError says why no route leads to a run.
+type UnreachableError struct{ Err error }
+
+func (e *UnreachableError) Error() string { return e.Err.Error() }
+func (e *UnreachableError) Unwrap() error { return e.Err }
+
+// recordSteering audits what has been done to a run, and stores the status that follows.
+func (m *Monitor) recordSteering(ctx context.Context, action model.Action, runID, detail string) error {
+	entry := model.AuditEntry{Time: time.Now(), Action: action, RunID: runID, Detail: detail}
+	return m.inLoop(context.WithoutCancel(ctx), func(ctx context.Context) error {
+		m.refresh(ctx)
+		m.scanWithin(redrawDelay)
+		return m.config.Store.Write(ctx, func(tx *store.Tx) { tx.Audit(entry) })
+	})
+}

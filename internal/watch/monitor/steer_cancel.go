@@ -1,0 +1,99 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+)
+
+// stopTimeout is how long a run has to be seen at rest, before a person is told that it is not.
+const stopTimeout = 3 * time.Second
+
+// Interrupt ends the turn of a watched run and of all its subagents and teammates, and leaves their programs
+// running. The note says what is still at work by the time it returns.
+func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note string, err error) {
+	_ = m.config.Sync(ctx) // at worst, the latest subagent is stopped only with its parent
+	t, err := m.findTarget(ctx, runID)
+	if err != nil {
+		return "", err
+	}
+	tree, err := m.config.Store.Tree(ctx, runID)
+	if err != nil {
+		return "", err
+	}
+	if t.run.Status == model.StatusIdle || t.run.Status.Ended() {
+		return "It had no turn to end.", nil
+	}
+	route, err := m.interrupt(ctx, t, reason)
+	if err != nil {
+		return "", err
+	}
+	for _, run := range tree[1:] {
+		if !run.IsWatched() || run.PID == 0 || run.PID == t.run.PID || run.Status == model.StatusIdle {
+			continue
+		}
+		// A teammate with a process of its own. If it cannot be stopped, the note names it.
+		if teammate, err := m.findTarget(ctx, run.ID); err == nil && !teammate.isSubagent {
+			_, _ = m.interrupt(ctx, teammate, reason)
+		}
+	}
+	if err := m.recordSteering(ctx, model.ActionCancel, runID, reason+", through "+route); err != nil {
+		return "", err
+	}
+	return m.awaitRest(ctx, runID, route)
+}
+
+// interrupt takes the quickest route that there is, and returns it. The gate stops whatever that misses.
+func (m *Monitor) interrupt(ctx context.Context, t target, reason string) (route string, err error) {
+	isHalted := m.config.Halt != nil && m.config.Halt(ctx, t.run, reason)
+	if steerer, ok := harness.Find[harness.Steerer](m.config.Harnesses, t.run.Harness); ok {
+		reached, err := t.byProtocol(ctx, steerer.Interrupt)
+		if reached && err == nil || err != nil && !isHalted {
+			return routeProtocol, err
+		}
+	}
+	err = m.interruptByKeys(ctx, t)
+	if _, isUnreachable := errors.AsType[*UnreachableError](err); !isUnreachable || !isHalted {
+		return routeKeys, err
+	}
+	if preempter, ok := harness.Find[harness.Preempter](m.config.Harnesses, t.run.Harness); ok && !t.isSubagent {
+		_, _ = t.byProtocol(ctx, preempter.Preempt) // without it, the turn ends a little later
+	}
+	return routeHook, nil
+}
+
+// awaitRest waits briefly until no watched run of a tree is at work, and else returns a note on one that is.
+func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note string, err error) {
+	for deadline := time.Now().Add(stopTimeout); ; {
+		tree, err := m.config.Store.Tree(ctx, runID)
+		if err != nil {
+			return "", err
+		}
+		i := slices.IndexFunc(tree, isAtWork)
+		switch {
+		case i < 0:
+			return "", nil
+		case time.Now().Before(deadline):
+		case route == routeHook:
+			return "Run " + model.ShortID(tree[i].ID) + " stops when its model call or its tool has ended.", nil
+		default:
+			return "Run " + model.ShortID(tree[i].ID) + " is still at work.", nil
+		}
+		if err := sleep(ctx, redrawDelay); err != nil {
+			return "", err
+		}
+		if err := m.Refresh(ctx); err != nil {
+			return "", err
+		}
+	}
+}
+
+// isAtWork reports whether a watched run has a turn of its own under way.
+func isAtWork(run model.Run) bool {
+	waitsForOthers := run.Reason == model.ReasonSubagent || run.Evidence == string(model.SourceWorker)
+	return run.IsWatched() && !waitsForOthers && (run.Status == model.StatusRunning || run.Status == model.StatusBlocked)
+}

@@ -1,0 +1,150 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/sys/tmux"
+	"covey/internal/text"
+)
+
+const (
+	// maxStopRounds bounds the tries to stop a session. Its turn, its subagents, and the turn that their end starts take one each.
+	maxStopRounds = 6
+	// keyGap keeps two keys from being read as one.
+	keyGap = 150 * time.Millisecond
+	// restDelay is how long a screen must stay at rest, since a subagent's end starts a turn.
+	restDelay = 750 * time.Millisecond
+)
+
+// keyboardOf returns the keyboard of the pane that shows a run, or else what stands in the way.
+func (m *Monitor) keyboardOf(t target) (k keyboard, obstacle string) {
+	switch p := t.process; {
+	case t.isSubagent:
+		return k, "its harness gives no way to a subagent alone"
+	case p == nil || p.Pane == nil || p.Program.Mode != harness.ModeInteractive:
+		return k, "no protocol reaches it, and no tmux pane shows it"
+	case p.Ambiguous:
+		return k, "pane " + p.Pane.Target + " cannot be tied to one session"
+	case p.Pane.KeysDiverted:
+		return k, "pane " + p.Pane.Target + " is in copy mode, synchronised or locked, so keys would go astray"
+	}
+	pane := t.process.Pane
+	return keyboard{server: tmux.Server{Socket: pane.Socket, Env: m.config.Env}, pane: pane.ID, observer: t.process.Harness}, ""
+}
+
+func (m *Monitor) infoOf(t target) harness.Info {
+	if h, ok := harness.Find[harness.Harness](m.config.Harnesses, t.run.Harness); ok {
+		return h.Info()
+	}
+	return harness.Info{}
+}
+
+func unreachable(action string, t target, obstacle, fix string) error {
+	return &UnreachableError{model.Conflict("covey cannot %s run %s: %s", action, t.shortID(), obstacle).WithFix("%s", fix)}
+}
+
+// sendByKeys types a message into an empty composer, and presses Enter only if the screen still shows that.
+func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) error {
+	const action = "give a message to"
+	m.answerMu.Lock()
+	defer m.answerMu.Unlock()
+	k, obstacle := m.keyboardOf(t)
+	switch {
+	case t.isSubagent:
+		return unreachable(action, t, obstacle, "Send it to the session above, which can pass it on.")
+	case obstacle != "":
+		return unreachable(action, t, obstacle, cmp.Or(m.infoOf(t).SendAdvice, `Run it in tmux, or see "covey doctor".`))
+	}
+	switch shown := k.read(ctx); {
+	case shown.Dialog != nil:
+		return unreachable(action, t, "its pane shows a dialog", `Answer that first; "covey asks" lists it.`)
+	case shown.Composer == harness.ComposerDraft:
+		return unreachable(action, t, "its composer holds a draft", "Send or clear that first.")
+	case shown.Composer != harness.ComposerEmpty:
+		return unreachable(action, t, "its pane does not show its composer", "Look at the pane.")
+	}
+
+	if err := k.server.Paste(ctx, k.pane, asPlainPrompt(message)); err != nil {
+		return err
+	}
+	isTyped := func(now harness.Screen) bool { return now.Composer == harness.ComposerDraft && now.AcceptsText }
+	// An Enter right after a paste can pass for a part of it.
+	if !k.await(ctx, isTyped) || sleep(ctx, keyGap) != nil || !isTyped(k.read(ctx)) {
+		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
+	}
+	if err := k.server.Press(ctx, k.pane, "Enter"); err != nil {
+		return err
+	}
+	if !k.await(ctx, func(now harness.Screen) bool { return now.Composer != harness.ComposerDraft }) {
+		return model.Conflict("covey typed the message, but it is still in the composer").WithFix("Look at the pane.")
+	}
+	return nil
+}
+
+// asPlainPrompt words a message so that a composer takes it for no command, and opens no list of completions.
+func asPlainPrompt(message string) string {
+	message = strings.TrimSpace(text.Safe(message))
+	first, _ := utf8.DecodeRuneInString(message)
+	isExit := slices.Contains([]string{"exit", "quit"}, strings.ToLower(message))
+	if isExit || !unicode.IsLetter(first) && !unicode.IsDigit(first) {
+		message = "Message: " + message
+	}
+	return message + " "
+}
+
+// interruptByKeys presses what the screen says will stop the work, until it shows none.
+func (m *Monitor) interruptByKeys(ctx context.Context, t target) error {
+	const action = "end the turn of"
+	m.answerMu.Lock()
+	defer m.answerMu.Unlock()
+	k, obstacle := m.keyboardOf(t)
+	if obstacle == "" {
+		if shown := k.read(ctx); shown.Composer == "" && stopKeysOf(shown) == "" {
+			obstacle = "its pane shows neither its composer nor a request of its own"
+		}
+	}
+	if obstacle != "" {
+		return unreachable(action, t, obstacle, cmp.Or(m.infoOf(t).CancelAdvice, `Run "covey setup", or stop it in its own terminal.`))
+	}
+	for range maxStopRounds {
+		keys, err := k.awaitStopKeys(ctx)
+		if keys == "" || err != nil {
+			return err
+		}
+		for key := range strings.FieldsSeq(keys) {
+			if err := cmp.Or(k.server.Press(ctx, k.pane, key), sleep(ctx, keyGap)); err != nil {
+				return err
+			}
+		}
+		// A second Esc, once the first has worked, would open a list of earlier prompts.
+		k.await(ctx, func(now harness.Screen) bool { return stopKeysOf(now) != keys })
+	}
+	return nil
+}
+
+// awaitStopKeys returns the keys that stop what a screen shows, or none once it has stayed at rest.
+func (k keyboard) awaitStopKeys(ctx context.Context) (keys string, err error) {
+	brief, cancel := context.WithTimeout(ctx, restDelay)
+	defer cancel()
+	k.await(brief, func(now harness.Screen) bool {
+		keys = stopKeysOf(now)
+		return keys != ""
+	})
+	return keys, ctx.Err()
+}
+
+// stopKeysOf refuses a turn's request too. Any other dialog is the person's own, and gets no key.
+func stopKeysOf(shown harness.Screen) string {
+	if d := shown.Dialog; d != nil && slices.Contains([]model.AskKind{model.AskPermission, model.AskQuestion, model.AskPlan}, d.Kind) {
+		return "Escape"
+	}
+	return shown.StopKeys
+}

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,6 +15,15 @@ type Pane struct {
 	ID string
 
 	machine *Machine
+	// server holds the options that select its tmux server, unless that is the machine's own.
+	server []string
+}
+
+// hiddenServer selects a tmux server that covey never hears of.
+var hiddenServer = []string{"-L", "hidden"}
+
+func (p *Pane) tmux(ctx context.Context, args ...string) (string, error) {
+	return p.machine.Tmux(ctx, slices.Concat(p.server, args)...)
 }
 
 // Tmux runs a command on the machine's tmux server, and returns what it printed.
@@ -27,6 +37,15 @@ func (m *Machine) Tmux(ctx context.Context, args ...string) (string, error) {
 // Terminal runs a program in a new pane, which stays readable after the
 // program ends. The first pane fixes the environment of all.
 func (m *Machine) Terminal(ctx context.Context, width, height int, name string, args ...string) (*Pane, error) {
+	return m.newPane(ctx, nil, width, height, name, args...)
+}
+
+// PlainTerminal is like Terminal, but to the program and to covey it is a terminal without tmux.
+func (m *Machine) PlainTerminal(ctx context.Context, width, height int, name string, args ...string) (*Pane, error) {
+	return m.newPane(ctx, hiddenServer, width, height, "env", append([]string{"-u", "TMUX", "-u", "TMUX_PANE", name}, args...)...)
+}
+
+func (m *Machine) newPane(ctx context.Context, server []string, width, height int, name string, args ...string) (*Pane, error) {
 	command := []string{
 		"start-server", ";", "set-option", "-g", "remain-on-exit", "on", ";",
 		// With remain-on-exit's own notice, tmux would scroll the screen.
@@ -41,11 +60,13 @@ func (m *Machine) Terminal(ctx context.Context, width, height int, name string, 
 		}
 		command = append(command, arg)
 	}
-	id, err := m.Tmux(ctx, command...)
+	pane := &Pane{machine: m, server: server}
+	id, err := pane.tmux(ctx, command...)
 	if err != nil {
 		return nil, err
 	}
-	return &Pane{ID: strings.TrimSpace(id), machine: m}, nil
+	pane.ID = strings.TrimSpace(id)
+	return pane, nil
 }
 
 // Type types text as it is.
@@ -59,18 +80,18 @@ func (p *Pane) Type(ctx context.Context, text string) error {
 
 // Press presses keys by tmux's names for them, such as Enter or C-c.
 func (p *Pane) Press(ctx context.Context, keys ...string) error {
-	_, err := p.machine.Tmux(ctx, append([]string{"send-keys", "-t", p.ID}, keys...)...)
+	_, err := p.tmux(ctx, append([]string{"send-keys", "-t", p.ID}, keys...)...)
 	return err
 }
 
 // Screen returns the text that the pane shows.
 func (p *Pane) Screen(ctx context.Context) (string, error) {
-	return p.machine.Tmux(ctx, "capture-pane", "-p", "-t", p.ID)
+	return p.tmux(ctx, "capture-pane", "-p", "-t", p.ID)
 }
 
 // ExitStatus reports whether the pane's program has ended, and with which status. That is -1 after death by a signal.
 func (p *Pane) ExitStatus(ctx context.Context) (status int, ended bool) {
-	out, _ := p.machine.Tmux(ctx, "display-message", "-p", "-t", p.ID, "#{pane_dead} #{pane_dead_status}") // empty on an error
+	out, _ := p.tmux(ctx, "display-message", "-p", "-t", p.ID, "#{pane_dead} #{pane_dead_status}") // empty on an error
 	text, ended := strings.CutPrefix(out, "1 ")
 	if !ended {
 		return 0, false
@@ -94,11 +115,13 @@ func (m *Machine) stopTmux(ctx context.Context) {
 	if !m.has("tmux") {
 		return
 	}
-	live, _ := m.Tmux(ctx, "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_pid}}")
-	for field := range strings.FieldsSeq(live) {
-		if pid, err := strconv.Atoi(field); err == nil && pid > 1 {
-			_ = syscall.Kill(-pid, syscall.SIGKILL)
+	for _, server := range [][]string{nil, hiddenServer} {
+		live, _ := m.Tmux(ctx, append(server, "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_pid}}")...)
+		for field := range strings.FieldsSeq(live) {
+			if pid, err := strconv.Atoi(field); err == nil && pid > 1 {
+				_ = syscall.Kill(-pid, syscall.SIGKILL)
+			}
 		}
+		_, _ = m.Tmux(ctx, append(server, "kill-server")...)
 	}
-	_, _ = m.Tmux(ctx, "kill-server")
 }

@@ -98,7 +98,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 
 	settings := &settingsLoader{store: s, pool: workers, gate: guards, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
 	delegation := delegate.Start(ctx, delegate.Config{
-		Store: s, Pool: workers, Planner: planner, Index: index, Monitor: watcher, Settings: settings.load, Trace: exporter.Subscribe, Log: d.Log,
+		Store: s, Pool: workers, Planner: planner, Index: index, Sessions: watcher, Settings: settings.load, Trace: exporter.Subscribe, Log: d.Log,
 	})
 	running.push(delegation)
 	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})

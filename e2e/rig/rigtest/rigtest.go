@@ -197,7 +197,17 @@ type Pane struct {
 func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane {
 	m.t.Helper()
 	m.installIfCovey(name)
-	pane, err := m.Machine.Terminal(m.ctx, width, height, name, args...)
+	return m.adopt(m.Machine.Terminal(m.ctx, width, height, name, args...))
+}
+
+// PlainTerminal runs a program in a terminal that covey cannot see or type into.
+func (m *Machine) PlainTerminal(width, height int, name string, args ...string) *Pane {
+	m.t.Helper()
+	return m.adopt(m.Machine.PlainTerminal(m.ctx, width, height, name, args...))
+}
+
+func (m *Machine) adopt(pane *rig.Pane, err error) *Pane {
+	m.t.Helper()
 	check(m.t, err)
 	m.t.Cleanup(func() {
 		if screen, err := pane.Screen(context.Background()); m.t.Failed() && err == nil {

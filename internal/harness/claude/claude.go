@@ -33,9 +33,10 @@ func (*Harness) Info() harness.Info {
 		NewestRelease: "2.1.358",
 		Provider:      "anthropic",
 		// Claude Code has no shared server, so each kind is a process of its own.
-		Kinds:        []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
-		SendAdvice:   `Set "crossSessionInbound" to "accept" in Claude Code's settings, and it takes messages in any terminal and mode.`,
-		CancelAdvice: `Run "covey setup claude", and its hooks stop it in any terminal.`,
+		Kinds:         []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
+		SwapsSessions: true,
+		SendAdvice:    `Set "crossSessionInbound" to "accept" in Claude Code's settings, and it takes messages in any terminal and mode.`,
+		CancelAdvice:  `Run "covey setup claude", and its hooks stop it in any terminal.`,
 		SessionVariables: []string{
 			"CLAUDECODE",
 			"CLAUDE_CODE_CHILD_SESSION",

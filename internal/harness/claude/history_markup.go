@@ -7,6 +7,8 @@ import "strings"
 const (
 	interruptMark   = "[Request interrupted by user"
 	notificationTag = "<task-notification>"
+	// relayCaution follows a message from the session's inbox.
+	relayCaution = "\n\nThis came from another Claude session"
 )
 
 // userText is what sort of thing a user line says.
@@ -22,7 +24,11 @@ const (
 
 // classify returns the sort of a user line's text, and the text without its markup.
 func classify(text string) (userText, string) {
-	text = strings.TrimSpace(strings.TrimPrefix(withoutContext(text), relayPreamble))
+	text, isRelayed := strings.CutPrefix(withoutContext(text), relayPreamble)
+	if end := strings.LastIndex(text, relayCaution); isRelayed && end >= 0 {
+		text = text[:end]
+	}
+	text = strings.TrimSpace(text)
 	starts := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
 	switch {
 	case text == "", starts("<local-command-"), starts("<bash-std"):

@@ -161,7 +161,8 @@ func (f *fileParser) addUser(t *thread) {
 	if said == nil && len(e.parts) > 0 && !e.parts[0].kind.Is("tool_result") {
 		said = jsonscan.Text("[" + e.parts[0].kind.String() + "]") // such as a lone image
 	}
-	if len(said) > 0 && !e.meta && !e.compactSummary {
+	isRelayed := bytes.HasPrefix(said, []byte(relayPreamble)) // it starts a turn as a prompt does
+	if len(said) > 0 && (!e.meta || isRelayed) && !e.compactSummary {
 		f.addUserText(t, f.stepID(), said.String())
 	}
 }

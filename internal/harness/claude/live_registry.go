@@ -29,6 +29,9 @@ type registration struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd"`
 
+	// InboxPath is the socket on which the session takes messages.
+	InboxPath string `json:"messagingSocketPath"`
+
 	// JobID is set for a session that runs in the background, as after "claude --bg".
 	JobID string `json:"jobId"`
 
@@ -54,7 +57,14 @@ func (*Harness) RegistryFolders(env model.Env) []string { return []string{regist
 
 // LiveSessions implements harness.Registry.
 func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sessions []harness.LiveSession) {
-	folder, known := registryFolder(env), &h.registrations
+	for _, r := range h.registrations.read(registryFolder(env)) {
+		sessions = append(sessions, r.liveSession())
+	}
+	return sessions
+}
+
+// read returns the registrations in a folder whose processes are alive.
+func (known *registrationCache) read(folder string) (all []registration) {
 	known.mu.Lock()
 	defer known.mu.Unlock()
 
@@ -76,14 +86,14 @@ func (h *Harness) LiveSessions(_ context.Context, env model.Env) (sessions []har
 		}
 		if r.PID == pid && r.belongsTo(process) {
 			live[pid] = r
-			sessions = append(sessions, r.liveSession())
+			all = append(all, r)
 		}
 	}
 	if known.last == nil {
 		known.last = map[string]map[int]registration{}
 	}
 	known.last[folder] = live
-	return sessions
+	return all
 }
 
 // readRegistration gives a writer that is at work a moment to finish.

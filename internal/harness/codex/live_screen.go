@@ -12,6 +12,7 @@ var _ harness.Observer = (*Harness)(nil)
 
 const (
 	cursorMark    = "›"
+	placeholder   = cursorMark + " Ask Codex to do anything"
 	queuedHeading = "• Queued follow-up inputs"
 )
 
@@ -51,6 +52,9 @@ func readPane(lines screen.Lines, title, coloured string) harness.Screen {
 		return shown
 	}
 	shown.Composer = screen.ReadComposer(composer, cursorMark, coloured)
+	if composer.Sentence() == placeholder { // known without colours too
+		shown.Composer = harness.ComposerEmpty
+	}
 	if shown.Status == model.StatusRunning {
 		shown.StopKeys = "Escape"
 	}

@@ -82,7 +82,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 		return model.RunDetail{}, model.Refused("a worker may not delegate: delegation is one level deep").WithFix("Do the work yourself.")
 	}
 
-	if err := s.monitor.Refresh(ctx); err != nil {
+	if err := s.sessions.Refresh(ctx); err != nil {
 		return model.RunDetail{}, err
 	}
 	if run, isLive := find(who.SessionID); isLive {
@@ -100,7 +100,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 
 	event := model.HookEvent{SessionID: cmp.Or(who.SessionID, fmt.Sprint("process-", who.PID)), PID: who.PID, Cwd: call.Dir}
 	event.Sign.Time = time.Now()
-	if _, err := s.monitor.Hook(ctx, cmp.Or(who.Harness, "mcp"), event); err != nil {
+	if _, err := s.sessions.Hook(ctx, cmp.Or(who.Harness, "mcp"), event); err != nil {
 		return model.RunDetail{}, err
 	}
 	if run, isLive := find(event.SessionID); isLive {

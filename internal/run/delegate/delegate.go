@@ -17,7 +17,6 @@ import (
 	"covey/internal/run/pool"
 	"covey/internal/run/tools"
 	"covey/internal/store"
-	"covey/internal/watch/monitor"
 )
 
 // SettingsFunc reads the settings that apply in a directory.
@@ -35,7 +34,7 @@ type Config struct {
 	Pool     *pool.Pool
 	Planner  plan.Planner
 	Index    Transcripts
-	Monitor  *monitor.Monitor
+	Sessions Sessions
 	Settings SettingsFunc
 	Trace    TraceFunc
 	Log      *slog.Logger
@@ -47,7 +46,7 @@ type Service struct {
 	pool     *pool.Pool
 	planner  plan.Planner
 	index    Transcripts
-	monitor  *monitor.Monitor
+	sessions Sessions
 	settings SettingsFunc
 	trace    TraceFunc
 	log      *slog.Logger
@@ -59,6 +58,8 @@ type Service struct {
 
 	mu          sync.Mutex
 	supervisors map[string]*supervisor // by parent
+	// programs holds the process of each watched session that has delegated, by run id.
+	programs map[string]process
 }
 
 type handler func(ctx context.Context, from *Caller, arguments json.RawMessage) (any, error)
@@ -66,8 +67,8 @@ type handler func(ctx context.Context, from *Caller, arguments json.RawMessage) 
 // Start returns a service with the task tools. The caller must Close it.
 func Start(ctx context.Context, c Config) *Service {
 	s := &Service{
-		store: c.Store, pool: c.Pool, planner: c.Planner, index: c.Index, monitor: c.Monitor, settings: c.Settings, trace: c.Trace, log: c.Log,
-		handlers: map[string]handler{}, supervisors: map[string]*supervisor{},
+		store: c.Store, pool: c.Pool, planner: c.Planner, index: c.Index, sessions: c.Sessions, settings: c.Settings, trace: c.Trace, log: c.Log,
+		handlers: map[string]handler{}, supervisors: map[string]*supervisor{}, programs: map[string]process{},
 	}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	Handle(s, tools.TaskStart, s.taskStart)

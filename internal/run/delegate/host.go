@@ -50,28 +50,6 @@ func (s *Service) announce(ctx context.Context, v *supervisor, env model.Env, wo
 	}
 }
 
-// CanWake reports whether a run's harness lets covey start a turn in it.
-func (s *Service) CanWake(run model.Run) bool {
-	_, isHost := s.host(run.Harness)
-	return run.IsWorker() || isHost
-}
-
-// Wake gives a message to a run that is at rest, where its harness allows that, and reports whether it did.
-func (s *Service) Wake(ctx context.Context, run model.Run, env model.Env, message string) bool {
-	if run.IsWorker() {
-		return s.pool.Resting(run.ID) && s.pool.Tell(run.ID, message)
-	}
-	host, ok := s.host(run.Harness)
-	if !ok || run.Status != model.StatusIdle && run.Reason != model.ReasonSubagent {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
-	defer cancel()
-	woken, err := host.Wake(ctx, env, run.SessionID, message)
-	s.logFailure(ctx, err)
-	return woken || err != nil // it may have arrived, and twice is worse than never
-}
-
 // Show puts a run in view in the harness that holds it, and reports whether that has a screen to show it on.
 func (s *Service) Show(ctx context.Context, run model.Run, env model.Env) bool {
 	host, ok := s.host(run.Harness)

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,8 @@ import (
 const (
 	// coalesceDelay is how long a result waits for those of its siblings.
 	coalesceDelay = 2 * time.Second
+	// programInterval is the time between looks at a program that has left a parent, since no run may show its end.
+	programInterval = time.Second
 	// holder is the name under which a parent is kept from ending before its workers.
 	holder = "delegate"
 )
@@ -36,6 +39,9 @@ type supervisor struct {
 	announced map[string]model.Status
 	// shownSession is the foreground worker's, while one is in view.
 	shownSession string
+	// nextWake is the earliest time to try a parent again that was out of reach.
+	nextWake time.Time
+	recheck  *time.Timer
 }
 
 // Supervise has a parent's workers ended with it, shown in its harness and reported to it.
@@ -47,11 +53,12 @@ func (s *Service) Supervise(parent model.Run, env model.Env) (started func()) {
 	if v == nil {
 		v = &supervisor{
 			changed: wakeup.New(), unreported: map[string]bool{},
-			parent: parent, wasLive: parent.HasProcess(), announced: map[string]model.Status{},
+			parent: parent, wasLive: parent.HasProcess() || s.programs[parent.ID].isAlive(), announced: map[string]model.Status{},
 		}
 		s.supervisors[parent.ID] = v
 		s.goroutines.Go(func() { s.runSupervisor(s.lifetime, v) })
 	}
+	s.noteProgramLocked(parent)
 	s.pool.Hold(parent.ID, holder) // each time: the parent may have been continued since the last
 	v.env = env
 	v.starts++
@@ -75,12 +82,18 @@ func (s *Service) markUnreported(parentID string, workerIDs ...string) {
 	})
 }
 
-func (s *Service) markReported(parentID string, workerIDs ...string) {
-	s.editSupervisor(parentID, func(v *supervisor) {
+func (s *Service) markReported(workerIDs ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range s.supervisors {
+		before := len(v.unreported)
 		for _, id := range workerIDs {
 			delete(v.unreported, id)
 		}
-	})
+		if len(v.unreported) < before {
+			v.changed.Notify()
+		}
+	}
 }
 
 // LetRest keeps the workers that a parent has now from waking it, as when a person has cancelled it.
@@ -88,11 +101,19 @@ func (s *Service) LetRest(parentID string) {
 	s.editSupervisor(parentID, func(v *supervisor) { clear(v.unreported) })
 }
 
-func (s *Service) isUnreported(parentID, workerID string) bool {
+func (s *Service) isUnreported(worker model.Run) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := s.supervisors[parentID]
-	return v != nil && v.unreported[workerID]
+	v := s.supervisors[worker.ParentID]
+	return v != nil && v.unreported[worker.ID]
+}
+
+// recheckIn asks for a pass after a delay, in place of any that was asked for before.
+func (v *supervisor) recheckIn(delay time.Duration) {
+	if v.recheck != nil {
+		v.recheck.Stop()
+	}
+	v.recheck = time.AfterFunc(delay, v.changed.Notify)
 }
 
 func (s *Service) runSupervisor(ctx context.Context, v *supervisor) {
@@ -123,12 +144,19 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	}
 	workers := slices.DeleteFunc(tree, func(run model.Run) bool { return !isDelegate(run) || run.ID == parentID })
 	allEnded := len(ended(workers)) == len(workers)
+	var successor *model.Run
+	var isLeft bool
+	if !isLive && v.wasLive && err == nil {
+		successor, isLeft = s.Successor(ctx, v.parent)
+		v.parent.Status = model.StatusIdle
+	}
 	switch {
 	case isLive:
 		s.announce(ctx, v, env, slices.DeleteFunc(slices.Clone(workers), model.Run.IsGroup))
-		s.reportEnds(ctx, v, env, workers)
-	case v.wasLive && allEnded && err == nil:
-		s.reportEnds(ctx, v, env, workers) // a session that no screen shows was live only through its workers
+		s.reportEnds(ctx, v, v.parent, workers)
+	case isLeft:
+		s.reportEnds(ctx, v, *cmp.Or(successor, &v.parent), workers)
+		v.recheckIn(programInterval)
 	case v.wasLive && !allEnded:
 		s.logFailure(ctx, s.pool.Cancel(ctx, parentID, model.ReasonParentEnded))
 	}
@@ -136,7 +164,7 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isOutOfDate := wasStarting || v.starts > 0 || len(v.changed) > 0
-	if !allEnded || isOutOfDate || isLive && len(v.unreported) > 0 {
+	if !allEnded || isOutOfDate || (isLive || isLeft) && len(v.unreported) > 0 {
 		return false
 	}
 	delete(s.supervisors, parentID)
@@ -144,20 +172,29 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	return true
 }
 
-// reportEnds wakes a parent that is at rest with the ends that it has not been told of.
-func (s *Service) reportEnds(ctx context.Context, v *supervisor, env model.Env, workers []model.Run) {
-	unreported := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isUnreported(v.parent.ID, w.ID) })
+// reportEnds wakes a parent or its successor, once that is at rest, with the ends that it has not been told of.
+func (s *Service) reportEnds(ctx context.Context, v *supervisor, to model.Run, workers []model.Run) {
+	unreported := slices.DeleteFunc(ended(workers), func(w model.Run) bool { return !s.isUnreported(w) })
 	if len(unreported) == 0 {
 		return
 	}
 	// Workers that started together often end together, and each wake costs the parent a model call.
-	if wait := coalesceDelay - time.Since(*unreported[0].EndedAt); wait > 0 && len(ended(workers)) < len(workers) {
-		time.AfterFunc(wait, v.changed.Notify)
+	wait := time.Until(v.nextWake)
+	if len(ended(workers)) < len(workers) {
+		wait = max(wait, coalesceDelay-time.Since(*unreported[0].EndedAt))
+	}
+	if wait > 0 {
+		v.recheckIn(wait)
 		return
 	}
 	unreported = unreported[:min(len(unreported), maxTasks)] // the rest are for its next rest
-	if s.Wake(ctx, v.parent, env, summary(unreported)) {
-		s.markReported(v.parent.ID, ids(unreported)...)
+	switch s.Wake(ctx, to, summary(unreported)) {
+	case Woken:
+		s.markReported(ids(unreported)...)
+	case OutOfReach:
+		v.nextWake = time.Now().Add(WakeRetry)
+		v.recheckIn(WakeRetry)
+	case Busy:
 	}
 }
 

@@ -26,10 +26,16 @@ func isDelegate(run model.Run) bool { return run.IsWorker() || run.Role == model
 
 // workers returns the caller's own workers that some names or ids refer to, or else all of them.
 func (s *Service) workers(ctx context.Context, c *Caller, refs ...string) ([]model.Run, error) {
-	parent, err := s.store.Run(ctx, c.ID)
-	all := slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !isDelegate(run) })
-	if err != nil || len(refs) == 0 {
-		return all, err
+	var all []model.Run
+	for _, id := range slices.Backward(s.Selves(c.Run)) {
+		parent, err := s.store.Run(ctx, id)
+		if err != nil && (id == c.ID || !model.IsNotFound(err)) {
+			return nil, err
+		}
+		all = append(all, slices.DeleteFunc(parent.Children, func(run model.Run) bool { return !isDelegate(run) })...)
+	}
+	if len(refs) == 0 {
+		return all, nil
 	}
 	slices.Reverse(all) // a later team may use a name again
 	var chosen []model.Run
@@ -95,7 +101,7 @@ type Receipt struct {
 func (s *Service) Acknowledge(ctx context.Context, c *Caller, ids ...string) (Receipt, error) {
 	s.markUnreported(c.ID, ids...)
 	workers, err := s.workers(ctx, c, ids...)
-	return Receipt{answer: answer{reports(workers, 0), "Call task_await for the results."}, Limits: c.Limits()}, err
+	return Receipt{answer: answer{reports(workers, 0), "Call task_await for the results, or end your turn: covey wakes you with them where it can."}, Limits: c.Limits()}, err
 }
 
 type awaitInput struct {
@@ -113,7 +119,7 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		return nil, err
 	}
 	if len(in.IDs) == 0 {
-		workers = s.worthAwaiting(c, workers)
+		workers = s.worthAwaiting(workers)
 	}
 	if len(workers) == 0 {
 		return answer{[]report{}, "You have started no tasks."}, nil
@@ -140,14 +146,14 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		done = done[:min(len(done), maxTasks)]
 		workers, note = done, "There are more than fit in one answer: call task_await again."
 	}
-	s.markReported(c.ID, ids(done)...)
+	s.markReported(ids(done)...)
 	return answer{reports(workers, resultsSize), note}, nil
 }
 
 // worthAwaiting leaves out a team's members, which end only with it, and workers whose end is no news, unless that is all of them.
-func (s *Service) worthAwaiting(c *Caller, workers []model.Run) []model.Run {
+func (s *Service) worthAwaiting(workers []model.Run) []model.Run {
 	workers = slices.DeleteFunc(workers, func(w model.Run) bool { return w.Role == model.RoleTeamWorker })
-	news := slices.DeleteFunc(slices.Clone(workers), func(w model.Run) bool { return w.Status.Ended() && !s.isUnreported(c.ID, w.ID) })
+	news := slices.DeleteFunc(slices.Clone(workers), func(w model.Run) bool { return w.Status.Ended() && !s.isUnreported(w) })
 	if len(news) == 0 {
 		return workers[max(len(workers)-maxTasks, 0):]
 	}
@@ -186,7 +192,7 @@ func (s *Service) taskPeek(ctx context.Context, c *Caller, in peekInput) (any, e
 	for _, step := range steps[max(len(steps)-peekSteps, 0):] {
 		r.Steps = append(r.Steps, string(step.Kind)+": "+step.Label)
 	}
-	s.markReported(c.ID, ids(ended(workers))...)
+	s.markReported(ids(ended(workers))...)
 	return answer{Workers: []report{r}}, err
 }
 
@@ -203,11 +209,15 @@ func (s *Service) taskSend(ctx context.Context, c *Caller, in sendInput) (any, e
 	if err != nil {
 		return nil, err
 	}
-	defer s.Supervise(c.Run, c.Env)()
+	parent, err := s.store.Run(ctx, workers[0].ParentID) // the caller, or a session whose place it has taken
+	if err != nil {
+		return nil, err
+	}
+	defer s.Supervise(parent.Run, c.Env)()
 	if err := s.sendTraced(ctx, workers[0].ID, model.SendRequest{Message: in.Message, Env: c.Env}, c.Limits()); err != nil {
 		return nil, err
 	}
-	s.markUnreported(c.ID, workers[0].ID)
+	s.markUnreported(parent.ID, workers[0].ID)
 	workers, err = s.workers(ctx, c, workers[0].ID)
 	return answer{reports(workers, 0), "Call task_await for the reply."}, err
 }
@@ -253,7 +263,7 @@ func (s *Service) taskCancel(ctx context.Context, c *Caller, in cancelInput) (an
 	if err != nil || len(workers) == 0 {
 		return answer{Workers: []report{}}, err
 	}
-	s.markReported(c.ID, ids(workers)...)
+	s.markReported(ids(workers)...)
 	for _, w := range slices.Backward(workers) { // the queued ones first, or each would start in turn
 		if err := s.pool.Cancel(ctx, w.ID, "cancelled by its parent"); err != nil {
 			return nil, err

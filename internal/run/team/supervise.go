@@ -44,6 +44,8 @@ type supervisor struct {
 	leadWasBusy bool
 	// wokenAt is set while a session that was woken still has the status of its last rest.
 	wokenAt time.Time
+	// nextWake is the earliest time to try a lead again that was out of reach.
+	nextWake time.Time
 }
 
 type offer struct{ member, taskID string }
@@ -88,10 +90,13 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 	if err != nil && !model.IsNotFound(err) {
 		return nil, err
 	}
-	if err != nil || !tree[0].HasProcess() {
+	if err != nil {
 		return v.outcomeWithoutLead(tree), nil
 	}
-	lead := tree[0]
+	lead, isLive := v.currentLead(ctx, tree[0])
+	if !isLive {
+		return v.outcomeWithoutLead(tree), nil
+	}
 	// Who rests is read before the board: only one who works can change that.
 	resting, allRest, err := v.whoRests(ctx, lead, tree[1:])
 	if err != nil {
@@ -105,8 +110,6 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 		}
 		v.toldDone = done
 	}
-	// Mail for a lead that cannot be woken must not keep a finished team going.
-	resting[leadName] = resting[leadName] && (v.delegation.CanWake(lead) || done < len(board))
 	for _, name := range v.state.names {
 		if !resting[name] {
 			continue
@@ -115,12 +118,29 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		allRest = allRest && !hasWork
+		// Mail for a lead that is out of reach must not keep a finished team going.
+		isMoot := name == leadName && done == len(board) && time.Now().Before(v.nextWake)
+		allRest = allRest && (!hasWork || isMoot)
 	}
 	if !allRest {
 		return nil, nil
 	}
 	return v.outcomeAtRest(ctx, board)
+}
+
+// currentLead returns the lead or, once its program has left it, the session that has taken its place.
+func (v *supervisor) currentLead(ctx context.Context, lead model.Run) (current model.Run, isLive bool) {
+	if lead.HasProcess() {
+		return lead, true
+	}
+	successor, isProgramAlive := v.delegation.Successor(ctx, lead)
+	if successor != nil {
+		return *successor, true
+	}
+	if isProgramAlive {
+		lead.Status = model.StatusIdle
+	}
+	return lead, isProgramAlive
 }
 
 // whoRests tells by name which of the team's live workers rest. It sees to the members that have ended.
@@ -236,12 +256,19 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 }
 
 func (v *supervisor) wakeLead(ctx context.Context, lead model.Run, message string) bool {
-	woken := v.delegation.Wake(ctx, lead, v.team.env, message)
-	if woken && !lead.IsWorker() {
+	if time.Now().Before(v.nextWake) {
+		return false
+	}
+	outcome := v.delegation.Wake(ctx, lead, message)
+	switch {
+	case outcome == delegate.OutOfReach:
+		v.nextWake = time.Now().Add(delegate.WakeRetry)
+		time.AfterFunc(delegate.WakeRetry, v.recheck.Notify)
+	case outcome == delegate.Woken && !lead.IsWorker():
 		v.wokenAt = time.Now()
 		time.AfterFunc(wakeTimeout, v.recheck.Notify)
 	}
-	return woken
+	return outcome == delegate.Woken
 }
 
 // nextTask picks a task for a member that holds none: one of its own, or else one that it has not been offered.

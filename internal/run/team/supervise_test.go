@@ -18,20 +18,20 @@ import (
 	"covey/internal/run/pool/pooltest"
 	"covey/internal/run/tools"
 	"covey/internal/store"
+	"covey/internal/watch/monitor"
 )
 
 // idler is a harness whose workers do nothing in a turn, and whose sessions can be woken.
 type idler struct {
 	pooltest.Harness
+	delegate.Sessions
 	turnTime time.Duration
 	wakes    atomic.Int32
 }
 
-func (*idler) Announce(context.Context, model.Env, string, []model.Run) error { return nil }
-func (*idler) Show(context.Context, model.Env, string) (bool, error)          { return false, nil }
-func (h *idler) Wake(context.Context, model.Env, string, string) (bool, error) {
+func (h *idler) Send(context.Context, string, string, monitor.Sender) error {
 	h.wakes.Add(1)
-	return true, nil
+	return nil
 }
 
 func (h *idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
@@ -56,7 +56,7 @@ func withService(t *testing.T, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := fixture{T: t, host: &idler{}}
 		m, ctx := pooltest.Open(t, f.host), t.Context()
-		delegation := delegate.Start(ctx, delegate.Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Trace: pooltest.Untraced, Log: m.Log})
+		delegation := delegate.Start(ctx, delegate.Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Sessions: f.host, Trace: pooltest.Untraced, Log: m.Log})
 		defer delegation.Close()
 		f.machine, f.service = m, Start(ctx, Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Delegation: delegation, Log: m.Log})
 		defer f.service.Close()

@@ -52,7 +52,7 @@ func (s *Service) handleTools() {
 // handle adds a tool for those in a team. Who calls is covey's to say, so nobody can pose as another.
 func handle[In any](s *Service, name string, act func(ctx context.Context, t *team, me string, in In) (any, error)) {
 	delegate.Handle(s.delegation, name, func(ctx context.Context, c *delegate.Caller, in In) (any, error) {
-		t, me := s.teamOf(c.ID)
+		t, me := s.teamOf(s.delegation.Selves(c.Run)...)
 		if t == nil {
 			return s.afterTeam(ctx, c, name)
 		}
@@ -82,7 +82,8 @@ func (s *Service) afterTeam(ctx context.Context, c *delegate.Caller, tool string
 	if err != nil {
 		return nil, err
 	}
-	past = slices.DeleteFunc(past, func(t model.Team) bool { return !t.Own || t.Lead != c.ID })
+	selves := s.delegation.Selves(c.Run)
+	past = slices.DeleteFunc(past, func(t model.Team) bool { return !t.Own || !slices.Contains(selves, t.Lead) })
 	if len(past) == 0 {
 		return nil, refusal
 	}
@@ -94,13 +95,13 @@ func (s *Service) afterTeam(ctx context.Context, c *delegate.Caller, tool string
 	}, nil
 }
 
-// teamOf returns the live team that a run is in, or nil, and the run's name there.
-func (s *Service) teamOf(runID string) (*team, string) {
+// teamOf returns the live team that one of some runs is in, or nil, and that run's name there.
+func (s *Service) teamOf(runIDs ...string) (*team, string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.teams {
 		for name, id := range t.runs {
-			if id == runID {
+			if slices.Contains(runIDs, id) {
 				return t, name
 			}
 		}
@@ -125,7 +126,7 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 	}
 	s.startMu.Lock()
 	defer s.startMu.Unlock()
-	if t, _ := s.teamOf(c.ID); t != nil {
+	if t, _ := s.teamOf(s.delegation.Selves(c.Run)...); t != nil {
 		return nil, model.Conflict("you lead team %s already", t.header.Name).WithFix("Finish its board first.")
 	}
 	req := model.TeamRequest{Name: in.Name, Goal: in.Goal, Members: in.Members, Dir: c.Dir, Env: c.Env}

@@ -18,7 +18,7 @@ func taskTools() []Tool {
 		{
 			Name: TaskStart, audience: taskStarters,
 			Description: "Start a worker for each task, in parallel and under hard limits, and return at once. " +
-				"Write each task so that it stands alone. Collect the results with task_await. Workers cannot delegate.",
+				"Write each task so that it stands alone. Collect the results with task_await. If you end your turn first, covey wakes an interactive session with them. Workers cannot delegate.",
 			Input: object(properties{
 				"task":        words("What one worker is to do."),
 				"tasks":       list("In place of task: several, with a worker each."),

@@ -27,8 +27,8 @@ const (
 type target struct {
 	run model.Run
 	ref harness.Ref
-	// isSubagent says that the run lives in another's process.
-	isSubagent bool
+	// isLive says that a live session holds the run, and isSubagent that this session is another run.
+	isLive, isSubagent bool
 	// envs are the environments in which its harness's protocol may reach it.
 	envs []model.Env
 	// process is a copy of the one that shows the run or, for a subagent, its session. It may be nil.
@@ -37,7 +37,6 @@ type target struct {
 
 func (t target) shortID() string { return model.ShortID(t.run.ID) }
 
-// findTarget fails unless a run, or the session that holds it, is live.
 func (m *Monitor) findTarget(ctx context.Context, runID string) (t target, err error) {
 	err = m.inLoop(ctx, func(ctx context.Context) error {
 		m.refresh(ctx)
@@ -56,13 +55,13 @@ func (m *Monitor) findTarget(ctx context.Context, runID string) (t target, err e
 				return nil
 			}
 		}
-		return model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())
+		return nil
 	})
 	return t, err
 }
 
 func (t *target) livesIn(root *session) {
-	t.isSubagent = root.runID != t.run.ID
+	t.isLive, t.isSubagent = true, root.runID != t.run.ID
 	if root.listing != nil {
 		t.envs = []model.Env{root.listing.Env}
 	}
@@ -92,6 +91,10 @@ func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) 
 	t, err := m.findTarget(ctx, runID)
 	if err != nil {
 		return &UnreachableError{err}
+	}
+	// A protocol may still reach a session that its program no longer shows, which is where its workers' results belong.
+	if !t.isLive && from == FromPerson {
+		return &UnreachableError{model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())}
 	}
 	route, isSent := routeProtocol, false
 	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {

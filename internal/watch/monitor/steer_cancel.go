@@ -95,5 +95,6 @@ func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note stri
 // isAtWork reports whether a watched run has a turn of its own under way.
 func isAtWork(run model.Run) bool {
 	waitsForOthers := run.Reason == model.ReasonSubagent || run.Evidence == string(model.SourceWorker)
-	return run.IsWatched() && !waitsForOthers && (run.Status == model.StatusRunning || run.Status == model.StatusBlocked)
+	isAsking := run.Status == model.StatusBlocked && run.Turn.State != model.TurnFailed
+	return run.IsWatched() && !waitsForOthers && (run.Status == model.StatusRunning || isAsking)
 }

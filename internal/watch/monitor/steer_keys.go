@@ -141,10 +141,13 @@ func (k keyboard) awaitStopKeys(ctx context.Context) (keys string, err error) {
 	return keys, ctx.Err()
 }
 
-// stopKeysOf refuses a turn's request too. Any other dialog is the person's own, and gets no key.
+// stopKeysOf refuses a turn's request too. Any other dialog gets no key: on one that asks for trust, Esc ends the program.
 func stopKeysOf(shown harness.Screen) string {
-	if d := shown.Dialog; d != nil && slices.Contains([]model.AskKind{model.AskPermission, model.AskQuestion, model.AskPlan}, d.Kind) {
+	switch d := shown.Dialog; {
+	case d == nil:
+		return shown.StopKeys
+	case d.Kind == model.AskQuestion, d.Kind == model.AskPlan, d.Kind == model.AskPermission && d.Tool != "":
 		return "Escape"
 	}
-	return shown.StopKeys
+	return ""
 }

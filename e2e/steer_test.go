@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -27,19 +26,20 @@ func TestSteeringByKeys(t *testing.T) {
 		contains(t, strings.Join(m.Model.Ledger().For("first errand")[0].Texts(scripted.User), "\n"), awkwardMessage)
 		id = s.awaitStatus(model.StatusIdle, "")[0].ID
 
+		m.Model.Script("endless errand", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
+		waiting := m.Start("covey", "send", "--wait", id, "endless errand")
+		m.WaitForModel(held("endless errand"))
+		s.pane.WaitFor("Thinking aloud.")
+		s.awaitStatus(model.StatusRunning, "")
+		expect(t, m.Covey("cancel", id), 0)
+		expect(t, waiting.Wait(), 1, "interrupted")
+		m.WaitForModel(noneHeld)
+
 		s.pane.Type("half a thought")
 		s.pane.WaitFor("half a thought")
 		expect(t, m.Covey("send", id, "second errand"), 2, "holds a draft")
 		s.pane.Press("C-u")
 		s.awaitGone("half a thought")
-
-		m.Model.Script("endless errand", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
-		waiting := m.Start("covey", "send", "--wait", id, "endless errand")
-		m.WaitForModel(held("endless errand"))
-		s.awaitStatus(model.StatusRunning, "")
-		expect(t, m.Covey("cancel", id), 0)
-		expect(t, waiting.Wait(), 1, "interrupted")
-		m.WaitForModel(noneHeld)
 
 		m.Model.Script("last errand", scripted.Say("Still here."))
 		if reply := m.Covey("send", "--wait", id, "last errand"); reply.Status != 0 || reply.Stdout != "Still here.\n" {
@@ -58,7 +58,7 @@ func startOutOfReach(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	case rig.Codex:
 		pane := m.Terminal(100, 35, "codex", "--no-daemon")
 		pane.WaitFor("Ask Codex")
-		pane.WaitFor(scripted.LargeModel)
+		pane.WaitFor("? for shortcuts")
 		return session{pane, t, m}
 	}
 	return startTUI(t, m, h)
@@ -73,10 +73,4 @@ func (s session) awaitGone(text string) {
 		}
 		return err
 	})
-}
-
-func isRunning(title string) func([]model.Run) bool {
-	return func(runs []model.Run) bool {
-		return slices.ContainsFunc(runs, func(run model.Run) bool { return run.Title == title && run.Status == model.StatusRunning })
-	}
 }

@@ -72,7 +72,8 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	}
 	running.push(guards)
 	watcher := monitor.Start(ctx, monitor.Config{
-		Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, GuardSign: guards.Sign, Log: d.Log,
+		Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, Log: d.Log,
+		GuardSign: guards.Sign, Halt: guards.Halt,
 	})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {

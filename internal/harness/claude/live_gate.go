@@ -18,7 +18,7 @@ const (
 
 const gapHeadless = `With no terminal, Claude Code prints nothing of why a turn was stopped: "covey show" does.`
 
-var _ harness.GateSource = (*Harness)(nil)
+var _ harness.Preempter = (*Harness)(nil)
 
 // gateInput is what the gate needs of a hook's input.
 type gateInput struct {
@@ -67,7 +67,7 @@ func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint
 func (in gateInput) stage() model.Stage {
 	switch in.Event {
 	case userPromptSubmit:
-		if strings.HasPrefix(in.Prompt, "<task-notification>") {
+		if strings.HasPrefix(in.Prompt, notificationTag) || in.Prompt == preemption {
 			return model.StageModelCall
 		}
 		return model.StagePrompt

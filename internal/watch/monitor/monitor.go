@@ -48,7 +48,7 @@ type Config struct {
 	// GuardSign, unless nil, returns what a session's guard says of it, which may be nothing.
 	GuardSign func(runID string) model.Sign
 	// Halt, unless nil, has a run stop at its next checkpoint, with all below it, and reports whether it comes to checkpoints.
-	Halt func(ctx context.Context, run model.Run, reason string) bool
+	Halt func(runID, reason string) bool
 	Log  *slog.Logger
 }
 

@@ -96,6 +96,9 @@ func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) 
 	if !t.isLive && from == FromPerson {
 		return &UnreachableError{model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())}
 	}
+	if from == FromCovey && m.config.GuardSign != nil && m.config.GuardSign(runID).Status != "" {
+		return &UnreachableError{model.Conflict("the guard of run %s has stopped it, until a person goes on", t.shortID())}
+	}
 	route, isSent := routeProtocol, false
 	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {
 		isSent, err = t.byProtocol(ctx, func(ctx context.Context, env model.Env, session harness.Ref) (bool, error) {

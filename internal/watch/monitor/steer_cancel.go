@@ -49,7 +49,7 @@ func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note str
 
 // interrupt takes the quickest route that there is, and returns it. The gate stops whatever that misses.
 func (m *Monitor) interrupt(ctx context.Context, t target, reason string) (route string, err error) {
-	isHalted := m.config.Halt != nil && m.config.Halt(ctx, t.run, reason)
+	isHalted := m.config.Halt != nil && m.config.Halt(t.run.ID, "covey: "+reason)
 	if steerer, ok := harness.Find[harness.Steerer](m.config.Harnesses, t.run.Harness); ok {
 		reached, err := t.byProtocol(ctx, steerer.Interrupt)
 		if reached && err == nil || err != nil && !isHalted {

@@ -21,8 +21,7 @@ func TestSteeringByKeys(t *testing.T) {
 		s := startOutOfReach(t, m, h)
 		id := eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 }, "ps")[0].ID
 		m.Model.Script("first errand", scripted.Say("Ran it."))
-		expect(t, m.Covey("send", id, awkwardMessage), 0)
-		s.pane.WaitFor("Ran it.")
+		expect(t, m.Covey("send", "--wait", id, awkwardMessage), 0, "Ran it.")
 		contains(t, strings.Join(m.Model.Ledger().For("first errand")[0].Texts(scripted.User), "\n"), awkwardMessage)
 		id = s.awaitStatus(model.StatusIdle, "")[0].ID
 

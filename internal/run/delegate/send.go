@@ -13,7 +13,7 @@ func (s *Service) Send(ctx context.Context, to model.RunDetail, req model.SendRe
 		if err := req.ValidateForWatched(); err != nil {
 			return "", err
 		}
-		return to.ID, s.sessions.Send(ctx, to.ID, req.Message, monitor.FromPerson)
+		return s.sessions.Send(ctx, to.ID, req.Message, monitor.FromPerson)
 	}
 	workerID := to.ID
 	if to.Role == model.RoleBatch && len(to.Children) == 1 {

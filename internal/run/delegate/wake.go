@@ -19,7 +19,7 @@ type Sessions interface {
 	// Hook makes a session known.
 	Hook(ctx context.Context, harnessName string, e model.HookEvent) (model.HookReply, error)
 	// Send gives a session a message. With a *monitor.UnreachableError it has done nothing.
-	Send(ctx context.Context, runID, message string, from monitor.Sender) error
+	Send(ctx context.Context, runID, message string, from monitor.Sender) (string, error)
 }
 
 // Waking is what came of a try to wake a run.
@@ -43,7 +43,7 @@ func (s *Service) Wake(ctx context.Context, run model.Run, message string) Wakin
 	if run.Status != model.StatusIdle && run.Reason != model.ReasonSubagent {
 		return Busy
 	}
-	err := s.sessions.Send(ctx, run.ID, message, monitor.FromCovey)
+	_, err := s.sessions.Send(ctx, run.ID, message, monitor.FromCovey)
 	if _, isUnreachable := errors.AsType[*monitor.UnreachableError](err); isUnreachable {
 		return OutOfReach
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,13 +26,17 @@ import (
 type idler struct {
 	pooltest.Harness
 	delegate.Sessions
-	turnTime time.Duration
-	wakes    atomic.Int32
+	turnTime     time.Duration
+	wakes        atomic.Int32
+	isOutOfReach atomic.Bool
 }
 
-func (h *idler) Send(context.Context, string, string, monitor.Sender) error {
+func (h *idler) Send(context.Context, string, string, monitor.Sender) (string, error) {
+	if h.isOutOfReach.Load() {
+		return "", &monitor.UnreachableError{Err: errors.New("out of reach")}
+	}
 	h.wakes.Add(1)
-	return nil
+	return "", nil
 }
 
 func (h *idler) Run(_ context.Context, spec harness.Spec, _ <-chan harness.Command, emit func(harness.Event)) error {
@@ -145,6 +150,7 @@ func TestStalledTeamFailsIfItsLeadIsNeverSeenAtWork(t *testing.T) {
 
 func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 	ledFrom(t, "other", func(f fixture) {
+		f.host.isOutOfReach.Store(true)
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusRunning, 0)
 		_, err := f.team.state.complete(f.Context(), "alice", "1", "Heron.")

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -85,19 +86,15 @@ func (t target) byProtocol(ctx context.Context, call func(context.Context, model
 	return false, nil
 }
 
-// Send gives a watched run a message: by its harness's protocol if it can, and else by keys.
-// With an *UnreachableError it has done nothing. After any other error the message may have arrived.
-func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) error {
+// Send gives a watched run a message, by its harness's protocol if it can, and else by keys. It returns the id of
+// the run that has it. With an *UnreachableError it has done nothing. After any other error the message may have arrived.
+func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) (string, error) {
 	t, err := m.findTarget(ctx, runID)
+	if err == nil {
+		err = m.checkSender(t, from)
+	}
 	if err != nil {
-		return &UnreachableError{err}
-	}
-	// A protocol may still reach a session that its program no longer shows, which is where its workers' results belong.
-	if !t.isLive && from == FromPerson {
-		return &UnreachableError{model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())}
-	}
-	if from == FromCovey && m.config.GuardSign != nil && m.config.GuardSign(runID).Status != "" {
-		return &UnreachableError{model.Conflict("the guard of run %s has stopped it, until a person goes on", t.shortID())}
+		return "", &UnreachableError{err}
 	}
 	route, isSent := routeProtocol, false
 	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {
@@ -108,10 +105,42 @@ func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) 
 	if !isSent && err == nil {
 		route, err = routeKeys, m.sendByKeys(ctx, t, message)
 	}
-	if err != nil {
-		return err
+	if err == nil && t.ref.ID == "" {
+		runID, err = m.awaitSession(ctx, t.run)
 	}
-	return m.recordSteering(ctx, model.ActionSend, runID, "from "+string(from)+", through "+route+": "+harness.Label(message))
+	if err != nil {
+		return "", err
+	}
+	return runID, m.recordSteering(ctx, model.ActionSend, runID, "from "+string(from)+", through "+route+": "+harness.Label(message))
+}
+
+// checkSender lets covey try a session that its program no longer shows, where its workers' results belong, but none that a guard has stopped.
+func (m *Monitor) checkSender(t target, from Sender) error {
+	switch {
+	case from == FromPerson && !t.isLive:
+		return model.Conflict("the session of run %s has ended", t.shortID()).WithFix(`"covey open %s" opens it again.`, t.shortID())
+	case from == FromCovey && m.config.GuardSign != nil && m.config.GuardSign(t.run.ID).Status != "":
+		return model.Conflict("the guard of run %s has stopped it, until a person goes on", t.shortID())
+	}
+	return nil
+}
+
+// awaitSession returns the id of the session that a first message has begun in a pane, whose own run it replaces.
+func (m *Monitor) awaitSession(ctx context.Context, pane model.Run) (string, error) {
+	isInPane := func(run model.Run) bool { return run.ParentID == "" && run.SessionID != "" && run.Pane == pane.Pane }
+	for deadline := time.Now().Add(steerTimeout); time.Now().Before(deadline); {
+		if err := cmp.Or(sleep(ctx, redrawDelay), m.Refresh(ctx)); err != nil {
+			return "", err
+		}
+		live, err := m.config.Store.Runs(ctx, model.RunQuery{Harness: pane.Harness, Brief: true})
+		if err != nil {
+			return "", err
+		}
+		if i := slices.IndexFunc(live, isInPane); i >= 0 {
+			return live[i].ID, nil
+		}
+	}
+	return "", model.Conflict("covey typed the message, but has seen no session begin").WithFix("Look at the pane.")
 }
 
 // UnreachableError says why no route leads to a run.

@@ -48,7 +48,7 @@ func (m *Monitor) infoOf(t target) harness.Info {
 }
 
 func unreachable(action string, t target, obstacle, fix string) error {
-	return &UnreachableError{model.Conflict("covey cannot %s run %s: %s", action, t.shortID(), obstacle).WithFix("%s", fix)}
+	return &UnreachableError{model.Conflict("cannot %s run %s: %s", action, t.shortID(), obstacle).WithFix("%s", fix)}
 }
 
 // sendByKeys types a message into an empty composer, and presses Enter only if the screen still shows that.

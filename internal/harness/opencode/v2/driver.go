@@ -37,10 +37,11 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 		return err
 	}
 	s := &session{client: b.api().In(spec.Dir)}
-	var a attachment
-	if err = s.open(ctx, agents, spec); err == nil {
-		a, err = b.attach(ctx, s, spec)
+	if err := s.open(ctx, agents, spec); err != nil {
+		s.discard(ctx)
+		return err
 	}
+	a, err := b.attach(ctx, s, spec)
 	if err != nil {
 		s.discard(ctx)
 		return err

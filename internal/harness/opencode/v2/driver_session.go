@@ -68,8 +68,11 @@ func (s *session) create(ctx context.Context, spec harness.Spec, parent sessionI
 	metadata := object{runKey: spec.RunID}
 	if spec.Kind == model.KindSubagent {
 		metadata[inheritsKey] = spec.Parent.Full
-	} else if parent, err = s.add(ctx, object{"title": title, "location": location{spec.Dir}}); err != nil {
-		return err
+	} else {
+		parent, err = s.add(ctx, object{"title": title, "location": location{spec.Dir}})
+		if err != nil {
+			return err
+		}
 	}
 	child, err := s.add(ctx, object{"parentID": parent.ID, "title": title, "agent": agent, "metadata": metadata, "permissions": rules})
 	s.id = child.ID

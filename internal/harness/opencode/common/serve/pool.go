@@ -179,7 +179,8 @@ func (p *Pool[S]) start(ctx context.Context, program string, env model.Env) (ser
 	p.startMu.Lock()
 	unlock := sync.OnceFunc(p.startMu.Unlock)
 	defer unlock()
-	if env, err = p.launcher.Prepare(p.dir, env); err != nil {
+	env, err = p.launcher.Prepare(p.dir, env)
+	if err != nil {
 		return server, err
 	}
 	// Of servers that create the same database at once, all but one die.

@@ -15,10 +15,13 @@ import (
 )
 
 // guarded are the harnesses that the guard is tried on.
-var guarded = []rig.Harness{rig.Claude}
+var guarded = []rig.Harness{rig.Claude, rig.OpenCode, rig.OpenCode2}
 
 // headlessCommand runs a prompt in a harness's own headless mode, with commands allowed.
 func headlessCommand(h rig.Harness, prompt string) (name string, args []string) {
+	if h.Name() == rig.OpenCode.Name() {
+		return h.Name(), []string{"run", prompt}
+	}
 	return h.Name(), []string{"-p", "--permission-mode", "manual", "--allowedTools", "Bash,Agent", "--", prompt}
 }
 
@@ -31,6 +34,7 @@ func startHeadless(m *rigtest.Machine, h rig.Harness, prompt string) *rigtest.Pr
 func setUpGuard(t *testing.T, m *rigtest.Machine, h rig.Harness, guard string) {
 	t.Helper()
 	expect(t, m.Covey("setup", "--yes", h.Name()), 0)
+	loosenOpenCode(m, h)
 	setGuard(t, m, guard)
 }
 

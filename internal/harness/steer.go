@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"hash/fnv"
 	"strconv"
 
@@ -30,6 +31,14 @@ type GateSource interface {
 	ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint, bool)
 	// GateOutput returns what that hook prints to stop a turn or to refuse a subagent.
 	GateOutput(payload []byte, clearance model.Clearance) []byte
+}
+
+// CallSource is a harness whose checkpoints tell of model calls in its own events.
+type CallSource interface {
+	Harness
+
+	// ParseCalls returns the finished calls in a checkpoint's events, as history gives them. It is pure.
+	ParseCalls(events []json.RawMessage) []model.Call
 }
 
 // Steerer is a harness whose watched sessions covey can reach by protocol. Its methods

@@ -1,5 +1,7 @@
 package model
 
+import "encoding/json"
+
 // Stage is where in its turn a conversation is.
 type Stage string
 
@@ -39,6 +41,8 @@ type Checkpoint struct {
 	Transcript string   `json:"transcript,omitempty" doc:"In place of calls: the conversation's source of history."`
 	LastStep   string   `json:"last_step,omitempty" doc:"A tool call of the latest reply. A transcript that lacks it is behind."`
 	Results    []string `json:"results,omitempty" doc:"A digest of each tool call, with its result, that has ended since the last checkpoint."`
+
+	Events []json.RawMessage `json:"events,omitempty" doc:"In place of calls: the harness's own events about them."`
 
 	MaxHold Duration `json:"max_hold,omitempty" doc:"How long the conversation can wait here. Without it, what would be held is stopped."`
 	Gaps    []string `json:"gaps,omitempty" doc:"What cannot be enforced on the session as it was started."`

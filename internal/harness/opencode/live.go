@@ -2,9 +2,11 @@ package opencode
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"covey/internal/harness"
+	v1 "covey/internal/harness/opencode/v1"
 	v2 "covey/internal/harness/opencode/v2"
 	"covey/internal/model"
 )
@@ -14,6 +16,9 @@ var (
 	_ harness.Registry  = (*Harness)(nil)
 	_ harness.Responder = (*Harness)(nil)
 	_ harness.Host      = (*Harness)(nil)
+	_ harness.Steerer   = (*Harness)(nil)
+
+	_ harness.CallSource = (*Harness)(nil)
 )
 
 // LiveSessions implements harness.Registry. What a plugin says of a session stands before what the database does.
@@ -25,4 +30,10 @@ func (h *Harness) LiveSessions(ctx context.Context, env model.Env) []harness.Liv
 		}
 	}
 	return sessions
+}
+
+// ParseCalls implements harness.CallSource. Each version passes over the other's events.
+func (*Harness) ParseCalls(events []json.RawMessage) []model.Call {
+	calls := append(v2.ParseCalls(events), v1.ParseCalls(events)...)
+	return slices.DeleteFunc(calls, func(call model.Call) bool { return call.Partial })
 }

@@ -87,6 +87,9 @@ func (g *Gate) Pass(ctx context.Context, harnessName string, env model.Env, at m
 	if at.Parent != "" {
 		arrival.Parent = store.WatchedID(harnessName, at.Parent)
 	}
+	if source, ok := harness.Find[harness.CallSource](g.config.Harnesses, harnessName); ok {
+		at.Calls = append(at.Calls, source.ParseCalls(at.Events)...)
+	}
 	g.arrive(s, arrival, at)
 	g.catchUp(reading, s, arrival, at)
 	if at.Stage.Waits() {

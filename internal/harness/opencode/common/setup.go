@@ -19,7 +19,8 @@ func SettingsFolder(env model.Env) string {
 
 // PluginEdits put a version's plugin in a folder, given its files and the path of covey.
 func PluginEdits(folder string, files []PluginFile, covey string) (edits []harness.Edit) {
-	config, _ := json.MarshalIndent(map[string]any{"covey": covey, "tools": tools.All()}, "", "  ") // plain data
+	place := append([]string{"HOME"}, Info().FolderVariables...)
+	config, _ := json.MarshalIndent(map[string]any{"covey": covey, "tools": tools.All(), "place": place}, "", "  ") // plain data
 	for _, file := range append([]PluginFile{{"config.json", append(config, '\n')}}, files...) {
 		edits = append(edits, harness.Edit{
 			Name: PluginEdit, Path: filepath.Join(folder, file.Name), Owned: true,

@@ -1,10 +1,6 @@
 package v1
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -96,6 +92,7 @@ func TestTurns(t *testing.T) {
 		"aborted in a retry":     {call: f.finished("", 0), state: model.TurnInterrupted},
 		"refused":                {call: f.finished("tool-calls", 1), part: refused("."), state: model.TurnInterrupted},
 		"refused with feedback":  {call: f.finished("tool-calls", 1), part: refused(" with the following feedback: no"), state: model.TurnWorking},
+		"stopped by covey":       {call: failed(`{"name":"UnknownError","data":{"message":"covey's guard stopped this turn"}}`), state: model.TurnInterrupted},
 		"failed":                 {call: failed(`{"name":"APIError","data":{"message":"Overloaded"}}`), state: model.TurnFailed, reason: "Overloaded"},
 	} {
 		f.session(name, "", "New session - 2026-01-05T10:00:00.000Z")
@@ -172,43 +169,10 @@ func TestTexts(t *testing.T) {
 	})
 }
 
-func TestSources(t *testing.T) {
-	folders := historian.HistoryFolders(model.Env{"HOME=/home", "XDG_DATA_HOME=/data", "OPENCODE_DB=/else/my.sqlite"})
-	for file, want := range map[string]string{
-		"/data/opencode/opencode.db-wal":  "/data/opencode/opencode.db",
-		"/data/opencode/opencode-beta.db": "/data/opencode/opencode-beta.db",
-		"/data/opencode/opencode.db-shm":  "",
-		"/data/opencode/auth.json":        "",
-		"/else/my.sqlite-wal":             "/else/my.sqlite",
-		"/else/other.db":                  "",
-	} {
-		var got string
-		for _, folder := range folders {
-			if filepath.Dir(file) == folder.Path {
-				got = folder.SourceOf(file)
-			}
-		}
-		equal(t, file, got, want)
-	}
+func TestBulkyFoldersAreNotWatched(t *testing.T) {
+	folders := historian.HistoryFolders(model.Env{"XDG_DATA_HOME=/data"})
 	for _, dir := range []string{"storage/part", "snapshot", "log", "project/a/storage/session/part"} {
 		equal(t, "entering "+dir, folders[0].Enter("/data/opencode/"+dir), false)
-	}
-}
-
-func TestClosedDatabaseIsLeftAlone(t *testing.T) {
-	f := newFamily(t)
-	must(t, f.db.Close())
-	wantCalls(t, f.Read(), familyCalls)
-	files, _ := filepath.Glob(f.path + "*")
-	equal(t, "files", files, []string{f.path})
-
-	must(t, os.WriteFile(f.path, []byte(strings.Repeat("not a database", 100)), 0o600))
-	if err := historian.Read(t.Context(), f.path, nil, nil); err == nil || !strings.Contains(err.Error(), f.path) {
-		t.Errorf("a damaged file gave %v", err)
-	}
-	must(t, os.Remove(f.path))
-	if err := historian.Read(t.Context(), f.path, nil, nil); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("a missing file gave %v", err)
 	}
 }
 

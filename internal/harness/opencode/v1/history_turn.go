@@ -48,7 +48,7 @@ func (e entry) turn() model.Turn {
 
 func (e entry) turnState() (state model.TurnState, reason string) {
 	switch {
-	case e.Error != nil && e.Error.Name == "MessageAbortedError":
+	case e.Error != nil && (e.Error.Name == "MessageAbortedError" || record.IsStop(e.Error.Data.Message)):
 		return model.TurnInterrupted, ""
 	case e.Error != nil:
 		return model.TurnFailed, e.Error.summary()

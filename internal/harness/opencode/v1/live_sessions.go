@@ -75,16 +75,40 @@ func (c controls) Answer(ctx context.Context, ask model.Ask, answer model.Answer
 
 // Wake implements bridge.Controls.
 func (c controls) Wake(ctx context.Context, message string) (bool, error) {
-	path := "/session/" + url.PathEscape(c.sessionID)
-	var last struct {
-		Agent string
-		Model struct{ ID, ProviderID, Variant string }
-	}
-	if err := c.client.Call(ctx, http.MethodGet, path, nil, &last); err != nil {
+	prompt, err := c.prompt(ctx, message)
+	if err != nil {
 		return false, err
 	}
 	if l, ok := c.find(c.sessionID); !ok || l.Busy {
 		return false, nil
+	}
+	return true, c.client.Call(ctx, http.MethodPost, c.path("/prompt_async"), prompt, nil)
+}
+
+// Send implements bridge.Controls.
+func (c controls) Send(ctx context.Context, message string) error {
+	prompt, err := c.prompt(ctx, message)
+	if err != nil {
+		return err
+	}
+	return c.client.Call(ctx, http.MethodPost, c.path("/prompt_async"), prompt, nil)
+}
+
+// Interrupt implements bridge.Controls. The plugin closes the dialogs, unless it is the first release's.
+func (c controls) Interrupt(ctx context.Context) error {
+	return c.client.Call(ctx, http.MethodPost, c.path("/abort"), nil, nil)
+}
+
+func (c controls) path(rest string) string { return "/session/" + url.PathEscape(c.sessionID) + rest }
+
+// prompt returns the body of a request that gives the session a message.
+func (c controls) prompt(ctx context.Context, message string) (object, error) {
+	var last struct {
+		Agent string
+		Model struct{ ID, ProviderID, Variant string }
+	}
+	if err := c.client.Call(ctx, http.MethodGet, c.path(""), nil, &last); err != nil {
+		return nil, err
 	}
 	// Without these a prompt goes to the default agent, which may be allowed more.
 	body := object{"parts": []object{{"type": "text", "text": message}}}
@@ -97,7 +121,7 @@ func (c controls) Wake(ctx context.Context, message string) (bool, error) {
 	if last.Model.Variant != "" && last.Model.Variant != "default" {
 		body["variant"] = last.Model.Variant
 	}
-	return true, c.client.Call(ctx, http.MethodPost, path+"/prompt_async", body, nil)
+	return body, nil
 }
 
 // find reads how one of the process's sessions stands now.

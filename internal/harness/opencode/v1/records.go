@@ -74,7 +74,7 @@ func (m message) isCompaction() bool { return m.Mode == "compaction" }
 
 // call returns the ledger's entry for a message that isCall.
 func (m message) call() model.Call {
-	refused := m.Error != nil && m.Error.Data.StatusCode != 0
+	refused := m.Error != nil && (m.Error.Data.StatusCode != 0 || record.IsStop(m.Error.Data.Message))
 	// Early releases did not record Finish.
 	finished := m.Finish != "" || m.Time.Completed != 0 && m.Error == nil && m.Tokens != record.Tokens{}
 	return model.Call{

@@ -80,7 +80,7 @@ func (c conversation) ending(ctx context.Context, changed []string) (end ending,
 func (e *entry) turn() model.Turn {
 	turn := model.Turn{Time: e.updated().Time()}
 	switch {
-	case e.kind == "idle" && e.status == "interrupted":
+	case e.kind == "idle" && (e.status == "interrupted" || record.IsStop(e.failure.Message)):
 		turn.State = model.TurnInterrupted
 	case e.kind == "idle" && e.status == "failed":
 		turn.State, turn.Reason = model.TurnFailed, e.failure.summary()

@@ -166,6 +166,7 @@ func TestTurnStates(t *testing.T) {
 		"refused with no message": {"assistant", callWith(`"time":{"completed":1},"error":{"type":"aborted"}`), model.TurnInterrupted, ""},
 		"done":                    {"idle", `{"outcome":"succeeded"}`, model.TurnDone, ""},
 		"interrupted":             {"idle", `{"outcome":"interrupted"}`, model.TurnInterrupted, ""},
+		"stopped by covey":        {"idle", `{"outcome":"failed","error":{"message":"covey's guard stopped this turn"}}`, model.TurnInterrupted, ""},
 		"failed":                  {"idle", `{"outcome":"failed",` + overloaded + `}`, model.TurnFailed, "Overloaded"},
 	} {
 		f.session(name)

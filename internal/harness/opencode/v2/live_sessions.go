@@ -152,11 +152,26 @@ func (c controls) Answer(ctx context.Context, ask model.Ask, answer model.Answer
 func (c controls) Wake(ctx context.Context, message string) (bool, error) {
 	firstSentence, _, _ := strings.Cut(message, ". ")
 	body := object{"text": message, "description": harness.Label(firstSentence)}
-	err := c.client.Call(ctx, http.MethodPost, "/covey/wake?session="+url.QueryEscape(c.session.ID), body, nil)
+	err := c.client.Call(ctx, http.MethodPost, c.route("wake"), body, nil)
 	if hasStatus(err, http.StatusConflict) {
 		return false, nil
 	}
 	return true, err
+}
+
+// Send implements bridge.Controls.
+func (c controls) Send(ctx context.Context, message string) error {
+	return c.client.Call(ctx, http.MethodPost, c.route("send"), object{"text": message}, nil)
+}
+
+// Interrupt implements bridge.Controls.
+func (c controls) Interrupt(ctx context.Context) error {
+	return c.client.Call(ctx, http.MethodPost, c.route("cancel"), nil, nil)
+}
+
+// route returns the path of one of the plugin's own actions on the session.
+func (c controls) route(action string) string {
+	return "/covey/" + action + "?session=" + url.QueryEscape(c.session.ID)
 }
 
 // Terminals implements bridge.Controls. Those that have the session's family as a tab come first.

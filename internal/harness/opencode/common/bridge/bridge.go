@@ -33,6 +33,8 @@ type Listing struct {
 	OnScreen bool `json:"onScreen"`
 	// Delegates says that it has called one of covey's tools, or has had workers.
 	Delegates bool `json:"delegates"`
+	// Worker marks a subagent that covey has started.
+	Worker bool `json:"worker"`
 }
 
 // Session is a session in one process.
@@ -56,6 +58,10 @@ type Controls interface {
 	Answer(ctx context.Context, ask model.Ask, answer model.Answer) (bool, error)
 	// Wake starts a turn with a message. It reports false, and does nothing, if one is under way.
 	Wake(ctx context.Context, message string) (bool, error)
+	// Send gives it a message as a person would, be it idle or busy.
+	Send(ctx context.Context, message string) error
+	// Interrupt ends its turn, if one is under way, and closes its dialogs.
+	Interrupt(ctx context.Context) error
 	// Terminals lists the TUIs that may be screens of the session's process.
 	Terminals(ctx context.Context) []Terminal
 }
@@ -63,7 +69,7 @@ type Controls interface {
 // Source lists the sessions of one version's processes, given the folder of their files.
 type Source func(ctx context.Context, dir string) []Session
 
-// Bridge reaches the sessions of some sources. It is a harness's Registry, Responder and Host.
+// Bridge reaches the sessions of some sources. It is a harness's Registry, Responder, Host and Steerer.
 type Bridge struct {
 	// Created is when it began to look. Connect waits for a plugin only soon after.
 	Created time.Time

@@ -7,19 +7,28 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 
 /** Leaves room for "/PID.tui.sock" in a socket's path. */
 const longestLiveDir = 83;
+const longestSocket = 100;
 
 function stateDir(): string {
   const { COVEY_HOME: own = "", XDG_STATE_HOME: base = "" } = process.env;
   return own === "" ? join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "covey") : resolve(own);
 }
 
+/** Returns the stand-in for a path in the state folder that is too long for a socket. */
+function shortPath(): string {
+  return `/tmp/covey-${String(process.getuid?.())}/${createHash("sha256").update(stateDir()).digest("hex").slice(0, 24)}`;
+}
+
+/** The package statedir finds the same one. */
+export function daemonSocket(): string {
+  const path = join(stateDir(), "daemon.sock");
+  return Buffer.byteLength(path) > longestSocket ? `${shortPath()}.sock` : path;
+}
+
 /** Makes the folder of the sockets, for this user alone, and returns its path. */
 export function makeLiveDir(): string {
-  const state = stateDir();
-  let dir = join(state, "opencode/live");
-  if (Buffer.byteLength(dir) > longestLiveDir) {
-    dir = `/tmp/covey-${String(process.getuid?.())}/${createHash("sha256").update(state).digest("hex").slice(0, 24)}`;
-  }
+  let dir = join(stateDir(), "opencode/live");
+  if (Buffer.byteLength(dir) > longestLiveDir) dir = shortPath();
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   // This fails on another user's folder.
   for (const folder of [dirname(dir), dir]) chmodSync(folder, 0o700);

@@ -4,6 +4,7 @@ package record
 
 import (
 	"hash/crc32"
+	"strings"
 	"time"
 
 	"covey/internal/harness"
@@ -43,6 +44,9 @@ func ScanTimes(s *jsonscan.Scanner) (created, completed Millis) {
 
 // Ref names a session.
 func Ref(sessionID string) harness.Ref { return harness.Ref{Key: sessionID, ID: sessionID} }
+
+// IsStop reports whether an error's message is that with which plugin/guard.ts ends a turn, in place of a model call.
+func IsStop(message string) bool { return strings.HasPrefix(message, "covey") }
 
 // Checksum extends a checksum by some texts.
 func Checksum[T string | []byte](sum uint32, texts ...T) uint32 {

@@ -43,6 +43,7 @@ export interface Event {
     info?: unknown;
     status?: { type: string };
     tool?: { callID: string };
+    part?: { tool?: string; state?: { status: string; input?: unknown; output?: string; error?: string; time?: { compacted?: number } } };
     /** The plugin adds this to a permission request. */
     covey_arguments?: CallArguments | undefined;
   };
@@ -58,8 +59,9 @@ export interface CallArguments {
 export interface Hooks {
   tool?: Record<string, { description: string; args: object; execute(args: unknown, context: ToolContext): Promise<string> }>;
   "tool.definition"?(tool: { toolID: string }, output: { jsonSchema: unknown }): void;
-  "tool.execute.before"?(call: { tool: string; sessionID: string; callID: string }, output: { args?: CallArguments | null }): void;
-  "chat.params"?(call: { sessionID: string }): Promise<void>;
+  "tool.execute.before"?(call: { sessionID: string; callID: string; tool: string }, output: { args?: CallArguments | null }): Promise<void>;
+  "chat.message"?(message: { sessionID: string }, output: { parts: { synthetic?: boolean }[] }): void;
+  "chat.params"?(call: { sessionID: string; agent: string }): Promise<void>;
   "shell.env"?(shell: { sessionID?: string }, output: { env: Env }): Promise<void> | void;
   "experimental.chat.messages.transform"?(input: unknown, output: { messages: Message[] }): Promise<void>;
   event?(input: { event: Event }): void;

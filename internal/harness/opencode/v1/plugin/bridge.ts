@@ -6,6 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { get, request, sessionPath, type Event, type Project, type SessionInfo } from "./api";
 import { readCatalog } from "./calls";
+import { Checkpoints } from "./checkpoints";
+import type { Daemon } from "./daemon";
 import { sweep } from "./folder";
 import { ignore } from "./ignore";
 import { Sessions } from "./sessions";
@@ -22,11 +24,13 @@ const proxiedRoutes = [
 
 export class Bridge {
   readonly sessions: Sessions;
+  readonly checkpoints: Checkpoints;
   /** The running workers, by session id. */
   readonly subagents = new Map<string, Subagent>();
 
   constructor(
     dir: string,
+    daemon: Daemon,
     private readonly project: Project,
   ) {
     const stem = join(dir, String(process.pid));
@@ -34,11 +38,13 @@ export class Bridge {
     sweep(dir);
     rmSync(`${stem}.sessions`, { force: true });
     this.sessions = new Sessions(stem, project);
+    this.checkpoints = new Checkpoints(daemon, this.sessions);
     listenPrivately(socket, this.#route.bind(this));
   }
 
   observe(event: Event): void {
     this.sessions.observe(event);
+    this.checkpoints.observe(event);
     this.subagents.get(event.properties.sessionID ?? "")?.send(event);
   }
 

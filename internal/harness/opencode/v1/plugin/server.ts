@@ -1,12 +1,13 @@
 // The server half of covey's plugin for the user's own OpenCode. It offers
-// covey's tools, reports sessions and hosts subagents. It never writes to the
-// terminal, and does nothing if it cannot set itself up.
+// covey's tools, reports and guards sessions, and hosts subagents. It never writes
+// to a TUI's terminal, and does nothing if it cannot set itself up.
 
 import type { Hooks, Project } from "./api";
 import { Bridge } from "./bridge";
 import { inherit } from "./calls";
+import { Daemon } from "./daemon";
 import { makeLiveDir } from "./folder";
-import { readInstalledToolbox } from "./installed";
+import { readInstallation } from "./installed";
 import { workerServerVariable, type Env } from "./toolbox";
 import { toolHooks } from "./tools";
 
@@ -14,27 +15,32 @@ import { toolHooks } from "./tools";
 let shared: Bridge | undefined;
 
 function start(project: Project): Hooks {
-  const toolbox = readInstalledToolbox();
-  if (toolbox === undefined) return {};
-  shared ??= new Bridge(makeLiveDir(), project);
+  const installed = readInstallation();
+  if (installed === undefined) return {};
+  shared ??= new Bridge(makeLiveDir(), new Daemon(installed.place), project);
   const bridge = shared;
   const envOf = (sessionID = ""): Env => {
     const subagent = bridge.subagents.get(sessionID);
     return subagent === undefined ? {} : { COVEY_RUN: subagent.run };
   };
   return {
-    ...toolHooks(toolbox, async (sessionID) => {
+    ...toolHooks(installed, async (sessionID) => {
       await bridge.sessions.noteDelegation(sessionID);
       return envOf(sessionID);
     }),
     event({ event }) {
       bridge.observe(event);
     },
-    "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+    async "tool.execute.before"({ sessionID, callID, tool }, { args }) {
       bridge.sessions.noteToolCall(sessionID, callID, { tool, workdir: args?.workdir, filePath: args?.filePath });
+      await bridge.checkpoints.clearToolCall(sessionID, callID, tool);
     },
-    async "chat.params"({ sessionID }) {
+    "chat.message"({ sessionID }, { parts }) {
+      bridge.checkpoints.noteMessage(sessionID, parts);
+    },
+    async "chat.params"({ sessionID, agent }) {
       await bridge.subagents.get(sessionID)?.holdCall();
+      await bridge.checkpoints.clearModelCall(project, sessionID, agent);
     },
     "shell.env"({ sessionID }, { env }) {
       Object.assign(env, envOf(sessionID));

@@ -5,6 +5,7 @@ import { readFileSync, watchFile } from "node:fs";
 import { get, request, sessionPath, type CallArguments, type Event, type Project, type SessionInfo } from "./api";
 import { replaceFile } from "./folder";
 import { ignore } from "./ignore";
+import { isWorker, lineageOf } from "./lineage";
 import { SessionTable } from "./table";
 
 const viewInterval = 200;
@@ -68,6 +69,11 @@ export class Sessions {
     await this.#publish(id).catch(ignore);
   }
 
+  /** Returns a session and its ancestors, the root last. */
+  lineage(sessionID: string): Promise<SessionInfo[]> {
+    return lineageOf(sessionID, async (id) => (this.#all.ensure(id).info ??= await get<SessionInfo>(this.project, sessionPath(id))));
+  }
+
   noteToolCall(id: string, callID: string, args: CallArguments): void {
     this.#all.get(id)?.calls.set(callID, args);
   }
@@ -81,12 +87,12 @@ export class Sessions {
     }
   }
 
-  /** An abort leaves requests pending, and a worker's would keep a dialog open in its parent's view. */
+  /** An abort leaves requests pending, with nothing that waits for them, and so their dialogs open. */
   #markIdle(id: string): void {
     const session = this.#all.get(id);
     if (!session?.busy) return;
     this.#all.change(id).busy = false;
-    if (session.info?.metadata?.covey_run !== undefined) {
+    if (session.info !== undefined) {
       const project = { client: this.project.client, directory: session.info.directory };
       for (const [ask = "", { type }] of session.asks) {
         const path = type === "question.asked" ? `/question/${ask}/reject` : `/permission/${ask}/reply`;
@@ -112,13 +118,7 @@ export class Sessions {
   /** Writes the file, once a session and its ancestors are known. */
   async #publish(id?: string): Promise<void> {
     try {
-      const lineage = new Set([id === undefined ? undefined : this.#all.get(id)]);
-      for (const session of lineage) {
-        if (session === undefined || id === undefined) break;
-        session.info ??= await get<SessionInfo>(this.project, sessionPath(id));
-        id = session.info.parentID;
-        if (id !== undefined) lineage.add(this.#all.ensure(id));
-      }
+      if (id !== undefined && this.#all.has(id)) await this.lineage(id);
     } finally {
       this.#write();
     }
@@ -130,7 +130,8 @@ export class Sessions {
     const listed = [...this.#all.values()].flatMap(({ info, asks, busy, since, delegates }) => {
       if (info === undefined) return [];
       const { id, parentID, directory, title } = info;
-      return { id, parentID, directory, title, busy, since, delegates, onScreen: onScreen.has(id), asks: [...asks.values()] };
+      const worker = isWorker(info, this.#all.get(parentID ?? "")?.info);
+      return { id, parentID, directory, title, busy, since, delegates, worker, onScreen: onScreen.has(id), asks: [...asks.values()] };
     });
     const content = JSON.stringify(listed);
     if (content === this.#written) return;

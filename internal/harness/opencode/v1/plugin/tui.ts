@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import { makeLiveDir } from "./folder";
 import { ignore } from "./ignore";
-import { readInstalledToolbox } from "./installed";
+import { readInstallation } from "./installed";
 import type { Toast } from "./news";
 import { connect, type Option, type Tui } from "./screen";
 
@@ -67,10 +67,10 @@ function adapt({ route, state, keymap, ui }: Api): Tui {
 }
 
 function start(api: Api): void {
-  const toolbox = readInstalledToolbox();
-  if (toolbox === undefined) return;
+  const installed = readInstallation();
+  if (installed === undefined) return;
   const stem = join(makeLiveDir(), String(process.pid));
-  api.lifecycle.onDispose(connect(adapt(api), toolbox.covey, `${stem}.tui.sock`, `${stem}.view`));
+  api.lifecycle.onDispose(connect(adapt(api), installed.covey, `${stem}.tui.sock`, `${stem}.view`));
 }
 
 export default {

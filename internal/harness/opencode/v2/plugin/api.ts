@@ -27,14 +27,28 @@ export interface SessionInfo {
   parentID?: string;
   title?: string;
   location: { directory: string };
-  metadata?: { covey_inherits?: boolean };
+  metadata?: { covey_run?: string; covey_inherits?: boolean };
   time: { created: number };
 }
 
 export interface Event {
   id: string;
   type: string;
-  data: { sessionID?: string; id?: string; requestID?: string; source?: { id: string }; form?: { id: string; sessionID: string } };
+  data: {
+    sessionID?: string;
+    id?: string;
+    requestID?: string;
+    source?: { id: string };
+    form?: { id: string; sessionID: string };
+    inboxID?: string;
+    item?: { type: string; payload?: { metadata?: { source?: string } } };
+    ticket?: string;
+    /** These are a tool call's. */
+    name?: string;
+    input?: unknown;
+    content?: unknown;
+    error?: { message: string };
+  };
 }
 
 export interface StoredPart {
@@ -88,11 +102,11 @@ export interface Context {
     context: Call<StoredMessage[]>;
     instructions: { entry: { put: Call } };
     hook(name: "context" | "compaction", hook: (request: ModelRequest) => Promise<void> | void): Promise<unknown>;
-    hook(name: "model.request", hook: (request: { sessionID: string }) => Promise<void>): Promise<unknown>;
+    hook(name: "model.request", hook: (request: { sessionID: string; kind: string }) => Promise<void>): Promise<unknown>;
   };
   tool: {
     list(): Promise<{ options?: { namespace?: string } }[]>;
     transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown>;
-    hook(name: "execute.before", hook: (call: { sessionID: string; id: string; tool: string; input: unknown }) => void): Promise<unknown>;
+    hook(name: "execute.before", hook: (call: { sessionID: string; id: string; tool: string; input: unknown }) => Promise<void> | void): Promise<unknown>;
   };
 }

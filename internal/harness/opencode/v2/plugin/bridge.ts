@@ -5,6 +5,8 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Context, Event } from "./api";
+import { Checkpoints } from "./checkpoints";
+import type { Daemon } from "./daemon";
 import { Directories } from "./directories";
 import { sweep } from "./folder";
 import { serveForm } from "./forms";
@@ -14,9 +16,12 @@ import { Processes } from "./processes";
 import { failure, isChild, notAChild, replyToPermission, serveAPI, type Request } from "./routes";
 import { Sessions } from "./sessions";
 import { listenPrivately, onHangUp, refusal, type Reply } from "./socket";
+import { within } from "./within";
 
 /** How many events one directory's subscription may be behind another's. */
 const rememberedEvents = 4096;
+/** In milliseconds. An event is lost only as its directory closes. */
+const echoTimeout = 1000;
 
 /** A session that runs as one of covey's workers, for as long as the daemon listens to its events. */
 interface Subagent {
@@ -30,20 +35,24 @@ interface Subagent {
 export class Bridge {
   readonly directories: Directories;
   readonly sessions: Sessions;
+  readonly checkpoints: Checkpoints;
   /** The sessions that are or were workers here, by their id. */
   readonly subagents = new Map<string, Subagent>();
+  readonly #barrier = new Gate();
   readonly #seenEvents = new Set<string>();
   readonly #stem: string;
   readonly #server: Server;
 
   constructor(
     private readonly dir: string,
+    daemon: Daemon,
     first: Context,
   ) {
     sweep(dir);
     this.#stem = join(dir, `${String(process.pid)}.v2`);
     this.directories = new Directories(first);
     this.sessions = new Sessions(`${this.#stem}.sessions`, (sessionID) => this.directories.any.session.get({ sessionID }));
+    this.checkpoints = new Checkpoints(daemon, this.sessions);
     this.#server = listenPrivately(`${this.#stem}.sock`, (incoming, response) => this.#serve(incoming, response).catch(failure));
   }
 
@@ -53,7 +62,14 @@ export class Bridge {
     if (sessionID === undefined || this.#seenEvents.has(event.id)) return;
     if (this.#seenEvents.add(event.id).size > rememberedEvents) this.#seenEvents.delete(this.#seenEvents.values().next().value ?? "");
     this.sessions.observe(sessionID, event);
+    this.checkpoints.observe(sessionID, event);
     this.subagents.get(sessionID)?.stream?.write(`data: ${JSON.stringify(event)}\n\n`);
+    if (event.data.ticket !== undefined) this.#barrier.admit(event.data.ticket);
+  }
+
+  /** Waits until all events so far have been observed, by emitting one with a ticket. A hook can run ahead of them. */
+  async catchUp(emit: (ticket: string) => void): Promise<void> {
+    await within(echoTimeout, this.#barrier.hold(emit)).catch(ignore);
   }
 
   /** Stops all workers, since nothing will hold their calls any longer. */
@@ -83,6 +99,12 @@ export class Bridge {
         if (this.sessions.isBusy(query("session"))) return refusal(409, "the session is busy");
         await this.directories.any.session.synthetic({ ...body, sessionID: query("session") });
         return { status: 200 };
+      case "POST /covey/send":
+        await this.directories.any.session.prompt({ sessionID: query("session"), text: (body as { text?: string }).text });
+        return { status: 200 };
+      case "POST /covey/cancel":
+        this.sessions.noteCancelled(query("session"));
+        return { status: 200, body: await this.#interrupt(query("session")) };
     }
     const interrupted = /^POST \/api\/session\/(\w+)\/interrupt$/.exec(route)?.[1];
     if (interrupted !== undefined) {

@@ -3,8 +3,10 @@
 import type { Context } from "./api";
 import { callTool, type Env, type Toolbox } from "./toolbox";
 
-/** The event that tells covey of a call at the gate. */
-export const gateEvents = { id: "covey-workers", events: { gate: { schema: { type: "object" } } } };
+const anyEvent = { schema: { type: "object" } };
+
+/** The event "gate" tells covey of a call that waits for a ticket, and "hold" tells the TUIs of one that waits for a person. */
+export const gateEvents = { id: "covey-workers", events: { gate: anyEvent, hold: anyEvent } };
 
 /** Lists the models by name alone, so that no API key leaves OpenCode. */
 export async function readCatalog(context: Context): Promise<{ models: string[] } | { error: string }> {

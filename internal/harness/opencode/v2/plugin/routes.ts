@@ -28,7 +28,7 @@ const notReady = refusal(503, "the directory is still being opened");
 
 export const notAChild = refusal(403, "covey's plugin changes only child sessions");
 
-/** Every worker is a child, so the user's own sessions are none of covey's to prompt, hold or change. */
+/** Every worker is a child, so the user's own sessions are none of covey's to change. */
 export async function isChild(directories: Directories, sessionID: string): Promise<boolean> {
   return (await directories.any.session.get({ sessionID })).parentID !== undefined;
 }

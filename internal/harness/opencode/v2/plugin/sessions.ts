@@ -4,6 +4,7 @@
 import type { Event, SessionInfo } from "./api";
 import { replaceFile } from "./folder";
 import { ignore } from "./ignore";
+import { isWorker, lineageOf } from "./lineage";
 import { SessionTable } from "./table";
 
 /** How long a session at rest stays listed, in milliseconds: the service runs for weeks. */
@@ -19,6 +20,7 @@ interface Call {
 
 export class Sessions {
   readonly #all = new SessionTable<SessionInfo, Ask, Call>();
+  readonly #cancelled = new WeakSet<object>();
 
   constructor(
     private readonly file: string,
@@ -57,6 +59,9 @@ export class Sessions {
       case "session.tool.failed":
         known?.calls.delete(data.id);
         return;
+      case "session.inbox.enqueued":
+        if (known !== undefined && data.item?.payload?.metadata?.source !== "subagent") this.#cancelled.delete(known);
+        return;
       case "session.created":
         this.#all.change(id);
         break;
@@ -70,6 +75,21 @@ export class Sessions {
         return;
     }
     this.#publish(id, type === "session.renamed" || type === "session.moved").catch(ignore);
+  }
+
+  /** Returns a session and its ancestors, the root last. */
+  lineage(sessionID: string): Promise<SessionInfo[]> {
+    return lineageOf(sessionID, async (id) => (this.#all.ensure(id).info ??= await this.fetchInfo(id)));
+  }
+
+  /** Notes that covey has ended a session's turn. The ends of its subagents in the background are then to start no other. */
+  noteCancelled(id: string): void {
+    this.#cancelled.add(this.#all.ensure(id));
+  }
+
+  /** Reports whether nothing but such ends has come for a session since it was cancelled. */
+  isCancelled(id: string): boolean {
+    return this.#cancelled.has(this.#all.ensure(id));
   }
 
   isBusy(id: string): boolean {
@@ -102,23 +122,21 @@ export class Sessions {
   async #publish(id: string, isStale = false): Promise<void> {
     try {
       const session = this.#all.get(id);
-      if (session === undefined || (session.info !== undefined && !isStale)) return;
-      session.info = await this.fetchInfo(id);
-      const { parentID } = session.info;
-      if (parentID === undefined) return;
-      this.#all.ensure(parentID);
-      await this.#publish(parentID);
+      if (session === undefined) return;
+      if (isStale) session.info = await this.fetchInfo(id);
+      await this.lineage(id);
     } finally {
       this.#write();
     }
   }
 
   #write(): void {
-    const listed = [...this.#all.values()].flatMap(({ info, busy, since, delegates, asks }) =>
-      info === undefined
-        ? []
-        : { id: info.id, parentID: info.parentID, directory: info.location.directory, title: info.title, busy, since, delegates, asks: [...asks.values()] },
-    );
+    const listed = [...this.#all.values()].flatMap(({ info, busy, since, delegates, asks }) => {
+      if (info === undefined) return [];
+      const { id, parentID, location, title } = info;
+      const worker = isWorker(info, this.#all.get(parentID ?? "")?.info);
+      return { id, parentID, directory: location.directory, title, busy, since, delegates, worker, asks: [...asks.values()] };
+    });
     replaceFile(this.file, JSON.stringify(listed));
   }
 }

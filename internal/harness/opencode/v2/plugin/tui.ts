@@ -6,7 +6,7 @@ import type { SessionInfo } from "./api";
 import { makeLiveDir } from "./folder";
 import type { FormAnswer } from "./forms";
 import { ignore } from "./ignore";
-import { readInstalledToolbox } from "./installed";
+import { readInstallation } from "./installed";
 import type { Toast } from "./news";
 import { failure } from "./routes";
 import { connect, type Command, type Option, type Tui } from "./screen";
@@ -28,6 +28,7 @@ interface Api {
   };
   data: {
     on(event: "server.connected", handle: () => void): () => void;
+    on(event: "rpc.covey-workers.hold", handle: (event: { data: { rootID: string; toast: Toast } }) => void): () => void;
     session: { get(id: string): SessionInfo | undefined; root(id: string): string };
   };
   keymap: { layer(make: () => { mode: "global"; commands: KeymapCommand[] }): void; dispatch(id: string): void };
@@ -63,6 +64,14 @@ function followServer({ client, data }: Api): () => number {
   data.on("server.connected", ask);
   ask();
   return () => pid;
+}
+
+/** Tells of a held session that is one of the TUI's tabs. It returns the clean-up. */
+function showHolds({ data, ui }: Api, tui: Tui): () => void {
+  return data.on("rpc.covey-workers.hold", ({ data: { rootID, toast } }) => {
+    if (data.session.root(tui.view().sessionID) === rootID) tui.toast(toast);
+    else if (ui.tabs.list().some(({ sessionID }) => sessionID === rootID)) tui.toast({ ...toast, title: data.session.get(rootID)?.title ?? "Another tab" });
+  });
 }
 
 function adapt(api: Api): Tui {
@@ -108,10 +117,14 @@ function adapt(api: Api): Tui {
 
 function start(api: Api): (() => void) | undefined {
   try {
-    const toolbox = readInstalledToolbox();
-    if (toolbox === undefined) return undefined;
+    const installed = readInstallation();
+    if (installed === undefined) return undefined;
     const stem = join(makeLiveDir(), `${String(process.pid)}.v2`);
-    return connect(adapt(api), toolbox.covey, `${stem}.tui`, `${stem}.view`);
+    const tui = adapt(api);
+    const cleanUps = [connect(tui, installed.covey, `${stem}.tui`, `${stem}.view`), showHolds(api, tui)];
+    return () => {
+      for (const cleanUp of cleanUps) cleanUp();
+    };
   } catch {
     return undefined;
   }

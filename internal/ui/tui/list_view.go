@@ -153,7 +153,7 @@ func (d *dashboard) runLine(r row, width int) string {
 	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r) + view.AlertMark(run)
 
 	name := view.Title(run)
-	activity := d.state.activityWithPace(run)
+	activity := d.state.activity(run)
 	right := usageCells(run.TreeUsage)
 	if team, ok := d.state.team(r.teamID); ok {
 		i := slices.IndexFunc(team.Members, func(m model.Member) bool { return m.Name == r.text })
@@ -166,6 +166,7 @@ func (d *dashboard) runLine(r row, width int) string {
 		}
 	}
 	room := width - view.Width(prefix) - view.Width(right) - view.Width(foldedCount(r)) - 1
+	activity = d.state.withRate(activity, run, room-min(view.Width(name), room/2)-3)
 	if activity != "" && !run.Status.Ended() {
 		name = view.Cut(name, max(room/2, room-view.Width(activity)-3, 1))
 	}

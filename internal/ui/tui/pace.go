@@ -21,17 +21,20 @@ func (d *dashboard) refreshPace() tea.Cmd {
 	return load(d, d.options.Client.Pace, func(report model.PaceReport) { d.state.pace = report })
 }
 
-// activityWithPace is what a row says of a run's work, in few words. The number of its subagents says more than that it has some.
-func (st *state) activityWithPace(run model.Run) string {
-	activity, pace := view.Activity(run), st.pace.Runs[run.ID]
-	if run.Status != model.StatusRunning {
+// activity is what a row says of a run's work. The number of its subagents says more than that it has some.
+func (st *state) activity(run model.Run) string {
+	if live := st.pace.Runs[run.ID].LiveSubagents; live > 0 && run.Status == model.StatusRunning && run.Reason == model.ReasonSubagent {
+		return view.Faint.Paint(text.Plural(live, "subagent"))
+	}
+	return view.Activity(run)
+}
+
+// withRate adds a running run's tokens a minute to its activity, if they fit a width whole.
+func (st *state) withRate(activity string, run model.Run, width int) string {
+	rate := st.pace.Runs[run.ID].TokensPerMinute
+	longer := view.Join(activity, view.Faint.Paint(text.Compact(rate)+"/min"))
+	if rate == 0 || run.Status != model.StatusRunning || view.Width(longer) > width {
 		return activity
 	}
-	if run.Reason == model.ReasonSubagent && pace.LiveSubagents > 0 {
-		activity = view.Faint.Paint(text.Plural(pace.LiveSubagents, "sub"))
-	}
-	if pace.TokensPerMinute == 0 {
-		return activity
-	}
-	return view.Join(activity, view.Faint.Paint(text.Compact(pace.TokensPerMinute)+"/min"))
+	return longer
 }

@@ -13,7 +13,7 @@ import (
 func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.RecentRun, err error) {
 	err = s.view(ctx, func(q querier) error {
 		runs, err := collect(ctx, q, runFields, `WITH RECURSIVE wanted (id) AS (
-			SELECT id FROM runs WHERE updated_at >= ?
+			SELECT id FROM runs INDEXED BY runs_by_update WHERE updated_at >= ?
 			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND status IN ('running', 'blocked')
 			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectBriefRuns+`WHERE id IN wanted`, millis(since))
 		if err != nil {

@@ -60,11 +60,11 @@ func serverEdit(env model.Env, covey string) harness.Edit {
 	}
 }
 
-// editState is editSettings without the parser's words, which may quote a credential.
+// editState is jsonedit.Strict without the parser's words, which may quote a credential.
 func editState(edit func(state jsonedit.Node) error) func([]byte) ([]byte, error) {
 	return func(content []byte) ([]byte, error) {
 		var refusal error
-		edited, err := editSettings(func(state jsonedit.Node) error {
+		edited, err := jsonedit.Strict(func(state jsonedit.Node) error {
 			refusal = edit(state)
 			return refusal
 		})(content)

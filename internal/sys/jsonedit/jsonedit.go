@@ -237,3 +237,20 @@ func (d *Document) encode(value any, depth int) hujson.ValueTrimmed {
 	}
 	return parsed.Value
 }
+
+// Strict returns a function that makes an edit to a file's content, which must be plain JSON.
+func Strict(edit func(root Node) error) func(content []byte) ([]byte, error) {
+	return func(content []byte) ([]byte, error) {
+		doc, err := Parse(content)
+		if err != nil {
+			return nil, err
+		}
+		if err := doc.CheckStrict(); err != nil {
+			return nil, err
+		}
+		if err := edit(doc.Root()); err != nil {
+			return nil, err
+		}
+		return doc.Bytes(), nil
+	}
+}

@@ -11,9 +11,11 @@ const (
 	StagePrompt Stage = "prompt"
 	// StageModelCall is before any other model call.
 	StageModelCall Stage = "model_call"
-	// StageToolCall is before a tool runs, and StageSpawn before one that sets a subagent to work.
+	// StageToolCall is before a tool runs, and StageSpawn before one that starts a subagent.
 	StageToolCall Stage = "tool_call"
 	StageSpawn    Stage = "spawn"
+	// StageWake is before a tool that gives a subagent more work.
+	StageWake Stage = "wake"
 
 	// StageStarted is when a subagent starts, or is woken.
 	StageStarted Stage = "started"
@@ -21,13 +23,20 @@ const (
 	StageReport Stage = "report"
 	// StageEnded is when a turn has ended, in whatever way.
 	StageEnded Stage = "ended"
+	// StageInterrupted is when the session's turn was ended from outside. It is cleared with a stop if that was covey's doing, to show why.
+	StageInterrupted Stage = "interrupted"
 )
 
 // PrecedesCall reports whether a model call comes next.
 func (s Stage) PrecedesCall() bool { return s == StagePrompt || s == StageModelCall }
 
 // Waits reports whether a conversation needs a clearance to go on from the stage.
-func (s Stage) Waits() bool { return s.PrecedesCall() || s == StageToolCall || s == StageSpawn }
+func (s Stage) Waits() bool {
+	return s.PrecedesCall() || s == StageToolCall || s == StageSpawn || s == StageWake || s == StageInterrupted
+}
+
+// EndsTurn reports whether the conversation's turn is over.
+func (s Stage) EndsTurn() bool { return s == StageEnded || s == StageInterrupted }
 
 // Checkpoint is what a watched session, or one of its subagents, tells the gate.
 type Checkpoint struct {
@@ -36,6 +45,7 @@ type Checkpoint struct {
 	Child     string `json:"child,omitempty" doc:"The key of the subagent that is at the checkpoint."`
 	Parent    string `json:"parent,omitempty" doc:"The key of the subagent that started it, if one did and no transcript says so."`
 	Cwd       string `json:"cwd,omitempty"`
+	Turn      string `json:"turn,omitempty" doc:"The id of the conversation's turn, where only a new one shows that a subagent was woken."`
 
 	Calls      []Call   `json:"calls,omitempty" doc:"Model calls, under the ids that history gives them. One may be reported again."`
 	Transcript string   `json:"transcript,omitempty" doc:"In place of calls: the conversation's source of history."`
@@ -63,6 +73,7 @@ const (
 type Clearance struct {
 	Signal Signal `json:"signal" enum:"go,hold,refuse,stop"`
 	Reason string `json:"reason,omitempty"`
+	Alone  bool   `json:"alone,omitempty" doc:"Whether a stop is for one subagent, and its session goes on."`
 }
 
 // Lapsed returns the stop that ends a hold if the gate says no more.

@@ -15,7 +15,9 @@ type Arrival struct {
 	Stage model.Stage
 	// Run is the conversation, and Parent the one that started it, if that is known.
 	Run, Parent string
-	Results     []string
+	// Turn may name the conversation's turn.
+	Turn    string
+	Results []string
 	// CanHold says that the conversation can wait for a person.
 	CanHold bool
 }
@@ -35,7 +37,7 @@ func (t *Tree) Arrive(at Arrival, now time.Time) {
 	switch {
 	case m == nil:
 		m = t.join(at, now)
-	case at.Stage == model.StageStarted:
+	case at.Stage == model.StageStarted || at.Run != t.root && m.isWoken(at):
 		m.halt = t.halt
 		if !m.isLive {
 			t.claim(m.parent, now)
@@ -43,6 +45,9 @@ func (t *Tree) Arrive(at Arrival, now time.Time) {
 	}
 	t.Adopt(at.Run, at.Parent)
 	m.seenAt = now
+	if at.Stage.PrecedesCall() {
+		m.turn = at.Turn
+	}
 	for _, result := range at.Results {
 		if result != m.lastResult {
 			m.lastResult, m.repeats = result, 0
@@ -54,11 +59,16 @@ func (t *Tree) Arrive(at Arrival, now time.Time) {
 		t.Resume()
 	}
 	if at.Stage != model.StageReport {
-		m.isLive = at.Stage != model.StageEnded
+		m.isLive = !at.Stage.EndsTurn()
 	}
-	if at.Stage == model.StageEnded || at.Stage.PrecedesCall() {
+	if at.Stage.EndsTurn() || at.Stage.PrecedesCall() {
 		m.goesOn(now)
 	}
+}
+
+// isWoken reports whether a conversation is about to make the first call of another turn.
+func (m *member) isWoken(at Arrival) bool {
+	return at.Stage.PrecedesCall() && m.turn != "" && at.Turn != m.turn
 }
 
 // join adds a subagent. One that no spawn has announced, such as a scripted workflow's, is halted if there was no room for it.
@@ -83,9 +93,12 @@ func (t *Tree) Decide(at Arrival, day Breach, now time.Time) Ruling {
 	ruling := Ruling{Clearance: model.Clearance{Signal: model.SignalGo}}
 	switch halt := cmp.Or(m.halt, t.halt); {
 	case halt != "":
-		ruling.Clearance = model.Clearance{Signal: model.SignalStop, Reason: halt}
-	case at.Stage == model.StageSpawn:
-		ruling = t.decideSpawn(at.Run, now)
+		ruling.Clearance = model.Clearance{Signal: model.SignalStop, Reason: halt, Alone: t.halt == ""}
+	case at.Stage == model.StageInterrupted && t.stoppedAt.Limit != "":
+		t.stopped = t.stoppedAt.Reason
+		ruling.Clearance = model.Clearance{Signal: model.SignalStop, Reason: t.stopMessage(t.stoppedAt)}
+	case at.Stage == model.StageSpawn || at.Stage == model.StageWake:
+		ruling = t.decideSpawn(at, now)
 	case at.Stage.PrecedesCall():
 		ruling = t.decideCall(at, day)
 	}
@@ -96,10 +109,17 @@ func (t *Tree) Decide(at Arrival, day Breach, now time.Time) Ruling {
 	return ruling
 }
 
-func (t *Tree) decideSpawn(parent string, now time.Time) Ruling {
-	breach := t.spawnBreach(parent, now)
+// decideSpawn rules on a new subagent, or on the waking of one, which has been counted but for those at work.
+func (t *Tree) decideSpawn(at Arrival, now time.Time) Ruling {
+	breach, isNew := t.liveBreach(now), at.Stage == model.StageSpawn
+	if isNew {
+		breach = t.spawnBreach(at.Run, now)
+	}
 	if breach.Limit == "" || breach.Action == model.GuardWarn {
-		t.reserve(t.members[parent])
+		t.members[at.Run].reserve()
+		if isNew {
+			t.Subagents++
+		}
 		return t.goOnDespite(breach)
 	}
 	advice := "Do the work yourself, without subagents."
@@ -170,8 +190,12 @@ func (t *Tree) stop(id string, breach Breach) Ruling {
 	if id == t.root {
 		t.stopped = breach.Reason
 	}
+	isAlone := id != t.root && breach.Limit == MaxRepeats
+	if !isAlone {
+		t.stoppedAt = breach
+	}
 	return Ruling{
-		Clearance: model.Clearance{Signal: model.SignalStop, Reason: t.stopMessage(breach)},
+		Clearance: model.Clearance{Signal: model.SignalStop, Reason: t.stopMessage(breach), Alone: isAlone},
 		Audit:     t.auditOnce(breach, "The guard stopped a turn"),
 	}
 }

@@ -70,10 +70,9 @@ func (t *Tree) reservations(now time.Time) (count int) {
 }
 
 // reserve counts a subagent before it has started, since one reply may ask for many.
-func (t *Tree) reserve(parent *member) {
-	parent.reserved++
-	parent.lapsesAt = time.Time{}
-	t.Subagents++
+func (m *member) reserve() {
+	m.reserved++
+	m.lapsesAt = time.Time{}
 }
 
 // claim gives a subagent that has shown a reservation, its parent's if it can, and reports whether there was one.
@@ -93,13 +92,19 @@ func (t *Tree) claim(parent string, now time.Time) bool {
 
 // spawnBreach returns the limit that leaves a conversation no room for another subagent.
 func (t *Tree) spawnBreach(parent string, now time.Time) Breach {
-	guard, live := t.Guard, len(t.LiveSubagents())+t.reservations(now)
-	switch {
+	switch guard := t.Guard; {
 	case guard.MaxDepth > 0 && len(t.lineage(parent)) > guard.MaxDepth:
 		return Breach{MaxDepth, guard.Does(), fmt.Sprintf("depth limit: subagents may be %s deep", text.Plural(guard.MaxDepth, "level"))}
 	case guard.MaxSubagents > 0 && t.Subagents >= guard.MaxSubagents:
 		return Breach{MaxSubagents, guard.Does(), fmt.Sprintf("subagent limit: started %d of %d", t.Subagents, guard.MaxSubagents)}
-	case guard.MaxLiveSubagents > 0 && live >= guard.MaxLiveSubagents:
+	}
+	return t.liveBreach(now)
+}
+
+// liveBreach returns the limit that leaves no room for another subagent at work.
+func (t *Tree) liveBreach(now time.Time) Breach {
+	guard, live := t.Guard, len(t.LiveSubagents())+t.reservations(now)
+	if guard.MaxLiveSubagents > 0 && live >= guard.MaxLiveSubagents {
 		return Breach{MaxLiveSubagents, guard.Does(), fmt.Sprintf("live subagent limit: %d of %d are at work", live, guard.MaxLiveSubagents)}
 	}
 	return Breach{}

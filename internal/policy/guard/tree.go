@@ -21,6 +21,8 @@ type Tree struct {
 	// stopped is why the guard has ended the latest turn, and audited holds the limits that the audit log has for that turn.
 	stopped string
 	audited []Limit
+	// stoppedAt is the limit of the whole session at which any of its conversations was stopped in that turn.
+	stoppedAt Breach
 
 	meter budget.Meter
 	used  model.Usage
@@ -32,6 +34,7 @@ type Tree struct {
 // member is one conversation of a tree.
 type member struct {
 	parent string
+	turn   string
 	isLive bool
 	seenAt time.Time
 	// halt is why it is to stop, until it is started again.
@@ -128,7 +131,7 @@ func (t *Tree) Halt(id, reason string) {
 
 // Resume lets the session itself go on after a halt. Its subagents of that time stay halted.
 func (t *Tree) Resume() {
-	t.halt, t.stopped, t.audited = "", "", nil
+	t.halt, t.stopped, t.audited, t.stoppedAt = "", "", nil, Breach{}
 	t.members[t.root].repeats = 0
 }
 

@@ -80,7 +80,7 @@ func (g *Gate) Pass(ctx context.Context, harnessName string, env model.Env, at m
 	s := g.sessionOf(reading, harnessName, store.WatchedID(harnessName, at.SessionID))
 	g.followSettings(reading, s, env, at.Cwd)
 
-	arrival := guard.Arrival{Stage: at.Stage, Run: s.id, Results: at.Results, CanHold: at.MaxHold > 0}
+	arrival := guard.Arrival{Stage: at.Stage, Run: s.id, Turn: at.Turn, Results: at.Results, CanHold: at.MaxHold > 0}
 	if at.Child != "" {
 		arrival.Run = store.WatchedID(harnessName, at.Child)
 	}

@@ -83,7 +83,7 @@ func (s *session) follow(runID string, at model.Checkpoint) *transcript {
 	if at.LastStep != "" {
 		t.latest = at.LastStep
 	}
-	if at.Stage == model.StageEnded {
+	if at.Stage.EndsTurn() {
 		t.endedAt = time.Now()
 	}
 	return t

@@ -2,14 +2,18 @@ package hook
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 )
 
 const (
@@ -28,6 +32,10 @@ func (c Call) postCheckpoint(source harness.GateSource, d delivery) reply {
 		return nil
 	}
 	at.MaxHold = model.Duration(maxHold(c.Env))
+	stopper, stopsTurns := source.(harness.TurnStopper)
+	if stopsTurns && at.Stage.PrecedesCall() {
+		at.Gaps = append(at.Gaps, stopper.Gaps(c.Env, harnessPID())...)
+	}
 	conn, err := post(d.dir, "gate/"+source.Info().Name, d.clientEnv, at)
 	if err != nil {
 		return nil
@@ -37,12 +45,38 @@ func (c Call) postCheckpoint(source harness.GateSource, d delivery) reply {
 		return nil
 	}
 	return func() []byte {
+		ctx, cancel := whileAlive(harnessPID())
+		defer cancel()
+		context.AfterFunc(ctx, func() { conn.Close() }) // that withdraws a hold's ask
 		clearance := awaitClearance(conn, d.time.Add(time.Duration(at.MaxHold)))
-		if clearance.Signal != model.SignalStop && clearance.Signal != model.SignalRefuse {
+		if ctx.Err() != nil || clearance.Signal != model.SignalStop && clearance.Signal != model.SignalRefuse {
 			return nil
+		}
+		if stopsTurns && stopper.StopTurn(ctx, c.Env, harnessPID(), d.payload, clearance) {
+			<-ctx.Done()
 		}
 		return source.GateOutput(d.payload, clearance)
 	}
+}
+
+// harnessPID returns the process that runs the hook.
+var harnessPID = sync.OnceValue(func() int { return nearestNonShell(os.Getppid()) })
+
+// whileAlive returns a context that ends soon after a process, if that is known. A harness that is killed leaves its hooks behind.
+func whileAlive(pid int) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		for tick := time.Tick(time.Second); pid != 0 && ctx.Err() == nil; {
+			select {
+			case <-tick:
+				if _, alive := proc.Lookup(pid); !alive {
+					cancel()
+				}
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 // maxHold returns how long a hook can wait at the gate. A harness goes on when a hook times out, so a hold must end before.

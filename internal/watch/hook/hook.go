@@ -11,7 +11,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"os/signal"
 	"slices"
 	"syscall"
@@ -140,7 +139,7 @@ func (c Call) annotate(e *model.HookEvent, now time.Time) {
 		e.Pane = model.Pane{Socket: tmux.Socket(c.Env), ID: pane}
 	}
 	if e.PID == 0 {
-		e.PID = nearestNonShell(os.Getppid())
+		e.PID = harnessPID()
 	}
 	if e.Ask != nil {
 		e.Ask.Detail = text.Head(e.Ask.Detail, maxDetail)

@@ -1,6 +1,10 @@
 package harness
 
-import "covey/internal/model"
+import (
+	"context"
+
+	"covey/internal/model"
+)
 
 // Installer is a harness that covey works better with after "covey setup".
 type Installer interface {
@@ -30,4 +34,9 @@ type Edit struct {
 	// Excerpt is set for a harness's own state, which may hold credentials and
 	// changes by itself. Such a file is never copied, and only its excerpt is shown.
 	Excerpt func(content []byte) string
+
+	// Approval says how the user puts in force what the harness uses only on their word.
+	Approval string
+	// CheckApproval is set with it. Unlike the other functions it asks the harness, and its error says why that is not in force.
+	CheckApproval func(ctx context.Context) error
 }

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 
 	"covey/internal/harness"
@@ -9,13 +10,13 @@ import (
 )
 
 // Checks says, for each thing that a harness's edits install, whether it is in place, and names what is obsolete and still there.
-func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
+func Checks(ctx context.Context, harnessName string, edits []harness.Edit) (checks []model.Check) {
 	for len(edits) > 0 {
 		n := 1
 		for n < len(edits) && edits[n].Name == edits[0].Name && edits[n].Obsolete == edits[0].Obsolete {
 			n++
 		}
-		if check := checkOne(harnessName, edits[:n]); edits[0].Obsolete == "" || check.Level != model.CheckFine {
+		if check := checkOne(ctx, harnessName, edits[:n]); edits[0].Obsolete == "" || check.Level != model.CheckFine {
 			checks = append(checks, check)
 		}
 		edits = edits[n:]
@@ -24,7 +25,7 @@ func Checks(harnessName string, edits []harness.Edit) (checks []model.Check) {
 }
 
 // checkOne says whether the edits that install one thing are in place.
-func checkOne(harnessName string, edits []harness.Edit) model.Check {
+func checkOne(ctx context.Context, harnessName string, edits []harness.Edit) model.Check {
 	name, location := edits[0].Name, edits[0].Path
 	if edits[0].Owned {
 		location = filepath.Dir(location)
@@ -35,11 +36,24 @@ func checkOne(harnessName string, edits []harness.Edit) model.Check {
 		return model.Check{Subject: harnessName, Level: model.CheckBroken, Finding: name + ": " + problem.Message, Fix: problem.Fix}
 	}
 	if len(changes) == 0 {
-		return model.Check{Subject: harnessName, Level: model.CheckFine, Finding: name + " installed in " + location}
+		return checkApproval(ctx, edits[0], model.Check{Subject: harnessName, Level: model.CheckFine, Finding: name + " installed in " + location})
 	}
 	finding := name + " not installed"
 	if leftovers, _ := plan(edits, fileEdits.remove); len(leftovers) > 0 {
 		finding = cmp.Or(edits[0].Obsolete, name+" stale: incomplete, or set up by another copy of covey")
 	}
 	return model.Check{Subject: harnessName, Level: model.CheckLacking, Finding: finding, Fix: `Run "covey setup ` + harnessName + `".`}
+}
+
+// checkApproval adds to the check of something that is installed whether the user has put it in force.
+func checkApproval(ctx context.Context, edit harness.Edit, check model.Check) model.Check {
+	if edit.Approval == "" {
+		return check
+	}
+	if err := edit.CheckApproval(ctx); err != nil {
+		check.Level, check.Finding, check.Fix = model.CheckLacking, check.Finding+", but "+err.Error(), edit.Approval
+		return check
+	}
+	check.Finding += ", and trusted"
+	return check
 }

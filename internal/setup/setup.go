@@ -23,6 +23,8 @@ type Change struct {
 	Diff string `json:"diff"`
 	// Backup is where Apply has kept the file as it was.
 	Backup string `json:"backup,omitempty"`
+	// Approval is what the user has to do in the harness before the change takes effect.
+	Approval string `json:"approval,omitempty"`
 
 	// before and after are nil for no file.
 	before, after []byte
@@ -37,12 +39,16 @@ func (c *Change) OwnsFile() bool { return c.ownsFile }
 
 // Install plans the changes that put edits in place, and undo those that are obsolete. It writes nothing.
 func Install(edits []harness.Edit) ([]*Change, error) {
-	return plan(edits, func(f fileEdits, content []byte) ([]byte, error) {
+	changes, err := plan(edits, func(f fileEdits, content []byte) ([]byte, error) {
 		if f[0].Obsolete != "" {
 			return f.remove(content)
 		}
 		return f.install(content)
 	})
+	for _, change := range changes {
+		change.Approval = edits[slices.IndexFunc(edits, func(e harness.Edit) bool { return e.Path == change.Path })].Approval
+	}
+	return changes, err
 }
 
 // Remove plans the changes that undo edits. It writes nothing.

@@ -54,6 +54,7 @@ func overrides(spec harness.Spec, user settings) fields {
 		"allow_login_shell":       false,
 		"features.shell_snapshot": false,
 		serversKey:                workerServers(spec, user),
+		"hooks.state":             disabledHooks(spec, user),
 	}
 	withhold := func(features ...string) {
 		for _, feature := range features {
@@ -73,14 +74,20 @@ func overrides(spec harness.Spec, user settings) fields {
 	}
 	if spec.Tools.ReadOnly() {
 		withhold("apps", "plugins", "image_generation")
-		// All that such a hook could approve is an edit.
-		hooks := fields{}
-		for _, key := range user.approvalHooks {
-			hooks[key] = fields{"enabled": false}
-		}
-		config["hooks.state"] = hooks
 	}
 	return config
+}
+
+// disabledHooks turns off covey's own hooks, which are for watched sessions. In a read-only
+// worker it adds those that can grant a permission, since all that they could grant is an edit.
+func disabledHooks(spec harness.Spec, user settings) fields {
+	states := fields{}
+	for _, hook := range user.hooks {
+		if hook.isCoveys() || spec.Tools.ReadOnly() && hook.EventName == "permissionRequest" {
+			states[hook.Key] = fields{"enabled": false}
+		}
+	}
+	return states
 }
 
 // workerServers gives a worker covey's tools, or takes away those that the user has

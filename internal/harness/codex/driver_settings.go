@@ -12,9 +12,7 @@ type settings struct {
 	Instructions string              `json:"developer_instructions"`
 	Profile      string              `json:"default_permissions"`
 	Servers      map[string]struct{} `json:"mcp_servers"`
-	// approvalHooks are the keys of the hooks that can grant a permission before covey is asked.
-	// They are looked up only for a read-only worker.
-	approvalHooks []string
+	hooks        []listedHook
 }
 
 // hasOwnProfile reports whether the user has a profile that may deny reads, which those built in do not.
@@ -28,25 +26,11 @@ func (s *server) handshake(ctx context.Context, spec harness.Spec) (settings, er
 	}
 	var read struct{ Config settings }
 	err := s.client.call(ctx, "config/read", fields{"cwd": spec.Dir}, &read)
-	if err == nil && spec.Tools.ReadOnly() {
-		read.Config.approvalHooks, err = s.approvalHooks(ctx, spec.Dir)
+	if err != nil {
+		return settings{}, err
 	}
+	var listed hookListing
+	err = s.client.call(ctx, "hooks/list", fields{"cwds": []string{spec.Dir}}, &listed)
+	read.Config.hooks = listed.all()
 	return read.Config, err
-}
-
-func (s *server) approvalHooks(ctx context.Context, dir string) (keys []string, err error) {
-	var listed struct {
-		Data []struct {
-			Hooks []struct{ Key, EventName string }
-		}
-	}
-	err = s.client.call(ctx, "hooks/list", fields{"cwds": []string{dir}}, &listed)
-	for _, folder := range listed.Data {
-		for _, hook := range folder.Hooks {
-			if hook.EventName == "permissionRequest" {
-				keys = append(keys, hook.Key)
-			}
-		}
-	}
-	return keys, err
 }

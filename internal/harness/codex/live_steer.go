@@ -3,7 +3,6 @@ package codex
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"syscall"
 	"time"
@@ -18,8 +17,8 @@ import (
 // steerTimeout bounds an interruption, or the sending of a message.
 const steerTimeout = 10 * time.Second
 
-// subagentStopped is for a thread whose subagent was interrupted: Codex lets it wait on, for up to an hour.
-const subagentStopped = "covey has stopped the subagent %s on the user's behalf. Do not wait for it."
+// subagentStopped begins the notice to a thread whose subagent was interrupted. Codex would let it wait on.
+const subagentStopped = "covey has stopped the subagent "
 
 var _ harness.Steerer = (*Harness)(nil)
 
@@ -27,7 +26,7 @@ var _ harness.Steerer = (*Harness)(nil)
 // session of a "codex exec", which ends with its turn. As with Esc, a running command goes on.
 func (h *Harness) Interrupt(ctx context.Context, env model.Env, session harness.Ref) (bool, error) {
 	home := homeOf(env)
-	if reached, err := interruptInDaemon(ctx, home, session.Key); reached || err != nil {
+	if reached, err := interruptInDaemon(ctx, home, session.Key, ""); reached || err != nil {
 		return reached, err
 	}
 	pid := holderOf(home, session.Key)
@@ -40,34 +39,45 @@ func (h *Harness) Interrupt(ctx context.Context, env model.Env, session harness.
 // interruptExec has a "codex exec" abort its turn and its subagents, and exit. A TUI would die of the signal.
 func interruptExec(pid int) error { return syscall.Kill(pid, syscall.SIGINT) }
 
-// interruptInDaemon ends the turns of a thread and of all below it, and reports whether the shared daemon holds it.
-func interruptInDaemon(ctx context.Context, home, id string) (bool, error) {
+// interruptInDaemon ends the turns of a thread and of all below it, and reports whether the shared daemon
+// holds it. If a hook of one of them is the caller, that thread comes last: its interruption kills the hook.
+func interruptInDaemon(ctx context.Context, home, top, caller string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, steerTimeout)
 	defer cancel()
-	client, err := dialHolder(ctx, home, id, func(rpcMessage) {})
+	client, err := dialHolder(ctx, home, top, func(rpcMessage) {})
 	if client == nil {
 		return false, err
 	}
 	defer client.close()
 
-	thread, err := readThread(ctx, client, id)
-	if err == nil {
-		err = interruptTree(ctx, client, id)
+	thread, err := readThread(ctx, client, top)
+	if err != nil {
+		return true, err
 	}
-	if err == nil && thread.Parent != "" && thread.Status.isActive() {
+	err = interruptTree(ctx, client, top, caller)
+	if thread.Parent != "" && thread.Status.isActive() {
 		tellParent(ctx, client, thread)
+	}
+	if caller != "" {
+		err = errors.Join(err, interruptThread(ctx, client, caller))
 	}
 	return true, err
 }
 
+// interruptThread names no turn, which ends whichever is under way and leaves an idle thread alone.
+func interruptThread(ctx context.Context, client *rpcClient, id string) error {
+	return client.call(ctx, "turn/interrupt", fields{"threadId": id, "turnId": ""}, nil)
+}
+
 // interruptTree goes down a level at a time, since a thread may start subagents until it is interrupted.
-func interruptTree(ctx context.Context, client *rpcClient, top string) error {
+func interruptTree(ctx context.Context, client *rpcClient, top, spared string) error {
 	parents := map[string]string{}
 	for level := []string{top}; len(level) > 0; {
 		for _, id := range level {
-			// Without a turn's id it ends whichever is under way, and leaves an idle thread alone.
-			err := client.call(ctx, "turn/interrupt", fields{"threadId": id, "turnId": ""}, nil)
-			if err != nil && (id == top || !isRefusal(err)) {
+			if id == spared {
+				continue
+			}
+			if err := interruptThread(ctx, client, id); err != nil && (id == top || !isRefusal(err)) {
 				return err
 			}
 		}
@@ -102,7 +112,8 @@ func isRefusal(err error) bool {
 // tellParent ends the wait for a subagent, if its parent is at work and takes messages.
 func tellParent(ctx context.Context, client *rpcClient, subagent liveThread) {
 	if parent, err := readThread(ctx, client, subagent.Parent); err == nil && parent.Status.isActive() {
-		_, _ = startTurn(ctx, client, parent.ID, fmt.Sprintf(subagentStopped, subagent.agentName())) // or else its wait times out
+		notice := subagentStopped + subagent.agentName() + " on the user's behalf. Do not wait for it."
+		_, _ = startTurn(ctx, client, parent.ID, notice) // or else its wait times out
 	}
 }
 

@@ -40,10 +40,7 @@ var (
 	variableName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 )
 
-var (
-	_ harness.Installer = (*Harness)(nil)
-	_ harness.MCPClient = (*Harness)(nil)
-)
+var _ harness.MCPClient = (*Harness)(nil)
 
 // MCPSession implements harness.MCPClient.
 func (*Harness) MCPSession(client string, meta map[string]any, _ model.Env) (sessionID string, ok bool) {
@@ -51,14 +48,13 @@ func (*Harness) MCPSession(client string, meta map[string]any, _ model.Env) (ses
 	return sessionID, client == "codex-mcp-client"
 }
 
-// Edits implements harness.Installer.
-func (h *Harness) Edits(env model.Env, covey string) []harness.Edit {
-	return []harness.Edit{{
+func (h *Harness) serverEdit(env model.Env, covey string) harness.Edit {
+	return harness.Edit{
 		Name:    "MCP server",
 		Path:    filepath.Join(homeOf(env), "config.toml"),
 		Install: func(content []byte) ([]byte, error) { return addServer(content, covey, h.forwardedVariables(env)) },
 		Remove:  removeServer,
-	}}
+	}
 }
 
 // forwardedVariables names the variables for Codex to give covey. It takes no patterns, so those that are set now stand for the user's.

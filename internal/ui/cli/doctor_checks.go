@@ -47,7 +47,7 @@ func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check
 	}
 	installer, needsSetup := h.(harness.Installer)
 	if covey, err := a.executablePath(); err == nil && needsSetup && program.Level != model.CheckLacking {
-		checks = append(checks, setup.Checks(info.Name, installer.Edits(a.Env, covey))...)
+		checks = append(checks, setup.Checks(ctx, info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
 }

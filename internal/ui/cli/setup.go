@@ -96,6 +96,11 @@ func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
 		}
 		last = changed
 	}
+	for _, change := range changes {
+		if change.Approval != "" {
+			a.errOut.print(view.Yellow.Line(change.Approval))
+		}
+	}
 	return nil
 }
 

@@ -1,0 +1,78 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+
+	"covey/internal/harness"
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// No hook can end a turn that is under way, but a model call waits for its hook. Meanwhile the shared
+// daemon can be told to interrupt it, and "codex exec" sent a signal. Either kills the hook, and runs
+// that of the interruption, which shows why. In any other process the call is left to wait.
+
+// How a stop falls short.
+const (
+	gapNoDaemon = "It runs without Codex's shared daemon, so a stop cannot end its turn. It makes no more model calls, " +
+		"but waits until you interrupt it, and only then shows why. Start Codex without --no-daemon or -c."
+	gapSilentExec = `When it is stopped, it prints only "turn interrupted". "covey audit" says why.`
+)
+
+var _ harness.TurnStopper = (*Harness)(nil)
+
+// Gaps implements harness.TurnStopper.
+func (h *Harness) Gaps(env model.Env, pid int) []string {
+	switch mode := h.modeOf(pid); {
+	case mode == harness.ModeHeadless && !hasStreamAsStderr(pid):
+		return []string{gapSilentExec}
+	case mode == harness.ModeHeadless, mode == harness.ModeService && pid == daemonPID(homeOf(env)):
+		return nil
+	}
+	return []string{gapNoDaemon}
+}
+
+// StopTurn implements harness.TurnStopper. Whatever fails here, the call still waits.
+func (h *Harness) StopTurn(ctx context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool {
+	in, _ := parseHookInput(payload)
+	isExec := h.modeOf(pid) == harness.ModeHeadless
+	switch {
+	case !in.stage().PrecedesCall():
+		if isExec && in.Event == turnInterrupt {
+			showInExec(pid, clearance.Reason)
+		}
+		return false
+	case isExec && !clearance.Alone: // also at a prompt, which it would refuse in silence and with exit status 0
+		_ = interruptExec(pid)
+	case in.Event == userPromptSubmit:
+		return false
+	case clearance.Alone:
+		_, _ = interruptInDaemon(ctx, homeOf(env), in.thread(), in.thread())
+	default:
+		_, _ = interruptInDaemon(ctx, homeOf(env), in.SessionID, in.thread())
+	}
+	return true
+}
+
+// stderrOf returns the name of a process's standard error. Only Linux has one.
+func stderrOf(pid int) string { return fmt.Sprintf("/proc/%d/fd/2", pid) }
+
+// hasStreamAsStderr reports whether that is a terminal or a pipe. In a file, Codex would write over what another has added.
+func hasStreamAsStderr(pid int) bool {
+	info, err := os.Stat(stderrOf(pid))
+	return err == nil && info.Mode()&(os.ModeCharDevice|os.ModeNamedPipe) != 0
+}
+
+// showInExec prints a line among those of a "codex exec", which shows no hook's message itself.
+func showInExec(pid int, line string) {
+	if !hasStreamAsStderr(pid) {
+		return
+	}
+	if stderr, err := os.OpenFile(stderrOf(pid), os.O_WRONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err == nil {
+		defer stderr.Close()
+		_, _ = fmt.Fprintln(stderr, text.Safe(line)) // the audit log has it too
+	}
+}

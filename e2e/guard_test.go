@@ -15,12 +15,15 @@ import (
 )
 
 // guarded are the harnesses that the guard is tried on.
-var guarded = []rig.Harness{rig.Claude, rig.OpenCode, rig.OpenCode2}
+var guarded = []rig.Harness{rig.Claude, rig.OpenCode, rig.OpenCode2, rig.Codex}
 
 // headlessCommand runs a prompt in a harness's own headless mode, with commands allowed.
 func headlessCommand(h rig.Harness, prompt string) (name string, args []string) {
-	if h.Name() == rig.OpenCode.Name() {
+	switch h {
+	case rig.OpenCode, rig.OpenCode2:
 		return h.Name(), []string{"run", prompt}
+	case rig.Codex: // by itself, it allows three subagents at once
+		return h.Name(), []string{"exec", "-c", "agents.max_concurrent_threads_per_session=12", prompt}
 	}
 	return h.Name(), []string{"-p", "--permission-mode", "manual", "--allowedTools", "Bash,Agent", "--", prompt}
 }
@@ -35,6 +38,9 @@ func setUpGuard(t *testing.T, m *rigtest.Machine, h rig.Harness, guard string) {
 	t.Helper()
 	expect(t, m.Covey("setup", "--yes", h.Name()), 0)
 	loosenOpenCode(m, h)
+	if h == rig.Codex {
+		m.TrustCodexHooks()
+	}
 	setGuard(t, m, guard)
 }
 
@@ -93,6 +99,14 @@ func spawnAll(prompts ...string) (turn scripted.Turn) {
 	return turn
 }
 
+// lastWord is a session's reply while its subagents work. "codex exec" would exit without them, so there it waits for a gate.
+func lastWord(h rig.Harness, text string, done *scripted.Gate) scripted.Turn {
+	if h == rig.Codex {
+		return scripted.Say(text).HeldBy(done)
+	}
+	return scripted.Say(text)
+}
+
 func numbered(format string, count int) (texts []string) {
 	for i := range count {
 		texts = append(texts, fmt.Sprintf(format, i))
@@ -132,7 +146,7 @@ func TestGuardStopsEachOfFourSubagents(t *testing.T) {
 		for _, loop := range loops {
 			m.Model.Loop(loop, dear("echo $RANDOM$$"))
 		}
-		m.Model.Script("fan out", spawnAll(loops...), scripted.Say("Started."))
+		m.Model.Script("fan out", spawnAll(loops...), lastWord(h, "Started.", scripted.NewGate()))
 		startHeadless(m, h, "fan out").Wait()
 
 		ledger := m.Model.Ledger()
@@ -148,16 +162,20 @@ func TestGuardStopsEachOfFourSubagents(t *testing.T) {
 func TestGuardRefusesSubagents(t *testing.T) {
 	rigtest.Each(t, guarded, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		setUpGuard(t, m, h, `{"max_live_subagents": 3, "max_depth": 1}`)
-		busy, helpers := scripted.NewGate(), numbered("help as number %d", 10)
+		busy, done, helpers := scripted.NewGate(), scripted.NewGate(), numbered("help as number %d", 10)
 		for _, helper := range helpers {
 			m.Model.Script(helper, spawnAll("go deeper").HeldBy(busy), scripted.Say("Did it myself."))
 		}
 		m.Model.Script("go deeper", scripted.Say("Deep."))
-		m.Model.Script("ask for ten", spawnAll(helpers...), scripted.Say("Asked."))
+		m.Model.Script("ask for ten", spawnAll(helpers...), lastWord(h, "Asked.", done))
 		session := startHeadless(m, h, "ask for ten")
 		m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) >= 3 })
 		expectAudited(t, m, model.ActionLimit, "3 of 3 are at work")
 		busy.Release()
+		m.WaitForModel(func(l scripted.Ledger) bool {
+			return len(l.Where(func(r scripted.Request) bool { return slices.Contains(helpers, r.Script) && r.Turn == 1 })) >= 3
+		})
+		done.Release()
 		expect(t, session.Wait(), 0)
 
 		ledger := m.Model.Ledger()

@@ -30,6 +30,9 @@ func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 		pane.WaitFor("❯")
 		return session{pane, t, m}
 	}
+	if h == rig.Codex {
+		return startCodexTUI(t, m)
+	}
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/opencode.jsonc"), `{"permission": {"bash": "ask"}}`)
 	pane := m.Terminal(100, 35, "opencode")
 	pane.WaitFor("Ask anything")
@@ -37,10 +40,19 @@ func startTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	return session{pane, t, m}
 }
 
+func startCodexTUI(t *testing.T, m *rigtest.Machine, flags ...string) session {
+	t.Helper()
+	pane := m.Terminal(120, 35, "codex", flags...)
+	pane.WaitFor("default · ") // until it shows its model, it may drop what is typed
+	return session{pane, t, m}
+}
+
 func (s session) say(prompt string) {
 	s.t.Helper()
 	s.pane.Type(prompt)
-	s.pane.WaitFor(prompt)
+	if isCodex := strings.Contains(s.pane.WaitFor(prompt), "› "+prompt); isCodex {
+		s.pane.Press("End") // or it takes the text for a paste, and Enter for part of that
+	}
 	s.pane.Press("Enter")
 }
 

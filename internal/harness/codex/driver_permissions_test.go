@@ -14,6 +14,7 @@ import (
 
 	"covey/e2e/scripted"
 	"covey/internal/harness"
+	"covey/internal/harness/codex"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/model"
 )
@@ -228,6 +229,30 @@ func TestUsersHooksStandButGrantNoEditToAReadOnlyWorker(t *testing.T) {
 	spec := b.Spec("say the forbidden word")
 	spec.Tools = readOnly
 	b.Start(t, spec).WantFault(harness.CauseTask, "hook of Codex blocked the prompt: Not that word")
+}
+
+func TestWorkerRunsNoHookOfCoveys(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	log := filepath.Join(b.Home, "hooks.log")
+	standIn := filepath.Join(b.Home, "covey")
+	b.WriteFile(standIn, "#!/bin/sh\ncat >>"+log+"\n")
+	edit := codex.New().Edits(b.Env, standIn)[1]
+	hooks, err := edit.Install(nil)
+	if err := errors.Join(err, os.Chmod(standIn, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	b.WriteFile(edit.Path, string(hooks))
+	b.TrustCodexHooks()
+
+	b.Start(t, b.Spec("hello")).WantReply(scripted.Unscripted)
+	if events, err := os.ReadFile(log); err == nil {
+		t.Errorf("a worker ran hooks for %s", events)
+	}
+	b.Run("codex", "exec", "hello")
+	if _, err := os.Stat(log); err != nil {
+		t.Errorf("a session ran none either: %v", err)
+	}
 }
 
 func TestNoWebRemovesWebSearch(t *testing.T) {

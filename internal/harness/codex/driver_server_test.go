@@ -17,7 +17,8 @@ import (
 // opensThread answers all up to the start of the turn.
 const opensThread = `read l; echo '{"id":1,"result":{}}'; read l
 read l; echo '{"id":2,"result":{}}'
-read l; echo '{"id":3,"result":{"thread":{"id":"t","path":"rollout-to-come.jsonl"}}}'
+read l; echo '{"id":3,"result":{}}'
+read l; echo '{"id":4,"result":{"thread":{"id":"t","path":"rollout-to-come.jsonl"}}}'
 read l
 `
 
@@ -42,7 +43,7 @@ func runAgainst(t *testing.T, script string, cancelsOn func(harness.Event) bool)
 }
 
 func TestServerThatDiesIsAPassingFault(t *testing.T) {
-	trace, err := runAgainst(t, opensThread+`echo '{"id":4,"result":{"turn":{"id":"u"}}}'
+	trace, err := runAgainst(t, opensThread+`echo '{"id":5,"result":{"turn":{"id":"u"}}}'
 echo '{"id":0,"method":"item/commandExecution/requestApproval","params":{"turnId":"u","command":"make"}}'
 echo out of memory >&2; kill -9 $$`, func(harness.Event) bool { return false })
 
@@ -66,7 +67,7 @@ func TestCancelEndsASilentServer(t *testing.T) {
 func TestCancelKeepsAllOfThePartialReply(t *testing.T) {
 	trace, err := runAgainst(t, opensThread+`say() { echo '{"method":"item/agentMessage/delta","params":{"threadId":"t","itemId":"i","delta":"'"$1"'"}}'; }
 say "Half "; echo '{"method":"thread/status/changed"}'; say "a "
-echo '{"id":4,"result":{"turn":{"id":"u"}}}'
+echo '{"id":5,"result":{"turn":{"id":"u"}}}'
 read l; say thought`, func(e harness.Event) bool { return e.Result != "" })
 
 	if !errors.Is(err, context.Canceled) || trace.Result != "Half a thought" {

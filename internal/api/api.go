@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"covey/internal/config"
 	"covey/internal/export/telemetry"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -40,6 +41,7 @@ type Server struct {
 	Workflows *workflow.Service
 	Telemetry *telemetry.Exporter
 	Catalogs  *price.CatalogFiles
+	Rules     *config.Rulebook
 	Harnesses []harness.Harness
 	// Settings reads those that apply in a directory, and brings the machine's own up to date.
 	Settings delegate.SettingsFunc
@@ -57,8 +59,8 @@ type Server struct {
 
 	// editMu serializes the edits of settings files.
 	editMu sync.Mutex
-	// trustChanges counts the changes of trust, which alter the settings without touching a file.
-	trustChanges atomic.Int64
+	// settingsChanges counts the changes of trust and of a tree's rules, which alter the settings without touching a file.
+	settingsChanges atomic.Int64
 	// webMu guards web, which is nil until it is asked for.
 	webMu sync.Mutex
 	web   *webAPI
@@ -92,6 +94,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.daemonRoutes(api)
 	s.runRoutes(api)
 	s.askRoutes(api)
+	s.ruleRoutes(api)
 	s.guardRoutes(api)
 	s.reportRoutes(api)
 	s.priceRoutes(api)

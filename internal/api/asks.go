@@ -30,12 +30,17 @@ func (s *Server) getAsk(ctx context.Context, in *AskRef) (model.Ask, error) {
 
 type answerInput struct {
 	AskRef
+	From model.FrontEnd `query:"from" enum:"cli,dashboard,api" default:"api" doc:"Where the person answered, for the audit log."`
 	Body model.Answer
 }
 
 func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, error) {
 	if err := s.refuseAgents(ctx, "answer asks"); err != nil {
 		return model.Ask{}, err
+	}
+	in.Body.From = in.From
+	if callerOf(ctx).web != nil {
+		in.Body.From = model.FromWeb
 	}
 	ask, err := s.Store.FindAsk(ctx, in.Ref)
 	if err != nil {
@@ -51,6 +56,9 @@ func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, err
 		err = s.Monitor.Answer(ctx, ask, in.Body)
 	default:
 		err = s.Pool.Answer(ctx, ask, in.Body)
+	}
+	if err == nil && in.Body.Like {
+		err = s.allowTheLike(ctx, run, ask)
 	}
 	ask.State = model.AskAnswered
 	return ask, err

@@ -45,7 +45,7 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		w.Header().Set("Cache-Control", "no-store")
 		out := &streamWriter{w: w}
 		if web := callerOf(ctx).web; web != nil {
-			changed := web.changeDetector(s.trustChanges.Load)
+			changed := web.changeDetector(s.settingsChanges.Load)
 			tickers.Go(func() { out.repeat(ctx, settingsFrame, settingsPollInterval, changed) })
 		}
 		tickers.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatInterval, func() bool { return true }) })

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -93,8 +94,7 @@ func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]mod
 		if err != nil {
 			return nil, err
 		}
-		defer s.trustChanges.Add(1)
-		return files, s.Store.Write(ctx, func(tx *store.Tx) {
+		err = s.Store.Write(ctx, func(tx *store.Tx) {
 			for i, file := range files {
 				files[i].Trusted = trusted
 				detail := "trusted " + file.Path
@@ -109,5 +109,6 @@ func (s *Server) setTrust(trusted bool) func(context.Context, *InProject) ([]mod
 				}
 			}
 		})
+		return files, errors.Join(err, s.applyRules(ctx))
 	}
 }

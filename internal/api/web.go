@@ -62,11 +62,11 @@ func (web *webAPI) watch(dir string) {
 }
 
 // changeDetector returns a function that reports whether trust or a watched file has changed since its last call.
-func (web *webAPI) changeDetector(trustChanges func() int64) func() bool {
+func (web *webAPI) changeDetector(settingsChanges func() int64) func() bool {
 	_, seenFingerprints := web.watched()
-	seenTrust := trustChanges()
+	seenTrust := settingsChanges()
 	return func() bool {
-		trust := trustChanges()
+		trust := settingsChanges()
 		changed := trust != seenTrust
 		seenTrust = trust
 

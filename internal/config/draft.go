@@ -21,7 +21,7 @@ type Saved struct {
 	Trusted bool
 }
 
-// draft is an edit of one agent's entry in a file, until it is saved.
+// draft is an edit of a file, until it is saved: of one agent's entry, or else of the rules.
 type draft struct {
 	before   *Settings
 	file     *settingsFile
@@ -71,7 +71,7 @@ func (f *settingsFile) reread() ([]byte, error) {
 }
 
 func conflictError(path string) error {
-	return model.Conflict("%s has changed meanwhile, and is left alone", path).WithFix("Load the agent again, and repeat the edit.")
+	return model.Conflict("%s has changed meanwhile, and is left alone", path).WithFix("Load it again, and repeat the edit.")
 }
 
 func (d *draft) agents() jsonedit.Node { return objectAt(d.document.Root(), agentsKey) }

@@ -12,7 +12,7 @@ import (
 
 const agentsKey = "agents"
 
-// Editor changes the agents that hold in a directory. It writes only a covey.json,
+// Editor changes the agents and the rules that hold in a directory. It writes only a covey.json,
 // and only if the result loads. Its errors are of type *model.Error.
 type Editor struct {
 	Loader Loader

@@ -25,6 +25,8 @@ var settingsSpec = sync.OnceValue(func() spec[Settings] {
 			func(s *Settings) *model.Policy { return &s.Permissions }),
 		field("guard", "Limits for each watched session, with its subagents. A project's file can only tighten them.", guardSpec(),
 			func(s *Settings) *model.Guard { return &s.Guard }),
+		field(rulesKey, "Allow or deny tool calls, so that nobody is asked. A project's are added to yours.", rulesSpec(),
+			func(s *Settings) *[]model.Rule { return &s.Rules }),
 		field("recursion", "What a watched session may delegate.", recursionSpec(),
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",

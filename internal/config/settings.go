@@ -21,6 +21,8 @@ type Settings struct {
 	MaxProcesses int
 	Permissions  model.Policy
 	Guard        model.Guard
+	// Rules are the user's, followed by the project's.
+	Rules []model.Rule
 	// Recursion says what watched sessions may delegate.
 	Recursion model.Recursion
 	// Agents are sorted by name. What an agent leaves unset stays zero.

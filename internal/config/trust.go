@@ -54,8 +54,7 @@ func raisesLimit[T ~int | ~int64](ceiling func(user *Settings) T) trustRule[T] {
 
 var (
 	loosensPolicy = trustRule[model.Policy]{grantsPermission, func(user *Settings, _, after model.Policy) bool {
-		strictestFirst := []model.Policy{model.PolicyDeny, model.PolicyAsk, model.PolicyAllow}
-		return slices.Index(strictestFirst, after) > slices.Index(strictestFirst, user.Permissions)
+		return after.IsLooserThan(user.Permissions)
 	}}
 
 	restoresTool = trustRule[bool]{"grants a tool", func(_ *Settings, deniedBefore, deniedAfter bool) bool {

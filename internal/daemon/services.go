@@ -56,8 +56,9 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	}
 	clients.learn(ctx, d.Env)
 
+	rules := &config.Rulebook{Harnesses: d.Harnesses, Trusted: s.TrustedFiles}
 	planner := plan.Planner{Harnesses: d.Harnesses, Worktrees: &worktree.Manager{Folder: d.Dir.Worktrees()}}
-	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Env: d.Env, Log: d.Log})
+	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Rules: rules, Env: d.Env, Log: d.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +111,6 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 
 	return &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows,
-		Telemetry: exporter, Catalogs: catalogs, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
+		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
 	}, nil
 }

@@ -46,6 +46,8 @@ type Info struct {
 	SessionVariables []string
 	// FolderVariables move the harness's files. They hold no secrets.
 	FolderVariables []string
+	// SettingsNames are the files and folders in a project that configure the harness, in lower case.
+	SettingsNames []string
 }
 
 // Series is the tested releases of one major version, and the command that installs the newest.

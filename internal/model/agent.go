@@ -32,8 +32,7 @@ type Agent struct {
 // Under returns the agent as the child of a worker's: with its parent's denials,
 // and its parent's policy unless its own is stricter.
 func (a Agent) Under(parent Agent) Agent {
-	strictness := []Policy{PolicyAllow, PolicyAsk, PolicyDeny}
-	if slices.Index(strictness, a.Permissions) < slices.Index(strictness, parent.Permissions) {
+	if a.Permissions == "" || parent.Permissions != "" && a.Permissions.IsLooserThan(parent.Permissions) {
 		a.Permissions = parent.Permissions
 	}
 	a.Tools.NoEdit = a.Tools.NoEdit || parent.Tools.NoEdit
@@ -96,19 +95,26 @@ type ToolRule struct {
 	Action  Policy `json:"action"`
 }
 
-// Policy says what happens to an edit or a command that the user's own
-// harness rules leave open.
+// Policy says what happens to an edit or a command that the harness's
+// rules and covey's leave open.
 type Policy string
 
 // The policies.
 const (
 	PolicyAsk   Policy = "ask"
+	PolicyEdits Policy = "edits" // allows edits in the worker's own folder, and asks about the rest
 	PolicyAllow Policy = "allow"
 	PolicyDeny  Policy = "deny"
 )
 
 // Policies lists every policy.
-var Policies = []Policy{PolicyAsk, PolicyAllow, PolicyDeny}
+var Policies = []Policy{PolicyAsk, PolicyEdits, PolicyAllow, PolicyDeny}
+
+// IsLooserThan reports whether the policy allows more than another does.
+func (p Policy) IsLooserThan(other Policy) bool {
+	strictestFirst := []Policy{PolicyDeny, PolicyAsk, PolicyEdits, PolicyAllow}
+	return slices.Index(strictestFirst, p) > slices.Index(strictestFirst, other)
+}
 
 // Recursion says what an agent may delegate.
 type Recursion struct {

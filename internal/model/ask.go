@@ -41,6 +41,7 @@ type Ask struct {
 	Summary   string     `json:"summary" doc:"The command or question, on one line."`
 	Detail    string     `json:"detail,omitempty" doc:"The whole command, diff or plan."`
 	Input     *ToolInput `json:"input,omitempty" doc:"What the tool call acts on. An ask that is read from a screen has none."`
+	Ruling    *Ruling    `json:"ruling,omitempty" doc:"What the rules make of the input."`
 	Questions []Question `json:"questions,omitempty"`
 	Actions   []Choice   `json:"actions,omitempty" doc:"The choices of a dialog on a screen."`
 	CreatedAt time.Time  `json:"created_at"`
@@ -66,6 +67,14 @@ func TrackAsk(open []Ask, changed Ask) []Ask {
 // Reason is why the ask's run is blocked.
 func (a Ask) Reason() string { return string(a.Kind) + ": " + a.Summary }
 
+// Like returns the allowances that an answer may add for the run's tree.
+func (a Ask) Like() []Rule {
+	if a.Ruling == nil {
+		return nil
+	}
+	return a.Ruling.Like
+}
+
 // Stale is the error for an answer that comes too late.
 func (a Ask) Stale() error {
 	return Conflict("ask %s no longer waits for an answer", ShortID(a.ID)).WithFix(`"covey asks" lists those that do.`)
@@ -78,6 +87,10 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 	switch {
 	case a.State != AskOpen:
 		return answer, a.Stale()
+	case answer.Like && (!answer.Allow || answer.Action != 0):
+		return answer, Invalid("like goes only with allow").WithFix("Set both, and no action.")
+	case answer.Like && len(a.Like()) == 0:
+		return answer, Invalid("no rule could allow the like of ask %s", ShortID(a.ID)).WithFix("Answer allow or deny.")
 	case answer.Action < 0 || answer.Action > len(a.Actions):
 		return answer, Invalid("ask %s has no choice %d", ShortID(a.ID), answer.Action).WithFix(`"covey asks" lists its choices.`)
 	case answer.Action > 0:
@@ -144,6 +157,25 @@ type Answer struct {
 	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
 	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
 	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
+	Like    bool     `json:"like,omitempty" doc:"With allow: also allow the like, as the ask's ruling has it, for the run's tree."`
+	// From is where a person gave it, if that is known.
+	From FrontEnd `json:"-"`
+}
+
+// FrontEnd is one of covey's user interfaces.
+type FrontEnd string
+
+// The front ends.
+const (
+	FromCLI       FrontEnd = "cli"
+	FromDashboard FrontEnd = "dashboard"
+	FromWeb       FrontEnd = "web"
+	FromAPI       FrontEnd = "api" // a client that does not say what it is
+)
+
+// Name is what a person calls the front end, or empty for one that is none.
+func (f FrontEnd) Name() string {
+	return map[FrontEnd]string{FromCLI: "the CLI", FromDashboard: "the dashboard", FromWeb: "the web UI", FromAPI: "an API client"}[f]
 }
 
 // Describe says what an accepted answer does.
@@ -158,6 +190,8 @@ func (a Ask) Describe(answer Answer) string {
 		return `chose "` + choice.Label + `" (` + string(choice.Risk) + " risk)"
 	case !answer.Allow:
 		return "denied"
+	case answer.Like:
+		return "allowed (with " + NameRules(a.Like()) + " for its tree)"
 	case len(answer.Replies) > 0:
 		return `answered "` + strings.Join(answer.Replies, `", "`) + `"`
 	}

@@ -22,6 +22,8 @@ type HookEvent struct {
 	BeforeAsk bool `json:"before_ask,omitempty"`
 	// Waits says that the hook waits for the answer to Ask.
 	Waits bool `json:"waits,omitempty"`
+	// ListensFor is how long after the sign's time a hook that cannot wait for a person takes a rule's answer to Ask.
+	ListensFor Duration `json:"listens_for,omitempty"`
 	// Team is set by events about a teammate or a task.
 	Team *TeamEvent `json:"team,omitempty"`
 }
@@ -39,5 +41,5 @@ type TeamEvent struct {
 
 // HookReply is the daemon's answer to a hook event.
 type HookReply struct {
-	Answer *Answer `json:"answer,omitempty" doc:"Absent unless a person answered the hook's ask through covey."`
+	Answer *Answer `json:"answer,omitempty" doc:"Absent unless a rule or a person answered the hook's ask through covey."`
 }

@@ -70,7 +70,7 @@ func validatePrompt(name, prompt string) error {
 
 func validateTerms(policy Policy, limits Limits) error {
 	if policy != "" && !slices.Contains(Policies, policy) {
-		return Invalid("%q is not a permission policy", policy).WithFix("Choose ask, allow or deny.")
+		return Invalid("%q is not a permission policy", policy).WithFix("Choose ask, edits, allow or deny.")
 	}
 	return limits.Validate()
 }

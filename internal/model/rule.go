@@ -82,3 +82,9 @@ type RuleTest struct {
 	Input   string   `json:"input" minLength:"1" doc:"The command, the path, or the name of another tool."`
 	Watched bool     `json:"watched,omitempty" doc:"Take it for a watched session's call, and not a worker's."`
 }
+
+// RuleEdit adds a rule to the user's settings, removes one from there or from its tree, or with both replaces one.
+type RuleEdit struct {
+	Add    *Rule `json:"add,omitempty"`
+	Remove *Rule `json:"remove,omitempty" doc:"The rule as it was listed."`
+}

@@ -6,12 +6,13 @@ import (
 	"covey/internal/model"
 )
 
-const askColumns = `id, run_id, kind, state, tool, summary, detail, input, questions, actions, created_at`
+const askColumns = `id, run_id, kind, state, tool, summary, detail, input, ruling, questions, actions, created_at`
 
 func askFields(a *model.Ask) []any {
 	return []any{
 		&a.ID, &a.RunID, &a.Kind, &a.State, &a.Tool, &a.Summary, &a.Detail,
 		jsonColumn{&a.Input},
+		jsonColumn{&a.Ruling},
 		jsonColumn{&a.Questions},
 		jsonColumn{&a.Actions},
 		timeColumn{&a.CreatedAt},

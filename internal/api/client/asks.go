@@ -18,5 +18,5 @@ func (c *Client) Ask(ctx context.Context, ref string) (model.Ask, error) {
 
 // Answer answers an ask.
 func (c *Client) Answer(ctx context.Context, ref string, answer model.Answer) (model.Ask, error) {
-	return call[model.Ask](ctx, c, post(answer, "asks", ref, "answer"))
+	return call[model.Ask](ctx, c, post(answer, "asks", ref, "answer").with("from", answer.From))
 }

@@ -47,5 +47,6 @@ func (*Harness) Info() harness.Info {
 			"CLAUDE_PROJECT_DIR",
 		},
 		FolderVariables: []string{"CLAUDE_CONFIG_DIR"},
+		SettingsNames:   []string{".claude", ".claude.json", ".mcp.json"},
 	}
 }

@@ -36,5 +36,6 @@ func (*Harness) Info() harness.Info {
 		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
 		FolderVariables:  []string{homeVariable},
+		SettingsNames:    []string{".codex", ".agents"},
 	}
 }

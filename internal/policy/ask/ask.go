@@ -1,8 +1,9 @@
 // Package ask is the life of an ask, for workers, workflows and watched runs alike:
 //
-//	           ┌─ by policy ─────────────┐
+//	           ┌─ by rule or policy ─────┐
 //	Raise ─────┤                         ├─► answered, and audited
-//	           └─► open ─┬─ Decide ──────┘
+//	           └─► open ─┬─ Decide ──────┤
+//	                     ├─ InDialog ────┘
 //	                     └─ Withdraw ──────► withdrawn
 //
 // It does no I/O. Each step returns a Change for its caller to store, and the
@@ -10,7 +11,6 @@
 package ask
 
 import (
-	"fmt"
 	"time"
 
 	"covey/internal/model"
@@ -24,11 +24,13 @@ type Change struct {
 	Decision *Decision
 
 	time time.Time
+	// inDialog says that the ask was answered without covey, which does not learn how.
+	inDialog bool
 	// unseen says that the ask was never open, so only the audit log has it.
 	unseen bool
 }
 
-// Raise starts the life of a run's ask. It is open for a person, unless the policy decides it.
+// Raise starts the life of a run's ask. It is open for a person, unless its ruling or the policy decides it.
 func Raise(runID string, request model.Ask, policy model.Policy, now time.Time) Change {
 	request.ID, request.RunID, request.State, request.CreatedAt = model.NewID(), runID, model.AskOpen, now
 	decision, isDecided := ByPolicy(request, policy)
@@ -52,6 +54,12 @@ func Decide(open model.Ask, decision Decision, now time.Time) Change {
 	return Change{Ask: open, Decision: &decision, time: now}
 }
 
+// InDialog closes an open ask that has been answered in its harness's own dialog.
+func InDialog(open model.Ask, now time.Time) Change {
+	open.State = model.AskAnswered
+	return Change{Ask: open, time: now, inDialog: true}
+}
+
 // Withdraw closes an open ask for which nothing waits any more.
 func Withdraw(open model.Ask) Change {
 	open.State = model.AskWithdrawn
@@ -69,8 +77,14 @@ func (c Change) Record(to Recorder) {
 	if !c.unseen {
 		to.PutAsk(c.Ask)
 	}
-	if d := c.Decision; d != nil {
-		detail := fmt.Sprintf("%s by %s: %s", c.Ask.Describe(d.Answer), d.source(), c.Ask.Summary)
-		to.Audit(model.AuditEntry{Time: c.time, Action: model.ActionAnswer, RunID: c.Ask.RunID, Detail: detail})
+	entry := model.AuditEntry{Time: c.time, Action: model.ActionAnswer, RunID: c.Ask.RunID}
+	switch {
+	case c.Decision != nil:
+		entry.Detail = c.Decision.describe(c.Ask)
+	case c.inDialog:
+		entry.Detail = "answered in the harness's own dialog: " + c.Ask.Summary
+	default:
+		return
 	}
+	to.Audit(entry)
 }

@@ -46,7 +46,7 @@ func (p *Pool) Answer(ctx context.Context, a model.Ask, answer model.Answer) err
 	return p.journal.Acknowledge(ctx)
 }
 
-// raiseWorkerAskLocked answers a driver's ask by the worker's policy, or else blocks the worker on it.
+// raiseWorkerAskLocked answers a driver's ask by its ruling or the worker's policy, or else blocks the worker on it.
 func (p *Pool) raiseWorkerAskLocked(n *node, request model.Ask) {
 	w := n.worker
 	if len(n.asks) >= maxOpenAsks {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/run/plan"
@@ -44,10 +45,11 @@ func (p *Pool) startAttemptLocked(n *node) {
 // runDriver gives a worker's prompts to its driver, and returns when that does.
 func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) error {
 	var spec harness.Spec
+	var subject config.Subject
 	commands := make(chan harness.Command, commandBuffer)
 	p.withLock(func() {
 		w := n.worker
-		spec = w.terms.Spec(n.run)
+		spec, subject = w.terms.Spec(n.run), n.subject()
 		spec.Prompt, spec.Resume = strings.Join(w.prompts, "\n\n"), w.resume
 		w.commands = commands
 	})
@@ -66,6 +68,11 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	err := profile.Driver.Run(ctx, spec, commands, func(event harness.Event) {
 		if event.Started != nil {
 			overdue.Stop()
+		}
+		if event.Ask != nil { // outside the mutex, since it reads files
+			judged := *event.Ask
+			judged.Ruling = p.rules.Judge(ctx, subject, judged)
+			event.Ask = &judged
 		}
 		p.withLock(func() { p.observeLocked(n, event) })
 		if !hasSession && (event.Reserved != "" || event.Started != nil) {

@@ -61,7 +61,7 @@ func (f *fixture) config() Config {
 	worktrees := &worktree.Manager{Folder: filepath.Join(f.dir, "worktrees")}
 	return Config{
 		Store: f.store, Planner: plan.Planner{Harnesses: []harness.Harness{driver{f}}, Worktrees: worktrees},
-		Worktrees: worktrees, Env: f.env(), Log: slog.New(slog.DiscardHandler),
+		Worktrees: worktrees, Rules: new(config.Rulebook), Env: f.env(), Log: slog.New(slog.DiscardHandler),
 	}
 }
 

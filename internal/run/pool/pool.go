@@ -20,6 +20,7 @@ import (
 
 	"covey/internal/store/journal"
 
+	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/plan"
 	"covey/internal/store"
@@ -31,6 +32,7 @@ type Config struct {
 	// Planner plans the next turn of a worker that has ended.
 	Planner   plan.Planner
 	Worktrees Worktrees
+	Rules     *config.Rulebook
 	// Env is git's environment where there is no worker's.
 	Env model.Env
 	Log *slog.Logger
@@ -41,6 +43,7 @@ type Pool struct {
 	store     *store.Store
 	planner   plan.Planner
 	worktrees Worktrees
+	rules     *config.Rulebook
 	env       model.Env
 	journal   *journal.Journal
 	// goroutines run the workers' attempts, the workflows' steps and the endings of both.
@@ -68,7 +71,7 @@ func Open(ctx context.Context, config Config) (*Pool, error) {
 		return nil, err
 	}
 	return &Pool{
-		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, env: config.Env,
+		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
 		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1),
 		nodes: map[string]*node{}, removals: map[string]*model.Worktree{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil

@@ -93,3 +93,21 @@ func IsLink(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
+
+// LinkTarget returns what a symbolic link holds, and "" for a path that is no link or does not exist.
+func LinkTarget(path string) (string, error) {
+	target, err := os.Readlink(path)
+	for _, noLink := range []error{syscall.EINVAL, syscall.ENOENT, syscall.ENOTDIR} {
+		if errors.Is(err, noLink) {
+			return "", nil
+		}
+	}
+	// A name that is too long names nothing, but a link can lead to a path that is.
+	if errors.Is(err, syscall.ENAMETOOLONG) && len(filepath.Base(path)) > longestName {
+		return "", nil
+	}
+	return target, err
+}
+
+// longestName is the most that Linux and macOS allow of one name in a path.
+const longestName = 255

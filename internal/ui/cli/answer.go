@@ -15,10 +15,11 @@ import (
 
 func (a *App) answerCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "answer ASK|RUN allow|deny|NUMBER|TEXT...",
+		Use:   "answer ASK|RUN allow|like|deny|NUMBER|TEXT...",
 		Short: "Answer an ask",
 		Long: `Answer an ask, named by its id or by a run that has just one.
 "allow" approves that one call. "deny" may be followed by what to tell the model.
+"like" approves it, and also calls like it in the run's tree, as "covey asks" spells out.
 A question takes an option's number or your own text: one argument for each question.
 A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".
 A dialog that covey does not know takes only such a number.
@@ -39,6 +40,7 @@ A guard's hold takes go-on, which allows as much again, unguarded or stop.`,
 			}
 			answer, err := parseAnswer(ask, args[1:])
 			if err == nil {
+				answer.From = model.FromCLI
 				ask, err = c.Answer(ctx, ask.ID, answer)
 			}
 			if err != nil {
@@ -69,6 +71,8 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 		return model.Answer{Message: strings.Join(words[1:], " ")}, nil
 	case ask.Kind != model.AskQuestion && len(words) == 1 && words[0] == "allow":
 		return model.Answer{Allow: true}, nil
+	case ask.Kind == model.AskPermission && len(words) == 1 && words[0] == "like":
+		return model.Answer{Allow: true, Like: true}, nil
 	case ask.Kind != model.AskQuestion || words[0] == "allow":
 		return model.Answer{}, invalidAnswer(ask, words)
 	case len(ask.Questions) <= 1:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,7 @@ func (a *App) printAsks(asks []model.Ask, live []model.Run) {
 		a.out.print(view.Cut(view.Join(view.Alert.Line(string(ask.Kind)+" "+ask.Tool), text.Age(time.Since(ask.CreatedAt)),
 			view.Project(run), model.ShortID(ask.RunID)+" "+view.Plain.Line(run.Name())), a.out.width))
 		width := a.out.widthLess(2)
-		for _, line := range append(view.AskText(ask, width), view.Choices(ask, width)...) {
+		for _, line := range slices.Concat(view.AskText(ask, width), view.WhyNoRule(ask, width), view.Choices(ask, width), view.LikeOffer(ask, "like", width)) {
 			a.out.print("  " + line)
 		}
 		a.out.print("  " + view.Faint.Paint(view.AnswerHint(ask)))

@@ -100,7 +100,7 @@ func (a *App) rootCommand() *cobra.Command {
 		}},
 		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
 		{"Set up", []*cobra.Command{
-			a.setupCommand(), a.agentsCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(),
+			a.setupCommand(), a.agentsCommand(), a.rulesCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(),
 			a.mcpCommand(), a.toolCommand(),
 		}},
 	} {

@@ -49,7 +49,7 @@ func helpLines() []string {
 		{"enter", "Open the trace; there, expand a step or enter a sub-task"},
 		{"t c", "In a trace: the timeline; the model calls"},
 		{"o", "Jump to the pane or session"},
-		{"1-9 t", "Answer the ask in the panel; t types an answer"},
+		{"1-9 t a", "Answer the ask in the panel; t types an answer, and a allows the like"},
 		{"m", "Message a worker, a team or a live session"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
 		{"s S", "Set a session's guard, where Tab picks the limit; turn it off or on"},

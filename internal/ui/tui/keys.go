@@ -31,7 +31,7 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 		key = press.String()
 	}
 	d.noticeUntil = d.now()
-	isAnswer := len(key) == 1 && (key[0] >= '0' && key[0] <= '9' || key == "t")
+	isAnswer := len(key) == 1 && (key[0] >= '0' && key[0] <= '9' || key == "t" || key == "a")
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
@@ -175,6 +175,7 @@ func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
 	if !done {
 		return nil
 	}
+	answer.From = model.FromDashboard
 	return load(d, func(ctx context.Context) (model.Ask, error) { return d.options.Client.Answer(ctx, ask.ID, answer) }, func(model.Ask) {
 		d.showNotice(view.Plain.Line(ask.Describe(answer) + ": " + ask.Summary))
 	})

@@ -6,6 +6,7 @@ package tui
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -212,7 +213,7 @@ func (d *dashboard) syncForm(byUser bool) {
 	switch {
 	case !found:
 		d.form = nil
-	case d.form == nil || d.form.Ask.ID != ask.ID || len(d.form.Ask.Actions) != len(ask.Actions):
+	case d.form == nil || d.form.Ask.ID != ask.ID || len(d.form.Ask.Actions) != len(ask.Actions) || !slices.Equal(d.form.Ask.Like(), ask.Like()):
 		d.form = &view.AskForm{Ask: ask}
 		d.formReadyAt = d.now()
 		if !byUser {

@@ -97,8 +97,13 @@ func AnswerHint(ask model.Ask) string {
 		return "covey open " + model.ShortID(ask.RunID)
 	case ask.Kind == model.AskDialog:
 		return command + " NUMBER"
-	case len(ask.Actions) > 0:
-		return command + " allow|deny|NUMBER"
 	}
-	return command + " allow|deny"
+	answers := "allow|deny"
+	if len(ask.Like()) > 0 {
+		answers = "allow|like|deny"
+	}
+	if len(ask.Actions) > 0 {
+		answers += "|NUMBER"
+	}
+	return command + " " + answers
 }

@@ -46,6 +46,8 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 	switch {
 	case key == "t" && acceptsText:
 		f.field = NewField("")
+	case key == "a" && len(f.Ask.Like()) > 0:
+		return model.Answer{Allow: true, Like: true}, true
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
 	case isQuestion:
@@ -91,7 +93,7 @@ func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
 
 // View shows the ask and its keys in at most height lines. It says so if that is not all of it.
 func (f *AskForm) View(width, height int) []string {
-	lines := AskText(f.Ask, width)
+	lines := append(AskText(f.Ask, width), WhyNoRule(f.Ask, width)...)
 	keys := []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
 	question, hasOptions := f.question()
 	if hasOptions {
@@ -106,6 +108,9 @@ func (f *AskForm) View(width, height int) []string {
 		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
 	case len(f.Ask.Actions) > 0 || f.Ask.Kind == model.AskDialog:
 		keys = Choices(f.Ask, width)
+	}
+	if f.field == nil && f.confirming == 0 {
+		keys = append(keys, LikeOffer(f.Ask, "a", width)...)
 	}
 	if room := max(height-len(keys), 2); len(lines) > room {
 		more := fmt.Sprintf(`… %d more lines: "covey asks" shows all`, len(lines)-room+1)

@@ -30,6 +30,8 @@ func (m *Monitor) Answer(ctx context.Context, open model.Ask, given model.Answer
 
 	m.answerMu.Lock()
 	defer m.answerMu.Unlock()
+	m.answering.Store(&open.ID)
+	defer m.answering.Store(nil)
 	tracked, route, err := m.chooseRoute(ctx, open, decision.Answer)
 	if err != nil {
 		return err
@@ -73,7 +75,7 @@ func (m *Monitor) chooseRoute(ctx context.Context, open model.Ask, answer model.
 			if err := m.reconcile(ctx); err != nil {
 				return err // the ways to answer may be out of date
 			}
-			if current := m.asks[open.RunID]; current != nil && current.ask.ID == open.ID && !current.isAnswered() {
+			if current := m.asks[open.RunID]; current != nil && current.ask.ID == open.ID && !current.isAnswered() && !current.isForRule() {
 				tracked = *current
 				route = current.routeFor(answer)
 				m.answerInLoop(current, route, answer)

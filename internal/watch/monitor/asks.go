@@ -16,6 +16,8 @@ import (
 // trackedAsk is what a watched run waits for, and the ways to answer it.
 type trackedAsk struct {
 	ask model.Ask
+	// rootID is the run of the session whose process holds it.
+	rootID string
 	// answeredAt is when covey answered it, if it has. The evidence may show it for a while longer.
 	answeredAt time.Time
 
@@ -28,6 +30,10 @@ type trackedAsk struct {
 	dialog  *model.Ask
 	process *probe.Process
 	shownAt time.Time
+
+	// isRulingStale says that the rules have changed since the ask was judged.
+	isRulingStale bool
+	delivery      delivery
 }
 
 func (t *trackedAsk) isAnswered() bool { return !t.answeredAt.IsZero() }
@@ -36,12 +42,14 @@ func (t *trackedAsk) isAnswered() bool { return !t.answeredAt.IsZero() }
 // is. The ask keeps its id for as long as no evidence shows that it is another.
 func (r *reconciler) trackAsk(ctx context.Context, s subject, sign model.Sign) model.Ask {
 	now := time.Now()
-	tracked := &trackedAsk{ask: askFromSign(sign), process: s.root.process, shownAt: now}
+	tracked := &trackedAsk{ask: askFromSign(sign), rootID: s.root.runID, process: s.root.process, shownAt: now}
 	if sign.Status == model.StatusBlocked {
 		r.addDetails(ctx, tracked, s, sign)
 	}
 
-	if earlier := r.monitor.asks[s.run.ID]; earlier != nil && tracked.continues(earlier) {
+	tracked.ask.Ruling = nil // only addRuling gives one
+	earlier := r.monitor.asks[s.run.ID]
+	if earlier != nil && tracked.continues(earlier) {
 		tracked.ask = ask.Revise(earlier.ask, tracked.ask).Ask
 		tracked.answeredAt = earlier.answeredAt
 		if earlier.dialog != nil {
@@ -50,6 +58,7 @@ func (r *reconciler) trackAsk(ctx context.Context, s subject, sign model.Sign) m
 	} else {
 		tracked.ask = ask.Raise(s.run.ID, tracked.ask, model.PolicyAsk, now.UTC()).Ask
 	}
+	r.addRuling(ctx, tracked, earlier, s)
 	r.asks[s.run.ID] = tracked
 	return tracked.ask
 }
@@ -60,18 +69,42 @@ func (r *reconciler) askChanges() []ask.Change {
 	for runID, earlier := range r.monitor.asks {
 		current := r.asks[runID]
 		isGone := current == nil || current.ask.ID != earlier.ask.ID
-		if isGone && !earlier.isAnswered() {
+		switch {
+		case !isGone || earlier.isAnswered():
+		case r.wasAnsweredInDialog(earlier):
+			changes = append(changes, ask.InDialog(earlier.ask, time.Now()))
+		default:
 			changes = append(changes, ask.Withdraw(earlier.ask))
 		}
 	}
 	for runID, current := range r.asks {
 		earlier := r.monitor.asks[runID]
 		isNews := earlier == nil || !reflect.DeepEqual(earlier.ask, current.ask)
-		if isNews && !current.isAnswered() {
+		if isNews && !current.isAnswered() && !current.isForRule() {
 			changes = append(changes, ask.Change{Ask: current.ask}) // raised or revised
 		}
 	}
 	return changes
+}
+
+// wasAnsweredInDialog reports whether an ask that is gone was answered in its terminal: its
+// session lives on, covey has given no answer that could explain it, and it has not just moved to another run.
+func (r *reconciler) wasAnsweredInDialog(gone *trackedAsk) bool {
+	m := r.monitor
+	if id := m.answering.Load(); id != nil && *id == gone.ask.ID || gone.delivery != 0 {
+		return false
+	}
+	if at := m.ruledAt.Load(); at != nil && gone.ask.Input == nil && at.Sub(gone.ask.CreatedAt).Abs() < redrawTimeout {
+		return false // the dialog showed for a moment beside a hook that a rule answered
+	}
+	for runID, current := range r.asks {
+		if runID != gone.ask.RunID && m.asks[runID] == nil && showsAsk(&gone.ask, &current.ask) {
+			return false
+		}
+	}
+	root := r.sessions[gone.rootID]
+	hadDialog := gone.dialog != nil || gone.ask.Input != nil || len(gone.ask.Questions) > 0 || gone.waiter != nil
+	return hadDialog && root != nil && root.isAttended()
 }
 
 // askFromSign is all that a sign alone says.

@@ -40,14 +40,18 @@ type waiter struct {
 	answer chan model.Answer
 }
 
-// Hook takes in a hook's event. If the hook waits, so does Hook: until a person
-// answers through covey, the dialog is gone, or ctx ends.
+// Hook takes in a hook's event. A rule answers its ask at once. Otherwise, if the hook
+// waits, so does Hook: until a person answers through covey, the dialog is gone, or ctx ends.
 func (m *Monitor) Hook(ctx context.Context, harnessName string, e model.HookEvent) (model.HookReply, error) {
+	event := &hookEvent{HookEvent: e, harness: harnessName}
+	if answer, isDecided := m.answerHookByRule(ctx, event); isDecided {
+		return model.HookReply{Answer: &answer}, nil
+	}
+
 	var state *runState
 	var w *waiter
 	// ctx may be over already: a hook that does not wait has hung up by now.
 	err := m.inLoop(context.WithoutCancel(ctx), func(ctx context.Context) error {
-		event := &hookEvent{HookEvent: e, harness: harnessName}
 		m.warn(ctx, m.storeTeamFacts(ctx, event))
 		state = m.applyHook(event)
 		if state != nil && e.Waits && e.Ask != nil {

@@ -14,10 +14,12 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/policy/ask"
@@ -39,7 +41,8 @@ const (
 type Config struct {
 	Store     *store.Store
 	Harnesses []harness.Harness
-	// Env is where to find tmux.
+	Rules     *config.Rulebook
+	// Env is where to find tmux and the user's settings.
 	Env model.Env
 	// ClientEnvs returns the environments that locate clients' harness folders and tmux servers.
 	ClientEnvs func() []model.Env
@@ -60,6 +63,12 @@ type Monitor struct {
 	stopped  chan struct{}
 	// answerMu lets one answer, message or interruption at the keys at a time, so that no pane gets two.
 	answerMu sync.Mutex
+	// answering is the id of the ask that a person's answer is on its way to, and ruledAt is when a rule last gave one.
+	answering atomic.Pointer[string]
+	ruledAt   atomic.Pointer[time.Time]
+	// background runs the work that neither the loop nor a hook may wait for, until lifetime ends.
+	background sync.WaitGroup
+	lifetime   context.Context
 
 	// The loop owns the rest.
 	registryWatcher *fsnotify.Watcher // nil if the system grants none
@@ -90,6 +99,7 @@ func Start(ctx context.Context, config Config) *Monitor {
 	}
 	m.registryWatcher, _ = fsnotify.NewWatcher() // without one, news waits for the next scan
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
+	m.lifetime = ctx
 	go m.loop(ctx)
 	return m
 }
@@ -98,6 +108,7 @@ func Start(ctx context.Context, config Config) *Monitor {
 func (m *Monitor) Close() error {
 	m.stop()
 	<-m.stopped
+	m.background.Wait()
 	if m.registryWatcher == nil {
 		return nil
 	}
@@ -142,6 +153,15 @@ func (m *Monitor) inLoop(ctx context.Context, action func(context.Context) error
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// inBackground starts some work, which Close waits for.
+func (m *Monitor) inBackground(work func(context.Context) error) {
+	m.background.Go(func() {
+		if err := work(m.lifetime); err != nil && m.lifetime.Err() == nil {
+			m.config.Log.Warn("an answer by rule may be missing from the audit log", "error", err)
+		}
+	})
 }
 
 func (m *Monitor) loop(ctx context.Context) {

@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
@@ -56,7 +57,7 @@ func newWatch(t *testing.T) *watch {
 	w.check(w.process.Start())
 	w.store = s
 	w.monitor = monitor.Start(t.Context(), monitor.Config{
-		Store: s, Harnesses: []harness.Harness{w.registry}, Log: slog.New(slog.DiscardHandler),
+		Store: s, Harnesses: []harness.Harness{w.registry}, Rules: new(config.Rulebook), Log: slog.New(slog.DiscardHandler),
 		ClientEnvs: func() []model.Env { return []model.Env{nil} }, Sync: func(context.Context) error { return nil },
 	})
 	t.Cleanup(func() {

@@ -52,7 +52,11 @@ func (m *Monitor) reconcile(ctx context.Context) error {
 	maps.DeleteFunc(m.states, func(id string, state *runState) bool {
 		return !r.isLive(id) && state.lastHook == nil
 	})
-	return r.commit(ctx)
+	if err := r.commit(ctx); err != nil {
+		return err
+	}
+	m.deliverRulings()
+	return nil
 }
 
 func (r *reconciler) isLive(runID string) bool {

@@ -79,7 +79,9 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 		sign = r.judgeFailure(ctx, s, sign)
 	case own.Status == model.StatusBlocked && !r.isAnothersDialog(s, own, descendantAsks):
 		raised := r.trackAsk(ctx, s, own)
-		if sign == own && own.Source != model.SourceScreen {
+		if sign == own && r.asks[run.ID].isForRule() {
+			sign.Status, sign.Reason = model.StatusRunning, ""
+		} else if sign == own && own.Source != model.SourceScreen {
 			sign.Reason = raised.Reason()
 		}
 	}

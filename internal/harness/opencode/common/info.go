@@ -31,5 +31,6 @@ func Info() harness.Info {
 		FolderVariables: []string{
 			"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", statedir.Variable, "XDG_STATE_HOME",
 		},
+		SettingsNames: []string{".opencode", "opencode.json", "opencode.jsonc"},
 	}
 }

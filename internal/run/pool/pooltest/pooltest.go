@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
@@ -69,7 +70,7 @@ func Open(t *testing.T, driver harness.Driver) *Machine {
 		m.Store, err = store.Open(t.Context(), m.StorePath, price.New(nil))
 	}
 	if err == nil {
-		m.Pool, err = pool.Open(t.Context(), pool.Config{Store: m.Store, Planner: m.Planner, Worktrees: worktrees, Log: m.Log})
+		m.Pool, err = pool.Open(t.Context(), pool.Config{Store: m.Store, Planner: m.Planner, Worktrees: worktrees, Rules: new(config.Rulebook), Log: m.Log})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -34,7 +34,7 @@ func TestLiveStatus(t *testing.T) {
 			}
 			s := startTUI(t, m, c.harness)
 			s.worksAsksAndIdles(c.setUp && c.harness == rig.Claude)
-			expect(t, m.Covey("audit"), 0, "allowed by a person, "+c.route)
+			expect(t, m.Covey("audit"), 0, "allowed by a person in the CLI, "+c.route)
 			s.delegates(c.harness)
 			if c.harness != rig.Claude {
 				expectTotals(t, query[model.UsageReport](t, m, "usage").Total, s.recorded())

@@ -82,7 +82,7 @@ func TestSetUpOfTheFirstReleaseGoesOnWorking(t *testing.T) {
 				s.awaitHook(func(ask model.Ask) bool { return ask.Detail == command })
 			}
 			expect(t, m.Covey("answer", s.awaitAsk("touch made").ID, "allow"), 0)
-			expect(t, m.Covey("audit"), 0, "allowed by a person, "+route)
+			expect(t, m.Covey("audit"), 0, "allowed by a person in the CLI, "+route)
 			if h == rig.Claude {
 				expect(t, m.Covey("answer", s.awaitAsk("covey.task_start").ID, "allow"), 0)
 			}

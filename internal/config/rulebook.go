@@ -33,9 +33,8 @@ type settingsPlace struct{ userFile, dir string }
 type Subject struct {
 	// Env locates the user's settings.
 	Env model.Env
-	// Dir is the run's own folder, and Worktree the one that holds that, if any. The settings are those of its checkout.
-	Dir      string
-	Worktree *model.Worktree
+	// Dir is the run's own folder. If that is in a worktree, Origin is the one of the user's checkout whose settings hold.
+	Dir, Origin string
 	// Tree is the id of the root of the run's tree.
 	Tree    string
 	Watched bool
@@ -46,7 +45,7 @@ func (b *Rulebook) Judge(ctx context.Context, subject Subject, ask model.Ask) *m
 	if ask.Kind != model.AskPermission || ask.Input == nil || !filepath.IsAbs(subject.Dir) {
 		return nil
 	}
-	rules, err := b.read(ctx, subject.Env, subject.Worktree.Origin(subject.Dir))
+	rules, err := b.read(ctx, subject.Env, cmp.Or(subject.Origin, subject.Dir))
 	if err != nil {
 		return &model.Ruling{Finding: model.FindingUnsure, Reason: "the rules cannot be read: " + err.Error()}
 	}

@@ -74,11 +74,11 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	running.push(guards)
 	watcher := monitor.Start(ctx, monitor.Config{
 		Store: s, Harnesses: d.Harnesses, Env: d.Env, ClientEnvs: clients.all, Sync: index.Sync, Log: d.Log,
-		GuardSign: guards.Sign, Halt: guards.Halt,
+		Rules: rules, GuardSign: guards.Sign, Halt: guards.Halt,
 	})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
-		e.Waits = false                          // that hook is long gone
+		e.Waits, e.ListensFor = false, 0         // that hook is long gone
 		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
 	}))
 	if err := watcher.Refresh(ctx); err != nil {

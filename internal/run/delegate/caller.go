@@ -132,6 +132,15 @@ func (c *Caller) May(form model.RecursionMode) error {
 	return nil
 }
 
+// checkHarness refuses a harness on which the caller's workers would be rid of denials that it has in its own harness's terms.
+func (c *Caller) checkHarness(name string) error {
+	isDenial := func(r model.ToolRule) bool { return r.Action == model.PolicyDeny }
+	if name == "" || name == c.Harness || !slices.ContainsFunc(c.assignment.Agent.Tools.Rules, isDenial) {
+		return nil
+	}
+	return model.Refused("your agent is denied tools in the terms of %s, which %s would not obey", c.Harness, name).WithFix("Leave out the harness.")
+}
+
 // depth counts the delegations above a run. Batches and workflows are not levels.
 func depth(run model.RunDetail) int {
 	return len(slices.DeleteFunc(slices.Clone(run.Ancestors), model.Run.IsGroup))

@@ -182,6 +182,29 @@ func TestWorkersGetNoMoreThanTheirParent(t *testing.T) {
 	})
 }
 
+func TestATaskChoosesItsHarnessModelAndWorktree(t *testing.T) {
+	withLead(t, model.Recursion{Enabled: true, AllowedAgents: []string{"coder"}}, func(f fixture) {
+		worker := f.run(f.use(tools.TaskStart, `{"task": "x", "agent": "coder@fake", "model": "small"}`).Workers[0].ID)
+		if worker.Agent != "coder" || worker.Model != "small" {
+			f.Errorf("the worker is %s with the model %q", worker.Agent, worker.Model)
+		}
+		for arguments, want := range map[string]string{
+			`"agent": "other@fake"`:                    "allowed_agents",
+			`"agent": "coder@nope"`:                    `cannot run workers on "nope"`,
+			`"harness": "nope"`:                        `cannot run workers on "nope"`,
+			`"agent": "coder@fake", "harness": "nope"`: "another harness",
+			`"worktree": true`:                         "git",
+		} {
+			f.wantRefusal(f.lead, tools.TaskStart, `{"task": "x", `+arguments+`}`, want)
+		}
+	})
+	withService(t, model.Recursion{Enabled: true}, func(f fixture) {
+		f.settings.Agents[1].Tools.Rules = []model.ToolRule{{Tool: "Bash", Pattern: "rm *", Action: model.PolicyDeny}}
+		_, lead := f.startBatch(model.StartRequest{Agent: "lead"}, "lead")
+		f.wantRefusal(lead, tools.TaskStart, `{"task": "x", "harness": "elsewhere"}`, "would not obey")
+	})
+}
+
 func TestFallbackStaysWithinAllowedAgents(t *testing.T) {
 	for want, allowed := range map[string][]string{"other": {"other"}, "coder": {"other", "coder"}} {
 		withLead(t, model.Recursion{Enabled: true, AllowedAgents: allowed}, func(f fixture) {

@@ -68,26 +68,28 @@ func (s *Service) StartPlan(ctx context.Context, planned plan.Plan, env model.En
 	return parent.Warnings, s.pool.Start(ctx, planned, func(tx *store.Tx) { tx.PutTraceparent(parent.ID, traceparent) })
 }
 
-// Request asks for workers of an agent right under the caller, within all that binds it. Limits can only lower the caller's.
-func (s *Service) Request(ctx context.Context, c *Caller, agentName string, limits model.Limits, tasks ...string) (plan.Parent, plan.Request, error) {
-	if agentName == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
-		agentName = c.recursion.AllowedAgents[0]
+// Request asks for workers right under the caller, within all that binds it. Limits can only lower the caller's.
+func (s *Service) Request(ctx context.Context, c *Caller, req model.StartRequest) (plan.Parent, plan.Request, error) {
+	if req.Agent == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
+		req.Agent = c.recursion.AllowedAgents[0]
 	}
-	agent, err := c.Settings.Agent(cmp.Or(agentName, config.DefaultAgent))
-	if err := cmp.Or(err, limits.Validate()); err != nil {
+	agent, err := c.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
+	if err == nil {
+		agent, err = plan.Override(agent, req)
+	}
+	if err := cmp.Or(err, req.Limits.Validate(), c.checkHarness(req.Harness)); err != nil {
 		return plan.Parent{}, plan.Request{}, err
 	}
 	parent := plan.Under(c.Run)
 	if s.adapt(agent, c).Kind == model.KindSubagent {
 		parent.Digest = s.digest(ctx, c.Run)
 	}
+	req.Dir, req.Env, req.Agent, req.Limits = c.Dir, c.Env, agent.Name, c.Limits().Lower(agent.Limits).Lower(req.Limits)
 	return parent, plan.Request{
-		StartRequest: model.StartRequest{
-			Tasks: tasks, Dir: c.Dir, Env: c.Env, Agent: agent.Name, Limits: c.Limits().Lower(agent.Limits).Lower(limits),
-		},
-		Settings:  c.Settings,
-		Allowlist: plan.Allowlist{Recursion: c.recursion, Setting: c.setting},
-		Adjust:    func(agent model.Agent) model.Agent { return s.adapt(agent, c) },
+		StartRequest: req,
+		Settings:     c.Settings,
+		Allowlist:    plan.Allowlist{Recursion: c.recursion, Setting: c.setting},
+		Adjust:       func(agent model.Agent) model.Agent { return s.adapt(agent, c) },
 	}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/text"
 )
@@ -56,9 +57,29 @@ type startInput struct {
 	Task       string         `json:"task"`
 	Tasks      []string       `json:"tasks"`
 	Agent      string         `json:"agent"`
+	Harness    string         `json:"harness"`
+	Model      string         `json:"model"`
+	Worktree   bool           `json:"worktree"`
 	MaxWorkers int            `json:"max_workers"`
 	MaxTokens  int64          `json:"max_tokens"`
 	Timeout    model.Duration `json:"timeout"`
+}
+
+// request reads an agent as NAME or NAME@HARNESS, unless its own name has an @.
+func (in startInput) request(settings *config.Settings) (model.StartRequest, error) {
+	req := model.StartRequest{
+		Tasks: in.Tasks, Agent: in.Agent, Harness: in.Harness, Model: in.Model, Worktree: in.Worktree,
+		Limits: model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout},
+	}
+	at := strings.LastIndex(in.Agent, "@")
+	if _, err := settings.Agent(in.Agent); err == nil || at < 0 {
+		return req, nil
+	}
+	req.Agent, req.Harness = in.Agent[:at], cmp.Or(in.Agent[at+1:], in.Harness)
+	if in.Harness != "" && in.Harness != req.Harness {
+		return req, model.Invalid("agent %s names another harness than %s", in.Agent, in.Harness).WithFix("Name the harness once.")
+	}
+	return req, nil
 }
 
 func (s *Service) taskStart(ctx context.Context, c *Caller, in startInput) (any, error) {
@@ -71,8 +92,11 @@ func (s *Service) taskStart(ctx context.Context, c *Caller, in startInput) (any,
 	if len(in.Tasks) == 0 || len(in.Tasks) > maxTasks {
 		return nil, model.Invalid("there are %d tasks", len(in.Tasks)).WithFix("Give one as task, or up to %d as tasks.", maxTasks)
 	}
-	limits := model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout}
-	parent, req, err := s.Request(ctx, c, in.Agent, limits, in.Tasks...)
+	wanted, err := in.request(c.Settings)
+	if err != nil {
+		return nil, err
+	}
+	parent, req, err := s.Request(ctx, c, wanted)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (a Allowlist) check(agentName string) error {
 func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, err error) {
 	agent, err := req.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
 	if err == nil {
-		agent, err = override(agent, req.StartRequest)
+		agent, err = Override(agent, req.StartRequest)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -87,12 +87,12 @@ func (p Planner) profile(agent model.Agent, req Request) (Profile, error) {
 	return p.resolve(agent, req.Env)
 }
 
-// override applies a request's choice of harness, kind and model to an agent.
-func override(agent model.Agent, req model.StartRequest) (model.Agent, error) {
+// Override applies a request's choice of harness, kind and model to an agent.
+func Override(agent model.Agent, req model.StartRequest) (model.Agent, error) {
 	if req.Harness != "" && agent.Harness != "" && req.Harness != agent.Harness {
 		if len(agent.Tools.Only)+len(agent.Tools.Rules) > 0 {
 			return agent, model.Invalid("agent %s restricts tools in the terms of %s, which %s would not obey",
-				agent.Name, agent.Harness, req.Harness).WithFix("Leave out --harness, or choose another agent.")
+				agent.Name, agent.Harness, req.Harness).WithFix("Leave out the harness, or choose another agent.")
 		}
 		agent.Model, agent.Kind = "", "" // they were the other harness's
 	}

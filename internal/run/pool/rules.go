@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -15,9 +14,9 @@ import (
 // subject returns what the rules need to know of a worker.
 func (n *node) subject() config.Subject {
 	terms := n.worker.terms
-	subject := config.Subject{Env: terms.Env, Dir: n.run.Cwd, Worktree: cmp.Or(n.run.Worktree, terms.Assignment.SharedWorktree)}
+	subject := config.Subject{Env: terms.Env, Dir: n.run.Cwd, Origin: terms.Assignment.SharedWorktree.Origin(n.run.Cwd)}
 	for each := range n.lineage() {
-		subject.Tree = each.run.ID
+		subject.Tree, subject.Origin = each.run.ID, each.run.Worktree.Origin(subject.Origin) // it may work in its lead's worktree
 	}
 	return subject
 }
@@ -43,7 +42,7 @@ func (p *Pool) ApplyRules(ctx context.Context) error {
 			p.withLock(func() { p.applyRulingLocked(a) })
 		}
 	}
-	return p.acknowledge(ctx)
+	return p.journal.Acknowledge(ctx)
 }
 
 // applyRulingLocked decides or revises an ask that has a new ruling, if it is still open.

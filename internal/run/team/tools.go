@@ -137,7 +137,7 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 	t := s.newTeam(req, members)
 	plans := make([]plan.Plan, len(members))
 	for i, member := range members {
-		parent, request, err := s.delegation.Request(ctx, c, member.agent, model.Limits{})
+		parent, request, err := s.delegation.Request(ctx, c, model.StartRequest{Agent: member.agent})
 		if err != nil {
 			return nil, err
 		}

@@ -54,6 +54,8 @@ func words(description string, choices ...string) Schema {
 
 func number(description string) Schema { return Schema{Type: "integer", Description: description} }
 
+func flag(description string) Schema { return Schema{Type: "boolean", Description: description} }
+
 func list(description string) Schema {
 	return Schema{Type: "array", Description: description, Items: &Schema{Type: "string"}}
 }

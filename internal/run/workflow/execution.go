@@ -165,5 +165,5 @@ func (e *execution) delegatedRequest(ctx context.Context, step model.WorkflowSte
 	if err != nil {
 		return plan.Parent{}, plan.Request{}, err
 	}
-	return e.service.delegation.Request(ctx, caller, step.Agent, model.Limits{})
+	return e.service.delegation.Request(ctx, caller, model.StartRequest{Agent: step.Agent})
 }

@@ -109,6 +109,9 @@ func answersTo(ask model.Ask) (all []candidate) {
 		}
 		return append(all, candidate{word: "deny"})
 	}
+	if like := ask.Like(); len(like) > 0 {
+		return []candidate{{word: "allow"}, {"like", model.NameRules(like)}, {word: "deny"}}
+	}
 	return []candidate{{word: "allow"}, {word: "deny"}}
 }
 

@@ -53,7 +53,7 @@ func TestCompletionNeedsNoDaemonAndStartsNone(t *testing.T) {
 	for line, want := range map[string]string{
 		"run --agent c":                   "coder critic",
 		"run --harness ":                  "claude opencode codex",
-		"run --permissions a":             "ask allow deny", // the shell narrows fixed choices
+		"run --permissions a":             "ask edits allow deny", // the shell narrows fixed choices
 		"run ":                            "",
 		"guard --action ":                 "warn ask stop",
 		"run --model ":                    "",

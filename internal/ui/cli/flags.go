@@ -65,7 +65,7 @@ func completeWords[S ~string](cmd *cobra.Command, name string, choices []S) {
 }
 
 func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
-	choiceFlag(cmd, into, "permissions", "for edits and commands that your own rules leave open", model.Policies...)
+	choiceFlag(cmd, into, "permissions", "for edits and commands that no rule decides", model.Policies...)
 }
 
 func parseTimeout(arg string) (d model.Duration, err error) {

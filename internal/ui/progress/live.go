@@ -137,6 +137,7 @@ func (l *liveModel) handleFormKey(msg tea.Msg) tea.Cmd {
 		return nil
 	}
 	id := l.form.Ask.ID
+	answer.From = model.FromCLI
 	return func() tea.Msg {
 		if _, err := l.client.Answer(l.ctx, id, answer); err != nil {
 			return tea.Println(view.Warning(err.Error()))()

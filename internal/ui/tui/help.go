@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -9,8 +10,8 @@ import (
 
 // keyHints returns those that apply, each followed by what it does, the most useful first.
 func (d *dashboard) keyHints() (keys []string) {
-	if d.prices != nil {
-		return []string{"esc", "back", "u", "update prices", "j/k", "scroll", "q", "quit"}
+	if d.sheet != nil {
+		return slices.Concat([]string{"esc", "back"}, d.sheet.content.keyHints(), []string{"j/k", "scroll", "q", "quit"})
 	}
 	add := func(applies bool, key, does string) {
 		if applies {
@@ -38,6 +39,7 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(!isTracing, "/", "search")
 	add(d.list.filter == showAll && !isTracing, "f", "filter")
 	add(run.ID == "", "p", "prices")
+	add(run.ID == "", "R", "rules")
 	return append(keys, "q", "quit")
 }
 
@@ -58,6 +60,7 @@ func helpLines() []string {
 		{"f", "Show blocked, live or all"},
 		{"r", "Change the range of the statistics"},
 		{"p", "Show the prices of the models in use; there, u updates them"},
+		{"R", "Show the rules that answer asks"},
 		{"esc", "Go back, clear the search, or select nothing"},
 		{"mouse", "Click to select, again for the trace; scroll to move"},
 		{"q", "Quit; all runs go on"},

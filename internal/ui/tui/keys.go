@@ -40,7 +40,7 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	case d.showingHelp:
 		d.showingHelp = false
 		return nil
-	case d.form != nil && len(d.traces) == 0 && d.prices == nil && (isAnswer || d.form.Typing()):
+	case d.form != nil && len(d.traces) == 0 && d.sheet == nil && (isAnswer || d.form.Typing()):
 		return d.handleFormKey(msg)
 	}
 	if by := d.movement(key); by != 0 {
@@ -53,12 +53,14 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	case key == "?":
 		d.showingHelp = true
 		return nil
-	case d.prices != nil:
-		return d.handlePricesKey(key)
+	case d.sheet != nil:
+		return d.handleSheetKey(key)
 	}
 	switch key {
 	case "p":
 		return d.openPrices()
+	case "R":
+		return d.openRules()
 	case "o":
 		return d.openRun()
 	case "m":
@@ -102,8 +104,8 @@ func (d *dashboard) movement(key string) int {
 }
 
 func (d *dashboard) move(by int) {
-	if d.prices != nil {
-		d.prices.scroll(by, d.width, d.bodyHeight())
+	if d.sheet != nil {
+		d.sheet.scroll(by, d.width, d.bodyHeight())
 		return
 	}
 	if len(d.traces) > 0 {

@@ -13,7 +13,7 @@ func (d *dashboard) handleWheel(mouse tea.Mouse) {
 // handleClick selects a line. A click on the selected one is like Enter.
 func (d *dashboard) handleClick(mouse tea.Mouse) tea.Cmd {
 	line := mouse.Y - bodyTop
-	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.showingHelp || d.prices != nil || line < 0 {
+	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.showingHelp || d.sheet != nil || line < 0 {
 		return nil
 	}
 	if len(d.traces) > 0 {

@@ -9,26 +9,22 @@ import (
 	"covey/internal/ui/view"
 )
 
-// prices is the screen of the models in use and their rates.
+// prices is the sheet of the models in use and their rates.
 type prices struct {
 	model.PriceList
-	top      int
 	updating bool
 }
 
 // openPrices asks for them once, since that takes a pass over the whole ledger.
 func (d *dashboard) openPrices() tea.Cmd {
-	return load(d, d.options.Client.Prices, func(list model.PriceList) { d.prices = &prices{PriceList: list} })
+	return load(d, d.options.Client.Prices, func(list model.PriceList) { d.sheet = &sheet{key: "p", content: &prices{PriceList: list}} })
 }
 
-func (d *dashboard) handlePricesKey(key string) tea.Cmd {
-	switch key {
-	case "esc", "h", "left", "backspace", "p":
-		d.prices = nil
-	case "u":
-		if !d.prices.updating {
-			d.prompt = &prompt{label: "Download a current table of prices?", submit: func(string) tea.Cmd { return d.updatePrices(d.prices) }}
-		}
+func (*prices) keyHints() []string { return []string{"u", "update prices"} }
+
+func (p *prices) handleKey(d *dashboard, key string) tea.Cmd {
+	if key == "u" && !p.updating {
+		d.prompt = &prompt{label: "Download a current table of prices?", submit: func(string) tea.Cmd { return d.updatePrices(p) }}
 	}
 	return nil
 }
@@ -39,27 +35,12 @@ func (d *dashboard) updatePrices(p *prices) tea.Cmd {
 	}
 	return loadOnce(d, &p.updating, update, func(list model.PriceList) {
 		p.PriceList = list
-		p.top = 0
 		d.usageStale = true
 		d.showNotice("The prices are updated, and history is repriced.")
 	})
 }
 
-func (p *prices) scroll(by, width, height int) {
-	p.top = max(min(p.top+by, len(p.allLines(width))-height), 0)
-}
-
-func (p *prices) lines(width, height int) []string {
-	lines := p.allLines(width)
-	lines = lines[min(p.top, max(len(lines)-height, 0)):]
-	for i, line := range lines {
-		lines[i] = " " + line
-	}
-	return lines
-}
-
-func (p *prices) allLines(width int) []string {
-	width -= 2 // the margins
+func (p *prices) lines(width int) []string {
 	title := view.Bold.Paint("Prices")
 	if p.updating {
 		title = view.Join(title, "updating…")

@@ -36,8 +36,8 @@ func (d *dashboard) frame() string {
 	switch {
 	case d.showingHelp:
 		body = helpLines()
-	case d.prices != nil:
-		body = d.prices.lines(d.width, d.bodyHeight())
+	case d.sheet != nil:
+		body = d.sheet.lines(d.width, d.bodyHeight())
 	case len(d.traces) > 0:
 		body = d.traces[len(d.traces)-1].lines(d.width, d.bodyHeight(), d.now())
 	default:

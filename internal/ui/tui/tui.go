@@ -64,8 +64,8 @@ type dashboard struct {
 	stats       stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
-	// prices is set while they are on screen.
-	prices *prices
+	// sheet is set while one is on screen.
+	sheet  *sheet
 	prompt *prompt
 	// draft is what was typed at a prompt whose request failed.
 	draft       string

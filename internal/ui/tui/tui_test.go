@@ -327,9 +327,10 @@ func TestEstimatesAndUnreadHistoryAreMarked(t *testing.T) {
 
 func TestPricesScrollAndKeepKeysFromTheRunsBehindThem(t *testing.T) {
 	d := open(80, 24, blocked(), nil, "j")
-	d.prices = &prices{PriceList: model.PriceList{Tables: []model.PriceTable{{Source: model.PriceBuiltIn}}}}
+	list := &prices{PriceList: model.PriceList{Tables: []model.PriceTable{{Source: model.PriceBuiltIn}}}}
+	d.sheet = &sheet{key: "p", content: list}
 	for i := range 40 {
-		d.prices.Models = append(d.prices.Models, model.Price{Model: fmt.Sprint("model-", i, "\x1b[2J")})
+		list.Models = append(list.Models, model.Price{Model: fmt.Sprint("model-", i, "\x1b[2J")})
 	}
 	for _, key := range "1xmn" {
 		if cmd := d.handleKey(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil || d.prompt != nil {

@@ -27,7 +27,10 @@ import (
 const (
 	// forwardTimeout bounds all but the wait for a reply.
 	forwardTimeout = time.Second
-	maxInput       = 64 << 20
+	// ruleTimeout bounds the wait for a rule's answer, where the agent waits with the hook. The last replyTime of it is for the answer to arrive.
+	ruleTimeout = 200 * time.Millisecond
+	replyTime   = 20 * time.Millisecond
+	maxInput    = 64 << 20
 	// maxDetail bounds an ask's command or diff, and a task's description.
 	maxDetail = 128 << 10
 )
@@ -105,7 +108,7 @@ func (c Call) forward(args []string) (replies []reply) {
 	return slices.DeleteFunc(replies, func(r reply) bool { return r == nil })
 }
 
-// postEvent returns nil unless the event waits for an answer.
+// postEvent returns nil unless the event waits for an answer, or a rule may give one.
 func (c Call) postEvent(source harness.HookSource, d delivery) reply {
 	event, err := source.ParseHook(d.payload, c.Env)
 	if err != nil {
@@ -113,13 +116,20 @@ func (c Call) postEvent(source harness.HookSource, d delivery) reply {
 	}
 	c.annotate(&event, d.time)
 
+	if !event.Waits && event.Ask != nil && event.Ask.Input != nil {
+		event.ListensFor = model.Duration(ruleTimeout - replyTime)
+	}
+
 	name := source.Info().Name
 	conn, err := post(d.dir, "hooks/"+name, d.clientEnv, event)
 	switch {
 	case err != nil:
 		event.Waits = false
 		_ = spool(d.dir, spooled{name, event}) // there is nobody to tell
-	case event.Waits:
+	case event.Waits || event.ListensFor > 0:
+		if !event.Waits {
+			_ = conn.SetReadDeadline(d.time.Add(ruleTimeout)) // it fails only on a closed connection, as the read then does
+		}
 		return func() []byte {
 			if answer := awaitAnswer(conn); answer != nil {
 				return source.HookOutput(d.payload, *answer)
@@ -164,7 +174,7 @@ func nearestNonShell(pid int) int {
 	return 0
 }
 
-// awaitAnswer returns a person's answer, or nil, once the daemon has replied or gone.
+// awaitAnswer returns a rule's or a person's answer, or nil, once the daemon has replied or gone.
 func awaitAnswer(conn net.Conn) *model.Answer {
 	defer conn.Close()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)

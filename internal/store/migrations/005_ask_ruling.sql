@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE asks ADD COLUMN ruling TEXT; -- JSON

@@ -1,0 +1,44 @@
+package tui
+
+import tea "charm.land/bubbletea/v2"
+
+// sheet is a screen of text that scrolls, in place of the list.
+type sheet struct {
+	content sheetContent
+	// key opens it, and closes it again.
+	key string
+	top int
+}
+
+// sheetContent is what a sheet shows.
+type sheetContent interface {
+	lines(width int) []string
+	// keyHints and handleKey are for its own keys.
+	keyHints() []string
+	handleKey(d *dashboard, key string) tea.Cmd
+}
+
+// sheetMargins are the columns that a sheet leaves free.
+const sheetMargins = 2
+
+func (d *dashboard) handleSheetKey(key string) tea.Cmd {
+	switch key {
+	case "esc", "h", "left", "backspace", d.sheet.key:
+		d.sheet = nil
+		return nil
+	}
+	return d.sheet.content.handleKey(d, key)
+}
+
+func (s *sheet) scroll(by, width, height int) {
+	s.top = max(min(s.top+by, len(s.content.lines(width-sheetMargins))-height), 0)
+}
+
+func (s *sheet) lines(width, height int) []string {
+	lines := s.content.lines(width - sheetMargins)
+	lines = lines[min(s.top, max(len(lines)-height, 0)):]
+	for i, line := range lines {
+		lines[i] = " " + line
+	}
+	return lines
+}

@@ -19,7 +19,7 @@ import (
 func (s *Server) ruleRoutes(api huma.API) {
 	route(api, http.MethodGet, "/rules", "listRules", "List the rules that answer asks", s.listRules)
 	route(api, http.MethodPatch, "/rules", "editRules", "Add, remove or replace a rule", refuseWorkers("change rules", s.editRules))
-	route(api, http.MethodPost, "/rules/test", "testRules", "Say what the rules would make of a call", s.testRules)
+	route(api, http.MethodGet, "/rules/test", "testRules", "Say what the rules would make of a call", s.testRules)
 }
 
 func (s *Server) listRules(ctx context.Context, in *InProject) (model.RuleList, error) {
@@ -93,7 +93,7 @@ func (s *Server) applyRules(ctx context.Context) error {
 
 type testRulesInput struct {
 	InProject
-	Body model.RuleTest
+	model.RuleTest
 }
 
 func (s *Server) testRules(ctx context.Context, in *testRulesInput) (*model.Ruling, error) {
@@ -104,7 +104,7 @@ func (s *Server) testRules(ctx context.Context, in *testRulesInput) (*model.Ruli
 	if err != nil || !filepath.IsAbs(dir) {
 		return nil, model.Invalid("the request names no folder").WithFix("Give project, the absolute path of one.").At("project")
 	}
-	env, test := callerOf(ctx).env, in.Body
+	env, test := callerOf(ctx).env, in.RuleTest
 	ask := model.Ask{Kind: model.AskPermission, Tool: test.Input, Input: harness.OtherInput()}
 	switch test.Tool {
 	case model.ToolShell:

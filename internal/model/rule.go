@@ -78,9 +78,9 @@ type RuleList struct {
 
 // RuleTest asks how the rules would decide a call.
 type RuleTest struct {
-	Tool    ToolKind `json:"tool" enum:"shell,edit,read,other"`
-	Input   string   `json:"input" minLength:"1" doc:"The command, the path, or the name of another tool."`
-	Watched bool     `json:"watched,omitempty" doc:"Take it for a watched session's call, and not a worker's."`
+	Tool    ToolKind `query:"tool" required:"true" enum:"shell,edit,read,other"`
+	Input   string   `query:"input" required:"true" doc:"The command, the path, or the name of another tool."`
+	Watched bool     `query:"watched" doc:"Take it for a watched session's call, and not a worker's."`
 }
 
 // RuleEdit adds a rule to the user's settings, removes one from there or from its tree, or with both replaces one.

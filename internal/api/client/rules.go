@@ -13,5 +13,5 @@ func (c *Client) Rules(ctx context.Context) (model.RuleList, error) {
 
 // TestRules says what the rules would make of a call in the client's directory.
 func (c *Client) TestRules(ctx context.Context, test model.RuleTest) (model.Ruling, error) {
-	return call[model.Ruling](ctx, c, post(test, "rules", "test"))
+	return call[model.Ruling](ctx, c, get("rules", "test").with("tool", test.Tool).with("input", test.Input).with("watched", test.Watched))
 }

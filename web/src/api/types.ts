@@ -5,6 +5,7 @@ export type Schemas = components["schemas"];
 export type Answer = Schemas["Answer"];
 export type Ask = Schemas["Ask"];
 export type Guard = Schemas["Guard"];
+export type Rule = Schemas["Rule"];
 export type Run = Schemas["Run"];
 export type RunDetail = Schemas["RunDetail"];
 export type SessionGuard = Schemas["SessionGuard"];

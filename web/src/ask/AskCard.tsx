@@ -14,6 +14,7 @@ import { Decision } from "./Decision";
 import { Hold } from "./Hold";
 import { Pause } from "./Pause";
 import { Questions } from "./Questions";
+import { Ruling } from "./Ruling";
 
 export function AskCard({ ask }: { ask: Ask }) {
   const run = useRun(ask.run_id).data;
@@ -61,6 +62,7 @@ function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => vo
         </p>
       )}
       <AskButtons ask={ask} onAnswer={onAnswer} />
+      {ask.ruling && <Ruling ruling={ask.ruling} onAnswer={onAnswer} />}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { isDisconnected, useLiveUpdates } from "../api/live";
 import { GuardPage } from "../pages/guard";
 import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
+import { RulesPage } from "../pages/rules";
 import { RunPage } from "../pages/run";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
@@ -35,6 +36,7 @@ export function App() {
                 <Route path="/" component={NowPage} />
                 <Route path="/agents/*?" component={AgentsPages} />
                 <Route path="/guard" component={GuardPage} />
+                <Route path="/rules" component={RulesPage} />
                 <Route path="/observability/:view?" component={ObservabilityPage} />
                 <Route path="/runs/:id" component={RunPage} />
                 <Route>

@@ -57,9 +57,9 @@ export function ToolFields({ draft, catalog }: GroupProps) {
       <Choice
         draft={draft}
         field="permissions"
-        options={["ask", "allow", "deny"]}
+        options={["ask", "edits", "allow", "deny"]}
         unset={`Default (${catalog.permissions})`}
-        hint="For an edit or a command that your harness's rules leave open."
+        hint="For an edit or a command that no rule decides. With edits, those in its own folder need no answer."
       />
       {fromFile.length > 0 && (
         <div className="space-y-1.5">

@@ -20,9 +20,10 @@ const rulesSettings = `{"rules": [
 	{"tool": "edit", "match": "**/*.lock", "decision": "deny", "message": "Use the package manager."}
 ]}`
 
-// withRules gives a machine rulesSettings, and a go that notes its arguments in the file ran.
+// withRules gives a machine rulesSettings, an untrusted project that would allow rm, and a go that notes its arguments in the file ran.
 func withRules(t *testing.T, m *rigtest.Machine) {
 	m.WriteFile(m.SettingsFile(), rulesSettings)
+	m.WriteFile(".covey/covey.json", `{"rules": [{"tool": "shell", "match": "rm *", "decision": "allow"}]}`)
 	bin := filepath.Join(m.Home, "tools")
 	if err := m.WriteProgram(filepath.Join(bin, "go"), `echo "$*" >> `+filepath.Join(m.Project, "ran")); err != nil {
 		t.Fatal(err)
@@ -80,7 +81,6 @@ func TestRulesAnswerWorkers(t *testing.T) {
 		withRules(t, m)
 		m.WriteFile("x", "")
 		m.WriteFile("sub/keep", "")
-		m.WriteFile(".covey/covey.json", `{"rules": [{"tool": "shell", "match": "rm *", "decision": "allow"}]}`)
 		run := askingShell(h)
 		write := func(name string) scripted.Turn { return scripted.Write(filepath.Join(m.Project, name), "text\n") }
 		sneaky := []string{"go test ./... && rm -rf x", "go test $(rm x)", "go test > ~/.bashrc"}
@@ -161,4 +161,25 @@ func TestRulesAnswerAHeadlessSession(t *testing.T) {
 	wantFiles(t, m, map[string]bool{"ran": true, "one": false})
 	wantTold(t, m, "check it", "Open a pull request.")
 	awaitAudit(t, m, "through its hook: go test ./...")
+}
+
+// TestWebEditsRules runs web/e2e/rules.ts in Chromium.
+func TestWebEditsRules(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	browser := m.Browser()
+	withRules(t, m)
+	for _, name := range []string{"one", "two"} {
+		m.Model.Script("make "+name, scripted.Shell("touch "+name), scripted.Shell("rm old-"+name), scripted.Say("Made."))
+	}
+	batch := m.Start("covey", "run", "make one", "make two")
+	if _, err := browser.Run(m.Context(), "rules.ts", "SETTINGS="+m.SettingsFile(), "SCREENSHOTS="+os.Getenv("SCREENSHOTS")); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, batch.Wait(), 0)
+	wantFiles(t, m, map[string]bool{"one": true, "two": true})
+	wantTold(t, m, "make two", "<b>Keep</b> it.")
+	expect(t, m.Covey("audit"), 0, "by a person in the web UI: touch", `added the rule {"tool":"shell","match":"rm old*"`)
+	expect(t, m.Covey("rules", "test", "shell", "sudo rm old"), 0, "denied", "rm old*")
+	expect(t, m.Covey("rules", "test", "bash", "ls"), 2, "Use shell, edit, read or other")
 }

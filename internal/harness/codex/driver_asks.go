@@ -95,12 +95,9 @@ func (c *conversation) answer(ctx context.Context, reply harness.Reply) error {
 	return ask.onAnswer(ctx, reply.Answer)
 }
 
-// respond answers a request. A refusal has no room for its reason, which so goes ahead of it.
 func (c *conversation) respond(ctx context.Context, request userRequest, answer model.Answer) error {
-	if !answer.Allow && answer.Message != "" && request.method != questionRequest {
-		if err := c.injectContext(ctx, "That call was refused: "+answer.Message); err != nil {
-			return err
-		}
+	if err := request.explain(ctx, c.client, answer); err != nil {
+		return err
 	}
 	return c.client.reply(ctx, request.id, request.result(answer))
 }

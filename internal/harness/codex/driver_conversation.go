@@ -72,7 +72,7 @@ func (c *conversation) isDone() bool { return c.turnDone && len(c.asks) == 0 }
 
 func (c *conversation) begin(ctx context.Context) error {
 	if parent := c.spec.Parent; c.spec.Resume == "" && parent != nil && parent.Digest != "" {
-		if err := c.injectContext(ctx, parent.Digest); err != nil {
+		if err := injectContext(ctx, c.client, c.thread, parent.Digest); err != nil {
 			return err
 		}
 	}
@@ -87,9 +87,9 @@ func (c *conversation) send(ctx context.Context, text string) error {
 }
 
 // injectContext gives the model context for its next call, which no reader of the rollout takes for a prompt.
-func (c *conversation) injectContext(ctx context.Context, text string) error {
+func injectContext(ctx context.Context, client *rpcClient, thread, text string) error {
 	message := fields{"type": "message", "role": "user", "content": []fields{{"type": "input_text", "text": text}}}
-	return c.client.call(ctx, "thread/inject_items", fields{"threadId": c.thread, "items": []fields{message}}, nil)
+	return client.call(ctx, "thread/inject_items", fields{"threadId": thread, "items": []fields{message}}, nil)
 }
 
 func (c *conversation) handleCommand(ctx context.Context, handleCommand harness.Command) error {

@@ -55,6 +55,7 @@ func (*Harness) Respond(ctx context.Context, env model.Env, session harness.Ref,
 	if err != nil || i < 0 {
 		return false, err
 	}
+	_ = requests[i].explain(ctx, s.client, answer) // the refusal matters more than its reason
 	if err := s.client.reply(ctx, requests[i].id, requests[i].result(answer)); err != nil {
 		return false, err
 	}

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -159,6 +160,14 @@ func describeChanges(dir string, changes []fileChange) (summary, detail string) 
 		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.unifiedDiff(), "\n"))
 	}
 	return cmp.Or(strings.Join(paths, ", "), "change files"), diff.String()
+}
+
+// explain tells the model the reason for a refusal, which has no room for one. It goes ahead of the result.
+func (r userRequest) explain(ctx context.Context, client *rpcClient, answer model.Answer) error {
+	if answer.Allow || answer.Message == "" || r.method == questionRequest {
+		return nil
+	}
+	return injectContext(ctx, client, r.ThreadID, "That call was refused: "+answer.Message)
 }
 
 // result is the reply that passes on an answer. It allows one call at most,

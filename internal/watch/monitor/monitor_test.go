@@ -26,6 +26,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // registry is a harness whose one session says what a test tells it to.
 type registry struct {
 	session atomic.Pointer[harness.LiveSession]
+	pending atomic.Pointer[model.Ask]
 }
 
 func (*registry) Info() harness.Info { return harness.Info{Name: "fake"} }
@@ -47,6 +48,7 @@ type watch struct {
 	monitor  *monitor.Monitor
 	store    *store.Store
 	registry *registry
+	rules    config.Rulebook
 	process  *exec.Cmd
 }
 
@@ -57,7 +59,7 @@ func newWatch(t *testing.T) *watch {
 	w.check(w.process.Start())
 	w.store = s
 	w.monitor = monitor.Start(t.Context(), monitor.Config{
-		Store: s, Harnesses: []harness.Harness{w.registry}, Rules: new(config.Rulebook), Log: slog.New(slog.DiscardHandler),
+		Store: s, Harnesses: []harness.Harness{w.registry}, Rules: &w.rules, Log: slog.New(slog.DiscardHandler),
 		ClientEnvs: func() []model.Env { return []model.Env{nil} }, Sync: func(context.Context) error { return nil },
 	})
 	t.Cleanup(func() {

@@ -53,7 +53,7 @@ func TestARuleAnswersAHookOnlyWhileThatListens(t *testing.T) {
 			t.Errorf("%+v has an answer: %t", c, got)
 		}
 	}
-	w.await(func() bool { return len(w.audit()) > 0 })
+	w.check(w.monitor.Close()) // which waits for the audit entry
 	if want := []string{`allowed by rule shell "rm x" of tree ` + model.ShortID(rootID) + ", through its hook: rm x"}; !slices.Equal(w.audit(), want) {
 		t.Errorf("the audit log is %q", w.audit())
 	}

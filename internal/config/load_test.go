@@ -134,7 +134,7 @@ func TestErrorsNameFileLineCauseAndFix(t *testing.T) {
 		`"limits": {"max_cost": 1e-12}`:                              {"at least 0.000001"},
 		`"limits": {"timeout": 600}`:                                 {"not 600", `"10m"`},
 		`"limits": {"timeout": "0s"}`:                                {"above zero"},
-		`"permissions": "alow"`:                                      {"ask, allow or deny", `Did you mean "allow"?`},
+		`"permissions": "alow"`:                                      {"ask, edits, allow or deny", `Did you mean "allow"?`},
 		`"recursion": {"enabled": "true"}`:                           {"true or false"},
 		`"recursion": {"allowed_agents": []}`:                        {"is empty"},
 		`"recursion": {"allowed_agents": "a"}`:                       {"must be a list"},

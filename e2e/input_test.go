@@ -37,7 +37,7 @@ func TestBadInputStartsNothing(t *testing.T) {
 		{[]string{"run", "--max-tokens", "-5", "x"}, []string{"--max-tokens", "above zero"}},
 		{[]string{"run", "--timeout", "10", "x"}, []string{"--timeout", "10m"}},
 		{[]string{"run", "--max-cost", "NaN", "x"}, []string{"--max-cost", "2.50"}},
-		{[]string{"run", "--permissions", "always", "x"}, []string{"ask, allow or deny"}},
+		{[]string{"run", "--permissions", "always", "x"}, []string{"ask, edits, allow or deny"}},
 		{[]string{"rnu"}, []string{"rnu", "run"}},
 		{[]string{"show"}, []string{"covey show RUN"}},
 		{[]string{"show", "../daemon"}, []string{`no run is named "../daemon"`}},

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -125,7 +126,9 @@ func TestGuardStopsHeadlessSessions(t *testing.T) {
 	rigtest.Each(t, guarded, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		setUpGuard(t, m, h, `{"max_tokens": 4500, "action": "stop"}`)
 		m.Model.Loop("go round", dear("echo $RANDOM$$"))
-		startHeadless(m, h, "go round").Wait()
+		if printed := startHeadless(m, h, "go round").Wait().String(); runtime.GOOS == "linux" {
+			contains(t, printed, "guard stopped this turn")
+		}
 		expectAtMostOneCallEach(t, callsAfterCrossing(t, m.Model.Ledger(), 4500))
 		expectAudited(t, m, model.ActionLimit, "of 4,500 tokens")
 
@@ -241,4 +244,16 @@ func TestAGuardedSessionOutlivesTheDaemon(t *testing.T) {
 		m.Kill(daemon)
 		finishes("work with no daemon")
 	})
+}
+
+// A library that came to be initialized before the relay would slow every hook down, and only the benchmark would show it.
+func TestAHookThatGoesOnInitializesNoLibrary(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t)
+	setGuard(t, m, `{"max_tokens": 100}`)
+	trace := m.Run("sh", "-c", `echo '{"hook_event_name": "PostToolBatch", "session_id": "s"}' | GODEBUG=inittrace=1 covey hook claude`).Stderr
+	contains(t, trace, "init os ")
+	if strings.Contains(trace, "init reflect ") || strings.Contains(trace, "init unicode ") { // nearly all libraries come after these
+		t.Errorf("a hook initializes too much:\n%s", trace)
+	}
 }

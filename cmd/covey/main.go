@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"covey/cmd/covey/early"
 	"covey/internal/daemon"
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
@@ -29,8 +30,8 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 
 func main() {
 	keeper.KeepIfAsked()
-	if cli.IsHookCall(os.Args[1:]) {
-		hook.Call{Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Harnesses: harnesses}.Run(os.Args[2:])
+	if early.Hook != nil {
+		hook.Call{Env: os.Environ(), Stdout: os.Stdout, Harnesses: harnesses}.Finish(early.Hook)
 		return
 	}
 	app := cli.App{

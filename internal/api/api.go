@@ -115,6 +115,6 @@ func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
 	s.liveRoutes(api)
-	s.gateRoutes(api)
+	s.hookRoutes(api)
 	s.toolRoutes(api)
 }

@@ -2,12 +2,9 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"covey/internal/config"
 	"covey/internal/model"
@@ -70,44 +67,4 @@ func (s *Server) changeSessionGuard(ctx context.Context, ref string, own *model.
 		return model.SessionGuard{}, err
 	}
 	return s.Gate.SetSession(ctx, id, callerOf(ctx).env, own)
-}
-
-type checkpointInput struct {
-	Harness string `path:"harness"`
-	Body    model.Checkpoint
-}
-
-func (s *Server) gateRoutes(api huma.API) {
-	clearance := api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[model.Clearance](), true, "")
-	huma.Register(api, huma.Operation{
-		Method: http.MethodPost, Path: prefix + "/gate/{harness}", OperationID: "passGate", Summary: "Take a watched session through a checkpoint",
-		SkipValidateBody: true, // as for a hook's event
-		Responses: map[string]*huma.Response{"200": {
-			Description: "The headers at once, and then a line for each clearance. Another follows a hold.",
-			Content:     map[string]*huma.MediaType{clearancesType: {Schema: clearance}},
-		}},
-	}, s.passGate)
-}
-
-const clearancesType = "application/jsonl"
-
-func (s *Server) passGate(ctx context.Context, in *checkpointInput) (*huma.StreamResponse, error) {
-	if err := refuseWorker(ctx, "speak for a watched session"); err != nil {
-		return nil, newError(err)
-	}
-	if in.Body.SessionID == "" {
-		return nil, newError(model.Invalid("the checkpoint names no session").WithFix("Give its session_id.").At("session_id"))
-	}
-	return &huma.StreamResponse{Body: func(response huma.Context) {
-		ctx, cancel := s.untilShutdown(ctx)
-		defer cancel()
-		_, w := humago.Unwrap(response)
-		w.Header().Set("Content-Type", clearancesType)
-		out := &streamWriter{w: w}
-		_ = out.write(nil) // the headers tell a hook that the daemon is not frozen; one that has left ends ctx
-		s.Gate.Pass(ctx, in.Harness, callerOf(ctx).env, in.Body, func(clearance model.Clearance) {
-			line, _ := json.Marshal(clearance) // two strings always encode
-			_ = out.write(append(line, '\n'))
-		})
-	}}, nil
 }

@@ -15,8 +15,11 @@ import (
 	"covey/internal/api/webserver"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 	"covey/internal/sys/statedir"
 	"covey/internal/version"
+	"covey/internal/watch/hook"
+	"covey/internal/watch/hook/relay"
 	"covey/web"
 )
 
@@ -99,7 +102,8 @@ func (d Daemon) listen() (*net.UnixListener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.Chmod(path, 0o600); err != nil {
+	address := relay.Address(path, hook.Variables(d.Harnesses))
+	if err := errors.Join(os.Chmod(path, 0o600), safefile.Replace(d.Dir.Path(relay.AddressFile), address, nil)); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil

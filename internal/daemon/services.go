@@ -78,7 +78,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	})
 	running.push(watcher)
 	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
-		e.Waits, e.ListensFor = false, 0         // that hook is long gone
+		e.Waits = false                          // that hook is long gone
 		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
 	}))
 	if err := watcher.Refresh(ctx); err != nil {

@@ -46,6 +46,8 @@ type Info struct {
 	SessionVariables []string
 	// FolderVariables move the harness's files. They hold no secrets.
 	FolderVariables []string
+	// HookVariables are the others that covey needs of a hook's environment. They hold no secrets either.
+	HookVariables []string
 	// SettingsNames are the files and folders in a project that configure the harness, in lower case.
 	SettingsNames []string
 }

@@ -41,14 +41,14 @@ type CallSource interface {
 	ParseCalls(events []json.RawMessage) []model.Call
 }
 
-// TurnStopper is a GateSource with a hook that can delay a model call, but not refuse it.
-// Its methods run in a hook, and are given the pid of the harness's process that waits for that.
+// TurnStopper is a GateSource whose hooks' output does not do all of a stop: it may not end the turn, or not show why.
+// Its methods are given a hook's environment, and the pid of the harness's process that waits for that.
 type TurnStopper interface {
 	GateSource
 
 	// Gaps says how a stop falls short in that process.
 	Gaps(env model.Env, pid int) []string
-	// StopTurn carries out a stop from outside, unless GateOutput can. If it reports true, the call
+	// StopTurn runs in the hook, and does from outside what GateOutput cannot. If it reports true, the call
 	// would go ahead once the hook returned, so the hook waits until the harness ends it.
 	StopTurn(ctx context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool
 }

@@ -22,8 +22,6 @@ type HookEvent struct {
 	BeforeAsk bool `json:"before_ask,omitempty"`
 	// Waits says that the hook waits for the answer to Ask.
 	Waits bool `json:"waits,omitempty"`
-	// ListensFor is how long after the sign's time a hook that cannot wait for a person takes a rule's answer to Ask.
-	ListensFor Duration `json:"listens_for,omitempty"`
 	// Team is set by events about a teammate or a task.
 	Team *TeamEvent `json:"team,omitempty"`
 }
@@ -39,7 +37,9 @@ type TeamEvent struct {
 	Done bool `json:"done,omitempty"`
 }
 
-// HookReply is the daemon's answer to a hook event.
+// HookReply is the daemon's word to a hook. An empty one lets it end in silence.
 type HookReply struct {
-	Answer *Answer `json:"answer,omitempty" doc:"Absent unless a rule or a person answered the hook's ask through covey."`
+	Answer    *Answer   `json:"answer,omitempty" doc:"Absent unless a rule or a person answered the hook's ask through covey."`
+	Waits     bool      `json:"waits,omitempty" doc:"Whether another reply follows, once the ask is answered or gone."`
+	Clearance Clearance `json:"clearance,omitzero" required:"false" doc:"The gate's, unless it is to go on. Another reply follows a hold."`
 }

@@ -47,6 +47,7 @@ func (*Harness) Info() harness.Info {
 			"CLAUDE_PROJECT_DIR",
 		},
 		FolderVariables: []string{"CLAUDE_CONFIG_DIR"},
+		HookVariables:   []string{pidVariable, projectVariable, entrypointVariable, attendedVariable},
 		SettingsNames:   []string{".claude", ".claude.json", ".mcp.json"},
 	}
 }

@@ -2,12 +2,15 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"path/filepath"
 	"strings"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/proc"
+	"covey/internal/text"
 )
 
 // The events whose hooks come before a model call, and so may be held.
@@ -16,9 +19,12 @@ const (
 	postToolBatch    = "PostToolBatch"
 )
 
-const gapHeadless = `With no terminal, Claude Code prints nothing of why a turn was stopped: "covey show" does.`
+const gapSilent = `When it is stopped, it prints nothing. "covey audit" says why.`
 
-var _ harness.Preempter = (*Harness)(nil)
+var (
+	_ harness.Preempter   = (*Harness)(nil)
+	_ harness.TurnStopper = (*Harness)(nil)
+)
 
 // gateInput is what the gate needs of a hook's input.
 type gateInput struct {
@@ -47,15 +53,12 @@ func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint
 		return model.Checkpoint{}, false
 	}
 	at := model.Checkpoint{
-		Stage: in.stage(), SessionID: in.SessionID, Cwd: cmp.Or(env.Get("CLAUDE_PROJECT_DIR"), in.Cwd),
+		Stage: in.stage(), SessionID: in.SessionID, Cwd: cmp.Or(env.Get(projectVariable), in.Cwd),
 		Transcript: in.Transcript, LastStep: in.ToolUseID,
 	}
 	if in.AgentID != "" {
 		at.Child = ref(in.SessionID, in.AgentID).Key
 		at.Transcript = filepath.Join(strings.TrimSuffix(in.Transcript, transcriptSuffix), subagentsFolder, agentPrefix+in.AgentID+transcriptSuffix)
-	}
-	if !isInteractive(env) {
-		at.Gaps = []string{gapHeadless}
 	}
 	for _, call := range in.ToolCalls {
 		at.LastStep = call.ToolUseID
@@ -103,4 +106,24 @@ func (*Harness) GateOutput(payload []byte, clearance model.Clearance) []byte {
 	}
 	encoded, _ := json.Marshal(output) // strings always encode
 	return encoded
+}
+
+// isPrinting reports whether a hook is of "claude -p", which shows no hook's message.
+func isPrinting(env model.Env) bool { return env.Get(entrypointVariable) == "sdk-cli" }
+
+// Gaps implements harness.TurnStopper.
+func (*Harness) Gaps(env model.Env, pid int) []string {
+	if isPrinting(env) && !proc.CanPrintFor(pid) {
+		return []string{gapSilent}
+	}
+	return nil
+}
+
+// StopTurn implements harness.TurnStopper. The hook's output ends the turn, so all that is left is to show why.
+func (*Harness) StopTurn(_ context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool {
+	var in gateInput
+	if isPrinting(env) && clearance.Signal == model.SignalStop && decode(payload, &in) == nil && in.AgentID == "" {
+		proc.PrintFor(pid, text.Safe(clearance.Reason))
+	}
+	return false
 }

@@ -19,6 +19,14 @@ const (
 	maxHookInput = 128 << 10
 )
 
+// The variables that Claude Code gives a hook.
+const (
+	pidVariable        = "CLAUDE_PID"
+	projectVariable    = "CLAUDE_PROJECT_DIR"
+	entrypointVariable = "CLAUDE_CODE_ENTRYPOINT"
+	attendedVariable   = "CLAUDE_CODE_SESSION_ATTENDED"
+)
+
 var _ harness.HookSource = (*Harness)(nil)
 
 // hookInput is what Claude Code gives a hook. The event says which fields are set.
@@ -78,7 +86,7 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 		return model.HookEvent{}, errors.New("a hook's input names no event or no session")
 	}
 	e := model.HookEvent{Name: in.Event, SessionID: in.SessionID, Cwd: in.Cwd, Sign: model.Sign{Source: model.SourceHook}}
-	if pid, err := strconv.Atoi(env.Get("CLAUDE_PID")); err == nil && pid > 0 {
+	if pid, err := strconv.Atoi(env.Get(pidVariable)); err == nil && pid > 0 {
 		e.PID = pid
 	}
 	if in.AgentID != "" {
@@ -114,7 +122,7 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 
 // isInteractive reports whether a dialog shows while a hook waits. Elsewhere the agent would wait with it.
 func isInteractive(env model.Env) bool {
-	return env.Get("CLAUDE_CODE_ENTRYPOINT") == "cli" && env.Get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+	return env.Get(entrypointVariable) == "cli" && env.Get(attendedVariable) != "0"
 }
 
 // status returns what the event says of its session or subagent, which may be nothing.

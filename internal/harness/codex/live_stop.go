@@ -2,12 +2,10 @@ package codex
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"syscall"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 	"covey/internal/text"
 )
 
@@ -27,7 +25,7 @@ var _ harness.TurnStopper = (*Harness)(nil)
 // Gaps implements harness.TurnStopper.
 func (h *Harness) Gaps(env model.Env, pid int) []string {
 	switch mode := h.modeOf(pid); {
-	case mode == harness.ModeHeadless && !hasStreamAsStderr(pid):
+	case mode == harness.ModeHeadless && !proc.CanPrintFor(pid):
 		return []string{gapSilentExec}
 	case mode == harness.ModeHeadless, mode == harness.ModeService && pid == daemonPID(homeOf(env)):
 		return nil
@@ -42,7 +40,7 @@ func (h *Harness) StopTurn(ctx context.Context, env model.Env, pid int, payload 
 	switch {
 	case !in.stage().PrecedesCall():
 		if isExec && in.Event == turnInterrupt {
-			showInExec(pid, clearance.Reason)
+			proc.PrintFor(pid, text.Safe(clearance.Reason)) // it shows no hook's message itself
 		}
 		return false
 	case isExec && !clearance.Alone: // also at a prompt, which it would refuse in silence and with exit status 0
@@ -55,24 +53,4 @@ func (h *Harness) StopTurn(ctx context.Context, env model.Env, pid int, payload 
 		_, _ = interruptInDaemon(ctx, homeOf(env), in.SessionID, in.thread())
 	}
 	return true
-}
-
-// stderrOf returns the name of a process's standard error. Only Linux has one.
-func stderrOf(pid int) string { return fmt.Sprintf("/proc/%d/fd/2", pid) }
-
-// hasStreamAsStderr reports whether that is a terminal or a pipe. In a file, Codex would write over what another has added.
-func hasStreamAsStderr(pid int) bool {
-	info, err := os.Stat(stderrOf(pid))
-	return err == nil && info.Mode()&(os.ModeCharDevice|os.ModeNamedPipe) != 0
-}
-
-// showInExec prints a line among those of a "codex exec", which shows no hook's message itself.
-func showInExec(pid int, line string) {
-	if !hasStreamAsStderr(pid) {
-		return
-	}
-	if stderr, err := os.OpenFile(stderrOf(pid), os.O_WRONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err == nil {
-		defer stderr.Close()
-		_, _ = fmt.Fprintln(stderr, text.Safe(line)) // the audit log has it too
-	}
 }

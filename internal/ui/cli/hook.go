@@ -1,18 +1,15 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"covey/internal/watch/hook"
+	"covey/internal/watch/hook/relay"
 )
 
-// IsHookCall reports whether arguments are those of a harness's hook, which
-// main serves by itself: no error in them may show, and each millisecond counts.
-func IsHookCall(args []string) bool {
-	asksForHelp := len(args) == 2 && (args[1] == "--help" || args[1] == "-h")
-	return len(args) > 0 && args[0] == "hook" && !asksForHelp
-}
-
+// hookCommand is run only after a flag: main serves a hook's plain call by itself.
 func (a *App) hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook HARNESS",
@@ -20,7 +17,9 @@ func (a *App) hookCommand() *cobra.Command {
 		Long: `Pass the hook event on standard input on to the daemon, or keep it until one starts.
 "covey setup" makes a harness call this. It always exits 0, and prints only an answer to a permission request, or what a guard has ruled.`,
 		Run: func(_ *cobra.Command, args []string) {
-			hook.Call{Env: a.Env, Stdin: a.Stdin, Stdout: a.Stdout, Harnesses: a.Harnesses}.Run(args)
+			if input, err := io.ReadAll(io.LimitReader(a.Stdin, relay.MaxInput)); err == nil {
+				hook.Call{Env: a.Env, Stdout: a.Stdout, Harnesses: a.Harnesses}.Finish(relay.Forward(args, input, a.Env.Get))
+			}
 		},
 	}
 }

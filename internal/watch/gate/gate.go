@@ -92,7 +92,7 @@ func (g *Gate) Pass(ctx context.Context, harnessName string, env model.Env, at m
 	}
 	g.arrive(s, arrival, at)
 	g.catchUp(reading, s, arrival, at)
-	if at.Stage.Waits() {
+	if at.Stage.Waits() && ctx.Err() == nil { // or it has gone on, and a ruling would only mislead
 		g.clear(ctx, s, arrival, time.Duration(at.MaxHold), send)
 	}
 }

@@ -1,18 +1,18 @@
-// Package hook carries events from a harness's hooks to the daemon.
+// Package hook carries the input of a harness's hooks to the daemon, and the daemon's word back.
 //
-// It runs inside an agent's turn, so it is quick and never fails: an event that
-// the daemon cannot take goes to a bounded spool, and one that cannot be read is
-// dropped. Only a hook that waits for a person, or at the gate, outlasts forwardTimeout.
+// A hook runs inside an agent's turn, so it is quick and never fails. Package relay passes
+// its input to the daemon's Receiver, and that is all unless there is something to wait for
+// or to print. Call does that rest, and puts an event that no daemon took in a bounded spool.
 package hook
 
 import (
-	"bufio"
+	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"net"
-	"net/http"
+	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
@@ -20,171 +20,127 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
-	"covey/internal/sys/tmux"
-	"covey/internal/text"
+	"covey/internal/watch/hook/relay"
 )
 
+// spoolTimeout bounds the wait for the spool, and replyTimeout that for the rest of a reply that has begun.
 const (
-	// forwardTimeout bounds all but the wait for a reply.
-	forwardTimeout = time.Second
-	// ruleTimeout bounds the wait for a rule's answer, where the agent waits with the hook. The last replyTime of it is for the answer to arrive.
-	ruleTimeout = 200 * time.Millisecond
-	replyTime   = 20 * time.Millisecond
-	maxInput    = 64 << 20
-	// maxDetail bounds an ask's command or diff, and a task's description.
-	maxDetail = 128 << 10
+	spoolTimeout = time.Second
+	replyTimeout = time.Second
 )
 
 // Call is one run of "covey hook".
 type Call struct {
 	Env       model.Env
-	Stdin     io.Reader
 	Stdout    io.Writer
 	Harnesses func(statedir.Dir) []harness.Harness
 }
 
-// reply waits for the daemon's word, and returns what to print of it.
-type reply func() []byte
-
-// Run forwards the event on standard input, given the arguments after "hook".
-// It may leave a goroutine stuck on that input: the process is to exit next.
-func (c Call) Run(args []string) {
+// Finish does what the relay has left of a hook, which may be nil.
+// It may leave a goroutine stuck on the spool: the process is to exit next.
+func (c Call) Finish(relayed *relay.Call) {
 	defer ignorePanic()
-	forwarded := make(chan []reply, 1)
-	go func() {
-		defer close(forwarded)
-		defer ignorePanic()
-		forwarded <- c.forward(args)
-	}()
-	select {
-	case replies := <-forwarded:
-		c.printFirst(replies)
-	case <-time.After(forwardTimeout):
+	dir, err := statedir.Find(c.Env)
+	if relayed == nil || err != nil {
+		return
 	}
-}
+	in := Input{Harness: relayed.Harness, Payload: relayed.Input, Env: c.Env, Parent: os.Getppid(), Time: relayed.Time}
+	harnesses := c.Harnesses(dir)
+	if relayed.Daemon == nil {
+		spoolInTime(dir, in, harnesses)
+		return
+	}
+	conn, err := net.FileConn(relayed.Daemon)
+	relayed.Daemon.Close()
+	if err != nil {
+		return
+	}
+	defer conn.Close()
 
-// printFirst prints the first of the replies that has something to say.
-func (c Call) printFirst(replies []reply) {
-	for _, await := range replies {
-		if output := await(); len(output) > 0 {
-			signal.Ignore(syscall.SIGPIPE) // the harness may have stopped listening
-			_, _ = c.Stdout.Write(output)  // and then it has no use for this
-			return
-		}
+	pid := in.harnessPID()
+	ctx, cancel := whileAlive(pid)
+	defer cancel()
+	context.AfterFunc(ctx, func() { conn.Close() }) // that withdraws what it waits for
+	if reply := lastReply(conn, relayed.Received, in); ctx.Err() == nil {
+		c.print(carryOut(ctx, reply, in, pid, harnesses))
 	}
 }
 
 // ignorePanic keeps a panic from becoming exit status 2, which tells Claude Code to block the agent's action.
 func ignorePanic() { _ = recover() }
 
-// delivery is a hook's input on its way to the daemon.
-type delivery struct {
-	dir       statedir.Dir
-	clientEnv model.Env
-	payload   []byte
-	time      time.Time
+func (c Call) print(output []byte) {
+	if len(output) > 0 {
+		signal.Ignore(syscall.SIGPIPE) // the harness may have stopped listening
+		_, _ = c.Stdout.Write(output)  // and then it has no use for this
+	}
 }
 
-// forward posts what the hook's input says to the gate and to the monitor, and returns the replies that are due.
-func (c Call) forward(args []string) (replies []reply) {
-	now := time.Now().UTC()
-	// Read in any case: a harness reports input that it could not write.
-	payload, err := io.ReadAll(io.LimitReader(c.Stdin, maxInput))
-	if err != nil || len(args) != 1 || c.Env.Get(model.RunVariable) != "" {
-		return nil
+func spoolInTime(dir statedir.Dir, in Input, harnesses []harness.Harness) {
+	event, ok := in.event(harnesses)
+	if !ok {
+		return
 	}
-	dir, err := statedir.Find(c.Env)
-	if err != nil {
-		return nil
+	event.Waits = false
+	done := make(chan error, 1)
+	go func() { done <- spool(dir, spooled{in.Harness, event}) }()
+	select {
+	case <-done: // there is nobody to tell of an error
+	case <-time.After(spoolTimeout):
 	}
-	name, harnesses := args[0], c.Harnesses(dir)
-	d := delivery{dir, c.Env.Only(append(harness.FolderVariables(harnesses), tmux.Variables...)...), payload, now}
-	if source, ok := harness.Find[harness.GateSource](harnesses, name); ok {
-		replies = append(replies, c.postCheckpoint(source, d))
-	}
-	if source, ok := harness.Find[harness.HookSource](harnesses, name); ok {
-		replies = append(replies, c.postEvent(source, d))
-	}
-	return slices.DeleteFunc(replies, func(r reply) bool { return r == nil })
 }
 
-// postEvent returns nil unless the event waits for an answer, or a rule may give one.
-func (c Call) postEvent(source harness.HookSource, d delivery) reply {
-	event, err := source.ParseHook(d.payload, c.Env)
-	if err != nil {
-		return nil
+// lastReply reads the daemon's replies. A daemon that fails lets the conversation go on, unless it has held it.
+func lastReply(conn net.Conn, received []byte, in Input) model.HookReply {
+	var first, last model.HookReply
+	replies := json.NewDecoder(io.MultiReader(bytes.NewReader(received), conn))
+	_ = conn.SetReadDeadline(time.Now().Add(replyTimeout)) // these fail only on a closed connection, as the read then does
+	if replies.Decode(&first) != nil {
+		return model.HookReply{}
 	}
-	c.annotate(&event, d.time)
-
-	if !event.Waits && event.Ask != nil && event.Ask.Input != nil {
-		event.ListensFor = model.Duration(ruleTimeout - replyTime)
-	}
-
-	name := source.Info().Name
-	conn, err := post(d.dir, "hooks/"+name, d.clientEnv, event)
+	isHeld := first.Clearance.Signal == model.SignalHold
 	switch {
-	case err != nil:
-		event.Waits = false
-		_ = spool(d.dir, spooled{name, event}) // there is nobody to tell
-	case event.Waits || event.ListensFor > 0:
-		if !event.Waits {
-			_ = conn.SetReadDeadline(d.time.Add(ruleTimeout)) // it fails only on a closed connection, as the read then does
-		}
-		return func() []byte {
-			if answer := awaitAnswer(conn); answer != nil {
-				return source.HookOutput(d.payload, *answer)
-			}
-			return nil
-		}
+	case isHeld:
+		_ = conn.SetReadDeadline(in.Time.Add(in.maxHold() + holdMargin/2))
+	case first.Waits:
+		_ = conn.SetReadDeadline(time.Time{}) // the harness ends the hook with its dialog, or at its time limit
 	default:
-		conn.Close()
+		return first
 	}
-	return nil
+	if replies.Decode(&last) != nil && isHeld {
+		return model.HookReply{Clearance: first.Clearance.Lapsed()}
+	}
+	return last
 }
 
-// annotate adds when and where an event happened, and bounds its size.
-func (c Call) annotate(e *model.HookEvent, now time.Time) {
-	e.Sign.Time = now
-	if pane := c.Env.Get("TMUX_PANE"); pane != "" && c.Env.Get("TMUX") != "" {
-		e.Pane = model.Pane{Socket: tmux.Socket(c.Env), ID: pane}
+// carryOut returns what the hook is to print of a reply. It first stops a turn that no output can.
+func carryOut(ctx context.Context, reply model.HookReply, in Input, pid int, harnesses []harness.Harness) []byte {
+	if source, ok := harness.Find[harness.HookSource](harnesses, in.Harness); ok && reply.Answer != nil {
+		return source.HookOutput(in.Payload, *reply.Answer)
 	}
-	if e.PID == 0 {
-		e.PID = harnessPID()
-	}
-	if e.Ask != nil {
-		e.Ask.Detail = text.Head(e.Ask.Detail, maxDetail)
-	}
-	if e.Team != nil {
-		e.Team.Description = text.Head(e.Team.Description, maxDetail)
-	}
-}
-
-// nearestNonShell returns a process or its nearest ancestor that is not a shell, or else zero.
-func nearestNonShell(pid int) int {
-	for pid > 1 {
-		process, alive := proc.Lookup(pid)
-		if !alive {
-			break
-		}
-		if argv := proc.Args(pid); len(argv) == 0 || !proc.IsShell(argv[0]) {
-			return pid
-		}
-		pid = process.Parent
-	}
-	return 0
-}
-
-// awaitAnswer returns a rule's or a person's answer, or nil, once the daemon has replied or gone.
-func awaitAnswer(conn net.Conn) *model.Answer {
-	defer conn.Close()
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
+	source, ok := harness.Find[harness.GateSource](harnesses, in.Harness)
+	if !ok || reply.Clearance.Signal != model.SignalStop && reply.Clearance.Signal != model.SignalRefuse {
 		return nil
 	}
-	defer response.Body.Close()
-	var reply model.HookReply
-	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&reply) != nil {
-		return nil
+	if stopper, ok := source.(harness.TurnStopper); ok && stopper.StopTurn(ctx, in.Env, pid, in.Payload, reply.Clearance) {
+		<-ctx.Done()
 	}
-	return reply.Answer
+	return source.GateOutput(in.Payload, reply.Clearance)
+}
+
+// whileAlive returns a context that ends soon after a process, if that is known. A harness that is killed leaves its hooks behind.
+func whileAlive(pid int) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		for tick := time.Tick(time.Second); pid != 0 && ctx.Err() == nil; {
+			select {
+			case <-tick:
+				if _, alive := proc.Lookup(pid); !alive {
+					cancel()
+				}
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, cancel
 }

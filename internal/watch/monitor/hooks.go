@@ -40,14 +40,16 @@ type waiter struct {
 	answer chan model.Answer
 }
 
-// Hook takes in a hook's event. A rule answers its ask at once. Otherwise, if the hook
-// waits, so does Hook: until a person answers through covey, the dialog is gone, or ctx ends.
+// Hook takes in a hook's event. If the hook waits, so does Hook:
+// until a rule or a person answers through covey, the dialog is gone, or ctx ends.
 func (m *Monitor) Hook(ctx context.Context, harnessName string, e model.HookEvent) (model.HookReply, error) {
-	event := &hookEvent{HookEvent: e, harness: harnessName}
-	if answer, isDecided := m.answerHookByRule(ctx, event); isDecided {
-		return model.HookReply{Answer: &answer}, nil
+	if e.Waits {
+		if answer, isDecided := m.AnswerByRule(ctx, harnessName, e); isDecided {
+			return model.HookReply{Answer: &answer}, nil
+		}
 	}
 
+	event := &hookEvent{HookEvent: e, harness: harnessName}
 	var state *runState
 	var w *waiter
 	// ctx may be over already: a hook that does not wait has hung up by now.

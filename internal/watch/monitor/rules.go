@@ -30,9 +30,10 @@ func (m *Monitor) judge(ctx context.Context, session model.Run, request model.As
 	return m.config.Rules.Judge(ctx, subject, request)
 }
 
-// answerHookByRule decides a hook's ask, if a rule does so while the hook listens. It never waits for the loop.
-func (m *Monitor) answerHookByRule(ctx context.Context, e *hookEvent) (model.Answer, bool) {
-	if e.Ask == nil || e.Ask.Input == nil || !e.isListening() {
+// AnswerByRule decides a hook's ask, if a rule does so before the hook leaves and ends ctx. It never waits for the loop.
+func (m *Monitor) AnswerByRule(ctx context.Context, harnessName string, event model.HookEvent) (model.Answer, bool) {
+	e := &hookEvent{HookEvent: event, harness: harnessName}
+	if e.Ask == nil || e.Ask.Input == nil {
 		return model.Answer{}, false
 	}
 	session := model.Run{ID: store.WatchedID(e.harness, e.SessionID), Cwd: e.Cwd}
@@ -43,7 +44,7 @@ func (m *Monitor) answerHookByRule(ctx context.Context, e *hookEvent) (model.Ans
 	request.Ruling = m.judge(ctx, session, request)
 	own, _ := e.refs()
 	change := ask.Raise(store.WatchedID(e.harness, own.Key), request, model.PolicyAsk, time.Now())
-	if change.Decision == nil || !e.isListening() {
+	if change.Decision == nil || ctx.Err() != nil {
 		return model.Answer{}, false
 	}
 	change.Decision.Through = routeHook
@@ -52,11 +53,6 @@ func (m *Monitor) answerHookByRule(ctx context.Context, e *hookEvent) (model.Ans
 		return m.config.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { change.Record(tx) })
 	})
 	return change.Decision.Answer, true
-}
-
-// isListening reports whether an answer would still reach the event's hook.
-func (e *hookEvent) isListening() bool {
-	return e.Waits || time.Since(e.Sign.Time) < time.Duration(e.ListensFor)
 }
 
 // addRuling gives an ask its ruling, which holds for as long as the call and the rules stay the same.

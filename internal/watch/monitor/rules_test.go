@@ -38,18 +38,19 @@ func TestARuleAnswersAHookOnlyWhileThatListens(t *testing.T) {
 	w := newWatch(t)
 	request, dir := w.allowRemoval()
 	for _, c := range []struct {
-		listensFor     time.Duration
-		hasInput, want bool
-	}{{time.Nanosecond, true, false}, {time.Minute, false, false}, {time.Minute, true, true}} {
+		listens, hasInput, want bool
+	}{{false, true, false}, {true, false, false}, {true, true, true}} {
 		e := w.event("", model.StatusBlocked)
 		e.Ask, e.Cwd = new(*request), dir
-		e.ListensFor = model.Duration(c.listensFor)
+		ctx, leave := context.WithCancel(t.Context())
+		defer leave()
+		if !c.listens {
+			leave()
+		}
 		if !c.hasInput {
 			e.Ask.Input = nil
 		}
-		reply, err := w.monitor.Hook(t.Context(), "fake", e)
-		w.check(err)
-		if got := reply.Answer != nil; got != c.want {
+		if _, got := w.monitor.AnswerByRule(ctx, "fake", e); got != c.want {
 			t.Errorf("%+v has an answer: %t", c, got)
 		}
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +49,24 @@ func TestSteeringByKeys(t *testing.T) {
 	})
 }
 
+func TestCancelStopsClaudesBackgroundSubagentsByKeys(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	s := startTUI(t, m, rig.Claude)
+	m.Model.Script("split up", scripted.Subagent("Far", "look far"), scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
+	m.Model.Script("look far", scripted.Say("Looking.").HeldBy(scripted.NewGate()))
+	m.Model.Script("<task-notification>", scripted.Say("Trying again.\n\n").HeldBy(scripted.NewGate()))
+	id := s.awaitStatus(model.StatusIdle, "")[0].ID
+	expect(t, m.Covey("send", id, "split up"), 0)
+	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })
+
+	expect(t, m.Covey("cancel", id), 0)
+
+	m.WaitForModel(noneHeld)
+	subagentTitled(t, m, "Far", model.StatusCancelled)
+	s.awaitStatus(model.StatusIdle, "")
+}
+
 // startOutOfReach starts a TUI that only keys reach.
 func startOutOfReach(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	t.Helper()
@@ -72,4 +91,105 @@ func (s session) awaitGone(text string) {
 		}
 		return err
 	})
+}
+
+// startPlainTUI starts a TUI that no keys reach, and that may call covey's tools.
+func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
+	t.Helper()
+	if h == rig.Claude {
+		pane := m.PlainTerminal(100, 40, "claude", "--permission-mode", "manual", "--allowedTools", "mcp__covey")
+		pane.WaitFor("❯")
+		return session{pane, t, m}
+	}
+	config := filepath.Join(m.Home, ".codex/config.toml")
+	const server = "[mcp_servers.covey]\n"
+	m.WriteFile(config, strings.Replace(contentOf(t, config), server, server+"default_tools_approval_mode = \"approve\"\n", 1))
+	pane := m.PlainTerminal(100, 40, "codex")
+	pane.WaitFor("? for shortcuts")
+	return session{pane, t, m}
+}
+
+func subagentTitled(t *testing.T, m *rigtest.Machine, title string, status model.Status) model.Run {
+	t.Helper()
+	matches := func(run model.Run) bool { return run.Title == title && run.Status == status }
+	runs := eventually(t, m, func(runs []model.Run) bool { return slices.ContainsFunc(runs, matches) }, "ps")
+	return runs[slices.IndexFunc(runs, matches)]
+}
+
+func TestSteeringClaudeOutsideTmux(t *testing.T) {
+	t.Parallel()
+	m := newDelegatingMachine(t, rig.Claude)
+	s := startPlainTUI(t, m, rig.Claude)
+	id := s.awaitStatus(model.StatusIdle, "")[0].ID
+	s.pane.Type("half a thought")
+	s.pane.WaitFor("half a thought")
+
+	m.Model.Script("first errand", scripted.Shell("covey cancel "+id+"; covey send "+id+" hello"), scripted.Say("Ran it."))
+	waiting := m.Start("covey", "send", "--wait", id, awkwardMessage)
+	s.awaitHook(func(ask model.Ask) bool { return ask.Input != nil })
+	expect(t, m.Covey("answer", nextAsk(t, m).ID, "allow"), 0)
+	expect(t, waiting.Wait(), 0, "Ran it.")
+	last := m.Model.Ledger().For("first errand")[1]
+	contains(t, strings.Join(last.Texts(scripted.User), "\n"), awkwardMessage)
+	contains(t, strings.Join(last.Texts(scripted.ToolResult), "\n"), "may not end a session's turn", "may not give a session a message")
+	s.pane.WaitFor("half a thought")
+
+	near, far := scripted.NewGate(), scripted.NewGate()
+	m.Model.Script("split up", scripted.Subagent("Near", "look near").And(scripted.Subagent("Far", "look far")), scripted.Say("Sent."))
+	m.Model.Script("look near", scripted.Shell("echo near").HeldBy(near))
+	m.Model.Script("look far", scripted.Shell("echo far").HeldBy(far))
+	expect(t, m.Covey("send", "--wait", id, "split up"), 0, "Sent.")
+	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })
+	one := subagentTitled(t, m, "Near", model.StatusRunning)
+	expect(t, m.Covey("send", one.ID, "hello"), 2, "the session above")
+	expect(t, m.Covey("cancel", one.ID), 0, "stops when its model call")
+	near.Release()
+	subagentTitled(t, m, "Near", model.StatusCancelled)
+	subagentTitled(t, m, "Far", model.StatusRunning)
+
+	m.Model.Script("endless errand", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
+	expect(t, m.Covey("send", id, "endless errand"), 0)
+	m.WaitForModel(held("endless errand"))
+	calls := len(m.Model.Ledger())
+	expect(t, m.Covey("cancel", id), 0)
+	far.Release()
+	subagentTitled(t, m, "Far", model.StatusCancelled)
+	s.awaitStatus(model.StatusIdle, "")
+	if later := m.WaitForModel(noneHeld)[calls:]; len(later) > 0 {
+		t.Errorf("after the cancellation, the model was called for %q", later[0].Script)
+	}
+	expect(t, m.Covey("audit", id), 0, "cancelled by the user, through its hook", "from a person, through protocol")
+
+	s.pane.Press("C-u")
+	s.awaitGone("half a thought")
+	s.isWokenAfter(func() {
+		s.say("/clear")
+		eventually(t, m, func(runs []model.Run) bool {
+			return slices.ContainsFunc(runs, func(run model.Run) bool { return run.ID == id && !run.HasProcess() })
+		}, "ps")
+	})
+}
+
+func TestCodexIsWokenOutsideTmux(t *testing.T) {
+	t.Parallel()
+	m := newDelegatingMachine(t, rig.Claude, rig.Codex)
+	startPlainTUI(t, m, rig.Codex).isWokenAfter(func() {})
+}
+
+// isWokenAfter has a session start a worker and end its turn. The worker ends once something else has been done.
+func (s session) isWokenAfter(meanwhile func()) {
+	t, m, gate := s.t, s.m, scripted.NewGate()
+	m.Model.Script("hand it over", startTasks("plain", "count the herons"), scripted.Say("Handed over."))
+	m.Model.Script("count the herons", scripted.Say("Nine herons.").HeldBy(gate))
+	m.Model.Script(wakePhrase, scripted.Covey("task_list", nil), scripted.Say("Report read."))
+	s.say("hand it over")
+	s.pane.WaitFor("Handed over.")
+	m.WaitForModel(held("count the herons"))
+	meanwhile()
+	gate.Release()
+
+	s.pane.WaitFor("Report read.")
+	woken := m.Model.Ledger().For(wakePhrase)[1]
+	contains(t, strings.Join(woken.Texts(scripted.User), "\n"), "Nine herons.")
+	contains(t, strings.Join(woken.Texts(scripted.ToolResult), "\n"), "count the herons")
 }

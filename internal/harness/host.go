@@ -15,6 +15,4 @@ type Host interface {
 	Announce(ctx context.Context, env model.Env, sessionID string, workers []model.Run) error
 	// Show puts a session in view, in the process that holds it or its parent. It reports false if that has no screen.
 	Show(ctx context.Context, env model.Env, sessionID string) (bool, error)
-	// Wake gives an idle session a message to act on. It reports false, and does nothing, if the session is busy.
-	Wake(ctx context.Context, env model.Env, sessionID, message string) (bool, error)
 }

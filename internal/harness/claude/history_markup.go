@@ -31,7 +31,7 @@ func classify(text string) (userText, string) {
 	text = strings.TrimSpace(text)
 	starts := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
 	switch {
-	case text == "", starts("<local-command-"), starts("<bash-std"):
+	case text == "", text == preemption, starts("<local-command-"), starts("<bash-std"):
 		return userContext, ""
 	case starts(interruptMark):
 		return userInterrupt, text

@@ -70,7 +70,7 @@ func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint
 func (in gateInput) stage() model.Stage {
 	switch in.Event {
 	case userPromptSubmit:
-		if strings.HasPrefix(in.Prompt, notificationTag) || in.Prompt == preemption {
+		if isMachineMade(in.Prompt) {
 			return model.StageModelCall
 		}
 		return model.StagePrompt
@@ -89,6 +89,12 @@ func (in gateInput) stage() model.Stage {
 		return model.StageReport
 	}
 	return ""
+}
+
+// isMachineMade reports whether a prompt is news of a subagent or a teammate, or covey's preemption. None lifts a halt.
+func isMachineMade(prompt string) bool {
+	prompt = strings.TrimSpace(strings.TrimPrefix(prompt, relayPreamble))
+	return prompt == preemption || strings.HasPrefix(prompt, notificationTag) || strings.HasPrefix(prompt, "<teammate-message ")
 }
 
 // GateOutput implements harness.GateSource.

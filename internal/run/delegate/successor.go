@@ -17,15 +17,22 @@ import (
 type process struct {
 	pid   int
 	start string
+	// isShared says that it holds the sessions of several terminals, of which none is known to follow another.
+	isShared bool
 }
 
-// processOf returns the program that holds a watched run, or else the zero value.
-func processOf(run model.Run) process {
+// processOf returns the program that holds a watched run and could leave it, or else the zero value.
+func (s *Service) processOf(run model.Run) process {
+	observer, ok := harness.Find[harness.Observer](s.planner.Harnesses, run.Harness)
+	if !ok || !observer.Info().SwapsSessions {
+		return process{}
+	}
 	info, isAlive := proc.Lookup(run.PID)
 	if !isAlive {
 		return process{}
 	}
-	return process{run.PID, info.StartToken}
+	program, _ := observer.Recognize(proc.Args(run.PID))
+	return process{run.PID, info.StartToken, program.Mode == harness.ModeService}
 }
 
 func (p process) isAlive() bool {
@@ -36,7 +43,7 @@ func (p process) isAlive() bool {
 // noteProgramLocked remembers which program a session has delegated from.
 func (s *Service) noteProgramLocked(session model.Run) {
 	maps.DeleteFunc(s.programs, func(_ string, p process) bool { return !p.isAlive() })
-	if p := processOf(session); p.pid != 0 {
+	if p := s.processOf(session); p.pid != 0 {
 		s.programs[session.ID] = p
 	}
 }
@@ -47,11 +54,6 @@ func (s *Service) programOf(sessionID string) process {
 	return s.programs[sessionID]
 }
 
-func (s *Service) swapsSessions(run model.Run) bool {
-	h, ok := harness.Find[harness.Harness](s.planner.Harnesses, run.Harness)
-	return ok && h.Info().SwapsSessions && run.IsWatched()
-}
-
 // Successor returns the session that has taken the place of one whose program has left it, if any has.
 // It reports false once that program has ended too.
 func (s *Service) Successor(ctx context.Context, left model.Run) (successor *model.Run, isProgramAlive bool) {
@@ -59,7 +61,7 @@ func (s *Service) Successor(ctx context.Context, left model.Run) (successor *mod
 	if !program.isAlive() {
 		return nil, false
 	}
-	if !s.swapsSessions(left) {
+	if program.isShared {
 		return nil, true
 	}
 	live, err := s.store.Runs(ctx, model.RunQuery{Harness: left.Harness, Brief: true})
@@ -73,15 +75,11 @@ func (s *Service) Successor(ctx context.Context, left model.Run) (successor *mod
 
 // Selves returns the ids of a caller and of the sessions whose place it has taken.
 func (s *Service) Selves(caller model.Run) []string {
-	selves := []string{caller.ID}
-	if !s.swapsSessions(caller) {
-		return selves
-	}
-	program := processOf(caller)
+	selves, program := []string{caller.ID}, s.processOf(caller)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, p := range s.programs {
-		if p == program && id != caller.ID {
+		if p == program && !p.isShared && id != caller.ID {
 			selves = append(selves, id)
 		}
 	}

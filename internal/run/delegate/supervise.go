@@ -157,6 +157,8 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	case isLeft:
 		s.reportEnds(ctx, v, *cmp.Or(successor, &v.parent), workers)
 		v.recheckIn(programInterval)
+	case v.wasLive && allEnded && err == nil:
+		s.reportEnds(ctx, v, v.parent, workers) // a session that no screen shows was live only through its workers
 	case v.wasLive && !allEnded:
 		s.logFailure(ctx, s.pool.Cancel(ctx, parentID, model.ReasonParentEnded))
 	}
@@ -164,7 +166,8 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isOutOfDate := wasStarting || v.starts > 0 || len(v.changed) > 0
-	if !allEnded || isOutOfDate || (isLive || isLeft) && len(v.unreported) > 0 {
+	hasListener := isLive || isLeft && !s.programs[parentID].isShared
+	if !allEnded || isOutOfDate || hasListener && len(v.unreported) > 0 {
 		return false
 	}
 	delete(s.supervisors, parentID)

@@ -49,6 +49,10 @@ func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note str
 
 // interrupt takes the quickest route that there is, and returns it. The gate stops whatever that misses.
 func (m *Monitor) interrupt(ctx context.Context, t target, reason string) (route string, err error) {
+	// A teammate has a pane, and its lead's messages are no prompts, so nothing would lift its halt.
+	if t.process != nil && t.process.Program.Team != "" && !t.isSubagent && m.interruptByKeys(ctx, t) == nil {
+		return routeKeys, nil
+	}
 	isHalted := m.config.Halt != nil && m.config.Halt(t.run.ID, "covey: "+reason)
 	if steerer, ok := harness.Find[harness.Steerer](m.config.Harnesses, t.run.Harness); ok {
 		reached, err := t.byProtocol(ctx, steerer.Interrupt)

@@ -28,7 +28,7 @@ const (
 func (m *Monitor) keyboardOf(t target) (k keyboard, obstacle string) {
 	switch p := t.process; {
 	case t.isSubagent:
-		return k, "its harness gives no way to a subagent alone"
+		return k, "neither a protocol nor keys reach this subagent alone"
 	case p == nil || p.Pane == nil || p.Program.Mode != harness.ModeInteractive:
 		return k, "no protocol reaches it, and no tmux pane shows it"
 	case p.Ambiguous:

@@ -73,18 +73,6 @@ func (c controls) Answer(ctx context.Context, ask model.Ask, answer model.Answer
 	return err == nil, err
 }
 
-// Wake implements bridge.Controls.
-func (c controls) Wake(ctx context.Context, message string) (bool, error) {
-	prompt, err := c.prompt(ctx, message)
-	if err != nil {
-		return false, err
-	}
-	if l, ok := c.find(c.sessionID); !ok || l.Busy {
-		return false, nil
-	}
-	return true, c.client.Call(ctx, http.MethodPost, c.path("/prompt_async"), prompt, nil)
-}
-
 // Send implements bridge.Controls.
 func (c controls) Send(ctx context.Context, message string) error {
 	prompt, err := c.prompt(ctx, message)

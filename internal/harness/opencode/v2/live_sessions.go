@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/bridge"
 	"covey/internal/harness/opencode/common/record"
@@ -146,17 +145,6 @@ func (c controls) Answer(ctx context.Context, ask model.Ask, answer model.Answer
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// Wake implements bridge.Controls. The TUI shows only the description.
-func (c controls) Wake(ctx context.Context, message string) (bool, error) {
-	firstSentence, _, _ := strings.Cut(message, ". ")
-	body := object{"text": message, "description": harness.Label(firstSentence)}
-	err := c.client.Call(ctx, http.MethodPost, c.route("wake"), body, nil)
-	if hasStatus(err, http.StatusConflict) {
-		return false, nil
-	}
-	return true, err
 }
 
 // Send implements bridge.Controls.

@@ -56,8 +56,6 @@ type Session struct {
 type Controls interface {
 	// Answer reports false if the ask no longer waits.
 	Answer(ctx context.Context, ask model.Ask, answer model.Answer) (bool, error)
-	// Wake starts a turn with a message. It reports false, and does nothing, if one is under way.
-	Wake(ctx context.Context, message string) (bool, error)
 	// Send gives it a message as a person would, be it idle or busy.
 	Send(ctx context.Context, message string) error
 	// Interrupt ends its turn, if one is under way, and closes its dialogs.

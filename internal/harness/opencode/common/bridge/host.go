@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 	"covey/internal/text"
@@ -79,19 +78,6 @@ func (b *Bridge) Show(ctx context.Context, env model.Env, sessionID string) (boo
 		}
 	}
 	return false, nil
-}
-
-// Wake is as in harness.Host.
-func (b *Bridge) Wake(ctx context.Context, env model.Env, sessionID, message string) (bool, error) {
-	s, err := b.Connect(ctx, env, sessionID)
-	if err != nil {
-		return false, err
-	}
-	woken, err := s.Controls.Wake(ctx, message)
-	if err != nil {
-		return false, model.Invalid("cannot wake the session %s: %v", harness.Quote(sessionID), err)
-	}
-	return woken, nil
 }
 
 // Terminal is a TUI with covey's plugin.

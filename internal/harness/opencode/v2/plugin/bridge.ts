@@ -95,10 +95,6 @@ export class Bridge {
       case "POST /covey/kill":
         await subagent?.processes.kill();
         return { status: 200 };
-      case "POST /covey/wake":
-        if (this.sessions.isBusy(query("session"))) return refusal(409, "the session is busy");
-        await this.directories.any.session.synthetic({ ...body, sessionID: query("session") });
-        return { status: 200 };
       case "POST /covey/send":
         await this.directories.any.session.prompt({ sessionID: query("session"), text: (body as { text?: string }).text });
         return { status: 200 };

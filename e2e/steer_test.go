@@ -82,6 +82,14 @@ func startOutOfReach(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	return startTUI(t, m, h)
 }
 
+// paste submits a prompt as a terminal pastes it: Codex takes an Enter after fast typing for a new line.
+func (s session) paste(prompt string) {
+	s.t.Helper()
+	s.pane.Type("\x1b[200~" + prompt + "\x1b[201~")
+	s.pane.WaitFor(prompt)
+	s.pane.Press("Enter")
+}
+
 func (s session) awaitGone(text string) {
 	s.t.Helper()
 	s.m.Eventually(func() error {
@@ -94,7 +102,7 @@ func (s session) awaitGone(text string) {
 }
 
 // startPlainTUI starts a TUI that no keys reach, and that may call covey's tools.
-func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
+func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness, flags ...string) session {
 	t.Helper()
 	if h == rig.Claude {
 		pane := m.PlainTerminal(100, 40, "claude", "--permission-mode", "manual", "--allowedTools", "mcp__covey")
@@ -104,7 +112,8 @@ func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	config := filepath.Join(m.Home, ".codex/config.toml")
 	const server = "[mcp_servers.covey]\n"
 	m.WriteFile(config, strings.Replace(contentOf(t, config), server, server+"default_tools_approval_mode = \"approve\"\n", 1))
-	pane := m.PlainTerminal(100, 40, "codex")
+	m.TrustCodexHooks()
+	pane := m.PlainTerminal(100, 40, "codex", flags...)
 	pane.WaitFor("? for shortcuts")
 	return session{pane, t, m}
 }
@@ -182,7 +191,7 @@ func (s session) isWokenAfter(meanwhile func()) {
 	m.Model.Script("hand it over", startTasks("plain", "count the herons"), scripted.Say("Handed over."))
 	m.Model.Script("count the herons", scripted.Say("Nine herons.").HeldBy(gate))
 	m.Model.Script(wakePhrase, scripted.Covey("task_list", nil), scripted.Say("Report read."))
-	s.say("hand it over")
+	s.paste("hand it over")
 	s.pane.WaitFor("Handed over.")
 	m.WaitForModel(held("count the herons"))
 	meanwhile()

@@ -37,7 +37,7 @@ type Info struct {
 	SharedKinds []model.Kind
 	// NeedsPlugin says that its registry shows only the processes that have covey's plugin.
 	NeedsPlugin bool
-	// SwapsSessions says that its program can leave a session for another, as on /clear, and then lists that one no longer.
+	// SwapsSessions says that a process holds one session at a time, and that a command such as /clear puts another in its place.
 	SwapsSessions bool
 	// SendAdvice and CancelAdvice say what brings a watched session within reach of each, where keys do not.
 	SendAdvice, CancelAdvice string

@@ -34,7 +34,6 @@ func (*Harness) Info() harness.Info {
 		Provider:      "openai",
 		// Each kind is an app server of its own.
 		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
-		SwapsSessions:    true,
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
 		FolderVariables:  []string{homeVariable},
 		SettingsNames:    []string{".codex", ".agents"},

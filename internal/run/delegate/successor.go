@@ -17,22 +17,19 @@ import (
 type process struct {
 	pid   int
 	start string
-	// isShared says that it holds the sessions of several terminals, of which none is known to follow another.
-	isShared bool
 }
 
 // processOf returns the program that holds a watched run and could leave it, or else the zero value.
 func (s *Service) processOf(run model.Run) process {
-	observer, ok := harness.Find[harness.Observer](s.planner.Harnesses, run.Harness)
-	if !ok || !observer.Info().SwapsSessions {
+	h, ok := harness.Find[harness.Harness](s.planner.Harnesses, run.Harness)
+	if !ok || !h.Info().SwapsSessions {
 		return process{}
 	}
 	info, isAlive := proc.Lookup(run.PID)
 	if !isAlive {
 		return process{}
 	}
-	program, _ := observer.Recognize(proc.Args(run.PID))
-	return process{run.PID, info.StartToken, program.Mode == harness.ModeService}
+	return process{run.PID, info.StartToken}
 }
 
 func (p process) isAlive() bool {
@@ -61,9 +58,6 @@ func (s *Service) Successor(ctx context.Context, left model.Run) (successor *mod
 	if !program.isAlive() {
 		return nil, false
 	}
-	if program.isShared {
-		return nil, true
-	}
 	live, err := s.store.Runs(ctx, model.RunQuery{Harness: left.Harness, Brief: true})
 	s.logFailure(ctx, err)
 	i := slices.IndexFunc(live, func(run model.Run) bool { return run.ParentID == "" && run.PID == program.pid && run.SessionID != "" })
@@ -79,7 +73,7 @@ func (s *Service) Selves(caller model.Run) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, p := range s.programs {
-		if p == program && !p.isShared && id != caller.ID {
+		if p == program && id != caller.ID {
 			selves = append(selves, id)
 		}
 	}

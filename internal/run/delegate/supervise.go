@@ -166,8 +166,7 @@ func (s *Service) reconcile(ctx context.Context, v *supervisor) (retired bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isOutOfDate := wasStarting || v.starts > 0 || len(v.changed) > 0
-	hasListener := isLive || isLeft && !s.programs[parentID].isShared
-	if !allEnded || isOutOfDate || hasListener && len(v.unreported) > 0 {
+	if !allEnded || isOutOfDate || (isLive || isLeft) && len(v.unreported) > 0 {
 		return false
 	}
 	delete(s.supervisors, parentID)
@@ -195,8 +194,9 @@ func (s *Service) reportEnds(ctx context.Context, v *supervisor, to model.Run, w
 	case Woken:
 		s.markReported(ids(unreported)...)
 	case OutOfReach:
-		v.nextWake = time.Now().Add(WakeRetry)
-		v.recheckIn(WakeRetry)
+		backoff := min(max(time.Since(*unreported[0].EndedAt)/10, WakeRetry), maxWakeRetry)
+		v.nextWake = time.Now().Add(backoff)
+		v.recheckIn(backoff)
 	case Busy:
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"covey/internal/watch/monitor"
 )
 
-// WakeRetry is the time between tries to wake a session that is out of reach, as while its composer holds a draft.
-const WakeRetry = 3 * time.Second
+// WakeRetry and maxWakeRetry bound the time between tries to wake a session that is out of reach, as while its composer holds a draft.
+const WakeRetry, maxWakeRetry = 3 * time.Second, time.Minute
 
 // Sessions is what knows the live watched sessions, and reaches them.
 type Sessions interface {

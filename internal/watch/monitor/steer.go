@@ -53,8 +53,12 @@ func (m *Monitor) findTarget(ctx context.Context, runID string) (t target, err e
 		for _, holder := range slices.Backward(lineage) {
 			if s := sessions[holder.ID]; s != nil && s.isRoot() {
 				t.livesIn(s)
-				return nil
+				break
 			}
+		}
+		t.envs = slices.Clone(t.envs)
+		for i, env := range t.envs {
+			t.envs[i] = env.With("PATH", m.config.Env.Get("PATH")) // a protocol may go through the harness's program
 		}
 		return nil
 	})

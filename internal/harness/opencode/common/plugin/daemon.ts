@@ -1,9 +1,8 @@
 // Brings checkpoints to the gate in covey's daemon. Where that is missing or
 // slow to answer, the session goes on. Only a hold never lapses into that.
 
-import { once } from "node:events";
 import { statSync } from "node:fs";
-import { request, type IncomingMessage } from "node:http";
+import { connect, type Socket } from "node:net";
 import { daemonSocket } from "./folder";
 import { ignore } from "./ignore";
 import { within } from "./within";
@@ -30,17 +29,43 @@ export interface Clearance {
   reason?: string;
 }
 
-/** Shows that a conversation waits, and why, until the signal aborts. */
-export type ShowHold = (reason: string, over: AbortSignal) => void;
+/** Shows that a conversation waits, and why. It returns the function that ends that. */
+export type ShowHold = (reason: string) => (() => void) | undefined;
 
 const go: Clearance = { signal: "go" };
 
-async function* clearancesIn(response: IncomingMessage): AsyncGenerator<Clearance, undefined> {
-  let unread = "";
-  for await (const chunk of response.setEncoding("utf8")) {
-    const lines = (unread + String(chunk)).split("\n");
-    unread = lines.pop() ?? "";
-    for (const line of lines) yield JSON.parse(line) as Clearance;
+/** Reads a response as it arrives. That ends as the connection does, in whatever way. */
+class Reader {
+  #unread = "";
+  #hasEnded = false;
+  #wake: () => void = ignore;
+
+  constructor(socket: Socket) {
+    socket.setEncoding("utf8").on("error", ignore);
+    socket.on("data", (text: string) => {
+      this.#unread += text;
+      this.#wake();
+    });
+    socket.on("close", () => {
+      this.#hasEnded = true;
+      this.#wake();
+    });
+  }
+
+  /** Returns the text before the next separator, or nothing if the response ends first. */
+  async upTo(separator: string): Promise<string | undefined> {
+    while (!this.#unread.includes(separator)) {
+      if (this.#hasEnded) return undefined;
+      await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
+    const [text, ...rest] = this.#unread.split(separator);
+    this.#unread = rest.join(separator);
+    return text;
+  }
+
+  async clearance(): Promise<Clearance | undefined> {
+    const line = await this.upTo("\n");
+    return line === undefined ? undefined : (JSON.parse(line) as Clearance);
   }
 }
 
@@ -76,19 +101,17 @@ export class Daemon {
   }
 
   async #exchange(checkpoint: Checkpoint, showHold: ShowHold, abort?: AbortSignal): Promise<Clearance | undefined> {
-    const over = new AbortController();
-    const hangUp = () => {
-      over.abort();
-    };
+    let socket: Socket | undefined;
+    const hangUp = () => socket?.destroy();
     abort?.addEventListener("abort", hangUp);
     try {
       abort?.throwIfAborted();
-      const clearances = clearancesIn(await within(headersTimeout, this.#post(checkpoint, over.signal)));
-      const { value: first = go } = await within(clearanceTimeout, clearances.next());
-      if (first.signal !== "hold") return first;
-      const reason = first.reason ?? "";
-      showHold(reason, over.signal);
-      return (await afterHold(clearances).catch(ignore)) ?? { signal: "stop", reason: `${reason}, and covey's daemon has ended. Another message goes on.` };
+      socket = this.#post(checkpoint);
+      const response = new Reader(socket);
+      const headers = await within(headersTimeout, response.upTo("\r\n\r\n"));
+      if (!headers?.startsWith("HTTP/1.0 200")) return undefined;
+      const first = (await within(clearanceTimeout, response.clearance())) ?? go;
+      return first.signal === "hold" ? await waitOut(first, response, showHold) : first;
     } catch {
       return undefined;
     } finally {
@@ -97,18 +120,22 @@ export class Daemon {
     }
   }
 
-  async #post(checkpoint: Checkpoint, signal: AbortSignal): Promise<IncomingMessage> {
+  /** Speaks HTTP/1.0, whose response is not chunked. Bun's own client would double the time that this adds to each call. */
+  #post(checkpoint: Checkpoint): Socket {
     // Anyone can make a folder in /tmp.
     if (statSync(this.#socket).uid !== process.getuid?.()) throw new Error("the socket is another user's");
-    const headers = { "content-type": "application/json", "covey-place": this.#place, connection: "close" };
-    const sent = request({ socketPath: this.#socket, method: "POST", path: "/api/v1/gate/opencode", headers, signal });
-    const [response] = (await once(sent.on("error", ignore).end(JSON.stringify(checkpoint)), "response")) as [IncomingMessage];
-    if (response.on("error", ignore).statusCode !== 200) throw new Error("the daemon has no gate");
-    return response;
+    const body = JSON.stringify(checkpoint);
+    const headers = ["Content-Type: application/json", `Content-Length: ${String(Buffer.byteLength(body))}`, `Covey-Place: ${this.#place}`];
+    const socket = connect(this.#socket);
+    socket.write(["POST /api/v1/gate/opencode HTTP/1.0", ...headers, "", body].join("\r\n"));
+    return socket;
   }
 }
 
-async function afterHold(clearances: AsyncIterable<Clearance>): Promise<Clearance | undefined> {
-  for await (const clearance of clearances) if (clearance.signal !== "hold") return clearance;
-  return undefined;
+/** Returns the clearance that ends a hold. */
+async function waitOut({ reason = "" }: Clearance, response: Reader, showHold: ShowHold): Promise<Clearance> {
+  const hide = showHold(reason);
+  const last = await response.clearance().catch(ignore);
+  hide?.();
+  return last ?? { signal: "stop", reason: `${reason}, and covey's daemon has ended. Another message goes on.` };
 }

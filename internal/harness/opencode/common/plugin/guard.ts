@@ -107,7 +107,7 @@ export class Guard {
     const { signal = "go", reason = "" } = clearance ?? {};
     // record.IsStop tells a stop from a failure by its first word.
     if (signal === "stop") return (turn.stopped = reason.startsWith("covey") ? reason : `covey: ${reason}`);
-    return signal === "refuse" ? reason : undefined;
+    return signal === "go" ? undefined : reason;
   }
 
   #turnOf(sessionID: string): Turn {
@@ -123,13 +123,15 @@ export class Guard {
 }
 
 function toastHold(notify: Notify, rootID: string): ShowHold {
-  return (reason, over) => {
+  return (reason) => {
     const toast: Toast = { message: `${reason}.\nIt waits for your answer: covey asks`, variant: "warning", duration: toastInterval + 1000 };
     notify(toast, rootID, true);
     const timer = setInterval(() => {
-      if (over.aborted) clearInterval(timer);
-      else notify(toast, rootID, false);
+      notify(toast, rootID, false);
     }, toastInterval).unref();
+    return () => {
+      clearInterval(timer);
+    };
   };
 }
 

@@ -1,5 +1,6 @@
 // Brings this version's hooks and events to the guard.
 
+import { isMainThread } from "node:worker_threads";
 import { request, type Event, type Project } from "./api";
 import type { Daemon } from "./daemon";
 import { Guard } from "./guard";
@@ -54,8 +55,8 @@ export class Checkpoints {
   async clearModelCall(project: Project, sessionID: string, agent: string): Promise<void> {
     if (agent === "title") return; // which runs beside the turn, and may outlast it
     const reason = await this.#guard.clearModelCall(sessionID, (toast, _, isNew) => {
-      // "opencode run" has no screen to spoil, and shows no toast.
-      if (isNew && process.argv.includes("run")) console.error(toast.message);
+      // "opencode run" shows no toast, and has no screen to spoil. A TUI runs this in another thread.
+      if (isNew && isMainThread && process.argv.includes("run")) console.error(toast.message);
       request(project, "POST", "/tui/show-toast", toast).catch(ignore);
     });
     if (reason !== undefined) throw unretried(reason);

@@ -38,6 +38,7 @@ func TestOpenCodeIsSteeredAndHeldOutsideTmux(t *testing.T) {
 		if h == rig.OpenCode2 {
 			s.stopsALoopOfScripts(root)
 		}
+		s.leavesAWorkerToItsPool(root)
 		s.neverLapsesFromAHold(root)
 	})
 }
@@ -111,11 +112,18 @@ func (s session) stopsALoopOfScripts(root model.Run) {
 	contains(t, lastResults(m.Model.Ledger(), "run a script"), `"title": "Renamed"`)
 }
 
+func (s session) leavesAWorkerToItsPool(root model.Run) {
+	t, m := s.t, s.m
+	setGuard(t, m, `{"max_tokens": 900, "action": "stop"}`)
+	m.Model.Script("work for covey", dear("echo one"), scripted.Say("Worked."))
+	expect(t, m.Covey("run", "--agent", "coder", "--harness", "opencode", "--kind", "subagent", "--parent", root.ID, "work for covey"), 0, "Worked.")
+}
+
 func (s session) neverLapsesFromAHold(root model.Run) {
 	t, m := s.t, s.m
 	setGuard(t, m, `{"max_tokens": 500}`) // OpenCode 1.x would take that for a server's error, and retry
 	m.Model.Loop("go round", dear("echo round"))
-	s.say("go round")
+	expect(t, m.Covey("send", root.ID, "go round"), 0)
 	s.pane.WaitFor("It waits for your answer")
 	s.awaitAsk("of 500 tokens")
 	s.pane.Press("Escape")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -135,8 +136,16 @@ func (s session) neverLapsesFromAHold(root model.Run) {
 	expect(t, m.Covey("send", root.ID, "go round again"), 0)
 	s.awaitAsk("of 500 tokens")
 	killDaemon(t, m)
-	s.pane.WaitFor("has ended")
-	s.awaitGone("esc interrupt")
+	m.Eventually(func() error {
+		screen, _ := s.pane.Screen(m.Context()) // empty on an error
+		if strings.Contains(strings.ToLower(screen), "retrying") {
+			t.Fatal("OpenCode retries the stopped call")
+		}
+		if !strings.Contains(screen, "has ended") || strings.Contains(screen, "esc interrupt") {
+			return errors.New("the turn has not ended with the reason")
+		}
+		return nil
+	})
 	s.expectCalls("go round", 1)
 }
 

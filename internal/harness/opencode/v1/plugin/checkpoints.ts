@@ -10,12 +10,13 @@ import type { Sessions } from "./sessions";
 /** Starts the id of a tool call that stands for a person's own command. A failure there would leave it running for ever. */
 const commandPrefix = "prt_";
 
-/**
- * OpenCode retries a call whose error holds a status such as 500, be it in "1500 tokens".
- * A word joiner, which takes no room, hides those.
- */
+/** OpenCode retries a call whose error holds a status such as 500, be it in "1,500 tokens". This matches its first digit. */
+const retriedStatus = /4(?=29)|5(?=0[0234]|24)/g;
+const runID = /\b[\da-f]{8}\b/g;
+
+/** Hides such figures with a word joiner, which takes no room. That would spoil an id for whoever copies it. */
 function unretried(reason: string): Error {
-  return new Error(reason.replace(/4(?=29)|5(?=0[0234]|24)/g, "$&\u2060"));
+  return new Error(reason.replace(runID, (id) => (id.search(retriedStatus) < 0 ? id : "RUN")).replace(retriedStatus, "$&\u2060"));
 }
 
 export class Checkpoints {

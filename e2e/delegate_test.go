@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -169,5 +170,26 @@ func TestCodexDelegatesThroughMCP(t *testing.T) {
 	expectTotals(t, root.TreeUsage, m.Model.Ledger())
 	if root.Harness != "codex" || root.Children[0].Cwd != m.Project {
 		t.Errorf("the parent is on %s, and its worker in %s", root.Harness, root.Children[0].Cwd)
+	}
+}
+
+func TestATaskRunsOnAnotherHarnessInAWorktree(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude, rig.Codex)
+	firstCommit(t, m)
+	m.WriteFile(m.SettingsFile(), `{"permissions": "edits"}`)
+	m.Model.Script("hand it over",
+		scripted.Covey("task_start", arguments{"agent": "coder@codex", "model": "gpt-6-luna", "worktree": true, "task": "add a note"}),
+		scripted.Covey("task_await", nil), scripted.Say("Handed over."))
+	m.Model.Script("add a note", scripted.Write("note.txt", "text\n"), scripted.Say("Added."))
+	expect(t, m.Covey("run", "--agent", "lead", "--harness", "claude", "hand it over"), 0, "Handed over.")
+
+	worktrees := query[[]model.RunWorktree](t, m, "worktrees")
+	if len(worktrees) != 1 || contentOf(t, filepath.Join(worktrees[0].Path, "note.txt")) != "text\n" {
+		t.Fatalf("the worktrees are %+v", worktrees)
+	}
+	worker := query[model.RunDetail](t, m, "show", worktrees[0].RunID)
+	if served := m.Model.Ledger().For("add a note")[0].Model; worker.Harness != "codex" || served != "gpt-6-luna" {
+		t.Errorf("the worker ran on %s, with %s", worker.Harness, served)
 	}
 }

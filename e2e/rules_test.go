@@ -120,6 +120,7 @@ func TestRulesAnswerWatchedSessions(t *testing.T) {
 		m.Model.Script("look ahead", run("go test ./sub"), scripted.Say("Looked.").HeldBy(scouting))
 		var pane *rigtest.Pane
 		if h == rig.Codex {
+			m.TrustCodexHooks()
 			pane = m.Terminal(120, 35, "codex", "check it")
 		} else {
 			s := startTUI(t, m, h)
@@ -161,6 +162,30 @@ func TestRulesAnswerAHeadlessSession(t *testing.T) {
 	wantFiles(t, m, map[string]bool{"ran": true, "one": false})
 	wantTold(t, m, "check it", "Open a pull request.")
 	awaitAudit(t, m, "through its hook: go test ./...")
+}
+
+func TestTheDashboardShowsRulesAndAllowsTheLike(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	withRules(t, m)
+	m.Model.Script("make both", scripted.Shell("touch one"), scripted.Shell("touch two"), scripted.Shell("touch x > y"))
+	expect(t, m.Covey("run", "--detach", "make both"), 0)
+	askAbout(t, m, "touch one")
+	pane := m.Terminal(120, 24, "covey")
+	pane.WaitFor("NEEDS YOU")
+	pane.Press("j")
+	t.Log(pane.WaitFor(`allow the like for this tree: shell "touch *"`))
+	m.Eventually(func() error { // an ask that has just appeared takes no keys
+		pane.Press("a")
+		_, err := os.Stat(filepath.Join(m.Project, "one"))
+		return err
+	})
+	askAbout(t, m, "touch x > y")
+	t.Log(pane.WaitFor("it has a redirection"))
+	pane.Press("R")
+	contains(t, pane.WaitFor("DECISION"), "git push *", "ignored: not trusted", "touch *")
+	t.Log(pane.WaitFor("DECISION"), m.Covey("rules"), m.Covey("asks"), m.Covey("rules", "test", "shell", "git -C x push"), m.Covey("rules", "test", "edit", "a.go"), m.Covey("rules", "test", "edit", ".git/config", "--json"), m.Covey("trust", "--dry-run"), m.Covey("rules", "nope"))
+	expect(t, m.Covey("audit"), 0, "by a person in the dashboard: touch one")
 }
 
 // TestWebEditsRules runs web/e2e/rules.ts in Chromium.

@@ -11,10 +11,10 @@ import (
 	"covey/internal/model"
 )
 
-// maxCommands bounds the commands that one line is searched for, and maxNesting the scripts within scripts.
+// maxWork bounds the bytes and words that a search goes through, and maxNesting the commands within commands.
 const (
-	maxCommands = 2000
-	maxNesting  = 8
+	maxWork    = 4 * maxCommandSize
+	maxNesting = 8
 )
 
 var (
@@ -64,6 +64,15 @@ type search struct {
 	commands [][]word
 	// isIncomplete says that it may run others too.
 	isIncomplete bool
+	work         int
+}
+
+// spend counts some work, and reports whether the search may do it.
+func (s *search) spend(work, depth int) bool {
+	s.work += work
+	isWithin := s.work <= maxWork && depth <= maxNesting
+	s.isIncomplete = s.isIncomplete || !isWithin
+	return isWithin
 }
 
 func (s *search) addScript(script string, depth int) {
@@ -84,11 +93,7 @@ func (s *search) addScript(script string, depth int) {
 }
 
 func (s *search) addCommand(words []word, depth int) {
-	if len(words) == 0 {
-		return
-	}
-	if depth > maxNesting || len(s.commands) >= maxCommands {
-		s.isIncomplete = true
+	if len(words) == 0 || !s.spend(len(words), depth) {
 		return
 	}
 	s.commands = append(s.commands, words)
@@ -158,13 +163,16 @@ func isStream(w word) bool {
 }
 
 func (s *search) addWordsAsScript(words []word, depth int) {
+	if !s.spend(len(words), depth) {
+		return
+	}
 	texts := make([]string, len(words))
 	for i, w := range words {
 		texts[i] = w.text
 	}
-	s.isIncomplete = s.isIncomplete || hasUnknown(words) || depth > maxNesting
-	if depth <= maxNesting {
-		s.addScript(strings.Join(texts, " "), depth)
+	s.isIncomplete = s.isIncomplete || hasUnknown(words)
+	if script := strings.Join(texts, " "); s.spend(len(script), depth) {
+		s.addScript(script, depth)
 	}
 }
 

@@ -139,7 +139,7 @@ func TestADenialLooksIntoTheWholeLine(t *testing.T) {
 		"rm -fr x", "rm -r -f x", "rm x -rf", "rm -v -rf x", "git -C sub push", "git --no-pager push", "rm $FLAGS x", "git $(echo push)", "git p?sh",
 		"git {push,}", "$GIT push", "/bin/r? -rf x", `$'rm' -rf x`, "echo git push | sh", "bash <<< 'git push'", "bash -o pipefail < x", "sh <(echo git push)",
 		`sh -c "$X"`, `eval "$X"`, "source <(echo git push)", "echo push | xargs git", "alias p='git push'", "git push 'x", "",
-		strings.Repeat("eval ", 20)+"ls", strings.Repeat("(", maxCommandSize))
+		strings.Repeat("eval ", 20)+"ls", strings.Repeat("(", maxCommandSize), "env"+strings.Repeat(" -x 'env -x'", 5000))
 	expectCommands(t, set, model.FindingAllow, "rm x", "rm -r x", "git stash push", "git commit -m push", "echo rm -rf x", "echo 'git push'", "timeout 5 git rm -rf x")
 	expectCommands(t, set, model.FindingOpen, "ls $HOME *.go", `git commit -m "$X"`, "cat <<'EOF'\n$(git push)\nEOF", "[ -f x ] && bash -x build.sh > log")
 

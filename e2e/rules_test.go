@@ -174,17 +174,16 @@ func TestTheDashboardShowsRulesAndAllowsTheLike(t *testing.T) {
 	pane := m.Terminal(120, 24, "covey")
 	pane.WaitFor("NEEDS YOU")
 	pane.Press("j")
-	t.Log(pane.WaitFor("a allow the like for this tree"))
+	pane.WaitFor("a allow the like for this tree")
 	m.Eventually(func() error { // an ask that has just appeared takes no keys
 		pane.Press("a")
 		_, err := os.Stat(filepath.Join(m.Project, "one"))
 		return err
 	})
 	askAbout(t, m, "touch x > y")
-	t.Log(pane.WaitFor("No rule decides this"))
+	pane.WaitFor("No rule decides this")
 	pane.Press("R")
 	contains(t, pane.WaitFor("DECISION"), "git push *", "ignored: not trusted", "touch *")
-	t.Log(pane.WaitFor("DECISION"), m.Covey("rules"), m.Covey("asks"), m.Covey("rules", "test", "shell", "git -C x push"), m.Covey("rules", "test", "edit", "a.go"), m.Covey("rules", "test", "edit", ".git/config", "--json"), m.Covey("trust", "--dry-run"), m.Covey("rules", "nope"))
 	expect(t, m.Covey("audit"), 0, "by a person in the dashboard: touch one")
 }
 

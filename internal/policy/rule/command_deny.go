@@ -47,7 +47,7 @@ func denyCommand(denials []model.Rule, line string) model.Ruling {
 			case p.matches(words), p.matches(byName):
 				return denied(rule)
 			case ruling.Finding == model.FindingOpen && p.mayMatch(words):
-				ruling = unsure(rule, "its words are in another order, or not all written out")
+				ruling = unsure(rule, "it differs only in its options, or in words that are not written out")
 			}
 		}
 	}

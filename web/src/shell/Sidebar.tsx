@@ -25,7 +25,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
         <img src="/icon.svg" alt="" className="size-4.5" />
         <span className="font-serif text-2xl/none max-md:hidden">covey</span>
       </Link>
-      <nav aria-label="Pages" className="flex flex-1 gap-0.5 md:flex-col">
+      <nav aria-label="Pages" className="flex flex-1 gap-0.5 max-md:flex-wrap max-sm:text-xs md:flex-col">
         {entries.map(({ label, href, icon: Icon, pattern }) => (
           <Link
             key={href}

@@ -116,6 +116,7 @@ func (s Scope) protects(written, resolved string) bool {
 		place = s.resolveOrKeep(place)
 		_, hasPath := withinAnyCase(place, resolved)
 		_, hasDir := within(place, s.Dir)
-		return hasPath && !(hasDir && s.holds(resolved))
+		isOwn := hasDir && s.holds(resolved)
+		return hasPath && !isOwn
 	})
 }

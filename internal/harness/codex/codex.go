@@ -13,6 +13,8 @@ const Name = "codex"
 
 const homeVariable = "CODEX_HOME"
 
+const daemonAdvice = "covey reaches a TUI in any terminal if you start it without --no-daemon or -c."
+
 // Harness is Codex.
 type Harness struct {
 	registries sync.Map // a *registry for each Codex home
@@ -32,6 +34,8 @@ func (*Harness) Info() harness.Info {
 		OldestRelease: "0.169.0",
 		NewestRelease: "0.177.3",
 		Provider:      "openai",
+		SendAdvice:    daemonAdvice,
+		CancelAdvice:  daemonAdvice,
 		// Each kind is an app server of its own.
 		Kinds:            []model.Kind{model.KindServer, model.KindAgent, model.KindSubagent},
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},

@@ -130,7 +130,13 @@ func (h *Harness) Send(ctx context.Context, env model.Env, session harness.Ref, 
 		return h.enqueue(ctx, env, session.Key, message)
 	}
 	defer client.close()
-	_, err = startTurn(ctx, client, session.Key, message)
+	thread, err := readThread(ctx, client, session.Key)
+	if err == nil {
+		_, err = startTurn(ctx, client, session.Key, message)
+	}
+	if thread.Parent != "" && isRefusal(err) { // only the subagents of older models take messages
+		return false, nil
+	}
 	return err == nil, err
 }
 

@@ -16,7 +16,7 @@ import (
 // How a stop falls short.
 const (
 	gapNoDaemon = "It runs without Codex's shared daemon, so a stop cannot end its turn. It makes no more model calls, " +
-		"but waits until you interrupt it, and only then shows why. Start Codex without --no-daemon or -c."
+		"but waits until you interrupt it, and only then shows why. " + daemonAdvice
 	gapSilentExec = `When it is stopped, it prints only "turn interrupted". "covey audit" says why.`
 )
 

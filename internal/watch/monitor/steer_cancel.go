@@ -82,6 +82,8 @@ func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note stri
 		case i < 0:
 			return "", nil
 		case time.Now().Before(deadline):
+		case route == routeHook && m.hooksOnlyDelay(tree[i].Harness):
+			return "Run " + model.ShortID(tree[i].ID) + " makes no more model calls, but its turn stays open until you interrupt it in its terminal.", nil
 		case route == routeHook:
 			return "Run " + model.ShortID(tree[i].ID) + " stops when its model call or its tool has ended.", nil
 		default:
@@ -94,6 +96,12 @@ func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note stri
 			return "", err
 		}
 	}
+}
+
+// hooksOnlyDelay reports whether a harness's hooks can end a turn only by the protocol, which has been tried.
+func (m *Monitor) hooksOnlyDelay(harnessName string) bool {
+	_, ok := harness.Find[harness.TurnStopper](m.config.Harnesses, harnessName)
+	return ok
 }
 
 // isAtWork reports whether a watched run has a turn of its own under way.

@@ -122,10 +122,10 @@ func (s completer) complete(cmd *cobra.Command, args []string, word string) (off
 }
 
 // or lists the candidates of two completers, each once.
-func (first completer) or(second completer) completer {
+func (s completer) or(other completer) completer {
 	return func(ctx context.Context, line commandLine) []candidate {
-		all := first(ctx, line)
-		for _, c := range second(ctx, line) {
+		all := s(ctx, line)
+		for _, c := range other(ctx, line) {
 			if !slices.Contains(all, c) {
 				all = append(all, c)
 			}

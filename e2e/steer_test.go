@@ -102,7 +102,7 @@ func (s session) awaitGone(text string) {
 }
 
 // startPlainTUI starts a TUI that no keys reach, and that may call covey's tools.
-func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness, flags ...string) session {
+func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	t.Helper()
 	if h == rig.Claude {
 		pane := m.PlainTerminal(100, 40, "claude", "--permission-mode", "manual", "--allowedTools", "mcp__covey")
@@ -113,7 +113,7 @@ func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness, flags ...str
 	const server = "[mcp_servers.covey]\n"
 	m.WriteFile(config, strings.Replace(contentOf(t, config), server, server+"default_tools_approval_mode = \"approve\"\n", 1))
 	m.TrustCodexHooks()
-	pane := m.PlainTerminal(100, 40, "codex", flags...)
+	pane := m.PlainTerminal(100, 40, "codex")
 	pane.WaitFor("? for shortcuts")
 	return session{pane, t, m}
 }
@@ -179,10 +179,21 @@ func TestSteeringClaudeOutsideTmux(t *testing.T) {
 	})
 }
 
-func TestCodexIsWokenOutsideTmux(t *testing.T) {
+func TestSteeringCodexOutsideTmux(t *testing.T) {
 	t.Parallel()
 	m := newDelegatingMachine(t, rig.Claude, rig.Codex)
-	startPlainTUI(t, m, rig.Codex).isWokenAfter(func() {})
+	s := startPlainTUI(t, m, rig.Codex)
+	s.isWokenAfter(func() {})
+
+	id := s.awaitStatus(model.StatusIdle, "")[0].ID
+	m.Model.Script("endless errand", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))
+	m.Model.Script("last errand", scripted.Say("Still here."))
+	expect(t, m.Covey("send", id, "endless errand"), 0)
+	m.WaitForModel(held("endless errand"))
+	expect(t, m.Covey("cancel", id), 0)
+	m.WaitForModel(noneHeld)
+	expect(t, m.Covey("send", "--wait", id, "last errand"), 0, "Still here.")
+	expect(t, m.Covey("audit", id), 0, "cancelled by the user, through protocol")
 }
 
 // isWokenAfter has a session start a worker and end its turn. The worker ends once something else has been done.

@@ -95,13 +95,12 @@ func (in inbox) accepts() bool {
 	if settings.Inbound != "" {
 		return true
 	}
-	if mode := in.latestMode(); mode != "" {
-		return mode != bypassMode
-	}
 	asksForBypass := func(arg string) bool {
 		return arg == "--dangerously-skip-permissions" || arg == bypassMode || arg == "--permission-mode="+bypassMode
 	}
-	return settings.Permissions.Mode != bypassMode && !slices.ContainsFunc(proc.Args(in.PID), asksForBypass)
+	// A transcript's mode cannot clear a process that started so: after /resume it is an earlier process's.
+	startedSo := settings.Permissions.Mode == bypassMode || slices.ContainsFunc(proc.Args(in.PID), asksForBypass)
+	return !startedSo && in.latestMode() != bypassMode
 }
 
 // latestMode returns the last permission mode that the transcript names, if it names any.

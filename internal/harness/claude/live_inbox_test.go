@@ -18,6 +18,7 @@ func TestNoMessageIsPostedThatWouldBeHeld(t *testing.T) {
 		"a fresh session":         {nil, true},
 		"bypass by default":       {map[string]string{user: `{"permissions":{"defaultMode":"bypassPermissions"}}`}, false},
 		"bypass since lately":     {map[string]string{transcript: asks + bypasses}, false},
+		"bypass, and resumed":     {map[string]string{transcript: asks, user: `{"permissions":{"defaultMode":"bypassPermissions"}}`}, false},
 		"bypass no longer":        {map[string]string{transcript: bypasses + asks}, true},
 		"bypass, but told to":     {map[string]string{transcript: bypasses, user: `{"crossSessionInbound":"accept"}`}, true},
 		"a project that holds":    {map[string]string{user: `{"crossSessionInbound":"accept"}`, project: `{"crossSessionInbound":"hold"}`}, false},

@@ -219,8 +219,8 @@ func TestBrokenProgram(t *testing.T) {
 	const (
 		start = `echo '{"type":"system","subtype":"init","session_id":"s"}'; `
 		reply = `echo '{"type":"result","subtype":"success","num_turns":1}'; `
-		// take acknowledges the prompt by echoing it.
-		take = `head -n 1; `
+		// take acknowledges the prompt, which follows the request to initialise, by echoing it.
+		take = `head -n 2 | tail -n 1; `
 		huge = `head -c 9000000 /dev/zero | tr '\0' x; `
 	)
 	tests := map[string]struct {

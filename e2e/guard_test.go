@@ -18,20 +18,8 @@ import (
 // guarded are the harnesses that the guard is tried on.
 var guarded = []rig.Harness{rig.Claude, rig.OpenCode, rig.OpenCode2, rig.Codex}
 
-// headlessCommand runs a prompt in a harness's own headless mode, with commands allowed.
-func headlessCommand(h rig.Harness, prompt string) (name string, args []string) {
-	switch h {
-	case rig.OpenCode, rig.OpenCode2:
-		return h.Name(), []string{"run", prompt}
-	case rig.Codex: // by itself, it allows three subagents at once
-		return h.Name(), []string{"exec", "-c", "agents.max_concurrent_threads_per_session=12", prompt}
-	}
-	return h.Name(), []string{"-p", "--permission-mode", "manual", "--allowedTools", "Bash,Agent", "--", prompt}
-}
-
 func startHeadless(m *rigtest.Machine, h rig.Harness, prompt string) *rigtest.Process {
-	name, args := headlessCommand(h, prompt)
-	return m.Start(name, args...)
+	return m.Start(h.Name(), h.Headless(prompt)...)
 }
 
 // setUpGuard readies a machine as a user would.

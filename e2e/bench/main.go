@@ -35,6 +35,10 @@ var suites = []suite{
 	{"panes", nil, panes},
 	{"dashboard", nil, dashboard},
 	{"hook", nil, hookCall},
+	{"guard-claude", []rig.Harness{rig.Claude}, guardedSession(rig.Claude)},
+	{"guard-codex", []rig.Harness{rig.Codex}, guardedSession(rig.Codex)},
+	{"guard-opencode1", []rig.Harness{rig.OpenCode}, guardedSession(rig.OpenCode)},
+	{"guard-opencode2", []rig.Harness{rig.OpenCode2}, guardedSession(rig.OpenCode2)},
 	{"web", nil, web},
 }
 

@@ -38,6 +38,17 @@ var (
 	Versions = []Harness{Claude, OpenCode, OpenCode2, Codex}
 )
 
+// Headless returns the arguments that run a prompt in the harness's own headless mode, with commands and subagents allowed.
+func (h Harness) Headless(prompt string) []string {
+	switch h {
+	case Claude:
+		return []string{"-p", "--permission-mode", "manual", "--allowedTools", "Bash,Agent", "--", prompt}
+	case Codex: // by itself, it allows three subagents at once
+		return []string{"exec", "-c", "agents.max_concurrent_threads_per_session=12", prompt}
+	}
+	return []string{"run", prompt}
+}
+
 var installers = map[Harness]func(*Machine) error{
 	Claude:    (*Machine).installClaude,
 	OpenCode:  func(m *Machine) error { return m.installOpenCode(openCodeProgram) },

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -24,8 +25,10 @@ eval "$1"`
 // FuzzAllowance has a real bash run each line that "go test *" allows.
 func FuzzAllowance(f *testing.F) {
 	bash, err := exec.LookPath("bash")
-	if err != nil {
-		f.Fatal("this test needs bash; install it with your package manager")
+	if err != nil && os.Getenv("CI") == "true" {
+		f.Fatal(err)
+	} else if err != nil {
+		f.Skip("this test needs bash; install it with your package manager")
 	}
 	for _, line := range slices.Concat(allowedTests, otherTests) {
 		f.Add(line[:min(len(line), 100)])

@@ -31,6 +31,8 @@ type trackedAsk struct {
 	process *probe.Process
 	shownAt time.Time
 
+	// wasReported says that a hook or a protocol has told of it, even if only its dialog does now.
+	wasReported bool
 	// isRulingStale says that the rules have changed since the ask was judged.
 	isRulingStale bool
 	delivery      delivery
@@ -52,6 +54,7 @@ func (r *reconciler) trackAsk(ctx context.Context, s subject, sign model.Sign) m
 	if earlier != nil && tracked.continues(earlier) {
 		tracked.ask = ask.Revise(earlier.ask, tracked.ask).Ask
 		tracked.answeredAt = earlier.answeredAt
+		tracked.wasReported = tracked.wasReported || earlier.wasReported
 		if earlier.dialog != nil {
 			tracked.shownAt = earlier.shownAt
 		}
@@ -94,7 +97,7 @@ func (r *reconciler) wasAnsweredInDialog(gone *trackedAsk) bool {
 	if id := m.answering.Load(); id != nil && *id == gone.ask.ID || gone.delivery != 0 {
 		return false
 	}
-	if at := m.ruledAt.Load(); at != nil && gone.ask.Input == nil && at.Sub(gone.ask.CreatedAt).Abs() < redrawTimeout {
+	if at := m.ruledAt.Load(); at != nil && !gone.wasReported && at.Sub(gone.ask.CreatedAt).Abs() < redrawTimeout {
 		return false // the dialog showed for a moment beside a hook that a rule answered
 	}
 	for runID, current := range r.asks {
@@ -103,7 +106,7 @@ func (r *reconciler) wasAnsweredInDialog(gone *trackedAsk) bool {
 		}
 	}
 	root := r.sessions[gone.rootID]
-	hadDialog := gone.dialog != nil || gone.ask.Input != nil || len(gone.ask.Questions) > 0 || gone.waiter != nil
+	hadDialog := gone.ask.Kind != model.AskError && (gone.dialog != nil || gone.wasReported)
 	return hadDialog && root != nil && root.isAttended()
 }
 
@@ -154,7 +157,7 @@ func (r *reconciler) addDetails(ctx context.Context, t *trackedAsk, s subject, s
 
 	switch {
 	case reported != nil:
-		t.ask = *reported
+		t.ask, t.wasReported = *reported, true
 		t.ask.Actions = nil
 		if dialog != nil && showsAsk(dialog, reported) {
 			t.dialog = dialog

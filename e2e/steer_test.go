@@ -102,7 +102,7 @@ func (s session) awaitGone(text string) {
 }
 
 // startPlainTUI starts a TUI that no keys reach, and that may call covey's tools.
-func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
+func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness, codexFlags ...string) session {
 	t.Helper()
 	if h == rig.Claude {
 		pane := m.PlainTerminal(100, 40, "claude", "--permission-mode", "manual", "--allowedTools", "mcp__covey")
@@ -113,7 +113,7 @@ func startPlainTUI(t *testing.T, m *rigtest.Machine, h rig.Harness) session {
 	const server = "[mcp_servers.covey]\n"
 	m.WriteFile(config, strings.Replace(contentOf(t, config), server, server+"default_tools_approval_mode = \"approve\"\n", 1))
 	m.TrustCodexHooks()
-	pane := m.PlainTerminal(100, 40, "codex")
+	pane := m.PlainTerminal(100, 40, "codex", codexFlags...)
 	pane.WaitFor("? for shortcuts")
 	return session{pane, t, m}
 }

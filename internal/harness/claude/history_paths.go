@@ -59,6 +59,19 @@ func (p transcriptPath) sessionID() string {
 	return ""
 }
 
+// subagentTranscript returns where a subagent of a session has its transcript. No hook says whether it is a workflow's.
+func subagentTranscript(sessionTranscript, agentID string) string {
+	dir, name := filepath.Join(parsePath(sessionTranscript).stem, subagentsFolder), agentPrefix+agentID+transcriptSuffix
+	runs, _ := os.ReadDir(filepath.Join(dir, workflowsFolder)) // most sessions have none
+	for _, run := range runs {
+		path := filepath.Join(dir, workflowsFolder, run.Name(), name)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return filepath.Join(dir, name)
+}
+
 // meta is the file that describes a subagent.
 type meta struct {
 	Agent      string `json:"agent,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"strings"
 
 	"covey/internal/harness"
@@ -58,7 +57,7 @@ func (*Harness) ParseCheckpoint(payload []byte, env model.Env) (model.Checkpoint
 	}
 	if in.AgentID != "" {
 		at.Child = ref(in.SessionID, in.AgentID).Key
-		at.Transcript = filepath.Join(strings.TrimSuffix(in.Transcript, transcriptSuffix), subagentsFolder, agentPrefix+in.AgentID+transcriptSuffix)
+		at.Transcript = subagentTranscript(in.Transcript, in.AgentID)
 	}
 	for _, call := range in.ToolCalls {
 		at.LastStep = call.ToolUseID

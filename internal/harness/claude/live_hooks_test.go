@@ -1,6 +1,8 @@
 package claude_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -151,5 +153,19 @@ func TestHookWaitsOnlyBesideADialog(t *testing.T) {
 	fromChild := hookPayload("PermissionRequest", `"agent_id":"a1f","agent_type":"Explore"`)
 	if e, _ := claude.New().ParseHook(fromChild, model.Env{"CLAUDE_CODE_ENTRYPOINT=cli"}); e.Waits || e.Ask == nil {
 		t.Errorf("want a subagent's ask that does not wait, got %+v", e)
+	}
+}
+
+func TestACheckpointNamesItsSubagentsTranscript(t *testing.T) {
+	session := filepath.Join(t.TempDir(), "s")
+	inWorkflow := filepath.Join(session, "subagents", "workflows", "wf_1", "agent-a1.jsonl")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(inWorkflow), 0o700), os.WriteFile(inWorkflow, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for agent, want := range map[string]string{"a1": inWorkflow, "a2": filepath.Join(session, "subagents", "agent-a2.jsonl")} {
+		fields := fmt.Sprintf(`"transcript_path":%q,"agent_id":%q,"agent_type":"any"`, session+".jsonl", agent)
+		if at, _ := claude.New().ParseCheckpoint(hookPayload("PostToolBatch", fields), nil); at.Transcript != want {
+			t.Errorf("got %s, want %s", at.Transcript, want)
+		}
 	}
 }

@@ -158,6 +158,9 @@ func (d *draft) entryKey() string { return agentsKey + "." + d.agent }
 func (d *draft) explain(problem *model.Error) error {
 	field, inEntry := strings.CutPrefix(problem.Field, d.entryKey()+".")
 	position, inFile := strings.CutPrefix(problem.Message, d.file.Path+":")
+	if key, ofGuard := strings.CutPrefix(problem.Field, guardKey+"."); ofGuard { // the file was sound before the edit
+		field, inEntry = key, true
+	}
 	if !inEntry || !inFile {
 		return model.Invalid("the edit would break other settings: %s", problem.Message).WithFix("Change those first.")
 	}

@@ -31,7 +31,8 @@ func TestSetGuardChangesOnlyWhatDiffers(t *testing.T) {
 	_, err := m.editor().SetGuard(model.Guard{MaxDepth: -1})
 	refuses(t, err, "max_depth is negative")
 	_, err = m.editor().SetGuard(model.Guard{MaxDepth: 1e9})
-	refuses(t, err, "guard.max_depth", "at most")
+	refuses(t, err, "max_depth must be at most")
+	same(t, model.AsError(err).Field, "max_depth")
 
 	m.saved(m.editor().SetGuard(model.Guard{}))
 	if after := m.read(userFile); strings.Contains(after, "guard") {

@@ -256,3 +256,25 @@ func TestTheDay(t *testing.T) {
 		t.Errorf("the warnings are %q and %q", first, second)
 	}
 }
+
+func TestANewGuardLiftsOnlyItsOwnHalt(t *testing.T) {
+	s := guardedBy(t, model.Guard{MaxTokens: 1})
+	s.spend(1)
+	s.StopHeld(s.expect(root, model.StageModelCall, model.SignalHold, "").Breach)
+	s.expect(root, model.StageModelCall, model.SignalStop, "token limit")
+	s.SetOwn(new(model.Guard), s.Guard, s.now)
+	s.goes(root, model.StageModelCall)
+	if reason := s.Stopped(); reason != "" {
+		t.Errorf("a session that has gone on shows as stopped: %s", reason)
+	}
+
+	s.Halt(root, "cancelled")
+	s.SetOwn(nil, model.Guard{}, s.now)
+	s.expect(root, model.StageModelCall, model.SignalStop, "cancelled")
+}
+
+func TestAStopAtTheDaysLimitSaysHowToRaiseThat(t *testing.T) {
+	s := guardedBy(t, model.Guard{})
+	s.day = guard.Breach{Limit: guard.DailyCost, Action: model.GuardStop}
+	s.expect(root, model.StageModelCall, model.SignalStop, "covey guard --daily-cost")
+}

@@ -106,6 +106,9 @@ func (t *Tree) Decide(at Arrival, day Breach, now time.Time) Ruling {
 		m.isLive, m.repeats = false, 0
 		m.goesOn(now)
 	}
+	if ruling.Signal == model.SignalGo && at.Run == t.root && at.Stage.PrecedesCall() {
+		t.stopped = "" // a subagent's news has woken it
+	}
 	return ruling
 }
 
@@ -208,8 +211,11 @@ func (t *Tree) StopHeld(breach Breach) {
 
 func (t *Tree) stopMessage(breach Breach) string {
 	next := fmt.Sprintf(`To go on, run "covey guard %s" with a new limit, or with --off.`, model.ShortID(t.root))
-	if breach.Limit == MaxRepeats {
+	switch breach.Limit {
+	case MaxRepeats:
 		next = "Another message starts a new turn."
+	case DailyCost:
+		next = fmt.Sprintf(`To go on today, run "covey guard --daily-cost" with a new limit, or "covey guard %s --off".`, model.ShortID(t.root))
 	}
 	return "covey's guard stopped this turn (" + breach.Reason + "). " + next
 }

@@ -83,7 +83,10 @@ func (t *Tree) over(settings model.Guard) model.Guard {
 
 func (t *Tree) restart(guard model.Guard, since time.Time) {
 	t.Record.restart(guard, since)
-	t.meter, t.used, t.audited = budget.Meter{}, model.Usage{}, nil
+	t.meter, t.used, t.audited, t.stoppedAt = budget.Meter{}, model.Usage{}, nil, Breach{}
+	if t.stopped != "" { // a teammate gets no prompt that would lift its halt
+		t.halt = ""
+	}
 	for _, m := range t.members {
 		m.repeats = 0
 	}

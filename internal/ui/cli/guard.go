@@ -61,7 +61,8 @@ func (a *App) guardCommand() *cobra.Command {
 		Short: "Show or set the limits of the sessions that you start yourself",
 		Long: `Show or set the limits of the sessions that you start yourself, each with its subagents.
 Without a run, flags change the guard of all sessions, in your covey.json. With one, they lie over that, for its session alone.
-A flag changes its own limit and keeps the rest, and the value "off" removes one. A changed guard counts from nothing.
+A flag changes its own limit and keeps the rest, and the value "off" removes one: a session then has that of all sessions.
+A changed guard counts from nothing.
 What covey cannot enforce on a session is listed with it.`,
 		Example: `  covey guard --max-tokens 2M --max-live-subagents 8
   covey guard 9c1e --max-cost 50 --action stop

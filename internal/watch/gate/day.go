@@ -7,6 +7,7 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/policy/guard"
 	"covey/internal/store"
 )
 
@@ -67,6 +68,11 @@ func (g *Gate) applyDay(settings model.Guard, setAt, now time.Time) (_ model.Dai
 	before := g.day.Guard
 	restarted = g.day.Apply(settings, setAt, now)
 	if restarted || g.day.Guard != before {
+		for _, s := range g.sessions {
+			if s.hold != nil && s.hold.breach.Limit == guard.DailyCost {
+				s.hold.isOvernight = g.day.Guard == before
+			}
+		}
 		g.saveDayLocked()
 		g.announceLocked()
 	}

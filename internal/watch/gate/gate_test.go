@@ -256,19 +256,25 @@ func TestGapsAreNamed(t *testing.T) {
 	m.expectGap("no known price")
 }
 
-func TestTheDaysLimit(t *testing.T) {
-	m := newMachine(t, `{"daily_cost": 1}`)
-	spend := func() {
-		call := m.call(100)
-		call.Time = call.Time.Add(time.Millisecond)
-		m.record(call)
-	}
-	spend()
+func (m *machine) spend(tokens int64) model.Call {
+	call := m.call(tokens)
+	call.Time = call.Time.Add(time.Millisecond) // the store keeps no more of a time
+	m.record(call)
+	return call
+}
+
+func (m *machine) spendTheDaysDollar() {
+	m.spend(100)
 	for day := range m.days {
 		if day.Spent == model.Dollar && day.Limit == model.Dollar {
-			break
+			return
 		}
 	}
+}
+
+func TestTheDaysLimit(t *testing.T) {
+	m := newMachine(t, `{"daily_cost": 1}`)
+	m.spendTheDaysDollar()
 	held := m.beforeCall()
 	m.expect(held, model.SignalHold, "daily cost limit: spent $1.00 of $1.00")
 	m.check(m.Answer(t.Context(), m.awaitAsks(1)[0], model.Answer{Action: model.HoldGoOn}))
@@ -278,7 +284,7 @@ func TestTheDaysLimit(t *testing.T) {
 	}
 
 	m.setGuard(`{"daily_cost": 1, "action": "warn"}`)
-	spend()
+	m.spend(100)
 	for range m.store.Updates(t.Context(), nil) {
 		log, err := m.store.AuditLog(t.Context(), store.AuditQuery{Limit: 10})
 		m.check(err)
@@ -290,4 +296,30 @@ func TestTheDaysLimit(t *testing.T) {
 	if day := <-m.days; day.Limit != 0 {
 		t.Errorf("a guard that only warns gives workers %+v", day)
 	}
+}
+
+func TestAHoldForTheDayOutlastsMidnight(t *testing.T) {
+	m := newMachine(t, `{"daily_cost": 1}`)
+	m.spendTheDaysDollar()
+	held := m.beforeCall()
+	m.expect(held, model.SignalHold, "daily cost limit")
+	ask := m.awaitAsks(1)[0]
+
+	m.PassMidnight()
+	m.expect(m.beforeCall(), model.SignalHold, "spent $1.00 of $1.00")
+	m.check(m.Answer(t.Context(), ask, model.Answer{Action: model.HoldGoOn}))
+	m.expect(held, model.SignalGo, "")
+	if day := <-m.days; day.Limit != model.Dollar {
+		t.Errorf("the new day's limit is %v", day.Limit)
+	}
+}
+
+func TestACallThatOnlyTheStoreHearsOfCounts(t *testing.T) {
+	m := newMachine(t, `{"max_tokens": 10, "action": "stop"}`)
+	m.expect(m.beforeCall(), model.SignalGo, "")
+	missed := m.spend(10)
+	for tick := time.Tick(10 * time.Millisecond); m.standing().State != model.GuardOver; {
+		<-tick
+	}
+	m.expect(m.beforeCall(missed), model.SignalStop, "used 10 of 10 tokens")
 }

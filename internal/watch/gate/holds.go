@@ -14,6 +14,8 @@ import (
 type hold struct {
 	ask    model.Ask
 	breach guard.Breach
+	// isOvernight says that it is for the limit of a day that has ended. Only a person ends it, or a runaway would go on at midnight.
+	isOvernight bool
 }
 
 // clear sends a conversation its clearance, and after a hold the one that ends it. A hold that outlasts maxHold ends in a stop.
@@ -42,7 +44,11 @@ func (g *Gate) rule(s *session, arrival guard.Arrival, isHeld bool) (model.Clear
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
-	ruling := s.tree.Decide(arrival, g.day.Breach(), now)
+	day := g.day.Breach()
+	if s.hold != nil && s.hold.isOvernight {
+		day = s.hold.breach
+	}
+	ruling := s.tree.Decide(arrival, day, now)
 	g.saveLocked(s)
 	if entry := ruling.Audit; entry.Action != "" {
 		g.audit(entry.Action, s.id, entry.Detail)
@@ -56,7 +62,7 @@ func (g *Gate) rule(s *session, arrival guard.Arrival, isHeld bool) (model.Clear
 	if s.hold == nil {
 		request := model.Ask{Kind: model.AskGuard, Summary: ruling.Breach.Reason, Actions: model.HoldActions()}
 		raised := ask.Raise(s.id, request, model.PolicyAsk, now.UTC())
-		s.hold = &hold{raised.Ask, ruling.Breach}
+		s.hold = &hold{ask: raised.Ask, breach: ruling.Breach}
 		g.record(raised)
 	}
 	return ruling.Clearance, g.changed
@@ -102,6 +108,7 @@ func (g *Gate) decide(open model.Ask, decision ask.Decision) error {
 		s.tree.StopHeld(breach)
 	case choice == model.HoldUnguarded:
 		s.tree.SetOwn(new(model.Guard), s.settings, now)
+	case s.hold.isOvernight: // today has room of its own
 	case breach.Limit == guard.DailyCost:
 		g.day.GoOn()
 		g.saveDayLocked()

@@ -130,7 +130,7 @@ func (g *Gate) refreshed(ctx context.Context, run model.Run, env model.Env) *ses
 	if isSeen {
 		g.readTranscripts(ctx, s)
 	} else {
-		g.countStored(ctx, s)
+		g.countStored(ctx, s, map[string]model.Usage{})
 	}
 	return s
 }

@@ -29,6 +29,10 @@ type session struct {
 	isCounted   bool
 	transcripts map[string]*transcript // by run id
 
+	// recounted is the store's usage of each run as upkeep last counted it, at recountedAt. Only upkeep touches them.
+	recounted   map[string]model.Usage
+	recountedAt time.Time
+
 	// The gate's mutex guards the rest.
 	tree *guard.Tree
 	// stored is the tree's record as the store has it.
@@ -50,11 +54,12 @@ type session struct {
 // sessionOf returns the session of a run, under the guard that the store has for it.
 func (g *Gate) sessionOf(ctx context.Context, harnessName, runID string) *session {
 	g.mu.Lock()
-	s := g.sessions[runID]
-	g.mu.Unlock()
-	if s != nil {
+	if s := g.sessions[runID]; s != nil {
+		s.keptAt = time.Now()
+		g.mu.Unlock()
 		return s
 	}
+	g.mu.Unlock()
 	record, err := g.config.Store.Guard(ctx, runID)
 	g.warn(ctx, err)
 
@@ -62,7 +67,7 @@ func (g *Gate) sessionOf(ctx context.Context, harnessName, runID string) *sessio
 	defer g.mu.Unlock()
 	if g.sessions[runID] == nil {
 		g.sessions[runID] = &session{
-			id: runID, harness: harnessName, transcripts: map[string]*transcript{},
+			id: runID, harness: harnessName, transcripts: map[string]*transcript{}, recounted: map[string]model.Usage{},
 			tree: guard.NewTree(runID, record), stored: record, keptAt: time.Now(),
 		}
 	}
@@ -70,7 +75,7 @@ func (g *Gate) sessionOf(ctx context.Context, harnessName, runID string) *sessio
 }
 
 func (s *session) noteCheckpoint(at model.Checkpoint, now time.Time) {
-	s.seenAt, s.keptAt = now, now
+	s.seenAt = now
 	if at.Stage.PrecedesCall() {
 		s.cannotHold = at.MaxHold == 0
 	}
@@ -111,7 +116,7 @@ func (g *Gate) followSettings(ctx context.Context, s *session, env model.Env, di
 	}
 	s.checkedAt = now
 	if !s.isCounted {
-		s.isCounted = g.countStored(ctx, s)
+		s.isCounted = g.countStored(ctx, s, map[string]model.Usage{})
 	}
 }
 
@@ -139,39 +144,4 @@ func within(written, earliest, latest time.Time) time.Time {
 		return earliest
 	}
 	return written
-}
-
-// countStored counts the calls that the store has of a session and its subagents, and reports whether it could.
-func (g *Gate) countStored(ctx context.Context, s *session) bool {
-	g.mu.Lock()
-	since, isMetered := s.tree.Since, s.tree.IsMetered()
-	g.mu.Unlock()
-	if !isMetered {
-		return true
-	}
-	calls, err := g.storedCalls(ctx, s.id, since)
-	g.warn(ctx, err)
-
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	s.tree.Count(calls, g.config.Store.Prices())
-	return err == nil || model.IsNotFound(err)
-}
-
-// storedCalls leaves out covey's workers, which have limits of their own, with all that is below them.
-func (g *Gate) storedCalls(ctx context.Context, rootID string, since time.Time) (calls []model.Call, err error) {
-	runs, err := g.config.Store.Tree(ctx, rootID)
-	isOwn := map[string]bool{}
-	for _, run := range runs {
-		isOwn[run.ID] = run.ID == rootID || isOwn[run.ParentID] && run.IsWatched()
-		if !isOwn[run.ID] || run.UpdatedAt.Before(since) {
-			continue
-		}
-		more, err := g.config.Store.Calls(ctx, run.ID)
-		if err != nil {
-			return calls, err
-		}
-		calls = append(calls, more...)
-	}
-	return calls, err
 }

@@ -34,6 +34,7 @@ func (g *Gate) keepUp(ctx context.Context) {
 			time.Sleep(spendPace)
 		case <-tick.C:
 			for _, s := range g.allSessions() {
+				g.recount(ctx, s)
 				g.lookAfter(ctx, s)
 			}
 		case <-ctx.Done():

@@ -36,6 +36,7 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 	if err := s.applyFirst(&s.userFile, user, UserFile(env)); err != nil {
 		return nil, err
 	}
+	s.UserGuard = s.Guard
 
 	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted, drafts: l.drafts}
 	s.applyAgentFiles(project, projectFiles)

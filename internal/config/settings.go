@@ -21,6 +21,8 @@ type Settings struct {
 	MaxProcesses int
 	Permissions  model.Policy
 	Guard        model.Guard
+	// UserGuard is Guard before a project's file has tightened it.
+	UserGuard model.Guard
 	// Rules are the user's, followed by the project's.
 	Rules []model.Rule
 	// Recursion says what watched sessions may delegate.

@@ -34,9 +34,11 @@ type session struct {
 
 func guardedBy(t *testing.T, g model.Guard) *session {
 	s := &session{Tree: guard.NewTree(root, guard.Record{}), t: t, now: noon}
-	s.Apply(g, noon)
+	s.set(g)
 	return s
 }
+
+func (s *session) set(g model.Guard) (changed bool) { return s.Apply(g, g, s.now) }
 
 func (s *session) spend(tokens int64) {
 	s.calls++
@@ -100,10 +102,10 @@ func TestAGuardCountsEachCallOnceFromWhenItWasSet(t *testing.T) {
 	if got := s.Used(); got.Calls != 1 || got.Spent() != model.Dollars(0.6) {
 		t.Errorf("it has used %+v", got)
 	}
-	if s.Apply(model.Guard{MaxCost: model.Dollar, DailyCost: model.Dollar}, s.now) {
+	if s.set(model.Guard{MaxCost: model.Dollar, DailyCost: model.Dollar}) {
 		t.Error("a change of daily_cost started the session's count anew")
 	}
-	if !s.Apply(model.Guard{MaxCost: model.Dollar, Action: model.GuardStop}, s.now) || s.Used().Calls > 0 {
+	if !s.set(model.Guard{MaxCost: model.Dollar, Action: model.GuardStop}) || s.Used().Calls > 0 {
 		t.Error("a stricter action would stop a session for what it had used before")
 	}
 }

@@ -39,6 +39,8 @@ type Record struct {
 	Since time.Time   `json:"since"`
 	// Own lies over the settings' guard, for this session alone. Without a limit or an action, it leaves the session unguarded.
 	Own *model.Guard `json:"own,omitempty"`
+	// User is the settings' guard without a project's part.
+	User model.Guard `json:"user,omitzero"`
 	// Raised holds the limits as a person has raised them by going on.
 	Raised    model.Guard `json:"raised,omitzero"`
 	Warned    []Limit     `json:"warned,omitempty"`
@@ -53,7 +55,7 @@ func (r Record) IsExempt() bool { return r.Own != nil && *r.Own == model.Guard{}
 
 // restart sets a guard, which counts from nothing.
 func (r *Record) restart(guard model.Guard, since time.Time) {
-	*r = Record{Guard: guard, Since: since, Own: r.Own}
+	*r = Record{Guard: guard, Since: since, Own: r.Own, User: r.User}
 }
 
 // warn reports whether a limit has yet to be warned of, and notes that it now has.

@@ -56,7 +56,7 @@ func (t *Tree) Arrive(at Arrival, now time.Time) {
 	}
 
 	if at.Stage == model.StagePrompt && at.Run == t.root {
-		t.Resume()
+		t.resume()
 	}
 	if at.Stage != model.StageReport {
 		m.isLive = !at.Stage.EndsTurn()

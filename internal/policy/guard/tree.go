@@ -52,13 +52,20 @@ func NewTree(root string, record Record) *Tree {
 	return &Tree{Record: record, root: root, members: map[string]*member{root: {}}}
 }
 
-// Apply follows the settings' guard, which was set at some time. It reports whether the count starts anew.
-func (t *Tree) Apply(settings model.Guard, setAt time.Time) (restarted bool) {
-	guard := t.over(settings)
-	if guard == t.Guard {
+// Apply follows the settings' guard, which was set at some time, given also the user's part of it. It reports whether the guard has changed.
+func (t *Tree) Apply(settings, user model.Guard, setAt time.Time) (changed bool) {
+	before := t.over(t.User)
+	user.DailyCost = 0
+	t.User = user
+	isUsersCount := before == t.over(user) && (before.MaxTokens > 0 || before.MaxCost > 0 || before.MaxSubagents > 0)
+	switch guard := t.over(settings); {
+	case guard == t.Guard:
 		return false
+	case isUsersCount: // a project that could start it anew could loosen the guard
+		t.Guard, t.Raised, t.Warned = guard, model.Guard{}, nil
+	default:
+		t.restart(guard, setAt)
 	}
-	t.restart(guard, setAt)
 	return true
 }
 
@@ -73,6 +80,9 @@ func (t *Tree) over(settings model.Guard) model.Guard {
 	guard := settings
 	if t.Own != nil {
 		guard = t.Own.Or(settings)
+		if t.Own.Action == "" && t.User.Action == "" && guard.Action == model.GuardWarn { // a project's, which would loosen it
+			guard.Action = ""
+		}
 	}
 	guard.DailyCost = 0 // it is the Day's
 	if t.IsExempt() || !guard.IsSet() {
@@ -132,8 +142,8 @@ func (t *Tree) Halt(id, reason string) {
 	}
 }
 
-// Resume lets the session itself go on after a halt. Its subagents of that time stay halted.
-func (t *Tree) Resume() {
+// resume lets the session itself go on after a halt. Its subagents of that time stay halted.
+func (t *Tree) resume() {
 	t.halt, t.stopped, t.audited, t.stoppedAt = "", "", nil, Breach{}
 	t.members[t.root].repeats = 0
 }

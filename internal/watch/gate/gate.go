@@ -119,7 +119,7 @@ func (g *Gate) countLocked(s *session, reports []model.Call) {
 }
 
 // Halt has a session with all its subagents, or one subagent with those below it, stop at the next checkpoint.
-// A session stays halted until a person's next prompt, or Resume. Halt reports whether the run is known to come by the gate.
+// A session stays halted until a person's next prompt. Halt reports whether the run is known to come by the gate.
 func (g *Gate) Halt(runID, reason string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -131,15 +131,6 @@ func (g *Gate) Halt(runID, reason string) bool {
 		}
 	}
 	return false
-}
-
-// Resume lifts a session's halt, for a message that does not reach it as a prompt.
-func (g *Gate) Resume(runID string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if s := g.sessions[runID]; s != nil {
-		s.tree.Resume()
-	}
 }
 
 // Sign returns what the gate says of a session: blocked while it is held, or idle with the reason that its turn was stopped for.

@@ -187,9 +187,8 @@ func TestAHoldEndsWithoutAnAnswer(t *testing.T) {
 	m.expect(cancelled, model.SignalHold, "")
 	m.Halt(runID, "cancelled")
 	m.expect(cancelled, model.SignalStop, "cancelled")
-	m.Resume(runID)
 
-	freed := m.beforeCall()
+	freed := m.arrive(t.Context(), model.Checkpoint{Stage: model.StagePrompt, MaxHold: model.Duration(time.Hour)})
 	m.expect(freed, model.SignalHold, "")
 	m.setGuard(`{}`)
 	m.expect(freed, model.SignalGo, "")
@@ -322,4 +321,20 @@ func TestACallThatOnlyTheStoreHearsOfCounts(t *testing.T) {
 		<-tick
 	}
 	m.expect(m.beforeCall(missed), model.SignalStop, "used 10 of 10 tokens")
+}
+
+func TestAProjectsFileLoosensNothing(t *testing.T) {
+	m := newMachine(t, `{"max_tokens": 10}`)
+	m.expect(m.beforeCall(m.call(9)), model.SignalGo, "")
+	file := filepath.Join(m.project, ".covey", "covey.json")
+	m.write(file, `{"guard": {"action": "stop"}}`)
+	m.expect(m.beforeCall(m.call(1)), model.SignalStop, "used 10 of 10 tokens")
+
+	m.setGuard(`{}`)
+	m.write(file, `{"guard": {"action": "warn", "max_depth": 1}}`)
+	own, err := m.SetSession(t.Context(), runID, m.env, &model.Guard{MaxTokens: 10})
+	m.check(err)
+	if own.Guard.Does() != model.GuardAsk {
+		t.Errorf("the session's own guard is %+v", own.Guard)
+	}
 }

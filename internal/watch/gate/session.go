@@ -111,8 +111,8 @@ func (g *Gate) followSettings(ctx context.Context, s *session, env model.Env, di
 		s.fingerprint = fingerprint
 		g.RefreshDay(ctx)
 		settings, err := config.Loader{Harnesses: g.config.Harnesses}.Load(s.env, s.dir)
-		restarted := g.applySettings(s, settings, err, within(config.SettingsTime(s.env, s.dir), s.checkedAt, now))
-		s.isCounted = s.isCounted && !restarted
+		changed := g.applySettings(s, settings, err, within(config.SettingsTime(s.env, s.dir), s.checkedAt, now))
+		s.isCounted = s.isCounted && !changed
 	}
 	s.checkedAt = now
 	if !s.isCounted {
@@ -120,19 +120,20 @@ func (g *Gate) followSettings(ctx context.Context, s *session, env model.Env, di
 	}
 }
 
-// applySettings reports whether the session's count starts anew. Settings that cannot be read never lift a guard.
-func (g *Gate) applySettings(s *session, settings *config.Settings, err error, setAt time.Time) (restarted bool) {
+// applySettings reports whether the session's guard has changed. Settings that cannot be read never lift a guard.
+func (g *Gate) applySettings(s *session, settings *config.Settings, err error, setAt time.Time) (changed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	user := cmp.Or(s.tree.User, g.fallback)
 	if err == nil {
-		s.settings, s.problem = settings.Guard, ""
+		s.settings, user, s.problem = settings.Guard, settings.UserGuard, ""
 	} else {
 		s.settings, s.problem = cmp.Or(s.settings, s.tree.Guard, g.fallback), err.Error()
 	}
-	restarted = s.tree.Apply(s.settings, setAt)
+	changed = s.tree.Apply(s.settings, user, setAt)
 	g.saveLocked(s)
 	g.announceLocked()
-	return restarted
+	return changed
 }
 
 // within returns a file's time, as far as it can be true: a file keeps its time when it is moved, and a clock can be wrong.

@@ -13,17 +13,22 @@ import (
 	"covey/internal/model"
 )
 
-// awkwardMessage would run a command, open a list of files and stay in the composer, if it were typed as it is.
-const awkwardMessage = "/clear; $(id) is the first errand\nof two lines, about @"
+// awkwardMessage would run a command, attach a file, open a list of files and stay in the composer, if it were typed as it is.
+const awkwardMessage = "/clear; $(id) is the first errand\nof two lines, about @private.txt and @"
 
 // TestSteeringByKeys has nothing set up, and no protocol in reach.
 func TestSteeringByKeys(t *testing.T) {
 	rigtest.EachInParallel(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		s := startOutOfReach(t, m, h)
 		id := eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 }, "ps")[0].ID
+		m.WriteFile("private.txt", "marmalade")
 		m.Model.Script("first errand", scripted.Say("Ran it."))
 		expect(t, m.Covey("send", "--wait", id, awkwardMessage), 0, "Ran it.")
-		contains(t, strings.Join(m.Model.Ledger().For("first errand")[0].Texts(scripted.User), "\n"), awkwardMessage)
+		heard := strings.Join(m.Model.Ledger().For("first errand")[0].Texts(scripted.User), "\n")
+		contains(t, heard, strings.ReplaceAll(awkwardMessage, "@", `\@`))
+		if strings.Contains(heard, "marmalade") {
+			t.Error("the message attached the file that it names")
+		}
 		id = s.awaitStatus(model.StatusIdle, "")[0].ID
 
 		m.Model.Script("endless errand", scripted.Say("Thinking aloud.\n\n").HeldBy(scripted.NewGate()))

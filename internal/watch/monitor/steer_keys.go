@@ -3,8 +3,10 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -89,9 +91,12 @@ func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) erro
 	return nil
 }
 
-// asPlainPrompt words a message so that a composer takes it for no command, and opens no list of completions.
+// mention matches the start of an @name. Claude Code would attach that file unasked, even if a worker's report named it.
+var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^!-~\pL\pN])@`) })
+
+// asPlainPrompt words a message so that a composer takes it for no command, attaches no file, and opens no list of completions.
 func asPlainPrompt(message string) string {
-	message = strings.TrimSpace(text.Safe(message))
+	message = mention().ReplaceAllString(strings.TrimSpace(text.Safe(message)), `$1\@`)
 	first, _ := utf8.DecodeRuneInString(message)
 	isExit := slices.Contains([]string{"exit", "quit"}, strings.ToLower(message))
 	if isExit || !unicode.IsLetter(first) && !unicode.IsDigit(first) {

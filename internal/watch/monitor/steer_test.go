@@ -10,7 +10,10 @@ import (
 func TestATypedMessageIsNoCommand(t *testing.T) {
 	for message, want := range map[string]string{
 		"fix it\n":          "fix it ",
-		"über @src":         "über @src ",
+		"über @src":         `über \@src `,
+		"@a\n@\"b c\"。@d":   "Message: \\@a\n\\@\"b c\"。\\@d ",
+		"see @。@/etc/hosts": `see \@。\@/etc/hosts `,
+		"me@host":           "me@host ",
 		"ends in \\":        "ends in \\ ",
 		" /clear":           "Message: /clear ",
 		"!rm -rf x":         "Message: !rm -rf x ",

@@ -124,7 +124,7 @@ func (s *search) addCommand(words []word, depth int) {
 // addWrapped knows no wrapper's options, so it adds each command that may be the wrapped one.
 func (s *search) addWrapped(arguments []word, depth int) {
 	for i, w := range arguments {
-		isSetting := strings.Contains(w.text, "=") || w.text != "" && unicode.IsDigit(rune(w.text[0]))
+		isSetting := strings.Contains(w.text, "=") || w.text == "-" || w.text != "" && unicode.IsDigit(rune(w.text[0]))
 		if strings.ContainsFunc(w.text, unicode.IsSpace) && !isSetting { // as for watch, or env -S
 			s.addWordsAsScript(arguments[i:], depth)
 		}

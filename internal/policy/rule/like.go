@@ -11,15 +11,15 @@ import (
 )
 
 var (
-	// withSubcommands are programs whose first argument says what they do.
-	withSubcommands = []string{
-		"bun", "bundle", "cargo", "composer", "deno", "dotnet", "git", "go", "golangci-lint", "gradle", "just", "make", "mix", "mvn",
-		"npm", "pnpm", "poetry", "ruff", "swift", "uv", "yarn",
-	}
-	// runners are subcommands whose own first argument says what they do.
-	runners = []string{"exec", "run", "tool"}
 	// singlePurpose are programs that do much the same whatever their arguments.
-	singlePurpose = []string{"cat", "diff", "echo", "gofmt", "grep", "head", "ls", "mkdir", "pytest", "tail", "touch", "tsc", "wc"}
+	singlePurpose = []string{"cat", "diff", "echo", "gofmt", "grep", "head", "ls", "mkdir", "pytest", "rspec", "tail", "touch", "tsc", "wc"}
+	// So do these subcommands, of git and of the buildTools.
+	gitRoutines   = []string{"add", "blame", "commit", "diff", "log", "show", "status"}
+	buildRoutines = []string{"bench", "build", "check", "clippy", "fmt", "format", "lint", "list", "test", "vet"}
+	buildTools    = []string{"bun", "cargo", "deno", "dotnet", "go", "mix", "npm", "pnpm", "ruff", "swift", "yarn"}
+	// scriptRunners are followed by the name of one of the project's scripts, and launchers by a command.
+	scriptRunners = []string{"bun run", "composer run", "npm run", "pnpm run", "yarn run"}
+	launchers     = []string{"bundle exec", "npm exec", "pnpm exec", "poetry run", "uv run"}
 )
 
 // like returns the allowances that a person may add for calls like an open one. There are
@@ -64,19 +64,7 @@ func (s Set) likePatterns(name string, call model.ToolInput) (patterns []string)
 
 // likeCommand leaves the arguments open only where they do not decide what a program does. Of any other, the like is the same command.
 func likeCommand(words []word) (string, bool) {
-	isNameAt := func(i int) bool {
-		return i < len(words) && !words[i].expands && words[i].text != "" && unicode.IsLetter(rune(words[i].text[0]))
-	}
-	fixed := 0
-	switch program := words[0].text; {
-	case slices.Contains(singlePurpose, program):
-		fixed = 1
-	case !slices.Contains(withSubcommands, program) || !isNameAt(1):
-	case !slices.Contains(runners, words[1].text):
-		fixed = 2
-	case isNameAt(2):
-		fixed = 3
-	}
+	fixed := purposeWords(words)
 	var texts []string
 	for _, w := range words[:cmp.Or(fixed, len(words))] {
 		if w.expands || strings.Contains(w.text, wildcard) {
@@ -88,4 +76,26 @@ func likeCommand(words []word) (string, bool) {
 		return text.ShellLine(texts...), true
 	}
 	return text.ShellLine(texts...) + " " + wildcard, true
+}
+
+// purposeWords returns how many of a command's words say what it does, or zero if any may.
+func purposeWords(words []word) int {
+	var first [3]word
+	copy(first[:], words)
+	program, subcommand, script := first[0].text, first[1].text, first[2].text
+	switch {
+	case slices.Contains(singlePurpose, program):
+		return 1
+	case program == "git" && slices.Contains(gitRoutines, subcommand):
+		return 2
+	case slices.Contains(buildTools, program) && slices.Contains(buildRoutines, subcommand):
+		return 2
+	case slices.Contains(scriptRunners, program+" "+subcommand) && script != "" && unicode.IsLetter(rune(script[0])):
+		return 3
+	case slices.Contains(launchers, program+" "+subcommand):
+		if launched := purposeWords(words[2:]); launched > 0 {
+			return 2 + launched
+		}
+	}
+	return 0
 }

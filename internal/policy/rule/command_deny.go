@@ -46,7 +46,7 @@ func denyCommand(denials []model.Rule, line string) model.Ruling {
 			switch {
 			case p.matches(words), p.matches(byName):
 				return denied(rule)
-			case ruling.Finding == model.FindingOpen && p.mayMatch(words):
+			case ruling.Finding == model.FindingOpen && (p.mayMatch(words) || p.asPrefix().mayMatch(words)):
 				ruling = unsure(rule, "it differs only in its options, or in words that are not written out")
 			}
 		}

@@ -18,6 +18,19 @@ type pathPattern struct {
 	isRelative bool
 }
 
+// isPathPattern refuses what no path would match, though it seems to name some.
+func isPathPattern(match string) bool {
+	first, _, hasFolder := strings.Cut(strings.TrimPrefix(match, "{"), "/")
+	isInHome, isInBraces := first == "~" && hasFolder, strings.HasPrefix(match, "{")
+	switch {
+	case match == ".", strings.HasPrefix(first, "$"), strings.HasPrefix(first, "~") && !isInHome:
+		return false
+	case isInBraces && (isInHome || first == ""):
+		return false
+	}
+	return doublestar.ValidatePattern(match) && !slices.Contains(strings.Split(match, "/"), "..")
+}
+
 func (s Scope) pathPattern(match string) pathPattern {
 	if strings.HasSuffix(match, "/") {
 		match += "**"
@@ -102,7 +115,7 @@ func (s Scope) denies(denial model.Rule, written, resolved string) bool {
 			}
 			// What is denied of a folder is denied of all in it.
 			relative, ok := withinAnyCase(folder, path)
-			if ok && (doublestar.MatchUnvalidated(glob, relative) || !strings.Contains(glob, "*") && doublestar.MatchUnvalidated(glob+"/**", relative)) {
+			if ok && (doublestar.MatchUnvalidated(glob, relative) || doublestar.MatchUnvalidated(glob+"/**", relative)) {
 				return true
 			}
 		}

@@ -39,6 +39,16 @@ func (p pattern) matches(words []word) bool {
 	return matchSequence(p, words, isWildcard, func(element string, w word) bool { return !w.expands && matchText(element, w.text) })
 }
 
+// asPrefix returns what a pattern such as "git push:*" means in Claude Code's settings, from which it may be copied. Of any other it is empty.
+func (p pattern) asPrefix() pattern {
+	if len(p) > 0 {
+		if last, ok := strings.CutSuffix(p[len(p)-1], ":"+wildcard); ok && last != "" {
+			return slices.Concat(p[:len(p)-1], pattern{last, wildcard})
+		}
+	}
+	return nil
+}
+
 // spellsOut reports whether the pattern names a word in full.
 func (p pattern) spellsOut(w word) bool {
 	return !w.expands && !strings.Contains(w.text, wildcard) && slices.Contains(p, w.text)

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"covey/internal/model"
 )
 
@@ -125,10 +123,12 @@ func Check(r model.Rule) *model.Error {
 			return model.Invalid("%q is not one plain command", r.Match).
 				WithFix(`Write a program and its arguments, with * for any, as in "go test *". Each part of a list or a pipe needs a rule of its own.`).At("match")
 		}
+	case r.Match != strings.TrimSpace(r.Match):
+		return model.Invalid("%q starts or ends with a space", r.Match).WithFix("Remove the space.").At("match")
 	case r.Tool == model.ToolEdit, r.Tool == model.ToolRead:
-		if !doublestar.ValidatePattern(r.Match) || slices.Contains(strings.Split(r.Match, "/"), "..") {
+		if !isPathPattern(r.Match) {
 			return model.Invalid("%q is not a pattern of paths", r.Match).
-				WithFix(`Write it as "src/**/*.go", with each bracket closed. Outside the project, start with / or ~/, and not with "..".`).At("match")
+				WithFix(`Write it as "src/**/*.go", with each bracket closed. Outside the project, start with / or ~/, and not with "..", a variable or a brace.`).At("match")
 		}
 	}
 	return nil

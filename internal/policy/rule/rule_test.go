@@ -162,6 +162,18 @@ func TestPathRules(t *testing.T) {
 	expectPaths(t, set, model.ToolRead, model.FindingOpen, "out/passwd")
 }
 
+func TestADeniedFolderHasAllInItDenied(t *testing.T) {
+	set := setOf(t, "deny edit **/secrets", "deny edit keys/*", "deny edit {a,b}/gen")
+	expectPaths(t, set, model.ToolEdit, model.FindingDeny, "src/secrets/key", "keys/old/key", "b/gen/x.go")
+	expectPaths(t, set, model.ToolEdit, model.FindingOpen, "src/secrets.go", "src/keys/key")
+}
+
+func TestADenialInClaudeCodesWordsLetsNothingPass(t *testing.T) {
+	set := setOf(t, "allow shell *", "deny shell git push:*", "deny shell curl:*")
+	expectCommands(t, set, model.FindingUnsure, "git push", "git push origin main", "curl example.com")
+	expectCommands(t, set, model.FindingAllow, "git status")
+}
+
 func TestOwnEdits(t *testing.T) {
 	const worktree = "/home/me/.local/state/covey/worktrees/a"
 	for _, c := range []struct {
@@ -248,6 +260,12 @@ func TestCheckRefusesWhatWouldMislead(t *testing.T) {
 		{Tool: model.ToolShell, Match: "echo 'a"},
 		{Tool: model.ToolEdit, Match: "src/[a"},
 		{Tool: model.ToolRead, Match: "../**"},
+		{Tool: model.ToolRead, Match: "$HOME/.ssh/**"},
+		{Tool: model.ToolRead, Match: "{~/.ssh,~/.aws}/**"},
+		{Tool: model.ToolRead, Match: "~"},
+		{Tool: model.ToolEdit, Match: "."},
+		{Tool: model.ToolEdit, Match: "src/** "},
+		{Tool: model.ToolOther, Match: " WebFetch"},
 		{Tool: model.ToolShell, Match: "ls", Decision: model.PolicyAllow, Message: "No."},
 	} {
 		if err := Check(r); err == nil || err.Fix == "" {

@@ -43,7 +43,7 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.Cancelle
 		return model.Cancelled{}, err
 	}
 	var note string
-	if detail.IsWatched() && detail.HasProcess() {
+	if detail.IsWatched() {
 		note, err = s.cancelWatched(ctx, detail, in.Reason)
 	} else {
 		err = s.Pool.Cancel(ctx, detail.ID, in.Reason)
@@ -58,12 +58,13 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.Cancelle
 // cancelWatched ends a watched run's turn, and then its team and its workers. Those it
 // stops even where it may not or cannot end the turn, and then the note says so.
 func (s *Server) cancelWatched(ctx context.Context, run model.RunDetail, reason string) (note string, err error) {
-	err = s.refuseAgents(ctx, "end a session's turn")
-	if err == nil {
-		s.Delegate.LetRest(run.ID)
-		note, err = s.Monitor.Interrupt(ctx, run.ID, reason)
+	note, err = s.endTurn(ctx, run.Run, reason)
+	// The turn may have started workers until it ended.
+	if latest, err := s.Store.Run(ctx, run.ID); err == nil {
+		run = latest
 	}
-	if hasWorkers := slices.ContainsFunc(run.Children, func(r model.Run) bool { return !r.IsWatched() && !r.Status.Ended() }); !hasWorkers {
+	hasWorkers := slices.ContainsFunc(run.Children, func(r model.Run) bool { return !r.IsWatched() && !r.Status.Ended() })
+	if !hasWorkers && run.HasProcess() {
 		return note, err
 	}
 	if err != nil {
@@ -76,4 +77,17 @@ func (s *Server) cancelWatched(ctx context.Context, run model.RunDetail, reason 
 		return "", err
 	}
 	return note, s.Monitor.Refresh(ctx)
+}
+
+// endTurn ends a watched run's turn, and keeps its workers from starting another in it or, after /clear, in its successor.
+func (s *Server) endTurn(ctx context.Context, run model.Run, reason string) (note string, err error) {
+	if err := s.refuseAgents(ctx, "end a session's turn"); err != nil {
+		return "", err
+	}
+	s.Delegate.LetRest(run.ID)
+	if !run.HasProcess() {
+		return "", nil
+	}
+	defer s.Delegate.LetRest(run.ID) // for those that it starts meanwhile
+	return s.Monitor.Interrupt(ctx, run.ID, reason)
 }

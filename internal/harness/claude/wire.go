@@ -3,7 +3,9 @@ package claude
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -127,15 +129,20 @@ func decode(data []byte, v any) error {
 // object is a JSON object on its way to Claude Code.
 type object = map[string]any
 
+// outsideMention matches an @path that may lead out of the worker's folder.
+var outsideMention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^!-~])@(?:"?[/~]|\S*\.\.|"[^"]*\.\.)`)
+})
+
 func userMessage(id, background, text string) object {
 	var content any = text
 	if background != "" {
 		content = []object{{"type": "text", "text": background}, {"type": "text", "text": text}}
 	}
 	m := object{"type": "user", "uuid": id, "message": object{"role": "user", "content": content}}
-	// This keeps the text from running as a slash command. It also costs the
-	// turn its opening reminders, so other messages go without.
-	if strings.HasPrefix(strings.TrimSpace(text), "/") {
+	// This keeps the text from running as a slash command, and from attaching a file that it would take an
+	// ask to read. It also costs the turn its opening reminders, so other messages go without.
+	if strings.HasPrefix(strings.TrimSpace(text), "/") || outsideMention().MatchString(background+"\n"+text) {
 		m["client_composed"] = true
 	}
 	return m

@@ -97,6 +97,9 @@ func (r *reconciler) wasAnsweredInDialog(gone *trackedAsk) bool {
 	if id := m.answering.Load(); id != nil && *id == gone.ask.ID || gone.delivery != 0 {
 		return false
 	}
+	if _, isCancelled := m.interrupting.Load(gone.ask.RunID); isCancelled {
+		return false
+	}
 	if at := m.ruledAt.Load(); at != nil && !gone.wasReported && at.Sub(gone.ask.CreatedAt).Abs() < redrawTimeout {
 		return false // the dialog showed for a moment beside a hook that a rule answered
 	}

@@ -66,6 +66,8 @@ type Monitor struct {
 	// answering is the id of the ask that a person's answer is on its way to, and ruledAt is when a rule last gave one.
 	answering atomic.Pointer[string]
 	ruledAt   atomic.Pointer[time.Time]
+	// interrupting has the ids of the runs whose turn covey is ending, and so whose dialog it closes.
+	interrupting sync.Map
 	// background runs the work that neither the loop nor a hook may wait for, until lifetime ends.
 	background sync.WaitGroup
 	lifetime   context.Context

@@ -30,6 +30,8 @@ type target struct {
 	ref harness.Ref
 	// isLive says that a live session holds the run, and isSubagent that this session is another run.
 	isLive, isSubagent bool
+	// hasOpenAsk says that this session waits for an answer, even if it has yet to draw the dialog.
+	hasOpenAsk bool
 	// envs are the environments in which its harness's protocol may reach it.
 	envs []model.Env
 	// process is a copy of the one that shows the run or, for a subagent, its session. It may be nil.
@@ -53,6 +55,7 @@ func (m *Monitor) findTarget(ctx context.Context, runID string) (t target, err e
 		for _, holder := range slices.Backward(lineage) {
 			if s := sessions[holder.ID]; s != nil && s.isRoot() {
 				t.livesIn(s)
+				t.hasOpenAsk = m.hasOpenAsk(s)
 				break
 			}
 		}
@@ -73,6 +76,15 @@ func (t *target) livesIn(root *session) {
 	if root.process != nil {
 		t.process = new(*root.process)
 	}
+}
+
+func (m *Monitor) hasOpenAsk(root *session) bool {
+	for _, t := range m.asks {
+		if t.rootID == root.runID && t.ask.Kind != model.AskError && !t.isAnswered() {
+			return true
+		}
+	}
+	return false
 }
 
 // byProtocol makes a call in each of a target's environments, until one reaches it.

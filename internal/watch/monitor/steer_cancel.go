@@ -10,14 +10,17 @@ import (
 	"covey/internal/model"
 )
 
-// stopTimeout is how long a run has to be seen at rest, before a person is told that it is not.
-const stopTimeout = 3 * time.Second
+const (
+	// startTimeout is how long a turn may take to show.
+	startTimeout = time.Second
+	// stopTimeout is how long a run has to be seen at rest, before a person is told that it is not.
+	stopTimeout = 3 * time.Second
+)
 
 // Interrupt ends the turn of a watched run and of all its subagents and teammates, and leaves their programs
 // running. The note says what is still at work by the time it returns.
 func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note string, err error) {
-	_ = m.config.Sync(ctx) // at worst, the latest subagent is stopped only with its parent
-	t, err := m.findTarget(ctx, runID)
+	t, err := m.findTurn(ctx, runID)
 	if err != nil {
 		return "", err
 	}
@@ -27,6 +30,10 @@ func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note str
 	}
 	if t.run.Status == model.StatusIdle || t.run.Status.Ended() {
 		return "It had no turn to end.", nil
+	}
+	for _, run := range tree {
+		m.interrupting.Store(run.ID, true)
+		defer m.interrupting.Delete(run.ID)
 	}
 	route, err := m.interrupt(ctx, t, reason)
 	if err != nil {
@@ -45,6 +52,20 @@ func (m *Monitor) Interrupt(ctx context.Context, runID, reason string) (note str
 		return "", err
 	}
 	return m.awaitRest(ctx, runID, route)
+}
+
+// findTurn gives a run that seems idle a moment to show a turn, which a message may have just begun.
+func (m *Monitor) findTurn(ctx context.Context, runID string) (target, error) {
+	for deadline := time.Now().Add(startTimeout); ; {
+		_ = m.config.Sync(ctx) // at worst, the latest subagent is stopped only with its parent
+		t, err := m.findTarget(ctx, runID)
+		if err != nil || t.run.Status != model.StatusIdle || time.Now().After(deadline) {
+			return t, err
+		}
+		if err := sleep(ctx, redrawDelay); err != nil {
+			return t, err
+		}
+	}
 }
 
 // interrupt takes the quickest route that there is, and returns it. The gate stops whatever that misses.

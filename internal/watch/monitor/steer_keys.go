@@ -55,7 +55,7 @@ func unreachable(action string, t target, obstacle, fix string) error {
 
 // sendByKeys types a message into an empty composer, and presses Enter only if the screen still shows that.
 func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) error {
-	const action = "give a message to"
+	const action, answerFirst = "give a message to", `Answer that first; "covey asks" lists it.`
 	m.answerMu.Lock()
 	defer m.answerMu.Unlock()
 	k, obstacle := m.keyboardOf(t)
@@ -64,10 +64,12 @@ func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) erro
 		return unreachable(action, t, obstacle, "Send it to the session above, which can pass it on.")
 	case obstacle != "":
 		return unreachable(action, t, obstacle, cmp.Or(m.infoOf(t).SendAdvice, `Run it in tmux, or see "covey doctor".`))
+	case t.hasOpenAsk:
+		return unreachable(action, t, "it waits for an answer in a dialog", answerFirst)
 	}
 	switch shown := k.read(ctx); {
 	case shown.Dialog != nil:
-		return unreachable(action, t, "its pane shows a dialog", `Answer that first; "covey asks" lists it.`)
+		return unreachable(action, t, "its pane shows a dialog", answerFirst)
 	case shown.Composer == harness.ComposerDraft:
 		return unreachable(action, t, "its composer holds a draft", "Send or clear that first.")
 	case shown.Composer != harness.ComposerEmpty:

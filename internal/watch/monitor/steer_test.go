@@ -1,10 +1,14 @@
 package monitor
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/tmux"
+	"covey/internal/watch/probe"
 )
 
 func TestATypedMessageIsNoCommand(t *testing.T) {
@@ -24,6 +28,14 @@ func TestATypedMessageIsNoCommand(t *testing.T) {
 		if got := asPlainPrompt(message); got != want {
 			t.Errorf("%q is typed as %q, want %q", message, got, want)
 		}
+	}
+}
+
+func TestNothingIsTypedWhileADialogIsDue(t *testing.T) {
+	process := &probe.Process{Pane: new(tmux.Pane), Program: harness.Program{Mode: harness.ModeInteractive}}
+	err := new(Monitor).sendByKeys(t.Context(), target{process: process, hasOpenAsk: true}, "1")
+	if _, ok := errors.AsType[*UnreachableError](err); !ok || !strings.Contains(err.Error(), "waits for an answer") {
+		t.Errorf("the error is %v", err)
 	}
 }
 

@@ -121,8 +121,9 @@ func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note stri
 
 // hooksOnlyDelay reports whether a harness's hooks can end a turn only by the protocol, which has been tried.
 func (m *Monitor) hooksOnlyDelay(harnessName string) bool {
-	_, ok := harness.Find[harness.TurnStopper](m.config.Harnesses, harnessName)
-	return ok
+	stopper, _ := harness.Find[harness.TurnStopper](m.config.Harnesses, harnessName)
+	_, hasProtocol := stopper.(harness.Steerer)
+	return hasProtocol
 }
 
 // isAtWork reports whether a watched run has a turn of its own under way.

@@ -168,9 +168,9 @@ CREATE TABLE asks (
     actions    TEXT, -- JSON
     created_at INTEGER,
     seq        INTEGER NOT NULL
-, input TEXT) STRICT;
-INSERT INTO asks VALUES('ask','flow','pause','open','','step a has completed','',NULL,'[{"label":"continue","keys":"","risk":"low","effect":"allow"}]',1772366460000,1,NULL);
-INSERT INTO asks VALUES('edit','0b3466fa453b129a','permission','open','apply_patch','menu.txt','',NULL,NULL,1772366520000,2,'{"dir":"/shop","paths":["/shop/menu.txt"]}');
+, input TEXT, ruling TEXT) STRICT;
+INSERT INTO asks VALUES('ask','flow','pause','open','','step a has completed','',NULL,'[{"label":"continue","keys":"","risk":"low","effect":"allow"}]',1772366460000,1,NULL,NULL);
+INSERT INTO asks VALUES('edit','0b3466fa453b129a','permission','open','apply_patch','menu.txt','',NULL,NULL,1772366520000,2,'{"dir":"/shop","paths":["/shop/menu.txt"]}','{"finding":"open","own_edit":true,"like":[{"tool":"edit","match":"**","decision":"allow"}]}');
 CREATE TABLE teams (
     id         TEXT PRIMARY KEY,
     name       TEXT NOT NULL,

@@ -7,3 +7,5 @@ CREATE TABLE guards (
     run_id TEXT PRIMARY KEY,
     record TEXT -- JSON
 ) STRICT, WITHOUT ROWID;
+
+ALTER TABLE asks ADD COLUMN ruling TEXT; -- JSON

@@ -1,2 +1,0 @@
--- +goose Up
-ALTER TABLE asks ADD COLUMN ruling TEXT; -- JSON

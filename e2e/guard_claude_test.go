@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -31,17 +32,20 @@ func TestGuardTellsTheDepthOfClaudesSubagents(t *testing.T) {
 func TestAHoldThatCannotLastEndsTheTurn(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
 	setUpGuard(t, m, rig.Claude, `{"max_tokens": 2000}`)
-	stops := func(prompt string, meanwhile func()) {
+	stops := func(prompt string, meanwhile func(*rigtest.Process)) {
 		t.Helper()
 		m.Model.Loop(prompt, dear("true"))
 		session := startHeadless(m, rig.Claude, prompt)
-		meanwhile()
+		meanwhile(session)
 		session.Wait()
 		if calls := len(m.Model.Ledger().For(prompt)); calls < 2 || calls > 3 {
 			t.Errorf("%q made %d calls", prompt, calls)
 		}
 	}
-	stops("outlive the daemon", func() {
+	stops("outlive the daemon", func(session *rigtest.Process) {
+		if runtime.GOOS == "linux" {
+			session.WaitFor("guard held this turn")
+		}
 		nextAsk(t, m)
 		killDaemon(t, m)
 	})
@@ -50,7 +54,7 @@ func TestAHoldThatCannotLastEndsTheTurn(t *testing.T) {
 	expect(t, m.Covey("ps"), 0)
 	settings := filepath.Join(m.Home, ".claude", "settings.json")
 	m.WriteFile(settings, strings.ReplaceAll(contentOf(t, settings), "COVEY_HOOK_TIMEOUT=86400 ", ""))
-	stops("have old hooks", func() {})
+	stops("have old hooks", func(*rigtest.Process) {})
 }
 
 func TestDailyCostCoversSessionsAndWorkers(t *testing.T) {

@@ -46,6 +46,8 @@ type CallSource interface {
 type TurnStopper interface {
 	GateSource
 
+	// IsSilent reports whether that process shows nothing of its hooks, as in a headless mode.
+	IsSilent(env model.Env, pid int) bool
 	// Gaps says how a stop falls short in that process.
 	Gaps(env model.Env, pid int) []string
 	// StopTurn runs in the hook, and does from outside what GateOutput cannot. If it reports true, the call

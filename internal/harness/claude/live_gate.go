@@ -18,7 +18,7 @@ const (
 	postToolBatch    = "PostToolBatch"
 )
 
-const gapSilent = `When it is stopped, it prints nothing. "covey audit" says why.`
+const gapSilent = `It prints nothing of a hold or a stop. "covey audit" says why.`
 
 var (
 	_ harness.Preempter   = (*Harness)(nil)
@@ -113,21 +113,21 @@ func (*Harness) GateOutput(payload []byte, clearance model.Clearance) []byte {
 	return encoded
 }
 
-// isPrinting reports whether a hook is of "claude -p", which shows no hook's message.
-func isPrinting(env model.Env) bool { return env.Get(entrypointVariable) == "sdk-cli" }
+// IsSilent implements harness.TurnStopper. That is so of "claude -p".
+func (*Harness) IsSilent(env model.Env, _ int) bool { return env.Get(entrypointVariable) == "sdk-cli" }
 
 // Gaps implements harness.TurnStopper.
-func (*Harness) Gaps(env model.Env, pid int) []string {
-	if isPrinting(env) && !proc.CanPrintFor(pid) {
+func (h *Harness) Gaps(env model.Env, pid int) []string {
+	if h.IsSilent(env, pid) && !proc.CanPrintFor(pid) {
 		return []string{gapSilent}
 	}
 	return nil
 }
 
 // StopTurn implements harness.TurnStopper. The hook's output ends the turn, so all that is left is to show why.
-func (*Harness) StopTurn(_ context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool {
+func (h *Harness) StopTurn(_ context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool {
 	var in gateInput
-	if isPrinting(env) && clearance.Signal == model.SignalStop && decode(payload, &in) == nil && in.AgentID == "" {
+	if h.IsSilent(env, pid) && clearance.Signal == model.SignalStop && decode(payload, &in) == nil && in.AgentID == "" {
 		proc.PrintFor(pid, text.Safe(clearance.Reason))
 	}
 	return false

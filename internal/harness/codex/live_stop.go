@@ -17,10 +17,13 @@ import (
 const (
 	gapNoDaemon = "It runs without Codex's shared daemon, so a stop cannot end its turn. It makes no more model calls, " +
 		"but waits until you interrupt it, and only then shows why. " + daemonAdvice
-	gapSilentExec = `When it is stopped, it prints only "turn interrupted". "covey audit" says why.`
+	gapSilentExec = `It prints nothing of a hold, and of a stop only "turn interrupted". "covey audit" says why.`
 )
 
 var _ harness.TurnStopper = (*Harness)(nil)
+
+// IsSilent implements harness.TurnStopper.
+func (h *Harness) IsSilent(_ model.Env, pid int) bool { return h.modeOf(pid) == harness.ModeHeadless }
 
 // Gaps implements harness.TurnStopper.
 func (h *Harness) Gaps(env model.Env, pid int) []string {
@@ -36,7 +39,7 @@ func (h *Harness) Gaps(env model.Env, pid int) []string {
 // StopTurn implements harness.TurnStopper. Whatever fails here, the call still waits.
 func (h *Harness) StopTurn(ctx context.Context, env model.Env, pid int, payload []byte, clearance model.Clearance) bool {
 	in, _ := parseHookInput(payload)
-	isExec := h.modeOf(pid) == harness.ModeHeadless
+	isExec := h.IsSilent(env, pid)
 	switch {
 	case !in.stage().PrecedesCall():
 		if isExec && in.Event == turnInterrupt {

@@ -20,6 +20,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
+	"covey/internal/text"
 	"covey/internal/watch/hook/relay"
 )
 
@@ -61,7 +62,12 @@ func (c Call) Finish(relayed *relay.Call) {
 	ctx, cancel := whileAlive(pid)
 	defer cancel()
 	context.AfterFunc(ctx, func() { conn.Close() }) // that withdraws what it waits for
-	if reply := lastReply(conn, relayed.Received, in); ctx.Err() == nil {
+	showHold := func(reason string) {
+		if stopper, ok := harness.Find[harness.TurnStopper](harnesses, in.Harness); ok && stopper.IsSilent(in.Env, pid) {
+			proc.PrintFor(pid, text.Safe(reason)+`. "covey asks" shows how to answer.`)
+		}
+	}
+	if reply := lastReply(conn, relayed.Received, in, showHold); ctx.Err() == nil {
 		c.print(carryOut(ctx, reply, in, pid, harnesses))
 	}
 }
@@ -91,7 +97,7 @@ func spoolInTime(dir statedir.Dir, in Input, harnesses []harness.Harness) {
 }
 
 // lastReply reads the daemon's replies. A daemon that fails lets the conversation go on, unless it has held it.
-func lastReply(conn net.Conn, received []byte, in Input) model.HookReply {
+func lastReply(conn net.Conn, received []byte, in Input, onHold func(reason string)) model.HookReply {
 	var first, last model.HookReply
 	replies := json.NewDecoder(io.MultiReader(bytes.NewReader(received), conn))
 	_ = conn.SetReadDeadline(time.Now().Add(replyTimeout)) // these fail only on a closed connection, as the read then does
@@ -101,6 +107,7 @@ func lastReply(conn net.Conn, received []byte, in Input) model.HookReply {
 	isHeld := first.Clearance.Signal == model.SignalHold
 	switch {
 	case isHeld:
+		onHold(first.Clearance.Reason)
 		_ = conn.SetReadDeadline(in.Time.Add(in.maxHold() + holdMargin/2))
 	case first.Waits:
 		_ = conn.SetReadDeadline(time.Time{}) // the harness ends the hook with its dialog, or at its time limit

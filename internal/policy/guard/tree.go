@@ -122,9 +122,13 @@ func (t *Tree) Used() model.Usage { return t.used }
 
 // IsNear reports whether calls that are yet to be counted could well have reached a limit.
 func (t *Tree) IsNear() bool {
-	calls := int64(nearCalls * (1 + len(t.LiveSubagents())))
+	subagents := len(t.LiveSubagents())
+	if t.mostTokens == 0 {
+		return subagents > 0 // a call has started them, and may be of any size
+	}
+	calls := int64(nearCalls * (1 + subagents))
 	feared := t.used.Add(model.Usage{Tokens: model.Tokens{Input: calls * t.mostTokens}, CostUSD: model.USD(calls) * t.mostCost})
-	return t.mostTokens == 0 || budget.OfSession(t.InForce(), feared).Exhausted()
+	return budget.OfSession(t.InForce(), feared).Exhausted()
 }
 
 // Has reports whether a conversation has been seen in the tree.

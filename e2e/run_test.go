@@ -149,7 +149,7 @@ func asksAndFollowUps(t *testing.T, m *rigtest.Machine) {
 		scripted.Question("Which store?", "Postgres", "SQLite"), scripted.Say("Made."))
 	run := m.Start("covey", "run", "make files")
 
-	hint := regexp.MustCompile(`covey answer (\w+) allow\|deny`).FindStringSubmatch(run.WaitFor("allow|deny"))
+	hint := regexp.MustCompile(`covey answer (\w+) allow\|`).FindStringSubmatch(run.WaitFor("|deny"))
 	for _, live := range query[[]model.Run](t, m, "ps") {
 		expectRun(t, live, model.StatusBlocked, "")
 	}

@@ -44,10 +44,13 @@ func newUserOpenCode(t *testing.T) userOpenCode {
 	f := userOpenCode{bench: newBench(t)}
 	f.h, f.covey = f.Driver.(*Harness), filepath.Join(f.Home, "echo-tool")
 	plugin := filepath.Join(f.Home, "plugin")
-	if err := errors.Join(serve.WritePlugin(plugin, common.PluginFiles(pluginFiles)), f.WriteProgram(f.covey, echoTool)); err != nil {
+	if err := f.WriteProgram(f.covey, echoTool); err != nil {
 		t.Fatal(err)
 	}
-	f.WriteFile(filepath.Join(plugin, "config.json"), serve.Toolbox(f.covey))
+	for _, edit := range common.PluginEdits(plugin, common.PluginFiles(pluginFiles), f.covey) {
+		content, _ := edit.Install(nil) // a plugin's file has nothing to merge with
+		f.WriteFile(edit.Path, string(content))
+	}
 	f.WriteFile(filepath.Join(f.Home, ".config/opencode/opencode.jsonc"),
 		fmt.Sprintf(`{"plugin": ["file://%s/server.ts"], "permission": {"bash": {"*": "allow", "touch *": "ask"}}}`, plugin))
 	port, err := freePort()

@@ -29,7 +29,7 @@ var incidentalVariables = []string{
 
 // serverEnv returns the part of a worker's environment that its server needs.
 func serverEnv(spec harness.Spec) model.Env {
-	env := spec.Env.Without(incidentalVariables...).Without(CollectorVariable).With(toolboxVariable, Toolbox(spec.Covey))
+	env := spec.Env.Without(incidentalVariables...).Without(CollectorVariable).With(toolboxVariable, toolbox(spec.Covey))
 	// A server does not run in the worker's directory.
 	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"} {
 		if path := env.Get(name); path != "" && !filepath.IsAbs(path) {
@@ -39,9 +39,9 @@ func serverEnv(spec harness.Spec) model.Env {
 	return env
 }
 
-// Toolbox returns the tools that a plugin offers, as JSON. With covey's path it holds all
+// toolbox returns the tools that a plugin offers, as JSON. With covey's path it holds all
 // tools, so that workers with different ones can share a server.
-func Toolbox(covey string) string {
+func toolbox(covey string) string {
 	offered := []tools.Tool{}
 	if covey != "" {
 		offered = tools.All()

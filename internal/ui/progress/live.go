@@ -192,14 +192,14 @@ func (l *liveModel) formLines(height int) []string {
 	if waiting := len(l.tree.asks) - 1; waiting > 0 {
 		heading = view.Join(heading, view.Faint.Paint(fmt.Sprintf("%d more waiting", waiting)))
 	}
-	body := l.form.View(cmp.Or(l.width, 80)-2, height-2)
-	if keys := &body[len(body)-1]; l.terminal.In == nil {
-		*keys = "answer with: " + view.AnswerHint(ask)
+	body, keys := l.form.View(cmp.Or(l.width, 80)-2, height-2)
+	if l.terminal.In == nil {
+		keys = []string{"answer with: " + view.AnswerHint(ask)}
 	} else if l.ignoresKeys() {
-		*keys = ""
+		clear(keys)
 	}
 	lines := []string{""}
-	for _, line := range append([]string{heading}, body...) {
+	for _, line := range slices.Concat([]string{heading}, body, keys) {
 		lines = append(lines, view.Cut(view.Alert.Paint("┃ ")+line, l.width))
 	}
 	return lines

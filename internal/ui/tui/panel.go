@@ -72,7 +72,8 @@ func (d *dashboard) askPanel(width, height int) []string {
 	if height > compactHeight {
 		lines = append(lines, "")
 	}
-	return append(lines, d.form.View(width, height-len(lines))...)
+	body, keys := d.form.View(width, height-len(lines))
+	return slices.Concat(lines, body, keys)
 }
 
 func (d *dashboard) teamPanel(team model.Team, member string, width, height int) []string {

@@ -91,10 +91,10 @@ func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
 	return answer, true
 }
 
-// View shows the ask and its keys in at most height lines. It says so if that is not all of it.
-func (f *AskForm) View(width, height int) []string {
-	lines := append(AskText(f.Ask, width), WhyNoRule(f.Ask, width)...)
-	keys := []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
+// View shows the ask and its keys in at most height lines together. It says so if that is not all of the ask.
+func (f *AskForm) View(width, height int) (lines, keys []string) {
+	lines = append(AskText(f.Ask, width), WhyNoRule(f.Ask, width)...)
+	keys = []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
 	question, hasOptions := f.question()
 	if hasOptions {
 		lines = questionText(question, width)
@@ -119,5 +119,5 @@ func (f *AskForm) View(width, height int) []string {
 	if len(lines)+len(keys) < height {
 		lines = append(lines, "")
 	}
-	return append(lines, keys...)
+	return lines, keys
 }

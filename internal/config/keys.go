@@ -29,6 +29,8 @@ var settingsSpec = sync.OnceValue(func() spec[Settings] {
 			func(s *Settings) *[]model.Rule { return &s.Rules }),
 		field("recursion", "What a watched session may delegate.", recursionSpec(),
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
+		field("worktree", "How a worktree is made ready, and how work is checked.", worktreeSpec(),
+			func(s *Settings) *model.WorktreeSettings { return &s.Worktree }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",
 			agentsSpec(), wholeValue[Settings]),
 		field("workflows", "Workflows by name.", workflowsSpec(), wholeValue[Settings]),

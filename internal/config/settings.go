@@ -27,6 +27,7 @@ type Settings struct {
 	Rules []model.Rule
 	// Recursion says what watched sessions may delegate.
 	Recursion model.Recursion
+	Worktree  model.WorktreeSettings
 	// Agents are sorted by name. What an agent leaves unset stays zero.
 	Agents        []model.Agent
 	Prices        map[string]model.Rates
@@ -50,6 +51,7 @@ func defaults() *Settings {
 		MaxProcesses:  model.DefaultMaxProcesses,
 		Permissions:   model.PolicyAsk,
 		Recursion:     model.Recursion{Enabled: true, Mode: model.RecursionBoth},
+		Worktree:      model.WorktreeSettings{CheckRetries: model.DefaultCheckRetries, Timeout: model.DefaultCommandTimeout},
 		Agents:        builtInAgents(),
 		Notifications: DefaultNotifications(),
 		workflows:     builtInWorkflows(),

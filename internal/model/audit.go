@@ -15,6 +15,7 @@ const (
 	ActionSend     Action = "send"
 	ActionCancel   Action = "cancel"
 	ActionRemove   Action = "remove"
+	ActionLand     Action = "land"
 	ActionTrust    Action = "trust"
 	ActionSettings Action = "settings"
 )

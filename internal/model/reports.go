@@ -67,22 +67,22 @@ type Event struct {
 	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
 }
 
-// Check is one finding of "covey doctor".
-type Check struct {
-	Subject string     `json:"subject"`
-	Level   CheckLevel `json:"level"`
-	Finding string     `json:"finding"`
-	Fix     string     `json:"fix,omitempty"`
+// Diagnosis is one finding of "covey doctor".
+type Diagnosis struct {
+	Subject string         `json:"subject"`
+	Level   DiagnosisLevel `json:"level"`
+	Finding string         `json:"finding"`
+	Fix     string         `json:"fix,omitempty"`
 }
 
-// CheckLevel says how a check came out.
-type CheckLevel string
+// DiagnosisLevel says how grave a diagnosis is.
+type DiagnosisLevel string
 
-// The check levels.
+// The levels of a diagnosis.
 const (
-	CheckFine    CheckLevel = "fine"
-	CheckLacking CheckLevel = "lacking" // covey works without it
-	CheckBroken  CheckLevel = "broken"
+	DiagnosisFine    DiagnosisLevel = "fine"
+	DiagnosisLacking DiagnosisLevel = "lacking" // covey works without it
+	DiagnosisBroken  DiagnosisLevel = "broken"
 )
 
 // Shown says whether a run's harness has put it on its screen.

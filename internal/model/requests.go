@@ -36,7 +36,9 @@ type StartRequest struct {
 	Permissions Policy   `json:"permissions,omitempty"`
 	Retries     *int     `json:"retries,omitempty"`
 	Worktree    bool     `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
+	BestOf      int      `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
+	CheckRequest
 }
 
 // Validate refuses a request that no settings could make right.

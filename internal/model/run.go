@@ -74,6 +74,8 @@ type Run struct {
 	Execution    Execution `json:"execution,omitempty" doc:"Of a subagent worker."`
 	ParentStepID string    `json:"parent_step_id,omitempty" doc:"The parent's tool call that started the run."`
 	Worktree     *Worktree `json:"worktree,omitempty" doc:"The git worktree that belongs to the run."`
+	Check        *Check    `json:"check,omitempty" doc:"The command that its work must pass."`
+	BestOf       int       `json:"best_of,omitempty" doc:"Of a batch whose workers all have one task, how many they are. One of them is to be landed."`
 	Warnings     []string  `json:"warnings,omitempty"`
 	Alert        Alert     `json:"alert,omitzero" doc:"Of a watched session at the root of its tree. Its next prompt clears it."`
 }

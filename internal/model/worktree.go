@@ -13,8 +13,10 @@ type Worktree struct {
 	Base     string `json:"base" doc:"The commit that it starts from."`
 	Checkout string `json:"checkout" doc:"The top of the checkout that the run was started in."`
 	GitDir   string `json:"git_dir" doc:"The folder that all worktrees of the repository share."`
+	Target   string `json:"target,omitempty" doc:"The branch that the checkout was on. Empty for a detached HEAD."`
 	Diffstat
-	Removed bool `json:"removed" doc:"Whether the folder is gone. The branch outlasts it only if it has commits."`
+	Removed bool     `json:"removed" doc:"Whether the folder is gone. The branch outlasts it only if it has commits."`
+	Landing *Landing `json:"landing,omitempty" doc:"The last attempt to land the work, until its worker goes on."`
 }
 
 // Diffstat measures the work in a worktree against its base: commits, edits and untracked files together.

@@ -9,7 +9,8 @@ import (
 
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
-	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert, usage, tree_usage, result`
+	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert,
+	work_check, best_of, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -29,6 +30,8 @@ func runFields(r *model.Run) []any {
 		&r.Handle, &r.Execution,
 		jsonColumn{&r.Worktree},
 		jsonColumn{&r.Alert},
+		jsonColumn{&r.Check},
+		&r.BestOf,
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,

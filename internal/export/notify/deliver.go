@@ -112,8 +112,8 @@ func desktopCommands(system string, n Notification) [][]string {
 }
 
 // Check says how notifications would be delivered in an environment.
-func Check(env model.Env, settings config.Notifications) model.Check {
-	check := model.Check{Subject: "notifier", Level: model.CheckFine, Finding: "switched off"}
+func Check(env model.Env, settings config.Notifications) model.Diagnosis {
+	check := model.Diagnosis{Subject: "notifier", Level: model.DiagnosisFine, Finding: "switched off"}
 	var enabled []string
 	for _, k := range kinds {
 		if k.enabled(settings) {
@@ -129,7 +129,7 @@ func Check(env model.Env, settings config.Notifications) model.Check {
 		return check
 	}
 	problem := model.AsError(err)
-	check.Level = model.CheckLacking
+	check.Level = model.DiagnosisLacking
 	check.Finding = problem.Message
 	check.Fix = problem.Fix
 	if errors.Is(err, errNoDesktop) {

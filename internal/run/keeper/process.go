@@ -25,6 +25,9 @@ import (
 	"covey/internal/sys/proc"
 )
 
+// stderrSize is how many bytes are kept of the end of standard error.
+const stderrSize = 4 << 10
+
 // Command describes a process to start.
 type Command struct {
 	Path string
@@ -43,7 +46,7 @@ type Process struct {
 	keeper  *exec.Cmd
 	stdout  *os.File
 	control *os.File
-	stderr  tailBuffer
+	stderr  *Tail
 	done    chan struct{}
 	exitErr error
 }
@@ -65,14 +68,14 @@ func Start(c Command) (*Process, error) {
 	}
 	defer controlEnd.Close()
 
-	p := &Process{Stdout: stdout, stdout: stdout, control: control, done: make(chan struct{})}
+	p := &Process{Stdout: stdout, stdout: stdout, control: control, stderr: NewTail(stderrSize), done: make(chan struct{})}
 	p.keeper = &exec.Cmd{
 		Path:        self,
 		Args:        []string{keeperName},
 		Dir:         "/",
 		Env:         []string{},
 		Stdout:      stdoutEnd,
-		Stderr:      &p.stderr,
+		Stderr:      p.stderr,
 		ExtraFiles:  []*os.File{controlEnd},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 		WaitDelay:   stopGrace,

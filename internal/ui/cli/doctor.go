@@ -20,8 +20,8 @@ const maxSkippedShown = 5
 
 // diagnosis is what "covey doctor" reports.
 type diagnosis struct {
-	Checks    []model.Check   `json:"checks"`
-	Histories []model.History `json:"histories"`
+	Checks    []model.Diagnosis `json:"checks"`
+	Histories []model.History   `json:"histories"`
 }
 
 func (a *App) doctorCommand() *cobra.Command {
@@ -43,7 +43,7 @@ It fails if something is broken, such as history that covey cannot read. A relea
 			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c),
 				checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
-			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Check) bool { return c.Level == model.CheckBroken }) {
+			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Diagnosis) bool { return c.Level == model.DiagnosisBroken }) {
 				return errFailed
 			}
 			return err
@@ -52,8 +52,8 @@ It fails if something is broken, such as history that covey cannot read. A relea
 }
 
 func (a *App) printDiagnosis(d diagnosis) {
-	icons := map[model.CheckLevel]string{
-		model.CheckFine: view.Green.Paint("✓"), model.CheckLacking: view.Yellow.Paint("!"), model.CheckBroken: view.Red.Paint("✗"),
+	icons := map[model.DiagnosisLevel]string{
+		model.DiagnosisFine: view.Green.Paint("✓"), model.DiagnosisLacking: view.Yellow.Paint("!"), model.DiagnosisBroken: view.Red.Paint("✗"),
 	}
 	const subjectWidth = 10
 	for _, check := range d.Checks {

@@ -26,10 +26,10 @@ import (
 )
 
 // checkHarnesses looks at all harnesses at once, since each takes a while to start.
-func (a *App) checkHarnesses(ctx context.Context) []model.Check {
+func (a *App) checkHarnesses(ctx context.Context) []model.Diagnosis {
 	dir, _ := statedir.Find(a.Env) // the client has found it
 	harnesses := a.Harnesses(dir)
-	checks := make([][]model.Check, len(harnesses))
+	checks := make([][]model.Diagnosis, len(harnesses))
 	var wg sync.WaitGroup
 	for i, h := range harnesses {
 		wg.Go(func() { checks[i] = a.checkHarness(ctx, h) })
@@ -38,28 +38,28 @@ func (a *App) checkHarnesses(ctx context.Context) []model.Check {
 	return slices.Concat(checks...)
 }
 
-func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Check {
+func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Diagnosis {
 	info := h.Info()
 	program, version := a.checkProgram(ctx, info.Name, "--version", info.Install)
-	checks := []model.Check{program}
-	if program.Level == model.CheckFine {
+	checks := []model.Diagnosis{program}
+	if program.Level == model.DiagnosisFine {
 		checks = append(checks, checkRelease(info, version)...)
 	}
 	installer, needsSetup := h.(harness.Installer)
-	if covey, err := a.executablePath(); err == nil && needsSetup && program.Level != model.CheckLacking {
+	if covey, err := a.executablePath(); err == nil && needsSetup && program.Level != model.DiagnosisLacking {
 		checks = append(checks, setup.Checks(ctx, info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
 }
 
 // checkRelease warns of a release that covey's tests do not cover. version is what the program printed.
-func checkRelease(info harness.Info, version string) []model.Check {
+func checkRelease(info harness.Info, version string) []model.Diagnosis {
 	if info.NewestRelease == "" {
 		return nil
 	}
 	release := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.-]+)?`).FindString(version)
 	tested := seriesOf(info, release)
-	check := model.Check{Subject: info.Name, Level: model.CheckLacking}
+	check := model.Diagnosis{Subject: info.Name, Level: model.DiagnosisLacking}
 	switch {
 	case !semver.IsValid("v" + release):
 		check.Finding = fmt.Sprintf("its release is unknown; covey is tested with %s to %s", tested.Oldest, tested.Newest)
@@ -72,7 +72,7 @@ func checkRelease(info harness.Info, version string) []model.Check {
 	default:
 		return nil
 	}
-	return []model.Check{check}
+	return []model.Diagnosis{check}
 }
 
 // seriesOf returns the tested releases of a release's major version, or else the newest.
@@ -84,27 +84,27 @@ func seriesOf(info harness.Info, release string) harness.Series {
 
 func compareReleases(a, b string) int { return semver.Compare("v"+a, "v"+b) }
 
-func (a *App) checkTmux(ctx context.Context) []model.Check {
+func (a *App) checkTmux(ctx context.Context) []model.Diagnosis {
 	check, _ := a.checkProgram(ctx, "tmux", "-V", "apt install tmux, or brew install tmux")
-	if check.Level == model.CheckLacking {
+	if check.Level == model.DiagnosisLacking {
 		check.Finding += ", so covey cannot read agents' screens or answer by keys"
 	}
-	return []model.Check{check}
+	return []model.Diagnosis{check}
 }
 
-func (a *App) checkNotifier() []model.Check {
+func (a *App) checkNotifier() []model.Diagnosis {
 	settings, err := a.settingsIn("")
 	if err != nil {
 		return nil // the settings' own check says so
 	}
-	return []model.Check{notify.Check(a.Env, settings.Notifications)}
+	return []model.Diagnosis{notify.Check(a.Env, settings.Notifications)}
 }
 
 // checkProgram asks a program for its version.
-func (a *App) checkProgram(ctx context.Context, name, flag, install string) (check model.Check, version string) {
+func (a *App) checkProgram(ctx context.Context, name, flag, install string) (check model.Diagnosis, version string) {
 	path, found := proc.LookPath(a.Env, name)
 	if !found {
-		return model.Check{Subject: name, Level: model.CheckLacking, Finding: "not on PATH", Fix: "To use it: " + install}, ""
+		return model.Diagnosis{Subject: name, Level: model.DiagnosisLacking, Finding: "not on PATH", Fix: "To use it: " + install}, ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
@@ -112,7 +112,7 @@ func (a *App) checkProgram(ctx context.Context, name, flag, install string) (che
 	cmd.Env = a.Env.Without("OTEL_*") // a harness may export logs even for this
 	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
-	check = model.Check{Subject: name, Level: model.CheckBroken, Fix: "Install it again: " + install}
+	check = model.Diagnosis{Subject: name, Level: model.DiagnosisBroken, Fix: "Install it again: " + install}
 	switch {
 	case errors.Is(err, syscall.ENOEXEC) && strings.HasPrefix(install, "npm "):
 		check.Finding = a.shortPath(path) + " is no program: npm leaves such a stub when it skips a package's install script"
@@ -120,7 +120,7 @@ func (a *App) checkProgram(ctx context.Context, name, flag, install string) (che
 	case err != nil:
 		check.Finding = a.shortPath(path) + " does not run: " + err.Error()
 	default:
-		check = model.Check{Subject: name, Level: model.CheckFine, Finding: text.Line(string(output), 60) + " at " + a.shortPath(path)}
+		check = model.Diagnosis{Subject: name, Level: model.DiagnosisFine, Finding: text.Line(string(output), 60) + " at " + a.shortPath(path)}
 	}
 	return check, string(output)
 }
@@ -132,14 +132,14 @@ var lossFixes = map[model.Loss]string{
 }
 
 // checkHistories fails for history that could yet be read. What is damaged or deleted is only a warning, since nothing mends it.
-func checkHistories(histories []model.History) (checks []model.Check) {
+func checkHistories(histories []model.History) (checks []model.Diagnosis) {
 	for _, h := range histories {
 		for _, unread := range h.Unread(time.Time{}) {
-			check := model.Check{Subject: "history", Level: model.CheckLacking, Finding: view.Unread(unread) + ", so totals are a lower bound"}
+			check := model.Diagnosis{Subject: "history", Level: model.DiagnosisLacking, Finding: view.Unread(unread) + ", so totals are a lower bound"}
 			if slices.ContainsFunc(h.Skipped, func(s model.Skipped) bool { return s.Loss == unread.Loss && !s.Gone }) {
 				check.Fix = lossFixes[unread.Loss]
 				if unread.Loss != model.LossDamaged {
-					check.Level = model.CheckBroken
+					check.Level = model.DiagnosisBroken
 				}
 			}
 			checks = append(checks, check)
@@ -148,32 +148,32 @@ func checkHistories(histories []model.History) (checks []model.Check) {
 	return checks
 }
 
-func checkSettings(ctx context.Context, c *client.Client) []model.Check {
+func checkSettings(ctx context.Context, c *client.Client) []model.Diagnosis {
 	list, err := c.Agents(ctx)
 	if err != nil {
 		problem := model.AsError(err)
-		return []model.Check{{Subject: "settings", Level: model.CheckBroken, Finding: problem.Message, Fix: problem.Fix}}
+		return []model.Diagnosis{{Subject: "settings", Level: model.DiagnosisBroken, Finding: problem.Message, Fix: problem.Fix}}
 	}
-	checks := []model.Check{{Subject: "settings", Level: model.CheckFine, Finding: text.Plural(len(list.Agents), "agent")}}
+	checks := []model.Diagnosis{{Subject: "settings", Level: model.DiagnosisFine, Finding: text.Plural(len(list.Agents), "agent")}}
 	for _, warning := range list.Warnings {
-		checks = append(checks, model.Check{Subject: "settings", Level: model.CheckLacking, Finding: warning})
+		checks = append(checks, model.Diagnosis{Subject: "settings", Level: model.DiagnosisLacking, Finding: warning})
 	}
 	return checks
 }
 
-func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model.Check) {
+func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model.Diagnosis) {
 	list, err := c.Prices(ctx)
 	if err != nil {
 		return nil // the settings are broken, which their own check says
 	}
-	add := func(level model.CheckLevel, finding, fix string) {
-		checks = append(checks, model.Check{Subject: "prices", Level: level, Finding: finding, Fix: fix})
+	add := func(level model.DiagnosisLevel, finding, fix string) {
+		checks = append(checks, model.Diagnosis{Subject: "prices", Level: level, Finding: finding, Fix: fix})
 	}
 	for _, table := range list.Tables {
 		if table.Problem == "" {
-			add(model.CheckFine, view.PriceTable(table), "")
+			add(model.DiagnosisFine, view.PriceTable(table), "")
 		} else {
-			add(model.CheckLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem,
+			add(model.DiagnosisLacking, a.shortPath(table.Path)+" cannot be used: "+table.Problem,
 				`Delete it. "covey prices update" fetches a current table.`)
 		}
 	}
@@ -188,10 +188,10 @@ func (a *App) checkPrices(ctx context.Context, c *client.Client) (checks []model
 	}
 	const fix = `Run "covey prices update", or add to "prices" in covey.json. History is then repriced.`
 	if len(estimated) > 0 {
-		add(model.CheckLacking, "estimated: "+strings.Join(estimated, ", "), fix)
+		add(model.DiagnosisLacking, "estimated: "+strings.Join(estimated, ", "), fix)
 	}
 	if len(unpriced) > 0 {
-		add(model.CheckLacking, "none for "+strings.Join(unpriced, ", ")+", which cost limits therefore do not count", fix)
+		add(model.DiagnosisLacking, "none for "+strings.Join(unpriced, ", ")+", which cost limits therefore do not count", fix)
 	}
 	return checks
 }

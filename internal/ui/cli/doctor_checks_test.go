@@ -28,21 +28,21 @@ func TestCheckRelease(t *testing.T) {
 		if want == "" && len(checks) == 0 {
 			continue
 		}
-		if want == "" || len(checks) != 1 || checks[0].Level != model.CheckLacking || !strings.HasPrefix(checks[0].Finding, want) {
+		if want == "" || len(checks) != 1 || checks[0].Level != model.DiagnosisLacking || !strings.HasPrefix(checks[0].Finding, want) {
 			t.Errorf("%q gives %+v, want %q", printed, checks, want)
 		}
 	}
 }
 
 func TestOnlyHistoryThatCouldBeReadFailsDoctor(t *testing.T) {
-	for skipped, want := range map[model.Skipped]model.CheckLevel{
+	for skipped, want := range map[model.Skipped]model.DiagnosisLevel{
 		{}:                              "",
-		{Loss: model.LossDamaged}:       model.CheckLacking,
-		{Loss: model.LossUnreadable}:    model.CheckBroken,
-		{Loss: model.LossUnknownLayout}: model.CheckBroken,
-		{Loss: model.LossUnknownLayout, Gone: true}: model.CheckLacking,
+		{Loss: model.LossDamaged}:       model.DiagnosisLacking,
+		{Loss: model.LossUnreadable}:    model.DiagnosisBroken,
+		{Loss: model.LossUnknownLayout}: model.DiagnosisBroken,
+		{Loss: model.LossUnknownLayout, Gone: true}: model.DiagnosisLacking,
 	} {
-		var got model.CheckLevel
+		var got model.DiagnosisLevel
 		for _, check := range checkHistories([]model.History{{Skipped: []model.Skipped{skipped}}}) {
 			got += check.Level
 		}

@@ -58,7 +58,7 @@ func (a *App) warnUntraced() {
 	}
 }
 
-func (a *App) checkTelemetry(ctx context.Context, c *client.Client) []model.Check {
+func (a *App) checkTelemetry(ctx context.Context, c *client.Client) []model.Diagnosis {
 	settings, err := a.settingsIn("")
 	if err != nil {
 		return nil // the settings' own check says so

@@ -46,6 +46,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	flags.Var(parsedFlag[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
 	permissionsFlag(cmd, &req.Permissions)
 	flags.BoolVar(&req.Worktree, "worktree", false, "give each worker a git worktree and a branch of its own")
+	checkFlags(flags, &req.CheckRequest)
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
 	return cmd

@@ -57,7 +57,7 @@ func TestSetupListsThePluginWhereItCountsAndUndoes(t *testing.T) {
 					t.Errorf("want %q, and the comments, in %s:\n%s", want, file, got)
 				}
 			}
-			if checks := setup.Checks(t.Context(), common.Name, edits); len(checks) != 1 || checks[0].Level != model.CheckFine {
+			if checks := setup.Checks(t.Context(), common.Name, edits); len(checks) != 1 || checks[0].Level != model.DiagnosisFine {
 				t.Errorf("the checks are %+v", checks)
 			}
 

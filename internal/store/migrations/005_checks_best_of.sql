@@ -1,0 +1,3 @@
+-- +goose Up
+ALTER TABLE runs ADD COLUMN work_check TEXT; -- JSON
+ALTER TABLE runs ADD COLUMN best_of INTEGER NOT NULL DEFAULT 0;

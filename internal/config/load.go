@@ -9,6 +9,9 @@ import (
 
 const fileName = "covey.json"
 
+// ProjectFile is where a project's folder has its settings.
+const ProjectFile = ".covey/" + fileName
+
 // Loader loads settings. It caches nothing, so an edit holds from the next load.
 type Loader struct {
 	// Harnesses are those that an agent may name. Where two have an agent file
@@ -64,7 +67,7 @@ func UserFile(env model.Env) string {
 func projectPaths(folders []string) []string {
 	paths := make([]string, len(folders))
 	for i, folder := range folders {
-		paths[i] = filepath.Join(folder, ".covey", fileName)
+		paths[i] = filepath.Join(folder, ProjectFile)
 	}
 	return paths
 }

@@ -14,8 +14,7 @@ func ProjectRoot(dir string) string {
 	if dir == "" {
 		return ""
 	}
-	folders := projectFolders(dir)
-	root := folders[len(folders)-1]
+	root := CheckoutTop(dir)
 
 	// A submodule's .git is a pointer too, but it leads to no commondir.
 	gitDir, ok := readGitPointer(filepath.Join(root, ".git"), "gitdir:")
@@ -31,6 +30,12 @@ func ProjectRoot(dir string) string {
 		return filepath.Dir(common)
 	}
 	return common
+}
+
+// CheckoutTop returns the top of the checkout that holds dir, or else dir.
+func CheckoutTop(dir string) string {
+	folders := projectFolders(dir)
+	return folders[len(folders)-1]
 }
 
 // projectFolders returns dir and its parents up to the top of its checkout,

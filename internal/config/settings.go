@@ -51,7 +51,7 @@ func defaults() *Settings {
 		MaxProcesses:  model.DefaultMaxProcesses,
 		Permissions:   model.PolicyAsk,
 		Recursion:     model.Recursion{Enabled: true, Mode: model.RecursionBoth},
-		Worktree:      model.WorktreeSettings{CheckRetries: model.DefaultCheckRetries, Timeout: model.DefaultCommandTimeout},
+		Worktree:      model.WorktreeSettings{Dir: ".", CheckRetries: model.DefaultCheckRetries, Timeout: model.DefaultCommandTimeout},
 		Agents:        builtInAgents(),
 		Notifications: DefaultNotifications(),
 		workflows:     builtInWorkflows(),

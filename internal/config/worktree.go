@@ -1,6 +1,10 @@
 package config
 
-import "covey/internal/model"
+import (
+	"path/filepath"
+
+	"covey/internal/model"
+)
 
 var runsCommand = trustRule[string]{"runs a command", func(_ *Settings, before, after string) bool { return after != before }}
 
@@ -18,7 +22,13 @@ func worktreeSpec() spec[model.WorktreeSettings] {
 		field("timeout", "Running time for the set-up, a check or a workflow's command.",
 			duration().trustedIf(raisesLimit(func(u *Settings) model.Duration { return u.Worktree.Timeout })),
 			func(w *model.WorktreeSettings) *model.Duration { return &w.Timeout }),
-	)
+	).afterDecode(func(v value, w *model.WorktreeSettings) (err error) {
+		if user := v.src.layer.user; user != nil && (w.Setup != user.Worktree.Setup || w.Check != user.Worktree.Check) {
+			folder := filepath.Dir(filepath.Dir(v.src.Path))
+			w.Dir, err = filepath.Rel(CheckoutTop(folder), folder)
+		}
+		return err
+	})
 }
 
 // shellCommandSpec is a shell command, which a project may give only with the user's trust.

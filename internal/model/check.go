@@ -39,6 +39,7 @@ type Check struct {
 	Attempts int         `json:"attempts" doc:"How often it has run."`
 	Output   string      `json:"output" doc:"The end of its last output."`
 	Failure  string      `json:"failure,omitempty" doc:"How it failed, such as: exit status 2."`
+	Dir      string      `json:"dir,omitempty" doc:"Where it runs, from the top of the checkout. Empty for the run's own directory."`
 	Retries  int         `json:"retries" doc:"How often in a row a failure goes back to the worker."`
 	Timeout  Duration    `json:"timeout"`
 	Touched  []string    `json:"touched,omitempty" doc:"The files that define the check, such as a Makefile, and that the work changes."`
@@ -70,15 +71,17 @@ type WorktreeSettings struct {
 	Copy         []string
 	Setup, Check string
 	CheckRetries int
+	// Dir is where Setup and Check run, from the top of a checkout: beside the .covey folder that gives them, or else ".".
+	Dir string
 	// Timeout bounds each run of Setup, of Check and of a workflow's command.
 	Timeout Duration
 }
 
 // NewCheck returns the pending check that a request asks for, or nil if there is none.
 func (s WorktreeSettings) NewCheck(req CheckRequest) *Check {
-	check := Check{Command: s.Check, Status: CheckPending, Retries: s.CheckRetries, Timeout: s.Timeout}
+	check := Check{Command: s.Check, Status: CheckPending, Dir: s.Dir, Retries: s.CheckRetries, Timeout: s.Timeout}
 	if req.Check != nil {
-		check.Command = *req.Check
+		check.Command, check.Dir = *req.Check, ""
 	}
 	if req.CheckRetries != nil {
 		check.Retries = *req.CheckRetries

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (r StartRequest) Validate() error {
 			return err
 		}
 	}
-	return validateTerms(r.Permissions, r.Limits)
+	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), validateTerms(r.Permissions, r.Limits))
 }
 
 func validatePrompt(name, prompt string) error {

@@ -21,6 +21,7 @@ type report struct {
 	Result   string       `json:"result,omitempty"`
 	// Worktree holds the worker's edits, if it has one.
 	Worktree *model.Worktree `json:"worktree,omitempty"`
+	Check    *model.Check    `json:"check,omitempty"`
 	// NextOffset is where task_peek goes on with a result that was cut.
 	NextOffset int      `json:"next_offset,omitempty"`
 	Steps      []string `json:"steps,omitempty"`
@@ -37,6 +38,10 @@ func reports(workers []model.Run, size int) []report {
 	all := make([]report, len(workers))
 	for i, w := range workers {
 		r := report{ID: w.ID, Name: w.Handle, Agent: w.Agent, Task: w.Title, Status: w.Status, Reason: w.Reason, Activity: w.Activity, Usage: w.Usage, Worktree: w.Worktree}
+		if w.Check != nil {
+			r.Check = w.Check.With(w.Check.Status)
+			r.Check.Output = "" // task_peek has it, among the steps
+		}
 		if size > 0 {
 			r.Result = text.Head(w.Result, size/len(workers))
 			if r.Result != w.Result {

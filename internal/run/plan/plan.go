@@ -64,6 +64,13 @@ func (p Planner) Plan(ctx context.Context, parent Parent, req Request) (Plan, er
 	if err := cmp.Or(req.Validate(), CheckDir(req.Dir)); err != nil {
 		return Plan{}, err
 	}
+	if req.BestOf > 0 {
+		return p.planBestOf(ctx, parent, req)
+	}
+	return p.planTasks(ctx, parent, req)
+}
+
+func (p Planner) planTasks(ctx context.Context, parent Parent, req Request) (Plan, error) {
 	profiles, agentWarnings, err := p.profiles(req)
 	if err != nil {
 		return Plan{}, err
@@ -74,6 +81,7 @@ func (p Planner) Plan(ctx context.Context, parent Parent, req Request) (Plan, er
 	}
 	planned := Plan{Parent: parent, Limits: req.Limits.Or(profiles[0].Limits).Or(req.Settings.Limits)}
 	shared, env := sharedRun(req, profiles[0], planned.Limits), p.workerEnv(req.Env, req.Dir)
+	shared.Check = checkOf(parent, req, profiles[0])
 	if parent.Run.Role == model.RoleBatch {
 		planned.Parent.Run = describeBatch(parent.Run, req.Tasks, shared, planned.Limits)
 	}
@@ -137,6 +145,17 @@ func sharedRun(req Request, profile Profile, limits model.Limits) model.Run {
 		run.Execution = cmp.Or(profile.Execution, model.ExecutionBackground)
 	}
 	return run
+}
+
+// checkOf returns the check of a request's workers, or nil. That of the settings is for a task that may change files: a person's,
+// or one in a worktree of its own. Any other shares its files with a parent whose own work may be half done.
+func checkOf(parent Parent, req Request, profile Profile) *model.Check {
+	isTask := req.Role == "" || req.Role == model.RoleTask
+	isApart := parent.Run.Role == model.RoleBatch || profile.Worktree && req.SharedWorktree == nil
+	if req.Check == nil && (!isTask || !isApart || profile.Tools.NoEdit) {
+		return nil
+	}
+	return req.Settings.Worktree.NewCheck(req.CheckRequest)
 }
 
 func describeBatch(batch model.Run, tasks []string, worker model.Run, limits model.Limits) model.Run {

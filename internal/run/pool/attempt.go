@@ -24,6 +24,7 @@ func (p *Pool) startAttemptLocked(n *node) {
 	w, profile := n.worker, n.worker.profile()
 	n.run.Attempts++
 	n.run.Activity = "Starting " + profile.Harness
+	n.resetCheck()
 	p.setPhaseLocked(n, phaseStarting)
 	p.audit(model.ActionStart, n.run.ID,
 		fmt.Sprintf("agent %s on %s, permissions %s: %s", profile.Name, profile.Harness, profile.Permissions, n.run.Title))
@@ -35,6 +36,7 @@ func (p *Pool) startAttemptLocked(n *node) {
 		defer interrupt()
 		err := p.addWorktree(ctx, n, env)
 		if err == nil {
+			p.readCheckDefinition(n)
 			err = p.runDriver(ctx, n, profile)
 			p.measureWorktree(ctx, n, env)
 		}
@@ -138,8 +140,12 @@ func (w *worker) closeCommands() (unread []string) {
 // advanceLocked moves on a worker that is between turns, by what it has to answer and who holds it.
 func (p *Pool) advanceLocked(n *node) {
 	w := n.worker
-	switch hasPrompts := len(w.prompts) > 0; {
-	case w.ending != nil || !hasPrompts && len(w.holders) == 0:
+	hasPrompts := len(w.prompts) > 0
+	isDone := !hasPrompts && len(w.holders) == 0
+	switch {
+	case w.ending == nil && isDone && n.needsCheck():
+		p.startCheckLocked(n)
+	case w.ending != nil || isDone:
 		p.finishLocked(n, completed())
 	case hasPrompts && w.phase == phaseResting:
 		p.setPhaseLocked(n, phaseQueued)

@@ -47,7 +47,7 @@ func (p *Pool) countLocked(n *node, report model.Call) {
 func (p *Pool) watchClockLocked(n *node) {
 	w := n.worker
 	stopTimer(w.deadline)
-	if n.run.Status != model.StatusRunning {
+	if n.run.Clock.Since.IsZero() {
 		return
 	}
 	w.deadline = time.AfterFunc(budget.OfWorker(n.run, time.Now()).TimeLeft(), func() {

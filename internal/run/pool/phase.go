@@ -15,15 +15,16 @@ const (
 	phaseQueued                 // waits for a slot
 	phaseStarting               // its worktree is being made, or its harness is coming up
 	phaseWorking                // its harness is at work
+	phaseChecking               // its turn is over, and its check runs
 	phaseBackoff                // waits for a retry
 	phaseResting                // its turn is over, and it is held; it has no process
-	phaseStopping               // has been interrupted, and its driver has yet to return
+	phaseStopping               // has been interrupted, and its driver or its check has yet to return
 	phaseFinishing              // waits for its children to end, and for its worktree to be cleaned up
 )
 
-// hasAttempt reports whether a goroutine runs the worker's driver, or is about to.
-func (ph phase) hasAttempt() bool {
-	return ph == phaseStarting || ph == phaseWorking || ph == phaseStopping
+// isBusy reports whether a goroutine runs the worker's driver or its check, or is about to.
+func (ph phase) isBusy() bool {
+	return ph == phaseStarting || ph == phaseWorking || ph == phaseChecking || ph == phaseStopping
 }
 
 // slotsHeld returns how many of its parent's max_workers and of the machine's max_processes a worker holds: 0 or 1 of each.
@@ -34,7 +35,7 @@ func (n *node) slotsHeld() (ofParent, ofMachine int) {
 	if w.phase != phaseNone && w.phase != phaseQueued && !lendsSlot {
 		ofParent = 1
 	}
-	if w.countsAsProcess && (w.phase.hasAttempt() || w.phase == phaseBackoff) {
+	if w.countsAsProcess && (w.phase.isBusy() || w.phase == phaseBackoff) {
 		ofMachine = 1
 	}
 	return ofParent, ofMachine

@@ -63,7 +63,7 @@ func earlierOutcome(ctx context.Context, db *store.Store, run model.Run, assignm
 		}
 		workers[worker.Status]++
 	}
-	if status, reason := workers.Status(); status.Ended() {
+	if status, reason := run.BatchStatus(workers); status.Ended() {
 		return &model.Outcome{Status: status, Reason: reason}, nil
 	}
 	return nil, nil
@@ -73,6 +73,9 @@ func failInterrupted(tx *store.Tx, run model.Run, assignment store.Assignment) {
 	// It ran until its last sign of life, not for as long as the daemon was away.
 	run.SetStatus(model.StatusFailed, model.ReasonDaemonDied, run.UpdatedAt)
 	run.Result = cmp.Or(run.Result, assignment.EarlierResult)
+	if run.Check != nil && run.Check.Status == model.CheckRunning {
+		run.Check = run.Check.With(model.CheckPending)
+	}
 	tx.PutRun(run)
 	for _, label := range assignment.FollowUps {
 		tx.AddSteps(run.ID, newNote("not answered: "+label, true))

@@ -150,6 +150,7 @@ func (p *Pool) sendLocked(n *node, req model.SendRequest) {
 	for i := range w.terms.Profiles {
 		w.terms.Profiles[i].Permissions = cmp.Or(req.Permissions, w.terms.Profiles[i].Permissions)
 	}
+	w.checking.failures = 0
 	p.deliverMessageLocked(n, req.Message)
 	p.applyPolicyLocked(n)
 	p.putAssignmentLocked(n)

@@ -35,6 +35,8 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 	n.run.SetStatus(status, reason, time.Now())
 	if n.outcome != nil {
 		n.run.Clock.Since = time.Time{} // it does no work of its own
+	} else if n.worker != nil && n.worker.phase == phaseChecking {
+		n.run.Clock = n.run.Clock.Stopped(time.Now()) // the check has a time limit of its own
 	}
 	if n.outcome != nil && from.Ended() && !status.Ended() {
 		runID, outcome := n.run.ID, *n.outcome
@@ -56,7 +58,7 @@ func (n *node) status() (model.Status, string) {
 		return n.outcome.Status, n.outcome.Reason
 	}
 	if n.run.Role == model.RoleBatch {
-		status, reason := n.workers.Status()
+		status, reason := n.run.BatchStatus(n.workers)
 		if status.Ended() && n.exhausted {
 			return model.StatusFailed, n.budget().Reason()
 		}

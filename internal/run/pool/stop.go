@@ -62,7 +62,7 @@ func (p *Pool) stopLocked(n *node, why ending) {
 		}
 		p.stopChildrenLocked(n, why)
 	case w.ending != nil:
-	case w.phase.hasAttempt():
+	case w.phase.isBusy():
 		w.ending = &why
 		w.interrupt()
 		p.setPhaseLocked(n, phaseStopping)

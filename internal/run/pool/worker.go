@@ -49,6 +49,7 @@ type worker struct {
 	retries     int
 	retry       *time.Timer
 	retryReason string
+	checking    checking
 	// ending is set from phaseStopping on.
 	ending *ending
 }

@@ -81,14 +81,16 @@ func (a *App) argumentCompleters() map[string]completer {
 // flagCompleters holds for a flag of that name in any command.
 func (a *App) flagCompleters() map[string]completer {
 	return map[string]completer{
-		"agent":   a.agentCandidates,
-		"harness": a.harnessCandidates,
-		"lead":    a.agentCandidates,
-		"member":  a.memberSpecCandidates,
-		"owner":   a.fromDaemon(memberCandidates),
-		"parent":  a.runCandidates(model.RunQuery{Origin: model.OriginSession}),
-		"status":  statusCandidates,
-		"to":      a.fromDaemon(memberCandidates),
+		"agent": a.agentCandidates,
+		"harness": func(ctx context.Context, line commandLine) []candidate {
+			return afterLast(",", line, a.harnessCandidates(ctx, line))
+		},
+		"lead":   a.agentCandidates,
+		"member": a.memberSpecCandidates,
+		"owner":  a.fromDaemon(memberCandidates),
+		"parent": a.runCandidates(model.RunQuery{Origin: model.OriginSession}),
+		"status": statusCandidates,
+		"to":     a.fromDaemon(memberCandidates),
 	}
 }
 

@@ -80,6 +80,9 @@ func (a *App) printOutcome(tree *progress.Tree, report any) error {
 	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
 		return err
 	}
+	if !a.json {
+		a.printBestOf(root, tree.Children())
+	}
 	a.printBranches(root.ID, tree.All(), tree.Workers())
 	a.errOut.print(view.Join(view.CountByStatus(tree.Rows()), view.Elapsed(root, time.Now()), view.UsageSummary(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
@@ -89,6 +92,22 @@ func (a *App) printOutcome(tree *progress.Tree, report any) error {
 		return errFailed
 	}
 	return nil
+}
+
+// printCheck says how a run's check has come out. Standard output keeps to the results, for scripts.
+func (a *App) printCheck(run model.Run) {
+	const outputLines = 20
+	if run.Check != nil {
+		a.errOut.print(view.Join(view.Check(run.Check), view.Faint.Line(run.Check.Command)))
+		a.errOut.print(view.CheckOutput(run.Check, outputLines, a.errOut.width)...)
+	}
+}
+
+// printBestOf compares the workers of a best-of batch. For any other run it prints nothing.
+func (a *App) printBestOf(batch model.Run, workers []model.Run) {
+	if batch.BestOf > 0 {
+		a.out.print(view.BestOf(workers, time.Now(), a.out.width)...)
+	}
 }
 
 // printResults prints a lone success bare, for scripts, and any other result under a heading.
@@ -107,6 +126,7 @@ func (a *App) printResults(workers []model.Run) {
 		if run.Worktree != nil {
 			a.out.print(view.Worktree(run))
 		}
+		a.printCheck(run)
 	}
 	if a.out.terminal {
 		a.out.print("")

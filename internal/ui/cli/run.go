@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,8 @@ func (a *App) runCommand() *cobra.Command {
 A worker over a limit is stopped, and keeps its partial result. Ctrl-C cancels them all.
 Flags beat the agent's settings, which beat covey.json's.`,
 		Example: `  covey run --max-workers 3 --max-tokens 200k --timeout 10m "review auth" "review billing"
+  covey run --worktree --check "make test" "Add CSV export" "Speed up the parser"
+  covey run --best-of 4 --harness claude,codex "Fix the flaky login test"
   git ls-files '*.go' | sed 's/^/Find bugs in /' | covey run --agent reviewer --max-cost 5 --file -`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			req.Tasks = args
@@ -47,6 +51,8 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	permissionsFlag(cmd, &req.Permissions)
 	flags.BoolVar(&req.Worktree, "worktree", false, "give each worker a git worktree and a branch of its own")
 	checkFlags(flags, &req.CheckRequest)
+	flags.Var(parsedFlag[int]{&req.BestOf, "N", text.ParseCount[int]}, "best-of",
+		"run one task so many times in worktrees, to compare; --harness and --model then take lists, with commas")
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
 	return cmd
@@ -97,7 +103,21 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	if detach {
 		return a.printDetached(batch, text.Plural(len(batch.Workers), "worker"))
 	}
-	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), text.Plural(len(batch.Workers), "task"),
-		batch.Agent, batch.Harness, min(batch.Limits.MaxWorkers, len(batch.Workers)))
+	a.announceBatch(batch)
 	return a.followOrCancel(c, batch.ID, interrupts)
+}
+
+func (a *App) announceBatch(batch model.Batch) {
+	work := text.Plural(len(batch.Workers), "task")
+	if batch.BestOf > 0 {
+		work = fmt.Sprintf("best of %d", batch.BestOf)
+	}
+	var harnesses []string
+	for _, worker := range batch.Workers {
+		if !slices.Contains(harnesses, worker.Harness) {
+			harnesses = append(harnesses, worker.Harness)
+		}
+	}
+	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), work,
+		batch.Agent, strings.Join(harnesses, ", "), min(batch.Limits.MaxWorkers, len(batch.Workers)))
 }

@@ -163,13 +163,20 @@ func (p *tracePrinter) printSteps(t trace) {
 }
 
 func (p *tracePrinter) printFooter(t trace) {
-	if len(t.Children) > 0 {
+	if t.BestOf > 0 {
+		p.app.out.print("", view.Bold.Paint("Candidates"))
+		p.app.printBestOf(t.Run, t.Children)
+	} else if len(t.Children) > 0 {
 		p.app.out.print("", view.Bold.Paint("Sub-tasks"))
 		p.app.printRuns(t.Children, t.paces)
 	}
 	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
 		p.app.out.print("", view.Bold.Paint("Branches"))
 		p.app.printBranches(t.ID, isolated, nil)
+	}
+	if output := view.CheckOutput(t.Check, model.MaxCommandOutput, p.app.out.width); len(output) > 0 {
+		p.app.out.print("", view.Bold.Paint("Check"))
+		p.app.out.print(output...)
 	}
 	if t.Result != "" {
 		p.app.out.print("", view.Bold.Paint("Result"), strings.TrimRight(text.Safe(t.Result), "\n"))
@@ -194,6 +201,9 @@ func (a *App) printDetails(run model.RunDetail) {
 	fact("agent", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)))
 	fact("directory", view.Plain.Line(run.Cwd))
 	fact("branch", view.Worktree(run.Run))
+	if check := run.Check; check != nil {
+		fact("check", view.Join(view.Check(check), view.Plain.Line(check.Command)))
+	}
 	fact("session", view.Plain.Line(run.SessionID))
 	if run.StartedAt != nil {
 		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, time.Now())))

@@ -1,0 +1,96 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/policy/budget"
+	"covey/internal/run/check"
+	"covey/internal/text"
+)
+
+// checking is what a worker that has a check keeps for it.
+type checking struct {
+	// definition is the files that define the check, as the worker found them. It is nil until its first attempt.
+	definition check.Definition
+	// touchedEarlier are those that it had changed before a follow-up.
+	touchedEarlier []string
+	// failures counts the failed checks that have gone back to it since a person's last message.
+	failures int
+}
+
+// needsCheck reports whether a worker's work has yet to be checked as it is now.
+func (n *node) needsCheck() bool {
+	return n.run.Check != nil && n.run.Check.Status != model.CheckPassed && n.run.Attempts > 0
+}
+
+// resetCheck takes back the verdict on a worker that goes on.
+func (n *node) resetCheck() {
+	if n.run.Check != nil {
+		n.run.Check = n.run.Check.With(model.CheckPending)
+	}
+}
+
+// readCheckDefinition notes what defines a worker's check, before the worker can change that.
+func (p *Pool) readCheckDefinition(n *node) {
+	var run model.Run
+	var isRead bool
+	p.withLock(func() { run, isRead = n.run, n.worker.checking.definition != nil })
+	if run.Check == nil || isRead {
+		return
+	}
+	definition := check.ReadDefinition(*run.Check, run.Cwd)
+	p.withLock(func() { n.worker.checking.definition, n.worker.checking.touchedEarlier = definition, run.Check.Touched })
+}
+
+// startCheckLocked has a goroutine run a worker's check.
+func (p *Pool) startCheckLocked(n *node) {
+	w := n.worker
+	n.run.Check, n.run.Activity = n.run.Check.With(model.CheckRunning), text.Line("Checking: "+n.run.Check.Command, reasonLength)
+	p.setPhaseLocked(n, phaseChecking)
+
+	ctx, interrupt := context.WithCancel(context.Background())
+	w.interrupt = interrupt
+	run, before, env := n.run, w.checking, w.terms.Env.With(model.RunVariable, n.run.ID)
+	p.goroutines.Go(func() {
+		defer interrupt()
+		started := *run.Check
+		touched := slices.Concat(before.touchedEarlier, check.ReadDefinition(started, run.Cwd).Changes(before.definition))
+		started.Touched = slices.Compact(slices.Sorted(slices.Values(touched)))
+		checked, err := check.Run(ctx, started, run.Cwd, env, func(step model.Step) { p.addStep(run.ID, step) })
+		p.withLock(func() { p.endCheckLocked(n, checked, err) })
+	})
+}
+
+// endCheckLocked decides what follows a check: the worker's end, or another turn.
+func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error) {
+	w := n.worker
+	n.run.Check, n.run.Activity = checked, ""
+	switch {
+	case err != nil:
+		p.finishLocked(n, failedWith(fmt.Errorf("run the check: %w", err)))
+		return
+	case checked.Status == model.CheckPassed, w.ending != nil:
+	case len(w.prompts) > 0: // a person has had more to say meanwhile
+		w.prompts = slices.Insert(w.prompts, 0, check.Feedback(*checked))
+	case w.checking.failures >= checked.Retries:
+		p.finishLocked(n, failed(check.Reason(*checked)))
+		return
+	case p.exhaustedLimitLocked(n) != "":
+		p.finishLocked(n, failed(check.Reason(*checked)+"; "+p.exhaustedLimitLocked(n)))
+		return
+	default:
+		w.checking.failures++
+		w.prompts = []string{check.Feedback(*checked)}
+	}
+	p.advanceLocked(n)
+}
+
+// exhaustedLimitLocked names the limit that leaves a worker no room for another turn, or returns "".
+func (p *Pool) exhaustedLimitLocked(n *node) string {
+	return cmp.Or(budget.OfWorker(n.run, time.Now()).Reason(), n.lacksRoomWith(model.Limits{}), budget.OfDay(p.day).Reason())
+}

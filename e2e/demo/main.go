@@ -31,7 +31,12 @@ func demo(m *rig.Machine) error {
 		return err
 	}
 	fmt.Println("These are the real Claude Code, OpenCode and Codex, in a throwaway HOME. The model is scripted, so")
-	fmt.Println("nothing is spent: its replies and token counts are made up. One reviewer goes in circles, and covey stops it.")
+	fmt.Println("nothing is spent: its replies and token counts are made up.")
+	fmt.Println("\nFirst, two tasks become two tested commits. One fails its check, and is mended.")
+	if err := showLanding(m); err != nil {
+		return err
+	}
+	fmt.Println("\nNext, a busy day. One reviewer goes in circles, and covey stops it.")
 	for _, args := range [][]string{
 		{"web", "--no-open"},
 		{"team", "run", "--detach", "--name", "csv-export", "--member", "alice=coder", "--member", "bob=coder@opencode", "Add CSV export"},
@@ -39,7 +44,7 @@ func demo(m *rig.Machine) error {
 		{"workflow", "run", "--detach", "--harness", "codex", "research", "How are refunds checked?"},
 		{"run", "--detach", "Migrate the orders table"},
 	} {
-		if err := show(m, args...); err != nil {
+		if err := show(m, "covey", args...); err != nil {
 			return err
 		}
 	}
@@ -48,20 +53,20 @@ func demo(m *rig.Machine) error {
 		"review auth", "review billing", "review search", "review api",
 	}
 	if !term.IsTerminal(int(os.Stdout.Fd())) || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return errors.Join(show(m, fanOut...), show(m, "ps", "--all"), show(m, "teams", "--all"), show(m, "usage", "--by", "agent"))
+		return errors.Join(show(m, "covey", fanOut...), show(m, "covey", "ps", "--all"), show(m, "covey", "teams", "--all"), show(m, "covey", "usage", "--by", "agent"))
 	}
 	fmt.Print("\nThe address above is the web UI. Press Enter for the dashboard; q there ends the demo. ")
 	if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err != nil {
 		return err
 	}
-	return errors.Join(show(m, append(fanOut, "--detach")...), show(m), show(m, "usage", "--by", "agent"))
+	return errors.Join(show(m, "covey", append(fanOut, "--detach")...), show(m, "covey"), show(m, "covey", "usage", "--by", "agent"))
 }
 
-// show runs covey on the user's terminal, as if they had typed the command.
-func show(m *rig.Machine, args ...string) error {
-	fmt.Printf("\n$ %s\n", text.ShellLine(append([]string{"covey"}, args...)...))
+// show runs a program on the user's terminal, as if they had typed the command.
+func show(m *rig.Machine, program string, args ...string) error {
+	fmt.Printf("\n$ %s\n", text.ShellLine(append([]string{program}, args...)...))
 
-	cmd := m.Command(context.Background(), "covey", args...)
+	cmd := m.Command(context.Background(), program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	for _, name := range []string{"TERM", "COLORTERM", "NO_COLOR", "TZ"} {
 		if value, ok := os.LookupEnv(name); ok {

@@ -31,6 +31,10 @@ func writeStory(m *rig.Machine) error {
 			return err
 		}
 	}
+	if err := commitShop(m); err != nil {
+		return err
+	}
+	scriptLanding(m.Model)
 	scriptReviews(m.Model)
 	scriptTeam(m.Model)
 	scriptDelegation(m.Model)

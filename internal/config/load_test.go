@@ -33,6 +33,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		"notifications": {"blocked": false, "finished": true, "failed": false, "runaway": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
 		"permissions": "deny",
 		"recursion": {"enabled": false, "mode": "teams"},
+		"worktree": {"copy": [".env"], "setup": "npm ci", "check": "make test", "check_retries": 0, "timeout": "1m"},
 		"prices": {"a": {"input": 2, "output": 0, "cache_write": 3},
 		           "b": {"input": 1, "output": 2, "cache_read": 0, "cache_write_1h": 4}},
 		"agents": {"lead": {
@@ -55,6 +56,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		MaxProcesses: 7,
 		Permissions:  model.PolicyDeny,
 		Recursion:    model.Recursion{Mode: model.RecursionTeams},
+		Worktree:     model.WorktreeSettings{Copy: []string{".env"}, Setup: "npm ci", Check: "make test", Dir: ".", Timeout: model.Duration(time.Minute)},
 		Prices: map[string]model.Rates{
 			"a": {Input: 2 * dollar, CacheRead: 2 * dollar, CacheWrite: 3 * dollar, CacheWrite1h: 3 * dollar},
 			"b": {Input: dollar, Output: 2 * dollar, CacheWrite: dollar, CacheWrite1h: 4 * dollar},
@@ -102,6 +104,14 @@ func TestTheNearestFileInTheCheckoutApplies(t *testing.T) {
 			t.Errorf("in %s, max_workers is %d, want %d", dir, got, want)
 		}
 	}
+}
+
+func TestAProjectsCommandsRunBesideItsSettings(t *testing.T) {
+	m := newMachine(t, files{userFile: `{"worktree": {"check": "make"}}`, "repo/a/.covey/covey.json": `{"worktree": {"check": "npm test"}}`, "repo/a/b/x": ""})
+	m.dir = "repo/a/b"
+	same(t, m.load().Worktree.Dir, ".")
+	m.trust()
+	same(t, m.load().Worktree.Dir, "a")
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/run/delegate"
+	"covey/internal/run/land"
 	"covey/internal/run/pool"
 	"covey/internal/run/team"
 	"covey/internal/run/workflow"
@@ -39,6 +40,7 @@ type Server struct {
 	Delegate  *delegate.Service
 	Teams     *team.Service
 	Workflows *workflow.Service
+	Landings  *land.Service
 	Telemetry *telemetry.Exporter
 	Catalogs  *price.CatalogFiles
 	Rules     *config.Rulebook
@@ -104,6 +106,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.teamRoutes(api)
 	s.workflowRoutes(api)
 	s.worktreeRoutes(api)
+	s.landRoutes(api)
 	s.telemetryRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)

@@ -37,8 +37,11 @@ func (s *Server) stopDaemon(_ context.Context, in *stopInput) (model.DaemonInfo,
 	info := s.Info
 	info.Workers = s.Pool.Workers()
 	if !in.Force && !s.Pool.Drain() {
-		return info, model.Conflict("the daemon has %s", text.Plural(info.Workers, "live worker")).
-			WithFix("Wait for the work to end, or cancel it with --force.")
+		work := text.Plural(info.Workers, "live worker")
+		if info.Workers == 0 {
+			work = "a worktree that it is landing or removing"
+		}
+		return info, model.Conflict("the daemon has %s", work).WithFix("Wait for the work to end, or cancel it with --force.")
 	}
 	s.Stop()
 	return info, nil

@@ -14,6 +14,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/run/delegate"
+	"covey/internal/run/land"
 	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/team"
@@ -63,7 +64,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		return nil, err
 	}
 	running.push(workers)
-	if err := team.Recover(ctx, s); err != nil {
+	if err := errors.Join(team.Recover(ctx, s), land.Recover(ctx, s)); err != nil {
 		return nil, err
 	}
 
@@ -105,12 +106,13 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	running.push(delegation)
 	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})
 	running.push(teams)
+	landings := &land.Service{Store: s, Pool: workers, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load}
 	workflows := workflow.New(workflow.Config{
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Settings: settings.load, Trace: exporter.Subscribe,
 	})
 
 	return &api.Server{
-		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows,
+		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
 	}, nil
 }

@@ -19,6 +19,13 @@ func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
 	}
 }
 
+// SetActivity replaces the activity of a run that has ended. A live one has its own.
+func (tx *Tx) SetActivity(runID, activity string) {
+	if run := tx.editRun(runID); run != nil && run.Status.Ended() {
+		run.Activity = activity
+	}
+}
+
 // FindBranch returns the id of the run whose worktree has a branch, or "" if there is none.
 func (s *Store) FindBranch(ctx context.Context, branch string) (string, error) {
 	ids, err := collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE worktree ->> 'branch' = ?`, branch)

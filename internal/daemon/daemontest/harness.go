@@ -1,8 +1,10 @@
 package daemontest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os/exec"
 	"time"
 
 	"covey/internal/harness"
@@ -25,6 +27,9 @@ const (
 	TaskAsk = "ask"
 )
 
+// ScriptVariable names a worker's variable that holds a shell script. The fake harness runs that first, with the prompt as $1.
+const ScriptVariable = "FAKE_SCRIPT"
+
 type fakeHarness struct{}
 
 func (fakeHarness) Info() harness.Info {
@@ -35,6 +40,13 @@ func (fakeHarness) Check(context.Context, harness.Spec) error { return nil }
 
 func (fakeHarness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
 	emit(harness.Event{Started: &harness.Started{SessionID: "session-" + spec.RunID}})
+	if script := spec.Env.Get(ScriptVariable); script != "" {
+		cmd := exec.CommandContext(ctx, "/bin/sh", "-ec", script, "sh", spec.Prompt)
+		cmd.Dir, cmd.Env = spec.Dir, spec.Env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return cmp.Or(ctx.Err(), fmt.Errorf("%w: %s", err, out))
+		}
+	}
 	switch spec.Prompt {
 	case TaskHang:
 		<-ctx.Done()

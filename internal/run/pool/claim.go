@@ -8,39 +8,29 @@ import (
 	"covey/internal/store"
 )
 
-// RemoveWorktree deletes a run's worktree with what is not committed, unless it is in use.
-func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, error) {
-	run, err := p.beginRemoval(ctx, runID)
-	if err != nil {
-		return model.Run{}, err
-	}
-	defer p.withLock(func() { delete(p.removals, runID) })
+// Claim keeps workers and other claims out of the worktree of a run that has ended, until it is released.
+type Claim struct {
+	// Run is as it was when its worktree was claimed.
+	Run model.Run
 
-	ctx = context.WithoutCancel(ctx) // half a removal helps nobody
-	gitCtx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	now, err := p.worktrees.Remove(gitCtx, p.env, *run.Worktree)
-	if err == nil {
-		p.audit(model.ActionRemove, runID, "worktree "+now.Path)
-	}
-	p.journal.Add(func(tx *store.Tx) { tx.SetWorktree(runID, now) })
-	run.Worktree = &now
-	return run, errors.Join(err, p.journal.FlushAll(ctx))
+	pool *Pool
+	// purpose completes "the worktree is being".
+	purpose string
 }
 
-// beginRemoval keeps work out of a run's worktree, unless some is in it.
-func (p *Pool) beginRemoval(ctx context.Context, runID string) (model.Run, error) {
+// ClaimWorktree claims a run's worktree, unless it is in use. The purpose is a word such as "removed".
+func (p *Pool) ClaimWorktree(ctx context.Context, runID, purpose string) (*Claim, error) {
 	release, err := p.acquireLinking(ctx)
 	if err != nil {
-		return model.Run{}, err
+		return nil, err
 	}
 	defer release()
 	stored, err := p.storedRun(ctx, runID)
 	if err != nil {
-		return model.Run{}, err
+		return nil, err
 	}
 	if stored.Worktree == nil {
-		return model.Run{}, model.Invalid("run %s has no worktree of its own", model.ShortID(runID)).
+		return nil, model.Invalid("run %s has no worktree of its own", model.ShortID(runID)).
 			WithFix(`Name each worktree by its own run or branch; "covey worktrees" lists them.`)
 	}
 
@@ -51,22 +41,70 @@ func (p *Pool) beginRemoval(ctx context.Context, runID string) (model.Run, error
 		user = n.run
 	}
 	if id := model.ShortID(user.ID); !user.Status.Ended() {
-		return model.Run{}, model.Conflict("run %s is %s in that worktree", id, user.Status).
+		return nil, model.Conflict("run %s is %s in that worktree", id, user.Status).
 			WithFix(`Wait for it, or stop it with "covey cancel %s".`, id)
 	}
-	if err := p.checkNoRemovalLocked(stored.Worktree.Path); err != nil {
-		return model.Run{}, err
+	if err := p.checkUnclaimedLocked(stored.Worktree.Path); err != nil {
+		return nil, err
 	}
-	p.removals[runID] = stored.Worktree
-	return stored.Run, nil
+	p.claims[runID] = &Claim{Run: stored.Run, pool: p, purpose: purpose}
+	return p.claims[runID], nil
 }
 
-// checkNoRemovalLocked refuses a directory in a worktree that is being removed.
-func (p *Pool) checkNoRemovalLocked(dir string) error {
-	for _, w := range p.removals {
-		if w.Holds(dir) {
-			return model.Conflict("the worktree %s is being removed", w.Path).WithFix("Try again once that is done.")
+// Release ends the claim.
+func (c *Claim) Release() { c.pool.withLock(func() { delete(c.pool.claims, c.Run.ID) }) }
+
+// Store replaces the run's worktree, and returns once that is stored.
+func (c *Claim) Store(ctx context.Context, w model.Worktree) error {
+	p := c.pool
+	p.withLock(func() {
+		if n := p.nodes[c.Run.ID]; n != nil { // a descendant in another folder has made it live
+			n.run.Worktree = &w
+			p.journal.PutRun(n.run)
+		} else {
+			p.journal.Add(func(tx *store.Tx) { tx.SetWorktree(c.Run.ID, w) })
+		}
+	})
+	return p.journal.FlushAll(ctx)
+}
+
+// AddStep adds a step to the run's trace.
+func (c *Claim) AddStep(step model.Step) { c.pool.addStep(c.Run.ID, step) }
+
+// Audit records what was done with the worktree.
+func (c *Claim) Audit(action model.Action, detail string) { c.pool.audit(action, c.Run.ID, detail) }
+
+// checkUnclaimedLocked refuses a directory in a worktree that is claimed.
+func (p *Pool) checkUnclaimedLocked(dir string) error {
+	for _, c := range p.claims {
+		if w := c.Run.Worktree; w.Holds(dir) {
+			return model.Conflict("the worktree %s is being %s", w.Path, c.purpose).WithFix("Try again once that is done.")
 		}
 	}
 	return nil
+}
+
+// RemoveWorktree deletes a run's worktree with what is not committed, unless it is in use.
+func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, error) {
+	claim, err := p.ClaimWorktree(ctx, runID, "removed")
+	if err != nil {
+		return model.Run{}, err
+	}
+	defer claim.Release()
+
+	ctx = context.WithoutCancel(ctx) // half a removal helps nobody
+	gitCtx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	run := claim.Run
+	now, err := p.worktrees.Remove(gitCtx, p.env, *run.Worktree)
+	if err == nil {
+		claim.Audit(model.ActionRemove, "worktree "+now.Path)
+	}
+	run.Worktree = &now
+	return run, errors.Join(err, claim.Store(ctx, now))
+}
+
+// SetActivity says what is being done with the work of a run that has ended.
+func (p *Pool) SetActivity(runID, activity string) {
+	p.journal.Add(func(tx *store.Tx) { tx.SetActivity(runID, activity) })
 }

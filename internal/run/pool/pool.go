@@ -59,9 +59,9 @@ type Pool struct {
 	maxProcesses int
 	// day is the limit that all runs share, and what they have spent of it.
 	day model.DailyGuard
-	// removals holds the worktrees that git is removing, by their run's id.
-	removals map[string]*model.Worktree
-	closed   bool
+	// claims holds those on worktrees, by their run's id.
+	claims map[string]*Claim
+	closed bool
 }
 
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
@@ -73,7 +73,7 @@ func Open(ctx context.Context, config Config) (*Pool, error) {
 	return &Pool{
 		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
 		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1),
-		nodes: map[string]*node{}, removals: map[string]*model.Worktree{}, maxProcesses: model.DefaultMaxProcesses,
+		nodes: map[string]*node{}, claims: map[string]*Claim{}, maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }
 
@@ -105,11 +105,11 @@ func (p *Pool) Workers() (count int) {
 	return count
 }
 
-// Drain makes the pool refuse new work and reports true, unless it has workers.
+// Drain makes the pool refuse new work and reports true, unless it has workers or a claimed worktree.
 func (p *Pool) Drain() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = p.closed || len(p.nodes) == 0
+	p.closed = p.closed || len(p.nodes)+len(p.claims) == 0
 	return p.closed
 }
 

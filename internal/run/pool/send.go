@@ -93,7 +93,7 @@ func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, li
 		return model.ErrStopping()
 	}
 	n.defaultSessionLimits(limits)
-	if err := cmp.Or(p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), p.checkNoRemovalLocked(n.run.Cwd)); err != nil {
+	if err := cmp.Or(p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), p.checkUnclaimedLocked(n.run.Cwd)); err != nil {
 		return err
 	}
 	w := newWorker(terms, n.run.Role, limits.MaxWorkers)

@@ -75,7 +75,7 @@ func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
 	if id := model.ShortID(spec.Run.ID); p.isLiveLocked(n) || !n.run.UpdatedAt.Equal(spec.Run.UpdatedAt) {
 		return model.Conflict("workflow %s has been resumed already", id).WithFix(`"covey wait %s" follows it.`, id)
 	}
-	if err := p.checkNoRemovalLocked(n.run.Cwd); err != nil {
+	if err := p.checkUnclaimedLocked(n.run.Cwd); err != nil {
 		return err
 	}
 	if err := p.checkDayLocked(); err != nil {

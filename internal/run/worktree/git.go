@@ -79,6 +79,7 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, slices.Concat(overrides, args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &stderr
+	cmd.ExtraFiles = heldLocks(ctx)
 	// On SIGTERM git clears away its locks and a half-made worktree.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

@@ -63,6 +63,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey export":           positional(anyRun),
 		"covey guard":            positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":             positional(a.harnessCandidates),
+		"covey land":             positional(a.fromDaemon(worktreeCandidates)),
 		"covey open":             positional(anyRun),
 		"covey send":             positional(worker.or(liveRun)),
 		"covey setup":            positional(a.harnessCandidates),

@@ -1,0 +1,122 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"covey/internal/model"
+)
+
+// choice is the runs of a tree that are to land.
+type choice struct {
+	runIDs []string
+	// unpicked are the other candidates of a best-of batch.
+	unpicked []string
+	warnings []string
+}
+
+func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, error) {
+	named, err := s.Store.Run(ctx, runID)
+	if err != nil {
+		return choice{}, err
+	}
+	id := model.ShortID(runID)
+	switch {
+	case named.BestOf > 0:
+		return pickCandidate(named, pick)
+	case pick != 0:
+		return choice{}, model.Invalid("run %s is no best-of batch, so there is nothing to pick from", id).WithFix("Leave out --pick.").At("pick")
+	case named.Worktree != nil:
+		return s.chooseOne(ctx, named)
+	}
+	for _, ancestor := range named.Ancestors {
+		if owner := model.ShortID(ancestor.ID); ancestor.Worktree.Holds(named.Cwd) {
+			return choice{}, model.Invalid("run %s shares the worktree of %s", id, owner).WithFix(`"covey land %s" lands all the work in it.`, owner)
+		}
+	}
+	tree, err := s.Store.Tree(ctx, runID)
+	if err != nil {
+		return choice{}, err
+	}
+	return chooseOwners(named.Run, tree)
+}
+
+// chooseOne chooses a run that was named itself, however it has ended.
+func (s *Service) chooseOne(ctx context.Context, named model.RunDetail) (choice, error) {
+	if !named.Status.Ended() {
+		return choice{}, stillLive(named.Run)
+	}
+	if named.ParentID != "" {
+		parent, err := s.Store.Run(ctx, named.ParentID)
+		if err != nil {
+			return choice{}, err
+		}
+		if parent.BestOf > 0 {
+			return pickCandidate(parent, named.Position)
+		}
+	}
+	return choice{runIDs: []string{named.ID}}, nil
+}
+
+func pickCandidate(batch model.RunDetail, pick int) (c choice, err error) {
+	var candidates []string
+	for _, run := range batch.Children {
+		candidates = append(candidates, fmt.Sprintf("%d is %s (%s, %s)", run.Position, model.ShortID(run.ID), run.Harness, run.Status))
+		switch {
+		case run.Position == pick && !run.Status.Ended():
+			return c, stillLive(run)
+		case run.Position == pick:
+			c.runIDs = []string{run.ID}
+		case run.Worktree != nil && !run.Worktree.Removed:
+			c.unpicked = append(c.unpicked, run.ID)
+		}
+	}
+	if id := model.ShortID(batch.ID); len(c.runIDs) == 0 {
+		return c, model.Invalid("batch %s has %d candidates, and one of them is to be picked: %s", id, len(candidates), strings.Join(candidates, "; ")).
+			WithFix(`"covey show %s" compares them, and "covey land %[1]s --pick N" lands one.`, id).At("pick")
+	}
+	return c, nil
+}
+
+// chooseOwners chooses the highest runs of a tree that have worktrees. What is below one, such as a team's members, is its to bring in.
+func chooseOwners(root model.Run, tree []model.Run) (c choice, err error) {
+	covered := map[string]bool{}
+	var live []model.Run
+	for _, run := range tree {
+		id := model.ShortID(run.ID)
+		covered[run.ID] = covered[run.ParentID] || run.Worktree != nil || run.BestOf > 0
+		switch {
+		case covered[run.ParentID] || !covered[run.ID]:
+		case run.BestOf > 0:
+			c.warnings = append(c.warnings, fmt.Sprintf(`skipped %s, a best-of batch; "covey land %[1]s --pick N" lands one of it`, id))
+		case !run.Status.Ended():
+			live = append(live, run)
+			c.warnings = append(c.warnings, fmt.Sprintf(`skipped %s, which is %s; land it after "covey wait %[1]s"`, id, run.Status))
+		case run.Status == model.StatusCompleted || run.Worktree.HasLanded():
+			c.runIDs = append(c.runIDs, run.ID)
+		default:
+			c.warnings = append(c.warnings, fmt.Sprintf(`skipped %s, which is %s; "covey land %[1]s" lands what it did`, id, run.Status))
+		}
+	}
+	id := model.ShortID(root.ID)
+	switch {
+	case len(c.runIDs) > 0:
+		return c, nil
+	case len(live) > 0:
+		return c, stillLive(live[0])
+	case len(c.warnings) > 0:
+		return c, model.Conflict("run %s has no completed work: %s", id, strings.Join(c.warnings, "; ")).
+			WithFix(`"covey diff %s" shows what there is.`, id)
+	case slices.ContainsFunc(tree, model.Run.IsWorker):
+		return c, model.Invalid("run %s has no worktree: its edits are in %s already", id, root.Cwd).
+			WithFix("Commit them there. Start a run with --worktree to land it.")
+	}
+	return c, model.Invalid("run %s has no worktree of covey's", id).WithFix(`"covey worktrees" lists those that can land.`)
+}
+
+func stillLive(run model.Run) error {
+	id := model.ShortID(run.ID)
+	return model.Conflict("run %s is still %s", id, run.Status).WithFix(`Wait for it with "covey wait %s", or stop it with "covey cancel %[1]s".`, id)
+}

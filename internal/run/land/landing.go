@@ -1,0 +1,209 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/run/plan"
+	"covey/internal/run/pool"
+	"covey/internal/run/worktree"
+)
+
+// wrapUpTimeout bounds what is done even for a landing that has been cancelled.
+const wrapUpTimeout = 5 * time.Minute
+
+// landing is that of one run's work.
+type landing struct {
+	*Service
+	req   model.LandRequest
+	env   model.Env
+	runID string
+	warn  func(string)
+
+	run model.Run
+	// fixer is the worker that can mend the work, if there is one.
+	fixer *model.Run
+	// fixes counts the refusals that have gone back to it.
+	fixes int
+
+	// The rest is that of the present attempt.
+
+	claim    *pool.Claim
+	w        model.Worktree
+	settings model.WorktreeSettings
+	outcome  model.Landing
+	// feedback tells the fixer what to mend.
+	feedback string
+	// leftMerge is set if the attempt has left a merge for the fixer to conclude. The work then had formerBase before.
+	leftMerge  bool
+	formerBase string
+}
+
+// land makes attempts until one needs no fix, or gets none.
+func (l *landing) land(ctx context.Context) error {
+	for {
+		if err := l.attempt(ctx); err != nil || !l.willFix() {
+			return err
+		}
+		if isDone, err := l.fix(ctx); err != nil || !isDone {
+			return err
+		}
+	}
+}
+
+// attempt holds the repository and the worktree, and records its outcome.
+func (l *landing) attempt(ctx context.Context) error {
+	stored, err := l.Store.Run(ctx, l.runID)
+	if err != nil {
+		return err
+	}
+	if stored.Worktree == nil {
+		return model.Invalid("run %s has no worktree of its own", model.ShortID(l.runID)).WithFix("Start a run with --worktree to land it.")
+	}
+	ctx, unlock, err := worktree.LockLandings(ctx, *stored.Worktree, func() { l.show("waiting for another landing in this repository") })
+	if err != nil {
+		l.Pool.SetActivity(l.runID, "")
+		return err
+	}
+	defer unlock()
+	if l.claim, err = l.Pool.ClaimWorktree(ctx, l.runID, "landed"); err != nil {
+		l.Pool.SetActivity(l.runID, "")
+		return err
+	}
+	defer l.claim.Release()
+	l.run, l.w = l.claim.Run, *l.claim.Run.Worktree
+	l.outcome, l.feedback, l.leftMerge = model.Landing{Files: []string{}}, "", false
+
+	err = l.resume(ctx)
+	l.Pool.SetActivity(l.runID, "")
+	ctx, cancel := wrapUp(ctx)
+	defer cancel()
+	return errors.Join(err, l.claim.Store(ctx, l.w))
+}
+
+// resume does what earlier landings have left to do.
+func (l *landing) resume(ctx context.Context) error {
+	if l.w.HasLanded() && !l.w.Removed { // its folder may be half gone, which is no work to land
+		l.outcome = *l.w.Landing
+		l.remove(ctx)
+		return nil
+	}
+	hasWork, err := l.restore(ctx)
+	if err != nil {
+		return err
+	}
+	if !hasWork {
+		l.outcome.Status, l.outcome.Reason, l.outcome.Time = model.LandNothing, "it has no changes", time.Now()
+		if last := l.w.Landing; l.w.HasLanded() {
+			l.outcome.Commit, l.outcome.Into, l.outcome.Reason = last.Commit, last.Into, "it has landed already, as "+model.ShortID(last.Commit)
+		}
+		return nil
+	}
+	if l.fixer, err = l.findFixer(ctx); err != nil {
+		return err
+	}
+	if err := l.rounds(ctx); err != nil {
+		return err
+	}
+	return l.conclude(ctx)
+}
+
+// restore reads the settings, and brings back a worktree that has gone. It reports false if its branch has gone too.
+func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
+	// The checkout's settings, and never the worktree's copy: the work must not choose its own check.
+	settings, err := l.Settings(ctx, l.env, nearestFolder(l.w.Origin(l.run.Cwd)))
+	if err != nil {
+		return false, err
+	}
+	l.settings = settings.Worktree
+	for _, warning := range settings.Warnings {
+		l.warn(warning)
+	}
+	if nearestFolder(l.w.Path) == l.w.Path {
+		return true, worktree.Reattach(ctx, l.env, l.w)
+	}
+	if tip, err := worktree.Tip(ctx, l.env, l.w, l.w.Branch); err != nil || tip == "" {
+		return false, err
+	}
+	l.show("making the worktree again")
+	l.w.Removed = false
+	if err := l.claim.Store(ctx, l.w); err != nil {
+		return false, err
+	}
+	return true, l.Worktrees.Add(ctx, l.env, l.w, l.run.Cwd)
+}
+
+// conclude records the outcome, and then removes a worktree that has served.
+func (l *landing) conclude(ctx context.Context) error {
+	ctx, cancel := wrapUp(ctx)
+	defer cancel()
+	if measured, err := l.Worktrees.Measure(ctx, l.env, l.w); err == nil { // or else the last figures stand
+		l.w = measured
+	}
+	l.outcome.Time, l.outcome.Fixable = time.Now(), l.feedback != "" && l.fixer != nil
+	if l.req.Fix && l.feedback != "" && l.fixer == nil {
+		l.warn(fmt.Sprintf("run %s has no worker in its worktree that may edit files, so nobody can fix it", model.ShortID(l.runID)))
+	}
+	l.w.Landing = new(l.outcome)
+	if l.w.HasLanded() {
+		l.w.Base = l.outcome.Commit
+	}
+	l.claim.Audit(model.ActionLand, auditDetail(l.outcome))
+	if err := l.claim.Store(ctx, l.w); err != nil {
+		return err
+	}
+	if l.w.HasLanded() || l.outcome.Status == model.LandNothing {
+		l.remove(ctx)
+	}
+	return nil
+}
+
+func auditDetail(outcome model.Landing) string {
+	switch {
+	case outcome.Status != model.LandLanded:
+		return fmt.Sprintf("%s, for %s: %s", outcome.Status, outcome.Into, outcome.Reason)
+	case outcome.PullRequest != "":
+		return fmt.Sprintf("pushed %s for %s", model.ShortID(outcome.Commit), outcome.PullRequest)
+	}
+	return fmt.Sprintf("landed on %s as %s", outcome.Into, model.ShortID(outcome.Commit))
+}
+
+// remove deletes the worktree and its branch. The work has landed all the same if that fails.
+func (l *landing) remove(ctx context.Context) {
+	ctx, cancel := wrapUp(ctx)
+	defer cancel()
+	remove := l.Worktrees.CleanUp // with nothing landed, files that git ignores may be all that the worker made
+	if l.w.HasLanded() {
+		remove = l.Worktrees.Remove
+	}
+	err := worktree.DropCheckpoints(ctx, l.env, l.w)
+	if err == nil {
+		var now model.Worktree
+		now, err = remove(ctx, l.env, l.w)
+		l.w.Removed = now.Removed // the figures stay those of the work
+	}
+	if err != nil {
+		l.warn(fmt.Sprintf("the worktree of %s is left as it is: %v", l.w.Branch, err))
+	}
+}
+
+// show tells every screen what the landing is doing.
+func (l *landing) show(format string, args ...any) {
+	l.Pool.SetActivity(l.runID, model.LandingActivity+fmt.Sprintf(format, args...))
+}
+
+func wrapUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), wrapUpTimeout)
+}
+
+// nearestFolder returns a directory, or else the closest one above it that exists.
+func nearestFolder(dir string) string {
+	for plan.CheckDir(dir) != nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}

@@ -100,3 +100,18 @@ func TestWebAnswersAnUnknownDialog(t *testing.T) {
 	}
 	expect(t, m.Covey("audit"), 0, "stay in auto mode")
 }
+
+// The suite of the drivers has the same for each harness's workers.
+func TestSessionsWriteShowsWhatItReplaces(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	expect(t, m.Covey("setup", "--yes", "claude"), 0)
+	expect(t, m.Covey("ps"), 0)
+	notes := filepath.Join(m.Project, "notes.txt")
+	m.WriteFile(notes, "kept\nold\n")
+	m.Model.Script("take notes", scripted.Read(notes), scripted.Write(notes, "kept\nnew\n"))
+	s := startTUI(t, m, rig.Claude)
+	s.say("take notes")
+	s.awaitHook(func(ask model.Ask) bool { return ask.Input != nil })
+	expect(t, m.Covey("asks"), 0, "@@ -1,2 +1,2 @@\n   kept\n  -old\n  +new\n")
+}

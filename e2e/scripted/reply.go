@@ -13,6 +13,8 @@ import (
 const (
 	LargeModel = "large"
 	SmallModel = "small"
+	// PatchModel has a name for which OpenCode offers its patch tool.
+	PatchModel = "gpt-5-scripted"
 )
 
 // A protocol is one model API, and the tools of the harness that speaks it.
@@ -96,7 +98,7 @@ func (s *Server) chooseTurnLocked(p protocol, r *Request) Turn {
 		script, place := s.scripts.find(r.Messages)
 		r.Script, r.Turn, turn = script.phrase, place, script.turn(place)
 	}
-	if !slices.Contains([]string{LargeModel, SmallModel}, r.Model) {
+	if !slices.Contains([]string{LargeModel, SmallModel, PatchModel}, r.Model) {
 		if unknown := p.checkModel(r.Model); unknown != nil {
 			return Turn{failure: unknown}
 		}

@@ -89,14 +89,18 @@ func detail(tool string, input json.RawMessage) string {
 }
 
 func diff(path, scope, before, after string) string {
-	lines := []string{"--- " + path, "+++ " + path, "@@ " + scope + " @@"}
-	for line := range strings.Lines(before) {
-		lines = append(lines, "-"+strings.TrimSuffix(line, "\n"))
+	header := "--- " + path + "\n+++ " + path + "\n@@ " + scope + " @@\n"
+	return strings.TrimSuffix(header+harness.MarkLines("-", before)+harness.MarkLines("+", after), "\n")
+}
+
+// showOverwrite has an ask to write a file compare that with what it holds now. The ask must have its input.
+func (r request) showOverwrite(ask *model.Ask, project string) {
+	if r.Tool != "Write" || len(ask.Input.Paths) == 0 {
+		return
 	}
-	for line := range strings.Lines(after) {
-		lines = append(lines, "+"+strings.TrimSuffix(line, "\n"))
+	if changes, overwrites := harness.WriteDiff(project, ask.Input.Paths[0], parseArguments(r.Input).Content); overwrites {
+		ask.Detail = changes
 	}
-	return strings.Join(lines, "\n")
 }
 
 // decision answers the request for this one call: it never adds a rule or changes the mode.

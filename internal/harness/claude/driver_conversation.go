@@ -243,6 +243,7 @@ func (c *conversation) handleRequest(id string, r request) {
 func (c *conversation) raise(id string, r request) {
 	ask := r.ask(id, c.spec.Dir)
 	ask.Input = r.toolInput(c.dir, c.spec.Env)
+	r.showOverwrite(&ask, c.spec.Dir)
 	if ask.Kind == model.AskPlan {
 		// The request has the plan only if the model wrote it to a file.
 		ask.Detail = cmp.Or(ask.Detail, c.plan, c.reply.text.String())

@@ -101,6 +101,7 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 	case permissionRequest:
 		e.Ask = new(in.request().ask("", in.Cwd))
 		e.Ask.Input = in.toolInput(env)
+		in.request().showOverwrite(e.Ask, cmp.Or(env.Get(projectVariable), in.Cwd))
 		e.Sign.Reason = e.Ask.Reason()
 		// A subagent's dialog opens only once the hook has ended.
 		e.Waits = in.AgentID == "" && isInteractive(env)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -72,12 +71,21 @@ type fileChange struct {
 
 // unifiedDiff returns the change as a diff. Of a file that is added or deleted, Codex gives the bare text.
 func (c fileChange) unifiedDiff() string {
-	prefix := map[string]string{"add": "+", "delete": "-"}[c.Kind.Type]
-	var diff strings.Builder
-	for line := range strings.Lines(c.Diff) {
-		diff.WriteString(prefix + line)
+	return harness.MarkLines(map[string]string{"add": "+", "delete": "-"}[c.Kind.Type], c.Diff)
+}
+
+// describe says what the change does to a thread in dir. Codex adds a file over one that is there, and does not say so.
+func (c fileChange) describe(dir string) string {
+	if c.Kind.Type == "add" {
+		if diff, overwrites := harness.WriteDiff(dir, harness.AbsolutePath(dir, c.Path), c.Diff); overwrites {
+			return "overwrite " + c.Path + "\n" + diff
+		}
 	}
-	return diff.String()
+	heading := c.Kind.Type + " " + c.Path
+	if c.Kind.MovePath != "" {
+		heading += " and move it to " + c.Kind.MovePath
+	}
+	return heading + "\n" + c.unifiedDiff()
 }
 
 // parseUserRequest reports false for all else, including MCP servers' forms
@@ -153,11 +161,7 @@ func describeChanges(dir string, changes []fileChange) (summary, detail string) 
 	var diff strings.Builder
 	for _, c := range changes {
 		paths = append(paths, harness.ShortPath(dir, c.Path))
-		fmt.Fprintf(&diff, "%s %s", c.Kind.Type, c.Path)
-		if c.Kind.MovePath != "" {
-			fmt.Fprintf(&diff, " and move it to %s", c.Kind.MovePath)
-		}
-		fmt.Fprintf(&diff, "\n%s\n", strings.TrimSuffix(c.unifiedDiff(), "\n"))
+		diff.WriteString(c.describe(dir))
 	}
 	return cmp.Or(strings.Join(paths, ", "), "change files"), diff.String()
 }

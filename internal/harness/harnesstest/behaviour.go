@@ -146,7 +146,8 @@ func (s suite) asks(t *testing.T) {
 		scripted.Shell("touch denied"),
 		scripted.Shell("touch asked"),
 		scripted.Shell("touch asked"),
-		scripted.Write(newFile, "a new line\n"),
+		scripted.Write(newFile, "a new line\nan old line\n"),
+		scripted.Write(newFile, "a new line\na newer line\n"),
 		scripted.Question("Which store?", "SQLite", "Postgres"),
 		s.multipleChoice("Which systems?"),
 		scripted.Shell(quoted),
@@ -169,6 +170,7 @@ func (s suite) asks(t *testing.T) {
 	edit := permission("new.txt", "+a new line")
 	WantInput(t, edit, model.ToolInput{Kind: model.ToolEdit, Dir: s.Project, Paths: []string{newFile}})
 	w.Answer(edit, allow)
+	w.Answer(permission("new.txt", "\n a new line\n-an old line\n+a newer line\n"), allow)
 	question := w.NextAsk()
 	if q := question.Questions; question.Kind != model.AskQuestion || len(q) != 1 || q[0].Text != "Which store?" ||
 		len(q[0].Options) != 2 || q[0].Options[1].Label != "Postgres" || q[0].Multiple || question.Input != nil {

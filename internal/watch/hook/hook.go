@@ -83,15 +83,17 @@ func (c Call) print(output []byte) {
 }
 
 func spoolInTime(dir statedir.Dir, in Input, harnesses []harness.Harness) {
-	event, ok := in.event(harnesses)
-	if !ok {
-		return
-	}
-	event.Waits = false
-	done := make(chan error, 1)
-	go func() { done <- spool(dir, spooled{in.Harness, event}) }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer ignorePanic()
+		if event, ok := in.event(harnesses); ok { // it may read the file that an ask is about
+			event.Waits = false
+			_ = spool(dir, spooled{in.Harness, event}) // there is nobody to tell of an error
+		}
+	}()
 	select {
-	case <-done: // there is nobody to tell of an error
+	case <-done:
 	case <-time.After(spoolTimeout):
 	}
 }

@@ -83,10 +83,25 @@ func (r permissionRequest) files() (paths []string) {
 	return paths
 }
 
+// patch returns the diffs of a patch's files, and nothing for any other request.
+func (r permissionRequest) patch(cwd string) string {
+	patched, _ := r.Metadata["files"].([]any)
+	var all strings.Builder
+	for _, entry := range patched {
+		file, _ := entry.(object)
+		diff := stringAt(file, "patch")
+		if stringAt(file, "type") == "add" {
+			diff = common.DiffOfAdded(cwd, stringAt(file, "filePath"), diff)
+		}
+		all.WriteString(diff)
+	}
+	return all.String()
+}
+
 func (r permissionRequest) ask(cwd string) model.Ask {
 	field := func(name string) string { return stringAt(r.Metadata, name) }
 	tool, subject := record.ToolName(r.Permission), strings.Join(r.Patterns, ", ")
-	detail := cmp.Or(field("diff"), field("command"))
+	detail := cmp.Or(r.patch(cwd), field("diff"), field("command"))
 	switch r.Permission {
 	case "bash":
 		tool, subject = "", cmp.Or(field("command"), subject)

@@ -102,3 +102,18 @@ func TestRefusalsAndOtherEnds(t *testing.T) {
 
 	t.Run("a server of its own", b.takesOverTheChecksServer)
 }
+
+func TestPatchThatAddsOverAFileShowsWhatItReplaces(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.WriteFile("opencode.json", `{"provider": {"scripted": {"models": {"`+scripted.PatchModel+`": {}}}}}`)
+	b.WriteFile("notes.txt", "kept\nold\n")
+	b.Model.Script("patch it", scripted.Tool("apply_patch", object{
+		"patchText": "*** Begin Patch\n*** Add File: notes.txt\n+kept\n+new\n*** Add File: more.txt\n+more\n*** End Patch",
+	}))
+	spec := b.Spec("patch it")
+	spec.Model = "scripted/" + scripted.PatchModel
+	if detail := b.Start(t, spec).NextAsk().Detail; !strings.Contains(detail, "\n kept\n-old\n+new\n") || !strings.Contains(detail, "\n+more") {
+		t.Errorf("the ask shows:\n%s", detail)
+	}
+}

@@ -24,7 +24,9 @@ type permissionRequest struct {
 	Resources []string `json:"resources"`
 	Metadata  struct {
 		Files []struct {
-			Patch string `json:"patch"`
+			File   string `json:"file"`
+			Status string `json:"status"`
+			Patch  string `json:"patch"`
 		} `json:"files"`
 	} `json:"metadata"`
 	// Source names the tool call that waits.
@@ -43,7 +45,7 @@ func (r permissionRequest) ask(cwd string, call toolCall) model.Ask {
 	case "shell":
 		tool, subject = "", cmp.Or(call.input.Text("command"), subject)
 	case "edit":
-		detail = cmp.Or(r.patch(), detail)
+		detail = cmp.Or(r.patch(cwd), detail)
 	case "external_directory":
 		tool = "Reach outside the project:"
 	}
@@ -53,9 +55,12 @@ func (r permissionRequest) ask(cwd string, call toolCall) model.Ask {
 	}
 }
 
-func (r permissionRequest) patch() string {
+func (r permissionRequest) patch(cwd string) string {
 	var patch strings.Builder
 	for _, file := range r.Metadata.Files {
+		if file.Status == "added" {
+			file.Patch = common.DiffOfAdded(cwd, file.File, file.Patch)
+		}
 		patch.WriteString(file.Patch)
 	}
 	return patch.String()

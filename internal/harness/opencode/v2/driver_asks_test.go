@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"covey/e2e/rig"
 	"covey/e2e/scripted"
 	"covey/internal/harness/harnesstest"
 	"covey/internal/harness/opencode/common"
@@ -93,4 +94,19 @@ func (b bench) picksSeveralOptions(t *testing.T) {
 
 	w.WantReply("Picked.")
 	b.wantTold(t, "pick some", "Lint, Ship", "None,thanks")
+}
+
+func TestPatchThatAddsOverAFileShowsWhatItReplaces(t *testing.T) {
+	t.Parallel()
+	b := harnesstest.NewBench(t, rig.OpenCode2, newDriver)
+	b.WriteFile("opencode.json", `{"provider": {"scripted": {"models": {"`+scripted.PatchModel+`": {}}}}}`)
+	b.WriteFile("notes.txt", "kept\nold\n")
+	b.Model.Script("patch it", scripted.Tool("patch", object{
+		"patchText": "*** Begin Patch\n*** Add File: notes.txt\n+kept\n+new\n*** Add File: more.txt\n+more\n*** End Patch",
+	}))
+	spec := b.Spec("patch it")
+	spec.Model = "scripted/" + scripted.PatchModel
+	if detail := b.Start(t, spec).NextAsk().Detail; !strings.Contains(detail, "\n kept\n-old\n+new\n") || !strings.Contains(detail, "\n+more") {
+		t.Errorf("the ask shows:\n%s", detail)
+	}
 }

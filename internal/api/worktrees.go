@@ -138,7 +138,7 @@ func (s *Server) removeWorktree(ctx context.Context, in *struct{ Body model.Remo
 	if err != nil {
 		return model.RunWorktree{}, err
 	}
-	run, err := s.Pool.RemoveWorktree(ctx, id)
+	run, _, err := s.Pool.RemoveWorktree(ctx, id, false)
 	if err != nil {
 		return model.RunWorktree{}, err
 	}

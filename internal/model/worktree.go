@@ -8,15 +8,23 @@ import (
 // Worktree is a git worktree and its branch, which covey makes for one run.
 // Copies of a run share it: replace it, and never change it in place.
 type Worktree struct {
-	Path     string `json:"path"`
-	Branch   string `json:"branch"`
-	Base     string `json:"base" doc:"The commit that it starts from."`
-	Checkout string `json:"checkout" doc:"The top of the checkout that the run was started in."`
-	GitDir   string `json:"git_dir" doc:"The folder that all worktrees of the repository share."`
-	Target   string `json:"target,omitempty" doc:"The branch that the checkout was on. Empty for a detached HEAD."`
+	Path     string         `json:"path"`
+	Branch   string         `json:"branch"`
+	Base     string         `json:"base" doc:"The commit that it starts from."`
+	Checkout string         `json:"checkout" doc:"The top of the checkout that the run was started in."`
+	GitDir   string         `json:"git_dir" doc:"The folder that all worktrees of the repository share."`
+	Target   string         `json:"target,omitempty" doc:"The branch that the checkout was on. Empty for a detached HEAD."`
+	Setup    *WorktreeSetup `json:"setup,omitempty" doc:"How its folder is made ready."`
 	Diffstat
 	Removed bool     `json:"removed" doc:"Whether the folder is gone. The branch outlasts it only if it has commits."`
 	Landing *Landing `json:"landing,omitempty" doc:"The last attempt to land the work, until its worker goes on."`
+}
+
+// WorktreeSetup is what is done each time that a worktree's folder is made.
+type WorktreeSetup struct {
+	Copy    []string `json:"copy,omitempty" doc:"Patterns of the ignored files that it gets from the checkout."`
+	Command string   `json:"command,omitempty"`
+	Timeout Duration `json:"timeout"`
 }
 
 // Diffstat measures the work in a worktree against its base: commits, edits and untracked files together.
@@ -25,7 +33,7 @@ type Diffstat struct {
 	Insertions int `json:"insertions"`
 	Deletions  int `json:"deletions"`
 	Commits    int `json:"commits"`
-	Ignored    int `json:"ignored" doc:"The files and folders that git ignores. No diff shows them."`
+	Ignored    int `json:"ignored" doc:"The files and folders that git ignores, other than copies and what a set-up or a check has made. No diff shows them."`
 }
 
 // Holds reports whether a directory is in the worktree.
@@ -56,6 +64,13 @@ type RunWorktree struct {
 // RemoveWorktreeRequest names the one worktree to remove.
 type RemoveWorktreeRequest struct {
 	Ref string `json:"ref" doc:"Its run or its branch."`
+}
+
+// Removal is what has become of the files in a worktree that is removed.
+type Removal struct {
+	Committed bool     `json:"committed,omitempty" doc:"Whether work was left in it, and is now committed."`
+	Deleted   []string `json:"deleted,omitempty" doc:"The files and folders that git ignores, which have gone with it."`
+	Warnings  []string `json:"warnings,omitempty"`
 }
 
 // Diff is the work in a run's worktree.

@@ -124,7 +124,10 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 		l.warn(warning)
 	}
 	if nearestFolder(l.w.Path) == l.w.Path {
-		return true, worktree.Reattach(ctx, l.env, l.w)
+		if err := worktree.Reattach(ctx, l.env, l.w); err != nil {
+			return false, err
+		}
+		return true, l.prepare(ctx)
 	}
 	if tip, err := worktree.Tip(ctx, l.env, l.w, l.w.Branch); err != nil || tip == "" {
 		return false, err
@@ -134,7 +137,22 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 	if err := l.claim.Store(ctx, l.w); err != nil {
 		return false, err
 	}
-	return true, l.Worktrees.Add(ctx, l.env, l.w, l.run.Cwd)
+	if err := l.Worktrees.Add(ctx, l.env, l.w, l.run.Cwd); err != nil {
+		return false, err
+	}
+	return true, l.prepare(ctx)
+}
+
+// prepare gives the check what it needs, in a folder that is new or whose set-up has failed.
+func (l *landing) prepare(ctx context.Context) error {
+	warnings, err := l.Worktrees.Prepare(ctx, l.env, l.w, func(step model.Step) {
+		l.show("setting up the worktree")
+		l.claim.AddStep(step)
+	})
+	for _, warning := range warnings {
+		l.warn(warning)
+	}
+	return err
 }
 
 // conclude records the outcome, and then removes a worktree that has served.

@@ -98,10 +98,11 @@ func (r *round) commitWork(ctx context.Context) error {
 func (r *round) checkpoint(ctx context.Context) error {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	err := worktree.CommitLeftovers(ctx, r.env, r.w, subject(r.run), r.tip != "")
+	now, err := r.Worktrees.Commit(ctx, r.env, r.w, subject(r.run))
 	if err != nil {
 		return err
 	}
+	r.w = now
 	r.tip, err = worktree.Tip(ctx, r.env, r.w, r.w.Branch)
 	return err
 }
@@ -228,6 +229,9 @@ func (r *round) commitRewrites(ctx context.Context) ([]string, error) {
 	ctx, cancel := wrapUp(ctx) // what an interrupted command has left is no work either
 	defer cancel()
 	before := r.tip
+	if err := r.Worktrees.MarkByproducts(ctx, r.env, r.w); err != nil {
+		return nil, err
+	}
 	if err := r.checkpoint(ctx); err != nil || r.tip == before {
 		return nil, err
 	}

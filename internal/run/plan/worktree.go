@@ -10,7 +10,7 @@ import (
 	"covey/internal/store"
 )
 
-const worktreeBriefing = `You work in %s, a git worktree of your own, on the branch %s. Stay on that branch.
+const worktreeBriefing = `You work in %s, a git worktree of your own, on the branch %s. Stay on that branch. What you leave there is committed for you when you reply.
 It was made from the checkout %s, which you must not change: where you are given a path in that checkout, use the same file in your worktree.`
 
 // planWorktrees names a worktree for each worker, if the request or one of its agents asks for that.
@@ -32,7 +32,7 @@ func (p Planner) planWorktrees(ctx context.Context, req Request, workers []Worke
 		}
 		return nil, nil
 	}
-	checkout, err := p.Worktrees.Inspect(ctx, req.Env, req.Dir)
+	checkout, err := p.Worktrees.Inspect(ctx, req.Env, req.Dir, req.Settings.Worktree)
 	if err != nil {
 		return nil, err
 	}

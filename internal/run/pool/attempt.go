@@ -38,7 +38,7 @@ func (p *Pool) startAttemptLocked(n *node) {
 		if err == nil {
 			p.readCheckDefinition(n)
 			err = p.runDriver(ctx, n, profile)
-			p.measureWorktree(ctx, n, env)
+			p.commitWork(n, env)
 		}
 		p.withLock(func() { p.endAttemptLocked(n, err) })
 	})

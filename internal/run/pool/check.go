@@ -62,6 +62,7 @@ func (p *Pool) startCheckLocked(n *node) {
 		touched := slices.Concat(before.touchedEarlier, check.ReadDefinition(started, run.Cwd).Changes(before.definition))
 		started.Touched = slices.Compact(slices.Sorted(slices.Values(touched)))
 		checked, err := check.Run(ctx, started, run.Cwd, env, func(step model.Step) { p.addStep(run.ID, step) })
+		p.markByproducts(n, env)
 		p.withLock(func() { p.endCheckLocked(n, checked, err) })
 	})
 }

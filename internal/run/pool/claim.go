@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"covey/internal/model"
+	"covey/internal/run/worktree"
 	"covey/internal/store"
 )
 
@@ -84,11 +85,12 @@ func (p *Pool) checkUnclaimedLocked(dir string) error {
 	return nil
 }
 
-// RemoveWorktree deletes a run's worktree with what is not committed, unless it is in use.
-func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, error) {
+// RemoveWorktree commits what is left in a run's worktree and deletes it, unless it is in use.
+// With force, it also deletes work that cannot be committed.
+func (p *Pool) RemoveWorktree(ctx context.Context, runID string, force bool) (model.Run, model.Removal, error) {
 	claim, err := p.ClaimWorktree(ctx, runID, "removed")
 	if err != nil {
-		return model.Run{}, err
+		return model.Run{}, model.Removal{}, err
 	}
 	defer claim.Release()
 
@@ -96,12 +98,13 @@ func (p *Pool) RemoveWorktree(ctx context.Context, runID string) (model.Run, err
 	gitCtx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	run := claim.Run
-	now, err := p.worktrees.Remove(gitCtx, p.env, *run.Worktree)
+	assignment, _ := p.store.Assignment(ctx, runID) // a workflow has none
+	now, removal, err := p.worktrees.RemoveSaving(gitCtx, p.env, *run.Worktree, worktree.Message(run.Name(), assignment.Task), force)
 	if err == nil {
 		claim.Audit(model.ActionRemove, "worktree "+now.Path)
 	}
 	run.Worktree = &now
-	return run, errors.Join(err, claim.Store(ctx, now))
+	return run, removal, errors.Join(err, claim.Store(ctx, now))
 }
 
 // SetActivity says what is being done with the work of a run that has ended.

@@ -3,10 +3,12 @@ package pool
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/model"
 	"covey/internal/policy/ask"
+	"covey/internal/run/worktree"
 	"covey/internal/store"
 )
 
@@ -27,6 +29,12 @@ func recoverFromCrash(ctx context.Context, config Config) error {
 	}
 
 	var changes []func(*store.Tx)
+	// All work is committed first: a step's is in the worktree that its workflow then cleans up.
+	for i, run := range runs {
+		if assignments[run.ID].EarlierOutcome == nil {
+			runs[i].Warn(commitInterrupted(ctx, config, runs, run, assignments[run.ID])...)
+		}
+	}
 	for _, run := range runs {
 		outcome, err := earlierOutcome(ctx, config.Store, run, assignments)
 		if err != nil {
@@ -81,6 +89,25 @@ func failInterrupted(tx *store.Tx, run model.Run, assignment store.Assignment) {
 		tx.AddSteps(run.ID, newNote("not answered: "+label, true))
 	}
 	tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionStop, RunID: run.ID, Detail: run.Outcome().String()})
+}
+
+// commitInterrupted commits the work in the worktree that a run was in, if any.
+func commitInterrupted(ctx context.Context, config Config, unfinished []model.Run, run model.Run, assignment store.Assignment) (warnings []string) {
+	in := cmp.Or(run.Worktree, assignment.SharedWorktree)
+	if in == nil || run.IsWorker() && run.Attempts == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	othersWereAtWork := slices.ContainsFunc(unfinished, func(other model.Run) bool { return other.ID != run.ID && other.IsWorker() && in.Holds(other.Cwd) })
+	if run.Check != nil && run.Check.Status == model.CheckRunning && !othersWereAtWork {
+		_ = config.Worktrees.MarkByproducts(ctx, config.Env, *in) // they then count as work, which loses nothing
+	}
+	warnings, err := config.Worktrees.Checkpoint(ctx, config.Env, *in, worktree.Message(run.Name(), assignment.Task), false)
+	if err != nil {
+		warnings = append(warnings, notCommitted(*in, err))
+	}
+	return warnings
 }
 
 func recoverWorktree(ctx context.Context, config Config, run *model.Run) {

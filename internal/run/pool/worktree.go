@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/run/worktree"
+	"covey/internal/text"
 )
 
 // gitTimeout bounds the work on a worktree that a run's end, the daemon's start or a message may wait for.
@@ -15,22 +17,56 @@ const gitTimeout = 2 * time.Minute
 type Worktrees interface {
 	// Add makes a worktree, unless it is there, and a directory in it.
 	Add(ctx context.Context, env model.Env, w model.Worktree, dir string) error
+	// Prepare copies files to a worktree and runs its set-up, unless that is done.
+	Prepare(ctx context.Context, env model.Env, w model.Worktree, report func(model.Step)) (warnings []string, err error)
+	// Checkpoint commits the work in a worktree.
+	Checkpoint(ctx context.Context, env model.Env, w model.Worktree, message string, othersAtWork bool) (warnings []string, err error)
+	// MarkByproducts has the untracked files that a command has left count as no work.
+	MarkByproducts(ctx context.Context, env model.Env, w model.Worktree) error
 	// Measure returns a worktree with its present figures.
 	Measure(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
 	// CleanUp measures a worktree, and removes it if it is untouched.
 	CleanUp(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
-	// Remove deletes a worktree with all that is not committed.
-	Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
+	// RemoveSaving commits what is left in a worktree, and deletes it.
+	RemoveSaving(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error)
 }
 
-// addWorktree sees to it that a live run's worktree is there, if it has one.
+// worktreeOwner returns the node whose worktree a run works in: its own, an ancestor's, or nil.
+func (n *node) worktreeOwner() *node {
+	for each := range n.lineage() {
+		if each.run.Worktree.Holds(n.run.Cwd) {
+			return each
+		}
+	}
+	return nil
+}
+
+// worktreeInUse returns the worktree that a live run works in, or nil.
+func (n *node) worktreeInUse() *model.Worktree {
+	if owner := n.worktreeOwner(); owner != nil {
+		return owner.run.Worktree
+	}
+	if n.worker != nil {
+		return n.worker.terms.Assignment.SharedWorktree
+	}
+	return nil
+}
+
+// editWorktreeLocked replaces the worktree that a run works in with a changed copy, if its owner is live.
+func (p *Pool) editWorktreeLocked(n *node, edit func(*model.Worktree)) {
+	if owner := n.worktreeOwner(); owner != nil {
+		edited := *owner.run.Worktree
+		edit(&edited)
+		owner.run.Worktree = &edited
+		p.journal.PutRun(owner.run)
+	}
+}
+
+// addWorktree sees to it that a live run's worktree is there and ready to use, if it has one.
 func (p *Pool) addWorktree(ctx context.Context, n *node, env model.Env) error {
 	var run model.Run
 	p.withLock(func() {
-		if n.run.Worktree != nil {
-			n.run.Worktree = withRemoved(*n.run.Worktree, false)
-			p.journal.PutRun(n.run)
-		}
+		p.editWorktreeLocked(n, func(w *model.Worktree) { w.Removed, w.Landing = w.Removed && n.run.Worktree == nil, nil })
 		run = n.run
 	})
 	if run.Worktree == nil {
@@ -43,24 +79,83 @@ func (p *Pool) addWorktree(ctx context.Context, n *node, env model.Env) error {
 	if err != nil {
 		return fmt.Errorf("make the worktree: %w", err)
 	}
-	return nil
+	warnings, err := p.worktrees.Prepare(ctx, env.With(model.RunVariable, run.ID), *run.Worktree, func(step model.Step) {
+		activity := run.Activity
+		if step.EndedAt.IsZero() {
+			activity = text.Line("Setting up: "+run.Worktree.Setup.Command, reasonLength)
+		}
+		p.withLock(func() {
+			p.addStep(run.ID, step)
+			n.run.Activity = activity
+			p.refreshLocked(n)
+		})
+	})
+	p.warnOfWorktree(n, warnings...)
+	return err
 }
 
-// measureWorktree keeps up the figures of a worker that will rest after its turn.
-func (p *Pool) measureWorktree(ctx context.Context, n *node, env model.Env) {
-	var last *model.Worktree
+// commitWork commits the work of a run whose turn is over, however that came about.
+func (p *Pool) commitWork(n *node, env model.Env) {
+	var in *model.Worktree
+	var message string
+	var othersAtWork, isMeasuredLater bool
 	p.withLock(func() {
-		if len(n.worker.holders) > 0 {
-			last = n.run.Worktree
+		if in = n.worktreeInUse(); in == nil {
+			return
 		}
+		task := ""
+		if n.worker != nil {
+			task = n.worker.terms.Assignment.Task
+		}
+		message, othersAtWork = worktree.Message(n.run.Name(), task), p.othersAtWorkLocked(in, n)
+		isMeasuredLater = n.run.Worktree != nil && (n.worker == nil || len(n.worker.holders) == 0 || n.isEnding())
 	})
-	if last != nil {
-		now, _ := p.worktrees.Measure(ctx, env, *last) // a fault is reported at its end
-		p.withLock(func() { n.run.Worktree = &now })
+	if in == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	warnings, err := p.worktrees.Checkpoint(ctx, env, *in, message, othersAtWork)
+	if err != nil {
+		warnings = append(warnings, notCommitted(*in, err))
+	}
+	p.warnOfWorktree(n, warnings...)
+	if isMeasuredLater {
+		return
+	}
+	if now, err := p.worktrees.Measure(ctx, env, *in); err == nil { // a fault is reported at its owner's end
+		p.withLock(func() { p.editWorktreeLocked(n, func(w *model.Worktree) { w.Diffstat = now.Diffstat }) })
 	}
 }
 
-// cleanUpWorktree measures the worktree of a run that is about to end, and removes it if it is untouched and no other worker is in it.
+// othersAtWorkLocked reports whether a harness or a check runs in a worktree, other than that of one node.
+func (p *Pool) othersAtWorkLocked(in *model.Worktree, aside *node) bool {
+	for _, n := range p.nodes {
+		if n != aside && n.worker != nil && n.worker.phase.isBusy() && in.Holds(n.run.Cwd) {
+			return true
+		}
+	}
+	return false
+}
+
+// markByproducts keeps what a command has left in a run's worktree, if it works in one, out of its work.
+// While others are at work there, a new file may be theirs.
+func (p *Pool) markByproducts(n *node, env model.Env) {
+	var in *model.Worktree
+	p.withLock(func() {
+		if in = n.worktreeInUse(); in != nil && p.othersAtWorkLocked(in, n) {
+			in = nil
+		}
+	})
+	if in == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	_ = p.worktrees.MarkByproducts(ctx, env, *in) // they then count as work, which loses nothing
+}
+
+// cleanUpWorktree commits and measures the worktree of a run that is about to end, and removes it if it is untouched and no other worker is in it.
 func (p *Pool) cleanUpWorktree(n *node, env model.Env) {
 	var last *model.Worktree
 	cleanUp := p.worktrees.CleanUp
@@ -73,19 +168,28 @@ func (p *Pool) cleanUpWorktree(n *node, env model.Env) {
 	if last == nil {
 		return
 	}
+	p.commitWork(n, env) // a check or a child may have changed files since its last turn
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 	now, err := cleanUp(ctx, env, *last)
+	p.withLock(func() { n.run.Worktree = &now })
+	if err != nil {
+		p.warnOfWorktree(n, leftAsItIs(now, err))
+	}
+}
+
+func (p *Pool) warnOfWorktree(n *node, warnings ...string) {
 	p.withLock(func() {
-		n.run.Worktree = &now
-		switch {
-		case err == nil:
-		case n.worker != nil:
-			p.warnLocked(n, leftAsItIs(now, err))
-		default:
-			p.addWarningsLocked(n, leftAsItIs(now, err))
+		if n.worker != nil {
+			p.warnLocked(n, warnings...)
+		} else {
+			p.addWarningsLocked(n, warnings...)
 		}
 	})
+}
+
+func notCommitted(w model.Worktree, err error) string {
+	return fmt.Sprintf("the work in %s is not committed: %v", w.Path, err)
 }
 
 func leftAsItIs(w model.Worktree, err error) string {

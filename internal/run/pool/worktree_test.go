@@ -50,7 +50,7 @@ func TestAWorktreeOutlastsRetriesAndItsOwnDeletion(t *testing.T) {
 		again := f.attemptNumber(3, "again")
 		f.check(plan.CheckDir(again.Dir))
 		again.end(nil)
-		if w := f.expect(id, model.StatusCompleted, "").Worktree; again.Dir != first.Dir || w.Files != 0 || !w.Removed {
+		if w := f.expect(id, model.StatusCompleted, "").Worktree; again.Dir != first.Dir || w.Files != 1 || w.Commits != 1 || w.Removed {
 			t.Errorf("after a follow-up in %s, the worktree is %+v", again.Dir, w)
 		}
 	})
@@ -68,12 +68,12 @@ func TestAWorktreeStaysWhileAnotherWorkerSharesIt(t *testing.T) {
 		if guest.Dir != owner.Dir || f.run(guestID).Worktree != nil || f.expect(id, model.StatusCompleted, "").Worktree.Removed {
 			t.Errorf("the guest in %s does not keep the worktree %s", guest.Dir, owner.Dir)
 		}
-		if _, err := f.pool.RemoveWorktree(f.Context(), id); err == nil || !strings.Contains(err.Error(), model.ShortID(guestID)) {
+		if _, _, err := f.pool.RemoveWorktree(f.Context(), id, false); err == nil || !strings.Contains(err.Error(), model.ShortID(guestID)) {
 			t.Errorf("the removal of a worktree in use: %v", err)
 		}
 		guest.end(nil)
 		f.expect(guestID, model.StatusCompleted, "")
-		_, err := f.pool.RemoveWorktree(f.Context(), id)
+		_, _, err := f.pool.RemoveWorktree(f.Context(), id, false)
 		f.check(err)
 		if err := f.send(guestID, "more", model.Limits{}); err == nil || !strings.Contains(err.Error(), "has been removed") {
 			t.Errorf("a follow-up in a removed worktree: %v", err)
@@ -99,9 +99,9 @@ func TestAWorktreeThatCannotBeCleanedUpIsWarnedOfOnce(t *testing.T) {
 // slowRemoval takes an hour to remove a worktree.
 type slowRemoval struct{ Worktrees }
 
-func (s slowRemoval) Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
+func (s slowRemoval) RemoveSaving(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error) {
 	time.Sleep(time.Hour)
-	return s.Worktrees.Remove(context.WithoutCancel(ctx), env, w)
+	return s.Worktrees.RemoveSaving(context.WithoutCancel(ctx), env, w, message, force)
 }
 
 func TestASlowRemovalHoldsUpOnlyItsOwnWorktree(t *testing.T) {
@@ -114,7 +114,7 @@ func TestASlowRemovalHoldsUpOnlyItsOwnWorktree(t *testing.T) {
 		f.expect(id, model.StatusCompleted, "")
 		removed := make(chan error)
 		go func() {
-			_, err := f.pool.RemoveWorktree(f.Context(), id)
+			_, _, err := f.pool.RemoveWorktree(f.Context(), id, false)
 			removed <- err
 		}()
 		time.Sleep(time.Second)

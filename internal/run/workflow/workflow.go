@@ -56,7 +56,7 @@ func (s *Service) Run(ctx context.Context, req model.WorkflowRequest, settings *
 		return "", err
 	}
 	if req.Worktree {
-		checkout, err := s.planner.Worktrees.Inspect(ctx, req.Env, req.Dir)
+		checkout, err := s.planner.Worktrees.Inspect(ctx, req.Env, req.Dir, settings.Worktree)
 		if err != nil {
 			return "", err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,11 +27,12 @@ type Checkout struct {
 	// Warnings say what the checkout has and its worktrees will lack.
 	Warnings []string
 
-	folder, top, subdirectory, gitDir, head string
+	folder, top, subdirectory, gitDir, head, branch string
+	setup                                           *model.WorktreeSetup
 }
 
 // Inspect checks that worktrees can be made of the repository that holds dir.
-func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string) (Checkout, error) {
+func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string, settings model.WorktreeSettings) (Checkout, error) {
 	g := gitIn(env, dir)
 	c, err := locate(ctx, g)
 	if err != nil {
@@ -42,6 +44,16 @@ func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string) (Check
 	}
 	if c.head == "" {
 		return c, model.Invalid("a worktree starts from a commit, and %s has none yet", c.top).WithFix("Commit something first.")
+	}
+	if c.branch, err = g.output(ctx, "branch", "--show-current"); err != nil {
+		return c, err
+	}
+	included, err := readInclude(c.top)
+	if err != nil {
+		return c, err
+	}
+	if patterns, command := slices.Concat(included, settings.Copy), strings.TrimSpace(settings.Setup); len(patterns) > 0 || command != "" {
+		c.setup = &model.WorktreeSetup{Copy: patterns, Command: command, Timeout: settings.Timeout}
 	}
 
 	if err := os.MkdirAll(m.Folder, 0o700); err != nil {
@@ -87,7 +99,10 @@ func locate(ctx context.Context, g git) (Checkout, error) {
 // Plan names a run's worktree, and the directory in it that stands for the inspected one. It makes nothing.
 func (c Checkout) Plan(runID, title string) (w *model.Worktree, dir string) {
 	name := strings.TrimSuffix(model.ShortID(runID)+"-"+slug(title), "-")
-	w = &model.Worktree{Path: filepath.Join(c.folder, name), Branch: branchPrefix + name, Base: c.head, Checkout: c.top, GitDir: c.gitDir}
+	w = &model.Worktree{
+		Path: filepath.Join(c.folder, name), Branch: branchPrefix + name, Base: c.head,
+		Checkout: c.top, GitDir: c.gitDir, Target: c.branch, Setup: c.setup,
+	}
 	return w, filepath.Join(w.Path, c.subdirectory)
 }
 

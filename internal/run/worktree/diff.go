@@ -23,16 +23,11 @@ func (*Manager) Measure(ctx context.Context, env model.Env, w model.Worktree) (m
 
 // Diff is like Measure, and adds the changed files: if asked, with the start of each one's patch.
 func Diff(ctx context.Context, env model.Env, w model.Worktree, patches bool) (model.Worktree, []model.FileChange, error) {
-	options := []string{"-z", "--raw", "--numstat"}
+	var options []string
 	if patches {
 		options = append(options, "--patch")
 	}
-	out, err := compare(ctx, env, w, options...)
-	if err != nil {
-		return w, nil, err
-	}
-	defer out.Close()
-	changes, err := readChanges(bufio.NewReaderSize(out, filePatchSize))
+	changes, err := changesSince(ctx, env, w, w.Base, options...)
 	if err != nil {
 		return w, nil, err
 	}
@@ -44,9 +39,7 @@ func Diff(ctx context.Context, env model.Env, w model.Worktree, patches bool) (m
 	}
 	now.Commits, err = countCommits(ctx, env, now)
 	if err == nil && !now.Removed {
-		var ignored string
-		ignored, err = inside(env, w).output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
-		now.Ignored = strings.Count(ignored, "\x00")
+		now.Ignored, err = countIgnored(ctx, env, w)
 	}
 	if err != nil {
 		return w, nil, err
@@ -54,9 +47,28 @@ func Diff(ctx context.Context, env model.Env, w model.Worktree, patches bool) (m
 	return now, changes, nil
 }
 
+// changesSince returns how a worktree's files differ from those of a commit.
+func changesSince(ctx context.Context, env model.Env, w model.Worktree, commit string, options ...string) ([]model.FileChange, error) {
+	out, err := compare(ctx, env, w, commit, append(options, "-z", "--raw", "--numstat")...)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
+	return readChanges(bufio.NewReaderSize(out, filePatchSize))
+}
+
+func countIgnored(ctx context.Context, env model.Env, w model.Worktree) (int, error) {
+	f, err := openFolder(ctx, env, w)
+	if err != nil {
+		return 0, err
+	}
+	ignored, err := f.ignoredWork(ctx, false)
+	return len(ignored), err
+}
+
 // Patch returns all the work in a worktree, as "git apply" takes it. The caller must close it.
 func Patch(ctx context.Context, env model.Env, w model.Worktree) (io.ReadCloser, error) {
-	return compare(ctx, env, w, "--patch", "--binary")
+	return compare(ctx, env, w, w.Base, "--patch", "--binary")
 }
 
 // countCommits counts those on the branch, and those that a worker has made after leaving it.
@@ -72,9 +84,9 @@ func countCommits(ctx context.Context, env model.Env, w model.Worktree) (int, er
 	return strconv.Atoi(count)
 }
 
-// compare has git compare the base with a worktree's files, or with its branch
-// once the folder is gone. The output can be huge, so it is in a file with no name.
-func compare(ctx context.Context, env model.Env, w model.Worktree, options ...string) (io.ReadCloser, error) {
+// compare has git compare a commit with a worktree's files, or with its branch once the folder is gone.
+// Once that has gone too, it shows the commit that the work has landed as, if any. The output can be huge, so it is in a file with no name.
+func compare(ctx context.Context, env model.Env, w model.Worktree, commit string, options ...string) (io.ReadCloser, error) {
 	scratch, err := os.MkdirTemp("", "covey-diff-")
 	if err != nil {
 		return nil, err
@@ -82,15 +94,18 @@ func compare(ctx context.Context, env model.Env, w model.Worktree, options ...st
 	defer os.RemoveAll(scratch)
 
 	// These commands, unlike "git diff", ignore the user's taste in prefixes and colours.
-	options = append(options, "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", w.Base)
-	g, args := inside(env, w), slices.Concat([]string{"diff-index"}, options)
+	options = append(options, "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+	g, args := inside(env, w), slices.Concat([]string{"diff-index"}, options, []string{commit})
 	if isGone(w.Path) {
 		var tip string
 		g = repository(env, w)
 		tip, err = g.commit(ctx, branchRef(w))
-		args = slices.Concat([]string{"diff-tree", "-r"}, options, []string{cmp.Or(tip, w.Base)})
+		if tip == "" && w.HasLanded() {
+			commit, tip = w.Landing.Commit+"^", w.Landing.Commit
+		}
+		args = slices.Concat([]string{"diff-tree", "-r"}, options, []string{commit, cmp.Or(tip, w.Base)})
 	} else {
-		g, err = g.withUntracked(ctx, filepath.Join(scratch, "index"))
+		g, err = withUntracked(ctx, env, w, filepath.Join(scratch, "index"))
 	}
 	if err != nil {
 		return nil, err
@@ -109,17 +124,34 @@ func compare(ctx context.Context, env model.Env, w model.Worktree, options ...st
 	return out, nil
 }
 
-// withUntracked returns a git that works on a copy of the index, in which untracked files are listed too.
-func (g git) withUntracked(ctx context.Context, copied string) (git, error) {
-	index, err := g.output(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
-	if err == nil && !isGone(index) {
-		err = copyWithTime(index, copied)
+// withUntracked returns a git that works on a copy of the index, in which untracked work is listed too.
+func withUntracked(ctx context.Context, env model.Env, w model.Worktree, copied string) (g git, err error) {
+	f, err := openFolder(ctx, env, w)
+	if err == nil && f.has("index") {
+		err = copyWithTime(filepath.Join(f.gitDir, "index"), copied)
 	}
 	if err != nil {
 		return g, err
 	}
-	g = g.with("GIT_INDEX_FILE", copied)
-	if err := ignoreExit1(g.run(ctx, nil, "add", "--all", "--intent-to-add", "--ignore-errors")); err != nil {
+	f.git = f.git.with("GIT_INDEX_FILE", copied)
+	g = f.git
+	found, err := f.untracked(ctx)
+	if err != nil {
+		return g, err
+	}
+	if len(found.work) > 0 {
+		if err := ignoreExit1(g.run(ctx, nil, "add", "--all", "--intent-to-add", "--ignore-errors")); err != nil {
+			return g, err
+		}
+		noWork := slices.Concat(found.others, found.repositories)
+		for i, name := range noWork {
+			noWork[i] = strings.TrimSuffix(name, "/")
+		}
+		if err := g.updateIndex(ctx, noWork, "--force-remove"); err != nil {
+			return g, err
+		}
+	}
+	if err := f.unstageCopies(ctx); err != nil {
 		return g, err
 	}
 	return g, ignoreExit1(g.run(ctx, nil, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"))

@@ -17,6 +17,7 @@ type fixture struct {
 	env              model.Env
 	root, top, state string
 	manager          *Manager
+	settings         model.WorktreeSettings
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -69,7 +70,7 @@ func (f *fixture) sh(dir, script string) string {
 
 func (f *fixture) add() model.Worktree {
 	f.Helper()
-	checkout, err := f.manager.Inspect(f.Context(), f.env, f.top)
+	checkout, err := f.manager.Inspect(f.Context(), f.env, f.top, f.settings)
 	f.check(err)
 	w, dir := checkout.Plan(model.NewID(), "task")
 	f.check(f.manager.Add(f.Context(), f.env, *w, dir))

@@ -31,17 +31,20 @@ func Env(env model.Env) model.Env { return env.Without(locationVariables...) }
 var overrides = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false",
 	"-c", "core.quotePath=false", "-c", "core.ignoreStat=false", "-c", "submodule.recurse=false", "--no-optional-locks",
+	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false",
 }
 
 // git runs git in one place.
 type git struct {
-	env model.Env
-	dir string
+	env   model.Env
+	dir   string
+	input string
 }
 
 func gitIn(env model.Env, dir string) git {
-	own := env.Only("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH", "GIT_SSH*", "GIT_LFS_*")
-	return git{slices.Concat(env.Without("GIT_*"), own, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}), dir}
+	own := env.Only("GIT_CONFIG_*", "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+		"GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH", "GIT_SSH*", "GIT_LFS_*")
+	return git{env: slices.Concat(env.Without("GIT_*"), own, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}), dir: dir}
 }
 
 // repository acts on a worktree's repository, and on none of its checkouts.
@@ -54,7 +57,24 @@ func inside(env model.Env, w model.Worktree) git {
 	return gitIn(env, w.Path).with("GIT_DIR", filepath.Join(w.Path, ".git")).with("GIT_WORK_TREE", w.Path)
 }
 
-func (g git) with(name, value string) git { return git{g.env.With(name, value), g.dir} }
+func (g git) with(name, value string) git {
+	g.env = g.env.With(name, value)
+	return g
+}
+
+// reading returns a git that has some text as its standard input.
+func (g git) reading(input string) git {
+	g.input = input
+	return g
+}
+
+// updateIndex applies some options to any number of files.
+func (g git) updateIndex(ctx context.Context, names []string, options ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return g.reading(strings.Join(names, "\x00")+"\x00").run(ctx, nil, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+}
 
 // gitError is git's own account of why it failed.
 type gitError struct {
@@ -80,6 +100,9 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, slices.Concat(overrides, args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &stderr
 	cmd.ExtraFiles = heldLocks(ctx)
+	if g.input != "" {
+		cmd.Stdin = strings.NewReader(g.input)
+	}
 	// On SIGTERM git clears away its locks and a half-made worktree.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

@@ -19,7 +19,7 @@ func (g git) withConfig(settings ...string) git {
 
 // asCovey returns a git for the merges that only a worktree's own branch gets, which need no identity of the user's.
 func (g git) asCovey() git {
-	const name, email = "covey", "covey@localhost"
+	const name, email = standInName, standInEmail
 	return g.with("GIT_AUTHOR_NAME", name).with("GIT_AUTHOR_EMAIL", email).with("GIT_COMMITTER_NAME", name).with("GIT_COMMITTER_EMAIL", email)
 }
 

@@ -106,7 +106,7 @@ func TestTheCheckoutAndItsProgramsAreLeftAlone(t *testing.T) {
 	}
 	before := state()
 
-	checkout, err := f.manager.Inspect(t.Context(), f.env, filepath.Join(f.top, "src"))
+	checkout, err := f.manager.Inspect(t.Context(), f.env, filepath.Join(f.top, "src"), f.settings)
 	f.check(err)
 	if len(checkout.Warnings) != 1 || !strings.Contains(checkout.Warnings[0], "2 uncommitted changes") {
 		t.Errorf("warnings: %q", checkout.Warnings)
@@ -145,7 +145,7 @@ func TestABranchOutlastsItsFolderWhileItAloneHasItsCommits(t *testing.T) {
 	f.same(f.cleanUp(w).Diffstat, committed)
 
 	f.check(f.manager.Add(t.Context(), f.env, w, w.Path))
-	f.same(f.sh(w.Path, "tail -1 notes.txt; touch loose"), "three")
+	f.same(f.sh(w.Path, "tail -1 notes.txt"), "three")
 	w, err := f.manager.Remove(t.Context(), f.env, w)
 	f.check(err)
 	f.same(w.Removed && isGone(w.Path) && f.hasBranch(w), true)
@@ -158,23 +158,19 @@ func TestABranchOutlastsItsFolderWhileItAloneHasItsCommits(t *testing.T) {
 }
 
 func TestRemovalKeepsCommitsThatAreOnNoBranch(t *testing.T) {
-	for name, script := range map[string]string{"by name": "true", "its folder is gone": `rm -r "$PWD"`} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
-			w := f.add()
-			commit := f.sh(w.Path, "git checkout -q --detach; echo three >> notes.txt; git commit -qam work; git rev-parse HEAD; "+script)
-			_, err := f.manager.Remove(t.Context(), f.env, w)
-			f.check(err)
-			f.same(f.sh(f.top, "git branch --contains "+commit), w.Branch+"-"+model.ShortID(commit))
-		})
-	}
+	f := newFixture(t)
+	w := f.add()
+	commit := f.sh(w.Path, `git checkout -q --detach; echo three >> notes.txt; git commit -qam work; git rev-parse HEAD; rm -r "$PWD"`)
+	_, err := f.manager.Remove(t.Context(), f.env, w)
+	f.check(err)
+	f.same(f.sh(f.top, "git branch --contains "+commit), w.Branch+"-"+model.ShortID(commit))
 }
 
 func TestCommitsOutlastAWorktreeThatStartedFromThem(t *testing.T) {
 	f := newFixture(t)
 	parent := f.add()
 	commit := f.sh(parent.Path, "echo three >> notes.txt; git commit -qam work; git rev-parse HEAD")
-	checkout, err := f.manager.Inspect(t.Context(), f.env, parent.Path)
+	checkout, err := f.manager.Inspect(t.Context(), f.env, parent.Path, f.settings)
 	f.check(err)
 	child, dir := checkout.Plan(model.NewID(), "task")
 	f.check(f.manager.Add(t.Context(), f.env, *child, dir))
@@ -188,7 +184,7 @@ func TestACheckOutThatHangsHoldsUpNoCancelledWorker(t *testing.T) {
 	f := newFixture(t)
 	f.sh(f.top, `mkfifo ~/began ~/never; echo 'notes.txt filter=slow' > .gitattributes; git add .; git commit -qm filter
 		git config filter.slow.smudge 'echo > ~/began; cat ~/never'`)
-	checkout, err := f.manager.Inspect(t.Context(), f.env, f.top)
+	checkout, err := f.manager.Inspect(t.Context(), f.env, f.top, f.settings)
 	f.check(err)
 	stuck, _ := checkout.Plan(model.NewID(), "stuck")
 	next, _ := checkout.Plan(model.NewID(), "next")
@@ -205,7 +201,7 @@ func TestACheckOutThatHangsHoldsUpNoCancelledWorker(t *testing.T) {
 	f.same(f.cleanUp(*next).Removed, true)
 }
 
-func TestADamagedWorktreeIsKeptUntilItIsRemoved(t *testing.T) {
+func TestADamagedWorktreeIsKeptUntilItsRemovalIsForced(t *testing.T) {
 	for name, lost := range map[string]string{"pointer": ".git", "repository": "$(git rev-parse --git-common-dir)", "entry": "$(git rev-parse --git-dir)"} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -213,7 +209,9 @@ func TestADamagedWorktreeIsKeptUntilItIsRemoved(t *testing.T) {
 			f.sh(w.Path, `mv "`+lost+`" ~/lost`)
 			_, err := f.manager.CleanUp(t.Context(), f.env, w)
 			f.same(err != nil && !isGone(w.Path), true)
-			w, err = f.manager.Remove(t.Context(), f.env, w)
+			_, err = f.manager.Remove(t.Context(), f.env, w)
+			f.same(err != nil && !isGone(w.Path), true)
+			w, _, err = f.manager.RemoveSaving(t.Context(), f.env, w, "left", true)
 			f.check(err)
 			f.same(w.Removed && isGone(w.Path), true)
 		})
@@ -236,7 +234,7 @@ func TestInspectRefusesWhatCannotHaveAWorktree(t *testing.T) {
 			env = env.With("PATH", c.path)
 		}
 		manager := Manager{Folder: filepath.Join(f.root, c.folder, "state")}
-		_, err := manager.Inspect(t.Context(), env, filepath.Join(f.root, c.dir))
+		_, err := manager.Inspect(t.Context(), env, filepath.Join(f.root, c.dir), f.settings)
 		if err == nil || model.AsError(err).Code != model.CodeInvalid || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}

@@ -1,0 +1,212 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+const (
+	subjectLength = 72
+	maxBodySize   = 16 << 10
+
+	// A lock of git's that outlasts so many polls is taken for that of a killed process.
+	staleLockPolls, staleLockPollInterval = 20, 100 * time.Millisecond
+
+	standInName, standInEmail = "covey", "covey@localhost"
+	standInWarning            = `git does not know who you are, so the work is committed as ` + standInName + ` <` + standInEmail +
+		`>: set user.name and user.email with "git config --global"`
+)
+
+// Message returns that of a commit of the work on a task.
+func Message(title, task string) string {
+	subject, body := text.Line(title, subjectLength), strings.TrimSpace(task)
+	if first, rest, _ := strings.Cut(body, "\n"); strings.TrimSpace(first) == subject {
+		body = strings.TrimSpace(rest)
+	}
+	if subject == "" {
+		subject = "Save the work"
+	}
+	return strings.TrimSpace(subject + "\n\n" + text.Safe(text.Head(body, maxBodySize)))
+}
+
+// Commit commits all work in a worktree on its branch, with no hook and no signature, and returns the worktree measured.
+// It concludes a merge, and no change is no commit. Nobody may be at work there.
+func (m *Manager) Commit(ctx context.Context, env model.Env, w model.Worktree, message string) (model.Worktree, error) {
+	if _, err := m.Checkpoint(ctx, env, w, message, false); err != nil {
+		return w, err
+	}
+	return m.Measure(ctx, env, w)
+}
+
+// Checkpoint is like Commit, but measures nothing, and returns what the user should know.
+// If others are at work in the worktree, and git is in the middle of something there, it leaves the commit to the last of them.
+func (m *Manager) Checkpoint(ctx context.Context, env model.Env, w model.Worktree, message string, othersAtWork bool) (warnings []string, err error) {
+	if isGone(w.Path) {
+		return nil, nil
+	}
+	f, unlock, err := m.lockFolder(ctx, env, w)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if f.has(squashMessageName) { // a landing was killed
+		if err := Reattach(ctx, env, w); err != nil {
+			return nil, err
+		}
+	}
+	head, err := f.git.output(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if ignoreExit1(err) != nil {
+		return nil, err
+	}
+	c := checkpoint{folder: f, message: message}
+	isAway := head != branchRef(w) || f.has("rebase-merge", "rebase-apply")
+	if othersAtWork && (isAway || f.has("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")) {
+		return nil, nil
+	}
+	if !othersAtWork {
+		if err := f.clearStaleLocks(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if f.local.SettingUp { // covey was killed meanwhile
+		if err := f.markByproducts(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if isAway {
+		err = c.commitAway(ctx)
+	} else {
+		err = c.commit(ctx)
+	}
+	if err == nil {
+		err = f.markIgnoredWork(ctx)
+	}
+	return c.warnings, err
+}
+
+// clearStaleLocks removes the locks that a killed git has left on the worktree and its branch.
+func (f *folder) clearStaleLocks(ctx context.Context) error {
+	locks := []string{filepath.Join(f.gitDir, "index.lock"), filepath.Join(f.gitDir, "HEAD.lock"), filepath.Join(f.w.GitDir, branchRef(f.w)+".lock")}
+	for range staleLockPolls {
+		if locks = slices.DeleteFunc(locks, func(lock string) bool { _, err := os.Lstat(lock); return err != nil }); len(locks) == 0 {
+			return nil
+		}
+		select {
+		case <-time.After(staleLockPollInterval):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	var err error
+	for _, lock := range locks {
+		err = errors.Join(err, os.RemoveAll(lock))
+	}
+	return err
+}
+
+// checkpoint is one commit in the making.
+type checkpoint struct {
+	*folder
+	message  string
+	warnings []string
+}
+
+func (c *checkpoint) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+// commit commits the work wherever HEAD is.
+func (c *checkpoint) commit(ctx context.Context) error {
+	if err := c.stage(ctx); err != nil {
+		return err
+	}
+	staged, err := c.git.output(ctx, "diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none")
+	if err != nil || staged == "" && !c.has("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD") {
+		return err
+	}
+	g := c.git
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		if g.run(ctx, nil, "var", role+"_IDENT") != nil {
+			g = g.with(role+"_NAME", standInName).with(role+"_EMAIL", standInEmail)
+			c.warn(standInWarning)
+		}
+	}
+	return g.reading(c.message).run(ctx, nil, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file=-")
+}
+
+// stage puts the work in the index, and takes the copies out of it.
+func (c *checkpoint) stage(ctx context.Context) error {
+	if err := c.unstageCopies(ctx); err != nil {
+		return err
+	}
+	if err := c.git.run(ctx, nil, "add", "--update"); err != nil {
+		return err
+	}
+	found, err := c.untracked(ctx)
+	if err != nil {
+		return err
+	}
+	for _, nested := range found.repositories {
+		c.warn("%s in the worktree of %s is a git repository of its own, and is not committed", nested, c.w.Branch)
+	}
+	return c.git.updateIndex(ctx, found.work, "--add", "--replace", "--remove")
+}
+
+// commitAway commits the work of a worker that has left its branch or is in a rebase, and returns the worktree to the branch.
+// The branch follows the worker, unless it has work that it would lose by that. Then what the worker did elsewhere gets a branch of its own.
+func (c *checkpoint) commitAway(ctx context.Context) error {
+	g, w := c.git, c.w
+	head, err := g.commit(ctx, "HEAD")
+	if err == nil && head != "" { // the branch that it is on may be the user's
+		err = g.run(ctx, nil, "update-ref", "--no-deref", "HEAD", head)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.commit(ctx); err != nil {
+		return err
+	}
+	if err := c.quitRebase(ctx); err != nil {
+		return err
+	}
+	if head, err = g.commit(ctx, "HEAD"); err != nil {
+		return err
+	}
+	wouldLose, err := g.hasCommits(ctx, "--ignore-missing", branchRef(w), "--not", w.Base, head)
+	if err != nil {
+		return err
+	}
+	if !wouldLose {
+		c.warn("a worker had left the branch %s, which now has its work", w.Branch)
+		return g.run(ctx, nil, "checkout", "--quiet", "-B", w.Branch)
+	}
+	aside, err := keepCommits(ctx, g, w, head)
+	if err != nil {
+		return err
+	}
+	if aside == "" {
+		c.warn("a worker had left the branch %s, and its worktree is back on it", w.Branch)
+	} else {
+		c.warn("a worker had left the branch %s, and what it did elsewhere is on %s", w.Branch, aside)
+	}
+	return g.run(ctx, nil, "checkout", "--quiet", w.Branch, "--")
+}
+
+func (c *checkpoint) quitRebase(ctx context.Context) error {
+	switch {
+	case c.has("rebase-apply/applying"):
+		return c.git.asCovey().run(ctx, nil, "am", "--quit") // it asks for an identity, and uses none
+	case c.has("rebase-merge", "rebase-apply"):
+		return c.git.run(ctx, nil, "rebase", "--quit")
+	}
+	return nil
+}

@@ -120,6 +120,7 @@ type RunQuery struct {
 	Origin      Origin    `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
 	Parent      string    `query:"parent" doc:"Only the children of this run, live or not."`
 	Since       time.Time `query:"since" doc:"Only runs that had not ended before this time."`
+	Worktrees   bool      `query:"worktrees" doc:"Only runs whose worktree has not been removed, and their ancestors."`
 	Descendants bool      `query:"descendants" doc:"Under a filter, add all the descendants of the runs that pass."`
 	Brief       bool      `query:"brief" doc:"Leave each result empty."`
 	Limit       int       `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`

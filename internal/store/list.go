@@ -90,6 +90,11 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 		parts = append(parts, `(ended_at IS NULL OR ended_at >= :since)`)
 		args = append(args, sql.Named("since", query.Since.UnixMilli()))
 	}
+	if query.Worktrees {
+		parts = append(parts, `id IN (WITH RECURSIVE holders (id) AS (
+			SELECT id FROM runs WHERE NOT worktree ->> 'removed'
+			UNION SELECT runs.parent_id FROM runs JOIN holders USING (id)) SELECT id FROM holders)`)
+	}
 	return strings.Join(parts, " AND "), args
 }
 

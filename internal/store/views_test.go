@@ -25,6 +25,8 @@ func openMixed(t *testing.T) *Store {
 			run.Project = "/shop"
 			tx.PutRun(run)
 		}
+		tx.SetWorktree("typed", model.Worktree{Branch: "gone", Removed: true})
+		tx.SetWorktree("w2", model.Worktree{Branch: "kept"})
 	})
 	return s
 }
@@ -40,6 +42,8 @@ func TestRunsByOriginParentAndTime(t *testing.T) {
 		{model.RunQuery{Origin: model.OriginSubagent, Agent: model.NoAgent}, []string{"plain"}},
 		{model.RunQuery{Origin: model.OriginWorker, Agent: "poet"}, []string{"w1", "w2"}},
 		{model.RunQuery{Role: []model.Role{model.RoleBatch, model.RoleSession}}, []string{"batch", "chat"}},
+		{model.RunQuery{Worktrees: true}, []string{"batch", "w2"}},
+		{model.RunQuery{Worktrees: true, Descendants: true}, []string{"batch", "w1", "w2"}},
 		{model.RunQuery{Parent: "batch", Offset: 1}, []string{"w2"}},
 		{model.RunQuery{Since: noon.Add(time.Second)}, []string{"batch", "w1", "w2"}},
 	} {

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -78,35 +76,14 @@ func (a *App) printDiffs(diffs []model.Diff, stat bool) {
 			a.printChanges(diff.Changes)
 			continue
 		}
-		for _, change := range diff.Changes {
-			a.out.print("", view.Join(view.Bold.Paint(changeName(change)), change.Change, changeSize(change)))
-			a.out.print(view.Patch(change.Patch)...)
-			if change.Truncated {
-				a.out.print(view.Yellow.Paint(`… cut short; "covey diff ` + model.ShortID(diff.RunID) + ` | less" shows it all`))
-			}
-		}
+		a.out.print(view.FileChanges(diff)...)
 	}
 }
 
 func (a *App) printChanges(changes []model.FileChange) {
 	var rows [][]string
 	for _, change := range changes {
-		rows = append(rows, []string{view.Faint.Paint("  " + change.Change), changeName(change), changeSize(change)})
+		rows = append(rows, []string{view.Faint.Paint("  " + change.Change), view.ChangeName(change), view.ChangeSize(change)})
 	}
 	a.out.printTable([]view.Column{{}, {MinWidth: 20}, {}}, rows)
-}
-
-func changeName(change model.FileChange) string {
-	name := change.Path
-	if change.OldPath != "" {
-		name = change.OldPath + " → " + name
-	}
-	return strings.NewReplacer("\n", "␊", "\t", "␉").Replace(text.Safe(name))
-}
-
-func changeSize(change model.FileChange) string {
-	if change.Binary {
-		return "binary"
-	}
-	return view.LineCounts(change.Insertions, change.Deletions)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Lines follows a tree until it ends, and writes a line for each change of
-// status, each ask and each warning.
+// status or of a check, each ask and each warning.
 func (t *Tree) Lines(ctx context.Context, c *client.Client, w io.Writer) error {
 	for event, err := range c.Events(ctx, 0, t.rootID) {
 		if err != nil {
@@ -43,7 +43,7 @@ func (t *Tree) changeLines(event model.Event) []string {
 		return nil
 	}
 	run := *event.Run
-	lines := t.newWarnings(event)
+	lines := append(t.newWarnings(event), t.checkLines(event)...)
 	before := t.runs[run.ID]
 	isQueued := run.Status == model.StatusPending && run.Reason == ""
 	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason {

@@ -108,8 +108,8 @@ func (l *liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (l *liveModel) receive(event model.Event) tea.Cmd {
 	var commands []tea.Cmd
-	for _, warning := range l.tree.newWarnings(event) {
-		commands = append(commands, tea.Println(warning))
+	for _, line := range append(l.tree.newWarnings(event), l.tree.feedback(event, l.width)...) {
+		commands = append(commands, tea.Println(line))
 	}
 	l.tree.apply(event)
 	switch asks := l.tree.asks; {
@@ -176,11 +176,12 @@ func (l *liveModel) rows(limit int) []string {
 		}
 		rows[i] = []string{
 			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), prefixes[i] + view.Title(run),
-			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage), view.Activity(run),
+			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage),
+			view.CheckMark(run.Check), view.Activity(run),
 		}
 	}
 	number := view.Column{AlignRight: true}
-	return view.Table([]view.Column{{}, {Optional: true}, {MinWidth: 14}, number, number, number, {MinWidth: 22}}, rows, l.width)
+	return view.Table([]view.Column{{}, {Optional: true}, {MinWidth: 14}, number, number, number, {}, {MinWidth: 22}}, rows, l.width)
 }
 
 func (l *liveModel) formLines(height int) []string {

@@ -17,7 +17,7 @@ const (
 	progressInterval = 200 * time.Millisecond
 	// teamsInterval limits the load on the daemon: a team comes with all its messages, and its lead's run changes with each model call.
 	teamsInterval = time.Second
-	// maxEndedTrees is how many ended trees the dashboard keeps.
+	// maxEndedTrees is how many ended trees the dashboard keeps, beside those with work to land.
 	maxEndedTrees = 50
 )
 
@@ -79,10 +79,10 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 // fetchState fetches all that the dashboard shows, in parallel.
 func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	var (
-		live, recent []model.Run
-		asks         []model.Ask
-		teams        []model.Team
-		index        model.IndexProgress
+		live, recent, inWorktrees []model.Run
+		asks                      []model.Ask
+		teams                     []model.Team
+		index                     model.IndexProgress
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -91,6 +91,10 @@ func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	})
 	group.Go(func() (err error) {
 		recent, err = c.Runs(ctx, model.RunQuery{All: true, Limit: 2 * maxEndedTrees})
+		return err
+	})
+	group.Go(func() (err error) {
+		inWorktrees, err = c.Runs(ctx, model.RunQuery{All: true, Worktrees: true, Descendants: true})
 		return err
 	})
 	group.Go(func() (err error) {
@@ -108,7 +112,7 @@ func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	if err := group.Wait(); err != nil {
 		return stateChange{}, err
 	}
-	return stateChange{snapshot: &snapshot{runs: append(recent, live...), asks: asks}, teams: &teams, index: &index}, nil
+	return stateChange{snapshot: &snapshot{runs: slices.Concat(inWorktrees, recent, live), asks: asks}, teams: &teams, index: &index}, nil
 }
 
 // relay sends events on as they come, until their channel is closed. If they

@@ -30,6 +30,8 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(isTracing, "t", "timeline")
 	add(isTracing, "c", "model calls")
 	add(run.ID != "" && !isTracing, "enter", "trace")
+	add(d.state.children.hasWorktree(&run), "d", "diff")
+	keys = append(keys, d.landKeyHints(run)...)
 	add(run.SessionID != "" || run.Pane.ID != "", "o", "open")
 	add(run.IsWorker() || run.ID != "" && run.IsWatched() && run.HasProcess() || d.selectedOwnTeam().ID != "", "m", "message")
 	add(isCancellable(run), "x", "cancel")
@@ -50,17 +52,16 @@ func helpLines() []string {
 		{"h l ← →", "Fold and unfold"},
 		{"enter", "Open the trace; there, expand a step or enter a sub-task"},
 		{"t c", "In a trace: the timeline; the model calls"},
+		{"d L F", "Show the diff; land the work; let the worker fix a refused landing"},
 		{"o", "Jump to the pane or session"},
 		{"1-9 t a", "Answer the ask in the panel; t types an answer, and a allows the like"},
 		{"m", "Message a worker, a team or a live session"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
 		{"s S", "Set a session's guard, where Tab picks the limit; turn it off or on"},
 		{"x", "Cancel a worker, a batch, a workflow or a team, or end a session's turn"},
-		{"/", "Search"},
-		{"f", "Show blocked, live or all"},
+		{"/ f", "Search; show what is blocked, live, to land, or all"},
 		{"r", "Change the range of the statistics"},
-		{"p", "Show the prices of the models in use; there, u updates them"},
-		{"R", "Show the rules that answer asks"},
+		{"p R", "Show the prices, where u updates them; the rules that answer asks"},
 		{"esc", "Go back, clear the search, or select nothing"},
 		{"mouse", "Click to select, again for the trace; scroll to move"},
 		{"q", "Quit; all runs go on"},
@@ -73,5 +74,6 @@ func helpLines() []string {
 	}
 	return append(view.Table([]view.Column{{}, {}}, rows, 0), "", " "+strings.Join(legend, " "),
 		view.Faint.Paint(" A row's tokens and cost include its descendants'. Tokens leave out cache reads."),
-		view.Faint.Paint(` A cost with ~ is estimated; one with + is a lower bound. ▲ marks an alert.`))
+		view.Faint.Paint(` A cost with ~ is estimated; one with + is a lower bound. ▲ marks an alert.`),
+		view.Faint.Paint(" A check with ! is one that the work itself changes."))
 }

@@ -49,7 +49,7 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	}
 	switch {
 	case key == "q":
-		return tea.Quit
+		return d.quit()
 	case key == "?":
 		d.showingHelp = true
 		return nil
@@ -61,6 +61,10 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 		return d.openPrices()
 	case "R":
 		return d.openRules()
+	case "d":
+		return d.openDiff()
+	case "L", "F":
+		d.handleLandKey(key, d.targetRun())
 	case "o":
 		return d.openRun()
 	case "m":
@@ -125,7 +129,7 @@ func (d *dashboard) handleListKey(key string) tea.Cmd {
 	case "h", "left", "l", "right":
 		l.fold(key == "l" || key == "right")
 	case "f":
-		l.filter = (l.filter + 1) % 3
+		l.filter = (l.filter + 1) % filterCount
 		l.stale = true
 	case "/":
 		d.promptSearch()

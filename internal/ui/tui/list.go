@@ -48,9 +48,11 @@ const (
 	showAll filter = iota
 	showBlocked
 	showLive
+	showToLand
+	filterCount
 )
 
-func (f filter) String() string { return [...]string{"all", "blocked", "live"}[f] }
+func (f filter) String() string { return [...]string{"all", "blocked", "live", "to land"}[f] }
 
 // list is the left side: its rows, and which of them is selected.
 type list struct {

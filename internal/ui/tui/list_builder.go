@@ -11,28 +11,28 @@ import (
 // foldAfter is how long an ended subagent stays under its live session without being unfolded.
 const foldAfter = 10 * time.Minute
 
+// The headings of the sections that hold trees.
+const (
+	liveHeading    = "SESSIONS"
+	toLandHeading  = "TO LAND"
+	historyHeading = "HISTORY"
+)
+
 // rowBuilder turns the state into the list's rows, under the list's filter, search and folds.
 type rowBuilder struct {
 	list        *list
 	state       *state
 	now         time.Time
 	selectedRun string
-	children    map[string][]*model.Run
+	children    children
 	// inTeam holds the runs that a team shows.
 	inTeam map[string]bool
 	rows   []row
 }
 
 func newRowBuilder(l *list, st *state, now time.Time, keep string) *rowBuilder {
-	b := &rowBuilder{list: l, state: st, now: now, selectedRun: keep, children: map[string][]*model.Run{}, inTeam: map[string]bool{}}
-	runs := st.ordered(keep)
-	for i := range runs {
-		parent := runs[i].ParentID
-		if _, known := st.runs[parent]; !known {
-			parent = ""
-		}
-		b.children[parent] = append(b.children[parent], &runs[i])
-	}
+	st.arrange(keep)
+	b := &rowBuilder{list: l, state: st, now: now, selectedRun: keep, children: st.children, inTeam: map[string]bool{}}
 	for _, team := range st.teams {
 		for _, member := range team.Members {
 			b.inTeam[member.RunID] = true
@@ -57,20 +57,34 @@ func (b *rowBuilder) build() []row {
 			b.addTeam(team)
 		}
 	})
-	b.section("SESSIONS", func() { b.addRoots(false) })
-	b.section("HISTORY", func() { b.addRoots(true) })
+	for _, heading := range []string{liveHeading, toLandHeading, historyHeading} {
+		b.section(heading, func() { b.addRoots(heading) })
+	}
 	markLaterSiblings(b.rows)
 	return b.rows
 }
 
-// addRoots adds the trees that have ended, or else the live ones.
-func (b *rowBuilder) addRoots(ended bool) {
+// addRoots adds the trees that belong under a heading.
+func (b *rowBuilder) addRoots(heading string) {
 	for _, root := range b.children[""] {
-		if root.Status.Ended() == ended && !b.inTeam[root.ID] && b.passesFilter(root.Status) {
+		passes := b.passesFilter(root.Status) || b.list.filter == showToLand && b.hasWorkToLand(root)
+		if b.headingOf(root) == heading && !b.inTeam[root.ID] && passes {
 			b.addRun(root, row{})
 		}
 	}
 }
+
+func (b *rowBuilder) headingOf(root *model.Run) string {
+	switch {
+	case !root.Status.Ended():
+		return liveHeading
+	case b.hasWorkToLand(root):
+		return toLandHeading
+	}
+	return historyHeading
+}
+
+func (b *rowBuilder) hasWorkToLand(run *model.Run) bool { return len(b.children.toLand(run)) > 0 }
 
 // markLaterSiblings fills in each row's siblingsBelow.
 func markLaterSiblings(rows []row) {
@@ -97,7 +111,8 @@ func (b *rowBuilder) section(heading string, add func()) {
 }
 
 func (b *rowBuilder) passesFilter(status model.Status) bool {
-	return b.list.filter == showAll || status == model.StatusBlocked || b.list.filter == showLive && !status.Ended()
+	filter := b.list.filter
+	return filter == showAll || filter == showBlocked && status == model.StatusBlocked || filter == showLive && !status.Ended()
 }
 
 func (b *rowBuilder) searchMatches(texts ...string) bool {
@@ -142,9 +157,13 @@ func (b *rowBuilder) addRun(run *model.Run, place row) {
 	start := len(b.rows)
 	b.rows = append(b.rows, place)
 	open, set := b.list.folds[run.ID]
+	hasWork := run.Worktree == nil && b.hasWorkToLand(run)
+	showsWork := func(child *model.Run) bool { return hasWork && (run.Role == model.RoleBatch || b.hasWorkToLand(child)) }
 	for _, child := range b.children[run.ID] {
 		isCurrent := !child.Status.Ended() || run.IsGroup() || b.now.Sub(child.UpdatedAt) < foldAfter
-		showsByDefault := func() bool { return !run.Status.Ended() && isCurrent || b.state.isUnder(b.selectedRun, child.ID) }
+		showsByDefault := func() bool {
+			return !run.Status.Ended() && isCurrent || b.state.isUnder(b.selectedRun, child.ID) || showsWork(child)
+		}
 		switch {
 		case b.inTeam[child.ID]:
 		case b.list.search != "" || open || !set && showsByDefault():

@@ -131,6 +131,14 @@ func treePrefix(r row) string {
 
 func projectWidth(width int) int { return min(8+max(width-70, 0)/5, 16) }
 
+// title is a run's title, after its number if it is a candidate of a best-of batch.
+func (d *dashboard) title(run model.Run) string {
+	if d.state.runs[run.ParentID].BestOf > 0 {
+		return view.Bold.Paint(fmt.Sprintf("#%d ", run.Position)) + view.Title(run)
+	}
+	return view.Title(run)
+}
+
 func (d *dashboard) runLine(r row, width int) string {
 	run, known := d.state.runs[r.runID]
 	if !known {
@@ -152,7 +160,7 @@ func (d *dashboard) runLine(r row, width int) string {
 	identity := view.Faint.Paint(cell(view.Plain.Line(harness), 8) + run.ID[:min(len(run.ID), idWidth)])
 	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r) + view.AlertMark(run)
 
-	name := view.Title(run)
+	name := d.title(run)
 	activity := d.state.activity(run)
 	right := usageCells(run.TreeUsage)
 	if team, ok := d.state.team(r.teamID); ok {
@@ -164,6 +172,12 @@ func (d *dashboard) runLine(r row, width int) string {
 				activity = view.Plain.Line(task.Subject)
 			}
 		}
+	}
+	if run.IsLanding() {
+		activity = "" // the panel has room for it
+	}
+	if mark := workMark(run); mark != "" {
+		right = mark + " " + right
 	}
 	room := width - view.Width(prefix) - view.Width(right) - view.Width(foldedCount(r)) - 1
 	activity = d.state.withRate(activity, run, room-min(view.Width(name), room/2)-3)

@@ -133,8 +133,9 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 			view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model), view.Plain.Line(run.Pane.Target)),
 			view.Join(text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
 	}
-	if run.Worktree != nil {
-		lines = append(lines, view.Worktree(run))
+	lines = append(lines, workLines(run, width, height/3)...)
+	if run.BestOf > 0 {
+		lines = append(lines, d.comparison(run, width)...)
 	}
 	lines = append(lines, gauges(run, width, now)...)
 	lines = append(lines, d.guard.lines(now, width)...)
@@ -143,10 +144,10 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	for _, step := range d.preview.steps[max(len(d.preview.steps)-height, 0):] {
 		activity = append(activity, view.Step(step))
 	}
-	if run.Role == model.RoleBatch {
+	if run.Role == model.RoleBatch && run.BestOf == 0 {
 		for _, r := range d.list.rows {
 			if child := d.state.runs[r.runID]; r.kind == runRow && child.ParentID == run.ID && len(activity) < height {
-				activity = append(activity, view.Icon(child.Status)+" "+view.Join(view.Title(child), view.Faint.Line(child.Result)))
+				activity = append(activity, view.Icon(child.Status)+" "+view.Join(view.Title(child), workMark(child), view.Faint.Line(child.Result)))
 			}
 		}
 	}

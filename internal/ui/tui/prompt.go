@@ -24,10 +24,11 @@ type prompt struct {
 }
 
 func (p *prompt) line(width int) string {
-	label := " " + view.Bold.Paint(view.Cut(view.Plain.Line(p.label), width/2)) + " "
 	if p.field == nil {
-		return label + view.Key("y", "yes") + "  " + view.Key("n", "no")
+		keys := view.Key("y", "yes") + "  " + view.Key("n", "no")
+		return " " + view.Bold.Paint(view.Cut(view.Plain.Line(p.label), max(width-view.Width(keys)-2, 1))) + " " + keys
 	}
+	label := " " + view.Bold.Paint(view.Cut(view.Plain.Line(p.label), width/2)) + " "
 	if len(p.choices) > 0 {
 		label += view.Cyan.Line(p.choices[0]) + view.Faint.Paint(" (tab) ")
 	}

@@ -112,7 +112,7 @@ func justify(left, right string, width int) string {
 func (d *dashboard) header() string {
 	st := &d.state
 	mark := " "
-	if st.isBusy() {
+	if d.isBusy() {
 		mark = view.Spinner(d.now())
 	}
 	name := " " + mark + " " + view.Bold.Paint("covey") + "  "
@@ -131,7 +131,11 @@ func (d *dashboard) header() string {
 	if st.index.Total > 0 {
 		today = fmt.Sprintf("reading history %d%% ", 100*st.index.Done/st.index.Total)
 	}
-	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
+	var toLand string
+	if st.toLand > 0 {
+		toLand = view.Green.Paint(fmt.Sprintf("%d to land", st.toLand))
+	}
+	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, toLand, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
 	// What the list shows anyway makes room for the pace.
 	for range 2 {
 		if view.Width(name+view.Join(counts...)+today) >= d.width {

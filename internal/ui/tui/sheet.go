@@ -5,7 +5,7 @@ import tea "charm.land/bubbletea/v2"
 // sheet is a screen of text that scrolls, in place of the list.
 type sheet struct {
 	content sheetContent
-	// key opens it, and closes it again.
+	// key, if it has one, opens it and closes it again.
 	key string
 	top int
 }
@@ -23,6 +23,8 @@ const sheetMargins = 2
 
 func (d *dashboard) handleSheetKey(key string) tea.Cmd {
 	switch key {
+	case "": // a paste
+		return nil
 	case "esc", "h", "left", "backspace", d.sheet.key:
 		d.sheet = nil
 		return nil
@@ -35,10 +37,11 @@ func (s *sheet) scroll(by, width, height int) {
 }
 
 func (s *sheet) lines(width, height int) []string {
-	lines := s.content.lines(width - sheetMargins)
-	lines = lines[min(s.top, max(len(lines)-height, 0)):]
-	for i, line := range lines {
-		lines[i] = " " + line
+	all := s.content.lines(width - sheetMargins)
+	top := min(s.top, max(len(all)-height, 0))
+	var lines []string
+	for _, line := range all[top:min(top+height, len(all))] {
+		lines = append(lines, " "+line)
 	}
 	return lines
 }

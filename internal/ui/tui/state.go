@@ -29,6 +29,9 @@ type state struct {
 	liveTrees model.Tally
 	// alerts counts those of them that have one.
 	alerts int
+	// children and toLand, which counts the trees that have work to land, are as arrange last left them.
+	children children
+	toLand   int
 }
 
 func newState() state { return state{runs: map[string]model.Run{}} }
@@ -76,31 +79,33 @@ func (st *state) isBusy() bool {
 	return st.connection == connected && st.liveTrees[model.StatusRunning]+st.liveTrees[model.StatusPending] > 0
 }
 
-// ordered returns the runs in tree order, and evicts the oldest ended trees, except the one that holds keep.
-func (st *state) ordered(keep string) []model.Run {
-	runs := model.InTreeOrder(slices.Collect(maps.Values(st.runs)))
-	kept := runs[:0]
-	ended := 0
-	isKept := true
+// arrange groups the runs into trees. It evicts the oldest ended ones, except those with work to land and the one that holds keep.
+func (st *state) arrange(keep string) {
+	st.children = childrenOf(model.InTreeOrder(slices.Collect(maps.Values(st.runs))))
+	st.toLand = 0
 	keep = st.rootOf(keep)
-	for _, run := range runs {
-		if _, hasParent := st.runs[run.ParentID]; !hasParent {
-			if run.Status.Ended() {
-				ended++
-			}
-			isKept = ended <= maxEndedTrees || run.ID == keep
+	ended := 0
+	st.children[""] = slices.DeleteFunc(st.children[""], func(root *model.Run) bool {
+		if len(st.children.toLand(root)) > 0 {
+			st.toLand++
+			return false
 		}
-		if isKept {
-			kept = append(kept, run)
+		if root.Status.Ended() {
+			ended++
 		}
+		if ended <= maxEndedTrees || root.ID == keep {
+			return false
+		}
+		st.evict(root.ID)
+		return true
+	})
+}
+
+func (st *state) evict(id string) {
+	delete(st.runs, id)
+	for _, child := range st.children[id] {
+		st.evict(child.ID)
 	}
-	if len(kept) < len(st.runs) {
-		clear(st.runs)
-		for _, run := range kept {
-			st.runs[run.ID] = run
-		}
-	}
-	return kept
 }
 
 func (st *state) rootOf(id string) string {

@@ -116,8 +116,11 @@ func (t *trace) build(width int) {
 			t.entries = append(t.entries, traceEntry{text: line})
 		}
 	}
-	if t.run.Worktree != nil && !t.timeline {
-		t.entries = append(t.entries, traceEntry{}, traceEntry{text: view.Worktree(t.run.Run)})
+	if work := workLines(t.run.Run, max(width-2, 10), sheetOutputLines); len(work) > 0 && !t.timeline {
+		t.entries = append(t.entries, traceEntry{})
+		for _, line := range work {
+			t.entries = append(t.entries, traceEntry{text: line})
+		}
 	}
 	t.move(0)
 }

@@ -67,6 +67,8 @@ type dashboard struct {
 	// sheet is set while one is on screen.
 	sheet  *sheet
 	prompt *prompt
+	// landings holds those that were asked for here and are not over, by run.
+	landings map[string]*landing
 	// draft is what was typed at a prompt whose request failed.
 	draft       string
 	showingHelp bool
@@ -85,14 +87,15 @@ type dashboard struct {
 
 func newDashboard(ctx context.Context, options Options) *dashboard {
 	return &dashboard{
-		options: options,
-		ctx:     ctx,
-		now:     time.Now,
-		state:   newState(),
-		list:    list{folds: map[string]bool{}},
-		preview: &preview{},
-		guard:   &guardPanel{},
-		stats:   stats{period: 1},
+		options:  options,
+		ctx:      ctx,
+		now:      time.Now,
+		state:    newState(),
+		list:     list{folds: map[string]bool{}},
+		preview:  &preview{},
+		landings: map[string]*landing{},
+		guard:    &guardPanel{},
+		stats:    stats{period: 1},
 	}
 }
 
@@ -127,6 +130,8 @@ func (d *dashboard) showNotice(notice string) {
 	d.noticeUntil = d.now().Add(readingTime)
 }
 
+func (d *dashboard) isBusy() bool { return d.state.isBusy() || len(d.landings) > 0 }
+
 // tick carries the timerID of the timer that fired.
 type tick int
 
@@ -137,7 +142,7 @@ func (d *dashboard) scheduleTick() tea.Cmd {
 	d.timerID++
 	id := d.timerID
 	interval := time.Second
-	d.spinning = d.state.isBusy()
+	d.spinning = d.isBusy()
 	if d.spinning {
 		interval = view.SpinInterval
 	}
@@ -195,7 +200,7 @@ func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 			t.loading = false
 		}
 	}
-	if d.state.isBusy() && !d.spinning {
+	if d.isBusy() && !d.spinning {
 		return tea.Batch(d.scheduleTick(), d.refreshUsage())
 	}
 	return d.refreshUsage()

@@ -153,6 +153,8 @@ func TestGoldenRenders(t *testing.T) {
 		"team":    func(st, h int) *dashboard { return open(st, h, teamState, teams, "j") },
 		"blocked": func(st, h int) *dashboard { return open(st, h, blocked(), nil, "j") },
 		"runaway": runningAway,
+		"check":   func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjj") },
+		"best-of": func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjjjj") },
 		"500":     func(st, h int) *dashboard { return open(st, h, many(500), nil, "") },
 	} {
 		for _, size := range [][2]int{{80, 24}, {120, 35}, {200, 50}} {
@@ -173,9 +175,10 @@ func TestGoldenRenders(t *testing.T) {
 func TestEveryScreenFitsEverySize(t *testing.T) {
 	state, teams := withTeam()
 	state.asks = blocked().asks
+	state.runs = append(state.runs, worked("91", "", model.StatusFailed, "cap refunds", failing, conflict))
 	for _, size := range [][2]int{{1, 1}, {20, 5}, {79, 12}, {80, 24}, {116, 8}, {400, 100}} {
 		d := open(size[0], size[1], state, teams, "")
-		for _, key := range "jjjjjjlhjjj\rtch/bill\rfff?xGgn" {
+		for _, key := range "jjjjjjlhjjj\rtch/bill\r\x1bfffgjFyhf?xGgn" {
 			d.keysIn(string(key))
 			lines := strings.Split(d.frame(), "\n")
 			for _, line := range lines {

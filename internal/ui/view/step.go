@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -29,9 +30,18 @@ func Step(step model.Step) string {
 		line += Faint.Paint("  " + text.Duration(step.EndedAt.Sub(step.Time)))
 	}
 	if step.Failed && step.Output != "" {
-		line += "  " + Red.Line(step.Output)
+		line += "  " + Red.Line(stepFailure(step))
 	}
 	return line
+}
+
+// stepFailure is why a step failed. A command of covey's own says so on the first line, above all of its output.
+func stepFailure(step model.Step) string {
+	if step.Tool != model.ToolCheck && step.Tool != model.ToolSetup && step.Tool != model.ToolCommand {
+		return step.Output
+	}
+	failure, _, _ := strings.Cut(step.Output, "\n")
+	return failure
 }
 
 // StepText is a step's whole text, or else the preview that the store keeps.

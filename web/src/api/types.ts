@@ -4,7 +4,9 @@ export type Schemas = components["schemas"];
 
 export type Answer = Schemas["Answer"];
 export type Ask = Schemas["Ask"];
+export type Check = Schemas["Check"];
 export type Guard = Schemas["Guard"];
+export type Landing = Schemas["Landing"];
 export type Rule = Schemas["Rule"];
 export type Run = Schemas["Run"];
 export type RunDetail = Schemas["RunDetail"];
@@ -12,6 +14,7 @@ export type SessionGuard = Schemas["SessionGuard"];
 export type Step = Schemas["Step"];
 export type Team = Schemas["Team"];
 export type Usage = Schemas["Usage"];
+export type Worktree = Schemas["Worktree"];
 
 export type RunQuery = NonNullable<operations["listRuns"]["parameters"]["query"]>;
 export type UsageQuery = NonNullable<operations["getUsage"]["parameters"]["query"]>;

@@ -7,6 +7,7 @@ import { useNow } from "../lib/hooks";
 import { actorName, folderName, hasEnded, runName, runPath, shortId, statusDetail } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
+import { WorkBadge } from "../work/Outcome";
 import { AlertBadge } from "./Alert";
 import { Pace } from "./Pace";
 
@@ -70,6 +71,7 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
                 {runName(run)}
               </Link>
               {run.alert && <AlertBadge alert={run.alert} />}
+              <WorkBadge run={run} />
             </div>
             <div className="flex min-w-0 items-baseline gap-2 overflow-hidden text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>

@@ -4,6 +4,7 @@ import { Asks } from "../ask/Asks";
 import { isGroup, runName, runPath, statusDetail } from "../lib/runs";
 import { Trace } from "../trace/Trace";
 import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui";
+import { WorkBadge } from "../work/Outcome";
 import { crumbsBelowBatch } from "./crumbs";
 import { LoadedRun } from "./LoadedRun";
 import { RunActions } from "./RunActions";
@@ -31,6 +32,7 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
             </div>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
               <StatusChip status={run.status} detail={statusDetail(run)} />
+              <WorkBadge run={run} />
               <span className="figure text-soft">
                 <Elapsed run={run} />
               </span>
@@ -41,7 +43,7 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
                 </span>
               )}
               <Link href={runPath(run)} className="text-xs text-soft underline underline-offset-2 hover:text-ink sm:ml-auto">
-                Result, limits and timeline
+                {[run, ...run.children].some(({ worktree }) => worktree) ? "Result, changes and landing" : "Result, limits and timeline"}
               </Link>
             </div>
           </div>

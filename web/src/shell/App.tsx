@@ -7,6 +7,7 @@ import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
 import { RulesPage } from "../pages/rules";
 import { RunPage } from "../pages/run";
+import { WorktreesPage } from "../pages/worktrees";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PageBoundary } from "./PageBoundary";
@@ -35,6 +36,7 @@ export function App() {
               <Switch>
                 <Route path="/" component={NowPage} />
                 <Route path="/agents/*?" component={AgentsPages} />
+                <Route path="/worktrees" component={WorktreesPage} />
                 <Route path="/guard" component={GuardPage} />
                 <Route path="/rules" component={RulesPage} />
                 <Route path="/observability/:view?" component={ObservabilityPage} />

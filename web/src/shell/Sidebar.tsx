@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, Bot, ChartColumn, ListChecks, Shield } from "lucide-react";
+import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Shield } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api, unwrap } from "../api/client";
 import type { Connection } from "../api/live";
@@ -9,6 +9,7 @@ import { cx } from "../lib/cx";
 const entries = [
   { label: "Now", href: "/", icon: Activity, pattern: /^\/$/ },
   { label: "Agents", href: "/agents", icon: Bot, pattern: /^\/agents/ },
+  { label: "Worktrees", href: "/worktrees", icon: GitBranch, pattern: /^\/worktrees/ },
   { label: "Guard", href: "/guard", icon: Shield, pattern: /^\/guard/ },
   { label: "Rules", href: "/rules", icon: ListChecks, pattern: /^\/rules/ },
   { label: "Observability", href: "/observability", icon: ChartColumn, pattern: /^\/(observability|runs)/ },

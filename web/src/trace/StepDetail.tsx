@@ -3,12 +3,18 @@ import { api, unwrap } from "../api/client";
 import type { Step } from "../api/types";
 import { UsageTable } from "../run/UsageTable";
 import { CodeBlock } from "../text/CodeBlock";
+import { Output } from "../text/Output";
 import { Prose } from "../text/Prose";
 import { Loaded } from "../ui";
+import { isOwnCommand } from "./command";
 
 export function StepDetail({ runId, step }: { runId: string; step: Step }) {
   if (step.usage) return <UsageTable columns={{ "This call": step.usage }} />;
   if (step.kind === "note") return <CodeBlock label="Note" text={[step.label, step.output].join("\n").trim()} failed={step.failed} />;
+  if (isOwnCommand(step)) {
+    if (step.output) return <Output label="Output" text={step.output} />;
+    return <p className="text-xs text-muted">{step.ended_at ? "It printed nothing." : "Its output shows when it ends."}</p>;
+  }
   return <WholeText runId={runId} step={step} />;
 }
 

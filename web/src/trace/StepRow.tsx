@@ -5,6 +5,7 @@ import { cx } from "../lib/cx";
 import { runName } from "../lib/runs";
 import { dateTime, formatDuration, timeOfDay } from "../lib/time";
 import { StatusChip, UsageFigures } from "../ui";
+import { failureOf } from "./command";
 import { StepDetail } from "./StepDetail";
 
 interface StepStyle {
@@ -48,7 +49,7 @@ export function StepRow({ run, step, hrefOf, open, onToggle }: Props) {
         <span className="w-13 shrink-0 text-xs text-muted @max-lg:sr-only">{style.name}</span>
         <span className={cx("min-w-0 flex-1 truncate", style.text)}>
           {step.label}
-          {step.failed && <span className="ml-2 text-bad">{step.output || "failed"}</span>}
+          {step.failed && <span className="ml-2 text-bad">{failureOf(step)}</span>}
         </span>
         {step.usage && <UsageFigures usage={step.usage} />}
         {step.ended_at && <span className="figure text-soft">{formatDuration(Date.parse(step.ended_at) - Date.parse(step.time))}</span>}

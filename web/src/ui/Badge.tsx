@@ -4,6 +4,7 @@ import { cx } from "../lib/cx";
 const tones = {
   plain: "bg-white/6 text-soft",
   accent: "bg-accent/12 text-[#f58a5c]",
+  good: "bg-good/12 text-good",
   warn: "bg-warn/12 text-warn",
   bad: "bg-bad/12 text-bad",
 };

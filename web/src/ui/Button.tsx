@@ -35,8 +35,14 @@ export function Button({ variant = "secondary", icon, busy = false, disabled, cl
   );
 }
 
+interface ConfirmProps extends Omit<Props, "onClick"> {
+  question: string;
+  onConfirm: () => void;
+  confirmVariant?: Props["variant"];
+}
+
 /** A button that asks a question in its own place before it acts. */
-export function ConfirmButton({ question, onConfirm, ...props }: Omit<Props, "onClick"> & { question: string; onConfirm: () => void }) {
+export function ConfirmButton({ question, onConfirm, confirmVariant = "danger", ...props }: ConfirmProps) {
   const [stage, setStage] = useState<"fresh" | "asking" | "asked">("fresh");
   if (stage !== "asking") return <Button {...props} autoFocus={stage === "asked"} onClick={() => setStage("asking")} />;
   return (
@@ -50,7 +56,7 @@ export function ConfirmButton({ question, onConfirm, ...props }: Omit<Props, "on
     >
       <span className="text-soft wrap-anywhere">{question}</span>
       <Button
-        variant="danger"
+        variant={confirmVariant}
         onClick={(event) => {
           if (event.detail > 1) return; // the second half of a double click confirms nothing
           setStage("asked");

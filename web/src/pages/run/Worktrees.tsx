@@ -1,11 +1,17 @@
-import { GitBranch } from "lucide-react";
-import type { Run, Schemas } from "../../api/types";
-import { plural } from "../../lib/figures";
+import { useState } from "react";
+import type { Run, Worktree } from "../../api/types";
 import { runName } from "../../lib/runs";
-import { Accordion, Badge, Card, Section } from "../../ui";
-import { Diff, Lines, useDiff } from "./Diff";
+import { Accordion, Card, Section } from "../../ui";
+import { CheckDetail } from "../../work/Check";
+import { Diff, useDiff } from "../../work/Diff";
+import { Land } from "../../work/Land";
+import { Outcome, WorkBadge } from "../../work/Outcome";
+import { RemoveWorktree } from "../../work/RemoveWorktree";
+import { canLand, hasLanded, isRefused, landedTogether, landingProgress, owners } from "../../work/state";
+import { Summary } from "../../work/Summary";
 
-type Worktree = Schemas["Worktree"];
+// A box whose parts may all be absent.
+const optionalBox = "space-y-3 p-4 not-has-[>:not(:empty)]:hidden";
 
 /** The work in a run's worktree, and in those of its descendants. */
 export function Worktrees({ run, subtree }: { run: Run; subtree: readonly Run[] }) {
@@ -13,58 +19,84 @@ export function Worktrees({ run, subtree }: { run: Run; subtree: readonly Run[] 
   return (
     <>
       {run.worktree && <OwnChanges run={run} stored={run.worktree} />}
-      {others.length > 0 && (
-        <Section title="Branches">
-          <Card className="divide-y">
-            {others.map((other) => (
-              <Accordion
-                key={other.id}
-                defaultOpen={others.length === 1}
-                summary={
-                  <>
-                    <span className="min-w-0 flex-1 basis-40 truncate">{other.name ?? runName(other)}</span>
-                    {other.worktree && <Summary worktree={other.worktree} isMeasured={other.ended_at !== null} />}
-                  </>
-                }
-              >
-                <Diff run={other} />
-              </Accordion>
-            ))}
-          </Card>
-        </Section>
-      )}
+      {others.length > 0 && <Branches id={run.id} runs={others} subtree={subtree} />}
     </>
   );
 }
 
 function OwnChanges({ run, stored }: { run: Run; stored: Worktree }) {
   const present = useDiff(run).data?.[0];
+  const shown = hasLanded(run) ? stored : (present ?? stored); // a landed worktree differs in nothing from its target
   return (
-    <Section title="Changes" aside={<Summary worktree={present ?? stored} isMeasured={present !== undefined} />}>
-      <Card>
-        <Diff run={run} />
+    <Section title="Changes" aside={<Summary worktree={shown} isMeasured={present !== undefined} />}>
+      <Card className="divide-y">
+        <Work run={run} offersLanding />
       </Card>
     </Section>
   );
 }
 
-function Summary({ worktree, isMeasured }: { worktree: Worktree; isMeasured: boolean }) {
-  const { branch, files, commits, ignored, removed } = worktree;
+function Branches({ id, runs, subtree }: { id: string; runs: readonly Run[]; subtree: readonly Run[] }) {
+  const highest = new Set(owners(subtree));
+  const together = landedTogether(subtree);
+  const landsTogether = runs.filter((run) => highest.has(run)).length > 1;
   return (
-    <span className="flex min-w-0 flex-wrap items-center gap-x-3 gap-y-1 text-xs text-soft">
-      <span className="flex min-w-0 items-center gap-1 font-mono wrap-anywhere">
-        <GitBranch size={12} aria-label="Branch" className="shrink-0 text-muted" />
-        {branch}
-      </span>
-      {files > 0 && (
-        <span>
-          {plural(files, "file")} <Lines {...worktree} />
-        </span>
-      )}
-      {files === 0 && isMeasured && <span>no changes</span>}
-      {commits > 0 && <span>{plural(commits, "commit")}</span>}
-      {ignored > 0 && <span>{plural(ignored, "ignored path")}</span>}
-      {removed && <Badge>worktree removed</Badge>}
-    </span>
+    <Section title="Branches">
+      <Card className="divide-y">
+        {landsTogether && (
+          <div className={optionalBox}>
+            <Land id={id} owners={together} />
+          </div>
+        )}
+        {runs.map((run) => (
+          <Branch key={run.id} run={run} isAlone={runs.length === 1} offersLanding={highest.has(run)} />
+        ))}
+      </Card>
+    </Section>
+  );
+}
+
+/** A refusal opens it, unless the user has closed it. */
+function Branch({ run, isAlone, offersLanding }: { run: Run; isAlone: boolean; offersLanding: boolean }) {
+  const [choice, setChoice] = useState<boolean>();
+  const landing = run.worktree?.landing;
+  if (landing && isRefused(landing) && choice === undefined) setChoice(true);
+  return (
+    <Accordion
+      open={choice ?? isAlone}
+      onToggle={setChoice}
+      summary={
+        <>
+          <span className="min-w-0 flex-1 basis-40 truncate">{run.name ?? runName(run)}</span>
+          <span className="max-w-64 truncate text-xs text-soft empty:hidden">{landingProgress(run)}</span>
+          <WorkBadge run={run} />
+          {run.worktree && <Summary worktree={run.worktree} isMeasured={run.ended_at !== null} />}
+        </>
+      }
+    >
+      <div className="divide-y">
+        {run.check && (
+          <div className="p-4">
+            <CheckDetail check={run.check} isBrief />
+          </div>
+        )}
+        <Work run={run} offersLanding={offersLanding} />
+      </div>
+    </Accordion>
+  );
+}
+
+function Work({ run, offersLanding }: { run: Run; offersLanding: boolean }) {
+  return (
+    <>
+      <div className={optionalBox}>
+        <Outcome run={run} />
+        {offersLanding && <Land id={run.id} owners={canLand(run) ? [run] : []} />}
+      </div>
+      {!hasLanded(run) && <Diff run={run} />}
+      <div className="flex flex-wrap items-center justify-end gap-2 px-2 py-1.5 empty:hidden">
+        <RemoveWorktree run={run} />
+      </div>
+    </>
   );
 }

@@ -14,6 +14,9 @@ import { TeamView } from "../../team/TeamView";
 import { ProseCard } from "../../text/Prose";
 import { Trace } from "../../trace/Trace";
 import { Card, Loaded, PageHeader, Section, StatusChip, UsageFigures } from "../../ui";
+import { CheckDetail } from "../../work/Check";
+import { WorkBadge } from "../../work/Outcome";
+import { BestOf } from "./BestOf";
 import { Facts } from "./Facts";
 import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
@@ -25,7 +28,7 @@ const allRuns = { label: "Runs", href: "/observability/runs" };
 export function RunPage({ params }: { params: { id: string } }) {
   return (
     <LoadedRun id={params.id} header={<PageHeader title="Run" crumbs={[allRuns, { label: shortId(params.id) }]} />}>
-      {(run) => <RunBody run={run} />}
+      {(run) => <RunBody key={run.id} run={run} />}
     </LoadedRun>
   );
 }
@@ -33,25 +36,40 @@ export function RunPage({ params }: { params: { id: string } }) {
 function RunBody({ run }: { run: RunDetail }) {
   const tree = useTree(run.id);
   const subtree = tree.data ?? [run];
+  const isBestOf = Boolean(run.best_of);
   const hasChildren = run.children.length > 0;
   const hasSplitUsage = hasChildren && !isGroup(run);
   return (
     <>
       <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
         <StatusChip status={run.status} detail={statusDetail(run)} />
+        <WorkBadge run={run} />
         <UsageFigures usage={run.tree_usage} />
         <Pace runId={run.id} />
       </PageHeader>
       <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_19rem]">
+        {isBestOf && (
+          <div className="col-span-full min-w-0 space-y-7">
+            <Asks among={subtree} />
+            <BestOf id={run.id} candidates={subtree.filter(({ parent_id }) => parent_id === run.id)} />
+          </div>
+        )}
         <div className="min-w-0 space-y-7">
-          <Asks among={subtree} />
+          {!isBestOf && <Asks among={subtree} />}
           <AlertNote run={run} />
           {run.result && (
             <Section title="Result">
               <ProseCard label="Last reply" text={run.result} />
             </Section>
           )}
-          <Worktrees run={run} subtree={subtree} />
+          {run.check && (
+            <Section title="Check">
+              <Card className="p-4">
+                <CheckDetail check={run.check} />
+              </Card>
+            </Section>
+          )}
+          {!isBestOf && <Worktrees run={run} subtree={subtree} />}
           {run.role !== "batch" && <Trace run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
           {run.role === "team-lead" && (

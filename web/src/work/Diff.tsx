@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, unwrap } from "../../api/client";
-import type { Run, Schemas } from "../../api/types";
-import { count, plural } from "../../lib/figures";
-import { CodeBlock } from "../../text/CodeBlock";
-import { Accordion, Badge, Button, Loaded } from "../../ui";
+import { api, unwrap } from "../api/client";
+import type { Run, Schemas } from "../api/types";
+import { count, plural } from "../lib/figures";
+import { CodeBlock } from "../text/CodeBlock";
+import { Accordion, Badge, Button, Loaded } from "../ui";
 
 const pollIntervalMs = 5000;
 const initialFiles = 100;

@@ -1,0 +1,52 @@
+import { type MutationState, useMutation, useMutationState } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, queryClient, unwrap } from "../api/client";
+import type { Run, Schemas } from "../api/types";
+import { targetOf } from "./state";
+
+interface Request {
+  ref: string;
+  body: Pick<Schemas["LandRequest"], "into" | "pr" | "fix">;
+}
+
+/** Closing the tab would cancel the landing, so the browser asks first. */
+async function post({ ref, body }: Request) {
+  const ask = (event: Event) => event.preventDefault();
+  addEventListener("beforeunload", ask);
+  try {
+    return await unwrap(api.POST("/api/v1/runs/{ref}/land", { params: { path: { ref } }, body }));
+  } finally {
+    removeEventListener("beforeunload", ask);
+  }
+}
+
+export type LandingControl = ReturnType<typeof useLanding>;
+
+/**
+ * Lands some runs of the tree of `id`, one request at a time, with the options that the user has chosen.
+ * A request can take minutes, and is found again by a page that is opened meanwhile.
+ */
+export function useLanding(id: string, runs: readonly Run[]) {
+  const mutationKey = ["land", id];
+  const { mutate } = useMutation({ mutationKey, mutationFn: post, onSettled: () => queryClient.invalidateQueries() });
+  const last = useMutationState<MutationState<Schemas["LandReport"], Error, Request>>({ filters: { mutationKey } }).at(-1);
+  const [typed, setTarget] = useState<string>();
+  const [pr, setPr] = useState(last?.variables?.body.pr ?? runs.some((run) => run.worktree?.landing?.pull_request));
+  // Without one in common, each run goes to its own.
+  const targets = [...new Set(runs.map(targetOf))];
+  const target = typed ?? (targets.length === 1 ? targets.join() : "");
+  return {
+    target,
+    setTarget,
+    pr,
+    setPr,
+    /** The request that is under way. */
+    pending: last?.status === "pending" ? last.variables : undefined,
+    error: last?.error ?? null,
+    warnings: last?.data?.warnings ?? [],
+    land: (ref: string, fix: boolean) => {
+      // The cache knows of a request at once, and a render only later.
+      if (queryClient.isMutating({ mutationKey }) === 0) mutate({ ref, body: { into: target.trim(), pr, fix } });
+    },
+  };
+}

@@ -60,7 +60,7 @@ func TestOpenCodesServiceRevivesNoWorker(t *testing.T) {
 
 func TestAWorkerOfOpenCode1TakesNoFollowUpOnOpenCode2(t *testing.T) {
 	t.Parallel()
-	m := rigtest.New(t, rig.OpenCode)
+	m := rigtest.NewUntuned(t, rig.OpenCode) // so that a worker of each version meets the whole catalog
 	m.Model.Script("take a note", scripted.Say("Noted."))
 	worker := query[model.Batch](t, m, "run", "take a note").Workers[0]
 	if err := m.UpgradeOpenCode(); err != nil {

@@ -28,10 +28,18 @@ type Machine struct {
 	panes     []*Pane
 }
 
-// New builds a machine with some harnesses. It skips the test under -short,
+// New builds a tuned machine with some harnesses. It skips the test under -short,
 // and when a program is missing, which with CI=true is a failure. A parallel
 // test calls t.Parallel first, since the machine's time limit starts here.
 func New(t testing.TB, harnesses ...rig.Harness) *Machine {
+	t.Helper()
+	m := NewUntuned(t, harnesses...)
+	check(t, m.Tune())
+	return m
+}
+
+// NewUntuned is like New, but the harnesses start as they do for users.
+func NewUntuned(t testing.TB, harnesses ...rig.Harness) *Machine {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("runs real programs")

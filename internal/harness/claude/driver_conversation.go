@@ -43,8 +43,7 @@ type conversation struct {
 	plan    string
 	failure failure
 
-	// dir is where the latest tool call acts, once Claude Code has said. Its shell stays where a command left it.
-	dir string
+	directory directory
 }
 
 // reply is the text of the latest response that had any.
@@ -56,7 +55,7 @@ type reply struct {
 
 func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation {
 	c := &conversation{
-		spec: spec, emit: emit, outbox: []object{initializeRequest()},
+		spec: spec, emit: emit,
 		queued: map[string]bool{}, asks: map[string]request{},
 		meter:   meter{emit: emit, calls: map[string]model.Call{}},
 		failure: failure{model: spec.Model},
@@ -117,7 +116,7 @@ func (c *conversation) handleRecord(r record) {
 func (c *conversation) handleSystem(r record) {
 	switch {
 	case r.Subtype == "init" && !c.started:
-		c.started = true
+		c.started, c.directory.start = true, r.Cwd
 		c.failure.model = cmp.Or(c.spec.Model, r.Model)
 		c.emit(harness.Event{Started: &harness.Started{SessionID: r.SessionID}})
 		c.emit(harness.Event{Step: new(c.prompt)})
@@ -161,6 +160,7 @@ func (c *conversation) handleStream(e streamEvent, at time.Time) {
 		c.meter.begin(e.Message, at, true)
 		c.reply.outdated = true
 	case "content_block_start":
+		c.noteCall(e.Block.ID, e.Block.Name)
 		if e.Block.Type == "text" {
 			c.emit(harness.Event{Activity: "Writing"})
 		}
@@ -199,6 +199,7 @@ func (c *conversation) handleAssistant(r record) {
 		c.appendReply(m.Content.text())
 	}
 	for _, b := range m.Content {
+		c.noteCall(b.ID, b.Name)
 		if b.Name == planTool {
 			c.plan = parseArguments(b.Input).Plan
 		}
@@ -209,6 +210,14 @@ func (c *conversation) handleAssistant(r record) {
 			c.tools = append(c.tools, step)
 			c.emit(harness.Event{Activity: step.Label})
 		}
+	}
+}
+
+// noteCall asks for callbacks once a tool call may move the shell. Asked at its start, Claude Code is slower to begin.
+func (c *conversation) noteCall(id, tool string) {
+	if id != "" && c.directory.firstMover == "" && !slices.Contains(fileTools, tool) {
+		c.directory.firstMover = id
+		c.outbox = append(c.outbox, initializeRequest())
 	}
 }
 
@@ -233,7 +242,7 @@ func (c *conversation) handleRequest(id string, r request) {
 	case "hook_callback":
 		var hook struct{ Cwd string }
 		_ = decode(r.Input, &hook) // the directory is then not known
-		c.dir = hook.Cwd
+		c.directory.latest = hook.Cwd
 		c.outbox = append(c.outbox, controlResponse(id, object{}))
 	default:
 		c.outbox = append(c.outbox, controlError(id, "covey does not answer "+r.Subtype))
@@ -242,7 +251,8 @@ func (c *conversation) handleRequest(id string, r request) {
 
 func (c *conversation) raise(id string, r request) {
 	ask := r.ask(id, c.spec.Dir)
-	ask.Input = r.toolInput(c.dir, c.spec.Env)
+	c.noteCall(r.ToolUseID, r.Tool) // a request can overtake the stream
+	ask.Input = r.toolInput(c.directory.of(r.ToolUseID), c.spec.Env)
 	r.showOverwrite(&ask, c.spec.Dir)
 	if ask.Kind == model.AskPlan {
 		// The request has the plan only if the model wrote it to a file.

@@ -23,7 +23,7 @@ var ignoreTimes = cmp.Options{
 func converse(lines string) (*conversation, *harnesstest.Trace) {
 	trace := &harnesstest.Trace{}
 	c := newConversation(harness.Spec{Prompt: "hello", Dir: "/project"}, trace.Add)
-	c.handleRecord(record{Type: "system", Subtype: "init", SessionID: "s", Model: "default-model"})
+	c.handleRecord(record{Type: "system", Subtype: "init", SessionID: "s", Model: "default-model", Cwd: "/project"})
 	c.handleRecord(record{Type: "user", UUID: c.prompt.ID})
 	c.outbox, trace.Steps = nil, nil
 	feed(c, lines)
@@ -141,13 +141,29 @@ func TestToolSteps(t *testing.T) {
 	}
 }
 
-func TestAnAskHasTheDirectoryThatAHookGave(t *testing.T) {
-	const request = `
-{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"}}}`
-	_, trace := converse(request + `
-{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","input":{"cwd":"/project/sub"}}}` + request)
-	harnesstest.WantInput(t, trace.Asks[0], model.ToolInput{Kind: model.ToolShell, Command: "make"})
-	harnesstest.WantInput(t, trace.Asks[1], model.ToolInput{Kind: model.ToolShell, Command: "make", Dir: "/project/sub"})
+func TestALaterAskHasNoDirectoryUntilAHookGivesIt(t *testing.T) {
+	call := func(id string) string {
+		return `
+{"type":"stream_event","event":{"type":"content_block_start","content_block":{"type":"tool_use","id":"` + id + `"}}}
+{"type":"control_request","request_id":"` + id + `","request":{"subtype":"can_use_tool","tool_use_id":"` + id + `","tool_name":"Bash","input":{"command":"make"}}}`
+	}
+	const read = `
+{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_use_id":"r","tool_name":"Read","input":{"file_path":"x"}}}`
+	c, _ := converse(read)
+	if len(c.outbox) > 0 {
+		t.Errorf("with no command run, the worker is sent %v", c.outbox)
+	}
+	_, trace := converse(read + call("a") + call("b") + `
+{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","input":{"cwd":"/project/sub"}}}` + call("c"))
+	for i, dir := range []string{"/project", "", "/project/sub"} {
+		harnesstest.WantInput(t, trace.Asks[i+1], model.ToolInput{Kind: model.ToolShell, Command: "make", Dir: dir})
+	}
+}
+
+func TestAnAskThatOvertakesItsCallHasTheDirectory(t *testing.T) {
+	_, trace := converse(`
+{"type":"control_request","request_id":"a","request":{"subtype":"can_use_tool","tool_use_id":"a","tool_name":"Bash","input":{"command":"make"}}}`)
+	harnesstest.WantInput(t, trace.Asks[0], model.ToolInput{Kind: model.ToolShell, Command: "make", Dir: "/project"})
 }
 
 func TestRequests(t *testing.T) {
@@ -165,7 +181,7 @@ func TestRequests(t *testing.T) {
 	want := &harnesstest.Trace{SessionID: "s", Withdrawn: []string{"a"}, Asks: []model.Ask{
 		{
 			ID: "a", Kind: model.AskPermission, Tool: "Edit", Summary: "x", Detail: "--- /project/x\n+++ /project/x\n@@ every place @@\n-1\n-2\n+3",
-			Input: &model.ToolInput{Kind: model.ToolEdit, Paths: []string{"/project/x"}},
+			Input: &model.ToolInput{Kind: model.ToolEdit, Dir: "/project", Paths: []string{"/project/x"}},
 		},
 		{ID: "b", Kind: model.AskPermission, Tool: "mcp__db__drop", Summary: "db.drop", Detail: "{\n  \"id\": 9007199254740993\n}", Input: harness.OtherInput()},
 	}}

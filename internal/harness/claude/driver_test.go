@@ -219,8 +219,8 @@ func TestBrokenProgram(t *testing.T) {
 	const (
 		start = `echo '{"type":"system","subtype":"init","session_id":"s"}'; `
 		reply = `echo '{"type":"result","subtype":"success","num_turns":1}'; `
-		// take acknowledges the prompt, which follows the request to initialise, by echoing it.
-		take = `head -n 2 | tail -n 1; `
+		// take acknowledges the prompt by echoing it.
+		take = `head -n 1; `
 		huge = `head -c 9000000 /dev/zero | tr '\0' x; `
 	)
 	tests := map[string]struct {
@@ -293,4 +293,18 @@ func scriptSpec(t *testing.T, script string) harness.Spec {
 		t.Fatal(err)
 	}
 	return harness.Spec{Prompt: "hello", Program: program, Dir: dir, Env: model.Env{"PATH=/usr/bin:/bin", "HOME=" + dir}}
+}
+
+func TestAsksFollowTheShellsDirectory(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.WriteFile("sub/file", "")
+	b.Model.Script("go below", scripted.Shell("touch here"), scripted.Shell("cd sub"), scripted.Shell("touch here"), scripted.Say("Done."))
+	w := b.Start(t, b.Spec("go below"))
+	for _, dir := range []string{b.Project, filepath.Join(b.Project, "sub")} {
+		ask := w.NextAsk()
+		harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolShell, Command: "touch here", Dir: dir})
+		w.Answer(ask, model.Answer{Allow: true})
+	}
+	w.WantReply("Done.")
 }

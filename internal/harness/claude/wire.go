@@ -32,6 +32,7 @@ type record struct {
 	State       string `json:"state"`
 
 	// system
+	Cwd         string `json:"cwd"`
 	Model       string `json:"model"`
 	Status      string `json:"status"`
 	Attempt     int    `json:"attempt"`
@@ -66,9 +67,10 @@ type streamEvent struct {
 
 // request is something that Claude Code wants of the program that runs it.
 type request struct {
-	Subtype string          `json:"subtype"`
-	Tool    string          `json:"tool_name"`
-	Input   json.RawMessage `json:"input"`
+	Subtype   string          `json:"subtype"`
+	Tool      string          `json:"tool_name"`
+	ToolUseID string          `json:"tool_use_id"`
+	Input     json.RawMessage `json:"input"`
 }
 
 // message is a message of the conversation, alike in the stream and in a transcript.

@@ -31,16 +31,25 @@ func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, e
 	case named.Worktree != nil:
 		return s.chooseOne(ctx, named)
 	}
-	for _, ancestor := range named.Ancestors {
-		if owner := model.ShortID(ancestor.ID); ancestor.Worktree.Holds(named.Cwd) {
-			return choice{}, model.Invalid("run %s shares the worktree of %s", id, owner).WithFix(`"covey land %s" lands all the work in it.`, owner)
-		}
-	}
 	tree, err := s.Store.Tree(ctx, runID)
 	if err != nil {
 		return choice{}, err
 	}
-	return chooseOwners(named.Run, tree)
+	if slices.ContainsFunc(tree, func(run model.Run) bool { return run.Worktree != nil }) {
+		return chooseOwners(named.Run, tree)
+	}
+	return choice{}, noWorktree(named)
+}
+
+func noWorktree(run model.RunDetail) error {
+	id := model.ShortID(run.ID)
+	for _, ancestor := range run.Ancestors {
+		if owner := model.ShortID(ancestor.ID); ancestor.Worktree.Holds(run.Cwd) {
+			return model.Invalid("run %s shares the worktree of %s", id, owner).WithFix(`"covey land %s" lands all the work in it.`, owner)
+		}
+	}
+	return model.Invalid("run %s has no worktree: its edits are in %s already", id, run.Cwd).
+		WithFix("Commit them there. Start a run with --worktree to land it.")
 }
 
 // chooseOne chooses a run that was named itself, however it has ended.
@@ -106,14 +115,8 @@ func chooseOwners(root model.Run, tree []model.Run) (c choice, err error) {
 		return c, nil
 	case len(live) > 0:
 		return c, stillLive(live[0])
-	case len(c.warnings) > 0:
-		return c, model.Conflict("run %s has no completed work: %s", id, strings.Join(c.warnings, "; ")).
-			WithFix(`"covey diff %s" shows what there is.`, id)
-	case slices.ContainsFunc(tree, model.Run.IsWorker):
-		return c, model.Invalid("run %s has no worktree: its edits are in %s already", id, root.Cwd).
-			WithFix("Commit them there. Start a run with --worktree to land it.")
 	}
-	return c, model.Invalid("run %s has no worktree of covey's", id).WithFix(`"covey worktrees" lists those that can land.`)
+	return c, model.Conflict("run %s has no completed work: %s", id, strings.Join(c.warnings, "; ")).WithFix(`"covey diff %s" shows what there is.`, id)
 }
 
 func stillLive(run model.Run) error {

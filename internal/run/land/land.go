@@ -66,9 +66,11 @@ func (s *Service) Land(ctx context.Context, runIDs []string, req model.LandReque
 	}
 	var landings []model.RunLanding
 	var warnings []string
-	warn := func(warning string) {
-		if !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
+	warn := func(more ...string) {
+		for _, warning := range more {
+			if !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
 		}
 	}
 	for _, id := range runIDs {

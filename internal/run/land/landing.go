@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"covey/internal/model"
 	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/worktree"
+	"covey/internal/text"
 )
 
 // wrapUpTimeout bounds what is done even for a landing that has been cancelled.
@@ -22,7 +24,7 @@ type landing struct {
 	req   model.LandRequest
 	env   model.Env
 	runID string
-	warn  func(string)
+	warn  func(...string)
 
 	run model.Run
 	// fixer is the worker that can mend the work, if there is one.
@@ -120,11 +122,9 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 		return false, err
 	}
 	l.settings = settings.Worktree
-	for _, warning := range settings.Warnings {
-		l.warn(warning)
-	}
+	l.warn(settings.Warnings...)
 	if nearestFolder(l.w.Path) == l.w.Path {
-		if err := worktree.Reattach(ctx, l.env, l.w); err != nil {
+		if err := l.Worktrees.Recover(ctx, l.env, l.w); err != nil {
 			return false, err
 		}
 		return true, l.prepare(ctx)
@@ -149,9 +149,7 @@ func (l *landing) prepare(ctx context.Context) error {
 		l.show("setting up the worktree")
 		l.claim.AddStep(step)
 	})
-	for _, warning := range warnings {
-		l.warn(warning)
-	}
+	l.warn(warnings...)
 	return err
 }
 
@@ -194,15 +192,21 @@ func auditDetail(outcome model.Landing) string {
 func (l *landing) remove(ctx context.Context) {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	remove := l.Worktrees.CleanUp // with nothing landed, files that git ignores may be all that the worker made
-	if l.w.HasLanded() {
-		remove = l.Worktrees.Remove
-	}
+	now, removal := l.w, model.Removal{}
 	err := worktree.DropCheckpoints(ctx, l.env, l.w)
-	if err == nil {
-		var now model.Worktree
-		now, err = remove(ctx, l.env, l.w)
-		l.w.Removed = now.Removed // the figures stay those of the work
+	switch {
+	case err != nil:
+	case l.w.HasLanded():
+		now, removal, err = l.Worktrees.RemoveSaving(ctx, l.env, l.w, subject(l.run), false)
+	default: // files that git ignores may be all that the worker has made
+		now, err = l.Worktrees.CleanUp(ctx, l.env, l.w)
+	}
+	l.w.Removed = now.Removed // the figures stay those of the work
+	if removal.Committed {
+		l.warn("files have changed in the worktree since the check, and that is kept on " + l.w.Branch)
+	}
+	if l.w.Removed && l.w.Ignored > 0 && len(removal.Deleted) > 0 {
+		l.warn(fmt.Sprintf("what git ignores has gone with the worktree of %s: %s", model.ShortID(l.runID), text.Line(strings.Join(removal.Deleted, ", "), 200)))
 	}
 	if err != nil {
 		l.warn(fmt.Sprintf("the worktree of %s is left as it is: %v", l.w.Branch, err))

@@ -7,43 +7,32 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/run/worktree"
-	"covey/internal/text"
 )
 
-const (
-	subjectLength = 72
-	maxTaskSize   = 4 << 10
-	maxSubjects   = 20
-)
+const maxSubjects = 20
 
-func subject(run model.Run) string { return text.Line(run.Name(), subjectLength) }
+// subject is that of the run's checkpoints, and of its landing.
+func subject(run model.Run) string { return worktree.Message(run.Name(), "") }
 
 // message returns that of the commit: the request's, or else the task and the subjects of the worker's own commits.
 func (r *round) message(ctx context.Context) (string, error) {
 	if r.req.Message != "" {
 		return r.req.Message, nil
 	}
-	title := subject(r.run)
-	paragraphs := []string{title}
-	if r.run.Role == model.RoleTask {
+	var task string
+	if r.run.Role == model.RoleTask { // a lead's is covey's own prompt
 		assignment, err := r.Store.Assignment(ctx, r.runID)
 		if err != nil {
 			return "", err
 		}
-		task := strings.TrimSpace(assignment.Task)
-		if first, rest, _ := strings.Cut(task, "\n"); strings.TrimSpace(first) == title {
-			task = strings.TrimSpace(rest)
-		}
-		if task != "" {
-			paragraphs = append(paragraphs, text.Safe(text.Head(task, maxTaskSize)))
-		}
+		task = assignment.Task
 	}
 	subjects, err := worktree.Subjects(ctx, r.env, r.w)
 	var list []string
 	for _, each := range subjects {
-		if item := "- " + each; each != title && !slices.Contains(list, item) && len(list) < maxSubjects {
+		if item := "- " + each; each != subject(r.run) && !slices.Contains(list, item) && len(list) < maxSubjects {
 			list = append(list, item)
 		}
 	}
-	return strings.TrimSpace(strings.Join(append(paragraphs, strings.Join(list, "\n")), "\n\n")), err
+	return strings.TrimSpace(worktree.Message(r.run.Name(), task) + "\n\n" + strings.Join(list, "\n")), err
 }

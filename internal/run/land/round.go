@@ -98,11 +98,11 @@ func (r *round) commitWork(ctx context.Context) error {
 func (r *round) checkpoint(ctx context.Context) error {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	now, err := r.Worktrees.Commit(ctx, r.env, r.w, subject(r.run))
+	warnings, err := r.Worktrees.Checkpoint(ctx, r.env, r.w, subject(r.run), false)
+	r.warn(warnings...)
 	if err != nil {
 		return err
 	}
-	r.w = now
 	r.tip, err = worktree.Tip(ctx, r.env, r.w, r.w.Branch)
 	return err
 }
@@ -194,7 +194,7 @@ func (r *round) chooseCheck() *model.Check {
 	return &model.Check{Command: own.Command, Dir: own.Dir, Retries: own.Retries, Timeout: cmp.Or(r.req.CheckTimeout, own.Timeout)}
 }
 
-func (r *round) check(ctx context.Context) (err error) {
+func (r *round) check(ctx context.Context) error {
 	chosen := r.chooseCheck()
 	if chosen == nil {
 		if r.req.Check == nil {
@@ -206,11 +206,13 @@ func (r *round) check(ctx context.Context) (err error) {
 		r.warn(model.ShortID(r.runID) + ": " + check.TouchedWarning(chosen.Touched))
 	}
 	r.show("checking on top of %s: %s", r.target.Branch, text.Line(chosen.Command, 100))
-	r.outcome.Check, err = check.Run(ctx, *chosen, r.run.Cwd, r.env, r.claim.AddStep)
-	rewritten, commitErr := r.commitRewrites(ctx)
+	rewritten, err := r.runInWorktree(ctx, func() (err error) {
+		r.outcome.Check, err = check.Run(ctx, *chosen, r.run.Cwd, r.env, r.claim.AddStep)
+		return err
+	})
 	switch {
-	case err != nil || commitErr != nil:
-		return cmp.Or(err, commitErr)
+	case err != nil:
+		return err
 	case r.outcome.Check.Status == model.CheckFailed:
 		r.refuse(model.LandCheckFailed, check.Reason(*r.outcome.Check), r.outcome.Files)
 		r.outcome.Output, r.feedback = r.outcome.Check.Output, checkFeedback(r.target.Branch, *r.outcome.Check)
@@ -224,14 +226,12 @@ func (r *round) checkDir(c model.Check) string {
 	return strings.TrimPrefix(strings.TrimPrefix(check.Dir(c, r.run.Cwd), r.w.Path), "/")
 }
 
-// commitRewrites returns the tracked files that a command of the user's has changed, as a formatter does, and makes them part of the work.
-func (r *round) commitRewrites(ctx context.Context) ([]string, error) {
-	ctx, cancel := wrapUp(ctx) // what an interrupted command has left is no work either
-	defer cancel()
-	before := r.tip
-	if err := r.Worktrees.MarkByproducts(ctx, r.env, r.w); err != nil {
+// runInWorktree runs a command of the user's. It returns the tracked files that this has changed, as a formatter does, which join the work.
+func (r *round) runInWorktree(ctx context.Context, run func() error) (rewritten []string, err error) {
+	if err := r.Worktrees.WithByproducts(ctx, r.env, r.w, run); err != nil {
 		return nil, err
 	}
+	before := r.tip
 	if err := r.checkpoint(ctx); err != nil || r.tip == before {
 		return nil, err
 	}
@@ -268,9 +268,13 @@ func (r *round) squash(ctx context.Context, parents ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit, result, err := worktree.Squash{Parents: parents, Message: message, Timeout: r.settings.Timeout}.Make(ctx, r.env, r.w)
-	rewritten, commitErr := r.commitRewrites(ctx)
-	if err := cmp.Or(err, commitErr, r.startOverIf(rewritten)); err != nil {
+	var commit string
+	var result model.CommandResult
+	rewritten, err := r.runInWorktree(ctx, func() (err error) {
+		commit, result, err = worktree.Squash{Parents: parents, Message: message, Timeout: r.settings.Timeout}.Make(ctx, r.env, r.w)
+		return err
+	})
+	if err := cmp.Or(err, r.startOverIf(rewritten)); err != nil {
 		return "", err
 	}
 	if commit == "" {

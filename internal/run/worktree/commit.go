@@ -58,10 +58,8 @@ func (m *Manager) Checkpoint(ctx context.Context, env model.Env, w model.Worktre
 		return nil, err
 	}
 	defer unlock()
-	if f.has(squashMessageName) { // a landing was killed
-		if err := Reattach(ctx, env, w); err != nil {
-			return nil, err
-		}
+	if err := f.recover(ctx); err != nil {
+		return nil, err
 	}
 	head, err := f.git.output(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if ignoreExit1(err) != nil {

@@ -8,13 +8,11 @@ import (
 	"covey/internal/model"
 )
 
-// withConfig returns a git that has some settings, as names and values in turn.
-func (g git) withConfig(settings ...string) git {
+// withConfig returns a git that has a setting.
+func (g git) withConfig(name, value string) git {
 	count, _ := strconv.Atoi(g.env.Get("GIT_CONFIG_COUNT")) // unset is none
-	for i := 0; i < len(settings); i, count = i+2, count+1 {
-		g = g.with("GIT_CONFIG_KEY_"+strconv.Itoa(count), settings[i]).with("GIT_CONFIG_VALUE_"+strconv.Itoa(count), settings[i+1])
-	}
-	return g.with("GIT_CONFIG_COUNT", strconv.Itoa(count))
+	index := strconv.Itoa(count)
+	return g.with("GIT_CONFIG_KEY_"+index, name).with("GIT_CONFIG_VALUE_"+index, value).with("GIT_CONFIG_COUNT", strconv.Itoa(count+1))
 }
 
 // asCovey returns a git for the merges that only a worktree's own branch gets, which need no identity of the user's.
@@ -60,5 +58,14 @@ func ChangedFiles(ctx context.Context, env model.Env, w model.Worktree, from, to
 
 // Subjects returns those of the commits that were made in a worktree, the oldest first.
 func Subjects(ctx context.Context, env model.Env, w model.Worktree) ([]string, error) {
-	return repository(env, w).paths(ctx, "log", "-z", "--no-show-signature", "--format=%s", "--reverse", "--first-parent", "--no-merges", w.Base+".."+branchRef(w), "--")
+	g, span := repository(env, w), w.Base+".."+branchRef(w)
+	merges, err := g.output(ctx, "rev-list", "--first-parent", "--merges", span, "--")
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"log", "-z", "--no-show-signature", "--format=%s", "--reverse", "--first-parent", "--no-merges", span}
+	for merge := range strings.FieldsSeq(merges) {
+		args = append(args, "^"+merge+"^2") // an earlier base is among its ancestors
+	}
+	return g.paths(ctx, append(args, "--")...)
 }

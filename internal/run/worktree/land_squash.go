@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,11 +34,11 @@ type Squash struct {
 // It is on no branch. If a hook refuses, there is no commit, and the result says why.
 // What a hook has changed is left in the worktree, and may be in the commit.
 func (s Squash) Make(ctx context.Context, env model.Env, w model.Worktree) (commit string, result model.CommandResult, err error) {
-	g := inside(env, w)
-	gitDir, err := g.output(ctx, "rev-parse", "--absolute-git-dir")
+	f, err := openFolder(ctx, env, w)
 	if err != nil {
 		return "", result, err
 	}
+	g, gitDir := f.git, f.gitDir
 	messageFile := filepath.Join(gitDir, squashMessageName)
 	line := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
 	if hooks := configuredHooks(ctx, env, w); hooks != "" {
@@ -50,7 +49,7 @@ func (s Squash) Make(ctx context.Context, env model.Env, w model.Worktree) (comm
 	if err := os.WriteFile(messageFile, []byte(s.Message), 0o600); err != nil {
 		return "", result, err
 	}
-	defer func() { err = cmp.Or(err, Reattach(ctx, env, w)) }()
+	defer func() { err = cmp.Or(err, f.reattach(ctx)) }()
 	// Only HEAD moves. The files and the index stay, and so does the branch, whatever happens next.
 	if err := g.run(ctx, nil, "update-ref", "--no-deref", "HEAD", s.Parents[0]); err != nil {
 		return "", result, err
@@ -91,26 +90,6 @@ func configuredHooks(ctx context.Context, env model.Env, w model.Worktree) strin
 		return hooks
 	}
 	return filepath.Join(g.dir, hooks)
-}
-
-// Reattach puts a worktree back on its branch after a squash, also one that was killed. It changes none of its files.
-func Reattach(ctx context.Context, env model.Env, w model.Worktree) error {
-	ctx, cancel := uninterrupted(ctx)
-	defer cancel()
-	g := inside(env, w)
-	messageFile, err := g.path(ctx, squashMessageName)
-	if err != nil || isGone(messageFile) {
-		return err
-	}
-	for _, name := range []string{"MERGE_HEAD", "index.lock", "HEAD.lock"} { // a killed hook's git leaves its locks
-		if err := os.Remove(filepath.Join(filepath.Dir(messageFile), name)); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-	}
-	if err := g.run(ctx, nil, "symbolic-ref", "HEAD", branchRef(w)); err != nil {
-		return err
-	}
-	return os.Remove(messageFile)
 }
 
 // RecordSquash merges a squash into the branch that it was made of, which changes no file.

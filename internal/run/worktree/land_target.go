@@ -211,8 +211,7 @@ func (t Target) fastForward(ctx context.Context, checkout, commit string) error 
 	if err := os.Remove(log.Name()); err != nil {
 		return err
 	}
-	g := gitIn(t.env, checkout).with("GIT_REFLOG_ACTION", "covey land").
-		withConfig("branch."+t.Branch+".mergeOptions", "", "gc.auto", "0", "maintenance.auto", "false")
+	g := gitIn(t.env, checkout).with("GIT_REFLOG_ACTION", "covey land").withConfig("branch."+t.Branch+".mergeOptions", "")
 	program, _ := proc.LookPath(g.env, "git") // it has run before
 	args := []string{"-c", fastForwardScript, "sh", cmp.Or(t.env.Get(model.UmaskVariable), "022"), t.ref(), t.Tip, commit, program}
 	cmd := exec.CommandContext(ctx, "/bin/sh", append(args, overrides...)...)

@@ -3,6 +3,8 @@ package worktree
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -21,7 +23,10 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 func (*Manager) Merge(ctx context.Context, env model.Env, w model.Worktree, revision string, keepConflicts bool) (conflicts []string, err error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	g := inside(env, w).asCovey().withConfig("branch."+w.Branch+".mergeOptions", "", "rerere.enabled", "false", "gc.auto", "0", "maintenance.auto", "false")
+	if err := dropByproducts(ctx, env, w, revision); err != nil {
+		return nil, err
+	}
+	g := inside(env, w).asCovey().withConfig("branch."+w.Branch+".mergeOptions", "")
 	failure := g.run(ctx, nil, "merge", "--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-verify-signatures", "--no-autostash", "--end-of-options", revision)
 	if failure == nil {
 		return nil, nil
@@ -36,6 +41,21 @@ func (*Manager) Merge(ctx context.Context, env model.Env, w model.Worktree, revi
 		return conflicts, nil
 	}
 	return conflicts, g.run(ctx, nil, "merge", "--abort")
+}
+
+// dropByproducts deletes those that a revision tracks, such as a lock file that a set-up has made. They would stop its merge.
+func dropByproducts(ctx context.Context, env model.Env, w model.Worktree, revision string) error {
+	f, err := openFolder(ctx, env, w)
+	if err != nil || len(f.local.Byproducts) == 0 {
+		return err
+	}
+	added, err := f.git.paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", "--end-of-options", "HEAD", revision, "--")
+	for _, name := range added {
+		if f.isByproduct(name) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(w.Path, name)))
+		}
+	}
+	return err
 }
 
 // Unmerged returns the files of a worktree that git holds to be in conflict.

@@ -47,6 +47,8 @@ func (m *Manager) Add(ctx context.Context, env model.Env, w model.Worktree, dir 
 		if err := m.checkOut(ctx, repository(env, w), w); err != nil {
 			return err
 		}
+	} else {
+		_ = m.Recover(ctx, env, w) // the next commit reports a damaged worktree
 	}
 	return os.MkdirAll(dir, 0o777) // no commit has a directory of untracked files
 }

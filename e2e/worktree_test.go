@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func threeWorktrees(t *testing.T, m *rigtest.Machine) {
 
 	french, german, spanish := all[0], all[1], all[2]
 	expect(t, run.Wait(), 0, "without the 1 uncommitted change",
-		"-greet-in-french · 1 file +1 −1\n", german.Branch+" · 1 file +1 −1 · 1 commit\n", spanish.Branch+" · 2 files +2 −1\n")
+		"-greet-in-french · 1 file +1 −1 · 1 commit\n", german.Branch+" · 1 file +1 −1 · 1 commit\n", spanish.Branch+" · 2 files +2 −1 · 1 commit\n")
 	if after := shell(t, m, checkout); after != before {
 		t.Errorf("the checkout was:\n%s\nand is:\n%s", before, after)
 	}
@@ -74,24 +75,35 @@ func threeWorktrees(t *testing.T, m *rigtest.Machine) {
 	m.Terminal(100, 20, "sh", "-c", "covey diff "+spanish.RunID+"; read _").WaitFor("+olé␛[2J␍")
 	shell(t, m, fmt.Sprintf(`git clone -q . ../copy; covey diff %s | git -C ../copy apply; diff -r ../copy/src "%s"`, spanish.RunID, worker.Cwd))
 
-	expect(t, m.Covey("worktrees", "remove", worker.ParentID), 2, "has no worktree of its own")
-	expect(t, m.Covey("worktrees", "remove", french.RunID, german.Branch, spanish.Branch), 0, "The branch keeps its 1 commit")
-	if left := shell(t, m, "git branch --format='%(refname:short)'; ls \"$COVEY_HOME/worktrees\""); left != german.Branch+"\nmain" {
+	expect(t, m.Covey("exec", worker.ParentID, "--", "true"), 2, "has 3 worktrees", german.Branch)
+	expect(t, m.Covey("exec", french.RunID, "true"), 2, `"--" must come between`)
+	expect(t, m.Run("env", "GIT_DIR="+m.Project+"/.git", "covey", "exec", french.RunID, "--", "sh", "-c", "git log -1 --format='%an: %s'; cat greeting.txt; touch left; exit 7"),
+		7, "Test: Greet in French\nbonjour\n")
+
+	shell(t, m, "git checkout -q src; git merge -q --squash "+german.Branch+"; git commit -qm German")
+	expect(t, m.Covey("worktrees"), 0, "on main")
+	expect(t, m.Covey("worktrees", "remove", "--landed"), 0, "Removed the worktree of "+german.Branch+".\n")
+	expect(t, m.Covey("worktrees", "remove", worker.ParentID), 0, "What was left in it is committed. The branch keeps its 2 commits", "The branch keeps its 1 commit")
+	expect(t, m.Covey("exec", french.Branch, "--", "true"), 2, "has been removed", "Its work is on that branch")
+	expect(t, m.Covey("worktrees", "--all"), 0, model.ShortID(french.RunID), model.ShortID(spanish.RunID))
+	left := shell(t, m, "git branch --format='%(refname:short)'; ls \"$COVEY_HOME/worktrees\"")
+	if want := slices.Sorted(slices.Values([]string{french.Branch, spanish.Branch, "main"})); left != strings.Join(want, "\n") {
 		t.Errorf("after the removal there is still:\n%s", left)
 	}
 }
 
 func worktreeFollowUp(t *testing.T, m *rigtest.Machine) {
-	m.Model.Script("only look", scripted.Read("src/greeting.txt"), scripted.Say("It says hello."))
+	m.WriteFile(".env", "KEY=1\n")
+	m.WriteFile(".git/info/exclude", ".env\n")
+	m.WriteFile(m.SettingsFile(), `{"worktree": {"copy": [".env"], "setup": "cp .env built"}}`)
+	m.Model.Script("only look", scripted.Read("built"), scripted.Say("It has a key."))
 	m.Model.Script("now write", scripted.Write("reply.txt", "hello again\n"), scripted.Say("Written."))
 	first := query[model.Batch](t, m, "run", "--worktree", "--permissions", "allow", "only look").Workers[0]
 	if _, err := os.Stat(first.Cwd); err == nil || !first.Worktree.Removed || shell(t, m, "git branch --list "+first.Worktree.Branch) != "" {
 		t.Errorf("an untouched worktree or its branch is left: %+v", first.Worktree)
 	}
-	expect(t, m.Covey("send", "--wait", first.ID, "now write"), 0, "Written.\n"+first.Worktree.Branch+" · 1 file +1 −0\n")
-	if _, err := os.Stat(filepath.Join(first.Cwd, "reply.txt")); err != nil {
-		t.Error(err)
-	}
+	expect(t, m.Covey("send", "--wait", first.ID, "now write"), 0, "Written.\n"+first.Worktree.Branch+" · 1 file +1 −0 · 1 commit\n")
+	expect(t, m.Covey("exec", first.ID, "--", "cat", "built", "reply.txt"), 0, "KEY=1\nhello again\n")
 	contains(t, strings.Join(m.Model.Ledger().For("now write")[0].Texts(scripted.User), ""), "only look")
 }
 
@@ -144,7 +156,7 @@ func TestWorktreesInTrees(t *testing.T) {
 		m.WaitForModel(noneHeld)
 		for i, worker := range decode[model.Batch](t, m.Covey("wait", "--json", batch.ID), 1).Workers {
 			_, err := os.Stat(worker.Cwd)
-			if w, hasWork := worker.Worktree, i == 0; w.Removed == hasWork || (err == nil) != hasWork || (w.Files == 1) != hasWork {
+			if w, hasWork := worker.Worktree, i == 0; w.Removed == hasWork || (err == nil) != hasWork || (w.Files == 1 && w.Commits == 1) != hasWork {
 				t.Errorf("%q has the worktree %+v (%v)", worker.Title, w, err)
 			}
 		}

@@ -55,7 +55,7 @@ func TestAnUnknownReferenceIsNotFoundAndNamed(t *testing.T) {
 		"Cancel":         errorOf(c.Cancel(ctx, ref, "")),
 		"Diffs":          errorOf(c.Diffs(ctx, ref, false)),
 		"Patch":          c.Patch(ctx, ref, io.Discard),
-		"RemoveWorktree": errorOf(c.RemoveWorktree(ctx, ref)),
+		"RemoveWorktree": errorOf(c.RemoveWorktree(ctx, ref, false)),
 		"Run":            errorOf(c.Run(ctx, ref)),
 		"Show":           errorOf(c.Show(ctx, ref)),
 		"StepText":       errorOf(c.StepText(ctx, ref, "1")),

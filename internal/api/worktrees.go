@@ -15,8 +15,8 @@ import (
 const patchType = "text/x-diff"
 
 func (s *Server) worktreeRoutes(api huma.API) {
-	route(api, http.MethodGet, "/worktrees", "listWorktrees", "List the worktrees that have not been removed", s.listWorktrees)
-	route(api, http.MethodPost, "/worktrees/remove", "removeWorktree", "Remove a worktree, with what is not committed", refuseWorkers("remove worktrees", s.removeWorktree))
+	route(api, http.MethodGet, "/worktrees", "listWorktrees", "List the worktrees", s.listWorktrees)
+	route(api, http.MethodPost, "/worktrees/remove", "removeWorktree", "Commit what is left in a worktree, and remove it", refuseWorkers("remove worktrees", s.removeWorktree))
 	route(api, http.MethodGet, "/runs/{ref}/diffs", "listDiffs", "Get the work in the worktrees of a run and its descendants", s.listDiffs)
 	huma.Register(api, huma.Operation{
 		Method: http.MethodGet, Path: prefix + "/runs/{ref}/patch", OperationID: "getPatch", Summary: "Get the work in a run's own worktree",
@@ -26,7 +26,10 @@ func (s *Server) worktreeRoutes(api huma.API) {
 
 // ownWorktree describes a run's worktree as it was last measured.
 func ownWorktree(run model.Run) model.RunWorktree {
-	return model.RunWorktree{RunID: run.ID, Name: run.Handle, Title: run.Name(), Status: run.Status, Project: run.Project, Worktree: *run.Worktree}
+	return model.RunWorktree{
+		RunID: run.ID, ParentID: run.ParentID, Name: run.Handle, Title: run.Name(), Status: run.Status, Project: run.Project,
+		Dir: run.Cwd, Worktree: *run.Worktree, Check: run.Check,
+	}
 }
 
 // diffOf reads the changes in a run's worktree. One that cannot be read does not hide the others.
@@ -38,21 +41,52 @@ func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.
 	now, changes, err := worktree.Diff(ctx, s.Env, *run.Worktree, patches)
 	diff.Worktree = now
 	diff.Changes = append(diff.Changes, changes...)
+	if err == nil && run.Status.Ended() {
+		diff.LandedOn, err = worktree.LandedOn(ctx, s.Env, now)
+	}
 	if err != nil {
 		diff.Problem = err.Error()
 	}
 	return diff
 }
 
-func (s *Server) listWorktrees(ctx context.Context, _ *none) ([]model.RunWorktree, error) {
-	runs, err := s.Store.WithWorktrees(ctx)
+func (s *Server) listWorktrees(ctx context.Context, query *model.WorktreeQuery) ([]model.RunWorktree, error) {
+	runs, err := s.selectWorktrees(ctx, *query)
 	all := []model.RunWorktree{}
 	for _, run := range runs {
-		if run.Attempts > 0 || !run.IsWorker() {
+		switch w := run.Worktree; {
+		case w == nil, run.IsWorker() && run.Attempts == 0:
+		case !w.Removed:
+			all = append(all, s.diffOf(ctx, run, false).RunWorktree)
+		case !query.All:
+		case w.HasLanded(): // there may be thousands, and they no longer change
+			landed := ownWorktree(run)
+			landed.LandedOn = w.Landing.Into
+			all = append(all, landed)
+		case w.Commits > 0:
 			all = append(all, s.diffOf(ctx, run, false).RunWorktree)
 		}
 	}
 	return all, err
+}
+
+// selectWorktrees returns some runs, among which are all that a query selects.
+func (s *Server) selectWorktrees(ctx context.Context, query model.WorktreeQuery) ([]model.Run, error) {
+	switch {
+	case query.Under == "" && query.All:
+		return s.Store.EverWithWorktrees(ctx)
+	case query.Under == "":
+		return s.Store.WithWorktrees(ctx)
+	}
+	id, err := s.findOwner(ctx, query.Under)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := s.Store.Tree(ctx, id)
+	if err == nil && tree[0].Worktree != nil && tree[0].Worktree.Branch == query.Under {
+		return tree[:1], nil
+	}
+	return tree, err
 }
 
 type diffsInput struct {
@@ -133,14 +167,14 @@ func (s *Server) getPatch(ctx context.Context, in *RunRef) (*huma.StreamResponse
 	}}, nil
 }
 
-func (s *Server) removeWorktree(ctx context.Context, in *struct{ Body model.RemoveWorktreeRequest }) (model.RunWorktree, error) {
+func (s *Server) removeWorktree(ctx context.Context, in *struct{ Body model.RemoveWorktreeRequest }) (model.RemovedWorktree, error) {
 	id, err := s.findOwner(ctx, in.Body.Ref)
 	if err != nil {
-		return model.RunWorktree{}, err
+		return model.RemovedWorktree{}, err
 	}
-	run, _, err := s.Pool.RemoveWorktree(ctx, id, false)
+	run, removal, err := s.Pool.RemoveWorktree(ctx, id, in.Body.Force)
 	if err != nil {
-		return model.RunWorktree{}, err
+		return model.RemovedWorktree{}, err
 	}
-	return ownWorktree(run), nil
+	return model.RemovedWorktree{RunWorktree: ownWorktree(run), Removal: removal}, nil
 }

@@ -42,6 +42,15 @@ func (e Env) Without(names ...string) Env {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return isOneOf(entry, names) })
 }
 
+// gitLocationVariables would point git at another repository, index or work tree than the one that it runs in.
+var gitLocationVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+}
+
+// WithoutGitLocation returns a copy of e in which git acts on the checkout that it is run in.
+func (e Env) WithoutGitLocation() Env { return e.Without(gitLocationVariables...) }
+
 // Only returns a copy of e with just some variables, named as for Without.
 func (e Env) Only(names ...string) Env {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return !isOneOf(entry, names) })

@@ -52,18 +52,35 @@ func (w *Worktree) Origin(dir string) string {
 
 // RunWorktree is a worktree as it is now, and whose it is.
 type RunWorktree struct {
-	RunID   string `json:"run_id"`
-	Name    string `json:"name,omitempty" doc:"What the run's parent or team calls it."`
-	Title   string `json:"title"`
-	Status  Status `json:"status"`
-	Project string `json:"project"`
+	RunID    string `json:"run_id"`
+	ParentID string `json:"parent_id,omitempty"`
+	Name     string `json:"name,omitempty" doc:"What the run's parent or team calls it."`
+	Title    string `json:"title"`
+	Status   Status `json:"status"`
+	Project  string `json:"project"`
+	Dir      string `json:"dir" doc:"The directory in it that the run works in."`
 	Worktree
-	Problem string `json:"problem,omitempty" doc:"Why it cannot be read. The figures are then the last known."`
+	Check    *Check `json:"check,omitempty" doc:"The run's check."`
+	LandedOn string `json:"landed_on,omitempty" doc:"The branch that has all of its work, through covey or by hand."`
+	Problem  string `json:"problem,omitempty" doc:"Why it cannot be read. The figures are then the last known."`
 }
 
 // RemoveWorktreeRequest names the one worktree to remove.
 type RemoveWorktreeRequest struct {
-	Ref string `json:"ref" doc:"Its run or its branch."`
+	Ref   string `json:"ref" doc:"Its run or its branch."`
+	Force bool   `json:"force,omitempty" doc:"Remove it even with work that cannot be committed."`
+}
+
+// WorktreeQuery selects worktrees.
+type WorktreeQuery struct {
+	Under string `query:"under" doc:"Only those of a run or a team and its descendants, or that of a branch."`
+	All   bool   `query:"all" doc:"Add the removed ones that had work."`
+}
+
+// RemovedWorktree is a worktree after its removal.
+type RemovedWorktree struct {
+	RunWorktree
+	Removal
 }
 
 // Removal is what has become of the files in a worktree that is removed.

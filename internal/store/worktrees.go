@@ -12,6 +12,11 @@ func (s *Store) WithWorktrees(ctx context.Context) ([]model.Run, error) {
 	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE NOT worktree ->> 'removed' ORDER BY created_at, position, id`)
 }
 
+// EverWithWorktrees is like WithWorktrees, and adds the runs whose worktrees have been removed.
+func (s *Store) EverWithWorktrees(ctx context.Context) ([]model.Run, error) {
+	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE worktree ->> 'branch' IS NOT NULL ORDER BY created_at, position, id`)
+}
+
 // SetWorktree replaces a run's worktree.
 func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
 	if run := tx.editRun(runID); run != nil {

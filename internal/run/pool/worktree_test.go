@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/run/plan"
+	"covey/internal/run/worktree"
 )
 
 // repository returns a request for one task in a new repository.
@@ -126,5 +128,46 @@ func TestASlowRemovalHoldsUpOnlyItsOwnWorktree(t *testing.T) {
 		}
 		f.check(<-removed)
 		f.check(f.send(id, "more", model.Limits{}))
+	})
+}
+
+func TestAStoppedWorkersWorkIsCommittedAlsoInASharedWorktree(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		req := f.repository()
+		id := f.startUnder(plan.NewTree(), req)[0]
+		owner := f.attemptNumber(1, "a")
+		req.Tasks, req.Dir, req.SharedWorktree = []string{"b"}, owner.Dir, f.run(id).Worktree
+		guestID := f.startUnder(plan.NewTree(), req)[0]
+		f.attemptNumber(2, "b")
+		for _, stopped := range []string{guestID, id} {
+			f.check(os.WriteFile(filepath.Join(owner.Dir, stopped), nil, 0o600))
+			f.check(f.pool.Cancel(f.Context(), stopped, "enough"))
+		}
+		subjects, err := worktree.Subjects(f.Context(), f.env(), *f.run(id).Worktree)
+		f.check(err)
+		if got := strings.Join(subjects, " "); got != "b a" {
+			t.Errorf("the commits are %q", got)
+		}
+	})
+}
+
+// failingSetup fails a set-up after an hour.
+type failingSetup struct{ Worktrees }
+
+func (failingSetup) Prepare(context.Context, model.Env, model.Worktree, func(model.Step)) ([]string, error) {
+	time.Sleep(time.Hour)
+	return nil, errors.New("worktree.setup has failed")
+}
+
+func TestASetupIsOffTheClockAndIsNotRetried(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.pool.worktrees = failingSetup{f.pool.worktrees}
+		req := f.repository()
+		req.Retries, req.Limits.Timeout = new(2), model.Duration(time.Minute)
+		id := f.startUnder(plan.NewTree(), req)[0]
+		time.Sleep(2 * time.Hour)
+		if run := f.expect(id, model.StatusFailed, "worktree.setup has failed"); run.Attempts != 1 || !run.Worktree.Removed {
+			t.Errorf("after %d attempts, the worktree is %+v", run.Attempts, run.Worktree)
+		}
 	})
 }

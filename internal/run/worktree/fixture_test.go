@@ -9,7 +9,13 @@ import (
 	"testing"
 
 	"covey/internal/model"
+	"covey/internal/run/keeper"
 )
+
+func TestMain(m *testing.M) {
+	keeper.KeepIfAsked()
+	m.Run()
+}
 
 // fixture is a repository with one commit, at an awkward path.
 type fixture struct {

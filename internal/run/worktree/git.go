@@ -18,14 +18,8 @@ import (
 	"covey/internal/text"
 )
 
-// locationVariables would point git at another repository, index or work tree than the one that it runs in.
-var locationVariables = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
-	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-}
-
 // Env returns an environment in which git acts on the worktree that it is run in.
-func Env(env model.Env) model.Env { return env.Without(locationVariables...) }
+func Env(env model.Env) model.Env { return env.WithoutGitLocation() }
 
 // overrides keep git from running the repository's programs, and from writing more than it is asked to.
 var overrides = []string{

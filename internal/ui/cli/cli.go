@@ -68,14 +68,18 @@ func (a *App) Main(ctx context.Context, args []string) int {
 	if !parsed && problem.Fix == "" {
 		problem = model.Invalid("%v", err).WithFix(`See "%s --help".`, command.CommandPath())
 	}
-	a.errOut.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
-	if problem.Fix != "" {
-		a.errOut.print(text.Safe(problem.Fix))
-	}
+	a.printError(problem)
 	if problem.Code == model.CodeInternal {
 		return exitFailed
 	}
 	return exitUsage
+}
+
+func (a *App) printError(problem *model.Error) {
+	a.errOut.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
+	if problem.Fix != "" {
+		a.errOut.print(text.Safe(problem.Fix))
+	}
 }
 
 func (a *App) rootCommand() *cobra.Command {
@@ -93,7 +97,7 @@ func (a *App) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.landCommand(), a.teamCommand(), a.workflowCommand()}},
+		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.landCommand(), a.execCommand(), a.teamCommand(), a.workflowCommand()}},
 		{"Watch", []*cobra.Command{
 			a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(),
 			a.worktreesCommand(), a.guardCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),

@@ -60,6 +60,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey audit":            positional(anyRun),
 		"covey cancel":           liveRun,
 		"covey diff":             positional(a.fromDaemon(worktreeCandidates)),
+		"covey exec":             positional(a.fromDaemon(worktreeCandidates)),
 		"covey export":           positional(anyRun),
 		"covey guard":            positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":             positional(a.harnessCandidates),
@@ -75,7 +76,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey wait":             anyRun,
 		"covey workflow resume":  positional(a.fromDaemon(resumableCandidates)),
 		"covey workflow run":     positional(a.fromDaemon(a.workflowCandidates)),
-		"covey worktrees remove": a.fromDaemon(worktreeCandidates),
+		"covey worktrees remove": a.fromDaemon(worktreeCandidates).or(a.fromDaemon(worktreeGroupCandidates)),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -69,6 +70,22 @@ func worktreeCandidates(ctx context.Context, c *client.Client, line commandLine)
 	worktrees, _ := c.Worktrees(ctx)
 	for _, worktree := range worktrees {
 		all = append(all, idCandidate(line, worktree.RunID, worktree.Title))
+	}
+	return all
+}
+
+// worktreeGroupCandidates offers the runs, such as batches, whose children have worktrees.
+func worktreeGroupCandidates(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
+	worktrees, _ := c.Worktrees(ctx)
+	counts := map[string]int{}
+	for _, worktree := range worktrees {
+		counts[worktree.ParentID]++
+	}
+	for _, worktree := range worktrees {
+		if count := counts[worktree.ParentID]; count > 1 && worktree.ParentID != "" {
+			all = append(all, idCandidate(line, worktree.ParentID, text.Plural(count, "worktree")+": "+worktree.Title+", …"))
+			delete(counts, worktree.ParentID)
+		}
 	}
 	return all
 }

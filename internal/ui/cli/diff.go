@@ -17,9 +17,9 @@ func (a *App) diffCommand() *cobra.Command {
 		Use:   "diff [--stat] RUN|BRANCH",
 		Short: "Show the work in a run's worktree, or in those of its workers",
 		Long: `Show the work in a run's worktree, or in those of its workers: commits, edits and untracked files together.
-To a pipe or a file it writes an exact patch, with binary files.`,
+To a pipe or a file it writes an exact patch, with binary files. "covey land" puts the work on your branch.`,
 		Example: `  covey diff --stat 3fa2
-  covey diff 9c1e | git apply`,
+  covey diff 9c1e > change.patch`,
 		Args: argCount(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			// Even a dumb terminal obeys escapes.

@@ -8,51 +8,63 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
 func (a *App) worktreesCommand() *cobra.Command {
+	var query model.WorktreeQuery
 	cmd := &cobra.Command{
-		Use: "worktrees [remove]", Short: "List the runs' worktrees, or remove one", Args: argCount(0, 0),
+		Use: "worktrees [remove]", Short: "List the runs' worktrees and what has landed, or remove some", Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
-			all, err := c.Worktrees(ctx)
+			all, err := c.FindWorktrees(ctx, query)
 			if err != nil {
 				return err
 			}
-			return a.report(all, func() { a.printWorktrees(all) })
+			return a.report(all, func() { a.printWorktrees(all, query) })
 		}),
 	}
-	cmd.AddCommand(&cobra.Command{
-		Use:   "remove RUN|BRANCH...",
-		Short: "Remove worktrees, with what is not committed",
-		Long:  "Remove worktrees, with what is not committed.\nA branch goes too, unless it has commits that none of your own branches has.",
-		Args:  argCount(1, -1),
-		RunE:  a.withDaemon(a.removeWorktrees),
-	})
+	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "add the removed ones that had work, such as those that covey has landed")
+	cmd.AddCommand(a.removeWorktreesCommand())
 	return cmd
 }
 
-func (a *App) printWorktrees(all []model.RunWorktree) {
-	if len(all) == 0 {
+func (a *App) printWorktrees(all []model.RunWorktree, query model.WorktreeQuery) {
+	switch {
+	case len(all) > 0:
+	case query.All:
 		a.hint(`There are no worktrees. "covey run --worktree TASK" gives a worker one.`)
+		return
+	default:
+		a.hint(`There are no worktrees. "covey run --worktree TASK" gives a worker one, and --all adds those that have gone.`)
 		return
 	}
 	var rows [][]string
 	for _, w := range all {
 		rows = append(rows, []string{
 			view.Faint.Paint(model.ShortID(w.RunID)), view.Status(w.Status), view.Project(model.Run{Project: w.Project}),
-			view.Cyan.Line(w.Branch), worktreeChanges(w), view.Faint.Line(w.Path),
+			view.Cyan.Line(w.Branch), worktreeChanges(w), view.WorktreeCheck(w), view.WorktreeLanding(w), view.Faint.Line(worktreePath(w)),
 		})
 	}
 	a.out.printTable([]view.Column{
 		{Title: "RUN"},
 		{Title: "STATUS"},
 		{Title: "PROJECT", Optional: true},
-		{Title: "BRANCH", MinWidth: 24},
-		{Title: "WORK", MinWidth: 18},
+		{Title: "BRANCH", MinWidth: 16},
+		{Title: "WORK", MinWidth: 14},
+		{Title: "CHECK", MinWidth: 6},
+		{Title: "LANDED", MinWidth: 12},
 		{Title: "PATH", Optional: true},
 	}, rows)
+	if slices.ContainsFunc(all, func(w model.RunWorktree) bool { return w.LandedOn != "" && !w.Removed }) {
+		a.hint(`"covey worktrees remove --landed" removes those that have landed.`)
+	}
+}
+
+func worktreePath(w model.RunWorktree) string {
+	if w.Removed {
+		return ""
+	}
+	return w.Path
 }
 
 func worktreeChanges(w model.RunWorktree) string {
@@ -60,23 +72,6 @@ func worktreeChanges(w model.RunWorktree) string {
 		return view.Red.Line("unreadable: " + w.Problem)
 	}
 	return view.WorktreeChanges(w.Worktree)
-}
-
-func (a *App) removeWorktrees(ctx context.Context, c *client.Client, refs []string) error {
-	var removed []model.RunWorktree
-	for _, ref := range refs {
-		w, err := c.RemoveWorktree(ctx, ref)
-		if err != nil {
-			return err
-		}
-		removed = append(removed, w)
-		if w.Commits == 0 {
-			a.hint("Removed the worktree of %s.", w.Branch)
-		} else {
-			a.hint(`Removed the worktree of %s. The branch keeps its %s; "git branch -D" deletes it.`, w.Branch, text.Plural(w.Commits, "commit"))
-		}
-	}
-	return a.report(removed, func() {})
 }
 
 // printBranches names the worktrees of a tree that its results have not, and says how to see the work.

@@ -37,6 +37,33 @@ func WorktreeChanges(w model.Worktree) string {
 	return Join(parts...)
 }
 
+// WorktreeCheck gives the last verdict on the work in a worktree, for a table.
+func WorktreeCheck(w model.RunWorktree) string {
+	if w.Landing != nil && w.Landing.Check != nil {
+		return verdict(w.Landing.Check)
+	}
+	return verdict(w.Check)
+}
+
+// WorktreeLanding says whether the work in a worktree has landed, and if not, how the last attempt ended.
+func WorktreeLanding(w model.RunWorktree) string {
+	switch l := w.Landing; {
+	case w.LandedOn != "" && w.HasLanded():
+		return Green.Line("on " + w.LandedOn + " as " + model.ShortID(l.Commit))
+	case w.LandedOn != "":
+		return Green.Line("on " + w.LandedOn)
+	case l == nil || l.Status == model.LandNothing:
+		return Faint.Paint("no")
+	case l.PullRequest != "":
+		return Plain.Line("in " + l.PullRequest)
+	case l.Status == model.LandLanded:
+		return Yellow.Paint("changed since")
+	case l.Status == model.LandConflict:
+		return Red.Paint("no: conflict")
+	}
+	return Red.Paint("no: check failed")
+}
+
 // LineCounts counts the lines that were added and deleted.
 func LineCounts(insertions, deletions int) string {
 	return Green.Paint("+"+text.Count(int64(insertions))) + " " + Red.Paint("−"+text.Count(int64(deletions)))

@@ -29,7 +29,7 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	expect(t, m.Covey("workflow", "run", "biuld", "add an export"), 2, `Did you mean "build"?`)
 	id := query[model.Run](t, m, "workflow", "run", "--detach", "--permissions", "allow", "build", "add an export").ID
 	m.WaitForModel(held(review))
-	expect(t, m.Covey("ps"), 0, "build add an export", "step 3 of 4: review")
+	expect(t, m.Covey("ps"), 0, "build add an export", "step 3 of 5: review")
 	expect(t, m.Covey("workflow", "resume", id), 2, "still running")
 	killDaemon(t, m)
 	m.WaitForModel(noneHeld)
@@ -39,7 +39,7 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	m.InstallCovey()
 	collector := otlptest.Start(t)
 	resumed := m.Run("env", otlpEndpoint+collector.URL, "covey", "workflow", "resume", id)
-	if resumed.Status != 0 || resumed.Stdout != "Export added, with a header.\n" {
+	if resumed.Status != 0 || !strings.HasPrefix(resumed.Stdout, "Export added, with a header.\n\ncovey: no check was run") {
 		t.Fatal(resumed)
 	}
 	spans := collector.WaitFor(func(s otlptest.Spans) bool { return len(s.Of("invoke_workflow")) > 0 && len(s.Of("invoke_agent")) > 1 })
@@ -72,4 +72,27 @@ func TestBuildAcrossThreeHarnessesIsResumedAfterAKill(t *testing.T) {
 	if got, want := run.TreeUsage.Output, ledger.Where(func(r scripted.Request) bool { return r.Completed }).Totals().Output; got != want {
 		t.Errorf("the tree has %d output tokens, and the model served %d", got, want)
 	}
+}
+
+func TestBuildGoesBackFromAFailingCheck(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	checkedProject(t, m)
+	expect(t, m.Covey("trust"), 0)
+	m.Model.Script("Plan this change", scripted.Say("Edit the greeting."))
+	m.Model.Script("Implement this change", scripted.Shell("echo hallo > src/greeting.txt"), scripted.Say("Greeted."))
+	m.Model.Script("Review the change", scripted.Say("No findings."))
+	m.Model.Script("Fix what this review found", scripted.Say("Nothing to fix."))
+	m.Model.Script("not French: hallo", scripted.Shell("echo bonjour > src/greeting.txt"), scripted.Say("It greets in French."))
+
+	run := query[model.Batch](t, m, "workflow", "run", "--worktree", "--permissions", "allow", "build", "Greet in French")
+	if run.Check.Status != model.CheckPassed || run.Check.Attempts != 2 || run.Result != "It greets in French." || run.Worktree.Files != 1 {
+		t.Errorf("got %+v, with %+v and %+v", run.Run, run.Check, run.Worktree)
+	}
+	contains(t, strings.Join(m.Model.Ledger().For("not French: hallo")[0].Texts(scripted.User), ""), "Implement this change", "No findings.")
+	expect(t, m.Covey("show", run.ID), 0, "check passed (run 2) · make test", "✗ check: make test", "step check goes back to fix")
+	if landed := query[model.LandReport](t, m, "land", run.ID).Landings[0]; landed.Check.Status != model.CheckPassed {
+		t.Errorf("got %+v", landed)
+	}
+	contains(t, contentOf(t, filepath.Join(m.Project, "src/greeting.txt")), "bonjour")
 }

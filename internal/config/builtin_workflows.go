@@ -1,15 +1,21 @@
 package config
 
-import "covey/internal/model"
+import (
+	"cmp"
+
+	"covey/internal/model"
+)
 
 // builtInWorkflows returns the workflows that need no settings, by name.
 func builtInWorkflows() map[string]model.Workflow {
 	return map[string]model.Workflow{
-		"build": sequence("build", "Plans a change, makes it, reviews it, and fixes what the review finds.",
+		"build": sequence("build", "Plans a change, makes it, reviews it, fixes what the review finds, and runs the check.",
 			model.WorkflowStep{ID: "plan", Agent: "explorer", Prompt: planPrompt},
 			model.WorkflowStep{ID: "implement", Agent: DefaultAgent, Prompt: implementPrompt},
 			model.WorkflowStep{ID: "review", Agent: "reviewer", Prompt: reviewPrompt},
 			model.WorkflowStep{ID: "fix", Agent: DefaultAgent, Prompt: fixPrompt, Continues: "implement"},
+			// No answer to a pause could make a failing check pass.
+			model.WorkflowStep{ID: "check", Check: true, OnFailure: model.WayBack{BackTo: "fix"}, Pause: model.PauseNever},
 		),
 		"research": sequence("research", "Splits a question, investigates the parts in parallel, and summarises. Read-only.",
 			model.WorkflowStep{ID: "split", Agent: "explorer", Prompt: splitPrompt},
@@ -23,7 +29,7 @@ func builtInWorkflows() map[string]model.Workflow {
 func sequence(name, description string, steps ...model.WorkflowStep) model.Workflow {
 	needs := []string{}
 	for i := range steps {
-		steps[i].Needs, steps[i].Pause = needs, model.PauseOnError
+		steps[i].Needs, steps[i].Pause = needs, cmp.Or(steps[i].Pause, model.PauseOnError)
 		needs = []string{steps[i].ID}
 	}
 	return model.Workflow{Name: name, Description: description, Source: builtInSource, MaxCarry: model.DefaultMaxCarry, Steps: steps}

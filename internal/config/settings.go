@@ -39,6 +39,8 @@ type Settings struct {
 	ProjectFiles []model.ProjectFile
 
 	workflows map[string]model.Workflow
+	// untrustedWorkflows names those of the project that are ignored.
+	untrustedWorkflows []string
 	// agentErrors says, by name, why an agent's file could not be read.
 	agentErrors map[string]error
 

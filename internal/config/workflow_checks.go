@@ -22,10 +22,16 @@ func (w rawWorkflow) resolve(at value) (model.Workflow, error) {
 		}
 		step.Needs = append([]string{}, step.Needs...)
 		step.Pause = cmp.Or(step.Pause, model.PauseOnError)
+		if step.OnFailure.BackTo != "" && !step.Check {
+			step.OnFailure.Times = cmp.Or(step.OnFailure.Times, model.DefaultCheckRetries)
+		}
 		w.Steps = append(w.Steps, step.WorkflowStep)
 	}
 	// Each check relies on the one before having passed for all steps.
-	for _, check := range []func(model.WorkflowStep, value) error{w.checkNeeds, w.checkCycle, w.checkInputs, w.checkConversation} {
+	checks := []func(model.WorkflowStep, value) error{
+		checkKeys, checkCommand, w.checkNeeds, w.checkCycle, w.checkInputs, w.checkConversation, w.checkLanding, w.checkWayBack,
+	}
+	for _, check := range checks {
 		for i, step := range w.Steps {
 			if err := check(step, w.steps[i].at); err != nil {
 				return w.Workflow, err
@@ -33,8 +39,12 @@ func (w rawWorkflow) resolve(at value) (model.Workflow, error) {
 		}
 	}
 	for i, step := range w.Steps {
-		agent := w.agentOf(step)
-		w.Steps[i].Agent = agent
+		if !step.HasWorkers() {
+			continue
+		}
+		opener := w.opener(step)
+		agent := cmp.Or(opener.Agent, DefaultAgent)
+		w.Steps[i].Agent, w.Steps[i].Worktree = agent, opener.Worktree
 		if step.Agent != "" && step.Agent != agent {
 			return w.Workflow, w.steps[i].at.invalid("step %s cannot continue the conversation of agent %s as %s", step.ID, agent, step.Agent).
 				WithFix(`Remove its "agent".`)
@@ -50,11 +60,57 @@ func (w rawWorkflow) checkStep(step rawStep) error {
 			WithFix(`Give each step an "id": one word that starts with a letter, and is not task, carry or item.`)
 	case w.Index(step.ID) >= 0:
 		return step.at.invalid("two steps have the id %q", step.ID).WithFix("Rename one.")
-	case strings.TrimSpace(step.Prompt) == "":
-		return step.at.invalid("step %s has no prompt", step.ID).WithFix(`Give it a "prompt", such as "{task}".`)
+	case step.HasWorkers() && strings.TrimSpace(step.Prompt) == "":
+		return step.at.invalid("step %s has no prompt", step.ID).WithFix(`Give it a "prompt", such as "{task}", or else "run", "check" or "land".`)
 	case len(step.Items) > model.MaxItems:
 		return step.at.invalid("step %s has %d items, and the limit is %d", step.ID, len(step.Items), model.MaxItems).
 			WithFix("Split them over several steps.")
+	}
+	return nil
+}
+
+// checkKeys refuses keys that belong to different kinds of step.
+func checkKeys(step model.WorkflowStep, at value) error {
+	var kind string
+	for _, key := range []struct {
+		name, kind string
+		isGiven    bool
+	}{
+		{"prompt", "prompt", step.Prompt != ""},
+		{"run", "run", step.Run != ""},
+		{"check", "check", step.Check},
+		{"land", "land", step.Land != ""},
+		{"agent", "prompt", step.Agent != ""},
+		{"for_each", "prompt", step.FansOut()},
+		{"continues", "prompt", step.Continues != ""},
+		{"worktree", "prompt", step.Worktree},
+		{"timeout", "run", step.Timeout != 0},
+		{"fix", "land", step.Fix},
+	} {
+		switch {
+		case !key.isGiven || key.kind == kind:
+		case kind == "":
+			kind = key.kind
+		case key.name == key.kind:
+			return at.invalid("step %s has both %q and %q", step.ID, kind, key.name).WithFix("Make two steps of it.")
+		default:
+			return at.invalid("step %s has %q, which is for a step with %q", step.ID, key.name, key.kind).WithFix("Remove it.")
+		}
+	}
+	return nil
+}
+
+// checkCommand refuses a placeholder, which would let a task or a result become shell syntax.
+func checkCommand(step model.WorkflowStep, at value) error {
+	if step.Run != "" && strings.TrimSpace(step.Run) == "" {
+		return at.invalid("step %s has an empty command", step.ID).WithFix(`Give one, as in "run": "make test".`)
+	}
+	line := strings.ReplaceAll(step.Run, "${", "$") // that is the shell's own
+	for _, name := range []string{model.PlaceholderTask, model.PlaceholderCarry, model.PlaceholderItem} {
+		if strings.Contains(line, "{"+name+"}") {
+			return at.invalid("step %s has {%s} in its command, which takes no placeholders", step.ID, name).
+				WithFix(`Use "$%s" for the task, and "$%s" for the results that it needs.`, model.TaskVariable, model.CarryVariable)
+		}
 	}
 	return nil
 }
@@ -148,6 +204,10 @@ func (w rawWorkflow) checkConversation(step model.WorkflowStep, at value) error 
 	earlier := w.Steps[w.Index(step.Continues)]
 	duplicate := slices.IndexFunc(w.Steps, func(other model.WorkflowStep) bool { return other.Continues == step.Continues && other.ID != step.ID })
 	switch {
+	case !earlier.HasWorkers():
+		return at.invalid("step %s continues %s, which has no worker", step.ID, earlier.ID).WithFix("Name a step that has a prompt.")
+	case step.Worktree:
+		return at.invalid("step %s continues %s, and so works where that did", step.ID, earlier.ID).WithFix(`Remove its "worktree".`)
 	case step.FansOut() || earlier.FansOut():
 		return at.invalid("step %s continues %s, but a step with for_each has no one conversation", step.ID, earlier.ID).
 			WithFix(`Remove "continues".`)
@@ -158,9 +218,38 @@ func (w rawWorkflow) checkConversation(step model.WorkflowStep, at value) error 
 	return nil
 }
 
-func (w rawWorkflow) agentOf(step model.WorkflowStep) string {
-	if step.Continues != "" {
-		return w.agentOf(w.Steps[w.Index(step.Continues)])
+func (w rawWorkflow) checkLanding(step model.WorkflowStep, at value) error {
+	if step.Land == "" {
+		return nil
 	}
-	return cmp.Or(step.Agent, DefaultAgent)
+	if err := w.checkEarlier(step, at, "step to land", step.Land); err != nil {
+		return err
+	}
+	if opener := w.opener(w.Steps[w.Index(step.Land)]); !opener.Worktree {
+		return at.invalid("step %s lands %s, which has no worktree of its own", step.ID, step.Land).
+			WithFix(`Name a step that has a prompt and "worktree": true.`)
+	}
+	return nil
+}
+
+func (w rawWorkflow) checkWayBack(step model.WorkflowStep, at value) error {
+	id := step.OnFailure.BackTo
+	switch {
+	case id == "":
+		return nil
+	case w.Index(id) < 0:
+		return w.unknownStep(at, step, "step to go back to", id)
+	case w.path(step.ID, id, map[string]bool{}) == nil:
+		return at.invalid("step %s goes back to %s, which does not come before it", step.ID, id).
+			WithFix("Name a step that it waits for, directly or through others.")
+	}
+	return nil
+}
+
+// opener returns the step that has begun a step's conversation, which may be that step itself.
+func (w rawWorkflow) opener(step model.WorkflowStep) model.WorkflowStep {
+	if step.Continues != "" {
+		return w.opener(w.Steps[w.Index(step.Continues)])
+	}
+	return step
 }

@@ -17,6 +17,10 @@ const maxSteps = 100
 // Workflow returns the workflow that has a name.
 func (s *Settings) Workflow(name string) (model.Workflow, error) {
 	workflow, ok := s.workflows[text.Canonical(name)]
+	if !ok && slices.Contains(s.untrustedWorkflows, text.Canonical(name)) {
+		return workflow, model.Invalid("workflow %s is in a project's file that you have not trusted", name).
+			WithFix(`Read the file, then run "covey trust".`)
+	}
 	if !ok {
 		return workflow, model.Invalid("unknown workflow %q", name).WithFix("%s", suggest(name, slices.Sorted(maps.Keys(s.workflows))))
 	}
@@ -57,6 +61,8 @@ func workflowsSpec() spec[Settings] {
 		effect := m.src.workflowEffect(workflow)
 		if effect == "" || m.src.requireTrust(m.position(), m.key, effect) {
 			s.workflows[workflow.Name] = workflow
+		} else {
+			s.untrustedWorkflows = append(s.untrustedWorkflows, workflow.Name)
 		}
 		return nil
 	})
@@ -70,6 +76,9 @@ func (s *source) workflowEffect(workflow model.Workflow) string {
 	if _, isTaken := s.layer.user.workflows[workflow.Name]; isTaken {
 		return "redefines a built-in workflow or one of yours"
 	}
+	if workflow.ActsUnasked() {
+		return "runs a command or lands work"
+	}
 	if slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool { return namesUserAgent.needsTrust(s.layer.user, "", step.Agent) }) {
 		return namesUserAgent.effect
 	}
@@ -82,6 +91,8 @@ func workflowSpec() spec[rawWorkflow] {
 			func(w *rawWorkflow) *string { return &w.Description }),
 		field("max_carry", "The most bytes of a step's result that a prompt takes.", integer(100, model.MaxPromptSize),
 			func(w *rawWorkflow) *int { return &w.MaxCarry }),
+		field("allow_agents", "Whether an agent may start it, although it runs commands or lands work.", boolean(),
+			func(w *rawWorkflow) *bool { return &w.AllowAgents }),
 		field("steps", "Steps that do not need each other run in parallel.", listOf(stepSpec()),
 			func(w *rawWorkflow) *[]rawStep { return &w.steps }),
 	)
@@ -102,12 +113,42 @@ func stepSpec() spec[rawStep] {
 		field("for_each", "A list, or the id of a step whose result is one. Each item gets a worker.", forEachSpec(), wholeValue[rawStep]),
 		field("continues", "The id of an earlier step whose agent and conversation it goes on with.", stepID(),
 			func(s *rawStep) *string { return &s.Continues }),
+		field("worktree", "Whether each of its workers gets a worktree of its own, and the check.", boolean(),
+			func(s *rawStep) *bool { return &s.Worktree }),
+		field("run", "In place of a prompt: a shell command. It has $COVEY_TASK and $COVEY_CARRY, and no placeholders.", commandLineSpec(),
+			func(s *rawStep) *string { return &s.Run }),
+		field("timeout", "Running time for the command. The default is worktree.timeout.", duration(),
+			func(s *rawStep) *model.Duration { return &s.Timeout }),
+		field("check", "In place of a prompt: run worktree.check, or the run's --check.", boolean(),
+			func(s *rawStep) *bool { return &s.Check }),
+		field("land", "In place of a prompt: the id of an earlier step, whose worktrees it lands.", stepID(),
+			func(s *rawStep) *string { return &s.Land }),
+		field("fix", "Whether a landing that is refused goes back to its worker.", boolean(),
+			func(s *rawStep) *bool { return &s.Fix }),
+		field("on_failure", "A way back to an earlier step, which is taken before any pause.", wayBackSpec(),
+			func(s *rawStep) *model.WayBack { return &s.OnFailure }),
 		field("pause", "When to wait for a person after it. The default is on_error.", oneOf(model.PausePolicies...),
 			func(s *rawStep) *model.PausePolicy { return &s.Pause }),
 	)
-	sp.schema.Required = []string{"id", "prompt"}
+	sp.schema.Required = []string{"id"}
 	return sp.afterDecode(func(v value, step *rawStep) error {
 		step.at = v
+		return nil
+	})
+}
+
+func wayBackSpec() spec[model.WayBack] {
+	sp := object(
+		field("back_to", "The id of the step from which the workflow runs again.", stepID(),
+			func(b *model.WayBack) *string { return &b.BackTo }),
+		field("times", "How often at most. The default is 2, or for a check its retries.", integer(1, model.MaxRetries),
+			func(b *model.WayBack) *int { return &b.Times }),
+	)
+	sp.schema.Required = []string{"back_to"}
+	return sp.afterDecode(func(v value, back *model.WayBack) error {
+		if back.BackTo == "" {
+			return v.invalid("%s names no step", v.key).WithFix(`Give it "back_to", with the id of an earlier step.`)
+		}
 		return nil
 	})
 }

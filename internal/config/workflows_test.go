@@ -34,6 +34,22 @@ func TestAWorkflowThatCannotRunIsRefused(t *testing.T) {
 		a + b + `, "continues": "a", "agent": "reviewer"}`: {"agent coder as reviewer"},
 		a + b + `, "continues": "a", "needs": []}`:         {"does not wait"},
 		a + b + `, "continues": "a"}, {"id": "c", "prompt": "x", "continues": "a"}`: {"both continue a"},
+
+		a + `, "run": "make"}`:                                   {`both "prompt" and "run"`},
+		a + `, "timeout": "1m"}`:                                 {`"timeout", which is for a step with "run"`},
+		a + `, "fix": true}`:                                     {`"fix", which is for a step with "land"`},
+		`{"id": "a", "run": "make", "for_each": ["x"]}`:          {`"for_each", which is for a step with "prompt"`},
+		`{"id": "a", "run": " "}`:                                {"empty command"},
+		`{"id": "a", "run": "echo ${task} {carry}"}`:             {"{carry} in its command", "$COVEY_CARRY"},
+		`{"id": "a", "check": true` + b + `, "continues": "a"}`:  {"covey.json:3", "has no worker"},
+		a + b + `, "continues": "a", "worktree": true}`:          {"works where that did"},
+		a + `}, {"id": "b", "land": "a"}`:                        {"no worktree of its own"},
+		a + `}, {"id": "b", "land": "c"}`:                        {`unknown step to land "c"`},
+		a + b + `, "on_failure": {"back_to": "aa"}}`:             {"covey.json:3", `Did you mean "a"?`},
+		a + `, "on_failure": {"back_to": "b"}` + b + `}`:         {"covey.json:2", "does not come before it"},
+		a + `, "on_failure": {"back_to": "a"}}`:                  {"does not come before it"},
+		a + b + `, "on_failure": {"times": 1}}`:                  {"names no step"},
+		a + b + `, "on_failure": {"back_to": "a", "times": 11}}`: {"at most 10"},
 	} {
 		_, err := newMachine(t, files{userFile: withSteps(steps)}).tryLoad()
 		refuses(t, err, want...)
@@ -68,7 +84,7 @@ func TestBuiltInWorkflowsPassTheChecks(t *testing.T) {
 		var raw rawWorkflow
 		for _, step := range workflow.Steps {
 			raw.steps = append(raw.steps, rawStep{step, value{src: &source{}}})
-			same(t, settings.defines(step.Agent), true)
+			same(t, settings.defines(step.Agent), step.HasWorkers())
 		}
 		linked, err := raw.resolve(value{})
 		if err != nil {
@@ -84,6 +100,8 @@ func TestAProjectsWorkflowsNeedTrustToUseWhatIsYours(t *testing.T) {
 		projectFile: `{"workflows": {
 			"build": {"steps": [{"id": "a", "prompt": "x"}]},
 			"borrowed": {"steps": [{"id": "a", "agent": "mine", "prompt": "x"}]},
+			"command": {"steps": [{"id": "a", "run": "make"}]},
+			"lands": {"steps": [{"id": "a", "prompt": "x", "worktree": true}, {"id": "b", "land": "a"}]},
 			"plain": {"steps": [{"id": "a", "prompt": "x"}]}}}`,
 	})
 	sources := func() (all []string) {
@@ -93,19 +111,27 @@ func TestAProjectsWorkflowsNeedTrustToUseWhatIsYours(t *testing.T) {
 		return all
 	}
 	same(t, sources(), []string{"build built-in", "plain " + projectFile, "research built-in"})
-	says(t, strings.Join(m.load().Warnings, "\n"), "workflows.build, which redefines", "workflows.borrowed, which hands")
+	says(t, strings.Join(m.load().Warnings, "\n"), "workflows.build, which redefines", "workflows.borrowed, which hands",
+		"workflows.command, which runs a command", "workflows.lands, which")
+	_, err := m.load().Workflow("command")
+	refuses(t, err, "covey trust")
 	m.trust()
-	same(t, sources(), []string{"borrowed " + projectFile, "build " + projectFile, "plain " + projectFile, "research built-in"})
+	same(t, sources(), []string{
+		"borrowed " + projectFile, "build " + projectFile, "command " + projectFile, "lands " + projectFile, "plain " + projectFile, "research built-in",
+	})
 }
 
-func TestTheManualsWorkflowLoads(t *testing.T) {
+func TestTheManualsWorkflowsLoad(t *testing.T) {
 	page, err := os.ReadFile("../../docs/workflows.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	w, err := newMachine(t, files{userFile: firstExample(string(page))}).load().Workflow("audit")
-	if err != nil || len(w.Steps) != 4 {
-		t.Errorf("got %+v, %v", w, err)
+	_, rest, _ := strings.Cut(string(page), "## Commands")
+	for name, example := range map[string]string{"audit": firstExample(string(page)), "migrate": firstExample(rest)} {
+		w, err := newMachine(t, files{userFile: example}).load().Workflow(name)
+		if err != nil || len(w.Steps) < 4 {
+			t.Errorf("got %+v, %v", w, err)
+		}
 	}
 }
 

@@ -32,12 +32,14 @@ func worktreeSpec() spec[model.WorktreeSettings] {
 }
 
 // shellCommandSpec is a shell command, which a project may give only with the user's trust.
-func shellCommandSpec() spec[string] {
+func shellCommandSpec() spec[string] { return commandLineSpec().trustedIf(runsCommand) }
+
+func commandLineSpec() spec[string] {
 	return str[string]().afterDecode(func(v value, command *string) error {
 		if len(*command) > model.MaxCommandSize {
 			return v.invalid("%s has %d bytes, and the limit is %d", v.key, len(*command), model.MaxCommandSize).
 				WithFix("Put it in a script, and name the script instead.")
 		}
 		return nil
-	}).trustedIf(runsCommand)
+	})
 }

@@ -108,7 +108,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	running.push(teams)
 	landings := &land.Service{Store: s, Pool: workers, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load}
 	workflows := workflow.New(workflow.Config{
-		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Settings: settings.load, Trace: exporter.Subscribe,
+		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,
 	})
 
 	return &api.Server{

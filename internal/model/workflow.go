@@ -15,6 +15,7 @@ type Workflow struct {
 	Description string         `json:"description"`
 	Source      string         `json:"source" doc:"The file that defines the workflow, or built-in."`
 	MaxCarry    int            `json:"max_carry" doc:"The most bytes of a step's result that a prompt takes."`
+	AllowAgents bool           `json:"allow_agents,omitempty" doc:"Whether an agent may start it, although it runs commands or lands work."`
 	Steps       []WorkflowStep `json:"steps"`
 }
 
@@ -24,17 +25,33 @@ const DefaultMaxCarry = 32_000
 // MaxItems bounds the list that a step fans out over.
 const MaxItems = 100
 
-// WorkflowStep is one step of a workflow: a worker, or a worker for each item of a list.
+// WorkflowStep is one step of a workflow: a worker, a worker for each item of a list, a command, the check or a landing.
 type WorkflowStep struct {
 	ID        string      `json:"id"`
-	Agent     string      `json:"agent"`
+	Agent     string      `json:"agent" doc:"Empty, as is the prompt, for a step that has no worker."`
 	Prompt    string      `json:"prompt"`
 	Needs     []string    `json:"needs" doc:"The steps that it waits for."`
 	Items     []string    `json:"items,omitempty" doc:"The list that it fans out over."`
 	ItemsFrom string      `json:"items_from,omitempty" doc:"The step whose result is that list."`
 	Continues string      `json:"continues,omitempty" doc:"The step whose conversation it goes on with."`
+	Worktree  bool        `json:"worktree,omitempty" doc:"Whether each of its workers has a worktree of its own."`
+	Run       string      `json:"run,omitempty" doc:"The shell command that it runs."`
+	Timeout   Duration    `json:"timeout,omitempty" doc:"The command's running time, in place of worktree.timeout."`
+	Check     bool        `json:"check,omitempty" doc:"Whether it runs the workflow's check."`
+	Land      string      `json:"land,omitempty" doc:"The step whose worktrees it lands."`
+	Fix       bool        `json:"fix,omitempty" doc:"Whether a landing that is refused goes back to its worker."`
+	OnFailure WayBack     `json:"on_failure,omitzero" required:"false"`
 	Pause     PausePolicy `json:"pause"`
 }
+
+// WayBack leads from a step that has failed to an earlier one.
+type WayBack struct {
+	BackTo string `json:"back_to" doc:"The step from which the workflow runs again."`
+	Times  int    `json:"times,omitempty" doc:"How often at most. A check that leaves it out has its own retries."`
+}
+
+// HasWorkers reports whether the step is done by agents, and not by covey itself.
+func (s WorkflowStep) HasWorkers() bool { return s.Run == "" && !s.Check && s.Land == "" }
 
 // FansOut reports whether the step has a worker for each item of a list.
 func (s WorkflowStep) FansOut() bool { return len(s.Items) > 0 || s.ItemsFrom != "" }
@@ -79,6 +96,38 @@ func (w Workflow) Index(id string) int {
 func (w Workflow) IsNeeded(id string) bool {
 	return slices.ContainsFunc(w.Steps, func(s WorkflowStep) bool { return slices.Contains(s.Needs, id) })
 }
+
+// HasCheck reports whether a step runs the check.
+func (w Workflow) HasCheck() bool {
+	return slices.ContainsFunc(w.Steps, func(s WorkflowStep) bool { return s.Check })
+}
+
+// ActsUnasked reports whether a step runs a command of the workflow's own, or lands work. No permission policy covers either.
+func (w Workflow) ActsUnasked() bool {
+	return slices.ContainsFunc(w.Steps, func(s WorkflowStep) bool { return s.Run != "" || s.Land != "" })
+}
+
+// IsForAgents reports whether an agent may start the workflow.
+func (w Workflow) IsForAgents() bool { return w.AllowAgents || !w.ActsUnasked() }
+
+// From returns the ids of a step and of all that wait for it, directly or through others.
+func (w Workflow) From(id string) []string {
+	ids := []string{id}
+	for i := 0; i < len(ids); i++ {
+		for _, step := range w.Steps {
+			if slices.Contains(step.Needs, ids[i]) && !slices.Contains(ids, step.ID) {
+				ids = append(ids, step.ID)
+			}
+		}
+	}
+	return ids
+}
+
+// The variables in which a step's command gets what a prompt gets from {task} and {carry}.
+const (
+	TaskVariable  = "COVEY_TASK"
+	CarryVariable = "COVEY_CARRY"
+)
 
 // The placeholders that do not name a step.
 const (
@@ -125,6 +174,7 @@ type WorkflowTerms struct {
 	Permissions Policy      `json:"permissions,omitempty"`
 	Pause       PausePolicy `json:"pause,omitempty"`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
+	CheckRequest
 }
 
 // Or fills the terms that t does not set from fallback. A model belongs to its harness.
@@ -138,6 +188,11 @@ func (t WorkflowTerms) Or(fallback WorkflowTerms) WorkflowTerms {
 		Permissions: cmp.Or(t.Permissions, fallback.Permissions),
 		Pause:       cmp.Or(t.Pause, fallback.Pause),
 		Limits:      t.Limits.Or(fallback.Limits),
+		CheckRequest: CheckRequest{
+			Check:        cmp.Or(t.Check, fallback.Check),
+			CheckRetries: cmp.Or(t.CheckRetries, fallback.CheckRetries),
+			CheckTimeout: cmp.Or(t.CheckTimeout, fallback.CheckTimeout),
+		},
 	}
 }
 
@@ -146,7 +201,7 @@ func (t WorkflowTerms) Validate() error {
 	if t.Pause != "" && !slices.Contains(PausePolicies, t.Pause) {
 		return Invalid("%q is not a time to pause", t.Pause).WithFix("Choose always, on_error or never.")
 	}
-	return validateTerms(t.Permissions, t.Limits)
+	return cmp.Or(validateTerms(t.Permissions, t.Limits), t.CheckRequest.Validate())
 }
 
 // WorkflowRequest asks for a run of a workflow.

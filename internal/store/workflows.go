@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 
 	"covey/internal/model"
 )
@@ -15,6 +16,8 @@ type WorkflowRun struct {
 	Terms    model.WorkflowTerms `json:"terms"`
 	// ParentAgent is the agent of the session that started the workflow, if that named one.
 	ParentAgent string `json:"parent_agent,omitempty"`
+	// CheckDefinition has the hashes of the files that define the check, as a run without a worktree found them.
+	CheckDefinition map[string][sha256.Size]byte `json:"check_definition,omitzero"`
 }
 
 // StepProgress is how far a workflow's step has come.
@@ -24,9 +27,15 @@ type StepProgress struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// Done is set once later steps may go on from this one. Its jobs then have their results.
 	Done bool `json:"settled,omitempty"`
+	// Returns counts how often its failure has sent the workflow back. Nothing resets it.
+	Returns int `json:"returns,omitempty"`
+	// Feedback is set if the workflow has come back to this step, and says why. Former is the one job that the step had then.
+	Feedback string `json:"feedback,omitempty"`
+	Former   Job    `json:"former,omitzero"`
 }
 
 // Job is the part of a step that one worker does. It is stored before the worker is started.
+// A step without workers has one job, for its result.
 type Job struct {
 	Item   string `json:"item,omitempty"`
 	Worker string `json:"worker,omitempty"`

@@ -270,8 +270,10 @@ func (s *Service) taskList(ctx context.Context, c *Caller, _ struct{}) (any, err
 		}
 	}
 	for _, workflow := range c.Settings.Workflows() {
-		isBarred := slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool { return !c.recursion.AllowsAgent(step.Agent) })
-		if !isBarred && list.Note == "" {
+		isBarred := slices.ContainsFunc(workflow.Steps, func(step model.WorkflowStep) bool {
+			return step.HasWorkers() && !c.recursion.AllowsAgent(step.Agent)
+		})
+		if !isBarred && workflow.IsForAgents() && list.Note == "" {
 			list.Workflows[workflow.Name] = text.Line(workflow.Description, 300)
 		}
 	}

@@ -174,6 +174,31 @@ func (w *Workflow) SetActivity(activity string) {
 	})
 }
 
+// SetCheck replaces the run's check.
+func (w *Workflow) SetCheck(check *model.Check) {
+	w.pool.withLock(func() {
+		w.node.run.Check = check
+		w.pool.refreshLocked(w.node)
+	})
+}
+
+// Check returns the run's check as it stands, or nil if it has none.
+func (w *Workflow) Check() (check *model.Check) {
+	w.pool.withLock(func() { check = w.node.run.Check })
+	return check
+}
+
+// ResetCheck takes back the verdict on work that is about to change.
+func (w *Workflow) ResetCheck() {
+	w.pool.withLock(func() {
+		w.node.resetCheck()
+		w.pool.refreshLocked(w.node)
+	})
+}
+
+// AddStep adds a step to the run's trace, or replaces the one that has its id.
+func (w *Workflow) AddStep(step model.Step) { w.pool.addStep(w.id, step) }
+
 // Warn tells the user some things, each once.
 func (w *Workflow) Warn(warnings ...string) {
 	w.pool.withLock(func() { w.pool.addWarningsLocked(w.node, warnings...) })

@@ -66,7 +66,7 @@ func taskTools() []Tool {
 			Description: "Start a workflow, a set job of several steps with a worker each, and return at once. " +
 				"To the task tools it is one worker: collect its result with task_await.",
 			Input: object(properties{
-				"name": words("Such as build (plan, implement, review, fix) or research; task_list names them."),
+				"name": words("Such as build (plan, implement, review, fix, check) or research; task_list names them."),
 				"task": words("What it is to do, written so that it stands alone."),
 			}, "name", "task"),
 		},

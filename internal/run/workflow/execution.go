@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
+	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/run/delegate"
 	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/store"
-	"covey/internal/text"
 )
 
 // progress holds that of each step, by its id.
@@ -32,12 +35,14 @@ type execution struct {
 	live   *pool.Workflow
 	// progress belongs to runSteps. Each step gets a copy.
 	progress progress
+	// files is held by the steps that work in the run's worktree.
+	files *semaphore.Weighted
 }
 
 // start checks that every step that is left can run, and then has the pool run the workflow.
 func (e *execution) start(ctx context.Context) error {
 	for _, step := range e.stored.Workflow.Steps {
-		if e.progress[step.ID].Done {
+		if e.progress[step.ID].Done || !step.HasWorkers() {
 			continue
 		}
 		if err := e.checkStep(ctx, step); err != nil {
@@ -75,13 +80,16 @@ func (e *execution) trace(ctx context.Context) (traceparent string, warnings []s
 }
 
 func (e *execution) runToEnd(ctx context.Context, live *pool.Workflow) (outcome model.Outcome, result string) {
-	e.live = live
+	e.live, e.files = live, semaphore.NewWeighted(allFiles)
 	err := e.runSteps(ctx)
+	if err == nil && hasFailed(live.Check()) {
+		err = e.reopenChecks(ctx)
+	}
 	switch {
 	case errors.Is(err, errStopped):
 		return model.Outcome{Status: model.StatusCancelled, Reason: err.Error()}, ""
 	case err != nil:
-		return model.Outcome{Status: model.StatusFailed, Reason: err.Error()}, ""
+		return model.Outcome{Status: model.StatusFailed, Reason: err.Error()}, e.resultOfFailure()
 	}
 	return model.Outcome{Status: model.StatusCompleted}, e.result()
 }
@@ -96,9 +104,14 @@ func (e *execution) runSteps(ctx context.Context) (failure error) {
 	}
 	ends := make(chan end)
 	var running []string
+	var returns []*stepReturn // they wait for the steps that they repeat to end
 	for {
+		repeated := e.repeatedBy(returns)
+		if failure == nil && len(returns) > 0 && !slices.ContainsFunc(running, func(id string) bool { return repeated[id] }) {
+			failure, returns, repeated = e.goBack(ctx, returns), nil, nil
+		}
 		for _, step := range e.stored.Workflow.Steps {
-			if failure == nil && e.isReady(step) && !slices.Contains(running, step.ID) {
+			if failure == nil && e.isReady(step) && !slices.Contains(running, step.ID) && !repeated[step.ID] {
 				running = append(running, step.ID)
 				s := &stepRun{execution: e, step: step, earlier: maps.Clone(e.progress), progress: e.progress[step.ID]}
 				go func() { ends <- end{s, s.run(ctx)} }()
@@ -111,7 +124,9 @@ func (e *execution) runSteps(ctx context.Context) (failure error) {
 		ended := <-ends
 		running = slices.DeleteFunc(running, func(id string) bool { return id == ended.run.step.ID })
 		e.progress[ended.run.step.ID] = ended.run.progress
-		if failure == nil {
+		if back, isReturn := errors.AsType[*stepReturn](ended.err); isReturn {
+			returns = append(returns, back)
+		} else if failure == nil {
 			failure = ended.err
 		}
 		if errors.Is(ended.err, errStopped) {
@@ -125,24 +140,29 @@ func (e *execution) isReady(step model.WorkflowStep) bool {
 }
 
 func (e *execution) announce(running []string) {
-	e.live.SetActivity(fmt.Sprintf("step %d of %d: %s", e.stored.Workflow.Index(running[0])+1, len(e.stored.Workflow.Steps), strings.Join(running, ", ")))
+	activity := fmt.Sprintf("step %d of %d: %s", e.stored.Workflow.Index(running[0])+1, len(e.stored.Workflow.Steps), strings.Join(running, ", "))
+	if e.progress[running[0]].Feedback != "" {
+		activity += " (again, after a failure)"
+	}
+	e.live.SetActivity(activity)
 }
 
-// result joins those of the steps that no other needs.
-func (e *execution) result() string {
-	var last []section
-	for _, step := range e.stored.Workflow.Steps {
-		if !e.stored.Workflow.IsNeeded(step.ID) {
-			last = append(last, section{step.ID, joinJobs(e.progress[step.ID].Jobs)})
-		}
+// settings returns them as they are now. They are never those in a worktree, which a worker may have written.
+func (e *execution) settings(ctx context.Context) (*config.Settings, error) {
+	if e.run.ParentID == "" {
+		return e.service.settings(ctx, e.env, e.stored.Dir)
 	}
-	return text.Head(joinSteps(last), model.MaxResultSize)
+	caller, err := e.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return caller.Settings, nil
 }
 
 // request asks for a step's worker by the settings as they are now, so that a retry has what was mended in them.
 func (e *execution) request(ctx context.Context, step model.WorkflowStep) (parent plan.Parent, req plan.Request, err error) {
 	if e.run.ParentID == "" {
-		req.Settings, err = e.service.settings(ctx, e.env, e.stored.Dir)
+		req.Settings, err = e.settings(ctx)
 		req.Adjust = model.Agent.WithoutParent
 	} else {
 		parent, req, err = e.delegatedRequest(ctx, step)
@@ -151,19 +171,31 @@ func (e *execution) request(ctx context.Context, step model.WorkflowStep) (paren
 	terms := e.stored.Terms
 	req.Tasks, req.Agent, req.Dir, req.Env = []string{e.stored.Task}, step.Agent, e.run.Cwd, e.env
 	req.Harness, req.Model, req.Permissions, req.Limits = terms.Harness, terms.Model, terms.Permissions, terms.Limits.Or(req.Limits)
-	req.SharedWorktree = e.run.Worktree // the steps build on each other's edits
+	if step.Worktree {
+		req.Worktree, req.Dir, req.CheckRequest = true, e.stored.Dir, terms.CheckRequest
+	} else {
+		req.SharedWorktree = e.run.Worktree // the steps build on each other's edits
+		if terms.Check != nil && *terms.Check == "" {
+			req.Check = terms.Check // not even for an agent that has worktrees
+		}
+	}
 	return parent, req, err
 }
 
 // delegatedRequest asks within all that binds the session that has started the workflow.
 func (e *execution) delegatedRequest(ctx context.Context, step model.WorkflowStep) (plan.Parent, plan.Request, error) {
-	session, err := e.service.store.Run(ctx, e.run.ParentID)
-	if err != nil {
-		return plan.Parent{}, plan.Request{}, err
-	}
-	caller, err := e.service.delegation.Caller(ctx, session, e.stored.ParentAgent, e.env, e.stored.Dir)
+	caller, err := e.caller(ctx)
 	if err != nil {
 		return plan.Parent{}, plan.Request{}, err
 	}
 	return e.service.delegation.Request(ctx, caller, model.StartRequest{Agent: step.Agent})
+}
+
+// caller returns the session that has started the workflow.
+func (e *execution) caller(ctx context.Context) (*delegate.Caller, error) {
+	session, err := e.service.store.Run(ctx, e.run.ParentID)
+	if err != nil {
+		return nil, err
+	}
+	return e.service.delegation.Caller(ctx, session, e.stored.ParentAgent, e.env, e.stored.Dir)
 }

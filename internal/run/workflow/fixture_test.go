@@ -16,6 +16,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/run/delegate"
+	"covey/internal/run/land"
 	"covey/internal/run/pool/pooltest"
 	"covey/internal/run/tools"
 )
@@ -45,19 +46,27 @@ const (
 func withWorkflow(t *testing.T, definition string, replies map[string]string, test func(f *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{T: t, replies: replies}
-		m := pooltest.Open(t, f)
-		f.dir, f.env = m.Dir, m.Env
-		f.check(os.Mkdir(filepath.Join(f.dir, "covey"), 0o700))
-		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"workflows": {"w": {`+definition+`}}}`), 0o600))
-		settings := func(_ context.Context, env model.Env, dir string) (*config.Settings, error) {
-			return config.Loader{}.Load(env, dir)
-		}
-		delegation := delegate.Start(t.Context(), delegate.Config{
-			Store: m.Store, Pool: m.Pool, Planner: m.Planner, Settings: settings, Trace: pooltest.Untraced, Log: m.Log,
-		})
-		defer delegation.Close()
-		f.Service = New(Config{Store: m.Store, Pool: m.Pool, Planner: m.Planner, Delegation: delegation, Settings: settings, Trace: pooltest.Untraced})
+		f.open(f, `{"workflows": {"w": {`+definition+`}}}`)
 		test(f)
+	})
+}
+
+// open makes the service, on a machine with a driver and the user's settings.
+func (f *fixture) open(driver harness.Driver, userSettings string) {
+	m := pooltest.Open(f.T, driver)
+	f.dir, f.env = m.Dir, m.Env
+	f.check(os.Mkdir(filepath.Join(f.dir, "covey"), 0o700))
+	f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(userSettings), 0o600))
+	settings := func(_ context.Context, env model.Env, dir string) (*config.Settings, error) {
+		return config.Loader{}.Load(env, dir)
+	}
+	delegation := delegate.Start(f.Context(), delegate.Config{
+		Store: m.Store, Pool: m.Pool, Planner: m.Planner, Settings: settings, Trace: pooltest.Untraced, Log: m.Log,
+	})
+	f.Cleanup(func() { f.check(delegation.Close()) })
+	f.Service = New(Config{
+		Store: m.Store, Pool: m.Pool, Planner: m.Planner, Delegation: delegation, Settings: settings, Trace: pooltest.Untraced,
+		Landings: &land.Service{Store: m.Store, Pool: m.Pool, Worktrees: m.Planner.Worktrees, Delegation: delegation, Settings: settings},
 	})
 }
 
@@ -185,12 +194,18 @@ func (f *fixture) send(workerID, message string) error {
 	return f.pool.Send(f.Context(), workerID, model.SendRequest{Message: message, Env: f.env}, f.settings().Limits)
 }
 
-// startUnderLead has a lead, whose prompt must hang, start the workflow.
-func (f *fixture) startUnderLead(limits model.Limits) (lead, workflow string) {
+// startLead starts a lead, whose prompt must hang.
+func (f *fixture) startLead(limits model.Limits) string {
 	f.Helper()
 	batch, err := f.delegation.StartBatch(f.Context(), model.StartRequest{Agent: "lead", Tasks: []string{"lead"}, Dir: f.dir, Env: f.env, Limits: limits}, f.settings())
 	f.check(err)
-	lead = f.expect(f.eventually(batch).Children[0].ID, model.StatusRunning, "").ID
+	return f.expect(f.eventually(batch).Children[0].ID, model.StatusRunning, "").ID
+}
+
+// startUnderLead has a lead start the workflow.
+func (f *fixture) startUnderLead(limits model.Limits) (lead, workflow string) {
+	f.Helper()
+	lead = f.startLead(limits)
 	if result := f.callAs(lead, tools.RunWorkflow, `{"name": "w", "task": "T"}`); result.IsError {
 		f.Fatal(result.Text)
 	}

@@ -14,8 +14,8 @@ import (
 	"covey/internal/text"
 )
 
-// attempt has workers do those of the step's jobs that are not finished, and reports why any still is not.
-func (s *stepRun) attempt(ctx context.Context) error {
+// attemptJobs has workers do those of the step's jobs that are not finished, and reports why any still is not.
+func (s *stepRun) attemptJobs(ctx context.Context) error {
 	if s.progress.Jobs == nil {
 		items, err := s.items()
 		if err != nil {
@@ -62,7 +62,7 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 		case !job.Finished:
 			// A worker that fails without a reply keeps its result from the step before.
 			job.Result = ""
-			if hasBegun && worker.Result != joinJobs(s.earlier[s.step.Continues].Jobs) {
+			if hasBegun && worker.Result != s.continuedJob().Result {
 				job.Result = worker.Result
 			}
 			left = append(left, unfinished{i, cmp.Or(worker.Reason, "it did not start")})
@@ -86,12 +86,19 @@ func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
 	if err != nil {
 		return err
 	}
-	if s.step.Continues != "" {
+	if agent, err := req.Settings.Agent(s.step.Agent); err == nil && !agent.Tools.ReadOnly() && !s.step.Worktree {
+		e.live.ResetCheck()
+	}
+	if s.step.Continues != "" || s.progress.Former.Worker != "" {
 		err := s.continueConversation(ctx, req)
 		if err == nil || ctx.Err() != nil || e.live.ExhaustedLimit() != "" {
 			return err
 		}
 		e.live.Warn(fmt.Sprintf("step %s starts a new conversation: %v", s.step.ID, err))
+	}
+	base, err := s.baseOfWorktrees(ctx)
+	if err != nil {
+		return err
 	}
 	for _, job := range jobs {
 		s.progress.Jobs[job.index] = store.Job{Item: s.progress.Jobs[job.index].Item, Worker: model.NewID()}
@@ -111,6 +118,9 @@ func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
 		if err != nil {
 			return err
 		}
+		if own := planned.Workers[0].Run.Worktree; base != "" {
+			own.Base, own.Target = base, e.run.Worktree.Branch
+		}
 		if err := e.service.pool.Start(ctx, planned); err != nil {
 			return err
 		}
@@ -119,35 +129,48 @@ func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
 	return nil
 }
 
-// continueConversation gives the step's one job to the worker of an earlier step, with a worker's limits on top of what that has used.
+// continuedJob returns the job whose conversation the step goes on with: its own from before a failure, or else an earlier step's.
+func (s *stepRun) continuedJob() store.Job {
+	if jobs := s.earlier[s.step.Continues].Jobs; s.progress.Former.Worker == "" && len(jobs) > 0 {
+		return jobs[0]
+	}
+	return s.progress.Former
+}
+
+// continueConversation gives the step's one job to the worker of continuedJob, with a worker's limits on top of what that has used.
 // It fails if that worker's conversation cannot go on.
 func (s *stepRun) continueConversation(ctx context.Context, req plan.Request) error {
 	e := s.execution
-	var worker model.Run
 	agent, err := req.Settings.Agent(s.step.Agent)
-	if jobs := s.earlier[s.step.Continues].Jobs; err == nil && len(jobs) > 0 {
-		worker, _, err = e.service.pool.Await(ctx, jobs[0].Worker)
+	if err != nil {
+		return err
 	}
+	earlier := cmp.Or(s.step.Continues, s.step.ID)
+	worker, _, err := s.awaitWorker(ctx, s.continuedJob())
 	if err != nil {
 		return err
 	}
 	if worker.SessionID == "" {
-		return fmt.Errorf("step %s has left none", s.step.Continues)
+		return fmt.Errorf("step %s has left none", earlier)
 	}
 	assignment, err := e.service.store.Assignment(ctx, worker.ID)
 	if err != nil {
 		return err
 	}
 	if hasMoved(assignment.Agent, agent, req) {
-		return fmt.Errorf("step %s ran on another harness or model", s.step.Continues)
+		return fmt.Errorf("step %s ran on another harness or model", earlier)
 	}
 	s.progress.Jobs[0] = store.Job{Worker: worker.ID, Attempts: worker.Attempts}
 	if err := s.save(ctx); err != nil {
 		return err
 	}
+	message := s.progress.Feedback
+	if s.progress.Former.Worker == "" { // or else the conversation has the prompt already
+		message = s.prompt("")
+	}
 	limits := req.Limits.Or(agent.Limits).Or(req.Settings.Limits)
 	err = e.service.pool.Send(ctx, worker.ID, model.SendRequest{
-		Message: s.prompt(""), Env: e.env, Permissions: req.Permissions,
+		Message: message, Env: e.env, Permissions: req.Permissions,
 		Limits: model.Limits{
 			MaxTokens: limits.MaxTokens + worker.Usage.Counted(),
 			Timeout:   limits.Timeout + model.Duration(worker.Clock.Read(time.Now()).Round(time.Second)),
@@ -156,7 +179,7 @@ func (s *stepRun) continueConversation(ctx context.Context, req plan.Request) er
 	if err != nil {
 		return err
 	}
-	e.live.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.step.ID, s.step.Continues), false)
+	e.live.Note(fmt.Sprintf("step %s goes on with the worker of %s", s.step.ID, earlier), false)
 	after, _, err := e.service.pool.Await(ctx, worker.ID)
 	// A worker's clock starts only once its harness has opened the conversation.
 	if err == nil && after.Status == model.StatusFailed && after.Clock.ElapsedMS == worker.Clock.ElapsedMS {

@@ -10,9 +10,9 @@ import (
 	"covey/internal/text"
 )
 
-// prompt fills in the step's prompt for one item.
+// prompt fills in the step's prompt for one item, and adds why the workflow has come back to it, if it has.
 func (s *stepRun) prompt(item string) string {
-	return model.Expand(s.step.Prompt, func(name string) string {
+	prompt := model.Expand(s.step.Prompt, func(name string) string {
 		switch name {
 		case model.PlaceholderTask:
 			return s.execution.stored.Task
@@ -27,6 +27,10 @@ func (s *stepRun) prompt(item string) string {
 		}
 		return s.carry(name)
 	})
+	if s.progress.Feedback != "" {
+		prompt += "\n\n" + s.progress.Feedback
+	}
+	return prompt
 }
 
 // carry returns an earlier step's result within the workflow's cap, and says so to both the model and the user if it is trimmed.

@@ -1,8 +1,7 @@
 package workflow
 
 import (
-	"os"
-	"path/filepath"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -97,17 +96,25 @@ func TestAResumeRaisesTheLimitOfALiveLeadsTree(t *testing.T) {
 }
 
 func TestAWorktreeThatLaterStepsCannotSeeIsWarnedOf(t *testing.T) {
-	withWorkflow(t, threeSteps, nil, func(f *fixture) {
-		f.check(os.WriteFile(filepath.Join(f.dir, "covey", "covey.json"), []byte(`{"agents": {"coder": {"worktree": true}}}`), 0o600))
-		e, err := f.newExecution(model.WorkflowRequest{Name: "build", Task: "T"}, f.settings())
-		f.check(err)
-		if got := e.run.Warnings; len(got) != 1 || !strings.Contains(got[0], "step implement") {
-			t.Errorf("the warnings are %q", got)
-		}
-		e, err = f.newExecution(model.WorkflowRequest{Name: "build", Task: "T", Worktree: true}, f.settings())
-		if f.check(err); len(e.run.Warnings) > 0 {
-			t.Errorf("with a shared worktree, the warnings are %q", e.run.Warnings)
-		}
+	p := newProject(t, `{"agents": {"coder": {"worktree": true}}, "workflows": {"w": {`+threeSteps+`}}}`)
+	if got := p.runTo(model.StatusCompleted, model.WorkflowRequest{}).Warnings; len(got) != 2 || !strings.Contains(got[0], "step a edits") {
+		t.Errorf("the warnings are %q", got)
+	}
+	if got := p.runTo(model.StatusCompleted, model.WorkflowRequest{Worktree: true}).Warnings; len(got) > 0 {
+		t.Errorf("with a shared worktree, the warnings are %q", got)
+	}
+}
+
+func TestTheFirstReleasesWorkflowResumes(t *testing.T) {
+	withWorkflow(t, threeSteps, map[string]string{"b": fails}, func(f *fixture) {
+		id := f.expect(f.start(model.WorkflowTerms{Pause: model.PauseNever}), model.StatusFailed, "").ID
+		stored := store.WorkflowRun{Dir: f.dir}
+		f.check(json.Unmarshal([]byte(`{"task": "T", "terms": {}, "workflow": {"name": "build", "max_carry": 32000, "steps": [
+			{"id": "a", "agent": "coder", "prompt": "a", "needs": [], "pause": "on_error"},
+			{"id": "fix", "agent": "coder", "prompt": "fix {a}", "needs": ["a"], "continues": "a", "pause": "on_error"}]}}`), &stored))
+		f.check(f.store.Write(f.Context(), func(tx *store.Tx) { tx.PutWorkflow(id, stored) }))
+		f.check(f.resume(id, usual))
+		f.expectResult(id, "[fix [a T]]")
 	})
 }
 

@@ -42,11 +42,41 @@ func (s *stepRun) run(ctx context.Context) error {
 		}
 	}
 	// A person may have sent its workers more during the pause.
-	if _, err := s.collect(ctx); err != nil {
-		return err
+	if s.step.HasWorkers() {
+		if _, err := s.collect(ctx); err != nil {
+			return err
+		}
 	}
 	s.progress.Done = true
 	return s.save(ctx)
+}
+
+// attempt does what is left of the step, and reports why any of it still is.
+func (s *stepRun) attempt(ctx context.Context) error {
+	release, err := s.holdFiles(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	switch {
+	case s.step.Run != "":
+		return s.attemptOwn(ctx, s.runCommand)
+	case s.step.Check:
+		return s.attemptOwn(ctx, s.runCheck)
+	case s.step.Land != "":
+		return s.attemptOwn(ctx, s.land)
+	}
+	return s.attemptJobs(ctx)
+}
+
+// attemptOwn does a step that has no workers, unless that has succeeded already.
+func (s *stepRun) attemptOwn(ctx context.Context, do func(context.Context) (result string, failure error)) error {
+	if len(s.progress.Jobs) > 0 && s.progress.Jobs[0].Finished {
+		return nil
+	}
+	result, failure := do(ctx)
+	s.progress.Jobs = []store.Job{{Result: result, Finished: failure == nil}}
+	return cmp.Or(failure, s.save(context.WithoutCancel(ctx))) // a cancel must not have it done twice
 }
 
 // progressAfter returns a step's progress once one of a pause's actions is chosen. A retry after a failure keeps what has succeeded.
@@ -62,7 +92,7 @@ func (s *stepRun) save(ctx context.Context) error {
 	return s.execution.service.store.Write(ctx, func(tx *store.Tx) { tx.PutStepProgress(s.execution.run.ID, s.step.ID, s.progress) })
 }
 
-// decide returns what is to follow an attempt, as one of a pause's actions.
+// decide returns what is to follow an attempt, as one of a pause's actions. A way back is a *stepReturn.
 func (s *stepRun) decide(ctx context.Context, failure error) (action int, err error) {
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
@@ -78,6 +108,8 @@ func (s *stepRun) decide(ctx context.Context, failure error) (action int, err er
 		return model.PauseContinue, nil
 	case failure != nil && exhausted != "": // no answer would help
 		return 0, errors.New(exhausted)
+	case failure != nil && s.progress.Returns < s.maxReturns():
+		return 0, &stepReturn{from: s.step, feedback: s.feedback(failure)}
 	case policy == model.PauseNever:
 		return 0, errors.New(ask.Summary)
 	}

@@ -1,5 +1,5 @@
-// Package workflow runs workflows: it starts each step's workers once the steps
-// that it needs are done, and stores enough never to repeat a finished one.
+// Package workflow runs workflows: it starts each step once the steps that it needs are done,
+// and stores enough to repeat a finished one only on the way back from a failure.
 package workflow
 
 import (
@@ -10,6 +10,7 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/delegate"
+	"covey/internal/run/land"
 	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/tools"
@@ -28,6 +29,7 @@ type Config struct {
 	Pool       *pool.Pool
 	Planner    plan.Planner
 	Delegation *delegate.Service
+	Landings   *land.Service
 	Settings   delegate.SettingsFunc
 	Trace      delegate.TraceFunc
 }
@@ -38,30 +40,25 @@ type Service struct {
 	pool       *pool.Pool
 	planner    plan.Planner
 	delegation *delegate.Service
+	landings   *land.Service
 	settings   delegate.SettingsFunc
 	trace      delegate.TraceFunc
 }
 
 // New returns a service, and adds its tool to delegation.
 func New(c Config) *Service {
-	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, settings: c.Settings, trace: c.Trace}
+	s := &Service{
+		store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, landings: c.Landings, settings: c.Settings, trace: c.Trace,
+	}
 	delegate.Handle(c.Delegation, tools.RunWorkflow, s.runWorkflow)
 	return s
 }
 
 // Run starts a person's workflow, and returns the id of its run.
 func (s *Service) Run(ctx context.Context, req model.WorkflowRequest, settings *config.Settings) (string, error) {
-	e, err := s.newExecution(req, settings)
+	e, err := s.newExecution(ctx, req, settings)
 	if err != nil {
 		return "", err
-	}
-	if req.Worktree {
-		checkout, err := s.planner.Worktrees.Inspect(ctx, req.Env, req.Dir, settings.Worktree)
-		if err != nil {
-			return "", err
-		}
-		e.run.Worktree, e.run.Cwd = checkout.Plan(e.run.ID, req.Task)
-		e.run.Warn(checkout.Warnings...)
 	}
 	return e.run.ID, e.start(ctx)
 }
@@ -75,9 +72,13 @@ func (s *Service) runWorkflow(ctx context.Context, c *delegate.Caller, in runInp
 	if err := c.May(model.RecursionTasks); err != nil {
 		return nil, err
 	}
-	e, err := s.newExecution(model.WorkflowRequest{Name: in.Name, Task: in.Task, Dir: c.Dir, Env: c.Env}, c.Settings)
+	e, err := s.newExecution(ctx, model.WorkflowRequest{Name: in.Name, Task: in.Task, Dir: c.Dir, Env: c.Env}, c.Settings)
 	if err != nil {
 		return nil, err
+	}
+	if !e.stored.Workflow.IsForAgents() {
+		return nil, model.Refused("workflow %s runs a command or lands work, and is not for agents to start", e.run.Handle).
+			WithFix(`Ask the user to run it, or to give it "allow_agents": true in covey.json.`)
 	}
 	e.run.ParentID, e.run.Limits, e.stored.ParentAgent = c.ID, c.Limits(), c.AgentName
 	e.session = &c.Run
@@ -88,27 +89,25 @@ func (s *Service) runWorkflow(ctx context.Context, c *delegate.Caller, in runInp
 	return s.delegation.Acknowledge(ctx, c, e.run.ID)
 }
 
-func (s *Service) newExecution(req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
+func (s *Service) newExecution(ctx context.Context, req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
 	workflow, err := settings.Workflow(req.Name)
 	if err := cmp.Or(err, req.Validate()); err != nil {
 		return nil, err
 	}
-	var warnings []string
-	for _, step := range workflow.Steps {
-		if agent, err := settings.Agent(step.Agent); err == nil && agent.Worktree && !req.Worktree && workflow.IsNeeded(step.ID) {
-			warnings = append(warnings, "step "+step.ID+" edits a worktree of its own, which other steps do not see: with --worktree, all steps share one")
-		}
-	}
 	now := time.Now()
-	return &execution{
+	e := &execution{
 		service: s, env: req.Env, progress: progress{},
 		stored: store.WorkflowRun{Workflow: workflow, Task: req.Task, Dir: req.Dir, Terms: req.WorkflowTerms},
 		run: model.Run{
 			ID: model.NewID(), Role: model.RoleWorkflow, Status: model.StatusPending, Handle: workflow.Name,
 			Title: text.Line(req.Task, titleLength), Cwd: req.Dir, Project: config.ProjectRoot(req.Dir),
-			CreatedAt: now, UpdatedAt: now, Limits: req.Limits.Or(settings.Limits), Warnings: warnings,
+			CreatedAt: now, UpdatedAt: now, Limits: req.Limits.Or(settings.Limits),
 		},
-	}, nil
+	}
+	if err := e.chooseCheck(req.CheckRequest, settings.Worktree); err != nil {
+		return nil, err
+	}
+	return e, e.planWorktree(ctx, req.Worktree, settings)
 }
 
 // Resume goes on with a workflow that has failed or was cancelled.
@@ -122,6 +121,13 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	}
 	e := &execution{service: s, env: req.Env, progress: steps, stored: stored, run: detail.Run, raised: req.Limits}
 	e.stored.Terms, e.run.Limits = req.Or(e.stored.Terms), req.Limits.Or(e.run.Limits)
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.chooseCheck(req.CheckRequest, settings.Worktree); err != nil {
+		return err
+	}
 	if tree := e.run.Worktree; tree != nil && tree.Removed && len(steps) > 0 {
 		e.run.Warn(recreatedWarning)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
+	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -27,7 +28,7 @@ func (a *App) workflowRunCommand() *cobra.Command {
 		Short: "Run a workflow on a task",
 		Long: `Run a workflow on a task, in this directory and with this environment, and print its last step's result.
 After a step that fails, it waits for you. Ctrl-C cancels it, and "covey workflow resume" goes on from there.`,
-		Example: `  covey workflow run build --worktree "Add CSV export"
+		Example: `  covey workflow run build --worktree --check "make test" "Add CSV export"
   covey workflow run research --max-cost 2 "How does a request get authorised?"`,
 		Args: argCount(2, -1),
 	}
@@ -72,6 +73,7 @@ func (a *App) workflowRunner(
 	flags.StringVar(&terms.Model, "model", "", "the model's `NAME`, for every step")
 	limitFlags(flags, &terms.Limits)
 	permissionsFlag(cmd, &terms.Permissions)
+	checkFlags(flags, &terms.CheckRequest)
 	choiceFlag(cmd, &terms.Pause, "pause", "when every step waits for you", model.PausePolicies...)
 	detach := flags.Bool("detach", false, "print the run's id and return at once")
 
@@ -113,14 +115,28 @@ func (a *App) printWorkflows(list model.WorkflowList) {
 		a.out.print(view.Cut(heading, a.out.width))
 		rows := make([][]string, len(workflow.Steps))
 		for i, step := range workflow.Steps {
-			rows[i] = []string{"  " + view.Plain.Line(step.ID), view.Plain.Line(step.Agent), view.Faint.Line(stepTraits(step))}
+			rows[i] = []string{"  " + view.Plain.Line(step.ID), view.Plain.Line(stepActor(step)), view.Faint.Line(stepTraits(step))}
 		}
-		a.out.print(view.Table([]view.Column{{}, {}, {MinWidth: 20}}, rows, a.out.width)...)
+		a.out.print(view.Table([]view.Column{{}, {MinWidth: 12}, {MinWidth: 20}}, rows, a.out.width)...)
 	}
 	if len(list.Resumable) > 0 {
 		a.out.print("", view.Bold.Paint(`Runs that "covey workflow resume" can go on with`))
 		a.printRuns(list.Resumable, nil)
 	}
+}
+
+// stepActor names a step's agent, or else what covey does for it.
+func stepActor(step model.WorkflowStep) string {
+	const commandLength = 40
+	switch {
+	case step.Run != "":
+		return "$ " + text.Line(step.Run, commandLength)
+	case step.Check:
+		return "the check"
+	case step.Land != "":
+		return "lands " + step.Land
+	}
+	return step.Agent
 }
 
 func stepTraits(step model.WorkflowStep) string {
@@ -133,6 +149,14 @@ func stepTraits(step model.WorkflowStep) string {
 	add(len(step.Needs) > 0, "after "+strings.Join(step.Needs, " and "))
 	add(step.FansOut(), "for each of "+step.ItemsFrom+strings.Join(step.Items, ", "))
 	add(step.Continues != "", "continues "+step.Continues)
+	add(step.Worktree, "a worktree for each worker")
+	add(step.Timeout != 0, "within "+step.Timeout.String())
+	add(step.Fix, "with fixes")
+	back := "on failure back to " + step.OnFailure.BackTo
+	if times := step.OnFailure.Times; times > 0 {
+		back += ", up to " + text.Plural(times, "time")
+	}
+	add(step.OnFailure.BackTo != "", back)
 	add(step.Pause != model.PauseOnError, string(step.Pause)+" pauses")
 	return strings.Join(traits, "; ")
 }

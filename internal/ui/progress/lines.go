@@ -13,7 +13,7 @@ import (
 )
 
 // Lines follows a tree until it ends, and writes a line for each change of
-// status or of a check, each ask and each warning.
+// status or of a check, each step of a workflow, each ask and each warning.
 func (t *Tree) Lines(ctx context.Context, c *client.Client, w io.Writer) error {
 	for event, err := range c.Events(ctx, 0, t.rootID) {
 		if err != nil {
@@ -45,6 +45,9 @@ func (t *Tree) changeLines(event model.Event) []string {
 	run := *event.Run
 	lines := append(t.newWarnings(event), t.checkLines(event)...)
 	before := t.runs[run.ID]
+	if run.Role == model.RoleWorkflow && run.Activity != "" && run.Activity != before.Activity { // not every step has a worker
+		lines = append(lines, model.ShortID(run.ID)+" "+view.Plain.Line(run.Activity))
+	}
 	isQueued := run.Status == model.StatusPending && run.Reason == ""
 	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason {
 		return lines

@@ -155,6 +155,9 @@ func (l *liveModel) View() tea.View {
 	root := l.tree.Root()
 	total := view.Join(view.CountByStatus(l.tree.Rows()), view.Elapsed(root, time.Now()),
 		view.Tokens(root.TreeUsage, root.Limits.MaxTotalTokens)+" tokens", text.Cost(root.TreeUsage))
+	if root.Role == model.RoleWorkflow { // not every step has a row
+		total = view.Join(total, view.Plain.Line(root.Activity))
+	}
 	lines := slices.Concat(l.rows(height-len(form)-3), []string{view.Cut(total, l.width)}, form)
 	return tea.NewView(strings.Join(lines, "\n"))
 }

@@ -1,0 +1,53 @@
+package workflow
+
+import (
+	"testing"
+
+	"covey/internal/model"
+)
+
+func TestItemsStartFromTheWorkflowsBranchAndLandOnIt(t *testing.T) {
+	p := newProject(t, workflowOf(`{"id": "base", "prompt": "«echo right > answer»"},
+		{"id": "each", "prompt": "«cp answer {item}»", "for_each": ["x", "y"], "worktree": true}, {"id": "merge", "land": "each"},
+		{"id": "after", "run": "cat x y"}`))
+	req := model.WorkflowRequest{Worktree: true}
+	req.Check = new("sh test.sh")
+	run := p.runTo(model.StatusCompleted, req)
+	for _, item := range run.Children[1:] {
+		if item.Check.Status != model.CheckPassed || !item.Worktree.Removed {
+			t.Errorf("%s has %+v and %+v", item.Handle, item.Check, item.Worktree)
+		}
+	}
+	if run.Result != "right\nright" || run.Worktree.Files != 3 {
+		t.Errorf("the result is %q, in %+v", run.Result, run.Worktree)
+	}
+	p.prints("git log --format=%s main; ls", "first\ntest.sh")
+
+	report, err := p.landings.Land(p.Context(), []string{run.ID}, model.LandRequest{Env: p.env})
+	p.check(err)
+	p.prints("git log --format=%s main; ls", "T\nfirst\nanswer\ntest.sh\nx\ny")
+	if report.Status != model.LandLanded {
+		t.Errorf("got %+v", report)
+	}
+}
+
+const rivals = `{"id": "each", "prompt": "«echo {item} > shared»", "for_each": ["x", "y"], "worktree": true}`
+
+func TestARefusedLandingFailsTheStepAndNothingLandsTwice(t *testing.T) {
+	p := newProject(t, workflowOf(rivals+`, {"id": "merge", "land": "each"}`))
+	run := p.runTo(model.StatusFailed, model.WorkflowRequest{})
+	p.contains(run.Reason, "step merge failed: y (", "conflicts with main: shared")
+	p.prints("git log --format=%s; cat shared", "x\nfirst\nx")
+
+	p.sh("git rm -q shared; git commit -qm undo")
+	run = p.resumeTo(model.StatusCompleted, run, model.CheckRequest{})
+	p.prints("git log --format=%s; cat shared", "y\nundo\nx\nfirst\ny")
+	p.contains(run.Result, "landed already", "has landed on main")
+}
+
+func TestALandingMayGoBackToItsWorker(t *testing.T) {
+	p := newProject(t, workflowOf(rivals+`, {"id": "merge", "land": "each", "fix": true}`))
+	p.onFeedback = "echo both > shared"
+	p.runTo(model.StatusCompleted, model.WorkflowRequest{})
+	p.prints("git log --format=%s; cat shared", "y\nx\nfirst\nboth")
+}

@@ -103,7 +103,7 @@ func conflictFeedback(target string, files []string) string {
 }
 
 func checkFeedback(target string, c model.Check) string {
-	return fmt.Sprintf("covey: your work is to land on %s, whose latest changes are now in your folder too.\n\n%s", target, strings.TrimPrefix(check.Feedback(c), "covey: "))
+	return fmt.Sprintf("covey: your work is to land on %s, whose latest changes are now in your folder too.\n\n%s", target, check.Feedback(c))
 }
 
 func hookFeedback(result model.CommandResult) string {

@@ -83,7 +83,8 @@ func TestMixedTeam(t *testing.T) {
 
 		got := decode[model.Team](t, run.Wait(), 1)
 
-		expectBoard(t, got, model.StatusFailed, "coder in_progress")
+		expectBoard(t, got, model.StatusFailed, "coder pending")
+		expect(t, m.Covey("teams", "idlers"), 0, "0✓ 0● 1○", "interrupted")
 		if told := len(m.Model.Ledger().For("All are idle")); told != 1 || got.Reason != "all are idle, with 1 task left" {
 			t.Errorf("the lead was told %d times, and the reason is %q", told, got.Reason)
 		}

@@ -123,20 +123,27 @@ func TestWorktreesInTrees(t *testing.T) {
 		contains(t, strings.ReplaceAll(told, " ", ""), `-add-a-file","base"`, `"files":1,"insertions":2`)
 	})
 
-	t.Run("each member of a team has its own", func(t *testing.T) {
+	t.Run("a team shares its work", func(t *testing.T) {
 		m := m.For(t)
-		m.Model.Script("translate it", scripted.Covey("team_add", arguments{"subject": "do Italian", "owner": "alice"}), scripted.Say("Planned."))
-		m.Model.Script("yours: do Italian", scripted.Shell("echo '<b>ciao</b>' > src/greeting.txt"), completeTask("Done."))
+		m.Model.Script("translate it",
+			scripted.Covey("team_add", arguments{"subject": "do Italian", "owner": "alice"}),
+			scripted.Covey("team_add", arguments{"subject": "make it bold", "owner": "bob", "blocked_by": []string{"1"}}), scripted.Say("Planned."))
+		m.Model.Script("yours: do Italian", scripted.Shell("echo ciao > src/greeting.txt"), completeTask("Done."))
+		m.Model.Script("yours: make it bold", scripted.Shell(`echo "<b>$(cat src/greeting.txt)</b>" > src/greeting.txt`), completeTask("Done."))
 		m.Model.Script("The board is done", scripted.Say("Shipped."))
-		team := query[model.Team](t, m, "team", "run", "--worktree", "--member", "alice=coder", "--member", "bob=coder", "translate it")
+		team := query[model.Team](t, m, "team", "run", "--worktree", "--check", "grep -q '<b>ciao' src/greeting.txt",
+			"--member", "alice=coder", "--member", "bob=coder", "translate it")
 		for _, member := range team.Members {
-			if w := member.Worktree; w == nil || !strings.HasSuffix(w.Branch, member.Name) || w.Removed == (member.Name == "alice") {
+			if w := member.Worktree; w == nil || !strings.HasSuffix(w.Branch, member.Name) || w.Removed == (w.Branch == team.Branch) {
 				t.Errorf("%s has the worktree %+v", member.Name, w)
 			}
 		}
+		if diffs := query[[]model.Diff](t, m, "diff", team.ID); len(diffs) != 1 || diffs[0].Name != "lead" {
+			t.Errorf("the team has the diffs %+v", diffs)
+		}
 		expect(t, m.Covey("diff", team.ID), 0, "-hello\n+<b>ciao</b>\n")
 
-		_, err := m.Browser().Run(m.Context(), "diff.ts", "PARENT="+team.Lead, "WORKER="+team.Members[1].RunID, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
+		_, err := m.Browser().Run(m.Context(), "diff.ts", "PARENT="+query[model.RunDetail](t, m, "show", team.Lead).ParentID, "WORKER="+team.Lead, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
 		if err != nil {
 			t.Error(err)
 		}

@@ -116,7 +116,7 @@ func (s *Server) worktreesOfTree(ctx context.Context, id string) ([]model.Run, e
 	if err != nil {
 		return nil, err
 	}
-	owners := slices.DeleteFunc(tree, func(run model.Run) bool { return run.Worktree == nil })
+	owners := slices.DeleteFunc(tree, func(run model.Run) bool { return run.Worktree == nil || run.ID != id && run.LeftNoBranch() })
 	if len(owners) > 0 {
 		return owners, nil
 	}
@@ -140,7 +140,7 @@ func (s *Server) findOwner(ctx context.Context, ref string) (string, error) {
 	id, err := s.Store.FindRun(ctx, ref)
 	if model.IsNotFound(err) {
 		if team, err := s.Store.Team(ctx, ref); err == nil {
-			return team.Lead, nil
+			return team.ResultHolder().RunID, nil
 		}
 		err = model.NotFound("no run or worktree is named %q", ref).WithFix(`"covey worktrees" lists the runs and their branches.`)
 	}

@@ -29,6 +29,7 @@ type Team struct {
 	Own       bool       `json:"own" doc:"Whether covey runs the team, and does not just watch it."`
 	Goal      string     `json:"goal"`
 	Project   string     `json:"project"`
+	Branch    string     `json:"branch,omitempty" doc:"The branch that is its result, if it works in worktrees."`
 	StartedAt time.Time  `json:"started_at"`
 	EndedAt   *time.Time `json:"ended_at"`
 	Members   []Member   `json:"members" doc:"The lead comes first."`
@@ -38,7 +39,8 @@ type Team struct {
 }
 
 // Summarize fills in what follows from the runs of a team's lead and members: its project and usage, each
-// member's state, and the status of a watched team. The members, tasks and messages must be there.
+// member's state, the status of a watched team, and the tasks that its end has interrupted. The members,
+// tasks and messages must be there.
 func (t *Team) Summarize(runs []Run) {
 	byID := make(map[string]Run, len(runs))
 	for _, run := range runs {
@@ -49,6 +51,12 @@ func (t *Team) Summarize(runs []Run) {
 	if !t.Own {
 		t.Status = cmp.Or(lead.Status, StatusCompleted)
 		t.Reason, t.EndedAt = lead.Reason, lead.EndedAt
+	}
+
+	for i := range t.Tasks {
+		if task := &t.Tasks[i]; task.Status == TaskInProgress && t.Status.Ended() {
+			task.Status, task.Interrupted = TaskPending, true
+		}
 	}
 
 	var membersUsage Usage
@@ -62,6 +70,9 @@ func (t *Team) Summarize(runs []Run) {
 			t.Status = StatusBlocked
 		}
 	}
+	if w := t.ResultHolder().Worktree; w != nil {
+		t.Branch = w.Branch
+	}
 	t.Usage = lead.TreeUsage
 	if t.Own && lead.IsWatched() {
 		t.Usage = membersUsage // a session that merely started one of covey's teams has other work too
@@ -71,6 +82,31 @@ func (t *Team) Summarize(runs []Run) {
 		isToMember := slices.ContainsFunc(t.Members, func(m Member) bool { return m.Name == message.To })
 		t.Messages[i].Misaddressed = message.To != "" && !isToMember
 	}
+}
+
+// ResultHolder returns the member whose branch is a team's result: the lead or, if
+// that has no worktree, the one who made the last commit of the completed work.
+func (t *Team) ResultHolder() Member {
+	holder := Member{RunID: t.Lead}
+	if i := slices.IndexFunc(t.Members, func(m Member) bool { return m.RunID == t.Lead }); i >= 0 {
+		holder = t.Members[i]
+	}
+	if holder.Worktree != nil {
+		return holder
+	}
+	last := ""
+	for _, task := range slices.SortedFunc(slices.Values(t.Tasks), func(a, b Task) int { return a.UpdatedAt.Compare(b.UpdatedAt) }) {
+		i := slices.IndexFunc(t.Members, func(m Member) bool { return m.Name == task.Owner })
+		if i >= 0 && task.Commit != "" && task.Commit != last { // a task without changes has the commit of the one before
+			holder, last = t.Members[i], task.Commit
+		}
+	}
+	return holder
+}
+
+// LeftNoBranch reports whether a run is a team's member that has ended with no work beyond the team's result.
+func (r Run) LeftNoBranch() bool {
+	return r.Role == RoleTeamWorker && r.Worktree != nil && r.Worktree.Removed && r.Worktree.Diffstat == Diffstat{}
 }
 
 // summarizeMember takes the zero run for a member that has none.
@@ -124,6 +160,8 @@ type Task struct {
 	Status      TaskStatus `json:"status"`
 	BlockedBy   []string   `json:"blocked_by" doc:"The tasks that come first, finished or not."`
 	Result      string     `json:"result,omitempty"`
+	Commit      string     `json:"commit,omitempty" doc:"Of a task that was completed in a worktree: the commit with its work, and all that was completed before."`
+	Interrupted bool       `json:"interrupted,omitempty" doc:"Whether its owner was at it when the team ended. It is pending again."`
 	UpdatedAt   time.Time  `json:"updated_at"`
 }
 
@@ -154,8 +192,9 @@ type TeamRequest struct {
 	Dir         string   `json:"dir" required:"false"`
 	Env         Env      `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
 	Permissions Policy   `json:"permissions,omitempty"`
-	Worktree    bool     `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own."`
+	Worktree    bool     `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own. The lead's is the result."`
 	Limits      Limits   `json:"limits,omitzero" required:"false"`
+	CheckRequest
 }
 
 // TaskRequest asks for a task on a board.

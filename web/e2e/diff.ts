@@ -10,7 +10,7 @@ const patch = page.getByRole("group", { name: "Changes to src/greeting.txt" });
 await page.goto(signInURL.href);
 
 await page.goto(`/runs/${requireEnv("PARENT")}`);
-await page.getByRole("region", { name: "Branches" }).getByRole("button", { name: /alice.*1 file \+1 −1/ }).click();
+await page.getByRole("region", { name: "Branches" }).getByRole("button", { name: /lead.*1 file \+1 −1/ }).waitFor();
 await patch.getByText("+<b>ciao</b>").waitFor();
 errors.push(...(await inspect(page, "branches")));
 

@@ -150,6 +150,11 @@ func isReady(task model.Task, member string, board []model.Task) bool {
 	return task.Status == model.TaskPending && cmp.Or(task.Owner, member) == member && len(model.Blockers(task, board)) == 0
 }
 
+// dependencies returns the tasks of a board that a task names as coming first.
+func dependencies(task model.Task, board []model.Task) []model.Task {
+	return slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return !slices.Contains(task.BlockedBy, t.ID) })
+}
+
 func holds(member string, task model.Task) bool {
 	return task.Status == model.TaskInProgress && task.Owner == member
 }
@@ -170,14 +175,24 @@ func (s *teamState) claim(ctx context.Context, member, id string) (model.Task, e
 	})
 }
 
-func (s *teamState) complete(ctx context.Context, member, id, result string) (model.Task, error) {
-	held := func(task model.Task) bool { return holds(member, task) }
-	return s.update(ctx, selector{id, held, "you hold no task"}, func(task *model.Task) error {
-		if !held(*task) {
+// held returns a task that a member holds: without an id, the first.
+func (s *teamState) held(member, id string) (model.Task, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	task, err := s.selectLocked(selector{id, func(task model.Task) bool { return holds(member, task) }, "you hold no task"})
+	if err == nil && !holds(member, task) {
+		err = errNotHeld(task)
+	}
+	return task, err
+}
+
+func (s *teamState) complete(ctx context.Context, member, id, result, commit string) (model.Task, error) {
+	return s.update(ctx, selector{id: id}, func(task *model.Task) error {
+		if !holds(member, *task) {
 			return errNotHeld(*task)
 		}
-		task.Status, task.Result = model.TaskCompleted, result
-		return checkSize("result", result)
+		task.Status, task.Result, task.Commit = model.TaskCompleted, result, commit
+		return nil
 	})
 }
 

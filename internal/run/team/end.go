@@ -10,6 +10,7 @@ import (
 
 // end stores how a team has ended, and ends its workers likewise.
 func (s *Service) end(ctx context.Context, t *team, outcome model.Outcome) error {
+	t.work.moveBases(ctx, true)
 	err := storeOutcome(ctx, s.store, t.header, outcome)
 	if err != nil {
 		s.goroutines.Go(func() { s.retryStoreOutcome(ctx, t, outcome) })

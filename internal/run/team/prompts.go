@@ -13,10 +13,28 @@ import (
 const memberBriefing = `You are woken with a task that is then yours, or with messages. Complete a task with team_complete, giving its result, or put it back with team_release.
 Only team_send reaches the others. When you have nothing to do, end your turn: never wait or poll.`
 
-const worktreeBriefing = `The others do not see your files. Commit what they need, and merge a branch of theirs to build on it; team_board names the branches.`
+const worktreeBriefing = `The others see your changes only once you complete a task: team_complete commits all of them, and the team's completed work is merged into your worktree for you.
+You need not commit or merge. If you are told of a conflict, edit the files that are named.`
 
 const leadBriefing = `Split the goal into tasks with team_add, with their dependencies; idle members take them up by themselves. Then end your turn: you are woken by a message, and when the board is done.
 The team completes when you end a turn with the board done, and that last message is its result.`
+
+// maxNamedFiles bounds the files that a message names.
+const maxNamedFiles = 30
+
+func errConflicts(files []string) *model.Error {
+	named := slices.Clone(files[:min(len(files), maxNamedFiles)])
+	if more := len(files) - len(named); more > 0 {
+		named = append(named, fmt.Sprintf("and %d more", more))
+	}
+	return model.Conflict("conflicts with the team's completed work are unresolved in %s", strings.Join(named, ", ")).
+		WithFix("Edit those files of your worktree so that they keep what both sides meant, with no conflict marker. No task of yours completes before that.")
+}
+
+// paragraphs joins those parts of a message that are not empty.
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
 
 // formatMessages words messages for a model. Their lines are quoted, so that none can pass for another's.
 func formatMessages(messages []model.Message) string {
@@ -29,7 +47,7 @@ func formatMessages(messages []model.Message) string {
 
 func formatAssignment(task model.Task, board []model.Task) string {
 	message := strings.TrimSpace(fmt.Sprintf("Task %s is yours: %s\n%s", task.ID, task.Subject, task.Description))
-	if before := slices.DeleteFunc(slices.Clone(board), func(t model.Task) bool { return !slices.Contains(task.BlockedBy, t.ID) }); len(before) > 0 {
+	if before := dependencies(task, board); len(before) > 0 {
 		message += "\n\nIt builds on:\n" + formatTasks(before)
 	}
 	return message

@@ -64,7 +64,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 		StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits, Worktree: req.Worktree},
 		Settings:     settings,
 	}
-	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, request))
+	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, forLead(request, req.CheckRequest, members)))
 	if err != nil {
 		return nil, plan.Plan{}, nil, err
 	}
@@ -82,6 +82,23 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	return t, leadPlan, memberPlans, nil
 }
 
+// forLead adds to a request what the lead needs, since its files are the team's result: a
+// worktree if any member has one, and the check. That of the settings is for a team that may edit.
+func forLead(req plan.Request, check model.CheckRequest, members []memberSpec) plan.Request {
+	req.CheckRequest = check
+	for _, member := range members {
+		agent, err := req.Settings.Agent(member.agent)
+		if err != nil {
+			continue // its own plan says so
+		}
+		req.Worktree = req.Worktree || agent.Worktree
+		if req.Check == nil && !agent.Tools.NoEdit {
+			req.Check = &req.Settings.Worktree.Check
+		}
+	}
+	return req
+}
+
 func (s *Service) newTeam(req model.TeamRequest, members []memberSpec) *team {
 	names := []string{leadName}
 	for _, member := range members {
@@ -93,6 +110,7 @@ func (s *Service) newTeam(req model.TeamRequest, members []memberSpec) *team {
 	}
 	return &team{
 		header: header, state: newTeamState(s.store, header.ID, names), env: req.Env,
+		work: &sharedWork{worktrees: s.planner.Worktrees, pool: s.pool, env: req.Env, branches: map[string]*branch{}},
 		runs: map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
 	}
 }
@@ -127,6 +145,9 @@ func (s *Service) launch(ctx context.Context, t *team, leadID string, members []
 		return errors.Join(err, s.cancelMembers(context.WithoutCancel(ctx), t, reasonNotStarted))
 	}
 	s.pool.Hold(leadID, holder)
+	for name, runID := range t.runs {
+		t.work.join(name, runID)
+	}
 	ctx, t.stop = context.WithCancelCause(s.lifetime)
 	s.mu.Lock()
 	defer s.mu.Unlock()

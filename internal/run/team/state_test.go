@@ -48,17 +48,17 @@ func TestBoardAndMailboxRules(t *testing.T) {
 		{outcomeOf(state.add(ctx, model.TaskRequest{Subject: "x", BlockedBy: []string{"9"}})), `no task "9"`},
 		{outcomeOf(state.assign(ctx, "1", "", []string{"3"})), "cycle"},
 		{outcomeOf(state.claim(ctx, "alice", "2")), "waits for task 1"},
-		{outcomeOf(state.complete(ctx, "alice", "1", "")), "do not hold"},
+		{outcomeOf(state.complete(ctx, "alice", "1", "", "")), "do not hold"},
 		{outcomeOf(state.claim(ctx, "alice", "")), "ok"},
 		{outcomeOf(state.claim(ctx, "bob", "1")), "is alice's"},
-		{outcomeOf(state.complete(ctx, "lead", "1", "")), "is alice's"},
+		{outcomeOf(state.complete(ctx, "lead", "1", "", "")), "is alice's"},
 		{outcomeOf(state.release(ctx, "bob", "1")), "is alice's"},
 		{outcomeOf(state.post(ctx, "bob", model.MessageRequest{To: "alise", Content: "hi"})), "Choose lead, alice or bob."},
 		{outcomeOf(state.post(ctx, "bob", model.MessageRequest{Content: strings.Repeat("x", model.MaxTeamText+1)})), "the limit is 8192"},
 		{outcomeOf(state.leave(ctx, "alice")), "ok"},
 		{outcomeOf(state.post(ctx, "bob", model.MessageRequest{To: "alice", Content: "hi"})), "has left"},
 		{outcomeOf(state.claim(ctx, "bob", "1")), "ok"},
-		{outcomeOf(state.complete(ctx, "bob", "", "done")), "ok"},
+		{outcomeOf(state.complete(ctx, "bob", "1", "done", "")), "ok"},
 	} {
 		if !strings.Contains(c[0], c[1]) {
 			t.Errorf("step %d: got %q, want %q", i+1, c[0], c[1])
@@ -108,7 +108,7 @@ func TestTwentyMembersAtOnce(t *testing.T) {
 						t.Errorf("%s and %s hold task %s", me, other, task.ID)
 					}
 					if random.IntN(3) == 0 {
-						_, err = state.complete(ctx, me, task.ID, "")
+						_, err = state.complete(ctx, me, task.ID, "", "")
 					} else {
 						holders.Delete(task.ID)
 						_, err = state.release(ctx, me, task.ID)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -40,6 +41,8 @@ type supervisor struct {
 	offered map[offer]bool
 	// The number of completed tasks when the lead was told that the board is done, and that the team has stalled.
 	toldDone, toldStalled int
+	// The same for when it was told that its branch is not whole, and of changes that are left out.
+	toldUnmerged, toldLeftOut int
 	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
 	leadWasBusy bool
 	// wokenAt is set while a session that was woken still has the status of its last rest.
@@ -66,7 +69,7 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 func (s *Service) awaitOutcome(ctx context.Context, t *team) model.Outcome {
 	v := &supervisor{
 		store: s.store, pool: s.pool, delegation: s.delegation, team: t, state: t.state,
-		recheck: wakeup.New(), left: map[string]bool{}, offered: map[offer]bool{}, toldStalled: -1,
+		recheck: wakeup.New(), left: map[string]bool{}, offered: map[offer]bool{}, toldStalled: -1, toldUnmerged: -1, toldLeftOut: -1,
 	}
 	for range s.store.Updates(ctx, v.recheck) {
 		outcome, err := v.reconcile(ctx)
@@ -91,11 +94,11 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 		return nil, err
 	}
 	if err != nil {
-		return v.outcomeWithoutLead(tree), nil
+		return v.outcomeWithoutLead(ctx, tree), nil
 	}
 	lead, isLive := v.currentLead(ctx, tree[0])
 	if !isLive {
-		return v.outcomeWithoutLead(tree), nil
+		return v.outcomeWithoutLead(ctx, tree), nil
 	}
 	// Who rests is read before the board: only one who works can change that.
 	resting, allRest, err := v.whoRests(ctx, lead, tree[1:])
@@ -103,12 +106,20 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 		return nil, err
 	}
 	board := v.state.board()
+	if resting[leadName] {
+		if note := v.team.work.catchUp(ctx, leadName); note != "" {
+			if err := v.tellLead(ctx, note); err != nil {
+				return nil, err
+			}
+		}
+	}
+	v.team.work.moveBases(ctx, false)
 	done := countCompleted(board)
 	if done == len(board) && done != v.toldDone {
-		if err := v.tellLead(ctx, "The board is done.\n"+formatTasks(board)); err != nil {
+		heading := strings.TrimSpace("The board is done. " + v.team.work.describeResult())
+		if err := v.tellLeadOnce(ctx, &v.toldDone, done, heading+"\n"+formatTasks(board)); err != nil {
 			return nil, err
 		}
-		v.toldDone = done
 	}
 	for _, name := range v.state.names {
 		if !resting[name] {
@@ -125,7 +136,7 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 	if !allRest {
 		return nil, nil
 	}
-	return v.outcomeAtRest(ctx, board)
+	return v.outcomeAtRest(ctx, lead, board)
 }
 
 // currentLead returns the lead or, once its program has left it, the session that has taken its place.
@@ -173,34 +184,6 @@ func (v *supervisor) leadRests(lead model.Run) bool {
 	return rests && v.leadWasBusy && time.Since(v.wokenAt) >= wakeTimeout
 }
 
-// outcomeAtRest decides about a team in which nobody has anything to do. A stalled one gets one warning.
-func (v *supervisor) outcomeAtRest(ctx context.Context, board []model.Task) (*model.Outcome, error) {
-	done := countCompleted(board)
-	left := text.Plural(len(board)-done, "task")
-	switch done {
-	case len(board):
-		return &model.Outcome{Status: model.StatusCompleted}, nil
-	case v.toldStalled:
-		return &model.Outcome{Status: model.StatusFailed, Reason: "all are idle, with " + left + " left"}, nil
-	}
-	if err := v.tellLead(ctx, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+formatTasks(board)); err != nil {
-		return nil, err
-	}
-	v.toldStalled = done
-	return nil, nil
-}
-
-func (v *supervisor) outcomeWithoutLead(tree []model.Run) *model.Outcome {
-	board := v.state.board()
-	switch {
-	case len(tree) > 0 && tree[0].IsWorker():
-		return new(tree[0].Outcome())
-	case len(board) > 0 && countCompleted(board) == len(board):
-		return &model.Outcome{Status: model.StatusCompleted}
-	}
-	return &model.Outcome{Status: model.StatusCancelled, Reason: "its lead has ended"}
-}
-
 func countCompleted(board []model.Task) (count int) {
 	for _, task := range board {
 		if task.Status == model.TaskCompleted {
@@ -229,14 +212,25 @@ func (v *supervisor) tellLead(ctx context.Context, message string) error {
 	return err
 }
 
+// tellLeadOnce notes in told how many tasks were done, once the message is stored.
+func (v *supervisor) tellLeadOnce(ctx context.Context, told *int, done int, message string) error {
+	err := v.tellLead(ctx, message)
+	if err == nil {
+		*told = done
+	}
+	return err
+}
+
 // wake gives one who rests its messages or else a task, and reports whether there was any.
 func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (hasWork bool, err error) {
 	if v.state.hasMail(name) {
+		note := v.team.work.catchUp(ctx, name)
 		return true, v.state.deliver(ctx, name, func(messages []model.Message) bool {
+			message := paragraphs(formatMessages(messages), note)
 			if name == leadName {
-				return v.wakeLead(ctx, lead, formatMessages(messages))
+				return v.wakeLead(ctx, lead, message)
 			}
-			return v.pool.Tell(v.team.runs[name], formatMessages(messages))
+			return v.pool.Tell(v.team.runs[name], message)
 		})
 	}
 	board := v.state.board()
@@ -248,7 +242,9 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 	switch {
 	case err == nil:
 		v.offered[offer{name, task.ID}] = true
-		v.pool.Tell(v.team.runs[name], formatAssignment(task, board))
+		note := v.team.begin(ctx, name, task)
+		v.team.work.moveBases(ctx, false) // its base cannot move while it works
+		v.pool.Tell(v.team.runs[name], paragraphs(formatAssignment(task, board), note))
 	case model.AsError(err).Code == model.CodeInternal:
 		return true, err
 	}

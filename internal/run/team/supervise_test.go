@@ -153,7 +153,7 @@ func TestTeamCompletesUnderALeadThatCannotBeWoken(t *testing.T) {
 		f.host.isOutOfReach.Store(true)
 		f.leadIs(model.StatusIdle)
 		f.want(model.StatusRunning, 0)
-		_, err := f.team.state.complete(f.Context(), "alice", "1", "Heron.")
+		_, err := f.team.complete(f.Context(), "alice", "1", "Heron.")
 		f.check(err)
 		f.want(model.StatusCompleted, 0)
 

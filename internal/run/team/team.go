@@ -1,6 +1,7 @@
 // Package team runs teams: a lead and members, on any harnesses, around a board
 // and a mailbox. A member rests, without a process or a model call, until a
-// message or a task wakes it.
+// message or a task wakes it. Those that have worktrees share the work of
+// their completed tasks, which ends up on one branch.
 package team
 
 import (
@@ -51,6 +52,7 @@ type Service struct {
 type team struct {
 	header model.Team
 	state  *teamState
+	work   *sharedWork
 	env    model.Env
 	// runs holds the run ids of the lead and the members, by name.
 	runs map[string]string

@@ -22,6 +22,13 @@ type reply struct {
 	You      string          `json:"you"`
 	Result   any             `json:"result,omitempty"`
 	Messages []model.Message `json:"messages_for_you,omitempty"`
+	Warning  string          `json:"warning,omitempty"`
+}
+
+// claimed is a task, and what is amiss with the worktree in which it begins.
+type claimed struct {
+	model.Task
+	Warning string `json:"warning,omitempty"`
 }
 
 func (s *Service) handleTools() {
@@ -35,10 +42,14 @@ func (s *Service) handleTools() {
 		return t.state.assign(ctx, in.ID, in.Owner, in.BlockedBy)
 	})
 	handle(s, tools.TeamClaim, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
-		return t.state.claim(ctx, me, in.ID)
+		task, err := t.state.claim(ctx, me, in.ID)
+		if err != nil {
+			return nil, err
+		}
+		return claimed{task, t.begin(ctx, me, task)}, nil
 	})
 	handle(s, tools.TeamComplete, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
-		return t.state.complete(ctx, me, in.ID, in.Result)
+		return t.complete(ctx, me, in.ID, in.Result)
 	})
 	handle(s, tools.TeamRelease, func(ctx context.Context, t *team, me string, in taskInput) (any, error) {
 		return t.state.release(ctx, me, in.ID)
@@ -67,6 +78,9 @@ func handle[In any](s *Service, name string, act func(ctx context.Context, t *te
 		})
 		if err != nil {
 			s.log.Warn("messages were handed over, but are not marked so", "error", err)
+		}
+		if me == leadName { // last, so that it has the work of all that it hears of
+			r.Warning = t.work.catchUp(ctx, me)
 		}
 		return r, nil
 	})

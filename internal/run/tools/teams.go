@@ -52,12 +52,12 @@ func teamTools() []Tool {
 		},
 		{
 			Name: TeamClaim, audience: teamMembers,
-			Description: "Take a task, so that nobody else can. Without an id, take the next one that is ready.",
+			Description: "Take a task, so that nobody else can. Without an id, take the next one that is ready. A worktree gets the completed work.",
 			Input:       object(properties{"id": task}),
 		},
 		{
 			Name: TeamComplete, audience: teamMembers,
-			Description: "Complete a task that you hold. Without an id, the first that you hold.",
+			Description: "Complete a task that you hold. Without an id, the first that you hold. In a worktree, this commits and shares your changes.",
 			Input:       object(properties{"id": task, "result": words("What came of it, for the lead and for the tasks that depend on it.")}),
 		},
 		{

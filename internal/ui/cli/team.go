@@ -61,7 +61,8 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 	flags.StringVar(&req.Name, "name", "", "the team's `NAME` (default the project's)")
 	limitFlags(flags, &req.Limits)
 	permissionsFlag(cmd, &req.Permissions)
-	flags.BoolVar(&req.Worktree, "worktree", false, "give the lead and each member a git worktree and a branch of its own")
+	flags.BoolVar(&req.Worktree, "worktree", false, "give the lead and each member a git worktree; the result is the lead's branch")
+	checkFlags(flags, &req.CheckRequest)
 	flags.BoolVar(&detach, "detach", false, "print the team's id and return at once")
 	return cmd
 }
@@ -83,6 +84,9 @@ func (a *App) followTeam(ctx context.Context, c *client.Client, team model.Team,
 		team.EndedAt = lead.EndedAt
 	}
 	a.errOut.print(view.Board(team.Tasks, a.errOut.width)...)
+	if team.Status == model.StatusCompleted && team.Reason != "" {
+		a.errOut.print(view.Yellow.Wrap(team.Reason, a.errOut.width)...)
+	}
 	return a.printOutcome(tree, team)
 }
 

@@ -70,7 +70,7 @@ func (a *App) printTeams(teams []model.Team) {
 
 func (a *App) printTeam(t model.Team) {
 	name := view.Faint.Paint(model.ShortID(t.ID)) + " " + view.Bold.Line(t.Name)
-	a.out.print(view.Join(name, view.Status(t.Status), view.Plain.Line(t.Reason), view.BoardSummary(t.Tasks)))
+	a.out.print(view.Join(name, view.Status(t.Status), view.Plain.Line(t.Reason), view.BoardSummary(t.Tasks), view.Cyan.Line(t.Branch)))
 	if t.Goal != "" {
 		a.out.print(view.Wrap(t.Goal, a.out.width)...)
 	}

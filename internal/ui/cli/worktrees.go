@@ -78,7 +78,7 @@ func worktreeChanges(w model.RunWorktree) string {
 func (a *App) printBranches(rootID string, all, printed []model.Run) {
 	hasWork := false
 	for _, run := range all {
-		if run.Worktree == nil {
+		if run.Worktree == nil || run.LeftNoBranch() {
 			continue
 		}
 		hasWork = hasWork || run.Worktree.Files > 0

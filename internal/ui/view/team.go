@@ -37,6 +37,8 @@ func Board(board []model.Task, width int) []string {
 		waits := ""
 		if blockers := model.Blockers(task, board); len(blockers) > 0 && task.Status != model.TaskCompleted {
 			waits = Yellow.Line("waits for " + strings.Join(blockers, ", "))
+		} else if task.Interrupted {
+			waits = Yellow.Paint("interrupted")
 		}
 		rows[i] = []string{cmp.Or(taskIcons[task.Status], "?") + " " + Faint.Line(task.ID), Plain.Line(task.Subject), Bold.Line(task.Owner), waits}
 	}

@@ -42,6 +42,9 @@ func (m *machine) wantTeams(want ...string) []model.Team {
 		}
 		got = append(got, strings.Join(line, " "))
 		for _, task := range team.Tasks {
+			if task.Interrupted {
+				task.Status = "interrupted"
+			}
 			got = append(got, fmt.Sprintf("#%s %s: %s by %s %v", task.ID, task.Subject, task.Status, task.Owner, task.BlockedBy))
 		}
 		for _, message := range team.Messages {
@@ -162,7 +165,7 @@ func TestATeamOfFilesAloneLosesNothing(t *testing.T) {
 	config("first", 0, `{"name":"team-lead"},{"name":"ann"}`)
 	m.put("teams/docs/inboxes/team-lead.json", "["+ping(1, false)+"]", noon)
 	m.put("teams/docs/inboxes/lead.json", "["+ping(3, false)+"]", noon)
-	want := []string{"completed team-lead ann", "#1 Index: in_progress by ann []", "ann > team-lead: Ping (waits)", "ann > lead: Ping (astray) (waits)"}
+	want := []string{"completed team-lead ann", "#1 Index: interrupted by ann []", "ann > team-lead: Ping (waits)", "ann > lead: Ping (astray) (waits)"}
 	m.wantTeams(want...)
 
 	m.put("teams/docs/inboxes/team-lead.json", "["+ping(1, true)+","+ping(2, false)+"]", noon)
@@ -215,7 +218,7 @@ func TestAnOlderTeamInTranscripts(t *testing.T) {
 	call("ann", "TaskUpdate", `{"taskId":"1","status":"in_progress"}`, "", "{}")
 	m.add(project+"lead.jsonl", reply("lead", "m", second, 1))
 
-	team := m.wantTeams("completed team-lead ann", "#1 Index: in_progress by ann []", "team-lead > : Hello",
+	team := m.wantTeams("completed team-lead ann", "#1 Index: interrupted by ann []", "team-lead > : Hello",
 		"team-lead > ann: Again", "team-lead > ann: Again", "team-lead > ann: Again (waits)",
 		"team-lead > anne: Lost (astray) (waits)", `team-lead > ann: {"type":"invoice"}`)[0]
 	if team.Name != "docs" || team.Goal != "Write it down" || m.runs()["solo"].Role != model.RoleSession {

@@ -47,6 +47,8 @@ function TaskCard({ task, blockers }: { task: Task; blockers: string[] }) {
       </p>
       <div className="flex flex-wrap gap-1.5 empty:hidden">
         {task.owner && <Badge>{task.owner}</Badge>}
+        {task.interrupted && <Badge>interrupted</Badge>}
+        {task.commit && <Badge>{task.commit.slice(0, 8)}</Badge>}
         {blockers.map((id) => (
           <Badge key={id}>waits for #{id}</Badge>
         ))}

@@ -15,13 +15,18 @@ const optionalBox = "space-y-3 p-4 not-has-[>:not(:empty)]:hidden";
 
 /** The work in a run's worktree, and in those of its descendants. */
 export function Worktrees({ run, subtree }: { run: Run; subtree: readonly Run[] }) {
-  const others = subtree.filter(({ id, worktree }) => worktree && id !== run.id);
+  const others = subtree.filter((other) => other.worktree && other.id !== run.id && !leftNoBranch(other));
   return (
     <>
       {run.worktree && <OwnChanges run={run} stored={run.worktree} />}
       {others.length > 0 && <Branches id={run.id} runs={others} subtree={subtree} />}
     </>
   );
+}
+
+/** Whether a run is a team's member that has ended with no work beyond the team's result. */
+function leftNoBranch({ role, worktree }: Run): boolean {
+  return role === "team-worker" && worktree?.removed === true && worktree.files === 0 && worktree.commits === 0;
 }
 
 function OwnChanges({ run, stored }: { run: Run; stored: Worktree }) {

@@ -54,7 +54,9 @@ func (s *diff) lines(width int) []string {
 	}
 	for _, each := range s.diffs {
 		run := d.state.runs[each.RunID]
-		run.Worktree = &each.Worktree // as it was measured just now
+		if !run.Worktree.HasLanded() { // or else it differs in nothing from its target, and the last figures say more
+			run.Worktree = &each.Worktree
+		}
 		s.body = append(s.body, d.title(run))
 		s.body = append(s.body, workLines(run, width, sheetOutputLines)...)
 		if each.Problem != "" {

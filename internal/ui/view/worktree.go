@@ -25,7 +25,7 @@ func WorktreeChanges(w model.Worktree) string {
 	if w.Files > 0 {
 		parts[0] = text.Plural(w.Files, "file") + " " + LineCounts(w.Insertions, w.Deletions)
 	}
-	if w.Commits > 0 {
+	if w.Commits > 0 && !w.HasLanded() { // work lands as one commit, however many it had
 		parts = append(parts, text.Plural(w.Commits, "commit"))
 	}
 	if w.Ignored > 0 {

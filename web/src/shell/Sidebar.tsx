@@ -26,13 +26,13 @@ export function Sidebar({ connection }: { connection: Connection }) {
         <img src="/icon.svg" alt="" className="size-4.5" />
         <span className="font-serif text-2xl/none max-md:hidden">covey</span>
       </Link>
-      <nav aria-label="Pages" className="flex flex-1 gap-0.5 max-md:flex-wrap max-sm:text-xs md:flex-col">
+      <nav aria-label="Pages" className="flex flex-1 sm:gap-0.5 max-md:flex-wrap max-sm:text-xs md:flex-col">
         {entries.map(({ label, href, icon: Icon, pattern }) => (
           <Link
             key={href}
             href={href}
             aria-current={pattern.test(path) ? "page" : undefined}
-            className="flex items-center gap-2 rounded-lg px-1.5 py-1.5 text-soft sm:px-2.5 transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
+            className="flex items-center gap-2 rounded-lg px-1 py-1.5 text-soft sm:px-2.5 transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
           >
             <Icon size={15} strokeWidth={1.75} className="max-sm:hidden" />
             {label}
@@ -46,7 +46,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
         ))}
       </nav>
       <Indexing />
-      <p role="status" className="flex items-center gap-2 px-2.5 text-xs text-muted">
+      <p role="status" className="flex items-center gap-2 text-xs text-muted sm:px-2.5">
         <span className={cx("size-1.5 rounded-full", connection === "live" ? "bg-good" : "bg-warn")} />
         <span className="max-md:sr-only">{connectionLabels[connection]}</span>
       </p>

@@ -1,6 +1,5 @@
 import { TriangleAlert } from "lucide-react";
 import type { Check } from "../api/types";
-import { plural } from "../lib/figures";
 import { Output } from "../text/Output";
 import { Badge } from "../ui";
 
@@ -25,7 +24,7 @@ export function CheckDetail({ check, isBrief = false }: { check: Check; isBrief?
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-xs">
         <CheckBadge check={check} />
         <code className="line-clamp-3 min-w-0 wrap-anywhere">{command}</code>
-        {attempts > 0 && <span className="text-muted">ran {plural(attempts, "time")}</span>}
+        {attempts > 1 && <span className="text-muted">ran {attempts} times</span>}
         {failure && <span className="text-bad">{status === "failed" ? failure : `last time: ${failure}`}</span>}
       </div>
       {touched && <p className="text-xs text-warn wrap-anywhere">{touchedWarning(touched)}</p>}

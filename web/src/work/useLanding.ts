@@ -34,14 +34,15 @@ export function useLanding(id: string, runs: readonly Run[]) {
   const [pr, setPr] = useState(last?.variables?.body.pr ?? runs.some((run) => run.worktree?.landing?.pull_request));
   // Without one in common, each run goes to its own.
   const targets = [...new Set(runs.map(targetOf))];
-  const target = typed ?? (targets.length === 1 ? targets.join() : "");
+  const pending = last?.status === "pending" ? last.variables : undefined;
+  const target = pending?.body.into ?? typed ?? (targets.length === 1 ? targets.join() : "");
   return {
     target,
     setTarget,
     pr,
     setPr,
     /** The request that is under way. */
-    pending: last?.status === "pending" ? last.variables : undefined,
+    pending,
     error: last?.error ?? null,
     warnings: last?.data?.warnings ?? [],
     land: (ref: string, fix: boolean) => {

@@ -43,38 +43,40 @@ function OwnChanges({ run, stored }: { run: Run; stored: Worktree }) {
 
 function Branches({ id, runs, subtree }: { id: string; runs: readonly Run[]; subtree: readonly Run[] }) {
   const highest = new Set(owners(subtree));
-  const together = landedTogether(subtree);
-  const landsTogether = runs.filter((run) => highest.has(run)).length > 1;
+  const ready = landedTogether(subtree);
   return (
     <Section title="Branches">
       <Card className="divide-y">
-        {landsTogether && (
+        {!subtree[0]?.worktree && (
           <div className={optionalBox}>
-            <Land id={id} owners={together} />
+            {/* A single one has its own form, below. */}
+            <Land id={id} owners={ready.length > 1 ? ready : []} />
           </div>
         )}
         {runs.map((run) => (
-          <Branch key={run.id} run={run} isAlone={runs.length === 1} offersLanding={highest.has(run)} />
+          <Branch key={run.id} run={run} isAlone={runs.length === 1 || (ready.length === 1 && ready[0] === run)} offersLanding={highest.has(run)} />
         ))}
       </Card>
     </Section>
   );
 }
 
-/** A refusal opens it, unless the user has closed it. */
+/** It opens for a refusal, or as the only one to act on, unless the user has closed it. */
 function Branch({ run, isAlone, offersLanding }: { run: Run; isAlone: boolean; offersLanding: boolean }) {
   const [choice, setChoice] = useState<boolean>();
   const landing = run.worktree?.landing;
-  if (landing && isRefused(landing) && choice === undefined) setChoice(true);
+  if (choice === undefined && (isAlone || (landing && isRefused(landing)))) setChoice(true);
   return (
     <Accordion
-      open={choice ?? isAlone}
+      open={choice ?? false}
       onToggle={setChoice}
       summary={
         <>
-          <span className="min-w-0 flex-1 basis-40 truncate">{run.name ?? runName(run)}</span>
-          <span className="max-w-64 truncate text-xs text-soft empty:hidden">{landingProgress(run)}</span>
-          <WorkBadge run={run} />
+          <span className="flex w-full items-center gap-2">
+            <span className="truncate">{run.name ?? runName(run)}</span>
+            <WorkBadge run={run} />
+            <span className="min-w-0 flex-1 truncate text-xs text-soft">{landingProgress(run)}</span>
+          </span>
           {run.worktree && <Summary worktree={run.worktree} isMeasured={run.ended_at !== null} />}
         </>
       }

@@ -20,8 +20,12 @@ func Check(check *model.Check) string {
 	if check == nil {
 		return ""
 	}
-	words := checkStyles[check.Status].Paint("check ") + verdict(check)
-	if len(check.Touched) > 0 {
+	return checkStyles[check.Status].Paint("check ") + verdictWithWarning(check)
+}
+
+func verdictWithWarning(check *model.Check) string {
+	words := verdict(check)
+	if check != nil && len(check.Touched) > 0 {
 		words += Yellow.Line(", but changes " + strings.Join(check.Touched, ", "))
 	}
 	return words

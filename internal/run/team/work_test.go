@@ -158,11 +158,11 @@ func (w *workshop) wantLeft(team model.Team, want string) {
 	}
 }
 
-func (w *workshop) wantTold(who, phrase string, times int) {
+func (w *workshop) wantToldOnce(who, phrase string) {
 	w.Helper()
 	told := slices.DeleteFunc(slices.Clone(w.prompts), func(p string) bool { return !strings.HasPrefix(p, who+": ") || !strings.Contains(p, phrase) })
-	if len(told) != times {
-		w.Errorf("%s was told %q %d times, want %d, in:\n%s", who, phrase, len(told), times, strings.Join(w.prompts, "\n"))
+	if len(told) != 1 {
+		w.Errorf("%s was told %q %d times, in:\n%s", who, phrase, len(told), strings.Join(w.prompts, "\n"))
 	}
 }
 
@@ -184,7 +184,7 @@ func TestTasksBuildOnEachOtherAndEndOnTheLeadsBranch(t *testing.T) {
 	})
 	team := w.await(w.start(trio), model.StatusCompleted, "")
 	w.wantLeft(team, "lead[a b c d base]")
-	w.wantTold("lead", "merged into your worktree", 1)
+	w.wantToldOnce("lead", "merged into your worktree")
 	for _, task := range team.Tasks {
 		if subject := w.sh(w.repo, "git log -1 --format=%s "+task.Commit); task.Commit == "" || subject != task.Subject {
 			t.Errorf("task %q has the commit %q, %q", task.Subject, task.Commit, subject)
@@ -219,7 +219,7 @@ func TestConflictAtTheStartOfATaskIsNamed(t *testing.T) {
 		"yours: third":  does("grep '<<<<<<<' file && echo both > file"),
 	})
 	w.wantLeft(w.await(w.start(trio), model.StatusCompleted, ""), "lead[both]")
-	w.wantTold("bob", "unresolved in file", 1)
+	w.wantToldOnce("bob", "unresolved in file")
 }
 
 func TestLeadResolvesItsConflictsOrTheTeamFails(t *testing.T) {
@@ -249,7 +249,7 @@ func TestChangesOfNoTaskAreKeptAndNamed(t *testing.T) {
 		"yours: first": func(u turn) { u.must(u.try("echo a > a")); u.sh(u.dir, "echo late > late") },
 	})
 	w.wantLeft(w.await(w.start(trio), model.StatusCompleted, "not in the result, but on covey/"), "lead[a base] alice[a base late]")
-	w.wantTold("lead", "not in the result", 1)
+	w.wantToldOnce("lead", "not in the result")
 }
 
 func TestResultIsChecked(t *testing.T) {
@@ -294,7 +294,7 @@ func TestTeamInWhichOnlySomeHaveWorktrees(t *testing.T) {
 	})
 	team := w.await(w.start(model.TeamRequest{Members: []string{"alice=apart", "reader", "bob=apart"}}), model.StatusCompleted, "")
 	w.wantLeft(team, "lead[a b base]")
-	w.wantTold("reader", "in git's commit "+team.Tasks[0].Commit, 1)
+	w.wantToldOnce("reader", "in git's commit "+team.Tasks[0].Commit)
 }
 
 func TestResultOfASessionsTeamIsOneMembersBranch(t *testing.T) {

@@ -115,6 +115,8 @@ func (c Check) After(result CommandResult) *Check {
 type CommandResult struct {
 	// Output is the end of its standard output and standard error, together.
 	Output string
+	// IsCut is set if there was more before that.
+	IsCut bool
 	// Failure is empty for a success, and else a phrase such as "exit status 2".
 	Failure string
 }

@@ -38,10 +38,10 @@ func (c Command) Run(ctx context.Context) (model.CommandResult, error) {
 	}
 	defer process.Close()
 
-	output, drained := keeper.NewTail(model.MaxCommandOutput), make(chan struct{})
+	output, drained := keeper.NewTail(model.MaxCommandOutput), make(chan int64, 1)
 	go func() {
-		defer close(drained)
-		_, _ = io.Copy(output, process.Stdout) // it ends with the pipe
+		size, _ := io.Copy(output, process.Stdout) // it ends with the pipe
+		drained <- size
 	}()
 	timeout := time.NewTimer(time.Duration(c.Timeout))
 	defer timeout.Stop()
@@ -56,10 +56,10 @@ func (c Command) Run(ctx context.Context) (model.CommandResult, error) {
 		failure, err = errors.New("interrupted"), context.Cause(ctx)
 	}
 	process.StopAndDrain()
-	<-drained
+	isCut := <-drained > model.MaxCommandOutput
 
 	// The keeper writes to standard error only why it could not start the shell.
-	result := model.CommandResult{Output: strings.TrimSpace(readable(output.String()) + "\n" + process.Stderr())}
+	result := model.CommandResult{Output: strings.TrimSpace(readable(output.String()) + "\n" + process.Stderr()), IsCut: isCut}
 	if failure != nil {
 		result.Failure = failure.Error()
 	}

@@ -51,7 +51,8 @@ func (s *stepRun) runCheck(ctx context.Context) (output string, err error) {
 	var checked *model.Check
 	err = e.onCommittedFiles(ctx, func() (err error) {
 		started := e.live.Check().With(model.CheckRunning)
-		if started.Touched, err = e.touchedDefinition(ctx, *started); err != nil {
+		started.Touched, err = e.touchedDefinition(ctx, *started)
+		if err != nil {
 			return err
 		}
 		e.live.SetCheck(started)
@@ -91,7 +92,26 @@ func (e *execution) touchedDefinition(ctx context.Context, c model.Check) ([]str
 // hasFailed reports whether a check has failed, and has not passed since.
 func hasFailed(c *model.Check) bool { return c != nil && c.Failure != "" }
 
-// reopenChecks fails a workflow that a person has led past a failing check, so that a resume runs the check again.
+// runUntilChecked runs the steps, and then the check again if that has not seen the work as it is now.
+// A check that a person has led past fails the workflow, and is left for a resume to run.
+func (e *execution) runUntilChecked(ctx context.Context) error {
+	for {
+		if err := e.runSteps(ctx); err != nil {
+			return err
+		}
+		last := e.live.Check()
+		if last == nil || last.Status == model.CheckPassed {
+			return nil
+		}
+		if err := e.reopenChecks(ctx); err != nil {
+			return err
+		}
+		if last.Status == model.CheckFailed {
+			return errors.New(check.Reason(*last))
+		}
+	}
+}
+
 func (e *execution) reopenChecks(ctx context.Context) error {
 	checks := progress{}
 	for _, step := range e.stored.Workflow.Steps {
@@ -99,5 +119,5 @@ func (e *execution) reopenChecks(ctx context.Context) error {
 			checks[step.ID] = store.StepProgress{Returns: e.progress[step.ID].Returns}
 		}
 	}
-	return errors.Join(errors.New(check.Reason(*e.live.Check())), e.reopen(ctx, checks))
+	return e.reopen(ctx, checks)
 }

@@ -84,10 +84,25 @@ func TestNoAnswerLeadsPastAFailingCheck(t *testing.T) {
 		terms.Check = new("test -e mended")
 		id := f.start(terms)
 		f.answer(id, model.PauseContinue)
+		f.answer(id, model.PauseSkip) // c may have mended it, so it has run again
 		f.expect(id, model.StatusFailed, "its check fails")
 		f.check(os.WriteFile(filepath.Join(f.dir, "mended"), nil, 0o600))
 		f.check(f.resume(id, usual))
 		f.expectResult(id, "[c]")
 		f.expectPrompts("a", "c")
 	})
+}
+
+func TestWorkAfterTheCheckIsCheckedToo(t *testing.T) {
+	p := newProject(t, workflowOf(`{"id": "a", "prompt": "«echo right > answer»"}, {"id": "b", "check": true}, {"id": "c", "prompt": "«echo wrong > answer»"}`))
+	req := model.WorkflowRequest{Worktree: true}
+	req.Check = new("sh test.sh")
+	p.contains(p.runTo(model.StatusFailed, req).Reason, "step b failed: its check fails")
+}
+
+func TestACheckThatAResumeGivesIsRun(t *testing.T) {
+	p := newProject(t, workflowOf(`{"id": "a", "check": true}, {"id": "b", "run": "test -e mended"}`))
+	run := p.runTo(model.StatusFailed, model.WorkflowRequest{})
+	p.sh("touch mended")
+	p.contains(p.resumeTo(model.StatusFailed, run, model.CheckRequest{Check: new("false")}).Reason, "its check fails")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -35,8 +36,12 @@ func (s *stepRun) runCommand(ctx context.Context) (output string, err error) {
 		result, err = command.RunAsStep(ctx, model.ToolCommand, e.live.AddStep)
 		return err
 	})
-	if err == nil && result.Failure != "" {
+	switch {
+	case err != nil:
+	case result.Failure != "":
 		err = fmt.Errorf("its command fails (%s): %s", result.Failure, text.Line(s.step.Run, titleLength))
+	case result.IsCut && slices.ContainsFunc(e.stored.Workflow.Steps, func(other model.WorkflowStep) bool { return other.ItemsFrom == s.step.ID }):
+		err = fmt.Errorf("its command prints over %d KiB, so the list would lack its first items", model.MaxCommandOutput>>10)
 	}
 	return result.Output, err
 }

@@ -44,3 +44,33 @@ func TestOnlyTheSettingsLetAnAgentStartCommands(t *testing.T) {
 			})
 	}
 }
+
+func TestACommandListsEveryItemOrFails(t *testing.T) {
+	list := func(t *testing.T, command string) *project {
+		return newProject(t, workflowOf(`{"id": "a", "run": "`+command+`"}, {"id": "b", "for_each": "a", "prompt": "{item}"}`))
+	}
+	for command, want := range map[string]int{"echo a.md; echo 1. b.md; echo [1]": 3, "echo '[1, 2]'": 2, "true": 0} {
+		t.Run(command, func(t *testing.T) {
+			if run := list(t, command).runTo(model.StatusCompleted, model.WorkflowRequest{}); len(run.Children) != want {
+				t.Errorf("it has %d workers, want %d", len(run.Children), want)
+			}
+		})
+	}
+	t.Run("too long", func(t *testing.T) {
+		p := list(t, "seq -f %0999g 9")
+		p.contains(p.runTo(model.StatusFailed, model.WorkflowRequest{}).Reason, "step a failed: its command prints over 8 KiB")
+	})
+}
+
+func TestWhatAKilledCommandLeavesIsNoWork(t *testing.T) {
+	p := newProject(t, workflowOf(`{"id": "a", "prompt": "«touch work»"}, {"id": "b", "run": "touch junk; echo > \"$HOME/begun\"; sleep 60"}`))
+	p.sh("mkfifo ~/begun")
+	id, err := p.Service.Run(p.Context(), model.WorkflowRequest{Name: "w", Task: "T", Dir: p.dir, Env: p.env, Worktree: true}, p.settings())
+	p.check(err)
+	p.sh("cat ~/begun")
+	run, err := p.store.Run(p.Context(), id)
+	p.check(err)
+	_, err = p.planner.Worktrees.Checkpoint(p.Context(), p.env, *run.Worktree, "As the next daemon does", false)
+	p.check(err)
+	p.prints("git diff --name-only main "+run.Worktree.Branch, "work")
+}

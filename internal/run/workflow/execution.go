@@ -81,9 +81,9 @@ func (e *execution) trace(ctx context.Context) (traceparent string, warnings []s
 
 func (e *execution) runToEnd(ctx context.Context, live *pool.Workflow) (outcome model.Outcome, result string) {
 	e.live, e.files = live, semaphore.NewWeighted(allFiles)
-	err := e.runSteps(ctx)
-	if err == nil && hasFailed(live.Check()) {
-		err = e.reopenChecks(ctx)
+	err := e.runUntilChecked(ctx)
+	if err == nil {
+		err = e.warnOfWorkLeftOut(ctx)
 	}
 	switch {
 	case errors.Is(err, errStopped):

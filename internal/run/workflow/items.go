@@ -16,8 +16,12 @@ func (s *stepRun) items() ([]string, error) {
 		return []string{""}, nil
 	}
 	items := slices.Clone(s.step.Items)
+	parse, workflow := parseList, s.execution.stored.Workflow
+	if i := workflow.Index(s.step.ItemsFrom); i >= 0 && !workflow.Steps[i].HasWorkers() {
+		parse = parseOutput
+	}
 	for _, job := range s.earlier[s.step.ItemsFrom].Jobs {
-		listed, isList := parseList(job.Result)
+		listed, isList := parse(job.Result)
 		if !isList {
 			return nil, fmt.Errorf("the result of step %s is empty, and not a list", s.step.ItemsFrom)
 		}
@@ -27,6 +31,19 @@ func (s *stepRun) items() ([]string, error) {
 		return nil, fmt.Errorf("step %s lists %d items, and a step fans out over at most %d", s.step.ItemsFrom, len(items), model.MaxItems)
 	}
 	return items, nil
+}
+
+// parseOutput reads a list as programs print one: a JSON array, or else lines, of which there may be none.
+func parseOutput(output string) (items []string, isList bool) {
+	if strings.HasPrefix(output, "[") && json.Valid([]byte(output)) {
+		return jsonList(output)
+	}
+	for line := range strings.Lines(output) {
+		if item := strings.TrimSpace(line); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items, true
 }
 
 // parseList reads a list as models write one: a JSON array, perhaps fenced; or

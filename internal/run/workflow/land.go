@@ -35,11 +35,10 @@ func (s *stepRun) land(ctx context.Context) (result string, err error) {
 	var lines, refusals []string
 	for _, landing := range report.Landings {
 		line := describeLanding(landing)
-		isRefused := landing.Status != model.LandLanded && landing.Status != model.LandNothing
-		if isRefused {
+		if landing.Status.Refused() {
 			refusals = append(refusals, line)
 		}
-		e.live.Note(line, isRefused)
+		e.live.Note(line, landing.Status.Refused())
 		lines = append(lines, strings.TrimSpace(line+"\n"+landing.Output))
 	}
 	if err == nil && len(refusals) > 0 {

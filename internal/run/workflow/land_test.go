@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"strings"
 	"testing"
 
 	"covey/internal/model"
@@ -50,4 +51,14 @@ func TestALandingMayGoBackToItsWorker(t *testing.T) {
 	p.onFeedback = "echo both > shared"
 	p.runTo(model.StatusCompleted, model.WorkflowRequest{})
 	p.prints("git log --format=%s; cat shared", "y\nx\nfirst\nboth")
+}
+
+func TestWorkThatNoStepHasLandedIsNamed(t *testing.T) {
+	p := newProject(t, workflowOf(rivals+`, {"id": "more", "prompt": "«touch z»", "worktree": true}, {"id": "merge", "land": "more"}`))
+	run := p.runTo(model.StatusCompleted, model.WorkflowRequest{Worktree: true})
+	warnings := strings.Join(run.Warnings, "\n")
+	p.contains(warnings, "the work of each-1 is not on the workflow's branch", "the work of each-2 is not")
+	if strings.Contains(warnings, "the work of more") {
+		t.Error(warnings)
+	}
 }

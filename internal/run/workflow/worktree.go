@@ -3,10 +3,12 @@ package workflow
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
 	"covey/internal/config"
+	"covey/internal/model"
 	"covey/internal/run/worktree"
 )
 
@@ -73,12 +75,7 @@ func (e *execution) onCommittedFiles(ctx context.Context, run func() error) erro
 	if err := e.commit(ctx); err != nil {
 		return err
 	}
-	err := run()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
-	defer cancel()
-	if markErr := e.service.planner.Worktrees.MarkByproducts(ctx, e.env, *e.run.Worktree); markErr != nil {
-		return errors.Join(err, markErr)
-	}
+	err := e.service.planner.Worktrees.WithByproducts(ctx, e.env, *e.run.Worktree, run)
 	return errors.Join(err, e.commit(ctx)) // what it has done to tracked files is work
 }
 
@@ -90,4 +87,19 @@ func (s *stepRun) baseOfWorktrees(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return worktree.Tip(ctx, e.env, *e.run.Worktree, e.run.Worktree.Branch)
+}
+
+// warnOfWorkLeftOut names the workers whose own work is not on the run's branch, and so would not land with that.
+func (e *execution) warnOfWorkLeftOut(ctx context.Context) error {
+	if e.run.Worktree == nil {
+		return nil
+	}
+	run, err := e.service.store.Run(ctx, e.run.ID)
+	for _, worker := range run.Children {
+		if w := worker.Worktree; w != nil && w.Files > 0 && !w.HasLanded() {
+			e.live.Warn(fmt.Sprintf(`the work of %s is not on the workflow's branch, but on %s: "covey land %s --into BRANCH" lands it`,
+				worker.Handle, w.Branch, model.ShortID(worker.ID)))
+		}
+	}
+	return err
 }

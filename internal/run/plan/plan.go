@@ -148,11 +148,11 @@ func sharedRun(req Request, profile Profile, limits model.Limits) model.Run {
 }
 
 // checkOf returns the check of a request's workers, or nil. That of the settings is for a task that may change files: a person's,
-// or one in a worktree of its own. Any other shares its files with a parent whose own work may be half done.
+// or one in a worktree of its own. Any other shares its files with a parent whose own work may be half done. A team's lead has it for the team.
 func checkOf(parent Parent, req Request, profile Profile) *model.Check {
 	isTask := req.Role == "" || req.Role == model.RoleTask
 	isApart := parent.Run.Role == model.RoleBatch || profile.Worktree && req.SharedWorktree == nil
-	if req.Check == nil && (!isTask || !isApart || profile.Tools.NoEdit) {
+	if req.Check == nil && req.Role != model.RoleTeamLead && (!isTask || !isApart || profile.Tools.NoEdit) {
 		return nil
 	}
 	return req.Settings.Worktree.NewCheck(req.CheckRequest)

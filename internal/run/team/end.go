@@ -11,6 +11,7 @@ import (
 // end stores how a team has ended, and ends its workers likewise.
 func (s *Service) end(ctx context.Context, t *team, outcome model.Outcome) error {
 	t.work.moveBases(ctx, true)
+	defer s.dropUnusedBranches(ctx, t)
 	err := storeOutcome(ctx, s.store, t.header, outcome)
 	if err != nil {
 		s.goroutines.Go(func() { s.retryStoreOutcome(ctx, t, outcome) })
@@ -19,6 +20,19 @@ func (s *Service) end(ctx context.Context, t *team, outcome model.Outcome) error
 		return errors.Join(err, s.releaseWorkers(ctx, t))
 	}
 	return errors.Join(err, s.cancelMembers(ctx, t, "its team has ended: "+outcome.Reason), s.stopLead(ctx, t, outcome))
+}
+
+// dropUnusedBranches deletes the branches that were made for members who then never had a turn.
+func (s *Service) dropUnusedBranches(ctx context.Context, t *team) {
+	for _, name := range t.state.names[1:] {
+		run, exists, err := s.pool.Await(ctx, t.runs[name])
+		if err == nil && exists && run.Attempts == 0 {
+			err = t.work.dropBranch(ctx, name)
+		}
+		if err != nil {
+			s.log.Warn("deleting an unused branch", "team", t.header.ID, "member", name, "error", err)
+		}
+	}
 }
 
 // retryStoreOutcome stores a team's end once the store can be written again.

@@ -86,15 +86,17 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 // worktree if any member has one, and the check. That of the settings is for a team that may edit.
 func forLead(req plan.Request, check model.CheckRequest, members []memberSpec) plan.Request {
 	req.CheckRequest = check
+	mayEdit := false
 	for _, member := range members {
 		agent, err := req.Settings.Agent(member.agent)
 		if err != nil {
 			continue // its own plan says so
 		}
 		req.Worktree = req.Worktree || agent.Worktree
-		if req.Check == nil && !agent.Tools.NoEdit {
-			req.Check = &req.Settings.Worktree.Check
-		}
+		mayEdit = mayEdit || !agent.Tools.NoEdit
+	}
+	if req.Check == nil && !mayEdit {
+		req.Check = new("")
 	}
 	return req
 }

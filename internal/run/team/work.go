@@ -229,3 +229,19 @@ func (s *sharedWork) moveBases(ctx context.Context, isOver bool) {
 		}
 	}
 }
+
+// dropBranch deletes the branch of a member that has ended, unless that has more than the completed work of others.
+func (s *sharedWork) dropBranch(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b := s.branches[name]
+	if b == nil || b.has == 0 {
+		return nil
+	}
+	w := b.worktree
+	w.Base = s.commitAtLocked(b, b.has)
+	_, err := s.worktrees.CleanUp(ctx, s.env, w)
+	return err
+}

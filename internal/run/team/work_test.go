@@ -278,6 +278,12 @@ func TestResultIsChecked(t *testing.T) {
 		req.Check = new(check)
 		w.wantLeft(w.await(w.start(req), model.StatusFailed, "its check fails"), "lead[wrong]")
 	})
+	t.Run("where the settings say", func(t *testing.T) {
+		w := newWorkshop(t, nil)
+		w.sh(w.repo, "mkdir sub; touch sub/here")
+		w.settings.Worktree.Check, w.settings.Worktree.Dir = "test -e here", "sub"
+		w.await(w.start(model.TeamRequest{Members: []string{"coder"}}), model.StatusCompleted, "")
+	})
 	t.Run("but not that of a team that only reads", func(t *testing.T) {
 		w := newWorkshop(t, nil)
 		w.settings.Worktree.Check = "false"
@@ -350,4 +356,22 @@ func TestCancelledTeamKeepsItsWorkAndHasNoTaskInProgress(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "half")); err != nil || w.sh(w.repo, "git branch --contains "+team.Tasks[0].Commit) == "" {
 		t.Errorf("work is lost: %v", err)
 	}
+}
+
+func TestMemberThatNeverHadATurnLeavesNoBranch(t *testing.T) {
+	merged := make(chan *team, 1)
+	w := newWorkshop(t, map[string]func(turn){
+		"the goal":     func(u turn) { u.add("first", "alice") },
+		"yours: first": does("echo a > a"),
+		"board is done": func(u turn) {
+			u.team.work.catchUp(u.ctx, "bob") // as before a turn that waits for a slot
+			merged <- u.team
+			<-u.ctx.Done()
+		},
+	})
+	id := w.start(trio)
+	live := <-merged
+	w.must(w.service.Cancel(t.Context(), id))
+	<-live.ended
+	w.wantLeft(w.await(id, model.StatusCancelled, "by the user"), "lead[a base]")
 }

@@ -49,6 +49,15 @@ func WriteDiff(dir, path, content string) (diff string, overwrites bool) {
 	return udiff.Unified(path, path, old, content), true
 }
 
+// MoveTarget names the path to which a session in dir would move a file, and says so if another is there.
+func MoveTarget(dir, from, to string) string {
+	target := AbsolutePath(dir, to)
+	if _, err := readOverwrittenInTime(dir, target); errors.Is(err, fs.ErrNotExist) || target == AbsolutePath(dir, from) {
+		return to
+	}
+	return to + ", which it overwrites"
+}
+
 // MarkLines puts a diff's mark before each line, and ends each with a line break.
 func MarkLines(mark, content string) string {
 	var marked strings.Builder

@@ -52,3 +52,15 @@ func TestWriteDiff(t *testing.T) {
 		}
 	}
 }
+
+func TestMoveTarget(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "a"), nil, 0o600), os.WriteFile(filepath.Join(dir, ".env"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for to, want := range map[string]string{"a": "a", "new": "new", ".env": ".env, which it overwrites"} {
+		if got := MoveTarget(dir, "a", to); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

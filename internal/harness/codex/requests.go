@@ -83,7 +83,7 @@ func (c fileChange) describe(dir string) string {
 	}
 	heading := c.Kind.Type + " " + c.Path
 	if c.Kind.MovePath != "" {
-		heading += " and move it to " + c.Kind.MovePath
+		heading += " and move it to " + harness.MoveTarget(dir, c.Path, c.Kind.MovePath)
 	}
 	return heading + "\n" + c.unifiedDiff()
 }

@@ -21,3 +21,8 @@ func DiffOfAdded(dir, path, patch string) string {
 	}
 	return patch
 }
+
+// DescribeMove is a line for a file that a patch moves. OpenCode's diff says nothing of that.
+func DescribeMove(dir, from, to string) string {
+	return "move " + from + " to " + harness.MoveTarget(dir, from, to) + "\n"
+}

@@ -93,6 +93,9 @@ func (r permissionRequest) patch(cwd string) string {
 		if stringAt(file, "type") == "add" {
 			diff = common.DiffOfAdded(cwd, stringAt(file, "filePath"), diff)
 		}
+		if to := stringAt(file, "movePath"); to != "" {
+			all.WriteString(common.DescribeMove(cwd, stringAt(file, "filePath"), to))
+		}
 		all.WriteString(diff)
 	}
 	return all.String()

@@ -45,7 +45,7 @@ func (r permissionRequest) ask(cwd string, call toolCall) model.Ask {
 	case "shell":
 		tool, subject = "", cmp.Or(call.input.Text("command"), subject)
 	case "edit":
-		detail = cmp.Or(r.patch(cwd), detail)
+		detail = describeMoves(cwd, call.input.Text("patchText")) + cmp.Or(r.patch(cwd), detail)
 	case "external_directory":
 		tool = "Reach outside the project:"
 	}
@@ -64,6 +64,21 @@ func (r permissionRequest) patch(cwd string) string {
 		patch.WriteString(file.Patch)
 	}
 	return patch.String()
+}
+
+// describeMoves reads them from a patch's own text, as the request does not have them.
+func describeMoves(cwd, patchText string) string {
+	var moves strings.Builder
+	var from string
+	for line := range strings.Lines(patchText) {
+		switch heading, path, _ := strings.Cut(line, ":"); strings.TrimSpace(heading) {
+		case "*** Update File":
+			from = strings.TrimSpace(path)
+		case "*** Move to":
+			moves.WriteString(common.DescribeMove(cwd, from, strings.TrimSpace(path)))
+		}
+	}
+	return moves.String()
 }
 
 // toolInput returns what a call acts on. It knows only OpenCode's own tools.

@@ -96,17 +96,23 @@ func (b bench) picksSeveralOptions(t *testing.T) {
 	b.wantTold(t, "pick some", "Lint, Ship", "None,thanks")
 }
 
-func TestPatchThatAddsOverAFileShowsWhatItReplaces(t *testing.T) {
+func TestPatchOverAFileShowsWhatItReplaces(t *testing.T) {
 	t.Parallel()
 	b := harnesstest.NewBench(t, rig.OpenCode2, newDriver)
 	b.WriteFile("opencode.json", `{"provider": {"scripted": {"models": {"`+scripted.PatchModel+`": {}}}}}`)
 	b.WriteFile("notes.txt", "kept\nold\n")
+	b.WriteFile("from.txt", "a\n")
+	b.WriteFile("to.txt", "mine\n")
 	b.Model.Script("patch it", scripted.Tool("patch", object{
-		"patchText": "*** Begin Patch\n*** Add File: notes.txt\n+kept\n+new\n*** Add File: more.txt\n+more\n*** End Patch",
+		"patchText": "*** Begin Patch\n*** Add File: notes.txt\n+kept\n+new\n*** Add File: more.txt\n+more\n" +
+			"*** Update File: from.txt\n*** Move to: to.txt\n@@\n-a\n+b\n*** End Patch",
 	}))
 	spec := b.Spec("patch it")
 	spec.Model = "scripted/" + scripted.PatchModel
-	if detail := b.Start(t, spec).NextAsk().Detail; !strings.Contains(detail, "\n kept\n-old\n+new\n") || !strings.Contains(detail, "\n+more") {
-		t.Errorf("the ask shows:\n%s", detail)
+	detail := b.Start(t, spec).NextAsk().Detail
+	for _, want := range []string{"\n kept\n-old\n+new\n", "\n+more", "to.txt, which it overwrites\n"} {
+		if !strings.Contains(detail, want) {
+			t.Errorf("%q is not in the ask:\n%s", want, detail)
+		}
 	}
 }

@@ -3,7 +3,7 @@ import { Field } from "../../../ui";
 import { isBestOf, type Options } from "./options";
 
 export function RunOptions({ options, onChange }: { options: Options; onChange: (options: Options) => void }) {
-  const field = (name: Exclude<keyof Options, "worktree">, label: string, input: ComponentProps<"input">, hint?: string) => (
+  const field = (name: Exclude<keyof Options, "worktree" | "unchecked">, label: string, input: ComponentProps<"input">, hint?: string) => (
     <Field label={label} hint={hint}>
       {(control) => (
         <input {...control} {...input} spellCheck={false} value={options[name]} onChange={(event) => onChange({ ...options, [name]: event.target.value })} />
@@ -13,18 +13,24 @@ export function RunOptions({ options, onChange }: { options: Options; onChange: 
   const isSeveral = isBestOf(options);
   return (
     <div className="space-y-3 border-t px-1 pt-3 pb-1">
-      <label className="flex w-fit items-center gap-2">
-        <input
-          type="checkbox"
-          checked={options.worktree || isSeveral}
-          disabled={isSeveral}
-          onChange={(event) => onChange({ ...options, worktree: event.target.checked })}
-        />
-        In a worktree, to land later
-      </label>
+      <div className="flex flex-wrap gap-x-6 gap-y-2">
+        <label className="flex items-center gap-2">
+          <input
+            type="checkbox"
+            checked={options.worktree || isSeveral}
+            disabled={isSeveral}
+            onChange={(event) => onChange({ ...options, worktree: event.target.checked })}
+          />
+          In a worktree, to land later
+        </label>
+        <label className="flex items-center gap-2">
+          <input type="checkbox" checked={options.unchecked} onChange={(event) => onChange({ ...options, unchecked: event.target.checked })} />
+          Without a check
+        </label>
+      </div>
       <div className="grid grid-cols-2 gap-3 sm:grid-cols-[minmax(0,1fr)_7rem_7rem] max-sm:*:first:col-span-full">
-        {field("check", "Check", { placeholder: "The project's, if it has one" }, "A command that must succeed on the work.")}
-        {field("checkRetries", "Check retries", { type: "number", min: 0, placeholder: "Default" })}
+        {field("check", "Check", { placeholder: "The project's, if it has one", disabled: options.unchecked }, "A command that must succeed on the work.")}
+        {field("checkRetries", "Check retries", { type: "number", min: 0, placeholder: "Default", disabled: options.unchecked })}
         {field("bestOf", "Best of", { type: "number", min: 1, placeholder: "1" })}
       </div>
       {isSeveral && (

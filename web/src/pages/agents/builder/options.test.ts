@@ -11,3 +11,7 @@ test("lists are for a best-of run alone, and keep their empty items", () => {
   expect(toRequest({ ...options, bestOf: "1" })).toEqual({});
   expect(toRequest({ ...options, bestOf: "2" })).toEqual({ best_of: 2, harness: "claude,codex", model: "opus," });
 });
+
+test("no check turns off that of the settings too", () => {
+  expect(toRequest({ ...noOptions, unchecked: true, check: "make test", checkRetries: "1" })).toEqual({ check: "" });
+});

@@ -1,7 +1,7 @@
 import type { Schemas } from "../../../api/types";
 
 /** The options of a new run, as they are typed. What is empty comes from the agent or the settings. */
-export const noOptions = { worktree: false, check: "", checkRetries: "", bestOf: "", harnesses: "", models: "" };
+export const noOptions = { worktree: false, unchecked: false, check: "", checkRetries: "", bestOf: "", harnesses: "", models: "" };
 
 export type Options = typeof noOptions;
 
@@ -16,15 +16,16 @@ const commaList = (typed: string) =>
 
 /** The fields of a request that the options set. */
 export function toRequest(options: Options): Partial<Schemas["StartRequest"]> {
-  const { worktree, check, checkRetries, bestOf, harnesses, models } = options;
+  const { worktree, unchecked, check, checkRetries, bestOf, harnesses, models } = options;
   return {
     ...(worktree && { worktree }),
-    ...(check.trim() && { check }),
-    ...(checkRetries && { check_retries: Number(checkRetries) }),
+    ...(unchecked ? { check: "" } : { ...(check.trim() && { check }), ...(checkRetries && { check_retries: Number(checkRetries) }) }),
     ...(isBestOf(options) && { best_of: Number(bestOf), harness: commaList(harnesses), model: commaList(models) }),
   };
 }
 
 /** Names the options that are set, for while they are out of view. */
 export const summarize = (options: Options) =>
-  [isBestOf(options) ? `best of ${options.bestOf}` : options.worktree && "worktree", options.check.trim() && "check"].filter(Boolean).join(", ");
+  [isBestOf(options) ? `best of ${options.bestOf}` : options.worktree && "worktree", options.unchecked ? "no check" : options.check.trim() && "check"]
+    .filter(Boolean)
+    .join(", ");

@@ -170,7 +170,7 @@ func (p *tracePrinter) printFooter(t trace) {
 		p.app.out.print("", view.Bold.Paint("Sub-tasks"))
 		p.app.printRuns(t.Children, t.paces)
 	}
-	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil }); len(isolated) > 0 {
+	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil || run.LeftNoBranch() }); len(isolated) > 0 {
 		p.app.out.print("", view.Bold.Paint("Branches"))
 		p.app.printBranches(t.ID, isolated, nil)
 	}

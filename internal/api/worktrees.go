@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/run/land"
 	"covey/internal/run/worktree"
 )
 
@@ -42,7 +43,7 @@ func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.
 	diff.Worktree = now
 	diff.Changes = append(diff.Changes, changes...)
 	if err == nil && run.Status.Ended() {
-		diff.LandedOn, err = worktree.LandedOn(ctx, s.Env, now)
+		diff.LandedOn, err = land.LandedOn(ctx, s.Store, s.Env, run)
 	}
 	if err != nil {
 		diff.Problem = err.Error()

@@ -106,7 +106,8 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 	running.push(delegation)
 	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})
 	running.push(teams)
-	landings := &land.Service{Store: s, Pool: workers, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load}
+	landings := &land.Service{Store: s, Pool: workers, Planner: planner, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load}
+	running.push(land.Watch(ctx, s, d.Env, d.Log))
 	workflows := workflow.New(workflow.Config{
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,
 	})

@@ -24,6 +24,19 @@ func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
 	}
 }
 
+// SwapLanding replaces the last landing of a run that has ended, unless it has had another since, or has one now. Either may be nil.
+func (tx *Tx) SwapLanding(runID string, was, now *model.Landing) {
+	run := tx.editRun(runID)
+	if run == nil || !run.Status.Ended() || run.IsLanding() {
+		return
+	}
+	w := *run.Worktree
+	if w.Landing == was || w.Landing != nil && was != nil && w.Landing.Time.Equal(was.Time) {
+		w.Landing = now
+		run.Worktree = &w
+	}
+}
+
 // SetActivity replaces the activity of a run that has ended. A live one has its own.
 func (tx *Tx) SetActivity(runID, activity string) {
 	if run := tx.editRun(runID); run != nil && run.Status.Ended() {

@@ -22,7 +22,7 @@ const (
 
 // findFixer returns the run itself if it can mend the work, or else the last worker in its worktree that can, or nil.
 func (l *landing) findFixer(ctx context.Context) (fixer *model.Run, err error) {
-	tree, err := l.Store.Tree(ctx, l.runID)
+	tree, err := l.service.Store.Tree(ctx, l.runID)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (l *landing) findFixer(ctx context.Context) (fixer *model.Run, err error) {
 		if !run.IsWorker() || run.SessionID == "" || !l.w.Holds(run.Cwd) {
 			continue
 		}
-		assignment, err := l.Store.Assignment(ctx, run.ID)
+		assignment, err := l.service.Store.Assignment(ctx, run.ID)
 		switch {
 		case err != nil:
 			return nil, err
@@ -52,21 +52,22 @@ func (l *landing) willFix() bool { return l.mayFix() && l.feedback != "" }
 func (l *landing) fix(ctx context.Context) (isDone bool, err error) {
 	l.fixes++
 	id := l.fixer.ID
-	fixer, err := l.Store.Run(ctx, id)
+	fixer, err := l.service.Store.Run(ctx, id)
 	if err == nil {
-		_, err = l.Delegation.Send(ctx, fixer, model.SendRequest{Message: l.feedback, Env: l.env})
+		_, err = l.service.Delegation.Send(ctx, fixer, model.SendRequest{Message: l.feedback, Env: l.env})
 	}
 	if err != nil {
 		l.warn(fmt.Sprintf("worker %s cannot be asked for a fix: %s", model.ShortID(id), model.AsError(err).Sentences()))
 		return false, cmp.Or(l.undoMerge(ctx), context.Cause(ctx))
 	}
 	// Its own limits bound the wait. The owner of the worktree is live for as long as any worker below it.
-	if _, _, err := l.Pool.Await(ctx, l.runID); err != nil {
+	if _, _, err := l.service.Pool.Await(ctx, l.runID); err != nil {
 		ctx, cancel := wrapUp(ctx)
 		defer cancel()
-		return false, errors.Join(err, l.Pool.Cancel(ctx, id, "its landing was interrupted"))
+		return false, errors.Join(err, l.service.Pool.Cancel(ctx, id, "its landing was interrupted"))
 	}
-	if fixer, err = l.Store.Run(ctx, id); err != nil {
+	fixer, err = l.service.Store.Run(ctx, id)
+	if err != nil {
 		return false, err
 	}
 	if fixer.Status != model.StatusCompleted {
@@ -82,7 +83,7 @@ func (l *landing) undoMerge(ctx context.Context) error {
 	}
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	claim, err := l.Pool.ClaimWorktree(ctx, l.runID, "landed")
+	claim, err := l.service.Pool.ClaimWorktree(ctx, l.runID, "landed")
 	if err != nil {
 		return err
 	}
@@ -90,15 +91,19 @@ func (l *landing) undoMerge(ctx context.Context) error {
 	if err := worktree.AbortMerge(ctx, l.env, l.w); err != nil {
 		return err
 	}
+	if err := l.service.Worktrees.WatchConflicts(ctx, l.env, l.w, nil); err != nil {
+		return err
+	}
 	l.w.Base = l.formerBase
-	l.w, err = l.Worktrees.Measure(ctx, l.env, l.w)
+	l.w, err = l.service.Worktrees.Measure(ctx, l.env, l.w)
 	return errors.Join(err, claim.Store(ctx, l.w))
 }
 
 func conflictFeedback(target string, files []string) string {
 	return fmt.Sprintf("covey: your work is to land on %s, which has been merged into your folder. These files have conflicts:\n\n%s\n\n"+
 		"Edit each so that it keeps the intent of both sides and has no conflict markers. Your side comes first. "+
-		"A file without markers was deleted on one side, or is not text: leave it as it should be. Do not commit, and do not abort the merge. Then reply.",
+		"A file without markers was deleted on one side, or is not text: keep, replace or delete it. \"git show %[1]s:PATH\" prints the other side. "+
+		"Do not commit, and do not abort the merge. Then reply.",
 		target, text.Head(strings.Join(files, "\n"), maxListSize))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/run/delegate"
+	"covey/internal/run/plan"
 	"covey/internal/run/pool"
 	"covey/internal/run/worktree"
 	"covey/internal/store"
@@ -22,6 +23,7 @@ import (
 type Service struct {
 	Store      *store.Store
 	Pool       *pool.Pool
+	Planner    plan.Planner
 	Worktrees  *worktree.Manager
 	Delegation *delegate.Service
 	Settings   delegate.SettingsFunc
@@ -74,7 +76,7 @@ func (s *Service) Land(ctx context.Context, runIDs []string, req model.LandReque
 		}
 	}
 	for _, id := range runIDs {
-		l := &landing{Service: s, req: req, env: req.Env, runID: id, warn: warn}
+		l := &landing{service: s, req: req, env: req.Env, runID: id, warn: warn}
 		if err := l.land(ctx); err != nil {
 			return model.NewLandReport(landings, warnings), afterOthers(err, landings)
 		}

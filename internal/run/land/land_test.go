@@ -323,3 +323,41 @@ func TestOneCandidateIsPicked(t *testing.T) {
 		t.Errorf("the others are %q", report.Unpicked)
 	}
 }
+
+func TestAConflictWithoutMarkersNeverLandsUnseen(t *testing.T) {
+	f := newFixture(t)
+	f.sh(`printf 'a\0' > logo; git add logo; git commit -qm second`)
+	worker := f.worker(`printf 'b\0' > logo; echo more >> notes; echo 10 >> numbers`)
+	f.sh(`printf 'c\0' > logo; git rm -q notes numbers; git commit -qam third`)
+	f.untouched(func() {
+		f.land(worker.ID, model.LandConflict, "logo notes numbers", fixing("false"))
+		f.land(worker.ID, model.LandConflict, "logo notes numbers")
+	})
+	report := f.land(worker.ID, model.LandLanded, "notes", fixing("git show main:logo > logo; rm numbers"))
+	f.contains(strings.Join(report.Warnings, "\n"), "drops one side's change: notes")
+	f.prints("ls; head -c1 logo", "logo\nnotes\nc")
+}
+
+func TestTheCheckHasAWorkersEnvironment(t *testing.T) {
+	f := newFixture(t)
+	worker := f.worker("touch a")
+	f.land(worker.ID, model.LandLanded, "a", checking(`test "$TMUX_PANE$COVEY_RUN" = `+worker.ID), func(r *model.LandRequest) { r.Env = r.Env.With("TMUX_PANE", "%1") })
+}
+
+func TestWorkThatIsMergedByHandNoLongerWaits(t *testing.T) {
+	f := newFixture(t)
+	worker := f.worker("touch a")
+	landingAfter := func(script string) *model.Landing {
+		f.sh(script)
+		_, err := f.m.Client.Worktrees(f.m.Context())
+		f.check(err)
+		return f.run(worker.ID).Worktree.Landing
+	}
+	if l := landingAfter("git merge -q " + worker.Worktree.Branch); l == nil || l.Status != model.LandNothing || l.Into != "main" {
+		t.Errorf("after a merge, the run has %+v", l)
+	}
+	if l := landingAfter("git reset -q --hard main~"); l != nil {
+		t.Errorf("after that is undone, the run has %+v", l)
+	}
+	f.land(worker.ID, model.LandLanded, "a")
+}

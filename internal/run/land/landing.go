@@ -20,11 +20,11 @@ const wrapUpTimeout = 5 * time.Minute
 
 // landing is that of one run's work.
 type landing struct {
-	*Service
-	req   model.LandRequest
-	env   model.Env
-	runID string
-	warn  func(...string)
+	service *Service
+	req     model.LandRequest
+	env     model.Env
+	runID   string
+	warn    func(...string)
 
 	run model.Run
 	// fixer is the worker that can mend the work, if there is one.
@@ -59,7 +59,7 @@ func (l *landing) land(ctx context.Context) error {
 
 // attempt holds the repository and the worktree, and records its outcome.
 func (l *landing) attempt(ctx context.Context) error {
-	stored, err := l.Store.Run(ctx, l.runID)
+	stored, err := l.service.Store.Run(ctx, l.runID)
 	if err != nil {
 		return err
 	}
@@ -68,12 +68,13 @@ func (l *landing) attempt(ctx context.Context) error {
 	}
 	ctx, unlock, err := worktree.LockLandings(ctx, *stored.Worktree, func() { l.show("waiting for another landing in this repository") })
 	if err != nil {
-		l.Pool.SetActivity(l.runID, "")
+		l.service.Pool.SetActivity(l.runID, "")
 		return err
 	}
 	defer unlock()
-	if l.claim, err = l.Pool.ClaimWorktree(ctx, l.runID, "landed"); err != nil {
-		l.Pool.SetActivity(l.runID, "")
+	l.claim, err = l.service.Pool.ClaimWorktree(ctx, l.runID, "landed")
+	if err != nil {
+		l.service.Pool.SetActivity(l.runID, "")
 		return err
 	}
 	defer l.claim.Release()
@@ -81,7 +82,7 @@ func (l *landing) attempt(ctx context.Context) error {
 	l.outcome, l.feedback, l.leftMerge = model.Landing{Files: []string{}}, "", false
 
 	err = l.resume(ctx)
-	l.Pool.SetActivity(l.runID, "")
+	l.service.Pool.SetActivity(l.runID, "")
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
 	return errors.Join(err, l.claim.Store(ctx, l.w))
@@ -99,13 +100,14 @@ func (l *landing) resume(ctx context.Context) error {
 		return err
 	}
 	if !hasWork {
-		l.outcome.Status, l.outcome.Reason, l.outcome.Time = model.LandNothing, "it has no changes", time.Now()
+		l.outcome.Status, l.outcome.Reason, l.outcome.Time = model.LandNothing, "it has no changes left", time.Now()
 		if last := l.w.Landing; l.w.HasLanded() {
 			l.outcome.Commit, l.outcome.Into, l.outcome.Reason = last.Commit, last.Into, "it has landed already, as "+model.ShortID(last.Commit)
 		}
 		return nil
 	}
-	if l.fixer, err = l.findFixer(ctx); err != nil {
+	l.fixer, err = l.findFixer(ctx)
+	if err != nil {
 		return err
 	}
 	if err := l.rounds(ctx); err != nil {
@@ -117,14 +119,14 @@ func (l *landing) resume(ctx context.Context) error {
 // restore reads the settings, and brings back a worktree that has gone. It reports false if its branch has gone too.
 func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 	// The checkout's settings, and never the worktree's copy: the work must not choose its own check.
-	settings, err := l.Settings(ctx, l.env, nearestFolder(l.w.Origin(l.run.Cwd)))
+	settings, err := l.service.Settings(ctx, l.env, nearestFolder(l.w.Origin(l.run.Cwd)))
 	if err != nil {
 		return false, err
 	}
 	l.settings = settings.Worktree
 	l.warn(settings.Warnings...)
 	if nearestFolder(l.w.Path) == l.w.Path {
-		if err := l.Worktrees.Recover(ctx, l.env, l.w); err != nil {
+		if err := l.service.Worktrees.Recover(ctx, l.env, l.w); err != nil {
 			return false, err
 		}
 		return true, l.prepare(ctx)
@@ -133,11 +135,14 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 		return false, err
 	}
 	l.show("making the worktree again")
+	if l.w.HasLanded() { // what its branch has now is new work
+		l.w.Landing = nil
+	}
 	l.w.Removed = false
 	if err := l.claim.Store(ctx, l.w); err != nil {
 		return false, err
 	}
-	if err := l.Worktrees.Add(ctx, l.env, l.w, l.run.Cwd); err != nil {
+	if err := l.service.Worktrees.Add(ctx, l.env, l.w, l.run.Cwd); err != nil {
 		return false, err
 	}
 	return true, l.prepare(ctx)
@@ -145,7 +150,7 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 
 // prepare gives the check what it needs, in a folder that is new or whose set-up has failed.
 func (l *landing) prepare(ctx context.Context) error {
-	warnings, err := l.Worktrees.Prepare(ctx, l.env, l.w, func(step model.Step) {
+	warnings, err := l.service.Worktrees.Prepare(ctx, l.commandEnv(), l.w, func(step model.Step) {
 		l.show("setting up the worktree")
 		l.claim.AddStep(step)
 	})
@@ -157,7 +162,7 @@ func (l *landing) prepare(ctx context.Context) error {
 func (l *landing) conclude(ctx context.Context) error {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	if measured, err := l.Worktrees.Measure(ctx, l.env, l.w); err == nil { // or else the last figures stand
+	if measured, err := l.service.Worktrees.Measure(ctx, l.env, l.w); err == nil { // or else the last figures stand
 		l.w = measured
 	}
 	l.outcome.Time, l.outcome.Fixable = time.Now(), l.feedback != "" && l.fixer != nil
@@ -197,9 +202,9 @@ func (l *landing) remove(ctx context.Context) {
 	switch {
 	case err != nil:
 	case l.w.HasLanded():
-		now, removal, err = l.Worktrees.RemoveSaving(ctx, l.env, l.w, subject(l.run), false)
+		now, removal, err = l.service.Worktrees.Remove(ctx, l.env, l.w, subject(l.run), false)
 	default: // files that git ignores may be all that the worker has made
-		now, err = l.Worktrees.CleanUp(ctx, l.env, l.w)
+		now, err = l.service.Worktrees.CleanUp(ctx, l.env, l.w)
 	}
 	l.w.Removed = now.Removed // the figures stay those of the work
 	if removal.Committed {
@@ -213,9 +218,14 @@ func (l *landing) remove(ctx context.Context) {
 	}
 }
 
+// commandEnv is that of the set-up and the check. It is made as for a worker's, so that they give the same verdict.
+func (l *landing) commandEnv() model.Env {
+	return l.service.Planner.WorkerEnv(l.env, l.run.Cwd).With(model.RunVariable, l.runID)
+}
+
 // show tells every screen what the landing is doing.
 func (l *landing) show(format string, args ...any) {
-	l.Pool.SetActivity(l.runID, model.LandingActivity+fmt.Sprintf(format, args...))
+	l.service.Pool.SetActivity(l.runID, model.LandingActivity+fmt.Sprintf(format, args...))
 }
 
 func wrapUp(ctx context.Context) (context.Context, context.CancelFunc) {

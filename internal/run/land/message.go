@@ -21,7 +21,7 @@ func (r *round) message(ctx context.Context) (string, error) {
 	}
 	var task string
 	if r.run.Role == model.RoleTask { // a lead's is covey's own prompt
-		assignment, err := r.Store.Assignment(ctx, r.runID)
+		assignment, err := r.service.Store.Assignment(ctx, r.runID)
 		if err != nil {
 			return "", err
 		}

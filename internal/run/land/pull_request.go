@@ -29,11 +29,13 @@ func (r *round) preparePullRequest(ctx context.Context) (_ *pullRequest, err err
 		return nil, model.Invalid("a pull request needs gh, which is not on PATH").WithFix(`Install GitHub's CLI and run "gh auth login", or land without --pr.`).At("pr")
 	}
 	var pull pullRequest
-	if pull.remote, err = r.target.Remote(ctx, r.settings.Timeout); err != nil {
+	pull.remote, err = r.target.Remote(ctx, r.settings.Timeout)
+	if err != nil {
 		return nil, err
 	}
 	r.show("asking %s for the branch", pull.remote.Name)
-	if pull.pushed, err = pull.remote.Fetch(ctx); err != nil {
+	pull.pushed, err = pull.remote.Fetch(ctx)
+	if err != nil {
 		return nil, err
 	}
 	isAhead, err := pull.remote.Lacks(ctx)
@@ -51,7 +53,8 @@ func (r *round) deliverPullRequest(ctx context.Context) error {
 		return err
 	}
 	if len(parents) > 0 {
-		if commit, err = r.squash(ctx, parents...); err != nil {
+		commit, err = r.squash(ctx, parents...)
+		if err != nil {
 			return err
 		}
 		r.show("pushing to %s", r.pull.remote.Name)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -64,7 +65,7 @@ func (l *landing) refuse(status model.LandStatus, reason string, files []string)
 }
 
 func (r *round) play(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{r.findTarget, r.commitWork, r.findEarlierSquash, r.update, r.compare, r.check, r.deliver} {
+	for _, step := range []func(context.Context) error{r.findTarget, r.commitWork, r.findEarlierSquash, r.reviewConflicts, r.update, r.compare, r.check, r.deliver} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -73,7 +74,8 @@ func (r *round) play(ctx context.Context) error {
 }
 
 func (r *round) findTarget(ctx context.Context) (err error) {
-	if r.target, err = worktree.FindTarget(ctx, r.env, r.w, r.req.Into); err != nil {
+	r.target, err = worktree.FindTarget(ctx, r.env, r.w, r.req.Into)
+	if err != nil {
 		return err
 	}
 	r.outcome = model.Landing{Into: r.target.Branch, Files: []string{}}
@@ -98,7 +100,7 @@ func (r *round) commitWork(ctx context.Context) error {
 func (r *round) checkpoint(ctx context.Context) error {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
-	warnings, err := r.Worktrees.Checkpoint(ctx, r.env, r.w, subject(r.run), false)
+	warnings, err := r.service.Worktrees.Checkpoint(ctx, r.env, r.w, subject(r.run), false)
 	r.warn(warnings...)
 	if err != nil {
 		return err
@@ -121,6 +123,26 @@ func (r *round) findEarlierSquash(ctx context.Context) error {
 	return cmp.Or(err, errDecided)
 }
 
+// reviewConflicts refuses those that a fix has left untouched, unless the worker has just chosen to leave them.
+func (r *round) reviewConflicts(ctx context.Context) error {
+	untouched, err := worktree.UntouchedConflicts(ctx, r.env, r.w)
+	if err != nil || len(untouched) == 0 {
+		return err
+	}
+	if r.fixes == 0 {
+		return r.conflict("a conflict that was handed to its worker is not resolved", untouched)
+	}
+	marked, err := worktree.ConflictMarkers(ctx, r.env, r.w, r.w.Base, r.tip)
+	if err != nil {
+		return err
+	}
+	if kept := slices.DeleteFunc(untouched, func(file string) bool { return slices.Contains(marked, file) }); len(kept) > 0 {
+		r.warn(fmt.Sprintf("%s: the worker has left these conflicts as they were, which drops one side's change: %s",
+			model.ShortID(r.runID), text.Line(strings.Join(kept, ", "), 300)))
+	}
+	return r.service.Worktrees.WatchConflicts(ctx, r.env, r.w, nil)
+}
+
 // update merges the target into the work, after what others have added to its pull request.
 func (r *round) update(ctx context.Context) error {
 	r.show("merging %s", r.target.Branch)
@@ -138,13 +160,18 @@ func (r *round) update(ctx context.Context) error {
 
 // merge brings a commit into the work, which then has a new base.
 func (r *round) merge(ctx context.Context, commit, name, base string) error {
-	conflicts, err := r.Worktrees.Merge(ctx, r.env, r.w, commit, r.mayFix())
+	conflicts, err := r.service.Worktrees.Merge(ctx, r.env, r.w, commit, r.mayFix())
 	if err != nil {
 		return err
 	}
 	r.leftMerge = len(conflicts) > 0 && r.mayFix()
 	if len(conflicts) == 0 || r.leftMerge {
 		r.formerBase, r.w.Base = r.w.Base, base
+	}
+	if r.leftMerge {
+		if err := r.service.Worktrees.WatchConflicts(ctx, r.env, r.w, conflicts); err != nil {
+			return err
+		}
 	}
 	if len(conflicts) > 0 {
 		return r.conflict("it conflicts with "+name, conflicts)
@@ -169,7 +196,7 @@ func (r *round) compare(ctx context.Context) error {
 		return err
 	}
 	if len(files) == 0 {
-		r.outcome.Status, r.outcome.Reason = model.LandNothing, r.target.Branch+" has all of its work already"
+		r.outcome.Status, r.outcome.Reason = model.LandNothing, hasAllOfIt(r.target.Branch)
 		return errDecided
 	}
 	r.outcome.Files = files
@@ -202,12 +229,13 @@ func (r *round) check(ctx context.Context) error {
 		}
 		return nil
 	}
-	if chosen.Touched = check.Touched(chosen.Command, r.checkDir(*chosen), r.outcome.Files); len(chosen.Touched) > 0 {
+	chosen.Touched = check.Touched(chosen.Command, r.checkDir(*chosen), r.outcome.Files)
+	if len(chosen.Touched) > 0 {
 		r.warn(model.ShortID(r.runID) + ": " + check.TouchedWarning(chosen.Touched))
 	}
 	r.show("checking on top of %s: %s", r.target.Branch, text.Line(chosen.Command, 100))
 	rewritten, err := r.runInWorktree(ctx, func() (err error) {
-		r.outcome.Check, err = check.Run(ctx, *chosen, r.run.Cwd, r.env, r.claim.AddStep)
+		r.outcome.Check, err = check.Run(ctx, *chosen, r.run.Cwd, r.commandEnv(), r.claim.AddStep)
 		return err
 	})
 	switch {
@@ -228,7 +256,7 @@ func (r *round) checkDir(c model.Check) string {
 
 // runInWorktree runs a command of the user's. It returns the tracked files that this has changed, as a formatter does, which join the work.
 func (r *round) runInWorktree(ctx context.Context, run func() error) (rewritten []string, err error) {
-	if err := r.Worktrees.WithByproducts(ctx, r.env, r.w, run); err != nil {
+	if err := r.service.Worktrees.WithByproducts(ctx, r.env, r.w, run); err != nil {
 		return nil, err
 	}
 	before := r.tip

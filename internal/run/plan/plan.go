@@ -80,7 +80,7 @@ func (p Planner) planTasks(ctx context.Context, parent Parent, req Request) (Pla
 		return Plan{}, err
 	}
 	planned := Plan{Parent: parent, Limits: req.Limits.Or(profiles[0].Limits).Or(req.Settings.Limits)}
-	shared, env := sharedRun(req, profiles[0], planned.Limits), p.workerEnv(req.Env, req.Dir)
+	shared, env := sharedRun(req, profiles[0], planned.Limits), p.WorkerEnv(req.Env, req.Dir)
 	shared.Check = checkOf(parent, req, profiles[0])
 	if parent.Run.Role == model.RoleBatch {
 		planned.Parent.Run = describeBatch(parent.Run, req.Tasks, shared, planned.Limits)

@@ -47,7 +47,7 @@ func (p Planner) Continue(ctx context.Context, run model.Run, assignment store.A
 	if err != nil {
 		return Terms{}, err
 	}
-	terms := Terms{Assignment: assignment, Profiles: []Profile{profile}, Env: p.workerEnv(env, run.Cwd)}
+	terms := Terms{Assignment: assignment, Profiles: []Profile{profile}, Env: p.WorkerEnv(env, run.Cwd)}
 	return terms, terms.check(ctx, run, dir)
 }
 
@@ -85,9 +85,9 @@ func (t Terms) check(ctx context.Context, run model.Run, dir string) error {
 	return t.Profiles[0].Driver.Check(ctx, spec)
 }
 
-// workerEnv returns a caller's environment, less what ties it to the caller's
+// WorkerEnv returns a caller's environment, less what ties it to the caller's
 // terminal or to a harness's session.
-func (p Planner) workerEnv(caller model.Env, dir string) model.Env {
+func (p Planner) WorkerEnv(caller model.Env, dir string) model.Env {
 	personal := []string{"TMUX*", tools.Variable}
 	for _, h := range p.Harnesses {
 		personal = append(personal, h.Info().SessionVariables...)

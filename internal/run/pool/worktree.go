@@ -27,8 +27,8 @@ type Worktrees interface {
 	Measure(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
 	// CleanUp measures a worktree, and removes it if it is untouched.
 	CleanUp(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
-	// RemoveSaving commits what is left in a worktree, and deletes it.
-	RemoveSaving(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error)
+	// Remove commits what is left in a worktree, and deletes it.
+	Remove(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error)
 }
 
 // worktreeOwner returns the node whose worktree a run works in: its own, an ancestor's, or nil.
@@ -100,7 +100,8 @@ func (p *Pool) commitWork(n *node, env model.Env) {
 	var message string
 	var othersAtWork, isMeasuredLater bool
 	p.withLock(func() {
-		if in = n.worktreeInUse(); in == nil {
+		in = n.worktreeInUse()
+		if in == nil {
 			return
 		}
 		task := ""
@@ -143,7 +144,8 @@ func (p *Pool) othersAtWorkLocked(in *model.Worktree, aside *node) bool {
 func (p *Pool) markByproducts(n *node, env model.Env) {
 	var in *model.Worktree
 	p.withLock(func() {
-		if in = n.worktreeInUse(); in != nil && p.othersAtWorkLocked(in, n) {
+		in = n.worktreeInUse()
+		if in != nil && p.othersAtWorkLocked(in, n) {
 			in = nil
 		}
 	})

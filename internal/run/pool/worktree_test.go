@@ -101,9 +101,9 @@ func TestAWorktreeThatCannotBeCleanedUpIsWarnedOfOnce(t *testing.T) {
 // slowRemoval takes an hour to remove a worktree.
 type slowRemoval struct{ Worktrees }
 
-func (s slowRemoval) RemoveSaving(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error) {
+func (s slowRemoval) Remove(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error) {
 	time.Sleep(time.Hour)
-	return s.Worktrees.RemoveSaving(context.WithoutCancel(ctx), env, w, message, force)
+	return s.Worktrees.Remove(context.WithoutCancel(ctx), env, w, message, force)
 }
 
 func TestASlowRemovalHoldsUpOnlyItsOwnWorktree(t *testing.T) {

@@ -87,7 +87,7 @@ func (s *sharedWork) commitOnLineLocked(ctx context.Context, b *branch, message 
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	w := s.current(b)
-	if _, err := s.worktrees.Commit(ctx, s.env, w, message); err != nil {
+	if _, err := s.worktrees.Checkpoint(ctx, s.env, w, message, false); err != nil {
 		return "", fmt.Errorf("commit the work: %w", err)
 	}
 	conflicts, err := worktree.ConflictMarkers(ctx, s.env, w, s.commitAtLocked(b, b.has), "HEAD")

@@ -45,7 +45,8 @@ func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string, settin
 	if c.head == "" {
 		return c, model.Invalid("a worktree starts from a commit, and %s has none yet", c.top).WithFix("Commit something first.")
 	}
-	if c.branch, err = g.output(ctx, "branch", "--show-current"); err != nil {
+	c.branch, err = g.output(ctx, "branch", "--show-current")
+	if err != nil {
 		return c, err
 	}
 	included, err := readInclude(c.top)

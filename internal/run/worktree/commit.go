@@ -38,16 +38,8 @@ func Message(title, task string) string {
 	return strings.TrimSpace(subject + "\n\n" + text.Safe(text.Head(body, maxBodySize)))
 }
 
-// Commit commits all work in a worktree on its branch, with no hook and no signature, and returns the worktree measured.
-// It concludes a merge, and no change is no commit. Nobody may be at work there.
-func (m *Manager) Commit(ctx context.Context, env model.Env, w model.Worktree, message string) (model.Worktree, error) {
-	if _, err := m.Checkpoint(ctx, env, w, message, false); err != nil {
-		return w, err
-	}
-	return m.Measure(ctx, env, w)
-}
-
-// Checkpoint is like Commit, but measures nothing, and returns what the user should know.
+// Checkpoint commits all work in a worktree on its branch, with no hook and no signature, and returns what the user should know.
+// It concludes a merge, and no change is no commit.
 // If others are at work in the worktree, and git is in the middle of something there, it leaves the commit to the last of them.
 func (m *Manager) Checkpoint(ctx context.Context, env model.Env, w model.Worktree, message string, othersAtWork bool) (warnings []string, err error) {
 	if isGone(w.Path) {
@@ -58,35 +50,11 @@ func (m *Manager) Checkpoint(ctx context.Context, env model.Env, w model.Worktre
 		return nil, err
 	}
 	defer unlock()
-	if err := f.recover(ctx); err != nil {
-		return nil, err
-	}
-	head, err := f.git.output(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if ignoreExit1(err) != nil {
-		return nil, err
-	}
 	c := checkpoint{folder: f, message: message}
-	isAway := head != branchRef(w) || f.has("rebase-merge", "rebase-apply")
-	if othersAtWork && (isAway || f.has("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")) {
-		return nil, nil
-	}
-	if !othersAtWork {
-		if err := f.clearStaleLocks(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if f.local.SettingUp { // covey was killed meanwhile
-		if err := f.markByproducts(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if isAway {
-		err = c.commitAway(ctx)
-	} else {
-		err = c.commit(ctx)
-	}
-	if err == nil {
-		err = f.markIgnoredWork(ctx)
+	isDone, err := c.make(ctx, othersAtWork)
+	if f.local.Uncommitted == isDone {
+		f.local.Uncommitted = !isDone
+		err = errors.Join(err, f.save())
 	}
 	return c.warnings, err
 }
@@ -95,7 +63,8 @@ func (m *Manager) Checkpoint(ctx context.Context, env model.Env, w model.Worktre
 func (f *folder) clearStaleLocks(ctx context.Context) error {
 	locks := []string{filepath.Join(f.gitDir, "index.lock"), filepath.Join(f.gitDir, "HEAD.lock"), filepath.Join(f.w.GitDir, branchRef(f.w)+".lock")}
 	for range staleLockPolls {
-		if locks = slices.DeleteFunc(locks, func(lock string) bool { _, err := os.Lstat(lock); return err != nil }); len(locks) == 0 {
+		locks = slices.DeleteFunc(locks, func(lock string) bool { _, err := os.Lstat(lock); return err != nil })
+		if len(locks) == 0 {
 			return nil
 		}
 		select {
@@ -120,6 +89,40 @@ type checkpoint struct {
 
 func (c *checkpoint) warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+// make reports whether all work is committed.
+func (c *checkpoint) make(ctx context.Context, othersAtWork bool) (isDone bool, err error) {
+	if err := c.recover(ctx); err != nil {
+		return false, err
+	}
+	head, err := c.git.output(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if ignoreExit1(err) != nil {
+		return false, err
+	}
+	isAway := head != branchRef(c.w) || c.has("rebase-merge", "rebase-apply")
+	if othersAtWork && (isAway || c.has("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")) {
+		return false, nil
+	}
+	if !othersAtWork {
+		if err := c.clearStaleLocks(ctx); err != nil {
+			return false, err
+		}
+	}
+	if c.local.SettingUp { // covey was killed meanwhile
+		if err := c.markByproducts(ctx); err != nil {
+			return false, err
+		}
+	}
+	if isAway {
+		err = c.commitAway(ctx)
+	} else {
+		err = c.commit(ctx)
+	}
+	if err == nil {
+		err = c.markIgnoredWork(ctx)
+	}
+	return err == nil, err
 }
 
 // commit commits the work wherever HEAD is.
@@ -176,7 +179,8 @@ func (c *checkpoint) commitAway(ctx context.Context) error {
 	if err := c.quitRebase(ctx); err != nil {
 		return err
 	}
-	if head, err = g.commit(ctx, "HEAD"); err != nil {
+	head, err = g.commit(ctx, "HEAD")
+	if err != nil {
 		return err
 	}
 	wouldLose, err := g.hasCommits(ctx, "--ignore-missing", branchRef(w), "--not", w.Base, head)

@@ -132,3 +132,22 @@ func TestByproductsAreNoWorkUntilTheyChange(t *testing.T) {
 	f.checkpoint(w)
 	f.same(f.committed(w), "coverage.out more work")
 }
+
+func TestWorkThatCouldNotBeCommittedIsNoByproduct(t *testing.T) {
+	f := newFixture(t)
+	w := f.add()
+	f.sh(f.top, `git config filter.x.clean false; git config filter.x.required true; echo 'work filter=x' > .git/info/attributes`)
+	f.write(w.Path, "work", "a day of it")
+	if _, err := f.manager.Checkpoint(t.Context(), f.env, w, "work", false); err == nil {
+		t.Fatal("the filter has not stopped the commit")
+	}
+	f.check(f.manager.MarkByproducts(t.Context(), f.env, w))
+	f.sh(f.top, "rm .git/info/attributes")
+	f.checkpoint(w)
+	f.same(f.committed(w), "work")
+
+	f.write(w.Path, "coverage.out", "1")
+	f.check(f.manager.MarkByproducts(t.Context(), f.env, w))
+	f.checkpoint(w)
+	f.same(f.committed(w), "work")
+}

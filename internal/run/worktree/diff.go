@@ -95,17 +95,16 @@ func compare(ctx context.Context, env model.Env, w model.Worktree, commit string
 
 	// These commands, unlike "git diff", ignore the user's taste in prefixes and colours.
 	options = append(options, "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
-	g, args := inside(env, w), slices.Concat([]string{"diff-index"}, options, []string{commit})
+	var g git
+	var args []string
 	if isGone(w.Path) {
-		var tip string
+		var ends []string
 		g = repository(env, w)
-		tip, err = g.commit(ctx, branchRef(w))
-		if tip == "" && w.HasLanded() {
-			commit, tip = w.Landing.Commit+"^", w.Landing.Commit
-		}
-		args = slices.Concat([]string{"diff-tree", "-r"}, options, []string{commit, cmp.Or(tip, w.Base)})
+		ends, err = commitsToCompare(ctx, g, w, commit)
+		args = slices.Concat([]string{"diff-tree", "-r"}, options, ends)
 	} else {
 		g, err = withUntracked(ctx, env, w, filepath.Join(scratch, "index"))
+		args = slices.Concat([]string{"diff-index"}, options, []string{commit})
 	}
 	if err != nil {
 		return nil, err
@@ -122,6 +121,15 @@ func compare(ctx context.Context, env model.Env, w model.Worktree, commit string
 		return nil, errors.Join(err, out.Close())
 	}
 	return out, nil
+}
+
+// commitsToCompare returns the two between which the work of a removed worktree lies.
+func commitsToCompare(ctx context.Context, repo git, w model.Worktree, from string) ([]string, error) {
+	tip, err := repo.commit(ctx, branchRef(w))
+	if tip == "" && w.HasLanded() {
+		return []string{w.Landing.Commit + "^", w.Landing.Commit}, err
+	}
+	return []string{from, cmp.Or(tip, w.Base)}, err
 }
 
 // withUntracked returns a git that works on a copy of the index, in which untracked work is listed too.

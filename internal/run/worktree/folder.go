@@ -23,12 +23,16 @@ const localName = "covey.json"
 type local struct {
 	// SettingUp is set while it is being made ready, and Ready once that has succeeded.
 	SettingUp, Ready bool
+	// Uncommitted is set while the last checkpoint has left work out. A new file may then be that work.
+	Uncommitted bool
 	// Copies came from the checkout, and are never committed.
 	Copies map[path]bool
 	// Byproducts are no work for as long as they stay as covey's commands left them.
 	Byproducts map[path]stamp
 	// IgnoredWork is what git ignored at the last commit, other than byproducts.
 	IgnoredWork map[path]bool
+	// Conflicts are the files of a merge as git has left them, until somebody has looked at them.
+	Conflicts map[path]stamp
 }
 
 // path is a file's name as a key in JSON, which would alter one that is not UTF-8.
@@ -67,7 +71,8 @@ type folder struct {
 
 func openFolder(ctx context.Context, env model.Env, w model.Worktree) (f *folder, err error) {
 	f = &folder{w: w, git: inside(env, w)}
-	if f.gitDir, err = f.git.output(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+	f.gitDir, err = f.git.output(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
 		return nil, err
 	}
 	file := filepath.Join(f.gitDir, localName)
@@ -83,10 +88,12 @@ func openFolder(ctx context.Context, env model.Env, w model.Worktree) (f *folder
 
 // lockFolder opens a folder in order to change it.
 func (m *Manager) lockFolder(ctx context.Context, env model.Env, w model.Worktree) (f *folder, unlock func(), err error) {
-	if unlock, err = m.lock(ctx, w.Path); err != nil {
+	unlock, err = m.lock(ctx, w.Path)
+	if err != nil {
 		return nil, nil, err
 	}
-	if f, err = openFolder(ctx, env, w); err != nil {
+	f, err = openFolder(ctx, env, w)
+	if err != nil {
 		unlock()
 	}
 	return f, unlock, err
@@ -165,12 +172,16 @@ func pathSet(names []string) map[path]bool {
 
 // MarkByproducts is for when a command of covey's has run in a worktree that was committed just before.
 // What is untracked now is no work: it is never committed, diffed or counted, unless it is changed later.
+// If that commit has failed, it marks nothing.
 func (m *Manager) MarkByproducts(ctx context.Context, env model.Env, w model.Worktree) error {
 	f, unlock, err := m.lockFolder(ctx, env, w)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if f.local.Uncommitted {
+		return nil
+	}
 	return f.markByproducts(ctx)
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// heartbeatName is a file in a worktree's git folder, which is touched for as long as a landing runs a command there.
+	// heartbeatName is a file in a worktree's git folder, which is touched for as long as WithByproducts runs a command there.
 	heartbeatName     = "covey-heartbeat"
 	heartbeatInterval = 500 * time.Millisecond
 	// commandAfterlife is how long after the last heartbeat a command may have written: its keeper gives it a second.
@@ -48,10 +48,10 @@ func (m *Manager) WithByproducts(ctx context.Context, env model.Env, w model.Wor
 
 	ctx, cancel := uninterrupted(ctx) // what an interrupted command has left is no work either
 	defer cancel()
-	return cmp.Or(err, m.MarkByproducts(ctx, env, w), os.Remove(heartbeat))
+	return cmp.Or(err, m.MarkByproducts(ctx, env, w), os.RemoveAll(heartbeat))
 }
 
-// Recover clears up after a landing that was killed in a worktree. It changes none of the files there.
+// Recover clears up after a command or a squash that was killed in a worktree. It changes none of the files there.
 func (m *Manager) Recover(ctx context.Context, env model.Env, w model.Worktree) error {
 	f, unlock, err := m.lockFolder(ctx, env, w)
 	if err != nil {

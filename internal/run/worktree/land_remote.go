@@ -32,7 +32,8 @@ func (t Target) Remote(ctx context.Context, timeout model.Duration) (Remote, err
 		name, _ := g.output(ctx, "config", "--get", key) // it may be unset
 		choices = append(choices, name)
 	}
-	if choices = append(choices, "origin"); len(names) == 1 {
+	choices = append(choices, "origin")
+	if len(names) == 1 {
 		choices = append(choices, names[0])
 	}
 	for _, name := range choices {

@@ -44,7 +44,8 @@ func FindTarget(ctx context.Context, env model.Env, w model.Worktree, branch str
 	const fix = "Name a local branch with --into."
 	t = Target{Branch: cmp.Or(branch, w.Target), env: env, w: w}
 	if t.Branch == "" && !isGone(w.Checkout) {
-		if t.Branch, err = gitIn(env, w.Checkout).output(ctx, "branch", "--show-current"); err != nil {
+		t.Branch, err = gitIn(env, w.Checkout).output(ctx, "branch", "--show-current")
+		if err != nil {
 			return t, err
 		}
 	}
@@ -107,7 +108,8 @@ func (t Target) clearCheckout(ctx context.Context, commit string) (checkout stri
 		}
 	}
 	if checkout == t.w.GitDir { // git cannot name the checkout of a submodule, or of a separate git folder
-		if checkout, err = t.mainCheckout(ctx); err != nil {
+		checkout, err = t.mainCheckout(ctx)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -19,7 +19,7 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // Merge merges a revision into the branch of a worktree whose work is committed, and returns the files in conflict.
-// If there are any, it either undoes the merge, or leaves it with its markers for Commit to conclude.
+// If there are any, it either undoes the merge, or leaves it with its markers for Checkpoint to conclude.
 func (*Manager) Merge(ctx context.Context, env model.Env, w model.Worktree, revision string, keepConflicts bool) (conflicts []string, err error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()

@@ -16,6 +16,8 @@ const (
 	CheckoutVariable = "COVEY_CHECKOUT"
 	// failureLength is how much of the end of a failed set-up's output its error has.
 	failureLength = 300
+	// leftoverMessage is that of a commit of what no turn of a worker has committed.
+	leftoverMessage = "Save what was left in the worktree"
 )
 
 // Prepare makes a worktree ready to use, unless that has succeeded since its folder was made.
@@ -28,7 +30,8 @@ func (m *Manager) Prepare(ctx context.Context, env model.Env, w model.Worktree, 
 		return nil, err
 	}
 	// What somebody has made since a set-up failed is no byproduct of this one.
-	if warnings, err = m.Checkpoint(ctx, env, w, leftoverMessage, false); err != nil {
+	warnings, err = m.Checkpoint(ctx, env, w, leftoverMessage, false)
+	if err != nil {
 		return warnings, err
 	}
 	f, unlock, err := m.lockFolder(ctx, env, w)

@@ -13,9 +13,6 @@ import (
 	"covey/internal/text"
 )
 
-// leftoverMessage is that of a commit of what no turn of a worker has committed.
-const leftoverMessage = "Save what was left in the worktree"
-
 // CleanUp measures a worktree whose run has ended, and removes it and its branch
 // if it is untouched. With an error, it returns what is known.
 func (m *Manager) CleanUp(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
@@ -87,15 +84,9 @@ func (f *folder) repositoryHasWork(ctx context.Context, name string) bool {
 	return hasOwn || err != nil
 }
 
-// Remove is RemoveSaving, for a caller that tells nobody.
-func (m *Manager) Remove(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error) {
-	w, _, err := m.RemoveSaving(ctx, env, w, leftoverMessage, false)
-	return w, err
-}
-
-// RemoveSaving commits what is left in a worktree, and deletes it. Its branch goes too, unless it has work that has not landed.
+// Remove commits what is left in a worktree, and deletes it. Its branch goes too, unless it has work that has not landed.
 // It refuses a worktree with work that it cannot commit, unless it is forced.
-func (m *Manager) RemoveSaving(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error) {
+func (m *Manager) Remove(ctx context.Context, env model.Env, w model.Worktree, message string, force bool) (model.Worktree, model.Removal, error) {
 	removal, err := m.saveLeftovers(ctx, env, w, message)
 	switch {
 	case err == nil:
@@ -131,7 +122,8 @@ func (m *Manager) saveLeftovers(ctx context.Context, env model.Env, w model.Work
 	if err != nil {
 		return removal, err
 	}
-	if removal.Warnings, err = m.Checkpoint(ctx, env, w, message, false); err != nil {
+	removal.Warnings, err = m.Checkpoint(ctx, env, w, message, false)
+	if err != nil {
 		return removal, err
 	}
 	after, err := f.git.commit(ctx, branchRef(w))
@@ -139,7 +131,8 @@ func (m *Manager) saveLeftovers(ctx context.Context, env model.Env, w model.Work
 		return removal, err
 	}
 	removal.Committed = after != before
-	if removal.Deleted, err = f.ignored(ctx); err != nil {
+	removal.Deleted, err = f.ignored(ctx)
+	if err != nil {
 		return removal, err
 	}
 	stranded, err := f.stranded(ctx)

@@ -11,7 +11,7 @@ func TestRemovalCommitsWhatIsLeftAndNamesWhatGoes(t *testing.T) {
 	f := newFixture(t)
 	w := f.add()
 	f.write(w.Path, "notes.txt", "edited", "new", "", "out/debug.log", "")
-	w, removal, err := f.manager.RemoveSaving(t.Context(), f.env, w, "Do the task", false)
+	w, removal, err := f.manager.Remove(t.Context(), f.env, w, "Do the task", false)
 	f.check(err)
 	f.same(w.Removed && isGone(w.Path) && removal.Committed, true)
 	f.same(f.committed(w), "new notes.txt")
@@ -30,11 +30,11 @@ func TestRemovalRefusesWorkThatNoCommitCanHold(t *testing.T) {
 			f := newFixture(t)
 			w := f.add()
 			f.sh(w.Path, "touch work; "+script)
-			_, err := f.manager.Remove(t.Context(), f.env, w)
+			_, _, err := f.manager.Remove(t.Context(), f.env, w, "left", false)
 			if isRefused := err != nil && strings.Contains(err.Error(), "the work in "+want); isRefused != (want != "") || isGone(w.Path) == isRefused {
 				t.Fatalf("the removal gave %v", err)
 			}
-			_, _, err = f.manager.RemoveSaving(t.Context(), f.env, w, "work", true)
+			_, _, err = f.manager.Remove(t.Context(), f.env, w, "work", true)
 			f.check(err)
 			f.same(isGone(w.Path) && strings.Contains(f.committed(w), "work"), true)
 		})
@@ -69,7 +69,7 @@ func TestABranchGoesOnceItsWorkHasLanded(t *testing.T) {
 			target, err := LandedOn(t.Context(), f.env, w)
 			f.check(err)
 			f.same(target == "main", c.hasLanded)
-			w, err = f.manager.Remove(t.Context(), f.env, w)
+			w, _, err = f.manager.Remove(t.Context(), f.env, w, "left", false)
 			f.check(err)
 			f.same(f.hasBranch(w), !c.hasLanded)
 			if c.byCovey && c.hasLanded {
@@ -87,7 +87,7 @@ func TestAHalfRemovedFolderIsNoNewWork(t *testing.T) {
 	w.Base = f.sh(f.top, "git merge -q "+w.Branch+"; git rev-parse HEAD")
 	w.Landing = &model.Landing{Status: model.LandLanded, Commit: w.Base, Into: "main"}
 	f.sh(w.Path, "rm -r src .gitignore")
-	w, err := f.manager.Remove(t.Context(), f.env, w)
+	w, _, err := f.manager.Remove(t.Context(), f.env, w, "left", false)
 	f.check(err)
 	f.same(w.Removed && !f.hasBranch(w), true)
 }

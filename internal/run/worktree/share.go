@@ -25,7 +25,7 @@ func (m *Manager) TakeIn(ctx context.Context, env model.Env, w model.Worktree, c
 	if err := m.Add(ctx, env, w, w.Path); err != nil {
 		return nil, err
 	}
-	if _, err := m.Commit(ctx, env, w, message); err != nil {
+	if _, err := m.Checkpoint(ctx, env, w, message, false); err != nil {
 		return nil, err
 	}
 	return m.Merge(ctx, env, w, commit, true)

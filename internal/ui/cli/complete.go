@@ -55,16 +55,17 @@ func (a *App) argumentCompleters() map[string]completer {
 	anyRun := a.runCandidates(model.RunQuery{All: true})
 	liveRun := a.runCandidates(model.RunQuery{})
 	worker := a.runCandidates(model.RunQuery{All: true, Origin: model.OriginWorker})
+	worktrees := a.fromDaemon(worktreeCandidates).or(a.fromDaemon(worktreeGroupCandidates))
 	return map[string]completer{
 		"covey answer":           positional(a.fromDaemon(askCandidates), a.fromDaemon(answerCandidates)),
 		"covey audit":            positional(anyRun),
 		"covey cancel":           liveRun,
-		"covey diff":             positional(a.fromDaemon(worktreeCandidates)),
+		"covey diff":             positional(worktrees),
 		"covey exec":             positional(a.fromDaemon(worktreeCandidates)),
 		"covey export":           positional(anyRun),
 		"covey guard":            positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":             positional(a.harnessCandidates),
-		"covey land":             positional(a.fromDaemon(worktreeCandidates)),
+		"covey land":             positional(worktrees),
 		"covey open":             positional(anyRun),
 		"covey send":             positional(worker.or(liveRun)),
 		"covey setup":            positional(a.harnessCandidates),
@@ -76,7 +77,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey wait":             anyRun,
 		"covey workflow resume":  positional(a.fromDaemon(resumableCandidates)),
 		"covey workflow run":     positional(a.fromDaemon(a.workflowCandidates)),
-		"covey worktrees remove": a.fromDaemon(worktreeCandidates).or(a.fromDaemon(worktreeGroupCandidates)),
+		"covey worktrees remove": worktrees,
 	}
 }
 

@@ -76,17 +76,20 @@ func worktreeChanges(w model.RunWorktree) string {
 
 // printBranches names the worktrees of a tree that its results have not, and says how to see the work.
 func (a *App) printBranches(rootID string, all, printed []model.Run) {
-	hasWork := false
+	hasWork, land := false, "covey land "+model.ShortID(rootID)
 	for _, run := range all {
+		if run.ID == rootID && run.BestOf > 0 {
+			land += " --pick N"
+		}
 		if run.Worktree == nil || run.LeftNoBranch() {
 			continue
 		}
-		hasWork = hasWork || run.Worktree.Files > 0
+		hasWork = hasWork || run.Worktree.Files > 0 && !run.Worktree.HasLanded()
 		if !a.json && !slices.ContainsFunc(printed, func(other model.Run) bool { return other.ID == run.ID }) {
 			a.out.print(view.Join(view.Bold.Line(run.Handle), view.Worktree(run)))
 		}
 	}
 	if hasWork {
-		a.hint(`"covey diff %s" shows the changes, and "covey worktrees" where they are.`, model.ShortID(rootID))
+		a.hint(`"covey diff %s" shows the changes, and "%s" puts them on your branch.`, model.ShortID(rootID), land)
 	}
 }

@@ -26,14 +26,17 @@ func (t *Tree) checkLines(event model.Event) []string {
 	return []string{model.ShortID(event.Run.ID) + " " + view.Join(view.Check(check), view.Faint.Line(check.Command))}
 }
 
-// feedback reports a failure of a check that an event brings, if its worker goes on.
-// It goes by the count of runs, since the check may be pending again by the time of the event.
+// feedback reports a failure of a check once its worker goes on, which takes the verdict back.
+// It also goes by the count of runs, since no event may have shown the verdict.
 func (t *Tree) feedback(event model.Event, width int) []string {
-	if event.Run == nil || event.Run.Status.Ended() {
+	if event.Run == nil || event.Run.Status.Ended() || t.runs[event.Run.ID].Status.Ended() {
 		return nil
 	}
 	check, before := event.Run.Check, t.runs[event.Run.ID].Check
-	if check == nil || before == nil || check.Attempts == before.Attempts || check.Failure == "" {
+	if check == nil || before == nil || check.Failure == "" || check.Status == model.CheckFailed {
+		return nil
+	}
+	if check.Attempts == before.Attempts && before.Status != model.CheckFailed {
 		return nil
 	}
 	failure := view.Red.Line(fmt.Sprintf("check failed (%s)", check.Failure))

@@ -41,3 +41,14 @@ func TestLinesFollowACheck(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastFailureDoesNotGoBackToTheWorker(t *testing.T) {
+	running := &model.Check{Command: "make test", Status: model.CheckRunning}
+	tree := NewTree("w")
+	tree.apply(model.Event{Run: &model.Run{ID: "w", Status: model.StatusRunning, Check: running}})
+	// A worker with a worktree is live until that is cleaned up.
+	ending := model.Run{ID: "w", Status: model.StatusRunning, Check: running.After(model.CommandResult{Failure: "exit status 2"})}
+	if lines := tree.changeLines(model.Event{Run: &ending}); len(lines) > 0 {
+		t.Errorf("got %q", lines)
+	}
+}

@@ -361,3 +361,11 @@ func TestWorkThatIsMergedByHandNoLongerWaits(t *testing.T) {
 	}
 	f.land(worker.ID, model.LandLanded, "a")
 }
+
+func TestNewWorkInAWorktreeThatOutlastedItsLandingLands(t *testing.T) {
+	f := newFixture(t)
+	worker := f.worker("touch a; git init -q nested; touch nested/file")
+	f.contains(strings.Join(f.land(worker.ID, model.LandLanded, "a").Warnings, "\n"), "remove --force")
+	f.sh("cd '" + worker.Cwd + "'; rm -rf nested; touch b")
+	f.land(worker.ID, model.LandLanded, "b")
+}

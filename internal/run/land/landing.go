@@ -91,9 +91,10 @@ func (l *landing) attempt(ctx context.Context) error {
 // resume does what earlier landings have left to do.
 func (l *landing) resume(ctx context.Context) error {
 	if l.w.HasLanded() && !l.w.Removed { // its folder may be half gone, which is no work to land
-		l.outcome = *l.w.Landing
-		l.remove(ctx)
-		return nil
+		if hasNewWork, err := l.finishRemoval(ctx); err != nil || !hasNewWork {
+			l.outcome = *l.w.Landing
+			return err
+		}
 	}
 	hasWork, err := l.restore(ctx)
 	if err != nil {
@@ -114,6 +115,16 @@ func (l *landing) resume(ctx context.Context) error {
 		return err
 	}
 	return l.conclude(ctx)
+}
+
+// finishRemoval removes a worktree that has outlasted its landing, and reports whether that leaves new work on its branch.
+func (l *landing) finishRemoval(ctx context.Context) (hasNewWork bool, err error) {
+	l.remove(ctx)
+	if !l.w.Removed {
+		return false, nil
+	}
+	target, err := worktree.LandedOn(ctx, l.env, l.w)
+	return target == "", err
 }
 
 // restore reads the settings, and brings back a worktree that has gone. It reports false if its branch has gone too.
@@ -177,8 +188,11 @@ func (l *landing) conclude(ctx context.Context) error {
 	if err := l.claim.Store(ctx, l.w); err != nil {
 		return err
 	}
-	if l.w.HasLanded() || l.outcome.Status == model.LandNothing {
-		l.remove(ctx)
+	if !l.w.HasLanded() && l.outcome.Status != model.LandNothing {
+		return nil
+	}
+	if removal := l.remove(ctx); removal.Committed {
+		l.warn("files have changed in the worktree since the check, and that is kept on " + l.w.Branch)
 	}
 	return nil
 }
@@ -194,7 +208,7 @@ func auditDetail(outcome model.Landing) string {
 }
 
 // remove deletes the worktree and its branch. The work has landed all the same if that fails.
-func (l *landing) remove(ctx context.Context) {
+func (l *landing) remove(ctx context.Context) model.Removal {
 	ctx, cancel := wrapUp(ctx)
 	defer cancel()
 	now, removal := l.w, model.Removal{}
@@ -207,15 +221,15 @@ func (l *landing) remove(ctx context.Context) {
 		now, err = l.service.Worktrees.CleanUp(ctx, l.env, l.w)
 	}
 	l.w.Removed = now.Removed // the figures stay those of the work
-	if removal.Committed {
-		l.warn("files have changed in the worktree since the check, and that is kept on " + l.w.Branch)
-	}
 	if l.w.Removed && l.w.Ignored > 0 && len(removal.Deleted) > 0 {
 		l.warn(fmt.Sprintf("what git ignores has gone with the worktree of %s: %s", model.ShortID(l.runID), text.Line(strings.Join(removal.Deleted, ", "), 200)))
 	}
-	if err != nil {
+	if refusal, isRefusal := errors.AsType[*model.Error](err); isRefusal {
+		l.warn(refusal.Sentences())
+	} else if err != nil {
 		l.warn(fmt.Sprintf("the worktree of %s is left as it is: %v", l.w.Branch, err))
 	}
+	return removal
 }
 
 // commandEnv is that of the set-up and the check. It is made as for a worker's, so that they give the same verdict.

@@ -2,14 +2,17 @@ package v2
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 	"covey/internal/harness/opencode/common/record"
 	"covey/internal/harness/opencode/common/serve"
+	"covey/internal/model"
 )
 
 // profile is one of OpenCode's own agents, with the user's settings applied.
@@ -44,8 +47,20 @@ func (p profiles) modelFor(spec harness.Spec) modelRef {
 	return modelRef{provider, id, variant}
 }
 
+// openingGrace is how long a directory that the user's OpenCode has just opened may list its agents before its providers.
+const openingGrace = 3 * time.Second
+
 // inspect lists the profiles in a worker's directory, and checks that its model can be called.
-func inspect(ctx context.Context, b backend, spec harness.Spec) (profiles, error) {
+func inspect(ctx context.Context, b backend, spec harness.Spec) (agents profiles, err error) {
+	poll(ctx, openingGrace, func() bool {
+		agents, err = inspectOnce(ctx, b, spec)
+		_, isRefusal := errors.AsType[*model.Error](err)
+		return !isRefusal || spec.Kind != model.KindSubagent // covey's own server answers only once all has loaded
+	})
+	return agents, err
+}
+
+func inspectOnce(ctx context.Context, b backend, spec harness.Spec) (profiles, error) {
 	agents, err := listAgents(ctx, b.api().In(spec.Dir))
 	if err != nil {
 		return nil, err

@@ -57,11 +57,10 @@ dist: build
 	done
 	packaging/pack '$(VERSION)' '$(BIN)' '$(DIST)' $(TARGETS)
 
-# Two packages at a time: each real harness takes a core and 300 MB.
-# SQLite's translated C is left uninstrumented, which halves the time of tests with a store. A test binary need not linger at its exit.
+# Two packages at a time: each real harness takes a core and 300 MB. A test binary need not linger at its exit.
 test: harnesses ui
 	npm run --silent --prefix web test
-	GORACE=atexit_sleep_ms=0 go test -race -gcflags='modernc.org/...=-race=false' -p 2 -timeout 24m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -p 2 -timeout 24m ./...
 
 lint: node_modules/.installed types
 	golangci-lint run

@@ -32,7 +32,7 @@ func TestAWrongChangeIsCheckedMendedAndLanded(t *testing.T) {
 		}
 		contains(t, strings.Join(m.Model.Ledger().For("not French: hallo")[0].Texts(scripted.User), ""), "Greet in French")
 		expectTotals(t, batch.TreeUsage, m.Model.Ledger())
-		expect(t, m.Covey("show", worker.ID), 0, "check passed (run 2) · make test", "✗ check: make test", "▸ check: make test")
+		expect(t, m.Covey("show", worker.ID), 0, "passed (run 2) · make test", "✗ check: make test", "▸ check: make test")
 
 		landed := query[model.LandReport](t, m, "land", batch.ID)
 		want := landed.Commit + " Test Greet in French\n\nsrc/greeting.txt\nbonjour"
@@ -54,7 +54,7 @@ func TestBestOfTwoHarnesses(t *testing.T) {
 	expectRun(t, batch.Workers[0], model.StatusFailed, "its check fails (exit status 2): make test")
 	expectTotals(t, batch.TreeUsage, m.Model.Ledger())
 	table := strings.Join(strings.Fields(m.Covey("wait", batch.ID).Stdout), " ")
-	contains(t, table, "STATUS CHECK CHANGE COST TIME", "✗ failed failed 1 file +1 −1 $", "✓ completed passed 1 file +1 −1 $")
+	contains(t, table, "STATUS CHECK CHANGE COST TIME", "✗ failed failed 1 file +1 −1 $", "✓ completed passed 1 file +1 −1 ~$")
 
 	expect(t, m.Covey("land", batch.ID), 2, "--pick")
 	expect(t, m.Covey("land", batch.ID, "--pick", "2"), 0)

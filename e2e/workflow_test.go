@@ -90,7 +90,7 @@ func TestBuildGoesBackFromAFailingCheck(t *testing.T) {
 		t.Errorf("got %+v, with %+v and %+v", run.Run, run.Check, run.Worktree)
 	}
 	contains(t, strings.Join(m.Model.Ledger().For("not French: hallo")[0].Texts(scripted.User), ""), "Implement this change", "No findings.")
-	expect(t, m.Covey("show", run.ID), 0, "check passed (run 2) · make test", "✗ check: make test", "step check goes back to fix")
+	expect(t, m.Covey("show", run.ID), 0, "passed (run 2) · make test", "✗ check: make test", "step check goes back to fix")
 	if landed := query[model.LandReport](t, m, "land", run.ID).Landings[0]; landed.Check.Status != model.CheckPassed {
 		t.Errorf("got %+v", landed)
 	}

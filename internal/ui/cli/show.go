@@ -202,7 +202,7 @@ func (a *App) printDetails(run model.RunDetail) {
 	fact("directory", view.Plain.Line(run.Cwd))
 	fact("branch", view.Worktree(run.Run))
 	if check := run.Check; check != nil {
-		fact("check", view.Join(view.Check(check), view.Plain.Line(check.Command)))
+		fact("check", view.Join(view.Verdict(check), view.Plain.Line(check.Command)))
 	}
 	fact("session", view.Plain.Line(run.SessionID))
 	if run.StartedAt != nil {

@@ -20,10 +20,11 @@ func Check(check *model.Check) string {
 	if check == nil {
 		return ""
 	}
-	return checkStyles[check.Status].Paint("check ") + verdictWithWarning(check)
+	return checkStyles[check.Status].Paint("check ") + Verdict(check)
 }
 
-func verdictWithWarning(check *model.Check) string {
+// Verdict is like Check, for a place that is labelled as the check's.
+func Verdict(check *model.Check) string {
 	words := verdict(check)
 	if check != nil && len(check.Touched) > 0 {
 		words += Yellow.Line(", but changes " + strings.Join(check.Touched, ", "))

@@ -40,9 +40,9 @@ func WorktreeChanges(w model.Worktree) string {
 // WorktreeCheck gives the last verdict on the work in a worktree, for a table.
 func WorktreeCheck(w model.RunWorktree) string {
 	if w.Landing != nil && w.Landing.Check != nil {
-		return verdictWithWarning(w.Landing.Check)
+		return Verdict(w.Landing.Check)
 	}
-	return verdictWithWarning(w.Check)
+	return Verdict(w.Check)
 }
 
 // WorktreeLanding says whether the work in a worktree has landed, and if not, how the last attempt ended.

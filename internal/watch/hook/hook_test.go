@@ -153,7 +153,7 @@ func TestAHookLeavesItsInputAndNoSecretWithADaemonThatHangs(t *testing.T) {
 	if !slices.Equal(env, []string{"HOME=/h", "TMUX_PANE=%3"}) || string(input) != `{"name":"Stop"}` || len(drain(dir)) > 0 {
 		t.Errorf("want the input on the socket alone, got %q", body)
 	}
-	if large := fmt.Sprintf(`{"name":"large"%s}`, strings.Repeat(" ", 8<<20)); send(dir, large) != "" || len(drain(dir)) != 1 {
+	if large := fmt.Sprintf(`{"name":"large"%s}`, strings.Repeat(" ", 1<<20)); send(dir, large) != "" || len(drain(dir)) != 1 {
 		t.Error("an event that the socket had no room for is not in the spool")
 	}
 }

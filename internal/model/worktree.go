@@ -24,6 +24,7 @@ type Worktree struct {
 type WorktreeSetup struct {
 	Copy    []string `json:"copy,omitempty" doc:"Patterns of the ignored files that it gets from the checkout."`
 	Command string   `json:"command,omitempty"`
+	Dir     string   `json:"dir,omitempty" doc:"Where the command runs, from the top of the worktree."`
 	Timeout Duration `json:"timeout"`
 }
 

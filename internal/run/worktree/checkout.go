@@ -54,7 +54,7 @@ func (m *Manager) Inspect(ctx context.Context, env model.Env, dir string, settin
 		return c, err
 	}
 	if patterns, command := slices.Concat(included, settings.Copy), strings.TrimSpace(settings.Setup); len(patterns) > 0 || command != "" {
-		c.setup = &model.WorktreeSetup{Copy: patterns, Command: command, Timeout: settings.Timeout}
+		c.setup = &model.WorktreeSetup{Copy: patterns, Command: command, Dir: settings.Dir, Timeout: settings.Timeout}
 	}
 
 	if err := os.MkdirAll(m.Folder, 0o700); err != nil {

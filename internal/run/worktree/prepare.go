@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"covey/internal/model"
@@ -63,7 +64,8 @@ func (m *Manager) Prepare(ctx context.Context, env model.Env, w model.Worktree, 
 }
 
 func runSetup(ctx context.Context, env model.Env, w model.Worktree, report func(model.Step)) error {
-	command := shell.Command{Line: w.Setup.Command, Dir: w.Path, Env: Env(env).With(CheckoutVariable, w.Checkout), Timeout: w.Setup.Timeout}
+	dir := filepath.Join(w.Path, w.Setup.Dir)
+	command := shell.Command{Line: w.Setup.Command, Dir: dir, Env: Env(env).With(CheckoutVariable, w.Checkout), Timeout: w.Setup.Timeout}
 	result, err := command.RunAsStep(ctx, model.ToolSetup, report)
 	if err != nil || result.Failure == "" {
 		return err

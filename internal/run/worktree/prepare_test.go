@@ -107,3 +107,10 @@ func TestASetupThatChangesTrackedFilesIsWarnedOf(t *testing.T) {
 	f.settings = model.WorktreeSettings{Setup: "echo >> notes.txt", Timeout: model.DefaultCommandTimeout}
 	f.same(f.prepare(f.add()), "worktree.setup has changed what git tracks, which counts as work: notes.txt")
 }
+
+func TestASetupRunsBesideItsSettings(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.top, "mkdir service && touch service/package.json && git add . && git commit -qm service")
+	f.settings = model.WorktreeSettings{Setup: "test -e package.json", Dir: "service", Timeout: model.DefaultCommandTimeout}
+	f.same(f.prepare(f.add()), "")
+}

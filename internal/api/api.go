@@ -86,6 +86,7 @@ func Document() *huma.OpenAPI {
 // sharedRoutes returns the routes that both the socket and the web UI serve.
 func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	options := huma.DefaultConfig("covey", "1")
+	options.Formats = map[string]huma.Format{"application/json": boundedJSON, "json": boundedJSON}
 	options.OpenAPIPath = prefix + "/openapi"
 	options.DocsPath, options.SchemasPath, options.CreateHooks = "", "", nil // the docs page loads from another host
 	options.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[model.USD](), reflect.TypeFor[float64]())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -11,6 +12,14 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/text"
+)
+
+// An error may quote its request, which may be huge.
+const (
+	maxCauses        = 10
+	maxCauseLength   = 200
+	maxMessageLength = 16 << 10
 )
 
 var statusOfCode = map[model.Code]int{
@@ -33,18 +42,24 @@ func (p *problem) Error() string  { return p.Message }
 func (p *problem) GetStatus() int { return p.status }
 
 func newError(err error) *problem {
-	e := model.AsError(store.Explain(err))
-	return &problem{errorFields(*e), cmp.Or(statusOfCode[e.Code], http.StatusInternalServerError)}
+	e := *model.AsError(store.Explain(err))
+	if len(e.Message) > maxMessageLength {
+		e.Message = text.Line(e.Message, maxMessageLength)
+	}
+	return &problem{errorFields(e), cmp.Or(statusOfCode[e.Code], http.StatusInternalServerError)}
 }
 
 // newRequestError turns huma's validation errors into ours. It leaves out the values that
 // they are about, which may be a caller's whole environment.
 func newRequestError(status int, message string, details ...error) huma.StatusError {
 	causes := []string{message}
-	for _, err := range details {
+	for _, err := range details[:min(len(details), maxCauses)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
-			causes = append(causes, detail.Location+": "+detail.Message)
+			causes = append(causes, text.Line(detail.Location, maxCauseLength)+": "+text.Line(detail.Message, maxCauseLength))
 		}
+	}
+	if len(details) > maxCauses {
+		causes = append(causes, fmt.Sprintf("and %d more", len(details)-maxCauses))
 	}
 	e := model.Invalid("%s", strings.Join(causes, "; ")).WithFix("%s/openapi.json describes the API.", prefix)
 	switch {

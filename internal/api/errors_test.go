@@ -73,3 +73,24 @@ func TestSizeLimits(t *testing.T) {
 	_, err = m.Client.Send(m.Context(), worker.ID, model.SendRequest{Message: longest + "x", Env: m.Env})
 	expectCode(t, err, model.CodeInvalid, "the message has 1048577 bytes")
 }
+
+func TestAFloodOfFaultsGetsAShortRefusal(t *testing.T) {
+	t.Parallel()
+	m := daemontest.Start(t)
+	wrongTasks := func(count int) string { return `{"tasks": [` + strings.Repeat("1,", count-1) + `1]}` }
+	for _, c := range []struct {
+		route, body string
+		status      int
+		text        string
+	}{
+		{"POST /runs", wrongTasks(3_000_000), http.StatusBadRequest, "more than 50000 keys"},
+		{"POST /teams", `[1e999,` + wrongTasks(3_000_000) + `]`, http.StatusBadRequest, "more than 50000 keys"},
+		{"POST /runs", wrongTasks(10_000), http.StatusUnprocessableEntity, "and 9990 more"},
+		{"POST /runs", `{"` + strings.Repeat("k", 1<<20) + `": 1}`, http.StatusUnprocessableEntity, "tasks"},
+	} {
+		problem := send(t, m, c.route, c.body, nil).expectError(t, c.status, model.CodeInvalid, c.text)
+		if len(problem.Message) > 1000 {
+			t.Errorf("%s: the refusal has %d bytes", c.text, len(problem.Message))
+		}
+	}
+}

@@ -8,6 +8,12 @@ import (
 	"covey/internal/model"
 )
 
+const (
+	// maxAgents bounds the agents of one settings file, and maxFallbacks those that may take over from one.
+	maxAgents    = 1000
+	maxFallbacks = 20
+)
+
 // reference is a use of an agent's name.
 type reference struct {
 	name string
@@ -22,6 +28,9 @@ func agentsSpec() spec[Settings] {
 			return m.invalid("%q cannot be an agent's name", m.name).WithFix(agentNameFix)
 		}
 		m.src.overrides[m.name] = s.defines(m.name)
+		if len(m.src.overrides) > maxAgents {
+			return m.invalid("the file defines more than %d agents", maxAgents).WithFix("Remove those that are not in use.")
+		}
 		agent := model.Agent{Name: m.name}
 		if i, ok := s.find(m.name); ok {
 			agent = s.Agents[i]
@@ -101,27 +110,35 @@ func (s *Settings) checkReferences(references []reference) error {
 			return ref.at.invalid("%s names the unknown agent %q", ref.at.key, ref.name).
 				WithFix("%s", suggest(ref.name, s.agentNames()))
 		}
-		cycle := s.fallbackCycle(ref.name)
-		if cycle != nil && ref.at.key == "agents."+cycle[len(cycle)-2]+".fallback" {
-			return ref.at.invalid("the fallbacks go in a circle: %s", strings.Join(cycle, " → ")).
+		if !strings.HasSuffix(ref.at.key, ".fallback") {
+			continue
+		}
+		chain := s.fallbackChain(ref.name)
+		if last := len(chain) - 1; last > 0 && chain[last] == ref.name && ref.at.key == "agents."+chain[last-1]+".fallback" {
+			return ref.at.invalid("the fallbacks go in a circle: %s", strings.Join(chain, " → ")).
 				WithFix("Remove the fallback of one of these agents.")
+		}
+		if len(chain) > maxFallbacks {
+			return ref.at.invalid("%s starts a chain of more than %d fallbacks", ref.at.key, maxFallbacks).
+				WithFix("Remove the fallback of one of its agents.")
 		}
 	}
 	return nil
 }
 
-// fallbackCycle returns the fallbacks that lead from an agent back to it, if any do.
-func (s *Settings) fallbackCycle(name string) []string {
+// fallbackChain returns an agent and its fallbacks, up to the first that repeats or that is one too many.
+func (s *Settings) fallbackChain(name string) []string {
 	chain := []string{name}
-	for range s.Agents {
+	for len(chain) <= maxFallbacks {
 		i, ok := s.find(chain[len(chain)-1])
-		if !ok {
+		if !ok || s.Agents[i].Fallback == "" {
 			break
 		}
-		chain = append(chain, s.Agents[i].Fallback)
-		if s.Agents[i].Fallback == name {
-			return chain
+		next := s.Agents[i].Fallback
+		if slices.Contains(chain, next) {
+			return append(chain, next)
 		}
+		chain = append(chain, next)
 	}
-	return nil
+	return chain
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"covey/internal/model"
+	"covey/internal/sys/jsonc"
 	"covey/internal/text"
 )
 
@@ -32,9 +33,13 @@ type member struct {
 func parse(src *source) (value, error) {
 	// A line comment must end with a line break, which a last line may lack.
 	content := src.content + "\n"
-	root, err := hujson.Parse([]byte(content))
+	root, err := jsonc.Parse([]byte(content))
+	if deep, ok := errors.AsType[*jsonc.DepthError](err); ok {
+		return value{}, model.Invalid("%s:%d: lists and objects are nested more than %d deep", src.Path, deep.Line, jsonc.MaxDepth).
+			WithFix("Remove the extra brackets.")
+	}
 	if err != nil {
-		if padded, err := hujson.Parse([]byte(content + "{}")); err == nil && padded.StartOffset == len(content) {
+		if padded, err := jsonc.Parse([]byte(content + "{}")); err == nil && padded.StartOffset == len(content) {
 			return value{src: src, json: padded.Value}, nil
 		}
 		return value{}, syntaxError(src, err)

@@ -88,3 +88,6 @@ type RuleEdit struct {
 	Add    *Rule `json:"add,omitempty"`
 	Remove *Rule `json:"remove,omitempty" doc:"The rule as it was listed."`
 }
+
+// MaxParsedCommand bounds the bytes of a shell command that covey parses, and so the depth of the parser's recursion.
+const MaxParsedCommand = 64 << 10

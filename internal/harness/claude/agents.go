@@ -71,8 +71,10 @@ func listedTools(list agentfile.Value) model.Tools {
 		return model.Tools{}
 	}
 	var only []string
+	isListed := map[string]bool{}
 	for _, entry := range entries {
-		if tool, _ := cutToolEntry(entry); !slices.Contains(only, tool) {
+		if tool, _ := cutToolEntry(entry); !isListed[tool] {
+			isListed[tool] = true
 			only = append(only, tool)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonl"
 	"covey/internal/harness/format/jsonscan"
+	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )
 
@@ -93,7 +94,7 @@ func (p transcriptPath) readMeta() (m meta) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetaSize {
 		return meta{}
 	}
-	data, _ := os.ReadFile(path)
+	data, _ := safefile.Read(path, safefile.MaxForeignSize)
 	decoded, _ := text.Decode(data) // what is no text is no JSON either
 	s := jsonscan.New([]byte(decoded))
 	for key := range s.Members() {

@@ -16,6 +16,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 	"covey/internal/text"
 )
 
@@ -75,7 +76,7 @@ func readTeamFile(path string, position []byte, emit func(harness.Chunk) error) 
 	if !info.Mode().IsRegular() || info.Size() > maxTeamFileSize {
 		return errors.New("it is too large for one of a team's files, or no plain file")
 	}
-	data, err := os.ReadFile(path)
+	data, err := safefile.Read(path, safefile.MaxForeignSize)
 	if err != nil {
 		return err
 	}

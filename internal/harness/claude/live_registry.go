@@ -14,6 +14,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/proc"
+	"covey/internal/sys/safefile"
 )
 
 // maxRegistrationSize is far more than a registration takes.
@@ -109,7 +110,7 @@ func readRegistration(path string) (r registration, whole bool) {
 		if err != nil || !info.Mode().IsRegular() || info.Size() > maxRegistrationSize {
 			break
 		}
-		if data, err := os.ReadFile(path); err == nil && decode(data, &r) == nil {
+		if data, err := safefile.Read(path, safefile.MaxForeignSize); err == nil && decode(data, &r) == nil {
 			return r, r.SessionID != ""
 		}
 		if time.Since(info.ModTime()) > writeWindow {

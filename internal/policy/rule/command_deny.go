@@ -13,7 +13,7 @@ import (
 
 // maxWork bounds the bytes and words that a search goes through, and maxNesting the commands within commands.
 const (
-	maxWork    = 4 * maxCommandSize
+	maxWork    = 4 * model.MaxParsedCommand
 	maxNesting = 8
 )
 

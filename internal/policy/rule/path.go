@@ -18,6 +18,26 @@ type pathPattern struct {
 	isRelative bool
 }
 
+const (
+	maxGlobSize    = 4096
+	maxGlobChoices = 1000
+)
+
+// isTooComplex bounds the work of a match, which tries every combination of a pattern's braces.
+func isTooComplex(match string) bool {
+	if len(match) > maxGlobSize {
+		return true
+	}
+	choices := 1
+	for _, braced := range strings.Split(match, "{")[1:] {
+		choices *= 1 + strings.Count(braced, ",")
+		if choices > maxGlobChoices {
+			return true
+		}
+	}
+	return false
+}
+
 // isPathPattern refuses what no path would match, though it seems to name some.
 func isPathPattern(match string) bool {
 	first, _, hasFolder := strings.Cut(strings.TrimPrefix(match, "{"), "/")

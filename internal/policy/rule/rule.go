@@ -126,6 +126,10 @@ func Check(r model.Rule) *model.Error {
 	case r.Match != strings.TrimSpace(r.Match):
 		return model.Invalid("%q starts or ends with a space", r.Match).WithFix("Remove the space.").At("match")
 	case r.Tool == model.ToolEdit, r.Tool == model.ToolRead:
+		if isTooComplex(r.Match) {
+			return model.Invalid("a pattern of paths has more than %d bytes, or more than %d combinations of braces", maxGlobSize, maxGlobChoices).
+				WithFix("Split it over several rules.").At("match")
+		}
 		if !isPathPattern(r.Match) {
 			return model.Invalid("%q is not a pattern of paths", r.Match).
 				WithFix(`Write it as "src/**/*.go", with each bracket closed. Outside the project, start with / or ~/, and not with "..", a variable or a brace.`).At("match")

@@ -99,7 +99,7 @@ var otherTests = []string{
 	"go test -o dangling", "go test loop", "go test /proc/self/cwd/home/me/app", "go test /home/me/application", "go test /etc/$(go test)",
 	"go test -o .git/hooks/pre-commit", "go test -o .GIT/config", "go test -o hooks/pre-commit", "go test -o sub/.covey/covey.json",
 	"cd .. && go test", "cd /etc; go test", "cd && go test", "cd - && go test", "cd out && go test", "cd sub && go test away", "cd $(go test) && go test",
-	"cd .git && go test", "pushd /etc && go test", "go test " + strings.Repeat("a ", maxPathChecks), "go test " + strings.Repeat("a", maxCommandSize),
+	"cd .git && go test", "pushd /etc && go test", "go test " + strings.Repeat("a ", maxPathChecks), "go test " + strings.Repeat("a", model.MaxParsedCommand),
 }
 
 func TestAnAllowanceCoversOnlyPlainCommands(t *testing.T) {
@@ -139,7 +139,7 @@ func TestADenialLooksIntoTheWholeLine(t *testing.T) {
 		"rm -fr x", "rm -r -f x", "rm x -rf", "rm -v -rf x", "git -C sub push", "git --no-pager push", "rm $FLAGS x", "git $(echo push)", "git p?sh",
 		"git {push,}", "$GIT push", "/bin/r? -rf x", `$'rm' -rf x`, "echo git push | sh", "bash <<< 'git push'", "bash -o pipefail < x", "sh <(echo git push)",
 		`sh -c "$X"`, `eval "$X"`, "source <(echo git push)", "echo push | xargs git", "alias p='git push'", "git push 'x", "",
-		strings.Repeat("eval ", 20)+"ls", strings.Repeat("(", maxCommandSize), "env"+strings.Repeat(" -x 'env -x'", 5000))
+		strings.Repeat("eval ", 20)+"ls", strings.Repeat("(", model.MaxParsedCommand), "env"+strings.Repeat(" -x 'env -x'", 5000))
 	expectCommands(t, set, model.FindingAllow, "rm x", "rm -r x", "git stash push", "git commit -m push", "echo rm -rf x", "echo 'git push'", "timeout 5 git rm -rf x")
 	expectCommands(t, set, model.FindingOpen, "ls $HOME *.go", `git commit -m "$X"`, "cat <<'EOF'\n$(git push)\nEOF", "[ -f x ] && bash -x build.sh > log")
 

@@ -4,15 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"covey/internal/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxCommandSize bounds the work on one command, and the depth of its parser's recursion.
-const maxCommandSize = 64 << 10
-
 // parse reads a command line as bash does.
 func parse(command string) (*syntax.File, bool) {
-	if len(command) > maxCommandSize {
+	if len(command) > model.MaxParsedCommand {
 		return nil, false
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(command), "")

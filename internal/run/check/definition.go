@@ -43,6 +43,9 @@ var (
 // It reads the command line alone, and not what a script or a Makefile goes on to run.
 func patterns(command, dir string) []string {
 	found := []string{path.Join(dir, config.ProjectFile), config.ProjectFile}
+	if len(command) > model.MaxParsedCommand {
+		return found
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return found

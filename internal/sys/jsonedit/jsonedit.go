@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"covey/internal/sys/jsonc"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -41,7 +43,7 @@ func Parse(content []byte) (*Document, error) {
 		body = []byte("{}\n")
 	}
 	var err error
-	d.root, err = hujson.Parse(bytes.Clone(body))
+	d.root, err = jsonc.Parse(bytes.Clone(body))
 	if err != nil {
 		return nil, errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
 	}

@@ -7,6 +7,9 @@ import (
 	"os"
 )
 
+// MaxForeignSize bounds a file of another program's that is read whole.
+const MaxForeignSize = 64 << 20
+
 // Read reads a regular file of at most maxSize, which is whole megabytes. A pipe or a device would never end.
 func Read(path string, maxSize int64) ([]byte, error) {
 	info, err := os.Stat(path)

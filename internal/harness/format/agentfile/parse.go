@@ -1,6 +1,7 @@
 package agentfile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 	"covey/internal/model"
 )
+
+// maxFrontMatter bounds the bytes of the front matter, as it is written and with its aliases written out.
+const maxFrontMatter = 64 << 10
 
 // File is an agent file. Reading a value of the wrong type gives the zero
 // value, and Err reports the first such fault.
@@ -21,6 +25,8 @@ type File struct {
 	path string
 	keys map[string]Value
 	err  error
+	// expanded is the size of the YAML so far, with its aliases written out.
+	expanded int
 }
 
 // Parse reads a file, given as UTF-8 with plain line feeds.
@@ -40,7 +46,10 @@ func Parse(path string, content []byte) *File {
 		return f
 	}
 	f.Body = strings.TrimSpace(strings.Join(lines[start+length+1:], "\n"))
-	if matter := lines[start : start+length]; !f.addYAML(matter, start) {
+	matter := lines[start : start+length]
+	if len(strings.Join(matter, "\n")) > maxFrontMatter {
+		f.failTooLarge(start + 1)
+	} else if !f.addYAML(matter, start) {
 		f.addLoosely(matter, start)
 	}
 	return f
@@ -58,6 +67,28 @@ func (f *File) fail(line int, cause, fix string) {
 	}
 }
 
+func (f *File) failTooLarge(line int) {
+	f.fail(line, fmt.Sprintf("the front matter is larger than %d KiB, with any aliases written out", maxFrontMatter>>10),
+		"Shorten its lists, and move long text below it.")
+}
+
+// fits adds a node to the expanded size, and reports whether that is within the bound. An alias may refer to itself.
+func (f *File) fits(node *yaml.Node) bool {
+	f.expanded += 1 + len(node.Value)
+	if f.expanded > maxFrontMatter {
+		return false
+	}
+	if node.Alias != nil {
+		return f.fits(node.Alias)
+	}
+	for _, child := range node.Content {
+		if !f.fits(child) {
+			return false
+		}
+	}
+	return true
+}
+
 // addYAML adds the keys of lines that follow skipped others, if they are YAML.
 func (f *File) addYAML(lines []string, skipped int) bool {
 	var document yaml.Node
@@ -71,7 +102,11 @@ func (f *File) addYAML(lines []string, skipped int) bool {
 	if !root.IsMap() {
 		return false
 	}
-	maps.Insert(f.keys, root.Pairs())
+	if f.fits(root.node) {
+		maps.Insert(f.keys, root.Pairs())
+	} else {
+		f.failTooLarge(skipped + 1)
+	}
 	return true
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"covey/internal/harness/opencode/common/history"
 	"covey/internal/harness/opencode/common/record"
+	"covey/internal/sys/safefile"
 )
 
 // messageFiles are a session's messages in the JSON storage.
@@ -93,7 +94,7 @@ func readDocument(folder, id string) (r document, found bool) {
 	case info.Size() > history.MaxDocumentSize:
 		return missing(id, history.TooLarge), true
 	}
-	data, err := os.ReadFile(path)
+	data, err := safefile.Read(path, safefile.MaxForeignSize)
 	if err != nil {
 		return missing(id, unreadable), true
 	}

@@ -17,6 +17,7 @@ import (
 
 	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 	"covey/internal/sys/statedir"
 )
 
@@ -85,7 +86,7 @@ func IsListening(ctx context.Context, socket string) bool {
 // Read returns what a plugin has written to a file, or else the zero value.
 func Read[T any](path string) T {
 	var value, none T
-	if content, err := os.ReadFile(path); err != nil || json.Unmarshal(content, &value) != nil {
+	if content, err := safefile.Read(path, safefile.MaxForeignSize); err != nil || json.Unmarshal(content, &value) != nil {
 		return none
 	}
 	return value

@@ -13,6 +13,7 @@ import (
 
 	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
+	"covey/internal/sys/jsonc"
 )
 
 // SettingsVariable holds settings, which OpenCode lays over those in its files.
@@ -45,7 +46,7 @@ func WithPlugin(env model.Env, list, plugin string) (model.Env, error) {
 }
 
 func appendTo(settings, list, entry string) (string, error) {
-	root, err := hujson.Parse([]byte(settings + "\n")) // which ends a last comment
+	root, err := jsonc.Parse([]byte(settings + "\n")) // which ends a last comment
 	if err != nil {
 		return "", err
 	}

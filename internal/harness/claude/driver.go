@@ -50,11 +50,13 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		emit(harness.Event{Reserved: reserved}) // the transcript begins with the prompt
 	}
 	w := &worker{process: process, output: newOutput(process.Stdout), records: make(chan record), input: make(chan object)}
+	w.closeInput = sync.OnceFunc(func() { close(w.input) })
 	defer context.AfterFunc(ctx, process.StopAndDrain)()
 	var pipes sync.WaitGroup
 	defer pipes.Wait()
 	pipes.Go(w.read)
 	pipes.Go(w.write)
+	defer w.abandon()
 
 	c := newConversation(spec, emit)
 	c.meter.lastWrittenID = lastWrittenID
@@ -83,6 +85,8 @@ type worker struct {
 	process *keeper.Process
 	input   chan object
 	records chan record
+	// closeInput may be called twice.
+	closeInput func()
 	// output and readErr are read's own until it closes records.
 	output  *output
 	readErr error
@@ -90,13 +94,23 @@ type worker struct {
 
 func (w *worker) read() {
 	defer close(w.records)
-	for {
-		r, err := w.output.next()
-		if err != nil {
-			w.readErr = err
-			return
+	w.readErr = harness.Contain(func() error {
+		for {
+			r, err := w.output.next()
+			if err != nil {
+				return err
+			}
+			w.records <- r
 		}
-		w.records <- r
+	})
+}
+
+// abandon ends the goroutines of the pipes, should a panic have kept finish from it.
+func (w *worker) abandon() {
+	w.closeInput()
+	w.process.Close()
+	for open := true; open; {
+		_, open = <-w.records
 	}
 }
 
@@ -143,7 +157,7 @@ func (w *worker) converse(ctx context.Context, c *conversation, commands <-chan 
 // finish ends the process and reads its last records. Whether its input ends
 // or it gets SIGTERM, Claude Code completes its transcript first.
 func (w *worker) finish(c *conversation) {
-	close(w.input)
+	w.closeInput()
 	grace := exitGrace
 	if c.fault != nil {
 		grace = 0 // or it would go on with its retries and its queue

@@ -26,6 +26,7 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 		return harness.Faultf(harness.CauseTransient, "start Codex: %v", err)
 	}
 	w.server = server
+	defer server.process.Close() // finish has done so, unless there was a panic
 	err = w.open(ctx)
 	if err == nil {
 		err = w.converse(ctx, commands)

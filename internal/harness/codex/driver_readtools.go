@@ -140,7 +140,10 @@ func (r *fileReader) serve(ctx context.Context, call readCall, refusal error) {
 	r.serving.Go(func() {
 		output, err := "", refusal
 		if err == nil {
-			output, err = r.run(ctx, call)
+			err = harness.Contain(func() (err error) {
+				output, err = r.run(ctx, call)
+				return err
+			})
 		}
 		if err != nil {
 			output = err.Error()

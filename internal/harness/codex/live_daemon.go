@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"covey/internal/harness"
 )
 
 const (
@@ -55,11 +57,11 @@ func (c *threadCache) list(ctx context.Context, home string, wanted map[string]l
 			continue
 		}
 		slots <- struct{}{}
-		reads.Go(func() {
+		reads.Go(harness.Contained(func() {
 			defer func() { <-slots }()
 			*entry = c.read(ctx, id)
 			found[i] = *entry
-		})
+		}))
 	}
 	reads.Wait()
 	return slices.DeleteFunc(found, func(t liveThread) bool { return t.ID == "" || t.Status.Type == "notLoaded" })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"covey/internal/harness"
 	"covey/internal/version"
 )
 
@@ -51,7 +52,7 @@ func newRPCClient(wire transport, handle func(rpcMessage)) *rpcClient {
 	c := &rpcClient{wire: wire, done: make(chan struct{}), waiting: map[int]chan rpcMessage{}}
 	go func() {
 		defer close(c.done)
-		c.err = c.receive(handle)
+		c.err = harness.Contain(func() error { return c.receive(handle) })
 	}()
 	return c
 }

@@ -37,7 +37,7 @@ func (p *Pool) startAttemptLocked(n *node) {
 		err := p.addWorktree(ctx, n, env)
 		if err == nil {
 			p.readCheckDefinition(n)
-			err = p.runDriver(ctx, n, profile)
+			err = harness.Contain(func() error { return p.runDriver(ctx, n, profile) })
 			p.commitWork(n, env)
 		}
 		p.withLock(func() { p.endAttemptLocked(n, err) })

@@ -42,7 +42,8 @@ func (a *App) daemonRun(cmd *cobra.Command, _ []string) error {
 	}
 	interrupts := catchInterrupts(cmd.Context())
 	defer interrupts.release()
-	return a.Serve(interrupts.first, dir, slog.New(slog.NewTextHandler(a.Stderr, nil)))
+	slog.SetDefault(slog.New(slog.NewTextHandler(a.Stderr, nil)))
+	return a.Serve(interrupts.first, dir, slog.Default())
 }
 
 func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {

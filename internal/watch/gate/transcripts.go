@@ -123,11 +123,12 @@ func (g *Gate) readTranscripts(ctx context.Context, s *session) {
 		return
 	}
 	for runID, t := range s.transcripts {
-		err := historian.Read(ctx, t.source, t.position, func(chunk harness.Chunk) error {
+		take := func(chunk harness.Chunk) error {
 			t.take(chunk)
 			g.takeChunk(s, chunk)
 			return nil
-		})
+		}
+		err := harness.Contain(func() error { return historian.Read(ctx, t.source, t.position, take) })
 		if !errors.Is(err, fs.ErrNotExist) { // it is yet to be written
 			g.warn(ctx, err)
 		}

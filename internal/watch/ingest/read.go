@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -95,7 +93,7 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 	}
 	// A chunk is held back until the next, so that the last can carry the stamp.
 	var held *harness.Chunk
-	err = x.recoverPanic(j.path, func() error {
+	err = harness.Contain(func() error {
 		return read(ctx, j.path, source.Position, func(chunk harness.Chunk) (err error) {
 			if held != nil {
 				err = send(*held)
@@ -129,17 +127,6 @@ func (x *Index) storedSource(ctx context.Context, path string) (store.Source, er
 		return store.Source{Path: path}, nil
 	}
 	return x.store.Source(ctx, path)
-}
-
-// recoverPanic keeps a reader's panic over one file from ending the daemon and its workers.
-func (x *Index) recoverPanic(path string, read func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			x.log.Error("a reader panicked", "source", path, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("covey's reader failed: %v", cause)
-		}
-	}()
-	return read()
 }
 
 // advance moves a source, which was last modified at a given time, past a chunk.

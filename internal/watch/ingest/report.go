@@ -77,11 +77,14 @@ func (x *Index) Texts(ctx context.Context, runID string, want func(stepID string
 		if !ok {
 			continue
 		}
-		found, err := historian.Texts(ctx, t.Source, t.Key, want)
+		err := harness.Contain(func() error {
+			found, err := historian.Texts(ctx, t.Source, t.Key, want)
+			maps.Copy(texts, found)
+			return err
+		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		maps.Copy(texts, found)
 	}
 	return texts, nil
 }

@@ -172,7 +172,7 @@ func (k keyboard) selectChoice(ctx context.Context, dialog *model.Ask, choice mo
 func (k keyboard) capture(ctx context.Context) string { return k.server.Capture(ctx, k.pane)[k.pane] }
 
 func (k keyboard) read(ctx context.Context) harness.Screen {
-	return k.observer.ReadScreen(k.capture(ctx), "")
+	return harness.ReadScreen(k.observer, k.capture(ctx), "")
 }
 
 // press presses a key and lets the program act on it: two keys in quick succession can be read as one.
@@ -207,7 +207,7 @@ func (k keyboard) await(ctx context.Context, met func(harness.Screen) bool) bool
 // submit types words on one line, and Enter only if that still approves nothing.
 func (k keyboard) submit(ctx context.Context, words string) error {
 	before := k.capture(ctx)
-	field := k.observer.ReadScreen(before, "").Dialog
+	field := harness.ReadScreen(k.observer, before, "").Dialog
 	// With text in it, a dialog's field looks like any other option.
 	isHarmless := func(now harness.Screen) bool {
 		return now.AcceptsText || field != nil && now.Dialog != nil && now.Dialog.Kind == field.Kind && now.Dialog.Summary == field.Summary

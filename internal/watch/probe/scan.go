@@ -80,10 +80,12 @@ func (s *Scanner) listSessions(ctx context.Context, envs []model.Env) []*harness
 				continue
 			}
 			isRead[folders] = true
-			for _, session := range registry.LiveSessions(ctx, env) {
+			var live []harness.LiveSession
+			harness.Contained(func() { live = registry.LiveSessions(ctx, env) })()
+			for _, session := range live {
 				session.Registry, session.Env = registry, env
 				if session.Transcript != "" && session.Parent.Key != "" && !s.Quick {
-					session.Sign = readTranscriptSign(ctx, session)
+					harness.Contained(func() { session.Sign = readTranscriptSign(ctx, session) })()
 				}
 				sessions = append(sessions, &session)
 			}
@@ -135,7 +137,7 @@ func (s *Scanner) readPanes(ctx context.Context, server tmux.Server, snapshot *S
 	screens := server.Capture(ctx, paneIDs...)
 	for _, process := range toRead {
 		if screen, ok := screens[process.Pane.ID]; ok {
-			process.Screen = process.Harness.ReadScreen(screen, process.Pane.Title)
+			process.Screen = harness.ReadScreen(process.Harness, screen, process.Pane.Title)
 			process.CapturedAt = now
 		}
 	}

@@ -71,7 +71,7 @@ func (s *Snapshot) descendantSigns(key string, maxDepth int) []model.Sign {
 
 // Check judges a saved screen.
 func Check(observer harness.Observer, screen, title string) model.Verdict {
-	process := &Process{Harness: observer, Screen: observer.ReadScreen(screen, title), CapturedAt: time.Now()}
+	process := &Process{Harness: observer, Screen: harness.ReadScreen(observer, screen, title), CapturedAt: time.Now()}
 	verdict := process.verdict(Judge([]model.Sign{process.ScreenSign()}, nil))
 	verdict.Evidence = string(model.SourceScreen)
 	return verdict

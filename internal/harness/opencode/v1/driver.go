@@ -50,7 +50,7 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
 	w := newWorker(s, a.events, a.admit, emit)
-	err = w.converse(ctx, spec.Prompt, commands)
+	err = harness.Contain(func() error { return w.converse(ctx, spec.Prompt, commands) }) // the session must be stopped even so
 	w.stop(a.kill)
 	// A deletion breaks the prompt, which may be heard of first.
 	if err != nil && common.IsNotFound(s.client.Call(ctx, http.MethodGet, s.path(""), nil, nil)) {

@@ -123,7 +123,8 @@ func (w *worker) sendNext(ctx context.Context) {
 	w.outbox, w.storing = w.outbox[1:], true
 	w.sending++
 	// The request outlives ctx, because only its end shows that an abort has worked.
-	go func() { w.sent <- w.session.send(context.WithoutCancel(ctx), next) }()
+	send := func() error { return w.session.send(context.WithoutCancel(ctx), next) }
+	go func() { w.sent <- harness.Contain(send) }()
 }
 
 func (w *worker) handleCommand(ctx context.Context, command harness.Command) error {
@@ -231,10 +232,11 @@ func (w *worker) stop(kill func()) {
 
 	// Were the command killed first, the model would be called with its outcome.
 	idle := make(chan struct{})
-	go func(sending int) {
+	sending := w.sending
+	go harness.Contained(func() {
 		defer close(idle)
 		abortAll(w.session, sending, w.sent)
-	}(w.sending)
+	})()
 	w.observeWhileWaiting(idle, time.After(abortTimeout))
 	kill()
 	w.observeWhileWaiting(idle, time.After(stopTimeout-abortTimeout))

@@ -50,7 +50,7 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
 	w := newWorker(s, a, emit)
-	err = w.converse(ctx, spec.Prompt, commands)
+	err = harness.Contain(func() error { return w.converse(ctx, spec.Prompt, commands) }) // the session must be stopped even so
 	w.stop()
 	if err == nil {
 		return nil

@@ -172,7 +172,7 @@ func (w *worker) stop() {
 	defer interrupting.Wait()
 	defer cancel()
 	if !w.ended {
-		interrupting.Go(func() { w.session.keepInterrupting(ctx) })
+		interrupting.Go(harness.Contained(func() { w.session.keepInterrupting(ctx) }))
 	}
 	w.awaitEnd(interruptTimeout)
 	w.attachment.kill()

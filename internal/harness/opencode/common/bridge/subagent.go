@@ -35,10 +35,10 @@ func Attach(ctx context.Context, c common.Client, sessionID, runID string, follo
 		closeStream()
 		return nil, err
 	}
-	l.following.Go(func() {
+	l.following.Go(harness.Contained(func() {
 		defer stream.Close()
 		follow(stream)
-	})
+	}))
 	return l, nil
 }
 

@@ -163,7 +163,10 @@ func (p *Pool[S]) supervise(ctx context.Context, l *Lease[S], program string, en
 	defer close(l.exited)
 	defer l.cancel()
 	defer p.Retire(l)
-	l.Server, l.err = p.start(ctx, program, env)
+	l.err = harness.Contain(func() (err error) {
+		l.Server, err = p.start(ctx, program, env)
+		return err
+	})
 	close(l.started)
 	if l.err != nil {
 		return

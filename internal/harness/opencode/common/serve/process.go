@@ -57,7 +57,8 @@ func (p *Process) Connect(ctx context.Context, readOutput func(listening func())
 		defer p.Stop() // without its events, no worker could be held to its limits
 		followEvents(sync.OnceFunc(func() { close(connected) }))
 	}
-	p.readers.Go(func() { readOutput(sync.OnceFunc(func() { p.readers.Go(follow) })) })
+	listening := sync.OnceFunc(func() { p.readers.Go(harness.Contained(follow)) })
+	p.readers.Go(harness.Contained(func() { readOutput(listening) }))
 	select {
 	case <-connected:
 		return nil

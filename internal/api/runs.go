@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -18,6 +19,7 @@ func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
 	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
 	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Give a worker or a watched run a message", refuseWorkers("message workers", s.sendMessage))
+	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a batch, a team or a workflow", refuseWorkers("resume runs", s.resumeRun))
 	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers, and end a watched run's turn", refuseWorkers("cancel runs", s.cancelRun))
 }
 
@@ -39,13 +41,18 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
 }
 
-// getOrCancel returns a run that has just been started. If it cannot, it cancels the run, since the caller will never learn its id.
+// getOrCancel returns a run that has just been started.
 func (s *Server) getOrCancel(ctx context.Context, id string) (model.RunDetail, error) {
 	detail, err := s.Store.Run(ctx, id)
-	if err != nil {
-		err = errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
+	return detail, s.cancelIfUnanswered(ctx, id, err)
+}
+
+// cancelIfUnanswered cancels a run that has just been started if its caller will never hear of it: that has left, or is to get err.
+func (s *Server) cancelIfUnanswered(ctx context.Context, id string, err error) error {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return errors.Join(err, s.Pool.Cancel(context.WithoutCancel(ctx), id, "its caller left"))
 	}
-	return detail, err
+	return nil
 }
 
 func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {

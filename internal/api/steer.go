@@ -26,6 +26,9 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 		return detail, err
 	}
 	id, err := s.Delegate.Send(ctx, detail, in.Body)
+	if ctx.Err() != nil && !detail.IsWatched() && detail.Status.Ended() { // the message is all that it would work on
+		return detail, s.cancelIfUnanswered(ctx, id, err)
+	}
 	if err != nil {
 		return detail, err
 	}

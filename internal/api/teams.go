@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -44,7 +45,11 @@ func (s *Server) startTeam(ctx context.Context, in *struct{ Body model.TeamReque
 	if err != nil {
 		return model.Team{}, err
 	}
-	return s.Store.Team(ctx, id)
+	team, err := s.Store.Team(context.WithoutCancel(ctx), id)
+	if err != nil {
+		return team, errors.Join(err, s.Teams.Cancel(context.WithoutCancel(ctx), id))
+	}
+	return team, s.cancelIfUnanswered(ctx, team.Lead, nil)
 }
 
 type addTaskInput struct {

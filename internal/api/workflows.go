@@ -16,7 +16,6 @@ const maxResumable = 10
 func (s *Server) workflowRoutes(api huma.API) {
 	route(api, http.MethodGet, "/workflows", "listWorkflows", "List the workflows, and the runs that can be resumed", s.listWorkflows)
 	route(api, http.MethodPost, "/workflows", "startWorkflow", "Start a run of a workflow", refuseWorkers("start workflows", s.startWorkflow))
-	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a workflow's run", refuseWorkers("resume workflows", s.resumeWorkflow))
 }
 
 func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.WorkflowList, error) {
@@ -45,23 +44,4 @@ func (s *Server) startWorkflow(ctx context.Context, in *struct{ Body model.Workf
 		return model.RunDetail{}, err
 	}
 	return s.getOrCancel(ctx, id)
-}
-
-type resumeInput struct {
-	RunRef
-	Body model.ResumeRequest
-}
-
-func (s *Server) resumeWorkflow(ctx context.Context, in *resumeInput) (model.RunDetail, error) {
-	if err := callerOf(ctx).fillDefaults(&in.Body.Env, nil); err != nil {
-		return model.RunDetail{}, err
-	}
-	detail, err := s.getRun(ctx, &in.RunRef)
-	if err == nil {
-		err = s.Workflows.Resume(ctx, detail, in.Body)
-	}
-	if err != nil {
-		return detail, err
-	}
-	return s.getOrCancel(ctx, detail.ID)
 }

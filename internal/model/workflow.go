@@ -218,9 +218,3 @@ type WorkflowRequest struct {
 func (r WorkflowRequest) Validate() error {
 	return cmp.Or(validatePrompt("the task", r.Task), r.WorkflowTerms.Validate())
 }
-
-// ResumeRequest goes on with a workflow's run. The terms that it sets replace the run's.
-type ResumeRequest struct {
-	Env Env `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
-	WorkflowTerms
-}

@@ -14,6 +14,8 @@ type Assignment struct {
 	Agent      model.Agent     `json:"agent"`
 	CoveyTools []string        `json:"covey_tools,omitempty"`
 	Parent     *harness.Parent `json:"parent,omitempty"`
+	// Fallbacks are the agents that may yet take over, in their order.
+	Fallbacks []model.Agent `json:"fallbacks,omitempty"`
 	// SharedWorktree is another run's worktree, which the worker works in.
 	SharedWorktree *model.Worktree `json:"shared_worktree,omitempty"`
 

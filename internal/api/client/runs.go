@@ -68,3 +68,8 @@ func commaList[T ~string](words []T) string {
 	}
 	return strings.Join(texts, ",")
 }
+
+// Resume goes on with a batch, a team or a workflow that has failed or was cancelled. Of a team, it returns the lead.
+func (c *Client) Resume(ctx context.Context, ref string, req model.ResumeRequest) (model.RunDetail, error) {
+	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "resume"))
+}

@@ -15,8 +15,3 @@ func (c *Client) Workflows(ctx context.Context) (model.WorkflowList, error) {
 func (c *Client) StartWorkflow(ctx context.Context, req model.WorkflowRequest) (model.RunDetail, error) {
 	return call[model.RunDetail](ctx, c, post(req, "workflows"))
 }
-
-// ResumeWorkflow goes on with a workflow's run that has failed or was cancelled.
-func (c *Client) ResumeWorkflow(ctx context.Context, ref string, req model.ResumeRequest) (model.RunDetail, error) {
-	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "resume"))
-}

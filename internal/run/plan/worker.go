@@ -30,25 +30,11 @@ type Worker struct {
 
 // Terms are all that it takes to run a worker, beside its run.
 type Terms struct {
-	// Assignment lacks its agent, which is the first profile's.
+	// Assignment lacks its agent and its fallbacks, which are those of the profiles.
 	Assignment store.Assignment
 	// Profiles has the one in use, followed by its fallbacks.
 	Profiles []Profile
 	Env      model.Env
-}
-
-// Continue plans the next turn of a worker that has ended, in a caller's environment, and checks that it can run.
-func (p Planner) Continue(ctx context.Context, run model.Run, assignment store.Assignment, env model.Env) (Terms, error) {
-	profile, err := p.resolve(assignment.Agent, env)
-	if err != nil {
-		return Terms{}, err
-	}
-	dir, err := existingDir(run, assignment)
-	if err != nil {
-		return Terms{}, err
-	}
-	terms := Terms{Assignment: assignment, Profiles: []Profile{profile}, Env: p.WorkerEnv(env, run.Cwd)}
-	return terms, terms.check(ctx, run, dir)
 }
 
 // Spec tells the driver of the profile in use how to run a worker. The caller adds what to say, and where to resume.

@@ -36,6 +36,14 @@ func (p *Pool) Resting(runID string) bool {
 	return n != nil && n.worker.phase == phaseResting
 }
 
+// Ending reports whether a run has been told to stop, or is no longer live.
+func (p *Pool) Ending(runID string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := p.nodes[runID]
+	return n == nil || n.isEnding()
+}
+
 // Tell gives a live worker a message of covey's own, and reports whether it took it.
 func (p *Pool) Tell(runID, message string) (took bool) {
 	p.withLock(func() {

@@ -93,12 +93,12 @@ func (p *Pool) SetMaxProcesses(limit int) {
 // Sync waits until the store has all that the pool has done so far.
 func (p *Pool) Sync(ctx context.Context) error { return p.journal.Flush(ctx) }
 
-// Workers returns the number of workers that have not ended. A workflow between two steps counts as one.
+// Workers returns the number of workers that have not ended. A workflow between two steps counts as one, unless it is paused.
 func (p *Pool) Workers() (count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, n := range p.nodes {
-		if n.worker != nil || n.workflow != nil && !n.hasLiveChildren() {
+		if n.worker != nil || n.workflow != nil && !n.hasLiveChildren() && !n.isPaused() {
 			count++
 		}
 	}
@@ -106,10 +106,15 @@ func (p *Pool) Workers() (count int) {
 }
 
 // Drain makes the pool refuse new work and reports true, unless it has workers or a claimed worktree.
+// A paused workflow is no obstacle, since it can be resumed.
 func (p *Pool) Drain() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = p.closed || len(p.nodes)+len(p.claims) == 0
+	isBusy := len(p.claims) > 0
+	for _, n := range p.nodes {
+		isBusy = isBusy || n.hasOwnWork() && !n.isPaused()
+	}
+	p.closed = p.closed || !isBusy
 	return p.closed
 }
 

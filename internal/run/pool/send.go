@@ -147,9 +147,7 @@ func (p *Pool) sendLocked(n *node, req model.SendRequest) {
 			p.journal.PutRun(n.parent.run)
 		}
 	}
-	for i := range w.terms.Profiles {
-		w.terms.Profiles[i].Permissions = cmp.Or(req.Permissions, w.terms.Profiles[i].Permissions)
-	}
+	w.setPermissions(req.Permissions)
 	w.checking.failures = 0
 	p.deliverMessageLocked(n, req.Message)
 	p.applyPolicyLocked(n)

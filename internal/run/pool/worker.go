@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -60,6 +61,13 @@ func newWorker(terms plan.Terms, role model.Role, maxWorkers int) *worker {
 
 func (w *worker) profile() plan.Profile { return w.terms.Profiles[0] }
 
+// setPermissions replaces the policy of all its profiles, unless to is empty.
+func (w *worker) setPermissions(to model.Policy) {
+	for i := range w.terms.Profiles {
+		w.terms.Profiles[i].Permissions = cmp.Or(to, w.terms.Profiles[i].Permissions)
+	}
+}
+
 // followUps returns the starts of the prompts other than the task.
 func (w *worker) followUps() (labels []string) {
 	for _, message := range w.prompts {
@@ -76,6 +84,10 @@ func (n *node) assignment() store.Assignment {
 	assignment := w.terms.Assignment
 	assignment.Agent, assignment.FollowUps, assignment.EarlierResult = w.profile().Agent, w.followUps(), w.earlierResult
 	assignment.EarlierOutcome = nil // it has work of its own
+	assignment.Fallbacks = nil
+	for _, fallback := range w.terms.Profiles[1:] {
+		assignment.Fallbacks = append(assignment.Fallbacks, fallback.Agent)
+	}
 	return assignment
 }
 

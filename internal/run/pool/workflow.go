@@ -35,6 +35,8 @@ type Workflow struct {
 	cancel context.CancelFunc
 	// ending is set once it has been told to stop. The pool's mutex guards it.
 	ending *ending
+	// steps counts those that are under way. The mutex guards it too.
+	steps int
 }
 
 // StartWorkflow makes a workflow's run live. If it returns an error, it has started nothing.
@@ -166,10 +168,15 @@ func (w *Workflow) Pause(ctx context.Context, request model.Ask, alsoStore func(
 	}
 }
 
-// SetActivity says what the run is doing now.
-func (w *Workflow) SetActivity(activity string) {
+// isPaused reports whether the run is a workflow whose steps under way all wait for a person.
+func (n *node) isPaused() bool {
+	return n.workflow != nil && len(n.asks) > 0 && len(n.asks) >= n.workflow.steps && !n.hasLiveChildren()
+}
+
+// SetActivity says what the run is doing now, and in how many steps.
+func (w *Workflow) SetActivity(activity string, steps int) {
 	w.pool.withLock(func() {
-		w.node.run.Activity = activity
+		w.node.run.Activity, w.steps = activity, steps
 		w.pool.refreshLocked(w.node)
 	})
 }

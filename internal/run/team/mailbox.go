@@ -25,13 +25,18 @@ func (s *teamState) post(ctx context.Context, from string, req model.MessageRequ
 	if err := s.store.Write(ctx, func(tx *store.Tx) { tx.PutMessage(s.teamID, message) }); err != nil {
 		return message, err
 	}
+	s.appendLocked(message)
+	return message, nil
+}
+
+// appendLocked adds a message to the mailbox. Unless it has been delivered, it waits for those that it is for.
+func (s *teamState) appendLocked(message model.Message) {
 	for name, waiting := range s.unread {
-		if name == req.To || req.To == "" && name != from {
+		if !message.Delivered && (name == message.To || message.To == "" && name != message.From) {
 			s.unread[name] = append(waiting, len(s.messages))
 		}
 	}
 	s.messages = append(s.messages, message)
-	return message, nil
 }
 
 func (s *teamState) checkMessageLocked(m model.Message) error {

@@ -110,9 +110,14 @@ func (s *Service) newTeam(req model.TeamRequest, members []memberSpec) *team {
 		ID: model.NewID(), Name: text.Line(cmp.Or(req.Name, filepath.Base(config.ProjectRoot(req.Dir))), nameLength),
 		Own: true, Goal: req.Goal, Status: model.StatusRunning, StartedAt: time.Now(),
 	}
+	return s.teamWith(header, names, req.Env)
+}
+
+// teamWith returns a team that has no runs, tasks or messages yet. names has the lead first.
+func (s *Service) teamWith(header model.Team, names []string, env model.Env) *team {
 	return &team{
-		header: header, state: newTeamState(s.store, header.ID, names), env: req.Env,
-		work: &sharedWork{worktrees: s.planner.Worktrees, pool: s.pool, env: req.Env, branches: map[string]*branch{}},
+		header: header, state: newTeamState(s.store, header.ID, names), env: env,
+		work: &sharedWork{worktrees: s.planner.Worktrees, pool: s.pool, env: env, branches: map[string]*branch{}},
 		runs: map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
 	}
 }
@@ -150,11 +155,7 @@ func (s *Service) launch(ctx context.Context, t *team, leadID string, members []
 	for name, runID := range t.runs {
 		t.work.join(name, runID)
 	}
-	ctx, t.stop = context.WithCancelCause(s.lifetime)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.teams[t.header.ID] = t
-	s.goroutines.Go(func() { s.supervise(ctx, t) })
+	s.startSupervisor(t)
 	return nil
 }
 

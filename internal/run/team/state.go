@@ -33,6 +33,16 @@ func newTeamState(db *store.Store, teamID string, names []string) *teamState {
 	return s
 }
 
+// restore takes in a stored board and mailbox. The store does not say who has read a message to all, so one that anybody had yet to read waits for all.
+func (s *teamState) restore(tasks []model.Task, messages []model.Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = tasks
+	for _, message := range messages {
+		s.appendLocked(message)
+	}
+}
+
 func (s *teamState) lead() string { return s.names[0] }
 
 func (s *teamState) checkMemberLocked(name string) error {

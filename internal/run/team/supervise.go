@@ -53,6 +53,16 @@ type supervisor struct {
 
 type offer struct{ member, taskID string }
 
+// startSupervisor makes a team live.
+func (s *Service) startSupervisor(t *team) {
+	ctx, stop := context.WithCancelCause(s.lifetime)
+	t.stop = stop
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.teams[t.header.ID], s.ends[t.header.ID] = t, t.ended
+	s.goroutines.Go(func() { s.supervise(ctx, t) })
+}
+
 // supervise runs a team from when it is ready until its workers are gone.
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
@@ -64,6 +74,9 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 	if err := s.end(context.WithoutCancel(ctx), t, outcome); err != nil {
 		s.log.Warn("ending a team", "team", t.header.ID, "error", err)
 	}
+	s.mu.Lock()
+	delete(s.ends, t.header.ID)
+	s.mu.Unlock()
 }
 
 func (s *Service) awaitOutcome(ctx context.Context, t *team) model.Outcome {
@@ -99,6 +112,9 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 	lead, isLive := v.currentLead(ctx, tree[0])
 	if !isLive {
 		return v.outcomeWithoutLead(ctx, tree), nil
+	}
+	if lead.IsWorker() && v.pool.Ending(lead.ID) {
+		return nil, nil // its members end with it, and keep their tasks for a resume
 	}
 	// Who rests is read before the board: only one who works can change that.
 	resting, allRest, err := v.whoRests(ctx, lead, tree[1:])

@@ -46,6 +46,8 @@ type Service struct {
 
 	mu    sync.Mutex
 	teams map[string]*team // the live ones, by id
+	// ends holds the ended channel of each team that is live or being wound up, by its id.
+	ends map[string]<-chan struct{}
 }
 
 // team is one live team.
@@ -92,7 +94,8 @@ func storeOutcome(ctx context.Context, db *store.Store, header model.Team, outco
 
 // Start returns a service, and adds the team tools to delegation. The caller must Close it.
 func Start(ctx context.Context, c Config) *Service {
-	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, log: c.Log, teams: map[string]*team{}}
+	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, log: c.Log}
+	s.teams, s.ends = map[string]*team{}, map[string]<-chan struct{}{}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.handleTools()
 	return s

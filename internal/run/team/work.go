@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -49,6 +50,29 @@ func (s *sharedWork) join(name, runID string) {
 	defer s.mu.Unlock()
 	if w := s.pool.Worktree(runID); w != nil {
 		s.branches[name] = &branch{name: name, runID: runID, worktree: *w}
+	}
+}
+
+// restore rebuilds the line from a stored team's completed tasks, and asks git how far each branch that has joined has followed it.
+func (s *sharedWork) restore(ctx context.Context, stored model.Team) {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := ""
+	if w := stored.ResultHolder().Worktree; w != nil {
+		last = w.Base // the result's base never moves
+	}
+	for _, task := range slices.SortedStableFunc(slices.Values(stored.Tasks), func(a, b model.Task) int { return a.UpdatedAt.Compare(b.UpdatedAt) }) {
+		if task.Commit != "" && task.Commit != last { // a task without changes has the commit of the one before
+			s.line, s.latest, last = append(s.line, task.Commit), s.branches[task.Owner], task.Commit
+		}
+	}
+	for _, b := range s.branches {
+		b.below = slices.Index(s.line, b.worktree.Base) + 1
+		held := sort.Search(len(s.line), func(i int) bool { return !worktree.BranchHas(ctx, s.env, b.worktree, s.line[i]) })
+		b.has = max(held, b.below) // a branch that was deleted is made again from its base
+		b.offered = b.has
 	}
 }
 

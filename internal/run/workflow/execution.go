@@ -144,7 +144,7 @@ func (e *execution) announce(running []string) {
 	if e.progress[running[0]].Feedback != "" {
 		activity += " (again, after a failure)"
 	}
-	e.live.SetActivity(activity)
+	e.live.SetActivity(activity, len(running))
 }
 
 // settings returns them as they are now. They are never those in a worktree, which a worker may have written.

@@ -112,7 +112,7 @@ func (s *Service) newExecution(ctx context.Context, req model.WorkflowRequest, s
 
 // Resume goes on with a workflow that has failed or was cancelled.
 func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.ResumeRequest) error {
-	if err := cmp.Or(checkResumable(detail), req.Validate()); err != nil {
+	if err := cmp.Or(model.CheckResumable("workflow", detail.ID, detail.Status), req.Validate()); err != nil {
 		return err
 	}
 	stored, steps, err := s.store.Workflow(ctx, detail.ID)
@@ -135,17 +135,4 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 		defer s.delegation.Supervise(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
 	}
 	return e.start(ctx)
-}
-
-func checkResumable(run model.RunDetail) error {
-	id := model.ShortID(run.ID)
-	switch {
-	case run.Role != model.RoleWorkflow:
-		return model.Invalid("run %s is a %s, not a workflow", id, run.Role).WithFix(`"covey workflow list" names those that can be resumed.`)
-	case run.Status == model.StatusCompleted:
-		return model.Conflict("workflow %s has completed", id).WithFix(`"covey wait %s" prints its result.`, id)
-	case !run.Status.Ended():
-		return model.Conflict("workflow %s is still %s", id, run.Status).WithFix(`"covey wait %s" follows it.`, id)
-	}
-	return nil
 }

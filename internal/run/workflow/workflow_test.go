@@ -33,9 +33,6 @@ func TestEachAnswerToAFailure(t *testing.T) {
 		withWorkflow(t, threeSteps, map[string]string{"b": fails}, func(f *fixture) {
 			id := f.start(usual)
 			f.expect(id, model.StatusBlocked, "step b failed: it broke")
-			if f.pool.Drain() {
-				t.Error("the daemon could be replaced under a paused workflow")
-			}
 			f.mend("b")
 			f.answer(id, action)
 			f.expectResult(id, want)

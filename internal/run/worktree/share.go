@@ -30,3 +30,9 @@ func (m *Manager) TakeIn(ctx context.Context, env model.Env, w model.Worktree, c
 	}
 	return m.Merge(ctx, env, w, commit, true)
 }
+
+// BranchHas reports whether a worktree's branch is there, and holds a commit.
+func BranchHas(ctx context.Context, env model.Env, w model.Worktree, commit string) bool {
+	has, err := repository(env, w).isAncestor(ctx, commit, branchRef(w))
+	return has && err == nil
+}

@@ -97,7 +97,10 @@ func (a *App) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.landCommand(), a.execCommand(), a.teamCommand(), a.workflowCommand()}},
+		{"Run", []*cobra.Command{
+			a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.resumeCommand(), a.landCommand(), a.execCommand(),
+			a.teamCommand(), a.workflowCommand(),
+		}},
 		{"Watch", []*cobra.Command{
 			a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(),
 			a.worktreesCommand(), a.guardCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"covey/internal/model"
 )
 
 // interrupts turns Ctrl-C, SIGTERM and a closed terminal into two contexts: the
@@ -47,9 +49,25 @@ func (i *interrupts) raise() {
 	}
 }
 
+func (i *interrupts) caught() bool { return i.first.Err() != nil }
+
+// startWork makes a request that starts work. The first interrupt does not cut it short, since the
+// caller needs the answer to cancel the work. The second does, and then the daemon cancels it.
+func startWork[T any](i *interrupts, request func(context.Context) (T, error)) (started T, err error) {
+	if i.caught() {
+		return started, errors.New("interrupted, before anything was started")
+	}
+	started, err = request(i.second)
+	if err != nil && i.second.Err() != nil {
+		return started, model.AsError(errors.New("interrupted, before the daemon had answered")).
+			WithFix(`It cancels what it was starting; "covey ps" shows what runs.`)
+	}
+	return started, err
+}
+
 // explain replaces an error that an interrupt caused with a plain one.
 func (i *interrupts) explain(err error) error {
-	if i.first.Err() != nil {
+	if i.caught() {
 		return errors.New("interrupted")
 	}
 	return err

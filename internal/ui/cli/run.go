@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"covey/internal/api/client"
 	"covey/internal/model"
 	"covey/internal/text"
 )
@@ -96,11 +97,16 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 			return interrupts.explain(err)
 		}
 	}
-	batch, err := c.Start(interrupts.first, req)
+	batch, err := startWork(interrupts, func(ctx context.Context) (model.Batch, error) { return c.Start(ctx, req) })
 	if err != nil {
-		return interrupts.explain(err)
+		return err
 	}
-	if detach {
+	return a.seeToBatch(c, batch, detach, interrupts)
+}
+
+// seeToBatch follows a batch that this command has started, unless it is to detach and has not been interrupted.
+func (a *App) seeToBatch(c *client.Client, batch model.Batch, detach bool, interrupts *interrupts) error {
+	if detach && !interrupts.caught() {
 		return a.printDetached(batch, text.Plural(len(batch.Workers), "worker"))
 	}
 	a.announceBatch(batch)

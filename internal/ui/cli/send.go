@@ -33,9 +33,9 @@ and a busy one reads it no later than at the end of its own.`,
 			interrupts := catchInterrupts(ctx)
 			defer interrupts.release()
 			sentAt := time.Now()
-			run, err := c.Send(interrupts.first, args[0], req)
+			run, err := startWork(interrupts, func(ctx context.Context) (model.RunDetail, error) { return c.Send(ctx, args[0], req) })
 			if err != nil {
-				return interrupts.explain(err)
+				return err
 			}
 			switch {
 			case run.IsWatched() && wait:

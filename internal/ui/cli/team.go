@@ -43,15 +43,11 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 			}
 			interrupts := catchInterrupts(ctx)
 			defer interrupts.release()
-			team, err := c.StartTeam(interrupts.first, req)
+			team, err := startWork(interrupts, func(ctx context.Context) (model.Team, error) { return c.StartTeam(ctx, req) })
 			if err != nil {
-				return interrupts.explain(err)
+				return err
 			}
-			a.hint(`Team %s: %s; "covey teams %s" shows its board.`, team.Name, text.Plural(len(team.Members)-1, "member"), model.ShortID(team.ID))
-			if detach {
-				return a.report(team, func() { a.out.print(team.ID) })
-			}
-			return a.followTeam(ctx, c, team, interrupts)
+			return a.seeToTeam(ctx, c, team, detach, interrupts)
 		}),
 	}
 	flags := cmd.Flags()
@@ -65,6 +61,15 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 	checkFlags(flags, &req.CheckRequest)
 	flags.BoolVar(&detach, "detach", false, "print the team's id and return at once")
 	return cmd
+}
+
+// seeToTeam follows a team that this command has started, unless it is to detach and has not been interrupted.
+func (a *App) seeToTeam(ctx context.Context, c *client.Client, team model.Team, detach bool, interrupts *interrupts) error {
+	a.hint(`Team %s: %s; "covey teams %s" shows its board.`, team.Name, text.Plural(len(team.Members)-1, "member"), model.ShortID(team.ID))
+	if detach && !interrupts.caught() {
+		return a.report(team, func() { a.out.print(team.ID) })
+	}
+	return a.followTeam(ctx, c, team, interrupts)
 }
 
 func (a *App) followTeam(ctx context.Context, c *client.Client, team model.Team, interrupts *interrupts) error {

@@ -27,46 +27,38 @@ func (a *App) workflowRunCommand() *cobra.Command {
 		Use:   "run [flags] NAME TASK...",
 		Short: "Run a workflow on a task",
 		Long: `Run a workflow on a task, in this directory and with this environment, and print its last step's result.
-After a step that fails, it waits for you. Ctrl-C cancels it, and "covey workflow resume" goes on from there.`,
+After a step that fails, it waits for you. Ctrl-C cancels it, and "covey resume" goes on from there.`,
 		Example: `  covey workflow run build --worktree --check "make test" "Add CSV export"
   covey workflow run research --max-cost 2 "How does a request get authorised?"`,
 		Args: argCount(2, -1),
 	}
-	cmd.RunE = a.workflowRunner(cmd, &req.WorkflowTerms, func(ctx context.Context, c *client.Client, args []string) (run model.RunDetail, err error) {
+	detach := workflowFlags(cmd, &req.WorkflowTerms)
+	cmd.RunE = a.withDaemon(func(ctx context.Context, c *client.Client, args []string) (err error) {
 		req.Name = args[0]
 		req.Task = strings.Join(args[1:], " ")
 		req.Env = a.workerEnv()
 		req.Dir, err = workingDir()
 		if err != nil {
-			return run, err
+			return err
 		}
-		return c.StartWorkflow(ctx, req)
+		interrupts := catchInterrupts(ctx)
+		defer interrupts.release()
+		run, err := startWork(interrupts, func(ctx context.Context) (model.RunDetail, error) { return c.StartWorkflow(ctx, req) })
+		if err != nil {
+			return err
+		}
+		return a.seeToWorkflow(c, run, *detach, interrupts)
 	})
 	cmd.Flags().BoolVar(&req.Worktree, "worktree", false, "have all steps work in one git worktree, on a branch of its own")
 	return cmd
 }
 
 func (a *App) workflowResumeCommand() *cobra.Command {
-	var req model.ResumeRequest
-	cmd := &cobra.Command{
-		Use:   "resume [flags] RUN",
-		Short: "Go on with a workflow that failed or was cancelled",
-		Long: `Go on with a workflow that failed or was cancelled. No finished step is repeated.
-The tree's limits cover all that it has used so far, so raise the one that stopped it.`,
-		Example: `  covey workflow resume --max-cost 10 3fa2`,
-		Args:    argCount(1, 1),
-	}
-	cmd.RunE = a.workflowRunner(cmd, &req.WorkflowTerms, func(ctx context.Context, c *client.Client, args []string) (model.RunDetail, error) {
-		req.Env = a.workerEnv()
-		return c.ResumeWorkflow(ctx, args[0], req)
-	})
-	return cmd
+	return a.resuming(&cobra.Command{Short: `The same as "covey resume"`})
 }
 
-// workflowRunner adds the flags, and returns the body, of a command that starts or resumes a workflow.
-func (a *App) workflowRunner(
-	cmd *cobra.Command, terms *model.WorkflowTerms, start func(context.Context, *client.Client, []string) (model.RunDetail, error),
-) func(*cobra.Command, []string) error {
+// workflowFlags adds the flags of a command that starts or resumes a workflow.
+func workflowFlags(cmd *cobra.Command, terms *model.WorkflowTerms) (detach *bool) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&terms.Harness, "harness", "", "the harness's `NAME`, for every step")
@@ -75,21 +67,16 @@ func (a *App) workflowRunner(
 	permissionsFlag(cmd, &terms.Permissions)
 	checkFlags(flags, &terms.CheckRequest)
 	choiceFlag(cmd, &terms.Pause, "pause", "when every step waits for you", model.PausePolicies...)
-	detach := flags.Bool("detach", false, "print the run's id and return at once")
+	return flags.Bool("detach", false, "print the run's id and return at once")
+}
 
-	return a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-		interrupts := catchInterrupts(ctx)
-		defer interrupts.release()
-		run, err := start(interrupts.first, c, args)
-		if err != nil {
-			return interrupts.explain(err)
-		}
-		if *detach {
-			return a.printDetached(model.Batch{Run: run.Run, Workers: run.Children}, "workflow "+run.Handle)
-		}
-		a.hint("Workflow %s: %s", model.ShortID(run.ID), run.Handle)
-		return a.followOrCancel(c, run.ID, interrupts)
-	})
+// seeToWorkflow follows a workflow that this command has started, unless it is to detach and has not been interrupted.
+func (a *App) seeToWorkflow(c *client.Client, run model.RunDetail, detach bool, interrupts *interrupts) error {
+	if detach && !interrupts.caught() {
+		return a.printDetached(model.Batch{Run: run.Run, Workers: run.Children}, "workflow "+run.Handle)
+	}
+	a.hint("Workflow %s: %s", model.ShortID(run.ID), run.Handle)
+	return a.followOrCancel(c, run.ID, interrupts)
 }
 
 func (a *App) workflowListCommand() *cobra.Command {

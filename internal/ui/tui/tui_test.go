@@ -296,7 +296,7 @@ func TestFailedWorkflowShowsItsStepsAndHowToResume(t *testing.T) {
 		newRun("a5", "a4", model.StatusCompleted, 5, "test", ""),
 	}
 	runs[0].Role, runs[0].Harness = model.RoleWorkflow, ""
-	const resume = "covey workflow resume a19c41e0"
+	const resume = "covey resume a19c41e0"
 	d := open(116, 24, snapshot{runs: runs}, nil, "jljljjlg")
 	frame := ansi.Strip(d.frame())
 	for _, want := range []string{"workflow a19c", " ├ plan", " │ └ search", " └ implement", "   └ test", resume} {

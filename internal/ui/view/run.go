@@ -166,10 +166,10 @@ func Limits(l model.Limits) string {
 	return Join(parts...)
 }
 
-// ResumeHint says how to go on with a workflow that has stopped short, or returns "" for any other run.
+// ResumeHint says how to go on with a batch, a team or a workflow that has stopped short, or returns "" for any other run.
 func ResumeHint(run model.Run) string {
-	if run.Role != model.RoleWorkflow || run.Status != model.StatusFailed && run.Status != model.StatusCancelled {
+	if !run.IsResumable() {
 		return ""
 	}
-	return fmt.Sprintf(`"covey workflow resume %s" goes on from here.`, model.ShortID(run.ID))
+	return fmt.Sprintf(`"covey resume %s" goes on from here.`, model.ShortID(run.ID))
 }

@@ -7,7 +7,9 @@ import { Button, ConfirmButton, ErrorNote } from "../ui";
 
 const canStop = (run: Run) => !hasEnded(run.status) && !(isWatched(run) && run.status === "idle");
 
-const canResume = (run: Run) => run.role === "workflow" && (run.status === "failed" || run.status === "cancelled");
+const holdsWork = (run: Run) => run.role === "batch" || run.role === "workflow" || (run.role === "team-lead" && !isWatched(run));
+
+const canResume = (run: Run) => holdsWork(run) && (run.status === "failed" || run.status === "cancelled");
 
 export function RunActions({ run }: { run: Run }) {
   return (
@@ -40,7 +42,7 @@ function Resume({ id }: { id: string }) {
   return (
     <>
       <ErrorNote error={resume.error} />
-      <Button variant="primary" icon={Play} title="Completed steps are not repeated." busy={resume.isPending} onClick={() => resume.mutate()}>
+      <Button variant="primary" icon={Play} title="Completed work is not repeated." busy={resume.isPending} onClick={() => resume.mutate()}>
         Resume
       </Button>
     </>

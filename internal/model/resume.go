@@ -1,0 +1,32 @@
+package model
+
+// ResumeRequest goes on with a batch, a team or a workflow's run. The terms that it sets replace the run's.
+type ResumeRequest struct {
+	Env Env `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
+	WorkflowTerms
+}
+
+// ValidateForWorkers refuses what a batch or a team cannot take: their workers stay what they are.
+func (r ResumeRequest) ValidateForWorkers() error {
+	if r.WorkflowTerms != (WorkflowTerms{Permissions: r.Permissions, Limits: r.Limits}) {
+		return Invalid("only a workflow can be resumed with another harness, model, check or pause").
+			WithFix("Leave those out. A batch or a team takes limits and --permissions.")
+	}
+	return r.Validate()
+}
+
+// CheckResumable refuses work that has not stopped short. what is a word such as "batch".
+func CheckResumable(what, runID string, status Status) error {
+	switch id := ShortID(runID); {
+	case status == StatusCompleted:
+		return Conflict("%s %s has completed", what, id).WithFix(`"covey wait %s" prints its result.`, id)
+	case !status.Ended():
+		return Conflict("%s %s is still %s", what, id, status).WithFix(`"covey wait %s" follows it.`, id)
+	}
+	return nil
+}
+
+// IsResumable reports whether the run is a batch, a workflow or the lead of a person's team, and has stopped short.
+func (r Run) IsResumable() bool {
+	return (r.IsGroup() || r.Role == RoleTeamLead && r.IsWorker()) && (r.Status == StatusFailed || r.Status == StatusCancelled)
+}

@@ -107,7 +107,7 @@ func (a *App) printWorkflows(list model.WorkflowList) {
 		a.out.print(view.Table([]view.Column{{}, {MinWidth: 12}, {MinWidth: 20}}, rows, a.out.width)...)
 	}
 	if len(list.Resumable) > 0 {
-		a.out.print("", view.Bold.Paint(`Runs that "covey workflow resume" can go on with`))
+		a.out.print("", view.Bold.Paint(`Runs that "covey resume" can go on with`))
 		a.printRuns(list.Resumable, nil)
 	}
 }

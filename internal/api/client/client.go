@@ -103,17 +103,13 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if body.Len() > model.MaxRequestSize {
 		return nil, model.ErrTooLarge()
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, r.url(), &body)
+	ctx, release := c.whileAlive(ctx)
+	resp, err := c.send(ctx, r, body.Bytes())
 	if err != nil {
+		release()
 		return nil, err
 	}
-	req.Header.Set(model.PlaceHeader, c.place.AsPlace())
-	req.Header.Set("Content-Type", "application/json")
-
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return nil, fmt.Errorf("reach the daemon: %w", errors.Unwrap(err))
-	}
+	resp.Body = watchedBody{resp.Body, release}
 	if resp.StatusCode < http.StatusBadRequest {
 		return resp.Body, nil
 	}
@@ -123,4 +119,30 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("the daemon answered %s", resp.Status)
 	}
 	return nil, &problem
+}
+
+// send waits for a daemon that holds the lock and does not listen: it is starting, stopping or mending its socket.
+func (c *Client) send(ctx context.Context, r request, body []byte) (*http.Response, error) {
+	for {
+		req, err := http.NewRequestWithContext(ctx, r.method, r.url(), bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set(model.PlaceHeader, c.place.AsPlace())
+		req.Header.Set("Content-Type", "application/json")
+
+		resp, err := c.http.Do(req)
+		if err == nil {
+			return resp, nil
+		}
+		if cause := context.Cause(ctx); isSilent(cause) {
+			return nil, cause
+		}
+		if _, held := c.dir.Owner(); !held || !errors.Is(err, ErrNoDaemon) {
+			return nil, fmt.Errorf("reach the daemon: %w", errors.Unwrap(err))
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return nil, err
+		}
+	}
 }

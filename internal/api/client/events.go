@@ -31,6 +31,7 @@ func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[
 			switch {
 			case err == nil:
 				return
+			case isSilent(err):
 			case resumed && after == from:
 				err = ErrLost
 			case errors.Is(err, ErrLost) && ctx.Err() == nil:
@@ -53,7 +54,9 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 	inNamedEvent := false // such an event is no change in the store
 	for {
 		line, err := lines.ReadBytes('\n')
-		if err != nil {
+		if isSilent(err) {
+			return err
+		} else if err != nil {
 			return ErrLost
 		}
 		data, isData := bytes.CutPrefix(line, []byte("data: "))

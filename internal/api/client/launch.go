@@ -20,6 +20,8 @@ const (
 	// startStopTimeout is how long a daemon may take to start or to stop.
 	startStopTimeout = 30 * time.Second
 	pollInterval     = 3 * time.Millisecond
+	// firstBackoff is the pause before a second start. It doubles with each further one.
+	firstBackoff = 20 * time.Millisecond
 	// maxLogSize is the size from which a new daemon starts a new log.
 	maxLogSize = 4 << 20
 )
@@ -29,24 +31,34 @@ const (
 // has workers. A new daemon gets env as its environment.
 func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonInfo, started bool, err error) {
 	info, err = c.Daemon(ctx)
+	if isFinal(err) {
+		return info, false, err
+	}
 	if err == nil {
 		if info.Workers > 0 || !version.Build().Time.After(info.Build.Time) {
 			return info, false, nil
 		}
-		_, err := c.Stop(ctx, false)
-		if _, refused := errors.AsType[*model.Error](err); refused {
+		if _, err := c.Stop(ctx, false); isFinal(err) {
 			return info, false, nil
 		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startStopTimeout, fmt.Errorf("the daemon did not start: see %s", c.dir.Log()))
 	defer cancel()
-	for ctx.Err() == nil {
+	for backoff := firstBackoff; ; backoff *= 2 {
 		// A daemon that gives way to another exits at once, and that other may be on its way out.
 		if info, started, err := c.spawn(ctx, env); !errors.Is(err, ErrNoDaemon) {
 			return info, started, err
 		}
+		if err := sleep(ctx, backoff); err != nil {
+			return info, false, err
+		}
 	}
-	return info, false, context.Cause(ctx)
+}
+
+// isFinal reports whether an error shows that there is a daemon, so that starting another is of no use.
+func isFinal(err error) bool {
+	_, final := errors.AsType[*model.Error](err)
+	return final
 }
 
 // spawn starts this program as a detached daemon, and waits for it.
@@ -86,6 +98,9 @@ func (c *Client) awaitStart(ctx context.Context, daemon *exec.Cmd, log io.Reader
 		info, err := c.Daemon(ctx)
 		if err == nil {
 			return info, info.PID == daemon.Process.Pid, nil
+		}
+		if isFinal(err) {
+			return info, false, err
 		}
 		if gaveWay {
 			return info, false, ErrNoDaemon
@@ -132,21 +147,19 @@ func startFailure(state *os.ProcessState, log io.Reader) error {
 	return failure
 }
 
-// Stop stops the daemon and waits until it has let go of its folder. Without
-// force, the daemon refuses while it has workers.
+// Stop stops the daemon and waits until it has let go of its folder. Without force, the daemon
+// refuses while it has workers. With force, one that does not answer or does not stop is ended by signals.
 func (c *Client) Stop(ctx context.Context, force bool) (model.DaemonInfo, error) {
 	info, err := call[model.DaemonInfo](ctx, c, post(nil, "daemon", "stop").with("force", force))
-	if err != nil {
+	if err == nil {
+		err = c.awaitExit(ctx, info.PID, startStopTimeout)
+	}
+	if !force || !isSilent(err) {
 		return info, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, startStopTimeout, fmt.Errorf("the daemon (pid %d) has not stopped yet", info.PID))
-	defer cancel()
-	for c.dir.OwnedBy(info.PID) {
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return info, context.Cause(ctx)
-		}
+	if info.PID == 0 {
+		info.PID, _ = c.dir.Owner()
+		info.Home, info.Socket = string(c.dir), c.dir.Socket()
 	}
-	return info, nil
+	return info, c.terminate(ctx, info.PID)
 }

@@ -1,11 +1,11 @@
 package keeper
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -23,6 +23,8 @@ const (
 	controlFD  = 3
 	// stopGrace is how long a process has between SIGTERM and SIGKILL.
 	stopGrace = time.Second
+	// stopTimeout is how long a keeper has to end its descendants and exit, which takes three such graces at most.
+	stopTimeout = 4 * stopGrace
 	// exitCannotRun is the exit status that shells give a program that did not start.
 	exitCannotRun = 127
 )
@@ -46,7 +48,7 @@ func KeepIfAsked() {
 
 func runKeeper() (status int, err error) {
 	syscall.CloseOnExec(controlFD)
-	control := os.NewFile(controlFD, "lifeline")
+	control := bufio.NewReader(os.NewFile(controlFD, "lifeline"))
 	var c Command
 	if err := gob.NewDecoder(control).Decode(&c); err != nil {
 		return 0, fmt.Errorf("read the command: %w", err)
@@ -64,10 +66,6 @@ func runKeeper() (status int, err error) {
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	go func() {
-		_, _ = io.Copy(io.Discard, control) // any end of the pipe means stop
-		stop <- syscall.SIGTERM
-	}()
 
 	child, err := os.StartProcess(c.Path, append([]string{c.Path}, c.Args...), &os.ProcAttr{
 		Env:   append([]string{}, c.Env.Without(model.UmaskVariable)...),
@@ -78,6 +76,10 @@ func runKeeper() (status int, err error) {
 		return 0, err
 	}
 	exited, allReaped := reap(child.Pid)
+	go func() {
+		pauseWhileSilent(control, descendants)
+		stop <- syscall.SIGTERM // any end of the pipe means stop
+	}()
 
 	select {
 	case status = <-exited:

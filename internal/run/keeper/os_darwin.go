@@ -44,3 +44,6 @@ func adoptDescendants() (func(proc.Table) []proc.Info, error) {
 // childAttributes give the child its own process group, so that its "kill 0"
 // spares the keeper.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// keeperAttributes give a keeper its own session.
+func keeperAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

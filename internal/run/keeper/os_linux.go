@@ -27,3 +27,8 @@ func adoptDescendants() (func(proc.Table) []proc.Info, error) {
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
+
+// keeperAttributes give a keeper its own session, and wake one that is stopped when its starter dies.
+func keeperAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGCONT}
+}

@@ -8,6 +8,8 @@
 // On Linux the keeper is a subreaper, so a descendant that detaches itself is
 // still its descendant. macOS has no such thing: there the keeper remembers
 // the descendants that it sees, and can miss one that detaches at once.
+//
+// The starter sends heartbeats down the pipe. While they are overdue, the keeper keeps its descendants paused.
 package keeper
 
 import (
@@ -18,8 +20,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"covey/internal/model"
 	"covey/internal/sys/proc"
@@ -77,7 +81,7 @@ func Start(c Command) (*Process, error) {
 		Stdout:      stdoutEnd,
 		Stderr:      p.stderr,
 		ExtraFiles:  []*os.File{controlEnd},
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		SysProcAttr: keeperAttributes(),
 		WaitDelay:   stopGrace,
 	}
 	p.Stdin, err = p.keeper.StdinPipe()
@@ -99,6 +103,7 @@ func Start(c Command) (*Process, error) {
 		p.Close()
 		return nil, fmt.Errorf("instruct the keeper: %w", err)
 	}
+	go p.sendHeartbeats()
 	return p, nil
 }
 
@@ -120,7 +125,26 @@ func (p *Process) Stderr() string { return p.stderr.String() }
 // be read from Stdout. Stop may be called often, and from any goroutine.
 func (p *Process) Stop() {
 	_ = p.control.Close() // fails only when closed before
-	<-p.done
+	p.wakeKeeper()
+	select {
+	case <-p.done:
+	case <-time.After(stopTimeout):
+		killAll(p.descendantsIn)    // first, since only the keeper ties them together
+		_ = p.keeper.Process.Kill() // it may have just exited
+		<-p.done
+	}
+}
+
+// Descendants returns the process and all its descendants.
+func (p *Process) Descendants() []proc.Info { return p.descendantsIn(proc.Snapshot()) }
+
+func (p *Process) descendantsIn(t proc.Table) []proc.Info {
+	select {
+	case <-p.done:
+		return nil // the keeper's pid may be another's by now
+	default:
+		return t.Descendants(p.keeper.Process.Pid)
+	}
 }
 
 // StopAndDrain stops the process, and leaves a reader of Stdout a moment to reach its end.
@@ -140,20 +164,35 @@ func (p *Process) Close() {
 // KillMarked kills the descendants that have an environment variable set to a
 // value, and theirs. It tells one worker's processes from the others' on a
 // server that they share.
+//
+// macOS hides the environment of its own programs, the shells among them. A process that shows none
+// counts as marked if it is in a session with one that is: a server gives each command a session of its own.
 func (p *Process) KillMarked(name, value string) {
+	sessions := map[int]bool{} // kept between rounds, since the marked process may die first
 	killAll(func(t proc.Table) []proc.Info {
-		select {
-		case <-p.done:
-			return nil // the keeper's pid may be another's by now
-		default:
-		}
-		var marked []proc.Info
-		for _, process := range t.Descendants(p.keeper.Process.Pid) {
-			if slices.Contains(proc.Environment(process.PID), name+"="+value) {
-				marked = append(marked, process)
-				marked = append(marked, t.Descendants(process.PID)...)
+		all := p.descendantsIn(t)
+		marked, hidden := map[int]bool{}, map[int]bool{}
+		for _, process := range all {
+			env := proc.Environment(process.PID)
+			marked[process.PID], hidden[process.PID] = slices.Contains(env, name+"="+value), strings.Join(env, "") == ""
+			if session, own := p.ownSession(process); own && marked[process.PID] {
+				sessions[session] = true
 			}
 		}
-		return marked
+		var chosen []proc.Info
+		for _, process := range all {
+			session, _ := p.ownSession(process)
+			if marked[process.PID] || marked[process.Parent] || hidden[process.PID] && sessions[session] {
+				marked[process.PID] = true
+				chosen = append(chosen, process)
+			}
+		}
+		return chosen
 	})
+}
+
+// ownSession returns the session of a descendant, and whether that is another than the keeper's.
+func (p *Process) ownSession(process proc.Info) (session int, own bool) {
+	session, err := unix.Getsid(process.PID)
+	return session, err == nil && session != p.keeper.Process.Pid
 }

@@ -70,6 +70,9 @@ func (g git) updateIndex(ctx context.Context, names []string, options ...string)
 	return g.reading(strings.Join(names, "\x00")+"\x00").run(ctx, nil, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
 }
 
+// gitTimeout bounds any call of git. The checkout of a huge repository takes minutes.
+const gitTimeout = 15 * time.Minute
+
 // gitError is git's own account of why it failed.
 type gitError struct {
 	command, message string
@@ -90,6 +93,8 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	if !ok {
 		return model.Invalid("a worktree needs git, which is not on PATH").WithFix("Install git, or add it to PATH.")
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("git %s has not ended within %v", args[0], gitTimeout))
+	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, slices.Concat(overrides, args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, out, &stderr
@@ -97,9 +102,7 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	if g.input != "" {
 		cmd.Stdin = strings.NewReader(g.input)
 	}
-	// On SIGTERM git clears away its locks and a half-made worktree.
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	endGroupOnCancel(cmd)
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -109,6 +112,17 @@ func (g git) run(ctx context.Context, out io.Writer, args ...string) error {
 	}
 	message := text.Line(strings.TrimPrefix(stderr.String(), "fatal: "), 400)
 	return &gitError{args[0], cmp.Or(message, err.Error()), cmd.ProcessState.ExitCode()}
+}
+
+// endGroupOnCancel has the end of a command's context send SIGTERM to it and its children, on which git
+// clears away its locks and a half-made worktree. SIGKILL follows.
+func endGroupOnCancel(cmd *exec.Cmd) {
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
+	cmd.Cancel = func() error {
+		err := syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGCONT) // for those that are suspended; all may be gone by now
+		return err
+	}
 }
 
 // commit returns the commit that a name stands for, or "" if there is none.

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"covey/internal/model"
 	"covey/internal/sys/proc"
@@ -218,8 +216,7 @@ func (t Target) fastForward(ctx context.Context, checkout, commit string) error 
 	args := []string{"-c", fastForwardScript, "sh", cmp.Or(t.env.Get(model.UmaskVariable), "022"), t.ref(), t.Tip, commit, program}
 	cmd := exec.CommandContext(ctx, "/bin/sh", append(args, overrides...)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = checkout, g.env, log, log, heldLocks(ctx)
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	endGroupOnCancel(cmd)
 	failure := cmd.Run()
 	if failure == nil {
 		return nil

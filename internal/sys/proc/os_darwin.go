@@ -1,7 +1,10 @@
 package proc
 
 import (
+	"context"
+	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -33,7 +36,7 @@ func Lookup(pid int) (Info, bool) {
 }
 
 func infoOf(info *unix.KinfoProc) (Info, bool) {
-	const zombie = 5
+	const stopped, zombie = 4, 5
 	started := info.Proc.P_starttime.Nano()
 	return Info{
 		PID:        int(info.Proc.P_pid),
@@ -43,6 +46,7 @@ func infoOf(info *unix.KinfoProc) (Info, bool) {
 		StartToken: strconv.FormatInt(started, 10),
 		Terminal:   max(int(info.Eproc.Tdev), 0),
 		Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
+		Stopped:    info.Proc.P_stat == stopped,
 	}, info.Proc.P_pid != 0 && info.Proc.P_stat != zombie
 }
 
@@ -65,6 +69,14 @@ func Cwd(pid int) string {
 func Environment(pid int) model.Env {
 	env, _ := handle(pid).Environ() // a process that is gone has none
 	return env
+}
+
+// HasOpen reports whether a process has a file open. Without cgo, only lsof can tell.
+func HasOpen(pid int, path string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	pids, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-t", "-a", "-p", strconv.Itoa(pid), "--", path).Output() // it fails if it finds none
+	return strings.TrimSpace(string(pids)) == strconv.Itoa(pid)
 }
 
 func handle(pid int) *process.Process { return &process.Process{Pid: int32(pid)} }

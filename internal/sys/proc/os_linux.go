@@ -2,6 +2,8 @@ package proc
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -58,6 +60,7 @@ func Lookup(pid int) (Info, bool) {
 		StartToken: fields[started],
 		Terminal:   number(terminal),
 		Foreground: fields[group] == fields[foreground],
+		Stopped:    strings.EqualFold(fields[state], "T"),
 	}, true
 }
 
@@ -93,6 +96,16 @@ func Cwd(pid int) string {
 func Environment(pid int) model.Env {
 	raw, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // a process that is gone has none
 	return strings.Split(string(raw), "\x00")
+}
+
+// HasOpen reports whether a process has a file open.
+func HasOpen(pid int, path string) bool {
+	file, err := os.Stat(path)
+	descriptors, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fd/*") // the pattern is well-formed
+	return err == nil && slices.ContainsFunc(descriptors, func(descriptor string) bool {
+		open, err := os.Stat(descriptor)
+		return err == nil && os.SameFile(file, open)
+	})
 }
 
 func peerPID(fd int) (int, error) {

@@ -20,6 +20,8 @@ type Info struct {
 	Terminal int
 	// Foreground says that the process's group has that terminal.
 	Foreground bool
+	// Stopped says that a signal or a debugger has suspended the process.
+	Stopped bool
 }
 
 // Table is a snapshot of the live processes, by the pid of their parent.

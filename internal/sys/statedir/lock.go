@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-const lockName = "daemon.lock"
+// LockFile returns the path of the file that the owner locks, and writes its pid in.
+func (d Dir) LockFile() string { return d.Path("daemon.lock") }
 
 // ErrLocked says that another process owns the folder.
 var ErrLocked = errors.New("another daemon owns the state folder")
@@ -32,7 +33,7 @@ func (d Dir) Lock() (*Lock, error) {
 }
 
 func (d Dir) flock(flags, how int) (*os.File, error) {
-	file, err := os.OpenFile(d.Path(lockName), flags, 0o600)
+	file, err := os.OpenFile(d.LockFile(), flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +47,24 @@ func (d Dir) flock(flags, how int) (*os.File, error) {
 	return nil, errors.Join(err, file.Close())
 }
 
-// OwnedBy reports whether a process holds the folder's lock.
-func (d Dir) OwnedBy(pid int) bool {
+// Owner reports whether the folder's lock is held, and the id that its holder has written there.
+func (d Dir) Owner() (pid int, held bool) {
 	file, err := d.flock(os.O_RDONLY, syscall.LOCK_SH)
 	if err == nil {
 		_ = file.Close() // it was only a probe
 	}
-	owner, _ := os.ReadFile(d.Path(lockName)) // without the file there is no owner
-	return errors.Is(err, ErrLocked) && string(owner) == strconv.Itoa(pid)
+	if !errors.Is(err, ErrLocked) {
+		return 0, false
+	}
+	written, _ := os.ReadFile(d.LockFile())
+	pid, _ = strconv.Atoi(string(written)) // zero until a new owner has written it
+	return pid, true
+}
+
+// OwnedBy reports whether a process holds the folder's lock.
+func (d Dir) OwnedBy(pid int) bool {
+	owner, held := d.Owner()
+	return held && owner == pid
 }
 
 // Lost reports whether the folder has been removed or replaced.

@@ -60,7 +60,11 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 		client:   serve.NewClient("http://"+net.JoinHostPort(loopback, port), password),
 		catalogs: map[string]*pendingCatalog{},
 	}
-	return s, s.Connect(ctx, s.readOutput, s.followEvents)
+	if err := s.Connect(ctx, s.readOutput, s.followEvents); err != nil {
+		return s, err
+	}
+	s.EndIfFrozen(s.client, "/global/health")
+	return s, nil
 }
 
 // freePort picks a port itself, since OpenCode would take 4096, where the

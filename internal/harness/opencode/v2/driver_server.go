@@ -35,7 +35,11 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 		return nil, err
 	}
 	s := &server{Process: process, client: serve.NewClient("", password)}
-	return s, s.Connect(ctx, s.readOutput, s.followEvents)
+	if err := s.Connect(ctx, s.readOutput, s.followEvents); err != nil {
+		return s, err
+	}
+	s.EndIfFrozen(s.client, "/api/health")
+	return s, nil
 }
 
 func (s *server) readOutput(listening func()) {

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -16,6 +19,8 @@ import (
 	"covey/internal/harness/opencode/common"
 	"covey/internal/model"
 	"covey/internal/run/keeper"
+	"covey/internal/sys/liveness"
+	"covey/internal/sys/proc"
 )
 
 const (
@@ -23,13 +28,18 @@ const (
 	StartTimeout = 2 * time.Minute
 	// exitTimeout is how long after a broken connection a dying server may take to be gone.
 	exitTimeout = time.Second
+	// maxSilence is how long a server that is not suspended may answer nothing. Its one thread can be busy for long.
+	maxSilence = 2 * time.Minute
 )
 
 // Process is that of a server, with the goroutines that read from it.
 type Process struct {
 	*keeper.Process
 	redact  func(stderr string) string
+	args    []string
 	readers sync.WaitGroup
+	// frozen says that the server was ended for not answering.
+	frozen atomic.Bool
 }
 
 // Start starts a server's process, which the caller must Connect. redact takes the secrets out of its errors.
@@ -39,7 +49,7 @@ func Start(c keeper.Command, redact func(stderr string) string) (*Process, error
 	if err != nil {
 		return nil, fmt.Errorf("start OpenCode: %w", err)
 	}
-	return &Process{Process: process, redact: redact}, nil
+	return &Process{Process: process, redact: redact, args: c.Args}, nil
 }
 
 // NewClient returns a client for a server.
@@ -73,6 +83,34 @@ func (p *Process) Connect(ctx context.Context, readOutput func(listening func())
 	return err
 }
 
+// EndIfFrozen ends the server if it stops answering requests for a path. That fails every
+// call that waits for it, and the next worker gets a new one.
+func (p *Process) EndIfFrozen(client common.Client, path string) {
+	probe := func(ctx context.Context) bool {
+		err := client.Call(ctx, http.MethodGet, path, nil, nil)
+		_, refused := errors.AsType[*common.StatusError](err)
+		return err == nil || refused
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p.readers.Go(func() {
+		<-p.Done()
+		cancel()
+	})
+	p.readers.Go(func() {
+		if (liveness.Check{Probe: probe, Stopped: p.isStopped, Patience: maxSilence}).AwaitSilence(ctx) {
+			p.frozen.Store(true)
+			p.Stop()
+		}
+	})
+}
+
+// isStopped finds the server by its arguments: it may run under a launcher, and a worker may suspend a command of its own.
+func (p *Process) isStopped() bool {
+	return slices.ContainsFunc(p.Descendants(), func(process proc.Info) bool {
+		return process.Stopped && strings.HasSuffix(strings.Join(proc.Args(process.PID), " "), strings.Join(p.args, " "))
+	})
+}
+
 // startError reports a server that exited before it was of use.
 type startError struct{ reason string }
 
@@ -102,6 +140,9 @@ func (p *Process) Explain(ctx context.Context, err error) error {
 
 // exitReason says why a server that is gone has exited.
 func (p *Process) exitReason() string {
+	if p.frozen.Load() {
+		return "it stopped answering, so covey ended it"
+	}
 	status := "exit status 0"
 	if err := p.Wait(); err != nil {
 		status = err.Error()
@@ -109,13 +150,13 @@ func (p *Process) exitReason() string {
 	return cmp.Or(harness.Quote(p.redact(ansi.Strip(p.Stderr()))), status)
 }
 
-// Alive reports whether the process is yet to end.
+// Alive reports whether the process is yet to end, and is not being ended for its silence.
 func (p *Process) Alive() bool {
 	select {
 	case <-p.Done():
 		return false
 	default:
-		return true
+		return !p.frozen.Load()
 	}
 }
 

@@ -15,11 +15,9 @@ import (
 	"covey/internal/api/webserver"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/safefile"
+	"covey/internal/run/keeper"
 	"covey/internal/sys/statedir"
 	"covey/internal/version"
-	"covey/internal/watch/hook"
-	"covey/internal/watch/hook/relay"
 	"covey/web"
 )
 
@@ -53,6 +51,12 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer closing(&err, s.Close)
+	if err := s.Pin(ctx); err != nil {
+		d.Log.Warn("the store would not outlast its deletion", "error", err)
+	}
+	if err := keeper.KeepProgramIn(string(d.Dir)); err != nil {
+		d.Log.Warn("no worker will start once an upgrade has removed this program", "error", err)
+	}
 
 	listener, err := d.listen() // before the services, so that no hook spools after the spool is drained
 	if err != nil {
@@ -77,11 +81,26 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
 	var serving sync.WaitGroup
-	serving.Go(func() { stop(server.Serve(listener)) })
+	serve := func(listener net.Listener) {
+		serving.Go(func() {
+			if err := server.Serve(listener); !errors.Is(err, net.ErrClosed) { // as is one that has been replaced
+				stop(err)
+			}
+		})
+	}
+	serve(listener)
 	defer serving.Wait() // or the listener could close after the lock is released, and remove a successor's socket
 	d.Log.Info("started", "version", build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())
 
-	cause := watch(ctx, lock)
+	cause := watch(ctx, lock, func() {
+		if restored := s.Restore(); len(restored) > 0 {
+			d.Log.Warn("the store was deleted, and is put back", "files", restored)
+		}
+		if next := d.relisten(listener); next != nil {
+			listener = next
+			serve(next)
+		}
+	})
 	d.Log.Info("stopping", "cause", cause)
 	listener.SetUnlinkOnClose(!lock.Lost()) // or it is a successor's socket
 
@@ -92,22 +111,6 @@ func (d Daemon) Run(ctx context.Context) (err error) {
 }
 
 func closing(err *error, closer func() error) { *err = errors.Join(*err, closer()) }
-
-func (d Daemon) listen() (*net.UnixListener, error) {
-	path := d.Dir.Socket()
-	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
-	if err != nil {
-		return nil, err
-	}
-	address := relay.Address(path, hook.Variables(d.Harnesses))
-	if err := errors.Join(os.Chmod(path, 0o600), safefile.Replace(d.Dir.Path(relay.AddressFile), address, nil)); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
 
 func shutDown(server *http.Server, browsers *webserver.Server) error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestGrace)

@@ -212,3 +212,52 @@ func TestADaemonWhoseFolderIsGoneExitsAndSparesItsSuccessor(t *testing.T) {
 
 	m.StartWorker("a task", model.StatusCompleted)
 }
+
+func TestADeletedSocketIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	m := daemontest.New(t)
+	d := m.StartDaemon()
+	worker := m.StartWorker(daemontest.TaskHang, model.StatusRunning)
+
+	must(t, os.Remove(m.Dir.Socket()))
+	m.AwaitStatus(worker.ID, model.StatusRunning)
+
+	must(t, os.Remove(m.Dir.Socket()))
+	_, err := m.Client.Stop(m.Context(), true)
+	must(t, errors.Join(err, d.Wait()))
+	if _, err := os.Stat(m.Dir.Socket()); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the socket is left: %v", err)
+	}
+}
+
+func TestAStoreThatIsDeletedUnderTheDaemonLosesNothing(t *testing.T) {
+	t.Parallel()
+	for _, pattern := range []string{"covey.db", "covey.db-wal", "covey.db*"} {
+		t.Run(pattern, func(t *testing.T) {
+			t.Parallel()
+			m := daemontest.New(t)
+			d := m.StartDaemon()
+			before := m.StartWorker("before", model.StatusCompleted)
+			live := m.StartWorker(daemontest.TaskHang, model.StatusRunning)
+			files, _ := filepath.Glob(m.Dir.Path(pattern))
+			if len(files) == 0 {
+				t.Fatal("there is nothing to delete")
+			}
+			for _, file := range files {
+				must(t, os.Remove(file))
+			}
+
+			after := m.StartWorker("after", model.StatusCompleted)
+			d.Cancel()
+			must(t, d.Wait())
+			if left, _ := filepath.Glob(m.Dir.Path(".*.pin")); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+
+			m.StartDaemon()
+			m.AwaitStatus(before.ID, model.StatusCompleted)
+			m.AwaitStatus(after.ID, model.StatusCompleted)
+			m.AwaitStatus(live.ID, model.StatusCancelled)
+		})
+	}
+}

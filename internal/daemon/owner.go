@@ -46,10 +46,12 @@ func (d Daemon) claim(ctx context.Context) (*statedir.Lock, error) {
 }
 
 // watch returns why the daemon is to stop: ctx has ended, or the state folder is gone.
-func watch(ctx context.Context, lock *statedir.Lock) error {
+// Until then it calls mend now and again, to put back what has been deleted from the folder.
+func watch(ctx context.Context, lock *statedir.Lock, mend func()) error {
 	tick := time.NewTicker(watchInterval)
 	defer tick.Stop()
 	for !lock.Lost() {
+		mend()
 		select {
 		case <-tick.C:
 		case <-ctx.Done():

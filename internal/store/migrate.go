@@ -105,7 +105,7 @@ func migrate(ctx context.Context, db *sql.DB, migrations fs.FS) error {
 }
 
 func withDatabase(path string, options url.Values, use func(*sql.DB) error) error {
-	db, err := connect(path, 1, options)
+	db, err := connect(path, 1, options, new(pins))
 	if err != nil {
 		return err
 	}

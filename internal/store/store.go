@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"modernc.org/sqlite"
+
 	"covey/internal/price"
 )
 
@@ -33,6 +35,8 @@ func pragmas(all ...string) url.Values {
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
+	path   string
+	pins   *pins
 	reader *sql.DB
 	prices atomic.Pointer[price.Table]
 
@@ -56,15 +60,16 @@ func Open(ctx context.Context, path string, prices *price.Table) (*Store, error)
 	if err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
 	}
-	writer, err := connect(path, 1, writerOptions)
+	pinned := new(pins)
+	writer, err := connect(path, 1, writerOptions, pinned)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := connect(path, maxReaders, readerOptions)
+	reader, err := connect(path, maxReaders, readerOptions, pinned)
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	s := &Store{reader: reader, writer: writer}
+	s := &Store{path: path, pins: pinned, reader: reader, writer: writer}
 	s.changed.Store(new(make(chan struct{})))
 	_, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
 	if err == nil {
@@ -76,11 +81,12 @@ func Open(ctx context.Context, path string, prices *price.Table) (*Store, error)
 	return s, nil
 }
 
-func connect(path string, connections int, options url.Values) (*sql.DB, error) {
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+func connect(path string, connections int, options url.Values, pinned *pins) (*sql.DB, error) {
+	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(restoringConnector{connector, pinned})
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	return db, nil
@@ -95,4 +101,6 @@ func (s *Store) Checkpoint(ctx context.Context) error {
 }
 
 // Close closes the store.
-func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	return errors.Join(s.pins.release(), s.reader.Close(), s.writer.Close())
+}

@@ -210,3 +210,22 @@ func TestIsDescendant(t *testing.T) {
 		t.Error("want the process to descend from the test, and nothing to descend from the process")
 	}
 }
+
+func TestKillMarkedKnowsAProcessThatHidesItsEnvironmentByItsSession(t *testing.T) {
+	// Each command is a shell without an environment, in a session of its own, with a child that has the mark.
+	const command = `env -i perl -MPOSIX -e 'setsid; exec @ARGV' /bin/sh -c 'RUN=%s perl -e "syswrite STDOUT, getppid() . qq(\\n); sleep 600"; sleep 600' & `
+	p := start(t, shell(fmt.Sprintf(command+"read next; "+command+"wait", "a", "b")))
+	marked, _ := strconv.Atoi(firstLine(t, p.Stdout))
+	fmt.Fprintln(p.Stdin)
+	other, _ := strconv.Atoi(firstLine(t, p.Stdout))
+	if _, alive := proc.Lookup(marked); !alive {
+		t.Fatal("the shell did not start")
+	}
+
+	p.KillMarked("RUN", "a")
+
+	_, markedAlive := proc.Lookup(marked)
+	if _, otherAlive := proc.Lookup(other); markedAlive || !otherAlive {
+		t.Errorf("alive: marked %t, other %t; want only the first dead", markedAlive, otherAlive)
+	}
+}

@@ -13,6 +13,9 @@ import (
 // executable stays valid when an upgrade replaces the file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
+// KeepProgramIn has nothing to do on Linux.
+func KeepProgramIn(string) error { return nil }
+
 // adoptDescendants makes this process the parent of its orphaned descendants,
 // and returns a function that picks all of them from a table.
 func adoptDescendants() (func(proc.Table) []proc.Info, error) {

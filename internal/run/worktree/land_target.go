@@ -214,6 +214,8 @@ func (t Target) fastForward(ctx context.Context, checkout, commit string) error 
 	g := gitIn(t.env, checkout).with("GIT_REFLOG_ACTION", "covey land").withConfig("branch."+t.Branch+".mergeOptions", "")
 	program, _ := proc.LookPath(g.env, "git") // it has run before
 	args := []string{"-c", fastForwardScript, "sh", cmp.Or(t.env.Get(model.UmaskVariable), "022"), t.ref(), t.Tip, commit, program}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", append(args, overrides...)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = checkout, g.env, log, log, heldLocks(ctx)
 	endGroupOnCancel(cmd)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,6 +25,23 @@ func watchLimit() int {
 	}
 	return 32
 }
+
+// maxCostlyEntries is the size of the largest folder to watch where each entry takes a descriptor.
+// With watchLimit, it keeps them to 4,096, of the 10,240 that macOS grants a process at the least.
+const maxCostlyEntries = 64
+
+func isCrowded(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(maxCostlyEntries + 1) // an empty folder is an error
+	return len(names) > maxCostlyEntries
+}
+
+// isTooCostly reports whether a folder is left to the sweep.
+func isTooCostly(dir string) bool { return !watchesAreCheap && isCrowded(dir) }
 
 // watcher reports changes in some folders. If the system grants it no watches,
 // it reports none. Its methods belong to one goroutine.
@@ -78,7 +96,7 @@ func (w *watcher) watchOnly(dirs map[string]time.Time) (added bool) {
 		}
 	}
 	for _, dir := range w.events.WatchList() {
-		if _, wanted := dirs[dir]; !wanted {
+		if _, wanted := dirs[dir]; !wanted || isTooCostly(dir) {
 			_ = w.events.Remove(dir) // fails only if it is gone
 		}
 	}
@@ -98,6 +116,9 @@ func (w *watcher) watchAlso(dirs map[string]time.Time) (added bool) {
 	for dir := range dirs {
 		if room <= 0 {
 			break
+		}
+		if isTooCostly(dir) {
+			continue
 		}
 		room--
 		if err := w.events.Add(dir); err != nil {

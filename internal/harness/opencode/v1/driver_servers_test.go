@@ -238,3 +238,21 @@ func (b bench) takesOverTheChecksServer(t *testing.T) {
 		t.Error("a server has outlived the worker that had it alone")
 	}
 }
+
+func TestAFrozenServerIsEndedAndReplaced(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.Model.Script("hold on", scripted.Shell(whoRunsMe), scripted.Say("Held.").HeldBy(scripted.NewGate()))
+	spec := b.Spec("hold on")
+	w := b.Start(t, spec)
+	pid := serverOf(t, w, spec.RunID)
+	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+
+	if fault := w.WantFault(harness.CauseTransient); !strings.Contains(fault.Error(), "stopped answering") || exists(pid) {
+		t.Errorf("got %v, and the server exists: %t", fault, exists(pid))
+	}
+	b.Model.Script("start over", scripted.Say("Started over."))
+	b.Start(t, b.Spec("start over")).WantReply("Started over.")
+}

@@ -38,7 +38,7 @@ func startServer(ctx context.Context, program, dir string, env model.Env) (*serv
 	if err := s.Connect(ctx, s.readOutput, s.followEvents); err != nil {
 		return s, err
 	}
-	s.EndIfFrozen(s.client, "/api/health")
+	s.EndIfFrozen(s.client, "/api/info")
 	return s, nil
 }
 

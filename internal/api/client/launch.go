@@ -150,7 +150,10 @@ func startFailure(state *os.ProcessState, log io.Reader) error {
 // Stop stops the daemon and waits until it has let go of its folder. Without force, the daemon
 // refuses while it has workers. With force, one that does not answer or does not stop is ended by signals.
 func (c *Client) Stop(ctx context.Context, force bool) (model.DaemonInfo, error) {
-	info, err := call[model.DaemonInfo](ctx, c, post(nil, "daemon", "stop").with("force", force))
+	owner, _ := c.dir.Owner()
+	asking, cancel := context.WithTimeoutCause(ctx, startStopTimeout, notStopped(owner))
+	defer cancel()
+	info, err := call[model.DaemonInfo](asking, c, post(nil, "daemon", "stop").with("force", force))
 	if err == nil {
 		err = c.awaitExit(ctx, info.PID, startStopTimeout)
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,9 @@ func daemonMain() (status int) {
 	if os.Remove(os.Getenv(giveWayVariable)) == nil {
 		return 0
 	}
-	if err := daemontest.Serve(context.Background(), statedir.Dir(os.Getenv(statedir.Variable)), os.Environ(), slog.Default()); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	if err := daemontest.Serve(ctx, statedir.Dir(os.Getenv(statedir.Variable)), os.Environ(), slog.Default()); err != nil {
 		fmt.Fprintln(os.Stderr, "covey:", err)
 		return 1
 	}

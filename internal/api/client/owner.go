@@ -105,8 +105,7 @@ func (c *Client) terminate(ctx context.Context, pid int) error {
 
 // awaitExit waits until a daemon has let go of the folder.
 func (c *Client) awaitExit(ctx context.Context, pid int, timeout time.Duration) error {
-	late := &model.Error{Code: model.CodeInternal, Message: fmt.Sprintf("the daemon (pid %d) has not stopped yet", pid)}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, &silentError{late.WithFix(`End it with "covey daemon stop --force".`)})
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, notStopped(pid))
 	defer cancel()
 	for c.dir.OwnedBy(pid) {
 		if err := sleep(ctx, pollInterval); err != nil {
@@ -114,6 +113,11 @@ func (c *Client) awaitExit(ctx context.Context, pid int, timeout time.Duration) 
 		}
 	}
 	return nil
+}
+
+func notStopped(pid int) error {
+	problem := &model.Error{Code: model.CodeInternal, Message: fmt.Sprintf("the daemon (pid %d) has not stopped yet", pid)}
+	return &silentError{problem.WithFix(`End it with "covey daemon stop --force".`)}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

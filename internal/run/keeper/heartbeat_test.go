@@ -81,7 +81,7 @@ func TestAStoppedKeeperStillReportsAnExit(t *testing.T) {
 func TestStopDoesWithoutAKeeperThatStaysStopped(t *testing.T) {
 	t.Parallel()
 	orphan := newOrphan(t)
-	p := start(t, shell(orphan.Command+"; trap '' TERM; echo ready; while kill -STOP $PPID; do sleep 0.05; done"))
+	p := start(t, shell(orphan.Command+"; trap '' TERM; echo ready; while kill -STOP $PPID; do :; done"))
 	firstLine(t, p.Stdout)
 
 	p.Stop()

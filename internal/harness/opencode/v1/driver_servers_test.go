@@ -250,8 +250,9 @@ func TestAFrozenServerIsEndedAndReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if fault := w.WantFault(harness.CauseTransient); !strings.Contains(fault.Error(), "stopped answering") || exists(pid) {
-		t.Errorf("got %v, and the server exists: %t", fault, exists(pid))
+	w.WantFault(harness.CauseTransient, "stopped answering")
+	if exists(pid) {
+		t.Error("the server is left")
 	}
 	b.Model.Script("start over", scripted.Say("Started over."))
 	b.Start(t, b.Spec("start over")).WantReply("Started over.")

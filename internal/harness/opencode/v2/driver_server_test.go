@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -283,4 +284,24 @@ func (b bench) explainsItsDeath(t *testing.T) {
 	}
 	b.Kill(info.PID)
 	w.WantFault(harness.CauseTransient, "server died")
+}
+
+func TestAFrozenServerIsEnded(t *testing.T) {
+	t.Parallel()
+	b := harnesstest.NewBench(t, rig.OpenCode2, newDriver)
+	pool := b.Driver.(*Harness).servers
+	lease, err := pool.Acquire(b.Context(), b.Spec(""), serve.Shared)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Release(lease)
+	var info struct{ PID int }
+	if err := lease.Server.client.Call(b.Context(), http.MethodGet, "/api/info", nil, &info); err != nil || info.PID <= 1 {
+		t.Fatalf("the server is %+v (%v)", info, err)
+	}
+	if err := syscall.Kill(info.PID, syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+
+	b.Start(t, b.Spec("a task")).WantFault(harness.CauseTransient, "stopped answering")
 }

@@ -1,13 +1,19 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
+	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 )
 
 func TestDaemonLife(t *testing.T) {
@@ -50,4 +56,35 @@ func TestDaemonLife(t *testing.T) {
 	daemon.WaitFor("started")
 	expect(t, m.Run("mv", home, filepath.Join(m.Home, "elsewhere")), 0)
 	expect(t, daemon.Wait(), 0, "state folder was removed")
+}
+
+func TestAFrozenDaemon(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	m.Model.Script("work on", scripted.Shell(`echo $PPID >harness.pid`), scripted.Say("Held.").HeldBy(scripted.NewGate()))
+	run := m.Start("covey", "run", "--harness", "claude", "--permissions", "full", "work on")
+	var harness int
+	m.Eventually(func() error {
+		written, _ := os.ReadFile(filepath.Join(m.Project, "harness.pid")) // Sscan fails until it is there
+		_, err := fmt.Sscan(string(written), &harness)
+		return err
+	})
+	daemon := query[model.DaemonInfo](t, m, "daemon", "status").PID
+	if err := syscall.Kill(daemon, syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, command := range []*rigtest.Process{m.Start("covey", "ps", "--summary"), m.Start("covey", "doctor"), m.Start("covey", "cancel", "any"), run} {
+		expect(t, command.Wait(), 1, fmt.Sprintf("the daemon (pid %d) does not answer", daemon), "stop --force")
+	}
+	m.Eventually(func() error {
+		if process, _ := proc.Lookup(harness); !process.Stopped {
+			return errors.New("the worker is not paused")
+		}
+		return nil
+	})
+	expect(t, m.Covey("daemon", "stop", "--force"), 0, "Stopped")
+	if _, alive := proc.Lookup(harness); alive {
+		t.Error("the worker is left")
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -63,12 +64,22 @@ func (t Terms) CountsAsProcess(role model.Role) bool {
 	return !isLead && slices.ContainsFunc(t.Profiles, Profile.hasOwnProcess)
 }
 
+// checkTimeout is longer than any driver's own waits. It bounds those for a process that is not covey's to end.
+const checkTimeout = 5 * time.Minute
+
 // check has the driver look for what would keep a worker from running, in a directory that exists.
 func (t Terms) check(ctx context.Context, run model.Run, dir string) error {
 	spec := t.Spec(run)
 	spec.Prompt, spec.Resume = t.Assignment.Task, run.SessionID
 	spec.Dir, spec.Env = dir, spec.Env.With("PWD", dir)
-	return t.Profiles[0].Driver.Check(ctx, spec)
+	silence := model.Invalid("the harness did not answer within %s", model.Duration(checkTimeout)).WithFix("If it hangs, restart it.")
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, silence)
+	defer cancel()
+	err := t.Profiles[0].Driver.Check(ctx, spec)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return err
 }
 
 // WorkerEnv returns a caller's environment, less what ties it to the caller's

@@ -242,6 +242,7 @@ func (b bench) takesOverTheChecksServer(t *testing.T) {
 func TestAFrozenServerIsEndedAndReplaced(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
+	b.Env = b.Env.With(serve.SettingsVariable, `{"permission": {"bash": "allow"}}`)
 	b.Model.Script("hold on", scripted.Shell(whoRunsMe), scripted.Say("Held.").HeldBy(scripted.NewGate()))
 	spec := b.Spec("hold on")
 	w := b.Start(t, spec)

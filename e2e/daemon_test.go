@@ -62,7 +62,7 @@ func TestAFrozenDaemon(t *testing.T) {
 	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	m.Model.Script("work on", scripted.Shell(`echo $PPID >harness.pid`), scripted.Say("Held.").HeldBy(scripted.NewGate()))
-	run := m.Start("covey", "run", "--harness", "claude", "--permissions", "full", "work on")
+	run := m.Start("covey", "run", "--permissions", "allow", "work on")
 	var harness int
 	m.Eventually(func() error {
 		written, _ := os.ReadFile(filepath.Join(m.Project, "harness.pid")) // Sscan fails until it is there

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"covey/e2e/scripted"
+	"covey/internal/model"
 )
 
 // Harness is a harness in one of its major versions.
@@ -160,4 +161,12 @@ func (m *Machine) writeJSON(path string, v object) error {
 		return err
 	}
 	return m.WriteFile(path, string(data))
+}
+
+// Subscription returns an environment in which Claude Code takes its made-up key for the login of a subscription.
+func Subscription(env model.Env) model.Env {
+	if env.Get("ANTHROPIC_API_KEY") == "" {
+		return env
+	}
+	return env.Without("ANTHROPIC_API_KEY").With("CLAUDE_CODE_OAUTH_TOKEN", apiKey)
 }

@@ -103,6 +103,9 @@ func (s *Server) chooseTurnLocked(p protocol, r *Request) Turn {
 			return Turn{failure: unknown}
 		}
 	}
+	if s.quota.refuses(s.ledger) {
+		return Exhausted(s.quota.reset)
+	}
 	if turn.failure != nil {
 		earlier := s.ledger.For(r.Script).Where(func(e Request) bool { return e.Turn == r.Turn })
 		if !turn.failure.appliesTo(*r, earlier) {
@@ -141,6 +144,10 @@ func (t Turn) calls(b toolbox) []toolCall {
 }
 
 func writeError(w http.ResponseWriter, p protocol, e *apiError) {
+	if !e.reset.IsZero() {
+		writeExhausted(w, p, e)
+		return
+	}
 	// Left to its own back-off, OpenCode takes over a minute to give up.
 	w.Header().Set("Retry-After-Ms", "1")
 	writeJSON(w, e.status, p.errorBody(e))

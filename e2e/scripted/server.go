@@ -28,6 +28,7 @@ type Server struct {
 	mu      sync.Mutex
 	scripts scripts
 	ledger  Ledger
+	quota   quota
 	changed chan struct{} // closed and replaced whenever the ledger changes
 }
 

@@ -190,6 +190,8 @@ type apiError struct {
 	appliesTo func(r Request, earlier Ledger) bool
 	// passes says that a session gets through if it retries often enough.
 	passes bool
+	// reset, unless zero, makes it that of a quota that is used up until then.
+	reset time.Time
 }
 
 // Fail answers every request with an API error.

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"time"
 
+	"covey/internal/model"
 	"covey/internal/text"
 )
 
@@ -28,6 +30,11 @@ const (
 	CauseSetup Cause = "setup"
 	// CauseTask fails this task however often it is tried: a prompt that is too long.
 	CauseTask Cause = "task"
+	// CauseQuota fails every worker of the account until a reset, or until a person
+	// pays: a subscription or a credit that is used up.
+	CauseQuota Cause = "quota"
+	// CauseUpgrade lasts while the harness's program is missing or half written. The pool finds it, not a driver.
+	CauseUpgrade Cause = "upgrade"
 )
 
 // Fault is the failure of a worker.
@@ -35,11 +42,24 @@ type Fault struct {
 	Cause Cause `json:"cause"`
 	// Reason is one line for a person: what went wrong and, if known, the fix.
 	Reason string `json:"reason"`
+	// Reset is when a quota is renewed, if that is known.
+	Reset time.Time `json:"reset,omitzero"`
 }
 
 // Faultf returns a Fault with a formatted reason.
 func Faultf(cause Cause, format string, args ...any) *Fault {
 	return &Fault{Cause: cause, Reason: fmt.Sprintf(format, args...)}
+}
+
+// QuotaFault is that of a quota that is used up, with the harness's own words. reset is zero if none is known.
+func QuotaFault(said string, reset time.Time) *Fault {
+	said = strings.TrimSuffix(Quote(said), ".")
+	if reset.IsZero() {
+		return Faultf(CauseQuota, "the quota is used up: %s. Check the account's plan and credit.", said)
+	}
+	fault := Faultf(CauseQuota, "the quota is used up until %s: %s. Resume the run then, or use --on-quota wait.", model.ResetTime(reset), said)
+	fault.Reset = reset
+	return fault
 }
 
 func (f *Fault) Error() string { return f.Reason }

@@ -26,19 +26,20 @@ func ErrTooLarge() *Error {
 // StartRequest asks for a batch with one worker per task. What it leaves out
 // comes from the agent, and then from the settings.
 type StartRequest struct {
-	Tasks       []string `json:"tasks"`
-	Dir         string   `json:"dir" required:"false" doc:"The absolute path of the workers' working directory. The web UI may leave it out."`
-	Env         Env      `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored. The web UI may leave it out."`
-	Parent      string   `json:"parent,omitempty" doc:"The run to hang the batch under. The kind subagent needs one."`
-	Agent       string   `json:"agent,omitempty"`
-	Harness     string   `json:"harness,omitempty"`
-	Kind        Kind     `json:"kind,omitempty"`
-	Model       string   `json:"model,omitempty"`
-	Permissions Policy   `json:"permissions,omitempty"`
-	Retries     *int     `json:"retries,omitempty"`
-	Worktree    bool     `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
-	BestOf      int      `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
-	Limits      Limits   `json:"limits,omitzero" required:"false"`
+	Tasks       []string    `json:"tasks"`
+	Dir         string      `json:"dir" required:"false" doc:"The absolute path of the workers' working directory. The web UI may leave it out."`
+	Env         Env         `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored. The web UI may leave it out."`
+	Parent      string      `json:"parent,omitempty" doc:"The run to hang the batch under. The kind subagent needs one."`
+	Agent       string      `json:"agent,omitempty"`
+	Harness     string      `json:"harness,omitempty"`
+	Kind        Kind        `json:"kind,omitempty"`
+	Model       string      `json:"model,omitempty"`
+	Permissions Policy      `json:"permissions,omitempty"`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
+	Retries     *int        `json:"retries,omitempty"`
+	Worktree    bool        `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
+	BestOf      int         `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
+	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	CheckRequest
 }
 
@@ -57,7 +58,7 @@ func (r StartRequest) Validate() error {
 			return err
 		}
 	}
-	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), validateTerms(r.Permissions, r.Limits))
+	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits))
 }
 
 func validatePrompt(name, prompt string) error {

@@ -8,9 +8,9 @@ type ResumeRequest struct {
 
 // ValidateForWorkers refuses what a batch or a team cannot take: their workers stay what they are.
 func (r ResumeRequest) ValidateForWorkers() error {
-	if r.WorkflowTerms != (WorkflowTerms{Permissions: r.Permissions, Limits: r.Limits}) {
+	if r.WorkflowTerms != (WorkflowTerms{Permissions: r.Permissions, OnQuota: r.OnQuota, Limits: r.Limits}) {
 		return Invalid("only a workflow can be resumed with another harness, model, check or pause").
-			WithFix("Leave those out. A batch or a team takes limits and --permissions.")
+			WithFix("Leave those out. A batch or a team takes limits, --permissions and --on-quota.")
 	}
 	return r.Validate()
 }

@@ -185,15 +185,16 @@ func Blockers(task Task, board []Task) []string {
 
 // TeamRequest asks for a team. A member is written AGENT, with NAME= before it or @HARNESS after it if need be.
 type TeamRequest struct {
-	Name        string   `json:"name,omitempty"`
-	Goal        string   `json:"goal"`
-	Lead        string   `json:"lead,omitempty"`
-	Members     []string `json:"members"`
-	Dir         string   `json:"dir" required:"false"`
-	Env         Env      `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
-	Permissions Policy   `json:"permissions,omitempty"`
-	Worktree    bool     `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own. The lead's is the result."`
-	Limits      Limits   `json:"limits,omitzero" required:"false"`
+	Name        string      `json:"name,omitempty"`
+	Goal        string      `json:"goal"`
+	Lead        string      `json:"lead,omitempty"`
+	Members     []string    `json:"members"`
+	Dir         string      `json:"dir" required:"false"`
+	Env         Env         `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
+	Permissions Policy      `json:"permissions,omitempty"`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
+	Worktree    bool        `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own. The lead's is the result."`
+	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	CheckRequest
 }
 

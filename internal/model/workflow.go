@@ -172,6 +172,7 @@ type WorkflowTerms struct {
 	Harness     string      `json:"harness,omitempty"`
 	Model       string      `json:"model,omitempty"`
 	Permissions Policy      `json:"permissions,omitempty"`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
 	Pause       PausePolicy `json:"pause,omitempty"`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	CheckRequest
@@ -186,6 +187,7 @@ func (t WorkflowTerms) Or(fallback WorkflowTerms) WorkflowTerms {
 		Harness:     cmp.Or(t.Harness, fallback.Harness),
 		Model:       cmp.Or(t.Model, fallback.Model),
 		Permissions: cmp.Or(t.Permissions, fallback.Permissions),
+		OnQuota:     cmp.Or(t.OnQuota, fallback.OnQuota),
 		Pause:       cmp.Or(t.Pause, fallback.Pause),
 		Limits:      t.Limits.Or(fallback.Limits),
 		CheckRequest: CheckRequest{
@@ -201,7 +203,7 @@ func (t WorkflowTerms) Validate() error {
 	if t.Pause != "" && !slices.Contains(PausePolicies, t.Pause) {
 		return Invalid("%q is not a time to pause", t.Pause).WithFix("Choose always, on_error or never.")
 	}
-	return cmp.Or(validateTerms(t.Permissions, t.Limits), t.CheckRequest.Validate())
+	return cmp.Or(validateTerms(t.Permissions, t.Limits), t.OnQuota.Validate(), t.CheckRequest.Validate())
 }
 
 // WorkflowRequest asks for a run of a workflow.

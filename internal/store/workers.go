@@ -11,9 +11,10 @@ import (
 type Assignment struct {
 	Task string `json:"task"`
 	// Agent is the worker's agent as it was then, with the request's choices filled in.
-	Agent      model.Agent     `json:"agent"`
-	CoveyTools []string        `json:"covey_tools,omitempty"`
-	Parent     *harness.Parent `json:"parent,omitempty"`
+	Agent      model.Agent       `json:"agent"`
+	CoveyTools []string          `json:"covey_tools,omitempty"`
+	Parent     *harness.Parent   `json:"parent,omitempty"`
+	OnQuota    model.QuotaPolicy `json:"on_quota,omitempty"`
 	// Fallbacks are the agents that may yet take over, in their order.
 	Fallbacks []model.Agent `json:"fallbacks,omitempty"`
 	// SharedWorktree is another run's worktree, which the worker works in.

@@ -105,6 +105,8 @@ func (c *conversation) handleRecord(r record) {
 		c.handleRequest(r.RequestID, r.Request)
 	case "control_cancel_request":
 		c.withdraw(r.RequestID)
+	case "rate_limit_event":
+		c.failure.noteLimit(r.RateLimit)
 	case "result":
 		c.handleResult(r)
 	}
@@ -134,6 +136,9 @@ func (c *conversation) handleSystem(r record) {
 		c.emit(harness.Event{Activity: harness.Label(label)})
 		if r.ErrorStatus == http.StatusUnauthorized && r.Attempt >= loginAttempts {
 			c.end(failure{status: r.ErrorStatus, text: "the API rejects Claude Code's login"}.fault())
+		}
+		if reset := r.UsageLimit.ResetsAt; reset > 0 { // it would wait, on the worker's clock
+			c.end(harness.QuotaFault("Claude Code has reached its usage limit", time.Unix(reset, 0)))
 		}
 	}
 }
@@ -188,6 +193,10 @@ func (c *conversation) handleAssistant(r record) {
 	m := r.Message
 	if r.IsAPIError {
 		c.failure.kind = cmp.Or(r.Error, "unknown")
+		if r.APIError == usageLimitReached {
+			c.failure.kind = usageLimitReached
+			c.failure.noteLimit(r.APIErrorParams.RateLimit)
+		}
 		c.emitNote(r, m.Content.text(), true)
 		return
 	}

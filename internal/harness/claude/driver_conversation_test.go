@@ -204,7 +204,7 @@ func TestFaults(t *testing.T) {
 		{"overloaded", "529", "API Error: 529 Overloaded", harness.Fault{Cause: harness.CauseTransient, Reason: "API Error: 529 Overloaded. Try again later."}},
 		{"unknown", "null", "Connection error.", harness.Fault{Cause: harness.CauseTransient, Reason: "Connection error. Try again later."}},
 		{"invalid_request", "null", "Prompt is too long", harness.Fault{Cause: harness.CauseTask, Reason: "Prompt is too long"}},
-		{"billing_error", "400", "Credit is low", harness.Fault{Cause: harness.CauseSetup, Reason: "Credit is low. Check the account's plan and credit."}},
+		{"billing_error", "400", "Credit is low", harness.Fault{Cause: harness.CauseQuota, Reason: "the quota is used up: Credit is low. Check the account's plan and credit."}},
 		{"model_not_found", "404", "There's an issue", harness.Fault{
 			Cause:  harness.CauseSetup,
 			Reason: `the model "default-model" does not exist, or this account may not use it. Choose another with --model, such as sonnet.`,

@@ -3,6 +3,7 @@ package claude
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
 )
@@ -11,6 +12,7 @@ const (
 	loginFix = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
 
 	authenticationFailed = "authentication_failed"
+	usageLimitReached    = "usage_limit_reached"
 )
 
 // failure is what Claude Code says of a turn that failed.
@@ -19,6 +21,14 @@ type failure struct {
 	status int    // the API's HTTP status; zero without a response
 	text   string
 	model  string
+	// reset is that of a quota that has refused a call.
+	reset time.Time
+}
+
+func (f *failure) noteLimit(limit rateLimit) {
+	if limit.Status == "rejected" && limit.ResetsAt > 0 {
+		f.reset = time.Unix(limit.ResetsAt, 0)
+	}
 }
 
 func (f failure) fault() *harness.Fault {
@@ -32,7 +42,9 @@ func (f failure) fault() *harness.Fault {
 		return harness.Faultf(harness.CauseSetup,
 			"the model %q does not exist, or this account may not use it. Choose another with --model, such as sonnet.", f.model)
 	case f.kind == "billing_error":
-		return harness.Faultf(harness.CauseSetup, "%s. Check the account's plan and credit.", said)
+		return harness.QuotaFault(said, time.Time{})
+	case f.kind == usageLimitReached:
+		return harness.QuotaFault(said, f.reset)
 	case f.kind == "", f.status == 0 && (f.kind == "invalid_request" || f.kind == "max_output_tokens"):
 		return harness.Faultf(harness.CauseTask, "%s", said)
 	}

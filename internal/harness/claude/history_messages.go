@@ -263,6 +263,8 @@ func (f *fileParser) addSystem(t *thread) {
 	case "informational":
 		if e.endsTurn {
 			f.addHookStop(t, e.value.String())
+		} else if t.Turn.State == model.TurnFailed {
+			t.noteQuotaWait(e.value.String())
 		}
 	case "turn_duration":
 		if t.Turn.Open() {

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"covey/internal/harness"
@@ -80,6 +81,15 @@ func (t *thread) setTurn(state model.TurnState, reason string) {
 	t.Turn = model.Turn{State: state, Reason: reason, Time: t.UpdatedAt}
 	if !t.Turn.Open() {
 		t.Pending = nil
+	}
+}
+
+// noteQuotaWait takes in a notice that follows a failed turn, which may say whether the session goes on at its quota's reset.
+func (t *thread) noteQuotaWait(notice string) {
+	if _, reset, isSet := strings.Cut(notice, "set to continue automatically at "); isSet {
+		t.setTurn(model.TurnFailed, model.ReasonQuotaUntil+harness.Label(reset))
+	} else if strings.HasPrefix(notice, "Automatic continue") { // is cancelled, or has stopped
+		t.setTurn(model.TurnFailed, harness.Quote(notice))
 	}
 }
 

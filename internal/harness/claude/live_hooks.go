@@ -157,6 +157,9 @@ func (in hookInput) status() (_ model.Status, reason string) {
 	case "TeammateIdle":
 		return model.StatusIdle, ""
 	case "StopFailure":
+		if _, reset, hasReset := strings.Cut(in.LastMessage, " limit · resets "); hasReset && in.Error == "rate_limit" {
+			return model.StatusFailed, model.ReasonQuotaUntil + harness.Label(reset)
+		}
 		return model.StatusFailed, harness.Quote(cmp.Or(in.LastMessage, in.Error))
 	}
 	return "", ""

@@ -23,6 +23,14 @@ type record struct {
 	IsAPIError bool    `json:"is_api_error_message"`
 	// Error is Claude Code's name for a kind of failure, such as model_not_found.
 	Error string `json:"error"`
+	// APIError is more exact, where it is set.
+	APIError       string `json:"api_error"`
+	APIErrorParams struct {
+		RateLimit rateLimit `json:"rate_limit_info"`
+	} `json:"api_error_params"`
+
+	// rate_limit_event
+	RateLimit rateLimit `json:"rate_limit_info"`
 
 	// stream_event
 	Event streamEvent `json:"event"`
@@ -38,6 +46,10 @@ type record struct {
 	Attempt     int    `json:"attempt"`
 	MaxRetries  int    `json:"max_retries"`
 	ErrorStatus int    `json:"error_status"`
+	// UsageLimit is set if a retry waits for a quota's reset.
+	UsageLimit struct {
+		ResetsAt int64 `json:"resets_at"`
+	} `json:"usage_limit"`
 
 	// control_request, control_cancel_request
 	RequestID string  `json:"request_id"`
@@ -52,6 +64,12 @@ type record struct {
 	Turns          int      `json:"num_turns"`
 	// TurnUsage is all that the turn used, by model.
 	TurnUsage usageByModel `json:"model_usage_since_last_result"`
+}
+
+// rateLimit is the state of a subscription's quota.
+type rateLimit struct {
+	Status   string `json:"status"`
+	ResetsAt int64  `json:"resetsAt"`
 }
 
 // streamEvent is an event of the Messages API, passed on as it arrives.

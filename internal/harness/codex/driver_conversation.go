@@ -27,6 +27,7 @@ type conversation struct {
 	promptAccepted bool
 	// hookRefusal is what the latest hook to block a prompt has said.
 	hookRefusal string
+	quota       quota
 
 	replyID string
 	reply   strings.Builder
@@ -38,7 +39,7 @@ type conversation struct {
 
 func newConversation(spec harness.Spec, user settings, thread string, client *rpcClient, emit func(harness.Event)) *conversation {
 	return &conversation{
-		spec: spec, thread: thread, client: client, emit: emit, changes: map[string][]fileChange{},
+		spec: spec, thread: thread, client: client, emit: emit, quota: quota{}, changes: map[string][]fileChange{},
 		reader: &fileReader{client: client, dir: spec.Dir, underProfile: user.hasOwnProfile()},
 	}
 }
@@ -54,7 +55,8 @@ type notification struct {
 		ID, Status string
 		Error      turnError
 	}
-	Run hookRun
+	Run        hookRun
+	RateLimits rateLimits
 }
 
 type hookRun struct {
@@ -112,6 +114,9 @@ func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) er
 		return c.handleRequest(ctx, message)
 	}
 	n, ok := c.parse(message)
+	if message.Method == "account/rateLimits/updated" { // which is of no thread
+		c.quota.update(n.RateLimits)
+	}
 	if !ok {
 		return nil
 	}
@@ -184,7 +189,7 @@ func (c *conversation) completeTurn(n notification) error {
 	c.turnDone = n.Turn.ID == c.turn
 	switch {
 	case n.Turn.Status == "failed":
-		return n.Turn.Error.fault()
+		return n.Turn.Error.fault(c.quota.reset())
 	case n.Turn.Status != "completed":
 		return harness.Faultf(harness.CauseTask, "Codex ended the turn as %s", n.Turn.Status)
 	case !c.promptAccepted && c.hookRefusal != "":

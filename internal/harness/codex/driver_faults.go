@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"covey/internal/harness"
 )
@@ -24,7 +25,8 @@ type turnError struct {
 	Info value `json:"codexErrorInfo"`
 }
 
-func (e turnError) fault() *harness.Fault {
+// fault sorts the error. reset is that of the quota, if it is known to be used up.
+func (e turnError) fault(reset time.Time) *harness.Fault {
 	said := e.Message
 	if body, ok := parse([]byte(said)); ok { // of a bad request, Codex passes on the API's whole reply
 		said = cmp.Or(body.object("error").str("message"), body.str("detail"), said)
@@ -41,7 +43,11 @@ func (e turnError) fault() *harness.Fault {
 		return harness.Faultf(harness.CauseSetup, "%s. %s", said, loginFix)
 	case kind == "modelNotFound", status == http.StatusNotFound:
 		return harness.Faultf(harness.CauseSetup, "%s. Choose another model with --model.", said)
-	case kind == "usageLimitExceeded", strings.HasPrefix(said, "Missing environment variable"):
+	case kind == "usageLimitExceeded":
+		return harness.QuotaFault(said, reset)
+	case strings.HasSuffix(kind, "SpendLimitExceeded"):
+		return harness.QuotaFault(said, time.Time{})
+	case strings.HasPrefix(said, "Missing environment variable"):
 		cause = harness.CauseSetup
 	case kind == "internalServerError", kind == "serverOverloaded", kind == "rateLimitExceeded", kind == "flexUnavailable",
 		strings.HasPrefix(said, "stream disconnected"):

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"covey/e2e/rig"
 	"covey/e2e/scripted"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -237,6 +239,12 @@ func (s suite) faults(t *testing.T) {
 		}
 		workers[status] = s.Start(t, spec)
 	}
+	reset := time.Now().Add(2 * time.Hour).Truncate(time.Minute).Add(time.Minute / 2)
+	s.Model.Script("use up the quota", scripted.Exhausted(reset))
+	subscribed := s.Spec("use up the quota")
+	subscribed.Env = rig.Subscription(subscribed.Env)
+	s.Start(t, subscribed).WantFault(harness.CauseQuota, "until "+model.ResetTime(reset))
+
 	for status, w := range workers {
 		w.WantFault(causes[status], "the API's own words")
 		if usage := w.Usage(); usage.Calls != 0 || w.Result != "" {

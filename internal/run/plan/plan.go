@@ -122,7 +122,7 @@ func (p Plan) Number(siblings int) {
 
 // sharedAssignment returns what all of a request's workers are assigned, apart from their tasks.
 func sharedAssignment(parent Parent, req Request, profiles []Profile) (assignment store.Assignment, err error) {
-	assignment.CoveyTools = req.CoveyTools
+	assignment.CoveyTools, assignment.OnQuota = req.CoveyTools, req.OnQuota
 	if parent.Session == nil && req.CoveyTools == nil {
 		assignment.CoveyTools = tools.ForRecursion(profiles[0].Recursion)
 	}

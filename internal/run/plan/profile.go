@@ -8,7 +8,6 @@ import (
 	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 	"covey/internal/text"
 )
 
@@ -16,8 +15,8 @@ import (
 type Profile struct {
 	model.Agent
 	Driver harness.Driver
-	// Program is the absolute path of the harness's executable.
-	Program string
+	// Program is the harness's executable as it was when the worker was planned.
+	Program Program
 }
 
 func (p Profile) hasOwnProcess() bool { return !slices.Contains(p.Driver.Info().SharedKinds, p.Kind) }
@@ -112,7 +111,7 @@ func (p Planner) resolve(agent model.Agent, env model.Env) (Profile, error) {
 	var names, installs []string
 	for _, driver := range drivers {
 		info := driver.Info()
-		if program, ok := proc.LookPath(env, info.Name); ok {
+		if program, ok := FindProgram(env, info.Name); ok {
 			agent.Harness, agent.Kind = info.Name, cmp.Or(agent.Kind, info.Kinds[0])
 			return Profile{Agent: agent, Driver: driver, Program: program}, nil
 		}

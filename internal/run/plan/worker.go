@@ -45,7 +45,7 @@ func (t Terms) Spec(run model.Run) harness.Spec {
 		RunID: run.ID, Kind: profile.Kind, Title: run.Title,
 		Model: profile.Model, Instructions: profile.Prompt, Tools: profile.Tools,
 		CoveyTools: t.Assignment.CoveyTools, Covey: version.Program(),
-		Program: profile.Program, Dir: run.Cwd, Env: t.Env.With(model.RunVariable, run.ID),
+		Program: profile.Program.Path, Dir: run.Cwd, Env: t.Env.With(model.RunVariable, run.ID),
 	}
 	if profile.Kind == model.KindSubagent {
 		spec.Parent = t.Assignment.Parent

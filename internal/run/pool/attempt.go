@@ -23,6 +23,7 @@ const (
 func (p *Pool) startAttemptLocked(n *node) {
 	w, profile := n.worker, n.worker.profile()
 	n.run.Attempts++
+	w.tokensBefore = n.run.Usage.Counted()
 	n.run.Activity = "Starting " + profile.Harness
 	n.resetCheck()
 	p.setPhaseLocked(n, phaseStarting)
@@ -58,6 +59,11 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	if err := plan.CheckDir(spec.Dir); err != nil { // it may have gone while the worker waited
 		return err
 	}
+	program, found := plan.FindProgram(spec.Env, profile.Harness) // an upgrade may have moved it
+	if !found {
+		return missingProgram(profile.Harness)
+	}
+	spec.Program = program.Path
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -70,6 +76,7 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	err := profile.Driver.Run(ctx, spec, commands, func(event harness.Event) {
 		if event.Started != nil {
 			overdue.Stop()
+			p.withLock(func() { p.startedPrograms[profile.Harness] = program })
 		}
 		if event.Ask != nil { // outside the mutex, since it reads files
 			judged := *event.Ask
@@ -84,6 +91,9 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if err != nil && overdue.Stop() { // it never started
+		return p.blameUpgrade(profile, spec.Env, err)
 	}
 	return err
 }
@@ -102,6 +112,7 @@ func (p *Pool) endAttemptLocked(n *node, err error) {
 	unread := w.closeCommands()
 	p.withdrawAsksLocked(n, func(openAsk) bool { return true })
 	if err == nil {
+		p.passProbeLocked(n, harness.CauseQuota)
 		hadFollowUps := len(w.followUps()) > 0
 		w.prompts, w.resume, w.retries = unread, n.run.SessionID, 0
 		if hadFollowUps {
@@ -111,16 +122,18 @@ func (p *Pool) endAttemptLocked(n *node, err error) {
 		return
 	}
 
-	if taken := len(w.prompts) - len(unread); taken > 1 && n.run.SessionID != "" {
+	taken := len(w.prompts) - len(unread)
+	tookFollowUp := taken > 1 && n.run.SessionID != ""
+	if tookFollowUp {
 		// The earlier prompts may have been answered, so their work must not start over.
 		w.prompts, w.resume = w.prompts[taken-1:], n.run.SessionID
 	}
-	if w.ending == nil && p.retryLocked(n, err) {
+	if w.ending == nil && p.retryLocked(n, err, tookFollowUp) {
 		return
 	}
 	w.prompts = unread
 	p.finishLocked(n, failedWith(err))
-	p.spareQueueLocked(n.parent, err)
+	p.spareQueueLocked(n, err)
 }
 
 // closeCommands returns the prompts that the attempt's driver has not taken.

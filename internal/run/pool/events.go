@@ -25,11 +25,15 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 		if w.phase == phaseStarting {
 			p.setPhaseLocked(n, phaseWorking)
 		}
+		p.passProbeLocked(n, harness.CauseUpgrade)
 	case event.Call != nil:
 		if n.run.Model == w.profile().Model {
 			n.run.Model = cmp.Or(event.Call.Model, n.run.Model)
 		}
 		p.chargeLocked(n, *event.Call)
+		if n.run.Usage.Counted() > w.tokensBefore {
+			p.passProbeLocked(n, harness.CauseQuota)
+		}
 	case event.Bill != nil:
 		p.chargeLocked(n, w.meter.Bill(*event.Bill, p.store.Prices())...)
 	case event.Step != nil:

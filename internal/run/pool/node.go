@@ -36,6 +36,8 @@ type node struct {
 	exhausted bool
 	// setupFaults counts the children in a row that failed for want of set-up.
 	setupFaults int
+	// outages are those of its workers' harnesses, at most one of each.
+	outages []*outage
 }
 
 func newNode(run model.Run) *node { return &node{run: run, workers: model.Tally{}} }

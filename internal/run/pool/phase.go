@@ -17,6 +17,7 @@ const (
 	phaseWorking                // its harness is at work
 	phaseChecking               // its turn is over, and its check runs
 	phaseBackoff                // waits for a retry
+	phaseWaiting                // waits out an outage of its harness; it has no process
 	phaseResting                // its turn is over, and it is held; it has no process
 	phaseStopping               // has been interrupted, and its driver or its check has yet to return
 	phaseFinishing              // waits for its children to end, and for its worktree to be cleaned up
@@ -32,7 +33,7 @@ func (n *node) slotsHeld() (ofParent, ofMachine int) {
 	w := n.worker
 	// A team's member lends out its slot while it rests: it may be waiting for one that is queued.
 	lendsSlot := w.phase == phaseResting && n.run.Role == model.RoleTeamWorker
-	if w.phase != phaseNone && w.phase != phaseQueued && !lendsSlot {
+	if w.phase != phaseNone && w.phase != phaseQueued && w.phase != phaseWaiting && !lendsSlot {
 		ofParent = 1
 	}
 	if w.countsAsProcess && (w.phase.isBusy() || w.phase == phaseBackoff) {
@@ -50,7 +51,7 @@ func (p *Pool) setPhaseLocked(n *node, to phase) {
 		parent.queue, parent.active = without(parent.queue, n), append(parent.active, n)
 	}
 	if to == phaseQueued {
-		p.enqueueLocked(n, w.phase == phaseResting)
+		p.enqueueLocked(n, w.phase == phaseResting || w.phase == phaseWaiting && n.run.Attempts > 0)
 	}
 	w.phase = to
 	p.countSlotsLocked(n, +1)
@@ -67,12 +68,12 @@ func (p *Pool) countSlotsLocked(n *node, sign int) {
 	p.processes += sign * ofMachine
 }
 
-// enqueueLocked puts a worker at the end of its parent's queue. One that has only rested goes before those that have yet to start.
+// enqueueLocked puts a worker at the end of its parent's queue. One that has only rested, or waited after an attempt, goes before those that have yet to start.
 func (p *Pool) enqueueLocked(n *node, hasRested bool) {
 	parent := n.parent
 	at := len(parent.queue)
 	if hasRested {
-		if i := slices.IndexFunc(parent.queue, func(other *node) bool { return other.run.StartedAt == nil }); i >= 0 {
+		if i := slices.IndexFunc(parent.queue, func(other *node) bool { return other.run.StartedAt == nil && other.run.Attempts == 0 }); i >= 0 {
 			at = i
 		}
 	}

@@ -61,7 +61,9 @@ type Pool struct {
 	day model.DailyGuard
 	// claims holds those on worktrees, by their run's id.
 	claims map[string]*Claim
-	closed bool
+	// startedPrograms has the program of each harness that last started a worker.
+	startedPrograms map[string]plan.Program
+	closed          bool
 }
 
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
@@ -73,7 +75,8 @@ func Open(ctx context.Context, config Config) (*Pool, error) {
 	return &Pool{
 		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
 		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1),
-		nodes: map[string]*node{}, claims: map[string]*Claim{}, maxProcesses: model.DefaultMaxProcesses,
+		nodes: map[string]*node{}, claims: map[string]*Claim{}, startedPrograms: map[string]plan.Program{},
+		maxProcesses: model.DefaultMaxProcesses,
 	}, nil
 }
 

@@ -21,8 +21,14 @@ func (p *Pool) dispatchLocked() {
 		if owner := parent.exhaustedBudget(); owner != nil && len(parent.queue) > 0 {
 			p.enforceBudgetLocked(owner)
 		}
-		for len(parent.queue) > 0 && p.hasRoomLocked(parent.queue[0]) {
-			p.startAttemptLocked(parent.queue[0])
+		for len(parent.queue) > 0 {
+			if next := parent.queue[0]; next.isHeldBack() {
+				p.setPhaseLocked(next, phaseWaiting)
+			} else if p.hasRoomLocked(next) {
+				p.startAttemptLocked(next)
+			} else {
+				break
+			}
 		}
 	}
 	p.waiting = slices.DeleteFunc(p.waiting, func(parent *node) bool { return len(parent.queue) == 0 })
@@ -44,9 +50,14 @@ func (n *node) slotOwner() *node {
 	return n
 }
 
-// spareQueueLocked takes in how a parent's worker has ended, and cancels its queued ones once it is plain that they would all fail.
-func (p *Pool) spareQueueLocked(parent *node, err error) {
+// spareQueueLocked takes in how a worker has failed, and cancels its parent's queued ones once it is plain that they would all fail.
+func (p *Pool) spareQueueLocked(n *node, err error) {
+	parent := n.parent
 	fault, ok := errors.AsType[*harness.Fault](err)
+	if ok && (fault.Cause == harness.CauseQuota || fault.Cause == harness.CauseUpgrade) {
+		p.spareHarnessLocked(n, fault)
+		return
+	}
 	if !ok || fault.Cause != harness.CauseSetup || parent.hasSpent() {
 		parent.setupFaults = 0
 		return

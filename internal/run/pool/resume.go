@@ -69,6 +69,7 @@ func (p *Pool) planResume(ctx context.Context, spec ResumeSpec) (nodes []*node, 
 		w := newWorker(terms[i], each.Run.Role, cmp.Or(spec.Request.Limits.MaxWorkers, len(ended)))
 		w.resume, w.earlierResult = each.Run.SessionID, each.Run.Result
 		w.setPermissions(spec.Request.Permissions)
+		w.terms.Assignment.OnQuota = cmp.Or(spec.Request.OnQuota, w.terms.Assignment.OnQuota)
 		if spec.HeldBy != "" {
 			w.holders = []string{spec.HeldBy}
 		} else {

@@ -13,12 +13,12 @@ import (
 
 const firstBackoff, longestBackoff = time.Second, 30 * time.Second
 
-// retryLocked arranges another attempt after a fault that may pass: a retry after
-// a backoff, or else one by the fallback agent. It reports whether there is one.
-func (p *Pool) retryLocked(n *node, err error) bool {
+// retryLocked arranges another attempt after a fault that may pass: a retry after a backoff,
+// one by the fallback agent, or one at the end of an outage. It reports whether there is one.
+func (p *Pool) retryLocked(n *node, err error, tookFollowUp bool) bool {
 	w := n.worker
 	fault, ok := errors.AsType[*harness.Fault](err)
-	if !ok || fault.Cause != harness.CauseTransient {
+	if !ok || fault.Cause == harness.CauseSetup || fault.Cause == harness.CauseTask {
 		return false
 	}
 	if budget.OfWorker(n.run, time.Now()).Exhausted() || n.exhaustedBudget() != nil {
@@ -26,12 +26,13 @@ func (p *Pool) retryLocked(n *node, err error) bool {
 	}
 	cause := text.Line(fault.Reason, reasonLength)
 	switch {
-	case w.retries < w.profile().Retries:
+	case fault.Cause == harness.CauseUpgrade && p.awaitUpgradeLocked(n):
+	case fault.Cause == harness.CauseTransient && w.retries < w.profile().Retries:
 		p.backOffLocked(n, cause)
-	case len(w.terms.Profiles) > 1 && w.resume == "": // no other agent can continue a conversation
+	case w.canFallBack():
 		p.fallBackLocked(n, cause)
 	default:
-		return false
+		return fault.Cause == harness.CauseQuota && p.awaitResetLocked(n, fault.Reset, tookFollowUp)
 	}
 	return true
 }
@@ -55,6 +56,9 @@ func (p *Pool) backOffLocked(n *node, cause string) {
 
 func (p *Pool) fallBackLocked(n *node, cause string) {
 	w := n.worker
+	if o := n.outage(); o != nil && o.probe == n.run.ID {
+		o.probe = "" // it says no more about this harness
+	}
 	w.terms.Profiles, w.retries = w.terms.Profiles[1:], 0
 	next := w.profile()
 	n.run.Agent, n.run.Harness, n.run.Kind, n.run.Model, n.run.SessionID = next.Name, next.Harness, next.Kind, next.Model, ""

@@ -62,7 +62,7 @@ func (n *node) status() (model.Status, string) {
 		if status.Ended() && n.exhausted {
 			return model.StatusFailed, n.budget().Reason()
 		}
-		return status, reason
+		return status, cmp.Or(reason, n.outageReason())
 	}
 	if reason := n.blockage(); reason != "" {
 		return model.StatusBlocked, reason
@@ -71,7 +71,7 @@ func (n *node) status() (model.Status, string) {
 	case n.worker != nil:
 		return n.workerStatus()
 	case n.workflow != nil:
-		return model.StatusRunning, ""
+		return model.StatusRunning, n.outageReason()
 	}
 	return model.StatusRunning, model.ReasonSubagent
 }
@@ -82,7 +82,12 @@ func (n *node) workerStatus() (model.Status, string) {
 		return model.StatusPending, ""
 	case phaseBackoff:
 		return model.StatusPending, n.worker.retryReason
+	case phaseWaiting:
+		return model.StatusPending, n.outage().reason
 	case phaseResting:
+		if reason := n.outageReason(); reason != "" { // so that a lead's clock stands still too
+			return model.StatusPending, reason
+		}
 		if len(n.queue) > 0 || slices.ContainsFunc(n.active, func(child *node) bool { return child.run.Status != model.StatusIdle }) {
 			return model.StatusRunning, model.ReasonSubagent
 		}

@@ -38,6 +38,8 @@ type worker struct {
 	earlierResult string
 
 	meter budget.Meter
+	// tokensBefore is what it had used when its latest attempt began.
+	tokensBefore int64
 	// stepsSinceCall counts the reports of steps since it last used tokens.
 	stepsSinceCall int
 	// deadline fires at its time limit, while its clock runs.
@@ -68,10 +70,13 @@ func (w *worker) setPermissions(to model.Policy) {
 	}
 }
 
+// canFallBack reports whether another agent can take over. None can continue a conversation.
+func (w *worker) canFallBack() bool { return len(w.terms.Profiles) > 1 && w.resume == "" }
+
 // followUps returns the starts of the prompts other than the task.
 func (w *worker) followUps() (labels []string) {
 	for _, message := range w.prompts {
-		if message != w.terms.Assignment.Task {
+		if message != w.terms.Assignment.Task && message != afterQuota {
 			labels = append(labels, harness.Label(message))
 		}
 	}

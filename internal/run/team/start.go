@@ -61,7 +61,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	}
 	t := s.newTeam(req, members)
 	request := plan.Request{
-		StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, Limits: req.Limits, Worktree: req.Worktree},
+		StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, OnQuota: req.OnQuota, Limits: req.Limits, Worktree: req.Worktree},
 		Settings:     settings,
 	}
 	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, forLead(request, req.CheckRequest, members)))

@@ -68,6 +68,10 @@ func permissionsFlag(cmd *cobra.Command, into *model.Policy) {
 	choiceFlag(cmd, into, "permissions", "for edits and commands that no rule decides", model.Policies...)
 }
 
+func quotaFlag(cmd *cobra.Command, into *model.QuotaPolicy) {
+	choiceFlag(cmd, into, "on-quota", "when a subscription is used up", model.QuotaPolicies...)
+}
+
 func parseTimeout(arg string) (d model.Duration, err error) {
 	if d.UnmarshalText([]byte(arg)) != nil || d <= 0 {
 		return 0, errors.New("give a time above zero with its unit, such as 90s, 10m or 1h30m")

@@ -50,6 +50,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	limitFlags(flags, &req.Limits)
 	flags.Var(parsedFlag[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
 	permissionsFlag(cmd, &req.Permissions)
+	quotaFlag(cmd, &req.OnQuota)
 	flags.BoolVar(&req.Worktree, "worktree", false, "give each worker a git worktree and a branch of its own")
 	checkFlags(flags, &req.CheckRequest)
 	flags.Var(parsedFlag[int]{&req.BestOf, "N", text.ParseCount[int]}, "best-of",

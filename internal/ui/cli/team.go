@@ -57,6 +57,7 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 	flags.StringVar(&req.Name, "name", "", "the team's `NAME` (default the project's)")
 	limitFlags(flags, &req.Limits)
 	permissionsFlag(cmd, &req.Permissions)
+	quotaFlag(cmd, &req.OnQuota)
 	flags.BoolVar(&req.Worktree, "worktree", false, "give the lead and each member a git worktree; the result is the lead's branch")
 	checkFlags(flags, &req.CheckRequest)
 	flags.BoolVar(&detach, "detach", false, "print the team's id and return at once")

@@ -65,6 +65,7 @@ func workflowFlags(cmd *cobra.Command, terms *model.WorkflowTerms) (detach *bool
 	flags.StringVar(&terms.Model, "model", "", "the model's `NAME`, for every step")
 	limitFlags(flags, &terms.Limits)
 	permissionsFlag(cmd, &terms.Permissions)
+	quotaFlag(cmd, &terms.OnQuota)
 	checkFlags(flags, &terms.CheckRequest)
 	choiceFlag(cmd, &terms.Pause, "pause", "when every step waits for you", model.PausePolicies...)
 	return flags.Bool("detach", false, "print the run's id and return at once")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -75,6 +76,8 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 		sign.Status = model.StatusIdle
 	case sign.Status == model.StatusUnknown:
 		sign = model.Sign{Source: model.SourceTranscript, Status: model.StatusIdle}
+	case sign.Status == model.StatusFailed && awaitsQuota(sign, run.Turn): // it needs nobody
+		sign.Status = model.StatusRunning
 	case sign.Status == model.StatusFailed:
 		sign = r.judgeFailure(ctx, s, sign)
 	case own.Status == model.StatusBlocked && !r.isAnothersDialog(s, own, descendantAsks):
@@ -88,6 +91,15 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 	sign = r.withGuard(run, sign)
 	r.recordLive(s, sign)
 	return sign, true
+}
+
+// awaitsQuota reports whether a failed session will go on by itself at its quota's reset.
+// Only its transcript tells, so a hook's word stands just until that has the failure.
+func awaitsQuota(failure model.Sign, turn model.Turn) bool {
+	if turn.State == model.TurnFailed {
+		return strings.HasPrefix(turn.Reason, model.ReasonQuotaUntil)
+	}
+	return strings.HasPrefix(failure.Reason, model.ReasonQuotaUntil)
 }
 
 // withGuard blocks a run that its guard holds, whatever else shows, and has an idle one say that it was stopped.

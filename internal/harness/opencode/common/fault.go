@@ -51,18 +51,32 @@ func APIFault(status int, said string) *harness.Fault {
 		return FaultWithFix(harness.CauseTransient, "the model's API cannot be reached: "+said,
 			"Check the network and the provider's address.")
 	}
+	// OpenAI's "insufficient_quota" has the status of a rate limit.
+	if status == http.StatusPaymentRequired || status == http.StatusTooManyRequests && strings.Contains(said, "check your plan and billing") {
+		return harness.QuotaFault(said, time.Time{})
+	}
 	cause, fix := harness.CauseOfStatus(status), ""
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		fix = LoginFix
-	case status == http.StatusPaymentRequired:
-		fix = "Check the credit of your account with the provider."
 	case status == http.StatusNotFound:
 		fix = "Choose a model that the provider serves; `opencode models` lists them."
 	case cause == harness.CauseTransient:
 		fix = "Try again later, or use --retries."
 	}
 	return FaultWithFix(cause, fmt.Sprintf("API error %d: %s", status, said), fix)
+}
+
+// longestPassingPause is well over the pauses of OpenCode's own back-off.
+const longestPassingPause = 5 * time.Minute
+
+// RetryFault returns the fault of a quota that is used up, if OpenCode's next try of a call is so far off, and otherwise nil.
+// OpenCode takes such a refusal for a passing one, and sleeps for as long as the API says.
+func RetryFault(said string, next time.Time) error {
+	if time.Until(next) <= longestPassingPause {
+		return nil
+	}
+	return harness.QuotaFault(said, next)
 }
 
 // DeletedFault is that of a worker whose session is gone.

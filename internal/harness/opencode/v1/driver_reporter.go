@@ -3,6 +3,7 @@ package v1
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
@@ -21,6 +22,8 @@ type reporter struct {
 	reply []part
 	// lastError is the newest error, which may belong to no message.
 	lastError *failure
+	// quotaFault is set once OpenCode sleeps until a quota resets.
+	quotaFault error
 }
 
 func newReporter(emit func(harness.Event)) *reporter {
@@ -32,6 +35,8 @@ type sessionStatus struct {
 	Type    string `json:"type"`
 	Attempt int    `json:"attempt"`
 	Message string `json:"message"`
+	// Next is the time of a retry, in milliseconds.
+	Next float64 `json:"next"`
 }
 
 // decoded passes an event's properties to handle. A field of an unexpected
@@ -131,6 +136,7 @@ func (r *reporter) reportReply() {
 func (r *reporter) onStatus(status sessionStatus) {
 	if status.Type == "retry" {
 		r.progress.Retry(r.latestCall, status.Attempt, status.Message)
+		r.quotaFault = common.RetryFault(status.Message, time.UnixMilli(int64(status.Next)))
 	}
 }
 

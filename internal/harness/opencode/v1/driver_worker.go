@@ -88,7 +88,7 @@ func (w *worker) runTurn(ctx context.Context, commands <-chan harness.Command) e
 			w.asks.raiseEarly(func(permissionRequest) bool { return true })
 		case <-ctx.Done():
 		}
-		if err == nil {
+		if err = cmp.Or(err, w.reporter.quotaFault); err == nil {
 			err = w.asks.sendRefusals(ctx)
 		}
 		if err == nil {

@@ -1,6 +1,8 @@
 package v2
 
 import (
+	"time"
+
 	"covey/internal/harness"
 	"covey/internal/harness/opencode/common"
 )
@@ -10,8 +12,11 @@ func (f failure) fault() *harness.Fault {
 	switch f.Type {
 	case "provider.quota", "provider.free-limit", "provider.go-limit", "provider.chatgpt-limit",
 		"provider.budget-limit", "provider.model-budget-limit": // their status is that of a rate limit
-		return common.FaultWithFix(harness.CauseSetup, "the account's quota is used up: "+f.summary(),
-			"Check your plan and credit with the provider, or choose another model.")
+		var reset time.Time
+		if f.RetryAfterMS > 0 {
+			reset = time.Now().Add(time.Duration(f.RetryAfterMS) * time.Millisecond)
+		}
+		return harness.QuotaFault(f.summary(), reset)
 	case "provider.content-filter":
 		return harness.Faultf(harness.CauseTask, "the model did not finish its reply: %s", f.summary())
 	}

@@ -10,7 +10,7 @@ import (
 func TestCauseOfAFailure(t *testing.T) {
 	for f, want := range map[failure]harness.Cause{
 		{Type: "provider.rate-limit", Status: 429}: harness.CauseTransient,
-		{Type: "provider.quota", Status: 429}:      harness.CauseSetup,
+		{Type: "provider.quota", Status: 429}:      harness.CauseQuota,
 		{Type: "provider.internal", Status: 200}:   harness.CauseTransient, // inside a stream
 		{Type: "provider.transport"}:               harness.CauseTransient,
 		{Type: "provider.auth"}:                    harness.CauseSetup,

@@ -51,9 +51,12 @@ func (w *worker) converse(ctx context.Context, first string, commands <-chan har
 		select {
 		case e, open := <-w.attachment.events:
 			w.observe(e, open)
-			if e.Type == gateEvent {
+			switch data := e.data(); e.Type {
+			case gateEvent:
 				// Every call before this one has been reported, so a limit has ended ctx by now.
-				err = w.attachment.admit(ctx, e.data().Text("ticket"))
+				err = w.attachment.admit(ctx, data.Text("ticket"))
+			case "session.retry.scheduled":
+				err = common.RetryFault(data.Member("error").Text("message"), time.UnixMilli(int64(data.Number("at"))))
 			}
 		case command, open := <-commands:
 			if !open {

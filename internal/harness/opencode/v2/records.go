@@ -46,11 +46,13 @@ type failure struct {
 	Message string `json:"message"`
 	// Status is that of the provider's HTTP response, if one came.
 	Status int `json:"status"`
+	// RetryAfterMS is how long the provider has asked to wait, if it has.
+	RetryAfterMS int64 `json:"retryAfterMs"`
 }
 
 func scanFailure(s *jsonscan.Scanner) failure {
 	o := record.Object(s.Raw())
-	return failure{Type: o.Text("type"), Message: o.Text("message"), Status: int(o.Number("status"))}
+	return failure{Type: o.Text("type"), Message: o.Text("message"), Status: int(o.Number("status")), RetryAfterMS: int64(o.Number("retryAfterMs"))}
 }
 
 func (f failure) isAbort() bool { return f.Type == "aborted" }

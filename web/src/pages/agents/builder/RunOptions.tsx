@@ -3,7 +3,7 @@ import { Field } from "../../../ui";
 import { isBestOf, type Options } from "./options";
 
 export function RunOptions({ options, onChange }: { options: Options; onChange: (options: Options) => void }) {
-  const field = (name: Exclude<keyof Options, "worktree" | "unchecked">, label: string, input: ComponentProps<"input">, hint?: string) => (
+  const field = (name: Exclude<keyof Options, "worktree" | "unchecked" | "waitsForQuota">, label: string, input: ComponentProps<"input">, hint?: string) => (
     <Field label={label} hint={hint}>
       {(control) => (
         <input {...control} {...input} spellCheck={false} value={options[name]} onChange={(event) => onChange({ ...options, [name]: event.target.value })} />
@@ -26,6 +26,10 @@ export function RunOptions({ options, onChange }: { options: Options; onChange: 
         <label className="flex items-center gap-2">
           <input type="checkbox" checked={options.unchecked} onChange={(event) => onChange({ ...options, unchecked: event.target.checked })} />
           Without a check
+        </label>
+        <label className="flex items-center gap-2">
+          <input type="checkbox" checked={options.waitsForQuota} onChange={(event) => onChange({ ...options, waitsForQuota: event.target.checked })} />
+          Wait if the quota is used up
         </label>
       </div>
       <div className="grid grid-cols-2 gap-3 sm:grid-cols-[minmax(0,1fr)_7rem_7rem] max-sm:*:first:col-span-full">

@@ -3,6 +3,7 @@ import { noOptions, toRequest } from "./options";
 
 test("what is left empty is not sent, and no retries is not empty", () => {
   expect(toRequest({ ...noOptions, check: " " })).toEqual({});
+  expect(toRequest({ ...noOptions, waitsForQuota: true })).toEqual({ on_quota: "wait" });
   expect(toRequest({ ...noOptions, check: "make test", checkRetries: "0" })).toEqual({ check: "make test", check_retries: 0 });
 });
 

@@ -1,7 +1,7 @@
 import type { Schemas } from "../../../api/types";
 
 /** The options of a new run, as they are typed. What is empty comes from the agent or the settings. */
-export const noOptions = { worktree: false, unchecked: false, check: "", checkRetries: "", bestOf: "", harnesses: "", models: "" };
+export const noOptions = { worktree: false, unchecked: false, waitsForQuota: false, check: "", checkRetries: "", bestOf: "", harnesses: "", models: "" };
 
 export type Options = typeof noOptions;
 
@@ -19,6 +19,7 @@ export function toRequest(options: Options): Partial<Schemas["StartRequest"]> {
   const { worktree, unchecked, check, checkRetries, bestOf, harnesses, models } = options;
   return {
     ...(worktree && { worktree }),
+    ...(options.waitsForQuota && { on_quota: "wait" as const }),
     ...(unchecked ? { check: "" } : { ...(check.trim() && { check }), ...(checkRetries && { check_retries: Number(checkRetries) }) }),
     ...(isBestOf(options) && { best_of: Number(bestOf), harness: commaList(harnesses), model: commaList(models) }),
   };
@@ -26,6 +27,10 @@ export function toRequest(options: Options): Partial<Schemas["StartRequest"]> {
 
 /** Names the options that are set, for while they are out of view. */
 export const summarize = (options: Options) =>
-  [isBestOf(options) ? `best of ${options.bestOf}` : options.worktree && "worktree", options.unchecked ? "no check" : options.check.trim() && "check"]
+  [
+    isBestOf(options) ? `best of ${options.bestOf}` : options.worktree && "worktree",
+    options.unchecked ? "no check" : options.check.trim() && "check",
+    options.waitsForQuota && "waits for quota",
+  ]
     .filter(Boolean)
     .join(", ");

@@ -24,7 +24,7 @@ func (q QuotaPolicy) Validate() error {
 	return nil
 }
 
-// ReasonQuotaUntil, and a time, is the reason of a watched session's failed turn that will go on by itself.
+// ReasonQuotaUntil comes before the time in the reason of a watched session's failed turn that will go on by itself.
 const ReasonQuotaUntil = "its quota is used up until "
 
 // ResetTime words when a quota resets, for a reason that may be read days later and in another zone.

@@ -27,6 +27,7 @@ const openCodeDatabase = ".local/share/opencode/opencode.db"
 
 var suites = []suite{
 	{"overhead", []rig.Harness{rig.Claude}, overhead},
+	{"interrupt", []rig.Harness{rig.Claude}, interrupt},
 	{"servers", []rig.Harness{rig.OpenCode2}, servers},
 	{"index", nil, index},
 	{"opencode1", nil, archive(openCodeDatabase, history.NewOpenCode1)},

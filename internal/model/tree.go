@@ -28,13 +28,16 @@ func InTreeOrder(runs []Run) []Run {
 	add = func(siblings []*Run) {
 		for _, run := range siblings {
 			ordered = append(ordered, *run)
-			add(slices.SortedFunc(slices.Values(children[run.ID]), func(a, b *Run) int {
-				return cmp.Or(a.Position-b.Position, a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
-			}))
+			add(slices.SortedFunc(slices.Values(children[run.ID]), CompareSiblings))
 		}
 	}
 	add(roots)
 	return ordered
+}
+
+// CompareSiblings puts the children of one run in task order, or else by age.
+func CompareSiblings(a, b *Run) int {
+	return cmp.Or(a.Position-b.Position, a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }
 
 func compareRoots(a, b *Run) int {

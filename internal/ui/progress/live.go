@@ -19,8 +19,13 @@ import (
 	"covey/internal/ui/view"
 )
 
-// keyDelay is how long keys are ignored after an ask appears: they were meant for something else.
-const keyDelay = 300 * time.Millisecond
+const (
+	// keyDelay is how long keys are ignored after an ask appears: they were meant for something else.
+	keyDelay = 300 * time.Millisecond
+	// frameInterval is the least time between the frames that events cause, and maxBurst the most events that share one.
+	frameInterval = 16 * time.Millisecond
+	maxBurst      = 4096
+)
 
 // Terminal is where live rows are drawn.
 type Terminal struct {
@@ -41,20 +46,39 @@ func (t *Tree) Live(ctx context.Context, c *client.Client, terminal Terminal) er
 	defer cancel()
 	screen := &liveModel{ctx: ctx, tree: t, client: c, terminal: terminal}
 	program := tea.NewProgram(screen, tea.WithInput(terminal.In), tea.WithOutput(terminal.Screen), tea.WithoutSignalHandler())
+	arrivals := make(chan arrival, maxBurst)
 	streaming.Go(func() {
+		defer close(arrivals)
 		for event, err := range c.Events(ctx, 0, t.rootID) {
-			if err != nil {
-				program.Send(streamError{err})
-				return
-			}
-			program.Send(event)
+			arrivals <- arrival{event, err}
 		}
 	})
+	streaming.Go(func() { sendBursts(arrivals, program.Send) })
 	_, err := program.Run()
 	if screen.done {
 		fmt.Fprintln(terminal.Out, strings.Join(screen.rows(len(t.runs)), "\n"))
 	}
 	return cmp.Or(screen.err, err)
+}
+
+// arrival is what the event stream yields.
+type arrival struct {
+	event model.Event
+	err   error
+}
+
+// sendBursts sends all that has arrived as one message, since each message costs a frame.
+func sendBursts(arrivals <-chan arrival, send func(tea.Msg)) {
+	for first := range arrivals {
+		burst := []arrival{first}
+		for range len(arrivals) {
+			burst = append(burst, <-arrivals)
+		}
+		send(burst)
+		if burst[len(burst)-1].err == nil {
+			time.Sleep(frameInterval)
+		}
+	}
 }
 
 type liveModel struct {
@@ -70,10 +94,7 @@ type liveModel struct {
 	err           error
 }
 
-type (
-	tick        struct{}
-	streamError struct{ error }
-)
+type tick struct{}
 
 func (l *liveModel) Init() tea.Cmd {
 	return tea.Tick(view.SpinInterval, func(time.Time) tea.Msg { return tick{} })
@@ -88,11 +109,7 @@ func (l *liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return l, l.Init()
 	case tea.WindowSizeMsg:
 		l.width, l.height = msg.Width, msg.Height
-	case streamError:
-		l.done = true
-		l.err = msg.error
-		return l, tea.Quit
-	case model.Event:
+	case []arrival:
 		return l, l.receive(msg)
 	case tea.KeyPressMsg:
 		if msg.String() == "ctrl+c" {
@@ -106,22 +123,25 @@ func (l *liveModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return l, nil
 }
 
-func (l *liveModel) receive(event model.Event) tea.Cmd {
+func (l *liveModel) receive(burst []arrival) tea.Cmd {
 	var commands []tea.Cmd
-	for _, line := range append(l.tree.newWarnings(event), l.tree.feedback(event, l.width)...) {
-		commands = append(commands, tea.Println(line))
+	for _, next := range burst {
+		for _, line := range append(l.tree.newWarnings(next.event), l.tree.feedback(next.event, l.width)...) {
+			commands = append(commands, tea.Println(line))
+		}
+		l.tree.apply(next.event)
+		l.err = next.err
+		l.done = l.err != nil || l.tree.finished()
+		if l.done {
+			return tea.Sequence(append(commands, tea.Quit)...)
+		}
 	}
-	l.tree.apply(event)
 	switch asks := l.tree.asks; {
 	case len(asks) == 0:
 		l.form = nil
 	case l.form == nil || l.form.Ask.ID != asks[0].ID:
 		l.form = &view.AskForm{Ask: asks[0]}
 		l.formShownAt = time.Now()
-	}
-	l.done = l.tree.finished()
-	if l.done {
-		commands = append(commands, tea.Quit)
 	}
 	return tea.Sequence(commands...)
 }
@@ -153,7 +173,7 @@ func (l *liveModel) View() tea.View {
 	height := cmp.Or(l.height, 24)
 	form := l.formLines(height / 2)
 	root := l.tree.Root()
-	total := view.Join(view.CountByStatus(l.tree.Rows()), view.Elapsed(root, time.Now()),
+	total := view.Join(view.Tally(l.tree.tally), view.Elapsed(root, time.Now()),
 		view.Tokens(root.TreeUsage, root.Limits.MaxTotalTokens)+" tokens", text.Cost(root.TreeUsage))
 	if root.Role == model.RoleWorkflow { // not every step has a row
 		total = view.Join(total, view.Plain.Line(root.Activity))
@@ -164,12 +184,8 @@ func (l *liveModel) View() tea.View {
 
 // rows shows at most limit workers: the active ones, if there is no room for all.
 func (l *liveModel) rows(limit int) []string {
-	workers := l.tree.Rows()
+	workers := l.tree.visibleRows(limit)
 	now := time.Now()
-	if len(workers) > limit {
-		workers = slices.DeleteFunc(workers, func(run model.Run) bool { return run.Status.Ended() })
-		workers = workers[:max(min(len(workers), limit), 0)]
-	}
 	rows := make([][]string, len(workers))
 	prefixes := view.TreePrefixes(workers)
 	for i, run := range workers {

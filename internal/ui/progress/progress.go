@@ -14,18 +14,68 @@ type Tree struct {
 	rootID string
 	runs   map[string]model.Run
 	asks   []model.Ask // the open ones, the oldest first
+	// children holds each run's in their order, and tally counts the rows, so that a frame need not go through all runs.
+	children map[string][]*model.Run
+	tally    model.Tally
 }
 
 // NewTree returns the tree of a run, of which nothing is known yet.
-func NewTree(rootID string) *Tree { return &Tree{rootID: rootID, runs: map[string]model.Run{}} }
+func NewTree(rootID string) *Tree {
+	return &Tree{rootID: rootID, runs: map[string]model.Run{}, children: map[string][]*model.Run{}, tally: model.Tally{}}
+}
 
 func (t *Tree) apply(event model.Event) {
 	if event.Run != nil {
-		t.runs[event.Run.ID] = *event.Run
+		t.put(*event.Run)
 	}
 	if event.Ask != nil {
 		t.asks = model.TrackAsk(t.asks, *event.Ask)
 	}
+}
+
+func (t *Tree) put(run model.Run) {
+	if old, isKnown := t.runs[run.ID]; isKnown {
+		siblings := t.children[old.ParentID]
+		i, _ := slices.BinarySearchFunc(siblings, &old, model.CompareSiblings)
+		t.children[old.ParentID] = slices.Delete(siblings, i, i+1)
+		t.count(old, -1)
+	}
+	siblings := t.children[run.ParentID]
+	i, _ := slices.BinarySearchFunc(siblings, &run, model.CompareSiblings)
+	t.children[run.ParentID] = slices.Insert(siblings, i, &run)
+	t.count(run, +1)
+	t.runs[run.ID] = run
+}
+
+func (t *Tree) count(run model.Run, sign int) {
+	if !run.IsGroup() {
+		t.tally[run.Status] += sign
+	}
+}
+
+// visibleRows returns all rows if they are within a limit, and else the first of the live ones.
+func (t *Tree) visibleRows(limit int) (rows []model.Run) {
+	total := 0
+	for _, count := range t.tally {
+		total += count
+	}
+	if total <= limit {
+		return t.Rows()
+	}
+	var add func(siblings ...*model.Run)
+	add = func(siblings ...*model.Run) {
+		for _, run := range siblings {
+			if len(rows) >= limit {
+				return
+			}
+			if !run.Status.Ended() && !run.IsGroup() {
+				rows = append(rows, *run)
+			}
+			add(t.children[run.ID]...)
+		}
+	}
+	add(new(t.Root()))
+	return rows
 }
 
 // Root returns the run itself.

@@ -11,7 +11,6 @@ import (
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
-	"covey/internal/model"
 	"covey/internal/watch/hook"
 )
 
@@ -49,7 +48,9 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	m.Model.Script("say hello", scripted.Shell("echo hello"), scripted.Say("Hello."))
 	expect(t, m.Run("claude", "-p", "say hello"), 0, "Hello.")
 	var names []string
-	hook.Drain(m.State(), func(_ string, e model.HookEvent) { names = append(names, e.Name) })
+	for _, spooled := range hook.Drain(m.State()) {
+		names = append(names, spooled.Event.Name)
+	}
 	want := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "Stop", "SessionEnd"}
 	if !slices.Equal(names, want) {
 		t.Errorf("the spool has %v, want %v", names, want)

@@ -31,6 +31,9 @@ func (s *Server) eventRoutes(api huma.API) {
 
 func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
 	tree, err := s.findTree(ctx, in.Tree)
+	if err == nil {
+		err = s.Pool.AwaitRecovery(ctx, tree) // its reader takes the root's end for the last word
+	}
 	if err != nil {
 		return nil, newError(err)
 	}

@@ -78,10 +78,7 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		Rules: rules, GuardSign: guards.Sign, Halt: guards.Halt,
 	})
 	running.push(watcher)
-	running.push(hook.StartDrainer(d.Dir, func(harnessName string, e model.HookEvent) {
-		e.Waits = false                          // that hook is long gone
-		_, _ = watcher.Hook(ctx, harnessName, e) // fails only as the daemon stops
-	}))
+	running.push(hook.StartDrainer(d.Dir, func(spooled []model.SpooledHook) { watcher.Replay(ctx, spooled) }))
 	if err := watcher.Refresh(ctx); err != nil {
 		return nil, err
 	}

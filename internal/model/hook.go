@@ -43,3 +43,9 @@ type HookReply struct {
 	Waits     bool      `json:"waits,omitempty" doc:"Whether another reply follows, once the ask is answered or gone."`
 	Clearance Clearance `json:"clearance,omitzero" required:"false" doc:"The gate's, unless it is to go on. Another reply follows a hold."`
 }
+
+// SpooledHook is an event that has had to wait for a daemon. Its hook is long gone.
+type SpooledHook struct {
+	Harness string    `json:"harness"`
+	Event   HookEvent `json:"event"`
+}

@@ -24,6 +24,13 @@ func (tx *Tx) SetWorktree(runID string, w model.Worktree) {
 	}
 }
 
+// AddWarnings gives a run those of some warnings that it lacks.
+func (tx *Tx) AddWarnings(runID string, warnings ...string) {
+	if run := tx.editRun(runID); run != nil {
+		run.Warn(warnings...)
+	}
+}
+
 // SwapLanding replaces the last landing of a run that has ended, unless it has had another since, or has one now. Either may be nil.
 func (tx *Tx) SwapLanding(runID string, was, now *model.Landing) {
 	run := tx.editRun(runID)

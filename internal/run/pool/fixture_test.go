@@ -70,7 +70,8 @@ func (f *fixture) crash() {
 	f.Helper()
 	synctest.Wait()
 	f.check(f.pool.Sync(f.Context()))
-	f.check(recoverFromCrash(f.Context(), f.config()))
+	_, err := recoverFromCrash(f.Context(), f.config())
+	f.check(err)
 }
 
 func (f *fixture) check(err error) {

@@ -75,6 +75,9 @@ func restoreNode(stored model.RunDetail) *node {
 
 // storedRun reads a run with all the changes that the pool has made to it.
 func (p *Pool) storedRun(ctx context.Context, runID string) (model.RunDetail, error) {
+	if err := awaitAll(ctx, p.recovery.done); err != nil { // no ended run goes on while git may be in its worktree
+		return model.RunDetail{}, err
+	}
 	if err := p.journal.Flush(ctx); err != nil {
 		return model.RunDetail{}, err
 	}

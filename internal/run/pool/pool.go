@@ -46,6 +46,7 @@ type Pool struct {
 	rules     *config.Rulebook
 	env       model.Env
 	journal   *journal.Journal
+	recovery  recovery
 	// goroutines run the workers' attempts, the workflows' steps and the endings of both.
 	goroutines sync.WaitGroup
 	// linking is a semaphore that is held from reading a run back from the store until it is live. Take it before mu.
@@ -69,12 +70,13 @@ type Pool struct {
 // Open fails the runs that an earlier pool left unfinished, and returns a pool
 // that the caller must Close.
 func Open(ctx context.Context, config Config) (*Pool, error) {
-	if err := recoverFromCrash(ctx, config); err != nil {
+	recovering, err := recoverFromCrash(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	return &Pool{
 		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
-		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1),
+		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1), recovery: recovering,
 		nodes: map[string]*node{}, claims: map[string]*Claim{}, startedPrograms: map[string]plan.Program{},
 		maxProcesses: model.DefaultMaxProcesses,
 	}, nil
@@ -134,6 +136,7 @@ func (p *Pool) Stop() error {
 	p.linking <- struct{}{}
 	<-p.linking
 	p.goroutines.Wait()
+	<-p.recovery.done
 	return p.journal.FlushAll(context.Background())
 }
 
@@ -142,6 +145,9 @@ func (p *Pool) Close() error { return errors.Join(p.Stop(), p.journal.Close()) }
 
 // Prune removes old trees from the store, while no run of one can be reopened.
 func (p *Pool) Prune(ctx context.Context, req model.PruneRequest) (model.PruneReport, error) {
+	if err := awaitAll(ctx, p.recovery.done); err != nil {
+		return model.PruneReport{}, err
+	}
 	release, err := p.acquireLinking(ctx)
 	if err != nil {
 		return model.PruneReport{}, err

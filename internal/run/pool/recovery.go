@@ -12,46 +12,101 @@ import (
 	"covey/internal/store"
 )
 
+// recoveryGrace is how long a daemon's start waits for git. Worktrees that take longer are recovered while it serves.
+const recoveryGrace = time.Second
+
+// recovery is the committing and cleaning up of the worktrees that a killed daemon left behind.
+type recovery struct {
+	// assignments has an entry for each run that was unfinished.
+	assignments map[string]store.Assignment
+	// done is closed once the worktrees' state is stored.
+	done chan struct{}
+}
+
+// AwaitRecovery returns once the worktrees in a run's tree are recovered, if a killed daemon left that run unfinished.
+func (p *Pool) AwaitRecovery(ctx context.Context, runID string) error {
+	if _, wasUnfinished := p.recovery.assignments[runID]; !wasUnfinished {
+		return nil
+	}
+	return awaitAll(ctx, p.recovery.done)
+}
+
 // recoverFromCrash ends the runs that a killed daemon left behind. Their processes died with it, and their
 // spend stays in the ledger. It also withdraws every open ask: a watched run that still waits raises its own anew.
-func recoverFromCrash(ctx context.Context, config Config) error {
+func recoverFromCrash(ctx context.Context, config Config) (recovery, error) {
+	r := recovery{assignments: map[string]store.Assignment{}, done: make(chan struct{})}
 	runs, err := config.Store.Unfinished(ctx)
 	if err != nil {
-		return err
+		return r, err
 	}
 	asks, err := config.Store.OpenAsks(ctx)
 	if err != nil || len(runs)+len(asks) == 0 {
-		return err
+		close(r.done)
+		return r, err
 	}
-	assignments := map[string]store.Assignment{}
 	for _, run := range runs {
-		assignments[run.ID], _ = config.Store.Assignment(ctx, run.ID) // a batch or a workflow may have none
+		r.assignments[run.ID], _ = config.Store.Assignment(ctx, run.ID) // a batch or a workflow may have none
 	}
 
 	var changes []func(*store.Tx)
-	// All work is committed first: a step's is in the worktree that its workflow then cleans up.
-	for i, run := range runs {
-		if assignments[run.ID].EarlierOutcome == nil {
-			runs[i].Warn(commitInterrupted(ctx, config, runs, run, assignments[run.ID])...)
-		}
-	}
 	for _, run := range runs {
-		outcome, err := earlierOutcome(ctx, config.Store, run, assignments)
+		outcome, err := earlierOutcome(ctx, config.Store, run, r.assignments)
 		if err != nil {
-			return err
+			return r, err
 		}
 		if outcome != nil {
 			run.SetStatus(outcome.Status, outcome.Reason, run.UpdatedAt)
 			changes = append(changes, func(tx *store.Tx) { tx.PutRun(run) })
-			continue
+		} else {
+			changes = append(changes, func(tx *store.Tx) { failInterrupted(tx, run, r.assignments[run.ID]) })
 		}
-		recoverWorktree(ctx, config, &run)
-		changes = append(changes, func(tx *store.Tx) { failInterrupted(tx, run, assignments[run.ID]) })
 	}
 	for _, open := range asks {
 		changes = append(changes, func(tx *store.Tx) { ask.Withdraw(open).Record(tx) })
 	}
-	return config.Store.Write(ctx, inOrder(changes))
+	return r, r.store(context.WithoutCancel(ctx), config, runs, changes)
+}
+
+// store writes the runs' endings, and with them their worktrees if git is quick enough. Otherwise those follow.
+func (r recovery) store(ctx context.Context, config Config, unfinished []model.Run, endings []func(*store.Tx)) error {
+	recovered := make(chan []func(*store.Tx), 1)
+	go func() { recovered <- r.recoverWorktrees(ctx, config, unfinished) }()
+	select {
+	case worktrees := <-recovered:
+		defer close(r.done)
+		return config.Store.Write(ctx, inOrder(append(endings, worktrees...)))
+	case <-time.After(recoveryGrace):
+	}
+	if err := config.Store.Write(ctx, inOrder(endings)); err != nil {
+		<-recovered
+		return err
+	}
+	go func() {
+		defer close(r.done)
+		if err := config.Store.Write(ctx, inOrder(<-recovered)); err != nil {
+			config.Log.Error("the state of the recovered worktrees is not stored", "error", err)
+		}
+	}()
+	return nil
+}
+
+// recoverWorktrees commits the interrupted runs' work and cleans up their worktrees. It returns what to store of that.
+func (r recovery) recoverWorktrees(ctx context.Context, config Config, unfinished []model.Run) (changes []func(*store.Tx)) {
+	runs := slices.DeleteFunc(slices.Clone(unfinished), func(run model.Run) bool { return r.assignments[run.ID].EarlierOutcome != nil })
+	// All work is committed first: a step's is in the worktree that its workflow then cleans up.
+	for i, run := range runs {
+		runs[i].Warn(commitInterrupted(ctx, config, unfinished, run, r.assignments[run.ID])...)
+	}
+	for _, run := range runs {
+		recoverWorktree(ctx, config, &run)
+		changes = append(changes, func(tx *store.Tx) {
+			tx.AddWarnings(run.ID, run.Warnings...)
+			if run.Worktree != nil {
+				tx.SetWorktree(run.ID, *run.Worktree)
+			}
+		})
+	}
+	return changes
 }
 
 // earlierOutcome returns how a run had ended that was live again only for a descendant, or nil if its own work was interrupted.

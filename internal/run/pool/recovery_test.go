@@ -2,6 +2,8 @@ package pool
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"covey/internal/model"
@@ -85,4 +87,47 @@ func (f *fixture) startPaused(run model.Run) {
 			return model.Outcome{}, ""
 		},
 	}))
+}
+
+// slowGit commits nothing until it is released.
+type slowGit struct {
+	Worktrees
+	release chan struct{}
+}
+
+func (s slowGit) Checkpoint(ctx context.Context, env model.Env, w model.Worktree, message string, othersAtWork bool) ([]string, error) {
+	<-s.release
+	return s.Worktrees.Checkpoint(ctx, env, w, message, othersAtWork)
+}
+
+func TestSlowWorktreesAreRecoveredBehindNewWorkAndAheadOfAFollowUp(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		id := f.startUnder(plan.NewTree(), f.repository())[0]
+		f.check(os.WriteFile(filepath.Join(f.attemptNumber(1, "a").Dir, "draft"), []byte("one\n"), 0o600))
+		f.check(f.pool.Sync(f.Context()))
+		config := f.config()
+		git := slowGit{config.Worktrees, make(chan struct{})}
+		config.Worktrees = git
+		killed := f.pool
+		defer killed.Close()
+
+		var err error
+		f.pool, err = Open(f.Context(), config)
+		f.check(err)
+
+		stored, err := f.store.Run(f.Context(), id)
+		if err != nil || stored.Status != model.StatusFailed {
+			t.Errorf("meanwhile the run is %s (%v)", stored.Status, err)
+		}
+		f.start(model.StartRequest{}, "new")
+		sent := make(chan error)
+		go func() { sent <- f.send(id, "more", model.Limits{}) }()
+		f.attemptNumber(2, "new")
+		close(git.release)
+		f.check(<-sent)
+		f.attemptNumber(3, "more")
+		if w := f.run(id).Worktree; w.Commits != 1 {
+			t.Errorf("the follow-up has the worktree %+v", w)
+		}
+	})
 }

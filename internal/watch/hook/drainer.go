@@ -14,15 +14,20 @@ const drainInterval = 2 * time.Second
 type Drainer struct{ stop, stopped chan struct{} }
 
 // StartDrainer drains the spool before it returns, and then until Close.
-func StartDrainer(dir statedir.Dir, take func(harnessName string, e model.HookEvent)) *Drainer {
-	Drain(dir, take)
+func StartDrainer(dir statedir.Dir, take func([]model.SpooledHook)) *Drainer {
+	drain := func() {
+		if events := Drain(dir); len(events) > 0 {
+			take(events)
+		}
+	}
+	drain()
 	d := &Drainer{stop: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(d.stopped)
 		for {
 			select {
 			case <-time.After(drainInterval):
-				Drain(dir, take)
+				drain()
 			case <-d.stop:
 				return
 			}

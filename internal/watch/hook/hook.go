@@ -89,7 +89,7 @@ func spoolInTime(dir statedir.Dir, in Input, harnesses []harness.Harness) {
 		defer ignorePanic()
 		if event, ok := in.event(harnesses); ok { // it may read the file that an ask is about
 			event.Waits = false
-			_ = spool(dir, spooled{in.Harness, event}) // there is nobody to tell of an error
+			_ = spool(dir, model.SpooledHook{Harness: in.Harness, Event: event}) // there is nobody to tell of an error
 		}
 	}()
 	select {

@@ -69,7 +69,9 @@ func send(dir statedir.Dir, payload string, env ...string) string {
 }
 
 func drain(dir statedir.Dir) (events []model.HookEvent) {
-	hook.Drain(dir, func(_ string, e model.HookEvent) { events = append(events, e) })
+	for _, spooled := range hook.Drain(dir) {
+		events = append(events, spooled.Event)
+	}
 	return events
 }
 
@@ -280,7 +282,7 @@ func TestWhatIsSpooledBesideADaemonReachesIt(t *testing.T) {
 	dir := statedir.Dir(t.TempDir())
 	taken := make(chan model.HookEvent, 1)
 	synctest.Test(t, func(t *testing.T) {
-		drainer := hook.StartDrainer(dir, func(_ string, e model.HookEvent) { taken <- e })
+		drainer := hook.StartDrainer(dir, func(spooled []model.SpooledHook) { taken <- spooled[0].Event })
 		defer drainer.Close()
 		send(dir, `{}`)
 		time.Sleep(5 * time.Second)

@@ -21,13 +21,7 @@ const (
 	maxFileSize = 1 << 20
 )
 
-// spooled is an event that waits for a daemon.
-type spooled struct {
-	Harness string          `json:"harness"`
-	Event   model.HookEvent `json:"event"`
-}
-
-func spool(dir statedir.Dir, s spooled) error {
+func spool(dir statedir.Dir, s model.SpooledHook) error {
 	line, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -72,20 +66,17 @@ func lockSpool(dir statedir.Dir) (*os.File, error) {
 	return file, nil
 }
 
-// Drain empties the spool into take, oldest first. None of the events Waits.
+// Drain empties the spool, and returns its events, oldest first. None of the events Waits.
 // It costs next to nothing if the spool is empty.
-func Drain(dir statedir.Dir, take func(harnessName string, e model.HookEvent)) {
-	var events []spooled
+func Drain(dir statedir.Dir) (events []model.SpooledHook) {
 	for line := range bytes.Lines(emptySpool(dir)) {
-		var s spooled
+		var s model.SpooledHook
 		if json.Unmarshal(line, &s) == nil {
 			events = append(events, s)
 		}
 	}
-	slices.SortStableFunc(events, func(a, b spooled) int { return a.Event.Sign.Time.Compare(b.Event.Sign.Time) })
-	for _, s := range events {
-		take(s.Harness, s.Event)
-	}
+	slices.SortStableFunc(events, func(a, b model.SpooledHook) int { return a.Event.Sign.Time.Compare(b.Event.Sign.Time) })
+	return events
 }
 
 // emptySpool returns the spool's lines. What it cannot remove stays for the next time.

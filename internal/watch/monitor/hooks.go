@@ -70,6 +70,25 @@ func (m *Monitor) Hook(ctx context.Context, harnessName string, e model.HookEven
 	return m.awaitAnswer(ctx, state, w)
 }
 
+// Replay takes in the events of a spool, in their order. Only their outcome is stored, since a write for each would hold up the start.
+func (m *Monitor) Replay(ctx context.Context, spooled []model.SpooledHook) {
+	_ = m.inLoop(context.WithoutCancel(ctx), func(ctx context.Context) error { // fails only as the daemon stops
+		var events []*hookEvent
+		for _, s := range spooled {
+			event := &hookEvent{HookEvent: s.Event, harness: s.Harness}
+			event.Waits = false
+			events = append(events, event)
+		}
+		m.warn(ctx, m.storeTeamFacts(ctx, events...))
+		for _, event := range events {
+			m.applyHook(event)
+		}
+		m.scanWithin(redrawDelay)
+		m.warn(ctx, m.reconcile(ctx))
+		return nil
+	})
+}
+
 func (m *Monitor) awaitAnswer(ctx context.Context, state *runState, w *waiter) (model.HookReply, error) {
 	select {
 	case answer, isAnswered := <-w.answer:

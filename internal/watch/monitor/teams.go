@@ -76,13 +76,16 @@ func (s *session) asksThroughLead() bool {
 }
 
 // storeTeamFacts stores what a hook says of a team, ahead of its files and transcripts.
-func (m *Monitor) storeTeamFacts(ctx context.Context, e *hookEvent) error {
-	if e.Team == nil || e.SessionID == "" {
+func (m *Monitor) storeTeamFacts(ctx context.Context, events ...*hookEvent) error {
+	events = slices.DeleteFunc(slices.Clone(events), func(e *hookEvent) bool { return e.Team == nil || e.SessionID == "" })
+	if len(events) == 0 {
 		return nil
 	}
 	return m.config.Store.Write(ctx, func(tx *store.Tx) {
-		for _, fact := range e.teamFacts() {
-			tx.AddTeamFact(e.harness, fact)
+		for _, e := range events {
+			for _, fact := range e.teamFacts() {
+				tx.AddTeamFact(e.harness, fact)
+			}
 		}
 	})
 }

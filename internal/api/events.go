@@ -23,8 +23,9 @@ func (s *Server) eventRoutes(api huma.API) {
 	huma.Register(api, huma.Operation{
 		Method: http.MethodGet, Path: prefix + "/events", OperationID: "followEvents", Summary: "Follow changes",
 		Responses: map[string]*huma.Response{"200": {
-			Description: "Server-sent events, each with this as its data. The web UI also gets events named settings, when a settings or agent file changes.",
-			Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
+			Description: "Server-sent events, each with this as its data. The web UI also gets events named settings, when a settings or agent file changes. " +
+				"A tree's stream gets an event named outage, with an error, when changes cannot be stored.",
+			Content: map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
 		}},
 	}, s.followEvents)
 }
@@ -50,6 +51,9 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		if web := callerOf(ctx).web; web != nil {
 			changed := web.changeDetector(s.settingsChanges.Load)
 			tickers.Go(func() { out.repeat(ctx, settingsFrame, settingsPollInterval, changed) })
+		}
+		if tree != "" {
+			tickers.Go(func() { out.reportOutages(ctx, s.Pool.StoreOutage) })
 		}
 		tickers.Go(func() { out.repeat(ctx, heartbeatFrame, heartbeatInterval, func() bool { return true }) })
 		if out.write([]byte(retryFrame)) == nil {

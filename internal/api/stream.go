@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/store/journal"
 )
 
 const (
@@ -74,5 +75,27 @@ func (s *streamWriter) repeat(ctx context.Context, frame string, interval time.D
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+// reportOutages says once for each outage of the store why no events come, until ctx ends or the reader has left.
+func (s *streamWriter) reportOutages(ctx context.Context, outage func() error) {
+	tick := time.NewTicker(journal.RetryInterval)
+	defer tick.Stop()
+	isReported := false
+	for {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return
+		}
+		cause := outage()
+		if cause != nil && !isReported {
+			data, err := json.Marshal(newError(cause))
+			if err != nil || s.write(fmt.Appendf(nil, "event: outage\ndata: %s\n\n", data)) != nil {
+				return
+			}
+		}
+		isReported = cause != nil
 	}
 }

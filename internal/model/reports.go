@@ -65,6 +65,8 @@ type Event struct {
 	Ask     *Ask   `json:"ask,omitempty"`
 	Team    string `json:"team,omitempty" doc:"The id of a team whose members, board or mailbox have changed."`
 	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
+	// Outage says why changes cannot be stored for now. It travels as a named event, and the client gives it the latest Seq.
+	Outage *Error `json:"-"`
 }
 
 // Diagnosis is one finding of "covey doctor".

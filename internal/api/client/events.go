@@ -51,7 +51,7 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 	}
 	defer body.Close()
 	lines := bufio.NewReader(body)
-	inNamedEvent := false // such an event is no change in the store
+	name := "" // an event that has one is no change in the store
 	for {
 		line, err := lines.ReadBytes('\n')
 		if isSilent(err) {
@@ -62,14 +62,19 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 		data, isData := bytes.CutPrefix(line, []byte("data: "))
 		switch {
 		case bytes.HasPrefix(line, []byte("event:")):
-			inNamedEvent = true
+			name = string(bytes.TrimSpace(line[len("event:"):]))
 		case string(line) == "\n":
-			inNamedEvent = false
-		case isData && !inNamedEvent:
-			var event model.Event
-			if err := json.Unmarshal(data, &event); err != nil {
+			name = ""
+		case isData && (name == "" || name == "outage"):
+			event := model.Event{Seq: after}
+			var into any = &event
+			if name != "" {
+				into = &event.Outage
+			}
+			if err := json.Unmarshal(data, into); err != nil {
 				return fmt.Errorf("read an event: %w", err)
 			}
+			after = event.Seq
 			if !receive(event) {
 				return nil
 			}

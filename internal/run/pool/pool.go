@@ -98,6 +98,9 @@ func (p *Pool) SetMaxProcesses(limit int) {
 // Sync waits until the store has all that the pool has done so far.
 func (p *Pool) Sync(ctx context.Context) error { return p.journal.Flush(ctx) }
 
+// StoreOutage returns why the store lags behind the pool, or nil if it can be written.
+func (p *Pool) StoreOutage() error { return p.journal.Outage() }
+
 // Workers returns the number of workers that have not ended. A workflow between two steps counts as one, unless it is paused.
 func (p *Pool) Workers() (count int) {
 	p.mu.Lock()

@@ -39,6 +39,8 @@ type Journal struct {
 	mu      sync.Mutex
 	next    *page
 	writing bool
+	// outage is the error of the last write, if the store was unavailable.
+	outage error
 }
 
 // page is the content of one write.
@@ -101,6 +103,13 @@ func (j *Journal) FlushAll(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// Outage returns why changes are being kept in memory, or nil if the store takes them.
+func (j *Journal) Outage() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.outage
 }
 
 // Close writes what is left.
@@ -167,7 +176,10 @@ func (j *Journal) write() error {
 		maps.Copy(p.runs, j.next.runs)
 		j.next.runs, j.next.changes = p.runs, append(p.changes, j.next.changes...)
 	}
-	j.writing = false
+	j.writing, j.outage = false, nil
+	if store.IsUnavailable(err) {
+		j.outage = err
+	}
 	for _, waiter := range p.waiters {
 		waiter <- err
 	}

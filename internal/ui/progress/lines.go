@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"covey/internal/api/client"
@@ -40,7 +41,7 @@ func (t *Tree) changeLines(event model.Event) []string {
 		return append(lines, "  answer with: "+view.AnswerHint(*ask))
 	}
 	if event.Run == nil {
-		return nil
+		return t.newWarnings(event)
 	}
 	run := *event.Run
 	lines := append(t.newWarnings(event), t.checkLines(event)...)
@@ -61,6 +62,9 @@ func (t *Tree) changeLines(event model.Event) []string {
 
 // newWarnings returns those of an event's warnings that are new.
 func (t *Tree) newWarnings(event model.Event) (lines []string) {
+	if outage := event.Outage; outage != nil {
+		lines = append(lines, view.Warning(strings.TrimSpace(outage.Message+". The work goes on, and shows here once it is stored. "+outage.Fix)))
+	}
 	if run := event.Run; run != nil {
 		for _, warning := range run.Warnings[min(len(t.runs[run.ID].Warnings), len(run.Warnings)):] {
 			lines = append(lines, view.Warning(warning))

@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// streamOf returns a client whose event stream has one run, and then stays open.
+// streamOf returns a client whose event stream has an outage and one run, and then stays open.
 func streamOf(t *testing.T, run model.Run) *client.Client {
 	t.Helper()
 	dir := statedir.Dir(filepath.Join(t.TempDir(), "state"))
@@ -35,6 +35,7 @@ func streamOf(t *testing.T, run model.Run) *client.Client {
 		t.Fatal(err)
 	}
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "event: outage\n"+`data: {"message": "its disk is full", "fix": "Free some space."}`+"\n\n")
 		fmt.Fprintf(w, "data: %s\n\n", event)
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
@@ -57,5 +58,16 @@ func TestLiveEndsWithItsRoot(t *testing.T) {
 	}
 	if got := out.String(); !strings.Contains(got, "completed") || !strings.Contains(got, "review auth") {
 		t.Errorf("the last rows are %q", got)
+	}
+}
+
+func TestProgressNamesTheCauseOfAnOutage(t *testing.T) {
+	c := streamOf(t, model.Run{ID: "root", Role: model.RoleTask, Status: model.StatusCompleted})
+	var out strings.Builder
+	if err := NewTree("root").Lines(t.Context(), c, &out); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); !strings.Contains(got, "its disk is full. The work goes on") || !strings.Contains(got, "Free some space.") {
+		t.Errorf("the lines are %q", got)
 	}
 }

@@ -16,8 +16,7 @@ func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
 	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
 	route(api, http.MethodGet, "/runs/{ref}/tree", "getTree", "Get a run and its descendants, each before its children", s.getTree)
-	route(api, http.MethodGet, "/runs/{ref}/steps", "listSteps", "Get a run's trace", s.listSteps)
-	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
+	s.stepRoutes(api)
 	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Give a worker or a watched run a message", refuseWorkers("message workers", s.sendMessage))
 	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a batch, a team or a workflow", refuseWorkers("resume runs", s.resumeRun))
 	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers, and end a watched run's turn", refuseWorkers("cancel runs", s.cancelRun))
@@ -80,51 +79,6 @@ func (s *Server) getRun(ctx context.Context, in *RunRef) (model.RunDetail, error
 		return model.RunDetail{}, err
 	}
 	return s.Store.Run(ctx, id)
-}
-
-type stepsInput struct {
-	RunRef
-	Full   bool `query:"full" doc:"Add each step's whole text."`
-	Last   int  `query:"last" minimum:"0" doc:"Only so many of the latest steps."`
-	Offset int  `query:"offset" minimum:"0" doc:"The number of steps to skip."`
-	Limit  int  `query:"limit" minimum:"0" doc:"The most steps to return; 0 returns all."`
-}
-
-func (s *Server) listSteps(ctx context.Context, in *stepsInput) ([]model.Step, error) {
-	id, err := s.Store.FindRun(ctx, in.Ref)
-	if err != nil {
-		return nil, err
-	}
-	steps, err := s.Store.Steps(ctx, id)
-	if in.Last > 0 {
-		steps = steps[max(len(steps)-in.Last, 0):]
-	}
-	steps = steps[min(in.Offset, len(steps)):]
-	if in.Limit > 0 {
-		steps = steps[:min(in.Limit, len(steps))]
-	}
-	if err != nil || !in.Full {
-		return steps, err
-	}
-	texts, err := s.Index.Texts(ctx, id, func(string) bool { return true })
-	for i := range steps {
-		steps[i].Text = texts[steps[i].ID]
-	}
-	return steps, err
-}
-
-type stepTextInput struct {
-	RunRef
-	Step string `query:"step" required:"true" doc:"The step's id."`
-}
-
-func (s *Server) getStepText(ctx context.Context, in *stepTextInput) (model.StepText, error) {
-	id, err := s.Store.FindRun(ctx, in.Ref)
-	if err != nil {
-		return model.StepText{}, err
-	}
-	texts, err := s.Index.Texts(ctx, id, func(stepID string) bool { return stepID == in.Step })
-	return texts[in.Step], err
 }
 
 // findTree returns the id of the run that a filter names, or "" for no filter.

@@ -72,9 +72,10 @@ func (s *Store) Follow(ctx context.Context, after int64, tree string, send func(
 }
 
 func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]model.Event, error) {
-	query := func(columns, table, runID string) string {
+	// SQLite walks the tree only for a row that is not plainly in it, which spares each page of a large batch.
+	query := func(columns, table, isInTree string) string {
 		return withTrees(`SELECT ?1 WHERE ?1 != ''`) + `SELECT ` + columns + `, seq FROM ` + table +
-			` WHERE seq > ?2 AND (?1 = '' OR ` + runID + ` IN tree) ORDER BY seq LIMIT ?3`
+			` WHERE seq > ?2 AND (?1 = '' OR ` + isInTree + `) ORDER BY seq LIMIT ?3`
 	}
 	var (
 		events []model.Event
@@ -84,7 +85,7 @@ func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]mo
 	)
 	err := s.view(ctx, func(q querier) error {
 		err := each(ctx, q, append(runFields(&run), &seq), func() { events = append(events, model.Event{Seq: seq, Run: new(run)}) },
-			query(runColumns, "runs", "id"), tree, after, eventPage)
+			query(runColumns, "runs", "id = ?1 OR parent_id = ?1 OR id IN tree"), tree, after, eventPage)
 		if err != nil {
 			return err
 		}
@@ -96,12 +97,12 @@ func (s *Store) eventsAfter(ctx context.Context, after int64, tree string) ([]mo
 		}
 		var team string
 		err = each(ctx, q, []any{&team, &seq}, func() { events = append(events, model.Event{Seq: seq, Team: team}) },
-			query("id", "teams", "lead_id"), tree, after, eventPage)
+			query("id", "teams", "lead_id IN tree"), tree, after, eventPage)
 		if err != nil {
 			return err
 		}
 		return each(ctx, q, append(askFields(&ask), &seq), func() { events = append(events, model.Event{Seq: seq, Ask: new(ask)}) },
-			query(askColumns, "asks", "run_id"), tree, after, eventPage)
+			query(askColumns, "asks", "run_id IN tree"), tree, after, eventPage)
 	})
 	slices.SortFunc(events, func(a, b model.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	return events[:min(len(events), eventPage)], err

@@ -123,12 +123,13 @@ func (g *Gate) readTranscripts(ctx context.Context, s *session) {
 		return
 	}
 	for runID, t := range s.transcripts {
-		take := func(chunk harness.Chunk) error {
-			t.take(chunk)
-			g.takeChunk(s, chunk)
-			return nil
-		}
-		err := harness.Contain(func() error { return historian.Read(ctx, t.source, t.position, take) })
+		err := harness.Contain(func() error {
+			return historian.Read(ctx, t.source, t.position, func(chunk harness.Chunk) error {
+				t.take(chunk)
+				g.takeChunk(s, chunk)
+				return nil
+			})
+		})
 		if !errors.Is(err, fs.ErrNotExist) { // it is yet to be written
 			g.warn(ctx, err)
 		}

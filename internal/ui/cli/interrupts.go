@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"covey/internal/model"
 )
@@ -51,14 +52,21 @@ func (i *interrupts) raise() {
 
 func (i *interrupts) caught() bool { return i.first.Err() != nil }
 
-// startWork makes a request that starts work. The first interrupt does not cut it short, since the
-// caller needs the answer to cancel the work. The second does, and then the daemon cancels it.
+// answerGrace is how long an interrupted command waits for the id of what it is starting: the check of a harness may hang.
+const answerGrace = 3 * time.Second
+
+// startWork makes a request that starts work. The first interrupt leaves it a moment, since the caller
+// needs the answer to cancel the work. After that, or at the second, it leaves, and the daemon cancels the work.
 func startWork[T any](i *interrupts, request func(context.Context) (T, error)) (started T, err error) {
 	if i.caught() {
 		return started, errors.New("interrupted, before anything was started")
 	}
-	started, err = request(i.second)
-	if err != nil && i.second.Err() != nil {
+	ctx, leave := context.WithCancel(i.second)
+	defer leave()
+	unregister := context.AfterFunc(i.first, func() { time.AfterFunc(answerGrace, leave) })
+	defer unregister()
+	started, err = request(ctx)
+	if err != nil && ctx.Err() != nil {
 		return started, model.AsError(errors.New("interrupted, before the daemon had answered")).
 			WithFix(`It cancels what it was starting; "covey ps" shows what runs.`)
 	}

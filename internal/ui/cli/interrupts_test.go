@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
 func TestOnlyASecondInterruptCutsAStartShort(t *testing.T) {
@@ -33,4 +34,18 @@ func TestOnlyASecondInterruptCutsAStartShort(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "before the daemon had answered") {
 		t.Errorf("after two interrupts, got %v", err)
 	}
+}
+
+func TestOneInterruptEndsAStartThatHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first, interrupt := context.WithCancel(t.Context())
+		_, err := startWork(&interrupts{first: first, second: t.Context()}, func(ctx context.Context) (string, error) {
+			interrupt()
+			<-ctx.Done()
+			return "", ctx.Err()
+		})
+		if err == nil || !strings.Contains(err.Error(), "before the daemon had answered") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

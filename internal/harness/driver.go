@@ -46,7 +46,18 @@ type Command struct {
 	// Message joins the conversation.
 	Message string `json:"message,omitempty"`
 	Reply   *Reply `json:"reply,omitempty"`
+	// Suspend lets the model call under way and its tools finish, and then ends the worker before its next call.
+	// No message follows it. Asks are still raised and answered.
+	Suspend bool `json:"suspend,omitempty"`
 }
+
+// Suspension is what Run returns for a worker that a Suspend has ended in mid-turn. Its session can be resumed, and has every finished call and tool.
+type Suspension struct {
+	// Unread are the prompt and the messages, of those that Run has taken, that no model call has seen.
+	Unread []string `json:"unread,omitempty"`
+}
+
+func (*Suspension) Error() string { return "suspended" }
 
 // Reply answers the ask that has this id. A driver ignores one that is stale.
 type Reply struct {

@@ -87,7 +87,8 @@ type Driver interface {
 	//
 	// When ctx ends, Run stops the worker at once, still emits the calls and
 	// the partial reply that it learns of, and returns ctx's error within
-	// three seconds. Any other failure is a *Fault.
+	// three seconds. A Suspend ends it with a *Suspension, unless the turn is
+	// over first. Any other failure is a *Fault.
 	Run(ctx context.Context, spec Spec, commands <-chan Command, emit func(Event)) error
 }
 

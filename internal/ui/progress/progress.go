@@ -55,11 +55,7 @@ func (t *Tree) count(run model.Run, sign int) {
 
 // visibleRows returns all rows if they are within a limit, and else the first of the live ones.
 func (t *Tree) visibleRows(limit int) (rows []model.Run) {
-	total := 0
-	for _, count := range t.tally {
-		total += count
-	}
-	if total <= limit {
+	if t.tally.Total() <= limit {
 		return t.Rows()
 	}
 	var add func(siblings ...*model.Run)

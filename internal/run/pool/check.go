@@ -61,8 +61,11 @@ func (p *Pool) startCheckLocked(n *node) {
 		started := *run.Check
 		touched := slices.Concat(before.touchedEarlier, check.ReadDefinition(started, run.Cwd).Changes(before.definition))
 		started.Touched = slices.Compact(slices.Sorted(slices.Values(touched)))
-		checked, err := check.Run(ctx, started, run.Cwd, env, func(step model.Step) { p.addStep(run.ID, step) })
-		p.markByproducts(n, env)
+		var checked *model.Check
+		var err error
+		p.withByproducts(n, env, func() {
+			checked, err = check.Run(ctx, started, run.Cwd, env, func(step model.Step) { p.addStep(run.ID, step) })
+		})
 		p.withLock(func() { p.endCheckLocked(n, checked, err) })
 	})
 }
@@ -71,7 +74,7 @@ func (p *Pool) startCheckLocked(n *node) {
 func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error) {
 	w := n.worker
 	n.run.Check, n.run.Activity = checked, ""
-	switch {
+	switch exhausted := cmp.Or(budget.OfWorker(n.run, time.Now()).Reason(), p.exhaustedLimitLocked(n)); {
 	case err != nil:
 		p.finishLocked(n, failedWith(fmt.Errorf("run the check: %w", err)))
 		return
@@ -81,17 +84,12 @@ func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error) {
 	case w.checking.failures >= checked.Retries:
 		p.finishLocked(n, failed(check.Reason(*checked)))
 		return
-	case p.exhaustedLimitLocked(n) != "":
-		p.finishLocked(n, failed(check.Reason(*checked)+"; "+p.exhaustedLimitLocked(n)))
+	case exhausted != "":
+		p.finishLocked(n, failed(check.Reason(*checked)+"; "+exhausted))
 		return
 	default:
 		w.checking.failures++
 		w.prompts = []string{check.Feedback(*checked)}
 	}
 	p.advanceLocked(n)
-}
-
-// exhaustedLimitLocked names the limit that leaves a worker no room for another turn, or returns "".
-func (p *Pool) exhaustedLimitLocked(n *node) string {
-	return cmp.Or(budget.OfWorker(n.run, time.Now()).Reason(), n.lacksRoomWith(model.Limits{}), budget.OfDay(p.day).Reason())
 }

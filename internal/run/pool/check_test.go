@@ -1,8 +1,10 @@
 package pool_test
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/run/plan"
+	"covey/internal/run/pool"
 	"covey/internal/run/pool/pooltest"
 )
 
@@ -47,11 +50,11 @@ type checked struct {
 func startChecked(t *testing.T, req model.StartRequest, drafts ...string) *checked {
 	c := &checked{T: t, author: &author{drafts: drafts}, dir: t.TempDir()}
 	c.Machine = pooltest.Open(t, c.author)
-	c.Env = c.Env.With("PATH", c.Dir+":/usr/bin:/bin")
+	c.Env = c.Env.With("PATH", c.Dir+":/usr/bin:/bin").With("GATE", filepath.Join(c.dir, "gate"))
 	c.must(syscall.Mkfifo(filepath.Join(c.dir, "gate"), 0o600))
 	settings, err := config.Loader{}.Load(c.Env, c.dir)
 	c.must(err)
-	req.Tasks, req.Dir, req.Env = []string{"answer"}, c.dir, c.Env
+	req.Tasks, req.Dir, req.Env = []string{"answer"}, cmp.Or(req.Dir, c.dir), c.Env
 	planned, err := c.Planner.Plan(t.Context(), plan.NewTree(), plan.Request{StartRequest: req, Settings: settings})
 	c.must(err)
 	c.must(c.Pool.Start(t.Context(), planned))
@@ -158,5 +161,38 @@ func TestAChangeToWhatDefinesTheCheckIsNamed(t *testing.T) {
 	c.send("again")
 	if touched := c.expectEnd(model.StatusCompleted, "", model.CheckPassed, 2, 2).Check.Touched; len(touched) != 1 {
 		t.Errorf("after a follow-up: %q", touched)
+	}
+}
+
+func TestAfterAKillDuringACheckAPersonsNewFileIsWork(t *testing.T) {
+	repository := t.TempDir()
+	git := func(args ...string) string {
+		cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+		cmd.Dir, cmd.Env = repository, []string{}
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		return string(output)
+	}
+	git("init", "-q")
+	git("commit", "-q", "--allow-empty", "-m", "first")
+	req := withCheck(`touch coverage.out; cat "$GATE"`)
+	req.Dir, req.Worktree = repository, true
+	c := startChecked(t, req, "right")
+	defer c.awaitGate().Close()
+	c.must(c.Pool.Sync(t.Context()))
+	run, err := c.Store.Run(t.Context(), c.id)
+	c.must(err)
+	mine, later := filepath.Join(run.Cwd, "mine"), time.Now().Add(time.Minute)
+	c.must(os.WriteFile(mine, nil, 0o600))
+	c.must(os.Chtimes(mine, later, later))
+
+	next, err := pool.Open(t.Context(), pool.Config{Store: c.Store, Worktrees: c.Planner.Worktrees, Env: c.Env, Log: c.Log})
+	c.must(err)
+	c.must(next.Close())
+
+	if got := git("ls-tree", "--name-only", run.Worktree.Branch); got != "answer\nmine\n" {
+		t.Errorf("the branch has %q", got)
 	}
 }

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"time"
@@ -163,6 +164,11 @@ func (n *node) lacksRoomWith(to model.Limits) string {
 		}
 	}
 	return ""
+}
+
+// exhaustedLimitLocked names the limit of the node's tree or of the day that leaves no room, or returns "".
+func (p *Pool) exhaustedLimitLocked(n *node) string {
+	return cmp.Or(n.lacksRoomWith(model.Limits{}), budget.OfDay(p.day).Reason())
 }
 
 // setTreeLimitsLocked gives new limits to the budgets that bind a node.

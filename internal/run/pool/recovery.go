@@ -95,7 +95,7 @@ func (r recovery) recoverWorktrees(ctx context.Context, config Config, unfinishe
 	runs := slices.DeleteFunc(slices.Clone(unfinished), func(run model.Run) bool { return r.assignments[run.ID].EarlierOutcome != nil })
 	// All work is committed first: a step's is in the worktree that its workflow then cleans up.
 	for i, run := range runs {
-		runs[i].Warn(commitInterrupted(ctx, config, unfinished, run, r.assignments[run.ID])...)
+		runs[i].Warn(commitInterrupted(ctx, config, run, r.assignments[run.ID])...)
 	}
 	for _, run := range runs {
 		recoverWorktree(ctx, config, &run)
@@ -147,17 +147,13 @@ func failInterrupted(tx *store.Tx, run model.Run, assignment store.Assignment) {
 }
 
 // commitInterrupted commits the work in the worktree that a run was in, if any.
-func commitInterrupted(ctx context.Context, config Config, unfinished []model.Run, run model.Run, assignment store.Assignment) (warnings []string) {
+func commitInterrupted(ctx context.Context, config Config, run model.Run, assignment store.Assignment) (warnings []string) {
 	in := cmp.Or(run.Worktree, assignment.SharedWorktree)
 	if in == nil || run.IsWorker() && run.Attempts == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	othersWereAtWork := slices.ContainsFunc(unfinished, func(other model.Run) bool { return other.ID != run.ID && other.IsWorker() && in.Holds(other.Cwd) })
-	if run.Check != nil && run.Check.Status == model.CheckRunning && !othersWereAtWork {
-		_ = config.Worktrees.MarkByproducts(ctx, config.Env, *in) // they then count as work, which loses nothing
-	}
 	warnings, err := config.Worktrees.Checkpoint(ctx, config.Env, *in, worktree.Message(run.Name(), assignment.Task), false)
 	if err != nil {
 		warnings = append(warnings, notCommitted(*in, err))

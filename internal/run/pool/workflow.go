@@ -7,7 +7,6 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/policy/ask"
-	"covey/internal/policy/budget"
 	"covey/internal/store"
 )
 
@@ -216,6 +215,6 @@ func (w *Workflow) Note(label string, isFailure bool) { w.pool.note(w.id, label,
 
 // ExhaustedLimit names the limit that leaves the tree no room for another worker, or returns "".
 func (w *Workflow) ExhaustedLimit() (reason string) {
-	w.pool.withLock(func() { reason = cmp.Or(w.node.lacksRoomWith(model.Limits{}), budget.OfDay(w.pool.day).Reason()) })
+	w.pool.withLock(func() { reason = w.pool.exhaustedLimitLocked(w.node) })
 	return reason
 }

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"covey/internal/model"
@@ -21,8 +22,8 @@ type Worktrees interface {
 	Prepare(ctx context.Context, env model.Env, w model.Worktree, report func(model.Step)) (warnings []string, err error)
 	// Checkpoint commits the work in a worktree.
 	Checkpoint(ctx context.Context, env model.Env, w model.Worktree, message string, othersAtWork bool) (warnings []string, err error)
-	// MarkByproducts has the untracked files that a command has left count as no work.
-	MarkByproducts(ctx context.Context, env model.Env, w model.Worktree) error
+	// WithByproductsUnless runs a command, and has the untracked files that it leaves count as no work, unless others are at work too.
+	WithByproductsUnless(ctx context.Context, env model.Env, w model.Worktree, othersAtWork func() bool, run func() error) error
 	// Measure returns a worktree with its present figures.
 	Measure(ctx context.Context, env model.Env, w model.Worktree) (model.Worktree, error)
 	// CleanUp measures a worktree, and removes it if it is untouched.
@@ -139,22 +140,22 @@ func (p *Pool) othersAtWorkLocked(in *model.Worktree, aside *node) bool {
 	return false
 }
 
-// markByproducts keeps what a command has left in a run's worktree, if it works in one, out of its work.
-// While others are at work there, a new file may be theirs.
-func (p *Pool) markByproducts(n *node, env model.Env) {
+// withByproducts runs a command, and keeps what that leaves in a run's worktree, if it works in one, out of its work.
+func (p *Pool) withByproducts(n *node, env model.Env, command func()) {
 	var in *model.Worktree
-	p.withLock(func() {
-		in = n.worktreeInUse()
-		if in != nil && p.othersAtWorkLocked(in, n) {
-			in = nil
-		}
-	})
+	p.withLock(func() { in = n.worktreeInUse() })
+	runOnce := sync.OnceFunc(command)
+	defer runOnce() // also if git fails: byproducts then count as work, which loses nothing
 	if in == nil {
 		return
 	}
+	othersAtWork := func() (are bool) {
+		p.withLock(func() { are = p.othersAtWorkLocked(in, n) })
+		return are
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
-	_ = p.worktrees.MarkByproducts(ctx, env, *in) // they then count as work, which loses nothing
+	_ = p.worktrees.WithByproductsUnless(ctx, env, *in, othersAtWork, func() error { runOnce(); return nil })
 }
 
 // cleanUpWorktree commits and measures the worktree of a run that is about to end, and removes it if it is untouched and no other worker is in it.

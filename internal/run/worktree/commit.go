@@ -93,7 +93,11 @@ func (c *checkpoint) warn(format string, args ...any) {
 
 // make reports whether all work is committed.
 func (c *checkpoint) make(ctx context.Context, othersAtWork bool) (isDone bool, err error) {
-	if err := c.recover(ctx); err != nil {
+	recoverFolder := c.recover
+	if othersAtWork { // a heartbeat is then that of a live command, and a new file may be anybody's
+		recoverFolder = c.reattach
+	}
+	if err := recoverFolder(ctx); err != nil {
 		return false, err
 	}
 	head, err := c.git.output(ctx, "symbolic-ref", "--quiet", "HEAD")

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"unicode/utf8"
 
@@ -150,4 +151,19 @@ func TestWorkThatCouldNotBeCommittedIsNoByproduct(t *testing.T) {
 	f.check(f.manager.MarkByproducts(t.Context(), f.env, w))
 	f.checkpoint(w)
 	f.same(f.committed(w), "work")
+}
+
+func TestTheFileOfOneWhoJoinsACommandIsNoByproduct(t *testing.T) {
+	f := newFixture(t)
+	w := f.add()
+	var hasJoined atomic.Bool
+	f.check(f.manager.WithByproductsUnless(t.Context(), f.env, w, hasJoined.Load, func() error {
+		hasJoined.Store(true)
+		f.write(w.Path, "first", "")
+		_, err := f.manager.Checkpoint(t.Context(), f.env, w, "work", true)
+		f.write(w.Path, "second", "")
+		return err
+	}))
+	f.checkpoint(w)
+	f.same(f.committed(w), "first second")
 }

@@ -23,6 +23,15 @@ const (
 // WithByproducts runs a command of the user's in a worktree whose work is committed, and then marks its byproducts.
 // Should covey be killed meanwhile, Recover marks them.
 func (m *Manager) WithByproducts(ctx context.Context, env model.Env, w model.Worktree, run func() error) error {
+	return m.WithByproductsUnless(ctx, env, w, func() bool { return false }, run)
+}
+
+// WithByproductsUnless is WithByproducts for a worktree that others may come to work in. Once they do, a new file may be
+// theirs, so nothing is marked.
+func (m *Manager) WithByproductsUnless(ctx context.Context, env model.Env, w model.Worktree, othersAtWork func() bool, run func() error) error {
+	if othersAtWork() {
+		return run()
+	}
 	heartbeat, err := inside(env, w).path(ctx, heartbeatName)
 	if err != nil {
 		return err
@@ -36,6 +45,9 @@ func (m *Manager) WithByproducts(ctx context.Context, env model.Env, w model.Wor
 		for {
 			select {
 			case now := <-time.After(heartbeatInterval):
+				if othersAtWork() {
+					_ = os.Remove(heartbeat) // tried again at the next beat
+				}
 				_ = os.Chtimes(heartbeat, now, now) // byproducts would count as work, which loses nothing
 			case <-done:
 				return
@@ -45,6 +57,9 @@ func (m *Manager) WithByproducts(ctx context.Context, env model.Env, w model.Wor
 	err = run()
 	close(done)
 	beating.Wait()
+	if othersAtWork() || isGone(heartbeat) {
+		return cmp.Or(err, os.RemoveAll(heartbeat))
+	}
 
 	ctx, cancel := uninterrupted(ctx) // what an interrupted command has left is no work either
 	defer cancel()
@@ -66,6 +81,9 @@ func (f *folder) recover(ctx context.Context) error {
 		return err
 	}
 	heartbeat := filepath.Join(f.gitDir, heartbeatName)
+	if f.local.Uncommitted {
+		return os.Remove(heartbeat)
+	}
 	end := time.Unix(0, stampOf(heartbeat).Newest).Add(commandAfterlife)
 	found, err := f.untracked(ctx)
 	if err != nil {

@@ -68,6 +68,8 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	switch {
 	case stopped != nil:
 		return stopped
+	case c.done && c.fault == nil && c.suspension != nil:
+		return c.suspension
 	case c.done:
 		return c.fault
 	case unreadable:

@@ -30,9 +30,14 @@ type conversation struct {
 	outbox []object
 
 	started bool
-	// done is set once every message has its reply, or fault says why not.
-	done  bool
-	fault error
+	// done is set once every message has its reply, or fault or suspension says why not.
+	done       bool
+	fault      error
+	suspension *harness.Suspension
+	// suspending says that no further model call may begin.
+	suspending bool
+	// hasCallbacks says that they have been asked for, which can be done once.
+	hasCallbacks bool
 
 	prompt  model.Step
 	queued  map[string]bool // messages that the worker has not taken up, by uuid
@@ -72,7 +77,12 @@ func (c *conversation) send(background, text string) model.Step {
 }
 
 func (c *conversation) handleCommand(handleCommand harness.Command) {
+	if handleCommand.Suspend {
+		c.suspending = true
+		c.requestCallbacks()
+	}
 	if handleCommand.Message != "" {
+		c.requestCallbacks() // a suspension may have to keep it from starting a turn
 		c.emit(harness.Event{Step: new(c.send("", handleCommand.Message))})
 	}
 	if handleCommand.Reply == nil {
@@ -226,7 +236,7 @@ func (c *conversation) handleAssistant(r record) {
 func (c *conversation) noteCall(id, tool string) {
 	if id != "" && c.directory.firstMover == "" && !slices.Contains(fileTools, tool) {
 		c.directory.firstMover = id
-		c.outbox = append(c.outbox, initializeRequest())
+		c.requestCallbacks()
 	}
 }
 
@@ -249,10 +259,7 @@ func (c *conversation) handleRequest(id string, r request) {
 	case "can_use_tool":
 		c.raise(id, r)
 	case "hook_callback":
-		var hook struct{ Cwd string }
-		_ = decode(r.Input, &hook) // the directory is then not known
-		c.directory.latest = hook.Cwd
-		c.outbox = append(c.outbox, controlResponse(id, object{}))
+		c.outbox = append(c.outbox, controlResponse(id, c.answerCallback(r)))
 	default:
 		c.outbox = append(c.outbox, controlError(id, "covey does not answer "+r.Subtype))
 	}
@@ -282,7 +289,7 @@ func (c *conversation) withdraw(id string) {
 func (c *conversation) handleResult(r record) {
 	c.meter.endTurn(r)
 	// When a hook blocks the prompt, the result is a success without a turn.
-	if r.IsError || r.Subtype != "success" || r.Turns == 0 {
+	if r.IsError || r.Subtype != "success" || r.Turns == 0 && c.suspension == nil {
 		c.failure.status = r.APIErrorStatus
 		c.failure.text = cmp.Or(strings.Join(r.Errors, "; "), r.Result, r.TerminalReason, r.Subtype)
 		c.end(c.failure.fault())

@@ -89,6 +89,7 @@ type request struct {
 	Tool      string          `json:"tool_name"`
 	ToolUseID string          `json:"tool_use_id"`
 	Input     json.RawMessage `json:"input"`
+	Callback  string          `json:"callback_id"`
 }
 
 // message is a message of the conversation, alike in the stream and in a transcript.
@@ -168,9 +169,22 @@ func userMessage(id, background, text string) object {
 	return m
 }
 
-// initializeRequest has Claude Code call back before each tool call. Nothing else in its stream says in which directory that is made.
+// The callbacks that covey asks for.
+const (
+	// directoryCallback comes before each tool call. Nothing else in the stream says in which directory that is made.
+	directoryCallback = "directory"
+	// boundaryCallback comes once all tools of a model call have returned, and can prevent the next call.
+	boundaryCallback = "boundary"
+	// promptCallback comes before a message is taken up, and can prevent that.
+	promptCallback = "prompt"
+)
+
 func initializeRequest() object {
-	hooks := object{"PreToolUse": []object{{"hookCallbackIds": []string{"directory"}}}}
+	hooks := object{
+		"PreToolUse":       []object{{"hookCallbackIds": []string{directoryCallback}}},
+		"PostToolBatch":    []object{{"hookCallbackIds": []string{boundaryCallback}}},
+		"UserPromptSubmit": []object{{"hookCallbackIds": []string{promptCallback}}},
+	}
 	return object{"type": "control_request", "request_id": "initialize", "request": object{"subtype": "initialize", "hooks": hooks}}
 }
 

@@ -20,8 +20,10 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: wakeup.New()}}
-	server, err := startServer(ctx, spec, w.inbox.put)
+	w := &worker{spec: spec, emit: emit, inbox: inbox{arrived: wakeup.New()}, gate: newCallGate()}
+	defer w.gate.remove()
+	spec.Env = spec.Env.With(gateVariable, w.gate.dir)
+	server, err := startServer(ctx, spec, w.inbox.put, "-c", gateSetting())
 	if err != nil {
 		return harness.Faultf(harness.CauseTransient, "start Codex: %v", err)
 	}
@@ -33,10 +35,15 @@ func (*Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harn
 	}
 	stopped := ctx.Err()
 	err = cmp.Or(err, w.finish(context.WithoutCancel(ctx), err != nil))
-	if stopped != nil || err == nil {
+	switch {
+	case stopped != nil:
 		return stopped
+	case err != nil:
+		return w.server.explain(err, w.conversation != nil)
+	case w.isHeld:
+		return &harness.Suspension{Unread: w.conversation.unseen}
 	}
-	return w.server.explain(err, w.conversation != nil)
+	return nil
 }
 
 // worker joins a conversation to a server and its rollout.
@@ -45,6 +52,9 @@ type worker struct {
 	emit   func(harness.Event)
 	server *server
 	inbox  inbox
+	gate   callGate
+	// suspending says that the gate is shut, and isHeld that a model call waits at it.
+	suspending, isHeld bool
 	// unread holds what has left the inbox, and is yet to be read.
 	unread []rpcMessage
 	// These are nil until the thread is open.
@@ -78,21 +88,22 @@ func (w *worker) open(ctx context.Context) error {
 	return w.conversation.begin(ctx)
 }
 
-// converse returns nil once every message has its reply.
+// converse returns nil once every message has its reply, or a model call is held.
 func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) (err error) {
 	tick := time.NewTicker(followInterval)
 	defer tick.Stop()
-	for err == nil && !w.conversation.isDone() {
+	for err == nil && !w.conversation.isDone() && !w.isHeld {
 		select {
 		case <-w.inbox.arrived:
 			err = w.receive(ctx)
 		case <-tick.C:
-			err = w.follower.catchUp(ctx)
+			w.isHeld = w.suspending && w.gate.holdsCall()
+			err = cmp.Or(w.receive(ctx), w.follower.catchUp(ctx))
 		case command, open := <-commands:
 			if !open {
 				commands = nil
 			}
-			err = w.conversation.handleCommand(ctx, command)
+			err = w.handleCommand(ctx, command)
 		case <-w.server.client.done:
 			err = w.receive(ctx)
 			if err == nil && !w.conversation.isDone() {
@@ -103,6 +114,14 @@ func (w *worker) converse(ctx context.Context, commands <-chan harness.Command) 
 		}
 	}
 	return err
+}
+
+func (w *worker) handleCommand(ctx context.Context, command harness.Command) error {
+	if command.Suspend {
+		w.suspending = true
+		return w.gate.shut()
+	}
+	return w.conversation.handleCommand(ctx, command)
 }
 
 // receive counts the calls before it answers anything, so that a worker over its limit gets no further.

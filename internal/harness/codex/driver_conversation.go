@@ -28,6 +28,9 @@ type conversation struct {
 	// hookRefusal is what the latest hook to block a prompt has said.
 	hookRefusal string
 	quota       quota
+	// unseen are the messages that no model call has seen. The first stored of them are in the thread, for the next.
+	unseen []string
+	stored int
 
 	replyID string
 	reply   strings.Builder
@@ -84,7 +87,7 @@ func (c *conversation) begin(ctx context.Context) error {
 // send starts a turn, or joins the one that is under way.
 func (c *conversation) send(ctx context.Context, text string) error {
 	turn, err := startTurn(ctx, c.client, c.thread, text)
-	c.turn, c.turnDone = turn, false
+	c.turn, c.turnDone, c.unseen = turn, false, append(c.unseen, text)
 	return err
 }
 
@@ -130,9 +133,7 @@ func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) er
 	case "item/completed":
 		c.completeItem(n.Item)
 	case "hook/completed":
-		if run := n.Run; run.EventName == "userPromptSubmit" && (run.Status == "blocked" || run.Status == "stopped") && len(run.Entries) > 0 {
-			c.hookRefusal = excerpt(run.Entries[len(run.Entries)-1].Text)
-		}
+		c.completeHook(n.Run)
 	case "serverRequest/resolved":
 		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request) == string(n.RequestID) })
 	case "error":
@@ -145,10 +146,19 @@ func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) er
 	return nil
 }
 
+func (c *conversation) completeHook(run hookRun) {
+	switch {
+	case run.EventName == "preModelRequest": // Codex tells of it once all such hooks, and so the gate, have let the call go
+		c.unseen, c.stored = c.unseen[c.stored:], 0
+	case run.EventName == "userPromptSubmit" && (run.Status == "blocked" || run.Status == "stopped") && len(run.Entries) > 0:
+		c.hookRefusal = excerpt(run.Entries[len(run.Entries)-1].Text)
+	}
+}
+
 func (c *conversation) startItem(item liveItem) {
 	switch item.Type {
 	case "userMessage":
-		c.promptAccepted = true
+		c.promptAccepted, c.stored = true, min(c.stored+1, len(c.unseen))
 	case "agentMessage":
 		c.emit(harness.Event{Activity: "Writing"})
 	case "contextCompaction":

@@ -54,7 +54,7 @@ func overrides(spec harness.Spec, user settings) fields {
 		"allow_login_shell":       false,
 		"features.shell_snapshot": false,
 		serversKey:                workerServers(spec, user),
-		"hooks.state":             disabledHooks(spec, user),
+		"hooks.state":             hookStates(spec, user),
 	}
 	withhold := func(features ...string) {
 		for _, feature := range features {
@@ -78,12 +78,15 @@ func overrides(spec harness.Spec, user settings) fields {
 	return config
 }
 
-// disabledHooks turns off covey's own hooks, which are for watched sessions. In a read-only
-// worker it adds those that can grant a permission, since all that they could grant is an edit.
-func disabledHooks(spec harness.Spec, user settings) fields {
+// hookStates trusts the gate's hook, and turns off covey's others, which are for watched sessions. In a read-only
+// worker it also turns off those that can grant a permission, since all that they could grant is an edit.
+func hookStates(spec harness.Spec, user settings) fields {
 	states := fields{}
 	for _, hook := range user.hooks {
-		if hook.isCoveys() || spec.Tools.ReadOnly() && hook.EventName == "permissionRequest" {
+		switch {
+		case hook.isGate():
+			states[hook.Key] = fields{"enabled": true, "trusted_hash": hook.CurrentHash}
+		case hook.isCoveys(), spec.Tools.ReadOnly() && hook.EventName == "permissionRequest":
 			states[hook.Key] = fields{"enabled": false}
 		}
 	}

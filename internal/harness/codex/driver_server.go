@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/harness"
@@ -30,8 +31,8 @@ type server struct {
 }
 
 // startServer starts a server, which aborts its turn as soon as ctx ends. The caller must stop it.
-func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage)) (*server, error) {
-	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: serverArgs, Dir: spec.Dir, Env: spec.Env})
+func startServer(ctx context.Context, spec harness.Spec, handle func(rpcMessage), moreArgs ...string) (*server, error) {
+	process, err := keeper.Start(keeper.Command{Path: spec.Program, Args: slices.Concat(serverArgs, moreArgs), Dir: spec.Dir, Env: spec.Env})
 	if err != nil {
 		return nil, err
 	}

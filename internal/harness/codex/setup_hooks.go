@@ -58,8 +58,8 @@ type hookListing struct {
 }
 
 type listedHook struct {
-	Key, EventName, Command, TrustStatus string
-	Enabled                              bool
+	Key, EventName, Command, TrustStatus, CurrentHash string
+	Enabled                                           bool
 }
 
 func (l hookListing) all() (hooks []listedHook) {

@@ -123,6 +123,7 @@ func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver)
 
 	t.Run("follow-up", s.followUp)
 	t.Run("asks", s.asks)
+	t.Run("suspend", s.suspend)
 	t.Run("read-only", s.readOnly)
 	t.Run("faults", s.faults)
 	for _, b.Kind = range b.Driver.Info().Kinds {

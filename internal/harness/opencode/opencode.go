@@ -41,5 +41,5 @@ func New(dir string) *Harness {
 // Info implements harness.Harness.
 func (*Harness) Info() harness.Info { return common.Info() }
 
-// Close stops all servers.
+// Close stops all servers. The harness can then be used again.
 func (h *Harness) Close() error { return errors.Join(h.v1.Close(), h.v2.Close()) }

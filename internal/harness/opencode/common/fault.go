@@ -102,5 +102,15 @@ func RunError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
+	if suspension, ok := errors.AsType[*harness.Suspension](err); ok {
+		return cmp.Or[error](ctx.Err(), suspension)
+	}
 	return cmp.Or[error](ctx.Err(), AsFault(err))
+}
+
+// IsOutcome reports whether a worker's error needs no cause to be looked for: it is nil, a fault or a suspension.
+func IsOutcome(err error) bool {
+	_, isFault := errors.AsType[*harness.Fault](err)
+	_, isSuspension := errors.AsType[*harness.Suspension](err)
+	return err == nil || isFault || isSuspension
 }

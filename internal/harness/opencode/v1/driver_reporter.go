@@ -16,14 +16,17 @@ type reporter struct {
 	emit     func(harness.Event)
 	progress *common.Progress
 	messages map[string]message
-	// latestCall is the id of the newest message that is a call.
-	latestCall string
+	// latestCall is the id of the newest message that is a call, and latestPrompt that of the newest other one.
+	latestCall, latestPrompt string
 	// reply holds the text parts of the newest message that has any.
 	reply []part
 	// lastError is the newest error, which may belong to no message.
 	lastError *failure
 	// quotaFault is set once OpenCode sleeps until a quota resets.
 	quotaFault error
+	// suspending says that no further call is made. OpenCode stores one before it asks at the gate: that is unmadeCall.
+	suspending bool
+	unmadeCall string
 }
 
 func newReporter(emit func(harness.Event)) *reporter {
@@ -65,7 +68,14 @@ func (r *reporter) observe(e event) {
 func (r *reporter) onMessage(m message) {
 	before, known := r.messages[m.ID]
 	r.messages[m.ID] = m
-	if !m.isCall() {
+	switch {
+	case known:
+	case !m.isCall():
+		r.latestPrompt = m.ID
+	case r.suspending:
+		r.unmadeCall = m.ID
+	}
+	if !m.isCall() || m.ID == r.unmadeCall {
 		return
 	}
 	if call := m.call(); !known || call != before.call() {

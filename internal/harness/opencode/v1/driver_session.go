@@ -146,6 +146,10 @@ func (s *session) abort(ctx context.Context) error {
 	return s.client.Call(ctx, http.MethodPost, s.path("/abort"), nil, nil)
 }
 
+func (s *session) deleteMessage(ctx context.Context, id string) error {
+	return s.client.Call(ctx, http.MethodDelete, s.path("/message/"+url.PathEscape(id)), nil, nil)
+}
+
 // lastMessage returns the newest message, which has no ID if there is none.
 func (s *session) lastMessage(ctx context.Context) (message, error) {
 	var newest []struct{ Info message }

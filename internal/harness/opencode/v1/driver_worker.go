@@ -39,6 +39,14 @@ type worker struct {
 	// sending counts the prompts whose outcome is yet to come from sent.
 	sending int
 	sent    chan error
+	// unseen are the prompts that have left the outbox, and that no admitted call has had.
+	unseen []sentPrompt
+}
+
+// sentPrompt has an id once OpenCode has stored it.
+type sentPrompt struct {
+	prompt
+	id string
 }
 
 func newWorker(s *session, events <-chan event, admit func(string) error, emit func(harness.Event)) *worker {
@@ -108,11 +116,32 @@ func (w *worker) admitCalls(ctx context.Context) error {
 		if _, err := w.catchUp(ctx); err != nil || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
+		if w.reporter.unmadeCall != "" {
+			return w.suspension()
+		}
+		newest := w.reporter.messages[w.reporter.latestCall].ParentID
+		w.unseen = w.unseen[1+slices.IndexFunc(w.unseen, func(p sentPrompt) bool { return p.id != "" && p.id == newest }):]
 		if err := w.admit(w.tickets[0]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *worker) suspension() *harness.Suspension {
+	suspension := &harness.Suspension{}
+	add := func(p prompt) {
+		if !p.synthetic {
+			suspension.Unread = append(suspension.Unread, p.text)
+		}
+	}
+	for _, sent := range w.unseen {
+		add(sent.prompt)
+	}
+	for _, p := range w.outbox {
+		add(p)
+	}
+	return suspension
 }
 
 func (w *worker) sendNext(ctx context.Context) {
@@ -121,6 +150,7 @@ func (w *worker) sendNext(ctx context.Context) {
 	}
 	next := w.outbox[0]
 	w.outbox, w.storing = w.outbox[1:], true
+	w.unseen = append(w.unseen, sentPrompt{prompt: next})
 	w.sending++
 	// The request outlives ctx, because only its end shows that an abort has worked.
 	send := func() error { return w.session.send(context.WithoutCancel(ctx), next) }
@@ -128,6 +158,7 @@ func (w *worker) sendNext(ctx context.Context) {
 }
 
 func (w *worker) handleCommand(ctx context.Context, command harness.Command) error {
+	w.reporter.suspending = w.reporter.suspending || command.Suspend
 	if command.Reply != nil {
 		return w.asks.answer(ctx, *command.Reply)
 	}
@@ -150,13 +181,13 @@ func (w *worker) observe(e event, open bool) error {
 		w.tickets = append(w.tickets, gate.Ticket)
 		return err
 	}
-	messages, call := len(w.reporter.messages), w.reporter.latestCall
+	prompt, call := w.reporter.latestPrompt, w.reporter.latestCall
 	w.reporter.observe(e)
 	w.asks.observe(e)
 	if w.reporter.latestCall != call {
 		w.asks.undelivered = nil
-	} else if len(w.reporter.messages) > messages {
-		w.storing = false
+	} else if w.storing && w.reporter.latestPrompt != prompt {
+		w.storing, w.unseen[len(w.unseen)-1].id = false, w.reporter.latestPrompt
 	}
 	return nil
 }
@@ -242,6 +273,9 @@ func (w *worker) stop(kill func()) {
 	w.observeWhileWaiting(idle, time.After(stopTimeout-abortTimeout))
 	if len(w.reporter.messages) > 0 {
 		_, _ = w.catchUp(ctx) // what it misses leaves a call partial
+	}
+	if id := w.reporter.unmadeCall; id != "" {
+		_ = w.session.deleteMessage(ctx, id) // an older plugin refuses, and history then shows a partial call
 	}
 }
 

@@ -49,7 +49,9 @@ func overlapsReasoning(release string) bool {
 type message struct {
 	ID   string `json:"id"`
 	Role string `json:"role"`
-	Time struct {
+	// ParentID is the newest prompt that a call has.
+	ParentID string `json:"parentID"`
+	Time     struct {
 		Created   record.Millis `json:"created"`
 		Completed record.Millis `json:"completed"`
 	} `json:"time"`

@@ -3,6 +3,7 @@ package v2
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,12 +30,18 @@ type worker struct {
 
 	// unread holds the ids of the prompts that the model is yet to be given.
 	unread map[string]bool
+	// unseen are the prompts that no admitted call has had.
+	unseen []sentPrompt
+	// suspending says that no further call is admitted.
+	suspending bool
 	// begun says that the events have reached the first prompt. A turn that ends before is not the worker's.
 	begun bool
 	// ended says that the last turn is over, and fault why, unless it succeeded.
 	ended bool
 	fault error
 }
+
+type sentPrompt struct{ id, text string }
 
 func newWorker(s *session, a attachment, emit func(harness.Event)) *worker {
 	return &worker{
@@ -54,7 +61,7 @@ func (w *worker) converse(ctx context.Context, first string, commands <-chan har
 			switch data := e.data(); e.Type {
 			case gateEvent:
 				// Every call before this one has been reported, so a limit has ended ctx by now.
-				err = w.attachment.admit(ctx, data.Text("ticket"))
+				err = w.admit(ctx, data.Text("ticket"))
 			case "session.retry.scheduled":
 				err = common.RetryFault(data.Member("error").Text("message"), time.UnixMilli(int64(data.Number("at"))))
 			}
@@ -76,17 +83,31 @@ func (w *worker) converse(ctx context.Context, first string, commands <-chan har
 	return w.fault
 }
 
+// admit lets a model call go ahead, unless the worker is to be suspended before it.
+func (w *worker) admit(ctx context.Context, ticket string) error {
+	if w.suspending {
+		suspension := &harness.Suspension{}
+		for _, p := range w.unseen {
+			suspension.Unread = append(suspension.Unread, p.text)
+		}
+		return suspension
+	}
+	w.unseen = slices.DeleteFunc(w.unseen, func(p sentPrompt) bool { return !w.unread[p.id] })
+	return w.attachment.admit(ctx, ticket)
+}
+
 func (w *worker) send(ctx context.Context, text string) error {
 	id, err := w.session.prompt(ctx, text)
 	if err != nil {
 		w.begun = true // OpenCode may have taken it
 		return err
 	}
-	w.unread[id] = true
+	w.unread[id], w.unseen = true, append(w.unseen, sentPrompt{id, text})
 	return nil
 }
 
 func (w *worker) handleCommand(ctx context.Context, command harness.Command) error {
+	w.suspending = w.suspending || command.Suspend
 	if command.Message != "" {
 		return w.send(ctx, command.Message)
 	}

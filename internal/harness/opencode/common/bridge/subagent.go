@@ -62,7 +62,7 @@ func (l *Link) Close() {
 
 // Explain replaces an error that comes of the death of a client's process with that cause.
 func Explain(ctx context.Context, c common.Client, err error) error {
-	if _, isFault := errors.AsType[*harness.Fault](err); err == nil || isFault {
+	if common.IsOutcome(err) {
 		return err
 	}
 	if _, broken := errors.AsType[*url.Error](c.Call(ctx, http.MethodGet, "/", nil, nil)); broken {

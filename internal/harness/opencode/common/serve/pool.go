@@ -53,16 +53,18 @@ type Launcher[S Server] struct {
 type Pool[S Server] struct {
 	launcher Launcher[S]
 	dir      string
-	ctx      context.Context
-	shutDown context.CancelFunc
 	running  sync.WaitGroup
+	// closeMu is held for the whole of a Close.
+	closeMu sync.Mutex
 	// startMu is held while the plugin is written or a database is created.
 	startMu sync.Mutex
 	// workers holds the lease of each running worker, by session id.
 	workers sync.Map
 
-	mu   sync.Mutex
-	open map[fingerprint]*Lease[S] // those that take more users
+	mu       sync.Mutex
+	ctx      context.Context // has ended only during a Close
+	shutDown context.CancelFunc
+	open     map[fingerprint]*Lease[S] // those that take more users
 }
 
 // Lease is a server, from before it has started, and the count of its users.
@@ -243,10 +245,15 @@ func (p *Pool[S]) retireLocked(l *Lease[S]) {
 	}
 }
 
-// Close stops all servers.
+// Close stops all servers, and starts none meanwhile. The pool can then be used again.
 func (p *Pool[S]) Close() {
+	p.closeMu.Lock()
+	defer p.closeMu.Unlock()
 	p.mu.Lock()
 	p.shutDown()
 	p.mu.Unlock()
 	p.running.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ctx, p.shutDown = context.WithCancel(context.Background())
 }

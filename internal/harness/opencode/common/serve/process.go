@@ -124,9 +124,7 @@ func NoPlugin() *model.Error {
 
 // Explain replaces an error that comes of the server's death with that cause.
 func (p *Process) Explain(ctx context.Context, err error) error {
-	_, isFault := errors.AsType[*harness.Fault](err)
-	_, isInvalid := errors.AsType[*model.Error](err)
-	if err == nil || isFault || isInvalid {
+	if _, isInvalid := errors.AsType[*model.Error](err); isInvalid || common.IsOutcome(err) {
 		return err
 	}
 	select {

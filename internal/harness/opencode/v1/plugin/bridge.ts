@@ -19,6 +19,7 @@ const proxiedRoutes = [
   /^GET \/(agent|session\/\w+(\/message|\/children)?)$/,
   /^POST \/session(\/\w+\/(message|prompt_async|abort))?$/,
   /^(PATCH|DELETE) \/session\/\w+$/,
+  /^DELETE \/session\/\w+\/message\/\w+$/,
   /^POST \/(permission|question)\/\w+\/reply$/,
 ];
 

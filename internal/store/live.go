@@ -62,13 +62,14 @@ func (tx *Tx) removeWatched(id string) {
 }
 
 // MayBeLive returns some runs, those of their descendants that are live or in
-// mid-turn, and all live runs, each with its ancestors.
+// mid-turn, and all live runs, each with its ancestors. A batch or a workflow stands for its queue, which may be long.
 func (s *Store) MayBeLive(ctx context.Context, ids []string) ([]model.Run, error) {
 	list, _ := json.Marshal(append([]string{}, ids...)) // strings always encode
 	return collect(ctx, s.reader, runFields, withTrees(`SELECT value FROM json_each(?1)`)+`,
 		wanted (id) AS (
 			SELECT value FROM json_each(?1)
-			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+`
+			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND NOT (status = 'pending' AND parent_id IN (
+				SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND `+isGroup+`))
 			UNION SELECT id FROM runs WHERE id IN tree AND turn ->> 'state' IN ('working', 'asking', 'replying')
 			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectRuns+`WHERE id IN wanted`, string(list))
 }

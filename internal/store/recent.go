@@ -21,7 +21,8 @@ func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.Rec
 		}
 		for _, run := range model.InTreeOrder(runs) {
 			found := model.RecentRun{Run: run}
-			if !run.UpdatedAt.Before(since) {
+			neverRan := run.IsWorker() && run.Attempts == 0 && run.Usage.Calls == 0 // as most of a large batch
+			if !run.UpdatedAt.Before(since) && !neverRan {
 				if err := addRecentSteps(ctx, q, &found, since); err != nil {
 					return err
 				}

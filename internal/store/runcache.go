@@ -68,7 +68,11 @@ func (tx *Tx) writeRuns() {
 		return cmp.Or(depth[b.ID]-depth[a.ID], a.Position-b.Position, cmp.Compare(a.ID, b.ID))
 	}
 	for _, run := range slices.SortedFunc(maps.Values(tx.dirtyRuns), deepestFirst) {
-		tx.exec(replaceRun, append(runFields(run), tx.nextSeq())...)
+		tx.seq++
+		tx.exec(replaceRun, append(runFields(run), tx.seq)...)
+		if tx.runEvents != nil {
+			tx.runEvents[run.ID] = model.Event{Seq: tx.seq, Run: asStored(*run)}
+		}
 	}
 	clear(tx.dirtyRuns)
 }

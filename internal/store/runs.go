@@ -57,7 +57,9 @@ func withTrees(roots string) string {
 // PutRun stores a run, after its parent. Its usage is the ledger's to say and its alert the audit log's, so both are ignored.
 func (tx *Tx) PutRun(run model.Run) {
 	run.Usage, run.TreeUsage, run.Alert = model.Usage{}, model.Usage{}, model.Alert{}
-	if old := tx.editRun(run.ID); old != nil {
+	if old, isCached := tx.cachedRuns[run.ID]; !isCached {
+		tx.get([]any{usageColumn{&run.Usage}, usageColumn{&run.TreeUsage}, jsonColumn{&run.Alert}}, `SELECT usage, tree_usage, alert FROM runs WHERE id = ?`, run.ID)
+	} else if old != nil {
 		run.Usage, run.TreeUsage, run.Alert = old.Usage, old.TreeUsage, old.Alert
 	}
 	tx.addRun(&run)
@@ -98,16 +100,28 @@ func ambiguous(ref string, ids []string) *model.Error {
 // Run returns a run with its ancestors and children.
 func (s *Store) Run(ctx context.Context, id string) (model.RunDetail, error) {
 	var detail model.RunDetail
-	err := s.view(ctx, func(q querier) error {
-		line, err := lineageOf(ctx, q, id)
+	err := s.view(ctx, func(q querier) (err error) {
+		detail, err = runWithoutChildren(ctx, q, id)
 		if err != nil {
 			return err
 		}
-		detail.Run, detail.Ancestors = line[len(line)-1], line[:len(line)-1]
 		detail.Children, err = collect(ctx, q, runFields, selectRuns+`WHERE parent_id = ? ORDER BY position, created_at, id`, id)
 		return err
 	})
 	return detail, err
+}
+
+// RunWithoutChildren is Run for those who would not read all workers of a large batch.
+func (s *Store) RunWithoutChildren(ctx context.Context, id string) (model.RunDetail, error) {
+	return runWithoutChildren(ctx, s.reader, id)
+}
+
+func runWithoutChildren(ctx context.Context, q querier, id string) (model.RunDetail, error) {
+	line, err := lineageOf(ctx, q, id)
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	return model.RunDetail{Run: line[len(line)-1], Ancestors: line[:len(line)-1], Children: []model.Run{}}, nil
 }
 
 // Lineage returns a run's ancestors from the root down, and then the run.

@@ -38,6 +38,7 @@ type Store struct {
 	path   string
 	pins   *pins
 	reader *sql.DB
+	events eventQueries
 	prices atomic.Pointer[price.Table]
 
 	// writeMu guards the writer.
@@ -47,7 +48,7 @@ type Store struct {
 	reserved reservations
 	tools    toolCache
 
-	changed atomic.Pointer[chan struct{}]
+	next atomic.Pointer[commit]
 }
 
 // Open opens the store at path, and prices its ledger with prices. It creates one that is missing, and backs up and
@@ -70,10 +71,13 @@ func Open(ctx context.Context, path string, prices *price.Table) (*Store, error)
 		return nil, errors.Join(err, writer.Close())
 	}
 	s := &Store{path: path, pins: pinned, reader: reader, writer: writer}
-	s.changed.Store(new(make(chan struct{})))
+	s.next.Store(newCommit(0))
 	_, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
 	if err == nil {
 		err = s.SetPrices(ctx, prices)
+	}
+	if err == nil {
+		s.events, err = prepareEventQueries(ctx, reader)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), s.Close())

@@ -23,6 +23,8 @@ type Tx struct {
 	err        error
 
 	seq int64
+	// runEvents holds the last event of each run that was written, until anything else changes.
+	runEvents map[string]model.Event
 	// prunedBefore is the time up to which history has been removed. The state table calls it the horizon.
 	prunedBefore int64
 	// prunedSource is the source that is being stored, once a session of it has been dropped as too old.
@@ -77,6 +79,7 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 		ctx: ctx, sql: sqlTx, prices: prices,
 		statements:  map[string]*sql.Stmt{},
 		dirtyRuns:   map[string]*model.Run{},
+		runEvents:   map[string]model.Event{},
 		pages:       map[string][]byte{},
 		cachedRuns:  map[string]*model.Run{},
 		sessions:    map[sessionKey]*binding{},
@@ -108,7 +111,7 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 		return fmt.Errorf("write to the store: %w", tx.err)
 	}
 	if tx.seq != before {
-		close(*s.changed.Swap(new(make(chan struct{}))))
+		s.announceLocked(tx.runEvents)
 	}
 	return nil
 }
@@ -122,7 +125,9 @@ func (tx *Tx) flush() {
 
 func (tx *Tx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
 
+// nextSeq numbers a change that followers are to read from the database.
 func (tx *Tx) nextSeq() int64 {
+	tx.runEvents = nil
 	tx.seq++
 	return tx.seq
 }

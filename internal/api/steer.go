@@ -38,24 +38,32 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 type cancelInput struct {
 	RunRef
 	Reason string `query:"reason" default:"cancelled by the user" maxLength:"200"`
+	Brief  bool   `query:"brief" doc:"Leave out the run's children, of which a batch may have thousands."`
 }
 
-func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (model.Cancelled, error) {
-	detail, err := s.getRun(ctx, &in.RunRef)
+func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (after model.Cancelled, err error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
 	if err != nil {
-		return model.Cancelled{}, err
+		return after, err
 	}
-	var note string
+	detail, err := s.Store.RunWithoutChildren(ctx, id)
+	if err != nil {
+		return after, err
+	}
 	if detail.IsWatched() {
-		note, err = s.cancelWatched(ctx, detail, in.Reason)
+		after.Note, err = s.cancelWatched(ctx, detail, in.Reason)
 	} else {
-		err = s.Pool.Cancel(ctx, detail.ID, in.Reason)
+		err = s.Pool.Cancel(ctx, id, in.Reason)
 	}
 	if err != nil {
-		return model.Cancelled{}, err
+		return after, err
 	}
-	detail, err = s.Store.Run(ctx, detail.ID)
-	return model.Cancelled{RunDetail: detail, Note: note}, err
+	read := s.Store.Run
+	if in.Brief {
+		read = s.Store.RunWithoutChildren
+	}
+	after.RunDetail, err = read(ctx, id)
+	return after, err
 }
 
 // cancelWatched ends a watched run's turn, and then its team and its workers. Those it

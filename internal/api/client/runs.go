@@ -50,6 +50,12 @@ func (c *Client) Cancel(ctx context.Context, ref, reason string) (model.Cancelle
 	return call[model.Cancelled](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason))
 }
 
+// CancelBriefly is Cancel for a caller that follows the run, and so need not be told of it.
+func (c *Client) CancelBriefly(ctx context.Context, ref, reason string) error {
+	_, err := call[model.Cancelled](ctx, c, post(nil, "runs", ref, "cancel").with("reason", reason).with("brief", true))
+	return err
+}
+
 // Show puts a run in view in its own harness, and reports whether that could be done.
 func (c *Client) Show(ctx context.Context, ref string) (bool, error) {
 	result, err := call[model.Shown](ctx, c, post(nil, "runs", ref, "show"))

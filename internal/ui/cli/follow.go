@@ -36,7 +36,7 @@ func cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (sto
 	unregister := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
 		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
-		_, _ = c.Cancel(context.Background(), id, "interrupted")
+		_ = c.CancelBriefly(context.Background(), id, "interrupted")
 	})
 	return func() {
 		if !unregister() {
@@ -76,15 +76,15 @@ func (a *App) showProgress(ctx context.Context, c *client.Client, id string, int
 
 // printOutcome prints an ended tree's results, or a report of it as JSON, and then its totals.
 func (a *App) printOutcome(tree *progress.Tree, report any) error {
-	root := tree.Root()
-	if err := a.report(report, func() { a.printResults(tree.Workers()) }); err != nil {
+	root, workers := tree.Root(), tree.Workers()
+	if err := a.report(report, func() { a.printResults(workers) }); err != nil {
 		return err
 	}
 	if !a.json {
-		a.printBestOf(root, tree.Children())
+		a.printBestOf(root, workers)
 	}
-	a.printBranches(root.ID, tree.All(), tree.Workers())
-	a.errOut.print(view.Join(view.CountByStatus(tree.Rows()), view.Elapsed(root, time.Now()), view.UsageSummary(root.TreeUsage)))
+	a.printBranches(root.ID, tree.All(), workers)
+	a.errOut.print(view.Join(view.Tally(tree.Tally()), view.Elapsed(root, time.Now()), view.UsageSummary(root.TreeUsage)))
 	if root.Status == model.StatusFailed || root.Status == model.StatusCancelled {
 		if hint := view.ResumeHint(root); hint != "" {
 			a.hint("%s", hint)
@@ -112,22 +112,28 @@ func (a *App) printBestOf(batch model.Run, workers []model.Run) {
 
 // printResults prints a lone success bare, for scripts, and any other result under a heading.
 func (a *App) printResults(workers []model.Run) {
+	var lines []string // a write for each would slow a large batch
 	for i, run := range workers {
 		if i > 0 || a.out.terminal {
-			a.out.print("")
+			lines = append(lines, "")
 		}
 		if len(workers) > 1 || run.Status != model.StatusCompleted {
 			heading := view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title))
-			a.out.print(view.Join(heading, view.Status(run.Status), view.Activity(run)))
+			lines = append(lines, view.Join(heading, view.Status(run.Status), view.Activity(run)))
 		}
 		if run.Result != "" {
-			a.out.print(strings.TrimRight(text.Safe(run.Result), "\n"))
+			lines = append(lines, strings.TrimRight(text.Safe(run.Result), "\n"))
 		}
 		if run.Worktree != nil {
-			a.out.print(view.Worktree(run))
+			lines = append(lines, view.Worktree(run))
 		}
-		a.printCheck(run)
+		if run.Check != nil { // it goes to standard error, in its place
+			a.out.print(lines...)
+			lines = nil
+			a.printCheck(run)
+		}
 	}
+	a.out.print(lines...)
 	if a.out.terminal {
 		a.out.print("")
 	}

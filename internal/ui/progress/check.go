@@ -18,7 +18,7 @@ func (t *Tree) checkLines(event model.Event) []string {
 	if lines := t.feedback(event, 0); lines != nil {
 		return lines
 	}
-	check, before := event.Run.Check, t.runs[event.Run.ID].Check
+	check, before := event.Run.Check, t.run(event.Run.ID).Check
 	isNews := before != nil && (check.Status != before.Status || check.Attempts != before.Attempts)
 	if !isNews || check.Status == model.CheckPending || check.Status == model.CheckFailed { // the run's own status reports the last failure
 		return nil
@@ -29,10 +29,10 @@ func (t *Tree) checkLines(event model.Event) []string {
 // feedback reports a failure of a check once its worker goes on, which takes the verdict back.
 // It also goes by the count of runs, since no event may have shown the verdict.
 func (t *Tree) feedback(event model.Event, width int) []string {
-	if event.Run == nil || event.Run.Status.Ended() || t.runs[event.Run.ID].Status.Ended() {
+	if event.Run == nil || event.Run.Status.Ended() || t.run(event.Run.ID).Status.Ended() {
 		return nil
 	}
-	check, before := event.Run.Check, t.runs[event.Run.ID].Check
+	check, before := event.Run.Check, t.run(event.Run.ID).Check
 	if check == nil || before == nil || check.Failure == "" || check.Status == model.CheckFailed {
 		return nil
 	}

@@ -29,11 +29,11 @@ func (t *Tree) landingLines(event model.Event) []string {
 	if run == nil {
 		return t.changeLines(event)
 	}
-	before, isKnown := t.runs[run.ID]
+	before := t.run(run.ID)
 	switch {
 	case run.IsLanding() && run.Activity != before.Activity:
 		return []string{view.Faint.Line(model.ShortID(run.ID) + " " + run.Activity)}
-	case isKnown:
+	case before.ID != "":
 		return t.changeLines(event)
 	}
 	return nil

@@ -45,7 +45,7 @@ func (t *Tree) changeLines(event model.Event) []string {
 	}
 	run := *event.Run
 	lines := append(t.newWarnings(event), t.checkLines(event)...)
-	before := t.runs[run.ID]
+	before := t.run(run.ID)
 	if run.Role == model.RoleWorkflow && run.Activity != "" && run.Activity != before.Activity { // not every step has a worker
 		lines = append(lines, model.ShortID(run.ID)+" "+view.Plain.Line(run.Activity))
 	}
@@ -66,7 +66,7 @@ func (t *Tree) newWarnings(event model.Event) (lines []string) {
 		lines = append(lines, view.Warning(strings.TrimSpace(outage.Message+". The work goes on, and shows here once it is stored. "+outage.Fix)))
 	}
 	if run := event.Run; run != nil {
-		for _, warning := range run.Warnings[min(len(t.runs[run.ID].Warnings), len(run.Warnings)):] {
+		for _, warning := range run.Warnings[min(len(t.run(run.ID).Warnings), len(run.Warnings)):] {
 			lines = append(lines, view.Warning(warning))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // Tree is the state of a run and its children, built from events.
 type Tree struct {
 	rootID string
-	runs   map[string]model.Run
+	runs   map[string]*model.Run
 	asks   []model.Ask // the open ones, the oldest first
 	// children holds each run's in their order, and tally counts the rows, so that a frame need not go through all runs.
 	children map[string][]*model.Run
@@ -21,82 +21,95 @@ type Tree struct {
 
 // NewTree returns the tree of a run, of which nothing is known yet.
 func NewTree(rootID string) *Tree {
-	return &Tree{rootID: rootID, runs: map[string]model.Run{}, children: map[string][]*model.Run{}, tally: model.Tally{}}
+	return &Tree{rootID: rootID, runs: map[string]*model.Run{}, children: map[string][]*model.Run{}, tally: model.Tally{}}
 }
 
 func (t *Tree) apply(event model.Event) {
 	if event.Run != nil {
-		t.put(*event.Run)
+		t.put(event.Run)
 	}
 	if event.Ask != nil {
 		t.asks = model.TrackAsk(t.asks, *event.Ask)
 	}
 }
 
-func (t *Tree) put(run model.Run) {
-	if old, isKnown := t.runs[run.ID]; isKnown {
-		siblings := t.children[old.ParentID]
-		i, _ := slices.BinarySearchFunc(siblings, &old, model.CompareSiblings)
-		t.children[old.ParentID] = slices.Delete(siblings, i, i+1)
-		t.count(old, -1)
-	}
-	siblings := t.children[run.ParentID]
-	i, _ := slices.BinarySearchFunc(siblings, &run, model.CompareSiblings)
-	t.children[run.ParentID] = slices.Insert(siblings, i, &run)
+func (t *Tree) put(run *model.Run) {
 	t.count(run, +1)
-	t.runs[run.ID] = run
+	if old := t.runs[run.ID]; old != nil {
+		t.count(old, -1)
+		if old.ParentID == run.ParentID && model.CompareSiblings(old, run) == 0 { // it keeps its place
+			*old = *run
+			return
+		}
+		t.children[old.ParentID] = slices.DeleteFunc(t.children[old.ParentID], func(sibling *model.Run) bool { return sibling == old })
+	}
+	kept, siblings := new(*run), t.children[run.ParentID]
+	i, _ := slices.BinarySearchFunc(siblings, kept, model.CompareSiblings)
+	t.children[run.ParentID], t.runs[run.ID] = slices.Insert(siblings, i, kept), kept
 }
 
-func (t *Tree) count(run model.Run, sign int) {
+// run returns a run, or the zero value for one that is not known.
+func (t *Tree) run(id string) model.Run {
+	if run := t.runs[id]; run != nil {
+		return *run
+	}
+	return model.Run{}
+}
+
+func (t *Tree) count(run *model.Run, sign int) {
 	if !run.IsGroup() {
 		t.tally[run.Status] += sign
 	}
 }
 
-// visibleRows returns all rows if they are within a limit, and else the first of the live ones.
-func (t *Tree) visibleRows(limit int) (rows []model.Run) {
-	if t.tally.Total() <= limit {
-		return t.Rows()
-	}
+// visibleRows returns all rows if they are within a limit, and else the first of the live ones. A batch or a workflow has no row.
+func (t *Tree) visibleRows(limit int) []model.Run {
+	allFit := t.tally.Total() <= limit
+	return t.first(limit, func(run *model.Run) bool { return !run.IsGroup() && (allFit || !run.Status.Ended()) })
+}
+
+// first returns at most limit runs that match, each before its children.
+func (t *Tree) first(limit int, matches func(*model.Run) bool) []model.Run {
+	runs := make([]model.Run, 0, max(min(limit, len(t.runs)), 0))
 	var add func(siblings ...*model.Run)
 	add = func(siblings ...*model.Run) {
 		for _, run := range siblings {
-			if len(rows) >= limit {
+			if len(runs) >= limit {
 				return
 			}
-			if !run.Status.Ended() && !run.IsGroup() {
-				rows = append(rows, *run)
+			if matches(run) {
+				runs = append(runs, *run)
 			}
 			add(t.children[run.ID]...)
 		}
 	}
-	add(new(t.Root()))
-	return rows
+	if root := t.runs[t.rootID]; root != nil {
+		add(root)
+	}
+	return runs
 }
 
 // Root returns the run itself.
-func (t *Tree) Root() model.Run { return t.runs[t.rootID] }
+func (t *Tree) Root() model.Run { return t.run(t.rootID) }
 
 // Children returns the runs right below the root, in task order.
 func (t *Tree) Children() []model.Run {
-	return slices.DeleteFunc(t.All(), func(run model.Run) bool { return run.ParentID != t.rootID })
+	return t.first(len(t.children[t.rootID]), func(run *model.Run) bool { return run.ParentID == t.rootID })
 }
 
 // Workers returns the runs that do the root's work: a batch's children, or else the root itself.
 func (t *Tree) Workers() []model.Run {
-	if root, known := t.runs[t.rootID]; known && root.Role != model.RoleBatch {
-		return []model.Run{root}
+	if root := t.runs[t.rootID]; root != nil && root.Role != model.RoleBatch {
+		return []model.Run{*root}
 	}
 	return t.Children()
 }
 
 // All returns all runs of the tree, each before its children.
-func (t *Tree) All() []model.Run { return model.InTreeOrder(slices.Collect(maps.Values(t.runs))) }
+func (t *Tree) All() []model.Run { return t.first(len(t.runs), func(*model.Run) bool { return true }) }
 
-// Rows returns all runs of the tree but its batches and workflows, each before its children.
-func (t *Tree) Rows() []model.Run {
-	return slices.DeleteFunc(t.All(), model.Run.IsGroup)
-}
+// Tally counts the runs of the tree but its batches and workflows.
+func (t *Tree) Tally() model.Tally { return maps.Clone(t.tally) }
 
 // finished reports whether there is nothing more to wait for. The root's event
 // comes after those of its descendants, so all is known by then.

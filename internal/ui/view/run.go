@@ -93,15 +93,6 @@ func Tokens(used model.Usage, limit int64) string {
 	return count + Faint.Paint("/"+text.Compact(limit))
 }
 
-// CountByStatus counts runs by status: 2 running, 1 failed.
-func CountByStatus(runs []model.Run) string {
-	count := model.Tally{}
-	for _, run := range runs {
-		count[run.Status]++
-	}
-	return Tally(count)
-}
-
 // Tally spells out a tally, with what needs a person first.
 func Tally(count model.Tally) string {
 	var parts []string

@@ -25,9 +25,11 @@ func Table(columns []Column, rows [][]string, width int) []string {
 		rows = append([][]string{header}, rows...)
 	}
 	widths := make([]int, len(columns))
+	cellWidths := make([]int, 0, len(rows)*len(columns)) // measuring is most of a table's cost
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], Width(cell))
+			cellWidths = append(cellWidths, Width(cell))
+			widths[i] = max(widths[i], cellWidths[len(cellWidths)-1])
 		}
 	}
 	if width > 0 {
@@ -36,20 +38,30 @@ func Table(columns []Column, rows [][]string, width int) []string {
 
 	lines := make([]string, len(rows))
 	for n, row := range rows {
-		var cells []string
+		var line strings.Builder
+		lineWidth := -len(columnGap)
 		for i, cell := range row {
+			cellWidth := cellWidths[i]
 			if widths[i] == 0 {
 				continue
 			}
-			if Width(cell) > widths[i] {
+			if cellWidth > widths[i] {
 				cell = Cut(cell, widths[i])
+				cellWidth = Width(cell)
 			}
+			padding := strings.Repeat(" ", max(widths[i]-cellWidth, 0))
 			if columns[i].AlignRight {
-				cell = strings.Repeat(" ", widths[i]-Width(cell)) + cell
+				line.WriteString(padding + cell + columnGap)
+			} else {
+				line.WriteString(cell + padding + columnGap)
 			}
-			cells = append(cells, Pad(cell, widths[i]))
+			lineWidth += widths[i] + len(columnGap)
 		}
-		lines[n] = Cut(strings.TrimRight(strings.Join(cells, columnGap), " "), width)
+		cellWidths = cellWidths[len(row):]
+		lines[n] = strings.TrimRight(line.String(), " ")
+		if lineWidth > width {
+			lines[n] = Cut(lines[n], width)
+		}
 	}
 	return lines
 }

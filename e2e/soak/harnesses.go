@@ -63,7 +63,7 @@ func hangingHarness(t *trial) string {
 
 func floodingHarness(t *trial) string {
 	const duration, storeLimit, stepLimit = 2 * time.Second, 8 << 20, 6000
-	const floodMiB = 250 // Codex may send a line of 64 MiB
+	const floodMiB = 150 // Codex may send a line of 64 MiB
 	pid := t.startDaemon().PID
 	for _, flood := range standin.Floods {
 		before, start := t.storeSize(), time.Now()

@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
-	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 const bufferSize = 64 << 10
@@ -39,22 +41,30 @@ func (r *Reader) Next() ([]byte, error) {
 	for r.inLine {
 		r.readPart()
 	}
-	// The parts are joined once: a slice that grows by appending leaves several times its size as garbage.
-	var parts [][]byte
-	for size := 0; r.err == nil; {
-		part := bytes.Clone(r.readPart())
-		parts, size = append(parts, part), size+len(part)
-		switch {
-		case size > r.limit:
-			return parts[0][:min(len(parts[0]), r.limit)], ErrTooLong
-		case r.inLine || size == 0:
-		case len(parts) == 1:
-			return part, nil
-		default:
-			return slices.Concat(parts...), nil
+	if r.err != nil {
+		return nil, r.err
+	}
+	line := r.readPart()
+	if r.inLine && len(line) <= r.limit {
+		// A long line gathers apart from the heap, where it would raise the collector's goal and linger as garbage.
+		// Mapped memory costs only the pages that are touched, and goes back to the system at once.
+		space, err := unix.Mmap(-1, 0, r.limit+bufferSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+		if err != nil {
+			return nil, fmt.Errorf("make room for a long line: %w", err)
+		}
+		defer unix.Munmap(space) //nolint:errcheck // fails only for a region that is not mapped
+		line = append(space[:0], line...)
+		for r.inLine && len(line) <= r.limit {
+			line = append(line, r.readPart()...)
 		}
 	}
-	return nil, r.err
+	switch {
+	case len(line) > r.limit:
+		return bytes.Clone(line[:min(bufferSize, r.limit)]), ErrTooLong
+	case len(line) == 0:
+		return nil, r.err
+	}
+	return bytes.Clone(line), nil
 }
 
 // readPart reads up to the end of the line or of the buffer.

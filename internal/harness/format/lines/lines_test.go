@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -35,5 +36,17 @@ func TestALineIsTooLongBeforeItEnds(t *testing.T) {
 	}
 	if _, err := r.Next(); !errors.Is(err, broken) {
 		t.Errorf("got %v, want the stream's error", err)
+	}
+}
+
+func TestALineThatIsTooLongStaysOffTheHeap(t *testing.T) {
+	const limit = 16 << 20
+	r := NewReader(strings.NewReader(strings.Repeat("x", 2*limit)), limit)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := r.Next()
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrTooLong) || taken > limit/16 {
+		t.Errorf("got %v, for %d bytes of the heap", err, taken)
 	}
 }

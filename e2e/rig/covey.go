@@ -16,8 +16,12 @@ const firstRelease = "cba8d14c55128abaec0ed7b43a368a16e4cf7ca8"
 
 // buildCovey builds the binary once per process, and returns its path.
 var buildCovey = sync.OnceValues(func() (string, error) {
-	return buildUnderFileLock("covey", func(root, path string) error {
-		if err := goBuild(root, path+".built"); err != nil {
+	name, build := "covey", goBuild
+	if withRaceDetector() {
+		name, build = filepath.Join("race", name), goBuildWithRaceDetector
+	}
+	return buildUnderFileLock(name, func(root, path string) error {
+		if err := build(root, path+".built"); err != nil {
 			return err
 		}
 		// go build touches a binary that is up to date, which would then replace the daemons of running tests.

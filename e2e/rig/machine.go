@@ -157,5 +157,5 @@ func (m *Machine) Close() error {
 	err := m.stopDaemon(ctx)
 	m.stopOpenCodeService()
 	m.Model.Close()
-	return errors.Join(err, os.RemoveAll(m.root))
+	return errors.Join(err, m.checkForRaces(), os.RemoveAll(m.root))
 }

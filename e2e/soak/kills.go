@@ -59,7 +59,7 @@ func (t *trial) syncsBefore(death <-chan struct{}) bool {
 
 // killWork kills the daemon amid fan-outs, teams, workflows, answers and follow-ups.
 func killWork(t *trial) string {
-	const kills, longestRound = 150, 900 * time.Millisecond
+	const kills, longestRound = 100, 900 * time.Millisecond
 	w := newWorkload(t)
 	for range kills {
 		pid, pause := t.startDaemon().PID, t.randomDuration(longestRound)

@@ -27,6 +27,8 @@ type scenario struct {
 	// run returns a line on what it did and measured.
 	run     func(*trial) string
 	timeout time.Duration
+	// repeats counts its further runs, each on a new machine and with the next seed.
+	repeats uint64
 	// real takes the stand-in's place.
 	real rig.Harness
 	// namespaced scenarios run as root of a user and mount namespace of their own.
@@ -35,11 +37,15 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{name: "kill-index", run: killIndexing, timeout: 4 * time.Minute},
-	{name: "kill-work", run: killWork, timeout: 10 * time.Minute},
+	{name: "kill-work", run: killWork, timeout: 10 * time.Minute, repeats: 9},
 	{name: "kill-claude", run: killReal, timeout: 3 * time.Minute, real: rig.Claude},
 	{name: "kill-opencode", run: killReal, timeout: 3 * time.Minute, real: rig.OpenCode},
 	{name: "kill-opencode2", run: killReal, timeout: 3 * time.Minute, real: rig.OpenCode2},
 	{name: "kill-codex", run: killReal, timeout: 3 * time.Minute, real: rig.Codex},
+	{name: "restart-claude", run: restartReal, timeout: 4 * time.Minute, real: rig.Claude},
+	{name: "restart-opencode", run: restartReal, timeout: 4 * time.Minute, real: rig.OpenCode},
+	{name: "restart-opencode2", run: restartReal, timeout: 4 * time.Minute, real: rig.OpenCode2},
+	{name: "restart-codex", run: restartReal, timeout: 4 * time.Minute, real: rig.Codex},
 	{name: "race", run: raceToStart, timeout: time.Minute},
 	{name: "queue", run: longQueue, timeout: 3 * time.Minute},
 	{name: "sessions", run: manySessions, timeout: 2 * time.Minute},
@@ -104,8 +110,10 @@ func run(seed uint64, names []string) error {
 		if s.namespaced && !inOwnNamespace() {
 			runScenario = s.runInNamespace
 		}
-		if !runScenario(ctx, seed) {
-			outcome = fmt.Errorf("\n%w: repeat it with make soak ARGS='-seed %d %s'", errFailed, seed, s.name)
+		for each := seed; each <= seed+s.repeats && ctx.Err() == nil; each++ {
+			if !runScenario(ctx, each) {
+				outcome = fmt.Errorf("\n%w: repeat it with make soak ARGS='-seed %d %s'", errFailed, each, s.name)
+			}
 		}
 	}
 	return errors.Join(outcome, ctx.Err())
@@ -133,5 +141,5 @@ func (s scenario) runHere(ctx context.Context, seed uint64) bool {
 }
 
 func (s scenario) printRow(verdict string, took time.Duration, summary string) {
-	fmt.Printf("%-7s %-15s %4.0f s  %s\n", verdict, s.name, took.Seconds(), summary)
+	fmt.Printf("%-7s %-17s %4.0f s  %s\n", verdict, s.name, took.Seconds(), summary)
 }

@@ -130,7 +130,7 @@ func TestABrowserGetsTheEnvironmentOfCoveyWebAndNoSocketRoute(t *testing.T) {
 	must(t, err)
 	signIn.Body.Close()
 
-	for _, path := range []string{"/daemon/stop", "/web", "/hooks/fake", "/tools/task_start", "/live/look", "/runs/x/show"} {
+	for _, path := range []string{"/daemon/stop", "/daemon/restart", "/web", "/hooks/fake", "/tools/task_start", "/live/look", "/runs/x/show"} {
 		if got := post(path, "{}"); got != http.StatusNotFound {
 			t.Errorf("POST %s gets %d", path, got)
 		}

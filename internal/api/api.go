@@ -54,7 +54,9 @@ type Server struct {
 	Learn func(context.Context, model.Env)
 	// Stop makes the daemon stop. It does not wait.
 	Stop func()
-	// Shutdown ends once a stopping daemon has stopped its workers. Event streams and other long requests end with it.
+	// Restart brings the work to rest, and then has the daemon hand it over. It does not wait for that.
+	Restart func(context.Context, model.RestartRequest) error
+	// Shutdown ends once the daemon has stopped or suspended its workers. Event streams and other long requests end with it.
 	Shutdown context.Context
 	// Listen serves a handler of the API to browsers, and returns the address that signs one in.
 	Listen func(port int, api http.Handler) (string, error)
@@ -117,6 +119,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 // socketRoutes adds the routes that no browser may reach.
 func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
+	route(api, http.MethodPost, "/daemon/restart", "restartDaemon", "Hand the work over to a new daemon", refuseWorkers("restart the daemon", s.restartDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
 	s.liveRoutes(api)
 	s.hookRoutes(api)

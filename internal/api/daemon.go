@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"path/filepath"
 	"runtime"
 	"runtime/metrics"
 
@@ -45,4 +46,17 @@ func (s *Server) stopDaemon(_ context.Context, in *stopInput) (model.DaemonInfo,
 	}
 	s.Stop()
 	return info, nil
+}
+
+// restartDaemon answers, with the old daemon, once the work is at rest. The new one has another started_at.
+func (s *Server) restartDaemon(ctx context.Context, in *struct{ Body model.RestartRequest }) (model.DaemonInfo, error) {
+	if !filepath.IsAbs(in.Body.Program) {
+		return model.DaemonInfo{}, model.Invalid("%q is not an absolute path", in.Body.Program).WithFix("Give the whole path of covey.").At("program")
+	}
+	if in.Body.GraceOrDefault() < 0 {
+		return model.DaemonInfo{}, model.Invalid("the grace period is negative").WithFix("Give 0s to interrupt the work at once.").At("grace")
+	}
+	info := s.Info
+	info.Workers = s.Pool.Workers()
+	return info, s.Restart(ctx, in.Body)
 }

@@ -20,8 +20,6 @@ type toolInput struct {
 }
 
 func (s *Server) callTool(ctx context.Context, in *toolInput) (model.ToolResult, error) {
-	ctx, cancel := s.untilShutdown(ctx)
-	defer cancel()
 	return s.Delegate.Call(ctx, in.Name, in.Body, callerOf(ctx).isWorker()), nil
 }
 

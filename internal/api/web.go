@@ -26,14 +26,30 @@ func (s *Server) serveWeb(_ context.Context, in *struct{ Body model.WebRequest }
 	if !isFolder(in.Body.Dir) {
 		return model.Web{}, model.Invalid("%q is not the absolute path of a folder", in.Body.Dir).WithFix("Change to one that exists.").At("dir")
 	}
+	return s.ServeWeb(in.Body)
+}
+
+// WebRequest returns what would have another daemon serve the web UI as this one does, or nil if it does not.
+func (s *Server) WebRequest() *model.WebRequest {
 	s.webMu.Lock()
 	defer s.webMu.Unlock()
-	env := in.Body.Env.With("PWD", in.Body.Dir)
+	if s.web == nil {
+		return nil
+	}
+	env, _ := s.web.watched()
+	return &model.WebRequest{Dir: env.Get("PWD"), Env: env}
+}
+
+// ServeWeb serves the web UI.
+func (s *Server) ServeWeb(req model.WebRequest) (model.Web, error) {
+	s.webMu.Lock()
+	defer s.webMu.Unlock()
+	env := req.Env.With("PWD", req.Dir)
 	if s.web == nil {
 		routes, _ := s.sharedRoutes()
 		s.web = &webAPI{loader: config.Loader{Harnesses: s.Harnesses}, routes: routes, env: env, fingerprints: map[string]string{}}
 	}
-	url, err := s.Listen(in.Body.Port, s.web)
+	url, err := s.Listen(req.Port, s.web)
 	if err == nil {
 		s.web.setEnv(env)
 	}

@@ -41,8 +41,12 @@ func (s *stack) Close() (err error) {
 	return err
 }
 
-// startServices starts all that works on the store, and puts it on a stack.
-func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *price.CatalogFiles, running *stack) (*api.Server, error) {
+// startServices starts all that works on the store, and puts it on a stack. With an error, no inherited work has gone on.
+func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, catalogs *price.CatalogFiles, from *inheritance, running *stack) (*api.Server, error) {
+	var work handover
+	if from != nil {
+		work = from.work
+	}
 	for _, h := range d.Harnesses {
 		if closer, ok := h.(io.Closer); ok {
 			running.push(closer)
@@ -59,12 +63,12 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 
 	rules := &config.Rulebook{Harnesses: d.Harnesses, Trusted: s.TrustedFiles}
 	planner := plan.Planner{Harnesses: d.Harnesses, Worktrees: &worktree.Manager{Folder: d.Dir.Worktrees()}}
-	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Rules: rules, Env: d.Env, Log: d.Log})
+	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Rules: rules, Env: d.Env, Handover: work.Pool, Log: d.Log})
 	if err != nil {
 		return nil, err
 	}
 	running.push(workers)
-	if err := errors.Join(team.Recover(ctx, s), land.Recover(ctx, s)); err != nil {
+	if err := errors.Join(team.Recover(ctx, s, work.Teams), land.Recover(ctx, s)); err != nil {
 		return nil, err
 	}
 
@@ -98,7 +102,8 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 
 	settings := &settingsLoader{store: s, pool: workers, gate: guards, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
 	delegation := delegate.Start(ctx, delegate.Config{
-		Store: s, Pool: workers, Planner: planner, Index: index, Sessions: watcher, Settings: settings.load, Trace: exporter.Subscribe, Log: d.Log,
+		Store: s, Pool: workers, Planner: planner, Index: index, Sessions: watcher, Settings: settings.load, Trace: exporter.Subscribe,
+		Shutdown: shutdown, Log: d.Log,
 	})
 	running.push(delegation)
 	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})
@@ -109,8 +114,29 @@ func (d Daemon) startServices(ctx context.Context, s *store.Store, catalogs *pri
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,
 	})
 
-	return &api.Server{
+	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
-	}, nil
+		Shutdown: shutdown,
+	}
+	if from == nil {
+		return routes, nil
+	}
+	return routes, from.goOn(ctx, routes)
+}
+
+// goOn gives the services the inherited work. Nothing can fail once the predecessor has let go.
+func (from *inheritance) goOn(ctx context.Context, to *api.Server) error {
+	superviseTeams, err := to.Teams.TakeOver(ctx, from.work.Teams)
+	if err != nil {
+		return err
+	}
+	from.commit()
+	for runID, env := range from.work.Pool.CallerEnvs() {
+		to.Telemetry.Subscribe(ctx, env, "", runID)
+	}
+	to.Pool.Continue(to.Workflows.TakeOver)
+	to.Delegate.TakeOver(from.work.Delegation)
+	superviseTeams()
+	return nil
 }

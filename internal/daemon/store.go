@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"time"
 
 	"covey/internal/price"
 	"covey/internal/store"
@@ -21,4 +22,11 @@ func (d Daemon) openStore(ctx context.Context, prices *price.Table) (*store.Stor
 	}
 	d.Log.Error("starting a new store", "cause", damage, "old", aside)
 	return store.Open(ctx, path, prices)
+}
+
+// undoMigration makes the store this daemon's again, should a successor have migrated it before it failed.
+func (d Daemon) undoMigration(ctx context.Context, since time.Time) {
+	if isUndone, err := store.UndoMigration(ctx, d.Dir.Store(), since); isUndone || err != nil {
+		d.Log.Warn("putting back the store from before the successor's migration", "error", err)
+	}
 }

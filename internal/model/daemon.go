@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // DaemonInfo describes the running daemon.
 type DaemonInfo struct {
@@ -12,6 +15,8 @@ type DaemonInfo struct {
 	Workers   int       `json:"workers" doc:"Workers that have not ended."`
 	Seq       int64     `json:"seq" doc:"The number of the last event."`
 	Damaged   []string  `json:"damaged_stores,omitempty" doc:"The stores that were found damaged and set aside, for as long as they are there."`
+	// RestartFailure is set by a daemon that has gone on after a restart.
+	RestartFailure string `json:"restart_failure,omitempty" doc:"Why the latest restart has left this daemon in place."`
 
 	Goroutines int    `json:"goroutines,omitempty"`
 	HeapBytes  uint64 `json:"heap_bytes,omitempty" doc:"The memory in use at the last garbage collection."`
@@ -21,6 +26,21 @@ type DaemonInfo struct {
 type Build struct {
 	Version string    `json:"version"`
 	Time    time.Time `json:"time" doc:"When the binary's file was written."`
+}
+
+// DefaultGrace is how long a restart waits for work to come to rest.
+const DefaultGrace = Duration(30 * time.Second)
+
+// RestartRequest asks the daemon to hand its work over to a new one.
+type RestartRequest struct {
+	Program string    `json:"program" doc:"The absolute path of the covey that takes over."`
+	Env     Env       `json:"env" doc:"The new daemon's environment."`
+	Grace   *Duration `json:"grace,omitempty" doc:"How long work may take to come to rest, before it is interrupted. By default 30s."`
+}
+
+// GraceOrDefault returns the grace period.
+func (r RestartRequest) GraceOrDefault() time.Duration {
+	return time.Duration(*cmp.Or(r.Grace, new(DefaultGrace)))
 }
 
 // WebRequest asks the daemon to serve the web UI.

@@ -9,6 +9,9 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -55,6 +58,29 @@ func ensureCurrent(ctx context.Context, path string, migrations fs.FS) error {
 		}
 		return nil
 	})
+}
+
+// UndoMigration puts back the newest backup in this program's format, if a newer program has migrated the store since a time.
+func UndoMigration(ctx context.Context, path string, since time.Time) (isUndone bool, err error) {
+	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
+	if err != nil {
+		return false, err
+	}
+	latest := int64(len(names))
+	if format, _ := inspect(ctx, path, "rw", latest); format <= latest { // opening it reports any other fault
+		return false, nil
+	}
+	entries, err := os.ReadDir(filepath.Dir(path))
+	for _, entry := range slices.Backward(entries) {
+		stamp, isBackup := strings.CutPrefix(entry.Name(), fmt.Sprintf("%s.format-%d-", filepath.Base(path), latest))
+		if isBackup && stamp >= since.Format(stampLayout) {
+			if err := removeAll(path); err != nil {
+				return false, err
+			}
+			return true, os.Rename(filepath.Join(filepath.Dir(path), entry.Name()), path)
+		}
+	}
+	return false, err
 }
 
 // create makes a store under another name first, so that no kill leaves a file that looks damaged.

@@ -23,6 +23,9 @@ type WorkflowRun struct {
 // StepProgress is how far a workflow's step has come.
 type StepProgress struct {
 	Jobs []Job `json:"jobs,omitempty"`
+	// Launched is set once its present attempt has given out its jobs, and Failure once that has failed. They keep a restart from making another.
+	Launched bool         `json:"launched,omitempty"`
+	Failure  *model.Error `json:"failure,omitempty"`
 	// Accepted is set once the step is to stand as it is, which a person is then never asked again.
 	Accepted bool `json:"accepted,omitempty"`
 	// Done is set once later steps may go on from this one. Its jobs then have their results.

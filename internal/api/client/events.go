@@ -13,6 +13,9 @@ import (
 	"covey/internal/model"
 )
 
+// maxFruitlessStreams is how many streams in a row may end without an event.
+const maxFruitlessStreams = 100
+
 // ErrLost says that the event stream ended from the daemon's side.
 var ErrLost = errors.New("lost the daemon")
 
@@ -21,21 +24,20 @@ var ErrLost = errors.New("lost the daemon")
 // that, each run after its descendants. The last thing it yields is an error.
 func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[model.Event, error] {
 	return func(yield func(model.Event, error) bool) {
-		// The daemon drops a reader that has been stopped for long, as by Ctrl-Z, so it resumes for as long as each connection brings events.
-		for resumed := false; ; resumed = true {
-			from := after
+		// A restart ends a stream, and so does a reader's long stop, as by Ctrl-Z.
+		for resumed, fruitless := false, 0; ; resumed, fruitless = true, fruitless+1 {
 			err := c.stream(ctx, after, ref, func(event model.Event) bool {
-				after = event.Seq
+				after, fruitless = event.Seq, 0
 				return yield(event, nil)
 			})
 			switch {
 			case err == nil:
 				return
 			case isSilent(err):
-			case resumed && after == from:
-				err = ErrLost
-			case errors.Is(err, ErrLost) && ctx.Err() == nil:
+			case errors.Is(err, ErrLost) && ctx.Err() == nil && fruitless < maxFruitlessStreams:
 				continue
+			case resumed:
+				err = ErrLost
 			}
 			yield(model.Event{}, cmp.Or(ctx.Err(), err))
 			return

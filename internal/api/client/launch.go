@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"covey/internal/model"
@@ -22,8 +21,6 @@ const (
 	pollInterval     = 3 * time.Millisecond
 	// firstBackoff is the pause before a second start. It doubles with each further one.
 	firstBackoff = 20 * time.Millisecond
-	// maxLogSize is the size from which a new daemon starts a new log.
-	maxLogSize = 4 << 20
 )
 
 // Launch makes sure that a daemon is running, describes it, and reports whether
@@ -35,7 +32,12 @@ func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonIn
 		return info, false, err
 	}
 	if err == nil {
-		if info.Workers > 0 || !version.Build().Time.After(info.Build.Time) {
+		if info.Workers > 0 || !IsOlder(info) {
+			return info, false, nil
+		}
+		if next, err := c.Restart(ctx, env, new(model.Duration(0))); err == nil { // so a paused workflow and the web UI go on
+			return next, true, nil
+		} else if isFinal(err) && !model.IsNotFound(err) {
 			return info, false, nil
 		}
 		if _, err := c.Stop(ctx, false); isFinal(err) {
@@ -55,6 +57,9 @@ func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonIn
 	}
 }
 
+// IsOlder reports whether a daemon's program is older than this one.
+func IsOlder(daemon model.DaemonInfo) bool { return version.Build().Time.After(daemon.Build.Time) }
+
 // isFinal reports whether an error shows that there is a daemon, so that starting another is of no use.
 func isFinal(err error) bool {
 	_, final := errors.AsType[*model.Error](err)
@@ -63,11 +68,11 @@ func isFinal(err error) bool {
 
 // spawn starts this program as a detached daemon, and waits for it.
 func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInfo, started bool, err error) {
-	self, err := os.Executable()
+	self, err := ownProgram()
 	if err != nil {
-		return info, false, fmt.Errorf("find covey's own program: %w", err)
+		return info, false, err
 	}
-	log, err := c.openLog()
+	log, err := c.dir.OpenLog()
 	if err != nil {
 		return info, false, err
 	}
@@ -77,14 +82,12 @@ func (c *Client) spawn(ctx context.Context, env model.Env) (info model.DaemonInf
 		return info, false, err
 	}
 
-	daemon := exec.Command(self, "daemon", "run")
-	daemon.Dir, daemon.Env = "/", env.With(statedir.Variable, string(c.dir))
+	daemon := c.dir.DaemonCommand(self, env)
 	daemon.Stdout, daemon.Stderr = log, log
-	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := daemon.Start(); err != nil {
 		return info, false, fmt.Errorf("start the daemon: %w", err)
 	}
-	return c.awaitStart(ctx, daemon, io.NewSectionReader(log, logStart, maxLogSize))
+	return c.awaitStart(ctx, daemon, io.NewSectionReader(log, logStart, statedir.MaxLogSize))
 }
 
 // awaitStart polls until a daemon answers, and reports whether that is the one just started. It returns
@@ -120,17 +123,6 @@ func (c *Client) awaitStart(ctx context.Context, daemon *exec.Cmd, log io.Reader
 			return info, false, context.Cause(ctx)
 		}
 	}
-}
-
-func (c *Client) openLog() (*os.File, error) {
-	if err := c.dir.Create(); err != nil {
-		return nil, err
-	}
-	path := c.dir.Log()
-	if info, err := os.Stat(path); err == nil && info.Size() > maxLogSize {
-		_ = os.Rename(path, path+".old") // at worst the log goes on growing
-	}
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
 // startFailure passes on what a daemon output before it exited.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"strings"
 	"time"
 
 	"covey/internal/harness"
@@ -25,6 +26,8 @@ const (
 	TaskSpend = "spend"
 	// TaskAsk asks for a permission, and answers "allowed: true" or "allowed: false".
 	TaskAsk = "ask"
+	// TaskWork makes a call as TaskSpend does, and works until it is suspended.
+	TaskWork = "work"
 )
 
 // ScriptVariable names a worker's variable that holds a shell script. The fake harness runs that first, with the prompt as $1.
@@ -47,20 +50,44 @@ func (fakeHarness) Run(ctx context.Context, spec harness.Spec, commands <-chan h
 			return cmp.Or(ctx.Err(), fmt.Errorf("%w: %s", err, out))
 		}
 	}
-	switch spec.Prompt {
+	task := spec.Prompt
+	if strings.Contains(task, "that call again") { // as a model does that a restart has kept from it
+		task = TaskAsk
+	}
+	spend := func() {
+		emit(harness.Event{Call: &model.Call{ID: spec.RunID, Model: Model, Time: time.Now(), Tokens: model.Tokens{Input: 1000}}})
+	}
+	switch task {
 	case TaskHang:
 		<-ctx.Done()
 	case TaskSpend:
-		emit(harness.Event{Call: &model.Call{ID: spec.RunID, Model: Model, Time: time.Now(), Tokens: model.Tokens{Input: 1000}}})
+		spend()
+	case TaskWork:
+		spend()
+		if _, ok := await(ctx, commands, func(c harness.Command) bool { return c.Suspend }); ok {
+			return &harness.Suspension{}
+		}
 	case TaskAsk:
 		emit(harness.Event{Ask: &model.Ask{ID: "1", Kind: model.AskPermission, Tool: "shell", Summary: "make"}})
-		select {
-		case command := <-commands:
+		if command, ok := await(ctx, commands, func(c harness.Command) bool { return !c.Suspend }); ok {
 			emit(harness.Event{Result: fmt.Sprint("allowed: ", command.Reply != nil && command.Reply.Answer.Allow)})
-		case <-ctx.Done():
 		}
 	default:
 		emit(harness.Event{Result: "Done: " + spec.Prompt})
 	}
 	return ctx.Err()
+}
+
+// await returns the first command that is wanted, unless ctx ends before.
+func await(ctx context.Context, commands <-chan harness.Command, isWanted func(harness.Command) bool) (harness.Command, bool) {
+	for {
+		select {
+		case command := <-commands:
+			if isWanted(command) {
+				return command, true
+			}
+		case <-ctx.Done():
+			return harness.Command{}, false
+		}
+	}
 }

@@ -5,6 +5,7 @@ package delegate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -37,6 +38,8 @@ type Config struct {
 	Sessions Sessions
 	Settings SettingsFunc
 	Trace    TraceFunc
+	// Shutdown, if set, ends as the daemon stops or restarts. Tools then stop waiting.
+	Shutdown context.Context
 	Log      *slog.Logger
 }
 
@@ -52,9 +55,10 @@ type Service struct {
 	log      *slog.Logger
 	handlers map[string]handler
 
-	lifetime   context.Context
-	stop       context.CancelFunc
-	goroutines sync.WaitGroup
+	// lifetime ends all that supervisors do. The end of staying lets each finish its pass.
+	lifetime, staying, shutdown context.Context
+	stop, leave                 context.CancelFunc
+	goroutines                  sync.WaitGroup
 
 	mu          sync.Mutex
 	supervisors map[string]*supervisor // by parent
@@ -71,6 +75,8 @@ func Start(ctx context.Context, c Config) *Service {
 		handlers: map[string]handler{}, supervisors: map[string]*supervisor{}, programs: map[string]process{},
 	}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.staying, s.leave = context.WithCancel(s.lifetime)
+	s.shutdown = cmp.Or(c.Shutdown, s.lifetime)
 	Handle(s, tools.TaskStart, s.taskStart)
 	Handle(s, tools.TaskAwait, s.taskAwait)
 	Handle(s, tools.TaskPeek, s.taskPeek)

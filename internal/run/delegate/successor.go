@@ -15,8 +15,8 @@ import (
 
 // process tells a program from a later one with its pid.
 type process struct {
-	pid   int
-	start string
+	PID   int    `json:"pid"`
+	Start string `json:"start"`
 }
 
 // processOf returns the program that holds a watched run and could leave it, or else the zero value.
@@ -33,14 +33,14 @@ func (s *Service) processOf(run model.Run) process {
 }
 
 func (p process) isAlive() bool {
-	info, isAlive := proc.Lookup(p.pid)
-	return p.pid != 0 && isAlive && info.StartToken == p.start
+	info, isAlive := proc.Lookup(p.PID)
+	return p.PID != 0 && isAlive && info.StartToken == p.Start
 }
 
 // noteProgramLocked remembers which program a session has delegated from.
 func (s *Service) noteProgramLocked(session model.Run) {
 	maps.DeleteFunc(s.programs, func(_ string, p process) bool { return !p.isAlive() })
-	if p := s.processOf(session); p.pid != 0 {
+	if p := s.processOf(session); p.PID != 0 {
 		s.programs[session.ID] = p
 	}
 }
@@ -60,7 +60,7 @@ func (s *Service) Successor(ctx context.Context, left model.Run) (successor *mod
 	}
 	live, err := s.store.Runs(ctx, model.RunQuery{Harness: left.Harness, Brief: true})
 	s.logFailure(ctx, err)
-	i := slices.IndexFunc(live, func(run model.Run) bool { return run.ParentID == "" && run.PID == program.pid && run.SessionID != "" })
+	i := slices.IndexFunc(live, func(run model.Run) bool { return run.ParentID == "" && run.PID == program.PID && run.SessionID != "" })
 	if i < 0 {
 		return nil, true
 	}

@@ -44,6 +44,10 @@ type supervisor struct {
 	recheck  *time.Timer
 }
 
+func newSupervisor(parent model.Run, wasLive bool) *supervisor {
+	return &supervisor{changed: wakeup.New(), unreported: map[string]bool{}, parent: parent, wasLive: wasLive, announced: map[string]model.Status{}}
+}
+
 // Supervise has a parent's workers ended with it, shown in its harness and reported to it.
 // Call the function that it returns once they are started.
 func (s *Service) Supervise(parent model.Run, env model.Env) (started func()) {
@@ -51,12 +55,8 @@ func (s *Service) Supervise(parent model.Run, env model.Env) (started func()) {
 	defer s.mu.Unlock()
 	v := s.supervisors[parent.ID]
 	if v == nil {
-		v = &supervisor{
-			changed: wakeup.New(), unreported: map[string]bool{},
-			parent: parent, wasLive: parent.HasProcess() || s.programs[parent.ID].isAlive(), announced: map[string]model.Status{},
-		}
-		s.supervisors[parent.ID] = v
-		s.goroutines.Go(func() { s.runSupervisor(s.lifetime, v) })
+		v = newSupervisor(parent, parent.HasProcess() || s.programs[parent.ID].isAlive())
+		s.startSupervisorLocked(v)
 	}
 	s.noteProgramLocked(parent)
 	s.pool.Hold(parent.ID, holder) // each time: the parent may have been continued since the last
@@ -116,12 +116,15 @@ func (v *supervisor) recheckIn(delay time.Duration) {
 	v.recheck = time.AfterFunc(delay, v.changed.Notify)
 }
 
-func (s *Service) runSupervisor(ctx context.Context, v *supervisor) {
-	for range s.store.Updates(ctx, v.changed) {
-		if s.reconcile(ctx, v) {
-			return
+func (s *Service) startSupervisorLocked(v *supervisor) {
+	s.supervisors[v.parent.ID] = v
+	s.goroutines.Go(func() {
+		for range s.store.Updates(s.staying, v.changed) {
+			if s.reconcile(s.lifetime, v) {
+				return
+			}
 		}
-	}
+	})
 }
 
 // reconcile acts on the state of a parent and its workers, and reports whether the supervisor has retired.

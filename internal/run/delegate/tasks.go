@@ -149,7 +149,7 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 		return answer{[]report{}, "You have started no tasks."}, nil
 	}
 	const longest = int(AwaitTimeout / time.Second)
-	waitCtx, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
+	waitCtx, cancel := s.WithAwaitTimeout(ctx, c.ID, time.Duration(min(cmp.Or(max(in.Seconds, 0), longest), longest))*time.Second)
 	defer cancel()
 	note := "Some are still at work: call task_await again. One that is blocked waits for the user."
 	for range s.store.Updates(waitCtx, nil) {
@@ -172,6 +172,20 @@ func (s *Service) taskAwait(ctx context.Context, c *Caller, in awaitInput) (any,
 	}
 	s.markReported(ids(done)...)
 	return answer{reports(workers, resultsSize), note}, nil
+}
+
+// WithAwaitTimeout returns the context of a caller's wait in a tool. It ends early if the wait would hold up the daemon's stop or restart.
+func (s *Service) WithAwaitTimeout(ctx context.Context, callerID string, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	end := s.shutdown
+	if s.pool.HasWorker(callerID) {
+		end = s.pool.Suspension()
+	}
+	forget := context.AfterFunc(end, cancel)
+	return ctx, func() {
+		forget()
+		cancel()
+	}
 }
 
 // worthAwaiting leaves out a team's members, which end only with it, and workers whose end is no news, unless that is all of them.

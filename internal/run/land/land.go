@@ -45,6 +45,11 @@ func Recover(ctx context.Context, s *store.Store) error {
 
 // LandTree lands what a person means by a run: its own worktree, or else those of its workers that have completed.
 func (s *Service) LandTree(ctx context.Context, runID string, req model.LandRequest) (model.LandReport, error) {
+	done, err := s.Pool.BeginChore(ctx)
+	if err != nil {
+		return model.LandReport{}, err
+	}
+	defer done()
 	chosen, err := s.choose(ctx, runID, req.Pick)
 	if err != nil {
 		return model.LandReport{}, err
@@ -58,7 +63,7 @@ func (s *Service) LandTree(ctx context.Context, runID string, req model.LandRequ
 }
 
 // Land lands the worktrees of runs that have ended, each on top of the last, and goes on after one that is refused.
-// With an error it stops, and the report has those before.
+// With an error it stops, and the report has those before. The caller has begun a chore in the pool.
 func (s *Service) Land(ctx context.Context, runIDs []string, req model.LandRequest) (model.LandReport, error) {
 	if err := req.Validate(); err != nil {
 		return model.LandReport{}, err

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"covey/internal/model"
 	"covey/internal/store"
@@ -66,4 +67,18 @@ func (p Planner) profilesToGoOn(w Ended, env model.Env) ([]Profile, error) {
 		}
 	}
 	return profiles, nil
+}
+
+// TakeOver returns the terms of a live worker that another daemon has planned. A program that is missing is waited for when it starts.
+func (p Planner) TakeOver(assignment store.Assignment, env model.Env) (Terms, error) {
+	terms := Terms{Assignment: assignment, Env: env}
+	for _, agent := range slices.Concat([]model.Agent{assignment.Agent}, assignment.Fallbacks) {
+		drivers, err := p.driversFor(agent)
+		if err != nil {
+			return Terms{}, err
+		}
+		program, _ := FindProgram(env, agent.Harness)
+		terms.Profiles = append(terms.Profiles, Profile{Agent: agent, Driver: drivers[0], Program: program})
+	}
+	return terms, nil
 }

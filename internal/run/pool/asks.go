@@ -17,11 +17,15 @@ const maxOpenAsks = 200
 // openAsk is a worker's or a workflow's ask that waits for a person.
 type openAsk struct {
 	model.Ask
-	// driverID is a worker's driver's own id for the ask.
+	// driverID is the id that the ask has for what raised it. A parked one has none.
 	driverID string
 	// deliverLocked hands the answer to what waits for it, and reports whether it could.
 	deliverLocked func(model.Answer) bool
+	// isParked says that what raised it is gone, for a restart.
+	isParked bool
 }
+
+func everyAsk(openAsk) bool { return true }
 
 // Answer decides a worker's or a workflow's open ask. A stale answer is refused.
 func (p *Pool) Answer(ctx context.Context, a model.Ask, answer model.Answer) error {
@@ -54,15 +58,23 @@ func (p *Pool) raiseWorkerAskLocked(n *node, request model.Ask) {
 		return
 	}
 	open := openAsk{driverID: request.ID, deliverLocked: func(answer model.Answer) bool {
-		select {
-		case w.commands <- harness.Command{Reply: &harness.Reply{AskID: request.ID, Answer: answer}}:
-			return true
-		default:
+		isDelivered := w.command(harness.Command{Reply: &harness.Reply{AskID: request.ID, Answer: answer}})
+		if !isDelivered {
 			p.stopLocked(n, failed(n.run.Harness+" asks without reading the answers"))
-			return false
 		}
+		return isDelivered
 	}}
-	p.applyAskLocked(n, open, ask.Raise(n.run.ID, request, w.profile().Permissions, time.Now()))
+	p.raiseAskLocked(n, open, request, w.profile().Permissions)
+}
+
+// raiseAskLocked starts the life of an ask, unless that has begun before a restart.
+func (p *Pool) raiseAskLocked(n *node, open openAsk, request model.Ask, policy model.Policy) {
+	if !n.unparkLocked(open, request) {
+		p.applyAskLocked(n, open, ask.Raise(n.run.ID, request, policy, time.Now()))
+	}
+	if p.isSuspended && !n.isEnding() {
+		p.parkAsksLocked(n)
+	}
 }
 
 // applyPolicyLocked decides those of a worker's open asks that its policy no longer leaves to a person.
@@ -94,4 +106,7 @@ func (p *Pool) applyAskLocked(n *node, open openAsk, change ask.Change) {
 	}
 	p.journal.Add(func(tx *store.Tx) { change.Record(tx) })
 	p.refreshLocked(n)
+	if change.Decision != nil && open.isParked {
+		p.continueLocked(n)
+	}
 }

@@ -1,8 +1,10 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,21 +24,29 @@ const (
 // startAttemptLocked has a goroutine run a worker's driver once.
 func (p *Pool) startAttemptLocked(n *node) {
 	w, profile := n.worker, n.worker.profile()
-	n.run.Attempts++
-	w.tokensBefore = n.run.Usage.Counted()
+	if p.isSuspended {
+		p.setPhaseLocked(n, phaseSuspended)
+		return
+	}
+	if !w.isMidAttempt {
+		n.run.Attempts++
+	}
+	w.tokensBefore, w.hasCalledTool, w.isMidAttempt = n.run.Usage.Counted(), false, false
 	n.run.Activity = "Starting " + profile.Harness
 	n.resetCheck()
 	p.setPhaseLocked(n, phaseStarting)
 	p.audit(model.ActionStart, n.run.ID,
 		fmt.Sprintf("agent %s on %s, permissions %s: %s", profile.Name, profile.Harness, profile.Permissions, n.run.Title))
 
-	ctx, interrupt := context.WithCancel(context.Background())
+	ctx, interrupt := context.WithCancelCause(context.Background())
 	w.interrupt = interrupt
 	env := w.terms.Env
 	p.goroutines.Go(func() {
-		defer interrupt()
+		defer interrupt(nil)
 		err := p.addWorktree(ctx, n, env)
-		if err == nil {
+		if err != nil {
+			err = cmp.Or(context.Cause(ctx), err)
+		} else {
 			p.readCheckDefinition(n)
 			err = harness.Contain(func() error { return p.runDriver(ctx, n, profile) })
 			p.commitWork(n, env)
@@ -49,13 +59,17 @@ func (p *Pool) startAttemptLocked(n *node) {
 func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) error {
 	var spec harness.Spec
 	var subject config.Subject
+	var isSuspended bool
 	commands := make(chan harness.Command, commandBuffer)
 	p.withLock(func() {
 		w := n.worker
 		spec, subject = w.terms.Spec(n.run), n.subject()
 		spec.Prompt, spec.Resume = strings.Join(w.prompts, "\n\n"), w.resume
-		w.commands = commands
+		w.commands, w.given, isSuspended = commands, len(w.prompts), p.isSuspended
 	})
+	if isSuspended { // while its worktree was being made
+		return errSuspended
+	}
 	if err := plan.CheckDir(spec.Dir); err != nil { // it may have gone while the worker waited
 		return err
 	}
@@ -110,7 +124,16 @@ func (p *Pool) awaitSessionWrite(ctx context.Context) {
 func (p *Pool) endAttemptLocked(n *node, err error) {
 	w := n.worker
 	unread := w.closeCommands()
-	p.withdrawAsksLocked(n, func(openAsk) bool { return true })
+	taken := len(w.prompts) - len(unread)
+	p.withdrawAsksLocked(n, func(open openAsk) bool { return !open.isParked })
+	if unseen, isCut := n.cutShort(err, w.prompts[:taken]); isCut && w.ending == nil {
+		p.suspendAttemptLocked(n, slices.Concat(unseen, unread))
+		return
+	}
+	p.withdrawAsksLocked(n, everyAsk)
+	if !p.isSuspended {
+		n.earlyAnswers = nil // it has had its chance to ask again
+	}
 	if err == nil {
 		p.passProbeLocked(n, harness.CauseQuota)
 		hadFollowUps := len(w.followUps()) > 0
@@ -122,7 +145,6 @@ func (p *Pool) endAttemptLocked(n *node, err error) {
 		return
 	}
 
-	taken := len(w.prompts) - len(unread)
 	tookFollowUp := taken > 1 && n.run.SessionID != ""
 	if tookFollowUp {
 		// The earlier prompts may have been answered, so their work must not start over.
@@ -146,7 +168,8 @@ func (w *worker) closeCommands() (unread []string) {
 			unread = append(unread, command.Message)
 		}
 	}
-	w.commands = nil
+	unread = append(unread, w.prompts[len(w.prompts)-w.withheld:]...)
+	w.commands, w.withheld = nil, 0
 	return unread
 }
 

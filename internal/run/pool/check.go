@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,14 +51,18 @@ func (p *Pool) readCheckDefinition(n *node) {
 // startCheckLocked has a goroutine run a worker's check.
 func (p *Pool) startCheckLocked(n *node) {
 	w := n.worker
+	if p.isSuspended {
+		p.setPhaseLocked(n, phaseSuspended)
+		return
+	}
 	n.run.Check, n.run.Activity = n.run.Check.With(model.CheckRunning), text.Line("Checking: "+n.run.Check.Command, reasonLength)
 	p.setPhaseLocked(n, phaseChecking)
 
-	ctx, interrupt := context.WithCancel(context.Background())
+	ctx, interrupt := context.WithCancelCause(context.Background())
 	w.interrupt = interrupt
 	run, before, env := n.run, w.checking, w.terms.Env.With(model.RunVariable, n.run.ID)
 	p.goroutines.Go(func() {
-		defer interrupt()
+		defer interrupt(nil)
 		started := *run.Check
 		touched := slices.Concat(before.touchedEarlier, check.ReadDefinition(started, run.Cwd).Changes(before.definition))
 		started.Touched = slices.Compact(slices.Sorted(slices.Values(touched)))
@@ -66,15 +71,16 @@ func (p *Pool) startCheckLocked(n *node) {
 		p.withByproducts(n, env, func() {
 			checked, err = check.Run(ctx, started, run.Cwd, env, func(step model.Step) { p.addStep(run.ID, step) })
 		})
-		p.withLock(func() { p.endCheckLocked(n, checked, err) })
+		p.withLock(func() { p.endCheckLocked(n, checked, err, errors.Is(context.Cause(ctx), errSuspended)) })
 	})
 }
 
 // endCheckLocked decides what follows a check: the worker's end, or another turn.
-func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error) {
+func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error, isCutShort bool) {
 	w := n.worker
 	n.run.Check, n.run.Activity = checked, ""
 	switch exhausted := cmp.Or(budget.OfWorker(n.run, time.Now()).Reason(), p.exhaustedLimitLocked(n)); {
+	case err != nil && isCutShort: // it is still pending, and so runs again
 	case err != nil:
 		p.finishLocked(n, failedWith(fmt.Errorf("run the check: %w", err)))
 		return

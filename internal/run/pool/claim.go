@@ -88,6 +88,11 @@ func (p *Pool) checkUnclaimedLocked(dir string) error {
 // RemoveWorktree commits what is left in a run's worktree and deletes it, unless it is in use.
 // With force, it also deletes work that cannot be committed.
 func (p *Pool) RemoveWorktree(ctx context.Context, runID string, force bool) (model.Run, model.Removal, error) {
+	done, err := p.BeginChore(ctx)
+	if err != nil {
+		return model.Run{}, model.Removal{}, err
+	}
+	defer done()
 	claim, err := p.ClaimWorktree(ctx, runID, "removed")
 	if err != nil {
 		return model.Run{}, model.Removal{}, err

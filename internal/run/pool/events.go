@@ -37,12 +37,14 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 	case event.Bill != nil:
 		p.chargeLocked(n, w.meter.Bill(*event.Bill, p.store.Prices())...)
 	case event.Step != nil:
+		w.hasCalledTool = w.hasCalledTool || event.Step.Kind == model.StepTool
 		p.keepStepLocked(n, *event.Step)
 	case event.Activity != "":
 		n.run.Activity = harness.Label(event.Activity)
 	case event.Result != "":
 		n.run.Result = text.Head(event.Result, model.MaxResultSize)
 	case event.Ask != nil:
+		w.hasCalledTool = true
 		p.raiseWorkerAskLocked(n, *event.Ask)
 	case event.Withdrawn != "":
 		p.withdrawAsksLocked(n, func(open openAsk) bool { return open.driverID == event.Withdrawn })

@@ -70,7 +70,7 @@ func (f *fixture) crash() {
 	f.Helper()
 	synctest.Wait()
 	f.check(f.pool.Sync(f.Context()))
-	_, err := recoverFromCrash(f.Context(), f.config())
+	_, err := recoverFromCrash(f.Context(), f.config(), func(string) bool { return false })
 	f.check(err)
 }
 

@@ -28,6 +28,13 @@ func (p *Pool) Release(runID, holder string) {
 	})
 }
 
+// HasWorker reports whether a run is a worker that has not ended.
+func (p *Pool) HasWorker(runID string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.workerLocked(runID) != nil
+}
+
 // Resting reports whether a worker's turn is over and it has nothing to answer.
 func (p *Pool) Resting(runID string) bool {
 	p.mu.Lock()

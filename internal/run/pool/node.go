@@ -25,6 +25,8 @@ type node struct {
 	outcome *model.Outcome
 
 	asks []openAsk
+	// earlyAnswers are those to its parked asks, until it raises them again.
+	earlyAnswers []earlyAnswer
 	// done is closed when the node is no longer live.
 	done chan struct{}
 

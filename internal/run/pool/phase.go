@@ -19,6 +19,7 @@ const (
 	phaseBackoff                // waits for a retry
 	phaseWaiting                // waits out an outage of its harness; it has no process
 	phaseResting                // its turn is over, and it is held; it has no process
+	phaseSuspended              // is put aside for a restart, or waits for a parked ask; it has no process
 	phaseStopping               // has been interrupted, and its driver or its check has yet to return
 	phaseFinishing              // waits for its children to end, and for its worktree to be cleaned up
 )
@@ -36,7 +37,7 @@ func (n *node) slotsHeld() (ofParent, ofMachine int) {
 	if w.phase != phaseNone && w.phase != phaseQueued && w.phase != phaseWaiting && !lendsSlot {
 		ofParent = 1
 	}
-	if w.countsAsProcess && (w.phase.isBusy() || w.phase == phaseBackoff) {
+	if w.countsAsProcess && (w.phase.isBusy() || w.phase == phaseBackoff || w.phase == phaseSuspended) {
 		ofMachine = 1
 	}
 	return ofParent, ofMachine

@@ -18,12 +18,13 @@ import (
 	"slices"
 	"sync"
 
-	"covey/internal/store/journal"
+	"golang.org/x/sync/semaphore"
 
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/plan"
 	"covey/internal/store"
+	"covey/internal/store/journal"
 )
 
 // Config is what a pool works with.
@@ -35,7 +36,9 @@ type Config struct {
 	Rules     *config.Rulebook
 	// Env is git's environment where there is no worker's.
 	Env model.Env
-	Log *slog.Logger
+	// Handover, if any, is the work of the pool whose place this one takes. It waits for Continue.
+	Handover *Handover
+	Log      *slog.Logger
 }
 
 // Pool runs workers. It is safe for concurrent use.
@@ -51,6 +54,10 @@ type Pool struct {
 	goroutines sync.WaitGroup
 	// linking is a semaphore that is held from reading a run back from the store until it is live. Take it before mu.
 	linking chan struct{}
+	// chores is held in part by each chore, and whole from a suspension on. suspension then ends.
+	chores          *semaphore.Weighted
+	suspension      context.Context
+	beginSuspension context.CancelFunc
 
 	mu    sync.Mutex
 	nodes map[string]*node // the live runs, by id
@@ -64,22 +71,33 @@ type Pool struct {
 	claims map[string]*Claim
 	// startedPrograms has the program of each harness that last started a worker.
 	startedPrograms map[string]plan.Program
-	closed          bool
+	// isSuspended keeps processes from starting. isOnTrial says that the pool's work may yet go back to the one that handed it over.
+	isSuspended, isOnTrial bool
+	closed                 bool
+	// changed, unless nil, is closed at the next change.
+	changed chan struct{}
 }
 
-// Open fails the runs that an earlier pool left unfinished, and returns a pool
-// that the caller must Close.
-func Open(ctx context.Context, config Config) (*Pool, error) {
-	recovering, err := recoverFromCrash(ctx, config)
+// Open fails the runs that an earlier pool left unfinished without handing them over, and returns a pool that the caller must Close.
+func Open(ctx context.Context, config Config) (_ *Pool, err error) {
+	p := &Pool{
+		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
+		linking: make(chan struct{}, 1), chores: semaphore.NewWeighted(allChores),
+		nodes: map[string]*node{}, claims: map[string]*Claim{}, startedPrograms: map[string]plan.Program{},
+		maxProcesses: model.DefaultMaxProcesses,
+	}
+	if config.Handover != nil {
+		if err := p.takeOver(*config.Handover); err != nil {
+			return nil, err
+		}
+	}
+	p.recovery, err = recoverFromCrash(ctx, config, func(runID string) bool { return p.nodes[runID] != nil && !p.nodes[runID].run.IsWatched() })
 	if err != nil {
 		return nil, err
 	}
-	return &Pool{
-		store: config.Store, planner: config.Planner, worktrees: config.Worktrees, rules: config.Rules, env: config.Env,
-		journal: journal.Start(config.Store, config.Log), linking: make(chan struct{}, 1), recovery: recovering,
-		nodes: map[string]*node{}, claims: map[string]*Claim{}, startedPrograms: map[string]plan.Program{},
-		maxProcesses: model.DefaultMaxProcesses,
-	}, nil
+	p.journal = journal.Start(config.Store, config.Log)
+	p.suspension, p.beginSuspension = context.WithCancel(context.Background())
+	return p, nil
 }
 
 // withLock makes a change under the mutex, and then starts the workers for which there is room.
@@ -88,6 +106,10 @@ func (p *Pool) withLock(change func()) {
 	defer p.mu.Unlock()
 	change()
 	p.dispatchLocked()
+	if p.changed != nil {
+		close(p.changed)
+		p.changed = nil
+	}
 }
 
 // SetMaxProcesses bounds the worker processes that run at once. It stops none.
@@ -130,11 +152,22 @@ func (p *Pool) Drain() bool {
 func (p *Pool) Stop() error {
 	p.withLock(func() {
 		p.closed = true
-		roots := slices.DeleteFunc(slices.Collect(maps.Values(p.nodes)), func(n *node) bool { return n.parent != nil })
-		for _, root := range roots {
+		if p.isOnTrial {
+			p.forgetAllLocked()
+		}
+		for _, root := range p.rootsLocked() {
 			p.stopTreeLocked(root, cancelled(model.ReasonDaemonStopped))
 		}
 	})
+	return p.awaitEnd()
+}
+
+func (p *Pool) rootsLocked() []*node {
+	return slices.DeleteFunc(slices.Collect(maps.Values(p.nodes)), func(n *node) bool { return n.parent != nil })
+}
+
+// awaitEnd returns when a closed pool's goroutines are gone, and all that they did is stored.
+func (p *Pool) awaitEnd() error {
 	// A start that is under way may yet add a goroutine.
 	p.linking <- struct{}{}
 	<-p.linking

@@ -33,7 +33,7 @@ func (p *Pool) awaitResetLocked(n *node, reset time.Time, tookFollowUp bool) boo
 		return false
 	}
 	// With no call made, there is nothing to go on from, and the prompt is given again.
-	if w := n.worker; n.run.Usage.Counted() > w.tokensBefore && n.run.SessionID != "" {
+	if w := n.worker; n.hasProgressed() {
 		w.resume = n.run.SessionID
 		if !tookFollowUp { // which it may not have read
 			w.prompts = append([]string{afterQuota}, w.prompts[min(1, len(w.prompts)):]...)

@@ -32,14 +32,16 @@ func (p *Pool) AwaitRecovery(ctx context.Context, runID string) error {
 }
 
 // recoverFromCrash ends the runs that a killed daemon left behind. Their processes died with it, and their
-// spend stays in the ledger. It also withdraws every open ask: a watched run that still waits raises its own anew.
-func recoverFromCrash(ctx context.Context, config Config) (recovery, error) {
+// spend stays in the ledger. It also withdraws every open ask that is not handed over: a watched run that still waits raises its own anew.
+func recoverFromCrash(ctx context.Context, config Config, isHandedOver func(runID string) bool) (recovery, error) {
 	r := recovery{assignments: map[string]store.Assignment{}, done: make(chan struct{})}
 	runs, err := config.Store.Unfinished(ctx)
 	if err != nil {
 		return r, err
 	}
 	asks, err := config.Store.OpenAsks(ctx)
+	runs = slices.DeleteFunc(runs, func(run model.Run) bool { return isHandedOver(run.ID) })
+	asks = slices.DeleteFunc(asks, func(open model.Ask) bool { return isHandedOver(open.RunID) })
 	if err != nil || len(runs)+len(asks) == 0 {
 		close(r.done)
 		return r, err

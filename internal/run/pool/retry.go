@@ -41,6 +41,10 @@ func (p *Pool) backOffLocked(n *node, cause string) {
 	w := n.worker
 	pause := backoff(w.retries)
 	w.retries++
+	if p.isSuspended { // the restart is its pause
+		p.setPhaseLocked(n, phaseSuspended)
+		return
+	}
 	w.retryReason = fmt.Sprintf("retry %d of %d in %s, after: %s", w.retries, w.profile().Retries, text.Duration(pause), cause)
 	n.run.Activity = ""
 	p.setPhaseLocked(n, phaseBackoff)

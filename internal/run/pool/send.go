@@ -160,7 +160,9 @@ func (p *Pool) sendLocked(n *node, req model.SendRequest) {
 func (p *Pool) deliverMessageLocked(n *node, message string) {
 	w := n.worker
 	w.prompts = append(w.prompts, message)
-	if w.commands != nil {
+	if w.commands != nil && p.isSuspended {
+		w.withheld++
+	} else if w.commands != nil {
 		w.commands <- harness.Command{Message: message}
 	}
 	if w.phase == phaseResting {

@@ -82,6 +82,8 @@ func (n *node) workerStatus() (model.Status, string) {
 		return model.StatusPending, ""
 	case phaseBackoff:
 		return model.StatusPending, n.worker.retryReason
+	case phaseSuspended:
+		return model.StatusPending, reasonSuspended
 	case phaseWaiting:
 		return model.StatusPending, n.outage().reason
 	case phaseResting:

@@ -64,7 +64,7 @@ func (p *Pool) stopLocked(n *node, why ending) {
 	case w.ending != nil:
 	case w.phase.isBusy():
 		w.ending = &why
-		w.interrupt()
+		w.interrupt(nil)
 		p.setPhaseLocked(n, phaseStopping)
 		p.stopChildrenLocked(n, cancelled(model.ReasonParentEnded))
 	default:
@@ -98,6 +98,7 @@ func (p *Pool) finishLocked(n *node, why ending) {
 	w := n.worker
 	w.ending = cmp.Or(w.ending, &why)
 	stopTimer(w.retry)
+	p.withdrawAsksLocked(n, everyAsk)
 	p.setPhaseLocked(n, phaseFinishing)
 	p.stopChildrenLocked(n, cancelled(model.ReasonParentEnded))
 	if n.run.Attempts == 0 {
@@ -109,14 +110,14 @@ func (p *Pool) finishLocked(n *node, why ending) {
 	}
 	env := w.terms.Env
 	p.goroutines.Go(func() {
-		p.awaitChildren(n, new(cancelled(model.ReasonParentEnded)))
+		p.awaitChildren(context.Background(), n, new(cancelled(model.ReasonParentEnded)))
 		p.cleanUpWorktree(n, env)
 		p.withLock(func() { p.endWorkerLocked(n) })
 	})
 }
 
-// awaitChildren returns once a node has no live child. Unless why is nil, it stops them. A follow-up may add one meanwhile.
-func (p *Pool) awaitChildren(n *node, why *ending) {
+// awaitChildren returns once a node has no live child, or ctx ends. Unless why is nil, it stops them. A follow-up may add one meanwhile.
+func (p *Pool) awaitChildren(ctx context.Context, n *node, why *ending) {
 	for {
 		var ends []<-chan struct{}
 		p.withLock(func() {
@@ -127,10 +128,9 @@ func (p *Pool) awaitChildren(n *node, why *ending) {
 				ends = append(ends, child.done)
 			}
 		})
-		if len(ends) == 0 {
+		if len(ends) == 0 || awaitAll(ctx, ends...) != nil {
 			return
 		}
-		_ = awaitAll(context.Background(), ends...) // this context never ends
 	}
 }
 

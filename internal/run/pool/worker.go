@@ -46,8 +46,12 @@ type worker struct {
 	deadline *time.Timer
 
 	// interrupt ends the latest attempt, and commands reaches its driver for as long as that runs.
-	interrupt context.CancelFunc
+	interrupt context.CancelCauseFunc
 	commands  chan harness.Command
+	// given counts the prompts that the attempt began with, and withheld those that came after a suspension had begun.
+	given, withheld int
+	// hasCalledTool is of the latest attempt too. isMidAttempt says that a suspension has cut that short, so the next is no new one.
+	hasCalledTool, isMidAttempt bool
 	// retries counts those of the profile in use since the last reply. In phaseBackoff, retry starts the next for retryReason.
 	retries     int
 	retry       *time.Timer
@@ -63,6 +67,16 @@ func newWorker(terms plan.Terms, role model.Role, maxWorkers int) *worker {
 
 func (w *worker) profile() plan.Profile { return w.terms.Profiles[0] }
 
+// command hands the running driver a command, and reports false if that has stopped taking them.
+func (w *worker) command(c harness.Command) bool {
+	select {
+	case w.commands <- c:
+		return true
+	default:
+		return false
+	}
+}
+
 // setPermissions replaces the policy of all its profiles, unless to is empty.
 func (w *worker) setPermissions(to model.Policy) {
 	for i := range w.terms.Profiles {
@@ -76,7 +90,7 @@ func (w *worker) canFallBack() bool { return len(w.terms.Profiles) > 1 && w.resu
 // followUps returns the starts of the prompts other than the task.
 func (w *worker) followUps() (labels []string) {
 	for _, message := range w.prompts {
-		if message != w.terms.Assignment.Task && message != afterQuota {
+		if message != w.terms.Assignment.Task && message != afterQuota && message != afterRestart {
 			labels = append(labels, harness.Label(message))
 		}
 	}

@@ -1,12 +1,11 @@
 package pool
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/policy/ask"
 	"covey/internal/store"
 )
 
@@ -22,20 +21,26 @@ type WorkflowSpec struct {
 	// AlsoStore is written along with the run.
 	AlsoStore func(*store.Tx)
 	// RunSteps starts workers under the run until the work is over or ctx ends.
-	RunSteps func(ctx context.Context, w *Workflow) (outcome model.Outcome, result string)
+	RunSteps stepsFunc
 }
+
+type stepsFunc = func(ctx context.Context, w *Workflow) (outcome model.Outcome, result string)
 
 // Workflow is the live run of a workflow, which stays open between its workers. It is safe for concurrent use.
 type Workflow struct {
 	pool *Pool
 	node *node
 	id   string
+	env  model.Env
 
-	cancel context.CancelFunc
-	// ending is set once it has been told to stop. The pool's mutex guards it.
+	// The pool's mutex guards the rest.
+	cancel context.CancelCauseFunc
+	// ending is set once it has been told to stop.
 	ending *ending
-	// steps counts those that are under way. The mutex guards it too.
+	// steps counts those that are under way.
 	steps int
+	// isSuspended says that no goroutine runs it, until it is stopped or another pool goes on with it.
+	isSuspended bool
 }
 
 // StartWorkflow makes a workflow's run live. If it returns an error, it has started nothing.
@@ -96,44 +101,60 @@ func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
 
 func (p *Pool) launchWorkflowLocked(n *node, spec WorkflowSpec) {
 	why, isTooLate := p.lateEndingLocked(n, spec.Session)
-	ctx, cancel := context.WithCancel(context.Background())
-	w := &Workflow{pool: p, node: n, id: n.run.ID, cancel: cancel}
-	n.workflow = w
+	n.workflow = &Workflow{pool: p, node: n, id: n.run.ID, env: spec.Env, isSuspended: true}
 	p.attachLocked(n)
-	p.audit(model.ActionStart, w.id, "workflow "+n.run.Handle+": "+n.run.Title)
+	p.audit(model.ActionStart, n.run.ID, "workflow "+n.run.Handle+": "+n.run.Title)
 	p.refreshLocked(n)
+	if !p.isSuspended {
+		n.workflow.startLocked(spec.RunSteps)
+	}
 	if isTooLate {
 		p.stopLocked(n, why)
 	}
-	p.goroutines.Go(func() {
-		defer cancel()
-		w.run(ctx, spec)
+}
+
+func (w *Workflow) startLocked(runSteps stepsFunc) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	w.cancel, w.isSuspended = cancel, false
+	w.pool.goroutines.Go(func() {
+		defer cancel(nil)
+		w.run(ctx, runSteps)
 	})
 }
 
-// run takes the workflow through its steps, and ends it once its last workers have.
-func (w *Workflow) run(ctx context.Context, spec WorkflowSpec) {
+// run takes the workflow through its steps, and ends it unless it is suspended.
+func (w *Workflow) run(ctx context.Context, runSteps stepsFunc) {
 	p, n := w.pool, w.node
 	var outcome model.Outcome
 	var result string
-	if err := p.addWorktree(ctx, n, spec.Env); err != nil {
+	if err := p.addWorktree(ctx, n, w.env); err != nil {
 		outcome = model.Outcome{Status: model.StatusFailed, Reason: err.Error()}
 	} else {
-		outcome, result = spec.RunSteps(ctx, w)
+		outcome, result = runSteps(ctx, w)
 	}
+	if outcome.Status == model.StatusCompleted {
+		p.awaitChildren(ctx, n, nil) // a person may have continued one
+	}
+	isSuspended := false
 	p.withLock(func() {
 		if w.ending != nil {
 			outcome, result = w.ending.outcome(), ""
+		} else if errors.Is(context.Cause(ctx), errSuspended) {
+			isSuspended, w.isSuspended = true, true
 		}
 	})
-
-	if outcome.Status == model.StatusCompleted {
-		p.awaitChildren(n, nil) // a person may have continued one
-	} else {
-		p.awaitChildren(n, new(cancelled("its workflow has ended")))
+	if !isSuspended {
+		w.end(outcome, result)
 	}
-	p.cleanUpWorktree(n, spec.Env)
+}
+
+// end ends the workflow once its last workers have.
+func (w *Workflow) end(outcome model.Outcome, result string) {
+	p, n := w.pool, w.node
+	p.awaitChildren(context.Background(), n, new(cancelled("its workflow has ended")))
+	p.cleanUpWorktree(n, w.env)
 	p.withLock(func() {
+		p.withdrawAsksLocked(n, everyAsk)
 		n.workflow, n.outcome, n.run.Result, n.run.Activity = nil, &outcome, result, ""
 		p.audit(model.ActionStop, w.id, outcome.String())
 		p.refreshLocked(n)
@@ -142,8 +163,16 @@ func (w *Workflow) run(ctx context.Context, spec WorkflowSpec) {
 
 // interruptLocked stops the steps. The first reason stands.
 func (w *Workflow) interruptLocked(why ending) {
-	w.ending = cmp.Or(w.ending, &why)
-	w.cancel()
+	switch {
+	case w.ending != nil:
+	case w.isSuspended:
+		w.ending, w.isSuspended = &why, false
+		outcome := why.outcome()
+		w.pool.goroutines.Go(func() { w.end(outcome, "") })
+	default:
+		w.ending = &why
+		w.cancel(nil)
+	}
 }
 
 // Pause blocks the run on an ask until a person answers it or ctx ends. What alsoStore
@@ -151,18 +180,17 @@ func (w *Workflow) interruptLocked(why ending) {
 func (w *Workflow) Pause(ctx context.Context, request model.Ask, alsoStore func(*store.Tx, model.Answer)) (model.Answer, error) {
 	p, n := w.pool, w.node
 	answers := make(chan model.Answer, 1)
-	raised := ask.Raise(w.id, request, model.PolicyAsk, time.Now())
-	open := openAsk{deliverLocked: func(answer model.Answer) bool {
+	open := openAsk{driverID: model.NewID(), deliverLocked: func(answer model.Answer) bool {
 		p.journal.Add(func(tx *store.Tx) { alsoStore(tx, answer) })
 		answers <- answer
 		return true
 	}}
-	p.withLock(func() { p.applyAskLocked(n, open, raised) })
+	p.withLock(func() { p.raiseAskLocked(n, open, request, model.PolicyAsk) })
 	select {
 	case answer := <-answers:
 		return answer, p.journal.Flush(ctx)
 	case <-ctx.Done():
-		p.withLock(func() { p.withdrawAsksLocked(n, func(open openAsk) bool { return open.ID == raised.Ask.ID }) })
+		p.withLock(func() { p.withdrawAsksLocked(n, func(other openAsk) bool { return other.driverID == open.driverID }) })
 		return model.Answer{}, ctx.Err()
 	}
 }

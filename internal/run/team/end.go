@@ -42,6 +42,8 @@ func (s *Service) retryStoreOutcome(ctx context.Context, t *team, outcome model.
 		case <-time.After(storeRetry):
 		case <-s.lifetime.Done():
 			return
+		case <-ctx.Done():
+			return
 		}
 		if storeOutcome(ctx, s.store, t.header, outcome) == nil {
 			return
@@ -58,7 +60,9 @@ func (s *Service) releaseWorkers(ctx context.Context, t *team) (err error) {
 		_, _, awaitErr := s.pool.Await(ctx, runID)
 		err = errors.Join(err, awaitErr)
 	}
-	s.pool.Release(t.header.Lead, holder)
+	if ctx.Err() == nil {
+		s.pool.Release(t.header.Lead, holder)
+	}
 	return err
 }
 
@@ -70,7 +74,7 @@ func (s *Service) cancelMembers(ctx context.Context, t *team, reason string) (er
 }
 
 func (s *Service) stopLead(ctx context.Context, t *team, outcome model.Outcome) error {
-	lead, _ := s.store.Run(ctx, t.header.Lead) // one that is gone needs no stopping
+	lead, _ := s.store.Run(context.WithoutCancel(ctx), t.header.Lead) // one that is gone needs no stopping
 	switch {
 	case lead.Role != model.RoleTeamLead || !lead.IsWorker(): // it started the team by itself, and goes on
 		s.pool.Release(t.header.Lead, holder)

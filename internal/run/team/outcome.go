@@ -18,10 +18,10 @@ func (v *supervisor) outcomeAtRest(ctx context.Context, lead model.Run, board []
 	switch done {
 	case len(board):
 		return v.outcomeOfResult(ctx, lead, done)
-	case v.toldStalled:
+	case v.ToldStalled:
 		return &model.Outcome{Status: model.StatusFailed, Reason: "all are idle, with " + left + " left"}, nil
 	}
-	return nil, v.tellLeadOnce(ctx, &v.toldStalled, done, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+formatTasks(board))
+	return nil, v.tellLeadOnce(ctx, &v.ToldStalled, done, "All are idle, with "+left+" left. Get the work going, or the team fails.\n"+formatTasks(board))
 }
 
 // outcomeOfResult decides about a team at rest whose board is done. The lead hears once of each flaw in the result.
@@ -30,14 +30,14 @@ func (v *supervisor) outcomeOfResult(ctx context.Context, lead model.Run, done i
 		switch {
 		case ctx.Err() != nil:
 			return nil, err
-		case v.toldUnmerged == done:
+		case v.ToldUnmerged == done:
 			return &model.Outcome{Status: model.StatusFailed, Reason: text.Line(err.Error(), reasonLength)}, nil
 		}
-		return nil, v.tellLeadOnce(ctx, &v.toldUnmerged, done, model.AsError(err).Sentences()+" Mend that, or the team fails.")
+		return nil, v.tellLeadOnce(ctx, &v.ToldUnmerged, done, model.AsError(err).Sentences()+" Mend that, or the team fails.")
 	}
 	completed := v.completed(ctx)
-	if completed.Reason != "" && v.toldLeftOut != done {
-		return nil, v.tellLeadOnce(ctx, &v.toldLeftOut, done,
+	if completed.Reason != "" && v.ToldLeftOut != done {
+		return nil, v.tellLeadOnce(ctx, &v.ToldLeftOut, done,
 			"Some "+completed.Reason+". To take them in, give their member a task to complete. Or else say in your last message that they are left out.")
 	}
 	// The members are still there, so that the lead can hand out what a failed check asks for.

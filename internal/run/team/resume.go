@@ -56,11 +56,11 @@ func (s *Service) readEnded(ctx context.Context, leadID string) (stored model.Te
 		return stored, batch, model.CheckResumable("team", leadID, batch.Status)
 	}
 	s.mu.Lock()
-	ended := s.ends[stored.ID]
+	ending := s.teams[stored.ID]
 	s.mu.Unlock()
-	if ended != nil {
+	if ending != nil {
 		select {
-		case <-ended:
+		case <-ending.ended:
 		case <-ctx.Done():
 			return stored, batch, ctx.Err()
 		}

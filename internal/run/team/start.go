@@ -117,8 +117,9 @@ func (s *Service) newTeam(req model.TeamRequest, members []memberSpec) *team {
 func (s *Service) teamWith(header model.Team, names []string, env model.Env) *team {
 	return &team{
 		header: header, state: newTeamState(s.store, header.ID, names), env: env,
-		work: &sharedWork{worktrees: s.planner.Worktrees, pool: s.pool, env: env, branches: map[string]*branch{}},
-		runs: map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
+		work:   &sharedWork{worktrees: s.planner.Worktrees, pool: s.pool, env: env, branches: map[string]*branch{}},
+		memory: memory{Left: map[string]bool{}, Offered: map[string][]string{}, ToldStalled: -1, ToldUnmerged: -1, ToldLeftOut: -1},
+		runs:   map[string]string{}, ready: make(chan struct{}), ended: make(chan struct{}),
 	}
 }
 

@@ -32,26 +32,31 @@ type supervisor struct {
 	delegation *delegate.Service
 	team       *team
 	state      *teamState
+	*memory
 	// recheck asks for a pass when the store has not changed.
 	recheck wakeup.Signal
 
-	// left holds the names of the members that have ended.
-	left map[string]bool
-	// offered holds the tasks that members were woken for, so that one which is put back goes to another.
-	offered map[offer]bool
-	// The number of completed tasks when the lead was told that the board is done, and that the team has stalled.
-	toldDone, toldStalled int
-	// The same for when it was told that its branch is not whole, and of changes that are left out.
-	toldUnmerged, toldLeftOut int
-	// leadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
-	leadWasBusy bool
 	// wokenAt is set while a session that was woken still has the status of its last rest.
 	wokenAt time.Time
 	// nextWake is the earliest time to try a lead again that was out of reach.
 	nextWake time.Time
 }
 
-type offer struct{ member, taskID string }
+// memory is what a supervisor has done and seen, and must not do again.
+type memory struct {
+	// Left holds the names of the members that have ended.
+	Left map[string]bool `json:"left"`
+	// Offered holds the ids of the tasks that each member was woken for, so that one which is put back goes to another.
+	Offered map[string][]string `json:"offered"`
+	// The number of completed tasks when the lead was told that the board is done, that the team has stalled,
+	// that its branch is not whole, and of changes that are left out.
+	ToldDone     int `json:"told_done"`
+	ToldStalled  int `json:"told_stalled"`
+	ToldUnmerged int `json:"told_unmerged"`
+	ToldLeftOut  int `json:"told_left_out"`
+	// LeadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
+	LeadWasBusy bool `json:"lead_was_busy"`
+}
 
 // startSupervisor makes a team live.
 func (s *Service) startSupervisor(t *team) {
@@ -59,45 +64,56 @@ func (s *Service) startSupervisor(t *team) {
 	t.stop = stop
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.teams[t.header.ID], s.ends[t.header.ID] = t, t.ended
+	s.teams[t.header.ID] = t
 	s.goroutines.Go(func() { s.supervise(ctx, t) })
 }
 
-// supervise runs a team from when it is ready until its workers are gone.
+// supervise runs a team from when it is ready until its workers are gone, or it is left to another daemon.
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
 	<-t.ready
-	outcome := s.awaitOutcome(ctx, t)
+	outcome := t.outcome
+	if outcome == nil {
+		outcome = s.awaitOutcome(ctx, t)
+	}
+	if outcome == nil {
+		return
+	}
 	s.mu.Lock()
-	delete(s.teams, t.header.ID)
+	t.outcome = outcome
 	s.mu.Unlock()
-	if err := s.end(context.WithoutCancel(ctx), t, outcome); err != nil {
+	err := s.end(s.staying, t, *outcome)
+	if s.staying.Err() != nil { // the next daemon winds it up anew
+		return
+	} else if err != nil {
 		s.log.Warn("ending a team", "team", t.header.ID, "error", err)
 	}
 	s.mu.Lock()
-	delete(s.ends, t.header.ID)
+	delete(s.teams, t.header.ID)
 	s.mu.Unlock()
 }
 
-func (s *Service) awaitOutcome(ctx context.Context, t *team) model.Outcome {
-	v := &supervisor{
-		store: s.store, pool: s.pool, delegation: s.delegation, team: t, state: t.state,
-		recheck: wakeup.New(), left: map[string]bool{}, offered: map[offer]bool{}, toldStalled: -1, toldUnmerged: -1, toldLeftOut: -1,
-	}
+// awaitOutcome returns nil for a team that is left to another daemon, which is never in the midst of a pass.
+func (s *Service) awaitOutcome(ctx context.Context, t *team) *model.Outcome {
+	v := &supervisor{store: s.store, pool: s.pool, delegation: s.delegation, team: t, state: t.state, memory: &t.memory, recheck: wakeup.New()}
+	defer context.AfterFunc(s.staying, v.recheck.Notify)()
 	for range s.store.Updates(ctx, v.recheck) {
+		if s.staying.Err() != nil && ctx.Err() == nil {
+			return nil
+		}
 		outcome, err := v.reconcile(ctx)
 		if err != nil && ctx.Err() == nil {
 			s.log.Warn("supervising a team", "team", t.header.ID, "error", err)
 			time.AfterFunc(storeRetry, v.recheck.Notify) // no change will come from a store that cannot be written
 		}
 		if outcome != nil {
-			return *outcome
+			return outcome
 		}
 	}
 	if errors.Is(context.Cause(ctx), errCancelled) {
-		return model.Outcome{Status: model.StatusCancelled, Reason: errCancelled.Error()}
+		return &model.Outcome{Status: model.StatusCancelled, Reason: errCancelled.Error()}
 	}
-	return model.Outcome{Status: model.StatusCancelled, Reason: model.ReasonDaemonStopped}
+	return &model.Outcome{Status: model.StatusCancelled, Reason: model.ReasonDaemonStopped}
 }
 
 // reconcile gives work to those who rest. It returns nil while the team goes on.
@@ -131,9 +147,9 @@ func (v *supervisor) reconcile(ctx context.Context) (*model.Outcome, error) {
 	}
 	v.team.work.moveBases(ctx, false)
 	done := countCompleted(board)
-	if done == len(board) && done != v.toldDone {
+	if done == len(board) && done != v.ToldDone {
 		heading := strings.TrimSpace("The board is done. " + v.team.work.describeResult())
-		if err := v.tellLeadOnce(ctx, &v.toldDone, done, heading+"\n"+formatTasks(board)); err != nil {
+		if err := v.tellLeadOnce(ctx, &v.ToldDone, done, heading+"\n"+formatTasks(board)); err != nil {
 			return nil, err
 		}
 	}
@@ -176,7 +192,7 @@ func (v *supervisor) whoRests(ctx context.Context, lead model.Run, descendants [
 	all = resting[leadName]
 	for _, run := range descendants {
 		switch {
-		case v.team.runs[run.Handle] != run.ID || v.left[run.Handle]:
+		case v.team.runs[run.Handle] != run.ID || v.Left[run.Handle]:
 		case run.Status.Ended():
 			if err := v.memberEnded(ctx, run); err != nil {
 				return nil, false, err
@@ -195,9 +211,9 @@ func (v *supervisor) leadRests(lead model.Run) bool {
 	}
 	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
 	if !rests {
-		v.leadWasBusy, v.wokenAt = true, time.Time{}
+		v.LeadWasBusy, v.wokenAt = true, time.Time{}
 	}
-	return rests && v.leadWasBusy && time.Since(v.wokenAt) >= wakeTimeout
+	return rests && v.LeadWasBusy && time.Since(v.wokenAt) >= wakeTimeout
 }
 
 func countCompleted(board []model.Task) (count int) {
@@ -215,7 +231,7 @@ func (v *supervisor) memberEnded(ctx context.Context, run model.Run) error {
 	if err != nil {
 		return err
 	}
-	v.left[run.Handle] = true
+	v.Left[run.Handle] = true
 	message := fmt.Sprintf("%s has left the team: %s (%s).", run.Handle, run.Status, run.Reason)
 	if len(released) > 0 {
 		message += " These are back on the board:\n" + formatTasks(released)
@@ -257,7 +273,7 @@ func (v *supervisor) wake(ctx context.Context, name string, lead model.Run) (has
 	task, err = v.state.claim(ctx, name, task.ID)
 	switch {
 	case err == nil:
-		v.offered[offer{name, task.ID}] = true
+		v.Offered[name] = append(v.Offered[name], task.ID)
 		note := v.team.begin(ctx, name, task)
 		v.team.work.moveBases(ctx, false) // its base cannot move while it works
 		v.pool.Tell(v.team.runs[name], paragraphs(formatAssignment(task, board), note))
@@ -290,7 +306,9 @@ func (v *supervisor) nextTask(member string, board []model.Task) (model.Task, bo
 	}
 	i := slices.IndexFunc(board, func(task model.Task) bool { return task.Owner == member && isReady(task, member, board) })
 	if i < 0 {
-		i = slices.IndexFunc(board, func(task model.Task) bool { return !v.offered[offer{member, task.ID}] && isReady(task, member, board) })
+		i = slices.IndexFunc(board, func(task model.Task) bool {
+			return !slices.Contains(v.Offered[member], task.ID) && isReady(task, member, board)
+		})
 	}
 	if i < 0 {
 		return model.Task{}, false

@@ -38,16 +38,15 @@ type Service struct {
 	delegation *delegate.Service
 	log        *slog.Logger
 
-	lifetime   context.Context
-	stop       context.CancelFunc
-	goroutines sync.WaitGroup
+	// The end of lifetime cancels all teams. That of staying has them left as they are, for another daemon.
+	lifetime, staying context.Context
+	stop, leave       context.CancelFunc
+	goroutines        sync.WaitGroup
 	// startMu keeps a session from starting two teams at once.
 	startMu sync.Mutex
 
 	mu    sync.Mutex
-	teams map[string]*team // the live ones, by id
-	// ends holds the ended channel of each team that is live or being wound up, by its id.
-	ends map[string]<-chan struct{}
+	teams map[string]*team // those that are live or being wound up, by id
 }
 
 // team is one live team.
@@ -62,6 +61,10 @@ type team struct {
 	ready, ended chan struct{}
 	// stop ends the team with a reason.
 	stop context.CancelCauseFunc
+	// memory is its supervisor's own.
+	memory memory
+	// outcome is set once it is being wound up. The service's mutex guards it.
+	outcome *model.Outcome
 }
 
 func (t *team) hasEnded() bool {
@@ -73,13 +76,16 @@ func (t *team) hasEnded() bool {
 	}
 }
 
-// Recover fails the teams that an earlier daemon left behind.
-func Recover(ctx context.Context, db *store.Store) error {
+// Recover fails the teams that an earlier daemon left behind without handing them over.
+func Recover(ctx context.Context, db *store.Store, handed []Handover) error {
 	left, err := db.Teams(ctx, false)
 	if err != nil {
 		return err
 	}
-	for _, header := range slices.DeleteFunc(left, func(t model.Team) bool { return !t.Own }) {
+	for _, header := range left {
+		if !header.Own || slices.ContainsFunc(handed, func(h Handover) bool { return h.Header.ID == header.ID }) {
+			continue
+		}
 		if err := storeOutcome(ctx, db, header, model.Outcome{Status: model.StatusFailed, Reason: model.ReasonDaemonDied}); err != nil {
 			return err
 		}
@@ -95,8 +101,9 @@ func storeOutcome(ctx context.Context, db *store.Store, header model.Team, outco
 // Start returns a service, and adds the team tools to delegation. The caller must Close it.
 func Start(ctx context.Context, c Config) *Service {
 	s := &Service{store: c.Store, pool: c.Pool, planner: c.Planner, delegation: c.Delegation, log: c.Log}
-	s.teams, s.ends = map[string]*team{}, map[string]<-chan struct{}{}
+	s.teams = map[string]*team{}
 	s.lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.staying, s.leave = context.WithCancel(context.WithoutCancel(ctx))
 	s.handleTools()
 	return s
 }
@@ -105,6 +112,7 @@ func Start(ctx context.Context, c Config) *Service {
 func (s *Service) Close() error {
 	s.stop()
 	s.goroutines.Wait()
+	s.leave()
 	return nil
 }
 
@@ -116,7 +124,7 @@ func (s *Service) live(ctx context.Context, ref string) (*team, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t := s.teams[header.ID]; t != nil {
+	if t := s.teams[header.ID]; t != nil && t.outcome == nil {
 		return t, nil
 	}
 	if !header.Own {

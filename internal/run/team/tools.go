@@ -115,7 +115,7 @@ func (s *Service) teamOf(runIDs ...string) (*team, string) {
 	defer s.mu.Unlock()
 	for _, t := range s.teams {
 		for name, id := range t.runs {
-			if slices.Contains(runIDs, id) {
+			if t.outcome == nil && slices.Contains(runIDs, id) {
 				return t, name
 			}
 		}
@@ -172,7 +172,7 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 }
 
 func (s *Service) teamAwait(ctx context.Context, t *team, me string, _ struct{}) (any, error) {
-	waitCtx, cancel := context.WithTimeout(ctx, delegate.AwaitTimeout)
+	waitCtx, cancel := s.delegation.WithAwaitTimeout(ctx, t.runs[me], delegate.AwaitTimeout)
 	defer cancel()
 	for range s.store.Updates(waitCtx, t.ended) {
 		if t.state.hasMail(me) || t.hasEnded() {

@@ -57,6 +57,9 @@ func (e *execution) start(ctx context.Context) error {
 		Run: e.run, Session: e.session, Raised: e.raised, Env: e.env, RunSteps: e.runToEnd,
 		AlsoStore: func(tx *store.Tx) {
 			tx.PutWorkflow(e.run.ID, e.stored)
+			for id, step := range e.progress {
+				tx.PutStepProgress(e.run.ID, id, step)
+			}
 			tx.PutTraceparent(e.run.ID, traceparent)
 		},
 	})

@@ -29,7 +29,14 @@ func (s *stepRun) attemptJobs(ctx context.Context) error {
 	if err != nil || len(left) == 0 {
 		return err
 	}
-	refusal := s.launch(ctx, left)
+	if s.progress.Launched { // before a restart
+		left = slices.DeleteFunc(left, func(job unfinished) bool { return job.hasBegun })
+	}
+	var refusal error
+	if len(left) > 0 {
+		s.progress.Launched = true
+		refusal = s.launch(ctx, left)
+	}
 	left, err = s.collect(ctx)
 	if err != nil || refusal != nil || len(left) == 0 {
 		return cmp.Or(err, refusal)
@@ -42,8 +49,9 @@ func (s *stepRun) attemptJobs(ctx context.Context) error {
 
 // unfinished is a job that its worker has not finished.
 type unfinished struct {
-	index  int
-	reason string
+	index    int
+	hasBegun bool
+	reason   string
 }
 
 // collect waits for the jobs' workers, and takes their results. It asks the workers themselves, so no crash can lose a job's end.
@@ -65,7 +73,7 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 			if hasBegun && worker.Result != s.continuedJob().Result {
 				job.Result = worker.Result
 			}
-			left = append(left, unfinished{i, cmp.Or(worker.Reason, "it did not start")})
+			left = append(left, unfinished{i, hasBegun, cmp.Or(worker.Reason, "it did not start")})
 		}
 	}
 	return left, nil

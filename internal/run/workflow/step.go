@@ -53,11 +53,30 @@ func (s *stepRun) run(ctx context.Context) error {
 
 // attempt does what is left of the step, and reports why any of it still is.
 func (s *stepRun) attempt(ctx context.Context) error {
+	if failure := s.progress.Failure; failure != nil { // from before a restart
+		return failure
+	}
 	release, err := s.holdFiles(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
+	if s.step.Run != "" || s.step.Land != "" {
+		done, err := s.execution.service.pool.BeginChore(ctx)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	failure := s.attemptByKind(ctx)
+	if failure != nil && ctx.Err() == nil {
+		s.progress.Failure = model.AsError(failure)
+		_ = s.save(ctx) // at worst, a restart makes another attempt
+	}
+	return failure
+}
+
+func (s *stepRun) attemptByKind(ctx context.Context) error {
 	switch {
 	case s.step.Run != "":
 		return s.attemptOwn(ctx, s.runCommand)
@@ -84,6 +103,9 @@ func progressAfter(p store.StepProgress, choice int, failure error) store.StepPr
 	p.Accepted = choice == model.PauseContinue || choice == model.PauseSkip
 	if choice == model.PauseSkip || choice == model.PauseRetry && failure == nil {
 		p.Jobs = nil
+	}
+	if choice != model.PauseStop {
+		p.Launched, p.Failure = false, nil
 	}
 	return p
 }

@@ -119,6 +119,10 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	if err != nil {
 		return err
 	}
+	for id, step := range steps { // a resume is a new attempt
+		step.Launched, step.Failure = false, nil
+		steps[id] = step
+	}
 	e := &execution{service: s, env: req.Env, progress: steps, stored: stored, run: detail.Run, raised: req.Limits}
 	e.stored.Terms, e.run.Limits = req.Or(e.stored.Terms), req.Limits.Or(e.run.Limits)
 	settings, err := e.settings(ctx)
@@ -135,4 +139,14 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 		defer s.delegation.Supervise(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
 	}
 	return e.start(ctx)
+}
+
+// TakeOver runs a live workflow on from where another daemon has left it.
+func (s *Service) TakeOver(ctx context.Context, live *pool.Workflow, run model.Run, env model.Env) (outcome model.Outcome, result string) {
+	stored, steps, err := s.store.Workflow(ctx, run.ID)
+	if err != nil {
+		return model.Outcome{Status: model.StatusFailed, Reason: "read its progress: " + err.Error()}, ""
+	}
+	e := &execution{service: s, env: env, progress: steps, stored: stored, run: run}
+	return e.runToEnd(ctx, live)
 }

@@ -22,14 +22,26 @@ func (d Dir) Lock() (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = file.Truncate(0)
-	if err == nil {
-		_, err = file.WriteString(strconv.Itoa(os.Getpid()))
-	}
-	if err != nil {
+	lock := &Lock{file}
+	if err := lock.Sign(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Lock{file}, nil
+	return lock, nil
+}
+
+// File returns the lock's file. A process that inherits it shares the lock.
+func (l *Lock) File() *os.File { return l.file }
+
+// InheritLock returns the lock that came with another's File.
+func InheritLock(file *os.File) *Lock { return &Lock{file} }
+
+// Sign names this process as the lock's holder.
+func (l *Lock) Sign() error {
+	if err := l.file.Truncate(0); err != nil {
+		return err
+	}
+	_, err := l.file.WriteAt([]byte(strconv.Itoa(os.Getpid())), 0)
+	return err
 }
 
 func (d Dir) flock(flags, how int) (*os.File, error) {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/api/client"
+	"covey/internal/model"
 	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"
@@ -16,7 +19,7 @@ import (
 
 func (a *App) daemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "daemon run|status|stop",
+		Use:   "daemon run|status|restart|stop",
 		Short: "Manage the daemon, which other commands start when they need it",
 		Args:  argCount(0, 0),
 		RunE:  a.daemonStatus,
@@ -27,10 +30,18 @@ func (a *App) daemonCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.daemonStop(cmd, force) },
 	}
 	stop.Flags().BoolVar(&force, "force", false, "cancel the workers")
+	var grace time.Duration
+	restart := &cobra.Command{
+		Use: "restart", Short: "Replace the daemon with this program, and carry all work over", Args: argCount(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.daemonRestart(cmd.Context(), model.Duration(grace))
+		},
+	}
+	restart.Flags().DurationVar(&grace, "grace", time.Duration(model.DefaultGrace), "how long a worker's model call and tools may take, before they are interrupted")
 	cmd.AddCommand(
 		&cobra.Command{Use: "run", Short: "Run the daemon in the foreground", Args: argCount(0, 0), RunE: a.daemonRun},
 		&cobra.Command{Use: "status", Short: "Describe the daemon; exit 1 if there is none", Args: argCount(0, 0), RunE: a.daemonStatus},
-		stop,
+		restart, stop,
 	)
 	return cmd
 }
@@ -62,6 +73,42 @@ func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {
 		a.out.print(view.Join(fmt.Sprintf("running as pid %d", info.PID), "up "+text.Duration(time.Since(info.StartedAt)),
 			text.Plural(info.Workers, "worker"), "version "+info.Build.Version, view.Plain.Line(a.shortPath(info.Home))))
 	})
+}
+
+func (a *App) daemonRestart(ctx context.Context, grace model.Duration) error {
+	c, err := a.client()
+	if err != nil {
+		return err
+	}
+	info, err := c.Daemon(ctx)
+	if err == nil {
+		if info.Workers > 0 {
+			a.errOut.print(view.Faint.Paint(fmt.Sprintf("Bringing %s to rest, for up to %s.", text.Plural(info.Workers, "worker"), grace)))
+		}
+		info, err = c.Restart(ctx, a.daemonEnv(), &grace)
+	}
+	if model.IsNotFound(err) {
+		err = stopWithoutHandover(ctx, c)
+	}
+	if errors.Is(err, client.ErrNoDaemon) {
+		info, _, err = c.Launch(ctx, a.daemonEnv())
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(info, func() {
+		a.out.print(view.Join(fmt.Sprintf("Restarted the daemon as pid %d", info.PID), text.Plural(info.Workers, "worker"), "version "+info.Build.Version))
+	})
+}
+
+// stopWithoutHandover stops a daemon of a release that cannot restart, and then returns client.ErrNoDaemon.
+func stopWithoutHandover(ctx context.Context, c *client.Client) error {
+	_, err := c.Stop(ctx, false)
+	if err != nil && model.AsError(err).Code == model.CodeConflict {
+		return model.Conflict("%s, and is too old to hand its work over", model.AsError(err).Message).
+			WithFix(`Wait for the work to end. Or run "covey daemon stop --force", and then "covey resume RUN".`)
+	}
+	return cmp.Or(err, client.ErrNoDaemon)
 }
 
 func (a *App) daemonStop(cmd *cobra.Command, force bool) error {

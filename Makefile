@@ -15,7 +15,7 @@ $(error RELEASES is "$(RELEASES)", and must be one of: $(notdir $(wildcard e2e/r
 endif
 export COVEY_TEST_RELEASES := $(RELEASES)
 
-.PHONY: build toolchain ui openapi types run install uninstall dist test lint docs demo bench soak harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo bench soak harnesses clean
 
 build: ui
 	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
@@ -61,6 +61,10 @@ dist: build
 test: harnesses ui
 	npm run --silent --prefix web test
 	GORACE=atexit_sleep_ms=0 go test -race -p 2 -timeout 24m ./...
+
+# The e2e tests again, with the race detector in covey itself.
+test-race: harnesses ui
+	COVEY_TEST_RACE=1 go test -count 1 -timeout 60m ./e2e
 
 lint: node_modules/.installed types
 	golangci-lint run

@@ -33,6 +33,7 @@ var validBodies = map[string]string{
 	"startTeam":      `{"goal": "x", "members": ["coder"]}`,
 	"postMessage":    `{"content": "x"}`,
 	"addTask":        `{"subject": "x"}`,
+	"restartDaemon":  `{"program": "/x", "env": []}`,
 	"serveWeb":       `{"dir": "/", "env": []}`,
 	"startWorkflow":  `{"name": "build", "task": "x"}`,
 	"removeWorktree": `{"ref": "x"}`,

@@ -15,10 +15,12 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/daemon/daemontest"
 	"covey/internal/model"
+	"covey/internal/run/keeper"
 	"covey/internal/sys/statedir"
 )
 
 func TestMain(m *testing.M) {
+	keeper.KeepIfAsked()
 	if len(os.Args) > 1 && os.Args[1] == "daemon" { // as a successor
 		if err := daemontest.Serve(context.Background(), statedir.Dir(os.Getenv(statedir.Variable)), os.Environ(), slog.Default()); err != nil {
 			log.Fatal(err)

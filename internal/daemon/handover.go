@@ -50,6 +50,7 @@ type handover struct {
 	Pool       *pool.Handover    `json:"pool"`
 	Teams      []team.Handover   `json:"teams,omitempty"`
 	Delegation delegate.Handover `json:"delegation"`
+	TreeRules  []model.Rule      `json:"tree_rules,omitempty"`
 	Web        *model.WebRequest `json:"web,omitempty"`
 }
 

@@ -134,7 +134,7 @@ func TestATeamGoesOnAfterARestart(t *testing.T) {
 	m.AwaitStatus(team.Lead, model.StatusBlocked)
 
 	restart(t, m)
-	_, err = m.Client.PostMessage(m.Context(), team.ID, model.MessageRequest{To: "coder", Content: "hello"})
+	_, err = m.Client.Post(m.Context(), team.ID, model.MessageRequest{To: "coder", Content: "hello"})
 	must(t, err)
 	answer(t, m, onlyAsk(t, m), model.Answer{Allow: true})
 

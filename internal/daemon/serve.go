@@ -118,7 +118,7 @@ func (d Daemon) connect(routes *api.Server, browsers *webserver.Server, stop con
 
 // collectWork takes the work from the services, each before those that it uses.
 func collectWork(routes *api.Server) (work handover, err error) {
-	work = handover{Format: handoverFormat, Web: routes.WebRequest()}
+	work = handover{Format: handoverFormat, TreeRules: routes.Rules.TreeRules(), Web: routes.WebRequest()}
 	work.Teams = routes.Teams.HandOver()
 	work.Delegation = routes.Delegate.HandOver()
 	work.Pool, err = routes.Pool.HandOver()

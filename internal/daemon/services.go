@@ -132,6 +132,9 @@ func (from *inheritance) goOn(ctx context.Context, to *api.Server) error {
 		return err
 	}
 	from.commit()
+	for _, rule := range from.work.TreeRules {
+		to.Rules.AddTreeRules(rule.Tree, rule.Watched, []model.Rule{rule})
+	}
 	for runID, env := range from.work.Pool.CallerEnvs() {
 		to.Telemetry.Subscribe(ctx, env, "", runID)
 	}

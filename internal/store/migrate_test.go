@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"covey/internal/model"
 	"covey/internal/price"
@@ -134,4 +135,20 @@ func TestAMigrationBacksUpFirst(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOnlyAFreshBackupUndoesAMigration(t *testing.T) {
+	backup, path := closedStore(t), closedStore(t, `DELETE FROM runs; INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`)
+	now, formats := time.Now(), must(fs.Glob(migrationFiles, "migrations/*.sql"))
+	must(0, os.Rename(backup, fmt.Sprintf("%s.format-%d-%s", path, len(formats), now.Format(stampLayout))))
+
+	if must(UndoMigration(t.Context(), path, now.Add(time.Minute))) {
+		t.Fatal("a backup from before the restart has replaced the store")
+	}
+	if !must(UndoMigration(t.Context(), path, now)) {
+		t.Fatal("the migration stands")
+	}
+	s := must(Open(t.Context(), path, price.New(nil)))
+	defer s.Close()
+	must(s.Run(t.Context(), "run7"))
 }

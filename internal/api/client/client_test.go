@@ -121,7 +121,7 @@ func TestAnswersThatAreNoResult(t *testing.T) {
 	}
 }
 
-func TestEventsResumeUntilAConnectionBringsNone(t *testing.T) {
+func TestEventsResumeUntilManyConnectionsBringNone(t *testing.T) {
 	t.Parallel()
 	m := daemontest.New(t)
 	streamAfter := map[string]string{
@@ -143,7 +143,7 @@ func TestEventsResumeUntilAConnectionBringsNone(t *testing.T) {
 		}
 	}
 
-	if !slices.Equal(seqs, []int64{1, 2, 3}) || !errors.Is(last, client.ErrLost) || connections.Load() != 3 {
+	if !slices.Equal(seqs, []int64{1, 2, 3}) || !errors.Is(last, client.ErrLost) || connections.Load() < 10 {
 		t.Errorf("%d connections gave the events %v, and then %v", connections.Load(), seqs, last)
 	}
 }

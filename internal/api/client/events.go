@@ -13,8 +13,8 @@ import (
 	"covey/internal/model"
 )
 
-// maxFruitlessStreams is how many streams in a row may end without an event.
-const maxFruitlessStreams = 100
+// maxFruitlessStreams is how many streams in a row may end without an event, as each restart ends one.
+const maxFruitlessStreams = 20
 
 // ErrLost says that the event stream ended from the daemon's side.
 var ErrLost = errors.New("lost the daemon")

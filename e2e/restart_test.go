@@ -37,7 +37,7 @@ func TestAnUpgradeCarriesALeadItsWorkerAndAnAskOver(t *testing.T) {
 	}
 	expect(t, m.Covey("answer", ask.ID, "allow"), 0)
 	expect(t, follower.Wait(), 0, "All counted.")
-	dashboard.WaitFor("completed")
+	dashboard.WaitFor("0 blocked")
 	if tally := m.Run("cat", "tally").Stdout; tally != "ran\n" {
 		t.Errorf("the tool left %q", tally)
 	}

@@ -7,19 +7,19 @@ import (
 // QuotaPolicy says what becomes of work whose subscription is used up, and that has no fallback.
 type QuotaPolicy string
 
-// The quota policies. The zero value stops.
+// The quota policies. The zero value fails.
 const (
-	QuotaStop QuotaPolicy = "stop" // the worker fails, and those that are queued are cancelled
+	QuotaFail QuotaPolicy = "fail" // the worker fails, and those that are queued are cancelled
 	QuotaWait QuotaPolicy = "wait" // they all go on at the reset
 )
 
 // QuotaPolicies lists every quota policy.
-var QuotaPolicies = []QuotaPolicy{QuotaStop, QuotaWait}
+var QuotaPolicies = []QuotaPolicy{QuotaFail, QuotaWait}
 
 // Validate refuses a word that is no policy.
 func (q QuotaPolicy) Validate() error {
-	if q != "" && q != QuotaStop && q != QuotaWait {
-		return Invalid("%q is not a policy for a quota", q).WithFix("Choose stop or wait.").At("on_quota")
+	if q != "" && q != QuotaFail && q != QuotaWait {
+		return Invalid("%q is not a policy for a quota", q).WithFix("Choose fail or wait.").At("on_quota")
 	}
 	return nil
 }

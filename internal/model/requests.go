@@ -35,7 +35,7 @@ type StartRequest struct {
 	Kind        Kind        `json:"kind,omitempty"`
 	Model       string      `json:"model,omitempty"`
 	Permissions Policy      `json:"permissions,omitempty"`
-	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"fail,wait" doc:"Whether work waits for the reset of a quota that is used up."`
 	Retries     *int        `json:"retries,omitempty"`
 	Worktree    bool        `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
 	BestOf      int         `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`

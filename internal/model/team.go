@@ -192,7 +192,7 @@ type TeamRequest struct {
 	Dir         string      `json:"dir" required:"false"`
 	Env         Env         `json:"env" required:"false" doc:"The workers' environment. It is never stored."`
 	Permissions Policy      `json:"permissions,omitempty"`
-	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"fail,wait" doc:"Whether work waits for the reset of a quota that is used up."`
 	Worktree    bool        `json:"worktree,omitempty" doc:"Give the lead and each member a git worktree and a branch of its own. The lead's is the result."`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	CheckRequest

@@ -172,7 +172,7 @@ type WorkflowTerms struct {
 	Harness     string      `json:"harness,omitempty"`
 	Model       string      `json:"model,omitempty"`
 	Permissions Policy      `json:"permissions,omitempty"`
-	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"stop,wait" doc:"Whether work waits for the reset of a quota that is used up."`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty" enum:"fail,wait" doc:"Whether work waits for the reset of a quota that is used up."`
 	Pause       PausePolicy `json:"pause,omitempty"`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	CheckRequest

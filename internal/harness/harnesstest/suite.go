@@ -5,6 +5,7 @@
 package harnesstest
 
 import (
+	"io"
 	"path/filepath"
 	"testing"
 
@@ -124,6 +125,12 @@ func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver)
 	t.Run("follow-up", s.followUp)
 	t.Run("asks", s.asks)
 	t.Run("suspend", s.suspend)
+	// The rest runs after a Close, as in a daemon whose successor has failed to start.
+	if closer, ok := b.Driver.(io.Closer); ok {
+		if err := closer.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
 	t.Run("read-only", s.readOnly)
 	t.Run("faults", s.faults)
 	for _, b.Kind = range b.Driver.Info().Kinds {

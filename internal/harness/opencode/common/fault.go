@@ -70,10 +70,13 @@ func APIFault(status int, said string) *harness.Fault {
 // longestPassingPause is well over the pauses of OpenCode's own back-off.
 const longestPassingPause = 5 * time.Minute
 
-// RetryFault returns the fault of a quota that is used up, if OpenCode's next try of a call is so far off, and otherwise nil.
+// IsQuotaPause reports whether a pause before the next try of a call is that of a quota that is used up.
 // OpenCode takes such a refusal for a passing one, and sleeps for as long as the API says.
+func IsQuotaPause(pause time.Duration) bool { return pause > longestPassingPause }
+
+// RetryFault returns the fault of a quota that is used up, if OpenCode's next try of a call is so far off, and otherwise nil.
 func RetryFault(said string, next time.Time) error {
-	if time.Until(next) <= longestPassingPause {
+	if !IsQuotaPause(time.Until(next)) {
 		return nil
 	}
 	return harness.QuotaFault(said, next)

@@ -192,6 +192,32 @@ func TestPluginInTheUsersOpenCode(t *testing.T) {
 		f.waitForLive(t, ref.ID, func(s harness.LiveSession) bool { return s.PID != 0 && !s.Shared })
 	})
 
+	t.Run("a session that sleeps for its quota says until when", func(t *testing.T) {
+		reset := time.Now().Add(2 * time.Hour).Truncate(time.Minute).Add(time.Minute / 2)
+		f.Model.Script("hit the wall", scripted.Exhausted(reset))
+		var created sessionInfo
+		f.call(t, http.MethodPost, "/session", object{"title": "Sleeper"}, &created)
+		sleeper := session{client: f.parent.client, id: created.ID}
+		f.call(t, http.MethodPost, sleeper.path("/prompt_async"), object{"parts": []object{{"type": "text", "text": "hit the wall"}}}, nil)
+		s := f.waitForLive(t, sleeper.id, func(s harness.LiveSession) bool { return s.Sign.Reason != "" })
+		if want := model.ReasonQuotaUntil + model.ResetTime(reset); s.Sign.Status != model.StatusRunning || s.Sign.Reason != want {
+			t.Errorf("its sign is %+v, want it running with the reason %q", s.Sign, want)
+		}
+		f.call(t, http.MethodPost, sleeper.path("/abort"), nil, nil)
+		f.waitForLive(t, sleeper.id, func(s harness.LiveSession) bool { return s.Sign.Reason == "" })
+	})
+
+	t.Run("a subagent is suspended, and keeps no trace of the call that it did not make", func(t *testing.T) {
+		spec := f.child("")
+		spec.Tools.Rules = []model.ToolRule{{Tool: "bash", Action: model.PolicyAsk}}
+		child := session{client: f.parent.client, id: f.SuspendAmidTools(t, spec)}
+		var stored []struct{ Info message }
+		f.call(t, http.MethodGet, child.path("/message"), nil, &stored)
+		if slices.ContainsFunc(stored, func(m struct{ Info message }) bool { return m.Info.isCall() && m.Info.call().Partial }) {
+			t.Errorf("the session holds %+v", stored)
+		}
+	})
+
 	t.Run("full context is not copied", func(t *testing.T) {
 		f.Model.Script("recall the conversation so far", scripted.Say("Recalled."))
 		spec := f.child("recall the conversation so far")

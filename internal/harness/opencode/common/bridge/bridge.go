@@ -29,6 +29,8 @@ type Listing struct {
 	Busy      bool   `json:"busy"`
 	// Since is when it last began or ceased to work or to wait there, and zero if it never has.
 	Since record.Millis `json:"since"`
+	// RetryAt is when it will try a failed model call again, if it has slept for that since Since.
+	RetryAt record.Millis `json:"retryAt"`
 	// OnScreen marks the session in view and its ancestors.
 	OnScreen bool `json:"onScreen"`
 	// Delegates says that it has called one of covey's tools, or has had workers.

@@ -57,6 +57,9 @@ func (s Session) live() harness.LiveSession {
 		sign.Status, sign.Reason = model.StatusBlocked, s.Asks[0].Reason()
 	} else if s.Busy {
 		sign.Status = model.StatusRunning
+		if wake := time.UnixMilli(int64(s.RetryAt)); common.IsQuotaPause(wake.Sub(sign.Time)) {
+			sign.Reason = model.ReasonQuotaUntil + model.ResetTime(wake)
+		}
 	}
 	isRootInView := s.OnScreen && s.ParentID == ""
 	return harness.LiveSession{

@@ -4,6 +4,8 @@ export interface Session<Info, Ask, Call> {
   busy: boolean;
   /** When its status last changed. */
   since: number;
+  /** When it will try a failed model call again, while it sleeps until then. */
+  retryAt?: number | undefined;
   delegates: boolean;
   /** The requests that wait, by their id. */
   asks: Map<string | undefined, Ask>;
@@ -20,8 +22,8 @@ export class SessionTable<Info, Ask, Call> extends Map<string, Session<Info, Ask
     return session;
   }
 
-  /** Returns a session whose status changes now. */
+  /** Returns a session whose status changes now, which ends any sleep. */
   change(id: string): Session<Info, Ask, Call> {
-    return Object.assign(this.ensure(id), { since: Date.now() });
+    return Object.assign(this.ensure(id), { since: Date.now(), retryAt: undefined });
   }
 }

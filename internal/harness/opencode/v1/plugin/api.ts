@@ -41,7 +41,7 @@ export interface Event {
     id?: string;
     requestID?: string;
     info?: unknown;
-    status?: { type: string };
+    status?: { type: string; next?: number };
     tool?: { callID: string };
     part?: { tool?: string; state?: { status: string; input?: unknown; output?: string; error?: string; time?: { compacted?: number } } };
     /** The plugin adds this to a permission request. */

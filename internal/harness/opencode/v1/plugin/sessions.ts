@@ -39,10 +39,12 @@ export class Sessions {
         this.#markIdle(id);
         this.#all.delete(id);
         break;
-      case "session.status":
+      case "session.status": {
+        const { busy, retryAt } = this.#all.get(id) ?? {};
         if (status?.type === "idle") this.#markIdle(id);
-        else if (!this.#all.ensure(id).busy) this.#all.change(id).busy = true;
+        else if (!busy || retryAt !== status?.next) Object.assign(this.#all.change(id), { busy: true, retryAt: status?.next });
         break;
+      }
       case "permission.asked": {
         const session = this.#all.change(id);
         const properties = { ...event.properties, covey_arguments: session.calls.get(event.properties.tool?.callID) };
@@ -127,11 +129,11 @@ export class Sessions {
   #write(): void {
     const onScreen = new Set([this.#viewed]);
     for (const id of onScreen) if (id !== undefined) onScreen.add(this.#all.get(id)?.info?.parentID);
-    const listed = [...this.#all.values()].flatMap(({ info, asks, busy, since, delegates }) => {
+    const listed = [...this.#all.values()].flatMap(({ info, asks, busy, since, retryAt, delegates }) => {
       if (info === undefined) return [];
       const { id, parentID, directory, title } = info;
       const worker = isWorker(info, this.#all.get(parentID ?? "")?.info);
-      return { id, parentID, directory, title, busy, since, delegates, worker, onScreen: onScreen.has(id), asks: [...asks.values()] };
+      return { id, parentID, directory, title, busy, since, retryAt, delegates, worker, onScreen: onScreen.has(id), asks: [...asks.values()] };
     });
     const content = JSON.stringify(listed);
     if (content === this.#written) return;

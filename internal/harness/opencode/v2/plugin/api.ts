@@ -43,6 +43,8 @@ export interface Event {
     inboxID?: string;
     item?: { type: string; payload?: { metadata?: { source?: string } } };
     ticket?: string;
+    /** The time of a retry. */
+    at?: number;
     /** These are a tool call's. */
     name?: string;
     input?: unknown;

@@ -34,8 +34,11 @@ export class Sessions {
     switch (type) {
       case "session.execution.started":
       case "session.step.started": // in a turn that began before the plugin was installed
-        if (known?.busy) return;
+        if (known?.busy && known.retryAt === undefined) return;
         this.#all.change(id).busy = true;
+        break;
+      case "session.retry.scheduled":
+        this.#all.change(id).retryAt = data.at;
         break;
       case "session.execution.succeeded":
       case "session.execution.failed":
@@ -131,11 +134,11 @@ export class Sessions {
   }
 
   #write(): void {
-    const listed = [...this.#all.values()].flatMap(({ info, busy, since, delegates, asks }) => {
+    const listed = [...this.#all.values()].flatMap(({ info, busy, since, retryAt, delegates, asks }) => {
       if (info === undefined) return [];
       const { id, parentID, location, title } = info;
       const worker = isWorker(info, this.#all.get(parentID ?? "")?.info);
-      return { id, parentID, directory: location.directory, title, busy, since, delegates, worker, asks: [...asks.values()] };
+      return { id, parentID, directory: location.directory, title, busy, since, retryAt, delegates, worker, asks: [...asks.values()] };
     });
     replaceFile(this.file, JSON.stringify(listed));
   }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -21,6 +22,9 @@ import (
 
 // debounce is how long the first change waits for others.
 const debounce = time.Second
+
+// recall is how long what has ended is remembered at least. It is well over the time for which a delivery can hold up events.
+const recall = 3 * commandTimeout
 
 // Store is what the notifier reads of the store.
 type Store interface {
@@ -44,14 +48,17 @@ type Notifier struct {
 	wg   sync.WaitGroup
 
 	started time.Time
-	// statuses has the runs that are live, and covey's own that have ended since the start.
+	// horizon is the time before which what has ended is forgotten, and so is no news.
+	horizon time.Time
+	// statuses has the runs that are live, and covey's own that have ended since the horizon. endedAt has those too.
 	statuses map[string]model.Status
+	endedAt  map[string]time.Time
 	// seenAlerts has the time of each run's alert.
 	seenAlerts map[string]time.Time
 	pending    []transition
-	// pendingTeams have changed since the last flush. notifiedTasks is keyed by team and task.
+	// pendingTeams have changed since the last flush. notifiedTasks has the time of each one's last change, by team and task.
 	pendingTeams  []string
-	notifiedTasks map[[2]string]bool
+	notifiedTasks map[[2]string]time.Time
 	// settings are the last that could be read.
 	settings config.Notifications
 }
@@ -71,10 +78,12 @@ func Start(ctx context.Context, s Store, env model.Env, loader config.Loader, lo
 
 func (n *Notifier) start(ctx context.Context) error {
 	n.started = time.Now()
+	n.horizon = n.started
 	n.statuses = map[string]model.Status{}
+	n.endedAt = map[string]time.Time{}
 	n.seenAlerts = map[string]time.Time{}
 	n.settings = config.DefaultNotifications()
-	n.notifiedTasks = map[[2]string]bool{}
+	n.notifiedTasks = map[[2]string]time.Time{}
 	seq, err := n.store.Seq(ctx)
 	if err != nil {
 		return fmt.Errorf("start notifications: %w", err)
@@ -131,6 +140,7 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 			if due == nil && len(n.pending)+len(n.pendingTeams) > 0 {
 				due = time.After(debounce)
 			}
+			n.forgetEnded()
 		case <-due:
 			if err := n.flush(ctx); err != nil && ctx.Err() == nil {
 				n.log.Warn("a notification was lost", "error", err)
@@ -144,11 +154,15 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 
 func (n *Notifier) observe(run model.Run) {
 	from, known := n.statuses[run.ID]
-	isOld := run.EndedAt != nil && run.EndedAt.Before(n.started)
+	isOld := run.EndedAt != nil && (run.EndedAt.Before(n.started) || !known && !run.IsWatched() && run.EndedAt.Before(n.horizon))
+	delete(n.endedAt, run.ID)
 	if isOld || run.Status.Ended() && run.IsWatched() {
 		delete(n.statuses, run.ID)
 	} else {
 		n.statuses[run.ID] = run.Status
+		if run.Status.Ended() && run.EndedAt != nil {
+			n.endedAt[run.ID] = *run.EndedAt
+		}
 	}
 	isHistory := isOld || !known && run.UpdatedAt.Before(n.started)
 	for _, k := range kinds {
@@ -161,6 +175,22 @@ func (n *Notifier) observe(run model.Run) {
 			n.pending = append(n.pending, transition{k, run.ID, from})
 		}
 	}
+}
+
+// forgetEnded moves the horizon up, now and then.
+func (n *Notifier) forgetEnded() {
+	horizon := time.Now().Add(-recall)
+	if horizon.Sub(n.horizon) < debounce {
+		return
+	}
+	n.horizon = horizon
+	for id, at := range n.endedAt {
+		if at.Before(horizon) {
+			delete(n.statuses, id)
+			delete(n.endedAt, id)
+		}
+	}
+	maps.DeleteFunc(n.notifiedTasks, func(_ [2]string, at time.Time) bool { return at.Before(horizon) })
 }
 
 // flush delivers the pending changes as one notification.

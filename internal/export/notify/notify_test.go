@@ -160,6 +160,17 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		put(mate, "idle")
 		alert(model.ActionWarn, "b", "It started 20 subagents within a minute")
 		expect("switched off")
+
+		put(worker, "running")
+		put(worker, "failed")
+		expect("a worker fails again", "worker failed|timeout")
+		time.Sleep(2 * recall)
+		put(b, "running")
+		if _, isKept := n.statuses["worker"]; isKept || len(n.endedAt)+len(n.notifiedTasks) > 0 {
+			t.Errorf("it still holds %v, %v and %v", n.statuses, n.endedAt, n.notifiedTasks)
+		}
+		check(t, s.Write(t.Context(), func(tx *store.Tx) { tx.AddWarnings("worker", "late") }))
+		expect("a forgotten worker changes")
 	})
 }
 

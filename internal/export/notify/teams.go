@@ -17,7 +17,7 @@ func hasGoneIdle(from model.Status, run model.Run) bool {
 	return run.Role == model.RoleTeamWorker && run.Status == model.StatusIdle && (from == model.StatusRunning || from == model.StatusBlocked)
 }
 
-// tasksDone returns the pending teams' tasks that were completed since the start, and not yet notified.
+// tasksDone returns the pending teams' tasks that were completed since the horizon, and not yet notified.
 func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
 	for _, id := range n.pendingTeams {
 		team, err := n.store.Team(ctx, id) // a lead on its own is no team
@@ -26,10 +26,11 @@ func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
 		}
 		for _, task := range team.Tasks {
 			key := [2]string{id, task.ID}
-			if task.Status != model.TaskCompleted || task.UpdatedAt.Before(n.started) || n.notifiedTasks[key] {
+			_, isNotified := n.notifiedTasks[key]
+			if task.Status != model.TaskCompleted || task.UpdatedAt.Before(n.horizon) || isNotified {
 				continue
 			}
-			n.notifiedTasks[key] = true
+			n.notifiedTasks[key] = task.UpdatedAt
 			change := Change{
 				Kind: taskDone.name, RunID: team.Lead, Name: safeLine(task.Subject, 60), Harness: team.Members[0].Harness,
 				Project: team.Project, Detail: safeLine("team "+team.Name, 200),

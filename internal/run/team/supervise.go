@@ -71,6 +71,7 @@ func (s *Service) startSupervisor(t *team) {
 // supervise runs a team from when it is ready until its workers are gone, or it is left to another daemon.
 func (s *Service) supervise(ctx context.Context, t *team) {
 	defer close(t.ended)
+	defer t.stop(nil) // or the service's context would hold the team's for ever
 	<-t.ready
 	outcome := t.outcome
 	if outcome == nil {

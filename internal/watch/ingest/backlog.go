@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -31,9 +32,17 @@ type backoff struct {
 	due   time.Time
 }
 
+// pathHash stands for a source's path, in a fraction of its memory: each source's stamp is held for as long as the daemon runs.
+// Two that collide are only read too often.
+type pathHash uint64
+
+var pathSeed = maphash.MakeSeed()
+
+func hashPath(path string) pathHash { return pathHash(maphash.String(pathSeed, path)) }
+
 func (x *Index) queueChanged(found *listing) {
 	for path, j := range found.sources {
-		if stamp, known := x.stamps[path]; !known || stamp != j.stamp {
+		if stamp, known := x.stamps[hashPath(path)]; !known || stamp != j.stamp {
 			x.queue(j)
 		}
 	}
@@ -67,7 +76,7 @@ func (x *Index) nextRound(size int64) []job {
 
 // finish notes how the reading of a source went.
 func (x *Index) finish(j job) {
-	x.stamps[j.path] = j.stamp
+	x.stamps[hashPath(j.path)] = j.stamp
 	if !j.failed {
 		delete(x.backoffs, j.path)
 		return

@@ -52,7 +52,7 @@ type Index struct {
 
 	// The loop owns the rest. Its maps are by a source's path.
 	watcher *watcher
-	stamps  map[string]int64
+	stamps  map[pathHash]int64
 	backlog map[string]job
 	// backoffs holds the sources whose last reading failed.
 	backoffs map[string]backoff
@@ -81,7 +81,7 @@ func Start(ctx context.Context, s *store.Store, harnesses []harness.Harness, log
 		wake:       wakeup.New(),
 		stopped:    make(chan struct{}),
 		pending:    requests{changedFiles: map[string]bool{}},
-		stamps:     map[string]int64{},
+		stamps:     map[pathHash]int64{},
 		backlog:    map[string]job{},
 		backoffs:   map[string]backoff{},
 	}
@@ -174,7 +174,7 @@ func (x *Index) takeRequests() (requests, []folder) {
 
 func (x *Index) loop(ctx context.Context) {
 	defer close(x.stopped)
-	err := x.store.EachSource(ctx, func(source store.Source) { x.stamps[source.Path] = source.Stamp })
+	err := x.store.EachSource(ctx, func(source store.Source) { x.stamps[hashPath(source.Path)] = source.Stamp })
 	if err != nil && ctx.Err() == nil {
 		x.log.Warn("checking every source again", "error", err)
 	}

@@ -123,7 +123,7 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 
 // storedSource spares the store a query for a source that is new.
 func (x *Index) storedSource(ctx context.Context, path string) (store.Source, error) {
-	if _, isKnown := x.stamps[path]; !isKnown {
+	if _, isKnown := x.stamps[hashPath(path)]; !isKnown {
 		return store.Source{Path: path}, nil
 	}
 	return x.store.Source(ctx, path)

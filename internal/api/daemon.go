@@ -19,7 +19,15 @@ func (s *Server) daemonRoutes(api huma.API) {
 	route(api, http.MethodGet, "/daemon", "getDaemon", "Describe the daemon", s.getDaemon)
 }
 
-func (s *Server) getDaemon(ctx context.Context, _ *none) (info model.DaemonInfo, err error) {
+type daemonInput struct {
+	GC bool `query:"gc" doc:"Collect garbage first, so that heap_bytes is only what the daemon holds on to."`
+}
+
+func (s *Server) getDaemon(ctx context.Context, in *daemonInput) (info model.DaemonInfo, err error) {
+	if in.GC {
+		runtime.GC()
+		runtime.GC() // a sync.Pool keeps its buffers through one
+	}
 	info = s.Info
 	info.Workers = s.Pool.Workers()
 	info.Damaged = store.DamagedFiles(statedir.Dir(info.Home).Store())

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +14,7 @@ import (
 
 	"covey/e2e/soak/standin"
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // oversizedInput goes just over each stated limit.
@@ -41,8 +46,26 @@ func oversizedInput(t *trial) string {
 		t.expectOutput("covey "+c.args[0], t.covey(c.args...), 2, c.limit)
 		slowest = max(slowest, time.Since(start))
 	}
+	refusal := t.post("runs", `{"tasks":[`+strings.Repeat("1,", 3_000_000)+`1]}`)
+	t.expect(len(refusal) < 1000 && strings.Contains(refusal, "more than 50000"), "3 million wrong items got %s", text.Head(refusal, 1000))
 	t.expect(len(t.runs(model.RunQuery{All: true})) == before, "a refused request left a run")
-	return fmt.Sprintf("%d refusals named their limit, the slowest after %.2f s", len(cases), slowest.Seconds())
+	return fmt.Sprintf("%d refusals named their limit, the slowest after %.2f s; peak %d MiB", len(cases)+1, slowest.Seconds(), t.peakMiB(maxMiB))
+}
+
+// post sends the daemon a body that no command would, and returns the response's.
+func (t *trial) post(route, body string) string {
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", t.state.Socket())
+	}}
+	request, err := http.NewRequestWithContext(t.ctx, http.MethodPost, "http://covey/api/v1/"+route, strings.NewReader(body))
+	t.must(err)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := transport.RoundTrip(request)
+	t.must(err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	t.must(err)
+	return string(answer)
 }
 
 // savedFiles gives covey its settings and tasks as editors save them.

@@ -11,7 +11,8 @@ import (
 
 // checkLeaks repeats a round of all kinds of work, and compares what the daemon holds early and late.
 func checkLeaks(t *trial) string {
-	const rounds, warmUp, window = 24, 4, 6
+	const rounds, warmUp, window = 60, 24, 6 // the warm-up fills what the daemon remembers for half a minute
+	const maxBytesPerRound = 1536
 	t.writeSettings(soakWorkflow)
 	pid := t.startDaemon().PID
 	var goroutines, descriptors, heapKiB []int
@@ -21,7 +22,8 @@ func checkLeaks(t *trial) string {
 		closeAll()
 		t.expectNoWorkers()
 		t.sleep(100 * time.Millisecond)
-		info := t.daemon()
+		info, err := t.api.DaemonAfterGC(t.ctx)
+		t.must(err)
 		goroutines = append(goroutines, info.Goroutines)
 		descriptors = append(descriptors, t.descriptors(pid))
 		heapKiB = append(heapKiB, int(info.HeapBytes>>10))
@@ -32,9 +34,17 @@ func checkLeaks(t *trial) string {
 		t.expect(late <= early+slack, "%s grow: %v", what, samples)
 		return fmt.Sprintf("%s %d → %d", what, early, late)
 	}
+	// A slow leak shows in the median, which a single step, as when the runtime adds goroutines to its stock, leaves alone.
+	var slopes []int
+	for i := warmUp; i+window < rounds; i++ {
+		slopes = append(slopes, (heapKiB[i+window]-heapKiB[i])<<10/window)
+	}
+	slices.Sort(slopes)
+	slope := slopes[len(slopes)/2]
+	t.expect(slope <= maxBytesPerRound, "the heap grows by %d bytes a round: %v", slope, heapKiB)
 	t.expectHealthy(pid)
-	return fmt.Sprintf("%d rounds; %s, %s, %s", rounds,
-		compare("goroutines", goroutines, 2), compare("descriptors", descriptors, 4), compare("KiB of heap", heapKiB, 1024))
+	return fmt.Sprintf("%d rounds; %s, %s, %s, or %d bytes a round", rounds,
+		compare("goroutines", goroutines, 2), compare("descriptors", descriptors, 4), compare("KiB of heap", heapKiB, 512), slope)
 }
 
 // dropStreams opens event streams, and leaves each in its midst.

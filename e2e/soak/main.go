@@ -50,6 +50,7 @@ var scenarios = []scenario{
 	{name: "queue", run: longQueue, timeout: 3 * time.Minute},
 	{name: "sessions", run: manySessions, timeout: 2 * time.Minute},
 	{name: "stalled-reader", run: stalledReader, timeout: 2 * time.Minute},
+	{name: "long-trace", run: longTrace, timeout: 2 * time.Minute},
 	{name: "hang", run: hangingHarness, timeout: 2 * time.Minute},
 	{name: "flood", run: floodingHarness, timeout: 3 * time.Minute},
 	{name: "garbage", run: garbledHarness, timeout: time.Minute},
@@ -62,7 +63,7 @@ var scenarios = []scenario{
 	{name: "prune", run: pruneAndKill, timeout: 2 * time.Minute},
 	{name: "sizes", run: oversizedInput, timeout: time.Minute},
 	{name: "saved-files", run: savedFiles, timeout: time.Minute},
-	{name: "flat", run: checkLeaks, timeout: 4 * time.Minute},
+	{name: "flat", run: checkLeaks, timeout: 6 * time.Minute},
 }
 
 var errFailed = errors.New("a scenario failed")

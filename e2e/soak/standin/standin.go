@@ -154,7 +154,9 @@ func (s *session) log(entry Entry) {
 // register lists the session among the live ones.
 func (s *session) register(status string) {
 	self, _ := proc.Lookup(os.Getpid()) // it is alive
-	appendLine(filepath.Join(s.home, ".claude", "sessions", fmt.Sprint(self.PID, ".json")), object{
+	path := filepath.Join(s.home, ".claude", "sessions", fmt.Sprint(self.PID, ".json"))
+	must(os.RemoveAll(path)) // a killed session may have had this pid
+	appendLine(path, object{
 		"pid": self.PID, "procStart": self.StartToken, "startedAt": time.Now().UnixMilli(), "sessionId": s.id, "cwd": s.cwd, "status": status,
 	})
 }

@@ -63,7 +63,6 @@ func hangingHarness(t *trial) string {
 
 func floodingHarness(t *trial) string {
 	const duration, storeLimit, stepLimit = 2 * time.Second, 8 << 20, 6000
-	const floodMiB = 150 // Codex may send a line of 64 MiB
 	pid := t.startDaemon().PID
 	for _, flood := range standin.Floods {
 		before, start := t.storeSize(), time.Now()
@@ -83,7 +82,7 @@ func floodingHarness(t *trial) string {
 		t.interrupt("a flood of "+flood+" before the start", commands)
 	}
 	t.expectHealthy(pid)
-	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB(floodMiB))
+	return fmt.Sprintf("%d floods in a turn, 3 before each harness starts; peak %d MiB", len(standin.Floods), t.peakMiB())
 }
 
 // storeSize is that of the database with all that its log holds, but each page once.

@@ -49,7 +49,7 @@ func oversizedInput(t *trial) string {
 	refusal := t.post("runs", `{"tasks":[`+strings.Repeat("1,", 3_000_000)+`1]}`)
 	t.expect(len(refusal) < 1000 && strings.Contains(refusal, "more than 50000"), "3 million wrong items got %s", text.Head(refusal, 1000))
 	t.expect(len(t.runs(model.RunQuery{All: true})) == before, "a refused request left a run")
-	return fmt.Sprintf("%d refusals named their limit, the slowest after %.2f s; peak %d MiB", len(cases)+1, slowest.Seconds(), t.peakMiB(maxMiB))
+	return fmt.Sprintf("%d refusals named their limit, the slowest after %.2f s; peak %d MiB", len(cases)+1, slowest.Seconds(), t.peakMiB())
 }
 
 // post sends the daemon a body that no command would, and returns the response's.

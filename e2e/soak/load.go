@@ -79,7 +79,7 @@ func longQueue(t *trial) string {
 	t.expectNoWorkers()
 	t.expectNoneLive()
 	t.checkTotals()
-	return fmt.Sprintf("%d tasks done, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB(maxMiB))
+	return fmt.Sprintf("%d tasks done, %[1]d cancelled in %.1f s; peak %d MiB", tasks, took.Seconds(), t.peakMiB())
 }
 
 // openSessions starts sessions that covey only watches, a third in each state, and waits until it shows them so.
@@ -114,7 +114,7 @@ func manySessions(t *trial) string {
 	t.expectOutput("a task beside the sessions", t.covey("run", "a task"), 0, standin.Reply("a task"))
 	closeAll()
 	t.checkTotals()
-	return fmt.Sprintf("%d live sessions; covey ps in %d ms; peak %d MiB", sessions, took.Milliseconds(), t.peakMiB(maxMiB))
+	return fmt.Sprintf("%d live sessions; covey ps in %d ms; peak %d MiB", sessions, took.Milliseconds(), t.peakMiB())
 }
 
 // stalledReader has a reader stop while far more happens than its socket can hold.
@@ -143,7 +143,7 @@ func stalledReader(t *trial) string {
 		}
 	}
 	t.expect(len(ended) == tasks+1, "the reader heard of the end of %d workers", len(ended)-1)
-	return fmt.Sprintf("dropped after %.0f s, and resumed with all %d results; peak %d MiB", dropped.Seconds(), tasks, t.peakMiB(maxMiB))
+	return fmt.Sprintf("dropped after %.0f s, and resumed with all %d results; peak %d MiB", dropped.Seconds(), tasks, t.peakMiB())
 }
 
 // connections counts the daemon's ends of its clients' connections.

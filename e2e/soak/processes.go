@@ -89,10 +89,10 @@ func (t *trial) expectGone(mustEnd []proc.Info) {
 func (t *trial) expectNoWorkers() { t.expectGone(proc.Snapshot().Descendants(t.daemon().PID)) }
 
 // peakMiB returns the most memory that the daemon has held, and checks it against a limit.
-func (t *trial) peakMiB(limit int) int {
+func (t *trial) peakMiB() int {
 	peak, err := rig.PeakMiB(t.daemon().PID)
 	t.must(err)
-	t.expect(int(peak) <= limit, "the daemon has held %d MiB, and may hold %d", int(peak), limit)
+	t.expect(int(peak) <= maxMiB, "the daemon has held %d MiB, and may hold %d", int(peak), maxMiB)
 	return int(peak)
 }
 

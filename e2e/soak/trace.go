@@ -31,5 +31,5 @@ func longTrace(t *trial) string {
 	shown := t.covey("show", "--full", session)
 	whole := strings.Count(strings.Join(strings.Fields(shown.Stdout), " "), "end of part")
 	t.expect(shown.Status == 0 && whole == calls, "%d outputs are shown whole: %s", whole, shown.Stderr)
-	return fmt.Sprintf("%d calls in %d MiB; peak %d MiB", calls, transcript.Len()>>20, t.peakMiB(maxMiB))
+	return fmt.Sprintf("%d calls in %d MiB; peak %d MiB", calls, transcript.Len()>>20, t.peakMiB())
 }

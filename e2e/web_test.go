@@ -69,6 +69,7 @@ func TestWeb(t *testing.T) {
 		"run-new-model":    run("claude", "-p", "--model", "claude-opus-5-9", "Try the new model"),
 		"run-workflow":     run("covey", "workflow", "run", "--detach", "release", "Ship the spring release"),
 		"finish-verifying": verifying.Release,
+		"restart-daemon":   run("covey", "daemon", "restart"),
 		"stop-daemon":      run("covey", "daemon", "stop", "--force"),
 		"serve-again":      run("covey", "web", "--no-open"),
 		"prune":            run("covey", "prune", "--older-than", "1ms"),

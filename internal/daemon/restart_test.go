@@ -18,10 +18,15 @@ import (
 // restart has another process, of this test's binary, take the daemon's place.
 func restart(t *testing.T, m *daemontest.Machine) {
 	t.Helper()
+	restartWithin(t, m, nil)
+}
+
+func restartWithin(t *testing.T, m *daemontest.Machine, grace *model.Duration) {
+	t.Helper()
 	before, err := m.Client.Daemon(m.Context())
 	must(t, err)
 	t.Cleanup(func() { _, _ = m.Client.Stop(context.Background(), true) })
-	after, err := m.Client.Restart(m.Context(), m.Env, nil)
+	after, err := m.Client.Restart(m.Context(), m.Env, grace)
 	must(t, err)
 	if after.PID == before.PID || !m.Dir.OwnedBy(after.PID) {
 		t.Fatalf("the daemon was %d, and is %d", before.PID, after.PID)

@@ -61,7 +61,7 @@ func (d Daemon) serve(ctx context.Context, lock *statedir.Lock, from *inheritanc
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	browsers := &webserver.Server{StateFile: d.Dir.Path("web.json"), Files: web.Files(), Unbuilt: web.Unbuilt, Log: d.Log}
-	d.connect(routes, browsers, stop, from)
+	d.connect(ctx, routes, browsers, stop, from)
 	sock.serve(routes.Handler(), stop)
 	d.Log.Info("started", "version", routes.Info.Build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())
 
@@ -90,8 +90,8 @@ func (d Daemon) serve(ctx context.Context, lock *statedir.Lock, from *inheritanc
 	return nil, errors.Join(err, shutDown(sock, browsers, stopGrace))
 }
 
-// connect gives the routes their means to act on the daemon itself.
-func (d Daemon) connect(routes *api.Server, browsers *webserver.Server, stop context.CancelCauseFunc, from *inheritance) {
+// connect gives the routes their means to act on the daemon itself. stop ends serving.
+func (d Daemon) connect(serving context.Context, routes *api.Server, browsers *webserver.Server, stop context.CancelCauseFunc, from *inheritance) {
 	routes.Info = model.DaemonInfo{PID: os.Getpid(), Build: version.Build(), StartedAt: time.Now().UTC(), Home: string(d.Dir), Socket: d.Dir.Socket()}
 	routes.Listen = browsers.Listen
 	routes.Stop = func() { stop(errors.New("a client asked for it")) }
@@ -102,7 +102,11 @@ func (d Daemon) connect(routes *api.Server, browsers *webserver.Server, stop con
 		if err := routes.Pool.Suspend(ctx, req.GraceOrDefault()); err != nil {
 			return err
 		}
-		stop(&restartAsked{req})
+		asked := &restartAsked{req}
+		stop(asked)
+		if !errors.Is(context.Cause(serving), asked) {
+			return model.Conflict("the daemon was stopped before it could restart").WithFix(`"covey resume RUN" goes on with the work that it has cancelled.`)
+		}
 		return nil
 	}
 	if from == nil {

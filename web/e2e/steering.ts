@@ -11,7 +11,7 @@ const crumbs = (page: Page) => page.getByRole("navigation", { name: "Breadcrumb"
 const runBecomes = (page: Page, name: string) => status(page.locator("main header"), name).waitFor();
 
 export const steering: Scenarios = {
-  async "a workflow's step asks a question and offers a plan, and the workflow pauses"({ page, inspect }) {
+  async "a workflow's step asks a question and offers a plan, and the workflow pauses, also across a restart"({ page, inspect, failing }) {
     // A new document, which has yet to load the script of the Agents pages.
     await Promise.all([page.goto("/"), trigger("run-workflow")]);
     await askOf(page, "question").getByRole("radio", { name: "2.0" }).check();
@@ -25,8 +25,11 @@ export const steering: Scenarios = {
     await pause.getByText("Later steps go on without a result.").waitFor();
     await page.getByText("1 blocked, 1 completed").waitFor();
     await inspect("pause");
-    await button(pause, "continue").click();
-    await status(row(page, task).filter({ hasText: "codex" }), "running").waitFor();
+    await failing(/net::ERR_/, async () => {
+      await trigger("restart-daemon");
+      await button(pause, "continue").click();
+      await status(row(page, task).filter({ hasText: "codex" }), "running").waitFor();
+    });
   },
 
   async "the role filter finds the workflow, with its steps"({ page }) {

@@ -28,6 +28,8 @@ const (
 	TaskAsk = "ask"
 	// TaskWork makes a call as TaskSpend does, and works until it is suspended.
 	TaskWork = "work"
+	// TaskQuota makes a call as TaskSpend does, and runs into a quota that resets at once.
+	TaskQuota = "quota"
 )
 
 // ScriptVariable names a worker's variable that holds a shell script. The fake harness runs that first, with the prompt as $1.
@@ -67,6 +69,9 @@ func (fakeHarness) Run(ctx context.Context, spec harness.Spec, commands <-chan h
 		if _, ok := await(ctx, commands, func(c harness.Command) bool { return c.Suspend }); ok {
 			return &harness.Suspension{}
 		}
+	case TaskQuota:
+		spend()
+		return harness.QuotaFault("no more", time.Now())
 	case TaskAsk:
 		emit(harness.Event{Ask: &model.Ask{ID: "1", Kind: model.AskPermission, Tool: "shell", Summary: "make"}})
 		if command, ok := await(ctx, commands, func(c harness.Command) bool { return !c.Suspend }); ok {

@@ -145,7 +145,7 @@ func (p *Pool) endAttemptLocked(n *node, err error) {
 		return
 	}
 
-	tookFollowUp := taken > 1 && n.run.SessionID != ""
+	tookFollowUp := taken > w.given && n.run.SessionID != "" // those that it began with are one prompt
 	if tookFollowUp {
 		// The earlier prompts may have been answered, so their work must not start over.
 		w.prompts, w.resume = w.prompts[taken-1:], n.run.SessionID

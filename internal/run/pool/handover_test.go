@@ -157,3 +157,54 @@ func TestAPoolOnTrialLeavesItsWorkAlone(t *testing.T) {
 		f.expect(workers[0], model.StatusPending, reasonSuspended)
 	})
 }
+
+func TestARestartRefusesChoresAndOtherRestartsAtOnce(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		done, err := f.pool.BeginChore(f.Context())
+		f.check(err)
+		replace := f.suspend()
+		refusals := make(chan error)
+		try := func() {
+			go func() { refusals <- f.pool.Suspend(f.Context(), grace) }()
+			go func() {
+				_, err := f.pool.BeginChore(f.Context())
+				refusals <- err
+			}()
+			synctest.Wait()
+		}
+
+		start := time.Now()
+		try() // while the restart waits for the chore
+		done()
+		try()
+
+		for range 4 {
+			if err := <-refusals; err == nil || !strings.Contains(err.Error(), "is restarting") || time.Since(start) > 0 {
+				t.Errorf("got %v after %s", err, time.Since(start))
+			}
+		}
+		replace()
+	})
+}
+
+func TestABackoffAndAQuotaWaitOutliveARestart(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		reset := time.Now().Add(time.Hour)
+		_, retried := f.start(model.StartRequest{Retries: new(1)}, "flaky")
+		_, waiting := f.start(model.StartRequest{OnQuota: model.QuotaWait, Limits: model.Limits{MaxWorkers: 1}}, "a", "b")
+		overloaded := harness.Faultf(harness.CauseTransient, "overloaded")
+		first := f.started(2)
+		first["flaky"].end(overloaded)
+		first["a"].end(harness.QuotaFault("no more", reset))
+		f.expect(retried[0], model.StatusPending, "retry 1 of 1")
+
+		f.suspend()()
+
+		f.started(3)["flaky"].end(overloaded)
+		f.expect(retried[0], model.StatusFailed, "overloaded")
+		f.expect(waiting[1], model.StatusPending, model.ResetTime(reset))
+		time.Sleep(time.Until(reset) + 5*time.Second)
+		f.started(4)["a"].end(nil)
+		f.started(5)["b"].end(nil)
+	})
+}

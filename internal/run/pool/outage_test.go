@@ -144,3 +144,28 @@ func TestASparedBatchIsResumedToWait(t *testing.T) {
 		f.expect(workers[1], model.StatusPending, "waits until")
 	})
 }
+
+func TestPromptsThatWereGivenTogetherStayTogether(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		_, workers := f.start(model.StartRequest{OnQuota: model.QuotaWait}, "a")
+		runOut := func(a *attempt) {
+			a.end(harness.QuotaFault("no more", time.Now().Add(time.Minute)))
+			f.expect(workers[0], model.StatusPending, "waits until")
+		}
+		runOut(f.started(1)["a"])
+		f.check(f.send(workers[0], "more", model.Limits{}))
+		time.Sleep(2 * time.Minute)
+		runOut(f.started(2)["a\n\nmore"])
+		time.Sleep(2 * time.Minute)
+
+		f.started(3)
+		third := f.attempts[2]
+		third.call("1", 10)
+		runOut(third)
+		time.Sleep(2 * time.Minute)
+		f.started(4)
+		if fourth := f.attempts[3]; third.Prompt != "a\n\nmore" || fourth.Prompt != afterQuota {
+			t.Errorf("the worker is told %q, and after a call %q", third.Prompt, fourth.Prompt)
+		}
+	})
+}

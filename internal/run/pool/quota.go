@@ -36,7 +36,7 @@ func (p *Pool) awaitResetLocked(n *node, reset time.Time, tookFollowUp bool) boo
 	if w := n.worker; n.hasProgressed() {
 		w.resume = n.run.SessionID
 		if !tookFollowUp { // which it may not have read
-			w.prompts = append([]string{afterQuota}, w.prompts[min(1, len(w.prompts)):]...)
+			w.prompts = append([]string{afterQuota}, w.prompts[w.given:]...)
 		}
 	}
 	o := n.joinOutage(harness.CauseQuota)

@@ -24,12 +24,29 @@ const (
 var errSuspended = errors.New(reasonSuspended)
 
 // BeginChore keeps the pool from being suspended until done is called. A chore is work that
-// must not be cut short, and that no other daemon could go on with, such as a landing.
+// must not be cut short, and that no other daemon could go on with, such as a landing. A suspended pool refuses it.
 func (p *Pool) BeginChore(ctx context.Context) (done func(), err error) {
-	if err := p.chores.Acquire(ctx, 1); err != nil {
+	if err := p.acquireChores(ctx, 1); err != nil {
 		return nil, err
 	}
 	return func() { p.chores.Release(1) }, nil
+}
+
+// acquireChores waits for a weight of chores, unless a suspension has taken them all for good.
+func (p *Pool) acquireChores(ctx context.Context, weight int64) error {
+	if p.chores.TryAcquire(weight) { // even with no time to wait
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.suspension, cancel)()
+	if p.chores.Acquire(ctx, weight) == nil {
+		return nil
+	}
+	if p.suspension.Err() != nil {
+		return model.Conflict("the daemon is restarting").WithFix("Try again once it has.")
+	}
+	return context.Cause(ctx)
 }
 
 // Suspend brings all work to rest, so that it can be handed over. Chores have a grace period, and after them workers
@@ -61,20 +78,11 @@ func (p *Pool) Suspend(ctx context.Context, grace time.Duration) error {
 func (p *Pool) Suspension() context.Context { return p.suspension }
 
 func (p *Pool) shutOutChores(ctx context.Context, grace time.Duration) error {
-	if p.chores.TryAcquire(allChores) {
-		return nil
-	}
-	if p.suspension.Err() != nil {
-		return model.Conflict("the daemon is restarting already").WithFix("Wait for that to end.")
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, grace,
 		model.Conflict("a landing or a workflow's command is still under way after %s", model.Duration(grace)).
 			WithFix("Try again once it has ended, or wait for it with a longer --grace."))
 	defer cancel()
-	if p.chores.Acquire(ctx, allChores) != nil {
-		return context.Cause(ctx)
-	}
-	return nil
+	return p.acquireChores(ctx, allChores)
 }
 
 // suspendLocked tells a run's own work to come to rest.

@@ -30,7 +30,7 @@ func (s *stepRun) attemptJobs(ctx context.Context) error {
 		return err
 	}
 	if s.progress.Launched { // before a restart
-		left = slices.DeleteFunc(left, func(job unfinished) bool { return job.hasBegun })
+		left = slices.DeleteFunc(left, func(job unfinished) bool { return job.wasGivenOut })
 	}
 	var refusal error
 	if len(left) > 0 {
@@ -49,9 +49,10 @@ func (s *stepRun) attemptJobs(ctx context.Context) error {
 
 // unfinished is a job that its worker has not finished.
 type unfinished struct {
-	index    int
-	hasBegun bool
-	reason   string
+	index int
+	// wasGivenOut says that a worker has had it, if only to be cancelled in the queue.
+	wasGivenOut bool
+	reason      string
 }
 
 // collect waits for the jobs' workers, and takes their results. It asks the workers themselves, so no crash can lose a job's end.
@@ -73,7 +74,7 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 			if hasBegun && worker.Result != s.continuedJob().Result {
 				job.Result = worker.Result
 			}
-			left = append(left, unfinished{i, hasBegun, cmp.Or(worker.Reason, "it did not start")})
+			left = append(left, unfinished{i, hasBegun || exists && job.Attempts == 0, cmp.Or(worker.Reason, "it did not start")})
 		}
 	}
 	return left, nil

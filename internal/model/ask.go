@@ -67,8 +67,9 @@ func TrackAsk(open []Ask, changed Ask) []Ask {
 // AsksTheSame reports whether an answer to one ask would do for another.
 func (a Ask) AsksTheSame(b Ask) bool {
 	x, y := cmp.Or(a.Input, new(ToolInput)), cmp.Or(b.Input, new(ToolInput))
-	return a.Kind == b.Kind && a.Tool == b.Tool && a.Summary == b.Summary && a.Detail == b.Detail && len(a.Questions) == len(b.Questions) &&
-		x.Command == y.Command && x.Dir == y.Dir && slices.Equal(x.Paths, y.Paths)
+	return a.Kind == b.Kind && a.Tool == b.Tool && a.Summary == b.Summary && a.Detail == b.Detail &&
+		x.Command == y.Command && x.Dir == y.Dir && slices.Equal(x.Paths, y.Paths) &&
+		slices.EqualFunc(a.Questions, b.Questions, func(p, q Question) bool { return p.Text == q.Text })
 }
 
 // Reason is why the ask's run is blocked.

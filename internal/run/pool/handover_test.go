@@ -208,3 +208,24 @@ func TestABackoffAndAQuotaWaitOutliveARestart(t *testing.T) {
 		f.started(5)["b"].end(nil)
 	})
 }
+
+func TestRepliesFromBeforeARestartServeOnlyTheSameQuestions(t *testing.T) {
+	inPool(t, func(f *fixture) {
+		f.start(model.StartRequest{}, "a")
+		asking := func(second string) harness.Event {
+			questions := []model.Question{{Text: "Which version?"}, {Text: second}}
+			return harness.Event{Ask: &model.Ask{ID: second, Kind: model.AskQuestion, Summary: "Which version?", Questions: questions}}
+		}
+		f.started(1)["a"].emit(asking("Tag it?"))
+		f.suspend()()
+		f.check(f.pool.Answer(f.Context(), f.openAsks()[0], model.Answer{Allow: true, Replies: []string{"2.0", "gladly"}}))
+
+		f.started(2)
+		second := f.attempts[1]
+		second.emit(asking("Drop the database?"))
+
+		if !strings.Contains(second.Prompt, "2.0") || !strings.Contains(second.Prompt, "gladly") || len(f.openAsks()) != 1 {
+			t.Errorf("the worker is told %q, and the asks are %+v", second.Prompt, f.openAsks())
+		}
+	})
+}

@@ -36,8 +36,6 @@ type supervisor struct {
 	// recheck asks for a pass when the store has not changed.
 	recheck wakeup.Signal
 
-	// wokenAt is set while a session that was woken still has the status of its last rest.
-	wokenAt time.Time
 	// nextWake is the earliest time to try a lead again that was out of reach.
 	nextWake time.Time
 }
@@ -56,6 +54,8 @@ type memory struct {
 	ToldLeftOut  int `json:"told_left_out"`
 	// LeadWasBusy keeps a session whose status is unknown from passing for one that has finished its turn.
 	LeadWasBusy bool `json:"lead_was_busy"`
+	// WokenAt is set while a session that was woken still has the status of its last rest.
+	WokenAt time.Time `json:"woken_at,omitzero"`
 }
 
 // startSupervisor makes a team live.
@@ -98,6 +98,7 @@ func (s *Service) supervise(ctx context.Context, t *team) {
 func (s *Service) awaitOutcome(ctx context.Context, t *team) *model.Outcome {
 	v := &supervisor{store: s.store, pool: s.pool, delegation: s.delegation, team: t, state: t.state, memory: &t.memory, recheck: wakeup.New()}
 	defer context.AfterFunc(s.staying, v.recheck.Notify)()
+	time.AfterFunc(wakeTimeout-time.Since(v.WokenAt), v.recheck.Notify) // for a lead that an earlier daemon has woken
 	for range s.store.Updates(ctx, v.recheck) {
 		if s.staying.Err() != nil && ctx.Err() == nil {
 			return nil
@@ -212,9 +213,9 @@ func (v *supervisor) leadRests(lead model.Run) bool {
 	}
 	rests := lead.Status == model.StatusIdle || lead.Reason == model.ReasonSubagent
 	if !rests {
-		v.LeadWasBusy, v.wokenAt = true, time.Time{}
+		v.LeadWasBusy, v.WokenAt = true, time.Time{}
 	}
-	return rests && v.LeadWasBusy && time.Since(v.wokenAt) >= wakeTimeout
+	return rests && v.LeadWasBusy && time.Since(v.WokenAt) >= wakeTimeout
 }
 
 func countCompleted(board []model.Task) (count int) {
@@ -294,7 +295,7 @@ func (v *supervisor) wakeLead(ctx context.Context, lead model.Run, message strin
 		v.nextWake = time.Now().Add(delegate.WakeRetry)
 		time.AfterFunc(delegate.WakeRetry, v.recheck.Notify)
 	case outcome == delegate.Woken && !lead.IsWorker():
-		v.wokenAt = time.Now()
+		v.WokenAt = time.Now()
 		time.AfterFunc(wakeTimeout, v.recheck.Notify)
 	}
 	return outcome == delegate.Woken

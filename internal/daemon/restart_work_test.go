@@ -90,22 +90,27 @@ func TestACommandThatARestartCutsShortRunsAgain(t *testing.T) {
 func TestARestartDoesNotUndoTheCancelOfAQueuedJob(t *testing.T) {
 	t.Parallel()
 	m := daemontest.New(t)
-	m.WriteSettings(`{"max_processes": 1, "workflows": {"w": {"steps": [{"id": "each", "prompt": "{item}", "for_each": ["work", "unwanted"], "pause": "never"}]}}}`)
+	m.WriteSettings(`{"max_processes": 1, "workflows": {"w": {"steps": [{"id": "each", "prompt": "{item}", "for_each": ["work", "unwanted", "last"], "pause": "never"}]}}}`)
 	m.StartDaemon()
 	run, err := m.Client.StartWorkflow(m.Context(), model.WorkflowRequest{Name: "w", Task: "t", Dir: m.Project, Env: m.Env})
 	must(t, err)
+	workers := map[string]string{}
 	for event, err := range m.Client.Events(m.Context(), 0, run.ID) {
 		must(t, err)
-		if event.Run != nil && event.Run.Title == "unwanted" {
-			_, err := m.Client.Cancel(m.Context(), event.Run.ID, "")
-			must(t, err)
+		if event.Run != nil && event.Run.IsWorker() {
+			workers[event.Run.Title] = event.Run.ID
+		}
+		if len(workers) == 3 {
 			break
 		}
 	}
+	m.AwaitStatus(workers["work"], model.StatusRunning)
+	_, err = m.Client.Cancel(m.Context(), workers["unwanted"], "")
+	must(t, err)
 
 	restart(t, m)
 
-	if run := m.AwaitStatus(run.ID, model.StatusFailed); !strings.Contains(run.Reason, "1 of 2 items") {
+	if run := m.AwaitStatus(run.ID, model.StatusFailed); !strings.Contains(run.Reason, "1 of 3 items") {
 		t.Errorf("the workflow has failed with: %s", run.Reason)
 	}
 }

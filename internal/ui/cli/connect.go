@@ -36,7 +36,7 @@ func (a *App) connect(ctx context.Context) (*client.Client, error) {
 		a.errOut.print(view.Faint.Paint(`Started covey's daemon; "covey daemon stop" stops it.`))
 	}
 	if err == nil && client.IsOlder(info) && c.IsNews(info) {
-		a.errOut.print(view.Warning(`An older daemon is running (version ` + info.Build.Version + `). "covey daemon restart" replaces it, and carries its work over.`))
+		a.errOut.print(view.Warning(`An older daemon is running (version ` + info.Build.Version + `). "covey daemon restart" replaces it without losing work.`))
 	}
 	for _, path := range info.Damaged {
 		a.errOut.print(view.Warning("covey's store was damaged, and is set aside as " + a.shortPath(path) +

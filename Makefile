@@ -62,8 +62,9 @@ test: harnesses ui
 	npm run --silent --prefix web test
 	GORACE=atexit_sleep_ms=0 go test -race -p 2 -timeout 24m ./...
 
-# The e2e tests again, with the race detector in covey itself.
+# The e2e tests again, with the race detector in covey itself. That is built first, outside any test's time.
 test-race: harnesses ui
+	go build -race -trimpath -buildvcs=false -o /dev/null ./cmd/covey
 	COVEY_TEST_RACE=1 go test -count 1 -timeout 60m ./e2e
 
 lint: node_modules/.installed types

@@ -98,6 +98,7 @@ func (m *Machine) setUp(harnesses []Harness) error {
 		"TMUX_TMPDIR=" + tmp,
 		"SHELL=/bin/bash",
 		"LANG=C.UTF-8",
+		"GORACE=atexit_sleep_ms=0", // or a build with -race lingers for a second
 		"TERM=xterm-256color",
 		"GIT_CONFIG_NOSYSTEM=1",
 		"npm_config_offline=true",

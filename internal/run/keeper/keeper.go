@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/sys/proc"
 )
 
 const (
@@ -89,11 +88,7 @@ func runKeeper() (status int, err error) {
 		status = <-exited
 		force.Stop()
 	}
-	killAll(descendants)
-	select {
-	case <-allReaped:
-	case <-time.After(stopGrace): // a descendant that changed its user cannot be killed
-	}
+	killUntilReaped(descendants, allReaped)
 	return status, nil
 }
 
@@ -125,21 +120,4 @@ func exitStatus(ws syscall.WaitStatus) int {
 		return 128 + int(ws.Signal())
 	}
 	return ws.ExitStatus()
-}
-
-// killAll kills the processes that pick chooses, again and again until it
-// chooses none, since a process may fork between the snapshot and the kill.
-func killAll(pick func(proc.Table) []proc.Info) {
-	const retryInterval = 5 * time.Millisecond
-	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); time.Sleep(retryInterval) {
-		killed := false
-		for _, process := range pick(proc.Snapshot()) {
-			if syscall.Kill(process.PID, syscall.SIGKILL) == nil {
-				killed = true
-			}
-		}
-		if !killed {
-			return
-		}
-	}
 }

@@ -155,6 +155,20 @@ func TestNoOrphanOutlives(t *testing.T) {
 	}
 }
 
+func TestNoOrphanSlipsThroughASnapshot(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux keeps track of a process that detaches at once")
+	}
+	// Each process forks and exits at once. The last one holds standard output, and writes to it if it outlives the keeper.
+	const hop = `$keeper = shift; fork and exit for 1..300; select undef, undef, undef, 0.01 while kill 0, $keeper; print "left"`
+	for range 5 {
+		p := start(t, shell(fmt.Sprintf(`exec perl -e '%s' $PPID`, hop)))
+		if got, err := io.ReadAll(p.Stdout); len(got) > 0 || err != nil {
+			t.Fatalf("a process has outlived its keeper: %q, %v", got, err)
+		}
+	}
+}
+
 func TestNoOrphanOutlivesAKilledStarter(t *testing.T) {
 	orphan := newOrphan(t)
 	starter := exec.CommandContext(t.Context(), os.Args[0])

@@ -162,6 +162,9 @@ func TestGuardRefusesSubagents(t *testing.T) {
 		session := startHeadless(m, h, "ask for ten")
 		m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) >= 3 })
 		expectAudited(t, m, model.ActionLimit, "3 of 3 are at work")
+		if h == rig.Codex { // it asks for one after the other, so a helper that finished now would make room
+			m.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("ask for ten")) > 1 })
+		}
 		busy.Release()
 		m.WaitForModel(func(l scripted.Ledger) bool {
 			return len(l.Where(func(r scripted.Request) bool { return slices.Contains(helpers, r.Script) && r.Turn == 1 })) >= 3

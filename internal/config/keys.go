@@ -43,6 +43,8 @@ var settingsSpec = sync.OnceValue(func() spec[Settings] {
 			func(s *Settings) *Notifications { return &s.Notifications }),
 		field("telemetry", "Where OpenTelemetry traces go, and what they hold. Not for a project's file.", telemetrySpec().userOnly(),
 			func(s *Settings) *Telemetry { return &s.Telemetry }),
+		field("search", "Keep an index of conversations, for covey search. false removes it. Not for a project's file.", boolean().userOnly(),
+			func(s *Settings) *bool { return &s.Search }),
 		field("$schema", "Where an editor finds this schema.", str[string](),
 			func(*Settings) *string { return new(string) }),
 	)

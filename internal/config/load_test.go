@@ -15,6 +15,7 @@ func TestDefaults(t *testing.T) {
 	s := m.load()
 	same(t, s.Limits, model.DefaultLimits)
 	same(t, s.MaxProcesses, 20)
+	same(t, s.Search, true)
 	same(t, s.Permissions, model.PolicyAsk)
 	same(t, s.Recursion, model.Recursion{Enabled: true, Mode: model.RecursionBoth})
 	same(t, s.Warnings, nil)
@@ -30,6 +31,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		"$schema": "covey.schema.json",
 		"limits": {"max_workers": 2, "max_tokens": 3e5, "timeout": "1h30m", "max_total_tokens": 4000.0, "max_cost": 2.5},
 		"max_processes": 7,
+		"search": false,
 		"notifications": {"blocked": false, "finished": true, "failed": false, "runaway": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
 		"permissions": "deny",
 		"recursion": {"enabled": false, "mode": "teams"},

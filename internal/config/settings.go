@@ -34,6 +34,8 @@ type Settings struct {
 	PricesURL     string
 	Notifications Notifications
 	Telemetry     Telemetry
+	// Search says whether the search index is kept.
+	Search bool
 	// Warnings leaves out those about one of Agents, which carries its own.
 	Warnings     []string
 	ProjectFiles []model.ProjectFile
@@ -56,6 +58,7 @@ func defaults() *Settings {
 		Worktree:      model.WorktreeSettings{Dir: ".", CheckRetries: model.DefaultCheckRetries, Timeout: model.DefaultCommandTimeout},
 		Agents:        builtInAgents(),
 		Notifications: DefaultNotifications(),
+		Search:        true,
 		workflows:     builtInWorkflows(),
 		agentErrors:   map[string]error{},
 	}

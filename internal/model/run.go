@@ -78,6 +78,12 @@ type Run struct {
 	BestOf       int       `json:"best_of,omitempty" doc:"Of a batch whose workers all have one task, how many they are. One of them is to be landed."`
 	Warnings     []string  `json:"warnings,omitempty"`
 	Alert        Alert     `json:"alert,omitzero" doc:"Of a watched session at the root of its tree. Its next prompt clears it."`
+
+	Branch  string      `json:"branch,omitempty" doc:"The git branch that the run last worked on."`
+	Unread  bool        `json:"unread,omitempty" doc:"Whether a session's turn has ended since the user last looked at it."`
+	Context ContextFill `json:"context,omitzero"`
+
+	StatusSince time.Time `json:"status_since,omitzero" doc:"Since when the run has had its status."`
 }
 
 // IsWorker reports whether covey started the run and controls it.

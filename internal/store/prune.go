@@ -11,7 +11,7 @@ import (
 // runTables are those whose rows belong to the run in their column run_id.
 var runTables = []string{
 	"sessions", "links", "assignments", "workflows", "workflow_steps", "calls", "claims", "spend", "step_pages", "asks", "team_facts", "audit",
-	"traceparents", "bills", "checkouts", "guards",
+	"traceparents", "bills", "checkouts", "guards", "former_branches",
 }
 
 // selectOldTrees selects the roots of the trees in which every run ended before ?1, and whether a worktree keeps each.

@@ -10,7 +10,7 @@ import (
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
 	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert,
-	work_check, best_of, usage, tree_usage, result`
+	work_check, best_of, branch, unread, context, status_since, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -31,7 +31,9 @@ func runFields(r *model.Run) []any {
 		jsonColumn{&r.Worktree},
 		jsonColumn{&r.Alert},
 		jsonColumn{&r.Check},
-		&r.BestOf,
+		&r.BestOf, &r.Branch, &r.Unread,
+		jsonColumn{&r.Context},
+		timeColumn{&r.StatusSince},
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,

@@ -97,18 +97,20 @@ func (a *App) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{
-			a.runCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.resumeCommand(), a.landCommand(), a.execCommand(),
-			a.teamCommand(), a.workflowCommand(),
+		{"Every day", []*cobra.Command{
+			a.topCommand(), a.webCommand(), a.psCommand(), a.nextCommand(), a.asksCommand(), a.answerCommand(), a.showCommand(), a.openCommand(),
+			a.searchCommand(), a.quotaCommand(), a.usageCommand(),
 		}},
-		{"Watch", []*cobra.Command{
-			a.topCommand(), a.webCommand(), a.psCommand(), a.teamsCommand(), a.showCommand(), a.diffCommand(),
-			a.worktreesCommand(), a.guardCommand(), a.asksCommand(), a.answerCommand(), a.openCommand(), a.scanCommand(), a.checkCommand(),
+		{"Run and steer", []*cobra.Command{
+			a.runCommand(), a.teamCommand(), a.workflowCommand(), a.waitCommand(), a.sendCommand(), a.cancelCommand(), a.resumeCommand(),
+			a.diffCommand(), a.landCommand(), a.execCommand(),
 		}},
-		{"Account", []*cobra.Command{a.usageCommand(), a.pricesCommand(), a.auditCommand(), a.exportCommand(), a.pruneCommand()}},
+		{"Look up", []*cobra.Command{a.teamsCommand(), a.worktreesCommand(), a.agentsCommand(), a.pricesCommand(), a.auditCommand()}},
 		{"Set up", []*cobra.Command{
-			a.setupCommand(), a.agentsCommand(), a.rulesCommand(), a.trustCommand(), a.doctorCommand(), a.daemonCommand(), a.hookCommand(),
-			a.mcpCommand(), a.toolCommand(),
+			a.setupCommand(), a.doctorCommand(), a.guardCommand(), a.rulesCommand(), a.trustCommand(), a.pruneCommand(), a.daemonCommand(),
+		}},
+		{"Plumbing", []*cobra.Command{
+			a.exportCommand(), a.scanCommand(), a.checkCommand(), a.hookCommand(), a.statusLineCommand(), a.mcpCommand(), a.toolCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

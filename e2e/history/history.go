@@ -87,6 +87,19 @@ func Generate(projectsDir string, sessions int, seed uint64) (Truth, error) {
 	return g.truth, nil
 }
 
+// GenerateTiny is Generate for sessions of one short prompt and its reply, as a script that calls Claude Code leaves them.
+func GenerateTiny(projectsDir string, sessions int, seed uint64) (Truth, error) {
+	g := &generator{rand: newRandom(seed), dir: projectsDir}
+	for n := range sessions {
+		t := g.newSession(startOf(n, sessions), nil)
+		t.greet()
+		if err := t.save(); err != nil {
+			return Truth{}, err
+		}
+	}
+	return g.truth, nil
+}
+
 type generator struct {
 	rand  *random
 	dir   string

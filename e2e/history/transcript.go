@@ -55,6 +55,13 @@ func (t *transcript) converse(calls int) error {
 	return nil
 }
 
+// greet adds the shortest of turns.
+func (t *transcript) greet() {
+	t.line("user", `"message":{"role":"user","content":"say hi to %s"}`, t.rand.hex(6))
+	t.line("assistant", `"message":{"model":"%s","id":"msg_01%s","role":"assistant","content":[%s],"stop_reason":"end_turn","usage":%s}`,
+		t.model, t.rand.hex(22), textBlock("hi"), usageJSON(t.spend()))
+}
+
 func (t *transcript) useTool() {
 	tool, input := "Bash", `{"command":"go test ./..."}`
 	if t.rand.chance(0.75) {

@@ -96,8 +96,7 @@ func (tx *Tx) writeCalls() {
 	}
 	stored := tx.storedCalls(keys)
 
-	callRows := make([]any, 0, 4*len(tx.calls))
-	var claimRows []any
+	var callRows, claimRows []any
 	earliestChange := map[billKey]int64{}
 	for claims := tx.calls; len(claims) > 0; {
 		key := claims[0].key
@@ -125,7 +124,10 @@ func (tx *Tx) writeCalls() {
 			}
 		}
 		tx.charge(after, model.Usage.Add)
-		callRows = appendCallRow(callRows, key, after)
+		if callRows = appendCallRow(callRows, key, after); len(callRows) == maxValues {
+			tx.insertCalls(callRows)
+			callRows = callRows[:0]
+		}
 
 		bill := billKey{after.runID, after.Model}
 		if earliest, ok := earliestChange[bill]; !ok || millis(after.Time) < earliest {

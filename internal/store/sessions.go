@@ -119,12 +119,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 
 // addTrace stores a session's calls, steps and bills.
 func (tx *Tx) addTrace(runID string, s *harness.Session) {
-	const callSize, stepSize = 72, 200 // typical records, in bytes
-	tx.pages[runID] = slices.Grow(tx.pages[runID], callSize*len(s.Calls)+stepSize*len(s.Steps))
-	for i := range s.Calls {
-		tx.AddCall(runID, s.Calls[i])
-	}
-	tx.AddSteps(runID, s.Steps...)
+	tx.addPage(runID, s.Calls, s.Steps)
 	for _, bill := range s.Bills {
 		tx.putBill(runID, bill)
 	}

@@ -17,6 +17,17 @@ func (tx *Tx) AddSteps(runID string, steps ...model.Step) {
 	}
 }
 
+// addPage adds calls and steps to a run, and writes their page at once: those of a batch of history would fill the memory.
+func (tx *Tx) addPage(runID string, calls []model.Call, steps []model.Step) {
+	tx.pages[runID] = append(tx.sparePage[:0], tx.pages[runID]...)
+	for i := range calls {
+		tx.AddCall(runID, calls[i])
+	}
+	tx.AddSteps(runID, steps...)
+	tx.sparePage = tx.pages[runID]
+	tx.writePage(runID)
+}
+
 func appendStep(page []byte, s *model.Step) []byte {
 	return appendRecord(page, []int64{millis(s.Time), millis(s.EndedAt), bit(s.Failed)}, []string{s.ID, string(s.Kind), s.Label, s.Tool, s.Output})
 }
@@ -45,16 +56,20 @@ func (tx *Tx) correctCallStep(key int64, e entry) {
 	tx.corrections[e.runID][callStepID(key)] = e.Call
 }
 
+func (tx *Tx) writePage(runID string) {
+	if page := tx.pages[runID]; len(page) > 0 && tx.editRun(runID) != nil {
+		tx.exec(`INSERT INTO step_pages (run_id, steps) VALUES (?, ?)`, runID, page)
+	}
+	delete(tx.pages, runID)
+}
+
 func (tx *Tx) writePages() {
-	for runID, page := range tx.pages {
-		if len(page) > 0 && tx.editRun(runID) != nil {
-			tx.exec(`INSERT INTO step_pages (run_id, steps) VALUES (?, ?)`, runID, page)
-		}
+	for runID := range tx.pages {
+		tx.writePage(runID)
 	}
 	for runID, calls := range tx.corrections {
 		tx.rewriteTrace(runID, calls)
 	}
-	clear(tx.pages)
 	clear(tx.corrections)
 }
 

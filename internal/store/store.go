@@ -24,8 +24,8 @@ import (
 const maxReaders = 4
 
 var (
-	// Large pages, and a cache and a log that hold a whole transaction of history, halve the time to store it.
-	writerOptions = pragmas("page_size(8192)", "synchronous(NORMAL)", "cache_size(-12000)", "wal_autocheckpoint(8000)", "journal_size_limit(0)")
+	// Large pages, and a log that holds several transactions of history, halve the time to store it.
+	writerOptions = pragmas("page_size(8192)", "synchronous(NORMAL)", "wal_autocheckpoint(8000)", "journal_size_limit(0)")
 	readerOptions = pragmas("query_only(1)")
 )
 

@@ -34,6 +34,8 @@ type Tx struct {
 	cachedRuns map[string]*model.Run
 	// sessions caches the sessions that were read or written.
 	sessions map[sessionKey]*binding
+	// sparePage is the memory of a page that has been written.
+	sparePage []byte
 
 	// The rest is written once, at the end, however often it changes.
 	dirtyRuns map[string]*model.Run
@@ -189,9 +191,11 @@ func (tx *Tx) texts(query string, args ...any) []string {
 	return all
 }
 
+// maxValues is the most that a statement takes: the driver's time to bind them grows with the square.
+const maxValues = 96
+
 // insertAll runs a statement such as "REPLACE INTO calls" for many rows, several at a time.
 func (tx *Tx) insertAll(head, columns, tail string, values []any) {
-	const maxValues = 96 // the driver's time to bind them grows with the square
 	width := strings.Count(columns, ",") + 1
 	rowsPerBatch := maxValues / width
 	batchSize := rowsPerBatch * width

@@ -24,12 +24,10 @@ const (
 	// Sweeps take at most one part in sweepDutyCycle of the time, and are at least minSweepInterval apart.
 	sweepDutyCycle   = 600
 	minSweepInterval = 3 * time.Second
-	// debounce lets the writes of a burst batchUpdates.
+	// debounce lets the writes of a burst gather.
 	debounce = 5 * time.Millisecond
 	// retryInterval is the time between tries while the store cannot be written.
 	retryInterval = 2 * time.Second
-	// checkpointSize is how many bytes a reading must exceed for its memory to be worth giving back.
-	checkpointSize = 64 << 20
 )
 
 // Index keeps the store up with what is on disk. It is safe for concurrent use.
@@ -56,6 +54,8 @@ type Index struct {
 	backlog map[string]job
 	// backoffs holds the sources whose last reading failed.
 	backoffs map[string]backoff
+	// weightStored is that of the updates since the last checkpoint.
+	weightStored int64
 }
 
 // requests are what the loop has yet to take up.
@@ -209,13 +209,14 @@ func (x *Index) loop(ctx context.Context) {
 func (x *Index) catchUp(ctx context.Context, sweepTimer *time.Timer) error {
 	syncs, err := x.drainBacklog(ctx, sweepTimer)
 	x.bytesTotal.Store(0)
-	bytesRead := x.bytesDone.Swap(0)
+	x.bytesDone.Store(0)
 	for _, synced := range syncs {
 		synced <- err
 	}
-	if err != nil || bytesRead <= checkpointSize {
+	if err != nil || x.weightStored < batchWeight { // too little for its memory and its log to be worth giving back
 		return err
 	}
+	x.weightStored = 0
 	defer debug.FreeOSMemory()
 	return x.store.Checkpoint(ctx)
 }

@@ -18,11 +18,11 @@ import (
 
 const maxReaders = 4
 
-// update is a chunk, and the state of its source after it.
-type update struct {
-	harness.Chunk
-	source store.Source
-}
+// A small source that has long been still keeps no position. That would be a good part of its size, and save next to nothing.
+const (
+	smallSource = 16 << 10
+	longStill   = 24 * time.Hour
+)
 
 // readRound reads some sources to their ends, while the store takes in what has been read.
 func (x *Index) readRound(ctx context.Context, jobs []job) error {
@@ -30,14 +30,12 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	updates := make(chan update, 2*maxReaders)
-	batches := make(chan []update)
+	updates := newUpdateQueue()
 	group.Go(func() error {
-		defer close(updates)
+		defer updates.close()
 		return x.readAll(ctx, jobs, updates)
 	})
-	group.Go(func() error { return batchUpdates(ctx, updates, batches) })
-	group.Go(func() error { return x.write(ctx, batches) })
+	group.Go(func() error { return x.write(ctx, updates) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -48,7 +46,7 @@ func (x *Index) readRound(ctx context.Context, jobs []job) error {
 }
 
 // readAll reads sources in parallel, and starts them in order.
-func (x *Index) readAll(ctx context.Context, jobs []job, updates chan<- update) error {
+func (x *Index) readAll(ctx context.Context, jobs []job, updates *updateQueue) error {
 	var next atomic.Int64
 	var readers errgroup.Group
 	for range min(len(jobs), runtime.GOMAXPROCS(0), maxReaders) {
@@ -69,7 +67,7 @@ func (x *Index) readAll(ctx context.Context, jobs []job, updates chan<- update) 
 }
 
 // read sends what is new in one source. A source that cannot be read is no error of the round's.
-func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
+func (x *Index) read(ctx context.Context, j *job, updates *updateQueue) error {
 	before, err := x.storedSource(ctx, j.path)
 	if err != nil {
 		return err
@@ -83,14 +81,7 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 	} else {
 		source.Problem = ""
 	}
-	send := func(chunk harness.Chunk) error {
-		select {
-		case updates <- update{chunk, source}:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	send := func(chunk harness.Chunk) error { return updates.put(ctx, &update{chunk, source}) }
 	// A chunk is held back until the next, so that the last can carry the stamp.
 	var held *harness.Chunk
 	err = harness.Contain(func() error {
@@ -108,6 +99,10 @@ func (x *Index) read(ctx context.Context, j *job, updates chan<- update) error {
 		return ctx.Err()
 	case err == nil || errors.Is(err, fs.ErrNotExist):
 		source.Stamp = j.stamp
+		isTranscript := held != nil && len(held.Sessions) > 0
+		if isTranscript && source.Size <= smallSource && time.Since(j.modified) > longStill && len(source.Skips) == 0 {
+			source.Position = nil
+		}
 	default:
 		source.Problem = err.Error()
 		j.failed = true

@@ -14,59 +14,50 @@ const (
 
 	// readBytes is small enough for what is read to stay in the processor's cache.
 	readBytes = 128 << 10
-	// maxPooled is the most that a buffer takes from the heap.
-	maxPooled = 4 << 20
+	// hugeLine is the length from which a process holds only one line at a time.
+	hugeLine = 4 << 20
 )
 
 var (
-	pool = sync.Pool{New: func() any { return new(make([]byte, 2*readBytes)) }}
-	// largeSlot is a semaphore, held by the one buffer in the process that exceeds maxPooled.
-	largeSlot = make(chan struct{}, 1)
+	pool = sync.Pool{New: func() any { return new([2 * readBytes]byte) }}
+	// hugeSlot is a semaphore, held by the buffer that has a huge line.
+	hugeSlot = make(chan struct{}, 1)
 )
 
 // buffer holds the bytes that have been read and not yet consumed.
 type buffer struct {
-	data   []byte // the start of *pooled or of large
-	pooled *[]byte
+	data   []byte // the start of pooled or of large
+	pooled *[2 * readBytes]byte
 	// large is mapped apart from the heap, so that it costs only the pages that
 	// are touched, and goes back to the system at once.
-	large []byte
+	large       []byte
+	hasHugeSlot bool
 }
 
 func newBuffer() buffer {
-	pooled := pool.Get().(*[]byte)
-	return buffer{data: (*pooled)[:0], pooled: pooled}
+	pooled := pool.Get().(*[2 * readBytes]byte)
+	return buffer{data: pooled[:0], pooled: pooled}
 }
 
 // reserve returns the space for the next read. The buffer holds at most MaxLine bytes.
-func (b *buffer) reserve(ctx context.Context) ([]byte, error) {
+func (b *buffer) reserve(ctx context.Context) (room []byte, err error) {
 	held := len(b.data)
-	switch {
-	case held+readBytes <= cap(b.data):
-	case cap(b.data) < maxPooled:
-		*b.pooled = make([]byte, 2*cap(b.data))
-		b.moveTo(*b.pooled, b.data)
-	default:
-		if err := b.mapLarge(ctx); err != nil {
-			return nil, err
+	if held > hugeLine && !b.hasHugeSlot {
+		select {
+		case hugeSlot <- struct{}{}:
+			b.hasHugeSlot = true
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if held+readBytes > cap(b.data) {
+		b.large, err = unix.Mmap(-1, 0, MaxLine+readBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+		if err != nil {
+			return nil, fmt.Errorf("make room for a long line: %w", err)
 		}
 		b.moveTo(b.large, b.data)
 	}
 	return b.data[held : held+readBytes], nil
-}
-
-func (b *buffer) mapLarge(ctx context.Context) (err error) {
-	select {
-	case largeSlot <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	b.large, err = unix.Mmap(-1, 0, MaxLine+readBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		<-largeSlot
-		return fmt.Errorf("make room for a long line: %w", err)
-	}
-	return nil
 }
 
 func (b *buffer) moveTo(space, kept []byte) { b.data = space[:copy(space, kept)] }
@@ -79,7 +70,7 @@ func (b *buffer) keep(n int) {
 	case b.large != nil && n > readBytes:
 		b.moveTo(b.large, kept)
 	default:
-		b.moveTo(*b.pooled, kept)
+		b.moveTo(b.pooled[:], kept)
 		b.unmapLarge()
 	}
 }
@@ -88,7 +79,10 @@ func (b *buffer) unmapLarge() {
 	if b.large != nil {
 		_ = unix.Munmap(b.large) // fails only for a region that is not mapped
 		b.large = nil
-		<-largeSlot
+	}
+	if b.hasHugeSlot {
+		b.hasHugeSlot = false
+		<-hugeSlot
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 
 // A chunk is emitted once it covers this many bytes, or holds this many skips.
 const (
-	chunkBytes = 4 << 20
+	chunkBytes = 1 << 20
 	chunkSkips = 1000
 )
 

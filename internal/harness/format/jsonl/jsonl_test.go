@@ -173,12 +173,12 @@ func TestChangedFileRestarts(t *testing.T) {
 }
 
 func TestLongLines(t *testing.T) {
-	f := follow(t, record(maxPooled+1)+"\n{}\n"+record(MaxLine + 2)[:MaxLine+1])
-	f.expect(fmt.Sprintf("1:#1/%d", maxPooled+1), "2:#2/2", "3:line over 64 MiB")
+	f := follow(t, record(hugeLine+1)+"\n{}\n"+record(MaxLine + 2)[:MaxLine+1])
+	f.expect(fmt.Sprintf("1:#1/%d", hugeLine+1), "2:#2/2", "3:line over 64 MiB")
 	f.write(os.O_APPEND, "}\n{}\n")
 	f.expect("4:#3/2")
-	if f.chunks < 3 || len(largeSlot) > 0 {
-		t.Errorf("%d chunks and %d large buffers held, want 3 or more and none", f.chunks, len(largeSlot))
+	if f.chunks < 3 || len(hugeSlot) > 0 {
+		t.Errorf("%d chunks and %d large buffers held, want 3 or more and none", f.chunks, len(hugeSlot))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"covey/internal/model"
 )
 
-const sessions = 1000
+const sessions, tinySessions = 1000, 30_000
 
 // indexResult is what the first index of one history took.
 type indexResult struct {
@@ -24,22 +24,22 @@ type indexResult struct {
 }
 
 func index(ctx context.Context, m *rig.Machine) error {
-	small, err := firstIndex(ctx, m, sessions, 5)
+	small, err := firstIndex(ctx, m, history.Generate, sessions, 5)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("  %d sessions, %d transcripts, %d MB, %d calls; covey's totals equal the generator's\n",
 		sessions, small.truth.Files, small.truth.Bytes/1e6, small.truth.Calls)
-	reportRatio("first index, against cat | wc -l", small.took, small.baseline, 5)
-	report("peak memory", small.peakMiB, 150, " MiB", "")
+	reportRatio("first index, against cat | wc -l", small.took, small.baseline, 2)
+	report("peak memory", small.peakMiB, 64, " MiB", "")
 	if err := warm(ctx, m); err != nil {
 		return err
 	}
-	if err := storeSize(m, small.truth.Bytes); err != nil {
+	if err := storeSize(m, small.truth.Bytes, 15); err != nil {
 		return err
 	}
 
-	large, err := firstIndex(ctx, m, 12*sessions, 3) // ten times the bytes, since one session in each is huge
+	large, err := firstIndex(ctx, m, history.Generate, 12*sessions, 3) // ten times the bytes, since one session in each is huge
 	if err != nil {
 		return err
 	}
@@ -53,12 +53,28 @@ func countLines(ctx context.Context, m *rig.Machine) func() error {
 	return command(ctx, m, "sh", "-c", `find "$0" -name '*.jsonl' -exec cat {} + | wc -l`, m.ClaudeProjects())
 }
 
+// tinyIndex is for a history in which what is kept of each session and file outweighs the text.
+func tinyIndex(ctx context.Context, m *rig.Machine) error {
+	tiny, err := firstIndex(ctx, m, history.GenerateTiny, tinySessions, 1)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("  %d sessions, %d MB, in %s; covey's totals equal the generator's\n", tinySessions, tiny.truth.Bytes/1e6, rounded(tiny.took))
+	report("peak memory", tiny.peakMiB, 150, " MiB", "")
+	if err := checkTotals(ctx, m, tiny.truth); err != nil { // by now the daemon has emptied its log
+		return err
+	}
+	return storeSize(m, tiny.truth.Bytes, 200)
+}
+
+type generator func(projectsDir string, sessions int, seed uint64) (history.Truth, error)
+
 // firstIndex times "covey usage" with no daemon and no store, and leaves the daemon running.
-func firstIndex(ctx context.Context, m *rig.Machine, sessions, rounds int) (result indexResult, err error) {
+func firstIndex(ctx context.Context, m *rig.Machine, generate generator, sessions, rounds int) (result indexResult, err error) {
 	if err := os.RemoveAll(m.ClaudeProjects()); err != nil {
 		return result, err
 	}
-	result.truth, err = history.Generate(m.ClaudeProjects(), sessions, 1)
+	result.truth, err = generate(m.ClaudeProjects(), sessions, 1)
 	if err != nil {
 		return result, err
 	}
@@ -138,7 +154,7 @@ func appendLatency(ctx context.Context, m *rig.Machine) error {
 	})
 }
 
-func storeSize(m *rig.Machine, source int64) error {
+func storeSize(m *rig.Machine, source int64, targetPercent float64) error {
 	files, err := filepath.Glob(m.State().Store() + "*")
 	var size int64
 	for _, path := range files {
@@ -146,6 +162,6 @@ func storeSize(m *rig.Machine, source int64) error {
 			size += info.Size()
 		}
 	}
-	report("size of the store, with its log", 100*float64(size)/float64(source), 15, "%", fmt.Sprintf("%d MB", size/1e6))
+	report("size of the store, with its log", 100*float64(size)/float64(source), targetPercent, "%", fmt.Sprintf("%d MB", size/1e6))
 	return err
 }

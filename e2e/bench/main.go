@@ -30,6 +30,7 @@ var suites = []suite{
 	{"interrupt", []rig.Harness{rig.Claude}, interrupt},
 	{"servers", []rig.Harness{rig.OpenCode2}, servers},
 	{"index", nil, index},
+	{"tiny", nil, tinyIndex},
 	{"opencode1", nil, archive(openCodeDatabase, history.NewOpenCode1)},
 	{"opencode2", nil, archive(openCodeDatabase, history.NewOpenCode2)},
 	{"codex", nil, archive(".codex/sessions", history.NewCodex)},

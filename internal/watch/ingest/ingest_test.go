@@ -40,6 +40,28 @@ func TestGrowingCallOverSeveralReads(t *testing.T) {
 	}
 }
 
+func TestASmallOldTranscriptKeepsNoPositionAndStillGrows(t *testing.T) {
+	m := newMachine(t)
+	m.add("old", reply("a", "1", 0, 5))
+	m.add(project+"b.jsonl", reply("b", "2", 0, 7))
+	old := filepath.Join(m.home, project, "a.jsonl")
+	m.check(os.Chtimes(filepath.Join(m.home, "old"), noon, time.Now().AddDate(0, 0, -2)))
+	m.check(os.Rename(filepath.Join(m.home, "old"), old))
+	m.expectOutput(map[string]int64{"a": 5, "b": 7})
+	for path, wantsPosition := range map[string]bool{old: false, filepath.Join(m.home, project, "b.jsonl"): true} {
+		source, err := m.store.Source(t.Context(), path)
+		if err != nil || len(source.Position) > 0 != wantsPosition {
+			t.Errorf("%s has the position %q: %v", path, source.Position, err)
+		}
+	}
+
+	m.add(project+"a.jsonl", reply("a", "3", 1, 10))
+	m.expectOutput(map[string]int64{"a": 15, "b": 7})
+	if steps, err := m.store.Steps(t.Context(), m.runs()["a"].ID); err != nil || len(steps) != 4 {
+		t.Errorf("want two calls and two replies, got %+v: %v", steps, err)
+	}
+}
+
 func TestSharedCallHasOneOwnerInAnyOrder(t *testing.T) {
 	files := map[string]string{
 		"z.jsonl":                   reply("z", "1", 0, 1),

@@ -16,6 +16,7 @@ type eventsInput struct {
 	After  int64  `query:"after" doc:"The last event that the reader has. Zero starts with the present state of everything."`
 	LastID int64  `header:"Last-Event-ID" doc:"Sent by a browser that reconnects."`
 	Tree   string `query:"tree" doc:"Only this run and its descendants."`
+	Quota  bool   `query:"quota" doc:"Adds events named quota, with the body of GET /quota: at once, and after each reading."`
 }
 
 func (s *Server) eventRoutes(api huma.API) {
@@ -51,6 +52,9 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		if web := callerOf(ctx).web; web != nil {
 			changed := web.changeDetector(s.settingsChanges.Load)
 			tickers.Go(func() { out.repeat(ctx, settingsFrame, settingsPollInterval, changed) })
+		}
+		if in.Quota {
+			tickers.Go(func() { s.streamQuota(ctx, out) })
 		}
 		if tree != "" {
 			tickers.Go(func() { out.reportOutages(ctx, s.Pool.StoreOutage) })

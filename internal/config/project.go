@@ -38,6 +38,23 @@ func CheckoutTop(dir string) string {
 	return folders[len(folders)-1]
 }
 
+// CheckoutBranch returns the branch that dir is on, or "" if it is gone, in no checkout, or on a detached HEAD.
+func CheckoutBranch(dir string) string {
+	if _, err := os.Stat(dir); err != nil {
+		return ""
+	}
+	gitDir := filepath.Join(CheckoutTop(dir), ".git")
+	if linked, ok := readGitPointer(gitDir, "gitdir:"); ok {
+		gitDir = linked
+	}
+	head, _ := safefile.Read(filepath.Join(gitDir, "HEAD"), maxFileSize) // without it, there is no branch
+	branch, isBranch := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	if !isBranch || branch == ".invalid" { // which stands in where refs are kept in a reftable
+		return ""
+	}
+	return branch
+}
+
 // projectFolders returns dir and its parents up to the top of its checkout,
 // or dir alone outside of one.
 func projectFolders(dir string) []string {

@@ -78,6 +78,10 @@ type Event struct {
 	Call *model.Call `json:"call,omitempty"`
 	// Bill covers the model's calls since its last bill. A harness's guess at a price makes none.
 	Bill *model.Bill `json:"bill,omitempty"`
+	// Context is laid over what was reported before.
+	Context *model.ContextFill `json:"context,omitempty"`
+	// Quota is what the harness has just learnt of its subscription.
+	Quota []model.QuotaReading `json:"quota,omitempty"`
 	// Step is a new step, or more of a known one.
 	Step *model.Step `json:"step,omitempty"`
 	// Activity is what the worker is doing now, such as "Edit parser.go".

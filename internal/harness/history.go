@@ -52,6 +52,8 @@ type Chunk struct {
 	Links     []Link
 	TeamFacts []TeamFact
 	Skips     []Skip
+	// Quota has the latest reading of each window.
+	Quota []model.QuotaReading
 	// CountedKeys are further deduplication keys of calls that have been reported. Copies that have them are dropped.
 	CountedKeys []string
 	// Position is where the next read goes on. Only its reader understands it. Keep it small.
@@ -87,6 +89,13 @@ type Session struct {
 	Result string
 	// Activity is what the conversation was last doing, such as "Edit parser.go".
 	Activity string
+	// Context is laid over what was reported before.
+	Context model.ContextFill
+
+	// Branches are the git branches that the chunk finds the conversation on, in order.
+	Branches []Branch
+	// TracksBranch says that the source records each change of branch, so that the checkout need not be asked.
+	TracksBranch bool
 
 	// CreatedAt is when the conversation came to be: for a fork, where that can
 	// be told, the time of forking. Of two that hold a call, the older owns it.
@@ -102,6 +111,12 @@ type Session struct {
 	Total model.Call
 	// Bills cover the calls of the conversation and its subagents so far. A harness's guess at a price makes none.
 	Bills []model.Bill
+}
+
+// Branch is a git branch, and a time at which a conversation was on it.
+type Branch struct {
+	Name string
+	Time time.Time
 }
 
 // Link is what a parent's transcript says of a child. It beats the child's own

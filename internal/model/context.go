@@ -1,10 +1,22 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ContextFill is how full a conversation's context window is.
 type ContextFill struct {
-	Used        int64     `json:"used" doc:"The tokens in the context at its latest model call."`
+	Used        int64     `json:"used" doc:"The tokens in the context at its latest model call. Zero if that is not known, as just after a compaction."`
 	Size        int64     `json:"size,omitempty" doc:"The size of the window. Absent if that is not known."`
 	CompactedAt time.Time `json:"compacted_at,omitzero" doc:"When the conversation was last compacted."`
+}
+
+// Then lays a later report over c. What that leaves out stays, but no fill outlasts a compaction.
+func (c ContextFill) Then(later ContextFill) ContextFill {
+	if later.CompactedAt.After(c.CompactedAt) {
+		c.Used, c.CompactedAt = 0, later.CompactedAt.UTC()
+	}
+	c.Used, c.Size = cmp.Or(later.Used, c.Used), cmp.Or(later.Size, c.Size)
+	return c
 }

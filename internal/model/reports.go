@@ -67,6 +67,8 @@ type Event struct {
 	Removed string `json:"removed,omitempty" doc:"The id of a run that is no more."`
 	// Outage says why changes cannot be stored for now. It travels as a named event, and the client gives it the latest Seq.
 	Outage *Error `json:"-"`
+	// Quota travels likewise, to those who ask for it.
+	Quota []Quota `json:"-"`
 }
 
 // Diagnosis is one finding of "covey doctor".

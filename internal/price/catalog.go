@@ -19,6 +19,9 @@ const MaxCatalogSize = 64 << 20
 // maxRate is more dollars per million tokens than any model costs.
 const maxRate = 100_000
 
+// maxWindow is more tokens than any context holds.
+const maxWindow = 1e10
+
 // vendors are the providers whose prices also hold for an id that names no provider.
 var vendors = []string{"anthropic", "openai", "google"}
 
@@ -26,6 +29,8 @@ var vendors = []string{"anthropic", "openai", "google"}
 type Catalog struct {
 	model.PriceTable
 	tariffs map[string]tariff
+	// windows has the size of each model's context, by the same names.
+	windows map[string]int64
 	// digest stands for the prices alone: the rest of a catalog changes far more often.
 	digest []byte
 }
@@ -33,7 +38,7 @@ type Catalog struct {
 // parseCatalog leaves out the models that cost nothing, since subscriptions are listed so.
 // It is on the way to the daemon's first answer, which is why it scans rather than decodes.
 func parseCatalog(data []byte) (*Catalog, error) {
-	catalog := &Catalog{tariffs: map[string]tariff{}}
+	catalog := &Catalog{tariffs: map[string]tariff{}, windows: map[string]int64{}}
 	hash := sha256.New()
 	s := jsonscan.New(bytes.TrimPrefix(data, []byte("\ufeff")))
 	for key := range s.Members() {
@@ -44,7 +49,8 @@ func parseCatalog(data []byte) (*Catalog, error) {
 			}
 			for key := range s.Members() {
 				id := jsonscan.Text(key).String()
-				cost, fastCost := readModel(s)
+				cost, fastCost, window := readModel(s)
+				catalog.addWindow(provider, id, window)
 				listed, isPriced := parseTariff(id, cost, fastCost)
 				if !isPriced {
 					continue
@@ -68,17 +74,29 @@ func parseCatalog(data []byte) (*Catalog, error) {
 	return catalog, nil
 }
 
-// readModel returns the JSON of a model's prices, and of those in fast mode.
-func readModel(s *jsonscan.Scanner) (cost, fastCost []byte) {
+func (c *Catalog) addWindow(provider, id string, size float64) {
+	if size < 1 || size > maxWindow {
+		return
+	}
+	c.windows[normalize(provider+"/"+id)] = int64(size)
+	if slices.Contains(vendors, provider) {
+		c.windows[normalize(id)] = int64(size)
+	}
+}
+
+// readModel returns the JSON of a model's prices and of those in fast mode, and the size of its context.
+func readModel(s *jsonscan.Scanner) (cost, fastCost []byte, window float64) {
 	for key := range s.Members() {
 		switch string(key) {
 		case "cost":
 			cost = s.Raw()
 		case "experimental":
 			fastCost = valueAt(s, "modes", "fast", "cost")
+		case "limit":
+			window = jsonscan.New(valueAt(s, "context")).Number()
 		}
 	}
-	return cost, fastCost
+	return cost, fastCost, window
 }
 
 func valueAt(s *jsonscan.Scanner, path ...string) (value []byte) {

@@ -27,12 +27,14 @@ type match struct {
 	tariff
 	source model.PriceSource
 	// name is the normalized name under which the tariff is listed.
-	name string
+	name   string
+	window int64
 }
 
 // Table prices calls. It is safe for concurrent use.
 type Table struct {
 	lists       []list // each beats those after it
+	catalogs    []*Catalog
 	fingerprint string
 	matches     sync.Map // model id → *match
 }
@@ -45,7 +47,7 @@ func New(users map[string]model.Rates, catalogs ...*Catalog) *Table {
 	for _, id := range slices.Sorted(maps.Keys(users)) {
 		own[normalize(id)] = tariff{base: users[id]}
 	}
-	t := &Table{lists: []list{{model.PriceUser, own}}}
+	t := &Table{lists: []list{{model.PriceUser, own}}, catalogs: catalogs}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%d %#v %#v %v", rulesRevision, own, builtIn(), fastFactors) // fmt prints a map in the order of its keys
 	for _, catalog := range catalogs {
@@ -102,6 +104,7 @@ func (t *Table) match(id string) *match {
 	// The id may be a slice of a large buffer, which the cache must not keep alive.
 	id = strings.Clone(id)
 	m := t.resolve(id)
+	m.window = t.resolveWindow(id)
 	t.matches.Store(id, m)
 	return m
 }
@@ -111,12 +114,26 @@ func (t *Table) resolve(id string) *match {
 	for _, l := range t.lists {
 		for _, name := range names {
 			if listed, ok := l.tariffs[name]; ok {
-				return &match{listed.withFastFactor(names), l.source, name}
+				return &match{tariff: listed.withFastFactor(names), source: l.source, name: name}
 			}
 		}
 	}
 	if name, relative, ok := t.newestRelative(names); ok {
-		return &match{relative.withFastFactor([]string{name}), model.PriceEstimate, name}
+		return &match{tariff: relative.withFastFactor([]string{name}), source: model.PriceEstimate, name: name}
 	}
 	return &match{source: model.PriceNone}
+}
+
+// Window returns the size of a model's context, or zero if no catalog has it. It is never estimated.
+func (t *Table) Window(id string) int64 { return t.match(id).window }
+
+func (t *Table) resolveWindow(id string) int64 {
+	for _, name := range namesOf(id) {
+		for _, catalog := range t.catalogs {
+			if size := catalog.windows[name]; size > 0 {
+				return size
+			}
+		}
+	}
+	return 0
 }

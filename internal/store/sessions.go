@@ -91,6 +91,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	run := tx.ensureSessionRun(harnessName, s.Ref, source)
 	tx.addTrace(run.ID, s)
 	if run.IsWorker() {
+		fillInWorker(run, s)
 		return
 	}
 	if s.Total.ID != "" && !tx.isPruned(s.Total.Time) {
@@ -105,6 +106,10 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		earlierProject = run.Project
 	}
 	merge.Session(run, s)
+	tx.followBranches(run, s.Branches)
+	if run.Context.Size == 0 {
+		run.Context.Size = tx.prices.Window(run.Model)
+	}
 	clearSeenAlert(run, s.Steps)
 	if s.Cwd != "" && run.Cwd == s.Cwd {
 		tx.assignProject(run, folder, earlierProject)

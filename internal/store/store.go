@@ -49,6 +49,8 @@ type Store struct {
 	tools    toolCache
 
 	next atomic.Pointer[commit]
+
+	newQuota broadcast
 }
 
 // Open opens the store at path, and prices its ledger with prices. It creates one that is missing, and backs up and

@@ -54,6 +54,7 @@ type Tx struct {
 	staleTeams []teamName
 	// possibleMembers are runs that are new or have new facts, so their teams are stale too.
 	possibleMembers []string
+	hasNewQuota     bool
 }
 
 // Write makes all of a set of changes, or none.
@@ -114,6 +115,9 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 	}
 	if tx.seq != before {
 		s.announceLocked(tx.runEvents)
+	}
+	if tx.hasNewQuota {
+		s.newQuota.wake()
 	}
 	return nil
 }

@@ -104,3 +104,26 @@ func Age(d time.Duration) string {
 	largest, _, _ := strings.Cut(Duration(d), " ")
 	return largest
 }
+
+// Percent writes a percentage as a whole number. It rounds down, so that only what is used up is 100%.
+func Percent(percent float64) string {
+	if percent > 0 && percent < 1 {
+		return "<1%"
+	}
+	return strconv.Itoa(int(percent)) + "%"
+}
+
+// Window names a quota's window within its harness: 5h, 7d, 7d opus.
+func Window(w model.QuotaWindow) string {
+	const hour, day = 60, 24 * 60
+	length := fmt.Sprintf("%dm", w.Minutes)
+	switch {
+	case w.Minutes == 0:
+		return ""
+	case w.Minutes%day == 0:
+		length = fmt.Sprintf("%dd", w.Minutes/day)
+	case w.Minutes%hour == 0:
+		length = fmt.Sprintf("%dh", w.Minutes/hour)
+	}
+	return strings.TrimSpace(length + " " + w.Name)
+}

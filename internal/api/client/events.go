@@ -23,11 +23,22 @@ var ErrLost = errors.New("lost the daemon")
 // empty ref, everywhere. From zero, it starts with the present state of all of
 // that, each run after its descendants. The last thing it yields is an error.
 func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[model.Event, error] {
+	return c.events(ctx, after, ref, false)
+}
+
+// EventsWithQuota is like Events for all trees, and also yields the quota: at once, and after each reading.
+func (c *Client) EventsWithQuota(ctx context.Context, after int64) iter.Seq2[model.Event, error] {
+	return c.events(ctx, after, "", true)
+}
+
+func (c *Client) events(ctx context.Context, after int64, ref string, withQuota bool) iter.Seq2[model.Event, error] {
 	return func(yield func(model.Event, error) bool) {
 		// A restart ends a stream, and so does a reader's long stop, as by Ctrl-Z.
 		for resumed, fruitless := false, 0; ; resumed, fruitless = true, fruitless+1 {
-			err := c.stream(ctx, after, ref, func(event model.Event) bool {
-				after, fruitless = event.Seq, 0
+			err := c.stream(ctx, after, ref, withQuota, func(event model.Event) bool {
+				if event.Quota == nil { // with which every stream opens
+					after, fruitless = event.Seq, 0
+				}
 				return yield(event, nil)
 			})
 			switch {
@@ -46,8 +57,8 @@ func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[
 }
 
 // stream reads one response. It returns nil only if receive asked it to stop.
-func (c *Client) stream(ctx context.Context, after int64, ref string, receive func(model.Event) bool) error {
-	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref))
+func (c *Client) stream(ctx context.Context, after int64, ref string, withQuota bool, receive func(model.Event) bool) error {
+	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref).with("quota", withQuota))
 	if err != nil {
 		return err
 	}
@@ -67,11 +78,18 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, receive fu
 			name = string(bytes.TrimSpace(line[len("event:"):]))
 		case string(line) == "\n":
 			name = ""
-		case isData && (name == "" || name == "outage"):
+		case isData:
 			event := model.Event{Seq: after}
-			var into any = &event
-			if name != "" {
+			var into any
+			switch name {
+			case "":
+				into = &event
+			case "outage":
 				into = &event.Outage
+			case "quota":
+				into = &event.Quota
+			default:
+				continue
 			}
 			if err := json.Unmarshal(data, into); err != nil {
 				return fmt.Errorf("read an event: %w", err)

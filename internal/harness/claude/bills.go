@@ -24,6 +24,7 @@ type modelUsage struct {
 	CacheWrite1h int64   `json:"cacheCreationEphemeral1hInputTokens"`
 	WebSearches  int64   `json:"webSearchRequests"`
 	Cost         float64 `json:"costUSD"`
+	Window       int64   `json:"contextWindow"`
 	// CostBasis is "unknown" for a model that Claude Code has priced as its default one.
 	CostBasis string `json:"costBasis"`
 }
@@ -54,6 +55,16 @@ func (s usageByModel) byModel() map[string]model.Bill {
 		bills[name] = bill
 	}
 	return bills
+}
+
+// window returns the size of a model's context, or zero.
+func (s usageByModel) window(modelName string) (size int64) {
+	for name, u := range s {
+		if name, _, _ = strings.Cut(name, "["); name == modelName || len(s) == 1 { // behind a gateway the names can differ
+			size = max(size, u.Window)
+		}
+	}
+	return size
 }
 
 // bills returns the sums whose price Claude Code knows, as covering the calls up to some time.

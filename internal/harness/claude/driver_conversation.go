@@ -116,7 +116,7 @@ func (c *conversation) handleRecord(r record) {
 	case "control_cancel_request":
 		c.withdraw(r.RequestID)
 	case "rate_limit_event":
-		c.failure.noteLimit(r.RateLimit)
+		c.noteLimit(r.RateLimit)
 	case "result":
 		c.handleResult(r)
 	}
@@ -140,6 +140,7 @@ func (c *conversation) handleSystem(r record) {
 		c.emit(harness.Event{Activity: "Compacting the conversation"})
 	case r.Subtype == "compact_boundary":
 		c.emitNote(r, compactedLabel, false)
+		c.meter.noteCompaction(r)
 	case r.Subtype == "api_retry":
 		label := retryLabel(r.Attempt, r.MaxRetries, r.Error)
 		c.emitNote(r, label, true)
@@ -148,8 +149,16 @@ func (c *conversation) handleSystem(r record) {
 			c.end(failure{status: r.ErrorStatus, text: "the API rejects Claude Code's login"}.fault())
 		}
 		if reset := r.UsageLimit.ResetsAt; reset > 0 { // it would wait, on the worker's clock
+			c.noteLimit(rateLimit{Window: r.UsageLimit.Window, windowState: windowState{Status: rejected, ResetsAt: reset}})
 			c.end(harness.QuotaFault("Claude Code has reached its usage limit", time.Unix(reset, 0)))
 		}
+	}
+}
+
+func (c *conversation) noteLimit(limit rateLimit) {
+	c.failure.noteLimit(limit)
+	if readings := limit.readings(time.Now()); len(readings) > 0 && c.started {
+		c.emit(harness.Event{Quota: readings})
 	}
 }
 
@@ -205,7 +214,7 @@ func (c *conversation) handleAssistant(r record) {
 		c.failure.kind = cmp.Or(r.Error, "unknown")
 		if r.APIError == usageLimitReached {
 			c.failure.kind = usageLimitReached
-			c.failure.noteLimit(r.APIErrorParams.RateLimit)
+			c.noteLimit(r.APIErrorParams.RateLimit)
 		}
 		c.emitNote(r, m.Content.text(), true)
 		return

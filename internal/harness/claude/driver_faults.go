@@ -26,7 +26,7 @@ type failure struct {
 }
 
 func (f *failure) noteLimit(limit rateLimit) {
-	if limit.Status == "rejected" && limit.ResetsAt > 0 {
+	if limit.Status == rejected && limit.ResetsAt > 0 {
 		f.reset = time.Unix(limit.ResetsAt, 0)
 	}
 }

@@ -25,6 +25,8 @@ type meter struct {
 	streamed, requested bool
 	// lastWrittenID is the id of the latest response that has a line in the transcript.
 	lastWrittenID string
+	// fill is the context's, as last emitted.
+	fill int64
 }
 
 // begin takes in the start of a response.
@@ -69,6 +71,15 @@ func (m *meter) flush() {
 
 func (m *meter) count(at time.Time, partial bool) {
 	m.report(m.response.appendCalls(nil, m.message, at, partial))
+	if fill := m.message.Usage.fill(); fill > 0 && fill != m.fill {
+		m.fill = fill
+		m.emit(harness.Event{Context: &model.ContextFill{Used: fill}})
+	}
+}
+
+func (m *meter) noteCompaction(boundary record) {
+	m.fill = max(boundary.Compaction.TokensLeft, 0)
+	m.emit(harness.Event{Context: &model.ContextFill{Used: m.fill, CompactedAt: boundary.Timestamp}})
 }
 
 // report emits calls in full, although a report may hold only the counts that have changed.
@@ -87,6 +98,9 @@ func (m *meter) endTurn(result record) {
 	m.flush()
 	m.report(unlistedCalls(result, slices.Collect(maps.Values(m.calls))))
 	clear(m.calls)
+	if size := result.SessionUsage.window(m.message.Model); size > 0 {
+		m.emit(harness.Event{Context: &model.ContextFill{Size: size}})
+	}
 	for _, bill := range result.TurnUsage.bills(result.Timestamp) {
 		m.emit(harness.Event{Bill: &bill})
 	}

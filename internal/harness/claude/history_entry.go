@@ -21,6 +21,7 @@ type entry struct {
 	uuid, parentUUID, leafUUID      jsonscan.Text
 	sessionID, agentID              jsonscan.Text
 	cwd, version, timestamp         jsonscan.Text
+	branch                          jsonscan.Text
 	sidechain, meta, compactSummary bool
 
 	// forked and requestSessionID are the marks that a fork leaves on what it inherits.
@@ -50,6 +51,8 @@ type entry struct {
 	cause            jsonscan.Text
 	attempt, retries int
 	endsTurn         bool
+	// tokensLeft is what a compaction has left in the context.
+	tokensLeft int64
 
 	// progress
 	parentToolID jsonscan.Text
@@ -115,6 +118,14 @@ func (e *entry) member(s *jsonscan.Scanner, key []byte) {
 		e.teammate = readName(s)
 	case "cwd", "relocatedCwd":
 		e.cwd = readName(s)
+	case "gitBranch":
+		e.branch = readName(s)
+	case "compactMetadata":
+		for key := range s.Members() {
+			if string(key) == "postTokens" {
+				e.tokensLeft = e.count(s)
+			}
+		}
 	case "version":
 		e.version = readName(s)
 	case "timestamp":

@@ -30,6 +30,7 @@ func (f *fileParser) addAssistant(t *thread) {
 		t.Pending = t.Pending[:0] // the model is called only when all tools have returned
 	}
 	t.delta.model = cmp.Or(e.model.Reuse(t.delta.model), t.delta.model)
+	t.delta.context.Used = cmp.Or(e.usage.fill(), t.delta.context.Used)
 	t.setTitle(t.Command, f.promptRank()) // such as /goal, which sets the model to work
 	t.Command = ""
 	hasReply := f.addReply(t, said)
@@ -258,6 +259,7 @@ func (f *fileParser) addSystem(t *thread) {
 	switch string(e.subtype) {
 	case "compact_boundary":
 		f.addNote(t, compactedLabel, false)
+		t.delta.context = model.ContextFill{Used: e.tokensLeft, CompactedAt: f.Clock}
 	case "api_error":
 		f.addNote(t, retryLabel(e.attempt, e.retries, cmp.Or(e.cause.String(), "unknown")), true)
 	case "informational":

@@ -55,6 +55,7 @@ type fileParser struct {
 	links     []harness.Link
 	teamFacts []harness.TeamFact
 	skips     []harness.Skip
+	quota     []model.QuotaReading
 	version   string
 }
 
@@ -76,6 +77,9 @@ func (f *fileParser) Add(line []byte, number int) error {
 	switch string(e.kind) {
 	case "assistant":
 		f.addAssistant(f.threadOfLine())
+		if e.apiError {
+			f.addLimitError(line)
+		}
 	case "user":
 		f.addUser(f.threadOfLine())
 	case "attachment":
@@ -164,6 +168,7 @@ func (f *fileParser) threadOfLine() *thread {
 		t = f.inlineThread()
 	}
 	t.touch(f.Clock)
+	t.noteBranch(e.branch, f.Clock)
 	f.addOwnMembership()
 	f.applySummary()
 	if t.Cwd == "" {
@@ -216,6 +221,7 @@ func (f *fileParser) Flush(chunk *harness.Chunk) {
 		f.flushThread(t)
 	}
 	chunk.Sessions, chunk.Links, chunk.TeamFacts, chunk.Version = f.sessions, f.links, f.teamFacts, f.version
+	chunk.Quota, f.quota = f.quota, nil
 	chunk.Skips = append(chunk.Skips, f.skips...)
 	f.sessions, f.links, f.teamFacts, f.skips = nil, nil, nil, nil
 }

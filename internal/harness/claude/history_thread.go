@@ -64,6 +64,8 @@ type delta struct {
 	calls           []model.Call
 	steps           []model.Step
 	bills           []model.Bill
+	branches        []harness.Branch
+	context         model.ContextFill
 }
 
 // touch notes that the thread has a line at some time.
@@ -75,6 +77,15 @@ func (t *thread) touch(at time.Time) {
 	if at.After(t.UpdatedAt) {
 		t.UpdatedAt = at
 	}
+}
+
+// noteBranch takes in the branch that a line names. Claude Code writes HEAD where there is none.
+func (t *thread) noteBranch(name jsonscan.Text, at time.Time) {
+	seen := t.delta.branches
+	if len(name) == 0 || len(seen) > 0 && name.Is(seen[len(seen)-1].Name) || name.Is("HEAD") {
+		return
+	}
+	t.delta.branches = append(seen, harness.Branch{Name: name.String(), Time: at})
 }
 
 func (t *thread) setTurn(state model.TurnState, reason string) {
@@ -161,6 +172,7 @@ func (t *thread) flush(root string) harness.Session {
 		Result: t.delta.reply.String(), Activity: t.delta.activity,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Turn: t.Turn,
 		Calls: t.delta.calls, Steps: t.delta.steps, Bills: t.delta.bills,
+		Context: t.delta.context, Branches: t.delta.branches, TracksBranch: true,
 	}
 	if t.AgentID != "" {
 		s.Parent, s.Root = ref(root, ""), ref(root, "")

@@ -74,6 +74,16 @@ func (r *response) appendCalls(calls []model.Call, m message, at time.Time, part
 
 func (u usage) context() int64 { return u.Input + u.CacheRead + u.CacheWrite }
 
+// fill returns the tokens in the context. The counts of a call with several passes add them all up.
+func (u usage) fill() int64 {
+	for _, it := range slices.Backward(u.Iterations) {
+		if it.Type == "message" || it.Type == "fallback_message" {
+			return it.context()
+		}
+	}
+	return u.context()
+}
+
 func (u usage) call(modelName string) model.Call {
 	return model.Call{
 		Model:        modelName,

@@ -48,8 +48,12 @@ type record struct {
 	ErrorStatus int    `json:"error_status"`
 	// UsageLimit is set if a retry waits for a quota's reset.
 	UsageLimit struct {
-		ResetsAt int64 `json:"resets_at"`
+		Window   string `json:"rate_limit_type"`
+		ResetsAt int64  `json:"resets_at"`
 	} `json:"usage_limit"`
+	Compaction struct {
+		TokensLeft int64 `json:"post_tokens"`
+	} `json:"compact_metadata"`
 
 	// control_request, control_cancel_request
 	RequestID string  `json:"request_id"`
@@ -63,13 +67,8 @@ type record struct {
 	TerminalReason string   `json:"terminal_reason"`
 	Turns          int      `json:"num_turns"`
 	// TurnUsage is all that the turn used, by model.
-	TurnUsage usageByModel `json:"model_usage_since_last_result"`
-}
-
-// rateLimit is the state of a subscription's quota.
-type rateLimit struct {
-	Status   string `json:"status"`
-	ResetsAt int64  `json:"resetsAt"`
+	TurnUsage    usageByModel `json:"model_usage_since_last_result"`
+	SessionUsage usageByModel `json:"modelUsage"`
 }
 
 // streamEvent is an event of the Messages API, passed on as it arrives.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -119,6 +120,9 @@ func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) er
 	n, ok := c.parse(message)
 	if message.Method == "account/rateLimits/updated" { // which is of no thread
 		c.quota.update(n.RateLimits)
+		if readings := n.RateLimits.readings(time.Now()); len(readings) > 0 {
+			c.emit(harness.Event{Quota: readings})
+		}
 	}
 	if !ok {
 		return nil

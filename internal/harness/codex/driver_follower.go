@@ -67,6 +67,9 @@ func (f *follower) report(delta harness.Session) {
 	for _, step := range steps {
 		f.reportStep(step)
 	}
+	if delta.Context != (model.ContextFill{}) {
+		f.emit(harness.Event{Context: &delta.Context})
+	}
 	if delta.Activity != "" {
 		f.emit(harness.Event{Activity: delta.Activity})
 	}

@@ -3,6 +3,9 @@ package codex
 import (
 	"cmp"
 	"time"
+
+	"covey/internal/harness"
+	"covey/internal/model"
 )
 
 // rateLimits is Codex's report of one limit of a subscription. A window that it leaves out has not changed.
@@ -12,8 +15,26 @@ type rateLimits struct {
 }
 
 type limitWindow struct {
-	UsedPercent float64
-	ResetsAt    int64
+	UsedPercent        float64
+	WindowDurationMins int
+	ResetsAt           int64
+}
+
+func (l rateLimits) readings(at time.Time) (readings []model.QuotaReading) {
+	window := model.QuotaWindow{Harness: Name}
+	if l.LimitID != Name { // which is the main limit's
+		window.Name = harness.Label(l.LimitID)
+	}
+	for _, w := range []*limitWindow{l.Primary, l.Secondary} {
+		if w == nil {
+			continue
+		}
+		window.Minutes = w.WindowDurationMins
+		if r := (model.QuotaReading{QuotaWindow: window, UsedPercent: w.UsedPercent, ResetsAt: time.Unix(w.ResetsAt, 0), SeenAt: at}); r.IsPlausible() {
+			readings = append(readings, r)
+		}
+	}
+	return readings
 }
 
 // quota has the latest report of each limit. The error of a quota that is used up has its time only in words.

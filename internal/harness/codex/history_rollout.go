@@ -46,6 +46,7 @@ type delta struct {
 	changed bool
 	links   []harness.Link
 	version string
+	limits  []limitsRecord
 }
 
 // record is one line of a rollout.
@@ -131,6 +132,7 @@ func (r *rollout) Add(line []byte, number int) error {
 		r.addResponseItem(rec)
 	case rec.kind == "compacted":
 		r.addNote(rec.stepID(""), rec.time, "Compacted the conversation", rec.payload.get("message").lazyText())
+		r.noteContext(model.ContextFill{CompactedAt: rec.time})
 	}
 	return nil
 }
@@ -146,8 +148,12 @@ func (r *rollout) begin(rec record) {
 	r.ID, r.Segment = id, name.segment
 	r.Cwd = meta.str("cwd")
 	r.delta.version = meta.str("cli_version")
-	r.Repository = harness.RepositoryName(meta.object("git").str("repository_url"))
 	r.Created = cmp.Or(meta.time("timestamp"), rec.time)
+	git := meta.object("git")
+	r.Repository = harness.RepositoryName(git.str("repository_url"))
+	if branch := git.str("branch"); branch != "" {
+		r.delta.session.Branches = []harness.Branch{{Name: branch, Time: r.Created}}
+	}
 	r.Updated = r.Created
 	r.Origin = originOf(meta)
 	r.State.Turn = model.Turn{State: model.TurnDone, Time: r.Created}
@@ -183,6 +189,9 @@ func (r *rollout) Flush(chunk *harness.Chunk) {
 	s.Model, s.Cwd, s.CreatedAt, s.UpdatedAt, s.Turn = r.Model, r.Cwd, r.Created, r.Updated, r.State.Turn
 	s.Title, s.Repository = r.Title, r.Repository
 	chunk.Sessions, chunk.Links, chunk.Version = []harness.Session{s}, r.delta.links, r.delta.version
+	for _, limits := range r.delta.limits {
+		chunk.Quota = append(chunk.Quota, limits.readings()...)
+	}
 	r.delta = delta{}
 }
 

@@ -57,6 +57,7 @@ func (r *rollout) addEvent(rec record) {
 		r.endTools(r.State.Turn.Time, "")
 		r.State.StartedByEvent = true
 		r.Meter.TurnRecorded = false
+		r.noteContext(model.ContextFill{Size: event.number("model_context_window")})
 		r.delta.session.Activity = thinking
 		r.setTurn(model.TurnWorking, "", rec.time)
 	case "task_complete", "turn_complete":

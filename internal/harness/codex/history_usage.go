@@ -83,6 +83,7 @@ func (r *rollout) addUsageRecord(rec record) {
 	}
 	if !call.Copy {
 		call.DedupKey, call.Fast = callID(signature), r.Fast
+		r.noteContext(model.ContextFill{Used: used.Input + used.Output})
 	}
 	r.delta.session.Calls = append(r.delta.session.Calls, call)
 }
@@ -91,6 +92,9 @@ func (r *rollout) addTokenCount(rec record) {
 	info, was := rec.payload.object("info"), r.Meter.Total
 	total, last := countersOf(info.object("total_token_usage")), info.object("last_token_usage")
 	used := countersOf(last)
+	// After a compaction, the total is Codex's estimate of what is left.
+	r.noteContext(model.ContextFill{Used: cmp.Or(last.number("total_tokens"), used.Input+used.Output), Size: info.number("model_context_window")})
+	r.noteLimits(rec, !total.isZero() && total == was)
 	switch {
 	case len(info) == 0: // the oldest form, or else only rate limits
 		used = countersOf(rec.payload)

@@ -92,6 +92,8 @@ func merge(was, s harness.Session) harness.Session {
 	s.Parent, s.Root, s.ParentStep = cmp.Or(s.Parent, was.Parent), cmp.Or(s.Root, was.Root), cmp.Or(s.ParentStep, was.ParentStep)
 	s.Agent, s.Model = cmp.Or(s.Agent, was.Agent), cmp.Or(s.Model, was.Model)
 	s.Title, s.Cwd = cmp.Or(s.Title, was.Title), cmp.Or(s.Cwd, was.Cwd)
+	s.Context = was.Context.Then(s.Context)
+	s.Branches = slices.CompactFunc(slices.Concat(was.Branches, s.Branches), func(a, b harness.Branch) bool { return a.Name == b.Name })
 	s.Total = cmp.Or(s.Total, was.Total)
 	s.Repository = cmp.Or(s.Repository, was.Repository)
 	s.Result, s.Activity = cmp.Or(s.Result, was.Result), cmp.Or(s.Activity, was.Activity)

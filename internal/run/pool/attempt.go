@@ -97,7 +97,14 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 			judged.Ruling = p.rules.Judge(ctx, subject, judged)
 			event.Ask = &judged
 		}
-		p.withLock(func() { p.observeLocked(n, event) })
+		var branch string
+		if event.Started != nil || event.Step != nil && !event.Step.EndedAt.IsZero() { // a tool may have changed it
+			branch = config.CheckoutBranch(spec.Dir)
+		}
+		p.withLock(func() {
+			p.moveToBranchLocked(n, branch)
+			p.observeLocked(n, event)
+		})
 		if !hasSession && (event.Reserved != "" || event.Started != nil) {
 			hasSession = true
 			p.awaitSessionWrite(ctx)

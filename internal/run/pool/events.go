@@ -7,6 +7,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/store"
 	"covey/internal/text"
 )
 
@@ -36,6 +37,11 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 		}
 	case event.Bill != nil:
 		p.chargeLocked(n, w.meter.Bill(*event.Bill, p.store.Prices())...)
+	case event.Context != nil:
+		n.run.Context = n.run.Context.Then(*event.Context)
+		n.run.Context.Size = cmp.Or(n.run.Context.Size, p.store.Prices().Window(n.run.Model))
+	case event.Quota != nil:
+		p.journal.Add(func(tx *store.Tx) { tx.PutQuota(event.Quota...) })
 	case event.Step != nil:
 		w.hasCalledTool = w.hasCalledTool || event.Step.Kind == model.StepTool
 		p.keepStepLocked(n, *event.Step)
@@ -62,4 +68,16 @@ func (p *Pool) keepStepLocked(n *node, step model.Step) {
 	case steps == maxStepsPerCall+1:
 		p.warnLocked(n, fmt.Sprintf("%s reported over %s steps without a model call, so a trace leaves some out", n.run.Harness, text.Count(maxStepsPerCall)))
 	}
+}
+
+// moveToBranchLocked takes in the branch that a worker's folder is on, if any.
+func (p *Pool) moveToBranchLocked(n *node, branch string) {
+	runID, left, now := n.run.ID, n.run.Branch, time.Now()
+	if branch == "" || branch == left {
+		return
+	}
+	if left != "" {
+		p.journal.Add(func(tx *store.Tx) { tx.LeaveBranch(runID, left, now) })
+	}
+	n.run.Branch = branch
 }

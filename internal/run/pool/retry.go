@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/model"
 	"covey/internal/policy/budget"
 	"covey/internal/text"
 )
@@ -66,6 +67,7 @@ func (p *Pool) fallBackLocked(n *node, cause string) {
 	w.terms.Profiles, w.retries = w.terms.Profiles[1:], 0
 	next := w.profile()
 	n.run.Agent, n.run.Harness, n.run.Kind, n.run.Model, n.run.SessionID = next.Name, next.Harness, next.Kind, next.Model, ""
+	n.run.Context = model.ContextFill{}
 	p.putAssignmentLocked(n)
 	p.note(n.run.ID, fmt.Sprintf("agent %s takes over, after: %s", next.Name, cause), true)
 	p.startAttemptLocked(n)

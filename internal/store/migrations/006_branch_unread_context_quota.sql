@@ -11,3 +11,16 @@ CREATE TABLE former_branches (
     branch TEXT NOT NULL,
     PRIMARY KEY (run_id, until)
 ) STRICT, WITHOUT ROWID;
+
+-- What is kept of the readings of each window of a subscription.
+CREATE TABLE quotas (
+    harness TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    minutes INTEGER NOT NULL,
+    seen_at INTEGER NOT NULL,
+    track   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (harness, name, minutes)
+) STRICT, WITHOUT ROWID;
+
+-- Earlier readers left out branches, contexts and quotas. Each source that still exists is read again.
+UPDATE sources SET stamp = 0, position = NULL, skips = NULL;

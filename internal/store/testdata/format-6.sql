@@ -277,4 +277,13 @@ CREATE TABLE former_branches (
     branch TEXT NOT NULL,
     PRIMARY KEY (run_id, until)
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE quotas (
+    harness TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    minutes INTEGER NOT NULL,
+    seen_at INTEGER NOT NULL,
+    track   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (harness, name, minutes)
+) STRICT, WITHOUT ROWID;
+INSERT INTO quotas VALUES('codex','',300,1772366400000,'{"latest":{"harness":"codex","window_minutes":300,"used_percent":85,"resets_at":"2026-03-01T14:00:00Z","seen_at":"2026-03-01T12:00:00Z"},"base":{"percent":60,"time":"2026-03-01T11:15:00Z"},"next":{"percent":80,"time":"2026-03-01T11:50:00Z"},"warned":80}');
 COMMIT;

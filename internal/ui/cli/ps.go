@@ -31,7 +31,8 @@ func (a *App) psCommand() *cobra.Command {
 		Use:   "ps",
 		Short: "List live runs as trees",
 		Long: `List live runs as trees. A run's figures include its descendants'; tokens leave out cache reads.
-TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks a session that may be running away, or has reached a limit.`,
+TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks a session that may be running away, or has reached a limit.
+CONTEXT is how full a live run's own context is, and ↓ marks one that has been compacted.`,
 		Example: `  covey ps --all --project . --title migration
   covey ps --status failed,blocked`,
 		Args: argCount(0, 0),
@@ -119,8 +120,12 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 	rows := make([][]string, len(runs))
 	// A column without a title or a cell takes no room.
 	rateColumn, subagentsColumn := view.Column{AlignRight: true}, view.Column{AlignRight: true}
+	contextColumn := view.Column{AlignRight: true, Optional: true}
 	for i, run := range runs {
-		var rate, subagents string
+		var rate, subagents, fill string
+		if cell := view.ContextCell(run.Context); cell != "" && !run.Status.Ended() {
+			contextColumn.Title, fill = "CONTEXT", cell
+		}
 		if tokens := paces[run.ID].TokensPerMinute; tokens > 0 {
 			rateColumn.Title, rate = "TOK/MIN", text.Compact(tokens)
 		}
@@ -129,7 +134,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		}
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
-			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents,
+			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
 			prefixes[i] + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}
 	}
@@ -143,6 +148,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		{Title: "COST", AlignRight: true},
 		rateColumn,
 		subagentsColumn,
+		contextColumn,
 		{Title: "TITLE", MinWidth: 28},
 	}, rows)
 	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.TreeUsage.EstimatedCalls > 0 }) {

@@ -13,14 +13,15 @@ import (
 
 // summary is what "covey ps --summary" reports.
 type summary struct {
-	Trees      model.Tally `json:"trees"`
-	Today      model.Usage `json:"today"`
-	LowerBound bool        `json:"lower_bound"`
-	Alerts     int         `json:"alerts"`
+	Trees      model.Tally   `json:"trees"`
+	Today      model.Usage   `json:"today"`
+	LowerBound bool          `json:"lower_bound"`
+	Alerts     int           `json:"alerts"`
+	Quota      []model.Quota `json:"quota"`
 	model.Pace
 }
 
-// summary counts the live trees by status, and adds today's cost, their alerts and their pace.
+// summary counts the live trees by status, and adds today's cost, their alerts, their pace and the quota.
 func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuery) error {
 	runs, err := liveRuns(ctx, c, query)
 	if err != nil {
@@ -34,9 +35,13 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 	if err != nil {
 		return err
 	}
+	quota, err := c.Quota(ctx)
+	if err != nil && !model.IsNotFound(err) { // an older daemon has none
+		return err
+	}
 	s := summary{
 		Trees: model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0},
-		Today: today.Total, LowerBound: today.LowerBound,
+		Today: today.Total, LowerBound: today.LowerBound, Quota: quota,
 	}
 	for _, run := range runs {
 		if run.ParentID != "" {
@@ -49,6 +54,7 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 		}
 	}
 	return a.report(s, func() {
-		a.out.print(view.Join(cmp.Or(view.Tally(s.Trees), "no agents"), text.TotalCost(today)+" today", view.AlertCount(s.Alerts), view.Pace(s.Pace)))
+		a.out.print(view.Join(cmp.Or(view.Tally(s.Trees), "no agents"), text.TotalCost(today)+" today", view.AlertCount(s.Alerts), view.Pace(s.Pace),
+			view.QuotaSummary(s.Quota, time.Now())))
 	})
 }

@@ -1,5 +1,40 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"slices"
+	"time"
 
-func (a *App) quotaCommand() *cobra.Command { return &cobra.Command{Use: "quota"} }
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/ui/view"
+)
+
+func (a *App) quotaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "quota",
+		Short: "Show how much of each subscription is used, and when it will run out",
+		Long: `Show each window of each subscription: its use, its reset, the age of the reading, and when it will run out at this rate.
+The readings are those that the harnesses get with their model calls. covey reads no credential, and asks no vendor.`,
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
+			if err := a.syncIndex(ctx, c); err != nil {
+				return err
+			}
+			quotas, err := c.Quota(ctx)
+			if err != nil {
+				return err
+			}
+			return a.report(quotas, func() { a.printQuota(quotas) })
+		}),
+	}
+}
+
+func (a *App) printQuota(quotas []model.Quota) {
+	a.out.print(view.QuotaTable(quotas, time.Now(), a.out.width)...)
+	if !slices.ContainsFunc(quotas, func(q model.Quota) bool { return q.SeenAt != nil }) {
+		a.hint("A reading comes with the next model call on a subscription.")
+	}
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -200,7 +201,7 @@ func (a *App) printDetails(run model.RunDetail) {
 	}
 	fact("agent", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)))
 	fact("directory", view.Plain.Line(run.Cwd))
-	fact("branch", view.Worktree(run.Run))
+	fact("branch", cmp.Or(view.Worktree(run.Run), view.Plain.Line(run.Branch)))
 	if check := run.Check; check != nil {
 		fact("check", view.Join(view.Verdict(check), view.Plain.Line(check.Command)))
 	}
@@ -212,6 +213,7 @@ func (a *App) printDetails(run model.RunDetail) {
 	if !run.IsGroup() {
 		fact("usage", view.UsageSummary(run.Usage))
 	}
+	fact("context", view.Context(run.Context, time.Now()))
 	if len(run.Children) > 0 {
 		fact("tree", view.UsageSummary(run.TreeUsage))
 	}

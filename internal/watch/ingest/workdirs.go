@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
+	"time"
 
 	"covey/internal/config"
 	"covey/internal/harness"
@@ -15,7 +17,11 @@ import (
 	"covey/internal/sys/safefile"
 )
 
-const maxGitConfig = 1 << 20
+const (
+	maxGitConfig = 1 << 20
+	// justNow is longer than it takes to read what a live session has written.
+	justNow = 30 * time.Second
+)
 
 // originURL matches the remote as git itself writes it in a checkout's settings.
 var originURL = sync.OnceValue(func() *regexp.Regexp {
@@ -45,4 +51,20 @@ func inspect(dir string) store.Folder {
 		folder.Repository = harness.RepositoryName(string(match[1]))
 	}
 	return folder
+}
+
+// addCheckoutBranch puts a session that has just worked on the branch that its folder is on now. Of older work, that says nothing.
+func addCheckoutBranch(s *harness.Session) {
+	if s.TracksBranch || time.Since(s.UpdatedAt) > justNow {
+		return
+	}
+	branch := harness.Branch{Name: config.CheckoutBranch(s.Cwd), Time: s.UpdatedAt}
+	for _, call := range s.Calls {
+		if call.Time.Before(branch.Time) && time.Since(call.Time) <= justNow {
+			branch.Time = call.Time
+		}
+	}
+	if branch.Name != "" {
+		s.Branches = append(slices.Clip(s.Branches), branch)
+	}
 }

@@ -26,8 +26,10 @@ func (x *Index) write(ctx context.Context, updates *updateQueue) error {
 func putUpdate(tx *store.Tx, u *update, workdirs workdirCache) {
 	for i := range u.Sessions {
 		s := &u.Sessions[i]
+		addCheckoutBranch(s)
 		tx.PutSession(u.source.Harness, u.source.Path, workdirs.of(s), s)
 	}
+	tx.PutQuota(u.Quota...)
 	tx.AddOriginals(u.CountedKeys...)
 	for _, link := range u.Links {
 		tx.PutLink(u.source.Harness, link)

@@ -24,6 +24,14 @@ func Session(run *model.Run, s *harness.Session) {
 			*field = value
 		}
 	}
+	if isLatest {
+		if run.Model != "" && s.Model != "" && s.Model != run.Model {
+			run.Context.Size = 0 // it was that of the other model
+		}
+		run.Context = run.Context.Then(s.Context)
+	} else {
+		run.Context = s.Context.Then(run.Context)
+	}
 	update(&run.Agent, s.Agent)
 	update(&run.Model, s.Model)
 	update(&run.Title, s.Title)

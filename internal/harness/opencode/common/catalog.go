@@ -14,6 +14,7 @@ import (
 type Catalog struct {
 	Directory string   `json:"directory"`
 	Models    []string `json:"models"`
+	Windows   Windows  `json:"windows"`
 	// Default is empty if the settings leave the choice to OpenCode.
 	Default string `json:"default"`
 	Error   string `json:"error"`
@@ -50,4 +51,19 @@ func (c Catalog) Check(name string) error {
 // NoAgent is the error of settings that leave a worker no agent to run under.
 func NoAgent() *model.Error {
 	return model.Invalid("OpenCode's settings disable all its primary agents").WithFix("Enable one, such as build, in opencode.json.")
+}
+
+// Windows are the sizes of models' contexts, by name. Zero is unknown.
+type Windows map[string]int64
+
+// Reporting returns an emit that also reports the window of each model that a worker turns to.
+func (w Windows) Reporting(emit func(harness.Event)) func(harness.Event) {
+	var latest string
+	return func(e harness.Event) {
+		emit(e)
+		if e.Call != nil && e.Call.Model != latest && w[e.Call.Model] > 0 {
+			latest = e.Call.Model
+			emit(harness.Event{Context: &model.ContextFill{Size: w[latest]}})
+		}
+	}
 }

@@ -16,6 +16,7 @@ type Progress struct {
 	steps            map[string]model.Step
 	running          []model.Step // tool calls
 	activity, result string
+	context          model.ContextFill
 }
 
 // NewProgress returns that of a worker that has done nothing yet.
@@ -61,6 +62,14 @@ func (p *Progress) Activity(activity string) {
 	if activity != p.activity {
 		p.activity = activity
 		p.emit(harness.Event{Activity: activity})
+	}
+}
+
+// Context reports what a message says of the context, if anything.
+func (p *Progress) Context(fill model.ContextFill) {
+	if fill != (model.ContextFill{}) && fill != p.context {
+		p.context = fill
+		p.emit(harness.Event{Context: &fill})
 	}
 }
 

@@ -21,6 +21,8 @@ type profile struct {
 	Hidden     bool             `json:"hidden"`
 	Model      *modelRef        `json:"model"`
 	Permission permission.Rules `json:"permission"`
+
+	windows common.Windows
 }
 
 // inspect finds the profile that a worker runs under, and checks that its
@@ -41,6 +43,7 @@ func inspect(ctx context.Context, b backend, spec harness.Spec) (profile, error)
 	if !available.HasProvider(name) {
 		b.retire() // it would not notice the login
 	}
+	p.windows = available.Windows
 	return p, available.Check(name)
 }
 

@@ -81,6 +81,7 @@ func (r *reporter) onMessage(m message) {
 	if call := m.call(); !known || call != before.call() {
 		r.emit(harness.Event{Call: &call})
 	}
+	r.progress.Context(m.context())
 	if known {
 		return
 	}

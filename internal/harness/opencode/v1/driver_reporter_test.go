@@ -62,6 +62,7 @@ func TestTraceOfATurn(t *testing.T) {
 			ID: "opencode:msg_2", Model: "acme/large", Time: at(2000), ReportedCost: model.Dollar / 4, DedupKey: "opencode:1800000002000:d0dce01e",
 			Tokens: model.Tokens{Input: 100, Output: 50, CacheRead: 1000, CacheWrite: 200},
 		}},
+		{Context: &model.ContextFill{Used: 1350}},
 		{Call: &model.Call{ID: "opencode:msg_3", Model: "acme/large", Time: at(3000), Partial: true, DedupKey: "opencode:1800000003000:efddc55e"}},
 		{Activity: "Compacting the conversation"},
 	}

@@ -52,6 +52,7 @@ func (c conversation) Entries(ctx context.Context, ids []string) ([]history.Entr
 		all = append(all, history.Entry{
 			ID: e.ID, IsGone: e.isGone, Calls: e.calls(), Steps: e.steps(), Links: e.links(), Skips: e.skips,
 			IsOwnCall: e.isCall() && !e.inherited, MayChange: e.mayChange(), Created: e.Time.Created, Checksum: e.checksum, RowUpdated: e.rowUpdated,
+			CompactedAt: e.context().CompactedAt,
 		})
 	})
 	return all, err
@@ -69,7 +70,7 @@ func (c conversation) Summary(ctx context.Context, changed []string) (harness.Se
 	s.Agent = cmp.Or(end.last.Agent, end.call.Mode)
 	s.Model = cmp.Or(end.call.String(), end.last.Model.String())
 	s.Cwd = cmp.Or(s.Cwd, end.call.Path.Cwd)
-	s.Result = end.reply
+	s.Result, s.Context = end.reply, end.context
 	s.UpdatedAt = record.Latest(c.Created, end.last.updated(), end.call.updated()).Time()
 	if end.last.isCompaction() || s.Agent == "compaction" {
 		s.Agent = ""
@@ -89,9 +90,10 @@ func (c conversation) Summary(ctx context.Context, changed []string) (harness.Se
 type ending struct {
 	last, call entry
 	reply      string
+	context    model.ContextFill
 }
 
-// ending reads backward. A reply from before the changed messages is known
+// ending reads backward. A reply or a context from before the changed messages is known
 // already, so it looks no further for one.
 func (c conversation) ending(ctx context.Context, changed []string) (end ending, _ error) {
 	unseen := history.NewUnseen(changed)
@@ -104,12 +106,14 @@ func (c conversation) ending(ctx context.Context, changed []string) (end ending,
 			end.last = e
 		}
 		if e.isCall() {
-			end.reply = e.text()
+			end.reply = cmp.Or(end.reply, e.text())
 			if !end.call.isCall() {
 				end.call = e
 			}
 		}
-		if end.call.isCall() && (end.reply != "" || len(unseen) == 0) {
+		end.context = cmp.Or(end.context, e.context())
+		hasContext := end.context != model.ContextFill{}
+		if end.call.isCall() && (end.reply != "" && hasContext || len(unseen) == 0) {
 			break
 		}
 	}

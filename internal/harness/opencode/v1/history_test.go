@@ -40,7 +40,8 @@ func TestFamily(t *testing.T) {
 	wantCalls(t, s, familyCalls)
 	equal(t, "the subagent", s.Sessions[subagentKey], harness.Session{
 		Ref: record.Ref(subagentKey), Parent: record.Ref(parentKey), Root: record.Ref(parentKey), ParentStep: "prt_2ac9e3054001nq67gzZaP55s6D",
-		Agent: "general", Model: "mock/m1", Title: "Check the repo", Cwd: "/home/dev/source/demo",
+		Context: model.ContextFill{Used: 1050},
+		Agent:   "general", Model: "mock/m1", Title: "Check the repo", Cwd: "/home/dev/source/demo",
 		Result: "Here is the answer.", Activity: "Writing",
 		CreatedAt: record.Millis(1798192377965).Time(), UpdatedAt: record.Millis(1798192378387).Time(),
 		Turn: model.Turn{State: model.TurnDone, Time: record.Millis(1798192378387).Time()},

@@ -74,6 +74,18 @@ func (m message) isCall() bool { return m.Role == "assistant" }
 // isCompaction reports whether the call sums up the conversation, and so is no reply.
 func (m message) isCompaction() bool { return m.Mode == "compaction" }
 
+// context returns what the message says of the context, which may be nothing. A compaction's own tokens are of what it replaces.
+func (m message) context() model.ContextFill {
+	switch {
+	case !m.isCall():
+	case !m.isCompaction():
+		return model.ContextFill{Used: m.Tokens.Counts().Total()}
+	case m.Finish != "" && m.Error == nil:
+		return model.ContextFill{CompactedAt: m.Time.Created.Time()}
+	}
+	return model.ContextFill{}
+}
+
 // call returns the ledger's entry for a message that isCall.
 func (m message) call() model.Call {
 	refused := m.Error != nil && (m.Error.Data.StatusCode != 0 || record.IsStop(m.Error.Data.Message))

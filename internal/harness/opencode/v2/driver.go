@@ -49,7 +49,7 @@ func runIn(ctx context.Context, b backend, spec harness.Spec, commands <-chan ha
 	defer a.close()
 
 	emit(harness.Event{Started: &harness.Started{SessionID: s.id}})
-	w := newWorker(s, a, emit)
+	w := newWorker(s, a, agents[0].windows.Reporting(emit))
 	err = harness.Contain(func() error { return w.converse(ctx, spec.Prompt, commands) }) // the session must be stopped even so
 	w.stop()
 	if err == nil {

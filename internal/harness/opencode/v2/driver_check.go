@@ -22,6 +22,9 @@ type profile struct {
 	Hidden      bool     `json:"hidden"`
 	Model       modelRef `json:"model"`
 	Permissions ruleset  `json:"permissions"`
+
+	// windows is set for the default.
+	windows common.Windows
 }
 
 // profiles are the agents that a person can talk to. The default comes first, and workers run under it.
@@ -79,6 +82,7 @@ func inspectOnce(ctx context.Context, b backend, spec harness.Spec) (profiles, e
 	if !available.HasProvider(name) {
 		b.retire() // it may not notice the login
 	}
+	agents[0].windows = available.Windows
 	return agents, available.Check(name)
 }
 

@@ -103,6 +103,7 @@ func (r *reporter) reportCall(e event) {
 	r.latest.scan(e.Data)
 	call := r.latest.call()
 	r.emit(harness.Event{Call: &call})
+	r.progress.Context(r.latest.context())
 }
 
 func (r *reporter) onText(action string, data record.Object) {

@@ -61,7 +61,7 @@ func (e *entry) isCall() bool { return e.kind == "assistant" || e.kind == "compa
 
 // report returns what the entry adds to the history of a session in the directory cwd.
 func (e *entry) report(cwd string) history.Entry {
-	report := history.Entry{ID: e.id, Created: e.created, RowUpdated: e.row.updated}
+	report := history.Entry{ID: e.id, Created: e.created, RowUpdated: e.row.updated, CompactedAt: e.context().CompactedAt}
 	if e.row.isMigrated {
 		if e.isCall() {
 			report.CountedKey = e.dedupKey()

@@ -22,7 +22,7 @@ func (c conversation) Summary(ctx context.Context, changed []string) (harness.Se
 		}
 	}
 	s, err := c.Describe(func() (string, error) { return c.firstPrompt(ctx) })
-	s.Result, s.Turn = end.reply, end.last.turn()
+	s.Result, s.Turn, s.Context = end.reply, end.last.turn(), end.context
 	s.UpdatedAt = record.Latest(c.Created, c.Updated, end.last.updated()).Time()
 	if end.call != nil {
 		s.Agent, s.Model, s.Activity = end.call.agent, end.call.model, end.call.activity(c.Directory)
@@ -57,9 +57,10 @@ type ending struct {
 	// last is the newest entry that tells the state of its turn, and call the newest that answers a prompt.
 	last, call *entry
 	reply      string
+	context    model.ContextFill
 }
 
-// ending reads backward. A reply from before the changed messages is known
+// ending reads backward. A reply or a context from before the changed messages is known
 // already, so it looks no further for one.
 func (c conversation) ending(ctx context.Context, changed []string) (end ending, err error) {
 	unseen := history.NewUnseen(changed)
@@ -69,9 +70,11 @@ func (c conversation) ending(ctx context.Context, changed []string) (end ending,
 			end.last = e
 		}
 		if e.kind == "assistant" && !e.isCompaction() {
-			end.call, end.reply = cmp.Or(end.call, e), e.reply()
+			end.call, end.reply = cmp.Or(end.call, e), cmp.Or(end.reply, e.reply())
 		}
-		return end.call != nil && (end.reply != "" || len(unseen) == 0)
+		end.context = cmp.Or(end.context, e.context())
+		hasContext := end.context != model.ContextFill{}
+		return end.call != nil && (end.reply != "" && hasContext || len(unseen) == 0)
 	})
 	return end, err
 }

@@ -137,6 +137,17 @@ func (m *message) call() model.Call {
 	}
 }
 
+// context returns what the message says of the context, which may be nothing. A compaction's own tokens are of what it replaces.
+func (m *message) context() model.ContextFill {
+	switch {
+	case !m.isCompaction():
+		return model.ContextFill{Used: m.tokens.Counts().Total()}
+	case m.status == "completed":
+		return model.ContextFill{CompactedAt: m.created.Time()}
+	}
+	return model.ContextFill{}
+}
+
 // steps returns the trace's entries for a message of a session in the directory cwd.
 func (m *message) steps(cwd string) (steps []model.Step) {
 	own := model.Step{ID: m.id, Time: m.created.Time()}

@@ -100,6 +100,9 @@ func (c *Chunker) addSession(s harness.Session) {
 
 func (c *Chunker) addEntry(s *harness.Session, e Entry) {
 	s.Calls, s.Steps = append(s.Calls, e.Calls...), append(s.Steps, e.Steps...)
+	if e.CompactedAt.After(s.Context.CompactedAt) {
+		s.Context.CompactedAt = e.CompactedAt
+	}
 	c.chunk.Links = append(c.chunk.Links, e.Links...)
 	c.chunk.Skips = append(c.chunk.Skips, e.Skips...)
 	if e.CountedKey != "" {

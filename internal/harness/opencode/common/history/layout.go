@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unsafe"
 
 	"covey/internal/harness"
@@ -69,6 +70,8 @@ type Entry struct {
 	// Checksum and RowUpdated tell whether it has changed since.
 	Checksum   uint32
 	RowUpdated int64
+	// CompactedAt is set if the message has compacted its conversation.
+	CompactedAt time.Time
 }
 
 // MaxDocumentSize bounds the bytes of one row or file. A larger one is skipped unread.

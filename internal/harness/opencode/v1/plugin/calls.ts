@@ -2,17 +2,21 @@
 
 import { get, sessionPath, type Message, type Project, type SessionInfo } from "./api";
 
-type Catalog = { models: string[]; default: string | undefined } | { error: string };
+type Catalog = { models: string[]; windows: Record<string, number>; default: string | undefined } | { error: string };
 
-/** Lists the models by name alone, so that no API key leaves OpenCode. */
+/** Lists the models by name and size of context alone, so that no API key leaves OpenCode. */
 export async function readCatalog(project: Project): Promise<Catalog> {
   try {
     const [settings, available] = await Promise.all([
       get<{ model?: string }>(project, "/config"),
-      get<{ providers: { id: string; models: object }[] }>(project, "/config/providers"),
+      get<{ providers: { id: string; models: Record<string, { limit?: { context?: number } }> }[] }>(project, "/config/providers"),
     ]);
-    const models = available.providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`));
-    return { models, default: settings.model };
+    const windows = Object.fromEntries(
+      available.providers.flatMap(({ id, models }) =>
+        Object.entries(models).map(([name, { limit }]) => [`${id}/${name}`, Math.trunc(limit?.context ?? 0)]),
+      ),
+    );
+    return { models: Object.keys(windows), windows, default: settings.model };
   } catch (error) {
     return { error: error instanceof Error ? error.message : "its server refused the request" };
   }

@@ -91,7 +91,7 @@ export interface Context {
   event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<Event> };
   permission: { reply: Call };
   shell: { hook(name: "create.before", hook: (shell: { env: Record<string, string | undefined> }) => void): Promise<unknown> };
-  model: { list(): Promise<{ data: { id: string; providerID: string }[] }> };
+  model: { list(): Promise<{ data: { id: string; providerID: string; limit?: { context?: number } }[] }> };
   rpc: {
     register(
       definition: RPCDefinition,

@@ -8,11 +8,12 @@ const anyEvent = { schema: { type: "object" } };
 /** The event "gate" tells covey of a call that waits for a ticket, and "hold" tells the TUIs of one that waits for a person. */
 export const gateEvents = { id: "covey-workers", events: { gate: anyEvent, hold: anyEvent } };
 
-/** Lists the models by name alone, so that no API key leaves OpenCode. */
-export async function readCatalog(context: Context): Promise<{ models: string[] } | { error: string }> {
+/** Lists the models by name and size of context alone, so that no API key leaves OpenCode. */
+export async function readCatalog(context: Context): Promise<{ models: string[]; windows: Record<string, number> } | { error: string }> {
   try {
     const { data } = await context.model.list();
-    return { models: data.map(({ providerID, id }) => `${providerID}/${id}`) };
+    const windows = Object.fromEntries(data.map(({ providerID, id, limit }) => [`${providerID}/${id}`, Math.trunc(limit?.context ?? 0)]));
+    return { models: Object.keys(windows), windows };
   } catch (error) {
     return { error: error instanceof Error ? error.message : "its server refused the request" };
   }

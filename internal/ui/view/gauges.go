@@ -1,0 +1,131 @@
+package view
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// compactedMark follows the fill of a context that has been compacted.
+const compactedMark = "↓"
+
+// shareOf writes a percentage, in a colour once it is high.
+func shareOf(percent float64) string {
+	style := Plain
+	if percent >= 95 {
+		style = Red
+	} else if percent >= 80 {
+		style = Yellow
+	}
+	return style.Paint(text.Percent(percent))
+}
+
+func contextShare(c model.ContextFill) string {
+	return shareOf(100 * float64(c.Used) / float64(c.Size))
+}
+
+// ContextCell is a context's fill for a row: 42%, or 61k if the window's size is unknown, and ↓ after a compaction.
+func ContextCell(c model.ContextFill) string {
+	var cell string
+	if c.Used > 0 && c.Size > 0 {
+		cell = contextShare(c)
+	} else if c.Used > 0 {
+		cell = text.Compact(c.Used)
+	}
+	if !c.CompactedAt.IsZero() {
+		cell += Faint.Paint(compactedMark)
+	}
+	return cell
+}
+
+// Context spells out a context's fill, as far as it is known: 42% · 84k of 200k tokens · compacted 5m ago.
+func Context(c model.ContextFill, now time.Time) string {
+	var fill, compacted string
+	if c.Used > 0 && c.Size > 0 {
+		fill = Join(contextShare(c), text.Compact(c.Used)+" of "+text.Compact(c.Size)+" tokens")
+	} else if c.Used > 0 {
+		fill = text.Compact(c.Used) + " tokens"
+	}
+	if !c.CompactedAt.IsZero() {
+		compacted = "compacted " + text.Age(now.Sub(c.CompactedAt)) + " ago"
+	}
+	return Join(fill, compacted)
+}
+
+// QuotaSummary puts the windows whose use is known on one line: claude 5h 42% 7d 17% · codex 5h 3%. It is "" if there are none.
+func QuotaSummary(quotas []model.Quota, now time.Time) string {
+	var harnesses []string
+	last := ""
+	for _, q := range quotas {
+		if !q.IsKnown(now) {
+			continue
+		}
+		if q.Harness != last {
+			harnesses, last = append(harnesses, Plain.Line(q.Harness)), q.Harness
+		}
+		harnesses[len(harnesses)-1] += " " + Faint.Line(text.Window(q.QuotaWindow)) + " " + shareOf(*q.UsedPercent)
+	}
+	return Join(harnesses...)
+}
+
+// QuotaTable shows each window's use, its reset, the age of its reading and its outlook.
+func QuotaTable(quotas []model.Quota, now time.Time, width int) []string {
+	const barWidth = 10
+	rows := make([][]string, len(quotas))
+	for i, q := range quotas {
+		used, bar, resets, age := Faint.Paint("unknown"), "", "", ""
+		if q.IsKnown(now) {
+			used, resets = shareOf(*q.UsedPercent), upcoming(*q.ResetsAt, now)
+			bar = Faint.Paint("▕") + Pad(Cyan.Paint(Bar(*q.UsedPercent/100, barWidth)), barWidth) + Faint.Paint("▏")
+		}
+		if q.SeenAt != nil {
+			age = text.Age(now.Sub(*q.SeenAt)) + " ago"
+		}
+		rows[i] = []string{Plain.Line(q.Harness), Plain.Line(text.Window(q.QuotaWindow)), used, bar, resets, age, QuotaOutlook(q, now)}
+	}
+	return Table([]Column{
+		{Title: "HARNESS"}, {Title: "WINDOW"}, {Title: "USED", AlignRight: true}, {Optional: true},
+		{Title: "RESETS"}, {Title: "READ", AlignRight: true}, {Title: "AT THIS RATE"},
+	}, rows, width)
+}
+
+// QuotaOutlook says whether a window lasts until its reset, or why that is not known.
+func QuotaOutlook(q model.Quota, now time.Time) string {
+	switch {
+	case q.SeenAt == nil:
+		return Faint.Paint("no reading")
+	case !q.IsKnown(now):
+		return Faint.Paint("it has reset since")
+	case *q.UsedPercent >= 100:
+		return Red.Paint("used up")
+	case q.LastsUntilReset:
+		return "lasts until the reset"
+	case q.RunsOutAt.IsZero():
+		return Faint.Paint("too few readings")
+	}
+	return Yellow.Paint("runs out " + cmp.Or(within(q.RunsOutAt, now), "now"))
+}
+
+// upcoming writes a time to come: 17:00, in 2h 05m.
+func upcoming(t, now time.Time) string {
+	layout := "15:04"
+	if t.Sub(now) >= 24*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	return t.Local().Format(layout) + Faint.Paint(strings.TrimSuffix(", "+within(t, now), ", "))
+}
+
+// within writes the time until t, to the minute at best. It is "" for less than one.
+func within(t, now time.Time) string {
+	switch left := t.Sub(now); {
+	case left < time.Minute:
+		return ""
+	case left < time.Hour:
+		return "in " + text.Age(left)
+	default:
+		return "in " + text.Duration(left)
+	}
+}

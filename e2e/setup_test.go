@@ -32,6 +32,8 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	pane := m.Terminal(100, 30, "covey", "setup")
 	pane.WaitFor("[y/N]")
 	pane.Press("Enter")
+	pane.WaitFor("Make this change?")
+	pane.Press("Enter")
 	pane.WaitFor("Nothing was changed")
 	if content(file) != theirs {
 		t.Fatalf("changed without consent:\n%s", content(file))
@@ -86,7 +88,7 @@ func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
 	m := rigtest.New(t, rig.Claude)
 	file := filepath.Join(m.Home, ".claude.json")
 	m.WriteFile(file, fmt.Sprintf(state, "private-1"))
-	pane := m.Terminal(200, 400, "covey", "setup")
+	pane := m.Terminal(200, 400, "covey", "setup", "--statusline")
 	shown := pane.WaitFor("[y/N]")
 	m.WriteFile(file, fmt.Sprintf(state, "private-2")) // as a running session does
 	pane.Type("y")

@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -8,6 +9,9 @@ import (
 
 // QuotaMessage is what the API says of a quota that is used up.
 const QuotaMessage = "The usage limit has been reached"
+
+// The starts of the headers that tell of a quota.
+const anthropicLimit, codexLimit = "Anthropic-Ratelimit-Unified-", "X-Codex-Primary-"
 
 // Exhausted answers every request as a subscription does that is used up until reset.
 // Claude Code tells that from a passing 429 only with the login of rig.Subscription.
@@ -23,6 +27,32 @@ func (s *Server) ExhaustQuota(met func(Ledger) bool, while time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.quota = quota{isUsedUp: met, while: while}
+}
+
+// Subscription is how much is used of a plan's two windows, in percent, and when they reset.
+type Subscription struct {
+	FiveHours, SevenDays           float64
+	FiveHoursReset, SevenDaysReset time.Time
+}
+
+// ReportQuota has every reply from now on say how a subscription stands. Claude Code heeds that only with the login of rig.Subscription.
+func (s *Server) ReportQuota(sub Subscription) {
+	headers := http.Header{}
+	add := func(anthropic, codex string, minutes int, percent float64, reset time.Time) {
+		seconds := strconv.FormatInt(reset.Unix(), 10)
+		headers.Set(anthropicLimit+anthropic+"-Status", "allowed")
+		headers.Set(anthropicLimit+anthropic+"-Utilization", fmt.Sprint(percent/100))
+		headers.Set(anthropicLimit+anthropic+"-Reset", seconds)
+		headers.Set(codex+"Used-Percent", fmt.Sprint(percent))
+		headers.Set(codex+"Window-Minutes", strconv.Itoa(minutes))
+		headers.Set(codex+"Reset-At", seconds)
+	}
+	add("5h", codexLimit, 5*60, sub.FiveHours, sub.FiveHoursReset)
+	add("7d", "X-Codex-Secondary-", 7*24*60, sub.SevenDays, sub.SevenDaysReset)
+	headers.Set(anthropicLimit+"Status", "allowed")
+	headers.Set(anthropicLimit+"Representative-Claim", "five_hour")
+	headers.Set(anthropicLimit+"Reset", headers.Get(anthropicLimit+"5h-Reset"))
+	s.quotaHeaders.Store(&headers)
 }
 
 type quota struct {
@@ -41,7 +71,6 @@ func (q *quota) refuses(ledger Ledger) bool {
 
 // writeExhausted sends what each harness reads: Anthropic's headers, Codex's, and Retry-After for OpenCode.
 func writeExhausted(w http.ResponseWriter, p protocol, e *apiError) {
-	const anthropicLimit, codexLimit = "Anthropic-Ratelimit-Unified-", "X-Codex-Primary-"
 	reset := strconv.FormatInt(e.reset.Unix(), 10)
 	for name, value := range map[string]string{
 		anthropicLimit + "Status":               "rejected",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -56,6 +57,9 @@ func (s *Server) handler(serving context.Context, p protocol) http.HandlerFunc {
 			}
 			writeError(w, p, turn.failure)
 			return
+		}
+		if headers := s.quotaHeaders.Load(); headers != nil {
+			maps.Copy(w.Header(), *headers)
 		}
 		record := func(mutate func(*Request)) { s.update(func() { mutate(&s.ledger[entry]) }) }
 		opening, final := p.reported(*cmp.Or(turn.usage, &DefaultUsage))

@@ -15,6 +15,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Server is a running scripted model. It is safe for concurrent use.
@@ -24,6 +25,7 @@ type Server struct {
 
 	http           *httptest.Server
 	cancelRequests context.CancelFunc
+	quotaHeaders   atomic.Pointer[http.Header]
 
 	mu      sync.Mutex
 	scripts scripts

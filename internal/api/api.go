@@ -24,6 +24,7 @@ import (
 	"covey/internal/run/workflow"
 	"covey/internal/store"
 	"covey/internal/watch/gate"
+	"covey/internal/watch/gauge"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
 )
@@ -61,6 +62,7 @@ type Server struct {
 	// Listen serves a handler of the API to browsers, and returns the address that signs one in.
 	Listen func(port int, api http.Handler) (string, error)
 
+	gauges gauge.Recorder
 	// editMu serializes the edits of settings files.
 	editMu sync.Mutex
 	// settingsChanges counts the changes of trust and of a tree's rules, which alter the settings without touching a file.

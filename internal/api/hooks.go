@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/watch/hook"
 	"covey/internal/watch/hook/relay"
@@ -28,6 +29,8 @@ func (s *Server) hookRoutes(api huma.API) {
 	})
 	huma.Register(api, linesOperation[model.HookReply](api, "/hooks/{harness}/input", "takeHookInput", "Take in a hook's input as it is"), s.takeHookInput)
 	huma.Register(api, linesOperation[model.Clearance](api, "/gate/{harness}", "passGate", "Take a watched session through a checkpoint"), s.passGate)
+	route(api, http.MethodPost, "/statusline/{harness}", "takeStatusLine", "Take in a status line's input as it is",
+		refuseWorkers(speakForSession, s.takeStatusLine), func(o *huma.Operation) { o.MaxBodyBytes = relay.MaxStatus })
 }
 
 // linesOperation describes a route that is served by streamLines.
@@ -95,7 +98,29 @@ func (s *Server) takeHookInput(ctx context.Context, in *rawHookInput) (*huma.Str
 	return streamLines(ctx, s, func(ctx context.Context, send func(model.HookReply)) {
 		s.Learn(ctx, env)
 		hook.Receiver{Harnesses: s.Harnesses, Gate: s.Gate, Monitor: s.Monitor}.Receive(ctx, input, send)
+		_ = s.recordGauges(ctx, in.Harness, payload) // the hook has had its reply, and the next turn's makes up for it
 	})
+}
+
+type statusLineInput struct {
+	Harness string `path:"harness"`
+	RawBody []byte `contentType:"application/octet-stream"`
+}
+
+func (s *Server) takeStatusLine(ctx context.Context, in *statusLineInput) (none, error) {
+	return none{}, s.recordGauges(ctx, in.Harness, in.RawBody)
+}
+
+func (s *Server) recordGauges(ctx context.Context, harnessName string, payload []byte) error {
+	source, ok := harness.Find[harness.GaugeSource](s.Harnesses, harnessName)
+	if !ok {
+		return nil
+	}
+	gauges, ok := source.ParseGauges(payload, time.Now())
+	if !ok {
+		return nil
+	}
+	return s.gauges.Record(context.WithoutCancel(ctx), s.Store, harnessName, gauges) // the caller has hung up by now
 }
 
 type checkpointInput struct {

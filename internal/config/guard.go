@@ -29,6 +29,8 @@ func guardSpec() spec[model.Guard] {
 		field("max_repeats", "One tool call with the same result, in a row.", count(repeats), repeats),
 		field("daily_cost", "Dollars a day for all runs together, workers too. Not for a project's file.", dollars(0.000001).userOnly(),
 			func(g *model.Guard) *model.USD { return &g.DailyCost }),
+		field("max_quota", "Percent of any window of a subscription, for all runs of its harness, workers too. Not for a project's file.",
+			integer(1, 100).userOnly(), func(g *model.Guard) *int { return &g.MaxQuota }),
 		field("action", "What happens at a limit: a warning, a hold until you answer, or the end of the turn.",
 			oneOf(model.GuardActions...).onlyTighter(isMilder),
 			func(g *model.Guard) *model.GuardAction { return &g.Action }),

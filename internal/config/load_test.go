@@ -32,7 +32,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		"limits": {"max_workers": 2, "max_tokens": 3e5, "timeout": "1h30m", "max_total_tokens": 4000.0, "max_cost": 2.5},
 		"max_processes": 7,
 		"search": false,
-		"notifications": {"blocked": false, "finished": true, "failed": false, "runaway": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
+		"notifications": {"blocked": false, "finished": true, "failed": false, "runaway": false, "quota": false, "teammate_idle": false, "task_done": false, "command": ["say"]},
 		"permissions": "deny",
 		"recursion": {"enabled": false, "mode": "teams"},
 		"worktree": {"copy": [".env"], "setup": "npm ci", "check": "make test", "check_retries": 0, "timeout": "1m"},

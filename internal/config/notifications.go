@@ -9,7 +9,7 @@ import (
 // Notifications say which changes the user hears of, and how.
 type Notifications struct {
 	Blocked, Finished, Failed bool
-	Runaway                   bool
+	Runaway, Quota            bool
 	TeammateIdle, TaskDone    bool
 	// Command is a program and its arguments, to run in place of the desktop's.
 	Command []string
@@ -17,7 +17,7 @@ type Notifications struct {
 
 // DefaultNotifications returns what holds without settings.
 func DefaultNotifications() Notifications {
-	return Notifications{Blocked: true, Finished: true, Failed: true, Runaway: true, TeammateIdle: true, TaskDone: true}
+	return Notifications{Blocked: true, Finished: true, Failed: true, Runaway: true, Quota: true, TeammateIdle: true, TaskDone: true}
 }
 
 func notificationsSpec() spec[Notifications] {
@@ -25,6 +25,7 @@ func notificationsSpec() spec[Notifications] {
 		field("blocked", "When a run needs a person.", boolean(), func(n *Notifications) *bool { return &n.Blocked }),
 		field("runaway", "When a watched session shows the signs of a runaway, or has reached a limit of its guard.", boolean(),
 			func(n *Notifications) *bool { return &n.Runaway }),
+		field("quota", "When a window of a subscription reaches 80%, and 95%.", boolean(), func(n *Notifications) *bool { return &n.Quota }),
 		field("finished", "When a batch or a workflow completes, or a watched session ends its turn.", boolean(),
 			func(n *Notifications) *bool { return &n.Finished }),
 		field("failed", "When a worker, a batch or a workflow fails.", boolean(), func(n *Notifications) *bool { return &n.Failed }),

@@ -11,7 +11,9 @@ func TestANotificationCommandIsAListOrShellText(t *testing.T) {
 		if (err == nil) != (want != nil) {
 			t.Errorf("%s gives the error %v", raw, err)
 		} else if err == nil {
-			same(t, settings.Notifications, Notifications{Blocked: true, Finished: true, Failed: true, Runaway: true, TeammateIdle: true, TaskDone: true, Command: want})
+			same(t, settings.Notifications, Notifications{
+				Blocked: true, Finished: true, Failed: true, Runaway: true, Quota: true, TeammateIdle: true, TaskDone: true, Command: want,
+			})
 		}
 	}
 }

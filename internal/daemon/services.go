@@ -72,7 +72,9 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 		return nil, err
 	}
 
-	guards, err := gate.Start(ctx, gate.Config{Store: s, Harnesses: d.Harnesses, Env: d.Env, LimitWorkers: workers.SetDay, Log: d.Log})
+	guards, err := gate.Start(ctx, gate.Config{
+		Store: s, Harnesses: d.Harnesses, Env: d.Env, LimitWorkers: workers.SetDay, LimitQuota: workers.SetQuota, Log: d.Log,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type Edit struct {
 	Owned bool
 	// Obsolete says why what the edit installs is of no use here. Set-up then removes it.
 	Obsolete string
+	// Offer is set for an edit that is made only on the user's word, and is the question for that. Once made, it is kept up to date.
+	Offer string
 	// Install also updates what another release or copy of covey has left.
 	Install func(content []byte) ([]byte, error)
 	// Remove takes out what any release or copy has put in, and nothing else.

@@ -20,3 +20,14 @@ func (c ContextFill) Then(later ContextFill) ContextFill {
 	c.Used, c.Size = cmp.Or(later.Used, c.Used), cmp.Or(later.Size, c.Size)
 	return c
 }
+
+// OrListed gives a fill the size that a table lists for its model, unless it has another, or shows that to be too small.
+func (c ContextFill) OrListed(size int64) ContextFill {
+	if c.Size == 0 || c.Size == size {
+		c.Size = size
+		if c.Used > size {
+			c.Size = 0
+		}
+	}
+	return c
+}

@@ -28,11 +28,18 @@ type Guard struct {
 	MaxDepth         int         `json:"max_depth,omitempty" doc:"Levels of subagents. With 1, a subagent starts none."`
 	MaxRepeats       int         `json:"max_repeats,omitempty" doc:"One tool call with the same result, in a row."`
 	DailyCost        USD         `json:"daily_cost,omitempty" doc:"Dollars a day for all runs together, workers too."`
+	MaxQuota         int         `json:"max_quota,omitempty" doc:"Percent of any window of a subscription, for all runs of its harness, workers too."`
 	Action           GuardAction `json:"action,omitempty" enum:"warn,ask,stop" doc:"What happens at a limit. By default, ask."`
 }
 
 // IsSet reports whether the guard has a limit.
 func (g Guard) IsSet() bool { return g != Guard{Action: g.Action} }
+
+// PerSession returns the guard less the limits that all runs share.
+func (g Guard) PerSession() Guard {
+	g.DailyCost, g.MaxQuota = 0, 0
+	return g
+}
 
 // Does returns the guard's action, or else the default.
 func (g Guard) Does() GuardAction { return cmp.Or(g.Action, GuardAsk) }
@@ -47,6 +54,7 @@ func (g Guard) Or(fallback Guard) Guard {
 		MaxDepth:         cmp.Or(g.MaxDepth, fallback.MaxDepth),
 		MaxRepeats:       cmp.Or(g.MaxRepeats, fallback.MaxRepeats),
 		DailyCost:        cmp.Or(g.DailyCost, fallback.DailyCost),
+		MaxQuota:         cmp.Or(g.MaxQuota, fallback.MaxQuota),
 		Action:           cmp.Or(g.Action, fallback.Action),
 	}
 }
@@ -56,6 +64,9 @@ func (g Guard) Validate() error {
 	if g.Action != "" && !slices.Contains(GuardActions, g.Action) {
 		return Invalid("%q is no action of a guard", g.Action).WithFix("Use warn, ask or stop.").At("action")
 	}
+	if g.MaxQuota > 100 {
+		return Invalid("max_quota is a percentage, and %d is above 100", g.MaxQuota).WithFix("Give one from 1 to 100.").At("max_quota")
+	}
 	return refuseNegative([]namedLimit{
 		{"max_tokens", g.MaxTokens},
 		{"max_cost", int64(g.MaxCost)},
@@ -64,6 +75,7 @@ func (g Guard) Validate() error {
 		{"max_depth", int64(g.MaxDepth)},
 		{"max_repeats", int64(g.MaxRepeats)},
 		{"daily_cost", int64(g.DailyCost)},
+		{"max_quota", int64(g.MaxQuota)},
 	})
 }
 
@@ -105,9 +117,10 @@ type DailyGuard struct {
 
 // GuardReport is the guard of all watched sessions, and how the live ones stand with it.
 type GuardReport struct {
-	Guard    Guard          `json:"guard" doc:"The user's own. A project may tighten it."`
-	Daily    *DailyGuard    `json:"daily,omitempty"`
-	Sessions []SessionGuard `json:"sessions"`
+	Guard        Guard          `json:"guard" doc:"The user's own. A project may tighten it."`
+	Daily        *DailyGuard    `json:"daily,omitempty"`
+	QuotaReached []QuotaReading `json:"quota_reached,omitempty" doc:"The windows that are at max_quota, less those that a person has gone on past."`
+	Sessions     []SessionGuard `json:"sessions"`
 }
 
 // The choices of a guard's ask, by their numbers in Answer.Action.

@@ -30,6 +30,9 @@ func checkOne(ctx context.Context, harnessName string, edits []harness.Edit) mod
 	if edits[0].Owned {
 		location = filepath.Dir(location)
 	}
+	if IsOpenOffer(edits[0]) {
+		return model.Diagnosis{Subject: harnessName, Level: model.DiagnosisFine, Finding: name + " not taken", Fix: `"covey setup ` + harnessName + `" offers that.`}
+	}
 	changes, err := Install(edits)
 	if err != nil {
 		problem := model.AsError(err)

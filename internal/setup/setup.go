@@ -43,7 +43,7 @@ func Install(edits []harness.Edit) ([]*Change, error) {
 		if f[0].Obsolete != "" {
 			return f.remove(content)
 		}
-		return f.install(content)
+		return f.inForce(content).install(content)
 	})
 	for _, change := range changes {
 		change.Approval = edits[slices.IndexFunc(edits, func(e harness.Edit) bool { return e.Path == change.Path })].Approval
@@ -161,6 +161,6 @@ func (f fileEdits) remove(content []byte) ([]byte, error) {
 // isOriginalOf reports whether original has nothing of covey's, and set-up makes content of it.
 func (f fileEdits) isOriginalOf(original, content []byte) bool {
 	removed, removeErr := f.remove(original)
-	installed, installErr := f.install(original)
+	installed, installErr := f.inForce(content).install(original)
 	return removeErr == nil && installErr == nil && sameFile(removed, original) && sameFile(installed, content)
 }

@@ -8,7 +8,7 @@ import (
 	"covey/internal/policy/guard"
 )
 
-// PutGuard stores the guard of a session's run or, without an id, that of the day.
+// PutGuard stores the guard of a session's run or, under a name that is no run's id, a limit that all runs share.
 func (tx *Tx) PutGuard(runID string, record guard.Record) {
 	tx.exec(`REPLACE INTO guards (run_id, record) VALUES (?, ?)`, runID, jsonColumn{&record})
 }

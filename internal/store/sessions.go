@@ -107,9 +107,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	}
 	merge.Session(run, s)
 	tx.followBranches(run, s.Branches)
-	if run.Context.Size == 0 {
-		run.Context.Size = tx.prices.Window(run.Model)
-	}
+	run.Context = run.Context.OrListed(tx.prices.Window(run.Model))
 	clearSeenAlert(run, s.Steps)
 	if s.Cwd != "" && run.Cwd == s.Cwd {
 		tx.assignProject(run, folder, earlierProject)

@@ -31,3 +31,12 @@ func ParseDollars(arg string) (amount model.USD, err error) {
 	}
 	return amount, nil
 }
+
+// ParsePercent reads 90 or 90%.
+func ParsePercent(arg string) (int, error) {
+	percent, err := strconv.Atoi(strings.TrimSuffix(arg, "%"))
+	if err != nil || percent < 1 || percent > 100 {
+		return 0, errors.New("give a whole percentage from 1 to 100, such as 90")
+	}
+	return percent, nil
+}

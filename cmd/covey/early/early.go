@@ -1,5 +1,5 @@
-// Package early serves a harness's hook before covey's libraries are initialized, which
-// takes longer than the hook itself. Go initializes a package as soon as its imports
+// Package early serves a harness's hook or status line before covey's libraries are initialized, which
+// takes longer than either. Go initializes a package as soon as its imports
 // are, and this one has next to none.
 package early
 
@@ -18,6 +18,10 @@ const inputTimeout = time.Second
 var Hook *relay.Call
 
 func init() {
+	if relay.IsStatusPass(os.Args[1:]) {
+		_ = relay.PassStatus(os.Args[2], os.Stdin, os.Stdout, os.Getenv) // the user's command need not read it
+		os.Exit(0)
+	}
 	if !relay.IsCall(os.Args[1:]) {
 		return
 	}

@@ -24,6 +24,7 @@ var kinds = []*kind{
 		enabled: func(n config.Notifications) bool { return n.Blocked },
 	},
 	alerted,
+	quotaLow,
 	{
 		name: "failed", phrase: "failed", plural: "failed", matches: hasFailed,
 		enabled: func(n config.Notifications) bool { return n.Failed },

@@ -18,7 +18,7 @@ type Notification struct {
 	Changes []Change `json:"changes"`
 }
 
-// Change is what happened to one run, or to a task of the team that it leads.
+// Change is what happened to one run, to a task of the team that it leads, or to a quota.
 type Change struct {
 	Kind    string `json:"kind"`
 	RunID   string `json:"run_id"`

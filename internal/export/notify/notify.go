@@ -1,5 +1,5 @@
 // Package notify tells the user when runs become blocked, run away, finish or fail,
-// and how teams get on.
+// how teams get on, and when a quota runs low.
 //
 // Changes are debounced into one notification. A change is sent once, and only
 // if it happens while the notifier runs and still holds after the debounce.
@@ -18,6 +18,7 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/policy/quota"
 )
 
 // debounce is how long the first change waits for others.
@@ -34,6 +35,9 @@ type Store interface {
 	Run(ctx context.Context, id string) (model.RunDetail, error)
 	OpenAsks(ctx context.Context) ([]model.Ask, error)
 	Team(ctx context.Context, ref string) (model.Team, error)
+	QuotaChanged() <-chan struct{}
+	QuotaTracks(ctx context.Context) ([]quota.Track, error)
+	TakeQuotaWarnings(ctx context.Context, since time.Time) ([]model.Quota, error)
 }
 
 // Notifier follows a store until it is closed.
@@ -59,6 +63,7 @@ type Notifier struct {
 	// pendingTeams have changed since the last flush. notifiedTasks has the time of each one's last change, by team and task.
 	pendingTeams  []string
 	notifiedTasks map[[2]string]time.Time
+	pendingQuota  bool
 	// settings are the last that could be read.
 	settings config.Notifications
 }
@@ -98,7 +103,8 @@ func (n *Notifier) start(ctx context.Context) error {
 
 	ctx, n.stop = context.WithCancel(ctx)
 	events := make(chan []model.Event)
-	n.wg.Go(func() { n.loop(ctx, events) })
+	newQuota := n.store.QuotaChanged()
+	n.wg.Go(func() { n.loop(ctx, events, newQuota) })
 	n.wg.Go(func() {
 		defer close(events)
 		err := n.store.Follow(ctx, seq, "", func(page []model.Event) error {
@@ -119,7 +125,7 @@ func (n *Notifier) Close() error {
 	return nil
 }
 
-func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
+func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event, newQuota <-chan struct{}) {
 	var due <-chan time.Time
 	for {
 		select {
@@ -141,6 +147,12 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 				due = time.After(debounce)
 			}
 			n.forgetEnded()
+		case <-newQuota:
+			newQuota = n.store.QuotaChanged()
+			n.pendingQuota = n.isQuotaLow(ctx)
+			if due == nil && n.pendingQuota {
+				due = time.After(debounce)
+			}
 		case <-due:
 			if err := n.flush(ctx); err != nil && ctx.Err() == nil {
 				n.log.Warn("a notification was lost", "error", err)
@@ -148,6 +160,7 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event) {
 			due = nil
 			n.pending = nil
 			n.pendingTeams = nil
+			n.pendingQuota = false
 		}
 	}
 }
@@ -205,10 +218,10 @@ func (n *Notifier) flush(ctx context.Context) error {
 		return err
 	}
 	var changes []Change
-	done := n.tasksDone(ctx)
+	beyondRuns := map[*kind][]Change{taskDone: n.tasksDone(ctx), quotaLow: n.quotaWarnings(ctx)}
 	for _, k := range kinds {
-		if k == taskDone && k.enabled(n.settings) {
-			changes = append(changes, done...)
+		if k.enabled(n.settings) {
+			changes = append(changes, beyondRuns[k]...)
 		}
 		for _, tr := range n.pending {
 			if tr.kind != k || !k.enabled(n.settings) {

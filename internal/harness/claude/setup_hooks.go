@@ -28,7 +28,8 @@ func (*Harness) Edits(env model.Env, covey string) []harness.Edit {
 	for _, event := range hookEvents {
 		hooks = append(hooks, hookFor(event))
 	}
-	return []harness.Edit{hookfile.Edit(Name, filepath.Join(configFolder(env), "settings.json"), covey, hooks), serverEdit(env, covey)}
+	settings := filepath.Join(configFolder(env), "settings.json")
+	return []harness.Edit{hookfile.Edit(Name, settings, covey, hooks), statusLineEdit(settings, covey), serverEdit(env, covey)}
 }
 
 func hookFor(event string) hookfile.Hook {

@@ -1,7 +1,7 @@
 // Package guard says whether a watched session may go on. It does no I/O, and stops nothing itself.
 //
-// A Tree is one session with its subagents, and the Day is all runs together. Each has a
-// Record, which is all that has to outlive the daemon: usage can be counted again.
+// A Tree is one session with its subagents, and the Day and the Quota are all runs together.
+// Each has a Record, which is all that has to outlive the daemon: usage can be counted again.
 package guard
 
 import (
@@ -23,6 +23,7 @@ const (
 	MaxDepth         Limit = "max_depth"
 	MaxRepeats       Limit = "max_repeats"
 	DailyCost        Limit = "daily_cost"
+	MaxQuota         Limit = "max_quota"
 )
 
 // Breach is a limit that leaves no room. Its zero value is none.
@@ -45,6 +46,8 @@ type Record struct {
 	Raised    model.Guard `json:"raised,omitzero"`
 	Warned    []Limit     `json:"warned,omitempty"`
 	Subagents int         `json:"subagents,omitempty"`
+	// Passed are the quota's windows that max_quota leaves alone until their resets: a person has gone on, or has been warned.
+	Passed []model.QuotaReading `json:"passed,omitempty"`
 }
 
 // InForce returns the guard with its raised limits.

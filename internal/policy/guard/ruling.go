@@ -87,8 +87,8 @@ func (t *Tree) join(at Arrival, now time.Time) *member {
 	return m
 }
 
-// Decide rules on a conversation that has arrived and waits, given the day's breach. A held one is ruled on again and again.
-func (t *Tree) Decide(at Arrival, day Breach, now time.Time) Ruling {
+// Decide rules on a conversation that has arrived and waits, given the breach of a limit that all runs share. A held one is ruled on again and again.
+func (t *Tree) Decide(at Arrival, shared Breach, now time.Time) Ruling {
 	m := t.members[at.Run]
 	ruling := Ruling{Clearance: model.Clearance{Signal: model.SignalGo}}
 	switch halt := cmp.Or(m.halt, t.halt); {
@@ -100,7 +100,7 @@ func (t *Tree) Decide(at Arrival, day Breach, now time.Time) Ruling {
 	case at.Stage == model.StageSpawn || at.Stage == model.StageWake:
 		ruling = t.decideSpawn(at, now)
 	case at.Stage.PrecedesCall():
-		ruling = t.decideCall(at, day)
+		ruling = t.decideCall(at, shared)
 	}
 	if ruling.Signal == model.SignalStop {
 		m.isLive, m.repeats = false, 0
@@ -135,8 +135,8 @@ func (t *Tree) decideSpawn(at Arrival, now time.Time) Ruling {
 	}
 }
 
-func (t *Tree) decideCall(at Arrival, day Breach) Ruling {
-	breaches := t.callBreaches(t.members[at.Run], day)
+func (t *Tree) decideCall(at Arrival, shared Breach) Ruling {
+	breaches := t.callBreaches(t.members[at.Run], shared)
 	for _, breach := range breaches {
 		if breach.Action == model.GuardStop || breach.Action == model.GuardAsk && !at.CanHold {
 			return t.stop(at.Run, breach)
@@ -152,12 +152,12 @@ func (t *Tree) decideCall(at Arrival, day Breach) Ruling {
 }
 
 // Breach returns the first limit on model calls that leaves the session no room.
-func (t *Tree) Breach(day Breach) Breach {
-	return cmp.Or(t.callBreaches(t.members[t.root], day)...)
+func (t *Tree) Breach(shared Breach) Breach {
+	return cmp.Or(t.callBreaches(t.members[t.root], shared)...)
 }
 
 // callBreaches returns the limits that leave a conversation no room for another model call.
-func (t *Tree) callBreaches(m *member, day Breach) (breaches []Breach) {
+func (t *Tree) callBreaches(m *member, shared Breach) (breaches []Breach) {
 	guard := t.InForce()
 	add := func(limit Limit, reason string) {
 		if reason != "" {
@@ -169,8 +169,8 @@ func (t *Tree) callBreaches(m *member, day Breach) (breaches []Breach) {
 	if guard.MaxRepeats > 0 && m.repeats >= guard.MaxRepeats {
 		add(MaxRepeats, fmt.Sprintf("repeat limit: one tool call had the same result %d times in a row", m.repeats))
 	}
-	if day.Limit != "" && day.Action != model.GuardWarn && !t.IsExempt() { // the Day gives its own warning
-		breaches = append(breaches, day)
+	if shared.Limit != "" && shared.Action != model.GuardWarn && !t.IsExempt() { // it has been warned of already
+		breaches = append(breaches, shared)
 	}
 	return breaches
 }
@@ -216,6 +216,8 @@ func (t *Tree) stopMessage(breach Breach) string {
 		next = "Another message starts a new turn."
 	case DailyCost:
 		next = fmt.Sprintf(`To go on today, run "covey guard --daily-cost" with a new limit, or "covey guard %s --off".`, model.ShortID(t.root))
+	case MaxQuota:
+		next = fmt.Sprintf(`To go on before the reset, run "covey guard --max-quota" with a new limit, or "covey guard %s --off".`, model.ShortID(t.root))
 	}
 	return "covey's guard stopped this turn (" + breach.Reason + "). " + next
 }

@@ -55,7 +55,7 @@ func NewTree(root string, record Record) *Tree {
 // Apply follows the settings' guard, which was set at some time, given also the user's part of it. It reports whether the guard has changed.
 func (t *Tree) Apply(settings, user model.Guard, setAt time.Time) (changed bool) {
 	before := t.over(t.User)
-	user.DailyCost = 0
+	user = user.PerSession()
 	t.User = user
 	isUsersCount := before == t.over(user) && (before.MaxTokens > 0 || before.MaxCost > 0 || before.MaxSubagents > 0)
 	switch guard := t.over(settings); {
@@ -84,7 +84,7 @@ func (t *Tree) over(settings model.Guard) model.Guard {
 			guard.Action = ""
 		}
 	}
-	guard.DailyCost = 0 // it is the Day's
+	guard = guard.PerSession()
 	if t.IsExempt() || !guard.IsSet() {
 		return model.Guard{}
 	}

@@ -60,15 +60,20 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	var spec harness.Spec
 	var subject config.Subject
 	var isSuspended bool
+	var noQuota *harness.Fault
 	commands := make(chan harness.Command, commandBuffer)
 	p.withLock(func() {
 		w := n.worker
 		spec, subject = w.terms.Spec(n.run), n.subject()
 		spec.Prompt, spec.Resume = strings.Join(w.prompts, "\n\n"), w.resume
 		w.commands, w.given, isSuspended = commands, len(w.prompts), p.isSuspended
+		noQuota = p.quotaFaultLocked(profile.Harness)
 	})
 	if isSuspended { // while its worktree was being made
 		return errSuspended
+	}
+	if noQuota != nil {
+		return noQuota
 	}
 	if err := plan.CheckDir(spec.Dir); err != nil { // it may have gone while the worker waited
 		return err

@@ -38,10 +38,9 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 	case event.Bill != nil:
 		p.chargeLocked(n, w.meter.Bill(*event.Bill, p.store.Prices())...)
 	case event.Context != nil:
-		n.run.Context = n.run.Context.Then(*event.Context)
-		n.run.Context.Size = cmp.Or(n.run.Context.Size, p.store.Prices().Window(n.run.Model))
+		n.run.Context = n.run.Context.Then(*event.Context).OrListed(p.store.Prices().Window(n.run.Model))
 	case event.Quota != nil:
-		p.journal.Add(func(tx *store.Tx) { tx.PutQuota(event.Quota...) })
+		p.observeQuotaLocked(event.Quota)
 	case event.Step != nil:
 		w.hasCalledTool = w.hasCalledTool || event.Step.Kind == model.StepTool
 		p.keepStepLocked(n, *event.Step)

@@ -22,6 +22,7 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/policy/guard"
 	"covey/internal/run/plan"
 	"covey/internal/store"
 	"covey/internal/store/journal"
@@ -66,7 +67,8 @@ type Pool struct {
 	processes    int
 	maxProcesses int
 	// day is the limit that all runs share, and what they have spent of it.
-	day model.DailyGuard
+	day   model.DailyGuard
+	quota guard.Quota
 	// claims holds those on worktrees, by their run's id.
 	claims map[string]*Claim
 	// startedPrograms has the program of each harness that last started a worker.

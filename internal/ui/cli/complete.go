@@ -71,6 +71,7 @@ func (a *App) argumentCompleters() map[string]completer {
 			All: true, Role: []model.Role{model.RoleBatch, model.RoleWorkflow}, Status: []model.Status{model.StatusFailed, model.StatusCancelled},
 		})),
 		"covey send":             positional(worker.or(liveRun)),
+		"covey statusline":       positional(a.harnessCandidates),
 		"covey setup":            positional(a.harnessCandidates),
 		"covey show":             positional(anyRun),
 		"covey team add":         positional(a.teamCandidates(false)),

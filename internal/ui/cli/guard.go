@@ -34,7 +34,7 @@ func (f *guardFlags) apply(guard *model.Guard) {
 }
 
 func (f *guardFlags) addTo(cmd *cobra.Command) {
-	keys := append(view.GuardKeys(), view.DailyCostKey())
+	keys := append(view.GuardKeys(), view.SharedGuardKeys()...)
 	f.changes = make([]view.GuardChange, len(keys))
 	for i, key := range keys {
 		cmd.Flags().Var(parsedFlag[view.GuardChange]{&f.changes[i], key.Unit, key.Parse}, strings.ReplaceAll(key.Name, "_", "-"), key.Help)
@@ -122,6 +122,9 @@ func (a *App) printGuard(report model.GuardReport) {
 	a.out.print(view.Wrap("The guard of all sessions "+limits+".", a.out.width)...)
 	if report.Daily != nil {
 		a.out.print("  " + view.DailyGuard(*report.Daily, time.Now(), a.out.widthLess(2)))
+	}
+	for _, r := range report.QuotaReached {
+		a.out.print("  " + view.QuotaReached(r, time.Now()))
 	}
 	for _, session := range report.Sessions {
 		if session.State != model.GuardOff || session.IsOwn {

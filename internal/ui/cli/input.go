@@ -47,11 +47,15 @@ func (a *App) readUpTo(path string, limit int64) ([]byte, error) {
 
 // confirm asks a question at the terminal, and fails unless the reply is yes.
 func (a *App) confirm(question string) error {
-	fmt.Fprint(a.errOut, question+" [y/N] ")
-	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply))) {
+	if a.askYesOrNo(question) {
 		return nil
 	}
 	a.hint("Nothing was changed.")
 	return errFailed
+}
+
+func (a *App) askYesOrNo(question string) bool {
+	fmt.Fprint(a.errOut, question+" [y/N] ")
+	reply, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no reply is a no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply)))
 }

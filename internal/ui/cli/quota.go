@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/api/client"
+	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/statedir"
 	"covey/internal/ui/view"
 )
 
@@ -34,7 +36,15 @@ The readings are those that the harnesses get with their model calls. covey read
 
 func (a *App) printQuota(quotas []model.Quota) {
 	a.out.print(view.QuotaTable(quotas, time.Now(), a.out.width)...)
-	if !slices.ContainsFunc(quotas, func(q model.Quota) bool { return q.SeenAt != nil }) {
-		a.hint("A reading comes with the next model call on a subscription.")
+	if dir, err := statedir.Find(a.Env); err == nil && lacksStatusLine(quotas, a.Harnesses(dir)) {
+		a.hint(`A reading comes with each model call on a subscription: from your own Claude Code sessions, after "covey setup --statusline".`)
 	}
+}
+
+// lacksStatusLine reports whether a harness whose status line could give readings has none that holds.
+func lacksStatusLine(quotas []model.Quota, harnesses []harness.Harness) bool {
+	return slices.ContainsFunc(quotas, func(q model.Quota) bool {
+		_, hasStatusLine := harness.Find[harness.GaugeSource](harnesses, q.Harness)
+		return hasStatusLine && q.UsedPercent == nil
+	})
 }

@@ -19,7 +19,11 @@ import (
 	"covey/internal/ui/view"
 )
 
-type setupFlags struct{ dryRun, remove, yes bool }
+type setupFlags struct {
+	dryRun, remove, yes bool
+	// statusLine counts only if hasStatusLine says that it was given.
+	statusLine, hasStatusLine bool
+}
 
 // setupReport is what "covey setup" reports.
 type setupReport struct {
@@ -33,14 +37,22 @@ func (a *App) setupCommand() *cobra.Command {
 		Use:   "setup [HARNESS]",
 		Short: "Add covey's hooks, plugin and MCP server to the harnesses' settings",
 		Long: `Add covey's hooks, plugin and MCP server to the settings of one harness, or of all that are installed.
-It shows the change, asks, and keeps a backup. covey watches agents without set-up too.`,
-		Example: "  covey setup --dry-run\n  covey setup claude --yes\n  covey setup --remove",
+It shows the change, asks, and keeps a backup. covey watches agents without set-up too.
+At a terminal it also offers to take Claude Code's status line, from which covey reads the quota. Your own goes on showing.`,
+		Example: "  covey setup --dry-run\n  covey setup claude --yes --statusline\n  covey setup --remove",
 		Args:    argCount(0, 1),
-		RunE:    func(_ *cobra.Command, names []string) error { return a.setUp(names, flags) },
+		RunE: func(cmd *cobra.Command, names []string) error {
+			flags.hasStatusLine = cmd.Flags().Changed("statusline")
+			if flags.remove && flags.hasStatusLine {
+				return model.Invalid("--remove takes out all of covey's entries").WithFix("To give back only the status line, use --statusline=false alone.")
+			}
+			return a.setUp(names, flags)
+		},
 	}
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only show the change")
 	cmd.Flags().BoolVar(&flags.remove, "remove", false, "take covey's entries out again")
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&flags.statusLine, "statusline", false, "take Claude Code's status line; --statusline=false gives it back")
 	return cmd
 }
 
@@ -49,7 +61,7 @@ func (a *App) setUp(names []string, flags setupFlags) error {
 	if err != nil {
 		return err
 	}
-	changes, err := a.planSetup(dir, names, flags.remove)
+	changes, err := a.planSetup(dir, names, flags)
 	if err != nil {
 		return err
 	}
@@ -104,7 +116,7 @@ func (a *App) applySetup(dir statedir.Dir, changes []*setup.Change) error {
 	return nil
 }
 
-func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup.Change, error) {
+func (a *App) planSetup(dir statedir.Dir, names []string, flags setupFlags) ([]*setup.Change, error) {
 	covey, err := a.executablePath()
 	if err != nil {
 		return nil, err
@@ -122,7 +134,7 @@ func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup
 		case len(names) > 0 && !named:
 		case !needsSetup:
 			a.hint("%s needs no set-up.", name)
-		case named || onPath || remove:
+		case named || onPath || flags.remove:
 			edits = append(edits, installer.Edits(a.Env, covey)...)
 		default:
 			a.hint(`%s is not on PATH; "covey setup %[1]s" sets it up all the same.`, name)
@@ -131,10 +143,30 @@ func (a *App) planSetup(dir statedir.Dir, names []string, remove bool) ([]*setup
 	if len(names) > 0 && !slices.Contains(known, names[0]) {
 		return nil, model.Invalid("unknown harness %q", names[0]).WithFix("Use %s.", text.Or(known))
 	}
-	if remove {
+	if flags.remove {
 		return setup.Remove(dir, edits)
 	}
+	for i, edit := range edits {
+		edits[i] = a.settleOffer(edit, flags)
+	}
 	return setup.Install(edits)
+}
+
+// settleOffer takes up an offer only on the user's word, which --yes is not.
+func (a *App) settleOffer(edit harness.Edit, flags setupFlags) harness.Edit {
+	switch {
+	case edit.Offer == "":
+	case flags.statusLine:
+		return setup.Accepted(edit)
+	case flags.hasStatusLine:
+		return setup.Withdrawn(edit)
+	case !setup.IsOpenOffer(edit):
+	case flags.yes || flags.dryRun || !term.IsTerminal(int(a.Stdin.Fd())):
+		a.hint("With --statusline, covey also reads the quota from Claude Code's status line.")
+	case a.askYesOrNo(edit.Offer):
+		return setup.Accepted(edit)
+	}
+	return edit
 }
 
 // executablePath prefers the name on PATH, which outlasts an upgrade that moves the file.

@@ -78,7 +78,7 @@ func (d *dashboard) promptGuard() {
 	if !ok {
 		return
 	}
-	keys := view.GuardKeys()
+	keys := append(view.GuardKeys(), view.SharedGuardKeys()...)
 	p := &prompt{label: "Set the session's", field: view.NewField("")}
 	for _, key := range keys {
 		p.choices = append(p.choices, key.Name)
@@ -89,6 +89,14 @@ func (d *dashboard) promptGuard() {
 		if err != nil {
 			d.showNotice(view.Red.Line(key.Name + ": " + err.Error()))
 			return nil
+		}
+		if slices.ContainsFunc(view.SharedGuardKeys(), func(shared view.GuardKey) bool { return shared.Name == key.Name }) {
+			return d.changeGuard(key.Name+" is set, for all runs together.", func(ctx context.Context) (model.SessionGuard, error) {
+				if _, err := d.options.Client.ChangeGuard(ctx, change); err != nil {
+					return model.SessionGuard{}, err
+				}
+				return d.options.Client.SessionGuard(ctx, run.ID)
+			})
 		}
 		return d.changeGuard("The guard is set, and counts from now.", func(ctx context.Context) (model.SessionGuard, error) {
 			return d.options.Client.ChangeSessionGuard(ctx, run.ID, change)

@@ -71,6 +71,22 @@ func QuotaSummary(quotas []model.Quota, now time.Time) string {
 	return Join(harnesses...)
 }
 
+// StatusLine is for a harness's own status line: Opus · context 42% · 5h 61% until 17:00 · 7d 17%.
+func StatusLine(modelName string, fill model.ContextFill, quota []model.QuotaReading, now time.Time) string {
+	parts := []string{Plain.Line(modelName)}
+	if fill.Used > 0 {
+		parts = append(parts, "context "+ContextCell(fill))
+	}
+	for _, r := range quota {
+		part := Plain.Line(text.Window(r.QuotaWindow)) + " " + shareOf(r.UsedPercent)
+		if r.ResetsAt.Sub(now) < 24*time.Hour {
+			part += " until " + r.ResetsAt.Local().Format("15:04")
+		}
+		parts = append(parts, part)
+	}
+	return Join(parts...)
+}
+
 // QuotaTable shows each window's use, its reset, the age of its reading and its outlook.
 func QuotaTable(quotas []model.Quota, now time.Time, width int) []string {
 	const barWidth = 10
@@ -107,6 +123,11 @@ func QuotaOutlook(q model.Quota, now time.Time) string {
 		return Faint.Paint("too few readings")
 	}
 	return Yellow.Paint("runs out " + cmp.Or(within(q.RunsOutAt, now), "now"))
+}
+
+// QuotaReached says of a window that is at the guard's max_quota when it has room again.
+func QuotaReached(r model.QuotaReading, now time.Time) string {
+	return Red.Line(r.Harness+" is at "+text.Percent(r.UsedPercent)+" of its "+text.Window(r.QuotaWindow)+" window") + " until " + upcoming(r.ResetsAt, now)
 }
 
 // upcoming writes a time to come: 17:00, in 2h 05m.

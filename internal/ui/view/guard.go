@@ -28,6 +28,7 @@ func GuardLimits(g model.Guard) string {
 	add(g.MaxDepth > 0, text.Plural(g.MaxDepth, "level")+" of subagents")
 	add(g.MaxRepeats > 0, text.Plural(g.MaxRepeats, "repeat")+" of a call")
 	add(g.DailyCost > 0, text.Dollars(g.DailyCost)+" a day for all runs")
+	add(g.MaxQuota > 0, fmt.Sprintf("%d%% of a quota", g.MaxQuota))
 	return fmt.Sprintf("%ss at %s", g.Does(), strings.Join(parts, ", "))
 }
 
@@ -59,7 +60,7 @@ func guardState(s model.SessionGuard) (Style, string) {
 
 func guardTerms(s model.SessionGuard, now time.Time) string {
 	if !s.Guard.IsSet() {
-		return "only the day's cost limits it"
+		return "only the limits of all runs hold for it"
 	}
 	whose := "from the settings"
 	if s.IsOwn {

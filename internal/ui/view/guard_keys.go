@@ -32,10 +32,14 @@ func GuardKeys() []GuardKey {
 	}
 }
 
-// DailyCostKey returns the key that holds for all runs together.
-func DailyCostKey() GuardKey {
-	return limitKey("daily_cost", "USD", "dollars a day for all runs together, workers too", text.ParseDollars,
-		func(g *model.Guard, usd model.USD) { g.DailyCost = usd })
+// SharedGuardKeys returns the keys that hold for all runs together.
+func SharedGuardKeys() []GuardKey {
+	return []GuardKey{
+		limitKey("daily_cost", "USD", "dollars a day for all runs together, workers too", text.ParseDollars,
+			func(g *model.Guard, usd model.USD) { g.DailyCost = usd }),
+		limitKey("max_quota", "PERCENT", "percent of any window of a subscription, for all runs of its harness", text.ParsePercent,
+			func(g *model.Guard, percent int) { g.MaxQuota = percent }),
+	}
 }
 
 func limitKey[T any](name, unit, help string, parse func(string) (T, error), set func(*model.Guard, T)) GuardKey {

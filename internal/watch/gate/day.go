@@ -21,9 +21,11 @@ type machine struct {
 	setAt       time.Time
 	// stale is closed once the store has changed since the figure was read. It is nil if there is no figure.
 	stale <-chan struct{}
+	// staleQuota is the same for the quota's readings.
+	staleQuota <-chan struct{}
 }
 
-// RefreshDay brings daily_cost up to date with the settings and the store. It reads only what has changed.
+// RefreshDay brings daily_cost and max_quota up to date with the settings and the store. It reads only what has changed.
 func (g *Gate) RefreshDay(ctx context.Context) {
 	m := &g.machine
 	m.mu.Lock()
@@ -34,10 +36,11 @@ func (g *Gate) RefreshDay(ctx context.Context) {
 		if settings, err := (config.Loader{Harnesses: g.config.Harnesses}).Load(g.config.Env, ""); err == nil {
 			m.guard = settings.Guard
 		} else if m.checkedAt.IsZero() { // settings that cannot be read never lift a guard
-			m.guard = g.day.Guard
+			m.guard = g.day.Guard.Or(g.quota.Guard)
 		}
 	}
 	m.checkedAt = now
+	g.refreshQuotaLocked(ctx)
 
 	day, restarted := g.applyDay(m.guard, m.setAt, now)
 	if day.Limit == 0 {

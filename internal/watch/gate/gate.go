@@ -23,11 +23,13 @@ import (
 type Config struct {
 	Store     *store.Store
 	Harnesses []harness.Harness
-	// Env names the settings that have daily_cost, which holds for the whole machine.
+	// Env names the settings that have daily_cost and max_quota, which hold for the whole machine.
 	Env model.Env
 	// LimitWorkers is told of the day's limit, which is zero unless it is to stop workers.
 	LimitWorkers func(model.DailyGuard)
-	Log          *slog.Logger
+	// LimitQuota is told of max_quota, with the latest readings.
+	LimitQuota func(guard.Quota)
+	Log        *slog.Logger
 }
 
 // Gate is safe for concurrent use.
@@ -43,6 +45,9 @@ type Gate struct {
 	mu       sync.Mutex
 	sessions map[string]*session // by the id of the root's run
 	day      guard.Day
+	quota    guard.Quota
+	// reached are the quota's windows that left no room when the held calls were last ruled on.
+	reached []model.QuotaReading
 	// fallback is the machine's guard as it was last read, for sessions whose own settings cannot be.
 	fallback model.Guard
 	// changed is closed, and replaced, when a held call may have to be ruled on anew.
@@ -55,10 +60,15 @@ func Start(ctx context.Context, config Config) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
+	quota, err := config.Store.Guard(ctx, quotaRecord)
+	if err != nil {
+		return nil, err
+	}
 	g := &Gate{
 		config: config, journal: journal.Start(config.Store, config.Log), stopped: make(chan struct{}), startedAt: time.Now(),
-		sessions: map[string]*session{}, day: guard.Day{Record: day}, changed: make(chan struct{}),
+		sessions: map[string]*session{}, day: guard.Day{Record: day}, quota: guard.Quota{Record: quota}, changed: make(chan struct{}),
 	}
+	config.LimitQuota(g.quota)
 	g.RefreshDay(ctx)
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go g.keepUp(ctx)

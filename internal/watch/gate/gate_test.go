@@ -16,6 +16,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/model"
+	"covey/internal/policy/guard"
 	"covey/internal/price"
 	"covey/internal/store"
 	"covey/internal/watch/gate"
@@ -68,7 +69,8 @@ func (m *machine) start() {
 	}
 	var err error
 	m.Gate, err = gate.Start(m.Context(), gate.Config{
-		Store: m.store, Harnesses: []harness.Harness{claude.New()}, Env: m.env, LimitWorkers: latest, Log: slog.New(slog.DiscardHandler),
+		Store: m.store, Harnesses: []harness.Harness{claude.New()}, Env: m.env, LimitWorkers: latest, LimitQuota: func(guard.Quota) {},
+		Log: slog.New(slog.DiscardHandler),
 	})
 	m.check(err)
 }
@@ -295,6 +297,34 @@ func TestTheDaysLimit(t *testing.T) {
 	if day := <-m.days; day.Limit != 0 {
 		t.Errorf("a guard that only warns gives workers %+v", day)
 	}
+}
+
+func TestTheQuotasLimit(t *testing.T) {
+	m := newMachine(t, `{"max_quota": 90}`)
+	read := func(harnessName string, minutes int, percent float64, left time.Duration) {
+		window := model.QuotaWindow{Harness: harnessName, Minutes: minutes}
+		m.check(m.store.Write(t.Context(), func(tx *store.Tx) {
+			tx.PutQuota(model.QuotaReading{QuotaWindow: window, UsedPercent: percent, SeenAt: time.Now(), ResetsAt: time.Now().Add(left)})
+		}))
+		m.RefreshDay(t.Context())
+	}
+	read("codex", 300, 99, time.Hour)
+	m.expect(m.beforeCall(), model.SignalGo, "")
+
+	read(claude.Name, 300, 90, time.Hour)
+	held := m.beforeCall()
+	m.expect(held, model.SignalHold, "quota limit of 90%: claude has used 90% of its 5h window")
+	m.check(m.Answer(t.Context(), m.awaitAsks(1)[0], model.Answer{Action: model.HoldGoOn}))
+	m.expect(held, model.SignalGo, "")
+	m.check(m.Close())
+	m.start()
+	m.expect(m.beforeCall(), model.SignalGo, "")
+
+	read(claude.Name, 7*24*60, 95, 2*time.Second)
+	held = m.beforeCall()
+	m.expect(held, model.SignalHold, "7d window")
+	m.expect(held, model.SignalGo, "")
+	m.awaitAsks(0)
 }
 
 func TestAHoldForTheDayOutlastsMidnight(t *testing.T) {

@@ -44,11 +44,11 @@ func (g *Gate) rule(s *session, arrival guard.Arrival, isHeld bool) (model.Clear
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
-	day := g.day.Breach()
+	shared := g.sharedBreachLocked(s)
 	if s.hold != nil && s.hold.isOvernight {
-		day = s.hold.breach
+		shared = s.hold.breach
 	}
-	ruling := s.tree.Decide(arrival, day, now)
+	ruling := s.tree.Decide(arrival, shared, now)
 	g.saveLocked(s)
 	if entry := ruling.Audit; entry.Action != "" {
 		g.audit(entry.Action, s.id, entry.Detail)
@@ -112,6 +112,9 @@ func (g *Gate) decide(open model.Ask, decision ask.Decision) error {
 	case breach.Limit == guard.DailyCost:
 		g.day.GoOn()
 		g.saveDayLocked()
+	case breach.Limit == guard.MaxQuota:
+		g.quota.GoOn(s.harness, now)
+		g.saveQuotaLocked()
 	default:
 		s.tree.GoOn(breach.Limit)
 	}

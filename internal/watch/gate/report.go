@@ -18,6 +18,7 @@ const (
 		`Run "covey setup", do what "covey doctor" says, and start it again.`
 	gapCannotHold   = `Its hooks cannot hold a call, so it is stopped instead. Run "covey setup", and start it again.`
 	gapNoTranscript = "It writes no transcript, so its tokens and dollars cannot be counted."
+	gapNoQuota      = `The quota of its harness is unknown, so max_quota does not hold it. "covey quota" says more.`
 	gapUnpriced     = `A model of it has no known price, so max_cost does not cover its calls. Add it to "prices" in covey.json.`
 )
 
@@ -41,6 +42,7 @@ func (g *Gate) Report(ctx context.Context, env model.Env) (model.GuardReport, er
 	if day := g.day.Report(); day.Limit > 0 {
 		report.Daily = &day
 	}
+	report.QuotaReached = g.reached
 	return report, err
 }
 
@@ -72,6 +74,9 @@ func (g *Gate) SetSession(ctx context.Context, runID string, env model.Env, own 
 func checkOwn(own model.Guard) error {
 	if own.DailyCost != 0 {
 		return model.Invalid("daily_cost covers all runs, so one session cannot have its own").WithFix("Set it without naming a run.").At("daily_cost")
+	}
+	if own.MaxQuota != 0 {
+		return model.Invalid("max_quota covers all runs, so one session cannot have its own").WithFix("Set it without naming a run.").At("max_quota")
 	}
 	return own.Validate()
 }
@@ -143,7 +148,7 @@ func (g *Gate) describe(s *session, run model.Run) model.SessionGuard {
 	if tree.Own != nil {
 		described.OwnGuard = *tree.Own
 	}
-	if !tree.Guard.IsSet() && (tree.IsExempt() || g.day.Guard.DailyCost == 0) {
+	if !tree.Guard.IsSet() && (tree.IsExempt() || !g.day.Guard.Or(g.quota.Guard).IsSet()) {
 		return described
 	}
 	described.Guard, described.Usage = tree.InForce(), tree.Used()
@@ -151,7 +156,7 @@ func (g *Gate) describe(s *session, run model.Run) model.SessionGuard {
 	if tree.Guard.IsSet() {
 		described.Since = tree.Since
 	}
-	described.State, described.Reason = model.GuardWithin, tree.Breach(g.day.Breach()).Reason
+	described.State, described.Reason = model.GuardWithin, tree.Breach(g.sharedBreachLocked(s)).Reason
 	if s.hold != nil {
 		described.State, described.Reason = model.GuardHolding, s.hold.breach.Reason
 	} else if described.Reason != "" {
@@ -173,6 +178,8 @@ func (g *Gate) gapsLocked(s *session, run model.Run) []string {
 	addIf(hasWorkedUnseen, gapBypassed)
 	addIf(s.seenAt.IsZero() && !hasWorkedUnseen, gapUnseen)
 	addIf(s.cannotHold && inForce.Or(g.day.Guard).Does() == model.GuardAsk, gapCannotHold)
+	hasReading := slices.ContainsFunc(g.quota.Readings, func(r model.QuotaReading) bool { return r.Harness == s.harness && r.HoldsAt(time.Now()) })
+	addIf(g.quota.Guard.IsSet() && !hasReading, gapNoQuota)
 	addIf(s.lacksTranscript, gapNoTranscript)
 	addIf(inForce.MaxCost > 0 && s.tree.Used().UncostedCalls() > 0, gapUnpriced)
 	addIf(s.problem != "", "Its settings cannot be read, so the guard stays as it was: "+s.problem)

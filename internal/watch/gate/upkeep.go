@@ -20,18 +20,19 @@ const (
 	keepQuiet = 10 * time.Minute
 )
 
-// keepUp follows the day's spend, and what happens to sessions between their checkpoints.
+// keepUp follows the day's spend, the quota, and what happens to sessions between their checkpoints.
 func (g *Gate) keepUp(ctx context.Context) {
 	defer close(g.stopped)
 	tick := time.NewTicker(upkeepInterval)
 	defer tick.Stop()
 	for {
 		g.machine.mu.Lock()
-		spent := g.machine.stale
+		spent, read := g.machine.stale, g.machine.staleQuota
 		g.machine.mu.Unlock()
 		select {
 		case <-spent:
 			time.Sleep(spendPace)
+		case <-read:
 		case <-tick.C:
 			for _, s := range g.allSessions() {
 				g.recount(ctx, s)

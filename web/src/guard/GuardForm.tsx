@@ -39,7 +39,7 @@ export function GuardForm({ saved, inherited, busy, onSave, children }: Props) {
     >
       <div className="grid grid-cols-2 gap-x-3 gap-y-4 @2xl:grid-cols-4">
         {limits
-          .filter(({ key }) => !inherited || key !== "daily_cost")
+          .filter(({ shared }) => !inherited || !shared)
           .map(({ key, label, hint }) => (
             <Field key={key} label={label} hint={hint} error={errors[key]}>
               {(control) => (

@@ -13,3 +13,8 @@ test("edits change what they name, and keep the rest", () => {
 test.each(["0", "-1", "1.5", "200.000", "1,5", "0x10", "$5", "many", "9".repeat(400)])("%s is no count", (typed) => {
   expect(edited({}, { max_tokens: typed }).errors.max_tokens).toMatch(/whole number/);
 });
+
+test("a quota is a percentage", () => {
+  expect(edited({}, { max_quota: "90%" }).guard).toEqual({ max_quota: 90 });
+  expect(edited({}, { max_quota: "101" }).errors.max_quota).toMatch(/percentage/);
+});

@@ -25,7 +25,7 @@ export function GuardPage() {
   );
 }
 
-function Settings({ report: { guard, daily } }: { report: Schemas["GuardReport"] }) {
+function Settings({ report: { guard, daily, quota_reached: reached } }: { report: Schemas["GuardReport"] }) {
   const setting = useSetGuard();
   return (
     <Section title="All sessions" aside="Kept in your covey.json. A changed guard counts from nothing.">
@@ -42,6 +42,11 @@ function Settings({ report: { guard, daily } }: { report: Schemas["GuardReport"]
         </GuardForm>
         <ErrorNote error={setting.error} />
         {daily && <LimitMeter label={`All runs, since ${dateTime(daily.since)}`} used={daily.spent} limit={daily.limit} format={dollars} />}
+        {reached?.map(({ harness, window_minutes, name, used_percent, resets_at }) => (
+          <p key={`${harness} ${window_minutes} ${name}`}>
+            {harness} is at {Math.floor(used_percent)}% of its quota until {dateTime(resets_at)}.
+          </p>
+        ))}
       </Card>
     </Section>
   );

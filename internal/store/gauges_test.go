@@ -72,3 +72,21 @@ func TestQuotaKeepsTheNewestReadingsOfAFewWindows(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceThatIsReadAgainTakesNoMoreRoom(t *testing.T) {
+	s, now := emptyStore(t), time.Now()
+	var sizes []int
+	for range 3 {
+		write(t, s, func(tx *Tx) {
+			tx.PutSession("claude", "file", Folder{}, &harness.Session{
+				Ref: harness.Ref{Key: "s", ID: "s"}, CreatedAt: now, UpdatedAt: now,
+				Calls: []model.Call{{ID: "c", Model: "m", Time: now, Tokens: model.Tokens{Input: 5}}},
+				Steps: []model.Step{{ID: "p", Kind: model.StepPrompt, Label: "go", Time: now}},
+			})
+		})
+		sizes = append(sizes, must(collect(t.Context(), s.reader, only[int], `SELECT sum(length(steps)) FROM step_pages`))...)
+	}
+	if slices.Max(sizes) != sizes[0] {
+		t.Errorf("the trace has taken %v bytes", sizes)
+	}
+}

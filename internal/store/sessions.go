@@ -89,6 +89,9 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		return
 	}
 	run := tx.ensureSessionRun(harnessName, s.Ref, source)
+	if tx.isReadAgain(run, s) {
+		tx.mergePages(run.ID)
+	}
 	tx.addTrace(run.ID, s)
 	if run.IsWorker() {
 		fillInWorker(run, s)
@@ -117,6 +120,21 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	}
 	if link, ok := tx.link(run.ID); ok {
 		merge.Link(run, link)
+	}
+}
+
+// isReadAgain reports whether a run has had a chunk before, as after a migration. A live worker's driver is always ahead of its transcript.
+func (tx *Tx) isReadAgain(run *model.Run, s *harness.Session) bool {
+	if len(s.Calls) == 0 || millis(s.UpdatedAt) > millis(run.UpdatedAt) || run.IsWorker() && !run.Status.Ended() {
+		return false
+	}
+	return tx.exists(`SELECT 1 FROM calls WHERE key = ?`, callKey(s.Calls[0].ID))
+}
+
+// mergePages has a run's trace rewritten at the end, with each step once.
+func (tx *Tx) mergePages(runID string) {
+	if tx.corrections[runID] == nil {
+		tx.corrections[runID] = map[string]model.Call{}
 	}
 }
 

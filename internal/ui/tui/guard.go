@@ -79,7 +79,7 @@ func (d *dashboard) promptGuard() {
 		return
 	}
 	keys := append(view.GuardKeys(), view.SharedGuardKeys()...)
-	p := &prompt{label: "Set the session's", field: view.NewField("")}
+	p := &prompt{label: "Set the guard's", field: view.NewField("")}
 	for _, key := range keys {
 		p.choices = append(p.choices, key.Name)
 	}

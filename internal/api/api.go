@@ -27,6 +27,7 @@ import (
 	"covey/internal/watch/gauge"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
+	"covey/internal/watch/search"
 )
 
 const prefix = "/api/v1"
@@ -36,6 +37,7 @@ type Server struct {
 	Store     *store.Store
 	Pool      *pool.Pool
 	Index     *ingest.Index
+	Search    *search.Index
 	Monitor   *monitor.Monitor
 	Gate      *gate.Gate
 	Delegate  *delegate.Service

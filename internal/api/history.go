@@ -40,5 +40,10 @@ func (s *Server) prune(ctx context.Context, in *struct{ Body model.PruneRequest 
 	if err := errors.Join(s.Index.Sync(ctx), s.Monitor.Refresh(ctx)); err != nil {
 		return model.PruneReport{}, err
 	}
-	return s.Pool.Prune(ctx, in.Body)
+	report, err := s.Pool.Prune(ctx, in.Body)
+	if in.Body.DryRun {
+		return report, err
+	}
+	// Even after an error: the store may have removed the runs, and only failed to give back their room.
+	return report, errors.Join(err, s.Search.Prune(ctx))
 }

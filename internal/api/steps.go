@@ -7,10 +7,13 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // The texts of a long trace are read a page at a time. Each page takes a pass over the transcripts, so there are few.
@@ -25,7 +28,8 @@ func (s *Server) stepRoutes(api huma.API) {
 		Method: http.MethodGet, Path: prefix + "/runs/{ref}/steps", OperationID: "listSteps", Summary: "Get a run's trace",
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: steps}}}},
 	}, s.listSteps)
-	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if the harness no longer has it", s.getStepText)
+	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if neither the harness nor the search index has it", s.getStepText)
+	route(api, http.MethodGet, "/runs/{ref}/find", "findSteps", "List the ids of the steps whose whole text holds a text", s.findSteps)
 }
 
 type stepsInput struct {
@@ -58,7 +62,7 @@ func (s *Server) listSteps(ctx context.Context, in *stepsInput) (*huma.StreamRes
 	}
 	trace := pagedTrace{steps: in.choose(steps)}
 	if in.Full {
-		trace.readTexts = func(want func(string) bool) (map[string]model.StepText, error) { return s.Index.Texts(ctx, id, want) }
+		trace.readTexts = s.textsOf(ctx, id)
 	}
 	if err := trace.turnPage(0); err != nil { // while an error can still be told
 		return nil, newError(err)
@@ -69,11 +73,20 @@ func (s *Server) listSteps(ctx context.Context, in *stepsInput) (*huma.StreamRes
 	}}, nil
 }
 
+// textReader reads the whole texts of the wanted steps of one run.
+type textReader func(want func(stepID string) bool) (map[string]model.StepText, error)
+
+func (s *Server) textsOf(ctx context.Context, runID string) textReader {
+	return func(want func(string) bool) (map[string]model.StepText, error) {
+		return s.Index.Texts(ctx, runID, want)
+	}
+}
+
 // pagedTrace is a trace that holds the texts of only some of its steps.
 type pagedTrace struct {
 	steps []model.Step
 	// readTexts is nil if no texts are wanted.
-	readTexts func(want func(stepID string) bool) (map[string]model.StepText, error)
+	readTexts textReader
 	// texts are those of the page that ends before the step pageEnd.
 	texts   map[string]model.StepText
 	pageEnd int
@@ -116,6 +129,42 @@ func (t *pagedTrace) writeJSON(w io.Writer) error {
 	return out.Flush()
 }
 
+// find returns the ids of the steps that hold a text, in any case, in their previews or their whole texts.
+func (t *pagedTrace) find(wanted string) ([]string, error) {
+	fold := func(s string) string { return text.Canonical(strings.ToLower(s)) }
+	wanted = fold(wanted)
+	holdsWanted := func(s string) bool { return strings.Contains(fold(s), wanted) }
+	ids := []string{}
+	for i, step := range t.steps {
+		if err := t.turnPage(i); err != nil {
+			return nil, err
+		}
+		whole := t.texts[step.ID]
+		if slices.ContainsFunc([]string{step.Label, step.Tool, step.Output, whole.Input, whole.Output}, holdsWanted) {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids, nil
+}
+
+type findStepsInput struct {
+	RunRef
+	Text string `query:"text" required:"true" maxLength:"500" doc:"What a step's input or output must hold, in any case."`
+}
+
+func (s *Server) findSteps(ctx context.Context, in *findStepsInput) ([]string, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.Store.Steps(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	trace := pagedTrace{steps: steps, readTexts: s.textsOf(ctx, id)}
+	return trace.find(in.Text)
+}
+
 type stepTextInput struct {
 	RunRef
 	Step string `query:"step" required:"true" doc:"The step's id."`
@@ -127,5 +176,8 @@ func (s *Server) getStepText(ctx context.Context, in *stepTextInput) (model.Step
 		return model.StepText{}, err
 	}
 	texts, err := s.Index.Texts(ctx, id, func(stepID string) bool { return stepID == in.Step })
+	if err == nil && len(texts) == 0 {
+		return model.StepText{Input: s.Search.Message(ctx, id, in.Step)}, nil
+	}
 	return texts[in.Step], err
 }

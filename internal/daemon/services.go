@@ -26,6 +26,7 @@ import (
 	"covey/internal/watch/hook"
 	"covey/internal/watch/ingest"
 	"covey/internal/watch/monitor"
+	"covey/internal/watch/search"
 )
 
 // stack closes things in the reverse order of their start.
@@ -55,6 +56,11 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 
 	index := ingest.Start(ctx, s, d.Harnesses, d.Log)
 	running.push(index)
+	searchIndex, err := search.Start(ctx, search.Config{Dir: d.Dir, Store: s, History: index, IsEnabled: d.isSearchEnabled, Log: d.Log})
+	if err != nil {
+		return nil, err
+	}
+	running.push(searchIndex)
 	clients := &clientEnvs{store: s, index: index, log: d.Log, variables: harness.FolderVariables(d.Harnesses)}
 	if err := clients.load(ctx); err != nil {
 		return nil, err
@@ -102,7 +108,7 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 	}
 	running.push(exporter)
 
-	settings := &settingsLoader{store: s, pool: workers, gate: guards, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
+	settings := &settingsLoader{store: s, pool: workers, gate: guards, search: searchIndex, catalogs: catalogs, harnesses: d.Harnesses, env: d.Env}
 	delegation := delegate.Start(ctx, delegate.Config{
 		Store: s, Pool: workers, Planner: planner, Index: index, Sessions: watcher, Settings: settings.load, Trace: exporter.Subscribe,
 		Shutdown: shutdown, Log: d.Log,
@@ -119,7 +125,7 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
-		Shutdown: shutdown,
+		Search: searchIndex, Shutdown: shutdown,
 	}
 	if from == nil {
 		return routes, nil

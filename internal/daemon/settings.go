@@ -12,14 +12,16 @@ import (
 	"covey/internal/run/pool"
 	"covey/internal/store"
 	"covey/internal/watch/gate"
+	"covey/internal/watch/search"
 )
 
-// settingsLoader reads callers' settings. Prices, max_processes and daily_cost hold for the whole machine,
+// settingsLoader reads callers' settings. Prices, max_processes, search and daily_cost hold for the whole machine,
 // so they come from the file that the daemon's own environment names, whoever calls.
 type settingsLoader struct {
 	store     *store.Store
 	pool      *pool.Pool
 	gate      *gate.Gate
+	search    *search.Index
 	catalogs  *price.CatalogFiles
 	harnesses []harness.Harness
 	env       model.Env
@@ -45,20 +47,27 @@ func (l *settingsLoader) load(ctx context.Context, env model.Env, dir string) (*
 func (l *settingsLoader) overrideMachineSettings(ctx context.Context, settings *config.Settings, file string) error {
 	own, err := config.Loader{Harnesses: l.harnesses}.Load(l.env, "")
 	if err != nil {
-		settings.Warnings = append(settings.Warnings, "max_processes and prices stay as they were: "+err.Error())
+		settings.Warnings = append(settings.Warnings, "max_processes, prices and search stay as they were: "+err.Error())
 		return nil
 	}
-	if settings.MaxProcesses != own.MaxProcesses || !maps.Equal(settings.Prices, own.Prices) {
+	if settings.MaxProcesses != own.MaxProcesses || settings.Search != own.Search || !maps.Equal(settings.Prices, own.Prices) {
 		settings.Warnings = append(settings.Warnings, fmt.Sprintf(
-			`max_processes and prices come from %s, which the daemon started with, and not from %s: "covey daemon stop" lets the next command choose`,
+			`max_processes, prices and search come from %s, which the daemon started with, and not from %s: "covey daemon stop" lets the next command choose`,
 			config.UserFile(l.env), file))
 	}
-	settings.MaxProcesses, settings.Prices = own.MaxProcesses, own.Prices
+	settings.MaxProcesses, settings.Prices, settings.Search = own.MaxProcesses, own.Prices, own.Search
 	return l.apply(ctx, own)
 }
 
 func (l *settingsLoader) apply(ctx context.Context, own *config.Settings) error {
 	l.pool.SetMaxProcesses(own.MaxProcesses)
+	l.search.SetEnabled(own.Search)
 	l.gate.RefreshDay(ctx)
 	return l.store.SetPrices(ctx, price.New(own.Prices, l.catalogs.Load()...))
+}
+
+// isSearchEnabled reads the setting for the index itself, which works when no command does.
+func (d Daemon) isSearchEnabled() (bool, error) {
+	own, err := config.Loader{Harnesses: d.Harnesses}.Load(d.Env, "")
+	return err == nil && own.Search, err
 }

@@ -39,6 +39,9 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // Store returns the path of the store.
 func (d Dir) Store() string { return d.Path("covey.db") }
 
+// SearchIndex returns the path of the search index.
+func (d Dir) SearchIndex() string { return d.Path("search.db") }
+
 // Worktrees returns the folder that holds the runs' git worktrees.
 func (d Dir) Worktrees() string { return d.Path("worktrees") }
 
@@ -72,10 +75,12 @@ func (d Dir) Create() error {
 }
 
 // Full reports whether the folder's disk has too little room to start a daemon.
-func (d Dir) Full() bool {
-	const minFreeBytes = 1 << 20
+func (d Dir) Full() bool { return !d.HasRoom(1 << 20) }
+
+// HasRoom reports whether the folder's disk has so many bytes free, or does not tell.
+func (d Dir) HasRoom(bytes uint64) bool {
 	var disk syscall.Statfs_t
-	return syscall.Statfs(string(d), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFreeBytes
+	return syscall.Statfs(string(d), &disk) != nil || disk.Blocks == 0 || disk.Bavail*uint64(disk.Bsize) >= bytes
 }
 
 // CheckSocket fails unless there is a socket and it is this user's. Requests

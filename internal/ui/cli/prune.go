@@ -22,7 +22,7 @@ func (a *App) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune --older-than AGE",
 		Short: "Remove old history from covey's store, for good",
-		Long: `Remove the trees that ended before a time, with their steps, usage, teams and audit entries.
+		Long: `Remove the trees that ended before a time, with their steps, usage, teams and audit entries, and their text in the search index.
 The harnesses' own files stay, and covey never again reads anything older from them.
 A tree that is live, or still has a worktree, is kept.`,
 		Example: `  covey prune --older-than 90d --dry-run

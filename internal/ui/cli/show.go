@@ -29,6 +29,7 @@ type trace struct {
 
 func (a *App) showCommand() *cobra.Command {
 	var full, follow bool
+	var stepID string
 	cmd := &cobra.Command{
 		Use:   "show RUN",
 		Short: "Show a run's trace, sub-tasks, usage and result",
@@ -44,6 +45,9 @@ func (a *App) showCommand() *cobra.Command {
 			}
 			t.Guard = a.guardOf(ctx, c, t.Run)
 			printer := &tracePrinter{app: a, full: full, printed: map[string]bool{}}
+			if stepID != "" {
+				return printer.showStep(ctx, c, t, stepID)
+			}
 			if follow {
 				return printer.follow(ctx, c, t)
 			}
@@ -56,6 +60,8 @@ func (a *App) showCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "show each step's whole text, and the model calls")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "print new steps until a worker ends, or else until Ctrl-C; with --json, one step at a time")
+	cmd.Flags().StringVar(&stepID, "step", "", "show only the step with this `ID`, whole, and those around it")
+	cmd.MarkFlagsMutuallyExclusive("step", "follow")
 	return cmd
 }
 

@@ -14,13 +14,23 @@ import (
 
 // syncIndex waits until the store covers all that is on disk, with a progress bar if that takes a while.
 func (a *App) syncIndex(ctx context.Context, c *client.Client) error {
-	synced := make(chan error, 1)
-	go func() { synced <- c.Sync(ctx) }()
+	return a.withProgress(func() error { return c.Sync(ctx) }, func() string {
+		if progress, err := c.IndexProgress(ctx); err == nil && progress.Total > 0 {
+			return view.Indexing(progress)
+		}
+		return ""
+	})
+}
+
+// withProgress calls wait. Meanwhile it shows on a terminal what progressLine returns, unless that is empty.
+func (a *App) withProgress(wait func() error, progressLine func() string) error {
+	ended := make(chan error, 1)
+	go func() { ended <- wait() }()
 	tick := time.NewTicker(150 * time.Millisecond)
 	defer tick.Stop()
 	for shown := false; ; {
 		select {
-		case err := <-synced:
+		case err := <-ended:
 			if shown {
 				fmt.Fprint(a.Stderr, "\r"+ansi.EraseLineRight)
 			}
@@ -30,8 +40,8 @@ func (a *App) syncIndex(ctx context.Context, c *client.Client) error {
 		if !a.errOut.terminal {
 			continue
 		}
-		if progress, err := c.IndexProgress(ctx); err == nil && progress.Total > 0 {
-			fmt.Fprint(a.errOut, "\r"+view.Cut(view.Indexing(progress), max(a.errOut.width-1, 0)))
+		if line := progressLine(); line != "" {
+			fmt.Fprint(a.errOut, "\r"+view.Cut(line, max(a.errOut.width-1, 0)))
 			fmt.Fprint(a.Stderr, ansi.EraseLineRight)
 			shown = true
 		}

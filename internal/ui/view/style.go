@@ -113,8 +113,11 @@ func Warning(untrusted string) string { return Yellow.Paint("warning: ") + Plain
 
 // Indexing shows how far the reading of history has come.
 func Indexing(p model.IndexProgress) string {
+	return progressBar("Reading history", p.Done, p.Total, humanize.Bytes(uint64(p.Total)))
+}
+
+func progressBar(doing string, done, total int64, whole string) string {
 	const width = 20
-	share := float64(p.Done) / float64(max(p.Total, 1))
-	bar := Pad(Cyan.Paint(Bar(share, width)), width)
-	return fmt.Sprintf("Reading history ▕%s▏ %2.0f%% of %s", bar, 100*share, humanize.Bytes(uint64(p.Total)))
+	share := float64(done) / float64(max(total, 1))
+	return fmt.Sprintf("%s ▕%s▏ %2.0f%% of %s", doing, Pad(Cyan.Paint(Bar(share, width)), width), 100*share, whole)
 }

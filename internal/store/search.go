@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"covey/internal/model"
+)
+
+// RunChange names a run, and the sequence number of its last change.
+type RunChange struct {
+	ID  string
+	Seq int64
+}
+
+// ChangedRuns returns the runs that have changed after a sequence number, in that order. A new step changes its run.
+func (s *Store) ChangedRuns(ctx context.Context, after int64) ([]RunChange, error) {
+	return collect(ctx, s.reader, func(c *RunChange) []any { return []any{&c.ID, &c.Seq} },
+		`SELECT id, seq FROM runs WHERE seq > ? ORDER BY seq`, after)
+}
+
+// StepsAfter returns what has been reported of a run's steps after a page of its trace, less the model calls, and the
+// last page. Zero is before the first page. A step whose first report is earlier has only what the later ones add.
+func (s *Store) StepsAfter(ctx context.Context, runID string, page int64) (steps []model.Step, last int64, err error) {
+	var data []byte
+	var pages [][]byte
+	last = page
+	err = each(ctx, s.reader, []any{&last, &data}, func() { pages = append(pages, data) },
+		`SELECT id, steps FROM step_pages WHERE run_id = ? AND id > ? ORDER BY id`, runID, page)
+	if err != nil {
+		return nil, 0, err
+	}
+	t, err := readTrace(pages)
+	if err != nil {
+		return nil, 0, fmt.Errorf("read the steps of run %s: %w", runID, err)
+	}
+	for _, step := range t.steps {
+		if t.calls[step] == nil {
+			steps = append(steps, *step)
+		}
+	}
+	return steps, last, nil
+}
+
+// RunIDs returns the ids of the runs, live or not, that pass a query's filters.
+func (s *Store) RunIDs(ctx context.Context, query model.RunQuery) ([]string, error) {
+	filter, args := conditions(query)
+	if filter != "" {
+		filter = ` WHERE ` + filter
+	}
+	return collect(ctx, s.reader, only[string], `SELECT id FROM runs`+filter, args...)
+}
+
+// RunNames returns those of some runs that exist, by id, with only what names a run and places it.
+func (s *Store) RunNames(ctx context.Context, ids []string) (map[string]model.Run, error) {
+	var run model.Run
+	runs := map[string]model.Run{}
+	err := each(ctx, s.reader, []any{&run.ID, &run.ParentID, &run.Harness, &run.Agent, &run.Title, &run.Project}, func() { runs[run.ID] = run },
+		`SELECT id, parent_id, harness, agent, title, project FROM runs WHERE id IN (SELECT value FROM json_each(?))`, jsonList(ids))
+	return runs, err
+}

@@ -71,6 +71,9 @@ func measureArchive(ctx context.Context, m *rig.Machine, a *history.Archive, dir
 		return r, err
 	}
 	r.baseline, r.index = took[1], took[2]
+	if err := awaitSearchIndex(ctx, m); err != nil {
+		return r, err
+	}
 	r.append, err = appendCost(ctx, m, a)
 	if err != nil {
 		return r, err

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -54,7 +55,7 @@ func dashboard(ctx context.Context, m *rig.Machine) error {
 	if _, err := history.Generate(m.ClaudeProjects(), 200, 1); err != nil {
 		return err
 	}
-	if err := command(ctx, m, "covey", "usage")(); err != nil {
+	if err := errors.Join(command(ctx, m, "covey", "usage")(), awaitSearchIndex(ctx, m)); err != nil {
 		return err
 	}
 	took, err := medians(15, command(ctx, m, "covey", "ps"), func() error {

@@ -111,6 +111,9 @@ func checkTotals(ctx context.Context, m *rig.Machine, want history.Truth) error 
 }
 
 func warm(ctx context.Context, m *rig.Machine) error {
+	if err := awaitSearchIndex(ctx, m); err != nil {
+		return err
+	}
 	took, err := medians(15, countLines(ctx, m), command(ctx, m, "covey", "usage"), command(ctx, m, "covey", "ps"))
 	if err != nil {
 		return err
@@ -155,13 +158,18 @@ func appendLatency(ctx context.Context, m *rig.Machine) error {
 }
 
 func storeSize(m *rig.Machine, source int64, targetPercent float64) error {
-	files, err := filepath.Glob(m.State().Store() + "*")
+	return reportSize("size of the store, with its log", m.State().Store(), source, targetPercent)
+}
+
+// reportSize prints the size of a database's files, as a share of that of their source.
+func reportSize(what, database string, source int64, targetPercent float64) error {
+	files, err := filepath.Glob(database + "*")
 	var size int64
 	for _, path := range files {
 		if info, err := os.Stat(path); err == nil {
 			size += info.Size()
 		}
 	}
-	report("size of the store, with its log", 100*float64(size)/float64(source), targetPercent, "%", fmt.Sprintf("%d MB", size/1e6))
+	report(what, 100*float64(size)/float64(source), targetPercent, "%", fmt.Sprintf("%d MB", size/1e6))
 	return err
 }

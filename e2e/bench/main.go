@@ -31,6 +31,7 @@ var suites = []suite{
 	{"servers", []rig.Harness{rig.OpenCode2}, servers},
 	{"index", nil, index},
 	{"tiny", nil, tinyIndex},
+	{"search", nil, search},
 	{"opencode1", nil, archive(openCodeDatabase, history.NewOpenCode1)},
 	{"opencode2", nil, archive(openCodeDatabase, history.NewOpenCode2)},
 	{"codex", nil, archive(".codex/sessions", history.NewCodex)},

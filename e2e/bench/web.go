@@ -36,6 +36,9 @@ func web(ctx context.Context, m *rig.Machine) error {
 	if err != nil {
 		return err
 	}
+	if err := awaitSearchIndex(ctx, m); err != nil {
+		return err
+	}
 	out, err := browser.Run(ctx, "bench.ts", "LONG_RUN="+long.ID)
 	if err != nil {
 		return err

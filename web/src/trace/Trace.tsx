@@ -5,9 +5,10 @@ import { count, plural } from "../lib/figures";
 import { useToggles } from "../lib/hooks";
 import { hasEnded, idOf } from "../lib/runs";
 import { useChoice, useParam } from "../lib/url";
-import { Card, Empty, Loaded, SearchBox, Section, Segmented, VirtualList } from "../ui";
+import { Card, Empty, ErrorNote, Loaded, Loading, SearchBox, Section, Segmented, VirtualList } from "../ui";
 import { selectSteps, stepFilters } from "./filter";
 import { StepRow } from "./StepRow";
+import { useFoundSteps } from "./useFoundSteps";
 
 interface Props {
   run: RunDetail;
@@ -38,7 +39,9 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
   const [search, setSearch] = useParam("find");
   const [linked, setLinked] = useParam("step");
   const [open, toggle] = useToggles(linked ? [linked] : []);
-  const shown = useMemo(() => selectSteps(steps, filter, search), [steps, filter, search]);
+  const wanted = search.trim();
+  const found = useFoundSteps(run.id, wanted);
+  const shown = useMemo(() => selectSteps(steps, filter, wanted, found.data), [steps, filter, wanted, found.data]);
   const [startAt] = useState(() => shown.findIndex((step) => step.id === linked));
 
   return (
@@ -47,7 +50,14 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
         <SearchBox label="Find in steps" value={search} onChange={setSearch} />
         <Segmented label="Steps to show" options={stepFilters} value={filter} onChange={setFilter} />
       </div>
-      {shown.length === 0 ? (
+      {found.error && (
+        <div className="border-b px-3 py-2">
+          <ErrorNote error={found.error} />
+        </div>
+      )}
+      {shown.length === 0 && found.isLoading ? (
+        <Loading />
+      ) : shown.length === 0 ? (
         <Empty title={`None of the ${count(steps.length)} steps match`} />
       ) : (
         <VirtualList

@@ -12,11 +12,11 @@ const passes: Record<StepFilter, (step: Step) => boolean> = {
   errors: ({ failed }) => failed === true,
 };
 
-/** The search looks at previews, which are all that a list of steps holds. */
-export function selectSteps(steps: readonly Step[], filter: StepFilter, search: string): Step[] {
-  const wanted = search.trim().toLowerCase();
-  return steps.filter(
-    (step) =>
-      passes[filter](step) && (!wanted || [step.label, step.tool, step.output].some((text) => text?.toLowerCase().includes(wanted))),
-  );
+/** A list of steps holds only previews. `found` has the ids of those whose whole text matches, once the daemon has told. */
+export function selectSteps(steps: readonly Step[], filter: StepFilter, search: string, found: readonly string[] = []): Step[] {
+  const wanted = search.toLowerCase();
+  const foundIds = new Set(found);
+  const matches = (step: Step) =>
+    foundIds.has(step.id) || [step.label, step.tool, step.output].some((text) => text?.toLowerCase().includes(wanted));
+  return steps.filter((step) => passes[filter](step) && (!wanted || matches(step)));
 }

@@ -68,6 +68,13 @@ export const delegating: Scenarios = {
     await page.getByRole("group", { name: "Output" }).getByText("func Charge").waitFor();
     await inspect("worker-trace");
 
+    const find = page.getByRole("searchbox", { name: "Find in steps" });
+    const answered = page.waitForResponse(/\/find\?/);
+    await find.fill("FUNC CHARGE");
+    assert.equal(((await (await answered).json()) as string[]).length, 1);
+    await page.locator("[data-step=prompt]").waitFor({ state: "detached" });
+    await page.locator("[data-step=tool]").waitFor();
+
     const crumbs = page.getByRole("navigation", { name: "Breadcrumb" }).last();
     assert.match(await crumbs.textContent(), /^planner›Run \w{8}›researcher \(worker 1\)$/);
     await link(crumbs, /^Run /).click();

@@ -14,14 +14,14 @@ import (
 	"covey/internal/model"
 )
 
-// rareName is in one reply of a history, at its start.
+// rareName is in one prompt of a history, at its start.
 const rareName = "quokka_ledger"
 
 // searches are what is looked for, as covey and as grep take it.
 var searches = []struct{ what, query, literal string }{
 	{"a rare word", rareName, rareName},
 	{"a common word", "request", "request"},
-	{"a phrase", `"request id1234"`, "request id1234"},
+	{"a phrase", `"request value id2350"`, "request value id2350"},
 }
 
 func search(ctx context.Context, m *rig.Machine) error {

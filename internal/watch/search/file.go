@@ -83,7 +83,7 @@ func openFile(ctx context.Context, path string) (*file, error) {
 }
 
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	options := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)", "cache_size(-2000)")}
+	options := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)", "cache_size(-500)")}
 	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err

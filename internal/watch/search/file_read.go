@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -95,13 +96,14 @@ func (f *file) entries(ctx context.Context, keys []int64) (entries []entry, err 
 
 // each scans a query's rows into fields, for as long as visit returns true.
 func (f *file) each(ctx context.Context, fields []any, visit func() bool, query string, args ...any) error {
-	rows, err := f.reader.QueryContext(ctx, query, args...)
+	// Watching a context costs a goroutine per row.
+	rows, err := f.reader.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil || !visit() {
+		if err := cmp.Or(ctx.Err(), rows.Scan(fields...)); err != nil || !visit() {
 			return err
 		}
 	}

@@ -24,9 +24,9 @@ const (
 	backlogSize = 8 << 20
 
 	// A batch ends at so many bytes of text, or so many runs.
-	batchSize, batchRuns = 1 << 20, 200
+	batchSize, batchRuns = 256 << 10, 200
 	// The texts of a long trace are read a part at a time. Each takes a pass over the transcript, so there are few.
-	minTextPart, maxTextParts = 1000, 16
+	minTextPart, maxTextParts = 500, 16
 	// minFreeSpace is what the index leaves of the disk to the store.
 	minFreeSpace = 64 << 20
 )

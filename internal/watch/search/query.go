@@ -82,29 +82,30 @@ func (t term) expression(asPrefix bool) string {
 // match is a place in a text, in bytes, that holds one of a query's terms.
 type match struct{ start, end, term int }
 
-// matches returns where a text holds the terms, in order of their starts.
+// matches returns where a text holds the terms, in either spelling, in order of their starts.
 func (q query) matches(text string) (found []match) {
-	all := slices.Collect(tokens(text))
-	for i := range all {
+	// attempt is a match that has begun, and the letters that it still lacks.
+	type attempt struct {
+		start, term int
+		rest        string
+	}
+	var open []attempt
+	for next := range tokens(text) {
 		for n, t := range q.terms {
-			if end, ok := t.matchAt(all[i:]); ok {
-				found = append(found, match{start: all[i].start, end: end, term: n})
+			if t.letters[0] == next.folded[0] {
+				open = append(open, attempt{start: next.start, term: n, rest: t.letters})
 			}
 		}
+		stillOpen := open[:0]
+		for _, a := range open {
+			if next.folded == a.rest || q.terms[a.term].mayGoOn && strings.HasPrefix(next.folded, a.rest) {
+				found = append(found, match{start: a.start, end: next.end, term: a.term})
+			} else if rest, ok := strings.CutPrefix(a.rest, next.folded); ok {
+				stillOpen = append(stillOpen, attempt{start: a.start, term: a.term, rest: rest})
+			}
+		}
+		open = stillOpen
 	}
+	slices.SortFunc(found, func(a, b match) int { return a.start - b.start })
 	return found
-}
-
-// matchAt reports whether some tokens start with the term, in either spelling, and where it ends in their text.
-func (t term) matchAt(from []token) (end int, ok bool) {
-	rest := t.letters
-	for _, next := range from {
-		if next.folded == rest || t.mayGoOn && strings.HasPrefix(next.folded, rest) {
-			return next.end, true
-		}
-		if rest, ok = strings.CutPrefix(rest, next.folded); !ok {
-			break
-		}
-	}
-	return 0, false
 }

@@ -12,7 +12,7 @@ const (
 	// patience is how long a search waits for the index to catch up.
 	patience = 2 * time.Second
 	// spareCandidates is how many more steps are ranked than hits are wanted, in each tier.
-	spareCandidates = 130
+	spareCandidates = 80
 )
 
 // Search returns the best steps for a query. It first gives the index a moment to catch up, and says if that was not enough.
@@ -23,6 +23,7 @@ func (x *Index) Search(ctx context.Context, req model.SearchQuery) (model.Search
 	// A pass that has taken long already is a build, which is not worth waiting for.
 	waiting, cancel := context.WithDeadline(ctx, cmp.Or(x.progress.get().started, time.Now()).Add(patience))
 	defer cancel()
+	changed := x.config.Store.Changed()
 	result, err := x.searchOnce(ctx, waiting, req)
 	if err != nil || len(result.Hits) > 0 || result.Note != "" {
 		return result, err
@@ -30,7 +31,11 @@ func (x *Index) Search(ctx context.Context, req model.SearchQuery) (model.Search
 	// File events bring most of what is written within milliseconds. A look at every folder is dearer than a search,
 	// so only one that has found nothing pays for it.
 	isSynced := x.config.History.Sync(waiting) == nil
-	result, err = x.searchOnce(ctx, waiting, req)
+	select {
+	case <-changed:
+		result, err = x.searchOnce(ctx, waiting, req)
+	default:
+	}
 	result.Index.Complete = result.Index.Complete && isSynced
 	return result, err
 }
@@ -92,7 +97,7 @@ func (x *Index) find(ctx context.Context, f *file, q query, req model.SearchQuer
 		for i, step := range steps {
 			runIDs[i] = step.runID
 		}
-		runs, err := x.config.Store.RunNames(ctx, runIDs)
+		runs, err := x.config.Store.RunNames(context.WithoutCancel(ctx), runIDs) // which is short, and quicker so
 		if err != nil {
 			return nil, storeError(err)
 		}

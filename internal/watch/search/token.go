@@ -36,14 +36,24 @@ var unspacedScripts = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unico
 
 func classOf(r rune) class {
 	switch {
+	case 'a' <= r && r <= 'z':
+		return lower
+	case 'A' <= r && r <= 'Z':
+		return upper
+	case '0' <= r && r <= '9':
+		return uncased
+	case r < utf8.RuneSelf:
+		return separator
+	}
+	return classBeyondASCII(r)
+}
+
+func classBeyondASCII(r rune) class {
+	switch {
 	case unicode.IsLower(r):
 		return lower
 	case unicode.IsUpper(r):
 		return upper
-	case unicode.IsDigit(r):
-		return uncased
-	case r < utf8.RuneSelf:
-		return separator
 	case unicode.IsMark(r), r == 'ﾞ', r == 'ﾟ', 0x1160 <= r && r <= 0x11ff: // the last are the ends of decomposed Hangul syllables
 		return mark
 	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
@@ -61,7 +71,7 @@ func tokens(text string) iter.Seq[token] {
 		last := separator
 		finish := func(end int) bool {
 			open.end, open.folded = end, fold(text[open.start:end])
-			return last == separator || open.folded == "" || yield(open)
+			return open.folded == "" || yield(open)
 		}
 		for i, r := range text {
 			now := classOf(r)
@@ -71,14 +81,16 @@ func tokens(text string) iter.Seq[token] {
 			isInWord := last != separator && last != unspaced && now != separator && now != unspaced
 			isHump := isInWord && now == upper && (last != upper || startsWord(text[i+utf8.RuneLen(r):]))
 			if !isInWord || isHump {
-				if !finish(i) {
+				if last != separator && !finish(i) {
 					return
 				}
 				open = token{start: i, isHump: isHump}
 			}
 			last = now
 		}
-		finish(len(text))
+		if last != separator {
+			finish(len(text))
+		}
 	}
 }
 

@@ -128,11 +128,12 @@ func (x *Index) giveWay(ctx context.Context, isFirst bool) error {
 	if read := x.config.History.Progress(); !isFirst && read.Total-read.Done < backlogSize {
 		return nil
 	}
-	start := time.Now()
 	if err := x.config.History.Sync(ctx); err != nil {
 		return storeError(err)
 	}
-	x.rest(ctx, min(time.Since(start), settleTime))
+	if x.waiters.Load() == 0 {
+		x.rest(ctx, settleTime)
+	}
 	return ctx.Err()
 }
 

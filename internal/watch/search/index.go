@@ -42,7 +42,9 @@ type Config struct {
 type Index struct {
 	config Config
 	// hurry asks for a pass now.
-	hurry    wakeup.Signal
+	hurry wakeup.Signal
+	// waiters counts those who wait for a pass to end.
+	waiters  atomic.Int32
 	stop     context.CancelFunc
 	stopped  chan struct{}
 	setting  atomic.Int32

@@ -86,6 +86,8 @@ func (x *Index) catchUp(ctx context.Context, timeUp <-chan struct{}) (model.Sear
 	if f := x.file.Load(); f != nil && !f.isInPlace() {
 		x.discard(f)
 	}
+	x.waiters.Add(1)
+	defer x.waiters.Add(-1)
 	for called := time.Now(); ; {
 		s := x.progress.get()
 		if x.setting.Load() == settingOff {

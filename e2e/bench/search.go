@@ -115,7 +115,8 @@ func buildSearchIndex(ctx context.Context, m *rig.Machine, truth history.Truth) 
 	}
 	took := time.Since(start)
 	peak, errAfter := rig.PeakMiB(pid)
-	fmt.Printf("  %d MB are indexed in %.1f s; the daemon's peak is %.0f MiB before, and %.0f MiB after\n", truth.Bytes/1e6, took.Seconds(), peakBefore, peak)
+	fmt.Printf("  %d MB are indexed in %.1f s; the daemon's peak memory is %.0f MiB before, and %.0f MiB after\n",
+		truth.Bytes/1e6, took.Seconds(), peakBefore, peak)
 	return errors.Join(errBefore, errAfter, reportSize("size of the index, with its log", m.State().SearchIndex(), truth.Bytes, 25))
 }
 

@@ -65,6 +65,9 @@ type Server struct {
 	Listen func(port int, api http.Handler) (string, error)
 
 	gauges gauge.Recorder
+	round  round
+	// reopenMu keeps two requests from resuming one session.
+	reopenMu sync.Mutex
 	// editMu serializes the edits of settings files.
 	editMu sync.Mutex
 	// settingsChanges counts the changes of trust and of a tree's rules, which alter the settings without touching a file.

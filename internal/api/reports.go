@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/policy/runaway"
 	"covey/internal/store"
@@ -14,21 +15,23 @@ import (
 
 func (s *Server) reportRoutes(api huma.API) {
 	route(api, http.MethodGet, "/usage", "getUsage", "Sum tokens and cost", s.getUsage)
+	route(api, http.MethodGet, "/runs/{ref}/turns", "listTurns", "List a run's turns, the dearest first", s.listTurns)
 	route(api, http.MethodGet, "/pace", "getPace", "Get the tokens a minute and the live subagents of live runs", s.getPace)
 	route(api, http.MethodGet, "/stats", "getStats", "Count the commonest tools and errors", s.getStats)
 	route(api, http.MethodGet, "/audit", "listAudit", "Read the audit log", s.listAudit)
 }
 
 type usageInput struct {
-	By    model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run" default:"day"`
-	Split model.Grouping `query:"split" enum:"harness,model,project" doc:"Divide each row by a second key."`
-	Since time.Time      `query:"since" doc:"Count calls from this time on."`
-	Until time.Time      `query:"until" doc:"Count calls before this time."`
-	Zone  string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
+	By      model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run,session,branch" default:"day"`
+	Split   model.Grouping `query:"split" enum:"harness,model,project" doc:"Divide each row by a second key."`
+	Since   time.Time      `query:"since" doc:"Count calls from this time on."`
+	Until   time.Time      `query:"until" doc:"Count calls before this time."`
+	Project string         `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
+	Zone    string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
 }
 
 func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
-	query := store.UsageQuery{By: in.By, Split: in.Split, Since: in.Since, Until: in.Until, Zone: time.Local}
+	query := store.UsageQuery{By: in.By, Split: in.Split, Since: in.Since, Until: in.Until, Project: in.Project, Zone: time.Local}
 	if in.Zone != "" {
 		zone, err := time.LoadLocation(in.Zone)
 		if err != nil {
@@ -48,6 +51,23 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 	return report, err
 }
 
+type turnsInput struct {
+	RunRef
+	Limit int `query:"limit" minimum:"0" doc:"The most turns to return; 0 returns all."`
+}
+
+func (s *Server) listTurns(ctx context.Context, in *turnsInput) ([]model.TurnCost, error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return nil, err
+	}
+	turns, err := s.Store.Turns(ctx, id)
+	if in.Limit > 0 {
+		turns = turns[:min(in.Limit, len(turns))]
+	}
+	return turns, err
+}
+
 func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error) {
 	recent, err := s.Store.Recent(ctx, time.Now().Add(-runaway.PaceWindow))
 	return runaway.Paces(recent, time.Now()), err
@@ -58,7 +78,7 @@ type statsInput struct {
 }
 
 func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, error) {
-	return s.Store.Stats(ctx, in.Since)
+	return s.Store.Stats(ctx, in.Since, harness.ToolKinds(s.Harnesses))
 }
 
 type auditInput struct {

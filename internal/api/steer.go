@@ -32,6 +32,9 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 	if err != nil {
 		return detail, err
 	}
+	if detail.Unread && detail.IsWatched() {
+		_, _ = s.Store.MarkRead(ctx, id) // the message is sent, and its turn clears the mark too
+	}
 	return s.Store.Run(ctx, id)
 }
 

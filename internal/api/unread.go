@@ -1,5 +1,96 @@
 package api
 
-import "github.com/danielgtaylor/huma/v2"
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
 
-func (s *Server) unreadRoutes(huma.API) {}
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+// markRead is what only a person may do: the marks say what a person has yet to see.
+const markRead = "mark runs as read"
+
+func (s *Server) unreadRoutes(api huma.API) {
+	route(api, http.MethodGet, "/waiting", "listWaiting", "List the asks, and then the unread runs", s.listWaiting)
+	route(api, http.MethodPost, "/waiting/next", "visitNext", "Move on to the oldest thing that waits", refuseWorkers(markRead, s.visitNext))
+	route(api, http.MethodPost, "/waiting/read", "markAllRead", "Mark all runs as read", refuseWorkers(markRead, s.markAllRead))
+	route(api, http.MethodPost, "/runs/{ref}/read", "markRead", "Mark a run as read", refuseWorkers(markRead, s.markRead))
+}
+
+func (s *Server) listWaiting(ctx context.Context, _ *none) ([]model.Waiting, error) {
+	return s.Store.Waiting(ctx)
+}
+
+// round is a walk through what waits. A visit leaves an ask open, so the round has to remember it.
+type round struct {
+	mu          sync.Mutex
+	visitedAsks []string
+}
+
+// nextLocked returns the first of some things that the round has yet to visit. After the last it starts again.
+func (r *round) nextLocked(waiting []model.Waiting) model.Waiting {
+	i := slices.IndexFunc(waiting, func(w model.Waiting) bool { return w.Ask == nil || !slices.Contains(r.visitedAsks, w.Ask.ID) })
+	if i < 0 {
+		i = 0
+	}
+	r.visitedAsks = nil
+	for _, w := range waiting[:i+1] {
+		if w.Ask != nil {
+			r.visitedAsks = append(r.visitedAsks, w.Ask.ID)
+		}
+	}
+	return waiting[i]
+}
+
+func (s *Server) visitNext(ctx context.Context, _ *none) (model.NextWaiting, error) {
+	if err := s.refuseAgents(ctx, markRead); err != nil {
+		return model.NextWaiting{}, err
+	}
+	s.round.mu.Lock()
+	defer s.round.mu.Unlock()
+	waiting, err := s.Store.Waiting(ctx)
+	if err != nil || len(waiting) == 0 {
+		return model.NextWaiting{}, err
+	}
+	next := s.round.nextLocked(waiting)
+	if next.Ask == nil {
+		_, err = s.Store.MarkRead(ctx, next.Run.ID)
+	}
+	return model.NextWaiting{Next: &next, Others: len(waiting) - 1}, err
+}
+
+func (s *Server) markAllRead(ctx context.Context, _ *none) (marked model.MarkedRead, err error) {
+	if err := s.refuseAgents(ctx, markRead); err != nil {
+		return marked, err
+	}
+	marked.Count, err = s.Store.MarkAllRead(ctx)
+	return marked, err
+}
+
+type readInput struct {
+	RunRef
+	Taken bool `query:"taken" doc:"The caller has waited for the result. An agent may say so of a batch, a team or a workflow."`
+}
+
+func (s *Server) markRead(ctx context.Context, in *readInput) (marked model.MarkedRead, err error) {
+	id, err := s.Store.FindRun(ctx, in.Ref)
+	if err != nil {
+		return marked, err
+	}
+	run, err := s.Store.RunWithoutChildren(ctx, id)
+	if err == nil && (!in.Taken || run.IsWatched()) {
+		err = s.refuseAgents(ctx, markRead)
+	}
+	if err != nil {
+		return marked, err
+	}
+	wasUnread, err := s.Store.MarkRead(ctx, id)
+	if wasUnread {
+		marked.Count = 1
+	}
+	return marked, err
+}

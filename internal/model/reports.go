@@ -34,12 +34,23 @@ type UsageReport struct {
 // IsLowerBound reports whether some of the calls lack a cost, or were not reported in full.
 func (u Usage) IsLowerBound() bool { return u.UncostedCalls() > 0 || u.PartialCalls > 0 }
 
-// UsageRow is the usage of one hour, day, project, model, harness, agent or run.
+// UsageRow is the usage of one hour, day, project, model, harness, agent, run, session or branch.
 type UsageRow struct {
-	Key   string `json:"key"`
-	Title string `json:"title,omitempty" doc:"The title of the run, in a report by run."`
-	Split string `json:"split,omitempty" doc:"The harness, model or project, in a report that is split."`
+	Key     string `json:"key"`
+	Title   string `json:"title,omitempty" doc:"The title of the run, in a report by run or by session."`
+	Project string `json:"project,omitempty" doc:"That of the session or the branch, in a report by one of those."`
+	Split   string `json:"split,omitempty" doc:"The harness, model or project, in a report that is split."`
 	Usage
+}
+
+// TurnCost is what one prompt of a run has led to.
+type TurnCost struct {
+	StepID    string    `json:"step_id" doc:"The prompt's step. Empty for what came before the first prompt."`
+	Prompt    string    `json:"prompt" doc:"Its start, on one line."`
+	Time      time.Time `json:"time"`
+	Usage     Usage     `json:"usage" doc:"Of the run's own calls, up to its next prompt."`
+	TreeUsage Usage     `json:"tree_usage" doc:"With all that the subagents have used."`
+	Subagents []string  `json:"subagents" doc:"The ids of the children that the turn started."`
 }
 
 // AgentList is the agents that can be used in a directory.
@@ -96,7 +107,8 @@ type Shown struct {
 
 // Stats is what was done most in a period.
 type Stats struct {
-	Tools  []Count `json:"tools"`
+	Tools  []Count `json:"tools" doc:"By each harness's own name for them."`
+	Kinds  []Count `json:"kinds" doc:"The same calls by the kind of tool: shell, edit, read, web, agent or other."`
 	Errors []Count `json:"errors" doc:"Of tool calls and of runs."`
 }
 
@@ -119,13 +131,15 @@ const (
 	ByHarness Grouping = "harness"
 	ByAgent   Grouping = "agent"
 	ByRun     Grouping = "run"
+	BySession Grouping = "session" // the root of a tree, with its descendants
+	ByBranch  Grouping = "branch"  // of one project
 )
 
 // HourLayout is the form of the key of an hour.
 const HourLayout = "2006-01-02 15:00"
 
 // Groupings lists every grouping.
-var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun}
+var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun, BySession, ByBranch}
 
 // StartOfDay returns the start of t's day, in t's zone.
 func StartOfDay(t time.Time) time.Time {

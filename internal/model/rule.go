@@ -11,9 +11,12 @@ const (
 	ToolEdit  ToolKind = "edit"
 	ToolRead  ToolKind = "read"
 	ToolOther ToolKind = "other" // known only by its harness's name for it
+	// Statistics tell these two from the others.
+	ToolWeb   ToolKind = "web"
+	ToolAgent ToolKind = "agent" // starts, messages or awaits a subagent
 )
 
-// ToolKinds lists the tool kinds.
+// ToolKinds lists the tool kinds that rules know.
 var ToolKinds = []ToolKind{ToolShell, ToolEdit, ToolRead, ToolOther}
 
 // Rule answers the asks for some tool calls.

@@ -84,6 +84,8 @@ type Run struct {
 	Context ContextFill `json:"context,omitzero"`
 
 	StatusSince time.Time `json:"status_since,omitzero" doc:"Since when the run has had its status."`
+	// ReadUntil is the time up to which the run's turns need no look. It is zero for a watched run that no person attends.
+	ReadUntil time.Time `json:"-"`
 }
 
 // IsWorker reports whether covey started the run and controls it.

@@ -19,7 +19,10 @@ func askFields(a *model.Ask) []any {
 	}
 }
 
-const selectAsks = `SELECT ` + askColumns + ` FROM asks `
+const (
+	selectAsks     = `SELECT ` + askColumns + ` FROM asks `
+	selectOpenAsks = selectAsks + `WHERE state = 'open' ORDER BY created_at, seq`
+)
 
 var replaceAsk = insertInto(`REPLACE INTO asks`, askColumns+`, seq`)
 
@@ -30,7 +33,7 @@ func (tx *Tx) PutAsk(ask model.Ask) {
 
 // OpenAsks returns the asks that wait for a person, the oldest first.
 func (s *Store) OpenAsks(ctx context.Context) ([]model.Ask, error) {
-	return collect(ctx, s.reader, askFields, selectAsks+`WHERE state = 'open' ORDER BY created_at, seq`)
+	return collect(ctx, s.reader, askFields, selectOpenAsks)
 }
 
 // FindAsk returns the ask that ref names: by a unique prefix of its id, or as

@@ -53,6 +53,7 @@ func bySeq(a, b model.Event) int { return cmp.Compare(a.Seq, b.Seq) }
 func asStored(run model.Run) *model.Run {
 	run.CreatedAt, run.UpdatedAt = storedTime(run.CreatedAt), storedTime(run.UpdatedAt)
 	run.StartedAt, run.EndedAt = storedOptionalTime(run.StartedAt), storedOptionalTime(run.EndedAt)
+	run.StatusSince, run.ReadUntil = storedTime(run.StatusSince), storedTime(run.ReadUntil)
 	return &run
 }
 

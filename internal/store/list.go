@@ -79,11 +79,7 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	add("origin", string(query.Origin), runOrigin+` = :origin`)
 	add("parent", query.Parent, `parent_id = :parent`)
 	add("title", query.Title, `contains_folded(title, :title)`)
-	if filepath.IsAbs(query.Project) {
-		add("project", query.Project, `:project IN (project, cwd)`)
-	} else {
-		add("project", query.Project, `substr(project, -length(:project) - 1) = '/' || :project`)
-	}
+	add("project", query.Project, isInProject(query.Project))
 	add("status", jsonList(query.Status), `status IN (SELECT value FROM json_each(:status))`)
 	add("role", jsonList(query.Role), `role IN (SELECT value FROM json_each(:role))`)
 	if !query.Since.IsZero() {
@@ -96,6 +92,14 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 			UNION SELECT runs.parent_id FROM runs JOIN holders USING (id)) SELECT id FROM holders)`)
 	}
 	return strings.Join(parts, " AND "), args
+}
+
+// isInProject is the condition that a run is in the project that the parameter of that name gives, as a path or as a folder's name.
+func isInProject(project string) string {
+	if filepath.IsAbs(project) {
+		return `:project IN (project, cwd)`
+	}
+	return `substr(project, -length(:project) - 1) = '/' || :project`
 }
 
 // jsonList returns words as JSON, or "" if there are none.

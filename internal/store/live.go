@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -17,7 +18,7 @@ func (tx *Tx) AddPlaceholder(known model.Run, session, parent harness.Ref) {
 		return
 	}
 	run := tx.ensureSessionRun(known.Harness, session, "")
-	run.Status = model.StatusIdle
+	run.Status, run.StatusSince = model.StatusIdle, known.CreatedAt
 	run.Agent, run.Title = known.Agent, known.Title
 	run.Cwd, run.Project = known.Cwd, known.Project
 	run.CreatedAt, run.UpdatedAt, run.StartedAt = known.CreatedAt, known.CreatedAt, new(known.CreatedAt)
@@ -29,15 +30,22 @@ func (tx *Tx) AddPlaceholder(known model.Run, session, parent harness.Ref) {
 	}
 }
 
-// PutLiveStatus stores the status, reason, activity, evidence, pid and pane of a live watched run.
+// PutLiveStatus stores the status, reason, activity, evidence, pid and pane of a live watched run, and how far it is read.
 func (tx *Tx) PutLiveStatus(live model.Run) {
 	run := tx.editRun(live.ID)
 	if run == nil {
 		return
 	}
+	if run.Status != live.Status || live.StatusSince.After(run.StatusSince) {
+		run.StatusSince = cmp.Or(live.StatusSince, time.Now())
+	}
 	run.Status, run.Reason, run.Activity = live.Status, live.Reason, live.Activity
 	run.Evidence, run.PID, run.Pane = live.Evidence, live.PID, live.Pane
 	run.EndedAt = nil
+	if live.ReadUntil.IsZero() || live.ReadUntil.After(run.ReadUntil) {
+		run.ReadUntil = live.ReadUntil
+	}
+	run.Unread = live.Unread && run.HasUnreadTurn() // the user may have looked since
 	if merge.IsPlaceholder(run) && live.Status != model.StatusIdle {
 		run.UpdatedAt = time.Now()
 	}
@@ -49,7 +57,9 @@ func (tx *Tx) EndWatched(id string) {
 	if run == nil {
 		return
 	}
+	wasQuit := run.Status != model.StatusRunning // one that rests or asks ends only by a person's hand
 	run.EndAtLastTurn()
+	run.Unread = !wasQuit && run.HasUnreadTurn()
 	hasWorked := run.SessionID != "" && run.UpdatedAt.After(run.CreatedAt)
 	if merge.IsPlaceholder(run) && !hasWorked && !tx.exists(`SELECT 1 FROM runs WHERE parent_id = ? LIMIT 1`, id) {
 		tx.removeWatched(id)

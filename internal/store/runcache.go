@@ -68,6 +68,9 @@ func (tx *Tx) writeRuns() {
 		return cmp.Or(depth[b.ID]-depth[a.ID], a.Position-b.Position, cmp.Compare(a.ID, b.ID))
 	}
 	for _, run := range slices.SortedFunc(maps.Values(tx.dirtyRuns), deepestFirst) {
+		if run.EndedAt != nil {
+			run.StatusSince = *run.EndedAt
+		}
 		tx.seq++
 		tx.exec(replaceRun, append(runFields(run), tx.seq)...)
 		if tx.runEvents != nil {

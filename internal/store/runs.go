@@ -10,7 +10,7 @@ import (
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
 	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert,
-	work_check, best_of, branch, unread, context, status_since, usage, tree_usage, result`
+	work_check, best_of, branch, unread, context, status_since, read_until, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -34,6 +34,7 @@ func runFields(r *model.Run) []any {
 		&r.BestOf, &r.Branch, &r.Unread,
 		jsonColumn{&r.Context},
 		timeColumn{&r.StatusSince},
+		timeColumn{&r.ReadUntil},
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -56,15 +57,31 @@ func withTrees(roots string) string {
 		SELECT * FROM (` + roots + `) UNION SELECT runs.id FROM runs JOIN tree ON runs.parent_id = tree.id) `
 }
 
-// PutRun stores a run, after its parent. Its usage is the ledger's to say and its alert the audit log's, so both are ignored.
+// PutRun stores a run, after its parent. It ignores what is the store's to say, of which
+// a writer's copy may be stale: the usage, the alert, whether it is unread, and since when it has had its status.
 func (tx *Tx) PutRun(run model.Run) {
-	run.Usage, run.TreeUsage, run.Alert = model.Usage{}, model.Usage{}, model.Alert{}
-	if old, isCached := tx.cachedRuns[run.ID]; !isCached {
-		tx.get([]any{usageColumn{&run.Usage}, usageColumn{&run.TreeUsage}, jsonColumn{&run.Alert}}, `SELECT usage, tree_usage, alert FROM runs WHERE id = ?`, run.ID)
-	} else if old != nil {
-		run.Usage, run.TreeUsage, run.Alert = old.Usage, old.TreeUsage, old.Alert
+	old := tx.storeOwnedPart(run.ID)
+	run.Usage, run.TreeUsage, run.Alert = old.Usage, old.TreeUsage, old.Alert
+	run.Unread, run.ReadUntil, run.StatusSince = old.Unread, old.ReadUntil, old.StatusSince
+	if run.Status != old.Status {
+		run.StatusSince = run.UpdatedAt
+		run.Unread = run.HasUnreadResult()
 	}
 	tx.addRun(&run)
+}
+
+// storeOwnedPart returns at least a run's status and the fields that PutRun ignores. Reading all of it would slow a large batch.
+func (tx *Tx) storeOwnedPart(id string) (run model.Run) {
+	if cached, isCached := tx.cachedRuns[id]; !isCached {
+		fields := []any{
+			&run.Status, usageColumn{&run.Usage}, usageColumn{&run.TreeUsage}, jsonColumn{&run.Alert},
+			&run.Unread, timeColumn{&run.ReadUntil}, timeColumn{&run.StatusSince},
+		}
+		tx.get(fields, `SELECT status, usage, tree_usage, alert, unread, read_until, status_since FROM runs WHERE id = ?`, id)
+	} else if cached != nil {
+		run = *cached
+	}
+	return run
 }
 
 // FindRun returns the id of the run that ref names: a session id, or a unique

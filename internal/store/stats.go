@@ -39,13 +39,13 @@ func (c *toolCache) reset() {
 }
 
 // Stats returns the tools that were called most since a time, and the most common errors of tools and runs.
-func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error) {
+func (s *Store) Stats(ctx context.Context, since time.Time, kindOf func(tool string) model.ToolKind) (model.Stats, error) {
 	s.tools.mu.Lock()
 	defer s.tools.mu.Unlock()
 	if err := s.countToolsLocked(ctx); err != nil {
 		return model.Stats{}, err
 	}
-	tools, failures := map[string]model.Count{}, map[string]model.Count{}
+	tools, kinds, failures := map[string]model.Count{}, map[string]model.Count{}, map[string]model.Count{}
 	add := func(to map[string]model.Count, name string, count, failed int) {
 		to[name] = model.Count{Name: name, Count: to[name].Count + count, Failed: to[name].Failed + failed}
 	}
@@ -62,12 +62,15 @@ func (s *Store) Stats(ctx context.Context, since time.Time) (model.Stats, error)
 			}
 		}
 	}
+	for _, tool := range tools {
+		add(kinds, string(kindOf(tool.Name)), tool.Count, tool.Failed)
+	}
 	var reason string
 	err := each(ctx, s.reader, only(&reason), func() {
 		kind, _, _ := strings.Cut(reason, ": used ") // a limit's figures differ each time
 		add(failures, text.Line(kind, errorLength), 1, 1)
 	}, `SELECT reason FROM runs WHERE status = 'failed' AND NOT `+isGroup+` AND ended_at >= ?`, millis(since))
-	return model.Stats{Tools: top(tools), Errors: top(failures)}, err
+	return model.Stats{Tools: top(tools), Kinds: top(kinds), Errors: top(failures)}, err
 }
 
 func top(counts map[string]model.Count) []model.Count {

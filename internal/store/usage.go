@@ -17,49 +17,42 @@ type UsageQuery struct {
 	// Split, unless empty, divides each row by a second key.
 	Split        model.Grouping
 	Since, Until time.Time
+	// Project, unless empty, is the path or the name of the only one to count.
+	Project string
 	// Zone says when a day starts.
 	Zone *time.Location
-}
-
-// spender is what a report needs to know of a run.
-type spender struct {
-	id, harness, agent, project, title string
-	hasParent                          bool
 }
 
 // Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	var report model.UsageReport
-	rows := map[[2]string]model.UsageRow{}
+	rows := map[[3]string]model.UsageRow{}
 	err := s.view(ctx, func(q querier) error {
-		var run spender
-		runs := map[string]spender{}
-		err := each(ctx, q, []any{&run.id, &run.harness, &run.agent, &run.project, &run.title, &run.hasParent},
-			func() { runs[run.id] = run }, `SELECT id, harness, agent, project, title, parent_id != '' FROM runs`)
+		runs, err := readSpenders(ctx, q, query)
 		if err != nil {
 			return err
 		}
 		return s.eachSpend(ctx, q, query, func(key spendKey, spent model.Usage) {
-			if spent == (model.Usage{}) {
+			run := runs[key.runID]
+			if spent == (model.Usage{}) || query.Project != "" && !run.isInProject {
 				return
 			}
-			run := runs[key.runID]
-			row := query.rowFor(query.By, key, run)
+			row := query.rowFor(query.By, key, runs)
 			if query.Split != "" {
-				row.Split = query.rowFor(query.Split, key, run).Key
+				row.Split = query.rowFor(query.Split, key, runs).Key
 			}
-			cell := [2]string{row.Key, row.Split}
+			cell := [3]string{row.Key, row.Project, row.Split}
 			row.Usage = rows[cell].Add(spent)
 			rows[cell] = row
 			report.Total = report.Total.Add(spent)
-			if run.hasParent {
+			if run.parentID != "" {
 				report.Subagents = report.Subagents.Add(spent)
 			}
 		})
 	})
 	report.Rows = slices.AppendSeq([]model.UsageRow{}, maps.Values(rows))
 	slices.SortFunc(report.Rows, func(a, b model.UsageRow) int {
-		byKey := cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Split, b.Split))
+		byKey := cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Split, b.Split))
 		if query.By == model.ByDay || query.By == model.ByHour {
 			return byKey
 		}
@@ -76,7 +69,8 @@ func (s *Store) SpentSince(ctx context.Context, since time.Time) (total model.US
 	return total, err
 }
 
-func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run spender) model.UsageRow {
+func (query UsageQuery) rowFor(by model.Grouping, key spendKey, runs spenders) model.UsageRow {
+	run := runs[key.runID]
 	switch by {
 	case model.ByHour:
 		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(model.HourLayout)}
@@ -89,7 +83,12 @@ func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run spender) mod
 	case model.ByAgent:
 		return model.UsageRow{Key: run.agent}
 	case model.ByRun:
-		return model.UsageRow{Key: run.id, Title: run.title}
+		return model.UsageRow{Key: key.runID, Title: run.title}
+	case model.BySession:
+		rootID := runs.rootOf(key.runID)
+		return model.UsageRow{Key: rootID, Title: runs[rootID].title, Project: runs[rootID].project}
+	case model.ByBranch:
+		return model.UsageRow{Key: runs.branchAt(key.runID, key.quarter+quarter.Milliseconds()), Project: run.project}
 	default:
 		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(time.DateOnly)}
 	}

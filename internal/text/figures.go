@@ -71,6 +71,18 @@ func Cost(u model.Usage) string {
 	return Spent(u)
 }
 
+// CostToTheCent is like Cost, for a column that must line up. Less than a cent is <$0.01.
+func CostToTheCent(u model.Usage) string {
+	const cent = model.Dollar / 100
+	spent := u.Spent()
+	if spent > 0 && spent < cent {
+		u.CostUSD, u.EstimatedCostUSD = cent, 0
+		return strings.Replace(Cost(u), "$", "<$", 1)
+	}
+	u.CostUSD, u.EstimatedCostUSD = (spent+cent/2)/cent*cent, 0
+	return Cost(u)
+}
+
 // TotalCost is the Cost of a report's total, with a plus too if history is unread.
 func TotalCost(report model.UsageReport) string {
 	if len(report.Unread) > 0 && report.Total.UncostedCalls() == 0 {

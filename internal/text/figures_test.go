@@ -1,6 +1,7 @@
 package text
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,13 @@ func TestFigures(t *testing.T) {
 		{Cost(model.Usage{Calls: 3, UnpricedCalls: 2, EstimatedCalls: 1, CostUSD: model.Dollar, EstimatedCostUSD: model.Dollar}), "~$2.00+"},
 		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1)}), "$0.00+"},
 		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1), Total: model.Usage{Calls: 2, UnpricedCalls: 1}}), "$0.00+"},
+		{Cost(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0012)}), "$0.0012"},
+		{CostToTheCent(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0012)}), "<$0.01"},
+		{CostToTheCent(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0462)}), "$0.05"},
+		{CostToTheCent(model.Usage{Calls: 1, UnpricedCalls: 1, EstimatedCalls: 1, EstimatedCostUSD: 1}), "~<$0.01"},
+		{CostToTheCent(model.Usage{}), "$0.00"},
+		{strings.Join(LastLines("one\ntwo\r\n\n  three \nfour\n\n", 3, 9), "|"), "two|  three|four"},
+		{strings.Join(LastLines("a"+strings.Repeat("é", 50)+"z", 3, 4), "|"), "…ééz"},
 		{Duration(-time.Second), "0.0s"},
 		{Duration(9960 * time.Millisecond), "10s"},
 		{Duration(242 * time.Second), "4m 02s"},

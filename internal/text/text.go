@@ -3,6 +3,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,6 +58,20 @@ func Line(s string, limit int) string {
 		}
 	}
 	return string(line)
+}
+
+// LastLines returns at most count lines from the end of s, less the blank ones. Of one with more than limit characters it keeps the end.
+func LastLines(s string, count, limit int) (lines []string) {
+	for s = strings.TrimSpace(s); s != "" && len(lines) < count; {
+		start := strings.LastIndexByte(s, '\n') + 1
+		line := []rune(s[max(start, len(s)-(limit+1)*utf8.UTFMax):])
+		if len(line) > limit {
+			line = append([]rune("…"), line[len(line)-limit+1:]...)
+		}
+		lines = slices.Insert(lines, 0, string(line))
+		s = strings.TrimRightFunc(s[:start], unicode.IsSpace)
+	}
+	return lines
 }
 
 // Head returns at most limit bytes from the start of s, and marks a cut with

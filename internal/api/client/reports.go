@@ -11,24 +11,35 @@ import (
 type UsageQuery struct {
 	By           model.Grouping
 	Since, Until time.Time
+	// Project, unless empty, is the absolute path or the name of the only one to count.
+	Project string
 	// Zone names the time zone of days. Empty is the machine's.
 	Zone string
 }
 
 // Usage sums tokens and cost.
 func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
-	return call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("zone", query.Zone).
+	return call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("project", query.Project).with("zone", query.Zone).
 		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
+}
+
+// DearestTurns returns at most so many of a run's turns. An older daemon reports none.
+func (c *Client) DearestTurns(ctx context.Context, ref string, limit int) ([]model.TurnCost, error) {
+	return orNone(call[[]model.TurnCost](ctx, c, get("runs", ref, "turns").with("limit", limit)))
+}
+
+// orNone takes a missing route for an empty report.
+func orNone[T any](report T, err error) (T, error) {
+	if model.IsNotFound(err) {
+		return report, nil
+	}
+	return report, err
 }
 
 // Pace returns the tokens a minute and the live subagents of live runs.
 // An older daemon, which stays for as long as it has workers, reports none.
 func (c *Client) Pace(ctx context.Context) (model.PaceReport, error) {
-	report, err := call[model.PaceReport](ctx, c, get("pace"))
-	if err != nil && model.AsError(err).Code == model.CodeNotFound {
-		return model.PaceReport{}, nil
-	}
-	return report, err
+	return orNone(call[model.PaceReport](ctx, c, get("pace")))
 }
 
 // Stats counts the commonest tools and errors since a time.

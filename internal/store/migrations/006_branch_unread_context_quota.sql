@@ -3,6 +3,9 @@ ALTER TABLE runs ADD COLUMN branch TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN context TEXT; -- JSON
 ALTER TABLE runs ADD COLUMN status_since INTEGER;
+ALTER TABLE runs ADD COLUMN read_until INTEGER;
+UPDATE runs SET status_since = coalesce(ended_at, updated_at);
+CREATE INDEX runs_unread ON runs (status_since) WHERE unread;
 
 -- The branches that a run has left. Its latest is in runs.
 CREATE TABLE former_branches (

@@ -64,11 +64,24 @@ func Lookup(pid int) (Info, bool) {
 	}, true
 }
 
-var bootTime = sync.OnceValue(func() time.Time {
+// boot holds the time of booting by the wall clock, which moves whenever that clock is set, as after a virtual machine's pause.
+var boot struct {
+	sync.Mutex
+	time time.Time
+}
+
+// bootTime stays the same from call to call, unless the wall clock has been set.
+func bootTime() time.Time {
 	var up unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) // every kernel that Go runs on has it
-	return time.Now().Add(-time.Duration(up.Nano())).Round(0)
-})
+	measured := time.Now().Add(-time.Duration(up.Nano())).Round(0)
+	boot.Lock()
+	defer boot.Unlock()
+	if measured.Sub(boot.time).Abs() > time.Second {
+		boot.time = measured
+	}
+	return boot.time
+}
 
 // readStart reads the start of one of a process's files, in half the system calls of os.ReadFile.
 func readStart(pid int, name string, buffer []byte) string {

@@ -26,6 +26,8 @@ const (
 	callTimeout = 3 * time.Second
 	// panesPerCall is the number of panes that fit into one call's command line.
 	panesPerCall = 150
+
+	targetFormat = "#{session_name}:#{window_index}.#{pane_index}"
 )
 
 // Variables are those that locate a client's tmux server.
@@ -57,6 +59,8 @@ type Pane struct {
 	Session, Title, Cwd string
 	// KeysDiverted says that keys would not reach just the pane's program, as in copy mode.
 	KeysDiverted bool
+	// InView says that it is the active pane of an attached client.
+	InView bool
 }
 
 // command prepares a call of tmux. It fails if tmux is not installed.
@@ -95,8 +99,8 @@ func (s Server) Panes(ctx context.Context, target string) ([]Pane, error) {
 	}
 	separator := rand.Text() // no title or path can hold it
 	fields := []string{
-		"#{pane_id}", "#{session_name}:#{window_index}.#{pane_index}", "#{?pane_dead,,#{pane_pid}}", "#{session_name}", "#{pane_title}",
-		"#{pane_current_path}", "#{pane_in_mode}#{pane_synchronized}#{pane_input_off}",
+		"#{pane_id}", targetFormat, "#{?pane_dead,,#{pane_pid}}", "#{session_name}", "#{pane_title}",
+		"#{pane_current_path}", "#{pane_in_mode}#{pane_synchronized}#{pane_input_off}", "#{&&:#{pane_active},#{window_active_clients}}",
 	}
 	format := strings.Join(fields, separator) + separator
 	args := []string{"list-panes", "-a", "-F", format}
@@ -123,6 +127,7 @@ func (s Server) Panes(ctx context.Context, target string) ([]Pane, error) {
 				Title:        f[4],
 				Cwd:          f[5],
 				KeysDiverted: strings.Contains(f[6], "1"),
+				InView:       f[7] == "1",
 			})
 		}
 	}

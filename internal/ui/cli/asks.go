@@ -9,48 +9,81 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
+const nothingWaits = "Nothing waits for you."
+
 func (a *App) asksCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "asks",
-		Short: "List what waits for a person",
-		Args:  argCount(0, 0),
-		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
-			runs, err := liveRuns(ctx, c, model.RunQuery{})
+		Use:   "asks [ASK|RUN]",
+		Short: "List what waits for you: asks, then unread runs",
+		Long:  "List what waits for you: the asks, and then the unread runs with their last lines. An argument names one ask.\nThe JSON has only the asks.",
+		Args:  argCount(0, 1),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
+			if err := c.Look(ctx); err != nil {
+				return err
+			}
+			waiting, err := listWaiting(ctx, c)
 			if err != nil {
 				return err
 			}
-			asks, err := c.Asks(ctx)
-			if err != nil {
-				return err
+			if len(args) > 0 {
+				named, err := c.Ask(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				waiting = slices.DeleteFunc(waiting, func(w model.Waiting) bool { return w.Ask == nil || w.Ask.ID != named.ID })
 			}
-			return a.report(asks, func() { a.printAsks(asks, runs) })
+			asks := []model.Ask{}
+			for _, w := range waiting {
+				if w.Ask != nil {
+					asks = append(asks, *w.Ask)
+				}
+			}
+			return a.report(asks, func() {
+				if len(waiting) == 0 {
+					a.hint(nothingWaits)
+				}
+				for i, w := range waiting {
+					if i > 0 {
+						a.out.print("")
+					}
+					a.printWaiting(w)
+				}
+			})
 		}),
 	}
 }
 
-func (a *App) printAsks(asks []model.Ask, live []model.Run) {
-	if len(asks) == 0 {
-		a.hint("Nothing waits for you.")
+// listWaiting also serves with an older daemon, which stays for as long as it has workers and knows only of asks.
+func listWaiting(ctx context.Context, c *client.Client) ([]model.Waiting, error) {
+	waiting, err := c.Waiting(ctx)
+	if !model.IsNotFound(err) {
+		return waiting, err
 	}
-	runs := map[string]model.Run{}
-	for _, run := range live {
-		runs[run.ID] = run
+	asks, err := c.Asks(ctx)
+	for _, ask := range asks {
+		detail, _ := c.Run(ctx, ask.RunID) // an ask can be shown without it
+		waiting = append(waiting, model.Waiting{Ask: &ask, Run: detail.Run, Since: ask.CreatedAt})
 	}
-	for i, ask := range asks {
-		if i > 0 {
-			a.out.print("")
-		}
-		run := runs[ask.RunID]
-		a.out.print(view.Cut(view.Join(view.Alert.Line(string(ask.Kind)+" "+ask.Tool), text.Age(time.Since(ask.CreatedAt)),
-			view.Project(run), model.ShortID(ask.RunID)+" "+view.Plain.Line(run.Name())), a.out.width))
-		width := a.out.widthLess(2)
-		for _, line := range slices.Concat(view.AskText(ask, width), view.WhyNoRule(ask, width), view.Choices(ask, width), view.LikeOffer(ask, "like", width)) {
-			a.out.print("  " + line)
-		}
-		a.out.print("  " + view.Faint.Paint(view.AnswerHint(ask)))
+	return waiting, err
+}
+
+// printWaiting prints all of an ask, or the last lines of an unread run.
+func (a *App) printWaiting(w model.Waiting) {
+	a.out.print(view.Cut(view.WaitingHeading(w, time.Now()), a.out.width))
+	width := a.out.widthLess(2)
+	lines := view.LastLines(w, width)
+	if w.Ask != nil {
+		ask := *w.Ask
+		lines = slices.Concat(view.AskText(ask, width), view.WhyNoRule(ask, width), view.Choices(ask, width), view.LikeOffer(ask, "like", width))
+		lines = append(lines, view.Faint.Paint(view.AnswerHint(ask)))
+	}
+	for _, line := range lines {
+		a.out.print("  " + line)
 	}
 }
+
+// markRead notes that the user has looked at a run. That is refused to an agent, which may look all the same.
+func markRead(ctx context.Context, c *client.Client, id string) { _ = c.MarkRead(ctx, id) }

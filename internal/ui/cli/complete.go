@@ -58,6 +58,7 @@ func (a *App) argumentCompleters() map[string]completer {
 	worktrees := a.fromDaemon(worktreeCandidates).or(a.fromDaemon(worktreeGroupCandidates))
 	return map[string]completer{
 		"covey answer": positional(a.fromDaemon(askCandidates), a.fromDaemon(answerCandidates)),
+		"covey asks":   positional(a.fromDaemon(askCandidates)),
 		"covey audit":  positional(anyRun),
 		"covey cancel": liveRun,
 		"covey diff":   positional(worktrees),

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,16 @@ func (p parsedFlag[T]) Type() string   { return p.name }
 func (p parsedFlag[T]) Set(arg string) (err error) {
 	*p.into, err = p.parse(arg)
 	return err
+}
+
+// projectFlag is a flag that names a project. A dot, and anything with a slash, is a path; all else is the name of its folder.
+func (a *App) projectFlag(into *string) pflag.Value {
+	return parsedFlag[string]{into, "NAME|PATH", func(arg string) (string, error) {
+		if rest, ok := strings.CutPrefix(arg+"/", "~/"); ok { // as tables show it
+			arg = filepath.Join(a.Env.Get("HOME"), rest)
+		}
+		return parseProject(arg)
+	}}
 }
 
 func limitFlags(flags *pflag.FlagSet, limits *model.Limits) {
@@ -87,10 +98,30 @@ func parseRetries(arg string) (*int, error) {
 	return &n, nil
 }
 
-// parseTime reads a point in time. A day stands for its start, or else for its end.
+// timeChoices says in a flag's help what parseTime reads.
+const timeChoices = "a date, a time, today, yesterday, a weekday or an age such as 7d"
+
+// timeFlag is a flag that takes a point in time. A day stands for its start, or else for its end.
+func timeFlag(into *time.Time, endOfDay bool) pflag.Value {
+	return parsedFlag[time.Time]{into, "T", func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), endOfDay) }}
+}
+
+// daysAgo reads a word for a day. A weekday is the latest such day, which may be today.
+func daysAgo(word string, now time.Time) (days int, ok bool) {
+	for days := range 7 {
+		weekday := now.AddDate(0, 0, -days).Weekday().String()
+		if strings.EqualFold(word, weekday) || strings.EqualFold(word, weekday[:3]) {
+			return days, true
+		}
+	}
+	days, ok = map[string]int{"today": 0, "yesterday": 1}[strings.ToLower(word)]
+	return days, ok
+}
+
+// parseTime reads a point in time, as timeFlag does.
 func parseTime(arg string, now time.Time, endOfDay bool) (time.Time, error) {
-	if daysAgo, ok := map[string]int{"today": 0, "yesterday": 1}[arg]; ok {
-		arg = now.AddDate(0, 0, -daysAgo).Format(time.DateOnly)
+	if days, ok := daysAgo(arg, now); ok {
+		arg = now.AddDate(0, 0, -days).Format(time.DateOnly)
 	}
 	if day, err := time.ParseInLocation(time.DateOnly, arg, now.Location()); err == nil {
 		if endOfDay {
@@ -106,7 +137,7 @@ func parseTime(arg string, now time.Time, endOfDay bool) (time.Time, error) {
 	if age, ok := parseAge(arg); ok {
 		return now.Add(-age), nil
 	}
-	return time.Time{}, errors.New("give a date such as 2026-03-01, a time such as 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w")
+	return time.Time{}, errors.New("give a date such as 2026-03-01, a time such as 2026-03-01T14:00, today, yesterday, a weekday, or an age such as 12h, 7d or 2w")
 }
 
 // parseAge reads a duration, which may also be in days or weeks.

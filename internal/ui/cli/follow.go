@@ -71,6 +71,7 @@ func (a *App) showProgress(ctx context.Context, c *client.Client, id string, int
 	} else if err != nil {
 		return nil, interrupts.explain(err)
 	}
+	_ = c.MarkTaken(ctx, id) // the results matter more, and a worker may not
 	return tree, nil
 }
 

@@ -1,5 +1,146 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
 
-func (a *App) nextCommand() *cobra.Command { return &cobra.Command{Use: "next"} }
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"covey/internal/api/client"
+	"covey/internal/model"
+	"covey/internal/sys/proc"
+	"covey/internal/sys/tmux"
+	"covey/internal/text"
+	"covey/internal/ui/view"
+)
+
+// noteTime is how long tmux shows what "covey next" has to say.
+const noteTime = 3 * time.Second
+
+// nextResult is what "covey next" reports.
+type nextResult struct {
+	model.NextWaiting
+	openResult
+}
+
+func (a *App) nextCommand() *cobra.Command {
+	var readAll bool
+	cmd := &cobra.Command{
+		Use:   "next",
+		Short: "Jump to the oldest thing that waits for you",
+		Long: `Jump to the oldest thing that waits for you: the asks first, and then the unread runs. Each call moves on.
+What has no pane is printed or, from a tmux key, shown in a window of its own.`,
+		Example: `  tmux bind-key g run-shell 'covey next'`,
+		Args:    argCount(0, 0),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case readAll:
+				return a.withDaemon(a.markAllRead)(cmd, args)
+			case a.json || !a.isTmuxJob():
+				return a.withDaemon(a.printNext)(cmd, args)
+			}
+			// tmux would cover the pane with any output, and with any failure.
+			a.Env = a.Env.Without("TMUX_PANE") // if there is one, it is that in which the server was started
+			note, err := a.nextByKey(cmd.Context())
+			if err != nil {
+				note = "covey: " + model.AsError(err).Sentences()
+			}
+			return a.tmux().Say(cmd.Context(), note, noteTime)
+		},
+	}
+	cmd.Flags().BoolVar(&readAll, "read-all", false, "go nowhere, and mark all unread runs as read")
+	return cmd
+}
+
+// isTmuxJob reports whether tmux has started this process outside any pane, as for a key.
+func (a *App) isTmuxJob() bool {
+	self, _ := proc.Lookup(os.Getpid())
+	return a.Env.Get("TMUX") != "" && self.Terminal == 0
+}
+
+func (a *App) tmux() tmux.Server { return tmux.Server{Socket: tmux.Socket(a.Env), Env: a.Env} }
+
+func (a *App) markAllRead(ctx context.Context, c *client.Client, _ []string) error {
+	marked, err := c.MarkAllRead(ctx)
+	if err != nil {
+		return err
+	}
+	return a.report(marked, func() { a.hint("Marked %s as read.", text.Plural(marked.Count, "run")) })
+}
+
+// goToNext moves on, and jumps to the pane of what it comes to, if that has one.
+func (a *App) goToNext(ctx context.Context, c *client.Client) (result nextResult, err error) {
+	if err := c.Look(ctx); err != nil {
+		return result, err
+	}
+	result.NextWaiting, err = c.Next(ctx)
+	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" {
+		return result, err
+	}
+	detail, err := c.Run(ctx, result.Next.Run.ID)
+	if err == nil {
+		result.openResult, err = a.open(ctx, c, detail)
+	}
+	return result, err
+}
+
+func (a *App) printNext(ctx context.Context, c *client.Client, _ []string) error {
+	result, err := a.goToNext(ctx, c)
+	if err != nil {
+		return err
+	}
+	return a.report(result, func() {
+		if result.Next == nil {
+			a.hint(nothingWaits)
+			return
+		}
+		a.printWaiting(*result.Next)
+		a.printOpened(result.openResult)
+		if result.Others > 0 {
+			a.hint("%s.", moreWaiting(result.Others))
+		}
+	})
+}
+
+// nextByKey moves on, and returns what there is to say of that.
+func (a *App) nextByKey(ctx context.Context) (note string, err error) {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	result, err := a.goToNext(ctx, c)
+	if err != nil || result.Next == nil {
+		return nothingWaits, err
+	}
+	if isThere := result.Pane.ID != "" && result.Command == ""; !isThere {
+		err = a.showInWindow(ctx, *result.Next)
+	}
+	return ansi.Strip(view.Join(moreWaiting(result.Others), view.WaitingHeading(*result.Next, time.Now()))), err
+}
+
+func moreWaiting(others int) string {
+	if others == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d more waiting", others)
+}
+
+// showInWindow prints something that waits in a tmux window, and leaves a shell there to answer from.
+func (a *App) showInWindow(ctx context.Context, w model.Waiting) error {
+	covey, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	command, id := "show", w.Run.ID
+	if w.Ask != nil {
+		command, id = "asks", w.Ask.ID
+	}
+	_, err = a.tmux().NewWindow(ctx, tmux.Window{
+		Name: "covey " + model.ShortID(id), Reuse: w.Ask != nil, Dir: w.Run.Cwd,
+		Args: []string{"sh", "-c", `"$@"; exec "${SHELL:-sh}"`, "sh", covey, command, id},
+	})
+	return err
+}

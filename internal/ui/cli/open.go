@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,10 +25,15 @@ type openResult struct {
 }
 
 func (a *App) openCommand() *cobra.Command {
-	return &cobra.Command{
+	var resume, here bool
+	cmd := &cobra.Command{
 		Use:   "open RUN",
-		Short: "Jump to a run's tmux pane, or print the command that attaches to it or resumes it",
-		Args:  argCount(1, 1),
+		Short: "Jump to a run's tmux pane, or resume its session",
+		Long: `Jump to a run's tmux pane, or print the command that attaches to it or resumes it.
+--resume runs that command for a session that has ended, in its folder: in a new tmux window or, outside tmux, in this terminal.
+A subagent stands for its session.`,
+		Example: "  covey open 9c1e\n  covey open --resume 156f",
+		Args:    argCount(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := c.Look(ctx); err != nil {
 				return err
@@ -36,20 +42,70 @@ func (a *App) openCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o, err := a.open(ctx, c, run)
+			var o openResult
+			if resume || here {
+				o, err = a.reopen(ctx, c, run, here)
+			} else {
+				o, err = a.open(ctx, c, run)
+			}
 			if err != nil {
 				return err
 			}
-			return a.report(o, func() {
-				if o.Note != "" {
-					a.hint("%s", o.Note)
-				}
-				if o.Command != "" {
-					a.out.print(text.Safe(o.Command))
-				}
-			})
+			return a.report(o, func() { a.printOpened(o) })
 		}),
 	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().BoolVar(&resume, "resume", false, "resume a session that has ended")
+	cmd.Flags().BoolVar(&here, "here", false, "resume it in this terminal, also inside tmux")
+	return cmd
+}
+
+func (a *App) printOpened(o openResult) {
+	if o.Note != "" {
+		a.hint("%s", o.Note)
+	}
+	if o.Command != "" {
+		a.out.print(text.Safe(o.Command))
+	}
+}
+
+// reopen resumes a run's session, or opens it if it is live. If the session gets this terminal, reopen does not return.
+func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDetail, here bool) (openResult, error) {
+	if err := a.syncIndex(ctx, c); err != nil {
+		return openResult{}, err
+	}
+	inWindow := !here && a.Env.Get("TMUX") != ""
+	r, err := c.Reopen(ctx, detail.ID, model.ReopenRequest{Env: a.Env, Window: inWindow})
+	switch {
+	case err != nil:
+		return openResult{}, err
+	case r.Live && detail.Conversation().HasProcess():
+		return a.open(ctx, c, detail)
+	case r.Live && r.Pane.ID == "":
+		return openResult{Note: "Its session is open already, in a terminal outside tmux."}, nil
+	case r.Live:
+		return a.goToPane(ctx, r.Pane)
+	case inWindow:
+		return openResult{Pane: r.Pane, Note: "Resumed in pane " + r.Pane.Target + "."}, nil
+	case a.json || !inForeground(a.Stdin):
+		return openResult{Command: r.Command, Note: "To resume it, run this in a terminal:"}, nil
+	}
+	markRead(ctx, c, r.RunID)
+	if err := os.Chdir(r.Dir); err != nil {
+		return openResult{}, err
+	}
+	return openResult{}, fmt.Errorf("start %s: %w", r.Args[0], syscall.Exec(r.Args[0], r.Args, r.Apply(a.Env)))
+}
+
+// goToPane moves the user's tmux client to a pane, or says how to attach to it.
+func (a *App) goToPane(ctx context.Context, pane model.Pane) (openResult, error) {
+	isHere := a.Env.Get("TMUX") != "" && tmux.Socket(a.Env) == pane.Socket
+	followed, err := tmux.Server{Socket: pane.Socket, Env: a.Env}.Select(ctx, pane.ID, isHere)
+	o := openResult{Pane: pane, Note: "It is in pane " + cmp.Or(pane.Target, pane.ID) + "."}
+	if !followed {
+		o.Command = text.ShellLine("tmux", "-S", pane.Socket, "attach", "-t", pane.ID)
+	}
+	return o, err
 }
 
 // open moves the user's tmux client to a run's pane, or says what will get them to the run.
@@ -58,6 +114,7 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	if run.Role == model.RoleBatch && len(detail.Children) == 1 {
 		run = detail.Children[0]
 	}
+	markRead(ctx, c, run.ID)
 	shown, err := c.Show(ctx, run.ID)
 	if err != nil {
 		return openResult{}, err
@@ -68,24 +125,11 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	if shown && run.Pane.ID == "" {
 		return openResult{Note: "It is now in view in " + run.Harness + "."}, nil
 	}
-	if pane := run.Pane; pane.ID != "" {
-		isHere := a.Env.Get("TMUX") != "" && tmux.Socket(a.Env) == pane.Socket
-		followed, err := tmux.Server{Socket: pane.Socket, Env: a.Env}.Select(ctx, pane.ID, isHere)
-		o := openResult{Pane: pane, Note: "It is in pane " + cmp.Or(pane.Target, pane.ID) + "."}
-		if !followed {
-			o.Command = text.ShellLine("tmux", "-S", pane.Socket, "attach", "-t", pane.ID)
-		}
-		return o, err
+	if run.Pane.ID != "" {
+		return a.goToPane(ctx, run.Pane)
 	}
-	// A harness's own subagent is seen from its session.
-	for _, ancestor := range slices.Backward(detail.Ancestors) {
-		if run.IsWatched() && !ancestor.IsGroup() {
-			run = ancestor
-		}
-	}
-	if run.SessionID == "" {
-		return openResult{}, model.Conflict("run %s has no session of its own", model.ShortID(run.ID)).
-			WithFix(`"covey show %s" lists its workers.`, model.ShortID(run.ID))
+	if run = detail.Conversation(); run.SessionID == "" {
+		return openResult{}, run.ErrNoSession()
 	}
 	observer, err := a.observer(run.Harness)
 	if err != nil {
@@ -102,6 +146,8 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 		o.Note = fmt.Sprintf(`It is still at work; "covey show --follow %s" watches it. Once it has ended:`, model.ShortID(run.ID))
 	} else if run.HasProcess() {
 		o.Note = fmt.Sprintf("It is open in process %d, in no tmux pane that covey can tie it to. Once that has ended:", run.PID)
+	} else {
+		o.Note = fmt.Sprintf(`It has ended; "covey open --resume %s" resumes it, as does:`, model.ShortID(run.ID))
 	}
 	return o, nil
 }

@@ -47,8 +47,7 @@ A tree that is live, or still has a worktree, is kept.`,
 			return a.report(report, func() { a.out.print(describePrune(req, report)...) })
 		}),
 	}
-	parse := func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), false) }
-	cmd.Flags().Var(parsedFlag[time.Time]{&req.Before, "AGE", parse}, "older-than", "an age such as 90d, or a date")
+	cmd.Flags().Var(timeFlag(&req.Before, false), "older-than", "an age such as 90d, or a date")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "only say what would be removed")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, on a terminal")
 	return cmd

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +33,10 @@ func (a *App) psCommand() *cobra.Command {
 		Short: "List live runs as trees",
 		Long: `List live runs as trees. A run's figures include its descendants'; tokens leave out cache reads.
 TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks a session that may be running away, or has reached a limit.
-CONTEXT is how full a live run's own context is, and ↓ marks one that has been compacted.`,
+CONTEXT is how full a live run's own context is, and ↓ marks one that has been compacted.
+FOR is how long a run has had its status. ◆ marks one that is unread; those follow the table, with their last lines.`,
 		Example: `  covey ps --all --project . --title migration
+  covey ps --since yesterday
   covey ps --status failed,blocked`,
 		Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
@@ -44,11 +47,12 @@ CONTEXT is how full a live run's own context is, and ↓ marks one that has been
 		}),
 	}
 	cmd.Flags().BoolVarP(&query.All, "all", "a", false, "include the runs that have ended")
+	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "also those that have ended since "+timeChoices)
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", "list only the newest N trees")
 	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
 	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
-	cmd.Flags().Var(parsedFlag[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
+	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
 	cmd.Flags().Var(parsedFlag[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
 	cmd.Flags().StringVar(&query.Title, "title", "", "only those with this `TEXT` in the title")
 	return cmd
@@ -75,7 +79,7 @@ func parseStatuses(arg string) (statuses []model.Status, err error) {
 }
 
 func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) error {
-	query.All = query.All || slices.ContainsFunc(query.Status, model.Status.Ended)
+	query.All = query.All || !query.Since.IsZero() || slices.ContainsFunc(query.Status, model.Status.Ended)
 	if query.All {
 		if err := a.syncIndex(ctx, c); err != nil {
 			return err
@@ -102,7 +106,26 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 		default:
 			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
 		}
+		if reflect.ValueOf(query).IsZero() {
+			a.printUnread(ctx, c)
+		}
 	})
+}
+
+// printUnread prints the unread runs, if there are any, after a line for each ask.
+func (a *App) printUnread(ctx context.Context, c *client.Client) {
+	waiting, _ := c.Waiting(ctx) // an older daemon knows of none
+	if len(waiting) == 0 || waiting[len(waiting)-1].Ask != nil {
+		return
+	}
+	a.out.print("", view.Bold.Paint("Your turn"))
+	for _, w := range waiting {
+		if w.Ask != nil {
+			a.out.print(view.Cut(view.WaitingHeading(w, time.Now()), a.out.width), view.Cut("  "+view.WaitingGist(w), a.out.width))
+		} else {
+			a.printWaiting(w)
+		}
+	}
 }
 
 // liveRuns lists runs after a fresh look at what is alive.
@@ -133,15 +156,17 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 			subagentsColumn.Title, subagents = "SUBS", strconv.Itoa(live)
 		}
 		rows[i] = []string{
-			model.ShortID(run.ID), view.Status(run.Status), text.Age(now.Sub(run.CreatedAt)), view.Plain.Line(run.Harness), view.Project(run),
+			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now), text.Age(now.Sub(run.CreatedAt)),
+			view.Plain.Line(run.Harness), view.Project(run),
 			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
-			prefixes[i] + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
+			prefixes[i] + view.UnreadMark(run) + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}
 	}
 	a.out.printTable([]view.Column{
 		{Title: "ID"},
 		{Title: "STATUS"},
-		{Title: "AGE", AlignRight: true},
+		{Title: "FOR", AlignRight: true},
+		{Title: "AGE", AlignRight: true, Optional: true},
 		{Title: "HARNESS", Optional: true},
 		{Title: "PROJECT", MinWidth: 12, Optional: true},
 		{Title: "TOKENS", AlignRight: true},

@@ -22,6 +22,7 @@ func (a *App) printReply(ctx context.Context, c *client.Client, id string, sentA
 	if err != nil {
 		return err
 	}
+	markRead(ctx, c, id)
 	outcome, reason := run.Turn.Outcome()
 	err = a.report(model.Batch{Run: run, Workers: []model.Run{}}, func() {
 		if outcome == model.StatusCompleted {

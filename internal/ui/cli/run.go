@@ -44,8 +44,6 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	flags.SortFlags = false
 	flags.StringVar(&req.Agent, "agent", "", "the agent's `NAME` (default coder)")
 	flags.StringVar(&req.Harness, "harness", "", "the harness's `NAME` (default the agent's, or the first installed)")
-	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
-	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
 	flags.StringVar(&req.Model, "model", "", "the model's `NAME`, as the harness knows it")
 	limitFlags(flags, &req.Limits)
 	flags.Var(parsedFlag[*int]{&req.Retries, "N", parseRetries}, "retries", "further attempts after a fault that may pass")
@@ -57,6 +55,8 @@ Flags beat the agent's settings, which beat covey.json's.`,
 		"run one task so many times in worktrees, to compare; --harness and --model then take lists, with commas")
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
+	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
+	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
 	return cmd
 }
 

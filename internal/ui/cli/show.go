@@ -16,12 +16,17 @@ import (
 	"covey/internal/ui/view"
 )
 
+// dearestTurnCount is how many turns "covey show" names.
+const dearestTurnCount = 5
+
 // trace is what "covey show" reports.
 type trace struct {
 	model.RunDetail
 	model.Pace
 	Guard *model.SessionGuard `json:"guard,omitempty"`
 	Steps []model.Step        `json:"steps"`
+
+	DearestTurns []model.TurnCost `json:"dearest_turns,omitempty"`
 
 	// paces has the children's too.
 	paces map[string]model.Pace
@@ -33,7 +38,7 @@ func (a *App) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show RUN",
 		Short: "Show a run's trace, sub-tasks, usage and result",
-		Long:  "Show a run's trace, sub-tasks, usage and result.\nA run is named by any unique prefix of its id, or by its harness's session id.",
+		Long:  "Show a run's trace, sub-tasks, usage, dearest turns and result, and mark it as read.\nA run is named by any unique prefix of its id, or by its harness's session id.",
 		Args:  argCount(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			if err := a.refresh(ctx, c); err != nil {
@@ -44,12 +49,16 @@ func (a *App) showCommand() *cobra.Command {
 				return err
 			}
 			t.Guard = a.guardOf(ctx, c, t.Run)
+			markRead(ctx, c, t.ID)
 			printer := &tracePrinter{app: a, full: full, printed: map[string]bool{}}
 			if stepID != "" {
 				return printer.showStep(ctx, c, t, stepID)
 			}
 			if follow {
 				return printer.follow(ctx, c, t)
+			}
+			if t.DearestTurns, err = c.DearestTurns(ctx, t.ID, dearestTurnCount); err != nil {
+				return err
 			}
 			return a.report(t, func() {
 				printer.printHeader(t)
@@ -112,6 +121,7 @@ func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) er
 			break
 		}
 	}
+	markRead(ctx, c, t.ID)
 	if !p.app.json {
 		p.printFooter(t)
 		p.app.out.print("", view.Join(view.Status(t.Status), view.Activity(t.Run), view.UsageSummary(t.TreeUsage)))
@@ -181,6 +191,10 @@ func (p *tracePrinter) printFooter(t trace) {
 		p.app.out.print("", view.Bold.Paint("Branches"))
 		p.app.printBranches(t.ID, isolated, nil)
 	}
+	if len(t.DearestTurns) > 1 { // a lone one is the whole
+		p.app.out.print("", view.Bold.Paint("Dearest turns"))
+		p.app.out.print(view.Turns(t.DearestTurns, time.Now(), p.app.out.width)...)
+	}
 	if output := view.CheckOutput(t.Check, model.MaxCommandOutput, p.app.out.width); len(output) > 0 {
 		p.app.out.print("", view.Bold.Paint("Check"))
 		p.app.out.print(output...)
@@ -216,11 +230,9 @@ func (a *App) printDetails(run model.RunDetail) {
 		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, time.Now())))
 	}
 	fact("limits", view.Limits(run.Limits))
-	if !run.IsGroup() {
-		fact("usage", view.UsageSummary(run.Usage))
+	fact("usage", view.UsageSummary(run.TreeUsage))
+	if len(run.Children) > 0 && !run.IsGroup() {
+		fact("own part", view.UsageSummary(run.Usage))
 	}
 	fact("context", view.Context(run.Context, time.Now()))
-	if len(run.Children) > 0 {
-		fact("tree", view.UsageSummary(run.TreeUsage))
-	}
 }

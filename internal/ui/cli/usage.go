@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,8 +25,10 @@ func (a *App) usageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Sum tokens and cost",
-		Long:  "Sum tokens and cost. Days are local, and a date covers its whole day.",
+		Long:  "Sum tokens and cost. Days are local, and a date covers its whole day.\nA session's row includes its descendants, and a run's does not.",
 		Example: `  covey usage --since 7d
+  covey usage --by session --since yesterday
+  covey usage --by branch --project .
   covey usage --by project --since 2026-03-01 --until 2026-03-31 --csv`,
 		Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
@@ -51,11 +52,11 @@ func (a *App) usageCommand() *cobra.Command {
 			return a.report(report, func() { a.printUsage(query.By, report) })
 		}),
 	}
+	cmd.Flags().SortFlags = false
 	choiceFlag(cmd, &query.By, "by", "what to have a row for (default day)", model.Groupings...)
-	cmd.Flags().Var(parsedFlag[time.Time]{&query.Since, "T", func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), false) }},
-		"since", "count from a date, a time, today, yesterday or an age such as 7d")
-	cmd.Flags().Var(parsedFlag[time.Time]{&query.Until, "T", func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), true) }},
-		"until", "count up to one of the same")
+	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "count from "+timeChoices)
+	cmd.Flags().Var(timeFlag(&query.Until, true), "until", "count up to one of the same")
+	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "count only one project's")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
 	return cmd
 }
@@ -74,11 +75,14 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		measure = "tokens"
 	}
 	var largest float64
+	var paths []string
 	for _, row := range report.Rows {
 		largest = max(largest, size(row.Usage))
+		paths = append(paths, row.Project)
 	}
-	cells := func(style view.Style, name string, u model.Usage, cost, bar string) []string {
-		row := []string{name}
+	projects := view.FolderNames(paths)
+	cells := func(style view.Style, name, project string, u model.Usage, cost, bar string) []string {
+		row := []string{name, project}
 		for _, figure := range []string{
 			text.Count(u.Calls), text.Compact(u.Input), text.Compact(u.Output), text.Compact(u.CacheWrite), text.Compact(u.CacheRead), cost,
 		} {
@@ -88,10 +92,16 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 	}
 	var rows [][]string
 	for _, row := range report.Rows {
-		rows = append(rows, cells(view.Plain, a.rowName(by, row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
+		project := view.Plain.Line(projects[row.Project])
+		rows = append(rows, cells(view.Plain, a.rowName(by, row), project, row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
+	}
+	projectColumn := view.Column{MinWidth: 10, Optional: by == model.BySession} // without a title or a cell, it takes no room
+	if hasProjects(by) {
+		projectColumn.Title = "PROJECT"
 	}
 	a.out.printTable([]view.Column{
 		{Title: strings.ToUpper(string(by)), MinWidth: 22},
+		projectColumn,
 		{Title: "CALLS", AlignRight: true, Optional: true},
 		{Title: "INPUT", AlignRight: true},
 		{Title: "OUTPUT", AlignRight: true},
@@ -99,16 +109,22 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		{Title: "CACHE R", AlignRight: true},
 		{Title: "COST", AlignRight: true},
 		{Optional: true},
-	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), report.Total, text.TotalCost(report), "")))
+	}, append(rows, cells(view.Bold, view.Bold.Paint("total"), "", report.Total, text.TotalCost(report), "")))
 	if share := size(report.Subagents) / size(report.Total); share > 0 {
 		a.out.print(view.Faint.Paint(fmt.Sprintf("Subagents and workers account for %.0f%% of the %s.", 100*share, measure)))
+	}
+	if by == model.ByRun && report.Subagents.Calls > 0 {
+		a.out.print(view.Faint.Paint(`A row leaves out the run's descendants; "--by session" adds them up.`))
 	}
 	a.out.print(view.Footnotes(report, a.out.width)...)
 }
 
+// hasProjects reports whether each row of a report names its project beside its key.
+func hasProjects(by model.Grouping) bool { return by == model.BySession || by == model.ByBranch }
+
 func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
 	switch by {
-	case model.ByRun:
+	case model.ByRun, model.BySession:
 		return model.ShortID(row.Key) + " " + view.Title(model.Run{Title: row.Title})
 	case model.ByProject:
 		row.Key = a.shortPath(row.Key)
@@ -121,15 +137,22 @@ func (a *App) printUsageCSV(by model.Grouping, report model.UsageReport) error {
 		string(by), "input", "output", "cache_read", "cache_write", "calls", "cost_usd", "unpriced_calls", "partial_calls", "title",
 		"estimated_cost_usd", "estimated_calls", "lower_bound",
 	}}
+	if hasProjects(by) {
+		records[0] = append(records[0], "project")
+	}
 	count := func(n int64) string { return strconv.FormatInt(n, 10) }
 	amount := func(u model.USD) string { return strconv.FormatFloat(u.Float(), 'f', -1, 64) }
 	for _, row := range report.Rows {
 		mayLackHistory := slices.ContainsFunc(report.Unread, func(u model.Unread) bool { return by != model.ByHarness || u.Harness == row.Key })
-		records = append(records, []string{
+		record := []string{
 			spreadsheetText(row.Key), count(row.Input), count(row.Output), count(row.CacheRead), count(row.CacheWrite), count(row.Calls),
 			amount(row.CostUSD), count(row.UnpricedCalls), count(row.PartialCalls), spreadsheetText(row.Title),
 			amount(row.EstimatedCostUSD), count(row.EstimatedCalls), strconv.FormatBool(mayLackHistory || row.IsLowerBound()),
-		})
+		}
+		if hasProjects(by) {
+			record = append(record, spreadsheetText(row.Project))
+		}
+		records = append(records, record)
 	}
 	if len(report.Unread) > 0 { // there may be no row to carry the mark
 		a.warn([]string{view.UnreadNote(report.Unread)})

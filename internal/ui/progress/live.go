@@ -208,7 +208,7 @@ func (l *liveModel) formLines(height int) []string {
 		return nil
 	}
 	ask := l.form.Ask
-	heading := view.Join(view.Alert.Line(l.tree.run(ask.RunID).Title), view.Plain.Line(string(ask.Kind)), view.Plain.Line(ask.Tool))
+	heading := view.Join(view.Alert.Line(l.tree.run(ask.RunID).Title), view.Plain.Line(view.AskKind(ask)))
 	if waiting := len(l.tree.asks) - 1; waiting > 0 {
 		heading = view.Join(heading, view.Faint.Paint(fmt.Sprintf("%d more waiting", waiting)))
 	}

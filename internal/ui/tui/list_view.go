@@ -81,12 +81,7 @@ func cell(s string, width int) string { return view.Pad(view.Cut(s, width), widt
 
 // usageCells is a row's tokens and cost, the latter to the cent so that the column lines up.
 func usageCells(u model.Usage) string {
-	const cent = model.Dollar / 100
-	if spent := u.Spent(); spent > 0 {
-		u.CostUSD = max((spent+cent/2)/cent, 1) * cent
-		u.EstimatedCostUSD = 0
-	}
-	return view.Faint.Paint(fmt.Sprintf("%5s", text.Compact(u.Counted()))) + fmt.Sprintf(" %7s", text.Cost(u))
+	return view.Faint.Paint(fmt.Sprintf("%5s", text.Compact(u.Counted()))) + fmt.Sprintf(" %7s", text.CostToTheCent(u))
 }
 
 func foldedCount(r row) string {

@@ -67,7 +67,7 @@ func (d *dashboard) panel(width, height int) (lines []string) {
 func (d *dashboard) askPanel(width, height int) []string {
 	ask := d.form.Ask
 	run := d.state.runs[ask.RunID]
-	kind := view.Alert.Line(string(ask.Kind) + " " + ask.Tool)
+	kind := view.Alert.Line(view.AskKind(ask))
 	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), view.Project(run), view.Title(run))}
 	if height > compactHeight {
 		lines = append(lines, "")

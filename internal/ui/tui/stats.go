@@ -97,7 +97,7 @@ func (s stats) lines(width, height int) []string {
 		name := view.Plain.Line(cmp.Or(row.Key, "sessions"))
 		agents = append(agents, []string{text.Cost(row.Usage), name, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
 	}
-	for _, tool := range s.Tools {
+	for _, tool := range s.Kinds {
 		failed := ""
 		if tool.Failed > 0 {
 			failed = view.Red.Paint(text.Count(int64(tool.Failed)) + " failed")

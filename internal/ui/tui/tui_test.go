@@ -129,7 +129,7 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 			d.stats.overTime = append(d.stats.overTime, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
 		}
 		d.stats.agents = []model.UsageRow{{Usage: spent(7000)}, {Key: "reviewer", Usage: spent(2000)}}
-		d.stats.Stats = model.Stats{Tools: []model.Count{{Name: "Read", Count: 1204}, {Name: "Bash", Count: 655, Failed: 31}}, Errors: []model.Count{{Name: "Bash: exit 1", Count: 31}}}
+		d.stats.Stats = model.Stats{Kinds: []model.Count{{Name: "read", Count: 1204}, {Name: "shell", Count: 655, Failed: 31}}, Errors: []model.Count{{Name: "Bash: exit 1", Count: 31}}}
 		d.preview.steps = []model.Step{
 			{Kind: model.StepPrompt, Label: "review billing", Time: ago(7)},
 			{Kind: model.StepTool, Label: "Grep Refund", Time: ago(6), EndedAt: ago(6).Add(300 * time.Millisecond)},

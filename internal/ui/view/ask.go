@@ -8,6 +8,14 @@ import (
 	"covey/internal/model"
 )
 
+// AskKind says what an ask is. Only for a permission does the name of its tool add to that.
+func AskKind(ask model.Ask) string {
+	if ask.Kind != model.AskPermission {
+		return string(ask.Kind)
+	}
+	return strings.TrimSpace(string(ask.Kind) + " " + ask.Tool)
+}
+
 // AskText shows all of an ask: its command, diff or plan, or its questions with their options.
 func AskText(ask model.Ask, width int) []string {
 	if ask.Kind != model.AskQuestion || len(ask.Questions) == 0 {

@@ -1,8 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"covey/internal/model"
 	"covey/internal/text"
@@ -21,6 +23,9 @@ func UsageSummary(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		estimate = text.Plural(u.EstimatedCalls, "call") + ` estimated, see "covey prices"`
 	}
+	if u.Calls > 0 && u.UncostedCalls() == u.Calls {
+		return Join(tokens, text.Plural(u.Calls, "call"), Yellow.Paint(text.Cost(u)), Yellow.Paint(partialNote(u)))
+	}
 	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(caveats(u)))
 }
 
@@ -31,9 +36,16 @@ func caveats(u model.Usage) string {
 		all = append(all, text.Plural(u.UncostedCalls(), "call")+" unpriced")
 	}
 	if u.PartialCalls > 0 {
-		all = append(all, "lower bound: "+text.Plural(u.PartialCalls, "call")+" not reported in full")
+		all = append(all, partialNote(u))
 	}
 	return strings.Join(all, "; ")
+}
+
+func partialNote(u model.Usage) string {
+	if u.PartialCalls == 0 {
+		return ""
+	}
+	return "lower bound: " + text.Plural(u.PartialCalls, "call") + " not reported in full"
 }
 
 // Footnotes explains the marks on a report's figures, in lines of a width.
@@ -69,4 +81,28 @@ func UnreadNote(all []model.Unread) string {
 		causes[i] = Unread(u)
 	}
 	return "Totals are a lower bound: " + strings.Join(causes, "; ") + `. Run "covey doctor".`
+}
+
+// Turns lays out a run's turns with what they cost, their subagents included.
+func Turns(turns []model.TurnCost, now time.Time, width int) []string {
+	rows := make([][]string, len(turns))
+	subagentsColumn := Column{AlignRight: true} // without a title or a cell, it takes no room
+	for i, turn := range turns {
+		subagents := ""
+		if n := len(turn.Subagents); n > 0 {
+			subagentsColumn.Title = "SUBAGENTS"
+			subagents = fmt.Sprintf("%d for %s", n, text.Cost(turn.TreeUsage.Sub(turn.Usage)))
+		}
+		rows[i] = []string{
+			text.Cost(turn.TreeUsage), text.Count(turn.TreeUsage.Calls), subagents, clockTime(turn.Time, now),
+			cmp.Or(Plain.Line(turn.Prompt), Faint.Paint("(before the first prompt)")),
+		}
+	}
+	return Table([]Column{
+		{Title: "COST", AlignRight: true},
+		{Title: "CALLS", AlignRight: true},
+		subagentsColumn,
+		{Title: "TIME", Optional: true},
+		{Title: "PROMPT", MinWidth: 20},
+	}, rows, width)
 }

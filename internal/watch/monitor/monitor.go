@@ -77,6 +77,8 @@ type Monitor struct {
 	scanner         probe.Scanner
 	snapshot        *probe.Snapshot
 	nextScan        time.Time
+	// startedAt is when the monitor started, and scannedAt when the last scan did.
+	startedAt, scannedAt time.Time
 	// storeMatches holds the sessions that the store suggests for processes that no registry lists.
 	storeMatches map[*probe.Process]harness.Ref
 	teammates    []store.Teammate
@@ -91,13 +93,14 @@ type Monitor struct {
 // daemon left open must have been withdrawn: it raises anew those that still wait.
 func Start(ctx context.Context, config Config) *Monitor {
 	m := &Monitor{
-		config:   config,
-		requests: make(chan func(context.Context)),
-		stopped:  make(chan struct{}),
-		scanner:  probe.Scanner{Harnesses: config.Harnesses, Env: config.Env, Quick: true},
-		snapshot: new(probe.Snapshot),
-		states:   map[string]*runState{},
-		asks:     map[string]*trackedAsk{},
+		config:    config,
+		startedAt: time.Now(),
+		requests:  make(chan func(context.Context)),
+		stopped:   make(chan struct{}),
+		scanner:   probe.Scanner{Harnesses: config.Harnesses, Env: config.Env, Quick: true},
+		snapshot:  new(probe.Snapshot),
+		states:    map[string]*runState{},
+		asks:      map[string]*trackedAsk{},
 	}
 	m.registryWatcher, _ = fsnotify.NewWatcher() // without one, news waits for the next scan
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -211,6 +214,7 @@ func (m *Monitor) scanWithin(delay time.Duration) {
 func (m *Monitor) scan(ctx context.Context) {
 	envs := m.config.ClientEnvs()
 	m.watchRegistries(envs)
+	m.scannedAt = time.Now()
 	snapshot, err := m.scanner.Scan(ctx, envs)
 	m.warn(ctx, err)
 	m.snapshot = snapshot

@@ -132,7 +132,7 @@ func (r *reconciler) isActiveSubagent(s *session) bool {
 }
 
 func placeholderFor(s *session) model.Run {
-	run := model.Run{ID: s.runID, Harness: s.harness, Agent: s.agent, Title: s.title, Cwd: s.cwd, CreatedAt: s.startedAt}
+	run := model.Run{ID: s.runID, Harness: s.harness, Agent: s.agent, Title: s.title, Cwd: s.cwd, CreatedAt: s.openedAt()}
 	if s.process == nil {
 		run.CreatedAt = time.Now()
 	}
@@ -189,7 +189,8 @@ func (r *reconciler) runChanges() (changed, ended []model.Run) {
 
 func sameLiveStatus(a, b model.Run) bool {
 	return a.Status == b.Status && a.Reason == b.Reason && a.Activity == b.Activity &&
-		a.Evidence == b.Evidence && a.PID == b.PID && a.Pane == b.Pane
+		a.Evidence == b.Evidence && a.PID == b.PID && a.Pane == b.Pane &&
+		a.Unread == b.Unread && a.ReadUntil.UnixMilli() == b.ReadUntil.UnixMilli() && a.StatusSince.UnixMilli() == b.StatusSince.UnixMilli()
 }
 
 func (r *reconciler) awaitTranscripts(ctx context.Context) {
@@ -200,7 +201,9 @@ func (r *reconciler) awaitTranscripts(ctx context.Context) {
 
 // withStatus returns a run with the status that a sign gives it, and no process.
 func withStatus(run model.Run, sign model.Sign) model.Run {
-	run.Status = sign.Status
+	if run.Status != sign.Status {
+		run.Status, run.StatusSince, run.Unread = sign.Status, time.Now(), false
+	}
 	run.Reason = harness.Preview(sign.Reason)
 	run.Evidence = string(sign.Source)
 	run.Activity, run.PID, run.Pane = "", 0, model.Pane{}

@@ -18,6 +18,8 @@ type runState struct {
 	dismissedError string
 	// turnTime is that of the transcript's latest turn, as last judged.
 	turnTime time.Time
+	// isJudged says that the run has been found live before, so that a change of its status is news.
+	isJudged bool
 }
 
 func (m *Monitor) stateOf(runID string) *runState {

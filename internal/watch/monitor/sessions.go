@@ -30,6 +30,18 @@ type session struct {
 
 func (s *session) isRoot() bool { return s.parent.Key == "" }
 
+// openedAt returns when the program that shows a root session started, or zero if that is not known.
+// A shared daemon's start says nothing of it.
+func (s *session) openedAt() time.Time {
+	switch {
+	case s.process != nil:
+		return s.process.Info.Started
+	case s.listing != nil && s.listing.Shared:
+		return time.Time{}
+	}
+	return s.startedAt
+}
+
 // isAttended reports whether a person could act on the session's error.
 func (s *session) isAttended() bool {
 	return s.process == nil || s.process.Program.Mode == harness.ModeInteractive

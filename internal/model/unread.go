@@ -1,0 +1,43 @@
+package model
+
+import "time"
+
+// Waiting is something that waits for a person: an ask, or else an unread run.
+type Waiting struct {
+	Ask       *Ask      `json:"ask,omitempty" doc:"Absent for an unread run."`
+	Run       Run       `json:"run" doc:"The run that asks, or that is unread. Its result is left empty."`
+	Since     time.Time `json:"since"`
+	LastLines []string  `json:"last_lines,omitempty" doc:"The end of an unread run's last reply, or of its last worker's."`
+}
+
+// NextWaiting is where "covey next" goes.
+type NextWaiting struct {
+	Next   *Waiting `json:"next" required:"false" doc:"Null if nothing waits."`
+	Others int      `json:"others" doc:"How many other things wait."`
+}
+
+// MarkedRead says how many runs were unread, and are no longer.
+type MarkedRead struct {
+	Count int `json:"marked_read"`
+}
+
+// HasUnreadTurn reports whether a watched session that a person attends has come to rest after they last looked.
+func (r Run) HasUnreadTurn() bool {
+	if r.ParentID != "" || r.ReadUntil.IsZero() || r.Turn.Time.UnixMilli() <= r.ReadUntil.UnixMilli() {
+		return false
+	}
+	switch r.Turn.State {
+	case TurnDone, TurnReplying:
+		return r.Status == StatusIdle || r.Status.Ended()
+	case TurnInterrupted: // without a reason, by a person
+		return r.Turn.Reason != "" && (r.Status == StatusIdle || r.Status.Ended())
+	}
+	// In a live session an error is an ask, and a turn that is left open was cut off by a person.
+	return r.Status.Ended()
+}
+
+// HasUnreadResult reports whether a tree that covey runs has come to its own end after a person last looked.
+func (r Run) HasUnreadResult() bool {
+	isOver := r.Status == StatusCompleted || r.Status == StatusFailed
+	return isOver && r.ParentID == "" && !r.IsWatched() && r.UpdatedAt.After(r.ReadUntil)
+}

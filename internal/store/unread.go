@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/text"
+)
+
+// The last lines of a reply are so many, of at most so many characters each.
+const (
+	lastLineCount  = 3
+	lastLineLength = 300
+)
+
+// MarkRead notes that the user has looked at a run, and reports whether that has cleared a mark.
+// A look at any part of a batch, a team or a workflow counts for the whole. One at a subagent does not count for its session.
+func (s *Store) MarkRead(ctx context.Context, id string) (wasUnread bool, err error) {
+	line, err := s.Lineage(ctx, id)
+	if err != nil || len(line) > 1 && line[0].IsWatched() {
+		return false, err
+	}
+	err = s.Write(ctx, func(tx *Tx) { wasUnread = tx.markRead(line[0].ID) })
+	return wasUnread, err
+}
+
+// MarkAllRead clears every mark, and returns how many there were.
+func (s *Store) MarkAllRead(ctx context.Context) (count int, err error) {
+	err = s.Write(ctx, func(tx *Tx) {
+		for _, id := range tx.texts(`SELECT id FROM runs WHERE unread`) {
+			tx.markRead(id)
+			count++
+		}
+	})
+	return count, err
+}
+
+// markRead also covers an end that the user has seen, and that has yet to show in the root's status.
+func (tx *Tx) markRead(rootID string) (wasUnread bool) {
+	run := tx.readRun(rootID)
+	if run == nil || !run.Unread && (run.Status.Ended() || run.IsWatched() && run.ReadUntil.IsZero()) {
+		return false
+	}
+	run = tx.editRun(rootID)
+	wasUnread, run.Unread = run.Unread, false
+	if !run.IsWatched() {
+		run.ReadUntil = time.Now()
+	} else if run.Turn.Time.After(run.ReadUntil) {
+		run.ReadUntil = run.Turn.Time
+	}
+	return wasUnread
+}
+
+// Waiting returns what waits for a person: the open asks and then the unread runs, each the oldest first.
+func (s *Store) Waiting(ctx context.Context) ([]model.Waiting, error) {
+	waiting := []model.Waiting{}
+	err := s.view(ctx, func(q querier) error {
+		asks, err := collect(ctx, q, askFields, selectOpenAsks)
+		if err != nil {
+			return err
+		}
+		asking, err := collect(ctx, q, runFields, selectBriefRuns+`WHERE id IN (SELECT run_id FROM asks WHERE state = 'open')`)
+		if err != nil {
+			return err
+		}
+		for _, ask := range asks {
+			if i := slices.IndexFunc(asking, func(run model.Run) bool { return run.ID == ask.RunID }); i >= 0 {
+				waiting = append(waiting, model.Waiting{Ask: &ask, Run: asking[i], Since: ask.CreatedAt})
+			}
+		}
+
+		unread, err := collect(ctx, q, runFields, selectBriefRuns+`WHERE unread AND parent_id = '' ORDER BY status_since, id`)
+		if err != nil {
+			return err
+		}
+		for _, run := range unread {
+			lines, err := lastLinesOf(ctx, q, run)
+			if err != nil {
+				return err
+			}
+			waiting = append(waiting, model.Waiting{Run: run, Since: run.StatusSince, LastLines: lines})
+		}
+		return nil
+	})
+	return waiting, err
+}
+
+// lastLinesOf returns the end of a run's result. A group without one has that of the worker that ended last.
+func lastLinesOf(ctx context.Context, q querier, run model.Run) ([]string, error) {
+	results, err := collect(ctx, q, only[string], withTrees(`SELECT ?1 WHERE ?2`)+`SELECT result FROM runs WHERE id = (
+		SELECT id FROM runs WHERE (id = ?1 OR id IN tree) AND result != '' ORDER BY id != ?1, ended_at DESC LIMIT 1)`, run.ID, run.IsGroup())
+	return text.LastLines(strings.Join(results, ""), lastLineCount, lastLineLength), err
+}

@@ -88,9 +88,15 @@ func (s session) kill(root model.Run) {
 		s.m.Kill(root.PID)
 		return
 	}
-	tui, _ := strconv.Atoi(strings.TrimSpace(s.m.Run("tmux", "display-message", "-p", "-t", s.pane.ID, "#{pane_pid}").Stdout))
-	s.m.Kill(tui)
+	s.m.Kill(s.pid())
 	s.m.Kill(service)
+}
+
+// pid returns that of the TUI.
+func (s session) pid() int {
+	s.t.Helper()
+	pid, _ := strconv.Atoi(strings.TrimSpace(s.m.Run("tmux", "display-message", "-p", "-t", s.pane.ID, "#{pane_pid}").Stdout))
+	return pid
 }
 
 // storedIDs runs a query of one column on OpenCode's database.

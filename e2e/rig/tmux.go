@@ -34,6 +34,9 @@ func (m *Machine) Tmux(ctx context.Context, args ...string) (string, error) {
 	return m.Output(ctx, "tmux", append([]string{"-u", "-f", "/dev/null"}, args...)...)
 }
 
+// Pane returns a pane that another program has opened on the machine's tmux server.
+func (m *Machine) Pane(id string) *Pane { return &Pane{ID: id, machine: m} }
+
 // Terminal runs a program in a new pane, which stays readable after the
 // program ends. The first pane fixes the environment of all.
 func (m *Machine) Terminal(ctx context.Context, width, height int, name string, args ...string) (*Pane, error) {

@@ -214,6 +214,9 @@ func (m *Machine) PlainTerminal(width, height int, name string, args ...string) 
 	return m.adopt(m.Machine.PlainTerminal(m.ctx, width, height, name, args...))
 }
 
+// Pane returns a pane that another program has opened.
+func (m *Machine) Pane(id string) *Pane { return m.adopt(m.Machine.Pane(id), nil) }
+
 func (m *Machine) adopt(pane *rig.Pane, err error) *Pane {
 	m.t.Helper()
 	check(m.t, err)

@@ -76,3 +76,24 @@ func TestAskForm(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingIsSaidTwice(t *testing.T) {
+	for _, c := range [][2]string{
+		{AskKind(model.Ask{Kind: model.AskQuestion, Tool: "question"}), "question"},
+		{AskKind(model.Ask{Kind: model.AskPlan, Tool: "ExitPlanMode"}), "plan"},
+		{AskKind(model.Ask{Kind: model.AskPermission, Tool: "Bash"}), "permission Bash"},
+		{UsageSummary(model.Usage{Calls: 11, UnpricedCalls: 11}), "0 tokens · 11 calls · unpriced"},
+		{UsageSummary(model.Usage{Calls: 11, UnpricedCalls: 2, CostUSD: model.Dollar}), "0 tokens · 11 calls · $1.00+ · 2 calls unpriced"},
+	} {
+		if got := ansi.Strip(c[0]); got != c[1] {
+			t.Errorf("got %q, want %q", got, c[1])
+		}
+	}
+}
+
+func TestFoldersOfOneNameAreToldApart(t *testing.T) {
+	want := map[string]string{"/a/x/shop": "a/x/shop", "/b/x/shop": "b/x/shop", "/play/shop": "play/shop", "/a/api": "api", "/": "/", "": ""}
+	if diff := cmp.Diff(want, FolderNames([]string{"/a/x/shop", "/b/x/shop", "/play/shop", "/a/api", "/a/api", "/", ""})); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -50,6 +50,7 @@ type watch struct {
 	registry *registry
 	rules    config.Rulebook
 	process  *exec.Cmd
+	turns    int
 }
 
 func newWatch(t *testing.T) *watch {

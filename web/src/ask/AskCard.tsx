@@ -15,6 +15,7 @@ import { Hold } from "./Hold";
 import { Pause } from "./Pause";
 import { Questions } from "./Questions";
 import { Ruling } from "./Ruling";
+import { toolOf } from "./tool";
 
 export function AskCard({ ask }: { ask: Ask }) {
   const run = useRun(ask.run_id).data;
@@ -25,7 +26,7 @@ export function AskCard({ ask }: { ask: Ask }) {
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
         <TriangleAlert size={15} className="text-warn" />
         <span className="font-medium text-warn capitalize">{ask.kind}</span>
-        {ask.tool && <Badge>{ask.tool}</Badge>}
+        {toolOf(ask) && <Badge>{toolOf(ask)}</Badge>}
         <Link
           href={runPath({ id: ask.run_id })}
           className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white"

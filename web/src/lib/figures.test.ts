@@ -8,14 +8,14 @@ test("a count takes five characters at most", () => {
 });
 
 test("a small amount keeps its digits", () => {
-  expect([0, 0.00001, 0.0123, 0.07, 1234.5].map(dollars)).toEqual(["$0.00", "<$0.0001", "$0.0123", "$0.07", "$1,234.50"]);
+  expect([0, 0.00001, 0.0012, 0.0123, 0.07, 1234.5].map(dollars)).toEqual(["$0.00", "<$0.0001", "$0.0012", "$0.0123", "$0.07", "$1,234.50"]);
 });
 
 test("a total says what it leaves out", () => {
   const say = (changes: object) => [tokens, cost, caveats].map((figure) => figure({ ...usage, ...changes }));
   expect(say({})).toEqual(["1k", "$1.50", ""]);
   expect(say({ unpriced_calls: 1 })).toEqual(["1k", "$1.50+", "1 call unpriced"]);
-  expect(say({ unpriced_calls: 3, cost_usd: 0 })).toEqual(["1k", "unpriced", "3 calls unpriced"]);
+  expect(say({ unpriced_calls: 3, cost_usd: 0 })).toEqual(["1k", "unpriced", ""]);
   expect(say({ partial_calls: 2 })).toEqual(["1k+", "$1.50+", "lower bound: 2 calls not reported in full"]);
 });
 

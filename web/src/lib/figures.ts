@@ -47,9 +47,11 @@ export const estimateMark = (estimated: boolean | undefined) => (estimated ? "~"
 /** The calls that have neither a price nor an estimate. */
 const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
 
+const isUnpriced = (usage: Usage) => uncosted(usage) > 0 && uncosted(usage) === usage.calls;
+
 /** A plus marks an amount that leaves something out, as does any that may lack history. */
 export function cost(usage: Usage, mayLackHistory = false): string {
-  if (uncosted(usage) > 0 && uncosted(usage) === usage.calls) return "unpriced";
+  if (isUnpriced(usage)) return "unpriced";
   const isLowerBound = mayLackHistory || uncosted(usage) + usage.partial_calls > 0;
   return estimateMark(isEstimated(usage)) + dollars(spent(usage)) + (isLowerBound ? "+" : "");
 }
@@ -72,10 +74,10 @@ export function unreadNote(unread: readonly Schemas["Unread"][]): string {
   return `Totals are a lower bound: ${causes.join("; ")}. Run "covey doctor".`;
 }
 
-/** Why a usage falls short of the truth, or "". */
+/** Why a usage falls short of the truth, beyond what its cost says, or "". */
 export function caveats(usage: Usage): string {
   return [
-    uncosted(usage) > 0 && `${plural(uncosted(usage), "call")} unpriced`,
+    uncosted(usage) > 0 && !isUnpriced(usage) && `${plural(uncosted(usage), "call")} unpriced`,
     usage.partial_calls > 0 && `lower bound: ${plural(usage.partial_calls, "call")} not reported in full`,
   ]
     .filter(Boolean)

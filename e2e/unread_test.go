@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"covey/e2e/rig"
+	"covey/e2e/rig/rigtest"
+	"covey/e2e/scripted"
+	"covey/internal/model"
+)
+
+func awaitUnread(t *testing.T, m *rigtest.Machine, result string) model.Run {
+	t.Helper()
+	matches := func(run model.Run) bool { return run.Unread && strings.Contains(run.Result, result) }
+	runs := eventually(t, m, func(runs []model.Run) bool { return slices.ContainsFunc(runs, matches) }, "ps")
+	return runs[slices.IndexFunc(runs, matches)]
+}
+
+// inTmux runs covey as from a shell in a pane.
+func (s session) inTmux(pane model.Pane, args ...string) rig.Result {
+	s.t.Helper()
+	return s.m.Run("env", append([]string{"TMUX=" + pane.Socket + ",0,0", "TMUX_PANE=" + pane.ID, "covey"}, args...)...)
+}
+
+// goesOn has a resumed session take a prompt, and checks that the model also hears an earlier one.
+func (s session) goesOn(lastReply, earlierPrompt string) {
+	s.t.Helper()
+	s.pane.WaitFor(lastReply)
+	prompt := "what came after " + fmt.Sprint(len(s.m.Model.Ledger()))
+	s.m.Model.Script(prompt, scripted.Say("I remember."))
+	s.paste(prompt)
+	s.pane.WaitFor("I remember.")
+	contains(s.t, strings.Join(s.m.Model.Ledger().For(prompt)[0].Texts(scripted.User), "\n"), earlierPrompt)
+}
+
+func TestAnUnreadSessionIsReadAndPickedUpAgain(t *testing.T) {
+	rigtest.EachInParallel(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
+		expect(t, m.Covey("ps"), 0) // starts the daemon
+		s := startTUI(t, m, h)
+		m.Model.Script("send a scout", scripted.Subagent("Scout", "look ahead"), scripted.Say("The scout is out."))
+		m.Model.Script("look ahead", scripted.Say("It is Zanzibar."))
+		m.Model.Script("mind the marmalade", scripted.Say("Noted.\n\nShall I go on?"))
+		s.paste("send a scout")
+		s.pane.WaitFor("The scout is out.")
+		scout := eventually(t, m, func(runs []model.Run) bool {
+			return len(runs) == 2 && runs[0].Status == model.StatusIdle && runs[1].Status == model.StatusCompleted
+		}, "ps")[1]
+		s.paste("mind the marmalade")
+		root := awaitUnread(t, m, "Shall I go on?")
+		expect(t, m.Covey("asks"), 0, "unread · ", "\n  Noted.\n  Shall I go on?\n")
+		expect(t, m.Covey("show", scout.ID), 0, "Zanzibar")
+		expect(t, m.Covey("next"), 0, "Shall I go on?", "attach -t '"+s.pane.ID+"'")
+		expect(t, m.Covey("next"), 0, "Nothing waits")
+
+		shown := query[struct {
+			DearestTurns []model.TurnCost `json:"dearest_turns"`
+		}](t, m, "show", root.ID)
+		if turn := shown.DearestTurns[0]; turn.Prompt != "send a scout" || !slices.Equal(turn.Subagents, []string{scout.ID}) {
+			t.Errorf("the turns are %+v", shown.DearestTurns)
+		}
+		rows := query[model.UsageReport](t, m, "usage", "--by", "session", "--project", ".", "--since", "yesterday").Rows
+		if len(rows) != 1 || rows[0].Key != root.ID {
+			t.Fatalf("the sessions are %+v", rows)
+		}
+		expectTotals(t, rows[0].Usage, s.recorded())
+
+		type opened struct{ Pane model.Pane }
+		if live := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", scout.ID), 0); live.Pane.ID != s.pane.ID {
+			t.Fatalf("a live session is opened in %+v", live.Pane)
+		}
+		s.kill(model.Run{PID: s.pid()})
+		eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
+		resumed := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", scout.ID), 0)
+		if again := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", root.ID), 0); again.Pane.ID != resumed.Pane.ID {
+			t.Fatalf("the session was resumed in %+v, and then in %+v", resumed.Pane, again.Pane)
+		}
+		s.pane = m.Pane(resumed.Pane.ID)
+		s.pane.WaitFor("Shall I go on?")
+		expect(t, m.Covey("next"), 0, "Nothing waits")
+		s.goesOn("Shall I go on?", "mind the marmalade")
+		if now := awaitUnread(t, m, "I remember."); now.ID != root.ID {
+			t.Errorf("the resumed session is run %s, and was %s", now.ID, root.ID)
+		}
+	})
+}
+
+func TestAWorkersSessionIsPickedUpInThisTerminal(t *testing.T) {
+	rigtest.EachInParallel(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, _ rig.Harness) {
+		m.Model.Script("count the herons", scripted.Say("Nine herons."))
+		batch := query[model.Batch](t, m, "run", "count the herons")
+		expect(t, m.Covey("next"), 0, "Nothing waits")
+		s := session{m.PlainTerminal(100, 35, "sh", "-c", `cd / && exec covey open --resume "$0"`, batch.ID), t, m}
+		s.goesOn("Nine herons.", "count the herons")
+		expect(t, m.Covey("open", "--resume", batch.ID), 0, "open already")
+	})
+}
+
+func TestNextOnATmuxKey(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	expect(t, m.Covey("ps"), 0) // starts the daemon
+	s := startTUI(t, m, rig.Claude)
+	m.Terminal(100, 35, "sh", "-c", "echo elsewhere; exec sleep 600")
+	expect(t, m.Run("tmux", "bind-key", "-n", "F5", "run-shell", "covey next"), 0)
+	client := m.PlainTerminal(160, 40, "tmux", "attach")
+	client.WaitFor("elsewhere")
+	client.Press("F5")
+	client.WaitFor("Nothing waits for you.")
+
+	const title = "100%s #(touch pwned);"
+	m.Model.Script("first errand", scripted.Say("Ran it."))
+	m.Model.Script("second errand", scripted.Say("Ran that too."))
+	m.Model.Script(title, scripted.Shell("touch made"), scripted.Say("Made it."))
+	m.Model.Script("headless errand", scripted.Say("Told the caller."))
+	s.paste("first errand")
+	awaitUnread(t, m, "Ran it.")
+	expect(t, m.Run("claude", rig.Claude.Headless("headless errand")...), 0, "Told the caller.")
+	batch := query[model.Batch](t, m, "run", "--detach", "--permissions", "ask", title)
+	ask := nextAsk(t, m)
+
+	client.Press("F5")
+	client.WaitFor(title)
+	client.WaitFor("covey answer " + model.ShortID(ask.ID))
+	client.Press("F5")
+	client.WaitFor("Ran it.")
+	client.Press("F5")
+	client.WaitFor("covey answer ")
+	if windows := m.Run("tmux", "list-windows", "-a", "-F", "#W").Stdout; strings.Count(windows, "covey ") > 2 {
+		t.Errorf("the windows pile up:\n%s", windows)
+	}
+	expect(t, m.Covey("answer", ask.ID, "allow"), 0)
+	m.Eventually(func() error {
+		if !strings.Contains(m.Covey("ps").Stdout, "\n  Made it.\n") {
+			return fmt.Errorf("batch %s is not unread", batch.ID)
+		}
+		return nil
+	})
+	expect(t, m.Covey("next", "--read-all"), 0, "Marked 1 run as read")
+
+	expect(t, m.Run("tmux", "select-window", "-t", s.pane.ID, ";", "switch-client", "-t", s.pane.ID), 0)
+	s.paste("second errand")
+	eventually(t, m, func(runs []model.Run) bool {
+		return runs[0].Status == model.StatusIdle && runs[0].Result == "Ran that too."
+	}, "ps")
+	expect(t, m.Covey("next"), 0, "Nothing waits")
+	if _, err := os.Stat(filepath.Join(m.Project, "pwned")); err == nil {
+		t.Error("tmux ran a command from a title")
+	}
+}

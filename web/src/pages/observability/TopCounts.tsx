@@ -10,7 +10,7 @@ export function TopCounts({ since }: { since: string | undefined }) {
     <div className="grid gap-7 lg:grid-cols-2">
       <Section title="Top tools">
         <Card>
-          <Loaded query={stats}>{({ tools }) => <Ranking of="tool calls" counts={tools} />}</Loaded>
+          <Loaded query={stats}>{({ kinds }) => <Ranking of="tool calls" counts={kinds} />}</Loaded>
         </Card>
       </Section>
       <Section title="Top errors">

@@ -63,7 +63,8 @@ func (tx *Tx) PutRun(run model.Run) {
 	old := tx.storeOwnedPart(run.ID)
 	run.Usage, run.TreeUsage, run.Alert = old.Usage, old.TreeUsage, old.Alert
 	run.Unread, run.ReadUntil, run.StatusSince = old.Unread, old.ReadUntil, old.StatusSince
-	if run.Status != old.Status {
+	hasEndedAnew := run.EndedAt != nil && millis(*run.EndedAt) != millis(old.StatusSince) // the journal may skip a short life
+	if run.Status != old.Status || hasEndedAnew {
 		run.StatusSince = run.UpdatedAt
 		run.Unread = run.HasUnreadResult()
 	}

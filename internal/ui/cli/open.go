@@ -125,8 +125,8 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	if shown && run.Pane.ID == "" {
 		return openResult{Note: "It is now in view in " + run.Harness + "."}, nil
 	}
-	if run.Pane.ID != "" {
-		return a.goToPane(ctx, run.Pane)
+	if pane := cmp.Or(run.Pane, detail.Conversation().Pane); pane.ID != "" {
+		return a.goToPane(ctx, pane)
 	}
 	if run = detail.Conversation(); run.SessionID == "" {
 		return openResult{}, run.ErrNoSession()

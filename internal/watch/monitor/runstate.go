@@ -16,8 +16,8 @@ type runState struct {
 	treeIdleAt time.Time
 	// dismissedError is the error that a person has dismissed, until the run goes on.
 	dismissedError string
-	// turnTime is that of the transcript's latest turn, as last judged.
-	turnTime time.Time
+	// turnTime is that of the transcript's latest turn, as last judged, and turnSeenAt is when that was news.
+	turnTime, turnSeenAt time.Time
 	// isJudged says that the run has been found live before, so that a change of its status is news.
 	isJudged bool
 }

@@ -18,7 +18,7 @@ func (r *reconciler) updateState(s subject) {
 		s.state.dialogClosed(root.Sign.Time) // a subagent's dialog would show in its root's sign
 	}
 	if !s.run.Turn.Time.Equal(s.state.turnTime) {
-		s.state.turnTime = s.run.Turn.Time
+		s.state.turnTime, s.state.turnSeenAt = s.run.Turn.Time, time.Now()
 		if !coversSubagents(root) {
 			r.monitor.scanWithin(redrawDelay) // a dialog may follow, which nothing else announces
 		}

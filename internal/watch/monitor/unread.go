@@ -38,14 +38,14 @@ func (r *reconciler) judgeUnread(s subject, run *model.Run) {
 		run.ReadUntil = later(run.ReadUntil, s.root.openedAt())
 	}
 	run.Unread = run.HasUnreadTurn()
-	if !run.Unread || !s.root.isInView() {
-		return
-	}
-	run.Unread = false
-	if r.monitor.scannedAt.Before(run.Turn.Time) {
-		r.monitor.scanWithin(debounce) // the user may have left the pane before the turn's end
-	} else {
-		run.ReadUntil = run.Turn.Time
+	switch {
+	case !run.Unread:
+	case r.monitor.scannedAt.Before(s.state.turnSeenAt):
+		// The last scan is older than the turn, so it shows neither that the run rests nor where the user is.
+		run.Unread = s.run.Unread
+		r.monitor.scanWithin(debounce)
+	case s.root.isInView():
+		run.Unread, run.ReadUntil = false, run.Turn.Time
 	}
 }
 

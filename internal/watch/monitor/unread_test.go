@@ -20,6 +20,7 @@ func (w *watch) act(evidence string) {
 	case "turn":
 		w.turns++ // each is later than the last, however fast the test runs
 		putTurn(model.TurnState(what), time.Now().Add(time.Duration(w.turns)*time.Second))
+		w.check(w.monitor.Refresh(w.t.Context())) // only a scan after this one can confirm an end
 	case "old":
 		putTurn(model.TurnDone, time.Now().Add(-time.Hour))
 	case "look":

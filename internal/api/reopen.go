@@ -34,7 +34,7 @@ func (s *Server) reopenSession(ctx context.Context, in *reopenInput) (model.Reop
 	if err != nil {
 		return model.Reopening{}, err
 	}
-	run := detail.Conversation()
+	run := detail.ConversationToResume()
 	if run.HasProcess() && !run.IsGroup() {
 		return model.Reopening{RunID: run.ID, Live: true, Pane: run.Pane}, nil
 	}

@@ -49,6 +49,15 @@ func (d RunDetail) Conversation() Run {
 	return run
 }
 
+// ConversationToResume is like Conversation, but a worker that was a subagent stands for its session too: not every harness prompts a child.
+func (d RunDetail) ConversationToResume() Run {
+	run := d.Conversation()
+	if run.Kind == KindSubagent && run.Status.Ended() && len(d.Ancestors) > 0 && d.Ancestors[0].IsWatched() {
+		return d.Ancestors[0]
+	}
+	return run
+}
+
 // ErrNoSession is the error for a run that has no conversation to open.
 func (r Run) ErrNoSession() *Error {
 	return Conflict("run %s has no session of its own", ShortID(r.ID)).WithFix(`"covey show %s" lists its workers.`, ShortID(r.ID))

@@ -80,10 +80,7 @@ func (a *App) goToNext(ctx context.Context, c *client.Client) (result nextResult
 	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" {
 		return result, err
 	}
-	detail, err := c.Run(ctx, result.Next.Run.ID)
-	if err == nil {
-		result.openResult, err = a.open(ctx, c, detail)
-	}
+	result.openResult, err = a.openByID(ctx, c, result.Next.Run.ID)
 	return result, err
 }
 

@@ -79,8 +79,8 @@ func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDeta
 	switch {
 	case err != nil:
 		return openResult{}, err
-	case r.Live && detail.Conversation().HasProcess():
-		return a.open(ctx, c, detail)
+	case r.Live && detail.ConversationToResume().HasProcess():
+		return a.openByID(ctx, c, r.RunID)
 	case r.Live && r.Pane.ID == "":
 		return openResult{Note: "Its session is open already, in a terminal outside tmux."}, nil
 	case r.Live:
@@ -106,6 +106,14 @@ func (a *App) goToPane(ctx context.Context, pane model.Pane) (openResult, error)
 		o.Command = text.ShellLine("tmux", "-S", pane.Socket, "attach", "-t", pane.ID)
 	}
 	return o, err
+}
+
+func (a *App) openByID(ctx context.Context, c *client.Client, id string) (openResult, error) {
+	detail, err := c.Run(ctx, id)
+	if err != nil {
+		return openResult{}, err
+	}
+	return a.open(ctx, c, detail)
 }
 
 // open moves the user's tmux client to a run's pane, or says what will get them to the run.
@@ -147,7 +155,7 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	} else if run.HasProcess() {
 		o.Note = fmt.Sprintf("It is open in process %d, in no tmux pane that covey can tie it to. Once that has ended:", run.PID)
 	} else {
-		o.Note = fmt.Sprintf(`It has ended; "covey open --resume %s" resumes it, as does:`, model.ShortID(run.ID))
+		o.Note = fmt.Sprintf(`It has ended; "covey open --resume %s" goes on with it. The harness's own command is:`, model.ShortID(run.ID))
 	}
 	return o, nil
 }

@@ -28,11 +28,7 @@ func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
 			return err
 		},
 		Open: func(ctx context.Context, runID string) (string, error) {
-			run, err := c.Run(ctx, runID)
-			if err != nil {
-				return "", err
-			}
-			o, err := a.open(ctx, c, run)
+			o, err := a.openByID(ctx, c, runID)
 			return strings.TrimSpace(o.Note + " " + o.Command), err
 		},
 	})

@@ -49,6 +49,9 @@ func (o Opener) Open(ctx context.Context, run model.Run, req model.ReopenRequest
 	if !found {
 		return model.Reopening{}, model.Invalid("%s is not installed: it is not on PATH", r.Args[0]).WithFix(`Install it with "%s".`, h.Info().Install)
 	}
+	if resumer, ok := h.(harness.WorkerResumer); ok && run.IsWorker() {
+		r.Args = resumer.ResumeWorkerCommand(ctx, program, req.Env, run.SessionID)
+	}
 
 	// A window has the environment of the tmux server, in which any of these may differ from the caller's.
 	inWindow := map[string]string{"PATH": req.Env.Get("PATH")}

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
 	"covey/e2e/scripted"
 	"covey/internal/model"
+	"covey/internal/sys/tmux"
 )
 
 func awaitUnread(t *testing.T, m *rigtest.Machine, result string) model.Run {
@@ -124,15 +126,12 @@ func TestNextOnATmuxKey(t *testing.T) {
 	ask := nextAsk(t, m)
 
 	client.Press("F5")
-	client.WaitFor(title)
+	client.WaitFor(model.ShortID(ask.RunID) + " " + title)
 	client.WaitFor("covey answer " + model.ShortID(ask.ID))
 	client.Press("F5")
 	client.WaitFor("Ran it.")
 	client.Press("F5")
 	client.WaitFor("covey answer ")
-	if windows := m.Run("tmux", "list-windows", "-a", "-F", "#W").Stdout; strings.Count(windows, "covey ") > 2 {
-		t.Errorf("the windows pile up:\n%s", windows)
-	}
 	expect(t, m.Covey("answer", ask.ID, "allow"), 0)
 	m.Eventually(func() error {
 		if !strings.Contains(m.Covey("ps").Stdout, "\n  Made it.\n") {
@@ -151,4 +150,32 @@ func TestNextOnATmuxKey(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(m.Project, "pwned")); err == nil {
 		t.Error("tmux ran a command from a title")
 	}
+}
+
+func TestTextStaysTextInTmux(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t)
+	const awkward = "-50%d #{pid} #(id) $(id);"
+	m.Terminal(100, 35, "sleep", "600")
+	client := m.PlainTerminal(100, 35, "tmux", "attach")
+	client.WaitFor("[0]")
+	server := tmux.Server{Socket: tmux.Socket(m.Env), Env: m.Env}
+	m.WriteFile(filepath.Join(awkward, "file"), "")
+	window := tmux.Window{
+		Name: "once", Reuse: true, KeepFailed: true, Dir: filepath.Join(m.Project, awkward),
+		Args: []string{"sh", "-c", `echo "in ${PWD##*/} with $0"; exit 3`, awkward},
+	}
+	for range 2 {
+		if _, err := server.NewWindow(m.Context(), window); err != nil {
+			t.Fatal(err)
+		}
+	}
+	client.WaitFor("in " + awkward + " with " + awkward)
+	if windows := m.Run("tmux", "list-windows", "-F", "#W").Stdout; strings.Count(windows, "once") != 1 {
+		t.Errorf("the windows are:\n%s", windows)
+	}
+	if err := server.Say(m.Context(), awkward, time.Minute); err != nil {
+		t.Fatal(err)
+	}
+	client.WaitFor("\n" + awkward + "\n")
 }

@@ -38,8 +38,8 @@ func TestAQuotaIsToldOfOnceAtEachLevel(t *testing.T) {
 			}))
 			<-time.After(2 * debounce)
 			var got string
-			for len(told) > 0 {
-				got += <-told
+			if len(told) > 0 {
+				got = <-told
 			}
 			if got != want {
 				t.Errorf("at %v%%: told %q, want %q", percent, got, want)

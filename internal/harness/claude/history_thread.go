@@ -85,7 +85,7 @@ func (t *thread) noteBranch(name jsonscan.Text, at time.Time) {
 	if len(name) == 0 || len(seen) > 0 && name.Is(seen[len(seen)-1].Name) || name.Is("HEAD") {
 		return
 	}
-	t.delta.branches = append(seen, harness.Branch{Name: name.String(), Time: at})
+	t.delta.branches = append(t.delta.branches, harness.Branch{Name: name.String(), Time: at})
 }
 
 func (t *thread) setTurn(state model.TurnState, reason string) {

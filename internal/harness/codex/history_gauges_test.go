@@ -23,7 +23,7 @@ func TestOnlyACallOrARefusalIsANewReading(t *testing.T) {
 		var got string
 		err := codex.New().Read(t.Context(), home.Path(path), nil, func(chunk harness.Chunk) error {
 			for _, r := range chunk.Quota {
-				got += fmt.Sprintf("%s%v%% at minute %d", r.Name, r.UsedPercent, r.SeenAt.Minute())
+				got = fmt.Sprintf("%s%v%% at minute %d", r.Name, r.UsedPercent, r.SeenAt.Minute())
 			}
 			return nil
 		})

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"cmp"
-	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -103,8 +101,13 @@ func QuotaTable(quotas []model.Quota, now time.Time, width int) []string {
 		rows[i] = []string{Plain.Line(q.Harness), Plain.Line(text.Window(q.QuotaWindow)), used, bar, resets, age, QuotaOutlook(q, now)}
 	}
 	return Table([]Column{
-		{Title: "HARNESS"}, {Title: "WINDOW"}, {Title: "USED", AlignRight: true}, {Optional: true},
-		{Title: "RESETS"}, {Title: "READ", AlignRight: true}, {Title: "AT THIS RATE"},
+		{Title: "HARNESS"},
+		{Title: "WINDOW"},
+		{Title: "USED", AlignRight: true},
+		{Optional: true},
+		{Title: "RESETS"},
+		{Title: "READ", AlignRight: true},
+		{Title: "AT THIS RATE"},
 	}, rows, width)
 }
 
@@ -122,7 +125,7 @@ func QuotaOutlook(q model.Quota, now time.Time) string {
 	case q.RunsOutAt.IsZero():
 		return Faint.Paint("too few readings")
 	}
-	return Yellow.Paint("runs out " + cmp.Or(within(q.RunsOutAt, now), "now"))
+	return Yellow.Paint("runs out " + within(q.RunsOutAt, now))
 }
 
 // QuotaReached says of a window that is at the guard's max_quota when it has room again.
@@ -136,14 +139,14 @@ func upcoming(t, now time.Time) string {
 	if t.Sub(now) >= 24*time.Hour {
 		layout = "Jan 2 15:04"
 	}
-	return t.Local().Format(layout) + Faint.Paint(strings.TrimSuffix(", "+within(t, now), ", "))
+	return t.Local().Format(layout) + Faint.Paint(", "+within(t, now))
 }
 
-// within writes the time until t, to the minute at best. It is "" for less than one.
+// within writes the time until t, to the minute at best.
 func within(t, now time.Time) string {
 	switch left := t.Sub(now); {
 	case left < time.Minute:
-		return ""
+		return "within a minute"
 	case left < time.Hour:
 		return "in " + text.Age(left)
 	default:

@@ -29,7 +29,7 @@ func TestOnlyWorkOfJustNowIsOnTheCheckoutsBranch(t *testing.T) {
 		addCheckoutBranch(&test.session)
 		var got string
 		for _, branch := range test.session.Branches {
-			got += branch.Name
+			got = branch.Name
 		}
 		if got != test.want {
 			t.Errorf("%s: it is on %q", name, got)

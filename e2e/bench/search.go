@@ -14,14 +14,14 @@ import (
 	"covey/internal/model"
 )
 
-// rareName is in one prompt of a history, at its start.
-const rareName = "quokka_ledger"
+// The oldest prompt of a history holds both of these. The name is nowhere else; the phrase starts with two of the commonest words.
+const rareName, phrase = "quokka_ledger", "request value id2350"
 
 // searches are what is looked for, as covey and as grep take it.
 var searches = []struct{ what, query, literal string }{
 	{"a rare word", rareName, rareName},
 	{"a common word", "request", "request"},
-	{"a phrase", `"request value id2350"`, "request value id2350"},
+	{"a phrase", `"` + phrase + `"`, phrase},
 }
 
 func search(ctx context.Context, m *rig.Machine) error {
@@ -53,7 +53,7 @@ func searchHistory(ctx context.Context, m *rig.Machine, sessions int, withBaseli
 	truth, err := history.Generate(m.ClaudeProjects(), sessions, 1)
 	if err == nil {
 		err = m.WriteFile(filepath.Join(m.ClaudeProjects(), "-rare", "rare.jsonl"), `{"type":"user","sessionId":"rare","uuid":"1",`+
-			`"timestamp":"2026-01-01T00:00:00Z","message":{"content":"where is `+rareName+` kept?"}}`+"\n")
+			`"timestamp":"2026-01-01T00:00:00Z","message":{"content":"where is `+rareName+` for `+phrase+`?"}}`+"\n")
 	}
 	if err != nil {
 		return result, err

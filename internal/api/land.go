@@ -33,5 +33,8 @@ func (s *Server) landRun(ctx context.Context, in *landInput) (model.LandReport, 
 	if err != nil && s.Shutdown.Err() != nil {
 		err = model.ErrStopping()
 	}
+	if err == nil {
+		_, _ = s.Store.MarkRead(ctx, id) // the report matters more
+	}
 	return report, err
 }

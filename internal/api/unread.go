@@ -34,9 +34,7 @@ type round struct {
 // nextLocked returns the first of some things that the round has yet to visit. After the last it starts again.
 func (r *round) nextLocked(waiting []model.Waiting) model.Waiting {
 	i := slices.IndexFunc(waiting, func(w model.Waiting) bool { return w.Ask == nil || !slices.Contains(r.visitedAsks, w.Ask.ID) })
-	if i < 0 {
-		i = 0
-	}
+	i = max(i, 0)
 	r.visitedAsks = nil
 	for _, w := range waiting[:i+1] {
 		if w.Ask != nil {

@@ -75,8 +75,13 @@ func (tx *Tx) PutRun(run model.Run) {
 func (tx *Tx) storeOwnedPart(id string) (run model.Run) {
 	if cached, isCached := tx.cachedRuns[id]; !isCached {
 		fields := []any{
-			&run.Status, usageColumn{&run.Usage}, usageColumn{&run.TreeUsage}, jsonColumn{&run.Alert},
-			&run.Unread, timeColumn{&run.ReadUntil}, timeColumn{&run.StatusSince},
+			&run.Status,
+			usageColumn{&run.Usage},
+			usageColumn{&run.TreeUsage},
+			jsonColumn{&run.Alert},
+			&run.Unread,
+			timeColumn{&run.ReadUntil},
+			timeColumn{&run.StatusSince},
 		}
 		tx.get(fields, `SELECT status, usage, tree_usage, alert, unread, read_until, status_since FROM runs WHERE id = ?`, id)
 	} else if cached != nil {

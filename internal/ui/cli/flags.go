@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/text"
 )
@@ -37,7 +38,11 @@ func (a *App) projectFlag(into *string) pflag.Value {
 		if rest, ok := strings.CutPrefix(arg+"/", "~/"); ok { // as tables show it
 			arg = filepath.Join(a.Env.Get("HOME"), rest)
 		}
-		return parseProject(arg)
+		if arg != "." && arg != ".." && !strings.Contains(arg, "/") {
+			return arg, nil
+		}
+		dir, err := filepath.Abs(arg)
+		return config.ProjectRoot(dir), err
 	}}
 }
 

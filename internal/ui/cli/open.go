@@ -150,11 +150,12 @@ func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail
 	if run.Cwd != "" {
 		o.Command = text.ShellLine("cd", run.Cwd) + " && " + o.Command
 	}
-	if run.IsWorker() && !run.Status.Ended() {
+	switch {
+	case run.IsWorker() && !run.Status.Ended():
 		o.Note = fmt.Sprintf(`It is still at work; "covey show --follow %s" watches it. Once it has ended:`, model.ShortID(run.ID))
-	} else if run.HasProcess() {
+	case run.HasProcess():
 		o.Note = fmt.Sprintf("It is open in process %d, in no tmux pane that covey can tie it to. Once that has ended:", run.PID)
-	} else {
+	default:
 		o.Note = fmt.Sprintf(`It has ended; "covey open --resume %s" goes on with it. The harness's own command is:`, model.ShortID(run.ID))
 	}
 	return o, nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/api/client"
-	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/text"
 	"covey/internal/ui/view"
@@ -58,15 +56,6 @@ FOR is how long a run has had its status. ◆ marks one that is unread; those fo
 	return cmd
 }
 
-// parseProject takes ".", ".." and anything with a slash for a path, and all else for a name.
-func parseProject(arg string) (string, error) {
-	if arg != "." && arg != ".." && !strings.Contains(arg, "/") {
-		return arg, nil
-	}
-	dir, err := filepath.Abs(arg)
-	return config.ProjectRoot(dir), err
-}
-
 func parseStatuses(arg string) (statuses []model.Status, err error) {
 	for word := range strings.SplitSeq(arg, ",") {
 		status := model.Status(strings.TrimSpace(word))
@@ -106,7 +95,7 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 		default:
 			a.hint(`Nothing is live; "covey ps --all" lists what has ended.`)
 		}
-		if reflect.ValueOf(query).IsZero() {
+		if reflect.ValueOf(query).IsZero() { // a narrower list has only the marks
 			a.printUnread(ctx, c)
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
@@ -58,9 +57,8 @@ so parse_price finds parsePrice.`,
 			return a.search(ctx, c, query)
 		}),
 	}
-	parseSince := func(arg string) (time.Time, error) { return parseTime(arg, time.Now(), false) }
-	cmd.Flags().Var(parsedFlag[time.Time]{&query.Since, "T", parseSince}, "since", "only from a date, a time, today, yesterday or an age such as 7d")
-	cmd.Flags().Var(parsedFlag[string]{&query.Project, "NAME|PATH", parseProject}, "project", "only one project's")
+	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "only from "+timeChoices)
+	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
 	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", fmt.Sprintf("list at most N hits (default %d)", model.DefaultSearchLimit))
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the index is complete")

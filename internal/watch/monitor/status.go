@@ -184,9 +184,7 @@ func (r *reconciler) hasBlockedChild(parent *session) bool {
 func (r *reconciler) recordLive(s subject, sign model.Sign) {
 	run := withStatus(s.run, sign)
 	run.StatusSince, s.state.isJudged = s.statusSince(sign), true
-	if run.ParentID == "" {
-		r.judgeUnread(s, &run)
-	}
+	r.judgeUnread(s, &run)
 	if sign.Status == model.StatusRunning && run.Turn.State == model.TurnWorking {
 		run.Activity = run.Turn.Reason
 	}

@@ -26,8 +26,12 @@ func (s subject) statusSince(sign model.Sign) time.Time {
 	return since
 }
 
-// judgeUnread works out how far the user has read a live root session, and whether it has more.
+// judgeUnread works out how far the user has read a live session, and whether it has more.
 func (r *reconciler) judgeUnread(s subject, run *model.Run) {
+	if run.ParentID != "" {
+		run.Unread = false // a teammate is a root until its team is known
+		return
+	}
 	if s.run.Status.Ended() {
 		run.ReadUntil = time.Time{} // another program has it now
 	}

@@ -145,8 +145,8 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 			subagentsColumn.Title, subagents = "SUBS", strconv.Itoa(live)
 		}
 		rows[i] = []string{
-			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now), text.Age(now.Sub(run.CreatedAt)),
-			view.Plain.Line(run.Harness), view.Project(run),
+			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now),
+			view.Plain.Line(run.Harness), view.Project(run), text.Age(now.Sub(run.CreatedAt)),
 			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
 			prefixes[i] + view.UnreadMark(run) + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}
@@ -155,9 +155,9 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		{Title: "ID"},
 		{Title: "STATUS"},
 		{Title: "FOR", AlignRight: true},
-		{Title: "AGE", AlignRight: true, Optional: true},
 		{Title: "HARNESS", Optional: true},
 		{Title: "PROJECT", MinWidth: 12, Optional: true},
+		{Title: "AGE", AlignRight: true, Optional: true},
 		{Title: "TOKENS", AlignRight: true},
 		{Title: "COST", AlignRight: true},
 		rateColumn,

@@ -134,7 +134,7 @@ func TestABuildSaysItIsIncompleteAndGoesOnAfterAStop(t *testing.T) {
 			close(stuck)
 			<-ctx.Done()
 		}
-		return nil
+		return ctx.Err()
 	}))
 	for n := range batchRuns + rest {
 		m.reply(fmt.Sprint("s", n), fmt.Sprint("brick ", n))

@@ -95,10 +95,11 @@ func TestAnyTextIsAQueryThatFindsItself(t *testing.T) {
 	texts := map[string]string{}
 	var queries []string
 	for range 300 {
-		var text string
-		for range 1 + random.IntN(10) {
-			text += pieces[random.IntN(len(pieces))]
+		chosen := make([]string, 1+random.IntN(10))
+		for i := range chosen {
+			chosen[i] = pieces[random.IntN(len(pieces))]
 		}
+		text := strings.Join(chosen, "")
 		queries = append(queries, text)
 		if len(parseQuery(text).terms) > 0 && len(texts) < 40 {
 			texts[m.reply(fmt.Sprint("s", len(texts)), text)] = text

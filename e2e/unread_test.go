@@ -36,6 +36,13 @@ func (s session) goesOn(lastReply, earlierPrompt string) {
 	prompt := "what came after " + fmt.Sprint(len(s.m.Model.Ledger()))
 	s.m.Model.Script(prompt, scripted.Say("I remember."))
 	s.paste(prompt)
+	s.m.Eventually(func() error {
+		if len(s.m.Model.Ledger().For(prompt)) > 0 {
+			return nil
+		}
+		s.pane.Press("Enter") // OpenCode shows a session before it takes a prompt for it
+		return fmt.Errorf("the model has not heard %q", prompt)
+	})
 	s.pane.WaitFor("I remember.")
 	contains(s.t, strings.Join(s.m.Model.Ledger().For(prompt)[0].Texts(scripted.User), "\n"), earlierPrompt)
 }

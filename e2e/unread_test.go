@@ -84,7 +84,11 @@ func TestAnUnreadSessionIsReadAndPickedUpAgain(t *testing.T) {
 		}
 		s.kill(model.Run{PID: s.pid()})
 		eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
-		resumed := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", scout.ID), 0)
+		hits := query[[]model.SearchHit](t, m, "search", "--wait", "zanzibar")
+		if len(hits) != 1 || hits[0].RunID != scout.ID {
+			t.Fatalf("a name in the subagent's reply alone is found in %+v", hits)
+		}
+		resumed := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", hits[0].RunID), 0)
 		if again := decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", root.ID), 0); again.Pane.ID != resumed.Pane.ID {
 			t.Fatalf("the session was resumed in %+v, and then in %+v", resumed.Pane, again.Pane)
 		}

@@ -87,14 +87,13 @@ func searchHistory(ctx context.Context, m *rig.Machine, sessions int, withBaseli
 
 // firstUsage compares "covey usage" with no daemon and no store, with search and without.
 func firstUsage(ctx context.Context, m *rig.Machine, truth history.Truth) error {
-	const noise = 1.05
 	startWith := func(settings string) func() error {
 		return func() error { return errors.Join(dropState(ctx, m)(), m.WriteFile(m.SettingsFile(), settings)) }
 	}
 	usage := func() error { return checkTotals(ctx, m, truth) }
 	took, err := medians(5, startWith(`{"search": false}`), usage, startWith(`{}`), usage)
 	if err == nil {
-		reportRatio("first covey usage, against search off", took[3], took[1], noise)
+		reportRatio("first covey usage, against search off", took[3], took[1], 1)
 	}
 	return err
 }

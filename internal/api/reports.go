@@ -74,11 +74,13 @@ func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error)
 }
 
 type statsInput struct {
-	Since time.Time `query:"since" doc:"Count from the quarter of an hour that holds this time."`
+	Since   time.Time `query:"since" doc:"Count from the quarter of an hour that holds this time."`
+	Until   time.Time `query:"until" doc:"Count up to the end of the last quarter of an hour that starts before this time."`
+	Project string    `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
 }
 
 func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, error) {
-	return s.Store.Stats(ctx, in.Since, harness.ToolKinds(s.Harnesses))
+	return s.Store.Stats(ctx, store.StatsQuery{Since: in.Since, Until: in.Until, Project: in.Project}, harness.ToolKinds(s.Harnesses))
 }
 
 type auditInput struct {

@@ -36,7 +36,7 @@ func TestPrunedHistoryStaysRemoved(t *testing.T) {
 		for _, run := range all {
 			total = total.Add(run.Usage)
 		}
-		if counted := must(s.Stats(t.Context(), noon, harness.ToolKinds(nil))).Tools[0].Count; total.Output != output || len(all) != runs || counted != tools {
+		if counted := must(s.Stats(t.Context(), StatsQuery{Since: noon}, harness.ToolKinds(nil))).Tools[0].Count; total.Output != output || len(all) != runs || counted != tools {
 			t.Errorf("%d tokens, %d runs and %d tool calls, want %d, %d and %d", total.Output, len(all), counted, output, runs, tools)
 		}
 	}

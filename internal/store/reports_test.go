@@ -87,6 +87,23 @@ func (shells) ToolsByKind() map[model.ToolKind][]string {
 	return map[model.ToolKind][]string{model.ToolShell: {"Bash", "exec"}}
 }
 
+func TestStatsKeepToAPeriodAndAProject(t *testing.T) {
+	s := open(t)
+	later := noon.Add(time.Hour)
+	write(t, s, func(tx *Tx) {
+		for id, at := range map[string]time.Time{"shop": noon, "blog": later} {
+			tx.PutRun(model.Run{ID: id, Project: "/" + id, Status: model.StatusFailed, Reason: id, EndedAt: &at})
+			tx.AddSteps(id, model.Step{ID: id, Kind: model.StepTool, Tool: id, Time: at})
+		}
+	})
+	for query, name := range map[StatsQuery]string{{Until: later}: "shop", {Project: "/shop"}: "shop", {Project: "blog"}: "blog"} {
+		stats := must(s.Stats(t.Context(), query, harness.ToolKinds(nil)))
+		if len(stats.Tools) != 1 || stats.Tools[0].Name != name || len(stats.Errors) != 1 || stats.Errors[0].Name != name {
+			t.Errorf("%+v gives %+v, want only %s", query, stats, name)
+		}
+	}
+}
+
 func TestStatsCountToolsByNameAndByKind(t *testing.T) {
 	s := open(t)
 	write(t, s, func(tx *Tx) {
@@ -94,7 +111,7 @@ func TestStatsCountToolsByNameAndByKind(t *testing.T) {
 			tx.AddSteps("kid", model.Step{ID: tool, Kind: model.StepTool, Tool: tool, Time: noon, Failed: i == 1})
 		}
 	})
-	stats := must(s.Stats(t.Context(), noon, harness.ToolKinds([]harness.Harness{shells{}})))
+	stats := must(s.Stats(t.Context(), StatsQuery{Since: noon}, harness.ToolKinds([]harness.Harness{shells{}})))
 	if diff := cmp.Diff([]model.Count{{Name: "shell", Count: 3, Failed: 1}, {Name: "other", Count: 1}}, stats.Kinds); diff != "" || len(stats.Tools) != 4 {
 		t.Errorf("the tools are %+v: %s", stats.Tools, diff)
 	}

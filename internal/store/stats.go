@@ -3,7 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -38,8 +40,28 @@ func (c *toolCache) reset() {
 	c.lastPage, c.byRun = 0, nil
 }
 
-// Stats returns the tools that were called most since a time, and the most common errors of tools and runs.
-func (s *Store) Stats(ctx context.Context, since time.Time, kindOf func(tool string) model.ToolKind) (model.Stats, error) {
+// StatsQuery selects what was done from Since up to Until. A zero time sets no bound.
+type StatsQuery struct {
+	Since, Until time.Time
+	// Project, unless empty, is the path or the name of the only one to count.
+	Project string
+}
+
+// Stats returns the tools that were called most, and the most common errors of tools and runs.
+func (s *Store) Stats(ctx context.Context, query StatsQuery, kindOf func(tool string) model.ToolKind) (model.Stats, error) {
+	project, inProject := sql.Named("project", query.Project), map[string]bool{}
+	if query.Project != "" {
+		var id string
+		err := each(ctx, s.reader, only(&id), func() { inProject[id] = true }, `SELECT id FROM runs WHERE `+isInProject(query.Project), project)
+		if err != nil {
+			return model.Stats{}, err
+		}
+	}
+	until := int64(math.MaxInt64)
+	if !query.Until.IsZero() {
+		until = millis(query.Until)
+	}
+
 	s.tools.mu.Lock()
 	defer s.tools.mu.Unlock()
 	if err := s.countToolsLocked(ctx); err != nil {
@@ -49,11 +71,14 @@ func (s *Store) Stats(ctx context.Context, since time.Time, kindOf func(tool str
 	add := func(to map[string]model.Count, name string, count, failed int) {
 		to[name] = model.Count{Name: name, Count: to[name].Count + count, Failed: to[name].Failed + failed}
 	}
-	from := millis(since.Truncate(quarter))
-	for _, uses := range s.tools.byRun {
+	from := millis(query.Since.Truncate(quarter))
+	for id, uses := range s.tools.byRun {
+		if query.Project != "" && !inProject[id] {
+			continue
+		}
 		for _, use := range uses {
 			switch {
-			case use.quarter < from:
+			case use.quarter < from || use.quarter >= until:
 			case use.error == "":
 				add(tools, use.tool, use.count, 0)
 			default:
@@ -69,7 +94,8 @@ func (s *Store) Stats(ctx context.Context, since time.Time, kindOf func(tool str
 	err := each(ctx, s.reader, only(&reason), func() {
 		kind, _, _ := strings.Cut(reason, ": used ") // a limit's figures differ each time
 		add(failures, text.Line(kind, errorLength), 1, 1)
-	}, `SELECT reason FROM runs WHERE status = 'failed' AND NOT `+isGroup+` AND ended_at >= ?`, millis(since))
+	}, `SELECT reason FROM runs WHERE status = 'failed' AND NOT `+isGroup+` AND ended_at >= :since AND ended_at < :until
+		AND (:project = '' OR `+isInProject(query.Project)+`)`, sql.Named("since", millis(query.Since)), sql.Named("until", until), project)
 	return model.Stats{Tools: top(tools), Kinds: top(kinds), Errors: top(failures)}, err
 }
 

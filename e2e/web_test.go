@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
@@ -63,10 +64,17 @@ func TestWeb(t *testing.T) {
 		}
 	}
 	triggers := serveTriggers(t, map[string]func(){
-		"finish-research":  research.Release,
-		"run-team":         run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
-		"run-session":      run("claude", "-p", "Tidy the changelog"),
-		"run-new-model":    run("claude", "-p", "--model", "claude-opus-5-9", "Try the new model"),
+		"finish-research": research.Release,
+		"run-team":        run("covey", "team", "run", "--lead", "planner", "--member", "researcher", "Prepare the release notes"),
+		"run-session":     run("claude", "-p", "Tidy the changelog"),
+		"run-new-model":   run("claude", "-p", "--model", "claude-opus-5-9", "Try the new model"),
+		"run-detached": func() {
+			now := time.Now()
+			m.Model.ReportQuota(scripted.Subscription{
+				FiveHours: 85, FiveHoursReset: now.Add(2 * time.Hour), SevenDays: 17, SevenDaysReset: now.Add(72 * time.Hour),
+			})
+			run("covey", "run", "--detach", "--agent", "checker", "Count the refunds")()
+		},
 		"run-workflow":     run("covey", "workflow", "run", "--detach", "release", "Ship the spring release"),
 		"finish-verifying": verifying.Release,
 		"restart-daemon":   run("covey", "daemon", "restart"),
@@ -115,6 +123,8 @@ func scriptRelease(m *rigtest.Machine, verifying *scripted.Gate) {
 // scriptOthers scripts a team, and a session that covey only watches.
 func scriptOthers(m *rigtest.Machine) {
 	m.Model.Script("Try the new model", scripted.Say("It works."))
+	m.Model.Script("Count the refunds", scripted.Say("There are <b>nine</b>.\n\nShall I list them?").Using(largeCall))
+	m.Model.Script("Yes, list them", scripted.Say("Here they are."))
 	m.Model.Script("Prepare the release notes",
 		scripted.Covey("team_add", arguments{"subject": "List the merged changes", "owner": "researcher"}), scripted.Say("Planned."))
 	m.Model.Script("yours: List the merged changes",

@@ -13,6 +13,7 @@ const pages = {
   "Agent's runs": "/agents/-/claude",
   "Agent's team": "/agents/lead/team",
   Observability: "/observability",
+  "Spend by session": "/observability?by=session&period=all",
   "Runs table": "/observability/runs",
   Timeline: "/observability/timeline",
   "Audit log": "/observability/audit",

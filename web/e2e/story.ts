@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { launch, newPage, signInURL } from "./browser";
+import { daily } from "./daily";
 import { delegating } from "./delegating";
 import { editing } from "./editing";
 import type { Fixture } from "./fixture";
@@ -31,7 +32,7 @@ const fixture: Fixture = {
 
 try {
   await page.goto(signInURL.href);
-  for (const [name, run] of Object.entries({ ...delegating, ...watching, ...editing, ...steering })) {
+  for (const [name, run] of Object.entries({ ...delegating, ...watching, ...daily, ...editing, ...steering })) {
     console.log(`${(performance.now() / 1000).toFixed(1)}s ${name}`);
     await run(fixture);
   }

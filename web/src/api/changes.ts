@@ -25,11 +25,13 @@ export class Changes {
       case "text":
       case "diff":
       case "prices":
+      case "quota":
+      case "search":
+      case "turns":
         return false;
       case "steps":
         return typeof run === "string" && this.runs.has(run);
-      case "asks":
-        return this.asks;
+      case "projects":
       case "usage":
       case "stats":
         return this.runs.size > 0;

@@ -10,6 +10,7 @@ export const isDisconnected = (connection: Connection) => connection === "droppe
 const debounceMs = 60;
 const cooldownMs = 400;
 const retryMs = 1500;
+const hiddenPollMs = 10_000;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -46,7 +47,7 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
   const refresh = makeRefresher();
   const listen = (after: number) =>
     new Promise<void>((resolve) => {
-      const source = new EventSource(`/api/v1/events?after=${after}`);
+      const source = new EventSource(`/api/v1/events?after=${after}&quota=true`);
       const close = () => {
         source.close();
         signal.removeEventListener("abort", close);
@@ -63,6 +64,7 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
         refresh((changes) => changes.add(JSON.parse(data) as Schemas["Event"]));
       };
       source.addEventListener("settings", () => refresh((changes) => changes.addEverything()));
+      source.addEventListener("quota", ({ data }: MessageEvent<string>) => queryClient.setQueryData(["quota"], JSON.parse(data)));
     });
 
   for (;;) {
@@ -79,6 +81,12 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
   }
 }
 
+/** Keeps the count in a hidden tab's title right. */
+function pollWaiting(signal: AbortSignal) {
+  const timer = setInterval(() => void queryClient.invalidateQueries({ queryKey: ["waiting"] }), hiddenPollMs);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
 /** Keeps every query up to date while the tab is in view. Call it once. */
 export function useLiveUpdates(): Connection {
   const [connection, setConnection] = useState<Connection>("connecting");
@@ -88,7 +96,8 @@ export function useLiveUpdates(): Connection {
     const restart = () => {
       following.abort();
       following = new AbortController();
-      if (!document.hidden) void follow(following.signal, setConnection);
+      if (document.hidden) pollWaiting(following.signal);
+      else void follow(following.signal, setConnection);
     };
     restart();
     document.addEventListener("visibilitychange", restart);

@@ -4,7 +4,13 @@ import { api, queryClient, unwrap } from "./client";
 import { usePages } from "./pages";
 import type { RunQuery, UsageQuery } from "./types";
 
-export const useAsks = () => useQuery({ queryKey: ["asks"], queryFn: () => unwrap(api.GET("/api/v1/asks")) });
+/** The asks and then the unread runs, each the oldest first. */
+export const useWaiting = () => useQuery({ queryKey: ["waiting"], queryFn: () => unwrap(api.GET("/api/v1/waiting")) });
+
+export const markRead = (ref: string) => unwrap(api.POST("/api/v1/runs/{ref}/read", { params: { path: { ref } } }));
+
+/** An event brings each reading. The outlook also changes with time. */
+export const useQuota = () => useQuery({ queryKey: ["quota"], queryFn: () => unwrap(api.GET("/api/v1/quota")), refetchInterval: 60_000 });
 
 export const useRun = (ref: string) =>
   useQuery({ queryKey: ["run", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}", { params: { path: { ref } } })) });
@@ -30,8 +36,6 @@ export const useTeams = () => useQuery({ queryKey: ["teams"], queryFn: () => unw
 export const useTeam = (ref: string) =>
   useQuery({ queryKey: ["team", ref], queryFn: () => unwrap(api.GET("/api/v1/teams/{ref}", { params: { path: { ref } } })) });
 
-export const useProjects = () => useQuery({ queryKey: ["projects"], queryFn: () => unwrap(api.GET("/api/v1/projects")) });
-
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export const useUsage = (query: UsageQuery) =>
@@ -39,6 +43,13 @@ export const useUsage = (query: UsageQuery) =>
     queryKey: ["usage", query],
     queryFn: () => unwrap(api.GET("/api/v1/usage", { params: { query: { zone, ...query } } })),
   });
+
+/** The harnesses or agents that have spent anything. */
+export const useSpenders = (by: "harness" | "agent") =>
+  useUsage({ by })
+    .data?.rows.map((row) => row.key)
+    .filter(Boolean)
+    .sort() ?? [];
 
 /** Trees of runs, with each run before its children. */
 export const useRunPages = (query: RunQuery) =>

@@ -1,10 +1,10 @@
 import { TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
 import { api, unwrap } from "../api/client";
-import { useAction, useRun } from "../api/queries";
-import type { Answer, Ask } from "../api/types";
+import { useAction } from "../api/queries";
+import type { Answer, Ask, Run } from "../api/types";
 import { useNow } from "../lib/hooks";
-import { actorName, folderName, runName, runPath, shortId } from "../lib/runs";
+import { actorName, runName, runPath } from "../lib/runs";
 import { formatDuration } from "../lib/time";
 import { CodeBlock } from "../text/CodeBlock";
 import { Prose } from "../text/Prose";
@@ -17,8 +17,7 @@ import { Questions } from "./Questions";
 import { Ruling } from "./Ruling";
 import { toolOf } from "./tool";
 
-export function AskCard({ ask }: { ask: Ask }) {
-  const run = useRun(ask.run_id).data;
+export function AskCard({ ask, run, project }: { ask: Ask; run: Run; project: string }) {
   const now = useNow();
   const answering = useAction((body: Answer) => unwrap(api.POST("/api/v1/asks/{ref}/answer", { params: { path: { ref: ask.id } }, body })));
   return (
@@ -27,17 +26,10 @@ export function AskCard({ ask }: { ask: Ask }) {
         <TriangleAlert size={15} className="text-warn" />
         <span className="font-medium text-warn capitalize">{ask.kind}</span>
         {toolOf(ask) && <Badge>{toolOf(ask)}</Badge>}
-        <Link
-          href={runPath({ id: ask.run_id })}
-          className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white"
-        >
-          {run ? runName(run) : shortId(ask.run_id)}
+        <Link href={runPath(run)} className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+          {runName(run)}
         </Link>
-        {run && (
-          <span className="text-xs text-soft">
-            {[actorName(run), run.harness, folderName(run.project)].filter(Boolean).join(" · ")}
-          </span>
-        )}
+        <span className="text-xs text-soft wrap-anywhere">{[actorName(run), run.harness, project, run.branch].filter(Boolean).join(" · ")}</span>
         <span className="figure text-soft sm:ml-auto">waiting {formatDuration(now - Date.parse(ask.created_at))}</span>
       </div>
       <fieldset disabled={answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">

@@ -19,6 +19,9 @@ export function compact(n: number): string {
   return `${Number(n.toFixed(n >= 99.95 ? 0 : 1))}${unit}`;
 }
 
+/** It rounds down, so that only what is used up is 100%. */
+export const percent = (n: number) => (n > 0 && n < 1 ? "<1%" : `${Math.floor(n)}%`);
+
 /** To the cent or, below ten cents, to a hundredth of one. */
 export function dollars(amount: number): string {
   if (amount > 0 && amount < 0.00005) return "<$0.0001";

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useState, useSyncExternalStore } from "react";
 
 /** The time, renewed at an interval while `ticking`. */
 export function useNow(ticking = true, intervalMs = 1000): number {
@@ -22,3 +22,11 @@ export function useToggles(initial: readonly string[] = []): [ReadonlySet<string
     });
   return [ids, toggle];
 }
+
+function onVisibilityChange(notify: () => void) {
+  document.addEventListener("visibilitychange", notify);
+  return () => document.removeEventListener("visibilitychange", notify);
+}
+
+/** Whether the tab is in view. */
+export const useIsVisible = () => useSyncExternalStore(onVisibilityChange, () => !document.hidden);

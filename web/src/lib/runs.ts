@@ -1,4 +1,4 @@
-import type { Run } from "../api/types";
+import type { Run, RunDetail } from "../api/types";
 
 export const statuses = ["blocked", "running", "pending", "idle", "completed", "failed", "cancelled"] as const;
 
@@ -15,6 +15,31 @@ export const isGroup = (run: Run) => run.role === "batch" || run.role === "workf
 /** Whether the run is a conversation that covey did not start. */
 export const isWatched = (run: Run) => !isWorker(run) && !isGroup(run);
 
+/** Whether a person can give the run a message. A worker takes one even after its end. */
+export const takesMessages = (run: Run) => isWorker(run) || (isWatched(run) && !hasEnded(run.status));
+
+/** Whether the run has a session that is over, and that its harness could resume. */
+export const canPickUp = (run: Run) => hasEnded(run.status) && run.session_id !== "";
+
+/** Whether a look at the run would clear a mark. A worker counts for its batch, and a subagent not for its session. */
+export function isUnreadHere(run: RunDetail): boolean {
+  const root = run.ancestors[0];
+  return Boolean(root ? root.unread && !isWatched(root) : run.unread);
+}
+
+/** Puts the worker of a batch of one in its batch's place. The title tells such a batch from one that a filter has thinned. */
+export function withoutLoneBatches(runs: readonly Run[]): Run[] {
+  const childCounts = new Map<string, number>();
+  for (const { parent_id } of runs) childCounts.set(parent_id, (childCounts.get(parent_id) ?? 0) + 1);
+  const isLone = (batch: Run | undefined, next: Run | undefined) =>
+    batch?.role === "batch" && !batch.best_of && childCounts.get(batch.id) === 1 && next?.parent_id === batch.id && next.title === batch.title;
+  return runs.flatMap((run, i) => {
+    const before = runs[i - 1];
+    if (isLone(run, runs[i + 1])) return [];
+    return before && isLone(before, run) ? { ...run, parent_id: before.parent_id, unread: before.unread } : run;
+  });
+}
+
 export const idOf = (item: { id: string }) => item.id;
 
 export const shortId = (id: string) => id.slice(0, 8);
@@ -25,6 +50,9 @@ export const runName = (run: Run) => run.title || run.agent || "(untitled)";
 export const actorName = (run: Run) => (isGroup(run) ? [run.role, run.name].filter(Boolean).join(" ") : run.name || run.agent);
 
 export const runPath = (run: { id: string }) => `/runs/${run.id}`;
+
+/** A run's page, with its trace open at a step. */
+export const stepPath = (runId: string, stepId: string) => `${runPath({ id: runId })}?step=${encodeURIComponent(stepId)}`;
 
 export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? path;
 

@@ -12,8 +12,11 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(hours / 24)}d ${hours % 24}h`;
 }
 
+/** Milliseconds in their largest unit: 6s, 4m, 12d. */
+export const age = (ms: number) => (ms < 60_000 ? `${Math.floor(Math.max(ms, 0) / 1000)}s` : formatDuration(ms).replace(/ .*/, ""));
+
 /** just now, 4m ago, 12d ago */
-export const ago = (ms: number) => (ms < 60_000 ? "just now" : `${formatDuration(ms).replace(/ .*/, "")} ago`);
+export const ago = (ms: number) => (ms < 60_000 ? "just now" : `${age(ms)} ago`);
 
 const unitMs: Partial<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
@@ -34,6 +37,13 @@ export function timeOfDay(time: string | number): string {
 }
 
 export const dateTime = (time: string | number) => `${dayKey(new Date(time))} ${timeOfDay(time)}`;
+
+/** A time to come: at 17:00 or, after a day, on Mar 4 at 09:00. */
+export function upcoming(time: string, now: number): string {
+  const at = `at ${timeOfDay(time).slice(0, "00:00".length)}`;
+  if (Date.parse(time) - now < 24 * 3_600_000) return at;
+  return `on ${new Date(time).toLocaleDateString("en-US", { month: "short", day: "numeric" })} ${at}`;
+}
 
 export function startOfDay(now: number, daysBack = 0): Date {
   const date = new Date(now);

@@ -4,6 +4,7 @@ import { ApiError } from "../api/client";
 import { useRun, useSteps } from "../api/queries";
 import type { RunDetail } from "../api/types";
 import { Card, Empty, Loaded } from "../ui";
+import { useMarkRead } from "./useMarkRead";
 
 interface Props {
   id: string;
@@ -12,10 +13,11 @@ interface Props {
   children: (run: RunDetail) => ReactNode;
 }
 
-/** Shows a run for as long as it is on record. */
+/** Shows a run for as long as it is on record. That counts as a look at it. */
 export function LoadedRun({ id, header, children }: Props) {
   const query = useRun(id);
   useSteps(id); // a long trace loads alongside its run, not after it
+  useMarkRead(query.data);
   const isGone = query.error instanceof ApiError && query.error.status === 404;
   return (
     <>

@@ -1,9 +1,10 @@
 import { CircleStop, Play } from "lucide-react";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
-import type { Run } from "../api/types";
-import { hasEnded, isWatched } from "../lib/runs";
+import type { Run, RunDetail } from "../api/types";
+import { canPickUp, hasEnded, isWatched } from "../lib/runs";
 import { Button, ConfirmButton, ErrorNote } from "../ui";
+import { PickUp } from "./PickUp";
 
 const canStop = (run: Run) => !hasEnded(run.status) && !(isWatched(run) && run.status === "idle");
 
@@ -11,9 +12,13 @@ const holdsWork = (run: Run) => run.role === "batch" || run.role === "workflow" 
 
 const canResume = (run: Run) => holdsWork(run) && (run.status === "failed" || run.status === "cancelled");
 
-export function RunActions({ run }: { run: Run }) {
+/** A subagent is picked up with its session, so not while that is open. */
+const isInLiveSession = ({ ancestors: [root] }: RunDetail) => root !== undefined && isWatched(root) && !hasEnded(root.status);
+
+export function RunActions({ run }: { run: RunDetail }) {
   return (
     <>
+      <PickUp id={run.id} isOffered={canPickUp(run) && !isInLiveSession(run)} />
       {canResume(run) && <Resume id={run.id} />}
       {canStop(run) && <Cancel id={run.id} what={isWatched(run) ? "turn" : "run"} />}
     </>

@@ -1,7 +1,8 @@
 import { useMemo } from "react";
+import { useProjectNames } from "../api/projects";
 import type { Run } from "../api/types";
 import { useToggles } from "../lib/hooks";
-import { idOf, runPath } from "../lib/runs";
+import { idOf, runPath, withoutLoneBatches } from "../lib/runs";
 import { depths, unfolded } from "../lib/tree";
 import { VirtualList } from "../ui";
 import { RunColumns, RunRow } from "./RunRow";
@@ -15,7 +16,9 @@ interface Props {
 }
 
 /** A table of runs, with children as indented rows. */
-export function RunList({ label, runs, hrefOf = runPath, onEnd }: Props) {
+export function RunList({ label, runs: all, hrefOf = runPath, onEnd }: Props) {
+  const runs = useMemo(() => withoutLoneBatches(all), [all]);
+  const nameOf = useProjectNames(runs.map((run) => run.project));
   const [folded, toggle] = useToggles();
   const depth = useMemo(() => depths(runs), [runs]);
   const parents = useMemo(() => new Set(runs.map((run) => run.parent_id)), [runs]);
@@ -28,6 +31,7 @@ export function RunList({ label, runs, hrefOf = runPath, onEnd }: Props) {
           <div className={run !== shown[0] && depth.get(run.id) === 0 ? "border-t" : undefined}>
             <RunRow
               run={run}
+              project={nameOf(run.project)}
               href={hrefOf(run)}
               depth={depth.get(run.id)}
               fold={parents.has(run.id) ? { folded: folded.has(run.id), toggle: () => toggle(run.id) } : undefined}

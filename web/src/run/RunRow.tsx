@@ -4,15 +4,19 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
-import { actorName, folderName, hasEnded, runName, runPath, shortId, statusDetail } from "../lib/runs";
+import { actorName, hasEnded, runName, runPath, shortId, statusDetail } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 import { WorkBadge } from "../work/Outcome";
 import { AlertBadge } from "./Alert";
+import { ContextFill } from "./ContextFill";
 import { Pace } from "./Pace";
+import { Place } from "./Place";
+import { StatusAge } from "./StatusAge";
+import { UnreadMark } from "./UnreadMark";
 
 const columns =
-  "grid grid-cols-[minmax(0,1fr)_3.5rem_3rem_4rem] items-center gap-x-3 px-4 @2xl:grid-cols-[minmax(0,1fr)_6rem_4rem_5rem_6rem] @4xl:grid-cols-[minmax(0,1fr)_6rem_8rem_4rem_4rem_5rem_6rem]";
+  "grid grid-cols-[minmax(0,1fr)_3.5rem_3rem_4rem] items-center gap-x-3 px-4 @2xl:grid-cols-[minmax(0,1fr)_6rem_4rem_5rem_6rem] @4xl:grid-cols-[minmax(0,1fr)_6rem_8rem_5rem_4rem_4.5rem_5.5rem]";
 
 export function RunColumns() {
   return (
@@ -21,7 +25,7 @@ export function RunColumns() {
         <span className="pl-6">Run</span>
         <span>Status</span>
         <span className="@max-4xl:hidden">Project</span>
-        <span className="text-right @max-4xl:hidden">Started</span>
+        <span className="text-right @max-4xl:hidden">Context</span>
         <span className="text-right">Duration</span>
         <span className="text-right">Tokens</span>
         <span className="text-right">Cost</span>
@@ -32,6 +36,8 @@ export function RunColumns() {
 
 interface Props {
   run: Run;
+  /** The short name of its project. */
+  project: string;
   href?: string;
   depth?: number;
   /** For a run whose children follow it. */
@@ -39,9 +45,10 @@ interface Props {
 }
 
 /** A run on one row. Its figures include its descendants, with its own share below them. */
-export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
+export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: Props) {
   const now = useNow(true, 30_000);
   const indent = { paddingLeft: Math.min(depth, 6) * 20 };
+  const started = run.started_at ?? run.created_at;
   const hasOwnShare = run.usage.calls > 0 && run.usage.calls < run.tree_usage.calls;
   return (
     <div data-run={run.id} data-depth={depth} className="@container">
@@ -64,6 +71,7 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
           </span>
           <div className="ml-1 min-w-0">
             <div className="flex items-center gap-2">
+              {run.unread && <UnreadMark />}
               <Link
                 href={href}
                 className="block truncate outline-none after:absolute after:inset-0 focus-visible:after:border-2 focus-visible:after:border-accent"
@@ -80,17 +88,27 @@ export function RunRow({ run, href = runPath(run), depth = 0, fold }: Props) {
               {!hasEnded(run.status) && <Pace runId={run.id} />}
               {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
+            <div className="flex min-w-0 items-center gap-2 text-xs @4xl:hidden">
+              {depth === 0 && <Place run={run} name={project} />}
+              {!hasEnded(run.status) && <ContextFill run={run} isLabelled />}
+            </div>
           </div>
         </div>
-        <span className="@max-2xl:pl-6">
+        <span className="flex flex-wrap items-center gap-x-1.5 @max-2xl:pl-6 @2xl:flex-col @2xl:items-start @2xl:*:[time]:pl-5">
           <StatusChip status={run.status} />
+          <StatusAge run={run} />
         </span>
-        <span className="truncate text-xs text-soft @max-4xl:hidden">{folderName(run.project)}</span>
-        <time dateTime={run.created_at} title={dateTime(run.created_at)} className="text-right text-xs text-muted @max-4xl:hidden">
-          {ago(now - Date.parse(run.started_at ?? run.created_at))}
-        </time>
+        <span className="text-xs @max-4xl:hidden">
+          <Place run={run} name={project} />
+        </span>
+        <span className="flex flex-col items-end @max-4xl:hidden">
+          <ContextFill run={run} />
+        </span>
         <span className="figure text-right text-soft">
           <Elapsed run={run} />
+          <time dateTime={started} title={`Started ${dateTime(started)}`} className="block font-sans text-muted @max-2xl:hidden">
+            {ago(now - Date.parse(started))}
+          </time>
         </span>
         <span className="figure text-right text-soft">
           <Tokens usage={run.tree_usage} />

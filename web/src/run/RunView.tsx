@@ -5,9 +5,11 @@ import { isGroup, runName, runPath, statusDetail } from "../lib/runs";
 import { Trace } from "../trace/Trace";
 import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui";
 import { WorkBadge } from "../work/Outcome";
+import { ContextFill } from "./ContextFill";
 import { crumbsBelowBatch } from "./crumbs";
 import { LoadedRun } from "./LoadedRun";
 import { RunActions } from "./RunActions";
+import { StatusAge } from "./StatusAge";
 import { SubTasks } from "./SubTasks";
 
 interface Props {
@@ -32,11 +34,13 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
             </div>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
               <StatusChip status={run.status} detail={statusDetail(run)} />
+              <StatusAge run={run} />
               <WorkBadge run={run} />
               <span className="figure text-soft">
                 <Elapsed run={run} />
               </span>
               <UsageFigures usage={run.tree_usage} />
+              <ContextFill run={run} isLabelled />
               {run.children.length > 0 && !isGroup(run) && (
                 <span className="text-xs text-muted">
                   own: <UsageFigures usage={run.usage} />

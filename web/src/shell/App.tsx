@@ -1,5 +1,5 @@
 import { Compass } from "lucide-react";
-import { lazy, Suspense, useEffect } from "react";
+import { lazy, Suspense, useLayoutEffect } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { isDisconnected, useLiveUpdates } from "../api/live";
 import { GuardPage } from "../pages/guard";
@@ -7,6 +7,8 @@ import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
 import { RulesPage } from "../pages/rules";
 import { RunPage } from "../pages/run";
+import { SearchPage } from "../pages/search";
+import { useSearchShortcut } from "../pages/search/shortcut";
 import { WorktreesPage } from "../pages/worktrees";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
@@ -18,7 +20,9 @@ const AgentsPages = lazy(() => import("../pages/agents"));
 export function App() {
   const connection = useLiveUpdates();
   const [path] = useLocation();
-  useEffect(() => {
+  useSearchShortcut();
+  // Before the effects of a page, which may scroll to a part of it.
+  useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [path]);
 
@@ -35,6 +39,7 @@ export function App() {
             <Suspense fallback={<Loading />}>
               <Switch>
                 <Route path="/" component={NowPage} />
+                <Route path="/search" component={SearchPage} />
                 <Route path="/agents/*?" component={AgentsPages} />
                 <Route path="/worktrees" component={WorktreesPage} />
                 <Route path="/guard" component={GuardPage} />

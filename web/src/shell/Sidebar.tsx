@@ -1,13 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Shield } from "lucide-react";
+import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Search, Shield } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api, unwrap } from "../api/client";
 import type { Connection } from "../api/live";
-import { useAsks } from "../api/queries";
+import { useWaiting } from "../api/queries";
 import { cx } from "../lib/cx";
+import { QuotaBrief } from "../quota/QuotaBrief";
 
 const entries = [
   { label: "Now", href: "/", icon: Activity, pattern: /^\/$/ },
+  { label: "Search", href: "/search", icon: Search, pattern: /^\/search/, shortcut: "/" },
   { label: "Agents", href: "/agents", icon: Bot, pattern: /^\/agents/ },
   { label: "Worktrees", href: "/worktrees", icon: GitBranch, pattern: /^\/worktrees/ },
   { label: "Guard", href: "/guard", icon: Shield, pattern: /^\/guard/ },
@@ -19,32 +21,39 @@ const connectionLabels = { connecting: "Connecting", live: "Live", dropped: "Off
 
 export function Sidebar({ connection }: { connection: Connection }) {
   const [path] = useLocation();
-  const waiting = useAsks().data?.length ?? 0;
+  const waiting = useWaiting().data ?? [];
   return (
-    <aside className="flex shrink-0 items-center gap-2 border-b px-3 py-2 md:sticky md:top-0 md:h-dvh md:w-52 md:flex-col md:items-stretch md:gap-5 md:border-r md:border-b-0 md:py-5">
+    <aside className="flex shrink-0 items-center gap-x-2 gap-y-1 border-b max-md:flex-wrap px-3 py-2 md:sticky md:top-0 md:h-dvh md:w-52 md:flex-col md:items-stretch md:gap-5 md:border-r md:border-b-0 md:py-5">
       <Link href="/" aria-label="covey" className="flex shrink-0 items-center gap-2 p-1 md:px-2.5">
         <img src="/icon.svg" alt="" className="size-4.5" />
         <span className="font-serif text-2xl/none max-md:hidden">covey</span>
       </Link>
       <nav aria-label="Pages" className="flex flex-1 sm:gap-0.5 max-md:flex-wrap max-sm:text-xs md:flex-col">
-        {entries.map(({ label, href, icon: Icon, pattern }) => (
+        {entries.map(({ label, href, icon: Icon, pattern, shortcut }) => (
           <Link
             key={href}
             href={href}
+            aria-keyshortcuts={shortcut}
             aria-current={pattern.test(path) ? "page" : undefined}
             className="flex items-center gap-2 rounded-lg px-1 py-1.5 text-soft sm:px-2.5 transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
           >
             <Icon size={15} strokeWidth={1.75} className="max-sm:hidden" />
             {label}
-            {href === "/" && waiting > 0 && (
-              <span className="figure ml-auto min-w-4.5 rounded-full bg-warn px-1 text-center leading-4.5 text-black">
-                {waiting}
+            {shortcut && (
+              <kbd aria-hidden className="figure ml-auto w-4.5 rounded border border-edge text-center text-muted max-md:hidden">
+                {shortcut}
+              </kbd>
+            )}
+            {href === "/" && waiting.length > 0 && (
+              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5 text-black", waiting[0]?.ask ? "bg-warn" : "bg-good")}>
+                {waiting.length}
                 <span className="sr-only"> waiting</span>
               </span>
             )}
           </Link>
         ))}
       </nav>
+      <QuotaBrief />
       <Indexing />
       <p role="status" className="flex items-center gap-2 text-xs text-muted sm:px-2.5">
         <span className={cx("size-1.5 rounded-full", connection === "live" ? "bg-good" : "bg-warn")} />

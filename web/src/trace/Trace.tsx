@@ -1,4 +1,4 @@
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { useSteps } from "../api/queries";
 import type { Run, RunDetail, Step } from "../api/types";
 import { count, plural } from "../lib/figures";
@@ -44,8 +44,13 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
   const shown = useMemo(() => selectSteps(steps, filter, wanted, found.data), [steps, filter, wanted, found.data]);
   const [startAt] = useState(() => shown.findIndex((step) => step.id === linked));
 
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (startAt >= 0) box.current?.scrollIntoView({ block: "nearest" });
+  }, [startAt]);
+
   return (
-    <>
+    <div ref={box} className="scroll-my-12">
       <div className="flex flex-wrap items-center gap-2 border-b p-2.5">
         <SearchBox label="Find in steps" value={search} onChange={setSearch} />
         <Segmented label="Steps to show" options={stepFilters} value={filter} onChange={setFilter} />
@@ -82,6 +87,6 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
           )}
         </VirtualList>
       )}
-    </>
+    </div>
   );
 }

@@ -9,13 +9,14 @@ interface Props {
   /** The button's text. */
   action: string;
   placeholder?: string;
+  autoFocus?: boolean;
   send: (text: string) => Promise<unknown>;
   /** More controls, beside the button. */
   children?: ReactNode;
 }
 
 /** A box that sends its text, and keeps it until it has arrived. */
-export function Composer({ label, action, placeholder, send, children }: Props) {
+export function Composer({ label, action, placeholder, autoFocus, send, children }: Props) {
   const [text, setText] = useState("");
   const sending = useAction(send);
   const submit = () => {
@@ -29,6 +30,7 @@ export function Composer({ label, action, placeholder, send, children }: Props) 
           <textarea
             {...control}
             rows={2}
+            autoFocus={autoFocus}
             value={text}
             placeholder={placeholder}
             onChange={(event) => setText(event.target.value)}

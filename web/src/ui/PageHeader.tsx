@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useWaiting } from "../api/queries";
 import { Breadcrumb, type Crumb } from "./Breadcrumb";
 
 interface Props {
@@ -9,11 +10,12 @@ interface Props {
   actions?: ReactNode;
 }
 
-/** Also names the browser's tab. */
+/** Also names the browser's tab, after the count of what waits. */
 export function PageHeader({ title, crumbs, children, actions }: Props) {
+  const waiting = useWaiting().data?.length;
   return (
     <header className="mb-6 space-y-2">
-      <title>{`${title} · covey`}</title>
+      <title>{`${waiting ? `(${waiting}) ` : ""}${title} · covey`}</title>
       {crumbs && <Breadcrumb crumbs={crumbs} />}
       <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-2">
         <h1 className="line-clamp-2 min-w-0 font-serif text-3xl/tight wrap-anywhere md:text-4xl/tight">{title}</h1>

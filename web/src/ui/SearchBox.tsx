@@ -3,8 +3,16 @@ import { useEffect, useEffectEvent, useState } from "react";
 
 const debounceMs = 200;
 
+interface Props {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+  id?: string;
+  autoFocus?: boolean;
+}
+
 /** Reports its text once typing pauses. */
-export function SearchBox({ label, value, onChange }: { label: string; value: string; onChange: (value: string) => void }) {
+export function SearchBox({ label, value, onChange, ...input }: Props) {
   const [draft, setDraft] = useState<string>();
   const commit = useEffectEvent((text: string) => {
     onChange(text);
@@ -19,6 +27,7 @@ export function SearchBox({ label, value, onChange }: { label: string; value: st
     <div className="relative min-w-40 flex-1">
       <Search size={14} className="pointer-events-none absolute top-2.25 left-2.5 text-muted" />
       <input
+        {...input}
         type="search"
         aria-label={label}
         placeholder={label}

@@ -1,25 +1,31 @@
 import { Activity } from "lucide-react";
 import { Link } from "wouter";
-import { useAsks, useRunPages, useTeams } from "../../api/queries";
+import { useRunPages, useTeams, useWaiting } from "../../api/queries";
 import { Asks } from "../../ask/Asks";
 import { statusSummary } from "../../lib/runs";
+import { QuotaSection } from "../../quota/QuotaSection";
+import { QuotaWarnings } from "../../quota/QuotaWarnings";
 import { AlertNote } from "../../run/Alert";
 import { Pace } from "../../run/Pace";
 import { RunList } from "../../run/RunList";
 import { Card, Empty, Loaded, PageHeader, Section } from "../../ui";
+import { headline } from "./headline";
 import { TeamCard } from "./TeamCard";
 import { Today } from "./Today";
+import { YourTurn } from "./YourTurn";
 
 export function NowPage() {
-  const waiting = useAsks().data?.length;
+  const waiting = useWaiting().data;
+  const unread = waiting?.filter(({ ask }) => !ask) ?? [];
   const teams = useTeams();
   const live = useRunPages({});
   const alerted = live.data?.filter((run) => run.alert) ?? [];
   return (
     <>
       <PageHeader title="Now">
-        <span>{headline(waiting, alerted.length)}</span>
+        <span>{waiting ? headline(waiting.length - unread.length, unread.length, alerted.length) : "What your agents are doing."}</span>
         <Pace />
+        <QuotaWarnings />
       </PageHeader>
       <div className="space-y-7">
         <Asks />
@@ -30,6 +36,7 @@ export function NowPage() {
             ))}
           </Section>
         )}
+        <YourTurn unread={unread} />
         {(teams.error ?? teams.data?.at(0)) && (
           <Section title="Teams">
             <Loaded query={teams}>{(all) => all.map((team) => <TeamCard key={team.id} team={team} />)}</Loaded>
@@ -60,15 +67,9 @@ export function NowPage() {
             </Loaded>
           </Card>
         </Section>
+        <QuotaSection />
         <Today />
       </div>
     </>
   );
-}
-
-function headline(waiting: number | undefined, alerts: number): string {
-  if (waiting === undefined) return "What your agents are doing.";
-  if (waiting === 0 && alerts > 0) return alerts === 1 ? "One session has an alert." : `${alerts} sessions have an alert.`;
-  if (waiting === 0) return "Nothing needs you.";
-  return waiting === 1 ? "One request needs you." : `${waiting} requests need you.`;
 }

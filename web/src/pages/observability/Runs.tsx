@@ -1,21 +1,13 @@
 import { useLocation } from "wouter";
-import { useProjects, useRunPages, useUsage } from "../../api/queries";
+import { useRunPages, useSpenders } from "../../api/queries";
 import { useNow } from "../../lib/hooks";
+import { sinceOptions, startOfChoice } from "../../lib/periods";
 import { roles, statuses } from "../../lib/runs";
 import { useParam } from "../../lib/url";
+import { ProjectFilter } from "../../run/ProjectFilter";
 import { RunList } from "../../run/RunList";
 import { Timeline } from "../../run/Timeline";
 import { Button, Card, Empty, Filter, Loaded, SearchBox } from "../../ui";
-import { periodsInOrder, startOf } from "./periods";
-
-const boundedPeriods = periodsInOrder.filter((period) => period !== "all");
-
-/** The harnesses or agents that have spent anything. */
-const useNames = (by: "harness" | "agent") =>
-  useUsage({ by })
-    .data?.rows.map((row) => row.key)
-    .filter(Boolean)
-    .sort() ?? [];
 
 export function Runs({ as }: { as: "table" | "timeline" }) {
   const [path, navigate] = useLocation();
@@ -26,7 +18,7 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
   const [agent, setAgent] = useParam("agent");
   const [project, setProject] = useParam("project");
   const [period, setPeriod] = useParam("period");
-  const since = startOf(boundedPeriods.find((each) => each === period) ?? "all", useNow(true, 60_000));
+  const since = startOfChoice(period, useNow(true, 60_000));
   const filters = [title, status, role, harness, agent, project, period];
 
   const pages = useRunPages({
@@ -41,7 +33,6 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
     // A search for a status wants those runs alone. Any other wants what they started, too.
     descendants: !status,
   });
-  const projects = useProjects().data?.map(({ path, name }) => ({ value: path, label: name })) ?? [];
 
   return (
     <div className="space-y-3">
@@ -49,10 +40,10 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
         <SearchBox label="Search titles" value={title} onChange={setTitle} />
         <Filter label="Status" options={statuses} value={status} onChange={setStatus} />
         <Filter label="Role" options={roles} value={role} onChange={setRole} />
-        <Filter label="Harness" options={useNames("harness")} value={harness} onChange={setHarness} />
-        <Filter label="Agent" options={useNames("agent")} value={agent} onChange={setAgent} />
-        <Filter label="Project" options={projects} value={project} onChange={setProject} />
-        <Filter label="Time" options={boundedPeriods} value={period} onChange={setPeriod} />
+        <Filter label="Harness" options={useSpenders("harness")} value={harness} onChange={setHarness} />
+        <Filter label="Agent" options={useSpenders("agent")} value={agent} onChange={setAgent} />
+        <ProjectFilter value={project} onChange={setProject} />
+        <Filter label="Time" options={sinceOptions} value={period} onChange={setPeriod} />
       </div>
       <Card key={filters.join("\n")}>
         <Loaded query={pages}>

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../../api/client";
-import type { Schemas } from "../../api/types";
+import type { Schemas, StatsQuery } from "../../api/types";
 import { count } from "../../lib/figures";
 import { Card, Empty, Loaded, Meter, Section } from "../../ui";
 
-export function TopCounts({ since }: { since: string | undefined }) {
-  const stats = useQuery({ queryKey: ["stats", since], queryFn: () => unwrap(api.GET("/api/v1/stats", { params: { query: { since } } })) });
+export function TopCounts({ query }: { query: StatsQuery }) {
+  const stats = useQuery({ queryKey: ["stats", query], queryFn: () => unwrap(api.GET("/api/v1/stats", { params: { query } })) });
   return (
     <div className="grid gap-7 lg:grid-cols-2">
       <Section title="Top tools">

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { columnKeys } from "./periods";
+import { columnKeys } from "../../lib/periods";
 import { measures, stack } from "./series";
 
 const now = new Date(2026, 2, 3, 12).getTime();

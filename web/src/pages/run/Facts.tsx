@@ -15,6 +15,8 @@ export function Facts({ run }: { run: Run }) {
     ["Duration", run.started_at && <Elapsed run={run} />],
     ["Attempts", run.attempts > 1 && run.attempts],
     ["Folder", run.cwd],
+    ["Branch", run.branch],
+    ["Pane", run.pane?.target],
     ["Run", run.id],
     ["Session", run.session_id],
     ["Evidence", run.evidence],

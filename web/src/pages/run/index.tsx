@@ -1,12 +1,17 @@
+import { useReducer } from "react";
+import { useProjectNames } from "../../api/projects";
 import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
-import { hasEnded, isGroup, isWatched, isWorker, runName, runPath, shortId, statusDetail } from "../../lib/runs";
+import { isGroup, runName, runPath, shortId, statusDetail, takesMessages } from "../../lib/runs";
 import { AlertNote } from "../../run/Alert";
 import { runCrumbs } from "../../run/crumbs";
+import { FollowUp } from "../../run/FollowUp";
 import { LoadedRun } from "../../run/LoadedRun";
 import { Pace } from "../../run/Pace";
+import { Place } from "../../run/Place";
 import { RunActions } from "../../run/RunActions";
+import { StatusAge } from "../../run/StatusAge";
 import { SubTasks } from "../../run/SubTasks";
 import { Timeline } from "../../run/Timeline";
 import { UsageTable } from "../../run/UsageTable";
@@ -17,8 +22,9 @@ import { Card, Loaded, PageHeader, Section, StatusChip, UsageFigures } from "../
 import { CheckDetail } from "../../work/Check";
 import { WorkBadge } from "../../work/Outcome";
 import { BestOf } from "./BestOf";
+import { Context } from "./Context";
+import { DearestTurns } from "./DearestTurns";
 import { Facts } from "./Facts";
-import { FollowUp } from "./FollowUp";
 import { Limits } from "./Limits";
 import { RunGuard } from "./RunGuard";
 import { Worktrees } from "./Worktrees";
@@ -36,6 +42,9 @@ export function RunPage({ params }: { params: { id: string } }) {
 function RunBody({ run }: { run: RunDetail }) {
   const tree = useTree(run.id);
   const subtree = tree.data ?? [run];
+  const nameOf = useProjectNames([run.project]);
+  // A trace opens at the step in the URL, so a link to one of its own steps starts it afresh.
+  const [traceKey, reopenTrace] = useReducer((n: number) => n + 1, 0);
   const isBestOf = Boolean(run.best_of);
   const hasChildren = run.children.length > 0;
   const hasSplitUsage = hasChildren && !isGroup(run);
@@ -43,7 +52,11 @@ function RunBody({ run }: { run: RunDetail }) {
     <>
       <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
         <StatusChip status={run.status} detail={statusDetail(run)} />
+        <StatusAge run={run} />
         <WorkBadge run={run} />
+        <span className="flex min-w-0 items-center gap-2 text-xs">
+          <Place run={run} name={nameOf(run.project)} />
+        </span>
         <UsageFigures usage={run.tree_usage} />
         <Pace runId={run.id} />
       </PageHeader>
@@ -70,7 +83,7 @@ function RunBody({ run }: { run: RunDetail }) {
             </Section>
           )}
           {!isBestOf && <Worktrees run={run} subtree={subtree} />}
-          {run.role !== "batch" && <Trace run={run} hrefOf={runPath} />}
+          {run.role !== "batch" && <Trace key={traceKey} run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
           {run.role === "team-lead" && (
             <Section title="Team">
@@ -84,9 +97,14 @@ function RunBody({ run }: { run: RunDetail }) {
               <Loaded query={tree}>{(runs) => <Timeline runs={runs} />}</Loaded>
             </Card>
           </Section>
-          {(isWorker(run) || (isWatched(run) && !hasEnded(run.status))) && <FollowUp run={run} />}
+          {takesMessages(run) && (
+            <Card className="p-4">
+              <FollowUp run={run} />
+            </Card>
+          )}
         </div>
         <div className="min-w-0 space-y-7">
+          <Context run={run} />
           <Limits run={run} />
           <RunGuard run={run} />
           <Section title="Usage">
@@ -94,6 +112,7 @@ function RunBody({ run }: { run: RunDetail }) {
               <UsageTable columns={hasSplitUsage ? { Own: run.usage, "With sub-tasks": run.tree_usage } : { Total: run.tree_usage }} />
             </Card>
           </Section>
+          {!isGroup(run) && <DearestTurns run={run} onOpen={reopenTrace} />}
           <Facts run={run} />
         </div>
       </div>

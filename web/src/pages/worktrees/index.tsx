@@ -2,8 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { GitBranch } from "lucide-react";
 import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
+import { useProjectNames } from "../../api/projects";
 import type { Run } from "../../api/types";
-import { folderName, hasEnded, runName, runPath } from "../../lib/runs";
+import { hasEnded, runName, runPath } from "../../lib/runs";
 import { Card, Empty, Loaded, PageHeader, Section, StatusChip } from "../../ui";
 import { WorkBadge } from "../../work/Outcome";
 import { RemoveWorktree } from "../../work/RemoveWorktree";
@@ -23,6 +24,7 @@ export function WorktreesPage() {
 }
 
 function Groups({ runs }: { runs: readonly Run[] }) {
+  const nameOf = useProjectNames(runs.map((run) => run.project));
   if (runs.length === 0) {
     return (
       <Card>
@@ -43,7 +45,7 @@ function Groups({ runs }: { runs: readonly Run[] }) {
               <Card>
                 <ul className="divide-y">
                   {group.map((run) => (
-                    <Row key={run.id} run={run} bestOf={bestOfs.get(run.parent_id)} />
+                    <Row key={run.id} run={run} project={nameOf(run.project)} bestOf={bestOfs.get(run.parent_id)} />
                   ))}
                 </ul>
               </Card>
@@ -55,7 +57,7 @@ function Groups({ runs }: { runs: readonly Run[] }) {
 }
 
 /** A candidate leads to its batch, where it stands beside the others. */
-function Row({ run, bestOf }: { run: Run; bestOf: Run | undefined }) {
+function Row({ run, project, bestOf }: { run: Run; project: string; bestOf: Run | undefined }) {
   return (
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-2.5 pr-2 pl-4">
       <div className="min-w-0 flex-1 basis-72 space-y-1">
@@ -69,7 +71,7 @@ function Row({ run, bestOf }: { run: Run; bestOf: Run | undefined }) {
         </div>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-xs text-soft">
           <StatusChip status={run.status} />
-          <span className="wrap-anywhere">{folderName(run.project)}</span>
+          <span className="wrap-anywhere">{project}</span>
           {run.worktree && <Summary worktree={run.worktree} isMeasured={hasEnded(run.status)} />}
         </div>
       </div>

@@ -1,0 +1,85 @@
+import { Check, CheckCheck, Reply } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { api, unwrap } from "../../api/client";
+import { useProjectNames } from "../../api/projects";
+import { markRead, useAction } from "../../api/queries";
+import type { Waiting } from "../../api/types";
+import { useNow } from "../../lib/hooks";
+import { canPickUp, hasEnded, runName, runPath, takesMessages } from "../../lib/runs";
+import { ago, dateTime } from "../../lib/time";
+import { FollowUp } from "../../run/FollowUp";
+import { PickUp } from "../../run/PickUp";
+import { Place } from "../../run/Place";
+import { UnreadMark } from "../../run/UnreadMark";
+import { Button, Card, ErrorNote, Section, StatusChip } from "../../ui";
+
+const pageSize = 5;
+
+/** The unread runs, the oldest first. It takes no room if there are none. */
+export function YourTurn({ unread }: { unread: readonly Waiting[] }) {
+  const [limit, setLimit] = useState(pageSize);
+  const nameOf = useProjectNames(unread.map(({ run }) => run.project));
+  const readAll = useAction(() => unwrap(api.POST("/api/v1/waiting/read")));
+  if (unread.length === 0) return null;
+  return (
+    <Section
+      title="Your turn"
+      aside={
+        <Button variant="ghost" icon={CheckCheck} busy={readAll.isPending} onClick={() => readAll.mutate()}>
+          Mark all as read
+        </Button>
+      }
+    >
+      <ErrorNote error={readAll.error} />
+      <Card className="divide-y">
+        {unread.slice(0, limit).map((waiting) => (
+          <UnreadRun key={waiting.run.id} waiting={waiting} project={nameOf(waiting.run.project)} />
+        ))}
+      </Card>
+      {unread.length > limit && <Button onClick={() => setLimit(limit + 2 * pageSize)}>Show more of the {unread.length}</Button>}
+    </Section>
+  );
+}
+
+function UnreadRun({ waiting: { run, since, last_lines }, project }: { waiting: Waiting; project: string }) {
+  const now = useNow(true, 30_000);
+  const [isReplying, setIsReplying] = useState(false);
+  const read = useAction(() => markRead(run.id));
+  return (
+    <article aria-label={`Unread: ${runName(run)}`} className="flex animate-appear flex-wrap items-start gap-x-1 gap-y-2 px-4 py-3">
+      <div className="min-w-0 flex-1 basis-96 space-y-1.5">
+        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 text-xs">
+          <span className="flex max-w-full items-center gap-2 text-sm">
+            <UnreadMark />
+            <Link href={runPath(run)} className="truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+              {runName(run)}
+            </Link>
+          </span>
+          {hasEnded(run.status) && <StatusChip status={run.status} detail={run.reason} />}
+          <span className="text-muted">{run.harness || run.role}</span>
+          <Place run={run} name={project} />
+          <time dateTime={since} title={dateTime(since)} className="text-muted">
+            {ago(now - Date.parse(since))}
+          </time>
+        </div>
+        {last_lines && <p className="whitespace-pre-wrap text-soft wrap-anywhere sm:pl-4.75">{last_lines.join("\n")}</p>}
+        <ErrorNote error={read.error} />
+      </div>
+      {takesMessages(run) && (
+        <Button variant="ghost" icon={Reply} aria-expanded={isReplying} onClick={() => setIsReplying(!isReplying)}>
+          Reply
+        </Button>
+      )}
+      <PickUp id={run.id} variant="ghost" isOffered={canPickUp(run)} />
+      <Button variant="ghost" icon={Check} busy={read.isPending} onClick={() => read.mutate()}>
+        Mark as read
+      </Button>
+      {isReplying && (
+        <div className="basis-full">
+          <FollowUp run={run} label="Your reply" autoFocus />
+        </div>
+      )}
+    </article>
+  );
+}

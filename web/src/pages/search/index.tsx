@@ -1,0 +1,117 @@
+import { RefreshCw, Search, SearchX } from "lucide-react";
+import { useState } from "react";
+import { api, ApiError, unwrap } from "../../api/client";
+import { useAction, useSpenders } from "../../api/queries";
+import type { Schemas } from "../../api/types";
+import { plural } from "../../lib/figures";
+import { useNow } from "../../lib/hooks";
+import { sinceOptions, startOfChoice } from "../../lib/periods";
+import { useParam } from "../../lib/url";
+import { ProjectFilter } from "../../run/ProjectFilter";
+import { Button, Card, ConfirmButton, Empty, ErrorNote, Filter, Loaded, PageHeader, SearchBox } from "../../ui";
+import { Hits } from "./Hits";
+import { IndexNote } from "./IndexNote";
+import { useSearch, useSearchIndex } from "./queries";
+import { searchBoxId } from "./shortcut";
+
+/** How many hits are shown at first, and after each call for more. The last is the daemon's bound. */
+const limits = [20, 100, 500];
+
+export function SearchPage() {
+  const [text, setText] = useParam("q");
+  const [since, setSince] = useParam("since");
+  const [project, setProject] = useParam("project");
+  const [harness, setHarness] = useParam("harness");
+  const query = { q: text.trim(), since: startOfChoice(since, useNow(true, 60_000)), project, harness };
+
+  // A new query starts again with few hits.
+  const queryKey = JSON.stringify(query);
+  const [extended, setExtended] = useState({ queryKey, times: 0 });
+  const times = extended.queryKey === queryKey ? extended.times : 0;
+  const showMore = times + 1 < limits.length ? () => setExtended({ queryKey, times: times + 1 }) : undefined;
+
+  const search = useSearch({ ...query, limit: limits[times] });
+  const status = useSearchIndex(!query.q);
+  const [index, error] = query.q ? [search.data?.index, search.error] : [status.data, status.error];
+  const isOff = error instanceof ApiError && error.status === 409;
+
+  return (
+    <>
+      <PageHeader title="Search" actions={!isOff && <Rebuild />}>
+        The prompts, replies, commands and paths of every session, subagent and worker.
+      </PageHeader>
+      <div className="space-y-3">
+        <div role="search" className="flex flex-wrap gap-2">
+          <div className="flex grow-999 basis-72">
+            <SearchBox id={searchBoxId} autoFocus label="Search all sessions" value={text} onChange={setText} />
+          </div>
+          <Filter label="Time" options={sinceOptions} value={since} onChange={setSince} />
+          <ProjectFilter value={project} onChange={setProject} />
+          <Filter label="Harness" options={useSpenders("harness")} value={harness} onChange={setHarness} />
+        </div>
+        {index && !isOff && <IndexNote index={index} />}
+        <Card>
+          {isOff ? (
+            <Empty icon={SearchX} title="Search is off">
+              <span className="block first-letter:uppercase">
+                {error.message}. {error.fix}
+              </span>
+            </Empty>
+          ) : query.q ? (
+            <Loaded query={search}>{(result) => <Result result={result} isFiltered={Boolean(since || project || harness)} onMore={showMore} />}</Loaded>
+          ) : (
+            <Empty icon={Search} title="Where did you say that?">
+              Type some words, a name such as <code className="text-xs">parse_price</code>, part of a path, or a &quot;phrase in quotes&quot;.
+              <ErrorNote error={error} />
+            </Empty>
+          )}
+        </Card>
+      </div>
+    </>
+  );
+}
+
+function Result({ result: { hits, more, note }, isFiltered, onMore }: { result: Schemas["SearchResult"]; isFiltered: boolean; onMore?: () => void }) {
+  if (hits.length === 0) {
+    const advice = isFiltered ? "Try fewer words, or fewer filters." : "Try fewer words. The output of tools is not searched.";
+    return (
+      <div role="status">
+        <Empty icon={SearchX} title="Nothing matches">
+          <span className="block first-letter:uppercase">{note || advice}</span>
+        </Empty>
+      </div>
+    );
+  }
+  return (
+    <>
+      <Hits hits={hits} />
+      <div className="flex min-h-11 items-center justify-between border-t px-4 text-xs text-muted">
+        <p role="status">{more ? `The best ${plural(hits.length, "hit")}` : plural(hits.length, "hit")}</p>
+        {more && onMore && (
+          <Button variant="ghost" onClick={onMore}>
+            Show more
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Rebuild() {
+  const rebuild = useAction(() => unwrap(api.POST("/api/v1/search/rebuild")));
+  return (
+    <>
+      <ErrorNote error={rebuild.error} />
+      <ConfirmButton
+        variant="ghost"
+        confirmVariant="secondary"
+        icon={RefreshCw}
+        busy={rebuild.isPending}
+        question="Index everything again?"
+        onConfirm={() => rebuild.mutate()}
+      >
+        Rebuild the index
+      </ConfirmButton>
+    </>
+  );
+}

@@ -1,0 +1,27 @@
+import { useEffect } from "react";
+import { useLocation } from "wouter";
+
+export const searchBoxId = "search-box";
+
+/** Ctrl-K or ⌘K anywhere, and a slash where it is not being typed. */
+function isShortcut({ key, ctrlKey, metaKey, altKey, target }: KeyboardEvent): boolean {
+  if (ctrlKey || metaKey) return key === "k" && !altKey;
+  return key === "/" && !(target instanceof Element && target.matches("input, textarea, select"));
+}
+
+/** Has a key lead to the search from every page. Call it once. */
+export function useSearchShortcut() {
+  const [, navigate] = useLocation();
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      if (!isShortcut(event) || document.querySelector("dialog:modal")) return;
+      event.preventDefault();
+      const box = document.getElementById(searchBoxId);
+      if (!(box instanceof HTMLInputElement)) return navigate("/search");
+      box.focus();
+      box.select();
+    };
+    document.addEventListener("keydown", onKeyDown);
+    return () => document.removeEventListener("keydown", onKeyDown);
+  }, [navigate]);
+}

@@ -65,3 +65,29 @@ func TestTheStatusLineIsTakenOnceAndGivenBack(t *testing.T) {
 		t.Error("a setting of an unknown form was replaced")
 	}
 }
+
+func TestWhatTheUserAddsToTheStatusLineStays(t *testing.T) {
+	edit := claude.New().Edits(model.Env{"HOME=/home/me"}, "/it's/covey")[1]
+	setting := func(command string) string {
+		return fmt.Sprintf(`{"statusLine":{"type":"command","command":%q}}`, command)
+	}
+	const (
+		ours  = `'/it'\''s/covey' statusline claude`
+		stage = "{ " + ours + " --pass 2>/dev/null || cat; } | "
+		both  = "date; " + ours + " 2>/dev/null"
+	)
+	for _, test := range []struct{ edited, installed, removed string }{
+		{stage + "( mine\n) | cut -c-80", stage + "( mine\n) | cut -c-80", "( mine\n) | cut -c-80"},
+		{"date; " + stage + "( mine\n)", "date; " + stage + "( mine\n)", "date; ( mine\n)"},
+		{stage + "( mine )", stage + "( mine )", "( mine )"},
+		{stage + "mine", stage + "mine", "mine"},
+		{both, stage + "( " + both + "\n)", both},
+	} {
+		if got, err := edit.Install([]byte(setting(test.edited))); string(got) != setting(test.installed) {
+			t.Errorf("set-up makes %s of %q (%v)", got, test.edited, err)
+		}
+		if got, err := edit.Remove([]byte(setting(test.edited))); string(got) != setting(test.removed) {
+			t.Errorf("removal makes %s of %q (%v)", got, test.edited, err)
+		}
+	}
+}

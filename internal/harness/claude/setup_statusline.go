@@ -2,7 +2,9 @@ package claude
 
 import (
 	"errors"
+	"regexp"
 	"strings"
+	"sync"
 
 	"covey/internal/harness"
 	"covey/internal/sys/jsonedit"
@@ -16,10 +18,18 @@ const statusLineKey = "statusLine"
 // The user's own command stays as it is written, at the end of a pipe. So it runs in Claude Code's own shell,
 // its output and exit status are the pipe's, and it works even if covey is gone.
 const (
-	ownLine   = " statusline " + Name + " 2>/dev/null"
-	passOn    = " statusline " + Name + " --pass 2>/dev/null || cat; } | ( "
-	passOnEnd = "\n)" // their command may end in a comment
+	ownLine = " statusline " + Name + " 2>/dev/null"
+	passOn  = " statusline " + Name + " --pass 2>/dev/null || cat; } | "
 )
+
+// These enclose the user's command, which may end in a comment.
+const groupStart, groupEnd = "( ", "\n)"
+
+// coveysPart matches all of a command that is covey's alone, or else covey's stage of a pipe, around which the user may have added more.
+var coveysPart = sync.OnceValue(func() *regexp.Regexp {
+	const path = `(?:[\w./:@+,-]|'[^']*'|\\')+` // as text.ShellLine writes it
+	return regexp.MustCompile(`^` + path + regexp.QuoteMeta(ownLine) + `$|\{ ` + path + regexp.QuoteMeta(passOn))
+})
 
 func statusLineEdit(settings, covey string) harness.Edit {
 	return harness.Edit{
@@ -30,15 +40,12 @@ func statusLineEdit(settings, covey string) harness.Edit {
 	}
 }
 
-// usersCommand returns the user's part of the setting's command, which may be none, and whether covey has a part in it.
-func usersCommand(command string) (own string, isTaken bool) {
-	if _, rest, passes := strings.Cut(command, passOn); passes && strings.HasPrefix(command, "{ ") {
-		return strings.TrimSuffix(rest, passOnEnd), true
+// cutCoveysPart returns what the setting's command has around covey's part, if it has one.
+func cutCoveysPart(command string) (before, after string, isTaken bool) {
+	if at := coveysPart().FindStringIndex(command); at != nil {
+		return command[:at[0]], command[at[1]:], true
 	}
-	if strings.HasSuffix(command, ownLine) {
-		return "", true
-	}
-	return command, false
+	return "", "", false
 }
 
 func takeStatusLine(file jsonedit.Node, covey string) error {
@@ -54,9 +61,13 @@ func takeStatusLine(file jsonedit.Node, covey string) error {
 	if setting.Get("type").Text() != "command" || strings.TrimSpace(old.Text()) == "" {
 		return errors.New(`"statusLine" is not an object with the type "command" and a command`)
 	}
+	before, after, isTaken := cutCoveysPart(old.Text())
+	if !isTaken {
+		after = groupStart + old.Text() + groupEnd
+	}
 	command := covey + ownLine
-	if own, _ := usersCommand(old.Text()); own != "" {
-		command = "{ " + covey + passOn + own + passOnEnd
+	if before+after != "" {
+		command = before + "{ " + covey + passOn + after
 	}
 	if command != old.Text() {
 		old.Replace(command)
@@ -66,12 +77,14 @@ func takeStatusLine(file jsonedit.Node, covey string) error {
 
 func restoreStatusLine(file jsonedit.Node) error {
 	command := file.Get(statusLineKey).Get("command")
-	switch own, isTaken := usersCommand(command.Text()); {
+	switch before, after, isTaken := cutCoveysPart(command.Text()); {
 	case !isTaken:
-	case own == "":
+	case before+after == "":
 		file.Delete(statusLineKey)
+	case before == "" && strings.HasPrefix(after, groupStart) && strings.HasSuffix(after, groupEnd):
+		command.Replace(after[len(groupStart) : len(after)-len(groupEnd)])
 	default:
-		command.Replace(own)
+		command.Replace(before + after)
 	}
 	return nil
 }

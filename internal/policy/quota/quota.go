@@ -2,6 +2,7 @@
 package quota
 
 import (
+	"slices"
 	"time"
 
 	"covey/internal/model"
@@ -16,14 +17,17 @@ const (
 	leastRateSpans = 100
 )
 
+// maxWarnings bounds those that a Track remembers.
+const maxWarnings = 8
+
 // Track is what is kept of one window's readings. Its JSON names are part of what is stored.
 type Track struct {
 	Latest model.QuotaReading `json:"latest"`
 	// The rate is measured from Base. Next takes its place once that is a span old.
 	Base sample `json:"base"`
 	Next sample `json:"next"`
-	// Warned is the highest level that has been warned of.
-	Warned float64 `json:"warned,omitempty"`
+	// Warnings are the latest readings that have been warned of. They outlast their period, since the readings of two accounts take turns.
+	Warnings []model.QuotaReading `json:"warnings,omitempty"`
 }
 
 type sample struct {
@@ -40,9 +44,7 @@ func (t *Track) Observe(r model.QuotaReading) bool {
 	}
 	now := sample{r.UsedPercent, r.SeenAt}
 	switch {
-	case !r.SharesPeriod(t.Latest):
-		*t = Track{Base: now, Next: now}
-	case r.UsedPercent < t.Base.Percent: // as after a change of plan
+	case !r.SharesPeriod(t.Latest), r.UsedPercent < t.Base.Percent: // use falls after a change of plan
 		t.Base, t.Next = now, now
 	case r.SeenAt.Sub(t.Next.Time) >= t.length()/rateSpans:
 		t.Base, t.Next = t.Next, now
@@ -52,13 +54,17 @@ func (t *Track) Observe(r model.QuotaReading) bool {
 }
 
 // Warn reports whether the window has reached a level that is yet to be warned of, and notes that it now has been.
-func (t *Track) Warn() (isDue bool) {
+func (t *Track) Warn() bool {
 	for _, level := range WarningLevels {
-		if t.Latest.UsedPercent >= level && level > t.Warned {
-			t.Warned, isDue = level, true
+		covers := func(warned model.QuotaReading) bool {
+			return warned.UsedPercent >= level && warned.SharesPeriod(t.Latest)
+		}
+		if t.Latest.UsedPercent >= level && !slices.ContainsFunc(t.Warnings, covers) {
+			t.Warnings = slices.Concat(t.Warnings[max(len(t.Warnings)+1-maxWarnings, 0):], []model.QuotaReading{t.Latest})
+			return true
 		}
 	}
-	return isDue
+	return false
 }
 
 // Report says how the window stands at some time.

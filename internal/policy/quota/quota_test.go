@@ -74,3 +74,14 @@ func TestEachLevelIsWarnedOfOncePerWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoAccountsInTurnAreEachWarnedOfOnce(t *testing.T) {
+	var track quota.Track
+	for at := range 6 {
+		r := reading(at, 85)
+		r.ResetsAt = r.ResetsAt.Add(time.Duration(at%2) * -time.Hour)
+		if track.Observe(r); track.Warn() != (at < 2) {
+			t.Errorf("at reading %d, it does the opposite", at+1)
+		}
+	}
+}

@@ -17,6 +17,8 @@ func (tx *Tx) followBranches(run *model.Run, branches []harness.Branch) {
 		case next.Name == run.Branch:
 		case run.Branch == "" && next.Time.Sub(run.CreatedAt) < firstBranchDelay:
 			run.Branch = next.Name
+		case millis(next.Time) <= millis(run.CreatedAt) && tx.lastMove(run.ID) == 0: // in the history that a fork inherits
+			run.Branch = next.Name
 		case millis(next.Time) > max(millis(run.CreatedAt), tx.lastMove(run.ID)):
 			tx.LeaveBranch(run.ID, run.Branch, next.Time)
 			run.Branch = next.Name

@@ -43,6 +43,19 @@ func TestBranchesAndContextAreTheSameWhenReadAgain(t *testing.T) {
 	}
 }
 
+func TestAForkStartsOnTheLastBranchThatItInherits(t *testing.T) {
+	s, now := emptyStore(t), time.Now()
+	write(t, s, func(tx *Tx) {
+		tx.PutSession("claude", "file", Folder{}, &harness.Session{
+			Ref: harness.Ref{Key: "s", ID: "s"}, CreatedAt: now, UpdatedAt: now,
+			Branches: []harness.Branch{{Name: "main", Time: now.Add(-2 * time.Hour)}, {Name: "fix", Time: now.Add(-time.Hour)}},
+		})
+	})
+	if run := must(s.Run(t.Context(), WatchedID("claude", "s"))); run.Branch != "fix" {
+		t.Errorf("it is on %q", run.Branch)
+	}
+}
+
 func TestQuotaKeepsTheNewestReadingsOfAFewWindows(t *testing.T) {
 	s, now := emptyStore(t), time.Now()
 	put := func(name string, percent float64, age time.Duration) {

@@ -26,6 +26,7 @@ type UsageReport struct {
 	Total     Usage      `json:"total"`
 	Subagents Usage      `json:"subagents" doc:"The part of the total that runs below a root spent."`
 	Rows      []UsageRow `json:"rows"`
+	Project   string     `json:"project,omitempty" doc:"The only one that is counted, as the query names it."`
 
 	LowerBound bool     `json:"lower_bound" doc:"The total leaves something out: history that is unread, partial calls, or calls with neither a price nor an estimate."`
 	Unread     []Unread `json:"unread,omitempty" doc:"History that covey could not read, and that may hold calls of the period. GET /histories has the details."`

@@ -25,7 +25,7 @@ type UsageQuery struct {
 
 // Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
-	var report model.UsageReport
+	report := model.UsageReport{Project: query.Project}
 	rows := map[[3]string]model.UsageRow{}
 	err := s.view(ctx, func(q querier) error {
 		runs, err := readSpenders(ctx, q, query)

@@ -169,3 +169,17 @@ func TestEventsEndWithTheirContext(t *testing.T) {
 		t.Errorf("the events end with %v, though the daemon is not lost", last)
 	}
 }
+
+func TestAllUsageFromAnOlderDaemonDoesNotPassForAProjects(t *testing.T) {
+	t.Parallel()
+	query := client.UsageQuery{Project: "shop"}
+	older := daemontest.New(t)
+	fakeDaemon(t, older, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"total":{"calls":7}}`) })
+	if report, err := older.Client.Usage(older.Context(), query); err == nil {
+		t.Errorf("the report is %+v", report)
+	}
+
+	current := daemontest.Start(t)
+	_, err := current.Client.Usage(current.Context(), query)
+	must(t, err)
+}

@@ -19,8 +19,12 @@ type UsageQuery struct {
 
 // Usage sums tokens and cost.
 func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
-	return call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("project", query.Project).with("zone", query.Zone).
+	report, err := call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("project", query.Project).with("zone", query.Zone).
 		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
+	if err == nil && report.Project != query.Project {
+		return model.UsageReport{}, model.Conflict("the daemon is too old to count one project").WithFix(`"covey daemon restart" replaces it without losing work.`)
+	}
+	return report, err
 }
 
 // DearestTurns returns at most so many of a run's turns. An older daemon reports none.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -56,31 +55,12 @@ func Lookup(pid int) (Info, bool) {
 		Name:       stat[strings.IndexByte(stat, '(')+1 : strings.LastIndexByte(stat, ')')],
 		PID:        pid,
 		Parent:     number(parent),
-		Started:    bootTime().Add(time.Duration(number(started)) * tick),
+		Started:    boots.timeOf(time.Duration(number(started)) * tick),
 		StartToken: fields[started],
 		Terminal:   number(terminal),
 		Foreground: fields[group] == fields[foreground],
 		Stopped:    strings.EqualFold(fields[state], "T"),
 	}, true
-}
-
-// boot holds the time of booting by the wall clock, which moves whenever that clock is set, as after a virtual machine's pause.
-var boot struct {
-	sync.Mutex
-	time time.Time
-}
-
-// bootTime stays the same from call to call, unless the wall clock has been set.
-func bootTime() time.Time {
-	var up unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) // every kernel that Go runs on has it
-	measured := time.Now().Add(-time.Duration(up.Nano())).Round(0)
-	boot.Lock()
-	defer boot.Unlock()
-	if measured.Sub(boot.time).Abs() > time.Second {
-		boot.time = measured
-	}
-	return boot.time
 }
 
 // readStart reads the start of one of a process's files, in half the system calls of os.ReadFile.

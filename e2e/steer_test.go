@@ -169,6 +169,7 @@ func TestSteeringClaudeOutsideTmux(t *testing.T) {
 	far.Release()
 	subagentTitled(t, m, "Far", model.StatusCancelled)
 	s.awaitStatus(model.StatusIdle, "")
+	expect(t, m.Covey("asks"), 0, "Nothing waits")
 	if later := m.WaitForModel(noneHeld)[calls:]; len(later) > 0 {
 		t.Errorf("after the cancellation, the model was called for %q", later[0].Script)
 	}

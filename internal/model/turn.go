@@ -21,6 +21,9 @@ const (
 
 var turnStates = []TurnState{TurnWorking, TurnAsking, TurnReplying, TurnDone, TurnInterrupted, TurnFailed}
 
+// CancelPrefix starts the reason that a hook gives when it ends a turn for "covey cancel".
+const CancelPrefix = "covey: "
+
 // Turn is what a watched run's transcript says of its state. It cannot tell
 // whether the run is still alive.
 type Turn struct {

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Waiting is something that waits for a person: an ask, or else an unread run.
 type Waiting struct {
@@ -29,8 +32,9 @@ func (r Run) HasUnreadTurn() bool {
 	switch r.Turn.State {
 	case TurnDone, TurnReplying:
 		return r.Status == StatusIdle || r.Status.Ended()
-	case TurnInterrupted: // without a reason, by a person
-		return r.Turn.Reason != "" && (r.Status == StatusIdle || r.Status.Ended())
+	case TurnInterrupted:
+		isByPerson := r.Turn.Reason == "" || strings.HasPrefix(r.Turn.Reason, CancelPrefix)
+		return !isByPerson && (r.Status == StatusIdle || r.Status.Ended())
 	}
 	// In a live session an error is an ask, and a turn that is left open was cut off by a person.
 	return r.Status.Ended()

@@ -74,7 +74,7 @@ func (m *Monitor) interrupt(ctx context.Context, t target, reason string) (route
 	if t.process != nil && t.process.Program.Team != "" && !t.isSubagent && m.interruptByKeys(ctx, t) == nil {
 		return routeKeys, nil
 	}
-	isHalted := m.config.Halt != nil && m.config.Halt(t.run.ID, "covey: "+reason)
+	isHalted := m.config.Halt != nil && m.config.Halt(t.run.ID, model.CancelPrefix+reason)
 	if steerer, ok := harness.Find[harness.Steerer](m.config.Harnesses, t.run.Harness); ok {
 		reached, err := t.byProtocol(ctx, steerer.Interrupt)
 		if reached && err == nil || err != nil && !isHalted {

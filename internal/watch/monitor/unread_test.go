@@ -10,19 +10,20 @@ import (
 	"covey/internal/store"
 )
 
-// act is like play, and also takes "turn STATE", "old turn", "look", and "attended STATUS" for a session that a person has started.
+// act is like play, and also takes "turn STATE [REASON]", "old turn", "look", and "attended STATUS" for a session that a person has started.
 func (w *watch) act(evidence string) {
-	putTurn := func(state model.TurnState, at time.Time) {
-		session := harness.Session{Ref: harness.Ref{Key: "s", ID: "s"}, UpdatedAt: at, Turn: model.Turn{State: state, Time: at}}
+	putTurn := func(outcome string, at time.Time) {
+		state, reason, _ := strings.Cut(outcome, " ")
+		session := harness.Session{Ref: harness.Ref{Key: "s", ID: "s"}, UpdatedAt: at, Turn: model.Turn{State: model.TurnState(state), Reason: reason, Time: at}}
 		w.check(w.store.Write(w.t.Context(), func(tx *store.Tx) { tx.PutSession("fake", "", store.Folder{}, &session) }))
 	}
 	switch who, what, _ := strings.Cut(evidence, " "); who {
 	case "turn":
 		w.turns++ // each is later than the last, however fast the test runs
-		putTurn(model.TurnState(what), time.Now().Add(time.Duration(w.turns)*time.Second))
+		putTurn(what, time.Now().Add(time.Duration(w.turns)*time.Second))
 		w.check(w.monitor.Refresh(w.t.Context())) // only a scan after this one can confirm an end
 	case "old":
-		putTurn(model.TurnDone, time.Now().Add(-time.Hour))
+		putTurn("done", time.Now().Add(-time.Hour))
 	case "look":
 		_, err := w.store.MarkRead(w.t.Context(), rootID)
 		w.check(err)
@@ -52,6 +53,8 @@ func TestUnreadFollowsTheTurns(t *testing.T) {
 		"a look before the status tells": "attended running, turn done, look, attended idle",
 		"history":                        "old turn, attended idle, kill",
 		"an interruption":                "attended running, turn interrupted, attended idle",
+		"a hook's stop":                  "attended running, turn interrupted at a limit, attended idle*",
+		"a cancel through a hook":        "attended running, turn interrupted covey: cancelled, attended idle",
 		"quitting":                       "attended idle, turn done*, kill",
 		"an end in mid-turn":             "attended running, turn working, kill*, look",
 		"a headless program":             "registry running, turn done, kill",

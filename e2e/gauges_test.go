@@ -40,12 +40,19 @@ func useQuota(t *testing.T, m *rigtest.Machine, h rig.Harness, percent float64) 
 // largeCall has 60,000 tokens of input.
 var largeCall = scripted.Usage{Input: 10_000, CacheRead: 50_000, Output: 1000}
 
+// fillAfterLargeCall counts the call's output too, where the harness does.
+func fillAfterLargeCall(h rig.Harness) int64 {
+	if h == rig.Claude {
+		return 60_000
+	}
+	return 61_000
+}
+
 func TestBranchContextAndQuotaAreWhatTheHarnessSaw(t *testing.T) {
 	rigtest.EachInParallel(t, rig.Versions, func(t *testing.T, m *rigtest.Machine, h rig.Harness) {
 		m.Env = rig.Subscription(m.Env)
-		worker := map[string]model.ContextFill{
-			"claude": {Used: 60_000, Size: 1_000_000}, "codex": {Used: 61_000, Size: 258_400}, "opencode": {Used: 61_000, Size: 500_000},
-		}[h.Name()]
+		sizes := map[string]int64{"claude": 1_000_000, "codex": 258_400, "opencode": 500_000}
+		worker := model.ContextFill{Used: fillAfterLargeCall(h), Size: sizes[h.Name()]}
 		watched := worker
 		switch h {
 		case rig.Claude:

@@ -52,13 +52,14 @@ func TestAnUnreadSessionIsReadAndPickedUpAgain(t *testing.T) {
 		expect(t, m.Covey("ps"), 0) // starts the daemon
 		s := startTUI(t, m, h)
 		m.Model.Script("send a scout", scripted.Subagent("Scout", "look ahead"), scripted.Say("The scout is out."))
-		m.Model.Script("look ahead", scripted.Say("It is Zanzibar."))
+		m.Model.Script("look ahead", scripted.Say("It is Zanzibar.").Using(largeCall))
 		m.Model.Script("mind the marmalade", scripted.Say("Noted.\n\nShall I go on?"))
 		s.paste("send a scout")
 		s.pane.WaitFor("The scout is out.")
 		scout := eventually(t, m, func(runs []model.Run) bool {
 			return len(runs) == 2 && runs[0].Status == model.StatusIdle && runs[1].Status == model.StatusCompleted
 		}, "ps")[1]
+		eventually(t, m, func(runs []model.Run) bool { return runs[1].Context.Used == fillAfterLargeCall(h) }, "ps")
 		s.paste("mind the marmalade")
 		root := awaitUnread(t, m, "Shall I go on?")
 		expect(t, m.Covey("asks"), 0, "unread · ", "\n  Noted.\n  Shall I go on?\n")

@@ -74,19 +74,10 @@ func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDeta
 	if err := a.syncIndex(ctx, c); err != nil {
 		return openResult{}, err
 	}
-	inWindow := !here && a.Env.Get("TMUX") != ""
-	r, err := c.Reopen(ctx, detail.ID, model.ReopenRequest{Env: a.Env, Window: inWindow})
+	o, r, err := a.reopenElsewhere(ctx, c, detail, here)
 	switch {
-	case err != nil:
-		return openResult{}, err
-	case r.Live && detail.ConversationToResume().HasProcess():
-		return a.openByID(ctx, c, r.RunID)
-	case r.Live && r.Pane.ID == "":
-		return openResult{Note: "Its session is open already, in a terminal outside tmux."}, nil
-	case r.Live:
-		return a.goToPane(ctx, r.Pane)
-	case inWindow:
-		return openResult{Pane: r.Pane, Note: "Resumed in pane " + r.Pane.Target + "."}, nil
+	case r == nil:
+		return o, err
 	case a.json || !inForeground(a.Stdin):
 		return openResult{Command: r.Command, Note: "To resume it, run this in a terminal:"}, nil
 	}
@@ -95,6 +86,26 @@ func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDeta
 		return openResult{}, err
 	}
 	return openResult{}, fmt.Errorf("start %s: %w", r.Args[0], syscall.Exec(r.Args[0], r.Args, r.Apply(a.Env)))
+}
+
+// reopenElsewhere goes to where a session is open, or resumes it in a tmux window. Failing both, it returns what this terminal must run.
+func (a *App) reopenElsewhere(ctx context.Context, c *client.Client, detail model.RunDetail, here bool) (o openResult, _ *model.Reopening, err error) {
+	inWindow := !here && a.Env.Get("TMUX") != ""
+	r, err := c.Reopen(ctx, detail.ID, model.ReopenRequest{Env: a.Env, Window: inWindow})
+	switch {
+	case err != nil:
+	case r.Live && detail.ConversationToResume().HasProcess():
+		o, err = a.openByID(ctx, c, r.RunID)
+	case r.Live && r.Pane.ID == "":
+		o.Note = "Its session is open already, in a terminal outside tmux."
+	case r.Live:
+		o, err = a.goToPane(ctx, r.Pane)
+	case inWindow:
+		o = openResult{Pane: r.Pane, Note: "Resumed in pane " + r.Pane.Target + "."}
+	default:
+		return o, &r, nil
+	}
+	return o, nil, err
 }
 
 // goToPane moves the user's tmux client to a pane, or says how to attach to it.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,28 @@ func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
 		},
 		Open: func(ctx context.Context, runID string) (string, error) {
 			o, err := a.openByID(ctx, c, runID)
-			return strings.TrimSpace(o.Note + " " + o.Command), err
+			return o.line(), err
+		},
+		Resume: func(ctx context.Context, runID string) (string, *exec.Cmd, error) {
+			return a.resumeFromDashboard(ctx, c, runID)
 		},
 	})
+}
+
+func (o openResult) line() string { return strings.TrimSpace(o.Note + " " + o.Command) }
+
+// resumeFromDashboard is like reopen, but returns a program that needs this terminal, so that the dashboard outlives it.
+func (a *App) resumeFromDashboard(ctx context.Context, c *client.Client, runID string) (string, *exec.Cmd, error) {
+	detail, err := c.Run(ctx, runID)
+	if err != nil {
+		return "", nil, err
+	}
+	o, r, err := a.reopenElsewhere(ctx, c, detail, false)
+	if r == nil {
+		return o.line(), nil, err
+	}
+	markRead(ctx, c, r.RunID)
+	program := exec.Command(r.Args[0], r.Args[1:]...) //nolint:noctx // it is the user's to end
+	program.Dir, program.Env = r.Dir, r.Apply(a.Env)
+	return "", program, nil
 }

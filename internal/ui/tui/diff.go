@@ -53,7 +53,7 @@ func (s *diff) lines(width int) []string {
 		s.body = append(d.comparison(batch, width), "")
 	}
 	for _, each := range s.diffs {
-		run := d.state.runs[each.RunID]
+		run := d.run(each.RunID)
 		if !run.Worktree.HasLanded() { // or else it differs in nothing from its target, and the last figures say more
 			run.Worktree = &each.Worktree
 		}

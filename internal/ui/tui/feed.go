@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -17,7 +18,7 @@ const (
 	progressInterval = 200 * time.Millisecond
 	// teamsInterval limits the load on the daemon: a team comes with all its messages, and its lead's run changes with each model call.
 	teamsInterval = time.Second
-	// maxEndedTrees is how many ended trees the dashboard keeps, beside those with work to land.
+	// maxEndedTrees is how many ended trees the dashboard keeps, beside those that are unread or have work to land.
 	maxEndedTrees = 50
 )
 
@@ -63,7 +64,7 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 	events := make(chan model.Event, 1024)
 	group.Go(func() error {
 		defer close(events)
-		for event, err := range c.Events(ctx, info.Seq, "") {
+		for event, err := range c.EventsWithQuota(ctx, info.Seq) {
 			if err != nil {
 				return err
 			}
@@ -79,10 +80,10 @@ func follow(ctx context.Context, c *client.Client, send func(tea.Msg)) error {
 // fetchState fetches all that the dashboard shows, in parallel.
 func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	var (
-		live, recent, inWorktrees []model.Run
-		asks                      []model.Ask
-		teams                     []model.Team
-		index                     model.IndexProgress
+		live, recent, inWorktrees, unread []model.Run
+		asks                              []model.Ask
+		teams                             []model.Team
+		index                             model.IndexProgress
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -95,6 +96,10 @@ func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	})
 	group.Go(func() (err error) {
 		inWorktrees, err = c.Runs(ctx, model.RunQuery{All: true, Worktrees: true, Descendants: true})
+		return err
+	})
+	group.Go(func() (err error) {
+		unread, err = fetchUnread(ctx, c)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -112,7 +117,22 @@ func fetchState(ctx context.Context, c *client.Client) (stateChange, error) {
 	if err := group.Wait(); err != nil {
 		return stateChange{}, err
 	}
-	return stateChange{snapshot: &snapshot{runs: slices.Concat(inWorktrees, recent, live), asks: asks}, teams: &teams, index: &index}, nil
+	return stateChange{snapshot: &snapshot{runs: slices.Concat(unread, inWorktrees, recent, live), asks: asks}, teams: &teams, index: &index}, nil
+}
+
+// fetchUnread returns the unread runs, however old, with their last lines for a result.
+func fetchUnread(ctx context.Context, c *client.Client) (runs []model.Run, err error) {
+	waiting, err := c.Waiting(ctx)
+	if model.IsNotFound(err) { // an older daemon
+		return nil, nil
+	}
+	for _, w := range waiting {
+		if w.Ask == nil {
+			w.Run.Result = strings.Join(w.LastLines, "\n")
+			runs = append(runs, w.Run)
+		}
+	}
+	return runs, err
 }
 
 // relay sends events on as they come, until their channel is closed. If they

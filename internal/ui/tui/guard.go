@@ -17,11 +17,11 @@ const guardInterval = 2 * time.Second
 
 // guardPanel is the guard of the run that keys act on.
 type guardPanel struct {
-	runID     string
-	session   model.SessionGuard
-	err       error
-	fetchedAt time.Time
-	loading   bool
+	runID          string
+	session        model.SessionGuard
+	err            error
+	fetchedAt      time.Time
+	stale, loading bool
 }
 
 func isGuardable(run model.Run) bool { return run.ID != "" && run.IsWatched() && run.HasProcess() }
@@ -35,7 +35,9 @@ func (d *dashboard) loadGuard() tea.Cmd {
 		d.guard = &guardPanel{runID: run.ID}
 	}
 	g := d.guard
-	if g.runID == "" || g.loading || d.state.connection != connected || d.now().Sub(g.fetchedAt) < guardInterval {
+	isPicked := d.list.selected != "" || len(d.traces) > 0 // a dashboard that is left alone does not poll
+	isDue := g.fetchedAt.IsZero() || (isPicked || g.stale) && d.now().Sub(g.fetchedAt) >= guardInterval
+	if g.runID == "" || g.loading || d.state.connection != connected || !isDue {
 		return nil
 	}
 	g.loading = true

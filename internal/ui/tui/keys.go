@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 
 	tea "charm.land/bubbletea/v2"
@@ -14,7 +15,22 @@ func (d *dashboard) targetRun() model.Run {
 	if len(d.traces) > 0 {
 		return d.traces[len(d.traces)-1].run.Run
 	}
-	return d.state.runs[d.list.selection().runID]
+	return d.run(d.list.selection().runID)
+}
+
+// run returns one that is listed, or else the one of the selected hit, which may be from long ago.
+func (d *dashboard) run(id string) model.Run {
+	if run, known := d.state.runs[id]; known {
+		return run
+	}
+	hit := d.list.selection().hit
+	switch {
+	case hit == nil || hit.RunID != id:
+		return model.Run{}
+	case d.preview.run.ID == id:
+		return d.preview.run
+	}
+	return model.Run{ID: id, Title: hit.Title, Harness: hit.Harness, Project: hit.Project, Status: model.StatusCompleted}
 }
 
 // selectedOwnTeam is the selected team, if covey runs it.
@@ -37,8 +53,8 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 		return tea.Quit
 	case d.prompt != nil:
 		return d.handlePromptKey(key, msg)
-	case d.showingHelp:
-		d.showingHelp = false
+	case d.help != nil && d.movement(key) == 0:
+		d.help = nil
 		return nil
 	case d.form != nil && len(d.traces) == 0 && d.sheet == nil && (isAnswer || d.form.Typing()):
 		return d.handleFormKey(msg)
@@ -51,7 +67,7 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	case key == "q":
 		return d.quit()
 	case key == "?":
-		d.showingHelp = true
+		d.help = &sheet{content: help{}}
 		return nil
 	case d.sheet != nil:
 		return d.handleSheetKey(key)
@@ -61,6 +77,20 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 		return d.openPrices()
 	case "R":
 		return d.openRules()
+	case "Q":
+		return d.openQuota()
+	case "i":
+		return d.openDetails()
+	case "tab":
+		return d.selectNextWaiting()
+	case "u":
+		return d.handleReadKey()
+	case "U":
+		d.promptReadAll()
+	case "O":
+		return d.resumeRun()
+	case "/":
+		return d.promptSearch()
 	case "d":
 		return d.openDiff()
 	case "L", "F":
@@ -108,8 +138,8 @@ func (d *dashboard) movement(key string) int {
 }
 
 func (d *dashboard) move(by int) {
-	if d.sheet != nil {
-		d.sheet.scroll(by, d.width, d.bodyHeight())
+	if top := cmp.Or(d.help, d.sheet); top != nil {
+		top.scroll(by, d.width, d.bodyHeight())
 		return
 	}
 	if len(d.traces) > 0 {
@@ -125,31 +155,24 @@ func (d *dashboard) handleListKey(key string) tea.Cmd {
 	l := &d.list
 	switch key {
 	case "enter":
-		d.openTrace(l.selection().runID)
+		return d.openTrace(l.selection().runID, l.selection().hit)
 	case "h", "left", "l", "right":
 		l.fold(key == "l" || key == "right")
 	case "f":
 		l.filter = (l.filter + 1) % filterCount
 		l.stale = true
-	case "/":
-		d.promptSearch()
 	case "esc":
 		if l.search != "" {
 			l.search = ""
 			l.stale = true
 			break
 		}
-		l.selected = ""
-		l.top = 0
-		d.stats.requested = false
-		return d.loadStats()
+		l.selected, l.top, l.stale = "", 0, true
 	case "r":
 		if d.state.connection == disconnected {
 			return load(d, func(ctx context.Context) (bool, error) { return true, d.options.Launch(ctx) }, func(bool) {})
 		}
-		l.selected = ""
-		d.stats = stats{period: (d.stats.period + 1) % len(periods), requested: true}
-		return d.loadStats()
+		return d.openStats()
 	}
 	return nil
 }
@@ -158,6 +181,7 @@ func (d *dashboard) handleTraceKey(key string, t *trace) tea.Cmd {
 	switch key {
 	case "esc", "h", "left", "backspace":
 		d.traces = d.traces[:len(d.traces)-1]
+		return d.markRead(t.id) // its turn may have ended on screen
 	case "enter", "l", "right":
 		return d.activateEntry(t)
 	case "t":
@@ -185,13 +209,4 @@ func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
 	return load(d, func(ctx context.Context) (model.Ask, error) { return d.options.Client.Answer(ctx, ask.ID, answer) }, func(model.Ask) {
 		d.showNotice(view.Plain.Line(ask.Describe(answer) + ": " + ask.Summary))
 	})
-}
-
-func (d *dashboard) openRun() tea.Cmd {
-	id := d.targetRun().ID
-	if id == "" {
-		return nil
-	}
-	request := func(ctx context.Context) (string, error) { return d.options.Open(ctx, id) }
-	return load(d, request, func(outcome string) { d.showNotice(view.Plain.Line(outcome)) })
 }

@@ -95,6 +95,8 @@ func (d *dashboard) whyNotLand(run model.Run, owners []*model.Run) string {
 	switch {
 	case run.BestOf > 0:
 		return "Select the candidate that you want, and press L."
+	case !d.state.children.hasWorktree(&run):
+		return "This run has no work of its own to land: that takes a worktree."
 	case len(owners) == 0 && !run.Status.Ended():
 		return "Only work that has ended can land."
 	case len(owners) == 0 && len(d.state.children.toLand(&run)) > 0:

@@ -3,6 +3,8 @@ package tui
 import (
 	"slices"
 	"time"
+
+	"covey/internal/model"
 )
 
 type rowKind int
@@ -12,13 +14,17 @@ const (
 	askRow
 	teamRow
 	runRow
+	unreadRow
+	hitRow
+	detailRow // a further line of the row above
 )
 
 // row is a line of the list.
 type row struct {
 	kind                 rowKind
 	runID, askID, teamID string
-	// text is a heading, or a member's name.
+	hit                  *model.SearchHit
+	// text is a member's name, or else the line of a heading or a detail.
 	text   string
 	depth  int
 	hidden int // children that are folded away
@@ -31,6 +37,10 @@ func (r row) key() string {
 	switch r.kind {
 	case askRow:
 		return "ask " + r.askID
+	case unreadRow:
+		return "unread " + r.runID
+	case hitRow:
+		return "hit " + r.runID + r.hit.StepID
 	case teamRow:
 		return "team " + r.teamID
 	case runRow:
@@ -41,6 +51,10 @@ func (r row) key() string {
 	}
 	return ""
 }
+
+func (r row) isSelectable() bool { return r.kind != headingRow && r.kind != detailRow }
+
+func (r row) isWaiting() bool { return r.kind == askRow || r.kind == unreadRow }
 
 type filter int
 
@@ -60,19 +74,26 @@ type list struct {
 	stale  bool
 	filter filter
 	search string
+	found  found
+	// width is that of a row, and columns is how rows share it.
+	width   int
+	columns columns
 	// folds says, by key, which rows the user has opened or closed.
 	folds map[string]bool
 
+	// selected is the key of the row that the user has picked. Without one, the cursor is on the first row.
 	selected    string
 	cursor, top int
 }
 
 func (l *list) selection() row {
-	if l.selected == "" {
+	if l.cursor < 0 || l.cursor >= len(l.rows) {
 		return row{}
 	}
 	return l.rows[l.cursor]
 }
+
+func (l *list) selectRow(i int) { l.selected, l.cursor = l.rows[i].key(), i }
 
 // update rebuilds the rows if they are stale. The selection stays on its row or,
 // if that is gone, moves to its run or the nearest ancestor in the list.
@@ -82,6 +103,7 @@ func (l *list) update(st *state, now time.Time) {
 	}
 	was := l.selection()
 	l.rows = newRowBuilder(l, st, now, was.runID).build()
+	l.columns = layOut(l.rows, st, l.width)
 	l.stale = false
 	fallback := was.runID
 	for l.selected != "" {
@@ -89,9 +111,10 @@ func (l *list) update(st *state, now time.Time) {
 		if l.cursor >= 0 {
 			return
 		}
-		l.selected = fallback
-		fallback = st.runs[fallback].ParentID
+		run := st.runs[fallback]
+		l.selected, fallback = st.standIn(&run).ID, run.ParentID
 	}
+	l.cursor = slices.IndexFunc(l.rows, row.isSelectable)
 }
 
 // move moves the selection by some rows, and stops at either end.
@@ -104,9 +127,8 @@ func (l *list) move(by int) {
 		step = 1
 	}
 	for i := at + step; by != 0 && i >= 0 && i < len(l.rows); i += step {
-		if l.rows[i].kind != headingRow {
-			l.selected = l.rows[i].key()
-			l.cursor = i
+		if l.rows[i].isSelectable() {
+			l.selectRow(i)
 			by -= step
 		}
 	}
@@ -123,8 +145,7 @@ func (l *list) fold(open bool) {
 	}
 	for i := l.cursor - 1; i >= 0 && r.depth > 0; i-- {
 		if l.rows[i].depth < r.depth {
-			l.selected = l.rows[i].key()
-			l.cursor = i
+			l.selectRow(i)
 			return
 		}
 	}
@@ -135,6 +156,10 @@ func (l *list) firstVisible(height int) int {
 	if l.selected == "" {
 		return 0
 	}
-	top := max(min(l.top, l.cursor-1), min(l.cursor, l.cursor-height+2))
+	last := l.cursor
+	for last+1 < len(l.rows) && l.rows[last+1].kind == detailRow {
+		last++
+	}
+	top := max(min(l.top, l.cursor-1), min(l.cursor, last-height+2))
 	return max(min(top, len(l.rows)-height), 0)
 }

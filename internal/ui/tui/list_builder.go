@@ -6,13 +6,18 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/ui/view"
 )
 
 // foldAfter is how long an ended subagent stays under its live session without being unfolded.
 const foldAfter = 10 * time.Minute
 
-// The headings of the sections that hold trees.
+// The headings of the sections.
 const (
+	asksHeading    = "NEEDS YOU"
+	unreadHeading  = "YOUR TURN"
+	teamsHeading   = "TEAMS"
+	hitsHeading    = "SAID OR DONE"
 	liveHeading    = "SESSIONS"
 	toLandHeading  = "TO LAND"
 	historyHeading = "HISTORY"
@@ -45,14 +50,15 @@ func newRowBuilder(l *list, st *state, now time.Time, keep string) *rowBuilder {
 }
 
 func (b *rowBuilder) build() []row {
-	b.section("NEEDS YOU", func() {
+	b.section(asksHeading, func() {
 		for _, ask := range b.state.asks {
 			if run := b.state.runs[ask.RunID]; b.runMatches(&run) || b.searchMatches(ask.Summary) {
 				b.rows = append(b.rows, row{kind: askRow, runID: ask.RunID, askID: ask.ID})
 			}
 		}
 	})
-	b.section("TEAMS", func() {
+	b.section(unreadHeading, b.addUnread)
+	b.section(teamsHeading, func() {
 		for _, team := range b.state.teams {
 			b.addTeam(team)
 		}
@@ -60,6 +66,7 @@ func (b *rowBuilder) build() []row {
 	for _, heading := range []string{liveHeading, toLandHeading, historyHeading} {
 		b.section(heading, func() { b.addRoots(heading) })
 	}
+	b.section(hitsHeading, b.addHits)
 	markLaterSiblings(b.rows)
 	return b.rows
 }
@@ -102,12 +109,22 @@ func (b *rowBuilder) section(heading string, add func()) {
 	if before > 0 {
 		b.rows = append(b.rows, row{})
 	}
-	b.rows = append(b.rows, row{text: heading})
+	b.rows = append(b.rows, row{text: headingStyle(heading).Paint(heading)})
 	empty := len(b.rows)
 	add()
 	if len(b.rows) == empty {
 		b.rows = b.rows[:before]
 	}
+}
+
+func headingStyle(heading string) view.Style {
+	switch heading {
+	case asksHeading:
+		return view.Alert
+	case unreadHeading:
+		return view.Bold + ";" + view.Green
+	}
+	return view.Bold
 }
 
 func (b *rowBuilder) passesFilter(status model.Status) bool {
@@ -120,7 +137,7 @@ func (b *rowBuilder) searchMatches(texts ...string) bool {
 }
 
 func (b *rowBuilder) runMatches(run *model.Run) bool {
-	return b.searchMatches(run.ID, run.SessionID, run.Title, run.Handle, run.Agent, run.Harness, run.Project, run.Activity, run.Reason)
+	return b.searchMatches(run.ID, run.SessionID, run.Title, run.Handle, run.Agent, run.Harness, run.Project, branchOf(run), run.Activity, run.Reason)
 }
 
 func (b *rowBuilder) addTeam(team model.Team) {
@@ -149,8 +166,8 @@ func (b *rowBuilder) addTeam(team model.Team) {
 
 // addRun adds a run and its descendants, as far as they are unfolded or match the search.
 func (b *rowBuilder) addRun(run *model.Run, place row) {
-	if only := b.children[run.ID]; run.Role == model.RoleBatch && len(only) == 1 && !b.inTeam[only[0].ID] {
-		run = only[0] // a batch of one says nothing that its worker does not
+	if worker := b.state.standIn(run); !b.inTeam[worker.ID] {
+		run = worker
 	}
 	place.kind = runRow
 	place.runID = run.ID

@@ -41,7 +41,11 @@ func (d *dashboard) listLines(width, height int) (lines []string) {
 	top := d.list.firstVisible(height)
 	for i := top; i < min(len(rows), top+height); i++ {
 		line := view.Cut(d.rowLine(rows[i], width-1), width-1)
-		lines = append(lines, withSelection(line, d.list.selected != "" && i == d.list.cursor, width))
+		if d.list.selected == "" && i == d.list.cursor {
+			lines = append(lines, view.Faint.Paint("▏")+line) // keys act on it, but it is no pick of the user's
+		} else {
+			lines = append(lines, withSelection(line, i == d.list.cursor, width))
+		}
 	}
 	if top > 0 && height > 2 {
 		lines[0] = view.Faint.Paint(fmt.Sprintf("   … %d above", top+1))
@@ -60,28 +64,25 @@ func (d *dashboard) rowLine(r row, width int) string {
 		team, _ := d.state.team(r.teamID) // the rows were built from it
 		title := view.Join(view.Bold.Line(team.Name), view.BoardSummary(team.Tasks))
 		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + view.AlertMark(d.state.runs[team.Lead]) + title + foldedCount(r)
-		return justify(left, usageCells(team.Usage), width)
-	case runRow:
+		return justify(left, d.list.columns.figures(model.Run{}, team.Usage), width)
+	case runRow, unreadRow:
 		return d.runLine(r, width)
+	case hitRow:
+		return d.hitLine(*r.hit)
 	}
-	switch {
-	case len(d.list.rows) == 0:
-		return r.text
-	case r.text == "NEEDS YOU":
-		return view.Alert.Paint(r.text)
+	return r.text
+}
+
+// statusSince falls back on a run's start or end, which is all that an older daemon gives.
+func statusSince(run model.Run) time.Time {
+	if run.StatusSince.IsZero() {
+		return *cmp.Or(run.EndedAt, &run.CreatedAt)
 	}
-	return view.Bold.Paint(r.text)
+	return run.StatusSince
 }
 
 func (d *dashboard) age(since time.Time) string {
 	return view.Faint.Paint(fmt.Sprintf("%3s", view.Cut(text.Age(d.now().Sub(since)), 4)))
-}
-
-func cell(s string, width int) string { return view.Pad(view.Cut(s, width), width) + " " }
-
-// usageCells is a row's tokens and cost, the latter to the cent so that the column lines up.
-func usageCells(u model.Usage) string {
-	return view.Faint.Paint(fmt.Sprintf("%5s", text.Compact(u.Counted()))) + fmt.Sprintf(" %7s", text.CostToTheCent(u))
 }
 
 func foldedCount(r row) string {
@@ -99,7 +100,7 @@ func (d *dashboard) askLine(r row, width int) string {
 	if ask.Kind == model.AskPermission {
 		what = cmp.Or(ask.Tool, what)
 	}
-	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + cell(view.Project(run), projectWidth(width)) +
+	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + d.list.columns.folder(run.Project) + d.list.columns.pane(run) +
 		view.Faint.Line(what) + " " + view.Alert.Line(ask.Summary)
 	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
 }
@@ -124,8 +125,6 @@ func treePrefix(r row) string {
 	return view.Faint.Paint(lines.String())
 }
 
-func projectWidth(width int) int { return min(8+max(width-70, 0)/5, 16) }
-
 // title is a run's title, after its number if it is a candidate of a best-of batch.
 func (d *dashboard) title(run model.Run) string {
 	if d.state.runs[run.ParentID].BestOf > 0 {
@@ -139,29 +138,21 @@ func (d *dashboard) runLine(r row, width int) string {
 	if !known {
 		return view.Icon(model.StatusPending) + "       " + view.Bold.Line(r.text)
 	}
-	since := run.CreatedAt
-	idWidth := 4
-	if run.EndedAt != nil {
-		since = *run.EndedAt
+	var parent model.Run
+	if r.depth > 0 {
+		parent = d.state.runs[run.ParentID]
 	}
-	if width >= 96 {
-		idWidth = 8
-	}
-	project := view.Project(run)
-	if r.depth > 0 && run.Project == d.state.runs[run.ParentID].Project {
-		project = ""
-	}
-	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none
-	identity := view.Faint.Paint(cell(view.Plain.Line(harness), 8) + run.ID[:min(len(run.ID), idWidth)])
-	prefix := view.Icon(run.Status) + " " + d.age(since) + " " + identity + " " + cell(project, projectWidth(width)) + treePrefix(r) + view.AlertMark(run)
+	columns := &d.list.columns
+	prefix := view.Icon(run.Status) + " " + d.age(statusSince(run)) + " " + columns.identity(run) + columns.place(run, parent) +
+		treePrefix(r) + view.UnreadMark(d.state.listedFor(run)) + view.AlertMark(run)
 
 	name := d.title(run)
 	activity := d.state.activity(run)
-	right := usageCells(run.TreeUsage)
+	right := columns.figures(run, run.TreeUsage)
 	if team, ok := d.state.team(r.teamID); ok {
 		i := slices.IndexFunc(team.Members, func(m model.Member) bool { return m.Name == r.text })
 		name = view.Bold.Line(r.text)
-		right = usageCells(team.Members[i].Usage)
+		right = columns.figures(run, team.Members[i].Usage)
 		for _, task := range team.Tasks {
 			if task.ID == team.Members[i].Task && run.Status != model.StatusBlocked {
 				activity = view.Plain.Line(task.Subject)

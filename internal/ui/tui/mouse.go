@@ -13,7 +13,7 @@ func (d *dashboard) handleWheel(mouse tea.Mouse) {
 // handleClick selects a line. A click on the selected one is like Enter.
 func (d *dashboard) handleClick(mouse tea.Mouse) tea.Cmd {
 	line := mouse.Y - bodyTop
-	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.showingHelp || d.sheet != nil || line < 0 {
+	if mouse.Button != tea.MouseLeft || d.prompt != nil || d.help != nil || d.sheet != nil || line < 0 {
 		return nil
 	}
 	if len(d.traces) > 0 {
@@ -31,14 +31,19 @@ func (d *dashboard) handleClick(mouse tea.Mouse) tea.Cmd {
 	l := &d.list
 	width, height := d.listSize()
 	at := l.firstVisible(height) + line
+	if mouse.X >= width || line >= height || at >= len(l.rows) {
+		return nil
+	}
+	for l.rows[at].kind == detailRow {
+		at--
+	}
 	switch {
-	case mouse.X >= width || line >= height || at >= len(l.rows) || l.rows[at].kind == headingRow:
+	case l.rows[at].kind == headingRow:
 	case l.rows[at].key() == l.selected:
 		return d.handleListKey("enter")
 	default:
 		l.top = l.firstVisible(height)
-		l.selected = l.rows[at].key()
-		l.cursor = at
+		l.selectRow(at)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,7 +21,9 @@ const (
 
 // preview is the end of the selected run's trace.
 type preview struct {
-	runID          string
+	runID string
+	// run is set only if the state lacks it.
+	run            model.Run
 	steps          []model.Step
 	stale, loading bool
 }
@@ -35,11 +38,18 @@ func (d *dashboard) loadPreview() tea.Cmd {
 		return nil
 	}
 	p.stale = false
-	request := func(ctx context.Context) ([]model.Step, error) {
-		return d.options.Client.LatestSteps(ctx, id, previewSteps)
-	}
-	return loadOnce(d, &p.loading, request, func(steps []model.Step) {
-		p.steps = slices.DeleteFunc(steps, func(s model.Step) bool { return s.Kind == model.StepCall })
+	_, isKnown := d.state.runs[id]
+	return loadOnce(d, &p.loading, func(ctx context.Context) (fresh preview, err error) {
+		fresh.steps, err = d.options.Client.LatestSteps(ctx, id, previewSteps)
+		if err != nil || isKnown {
+			return fresh, err
+		}
+		detail, err := d.options.Client.Run(ctx, id)
+		fresh.run = detail.Run
+		return fresh, err
+	}, func(fresh preview) {
+		p.run = fresh.run
+		p.steps = slices.DeleteFunc(fresh.steps, func(s model.Step) bool { return s.Kind == model.StepCall })
 	})
 }
 
@@ -47,9 +57,12 @@ func (d *dashboard) loadPreview() tea.Cmd {
 func (d *dashboard) panel(width, height int) (lines []string) {
 	r := d.list.selection()
 	team, isTeam := d.state.team(r.teamID)
-	switch run := d.state.runs[r.runID]; {
-	case r.kind == headingRow:
-		lines = d.stats.lines(width, height)
+	switch run := d.run(r.runID); {
+	case r.kind == hitRow:
+		lines = append(hitLines(*r.hit, width), "")
+		if isLoaded := !run.CreatedAt.IsZero(); isLoaded {
+			lines = append(lines, d.runPanel(run, width, max(height-len(lines), 0))...)
+		}
 	case d.form != nil:
 		lines = d.askPanel(width, height)
 	case isTeam:
@@ -68,7 +81,7 @@ func (d *dashboard) askPanel(width, height int) []string {
 	ask := d.form.Ask
 	run := d.state.runs[ask.RunID]
 	kind := view.Alert.Line(view.AskKind(ask))
-	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), view.Project(run), view.Title(run))}
+	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), d.list.columns.folderName(run.Project), view.Title(run))}
 	if height > compactHeight {
 		lines = append(lines, "")
 	}
@@ -115,53 +128,81 @@ func section(lines []string, heading string, height int) []string {
 	return append(lines, heading)
 }
 
+// runPanel says where a run stands, and gives all the room that is left to its output.
 func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	now := d.now()
+	listed := d.state.listedFor(run)
 	lines := []string{
 		view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Title(run)),
 		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Activity(run)),
 	}
-	if pace := view.Pace(d.state.pace.Runs[run.ID]); pace != "" {
+	hasRoomForFigures := height > compactHeight || !isAtRest(run) // or else the reply needs it
+	if pace := view.Pace(d.state.pace.Runs[run.ID]); pace != "" && hasRoomForFigures {
 		lines = append(lines, pace)
 	}
 	lines = append(lines, view.AlertText(run, now, width)...)
-	if hint := view.ResumeHint(run); hint != "" {
+	if hint := view.ResumeHint(listed); hint != "" {
 		lines = append(lines, view.Wrap(hint, width)...)
 	}
 	if height > compactHeight {
-		lines = append(lines,
-			view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model), view.Plain.Line(run.Pane.Target)),
-			view.Join(text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
+		lines = slices.Concat(lines,
+			flow(width, view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)),
+			flow(width, d.list.columns.folderName(run.Project), view.Cyan.Line(checkoutBranch(run)), view.Plain.Line(run.Pane.Target)),
+			flow(width, text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
+		if context := contextLine(run, now); context != "" {
+			lines = append(lines, wrapStyled(context, width)...)
+		}
 	}
 	lines = append(lines, workLines(run, width, height/3)...)
 	if run.BestOf > 0 {
 		lines = append(lines, d.comparison(run, width)...)
 	}
-	lines = append(lines, gauges(run, width, now)...)
-	lines = append(lines, d.guard.lines(now, width)...)
-
-	var activity []string
-	for _, step := range d.preview.steps[max(len(d.preview.steps)-height, 0):] {
-		activity = append(activity, view.Step(step))
-	}
-	if run.Role == model.RoleBatch && run.BestOf == 0 {
-		for _, r := range d.list.rows {
-			if child := d.state.runs[r.runID]; r.kind == runRow && child.ParentID == run.ID && len(activity) < height {
-				activity = append(activity, view.Icon(child.Status)+" "+view.Join(view.Title(child), workMark(child), view.Faint.Line(child.Result)))
-			}
-		}
-	}
-	var reply []string
-	if run.Result != "" && height > compactHeight {
-		reply = view.Wrap(text.Head(run.Result, width*height), width)
-		replyHeight := max(height/3, height-len(lines)-len(activity)-3)
-		reply = append([]string{"", view.Bold.Paint("Latest reply")}, reply[:min(len(reply), replyHeight)]...)
+	if hasRoomForFigures {
+		lines = append(lines, d.gauges(run, width)...)
+		lines = append(lines, d.guard.lines(now, width)...)
 	}
 	if height > compactHeight {
 		lines = append(lines, "")
 	}
-	room := max(height-len(lines)-len(reply), 0)
-	return slices.Concat(lines, activity[max(len(activity)-room, 0):], reply)
+	return append(lines, d.output(run, width, max(height-len(lines), 0))...)
+}
+
+func isAtRest(run model.Run) bool { return run.Status == model.StatusIdle || run.Status.Ended() }
+
+// checkoutBranch is a run's branch, unless that is its worktree's, which workLines shows.
+func checkoutBranch(run model.Run) string {
+	if run.Worktree != nil {
+		return ""
+	}
+	return run.Branch
+}
+
+func contextLine(run model.Run, now time.Time) string {
+	if fill := view.Context(run.Context, now); fill != "" {
+		return view.Faint.Paint("context ") + fill
+	}
+	return ""
+}
+
+// flow joins parts on as few lines as hold each of them whole.
+func flow(width int, parts ...string) (lines []string) {
+	for _, part := range parts {
+		if last := len(lines) - 1; last >= 0 && view.Width(view.Join(lines[last], part)) <= width {
+			lines[last] = view.Join(lines[last], part)
+		} else if part != "" {
+			lines = append(lines, part)
+		}
+	}
+	return lines
+}
+
+// gauges has those of a batch of one too, which holds the limits of the whole tree.
+func (d *dashboard) gauges(run model.Run, width int) []string {
+	if batch := d.state.listedFor(run); batch.ID != run.ID {
+		run.Limits.MaxTotalTokens = cmp.Or(run.Limits.MaxTotalTokens, batch.Limits.MaxTotalTokens)
+		run.Limits.MaxCost = cmp.Or(run.Limits.MaxCost, batch.Limits.MaxCost)
+	}
+	return gauges(run, width, d.now())
 }
 
 // gauges shows how much of each of its limits a run has used.

@@ -87,19 +87,6 @@ func (d *dashboard) newField() *view.Field {
 	return field
 }
 
-func (d *dashboard) promptSearch() {
-	d.prompt = &prompt{
-		label: "Search", field: view.NewField(d.list.search),
-		changed: func(typed string) { d.list.search, d.list.stale = typed, true },
-		submit: func(string) tea.Cmd {
-			if d.list.selected == "" {
-				d.move(1)
-			}
-			return nil
-		},
-	}
-}
-
 func (d *dashboard) promptMessage() {
 	run := d.targetRun()
 	team := d.selectedOwnTeam()
@@ -108,7 +95,7 @@ func (d *dashboard) promptMessage() {
 		return
 	}
 	if team.ID == "" && run.IsWatched() && !run.HasProcess() {
-		d.showNotice("This session has ended. Press o to open it again.")
+		d.showNotice("This session has ended. Press O to resume it.")
 		return
 	}
 	if run.IsGroup() {

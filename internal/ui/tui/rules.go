@@ -11,19 +11,16 @@ import (
 
 // rules is the sheet of the rules that hold in the dashboard's directory.
 type rules struct {
+	withoutKeys
 	model.RuleList
 	home string
 }
 
 func (d *dashboard) openRules() tea.Cmd {
 	return load(d, d.options.Client.Rules, func(list model.RuleList) {
-		d.sheet = &sheet{key: "R", content: rules{list, d.options.Env.Get("HOME")}}
+		d.sheet = &sheet{key: "R", content: rules{RuleList: list, home: d.options.Env.Get("HOME")}}
 	})
 }
-
-func (rules) keyHints() []string { return nil }
-
-func (rules) handleKey(*dashboard, string) tea.Cmd { return nil }
 
 func (r rules) lines(width int) []string {
 	lines := []string{view.Join(view.Bold.Paint("Rules"), view.Faint.Paint("A denial beats an allowance"))}

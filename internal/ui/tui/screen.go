@@ -34,8 +34,8 @@ func (d *dashboard) frame() string {
 	}
 	var body []string
 	switch {
-	case d.showingHelp:
-		body = helpLines()
+	case d.help != nil:
+		body = d.help.lines(d.width, d.bodyHeight())
 	case d.sheet != nil:
 		body = d.sheet.lines(d.width, d.bodyHeight())
 	case len(d.traces) > 0:
@@ -43,7 +43,7 @@ func (d *dashboard) frame() string {
 	default:
 		body = d.overview()
 	}
-	lines := append([]string{d.header(), horizontalRule(d.width)}, fitHeight(body, d.bodyHeight())...)
+	lines := append([]string{d.header(), d.quotaRule()}, fitHeight(body, d.bodyHeight())...)
 	lines = append(lines, d.footer())
 	for i, line := range lines {
 		lines[i] = view.Cut(line, d.width)
@@ -51,23 +51,24 @@ func (d *dashboard) frame() string {
 	return strings.Join(lines, "\n")
 }
 
+func (d *dashboard) listWidth() int {
+	if d.width >= twoColumnWidth {
+		return min(d.width*64/100, 140)
+	}
+	return d.width
+}
+
 // listSize is the room of the list. In one column, the panel takes what it needs from below it.
 func (d *dashboard) listSize() (width, height int) {
 	const minPanelHeight = 8
 	height = d.bodyHeight()
 	switch {
-	case d.width >= twoColumnWidth:
-		return min(d.width*62/100, 130), height
-	case height < 2*minPanelHeight && d.form == nil:
+	case !d.list.selection().isSelectable():
 		return d.width, height
-	case d.list.selected != "":
-		return d.width, min(height-max(height*2/5, min(minPanelHeight, height-2)), len(d.list.rows)+1)
-	case height-len(d.listOrHint()) > minPanelHeight:
-		return d.width, len(d.listOrHint()) + 1
-	case d.stats.requested:
-		return d.width, height / 3
+	case d.width >= twoColumnWidth, height < 2*minPanelHeight && d.form == nil:
+		return d.listWidth(), height
 	}
-	return d.width, height
+	return d.width, min(height-max(height*2/5, min(minPanelHeight, height-2)), len(d.list.rows))
 }
 
 func (d *dashboard) overview() []string {
@@ -135,7 +136,7 @@ func (d *dashboard) header() string {
 	if st.toLand > 0 {
 		toLand = view.Green.Paint(fmt.Sprintf("%d to land", st.toLand))
 	}
-	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, toLand, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
+	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.UnreadCount(len(st.unread)), toLand, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
 	// What the list shows anyway makes room for the pace.
 	for range 2 {
 		if view.Width(name+view.Join(counts...)+today) >= d.width {
@@ -149,8 +150,8 @@ func (d *dashboard) footer() string {
 	switch {
 	case d.prompt != nil:
 		return d.prompt.line(d.width)
-	case d.showingHelp:
-		return " " + view.Key("esc", view.Faint.Paint("back"))
+	case d.help != nil:
+		return " " + view.Key("esc", view.Faint.Paint("back")) + "  " + view.Key("j/k", view.Faint.Paint("scroll"))
 	case d.now().Before(d.noticeUntil):
 		return " " + d.notice
 	}

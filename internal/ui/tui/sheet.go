@@ -18,6 +18,13 @@ type sheetContent interface {
 	handleKey(d *dashboard, key string) tea.Cmd
 }
 
+// withoutKeys is embedded in content that has no keys of its own.
+type withoutKeys struct{}
+
+func (withoutKeys) keyHints() []string { return nil }
+
+func (withoutKeys) handleKey(*dashboard, string) tea.Cmd { return nil }
+
 // sheetMargins are the columns that a sheet leaves free.
 const sheetMargins = 2
 

@@ -25,13 +25,18 @@ type state struct {
 	today      model.UsageReport
 	pace       model.PaceReport
 	index      model.IndexProgress
+	quotas     []model.Quota
 	// liveTrees counts the live roots by status.
 	liveTrees model.Tally
 	// alerts counts those of them that have one.
 	alerts int
-	// children and toLand, which counts the trees that have work to land, are as arrange last left them.
+
+	// The rest is as arrange last left it.
 	children children
-	toLand   int
+	// toLand counts the trees that have work to land.
+	toLand int
+	// unread has the roots that are, the oldest first.
+	unread []*model.Run
 }
 
 func newState() state { return state{runs: map[string]model.Run{}} }
@@ -56,6 +61,9 @@ func (st *state) apply(change stateChange) {
 		if event.Ask != nil {
 			st.asks = model.TrackAsk(st.asks, *event.Ask)
 		}
+		if event.Quota != nil {
+			st.quotas = event.Quota
+		}
 	}
 	slices.SortStableFunc(st.asks, func(a, b model.Ask) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	if change.teams != nil {
@@ -79,13 +87,17 @@ func (st *state) isBusy() bool {
 	return st.connection == connected && st.liveTrees[model.StatusRunning]+st.liveTrees[model.StatusPending] > 0
 }
 
-// arrange groups the runs into trees. It evicts the oldest ended ones, except those with work to land and the one that holds keep.
+// arrange groups the runs into trees. It evicts the oldest ended ones, except those that wait for the user and the one that holds keep.
 func (st *state) arrange(keep string) {
-	st.children = childrenOf(model.InTreeOrder(slices.Collect(maps.Values(st.runs))))
-	st.toLand = 0
+	runs := slices.AppendSeq(make([]model.Run, 0, len(st.runs)), maps.Values(st.runs))
+	st.children = childrenOf(model.InTreeOrder(runs))
+	st.toLand, st.unread = 0, nil
 	keep = st.rootOf(keep)
 	ended := 0
 	st.children[""] = slices.DeleteFunc(st.children[""], func(root *model.Run) bool {
+		if root.Unread {
+			st.unread = append(st.unread, root)
+		}
 		if len(st.children.toLand(root)) > 0 {
 			st.toLand++
 			return false
@@ -93,12 +105,29 @@ func (st *state) arrange(keep string) {
 		if root.Status.Ended() {
 			ended++
 		}
-		if ended <= maxEndedTrees || root.ID == keep {
+		if ended <= maxEndedTrees || root.ID == keep || root.Unread {
 			return false
 		}
 		st.evict(root.ID)
 		return true
 	})
+	slices.SortStableFunc(st.unread, func(a, b *model.Run) int { return a.StatusSince.Compare(b.StatusSince) })
+}
+
+// standIn is the run that is listed for another. A batch of one says nothing that its worker does not.
+func (st *state) standIn(run *model.Run) *model.Run {
+	if only := st.children[run.ID]; run.Role == model.RoleBatch && len(only) == 1 {
+		return only[0]
+	}
+	return run
+}
+
+// listedFor is the reverse of standIn.
+func (st *state) listedFor(run model.Run) model.Run {
+	if parent := st.runs[run.ParentID]; st.standIn(&parent).ID == run.ID {
+		return parent
+	}
+	return run
 }
 
 func (st *state) evict(id string) {
@@ -134,7 +163,7 @@ func (st *state) isUnder(id, ancestor string) bool {
 
 // askFor returns the ask that a row stands for: its own, or else the oldest under its run.
 func (st *state) askFor(r row) (model.Ask, bool) {
-	if r.kind == teamRow {
+	if r.kind != askRow && r.kind != runRow {
 		return model.Ask{}, false
 	}
 	for _, fits := range []func(model.Ask) bool{

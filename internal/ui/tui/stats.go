@@ -22,24 +22,39 @@ var periods = []struct {
 	days int
 }{{"Today", 1}, {"Last 7 days", 7}, {"Last 30 days", 30}}
 
-// stats is the panel while nothing is selected.
+// stats is the sheet of statistics.
 type stats struct {
 	period int
-	// requested gives them room even where the list needs all of it.
-	requested bool
-	statsReport
+	// report is nil until it has come.
+	report *statsReport
 }
 
 type statsReport struct {
 	usage model.UsageReport
 	// overTime has each hour of a day, or each day of more.
-	overTime []model.UsageRow
-	agents   []model.UsageRow
+	overTime                   []model.UsageRow
+	sessions, branches, agents []model.UsageRow
 	model.Stats
 }
 
-func (d *dashboard) loadStats() tea.Cmd {
-	period := d.stats.period
+func (d *dashboard) openStats() tea.Cmd {
+	s := &stats{period: 1}
+	d.sheet = &sheet{content: s}
+	return s.load(d)
+}
+
+func (*stats) keyHints() []string { return []string{"r", "change the range"} }
+
+func (s *stats) handleKey(d *dashboard, key string) tea.Cmd {
+	if key != "r" {
+		return nil
+	}
+	*s = stats{period: (s.period + 1) % len(periods)}
+	return s.load(d)
+}
+
+func (s *stats) load(d *dashboard) tea.Cmd {
+	period := s.period
 	days := periods[period].days
 	query := client.UsageQuery{By: model.ByDay, Since: model.StartOfDay(d.now()).AddDate(0, 0, 1-days), Zone: d.options.Zone}
 	keys := make([]string, days)
@@ -55,9 +70,15 @@ func (d *dashboard) loadStats() tea.Cmd {
 	}
 	return load(d, func(ctx context.Context) (statsReport, error) {
 		overTime, timeErr := d.options.Client.Usage(ctx, query)
-		byAgent, agentErr := d.options.Client.Usage(ctx, client.UsageQuery{By: model.ByAgent, Since: query.Since})
 		counts, countErr := d.options.Client.Stats(ctx, query.Since)
-		report := statsReport{usage: overTime, agents: byAgent.Rows, Stats: counts}
+		report := statsReport{usage: overTime, Stats: counts}
+		errs := []error{timeErr, countErr}
+		rowsBy := func(by model.Grouping) []model.UsageRow {
+			grouped, err := d.options.Client.Usage(ctx, client.UsageQuery{By: by, Since: query.Since})
+			errs = append(errs, err)
+			return grouped.Rows
+		}
+		report.sessions, report.branches, report.agents = rowsBy(model.BySession), rowsBy(model.ByBranch), rowsBy(model.ByAgent)
 		for _, key := range slices.Compact(keys) {
 			row := model.UsageRow{Key: key}
 			if i := slices.IndexFunc(overTime.Rows, func(r model.UsageRow) bool { return r.Key == key }); i >= 0 {
@@ -65,52 +86,85 @@ func (d *dashboard) loadStats() tea.Cmd {
 			}
 			report.overTime = append(report.overTime, row)
 		}
-		return report, errors.Join(timeErr, agentErr, countErr)
+		return report, errors.Join(errs...)
 	}, func(report statsReport) {
-		if d.stats.period == period {
-			d.stats.statsReport = report
+		if s.period == period {
+			s.report = &report
 		}
 	})
 }
 
-func (s stats) lines(width, height int) []string {
-	total := s.usage.Total
+func (s *stats) lines(width int) []string {
+	const chartHeight = 5
 	title := view.Bold.Paint(periods[s.period].name)
-	lines := []string{view.Join(title, text.TotalCost(s.usage), text.Compact(total.Counted())+" tokens", text.Plural(total.Calls, "call"))}
-	lines = append(lines, view.Footnotes(s.usage, width)...)
-	if total.Calls == 0 {
+	if s.report == nil {
+		return []string{title}
+	}
+	usage := s.report.usage
+	lines := []string{view.Join(title, text.TotalCost(usage), text.Compact(usage.Total.Counted())+" tokens", text.Plural(usage.Total.Calls, "call"))}
+	lines = append(lines, view.Footnotes(usage, width)...)
+	if usage.Total.Calls == 0 {
 		return append(lines, view.Faint.Paint("No model calls in this range."))
 	}
-	lines = append(lines, chart(s.overTime, width, min(max(height/6, 2), 8))...)
-
-	rowsPerTable := min(max((height-len(lines))/3-2, 1), 8)
-	table := func(heading string, rows [][]string) {
-		if len(rows) == 0 {
-			return
-		}
-		columns := []view.Column{{AlignRight: true}, {MinWidth: 8}, {}}
-		lines = section(lines, view.Bold.Paint(heading), height)
-		lines = append(lines, view.Table(columns, rows[:min(len(rows), rowsPerTable)], width)...)
+	lines = append(lines, chart(s.report.overTime, width, chartHeight)...)
+	if width < twoColumnWidth {
+		return slices.Concat(lines, s.report.costTables(width), s.report.countTables(width))
 	}
-	var agents, tools, failures [][]string
-	for _, row := range s.agents {
-		name := view.Plain.Line(cmp.Or(row.Key, "sessions"))
-		agents = append(agents, []string{text.Cost(row.Usage), name, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
+	leftWidth := min(width*3/5, 90)
+	left, right := s.report.costTables(leftWidth-2), s.report.countTables(width-leftWidth)
+	height := max(len(left), len(right))
+	right = fitHeight(right, height)
+	for i, line := range fitHeight(left, height) {
+		lines = append(lines, view.Pad(line, leftWidth)+right[i])
 	}
-	for _, tool := range s.Kinds {
-		failed := ""
-		if tool.Failed > 0 {
-			failed = view.Red.Paint(text.Count(int64(tool.Failed)) + " failed")
-		}
-		tools = append(tools, []string{text.Count(int64(tool.Count)), view.Plain.Line(tool.Name), failed})
-	}
-	for _, failure := range s.Errors {
-		failures = append(failures, []string{text.Count(int64(failure.Count)), view.Plain.Line(failure.Name), ""})
-	}
-	table("Top agents", agents)
-	table("Top tools", tools)
-	table("Top errors", failures)
 	return lines
+}
+
+// topRows is the length of each table.
+const topRows = 6
+
+// topTable lays out rows of a figure, a name and a remark.
+func topTable(heading string, rows [][]string, width int) []string {
+	if len(rows) == 0 {
+		return nil
+	}
+	columns := []view.Column{{AlignRight: true}, {MinWidth: 12}, {Optional: true}}
+	return append([]string{"", view.Bold.Paint(heading)}, view.Table(columns, rows[:min(len(rows), topRows)], width)...)
+}
+
+func (r *statsReport) costTables(width int) []string {
+	var projects []string
+	for _, row := range slices.Concat(r.sessions, r.branches) {
+		projects = append(projects, row.Project)
+	}
+	folders := view.FolderNames(projects)
+	table := func(heading string, usage []model.UsageRow, name func(model.UsageRow) string) []string {
+		var rows [][]string
+		for _, row := range usage[:min(len(usage), topRows)] {
+			label := view.Join(view.Plain.Line(folders[row.Project]), view.Plain.Line(name(row)))
+			rows = append(rows, []string{text.Cost(row.Usage), label, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
+		}
+		return topTable(heading, rows, width)
+	}
+	return slices.Concat(
+		table("Top sessions", r.sessions, func(row model.UsageRow) string { return model.Run{Title: row.Title}.Name() }),
+		table("Top branches", r.branches, func(row model.UsageRow) string { return cmp.Or(row.Key, "(no branch)") }),
+		table("Top agents", r.agents, func(row model.UsageRow) string { return cmp.Or(row.Key, "sessions") }))
+}
+
+func (r *statsReport) countTables(width int) []string {
+	table := func(heading string, counts []model.Count) []string {
+		var rows [][]string
+		for _, count := range counts {
+			failed := ""
+			if count.Failed > 0 {
+				failed = view.Red.Paint(text.Count(int64(count.Failed)) + " failed")
+			}
+			rows = append(rows, []string{text.Count(int64(count.Count)), view.Plain.Line(count.Name), failed})
+		}
+		return topTable(heading, rows, width)
+	}
+	return slices.Concat(table("Top tools", r.Kinds), table("Top errors", r.Errors))
 }
 
 // chart draws cost as columns, over the names of the first and the last and the highest figure.

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type trace struct {
 	run            model.RunDetail
 	steps          []model.Step
 	stale, loading bool
+	// hit is where the cursor goes once the steps have come.
+	hit *model.SearchHit
 
 	// expanded holds the whole text of the steps that are open.
 	expanded            map[string]model.StepText
@@ -44,10 +47,13 @@ type traceEntry struct {
 	text  string
 }
 
-func (d *dashboard) openTrace(id string) {
-	if id != "" {
-		d.traces = append(d.traces, &trace{id: id, run: model.RunDetail{Run: d.state.runs[id]}, stale: true, expanded: map[string]model.StepText{}})
+// openTrace shows a run: at the step of a hit, unless that is nil.
+func (d *dashboard) openTrace(id string, hit *model.SearchHit) tea.Cmd {
+	if id == "" {
+		return nil
 	}
+	d.traces = append(d.traces, &trace{id: id, run: model.RunDetail{Run: d.run(id)}, hit: hit, stale: true, expanded: map[string]model.StepText{}})
+	return d.markRead(id)
 }
 
 func (d *dashboard) loadTrace() tea.Cmd {
@@ -60,19 +66,27 @@ func (d *dashboard) loadTrace() tea.Cmd {
 		return nil
 	}
 	t.stale = false
+	hit := t.hit
 	return loadOnce(d, &t.loading, func(ctx context.Context) (fresh trace, err error) {
 		fresh.run, err = d.options.Client.Run(ctx, t.id)
 		if err == nil {
 			fresh.steps, err = d.options.Client.Steps(ctx, t.id, false)
+		}
+		if err == nil && hit != nil {
+			whole, _ := d.options.Client.StepText(ctx, t.id, hit.StepID) // without it, the step shows its preview
+			fresh.expanded = map[string]model.StepText{hit.StepID: whole}
 		}
 		return fresh, err
 	}, func(fresh trace) {
 		follows := t.cursor >= len(t.entries)-1 && !fresh.run.Status.Ended()
 		t.run = fresh.run
 		t.steps = fresh.steps
-		t.wrapWidth = 0
+		maps.Copy(t.expanded, fresh.expanded)
+		t.wrapWidth, t.hit = 0, nil
 		t.build(d.width)
-		if follows {
+		if hit != nil {
+			t.moveToHit(*hit, (d.bodyHeight()-traceHeaderHeight)/2)
+		} else if follows {
 			t.move(len(t.entries))
 		}
 	})
@@ -127,6 +141,20 @@ func (t *trace) build(width int) {
 
 func (t *trace) move(by int) { t.cursor = max(min(t.cursor+by, len(t.entries)-1), 0) }
 
+// moveToHit puts the cursor on a hit's step or, if the match is more than so many lines into that, on the match.
+func (t *trace) moveToHit(hit model.SearchHit, linesInView int) {
+	isOfHit := func(e traceEntry) bool { return e.step != nil && e.step.ID == hit.StepID }
+	t.cursor = max(slices.IndexFunc(t.entries, isOfHit), 0)
+	match := slices.IndexFunc(hit.SnippetParts, func(part model.SnippetPart) bool { return part.Match })
+	if match < 0 {
+		return
+	}
+	at := slices.IndexFunc(t.entries, func(e traceEntry) bool { return isOfHit(e) && strings.Contains(e.text, hit.SnippetParts[match].Text) })
+	if at-t.cursor >= linesInView {
+		t.cursor = at
+	}
+}
+
 // firstVisible is the first entry in view: the cursor is kept near the middle.
 func (t *trace) firstVisible(height int) int {
 	return max(min(t.cursor-height/2, len(t.entries)-height), 0)
@@ -139,7 +167,7 @@ func (d *dashboard) activateEntry(t *trace) tea.Cmd {
 	}
 	e := t.entries[t.cursor]
 	if e.child != nil {
-		d.openTrace(e.child.ID)
+		return d.openTrace(e.child.ID, nil)
 	}
 	if e.step == nil {
 		return nil
@@ -170,7 +198,7 @@ func (t *trace) lines(width, height int, now time.Time) []string {
 		" " + path,
 		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Compact(run.TreeUsage.Counted())+" tokens",
 			text.Cost(run.TreeUsage), view.Plain.Line(run.Model), view.Activity(run.Run)),
-		" " + view.ResumeHint(run.Run),
+		" " + view.Join(contextLine(run.Run, now), view.ResumeHint(run.Run)),
 	}
 	height -= traceHeaderHeight
 	switch {

@@ -6,6 +6,7 @@ package tui
 import (
 	"context"
 	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"time"
@@ -33,6 +34,8 @@ type Options struct {
 	Launch func(context.Context) error
 	// Open takes the user to a run, and says in a line what it did or what is left to do.
 	Open func(ctx context.Context, runID string) (string, error)
+	// Resume is like Open for a session that has ended. A program that it returns is yet to be given the terminal.
+	Resume func(ctx context.Context, runID string) (string, *exec.Cmd, error)
 }
 
 // Run shows the dashboard until the user leaves it.
@@ -61,17 +64,15 @@ type dashboard struct {
 	formReadyAt time.Time
 	preview     *preview
 	guard       *guardPanel
-	stats       stats
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
-	// sheet is set while one is on screen.
-	sheet  *sheet
-	prompt *prompt
+	// sheet is set while one is on screen. So is help, which covers it.
+	sheet, help *sheet
+	prompt      *prompt
 	// landings holds those that were asked for here and are not over, by run.
 	landings map[string]*landing
 	// draft is what was typed at a prompt whose request failed.
-	draft       string
-	showingHelp bool
+	draft string
 
 	notice      string
 	noticeUntil time.Time
@@ -95,7 +96,6 @@ func newDashboard(ctx context.Context, options Options) *dashboard {
 		preview:  &preview{},
 		landings: map[string]*landing{},
 		guard:    &guardPanel{},
-		stats:    stats{period: 1},
 	}
 }
 
@@ -151,7 +151,7 @@ func (d *dashboard) scheduleTick() tea.Cmd {
 
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
-	byUser := false
+	byUser, wasSelected := false, d.list.selected
 	switch msg := msg.(type) {
 	case tick:
 		if int(msg) != d.timerID {
@@ -160,6 +160,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = tea.Batch(d.scheduleTick(), d.refreshUsage())
 	case tea.WindowSizeMsg:
 		d.width, d.height = msg.Width, msg.Height
+		d.list.width, d.list.stale = d.listWidth()-1, true
 	case stateChange:
 		cmd = d.applyChange(msg)
 	case effect:
@@ -176,7 +177,10 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	d.list.update(&d.state, d.now())
 	d.syncForm(byUser)
-	return d, tea.Batch(cmd, d.loadPreview(), d.loadTrace(), d.refreshPace(), d.loadGuard())
+	if byUser && wasSelected == "" && d.list.selected != "" { // the user has picked the ask that was there by default
+		d.formReadyAt = d.now()
+	}
+	return d, tea.Batch(cmd, d.loadHits(), d.loadPreview(), d.loadTrace(), d.refreshPace(), d.loadGuard())
 }
 
 func (d *dashboard) applyChange(change stateChange) tea.Cmd {
@@ -186,6 +190,7 @@ func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 	for _, event := range change.events {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID
+			d.guard.stale = d.guard.stale || run.ID == d.guard.runID
 			for _, t := range d.traces {
 				t.stale = t.stale || run.ID == t.id || run.ParentID == t.id
 			}
@@ -241,8 +246,10 @@ func (d *dashboard) refreshUsage() tea.Cmd {
 	today := load(d, func(ctx context.Context) (model.UsageReport, error) {
 		return d.options.Client.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(now)})
 	}, func(report model.UsageReport) { d.state.today = report })
-	if d.list.selected != "" || len(d.traces) > 0 {
-		return today
+	if d.sheet != nil {
+		if s, ok := d.sheet.content.(*stats); ok {
+			return tea.Batch(today, s.load(d))
+		}
 	}
-	return tea.Batch(today, d.loadStats())
+	return today
 }

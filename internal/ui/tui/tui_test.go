@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -124,12 +125,7 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 	d.Update(stateChange{snapshot: &s, teams: &teams})
 	d.keysIn(keys)
 	if len(s.runs) > 0 {
-		d.state.today.Total, d.stats.usage.Total = spent(2100), spent(9000)
-		for day, thousands := range []int64{900, 1400, 0, 300, 2500, 1800, 2100} {
-			d.stats.overTime = append(d.stats.overTime, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
-		}
-		d.stats.agents = []model.UsageRow{{Usage: spent(7000)}, {Key: "reviewer", Usage: spent(2000)}}
-		d.stats.Stats = model.Stats{Kinds: []model.Count{{Name: "read", Count: 1204}, {Name: "shell", Count: 655, Failed: 31}}, Errors: []model.Count{{Name: "Bash: exit 1", Count: 31}}}
+		d.state.today.Total = spent(2100)
 		d.preview.steps = []model.Step{
 			{Kind: model.StepPrompt, Label: "review billing", Time: ago(7)},
 			{Kind: model.StepTool, Label: "Grep Refund", Time: ago(6), EndedAt: ago(6).Add(300 * time.Millisecond)},
@@ -139,10 +135,36 @@ func open(width, height int, s snapshot, teams []model.Team, keys string) *dashb
 	return d
 }
 
+func withStats(width, height int) *dashboard {
+	d := open(width, height, busy(), nil, "r")
+	report := &statsReport{
+		usage:    model.UsageReport{Total: spent(9000)},
+		sessions: []model.UsageRow{{Title: "Move checkout", Project: "/src/shop", Usage: spent(7000)}, {Project: "/fork/shop", Usage: spent(2000)}},
+		branches: []model.UsageRow{{Key: "main", Project: "/src/shop", Usage: spent(7000)}, {Project: "/fork/shop", Usage: spent(2000)}},
+		agents:   []model.UsageRow{{Usage: spent(7000)}, {Key: "reviewer", Usage: spent(2000)}},
+		Stats: model.Stats{
+			Kinds:  []model.Count{{Name: "read", Count: 1204}, {Name: "shell", Count: 655, Failed: 31}},
+			Errors: []model.Count{{Name: "Bash: exit 1", Count: 31}},
+		},
+	}
+	for day, thousands := range []int64{900, 1400, 0, 300, 2500, 1800, 2100} {
+		report.overTime = append(report.overTime, model.UsageRow{Key: fmt.Sprintf("2026-03-%02d", day+4), Usage: spent(thousands)})
+	}
+	d.sheet.content.(*stats).report = report
+	return d
+}
+
 func (d *dashboard) keysIn(keys string) {
 	for _, r := range keys {
-		d.Update(tea.KeyPressMsg{Code: r, Text: strings.TrimSpace(string(r))})
+		d.Update(keyPress(r))
 	}
+}
+
+func keyPress(r rune) tea.KeyPressMsg {
+	if unicode.IsControl(r) {
+		return tea.KeyPressMsg{Code: r}
+	}
+	return tea.KeyPressMsg{Code: r, Text: string(r)}
 }
 
 func TestGoldenRenders(t *testing.T) {
@@ -153,6 +175,9 @@ func TestGoldenRenders(t *testing.T) {
 		"team":    func(st, h int) *dashboard { return open(st, h, teamState, teams, "j") },
 		"blocked": func(st, h int) *dashboard { return open(st, h, blocked(), nil, "j") },
 		"runaway": runningAway,
+		"stats":   withStats,
+		"day":     func(st, h int) *dashboard { return openDay(st, h, "") },
+		"search":  searching,
 		"check":   func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjj") },
 		"best-of": func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjjjj") },
 		"500":     func(st, h int) *dashboard { return open(st, h, many(500), nil, "") },
@@ -175,10 +200,11 @@ func TestGoldenRenders(t *testing.T) {
 func TestEveryScreenFitsEverySize(t *testing.T) {
 	state, teams := withTeam()
 	state.asks = blocked().asks
+	state.runs = append(state.runs, day().runs...)
 	state.runs = append(state.runs, worked("91", "", model.StatusFailed, "cap refunds", failing, conflict))
-	for _, size := range [][2]int{{1, 1}, {20, 5}, {79, 12}, {80, 24}, {116, 8}, {400, 100}} {
+	for _, size := range [][2]int{{1, 1}, {60, 20}, {20, 5}, {79, 12}, {80, 24}, {116, 8}, {400, 100}} {
 		d := open(size[0], size[1], state, teams, "")
-		for _, key := range "jjjjjjlhjjj\rtch/bill\r\x1bfffgjFyhf?xGgn" {
+		for _, key := range "jjjjjjlhjjj\rtch/bill\r\x1bfffgjFyhf?xGg\t\t\tuihQhrrh\x1bn" {
 			d.keysIn(string(key))
 			lines := strings.Split(d.frame(), "\n")
 			for _, line := range lines {
@@ -235,6 +261,11 @@ func TestMovesThroughEverySection(t *testing.T) {
 // BenchmarkFrame takes in an event and draws a frame, with 1,000 live runs.
 func BenchmarkFrame(b *testing.B) {
 	state := many(1000)
+	for i := range state.runs {
+		run := &state.runs[i]
+		run.Project, run.Branch, run.Pane.Target = fmt.Sprintf("/src/%d/shop", i%30), fmt.Sprint("feature/", i), fmt.Sprintf("work:%d.0", i)
+		run.Context, run.Unread, run.Result = model.ContextFill{Used: 84_000, Size: 200_000}, i%10 == 1, "It is done.\nShall I go on?"
+	}
 	d := open(200, 50, state, nil, "j")
 	for b.Loop() {
 		d.Update(stateChange{events: []model.Event{{Run: &state.runs[0]}}})
@@ -247,7 +278,7 @@ func TestListSaysWhatIsOutOfView(t *testing.T) {
 	if frame := d.frame(); strings.Contains(frame, "NEEDS YOU") || !strings.Contains(frame, " above") {
 		t.Errorf("at the end of the list:\n%s", frame)
 	}
-	d.keysIn("r")
+	d.keysIn("\x1b")
 	if !strings.Contains(d.frame(), "NEEDS YOU") {
 		t.Errorf("with nothing selected:\n%s", d.frame())
 	}
@@ -316,13 +347,10 @@ func TestEstimatesAndUnreadHistoryAreMarked(t *testing.T) {
 	s := busy()
 	s.runs[0].TreeUsage, s.runs[0].Limits.MaxCost = estimated, 4*model.Dollar
 	d := open(200, 50, s, nil, "")
-	d.state.today, d.stats.usage, d.stats.overTime = report, report, []model.UsageRow{{Key: "2026-03-10", Usage: estimated}}
-	frame := ansi.Strip(d.frame())
-	for _, want := range []string{"~$4.00+ today", " ~$4.00 ", "peak ~$4.00", "█", "~ includes an estimate", "Totals are a lower bound: opencode's"} {
-		if !strings.Contains(frame, want) {
-			t.Errorf("%q is missing from\n%s", want, frame)
-		}
-	}
+	d.state.today = report
+	shows(t, d, "~$4.00+ today", " ~$4.00 ")
+	d.sheet = &sheet{content: &stats{report: &statsReport{usage: report, overTime: []model.UsageRow{{Key: "2026-03-10", Usage: estimated}}}}}
+	shows(t, d, "peak ~$4.00", "█", "~ includes an estimate", "Totals are a lower bound: opencode's")
 	if gauge := ansi.Strip(strings.Join(gauges(s.runs[0], 80, noon), "")); !strings.HasSuffix(gauge, "█▏~$4.00/$4.00") {
 		t.Errorf("the gauge is not full: %s", gauge)
 	}

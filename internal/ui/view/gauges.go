@@ -10,12 +10,15 @@ import (
 // compactedMark follows the fill of a context that has been compacted.
 const compactedMark = "↓"
 
+// The percentages from which a share is high, and critical.
+const highShare, criticalShare = 80, 95
+
 // shareOf writes a percentage, in a colour once it is high.
 func shareOf(percent float64) string {
 	style := Plain
-	if percent >= 95 {
+	if percent >= criticalShare {
 		style = Red
-	} else if percent >= 80 {
+	} else if percent >= highShare {
 		style = Yellow
 	}
 	return style.Paint(text.Percent(percent))
@@ -67,6 +70,25 @@ func QuotaSummary(quotas []model.Quota, now time.Time) string {
 		harnesses[len(harnesses)-1] += " " + Faint.Line(text.Window(q.QuotaWindow)) + " " + shareOf(*q.UsedPercent)
 	}
 	return Join(harnesses...)
+}
+
+// QuotaWarning names the fullest window, if its use is high: ▲ claude 5h 85% until 17:00. From 95% it has two marks.
+func QuotaWarning(quotas []model.Quota, now time.Time) string {
+	var fullest *model.Quota
+	for i, q := range quotas {
+		if q.IsKnown(now) && *q.UsedPercent >= highShare && (fullest == nil || *q.UsedPercent > *fullest.UsedPercent) {
+			fullest = &quotas[i]
+		}
+	}
+	if fullest == nil {
+		return ""
+	}
+	mark, style := "▲", Alert
+	if *fullest.UsedPercent >= criticalShare {
+		mark, style = "▲▲", Bold+";"+Reverse+";"+Red
+	}
+	use := mark + " " + fullest.Harness + " " + text.Window(fullest.QuotaWindow) + " " + text.Percent(*fullest.UsedPercent)
+	return style.Line(use) + " until " + clock(*fullest.ResetsAt, now)
 }
 
 // StatusLine is for a harness's own status line: Opus · context 42% · 5h 61% until 17:00 · 7d 17%.
@@ -134,12 +156,15 @@ func QuotaReached(r model.QuotaReading, now time.Time) string {
 }
 
 // upcoming writes a time to come: 17:00, in 2h 05m.
-func upcoming(t, now time.Time) string {
+func upcoming(t, now time.Time) string { return clock(t, now) + Faint.Paint(", "+within(t, now)) }
+
+// clock writes a time to come, with its day if that is not plain.
+func clock(t, now time.Time) string {
 	layout := "15:04"
 	if t.Sub(now) >= 24*time.Hour {
 		layout = "Jan 2 15:04"
 	}
-	return t.Local().Format(layout) + Faint.Paint(", "+within(t, now))
+	return t.Local().Format(layout)
 }
 
 // within writes the time until t, to the minute at best.

@@ -164,6 +164,25 @@ func TestNextOnATmuxKey(t *testing.T) {
 	}
 }
 
+func TestPsListsFewUnreadRunsAndTellsFoldersApart(t *testing.T) {
+	t.Parallel()
+	m := rigtest.New(t, rig.Claude)
+	m.InstallCovey()
+	m.Model.Script("errand", scripted.Say("Ran it."))
+	for n := range 6 {
+		folder := fmt.Sprintf("%c/shop", 'a'+n%2)
+		m.WriteFile(folder+"/.git/HEAD", "ref: refs/heads/main\n")
+		expect(t, m.Run("sh", "-c", `cd "$0" && covey run --detach errand`, folder), 0)
+	}
+	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
+	listed := m.Covey("ps")
+	expect(t, listed, 0, "And 1 more")
+	if n := strings.Count(listed.Stdout, "Ran it."); n != 5 {
+		t.Errorf("ps lists %d unread runs:\n%s", n, listed.Stdout)
+	}
+	expect(t, m.Covey("ps", "--all"), 0, "a/shop", "b/shop")
+}
+
 func TestTextStaysTextInTmux(t *testing.T) {
 	t.Parallel()
 	m := rigtest.New(t)

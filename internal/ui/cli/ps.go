@@ -101,19 +101,24 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 	})
 }
 
-// printUnread prints the unread runs, if there are any, after a line for each ask.
+// printUnread prints the oldest unread runs, if there are any, after a line for each ask.
 func (a *App) printUnread(ctx context.Context, c *client.Client) {
+	const mostUnread = 5 // more would push the table off the screen
 	waiting, _ := c.Waiting(ctx) // an older daemon knows of none
 	if len(waiting) == 0 || waiting[len(waiting)-1].Ask != nil {
 		return
 	}
 	a.out.print("", view.Bold.Paint("Your turn"))
-	for _, w := range waiting {
+	shown := min(slices.IndexFunc(waiting, func(w model.Waiting) bool { return w.Ask == nil })+mostUnread, len(waiting))
+	for _, w := range waiting[:shown] {
 		if w.Ask != nil {
 			a.out.print(view.Cut(view.WaitingHeading(w, time.Now()), a.out.width), view.Cut("  "+view.WaitingGist(w), a.out.width))
 		} else {
 			a.printWaiting(w)
 		}
+	}
+	if more := len(waiting) - shown; more > 0 {
+		a.hint(`And %d more: "covey asks" lists all, and "covey next --read-all" marks them as read.`, more)
 	}
 }
 
@@ -129,6 +134,11 @@ func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]mo
 func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 	now := time.Now()
 	prefixes := view.TreePrefixes(runs)
+	projects := make([]string, len(runs))
+	for i, run := range runs {
+		projects[i] = run.Project
+	}
+	folders := view.FolderNames(projects)
 	rows := make([][]string, len(runs))
 	// A column without a title or a cell takes no room.
 	rateColumn, subagentsColumn := view.Column{AlignRight: true}, view.Column{AlignRight: true}
@@ -146,7 +156,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		}
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now),
-			view.Plain.Line(run.Harness), view.Project(run), text.Age(now.Sub(run.CreatedAt)),
+			view.Plain.Line(run.Harness), view.Plain.Line(folders[run.Project]), text.Age(now.Sub(run.CreatedAt)),
 			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
 			prefixes[i] + view.UnreadMark(run) + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}

@@ -158,6 +158,17 @@ func (c *columns) figures(run model.Run, u model.Usage) (cells string) {
 	return cells + usageCells(u)
 }
 
+func (c *columns) figureNames() string {
+	names := fmt.Sprintf("%*s", costWidth, "cost")
+	if c.tokens > 0 {
+		names = fmt.Sprintf("%*s %s", tokensWidth, "tok", names)
+	}
+	if c.context > 0 {
+		names = "ctx " + names
+	}
+	return view.Faint.Paint(names)
+}
+
 func usageCells(u model.Usage) string {
 	return view.Faint.Paint(fmt.Sprintf("%*s ", tokensWidth, text.Compact(u.Counted()))) + costCell(u)
 }

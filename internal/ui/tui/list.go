@@ -25,9 +25,11 @@ type row struct {
 	runID, askID, teamID string
 	hit                  *model.SearchHit
 	// text is a member's name, or else the line of a heading or a detail.
-	text   string
-	depth  int
-	hidden int // children that are folded away
+	text  string
+	depth int
+	// namesColumns is set for the heading of rows that end in figures.
+	namesColumns bool
+	hidden       int // children that are folded away
 	// siblingsBelow has a bit for each depth at which the row, or its ancestor, has a later sibling.
 	siblingsBelow uint64
 }

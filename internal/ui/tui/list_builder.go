@@ -109,7 +109,7 @@ func (b *rowBuilder) section(heading string, add func()) {
 	if before > 0 {
 		b.rows = append(b.rows, row{})
 	}
-	b.rows = append(b.rows, row{text: headingStyle(heading).Paint(heading)})
+	b.rows = append(b.rows, row{text: headingStyle(heading).Paint(heading), namesColumns: heading != asksHeading && heading != hitsHeading})
 	empty := len(b.rows)
 	add()
 	if len(b.rows) == empty {

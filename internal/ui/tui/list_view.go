@@ -42,7 +42,7 @@ func (d *dashboard) listLines(width, height int) (lines []string) {
 	for i := top; i < min(len(rows), top+height); i++ {
 		line := view.Cut(d.rowLine(rows[i], width-1), width-1)
 		if d.list.selected == "" && i == d.list.cursor {
-			lines = append(lines, view.Faint.Paint("▏")+line) // keys act on it, but it is no pick of the user's
+			lines = append(lines, "›"+line) // keys act on it, but it is no pick of the user's
 		} else {
 			lines = append(lines, withSelection(line, i == d.list.cursor, width))
 		}
@@ -59,7 +59,7 @@ func (d *dashboard) listLines(width, height int) (lines []string) {
 func (d *dashboard) rowLine(r row, width int) string {
 	switch r.kind {
 	case askRow:
-		return d.askLine(r, width)
+		return d.askLine(r)
 	case teamRow:
 		team, _ := d.state.team(r.teamID) // the rows were built from it
 		title := view.Join(view.Bold.Line(team.Name), view.BoardSummary(team.Tasks))
@@ -69,6 +69,9 @@ func (d *dashboard) rowLine(r row, width int) string {
 		return d.runLine(r, width)
 	case hitRow:
 		return d.hitLine(*r.hit)
+	}
+	if r.namesColumns {
+		return justify(r.text, d.list.columns.figureNames(), width)
 	}
 	return r.text
 }
@@ -93,7 +96,7 @@ func foldedCount(r row) string {
 }
 
 // askLine gives the command or the question all the room that it needs, and the run what is left.
-func (d *dashboard) askLine(r row, width int) string {
+func (d *dashboard) askLine(r row) string {
 	ask, _ := d.state.askFor(r) // the rows were built from it
 	run := d.state.runs[r.runID]
 	what := string(ask.Kind)

@@ -137,10 +137,10 @@ func (d *dashboard) header() string {
 		toLand = view.Green.Paint(fmt.Sprintf("%d to land", st.toLand))
 	}
 	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.UnreadCount(len(st.unread)), toLand, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
-	// What the list shows anyway makes room for the pace.
-	for range 2 {
+	// What the list shows anyway makes room for the pace, and that for what waits.
+	for _, i := range []int{0, 1, len(counts) - 1} {
 		if view.Width(name+view.Join(counts...)+today) >= d.width {
-			counts = counts[1:]
+			counts[i] = ""
 		}
 	}
 	return justify(name+view.Join(counts...), today, d.width)

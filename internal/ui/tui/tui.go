@@ -21,6 +21,9 @@ import (
 // framesPerSecond bounds the time from a change to the screen, and the wake-ups of an idle dashboard.
 const framesPerSecond = 30
 
+// idleRedrawInterval is how often ages are brought up to date while nothing is at work. Drawing is much of an idle dashboard's cost.
+const idleRedrawInterval = 2 * time.Second
+
 // Options is what a dashboard works with.
 type Options struct {
 	Client  *client.Client
@@ -141,7 +144,7 @@ func (d *dashboard) Init() tea.Cmd { return d.scheduleTick() }
 func (d *dashboard) scheduleTick() tea.Cmd {
 	d.timerID++
 	id := d.timerID
-	interval := time.Second
+	interval := idleRedrawInterval
 	d.spinning = d.isBusy()
 	if d.spinning {
 		interval = view.SpinInterval

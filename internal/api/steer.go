@@ -33,7 +33,8 @@ func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetai
 		return detail, err
 	}
 	if detail.Unread && detail.IsWatched() {
-		_, _ = s.Store.MarkRead(ctx, id) // the message is sent, and its turn clears the mark too
+		// The message is sent, and its turn clears the mark too. A quick answer to it has yet to be read.
+		_ = s.Store.MarkTurnRead(ctx, id, detail.Turn)
 	}
 	return s.Store.Run(ctx, id)
 }

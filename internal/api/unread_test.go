@@ -26,6 +26,9 @@ func TestNextGoesThroughTheAsksAndThenWhatIsUnread(t *testing.T) {
 	if len(waiting) != 4 || !slices.Equal(waiting[3].LastLines, []string{"Done: newer", "of two lines"}) || !waiting[3].Since.Equal(*newer.EndedAt) {
 		t.Fatalf("what waits is %+v", waiting)
 	}
+	if worker := waiting[3].Worker; worker == nil || worker.ParentID != newer.ID {
+		t.Errorf("a batch of one stands for %+v", worker)
+	}
 	for i, want := range []model.Run{first, second, older, newer, first, second, first} {
 		if got, err := c.Next(ctx); err != nil || got.Next.Run.ID != want.ID {
 			t.Fatalf("call %d goes to %+v (%v), want %q", i+1, got.Next, err, want.Title)

@@ -11,6 +11,7 @@ type Waiting struct {
 	Run       Run       `json:"run" doc:"The run that asks, or that is unread. Its result is left empty."`
 	Since     time.Time `json:"since"`
 	LastLines []string  `json:"last_lines,omitempty" doc:"The end of an unread run's last reply, or of its last worker's."`
+	Worker    *Run      `json:"worker,omitempty" doc:"Of an unread batch of one, the worker that it stands for."`
 }
 
 // NextWaiting is where "covey next" goes.

@@ -27,6 +27,15 @@ func (s *Store) MarkRead(ctx context.Context, id string) (wasUnread bool, err er
 	return wasUnread, err
 }
 
+// MarkTurnRead notes that the user has seen one turn of a session. If that has gone on since, nothing changes.
+func (s *Store) MarkTurnRead(ctx context.Context, id string, seen model.Turn) error {
+	return s.Write(ctx, func(tx *Tx) {
+		if run := tx.readRun(id); run != nil && run.Turn.Time.UnixMilli() <= seen.Time.UnixMilli() {
+			tx.markRead(id)
+		}
+	})
+}
+
 // MarkAllRead clears every mark, and returns how many there were.
 func (s *Store) MarkAllRead(ctx context.Context) (count int, err error) {
 	err = s.Write(ctx, func(tx *Tx) {
@@ -81,11 +90,27 @@ func (s *Store) Waiting(ctx context.Context) ([]model.Waiting, error) {
 			if err != nil {
 				return err
 			}
-			waiting = append(waiting, model.Waiting{Run: run, Since: run.StatusSince, LastLines: lines})
+			worker, err := loneWorkerOf(ctx, q, run)
+			if err != nil {
+				return err
+			}
+			waiting = append(waiting, model.Waiting{Run: run, Since: run.StatusSince, LastLines: lines, Worker: worker})
 		}
 		return nil
 	})
 	return waiting, err
+}
+
+// loneWorkerOf returns the worker of a batch of one, and nil for any other run.
+func loneWorkerOf(ctx context.Context, q querier, run model.Run) (*model.Run, error) {
+	if run.Role != model.RoleBatch {
+		return nil, nil
+	}
+	workers, err := collect(ctx, q, runFields, selectBriefRuns+`WHERE parent_id = ? LIMIT 2`, run.ID)
+	if err != nil || len(workers) != 1 {
+		return nil, err
+	}
+	return &workers[0], nil
 }
 
 // lastLinesOf returns the end of a run's result. A group without one has that of the worker that ended last.

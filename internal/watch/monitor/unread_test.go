@@ -71,6 +71,20 @@ func TestUnreadFollowsTheTurns(t *testing.T) {
 	}
 }
 
+func TestALookAtOneTurnLeavesALaterOneUnread(t *testing.T) {
+	w := newWatch(t)
+	w.act("attended idle")
+	w.act("turn done")
+	seen := w.root().Turn
+	w.act("turn done")
+	if w.check(w.store.MarkTurnRead(t.Context(), rootID, seen)); !w.root().Unread {
+		t.Error("the later turn is read")
+	}
+	if w.check(w.store.MarkTurnRead(t.Context(), rootID, w.root().Turn)); w.root().Unread {
+		t.Error("the turn that was seen is unread")
+	}
+}
+
 func TestStatusSinceMovesWithTheStatusAndWithATurnsEnd(t *testing.T) {
 	w := newWatch(t)
 	w.act("attended idle")

@@ -28,6 +28,7 @@ type usageInput struct {
 	Until   time.Time      `query:"until" doc:"Count calls before this time."`
 	Project string         `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
 	Zone    string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
+	Limit   int            `query:"limit" minimum:"0" doc:"The most rows to return; 0 returns all. The total still counts every one."`
 }
 
 func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
@@ -46,6 +47,7 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 	if err != nil {
 		return report, err
 	}
+	report.Rows = firstOf(report.Rows, in.Limit)
 	report.Unread, err = s.Index.Unread(ctx, in.Since)
 	report.LowerBound = len(report.Unread) > 0 || report.Total.IsLowerBound()
 	return report, err
@@ -62,10 +64,15 @@ func (s *Server) listTurns(ctx context.Context, in *turnsInput) ([]model.TurnCos
 		return nil, err
 	}
 	turns, err := s.Store.Turns(ctx, id)
-	if in.Limit > 0 {
-		turns = turns[:min(in.Limit, len(turns))]
+	return firstOf(turns, in.Limit), err
+}
+
+// firstOf cuts a list to a limit, unless that is zero.
+func firstOf[T any](all []T, limit int) []T {
+	if limit == 0 {
+		return all
 	}
-	return turns, err
+	return all[:min(limit, len(all))]
 }
 
 func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error) {

@@ -16,8 +16,9 @@ export const daily: Scenarios = {
     await trigger("run-detached");
     const unread = card(page, `Unread: ${task}`);
     await unread.getByText("There are <b>nine</b>.").waitFor();
+    await button(unread, "Reply").waitFor();
     await titleBecomes(page, "(1) Now · covey");
-    await quota.getByRole("group", { name: "codex 5h" }).filter({ hasText: /85%.*Resets .*in 1h 59m/ }).waitFor();
+    await quota.getByRole("group", { name: "codex 5h" }).filter({ hasText: /85%.*Resets at \d\d:\d\d, in [12]h/ }).waitFor();
     await page.getByRole("list", { name: "Quota in brief" }).getByText("17%").waitFor();
     await link(page, "▲ codex 5h is at 85%").waitFor();
     await inspect("your-turn");
@@ -67,6 +68,8 @@ export const daily: Scenarios = {
     const [cost] = /\$[\d.]+/.exec(await session.innerText());
     assert.equal(await sums.getByText("Find stale entries").count(), 0);
     await inspect("by-session");
+    const report = await page.evaluate(() => fetch("/api/v1/usage?by=session&limit=1").then((response) => response.json()));
+    assert.ok(report.rows.length === 1 && report.total.calls > report.rows[0].calls);
     await session.getByRole("link").click();
     await page.locator("main header").getByText(cost, { exact: true }).waitFor();
     await row(page, "Find stale entries").waitFor();

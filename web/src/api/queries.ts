@@ -12,6 +12,9 @@ export const markRead = (ref: string) => unwrap(api.POST("/api/v1/runs/{ref}/rea
 /** An event brings each reading. The outlook also changes with time. */
 export const useQuota = () => useQuery({ queryKey: ["quota"], queryFn: () => unwrap(api.GET("/api/v1/quota")), refetchInterval: 60_000 });
 
+/** The quota has an entry for every harness, and every page has fetched it. */
+export const useHarnesses = () => [...new Set(useQuota().data?.map(({ harness }) => harness))];
+
 export const useRun = (ref: string) =>
   useQuery({ queryKey: ["run", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}", { params: { path: { ref } } })) });
 
@@ -43,13 +46,6 @@ export const useUsage = (query: UsageQuery) =>
     queryKey: ["usage", query],
     queryFn: () => unwrap(api.GET("/api/v1/usage", { params: { query: { zone, ...query } } })),
   });
-
-/** The harnesses or agents that have spent anything. */
-export const useSpenders = (by: "harness" | "agent") =>
-  useUsage({ by })
-    .data?.rows.map((row) => row.key)
-    .filter(Boolean)
-    .sort() ?? [];
 
 /** Trees of runs, with each run before its children. */
 export const useRunPages = (query: RunQuery) =>

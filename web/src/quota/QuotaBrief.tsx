@@ -14,10 +14,10 @@ export function QuotaBrief() {
   });
   if (known.length === 0) return null;
   return (
-    <ul aria-label="Quota in brief" className="flex flex-wrap gap-x-3 px-1 text-xs max-md:order-last max-md:basis-full md:flex-col md:gap-2.5 md:px-2.5">
+    <ul aria-label="Quota in brief" className="flex flex-wrap gap-x-2 px-1 text-xs max-sm:text-[11px] max-md:order-last max-md:basis-full md:flex-col md:gap-2.5 md:px-2.5">
       {known.map(({ quota, used }) => (
         <li key={quotaName(quota)} title={outlook(quota, now)} className="max-w-full space-y-1">
-          <div className="flex justify-between gap-1.5">
+          <div className="flex items-baseline justify-between gap-1">
             <span className="truncate text-muted">{quotaName(quota)}</span>
             <span className={cx("figure", levelColors(used).text)}>{percent(used)}</span>
           </div>

@@ -32,7 +32,7 @@ function Windows({ quotas }: { quotas: readonly Quota[] }) {
           <span className="text-soft">Unknown for {unknown.join(", ")}: no reading.</span>{" "}
           {unknown.includes("claude") && (
             <>
-              With a subscription, <code>covey setup --statusline claude</code> has Claude Code&apos;s sessions give one.
+              For a Claude subscription, run <code>covey setup --statusline claude</code>.
             </>
           )}
         </p>

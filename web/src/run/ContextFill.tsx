@@ -16,7 +16,7 @@ export function ContextFill({ run: { context }, isLabelled = false }: { run: Run
         <span className={levelColors(percentFull(context)).text}>{fill || "?"}</span>
       </span>
       {context?.compacted_at && (
-        <span role="img" aria-label={compaction(context, now)} title={compaction(context, now)} className="figure text-muted">
+        <span role="img" aria-label={compaction(context, now)} title={compaction(context, now)} className="text-xs whitespace-nowrap text-muted">
           ↓ {ago(now - Date.parse(context.compacted_at))}
         </span>
       )}

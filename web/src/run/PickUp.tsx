@@ -47,7 +47,7 @@ function Outcome({ reopening: { live, pane, command = "" } }: { reopening: Schem
   if (pane) return <p>The session is resumed{where}.</p>;
   return (
     <>
-      <p>covey could open no tmux window. Run this in a terminal:</p>
+      <p>No tmux window could be opened. Run this in a terminal:</p>
       <CopyLine text={command} />
     </>
   );

@@ -88,7 +88,7 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
               {!hasEnded(run.status) && <Pace runId={run.id} />}
               {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
-            <div className="flex min-w-0 items-center gap-2 text-xs @4xl:hidden">
+            <div className="flex min-w-0 flex-wrap items-center gap-x-2 text-xs @4xl:hidden">
               {depth === 0 && <Place run={run} name={project} />}
               {!hasEnded(run.status) && <ContextFill run={run} isLabelled />}
             </div>

@@ -28,17 +28,17 @@ export function Sidebar({ connection }: { connection: Connection }) {
         <img src="/icon.svg" alt="" className="size-4.5" />
         <span className="font-serif text-2xl/none max-md:hidden">covey</span>
       </Link>
-      <nav aria-label="Pages" className="flex flex-1 sm:gap-0.5 max-md:flex-wrap max-sm:text-xs md:flex-col">
+      <nav aria-label="Pages" className="flex flex-1 max-md:flex-wrap max-sm:justify-between max-sm:text-xs sm:gap-0.5 md:flex-col">
         {entries.map(({ label, href, icon: Icon, pattern, shortcut }) => (
           <Link
             key={href}
             href={href}
             aria-keyshortcuts={shortcut}
             aria-current={pattern.test(path) ? "page" : undefined}
-            className="flex items-center gap-2 rounded-lg px-1 py-1.5 text-soft sm:px-2.5 transition-colors hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
+            className="group flex items-center gap-1.5 rounded-lg p-1.5 text-soft transition-colors sm:gap-2 sm:px-2.5 hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
           >
-            <Icon size={15} strokeWidth={1.75} className="max-sm:hidden" />
-            {label}
+            <Icon size={15} strokeWidth={1.75} />
+            <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
             {shortcut && (
               <kbd aria-hidden className="figure ml-auto w-4.5 rounded border border-edge text-center text-muted max-md:hidden">
                 {shortcut}

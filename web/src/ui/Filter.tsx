@@ -12,7 +12,7 @@ export function Filter({ label, all = `Any ${label.toLowerCase()}`, options, val
   const choices = options.map((option) => (typeof option === "string" ? { value: option, label: option } : option));
   if (value && !choices.some((choice) => choice.value === value)) choices.push({ value, label: value });
   return (
-    <div className="w-34 max-sm:w-27 max-sm:grow">
+    <div className="w-34 max-sm:grow">
       <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)} className="control h-8 truncate">
         <option value="">{all}</option>
         {choices.map((choice) => (

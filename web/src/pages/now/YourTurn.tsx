@@ -42,12 +42,14 @@ export function YourTurn({ unread }: { unread: readonly Waiting[] }) {
   );
 }
 
-function UnreadRun({ waiting: { run, since, last_lines }, project }: { waiting: Waiting; project: string }) {
+function UnreadRun({ waiting, project }: { waiting: Waiting; project: string }) {
+  const { since, last_lines } = waiting;
+  const run = waiting.worker ?? waiting.run;
   const now = useNow(true, 30_000);
   const [isReplying, setIsReplying] = useState(false);
   const read = useAction(() => markRead(run.id));
   return (
-    <article aria-label={`Unread: ${runName(run)}`} className="flex animate-appear flex-wrap items-start gap-x-1 gap-y-2 px-4 py-3">
+    <article aria-label={`Unread: ${runName(run)}`} className="flex animate-appear flex-wrap items-start gap-x-1 gap-y-2 px-4 py-3 max-sm:*:[button]:px-1.5 max-sm:*:[button]:text-xs">
       <div className="min-w-0 flex-1 basis-96 space-y-1.5">
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 text-xs">
           <span className="flex max-w-full items-center gap-2 text-sm">

@@ -11,7 +11,7 @@ import { Totals } from "../../run/Totals";
 import { Card, Empty, Loaded, Section, Segmented } from "../../ui";
 import { Chart } from "./Chart";
 import { Legend } from "./Legend";
-import { Ranking } from "./Ranking";
+import { maxRanked, Ranking } from "./Ranking";
 import { type Measure, measures, stack } from "./series";
 import { TopCounts } from "./TopCounts";
 
@@ -25,7 +25,8 @@ export function Overview() {
   const [measureName, setMeasure] = useChoice("measure", measureNames);
   const now = useNow(true, 60_000);
   const scope = { since: startOf(period, now), until: endOf(period, now), project };
-  const sums = useUsage({ by, ...scope });
+  const isRanking = by === "session" || by === "branch";
+  const sums = useUsage({ by, ...scope, limit: isRanking ? maxRanked : undefined });
 
   const measure = measures[measureName];
   const ranked = useMemo(() => sums.data?.rows.toSorted((a, b) => measure.of(b) - measure.of(a)) ?? [], [sums.data, measure]);
@@ -56,7 +57,7 @@ export function Overview() {
         }
       >
         <Card>
-          {by === "session" || by === "branch" ? (
+          {isRanking ? (
             <Loaded query={sums}>{() => (ranked.length > 0 ? <Ranking key={by} by={by} rows={ranked} measure={measure} /> : <NoCalls />)}</Loaded>
           ) : (
             <OverTime title={title} split={by} period={period} scope={scope} now={now} ranked={ranked} measure={measure} />

@@ -10,6 +10,9 @@ type Row = Schemas["UsageRow"];
 
 const columns = "grid grid-cols-[minmax(0,1fr)_3.5rem_4.5rem] items-center gap-x-3 px-4 sm:grid-cols-[minmax(0,1fr)_20%_4rem_5rem_6rem]";
 
+/** A long history has thousands of sessions, which are slow to fetch at every change. */
+export const maxRanked = 200;
+
 const keyOf = (row: Row) => `${row.key}\0${row.project ?? ""}`;
 
 /** Sessions or branches, the largest first. There are too many of them for a chart's colours. */
@@ -58,6 +61,9 @@ export function Ranking({ by, rows, measure }: { by: "session" | "branch"; rows:
           </div>
         )}
       </VirtualList>
+      {rows.length === maxRanked && (
+        <p className="border-t px-4 py-2 text-xs text-muted">Only the {maxRanked} dearest are listed. A project or a shorter period shows others.</p>
+      )}
     </>
   );
 }

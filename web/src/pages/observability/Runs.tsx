@@ -1,5 +1,5 @@
 import { useLocation } from "wouter";
-import { useRunPages, useSpenders } from "../../api/queries";
+import { useHarnesses, useRunPages, useUsage } from "../../api/queries";
 import { useNow } from "../../lib/hooks";
 import { sinceOptions, startOfChoice } from "../../lib/periods";
 import { roles, statuses } from "../../lib/runs";
@@ -8,6 +8,13 @@ import { ProjectFilter } from "../../run/ProjectFilter";
 import { RunList } from "../../run/RunList";
 import { Timeline } from "../../run/Timeline";
 import { Button, Card, Empty, Filter, Loaded, SearchBox } from "../../ui";
+
+/** The agents that have spent anything. */
+const useAgentNames = () =>
+  useUsage({ by: "agent" })
+    .data?.rows.map((row) => row.key)
+    .filter(Boolean)
+    .sort() ?? [];
 
 export function Runs({ as }: { as: "table" | "timeline" }) {
   const [path, navigate] = useLocation();
@@ -40,8 +47,8 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
         <SearchBox label="Search titles" value={title} onChange={setTitle} />
         <Filter label="Status" options={statuses} value={status} onChange={setStatus} />
         <Filter label="Role" options={roles} value={role} onChange={setRole} />
-        <Filter label="Harness" options={useSpenders("harness")} value={harness} onChange={setHarness} />
-        <Filter label="Agent" options={useSpenders("agent")} value={agent} onChange={setAgent} />
+        <Filter label="Harness" options={useHarnesses()} value={harness} onChange={setHarness} />
+        <Filter label="Agent" options={useAgentNames()} value={agent} onChange={setAgent} />
         <ProjectFilter value={project} onChange={setProject} />
         <Filter label="Time" options={sinceOptions} value={period} onChange={setPeriod} />
       </div>

@@ -23,7 +23,7 @@ export function DearestTurns({ run, onOpen }: { run: Run; onOpen: () => void }) 
             <ol className="divide-y">
               {all.map((turn) => (
                 <li key={turn.step_id}>
-                  <Link href={stepPath(run.id, turn.step_id)} replace onClick={onOpen} className="block px-4 py-2.5 transition-colors hover:bg-card">
+                  <Link href={stepPath(run.id, turn.step_id)} onClick={onOpen} className="block px-4 py-2.5 transition-colors hover:bg-card">
                     <Turn turn={turn} />
                   </Link>
                 </li>

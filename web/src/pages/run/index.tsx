@@ -5,6 +5,7 @@ import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
 import { isGroup, runName, runPath, shortId, statusDetail, takesMessages } from "../../lib/runs";
 import { AlertNote } from "../../run/Alert";
+import { ContextFill } from "../../run/ContextFill";
 import { runCrumbs } from "../../run/crumbs";
 import { FollowUp } from "../../run/FollowUp";
 import { LoadedRun } from "../../run/LoadedRun";
@@ -47,6 +48,8 @@ function RunBody({ run }: { run: RunDetail }) {
   const [traceKey, reopenTrace] = useReducer((n: number) => n + 1, 0);
   const isBestOf = Boolean(run.best_of);
   const hasChildren = run.children.length > 0;
+  // A batch of one has cost what its worker has.
+  const spender = run.role === "batch" && run.children.length === 1 ? run.children[0] : run;
   const hasSplitUsage = hasChildren && !isGroup(run);
   return (
     <>
@@ -59,6 +62,9 @@ function RunBody({ run }: { run: RunDetail }) {
         </span>
         <UsageFigures usage={run.tree_usage} />
         <Pace runId={run.id} />
+        <span className="flex gap-2 empty:hidden xl:hidden">
+          <ContextFill run={run} isLabelled />
+        </span>
       </PageHeader>
       <div className="grid gap-7 xl:grid-cols-[minmax(0,1fr)_19rem]">
         {isBestOf && (
@@ -112,7 +118,7 @@ function RunBody({ run }: { run: RunDetail }) {
               <UsageTable columns={hasSplitUsage ? { Own: run.usage, "With sub-tasks": run.tree_usage } : { Total: run.tree_usage }} />
             </Card>
           </Section>
-          {!isGroup(run) && <DearestTurns run={run} onOpen={reopenTrace} />}
+          {spender && !isGroup(spender) && <DearestTurns run={spender} onOpen={reopenTrace} />}
           <Facts run={run} />
         </div>
       </div>

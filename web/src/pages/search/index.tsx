@@ -1,7 +1,7 @@
 import { RefreshCw, Search, SearchX } from "lucide-react";
 import { useState } from "react";
 import { api, ApiError, unwrap } from "../../api/client";
-import { useAction, useSpenders } from "../../api/queries";
+import { useAction, useHarnesses } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { plural } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
@@ -47,7 +47,7 @@ export function SearchPage() {
           </div>
           <Filter label="Time" options={sinceOptions} value={since} onChange={setSince} />
           <ProjectFilter value={project} onChange={setProject} />
-          <Filter label="Harness" options={useSpenders("harness")} value={harness} onChange={setHarness} />
+          <Filter label="Harness" options={useHarnesses()} value={harness} onChange={setHarness} />
         </div>
         {index && !isOff && <IndexNote index={index} />}
         <Card>

@@ -17,9 +17,12 @@ export function useSearchShortcut() {
       if (!isShortcut(event) || document.querySelector("dialog:modal")) return;
       event.preventDefault();
       const box = document.getElementById(searchBoxId);
-      if (!(box instanceof HTMLInputElement)) return navigate("/search");
-      box.focus();
-      box.select();
+      if (box instanceof HTMLInputElement) {
+        box.focus();
+        box.select();
+      } else {
+        navigate("/search");
+      }
     };
     document.addEventListener("keydown", onKeyDown);
     return () => document.removeEventListener("keydown", onKeyDown);

@@ -26,7 +26,7 @@ type UsageQuery struct {
 // Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	report := model.UsageReport{Project: query.Project}
-	rows := map[[3]string]model.UsageRow{}
+	rows := map[[3]string]*model.UsageRow{}
 	err := s.view(ctx, func(q querier) error {
 		runs, err := readSpenders(ctx, q, query)
 		if err != nil {
@@ -42,23 +42,33 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 				row.Split = query.rowFor(query.Split, key, runs).Key
 			}
 			cell := [3]string{row.Key, row.Project, row.Split}
-			row.Usage = rows[cell].Add(spent)
-			rows[cell] = row
+			sum := rows[cell]
+			if sum == nil {
+				sum = new(row)
+				rows[cell] = sum
+			}
+			sum.Usage = sum.Add(spent)
 			report.Total = report.Total.Add(spent)
 			if run.parentID != "" {
 				report.Subagents = report.Subagents.Add(spent)
 			}
 		})
 	})
-	report.Rows = slices.AppendSeq([]model.UsageRow{}, maps.Values(rows))
-	slices.SortFunc(report.Rows, func(a, b model.UsageRow) int {
-		byKey := cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Split, b.Split))
-		if query.By == model.ByDay || query.By == model.ByHour {
-			return byKey
-		}
-		return cmp.Or(cmp.Compare(b.Spent(), a.Spent()), cmp.Compare(b.Total(), a.Total()), byKey)
-	})
+	report.Rows = make([]model.UsageRow, 0, len(rows))
+	for _, row := range slices.SortedFunc(maps.Values(rows), query.compareRows) {
+		report.Rows = append(report.Rows, *row)
+	}
 	return report, err
+}
+
+// compareRows compares keys only in a tie: a report by session has thousands of rows.
+func (query UsageQuery) compareRows(a, b *model.UsageRow) int {
+	if query.By != model.ByDay && query.By != model.ByHour {
+		if order := cmp.Or(cmp.Compare(b.Spent(), a.Spent()), cmp.Compare(b.Total(), a.Total())); order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Split, b.Split))
 }
 
 // SpentSince returns what all runs have spent since some time, estimates included.

@@ -74,13 +74,21 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 	}
 	at := parsePath(source)
 	described := at.readMeta()
-	return jsonl.Read(ctx, source, position, func() jsonl.Parser {
-		f := newFileParser(at)
+	spare := spareLists.Get().(*lists)
+	var f *fileParser
+	err := jsonl.Read(ctx, source, position, func() jsonl.Parser {
+		f = newFileParser(at)
+		f.Main.delta.lists = *spare
 		f.metaOnDisk = described
 		f.findWorkflowStep = func() (string, error) { return at.workflowStep(ctx) }
 		f.lineNumbers = sync.OnceValue(func() map[string]int { return lineNumbers(ctx, source) })
 		return f
 	}, emit)
+	if f != nil {
+		*spare = f.Main.delta.emptied()
+	}
+	spareLists.Put(spare)
+	return err
 }
 
 // Texts implements harness.Historian. It parses the transcript as Read does, so the ids are the same.

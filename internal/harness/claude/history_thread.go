@@ -3,6 +3,7 @@ package claude
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"covey/internal/harness"
@@ -61,12 +62,21 @@ type delta struct {
 	changed         bool
 	model, activity string
 	reply           jsonscan.Text
-	calls           []model.Call
-	steps           []model.Step
-	bills           []model.Bill
-	branches        []harness.Branch
-	context         model.ContextFill
+	lists
+	bills    []model.Bill
+	branches []harness.Branch
+	context  model.ContextFill
 }
+
+// lists are those of a delta that grow long. Growing them anew for each chunk would make a quarter of a reading's garbage.
+type lists struct {
+	calls []model.Call
+	steps []model.Step
+}
+
+var spareLists = sync.Pool{New: func() any { return new(lists) }}
+
+func (l lists) emptied() lists { return lists{l.calls[:0], l.steps[:0]} }
 
 // touch notes that the thread has a line at some time.
 func (t *thread) touch(at time.Time) {
@@ -171,13 +181,13 @@ func (t *thread) flush(root string) harness.Session {
 		Agent: t.Agent, Model: t.delta.model, Title: t.Title, Cwd: t.Cwd,
 		Result: t.delta.reply.String(), Activity: t.delta.activity,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Turn: t.Turn,
-		Calls: t.delta.calls, Steps: t.delta.steps, Bills: t.delta.bills,
+		Calls: append([]model.Call(nil), t.delta.calls...), Steps: append([]model.Step(nil), t.delta.steps...), Bills: t.delta.bills,
 		Context: t.delta.context, Branches: t.delta.branches, TracksBranch: true,
 	}
 	if t.AgentID != "" {
 		s.Parent, s.Root = ref(root, ""), ref(root, "")
 	}
-	t.delta = delta{}
+	t.delta = delta{lists: t.delta.emptied()}
 	return s
 }
 

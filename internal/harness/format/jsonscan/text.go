@@ -41,7 +41,7 @@ func (t Text) Head(n int) string {
 
 // Shorten gives what cut makes of the whole text, and decodes little more than that takes. What cut has shortened must end in "…".
 func (t Text) Shorten(cut func(string) string) string {
-	for n := 160; ; n *= 4 {
+	for n := 208; ; n *= 4 {
 		if short := cut(t.Head(n)); n >= len(t) || strings.HasSuffix(short, "…") {
 			return short
 		}

@@ -23,21 +23,38 @@ type formerBranch struct {
 	until int64
 }
 
-// spenders holds all runs, by id.
+// spenders holds runs by id.
 type spenders map[string]spender
 
+// readSpenders reads as few runs, and as little of each, as a report needs. That is most of its time.
 func readSpenders(ctx context.Context, q querier, query UsageQuery) (spenders, error) {
 	var (
 		id     string
 		run    spender
 		former formerBranch
 	)
+	columns, fields := `id, parent_id`, []any{&id, &run.parentID}
+	readFor := func(column string, field any, groupings ...model.Grouping) {
+		if query.groupsBy(groupings...) {
+			columns, fields = columns+`, `+column, append(fields, field)
+		}
+	}
+	readFor(`harness`, &run.harness, model.ByHarness)
+	readFor(`agent`, &run.agent, model.ByAgent)
+	readFor(`project`, &run.project, model.ByProject, model.BySession, model.ByBranch)
+	readFor(`title`, &run.title, model.ByRun, model.BySession)
+	readFor(`branch`, &run.branch, model.ByBranch)
+	if query.Project != "" {
+		columns, fields = columns+`, `+isInProject(query.Project), append(fields, &run.isInProject)
+	}
+	condition := `TRUE`
+	if needsAncestors := query.groupsBy(model.BySession, model.ByBranch); !needsAncestors && !query.Since.IsZero() {
+		condition = `id IN (SELECT run_id FROM spend WHERE quarter >= :first)`
+	}
 	runs := spenders{}
-	err := each(ctx, q, []any{&id, &run.parentID, &run.harness, &run.agent, &run.project, &run.title, &run.branch, &run.isInProject},
-		func() { runs[id] = run },
-		`SELECT id, parent_id, harness, agent, project, title, branch, :project != '' AND `+isInProject(query.Project)+` FROM runs`,
-		sql.Named("project", query.Project))
-	if err != nil || query.By != model.ByBranch {
+	err := each(ctx, q, fields, func() { runs[id] = run }, `SELECT `+columns+` FROM runs WHERE `+condition,
+		sql.Named("project", query.Project), sql.Named("first", query.Since.Truncate(quarter).UnixMilli()))
+	if err != nil || !query.groupsBy(model.ByBranch) {
 		return runs, err
 	}
 	return runs, each(ctx, q, []any{&id, &former.name, &former.until}, func() {

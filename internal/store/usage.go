@@ -23,6 +23,10 @@ type UsageQuery struct {
 	Zone *time.Location
 }
 
+func (query UsageQuery) groupsBy(groupings ...model.Grouping) bool {
+	return slices.Contains(groupings, query.By) || slices.Contains(groupings, query.Split)
+}
+
 // Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	report := model.UsageReport{Project: query.Project}

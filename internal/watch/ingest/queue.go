@@ -17,10 +17,12 @@ const (
 	sessionWeight = 16
 	// queueWeight is what the readers get through while a batch commits.
 	queueWeight = 8_000
-	// A transaction rewrites much of each index however small it is, so batches are few and large.
 	batchWeight = 30_000
 	// batchTimeout bounds how long a batch keeps other writers from the store while it waits for a reader.
 	batchTimeout = 200 * time.Millisecond
+	// A transaction rewrites much of each index however small it is. So the batches of a long reading
+	// grow with the indexes: by their first size for each weightPerScale that is stored, up to maxScale times.
+	weightPerScale, maxScale = 10 * batchWeight, 3
 )
 
 // update is a chunk, and the state of its source after it.
@@ -58,25 +60,16 @@ func (q *updateQueue) put(ctx context.Context, u *update) error {
 
 func (q *updateQueue) close() { close(q.updates) }
 
-// batches yields a batch whenever an update is ready. The batch takes in more as they come, so none is held for long.
-func (q *updateQueue) batches() iter.Seq[iter.Seq[*update]] {
-	return func(yield func(iter.Seq[*update]) bool) {
-		for first := range q.updates {
-			if !yield(q.batchFrom(first)) {
-				return
-			}
-		}
-	}
-}
-
-func (q *updateQueue) batchFrom(u *update) iter.Seq[*update] {
+// batch yields an update, and then more as they come, so none is held for long. weightStored is that of the reading so far.
+func (q *updateQueue) batch(u *update, weightStored int64) iter.Seq[*update] {
+	scale := min(1+weightStored/weightPerScale, maxScale)
 	return func(yield func(*update) bool) {
-		timeout := time.After(batchTimeout)
+		timeout := time.After(batchTimeout * time.Duration(scale))
 		for total := int64(0); u != nil; {
 			weight := u.weight()
 			q.room.Release(weight)
 			total += weight
-			if !yield(u) || total >= batchWeight {
+			if !yield(u) || total >= batchWeight*scale {
 				return
 			}
 			select {

@@ -7,11 +7,11 @@ import (
 )
 
 // write stores the updates of a queue, a batch to a transaction.
-func (x *Index) write(ctx context.Context, updates *updateQueue) error {
+func (x *Index) write(ctx context.Context, queue *updateQueue) error {
 	workdirs := workdirCache{}
-	for batch := range updates.batches() {
+	for first := range queue.updates {
 		err := x.store.Write(ctx, func(tx *store.Tx) {
-			for u := range batch {
+			for u := range queue.batch(first, x.weightStored) {
 				putUpdate(tx, u, workdirs)
 				x.weightStored += u.weight()
 			}

@@ -103,7 +103,7 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 
 // printUnread prints the oldest unread runs, if there are any, after a line for each ask.
 func (a *App) printUnread(ctx context.Context, c *client.Client) {
-	const mostUnread = 5 // more would push the table off the screen
+	const mostUnread = 5         // more would push the table off the screen
 	waiting, _ := c.Waiting(ctx) // an older daemon knows of none
 	if len(waiting) == 0 || waiting[len(waiting)-1].Ask != nil {
 		return

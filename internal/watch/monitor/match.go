@@ -21,22 +21,27 @@ func (m *Monitor) matchByStore(ctx context.Context) error {
 		}
 	}
 
+	earlier := map[int]string{}
+	for process, ref := range m.storeMatches {
+		earlier[process.Info.PID] = ref.ID
+	}
 	m.storeMatches = map[*probe.Process]harness.Ref{}
 	for at, processes := range unmatched {
 		runs, err := m.config.Store.SessionsIn(ctx, at.harness, at.cwd)
 		if err != nil {
 			return err
 		}
-		m.matchInDirectory(processes, runs)
+		m.matchInDirectory(processes, runs, earlier)
 	}
 	return nil
 }
 
 // matchInDirectory matches the processes of one directory with its runs, which come latest first.
-func (m *Monitor) matchInDirectory(processes []*probe.Process, runs []model.Run) {
+// earlier holds the ids of the sessions that were last matched, by pid.
+func (m *Monitor) matchInDirectory(processes []*probe.Process, runs []model.Run, earlier map[int]string) {
 	claims := map[string][]*probe.Process{} // by session id
 	for _, process := range processes {
-		ids := candidateSessions(process, runs)
+		ids := candidateSessions(process, runs, earlier[process.Info.PID])
 		// The only process in a directory has made its latest change.
 		if len(ids) > 1 && len(processes) == 1 && process.Info.Started.Before(runs[0].UpdatedAt) {
 			latest := rootSessionID(runs[0], runs)
@@ -57,12 +62,15 @@ func (m *Monitor) matchInDirectory(processes []*probe.Process, runs []model.Run)
 	}
 }
 
-// candidateSessions returns the ids of the root sessions that a process may be showing, given the runs of its directory.
-func candidateSessions(process *probe.Process, runs []model.Run) []string {
+// candidateSessions returns the ids of the root sessions that a process may be showing, given the runs of its directory
+// and the session that it was last matched with, if any.
+func candidateSessions(process *probe.Process, runs []model.Run, earlier string) []string {
 	title := process.Screen.Title
 	hasTitle := func(run model.Run) bool { return title != "" && probe.TitleMatches(title, run.Title) }
 	isNamed := func(run model.Run) bool { return run.SessionID == process.Program.SessionID }
 	isRecent := func(run model.Run) bool { return !run.UpdatedAt.Before(process.Info.Started) }
+	// Between its first prompt and the start of the reply, a session looks idle and has no title.
+	isStarting := func(run model.Run) bool { return run.SessionID == earlier && (run.Turn.Open() || run.Usage.Calls == 0) }
 
 	var matches []model.Run
 	switch {
@@ -73,7 +81,10 @@ func candidateSessions(process *probe.Process, runs []model.Run) []string {
 	case slices.ContainsFunc(runs, isNamed):
 		matches = probe.Prefer(runs, isNamed)
 	case process.Screen.Status == model.StatusIdle && title == "":
-		// An idle session would show its title, so there is none yet.
+		// Any other idle session would show its title, so there is none yet.
+		if slices.ContainsFunc(runs, isStarting) {
+			matches = probe.Prefer(runs, isStarting)
+		}
 	case slices.ContainsFunc(runs, isRecent):
 		matches = probe.Prefer(runs, isRecent)
 		matches = probe.Prefer(matches, func(run model.Run) bool { return run.Turn.Open() })

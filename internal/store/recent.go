@@ -84,7 +84,11 @@ func traceSince(ctx context.Context, q querier, runID string, since time.Time) (
 		return trace{}, err
 	}
 	slices.Reverse(pages)
-	return readTrace(pages)
+	r := newTraceReader()
+	for _, page := range pages {
+		r.read(page)
+	}
+	return r.trace, r.err
 }
 
 // latestIn returns the latest time at which a step of a page started or ended.

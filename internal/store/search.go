@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,25 +20,25 @@ func (s *Store) ChangedRuns(ctx context.Context, after int64) ([]RunChange, erro
 		`SELECT id, seq FROM runs WHERE seq > ? ORDER BY seq`, after)
 }
 
-// StepsAfter returns what has been reported of a run's steps after a page of its trace, less the model calls, and the
-// last page. Zero is before the first page. A step whose first report is earlier has only what the later ones add.
+// StepsAfter returns the reports of a run's steps after a page of its trace, less the model calls and the outputs, and
+// the last page. Zero is before the first page. Reports are merged only within a page, so a long trace is never held whole.
 func (s *Store) StepsAfter(ctx context.Context, runID string, page int64) (steps []model.Step, last int64, err error) {
 	var data []byte
-	var pages [][]byte
+	var damage error
 	last = page
-	err = each(ctx, s.reader, []any{&last, &data}, func() { pages = append(pages, data) },
-		`SELECT id, steps FROM step_pages WHERE run_id = ? AND id > ? ORDER BY id`, runID, page)
-	if err != nil {
-		return nil, 0, err
-	}
-	t, err := readTrace(pages)
-	if err != nil {
-		return nil, 0, fmt.Errorf("read the steps of run %s: %w", runID, err)
-	}
-	for _, step := range t.steps {
-		if t.calls[step] == nil {
-			steps = append(steps, *step)
+	err = each(ctx, s.reader, []any{&last, &data}, func() {
+		r := newTraceReader()
+		r.read(data)
+		damage = cmp.Or(damage, r.err)
+		for _, step := range r.steps {
+			if r.calls[step] == nil {
+				step.Output = ""
+				steps = append(steps, *step)
+			}
 		}
+	}, `SELECT id, steps FROM step_pages WHERE run_id = ? AND id > ? ORDER BY id`, runID, page)
+	if err = cmp.Or(err, damage); err != nil {
+		return nil, 0, fmt.Errorf("read the steps of run %s: %w", runID, err)
 	}
 	return steps, last, nil
 }

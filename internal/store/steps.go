@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -97,11 +98,10 @@ const selectPages = `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`
 
 func (tx *Tx) trace(runID string) trace {
 	var page []byte
-	var pages [][]byte
-	tx.each(only(&page), func() { pages = append(pages, page) }, selectPages, runID)
-	t, err := readTrace(pages)
-	tx.fail(err)
-	return t
+	r := newTraceReader()
+	tx.each(only(&page), func() { r.read(page) }, selectPages, runID)
+	tx.fail(r.err)
+	return r.trace
 }
 
 // Steps returns a run's trace in order of time, with all reports of a step merged.
@@ -129,15 +129,13 @@ func (s *Store) Calls(ctx context.Context, runID string) ([]model.Call, error) {
 }
 
 func traceOf(ctx context.Context, q querier, runID string) (trace, error) {
-	pages, err := collect(ctx, q, only[[]byte], selectPages, runID)
-	if err != nil {
-		return trace{}, err
-	}
-	t, err := readTrace(pages)
-	if err != nil {
+	var page []byte
+	r := newTraceReader()
+	err := each(ctx, q, only(&page), func() { r.read(page) }, selectPages, runID)
+	if err = cmp.Or(err, r.err); err != nil {
 		return trace{}, fmt.Errorf("read the steps of run %s: %w", runID, err)
 	}
-	return t, nil
+	return r.trace, nil
 }
 
 // trace is a run's steps in the order of their first reports, each with all its reports merged.
@@ -148,37 +146,41 @@ type trace struct {
 	calls map[*model.Step]*model.Call
 }
 
-func readTrace(pages [][]byte) (trace, error) {
-	t := trace{calls: map[*model.Step]*model.Call{}}
-	byID := map[string]*model.Step{}
-	for _, page := range pages {
-		for len(page) > 0 {
-			var numbers [callNumbers]int64
-			var texts [5]string
-			rest, err := readRecord(page, numbers[:], texts[:])
-			if err != nil {
-				return trace{}, err
-			}
-			page = rest
-			step := byID[texts[0]]
-			if step == nil {
-				step = &model.Step{ID: texts[0]}
-				byID[step.ID] = step
-				t.steps = append(t.steps, step)
-			}
-			if kind := model.StepKind(texts[1]); kind != model.StepCall {
-				*step = step.Merge(model.Step{
-					Kind: kind, Label: texts[2], Tool: texts[3], Output: texts[4],
-					Time: fromMillis(numbers[0]), EndedAt: fromMillis(numbers[1]), Failed: numbers[2] == 1,
-				})
-			} else if call := t.calls[step]; call != nil {
-				*call = call.Merge(callFrom(numbers, texts[2]))
-			} else {
-				t.calls[step] = new(callFrom(numbers, texts[2]))
-			}
+// traceReader builds a trace from its pages, none of which it keeps. After an error it reads no more.
+type traceReader struct {
+	trace
+	byID map[string]*model.Step
+	err  error
+}
+
+func newTraceReader() *traceReader {
+	return &traceReader{trace: trace{calls: map[*model.Step]*model.Call{}}, byID: map[string]*model.Step{}}
+}
+
+func (r *traceReader) read(page []byte) {
+	for len(page) > 0 && r.err == nil {
+		var numbers [callNumbers]int64
+		var texts [5]string
+		if page, r.err = readRecord(page, numbers[:], texts[:]); r.err != nil {
+			return
+		}
+		step := r.byID[texts[0]]
+		if step == nil {
+			step = &model.Step{ID: texts[0]}
+			r.byID[step.ID] = step
+			r.steps = append(r.steps, step)
+		}
+		if kind := model.StepKind(texts[1]); kind != model.StepCall {
+			*step = step.Merge(model.Step{
+				Kind: kind, Label: texts[2], Tool: texts[3], Output: texts[4],
+				Time: fromMillis(numbers[0]), EndedAt: fromMillis(numbers[1]), Failed: numbers[2] == 1,
+			})
+		} else if call := r.calls[step]; call != nil {
+			*call = call.Merge(callFrom(numbers, texts[2]))
+		} else {
+			r.calls[step] = new(callFrom(numbers, texts[2]))
 		}
 	}
-	return t, nil
 }
 
 func (t trace) callKeys() (keys []int64) {
@@ -190,11 +192,12 @@ func (t trace) callKeys() (keys []int64) {
 	return keys
 }
 
-// priced returns the steps in order of time, less the calls that used nothing.
+// priced returns the steps in order of time, less the calls that used nothing. It empties the trace, whose memory they need.
 func (t trace) priced(prices *price.Table) []model.Step {
 	for step, call := range t.calls {
 		*step = model.Step{ID: step.ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(prices.Usage(*call))}
 	}
+	clear(t.calls)
 	slices.SortStableFunc(t.steps, func(a, b *model.Step) int { return a.Compare(*b) })
 	steps := make([]model.Step, 0, len(t.steps))
 	for _, step := range t.steps {

@@ -79,7 +79,7 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 	case sign.Status == model.StatusFailed && awaitsQuota(sign, run.Turn): // it needs nobody
 		sign.Status = model.StatusRunning
 	case sign.Status == model.StatusFailed:
-		sign = r.judgeFailure(ctx, s, sign)
+		sign = r.judgeFailure(ctx, s, withoutQuotaWait(sign, run.Turn))
 	case own.Status == model.StatusBlocked && !r.isAnothersDialog(s, own, descendantAsks):
 		raised := r.trackAsk(ctx, s, own)
 		if sign == own && r.asks[run.ID].isForRule() {
@@ -100,6 +100,14 @@ func awaitsQuota(failure model.Sign, turn model.Turn) bool {
 		return strings.HasPrefix(turn.Reason, model.ReasonQuotaUntil)
 	}
 	return strings.HasPrefix(failure.Reason, model.ReasonQuotaUntil)
+}
+
+// withoutQuotaWait gives the transcript's reason to a failure whose hook came after the wait for the quota had been cancelled.
+func withoutQuotaWait(failure model.Sign, turn model.Turn) model.Sign {
+	if strings.HasPrefix(failure.Reason, model.ReasonQuotaUntil) {
+		failure.Reason = turn.Reason
+	}
+	return failure
 }
 
 // withGuard blocks a run that its guard holds, whatever else shows, and has an idle one say that it was stopped.

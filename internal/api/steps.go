@@ -44,11 +44,7 @@ func (in *stepsInput) choose(steps []model.Step) []model.Step {
 	if in.Last > 0 {
 		steps = steps[max(len(steps)-in.Last, 0):]
 	}
-	steps = steps[min(in.Offset, len(steps)):]
-	if in.Limit > 0 {
-		steps = steps[:min(in.Limit, len(steps))]
-	}
-	return steps
+	return firstOf(steps[min(in.Offset, len(steps)):], in.Limit)
 }
 
 func (s *Server) listSteps(ctx context.Context, in *stepsInput) (*huma.StreamResponse, error) {

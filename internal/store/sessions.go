@@ -131,13 +131,6 @@ func (tx *Tx) isReadAgain(run *model.Run, s *harness.Session) bool {
 	return tx.exists(`SELECT 1 FROM calls WHERE key = ?`, callKey(s.Calls[0].ID))
 }
 
-// mergePages has a run's trace rewritten at the end, with each step once.
-func (tx *Tx) mergePages(runID string) {
-	if tx.corrections[runID] == nil {
-		tx.corrections[runID] = map[string]model.Call{}
-	}
-}
-
 // addTrace stores a session's calls, steps and bills.
 func (tx *Tx) addTrace(runID string, s *harness.Session) {
 	tx.addPage(runID, s.Calls, s.Steps)

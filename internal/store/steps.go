@@ -49,11 +49,16 @@ func callKeyOf(stepID string) (key int64, ok bool) {
 	return int64(unsigned), err == nil
 }
 
+// mergePages has a run's trace rewritten at the end, with each step once.
+func (tx *Tx) mergePages(runID string) {
+	if tx.corrections[runID] == nil {
+		tx.corrections[runID] = map[string]model.Call{}
+	}
+}
+
 // correctCallStep has a trace show a call as the ledger now has it. A further report could only add to it.
 func (tx *Tx) correctCallStep(key int64, e entry) {
-	if tx.corrections[e.runID] == nil {
-		tx.corrections[e.runID] = map[string]model.Call{}
-	}
+	tx.mergePages(e.runID)
 	tx.corrections[e.runID][callStepID(key)] = e.Call
 }
 

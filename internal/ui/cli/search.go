@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -133,7 +132,7 @@ func (a *App) printHits(result model.SearchResult) {
 		a.out.print(
 			view.Cut(view.Join(facts, title), a.out.width),
 			view.Cut(indent+view.Cyan.Paint(view.HitKind(hit)+": ")+view.Snippet(hit, a.out.styled), a.out.width),
-			indent+view.Faint.Line(shellquote.Join("covey", "show", model.ShortID(hit.RunID), "--step", hit.StepID)),
+			indent+view.Faint.Line(text.ShellLine("covey", "show", model.ShortID(hit.RunID), "--step", hit.StepID)),
 			"",
 		)
 	}

@@ -100,7 +100,7 @@ func StatusLine(modelName string, fill model.ContextFill, quota []model.QuotaRea
 	for _, r := range quota {
 		part := Plain.Line(text.Window(r.QuotaWindow)) + " " + shareOf(r.UsedPercent)
 		if r.ResetsAt.Sub(now) < 24*time.Hour {
-			part += " until " + r.ResetsAt.Local().Format("15:04")
+			part += " until " + clock(r.ResetsAt, now)
 		}
 		parts = append(parts, part)
 	}

@@ -64,12 +64,13 @@ func TestCodexHistoriesInAnyOrder(t *testing.T) {
 		for _, order := range [][]string{paths, {paths[1], paths[0]}} {
 			t.Run(name, func(t *testing.T) {
 				m := newMachine(t)
-				for _, path := range order {
+				written := order
+				if name == "revert" {
+					written = paths // Codex writes no segment before the file that it continues
+				}
+				for _, path := range written {
 					m.add(path, string(files[path]))
-					// Codex writes no segment before the file that it continues.
-					if name != "revert" || order[0] == paths[0] {
-						m.runs()
-					}
+					m.runs()
 				}
 				m.expectOutlines(c.want...)
 

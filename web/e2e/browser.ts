@@ -1,4 +1,4 @@
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
 const flags = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 
@@ -18,12 +18,13 @@ export function launch(): Promise<Browser> {
   return chromium.launch({ executablePath: requireEnv("CHROMIUM"), args: flags });
 }
 
-export async function newPage(browser: Browser, proxy?: string): Promise<Page> {
+export async function newPage(browser: Browser, options: BrowserContextOptions = {}): Promise<Page> {
   const context = await browser.newContext({
     baseURL: signInURL.origin,
     viewport: desktop,
     reducedMotion: "reduce",
-    ...(proxy && { proxy: { server: proxy } }),
+    colorScheme: "dark",
+    ...options,
   });
   context.setDefaultTimeout(30_000);
   return context.newPage();

@@ -3,15 +3,11 @@ import { readFile, writeFile } from "node:fs/promises";
 import type { Locator, Page } from "playwright-core";
 import { requireEnv } from "./browser";
 import type { Relay } from "./relay";
+import type { Visit } from "./visit";
 
 /** What each scenario of the story works with. */
-export interface Fixture {
-  page: Page;
+export interface Fixture extends Visit {
   relay: Relay;
-  /** Checks the page as it stands, under a name. See inspect.ts. */
-  inspect: (name: string) => Promise<void>;
-  /** Runs an action during which some requests are meant to fail. */
-  failing: (error: RegExp, action: () => Promise<void>) => Promise<void>;
 }
 
 export type Scenarios = Record<string, (fixture: Fixture) => Promise<void>>;

@@ -23,10 +23,11 @@ export function collectErrors(page: Page): string[] {
   return errors;
 }
 
-async function seriousViolations(page: Page): Promise<string[]> {
+async function seriousViolations(page: Page, runOnly?: string[]): Promise<string[]> {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() =>
-    (window as unknown as { axe: typeof axe }).axe.run({ preload: false, resultTypes: ["violations"] }),
+  const { violations } = await page.evaluate(
+    (runOnly) => (window as unknown as { axe: typeof axe }).axe.run({ preload: false, resultTypes: ["violations"], runOnly }),
+    runOnly,
   );
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
@@ -44,15 +45,24 @@ export async function waitForRender(page: Page): Promise<void> {
   await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
 }
 
-/** Checks that the page passes axe and fits a desktop and a phone. With SCREENSHOTS set to a folder, it saves both views. */
+/** With SCREENSHOTS set to a folder, saves the page as it is. */
+export async function screenshot(page: Page, name: string): Promise<void> {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+}
+
+/** Checks that the page fits a phone and a desktop, and passes axe in the dark and the light scheme. */
 export async function inspect(page: Page, name: string): Promise<string[]> {
   const problems: string[] = [];
   for (const size of [phone, desktop]) {
     await page.setViewportSize(size);
     await waitForRender(page);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${String(size.width)}.png`) });
+    await screenshot(page, `${name}-${String(size.width)}`);
     if ((await overflow(page)) > 0) problems.push(`wider than ${String(size.width)} px`);
   }
   problems.push(...(await seriousViolations(page)));
+  await page.emulateMedia({ colorScheme: "light" });
+  await screenshot(page, `${name}-light`);
+  problems.push(...(await seriousViolations(page, ["color-contrast"])).map((problem) => `light: ${problem}`));
+  await page.emulateMedia({ colorScheme: "dark" });
   return problems.map((problem) => `${name}: ${problem}`);
 }

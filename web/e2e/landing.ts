@@ -1,19 +1,14 @@
 // Starts a best-of run, lands one of it, and then a batch that conflicts. TestLandingOnScreen in e2e/screens_test.go prepares the machine and runs this.
 import assert from "node:assert/strict";
-import { launch, newPage, requireEnv, signInURL } from "./browser";
-import { collectErrors, inspect } from "./inspect";
+import { requireEnv } from "./browser";
+import { visit } from "./visit";
 
-const browser = await launch();
-const page = await newPage(browser);
-const errors = collectErrors(page);
-const look = async (name: string) => errors.push(...(await inspect(page, name)));
-const region = (name: string) => page.getByRole("region", { name, exact: true });
-const button = (name: string) => page.getByRole("button", { name, exact: true });
-let landings = 0;
-page.on("request", (request) => (landings += Number(request.url().endsWith("/land"))));
+await visit(async ({ page, inspect }) => {
+  const region = (name: string) => page.getByRole("region", { name, exact: true });
+  const button = (name: string) => page.getByRole("button", { name, exact: true });
+  let landings = 0;
+  page.on("request", (request) => (landings += Number(request.url().endsWith("/land"))));
 
-try {
-  await page.goto(signInURL.href);
   await page.goto("/agents/coder");
   await page.getByRole("textbox", { name: "Task" }).fill("Write the notes");
   await button("Options").click();
@@ -21,7 +16,7 @@ try {
   await page.getByLabel("Check retries").fill("0");
   await page.getByLabel("Best of").fill("2");
   await page.getByLabel("Models").fill("haiku, sonnet");
-  await look("start-options");
+  await inspect("start-options");
   await button("Start run").click();
 
   const candidates = page.getByRole("article", { name: /Candidate/ });
@@ -29,14 +24,14 @@ try {
   await candidates.filter({ hasText: "check failed" }).getByText("<b>no notes</b>").waitFor();
   await good.getByText("+notes").waitFor();
   await good.getByRole("button", { name: "Land this one" }).click();
-  await look("best-of");
+  await inspect("best-of");
   await page.getByRole("group", { name: "Land it on main?" }).getByRole("button", { name: "Confirm" }).click();
   await candidates.getByText(/Landed on main as [0-9a-f]{8}/).waitFor();
   assert.equal(await button("Land this one").count(), 0);
 
   await page.getByRole("link", { name: "Worktrees" }).click();
   await region("To land").getByRole("link", { name: "Greet in Italian" }).waitFor();
-  await look("worktrees");
+  await inspect("worktrees");
   await region("Left over").getByRole("button", { name: "Remove worktree" }).click();
   await button("Confirm").click();
   await region("Left over").waitFor({ state: "detached" });
@@ -44,19 +39,13 @@ try {
   await page.goto(`/runs/${requireEnv("BATCH")}`);
   await button("Land 2 branches on main").dblclick();
   await page.getByRole("list", { name: "Files in conflict" }).getByText("src/greeting.txt").waitFor();
-  await look("conflict");
+  await inspect("conflict");
   await page.getByRole("group", { name: "Sub-tasks" }).getByRole("link", { name: "Greet in Italian" }).click();
   await region("Changes").getByRole("button", { name: "Fix and land" }).click();
   await region("Changes").getByText(/Landed on main as/).waitFor();
   await region("Changes").getByRole("group", { name: "Landing" }).waitFor({ state: "detached" });
   await page.getByRole("button", { name: /check: make test/ }).last().click();
   await page.getByRole("group", { name: "Output", exact: true }).getByText("bonjour ciao").waitFor();
-  await look("landed");
+  await inspect("landed");
   assert.equal(landings, 3);
-} catch (error) {
-  console.log(errors, `${page.url()} shows:\n${await page.locator("body").ariaSnapshot()}`);
-  throw error;
-} finally {
-  await browser.close();
-}
-assert.deepEqual(errors, []);
+});

@@ -26,7 +26,7 @@ export function AskCard({ ask, run, project }: { ask: Ask; run: Run; project: st
         <TriangleAlert size={15} className="text-warn" />
         <span className="font-medium text-warn capitalize">{ask.kind}</span>
         {toolOf(ask) && <Badge>{toolOf(ask)}</Badge>}
-        <Link href={runPath(run)} className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+        <Link href={runPath(run)} className="max-w-full truncate link">
           {runName(run)}
         </Link>
         <span className="text-xs text-soft wrap-anywhere">{[actorName(run), run.harness, project, run.branch].filter(Boolean).join(" · ")}</span>

@@ -45,7 +45,7 @@ function Question({ question, reply, onChange }: { question: Schemas["Question"]
         {question.options?.map(({ label, description }, i) => (
           <label
             key={i}
-            className="flex cursor-pointer items-start gap-2.5 rounded-lg border border-edge bg-black/30 px-3 py-2 has-checked:border-accent"
+            className="flex cursor-pointer items-start gap-2.5 rounded-lg border border-edge bg-well px-3 py-2 has-checked:border-accent"
           >
             <input
               type="radio"

@@ -29,7 +29,7 @@ export function AlertNote({ run, isNamed = false }: { run: Run; isNamed?: boolea
         <Siren size={15} className="text-bad" />
         <span className="font-medium text-bad">{labels[alert.action]}</span>
         {isNamed && (
-          <Link href={runPath(run)} className="max-w-full truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+          <Link href={runPath(run)} className="max-w-full truncate link">
             {runName(run)}
           </Link>
         )}

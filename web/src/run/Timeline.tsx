@@ -35,7 +35,7 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
         return (
           <div data-run={run.id} data-depth={level} className="@container">
             {level === 0 && (
-              <div aria-hidden className={cx(columns, "figure h-7 bg-white/2 text-muted", run !== runs[0] && "border-t")}>
+              <div aria-hidden className={cx(columns, "figure h-7 bg-tint/2 text-muted", run !== runs[0] && "border-t")}>
                 <span className="truncate">{dateTime(tree.start)}</span>
                 <span className="flex justify-between">
                   <span>0s</span>
@@ -55,11 +55,11 @@ export function Timeline({ runs, onEnd }: { runs: readonly Run[]; onEnd?: () => 
               </span>
               <span className="relative h-full border-x">
                 <span className="absolute inset-y-0 left-1/2 border-l" />
-                {start > queued && <span title="Queued" className="absolute top-3.75 h-0.5 bg-white/20" style={place(queued, start)} />}
+                {start > queued && <span title="Queued" className="absolute top-3.75 h-0.5 bg-tint/20" style={place(queued, start)} />}
                 {run.started_at && (
                   <span
                     data-span
-                    className={cx("absolute top-2.5 h-3 min-w-0.5 rounded-sm", colors[run.status] ?? "bg-white/30")}
+                    className={cx("absolute top-2.5 h-3 min-w-0.5 rounded-sm", colors[run.status] ?? "bg-tint/30")}
                     style={place(start, end)}
                   />
                 )}

@@ -24,7 +24,7 @@ export function Totals({ report: { total, subagents, unread } }: { report: Schem
         {estimateNote(total) && (
           <p>
             {estimateNote(total)}{" "}
-            <Link href="/observability/prices" className="underline decoration-white/25 underline-offset-3 hover:text-ink">
+            <Link href="/observability/prices" className="link hover:text-ink">
               See prices
             </Link>
           </p>

@@ -3,11 +3,11 @@ import { type Connection, isDisconnected } from "../api/live";
 
 export function ConnectionBanner({ connection }: { connection: Connection }) {
   if (!isDisconnected(connection)) return null;
-  const command = <code className="rounded bg-black/40 px-1.5 py-0.5 text-xs whitespace-nowrap">covey web</code>;
+  const command = <code className="rounded bg-well px-1.5 py-0.5 text-xs whitespace-nowrap">covey web</code>;
   return (
     <div
       role="alert"
-      className="sticky top-0 z-30 flex items-center gap-2.5 border-b border-warn/20 bg-[#241c0c] px-4 py-2 text-warn md:px-10"
+      className="sticky top-0 z-30 flex items-center gap-2.5 border-b border-warn/20 bg-notice px-4 py-2 text-warn md:px-10"
     >
       <Unplug size={14} className="shrink-0" />
       {connection === "dropped" ? (

@@ -45,7 +45,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
               </kbd>
             )}
             {href === "/" && waiting.length > 0 && (
-              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5 text-black", waiting[0]?.ask ? "bg-warn" : "bg-good")}>
+              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5 text-page", waiting[0]?.ask ? "bg-warn" : "bg-good")}>
                 {waiting.length}
                 <span className="sr-only"> waiting</span>
               </span>

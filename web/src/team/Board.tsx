@@ -21,7 +21,7 @@ export function Board({ team: { tasks } }: { team: Team }) {
           {lanes.map(({ status, title, icon }) => {
             const inLane = tasks.filter((task) => task.status === status);
             return (
-              <div key={status} className="min-w-0 space-y-2 rounded-lg bg-black/30 p-2">
+              <div key={status} className="min-w-0 space-y-2 rounded-lg bg-well p-2">
                 <p className="flex items-center gap-2 px-1 text-xs text-soft">
                   <StatusIcon status={inLane.length > 0 ? icon : "idle"} />
                   {title} <span className="figure text-muted">{inLane.length}</span>

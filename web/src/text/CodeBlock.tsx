@@ -19,7 +19,7 @@ export function CodeBlock({ label, text, failed = false }: { label: string; text
         aria-label={label}
         tabIndex={0}
         className={cx(
-          "max-h-96 overflow-y-auto rounded-lg border bg-black/50 py-2.5 text-xs/5 whitespace-pre-wrap wrap-anywhere",
+          "max-h-96 overflow-y-auto rounded-lg border bg-well py-2.5 text-xs/5 whitespace-pre-wrap wrap-anywhere",
           failed && "border-bad/25 text-bad",
         )}
       >

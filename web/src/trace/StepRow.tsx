@@ -37,7 +37,7 @@ export function StepRow({ run, step, hrefOf, open, onToggle }: Props) {
   const Icon = step.failed ? CircleX : style.icon;
   const started = run.children.filter((child) => child.parent_step_id === step.id);
   return (
-    <div data-step={step.kind} className={cx("@container", open && "bg-white/2")}>
+    <div data-step={step.kind} className={cx("@container", open && "bg-tint/2")}>
       <button
         type="button"
         aria-expanded={open}

@@ -2,8 +2,8 @@ import type { ComponentProps } from "react";
 import { cx } from "../lib/cx";
 
 const tones = {
-  plain: "bg-white/6 text-soft",
-  accent: "bg-accent/12 text-[#f58a5c]",
+  plain: "bg-tint/6 text-soft",
+  accent: "bg-accent/12 text-accent-ink",
   good: "bg-good/12 text-good",
   warn: "bg-warn/12 text-warn",
   bad: "bg-bad/12 text-bad",

@@ -3,9 +3,9 @@ import { type ComponentProps, useState } from "react";
 import { cx } from "../lib/cx";
 
 const variants = {
-  primary: "border-transparent bg-accent text-black enabled:hover:brightness-110",
-  secondary: "border-edge bg-card enabled:hover:bg-white/10",
-  ghost: "border-transparent text-soft enabled:hover:bg-white/8 enabled:hover:text-ink",
+  primary: "border-transparent bg-accent text-page enabled:hover:brightness-110",
+  secondary: "border-edge bg-card enabled:hover:bg-tint/10",
+  ghost: "border-transparent text-soft enabled:hover:bg-tint/8 enabled:hover:text-ink",
   danger: "border-bad/30 bg-bad/10 text-bad enabled:hover:bg-bad/15",
 };
 

@@ -9,7 +9,7 @@ export function CopyLine({ text }: { text: string }) {
   return (
     <>
       <div className="flex items-start gap-2">
-        <code className="min-w-0 flex-1 rounded-lg border bg-black/40 px-3 py-1.75 text-xs text-ink wrap-anywhere select-all">{text}</code>
+        <code className="min-w-0 flex-1 rounded-lg border bg-well px-3 py-1.75 text-xs text-ink wrap-anywhere select-all">{text}</code>
         <Button icon={copy.isSuccess ? Check : Copy} onClick={() => copy.mutate()}>
           {copy.isSuccess ? "Copied" : "Copy"}
         </Button>

@@ -6,9 +6,9 @@ import { Button } from "./Button";
 export function Loading() {
   return (
     <div role="status" aria-label="Loading" className="animate-pulse space-y-3 p-4">
-      <div className="h-3.5 w-1/3 rounded bg-white/6" />
-      <div className="h-3.5 w-2/3 rounded bg-white/6" />
-      <div className="h-3.5 w-1/2 rounded bg-white/6" />
+      <div className="h-3.5 w-1/3 rounded bg-tint/6" />
+      <div className="h-3.5 w-2/3 rounded bg-tint/6" />
+      <div className="h-3.5 w-1/2 rounded bg-tint/6" />
     </div>
   );
 }
@@ -27,7 +27,7 @@ export function Empty({ title, icon: Icon = Inbox, command, children }: EmptyPro
       <Icon size={20} strokeWidth={1.5} className="mb-1 text-muted" />
       <p className="font-medium">{title}</p>
       {children && <div className="max-w-md text-muted">{children}</div>}
-      {command && <code className="mt-2 rounded-lg border bg-black/40 px-3 py-1.5 text-xs text-soft wrap-anywhere">{command}</code>}
+      {command && <code className="mt-2 rounded-lg border bg-well px-3 py-1.5 text-xs text-soft wrap-anywhere">{command}</code>}
     </div>
   );
 }

@@ -66,7 +66,7 @@ function Sessions({ sessions }: { sessions: SessionGuard[] }) {
         {sessions.map((session) => (
           <Card key={session.run_id} role="article" aria-label={session.title} className="space-y-3 p-4">
             <div className="flex items-baseline gap-2.5">
-              <Link href={runPath({ id: session.run_id })} className="truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+              <Link href={runPath({ id: session.run_id })} className="truncate link">
                 {session.title}
               </Link>
               <span className="figure text-muted">

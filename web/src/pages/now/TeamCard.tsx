@@ -42,7 +42,7 @@ export function TeamCard({ team }: { team: Team }) {
 }
 
 function Member({ member, task }: { member: Schemas["Member"]; task: string | undefined }) {
-  const style = "block min-w-0 space-y-1 rounded-lg border bg-black/30 px-3 py-2";
+  const style = "block min-w-0 space-y-1 rounded-lg border bg-well px-3 py-2";
   const body = (
     <>
       <span className="flex items-baseline gap-2">

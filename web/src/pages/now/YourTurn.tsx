@@ -54,7 +54,7 @@ function UnreadRun({ waiting, project }: { waiting: Waiting; project: string }) 
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 text-xs">
           <span className="flex max-w-full items-center gap-2 text-sm">
             <UnreadMark />
-            <Link href={runPath(run)} className="truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+            <Link href={runPath(run)} className="truncate link">
               {runName(run)}
             </Link>
           </span>

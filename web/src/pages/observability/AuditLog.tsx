@@ -59,7 +59,7 @@ function AuditRow({ entry }: { entry: Entry }) {
       </span>
       <span className="figure w-15">
         {entry.run_id && (
-          <Link href={runPath({ id: entry.run_id })} className="text-soft underline decoration-white/25 underline-offset-3 hover:text-ink">
+          <Link href={runPath({ id: entry.run_id })} className="text-soft link hover:text-ink">
             {shortId(entry.run_id)}
           </Link>
         )}

@@ -8,11 +8,10 @@ export const measures = {
 
 export type Measure = (typeof measures)[keyof typeof measures];
 
-const palette = ["#e8622c", "#7cb3f5", "#4cc38a", "#b69cf5", "#e9cf6b"];
-const restColor = "#6b6b6b";
+const palette = ["accent", "info", "good", "violet", "yellow"];
 
 /** The largest few have a colour each, and the rest share one. */
-export const colorAt = (rank: number) => palette[rank] ?? restColor;
+export const colorAt = (rank: number) => `var(--color-${palette[rank] ?? "rest"})`;
 
 export interface Column {
   key: string;

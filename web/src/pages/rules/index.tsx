@@ -85,7 +85,7 @@ function TreeRule({ rule }: { rule: Rule }) {
   const id = rule.tree ?? "";
   return (
     <RuleRow rule={rule}>
-      <Link href={runPath({ id })} className="font-mono text-xs underline decoration-white/25 underline-offset-3 hover:decoration-white">
+      <Link href={runPath({ id })} className="font-mono text-xs link">
         {shortId(id)}
       </Link>
       <RemoveRule rule={rule} />

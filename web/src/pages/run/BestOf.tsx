@@ -40,7 +40,7 @@ function Candidate({ run, children }: { run: Run; children: ReactNode }) {
     <Card role="article" aria-label={`Candidate ${position}`} className="row-span-5 mb-3 grid grid-cols-1 grid-rows-subgrid divide-y">
       <div className="space-y-2 p-4">
         <h3 className="font-medium wrap-anywhere">
-          <Link href={runPath(run)} className="underline decoration-white/25 underline-offset-3 hover:decoration-white">
+          <Link href={runPath(run)} className="link">
             #{position} {harness}
           </Link>
           <span className="ml-2 font-mono text-xs font-normal text-soft">{model}</span>

@@ -50,7 +50,7 @@ function Snippet({ hit }: { hit: Hit }) {
     <span className={`block text-soft wrap-anywhere ${hit.kind === "tool" ? "font-mono text-xs/5" : ""}`}>
       {hit.snippet_parts.map(({ text, match }, i) =>
         match ? (
-          <mark key={i} className="rounded-xs bg-accent/30 text-white">
+          <mark key={i} className="rounded-xs bg-accent/30 text-tint">
             {text}
           </mark>
         ) : (

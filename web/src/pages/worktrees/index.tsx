@@ -62,7 +62,7 @@ function Row({ run, project, bestOf }: { run: Run; project: string; bestOf: Run 
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-2.5 pr-2 pl-4">
       <div className="min-w-0 flex-1 basis-72 space-y-1">
         <div className="flex items-center gap-2">
-          <Link href={runPath(bestOf ?? run)} className="truncate underline decoration-white/25 underline-offset-3 hover:decoration-white">
+          <Link href={runPath(bestOf ?? run)} className="truncate link">
             {bestOf && `#${run.position} `}
             {run.name && `${run.name}: `}
             {runName(run)}

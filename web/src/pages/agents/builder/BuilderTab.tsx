@@ -15,7 +15,7 @@ export default function BuilderTab({ agent, catalog }: { agent: Agent; catalog: 
   return (
     <div className="space-y-3">
       <Card className="relative flex h-[max(28rem,calc(100dvh-23rem))]">
-        <div className="min-w-0 flex-1 bg-black/40">
+        <div className="min-w-0 flex-1 bg-well">
           <Canvas parts={parts} chosen={chosen} onChoose={choose} />
         </div>
         {part && <PartPanel key={part.id} part={part} agent={agent} catalog={catalog} onClose={() => choose("")} />}

@@ -28,7 +28,7 @@ export function Canvas({ parts, chosen, onChoose }: { parts: readonly Part[]; ch
     }),
   );
   const edges = parts.flatMap(({ id, parent, agent, isOff }): Edge[] => {
-    const style = { stroke: agent ? "#8a4125" : "#3d3d3d", strokeWidth: 1.25, strokeDasharray: isOff ? "4 4" : undefined };
+    const style = { stroke: agent ? "var(--color-wire-lit)" : "var(--color-wire)", strokeWidth: 1.25, strokeDasharray: isOff ? "4 4" : undefined };
     return parent ? [{ id, source: parent, target: id, type: isNarrow ? "smoothstep" : "default", style }] : [];
   });
   return (
@@ -50,7 +50,7 @@ export function Canvas({ parts, chosen, onChoose }: { parts: readonly Part[]; ch
       minZoom={0.2}
       proOptions={{ hideAttribution: true }}
     >
-      <Background color="#2e2e2e" bgColor="transparent" gap={20} />
+      <Background color="var(--color-wire)" bgColor="transparent" gap={20} />
       <Zoom nodes={nodes.length} />
     </ReactFlow>
   );

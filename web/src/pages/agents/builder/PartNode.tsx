@@ -14,12 +14,12 @@ export function PartNode({ data: { part, isChosen, isNarrow } }: NodeProps<PartN
         type="button"
         aria-expanded={isChosen}
         className={cx(
-          "flex size-full items-center gap-3 rounded-xl border border-edge bg-raised px-3 text-left shadow-lg outline-offset-2 transition hover:border-white/30",
+          "flex size-full items-center gap-3 rounded-xl border border-edge bg-raised px-3 text-left shadow-lg outline-offset-2 transition hover:border-tint/30",
           "aria-expanded:border-accent aria-expanded:ring-3 aria-expanded:ring-accent/20",
           part.isOff && "border-dashed",
         )}
       >
-        <span className={cx("flex size-8 shrink-0 items-center justify-center rounded-lg", isAccented ? "bg-accent/15 text-accent" : "bg-white/6 text-soft")}>
+        <span className={cx("flex size-8 shrink-0 items-center justify-center rounded-lg", isAccented ? "bg-accent/15 text-accent" : "bg-tint/6 text-soft")}>
           <part.icon size={16} strokeWidth={1.75} />
         </span>
         <span className="min-w-0">

@@ -70,7 +70,7 @@ export function Toggle({ draft, field, hint }: Props<boolean>) {
         aria-invalid={Boolean(error)}
         aria-describedby={`${id}-note`}
         onClick={() => draft.set(field, !draft.values[field])}
-        className="group h-5 w-9 shrink-0 rounded-full bg-white/20 p-0.5 outline-offset-2 transition-colors disabled:opacity-50 aria-checked:bg-accent"
+        className="group h-5 w-9 shrink-0 rounded-full bg-tint/20 p-0.5 outline-offset-2 transition-colors disabled:opacity-50 aria-checked:bg-accent"
       >
         <span className="block size-4 rounded-full bg-white transition-transform group-aria-checked:translate-x-4" />
       </button>

@@ -91,7 +91,7 @@ function Details({ agent, lead, workers }: Execution & { agent: string }) {
   const paths = usePaths();
   const hrefOf = (run: Run) => paths.agent(agent, "team", run.id);
   return (
-    <div className="bg-black/20">
+    <div className="bg-well">
       <RunList label={`Workers of run ${shortId(lead.id)}`} runs={workers} hrefOf={hrefOf} />
       {workers.some((run) => run.role === "team-worker") && (
         <div className="border-t">

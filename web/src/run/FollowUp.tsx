@@ -8,6 +8,7 @@ export function FollowUp({ run, label = "Follow up", autoFocus }: { run: Run; la
     unwrap(api.POST("/api/v1/runs/{ref}/messages", { params: { path: { ref: run.id } }, body: { message } }));
   return (
     <Composer
+      subject={run.id}
       label={label}
       action="Send"
       autoFocus={autoFocus}

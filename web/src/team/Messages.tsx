@@ -16,7 +16,7 @@ export function Messages({ team }: { team: Team }) {
       {team.messages.length === 0 ? (
         <p className="text-muted">No messages yet.</p>
       ) : (
-        <div className="rounded-lg bg-black/30 py-1">
+        <div className="rounded-lg bg-well py-1">
           <VirtualList label="Messages" items={team.messages} keyOf={idOf} rowHeight={56} follow={isLive}>
             {(message) => (
               <div className="px-3 py-2">
@@ -35,7 +35,7 @@ export function Messages({ team }: { team: Team }) {
       )}
       {team.own && isLive && (
         <div className="pt-2">
-          <Composer label="Message the team" action="Send" send={post}>
+          <Composer subject={team.id} label="Message the team" action="Send" send={post}>
             <Filter label="Recipient" all="Everyone" options={team.members.map((member) => member.name)} value={to} onChange={setTo} />
           </Composer>
         </div>

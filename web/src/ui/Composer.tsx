@@ -1,10 +1,13 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useAction } from "../api/queries";
+import { useUnsent } from "../lib/unsent";
 import { Button } from "./Button";
 import { Field } from "./Field";
 import { ErrorNote } from "./States";
 
 interface Props {
+  /** Names what the text is for, such as a run. The text is kept under it. */
+  subject: string;
   label: string;
   /** The button's text. */
   action: string;
@@ -16,12 +19,16 @@ interface Props {
 }
 
 /** A box that sends its text, and keeps it until it has arrived. */
-export function Composer({ label, action, placeholder, autoFocus, send, children }: Props) {
-  const [text, setText] = useState("");
-  const sending = useAction(send);
+export function Composer({ subject, label, action, placeholder, autoFocus, send, children }: Props) {
+  const [text, setText] = useUnsent(`message\n${subject}`, "");
+  // The box may be gone by the time that its text has arrived.
+  const sending = useAction(async (sent: string) => {
+    await send(sent);
+    setText((typed) => (typed === sent ? "" : typed));
+  });
   const submit = () => {
     if (!text.trim() || sending.isPending) return;
-    sending.mutate(text, { onSuccess: (_, sent) => setText((typed) => (typed === sent ? "" : typed)) });
+    sending.mutate(text);
   };
   return (
     <div className="space-y-2.5">

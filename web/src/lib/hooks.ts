@@ -11,18 +11,6 @@ export function useNow(ticking = true, intervalMs = 1000): number {
   return now;
 }
 
-/** A set of ids, and a function that puts one in or takes it out. */
-export function useToggles(initial: readonly string[] = []): [ReadonlySet<string>, (id: string) => void] {
-  const [ids, setIds] = useState(() => new Set(initial));
-  const toggle = (id: string) =>
-    setIds((before) => {
-      const after = new Set(before);
-      if (!after.delete(id)) after.add(id);
-      return after;
-    });
-  return [ids, toggle];
-}
-
 function onVisibilityChange(notify: () => void) {
   document.addEventListener("visibilitychange", notify);
   return () => document.removeEventListener("visibilitychange", notify);

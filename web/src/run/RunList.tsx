@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import { useProjectNames } from "../api/projects";
 import type { Run } from "../api/types";
-import { useToggles } from "../lib/hooks";
+import { useFolds } from "../lib/folds";
 import { idOf, runPath, withoutLoneBatches } from "../lib/runs";
 import { depths, unfolded } from "../lib/tree";
 import { VirtualList } from "../ui";
@@ -19,7 +19,7 @@ interface Props {
 export function RunList({ label, runs: all, hrefOf = runPath, onEnd }: Props) {
   const runs = useMemo(() => withoutLoneBatches(all), [all]);
   const nameOf = useProjectNames(runs.map((run) => run.project));
-  const [folded, toggle] = useToggles();
+  const [folded, toggle] = useFolds("closed");
   const depth = useMemo(() => depths(runs), [runs]);
   const parents = useMemo(() => new Set(runs.map((run) => run.parent_id)), [runs]);
   const shown = useMemo(() => unfolded(runs, folded), [runs, folded]);

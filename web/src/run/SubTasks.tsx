@@ -17,7 +17,7 @@ export function SubTasks({ id, hrefOf }: { id: string; hrefOf: (run: Run) => str
   );
   return (
     <Card>
-      <Accordion defaultOpen summary={summary}>
+      <Accordion id="sub-tasks" defaultOpen summary={summary}>
         <Loaded query={tree}>{() => <RunList label="Sub-tasks" runs={below} hrefOf={hrefOf} />}</Loaded>
       </Accordion>
     </Card>

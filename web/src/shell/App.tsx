@@ -1,5 +1,5 @@
 import { Compass } from "lucide-react";
-import { lazy, Suspense, useLayoutEffect } from "react";
+import { lazy, Suspense } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { isDisconnected, useLiveUpdates } from "../api/live";
 import { GuardPage } from "../pages/guard";
@@ -14,6 +14,7 @@ import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PageBoundary } from "./PageBoundary";
 import { Sidebar } from "./Sidebar";
+import { useWindowScroll } from "./useWindowScroll";
 
 const AgentsPages = lazy(() => import("../pages/agents"));
 
@@ -21,10 +22,7 @@ export function App() {
   const connection = useLiveUpdates();
   const [path] = useLocation();
   useSearchShortcut();
-  // Before the effects of a page, which may scroll to a part of it.
-  useLayoutEffect(() => {
-    scrollTo(0, 0);
-  }, [path]);
+  useWindowScroll();
 
   return (
     <div className="min-h-dvh md:flex">

@@ -5,6 +5,7 @@ import { api, unwrap } from "../api/client";
 import type { Connection } from "../api/live";
 import { useWaiting } from "../api/queries";
 import { cx } from "../lib/cx";
+import { asLeft, returning } from "../lib/visits";
 import { QuotaBrief } from "../quota/QuotaBrief";
 
 const entries = [
@@ -32,7 +33,8 @@ export function Sidebar({ connection }: { connection: Connection }) {
         {entries.map(({ label, href, icon: Icon, pattern, shortcut }) => (
           <Link
             key={href}
-            href={href}
+            href={asLeft(href)}
+            state={href === "/" && waiting[0]?.ask ? undefined : returning} // the asks are at the top
             aria-keyshortcuts={shortcut}
             aria-current={pattern.test(path) ? "page" : undefined}
             className="group flex items-center gap-1.5 rounded-lg p-1.5 text-soft transition-colors sm:gap-2 sm:px-2.5 hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"

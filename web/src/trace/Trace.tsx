@@ -2,9 +2,10 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { useSteps } from "../api/queries";
 import type { Run, RunDetail, Step } from "../api/types";
 import { count, plural } from "../lib/figures";
-import { useToggles } from "../lib/hooks";
+import { useFolds } from "../lib/folds";
 import { hasEnded, idOf } from "../lib/runs";
 import { useChoice, useParam } from "../lib/url";
+import { currentVisit } from "../lib/visits";
 import { Card, Empty, ErrorNote, Loaded, Loading, SearchBox, Section, Segmented, VirtualList } from "../ui";
 import { selectSteps, stepFilters } from "./filter";
 import { StepRow } from "./StepRow";
@@ -37,8 +38,8 @@ export function Trace({ run, hrefOf }: Props) {
 function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
   const [filter, setFilter] = useChoice("steps", stepFilters);
   const [search, setSearch] = useParam("find");
-  const [linked, setLinked] = useParam("step");
-  const [open, toggle] = useToggles(linked ? [linked] : []);
+  const [open, toggle] = useFolds("step");
+  const linked = [...open].at(-1);
   const wanted = search.trim();
   const found = useFoundSteps(run.id, wanted);
   const shown = useMemo(() => selectSteps(steps, filter, wanted, found.data), [steps, filter, wanted, found.data]);
@@ -46,7 +47,7 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
 
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (startAt >= 0) box.current?.scrollIntoView({ block: "nearest" });
+    if (startAt >= 0 && !currentVisit().isReturn) box.current?.scrollIntoView({ block: "nearest" });
   }, [startAt]);
 
   return (
@@ -79,10 +80,7 @@ function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
               step={step}
               hrefOf={hrefOf}
               open={open.has(step.id)}
-              onToggle={() => {
-                setLinked(open.has(step.id) ? "" : step.id);
-                toggle(step.id);
-              }}
+              onToggle={() => toggle(step.id)}
             />
           )}
         </VirtualList>

@@ -1,26 +1,25 @@
 import { ChevronRight } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { cx } from "../lib/cx";
+import { useFold } from "../lib/folds";
 
 interface Props {
+  /** Names it in the URL, and is unique on the page. */
+  id: string;
   summary: ReactNode;
   /** Rendered only while open. */
   children: ReactNode;
   defaultOpen?: boolean;
-  /** With onToggle, for a caller that keeps the state. */
-  open?: boolean;
-  onToggle?: (open: boolean) => void;
 }
 
-export function Accordion({ summary, children, defaultOpen = false, open, onToggle }: Props) {
-  const [ownOpen, setOwnOpen] = useState(defaultOpen);
-  const isOpen = open ?? ownOpen;
+export function Accordion({ id, summary, children, defaultOpen }: Props) {
+  const [isOpen, toggle] = useFold(id, defaultOpen);
   return (
     <div>
       <button
         type="button"
         aria-expanded={isOpen}
-        onClick={() => (onToggle ?? setOwnOpen)(!isOpen)}
+        onClick={toggle}
         className="flex min-h-11 w-full items-center gap-2 px-4 py-2 text-left transition-colors hover:bg-card"
       >
         <ChevronRight size={14} className={cx("shrink-0 text-muted transition-transform", isOpen && "rotate-90")} />

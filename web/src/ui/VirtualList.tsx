@@ -1,7 +1,9 @@
 import { useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef } from "react";
+import { useListPosition } from "./useListPosition";
 
 interface Props<T> {
+  /** Unique on the page: the list's position is kept under it. */
   label: string;
   items: readonly T[];
   /** Keep its identity stable: a new function has every row placed again. */
@@ -11,7 +13,7 @@ interface Props<T> {
   rowHeight?: number;
   /** Called while the last rows are in view. */
   onEnd?: () => void;
-  /** The row to show first. */
+  /** The row to show first, unless the reader is returning to the list. */
   startAt?: number;
   /** Keeps the end in view as rows are added, unless the reader has scrolled away from it. */
   follow?: boolean;
@@ -35,11 +37,6 @@ export function VirtualList<T>({ label, items, keyOf, children, rowHeight = 44, 
     if (isNearEnd) onEnd?.();
   }, [isNearEnd, onEnd]);
 
-  const start = useRef(startAt);
-  useLayoutEffect(() => {
-    if (start.current > 0) list.scrollToIndex(start.current, { align: "start" });
-  }, [list]);
-
   // Rows that arrive above the view must not push away the one being read.
   const anchor = useRef<{ items: readonly T[]; row?: VirtualItem }>({ items });
   useLayoutEffect(() => {
@@ -51,7 +48,13 @@ export function VirtualList<T>({ label, items, keyOf, children, rowHeight = 44, 
     anchor.current = { items, row: box.scrollTop > 0 ? list.getVirtualItemForOffset(box.scrollTop) : undefined };
   });
 
-  const isAtEnd = useRef(startAt <= 0);
+  const position = useListPosition(label, list, follow);
+  const start = useRef(position.isRestored ? 0 : startAt);
+  useLayoutEffect(() => {
+    if (start.current > 0) list.scrollToIndex(start.current, { align: "start" });
+  }, [list]);
+
+  const isAtEnd = useRef(startAt <= 0 && !position.isRestored);
   useLayoutEffect(() => {
     if (follow && isAtEnd.current) list.scrollToIndex(items.length - 1, { align: "end" });
   }, [follow, items.length, list]);
@@ -65,6 +68,7 @@ export function VirtualList<T>({ label, items, keyOf, children, rowHeight = 44, 
       className="max-h-[max(20rem,calc(100dvh-19rem))] overflow-y-auto [overflow-anchor:none]"
       onScroll={({ currentTarget: box }) => {
         isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < rowHeight;
+        position.record(box.scrollTop, isAtEnd.current);
       }}
     >
       <ul className="relative" style={{ height: list.getTotalSize() }}>

@@ -33,7 +33,7 @@ function Files({ diff: { run_id, changes, problem } }: { diff: Schemas["Diff"] }
   return (
     <div className="divide-y">
       {shown.map((change, i) => (
-        <File key={change.path} change={change} defaultOpen={i < openFiles && !change.binary} />
+        <File key={change.path} runId={run_id} change={change} defaultOpen={i < openFiles && !change.binary} />
       ))}
       <div className="flex flex-wrap items-center justify-end gap-3 px-4 py-2.5">
         {shown.length < changes.length && <Button onClick={() => setShowsAll(true)}>Show all {plural(changes.length, "file")}</Button>}
@@ -45,10 +45,11 @@ function Files({ diff: { run_id, changes, problem } }: { diff: Schemas["Diff"] }
   );
 }
 
-function File({ change, defaultOpen }: { change: Schemas["FileChange"]; defaultOpen: boolean }) {
+function File({ runId, change, defaultOpen }: { runId: string; change: Schemas["FileChange"]; defaultOpen: boolean }) {
   const { path, old_path, patch = "", binary, truncated } = change;
   return (
     <Accordion
+      id={`${runId}/${path}`}
       defaultOpen={defaultOpen}
       summary={
         <>

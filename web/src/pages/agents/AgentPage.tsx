@@ -1,6 +1,7 @@
 import { lazy, Suspense } from "react";
 import { Redirect } from "wouter";
 import { ApiError } from "../../api/client";
+import { asLeft } from "../../lib/visits";
 import { RunView } from "../../run/RunView";
 import { Loading, PageHeader, Tabs } from "../../ui";
 import { AgentStatus } from "./AgentStatus";
@@ -32,7 +33,7 @@ export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: 
         <AgentStatus stats={agent.stats} recursion={agent.recursion.enabled} />
         <span className="line-clamp-2 wrap-anywhere">{splitDescription(agent.description).purpose}</span>
       </PageHeader>
-      <Tabs label="Agent" tabs={Object.entries(tabs).map(([id, label]) => ({ label, href: paths.agent(name, id), current: id === tab }))} />
+      <Tabs label="Agent" tabs={Object.entries(tabs).map(([id, label]) => ({ label, href: asLeft(paths.agent(name, id), "project"), current: id === tab }))} />
       <Warnings warnings={[...brokenSettings(query.error), ...(agent.warnings ?? [])]} />
       <Suspense fallback={<Loading />}>
         {run ? (

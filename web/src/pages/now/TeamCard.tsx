@@ -34,7 +34,7 @@ export function TeamCard({ team }: { team: Team }) {
           ))}
         </div>
       </div>
-      <Accordion summary={summary}>
+      <Accordion id={team.id} summary={summary}>
         <TeamWork team={team} />
       </Accordion>
     </Card>

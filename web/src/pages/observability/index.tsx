@@ -1,5 +1,6 @@
 import { Redirect } from "wouter";
 import { useQueryString } from "../../lib/url";
+import { asLeft } from "../../lib/visits";
 import { PageHeader, Tabs } from "../../ui";
 import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";
@@ -19,13 +20,13 @@ export function ObservabilityPage({ params }: { params: { view?: string } }) {
   const view = views.find(({ path }) => path.slice(1) === (params.view ?? ""));
   if (!view) return <Redirect to="/observability" replace />;
   // The table and the timeline share their filters.
-  const query = (to: (typeof views)[number]) => (to.body.type === view.body.type ? search : "");
+  const hrefOf = ({ path, body }: (typeof views)[number]) => (body.type === view.body.type ? `/observability${path}${search}` : asLeft(`/observability${path}`));
   return (
     <>
       <PageHeader title="Observability">What every agent on this machine did, and what it cost.</PageHeader>
       <Tabs
         label="Views"
-        tabs={views.map((each) => ({ label: each.label, href: `/observability${each.path}${query(each)}`, current: each === view }))}
+        tabs={views.map((each) => ({ label: each.label, href: hrefOf(each), current: each === view }))}
       />
       {view.body}
     </>

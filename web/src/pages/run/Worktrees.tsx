@@ -63,13 +63,13 @@ function Branches({ id, runs, subtree }: { id: string; runs: readonly Run[]; sub
 
 /** It opens for a refusal, or as the only one to act on, unless the user has closed it. */
 function Branch({ run, isAlone, offersLanding }: { run: Run; isAlone: boolean; offersLanding: boolean }) {
-  const [choice, setChoice] = useState<boolean>();
+  const [needsLook, setNeedsLook] = useState(false);
   const landing = run.worktree?.landing;
-  if (choice === undefined && (isAlone || (landing && isRefused(landing)))) setChoice(true);
+  if (!needsLook && (isAlone || (landing && isRefused(landing)))) setNeedsLook(true);
   return (
     <Accordion
-      open={choice ?? false}
-      onToggle={setChoice}
+      id={`branch-${run.id}`}
+      defaultOpen={needsLook}
       summary={
         <>
           <span className="flex w-full items-center gap-2">

@@ -5,7 +5,6 @@ import type { Run } from "../../../api/types";
 import { plural } from "../../../lib/figures";
 import { isGroup, runName, shortId } from "../../../lib/runs";
 import { depths } from "../../../lib/tree";
-import { useParam } from "../../../lib/url";
 import { RunList } from "../../../run/RunList";
 import { TeamView } from "../../../team/TeamView";
 import { Accordion, Button, Card, Elapsed, Empty, Loaded, StatusChip, UsageFigures } from "../../../ui";
@@ -30,7 +29,6 @@ function executionsOf(runs: readonly Run[]): Execution[] {
 
 export function Executions({ agent: { name, recursion } }: { agent: Agent }) {
   const pages = useRunPages({ all: true, agent: name, origin: "worker", descendants: true, project: useProject() });
-  const [open, setOpen] = useParam("open");
   return (
     <Card className="divide-y">
       <Loaded query={pages}>
@@ -46,7 +44,7 @@ export function Executions({ agent: { name, recursion } }: { agent: Agent }) {
           return executions.map((execution) => {
             const id = shortId(execution.lead.id);
             return (
-              <Accordion key={id} summary={<Summary {...execution} />} open={id === open} onToggle={(isOpen) => setOpen(isOpen ? id : "")}>
+              <Accordion key={id} id={id} summary={<Summary {...execution} />}>
                 <Details agent={name} {...execution} />
               </Accordion>
             );

@@ -11,6 +11,7 @@ export { Filter } from "./Filter";
 export { isHigh, levelColors } from "./level";
 export { LimitMeter, type LimitUsage } from "./LimitMeter";
 export { Meter } from "./Meter";
+export { Modal } from "./Modal";
 export { PageHeader } from "./PageHeader";
 export { SearchBox } from "./SearchBox";
 export { Segmented } from "./Segmented";

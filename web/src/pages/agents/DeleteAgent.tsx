@@ -3,10 +3,9 @@ import { useState } from "react";
 import { useLocation } from "wouter";
 import { api, unwrap } from "../../api/client";
 import { useAction } from "../../api/queries";
-import { Button, ErrorNote } from "../../ui";
+import { Button, ErrorNote, Modal } from "../../ui";
 import { type Agent, useProject } from "./catalog";
 import { draftKey, setDraft } from "./draft/store";
-import { Modal } from "./Modal";
 import { usePaths } from "./paths";
 
 /** Removes an agent's entry from its covey.json. An agent that exists without the entry is reset. */

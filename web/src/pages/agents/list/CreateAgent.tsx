@@ -2,10 +2,9 @@ import { type ChangeEvent, useState } from "react";
 import { useLocation } from "wouter";
 import { api, queryClient, unwrap } from "../../../api/client";
 import { useAction } from "../../../api/queries";
-import { Button, ErrorNote, Field } from "../../../ui";
+import { Button, ErrorNote, Field, Modal } from "../../../ui";
 import { type Catalog, catalogKey, runnableHarnesses, useProject } from "../catalog";
 import { fieldError } from "../draft/fieldError";
-import { Modal } from "../Modal";
 import { usePaths } from "../paths";
 
 export function CreateAgent({ catalog, onClose }: { catalog: Catalog; onClose: () => void }) {

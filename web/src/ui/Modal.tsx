@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useId, useRef } from "react";
-import { Button } from "../../ui";
+import { Button } from "./Button";
 
 interface Props {
   title: string;

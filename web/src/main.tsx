@@ -5,6 +5,9 @@ import { queryClient } from "./api/client";
 import { trackVisits } from "./lib/visits";
 import { App } from "./shell/App";
 import "./theme.css";
+import { steadyControls } from "./ui/steady";
+
+steadyControls();
 
 trackVisits();
 createRoot(document.getElementById("root") ?? document.body).render(

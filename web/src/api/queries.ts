@@ -1,4 +1,5 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { hashKey, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { countRoots } from "../lib/tree";
 import { api, queryClient, unwrap } from "./client";
 import { usePages } from "./pages";
@@ -56,6 +57,14 @@ export const useRunPages = (query: RunQuery) =>
     fetchPage: (range) => unwrap(api.GET("/api/v1/runs", { params: { query: { brief: true, ...query, ...range } } })),
   });
 
-/** A mutation after which everything on the page is fetched again. */
-export const useAction = <In = void, Out = unknown>(mutationFn: (input: In) => Promise<Out>) =>
-  useMutation({ mutationFn, onSettled: () => void queryClient.invalidateQueries() });
+/** A mutation after which everything on the page is fetched again. To repeat one that is under way only joins it. */
+export function useAction<In = void, Out = unknown>(act: (input: In) => Promise<Out>) {
+  const [underWay] = useState(() => new Map<string, Promise<Out>>());
+  const mutationFn = (input: In) => {
+    const key = hashKey([input]);
+    const outcome = underWay.get(key) ?? act(input).finally(() => underWay.delete(key));
+    underWay.set(key, outcome);
+    return outcome;
+  };
+  return useMutation({ mutationFn, onSettled: () => void queryClient.invalidateQueries() });
+}

@@ -1,6 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
 import { SquareTerminal } from "lucide-react";
 import { api, unwrap } from "../api/client";
+import { useAction } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { Button, CopyLine, ErrorNote } from "../ui";
 
@@ -19,7 +19,7 @@ interface Props {
 
 /** For a row that wraps: what comes of the button takes a line of its own. */
 export function PickUp({ id, isOffered, variant }: Props) {
-  const { data, error, isPending, mutate } = useMutation({ mutationFn: () => pickUp(id) });
+  const { data, error, isPending, mutate } = useAction(() => pickUp(id));
   return (
     <>
       {isOffered && (

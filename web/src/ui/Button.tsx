@@ -13,13 +13,17 @@ interface Props extends ComponentProps<"button"> {
   variant?: keyof typeof variants;
   icon?: LucideIcon;
   busy?: boolean;
+  /** It changes only the view, as a zoom or a toggle does, and so takes every click. Any other is kept steady: see steady.ts. */
+  harmless?: boolean;
 }
 
-export function Button({ variant = "secondary", icon, busy = false, disabled, className, children, ...props }: Props) {
+export function Button({ variant = "secondary", icon, busy = false, harmless = false, disabled, className, children, ...props }: Props) {
   const Icon = busy ? LoaderCircle : icon;
+  const acts = !harmless && !("aria-expanded" in props) && !("aria-pressed" in props);
   return (
     <button
       type="button"
+      data-acts={acts || undefined}
       disabled={busy || disabled}
       className={cx(
         "inline-flex min-h-8 max-w-full shrink-0 items-center justify-center gap-1.5 rounded-lg border py-1 font-medium outline-offset-2 transition disabled:opacity-50",
@@ -57,15 +61,14 @@ export function ConfirmButton({ question, onConfirm, confirmVariant = "danger", 
       <span className="text-soft wrap-anywhere">{question}</span>
       <Button
         variant={confirmVariant}
-        onClick={(event) => {
-          if (event.detail > 1) return; // the second half of a double click confirms nothing
+        onClick={() => {
           setStage("asked");
           onConfirm();
         }}
       >
         Confirm
       </Button>
-      <Button variant="ghost" autoFocus onClick={() => setStage("asked")}>
+      <Button variant="ghost" harmless autoFocus onClick={() => setStage("asked")}>
         Back
       </Button>
     </span>

@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"covey/internal/config"
+	"covey/internal/export/notify"
 	"covey/internal/export/telemetry"
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -45,6 +46,7 @@ type Server struct {
 	Workflows *workflow.Service
 	Landings  *land.Service
 	Telemetry *telemetry.Exporter
+	Notifier  *notify.Notifier
 	Catalogs  *price.CatalogFiles
 	Rules     *config.Rulebook
 	Harnesses []harness.Harness
@@ -61,8 +63,8 @@ type Server struct {
 	Restart func(context.Context, model.RestartRequest) error
 	// Shutdown ends once the daemon has stopped or suspended its workers. Event streams and other long requests end with it.
 	Shutdown context.Context
-	// Listen serves a handler of the API to browsers, and returns the address that signs one in.
-	Listen func(port int, api http.Handler) (string, error)
+	// Listen serves a handler of the API to browsers, and returns the addresses that sign one in.
+	Listen func(req model.WebRequest, api http.Handler) (model.Web, error)
 
 	gauges gauge.Recorder
 	round  round
@@ -121,6 +123,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.worktreeRoutes(api)
 	s.landRoutes(api)
 	s.telemetryRoutes(api)
+	s.webhookRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux, api

@@ -48,6 +48,7 @@ func (s *Server) followEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 		_, w := humago.Unwrap(response)
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 		out := &streamWriter{w: w}
 		if web := callerOf(ctx).web; web != nil {
 			changed := web.changeDetector(s.settingsChanges.Load)

@@ -45,15 +45,17 @@ func (s *Server) ServeWeb(req model.WebRequest) (model.Web, error) {
 	s.webMu.Lock()
 	defer s.webMu.Unlock()
 	env := req.Env.With("PWD", req.Dir)
-	if s.web == nil {
+	handler := s.web
+	if handler == nil {
 		routes, _ := s.sharedRoutes()
-		s.web = &webAPI{loader: config.Loader{Harnesses: s.Harnesses}, routes: routes, env: env, fingerprints: map[string]string{}}
+		handler = &webAPI{loader: config.Loader{Harnesses: s.Harnesses}, routes: routes, env: env, fingerprints: map[string]string{}}
 	}
-	url, err := s.Listen(req.Port, s.web)
-	if err == nil {
+	web, err := s.Listen(req, handler)
+	if err == nil { // or a restart would serve what was refused
+		s.web = handler
 		s.web.setEnv(env)
 	}
-	return model.Web{URL: url}, err
+	return web, err
 }
 
 func (web *webAPI) setEnv(env model.Env) {

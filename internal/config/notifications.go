@@ -13,6 +13,7 @@ type Notifications struct {
 	TeammateIdle, TaskDone    bool
 	// Command is a program and its arguments, to run in place of the desktop's.
 	Command []string
+	Webhook Webhook
 }
 
 // DefaultNotifications returns what holds without settings.
@@ -33,6 +34,8 @@ func notificationsSpec() spec[Notifications] {
 		field("task_done", "When a task on a team's board is completed.", boolean(), func(n *Notifications) *bool { return &n.TaskDone }),
 		field("command", "Run in place of a desktop notification: a program and its arguments, or a shell command.", commandSpec(),
 			func(n *Notifications) *[]string { return &n.Command }),
+		field("webhook", "Where asks and other urgent changes are posted too: a URL, or an object.", webhookSpec(),
+			func(n *Notifications) *Webhook { return &n.Webhook }),
 	)
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -38,12 +39,13 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 		t.Fatal(err)
 	}
 	m, documented, leaves := newMachine(t, nil), manual(t), 0
+	incomplete := regexp.MustCompile("needs both|needs a URL|has 0 steps")
 	try := func(key string, value any, valid bool) {
 		raw, _ := json.Marshal(value)
 		m.write(files{userFile: setting(key, string(raw))})
 		_, err := m.tryLoad()
-		// A lone key of a price or a workflow is valid in itself, though it makes no whole one.
-		if accepted := err == nil || strings.Contains(err.Error(), "needs both") || strings.Contains(err.Error(), "has 0 steps"); accepted != valid {
+		// A lone key of a price, a webhook or a workflow is valid in itself, though it makes no whole one.
+		if accepted := err == nil || incomplete.MatchString(err.Error()); accepted != valid {
 			t.Errorf("%s: %s is valid: %v, but loading gives: %v", key, raw, valid, err)
 		}
 	}

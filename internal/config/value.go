@@ -55,7 +55,7 @@ func syntaxError(src *source, err error) error {
 	if cause := errors.Unwrap(err); cause != nil {
 		err = cause
 	}
-	return model.Invalid("%s:%d: not valid JSON: %s", src.Path, line, text.Line(err.Error(), 120)).
+	return model.Invalid("%s:%d: not valid JSON: %s", src.Path, line, text.Line(hideURLs(err.Error()), 120)).
 		WithFix(`Look there and on the line before for a missing comma, bracket or straight double quote (").`)
 }
 
@@ -65,7 +65,7 @@ func (v value) position() string { return fmt.Sprintf("%s:%d", v.src.Path, v.lin
 
 // invalid returns an error that starts with the value's file and line.
 func (v value) invalid(format string, args ...any) *model.Error {
-	return model.Invalid("%s: %s", v.position(), fmt.Sprintf(format, args...)).At(v.key)
+	return model.Invalid("%s: %s", v.position(), hideURLs(fmt.Sprintf(format, args...))).At(v.key)
 }
 
 // mustBe returns the error for a value of the wrong type or size.

@@ -53,14 +53,14 @@ func (d Daemon) serve(ctx context.Context, lock *statedir.Lock, from *inheritanc
 	defer closing(&err, services.Close)
 	shutdown, beginShutdown := context.WithCancel(context.Background())
 	defer beginShutdown()
-	routes, err := d.startServices(ctx, shutdown, s, catalogs, from, &services)
+	browsers := &webserver.Server{StateFile: d.Dir.Path("web.json"), Files: web.Files(), Unbuilt: web.Unbuilt, Log: d.Log}
+	routes, err := d.startServices(ctx, shutdown, s, catalogs, browsers.Origin, from, &services)
 	if err != nil {
 		return nil, errors.Join(err, sock.listener.Close())
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	browsers := &webserver.Server{StateFile: d.Dir.Path("web.json"), Files: web.Files(), Unbuilt: web.Unbuilt, Log: d.Log}
 	d.connect(ctx, routes, browsers, stop, from)
 	sock.serve(routes.Handler(), stop)
 	d.Log.Info("started", "version", routes.Info.Build.Version, "pid", os.Getpid(), "socket", d.Dir.Socket())

@@ -43,7 +43,9 @@ func (s *stack) Close() (err error) {
 }
 
 // startServices starts all that works on the store, and puts it on a stack. With an error, no inherited work has gone on.
-func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, catalogs *price.CatalogFiles, from *inheritance, running *stack) (*api.Server, error) {
+func (d Daemon) startServices(
+	ctx, shutdown context.Context, s *store.Store, catalogs *price.CatalogFiles, webOrigin func() string, from *inheritance, running *stack,
+) (*api.Server, error) {
 	var work handover
 	if from != nil {
 		work = from.work
@@ -96,7 +98,7 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 	}
 
 	// Only now, so that what the others found at their start is history.
-	notifier, err := notify.Start(ctx, s, d.Env, config.Loader{Harnesses: d.Harnesses}, d.Log)
+	notifier, err := notify.Start(ctx, notify.Config{Store: s, Env: d.Env, Loader: config.Loader{Harnesses: d.Harnesses}, Origin: webOrigin, Log: d.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (d Daemon) startServices(ctx, shutdown context.Context, s *store.Store, cat
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
-		Search: searchIndex, Shutdown: shutdown,
+		Search: searchIndex, Notifier: notifier, Shutdown: shutdown,
 	}
 	if from == nil {
 		return routes, nil

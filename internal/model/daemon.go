@@ -45,12 +45,14 @@ func (r RestartRequest) GraceOrDefault() time.Duration {
 
 // WebRequest asks the daemon to serve the web UI.
 type WebRequest struct {
-	Port int    `json:"port,omitempty" minimum:"0" maximum:"65535" doc:"By default the last one, or else any that is free."`
-	Dir  string `json:"dir" doc:"The working directory of runs started from the web."`
-	Env  Env    `json:"env" doc:"Their environment. It is never stored."`
+	Port   int     `json:"port,omitempty" minimum:"0" maximum:"65535" doc:"By default the last one, or else any that is free."`
+	Dir    string  `json:"dir" doc:"The working directory of runs started from the web."`
+	Env    Env     `json:"env" doc:"Their environment. It is never stored."`
+	Origin *string `json:"origin,omitempty" doc:"One more origin to admit, for a tunnel. By default the last one; empty withdraws that."`
 }
 
 // Web says where the web UI is.
 type Web struct {
-	URL string `json:"url" doc:"The address that signs a browser in."`
+	URL       string `json:"url" doc:"The address that signs a browser in."`
+	OriginURL string `json:"origin_url,omitempty" doc:"The one that does so through the tunnel, if an origin is admitted."`
 }

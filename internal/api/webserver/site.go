@@ -67,7 +67,7 @@ func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "Pages can only be read.", http.StatusMethodNotAllowed)
 	case s.files[indexFile] == nil:
-		showNotice(w, http.StatusNotImplemented, s.unbuilt)
+		notice{Text: s.unbuilt}.show(w, http.StatusNotImplemented)
 	case s.files[name] == nil:
 		http.NotFound(w, r)
 	default:

@@ -20,17 +20,17 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func serveOnce(t *testing.T, stateFile string) *url.URL {
 	t.Helper()
 	s := &Server{StateFile: stateFile, Files: fstest.MapFS{}, Log: slog.New(slog.DiscardHandler)}
-	signIn, err := s.Listen(0, http.NotFoundHandler())
+	web, err := s.Listen(model.WebRequest{}, http.NotFoundHandler())
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Shutdown(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Listen(0, http.NotFoundHandler()); err == nil || model.AsError(err).Code != model.CodeConflict {
+	if _, err := s.Listen(model.WebRequest{}, http.NotFoundHandler()); err == nil || model.AsError(err).Code != model.CodeConflict {
 		t.Errorf("after the shutdown, Listen gives %v", err)
 	}
-	parsed, err := url.Parse(signIn)
+	parsed, err := url.Parse(web.URL)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,12 +17,14 @@ type kind struct {
 	matches func(from model.Status, run model.Run) bool
 }
 
+var blocked = &kind{
+	name: "blocked", phrase: "needs you", plural: "blocked", matches: isBlocked,
+	enabled: func(n config.Notifications) bool { return n.Blocked },
+}
+
 // kinds has the most urgent first.
 var kinds = []*kind{
-	{
-		name: "blocked", phrase: "needs you", plural: "blocked", matches: isBlocked,
-		enabled: func(n config.Notifications) bool { return n.Blocked },
-	},
+	blocked,
 	alerted,
 	quotaLow,
 	{

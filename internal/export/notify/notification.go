@@ -3,7 +3,9 @@ package notify
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -14,6 +16,8 @@ import (
 type Notification struct {
 	Title string `json:"title"`
 	Body  string `json:"body"`
+	// URL is that of the first change.
+	URL string `json:"url,omitempty"`
 	// Changes has the most urgent first, and is never empty.
 	Changes []Change `json:"changes"`
 }
@@ -27,6 +31,10 @@ type Change struct {
 	Project string `json:"project"`
 	// Detail is the alert, the ask, the reason or the result.
 	Detail string `json:"detail"`
+	// AskID is set if the change is one ask, as it is for a webhook.
+	AskID string `json:"ask_id,omitempty"`
+	// URL leads to the change in the web UI, if that is served. It holds no token.
+	URL string `json:"url,omitempty"`
 
 	phrase string
 }
@@ -55,14 +63,38 @@ func (c Change) headline() string {
 	return c.Name + " " + c.phrase
 }
 
-func compose(changes []Change) Notification {
+// path leads to the ask's card, or else to the run, or else to the page that has the quota.
+func (c Change) path() string {
+	switch {
+	case c.AskID != "":
+		return "/?ask=" + url.QueryEscape(c.AskID)
+	case c.RunID != "":
+		return "/runs/" + url.PathEscape(c.RunID)
+	}
+	return "/"
+}
+
+// compose links the changes to the web UI, unless its origin is empty.
+func compose(changes []Change, origin string) Notification {
+	n := Notification{Changes: slices.Clone(changes)}
+	n.Title, n.Body = summarize(changes)
+	if origin != "" {
+		for i, c := range changes {
+			n.Changes[i].URL = origin + c.path()
+		}
+		n.URL = n.Changes[0].URL
+	}
+	return n
+}
+
+func summarize(changes []Change) (title, body string) {
 	const maxLines = 5
 	if c := changes[0]; len(changes) == 1 {
 		place := c.Harness
 		if c.Project != "" {
 			place += " in " + safeLine(filepath.Base(c.Project), 60)
 		}
-		return Notification{c.headline(), strings.TrimSpace(c.Detail + "\n" + place), changes}
+		return c.headline(), strings.TrimSpace(c.Detail + "\n" + place)
 	}
 	var counts, lines []string
 	for _, k := range kinds {
@@ -82,5 +114,5 @@ func compose(changes []Change) Notification {
 	if more := len(changes) - maxLines; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return Notification{strings.Join(counts, ", "), strings.Join(lines, "\n"), changes}
+	return strings.Join(counts, ", "), strings.Join(lines, "\n")
 }

@@ -3,7 +3,7 @@
 //
 // Changes are debounced into one notification. A change is sent once, and only
 // if it happens while the notifier runs and still holds after the debounce.
-// A delivery that fails is logged and lost.
+// A delivery that fails is logged and lost. A webhook gets each ask by itself, and a few more tries.
 package notify
 
 import (
@@ -46,6 +46,8 @@ type Notifier struct {
 	env     model.Env
 	loader  config.Loader
 	log     *slog.Logger
+	origin  func() string
+	outbox  *outbox
 	deliver func(ctx context.Context, env model.Env, command []string, n Notification) error
 
 	stop context.CancelFunc
@@ -64,6 +66,9 @@ type Notifier struct {
 	pendingTeams  []string
 	notifiedTasks map[[2]string]time.Time
 	pendingQuota  bool
+	pendingAsks   bool
+	// knownAsks were open at the last flush, or at the start.
+	knownAsks []model.Ask
 	// settings are the last that could be read.
 	settings config.Notifications
 }
@@ -75,10 +80,24 @@ type transition struct {
 	from  model.Status
 }
 
+// Config is what a notifier works with.
+type Config struct {
+	Store  Store
+	Env    model.Env
+	Loader config.Loader
+	// Origin returns where links to the web UI lead, or nothing while that is not served.
+	Origin func() string
+	Log    *slog.Logger
+}
+
 // Start starts a notifier. It ignores what the store already holds.
-func Start(ctx context.Context, s Store, env model.Env, loader config.Loader, log *slog.Logger) (*Notifier, error) {
-	n := &Notifier{store: s, env: env, loader: loader, log: log, deliver: deliver}
+func Start(ctx context.Context, c Config) (*Notifier, error) {
+	n := newNotifier(c)
 	return n, n.start(ctx)
+}
+
+func newNotifier(c Config) *Notifier {
+	return &Notifier{store: c.Store, env: c.Env, loader: c.Loader, log: c.Log, origin: c.Origin, outbox: newOutbox(c.Log), deliver: deliver}
 }
 
 func (n *Notifier) start(ctx context.Context) error {
@@ -100,10 +119,14 @@ func (n *Notifier) start(ctx context.Context) error {
 	for _, run := range live {
 		n.statuses[run.ID] = run.Status
 	}
+	if n.knownAsks, err = n.store.OpenAsks(ctx); err != nil {
+		return fmt.Errorf("start notifications: %w", err)
+	}
 
 	ctx, n.stop = context.WithCancel(ctx)
 	events := make(chan []model.Event)
 	newQuota := n.store.QuotaChanged()
+	n.wg.Go(func() { n.outbox.drain(ctx) })
 	n.wg.Go(func() { n.loop(ctx, events, newQuota) })
 	n.wg.Go(func() {
 		defer close(events)
@@ -140,10 +163,13 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event, newQuo
 				if event.Team != "" && !slices.Contains(n.pendingTeams, event.Team) {
 					n.pendingTeams = append(n.pendingTeams, event.Team)
 				}
+				if event.Ask != nil && event.Ask.State == model.AskOpen {
+					n.pendingAsks = true
+				}
 				delete(n.statuses, event.Removed)
 				delete(n.seenAlerts, event.Removed)
 			}
-			if due == nil && len(n.pending)+len(n.pendingTeams) > 0 {
+			if due == nil && (n.pendingAsks || len(n.pending)+len(n.pendingTeams) > 0) {
 				due = time.After(debounce)
 			}
 			n.forgetEnded()
@@ -161,6 +187,7 @@ func (n *Notifier) loop(ctx context.Context, events <-chan []model.Event, newQuo
 			n.pending = nil
 			n.pendingTeams = nil
 			n.pendingQuota = false
+			n.pendingAsks = false
 		}
 	}
 }
@@ -213,10 +240,12 @@ func (n *Notifier) flush(ctx context.Context) error {
 	} else {
 		n.log.Warn("notifications keep their earlier settings", "error", err)
 	}
-	asks, err := n.asksByRoot(ctx)
+	open, err := n.store.OpenAsks(ctx)
 	if err != nil {
 		return err
 	}
+	n.postAsks(ctx, open)
+	asks := n.asksByRoot(ctx, open)
 	var changes []Change
 	beyondRuns := map[*kind][]Change{taskDone: n.tasksDone(ctx), quotaLow: n.quotaWarnings(ctx)}
 	for _, k := range kinds {
@@ -236,7 +265,8 @@ func (n *Notifier) flush(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	return n.deliver(ctx, n.env, n.settings.Command, compose(changes))
+	n.postChanges(changes)
+	return n.deliver(ctx, n.env, n.settings.Command, compose(changes, n.origin()))
 }
 
 // isImplied reports whether the same change is pending for one of a run's
@@ -250,8 +280,7 @@ func (n *Notifier) isImplied(tr transition, run model.RunDetail) bool {
 }
 
 // asksByRoot names the oldest open ask of each tree.
-func (n *Notifier) asksByRoot(ctx context.Context) (map[string]string, error) {
-	asks, err := n.store.OpenAsks(ctx)
+func (n *Notifier) asksByRoot(ctx context.Context, asks []model.Ask) map[string]string {
 	byRoot := map[string]string{}
 	for _, ask := range slices.Backward(asks) {
 		if run, err := n.store.Run(ctx, ask.RunID); err == nil && len(run.Ancestors) > 0 {
@@ -260,5 +289,5 @@ func (n *Notifier) asksByRoot(ctx context.Context) (map[string]string, error) {
 			byRoot[ask.RunID] = ask.Reason()
 		}
 	}
-	return byRoot, err
+	return byRoot
 }

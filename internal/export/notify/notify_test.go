@@ -24,6 +24,11 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// newTestNotifier reads its settings in home, and has no web UI.
+func newTestNotifier(s Store, home string) *Notifier {
+	return newNotifier(Config{Store: s, Env: model.Env{"XDG_CONFIG_HOME=" + home}, Origin: func() string { return "" }, Log: slog.New(slog.DiscardHandler)})
+}
+
 func TestChangesAreToldOnceInBursts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home := t.TempDir()
@@ -48,7 +53,7 @@ func TestChangesAreToldOnceInBursts(t *testing.T) {
 		put(b, "running")
 
 		told := make(chan string, 10)
-		n := &Notifier{store: s, env: model.Env{"XDG_CONFIG_HOME=" + home}, log: slog.New(slog.DiscardHandler)}
+		n := newTestNotifier(s, home)
 		n.deliver = func(_ context.Context, _ model.Env, _ []string, n Notification) error {
 			told <- n.Title + "|" + n.Body
 			return nil

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"log/slog"
 	"path/filepath"
 	"testing"
 	"testing/synctest"
@@ -21,7 +20,7 @@ func TestAQuotaIsToldOfOnceAtEachLevel(t *testing.T) {
 		defer s.Close()
 		told := make(chan string, 10)
 		start := func() *Notifier {
-			n := &Notifier{store: s, env: model.Env{"XDG_CONFIG_HOME=" + home}, log: slog.New(slog.DiscardHandler)}
+			n := newTestNotifier(s, home)
 			n.deliver = func(_ context.Context, _ model.Env, _ []string, n Notification) error {
 				told <- n.Title
 				return nil

@@ -25,7 +25,8 @@ type diagnosis struct {
 }
 
 func (a *App) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var testWebhook bool
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what works, what was skipped, and how to mend the rest",
 		Long: `Say what works, what was skipped, and how to mend the rest.
@@ -40,8 +41,8 @@ It fails if something is broken, such as history that covey cannot read. A relea
 			if err != nil {
 				return err
 			}
-			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkTelemetry(ctx, c),
-				checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
+			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkWebhook(ctx, c, testWebhook),
+				a.checkTelemetry(ctx, c), checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Diagnosis) bool { return c.Level == model.DiagnosisBroken }) {
 				return errFailed
@@ -49,6 +50,8 @@ It fails if something is broken, such as history that covey cannot read. A relea
 			return err
 		}),
 	}
+	cmd.Flags().BoolVar(&testWebhook, "test-webhook", false, "post a message to notifications.webhook, and fail if it is not taken")
+	return cmd
 }
 
 func (a *App) printDiagnosis(d diagnosis) {

@@ -100,6 +100,20 @@ func (a *App) checkNotifier() []model.Diagnosis {
 	return []model.Diagnosis{notify.Check(a.Env, settings.Notifications)}
 }
 
+// checkWebhook can have the daemon post to the webhook first.
+func (a *App) checkWebhook(ctx context.Context, c *client.Client, test bool) []model.Diagnosis {
+	settings, err := a.settingsIn("")
+	if err != nil {
+		return nil // the settings' own check says so
+	}
+	if test {
+		status, err := c.TestWebhook(ctx)
+		return notify.CheckTestedWebhook(settings.Notifications, status, err)
+	}
+	status, _ := c.Webhook(ctx) // a daemon without the route has posted nothing
+	return notify.CheckWebhook(settings.Notifications, status)
+}
+
 // checkProgram asks a program for its version.
 func (a *App) checkProgram(ctx context.Context, name, flag, install string) (check model.Diagnosis, version string) {
 	path, found := proc.LookPath(a.Env, name)

@@ -140,6 +140,7 @@ func TestErrorsNameFileLineCauseAndFix(t *testing.T) {
 		`"limits": null`:                                             {"must be an object, not null"},
 		`"limits": {"max_tokens": "200k"}`:                           {`must be a whole number, not "200k"`},
 		`"limits": {"max_workers": 1.5}`:                             {"must be a whole number"},
+		`"limits": {"max_tokens": 20.000}`:                           {"not 20.000", "Write 20 or 20000."},
 		`"limits": {"max_workers": 0}`:                               {"limits.max_workers must be at least 1, not 0"},
 		`"limits": {"max_tokens": -5}`:                               {"at least 1"},
 		`"limits": {"max_tokens": 1e30}`:                             {"at most"},

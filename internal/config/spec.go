@@ -177,6 +177,9 @@ func number[T any](kind, wanted string, minimum, maximum float64, convert func(f
 		if err != nil || kind == "integer" && n != math.Trunc(n) {
 			return v.mustBe(wanted).WithFix("Write it in digits, without quotes or units.")
 		}
+		if kind == "integer" && text.IsAmbiguousNumber(string(literal)) {
+			return v.mustBe(wanted).WithFix("Write %s or %s.", plain(n), plain(n*1000))
+		}
 		if n < minimum {
 			return v.mustBe("at least " + plain(minimum)).WithFix("Raise it, or remove the key.")
 		}

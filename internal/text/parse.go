@@ -6,28 +6,58 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+	"unicode"
 
 	"covey/internal/model"
 )
 
-// ParseCount reads 200000, 200,000, 200_000, 200k or 0.2M.
-func ParseCount[N int | int64](arg string) (N, error) {
-	const limit = 1e15
-	parts := regexp.MustCompile(`^(\d+|\d{1,3}(?:[,_]\d{3})+)(?:(\.\d+)?([kKmM]))?$`).FindStringSubmatch(arg)
-	if parts != nil {
-		exponent := map[string]string{"k": "e3", "m": "e6"}[strings.ToLower(parts[3])]
-		count, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(parts[1])+parts[2]+exponent, 64) // too large is infinite
-		if count >= 1 && count <= limit && count == math.Trunc(count) {
-			return N(count), nil
-		}
-	}
-	return 0, errors.New("give a whole number above zero, such as 3, 200000 or 200k")
+// The web UI reads the same numbers, in lib/numbers.ts.
+var (
+	// decimalComma is a comma that cannot group thousands.
+	decimalComma = lazyRegexp(`^(\d+),(\d\d?(?:\D|$))|^(0),`)
+	typedNumber  = lazyRegexp(`^([1-9]\d{0,2}(?:[,_'’\p{Zs}]\d{3})+|\d*)(\.\d+)?\p{Zs}?([km]|e[+-]?\d+)?$`)
+	// dottedThousands is a thousand times more in some countries than in others.
+	dottedThousands = lazyRegexp(`^[1-9]\d{0,2}\.\d\d0$`)
+)
+
+// lazyRegexp keeps a pattern from slowing the start of every command.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// ParseDollars reads 2.50 or $2.50.
+// IsAmbiguousNumber reports whether a number's point may be meant to group thousands, as in 20.000.
+func IsAmbiguousNumber(typed string) bool { return dottedThousands().MatchString(typed) }
+
+// parseNumber returns zero for what is no number.
+func parseNumber(arg string) (n float64, isDecimal bool) {
+	arg = decimalComma().ReplaceAllString(strings.ToLower(strings.TrimSpace(arg)), "$1$3.$2")
+	parts := typedNumber().FindStringSubmatch(arg)
+	if parts == nil {
+		return 0, false
+	}
+	whole := strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return !unicode.IsDigit(r) }), "")
+	fraction, unit := parts[2], parts[3]
+	n, _ = strconv.ParseFloat(whole+fraction+strings.NewReplacer("k", "e3", "m", "e6").Replace(unit), 64) // too large is infinite
+	return n, fraction != "" && unit == ""
+}
+
+// ParseCount reads 20000, 20,000, 20 000, 20k or 1.5M, but not 20.000.
+func ParseCount[N int | int64](arg string) (N, error) {
+	const limit = 1e15
+	count, isDecimal := parseNumber(arg)
+	if isDecimal || count < 1 || count > limit || count != math.Trunc(count) {
+		return 0, errors.New("give a whole number above zero, such as 3, 200000 or 200k")
+	}
+	return N(count), nil
+}
+
+// ParseDollars reads 2.50, $2.50, 2,50 or 1,500, but not 1.500.
 func ParseDollars(arg string) (amount model.USD, err error) {
-	if amount.UnmarshalJSON([]byte(strings.TrimPrefix(arg, "$"))) != nil || amount <= 0 {
-		return 0, errors.New("give an amount of dollars above zero, such as 2.50")
+	arg = strings.TrimPrefix(strings.TrimSpace(arg), "$")
+	dollars, _ := parseNumber(arg)
+	if IsAmbiguousNumber(arg) || amount.UnmarshalJSON(strconv.AppendFloat(nil, dollars, 'g', -1, 64)) != nil || amount <= 0 {
+		return 0, errors.New("give an amount of dollars above zero, such as 2.50 or 1500")
 	}
 	return amount, nil
 }

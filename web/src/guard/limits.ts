@@ -1,4 +1,5 @@
 import type { Guard } from "../api/types";
+import { advice, parseCount, parseDollars, parsePercent } from "../lib/numbers";
 
 export type LimitKey = Exclude<keyof Guard, "action">;
 
@@ -18,20 +19,11 @@ export const limits: readonly { key: LimitKey; label: string; hint?: string; sha
 
 export const actions = { warn: "Warn once", ask: "Hold, and ask", stop: "End the turn" };
 
-const isDollars = (key: LimitKey) => key.endsWith("cost");
+const parsers = { count: parseCount, dollars: parseDollars, percent: parsePercent };
 
-/** Reads 200000, 200,000, 200k or 0.2M, and dollars such as $2.50. Anything else is NaN. */
-function parseLimit(key: LimitKey, typed: string): number {
-  if (key === "max_quota") return /^([1-9]\d?|100)%?$/.test(typed) ? parseInt(typed, 10) : NaN;
-  const [, digits = "", fraction = "", unit = ""] = /^\$?(\d+|\d{1,3}(?:,\d{3})+)(\.\d+)?([km])?$/.exec(typed.toLowerCase()) ?? [];
-  const limit = Number(digits.replaceAll(",", "") + fraction + ({ k: "e3", m: "e6" }[unit] ?? ""));
-  const isCount = Number.isSafeInteger(limit) && !typed.startsWith("$") && (!fraction || unit);
-  return limit > 0 && (isDollars(key) || isCount) ? limit : NaN;
-}
-
-function advice(key: LimitKey): string {
-  if (key === "max_quota") return "Give a whole percentage from 1 to 100, such as 90.";
-  return isDollars(key) ? "Give an amount above zero, such as 2.50." : "Give a whole number above zero, such as 3 or 200k.";
+function kindOf(key: LimitKey): keyof typeof parsers {
+  if (key === "max_quota") return "percent";
+  return key.endsWith("cost") ? "dollars" : "count";
 }
 
 /** Lays edits over a guard. An empty one removes its key. */
@@ -41,9 +33,9 @@ export function edited(saved: Guard, edits: Edits): { guard: Guard; errors: Edit
   const errors: Edits = {};
   for (const { key } of limits) {
     const typed = edits[key]?.trim();
-    const limit = typed ? parseLimit(key, typed) : typed === undefined && saved[key];
+    const limit = typed ? parsers[kindOf(key)](typed) : typed === undefined && saved[key];
     if (limit) guard[key] = limit;
-    else if (typed) errors[key] = advice(key);
+    else if (typed) errors[key] = advice[kindOf(key)];
   }
   return { guard, errors };
 }

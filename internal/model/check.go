@@ -63,7 +63,7 @@ func (r CheckRequest) Validate() error {
 	case r.CheckRetries != nil && (*r.CheckRetries < 0 || *r.CheckRetries > MaxRetries):
 		return Invalid("%d retries of a check are not possible", *r.CheckRetries).WithFix("Give a number from 0 to %d.", MaxRetries).At("check_retries")
 	}
-	return refuseNegative([]namedLimit{{"check_timeout", int64(r.CheckTimeout)}})
+	return refuseNegative("", []namedLimit{{"check_timeout", int64(r.CheckTimeout)}})
 }
 
 // WorktreeSettings say how a project's worktrees are made ready, and how work on it is checked.

@@ -45,6 +45,14 @@ func (e *Error) At(field string) *Error {
 	return e
 }
 
+// ErrorAt returns a copy of the Error in err's chain that names a field. Any other err, nil too, it returns as it is.
+func ErrorAt(field string, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return new(*e).At(field)
+	}
+	return err
+}
+
 // Invalid reports that the call or the settings are wrong.
 func Invalid(format string, args ...any) *Error { return newError(CodeInvalid, format, args) }
 

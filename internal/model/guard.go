@@ -67,7 +67,7 @@ func (g Guard) Validate() error {
 	if g.MaxQuota > 100 {
 		return Invalid("max_quota is a percentage, and %d is above 100", g.MaxQuota).WithFix("Give one from 1 to 100.").At("max_quota")
 	}
-	return refuseNegative([]namedLimit{
+	return refuseNegative("", []namedLimit{
 		{"max_tokens", g.MaxTokens},
 		{"max_cost", int64(g.MaxCost)},
 		{"max_subagents", int64(g.MaxSubagents)},

@@ -52,7 +52,7 @@ func (l Limits) Lower(other Limits) Limits {
 
 // Validate refuses a negative limit.
 func (l Limits) Validate() error {
-	return refuseNegative([]namedLimit{
+	return refuseNegative("limits.", []namedLimit{
 		{"max_workers", int64(l.MaxWorkers)},
 		{"max_tokens", l.MaxTokens},
 		{"timeout", int64(l.Timeout)},
@@ -66,10 +66,11 @@ type namedLimit struct {
 	value int64
 }
 
-func refuseNegative(limits []namedLimit) error {
+// refuseNegative names the field of a negative limit, with prefix before it.
+func refuseNegative(prefix string, limits []namedLimit) error {
 	for _, limit := range limits {
 		if limit.value < 0 {
-			return Invalid("%s is negative", limit.name).WithFix("Give a limit above zero, or leave it out.")
+			return Invalid("%s is negative", limit.name).WithFix("Give a limit above zero, or leave it out.").At(prefix + limit.name)
 		}
 	}
 	return nil

@@ -47,15 +47,15 @@ type StartRequest struct {
 func (r StartRequest) Validate() error {
 	switch {
 	case len(r.Tasks) == 0:
-		return Invalid("there is no task").WithFix(`Give one or more, as in: covey run "review auth" "review billing"`)
+		return Invalid("there is no task").WithFix(`Give one or more, as in: covey run "review auth" "review billing"`).At("tasks")
 	case len(r.Tasks) > MaxTasks:
-		return Invalid("there are %d tasks, and a batch holds %d", len(r.Tasks), MaxTasks).WithFix("Split them over several runs.")
+		return Invalid("there are %d tasks, and a batch holds %d", len(r.Tasks), MaxTasks).WithFix("Split them over several runs.").At("tasks")
 	case r.Retries != nil && (*r.Retries < 0 || *r.Retries > MaxRetries):
-		return Invalid("%d retries are not possible", *r.Retries).WithFix("Give a number from 0 to %d.", MaxRetries)
+		return Invalid("%d retries are not possible", *r.Retries).WithFix("Give a number from 0 to %d.", MaxRetries).At("retries")
 	}
 	for i, task := range r.Tasks {
 		if err := validatePrompt(fmt.Sprintf("task %d", i+1), task); err != nil {
-			return err
+			return ErrorAt(fmt.Sprintf("tasks[%d]", i), err)
 		}
 	}
 	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits))
@@ -74,7 +74,7 @@ func validatePrompt(name, prompt string) error {
 
 func validateTerms(policy Policy, limits Limits) error {
 	if policy != "" && !slices.Contains(Policies, policy) {
-		return Invalid("%q is not a permission policy", policy).WithFix("Choose ask, edits, allow or deny.")
+		return Invalid("%q is not a permission policy", policy).WithFix("Choose ask, edits, allow or deny.").At("permissions")
 	}
 	return limits.Validate()
 }
@@ -103,7 +103,7 @@ func (r SendRequest) ValidateForWatched() error {
 // Validate refuses a request that no worker could take.
 func (r SendRequest) Validate() error {
 	if err := validatePrompt("the message", r.Message); err != nil {
-		return err
+		return ErrorAt("message", err)
 	}
 	return validateTerms(r.Permissions, r.Limits)
 }

@@ -201,7 +201,7 @@ func (t WorkflowTerms) Or(fallback WorkflowTerms) WorkflowTerms {
 // Validate refuses terms that no settings could make right.
 func (t WorkflowTerms) Validate() error {
 	if t.Pause != "" && !slices.Contains(PausePolicies, t.Pause) {
-		return Invalid("%q is not a time to pause", t.Pause).WithFix("Choose always, on_error or never.")
+		return Invalid("%q is not a time to pause", t.Pause).WithFix("Choose always, on_error or never.").At("pause")
 	}
 	return cmp.Or(validateTerms(t.Permissions, t.Limits), t.OnQuota.Validate(), t.CheckRequest.Validate())
 }
@@ -218,5 +218,5 @@ type WorkflowRequest struct {
 
 // Validate refuses a request that no settings could make right.
 func (r WorkflowRequest) Validate() error {
-	return cmp.Or(validatePrompt("the task", r.Task), r.WorkflowTerms.Validate())
+	return cmp.Or(ErrorAt("task", validatePrompt("the task", r.Task)), r.WorkflowTerms.Validate())
 }

@@ -16,6 +16,8 @@ import (
 type Budget struct {
 	// scope starts the name of each limit.
 	scope string
+	// tokensKey is the key of maxTokens in a request or the settings.
+	tokensKey string
 
 	maxTokens int64
 	maxCost   model.USD
@@ -27,17 +29,17 @@ type Budget struct {
 
 // OfWorker returns a worker's own budget, of tokens and running time.
 func OfWorker(run model.Run, now time.Time) Budget {
-	return Budget{maxTokens: run.Limits.MaxTokens, maxTime: run.Limits.Timeout, used: run.Usage, elapsed: run.Clock.Read(now)}
+	return Budget{tokensKey: "max_tokens", maxTokens: run.Limits.MaxTokens, maxTime: run.Limits.Timeout, used: run.Usage, elapsed: run.Clock.Read(now)}
 }
 
 // OfTree returns the budget of tokens and dollars that a run shares with its descendants.
 func OfTree(run model.Run) Budget {
-	return Budget{scope: "tree ", maxTokens: run.Limits.MaxTotalTokens, maxCost: run.Limits.MaxCost, used: run.TreeUsage}
+	return Budget{scope: "tree ", tokensKey: "max_total_tokens", maxTokens: run.Limits.MaxTotalTokens, maxCost: run.Limits.MaxCost, used: run.TreeUsage}
 }
 
 // OfSession returns the budget that a guard gives a watched session with its subagents.
 func OfSession(guard model.Guard, used model.Usage) Budget {
-	return Budget{maxTokens: guard.MaxTokens, maxCost: guard.MaxCost, used: used}
+	return Budget{tokensKey: "max_tokens", maxTokens: guard.MaxTokens, maxCost: guard.MaxCost, used: used}
 }
 
 // OfDay returns the budget of dollars that all runs share.
@@ -68,6 +70,19 @@ func (b Budget) Reason() string {
 		return fmt.Sprintf("%scost limit: spent %s of %s", b.scope, spent, text.Dollars(b.maxCost))
 	case reached(model.Duration(b.elapsed), b.maxTime):
 		return fmt.Sprintf("%stime limit: ran %s of %s", b.scope, text.Duration(b.elapsed), b.maxTime)
+	}
+	return ""
+}
+
+// Key returns the key of the limit that Reason names, or "".
+func (b Budget) Key() string {
+	switch {
+	case reached(b.used.Counted(), b.maxTokens):
+		return b.tokensKey
+	case reached(b.used.Spent(), b.maxCost):
+		return "max_cost"
+	case reached(model.Duration(b.elapsed), b.maxTime):
+		return "timeout"
 	}
 	return ""
 }

@@ -17,7 +17,7 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 	if req.Parent != "" {
 		session, err := s.findParent(ctx, req.Parent)
 		if err != nil {
-			return "", err
+			return "", model.ErrorAt("parent", err)
 		}
 		parent = plan.Under(session).InNewBatch()
 		parent.Digest = s.digest(ctx, session)

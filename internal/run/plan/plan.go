@@ -61,7 +61,7 @@ type Plan struct {
 
 // Plan plans a request's workers under a parent, and checks that they can run.
 func (p Planner) Plan(ctx context.Context, parent Parent, req Request) (Plan, error) {
-	if err := cmp.Or(req.Validate(), CheckDir(req.Dir)); err != nil {
+	if err := cmp.Or(req.Validate(), model.ErrorAt("dir", CheckDir(req.Dir))); err != nil {
 		return Plan{}, err
 	}
 	if req.BestOf > 0 {

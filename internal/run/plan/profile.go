@@ -33,16 +33,17 @@ func (a Allowlist) check(agentName string) error {
 		return nil
 	}
 	return model.Refused("agent %s is not in %s.allowed_agents", agentName, a.Setting).
-		WithFix("Choose %s.", text.Or(a.Recursion.AllowedAgents))
+		WithFix("Choose %s.", text.Or(a.Recursion.AllowedAgents)).At("agent")
 }
 
 // profiles returns the profile that a request asks for, followed by those of
 // its fallback agents, and what the user should know about them.
 func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, err error) {
 	agent, err := req.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
-	if err == nil {
-		agent, err = Override(agent, req.StartRequest)
+	if err != nil {
+		return nil, nil, model.ErrorAt("agent", err)
 	}
+	agent, err = Override(agent, req.StartRequest)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +92,7 @@ func Override(agent model.Agent, req model.StartRequest) (model.Agent, error) {
 	if req.Harness != "" && agent.Harness != "" && req.Harness != agent.Harness {
 		if len(agent.Tools.Only)+len(agent.Tools.Rules) > 0 {
 			return agent, model.Invalid("agent %s restricts tools in the terms of %s, which %s would not obey",
-				agent.Name, agent.Harness, req.Harness).WithFix("Leave out the harness, or choose another agent.")
+				agent.Name, agent.Harness, req.Harness).WithFix("Leave out the harness, or choose another agent.").At("harness")
 		}
 		agent.Model, agent.Kind = "", "" // they were the other harness's
 	}
@@ -119,7 +120,7 @@ func (p Planner) resolve(agent model.Agent, env model.Env) (Profile, error) {
 	}
 	if agent.Harness != "" {
 		return Profile{}, model.Invalid("%s is not installed: it is not on PATH", agent.Harness).
-			WithFix("Install it with %s.", installs[0])
+			WithFix("Install it with %s.", installs[0]).At("harness")
 	}
 	return Profile{}, model.Invalid("no harness is installed: PATH has no %s", text.Or(names)).
 		WithFix("Install one with %s.", text.Or(installs))
@@ -145,10 +146,10 @@ func (p Planner) driversFor(agent model.Agent) ([]harness.Driver, error) {
 	slices.Sort(kinds)
 	switch {
 	case len(kinds) == 0:
-		return nil, model.Invalid("covey cannot run workers on %q", agent.Harness).WithFix("Choose %s.", text.Or(names))
+		return nil, model.Invalid("covey cannot run workers on %q", agent.Harness).WithFix("Choose %s.", text.Or(names)).At("harness")
 	case len(drivers) == 0:
 		return nil, model.Invalid("covey cannot run a worker of kind %q", agent.Kind).
-			WithFix("Choose %s.", text.Or(slices.Compact(kinds)))
+			WithFix("Choose %s.", text.Or(slices.Compact(kinds))).At("kind")
 	}
 	return drivers, nil
 }

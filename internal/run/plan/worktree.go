@@ -22,7 +22,7 @@ func (p Planner) planWorktrees(ctx context.Context, req Request, workers []Worke
 	for _, profile := range profiles {
 		if profile.Kind == model.KindSubagent && !profile.hasOwnProcess() {
 			return nil, model.Invalid("agent %s cannot have a worktree: on %s, a worker of kind subagent works in its parent's directory", profile.Name, profile.Harness).
-				WithFix("Choose another kind, or do without a worktree.")
+				WithFix("Choose another kind, or do without a worktree.").At("worktree")
 		}
 	}
 	if req.SharedWorktree != nil {
@@ -34,7 +34,7 @@ func (p Planner) planWorktrees(ctx context.Context, req Request, workers []Worke
 	}
 	checkout, err := p.Worktrees.Inspect(ctx, req.Env, req.Dir, req.Settings.Worktree)
 	if err != nil {
-		return nil, err
+		return nil, model.ErrorAt("worktree", err)
 	}
 	for i := range workers {
 		run := &workers[i].Run

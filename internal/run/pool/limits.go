@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -156,19 +157,29 @@ func raised[T ~int64](limit, to T) T {
 	return max(limit, to)
 }
 
-// lacksRoomWith names the limit that would leave the node's tree no room even with some new limits, or returns "".
-func (n *node) lacksRoomWith(to model.Limits) string {
+// exhaustedWith returns the budget that would leave the node's tree no room even with some new limits, or else the zero one.
+func (n *node) exhaustedWith(to model.Limits) budget.Budget {
 	for _, run := range n.ownersWithLimits(to) {
-		if reason := budget.OfTree(run).Reason(); reason != "" {
-			return reason
+		if b := budget.OfTree(run); b.Exhausted() {
+			return b
 		}
 	}
-	return ""
+	return budget.Budget{}
+}
+
+// checkRoom refuses to go on with some work, such as "the workflow", if a budget of its own or of its tree is exhausted.
+func checkRoom(work string, b budget.Budget) error {
+	if !b.Exhausted() {
+		return nil
+	}
+	return model.Conflict("%s has no room to go on (%s)", work, b.Reason()).
+		WithFix("Raise the limit with --%s. It covers what has been used already.", strings.ReplaceAll(b.Key(), "_", "-")).
+		At("limits." + b.Key())
 }
 
 // exhaustedLimitLocked names the limit of the node's tree or of the day that leaves no room, or returns "".
 func (p *Pool) exhaustedLimitLocked(n *node) string {
-	return cmp.Or(n.lacksRoomWith(model.Limits{}), budget.OfDay(p.day).Reason())
+	return cmp.Or(n.exhaustedWith(model.Limits{}).Reason(), budget.OfDay(p.day).Reason())
 }
 
 // setTreeLimitsLocked gives new limits to the budgets that bind a node.

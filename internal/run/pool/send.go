@@ -110,15 +110,8 @@ func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, li
 
 // checkRoomToGoOn refuses new limits that would leave a worker or its tree no room.
 func (n *node) checkRoomToGoOn(to model.Limits) error {
-	reason, flags := budget.OfWorker(withWorkerLimits(n.run, to), time.Now()).Reason(), "--max-tokens or --timeout"
-	if reason == "" {
-		reason, flags = n.lacksRoomWith(to), "--max-total-tokens or --max-cost"
-	}
-	if reason == "" {
-		return nil
-	}
-	return model.Conflict("worker %s has no room to go on (%s)", model.ShortID(n.run.ID), reason).
-		WithFix("Raise the limit with %s. It covers what has been used already.", flags)
+	worker, own := "worker "+model.ShortID(n.run.ID), budget.OfWorker(withWorkerLimits(n.run, to), time.Now())
+	return cmp.Or(checkRoom(worker, own), checkRoom(worker, n.exhaustedWith(to)))
 }
 
 func (n *node) checkRoomForMessage() error {

@@ -91,9 +91,8 @@ func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
 	n.run = withTreeLimits(spec.Run, spec.Raised)
 	n.run.TreeUsage = used
 	n.defaultSessionLimits(n.run.Limits)
-	if reason := n.lacksRoomWith(spec.Raised); reason != "" {
-		return model.Conflict("the workflow has no room to go on (%s)", reason).
-			WithFix("Raise the limit with --max-total-tokens or --max-cost. It covers what has been used already.")
+	if err := checkRoom("the workflow", n.exhaustedWith(spec.Raised)); err != nil {
+		return err
 	}
 	p.setTreeLimitsLocked(n, spec.Raised)
 	return nil

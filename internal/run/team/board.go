@@ -54,11 +54,11 @@ func (s *teamState) add(ctx context.Context, req model.TaskRequest) (model.Task,
 	}
 	switch {
 	case task.Subject == "":
-		return task, model.Invalid("the task has no subject").WithFix("Say in one line what is to be done.")
+		return task, model.Invalid("the task has no subject").WithFix("Say in one line what is to be done.").At("subject")
 	case len(s.tasks) >= model.MaxTeamTasks:
 		return task, model.Conflict("the board is full, with %d tasks", len(s.tasks)).WithFix("Finish those.")
 	}
-	if err := cmp.Or(checkSize("description", task.Description), s.constrainLocked(&task, req.Owner, req.BlockedBy)); err != nil {
+	if err := cmp.Or(model.ErrorAt("description", checkSize("description", task.Description)), s.constrainLocked(&task, req.Owner, req.BlockedBy)); err != nil {
 		return task, err
 	}
 	return s.putTaskLocked(ctx, task)
@@ -68,7 +68,7 @@ func (s *teamState) add(ctx context.Context, req model.TaskRequest) (model.Task,
 func (s *teamState) constrainLocked(task *model.Task, owner string, blockedBy []string) error {
 	if owner != "" {
 		if err := s.checkMemberLocked(owner); err != nil {
-			return err
+			return model.ErrorAt("owner", err)
 		}
 		task.Owner = owner
 	}
@@ -76,9 +76,9 @@ func (s *teamState) constrainLocked(task *model.Task, owner string, blockedBy []
 		blocker, err := s.taskLocked(id)
 		switch {
 		case id == task.ID || err == nil && s.dependsOnLocked(blocker, task.ID, map[string]bool{}):
-			return model.Invalid("task %s cannot wait for task %s: that would be a cycle", task.ID, id).WithFix("Leave that dependency out.")
+			return model.Invalid("task %s cannot wait for task %s: that would be a cycle", task.ID, id).WithFix("Leave that dependency out.").At("blocked_by")
 		case err != nil:
-			return err
+			return model.ErrorAt("blocked_by", err)
 		case !slices.Contains(task.BlockedBy, blocker.ID):
 			task.BlockedBy = append(slices.Clip(task.BlockedBy), blocker.ID)
 		}

@@ -17,34 +17,50 @@ func parseMember(written string) memberSpec {
 	if !isNamed {
 		name, rest = "", written
 	}
-	agent, harnessName, _ := strings.Cut(rest, "@")
+	agent, harnessName := rest, ""
+	if at := strings.LastIndex(rest, "@"); at >= 0 { // an agent's name may have one too
+		agent, harnessName = rest[:at], rest[at+1:]
+	}
 	return memberSpec{strings.TrimSpace(name), strings.TrimSpace(agent), harnessName}
+}
+
+func memberField(index int) string { return fmt.Sprintf("members[%d]", index) }
+
+// blameMember moves an error about a worker's agent or harness to the field of a team's request that chooses them.
+func blameMember(field string, err error) error {
+	if slices.Contains([]string{"agent", "harness", "kind", "model"}, model.AsError(err).Field) {
+		return model.ErrorAt(field, err)
+	}
+	return err
 }
 
 // parseMembers checks a request, and returns its members, each with a name of its own.
 func parseMembers(req model.TeamRequest, limit int) (members []memberSpec, err error) {
 	switch {
 	case strings.TrimSpace(req.Goal) == "":
-		return nil, model.Invalid("the team has no goal").WithFix("Say what it is to achieve.")
+		return nil, model.Invalid("the team has no goal").WithFix("Say what it is to achieve.").At("goal")
 	case len(req.Members) == 0:
-		return nil, model.Invalid("the team has no member").WithFix("Name an agent for each, such as coder or alice=coder.")
+		return nil, model.Invalid("the team has no member").WithFix("Name an agent for each, such as coder or alice=coder.").At("members")
 	case len(req.Members) > limit:
 		return nil, model.Refused("the team has %d members, and max_workers is %d", len(req.Members), limit).
-			WithFix("Name fewer, or have that limit raised.")
+			WithFix("Name fewer, or have that limit raised.").At("limits.max_workers")
 	}
 	taken := []string{leadName, model.SenderPerson, model.SenderCovey}
-	for _, written := range req.Members {
+	for i, written := range req.Members {
 		member := parseMember(written)
-		if member.agent == "" || slices.Contains(taken, member.name) || strings.ContainsFunc(member.name, isIllegalInName) {
-			return nil, model.Invalid("%q is not a member", written).
-				WithFix("Write AGENT or NAME=AGENT, with a name of letters, digits and dashes that nobody else has.")
+		switch {
+		case member.agent == "":
+			return nil, model.Invalid("%q is not a member", written).WithFix("Write AGENT or NAME=AGENT.").At(memberField(i))
+		case slices.Contains(taken, member.name) || strings.ContainsFunc(member.name, isIllegalInName):
+			return nil, model.Invalid("a member cannot be named %q", member.name).
+				WithFix("Choose a name of letters, digits and dashes that nobody else has.").At(memberField(i))
 		}
 		for n := 1; member.name == "" || slices.Contains(taken, member.name); n++ {
 			member.name = strings.TrimSuffix(fmt.Sprintf("%s-%d", member.agent, n), "-1")
 		}
 		members, taken = append(members, member), append(taken, member.name)
 	}
-	return members, checkSize("goal", req.Goal)
+	return members, model.ErrorAt("goal", checkSize("goal", req.Goal))
 }
 
 func isIllegalInName(r rune) bool {

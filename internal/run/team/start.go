@@ -51,7 +51,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	lead.name = leadName
 	agent, err := settings.Agent(lead.agent)
 	if err != nil {
-		return nil, plan.Plan{}, nil, err
+		return nil, plan.Plan{}, nil, model.ErrorAt("lead", err)
 	}
 	memberLimits := req.Limits.Or(agent.Recursion.Limits())
 	memberLimits.MaxWorkers = memberLimits.Or(settings.Limits).MaxWorkers
@@ -66,7 +66,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	}
 	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, forLead(request, req.CheckRequest, members)))
 	if err != nil {
-		return nil, plan.Plan{}, nil, err
+		return nil, plan.Plan{}, nil, blameMember("lead", err)
 	}
 
 	request.Limits = memberLimits
@@ -76,7 +76,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	for i, member := range members {
 		memberPlans[i], err = s.planner.Plan(ctx, plan.Under(leadPlan.Workers[0].Run), t.requestFor(member, request))
 		if err != nil {
-			return nil, plan.Plan{}, nil, err
+			return nil, plan.Plan{}, nil, blameMember(memberField(i), err)
 		}
 	}
 	return t, leadPlan, memberPlans, nil

@@ -91,7 +91,7 @@ func (s *Service) runWorkflow(ctx context.Context, c *delegate.Caller, in runInp
 
 func (s *Service) newExecution(ctx context.Context, req model.WorkflowRequest, settings *config.Settings) (*execution, error) {
 	workflow, err := settings.Workflow(req.Name)
-	if err := cmp.Or(err, req.Validate()); err != nil {
+	if err := cmp.Or(model.ErrorAt("name", err), req.Validate()); err != nil {
 		return nil, err
 	}
 	now := time.Now()
@@ -107,7 +107,7 @@ func (s *Service) newExecution(ctx context.Context, req model.WorkflowRequest, s
 	if err := e.chooseCheck(req.CheckRequest, settings.Worktree); err != nil {
 		return nil, err
 	}
-	return e, e.planWorktree(ctx, req.Worktree, settings)
+	return e, model.ErrorAt("worktree", e.planWorktree(ctx, req.Worktree, settings))
 }
 
 // Resume goes on with a workflow that has failed or was cancelled.

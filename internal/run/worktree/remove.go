@@ -96,7 +96,7 @@ func (m *Manager) Remove(ctx context.Context, env model.Env, w model.Worktree, m
 		removal.Warnings = append(removal.Warnings, "removed although "+err.Error())
 	default:
 		return w, removal, model.Conflict("the worktree %s is kept: %v", w.Path, err).
-			WithFix(`Take what you need from it. "covey worktrees remove --force %s" deletes the rest.`, w.Branch)
+			WithFix(`Take what you need from it. "covey worktrees remove --force %s" deletes the rest.`, w.Branch).At("force")
 	}
 	w, err = m.discard(ctx, env, w)
 	return w, removal, err

@@ -43,9 +43,9 @@ func (c Catalog) Check(name string) error {
 	}
 	if !c.HasProvider(name) {
 		return model.Invalid("OpenCode is not logged in to the provider of the model %q", name).
-			WithFix("Run `opencode auth login`, or choose another model. %s", fix)
+			WithFix("Run `opencode auth login`, or choose another model. %s", fix).At("model")
 	}
-	return model.Invalid("OpenCode has no model %q", name).WithFix("%s", fix)
+	return model.Invalid("OpenCode has no model %q", name).WithFix("%s", fix).At("model")
 }
 
 // NoAgent is the error of settings that leave a worker no agent to run under.

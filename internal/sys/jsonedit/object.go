@@ -7,39 +7,29 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// Set gives an object's key a value, and returns it. Unlike Add, it leaves a comment on its line.
+// Set gives an object's key a value, as Update does, and returns it. Unlike Add, it leaves a comment on its line.
 func (n Node) Set(key string, value any) Node {
 	if old := n.Get(key); old.Exists() {
-		old.Replace(value)
+		old.Update(value)
 		return old
 	}
 	added := n.Add(key, value)
 	object := n.value.Value.(*hujson.Object)
 	name := &object.Members[len(object.Members)-1].Name
-	if comments, blanks := cutBlanks(object.AfterExtra); len(comments) > 0 {
+	if comments, space := cutBlanks(object.AfterExtra); len(comments) > 0 {
 		name.BeforeExtra = joinExtras(comments, name.BeforeExtra)
-		object.AfterExtra = blanks
-	} else if len(object.Members) > 1 && n.doc.newline != "" && !bytes.Contains(blanks, []byte("\n")) {
+		object.AfterExtra = space
+	} else if len(object.Members) > 1 && n.doc.newline != "" && !bytes.Contains(space, []byte("\n")) {
 		name.BeforeExtra = hujson.Extra(" ") // the object is on one line
 	}
 	return added
 }
 
-// Delete deletes an object's key, if it has it. Unlike DeleteFunc, it keeps the comments around it.
+// Delete removes an object's key, if it has it.
 func (n Node) Delete(key string) {
-	object, i := n.member(key)
-	if i < 0 {
-		return
+	if _, i := n.member(key); i >= 0 {
+		n.Remove(i)
 	}
-	target := &object.Members[i]
-	next := &object.AfterExtra
-	if i+1 < len(object.Members) {
-		next = &object.Members[i+1].Name.BeforeExtra
-	}
-	if comments, _ := cutBlanks(slices.Concat(target.Name.BeforeExtra, target.Value.AfterExtra)); len(comments) > 0 {
-		*next = joinExtras(comments, *next)
-	}
-	n.DeleteFunc(func(child Node) bool { return child.value == &target.Value })
 }
 
 // Rename changes an object's key in place, if it has it.
@@ -64,16 +54,9 @@ func (n Node) member(key string) (*hujson.Object, int) {
 	return object, slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == key })
 }
 
-// cutBlanks splits what is between two tokens at the end of its last comment.
-func cutBlanks(extra hujson.Extra) (comments, blanks hujson.Extra) {
-	end := len(bytes.TrimRight(extra, " \t\r\n"))
-	return extra[:end], extra[end:]
-}
-
-// joinExtras makes sure that a line comment ends before what follows.
-func joinExtras(comments, next hujson.Extra) hujson.Extra {
-	if joined := slices.Concat(comments, next); joined.IsValid() {
-		return joined
+func (n Node) keys() (keys []string) {
+	for _, member := range n.value.Value.(*hujson.Object).Members {
+		keys = append(keys, member.Name.Value.(hujson.Literal).String())
 	}
-	return slices.Concat(comments, hujson.Extra("\n"), next)
+	return keys
 }

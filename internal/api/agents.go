@@ -12,6 +12,7 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/text"
 )
 
 func (s *Server) agentRoutes(api huma.API) {
@@ -20,6 +21,7 @@ func (s *Server) agentRoutes(api huma.API) {
 	route(api, http.MethodPost, "/agents", "createAgent", "Define an agent in the user's settings", refuseWorkers(edit, s.createAgent))
 	route(api, http.MethodPut, "/agents/{name}", "editAgent", "Change an agent", refuseWorkers(edit, s.editAgent))
 	route(api, http.MethodDelete, "/agents/{name}", "deleteAgent", "Remove an agent's definition or override", refuseWorkers(edit, s.deleteAgent))
+	route(api, http.MethodGet, "/agents/{name}/references", "listAgentReferences", "List where settings name an agent", s.listAgentReferences)
 }
 
 // AgentRef is the part of a request that names an agent.
@@ -38,6 +40,7 @@ func (s *Server) listAgents(ctx context.Context, in *InProject) (model.Catalog, 
 		Observed: observedAgents(stats), Limits: settings.Limits, Permissions: settings.Permissions, Warnings: append([]string{}, settings.Warnings...),
 	}
 	for _, agent := range settings.Agents {
+		agent.Tools = config.EffectiveTools(agent, s.Harnesses)
 		catalog.Agents = append(catalog.Agents, model.CatalogAgent{
 			Agent: agent, Definition: settings.Definition(agent.Name), Stats: stats[store.AgentKey{Origin: model.OriginWorker, Agent: agent.Name}],
 		})
@@ -67,7 +70,7 @@ func (s *Server) getAgent(ctx context.Context, in InProject, name string) (model
 	if err != nil {
 		return model.CatalogAgent{}, err
 	}
-	i := slices.IndexFunc(catalog.Agents, func(a model.CatalogAgent) bool { return a.Name == name })
+	i := slices.IndexFunc(catalog.Agents, func(a model.CatalogAgent) bool { return text.Canonical(a.Name) == text.Canonical(name) })
 	if i < 0 {
 		return model.CatalogAgent{}, model.NotFound("no agent is named %q", name)
 	}
@@ -80,7 +83,7 @@ type createAgentInput struct {
 }
 
 func (s *Server) createAgent(ctx context.Context, in *createAgentInput) (model.CatalogAgent, error) {
-	if err := s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Create(in.Body) }); err != nil {
+	if _, err := s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Create(in.Body) }); err != nil {
 		return model.CatalogAgent{}, err
 	}
 	return s.getAgent(ctx, in.InProject, in.Body.Name)
@@ -91,11 +94,13 @@ type editAgentInput struct {
 	Body model.AgentEdit
 }
 
-func (s *Server) editAgent(ctx context.Context, in *editAgentInput) (model.CatalogAgent, error) {
-	if err := s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Change(in.Name, in.Body) }); err != nil {
-		return model.CatalogAgent{}, err
+func (s *Server) editAgent(ctx context.Context, in *editAgentInput) (model.EditedAgent, error) {
+	saved, err := s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Change(in.Name, in.Body) })
+	if err != nil {
+		return model.EditedAgent{}, err
 	}
-	return s.getAgent(ctx, in.InProject, cmp.Or(in.Body.Name, in.Name))
+	agent, err := s.getAgent(ctx, in.InProject, cmp.Or(in.Body.Name, in.Name))
+	return model.EditedAgent{CatalogAgent: agent, Leftovers: saved.Leftovers}, err
 }
 
 type deleteAgentInput struct {
@@ -103,30 +108,50 @@ type deleteAgentInput struct {
 	Version string `query:"version" doc:"If given, the agent's version as it was read."`
 }
 
-func (s *Server) deleteAgent(ctx context.Context, in *deleteAgentInput) (none, error) {
-	return none{}, s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Delete(in.Name, in.Version) })
+func (s *Server) deleteAgent(ctx context.Context, in *deleteAgentInput) (model.Leftovers, error) {
+	saved, err := s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.Delete(in.Name, in.Version) })
+	return saved.Leftovers, err
 }
 
-// edit makes an edit, and then audits it and keeps the file's trust.
-func (s *Server) edit(ctx context.Context, in InProject, change func(config.Editor) (config.Saved, error)) error {
+func (s *Server) listAgentReferences(ctx context.Context, in *AgentRef) ([]model.AgentReference, error) {
+	editor, err := s.editor(ctx, in.InProject)
+	if err != nil {
+		return nil, err
+	}
+	return editor.References(in.Name)
+}
+
+func (s *Server) editor(ctx context.Context, in InProject) (config.Editor, error) {
 	dir, err := in.dir(ctx)
 	if err != nil {
-		return err
+		return config.Editor{}, err
 	}
-	s.editMu.Lock()
-	defer s.editMu.Unlock()
 	trusted, err := s.Store.TrustedFiles(ctx)
 	if err != nil {
-		return err
+		return config.Editor{}, err
 	}
-	saved, err := change(config.Editor{Loader: config.Loader{Harnesses: s.Harnesses, Trusted: trusted}, Env: callerOf(ctx).env, Dir: dir})
+	projects, err := s.Store.Projects(ctx)
+	return config.Editor{Loader: config.Loader{Harnesses: s.Harnesses, Trusted: trusted}, Env: callerOf(ctx).env, Dir: dir, Projects: projects}, err
+}
+
+// edit makes an edit, and then audits it and keeps the trust of each file.
+func (s *Server) edit(ctx context.Context, in InProject, change func(config.Editor) (config.Saved, error)) (config.Saved, error) {
+	s.editMu.Lock()
+	defer s.editMu.Unlock()
+	editor, err := s.editor(ctx, in)
+	if err != nil {
+		return config.Saved{}, err
+	}
+	saved, err := change(editor)
 	if err != nil || saved.Path == "" {
-		return err
+		return config.Saved{}, err
 	}
-	return s.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { // the file is written, whether or not the caller waits
-		if saved.Trusted {
-			tx.Trust(saved.Path, saved.Hash)
+	return saved, s.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { // the files are written, whether or not the caller waits
+		for _, file := range append([]config.Saved{saved}, saved.Carried...) {
+			if file.Trusted {
+				tx.Trust(file.Path, file.Hash)
+			}
+			tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionSettings, Detail: file.Summary + " in " + file.Path})
 		}
-		tx.Audit(model.AuditEntry{Time: time.Now(), Action: model.ActionSettings, Detail: saved.Summary + " in " + saved.Path})
 	})
 }

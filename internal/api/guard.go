@@ -31,7 +31,7 @@ func (s *Server) setGuard(ctx context.Context, in *struct{ Body model.Guard }) (
 	if err := s.refuseAgents(ctx, changeGuard); err != nil {
 		return model.GuardReport{}, err
 	}
-	if err := s.edit(ctx, InProject{}, func(e config.Editor) (config.Saved, error) { return e.SetGuard(in.Body) }); err != nil {
+	if _, err := s.edit(ctx, InProject{}, func(e config.Editor) (config.Saved, error) { return e.SetGuard(in.Body) }); err != nil {
 		return model.GuardReport{}, err
 	}
 	return s.getGuard(ctx, nil)

@@ -52,7 +52,7 @@ func (s *Server) editRules(ctx context.Context, in *editRulesInput) (model.RuleL
 	case edit.Add == nil && edit.Remove.Tree != "":
 		err = s.removeTreeRule(ctx, *edit.Remove)
 	default:
-		err = s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.ChangeRule(edit) })
+		_, err = s.edit(ctx, in.InProject, func(e config.Editor) (config.Saved, error) { return e.ChangeRule(edit) })
 	}
 	if err != nil {
 		return model.RuleList{}, err

@@ -62,7 +62,10 @@ func (s *Settings) applyAgentFiles(l layer, files []agentFile) {
 
 // define adds the agent of a file, as far as it is trusted, or else the file's error.
 func (s *Settings) define(src *source, agent model.Agent, readErr error) {
-	if src.layer.isProject() && src.layer.user.defines(agent.Name) && !src.requireTrust(src.Path, "agent "+agent.Name, redefinesAgent) {
+	if src.layer.isProject() {
+		s.projectAgentFiles[agent.Name] = true
+	}
+	if effect := src.layer.effectOfDefining(agent.Name); effect != "" && !src.requireTrust(src.Path, "agent "+agent.Name, effect) {
 		return
 	}
 	if readErr != nil {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -8,16 +9,14 @@ import (
 	"covey/internal/model"
 )
 
-const (
-	// maxAgents bounds the agents of one settings file, and maxFallbacks those that may take over from one.
-	maxAgents    = 1000
-	maxFallbacks = 20
-)
+// maxAgents bounds the agents of one settings file.
+const maxAgents = 1000
 
-// reference is a use of an agent's name.
-type reference struct {
-	name string
-	at   value
+// entry is an agent's definition in a settings file.
+type entry struct {
+	at value
+	// overrides says whether the agent is also defined elsewhere.
+	overrides bool
 }
 
 // agentsSpec merges each definition into the agent that has its name.
@@ -27,8 +26,8 @@ func agentsSpec() spec[Settings] {
 		if !isAgentName(m.name) {
 			return m.invalid("%q cannot be an agent's name", m.name).WithFix(agentNameFix)
 		}
-		m.src.overrides[m.name] = s.defines(m.name)
-		if len(m.src.overrides) > maxAgents {
+		m.src.entries[m.name] = entry{m.value, s.defines(m.name)}
+		if len(m.src.entries) > maxAgents {
 			return m.invalid("the file defines more than %d agents", maxAgents).WithFix("Remove those that are not in use.")
 		}
 		agent := model.Agent{Name: m.name}
@@ -41,13 +40,16 @@ func agentsSpec() spec[Settings] {
 		if err := definition.decode(m.value, &agent); err != nil {
 			return err
 		}
-		file.references = append(file.references, part.references...)
+		for _, ref := range part.references {
+			ref.holder = m.name
+			file.references = append(file.references, ref)
+		}
 
 		applies := true
-		if file.layer.isProject() && file.layer.user.defines(m.name) {
+		if effect := file.layer.effectOfDefining(m.name); effect != "" {
 			// The definition is granted or ignored as a whole.
 			part = file.fork()
-			applies = part.requireTrust(m.position(), m.key, redefinesAgent)
+			applies = part.requireTrust(m.position(), m.key, effect)
 		}
 		file.Grants = append(file.Grants, part.Grants...)
 		// Keys merged into the agent of a broken file would make an agent without that file's restrictions.
@@ -71,74 +73,26 @@ func isAgentName(name string) bool {
 
 // harnessSpec sets an agent's harness, and drops what only another one understands.
 func harnessSpec() spec[model.Agent] {
-	nameSpec := str[string]()
+	nameSpec := str[string]().orNull()
 	return spec[model.Agent]{nameSpec.schema, func(v value, agent *model.Agent) error {
 		var name string
 		if err := nameSpec.decode(v, &name); err != nil {
 			return err
 		}
-		if !slices.Contains(v.src.layer.harnesses, name) {
-			return v.invalid("%s names the unknown harness %q", v.key, name).WithFix("%s", suggest(name, v.src.layer.harnesses))
+		if known := v.src.layer.harnessNames(); !v.isNull() && !slices.Contains(known, name) {
+			return v.invalid("%s names the unknown harness %q", v.key, name).WithFix("%s", suggest(name, known))
 		}
 		if agent.Harness != "" && agent.Harness != name {
 			if len(agent.Tools.Only)+len(agent.Tools.Rules) > 0 {
-				v.src.warn("%s: %s does not obey the tool rules in %s. Set the agent's tools here.", v.position(), name, agent.Source)
+				v.src.warn("%s: %s does not obey the tool rules in %s. Set the agent's tools here.", v.position(), cmp.Or(name, "another harness"), agent.Source)
 			}
 			agent.Model = ""
 			agent.Kind = ""
+			agent.Tools = EffectiveTools(*agent, v.src.layer.harnesses)
 			agent.Tools.Only = nil
 			agent.Tools.Rules = nil
 		}
 		agent.Harness = name
 		return nil
 	}}
-}
-
-// agentName is the name of an agent, which may be defined further down.
-func agentName() spec[string] {
-	return str[string]().afterDecode(func(v value, name *string) error {
-		v.src.references = append(v.src.references, reference{*name, v})
-		return nil
-	})
-}
-
-// checkReferences runs after each file, so the user's own cannot depend on an
-// agent that a project supplies.
-func (s *Settings) checkReferences(references []reference) error {
-	for _, ref := range references {
-		if !s.defines(ref.name) {
-			return ref.at.invalid("%s names the unknown agent %q", ref.at.key, ref.name).
-				WithFix("%s", suggest(ref.name, s.agentNames()))
-		}
-		if !strings.HasSuffix(ref.at.key, ".fallback") {
-			continue
-		}
-		chain := s.fallbackChain(ref.name)
-		if last := len(chain) - 1; last > 0 && chain[last] == ref.name && ref.at.key == "agents."+chain[last-1]+".fallback" {
-			return ref.at.invalid("the fallbacks go in a circle: %s", strings.Join(chain, " → ")).
-				WithFix("Remove the fallback of one of these agents.")
-		}
-		if len(chain) > maxFallbacks {
-			return ref.at.invalid("%s starts a chain of more than %d fallbacks", ref.at.key, maxFallbacks).
-				WithFix("Remove the fallback of one of its agents.")
-		}
-	}
-	return nil
-}
-
-// fallbackChain returns an agent and its fallbacks, up to the first that repeats or that is one too many.
-func (s *Settings) fallbackChain(name string) []string {
-	chain := []string{name}
-	for len(chain) <= maxFallbacks {
-		i, ok := s.find(chain[len(chain)-1])
-		if !ok || s.Agents[i].Fallback == "" {
-			break
-		}
-		next := s.Agents[i].Fallback
-		if slices.Contains(chain, next) {
-			return append(chain, next)
-		}
-		chain = append(chain, next)
-	}
-	return chain
 }

@@ -14,8 +14,14 @@ const absentVersion = "absent"
 // settingsFile is a covey.json as it was loaded, or the place for one.
 type settingsFile struct {
 	model.ProjectFile
-	// overrides maps each agent with an entry in the file to whether it is also defined elsewhere.
-	overrides map[string]bool
+	entries    map[string]entry
+	references []reference
+	// missing holds the names that it uses, and that neither it nor an earlier layer defines.
+	missing map[string]bool
+}
+
+func (f *settingsFile) isWritable() bool {
+	return f.Path != "" && (f.Hash == absentVersion || unix.Access(f.Path, unix.W_OK) == nil)
 }
 
 // fileOf returns the file that takes an agent's edits: the project's for the project's agents, and else the user's.
@@ -30,9 +36,6 @@ func (s *Settings) fileOf(name string) *settingsFile {
 // Definition says where the edits of an agent go.
 func (s *Settings) Definition(name string) model.Definition {
 	file := s.fileOf(name)
-	overrides, hasEntry := file.overrides[name]
-	return model.Definition{
-		File: file.Path, Version: file.Hash, Removable: hasEntry, Overrides: overrides || !hasEntry,
-		Editable: file.Path != "" && (file.Hash == absentVersion || unix.Access(file.Path, unix.W_OK) == nil),
-	}
+	entry, hasEntry := file.entries[name]
+	return model.Definition{File: file.Path, Version: file.Hash, Editable: file.isWritable(), Removable: hasEntry, Overrides: entry.overrides || !hasEntry}
 }

@@ -19,6 +19,9 @@ type Saved struct {
 	Path, Hash, Summary string
 	// Trusted says that a project's file was trusted before, or is new and all the user's.
 	Trusted bool
+	// Carried are the edits of other files that a rename has made.
+	Carried []Saved
+	model.Leftovers
 }
 
 // draft is an edit of a file, until it is saved: of one agent's entry, or else of the rules.
@@ -28,8 +31,9 @@ type draft struct {
 	agent    string
 	original []byte
 	document *jsonedit.Document
-	// keys are those that the edit sets, and changes describes it for the audit log.
-	keys, changes []string
+	// assignments are what the edit sets, and changes describes it for the audit log.
+	assignments []assignment
+	changes     []string
 }
 
 func openDraft(s *Settings, file *settingsFile, agent string) (*draft, error) {
@@ -76,6 +80,8 @@ func conflictError(path string) error {
 
 func (d *draft) agents() jsonedit.Node { return objectAt(d.document.Root(), agentsKey) }
 
+func (d *draft) entry() jsonedit.Node { return objectAt(d.agents(), d.agent) }
+
 // objectAt returns the object that a key holds, after making it one if need be.
 func objectAt(parent jsonedit.Node, key string) jsonedit.Node {
 	if node := parent.Get(key); node.IsObject() {
@@ -101,42 +107,49 @@ func (d *draft) merge(object jsonedit.Node, prefix string, changes map[string]an
 		default:
 			object.Set(key, value)
 			encoded, _ := json.Marshal(value) // it came from JSON
-			d.keys = append(d.keys, prefix+key)
+			d.assignments = append(d.assignments, assignment{prefix + key, value})
 			d.changes = append(d.changes, prefix+key+" = "+text.Line(string(encoded), 80))
 		}
 	}
 }
 
+// staysTrusted reports whether the draft is of a project's file that is trusted, or new and all the user's.
+func (d *draft) staysTrusted() bool { return d.inProject() && d.file.Trusted || d.isNewInProject() }
+
+// preview returns the settings as they would be with the draft.
+func (e Editor) preview(d *draft) (*Settings, error) {
+	content := d.document.Bytes()
+	if len(content) > maxFileSize {
+		return nil, model.Invalid("%s would be larger than 1 MB", d.file.Path).WithFix("Shorten the prompt, or have it name a file.")
+	}
+	loader := e.Loader
+	loader.drafts = map[string][]byte{d.file.Path: content}
+	if d.staysTrusted() {
+		loader.Trusted = map[string]string{}
+		maps.Copy(loader.Trusted, e.Loader.Trusted)
+		loader.Trusted[d.file.Path] = hashOf(content)
+	}
+	after, err := loader.Load(e.Env, e.Dir)
+	if err != nil {
+		return nil, d.explain(model.AsError(err))
+	}
+	return after, nil
+}
+
 // save writes the draft, if the settings load with it and all that it sets applies.
 func (e Editor) save(d *draft, summary string) (Saved, error) {
-	content := d.document.Bytes()
-	if bytes.Equal(content, d.original) {
-		return Saved{}, nil
+	after, err := e.preview(d)
+	if err == nil {
+		err = e.checkEffect(d, after)
 	}
-	if len(content) > maxFileSize {
-		return Saved{}, model.Invalid("%s would be larger than 1 MB", d.file.Path).WithFix("Shorten the prompt, or have it name a file.")
+	content := d.document.Bytes()
+	if err != nil || bytes.Equal(content, d.original) {
+		return Saved{}, err
 	}
 	if len(d.changes) > 0 {
 		summary += " (" + strings.Join(d.changes, ", ") + ")"
 	}
-	saved := Saved{Path: d.file.Path, Hash: hashOf(content), Summary: summary, Trusted: d.inProject() && d.file.Trusted || d.isNewInProject()}
-
-	loader := e.Loader
-	loader.drafts = map[string][]byte{saved.Path: content}
-	if saved.Trusted {
-		loader.Trusted = map[string]string{}
-		maps.Copy(loader.Trusted, e.Loader.Trusted)
-		loader.Trusted[saved.Path] = saved.Hash
-	}
-	after, err := loader.Load(e.Env, e.Dir)
-	if err != nil {
-		return Saved{}, d.explain(model.AsError(err))
-	}
-	if d.inProject() && !saved.Trusted {
-		if err := d.checkGrants(after.projectFile.Grants); err != nil {
-			return Saved{}, err
-		}
-	}
+	saved := Saved{Path: d.file.Path, Hash: hashOf(content), Summary: summary, Trusted: d.staysTrusted()}
 
 	var conflict error
 	err = safefile.Replace(saved.Path, content, func() error {
@@ -166,15 +179,4 @@ func (d *draft) explain(problem *model.Error) error {
 	}
 	_, cause, _ := strings.Cut(position, ": ")
 	return model.Invalid("%s", strings.Replace(cause, problem.Field, field, 1)).WithFix("%s", problem.Fix).At(field)
-}
-
-// checkGrants refuses an edit that sets one of the keys which an untrusted file cannot.
-func (d *draft) checkGrants(grants []string) error {
-	for _, key := range d.keys {
-		if slices.Contains(grants, d.entryKey()) || slices.Contains(grants, d.entryKey()+"."+key) {
-			return model.Refused("this %s would be ignored, because %s is not trusted", key, d.file.Path).
-				WithFix(`Read the file, run "covey trust" in the project, and repeat the edit.`).At(key)
-		}
-	}
-	return nil
 }

@@ -3,11 +3,9 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"covey/internal/model"
-	"covey/internal/sys/jsonedit"
 )
 
 const agentsKey = "agents"
@@ -18,6 +16,8 @@ type Editor struct {
 	Loader Loader
 	Env    model.Env
 	Dir    string
+	// Projects are the folders of the other projects that may name the user's agents.
+	Projects []string
 }
 
 // Create defines an agent in the user's settings.
@@ -33,7 +33,7 @@ func (e Editor) Create(agent model.NewAgent) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	d.merge(objectAt(d.agents(), agent.Name), "", agent.Changes)
+	d.merge(d.entry(), "", agent.Changes)
 	return e.save(d, "created agent "+agent.Name)
 }
 
@@ -48,6 +48,7 @@ func (e Editor) Change(name string, edit model.AgentEdit) (Saved, error) {
 	}
 	overrides := d.before.Definition(name).Overrides
 	summary := "changed agent " + name
+	var referrers []referrer
 	if to := cmp.Or(edit.Name, name); to != name {
 		if overrides {
 			return Saved{}, model.Invalid("%s is not defined in %s alone, so it cannot be renamed", name, d.file.Path).
@@ -56,18 +57,25 @@ func (e Editor) Change(name string, edit model.AgentEdit) (Saved, error) {
 		if err := d.before.checkNewName(to); err != nil {
 			return Saved{}, err
 		}
+		referrers = e.projectsNaming(d.before, name)
 		d.rename(to)
 		summary = fmt.Sprintf("renamed agent %s to %s", name, to)
 	}
-	entry := objectAt(d.agents(), d.agent)
-	d.merge(entry, "", edit.Changes)
-	if overrides && entry.IsEmpty() {
+	d.merge(d.entry(), "", edit.Changes)
+	if err := e.clearKeys(d, edit.Clear); err != nil {
+		return Saved{}, err
+	}
+	if overrides && d.entry().IsEmpty() {
 		d.agents().Delete(name)
 	}
 	if len(d.changes) == 0 && d.agent == name {
 		return Saved{}, nil
 	}
-	return e.save(d, summary)
+	saved, err := e.save(d, summary)
+	if err == nil {
+		e.carryRename(referrers, name, d.agent, &saved)
+	}
+	return saved, err
 }
 
 // Delete removes an agent's definition or its override. An empty version is not checked.
@@ -88,7 +96,10 @@ func (e Editor) Delete(name, version string) (Saved, error) {
 	if definition.Overrides {
 		return e.save(d, "reset agent "+name)
 	}
-	return e.save(d, "deleted agent "+name)
+	places := e.placesNaming(d.before, name)
+	saved, err := e.save(d, "deleted agent "+name)
+	saved.LeftBehind = places
+	return saved, err
 }
 
 // open starts an edit of an agent that exists.
@@ -118,17 +129,4 @@ func (s *Settings) checkNewName(name string) error {
 		return model.Invalid("there is an agent named %q already", name).WithFix("Choose another name.").At("name")
 	}
 	return nil
-}
-
-// rename gives the agent another name, in its entry and wherever the file refers to it.
-func (d *draft) rename(to string) {
-	d.agents().Rename(d.agent, to)
-	for _, holder := range append(d.agents().Children(), d.document.Root()) {
-		for _, reference := range slices.Concat(holder.Get("recursion").Get("allowed_agents").Children(), []jsonedit.Node{holder.Get("fallback")}) {
-			if reference.Text() == d.agent {
-				reference.Replace(to)
-			}
-		}
-	}
-	d.agent = to
 }

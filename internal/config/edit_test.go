@@ -125,10 +125,8 @@ func TestCreateAndDelete(t *testing.T) {
 	m.saved(m.editor().Create(model.NewAgent{Name: "boss", Changes: changes{"fallback": "scout"}}))
 	same(t, m.agent("scout").Source, m.path(userFile))
 
-	_, err := m.editor().Delete("scout", "")
-	failsAt(t, err, model.CodeInvalid, "", "agents.boss.fallback")
 	m.saved(m.editor().Delete("boss", ""))
-	_, err = m.editor().Delete("boss", "")
+	_, err := m.editor().Delete("boss", "")
 	failsAt(t, err, model.CodeNotFound, "")
 }
 

@@ -31,10 +31,7 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 	userFiles, projectFiles := l.agentFiles(env, folders)
 
 	s := defaults()
-	user := layer{drafts: l.drafts}
-	for _, h := range l.Harnesses {
-		user.harnesses = append(user.harnesses, h.Info().Name)
-	}
+	user := layer{harnesses: l.Harnesses, drafts: l.drafts}
 	s.applyAgentFiles(user, userFiles)
 	if err := s.applyFirst(&s.userFile, user, UserFile(env)); err != nil {
 		return nil, err
@@ -46,6 +43,8 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 	if err := s.applyFirst(&s.projectFile, project, projectPaths(folders)...); err != nil {
 		return nil, err
 	}
+	s.warnOfBrokenReferences(&s.userFile)
+	s.warnOfBrokenReferences(&s.projectFile)
 	return s, nil
 }
 
@@ -82,7 +81,7 @@ func (s *Settings) applyFirst(file *settingsFile, l layer, paths ...string) erro
 		}
 		if src != nil {
 			err := s.apply(src)
-			*file = settingsFile{src.ProjectFile, src.overrides}
+			*file = settingsFile{src.ProjectFile, src.entries, src.references, s.missingNames(src.references)}
 			return err
 		}
 		file.Path = path
@@ -96,13 +95,13 @@ func (s *Settings) apply(src *source) error {
 	if err != nil {
 		return err
 	}
-	src.overrides = map[string]bool{}
+	src.entries = map[string]entry{}
 	if err := settingsSpec().decode(root, s); err != nil {
 		return err
 	}
 	s.Warnings = append(s.Warnings, src.warnings...)
 	s.addProjectFile(src)
-	return s.checkReferences(src.references)
+	return s.checkFallbacks(src.references)
 }
 
 // addProjectFile adds a project's file to those that the user may trust.

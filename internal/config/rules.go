@@ -7,7 +7,6 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/policy/rule"
-	"covey/internal/sys/jsonedit"
 )
 
 const rulesKey = "rules"
@@ -73,15 +72,14 @@ func (e Editor) ChangeRule(edit model.RuleEdit) (Saved, error) {
 		list = d.document.Root().Set(rulesKey, []model.Rule{})
 	}
 
-	var old jsonedit.Node
+	i := len(s.Rules)
 	var changes []string
 	if edit.Remove != nil {
-		i := slices.Index(s.Rules, *edit.Remove)
+		i = slices.Index(s.Rules, *edit.Remove)
 		if i < 0 {
 			return Saved{}, model.Conflict("%s has no rule %s, or it has changed meanwhile", d.file.Path, edit.Remove).
 				WithFix("Load the rules again. Change a project's in its own file.")
 		}
-		old = list.Children()[i]
 		changes = append(changes, "removed the rule "+describeRule(*edit.Remove))
 	}
 	if edit.Add != nil {
@@ -89,11 +87,11 @@ func (e Editor) ChangeRule(edit model.RuleEdit) (Saved, error) {
 	}
 	switch {
 	case edit.Add == nil:
-		list.DeleteFunc(func(n jsonedit.Node) bool { return n == old })
+		list.Remove(i)
 	case edit.Remove == nil:
-		list.Append(asWritten(*edit.Add))
+		list.Insert(i, asWritten(*edit.Add))
 	default:
-		old.Replace(asWritten(*edit.Add))
+		list.Children()[i].Update(asWritten(*edit.Add))
 	}
 	e.Dir = ""
 	return e.save(d, strings.Join(changes, " and "))

@@ -10,7 +10,7 @@ type schema struct {
 	// Type is the name of one, or a list of several.
 	Type any `json:"type"`
 
-	Enum    []string `json:"enum,omitempty"`
+	Enum    []any    `json:"enum,omitempty"`
 	Pattern string   `json:"pattern,omitempty"`
 	Minimum *float64 `json:"minimum,omitempty"`
 	Maximum *float64 `json:"maximum,omitempty"`

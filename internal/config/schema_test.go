@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -69,6 +70,7 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 		}
 		leaves++
 		try(key, true, node["type"] == "boolean")
+		try(key, nil, strings.Contains(fmt.Sprint(node["type"]), "null"))
 		if choices, ok := node["enum"].([]any); ok {
 			for _, choice := range choices {
 				try(key, choice, true)
@@ -81,7 +83,7 @@ func TestSchemaAgreesWithDecoderAndManual(t *testing.T) {
 			try(key, maximum, true)
 			try(key, minimum-1, false)
 			try(key, maximum+1, false)
-			try(key, minimum+0.5, node["type"] == "number")
+			try(key, minimum+0.5, strings.Contains(fmt.Sprint(node["type"]), "number"))
 		}
 	}
 	walk("", root)

@@ -45,6 +45,8 @@ type Settings struct {
 	untrustedWorkflows []string
 	// agentErrors says, by name, why an agent's file could not be read.
 	agentErrors map[string]error
+	// projectAgentFiles holds the names in the project's agent files, trusted or not.
+	projectAgentFiles map[string]bool
 
 	userFile, projectFile settingsFile
 }
@@ -61,6 +63,8 @@ func defaults() *Settings {
 		Search:        true,
 		workflows:     builtInWorkflows(),
 		agentErrors:   map[string]error{},
+
+		projectAgentFiles: map[string]bool{},
 	}
 }
 
@@ -75,6 +79,12 @@ func (s *Settings) Agent(name string) (model.Agent, error) {
 	return model.Agent{}, model.Invalid("unknown agent %q", name).WithFix("%s", suggest(name, s.agentNames()))
 }
 
+// HasAgent reports whether an agent has a name, and can be used.
+func (s *Settings) HasAgent(name string) bool {
+	_, ok := s.find(name)
+	return ok
+}
+
 func (s *Settings) find(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.Agents, text.Canonical(name), func(a model.Agent, name string) int {
 		return strings.Compare(text.Canonical(a.Name), name)
@@ -83,8 +93,7 @@ func (s *Settings) find(name string) (int, bool) {
 
 // defines reports whether a name is taken, if only by a broken file.
 func (s *Settings) defines(name string) bool {
-	_, ok := s.find(name)
-	return ok || s.agentErrors[name] != nil
+	return s.HasAgent(name) || s.agentErrors[name] != nil
 }
 
 func (s *Settings) agentNames() []string {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"syscall"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/safefile"
 	"covey/internal/text"
@@ -18,7 +19,7 @@ const maxFileSize = 1 << 20
 
 // layer is what the files of one owner, the user or a project, have in common.
 type layer struct {
-	harnesses []string
+	harnesses []harness.Harness
 	// user is what a project's keys are measured against. It is nil in the user's layer.
 	user    *Settings
 	trusted map[string]string
@@ -33,11 +34,18 @@ type source struct {
 	warnings []string
 	// references are the agent names that the file uses, to check once all agents are known.
 	references []reference
-	// overrides becomes that of the settingsFile. An agent file has none.
-	overrides map[string]bool
+	// entries become those of the settingsFile. An agent file has none.
+	entries map[string]entry
 }
 
 func (l layer) isProject() bool { return l.user != nil }
+
+func (l layer) harnessNames() (names []string) {
+	for _, h := range l.harnesses {
+		names = append(names, h.Info().Name)
+	}
+	return names
+}
 
 // open reads a file. It returns nil and no error if there is none.
 func (l layer) open(path string) (*source, error) {

@@ -117,6 +117,39 @@ func orEmpty[T any](list spec[[]T]) spec[[]T] {
 	}}
 }
 
+// orNull lets null clear what an earlier layer has set.
+func (sp spec[T]) orNull() spec[T] {
+	nullable := sp.schema
+	nullable.Type = []any{nullable.Type, "null"}
+	if nullable.Enum != nil {
+		nullable.Enum = append(slices.Clip(nullable.Enum), nil)
+	}
+	return spec[T]{nullable, func(v value, into *T) error {
+		if !v.isNull() {
+			return sp.decode(v, into)
+		}
+		var unset T
+		*into = unset
+		return nil
+	}}
+}
+
+// orNullIn allows null only in an agent. At the top level, no value turns a limit off.
+func (sp spec[T]) orNullIn(where scope) spec[T] {
+	if where == inAgent {
+		return sp.orNull()
+	}
+	return sp
+}
+
+// scope is where an object stands that both the top level and an agent may have.
+type scope int
+
+const (
+	atTopLevel scope = iota
+	inAgent
+)
+
 // afterDecode adds a step that checks or adjusts the decoded value.
 func (sp spec[T]) afterDecode(step func(v value, decoded *T) error) spec[T] {
 	return spec[T]{sp.schema, func(v value, into *T) error {
@@ -144,13 +177,15 @@ func str[T ~string]() spec[T] {
 
 func oneOf[T ~string](choices ...T) spec[T] {
 	sp := str[T]()
+	var words []string
 	for _, choice := range choices {
-		sp.schema.Enum = append(sp.schema.Enum, string(choice))
+		words = append(words, string(choice))
+		sp.schema.Enum = append(sp.schema.Enum, choice)
 	}
 	return spec[T]{sp.schema, func(v value, into *T) error {
 		var word T
 		if sp.decode(v, &word) != nil || !slices.Contains(choices, word) {
-			return v.mustBe(text.Or(choices)).WithFix("%s", suggest(string(word), sp.schema.Enum))
+			return v.mustBe(text.Or(choices)).WithFix("%s", suggest(string(word), words))
 		}
 		*into = word
 		return nil

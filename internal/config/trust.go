@@ -40,10 +40,20 @@ func (sp spec[T]) userOnly() spec[T] {
 	}}
 }
 
-const (
-	redefinesAgent   = "redefines a built-in agent or one of yours"
-	grantsPermission = "grants a permission"
-)
+const grantsPermission = "grants a permission"
+
+// effectOfDefining says why a file needs the user's trust to define an agent, or returns "".
+func (l layer) effectOfDefining(name string) string {
+	switch {
+	case !l.isProject():
+		return ""
+	case l.user.defines(name):
+		return "redefines a built-in agent or one of yours"
+	case l.user.userFile.lacks(name):
+		return "supplies an agent that your own settings name"
+	}
+	return ""
+}
 
 // raisesLimit needs trust for a value above the user's own. A ceiling of zero is no limit at all.
 func raisesLimit[T ~int | ~int64](ceiling func(user *Settings) T) trustRule[T] {

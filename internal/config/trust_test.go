@@ -86,7 +86,7 @@ func TestAGrantWaitsForTrust(t *testing.T) {
 			same(t, trusted.ProjectFiles[1].Grants, []string{key})
 			same(t, trusted.ProjectFiles[1].Trusted, true)
 			unguarded := before.snapshot()
-			m.must(unguarded.apply(&source{content: setting(key, value)}))
+			m.must(unguarded.apply(&source{layer: layer{harnesses: m.loader.Harnesses}, content: setting(key, value)}))
 			same(t, trusted, unguarded, effective...)
 
 			m.write(files{projectFile: setting(key, value) + " // changed"})
@@ -122,10 +122,4 @@ func TestMachineWideKeysAreNeverAProjects(t *testing.T) {
 	s := m.load()
 	same(t, s, defaults(), effective...)
 	says(t, strings.Join(s.Warnings, ""), "ignored max_processes", "ignored prices", "your own covey.json")
-}
-
-func TestAProjectCannotSupplyTheUsersFallback(t *testing.T) {
-	m := newMachine(t, files{userFile: setting("agents.a.fallback", `"b"`), projectFile: setting("agents.b", "{}")})
-	_, err := m.tryLoad()
-	refuses(t, err, userFile, `unknown agent "b"`)
 }

@@ -90,6 +90,8 @@ func (v value) literal(kinds ...hujson.Kind) (hujson.Literal, bool) {
 	return literal, ok && slices.Contains(kinds, literal.Kind())
 }
 
+func (v value) isNull() bool { return v.json.Kind() == 'n' }
+
 // members returns the keys of an object, in the file's order.
 func (v value) members() ([]member, error) {
 	object, ok := v.json.(*hujson.Object)

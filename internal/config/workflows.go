@@ -24,6 +24,12 @@ func (s *Settings) Workflow(name string) (model.Workflow, error) {
 	if !ok {
 		return workflow, model.Invalid("unknown workflow %q", name).WithFix("%s", suggest(name, slices.Sorted(maps.Keys(s.workflows))))
 	}
+	for _, step := range workflow.Steps {
+		if step.HasWorkers() && !s.defines(step.Agent) {
+			return workflow, model.Invalid("step %s of workflow %s names the unknown agent %q", step.ID, name, step.Agent).
+				WithFix("Define that agent, or change the step in %s. %s", workflow.Source, suggest(step.Agent, s.agentNames()))
+		}
+	}
 	return workflow, nil
 }
 

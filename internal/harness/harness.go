@@ -105,4 +105,8 @@ type AgentSource interface {
 	// and that covey never applies. The agent has no name if the file defines
 	// none; with an error, it has the name if that could be read.
 	ParseAgent(path string, content []byte) (agent model.Agent, ignored []string, err error)
+
+	// RestoreTool reports whether the list and the rules of an agent file leave nothing of
+	// one kind of tool: edit, shell or web. If so, it gives that kind back, but allows no call unasked.
+	RestoreTool(tools model.Tools, kind model.ToolKind) (restored model.Tools, wasWithheld bool)
 }

@@ -68,6 +68,26 @@ type AgentEdit struct {
 	Version string         `json:"version" doc:"The agent's version, as it was read."`
 	Name    string         `json:"name,omitempty" doc:"A new name."`
 	Changes map[string]any `json:"changes,omitempty" doc:"An agent's keys as in covey.json. Objects are merged, and null removes a key."`
+	Clear   []string       `json:"clear,omitempty" doc:"Keys to leave unset, such as prompt or limits.timeout, even if the agent would inherit a value."`
+}
+
+// AgentReference is a place in a covey.json that names an agent.
+type AgentReference struct {
+	File     string `json:"file"`
+	Line     int    `json:"line,omitempty" doc:"Missing, as is the key, for a file that does not load."`
+	Key      string `json:"key,omitempty"`
+	Obstacle string `json:"obstacle,omitempty" doc:"Why a rename cannot change it."`
+}
+
+// Leftovers are what the renaming or the deletion of an agent has left to do.
+type Leftovers struct {
+	LeftBehind []AgentReference `json:"left_behind,omitempty" doc:"The places that still have the name which is gone."`
+}
+
+// EditedAgent is an agent after an edit.
+type EditedAgent struct {
+	CatalogAgent
+	Leftovers
 }
 
 // NewAgent defines an agent in the user's settings.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Batch is a batch's run together with its workers, in task order.
 type Batch struct {
@@ -58,6 +61,15 @@ type TurnCost struct {
 type AgentList struct {
 	Agents   []Agent  `json:"agents"`
 	Warnings []string `json:"warnings"`
+}
+
+// AllWarnings returns those about the settings, and then those about each agent.
+func (l AgentList) AllWarnings() []string {
+	warnings := slices.Clone(l.Warnings)
+	for _, agent := range l.Agents {
+		warnings = append(warnings, agent.Warnings...)
+	}
+	return warnings
 }
 
 // ProjectFile is a project's settings or agent file, and whether it is trusted.

@@ -64,6 +64,35 @@ func (*Harness) ParseAgent(path string, content []byte) (agent model.Agent, igno
 	return agent, ignored, file.Err()
 }
 
+// RestoreTool implements harness.AgentSource.
+func (*Harness) RestoreTool(tools model.Tools, kind model.ToolKind) (restored model.Tools, wasWithheld bool) {
+	group := map[model.ToolKind]struct{ usual, all []string }{
+		model.ToolEdit:  {[]string{"Edit", "Write"}, editTools},
+		model.ToolShell: {[]string{"Bash"}, shellTools},
+		model.ToolWeb:   {webTools, webTools},
+	}[kind]
+	offered := tools.Only
+	if len(offered) == 0 {
+		offered = group.usual
+	}
+	denial := func(tool string) model.ToolRule {
+		return model.ToolRule{Tool: tool, Pattern: "*", Action: model.PolicyDeny}
+	}
+	isUsable := func(tool string) bool {
+		return slices.Contains(offered, tool) && !slices.Contains(tools.Rules, denial(tool))
+	}
+	if slices.ContainsFunc(group.all, isUsable) {
+		return tools, false
+	}
+	for _, tool := range group.usual {
+		tools.Rules = slices.DeleteFunc(slices.Clone(tools.Rules), func(rule model.ToolRule) bool { return rule == denial(tool) })
+		if !slices.Contains(offered, tool) {
+			tools.Only = append(slices.Clip(tools.Only), tool)
+		}
+	}
+	return tools, true
+}
+
 // listedTools narrows an agent to the tools that its file lists, if it lists any.
 func listedTools(list agentfile.Value) model.Tools {
 	entries := toolEntries(list)

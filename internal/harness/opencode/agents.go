@@ -57,6 +57,33 @@ func (*Harness) ParseAgent(path string, content []byte) (agent model.Agent, igno
 	return agent, nil, file.Err()
 }
 
+// RestoreTool implements harness.AgentSource.
+func (*Harness) RestoreTool(tools model.Tools, kind model.ToolKind) (restored model.Tools, wasWithheld bool) {
+	// Each tool has a list of names, the usual one first.
+	group := map[model.ToolKind][][]string{
+		model.ToolEdit:  {{"edit"}},
+		model.ToolShell: {{"bash", "shell"}},
+		model.ToolWeb:   {{"webfetch"}, {"websearch"}},
+	}[kind]
+	if slices.ContainsFunc(group, func(names []string) bool { return !deniesAll(tools.Rules, names...) }) {
+		return tools, false
+	}
+	for _, names := range group {
+		// Denials of single calls stay last, where they win. The new rule beats any for all tools.
+		var others, narrow []model.ToolRule
+		for _, rule := range tools.Rules {
+			switch {
+			case !slices.Contains(names, rule.Tool):
+				others = append(others, rule)
+			case rule.Pattern != "*" && rule.Action == model.PolicyDeny:
+				narrow = append(narrow, rule)
+			}
+		}
+		tools.Rules = slices.Concat(others, []model.ToolRule{{Tool: names[0], Pattern: "*", Action: model.PolicyAsk}}, narrow)
+	}
+	return tools, true
+}
+
 // agentNameOf returns a file's path below its agent folder, such as "team/review".
 func agentNameOf(path string) string {
 	parts := strings.Split(strings.TrimSuffix(filepath.ToSlash(path), ".md"), "/")

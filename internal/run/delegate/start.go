@@ -14,6 +14,9 @@ import (
 // StartBatch starts a person's batch, as a tree of its own or under the parent that the request names, and returns its id.
 func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settings *config.Settings) (string, error) {
 	parent, request := plan.NewTree(), plan.Request{StartRequest: req, Settings: settings}
+	if req.Kind == "" {
+		request.Adjust = model.Agent.WithoutParent // unless one is named
+	}
 	if req.Parent != "" {
 		session, err := s.findParent(ctx, req.Parent)
 		if err != nil {
@@ -71,7 +74,8 @@ func (s *Service) StartPlan(ctx context.Context, planned plan.Plan, env model.En
 // Request asks for workers right under the caller, within all that binds it. Limits can only lower the caller's.
 func (s *Service) Request(ctx context.Context, c *Caller, req model.StartRequest) (plan.Parent, plan.Request, error) {
 	if req.Agent == "" && !c.recursion.AllowsAgent(config.DefaultAgent) {
-		req.Agent = c.recursion.AllowedAgents[0]
+		allowed := c.recursion.AllowedAgents
+		req.Agent = allowed[max(slices.IndexFunc(allowed, c.Settings.HasAgent), 0)]
 	}
 	agent, err := c.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
 	if err == nil {

@@ -72,7 +72,7 @@ func (in startInput) request(settings *config.Settings) (model.StartRequest, err
 		Limits: model.Limits{MaxWorkers: in.MaxWorkers, MaxTokens: in.MaxTokens, Timeout: in.Timeout},
 	}
 	at := strings.LastIndex(in.Agent, "@")
-	if _, err := settings.Agent(in.Agent); err == nil || at < 0 {
+	if settings.HasAgent(in.Agent) || at < 0 {
 		return req, nil
 	}
 	req.Agent, req.Harness = in.Agent[:at], cmp.Or(in.Agent[at+1:], in.Harness)

@@ -39,6 +39,7 @@ func (a Allowlist) check(agentName string) error {
 // profiles returns the profile that a request asks for, followed by those of
 // its fallback agents, and what the user should know about them.
 func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, err error) {
+	const noFallback = "the fallback agent %s cannot take over: %v"
 	agent, err := req.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
 	if err != nil {
 		return nil, nil, model.ErrorAt("agent", err)
@@ -52,7 +53,7 @@ func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, e
 		if err != nil && len(profiles) == 0 {
 			return nil, nil, err
 		} else if err != nil {
-			return profiles, append(warnings, fmt.Sprintf("the fallback agent %s cannot take over: %v", agent.Name, err)), nil
+			return profiles, append(warnings, fmt.Sprintf(noFallback, agent.Name, err)), nil
 		}
 		profiles, warnings = append(profiles, profile), append(warnings, profile.Warnings...)
 
@@ -62,7 +63,7 @@ func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, e
 		}
 		agent, err = req.Settings.Agent(profile.Fallback)
 		if err != nil {
-			return nil, nil, err
+			return profiles, append(warnings, fmt.Sprintf(noFallback, profile.Fallback, err)), nil
 		}
 	}
 }

@@ -6,22 +6,28 @@ import (
 	"strings"
 	"unicode"
 
+	"covey/internal/config"
 	"covey/internal/model"
 )
 
 // memberSpec is a member as it is asked for: [NAME=]AGENT[@HARNESS].
 type memberSpec struct{ name, agent, harness string }
 
-func parseMember(written string) memberSpec {
-	name, rest, isNamed := strings.Cut(written, "=")
-	if !isNamed {
-		name, rest = "", written
+// parseMember asks the settings, since an agent's own name may hold = and @.
+func parseMember(written string, settings *config.Settings) memberSpec {
+	unnamed := func(text string) memberSpec {
+		text = strings.TrimSpace(text)
+		if at := strings.LastIndex(text, "@"); at >= 0 && !settings.HasAgent(text) {
+			return memberSpec{"", strings.TrimSpace(text[:at]), text[at+1:]}
+		}
+		return memberSpec{agent: text}
 	}
-	agent, harnessName := rest, ""
-	if at := strings.LastIndex(rest, "@"); at >= 0 { // an agent's name may have one too
-		agent, harnessName = rest[:at], rest[at+1:]
+	member := unnamed(written)
+	if name, rest, isNamed := strings.Cut(written, "="); isNamed && !settings.HasAgent(member.agent) {
+		member = unnamed(rest)
+		member.name = strings.TrimSpace(name)
 	}
-	return memberSpec{strings.TrimSpace(name), strings.TrimSpace(agent), harnessName}
+	return member
 }
 
 func memberField(index int) string { return fmt.Sprintf("members[%d]", index) }
@@ -35,7 +41,7 @@ func blameMember(field string, err error) error {
 }
 
 // parseMembers checks a request, and returns its members, each with a name of its own.
-func parseMembers(req model.TeamRequest, limit int) (members []memberSpec, err error) {
+func parseMembers(req model.TeamRequest, settings *config.Settings, limit int) (members []memberSpec, err error) {
 	switch {
 	case strings.TrimSpace(req.Goal) == "":
 		return nil, model.Invalid("the team has no goal").WithFix("Say what it is to achieve.").At("goal")
@@ -47,7 +53,7 @@ func parseMembers(req model.TeamRequest, limit int) (members []memberSpec, err e
 	}
 	taken := []string{leadName, model.SenderPerson, model.SenderCovey}
 	for i, written := range req.Members {
-		member := parseMember(written)
+		member := parseMember(written, settings)
 		switch {
 		case member.agent == "":
 			return nil, model.Invalid("%q is not a member", written).WithFix("Write AGENT or NAME=AGENT.").At(memberField(i))

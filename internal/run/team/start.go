@@ -47,7 +47,7 @@ func (s *Service) Run(ctx context.Context, req model.TeamRequest, settings *conf
 
 // planTeam plans a person's team: its lead in a new tree, and its members under the lead.
 func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings *config.Settings) (*team, plan.Plan, []plan.Plan, error) {
-	lead := parseMember(cmp.Or(req.Lead, leadAgent))
+	lead := parseMember(cmp.Or(req.Lead, leadAgent), settings)
 	lead.name = leadName
 	agent, err := settings.Agent(lead.agent)
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	}
 	memberLimits := req.Limits.Or(agent.Recursion.Limits())
 	memberLimits.MaxWorkers = memberLimits.Or(settings.Limits).MaxWorkers
-	members, err := parseMembers(req, min(memberLimits.MaxWorkers, settings.MaxProcesses))
+	members, err := parseMembers(req, settings, min(memberLimits.MaxWorkers, settings.MaxProcesses))
 	if err != nil {
 		return nil, plan.Plan{}, nil, err
 	}
@@ -63,6 +63,7 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 	request := plan.Request{
 		StartRequest: model.StartRequest{Dir: req.Dir, Env: req.Env, Permissions: req.Permissions, OnQuota: req.OnQuota, Limits: req.Limits, Worktree: req.Worktree},
 		Settings:     settings,
+		Adjust:       model.Agent.WithoutParent, // not even the lead has a session yet
 	}
 	leadPlan, err := s.planner.Plan(ctx, plan.NewTree(), t.requestFor(lead, forLead(request, req.CheckRequest, members)))
 	if err != nil {
@@ -71,7 +72,6 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 
 	request.Limits = memberLimits
 	request.Allowlist = plan.Allowlist{Recursion: agent.Recursion, Setting: "agents." + agent.Name + ".recursion"}
-	request.Adjust = model.Agent.WithoutParent // the lead has no session yet
 	memberPlans := make([]plan.Plan, len(members))
 	for i, member := range members {
 		memberPlans[i], err = s.planner.Plan(ctx, plan.Under(leadPlan.Workers[0].Run), t.requestFor(member, request))

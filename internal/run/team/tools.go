@@ -144,7 +144,7 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 		return nil, model.Conflict("you lead team %s already", t.header.Name).WithFix("Finish its board first.")
 	}
 	req := model.TeamRequest{Name: in.Name, Goal: in.Goal, Members: in.Members, Dir: c.Dir, Env: c.Env}
-	members, err := parseMembers(req, min(c.Limits().MaxWorkers, c.Settings.MaxProcesses))
+	members, err := parseMembers(req, c.Settings, min(c.Limits().MaxWorkers, c.Settings.MaxProcesses))
 	if err != nil {
 		return nil, err
 	}

@@ -20,10 +20,7 @@ func (a *App) agentsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, agent := range list.Agents {
-			list.Warnings = append(list.Warnings, agent.Warnings...)
-		}
-		a.warn(list.Warnings)
+		a.warn(list.AllWarnings())
 		return a.report(list.Agents, func() { a.printAgents(list.Agents) })
 	})
 	cmd := &cobra.Command{

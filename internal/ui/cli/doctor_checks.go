@@ -169,7 +169,7 @@ func checkSettings(ctx context.Context, c *client.Client) []model.Diagnosis {
 		return []model.Diagnosis{{Subject: "settings", Level: model.DiagnosisBroken, Finding: problem.Message, Fix: problem.Fix}}
 	}
 	checks := []model.Diagnosis{{Subject: "settings", Level: model.DiagnosisFine, Finding: text.Plural(len(list.Agents), "agent")}}
-	for _, warning := range list.Warnings {
+	for _, warning := range list.AllWarnings() {
 		checks = append(checks, model.Diagnosis{Subject: "settings", Level: model.DiagnosisLacking, Finding: warning})
 	}
 	return checks

@@ -5,7 +5,7 @@ import { asLeft } from "../../lib/visits";
 import { RunView } from "../../run/RunView";
 import { Loading, PageHeader, Tabs } from "../../ui";
 import { AgentStatus } from "./AgentStatus";
-import { type Agent, type Catalog, splitDescription, useCatalog } from "./catalog";
+import { type Agent, type Catalog, runCommand, splitDescription, useCatalog } from "./catalog";
 import { DeleteAgent } from "./DeleteAgent";
 import { IdentityTab } from "./IdentityTab";
 import { Missing } from "./Missing";
@@ -57,7 +57,7 @@ function Tab({ tab, agent, catalog }: { tab: string; agent: Agent; catalog: Cata
           stats={agent.stats}
           query={{ agent: agent.name, origin: "worker" }}
           hrefOf={(run) => paths.agent(agent.name, "runs", run.id)}
-          command={`covey run --agent ${agent.name} "TASK"`}
+          command={runCommand(agent.name)}
         />
       );
     case "identity":

@@ -7,6 +7,7 @@ import { Button, ErrorNote, Modal } from "../../ui";
 import { type Agent, useProject } from "./catalog";
 import { draftKey, setDraft } from "./draft/store";
 import { usePaths } from "./paths";
+import { References, useReferences } from "./References";
 
 /** Removes an agent's entry from its covey.json. An agent that exists without the entry is reset. */
 export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?: boolean }) {
@@ -15,6 +16,7 @@ export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?
   const [, navigate] = useLocation();
   const project = useProject();
   const paths = usePaths();
+  const references = useReferences(name, isAsking && !overrides);
   const remove = useAction(async () => {
     await unwrap(api.DELETE("/api/v1/agents/{name}", { params: { path: { name }, query: { project, version } } }));
     setDraft(draftKey(project, name), {});
@@ -39,7 +41,7 @@ export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?
           onSubmit={remove.mutate}
           onClose={() => setAsking(false)}
           action={
-            <Button type="submit" variant="danger" busy={remove.isPending}>
+            <Button type="submit" variant="danger" disabled={references.isLoading} busy={remove.isPending}>
               {verb}
             </Button>
           }
@@ -48,6 +50,7 @@ export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?
             This removes its entry from <code className="text-xs text-ink wrap-anywhere">{agent.file}</code>.{" "}
             {overrides && "It goes back to its original definition. "}Its runs are kept.
           </p>
+          <References query={references}>These name {name}. What needs it there will fail, and all else goes on.</References>
           <ErrorNote error={remove.error} />
         </Modal>
       )}

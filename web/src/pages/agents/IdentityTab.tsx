@@ -1,12 +1,17 @@
 import { FileCode } from "lucide-react";
+import { useParam } from "../../lib/url";
 import { Card } from "../../ui";
 import { type Agent, isBuiltIn } from "./catalog";
 import { DraftForm } from "./draft/DraftForm";
 import { useDraft } from "./draft/useDraft";
 import { Text } from "./fields/controls";
+import { References, useReferences } from "./References";
 
 export function IdentityTab({ agent }: { agent: Agent }) {
   const draft = useDraft(agent);
+  const [was] = useParam("was");
+  const references = useReferences(agent.name, draft.changed.includes("name"));
+  const leftBehind = useReferences(was, was !== "");
   return (
     <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_18rem]">
       <Card>
@@ -17,6 +22,10 @@ export function IdentityTab({ agent }: { agent: Agent }) {
             disabled={agent.overrides}
             hint={agent.overrides ? "This agent is defined outside covey.json, so it keeps its name." : "Past runs stay under the name that they had."}
           />
+          <References query={references} renames>
+            These name {agent.name}. Saving gives them the new name too.
+          </References>
+          <References query={leftBehind}>covey could not change these, so they still name {was}.</References>
           <Text draft={draft} field="purpose" placeholder="Finds defects in code and ranks them." />
           <Text draft={draft} field="when" rows={3} hint="Agents that delegate read this and the purpose when they choose." />
           <Text draft={draft} field="prompt" rows={10} hint="Added to the harness's own system prompt." />

@@ -6,6 +6,7 @@ import { Canvas } from "./Canvas";
 import { partsOf } from "./graph";
 import { PartPanel } from "./PartPanel";
 import { StartRun } from "./StartRun";
+import { SubagentNote } from "./SubagentNote";
 
 export default function BuilderTab({ agent, catalog }: { agent: Agent; catalog: Catalog }) {
   const draft = useDraft(agent);
@@ -21,6 +22,7 @@ export default function BuilderTab({ agent, catalog }: { agent: Agent; catalog: 
         {part && <PartPanel key={part.id} part={part} agent={agent} catalog={catalog} onClose={() => choose("")} />}
       </Card>
       <StartRun agent={agent.name} isUnsaved={draft.changed.length > 0} />
+      {agent.kind === "subagent" && <SubagentNote />}
     </div>
   );
 }

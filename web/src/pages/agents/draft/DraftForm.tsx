@@ -2,8 +2,9 @@ import { Check } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { cx } from "../../../lib/cx";
 import { plural } from "../../../lib/figures";
-import { Button, ErrorNote } from "../../../ui";
+import { Button } from "../../../ui";
 import { Conflict } from "./Conflict";
+import { SaveError } from "./SaveError";
 import type { Draft } from "./useDraft";
 import { labels } from "./values";
 
@@ -26,7 +27,7 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
     <form
       ref={form}
       tabIndex={-1}
-      className="flex min-h-0 flex-1 flex-col outline-none"
+      className="group/draft flex min-h-0 flex-1 flex-col outline-none"
       onSubmit={(event) => {
         event.preventDefault();
         if (canSave) saving.mutate();
@@ -41,7 +42,7 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
         {conflicts.map((field) => (
           <Conflict key={field} draft={draft} field={field} />
         ))}
-        {!changed.some(draft.errorOf) && <ErrorNote error={saving.error} />}
+        <SaveError draft={draft} />
         <div className="flex items-center gap-2">
           <p role="status" className="min-w-0 flex-1 text-xs text-muted wrap-anywhere">
             <Progress draft={draft} />

@@ -6,7 +6,7 @@ import { type Agent, type Catalog, catalogKey, useProject } from "../catalog";
 import { usePaths } from "../paths";
 import { fieldError } from "./fieldError";
 import { draftKey, type Edits, getDraft, setDraft, useEdits } from "./store";
-import { changesOf, type FieldName, isSame, keyOf, type Value, type Values, valuesOf } from "./values";
+import { editOf, type FieldName, isInUse, isSame, keyOf, type Value, type Values, valuesOf } from "./values";
 
 export type Draft = ReturnType<typeof useDraft>;
 
@@ -29,10 +29,10 @@ export function useDraft(agent: Agent) {
     if (stored === getDraft(key) && edits.length < entries(stored).length) setDraft(key, Object.fromEntries(edits));
   });
   const values: Values = { ...saved, ...Object.fromEntries(edits.map(([field, { value }]) => [field, value])) };
-  const changed = edits.map(([field]) => field);
+  const changed = edits.map(([field]) => field).filter((field) => isInUse(field, values));
 
   const saving = useAction(async () => {
-    const body = { version: agent.version, changes: changesOf(changed, values), ...(changed.includes("name") && { name: values.name.trim() }) };
+    const body = { version: agent.version, ...editOf(changed, values), ...(changed.includes("name") && { name: values.name.trim() }) };
     const next = await unwrap(api.PUT("/api/v1/agents/{name}", { params: { path: { name: agent.name }, query: { project } }, body }));
     await queryClient.cancelQueries({ queryKey: catalogKey(project) });
     queryClient.setQueryData<Catalog>(
@@ -42,7 +42,7 @@ export function useDraft(agent: Agent) {
     const typedSince = entries(getDraft(key)).filter(([field, { value }]) => !isSame(value, values[field]));
     setDraft(key, {});
     setDraft(draftKey(project, next.name), Object.fromEntries(typedSince.map(([field, { value }]) => [field, { value, base: valuesOf(next)[field] }])));
-    if (next.name !== agent.name) navigate(paths.agent(next.name, "identity"), { replace: true });
+    if (next.name !== agent.name) navigate(paths.renamed(next.name, next.left_behind && agent.name), { replace: true });
   });
 
   /** Replaces a field's edit. One that agrees with the file is no edit. */
@@ -58,7 +58,7 @@ export function useDraft(agent: Agent) {
     values,
     changed,
     saving,
-    conflicts: saving.isPending ? [] : edits.filter(([field, { base }]) => !isSame(base, saved[field])).map(([field]) => field),
+    conflicts: saving.isPending ? [] : edits.filter(([field, { base }]) => changed.includes(field) && !isSame(base, saved[field])).map(([field]) => field),
     errorOf: (field: FieldName) => fieldError(saving.error, keyOf(field)),
     set: <F extends FieldName>(field: F, value: Values[F]) => put(field, value, getDraft(key)[field]?.base ?? saved[field]),
     keepMine: (field: FieldName) => put(field, values[field], saved[field]),

@@ -1,15 +1,31 @@
 import { expect, test } from "vitest";
-import { changesOf, valuesOf } from "./values";
+import { fieldError } from "./fieldError";
+import { editOf, isInUse, valuesOf } from "./values";
 
-const saved = valuesOf({ name: "a", description: "Reads.\nWhen lost.", tools: {}, recursion: { enabled: false } });
+const saved = valuesOf({ name: "a", description: "Reads.\nWhen lost.", model: "opus", kind: "", tools: {}, recursion: { enabled: false } });
+
+const edit = (edits: object) => editOf(Object.keys(edits), { ...saved, ...edits });
 
 test.each([
-  [{ "recursion.enabled": true, "recursion.max_tokens": "200,000" }, { recursion: { enabled: true, max_tokens: 200000 } }],
-  [{ "limits.max_cost": "1,5", retries: "0" }, { limits: { max_cost: "1,5" }, retries: 0 }],
-  [{ model: " ", "recursion.allowed_agents": [] }, { model: null, recursion: { allowed_agents: null } }],
-  [{ model: "4", name: "b" }, { model: "4" }],
-  [{ purpose: "Writes." }, { description: "Writes.\nWhen lost." }],
-  [{ when: "" }, { description: "Reads." }],
-])("the edits %j are saved as %j", (edits, changes) => {
-  expect(changesOf(Object.keys(edits), { ...saved, ...edits })).toEqual(changes);
+  [{ "recursion.enabled": true, "recursion.max_tokens": "200 000" }, { recursion: { enabled: true, max_tokens: 200000 } }, []],
+  [{ "limits.max_cost": "1,5", "limits.max_tokens": "20k", retries: "0" }, { limits: { max_cost: 1.5, max_tokens: 20000 }, retries: 0 }, []],
+  [{ model: " ", "recursion.allowed_agents": [] }, {}, ["model", "recursion.allowed_agents"]],
+  [{ model: "4", name: "b" }, { model: "4" }, []],
+  [{ harness: "codex" }, { harness: "codex", model: "opus" }, ["kind"]],
+  [{ purpose: "Writes." }, { description: "Writes.\nWhen lost." }, []],
+  [{ when: "" }, { description: "Reads." }, []],
+  [{ purpose: "", when: "" }, {}, ["description"]],
+])("the edits %j set %j and clear %j", (edits, changes, clear) => {
+  expect(edit(edits)).toEqual({ changes, clear });
+});
+
+test.each(["limits.max_tokens", "limits.max_cost", "retries"])("20.000 is refused in %s", async (field) => {
+  const error = await Promise.resolve({ [field]: "20.000" })
+    .then(edit)
+    .catch((error: unknown) => error);
+  expect(fieldError(error, field)).toMatch(/^Give a/);
+});
+
+test("a field that a switch hides is not in use", () => {
+  expect(["recursion.timeout", "context", "recursion.enabled", "model"].filter((field) => isInUse(field, saved))).toEqual(["recursion.enabled", "model"]);
 });

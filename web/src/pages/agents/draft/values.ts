@@ -1,4 +1,6 @@
+import { advice, parseCount, parseDollars } from "../../../lib/numbers";
 import { type Agent, splitDescription } from "../catalog";
+import { UnreadableField } from "./fieldError";
 
 /** An agent as its controls hold it. Most fields are named by their key in covey.json. */
 export function valuesOf(agent: Agent) {
@@ -29,7 +31,7 @@ export function valuesOf(agent: Agent) {
     "recursion.max_workers": text(recursion.max_workers),
     "recursion.max_tokens": text(recursion.max_tokens),
     "recursion.timeout": text(recursion.timeout),
-    "recursion.allowed_agents": (recursion.allowed_agents ?? []).toSorted(),
+    "recursion.allowed_agents": recursion.allowed_agents ?? [],
   };
 }
 
@@ -72,24 +74,42 @@ export const isSame = (a: Value, b: Value) => JSON.stringify(a) === JSON.stringi
 /** The key in covey.json that a field is saved under. */
 export const keyOf = (field: FieldName) => (field === "purpose" || field === "when" ? "description" : field);
 
-/** A field as covey.json has it. Null removes the key, and a bad number stays text, for the daemon to refuse. */
-function setting(field: FieldName, values: Values): unknown {
-  const value = keyOf(field) === "description" ? `${values.purpose}\n${values.when}` : values[field];
-  if (typeof value === "boolean") return value;
-  if (Array.isArray(value)) return value.length > 0 ? value : null;
-  if (!value.trim()) return null;
-  if (field === "prompt" || keyOf(field) === "description") return value.trimEnd();
-  if (!/max_|retries/.test(field)) return value.trim();
-  const digits = /^\d{1,3}(,\d{3})+$/.test(value.trim()) ? value.replaceAll(",", "") : value;
-  return Number.isFinite(Number(digits)) ? Number(digits) : value;
+/** Whether a field is shown, and so saved, as the switches above it stand. */
+export function isInUse(field: FieldName, values: Values): boolean {
+  if (field === "context" || field === "execution") return values.kind === "subagent";
+  return !field.startsWith("recursion.") || field === "recursion.enabled" || values["recursion.enabled"];
 }
 
-/** The changes to an agent's entry that save some fields. The name is not among an entry's keys. */
-export function changesOf(fields: readonly FieldName[], values: Values): Record<string, unknown> {
+function readNumber(key: string, typed: string): number {
+  const read = (number: number, fix: string) => {
+    if (Number.isNaN(number)) throw new UnreadableField(key, fix);
+    return number;
+  };
+  if (key === "retries") return read(parseCount(typed, 0), "Give a whole number, such as 0 or 2.");
+  return key.endsWith("cost") ? read(parseDollars(typed), advice.dollars) : read(parseCount(typed), advice.count);
+}
+
+/** A key's value as covey.json has it, or undefined if it is empty. */
+function setting(key: ReturnType<typeof keyOf>, values: Values): unknown {
+  const value = key === "description" ? `${values.purpose}\n${values.when}` : values[key];
+  if (typeof value === "boolean") return value;
+  if (Array.isArray(value)) return value.length > 0 ? value : undefined;
+  if (!value.trim()) return undefined;
+  if (key === "prompt" || key === "description") return value.trimEnd();
+  return /max_|retries/.test(key) ? readNumber(key, value) : value.trim();
+}
+
+/** The edit of an agent's entry that saves some fields. The name is not among an entry's keys. */
+export function editOf(fields: readonly FieldName[], values: Values) {
+  const keys = new Set(fields.filter((field) => field !== "name").map(keyOf));
+  if (keys.has("harness")) keys.add("model").add("kind"); // a change of harness alters what these inherit
   const changes: Record<string, unknown> = {};
-  for (const field of fields.filter((field) => field !== "name")) {
-    const [outer = "", inner] = keyOf(field).split(".");
-    changes[outer] = inner ? { ...(changes[outer] as object | undefined), [inner]: setting(field, values) } : setting(field, values);
+  const clear: string[] = [];
+  for (const key of keys) {
+    const value = setting(key, values);
+    const [outer = "", inner] = key.split(".");
+    if (value === undefined) clear.push(key);
+    else changes[outer] = inner ? { ...(changes[outer] as object | undefined), [inner]: value } : value;
   }
-  return changes;
+  return { changes, clear };
 }

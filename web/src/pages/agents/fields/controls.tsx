@@ -10,9 +10,9 @@ interface Props<T> {
   hint?: string;
 }
 
-const bind = (draft: Draft, field: FieldOf<string>) => ({
+const bind = (draft: Draft, field: FieldOf<string>, set = (value: string) => draft.set(field, value)) => ({
   value: draft.values[field],
-  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) => draft.set(field, event.target.value),
+  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) => set(event.target.value),
 });
 
 /** A line of text or, with `rows`, several. */
@@ -36,14 +36,16 @@ export function Amount({ draft, field, hint, fallback }: Props<string> & { fallb
 }
 
 /** One of some options. `unset` names the choice that leaves the key out. */
-export function Choice({ draft, field, hint, options, unset }: Props<string> & { options: readonly string[]; unset?: string }) {
+export function Choice({ draft, field, hint, options, unset, onChoose }: Props<string> & { options: readonly string[]; unset?: string; onChoose?: (option: string) => void }) {
   return (
     <Field label={labels[field]} hint={hint} error={draft.errorOf(field)}>
       {(control) => (
-        <select {...control} {...bind(draft, field)}>
+        <select {...control} {...bind(draft, field, onChoose)}>
           {unset && <option value="">{unset}</option>}
           {[...new Set([...options, draft.values[field]])].filter(Boolean).map((option) => (
-            <option key={option}>{option}</option>
+            <option key={option} value={option}>
+              {option}
+            </option>
           ))}
         </select>
       )}

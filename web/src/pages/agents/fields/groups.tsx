@@ -1,6 +1,7 @@
 import { Badge } from "../../../ui";
 import { type Catalog, runnableHarnesses } from "../catalog";
 import type { Draft } from "../draft/useDraft";
+import { isInUse } from "../draft/values";
 import { AllowedAgents } from "./AllowedAgents";
 import { Amount, Choice, Text, Toggle } from "./controls";
 
@@ -28,14 +29,21 @@ export function AgentFields({ draft, catalog: { limits, agents } }: GroupProps) 
 }
 
 export function ModelFields({ draft, catalog }: GroupProps) {
-  const { harness, kind } = draft.values;
+  const { harness, model } = draft.values;
+  const { saved } = draft;
+  // A model that was the file's goes and returns with its harness.
+  const modelOn = (name: string) => (saved.harness && saved.harness !== name ? "" : saved.model);
+  const chooseHarness = (name: string) => {
+    draft.set("harness", name);
+    if (model === modelOn(harness)) draft.set("model", modelOn(name));
+  };
   const kinds = catalog.harnesses.filter(({ name }) => !harness || name === harness).flatMap(({ kinds }) => kinds);
   return (
     <>
-      <Choice draft={draft} field="harness" options={runnableHarnesses(catalog)} unset="Any that is installed" />
+      <Choice draft={draft} field="harness" options={runnableHarnesses(catalog)} unset="Any that is installed" onChoose={chooseHarness} />
       <Text draft={draft} field="model" placeholder="The harness's default" hint="As the harness names it, such as sonnet or openai/gpt-5.5." />
-      <Choice draft={draft} field="kind" options={kinds} unset="The harness's default" hint="A process of its own, an independent session, or a parent's child." />
-      {kind === "subagent" && (
+      <Choice draft={draft} field="kind" options={kinds} unset="The harness's default" hint="A process of its own, an independent session, or the child of a session that starts it." />
+      {isInUse("context", draft.values) && (
         <>
           <Choice draft={draft} field="context" options={["none", "digest", "full"]} unset="Default (digest)" />
           <Choice draft={draft} field="execution" options={["foreground", "background"]} unset="Default" />

@@ -94,7 +94,7 @@ type auditInput struct {
 	Run    string       `query:"run" doc:"Only this run and its descendants."`
 	Limit  int          `query:"limit" default:"100" minimum:"1" doc:"How many of the latest entries to return."`
 	Offset int          `query:"offset" minimum:"0" doc:"How many of the very latest to skip."`
-	Action model.Action `query:"action" enum:"start,stop,limit,warn,answer,send,cancel,remove,trust,settings"`
+	Action model.Action `query:"action" enum:"start,stop,limit,warn,answer,send,cancel,remove,land,trust,settings"`
 }
 
 func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEntry, error) {

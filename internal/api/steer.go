@@ -62,6 +62,9 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (after model.Ca
 	if err != nil {
 		return after, err
 	}
+	if s.refuseAgents(ctx, markRead) == nil {
+		_ = s.Store.MarkCancelRead(ctx, detail) // the cancel has taken effect
+	}
 	read := s.Store.Run
 	if in.Brief {
 		read = s.Store.RunWithoutChildren

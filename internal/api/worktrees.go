@@ -128,7 +128,7 @@ func (s *Server) worktreesOfTree(ctx context.Context, id string) ([]model.Run, e
 	owners = slices.DeleteFunc(detail.Ancestors, func(run model.Run) bool { return !run.Worktree.Holds(detail.Cwd) })
 	if len(owners) == 0 {
 		return nil, model.Invalid("run %s has no worktree", model.ShortID(id)).
-			WithFix(`Its edits are in %s, where "git diff" shows them. Start a run with --worktree to keep them apart.`, detail.Cwd)
+			WithFix(`Its edits are in %s, where "git diff" shows them. Start a run in a worktree to keep them apart.`, detail.Cwd).WithFlag("covey run --worktree")
 	}
 	return owners, nil
 }

@@ -53,11 +53,11 @@ func Faultf(cause Cause, format string, args ...any) *Fault {
 
 // QuotaFault is that of a quota that is used up, with the harness's own words. reset is zero if none is known.
 func QuotaFault(said string, reset time.Time) *Fault {
-	said = strings.TrimSuffix(Quote(said), ".")
+	said = strings.TrimSuffix(QuoteError(said), ".")
 	if reset.IsZero() {
 		return Faultf(CauseQuota, "the quota is used up: %s. Check the account's plan and credit.", said)
 	}
-	fault := Faultf(CauseQuota, "the quota is used up until %s: %s. Resume the run then, or use --on-quota wait.", model.ResetTime(reset), said)
+	fault := Faultf(CauseQuota, "the quota is used up until %s: %s. Resume the run then, or resume it now and have it wait for the quota.", model.ResetTime(reset), said)
 	fault.Reset = reset
 	return fault
 }

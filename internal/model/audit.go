@@ -26,5 +26,6 @@ type AuditEntry struct {
 	Time   time.Time `json:"time"`
 	Action Action    `json:"action"`
 	RunID  string    `json:"run_id"`
+	Title  string    `json:"title,omitempty" doc:"The run's title, while that is on record."`
 	Detail string    `json:"detail"`
 }

@@ -23,6 +23,7 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message" doc:"The cause."`
 	Fix     string `json:"fix,omitempty" doc:"What to do about it."`
+	Flag    string `json:"flag,omitempty" doc:"The flag that carries out the fix on the command line, perhaps with its command."`
 	Field   string `json:"field,omitempty" doc:"The key of a request or of the settings that is at fault, such as recursion.max_tokens."`
 }
 
@@ -33,9 +34,15 @@ func (e *Error) Sentences() string {
 	return strings.TrimSpace(strings.TrimSuffix(e.Message, ".") + ". " + e.Fix)
 }
 
-// WithFix adds what to do about the error, as a full sentence.
+// WithFix adds what to do about the error, as a full sentence. A page or a tool may show it, so a flag belongs in WithFlag.
 func (e *Error) WithFix(format string, args ...any) *Error {
 	e.Fix = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithFlag names the flag that carries out the fix. Only the command line shows it.
+func (e *Error) WithFlag(flag string) *Error {
+	e.Flag = flag
 	return e
 }
 

@@ -18,6 +18,19 @@ type RunDetail struct {
 	Children  []Run `json:"children"`
 }
 
+// TeamLead returns the run's id if it leads a team, that of the lead if it is a team's batch, and else "".
+func (d RunDetail) TeamLead() string {
+	for _, child := range d.Children {
+		switch {
+		case child.Role == RoleTeamWorker:
+			return d.ID
+		case child.Role == RoleTeamLead && d.Role == RoleBatch:
+			return child.ID
+		}
+	}
+	return ""
+}
+
 // Cancelled is a run that a person has cancelled.
 type Cancelled struct {
 	RunDetail

@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -63,7 +64,7 @@ type Run struct {
 	CreatedAt    time.Time `json:"created_at"`
 	UpdatedAt    time.Time `json:"updated_at" doc:"The run's last sign of life."`
 	Position     int       `json:"position" doc:"A worker's place in its batch, from 1."`
-	Attempts     int       `json:"attempts" doc:"How often a worker was started, retries included."`
+	Attempts     int       `json:"attempts" doc:"How often a worker was started on its work, retries included. A follow-up is no attempt."`
 	Limits       Limits    `json:"limits,omitzero"`
 	Clock        Clock     `json:"clock,omitzero"`
 	Turn         Turn      `json:"turn,omitzero" doc:"What a watched run's transcript says of its state."`
@@ -80,8 +81,11 @@ type Run struct {
 	Alert        Alert     `json:"alert,omitzero" doc:"Of a watched session at the root of its tree. Its next prompt clears it."`
 
 	Branch  string      `json:"branch,omitempty" doc:"The git branch that the run last worked on."`
-	Unread  bool        `json:"unread,omitempty" doc:"Whether a session's turn has ended since the user last looked at it."`
+	Unread  bool        `json:"unread,omitempty" doc:"Whether a session's turn, or a batch or a workflow, has ended since the user last looked at it."`
 	Context ContextFill `json:"context,omitzero"`
+
+	FollowUps int             `json:"follow_ups,omitempty" doc:"How many messages a worker was sent after its task."`
+	Queued    []QueuedMessage `json:"queued,omitempty" doc:"The follow-ups that the run has yet to take up, the oldest first."`
 
 	StatusSince time.Time `json:"status_since,omitzero" doc:"Since when the run has had its status."`
 	// ReadUntil is the time up to which the run's turns need no look. It is zero for a watched run that no person attends.
@@ -106,6 +110,17 @@ func (r Run) HasProcess() bool {
 
 // Name is the run's title, or else the best that it has.
 func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }
+
+// TitleOf is the title of a workflow's step or a team's member. Its handle sets it apart from the others, who share its goal.
+func TitleOf(handle, work string) string { return handle + ": " + work }
+
+// Work is the run's name without the handle that TitleOf has put before it.
+func (r Run) Work() string {
+	if r.Handle == "" {
+		return r.Name()
+	}
+	return strings.TrimPrefix(r.Name(), TitleOf(r.Handle, ""))
+}
 
 // NewID returns a random id for a run or an ask.
 func NewID() string {
@@ -144,7 +159,7 @@ func (r *Run) SetStatus(to Status, reason string, now time.Time) {
 			r.Clock.Since = now
 		}
 		if to.Ended() {
-			r.EndedAt, r.Activity = &now, ""
+			r.EndedAt, r.Activity, r.Queued = &now, "", nil
 		} else if to != StatusPending {
 			r.StartedAt = cmp.Or(r.StartedAt, &now)
 		}

@@ -41,8 +41,10 @@ func (r Run) HasUnreadTurn() bool {
 	return r.Status.Ended()
 }
 
-// HasUnreadResult reports whether a tree that covey runs has come to its own end after a person last looked.
+// HasUnreadResult reports whether work that covey runs has ended after a person last looked.
+// Only the top of such work is marked: a root, or a batch or a workflow under a watched session.
 func (r Run) HasUnreadResult() bool {
-	isOver := r.Status == StatusCompleted || r.Status == StatusFailed
-	return isOver && r.ParentID == "" && !r.IsWatched() && r.UpdatedAt.After(r.ReadUntil)
+	// An end in a crash is dated at the last sign of life, which may be before the last look.
+	isNews := r.UpdatedAt.After(r.ReadUntil) || r.Reason == ReasonDaemonDied
+	return isNews && r.Status.Ended() && !r.IsWatched()
 }

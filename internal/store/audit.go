@@ -31,8 +31,9 @@ type AuditQuery struct {
 
 // AuditLog returns entries of the audit log, in order.
 func (s *Store) AuditLog(ctx context.Context, query AuditQuery) ([]model.AuditEntry, error) {
-	fields := func(e *model.AuditEntry) []any { return append(auditFields(e), &e.ID) }
-	return collect(ctx, s.reader, fields, withTrees(`SELECT ?1 WHERE ?1 != ''`)+`SELECT `+auditColumns+`, id FROM (
+	fields := func(e *model.AuditEntry) []any { return append(auditFields(e), &e.ID, &e.Title) }
+	return collect(ctx, s.reader, fields, withTrees(`SELECT ?1 WHERE ?1 != ''`)+`SELECT `+auditColumns+`, id,
+		coalesce((SELECT iif(title = '', agent, title) FROM runs WHERE runs.id = run_id), '') FROM (
 		SELECT * FROM audit WHERE (?1 = '' OR run_id IN tree) AND ?2 IN ('', action) ORDER BY id DESC LIMIT ?3 OFFSET ?4) ORDER BY id`,
 		query.Tree, query.Action, query.Limit, query.Offset)
 }

@@ -42,6 +42,9 @@ func (tx *Tx) PutLiveStatus(live model.Run) {
 	run.Status, run.Reason, run.Activity = live.Status, live.Reason, live.Activity
 	run.Evidence, run.PID, run.Pane = live.Evidence, live.PID, live.Pane
 	run.EndedAt = nil
+	if live.ReadUntil.After(run.ReadUntil) && !run.ReadUntil.IsZero() {
+		tx.markGroupsRead(run.ID, live.ReadUntil) // the turn that the user has seen came after them
+	}
 	if live.ReadUntil.IsZero() || live.ReadUntil.After(run.ReadUntil) {
 		run.ReadUntil = live.ReadUntil
 	}
@@ -59,6 +62,7 @@ func (tx *Tx) EndWatched(id string) {
 	}
 	wasQuit := run.Status != model.StatusRunning // one that rests or asks ends only by a person's hand
 	run.EndAtLastTurn()
+	run.Queued = nil
 	run.Unread = !wasQuit && run.HasUnreadTurn()
 	hasWorked := run.SessionID != "" && run.UpdatedAt.After(run.CreatedAt)
 	if merge.IsPlaceholder(run) && !hasWorked && !tx.exists(`SELECT 1 FROM runs WHERE parent_id = ? LIMIT 1`, id) {

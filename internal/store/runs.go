@@ -10,7 +10,7 @@ import (
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
 	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert,
-	work_check, best_of, branch, unread, context, status_since, read_until, usage, tree_usage, result`
+	work_check, best_of, branch, unread, context, status_since, read_until, follow_ups, queued, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -35,6 +35,8 @@ func runFields(r *model.Run) []any {
 		jsonColumn{&r.Context},
 		timeColumn{&r.StatusSince},
 		timeColumn{&r.ReadUntil},
+		&r.FollowUps,
+		jsonColumn{&r.Queued},
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -66,7 +68,7 @@ func (tx *Tx) PutRun(run model.Run) {
 	hasEndedAnew := run.EndedAt != nil && millis(*run.EndedAt) != millis(old.StatusSince) // the journal may skip a short life
 	if run.Status != old.Status || hasEndedAnew {
 		run.StatusSince = run.UpdatedAt
-		run.Unread = run.HasUnreadResult()
+		run.Unread = run.HasUnreadResult() && tx.isTopOfWork(run)
 	}
 	tx.addRun(&run)
 }

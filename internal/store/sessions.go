@@ -112,6 +112,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	tx.followBranches(run, s.Branches)
 	run.Context = run.Context.OrListed(tx.prices.Window(run.Model))
 	clearSeenAlert(run, s.Steps)
+	dequeuePrompted(run, s.Steps)
 	if s.Cwd != "" && run.Cwd == s.Cwd {
 		tx.assignProject(run, folder, earlierProject)
 	}

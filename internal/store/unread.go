@@ -17,14 +17,54 @@ const (
 )
 
 // MarkRead notes that the user has looked at a run, and reports whether that has cleared a mark.
-// A look at any part of a batch, a team or a workflow counts for the whole. One at a subagent does not count for its session.
+// A look at any part of a batch, a team or a workflow counts for the whole, and one at a session for those that it has started.
+// One at a subagent does not count for its session.
 func (s *Store) MarkRead(ctx context.Context, id string) (wasUnread bool, err error) {
 	line, err := s.Lineage(ctx, id)
-	if err != nil || len(line) > 1 && line[0].IsWatched() {
+	if err != nil {
 		return false, err
 	}
-	err = s.Write(ctx, func(tx *Tx) { wasUnread = tx.markRead(line[0].ID) })
+	top := line[0]
+	if len(line) > 1 && top.IsWatched() {
+		if top = line[1]; !top.IsGroup() {
+			return false, nil
+		}
+	}
+	err = s.Write(ctx, func(tx *Tx) {
+		hadUnreadGroups := top.IsWatched() && tx.markGroupsRead(top.ID, time.Now())
+		wasUnread = tx.markRead(top.ID) || hadUnreadGroups
+	})
 	return wasUnread, err
+}
+
+// MarkCancelRead notes that the user has cancelled a run, and so knows of its end. One worker of several does not count for the rest.
+func (s *Store) MarkCancelRead(ctx context.Context, run model.RunDetail) error {
+	if len(run.Ancestors) > 0 && !run.IsGroup() {
+		lone, err := loneWorkerOf(ctx, s.reader, run.Ancestors[len(run.Ancestors)-1])
+		if err != nil || lone == nil {
+			return err
+		}
+	}
+	_, err := s.MarkRead(ctx, run.ID)
+	return err
+}
+
+// isTopOfWork reports whether a run is a root, or a batch or a workflow right under a watched one.
+func (tx *Tx) isTopOfWork(run model.Run) bool {
+	if run.ParentID == "" || !run.IsGroup() {
+		return run.ParentID == ""
+	}
+	parent := tx.readRun(run.ParentID)
+	return parent != nil && parent.ParentID == "" && parent.IsWatched()
+}
+
+// markGroupsRead clears the marks of a session's batches and workflows that had ended by some time, and reports whether there were any.
+func (tx *Tx) markGroupsRead(sessionID string, until time.Time) bool {
+	ids := tx.texts(`SELECT id FROM runs WHERE unread AND status_since <= ? AND parent_id = ?`, millis(until), sessionID)
+	for _, id := range ids {
+		tx.markRead(id)
+	}
+	return len(ids) > 0
 }
 
 // MarkTurnRead notes that the user has seen one turn of a session. If that has gone on since, nothing changes.
@@ -32,6 +72,7 @@ func (s *Store) MarkTurnRead(ctx context.Context, id string, seen model.Turn) er
 	return s.Write(ctx, func(tx *Tx) {
 		if run := tx.readRun(id); run != nil && run.Turn.Time.UnixMilli() <= seen.Time.UnixMilli() {
 			tx.markRead(id)
+			tx.markGroupsRead(id, seen.Time)
 		}
 	})
 }
@@ -47,13 +88,13 @@ func (s *Store) MarkAllRead(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
-// markRead also covers an end that the user has seen, and that has yet to show in the root's status.
-func (tx *Tx) markRead(rootID string) (wasUnread bool) {
-	run := tx.readRun(rootID)
+// markRead also covers an end that the user has seen, and that has yet to show in the run's status.
+func (tx *Tx) markRead(id string) (wasUnread bool) {
+	run := tx.readRun(id)
 	if run == nil || !run.Unread && (run.Status.Ended() || run.IsWatched() && run.ReadUntil.IsZero()) {
 		return false
 	}
-	run = tx.editRun(rootID)
+	run = tx.editRun(id)
 	wasUnread, run.Unread = run.Unread, false
 	if !run.IsWatched() {
 		run.ReadUntil = time.Now()
@@ -81,7 +122,7 @@ func (s *Store) Waiting(ctx context.Context) ([]model.Waiting, error) {
 			}
 		}
 
-		unread, err := collect(ctx, q, runFields, selectBriefRuns+`WHERE unread AND parent_id = '' ORDER BY status_since, id`)
+		unread, err := collect(ctx, q, runFields, selectBriefRuns+`WHERE unread AND (parent_id = '' OR `+isGroup+`) ORDER BY status_since, id`)
 		if err != nil {
 			return err
 		}

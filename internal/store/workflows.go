@@ -42,9 +42,9 @@ type StepProgress struct {
 type Job struct {
 	Item   string `json:"item,omitempty"`
 	Worker string `json:"worker,omitempty"`
-	// Attempts is how often the worker had been started before this job, which it has finished if it completes a later one.
-	Attempts int    `json:"attempts,omitempty"`
-	Result   string `json:"result,omitempty"`
+	// Rounds counts the worker's attempts and follow-ups before this job, which it has finished if it completes a later one.
+	Rounds int    `json:"attempts,omitempty"`
+	Result string `json:"result,omitempty"`
 	// Finished is set once the worker was seen to complete, since a follow-up changes its status.
 	Finished bool `json:"finished,omitempty"`
 }

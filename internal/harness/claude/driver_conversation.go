@@ -40,7 +40,7 @@ type conversation struct {
 	hasCallbacks bool
 
 	prompt  model.Step
-	queued  map[string]bool // messages that the worker has not taken up, by uuid
+	queued  map[string]model.Step // messages that the worker has not taken up, by uuid
 	asks    map[string]request
 	tools   []model.Step // those that have not returned
 	meter   meter
@@ -61,7 +61,7 @@ type reply struct {
 func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation {
 	c := &conversation{
 		spec: spec, emit: emit,
-		queued: map[string]bool{}, asks: map[string]request{},
+		queued: map[string]model.Step{}, asks: map[string]request{},
 		meter:   meter{emit: emit, calls: map[string]model.Call{}},
 		failure: failure{model: spec.Model},
 	}
@@ -71,9 +71,19 @@ func newConversation(spec harness.Spec, emit func(harness.Event)) *conversation 
 
 func (c *conversation) send(background, text string) model.Step {
 	id := uuid.NewString()
-	c.queued[id] = true
+	c.queued[id] = promptStep(id, text, time.Now())
 	c.outbox = append(c.outbox, userMessage(id, background, text))
-	return promptStep(id, text, time.Now())
+	return c.queued[id]
+}
+
+// takeUp notes that the worker has read a message. Only then is a follow-up a step of its trace.
+func (c *conversation) takeUp(id string) {
+	step, isQueued := c.queued[id]
+	delete(c.queued, id)
+	if isQueued && id != c.prompt.ID {
+		step.Time = time.Now()
+		c.emit(harness.Event{Step: &step})
+	}
 }
 
 func (c *conversation) handleCommand(handleCommand harness.Command) {
@@ -83,7 +93,7 @@ func (c *conversation) handleCommand(handleCommand harness.Command) {
 	}
 	if handleCommand.Message != "" {
 		c.requestCallbacks() // a suspension may have to keep it from starting a turn
-		c.emit(harness.Event{Step: new(c.send("", handleCommand.Message))})
+		c.send("", handleCommand.Message)
 	}
 	if handleCommand.Reply == nil {
 		return
@@ -109,7 +119,7 @@ func (c *conversation) handleRecord(r record) {
 	case "assistant":
 		c.handleAssistant(r)
 	case "user":
-		delete(c.queued, r.UUID)
+		c.takeUp(r.UUID)
 		c.endTools(resultSteps(r.Message.Content, r.Timestamp))
 	case "control_request":
 		c.handleRequest(r.RequestID, r.Request)
@@ -167,12 +177,12 @@ func (c *conversation) emitNote(r record, label string, failed bool) {
 }
 
 func (c *conversation) handleLifecycle(r record) {
-	if !c.queued[r.CommandUUID] {
+	if _, isQueued := c.queued[r.CommandUUID]; !isQueued {
 		return
 	}
 	switch r.State {
 	case "started", "completed":
-		delete(c.queued, r.CommandUUID)
+		c.takeUp(r.CommandUUID)
 	case "cancelled", "discarded", "refused":
 		c.end(harness.Faultf(harness.CauseTask, "Claude Code %s a message without reading it", r.State))
 	}

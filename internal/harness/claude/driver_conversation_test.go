@@ -207,7 +207,7 @@ func TestFaults(t *testing.T) {
 		{"billing_error", "400", "Credit is low", harness.Fault{Cause: harness.CauseQuota, Reason: "the quota is used up: Credit is low. Check the account's plan and credit."}},
 		{"model_not_found", "404", "There's an issue", harness.Fault{
 			Cause:  harness.CauseSetup,
-			Reason: `the model "default-model" does not exist, or this account may not use it. Choose another with --model, such as sonnet.`,
+			Reason: `the model "default-model" does not exist, or this account may not use it. Choose another, such as sonnet.`,
 		}},
 	}
 	for _, test := range tests {
@@ -228,9 +228,11 @@ func TestMessageThatMissesItsTurn(t *testing.T) {
 		if c.done {
 			t.Fatal("the conversation is over with a message unread")
 		}
-		feed(c, `{"type":"command_lifecycle","command_uuid":"`+trace.Steps[0].ID+`","state":"`+state+`"}`+"\n"+result)
-		if !c.done || (c.fault != nil) != wantFault {
-			t.Errorf("once the message is %s, over is %t with the fault %v", state, c.done, c.fault)
+		for id := range c.queued {
+			feed(c, `{"type":"command_lifecycle","command_uuid":"`+id+`","state":"`+state+`"}`+"\n"+result)
+		}
+		if isInTrace := len(trace.Steps) == 1; !c.done || (c.fault != nil) != wantFault || isInTrace == wantFault {
+			t.Errorf("once the message is %s, over is %t with the fault %v and the steps %+v", state, c.done, c.fault, trace.Steps)
 		}
 	}
 }

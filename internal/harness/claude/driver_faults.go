@@ -32,7 +32,7 @@ func (f *failure) noteLimit(limit rateLimit) {
 }
 
 func (f failure) fault() *harness.Fault {
-	said := strings.TrimSuffix(harness.Quote(f.text), ".")
+	said := strings.TrimSuffix(harness.QuoteError(f.text), ".")
 	switch {
 	case f.kind == authenticationFailed && f.status == 0:
 		return harness.Faultf(harness.CauseSetup, "Claude Code is not logged in (%s). %s", said, loginFix)
@@ -40,7 +40,7 @@ func (f failure) fault() *harness.Fault {
 		return harness.Faultf(harness.CauseSetup, "%s. %s", said, loginFix)
 	case f.kind == "model_not_found":
 		return harness.Faultf(harness.CauseSetup,
-			"the model %q does not exist, or this account may not use it. Choose another with --model, such as sonnet.", f.model)
+			"the model %q does not exist, or this account may not use it. Choose another, such as sonnet.", f.model)
 	case f.kind == "billing_error":
 		return harness.QuotaFault(said, time.Time{})
 	case f.kind == usageLimitReached:

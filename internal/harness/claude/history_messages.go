@@ -88,7 +88,7 @@ func (f *fileParser) isInherited() bool {
 func (f *fileParser) addSynthetic(t *thread, said jsonscan.Text) {
 	switch {
 	case f.entry.apiError || bytes.HasPrefix(said, []byte(apiErrorMark)):
-		reason := cmp.Or(said.String(), apiErrorMark)
+		reason := cmp.Or(harness.ErrorMessage(said.String()), apiErrorMark)
 		f.addNote(t, reason, true)
 		t.setTurn(model.TurnFailed, harness.Quote(reason))
 	case said.Is(noResponse):

@@ -99,7 +99,7 @@ func (f *fileParser) addNotification(notification string) {
 	case "completed":
 		turn.State = model.TurnDone
 	case "failed":
-		turn.State, turn.Reason = model.TurnFailed, harness.Quote(element(notification, "summary"))
+		turn.State, turn.Reason = model.TurnFailed, harness.QuoteError(element(notification, "summary"))
 	case "killed", "stopped":
 		turn.State = model.TurnInterrupted
 	}

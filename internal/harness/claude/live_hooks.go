@@ -160,7 +160,7 @@ func (in hookInput) status() (_ model.Status, reason string) {
 		if _, reset, hasReset := strings.Cut(in.LastMessage, " limit · resets "); hasReset && in.Error == "rate_limit" {
 			return model.StatusFailed, model.ReasonQuotaUntil + harness.Label(reset)
 		}
-		return model.StatusFailed, harness.Quote(cmp.Or(in.LastMessage, in.Error))
+		return model.StatusFailed, harness.QuoteError(cmp.Or(in.LastMessage, in.Error))
 	}
 	return "", ""
 }

@@ -142,7 +142,7 @@ func (c *conversation) handleMessage(ctx context.Context, message rpcMessage) er
 		c.withdraw(func(ask openAsk) bool { return ask.request != nil && string(ask.request) == string(n.RequestID) })
 	case "error":
 		if n.WillRetry {
-			c.emit(harness.Event{Activity: harness.Label(n.Error.Message)})
+			c.emit(harness.Event{Activity: harness.Label(harness.ErrorMessage(n.Error.Message))})
 		}
 	case "turn/completed":
 		return c.completeTurn(n)

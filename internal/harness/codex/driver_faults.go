@@ -16,7 +16,7 @@ import (
 const loginFix = "Run `codex login`."
 
 // excerpt quotes Codex in a sentence that goes on.
-func excerpt(said string) string { return strings.TrimSuffix(harness.Quote(said), ".") }
+func excerpt(said string) string { return strings.TrimSuffix(harness.QuoteError(said), ".") }
 
 // turnError is what Codex says of a turn that failed.
 type turnError struct {
@@ -27,11 +27,7 @@ type turnError struct {
 
 // fault sorts the error. reset is that of the quota, if it is known to be used up.
 func (e turnError) fault(reset time.Time) *harness.Fault {
-	said := e.Message
-	if body, ok := parse([]byte(said)); ok { // of a bad request, Codex passes on the API's whole reply
-		said = cmp.Or(body.object("error").str("message"), body.str("detail"), said)
-	}
-	said = cmp.Or(excerpt(said), "the turn failed")
+	said := cmp.Or(excerpt(e.Message), "the turn failed")
 
 	kind, status, cause := e.Info.text().String(), 0, harness.CauseTask
 	for _, detail := range e.Info.object() {
@@ -42,7 +38,7 @@ func (e turnError) fault(reset time.Time) *harness.Fault {
 	case kind == "unauthorized", status == http.StatusUnauthorized:
 		return harness.Faultf(harness.CauseSetup, "%s. %s", said, loginFix)
 	case kind == "modelNotFound", status == http.StatusNotFound:
-		return harness.Faultf(harness.CauseSetup, "%s. Choose another model with --model.", said)
+		return harness.Faultf(harness.CauseSetup, "%s. Choose another model.", said)
 	case kind == "usageLimitExceeded":
 		return harness.QuotaFault(said, reset)
 	case strings.HasSuffix(kind, "SpendLimitExceeded"):

@@ -111,6 +111,7 @@ func (r *rollout) completeTurn(rec record) {
 }
 
 func (r *rollout) failTurn(rec record, message string) {
+	message = harness.ErrorMessage(message)
 	reason := cmp.Or(harness.Preview(message), "the turn failed")
 	if r.State.Turn.State != model.TurnFailed || r.State.Turn.Reason != reason {
 		step := model.Step{ID: rec.stepID(""), Kind: model.StepNote, Label: harness.Label(reason), Failed: true, Time: rec.time}

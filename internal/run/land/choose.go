@@ -27,7 +27,7 @@ func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, e
 	case named.BestOf > 0:
 		return pickCandidate(named, pick)
 	case pick != 0:
-		return choice{}, model.Invalid("run %s is no best-of batch, so there is nothing to pick from", id).WithFix("Leave out --pick.").At("pick")
+		return choice{}, model.Invalid("run %s is no best-of batch, so there is nothing to pick from", id).WithFix("Land it without a pick.").WithFlag("--pick").At("pick")
 	case named.Worktree != nil:
 		return s.chooseOne(ctx, named)
 	}
@@ -49,7 +49,7 @@ func noWorktree(run model.RunDetail) error {
 		}
 	}
 	return model.Invalid("run %s has no worktree: its edits are in %s already", id, run.Cwd).
-		WithFix("Commit them there. Start a run with --worktree to land it.")
+		WithFix("Commit them there. Start a run in a worktree to land it.").WithFlag("covey run --worktree")
 }
 
 // chooseOne chooses a run that was named itself, however it has ended.
@@ -84,7 +84,7 @@ func pickCandidate(batch model.RunDetail, pick int) (c choice, err error) {
 	}
 	if id := model.ShortID(batch.ID); len(c.runIDs) == 0 {
 		return c, model.Invalid("batch %s has %d candidates, and one of them is to be picked: %s", id, len(candidates), strings.Join(candidates, "; ")).
-			WithFix(`"covey show %s" compares them, and "covey land %[1]s --pick N" lands one.`, id).At("pick")
+			WithFix(`Pick the one to land. "covey show %s" compares them.`, id).WithFlag("--pick N").At("pick")
 	}
 	return c, nil
 }

@@ -64,7 +64,8 @@ func (l *landing) attempt(ctx context.Context) error {
 		return err
 	}
 	if stored.Worktree == nil {
-		return model.Invalid("run %s has no worktree of its own", model.ShortID(l.runID)).WithFix("Start a run with --worktree to land it.")
+		return model.Invalid("run %s has no worktree of its own", model.ShortID(l.runID)).
+			WithFix("Start a run in a worktree to land it.").WithFlag("covey run --worktree")
 	}
 	ctx, unlock, err := worktree.LockLandings(ctx, *stored.Worktree, func() { l.show("waiting for another landing in this repository") })
 	if err != nil {

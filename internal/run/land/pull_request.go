@@ -26,7 +26,7 @@ type pullRequest struct {
 // preparePullRequest finds what is missing, before anything is pushed.
 func (r *round) preparePullRequest(ctx context.Context) (_ *pullRequest, err error) {
 	if _, ok := proc.LookPath(r.env, "gh"); !ok {
-		return nil, model.Invalid("a pull request needs gh, which is not on PATH").WithFix(`Install GitHub's CLI and run "gh auth login", or land without --pr.`).At("pr")
+		return nil, model.Invalid("a pull request needs gh, which is not on PATH").WithFix(`Install GitHub's CLI and run "gh auth login", or land without a pull request.`).WithFlag("--pr").At("pr")
 	}
 	var pull pullRequest
 	pull.remote, err = r.target.Remote(ctx, r.settings.Timeout)

@@ -225,7 +225,7 @@ func (r *round) check(ctx context.Context) error {
 	chosen := r.chooseCheck()
 	if chosen == nil {
 		if r.req.Check == nil {
-			r.warn("no check was run: give one with --check, or as worktree.check in the settings")
+			r.warn("no check was run: give the run one, or set worktree.check in the settings")
 		}
 		return nil
 	}

@@ -149,7 +149,8 @@ func (p *Pool) endAttemptLocked(n *node, err error) {
 	if err == nil {
 		p.passProbeLocked(n, harness.CauseQuota)
 		hadFollowUps := len(w.followUps()) > 0
-		w.prompts, w.resume, w.retries = unread, n.run.SessionID, 0
+		w.prompts, w.resume, w.retries, w.isMidAttempt = unread, n.run.SessionID, 0, true
+		n.dequeueAllBut(unread)
 		if hadFollowUps {
 			p.putAssignmentLocked(n)
 		}

@@ -95,7 +95,7 @@ func (p *Pool) endCheckLocked(n *node, checked *model.Check, err error, isCutSho
 		return
 	default:
 		w.checking.failures++
-		w.prompts = []string{check.Feedback(*checked)}
+		w.prompts, w.isMidAttempt = []string{check.Feedback(*checked)}, false
 	}
 	p.advanceLocked(n)
 }

@@ -23,12 +23,11 @@ func (p *Pool) enforceDayLocked() {
 		return
 	}
 	for _, n := range p.nodes {
-		p.stopQueuedLocked(n, cancelled(day.Reason()))
+		p.stopQueuedLocked(n, atSharedLimit(model.StatusCancelled, day.Reason))
 	}
 	for _, n := range p.nodes {
 		if day.Exceeded() && n.worker != nil && !n.isEnding() {
-			p.audit(model.ActionLimit, n.run.ID, day.Reason())
-			p.stopLocked(n, failed(day.Reason()))
+			p.stopLocked(n, atSharedLimit(model.StatusFailed, day.Reason))
 		}
 	}
 }
@@ -36,7 +35,7 @@ func (p *Pool) enforceDayLocked() {
 // checkDayLocked refuses new work while the day's budget is exhausted.
 func (p *Pool) checkDayLocked() error {
 	if reason := budget.OfDay(p.day).Reason(); reason != "" {
-		return model.Conflict("there is no room for more work today (%s)", reason).WithFix(`Raise the limit with "covey guard --daily-cost".`)
+		return model.Conflict("there is no room for more work today (%s)", reason).WithFix("Raise the guard's limit for the day.").WithFlag("covey guard --daily-cost")
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 	case event.Started != nil:
 		p.store.ReserveSession(n.run.Harness, event.Started.SessionID, n.run.ID)
 		n.run.SessionID, n.run.Activity = event.Started.SessionID, ""
+		n.dequeueAllBut(w.prompts[w.given:]) // the others are in its first prompt
 		if w.phase == phaseStarting {
 			p.setPhaseLocked(n, phaseWorking)
 		}
@@ -43,6 +44,7 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 		p.observeQuotaLocked(event.Quota)
 	case event.Step != nil:
 		w.hasCalledTool = w.hasCalledTool || event.Step.Kind == model.StepTool
+		n.dequeuePrompted(*event.Step)
 		p.keepStepLocked(n, *event.Step)
 	case event.Activity != "":
 		n.run.Activity = harness.Label(event.Activity)

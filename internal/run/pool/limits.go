@@ -68,7 +68,7 @@ func (p *Pool) stopAtLimitLocked(n *node) {
 	}
 	reason := func() string { return budget.OfWorker(n.run, time.Now()).Reason() }
 	p.audit(model.ActionLimit, n.run.ID, reason())
-	p.stopLocked(n, ending{model.StatusFailed, reason})
+	p.stopLocked(n, ending{status: model.StatusFailed, reason: reason})
 }
 
 // enforceBudgetLocked ends a tree whose budget is exhausted: its queued workers
@@ -80,10 +80,10 @@ func (p *Pool) enforceBudgetLocked(owner *node) {
 		p.audit(model.ActionLimit, owner.run.ID, reason())
 	}
 	for _, n := range owner.subtree() {
-		p.stopQueuedLocked(n, ending{model.StatusCancelled, reason})
+		p.stopQueuedLocked(n, atSharedLimit(model.StatusCancelled, reason))
 	}
 	if owner.budget().Exceeded() {
-		p.stopTreeLocked(owner, ending{model.StatusFailed, reason})
+		p.stopTreeLocked(owner, atSharedLimit(model.StatusFailed, reason))
 	}
 }
 

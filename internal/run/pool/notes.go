@@ -3,6 +3,7 @@ package pool
 import (
 	"time"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -12,6 +13,16 @@ func (p *Pool) Warn(runID string, warnings ...string) {
 	p.withLock(func() {
 		if n := p.workerLocked(runID); n != nil {
 			p.warnLocked(n, warnings...)
+		}
+	})
+}
+
+// Retitle gives a worker a new title, unless it has ended.
+func (p *Pool) Retitle(runID, title string) {
+	p.withLock(func() {
+		if n := p.workerLocked(runID); n != nil {
+			n.run.Title = harness.Label(title)
+			p.journal.PutRun(n.run)
 		}
 	})
 }

@@ -57,7 +57,7 @@ func (p *Pool) quotaFaultLocked(harnessName string) *harness.Fault {
 	if !isReached || p.quota.Guard.Does() == model.GuardWarn {
 		return nil
 	}
-	fault := harness.Faultf(harness.CauseQuota, `%s. Resume the run then, use --on-quota wait, or raise "covey guard --max-quota".`, p.quota.BreachOf(r).Reason)
+	fault := harness.Faultf(harness.CauseQuota, "%s. Resume the run then, resume it now and have it wait for the quota, or raise the guard's quota limit.", p.quota.BreachOf(r).Reason)
 	fault.Reset = r.ResetsAt
 	return fault
 }

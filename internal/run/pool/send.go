@@ -97,7 +97,7 @@ func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, li
 		return err
 	}
 	w := newWorker(terms, n.run.Role, limits.MaxWorkers)
-	w.resume, w.earlierResult = n.run.SessionID, n.run.Result
+	w.resume, w.earlierResult, w.isMidAttempt = n.run.SessionID, n.run.Result, n.run.Attempts > 0
 	if w.resume == "" {
 		w.prompts = []string{terms.Assignment.Task} // it never started
 	}
@@ -142,6 +142,8 @@ func (p *Pool) sendLocked(n *node, req model.SendRequest) {
 	}
 	w.setPermissions(req.Permissions)
 	w.checking.failures = 0
+	n.run.FollowUps++
+	n.run.Queue(harness.Label(req.Message), time.Now())
 	p.deliverMessageLocked(n, req.Message)
 	p.applyPolicyLocked(n)
 	p.putAssignmentLocked(n)

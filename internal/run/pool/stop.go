@@ -13,10 +13,16 @@ import (
 type ending struct {
 	status model.Status
 	reason func() string
+	// isAtSharedLimit says that a limit of its tree or of the day has stopped it.
+	isAtSharedLimit bool
 }
 
 func endingOf(status model.Status, reason string) ending {
-	return ending{status, func() string { return reason }}
+	return ending{status: status, reason: func() string { return reason }}
+}
+
+func atSharedLimit(status model.Status, reason func() string) ending {
+	return ending{status: status, reason: reason, isAtSharedLimit: true}
 }
 
 func completed() ending              { return endingOf(model.StatusCompleted, "") }
@@ -143,6 +149,9 @@ func (p *Pool) endWorkerLocked(n *node) {
 			p.note(n.run.ID, "not delivered: "+label, true)
 		}
 		p.note(n.run.ID, outcome.String(), outcome.Status == model.StatusFailed)
+	}
+	if w.ending.isAtSharedLimit {
+		p.audit(model.ActionLimit, n.run.ID, "stopped by the "+outcome.Reason)
 	}
 	p.audit(model.ActionStop, n.run.ID, outcome.String())
 	n.outcome = &outcome

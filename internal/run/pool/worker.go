@@ -50,8 +50,10 @@ type worker struct {
 	commands  chan harness.Command
 	// given counts the prompts that the attempt began with, and withheld those that came after a suspension had begun.
 	given, withheld int
-	// hasCalledTool is of the latest attempt too. isMidAttempt says that a suspension has cut that short, so the next is no new one.
-	hasCalledTool, isMidAttempt bool
+	// hasCalledTool is of the latest attempt too.
+	hasCalledTool bool
+	// isMidAttempt says that its next start is no new attempt: a suspension has cut its turn short, or a follow-up adds one.
+	isMidAttempt bool
 	// retries counts those of the profile in use since the last reply. In phaseBackoff, retry starts the next for retryReason.
 	retries     int
 	retry       *time.Timer

@@ -128,6 +128,8 @@ func (t *team) requestFor(member memberSpec, req plan.Request) plan.Request {
 	role, toolNames, briefing := model.RoleTeamWorker, tools.ForMember(), memberBriefing
 	if member.name == leadName {
 		role, toolNames, briefing = model.RoleTeamLead, tools.ForLead(), leadBriefing
+	} else {
+		req.Title = model.TitleOf(member.name, "member of team "+t.header.Name)
 	}
 	req.Tasks, req.Agent, req.Harness = []string{t.header.Goal}, member.agent, member.harness
 	req.Role, req.Handle, req.CoveyTools = role, member.name, toolNames

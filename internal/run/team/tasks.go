@@ -7,8 +7,11 @@ import (
 	"covey/internal/model"
 )
 
-// begin makes a member's worktree ready for a task that it has claimed, and returns what it must be told, if anything.
+// begin titles a member by a task that it has claimed, makes its worktree ready, and returns what it must be told, if anything.
 func (t *team) begin(ctx context.Context, member string, task model.Task) (note string) {
+	if member != leadName {
+		t.work.pool.Retitle(t.runs[member], model.TitleOf(member, task.Subject))
+	}
 	return strings.TrimSpace(t.work.outOfSight(member, dependencies(task, t.state.board())) + t.work.catchUp(ctx, member))
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	uncheckedWarning = "no check was run: give one with --check, or as worktree.check in the settings"
+	uncheckedWarning = "no check was run: give the run one, or set worktree.check in the settings"
 	uncheckedNote    = "\n\ncovey: no check was run, so nothing shows that this change works."
 )
 
@@ -26,7 +26,7 @@ func (e *execution) chooseCheck(req model.CheckRequest, settings model.WorktreeS
 			return nil
 		}
 		return model.Invalid("workflow %s has no step that would run a check", workflow.Name).
-			WithFix(`Leave out --check, or give the workflow a step with "check": true.`).At("check")
+			WithFix(`Leave out the check, or give the workflow a step with "check": true.`).WithFlag("--check").At("check")
 	}
 	if last := e.run.Check; last != nil && (req.Check == nil || *req.Check == last.Command) {
 		kept := *last

@@ -64,7 +64,7 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 		if err != nil {
 			return nil, err
 		}
-		hasBegun := exists && worker.Attempts > job.Attempts
+		hasBegun := exists && roundsOf(worker) > job.Rounds
 		switch {
 		case hasBegun && worker.Status == model.StatusCompleted:
 			job.Result, job.Finished = worker.Result, true
@@ -74,11 +74,13 @@ func (s *stepRun) collect(ctx context.Context) (left []unfinished, err error) {
 			if hasBegun && worker.Result != s.continuedJob().Result {
 				job.Result = worker.Result
 			}
-			left = append(left, unfinished{i, hasBegun || exists && job.Attempts == 0, cmp.Or(worker.Reason, "it did not start")})
+			left = append(left, unfinished{i, hasBegun || exists && job.Rounds == 0, cmp.Or(worker.Reason, "it did not start")})
 		}
 	}
 	return left, nil
 }
+
+func roundsOf(worker model.Run) int { return worker.Attempts + worker.FollowUps }
 
 // awaitWorker returns a job's worker once that has ended, and reports whether it has one.
 func (s *stepRun) awaitWorker(ctx context.Context, job store.Job) (model.Run, bool, error) {
@@ -119,10 +121,10 @@ func (s *stepRun) launch(ctx context.Context, jobs []unfinished) error {
 	for _, each := range jobs {
 		job := s.progress.Jobs[each.index]
 		req.RunID, req.Handle = job.Worker, s.step.ID
-		req.Tasks, req.Title = []string{s.prompt(job.Item)}, cmp.Or(job.Item, e.stored.Task)
 		if s.step.FansOut() {
 			req.Handle = fmt.Sprintf("%s-%d", s.step.ID, each.index+1)
 		}
+		req.Tasks, req.Title = []string{s.prompt(job.Item)}, model.TitleOf(req.Handle, cmp.Or(job.Item, e.stored.Task))
 		planned, err := e.service.planner.Plan(ctx, parent, req)
 		if err != nil {
 			return err
@@ -169,7 +171,7 @@ func (s *stepRun) continueConversation(ctx context.Context, req plan.Request) er
 	if hasMoved(assignment.Agent, agent, req) {
 		return fmt.Errorf("step %s ran on another harness or model", earlier)
 	}
-	s.progress.Jobs[0] = store.Job{Worker: worker.ID, Attempts: worker.Attempts}
+	s.progress.Jobs[0] = store.Job{Worker: worker.ID, Rounds: roundsOf(worker)}
 	if err := s.save(ctx); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ const rivals = `{"id": "each", "prompt": "«echo {item} > shared»", "for_each":
 func TestARefusedLandingFailsTheStepAndNothingLandsTwice(t *testing.T) {
 	p := newProject(t, workflowOf(rivals+`, {"id": "merge", "land": "each"}`))
 	run := p.runTo(model.StatusFailed, model.WorkflowRequest{})
-	p.contains(run.Reason, "step merge failed: y (", "conflicts with main: shared")
+	p.contains(run.Reason, "step merge failed: each-2: y (", "conflicts with main: shared")
 	p.prints("git log --format=%s; cat shared", "x\nfirst\nx")
 
 	p.sh("git rm -q shared; git commit -qm undo")

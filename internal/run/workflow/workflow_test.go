@@ -133,7 +133,7 @@ func TestFanOutRetriesOnlyWhatFailedAndSharesTheCap(t *testing.T) {
 		if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "step each was trimmed from 1,006 to 100 bytes") {
 			t.Errorf("the warnings are %q", run.Warnings)
 		}
-		if x, y := run.Children[1], run.Children[2]; x.Handle != "each-1" || x.Title != "x" || y.StartedAt.Before(*x.EndedAt) {
+		if x, y := run.Children[1], run.Children[2]; x.Handle != "each-1" || x.Title != "each-1: x" || y.StartedAt.Before(*x.EndedAt) {
 			t.Errorf("want each-1 and then each-2, one at a time: %+v, %+v", x, y)
 		}
 	})

@@ -29,7 +29,7 @@ func (e *execution) planWorktree(ctx context.Context, isAsked bool, settings *co
 	}
 	if !isAsked && (len(apart) == 0 || e.run.Check == nil) {
 		for _, id := range apart {
-			e.run.Warn("step " + id + " edits a worktree of its own, which other steps do not see: with --worktree, all steps share one")
+			e.run.Warn("step " + id + " edits a worktree of its own, which other steps do not see: if the workflow has a worktree, all steps share that")
 		}
 		return nil
 	}

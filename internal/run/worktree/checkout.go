@@ -86,7 +86,7 @@ func locate(ctx context.Context, g git) (Checkout, error) {
 	switch {
 	case isRefused && strings.HasPrefix(refusal.message, "not a git repository (or any"):
 		return Checkout{}, model.Invalid("a worktree needs a git repository, and %s is not in one", g.dir).
-			WithFix(`Start from a repository, or do without --worktree and the agent's "worktree".`)
+			WithFix("Start from a repository, or ask for no worktree, in the run or in its agent.").WithFlag("--worktree")
 	case isRefused:
 		return Checkout{}, model.Invalid("cannot make a worktree from %s: %v", g.dir, err).WithFix(`Start from a checkout in which "git status" works.`)
 	case err != nil:

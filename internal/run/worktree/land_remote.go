@@ -42,7 +42,7 @@ func (t Target) Remote(ctx context.Context, timeout model.Duration) (Remote, err
 		}
 	}
 	return Remote{}, model.Invalid("a pull request needs a remote, and %s has none for %s", t.w.Checkout, t.Branch).
-		WithFix(`Add one with "git remote add origin URL", or land without --pr.`).At("pr")
+		WithFix(`Add one with "git remote add origin URL", or land without a pull request.`).WithFlag("--pr").At("pr")
 }
 
 // Lacks reports whether the target has commits that the remote's branch of that name had not, when it was last fetched.

@@ -39,7 +39,9 @@ type Target struct {
 // FindTarget reads the branch that a worktree's work lands on: the one named,
 // or else the one that its run was started on, or else the one that its checkout is on now.
 func FindTarget(ctx context.Context, env model.Env, w model.Worktree, branch string) (t Target, err error) {
-	const fix = "Name a local branch with --into."
+	badTarget := func(format string, args ...any) error {
+		return model.Invalid(format, args...).WithFix("Name a local branch to land on.").WithFlag("--into").At("into")
+	}
 	t = Target{Branch: cmp.Or(branch, w.Target), env: env, w: w}
 	if t.Branch == "" && !isGone(w.Checkout) {
 		t.Branch, err = gitIn(env, w.Checkout).output(ctx, "branch", "--show-current")
@@ -49,13 +51,13 @@ func FindTarget(ctx context.Context, env model.Env, w model.Worktree, branch str
 	}
 	switch t.Branch {
 	case "":
-		return t, model.Invalid("there is no branch to land on: the run was started on none, and %s is on none", w.Checkout).WithFix(fix).At("into")
+		return t, badTarget("there is no branch to land on: the run was started on none, and %s is on none", w.Checkout)
 	case w.Branch:
-		return t, model.Invalid("%s cannot land on itself", w.Branch).WithFix(fix).At("into")
+		return t, badTarget("%s cannot land on itself", w.Branch)
 	}
 	t.Tip, err = Tip(ctx, env, w, t.Branch)
 	if err == nil && t.Tip == "" {
-		err = model.Invalid("there is no branch %q to land on", t.Branch).WithFix(fix).At("into")
+		err = badTarget("there is no branch %q to land on", t.Branch)
 	}
 	return t, err
 }

@@ -78,7 +78,11 @@ func (a *App) Main(ctx context.Context, args []string) int {
 func (a *App) printError(problem *model.Error) {
 	a.errOut.print(view.Red.Paint("covey: ") + text.Safe(problem.Message))
 	if problem.Fix != "" {
-		a.errOut.print(text.Safe(problem.Fix))
+		fix := problem.Fix
+		if problem.Flag != "" {
+			fix += " (" + problem.Flag + ")"
+		}
+		a.errOut.print(text.Safe(fix))
 	}
 }
 

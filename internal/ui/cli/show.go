@@ -25,6 +25,7 @@ type trace struct {
 	model.Pace
 	Guard *model.SessionGuard `json:"guard,omitempty"`
 	Steps []model.Step        `json:"steps"`
+	Board []model.Task        `json:"board,omitempty"`
 
 	DearestTurns []model.TurnCost `json:"dearest_turns,omitempty"`
 
@@ -57,6 +58,7 @@ func (a *App) showCommand() *cobra.Command {
 			if follow {
 				return printer.follow(ctx, c, t)
 			}
+			t.Board = boardOf(ctx, c, t.RunDetail)
 			if t.DearestTurns, err = c.DearestTurns(ctx, t.ID, dearestTurnCount); err != nil {
 				return err
 			}
@@ -85,6 +87,16 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 	pace, err := c.Pace(ctx)
 	t.Pace, t.paces = pace.Runs[t.ID], pace.Runs
 	return t, err
+}
+
+// boardOf returns the board of the team that a run leads, or that it is the batch of.
+func boardOf(ctx context.Context, c *client.Client, run model.RunDetail) []model.Task {
+	leadID := run.TeamLead()
+	if leadID == "" {
+		return nil
+	}
+	team, _ := c.Team(ctx, leadID) // the trace stands without it
+	return team.Tasks
 }
 
 // tracePrinter prints a trace that may go on growing.
@@ -180,6 +192,14 @@ func (p *tracePrinter) printSteps(t trace) {
 }
 
 func (p *tracePrinter) printFooter(t trace) {
+	if queued := view.Queued(t.Run, p.app.out.width); len(queued) > 0 {
+		p.app.out.print("")
+		p.app.out.print(queued...)
+	}
+	if len(t.Board) > 0 {
+		p.app.out.print("", view.Bold.Paint("Board"))
+		p.app.out.print(view.Board(t.Board, p.app.out.width)...)
+	}
 	if t.BestOf > 0 {
 		p.app.out.print("", view.Bold.Paint("Candidates"))
 		p.app.printBestOf(t.Run, t.Children)

@@ -140,7 +140,7 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	if pace := view.Pace(d.state.pace.Runs[run.ID]); pace != "" && hasRoomForFigures {
 		lines = append(lines, pace)
 	}
-	lines = append(lines, view.AlertText(run, now, width)...)
+	lines = slices.Concat(lines, view.Queued(run, width), view.AlertText(run, now, width))
 	if hint := view.ResumeHint(listed); hint != "" {
 		lines = append(lines, view.Wrap(hint, width)...)
 	}

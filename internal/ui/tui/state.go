@@ -95,9 +95,8 @@ func (st *state) arrange(keep string) {
 	keep = st.rootOf(keep)
 	ended := 0
 	st.children[""] = slices.DeleteFunc(st.children[""], func(root *model.Run) bool {
-		if root.Unread {
-			st.unread = append(st.unread, root)
-		}
+		unread := st.children.unreadIn(root)
+		st.unread = append(st.unread, unread...)
 		if len(st.children.toLand(root)) > 0 {
 			st.toLand++
 			return false
@@ -105,7 +104,7 @@ func (st *state) arrange(keep string) {
 		if root.Status.Ended() {
 			ended++
 		}
-		if ended <= maxEndedTrees || root.ID == keep || root.Unread {
+		if ended <= maxEndedTrees || root.ID == keep || len(unread) > 0 {
 			return false
 		}
 		st.evict(root.ID)

@@ -124,6 +124,11 @@ func (t *trace) build(width int) {
 			t.entries = append(t.entries, traceEntry{child: child})
 		}
 	}
+	if !t.timeline {
+		for _, line := range view.Queued(t.run.Run, max(width-2, 10)) {
+			t.entries = append(t.entries, traceEntry{text: line})
+		}
+	}
 	if t.run.Result != "" && t.run.Status.Ended() && !t.timeline {
 		t.entries = append(t.entries, traceEntry{}, traceEntry{text: view.Bold.Paint("Result")})
 		for _, line := range view.Wrap(t.run.Result, max(width-2, 10)) {

@@ -50,10 +50,25 @@ func (c children) lastToReply(run *model.Run) *model.Run {
 	return last
 }
 
+// unreadIn returns the unread runs of a tree: its root, and a session's batches and workflows.
+func (c children) unreadIn(root *model.Run) (unread []*model.Run) {
+	if root.Unread {
+		unread = append(unread, root)
+	}
+	for _, child := range c[root.ID] {
+		if child.Unread && child.IsGroup() {
+			unread = append(unread, child)
+		}
+	}
+	return unread
+}
+
 // isUnread reports whether a look at a run clears a mark. One at a subagent does not count for its session.
 func (st *state) isUnread(id string) bool {
 	root := st.runs[st.rootOf(id)]
-	return root.Unread && (root.ID == id || !root.IsWatched())
+	return slices.ContainsFunc(st.children.unreadIn(&root), func(marked *model.Run) bool {
+		return id == root.ID || !marked.IsWatched() && st.isUnder(id, marked.ID)
+	})
 }
 
 // markRead notes a look at a run. The mark goes with the event that follows.

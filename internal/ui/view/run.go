@@ -54,7 +54,15 @@ func Activity(run model.Run) string {
 
 // Title is a run's title, after what its parent or team calls it.
 func Title(run model.Run) string {
-	return strings.TrimSpace(Bold.Line(run.Handle) + " " + Plain.Line(run.Name()))
+	return strings.TrimSpace(Bold.Line(run.Handle) + " " + Plain.Line(run.Work()))
+}
+
+// Queued shows the follow-ups that a run has yet to take up, one to a line.
+func Queued(run model.Run, width int) (lines []string) {
+	for _, message := range run.Queued {
+		lines = append(lines, Cut(Yellow.Paint("queued: ")+Plain.Line(message.Label), width))
+	}
+	return lines
 }
 
 // Project is the short name of a run's project.

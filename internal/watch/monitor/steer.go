@@ -112,15 +112,7 @@ func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) 
 	if err != nil {
 		return "", &UnreachableError{err}
 	}
-	route, isSent := routeProtocol, false
-	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {
-		isSent, err = t.byProtocol(ctx, func(ctx context.Context, env model.Env, session harness.Ref) (bool, error) {
-			return messenger.Send(ctx, env, session, message)
-		})
-	}
-	if !isSent && err == nil {
-		route, err = routeKeys, m.sendByKeys(ctx, t, message)
-	}
+	route, err := m.sendQueued(ctx, t, message, from)
 	if err == nil && t.ref.ID == "" {
 		runID, err = m.awaitSession(ctx, t.run)
 	}
@@ -128,6 +120,34 @@ func (m *Monitor) Send(ctx context.Context, runID, message string, from Sender) 
 		return "", err
 	}
 	return runID, m.recordSteering(ctx, model.ActionSend, runID, "from "+string(from)+", through "+route+": "+harness.Label(message))
+}
+
+// sendQueued shows a person's message as queued. That comes first, since the prompt that ends its wait may follow at once.
+// The message matters more than the note of it, so a failed write is passed over.
+func (m *Monitor) sendQueued(ctx context.Context, t target, message string, from Sender) (route string, err error) {
+	if from != FromPerson || t.ref.ID == "" {
+		return m.sendByAnyRoute(ctx, t, message)
+	}
+	sentAt := time.Now()
+	_ = m.config.Store.Write(ctx, func(tx *store.Tx) { tx.QueueMessage(t.run.ID, harness.Label(message), sentAt) })
+	route, err = m.sendByAnyRoute(ctx, t, message)
+	if err != nil {
+		_ = m.config.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) { tx.UnqueueMessage(t.run.ID, sentAt) })
+	}
+	return route, err
+}
+
+func (m *Monitor) sendByAnyRoute(ctx context.Context, t target, message string) (route string, err error) {
+	isSent := false
+	if messenger, ok := harness.Find[harness.Messenger](m.config.Harnesses, t.run.Harness); ok {
+		isSent, err = t.byProtocol(ctx, func(ctx context.Context, env model.Env, session harness.Ref) (bool, error) {
+			return messenger.Send(ctx, env, session, message)
+		})
+	}
+	if !isSent && err == nil {
+		return routeKeys, m.sendByKeys(ctx, t, message)
+	}
+	return routeProtocol, err
 }
 
 // checkSender lets covey try a session that its program no longer shows, where its workers' results belong, but none that a guard has stopped.

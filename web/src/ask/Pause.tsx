@@ -14,7 +14,7 @@ export function Pause({ ask: { summary, detail = "", actions = [] }, onAnswer }:
   const result = detail.replace(summary, "").trim();
   return (
     <>
-      <p className="font-medium wrap-anywhere first-letter:uppercase">{summary}</p>
+      <p className="font-medium wrap-anywhere">{summary}</p>
       {result && <ProseCard label="The step's result" text={result} />}
       <div className="grid gap-x-6 gap-y-2 sm:grid-cols-2">
         {actions.map(({ label, effect }, i) => (

@@ -21,10 +21,16 @@ export const takesMessages = (run: Run) => isWorker(run) || (isWatched(run) && !
 /** Whether the run has a session that is over, and that its harness could resume. */
 export const canPickUp = (run: Run) => hasEnded(run.status) && run.session_id !== "";
 
-/** Whether a look at the run would clear a mark. A worker counts for its batch, and a subagent not for its session. */
+/** Whether a look at the run would clear a mark. A worker counts for its batch and a session for its workflows, but a subagent not for its session. */
 export function isUnreadHere(run: RunDetail): boolean {
-  const root = run.ancestors[0];
-  return Boolean(root ? root.unread && !isWatched(root) : run.unread);
+  const isUnreadWork = (each: Run) => each.unread && !isWatched(each);
+  return Boolean(run.unread) || run.ancestors.some(isUnreadWork) || run.children.some(isUnreadWork);
+}
+
+/** The run's id if it leads a team, or that of the lead if it is a team's batch. */
+export function teamLead(run: RunDetail): string | undefined {
+  if (run.role === "team-lead" || run.children.some(({ role }) => role === "team-worker")) return run.id;
+  return run.role === "batch" ? run.children.find(({ role }) => role === "team-lead")?.id : undefined;
 }
 
 /** Puts the worker of a batch of one in its batch's place. The title tells such a batch from one that a filter has thinned. */

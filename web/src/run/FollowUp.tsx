@@ -3,9 +3,16 @@ import type { Run } from "../api/types";
 import { isWorker } from "../lib/runs";
 import { Composer } from "../ui";
 
-export function FollowUp({ run, label = "Follow up", autoFocus }: { run: Run; label?: string; autoFocus?: boolean }) {
+interface Props {
+  run: Run;
+  label?: string;
+  autoFocus?: boolean;
+  onSent?: () => void;
+}
+
+export function FollowUp({ run, label = "Follow up", autoFocus, onSent }: Props) {
   const send = (message: string) =>
-    unwrap(api.POST("/api/v1/runs/{ref}/messages", { params: { path: { ref: run.id } }, body: { message } }));
+    unwrap(api.POST("/api/v1/runs/{ref}/messages", { params: { path: { ref: run.id } }, body: { message } })).then(onSent);
   return (
     <Composer
       subject={run.id}

@@ -2,12 +2,14 @@ import { Link } from "wouter";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
 import { isGroup, runName, runPath, statusDetail } from "../lib/runs";
+import { TeamSection } from "../team/TeamView";
 import { Trace } from "../trace/Trace";
 import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui";
 import { WorkBadge } from "../work/Outcome";
 import { ContextFill } from "./ContextFill";
 import { crumbsBelowBatch } from "./crumbs";
 import { LoadedRun } from "./LoadedRun";
+import { Queued } from "./Queued";
 import { RunActions } from "./RunActions";
 import { StatusAge } from "./StatusAge";
 import { SubTasks } from "./SubTasks";
@@ -52,7 +54,9 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
             </div>
           </div>
           <Asks among={[run, ...run.children]} />
+          <TeamSection run={run} />
           {run.role !== "batch" && <Trace run={run} hrefOf={hrefOf} />}
+          <Queued run={run} />
           {run.children.length > 0 && <SubTasks id={run.id} hrefOf={hrefOf} />}
         </div>
       )}

@@ -1,8 +1,22 @@
 import { useTeam } from "../api/queries";
-import type { Team } from "../api/types";
-import { Loaded } from "../ui";
+import type { RunDetail, Team } from "../api/types";
+import { teamLead } from "../lib/runs";
+import { Card, Loaded, Section } from "../ui";
 import { Board } from "./Board";
 import { Messages } from "./Messages";
+
+/** The team that a run leads or is the batch of, if any. */
+export function TeamSection({ run }: { run: RunDetail }) {
+  const lead = teamLead(run);
+  if (!lead) return null;
+  return (
+    <Section title="Team">
+      <Card>
+        <TeamView id={lead} />
+      </Card>
+    </Section>
+  );
+}
 
 /** A team's board and messages. `id` is that of the team or of its lead's run. */
 export function TeamView({ id }: { id: string }) {

@@ -32,11 +32,11 @@ export function Empty({ title, icon: Icon = Inbox, command, children }: EmptyPro
   );
 }
 
-/** An error's cause and fix, beside the control that met it. */
+/** An error's cause and fix, beside the control that met it. The cause keeps its case, since it may begin with a path or a name. */
 export function ErrorNote({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
-    <p role="alert" className="text-bad wrap-anywhere first-letter:uppercase">
+    <p role="alert" className="text-bad wrap-anywhere">
       {error.message.replace(/\.?$/, ".")} {error instanceof ApiError && <span className="text-soft">{error.fix}</span>}
     </p>
   );

@@ -66,7 +66,7 @@ export function LandNotes({ landing: { pending, error, warnings } }: { landing: 
       {pending && <p className="text-xs text-muted">It goes on while you look at other pages. Closing this tab cancels it, and loses nothing.</p>}
       <ErrorNote error={error} />
       {warnings.map((warning) => (
-        <p key={warning} className="text-xs text-warn wrap-anywhere first-letter:uppercase">
+        <p key={warning} className="text-xs text-warn wrap-anywhere">
           {warning}
         </p>
       ))}

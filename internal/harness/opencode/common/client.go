@@ -48,7 +48,7 @@ func (e *StatusError) Error() string {
 	}
 	_ = json.Unmarshal(e.Body, &said) // some have only a status
 	reason := cmp.Or(said.Message, said.Data.Message, said.Name, http.StatusText(e.Status))
-	return fmt.Sprintf("OpenCode answered %d: %s", e.Status, harness.Quote(reason))
+	return fmt.Sprintf("OpenCode answered %d: %s", e.Status, harness.QuoteError(reason))
 }
 
 // IsNotFound reports whether OpenCode lacks what a request named.

@@ -62,7 +62,7 @@ func APIFault(status int, said string) *harness.Fault {
 	case status == http.StatusNotFound:
 		fix = "Choose a model that the provider serves; `opencode models` lists them."
 	case cause == harness.CauseTransient:
-		fix = "Try again later, or use --retries."
+		fix = "Try again later, or give the agent retries."
 	}
 	return FaultWithFix(cause, fmt.Sprintf("API error %d: %s", status, said), fix)
 }

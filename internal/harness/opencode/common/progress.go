@@ -52,7 +52,7 @@ func (p *Progress) Step(step model.Step) {
 
 // Retry reports that OpenCode will try the model call of a message again.
 func (p *Progress) Retry(messageID string, attempt int, reason string) {
-	label := harness.Label(fmt.Sprintf("Retry %d: %s", attempt, reason))
+	label := harness.Label(fmt.Sprintf("Retry %d: %s", attempt, harness.ErrorMessage(reason)))
 	p.Step(model.Step{ID: fmt.Sprintf("%s:retry:%d", messageID, attempt), Kind: model.StepNote, Label: label, Time: time.Now().UTC()})
 	p.Activity(label)
 }

@@ -27,7 +27,7 @@ type failure struct {
 	} `json:"data"`
 }
 
-func (f failure) summary() string { return harness.Quote(cmp.Or(f.Data.Message, f.Name)) }
+func (f failure) summary() string { return harness.QuoteError(cmp.Or(f.Data.Message, f.Name)) }
 
 // fault sorts the error that ended a turn.
 func (f failure) fault() *harness.Fault {

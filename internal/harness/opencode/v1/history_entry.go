@@ -163,7 +163,7 @@ func (e entry) links() (links []harness.Link) {
 		// A task also completes when its subagent fails or goes on in the
 		// background, so only an error says more than the subagent's own messages.
 		if p.State.Status == "error" {
-			link.Turn = model.Turn{State: model.TurnFailed, Reason: harness.Quote(p.State.Error), Time: p.State.Time.End.Time()}
+			link.Turn = model.Turn{State: model.TurnFailed, Reason: harness.QuoteError(p.State.Error), Time: p.State.Time.End.Time()}
 			if abortedTool().MatchString(p.State.Error) {
 				link.Turn.State, link.Turn.Reason = model.TurnInterrupted, ""
 			}

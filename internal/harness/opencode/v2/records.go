@@ -57,7 +57,7 @@ func scanFailure(s *jsonscan.Scanner) failure {
 
 func (f failure) isAbort() bool { return f.Type == "aborted" }
 
-func (f failure) summary() string { return harness.Quote(cmp.Or(f.Message, f.Type)) }
+func (f failure) summary() string { return harness.QuoteError(cmp.Or(f.Message, f.Type)) }
 
 // scan takes in the JSON of the message, or the data of an event about it, and reports whether that is well formed.
 func (m *message) scan(data []byte) bool {

@@ -11,12 +11,13 @@ import { FollowUp } from "../../run/FollowUp";
 import { LoadedRun } from "../../run/LoadedRun";
 import { Pace } from "../../run/Pace";
 import { Place } from "../../run/Place";
+import { Queued } from "../../run/Queued";
 import { RunActions } from "../../run/RunActions";
 import { StatusAge } from "../../run/StatusAge";
 import { SubTasks } from "../../run/SubTasks";
 import { Timeline } from "../../run/Timeline";
 import { UsageTable } from "../../run/UsageTable";
-import { TeamView } from "../../team/TeamView";
+import { TeamSection } from "../../team/TeamView";
 import { ProseCard } from "../../text/Prose";
 import { Trace } from "../../trace/Trace";
 import { Card, Loaded, PageHeader, Section, StatusChip, UsageFigures } from "../../ui";
@@ -89,20 +90,15 @@ function RunBody({ run }: { run: RunDetail }) {
             </Section>
           )}
           {!isBestOf && <Worktrees run={run} subtree={subtree} />}
+          <TeamSection run={run} />
           {run.role !== "batch" && <Trace key={traceKey} run={run} hrefOf={runPath} />}
           {hasChildren && <SubTasks id={run.id} hrefOf={runPath} />}
-          {run.role === "team-lead" && (
-            <Section title="Team">
-              <Card>
-                <TeamView id={run.id} />
-              </Card>
-            </Section>
-          )}
           <Section title="Timeline">
             <Card>
               <Loaded query={tree}>{(runs) => <Timeline runs={runs} />}</Loaded>
             </Card>
           </Section>
+          <Queued run={run} />
           {takesMessages(run) && (
             <Card className="p-4">
               <FollowUp run={run} />

@@ -12,7 +12,7 @@ export function IndexNote({ index: { complete, done, total, problem, unreadable 
             <span className="font-medium text-warn">The index is incomplete, so hits may be missing.</span>{" "}
             <span className="text-soft">{total > 0 ? `It has ${count(done)} of ${plural(total, "run")}.` : !problem && "The history is read first."}</span>
           </p>
-          {problem && <p className="wrap-anywhere first-letter:uppercase">{problem}</p>}
+          {problem && <p className="wrap-anywhere">{problem}</p>}
           {total > 0 && <Meter share={done / total} color="bg-warn" />}
         </div>
       )}

@@ -53,7 +53,7 @@ export function SearchPage() {
         <Card>
           {isOff ? (
             <Empty icon={SearchX} title="Search is off">
-              <span className="block first-letter:uppercase">
+              <span className="block">
                 {error.message}. {error.fix}
               </span>
             </Empty>
@@ -77,7 +77,7 @@ function Result({ result: { hits, more, note }, isFiltered, onMore }: { result: 
     return (
       <div role="status">
         <Empty icon={SearchX} title="Nothing matches">
-          <span className="block first-letter:uppercase">{note || advice}</span>
+          <span className="block">{note || advice}</span>
         </Empty>
       </div>
     );

@@ -129,7 +129,7 @@ func (p *Process) Explain(ctx context.Context, err error) error {
 	}
 	select {
 	case <-p.Done():
-		return common.FaultWithFix(harness.CauseTransient, "OpenCode's server died: "+p.exitReason(), "Try again, or use --retries.")
+		return common.FaultWithFix(harness.CauseTransient, "OpenCode's server died: "+p.exitReason(), "Try again, or give the agent retries.")
 	case <-time.After(exitTimeout):
 	case <-ctx.Done():
 	}

@@ -14,6 +14,6 @@ export class UnreadableField extends Error {
 export function fieldError(error: Error | null, key: string): string | undefined {
   if (error instanceof UnreadableField && error.key === key) return error.message;
   if (!(error instanceof ApiError) || error.field !== key) return undefined;
-  const cause = error.message.replace(`${key} must`, "This must").replace(/^./, (first) => first.toUpperCase());
+  const cause = error.message.replace(`${key} must`, "This must");
   return `${cause.replace(/\.?$/, ".")} ${error.fix}`.trim();
 }

@@ -1,0 +1,3 @@
+-- +goose Up
+ALTER TABLE runs ADD COLUMN follow_ups INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN queued TEXT; -- JSON

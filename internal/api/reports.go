@@ -14,41 +14,36 @@ import (
 )
 
 func (s *Server) reportRoutes(api huma.API) {
+	route(api, http.MethodGet, "/period", "getPeriod", "Say which times a period stands for", s.getPeriod)
 	route(api, http.MethodGet, "/usage", "getUsage", "Sum tokens and cost", s.getUsage)
 	route(api, http.MethodGet, "/runs/{ref}/turns", "listTurns", "List a run's turns, the dearest first", s.listTurns)
 	route(api, http.MethodGet, "/pace", "getPace", "Get the tokens a minute and the live subagents of live runs", s.getPace)
-	route(api, http.MethodGet, "/stats", "getStats", "Count the commonest tools and errors", s.getStats)
-	route(api, http.MethodGet, "/audit", "listAudit", "Read the audit log", s.listAudit)
+	route(api, http.MethodGet, "/stats", "getStats", "Count the commonest tools and errors, in whole quarters of an hour", s.getStats)
+	pagedRoute(api, "/audit", "listAudit", "Read the audit log", s.listAudit)
 }
 
 type usageInput struct {
+	InPeriod
 	By      model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run,session,branch" default:"day"`
 	Split   model.Grouping `query:"split" enum:"harness,model,project" doc:"Divide each row by a second key."`
-	Since   time.Time      `query:"since" doc:"Count calls from this time on."`
-	Until   time.Time      `query:"until" doc:"Count calls before this time."`
 	Project string         `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
-	Zone    string         `query:"zone" doc:"The time zone of days, such as Europe/Oslo. By default the machine's."`
 	Limit   int            `query:"limit" minimum:"0" doc:"The most rows to return; 0 returns all. The total still counts every one."`
 }
 
 func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageReport, error) {
-	query := store.UsageQuery{By: in.By, Split: in.Split, Since: in.Since, Until: in.Until, Project: in.Project, Zone: time.Local}
-	if in.Zone != "" {
-		zone, err := time.LoadLocation(in.Zone)
-		if err != nil {
-			return model.UsageReport{}, model.Invalid("%q is not a time zone", in.Zone).WithFix("Name one such as Europe/Oslo or UTC.")
-		}
-		query.Zone = zone
+	period, zone, err := in.resolve()
+	if err != nil {
+		return model.UsageReport{}, err
 	}
 	if _, err := s.Settings(ctx, callerOf(ctx).env, ""); err != nil {
 		return model.UsageReport{}, err
 	}
-	report, err := s.Store.Usage(ctx, query)
+	report, err := s.Store.Usage(ctx, store.UsageQuery{By: in.By, Split: in.Split, Since: period.Since, Until: period.Until, Project: in.Project, Zone: zone})
 	if err != nil {
 		return report, err
 	}
 	report.Rows = firstOf(report.Rows, in.Limit)
-	report.Unread, err = s.Index.Unread(ctx, in.Since)
+	report.Unread, err = s.Index.Unread(ctx, period.Since)
 	report.LowerBound = len(report.Unread) > 0 || report.Total.IsLowerBound()
 	return report, err
 }
@@ -81,13 +76,16 @@ func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error)
 }
 
 type statsInput struct {
-	Since   time.Time `query:"since" doc:"Count from the quarter of an hour that holds this time."`
-	Until   time.Time `query:"until" doc:"Count up to the end of the last quarter of an hour that starts before this time."`
-	Project string    `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
+	InPeriod
+	Project string `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
 }
 
 func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, error) {
-	return s.Store.Stats(ctx, store.StatsQuery{Since: in.Since, Until: in.Until, Project: in.Project}, harness.ToolKinds(s.Harnesses))
+	period, _, err := in.resolve()
+	if err != nil {
+		return model.Stats{}, err
+	}
+	return s.Store.Stats(ctx, store.StatsQuery{Since: period.Since, Until: period.Until, Project: in.Project}, harness.ToolKinds(s.Harnesses))
 }
 
 type auditInput struct {
@@ -97,10 +95,11 @@ type auditInput struct {
 	Action model.Action `query:"action" enum:"start,stop,limit,warn,answer,send,cancel,remove,land,trust,settings"`
 }
 
-func (s *Server) listAudit(ctx context.Context, in *auditInput) ([]model.AuditEntry, error) {
+func (s *Server) listAudit(ctx context.Context, in *auditInput) (entries []model.AuditEntry, more bool, err error) {
 	tree, err := s.findTree(ctx, in.Run)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return s.Store.AuditLog(ctx, store.AuditQuery{Tree: tree, Action: in.Action, Limit: in.Limit, Offset: in.Offset})
+	entries, err = s.Store.AuditLog(ctx, store.AuditQuery{Tree: tree, Action: in.Action, Limit: in.Limit + 1, Offset: in.Offset})
+	return entries[max(len(entries)-in.Limit, 0):], len(entries) > in.Limit, err
 }

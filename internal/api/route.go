@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -31,5 +32,23 @@ func route[In, Out any](api huma.API, method, path, id, summary string, handle f
 			return nil, newError(err)
 		}
 		return &response[Out]{out}, nil
+	})
+}
+
+// page is the output of a route that returns a part of a list.
+type page[T any] struct {
+	More bool `header:"Covey-More" doc:"Whether a higher offset would give more."`
+	Body []T
+}
+
+// pagedRoute registers a handler that returns a part of a list, and whether more follows.
+func pagedRoute[In, T any](api huma.API, path, id, summary string, handle func(context.Context, *In) ([]T, bool, error)) {
+	operation := huma.Operation{Method: http.MethodGet, Path: prefix + path, OperationID: id, Summary: summary}
+	huma.Register(api, operation, func(ctx context.Context, in *In) (*page[T], error) {
+		items, more, err := handle(ctx, in)
+		if err != nil {
+			return nil, newError(err)
+		}
+		return &page[T]{more, items}, nil
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 func (s *Server) runRoutes(api huma.API) {
 	route(api, http.MethodPost, "/runs", "startRuns", "Start a worker per task", refuseWorkers("start workers", s.startRuns))
-	route(api, http.MethodGet, "/runs", "listRuns", "List trees of runs", s.listRuns)
+	pagedRoute(api, "/runs", "listRuns", "List trees of runs", s.listRuns)
 	route(api, http.MethodGet, "/runs/{ref}", "getRun", "Get a run with its place in the tree", s.getRun)
 	route(api, http.MethodGet, "/runs/{ref}/tree", "getTree", "Get a run and its descendants, each before its children", s.getTree)
 	s.stepRoutes(api)
@@ -55,15 +55,23 @@ func (s *Server) cancelIfUnanswered(ctx context.Context, id string, err error) e
 	return nil
 }
 
-func (s *Server) listRuns(ctx context.Context, in *model.RunQuery) ([]model.Run, error) {
-	parent, err := s.findTree(ctx, in.Parent)
+type listRunsInput struct {
+	model.RunQuery
+	InPeriod
+}
+
+func (s *Server) listRuns(ctx context.Context, in *listRunsInput) (runs []model.Run, more bool, err error) {
+	period, _, err := in.resolve()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	query := *in
-	query.Parent = parent
-	query.All = in.All || parent != ""
-	return s.Store.Runs(ctx, query)
+	query := in.RunQuery
+	query.Since, query.Until = period.Since, period.Until
+	if query.Parent, err = s.findTree(ctx, in.Parent); err != nil {
+		return nil, false, err
+	}
+	query.All = in.All || query.Parent != ""
+	return s.Store.RunPage(ctx, query)
 }
 
 func (s *Server) getTree(ctx context.Context, in *RunRef) ([]model.Run, error) {

@@ -23,11 +23,22 @@ func (s *Server) applySearchSetting(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) search(ctx context.Context, in *model.SearchQuery) (model.SearchResult, error) {
+type searchInput struct {
+	model.SearchQuery
+	InPeriod
+}
+
+func (s *Server) search(ctx context.Context, in *searchInput) (model.SearchResult, error) {
+	period, _, err := in.resolve()
+	if err != nil {
+		return model.SearchResult{}, err
+	}
 	if err := s.applySearchSetting(ctx); err != nil {
 		return model.SearchResult{}, err
 	}
-	return s.Search.Search(ctx, *in)
+	query := in.SearchQuery
+	query.Since, query.Until = period.Since, period.Until
+	return s.Search.Search(ctx, query)
 }
 
 type searchIndexInput struct {

@@ -14,6 +14,7 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/text"
 )
 
 func (s *Server) settingsRoutes(api huma.API) {
@@ -64,14 +65,22 @@ func (s *Server) startSettings(ctx context.Context, env *model.Env, dir *string)
 	return s.Settings(ctx, *env, *dir)
 }
 
-func (s *Server) listProjects(ctx context.Context, _ *none) ([]model.Project, error) {
+type projectsInput struct {
+	All bool `query:"all" doc:"Include those whose folders are gone."`
+}
+
+func (s *Server) listProjects(ctx context.Context, in *projectsInput) ([]model.Project, error) {
 	paths, err := s.Store.Projects(ctx)
 	current := config.ProjectRoot(callerOf(ctx).dir())
-	paths = slices.DeleteFunc(paths, func(path string) bool { return path == current })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return path == current || path == "" })
+	if current != "" {
+		paths = slices.Insert(paths, 0, current)
+	}
+	names := text.FolderNames(paths)
 	projects := []model.Project{}
-	for _, path := range slices.Insert(paths, 0, current) {
-		if isFolder(path) {
-			projects = append(projects, model.Project{Path: path, Name: filepath.Base(path), Current: path == current})
+	for _, path := range paths {
+		if isGone := !isFolder(path); in.All || !isGone {
+			projects = append(projects, model.Project{Path: path, Name: names[path], Current: path == current, Gone: isGone})
 		}
 	}
 	return projects, err

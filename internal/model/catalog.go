@@ -99,6 +99,7 @@ type NewAgent struct {
 // Project is a folder in which agents have worked.
 type Project struct {
 	Path    string `json:"path"`
-	Name    string `json:"name"`
+	Name    string `json:"name" doc:"That of its folder, with as many of those above it as tell it from the others."`
 	Current bool   `json:"current" doc:"Whether the caller stands in it."`
+	Gone    bool   `json:"gone,omitempty" doc:"Whether its folder no longer exists."`
 }

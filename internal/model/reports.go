@@ -37,6 +37,12 @@ type Cancelled struct {
 	Note string `json:"note,omitempty" doc:"What is yet to take effect on a watched run, or could not be done."`
 }
 
+// Period is a range of time. A zero time sets no bound.
+type Period struct {
+	Since time.Time `json:"since,omitzero" doc:"Its first moment. Absent if it has no start."`
+	Until time.Time `json:"until,omitzero" doc:"The first moment after it. Absent if it goes on."`
+}
+
 // UsageReport is a total and the rows that add up to it.
 type UsageReport struct {
 	Total     Usage      `json:"total"`

@@ -111,19 +111,32 @@ func (r SendRequest) Validate() error {
 // RunQuery selects runs. Its zero value selects the live trees. Under a filter,
 // a run whose parent does not pass stands as a tree of its own.
 type RunQuery struct {
-	All         bool      `query:"all" doc:"Include the trees that have ended."`
-	Harness     string    `query:"harness"`
-	Agent       string    `query:"agent" doc:"An agent's name, or - for runs that have none."`
-	Project     string    `query:"project" doc:"A project's absolute path, or the name of its folder."`
-	Status      []Status  `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
-	Title       string    `query:"title" doc:"Text in the title, in any case."`
-	Role        []Role    `query:"role" enum:"session,task,team-lead,team-worker,batch,workflow"`
-	Origin      Origin    `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
-	Parent      string    `query:"parent" doc:"Only the children of this run, live or not."`
-	Since       time.Time `query:"since" doc:"Only runs that had not ended before this time."`
-	Worktrees   bool      `query:"worktrees" doc:"Only runs whose worktree has not been removed, and their ancestors."`
-	Descendants bool      `query:"descendants" doc:"Under a filter, add all the descendants of the runs that pass."`
-	Brief       bool      `query:"brief" doc:"Leave each result empty."`
-	Limit       int       `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
-	Offset      int       `query:"offset" minimum:"0" doc:"The number of trees to skip."`
+	All         bool     `query:"all" doc:"Include the trees that have ended."`
+	Harness     string   `query:"harness"`
+	Agent       string   `query:"agent" doc:"An agent's name, or - for runs that have none."`
+	Project     string   `query:"project" doc:"A project's absolute path, or the name of its folder."`
+	Status      []Status `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`
+	Title       string   `query:"title" doc:"Text in the title, in any case."`
+	Text        string   `query:"q" doc:"Text in the title, or at least four characters of the start of the run's id or session id."`
+	Role        []Role   `query:"role" enum:"session,task,team-lead,team-worker,batch,workflow"`
+	Origin      Origin   `query:"origin" enum:"worker,session,subagent" doc:"Only covey's workers, the harnesses' own sessions, or their own subagents."`
+	Parent      string   `query:"parent" doc:"Only the children of this run, live or not."`
+	Worktrees   bool     `query:"worktrees" doc:"Only runs whose worktree has not been removed, and their ancestors."`
+	Descendants bool     `query:"descendants" doc:"Under a filter, add all the descendants of the runs that pass."`
+	Brief       bool     `query:"brief" doc:"Leave each result empty."`
+	Limit       int      `query:"limit" minimum:"0" doc:"The most trees to return; 0 returns all."`
+	Offset      int      `query:"offset" minimum:"0" doc:"The number of trees to skip."`
+	Sort        RunOrder `query:"sort" enum:"start,duration,cost" doc:"Put the latest, the longest or the dearest trees first. By default the live ones are, and then those that ended last."`
+	// Since and Until, unless they are zero, keep the runs that were live at some time between them.
+	Since, Until time.Time
 }
+
+// RunOrder is what trees are sorted by.
+type RunOrder string
+
+// The orders.
+const (
+	OrderByStart    RunOrder = "start"
+	OrderByDuration RunOrder = "duration"
+	OrderByCost     RunOrder = "cost"
+)

@@ -132,32 +132,10 @@ func NewID() string {
 // ShortID is the prefix of a run's or an ask's id that lists show.
 func ShortID(id string) string { return id[:min(len(id), 8)] }
 
-// Clock measures the time that a worker has spent running. It stands still
-// while the worker is pending or blocked, and while its check runs.
-type Clock struct {
-	ElapsedMS int64     `json:"elapsed_ms" doc:"Running time up to the last stop of the clock."`
-	Since     time.Time `json:"since,omitzero" doc:"When the clock last started. Absent while it stands still."`
-}
-
-// Read returns the running time at now.
-func (c Clock) Read(now time.Time) time.Duration {
-	elapsed := time.Duration(c.ElapsedMS) * time.Millisecond
-	if c.Since.IsZero() {
-		return elapsed
-	}
-	return elapsed + now.Sub(c.Since)
-}
-
-// Stopped returns the clock as it stands still from now on.
-func (c Clock) Stopped(now time.Time) Clock { return Clock{ElapsedMS: c.Read(now).Milliseconds()} }
-
 // SetStatus moves a run that covey controls to a status, and keeps its times and its clock in step.
 func (r *Run) SetStatus(to Status, reason string, now time.Time) {
 	if to != r.Status {
-		r.Clock, r.EndedAt = r.Clock.Stopped(now), nil
-		if to == StatusRunning {
-			r.Clock.Since = now
-		}
+		r.Clock, r.EndedAt = r.Clock.Enter(to.spanState(), now), nil
 		if to.Ended() {
 			r.EndedAt, r.Activity, r.Queued = &now, "", nil
 		} else if to != StatusPending {

@@ -11,11 +11,12 @@ const (
 
 // SearchQuery asks for the steps that hold some words.
 type SearchQuery struct {
-	Text    string    `query:"q" doc:"Words, all of which a step must hold, and phrases in double quotes. Nothing else is syntax."`
-	Since   time.Time `query:"since" doc:"Only steps from this time on."`
-	Project string    `query:"project" doc:"A project's absolute path, or the name of its folder."`
-	Harness string    `query:"harness"`
-	Limit   int       `query:"limit" minimum:"0" doc:"The most hits to return: 20 by default, and at most 500."`
+	Text    string `query:"q" doc:"Words, all of which a step must hold, and phrases in double quotes. Nothing else is syntax."`
+	Project string `query:"project" doc:"A project's absolute path, or the name of its folder."`
+	Harness string `query:"harness"`
+	Limit   int    `query:"limit" minimum:"0" doc:"The most hits to return: 20 by default, and at most 500."`
+	// Since and Until bound the steps' times, unless they are zero.
+	Since, Until time.Time
 }
 
 // Validate refuses a query that is past its bounds.

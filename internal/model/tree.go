@@ -8,7 +8,10 @@ import (
 // InTreeOrder puts each run before its children, and those in task order or
 // else by age. Runs whose parent is not among them are roots: the live ones
 // first, and the latest first.
-func InTreeOrder(runs []Run) []Run {
+func InTreeOrder(runs []Run) []Run { return InTreeOrderFunc(runs, compareRoots) }
+
+// InTreeOrderFunc is InTreeOrder with another order of the roots.
+func InTreeOrderFunc(runs []Run, compareRoots func(a, b *Run) int) []Run {
 	children := make(map[string][]*Run, len(runs))
 	for i := range runs {
 		children[runs[i].ID] = nil

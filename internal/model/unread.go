@@ -12,6 +12,8 @@ type Waiting struct {
 	Since     time.Time `json:"since"`
 	LastLines []string  `json:"last_lines,omitempty" doc:"The end of an unread run's last reply, or of its last worker's."`
 	Worker    *Run      `json:"worker,omitempty" doc:"Of an unread batch of one, the worker that it stands for."`
+	// ProjectName is empty from an older daemon.
+	ProjectName string `json:"project_name,omitempty" doc:"A short name that tells the run's project from the others that wait."`
 }
 
 // NextWaiting is where "covey next" goes.

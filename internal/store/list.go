@@ -21,10 +21,21 @@ func init() {
 		part, _ := args[1].(string)
 		return strings.Contains(strings.ToLower(text), strings.ToLower(part)), nil
 	})
+	sqlite.MustRegisterDeterministicScalarFunction("spent", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		var usage model.Usage
+		err := usageColumn{&usage}.Scan(args[0])
+		return int64(usage.Spent()), err
+	})
 }
 
-// treeOrder puts live trees first, by their start, and then the others by their end.
-const treeOrder = ` ORDER BY ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC, id`
+// treeOrders are the orders of roots. The default puts live trees first, by their start, and then the others by their end.
+var treeOrders = map[model.RunOrder]string{
+	"":                 `ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC`,
+	model.OrderByStart: `coalesce(started_at, created_at) DESC`,
+	model.OrderByDuration: `coalesce(clock ->> 'elapsed_ms', iif(kind = '', ended_at - started_at), 0)
+		+ coalesce(1000 * (unixepoch('subsec') - unixepoch(clock ->> 'since', 'subsec')), 0) DESC`,
+	model.OrderByCost: `spent(tree_usage) DESC`,
+}
 
 // runOrigin is a run's model.Origin.
 const runOrigin = `CASE WHEN kind != '' THEN 'worker' WHEN ` + isGroup + ` THEN ''
@@ -34,35 +45,69 @@ var selectBriefRuns = strings.Replace(selectRuns, `, result`, `, ''`, 1)
 
 // Runs returns trees, the live and the recent first, with each run before its children.
 func (s *Store) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
-	roots := `SELECT id FROM runs WHERE parent_id = ''`
-	if !query.All {
-		roots += ` AND ` + isLive
+	runs, _, err := s.RunPage(ctx, query)
+	return runs, err
+}
+
+// RunPage is Runs, and also says whether trees follow those within the query's limit. No run is on two pages.
+func (s *Store) RunPage(ctx context.Context, query model.RunQuery) (runs []model.Run, more bool, err error) {
+	filter, args := conditions(query)
+	children, selection := `runs`, selectRuns
+	if filter != "" && !query.Descendants {
+		children = `(SELECT id, parent_id FROM runs WHERE ` + filter + `)`
 	}
-	page := treeOrder + ` LIMIT :limit OFFSET :offset`
-	selection := selectRuns
 	if query.Brief {
 		selection = selectBriefRuns
 	}
-	statement := withTrees(roots+page) + selection + `WHERE id IN tree`
-
-	filter, args := conditions(query)
-	if filter != "" {
-		if !query.All {
-			filter += ` AND id IN (` + withTrees(roots) + `SELECT id FROM tree)`
-		}
-		below := "passed"
-		if query.Descendants {
-			below = "runs"
-		}
-		statement = `WITH RECURSIVE
-			passed AS MATERIALIZED (SELECT id, parent_id, created_at, ended_at FROM runs WHERE ` + filter + `),
-			shown (id) AS (
-				SELECT * FROM (SELECT id FROM passed WHERE parent_id NOT IN (SELECT id FROM passed)` + page + `)
-				UNION SELECT child.id FROM shown JOIN ` + below + ` AS child ON child.parent_id = shown.id) ` + selection + `WHERE id IN shown`
+	limit := -1
+	if query.Limit > 0 {
+		limit = query.Limit + 1
 	}
-	runs, err := collect(ctx, s.reader, runFields, statement,
-		append(args, sql.Named("limit", cmp.Or(query.Limit, -1)), sql.Named("offset", query.Offset))...)
-	return model.InTreeOrder(runs), err
+	var roots []string
+	err = s.view(ctx, func(q querier) error {
+		roots, err = collect(ctx, q, only[string], selectRoots(query, filter)+` ORDER BY `+treeOrders[query.Sort]+`, id LIMIT :limit OFFSET :offset`,
+			append(args, sql.Named("limit", limit), sql.Named("offset", query.Offset))...)
+		if err != nil {
+			return err
+		}
+		if more = len(roots) == limit; more {
+			roots = roots[:query.Limit]
+		}
+		runs, err = collect(ctx, q, runFields, `WITH RECURSIVE shown (id) AS (SELECT value FROM json_each(:roots)
+			UNION SELECT child.id FROM shown CROSS JOIN `+children+` AS child ON child.parent_id = shown.id) `+selection+`WHERE id IN shown`,
+			append(args, sql.Named("roots", cmp.Or(jsonList(roots), `[]`)))...)
+		return err
+	})
+	rank := make(map[string]int, len(roots))
+	for i, id := range roots {
+		rank[id] = i
+	}
+	return model.InTreeOrderFunc(runs, func(a, b *model.Run) int { return rank[a.ID] - rank[b.ID] }), more, err
+}
+
+// selectRoots selects the ids of the runs that pass a query's filter, less those that are listed under another.
+func selectRoots(query model.RunQuery, filter string) string {
+	trees := `SELECT id FROM runs WHERE parent_id = ''`
+	if !query.All {
+		trees += ` AND ` + isLive
+	}
+	if filter == "" {
+		return trees
+	}
+	if !query.All {
+		filter += ` AND id IN (` + withTrees(trees) + `SELECT id FROM tree)`
+	}
+	tops := `WITH RECURSIVE passed AS MATERIALIZED (SELECT id, parent_id FROM runs WHERE ` + filter + `),
+		tops AS MATERIALIZED (SELECT id, parent_id FROM passed WHERE parent_id NOT IN (SELECT id FROM passed))`
+	if !query.Descendants {
+		return tops + ` SELECT id FROM runs WHERE id IN (SELECT id FROM tops)`
+	}
+	// A worker is listed under its session even if the workflow between them does not pass.
+	return tops + `, above (parent, id) AS (
+			SELECT parent_id, parent_id FROM tops WHERE parent_id != ''
+			UNION SELECT parent, runs.parent_id FROM above JOIN runs USING (id) WHERE runs.parent_id != '')
+		SELECT id FROM runs WHERE id IN (
+			SELECT id FROM tops WHERE parent_id NOT IN (SELECT parent FROM above WHERE id IN (SELECT id FROM passed)))`
 }
 
 // conditions returns a query's filters as SQL, or "" if it has none.
@@ -79,12 +124,18 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	add("origin", string(query.Origin), runOrigin+` = :origin`)
 	add("parent", query.Parent, `parent_id = :parent`)
 	add("title", query.Title, `contains_folded(title, :title)`)
+	add("text", strings.TrimSpace(query.Text), `(contains_folded(title, :text)
+		OR length(:text) >= 4 AND (instr(id, lower(:text)) = 1 OR instr(session_id, :text) = 1))`) // a shorter word would start some id by chance
 	add("project", query.Project, isInProject(query.Project))
 	add("status", jsonList(query.Status), `status IN (SELECT value FROM json_each(:status))`)
 	add("role", jsonList(query.Role), `role IN (SELECT value FROM json_each(:role))`)
 	if !query.Since.IsZero() {
 		parts = append(parts, `(ended_at IS NULL OR ended_at >= :since)`)
 		args = append(args, sql.Named("since", query.Since.UnixMilli()))
+	}
+	if !query.Until.IsZero() {
+		parts = append(parts, `created_at < :until`)
+		args = append(args, sql.Named("until", query.Until.UnixMilli()))
 	}
 	if query.Worktrees {
 		parts = append(parts, `id IN (WITH RECURSIVE holders (id) AS (

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"covey/internal/model"
+	"covey/internal/watch/merge"
 )
 
 // A write caches the runs that it touches, and writes each that has changed once, at its end.
@@ -70,6 +71,9 @@ func (tx *Tx) writeRuns() {
 	for _, run := range slices.SortedFunc(maps.Values(tx.dirtyRuns), deepestFirst) {
 		if run.EndedAt != nil {
 			run.StatusSince = *run.EndedAt
+		}
+		if run.IsWatched() {
+			merge.Status(run)
 		}
 		tx.seq++
 		tx.exec(replaceRun, append(runFields(run), tx.seq)...)

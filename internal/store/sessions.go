@@ -109,6 +109,7 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		earlierProject = run.Project
 	}
 	merge.Session(run, s)
+	merge.Work(run, s.Steps, s.Calls)
 	tx.followBranches(run, s.Branches)
 	run.Context = run.Context.OrListed(tx.prices.Window(run.Model))
 	clearSeenAlert(run, s.Steps)

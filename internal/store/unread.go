@@ -139,6 +139,14 @@ func (s *Store) Waiting(ctx context.Context) ([]model.Waiting, error) {
 		}
 		return nil
 	})
+	projects := make([]string, len(waiting))
+	for i, w := range waiting {
+		projects[i] = w.Run.Project
+	}
+	names := text.FolderNames(projects)
+	for i, project := range projects {
+		waiting[i].ProjectName = names[project]
+	}
 	return waiting, err
 }
 

@@ -52,23 +52,23 @@ func Dollars(amount model.USD) string {
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
 }
 
-// Spent writes a usage's cost with its estimate. A tilde marks an amount that has an estimated part.
-func Spent(u model.Usage) string {
+// spentText writes a usage's cost with its estimate. A tilde marks an amount that has an estimated part.
+func spentText(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		return "~" + Dollars(u.Spent())
 	}
 	return Dollars(u.Spent())
 }
 
-// Cost is like Spent, and a plus marks an amount that leaves calls out.
+// Cost is like spentText, and a plus marks an amount that leaves calls out.
 func Cost(u model.Usage) string {
 	switch uncosted := u.UncostedCalls(); {
-	case uncosted > 0 && uncosted == u.Calls:
+	case uncosted > 0 && u.Spent() == 0:
 		return "unpriced"
 	case uncosted > 0:
-		return Spent(u) + "+"
+		return spentText(u) + "+"
 	}
-	return Spent(u)
+	return spentText(u)
 }
 
 // CostToTheCent is like Cost, for a column that must line up. Less than a cent is <$0.01.
@@ -86,7 +86,7 @@ func CostToTheCent(u model.Usage) string {
 // TotalCost is the Cost of a report's total, with a plus too if history is unread.
 func TotalCost(report model.UsageReport) string {
 	if len(report.Unread) > 0 && report.Total.UncostedCalls() == 0 {
-		return Spent(report.Total) + "+"
+		return spentText(report.Total) + "+"
 	}
 	return Cost(report.Total)
 }

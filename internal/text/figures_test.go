@@ -23,7 +23,7 @@ func TestFigures(t *testing.T) {
 		{Cost(model.Usage{Calls: 2, UnpricedCalls: 2, EstimatedCalls: 2, EstimatedCostUSD: model.Dollar}), "~$1.00"},
 		{Cost(model.Usage{Calls: 3, UnpricedCalls: 2, EstimatedCalls: 1, CostUSD: model.Dollar, EstimatedCostUSD: model.Dollar}), "~$2.00+"},
 		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1)}), "$0.00+"},
-		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1), Total: model.Usage{Calls: 2, UnpricedCalls: 1}}), "$0.00+"},
+		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1), Total: model.Usage{Calls: 2, UnpricedCalls: 1}}), "unpriced"},
 		{Cost(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0012)}), "$0.0012"},
 		{CostToTheCent(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0012)}), "<$0.01"},
 		{CostToTheCent(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0462)}), "$0.05"},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ type Change struct {
 	// URL leads to the change in the web UI, if that is served. It holds no token.
 	URL string `json:"url,omitempty"`
 
-	phrase string
+	phrase, projectName string
 }
 
 func safeLine(s string, limit int) string { return text.Safe(text.Line(s, limit)) }
@@ -92,7 +91,7 @@ func summarize(changes []Change) (title, body string) {
 	if c := changes[0]; len(changes) == 1 {
 		place := c.Harness
 		if c.Project != "" {
-			place += " in " + safeLine(filepath.Base(c.Project), 60)
+			place += " in " + safeLine(cmp.Or(c.projectName, text.FolderName(c.Project)), 60)
 		}
 		return c.headline(), strings.TrimSpace(c.Detail + "\n" + place)
 	}

@@ -19,6 +19,7 @@ import (
 	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/policy/quota"
+	"covey/internal/text"
 )
 
 // debounce is how long the first change waits for others.
@@ -34,6 +35,7 @@ type Store interface {
 	Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error)
 	Run(ctx context.Context, id string) (model.RunDetail, error)
 	OpenAsks(ctx context.Context) ([]model.Ask, error)
+	Projects(ctx context.Context) ([]string, error)
 	Team(ctx context.Context, ref string) (model.Team, error)
 	QuotaChanged() <-chan struct{}
 	QuotaTracks(ctx context.Context) ([]quota.Track, error)
@@ -265,8 +267,21 @@ func (n *Notifier) flush(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
+	n.nameProjects(ctx, changes)
 	n.postChanges(changes)
 	return n.deliver(ctx, n.env, n.settings.Command, compose(changes, n.origin()))
+}
+
+// nameProjects tells the changes' projects from all others.
+func (n *Notifier) nameProjects(ctx context.Context, changes []Change) {
+	if len(changes) == 0 {
+		return
+	}
+	projects, _ := n.store.Projects(ctx) // without them, each has the name of its folder
+	names := text.FolderNames(projects)
+	for i, change := range changes {
+		changes[i].projectName = names[change.Project]
+	}
 }
 
 // isImplied reports whether the same change is pending for one of a run's

@@ -39,6 +39,7 @@ func (n *Notifier) postAsks(ctx context.Context, open []model.Ask) {
 			changes = append(changes, change)
 		}
 	}
+	n.nameProjects(ctx, changes)
 	if len(changes) > maxSingleAsks {
 		n.post(changes)
 		return

@@ -32,11 +32,10 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 	if !hasChanged && status == from && reason == n.run.Reason {
 		return
 	}
-	n.run.SetStatus(status, reason, time.Now())
-	if n.outcome != nil {
-		n.run.Clock.Since = time.Time{} // it does no work of its own
-	} else if n.worker != nil && n.worker.phase == phaseChecking {
-		n.run.Clock = n.run.Clock.Stopped(time.Now()) // the check has a time limit of its own
+	now := time.Now()
+	n.run.SetStatus(status, reason, now)
+	if state, differs := n.spanState(); differs {
+		n.run.Clock = n.run.Clock.Enter(state, now)
 	}
 	if n.outcome != nil && from.Ended() && !status.Ended() {
 		runID, outcome := n.run.ID, *n.outcome
@@ -50,6 +49,19 @@ func (p *Pool) updateStatusLocked(n *node, hasChanged bool) {
 		p.watchClockLocked(n)
 	}
 	p.journal.PutRun(n.run)
+}
+
+// spanState says how a node spends its time, where its status does not tell.
+func (n *node) spanState() (state model.SpanState, differs bool) {
+	if n.run.IsGroup() { // it works while any worker does, though another may ask
+		if slices.ContainsFunc(n.active, func(child *node) bool { return child.run.Status == model.StatusRunning }) {
+			return model.SpanWork, n.run.Status == model.StatusBlocked
+		}
+		return model.SpanWaiting, n.run.Status == model.StatusBlocked
+	}
+	// One that has ended does no work of its own, and a check has a time limit of its own.
+	waits := n.outcome != nil || n.worker != nil && n.worker.phase == phaseChecking
+	return model.SpanWaiting, waits && n.run.Status == model.StatusRunning
 }
 
 // status works out a run's status: a blocked descendant blocks it, and a live one keeps it live.

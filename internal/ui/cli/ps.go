@@ -134,11 +134,7 @@ func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]mo
 func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 	now := time.Now()
 	prefixes := view.TreePrefixes(runs)
-	projects := make([]string, len(runs))
-	for i, run := range runs {
-		projects[i] = run.Project
-	}
-	folders := view.FolderNames(projects)
+	projectName := view.ProjectNames(runs, func(run model.Run) string { return run.Project })
 	rows := make([][]string, len(runs))
 	// A column without a title or a cell takes no room.
 	rateColumn, subagentsColumn := view.Column{AlignRight: true}, view.Column{AlignRight: true}
@@ -156,7 +152,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		}
 		rows[i] = []string{
 			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now),
-			view.Plain.Line(run.Harness), view.Plain.Line(folders[run.Project]), text.Age(now.Sub(run.CreatedAt)),
+			view.Plain.Line(run.Harness), projectName(run), text.Age(now.Sub(run.CreatedAt)),
 			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
 			prefixes[i] + view.UnreadMark(run) + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
 		}

@@ -123,8 +123,9 @@ func (a *App) printHits(result model.SearchResult) {
 		return
 	}
 	const indent = "  "
+	projectName := view.ProjectNames(result.Hits, func(hit model.SearchHit) string { return hit.Project })
 	for _, hit := range result.Hits {
-		facts := view.Join(hit.Time.Local().Format("2006-01-02 15:04"), view.Plain.Line(hit.Harness), view.Project(model.Run{Project: hit.Project}))
+		facts := view.Join(hit.Time.Local().Format("2006-01-02 15:04"), view.Plain.Line(hit.Harness), projectName(hit))
 		title := view.Bold.Line(hit.Title)
 		if hit.ParentID != "" {
 			title = view.Faint.Paint("└ ") + title

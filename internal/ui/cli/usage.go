@@ -75,12 +75,10 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		measure = "tokens"
 	}
 	var largest float64
-	var paths []string
 	for _, row := range report.Rows {
 		largest = max(largest, size(row.Usage))
-		paths = append(paths, row.Project)
 	}
-	projects := view.FolderNames(paths)
+	projectName := view.ProjectNames(report.Rows, func(row model.UsageRow) string { return row.Project })
 	cells := func(style view.Style, name, project string, u model.Usage, cost, bar string) []string {
 		row := []string{name, project}
 		for _, figure := range []string{
@@ -92,8 +90,7 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 	}
 	var rows [][]string
 	for _, row := range report.Rows {
-		project := view.Plain.Line(projects[row.Project])
-		rows = append(rows, cells(view.Plain, a.rowName(by, row), project, row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
+		rows = append(rows, cells(view.Plain, a.rowName(by, row), projectName(row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
 	}
 	projectColumn := view.Column{MinWidth: 10, Optional: by == model.BySession} // without a title or a cell, it takes no room
 	if hasProjects(by) {

@@ -38,10 +38,11 @@ func (a *App) printWorktrees(all []model.RunWorktree, query model.WorktreeQuery)
 		a.hint(`There are no worktrees. "covey run --worktree TASK" gives a worker one, and --all adds those that have gone.`)
 		return
 	}
+	projectName := view.ProjectNames(all, func(w model.RunWorktree) string { return w.Project })
 	var rows [][]string
 	for _, w := range all {
 		rows = append(rows, []string{
-			view.Faint.Paint(model.ShortID(w.RunID)), view.Status(w.Status), view.Project(model.Run{Project: w.Project}),
+			view.Faint.Paint(model.ShortID(w.RunID)), view.Status(w.Status), projectName(w),
 			view.Cyan.Line(w.Branch), worktreeChanges(w), view.WorktreeCheck(w), view.WorktreeLanding(w), view.Faint.Line(worktreePath(w)),
 		})
 	}

@@ -45,7 +45,7 @@ func layOut(rows []row, st *state, width int) columns {
 			}
 		}
 	}
-	c := columns{folders: view.FolderNames(slices.Collect(maps.Keys(projects)))}
+	c := columns{folders: text.FolderNames(slices.Collect(maps.Keys(projects)))}
 	for path, name := range c.folders {
 		c.folders[path] = view.Plain.Line(name)
 	}
@@ -119,7 +119,7 @@ func (c *columns) identity(run model.Run) string {
 }
 
 func (c *columns) folderName(project string) string {
-	return cmp.Or(c.folders[project], view.Project(model.Run{Project: project}))
+	return cmp.Or(c.folders[project], view.Plain.Line(text.FolderName(project)))
 }
 
 func (c *columns) folder(project string) string { return cell(c.folders[project], c.project) }

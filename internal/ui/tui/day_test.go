@@ -29,7 +29,7 @@ func day() snapshot {
 	runs[1].Context = model.ContextFill{Used: 24_000, Size: 200_000, CompactedAt: ago(25)}
 	runs[2].Context, runs[2].Harness = model.ContextFill{Used: 61_000}, "opencode"
 	runs[1].Project, runs[5].Project = "/fork/shop", "/fork/shop"
-	runs[1].Unread = true
+	runs[1].Unread, runs[1].Clock = true, model.Clock{ElapsedMS: 754_000}
 	runs[1].Result = strings.Repeat("Refunds are now whole cents.\n", 60) + "\nTwo tests \x1b[2J assume the old rounding.\nShall I change them?"
 	runs[3].Role, runs[3].Unread, runs[3].StatusSince, runs[3].Limits.MaxCost = model.RoleBatch, true, ago(10), model.Dollar
 	runs[4].Role, runs[4].Kind, runs[4].Result = model.RoleTask, model.KindServer, "The coupons are half done."

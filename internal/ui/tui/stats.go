@@ -16,15 +16,13 @@ import (
 	"covey/internal/ui/view"
 )
 
-// periods are the ranges of the statistics, in days that end with today.
-var periods = []struct {
-	name string
-	days int
-}{{"Today", 1}, {"Last 7 days", 7}, {"Last 30 days", 30}}
+// periods are the ranges of the statistics, each with its start as "covey usage --since" takes it.
+var periods = []struct{ name, since string }{{"Today", "today"}, {"Last 7 days", "7d"}, {"Last 30 days", "30d"}}
 
 // stats is the sheet of statistics.
 type stats struct {
 	period int
+	since  time.Time
 	// report is nil until it has come.
 	report *statsReport
 }
@@ -55,13 +53,14 @@ func (s *stats) handleKey(d *dashboard, key string) tea.Cmd {
 
 func (s *stats) load(d *dashboard) tea.Cmd {
 	period := s.period
-	days := periods[period].days
-	query := client.UsageQuery{By: model.ByDay, Since: model.StartOfDay(d.now()).AddDate(0, 0, 1-days), Zone: d.options.Zone}
-	keys := make([]string, days)
-	for i := range keys {
-		keys[i] = query.Since.AddDate(0, 0, i).Format(time.DateOnly)
+	now := d.now()
+	s.since, _ = text.ParseTime(periods[period].since, now, false) // each is valid
+	query := client.UsageQuery{By: model.ByDay, Since: s.since, Zone: d.options.Zone}
+	var keys []string
+	for day := model.StartOfDay(s.since); !day.After(now); day = day.AddDate(0, 0, 1) {
+		keys = append(keys, day.Format(time.DateOnly))
 	}
-	if days == 1 {
+	if len(keys) == 1 {
 		query.By = model.ByHour
 		keys = nil
 		for hour := query.Since; hour.Day() == query.Since.Day(); hour = hour.Add(time.Hour) {
@@ -96,7 +95,7 @@ func (s *stats) load(d *dashboard) tea.Cmd {
 
 func (s *stats) lines(width int) []string {
 	const chartHeight = 5
-	title := view.Bold.Paint(periods[s.period].name)
+	title := view.Bold.Paint(periods[s.period].name) + view.Faint.Paint(s.since.Format(" since 01-02 15:04"))
 	if s.report == nil {
 		return []string{title}
 	}
@@ -133,15 +132,11 @@ func topTable(heading string, rows [][]string, width int) []string {
 }
 
 func (r *statsReport) costTables(width int) []string {
-	var projects []string
-	for _, row := range slices.Concat(r.sessions, r.branches) {
-		projects = append(projects, row.Project)
-	}
-	folders := view.FolderNames(projects)
+	projectName := view.ProjectNames(slices.Concat(r.sessions, r.branches), func(row model.UsageRow) string { return row.Project })
 	table := func(heading string, usage []model.UsageRow, name func(model.UsageRow) string) []string {
 		var rows [][]string
 		for _, row := range usage[:min(len(usage), topRows)] {
-			label := view.Join(view.Plain.Line(folders[row.Project]), view.Plain.Line(name(row)))
+			label := view.Join(projectName(row), view.Plain.Line(name(row)))
 			rows = append(rows, []string{text.Cost(row.Usage), label, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
 		}
 		return topTable(heading, rows, width)
@@ -167,12 +162,14 @@ func (r *statsReport) countTables(width int) []string {
 	return slices.Concat(table("Top tools", r.Kinds), table("Top errors", r.Errors))
 }
 
-// chart draws cost as columns, over the names of the first and the last and the highest figure.
+// chart draws cost as columns, over the names of the first and the last and the highest figure. Question marks stand for unpriced calls.
 func chart(rows []model.UsageRow, width, height int) []string {
 	if len(rows) == 0 {
 		return nil
 	}
-	peak := slices.MaxFunc(rows, func(a, b model.UsageRow) int { return cmp.Compare(a.Spent(), b.Spent()) })
+	peak := slices.MaxFunc(rows, func(a, b model.UsageRow) int {
+		return cmp.Or(cmp.Compare(a.Spent(), b.Spent()), cmp.Compare(a.Calls, b.Calls))
+	})
 	step := min(max(width/len(rows), 1), 8)
 	blocks := []rune(" ▁▂▃▄▅▆▇█")
 	lines := make([]string, height)
@@ -180,6 +177,9 @@ func chart(rows []model.UsageRow, width, height int) []string {
 		eighths := int((int64(row.Spent())*int64(height*8) + int64(peak.Spent()) - 1) / max(int64(peak.Spent()), 1))
 		for i := range lines {
 			block := string(blocks[min(max(eighths-(height-1-i)*8, 0), 8)])
+			if eighths == 0 && row.UncostedCalls() > 0 && i == height-1 {
+				block = "?"
+			}
 			lines[i] += view.Pad(strings.Repeat(block, max(step-1, 1)), step)
 		}
 	}
@@ -187,7 +187,7 @@ func chart(rows []model.UsageRow, width, height int) []string {
 		lines[i] = view.Cyan.Paint(line)
 	}
 	label := func(row model.UsageRow) string { return row.Key[len(row.Key)-len("00:00"):] }
-	left := label(rows[0]) + "  peak " + text.Spent(peak.Usage)
+	left := label(rows[0]) + "  peak " + text.Cost(peak.Usage)
 	axis := justify(left, label(rows[len(rows)-1]), max(step*len(rows)-1, 24))
 	return append(lines, view.Faint.Paint(axis))
 }

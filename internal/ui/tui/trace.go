@@ -255,7 +255,24 @@ func (t *trace) timelineBar(child model.Run, width int, now time.Time) string {
 		return int(float64(room-1) * float64(at.Sub(first)) / float64(max(last.Sub(first), 1)))
 	}
 	from, to := lifetime(child)
-	bar := strings.Repeat(" ", place(from)) + view.StyleOf(child.Status).Paint(strings.Repeat("━", max(place(to)-place(from), 0)+1))
+	bar := strings.Repeat(" ", place(from)) + lifeline(child, from, to, max(place(to)-place(from), 0)+1)
 	left := view.Icon(child.Status) + " " + cell(view.Title(child), nameWidth) + bar
 	return justify(left, view.Elapsed(child, now)+" "+usageCells(child.TreeUsage), width)
+}
+
+// lifeline draws a run's life in some cells: work as ━, waiting as ╌ and rest as ·.
+func lifeline(run model.Run, from, to time.Time, cells int) string {
+	if len(run.Clock.Spans) == 0 {
+		return view.StyleOf(run.Status).Paint(strings.Repeat("━", cells))
+	}
+	looks := map[model.SpanState]string{
+		model.SpanWork: view.StyleOf(run.Status).Paint("━"), model.SpanWaiting: view.Yellow.Paint("╌"), model.SpanRest: view.Faint.Paint("·"),
+	}
+	var line strings.Builder
+	step := max(to.Sub(from)/time.Duration(cells), time.Millisecond)
+	for range cells {
+		line.WriteString(looks[run.Clock.StateDuring(from, from.Add(step))])
+		from = from.Add(step)
+	}
+	return line.String()
 }

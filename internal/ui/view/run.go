@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -65,25 +64,22 @@ func Queued(run model.Run, width int) (lines []string) {
 	return lines
 }
 
-// Project is the short name of a run's project.
-func Project(run model.Run) string {
-	if run.Project == "" {
-		return ""
+// ProjectNames returns a function that tells the projects of some items apart.
+func ProjectNames[T any](items []T, projectOf func(T) string) func(T) string {
+	paths := make([]string, len(items))
+	for i, item := range items {
+		paths[i] = projectOf(item)
 	}
-	return Plain.Line(filepath.Base(run.Project))
+	names := text.FolderNames(paths)
+	return func(item T) string { return Plain.Line(names[projectOf(item)]) }
 }
 
-// Elapsed is a worker's running time, or the time that any other run has lasted.
+// Elapsed is the time that a run has worked.
 func Elapsed(run model.Run, now time.Time) string {
-	switch {
-	case run.StartedAt == nil:
+	if run.StartedAt == nil {
 		return ""
-	case run.IsWorker():
-		return text.Duration(run.Clock.Read(now))
-	case run.EndedAt != nil:
-		now = *run.EndedAt
 	}
-	return text.Duration(now.Sub(*run.StartedAt))
+	return text.Duration(run.Worked(now))
 }
 
 // Tokens is the tokens that count toward a limit, and that limit unless it is zero.

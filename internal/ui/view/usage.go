@@ -23,7 +23,7 @@ func UsageSummary(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		estimate = text.Plural(u.EstimatedCalls, "call") + ` estimated, see "covey prices"`
 	}
-	if u.Calls > 0 && u.UncostedCalls() == u.Calls {
+	if u.UncostedCalls() > 0 && u.Spent() == 0 {
 		return Join(tokens, text.Plural(u.Calls, "call"), Yellow.Paint(text.Cost(u)), Yellow.Paint(partialNote(u)))
 	}
 	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(caveats(u)))

@@ -31,7 +31,7 @@ func TestForeignTextStaysText(t *testing.T) {
 	run := model.Run{Title: hostile, Reason: hostile, Project: hostile, Status: model.StatusFailed}
 	ask := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Text: hostile, Options: []model.Option{{Label: hostile}}}}}
 	shown := append(AskText(ask, 40), Diff("\n+"+hostile, 0)...)
-	shown = append(shown, Activity(run), Project(run), Breadcrumb(model.RunDetail{Run: run}), Warning(hostile),
+	shown = append(shown, Activity(run), ProjectNames([]model.Run{run}, func(r model.Run) string { return r.Project })(run), Breadcrumb(model.RunDetail{Run: run}), Warning(hostile),
 		Step(model.Step{Label: hostile, Output: hostile, Failed: true}), NewField(hostile).View("", 80))
 	for _, line := range shown {
 		if strings.Contains(line, "\x1b[2J") || strings.Contains(line, "\x1b]") || strings.ContainsAny(line, "\a\r\u009b") {
@@ -88,12 +88,5 @@ func TestNothingIsSaidTwice(t *testing.T) {
 		if got := ansi.Strip(c[0]); got != c[1] {
 			t.Errorf("got %q, want %q", got, c[1])
 		}
-	}
-}
-
-func TestFoldersOfOneNameAreToldApart(t *testing.T) {
-	want := map[string]string{"/a/x/shop": "a/x/shop", "/b/x/shop": "b/x/shop", "/play/shop": "play/shop", "/a/api": "api", "/": "/", "": ""}
-	if diff := cmp.Diff(want, FolderNames([]string{"/a/x/shop", "/b/x/shop", "/play/shop", "/a/api", "/a/api", "/", ""})); diff != "" {
-		t.Error(diff)
 	}
 }

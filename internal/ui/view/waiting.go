@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -42,7 +43,7 @@ func WaitingHeading(w model.Waiting, now time.Time) string {
 	} else if w.Run.Status.Ended() {
 		outcome = Join(Status(w.Run.Status), Activity(w.Run))
 	}
-	return Join(what, text.Age(now.Sub(w.Since)), Project(w.Run), model.ShortID(w.Run.ID)+" "+Plain.Line(w.Run.Name()), outcome)
+	return Join(what, text.Age(now.Sub(w.Since)), Plain.Line(cmp.Or(w.ProjectName, text.FolderName(w.Run.Project))), model.ShortID(w.Run.ID)+" "+Plain.Line(w.Run.Name()), outcome)
 }
 
 // WaitingGist is the one line that says most of what waits: an ask's summary, or the last line of a reply.

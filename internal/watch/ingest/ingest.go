@@ -178,6 +178,9 @@ func (x *Index) loop(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		x.log.Warn("checking every source again", "error", err)
 	}
+	if err := x.store.FillClocks(ctx); err != nil && ctx.Err() == nil {
+		x.log.Warn("the durations of older runs include their rest", "error", err)
+	}
 	sweepTimer := time.AfterFunc(minSweepInterval, x.requestSweep)
 	defer sweepTimer.Stop()
 

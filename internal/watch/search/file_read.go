@@ -47,7 +47,7 @@ func (f *file) message(ctx context.Context, runID, stepID string) (text string, 
 
 // scope is the steps that a search may return.
 type scope struct {
-	since time.Time
+	since, until time.Time
 	// runIDs is nil for all runs.
 	runIDs []string
 }
@@ -57,6 +57,10 @@ type scope struct {
 func (f *file) latestMatches(ctx context.Context, expression string, in scope, count int, taken map[int64]bool) ([]entry, error) {
 	statement := `SELECT key, run_id, kind FROM words CROSS JOIN steps ON key = words.rowid WHERE words MATCH ? AND words.rowid >= ? AND time >= ?`
 	args := []any{expression, firstKey(in.since), in.since.UnixMilli()}
+	if !in.until.IsZero() {
+		statement += ` AND time < ?`
+		args = append(args, in.until.UnixMilli())
+	}
 	if in.runIDs != nil {
 		statement += ` AND +run_id IN (SELECT value FROM json_each(?))` // the plus keeps SQLite from going by run
 		args = append(args, jsonList(in.runIDs))

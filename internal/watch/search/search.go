@@ -73,7 +73,7 @@ func (x *Index) searchOnce(ctx, waiting context.Context, req model.SearchQuery) 
 
 // find returns hits in order, tier by tier, until it has more than limit.
 func (x *Index) find(ctx context.Context, f *file, q query, req model.SearchQuery, limit int) ([]model.SearchHit, error) {
-	in := scope{since: req.Since}
+	in := scope{since: req.Since, until: req.Until}
 	if req.Project != "" || req.Harness != "" {
 		var err error
 		if in.runIDs, err = x.config.Store.RunIDs(ctx, model.RunQuery{Project: req.Project, Harness: req.Harness}); err != nil {

@@ -1,4 +1,4 @@
-package view
+package text
 
 import (
 	"slices"
@@ -21,3 +21,6 @@ func FolderNames(paths []string) map[string]string {
 	}
 	return names
 }
+
+// FolderName is the short name of a path that has no others to be told from.
+func FolderName(path string) string { return FolderNames([]string{path})[path] }

@@ -112,7 +112,7 @@ export const delegating: Scenarios = {
     await inspect("runs");
 
     await link(page, "Timeline").click();
-    const span = (title: string) => page.locator("[data-run]", { hasText: title }).locator("[data-span]").last().boundingBox();
+    const span = (title: string) => page.locator("[data-run]", { hasText: title }).last().locator("[data-span=work]").first().boundingBox();
     const [lead, first, queued] = [await span(goal), await span("Map the payment code"), await span("Record the findings")];
     assert.ok(lead.y < first.y && lead.x < first.x && first.x < queued.x, JSON.stringify({ lead, first, queued }));
     const icon = (title: string) => page.getByRole("link", { name: title }).last().locator("[aria-hidden]").first().boundingBox();

@@ -1,6 +1,7 @@
 import { hashKey, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { countRoots } from "../lib/tree";
+import { type Period, zoneFor } from "../lib/periods";
+import { zone } from "../lib/time";
 import { api, queryClient, unwrap } from "./client";
 import { usePages } from "./pages";
 import type { RunQuery, UsageQuery } from "./types";
@@ -40,12 +41,24 @@ export const useTeams = () => useQuery({ queryKey: ["teams"], queryFn: () => unw
 export const useTeam = (ref: string) =>
   useQuery({ queryKey: ["team", ref], queryFn: () => unwrap(api.GET("/api/v1/teams/{ref}", { params: { path: { ref } } })) });
 
-const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+/** A period such as today moves with time, of which no event tells. */
+export const intervalFor = ({ since }: Period) => (since ? 60_000 : false);
+
+/** The times that a period stands for. */
+export const useBounds = (period: Period) =>
+  useQuery({
+    queryKey: ["period", period],
+    queryFn: () => unwrap(api.GET("/api/v1/period", { params: { query: { zone, ...period } } })),
+    refetchInterval: intervalFor(period),
+    staleTime: 0,
+  });
 
 export const useUsage = (query: UsageQuery) =>
   useQuery({
     queryKey: ["usage", query],
     queryFn: () => unwrap(api.GET("/api/v1/usage", { params: { query: { zone, ...query } } })),
+    refetchInterval: intervalFor(query),
+    staleTime: intervalFor(query) || Infinity,
   });
 
 /** Trees of runs, with each run before its children. */
@@ -53,8 +66,7 @@ export const useRunPages = (query: RunQuery) =>
   usePages({
     queryKey: ["runs", query],
     limit: 50,
-    sizeOf: countRoots,
-    fetchPage: (range) => unwrap(api.GET("/api/v1/runs", { params: { query: { brief: true, ...query, ...range } } })),
+    fetchPage: (range) => api.GET("/api/v1/runs", { params: { query: { brief: true, ...query, ...zoneFor(query), ...range } } }),
   });
 
 /** A mutation after which everything on the page is fetched again. To repeat one that is under way only joins it. */

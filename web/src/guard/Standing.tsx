@@ -1,6 +1,6 @@
 import { TriangleAlert } from "lucide-react";
 import type { SessionGuard } from "../api/types";
-import { compact, countedTokens, dollars, isEstimated, plural, spent } from "../lib/figures";
+import { compact, cost, countedTokens, dollars, plural, spent } from "../lib/figures";
 import { dateTime } from "../lib/time";
 import { LimitMeter } from "../ui";
 
@@ -42,7 +42,7 @@ export function Standing({ session }: { session: SessionGuard }) {
         </ul>
       )}
       <LimitMeter label="Tokens" used={countedTokens(usage)} limit={guard.max_tokens} format={compact} />
-      <LimitMeter label="Cost" used={spent(usage)} estimated={isEstimated(usage)} limit={guard.max_cost} format={dollars} />
+      <LimitMeter label="Cost" used={spent(usage)} usedText={cost(usage)} limit={guard.max_cost} format={dollars} />
       <LimitMeter label="Subagents in all" used={session.subagents} limit={guard.max_subagents} format={String} />
       <LimitMeter label="Subagents at once" used={session.live_subagents} limit={guard.max_live_subagents} format={String} isSoft />
       {session.state !== "off" && <p className="text-xs text-muted">{terms(session)}</p>}

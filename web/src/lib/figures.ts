@@ -29,6 +29,25 @@ export function dollars(amount: number): string {
   return currencyFormat.format(amount);
 }
 
+export const noUsage: Usage = {
+  input: 0,
+  output: 0,
+  cache_read: 0,
+  cache_write: 0,
+  calls: 0,
+  cost_usd: 0,
+  unpriced_calls: 0,
+  partial_calls: 0,
+  estimated_cost_usd: 0,
+  estimated_calls: 0,
+};
+
+export function sumUsage(usages: readonly Usage[]): Usage {
+  const sum = { ...noUsage };
+  for (const figure of Object.keys(sum) as (keyof Usage)[]) sum[figure] = usages.reduce((total, usage) => total + usage[figure], 0);
+  return sum;
+}
+
 /** The tokens that count toward a limit: all but cache reads. */
 export const countedTokens = (usage: Usage) => usage.input + usage.cache_write + usage.output;
 
@@ -42,15 +61,15 @@ export const pace = ({ tokens_per_minute = 0, live_subagents = 0 }: Partial<Sche
 /** The cost with its estimated part. Charts, rankings and limits go by it. */
 export const spent = (usage: Usage) => usage.cost_usd + usage.estimated_cost_usd;
 
-export const isEstimated = (usage: Usage) => usage.estimated_calls > 0;
+const isEstimated = (usage: Usage) => usage.estimated_calls > 0;
 
 /** A tilde marks a figure that has an estimated part. */
-export const estimateMark = (estimated: boolean | undefined) => (estimated ? "~" : "");
+export const estimateMark = (estimated: boolean) => (estimated ? "~" : "");
 
 /** The calls that have neither a price nor an estimate. */
-const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
+export const uncosted = (usage: Usage) => usage.unpriced_calls - usage.estimated_calls;
 
-const isUnpriced = (usage: Usage) => uncosted(usage) > 0 && uncosted(usage) === usage.calls;
+const isUnpriced = (usage: Usage) => uncosted(usage) > 0 && spent(usage) === 0;
 
 /** A plus marks an amount that leaves something out, as does any that may lack history. */
 export function cost(usage: Usage, mayLackHistory = false): string {

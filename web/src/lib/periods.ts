@@ -1,45 +1,64 @@
-import { dayKey, hourKey, startOfDay } from "./time";
+// A period is named here in the words of `covey usage`. Only the daemon says which times those stand for.
+import type { Schemas } from "../api/types";
+import { dateTime, dayKey, hourKey, startOfDay, zone } from "./time";
 
-export const periods = ["7 days", "today", "yesterday", "30 days", "90 days", "all"] as const;
-
-export type Period = (typeof periods)[number];
-
-const daysBack: Record<Period, number | undefined> = { today: 0, yesterday: 1, "7 days": 6, "30 days": 29, "90 days": 89, all: undefined };
-
-/** The periods by their start, the latest first. */
-export const periodsInOrder = Object.keys(daysBack) as Period[];
-
-/** When a period starts. All time has no start. */
-export function startOf(period: Period, now: number): string | undefined {
-  const back = daysBack[period];
-  return back === undefined ? undefined : startOfDay(now, back).toISOString();
+/** The values of `--since` and `--until`. */
+export interface Period {
+  since?: string;
+  until?: string;
 }
 
-/** When a period ends. All but yesterday go on. */
-export const endOf = (period: Period, now: number) => (period === "yesterday" ? startOfDay(now).toISOString() : undefined);
+/** The times that a period stands for. */
+export type Bounds = Schemas["Period"];
 
-export const isOneDay = (period: Period) => period === "today" || period === "yesterday";
+export const presets = {
+  today: { since: "today" },
+  yesterday: { since: "yesterday", until: "yesterday" },
+  "7 days": { since: "7d" },
+  "30 days": { since: "30d" },
+  "90 days": { since: "90d" },
+  all: {},
+} satisfies Record<string, Period>;
 
-/** The choices of a filter that has a start and no end. */
-export const sinceOptions = periodsInOrder
-  .filter((period) => period !== "all")
-  .map((value) => ({ value, label: value === "yesterday" ? "since yesterday" : value }));
+/** What a query needs besides, if it has a period. */
+export const zoneFor = ({ since, until }: Period) => (since || until ? { zone } : {});
 
-/** The start of the period that such a filter names, if it names one. */
-export const startOfChoice = (choice: string, now: number) => startOf(periods.find((period) => period === choice) ?? "all", now);
+export const isOneDay = ({ since, until }: Period) => since === "today" || (since !== undefined && since === until);
+
+/** Whether a text is a date such as 2026-03-01. */
+export const isDate = (text: string) => /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && dayKey(new Date(`${text}T12:00`)) === text;
+
+/** 2026-03-01 14:00 to now */
+export function describeBounds({ since, until }: Bounds): string {
+  const minute = (time: string) => dateTime(time).slice(0, -":00".length);
+  if (!since) return until ? `Up to ${minute(until)}` : "All time";
+  return `${minute(since)} to ${until ? minute(until) : "now"}`;
+}
+
+const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** The command that gives the same figures. */
+export function usageCommand(flags: Period & { by: string; project: string }): string {
+  const given = Object.entries(flags).filter(([, value]) => value);
+  return ["covey usage", ...given.map(([flag, value]) => `--${flag} ${shellWord(value)}`)].join(" ");
+}
 
 const maxDayColumns = 120;
+const dayMs = 86_400_000;
+
+/** The keys of a chart's columns for one day. */
+export const hourKeys = (day: string) => Array.from({ length: 24 }, (_, hour) => hourKey(new Date(day), hour));
 
 /**
- * The keys of a chart's columns, the empty ones too: hours, days or, over a long time, months.
+ * The keys of a chart's columns, the empty ones too: days or, over a long time, months from the first that has a call.
  * A report's row belongs to the column whose key starts its own.
  */
-export function columnKeys(period: Period, reported: readonly string[], now: number): string[] {
-  const today = startOfDay(now);
-  if (isOneDay(period)) return Array.from({ length: 24 }, (_, hour) => hourKey(startOfDay(now, daysBack[period]), hour));
-  const first = startOf(period, now) ?? `${reported.at(0) ?? dayKey(today)}T00:00`;
+export function dayKeys({ since, until }: Bounds, reported: readonly string[], now: number): string[] {
+  const last = until ? Math.min(Date.parse(until) - 1, now) : now;
+  const isShort = since !== undefined && last - Date.parse(since) < maxDayColumns * dayMs;
+  const first = Date.parse(isShort ? since : `${reported.at(0) ?? dayKey(new Date(last))}T00:00`);
   const keys = new Set(reported);
-  for (const day = new Date(first); day <= today; day.setDate(day.getDate() + 1)) keys.add(dayKey(day));
+  for (const day = startOfDay(first); day.getTime() <= last; day.setDate(day.getDate() + 1)) keys.add(dayKey(day));
   const sorted = [...keys].sort();
   return sorted.length <= maxDayColumns ? sorted : [...new Set(sorted.map((key) => key.slice(0, "2000-01".length)))];
 }

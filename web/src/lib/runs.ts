@@ -60,15 +60,13 @@ export const runPath = (run: { id: string }) => `/runs/${run.id}`;
 /** A run's page, with its trace open at a step. */
 export const stepPath = (runId: string, stepId: string) => `${runPath({ id: runId })}?step=${encodeURIComponent(stepId)}`;
 
-export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? path;
-
 /** Why a run has its status, or else what it is doing. */
 export const statusDetail = (run: Run) => run.reason || run.activity;
 
-/** A worker's running time, or the time that any other run has lasted, in milliseconds. */
+/** The milliseconds that a run has worked. Where there is no record of that, it is the time that the run has lasted. */
 export function elapsed(run: Run, now: number): number | undefined {
   if (!run.started_at) return undefined;
-  if (isWorker(run)) return (run.clock?.elapsed_ms ?? 0) + (run.clock?.since ? now - Date.parse(run.clock.since) : 0);
+  if (isWorker(run) || run.clock || run.status === "idle") return (run.clock?.elapsed_ms ?? 0) + (run.clock?.since ? now - Date.parse(run.clock.since) : 0);
   return (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.started_at);
 }
 

@@ -45,7 +45,10 @@ export function upcoming(time: string, now: number): string {
   return `on ${new Date(time).toLocaleDateString("en-US", { month: "short", day: "numeric" })} ${at}`;
 }
 
-export function startOfDay(now: number, daysBack = 0): Date {
-  const date = new Date(now);
-  return new Date(date.getFullYear(), date.getMonth(), date.getDate() - daysBack);
+export function startOfDay(time: number): Date {
+  const date = new Date(time);
+  return new Date(date.getFullYear(), date.getMonth(), date.getDate());
 }
+
+/** The browser's time zone, in which the daemon is to count days. */
+export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;

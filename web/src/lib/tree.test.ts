@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { countRoots, depths, unfolded } from "./tree";
+import { depths, unfolded } from "./tree";
 
 const runs = [
   { id: "batch", parent_id: "" },
@@ -10,7 +10,6 @@ const runs = [
 
 test("a run whose parent is absent is a root", () => {
   expect([...depths(runs).values()]).toEqual([0, 1, 2, 0]);
-  expect(countRoots(runs)).toBe(2);
 });
 
 test("folding a run hides its grandchildren too", () => {

@@ -10,8 +10,6 @@ export function depths(runs: readonly Node[]): Map<string, number> {
   return depth;
 }
 
-export const countRoots = (runs: readonly Node[]) => [...depths(runs).values()].filter((depth) => depth === 0).length;
-
 /** Leaves out the descendants of the folded runs. */
 export function unfolded<T extends Node>(runs: readonly T[], folded: ReadonlySet<string>): T[] {
   const closed = new Set<string>();

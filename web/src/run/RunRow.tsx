@@ -10,6 +10,7 @@ import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 import { WorkBadge } from "../work/Outcome";
 import { AlertBadge } from "./Alert";
 import { ContextFill } from "./ContextFill";
+import { LifetimeMark, OtherChildren } from "./FilterNotes";
 import { Pace } from "./Pace";
 import { Place } from "./Place";
 import { StatusAge } from "./StatusAge";
@@ -92,6 +93,7 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
               {depth === 0 && <Place run={run} name={project} />}
               {!hasEnded(run.status) && <ContextFill run={run} isLabelled />}
             </div>
+            <OtherChildren runId={run.id} />
           </div>
         </div>
         <span className="flex flex-wrap items-center gap-x-1.5 @max-2xl:pl-6 @2xl:flex-col @2xl:items-start @2xl:*:[time]:pl-5">
@@ -118,6 +120,7 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
         <span className="figure text-right">
           <Cost usage={run.tree_usage} />
           {hasOwnShare && <span className="block text-muted @max-2xl:hidden">{cost(run.usage)} own</span>}
+          <LifetimeMark runId={run.id} />
         </span>
       </div>
     </div>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useWaiting } from "../api/queries";
 import { Breadcrumb, type Crumb } from "./Breadcrumb";
+import { InvalidParams } from "./InvalidParams";
 
 interface Props {
   title: string;
@@ -22,6 +23,7 @@ export function PageHeader({ title, crumbs, children, actions }: Props) {
         {actions && <div className="flex max-w-full flex-wrap items-center gap-2">{actions}</div>}
       </div>
       {children && <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 text-muted">{children}</div>}
+      <InvalidParams />
     </header>
   );
 }

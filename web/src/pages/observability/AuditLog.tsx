@@ -1,12 +1,12 @@
 import { ListFilter, ScrollText } from "lucide-react";
 import { useMemo } from "react";
 import { Link } from "wouter";
-import { api, unwrap } from "../../api/client";
+import { api } from "../../api/client";
 import { usePages } from "../../api/pages";
 import type { Schemas } from "../../api/types";
 import { runPath, shortId } from "../../lib/runs";
 import { dateTime } from "../../lib/time";
-import { useParam } from "../../lib/url";
+import { useFilter, useParam } from "../../lib/url";
 import { Badge, Button, Card, Empty, Filter, Loaded, SearchBox, VirtualList } from "../../ui";
 
 type Entry = Schemas["AuditEntry"];
@@ -17,14 +17,13 @@ const tones: Partial<Record<string, "bad" | "warn" | "accent">> = { limit: "bad"
 const keyOf = (entry: Entry) => String(entry.id);
 
 export function AuditLog() {
-  const [chosen, setAction] = useParam("action");
-  const action = actions.find((each) => each === chosen);
+  const [action, setAction] = useFilter("action", actions);
   const [typedRun, setRun] = useParam("run");
   const run = typedRun.trim();
   const log = usePages({
     queryKey: ["audit", action, run],
     limit: 200,
-    fetchPage: (range) => unwrap(api.GET("/api/v1/audit", { params: { query: { action, run, ...range } } })),
+    fetchPage: (range) => api.GET("/api/v1/audit", { params: { query: { action: action || undefined, run, ...range } } }),
   });
   // A later page holds newer entries if the log grew by more than a page between their fetches.
   const latestFirst = useMemo(() => log.data?.toSorted((a, b) => b.id - a.id), [log.data]);
@@ -36,7 +35,7 @@ export function AuditLog() {
     <div className="space-y-3">
       <div role="search" className="flex flex-wrap gap-2">
         <SearchBox label="A run's id: its entries and its descendants'" value={typedRun} onChange={setRun} />
-        <Filter label="Action" options={actions} value={action ?? ""} onChange={setAction} />
+        <Filter label="Action" options={actions} value={action} onChange={setAction} />
       </div>
       <Card key={[action, run].join("\n")}>
         <Loaded query={{ ...log, data: latestFirst }}>

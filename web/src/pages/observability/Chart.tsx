@@ -1,6 +1,5 @@
 import { useState } from "react";
 import { cx } from "../../lib/cx";
-import { estimateMark } from "../../lib/figures";
 import { axisTop, colorAt, type Column, type Measure, nameAt } from "./series";
 
 interface Props {
@@ -12,10 +11,11 @@ interface Props {
 
 const shortKey = (key: string) => key.replace(/^\S+ /, "");
 
-/** Stacked columns. The pointer and the arrow keys pick one to read. */
+/** Stacked columns, with a question mark on those that have unpriced calls. The pointer and the arrow keys pick one to read. */
 export function Chart({ label, columns, names, measure }: Props) {
   const [picked, setPicked] = useState<number>();
-  const top = axisTop(Math.max(...columns.map((column) => column.total)));
+  const highest = Math.max(...columns.map(({ total }) => measure.of(total)));
+  const top = axisTop(highest);
   const last = columns.length - 1;
   const column = picked === undefined ? undefined : columns[picked];
   const labelEvery = Math.ceil(columns.length / 7);
@@ -23,7 +23,7 @@ export function Chart({ label, columns, names, measure }: Props) {
     <div className="flex gap-3 px-4 pt-6 pb-9">
       <div aria-hidden className="figure -my-2 flex flex-col justify-between text-right text-muted">
         {[top, top / 2, 0].map((value) => (
-          <span key={value}>{measure.format(value)}</span>
+          <span key={value}>{highest > 0 ? measure.format(value) : "–"}</span>
         ))}
       </div>
       <div
@@ -40,16 +40,17 @@ export function Chart({ label, columns, names, measure }: Props) {
         }}
       >
         <div className="absolute inset-x-0 top-1/2 border-t" />
-        {columns.map(({ key, parts }, i) => (
+        {columns.map(({ key, total, parts }, i) => (
           <div
             key={key}
             aria-hidden
             onPointerEnter={() => setPicked(i)}
             className={cx("relative flex min-w-0 flex-1 flex-col-reverse items-center", i === picked && "bg-card")}
           >
-            {parts.map((value, rank) => (
-              <div key={rank} className="w-[72%] max-w-14" style={{ height: `${(100 * value) / top}%`, background: colorAt(rank) }} />
+            {parts.map((part, rank) => (
+              <div key={rank} className="w-[72%] max-w-14 shrink-0" style={{ height: `${(100 * measure.of(part)) / top}%`, background: colorAt(rank) }} />
             ))}
+            {measure.isUnknown(total) && <span className="figure text-warn">?</span>}
             {i % labelEvery === 0 && (
               <span className={cx("figure absolute -bottom-6 text-muted", (i / labelEvery) % 3 !== 0 && "max-lg:hidden")}>
                 {shortKey(key).replace(/^\d{4}-(?=..-)/, "")}
@@ -69,15 +70,15 @@ function Tooltip({ column, names, measure }: Pick<Props, "names" | "measure"> & 
   return (
     <div className="w-52 sm:w-72 space-y-1 rounded-lg border border-edge bg-raised p-2.5 text-xs shadow-xl">
       <p className="figure flex justify-between">
-        {column.key} <span>{estimateMark(column.estimated.includes(true)) + measure.format(column.total)}</span>
+        {column.key} <span>{measure.label(column.total)}</span>
       </p>
       {column.parts.map(
-        (value, rank) =>
-          value > 0 && (
+        (part, rank) =>
+          part.calls > 0 && (
             <p key={rank} className="flex items-center gap-2 text-soft">
               <span className="size-2 shrink-0 rounded-xs" style={{ background: colorAt(rank) }} />
               <span className="flex-1 truncate">{nameAt(rank, names)}</span>
-              <span className="figure">{estimateMark(column.estimated[rank]) + measure.format(value)}</span>
+              <span className="figure">{measure.label(part)}</span>
             </p>
           ),
       )}

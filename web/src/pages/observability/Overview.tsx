@@ -4,11 +4,13 @@ import { useProjectNames } from "../../api/projects";
 import { useUsage } from "../../api/queries";
 import type { Schemas, StatsQuery } from "../../api/types";
 import { useNow } from "../../lib/hooks";
-import { columnKeys, endOf, isOneDay, type Period, periods, periodsInOrder, startOf } from "../../lib/periods";
-import { useChoice, useParam } from "../../lib/url";
-import { ProjectFilter } from "../../run/ProjectFilter";
+import { dayKeys, hourKeys, isOneDay, usageCommand } from "../../lib/periods";
+import { useChoice } from "../../lib/url";
+import { PeriodFilter } from "../../run/PeriodFilter";
+import { ProjectFilter, useProjectFilter } from "../../run/ProjectFilter";
 import { Totals } from "../../run/Totals";
-import { Card, Empty, Loaded, Section, Segmented } from "../../ui";
+import { type PeriodChoice, usePeriod } from "../../run/usePeriod";
+import { Card, CopyLine, Empty, Loaded, Section, Segmented } from "../../ui";
 import { Chart } from "./Chart";
 import { Legend } from "./Legend";
 import { maxRanked, Ranking } from "./Ranking";
@@ -19,17 +21,17 @@ const groupings = ["harness", "model", "project", "session", "branch"] as const;
 const measureNames = ["cost", "tokens"] as const;
 
 export function Overview() {
-  const [period, setPeriod] = useChoice("period", periods);
-  const [project, setProject] = useParam("project");
+  const time = usePeriod("7 days");
+  const [project, setProject] = useProjectFilter();
   const [by, setBy] = useChoice("by", groupings);
   const [measureName, setMeasure] = useChoice("measure", measureNames);
-  const now = useNow(true, 60_000);
-  const scope = { since: startOf(period, now), until: endOf(period, now), project };
+  const scope = { ...time.period, project };
   const isRanking = by === "session" || by === "branch";
   const sums = useUsage({ by, ...scope, limit: isRanking ? maxRanked : undefined });
 
   const measure = measures[measureName];
   const ranked = useMemo(() => sums.data?.rows.toSorted((a, b) => measure.of(b) - measure.of(a)) ?? [], [sums.data, measure]);
+  const command = usageCommand({ ...scope, by });
   const title = `${measureName === "cost" ? "Spend" : "Tokens"} by ${by}`;
 
   return (
@@ -39,13 +41,14 @@ export function Overview() {
         aside={
           <>
             <ProjectFilter value={project} onChange={setProject} />
-            <Segmented label="Period" options={periodsInOrder} value={period} onChange={setPeriod} />
+            <PeriodFilter choice={time} />
           </>
         }
       >
         <Card>
           <Loaded query={sums}>{(report) => <Totals report={report} />}</Loaded>
         </Card>
+        <CopyLine key={command} text={command} />
       </Section>
       <Section
         title={title}
@@ -60,7 +63,7 @@ export function Overview() {
           {isRanking ? (
             <Loaded query={sums}>{() => (ranked.length > 0 ? <Ranking key={by} by={by} rows={ranked} measure={measure} /> : <NoCalls />)}</Loaded>
           ) : (
-            <OverTime title={title} split={by} period={period} scope={scope} now={now} ranked={ranked} measure={measure} />
+            <OverTime title={title} split={by} bounds={time.bounds} scope={scope} ranked={ranked} measure={measure} />
           )}
         </Card>
       </Section>
@@ -74,25 +77,26 @@ const NoCalls = () => <Empty icon={ChartColumn} title="No model calls in this pe
 interface OverTimeProps {
   title: string;
   split: "harness" | "model" | "project";
-  period: Period;
   scope: StatsQuery;
-  now: number;
+  bounds: PeriodChoice["bounds"];
   /** The sums of the whole period, the largest first. */
   ranked: Schemas["UsageRow"][];
   measure: Measure;
 }
 
-function OverTime({ title, split, period, scope, now, ranked, measure }: OverTimeProps) {
-  const report = useUsage({ by: isOneDay(period) ? "hour" : "day", split, ...scope });
+function OverTime({ title, split, scope, bounds, ranked, measure }: OverTimeProps) {
+  const now = useNow(true, 60_000);
+  const report = useUsage({ by: isOneDay(scope) ? "hour" : "day", split, ...scope });
   const order = ranked.map((row) => row.key);
   const projectName = useProjectNames(split === "project" ? order : []);
   const nameOf = (key: string) => (split === "project" ? projectName(key) : key) || "unknown";
   return (
-    <Loaded query={report}>
+    <Loaded query={bounds.data ? report : { ...bounds, data: undefined }}>
       {({ rows }) => {
         if (rows.length === 0) return <NoCalls />;
         const reported = rows.map((row) => row.key);
-        const columns = stack(rows, columnKeys(period, reported, now), order, measure);
+        const since = bounds.data?.since;
+        const columns = stack(rows, isOneDay(scope) && since ? hourKeys(since) : dayKeys(bounds.data ?? {}, reported, now), order);
         return (
           <>
             <Chart label={title} columns={columns} names={order.map(nameOf)} measure={measure} />

@@ -1,11 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../../api/client";
+import { intervalFor } from "../../api/queries";
 import type { Schemas, StatsQuery } from "../../api/types";
 import { count } from "../../lib/figures";
+import { zone } from "../../lib/time";
 import { Card, Empty, Loaded, Meter, Section } from "../../ui";
 
 export function TopCounts({ query }: { query: StatsQuery }) {
-  const stats = useQuery({ queryKey: ["stats", query], queryFn: () => unwrap(api.GET("/api/v1/stats", { params: { query } })) });
+  const stats = useQuery({
+    queryKey: ["stats", query],
+    queryFn: () => unwrap(api.GET("/api/v1/stats", { params: { query: { zone, ...query } } })),
+    refetchInterval: intervalFor(query),
+  });
   return (
     <div className="grid gap-7 lg:grid-cols-2">
       <Section title="Top tools">

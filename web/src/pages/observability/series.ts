@@ -1,9 +1,10 @@
-import type { Schemas } from "../../api/types";
-import { compact, countedTokens, dollars, isEstimated, spent } from "../../lib/figures";
+import type { Schemas, Usage } from "../../api/types";
+import { compact, cost, countedTokens, dollars, spent, sumUsage, tokens, uncosted } from "../../lib/figures";
 
+/** `label` has the marks that a bare number lacks, and `isUnknown` says that some calls add nothing to it. */
 export const measures = {
-  cost: { of: spent, format: dollars, isEstimated },
-  tokens: { of: countedTokens, format: compact, isEstimated: () => false },
+  cost: { of: spent, format: dollars, label: cost, isUnknown: (usage: Usage) => uncosted(usage) > 0 },
+  tokens: { of: countedTokens, format: compact, label: tokens, isUnknown: () => false },
 };
 
 export type Measure = (typeof measures)[keyof typeof measures];
@@ -15,31 +16,18 @@ export const colorAt = (rank: number) => `var(--color-${palette[rank] ?? "rest"}
 
 export interface Column {
   key: string;
-  total: number;
+  total: Usage;
   /** By rank, with all that lack a colour of their own summed in the last. */
-  parts: number[];
-  /** Which of the parts have an estimate in them. */
-  estimated: boolean[];
+  parts: Usage[];
 }
 
 /** Sums a split report into columns. `ranked` lists the splits, the largest first. */
-export function stack(
-  rows: readonly Schemas["UsageRow"][],
-  keys: readonly string[],
-  ranked: readonly string[],
-  measure: Measure,
-): Column[] {
-  const size = Math.min(ranked.length, palette.length) + 1;
+export function stack(rows: readonly Schemas["UsageRow"][], keys: readonly string[], ranked: readonly string[]): Column[] {
+  const last = Math.min(ranked.length, palette.length);
+  const rankOf = ({ split = "" }) => (ranked.includes(split) ? Math.min(ranked.indexOf(split), last) : last);
   return keys.map((key) => {
-    const column = { key, total: 0, parts: new Array<number>(size).fill(0), estimated: new Array<boolean>(size).fill(false) };
-    for (const row of rows.filter((each) => each.key.startsWith(key))) {
-      const rank = ranked.indexOf(row.split ?? "");
-      const at = rank < 0 ? size - 1 : Math.min(rank, size - 1);
-      column.parts[at] = (column.parts[at] ?? 0) + measure.of(row);
-      column.estimated[at] ||= measure.isEstimated(row);
-      column.total += measure.of(row);
-    }
-    return column;
+    const own = rows.filter((row) => row.key.startsWith(key));
+    return { key, total: sumUsage(own), parts: Array.from({ length: last + 1 }, (_, rank) => sumUsage(own.filter((row) => rankOf(row) === rank))) };
   });
 }
 

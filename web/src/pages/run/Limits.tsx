@@ -1,5 +1,5 @@
 import type { RunDetail } from "../../api/types";
-import { compact, countedTokens, dollars, isEstimated, spent } from "../../lib/figures";
+import { compact, cost, countedTokens, dollars, spent } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
@@ -15,7 +15,7 @@ function limitUsages(run: RunDetail, now: number): LimitUsage[] {
     { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: formatDuration },
     { label: "Workers at once", used: atWork, limit: run.children.length > 0 ? run.limits?.max_workers : 0, format: String, isSoft: true },
     { label: "Tokens of the tree", used: countedTokens(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
-    { label: "Cost of the tree", used: spent(root.tree_usage), estimated: isEstimated(root.tree_usage), limit: root.limits?.max_cost, format: dollars },
+    { label: "Cost of the tree", used: spent(root.tree_usage), usedText: cost(root.tree_usage), limit: root.limits?.max_cost, format: dollars },
   ];
 }
 

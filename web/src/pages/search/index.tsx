@@ -4,10 +4,11 @@ import { api, ApiError, unwrap } from "../../api/client";
 import { useAction, useHarnesses } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { plural } from "../../lib/figures";
-import { useNow } from "../../lib/hooks";
-import { sinceOptions, startOfChoice } from "../../lib/periods";
-import { useParam } from "../../lib/url";
-import { ProjectFilter } from "../../run/ProjectFilter";
+import { zoneFor } from "../../lib/periods";
+import { useFilter, useParam } from "../../lib/url";
+import { PeriodFilter } from "../../run/PeriodFilter";
+import { ProjectFilter, useProjectFilter } from "../../run/ProjectFilter";
+import { usePeriod } from "../../run/usePeriod";
 import { Button, Card, ConfirmButton, Empty, ErrorNote, Filter, Loaded, PageHeader, SearchBox } from "../../ui";
 import { Hits } from "./Hits";
 import { IndexNote } from "./IndexNote";
@@ -19,10 +20,11 @@ const limits = [20, 100, 500];
 
 export function SearchPage() {
   const [text, setText] = useParam("q");
-  const [since, setSince] = useParam("since");
-  const [project, setProject] = useParam("project");
-  const [harness, setHarness] = useParam("harness");
-  const query = { q: text.trim(), since: startOfChoice(since, useNow(true, 60_000)), project, harness };
+  const time = usePeriod("all", "since");
+  const [project, setProject] = useProjectFilter();
+  const harnesses = useHarnesses();
+  const [harness, setHarness] = useFilter("harness", harnesses);
+  const query = { q: text.trim(), ...time.period, ...zoneFor(time.period), project, harness };
 
   // A new query starts again with few hits.
   const queryKey = JSON.stringify(query);
@@ -45,9 +47,9 @@ export function SearchPage() {
           <div className="flex grow-999 basis-72">
             <SearchBox id={searchBoxId} autoFocus label="Search all sessions" value={text} onChange={setText} />
           </div>
-          <Filter label="Time" options={sinceOptions} value={since} onChange={setSince} />
           <ProjectFilter value={project} onChange={setProject} />
-          <Filter label="Harness" options={useHarnesses()} value={harness} onChange={setHarness} />
+          <Filter label="Harness" options={harnesses} value={harness} onChange={setHarness} />
+          <PeriodFilter choice={time} />
         </div>
         {index && !isOff && <IndexNote index={index} />}
         <Card>
@@ -58,7 +60,7 @@ export function SearchPage() {
               </span>
             </Empty>
           ) : query.q ? (
-            <Loaded query={search}>{(result) => <Result result={result} isFiltered={Boolean(since || project || harness)} onMore={showMore} />}</Loaded>
+            <Loaded query={search}>{(result) => <Result result={result} isFiltered={time.name !== "all" || Boolean(project || harness)} onMore={showMore} />}</Loaded>
           ) : (
             <Empty icon={Search} title="Where did you say that?">
               Type some words, a name such as <code className="text-xs">parse_price</code>, part of a path, or a &quot;phrase in quotes&quot;.

@@ -2,9 +2,9 @@ import { Play, SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { api, unwrap } from "../../../api/client";
-import { useProjects } from "../../../api/projects";
+import { useProjectNames, useProjects } from "../../../api/projects";
 import { useAction } from "../../../api/queries";
-import { folderName, runPath } from "../../../lib/runs";
+import { runPath } from "../../../lib/runs";
 import { Button, ErrorNote } from "../../../ui";
 import { useProject } from "../catalog";
 import { usePaths } from "../paths";
@@ -21,6 +21,7 @@ export function StartRun({ agent, isUnsaved }: { agent: string; isUnsaved: boole
   const dir = useProject();
   const current = useProjects().data?.find((project) => project.current)?.path;
   const where = dir ?? current;
+  const nameOf = useProjectNames(where ? [where] : []);
   const start = useAction(async () => {
     const batch = await unwrap(api.POST("/api/v1/runs", { body: { agent, dir, tasks: [task], ...toRequest(options) } }));
     navigate(batch.best_of ? runPath(batch) : paths.agent(agent, "runs", (batch.workers[0] ?? batch).id));
@@ -50,7 +51,7 @@ export function StartRun({ agent, isUnsaved }: { agent: string; isUnsaved: boole
       <ErrorNote error={start.error} />
       <div className="flex flex-wrap items-center justify-end gap-2 pl-1">
         <p className="min-w-0 flex-1 basis-40 text-xs text-muted wrap-anywhere">
-          {where && `Runs in the folder “${folderName(where)}”. `}
+          {where && `Runs in the folder “${nameOf(where)}”. `}
           {isUnsaved && <span className="text-warn">Unsaved changes do not apply.</span>}
         </p>
         <Button variant="ghost" icon={SlidersHorizontal} aria-expanded={showsOptions} onClick={() => setShowsOptions(!showsOptions)}>

@@ -15,6 +15,7 @@ func TestWebEditsAgents(t *testing.T) {
 	t.Parallel()
 	m := rigtest.New(t, rig.Claude)
 	browser := m.Browser()
+	m.InstallCovey()
 	m.WriteFile(m.SettingsFile(), `{"permissions": "allow", "agents": {"scout": {}}}`)
 	m.WriteFile(filepath.Join(m.Home, ".claude/agents/odd.md"), "---\nname: \"r&d/ü: a+b #1? @x, 5%2F\"\ntools: Read\nmodel: opus\n---\nOnly look.\n")
 	m.WriteFile(filepath.Join(m.Home, ".config/opencode/agents/team/review.md"), "---\ndescription: Reviews.\n---\nReview.\n")

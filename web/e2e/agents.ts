@@ -16,7 +16,7 @@ await visit(async ({ page, inspect }) => {
   await save(page);
   await page.reload();
   await button(page, /^Model.*any harness/).waitFor();
-  assert.match(await readSettings(), /"team\/review": \{\s*"prompt": ?null,\s*"harness": ?null/);
+  assert.match(await readSettings(), /"team\/review":\{"prompt":null,"harness":null\}/);
 
   // A bad number is named from another form, and one that a switch hides does not count.
   await openAgent(page, odd, "Team");

@@ -32,7 +32,7 @@ export function useDraft(agent: Agent) {
   const changed = edits.map(([field]) => field).filter((field) => isInUse(field, values));
 
   const saving = useAction(async () => {
-    const body = { version: agent.version, ...editOf(changed, values), ...(changed.includes("name") && { name: values.name.trim() }) };
+    const body = { version: agent.version, ...editOf(changed, values) };
     const next = await unwrap(api.PUT("/api/v1/agents/{name}", { params: { path: { name: agent.name }, query: { project } }, body }));
     await queryClient.cancelQueries({ queryKey: catalogKey(project) });
     queryClient.setQueryData<Catalog>(

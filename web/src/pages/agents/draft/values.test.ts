@@ -10,7 +10,7 @@ test.each([
   [{ "recursion.enabled": true, "recursion.max_tokens": "200 000" }, { recursion: { enabled: true, max_tokens: 200000 } }, []],
   [{ "limits.max_cost": "1,5", "limits.max_tokens": "20k", retries: "0" }, { limits: { max_cost: 1.5, max_tokens: 20000 }, retries: 0 }, []],
   [{ model: " ", "recursion.allowed_agents": [] }, {}, ["model", "recursion.allowed_agents"]],
-  [{ model: "4", name: "b" }, { model: "4" }, []],
+  [{ model: "4" }, { model: "4" }, []],
   [{ harness: "codex" }, { harness: "codex", model: "opus" }, ["kind"]],
   [{ purpose: "Writes." }, { description: "Writes.\nWhen lost." }, []],
   [{ when: "" }, { description: "Reads." }, []],
@@ -24,6 +24,11 @@ test.each(["limits.max_tokens", "limits.max_cost", "retries"])("20.000 is refuse
     .then(edit)
     .catch((error: unknown) => error);
   expect(fieldError(error, field)).toMatch(/^Give a/);
+});
+
+test("a new name is no key, and is never blank", () => {
+  expect(edit({ name: " b " })).toEqual({ changes: {}, clear: [], name: "b" });
+  expect(() => edit({ name: " " })).toThrow("Give it a name.");
 });
 
 test("a field that a switch hides is not in use", () => {

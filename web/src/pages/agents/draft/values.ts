@@ -111,5 +111,7 @@ export function editOf(fields: readonly FieldName[], values: Values) {
     if (value === undefined) clear.push(key);
     else changes[outer] = inner ? { ...(changes[outer] as object | undefined), [inner]: value } : value;
   }
-  return { changes, clear };
+  if (!fields.includes("name")) return { changes, clear };
+  if (!values.name.trim()) throw new UnreadableField("name", "Give it a name.");
+  return { changes, clear, name: values.name.trim() };
 }

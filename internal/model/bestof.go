@@ -22,7 +22,7 @@ func (r StartRequest) validateBestOf() error {
 	harnesses, models := strings.Count(r.Harness, ",")+1, strings.Count(r.Model, ",")+1
 	switch {
 	case r.BestOf == 0 && harnesses > 1:
-		return Invalid("several harnesses are for a best-of run").WithFix("Name one, or add --best-of %d.", harnesses).At("harness")
+		return Invalid("several harnesses are for a best-of run").WithFix("Name one, or ask for the best of %d.", harnesses).WithFlag("--best-of").At("harness")
 	case r.BestOf == 0:
 		return nil
 	case r.BestOf < 2 || r.BestOf > MaxBestOf:
@@ -34,7 +34,7 @@ func (r StartRequest) validateBestOf() error {
 			WithFix(`Give a model for each harness, in the same order. An empty one, as in "opus,", is the harness's default.`).At("model")
 	case max(harnesses, models) > r.BestOf:
 		return Invalid("a best of %d cannot try %d harnesses or models", r.BestOf, max(harnesses, models)).
-			WithFix("Raise --best-of, or name fewer.").At("best_of")
+			WithFix("Ask for more candidates, or name fewer.").WithFlag("--best-of").At("best_of")
 	}
 	return nil
 }

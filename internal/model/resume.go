@@ -10,7 +10,7 @@ type ResumeRequest struct {
 func (r ResumeRequest) ValidateForWorkers() error {
 	if r.WorkflowTerms != (WorkflowTerms{Permissions: r.Permissions, OnQuota: r.OnQuota, Limits: r.Limits}) {
 		return Invalid("only a workflow can be resumed with another harness, model, check or pause").
-			WithFix("Leave those out. A batch or a team takes limits, --permissions and --on-quota.")
+			WithFix("Leave those out. A batch or a team takes limits, permissions and a policy for the quota.")
 	}
 	return r.Validate()
 }

@@ -31,7 +31,7 @@ func NewTree() Parent { return Parent{}.InNewBatch() }
 func (p Parent) ofSubagent(subagent Profile) (*harness.Parent, error) {
 	if p.Session == nil || p.Session.SessionID == "" {
 		return nil, model.Invalid("a worker of kind subagent needs a parent session").
-			WithFix(`Name one with --parent ("covey ps" lists them), or choose another --kind.`).At("parent")
+			WithFix("Name a live one, or choose another kind.").WithFlag("--parent").At("parent")
 	}
 	session := &harness.Parent{Harness: p.Session.Harness, SessionID: p.Session.SessionID, Dir: p.Session.Cwd}
 	session.Full = subagent.Context == model.ContextFull && subagent.Harness == session.Harness

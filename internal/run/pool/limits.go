@@ -173,8 +173,8 @@ func checkRoom(work string, b budget.Budget) error {
 		return nil
 	}
 	return model.Conflict("%s has no room to go on (%s)", work, b.Reason()).
-		WithFix("Raise the limit with --%s. It covers what has been used already.", strings.ReplaceAll(b.Key(), "_", "-")).
-		At("limits." + b.Key())
+		WithFix("Raise the limit, which covers what has been used already.").
+		WithFlag("--" + strings.ReplaceAll(b.Key(), "_", "-")).At("limits." + b.Key())
 }
 
 // exhaustedLimitLocked names the limit of the node's tree or of the day that leaves no room, or returns "".

@@ -52,7 +52,7 @@ func TestResumeNamesTheLimitThatLeavesNoRoom(t *testing.T) {
 		f.started(1)["a"].call("1", 150)
 		ended := f.expect(batch, model.StatusFailed, "token limit").Run
 		for flag, limits := range map[string]model.Limits{"--max-tokens": {MaxTotalTokens: 500}, "--max-total-tokens": {MaxTokens: 500}} {
-			if err := f.resume(ended, limits, workers...); err == nil || !strings.Contains(model.AsError(err).Fix, flag) {
+			if err := f.resume(ended, limits, workers...); err == nil || model.AsError(err).Flag != flag {
 				f.Errorf("without %s, got %v", flag, err)
 			}
 		}

@@ -109,7 +109,7 @@ func TestAPauseOutlastsAResumeAndTakesFollowUps(t *testing.T) {
 func TestTheTreesLimitSpansStepsAndResumes(t *testing.T) {
 	withWorkflow(t, threeSteps, nil, func(f *fixture) {
 		id := f.expect(f.start(totalTokens(100)), model.StatusFailed, "used 100 of 100 tokens").ID
-		if err := f.resume(id, usual); err == nil || !strings.Contains(model.AsError(err).Fix, "--max-total-tokens") {
+		if err := f.resume(id, usual); err == nil || model.AsError(err).Flag != "--max-total-tokens" {
 			t.Errorf("with no room, resume gave %v", err)
 		}
 		f.check(f.resume(id, totalTokens(250)))

@@ -12,7 +12,7 @@ import (
 func CheckParent(parent *harness.Parent) error {
 	switch {
 	case parent == nil || parent.SessionID == "":
-		return model.Invalid("a subagent needs a parent session").WithFix("Name one with --parent, or use the kind agent.").At("parent")
+		return model.Invalid("a subagent needs a parent session").WithFix("Name one, or use the kind agent.").WithFlag("--parent").At("parent")
 	case parent.Harness != Name:
 		return model.Invalid("an OpenCode subagent cannot be the child of a %s session", parent.Harness).
 			WithFix("Use the kind agent, or a parent in OpenCode.").At("parent")

@@ -62,7 +62,7 @@ func TestCheckRefusesASubagentWithoutAParentInReach(t *testing.T) {
 	h := New(t.TempDir())
 	h.bridge.Created = time.Time{}
 	for want, parent := range map[string]*harness.Parent{
-		"--parent":             nil,
+		"a parent session":     nil,
 		"a claude session":     {Harness: "claude", SessionID: "1234"},
 		"covey setup opencode": {Harness: common.Name, SessionID: "ses_unknown"},
 	} {

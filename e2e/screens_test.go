@@ -44,7 +44,7 @@ func TestLandingOnScreen(t *testing.T) {
 	if _, err := browser.Run(m.Context(), "landing.ts", "BATCH="+batch.ID, "SCREENSHOTS="+os.Getenv("SCREENSHOTS")); err != nil {
 		t.Fatal(err)
 	}
-	want := "Greet in Italian\nGreet in French\nWrite the notes\nAdd a licence\nfirst\nfree\nnotes\nbonjour ciao"
+	want := "Greet in Italian\nGreet in French\nAdd notes\nAdd a licence\nfirst\nfree\nnotes\nbonjour ciao"
 	if got := shell(t, m, "git log --format=%s; git status --porcelain; cat licence.txt notes.txt src/greeting.txt"); got != want {
 		t.Errorf("the checkout has:\n%s", got)
 	}

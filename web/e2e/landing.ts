@@ -23,6 +23,8 @@ await visit(async ({ page, inspect }) => {
   const good = candidates.filter({ hasText: "check passed" });
   await candidates.filter({ hasText: "check failed" }).getByText("<b>no notes</b>").waitFor();
   await good.getByText("+notes").waitFor();
+  await button("Options").click();
+  await page.getByLabel("Commit message").fill("Add notes");
   await good.getByRole("button", { name: "Land this one" }).click();
   await inspect("best-of");
   await page.getByRole("group", { name: "Land it on main?" }).getByRole("button", { name: "Confirm" }).click();

@@ -8,6 +8,7 @@ import { Breadcrumb, type Crumb, Elapsed, StatusChip, UsageFigures } from "../ui
 import { WorkBadge } from "../work/Outcome";
 import { ContextFill } from "./ContextFill";
 import { crumbsBelowBatch } from "./crumbs";
+import { LimitNote } from "./LimitNote";
 import { LoadedRun } from "./LoadedRun";
 import { Queued } from "./Queued";
 import { RunActions } from "./RunActions";
@@ -48,12 +49,13 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
                   own: <UsageFigures usage={run.usage} />
                 </span>
               )}
-              <Link href={runPath(run)} className="text-xs text-soft underline underline-offset-2 hover:text-ink sm:ml-auto">
+              <Link href={runPath(run)} data-command="Follow up or land, on the page of this run" className="text-xs text-soft underline underline-offset-2 hover:text-ink sm:ml-auto">
                 {[run, ...run.children].some(({ worktree }) => worktree) ? "Result, changes and landing" : "Result, limits and timeline"}
               </Link>
             </div>
           </div>
           <Asks among={[run, ...run.children]} />
+          <LimitNote run={run} />
           <TeamSection run={run} />
           {run.role !== "batch" && <Trace run={run} hrefOf={hrefOf} />}
           <Queued run={run} />

@@ -9,6 +9,7 @@ import { RulesPage } from "../pages/rules";
 import { RunPage } from "../pages/run";
 import { SearchPage } from "../pages/search";
 import { useSearchShortcut } from "../pages/search/shortcut";
+import { StartPage } from "../pages/start";
 import { WorktreesPage } from "../pages/worktrees";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
@@ -37,6 +38,7 @@ export function App() {
             <Suspense fallback={<Loading />}>
               <Switch>
                 <Route path="/" component={NowPage} />
+                <Route path="/start" component={StartPage} />
                 <Route path="/search" component={SearchPage} />
                 <Route path="/agents/*?" component={AgentsPages} />
                 <Route path="/worktrees" component={WorktreesPage} />

@@ -1,15 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Search, Shield } from "lucide-react";
+import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Play, Search, Shield } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api, unwrap } from "../api/client";
 import type { Connection } from "../api/live";
 import { useWaiting } from "../api/queries";
 import { cx } from "../lib/cx";
 import { asLeft, returning } from "../lib/visits";
+import { PaletteButton } from "../palette/PaletteButton";
 import { QuotaBrief } from "../quota/QuotaBrief";
 
-const entries = [
+export const pages = [
   { label: "Now", href: "/", icon: Activity, pattern: /^\/$/ },
+  { label: "Start", href: "/start", icon: Play, pattern: /^\/start/ },
   { label: "Search", href: "/search", icon: Search, pattern: /^\/search/, shortcut: "/" },
   { label: "Agents", href: "/agents", icon: Bot, pattern: /^\/agents/ },
   { label: "Worktrees", href: "/worktrees", icon: GitBranch, pattern: /^\/worktrees/ },
@@ -29,8 +31,9 @@ export function Sidebar({ connection }: { connection: Connection }) {
         <img src="/icon.svg" alt="" className="size-4.5" />
         <span className="font-serif text-2xl/none max-md:hidden">covey</span>
       </Link>
-      <nav aria-label="Pages" className="flex flex-1 max-md:flex-wrap max-sm:justify-between max-sm:text-xs sm:gap-0.5 md:flex-col">
-        {entries.map(({ label, href, icon: Icon, pattern, shortcut }) => (
+      <PaletteButton />
+      <nav aria-label="Pages" className="flex flex-1 max-md:flex-wrap max-sm:justify-between sm:gap-0.5 md:flex-col">
+        {pages.map(({ label, href, icon: Icon, pattern, shortcut }) => (
           <Link
             key={href}
             href={asLeft(href)}
@@ -40,7 +43,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
             className="group flex items-center gap-1.5 rounded-lg p-1.5 text-soft transition-colors sm:gap-2 sm:px-2.5 hover:bg-card hover:text-ink aria-[current]:bg-edge aria-[current]:text-ink"
           >
             <Icon size={15} strokeWidth={1.75} />
-            <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
+            <span className="max-md:not-group-aria-[current]:sr-only max-sm:sr-only">{label}</span>
             {shortcut && (
               <kbd aria-hidden className="figure ml-auto w-4.5 rounded border border-edge text-center text-muted max-md:hidden">
                 {shortcut}

@@ -1,5 +1,8 @@
 import type { Schemas, Team } from "../api/types";
+import { hasEnded } from "../lib/runs";
 import { Badge, StatusIcon } from "../ui";
+import { AddTask } from "./AddTask";
+import { StopTeam } from "./StopTeam";
 
 type Task = Schemas["Task"];
 
@@ -9,11 +12,20 @@ const lanes = [
   { status: "completed", title: "Done", icon: "completed" },
 ];
 
-export function Board({ team: { tasks } }: { team: Team }) {
+export function Board({ team }: { team: Team }) {
+  const { tasks } = team;
   const unfinished = new Set(tasks.filter((task) => task.status !== "completed").map((task) => task.id));
   return (
     <div role="group" aria-label="Board" className="space-y-2">
-      <h3 className="font-medium">Board</h3>
+      <div className="flex flex-wrap items-center justify-end gap-2">
+        <h3 className="mr-auto font-medium">Board</h3>
+        {team.own && !hasEnded(team.status) && (
+          <>
+            <StopTeam team={team} />
+            <AddTask team={team} />
+          </>
+        )}
+      </div>
       {tasks.length === 0 ? (
         <p className="text-muted">No tasks yet.</p>
       ) : (

@@ -34,7 +34,7 @@ export function Messages({ team }: { team: Team }) {
         </div>
       )}
       {team.own && isLive && (
-        <div className="pt-2">
+        <div className="pt-2" data-command={`Message the team ${team.name}`}>
           <Composer subject={team.id} label="Message the team" action="Send" send={post}>
             <Filter label="Recipient" all="Everyone" options={team.members.map((member) => member.name)} value={to} onChange={setTo} />
           </Composer>

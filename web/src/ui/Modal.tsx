@@ -35,7 +35,7 @@ export function Modal({ title, action, onSubmit, onClose, children }: Props) {
           {children}
         </div>
         <div className="flex justify-end gap-2 border-t px-5 py-3">
-          <Button variant="ghost" onClick={() => dialog.current?.close()}>
+          <Button variant="ghost" harmless onClick={() => dialog.current?.close()}>
             Cancel
           </Button>
           {action}

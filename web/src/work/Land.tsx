@@ -1,8 +1,10 @@
 import { GitMerge, Wrench } from "lucide-react";
 import type { Run } from "../api/types";
-import { Button, ErrorNote, Field } from "../ui";
+import { cx } from "../lib/cx";
+import { OptionsButton, TermFields, useDisclosure } from "../start/TermFields";
+import { Button, Field, FormError } from "../ui";
 import { landingProgress } from "./state";
-import { type LandingControl, useLanding } from "./useLanding";
+import { type LandingControl, landingTerms, useLanding } from "./useLanding";
 
 /** The form that lands a run, whose work is that of `owners`. With none left, it shows only what its last request had to say. */
 export function Land({ id, owners }: { id: string; owners: readonly Run[] }) {
@@ -44,9 +46,10 @@ export function FixButton({ id, landing, disabled }: { id: string; landing: Land
   );
 }
 
-export function LandOptions({ landing: { target, setTarget, pr, setPr, pending } }: { landing: LandingControl }) {
+export function LandOptions({ landing: { target, setTarget, pr, setPr, message, setMessage, form, pending } }: { landing: LandingControl }) {
+  const [showsMore, toggleMore] = useDisclosure({ form, offered: landingTerms });
   return (
-    <fieldset disabled={pending !== undefined} className="flex min-w-0 flex-wrap items-end gap-x-4 gap-y-1">
+    <fieldset disabled={pending !== undefined} data-command="Land the work" className={cx("flex min-w-0 flex-wrap items-end gap-x-4 gap-y-2", showsMore && "w-full")}>
       <div className="w-44">
         <Field label="Target branch">
           {(control) => <input {...control} spellCheck={false} value={target} onChange={(event) => setTarget(event.target.value)} />}
@@ -56,6 +59,15 @@ export function LandOptions({ landing: { target, setTarget, pr, setPr, pending }
         <input type="checkbox" checked={pr} onChange={(event) => setPr(event.target.checked)} />
         As a pull request
       </label>
+      <OptionsButton form={form} offered={landingTerms} isOpen={showsMore} onClick={toggleMore} />
+      {showsMore && (
+        <div className="w-full space-y-3">
+          <Field label="Commit message">
+            {(control) => <textarea {...control} rows={2} placeholder="From the task" value={message} onChange={(event) => setMessage(event.target.value)} />}
+          </Field>
+          <TermFields form={form} offered={landingTerms} defaults={{ check: "The run's, or the project's" }} />
+        </div>
+      )}
     </fieldset>
   );
 }
@@ -64,7 +76,7 @@ export function LandNotes({ landing: { pending, error, warnings } }: { landing: 
   return (
     <>
       {pending && <p className="text-xs text-muted">It goes on while you look at other pages. Closing this tab cancels it, and loses nothing.</p>}
-      <ErrorNote error={error} />
+      <FormError error={error} fields={landingTerms} />
       {warnings.map((warning) => (
         <p key={warning} className="text-xs text-warn wrap-anywhere">
           {warning}

@@ -2,25 +2,28 @@ import { Trash2 } from "lucide-react";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Run } from "../api/types";
+import { faultyField } from "../lib/form";
 import { hasEnded } from "../lib/runs";
 import { ConfirmButton, ErrorNote } from "../ui";
 import { landingProgress } from "./state";
 
 /** Shows nothing for a worktree that is gone, or in use. */
 export function RemoveWorktree({ run }: { run: Run }) {
-  const remove = useAction(() => unwrap(api.POST("/api/v1/worktrees/remove", { body: { ref: run.id } })));
+  const remove = useAction((force: boolean) => unwrap(api.POST("/api/v1/worktrees/remove", { body: { ref: run.id, force } })));
   if (!run.worktree || run.worktree.removed || !hasEnded(run.status) || landingProgress(run) !== undefined) return null;
+  const needsForce = faultyField(remove.error) === "force";
   return (
     <>
-      <ErrorNote error={remove.error} />
+      {/* The fix for that is the button, not the daemon's command. */}
+      <ErrorNote error={needsForce ? new Error(remove.error?.message) : remove.error} />
       <ConfirmButton
         variant="ghost"
         icon={Trash2}
         busy={remove.isPending}
-        question="Delete its folder, with the files that git ignores? Its branch keeps the work."
-        onConfirm={() => remove.mutate()}
+        question={needsForce ? "Delete for good the work that cannot be committed?" : "Delete its folder, with the files that git ignores? Its branch keeps the work."}
+        onConfirm={() => remove.mutate(needsForce)}
       >
-        Remove worktree
+        {needsForce ? "Remove it anyway" : "Remove worktree"}
       </ConfirmButton>
     </>
   );

@@ -2,19 +2,23 @@ import { type MutationState, useMutation, useMutationState } from "@tanstack/rea
 import { useState } from "react";
 import { api, queryClient, unwrap } from "../api/client";
 import type { Run, Schemas } from "../api/types";
+import { noTerms, type Term, type Terms, toRequest } from "../start/terms";
 import { targetOf } from "./state";
 
 interface Request {
   ref: string;
-  body: Pick<Schemas["LandRequest"], "into" | "pr" | "fix">;
+  body: Pick<Schemas["LandRequest"], "into" | "pr" | "fix" | "message">;
+  terms: Terms;
 }
 
+export const landingTerms: readonly Term[] = ["unchecked", "check", "check_timeout"];
+
 /** Closing the tab would cancel the landing, so the browser asks first. */
-async function post({ ref, body }: Request) {
+async function post({ ref, body, terms }: Request) {
   const ask = (event: Event) => event.preventDefault();
   addEventListener("beforeunload", ask);
   try {
-    return await unwrap(api.POST("/api/v1/runs/{ref}/land", { params: { path: { ref } }, body }));
+    return await unwrap(api.POST("/api/v1/runs/{ref}/land", { params: { path: { ref } }, body: { ...body, ...toRequest(terms, landingTerms) } }));
   } finally {
     removeEventListener("beforeunload", ask);
   }
@@ -32,6 +36,9 @@ export function useLanding(id: string, runs: readonly Run[]) {
   const last = useMutationState<MutationState<Schemas["LandReport"], Error, Request>>({ filters: { mutationKey } }).at(-1);
   const [typed, setTarget] = useState<string>();
   const [pr, setPr] = useState(last?.variables?.body.pr ?? runs.some((run) => run.worktree?.landing?.pull_request));
+  const [message, setMessage] = useState(last?.variables?.body.message ?? "");
+  const [terms, setTerms] = useState(last?.variables?.terms ?? noTerms);
+  const error = last?.error ?? null;
   // Without one in common, each run goes to its own.
   const targets = [...new Set(runs.map(targetOf))];
   const pending = last?.status === "pending" ? last.variables : undefined;
@@ -41,13 +48,16 @@ export function useLanding(id: string, runs: readonly Run[]) {
     setTarget,
     pr,
     setPr,
+    message,
+    setMessage,
+    form: { values: terms, set: (changes: Partial<Terms>) => setTerms({ ...terms, ...changes }), error },
     /** The request that is under way. */
     pending,
-    error: last?.error ?? null,
+    error,
     warnings: last?.data?.warnings ?? [],
     land: (ref: string, fix: boolean) => {
       // The cache knows of a request at once, and a render only later.
-      if (queryClient.isMutating({ mutationKey }) === 0) mutate({ ref, body: { into: target.trim(), pr, fix } });
+      if (queryClient.isMutating({ mutationKey }) === 0) mutate({ ref, body: { into: target.trim(), pr, fix, message: message.trim() }, terms });
     },
   };
 }

@@ -7,7 +7,7 @@ import { Overview } from "./Overview";
 import { Prices } from "./Prices";
 import { Runs } from "./Runs";
 
-const views = [
+export const views = [
   { path: "", label: "Overview", body: <Overview />, hasScope: true },
   { path: "/runs", label: "Runs", body: <Runs as="table" />, hasScope: true },
   { path: "/timeline", label: "Timeline", body: <Runs as="timeline" />, hasScope: true },

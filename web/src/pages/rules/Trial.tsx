@@ -7,9 +7,9 @@ import { RuleRow } from "./RuleRow";
 import { ToolField } from "./ToolField";
 import { type Tool, tools } from "./tools";
 
-/** Says what the rules would make of a worker's call. Nothing is run. */
+/** Says what the rules would make of a call. Nothing is run. */
 export function Trial({ project }: { project: string }) {
-  const [draft, setDraft] = useState<{ tool: Tool; input: string }>({ tool: "shell", input: "" });
+  const [draft, setDraft] = useState<{ tool: Tool; input: string; watched: boolean }>({ tool: "shell", input: "", watched: false });
   const [call, setCall] = useState(draft);
   const { data: ruling, error } = useQuery({
     queryKey: ["ruling", project, call],
@@ -39,6 +39,10 @@ export function Trial({ project }: { project: string }) {
           )}
         </Field>
         <Button type="submit">Try</Button>
+        <label className="col-span-full flex items-center gap-2">
+          <input type="checkbox" checked={draft.watched} onChange={(event) => setDraft({ ...draft, watched: event.target.checked })} />
+          By a session that you started yourself
+        </label>
       </form>
       {error && (
         <div className="px-4 py-3">

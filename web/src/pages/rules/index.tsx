@@ -11,6 +11,7 @@ import { ProjectSwitcher } from "../agents/list/ProjectSwitcher";
 import { RuleForm } from "./RuleForm";
 import { EditableRule, RemoveRule, RuleRow } from "./RuleRow";
 import { Trial } from "./Trial";
+import { Trust } from "./Trust";
 
 export function RulesPage() {
   const [project] = useParam("project");
@@ -25,6 +26,7 @@ export function RulesPage() {
         <Section title="Try a call" aside="Nothing is run">
           <Trial project={project} />
         </Section>
+        <Trust project={project} />
       </div>
     </>
   );
@@ -40,7 +42,7 @@ function Lists({ list: { rules, file } }: { list: Schemas["RuleList"] }) {
       <Section
         title="Yours"
         aside={
-          <Button icon={Plus} className="text-ink" disabled={isAdding} onClick={() => setAdding(true)}>
+          <Button icon={Plus} className="text-ink" data-command="Add a rule" disabled={isAdding} onClick={() => setAdding(true)}>
             Add a rule
           </Button>
         }
@@ -53,7 +55,7 @@ function Lists({ list: { rules, file } }: { list: Schemas["RuleList"] }) {
         <p className="font-mono text-xs text-muted wrap-anywhere">{file}</p>
       </Section>
       {projects.length > 0 && (
-        <Section title="The project's" aside={projects.some(({ ignored }) => ignored) && "Run “covey trust” there to apply its allowances"}>
+        <Section title="The project's" aside={projects.some(({ ignored }) => ignored) && "Its allowances apply once you trust its file, below"}>
           <Card>
             <RuleList rules={projects} row={(rule) => <RuleRow rule={rule} />} />
           </Card>

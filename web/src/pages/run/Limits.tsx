@@ -3,6 +3,8 @@ import { compact, cost, countedTokens, dollars, spent } from "../../lib/figures"
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
+import { GoOnButton } from "../../run/GoOn";
+import { canResume } from "../../run/reached";
 import { Card, LimitMeter, type LimitUsage, Section } from "../../ui";
 
 /** How much a run has used of each limit that binds it. */
@@ -23,7 +25,17 @@ export function Limits({ run }: { run: RunDetail }) {
   const limited = limitUsages(run, useNow(!run.ended_at)).filter((usage) => usage.limit);
   if (limited.length === 0) return null;
   return (
-    <Section title="Limits">
+    <Section
+      title="Limits"
+      aside={
+        isWorker(run) &&
+        !canResume(run) && (
+          <GoOnButton run={run} variant="ghost" data-command="Follow up with other limits or permissions">
+            Change…
+          </GoOnButton>
+        )
+      }
+    >
       <Card className="space-y-3.5 p-4">
         {limited.map((usage) => (
           <LimitMeter key={usage.label} {...usage} />

@@ -8,6 +8,7 @@ import { AlertNote } from "../../run/Alert";
 import { ContextFill } from "../../run/ContextFill";
 import { runCrumbs } from "../../run/crumbs";
 import { FollowUp } from "../../run/FollowUp";
+import { LimitNote } from "../../run/LimitNote";
 import { LoadedRun } from "../../run/LoadedRun";
 import { Pace } from "../../run/Pace";
 import { Place } from "../../run/Place";
@@ -77,6 +78,7 @@ function RunBody({ run }: { run: RunDetail }) {
         <div className="min-w-0 space-y-7">
           {!isBestOf && <Asks among={subtree} />}
           <AlertNote run={run} />
+          <LimitNote run={run} />
           {run.result && (
             <Section title="Result">
               <ProseCard label="Last reply" text={run.result} />
@@ -100,7 +102,7 @@ function RunBody({ run }: { run: RunDetail }) {
           </Section>
           <Queued run={run} />
           {takesMessages(run) && (
-            <Card className="p-4">
+            <Card className="p-4" data-command="Follow up">
               <FollowUp run={run} />
             </Card>
           )}

@@ -3,10 +3,9 @@ import { useLocation } from "wouter";
 
 export const searchBoxId = "search-box";
 
-/** Ctrl-K or ⌘K anywhere, and a slash where it is not being typed. */
-function isShortcut({ key, ctrlKey, metaKey, altKey, target }: KeyboardEvent): boolean {
-  if (ctrlKey || metaKey) return key === "k" && !altKey;
-  return key === "/" && !(target instanceof Element && target.matches("input, textarea, select"));
+/** A slash, where it is not being typed. */
+function isShortcut({ key, ctrlKey, metaKey, target }: KeyboardEvent): boolean {
+  return key === "/" && !ctrlKey && !metaKey && !(target instanceof Element && target.matches("input, textarea, select"));
 }
 
 /** Has a key lead to the search from every page. Call it once. */

@@ -7,6 +7,7 @@ import type { Run } from "../../api/types";
 import { hasEnded, runName, runPath } from "../../lib/runs";
 import { Card, Empty, Loaded, PageHeader, Section, StatusChip } from "../../ui";
 import { WorkBadge } from "../../work/Outcome";
+import { RemoveLanded } from "../../work/RemoveLanded";
 import { RemoveWorktree } from "../../work/RemoveWorktree";
 import { groupWorktrees } from "../../work/state";
 import { Summary } from "../../work/Summary";
@@ -17,7 +18,9 @@ export function WorktreesPage() {
   const trees = useQuery({ queryKey: ["worktrees"], queryFn: () => unwrap(api.GET("/api/v1/runs", { params: { query } })) });
   return (
     <>
-      <PageHeader title="Worktrees">Open a run to read its diff, and to land it.</PageHeader>
+      <PageHeader title="Worktrees" actions={<RemoveLanded />}>
+        Open a run to read its diff, and to land it.
+      </PageHeader>
       <Loaded query={trees}>{(runs) => <Groups runs={runs} />}</Loaded>
     </>
   );

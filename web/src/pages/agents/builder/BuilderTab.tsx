@@ -21,7 +21,7 @@ export default function BuilderTab({ agent, catalog }: { agent: Agent; catalog: 
         </div>
         {part && <PartPanel key={part.id} part={part} agent={agent} catalog={catalog} onClose={() => choose("")} />}
       </Card>
-      <StartRun agent={agent.name} isUnsaved={draft.changed.length > 0} />
+      <StartRun agent={agent.name} catalog={catalog} isUnsaved={draft.changed.length > 0} />
       {agent.kind === "subagent" && <SubagentNote />}
     </div>
   );

@@ -29,7 +29,7 @@ export function CodeBlock({ label, text, failed = false }: { label: string; text
           </span>
         ))}
       </pre>
-      {shown.length < text.length && <Button onClick={() => setShowsAll(true)}>Show all {count(text.length)} characters</Button>}
+      {shown.length < text.length && <Button harmless onClick={() => setShowsAll(true)}>Show all {count(text.length)} characters</Button>}
     </div>
   );
 }

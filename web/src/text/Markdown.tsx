@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import gfm from "remark-gfm";
+import { literal } from "./literal";
 
 const Heading = ({ children }: { children?: ReactNode }) => (
   <p>
@@ -31,7 +32,7 @@ const components: Components = {
 export default function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[gfm]} components={components} urlTransform={(url) => url}>
+      <ReactMarkdown remarkPlugins={[[gfm, { singleTilde: false }], literal]} components={components} urlTransform={(url) => url}>
         {text}
       </ReactMarkdown>
     </div>

@@ -1,5 +1,6 @@
-import { lazy, memo, Suspense } from "react";
-import { Card } from "../ui";
+import { Code } from "lucide-react";
+import { lazy, memo, Suspense, useState } from "react";
+import { Button, Card, CopyButton } from "../ui";
 import { CodeBlock } from "./CodeBlock";
 
 const Plain = ({ text }: { text: string }) => <p className="leading-relaxed whitespace-pre-wrap wrap-anywhere">{text}</p>;
@@ -15,13 +16,32 @@ interface Props {
   text: string;
 }
 
-/** A model's reply or plan. */
+/** A model's reply or plan, with a way to see and to copy it as it was written. */
 export const Prose = memo(function Prose({ label, text }: Props) {
-  if (text.length > maxMarkdownLength) return <CodeBlock label={label} text={text} />;
+  const [showsRaw, setShowsRaw] = useState(false);
+  const isTooLong = text.length > maxMarkdownLength;
   return (
-    <Suspense fallback={<Plain text={text} />}>
-      <Markdown text={text} />
-    </Suspense>
+    <div className="flow-root">
+      <div className="-mt-1.5 flex justify-end text-xs sm:float-right sm:ml-3">
+        {!isTooLong && (
+          <Button variant="ghost" icon={Code} aria-pressed={showsRaw} className="aria-pressed:bg-edge" onClick={() => setShowsRaw(!showsRaw)}>
+            Raw
+          </Button>
+        )}
+        <CopyButton variant="ghost" text={text} />
+      </div>
+      {isTooLong ? (
+        <div className="clear-both">
+          <CodeBlock label={label} text={text} />
+        </div>
+      ) : showsRaw ? (
+        <pre className="text-xs/5 whitespace-pre-wrap wrap-anywhere">{text}</pre>
+      ) : (
+        <Suspense fallback={<Plain text={text} />}>
+          <Markdown text={text} />
+        </Suspense>
+      )}
+    </div>
   );
 });
 

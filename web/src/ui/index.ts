@@ -4,6 +4,7 @@ export { Breadcrumb, type Crumb } from "./Breadcrumb";
 export { Button, ConfirmButton } from "./Button";
 export { Card, Section } from "./Card";
 export { Composer } from "./Composer";
+export { CopyButton } from "./CopyButton";
 export { CopyLine } from "./CopyLine";
 export { Field } from "./Field";
 export { Cost, Elapsed, Stat, Tokens, UsageFigures } from "./Figures";

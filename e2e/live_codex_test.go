@@ -88,7 +88,8 @@ func TestLiveCodex(t *testing.T) {
 			t.Parallel()
 			m := rigtest.New(t, rig.Codex)
 			thinking, scouting := scripted.NewGate(), scripted.NewGate()
-			m.Model.Script("make a file", scripted.Escalate("touch wanted").HeldBy(thinking))
+			m.WriteFile("sub/file", "")
+			m.Model.Script("make a file", scripted.EscalateIn("sub", "touch wanted ../wanted").HeldBy(thinking))
 			m.Model.Script("send a scout", scripted.Subagent("Scout", "look ahead"), scripted.Say("The scout is out."))
 			m.Model.Script("look ahead", scripted.Escalate("touch scouted").HeldBy(scouting))
 			m.Model.Script("think for ever", scripted.Say("Hm.").HeldBy(scripted.NewGate()))
@@ -97,6 +98,9 @@ func TestLiveCodex(t *testing.T) {
 			tui.awaitStatus(model.StatusRunning, "")
 			thinking.Release()
 			tui.awaitStatus(model.StatusBlocked, "permission")
+			if flags == nil {
+				tui.awaitRun(func(r model.Run) bool { return strings.HasSuffix(r.Reason, "/project/sub: touch wanted ../wanted (may leave the sandbox)") })
+			}
 			tui.allow("wanted")
 			tui.awaitStatus(model.StatusIdle, "")
 

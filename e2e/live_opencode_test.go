@@ -47,12 +47,19 @@ func TestOpenCodeDialogs(t *testing.T) {
 	eachSetUp(t, openCodeVersions, func(s session, hasPlugin bool) {
 		t, m := s.t, s.m
 		long := "touch long" + strings.Repeat(" long", 20)
-		m.Model.Script("check it", scripted.Shell(long), scripted.Shell("touch again"), askAboutChecks(), askAboutChecks(), scripted.Say("Checked."))
+		m.Model.Script("check it", scripted.Shell(long), scripted.EscalateIn("sub", "touch again"), askAboutChecks(), askAboutChecks(), scripted.Say("Checked."))
+		m.WriteFile("sub/file", "")
 		s.say("check it")
 
 		// Each has its choices, and "allow" grants no more than it: the next command of the kind asks too.
 		expect(t, m.Covey("answer", s.awaitAsk("touch long").ID, "allow"), 0)
-		expect(t, m.Covey("answer", s.awaitAsk("touch again").ID, "allow"), 0)
+		again, folder := s.awaitAsk("touch again"), "does not show in which folder"
+		if hasPlugin {
+			s.awaitStatus(model.StatusBlocked, "/project/sub: touch again")
+			folder = "/project/sub\n"
+		}
+		expect(t, m.Covey("asks"), 0, folder)
+		expect(t, m.Covey("answer", again.ID, "allow"), 0)
 
 		for i, reply := range []string{"1,3", "only the quick ones"} {
 			m.WaitForModel(func(l scripted.Ledger) bool { return len(l.For("check it")) == 3+i })

@@ -175,11 +175,7 @@ func TestTheDashboardShowsRulesAndAllowsTheLike(t *testing.T) {
 	pane.WaitFor("NEEDS YOU")
 	pane.Press("j")
 	pane.WaitFor("a allow the like for this tree")
-	m.Eventually(func() error { // an ask that has just appeared takes no keys
-		pane.Press("a")
-		_, err := os.Stat(filepath.Join(m.Project, "one"))
-		return err
-	})
+	pane.Press("a")
 	askAbout(t, m, "touch x > y")
 	pane.WaitFor("No rule decides this")
 	pane.Press("R")

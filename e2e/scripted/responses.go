@@ -66,10 +66,11 @@ func sandboxed(command string) toolCall {
 	return viaScript("exec_command", object{"cmd": command, "yield_time_ms": maxWaitMS})
 }
 
-func (responses) escalate(command string) toolCall {
-	return viaScript("exec_command", object{
-		"cmd": command, "yield_time_ms": maxWaitMS, "sandbox_permissions": "require_escalated", "justification": "Leave the sandbox?",
-	})
+func (responses) escalate(command string) toolCall { return escalated(object{"cmd": command}) }
+
+func escalated(call object) toolCall {
+	call["yield_time_ms"], call["sandbox_permissions"], call["justification"] = maxWaitMS, "require_escalated", "Leave the sandbox?"
+	return viaScript("exec_command", call)
 }
 
 func (responses) subagent(description, prompt string) toolCall {

@@ -82,6 +82,18 @@ func Escalate(command string) Turn {
 	return act(func(b toolbox) toolCall { return b.escalate(command) })
 }
 
+// EscalateIn is Escalate in another folder. Claude Code's shell tool takes none.
+func EscalateIn(dir, command string) Turn {
+	return act(func(b toolbox) toolCall {
+		if _, isCodex := b.(responses); isCodex {
+			return escalated(object{"cmd": command, "workdir": dir})
+		}
+		call := b.escalate(command)
+		call.input["workdir"] = dir
+		return call
+	})
+}
+
 // Subagent starts one of the harness's own subagents, which follows the script
 // that its prompt names. It runs in the background, but OpenCode waits for it.
 func Subagent(description, prompt string) Turn {

@@ -59,9 +59,12 @@ type Screen struct {
 	Dialog *model.Ask
 	// From names the subagent or teammate whose dialog it is, if the screen does.
 	From string
-	// NextKey is set for a question with tick boxes, which its first actions toggle. It leaves the question as it is Ticked.
-	NextKey string
-	Ticked  []string
+	// NextAction is set for a question with tick boxes, which its first actions toggle.
+	// It is the number of the action that leaves the question as it is Ticked.
+	NextAction int
+	Ticked     []string
+	// KeepsText says that the dialog's field needs no Enter: its text goes with the ticked boxes.
+	KeepsText bool
 	// RefusalText must follow a refusal that comes without words, since a bare one does harm.
 	RefusalText string
 	// WaitingTabs are those of the program's sessions that wait for a person, the one in view included.

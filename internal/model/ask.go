@@ -53,6 +53,9 @@ type ToolInput struct {
 	Command string   `json:"command,omitempty" doc:"The shell command, as the model wrote it."`
 	Dir     string   `json:"dir,omitempty" doc:"The absolute working directory of the call."`
 	Paths   []string `json:"paths,omitempty" doc:"The absolute paths of the files or folders that the call names."`
+
+	Elsewhere string   `json:"elsewhere,omitempty" doc:"For a person: where the call acts, if not in the run's own folder, such as 'in /tmp'."`
+	Caveats   []string `json:"caveats,omitempty" doc:"For a person: what else decides its effect, such as 'runs in the background'."`
 }
 
 // TrackAsk updates a list of open asks with one that has changed, which goes to its end or leaves it.
@@ -68,12 +71,24 @@ func TrackAsk(open []Ask, changed Ask) []Ask {
 func (a Ask) AsksTheSame(b Ask) bool {
 	x, y := cmp.Or(a.Input, new(ToolInput)), cmp.Or(b.Input, new(ToolInput))
 	return a.Kind == b.Kind && a.Tool == b.Tool && a.Summary == b.Summary && a.Detail == b.Detail &&
-		x.Command == y.Command && x.Dir == y.Dir && slices.Equal(x.Paths, y.Paths) &&
+		x.Command == y.Command && x.Dir == y.Dir && slices.Equal(x.Paths, y.Paths) && slices.Equal(x.Caveats, y.Caveats) &&
 		slices.EqualFunc(a.Questions, b.Questions, func(p, q Question) bool { return p.Text == q.Text })
 }
 
+// Headline is the summary with all else that decides the effect. The place comes first, where no cut can hide it.
+func (a Ask) Headline() string {
+	headline, input := a.Summary, cmp.Or(a.Input, new(ToolInput))
+	if input.Elsewhere != "" {
+		headline = input.Elsewhere + ": " + headline
+	}
+	if len(input.Caveats) > 0 {
+		headline += " (" + strings.Join(input.Caveats, "; ") + ")"
+	}
+	return headline
+}
+
 // Reason is why the ask's run is blocked.
-func (a Ask) Reason() string { return string(a.Kind) + ": " + a.Summary }
+func (a Ask) Reason() string { return string(a.Kind) + ": " + a.Headline() }
 
 // Like returns the allowances that an answer may add for the run's tree.
 func (a Ask) Like() []Rule {
@@ -135,21 +150,33 @@ type Question struct {
 	Multiple bool     `json:"multiple,omitempty" doc:"Whether it takes several of its options."`
 }
 
-// OptionsIn returns the labels that a reply lists between commas, or nil if it is an answer in words.
-func (q Question) OptionsIn(reply string) (labels []string) {
-	isOption := func(label string) bool {
-		return slices.ContainsFunc(q.Options, func(o Option) bool { return o.Label == label })
+// Split returns the labels with which a reply starts, between commas, and the words that follow. A label may have commas too.
+func (q Question) Split(reply string) (labels []string, words string) {
+	for words = strings.TrimSpace(reply); ; {
+		longest := ""
+		for _, option := range q.Options {
+			if rest, ok := strings.CutPrefix(words, option.Label); ok && (rest == "" || rest[0] == ',') && len(option.Label) > len(longest) {
+				longest = option.Label
+			}
+		}
+		if longest == "" {
+			return labels, words
+		}
+		labels = append(labels, longest)
+		words = strings.TrimSpace(strings.TrimPrefix(words[len(longest):], ","))
 	}
-	if isOption(reply) {
+}
+
+// Answers returns each answer in a reply. There is one, unless the question takes several.
+func (q Question) Answers(reply string) []string {
+	if !q.Multiple {
 		return []string{reply}
 	}
-	for label := range strings.SplitSeq(reply, ",") {
-		if label = strings.TrimSpace(label); !isOption(label) {
-			return nil
-		}
-		labels = append(labels, label)
+	answers, words := q.Split(reply)
+	if words != "" {
+		answers = append(answers, words)
 	}
-	return labels
+	return answers
 }
 
 // Option is an answer that a question suggests.
@@ -164,7 +191,7 @@ type Answer struct {
 	Allow   bool     `json:"allow" required:"false"`
 	Message string   `json:"message,omitempty" doc:"What to tell the model along with a refusal."`
 	Action  int      `json:"action,omitempty" doc:"In place of the rest: the number of one of the ask's actions, from 1."`
-	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text."`
+	Replies []string `json:"replies,omitempty" doc:"For each question, an option's label or free text. One that takes several has its labels between commas, and then any text."`
 	Like    bool     `json:"like,omitempty" doc:"With allow: also allow the like, as the ask's ruling has it, for the run's tree."`
 	// From is where a person gave it, if that is known.
 	From FrontEnd `json:"-"`

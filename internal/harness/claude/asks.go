@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"covey/internal/harness"
@@ -48,7 +49,7 @@ func (r request) toolInput(dir string, env model.Env) *model.ToolInput {
 	}
 	switch r.Tool {
 	case "Bash":
-		return harness.ShellInput(in.Command, dir)
+		return in.withCaveats(harness.ShellInput(in.Command, dir))
 	case "Edit", "Write":
 		return file(model.ToolEdit, in.FilePath)
 	case "NotebookEdit":
@@ -61,9 +62,19 @@ func (r request) toolInput(dir string, env model.Env) *model.ToolInput {
 		return nil
 	}
 	if slices.Contains(shellTools, r.Tool) {
-		return harness.ShellInput("", dir) // its command is in another language
+		return in.withCaveats(harness.ShellInput("", dir)) // its command is in another language
 	}
 	return harness.OtherInput()
+}
+
+func (in toolArguments) withCaveats(command *model.ToolInput) *model.ToolInput {
+	if in.Unsandboxed {
+		command.Caveats = append(command.Caveats, "runs outside the sandbox")
+	}
+	if in.InBackground {
+		command.Caveats = append(command.Caveats, harness.CaveatBackground)
+	}
+	return command
 }
 
 // detail writes out all that a tool call does: its command, its diff, or else its arguments.
@@ -112,13 +123,23 @@ func (r request) decision(answer model.Answer) object {
 		return object{"behavior": "allow", "updatedInput": r.Input}
 	}
 	answers := object{}
-	for i, q := range parseArguments(r.Input).Questions {
+	for i, q := range r.ask("", "").Questions {
 		if i < len(answer.Replies) {
-			answers[q.Question] = answer.Replies[i]
+			answers[q.Text] = joinAnswers(q.Answers(answer.Replies[i]))
 		}
 	}
 	input := object{}
 	_ = decode(r.Input, &input) // it was read as JSON before
 	input["answers"] = answers
 	return object{"behavior": "allow", "updatedInput": input}
+}
+
+// joinAnswers lists answers as Claude Code's own dialog does.
+func joinAnswers(answers []string) string {
+	for i, answer := range answers {
+		if len(answers) > 1 && strings.Contains(answer, ",") {
+			answers[i] = strconv.Quote(answer)
+		}
+	}
+	return strings.Join(answers, ", ")
 }

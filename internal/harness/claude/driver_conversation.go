@@ -289,6 +289,7 @@ func (c *conversation) raise(id string, r request) {
 	c.noteCall(r.ToolUseID, r.Tool) // a request can overtake the stream
 	ask.Input = r.toolInput(c.directory.of(r.ToolUseID), c.spec.Env)
 	r.showOverwrite(&ask, c.spec.Dir)
+	ask = harness.Locate(ask, c.spec.Dir)
 	if ask.Kind == model.AskPlan {
 		// The request has the plan only if the model wrote it to a file.
 		ask.Detail = cmp.Or(ask.Detail, c.plan, c.reply.text.String())

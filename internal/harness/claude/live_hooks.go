@@ -71,7 +71,7 @@ func (in hookInput) request() request { return request{Tool: in.Tool, Input: in.
 func (in hookInput) toolInput(env model.Env) *model.ToolInput {
 	input := in.request().toolInput(in.Cwd, env)
 	if input != nil && len(input.Command)+len(strings.Join(input.Paths, "")) > maxHookInput {
-		return &model.ToolInput{Kind: input.Kind}
+		return &model.ToolInput{Kind: input.Kind, Caveats: input.Caveats}
 	}
 	return input
 }
@@ -101,7 +101,9 @@ func (*Harness) ParseHook(payload []byte, env model.Env) (model.HookEvent, error
 	case permissionRequest:
 		e.Ask = new(in.request().ask("", in.Cwd))
 		e.Ask.Input = in.toolInput(env)
-		in.request().showOverwrite(e.Ask, cmp.Or(env.Get(projectVariable), in.Cwd))
+		project := cmp.Or(env.Get(projectVariable), in.Cwd) // the hook's own folder follows the shell
+		in.request().showOverwrite(e.Ask, project)
+		e.Ask = new(harness.Locate(*e.Ask, project))
 		e.Sign.Reason = e.Ask.Reason()
 		// A subagent's dialog opens only once the hook has ended.
 		e.Waits = in.AgentID == "" && isInteractive(env)

@@ -86,7 +86,7 @@ func TestHookGivesTheToolsInput(t *testing.T) {
 		`"Bash","tool_input":{"command":"ls"}`:                {Kind: model.ToolShell, Command: "ls", Dir: "/p"},
 		`"PowerShell","tool_input":{"command":"ls"}`:          {Kind: model.ToolShell, Dir: "/p"},
 		`"Write","tool_input":{"file_path":"a"}`:              {Kind: model.ToolEdit, Dir: "/p", Paths: []string{"/p/a"}},
-		`"Grep","tool_input":{"path":"~/notes"}`:              {Kind: model.ToolRead, Dir: "/p", Paths: []string{"/home/me/notes"}},
+		`"Grep","tool_input":{"path":"~/notes"}`:              {Kind: model.ToolRead, Dir: "/p", Paths: []string{"/home/me/notes"}, Elsewhere: "at /home/me/notes"},
 		`"mcp__x__y","tool_input":{"command":"a","path":"b"}`: {Kind: model.ToolOther},
 	} {
 		e, err := claude.New().ParseHook(hookPayload("PermissionRequest", `"tool_name":`+call), model.Env{"HOME=/home/me"})

@@ -27,7 +27,11 @@ func readDialog(edge string, lines screen.Lines) harness.Screen {
 	if screen.HasPrefix(lines.At(0), "───") {
 		lines = lines[1:]
 	}
+	lines, isOnButton := liftCursor(lines)
 	menu, found := screen.FindMenu(lines, cursorMark, utf8.RuneCountInString(edge))
+	if isOnButton {
+		menu.Cursor++
+	}
 	heading := ""
 	if edge != "" {
 		heading = strings.TrimSpace(lines.At(0))

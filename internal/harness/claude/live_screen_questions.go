@@ -34,39 +34,99 @@ func readQuestion(menu screen.Menu) harness.Screen {
 	case fieldAt < 0:
 		return screen.Unknown(menu)
 	}
-	field := menu.Items[fieldAt]
-	several := field.Lines[1:].Has("Submit", "Next") && screen.HasPrefix(field.Label(), "[")
-
 	question := model.Question{Text: asked.Without("│").Sentence()}
+	field := menu.Items[fieldAt]
+	if _, _, hasBox := cutBox(field.Label()); hasBox && field.Lines[1:].Has(boxButtons()...) {
+		return readBoxes(menu, question, fieldAt)
+	}
+
 	var actions []model.Choice
 	for i, item := range menu.Items {
-		if i == fieldAt || i == chatAt {
-			continue
+		if i != fieldAt && i != chatAt {
+			question.Options = append(question.Options, model.Option{Label: item.Label(), Description: item.Description()})
+			actions = append(actions, screen.Pick(item.Label(), keysBesideField(menu, i, fieldAt)))
 		}
-		choice := screen.Pick(item.Label(), keysBesideField(menu, i, fieldAt))
-		option := model.Option{Label: item.Label(), Description: item.Description()}
-		if several { // a digit ticks a box and answers nothing
-			choice = screen.Step(choice.Label, choice.Keys)
-			_, option.Label, _ = strings.Cut(option.Label, "] ")
-		}
-		question.Options, actions = append(question.Options, option), append(actions, choice)
 	}
-	switch {
-	case !several:
-		actions = append(actions, fieldChoice(typeOption, menu, fieldAt))
-	case menu.Cursor < fieldAt:
-		actions = append(actions, screen.Step(field.Description(), "Tab"))
-	}
-	if chatAt >= 0 {
-		actions = append(actions, screen.Step(chatOption, keysBesideField(menu, chatAt, fieldAt)))
-	}
-	shown := screen.Asking(questionTool, question, append(actions, cancelChoice()))
+	actions = append(actions, fieldChoice(typeOption, menu, fieldAt))
+	shown := screen.Asking(questionTool, question, append(actions, waysOut(menu, fieldAt)...))
 	shown.AcceptsText = menu.Cursor == fieldAt && isEmptyField(field)
 	return shown
 }
 
+// readBoxes reads a question that takes several options. A digit ticks a box, the field's too, and answers
+// nothing: that takes the button under the field. Text in the field reads as one more option.
+func readBoxes(menu screen.Menu, question model.Question, fieldAt int) harness.Screen {
+	var (
+		actions []model.Choice
+		ticked  []string
+	)
+	question.Multiple = true
+	field := menu.Items[fieldAt]
+	button := field.Lines[len(field.Lines)-1:].Sentence()
+	for i, item := range menu.Items[:fieldAt+1] {
+		if isEmptyField(item) {
+			actions = append(actions, screen.Type(typeOption, menu.Move(i, "")))
+			continue
+		}
+		label, isTicked, _ := cutBox(item.Label())
+		option := model.Option{Label: label}
+		if i != fieldAt {
+			option.Description = item.Description()
+		}
+		question.Options = append(question.Options, option)
+		actions = append(actions, screen.Step(label, keysBesideField(menu, i, fieldAt)))
+		if isTicked {
+			ticked = append(ticked, label)
+		}
+	}
+	actions = append(actions, screen.Step(button, menu.Move(fieldAt+1, "Enter")))
+	shown := screen.Asking(questionTool, question, slices.Concat(actions, waysOut(menu, fieldAt)))
+	shown.Ticked, shown.NextAction, shown.KeepsText = ticked, len(actions), true
+	shown.AcceptsText = menu.Cursor == fieldAt && isEmptyField(field)
+	return shown
+}
+
+func boxButtons() []string { return []string{"Submit", "Next"} }
+
+func cutBox(option string) (label string, isTicked, hasBox bool) {
+	if label, isTicked = strings.CutPrefix(option, "[✔] "); isTicked {
+		return label, true, true
+	}
+	label, hasBox = strings.CutPrefix(option, "[ ] ")
+	return label, false, hasBox
+}
+
+// liftCursor moves a cursor that is on the button under tick boxes to the last box, since no item of a menu starts at the button.
+func liftCursor(lines screen.Lines) (_ screen.Lines, wasOnButton bool) {
+	button := lines.Last(func(line string) bool {
+		label, hasCursor := strings.CutPrefix(strings.TrimSpace(line), cursorMark)
+		return hasCursor && slices.Contains(boxButtons(), strings.TrimSpace(label))
+	})
+	box := lines[:max(button, 0)].Last(func(line string) bool { return strings.Contains(line, ". [") })
+	if box < 0 {
+		return lines, false
+	}
+	column := screen.Indent(lines[button])
+	if screen.Indent(lines[box]) <= column {
+		return lines, false
+	}
+	lines = slices.Clone(lines)
+	lines[button] = strings.Replace(lines[button], cursorMark, " ", 1)
+	lines[box] = lines[box][:column] + cursorMark + lines[box][column+1:]
+	return lines, true
+}
+
+// waysOut are the choices that leave a question without an answer.
+func waysOut(menu screen.Menu, fieldAt int) []model.Choice {
+	if chatAt := menu.Index(chatOption); chatAt >= 0 {
+		return []model.Choice{screen.Step(chatOption, keysBesideField(menu, chatAt, fieldAt)), cancelChoice()}
+	}
+	return []model.Choice{cancelChoice()}
+}
+
 func isEmptyField(item screen.Item) bool {
-	return item.Label() == typeOption+"." || item.Label() == typeOption+" else"
+	label, _, hasBox := cutBox(item.Label())
+	return label == typeOption+"." || label == typeOption+" else" || hasBox && label == typeOption
 }
 
 // questionField returns the index of the field for an answer in words, or -1.

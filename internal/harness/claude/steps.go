@@ -80,6 +80,9 @@ type toolArguments struct {
 	Subject      string `json:"subject"`
 	Description  string `json:"description"`
 
+	InBackground bool `json:"run_in_background"`
+	Unsandboxed  bool `json:"dangerouslyDisableSandbox"`
+
 	Content    string `json:"content"`
 	OldString  string `json:"old_string"`
 	NewString  string `json:"new_string"`

@@ -110,6 +110,7 @@ func (d dialog) approval() harness.Screen {
 	ask := model.Ask{Kind: model.AskPermission, Summary: body.Paragraph().Sentence(), Detail: body[1:].Text()}
 	if at := body.First(screen.Starting("$ ")); at >= 0 {
 		ask.Tool, ask.Summary = "Shell", strings.TrimPrefix(body[at:].Sentence(), "$ ")
+		ask.Detail += screen.FolderUnknown
 	} else if strings.Contains(ask.Summary, "following edits") {
 		ask.Tool, ask.Summary = "Edit", cmp.Or(labelled(body, "Destination: "), ask.Summary)
 	}

@@ -24,7 +24,7 @@ const (
 
 // systemShell matches the shells that Codex puts around a command. A program of the same name elsewhere is the model's choice.
 var systemShell = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:/usr|/usr/local|/opt/homebrew)?/bin/(?:ba|z)?sh$`)
+	return regexp.MustCompile(`^(?:/usr|/usr/local|/opt/homebrew|/opt/local|/home/linuxbrew/\.linuxbrew|/run/current-system/sw|/nix/store/[^/]+)?/bin/(?:ba|z)?sh$`)
 })
 
 // unwrapCommand takes a command out of its shell and its quotes, as in /bin/bash -lc 'make test'.
@@ -46,6 +46,8 @@ type userRequest struct {
 	Command, Cwd string
 	Network      struct{ Host string } `json:"networkApprovalContext"`
 	Permissions  json.RawMessage       `json:"additionalPermissions"`
+
+	Kind, EnvironmentID, GrantRoot string
 
 	Questions []struct {
 		ID, Question string
@@ -115,12 +117,17 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 	switch r.method {
 	case commandRequest:
 		ask.Tool = commandTool
-		ask.Summary, ask.Detail = r.describeCommand()
-		ask.Input = harness.ShellInput(unwrapCommand(r.Command), r.Cwd)
+		ask.Detail = unwrapCommand(r.Command)
+		ask.Summary = cmp.Or(ask.Detail, "network access to "+r.Network.Host)
+		ask.Input = harness.ShellInput(ask.Detail, r.Cwd)
+		ask.Input.Caveats = r.commandCaveats()
 	case changeRequest:
 		ask.Tool = patchTool
 		ask.Summary, ask.Detail = describeChanges(dir, changes)
 		ask.Input = harness.FileInput(model.ToolEdit, dir, changedPaths(changes)...)
+		if r.GrantRoot != "" {
+			ask.Input.Caveats = []string{"allows all writes under " + r.GrantRoot + " for the session"}
+		}
 	case elicitationRequest:
 		ask.Tool = "mcp__" + r.ServerName + "__" + r.Meta.Tool
 		ask.Summary, ask.Detail = r.Message, string(r.Meta.Params)
@@ -132,20 +139,27 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 		}
 	}
 	ask.Summary = harness.Label(ask.Summary)
-	return ask
+	return harness.Locate(ask, dir)
 }
 
-func (r userRequest) describeCommand() (summary, detail string) {
-	summary = unwrapCommand(r.Command)
-	detail = summary
+// commandCaveats says what approving a command gives it. A request that names no permission does not say whether it leaves the sandbox.
+func (r userRequest) commandCaveats() (caveats []string) {
 	if r.Network.Host != "" {
-		summary = "network access to " + r.Network.Host
-		detail = strings.TrimSpace(detail + "\n\nWith " + summary)
+		caveats = append(caveats, "with network access to "+r.Network.Host)
 	}
 	if extra := string(r.Permissions); extra != "" && extra != "null" {
-		detail += "\n\nWith the permissions " + extra
+		caveats = append(caveats, "with the permissions "+extra)
 	}
-	return summary, detail
+	if caveats == nil {
+		caveats = append(caveats, "may leave the sandbox")
+	}
+	if r.Kind == "writeStdin" {
+		caveats = append(caveats, "as input to a running command")
+	}
+	if r.EnvironmentID != "" && r.EnvironmentID != "local" {
+		caveats = append(caveats, "in the environment "+r.EnvironmentID)
+	}
+	return caveats
 }
 
 // changedPaths has both ends of a move.

@@ -183,7 +183,7 @@ func (s suite) asks(t *testing.T) {
 	if q, want := question.Questions, s.questionTool != ""; len(q) != 1 || q[0].Multiple != want {
 		t.Fatalf("got %+v, want a question with Multiple %t", question, want)
 	}
-	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux"}})
+	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux, macOS"}})
 	WantInput(t, permission(quoted, quoted), model.ToolInput{Kind: model.ToolShell, Command: quoted, Dir: s.Project})
 	w.Cancel()
 	if err := w.Wait(); !errors.Is(err, context.Canceled) {
@@ -195,7 +195,7 @@ func (s suite) asks(t *testing.T) {
 			t.Errorf("%s exists: %t, want %t", name, got, want)
 		}
 	}
-	wantResults(t, s.Model.Ledger().For("ask away"), "Once is enough.", "Neither, use files")
+	wantResults(t, s.Model.Ledger().For("ask away"), "Once is enough.", "Neither, use files", "Linux, macOS")
 }
 
 func (s suite) readOnly(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
@@ -249,10 +250,10 @@ func (w *Worker) WantFault(cause harness.Cause, text string) {
 	}
 }
 
-// WantInput checks the structured input of an ask.
+// WantInput checks the structured input of an ask, but for its words for a person.
 func WantInput(t *testing.T, ask model.Ask, want model.ToolInput) {
 	t.Helper()
-	if diff := cmp.Diff(&want, ask.Input); diff != "" {
+	if diff := cmp.Diff(&want, ask.Input, cmpopts.IgnoreFields(want, "Elsewhere", "Caveats")); diff != "" {
 		t.Errorf("the input of the ask %q (-want +got):\n%s", ask.Summary, diff)
 	}
 }

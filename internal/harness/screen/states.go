@@ -8,6 +8,9 @@ import (
 // ReasonWorking is why a run is running when the screen says no more.
 const ReasonWorking = "working"
 
+// FolderUnknown follows a command whose call may name a folder that its dialog does not show.
+const FolderUnknown = "\n\nThe screen does not show in which folder this runs."
+
 // Running is the screen of a turn in progress.
 func Running(reason string) harness.Screen {
 	return harness.Screen{Status: model.StatusRunning, Reason: harness.Label(reason)}

@@ -82,7 +82,7 @@ func (c Change) Record(to Recorder) {
 	case c.Decision != nil:
 		entry.Detail = c.Decision.describe(c.Ask)
 	case c.inDialog:
-		entry.Detail = "answered in the harness's own dialog: " + c.Ask.Summary
+		entry.Detail = "answered in the harness's own dialog: " + c.Ask.Headline()
 	default:
 		return
 	}

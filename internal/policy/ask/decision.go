@@ -26,7 +26,7 @@ func (d Decision) describe(a model.Ask) string {
 	if d.Through != "" {
 		detail += ", through " + d.Through
 	}
-	detail += ": " + a.Summary
+	detail += ": " + a.Headline()
 	if !d.Answer.Allow && d.Answer.Message != "" && a.Kind != model.AskError {
 		detail += fmt.Sprintf(" (message: %q)", d.Answer.Message)
 	}

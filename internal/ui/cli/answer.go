@@ -21,6 +21,7 @@ func (a *App) answerCommand() *cobra.Command {
 "allow" approves that one call. "deny" may be followed by what to tell the model.
 "like" approves it, and also calls like it in the run's tree, as "covey asks" spells out.
 A question takes an option's number or your own text: one argument for each question.
+One that takes several options has their numbers between commas.
 A watched run's dialog also takes the number of any choice that "covey asks" lists, and its error takes "dismiss".
 A dialog that covey does not know takes only such a number.
 A workflow's pause takes continue, retry, skip or stop.
@@ -46,7 +47,7 @@ A guard's hold takes go-on, which allows as much again, unguarded or stop.`,
 			if err != nil {
 				return err
 			}
-			return a.report(ask, func() { a.out.print(view.Plain.Line(ask.Describe(answer) + ": " + ask.Summary)) })
+			return a.report(ask, func() { a.out.print(view.Plain.Line(ask.Describe(answer) + ": " + ask.Headline())) })
 		}),
 	}
 }
@@ -92,7 +93,7 @@ func parseAnswer(ask model.Ask, words []string) (model.Answer, error) {
 func withLabels(question model.Question, reply string) (string, error) {
 	numbers := []string{reply}
 	if question.Multiple {
-		numbers = strings.Split(strings.ReplaceAll(reply, ", ", ","), ",")
+		numbers = strings.Fields(strings.ReplaceAll(reply, ",", " "))
 	}
 	var labels []string
 	for _, number := range numbers {

@@ -93,7 +93,7 @@ func worktreeGroupCandidates(ctx context.Context, c *client.Client, line command
 func askCandidates(ctx context.Context, c *client.Client, line commandLine) (all []candidate) {
 	asks, _ := c.Asks(ctx)
 	for _, ask := range asks {
-		all = append(all, idCandidate(line, ask.ID, string(ask.Kind)+": "+ask.Summary))
+		all = append(all, idCandidate(line, ask.ID, ask.Reason()))
 	}
 	return all
 }

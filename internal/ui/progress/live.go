@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// keyDelay is how long keys are ignored after an ask appears: they were meant for something else.
-	keyDelay = 300 * time.Millisecond
 	// frameInterval is the least time between the frames that events cause, and maxBurst the most events that share one.
 	frameInterval = 16 * time.Millisecond
 	maxBurst      = 4096
@@ -89,7 +87,7 @@ type liveModel struct {
 
 	width, height int
 	form          *view.AskForm
-	formShownAt   time.Time
+	keys          view.KeyGuard
 	done          bool
 	err           error
 }
@@ -141,15 +139,14 @@ func (l *liveModel) receive(burst []arrival) tea.Cmd {
 		l.form = nil
 	case l.form == nil || l.form.Ask.ID != asks[0].ID:
 		l.form = &view.AskForm{Ask: asks[0]}
-		l.formShownAt = time.Now()
+		l.keys.Hold(time.Now())
 	}
 	return tea.Sequence(commands...)
 }
 
-func (l *liveModel) ignoresKeys() bool { return time.Since(l.formShownAt) < keyDelay }
-
 func (l *liveModel) handleFormKey(msg tea.Msg) tea.Cmd {
-	if l.form == nil || l.ignoresKeys() {
+	isMeant := l.keys.Press(view.KeyName(msg), time.Now())
+	if l.form == nil || !isMeant && !l.form.Typing() {
 		return nil
 	}
 	answer, done := l.form.Update(msg)
@@ -215,7 +212,7 @@ func (l *liveModel) formLines(height int) []string {
 	body, keys := l.form.View(cmp.Or(l.width, 80)-2, height-2)
 	if l.terminal.In == nil {
 		keys = []string{"answer with: " + view.AnswerHint(ask)}
-	} else if l.ignoresKeys() {
+	} else if l.keys.IsHolding(time.Now()) {
 		clear(keys)
 	}
 	lines := []string{""}

@@ -42,12 +42,11 @@ func (d *dashboard) selectedOwnTeam() model.Team {
 }
 
 func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
-	var key string
-	if press, ok := msg.(tea.KeyPressMsg); ok {
-		key = press.String()
-	}
+	key := view.KeyName(msg)
 	d.noticeUntil = d.now()
-	isAnswer := len(key) == 1 && (key[0] >= '0' && key[0] <= '9' || key == "t" || key == "a")
+	isMeant := d.keys.Press(key, d.now())
+	isAnswer := d.form != nil && len(d.traces) == 0 && d.sheet == nil && d.form.Takes(key)
+	actsAtOnce := isAnswer && !d.form.Typing() || !isAnswer && d.sheet == nil && (key == "u" || key == "o" || key == "O")
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
@@ -56,7 +55,10 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	case d.help != nil && d.movement(key) == 0:
 		d.help = nil
 		return nil
-	case d.form != nil && len(d.traces) == 0 && d.sheet == nil && (isAnswer || d.form.Typing()):
+	case actsAtOnce && !isMeant:
+		d.refuseKey(isAnswer)
+		return nil
+	case isAnswer:
 		return d.handleFormKey(msg)
 	}
 	if by := d.movement(key); by != 0 {
@@ -195,11 +197,18 @@ func (d *dashboard) handleTraceKey(key string, t *trace) tea.Cmd {
 	return nil
 }
 
-func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
-	if d.now().Before(d.formReadyAt) {
-		d.showNotice(view.Yellow.Paint("That is a new ask. Read it, then press the key again."))
-		return nil
+func (d *dashboard) refuseKey(isAnswer bool) {
+	notice := "That key came twice. If you mean it, wait a moment and press it again."
+	switch isNew := d.keys.IsHolding(d.now()); {
+	case isNew && isAnswer:
+		notice = "That is a new ask. Read it, then press the key again."
+	case isNew:
+		notice = "The selection has just changed. Look at it, then press the key again."
 	}
+	d.showNotice(view.Yellow.Paint(notice))
+}
+
+func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
 	ask := d.form.Ask
 	answer, done := d.form.Update(msg)
 	if !done {
@@ -207,6 +216,6 @@ func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
 	}
 	answer.From = model.FromDashboard
 	return load(d, func(ctx context.Context) (model.Ask, error) { return d.options.Client.Answer(ctx, ask.ID, answer) }, func(model.Ask) {
-		d.showNotice(view.Plain.Line(ask.Describe(answer) + ": " + ask.Summary))
+		d.showNotice(view.Plain.Line(ask.Describe(answer) + ": " + ask.Headline()))
 	})
 }

@@ -95,6 +95,14 @@ func (l *list) selection() row {
 	return l.rows[l.cursor]
 }
 
+// ownerOf returns the index of the row to which a line belongs.
+func (l *list) ownerOf(i int) int {
+	for l.rows[i].kind == detailRow {
+		i--
+	}
+	return i
+}
+
 func (l *list) selectRow(i int) { l.selected, l.cursor = l.rows[i].key(), i }
 
 // update rebuilds the rows if they are stale. The selection stays on its row or,

@@ -104,7 +104,7 @@ func (d *dashboard) askLine(r row) string {
 		what = cmp.Or(ask.Tool, what)
 	}
 	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + d.list.columns.folder(run.Project) + d.list.columns.pane(run) +
-		view.Faint.Line(what) + " " + view.Alert.Line(ask.Summary)
+		view.Faint.Line(what) + " " + view.Alert.Line(ask.Headline())
 	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
 }
 

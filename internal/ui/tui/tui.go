@@ -62,11 +62,13 @@ type dashboard struct {
 
 	state state
 	list  list
-	// form is for the ask in the panel, and takes keys from formReadyAt on.
-	form        *view.AskForm
-	formReadyAt time.Time
-	preview     *preview
-	guard       *guardPanel
+	// keys and lines keep a key or a click from acting on what it was not meant for.
+	keys  view.KeyGuard
+	lines []clickLine
+	// form is for the ask in the panel.
+	form    *view.AskForm
+	preview *preview
+	guard   *guardPanel
 	// traces holds the open traces, the one on screen last.
 	traces []*trace
 	// sheet is set while one is on screen. So is help, which covers it.
@@ -154,7 +156,7 @@ func (d *dashboard) scheduleTick() tea.Cmd {
 
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
-	byUser, wasSelected := false, d.list.selected
+	byUser, wasSelected, oldForm, oldTarget := false, d.list.selected, d.form, d.targetRun().ID
 	switch msg := msg.(type) {
 	case tick:
 		if int(msg) != d.timerID {
@@ -180,9 +182,13 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	d.list.update(&d.state, d.now())
 	d.syncForm(byUser)
-	if byUser && wasSelected == "" && d.list.selected != "" { // the user has picked the ask that was there by default
-		d.formReadyAt = d.now()
+	switch hasChanged := d.form != oldForm && d.form != nil || d.targetRun().ID != oldTarget && oldTarget != ""; {
+	case byUser && (hasChanged || d.list.selected != wasSelected): // also for the row that was there by default
+		d.keys.Release()
+	case hasChanged:
+		d.keys.Hold(d.now())
 	}
+	d.trackLines(msg)
 	return d, tea.Batch(cmd, d.loadHits(), d.loadPreview(), d.loadTrace(), d.refreshPace(), d.loadGuard())
 }
 
@@ -214,10 +220,8 @@ func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 	return d.refreshUsage()
 }
 
-// syncForm keeps the form on the ask in the panel. An ask that appears
-// there by itself takes no keys at first: they were meant for the one before.
+// syncForm keeps the form on the ask in the panel.
 func (d *dashboard) syncForm(byUser bool) {
-	const readingTime = 700 * time.Millisecond
 	ask, found := d.state.askFor(d.list.selection())
 	if d.form != nil && d.form.Typing() && d.form.Ask.ID != ask.ID && !byUser {
 		// The keys that are still coming are text, and must not act as commands.
@@ -226,13 +230,14 @@ func (d *dashboard) syncForm(byUser bool) {
 	switch {
 	case !found:
 		d.form = nil
-	case d.form == nil || d.form.Ask.ID != ask.ID || len(d.form.Ask.Actions) != len(ask.Actions) || !slices.Equal(d.form.Ask.Like(), ask.Like()):
+	case d.form == nil || d.form.Ask.ID != ask.ID || !d.form.Typing() && isRevised(d.form.Ask, ask):
 		d.form = &view.AskForm{Ask: ask}
-		d.formReadyAt = d.now()
-		if !byUser {
-			d.formReadyAt = d.now().Add(readingTime)
-		}
 	}
+}
+
+// isRevised reports whether more has become known of an ask, such as its choices or where it acts.
+func isRevised(before, after model.Ask) bool {
+	return !before.AsksTheSame(after) || len(before.Actions) != len(after.Actions) || !slices.Equal(before.Like(), after.Like())
 }
 
 // refreshUsage asks again for what no event carries, at most every two seconds.

@@ -239,6 +239,46 @@ func TestKeyNeverAnswersAnotherAsk(t *testing.T) {
 	}
 }
 
+// A keyboard repeats a held key after some 500 ms, and then every 30.
+func TestHeldKeyAnswersOnce(t *testing.T) {
+	state := blocked()
+	state.asks[1].Questions = append(state.asks[1].Questions, state.asks[1].Questions[0])
+	for name, keys := range map[string]string{"a risky choice": "j2", "two questions": "jj1", "the next ask": "j1"} {
+		d, now := open(120, 35, state, nil, keys), noon.Add(500*time.Millisecond)
+		d.now = func() time.Time { return now }
+		if name == "the next ask" {
+			answered, next := state.asks[0], state.asks[0]
+			answered.State, next.ID = model.AskAnswered, "ask3"
+			d.Update(stateChange{events: []model.Event{{Ask: &answered}, {Ask: &next}}})
+		}
+		held := keyPress(rune(keys[len(keys)-1]))
+		for range 100 {
+			if now = now.Add(30 * time.Millisecond); d.handleKey(held) != nil {
+				t.Fatalf("%s: a held key answers after %v", name, now.Sub(noon))
+			}
+		}
+		if now = now.Add(time.Second); d.handleKey(held) == nil {
+			t.Errorf("%s: a press after a pause does not answer", name)
+		}
+	}
+}
+
+func TestClickMissesARowThatHasJustMoved(t *testing.T) {
+	state := blocked()
+	d, now := open(120, 35, state, nil, ""), noon.Add(time.Second)
+	d.now = func() time.Time { return now }
+	click := tea.MouseClickMsg{X: 5, Y: bodyTop + 1, Button: tea.MouseLeft}
+	state.asks[0].State = model.AskAnswered
+	d.Update(stateChange{events: []model.Event{{Ask: &state.asks[0]}}})
+	if d.Update(click); d.list.selected != "" || !strings.Contains(d.frame(), "has just changed") {
+		t.Errorf("the click selects %q", d.list.selected)
+	}
+	now = now.Add(time.Second)
+	if d.Update(click); d.list.selected != "ask ask2" {
+		t.Errorf("a later click selects %q", d.list.selected)
+	}
+}
+
 func TestMovesThroughEverySection(t *testing.T) {
 	state, teams := withTeam()
 	d := open(120, 35, state, teams, "")
@@ -252,6 +292,7 @@ func TestMovesThroughEverySection(t *testing.T) {
 	if got, want := strings.Join(visited, " "), "te f0 f1 f2 d1 b1 b2 b3 b4 a1 a2 c1 e1 e2"; got != want {
 		t.Errorf("visited %s, want %s", got, want)
 	}
+	d.now = func() time.Time { return noon.Add(time.Second) }
 	d.Update(tea.MouseClickMsg{X: 5, Y: bodyTop + 3, Button: tea.MouseLeft})
 	if d.list.selection().text != "alice" {
 		t.Errorf("a click selects %+v", d.list.selection())

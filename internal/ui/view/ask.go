@@ -16,14 +16,31 @@ func AskKind(ask model.Ask) string {
 	return strings.TrimSpace(string(ask.Kind) + " " + ask.Tool)
 }
 
-// AskText shows all of an ask: its command, diff or plan, or its questions with their options.
+// AskText shows all of an ask: its command, diff or plan under all else that decides its effect, or its questions with their options.
 func AskText(ask model.Ask, width int) []string {
 	if ask.Kind != model.AskQuestion || len(ask.Questions) == 0 {
-		return Diff(cmp.Or(ask.Detail, ask.Summary), width)
+		return append(circumstances(ask, width), Diff(cmp.Or(ask.Detail, ask.Summary), width)...)
 	}
 	var lines []string
 	for _, question := range ask.Questions {
-		lines = append(lines, questionText(question, width)...)
+		lines = append(lines, questionText(question, nil, width)...)
+	}
+	return lines
+}
+
+// circumstances are what a call's command or diff does not tell.
+func circumstances(ask model.Ask, width int) (lines []string) {
+	if ask.Input == nil {
+		return nil
+	}
+	oneLine := strings.Join(strings.Fields(cmp.Or(ask.Detail, ask.Summary)), " ")
+	if !strings.Contains(oneLine, strings.TrimSuffix(ask.Summary, "…")) {
+		lines = Wrap(ask.Summary, width)
+	}
+	for _, phrase := range append([]string{ask.Input.Elsewhere}, ask.Input.Caveats...) {
+		if phrase != "" {
+			lines = append(lines, Yellow.Wrap("! "+phrase, width)...)
+		}
 	}
 	return lines
 }
@@ -44,10 +61,14 @@ func Diff(untrusted string, width int) []string {
 	return lines
 }
 
-func questionText(question model.Question, width int) []string {
+func questionText(question model.Question, ticked map[string]bool, width int) []string {
 	lines := Wrap(question.Text, width)
 	for i, option := range question.Options {
-		lines = append(lines, Cut(Key(strconv.Itoa(i+1), Join(Plain.Line(option.Label), Faint.Line(option.Description))), width))
+		box := ""
+		if question.Multiple {
+			box = map[bool]string{false: "[ ] ", true: "[x] "}[ticked[option.Label]]
+		}
+		lines = append(lines, Cut(Key(strconv.Itoa(i+1), box+Join(Plain.Line(option.Label), Faint.Line(option.Description))), width))
 	}
 	return lines
 }
@@ -99,8 +120,13 @@ func AnswerHint(ask model.Ask) string {
 		return command + " dismiss"
 	case AnswerWords(ask) != nil:
 		return command + " " + strings.Join(AnswerWords(ask), "|")
+	case ask.Kind == model.AskQuestion && len(ask.Questions) == 0:
+		return command + " NUMBER|TEXT"
 	case ask.Kind == model.AskQuestion:
-		return command + strings.Repeat(" NUMBER|TEXT", max(len(ask.Questions), 1))
+		for _, question := range ask.Questions {
+			command += map[bool]string{false: " NUMBER|TEXT", true: " NUMBER,...|TEXT"}[question.Multiple]
+		}
+		return command
 	case ask.Kind == model.AskDialog && len(ask.Actions) == 0:
 		return "covey open " + model.ShortID(ask.RunID)
 	case ask.Kind == model.AskDialog:

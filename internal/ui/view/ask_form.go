@@ -14,13 +14,20 @@ import (
 type AskForm struct {
 	Ask     model.Ask
 	replies []string
-	field   *Field // nil unless text is being typed
+	// ticked has the labels chosen so far for a question that takes several.
+	ticked map[string]bool
+	field  *Field // nil unless text is being typed
 	// confirming is the number of the risky choice that a second press will make, or zero.
 	confirming int
 }
 
 // Typing reports whether the form takes every key as text.
 func (f *AskForm) Typing() bool { return f.field != nil }
+
+// Takes reports whether a key is one for the form.
+func (f *AskForm) Takes(key string) bool {
+	return f.Typing() || len(key) == 1 && strings.Contains("0123456789ta", key) || key == "enter" && len(f.ticked) > 0
+}
 
 func (f *AskForm) question() (model.Question, bool) {
 	if len(f.replies) < len(f.Ask.Questions) {
@@ -31,10 +38,7 @@ func (f *AskForm) question() (model.Question, bool) {
 
 // Update takes in a key, and returns the answer once it is complete.
 func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
-	var key string
-	if press, ok := msg.(tea.KeyPressMsg); ok {
-		key = press.String()
-	}
+	key := KeyName(msg)
 	if f.field != nil {
 		return f.updateField(key, msg)
 	}
@@ -48,6 +52,10 @@ func (f *AskForm) Update(msg tea.Msg) (answer model.Answer, done bool) {
 		f.field = NewField("")
 	case key == "a" && len(f.Ask.Like()) > 0:
 		return model.Answer{Allow: true, Like: true}, true
+	case question.Multiple && digit >= 1 && digit <= len(question.Options):
+		f.toggle(question.Options[digit-1].Label)
+	case key == "enter" && len(f.ticked) > 0:
+		return f.reply()
 	case isQuestion && digit >= 1 && digit <= len(question.Options):
 		return f.reply(question.Options[digit-1].Label)
 	case isQuestion:
@@ -81,8 +89,27 @@ func (f *AskForm) updateField(key string, msg tea.Msg) (answer model.Answer, don
 	return model.Answer{}, false
 }
 
-func (f *AskForm) reply(text string) (answer model.Answer, done bool) {
-	f.replies = append(f.replies, text)
+func (f *AskForm) toggle(label string) {
+	switch {
+	case f.ticked[label]:
+		delete(f.ticked, label)
+	case f.ticked == nil:
+		f.ticked = map[string]bool{label: true}
+	default:
+		f.ticked[label] = true
+	}
+}
+
+// reply answers the question in view with what is ticked, and with any more.
+func (f *AskForm) reply(more ...string) (answer model.Answer, done bool) {
+	question, _ := f.question()
+	var parts []string
+	for _, option := range question.Options {
+		if f.ticked[option.Label] {
+			parts = append(parts, option.Label)
+		}
+	}
+	f.replies, f.ticked = append(f.replies, strings.Join(append(parts, more...), ", ")), nil
 	if len(f.replies) < len(f.Ask.Questions) {
 		return model.Answer{}, false
 	}
@@ -97,13 +124,15 @@ func (f *AskForm) View(width, height int) (lines, keys []string) {
 	keys = []string{Cut(Key("1", "allow")+"   "+Key("2", "deny")+"   "+Key("t", "deny, and say why"), width)}
 	question, hasOptions := f.question()
 	if hasOptions {
-		lines = questionText(question, width)
+		lines = questionText(question, f.ticked, width)
 	}
 	switch {
 	case f.field != nil:
 		keys = []string{f.field.View(Bold.Paint("› "), width)}
 	case f.confirming > 0:
 		keys = []string{Cut(Red.Line(fmt.Sprintf("High risk. Press %d again for: %s", f.confirming, f.Ask.Actions[f.confirming-1].Label)), width)}
+	case question.Multiple:
+		keys = []string{Cut(Key("1-9", "tick")+"   "+Key("enter", "send")+"   "+Key("t", "type")+"   "+Key("0", "decline"), width)}
 	case f.Ask.Kind == model.AskQuestion:
 		keys = []string{Cut(Key("t", "type an answer")+"   "+Key("0", "decline"), width)}
 	case len(f.Ask.Actions) > 0 || f.Ask.Kind == model.AskDialog:

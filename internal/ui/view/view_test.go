@@ -44,6 +44,7 @@ func TestAskForm(t *testing.T) {
 	permission := model.Ask{Kind: model.AskPermission}
 	unknown := model.Ask{Kind: model.AskDialog, Actions: []model.Choice{{Label: "Accept", Risk: model.RiskHigh}}}
 	questions := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Options: []model.Option{{Label: "A"}, {Label: "B"}}}, {}}}
+	several := model.Ask{Kind: model.AskQuestion, Questions: []model.Question{{Multiple: true, Options: []model.Option{{Label: "A"}, {Label: "B"}, {Label: "C"}}}}}
 	for _, c := range []struct {
 		ask  model.Ask
 		keys string
@@ -55,6 +56,9 @@ func TestAskForm(t *testing.T) {
 		{permission, "t\r", nil},
 		{questions, "321tblue🙂\b\r", &model.Answer{Allow: true, Replies: []string{"B", "blue"}}},
 		{questions, "0", &model.Answer{}},
+		{several, "11\r2", nil},
+		{several, "3212\r", &model.Answer{Allow: true, Replies: []string{"A, C"}}},
+		{several, "2tmore\r", &model.Answer{Allow: true, Replies: []string{"B, more"}}},
 		{unknown, "1", nil},
 		{unknown, "11", &model.Answer{Action: 1}},
 		{unknown, "tno\r", nil},

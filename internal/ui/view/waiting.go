@@ -46,11 +46,11 @@ func WaitingHeading(w model.Waiting, now time.Time) string {
 	return Join(what, text.Age(now.Sub(w.Since)), Plain.Line(cmp.Or(w.ProjectName, text.FolderName(w.Run.Project))), model.ShortID(w.Run.ID)+" "+Plain.Line(w.Run.Name()), outcome)
 }
 
-// WaitingGist is the one line that says most of what waits: an ask's summary, or the last line of a reply.
+// WaitingGist is the one line that says most of what waits: an ask's headline, or the last line of a reply.
 func WaitingGist(w model.Waiting) string {
 	switch {
 	case w.Ask != nil:
-		return Plain.Line(w.Ask.Summary)
+		return Plain.Line(w.Ask.Headline())
 	case len(w.LastLines) > 0:
 		return Plain.Line(w.LastLines[len(w.LastLines)-1])
 	}

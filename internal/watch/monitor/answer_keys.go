@@ -51,7 +51,7 @@ func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.A
 	if shown.Dialog == nil || !isSameDialog(shown.Dialog, t.dialog) {
 		return t.ask.Stale()
 	}
-	if shown.NextKey != "" && answer.Allow && len(answer.Replies) == 1 {
+	if shown.NextAction != 0 && answer.Allow && len(answer.Replies) == 1 {
 		return k.tick(ctx, shown, answer.Replies[0])
 	}
 	return k.answer(ctx, shown, answer)
@@ -85,30 +85,36 @@ func (k keyboard) answer(ctx context.Context, shown harness.Screen, answer model
 }
 
 // tick answers a question that has tick boxes, and goes on to the next page.
-// The reply lists options between commas, or else is an answer in words.
 func (k keyboard) tick(ctx context.Context, shown harness.Screen, reply string) error {
 	question := shown.Dialog.Questions[0]
-	wanted := question.OptionsIn(reply)
+	wanted, words := question.Split(reply)
 	for i, option := range question.Options {
 		isRight := func(now harness.Screen) bool {
-			return now.NextKey != "" && slices.Contains(now.Ticked, option.Label) == slices.Contains(wanted, option.Label)
+			if now.NextAction == 0 || now.Dialog.Summary != shown.Dialog.Summary || i >= len(now.Dialog.Actions) {
+				return false
+			}
+			shown = now // the keys follow the cursor
+			return slices.Contains(now.Ticked, option.Label) == slices.Contains(wanted, option.Label)
 		}
 		if isRight(shown) {
 			continue
 		}
-		if err := k.press(ctx, shown.Dialog.Actions[i].Keys); err != nil {
+		if err := k.selectChoice(ctx, shown.Dialog, shown.Dialog.Actions[i]); err != nil {
 			return err
 		}
 		if !k.await(ctx, isRight) {
 			return model.Conflict("the box of %q did not change, so covey went no further", option.Label).WithFix("Look at the pane.")
 		}
 	}
-	if wanted == nil {
-		if err := k.answer(ctx, shown, model.Answer{Allow: true, Replies: []string{reply}}); err != nil {
+	if words != "" {
+		if err := k.answer(ctx, shown, model.Answer{Allow: true, Replies: []string{words}}); err != nil {
 			return err
 		}
+		if now := k.read(ctx); now.NextAction != 0 {
+			shown = now
+		}
 	}
-	return k.press(ctx, shown.NextKey)
+	return k.selectChoice(ctx, shown.Dialog, shown.Dialog.Actions[shown.NextAction-1])
 }
 
 // choose finds the choice that gives an answer, and the words to type after it.
@@ -207,7 +213,8 @@ func (k keyboard) await(ctx context.Context, met func(harness.Screen) bool) bool
 // submit types words on one line, and Enter only if that still approves nothing.
 func (k keyboard) submit(ctx context.Context, words string) error {
 	before := k.capture(ctx)
-	field := harness.ReadScreen(k.observer, before, "").Dialog
+	shown := harness.ReadScreen(k.observer, before, "")
+	field := shown.Dialog
 	// With text in it, a dialog's field looks like any other option.
 	isHarmless := func(now harness.Screen) bool {
 		return now.AcceptsText || field != nil && now.Dialog != nil && now.Dialog.Kind == field.Kind && now.Dialog.Summary == field.Summary
@@ -217,6 +224,9 @@ func (k keyboard) submit(ctx context.Context, words string) error {
 	}
 	if !k.await(ctx, func(screen harness.Screen) bool { return isHarmless(screen) && k.capture(ctx) != before }) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
+	}
+	if shown.KeepsText {
+		return nil
 	}
 	return k.press(ctx, "Enter")
 }

@@ -84,7 +84,7 @@ func (r *reconciler) judgeRun(ctx context.Context, run model.Run, root *session)
 		raised := r.trackAsk(ctx, s, own)
 		if sign == own && r.asks[run.ID].isForRule() {
 			sign.Status, sign.Reason = model.StatusRunning, ""
-		} else if sign == own && own.Source != model.SourceScreen {
+		} else if sign == own && (own.Source != model.SourceScreen || raised.Input != nil) { // a screen may hide where a call acts
 			sign.Reason = raised.Reason()
 		}
 	}

@@ -1,4 +1,5 @@
 import { TriangleAlert } from "lucide-react";
+import { useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
@@ -10,6 +11,7 @@ import { CodeBlock } from "../text/CodeBlock";
 import { Prose } from "../text/Prose";
 import { Badge, Button, ErrorNote } from "../ui";
 import { Choices } from "./Choices";
+import { Circumstances } from "./Circumstances";
 import { Decision } from "./Decision";
 import { Hold } from "./Hold";
 import { Pause } from "./Pause";
@@ -17,11 +19,32 @@ import { Questions } from "./Questions";
 import { Ruling } from "./Ruling";
 import { toolOf } from "./tool";
 
-export function AskCard({ ask, run, project }: { ask: Ask; run: Run; project: string }) {
+interface Props {
+  ask: Ask;
+  run: Run;
+  project: string;
+  /** The page was opened for this ask. */
+  isLinked: boolean;
+}
+
+export function AskCard({ ask, run, project, isLinked }: Props) {
   const now = useNow();
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!isLinked) return;
+    card.current?.focus({ preventScroll: true });
+    card.current?.scrollIntoView();
+  }, [isLinked]);
   const answering = useAction((body: Answer) => unwrap(api.POST("/api/v1/asks/{ref}/answer", { params: { path: { ref: ask.id } }, body })));
   return (
-    <article aria-label={`${ask.kind}: ${ask.summary}`} className="animate-appear space-y-3 rounded-xl border border-warn/35 bg-warn/6 p-4">
+    <article
+      ref={card}
+      id={`ask-${ask.id}`}
+      tabIndex={-1}
+      aria-label={`${ask.kind}: ${ask.summary}`}
+      aria-current={isLinked || undefined}
+      className="animate-appear scroll-mt-32 space-y-3 rounded-xl border border-warn/35 bg-warn/6 p-4 outline-none aria-[current]:ring-2 aria-[current]:ring-accent"
+    >
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
         <TriangleAlert size={15} className="text-warn" />
         <span className="font-medium text-warn capitalize">{ask.kind}</span>
@@ -47,7 +70,8 @@ function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => vo
   if (ask.kind === "pause") return <Pause ask={ask} onAnswer={onAnswer} />;
   return (
     <>
-      {!text.includes(ask.summary.replace(/…$/, "")) && <p className="wrap-anywhere">{ask.summary}</p>}
+      {!text.replace(/\s+/g, " ").includes(ask.summary.replace(/…$/, "")) && <p className="wrap-anywhere">{ask.summary}</p>}
+      <Circumstances input={ask.input} />
       {ask.kind === "plan" ? <Prose label="Plan" text={text} /> : <CodeBlock label="Request" text={text} />}
       {ask.kind === "dialog" && (
         <p className="text-soft">

@@ -3,13 +3,22 @@ import type { Answer, Schemas } from "../api/types";
 import { Button } from "../ui";
 
 interface Reply {
-  option?: string;
+  labels: readonly string[];
   typed: string;
 }
 
+const blank: Reply = { labels: [], typed: "" };
+
+/** A question that takes one answer has either a label or typed text. */
+const textOf = ({ labels, typed }: Reply, { multiple }: Schemas["Question"]) =>
+  [...labels, typed.trim()]
+    .filter(Boolean)
+    .slice(0, multiple ? undefined : 1)
+    .join(", ");
+
 export function Questions({ questions, onAnswer }: { questions: Schemas["Question"][]; onAnswer: (answer: Answer) => void }) {
   const [drafts, setDrafts] = useState<Partial<Record<number, Reply>>>({});
-  const replies = questions.map((_, i) => drafts[i]?.option ?? drafts[i]?.typed.trim() ?? "");
+  const replies = questions.map((question, i) => textOf(drafts[i] ?? blank, question));
   return (
     <form
       className="space-y-4"
@@ -22,7 +31,7 @@ export function Questions({ questions, onAnswer }: { questions: Schemas["Questio
         <Question
           key={i}
           question={question}
-          reply={drafts[i] ?? { typed: "" }}
+          reply={drafts[i] ?? blank}
           onChange={(reply) => setDrafts({ ...drafts, [i]: reply })}
         />
       ))}
@@ -38,20 +47,26 @@ export function Questions({ questions, onAnswer }: { questions: Schemas["Questio
 
 function Question({ question, reply, onChange }: { question: Schemas["Question"]; reply: Reply; onChange: (reply: Reply) => void }) {
   const name = useId();
+  const { multiple, options = [] } = question;
+  const toggled = (label: string) => options.map((each) => each.label).filter((each) => reply.labels.includes(each) !== (each === label));
   return (
     <fieldset className="min-w-0">
-      <legend className="mb-2 font-medium whitespace-pre-wrap wrap-anywhere">{question.text}</legend>
+      <legend className="mb-2 font-medium whitespace-pre-wrap wrap-anywhere">
+        {question.text}
+        {multiple && <span className="font-normal text-soft"> Choose any.</span>}
+      </legend>
       <div className="grid gap-2 sm:grid-cols-2">
-        {question.options?.map(({ label, description }, i) => (
+        {options.map(({ label, description }, i) => (
           <label
             key={i}
+            data-acts
             className="flex cursor-pointer items-start gap-2.5 rounded-lg border border-edge bg-well px-3 py-2 has-checked:border-accent"
           >
             <input
-              type="radio"
+              type={multiple ? "checkbox" : "radio"}
               name={name}
-              checked={reply.option === label}
-              onChange={() => onChange({ ...reply, option: label })}
+              checked={reply.labels.includes(label)}
+              onChange={() => onChange({ ...reply, labels: multiple ? toggled(label) : [label] })}
               className="mt-1"
             />
             <span className="min-w-0 wrap-anywhere">
@@ -64,7 +79,7 @@ function Question({ question, reply, onChange }: { question: Schemas["Question"]
           aria-label={`Your own answer to: ${question.text}`}
           placeholder="Type an answer"
           value={reply.typed}
-          onChange={(event) => onChange({ typed: event.target.value })}
+          onChange={(event) => onChange({ labels: multiple ? reply.labels : [], typed: event.target.value })}
           className="control col-span-full"
         />
       </div>

@@ -119,10 +119,10 @@ func (r permissionRequest) ask(cwd string) model.Ask {
 		indented, _ := json.MarshalIndent(r.Metadata, "", "  ") // it came from JSON
 		detail = string(indented)
 	}
-	return model.Ask{
+	return harness.Locate(model.Ask{
 		ID: r.ID, Kind: model.AskPermission, Tool: r.Permission,
 		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject), Input: r.toolInput(cwd),
-	}
+	}, cwd)
 }
 
 type questionRequest struct {
@@ -160,7 +160,7 @@ func answersTo(ask model.Ask, answer model.Answer) [][]string {
 	for i := range answers {
 		answers[i] = []string{cmp.Or(answer.Message, common.NoAnswer)}
 		if answer.Allow && i < len(answer.Replies) {
-			answers[i] = []string{answer.Replies[i]}
+			answers[i] = ask.Questions[i].Answers(answer.Replies[i])
 		}
 	}
 	return answers

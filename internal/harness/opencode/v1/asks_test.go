@@ -23,7 +23,7 @@ func TestToolInputOfARequest(t *testing.T) {
 		`"other_tool","metadata":{"command":"ls"}`:                                                                    {Kind: model.ToolOther},
 	} {
 		decoded(event{Properties: []byte(`{"permission":` + request + `}`)}, func(r permissionRequest) {
-			equal(t, request, r.ask("/app").Input, want)
+			equal(t, request, r.toolInput("/app"), want)
 		})
 	}
 }
@@ -37,6 +37,6 @@ func TestARequestAndItsArgumentsComeInEitherOrder(t *testing.T) {
 		for _, e := range events {
 			a.observe(e)
 		}
-		equal(t, "inputs", got, []*model.ToolInput{{Kind: model.ToolShell, Command: "ls", Dir: "/app/sub"}})
+		equal(t, "inputs", got, []*model.ToolInput{{Kind: model.ToolShell, Command: "ls", Dir: "/app/sub", Elsewhere: "in /app/sub"}})
 	}
 }

@@ -58,7 +58,7 @@ func (Dialect) Dialog(p pane.Panel) harness.Screen {
 	case p.IsPermission():
 		ask := pane.Permission(*p.Buttons)
 		if command, ok := strings.CutPrefix(ask.Detail, "$ "); ok && p.Buttons.Above[1:].Paragraph().Has("# ") {
-			ask.Tool, ask.Summary, ask.Detail = "bash", command, command
+			ask.Tool, ask.Summary, ask.Detail = "bash", command, command+screen.FolderUnknown
 		}
 		return screen.Blocked(ask)
 	case p.Buttons != nil && p.Heading == "△ Always allow" && p.Buttons.Index("Confirm") >= 0:

@@ -49,10 +49,14 @@ func (r permissionRequest) ask(cwd string, call toolCall) model.Ask {
 	case "external_directory":
 		tool = "Reach outside the project:"
 	}
-	return model.Ask{
-		ID: r.ID, Kind: model.AskPermission, Tool: r.Action,
-		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject), Input: r.toolInput(cwd, call),
+	input := r.toolInput(cwd, call)
+	if string(call.input.Member("background")) == "true" {
+		input.Caveats = []string{harness.CaveatBackground}
 	}
+	return harness.Locate(model.Ask{
+		ID: r.ID, Kind: model.AskPermission, Tool: r.Action,
+		Summary: harness.ToolLabel(tool, subject), Detail: cmp.Or(detail, subject), Input: input,
+	}, cwd)
 }
 
 func (r permissionRequest) patch(cwd string) string {
@@ -148,10 +152,7 @@ func (f formField) value(reply string) any {
 	if !f.isMultiple() {
 		return f.option(reply)
 	}
-	values := f.question("").OptionsIn(reply)
-	if values == nil {
-		return []string{reply}
-	}
+	values := f.question("").Answers(reply)
 	for i, label := range values {
 		values[i] = f.option(label)
 	}

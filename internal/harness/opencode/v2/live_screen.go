@@ -96,11 +96,11 @@ func readPermission(buttons screen.Menu) model.Ask {
 	always := buttons.Index("Always allow")
 	switch {
 	case screen.HasPrefix(body.At(0), "$ "):
-		ask.Tool, ask.Detail = "shell", strings.TrimPrefix(body.Text(), "$ ")
-		ask.Summary = ask.Detail
+		command := strings.TrimPrefix(body.Text(), "$ ")
+		ask.Tool, ask.Summary, ask.Detail = "shell", command, command+screen.FolderUnknown
 	case screen.HasPrefix(body.At(0), "- "): // the parts of a command whose call the TUI has not loaded
-		ask.Tool, ask.Detail = "shell", body.Text()
-		ask.Summary = strings.ReplaceAll(strings.TrimPrefix(ask.Detail, "- "), "\n- ", ", ")
+		ask.Tool, ask.Detail = "shell", body.Text()+screen.FolderUnknown
+		ask.Summary = strings.ReplaceAll(strings.TrimPrefix(body.Text(), "- "), "\n- ", ", ")
 	case body.Has("This will always allow "):
 		ask = model.Ask{Kind: model.AskPermission, Summary: body.Sentence(), Detail: body.Text()}
 		ask.Actions = []model.Choice{screen.Grant("Always allow", "Enter"), screen.Step("Back", "Left"), screen.Deny("Reject", "Escape")}

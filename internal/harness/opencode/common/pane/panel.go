@@ -136,7 +136,7 @@ func Question(menu screen.Menu, asked screen.Lines, inField bool) harness.Screen
 		return screen.Asking("question", question, append(actions, screen.Deny("Dismiss", "Escape")))
 	}
 	shown := screen.Asking("question", question, append(actions, screen.Step("Next", "Tab"), screen.Deny("Dismiss", "Escape")))
-	shown.Ticked, shown.NextKey = ticked, "Tab"
+	shown.Ticked, shown.NextAction = ticked, len(actions)+1
 	return shown
 }
 

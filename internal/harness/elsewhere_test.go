@@ -1,0 +1,39 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"covey/internal/model"
+)
+
+func TestAnAskSaysWhereItActs(t *testing.T) {
+	root := followLinks(t.TempDir())
+	own := filepath.Join(root, "project")
+	if err := os.Mkdir(own, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(root, filepath.Join(own, "up")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		summary string
+		input   *model.ToolInput
+		want    string
+	}{
+		{"ls", ShellInput("ls", own), "ls"},
+		{"ls", ShellInput("ls", own+"/sub"), "in " + own + "/sub: ls"},
+		{"ls", ShellInput("ls", own+"/up"), "in " + root + ": ls"},
+		{"ls", ShellInput("ls", ""), "in an unknown folder: ls"},
+		{"a", FileInput(model.ToolEdit, own, "a"), "a"},
+		{"up/a", FileInput(model.ToolEdit, own, "up/a"), "at " + root + "/a: up/a"},
+		{"a", FileInput(model.ToolEdit, own, "a", "../b"), "at " + root + "/b: a"},
+		{root + "/b", FileInput(model.ToolRead, own, "../b"), root + "/b"},
+		{"Which?", nil, "Which?"},
+	} {
+		if got := Locate(model.Ask{Summary: c.summary, Input: c.input}, own).Headline(); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}

@@ -24,7 +24,13 @@ type webFigures struct {
 		Name, SlowestCall string
 		P95MS             float64
 	}
-	TraceMS, ScriptBytes float64
+	ColdTraceMS, TraceMS, LateStepMS, ScriptBytes float64
+}
+
+// tracedRun is what "covey show" reports.
+type tracedRun struct {
+	model.RunDetail
+	Steps []model.Step `json:"steps"`
 }
 
 func web(ctx context.Context, m *rig.Machine) error {
@@ -39,7 +45,8 @@ func web(ctx context.Context, m *rig.Machine) error {
 	if err := awaitSearchIndex(ctx, m); err != nil {
 		return err
 	}
-	out, err := browser.Run(ctx, "bench.ts", "LONG_RUN="+long.ID)
+	late := long.Steps[longTraceSteps*9/10]
+	out, err := browser.Run(ctx, "bench.ts", "LONG_RUN="+long.ID, "LATE_STEP="+late.ID)
 	if err != nil {
 		return err
 	}
@@ -51,12 +58,14 @@ func web(ctx context.Context, m *rig.Machine) error {
 		report(page.Name+", slowest API call, p95", page.P95MS, 100, " ms", page.SlowestCall)
 	}
 	report(fmt.Sprintf("opening a trace of %d steps", longTraceSteps), figures.TraceMS, 1000, " ms", "median, from a new page load")
+	report("the same, before the daemon has cached it", figures.ColdTraceMS, 1000, " ms", "once")
+	report("the same, by a link to a late step", figures.LateStepMS, 1000, " ms", "median")
 	report("gzipped script of the first page", figures.ScriptBytes/1000, 250, " KB", "")
 	return nil
 }
 
 // storeRuns has covey index a month of short sessions with subagents, and returns the one long session.
-func storeRuns(ctx context.Context, m *rig.Machine) (model.RunDetail, error) {
+func storeRuns(ctx context.Context, m *rig.Machine) (tracedRun, error) {
 	const sessions, month = storedRuns / runsPerSession, 30 * 24 * time.Hour
 	var session string
 	for n := range sessions {
@@ -77,23 +86,20 @@ func storeRuns(ctx context.Context, m *rig.Machine) (model.RunDetail, error) {
 		}
 		for name, content := range files {
 			if err := m.WriteFile(name, content); err != nil {
-				return model.RunDetail{}, err
+				return tracedRun{}, err
 			}
 		}
 	}
 
 	runs, err := query[[]model.Run](ctx, m, "ps", "--all")
 	if err != nil {
-		return model.RunDetail{}, err
+		return tracedRun{}, err
 	}
-	long, err := query[struct {
-		model.RunDetail
-		Steps []model.Step `json:"steps"`
-	}](ctx, m, "show", session)
+	long, err := query[tracedRun](ctx, m, "show", session)
 	if err == nil && (len(runs) != storedRuns || len(long.Steps) < longTraceSteps) {
 		err = fmt.Errorf("covey holds %d runs, and the long one has %d steps", len(runs), len(long.Steps))
 	}
-	return long.RunDetail, err
+	return long, err
 }
 
 // conversation is a Claude Code transcript in which each call is two steps: the model's and a tool's.

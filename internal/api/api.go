@@ -66,8 +66,9 @@ type Server struct {
 	// Listen serves a handler of the API to browsers, and returns the addresses that sign one in.
 	Listen func(req model.WebRequest, api http.Handler) (model.Web, error)
 
-	gauges gauge.Recorder
-	round  round
+	gauges   gauge.Recorder
+	round    round
+	lastFind findCache
 	// reopenMu keeps two requests from resuming one session.
 	reopenMu sync.Mutex
 	// editMu serializes the edits of settings files.

@@ -28,6 +28,7 @@ func (s *Server) stepRoutes(api huma.API) {
 		Method: http.MethodGet, Path: prefix + "/runs/{ref}/steps", OperationID: "listSteps", Summary: "Get a run's trace",
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: steps}}}},
 	}, s.listSteps)
+	route(api, http.MethodGet, "/runs/{ref}/trace", "getTracePage", "Get a page of a run's trace, with its counts", s.getTracePage)
 	route(api, http.MethodGet, "/runs/{ref}/text", "getStepText", "Get a step's whole text; empty if neither the harness nor the search index has it", s.getStepText)
 	route(api, http.MethodGet, "/runs/{ref}/find", "findSteps", "List the ids of the steps whose whole text holds a text", s.findSteps)
 }

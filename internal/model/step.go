@@ -40,6 +40,15 @@ type StepText struct {
 	Output string `json:"output,omitempty" doc:"A tool's output or error."`
 }
 
+// TracePage is a part of a run's trace, with what it takes to page through the rest.
+type TracePage struct {
+	Steps    []Step `json:"steps"`
+	Offset   int    `json:"offset" doc:"The number of matching steps before these."`
+	Matching int    `json:"matching" doc:"The number of steps that pass the filters."`
+	Total    int    `json:"total" doc:"The number of steps in the trace."`
+	Position *int   `json:"position,omitempty" doc:"The number of matching steps before the one named by around, if that matches."`
+}
+
 // Merge adds a later report of the same step, such as a tool's result, to s.
 func (s Step) Merge(later Step) Step {
 	s.Kind = cmp.Or(s.Kind, later.Kind)

@@ -54,6 +54,7 @@ func (s *Store) Prune(ctx context.Context, req model.PruneRequest) (report model
 		return report, err
 	}
 	s.tools.reset()
+	s.traces.reset()
 	return report, s.compact(ctx)
 }
 

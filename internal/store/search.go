@@ -36,7 +36,7 @@ func (s *Store) StepsAfter(ctx context.Context, runID string, page int64) (steps
 				steps = append(steps, *step)
 			}
 		}
-	}, `SELECT id, steps FROM step_pages WHERE run_id = ? AND id > ? ORDER BY id`, runID, page)
+	}, selectPagesAfter, runID, page)
 	if err = cmp.Or(err, damage); err != nil {
 		return nil, 0, fmt.Errorf("read the steps of run %s: %w", runID, err)
 	}

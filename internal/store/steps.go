@@ -99,7 +99,10 @@ func (tx *Tx) rewriteTrace(runID string, corrected map[string]model.Call) {
 	}
 }
 
-const selectPages = `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`
+const (
+	selectPages      = `SELECT steps FROM step_pages WHERE run_id = ? ORDER BY id`
+	selectPagesAfter = `SELECT id, steps FROM step_pages WHERE run_id = ? AND id > ? ORDER BY id`
+)
 
 func (tx *Tx) trace(runID string) trace {
 	var page []byte
@@ -197,18 +200,23 @@ func (t trace) callKeys() (keys []int64) {
 	return keys
 }
 
-// priced returns the steps in order of time, less the calls that used nothing. It empties the trace, whose memory they need.
-func (t trace) priced(prices *price.Table) []model.Step {
+// inOrder prices the calls, and returns the steps in order of time, less the calls that used nothing.
+func (t trace) inOrder(prices *price.Table) []*model.Step {
 	for step, call := range t.calls {
 		*step = model.Step{ID: step.ID, Kind: model.StepCall, Label: call.Model, Time: call.Time, Usage: new(prices.Usage(*call))}
 	}
+	steps := slices.DeleteFunc(slices.Clone(t.steps), func(step *model.Step) bool { return step.Usage != nil && step.Usage.Calls <= 0 })
+	slices.SortStableFunc(steps, func(a, b *model.Step) int { return a.Compare(*b) })
+	return steps
+}
+
+// priced returns copies of the steps of inOrder. It empties the trace, whose memory they need.
+func (t trace) priced(prices *price.Table) []model.Step {
+	ordered := t.inOrder(prices)
 	clear(t.calls)
-	slices.SortStableFunc(t.steps, func(a, b *model.Step) int { return a.Compare(*b) })
-	steps := make([]model.Step, 0, len(t.steps))
-	for _, step := range t.steps {
-		if step.Usage == nil || step.Usage.Calls > 0 {
-			steps = append(steps, *step)
-		}
+	steps := make([]model.Step, len(ordered))
+	for i, step := range ordered {
+		steps[i] = *step
 	}
 	return steps
 }

@@ -47,6 +47,7 @@ type Store struct {
 
 	reserved reservations
 	tools    toolCache
+	traces   traceCache
 
 	next atomic.Pointer[commit]
 
@@ -108,5 +109,6 @@ func (s *Store) Checkpoint(ctx context.Context) error {
 
 // Close closes the store.
 func (s *Store) Close() error {
+	s.traces.reset()
 	return errors.Join(s.pins.release(), s.reader.Close(), s.writer.Close())
 }

@@ -6,6 +6,7 @@ import { launch, newPage, requireEnv, signInURL } from "./browser";
 import { waitForRender } from "./inspect";
 
 const longRun = `/runs/${requireEnv("LONG_RUN")}`;
+const lateStep = `${longRun}?step=${encodeURIComponent(requireEnv("LATE_STEP"))}`;
 
 const pages = {
   Now: "/",
@@ -18,6 +19,7 @@ const pages = {
   Timeline: "/observability/timeline",
   "Audit log": "/observability/audit",
   Run: longRun,
+  "Run's errors": `${longRun}?steps=errors`,
 };
 
 const percentile = (samples: number[], p: number) => samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * p) / 100) - 1];
@@ -59,6 +61,15 @@ try {
   let scriptBytes = 0;
   for (const url of scripts) scriptBytes += gzipSync(await download(url)).length;
 
+  const opening = (path: string, selector: string) => async () => {
+    await page.goto(path, { waitUntil: "commit" });
+    await page.waitForFunction((selector) => document.querySelector(selector), selector);
+  };
+  // First of all, since the daemon then has the trace in its cache.
+  const [coldTraceMS] = await sample(1, opening(longRun, "[data-step]"));
+  const traceMS = percentile(await sample(5, opening(longRun, "[data-step]")), 50);
+  const lateStepMS = percentile(await sample(5, opening(lateStep, "[data-step] [aria-expanded=true]")), 50);
+
   const figures = [];
   for (const [name, path] of Object.entries(pages)) {
     const calls = [];
@@ -68,11 +79,7 @@ try {
     figures.push(calls.toSorted((a, b) => b.p95MS - a.p95MS)[0]);
   }
 
-  const openings = await sample(5, async () => {
-    await page.goto(longRun, { waitUntil: "commit" });
-    await page.waitForFunction(() => document.querySelector("[data-step]"));
-  });
-  console.log(JSON.stringify({ pages: figures, traceMS: percentile(openings, 50), scriptBytes }));
+  console.log(JSON.stringify({ pages: figures, coldTraceMS, traceMS, lateStepMS, scriptBytes }));
 } finally {
   await browser.close();
 }

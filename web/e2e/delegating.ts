@@ -69,9 +69,8 @@ export const delegating: Scenarios = {
     await inspect("worker-trace");
 
     const find = page.getByRole("searchbox", { name: "Find in steps" });
-    const answered = page.waitForResponse(/\/find\?/);
     await find.fill("FUNC CHARGE");
-    assert.equal(((await (await answered).json()) as string[]).length, 1);
+    await page.getByText(/^1 of \d+ steps$/).waitFor();
     await page.locator("[data-step=prompt]").waitFor({ state: "detached" });
     await page.locator("[data-step=tool]").waitFor();
 

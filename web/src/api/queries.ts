@@ -24,9 +24,6 @@ export const useRun = (ref: string) =>
 export const useTree = (ref: string) =>
   useQuery({ queryKey: ["tree", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/tree", { params: { path: { ref } } })) });
 
-export const useSteps = (ref: string) =>
-  useQuery({ queryKey: ["steps", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/steps", { params: { path: { ref } } })) });
-
 /** A pace falls with time, of which no event tells. */
 export const usePace = () =>
   useQuery({

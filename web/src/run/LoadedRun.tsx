@@ -1,7 +1,7 @@
 import { SearchX } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { ApiError } from "../api/client";
-import { useRun, useSteps } from "../api/queries";
+import { useRun } from "../api/queries";
 import type { RunDetail } from "../api/types";
 import { Card, Empty, Loaded } from "../ui";
 import { useMarkRead } from "./useMarkRead";
@@ -16,7 +16,6 @@ interface Props {
 /** Shows a run for as long as it is on record. That counts as a look at it. */
 export function LoadedRun({ id, header, children }: Props) {
   const query = useRun(id);
-  useSteps(id); // a long trace loads alongside its run, not after it
   useMarkRead(query.data);
   const isGone = query.error instanceof ApiError && query.error.status === 404;
   return (

@@ -1,7 +1,12 @@
 import { Unplug } from "lucide-react";
+import { useEffect } from "react";
 import { type Connection, isDisconnected } from "../api/live";
 
 export function ConnectionBanner({ connection }: { connection: Connection }) {
+  // The server keeps the last page that it has refused, so signing in from this tab leads back here too.
+  useEffect(() => {
+    if (connection === "unauthorized") fetch(location.href, { headers: { accept: "text/html" } }).catch(() => undefined);
+  }, [connection]);
   if (!isDisconnected(connection)) return null;
   const command = <code className="rounded bg-well px-1.5 py-0.5 text-xs whitespace-nowrap">covey web</code>;
   return (
@@ -13,7 +18,7 @@ export function ConnectionBanner({ connection }: { connection: Connection }) {
       {connection === "dropped" ? (
         <p>Connection lost: this page is out of date. If covey has stopped or restarted, run {command} and the page reconnects.</p>
       ) : (
-        <p>This browser is signed out. Run {command} and open its address; this page then resumes.</p>
+        <p>This browser is signed out. Run {command} and open the address that it prints for {location.host}; this page then resumes.</p>
       )}
     </div>
   );

@@ -1,15 +1,15 @@
 import { useEffect, useMemo, useRef, useState } from "react";
-import { useSteps } from "../api/queries";
-import type { Run, RunDetail, Step } from "../api/types";
+import type { Run, RunDetail } from "../api/types";
+import { cx } from "../lib/cx";
 import { count, plural } from "../lib/figures";
 import { useFolds } from "../lib/folds";
-import { hasEnded, idOf } from "../lib/runs";
+import { hasEnded } from "../lib/runs";
 import { useChoice, useParam } from "../lib/url";
 import { currentVisit } from "../lib/visits";
-import { Card, Empty, ErrorNote, Loaded, Loading, SearchBox, Section, Segmented, VirtualList } from "../ui";
-import { selectSteps, stepFilters } from "./filter";
+import { Card, Empty, Loaded, SearchBox, Section, Segmented, VirtualList } from "../ui";
+import { PagedStep } from "./PagedStep";
+import { type Selection, stepFilters, useOutline } from "./queries";
 import { StepRow } from "./StepRow";
-import { useFoundSteps } from "./useFoundSteps";
 
 interface Props {
   run: RunDetail;
@@ -17,74 +17,63 @@ interface Props {
 }
 
 export function Trace({ run, hrefOf }: Props) {
-  const steps = useSteps(run.id);
+  const [show, setShow] = useChoice("steps", stepFilters);
+  const [search, setSearch] = useParam("find");
+  const [open] = useFolds("step");
+  const [start] = useState(() => ({ around: [...open].at(-1), end: !hasEnded(run.status) }));
+  const outline = useOutline({ runId: run.id, show, text: search.trim() }, start);
+  const { data } = outline;
+
+  const box = useRef<HTMLDivElement>(null);
+  const hasLoaded = data !== undefined;
+  useEffect(() => {
+    if (hasLoaded && start.around && !currentVisit().isReturn) box.current?.scrollIntoView({ block: "nearest" });
+  }, [hasLoaded, start]);
+
+  const counts = data && (data.matching < data.total ? `${count(data.matching)} of ` : "") + plural(data.total, "step");
   return (
-    <Section title="Trace" aside={steps.data && plural(steps.data.length, "step")}>
+    <Section title="Trace" aside={counts}>
       <Card>
-        <Loaded query={steps}>
-          {(all) =>
-            all.length > 0 ? (
-              <Steps run={run} hrefOf={hrefOf} steps={all} />
-            ) : (
-              <Empty title={hasEnded(run.status) ? "This run left no steps" : "No steps yet"} />
-            )
-          }
-        </Loaded>
+        <div ref={box} className="scroll-my-12">
+          {data?.total !== 0 && (
+            <div className="flex flex-wrap items-center gap-2 border-b p-2.5">
+              <SearchBox label="Find in steps" value={search} onChange={setSearch} />
+              <Segmented label="Steps to show" options={stepFilters} value={show} onChange={setShow} />
+            </div>
+          )}
+          <div aria-busy={outline.isPlaceholderData} className={cx(outline.isPlaceholderData && "opacity-50 transition-opacity delay-200")}>
+            <Loaded query={outline}>
+              {({ selection, total, matching, position }) => {
+                if (total === 0) return <Empty title={hasEnded(run.status) ? "This run left no steps" : "No steps yet"} />;
+                if (matching === 0) return <Empty title={`None of the ${count(total)} steps match`} />;
+                const key = `${selection.show} ${selection.text}`;
+                return <Steps key={key} run={run} hrefOf={hrefOf} selection={selection} length={matching} startAt={position} />;
+              }}
+            </Loaded>
+          </div>
+        </div>
       </Card>
     </Section>
   );
 }
 
-function Steps({ run, hrefOf, steps }: Props & { steps: Step[] }) {
-  const [filter, setFilter] = useChoice("steps", stepFilters);
-  const [search, setSearch] = useParam("find");
+interface StepsProps extends Props {
+  selection: Selection;
+  length: number;
+  startAt: number | undefined;
+}
+
+/** A row for every step, loaded or not, so that the scroll bar and the End key reach all of them. */
+function Steps({ run, hrefOf, selection, length, startAt }: StepsProps) {
   const [open, toggle] = useFolds("step");
-  const linked = [...open].at(-1);
-  const wanted = search.trim();
-  const found = useFoundSteps(run.id, wanted);
-  const shown = useMemo(() => selectSteps(steps, filter, wanted, found.data), [steps, filter, wanted, found.data]);
-  const [startAt] = useState(() => shown.findIndex((step) => step.id === linked));
-
-  const box = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (startAt >= 0 && !currentVisit().isReturn) box.current?.scrollIntoView({ block: "nearest" });
-  }, [startAt]);
-
+  const positions = useMemo(() => Array.from({ length }, (_, i) => i), [length]);
   return (
-    <div ref={box} className="scroll-my-12">
-      <div className="flex flex-wrap items-center gap-2 border-b p-2.5">
-        <SearchBox label="Find in steps" value={search} onChange={setSearch} />
-        <Segmented label="Steps to show" options={stepFilters} value={filter} onChange={setFilter} />
-      </div>
-      {found.error && (
-        <div className="border-b px-3 py-2">
-          <ErrorNote error={found.error} />
-        </div>
+    <VirtualList label="Steps" items={positions} keyOf={String} rowHeight={34} startAt={startAt} follow={!hasEnded(run.status) && open.size === 0}>
+      {(position) => (
+        <PagedStep selection={selection} position={position}>
+          {(step) => <StepRow key={step.id} run={run} step={step} hrefOf={hrefOf} open={open.has(step.id)} onToggle={() => toggle(step.id)} />}
+        </PagedStep>
       )}
-      {shown.length === 0 && found.isLoading ? (
-        <Loading />
-      ) : shown.length === 0 ? (
-        <Empty title={`None of the ${count(steps.length)} steps match`} />
-      ) : (
-        <VirtualList
-          label="Steps"
-          items={shown}
-          keyOf={idOf}
-          rowHeight={34}
-          startAt={startAt}
-          follow={!hasEnded(run.status) && open.size === 0}
-        >
-          {(step) => (
-            <StepRow
-              run={run}
-              step={step}
-              hrefOf={hrefOf}
-              open={open.has(step.id)}
-              onToggle={() => toggle(step.id)}
-            />
-          )}
-        </VirtualList>
-      )}
-    </div>
+    </VirtualList>
   );
 }

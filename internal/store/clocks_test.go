@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"covey/internal/harness"
 	"covey/internal/model"
@@ -20,15 +19,15 @@ func putTurn(tx *Tx, prompt, toolEnd int) {
 	tx.PutSession("h", "", Folder{}, s)
 }
 
-func expectClock(t *testing.T, s *Store, minutes time.Duration, want ...string) {
+func expectClock(t *testing.T, s *Store, minutes float64, want ...string) {
 	t.Helper()
 	run := must(s.Run(t.Context(), WatchedID("h", "s")))
 	var got []string
 	for _, span := range run.Clock.Spans {
 		got = append(got, fmt.Sprint(span.State, " ", span.From.Sub(noon).Minutes(), span.To.Sub(noon).Minutes()))
 	}
-	if worked := run.Worked(minute(200)); worked != minutes*time.Minute || !slices.Equal(got, want) {
-		t.Errorf("it worked %s in %v, want %d minutes in %v", worked, got, minutes, want)
+	if worked := run.Worked(minute(200)); worked.Minutes() != minutes || !slices.Equal(got, want) {
+		t.Errorf("it worked %s in %v, want %v minutes in %v", worked, got, minutes, want)
 	}
 }
 

@@ -28,13 +28,13 @@ func init() {
 	})
 }
 
-// treeOrders are the orders of roots. The default puts live trees first, by their start, and then the others by their end.
-var treeOrders = map[model.RunOrder]string{
-	"":                 `ended_at IS NOT NULL, coalesce(ended_at, created_at) DESC`,
-	model.OrderByStart: `coalesce(started_at, created_at) DESC`,
+// treeRanks sort roots, the highest first. The default puts live trees first, by their start, and then the others by their end.
+var treeRanks = map[model.RunOrder]string{
+	"":                 `coalesce(ended_at, coalesce(created_at, 0) + (1 << 62))`,
+	model.OrderByStart: `coalesce(started_at, created_at)`,
 	model.OrderByDuration: `coalesce(clock ->> 'elapsed_ms', iif(kind = '', ended_at - started_at), 0)
-		+ coalesce(1000 * (unixepoch('subsec') - unixepoch(clock ->> 'since', 'subsec')), 0) DESC`,
-	model.OrderByCost: `spent(tree_usage) DESC`,
+		+ coalesce(1000 * (unixepoch('subsec') - unixepoch(clock ->> 'since', 'subsec')), 0)`,
+	model.OrderByCost: `spent(tree_usage)`,
 }
 
 // runOrigin is a run's model.Origin.
@@ -65,7 +65,7 @@ func (s *Store) RunPage(ctx context.Context, query model.RunQuery) (runs []model
 	}
 	var roots []string
 	err = s.view(ctx, func(q querier) error {
-		roots, err = collect(ctx, q, only[string], selectRoots(query, filter)+` ORDER BY `+treeOrders[query.Sort]+`, id LIMIT :limit OFFSET :offset`,
+		roots, err = collect(ctx, q, only[string], selectRoots(query, filter)+` LIMIT :limit OFFSET :offset`,
 			append(args, sql.Named("limit", limit), sql.Named("offset", query.Offset))...)
 		if err != nil {
 			return err
@@ -85,29 +85,29 @@ func (s *Store) RunPage(ctx context.Context, query model.RunQuery) (runs []model
 	return model.InTreeOrderFunc(runs, func(a, b *model.Run) int { return rank[a.ID] - rank[b.ID] }), more, err
 }
 
-// selectRoots selects the ids of the runs that pass a query's filter, less those that are listed under another.
+// selectRoots selects in order the ids of the runs that pass a query's filter, less those that are listed under another.
 func selectRoots(query model.RunQuery, filter string) string {
+	rank := treeRanks[query.Sort]
 	trees := `SELECT id FROM runs WHERE parent_id = ''`
 	if !query.All {
 		trees += ` AND ` + isLive
 	}
 	if filter == "" {
-		return trees
+		return trees + ` ORDER BY ` + rank + ` DESC, id`
 	}
 	if !query.All {
 		filter += ` AND id IN (` + withTrees(trees) + `SELECT id FROM tree)`
 	}
-	tops := `WITH RECURSIVE passed AS MATERIALIZED (SELECT id, parent_id FROM runs WHERE ` + filter + `),
-		tops AS MATERIALIZED (SELECT id, parent_id FROM passed WHERE parent_id NOT IN (SELECT id FROM passed))`
+	tops := `WITH RECURSIVE passed AS MATERIALIZED (SELECT id, parent_id, ` + rank + ` AS rank FROM runs WHERE ` + filter + `),
+		tops AS MATERIALIZED (SELECT * FROM passed WHERE parent_id NOT IN (SELECT id FROM passed))`
 	if !query.Descendants {
-		return tops + ` SELECT id FROM runs WHERE id IN (SELECT id FROM tops)`
+		return tops + ` SELECT id FROM tops ORDER BY rank DESC, id`
 	}
 	// A worker is listed under its session even if the workflow between them does not pass.
 	return tops + `, above (parent, id) AS (
 			SELECT parent_id, parent_id FROM tops WHERE parent_id != ''
 			UNION SELECT parent, runs.parent_id FROM above JOIN runs USING (id) WHERE runs.parent_id != '')
-		SELECT id FROM runs WHERE id IN (
-			SELECT id FROM tops WHERE parent_id NOT IN (SELECT parent FROM above WHERE id IN (SELECT id FROM passed)))`
+		SELECT id FROM tops WHERE parent_id NOT IN (SELECT parent FROM above WHERE id IN (SELECT id FROM passed)) ORDER BY rank DESC, id`
 }
 
 // conditions returns a query's filters as SQL, or "" if it has none.

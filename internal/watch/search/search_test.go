@@ -143,6 +143,7 @@ func TestRanking(t *testing.T) {
 	m.expect("cache key", inRow, asked, said, buried, longer)
 
 	m.expectOf(model.SearchQuery{Text: "cache key", Since: m.now.Add(-time.Second)}, buried, longer)
+	m.expectOf(model.SearchQuery{Text: "cache key", Until: m.now.Add(-time.Second)}, inRow, asked, said)
 	m.expectOf(model.SearchQuery{Text: "cache key", Project: "b"}, asked)
 	m.expectOf(model.SearchQuery{Text: "cache key", Project: "/src/c", Harness: "claude"}, said)
 	m.expectOf(model.SearchQuery{Text: "cache key", Harness: "codex"})

@@ -39,7 +39,7 @@ const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${
 
 /** The command that gives the same figures. */
 export function usageCommand(flags: Period & { by: string; project: string }): string {
-  const given = Object.entries(flags).filter(([, value]) => value);
+  const given = Object.entries<string>({ ...flags }).filter(([, value]) => value);
   return ["covey usage", ...given.map(([flag, value]) => `--${flag} ${shellWord(value)}`)].join(" ");
 }
 

@@ -46,7 +46,7 @@ export function TimelineControls({ order, onOrder, view, onView }: Props) {
       </ul>
       <div role="group" aria-label="Zoom" className="flex items-center gap-0.5">
         {viewActions.map(({ name, keys: [key], icon, apply }) => (
-          <Button key={name} variant="ghost" icon={icon} aria-label={name} title={`${name} (${key})`} onClick={() => onView(apply(view))} />
+          <Button key={name} harmless variant="ghost" icon={icon} aria-label={name} title={`${name} (${key})`} onClick={() => onView(apply(view))} />
         ))}
         <input
           type="range"

@@ -18,7 +18,7 @@ function Notice({ name, value, expected }: InvalidParam) {
         </span>{" "}
         <span className="text-soft">It must be {expected}.</span>
       </p>
-      <Button aria-label={`Clear ${name}`} onClick={() => set("")}>
+      <Button harmless aria-label={`Clear ${name}`} onClick={() => set("")}>
         Clear
       </Button>
     </div>

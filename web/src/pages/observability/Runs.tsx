@@ -79,7 +79,9 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
             return (
               <Empty icon={SearchX} title="No runs match">
                 <p className="mb-3 wrap-anywhere">{filters}</p>
-                <Button onClick={() => navigate(path, { replace: true })}>Clear the filters</Button>
+                <Button harmless onClick={() => navigate(path, { replace: true })}>
+                  Clear the filters
+                </Button>
               </Empty>
             );
           }}

@@ -50,7 +50,7 @@ export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?
             This removes its entry from <code className="text-xs text-ink wrap-anywhere">{agent.file}</code>.{" "}
             {overrides && "It goes back to its original definition. "}Its runs are kept.
           </p>
-          <References query={references}>These name {name}. What needs it there will fail, and all else goes on.</References>
+          <References query={references}>These settings use “{name}”. A workflow or a delegation that needs it will fail.</References>
           <ErrorNote error={remove.error} />
         </Modal>
       )}

@@ -23,9 +23,9 @@ export function IdentityTab({ agent }: { agent: Agent }) {
             hint={agent.overrides ? "This agent is defined outside covey.json, so it keeps its name." : "Past runs stay under the name that they had."}
           />
           <References query={references} renames>
-            These name {agent.name}. Saving gives them the new name too.
+            These settings use “{agent.name}”. Saving gives them the new name too.
           </References>
-          <References query={leftBehind}>covey could not change these, so they still name {was}.</References>
+          <References query={leftBehind}>covey could not change these settings, so they still use “{was}”.</References>
           <Text draft={draft} field="purpose" placeholder="Finds defects in code and ranks them." />
           <Text draft={draft} field="when" rows={3} hint="Agents that delegate read this and the purpose when they choose." />
           <Text draft={draft} field="prompt" rows={10} hint="Added to the harness's own system prompt." />

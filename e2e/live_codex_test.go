@@ -99,7 +99,9 @@ func TestLiveCodex(t *testing.T) {
 			thinking.Release()
 			tui.awaitStatus(model.StatusBlocked, "permission")
 			if flags == nil {
-				tui.awaitRun(func(r model.Run) bool { return strings.HasSuffix(r.Reason, "/project/sub: touch wanted ../wanted (may leave the sandbox)") })
+				tui.awaitRun(func(r model.Run) bool {
+					return strings.HasSuffix(r.Reason, "/project/sub: touch wanted ../wanted (may leave the sandbox)")
+				})
 			}
 			tui.allow("wanted")
 			tui.awaitStatus(model.StatusIdle, "")

@@ -39,8 +39,8 @@ func Locate(ask model.Ask, own string) model.Ask {
 
 // followLinks resolves as much of a path as exists.
 func followLinks(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(followLinks(parent), filepath.Base(path))

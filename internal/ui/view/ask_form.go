@@ -26,7 +26,7 @@ func (f *AskForm) Typing() bool { return f.field != nil }
 
 // Takes reports whether a key is one for the form.
 func (f *AskForm) Takes(key string) bool {
-	return f.Typing() || len(key) == 1 && strings.Contains("0123456789ta", key) || key == "enter" && len(f.ticked) > 0
+	return f.Typing() || len(key) == 1 && strings.ContainsAny(key, "0123456789ta") || key == "enter" && len(f.ticked) > 0
 }
 
 func (f *AskForm) question() (model.Question, bool) {

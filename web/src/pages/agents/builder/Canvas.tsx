@@ -63,9 +63,9 @@ function Zoom({ nodes }: { nodes: number }) {
   useEffect(() => void flow.fitView(fit), [flow, size, nodes]);
   return (
     <Panel position="bottom-left" className="flex rounded-lg border bg-raised max-sm:hidden">
-      <Button variant="ghost" icon={Minus} aria-label="Zoom out" onClick={() => void flow.zoomOut()} />
-      <Button variant="ghost" icon={Plus} aria-label="Zoom in" onClick={() => void flow.zoomIn()} />
-      <Button variant="ghost" icon={Maximize} aria-label="Fit to view" onClick={() => void flow.fitView(fit)} />
+      <Button variant="ghost" harmless icon={Minus} aria-label="Zoom out" onClick={() => void flow.zoomOut()} />
+      <Button variant="ghost" harmless icon={Plus} aria-label="Zoom in" onClick={() => void flow.zoomIn()} />
+      <Button variant="ghost" harmless icon={Maximize} aria-label="Fit to view" onClick={() => void flow.fitView(fit)} />
     </Panel>
   );
 }

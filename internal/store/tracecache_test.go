@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -59,10 +60,11 @@ func TestAPageIsChosenAmongTheMatchingSteps(t *testing.T) {
 	} {
 		query.Limit, query.Matches = 2, func(step *model.Step) bool { return step.Failed }
 		page := query.pageOf(all)
-		got := fmt.Sprint(page.Offset, ":")
+		words := []string{fmt.Sprint(page.Offset, ":")}
 		for _, step := range page.Steps {
-			got += " " + step.ID
+			words = append(words, step.ID)
 		}
+		got := strings.Join(words, " ")
 		if page.Position != nil {
 			got += fmt.Sprintf(" (at %d)", *page.Position)
 		}

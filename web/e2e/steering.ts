@@ -28,7 +28,7 @@ export const steering: Scenarios = {
     await failing(/net::ERR_/, async () => {
       await trigger("restart-daemon");
       await button(pause, "continue").click();
-      await status(row(page, task).filter({ hasText: "codex" }), "running").waitFor();
+      await status(row(page, `verify: ${task}`), "running").waitFor();
     });
   },
 
@@ -74,7 +74,7 @@ export const steering: Scenarios = {
   },
 
   async "a Codex worker is followed up, and cancelled from its agent's page"({ page }) {
-    await link(page.getByRole("group", { name: "Sub-tasks" }), task).last().click();
+    await link(page.getByRole("group", { name: "Sub-tasks" }), `verify: ${task}`).last().click();
     await field(page, "Follow up").fill("Check the links too");
     assert.equal(await crumbs(page), "Runs›workflow release›verify");
     await button(page, "Send").click();

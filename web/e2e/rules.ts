@@ -47,4 +47,9 @@ await visit(async ({ page, inspect, failing }) => {
   await button(page, "Try").click();
   await page.getByText("Allowed by:").waitFor();
   await inspect("rules-trial");
+
+  await button(page, "Trust these files").click();
+  await button(page, "Confirm").click();
+  await ruleOf("rm *").getByText("ignored: not trusted").waitFor({ state: "detached" });
+  await button(page, "Stop trusting").waitFor();
 });

@@ -4,18 +4,16 @@ export interface Command {
   /** Unique in the palette. */
   id: string;
   label: string;
-  /** Follows the label, and can be searched for too. */
   detail?: string;
   icon: LucideIcon;
   /** The address that it goes to, or the control on this page. */
   to: string | HTMLElement;
 }
 
-/** Those in which each typed word occurs. A label that holds all of them comes first. */
+/** Those whose labels hold each typed word. */
 export function matching(commands: readonly Command[], typed: string): Command[] {
   const words = typed.toLowerCase().split(/\s+/);
-  const holds = (text: string) => words.every((word) => text.toLowerCase().includes(word));
-  return commands.filter(({ label, detail = "" }) => holds(`${label} ${detail}`)).toSorted((a, b) => Number(holds(b.label)) - Number(holds(a.label)));
+  return commands.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
 }
 
 /** The page offers a control, or a group of them, to the palette with `data-command="What it does"`. Of two alike, the first counts. */

@@ -48,7 +48,7 @@ export function useGroups(typed: string): Record<string, Command[]> {
     ...workflows.map(({ name, description }) => link(Workflow, `Start the workflow ${name}`, startPath({ kind: "workflow", name, dir }), description)),
   ];
   const places = pages.flatMap(({ label, href, icon }) =>
-    href === "/observability" ? views.map((view) => link(icon, view.label, href + view.path, label)) : link(icon, label, href),
+    href === "/observability" ? views.map((view) => link(icon, `${label} › ${view.label}`, href + view.path)) : link(icon, label, href),
   );
   const named = agents.map(({ name, description }) => link(Bot, name, paths.agent(name), splitDescription(description).purpose));
   return {

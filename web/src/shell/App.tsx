@@ -5,7 +5,6 @@ import { isDisconnected, useLiveUpdates } from "../api/live";
 import { GuardPage } from "../pages/guard";
 import { NowPage } from "../pages/now";
 import { ObservabilityPage } from "../pages/observability";
-import { RulesPage } from "../pages/rules";
 import { RunPage } from "../pages/run";
 import { SearchPage } from "../pages/search";
 import { useSearchShortcut } from "../pages/search/shortcut";
@@ -18,6 +17,7 @@ import { Sidebar } from "./Sidebar";
 import { useWindowScroll } from "./useWindowScroll";
 
 const AgentsPages = lazy(() => import("../pages/agents"));
+const RulesPage = lazy(() => import("../pages/rules"));
 
 export function App() {
   const connection = useLiveUpdates();

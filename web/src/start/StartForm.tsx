@@ -61,7 +61,7 @@ export function StartForm({ subject, target, catalog, chooser, note, autoFocus, 
       {showsOptions && <TermGroups form={form} offered={offered} defaults={catalog && defaultsOf(target, catalog)} />}
       <FormError error={form.error} fields={fields} />
       <div className="flex flex-wrap items-center justify-end gap-2">
-        <p className="min-w-0 flex-1 basis-40 text-xs text-muted wrap-anywhere">{note}</p>
+        <p className="min-w-0 flex-1 basis-40 text-xs text-muted wrap-anywhere empty:hidden">{note}</p>
         <OptionsButton form={form} offered={offered} isOpen={showsOptions} onClick={toggleOptions} />
         <Button type="submit" variant={hasTask ? "primary" : "secondary"} icon={Play} disabled={!hasTask} busy={form.isPending}>
           Start {kind !== "batch" ? kind : tasks.length > 1 ? `${tasks.length} tasks` : "run"}

@@ -13,7 +13,7 @@ import { EditableRule, RemoveRule, RuleRow } from "./RuleRow";
 import { Trial } from "./Trial";
 import { Trust } from "./Trust";
 
-export function RulesPage() {
+export default function RulesPage() {
   const [project] = useParam("project");
   const list = useQuery({ queryKey: ["rules", project], queryFn: () => unwrap(api.GET("/api/v1/rules", { params: { query: { project } } })) });
   return (

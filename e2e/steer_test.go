@@ -50,6 +50,7 @@ func TestSteeringByKeys(t *testing.T) {
 		if reply := m.Covey("send", "--wait", id, "last errand"); reply.Status != 0 || reply.Stdout != "Still here.\n" {
 			t.Errorf("the reply is %v", reply)
 		}
+		expectNoneQueued(t, m, id)
 		expect(t, m.Covey("audit", id), 0, "from a person, through keys: last errand", "cancelled by the user, through keys")
 	})
 }
@@ -153,6 +154,7 @@ func TestSteeringClaudeOutsideTmux(t *testing.T) {
 	m.Model.Script("look near", scripted.Shell("echo near").HeldBy(near))
 	m.Model.Script("look far", scripted.Shell("echo far").HeldBy(far))
 	expect(t, m.Covey("send", "--wait", id, "split up"), 0, "Sent.")
+	expectNoneQueued(t, m, id)
 	m.WaitForModel(func(l scripted.Ledger) bool { return len(l.Held()) == 2 })
 	one := subagentTitled(t, m, "Near", model.StatusRunning)
 	expect(t, m.Covey("send", one.ID, "hello"), 2, "the session above")
@@ -199,7 +201,15 @@ func TestSteeringCodexOutsideTmux(t *testing.T) {
 	expect(t, m.Covey("cancel", id), 0)
 	m.WaitForModel(noneHeld)
 	expect(t, m.Covey("send", "--wait", id, "last errand"), 0, "Still here.")
+	expectNoneQueued(t, m, id)
 	expect(t, m.Covey("audit", id), 0, "cancelled by the user, through protocol")
+}
+
+func expectNoneQueued(t *testing.T, m *rigtest.Machine, id string) {
+	t.Helper()
+	if queued := decode[model.Run](t, m.Covey("show", "--json", id), 0).Queued; len(queued) > 0 {
+		t.Errorf("messages that were answered or refused are still queued: %+v", queued)
+	}
 }
 
 // isWokenAfter has a session start a worker and end its turn. The worker ends once something else has been done.

@@ -19,7 +19,7 @@ async function scrolledTo(list: Locator, place: string, offset: number) {
   );
 }
 
-await visit(async ({ page, inspect }) => {
+await visit(async ({ page, inspect, failing }) => {
   // A team that has ended waits on Now, and a reply to it outlasts a look from elsewhere.
   const outcome = card(page, `Unread: ${goal}`);
   await outcome.getByText("Shipped.").waitFor();
@@ -75,6 +75,14 @@ await visit(async ({ page, inspect }) => {
   await scrolledTo(runs, "60", 20);
   await page.reload();
   await scrolledTo(runs, "60", 20);
+
+  // An error keeps its case.
+  await failing(/404/, async () => {
+    await page.goto("/observability/audit?run=zz");
+    const error = page.getByRole("alert").filter({ hasText: 'no run is named "zz"' });
+    assert.equal(await error.evaluate((element) => getComputedStyle(element, "::first-letter").textTransform), "none");
+    await openPage(page, "Now");
+  });
 
   // A follow-up waits in view, and an open step stays open.
   await page.goto(`/runs/${requireEnv("SLOW")}`);

@@ -35,3 +35,13 @@ func (c *Client) Post(ctx context.Context, ref string, req model.MessageRequest)
 func (c *Client) StopTeam(ctx context.Context, ref string) (model.Team, error) {
 	return call[model.Team](ctx, c, post(nil, "teams", ref, "cancel"))
 }
+
+// Board returns the tasks of the team that a run leads, or that it is the batch of. Any other run has none.
+func (c *Client) Board(ctx context.Context, run model.RunDetail) ([]model.Task, error) {
+	leadID := run.TeamLead()
+	if leadID == "" {
+		return nil, nil
+	}
+	team, err := c.Team(ctx, leadID)
+	return team.Tasks, err
+}

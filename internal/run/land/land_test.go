@@ -297,7 +297,7 @@ func TestALandingKeepsOthersOutUntilItIsCancelled(t *testing.T) {
 
 func TestWhatCannotLand(t *testing.T) {
 	f := newFixture(t)
-	f.fails(f.m.StartWorker("plain", model.StatusCompleted).ParentID, "--worktree")
+	f.fails(f.m.StartWorker("plain", model.StatusCompleted).ParentID, "in a worktree")
 	f.fails("nobody", "no run or worktree")
 	f.fails(f.batch("touch a; false").ID, "has no completed work")
 

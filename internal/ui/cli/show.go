@@ -58,7 +58,7 @@ func (a *App) showCommand() *cobra.Command {
 			if follow {
 				return printer.follow(ctx, c, t)
 			}
-			t.Board = boardOf(ctx, c, t.RunDetail)
+			t.Board, _ = c.Board(ctx, t.RunDetail) // the trace stands without it
 			if t.DearestTurns, err = c.DearestTurns(ctx, t.ID, dearestTurnCount); err != nil {
 				return err
 			}
@@ -87,16 +87,6 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 	pace, err := c.Pace(ctx)
 	t.Pace, t.paces = pace.Runs[t.ID], pace.Runs
 	return t, err
-}
-
-// boardOf returns the board of the team that a run leads, or that it is the batch of.
-func boardOf(ctx context.Context, c *client.Client, run model.RunDetail) []model.Task {
-	leadID := run.TeamLead()
-	if leadID == "" {
-		return nil
-	}
-	team, _ := c.Team(ctx, leadID) // the trace stands without it
-	return team.Tasks
 }
 
 // tracePrinter prints a trace that may go on growing.

@@ -91,6 +91,21 @@ func TestColumnsGiveWayToTheTitle(t *testing.T) {
 	shows(t, open(80, 40, s, nil, ""), " customer-a… ", " customer-b… ")
 }
 
+func TestASessionsWorkflowIsUnreadByItselfAndAQueuedMessageShows(t *testing.T) {
+	session := newRun("1a", "", model.StatusIdle, 42, "Move checkout", "")
+	session.Queue("and the refunds", noon)
+	flow := newRun("1b", "1a", model.StatusFailed, 20, "Review it", "step plan failed")
+	flow.Role, flow.Unread = model.RoleWorkflow, true
+	subagent := newRun("1c", "1a", model.StatusCompleted, 20, "Look around", "")
+
+	d := open(120, 40, snapshot{runs: []model.Run{session, flow, subagent}}, nil, "")
+	shows(t, d, "1 unread", "◆ Review it")
+	if !d.state.isUnread(flow.ID) || !d.state.isUnread(session.ID) || d.state.isUnread(subagent.ID) {
+		t.Error("only a look at the workflow or at its session should clear the mark")
+	}
+	shows(t, open(120, 40, snapshot{runs: []model.Run{session}}, nil, ""), "queued: and the refunds")
+}
+
 func TestThePanelStartsOnWhatWaitsLongest(t *testing.T) {
 	s := day()
 	s.runs, s.asks = append(s.runs, blocked().runs...), blocked().asks

@@ -27,6 +27,7 @@ type trace struct {
 	id             string
 	run            model.RunDetail
 	steps          []model.Step
+	board          []model.Task
 	stale, loading bool
 	// hit is where the cursor goes once the steps have come.
 	hit *model.SearchHit
@@ -71,6 +72,7 @@ func (d *dashboard) loadTrace() tea.Cmd {
 		fresh.run, err = d.options.Client.Run(ctx, t.id)
 		if err == nil {
 			fresh.steps, err = d.options.Client.Steps(ctx, t.id, false)
+			fresh.board, _ = d.options.Client.Board(ctx, fresh.run) // the trace stands without it
 		}
 		if err == nil && hit != nil {
 			whole, _ := d.options.Client.StepText(ctx, t.id, hit.StepID) // without it, the step shows its preview
@@ -80,7 +82,7 @@ func (d *dashboard) loadTrace() tea.Cmd {
 	}, func(fresh trace) {
 		follows := t.cursor >= len(t.entries)-1 && !fresh.run.Status.Ended()
 		t.run = fresh.run
-		t.steps = fresh.steps
+		t.steps, t.board = fresh.steps, fresh.board
 		maps.Copy(t.expanded, fresh.expanded)
 		t.wrapWidth, t.hit = 0, nil
 		t.build(d.width)
@@ -124,24 +126,28 @@ func (t *trace) build(width int) {
 			t.entries = append(t.entries, traceEntry{child: child})
 		}
 	}
+	if len(t.board) > 0 && !t.timeline {
+		t.entries = append(t.entries, traceEntry{}, traceEntry{text: view.Bold.Paint("Board")})
+		t.addLines(view.Board(t.board, max(width-2, 10)))
+	}
 	if !t.timeline {
-		for _, line := range view.Queued(t.run.Run, max(width-2, 10)) {
-			t.entries = append(t.entries, traceEntry{text: line})
-		}
+		t.addLines(view.Queued(t.run.Run, max(width-2, 10)))
 	}
 	if t.run.Result != "" && t.run.Status.Ended() && !t.timeline {
 		t.entries = append(t.entries, traceEntry{}, traceEntry{text: view.Bold.Paint("Result")})
-		for _, line := range view.Wrap(t.run.Result, max(width-2, 10)) {
-			t.entries = append(t.entries, traceEntry{text: line})
-		}
+		t.addLines(view.Wrap(t.run.Result, max(width-2, 10)))
 	}
 	if work := workLines(t.run.Run, max(width-2, 10), sheetOutputLines); len(work) > 0 && !t.timeline {
 		t.entries = append(t.entries, traceEntry{})
-		for _, line := range work {
-			t.entries = append(t.entries, traceEntry{text: line})
-		}
+		t.addLines(work)
 	}
 	t.move(0)
+}
+
+func (t *trace) addLines(lines []string) {
+	for _, line := range lines {
+		t.entries = append(t.entries, traceEntry{text: line})
+	}
 }
 
 func (t *trace) move(by int) { t.cursor = max(min(t.cursor+by, len(t.entries)-1), 0) }

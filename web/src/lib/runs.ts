@@ -52,6 +52,9 @@ export const shortId = (id: string) => id.slice(0, 8);
 
 export const runName = (run: Run) => run.title || run.agent || "(untitled)";
 
+/** A run's name for a view that shows its handle too, with which a step's or a member's title begins. */
+export const workName = (run: Run) => (run.name && run.title.startsWith(`${run.name}: `) ? run.title.slice(run.name.length + 2) : runName(run));
+
 /** Who does a run: `researcher-2`, `batch`, or `workflow build`. */
 export const actorName = (run: Run) => (isGroup(run) ? [run.role, run.name].filter(Boolean).join(" ") : run.name || run.agent);
 

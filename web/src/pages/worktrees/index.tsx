@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
 import { useProjectNames } from "../../api/projects";
 import type { Run } from "../../api/types";
-import { hasEnded, runName, runPath } from "../../lib/runs";
+import { hasEnded, runPath, workName } from "../../lib/runs";
 import { Card, Empty, Loaded, PageHeader, Section, StatusChip } from "../../ui";
 import { WorkBadge } from "../../work/Outcome";
 import { RemoveLanded } from "../../work/RemoveLanded";
@@ -68,7 +68,7 @@ function Row({ run, project, bestOf }: { run: Run; project: string; bestOf: Run 
           <Link href={runPath(bestOf ?? run)} className="truncate link">
             {bestOf && `#${run.position} `}
             {run.name && `${run.name}: `}
-            {runName(run)}
+            {workName(run)}
           </Link>
           <WorkBadge run={run} />
         </div>

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { useNow } from "../lib/hooks";
-import { idOf, runName, runPath, withoutLoneBatches } from "../lib/runs";
+import { idOf, runPath, withoutLoneBatches, workName } from "../lib/runs";
 import { dayKey, formatDuration, timeOfDay } from "../lib/time";
 import { depths } from "../lib/tree";
 import { useChoice } from "../lib/url";
@@ -73,7 +73,7 @@ function Row({ lifeline, level, view }: { lifeline: Lifeline; level: number; vie
             <StatusIcon status={run.status} />
             <span className={cx("min-w-0 wrap-anywhere", level > 0 && "text-soft")}>
               {run.name && <span className="text-muted">{run.name} </span>}
-              {runName(run)}
+              {workName(run)}
             </span>
             <span className="sr-only">{run.status}</span>
           </Link>

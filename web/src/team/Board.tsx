@@ -1,4 +1,5 @@
 import type { Schemas, Team } from "../api/types";
+import { useFold } from "../lib/folds";
 import { hasEnded } from "../lib/runs";
 import { Badge, StatusIcon } from "../ui";
 import { AddTask } from "./AddTask";
@@ -39,7 +40,7 @@ export function Board({ team }: { team: Team }) {
                   {title} <span className="figure text-muted">{inLane.length}</span>
                 </p>
                 {inLane.map((task) => (
-                  <TaskCard key={task.id} task={task} blockers={task.blocked_by.filter((id) => unfinished.has(id))} />
+                  <TaskCard key={task.id} teamId={team.id} task={task} blockers={task.blocked_by.filter((id) => unfinished.has(id))} />
                 ))}
               </div>
             );
@@ -50,7 +51,8 @@ export function Board({ team }: { team: Team }) {
   );
 }
 
-function TaskCard({ task, blockers }: { task: Task; blockers: string[] }) {
+function TaskCard({ teamId, task, blockers }: { teamId: string; task: Task; blockers: string[] }) {
+  const [isOpen, toggle] = useFold(`${teamId}-${task.id}`);
   return (
     <div className="space-y-1.5 rounded-lg border bg-card p-2.5 wrap-anywhere">
       <p>
@@ -66,7 +68,7 @@ function TaskCard({ task, blockers }: { task: Task; blockers: string[] }) {
         ))}
       </div>
       {(task.description || task.result) && (
-        <details className="text-xs whitespace-pre-wrap text-soft">
+        <details open={isOpen} onToggle={({ currentTarget }) => currentTarget.open !== isOpen && toggle()} className="text-xs whitespace-pre-wrap text-soft">
           <summary className="cursor-pointer py-0.5 text-muted">Details</summary>
           <p>{task.description}</p>
           {task.result && <p className="mt-1 text-ink">Result: {task.result}</p>}

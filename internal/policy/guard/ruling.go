@@ -210,7 +210,7 @@ func (t *Tree) StopHeld(breach Breach) {
 }
 
 func (t *Tree) stopMessage(breach Breach) string {
-	next := fmt.Sprintf(`To go on, run "covey guard %s" with a new limit, or with --off.`, model.ShortID(t.root))
+	next := fmt.Sprintf(`To go on, run "covey guard %s" with a new limit, or "covey guard %[1]s --off".`, model.ShortID(t.root))
 	switch breach.Limit {
 	case MaxRepeats:
 		next = "Another message starts a new turn."

@@ -6,7 +6,7 @@ import type { Run } from "../api/types";
 import { actorName, runName, runPath, shortId, withoutLoneBatches } from "../lib/runs";
 import { splitDescription, useCatalog, useProject } from "../pages/agents/catalog";
 import { usePaths } from "../pages/agents/paths";
-import { views } from "../pages/observability";
+import { viewNames, viewPath, views } from "../pages/observability/views";
 import { pages } from "../shell/Sidebar";
 import { startPath } from "../start/draft";
 import { useWorkflows } from "../start/queries";
@@ -48,7 +48,7 @@ export function useGroups(typed: string): Record<string, Command[]> {
     ...workflows.map(({ name, description }) => link(Workflow, `Start the workflow ${name}`, startPath({ kind: "workflow", name, dir }), description)),
   ];
   const places = pages.flatMap(({ label, href, icon }) =>
-    href === "/observability" ? views.map((view) => link(icon, `${label} › ${view.label}`, href + view.path)) : link(icon, label, href),
+    href === "/observability" ? viewNames.map((view) => link(icon, `${label} › ${views[view]}`, viewPath(view))) : link(icon, label, href),
   );
   const named = agents.map(({ name, description }) => link(Bot, name, paths.agent(name), splitDescription(description).purpose));
   return {

@@ -2,22 +2,23 @@ import { Compass } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { isDisconnected, useLiveUpdates } from "../api/live";
-import { GuardPage } from "../pages/guard";
 import { NowPage } from "../pages/now";
-import { ObservabilityPage } from "../pages/observability";
 import { RunPage } from "../pages/run";
 import { SearchPage } from "../pages/search";
 import { useSearchShortcut } from "../pages/search/shortcut";
-import { StartPage } from "../pages/start";
-import { WorktreesPage } from "../pages/worktrees";
 import { Empty, Loading, PageHeader } from "../ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PageBoundary } from "./PageBoundary";
 import { Sidebar } from "./Sidebar";
 import { useWindowScroll } from "./useWindowScroll";
 
+// Now and a run are where a link from an ask leads, and Search must take the key that follows its shortcut. The others load on demand.
 const AgentsPages = lazy(() => import("../pages/agents"));
+const GuardPage = lazy(() => import("../pages/guard"));
+const ObservabilityPage = lazy(() => import("../pages/observability"));
 const RulesPage = lazy(() => import("../pages/rules"));
+const StartPage = lazy(() => import("../pages/start"));
+const WorktreesPage = lazy(() => import("../pages/worktrees"));
 
 export function App() {
   const connection = useLiveUpdates();

@@ -9,7 +9,7 @@ import { runPath, shortId } from "../../lib/runs";
 import { dateTime } from "../../lib/time";
 import { Card, ConfirmButton, Empty, ErrorNote, LimitMeter, Loaded, PageHeader, Section } from "../../ui";
 
-export function GuardPage() {
+export default function GuardPage() {
   return (
     <>
       <PageHeader title="Guard">Limits for each session that you start yourself, with its subagents. With none, covey only warns of runaways.</PageHeader>

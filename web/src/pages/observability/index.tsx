@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 import { useQueryString } from "../../lib/url";
 import { asLeft } from "../../lib/visits";
@@ -6,14 +7,18 @@ import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";
 import { Prices } from "./Prices";
 import { Runs } from "./Runs";
+import { type View, viewNames, viewPath, views } from "./views";
 
-export const views = [
-  { path: "", label: "Overview", body: <Overview />, hasScope: true },
-  { path: "/runs", label: "Runs", body: <Runs as="table" />, hasScope: true },
-  { path: "/timeline", label: "Timeline", body: <Runs as="timeline" />, hasScope: true },
-  { path: "/prices", label: "Prices", body: <Prices /> },
-  { path: "/audit", label: "Audit log", body: <AuditLog /> },
-];
+const bodies: Record<View, ReactNode> = {
+  "": <Overview />,
+  runs: <Runs as="table" />,
+  timeline: <Runs as="timeline" />,
+  prices: <Prices />,
+  audit: <AuditLog />,
+};
+
+const listsRuns = (view: View) => view === "runs" || view === "timeline";
+const hasScope = (view: View) => view === "" || listsRuns(view);
 
 /** The period and the project, which go along to every view. */
 const scopeParams = ["period", "from", "to", "project"];
@@ -28,25 +33,26 @@ function withScope(href: string, scope: URLSearchParams): string {
   return url.pathname + url.search;
 }
 
-export function ObservabilityPage({ params }: { params: { view?: string } }) {
+export default function ObservabilityPage({ params }: { params: { view?: string } }) {
   const search = useQueryString();
   const query = new URLSearchParams(search);
-  const view = views.find(({ path }) => path.slice(1) === (params.view ?? ""));
-  if (!view) return <Redirect to="/observability" replace />;
-  const hrefOf = ({ path, body }: (typeof views)[number]) => {
+  const view = viewNames.find((name) => name === (params.view ?? ""));
+  if (view === undefined) return <Redirect to="/observability" replace />;
+
+  const hrefOf = (other: View) => {
     // The table and the timeline share all their filters.
-    if (body.type === view.body.type) return `/observability${path}${search}`;
-    const href = asLeft(`/observability${path}`);
-    return view.hasScope || scopeParams.some((name) => query.has(name)) ? withScope(href, query) : href;
+    if (other === view || (listsRuns(other) && listsRuns(view))) return viewPath(other) + search;
+    const href = asLeft(viewPath(other));
+    return hasScope(view) || scopeParams.some((name) => query.has(name)) ? withScope(href, query) : href;
   };
   return (
     <>
       <PageHeader title="Observability">What every agent on this machine did, and what it cost.</PageHeader>
       <Tabs
         label="Views"
-        tabs={views.map((each) => ({ label: each.label, href: hrefOf(each), current: each === view }))}
+        tabs={viewNames.map((each) => ({ label: views[each], href: hrefOf(each), current: each === view }))}
       />
-      {view.body}
+      {bodies[view]}
     </>
   );
 }

@@ -16,7 +16,7 @@ const about: Record<Kind, { summary: string; defaultName: string }> = {
   team: { summary: "A lead fills a board, and the members take its tasks.", defaultName: "lead" },
 };
 
-export function StartPage() {
+export default function StartPage() {
   const [, navigate] = useLocation();
   const [kind] = useChoice("kind", kinds);
   const [name, setName] = useParam(nameParam(kind), about[kind].defaultName);

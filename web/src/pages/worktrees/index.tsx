@@ -14,7 +14,7 @@ import { Summary } from "../../work/Summary";
 
 const query = { all: true, brief: true, worktrees: true, descendants: true };
 
-export function WorktreesPage() {
+export default function WorktreesPage() {
   const trees = useQuery({ queryKey: ["worktrees"], queryFn: () => unwrap(api.GET("/api/v1/runs", { params: { query } })) });
   return (
     <>

@@ -1,20 +1,20 @@
-import { useLocation } from "wouter";
-import { useLocationProperty } from "wouter/use-browser-location";
+import { navigate, useLocationProperty } from "wouter/use-browser-location";
 import { useValidity } from "./invalid";
 
 /** The URL's query as it is written. wouter's useSearch decodes it, which spoils text with a %. */
 export const useQueryString = () => useLocationProperty(() => location.search);
 
+/** Changes the URL's query in place, with no new entry for Back. */
+export function editQuery(edit: (params: URLSearchParams) => void) {
+  const url = new URL(location.href);
+  edit(url.searchParams);
+  navigate(url, { replace: true });
+}
+
 /** State that lives in the URL's query. The fallback is left out of it. */
 export function useParam(name: string, fallback = ""): [string, (value: string) => void] {
   const search = useQueryString();
-  const [, navigate] = useLocation();
-  const set = (value: string) => {
-    const params = new URLSearchParams(location.search);
-    if (value === fallback) params.delete(name);
-    else params.set(name, value);
-    navigate(`~${location.pathname}${params.size > 0 ? "?" : ""}${params.toString()}`, { replace: true });
-  };
+  const set = (value: string) => editQuery((params) => (value === fallback ? params.delete(name) : params.set(name, value)));
   return [new URLSearchParams(search).get(name) ?? fallback, set];
 }
 

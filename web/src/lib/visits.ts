@@ -1,5 +1,6 @@
 // How each page was left: its query, and how far it and its lists were scrolled. It is kept for as long as the browser's tab.
 import { useLocationProperty } from "wouter/use-browser-location";
+import { lasting } from "./query";
 
 /** The row at the top of a list's view, and how many of its pixels are above that. */
 export interface ListPosition {
@@ -88,5 +89,5 @@ export function asLeft(href: string, ...shared: string[]): string {
   const earlier = past.findLast(({ path }) => path === given.pathname);
   if (!earlier || given.pathname === current.path) return href;
   const query = new URLSearchParams(earlier.query);
-  return shared.every((name) => query.get(name) === given.searchParams.get(name)) ? earlier.path + earlier.query : href;
+  return shared.every((name) => query.get(name) === given.searchParams.get(name)) ? earlier.path + lasting(earlier.query) : href;
 }

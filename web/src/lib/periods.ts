@@ -1,5 +1,6 @@
 // A period is named here in the words of `covey usage`. Only the daemon says which times those stand for.
 import type { Schemas } from "../api/types";
+import { shellWord } from "./shell";
 import { dateTime, dayKey, hourKey, startOfDay, zone } from "./time";
 
 /** The values of `--since` and `--until`. */
@@ -34,8 +35,6 @@ export function describeBounds({ since, until }: Bounds): string {
   if (!since) return until ? `Up to ${minute(until)}` : "All time";
   return `${minute(since)} to ${until ? minute(until) : "now"}`;
 }
-
-const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** The command that gives the same figures. */
 export function usageCommand(flags: Period & { by: string; project: string }): string {

@@ -22,6 +22,10 @@ test.each([
   "**/*.ts and *.test.*",
   "f(*args, **kwargs)",
   "~/a or b~/c",
+  "handlers[name](event) and grid[0][1](x)",
+  "git@example.org:shop.git, www.example.org and https://example.org/a_b",
+  "[ERROR]: failed",
+  "[^a-z]: not a letter",
   String.raw`C:\src\_old\.git and \*a\*`,
 ])("%s stays as it is", (text) => {
   expect(render(text)).toBe(text);

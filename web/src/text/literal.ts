@@ -13,10 +13,21 @@ const nameInside = /^\*+[./]|[/\\]\*+$/;
 
 const text = (value: string): Node => ({ type: "text", value });
 
+/** A node that a plugin has cut out of a text has no position. */
+const writtenAs = ({ position, children = [] }: Node, source: string) =>
+  position ? source.slice(position.start.offset, position.end.offset) : children.map(({ value }) => value).join("");
+
+/** A bare address, as in git@host.org:repo, or an index and a call, as in handlers[name](event). */
+function isNoLink(link: Node, source: string): boolean {
+  const start = link.position?.start.offset;
+  return start === undefined || source[start] !== "[" || /[\p{L}\p{N}_\])]/u.test(source.charAt(start - 1));
+}
+
 function restore(node: Node, source: string): Node[] {
   if (node.type === "text" || node.type === "html") {
     return (node.value ?? "").split("\n").flatMap((line, i): Node[] => (i > 0 ? [{ type: "break" }, text(line)] : [text(line)]));
   }
+  if (node.type === "link" && isNoLink(node, source)) return [text(writtenAs(node, source))];
   restoreChildren(node, source);
   if (node.type !== "emphasis" && node.type !== "strong") return [node];
   const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
@@ -35,10 +46,10 @@ function restoreChildren(node: Node, source: string) {
 
 /**
  * A plugin for text about code, which models write without escapes. Every line break is kept, and so are
- * backslashes, entities, underscores and the stars in a name.
+ * backslashes, entities, underscores, the stars in a name, and lines such as `[ERROR]: failed`.
  */
 export function literal(this: { data: () => object }) {
   const settings: { micromarkExtensions?: object[] } = this.data();
-  (settings.micromarkExtensions ??= []).push({ disable: { null: ["characterEscape", "characterReference"] } });
+  (settings.micromarkExtensions ??= []).push({ disable: { null: ["characterEscape", "characterReference", "definition", "gfmFootnoteDefinition"] } });
   return (tree: Node, file: { toString: () => string }) => restoreChildren(tree, file.toString());
 }

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../../api/client";
 import type { Schemas } from "../../api/types";
+import { shellWord } from "../../lib/shell";
 import { useParam } from "../../lib/url";
 
 export type Catalog = Schemas["Catalog"];
@@ -32,8 +33,6 @@ export function observedName({ harness, origin, agent }: Observed): string {
 }
 
 export const runnableHarnesses = (catalog: Catalog) => catalog.harnesses.filter(({ kinds }) => kinds.length > 0).map(({ name }) => name);
-
-const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
 
 /** The command that starts a run of an agent. */
 export const runCommand = (name: string) => `covey run --agent ${shellWord(name)} "TASK"`;

@@ -8,7 +8,7 @@ import { depths } from "../../../lib/tree";
 import { RunList } from "../../../run/RunList";
 import { TeamView } from "../../../team/TeamView";
 import { Accordion, Button, Card, Elapsed, Empty, Loaded, StatusChip, UsageFigures } from "../../../ui";
-import { type Agent, useProject } from "../catalog";
+import { type Agent, runCommand, useProject } from "../catalog";
 import { usePaths } from "../paths";
 
 interface Execution {
@@ -36,7 +36,7 @@ export function Executions({ agent: { name, recursion } }: { agent: Agent }) {
           const executions = executionsOf(runs);
           if (executions.length === 0) {
             return (
-              <Empty icon={GitFork} title="No recent run has delegated" command={`covey run --agent ${name} "GOAL"`}>
+              <Empty icon={GitFork} title="No recent run has delegated" command={runCommand(name)}>
                 {recursion.enabled ? "Give it a goal that is worth splitting." : "Turn recursion on, and give it a goal that is worth splitting."}
               </Empty>
             );

@@ -29,7 +29,7 @@ export function Asks({ among }: { among?: readonly { id: string }[] }) {
                 .map(({ ask, run }) => <AskCard key={ask.id} ask={ask} run={run} project={nameOf(run.project)} isLinked={ask.id === linked} />)
             }
           </Loaded>
-          {asks.length > shown && <Button onClick={() => setLimit(shown + pageSize)}>Show more of the {asks.length}</Button>}
+          {asks.length > shown && <Button harmless onClick={() => setLimit(shown + pageSize)}>Show more of the {asks.length}</Button>}
         </Section>
       )}
     </>

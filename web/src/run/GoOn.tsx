@@ -14,7 +14,7 @@ export function GoOnButton({ run, ...button }: { run: RunDetail } & ComponentPro
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button {...button} aria-haspopup="dialog" harmless onClick={() => setOpen(true)} />
+      <Button {...button} aria-haspopup="dialog" onClick={() => setOpen(true)} />
       {isOpen && <GoOnDialog run={run} onClose={() => setOpen(false)} />}
     </>
   );

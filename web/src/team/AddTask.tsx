@@ -12,7 +12,7 @@ export function AddTask({ team }: { team: Team }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button icon={Plus} aria-haspopup="dialog" data-command={`Add a task to the board of ${team.name}`} harmless onClick={() => setOpen(true)}>
+      <Button icon={Plus} aria-haspopup="dialog" data-command={`Add a task to the board of ${team.name}`} onClick={() => setOpen(true)}>
         Add a task
       </Button>
       {isOpen && <TaskDialog team={team} onClose={() => setOpen(false)} />}

@@ -9,6 +9,9 @@ const variants = {
   danger: "border-bad/30 bg-bad/10 text-bad enabled:hover:bg-bad/15",
 };
 
+/** A button with one of these only shows or hides something. */
+const viewStates = ["aria-expanded", "aria-pressed", "aria-haspopup"];
+
 interface Props extends ComponentProps<"button"> {
   variant?: keyof typeof variants;
   icon?: LucideIcon;
@@ -19,7 +22,7 @@ interface Props extends ComponentProps<"button"> {
 
 export function Button({ variant = "secondary", icon, busy = false, harmless = false, disabled, className, children, ...props }: Props) {
   const Icon = busy ? LoaderCircle : icon;
-  const acts = !harmless && !("aria-expanded" in props) && !("aria-pressed" in props);
+  const acts = !harmless && !viewStates.some((state) => state in props);
   return (
     <button
       type="button"

@@ -47,7 +47,7 @@ function ErrorState({ error, onRetry }: { error: Error; onRetry: () => void }) {
     <div className="flex flex-col items-center gap-3 px-4 py-10 text-center">
       <CircleAlert size={20} strokeWidth={1.5} className="text-bad" />
       <ErrorNote error={error} />
-      <Button onClick={onRetry}>Try again</Button>
+      <Button harmless onClick={onRetry}>Try again</Button>
     </div>
   );
 }

@@ -36,7 +36,7 @@ function Files({ diff: { run_id, changes, problem } }: { diff: Schemas["Diff"] }
         <File key={change.path} runId={run_id} change={change} defaultOpen={i < openFiles && !change.binary} />
       ))}
       <div className="flex flex-wrap items-center justify-end gap-3 px-4 py-2.5">
-        {shown.length < changes.length && <Button onClick={() => setShowsAll(true)}>Show all {plural(changes.length, "file")}</Button>}
+        {shown.length < changes.length && <Button harmless onClick={() => setShowsAll(true)}>Show all {plural(changes.length, "file")}</Button>}
         <a href={`/api/v1/runs/${run_id}/patch`} download className="text-xs text-soft underline underline-offset-2 hover:text-ink">
           Download the patch
         </a>

@@ -32,7 +32,7 @@ export function DeleteAgent({ agent, compact = false }: { agent: Agent; compact?
   };
   return (
     <>
-      <Button variant="ghost" icon={overrides ? Undo2 : Trash2} aria-label={`${verb} ${name}`} title={`${verb} ${name}`} onClick={ask}>
+      <Button variant="ghost" icon={overrides ? Undo2 : Trash2} aria-label={`${verb} ${name}`} title={`${verb} ${name}`} aria-haspopup="dialog" onClick={ask}>
         {!compact && verb}
       </Button>
       {isAsking && (

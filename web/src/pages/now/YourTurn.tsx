@@ -45,7 +45,7 @@ export function YourTurn({ unread }: { unread: readonly Waiting[] }) {
           />
         ))}
       </Card>
-      {rows.length > limit && <Button onClick={() => setLimit(limit + 2 * pageSize)}>Show more of the {rows.length}</Button>}
+      {rows.length > limit && <Button harmless onClick={() => setLimit(limit + 2 * pageSize)}>Show more of the {rows.length}</Button>}
     </Section>
   );
 }

@@ -24,7 +24,7 @@ export function EditableRule({ rule }: { rule: Rule }) {
   if (isEditing) return <RuleForm rule={rule} onClose={() => setEditing(false)} />;
   return (
     <RuleRow rule={rule}>
-      <Button variant="ghost" onClick={() => setEditing(true)}>
+      <Button variant="ghost" harmless onClick={() => setEditing(true)}>
         Change
       </Button>
       <RemoveRule rule={rule} />

@@ -38,7 +38,9 @@ export function Trial({ project }: { project: string }) {
             />
           )}
         </Field>
-        <Button type="submit">Try</Button>
+        <Button type="submit" harmless>
+          Try
+        </Button>
         <label className="col-span-full flex items-center gap-2">
           <input type="checkbox" checked={draft.watched} onChange={(event) => setDraft({ ...draft, watched: event.target.checked })} />
           By a session that you started yourself

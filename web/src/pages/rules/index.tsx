@@ -42,7 +42,7 @@ function Lists({ list: { rules, file } }: { list: Schemas["RuleList"] }) {
       <Section
         title="Yours"
         aside={
-          <Button icon={Plus} className="text-ink" data-command="Add a rule" disabled={isAdding} onClick={() => setAdding(true)}>
+          <Button icon={Plus} className="text-ink" harmless data-command="Add a rule" disabled={isAdding} onClick={() => setAdding(true)}>
             Add a rule
           </Button>
         }

@@ -39,7 +39,7 @@ function Controls({ session }: { session: SessionGuard }) {
         <OwnGuardForm own={session.own_guard ?? {}} busy={setting.isPending} onSave={save} onBack={() => setEditing(false)} />
       ) : (
         <fieldset disabled={setting.isPending} className="flex min-w-0 flex-wrap gap-2">
-          <Button data-command="Set the guard of this session" onClick={() => setEditing(true)}>
+          <Button harmless data-command="Set the guard of this session" onClick={() => setEditing(true)}>
             Set limits
           </Button>
           {session.state !== "off" && (

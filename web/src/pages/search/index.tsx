@@ -90,7 +90,7 @@ function Result({ result: { hits, more, note }, isFiltered, onMore }: { result: 
       <div className="flex min-h-11 items-center justify-between border-t px-4 text-xs text-muted">
         <p role="status">{more ? `The best ${plural(hits.length, "hit")}` : plural(hits.length, "hit")}</p>
         {more && onMore && (
-          <Button variant="ghost" onClick={onMore}>
+          <Button variant="ghost" harmless onClick={onMore}>
             Show more
           </Button>
         )}

@@ -43,7 +43,7 @@ export function PartPanel({ part, agent, catalog, onClose }: { part: Part; agent
       <div className="flex items-center gap-2 border-b py-2 pr-2 pl-4">
         <part.icon size={14} className="shrink-0 text-muted" />
         <h2 className="min-w-0 flex-1 truncate font-medium">{part.title}</h2>
-        <Button variant="ghost" icon={X} aria-label="Close" onClick={onClose} />
+        <Button variant="ghost" harmless icon={X} aria-label="Close" onClick={onClose} />
       </div>
       <DraftForm draft={draft}>
         <Fields draft={draft} catalog={catalog} />

@@ -20,7 +20,7 @@ export function AgentList() {
         actions={
           <>
             <ProjectSwitcher />
-            <Button variant="primary" icon={Plus} disabled={!query.data} onClick={() => setDialog("new")}>
+            <Button variant="primary" icon={Plus} aria-haspopup="dialog" data-command="Create an agent" disabled={!query.data} onClick={() => setDialog("new")}>
               New agent
             </Button>
           </>

@@ -53,7 +53,7 @@ export function Executions({ agent: { name, recursion } }: { agent: Agent }) {
       </Loaded>
       {pages.loadMore && (
         <div className="p-2 text-center">
-          <Button variant="ghost" onClick={pages.loadMore}>
+          <Button variant="ghost" harmless onClick={pages.loadMore}>
             Look further back
           </Button>
         </div>

@@ -41,6 +41,12 @@ await visit(
     await page.getByRole("checkbox", { name: "Test" }).check();
     await page.getByRole("checkbox", { name: "Build, fast" }).check();
     await page.getByPlaceholder("Type an answer").fill("the docs");
+    // The same card on its run's page has what was chosen here.
+    await card("QUESTION").getByRole("link").click();
+    await page.waitForURL(/\/runs\//);
+    await page.getByRole("region", { name: "Trace" }).waitFor();
+    assert.equal(await page.getByPlaceholder("Type an answer").inputValue(), "the docs");
+    await page.goBack();
     await inspect("several");
     await button(page, "Answer").click();
 

@@ -25,6 +25,10 @@ await visit(async ({ page, inspect }) => {
   await good.getByText("+notes").waitFor();
   await button("Options").click();
   await page.getByLabel("Commit message").fill("Add notes");
+  await page.getByRole("link", { name: "Now" }).click();
+  await page.goBack();
+  await button("Options").click();
+  assert.equal(await page.getByLabel("Commit message").inputValue(), "Add notes");
   await good.getByRole("button", { name: "Land this one" }).click();
   await inspect("best-of");
   await page.getByRole("group", { name: "Land it on main?" }).getByRole("button", { name: "Confirm" }).click();

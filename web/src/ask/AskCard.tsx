@@ -65,7 +65,7 @@ export function AskCard({ ask, run, project, isLinked }: Props) {
 
 function AskForm({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) => void }) {
   const text = ask.detail || ask.summary;
-  if (ask.kind === "question") return <Questions questions={ask.questions ?? [{ text }]} onAnswer={onAnswer} />;
+  if (ask.kind === "question") return <Questions askId={ask.id} questions={ask.questions ?? [{ text }]} onAnswer={onAnswer} />;
   if (ask.kind === "guard") return <Hold ask={ask} onAnswer={onAnswer} />;
   if (ask.kind === "pause") return <Pause ask={ask} onAnswer={onAnswer} />;
   return (
@@ -88,5 +88,5 @@ function AskButtons({ ask, onAnswer }: { ask: Ask; onAnswer: (answer: Answer) =>
   if (ask.kind === "error") return <Button onClick={() => onAnswer({ allow: true })}>Dismiss</Button>;
   if (ask.actions) return <Choices choices={ask.actions} onAnswer={onAnswer} />;
   if (ask.kind === "dialog") return null;
-  return <Decision onAnswer={onAnswer} />;
+  return <Decision askId={ask.id} onAnswer={onAnswer} />;
 }

@@ -1,10 +1,10 @@
-import { useState } from "react";
 import type { Answer } from "../api/types";
+import { useKept } from "../lib/kept";
 import { Button } from "../ui";
 
 /** Allows one call, or denies it with an optional reason. */
-export function Decision({ onAnswer }: { onAnswer: (answer: Answer) => void }) {
-  const [message, setMessage] = useState("");
+export function Decision({ askId, onAnswer }: { askId: string; onAnswer: (answer: Answer) => void }) {
+  const [message, setMessage] = useKept(`denial\n${askId}`, "");
   return (
     <form
       className="flex flex-wrap gap-2"

@@ -1,5 +1,6 @@
-import { useId, useState } from "react";
+import { useId } from "react";
 import type { Answer, Schemas } from "../api/types";
+import { useKept } from "../lib/kept";
 import { Button } from "../ui";
 
 interface Reply {
@@ -8,6 +9,7 @@ interface Reply {
 }
 
 const blank: Reply = { labels: [], typed: "" };
+const noReplies: Partial<Record<number, Reply>> = {};
 
 /** A question that takes one answer has either a label or typed text. */
 const textOf = ({ labels, typed }: Reply, { multiple }: Schemas["Question"]) =>
@@ -16,8 +18,8 @@ const textOf = ({ labels, typed }: Reply, { multiple }: Schemas["Question"]) =>
     .slice(0, multiple ? undefined : 1)
     .join(", ");
 
-export function Questions({ questions, onAnswer }: { questions: Schemas["Question"][]; onAnswer: (answer: Answer) => void }) {
-  const [drafts, setDrafts] = useState<Partial<Record<number, Reply>>>({});
+export function Questions({ askId, questions, onAnswer }: { askId: string; questions: Schemas["Question"][]; onAnswer: (answer: Answer) => void }) {
+  const [drafts, setDrafts] = useKept(`replies\n${askId}`, noReplies);
   const replies = questions.map((question, i) => textOf(drafts[i] ?? blank, question));
   return (
     <form

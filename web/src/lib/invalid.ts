@@ -1,5 +1,6 @@
 // The parameters of the URL whose values the page cannot use. Their readers report them, and the page's header names them.
-import { useEffect, useSyncExternalStore } from "react";
+import { useEffect } from "react";
+import { kept, useKept } from "./kept";
 
 export interface InvalidParam {
   name: string;
@@ -8,27 +9,17 @@ export interface InvalidParam {
   expected: string;
 }
 
-let reported: readonly InvalidParam[] = [];
-const listeners = new Set<() => void>();
+const key = "invalid parameters";
+const none: readonly InvalidParam[] = [];
 
-function publish(params: readonly InvalidParam[]) {
-  reported = params;
-  for (const notify of listeners) notify();
-}
-
-function subscribe(notify: () => void) {
-  listeners.add(notify);
-  return () => listeners.delete(notify);
-}
-
-export const useInvalidParams = () => useSyncExternalStore(subscribe, () => reported);
+export const useInvalidParams = () => useKept(key, none)[0];
 
 /** Has a parameter named on the page for as long as it has a value that is not valid. */
 export function useValidity(isValid: boolean, { name, value, expected }: InvalidParam) {
   useEffect(() => {
     if (isValid || value === "") return undefined;
     const param = { name, value, expected };
-    publish([...reported, param]);
-    return () => publish(reported.filter((each) => each !== param));
+    kept.set(key, none, [...kept.get(key, none), param]);
+    return () => kept.set(key, none, kept.get(key, none).filter((each) => each !== param));
   }, [isValid, name, value, expected]);
 }

@@ -2,7 +2,7 @@ import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "../api/types";
 import { type Form, useForm } from "../lib/form";
-import { setUnsent } from "../lib/unsent";
+import { unsent } from "../lib/unsent";
 import { Button, FormError } from "../ui";
 import { defaultsOf } from "./defaults";
 import { blankDraft, type Draft, offeredTerms, start, type Started, type Target } from "./draft";
@@ -31,7 +31,7 @@ export function StartForm({ subject, target, catalog, chooser, note, autoFocus, 
   const send = async (draft: Draft) => {
     const started = await start(target, draft);
     // Further tasks were typed for a batch, and wait for one.
-    if (kind !== "batch" && draft.tasks.length > 1) setUnsent(key, blankDraft, { ...blankDraft, tasks: draft.tasks.slice(1) });
+    if (kind !== "batch" && draft.tasks.length > 1) unsent.set(key, blankDraft, { ...blankDraft, tasks: draft.tasks.slice(1) });
     return started;
   };
   const form = useForm(key, blankDraft, send, onStarted);

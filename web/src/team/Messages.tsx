@@ -1,12 +1,12 @@
-import { useState } from "react";
 import { api, unwrap } from "../api/client";
 import type { Team } from "../api/types";
+import { useKept } from "../lib/kept";
 import { hasEnded, idOf } from "../lib/runs";
 import { dateTime, timeOfDay } from "../lib/time";
 import { Badge, Composer, Filter, VirtualList } from "../ui";
 
 export function Messages({ team }: { team: Team }) {
-  const [to, setTo] = useState("");
+  const [to, setTo] = useKept(`recipient\n${team.id}`, "");
   const isLive = !hasEnded(team.status);
   const post = (content: string) =>
     unwrap(api.POST("/api/v1/teams/{ref}/messages", { params: { path: { ref: team.id } }, body: { to, content } }));

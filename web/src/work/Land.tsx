@@ -46,24 +46,24 @@ export function FixButton({ id, landing, disabled }: { id: string; landing: Land
   );
 }
 
-export function LandOptions({ landing: { target, setTarget, pr, setPr, message, setMessage, form, pending } }: { landing: LandingControl }) {
+export function LandOptions({ landing: { target, pr, message, choose, form, pending } }: { landing: LandingControl }) {
   const [showsMore, toggleMore] = useDisclosure({ form, offered: landingTerms });
   return (
     <fieldset disabled={pending !== undefined} data-command="Land the work" className={cx("flex min-w-0 flex-wrap items-end gap-x-4 gap-y-2", showsMore && "w-full")}>
       <div className="w-44">
         <Field label="Target branch">
-          {(control) => <input {...control} spellCheck={false} value={target} onChange={(event) => setTarget(event.target.value)} />}
+          {(control) => <input {...control} spellCheck={false} value={target} onChange={(event) => choose({ target: event.target.value })} />}
         </Field>
       </div>
       <label className="flex h-8 items-center gap-2">
-        <input type="checkbox" checked={pr} onChange={(event) => setPr(event.target.checked)} />
+        <input type="checkbox" checked={pr} onChange={(event) => choose({ pr: event.target.checked })} />
         As a pull request
       </label>
       <OptionsButton form={form} offered={landingTerms} isOpen={showsMore} onClick={toggleMore} />
       {showsMore && (
         <div className="w-full space-y-3">
           <Field label="Commit message">
-            {(control) => <textarea {...control} rows={2} placeholder="From the task" value={message} onChange={(event) => setMessage(event.target.value)} />}
+            {(control) => <textarea {...control} rows={2} placeholder="From the task" value={message} onChange={(event) => choose({ message: event.target.value })} />}
           </Field>
           <TermFields form={form} offered={landingTerms} defaults={{ check: "The run's, or the project's" }} />
         </div>

@@ -1,7 +1,7 @@
 import { type MutationState, useMutation, useMutationState } from "@tanstack/react-query";
-import { useState } from "react";
 import { api, queryClient, unwrap } from "../api/client";
 import type { Run, Schemas } from "../api/types";
+import { useKept } from "../lib/kept";
 import { noTerms, type Term, type Terms, toRequest } from "../start/terms";
 import { targetOf } from "./state";
 
@@ -10,6 +10,9 @@ interface Request {
   body: Pick<Schemas["LandRequest"], "into" | "pr" | "fix" | "message">;
   terms: Terms;
 }
+
+/** What the user has chosen. Until then, the target and the kind of landing follow the runs. */
+const noOptions: { target?: string; pr?: boolean; message: string; terms: Terms } = { message: "", terms: noTerms };
 
 export const landingTerms: readonly Term[] = ["unchecked", "check", "check_timeout"];
 
@@ -34,23 +37,20 @@ export function useLanding(id: string, runs: readonly Run[]) {
   const mutationKey = ["land", id];
   const { mutate } = useMutation({ mutationKey, mutationFn: post, onSettled: () => queryClient.invalidateQueries() });
   const last = useMutationState<MutationState<Schemas["LandReport"], Error, Request>>({ filters: { mutationKey } }).at(-1);
-  const [typed, setTarget] = useState<string>();
-  const [pr, setPr] = useState(last?.variables?.body.pr ?? runs.some((run) => run.worktree?.landing?.pull_request));
-  const [message, setMessage] = useState(last?.variables?.body.message ?? "");
-  const [terms, setTerms] = useState(last?.variables?.terms ?? noTerms);
+  const [options, setOptions] = useKept(`landing\n${id}`, noOptions);
+  const { message, terms, pr = runs.some((run) => run.worktree?.landing?.pull_request) } = options;
+  const choose = (changes: Partial<typeof options>) => setOptions({ ...options, ...changes });
   const error = last?.error ?? null;
   // Without one in common, each run goes to its own.
   const targets = [...new Set(runs.map(targetOf))];
   const pending = last?.status === "pending" ? last.variables : undefined;
-  const target = pending?.body.into ?? typed ?? (targets.length === 1 ? targets.join() : "");
+  const target = pending?.body.into ?? options.target ?? (targets.length === 1 ? targets.join() : "");
   return {
     target,
-    setTarget,
     pr,
-    setPr,
     message,
-    setMessage,
-    form: { values: terms, set: (changes: Partial<Terms>) => setTerms({ ...terms, ...changes }), error },
+    choose,
+    form: { values: terms, set: (changes: Partial<Terms>) => choose({ terms: { ...terms, ...changes } }), error },
     /** The request that is under way. */
     pending,
     error,

@@ -1,17 +1,13 @@
-import { useEffect, useState } from "react";
 import type { Waiting } from "../../api/types";
+import { useKept } from "../../lib/kept";
 
-/** Like the text in them, open reply boxes outlast a change of page. */
-let leftOpen: readonly Waiting[] = [];
+const none: readonly Waiting[] = [];
 
 const isOf = (waiting: Waiting) => (other: Waiting) => other.run.id === waiting.run.id;
 
 /** Adds to the unread runs those whose reply box is open, though they have been read elsewhere since. */
 export function useReplies(unread: readonly Waiting[]) {
-  const [open, setOpen] = useState(leftOpen);
-  useEffect(() => {
-    leftOpen = open;
-  }, [open]);
+  const [open, setOpen] = useKept("open replies", none);
   const kept = open.filter((waiting) => !unread.some(isOf(waiting))).map((waiting) => ({ ...waiting, run: { ...waiting.run, unread: false } }));
   return {
     rows: [...unread, ...kept].sort((a, b) => Date.parse(a.since) - Date.parse(b.since)),

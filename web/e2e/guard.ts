@@ -21,6 +21,8 @@ await visit(async ({ page, inspect }) => {
   assert.match(await readSettings(), /"max_subagents": 1000\b/);
   await page.getByText(/^Held until you answer/).waitFor();
   await inspect("guard-settings");
+  await field(page, "Levels of subagents").fill("2");
+  await page.getByText("Saved", { exact: true }).waitFor({ state: "detached" });
 
   await page.getByRole("article").getByRole("link").click();
   const guard = page.getByRole("region", { name: "Guard", exact: true });
@@ -35,6 +37,7 @@ await visit(async ({ page, inspect }) => {
   await hold.waitFor({ state: "detached" });
 
   await openPage(page, "Guard");
+  await waitForValue(field(page, "Levels of subagents"), "2");
   await button(page, "Turn off").click();
   await button(page, "Confirm").click();
   await waitForValue(field(page, "Tokens").and(page.locator("input")), "");

@@ -29,7 +29,10 @@ await visit(async ({ page, inspect, failing }) => {
   await button(page, "Confirm").click();
   await ruleOf("touch *").waitFor({ state: "detached" });
 
-  // This answers the two asks that are open.
+  await openPage(page, "Now");
+  await openPage(page, "Rules");
+
+  // The form has kept its message. This answers the two asks that are open.
   await field(form, "Match").fill("rm old*");
   await button(form, "Save").click();
   await ruleOf("rm old*").getByText("<b>Keep</b> it.").waitFor();

@@ -26,6 +26,12 @@ export class ApiError extends Error {
   }
 }
 
+/** An error's cause as a sentence. It keeps its case, since it may begin with a path or a name. */
+export const causeOf = (error: Error) => error.message.replace(/\.?$/, ".");
+
+/** An error's cause, and its fix if it has one. */
+export const explain = (error: Error) => (error instanceof ApiError ? `${causeOf(error)} ${error.fix}`.trim() : causeOf(error));
+
 /** Returns the body of a call of `api`, or throws an ApiError, whose status is 0 if nothing answered. */
 export async function unwrap<T>(call: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
   const { data, error, response } = await call.catch(() => {

@@ -1,7 +1,7 @@
 import type { Guard } from "../api/types";
-import { advice, parseCount, parseDollars, parsePercent } from "../lib/numbers";
+import { readField } from "../lib/fields";
 
-export type LimitKey = Exclude<keyof Guard, "action">;
+type LimitKey = Exclude<keyof Guard, "action">;
 
 /** What has been typed, by key. */
 export type Edits = Partial<Record<keyof Guard, string>>;
@@ -19,23 +19,8 @@ export const limits: readonly { key: LimitKey; label: string; hint?: string; sha
 
 export const actions = { warn: "Warn once", ask: "Hold, and ask", stop: "End the turn" };
 
-const parsers = { count: parseCount, dollars: parseDollars, percent: parsePercent };
-
-function kindOf(key: LimitKey): keyof typeof parsers {
-  if (key === "max_quota") return "percent";
-  return key.endsWith("cost") ? "dollars" : "count";
-}
-
-/** Lays edits over a guard. An empty one removes its key. */
-export function edited(saved: Guard, edits: Edits): { guard: Guard; errors: Edits } {
-  const action = edits.action ?? saved.action;
-  const guard: Guard = action ? { action: action as keyof typeof actions } : {};
-  const errors: Edits = {};
-  for (const { key } of limits) {
-    const typed = edits[key]?.trim();
-    const limit = typed ? parsers[kindOf(key)](typed) : typed === undefined && saved[key];
-    if (limit) guard[key] = limit;
-    else if (typed) errors[key] = advice[kindOf(key)];
-  }
-  return { guard, errors };
+/** Lays edits over a guard. An empty one removes its key, and one that cannot be read throws. */
+export function edited(saved: Guard, edits: Edits): Guard {
+  const typed = Object.entries(edits).map(([key, text]) => [key, text.trim() && readField(key, text)] as const);
+  return Object.fromEntries(Object.entries({ ...saved, ...Object.fromEntries(typed) }).filter(([, value]) => value));
 }

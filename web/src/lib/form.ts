@@ -1,4 +1,3 @@
-import { ApiError } from "../api/client";
 import { useAction } from "../api/queries";
 import { useUnsent } from "./unsent";
 
@@ -9,10 +8,7 @@ export interface Form<Values> {
   error: Error | null;
 }
 
-/** The field of the request that an error is about, or "". */
-export const faultyField = (error: Error | null) => (error instanceof ApiError ? error.field : "");
-
-/** A form whose values are kept under a key until `send` has succeeded. `blank` must keep its identity between renders. */
+/** A form whose values are kept under a key until `send` has succeeded. */
 export function useForm<Values extends object, Out>(key: string, blank: Values, send: (values: Values) => Promise<Out>, onSent?: (outcome: Out) => void) {
   const [values, setValues] = useUnsent(key, blank);
   // The form may be gone by the time that it has been sent. Its values are then forgotten, but onSent is not called.
@@ -24,12 +20,16 @@ export function useForm<Values extends object, Out>(key: string, blank: Values, 
   return {
     values,
     set: (changes: Partial<Values>) => {
-      const next = { ...values, ...changes };
-      setValues(JSON.stringify(next) === JSON.stringify(blank) ? blank : next);
+      setValues((typed) => {
+        const next = { ...typed, ...changes };
+        return JSON.stringify(next) === JSON.stringify(blank) ? blank : next;
+      });
       if (sending.error) sending.reset();
     },
     error: sending.error,
     isPending: sending.isPending,
+    /** It has been sent, and nothing has been typed since. */
+    isSent: sending.isSuccess && values === blank,
     submit: () => {
       if (!sending.isPending) sending.mutate(values, { onSuccess: (outcome) => onSent?.(outcome) });
     },

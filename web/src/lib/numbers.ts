@@ -1,12 +1,5 @@
 // Reads numbers as people type them, as internal/text/parse.go does for flags. What is no such number, or could be two, is NaN.
 
-/** What to tell a person whose text gave NaN. */
-export const advice = {
-  count: "Give a whole number above zero, such as 3, 20000 or 20k.",
-  dollars: "Give an amount above zero, such as 2.50 or 1500.",
-  percent: "Give a whole percentage from 1 to 100, such as 90.",
-};
-
 const exponents: Partial<Record<string, string>> = { k: "e3", m: "e6" };
 
 function parseNumber(typed: string) {
@@ -33,3 +26,9 @@ export function parseDollars(typed: string): number {
 
 /** Reads 90 or 90%. */
 export const parsePercent = (typed: string) => (/^([1-9]\d?|100)\s?%?$/.test(typed.trim()) ? parseInt(typed, 10) : NaN);
+
+/** Reads 90s, 10m or 1h 30m, and gives it as the API writes it. */
+export function parseTimeSpan(typed: string): string | number {
+  const text = typed.trim();
+  return /^(\d+(\.\d+)?\s?(ms|[hms])\s?)+$/.test(text) && /[1-9]/.test(text) ? text.replace(/\s/g, "") : NaN;
+}

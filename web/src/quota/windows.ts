@@ -5,7 +5,7 @@ const hour = 60;
 const day = 24 * hour;
 
 /** Names a window within its harness: 5h, 7d, 7d opus. */
-export function windowName({ window_minutes: minutes, name }: Quota): string {
+function windowName({ window_minutes: minutes, name }: Quota): string {
   if (minutes === 0) return "";
   const length = minutes % day === 0 ? `${minutes / day}d` : minutes % hour === 0 ? `${minutes / hour}h` : `${minutes}m`;
   return name ? `${length} ${name}` : length;

@@ -3,12 +3,13 @@ import { SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { api, unwrap } from "../api/client";
 import { useHarnesses } from "../api/queries";
-import { faultyField, type Form } from "../lib/form";
+import { faultyField } from "../lib/fields";
+import type { Form } from "../lib/form";
 import { runName, shortId } from "../lib/runs";
 import { Button, type Choice, FormField, Select } from "../ui";
 import { checkTerms, isBestOf, isOverruled, labels, limitTerms, summarize, type Term, type Terms, type TextTerm } from "./terms";
 
-export interface TermsProps {
+interface TermsProps {
   form: Form<Terms>;
   offered: readonly Term[];
   /** What holds where a field is empty, as far as that is known. */

@@ -1,8 +1,8 @@
 // The terms that work runs on, whether it is started, resumed, followed up or landed. Each is named by its field in a request.
-import { ApiError } from "../api/client";
 import type { Schemas } from "../api/types";
+import { readField, setField } from "../lib/fields";
 import { plural } from "../lib/figures";
-import { advice, parseCount, parseDollars } from "../lib/numbers";
+import { parseCount } from "../lib/numbers";
 
 /** As they are typed. What is empty comes from the agent or the settings. */
 export const noTerms = {
@@ -58,31 +58,6 @@ export const labels: Record<Term, string> = {
   "limits.max_workers": "Workers at once",
 };
 
-interface Reader {
-  /** Returns NaN for text that it refuses. */
-  read: (typed: string) => number | string;
-  advice: string;
-}
-
-const count: Reader = { read: parseCount, advice: advice.count };
-const retries: Reader = { read: (typed) => parseCount(typed, 0), advice: "Give a whole number, such as 0 or 3." };
-const duration: Reader = {
-  read: (typed) => (/^(\d+(\.\d+)?\s?(ms|[hms])\s?)+$/.test(typed) && /[1-9]/.test(typed) ? typed.replace(/\s/g, "") : NaN),
-  advice: "Give a time above zero, with its unit, such as 90s, 10m or 1h30m.",
-};
-
-const readers: Partial<Record<Term, Reader>> = {
-  retries,
-  check_retries: retries,
-  check_timeout: duration,
-  best_of: count,
-  "limits.max_tokens": count,
-  "limits.timeout": duration,
-  "limits.max_total_tokens": count,
-  "limits.max_cost": { read: parseDollars, advice: advice.dollars },
-  "limits.max_workers": count,
-};
-
 export const isBestOf = (terms: Terms, offered: readonly Term[]) => offered.includes("best_of") && parseCount(terms.best_of) > 1;
 
 /** Whether another term leaves this one without effect. */
@@ -91,25 +66,16 @@ export const isOverruled = (name: Term, terms: Terms, offered: readonly Term[]) 
 
 const chosen = (terms: Terms, offered: readonly Term[]) => offered.filter((name) => !isOverruled(name, terms, offered) && String(terms[name] || "").trim());
 
-function valueOf(name: Term, terms: Terms) {
-  const [typed, reader] = [terms[name], readers[name]];
-  if (typeof typed === "boolean") return typed;
-  const value = reader ? reader.read(typed.trim()) : typed.trim();
-  if (Number.isNaN(value)) throw new ApiError(400, { message: `“${typed.trim()}” will not do`, fix: reader?.advice, field: name });
-  return value;
-}
-
 type RequestTerms = Omit<Schemas["StartRequest"] & Schemas["ResumeRequest"], "tasks">;
 
-/** The fields of a request that the offered terms set. For one that cannot be read, it throws as the daemon would. */
+/** The fields of a request that the offered terms set. It throws for one that cannot be read. */
 export function toRequest(terms: Terms, offered: readonly Term[]): RequestTerms {
   const request: Record<string, unknown> = {};
   for (const name of chosen(terms, offered)) {
-    const value = valueOf(name, terms);
-    const [outer = "", inner] = name.split(".");
+    const typed = terms[name];
+    const value = typeof typed === "boolean" ? typed : readField(name, typed);
     if (name === "unchecked") request.check = "";
-    else if (inner) request[outer] = { ...(request[outer] as object | undefined), [inner]: value };
-    else if (name !== "best_of" || value !== 1) request[name] = value;
+    else if (name !== "best_of" || value !== 1) setField(request, name, value);
   }
   return request;
 }

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { useAction } from "../api/queries";
-import { useUnsent } from "../lib/unsent";
+import { useForm } from "../lib/form";
 import { Button } from "./Button";
 import { Field } from "./Field";
 import { ErrorNote } from "./States";
@@ -18,17 +17,14 @@ interface Props {
   children?: ReactNode;
 }
 
+const blank = { text: "" };
+
 /** A box that sends its text, and keeps it until it has arrived. */
 export function Composer({ subject, label, action, placeholder, autoFocus, send, children }: Props) {
-  const [text, setText] = useUnsent(`message\n${subject}`, "");
-  // The box may be gone by the time that its text has arrived.
-  const sending = useAction(async (sent: string) => {
-    await send(sent);
-    setText((typed) => (typed === sent ? "" : typed));
-  });
+  const form = useForm(`message\n${subject}`, blank, ({ text }) => send(text));
+  const { text } = form.values;
   const submit = () => {
-    if (!text.trim() || sending.isPending) return;
-    sending.mutate(text);
+    if (text.trim()) form.submit();
   };
   return (
     <div className="space-y-2.5">
@@ -40,17 +36,17 @@ export function Composer({ subject, label, action, placeholder, autoFocus, send,
             autoFocus={autoFocus}
             value={text}
             placeholder={placeholder}
-            onChange={(event) => setText(event.target.value)}
+            onChange={(event) => form.set({ text: event.target.value })}
             onKeyDown={(event) => {
               if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) submit();
             }}
           />
         )}
       </Field>
-      <ErrorNote error={sending.error} />
+      <ErrorNote error={form.error} />
       <div className="flex flex-wrap items-end justify-end gap-2">
         {children}
-        <Button disabled={!text.trim()} busy={sending.isPending} onClick={submit}>
+        <Button disabled={!text.trim()} busy={form.isPending} onClick={submit}>
           {action}
         </Button>
       </div>

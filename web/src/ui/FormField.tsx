@@ -1,6 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import { ApiError } from "../api/client";
-import { faultyField } from "../lib/form";
+import { faultyField, fieldError } from "../lib/fields";
 import { Field } from "./Field";
 import { ErrorNote } from "./States";
 
@@ -17,9 +16,9 @@ interface Props {
 
 const focus = (element: HTMLElement | null) => element?.focus();
 
-/** A Field that shows the daemon's error about it, and then takes the focus. */
+/** A Field that shows the error about it, and then takes the focus. */
 export function FormField({ error, name, label, hint, children }: Props) {
-  const fault = error instanceof ApiError && error.field === name ? `${error.message}. ${error.fix}` : undefined;
+  const fault = fieldError(error, name);
   return (
     <Field label={label} hint={hint} error={fault}>
       {(control) => children({ ...control, ref: fault ? focus : undefined })}

@@ -12,7 +12,7 @@ interface Props extends Omit<ComponentProps<"select">, "onChange"> {
 
 /** Shows its value even if that is not among the options. */
 export function Select({ unset, options, value, onChange, ...props }: Props) {
-  const choices = options.map((option) => (typeof option === "string" ? { value: option, label: option } : option));
+  const choices = [...new Set(options)].map((option) => (typeof option === "string" ? { value: option, label: option } : option));
   if (value && !choices.some((choice) => choice.value === value)) choices.push({ value, label: value });
   return (
     <select {...props} value={value} onChange={(event) => onChange(event.target.value)}>

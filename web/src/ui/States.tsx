@@ -1,6 +1,6 @@
 import { CircleAlert, Inbox, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { ApiError } from "../api/client";
+import { ApiError, causeOf } from "../api/client";
 import { Button } from "./Button";
 
 export function Loading() {
@@ -32,12 +32,12 @@ export function Empty({ title, icon: Icon = Inbox, command, children }: EmptyPro
   );
 }
 
-/** An error's cause and fix, beside the control that met it. The cause keeps its case, since it may begin with a path or a name. */
+/** An error's cause and fix, beside the control that met it. */
 export function ErrorNote({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
     <p role="alert" className="text-bad wrap-anywhere">
-      {error.message.replace(/\.?$/, ".")} {error instanceof ApiError && <span className="text-soft">{error.fix}</span>}
+      {causeOf(error)} {error instanceof ApiError && <span className="text-soft">{error.fix}</span>}
     </p>
   );
 }

@@ -2,7 +2,7 @@ import { Trash2 } from "lucide-react";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Run } from "../api/types";
-import { faultyField } from "../lib/form";
+import { faultyField } from "../lib/fields";
 import { hasEnded } from "../lib/runs";
 import { ConfirmButton, ErrorNote } from "../ui";
 import { landingProgress } from "./state";

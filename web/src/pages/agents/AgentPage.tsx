@@ -1,6 +1,6 @@
 import { lazy, Suspense } from "react";
 import { Redirect } from "wouter";
-import { ApiError } from "../../api/client";
+import { ApiError, explain } from "../../api/client";
 import { asLeft } from "../../lib/visits";
 import { RunView } from "../../run/RunView";
 import { Loading, PageHeader, Tabs } from "../../ui";
@@ -19,7 +19,7 @@ const BuilderTab = lazy(() => import("./builder/BuilderTab"));
 const tabs = { builder: "Builder", runs: "Runs", identity: "Identity", team: "Team" };
 
 /** Why the page shows an agent as it last was. */
-const brokenSettings = (error: Error | null) => (error instanceof ApiError && !error.isDisconnected ? [`${error.message}. ${error.fix}`] : []);
+const brokenSettings = (error: Error | null) => (error instanceof ApiError && !error.isDisconnected ? [explain(error)] : []);
 
 export function AgentPage({ name, tab = "builder", run }: { name: string; tab?: string; run?: string }) {
   const query = useCatalog();

@@ -1,8 +1,9 @@
 import { Shield } from "lucide-react";
 import { Link } from "wouter";
+import { useAction } from "../../api/queries";
 import type { Schemas, SessionGuard } from "../../api/types";
 import { GuardForm } from "../../guard/GuardForm";
-import { useGuard, useSetGuard } from "../../guard/queries";
+import { setGuard, useGuard } from "../../guard/queries";
 import { Standing } from "../../guard/Standing";
 import { dollars } from "../../lib/figures";
 import { runPath, shortId } from "../../lib/runs";
@@ -26,21 +27,18 @@ export default function GuardPage() {
 }
 
 function Settings({ report: { guard, daily, quota_reached: reached } }: { report: Schemas["GuardReport"] }) {
-  const setting = useSetGuard();
+  const turningOff = useAction(() => setGuard({}));
   return (
     <Section title="All sessions" aside="Kept in your covey.json. A changed guard counts from nothing.">
       <Card className="space-y-4 p-4">
-        <GuardForm saved={guard} busy={setting.isPending} onSave={(changed, onSuccess) => setting.mutate(changed, { onSuccess })}>
+        <GuardForm subject="all" saved={guard} save={setGuard}>
           {Object.keys(guard).length > 0 && (
-            <ConfirmButton question="Remove every limit?" onConfirm={() => setting.mutate({})}>
+            <ConfirmButton question="Remove every limit?" busy={turningOff.isPending} onConfirm={() => turningOff.mutate()}>
               Turn off
             </ConfirmButton>
           )}
-          <span role="status" className="text-good">
-            {setting.isSuccess && "Saved"}
-          </span>
         </GuardForm>
-        <ErrorNote error={setting.error} />
+        <ErrorNote error={turningOff.error} />
         {daily && <LimitMeter label={`All runs, since ${dateTime(daily.since)}`} used={daily.spent} limit={daily.limit} format={dollars} />}
         {reached?.map(({ harness, window_minutes, name, used_percent, resets_at }) => (
           <p key={`${harness} ${window_minutes} ${name}`}>

@@ -1,7 +1,9 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { useAction } from "../../api/queries";
 import type { Rule } from "../../api/types";
+import { useKept } from "../../lib/kept";
 import { Badge, Button, ConfirmButton, ErrorNote } from "../../ui";
-import { useRuleEdit } from "./edit";
+import { editRules, formKey } from "./edit";
 import { RuleForm } from "./RuleForm";
 
 export function RuleRow({ rule, children }: { rule: Rule; children?: ReactNode }) {
@@ -20,7 +22,7 @@ export function RuleRow({ rule, children }: { rule: Rule; children?: ReactNode }
 
 /** One of the user's own rules. */
 export function EditableRule({ rule }: { rule: Rule }) {
-  const [isEditing, setEditing] = useState(false);
+  const [isEditing, setEditing] = useKept(formKey(rule), false);
   if (isEditing) return <RuleForm rule={rule} onClose={() => setEditing(false)} />;
   return (
     <RuleRow rule={rule}>
@@ -33,7 +35,7 @@ export function EditableRule({ rule }: { rule: Rule }) {
 }
 
 export function RemoveRule({ rule }: { rule: Rule }) {
-  const removing = useRuleEdit();
+  const removing = useAction(editRules);
   return (
     <>
       <ErrorNote error={removing.error} />

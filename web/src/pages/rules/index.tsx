@@ -1,13 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { ListChecks, Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
 import type { Rule, Schemas } from "../../api/types";
+import { useKept } from "../../lib/kept";
 import { runPath, shortId } from "../../lib/runs";
 import { useParam } from "../../lib/url";
 import { Button, Card, Empty, Loaded, PageHeader, Section } from "../../ui";
 import { ProjectSwitcher } from "../agents/list/ProjectSwitcher";
+import { formKey } from "./edit";
 import { RuleForm } from "./RuleForm";
 import { EditableRule, RemoveRule, RuleRow } from "./RuleRow";
 import { Trial } from "./Trial";
@@ -33,7 +35,7 @@ export default function RulesPage() {
 }
 
 function Lists({ list: { rules, file } }: { list: Schemas["RuleList"] }) {
-  const [isAdding, setAdding] = useState(false);
+  const [isAdding, setAdding] = useKept(formKey(), false);
   const own = rules.filter(({ source }) => source === file);
   const projects = rules.filter(({ source }) => source && source !== file);
   const trees = rules.filter(({ tree }) => tree);

@@ -1,8 +1,9 @@
-import { useState } from "react";
+import { useAction } from "../../api/queries";
 import type { Guard, Run, SessionGuard } from "../../api/types";
 import { GuardForm } from "../../guard/GuardForm";
-import { useGuard, useSessionGuard, useSetSessionGuard } from "../../guard/queries";
+import { setSessionGuard, useGuard, useSessionGuard } from "../../guard/queries";
 import { Standing } from "../../guard/Standing";
+import { useKept } from "../../lib/kept";
 import { hasEnded, isGroup, isWorker } from "../../lib/runs";
 import { Button, Card, ConfirmButton, ErrorNote, Loaded, Section } from "../../ui";
 
@@ -30,13 +31,12 @@ function GuardSection({ run }: { run: Run }) {
 }
 
 function Controls({ session }: { session: SessionGuard }) {
-  const [isEditing, setEditing] = useState(false);
-  const setting = useSetSessionGuard(session.run_id);
-  const save = (own: Guard) => setting.mutate(Object.keys(own).length > 0 ? own : null, { onSuccess: () => setEditing(false) });
+  const [isEditing, setEditing] = useKept(`editing the guard\n${session.run_id}`, false);
+  const setting = useAction((own: Guard | null) => setSessionGuard(session.run_id, own));
   return (
     <>
       {isEditing ? (
-        <OwnGuardForm own={session.own_guard ?? {}} busy={setting.isPending} onSave={save} onBack={() => setEditing(false)} />
+        <OwnGuardForm session={session} onClose={() => setEditing(false)} />
       ) : (
         <fieldset disabled={setting.isPending} className="flex min-w-0 flex-wrap gap-2">
           <Button harmless data-command="Set the guard of this session" onClick={() => setEditing(true)}>
@@ -55,13 +55,8 @@ function Controls({ session }: { session: SessionGuard }) {
   );
 }
 
-function OwnGuardForm({ own, busy, onSave, onBack }: { own: Guard; busy: boolean; onSave: (own: Guard) => void; onBack: () => void }) {
+function OwnGuardForm({ session: { run_id, own_guard = {} }, onClose }: { session: SessionGuard; onClose: () => void }) {
   const inherited = useGuard().data?.guard ?? {};
-  return (
-    <GuardForm saved={own} inherited={inherited} busy={busy} onSave={onSave}>
-      <Button variant="ghost" onClick={onBack}>
-        Back
-      </Button>
-    </GuardForm>
-  );
+  const save = (own: Guard) => setSessionGuard(run_id, Object.keys(own).length > 0 ? own : null).then(onClose);
+  return <GuardForm subject={run_id} saved={own_guard} inherited={inherited} save={save} onCancel={onClose} />;
 }

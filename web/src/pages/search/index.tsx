@@ -1,6 +1,6 @@
 import { RefreshCw, Search, SearchX } from "lucide-react";
 import { useState } from "react";
-import { api, ApiError, unwrap } from "../../api/client";
+import { api, ApiError, explain, unwrap } from "../../api/client";
 import { useAction, useHarnesses } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { plural } from "../../lib/figures";
@@ -55,9 +55,7 @@ export function SearchPage() {
         <Card>
           {isOff ? (
             <Empty icon={SearchX} title="Search is off">
-              <span className="block">
-                {error.message}. {error.fix}
-              </span>
+              <span className="block">{explain(error)}</span>
             </Empty>
           ) : query.q ? (
             <Loaded query={search}>{(result) => <Result result={result} isFiltered={time.name !== "all" || Boolean(project || harness)} onMore={showMore} />}</Loaded>

@@ -2,9 +2,9 @@ import { useEffect } from "react";
 import { useLocation } from "wouter";
 import { api, queryClient, unwrap } from "../../../api/client";
 import { useAction } from "../../../api/queries";
+import { fieldError } from "../../../lib/fields";
 import { type Agent, type Catalog, catalogKey, useProject } from "../catalog";
 import { usePaths } from "../paths";
-import { fieldError } from "./fieldError";
 import { draftKey, type Edits, getDraft, setDraft, useEdits } from "./store";
 import { editOf, type FieldName, isInUse, isSame, keyOf, type Value, type Values, valuesOf } from "./values";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fieldError } from "./fieldError";
+import { fieldError } from "../../../lib/fields";
 import { editOf, isInUse, valuesOf } from "./values";
 
 const saved = valuesOf({ name: "a", description: "Reads.\nWhen lost.", model: "opus", kind: "", tools: {}, recursion: { enabled: false } });
@@ -10,6 +10,7 @@ test.each([
   [{ "recursion.enabled": true, "recursion.max_tokens": "200 000" }, { recursion: { enabled: true, max_tokens: 200000 } }, []],
   [{ "limits.max_cost": "1,5", "limits.max_tokens": "20k", retries: "0" }, { limits: { max_cost: 1.5, max_tokens: 20000 }, retries: 0 }, []],
   [{ model: " ", "recursion.allowed_agents": [] }, {}, ["model", "recursion.allowed_agents"]],
+  [{ "limits.timeout": "1h 30m" }, { limits: { timeout: "1h30m" } }, []],
   [{ model: "4" }, { model: "4" }, []],
   [{ harness: "codex" }, { harness: "codex", model: "opus" }, ["kind"]],
   [{ purpose: "Writes." }, { description: "Writes.\nWhen lost." }, []],

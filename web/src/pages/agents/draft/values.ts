@@ -1,6 +1,5 @@
-import { advice, parseCount, parseDollars } from "../../../lib/numbers";
+import { readField, setField, UnreadableField } from "../../../lib/fields";
 import { type Agent, splitDescription } from "../catalog";
-import { UnreadableField } from "./fieldError";
 
 /** An agent as its controls hold it. Most fields are named by their key in covey.json. */
 export function valuesOf(agent: Agent) {
@@ -80,15 +79,6 @@ export function isInUse(field: FieldName, values: Values): boolean {
   return !field.startsWith("recursion.") || field === "recursion.enabled" || values["recursion.enabled"];
 }
 
-function readNumber(key: string, typed: string): number {
-  const read = (number: number, fix: string) => {
-    if (Number.isNaN(number)) throw new UnreadableField(key, fix);
-    return number;
-  };
-  if (key === "retries") return read(parseCount(typed, 0), "Give a whole number, such as 0 or 2.");
-  return key.endsWith("cost") ? read(parseDollars(typed), advice.dollars) : read(parseCount(typed), advice.count);
-}
-
 /** A key's value as covey.json has it, or undefined if it is empty. */
 function setting(key: ReturnType<typeof keyOf>, values: Values): unknown {
   const value = key === "description" ? `${values.purpose}\n${values.when}` : values[key];
@@ -96,7 +86,7 @@ function setting(key: ReturnType<typeof keyOf>, values: Values): unknown {
   if (Array.isArray(value)) return value.length > 0 ? value : undefined;
   if (!value.trim()) return undefined;
   if (key === "prompt" || key === "description") return value.trimEnd();
-  return /max_|retries/.test(key) ? readNumber(key, value) : value.trim();
+  return readField(key, value);
 }
 
 /** The edit of an agent's entry that saves some fields. The name is not among an entry's keys. */
@@ -107,9 +97,8 @@ export function editOf(fields: readonly FieldName[], values: Values) {
   const clear: string[] = [];
   for (const key of keys) {
     const value = setting(key, values);
-    const [outer = "", inner] = key.split(".");
     if (value === undefined) clear.push(key);
-    else changes[outer] = inner ? { ...(changes[outer] as object | undefined), [inner]: value } : value;
+    else setField(changes, key, value);
   }
   if (!fields.includes("name")) return { changes, clear };
   if (!values.name.trim()) throw new UnreadableField("name", "Give it a name.");

@@ -1,6 +1,6 @@
 import { type ChangeEvent, useId } from "react";
 import { cx } from "../../../lib/cx";
-import { Field } from "../../../ui";
+import { Field, Select } from "../../../ui";
 import type { Draft } from "../draft/useDraft";
 import { type FieldOf, labels } from "../draft/values";
 
@@ -10,9 +10,9 @@ interface Props<T> {
   hint?: string;
 }
 
-const bind = (draft: Draft, field: FieldOf<string>, set = (value: string) => draft.set(field, value)) => ({
+const bind = (draft: Draft, field: FieldOf<string>) => ({
   value: draft.values[field],
-  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) => set(event.target.value),
+  onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => draft.set(field, event.target.value),
 });
 
 /** A line of text or, with `rows`, several. */
@@ -39,16 +39,7 @@ export function Amount({ draft, field, hint, fallback }: Props<string> & { fallb
 export function Choice({ draft, field, hint, options, unset, onChoose }: Props<string> & { options: readonly string[]; unset?: string; onChoose?: (option: string) => void }) {
   return (
     <Field label={labels[field]} hint={hint} error={draft.errorOf(field)}>
-      {(control) => (
-        <select {...control} {...bind(draft, field, onChoose)}>
-          {unset && <option value="">{unset}</option>}
-          {[...new Set([...options, draft.values[field]])].filter(Boolean).map((option) => (
-            <option key={option} value={option}>
-              {option}
-            </option>
-          ))}
-        </select>
-      )}
+      {(control) => <Select {...control} unset={unset} options={options} value={draft.values[field]} onChange={onChoose ?? ((option) => draft.set(field, option))} />}
     </Field>
   );
 }

@@ -1,57 +1,66 @@
-import { type ChangeEvent, useState } from "react";
 import { useLocation } from "wouter";
 import { api, queryClient, unwrap } from "../../../api/client";
-import { useAction } from "../../../api/queries";
-import { Button, ErrorNote, Field, Modal } from "../../../ui";
+import { useForm } from "../../../lib/form";
+import { Button, FormError, FormField, Modal, Select } from "../../../ui";
 import { type Catalog, catalogKey, runnableHarnesses, useProject } from "../catalog";
-import { fieldError } from "../draft/fieldError";
 import { usePaths } from "../paths";
 
+const blank = { name: "", description: "", harness: "" };
+
+async function create(project: string | undefined, { name, ...rest }: typeof blank) {
+  const changes = Object.fromEntries(Object.entries(rest).filter(([, value]) => value.trim()));
+  const agent = await unwrap(api.POST("/api/v1/agents", { params: { query: { project } }, body: { name: name.trim(), changes } }));
+  await queryClient.refetchQueries({ queryKey: catalogKey(project) });
+  return agent;
+}
+
 export function CreateAgent({ catalog, onClose }: { catalog: Catalog; onClose: () => void }) {
-  const [values, setValues] = useState({ name: "", description: "", harness: "" });
   const [, navigate] = useLocation();
   const project = useProject();
   const paths = usePaths();
-  const create = useAction(async () => {
-    const { name, ...rest } = values;
-    const changes = Object.fromEntries(Object.entries(rest).filter(([, value]) => value.trim()));
-    const agent = await unwrap(api.POST("/api/v1/agents", { params: { query: { project } }, body: { name: name.trim(), changes } }));
-    await queryClient.refetchQueries({ queryKey: catalogKey(project) });
-    navigate(paths.agent(agent.name), { replace: true });
-  });
-  const bind = (key: keyof typeof values) => ({
-    value: values[key],
-    onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) => setValues({ ...values, [key]: target.value }),
-  });
+  const { values, set, error, submit, isPending, discard } = useForm(
+    "new agent",
+    blank,
+    (typed) => create(project, typed),
+    ({ name }) => navigate(paths.agent(name), { replace: true }),
+  );
 
   return (
     <Modal
       title="New agent"
-      onSubmit={create.mutate}
-      onClose={onClose}
+      onSubmit={submit}
+      onClose={() => {
+        discard();
+        onClose();
+      }}
       action={
-        <Button type="submit" variant="primary" busy={create.isPending}>
+        <Button type="submit" variant="primary" busy={isPending}>
           Create
         </Button>
       }
     >
-      <Field label="Name" hint="It is saved in your own covey.json, for every project." error={fieldError(create.error, "name")}>
-        {(control) => <input {...control} {...bind("name")} placeholder="researcher" autoComplete="off" spellCheck={false} />}
-      </Field>
-      <Field label="Purpose" error={fieldError(create.error, "description")}>
-        {(control) => <input {...control} {...bind("description")} placeholder="Answers from primary sources." autoComplete="off" />}
-      </Field>
-      <Field label="Harness" error={fieldError(create.error, "harness")}>
+      <FormField error={error} name="name" label="Name" hint="It is saved in your own covey.json, for every project.">
         {(control) => (
-          <select {...control} {...bind("harness")}>
-            <option value="">Any that is installed</option>
-            {runnableHarnesses(catalog).map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
+          <input {...control} placeholder="researcher" autoComplete="off" spellCheck={false} value={values.name} onChange={(event) => set({ name: event.target.value })} />
         )}
-      </Field>
-      {!Object.keys(values).some((key) => fieldError(create.error, key)) && <ErrorNote error={create.error} />}
+      </FormField>
+      <FormField error={error} name="description" label="Purpose">
+        {(control) => (
+          <input
+            {...control}
+            placeholder="Answers from primary sources."
+            autoComplete="off"
+            value={values.description}
+            onChange={(event) => set({ description: event.target.value })}
+          />
+        )}
+      </FormField>
+      <FormField error={error} name="harness" label="Harness">
+        {(control) => (
+          <Select {...control} unset="Any that is installed" options={runnableHarnesses(catalog)} value={values.harness} onChange={(harness) => set({ harness })} />
+        )}
+      </FormField>
+      <FormError error={error} fields={Object.keys(blank)} />
     </Modal>
   );
 }

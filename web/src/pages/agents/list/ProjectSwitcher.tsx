@@ -1,5 +1,6 @@
 import { useProjectNames, useProjects } from "../../../api/projects";
 import { useParam } from "../../../lib/url";
+import { Select } from "../../../ui";
 
 /** Chooses whose agents and figures are shown. With none, the agents are those of the folder of `covey web`. */
 export function ProjectSwitcher() {
@@ -7,16 +8,10 @@ export function ProjectSwitcher() {
   const known = useProjects().data?.map(({ path }) => path) ?? [];
   const paths = project && !known.includes(project) ? [project, ...known] : known;
   const nameOf = useProjectNames(paths);
+  const options = paths.map((path) => ({ value: path, label: nameOf(path) }));
   return (
     <div className="w-44">
-      <select aria-label="Project" className="control" value={project} onChange={(event) => setProject(event.target.value)}>
-        <option value="">All projects</option>
-        {paths.map((path) => (
-          <option key={path} value={path}>
-            {nameOf(path)}
-          </option>
-        ))}
-      </select>
+      <Select aria-label="Project" className="control" unset="All projects" options={options} value={project} onChange={setProject} />
     </div>
   );
 }

@@ -4,7 +4,7 @@ import { button, card, field, link, openAgent, openPage, readSettings, row, save
 const goal = "Audit the checkout flow";
 
 export const delegating: Scenarios = {
-  async "turn recursion on, and allow two agents"({ page, inspect, failing }) {
+  async "turn recursion on, and allow two agents"({ page, inspect }) {
     await inspect("now-empty");
     await openPage(page, "Agents");
     await card(page, "planner").waitFor();
@@ -16,10 +16,8 @@ export const delegating: Scenarios = {
     await page.getByRole("checkbox", { name: "coder" }).check();
     await field(page, "Most workers at once").fill("2");
     await field(page, "Time per worker").fill("soon");
-    await failing(/400|422/, async () => {
-      await button(page, "Save").click();
-      await field(page, "Time per worker").and(page.locator("[aria-invalid=true]:focus")).waitFor();
-    });
+    await button(page, "Save").click();
+    await field(page, "Time per worker").and(page.locator("[aria-invalid=true]:focus")).waitFor();
     await inspect("team-invalid");
     assert.doesNotMatch(await readSettings(), /recursion/);
     await field(page, "Time per worker").fill("5m");

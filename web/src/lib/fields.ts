@@ -18,8 +18,8 @@ export const faultyField = (error: Error | null) => (error instanceof ApiError |
 /** An error's cause and fix, if a field is to blame for it. They stand under its label, so they need not name it. */
 export function fieldError(error: Error | null, field: string): string | undefined {
   if (!error || faultyField(error) !== field) return undefined;
-  const text = explain(error);
-  return text.startsWith(`${field} must`) ? `This${text.slice(field.length)}` : text;
+  const clauses = explain(error).split(": ");
+  return clauses.map((clause) => (clause.startsWith(`${field} must`) ? `This${clause.slice(field.length)}` : clause)).join(": ");
 }
 
 /** The fields that hold an amount, by their names, which mean the same in every request. The first that fits counts. */

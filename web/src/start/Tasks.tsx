@@ -3,7 +3,7 @@ import { useState } from "react";
 import { cx } from "../lib/cx";
 import type { Form } from "../lib/form";
 import { Button, FormField } from "../ui";
-import type { Draft, Target } from "./draft";
+import { type Draft, offeredTerms, type Target } from "./draft";
 import { isBestOf } from "./terms";
 
 /** The request's field for each text that is asked for. */
@@ -18,6 +18,9 @@ export function Tasks({ form, target, autoFocus = false }: { form: Form<Draft>; 
   const fields = taskFields(target, form.values);
   const isSeveral = fields.length > 1;
   const label = target.kind === "team" ? "Goal" : "Task";
+  // A best-of run has one task.
+  const takesMore = target.kind === "batch" && !isBestOf(form.values, offeredTerms(target.kind, form.values));
+  const split = isSeveral ? [] : lines(tasks[0] ?? "");
   const add = () => {
     setFocused(tasks.length);
     form.set({ tasks: [...tasks, ""] });
@@ -43,13 +46,13 @@ export function Tasks({ form, target, autoFocus = false }: { form: Form<Draft>; 
           {isSeveral && <Button variant="ghost" icon={X} className="mt-5.5" aria-label={`Remove task ${i + 1}`} onClick={() => form.set({ tasks: tasks.toSpliced(i, 1) })} />}
         </div>
       ))}
-      {target.kind === "batch" && !isBestOf(form.values, isSeveral ? [] : ["best_of"]) && (
+      {takesMore && (
         <div className="flex flex-wrap gap-1">
           <Button variant="ghost" icon={Plus} harmless onClick={add}>
             Another task
           </Button>
-          {!isSeveral && lines(tasks.join()).length > 1 && (
-            <Button variant="ghost" icon={ListPlus} onClick={() => form.set({ tasks: lines(tasks.join()) })}>
+          {split.length > 1 && (
+            <Button variant="ghost" icon={ListPlus} onClick={() => form.set({ tasks: split })}>
               A task for each line
             </Button>
           )}

@@ -35,9 +35,15 @@ export type LandingControl = ReturnType<typeof useLanding>;
  */
 export function useLanding(id: string, runs: readonly Run[]) {
   const mutationKey = ["land", id];
-  const { mutate } = useMutation({ mutationKey, mutationFn: post, onSettled: () => queryClient.invalidateQueries() });
-  const last = useMutationState<MutationState<Schemas["LandReport"], Error, Request>>({ filters: { mutationKey } }).at(-1);
   const [options, setOptions] = useKept(`landing\n${id}`, noOptions);
+  const { mutate } = useMutation({
+    mutationKey,
+    mutationFn: post,
+    // Later work must not land with this one's message, or without its check.
+    onSuccess: ({ status }) => status === "landed" && setOptions(noOptions),
+    onSettled: () => queryClient.invalidateQueries(),
+  });
+  const last = useMutationState<MutationState<Schemas["LandReport"], Error, Request>>({ filters: { mutationKey } }).at(-1);
   const { message, terms, pr = runs.some((run) => run.worktree?.landing?.pull_request) } = options;
   const choose = (changes: Partial<typeof options>) => setOptions({ ...options, ...changes });
   const error = last?.error ?? null;

@@ -170,6 +170,7 @@ func TestTabsAndTurnsOutliveTheViewOnOpenCode2(t *testing.T) {
 		contains(t, contentOf(t, filepath.Join(m.Project, "said")), "an agent may not change trust")
 
 		s.pane.Press("C-c")
+		s.pane.WaitForExit()
 		await("South", model.StatusRunning, "")
 		expect(t, m.Covey("open", second.ID), 0, "in the background", "opencode --session "+second.SessionID)
 		south.Release()

@@ -30,7 +30,7 @@ func TestABadRequestGetsItsStatusCauseAndFix(t *testing.T) {
 		"malformed JSON":  {"POST /runs", `{"tasks": [`, http.StatusBadRequest, model.CodeInvalid, "openapi.json", ""},
 		"no env":          {"POST /runs", `{"tasks": ["x"], "dir": "/"}`, http.StatusBadRequest, model.CodeInvalid, "no env", "env"},
 		"no dir":          {"POST /runs", `{"tasks": ["x"], "env": ["A=b"]}`, http.StatusBadRequest, model.CodeInvalid, "no dir", "dir"},
-		"empty task":      {"POST /runs", toJSON(t, m.Request("x", " ")), http.StatusBadRequest, model.CodeInvalid, "task 2 is empty", ""},
+		"empty task":      {"POST /runs", toJSON(t, m.Request("x", " ")), http.StatusBadRequest, model.CodeInvalid, "task 2 is empty", "tasks[1]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			problem := send(t, m, c.route, c.body, nil).expectError(t, c.status, c.code, c.text)

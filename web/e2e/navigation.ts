@@ -79,8 +79,10 @@ await visit(async ({ page, inspect, failing }) => {
   // An error keeps its case.
   await failing(/404/, async () => {
     await page.goto("/observability/audit?run=zz");
-    const error = page.getByRole("alert").filter({ hasText: 'no run is named "zz"' });
-    assert.equal(await error.evaluate((element) => getComputedStyle(element, "::first-letter").textTransform), "none");
+    await page.waitForFunction(() => {
+      const error = document.querySelector("[role=alert]");
+      return error?.textContent.startsWith('no run is named "zz"') && getComputedStyle(error, "::first-letter").textTransform === "none";
+    });
     await openPage(page, "Now");
   });
 

@@ -242,6 +242,17 @@ func (p *Pane) Press(keys ...string) {
 	check(p.m.t, p.Pane.Press(p.m.ctx, keys...))
 }
 
+// WaitForExit waits until the pane's program has ended.
+func (p *Pane) WaitForExit() {
+	p.m.t.Helper()
+	p.m.Eventually(func() error {
+		if _, ended := p.ExitStatus(p.m.ctx); !ended {
+			return fmt.Errorf("the program in pane %s goes on", p.ID)
+		}
+		return nil
+	})
+}
+
 // WaitFor waits until the pane shows some text, and returns that screen. It
 // gives up as Eventually does, and also once the pane's own program has ended.
 func (p *Pane) WaitFor(text string) (screen string) {

@@ -58,9 +58,10 @@ dist: build
 	packaging/pack '$(VERSION)' '$(BIN)' '$(DIST)' $(TARGETS)
 
 # Two packages at a time: each real harness takes a core and 300 MB. A test binary need not linger at its exit.
+# The race detector watches all but SQLite, which it would make four times slower.
 test: harnesses ui
 	npm run --silent --prefix web test
-	GORACE=atexit_sleep_ms=0 go test -race -p 2 -timeout 24m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -gcflags=modernc.org/...=-race=false -p 2 -timeout 26m ./...
 
 # The e2e tests again, with the race detector in covey itself. That is built first, outside any test's time.
 test-race: harnesses ui

@@ -94,9 +94,11 @@ func TestFewTracesAreCachedAndNotForLong(t *testing.T) {
 			must(0, read(fmt.Sprint(-i)))
 			must(0, read("kid"))
 		}
+		s.traces.mu.Lock()
 		if len(s.traces.byRun) > maxCachedTraces {
 			t.Errorf("%d traces are cached", len(s.traces.byRun))
 		}
+		s.traces.mu.Unlock()
 		time.Sleep(traceCacheAge + time.Second)
 		if read("kid") == nil {
 			t.Error("an unused trace is still cached")

@@ -14,8 +14,10 @@ func TestAnAskSaysWhereItActs(t *testing.T) {
 	if err := os.Mkdir(own, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Symlink(root, filepath.Join(own, "up")); err != nil {
-		t.Fatal(err)
+	for name, target := range map[string]string{"up": root, "lib": "/", "dangling": root + "/new", "loop": "loop"} {
+		if err := os.Symlink(target, filepath.Join(own, name)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for _, c := range []struct {
 		summary string
@@ -30,6 +32,10 @@ func TestAnAskSaysWhereItActs(t *testing.T) {
 		{"up/a", FileInput(model.ToolEdit, own, "up/a"), "at " + root + "/a: up/a"},
 		{"a", FileInput(model.ToolEdit, own, "a", "../b"), "at " + root + "/b: a"},
 		{root + "/b", FileInput(model.ToolRead, own, "../b"), root + "/b"},
+		{"dangling", FileInput(model.ToolEdit, own, "dangling"), "at " + root + "/new: dangling"},
+		{"lib" + root + "/b", FileInput(model.ToolEdit, own, "lib"+root+"/b"), "at " + root + "/b: lib" + root + "/b"},
+		{"loop", FileInput(model.ToolEdit, own, "loop"), "at an unknown place: loop"},
+		{"ls", ShellInput("ls", "/proc/self/cwd"), "in an unknown folder: ls"},
 		{"Which?", nil, "Which?"},
 	} {
 		if got := Locate(model.Ask{Summary: c.summary, Input: c.input}, own).Headline(); got != c.want {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"covey/internal/model"
 )
 
 // Scope is where a run works. Its paths are absolute, and Dir and Root go through no link.
@@ -38,30 +40,11 @@ func join(dir, path string) string {
 	return dir + "/" + path
 }
 
-// resolve follows the links of an absolute path as the system does, even to what is yet to be made.
 func (s Scope) resolve(path string) (string, error) {
-	const maxLinks, maxElements = 40, 256
-	resolved, rest, links := "/", strings.Split(path, "/"), 0
-	if len(rest) > maxElements || !filepath.IsAbs(path) {
-		return "", errUnresolved
+	if resolved, ok := model.FollowLinks(path, s.Readlink); ok {
+		return resolved, nil
 	}
-	for len(rest) > 0 {
-		next := filepath.Join(resolved, rest[0])
-		rest = rest[1:]
-		target, err := s.Readlink(next)
-		switch {
-		case err != nil, links > maxLinks, next == "/proc", next == "/dev/fd": // each process sees its own there
-			return "", errUnresolved
-		case target == "":
-			resolved = next
-			continue
-		case filepath.IsAbs(target):
-			resolved = "/"
-		}
-		links++
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return resolved, nil
+	return "", errUnresolved
 }
 
 // resolveOrKeep is for the user's own paths, which stand as written if they cannot be followed.

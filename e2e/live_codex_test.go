@@ -100,7 +100,7 @@ func TestLiveCodex(t *testing.T) {
 			tui.awaitStatus(model.StatusBlocked, "permission")
 			if flags == nil {
 				tui.awaitRun(func(r model.Run) bool {
-					return strings.HasSuffix(r.Reason, "/project/sub: touch wanted ../wanted (may leave the sandbox)")
+					return strings.HasSuffix(r.Reason, "/project/sub: touch wanted ../wanted")
 				})
 			}
 			tui.allow("wanted")

@@ -142,16 +142,13 @@ func (r userRequest) ask(dir string, changes []fileChange) model.Ask {
 	return harness.Locate(ask, dir)
 }
 
-// commandCaveats says what approving a command gives it. A request that names no permission does not say whether it leaves the sandbox.
+// commandCaveats says what sets a command apart. Leaving the sandbox does not: that is what most approvals are for.
 func (r userRequest) commandCaveats() (caveats []string) {
 	if r.Network.Host != "" {
 		caveats = append(caveats, "with network access to "+r.Network.Host)
 	}
 	if extra := string(r.Permissions); extra != "" && extra != "null" {
 		caveats = append(caveats, "with the permissions "+extra)
-	}
-	if caveats == nil {
-		caveats = append(caveats, "may leave the sandbox")
 	}
 	if r.Kind == "writeStdin" {
 		caveats = append(caveats, "as input to a running command")

@@ -10,7 +10,7 @@ import (
 func TestAnAskHasItsToolsInput(t *testing.T) {
 	command := userRequest{method: commandRequest, Command: `/bin/zsh -c "echo 'a' \"b\" "'$HOME'`, Cwd: "/project/sub"}
 	check(t, "a command", command.ask("/project", nil).Input, &model.ToolInput{
-		Kind: model.ToolShell, Command: `echo 'a' "b" $HOME`, Dir: "/project/sub", Elsewhere: "in /project/sub", Caveats: []string{"may leave the sandbox"},
+		Kind: model.ToolShell, Command: `echo 'a' "b" $HOME`, Dir: "/project/sub", Elsewhere: "in /project/sub",
 	})
 	command = userRequest{method: commandRequest, Command: "y", Cwd: "/project", Kind: "writeStdin", EnvironmentID: "cloud", Permissions: []byte(`{"a":1}`)}
 	command.Network.Host = "example.com"

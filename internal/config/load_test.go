@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -24,6 +25,14 @@ func TestDefaults(t *testing.T) {
 	}
 	_, err := s.Agent("review")
 	refuses(t, err, `unknown agent "review"`, `Did you mean "reviewer"?`, "coder, explorer, lead or reviewer")
+}
+
+func TestAPointBeforeThreeZerosIsWarnedOf(t *testing.T) {
+	s := newMachine(t, files{userFile: `{"limits": {"max_tokens": 20.000, "max_total_tokens": 4000.000, "max_cost": 1.500}}`}).load()
+	same(t, []int64{s.Limits.MaxTokens, s.Limits.MaxTotalTokens}, []int64{20, 4000})
+	if len(s.Warnings) != 1 || !strings.HasSuffix(s.Warnings[0], "limits.max_tokens is 20.000, which counts as 20. Write 20 or 20000.") {
+		t.Errorf("the warnings are %q", s.Warnings)
+	}
 }
 
 func TestEveryKeyReachesItsField(t *testing.T) {
@@ -140,7 +149,6 @@ func TestErrorsNameFileLineCauseAndFix(t *testing.T) {
 		`"limits": null`:                                             {"must be an object, not null"},
 		`"limits": {"max_tokens": "200k"}`:                           {`must be a whole number, not "200k"`},
 		`"limits": {"max_workers": 1.5}`:                             {"must be a whole number"},
-		`"limits": {"max_tokens": 20.000}`:                           {"not 20.000", "Write 20 or 20000."},
 		`"limits": {"max_workers": 0}`:                               {"limits.max_workers must be at least 1, not 0"},
 		`"limits": {"max_tokens": -5}`:                               {"at least 1"},
 		`"limits": {"max_tokens": 1e30}`:                             {"at most"},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -212,9 +213,6 @@ func number[T any](kind, wanted string, minimum, maximum float64, convert func(f
 		if err != nil || kind == "integer" && n != math.Trunc(n) {
 			return v.mustBe(wanted).WithFix("Write it in digits, without quotes or units.")
 		}
-		if kind == "integer" && text.IsAmbiguousNumber(string(literal)) {
-			return v.mustBe(wanted).WithFix("Write %s or %s.", plain(n), plain(n*1000))
-		}
 		if n < minimum {
 			return v.mustBe("at least " + plain(minimum)).WithFix("Raise it, or remove the key.")
 		}
@@ -227,7 +225,13 @@ func number[T any](kind, wanted string, minimum, maximum float64, convert func(f
 }
 
 func integer[T int | int64](minimum, maximum T) spec[T] {
-	return number("integer", "a whole number", float64(minimum), float64(maximum), func(n float64) T { return T(n) })
+	whole := number("integer", "a whole number", float64(minimum), float64(maximum), func(n float64) T { return T(n) })
+	return whole.afterDecode(func(v value, n *T) error {
+		if literal, _ := v.literal('0'); bytes.HasSuffix(literal, []byte(".000")) && *n > 0 && *n < 1000 { // some countries group thousands so
+			v.src.warn("%s: %s is %s, which counts as %d. Write %[4]d or %[4]d000.", v.position(), v.key, literal, *n)
+		}
+		return nil
+	})
 }
 
 func dollars(minimum float64) spec[model.USD] {

@@ -12,22 +12,17 @@ import (
 	"covey/internal/model"
 )
 
-// The web UI reads the same numbers, in lib/numbers.ts.
+// The web UI reads the same forms, in lib/numbers.ts.
 var (
 	// decimalComma is a comma that cannot group thousands.
 	decimalComma = lazyRegexp(`^(\d+),(\d\d?(?:\D|$))|^(0),`)
 	typedNumber  = lazyRegexp(`^([1-9]\d{0,2}(?:[,_'’\p{Zs}]\d{3})+|\d*)(\.\d+)?\p{Zs}?([km]|e[+-]?\d+)?$`)
-	// dottedThousands is a thousand times more in some countries than in others.
-	dottedThousands = lazyRegexp(`^[1-9]\d{0,2}\.\d\d0$`)
 )
 
 // lazyRegexp keeps a pattern from slowing the start of every command.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
-
-// IsAmbiguousNumber reports whether a number's point may be meant to group thousands, as in 20.000.
-func IsAmbiguousNumber(typed string) bool { return dottedThousands().MatchString(typed) }
 
 // parseNumber returns zero for what is no number.
 func parseNumber(arg string) (n float64, isDecimal bool) {
@@ -52,11 +47,13 @@ func ParseCount[N int | int64](arg string) (N, error) {
 	return N(count), nil
 }
 
-// ParseDollars reads 2.50, $2.50, 2,50 or 1,500, but not 1.500.
+// ParseDollars reads 2.50, $2.50, 2,50 or 1,500. A point is always a decimal one, since a script may print 1.500.
 func ParseDollars(arg string) (amount model.USD, err error) {
 	arg = strings.TrimPrefix(strings.TrimSpace(arg), "$")
-	dollars, _ := parseNumber(arg)
-	if IsAmbiguousNumber(arg) || amount.UnmarshalJSON(strconv.AppendFloat(nil, dollars, 'g', -1, 64)) != nil || amount <= 0 {
+	if typed, _ := parseNumber(arg); typed > 0 {
+		arg = strconv.FormatFloat(typed, 'g', -1, 64)
+	}
+	if amount.UnmarshalJSON([]byte(arg)) != nil || amount <= 0 {
 		return 0, errors.New("give an amount of dollars above zero, such as 2.50 or 1500")
 	}
 	return amount, nil

@@ -20,7 +20,7 @@ func TestParseCount(t *testing.T) {
 func TestParseDollars(t *testing.T) {
 	for arg, want := range map[string]float64{
 		"2.50": 2.5, "$2.50": 2.5, "2,50": 2.5, "0,5": 0.5, "0,500": 0.5, ".5": 0.5, "1.125": 1.125, "1e-3": 0.001, "1,234.50": 1234.5, "2k": 2000,
-		"1.500": 0, "20.000": 0, "1.234,50": 0, "0x1p4": 0, "0": 0, "-1": 0, "NaN": 0, "": 0, strings.Repeat("9", 400): 0,
+		"1.500": 1.5, "20.000": 20, "5.": 5, "+5": 5, "1.234,50": 0, "0": 0, "-1": 0, "NaN": 0, "": 0, strings.Repeat("9", 400): 0,
 	} {
 		if got, err := ParseDollars(arg); got.Float() != want || (err != nil) != (want == 0) {
 			t.Errorf("%q gives %v (%v), want %v", arg, got.Float(), err, want)

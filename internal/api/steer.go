@@ -62,15 +62,20 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (after model.Ca
 	if err != nil {
 		return after, err
 	}
-	if s.refuseAgents(ctx, markRead) == nil {
-		_ = s.Store.MarkCancelRead(ctx, detail) // the cancel has taken effect
-	}
+	s.markCancelRead(ctx, detail)
 	read := s.Store.Run
 	if in.Brief {
 		read = s.Store.RunWithoutChildren
 	}
 	after.RunDetail, err = read(ctx, id)
 	return after, err
+}
+
+// markCancelRead keeps work that a person has cancelled from waiting for their look.
+func (s *Server) markCancelRead(ctx context.Context, run model.RunDetail) {
+	if s.refuseAgents(ctx, markRead) == nil {
+		_ = s.Store.MarkCancelRead(ctx, run) // the cancel has taken effect
+	}
 }
 
 // cancelWatched ends a watched run's turn, and then its team and its workers. Those it

@@ -74,5 +74,12 @@ func (s *Server) cancelTeam(ctx context.Context, in *TeamRef) (model.Team, error
 	if err := s.Teams.Cancel(ctx, in.Ref); err != nil {
 		return model.Team{}, err
 	}
-	return s.Store.Team(ctx, in.Ref)
+	team, err := s.Store.Team(ctx, in.Ref)
+	if err != nil {
+		return team, err
+	}
+	if lead, err := s.Store.RunWithoutChildren(ctx, team.Lead); err == nil && lead.IsWorker() { // a session goes on
+		s.markCancelRead(ctx, lead)
+	}
+	return team, nil
 }

@@ -43,3 +43,17 @@ func TestNextGoesThroughTheAsksAndThenWhatIsUnread(t *testing.T) {
 		t.Errorf("after a follow-up, %+v were unread (%v)", marked, err)
 	}
 }
+
+func TestATeamThatAPersonStopsIsNotUnread(t *testing.T) {
+	t.Parallel()
+	m := daemontest.Start(t)
+	c, ctx := m.Client, m.Context()
+	req := m.Request()
+	team, err := c.StartTeam(ctx, model.TeamRequest{Goal: daemontest.TaskHang, Members: []string{"coder"}, Dir: req.Dir, Env: req.Env})
+	must(t, err)
+	lead := m.AwaitStatus(team.Lead, model.StatusRunning)
+	must(t, errorOf(c.StopTeam(ctx, team.ID)))
+	if top := m.AwaitStatus(lead.ParentID, model.StatusCancelled); top.Unread {
+		t.Error("it waits for a look")
+	}
+}

@@ -57,6 +57,14 @@ func (d *dashboard) openTrace(id string, hit *model.SearchHit) tea.Cmd {
 	return d.markRead(id)
 }
 
+// isAffectedBy reports whether an event may concern the trace's run, its children or its board.
+func (t *trace) isAffectedBy(event model.Event) bool {
+	if run := event.Run; run != nil {
+		return run.ID == t.id || run.ParentID == t.id
+	}
+	return event.Team != "" && t.run.TeamLead() != ""
+}
+
 func (d *dashboard) loadTrace() tea.Cmd {
 	if len(d.traces) == 0 {
 		return nil

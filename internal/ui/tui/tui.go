@@ -200,9 +200,9 @@ func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 		if run := event.Run; run != nil {
 			d.preview.stale = d.preview.stale || run.ID == d.preview.runID
 			d.guard.stale = d.guard.stale || run.ID == d.guard.runID
-			for _, t := range d.traces {
-				t.stale = t.stale || run.ID == t.id || run.ParentID == t.id
-			}
+		}
+		for _, t := range d.traces {
+			t.stale = t.stale || t.isAffectedBy(event)
 		}
 	}
 	if change.snapshot != nil {

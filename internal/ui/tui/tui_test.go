@@ -347,6 +347,21 @@ func TestTraceFollowsItsChildrenAndOutlivesAFailure(t *testing.T) {
 	}
 }
 
+func TestATeamsTraceShowsItsBoardAndFollowsIt(t *testing.T) {
+	_, teams := withTeam()
+	d := open(120, 35, busy(), nil, "j\r")
+	trace := d.traces[0]
+	trace.run.Role, trace.run.Children = model.RoleBatch, []model.Run{{ID: teams[0].Lead, Role: model.RoleTeamLead}}
+	trace.board, trace.loading, trace.wrapWidth = teams[0].Tasks, false, 0
+	d.Update(stateChange{})
+	if frame := d.frame(); !strings.Contains(frame, "Write the exporter") || !strings.Contains(frame, "waits for 3") || trace.loading {
+		t.Fatalf("the board is not shown, or loads without cause:\n%s", frame)
+	}
+	if d.Update(stateChange{events: []model.Event{{Team: teams[0].ID}}}); !trace.loading {
+		t.Error("the board has changed, and the trace stays as it is")
+	}
+}
+
 func TestTypingOutlivesItsAsk(t *testing.T) {
 	state := blocked()
 	d := open(120, 35, state, nil, "jjt")

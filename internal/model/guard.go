@@ -113,6 +113,7 @@ type DailyGuard struct {
 	Limit USD       `json:"limit" doc:"With what a person has added by going on today."`
 	Spent USD       `json:"spent"`
 	Since time.Time `json:"since" doc:"Midnight, or when it was set if that is later."`
+	Usage Usage     `json:"usage,omitzero" doc:"The calls since then. Those with no price and no estimate add nothing to what is spent."`
 }
 
 // GuardReport is the guard of all watched sessions, and how the live ones stand with it.

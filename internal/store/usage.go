@@ -75,10 +75,10 @@ func (query UsageQuery) compareRows(a, b *model.UsageRow) int {
 	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Split, b.Split))
 }
 
-// SpentSince returns what all runs have spent since some time, estimates included.
-func (s *Store) SpentSince(ctx context.Context, since time.Time) (total model.USD, err error) {
+// UsageSince returns what all runs have used since some time.
+func (s *Store) UsageSince(ctx context.Context, since time.Time) (total model.Usage, err error) {
 	err = s.view(ctx, func(q querier) error {
-		return s.eachSpend(ctx, q, UsageQuery{Since: since}, func(_ spendKey, spent model.Usage) { total += spent.Spent() })
+		return s.eachSpend(ctx, q, UsageQuery{Since: since}, func(_ spendKey, spent model.Usage) { total = total.Add(spent) })
 	})
 	return total, err
 }

@@ -10,7 +10,7 @@ import (
 // Day is daily_cost, against what all runs have spent since its record's time.
 type Day struct {
 	Record
-	Spent model.USD
+	Usage model.Usage
 }
 
 // Apply follows the settings' guard, which was set at some time, and the date. It reports whether the count starts anew.
@@ -26,13 +26,13 @@ func (d *Day) Apply(guard model.Guard, setAt, now time.Time) (restarted bool) {
 		since = setAt
 	}
 	d.restart(guard, since)
-	d.Spent = 0
+	d.Usage = model.Usage{}
 	return true
 }
 
 // Report returns the day's figures. Its limit is zero if there is none.
 func (d *Day) Report() model.DailyGuard {
-	return model.DailyGuard{Limit: d.InForce().DailyCost, Spent: d.Spent, Since: d.Since}
+	return model.DailyGuard{Limit: d.InForce().DailyCost, Spent: d.Usage.Spent(), Since: d.Since, Usage: d.Usage}
 }
 
 // Breach returns that of the day's limit, if it leaves no room.
@@ -53,4 +53,4 @@ func (d *Day) Warning() string {
 }
 
 // GoOn allows as much again for today.
-func (d *Day) GoOn() { d.Raised.DailyCost = d.Spent + d.Guard.DailyCost }
+func (d *Day) GoOn() { d.Raised.DailyCost = d.Usage.Spent() + d.Guard.DailyCost }

@@ -237,7 +237,7 @@ func TestTheDay(t *testing.T) {
 	if !day.Apply(limit, noon, noon.Add(time.Hour)) || !day.Since.Equal(noon) {
 		t.Fatalf("on its first day it counts from %v", day.Since)
 	}
-	day.Spent = model.Dollars(1.5)
+	day.Usage.CostUSD = model.Dollars(1.5)
 	s := guardedBy(t, limit)
 	s.day = day.Breach()
 	s.expect(root, model.StageModelCall, model.SignalHold, "daily cost limit: spent $1.50 of $1.00")
@@ -253,7 +253,7 @@ func TestTheDay(t *testing.T) {
 	if !day.Apply(limit, noon, noon.Add(13*time.Hour)) || day.Report() != want {
 		t.Errorf("the next day is %+v", day.Report())
 	}
-	day.Spent = model.Dollar
+	day.Usage.CostUSD = model.Dollar
 	if first, second := day.Warning(), day.Warning(); !strings.Contains(first, "$1.00 of $1.00") || second != "" {
 		t.Errorf("the warnings are %q and %q", first, second)
 	}

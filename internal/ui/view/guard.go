@@ -91,7 +91,8 @@ func gaugeWidth(width int) int { return cmp.Or(width, 80) }
 
 // DailyGuard shows what all runs have spent of the day's limit.
 func DailyGuard(day model.DailyGuard, now time.Time, width int) string {
-	figures := text.Dollars(day.Spent) + Faint.Paint("/"+text.Dollars(day.Limit)+" since "+clockTime(day.Since, now))
+	used := cmp.Or(day.Usage, model.Usage{CostUSD: day.Spent}) // an older daemon gives only that
+	figures := text.Cost(used) + Faint.Paint("/"+text.Dollars(day.Limit)+" since "+clockTime(day.Since, now))
 	return Gauge("all runs ", day.Spent.Float()/day.Limit.Float(), figures, gaugeWidth(width))
 }
 

@@ -47,10 +47,10 @@ func (g *Gate) RefreshDay(ctx context.Context) {
 		m.stale = nil
 	} else if restarted || m.stale == nil || isClosed(m.stale) {
 		m.stale = g.config.Store.Changed()
-		spent, err := g.config.Store.SpentSince(ctx, day.Since)
+		used, err := g.config.Store.UsageSince(ctx, day.Since)
 		g.warn(ctx, err)
 		if err == nil {
-			g.setSpent(spent)
+			g.setDayUsage(used)
 		}
 	}
 }
@@ -82,10 +82,10 @@ func (g *Gate) applyDay(settings model.Guard, setAt, now time.Time) (_ model.Dai
 	return g.day.Report(), restarted
 }
 
-func (g *Gate) setSpent(spent model.USD) {
+func (g *Gate) setDayUsage(used model.Usage) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.day.Spent = spent
+	g.day.Usage = used
 	if warning := g.day.Warning(); warning != "" {
 		g.audit(model.ActionWarn, "", warning)
 		g.saveDayLocked()

@@ -299,6 +299,16 @@ func TestTheDaysLimit(t *testing.T) {
 	}
 }
 
+func TestADayOfUnpricedCallsIsNotReportedAsFree(t *testing.T) {
+	m := newMachine(t, `{"daily_cost": 1}`)
+	m.record(model.Call{ID: "x", Model: "homemade", Time: time.Now().Add(time.Millisecond), Tokens: model.Tokens{Input: 1}})
+	report, err := m.Report(t.Context(), m.env)
+	m.check(err)
+	if day := report.Daily; day.Spent != 0 || day.Usage.UncostedCalls() != 1 {
+		t.Errorf("the day is %+v", day)
+	}
+}
+
 func TestTheQuotasLimit(t *testing.T) {
 	m := newMachine(t, `{"max_quota": 90}`)
 	read := func(harnessName string, minutes int, percent float64, left time.Duration) {

@@ -5,7 +5,7 @@ import type { Schemas, SessionGuard } from "../../api/types";
 import { GuardForm } from "../../guard/GuardForm";
 import { setGuard, useGuard } from "../../guard/queries";
 import { Standing } from "../../guard/Standing";
-import { dollars } from "../../lib/figures";
+import { cost, dollars } from "../../lib/figures";
 import { runPath, shortId } from "../../lib/runs";
 import { dateTime } from "../../lib/time";
 import { Card, ConfirmButton, Empty, ErrorNote, LimitMeter, Loaded, PageHeader, Section } from "../../ui";
@@ -39,7 +39,15 @@ function Settings({ report: { guard, daily, quota_reached: reached } }: { report
           )}
         </GuardForm>
         <ErrorNote error={turningOff.error} />
-        {daily && <LimitMeter label={`All runs, since ${dateTime(daily.since)}`} used={daily.spent} limit={daily.limit} format={dollars} />}
+        {daily && (
+          <LimitMeter
+            label={`All runs, since ${dateTime(daily.since)}`}
+            used={daily.spent}
+            usedText={daily.usage ? cost(daily.usage) : dollars(daily.spent)}
+            limit={daily.limit}
+            format={dollars}
+          />
+        )}
         {reached?.map(({ harness, window_minutes, name, used_percent, resets_at }) => (
           <p key={`${harness} ${window_minutes} ${name}`}>
             {harness} is at {Math.floor(used_percent)}% of its quota until {dateTime(resets_at)}.

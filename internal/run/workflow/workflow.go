@@ -5,6 +5,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"covey/internal/config"
@@ -129,6 +130,7 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 	if err != nil {
 		return err
 	}
+	followRenames(e.stored.Workflow, settings)
 	if err := e.chooseCheck(req.CheckRequest, settings.Worktree); err != nil {
 		return err
 	}
@@ -139,6 +141,20 @@ func (s *Service) Resume(ctx context.Context, detail model.RunDetail, req model.
 		defer s.delegation.Supervise(detail.Ancestors[len(detail.Ancestors)-1], req.Env)()
 	}
 	return e.start(ctx)
+}
+
+// followRenames gives each stored step whose agent is gone the one that the settings now name for that step.
+func followRenames(stored model.Workflow, settings *config.Settings) {
+	current, err := settings.Workflow(stored.Name)
+	if err != nil {
+		return // a step that lacks its agent says so
+	}
+	for i, step := range stored.Steps {
+		now := slices.IndexFunc(current.Steps, func(other model.WorkflowStep) bool { return other.ID == step.ID && other.HasWorkers() })
+		if now >= 0 && step.HasWorkers() && !settings.HasAgent(step.Agent) {
+			stored.Steps[i].Agent = current.Steps[now].Agent
+		}
+	}
 }
 
 // TakeOver runs a live workflow on from where another daemon has left it.

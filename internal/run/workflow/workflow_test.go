@@ -1,11 +1,13 @@
 package workflow
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"covey/internal/config"
 	"covey/internal/model"
 	"covey/internal/run/tools"
 	"covey/internal/store"
@@ -76,6 +78,22 @@ func TestResumeRepeatsNoFinishedStep(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestResumeFollowsARenamedAgent(t *testing.T) {
+	withWorkflow(t, `"steps": [{"id": "a", "prompt": "a"}]`, map[string]string{"a": fails}, func(f *fixture) {
+		editor := config.Editor{Env: f.env, Dir: f.dir}
+		const settings = `{"agents": {"old": {}}, "workflows": {"w": {"steps": [{"id": "a", "prompt": "a", "agent": "old"}]}}}`
+		f.check(os.WriteFile(config.UserFile(f.env), []byte(settings), 0o600))
+		id := f.expect(f.start(model.WorkflowTerms{Pause: model.PauseNever}), model.StatusFailed, "").ID
+		_, err := editor.Change("old", model.AgentEdit{Name: "new", Version: f.settings().Definition("old").Version})
+		f.check(err)
+		f.mend("a")
+		f.check(f.resume(id, usual))
+		if workers := f.expectResult(id, "[a]").Children; workers[len(workers)-1].Agent != "new" {
+			t.Errorf("the workers are %+v", workers)
+		}
+	})
 }
 
 func TestAStepWhoseWorkerCompletedUnnoticedIsNotRepeated(t *testing.T) {

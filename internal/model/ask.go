@@ -153,17 +153,17 @@ type Question struct {
 // Split returns the labels with which a reply starts, between commas, and the words that follow. A label may have commas too.
 func (q Question) Split(reply string) (labels []string, words string) {
 	for words = strings.TrimSpace(reply); ; {
-		longest := ""
+		var longest, after string
 		for _, option := range q.Options {
-			if rest, ok := strings.CutPrefix(words, option.Label); ok && (rest == "" || rest[0] == ',') && len(option.Label) > len(longest) {
-				longest = option.Label
+			rest, ok := strings.CutPrefix(words, option.Label)
+			if rest = strings.TrimSpace(rest); ok && (rest == "" || rest[0] == ',') && len(option.Label) > len(longest) {
+				longest, after = option.Label, strings.TrimPrefix(rest, ",")
 			}
 		}
 		if longest == "" {
 			return labels, words
 		}
-		labels = append(labels, longest)
-		words = strings.TrimSpace(strings.TrimPrefix(words[len(longest):], ","))
+		labels, words = append(labels, longest), strings.TrimSpace(after)
 	}
 }
 

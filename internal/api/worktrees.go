@@ -28,7 +28,7 @@ func (s *Server) worktreeRoutes(api huma.API) {
 // ownWorktree describes a run's worktree as it was last measured.
 func ownWorktree(run model.Run) model.RunWorktree {
 	return model.RunWorktree{
-		RunID: run.ID, ParentID: run.ParentID, Name: run.Handle, Title: run.Work(), Status: run.Status, Project: run.Project,
+		RunID: run.ID, ParentID: run.ParentID, Name: run.Handle, Title: run.BareName(), Status: run.Status, Project: run.Project,
 		Dir: run.Cwd, Worktree: *run.Worktree, Check: run.Check,
 	}
 }

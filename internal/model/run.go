@@ -114,8 +114,8 @@ func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }
 // TitleOf is the title of a workflow's step or a team's member. Its handle sets it apart from the others, who share its goal.
 func TitleOf(handle, work string) string { return handle + ": " + work }
 
-// Work is the run's name without the handle that TitleOf has put before it.
-func (r Run) Work() string {
+// BareName is the run's name without the handle that TitleOf has put before it.
+func (r Run) BareName() string {
 	if r.Handle == "" {
 		return r.Name()
 	}

@@ -52,7 +52,6 @@ func Dollars(amount model.USD) string {
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
 }
 
-// spentText writes a usage's cost with its estimate. A tilde marks an amount that has an estimated part.
 func spentText(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		return "~" + Dollars(u.Spent())
@@ -60,7 +59,7 @@ func spentText(u model.Usage) string {
 	return Dollars(u.Spent())
 }
 
-// Cost is like spentText, and a plus marks an amount that leaves calls out.
+// Cost writes a usage's cost with its estimate. A tilde marks an estimated part, and a plus an amount that leaves calls out.
 func Cost(u model.Usage) string {
 	switch uncosted := u.UncostedCalls(); {
 	case uncosted > 0 && u.Spent() == 0:

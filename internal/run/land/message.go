@@ -12,7 +12,7 @@ import (
 const maxSubjects = 20
 
 // subject is that of the run's checkpoints, and of its landing.
-func subject(run model.Run) string { return worktree.Message(run.Work(), "") }
+func subject(run model.Run) string { return worktree.Message(run.BareName(), "") }
 
 // message returns that of the commit: the request's, or else the task and the subjects of the worker's own commits.
 func (r *round) message(ctx context.Context) (string, error) {
@@ -34,5 +34,5 @@ func (r *round) message(ctx context.Context) (string, error) {
 			list = append(list, item)
 		}
 	}
-	return strings.TrimSpace(worktree.Message(r.run.Work(), task) + "\n\n" + strings.Join(list, "\n")), err
+	return strings.TrimSpace(worktree.Message(r.run.BareName(), task) + "\n\n" + strings.Join(list, "\n")), err
 }

@@ -104,7 +104,7 @@ func (p *Pool) RemoveWorktree(ctx context.Context, runID string, force bool) (mo
 	defer cancel()
 	run := claim.Run
 	assignment, _ := p.store.Assignment(ctx, runID) // a workflow has none
-	now, removal, err := p.worktrees.Remove(gitCtx, p.env, *run.Worktree, worktree.Message(run.Work(), assignment.Task), force)
+	now, removal, err := p.worktrees.Remove(gitCtx, p.env, *run.Worktree, worktree.Message(run.BareName(), assignment.Task), force)
 	if err == nil {
 		claim.Audit(model.ActionRemove, "worktree "+now.Path)
 	}

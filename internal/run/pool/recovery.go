@@ -156,7 +156,7 @@ func commitInterrupted(ctx context.Context, config Config, run model.Run, assign
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	warnings, err := config.Worktrees.Checkpoint(ctx, config.Env, *in, worktree.Message(run.Work(), assignment.Task), false)
+	warnings, err := config.Worktrees.Checkpoint(ctx, config.Env, *in, worktree.Message(run.BareName(), assignment.Task), false)
 	if err != nil {
 		warnings = append(warnings, notCommitted(*in, err))
 	}

@@ -109,7 +109,7 @@ func (p *Pool) commitWork(n *node, env model.Env) {
 		if n.worker != nil {
 			task = n.worker.terms.Assignment.Task
 		}
-		message, othersAtWork = worktree.Message(n.run.Work(), task), p.othersAtWorkLocked(in, n)
+		message, othersAtWork = worktree.Message(n.run.BareName(), task), p.othersAtWorkLocked(in, n)
 		isMeasuredLater = n.run.Worktree != nil && (n.worker == nil || len(n.worker.holders) == 0 || n.isEnding())
 	})
 	if in == nil {

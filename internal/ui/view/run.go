@@ -53,7 +53,7 @@ func Activity(run model.Run) string {
 
 // Title is a run's title, after what its parent or team calls it.
 func Title(run model.Run) string {
-	return strings.TrimSpace(Bold.Line(run.Handle) + " " + Plain.Line(run.Work()))
+	return strings.TrimSpace(Bold.Line(run.Handle) + " " + Plain.Line(run.BareName()))
 }
 
 // Queued shows the follow-ups that a run has yet to take up, one to a line.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -92,6 +93,18 @@ func (c usageColumn) Scan(value any) error {
 		*figure = n
 		data = data[size:]
 	}
+	return nil
+}
+
+// integerColumn is scanned without the reflection that database/sql uses for an int64.
+type integerColumn int64
+
+func (c *integerColumn) Scan(src any) error {
+	n, ok := src.(int64)
+	if !ok {
+		return fmt.Errorf("a column holds %T in place of an integer", src)
+	}
+	*c = integerColumn(n)
 	return nil
 }
 

@@ -22,9 +22,9 @@ func (e entry) spendKey() spendKey {
 const spendFigures = `input, output, cache_read, cache_write, calls, cost, unpriced_calls, partial_calls, estimated_cost, estimated_calls`
 
 func spendFields(key *spendKey, u *model.Usage) []any {
-	fields := []any{&key.runID, &key.model, &key.quarter}
+	fields := []any{&key.runID, &key.model, (*integerColumn)(&key.quarter)}
 	for _, figure := range figures(u) {
-		fields = append(fields, figure)
+		fields = append(fields, (*integerColumn)(figure))
 	}
 	return fields
 }

@@ -11,7 +11,9 @@ import (
 
 // spender is what a usage report needs to know of a run.
 type spender struct {
-	parentID, harness, agent, project, title, branch string
+	id, parentID, harness, agent, project, title, branch string
+	// parent is set only for a report that needs ancestors.
+	parent *spender
 	// isInProject says that it is in the project that the report asks for.
 	isInProject bool
 	// formerBranches are in order of time, and are read only for a report by branch.
@@ -24,16 +26,12 @@ type formerBranch struct {
 }
 
 // spenders holds runs by id.
-type spenders map[string]spender
+type spenders map[string]*spender
 
 // readSpenders reads as few runs, and as little of each, as a report needs. That is most of its time.
 func readSpenders(ctx context.Context, q querier, query UsageQuery) (spenders, error) {
-	var (
-		id     string
-		run    spender
-		former formerBranch
-	)
-	columns, fields := `id, parent_id`, []any{&id, &run.parentID}
+	var run spender
+	columns, fields := `id, parent_id`, []any{&run.id, &run.parentID}
 	readFor := func(column string, field any, groupings ...model.Grouping) {
 		if query.groupsBy(groupings...) {
 			columns, fields = columns+`, `+column, append(fields, field)
@@ -47,47 +45,70 @@ func readSpenders(ctx context.Context, q querier, query UsageQuery) (spenders, e
 	if query.Project != "" {
 		columns, fields = columns+`, `+isInProject(query.Project), append(fields, &run.isInProject)
 	}
-	condition := `TRUE`
-	if needsAncestors := query.groupsBy(model.BySession, model.ByBranch); !needsAncestors && !query.Since.IsZero() {
+	condition, needsAncestors := `TRUE`, query.groupsBy(model.BySession, model.ByBranch)
+	if !needsAncestors && !query.Since.IsZero() {
 		condition = `id IN (SELECT run_id FROM spend WHERE quarter >= :first)`
 	}
-	runs := spenders{}
-	err := each(ctx, q, fields, func() { runs[id] = run }, `SELECT `+columns+` FROM runs WHERE `+condition,
+	var list []*spender
+	err := each(ctx, q, fields, func() { list = append(list, new(run)) }, `SELECT `+columns+` FROM runs WHERE `+condition,
 		sql.Named("project", query.Project), sql.Named("first", query.Since.Truncate(quarter).UnixMilli()))
+	runs := make(spenders, len(list)) // growing it would cost as much as the query
+	for _, run := range list {
+		runs[run.id] = run
+	}
+	if needsAncestors {
+		for _, run := range list {
+			run.parent = runs[run.parentID]
+		}
+	}
 	if err != nil || !query.groupsBy(model.ByBranch) {
 		return runs, err
 	}
-	return runs, each(ctx, q, []any{&id, &former.name, &former.until}, func() {
-		run := runs[id]
+	return runs, runs.readFormerBranches(ctx, q)
+}
+
+func (all spenders) readFormerBranches(ctx context.Context, q querier) error {
+	var (
+		id     string
+		former formerBranch
+	)
+	return each(ctx, q, []any{&id, &former.name, &former.until}, func() {
+		run := all.get(id)
 		run.formerBranches = append(run.formerBranches, former)
-		runs[id] = run
 	}, `SELECT run_id, branch, until FROM former_branches ORDER BY run_id, until`)
 }
 
-// lineage yields a run and then its ancestors, with their ids.
-func (all spenders) lineage(id string) iter.Seq2[string, spender] {
-	return func(yield func(string, spender) bool) {
+// get returns a run, or else one of which only the id is known.
+func (all spenders) get(id string) *spender {
+	if run := all[id]; run != nil {
+		return run
+	}
+	return &spender{id: id}
+}
+
+// lineage yields a run and then its ancestors.
+func (all spenders) lineage(run *spender) iter.Seq[*spender] {
+	return func(yield func(*spender) bool) {
 		for range len(all) { // no chain is longer, unless it is a cycle
-			run, exists := all[id]
-			if !exists || !yield(id, run) {
+			if run == nil || !yield(run) {
 				return
 			}
-			id = run.parentID
+			run = run.parent
 		}
 	}
 }
 
-func (all spenders) rootOf(id string) string {
-	root := id
-	for ancestor := range all.lineage(id) {
+func (all spenders) rootOf(run *spender) *spender {
+	root := run
+	for ancestor := range all.lineage(run) {
 		root = ancestor
 	}
 	return root
 }
 
 // branchAt returns the branch that a run was on just before a time or, if it names none, that of its nearest ancestor that does.
-func (all spenders) branchAt(id string, at int64) string {
-	for _, run := range all.lineage(id) {
+func (all spenders) branchAt(run *spender, at int64) string {
+	for run := range all.lineage(run) {
 		branch := run.branch
 		if i := slices.IndexFunc(run.formerBranches, func(former formerBranch) bool { return former.until >= at }); i >= 0 {
 			branch = run.formerBranches[i].name

@@ -37,13 +37,13 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 			return err
 		}
 		return s.eachSpend(ctx, q, query, func(key spendKey, spent model.Usage) {
-			run := runs[key.runID]
+			run := runs.get(key.runID)
 			if spent == (model.Usage{}) || query.Project != "" && !run.isInProject {
 				return
 			}
-			row := query.rowFor(query.By, key, runs)
+			row := query.rowFor(query.By, key, run, runs)
 			if query.Split != "" {
-				row.Split = query.rowFor(query.Split, key, runs).Key
+				row.Split = query.rowFor(query.Split, key, run, runs).Key
 			}
 			cell := [3]string{row.Key, row.Project, row.Split}
 			sum := rows[cell]
@@ -83,8 +83,7 @@ func (s *Store) UsageSince(ctx context.Context, since time.Time) (total model.Us
 	return total, err
 }
 
-func (query UsageQuery) rowFor(by model.Grouping, key spendKey, runs spenders) model.UsageRow {
-	run := runs[key.runID]
+func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run *spender, runs spenders) model.UsageRow {
 	switch by {
 	case model.ByHour:
 		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(model.HourLayout)}
@@ -99,10 +98,10 @@ func (query UsageQuery) rowFor(by model.Grouping, key spendKey, runs spenders) m
 	case model.ByRun:
 		return model.UsageRow{Key: key.runID, Title: run.title}
 	case model.BySession:
-		rootID := runs.rootOf(key.runID)
-		return model.UsageRow{Key: rootID, Title: runs[rootID].title, Project: runs[rootID].project}
+		root := runs.rootOf(run)
+		return model.UsageRow{Key: root.id, Title: root.title, Project: root.project}
 	case model.ByBranch:
-		return model.UsageRow{Key: runs.branchAt(key.runID, key.quarter+quarter.Milliseconds()), Project: run.project}
+		return model.UsageRow{Key: runs.branchAt(run, key.quarter+quarter.Milliseconds()), Project: run.project}
 	default:
 		return model.UsageRow{Key: time.UnixMilli(key.quarter).In(query.Zone).Format(time.DateOnly)}
 	}

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { button, card, field, link, openAgent, openPage, readSettings, row, save, type Scenarios, status, trigger } from "./fixture";
+import { hasFocus, tabTo } from "./keyboard";
 
 const goal = "Audit the checkout flow";
 
@@ -34,8 +35,13 @@ export const delegating: Scenarios = {
     await link(page, "planner").click();
     await button(page, /^researcher/).waitFor();
     await inspect("builder");
-    await button(page, /^Recursion/).click();
+    const node = button(page, /^Recursion/);
+    await tabTo(node);
+    await page.keyboard.press("Space");
+    await hasFocus(page.getByRole("dialog"));
     await inspect("builder-panel");
+    await page.keyboard.press("Escape");
+    await hasFocus(node);
     await field(page, "Task").fill(goal);
     await button(page, "Start run").click();
     await page.waitForURL(/\/agents\/planner\/runs\/\w+/);
@@ -90,13 +96,15 @@ export const delegating: Scenarios = {
     assert.equal(await page.locator("main").locator("script, img, #injected, [href^=javascript]").count(), 0);
   },
 
-  async "answer an ask"({ page, inspect }) {
+  async "answer an ask by keyboard, and keep the focus"({ page, inspect }) {
     await openPage(page, "Now");
     const ask = page.getByRole("article", { name: "touch findings.md" });
     await ask.waitFor();
     await inspect("now");
-    await button(ask, "Allow").click();
+    await tabTo(button(ask, "Allow"));
+    await page.keyboard.press("Enter");
     await ask.waitFor({ state: "detached" });
+    await hasFocus(page.getByRole("main"));
   },
 
   async "find the children indented in Observability, and in the timeline"({ page, inspect }) {
@@ -116,7 +124,11 @@ export const delegating: Scenarios = {
     assert.ok((await icon("Map the payment code")).x > (await icon(goal)).x);
     await inspect("timeline");
 
-    await page.getByRole("link", { name: goal }).last().click();
+    await tabTo(page.getByRole("link", { name: goal }).last());
+    await page.keyboard.press("+");
+    await page.getByRole("group", { name: "Zoom" }).getByText("2×").waitFor();
+    await page.keyboard.press("Enter");
+    await hasFocus(page.getByRole("main"));
     await page.getByRole("region", { name: "Result" }).waitFor();
     await inspect("run");
   },
@@ -125,6 +137,11 @@ export const delegating: Scenarios = {
     await openPage(page, "Observability");
     await link(page, "Audit log").waitFor();
     await inspect("overview");
+    const chart = page.getByRole("group", { name: "The arrow keys read each column" });
+    await tabTo(chart);
+    const latest = await chart.getByRole("status").textContent();
+    await page.keyboard.press("ArrowLeft");
+    await chart.getByRole("status").filter({ hasNotText: latest }).waitFor();
     await link(page, "Audit log").click();
     await page.getByRole("listitem").filter({ hasText: /answer.*touch findings\.md/ }).waitFor();
     await inspect("audit");

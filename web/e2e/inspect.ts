@@ -4,6 +4,7 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 
 import { desktop, phone, signInURL } from "./browser";
+import { pointerOnly } from "./keyboard";
 
 /** Collects what no page may cause: errors, breaches of the content security policy, dialogs and requests to other hosts. */
 export function collectErrors(page: Page): string[] {
@@ -50,7 +51,7 @@ export async function screenshot(page: Page, name: string): Promise<void> {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
 }
 
-/** Checks that the page fits a phone and a desktop, and passes axe in the dark and the light scheme. */
+/** Checks that the page fits a phone and a desktop, offers all to the keyboard, and passes axe in the dark and the light scheme. */
 export async function inspect(page: Page, name: string): Promise<string[]> {
   const problems: string[] = [];
   for (const size of [phone, desktop]) {
@@ -59,7 +60,7 @@ export async function inspect(page: Page, name: string): Promise<string[]> {
     await screenshot(page, `${name}-${String(size.width)}`);
     if ((await overflow(page)) > 0) problems.push(`wider than ${String(size.width)} px`);
   }
-  problems.push(...(await seriousViolations(page)));
+  problems.push(...(await pointerOnly(page)), ...(await seriousViolations(page)));
   await page.emulateMedia({ colorScheme: "light" });
   await screenshot(page, `${name}-light`);
   problems.push(...(await seriousViolations(page, ["color-contrast"])).map((problem) => `light: ${problem}`));

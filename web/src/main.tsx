@@ -5,9 +5,11 @@ import { queryClient } from "./api/client";
 import { trackVisits } from "./lib/visits";
 import { App } from "./shell/App";
 import "./theme.css";
+import { keepFocus } from "./ui/focus";
 import { steadyControls } from "./ui/steady";
 
 steadyControls();
+keepFocus();
 
 trackVisits();
 createRoot(document.getElementById("root") ?? document.body).render(

@@ -9,7 +9,7 @@ export function Card({ className, ...props }: ComponentProps<"div">) {
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
   const id = useId();
   return (
-    <section aria-labelledby={id} className="min-w-0 space-y-2.5">
+    <section aria-labelledby={id} className="min-w-0 space-y-2.5 rounded-sm outline-offset-6">
       <div className="flex min-h-7 flex-wrap items-center justify-between gap-2">
         <h2 id={id} className="font-medium">
           {title}

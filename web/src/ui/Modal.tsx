@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useId, useRef } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { Button } from "./Button";
 
 interface Props {
@@ -14,7 +14,14 @@ interface Props {
 export function Modal({ title, action, onSubmit, onClose, children }: Props) {
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  const [opener] = useState(document.activeElement);
+  useEffect(() => {
+    dialog.current?.showModal();
+    // The browser gives the focus back from a dialog that is closed, but not from one that is removed.
+    return () => {
+      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus({ preventScroll: true });
+    };
+  }, [opener]);
   return (
     <dialog
       ref={dialog}

@@ -43,7 +43,7 @@ export function AskCard({ ask, run, project, isLinked }: Props) {
       tabIndex={-1}
       aria-label={`${ask.kind}: ${ask.summary}`}
       aria-current={isLinked || undefined}
-      className="animate-appear scroll-mt-32 space-y-3 rounded-xl border border-warn/35 bg-warn/6 p-4 outline-none aria-[current]:ring-2 aria-[current]:ring-accent"
+      className="animate-appear scroll-mt-32 space-y-3 rounded-xl border border-l-4 border-amber bg-notice p-4 aria-[current]:ring-2 aria-[current]:ring-accent"
     >
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
         <TriangleAlert size={15} className="text-warn" />

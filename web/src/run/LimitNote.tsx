@@ -11,7 +11,7 @@ export function LimitNote({ run }: { run: RunDetail }) {
   const isDaily = hasMetDailyLimit(run);
   if (reached.length === 0 && !isDaily) return null;
   return (
-    <section aria-label="Stopped by a limit" className="flex flex-wrap items-center gap-x-4 gap-y-2 rounded-xl border border-warn/20 bg-warn/5 px-4 py-3">
+    <section aria-label="Stopped by a limit" className="flex flex-wrap items-center gap-x-4 gap-y-2 rounded-xl border border-amber/35 bg-amber/8 px-4 py-3">
       <div className="min-w-0 flex-1 basis-56 space-y-0.5">
         <p className="flex items-center gap-2 font-medium text-warn">
           <Gauge size={14} /> Stopped by a limit

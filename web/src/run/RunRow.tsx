@@ -53,7 +53,7 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
   const hasOwnShare = run.usage.calls > 0 && run.usage.calls < run.tree_usage.calls;
   return (
     <div data-run={run.id} data-depth={depth} className="@container">
-      <div className={cx(columns, "relative gap-y-1 py-2 transition-colors hover:bg-card", run.status === "blocked" && "bg-warn/5")}>
+      <div className={cx(columns, "relative gap-y-1 py-2 transition-colors hover:bg-card", run.status === "blocked" && "bg-amber/8")}>
         <div className="flex min-w-0 items-start @max-2xl:col-span-full" style={indent}>
           <span className="-my-0.5 -ml-1 flex size-6 shrink-0 items-center justify-center text-muted">
             {fold ? (

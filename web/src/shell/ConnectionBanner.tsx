@@ -12,7 +12,7 @@ export function ConnectionBanner({ connection }: { connection: Connection }) {
   return (
     <div
       role="alert"
-      className="sticky top-0 z-30 flex items-center gap-2.5 border-b border-warn/20 bg-notice px-4 py-2 text-warn md:px-10"
+      className="sticky top-0 z-30 flex items-center gap-2.5 border-b border-amber/35 bg-notice px-4 py-2 text-warn md:px-10"
     >
       <Unplug size={14} className="shrink-0" />
       {connection === "dropped" ? (

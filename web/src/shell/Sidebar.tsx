@@ -50,7 +50,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
               </kbd>
             )}
             {href === "/" && waiting.length > 0 && (
-              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5 text-page", waiting[0]?.ask ? "bg-warn" : "bg-good")}>
+              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5", waiting[0]?.ask ? "bg-amber text-on-amber" : "bg-good text-page")}>
                 {waiting.length}
                 <span className="sr-only"> waiting</span>
               </span>
@@ -61,7 +61,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
       <QuotaBrief />
       <Indexing />
       <p role="status" className="flex items-center gap-2 text-xs text-muted sm:px-2.5">
-        <span className={cx("size-1.5 rounded-full", connection === "live" ? "bg-good" : "bg-warn")} />
+        <span className={cx("size-1.5 rounded-full", connection === "live" ? "bg-good" : "bg-amber")} />
         <span className="max-md:sr-only">{connectionLabels[connection]}</span>
       </p>
     </aside>

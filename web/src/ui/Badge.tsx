@@ -5,7 +5,7 @@ const tones = {
   plain: "bg-tint/6 text-soft",
   accent: "bg-accent/12 text-accent-ink",
   good: "bg-good/12 text-good",
-  warn: "bg-warn/12 text-warn",
+  warn: "bg-amber/16 text-warn",
   bad: "bg-bad/12 text-bad",
 };
 

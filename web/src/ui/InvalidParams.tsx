@@ -11,7 +11,7 @@ export function InvalidParams() {
 function Notice({ name, value, expected }: InvalidParam) {
   const [, set] = useParam(name);
   return (
-    <div role="alert" className="flex items-center gap-3 rounded-xl border border-warn/35 bg-warn/6 py-2 pr-2 pl-4">
+    <div role="alert" className="flex items-center gap-3 rounded-xl border border-amber/50 bg-amber/8 py-2 pr-2 pl-4">
       <p className="min-w-0 flex-1 wrap-anywhere">
         <span className="font-medium text-warn">
           The address has {name} = “{value}”, which is ignored.

@@ -11,7 +11,7 @@ export interface LimitUsage {
   usedText?: string;
 }
 
-const colorOf = (share: number) => (share >= 1 ? "bg-bad" : share >= 0.8 ? "bg-warn" : "bg-soft");
+const colorOf = (share: number) => (share >= 1 ? "bg-bad" : share >= 0.8 ? "bg-amber" : "bg-soft");
 
 /** How much of a limit is used. It shows nothing for one that is not set. */
 export function LimitMeter({ label, used, limit, format, isSoft, usedText = format(used) }: LimitUsage) {

@@ -7,7 +7,7 @@ const dot = (style: string) => <span className={cx("size-2 rounded-full", style)
 const styles: Partial<Record<string, { icon: ReactNode; text: string }>> = {
   pending: { icon: dot("bg-muted/70"), text: "text-muted" },
   running: { icon: dot("animate-pulse bg-accent ring-3 ring-accent/25"), text: "text-ink" },
-  blocked: { icon: <TriangleAlert size={13} className="text-warn" />, text: "rounded-md bg-warn/15 px-1.5 -ml-1.5 font-medium text-warn" },
+  blocked: { icon: <TriangleAlert size={13} className="text-warn" />, text: "rounded-md bg-amber/22 px-1.5 -ml-1.5 font-medium text-warn" },
   idle: { icon: dot("border-[1.5px] border-muted"), text: "text-soft" },
   completed: { icon: <Check size={14} className="text-good" />, text: "text-soft" },
   failed: { icon: <X size={14} className="text-bad" />, text: "text-bad" },

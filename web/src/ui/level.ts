@@ -1,5 +1,5 @@
 const plain = { text: "text-soft", bar: "bg-soft", tint: "" };
-const high = { text: "text-warn", bar: "bg-warn", tint: "bg-warn/8" };
+const high = { text: "text-warn", bar: "bg-amber", tint: "bg-amber/8" };
 const critical = { text: "text-bad", bar: "bg-bad", tint: "bg-bad/8" };
 
 export const isHigh = (percent = 0) => percent >= 80;

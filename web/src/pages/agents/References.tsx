@@ -26,7 +26,7 @@ interface Props {
 export function References({ query: { data: places = [], error }, renames = false, children }: Props) {
   if (places.length === 0) return <ErrorNote error={error} />;
   return (
-    <section aria-label="References" className="space-y-2 rounded-lg border border-warn/20 bg-warn/5 p-3 wrap-anywhere">
+    <section aria-label="References" className="space-y-2 rounded-lg border border-amber/35 bg-amber/8 p-3 wrap-anywhere">
       <p className="text-warn">{children}</p>
       <ul className="space-y-2 text-xs">
         {places.map(({ file, line, key, obstacle }, i) => (

@@ -10,7 +10,7 @@ function describe(value: Value): string {
 /** Says that the file has changed under an edit, and lets the user choose between the two. */
 export function Conflict({ draft, field }: { draft: Draft; field: FieldName }) {
   return (
-    <div role="alert" className="space-y-2 rounded-lg border border-warn/20 bg-warn/5 p-3">
+    <div role="alert" className="space-y-2 rounded-lg border border-amber/35 bg-amber/8 p-3">
       <p className="text-warn">Conflict: “{labels[field]}” changed in the file while you edited it. The file now says:</p>
       <p className="line-clamp-6 font-mono text-xs whitespace-pre-wrap text-soft wrap-anywhere">{describe(draft.saved[field])}</p>
       <div className="flex flex-wrap gap-2">

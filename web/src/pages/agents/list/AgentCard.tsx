@@ -23,7 +23,7 @@ export function AgentCard({ name, href, purpose, stats, status, action, children
     <Card
       role="article"
       aria-label={name}
-      className={cx("relative flex flex-col transition-colors hover:bg-tint/6", stats.status === "blocked" ? "border-warn/40" : "hover:border-edge")}
+      className={cx("relative flex flex-col transition-colors hover:bg-tint/6", stats.status === "blocked" ? "border-amber/50" : "hover:border-edge")}
     >
       <div className="flex flex-1 flex-col gap-1.5 px-4 pt-3.5 pb-3">
         <div className="flex items-center justify-between gap-3">

@@ -6,15 +6,13 @@ const controls = "a[href], button, input, select, textarea, summary";
 /** Lists what takes a click, and that the keyboard cannot work. */
 export function pointerOnly(page: Page): Promise<string[]> {
   return page.evaluate((controls) => {
-    const shown = [...document.querySelectorAll<HTMLElement>("#root *")].filter((each) => each.checkVisibility() && !each.matches(":disabled"));
-    const usable = shown.filter((each) => each.matches(controls) && each.tabIndex >= 0);
     return (
-      shown
+      [...document.querySelectorAll<HTMLElement>("#root *")]
         // React marks an element that has a click handler with an `onclick` of its own.
         .filter((each) => each.onclick ?? each.matches(`${controls}, [role=button], [role=link], [role=switch], [role=checkbox]`))
         // The arrow keys choose among the palette's options. A backdrop's click is Escape's, and the canvas takes those of its nodes' buttons.
-        .filter((each) => !each.matches("[cmdk-item], dialog, .react-flow__pane"))
-        .filter((each) => !usable.some((control) => control === each || control.closest(".react-flow__node") === each))
+        .filter((each) => !each.matches(":disabled, [cmdk-item], dialog, .react-flow :not(button)") && each.checkVisibility())
+        .filter((each) => !each.matches(controls) || each.tabIndex < 0)
         .map((each) => `not for the keyboard: ${each.outerHTML.slice(0, 200)}`)
     );
   }, controls);

@@ -16,18 +16,12 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
     if (saving.error) form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
   }, [saving.error]);
 
-  // Each of the bar's buttons disappears or is disabled once pressed, and would take the focus with it.
-  const keepFocus = () => {
-    if (document.activeElement instanceof HTMLButtonElement) form.current?.focus({ preventScroll: true });
-  };
-
   const isChanged = changed.length > 0;
   const canSave = isChanged && conflicts.length === 0;
   return (
     <form
       ref={form}
-      tabIndex={-1}
-      className="group/draft flex min-h-0 flex-1 flex-col outline-none"
+      className="group/draft flex min-h-0 flex-1 flex-col"
       onSubmit={(event) => {
         event.preventDefault();
         if (canSave) saving.mutate();
@@ -38,7 +32,7 @@ export function DraftForm({ draft, children }: { draft: Draft; children: ReactNo
           {children}
         </fieldset>
       </div>
-      <div className={cx("space-y-2.5 border-t px-4 py-2.5", isChanged && "sticky bottom-0 bg-raised")} onClick={keepFocus}>
+      <div className={cx("space-y-2.5 border-t px-4 py-2.5", isChanged && "sticky bottom-0 bg-raised")}>
         {conflicts.map((field) => (
           <Conflict key={field} draft={draft} field={field} />
         ))}

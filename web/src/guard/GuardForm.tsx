@@ -55,7 +55,7 @@ export function GuardForm({ subject, saved, inherited, save, onCancel, children 
             )}
           </FormField>
         ))}
-        <div className={inherited && "@max-2xl:col-span-2"}>
+        <div className="@max-2xl:col-span-2">
           <Field label="At a limit">
             {(control) => (
               <Select

@@ -4,7 +4,7 @@ import type { Run } from "../api/types";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
-import { actorName, hasEnded, runName, runPath, shortId, statusDetail } from "../lib/runs";
+import { actorName, hasEnded, runName, runPath, shortId, statusDetail, workName } from "../lib/runs";
 import { ago, dateTime } from "../lib/time";
 import { Cost, Elapsed, StatusChip, StatusDetail, Tokens } from "../ui";
 import { WorkBadge } from "../work/Outcome";
@@ -84,9 +84,9 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
             </div>
             <div className="flex min-w-0 items-baseline gap-2 overflow-hidden text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
-              {actorName(run) && <span className="max-w-40 shrink-0 truncate text-soft">{actorName(run)}</span>}
+              {actorName(run) && workName(run) === runName(run) && <span className="max-w-40 shrink-0 truncate text-soft">{actorName(run)}</span>}
               {run.harness && <span>{run.harness}</span>}
-              {!hasEnded(run.status) && <Pace runId={run.id} />}
+              {!hasEnded(run.status) && run.status !== "blocked" && <Pace runId={run.id} className="@max-2xl:hidden" />}
               {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
             <div className="flex min-w-0 flex-wrap items-center gap-x-2 text-xs @4xl:hidden">

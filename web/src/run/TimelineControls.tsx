@@ -15,7 +15,7 @@ export const viewActions = [
 /** The states differ in shape as well as in colour. Work takes its colour from the run's status. */
 export const looks = {
   work: "h-3 rounded-sm",
-  waiting: "h-2 bg-[repeating-linear-gradient(135deg,var(--color-warn)_0_1.5px,transparent_1.5px_4px)]",
+  waiting: "h-2 bg-[repeating-linear-gradient(135deg,var(--color-amber)_0_1.5px,transparent_1.5px_4px)]",
   rest: "border-t-2 border-dotted border-tint/35",
 };
 

@@ -50,7 +50,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
               </kbd>
             )}
             {href === "/" && waiting.length > 0 && (
-              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5", waiting[0]?.ask ? "bg-amber text-on-amber" : "bg-good text-page")}>
+              <span className={cx("figure ml-auto min-w-4.5 rounded-full px-1 text-center leading-4.5", waiting[0]?.ask ? "bg-amber text-on-bright" : "bg-good text-page")}>
                 {waiting.length}
                 <span className="sr-only"> waiting</span>
               </span>

@@ -3,8 +3,8 @@ import { type ComponentProps, useState } from "react";
 import { cx } from "../lib/cx";
 
 const variants = {
-  primary: "border-transparent bg-accent text-page enabled:hover:brightness-110",
-  secondary: "border-edge bg-card enabled:hover:bg-tint/10",
+  primary: "border-transparent bg-accent text-on-bright enabled:hover:brightness-110",
+  secondary: "border-edge bg-field enabled:hover:bg-tint/10",
   ghost: "border-transparent text-soft enabled:hover:bg-tint/8 enabled:hover:text-ink",
   danger: "border-bad/30 bg-bad/10 text-bad enabled:hover:bg-bad/15",
 };

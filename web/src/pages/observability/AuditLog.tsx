@@ -34,7 +34,7 @@ export function AuditLog() {
   return (
     <div className="space-y-3">
       <div role="search" className="flex flex-wrap gap-2">
-        <SearchBox label="A run's id: its entries and its descendants'" value={typedRun} onChange={setRun} />
+        <SearchBox label="A run's id" value={typedRun} onChange={setRun} />
         <Filter label="Action" options={actions} value={action} onChange={setAction} />
       </div>
       <Card key={[action, run].join("\n")}>

@@ -15,7 +15,7 @@ export default function BuilderTab({ agent, catalog }: { agent: Agent; catalog: 
   const part = parts.find(({ id }) => id === chosen);
   return (
     <div className="space-y-3">
-      <Card className="relative flex h-[max(28rem,calc(100dvh-23rem))]">
+      <Card className="relative flex h-[max(28rem,calc(100dvh-30rem))]">
         <div className="min-w-0 flex-1 bg-well">
           <Canvas parts={parts} chosen={chosen} onChoose={choose} />
         </div>

@@ -39,9 +39,10 @@ export const delegating: Scenarios = {
     await tabTo(node);
     await page.keyboard.press("Space");
     await hasFocus(page.getByRole("dialog"));
-    await inspect("builder-panel");
     await page.keyboard.press("Escape");
     await hasFocus(node);
+    await page.keyboard.press("Enter");
+    await inspect("builder-panel");
     await field(page, "Task").fill(goal);
     await button(page, "Start run").click();
     await page.waitForURL(/\/agents\/planner\/runs\/\w+/);

@@ -14,6 +14,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
 
   const run = ({ to }: Command) => {
     dialog.current?.close(); // first, since that gives the focus back
+    document.querySelector("main")?.focus({ preventScroll: true });
     if (typeof to === "string") navigate(to);
     else reach(to);
   };

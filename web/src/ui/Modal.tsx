@@ -19,7 +19,7 @@ export function Modal({ title, action, onSubmit, onClose, children }: Props) {
     dialog.current?.showModal();
     // The browser gives the focus back from a dialog that is closed, but not from one that is removed.
     return () => {
-      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus({ preventScroll: true });
+      if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
     };
   }, [opener]);
   return (

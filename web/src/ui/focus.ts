@@ -3,18 +3,18 @@
 /** These take the focus in a control's stead. None of them acts, so a key that is pressed again does nothing. */
 const regions = "article, section, form, dialog, main, [role=group]";
 
-/** The regions around an element, the nearest first. A card is followed by the next one. */
-function regionsAround(element: Element | null): HTMLElement[] {
-  const region = element?.closest<HTMLElement>(regions);
-  if (!region) return [];
-  const nextCard = region.matches("article") && region.nextElementSibling;
-  return [region, ...(nextCard instanceof HTMLElement && nextCard.matches("article") ? [nextCard] : []), ...regionsAround(region.parentElement)];
+/** The regions around an element and the cards beside it, the nearest first. */
+function heirsOf(element: Element | null): HTMLElement[] {
+  if (!element) return [];
+  const cards = [element.nextElementSibling, element.previousElementSibling].filter((sibling) => sibling?.matches("article"));
+  const near = [element.matches(regions) && element, ...cards].filter((each) => each instanceof HTMLElement);
+  return [...near, ...heirsOf(element.parentElement)];
 }
 
 let focused: { element: Element; heirs: HTMLElement[] } | undefined;
 
 function remember({ target }: FocusEvent) {
-  focused = target instanceof Element && target.matches(":focus-visible") ? { element: target, heirs: regionsAround(target) } : undefined;
+  focused = target instanceof Element && target.matches(":focus-visible") ? { element: target, heirs: heirsOf(target) } : undefined;
 }
 
 function passOn() {

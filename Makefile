@@ -15,7 +15,7 @@ $(error RELEASES is "$(RELEASES)", and must be one of: $(notdir $(wildcard e2e/r
 endif
 export COVEY_TEST_RELEASES := $(RELEASES)
 
-.PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo bench soak harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo bench soak harnesses acp-harnesses clean
 
 build: ui
 	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
@@ -59,12 +59,12 @@ dist: build
 
 # Two packages at a time: each real harness takes a core and 300 MB. A test binary need not linger at its exit.
 # The race detector watches all but SQLite, which it would make four times slower.
-test: harnesses ui
+test: harnesses acp-harnesses ui
 	npm run --silent --prefix web test
 	GORACE=atexit_sleep_ms=0 go test -race -gcflags=modernc.org/...=-race=false -p 2 -timeout 26m ./...
 
 # The e2e tests again, with the race detector in covey itself. That is built first, outside any test's time.
-test-race: harnesses ui
+test-race: harnesses acp-harnesses ui
 	go build -race -trimpath -buildvcs=false -o /dev/null ./cmd/covey
 	COVEY_TEST_RACE=1 go test -count 1 -timeout 60m ./e2e
 
@@ -87,10 +87,13 @@ soak: harnesses
 
 harnesses: e2e/releases/$(RELEASES)/node_modules/.installed
 
-# The harnesses are named exactly and are native programs, so they need no lock file and no install scripts.
+# These are apart, so that the demo need not download them.
+acp-harnesses: e2e/releases/$(RELEASES)/acp/node_modules/.installed
+
+# The harnesses are named exactly and are whole programs, so they need no lock file and no install scripts.
 # Nor do they need links, for which the two OpenCodes would compete.
 # "update" also installs, and moves the latest set on, which is therefore never up to date.
-.PHONY: e2e/releases/latest/package.json
+.PHONY: e2e/releases/latest/package.json e2e/releases/latest/acp/package.json
 e2e/releases/%/node_modules/.installed: e2e/releases/%/package.json | toolchain
 	npm update --prefix $(<D) --no-package-lock --no-bin-links $(NPM)
 	touch $@
@@ -104,4 +107,4 @@ web/node_modules/.installed: web/package-lock.json
 	touch $@
 
 clean:
-	rm -rf bin dist node_modules e2e/releases/*/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts
+	rm -rf bin dist node_modules e2e/releases/*/node_modules e2e/releases/*/acp/node_modules web/node_modules web/dist web/openapi.json web/src/api/schema.gen.ts

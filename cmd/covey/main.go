@@ -12,6 +12,8 @@ import (
 	"covey/internal/harness"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
+	"covey/internal/harness/copilot"
+	"covey/internal/harness/gemini"
 	"covey/internal/harness/opencode"
 	"covey/internal/run/keeper"
 	"covey/internal/sys/statedir"
@@ -25,6 +27,8 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 		claude.New(),
 		opencode.New(dir.Path(opencode.Name)),
 		codex.New(),
+		gemini.New(),
+		copilot.New(),
 	}
 }
 

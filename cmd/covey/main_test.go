@@ -22,8 +22,10 @@ func read(t *testing.T, path string) []byte {
 func pinned(t *testing.T, set, install string) string {
 	t.Helper()
 	var manifest struct{ Dependencies map[string]string }
-	if err := json.Unmarshal(read(t, "e2e/releases/"+set+"/package.json"), &manifest); err != nil {
-		t.Fatal(err)
+	for _, file := range []string{"/package.json", "/acp/package.json"} {
+		if err := json.Unmarshal(read(t, "e2e/releases/"+set+file), &manifest); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for name, release := range manifest.Dependencies {
 		if slices.Contains(strings.Fields(install), name) {

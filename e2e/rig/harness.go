@@ -30,6 +30,9 @@ const (
 	// OpenCode2 takes the place of OpenCode, which is 1.x: a machine has one or the other.
 	OpenCode2 Harness = "opencode2"
 	Codex     Harness = "codex"
+	// These two speak ACP, and only tests install them.
+	Gemini  Harness = "gemini"
+	Copilot Harness = "copilot"
 )
 
 var (
@@ -55,6 +58,8 @@ var installers = map[Harness]func(*Machine) error{
 	OpenCode:  func(m *Machine) error { return m.installOpenCode(openCodeProgram) },
 	OpenCode2: (*Machine).installOpenCode2,
 	Codex:     (*Machine).installCodex,
+	Gemini:    (*Machine).installGemini,
+	Copilot:   (*Machine).installCopilot,
 }
 
 // OpenCode's names for the scripted models. Prices are per million tokens.
@@ -143,14 +148,23 @@ func Releases() string { return cmp.Or(os.Getenv("COVEY_TEST_RELEASES"), "curren
 
 // linkPinned puts a program of the chosen releases on the machine's PATH.
 func (m *Machine) linkPinned(name, program string) error {
+	return m.linkRelease(name, program, Releases(), "harnesses")
+}
+
+// linkPinnedACP is linkPinned for the programs that are downloaded apart.
+func (m *Machine) linkPinnedACP(name, program string) error {
+	return m.linkRelease(name, program, filepath.Join(Releases(), "acp"), "acp-harnesses")
+}
+
+func (m *Machine) linkRelease(name, program, folder, makeTarget string) error {
 	root, err := sourceRoot()
 	if err != nil {
 		return err
 	}
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	path := filepath.Join(root, "e2e", "releases", Releases(), "node_modules", strings.Replace(program, "*", platform, 1))
+	path := filepath.Join(root, "e2e", "releases", folder, "node_modules", strings.Replace(program, "*", platform, 1))
 	if _, err := os.Stat(path); err != nil {
-		return &MissingError{"the pinned " + filepath.Base(program), "run `make harnesses RELEASES=" + Releases() + "`"}
+		return &MissingError{"the pinned " + filepath.Base(program), "run `make " + makeTarget + " RELEASES=" + Releases() + "`"}
 	}
 	return m.Link(name, path)
 }

@@ -42,6 +42,7 @@ func Start() *Server {
 	mux.Handle("POST /v1/messages", s.handler(ctx, anthropic{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(ctx, chat{}))
 	mux.Handle("POST /v1/responses", s.handler(ctx, responses{}))
+	mux.Handle("POST /v1beta/models/{call}", s.handler(ctx, gemini{}))
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s

@@ -35,6 +35,8 @@ type Info struct {
 	Kinds []model.Kind
 	// SharedKinds are those of its kinds whose workers have no process of their own.
 	SharedKinds []model.Kind
+	// Lacks are the capabilities that its workers do not have.
+	Lacks []Capability
 	// NeedsPlugin says that its registry shows only the processes that have covey's plugin.
 	NeedsPlugin bool
 	// SwapsSessions says that a process holds one session at a time, and that a command such as /clear puts another in its place.

@@ -41,6 +41,8 @@ type Info struct {
 	NeedsPlugin bool
 	// SwapsSessions says that a process holds one session at a time, and that a command such as /clear puts another in its place.
 	SwapsSessions bool
+	// ShowsNoTitle says that its screen never names the session.
+	ShowsNoTitle bool
 	// SendAdvice and CancelAdvice say what brings a watched session within reach of each, where keys do not.
 	SendAdvice, CancelAdvice string
 	// SessionVariables tie a process to one of the harness's sessions, so no

@@ -41,6 +41,14 @@ type CallSource interface {
 	ParseCalls(events []json.RawMessage) []model.Call
 }
 
+// SubagentFinder is a GateSource whose subagents come to the gate as their session, but have transcripts of their own.
+type SubagentFinder interface {
+	GateSource
+
+	// SubagentSources returns the sources of history of a session's subagents so far. Unlike the other methods, it reads the disk.
+	SubagentSources(sessionID, transcript string) []string
+}
+
 // TurnStopper is a GateSource whose hooks' output does not do all of a stop: it may not end the turn, or not show why.
 // Its methods are given a hook's environment, and the pid of the harness's process that waits for that.
 type TurnStopper interface {

@@ -19,6 +19,7 @@ type HookEvent struct {
 	// Ask has Kind, Tool, Summary, Detail, Input and Questions.
 	Ask *Ask `json:"ask,omitempty"`
 	// BeforeAsk says that the event precedes an ask, so it closes none, however late it arrives.
+	// Its Ask, if it has one, is a call that may yet be asked about. The hook can refuse that, but not allow it.
 	BeforeAsk bool `json:"before_ask,omitempty"`
 	// Waits says that the hook waits for the answer to Ask.
 	Waits bool `json:"waits,omitempty"`

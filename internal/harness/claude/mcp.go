@@ -9,16 +9,14 @@ import (
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/mcpfile"
 	"covey/internal/model"
 	"covey/internal/run/tools"
 	"covey/internal/sys/jsonedit"
 )
 
-const (
-	serversKey = "mcpServers"
-	// coveyTools names all of covey's tools in a permission rule.
-	coveyTools = mcpPrefix + harness.MCPServer
-)
+// coveyTools names all of covey's tools in a permission rule.
+const coveyTools = mcpPrefix + harness.MCPServer
 
 var _ harness.MCPClient = (*Harness)(nil)
 
@@ -45,7 +43,7 @@ func workerServers(spec harness.Spec) string {
 	server := coveyServer(spec.Covey)
 	server.AlwaysLoad = true
 	server.Env = map[string]string{model.RunVariable: spec.RunID, tools.Variable: strings.Join(spec.CoveyTools, ",")}
-	encoded, _ := json.Marshal(object{serversKey: object{harness.MCPServer: server}}) // strings always encode
+	encoded, _ := json.Marshal(object{mcpfile.Key: object{harness.MCPServer: server}}) // strings always encode
 	return string(encoded)
 }
 
@@ -54,8 +52,8 @@ func serverEdit(env model.Env, covey string) harness.Edit {
 	return harness.Edit{
 		Name:    "MCP server",
 		Path:    filepath.Join(env.Folder("CLAUDE_CONFIG_DIR", ""), ".claude.json"),
-		Install: editState(func(state jsonedit.Node) error { return addServer(state, covey) }),
-		Remove:  editState(removeServer),
+		Install: editState(func(state jsonedit.Node) error { return mcpfile.Add(state, covey, coveyServer(covey)) }),
+		Remove:  editState(mcpfile.Remove),
 		Excerpt: serverExcerpt,
 	}
 }
@@ -75,48 +73,16 @@ func editState(edit func(state jsonedit.Node) error) func([]byte) ([]byte, error
 	}
 }
 
-func addServer(state jsonedit.Node, covey string) error {
-	servers := state.Get(serversKey)
-	if !servers.Exists() {
-		servers = state.Add(serversKey, object{})
-	} else if !servers.IsObject() {
-		return fmt.Errorf("%q is not an object", serversKey)
-	}
-	switch server := servers.Get(harness.MCPServer); {
-	case !server.Exists():
-		servers.Add(harness.MCPServer, coveyServer(covey))
-	case !runsCovey(server):
-		return fmt.Errorf("it has another MCP server named %q", harness.MCPServer)
-	case server.Get("command").Text() != covey:
-		server.Get("command").Replace(covey)
-	}
-	return nil
-}
-
-func runsCovey(server jsonedit.Node) bool {
-	args := server.Get("args").Children()
-	return server.Get("command").Exists() && len(args) == 1 && args[0].Text() == "mcp"
-}
-
-func removeServer(state jsonedit.Node) error {
-	servers := state.Get(serversKey)
-	own := servers.Get(harness.MCPServer)
-	if runsCovey(own) && servers.DeleteFunc(func(server jsonedit.Node) bool { return server == own }) {
-		state.DeleteFunc(func(value jsonedit.Node) bool { return value == servers })
-	}
-	return nil
-}
-
 // serverExcerpt leaves out even the environment of covey's own entry, where a user may have put a key.
 func serverExcerpt(content []byte) string {
 	doc, err := jsonedit.Parse(content)
 	if err != nil {
 		return ""
 	}
-	server := doc.Root().Get(serversKey).Get(harness.MCPServer)
-	if !runsCovey(server) {
+	server, ok := mcpfile.Find(doc.Root())
+	if !ok {
 		return ""
 	}
 	entry, _ := json.Marshal(coveyServer(server.Get("command").Text())) // strings always encode
-	return fmt.Sprintf("%s.%s: %s\n", serversKey, harness.MCPServer, entry)
+	return fmt.Sprintf("%s.%s: %s\n", mcpfile.Key, harness.MCPServer, entry)
 }

@@ -24,7 +24,7 @@ var _ harness.Historian = (*Harness)(nil)
 
 // projectsFolder holds a folder for each working folder that Gemini CLI has run in.
 func projectsFolder(env model.Env) string {
-	return filepath.Join(env.Folder("GEMINI_CLI_HOME", ""), ".gemini", "tmp")
+	return filepath.Join(configFolder(env), "tmp")
 }
 
 // HistoryFolders implements harness.Historian. Each chat file is a source.

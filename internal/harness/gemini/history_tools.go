@@ -14,16 +14,27 @@ import (
 	"covey/internal/model"
 )
 
+// The tools that covey knows by name.
+const (
+	shellTool    = "run_shell_command"
+	writeTool    = "write_file"
+	editTool     = "replace"
+	fetchTool    = "web_fetch"
+	subagentTool = "invoke_agent"
+	questionTool = "ask_user"
+	planTool     = "exit_plan_mode"
+)
+
 var _ harness.ToolSource = (*Harness)(nil)
 
 // ToolsByKind implements harness.ToolSource.
 func (*Harness) ToolsByKind() map[model.ToolKind][]string {
 	return map[model.ToolKind][]string{
-		model.ToolShell: {"run_shell_command"},
-		model.ToolEdit:  {"write_file", "replace"},
+		model.ToolShell: {shellTool},
+		model.ToolEdit:  {writeTool, editTool},
 		model.ToolRead:  {"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content"},
-		model.ToolWeb:   {"web_fetch", "google_web_search"},
-		model.ToolAgent: {"invoke_agent"},
+		model.ToolWeb:   {fetchTool, "google_web_search"},
+		model.ToolAgent: {subagentTool},
 	}
 }
 
@@ -78,7 +89,7 @@ func (c *chat) toolOf(call jsonvalue.Object) transcript.Tool {
 	switch questions := args.Get("questions").List(); {
 	case tool.Name == "run_shell_command":
 		tool.Input = args.Get("command").LazyText()
-	case tool.Name == "ask_user" && len(questions) > 0:
+	case tool.Name == questionTool && len(questions) > 0:
 		tool.Subject, tool.Asks = questions[0].Object().Str("question"), true
 	case strings.HasPrefix(tool.Subject, "/"):
 		tool.Subject = harness.ShortPath(cmp.Or(c.Cwd, c.readCwd()), tool.Subject)

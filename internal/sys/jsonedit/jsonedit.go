@@ -242,12 +242,19 @@ func (d *Document) encode(value any, depth int) hujson.ValueTrimmed {
 
 // Strict returns a function that makes an edit to a file's content, which must be plain JSON.
 func Strict(edit func(root Node) error) func(content []byte) ([]byte, error) {
+	return Lenient(func(root Node) error {
+		if err := root.doc.CheckStrict(); err != nil {
+			return err
+		}
+		return edit(root)
+	})
+}
+
+// Lenient is Strict for a file that may have comments.
+func Lenient(edit func(root Node) error) func(content []byte) ([]byte, error) {
 	return func(content []byte) ([]byte, error) {
 		doc, err := Parse(content)
 		if err != nil {
-			return nil, err
-		}
-		if err := doc.CheckStrict(); err != nil {
 			return nil, err
 		}
 		if err := edit(doc.Root()); err != nil {

@@ -27,7 +27,7 @@ type session struct {
 	checkedAt   time.Time
 	// isCounted says that the calls which the store had are counted.
 	isCounted   bool
-	transcripts map[string]*transcript // by run id
+	transcripts map[string]*transcript // by run id, or by source where that is not known
 
 	// recounted is the store's usage of each run as upkeep last counted it, at recountedAt. Only upkeep touches them.
 	recounted   map[string]model.Usage

@@ -52,6 +52,7 @@ func (g *Gate) catchUp(ctx context.Context, s *session, arrival guard.Arrival, a
 	if !at.Stage.PrecedesCall() && !needsParent {
 		return
 	}
+	g.followSubagents(s, at)
 	deadline := time.Now().Add(flushTimeout)
 	for {
 		g.readTranscripts(ctx, s)
@@ -87,6 +88,19 @@ func (s *session) follow(runID string, at model.Checkpoint) *transcript {
 		t.endedAt = time.Now()
 	}
 	return t
+}
+
+// followSubagents adds the transcripts that no checkpoint names.
+func (g *Gate) followSubagents(s *session, at model.Checkpoint) {
+	finder, ok := harness.Find[harness.SubagentFinder](g.config.Harnesses, s.harness)
+	if !ok {
+		return
+	}
+	for _, source := range finder.SubagentSources(at.SessionID, at.Transcript) {
+		if s.transcripts[source] == nil {
+			s.transcripts[source] = &transcript{source: source, tools: map[string]bool{}}
+		}
+	}
 }
 
 // behind returns a transcript that is worth waiting for, or nil.

@@ -30,8 +30,7 @@ type Receiver struct {
 // as ctx says that it listens. Only a hook that waits beside a dialog waits for the monitor.
 func (r Receiver) Receive(ctx context.Context, in Input, send func(model.HookReply)) {
 	event, hasEvent := in.event(r.Harnesses)
-	if hasEvent && event.Ask != nil {
-		r.receiveAsk(ctx, in.Harness, event, send)
+	if hasEvent && event.Ask != nil && r.receiveAsk(ctx, in.Harness, event, send) {
 		return
 	}
 
@@ -60,16 +59,21 @@ func (r Receiver) Receive(ctx context.Context, in Input, send func(model.HookRep
 	}
 }
 
-func (r Receiver) receiveAsk(ctx context.Context, harnessName string, event model.HookEvent, send func(model.HookReply)) {
+// receiveAsk reports false for a call that is yet to be asked about, and that no rule refuses.
+func (r Receiver) receiveAsk(ctx context.Context, harnessName string, event model.HookEvent, send func(model.HookReply)) (isDone bool) {
 	if !event.Waits {
 		if answer, isDecided := r.Monitor.AnswerByRule(ctx, harnessName, event); isDecided {
 			send(model.HookReply{Answer: &answer})
-			return
+			return true
 		}
+	}
+	if event.BeforeAsk {
+		return false
 	}
 	send(model.HookReply{Waits: event.Waits})
 	reply, _ := r.Monitor.Hook(ctx, harnessName, event) // it fails only as the daemon stops
 	if event.Waits {
 		send(reply)
 	}
+	return true
 }

@@ -222,7 +222,9 @@ func (k keyboard) submit(ctx context.Context, words string) error {
 	if err := k.server.Paste(ctx, k.pane, text.Safe(text.Line(words, model.MaxPromptSize))); err != nil {
 		return err
 	}
-	if !k.await(ctx, func(screen harness.Screen) bool { return isHarmless(screen) && k.capture(ctx) != before }) {
+	isTyped := func(now harness.Screen) bool { return isHarmless(now) && k.capture(ctx) != before }
+	// An Enter right after a paste can pass for a part of it.
+	if !k.await(ctx, isTyped) || sleep(ctx, keyGap) != nil || !isHarmless(k.read(ctx)) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
 	if shown.KeepsText {

@@ -157,6 +157,9 @@ func (r *reconciler) addDetails(ctx context.Context, t *trackedAsk, s subject, s
 	case s.state.lastHook != nil && sign.Source == model.SourceHook:
 		reported = s.state.lastHook.Ask
 	}
+	if reported == nil {
+		reported = s.state.announced(cmp.Or(dialog, &t.ask))
+	}
 
 	switch {
 	case reported != nil:
@@ -177,7 +180,6 @@ func showsAsk(dialog, request *model.Ask) bool {
 	if dialog.Kind != request.Kind {
 		return false
 	}
-	squeeze := func(s string) string { return strings.Join(strings.Fields(strings.TrimRight(s, "…")), "") }
 	shown, full := squeeze(dialog.Summary), squeeze(request.Summary)
 	if request.Kind == model.AskPlan || strings.Contains(full, shown) || strings.Contains(shown, full) {
 		return true
@@ -185,6 +187,11 @@ func showsAsk(dialog, request *model.Ask) bool {
 	// Cut to one length, the summary that starts with a tool's name ends earlier.
 	return strings.HasSuffix(dialog.Summary, "…") && startsLater(shown, full) ||
 		strings.HasSuffix(request.Summary, "…") && startsLater(full, shown)
+}
+
+// squeeze takes out of a summary what wrapping and cutting put in.
+func squeeze(summary string) string {
+	return strings.Join(strings.Fields(strings.TrimRight(summary, "…")), "")
 }
 
 // startsLater reports whether text is a short name and then the start of subject.

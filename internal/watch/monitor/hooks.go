@@ -125,6 +125,7 @@ func (m *Monitor) applyHook(e *hookEvent) *runState {
 		m.applyHook(e.forSession())
 	}
 	state := m.stateOf(store.WatchedID(e.harness, own.Key))
+	state.noteCalls(e)
 	if last := state.lastHook; last != nil {
 		if !e.supersedes(last) {
 			return state
@@ -172,7 +173,22 @@ func (m *Monitor) isStale(e *hookEvent) bool {
 	if !alive || info.StartToken != e.startToken {
 		return true
 	}
-	return slices.ContainsFunc(m.snapshot.Sessions, func(s *harness.LiveSession) bool {
+	return m.isSwappedOut(e) || slices.ContainsFunc(m.snapshot.Sessions, func(s *harness.LiveSession) bool {
 		return s.PID == e.PID && !s.Shared && s.ID != e.SessionID && s.Sign.Time.After(e.Sign.Time)
 	})
+}
+
+// isSwappedOut reports whether a later hook has named another session, in a process that holds one at a time and that no registry lists.
+func (m *Monitor) isSwappedOut(e *hookEvent) bool {
+	h, ok := harness.Find[harness.Harness](m.config.Harnesses, e.harness)
+	if !ok || listsAllSessions(h) || !h.Info().SwapsSessions {
+		return false
+	}
+	for _, state := range m.states {
+		later := state.lastHook
+		if later != nil && !later.Ended && later.PID == e.PID && later.SessionID != e.SessionID && later.Sign.Time.After(e.Sign.Time) {
+			return true
+		}
+	}
+	return false
 }

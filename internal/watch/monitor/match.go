@@ -9,13 +9,16 @@ import (
 	"covey/internal/watch/probe"
 )
 
-// matchByStore finds the sessions of processes that no registry lists: by the
+// matchByStore finds the sessions of processes that no registry lists and no hook has named: by the
 // title on screen, the command line, or what has changed in their directory.
 func (m *Monitor) matchByStore(ctx context.Context) error {
 	type location struct{ harness, cwd string }
 	unmatched := map[location][]*probe.Process{}
+	hooked := sessionSet{}
+	hookedRoots := m.addHooked(hooked)
+	isHooked := func(pid int) bool { return hookedRoots[pid].Key != "" }
 	for _, process := range m.snapshot.Processes {
-		if process.Session == nil && !listsAllSessions(process.Harness) {
+		if process.Session == nil && !listsAllSessions(process.Harness) && !slices.ContainsFunc(process.PIDs, isHooked) {
 			at := location{process.Harness.Info().Name, process.Cwd}
 			unmatched[at] = append(unmatched[at], process)
 		}
@@ -31,6 +34,7 @@ func (m *Monitor) matchByStore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		runs = slices.DeleteFunc(runs, func(run model.Run) bool { return hooked[run.ID] != nil })
 		m.matchInDirectory(processes, runs, earlier)
 	}
 	return nil
@@ -80,6 +84,10 @@ func candidateSessions(process *probe.Process, runs []model.Run, earlier string)
 		matches = probe.Prefer(matches, isRecent)
 	case slices.ContainsFunc(runs, isNamed):
 		matches = probe.Prefer(runs, isNamed)
+	case process.Screen.Status == model.StatusIdle && process.Harness.Info().ShowsNoTitle:
+		if slices.ContainsFunc(runs, isRecent) {
+			matches = probe.Prefer(runs, isRecent)
+		}
 	case process.Screen.Status == model.StatusIdle && title == "":
 		// Any other idle session would show its title, so there is none yet.
 		if slices.ContainsFunc(runs, isStarting) {

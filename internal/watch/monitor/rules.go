@@ -44,7 +44,7 @@ func (m *Monitor) AnswerByRule(ctx context.Context, harnessName string, event mo
 	request.Ruling = m.judge(ctx, session, request)
 	own, _ := e.refs()
 	change := ask.Raise(store.WatchedID(e.harness, own.Key), request, model.PolicyAsk, time.Now())
-	if change.Decision == nil || ctx.Err() != nil {
+	if change.Decision == nil || e.BeforeAsk && change.Decision.Answer.Allow || ctx.Err() != nil {
 		return model.Answer{}, false
 	}
 	change.Decision.Through = routeHook
@@ -69,6 +69,9 @@ func (r *reconciler) addRuling(ctx context.Context, t, earlier *trackedAsk, s su
 		t.ask.Ruling = earlier.ask.Ruling
 	default:
 		t.ask.Ruling = r.monitor.judge(ctx, r.stored[s.root.runID], t.ask)
+		if _, isDecided := ask.ByRule(t.ask); isDecided && !t.isForRule() {
+			t.ask.Ruling = &model.Ruling{Finding: model.FindingOpen, Reason: "one matches, but only keys reach this dialog, and a rule presses none"}
+		}
 	}
 }
 

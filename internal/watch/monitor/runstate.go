@@ -12,6 +12,8 @@ type runState struct {
 	// lastHook is the latest event, with the latest sign that gave a status.
 	lastHook *hookEvent
 	waiters  []*waiter
+	// calls are those that hooks have announced since the last model call or result. A dialog may follow for any of them.
+	calls []model.Ask
 	// treeIdleAt is when a registry last said that neither the run nor any subagent was at work.
 	treeIdleAt time.Time
 	// dismissedError is the error that a person has dismissed, until the run goes on.
@@ -27,6 +29,30 @@ func (m *Monitor) stateOf(runID string) *runState {
 		m.states[runID] = new(runState)
 	}
 	return m.states[runID]
+}
+
+// noteCalls takes an announced call out of an event, and forgets the calls that an event shows to be over.
+func (s *runState) noteCalls(e *hookEvent) {
+	switch {
+	case e.BeforeAsk && e.Ask != nil:
+		s.calls, e.Ask = append(s.calls, *e.Ask), nil
+	case !e.BeforeAsk && e.Sign.Status != model.StatusBlocked:
+		s.calls = nil
+	}
+}
+
+// announced returns the call that an ask is about, or nil unless just one has its summary.
+func (s *runState) announced(asked *model.Ask) (call *model.Ask) {
+	for _, c := range s.calls {
+		if c.Kind != asked.Kind || squeeze(c.Summary) != squeeze(asked.Summary) {
+			continue
+		}
+		if call != nil {
+			return nil
+		}
+		call = &c
+	}
+	return call
 }
 
 // dialogClosed notes that the dialog which a hook announced had closed by some time. No hook says so until the tool has run.

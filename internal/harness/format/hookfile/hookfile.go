@@ -1,4 +1,4 @@
-// Package hookfile puts covey's hooks into the JSON that Claude Code and Codex
+// Package hookfile puts covey's hooks into the JSON that Claude Code, Codex and Gemini CLI
 // read theirs from, and takes them out again. All else in the file stays as it is.
 package hookfile
 
@@ -17,10 +17,10 @@ type Hook struct {
 	Event string
 	// Matcher is a pattern for the tools that it is for, if not all.
 	Matcher string
-	// Timeout is when the harness gives up on it, and MaxHold how long it may wait at the gate. Both are in seconds.
+	// Timeout is when the harness gives up on it, in the harness's own unit. MaxHold is how many seconds it may wait at the gate.
 	Timeout, MaxHold int
-	// StatusMessage is shown while it waits.
-	StatusMessage string
+	// Name is shown while it runs, and StatusMessage while it waits.
+	Name, StatusMessage string
 }
 
 type object = map[string]any
@@ -34,6 +34,7 @@ type handler struct {
 	Type          string `json:"type"`
 	Command       string `json:"command"`
 	Timeout       int    `json:"timeout"`
+	Name          string `json:"name,omitempty"`
 	StatusMessage string `json:"statusMessage,omitempty"`
 }
 
@@ -50,13 +51,23 @@ func IsCoveys(harnessName, command string) bool {
 
 // Edit returns the edit that installs hooks in a harness's file, given the absolute path of covey.
 func Edit(harnessName, path, covey string, hooks []Hook) harness.Edit {
-	e := editor{harnessName, text.ShellLine(covey) + commandEnd(harnessName), hooks}
+	e := newEditor(harnessName, covey, hooks)
 	return harness.Edit{Name: "hooks", Path: path, Install: jsonedit.Strict(e.install), Remove: jsonedit.Strict(e.remove)}
+}
+
+// LenientEdit is Edit for a file that may have comments.
+func LenientEdit(harnessName, path, covey string, hooks []Hook) harness.Edit {
+	e := newEditor(harnessName, covey, hooks)
+	return harness.Edit{Name: "hooks", Path: path, Install: jsonedit.Lenient(e.install), Remove: jsonedit.Lenient(e.remove)}
 }
 
 type editor struct {
 	harness, command string
 	hooks            []Hook
+}
+
+func newEditor(harnessName, covey string, hooks []Hook) editor {
+	return editor{harnessName, text.ShellLine(covey) + commandEnd(harnessName), hooks}
 }
 
 func (e editor) install(file jsonedit.Node) error {
@@ -74,7 +85,7 @@ func (e editor) install(file jsonedit.Node) error {
 			return fmt.Errorf(`"hooks.%s" is not a list`, hook.Event)
 		}
 		if !e.update(groups, hook) {
-			groups.Append(group{hook.Matcher, []handler{{"command", e.commandOf(hook), hook.Timeout, hook.StatusMessage}}})
+			groups.Append(group{hook.Matcher, []handler{{"command", e.commandOf(hook), hook.Timeout, hook.Name, hook.StatusMessage}}})
 		}
 	}
 	return nil

@@ -69,6 +69,18 @@ var builtIn = sync.OnceValue(func() map[string]tariff {
 	list(gpt(1.1, 4.4, 0.55, 1.1), "o3-mini")
 	list(gpt(20, 80, 20, 20), "o3-pro")
 	list(gpt(15, 60, 7.5, 15), "o1")
+
+	// Google's, as models.dev lists them. It has no price for writing to the cache.
+	const longGemini = 200_000
+	list(gpt(2, 10, 0.1, 2), "gemini-4-argon")
+	list(gpt(0.75, 3.75, 0.075, 0.75), "gemini-3.8-flash", "gemini-3.7-flash", "gemini-3.6-flash")
+	list(gpt(1.5, 9, 0.15, 1.5), "gemini-3.5-flash")
+	list(gpt(0.3, 2.5, 0.03, 0.3), "gemini-3.5-flash-lite", "gemini-2.5-flash")
+	list(gpt(2, 12, 0.2, 2).above(longGemini, gpt(4, 18, 0.4, 4)), "gemini-3.1-pro-preview", "gemini-3.1-pro-preview-customtools")
+	list(gpt(0.25, 1.5, 0.025, 0.25), "gemini-3.1-flash-lite", "gemini-3.1-flash-lite-preview")
+	list(gpt(0.5, 3, 0.05, 0.5), "gemini-3-flash-preview")
+	list(gpt(1.25, 10, 0.125, 1.25).above(longGemini, gpt(2.5, 15, 0.25, 2.5)), "gemini-2.5-pro")
+	list(gpt(0.1, 0.4, 0.01, 0.1), "gemini-2.5-flash-lite")
 	return table
 })
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -90,16 +91,16 @@ func resultOf(unanswered []asyncMessage, reply string) string {
 }
 
 // addAsyncMessage takes the item or the event of one. Its step is that of the tool call.
-func (r *rollout) addAsyncMessage(item object, text lazyText, at time.Time) {
-	message := asyncMessage{Text: text.upTo(asyncBytes)}
+func (r *rollout) addAsyncMessage(item jsonvalue.Object, text jsonvalue.LazyText, at time.Time) {
+	message := asyncMessage{Text: text.UpTo(asyncBytes)}
 	if strings.TrimSpace(message.Text) == "" {
 		return
 	}
-	if len(item.get("questions")) <= asyncBytes { // or else the text stands for them
-		for _, q := range item.get("questions").list() {
-			question := asyncQuestion{Title: q.object().get("title").text().String()}
-			for _, option := range q.object().get("options").list() {
-				question.Options = append(question.Options, option.text().String())
+	if len(item.Get("questions")) <= asyncBytes { // or else the text stands for them
+		for _, q := range item.Get("questions").List() {
+			question := asyncQuestion{Title: q.Object().Get("title").Text().String()}
+			for _, option := range q.Object().Get("options").List() {
+				question.Options = append(question.Options, option.Text().String())
 			}
 			message.Questions = append(message.Questions, question)
 		}

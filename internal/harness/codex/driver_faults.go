@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonvalue"
 )
 
 const loginFix = "Run `codex login`."
@@ -22,16 +23,16 @@ func excerpt(said string) string { return strings.TrimSuffix(harness.QuoteError(
 type turnError struct {
 	Message string
 	// Info is the name of a sort of error, or an object with that name as its key and an HTTP status in it.
-	Info value `json:"codexErrorInfo"`
+	Info jsonvalue.Value `json:"codexErrorInfo"`
 }
 
 // fault sorts the error. reset is that of the quota, if it is known to be used up.
 func (e turnError) fault(reset time.Time) *harness.Fault {
 	said := cmp.Or(excerpt(e.Message), "the turn failed")
 
-	kind, status, cause := e.Info.text().String(), 0, harness.CauseTask
-	for _, detail := range e.Info.object() {
-		status = int(detail.value.object().number("httpStatusCode"))
+	kind, status, cause := e.Info.Text().String(), 0, harness.CauseTask
+	for _, detail := range e.Info.Object() {
+		status = int(detail.Value.Object().Number("httpStatusCode"))
 		cause = harness.CauseOfStatus(status)
 	}
 	switch {

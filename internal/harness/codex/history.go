@@ -8,6 +8,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonl"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -47,10 +48,10 @@ func (*Harness) Read(ctx context.Context, source string, position []byte, emit f
 // Texts implements harness.Historian. A rollout holds one thread, so the key adds nothing.
 func (*Harness) Texts(ctx context.Context, source, _ string, want func(stepID string) bool) (map[string]model.StepText, error) {
 	texts := map[string]model.StepText{}
-	r := rollout{path: source, onText: func(id string, input, output lazyText) {
+	r := rollout{path: source, onText: func(id string, input, output jsonvalue.LazyText) {
 		if want(id) {
 			was := texts[id]
-			texts[id] = model.StepText{Input: cmp.Or(input.whole(), was.Input), Output: cmp.Or(output.whole(), was.Output)}
+			texts[id] = model.StepText{Input: cmp.Or(input.Whole(), was.Input), Output: cmp.Or(output.Whole(), was.Output)}
 		}
 	}}
 	err := jsonl.Lines(ctx, source, func(line []byte, number int) error {
@@ -64,11 +65,11 @@ func (*Harness) Texts(ctx context.Context, source, _ string, want func(stepID st
 type titleParser struct{ links []harness.Link }
 
 func (n *titleParser) Add(line []byte, _ int) error {
-	entry, ok := parse(line)
+	entry, ok := jsonvalue.Parse(line)
 	if !ok {
 		return jsonl.ErrDamaged
 	}
-	link := harness.Link{Child: entry.str("id"), Title: harness.Label(entry.str("thread_name"))}
+	link := harness.Link{Child: entry.Str("id"), Title: harness.Label(entry.Str("thread_name"))}
 	if link.Child != "" && link.Title != "" {
 		n.links = append(n.links, link)
 	}

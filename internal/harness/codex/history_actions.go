@@ -10,6 +10,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonscan"
+	"covey/internal/harness/format/jsonvalue"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // action is a tool call in a person's terms.
 type action struct {
 	tool, verb, subject string
-	input, output       lazyText
+	input, output       jsonvalue.LazyText
 	failed              bool
 	// asks says that the call waits for the answer to a question.
 	asks bool
@@ -31,34 +32,34 @@ type action struct {
 
 func (a action) label() string { return harness.ToolLabel(cmp.Or(a.verb, a.tool), a.subject) }
 
-func hasFailed(item object) bool {
-	status := item.str("status")
-	return status == "failed" || status == "declined" || item.number("exit_code") != 0 || string(item.get("success")) == "false"
+func hasFailed(item jsonvalue.Object) bool {
+	status := item.Str("status")
+	return status == "failed" || status == "declined" || item.Number("exit_code") != 0 || string(item.Get("success")) == "false"
 }
 
 // commandAction describes the arguments of a shell tool, or the item of a command that has run.
-func commandAction(o object) action {
+func commandAction(o jsonvalue.Object) action {
 	command := func(limit int) string {
 		var words []string
-		for _, word := range o.get("command").list() {
-			words = append(words, word.text().Head(limit))
+		for _, word := range o.Get("command").List() {
+			words = append(words, word.Text().Head(limit))
 		}
 		if len(words) == 3 && (words[1] == "-lc" || words[1] == "-c") {
 			return words[2]
 		}
-		return cmp.Or(strings.Join(words, " "), o.get("cmd").text().Head(limit), o.get("command").text().Head(limit))
+		return cmp.Or(strings.Join(words, " "), o.Get("cmd").Text().Head(limit), o.Get("command").Text().Head(limit))
 	}
 	return action{
-		tool: commandTool, verb: "Bash", subject: command(headBytes),
-		input: command, output: o.get("aggregated_output").lazyText(), failed: hasFailed(o),
+		tool: commandTool, verb: "Bash", subject: command(jsonvalue.HeadBytes),
+		input: command, output: o.Get("aggregated_output").LazyText(), failed: hasFailed(o),
 	}
 }
 
 // commandItemAction describes the item of a command. One that only reads a file is named as Codex's TUI names it.
-func commandItemAction(item object) action {
+func commandItemAction(item jsonvalue.Object) action {
 	a := commandAction(item)
-	if parts := item.get("parsed_cmd").list(); len(parts) == 1 && parts[0].object().str("type") == "read" {
-		if name := parts[0].object().str("name"); name != "" {
+	if parts := item.Get("parsed_cmd").List(); len(parts) == 1 && parts[0].Object().Str("type") == "read" {
+		if name := parts[0].Object().Str("name"); name != "" {
 			a.verb, a.subject = "Read", name
 		}
 	}
@@ -66,30 +67,30 @@ func commandItemAction(item object) action {
 }
 
 // changeAction describes the item of a patch that was tried.
-func (r *rollout) changeAction(item object) action {
-	changes := item.object("changes")
+func (r *rollout) changeAction(item jsonvalue.Object) action {
+	changes := item.Object("changes")
 	var paths []string
 	for _, change := range changes {
-		paths = append(paths, jsonscan.Text(change.name).Head(headBytes))
+		paths = append(paths, jsonscan.Text(change.Name).Head(jsonvalue.HeadBytes))
 	}
 	diff := func(limit int) string {
 		var out strings.Builder
 		for _, change := range changes {
-			c := change.value.object()
-			body := cmp.Or(c.get("unified_diff").text().Head(limit), c.get("content").text().Head(limit))
-			fmt.Fprintf(&out, "%s %s\n%s\n", c.str("type"), jsonscan.Text(change.name), strings.TrimSuffix(body, "\n"))
+			c := change.Value.Object()
+			body := cmp.Or(c.Get("unified_diff").Text().Head(limit), c.Get("content").Text().Head(limit))
+			fmt.Fprintf(&out, "%s %s\n%s\n", c.Str("type"), jsonscan.Text(change.Name), strings.TrimSuffix(body, "\n"))
 		}
 		return out.String()
 	}
 	a := r.editAction(paths, diff)
 	a.failed = hasFailed(item)
 	a.output = func(limit int) string {
-		return item.get("stdout").text().Head(limit) + item.get("stderr").text().Head(limit)
+		return item.Get("stdout").Text().Head(limit) + item.Get("stderr").Text().Head(limit)
 	}
 	return a
 }
 
-func (r *rollout) editAction(paths []string, input lazyText) action {
+func (r *rollout) editAction(paths []string, input jsonvalue.LazyText) action {
 	for i, path := range paths {
 		paths[i] = harness.ShortPath(r.Cwd, path)
 	}
@@ -109,45 +110,45 @@ var (
 	})
 )
 
-func (r *rollout) patchAction(patch lazyText) action {
+func (r *rollout) patchAction(patch jsonvalue.LazyText) action {
 	var paths []string
-	for _, match := range patchedFile().FindAllStringSubmatch(patch.upTo(wrappedBytes), -1) {
+	for _, match := range patchedFile().FindAllStringSubmatch(patch.UpTo(wrappedBytes), -1) {
 		paths = append(paths, strings.TrimSpace(match[1]))
 	}
 	return r.editAction(paths, patch)
 }
 
-func mcpAction(item object) action {
-	server, tool := item.str("server"), item.str("tool")
+func mcpAction(item jsonvalue.Object) action {
+	server, tool := item.Str("server"), item.Str("tool")
 	a := action{
-		tool: "mcp__" + server + "__" + tool, verb: server + "." + tool, subject: subjectOf(item.object("arguments")),
-		input: item.get("arguments").lazyText(), output: item.object("result").get("content").lazyText(), failed: hasFailed(item),
+		tool: "mcp__" + server + "__" + tool, verb: server + "." + tool, subject: subjectOf(item.Object("arguments")),
+		input: item.Get("arguments").LazyText(), output: item.Object("result").Get("content").LazyText(), failed: hasFailed(item),
 	}
-	if message := item.object("error").get("message"); message != nil {
-		a.output = message.lazyText()
+	if message := item.Object("error").Get("message"); message != nil {
+		a.output = message.LazyText()
 	}
 	return a
 }
 
 // clientAction describes the item of a tool that an app server's client carries out.
-func clientAction(item object) action {
-	tool := item.str("tool")
+func clientAction(item jsonvalue.Object) action {
+	tool := item.Str("tool")
 	return action{
-		tool: tool, verb: verbOf(tool), subject: subjectOf(item.object("arguments")),
-		input: item.get("arguments").lazyText(), output: item.get("content_items").lazyText(), failed: hasFailed(item),
+		tool: tool, verb: verbOf(tool), subject: subjectOf(item.Object("arguments")),
+		input: item.Get("arguments").LazyText(), output: item.Get("content_items").LazyText(), failed: hasFailed(item),
 	}
 }
 
-func searchAction(search object) action {
+func searchAction(search jsonvalue.Object) action {
 	subject := subjectOf(search)
-	return action{tool: "web_search", verb: "WebSearch", subject: subject, input: plain(subject)}
+	return action{tool: "web_search", verb: "WebSearch", subject: subject, input: jsonvalue.Plain(subject)}
 }
 
 // functionAction describes a call whose arguments are JSON in a string.
-func (r *rollout) functionAction(call object) action {
-	name, arguments := call.str("name"), call.get("arguments").lazyText()
+func (r *rollout) functionAction(call jsonvalue.Object) action {
+	name, arguments := call.Str("name"), call.Get("arguments").LazyText()
 	// Arguments are read afresh for the whole text, since the label needs only their start.
-	parsed := func(limit int) object { return value(arguments(limit)).object() }
+	parsed := func(limit int) jsonvalue.Object { return jsonvalue.Value(arguments(limit)).Object() }
 	switch name {
 	case commandTool, "shell", "shell_command", "container.exec":
 		a := commandAction(parsed(wrappedBytes))
@@ -156,19 +157,19 @@ func (r *rollout) functionAction(call object) action {
 	case patchTool:
 		return r.patchAction(arguments)
 	}
-	if namespace := call.str("namespace"); strings.HasPrefix(namespace, "mcp__") {
+	if namespace := call.Str("namespace"); strings.HasPrefix(namespace, "mcp__") {
 		name = strings.TrimSuffix(namespace, "__") + "__" + name
 	}
 	return action{verb: verbOf(name), subject: subjectOf(parsed(wrappedBytes)), input: arguments, asks: name == questionTool}
 }
 
 // customAction describes a call whose input is free text: a patch, or a script, named by the first tool that it calls.
-func (r *rollout) customAction(call object) action {
-	name, input := call.str("name"), call.get("input").lazyText()
+func (r *rollout) customAction(call jsonvalue.Object) action {
+	name, input := call.Str("name"), call.Get("input").LazyText()
 	if name == patchTool {
 		return r.patchAction(input)
 	}
-	script := input.upTo(wrappedBytes)
+	script := input.UpTo(wrappedBytes)
 	_, first, _ := strings.Cut(script, "tools.")
 	paren := strings.IndexByte(first, '(')
 	if name != scriptTool || paren < 0 {
@@ -176,7 +177,7 @@ func (r *rollout) customAction(call object) action {
 	}
 	a := action{verb: verbOf(first[:paren]), input: input}
 	argument := func(pattern *regexp.Regexp) string {
-		if match := pattern.FindStringSubmatch(first[paren:min(len(first), paren+headBytes)]); match != nil {
+		if match := pattern.FindStringSubmatch(first[paren:min(len(first), paren+jsonvalue.HeadBytes)]); match != nil {
 			return jsonscan.Text(match[1]).String()
 		}
 		return ""
@@ -208,13 +209,13 @@ func verbOf(tool string) string {
 }
 
 // subjectOf returns what a call acts on, or "" if its arguments do not say.
-func subjectOf(arguments object) string {
-	if questions := arguments.get("questions").list(); len(questions) > 0 {
-		first := questions[0].object()
-		return cmp.Or(first.str("question"), first.str("title"))
+func subjectOf(arguments jsonvalue.Object) string {
+	if questions := arguments.Get("questions").List(); len(questions) > 0 {
+		first := questions[0].Object()
+		return cmp.Or(first.Str("question"), first.Str("title"))
 	}
 	for _, name := range []string{"task_name", "target", "pattern", "path", "file_path", "query", "url", "message", "explanation", "chars"} {
-		if subject := arguments.str(name); subject != "" {
+		if subject := arguments.Str(name); subject != "" {
 			return subject
 		}
 	}
@@ -241,8 +242,8 @@ func unwrap(raw string) (output string, failed bool) {
 	if !strings.HasPrefix(output, "{") {
 		return output, failed || slices.ContainsFunc(failedOutputs, func(start string) bool { return strings.HasPrefix(raw, start) })
 	}
-	if wrapper, ok := parse([]byte(output)); ok && wrapper.get("output").startsWith('"') {
-		return wrapper.get("output").text().String(), failed || hasFailed(wrapper) || hasFailed(wrapper.object("metadata"))
+	if wrapper, ok := jsonvalue.Parse([]byte(output)); ok && wrapper.Get("output").StartsWith('"') {
+		return wrapper.Get("output").Text().String(), failed || hasFailed(wrapper) || hasFailed(wrapper.Object("metadata"))
 	}
 	return output, failed
 }

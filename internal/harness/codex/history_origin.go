@@ -3,6 +3,8 @@ package codex
 import (
 	"time"
 
+	"covey/internal/harness/format/jsonvalue"
+
 	"github.com/google/uuid"
 )
 
@@ -30,11 +32,11 @@ type origin struct {
 	InOwnPart bool `json:"settled,omitempty"`
 }
 
-func originOf(meta object) origin {
-	switch start := meta.number("subagent_history_start_ordinal"); {
+func originOf(meta jsonvalue.Object) origin {
+	switch start := meta.Number("subagent_history_start_ordinal"); {
 	case start > 0:
 		return origin{Part: partInherited, Forked: true, Start: start}
-	case meta.str("forked_from_id") != "":
+	case meta.Str("forked_from_id") != "":
 		return origin{Part: partUnsure, Forked: true}
 	}
 	return origin{}
@@ -48,19 +50,19 @@ func (o *origin) observe(rec record, thread string, previous time.Time) {
 		return
 	}
 	if rec.kind == "session_meta" {
-		if id := rec.payload.str("id"); id != "" && id != thread && o.Part != partInherited {
+		if id := rec.payload.Str("id"); id != "" && id != thread && o.Part != partInherited {
 			o.Part = partReplayed
 		}
 		return
 	}
 	// Ids tell the time of their making, and a replayed turn is older than the thread.
-	threadTime, turnTime := timeOfID(thread), timeOfID(rec.payload.str("turn_id"))
+	threadTime, turnTime := timeOfID(thread), timeOfID(rec.payload.Str("turn_id"))
 	dated := threadTime != 0 && turnTime != 0
 	switch {
 	case o.Start > 0 && rec.ordinal > 0 && rec.ordinal < o.Start:
 	case o.Part == partOwn,
 		o.Start > 0 && rec.ordinal >= o.Start,
-		rec.payload.str("thread_id") == thread,
+		rec.payload.Str("thread_id") == thread,
 		dated && turnTime >= threadTime:
 		o.Part, o.InOwnPart = partOwn, true
 	case dated:

@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonl"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -37,7 +38,7 @@ type rollout struct {
 
 	path   string
 	delta  delta
-	onText func(stepID string, input, output lazyText)
+	onText func(stepID string, input, output jsonvalue.LazyText)
 }
 
 // delta is what a rollout has gathered since it was last flushed.
@@ -52,7 +53,7 @@ type delta struct {
 // record is one line of a rollout.
 type record struct {
 	kind    string
-	payload object
+	payload jsonvalue.Object
 	// bare marks the oldest form, in which a payload has no envelope.
 	bare    bool
 	line    int
@@ -62,15 +63,15 @@ type record struct {
 }
 
 func parseRecord(line []byte, number int) (record, bool) {
-	envelope, ok := parse(line)
+	envelope, ok := jsonvalue.Parse(line)
 	if !ok {
 		return record{}, false
 	}
-	rec := record{kind: envelope.str("type"), line: number, ordinal: envelope.number("ordinal"), time: envelope.time("timestamp")}
-	switch payload := envelope.get("payload"); {
+	rec := record{kind: envelope.Str("type"), line: number, ordinal: envelope.Number("ordinal"), time: envelope.Time("timestamp")}
+	switch payload := envelope.Get("payload"); {
 	case payload != nil:
-		rec.payload = payload.object()
-	case rec.kind == "" && envelope.str("id") != "" && !rec.time.IsZero():
+		rec.payload = payload.Object()
+	case rec.kind == "" && envelope.Str("id") != "" && !rec.time.IsZero():
 		rec.kind, rec.payload, rec.bare = "session_meta", envelope, true
 	case rec.kind == "message" || strings.Contains(rec.kind, "_call"):
 		rec.kind, rec.payload, rec.bare = "response_item", envelope, true
@@ -119,11 +120,11 @@ func (r *rollout) Add(line []byte, number int) error {
 
 	switch {
 	case rec.kind == "turn_context":
-		r.Model = cmp.Or(rec.payload.str("model"), r.Model)
-		r.Cwd = cmp.Or(r.Cwd, rec.payload.str("cwd"))
+		r.Model = cmp.Or(rec.payload.Str("model"), r.Model)
+		r.Cwd = cmp.Or(r.Cwd, rec.payload.Str("cwd"))
 	case rec.kind == "token_usage_record":
 		r.addUsageRecord(rec)
-	case rec.kind == "event_msg" && rec.payload.str("type") == "token_count":
+	case rec.kind == "event_msg" && rec.payload.Str("type") == "token_count":
 		r.addTokenCount(rec)
 	case r.Origin.isReplay():
 	case rec.kind == "event_msg":
@@ -131,7 +132,7 @@ func (r *rollout) Add(line []byte, number int) error {
 	case rec.kind == "response_item":
 		r.addResponseItem(rec)
 	case rec.kind == "compacted":
-		r.addNote(rec.stepID(""), rec.time, "Compacted the conversation", rec.payload.get("message").lazyText())
+		r.addNote(rec.stepID(""), rec.time, "Compacted the conversation", rec.payload.Get("message").LazyText())
 		r.noteContext(model.ContextFill{CompactedAt: rec.time})
 	}
 	return nil
@@ -140,32 +141,32 @@ func (r *rollout) Add(line []byte, number int) error {
 // begin learns the thread from its first record or, if its header is lost, from the file's name.
 func (r *rollout) begin(rec record) {
 	name := parseName(r.path)
-	meta, id := rec.payload, rec.payload.str("id")
+	meta, id := rec.payload, rec.payload.Str("id")
 	// Below a damaged header may stand that of the thread from which this one was forked.
 	if rec.kind != "session_meta" || id == "" || name.hasID && id != name.thread && rec.line > 1 {
 		meta, id = nil, name.thread
 	}
 	r.ID, r.Segment = id, name.segment
-	r.Cwd = meta.str("cwd")
-	r.delta.version = meta.str("cli_version")
-	r.Created = cmp.Or(meta.time("timestamp"), rec.time)
-	git := meta.object("git")
-	r.Repository = harness.RepositoryName(git.str("repository_url"))
-	if branch := git.str("branch"); branch != "" {
+	r.Cwd = meta.Str("cwd")
+	r.delta.version = meta.Str("cli_version")
+	r.Created = cmp.Or(meta.Time("timestamp"), rec.time)
+	git := meta.Object("git")
+	r.Repository = harness.RepositoryName(git.Str("repository_url"))
+	if branch := git.Str("branch"); branch != "" {
 		r.delta.session.Branches = []harness.Branch{{Name: branch, Time: r.Created}}
 	}
 	r.Updated = r.Created
 	r.Origin = originOf(meta)
 	r.State.Turn = model.Turn{State: model.TurnDone, Time: r.Created}
 
-	source := meta.object("source")
-	spawn := source.object("subagent").object("thread_spawn")
-	either := func(name string) string { return cmp.Or(meta.str(name), spawn.str(name)) }
-	r.delta.session.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.str("subagent"), source.object("subagent").str("other"))
+	source := meta.Object("source")
+	spawn := source.Object("subagent").Object("thread_spawn")
+	either := func(name string) string { return cmp.Or(meta.Str(name), spawn.Str(name)) }
+	r.delta.session.Agent = cmp.Or(either("agent_role"), either("agent_type"), source.Str("subagent"), source.Object("subagent").Str("other"))
 	if parent := either("parent_thread_id"); parent != "" && parent != id {
 		r.Parent = parent
 		r.delta.session.Agent = cmp.Or(r.delta.session.Agent, "default")
-		if root := meta.str("session_id"); root != id {
+		if root := meta.Str("session_id"); root != id {
 			r.Root = root
 		}
 		r.Title = harness.Label(either("agent_nickname"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -44,7 +45,7 @@ func (t *turnState) find(id string) int {
 
 func (r *rollout) addResponseItem(rec record) {
 	item := rec.payload
-	switch item.str("type") {
+	switch item.Str("type") {
 	case "message":
 		r.addMessage(rec)
 	case "agent_message":
@@ -54,17 +55,17 @@ func (r *rollout) addResponseItem(rec record) {
 	case "custom_tool_call":
 		r.startTool(rec, r.customAction(item))
 	case "local_shell_call":
-		r.startTool(rec, commandAction(item.object("action")))
+		r.startTool(rec, commandAction(item.Object("action")))
 	case "function_call_output", "custom_tool_call_output":
 		r.endTool(rec)
 	case "web_search_call":
-		r.addAction(rec, item.str("id"), searchAction(item.object("action")))
+		r.addAction(rec, item.Str("id"), searchAction(item.Object("action")))
 	}
 }
 
 func (r *rollout) startTool(rec record, a action) {
-	id := rec.stepID(cmp.Or(rec.payload.str("call_id"), rec.payload.str("id")))
-	call := openTool{ID: id, Tool: cmp.Or(rec.payload.str("name"), a.tool), Label: a.label(), Asks: a.asks}
+	id := rec.stepID(cmp.Or(rec.payload.Str("call_id"), rec.payload.Str("id")))
+	call := openTool{ID: id, Tool: cmp.Or(rec.payload.Str("name"), a.tool), Label: a.label(), Asks: a.asks}
 	r.addStep(model.Step{ID: id, Kind: model.StepTool, Tool: call.Tool, Label: call.Label, Time: rec.time}, a.input, nil)
 	r.State.Open = append(r.State.Open[max(0, len(r.State.Open)-maxOpen+1):], call)
 	r.delta.session.Activity = call.Label
@@ -81,7 +82,7 @@ func (r *rollout) startTool(rec record, a action) {
 }
 
 func (r *rollout) endTool(rec record) {
-	i := r.State.find(rec.payload.str("call_id"))
+	i := r.State.find(rec.payload.Str("call_id"))
 	if i < 0 {
 		return
 	}
@@ -97,15 +98,15 @@ func (r *rollout) endTool(rec record) {
 	if call.HasOutcome {
 		return
 	}
-	raw := rec.payload.get("output").lazyText()
-	preview, failed := unwrap(raw.upTo(wrappedBytes))
+	raw := rec.payload.Get("output").LazyText()
+	preview, failed := unwrap(raw.UpTo(wrappedBytes))
 	step := model.Step{ID: call.ID, Kind: model.StepTool, Output: harness.Preview(preview), Failed: failed, Time: rec.time, EndedAt: rec.time}
 	r.addStep(step, nil, func(limit int) string {
 		output, _ := unwrap(raw(limit))
 		return output
 	})
 	if call.Tool == spawnTool {
-		r.link(value(preview).object().str("agent_id"), call.ID)
+		r.link(jsonvalue.Value(preview).Object().Str("agent_id"), call.ID)
 	}
 }
 
@@ -120,13 +121,13 @@ func (r *rollout) endTools(at time.Time, reason string) {
 }
 
 func (r *rollout) addItem(rec record) {
-	item := rec.payload.object("item")
-	id := item.str("id")
-	switch item.str("type") {
+	item := rec.payload.Object("item")
+	id := item.Str("id")
+	switch item.Str("type") {
 	case "UserMessage":
-		r.addPrompt(rec.stepID(id), rec.time, item.get("content").lazyText())
+		r.addPrompt(rec.stepID(id), rec.time, item.Get("content").LazyText())
 	case "AgentMessage":
-		r.addReply(rec, id, item, item.get("content").lazyText())
+		r.addReply(rec, id, item, item.Get("content").LazyText())
 	case "CommandExecution":
 		r.addAction(rec, id, commandItemAction(item))
 	case "FileChange":
@@ -138,9 +139,9 @@ func (r *rollout) addItem(rec record) {
 	case "SubAgentActivity":
 		r.linkIfStarted(item, id)
 	case "CollabAgentToolCall":
-		if item.str("tool") == spawnTool {
-			for _, child := range item.get("receiver_thread_ids").list() {
-				r.link(child.text().Head(headBytes), r.stepOf(id, ""))
+		if item.Str("tool") == spawnTool {
+			for _, child := range item.Get("receiver_thread_ids").List() {
+				r.link(child.Text().Head(jsonvalue.HeadBytes), r.stepOf(id, ""))
 			}
 		}
 	}
@@ -161,8 +162,8 @@ func (r *rollout) stepOf(itemID, label string) string {
 func (r *rollout) addAction(rec record, itemID string, a action) {
 	step := model.Step{
 		ID: rec.stepID(r.stepOf(itemID, a.label())), Kind: model.StepTool, Tool: a.tool, Label: a.label(),
-		Output: harness.Preview(a.output.head()), Failed: a.failed,
-		Time: cmp.Or(rec.payload.time("started_at_ms"), rec.time), EndedAt: rec.time,
+		Output: harness.Preview(a.output.Head()), Failed: a.failed,
+		Time: cmp.Or(rec.payload.Time("started_at_ms"), rec.time), EndedAt: rec.time,
 	}
 	if i := r.State.find(step.ID); i >= 0 {
 		r.State.Open[i].HasOutcome = true

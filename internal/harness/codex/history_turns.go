@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -39,25 +40,25 @@ func (r *rollout) setTurn(state model.TurnState, reason string, at time.Time) {
 	r.State.Turn = model.Turn{State: state, Reason: reason, Time: at}
 }
 
-func (r *rollout) addStep(step model.Step, input, output lazyText) {
+func (r *rollout) addStep(step model.Step, input, output jsonvalue.LazyText) {
 	r.delta.session.Steps = append(r.delta.session.Steps, step)
 	if r.onText != nil {
 		r.onText(step.ID, input, output)
 	}
 }
 
-func (r *rollout) addNote(id string, at time.Time, label string, text lazyText) {
+func (r *rollout) addNote(id string, at time.Time, label string, text jsonvalue.LazyText) {
 	r.addStep(model.Step{ID: id, Kind: model.StepNote, Label: harness.Label(label), Time: at}, text, nil)
 }
 
 func (r *rollout) addEvent(rec record) {
 	event := rec.payload
-	switch event.str("type") {
+	switch event.Str("type") {
 	case "task_started", "turn_started":
 		r.endTools(r.State.Turn.Time, "")
 		r.State.StartedByEvent = true
 		r.Meter.TurnRecorded = false
-		r.noteContext(model.ContextFill{Size: event.number("model_context_window")})
+		r.noteContext(model.ContextFill{Size: event.Number("model_context_window")})
 		r.delta.session.Activity = thinking
 		r.setTurn(model.TurnWorking, "", rec.time)
 	case "task_complete", "turn_complete":
@@ -68,43 +69,43 @@ func (r *rollout) addEvent(rec record) {
 		r.State.StartedByEvent = false
 		r.setTurn(model.TurnInterrupted, "", rec.time)
 	case "error":
-		r.failTurn(rec, event.str("message"))
+		r.failTurn(rec, event.Str("message"))
 	case "user_message":
-		if kind := event.str("kind"); kind == "" || kind == "plain" {
-			r.addPrompt(rec.stepID(""), rec.time, event.get("message").lazyText())
+		if kind := event.Str("kind"); kind == "" || kind == "plain" {
+			r.addPrompt(rec.stepID(""), rec.time, event.Get("message").LazyText())
 		}
 	case "agent_message":
-		r.addReply(rec, "", event, event.get("message").lazyText())
+		r.addReply(rec, "", event, event.Get("message").LazyText())
 	case "item_completed":
 		r.addItem(rec)
 	case "exec_command_end":
-		r.addAction(rec, event.str("call_id"), commandAction(event))
+		r.addAction(rec, event.Str("call_id"), commandAction(event))
 	case "patch_apply_end":
-		r.addAction(rec, event.str("call_id"), r.changeAction(event))
+		r.addAction(rec, event.Str("call_id"), r.changeAction(event))
 	case "sub_agent_activity":
-		r.linkIfStarted(event, event.str("event_id"))
+		r.linkIfStarted(event, event.Str("event_id"))
 	case "collab_agent_spawn_end":
-		r.link(event.str("new_thread_id"), event.str("call_id"))
+		r.link(event.Str("new_thread_id"), event.Str("call_id"))
 	case "thread_settings_applied":
-		applied := event.object("thread_settings")
-		r.Model, r.Fast = cmp.Or(applied.str("model"), r.Model), isFast(applied.str("service_tier"))
+		applied := event.Object("thread_settings")
+		r.Model, r.Fast = cmp.Or(applied.Str("model"), r.Model), isFast(applied.Str("service_tier"))
 	case "thread_name_updated":
-		if name := harness.Label(event.str("thread_name")); name != "" {
+		if name := harness.Label(event.Str("thread_name")); name != "" {
 			r.Title, r.Titled = name, true
 		}
 	}
 }
 
 func (r *rollout) completeTurn(rec record) {
-	reply := rec.payload.get("last_agent_message").lazyText().upTo(resultBytes)
+	reply := rec.payload.Get("last_agent_message").LazyText().UpTo(resultBytes)
 	if reply != "" {
 		r.delta.session.Result = resultOf(r.State.Unanswered, reply)
 	}
 	r.State.StartedByEvent = false
 	r.endTools(rec.time, "")
-	switch failure := rec.payload.object("error"); {
+	switch failure := rec.payload.Object("error"); {
 	case len(failure) > 0:
-		r.failTurn(rec, failure.str("message"))
+		r.failTurn(rec, failure.Str("message"))
 	case r.State.Turn.State != model.TurnFailed || reply != "": // older releases report the error first
 		r.setTurn(model.TurnDone, "", rec.time)
 	}
@@ -115,7 +116,7 @@ func (r *rollout) failTurn(rec record, message string) {
 	reason := cmp.Or(harness.Preview(message), "the turn failed")
 	if r.State.Turn.State != model.TurnFailed || r.State.Turn.Reason != reason {
 		step := model.Step{ID: rec.stepID(""), Kind: model.StepNote, Label: harness.Label(reason), Failed: true, Time: rec.time}
-		r.addStep(step, plain(message), nil)
+		r.addStep(step, jsonvalue.Plain(message), nil)
 	}
 	r.setTurn(model.TurnFailed, reason, rec.time)
 }
@@ -123,11 +124,11 @@ func (r *rollout) failTurn(rec record, message string) {
 // requestHeading ends the context that Codex's editor extension puts before a prompt.
 const requestHeading = "## My request for Codex:"
 
-func (r *rollout) addPrompt(id string, at time.Time, text lazyText) {
+func (r *rollout) addPrompt(id string, at time.Time, text jsonvalue.LazyText) {
 	const contextBytes = 64 << 10
-	request := text.head()
+	request := text.Head()
 	if strings.HasPrefix(request, "# ") {
-		if _, after, found := strings.Cut(text.upTo(contextBytes), requestHeading); found {
+		if _, after, found := strings.Cut(text.UpTo(contextBytes), requestHeading); found {
 			request = after
 		}
 	}
@@ -144,12 +145,12 @@ func (r *rollout) addPrompt(id string, at time.Time, text lazyText) {
 
 // addReply takes each record of a reply: first an event or an item, then a
 // response item. An event has no id, so it leaves the step to the response item.
-func (r *rollout) addReply(rec record, id string, message object, text lazyText) {
-	if message.str("delivery") == asyncDelivery {
+func (r *rollout) addReply(rec record, id string, message jsonvalue.Object, text jsonvalue.LazyText) {
+	if message.Str("delivery") == asyncDelivery {
 		r.addAsyncMessage(message, text, rec.time)
 		return
 	}
-	reply := text.upTo(resultBytes)
+	reply := text.UpTo(resultBytes)
 	label := harness.Label(reply)
 	if label == "" {
 		return
@@ -158,7 +159,7 @@ func (r *rollout) addReply(rec record, id string, message object, text lazyText)
 	r.Meter.Answered = true
 	switch {
 	case r.State.Turn.State == model.TurnAsking:
-	case !r.State.StartedByEvent && message.str("phase") != "commentary":
+	case !r.State.StartedByEvent && message.Str("phase") != "commentary":
 		r.setTurn(model.TurnReplying, "", rec.time)
 	default:
 		r.setTurn(model.TurnWorking, "", rec.time)
@@ -185,16 +186,16 @@ var (
 )
 
 func (r *rollout) addMessage(rec record) {
-	text := rec.payload.get("content").lazyText()
-	switch role := rec.payload.str("role"); {
+	text := rec.payload.Get("content").LazyText()
+	switch role := rec.payload.Str("role"); {
 	case role == "assistant":
-		r.addReply(rec, rec.payload.str("id"), rec.payload, text)
+		r.addReply(rec, rec.payload.Str("id"), rec.payload, text)
 	case role != "user" || !rec.bare:
 		// Only the oldest form has no event that tells a prompt from injected context.
-	case !injected().MatchString(text.head()):
-		r.addPrompt(rec.stepID(rec.payload.str("id")), rec.time, text)
+	case !injected().MatchString(text.Head()):
+		r.addPrompt(rec.stepID(rec.payload.Str("id")), rec.time, text)
 	default:
-		if match := cwdInContext().FindStringSubmatch(text.head()); match != nil {
+		if match := cwdInContext().FindStringSubmatch(text.Head()); match != nil {
 			r.Cwd = cmp.Or(r.Cwd, match[1])
 		}
 	}
@@ -202,9 +203,9 @@ func (r *rollout) addMessage(rec record) {
 
 // addAgentMessage takes what another agent of the tree sent. A task's own words are encrypted.
 func (r *rollout) addAgentMessage(rec record) {
-	text, author := rec.payload.get("content").lazyText(), rec.payload.str("author")
-	header, body, _ := strings.Cut(text.head(), "Payload:")
-	step := model.Step{ID: rec.stepID(rec.payload.str("id")), Kind: model.StepNote, Label: "Message from " + author, Time: rec.time}
+	text, author := rec.payload.Get("content").LazyText(), rec.payload.Str("author")
+	header, body, _ := strings.Cut(text.Head(), "Payload:")
+	step := model.Step{ID: rec.stepID(rec.payload.Str("id")), Kind: model.StepNote, Label: "Message from " + author, Time: rec.time}
 	if strings.Contains(header, "NEW_TASK") {
 		step.Kind, step.Label = model.StepPrompt, "Task from "+author
 	}
@@ -216,9 +217,9 @@ func (r *rollout) addAgentMessage(rec record) {
 	r.addStep(step, text, nil)
 }
 
-func (r *rollout) linkIfStarted(activity object, callID string) {
-	if activity.str("kind") == "started" {
-		r.link(activity.str("agent_thread_id"), callID)
+func (r *rollout) linkIfStarted(activity jsonvalue.Object, callID string) {
+	if activity.Str("kind") == "started" {
+		r.link(activity.Str("agent_thread_id"), callID)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/harness/historytest"
 	"covey/internal/model"
 )
@@ -146,6 +147,6 @@ func TestOldestForm(t *testing.T) {
 
 func TestDatesInOtherForms(t *testing.T) {
 	for _, date := range []string{`"2026-03-01 10:00:00.5Z"`, `"2026-03-01T11:00:00.500+0100"`, `"2026-03-01T10:00:00.5"`, `1772359200500`} {
-		check(t, date, value(`{"at":`+date+`}`).object().time("at"), time.Date(2026, 3, 1, 10, 0, 0, 5e8, time.UTC))
+		check(t, date, jsonvalue.Value(`{"at":`+date+`}`).Object().Time("at"), time.Date(2026, 3, 1, 10, 0, 0, 5e8, time.UTC))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/format/jsonl"
+	"covey/internal/harness/format/jsonvalue"
 )
 
 // Codex adds types of record in most releases. One that covey does not know is
@@ -32,18 +33,18 @@ func (r *rollout) checkReadable(rec record, line []byte) error {
 	}
 	kind := rec.kind
 	if kind == "event_msg" {
-		kind = rec.payload.str("type")
+		kind = rec.payload.Str("type")
 	}
 	switch kind {
 	case "token_usage_record":
-		if usage := rec.payload.get("usage"); string(usage) != "null" && usage.object().get("input_tokens") == nil {
+		if usage := rec.payload.Get("usage"); string(usage) != "null" && usage.Object().Get("input_tokens") == nil {
 			return jsonl.Lossy(errors.New("token_usage_record in an unknown form"))
 		}
 		return nil
 	case "token_count":
-		info := rec.payload.object("info")
-		for _, usage := range []object{info.object("total_token_usage"), info.object("last_token_usage"), rec.payload} {
-			if usage.get("input_tokens") != nil {
+		info := rec.payload.Object("info")
+		for _, usage := range []jsonvalue.Object{info.Object("total_token_usage"), info.Object("last_token_usage"), rec.payload} {
+			if usage.Get("input_tokens") != nil {
 				return nil
 			}
 		}
@@ -51,7 +52,7 @@ func (r *rollout) checkReadable(rec record, line []byte) error {
 		return nil // a count in one of these repeats others
 	}
 	// A tool's arguments and results may be anything.
-	if rec.payload.get("call_id") == nil && hasTokenCount(line) {
+	if rec.payload.Get("call_id") == nil && hasTokenCount(line) {
 		return jsonl.Lossy(fmt.Errorf("token usage in an unknown form, in a record of type %q", harness.Label(kind)))
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -19,8 +20,8 @@ type counters struct {
 	Output     int64 `json:"out,omitempty"`
 }
 
-func countersOf(usage object) counters {
-	count := func(name string) int64 { return max(0, usage.number(name)) }
+func countersOf(usage jsonvalue.Object) counters {
+	count := func(name string) int64 { return max(0, usage.Number(name)) }
 	return counters{
 		Input:      count("input_tokens"),
 		CacheRead:  cmp.Or(count("cached_input_tokens"), count("cache_read_input_tokens")),
@@ -69,16 +70,16 @@ type meter struct {
 }
 
 func (r *rollout) addUsageRecord(rec record) {
-	used := countersOf(rec.payload.object("usage"))
+	used := countersOf(rec.payload.Object("usage"))
 	if used.isZero() {
 		return
 	}
 	r.Meter.Recorded, r.Meter.TurnRecorded = used, true
-	thread := cmp.Or(rec.payload.str("thread_id"), r.ID)
-	signature := fingerprint(countersOf(rec.payload.object("thread_token_usage")), used)
+	thread := cmp.Or(rec.payload.Str("thread_id"), r.ID)
+	signature := fingerprint(countersOf(rec.payload.Object("thread_token_usage")), used)
 	call := model.Call{
-		ID:    callID(cmp.Or(rec.payload.str("response_id"), thread+":"+signature)),
-		Model: cmp.Or(rec.payload.str("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
+		ID:    callID(cmp.Or(rec.payload.Str("response_id"), thread+":"+signature)),
+		Model: cmp.Or(rec.payload.Str("model"), r.Model), Time: rec.time, Tokens: used.tokens(),
 		Copy: thread != r.ID || r.Origin.isReplay(),
 	}
 	if !call.Copy {
@@ -89,11 +90,11 @@ func (r *rollout) addUsageRecord(rec record) {
 }
 
 func (r *rollout) addTokenCount(rec record) {
-	info, was := rec.payload.object("info"), r.Meter.Total
-	total, last := countersOf(info.object("total_token_usage")), info.object("last_token_usage")
+	info, was := rec.payload.Object("info"), r.Meter.Total
+	total, last := countersOf(info.Object("total_token_usage")), info.Object("last_token_usage")
 	used := countersOf(last)
 	// After a compaction, the total is Codex's estimate of what is left.
-	r.noteContext(model.ContextFill{Used: cmp.Or(last.number("total_tokens"), used.Input+used.Output), Size: info.number("model_context_window")})
+	r.noteContext(model.ContextFill{Used: cmp.Or(last.Number("total_tokens"), used.Input+used.Output), Size: info.Number("model_context_window")})
 	r.noteLimits(rec, !total.isZero() && total == was)
 	switch {
 	case len(info) == 0: // the oldest form, or else only rate limits

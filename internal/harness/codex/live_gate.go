@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
 
@@ -47,9 +48,9 @@ type hookInput struct {
 
 	Prompt string `json:"prompt"`
 
-	Model  string `json:"model"`
-	Status string `json:"status"`
-	Usage  value  `json:"token_usage"`
+	Model  string          `json:"model"`
+	Status string          `json:"status"`
+	Usage  jsonvalue.Value `json:"token_usage"`
 
 	Tool         string          `json:"tool_name"`
 	ToolUseID    string          `json:"tool_use_id"`
@@ -132,7 +133,7 @@ func (in hookInput) resultDigest() string {
 
 // unrecordedCalls returns the model call that has just ended, if no rollout will have it.
 func (in hookInput) unrecordedCalls() []model.Call {
-	used := countersOf(in.Usage.object())
+	used := countersOf(in.Usage.Object())
 	if in.Transcript != "" || used.isZero() {
 		return nil
 	}

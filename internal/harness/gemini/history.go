@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -63,6 +64,9 @@ func (*Harness) Texts(ctx context.Context, source, _ string, want func(stepID st
 	c.Thread.Texts = transcript.NewTexts(want)
 	if isDocument(source) {
 		err := c.addDocument(ctx, func() error { return nil })
+		if errors.Is(err, errDamagedDocument) {
+			err = nil // Read reports it
+		}
 		return c.Thread.Texts.ByStep, err
 	}
 	err := jsonl.Lines(ctx, source, func(line []byte, number int) error {

@@ -100,17 +100,14 @@ func (c *chat) addHeader(header jsonvalue.Object) {
 func (c *chat) setSummary(fields jsonvalue.Object) {
 	if title := harness.Label(fields.Str("summary")); title != "" && c.parent() == "" {
 		c.Thread.Title = title
-		c.Thread.Advance(time.Time{})
+		c.Thread.Touch()
 	}
 }
 
 func (c *chat) addUpdate(fields jsonvalue.Object) {
 	if held := c.Held; held.ID != "" {
-		// The whole text was collected when the prompt was held.
-		texts := c.Thread.Texts
-		c.Thread.Texts = nil
+		c.Latest = held.ID
 		c.Thread.Prompt(held.ID, held.Time, jsonvalue.Plain(held.Label))
-		c.Thread.Texts, c.Latest = texts, held.ID
 	}
 	c.Reopened, c.Held = fields.Get("sessionId") != nil, heldPrompt{}
 	c.setSummary(fields)
@@ -132,10 +129,11 @@ func (c *chat) addPatch(id string, patch jsonvalue.Object) {
 }
 
 // addRewind takes the removal of the last messages: by a person between turns, or else by a turn that was cancelled or has failed.
+// An error may follow, so the end of a turn makes no step.
 func (c *chat) addRewind(id string) {
 	switch {
 	case c.isMidTurn():
-		c.Thread.Interrupt(id, c.Thread.Updated, "")
+		c.Thread.Abandon(c.Thread.Updated)
 	case c.Thread.Turn.State == model.TurnReplying:
 		c.Thread.Note(id, c.Thread.Updated, "Rewound the conversation", nil)
 	}
@@ -155,12 +153,11 @@ func (c *chat) parent() string {
 
 // readCwd returns the session's working folder, which only its project's folder records.
 func (c *chat) readCwd() string {
-	const maxPath = 4 << 10
 	chats := filepath.Dir(c.path)
 	if filepath.Base(chats) != chatsFolder {
 		chats = filepath.Dir(chats)
 	}
-	content, _ := safefile.Read(filepath.Join(filepath.Dir(chats), rootFile), maxPath) // older releases wrote none
+	content, _ := safefile.Read(filepath.Join(filepath.Dir(chats), rootFile), 1<<20) // older releases wrote none
 	if cwd := strings.Trim(string(content), "\uFEFF\r\n"); filepath.IsAbs(cwd) {
 		return strings.ToValidUTF8(cwd, "\uFFFD")
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"covey/internal/harness"
-	"covey/internal/harness/format/jsonl"
 	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/sys/safefile"
 )
@@ -60,7 +59,7 @@ func readDocument(ctx context.Context, path string, position []byte, emit func(h
 
 // addDocument takes the messages of a document, and calls flush after each chunk's worth.
 func (c *chat) addDocument(ctx context.Context, flush func() error) error {
-	content, err := safefile.Read(c.path, jsonl.MaxLine)
+	content, err := safefile.Read(c.path, safefile.MaxForeignSize)
 	if err != nil {
 		return err
 	}

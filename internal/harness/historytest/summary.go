@@ -141,3 +141,14 @@ func (s Summary) assignCalls(hasOriginal map[string]bool) {
 		}
 	}
 }
+
+// Labels returns the labels of a session's steps, with a ! before each that has failed.
+func Labels(session harness.Session) (labels []string) {
+	for _, step := range session.Steps {
+		if step.Failed {
+			step.Label = "!" + step.Label
+		}
+		labels = append(labels, step.Label)
+	}
+	return labels
+}

@@ -67,6 +67,9 @@ func (t *Thread) Advance(at time.Time) time.Time {
 	return at
 }
 
+// Touch has the conversation reported again, for something that the historian has learnt of it.
+func (t *Thread) Touch() { t.changed = true }
+
 // SetTurn says where the latest turn stands.
 func (t *Thread) SetTurn(state model.TurnState, reason string, at time.Time) {
 	t.Turn, t.changed = model.Turn{State: state, Reason: reason, Time: at}, true
@@ -156,6 +159,12 @@ func (t *Thread) EndTool(id string, at time.Time, output jsonvalue.LazyText, fai
 	}
 }
 
+// Abandon ends the turn without a word of why.
+func (t *Thread) Abandon(at time.Time) {
+	t.abandonTools(at)
+	t.SetTurn(model.TurnInterrupted, "", at)
+}
+
 // Interrupt ends the turn, as a person does, or a hook that gives a reason.
 func (t *Thread) Interrupt(id string, at time.Time, reason string) {
 	t.abandonTools(at)
@@ -198,10 +207,10 @@ func NewTexts(want func(stepID string) bool) *Texts {
 	return &Texts{ByStep: map[string]model.StepText{}, want: want}
 }
 
-// Add lays a report of a step's texts over those before it.
+// Add takes a report of a step's texts. The first input stands, and the last output.
 func (t *Texts) Add(id string, input, output jsonvalue.LazyText) {
 	if t != nil && t.want(id) {
 		was := t.ByStep[id]
-		t.ByStep[id] = model.StepText{Input: cmp.Or(input.Whole(), was.Input), Output: cmp.Or(output.Whole(), was.Output)}
+		t.ByStep[id] = model.StepText{Input: cmp.Or(was.Input, input.Whole()), Output: cmp.Or(output.Whole(), was.Output)}
 	}
 }

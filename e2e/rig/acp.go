@@ -28,7 +28,7 @@ func (m *Machine) installGemini() error {
 			"model":     object{"name": GeminiModel},
 			"privacy":   object{"usageStatisticsEnabled": false},
 			"telemetry": object{"enabled": false},
-			"general":   object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+			"general":   object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1},
 		}),
 	)
 }

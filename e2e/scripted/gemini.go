@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// GeminiSessionHeader names a request's session. Gemini CLI sends no such thing by itself, but adds the headers that it is given.
+const GeminiSessionHeader = "X-Scripted-Session"
+
 // gemini is Google's generateContent API, as Gemini CLI speaks it.
 type gemini struct{}
 
@@ -80,7 +83,6 @@ func (c geminiContent) messages() []Message {
 	return messages
 }
 
-// decode leaves the session empty, since no request names it.
 func (gemini) decode(w http.ResponseWriter, r *http.Request) (Request, stream, error) {
 	var body struct {
 		SystemInstruction geminiContent
@@ -92,7 +94,10 @@ func (gemini) decode(w http.ResponseWriter, r *http.Request) (Request, stream, e
 		return Request{}, nil, err
 	}
 	model, method, _ := strings.Cut(r.PathValue("call"), ":")
-	request := Request{Model: model, System: body.SystemInstruction.text(), Side: method != "streamGenerateContent"}
+	request := Request{
+		Session: r.Header.Get(GeminiSessionHeader), Model: model,
+		System: body.SystemInstruction.text(), Side: method != "streamGenerateContent",
+	}
 	for _, tool := range body.Tools {
 		for _, function := range tool.FunctionDeclarations {
 			request.Tools = append(request.Tools, function.Name)

@@ -87,7 +87,11 @@ func writeExhausted(w http.ResponseWriter, p protocol, e *apiError) {
 		w.Header().Set(name, value)
 	}
 	body := p.errorBody(e)
-	if _, isCodex := p.(responses); isCodex {
+	switch p.(type) {
+	case gemini:
+		wait := time.Until(e.reset).Round(time.Second)
+		body = p.errorBody(&apiError{status: e.status, message: fmt.Sprintf("You have exhausted your capacity on this model. Your quota will reset after %s.", wait)})
+	case responses:
 		body = object{"error": object{"type": "usage_limit_reached", "message": e.message, "plan_type": "plus", "resets_at": e.reset.Unix()}}
 	}
 	writeJSON(w, e.status, body)

@@ -89,7 +89,11 @@ func EscalateIn(dir, command string) Turn {
 			return escalated(object{"cmd": command, "workdir": dir})
 		}
 		call := b.escalate(command)
-		call.input["workdir"] = dir
+		if _, isGemini := b.(gemini); isGemini {
+			call.input["dir_path"] = dir
+		} else {
+			call.input["workdir"] = dir
+		}
 		return call
 	})
 }

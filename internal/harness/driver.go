@@ -26,6 +26,8 @@ type Spec struct {
 	// Program is the absolute path of the harness's executable.
 	Program string `json:"program"`
 	Dir     string `json:"dir"`
+	// Origin is set in a worktree that covey has made: the user's own folder that Dir stands for.
+	Origin string `json:"origin,omitempty"`
 	// Env is the worker's whole environment, with PWD and COVEY_RUN set.
 	Env model.Env `json:"env"`
 }

@@ -38,9 +38,12 @@ func withPreface(preface, message string) string {
 	return prefaceStart + preface + prefaceEnd + message
 }
 
+// HasPreface reports whether a recorded prompt, or its start, begins with covey's instructions.
+func HasPreface(prompt string) bool { return strings.HasPrefix(prompt, prefaceStart) }
+
 // WithoutPreface returns a recorded prompt as its author wrote it, without the instructions that covey put first.
 func WithoutPreface(prompt string) string {
-	if _, message, found := strings.Cut(prompt, prefaceEnd); found && strings.HasPrefix(prompt, prefaceStart) {
+	if _, message, found := strings.Cut(prompt, prefaceEnd); found && HasPreface(prompt) {
 		return message
 	}
 	return prompt

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"covey/internal/harness"
+	"covey/internal/harness/acp"
 	"covey/internal/model"
 )
 
@@ -30,6 +31,8 @@ func (*Harness) Info() harness.Info {
 		OldestRelease:    "0.72.0",
 		NewestRelease:    "0.72.0",
 		Provider:         "gcp.gemini",
+		Kinds:            acp.Kinds(),
+		Lacks:            []harness.Capability{harness.CapabilityInstructions},
 		SwapsSessions:    true,
 		ShowsNoTitle:     true,
 		SendAdvice:       "Run it in tmux: only keys reach Gemini CLI.",

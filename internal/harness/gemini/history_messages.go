@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"covey/internal/harness"
+	"covey/internal/harness/acp"
 	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/model"
 )
@@ -103,6 +104,9 @@ func (c *chat) addUserMessage(id string, at time.Time, message jsonvalue.Object)
 		text = typed
 	} else if head := text.Head(); head == "" || notPrompt().MatchString(head) {
 		return
+	}
+	if acp.HasPreface(text.Head()) {
+		text = jsonvalue.Plain(acp.WithoutPreface(text.Whole()))
 	}
 	if c.Reopened {
 		c.Held = heldPrompt{ID: id, Label: harness.Label(text.Head()), Time: at}

@@ -47,10 +47,17 @@ func (s suite) work(t *testing.T) {
 	ledger := s.Model.Ledger().For(phrase)
 	w.WantTotals(ledger)
 	first := ledger[0]
-	if first.Session != w.SessionID || first.Model != s.servedAs {
+	if s.sessionOf(first) != w.SessionID || first.Model != s.servedAs {
 		t.Errorf("the model %q served session %q, want %q and %q", first.Model, first.Session, s.servedAs, w.SessionID)
 	}
-	if !slices.Contains(first.Texts(scripted.User), spec.Prompt) || !strings.Contains(first.System, spec.Instructions) {
+	arrived := slices.Contains(first.Texts(scripted.User), spec.Prompt) && strings.Contains(first.System, spec.Instructions)
+	if !s.Driver.Info().Can(harness.CapabilityInstructions) {
+		arrived = slices.ContainsFunc(first.Texts(scripted.User), func(text string) bool {
+			preface, found := strings.CutSuffix(text, spec.Prompt)
+			return found && strings.Contains(preface, spec.Instructions)
+		})
+	}
+	if !arrived {
 		t.Errorf("the prompt or the instructions did not arrive as given: %q", first.Messages)
 	}
 	wantNone(t, first.Tools, s.spawnTools)
@@ -143,17 +150,18 @@ func (s suite) resume(t *testing.T, ended *Worker, remembered string) {
 func (s suite) asks(t *testing.T) {
 	const quoted = `touch abandoned "it's" '$HOME' a\ b`
 	newFile := filepath.Join(s.Project, "new.txt")
-	s.Model.Script("ask away",
+	turns := []scripted.Turn{
 		scripted.Shell("touch allowed"),
 		scripted.Shell("touch denied"),
 		scripted.Shell("touch asked"),
 		scripted.Shell("touch asked"),
 		scripted.Write(newFile, "a new line\nan old line\n"),
 		scripted.Write(newFile, "a new line\na newer line\n"),
-		scripted.Question("Which store?", "SQLite", "Postgres"),
-		s.multipleChoice("Which systems?"),
-		scripted.Shell(quoted),
-	)
+	}
+	if !s.overACP {
+		turns = append(turns, scripted.Question("Which store?", "SQLite", "Postgres"), s.multipleChoice("Which systems?"))
+	}
+	s.Model.Script("ask away", append(turns, scripted.Shell(quoted))...)
 	w := s.Start(t, s.Spec("ask away"))
 	permission := func(summary, detail string) model.Ask {
 		t.Helper()
@@ -173,17 +181,9 @@ func (s suite) asks(t *testing.T) {
 	WantInput(t, edit, model.ToolInput{Kind: model.ToolEdit, Dir: s.Project, Paths: []string{newFile}})
 	w.Answer(edit, allow)
 	w.Answer(permission("new.txt", "\n a new line\n-an old line\n+a newer line\n"), allow)
-	question := w.NextAsk()
-	if q := question.Questions; question.Kind != model.AskQuestion || len(q) != 1 || q[0].Text != "Which store?" ||
-		len(q[0].Options) != 2 || q[0].Options[1].Label != "Postgres" || q[0].Multiple || question.Input != nil {
-		t.Fatalf("got %+v, want the question", question)
+	if !s.overACP {
+		s.answerQuestions(t, w)
 	}
-	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Neither, use files"}})
-	question = w.NextAsk()
-	if q, want := question.Questions, s.questionTool != ""; len(q) != 1 || q[0].Multiple != want {
-		t.Fatalf("got %+v, want a question with Multiple %t", question, want)
-	}
-	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux, macOS"}})
 	WantInput(t, permission(quoted, quoted), model.ToolInput{Kind: model.ToolShell, Command: quoted, Dir: s.Project})
 	w.Cancel()
 	if err := w.Wait(); !errors.Is(err, context.Canceled) {
@@ -195,7 +195,23 @@ func (s suite) asks(t *testing.T) {
 			t.Errorf("%s exists: %t, want %t", name, got, want)
 		}
 	}
-	wantResults(t, s.Model.Ledger().For("ask away"), "Once is enough.", "Neither, use files", "Linux, macOS")
+	if !s.overACP {
+		wantResults(t, s.Model.Ledger().For("ask away"), "Once is enough.", "Neither, use files", "Linux, macOS")
+	}
+}
+
+func (s suite) answerQuestions(t *testing.T, w *Worker) {
+	question := w.NextAsk()
+	if q := question.Questions; question.Kind != model.AskQuestion || len(q) != 1 || q[0].Text != "Which store?" ||
+		len(q[0].Options) != 2 || q[0].Options[1].Label != "Postgres" || q[0].Multiple || question.Input != nil {
+		t.Fatalf("got %+v, want the question", question)
+	}
+	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Neither, use files"}})
+	question = w.NextAsk()
+	if q, want := question.Questions, s.questionTool != ""; len(q) != 1 || q[0].Multiple != want {
+		t.Fatalf("got %+v, want a question with Multiple %t", question, want)
+	}
+	w.Answer(question, model.Answer{Allow: true, Replies: []string{"Linux, macOS"}})
 }
 
 func (s suite) readOnly(t *testing.T) {
@@ -292,10 +308,6 @@ func (s suite) cancel(t *testing.T) {
 	if s.Kind == s.Driver.Info().Kinds[0] {
 		s.resume(t, w, "Detaching.")
 	}
-}
-
-func (s suite) session(id string) scripted.Ledger {
-	return s.Model.Ledger().Where(func(r scripted.Request) bool { return r.Session == id && !r.Side })
 }
 
 func (s suite) exists(name string) bool {

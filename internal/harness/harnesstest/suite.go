@@ -37,6 +37,9 @@ type dialect struct {
 	// namesCallsLate says that a model call has no id until it is over.
 	namesCallsLate bool
 
+	// overACP marks what the protocol lacks: questions, words with a refusal, and a gate before a model call.
+	overACP bool
+
 	// questionTool takes multipleKey to allow several answers. Both are empty if no question can.
 	questionTool, multipleKey string
 
@@ -84,6 +87,20 @@ var dialects = map[rig.Harness]dialect{
 		shellTools: []string{"shell"},
 		webTools:   []string{"webfetch", "websearch"},
 	},
+	rig.Gemini: {
+		settingsFile: ".gemini/policies/own.toml",
+		settings: `rule = [
+			{toolName = "run_shell_command", commandPrefix = "touch allowed", decision = "allow", priority = 999},
+			{toolName = "run_shell_command", commandPrefix = "touch denied", decision = "deny", priority = 100}]`,
+		otherModel: "gemini-2.5-flash-lite", servedAs: "gemini-2.5-flash-lite",
+		unknownModel:   "no-such-model",
+		namesCallsLate: true,
+		overACP:        true,
+		spawnTools:     []string{"invoke_agent", "enter_plan_mode"},
+		editTools:      []string{"write_file", "replace"},
+		shellTools:     []string{"run_shell_command"},
+		webTools:       []string{"web_fetch", "google_web_search"},
+	},
 	rig.Codex: {
 		settingsFile: ".codex/rules/default.rules",
 		settings: `prefix_rule(pattern = ["touch", "allowed"], decision = "allow")
@@ -124,7 +141,11 @@ func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver)
 
 	t.Run("follow-up", s.followUp)
 	t.Run("asks", s.asks)
-	t.Run("suspend", s.suspend)
+	if s.overACP {
+		t.Run("suspend", s.suspendWithoutGate)
+	} else {
+		t.Run("suspend", s.suspend)
+	}
 	// The rest runs after a Close, as in a daemon whose successor has failed to start.
 	if closer, ok := b.Driver.(io.Closer); ok {
 		if err := closer.Close(); err != nil {
@@ -141,6 +162,9 @@ func Run(t *testing.T, h rig.Harness, newDriver func(*testing.T) harness.Driver)
 			t.Run("work", s.work)
 			t.Run("cancel", s.cancel)
 		})
+		if s.overACP { // every kind is a process of its own
+			break
+		}
 	}
 }
 

@@ -52,6 +52,25 @@ func (s suite) suspend(t *testing.T) {
 	}
 }
 
+// suspendWithoutGate is for a harness that stops once its tools have finished, when its next call may have begun.
+func (s suite) suspendWithoutGate(t *testing.T) {
+	s.WriteFile("tally.sh", "echo once >> tally; echo tallied $((6 * 7))")
+	s.Model.Script("be suspended", scripted.Shell("touch refused").And(scripted.Shell("sh tally.sh")), scripted.Say("Never said.").HeldBy(scripted.NewGate()))
+	w := s.Start(t, s.Spec("be suspended"))
+	first := w.NextAsk()
+	w.Send(harness.Command{Message: "a late word"})
+	w.Send(suspend)
+	w.Answer(first, model.Answer{})
+	w.Answer(w.NextAsk(), allow)
+
+	w.wantSuspension("a late word")
+	w.WantTotals(s.session(w.SessionID))
+	s.resume(t, w, "tallied 42")
+	if tally, err := os.ReadFile(filepath.Join(s.Project, "tally")); string(tally) != "once\n" {
+		t.Errorf("the tool has left %q, %v, want one line", tally, err)
+	}
+}
+
 // SuspendAmidTools suspends a worker between a model call and its tools, of which
 // one is allowed and one denied, with a message on its way. It returns the session's id.
 func (b *Bench) SuspendAmidTools(t *testing.T, spec harness.Spec) string {
@@ -75,7 +94,7 @@ func (b *Bench) SuspendAmidTools(t *testing.T, spec harness.Spec) string {
 	answer(w.NextAsk())
 
 	w.wantSuspension("a late word")
-	ledger := b.Model.Ledger().Where(func(r scripted.Request) bool { return r.Session == w.SessionID && !r.Side })
+	ledger := b.session(w.SessionID)
 	if len(ledger) != 1 || w.Usage().PartialCalls != 0 {
 		t.Errorf("the model has had %d requests, and the worker's calls are %+v, want one whole call", len(ledger), w.Calls)
 	}

@@ -31,16 +31,32 @@ type Bench struct {
 	Kind    model.Kind
 
 	runs atomic.Int64
+	// sessions maps the id of each run that has started to its session's.
+	sessions sync.Map
 }
 
 // Spec describes a worker in the machine's project, with a run id of its own.
 func (b *Bench) Spec(prompt string) harness.Spec {
 	id := fmt.Sprintf("run-%d", b.runs.Add(1))
 	program, _ := proc.LookPath(b.Env, b.Harness.Name()) // the rig has installed it
-	return harness.Spec{
-		RunID: id, Kind: b.Kind, Title: "A test", Prompt: prompt,
-		Program: program, Dir: b.Project, Env: b.Env.With(model.RunVariable, id),
+	env := b.Env.With(model.RunVariable, id)
+	if b.Harness == rig.Gemini {
+		env = env.With("GEMINI_CLI_CUSTOM_HEADERS", scripted.GeminiSessionHeader+": "+id)
 	}
+	return harness.Spec{RunID: id, Kind: b.Kind, Title: "A test", Prompt: prompt, Program: program, Dir: b.Project, Env: env}
+}
+
+// sessionOf returns the session that made a request, which names either that or its run.
+func (b *Bench) sessionOf(r scripted.Request) string {
+	if session, isRun := b.sessions.Load(r.Session); isRun {
+		return fmt.Sprint(session)
+	}
+	return r.Session
+}
+
+// session returns the requests of a session's conversation.
+func (b *Bench) session(id string) scripted.Ledger {
+	return b.Model.Ledger().Where(func(r scripted.Request) bool { return b.sessionOf(r) == id && !r.Side })
 }
 
 // Trace is what a worker's events add up to.
@@ -132,7 +148,12 @@ func (b *Bench) Start(t *testing.T, spec harness.Spec) *Worker {
 	w := &Worker{Cancel: cancel, t: t, commands: make(chan harness.Command), arrived: wakeup.New(), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
-		w.err = b.Driver.Run(ctx, spec, w.commands, w.receive)
+		w.err = b.Driver.Run(ctx, spec, w.commands, func(e harness.Event) {
+			if e.Started != nil {
+				b.sessions.Store(spec.RunID, e.Started.SessionID)
+			}
+			w.receive(e)
+		})
 	}()
 	t.Cleanup(func() {
 		cancel()

@@ -51,7 +51,7 @@ func (t Terms) Spec(run model.Run) harness.Spec {
 		spec.Parent = t.Assignment.Parent
 	}
 	if in := cmp.Or(run.Worktree, t.Assignment.SharedWorktree); in != nil {
-		spec.Env = worktree.Env(spec.Env).With("PWD", spec.Dir)
+		spec.Origin, spec.Env = in.Origin(spec.Dir), worktree.Env(spec.Env).With("PWD", spec.Dir)
 		spec.Instructions = strings.TrimSpace(spec.Instructions + "\n\n" + fmt.Sprintf(worktreeBriefing, in.Path, in.Branch, in.Checkout))
 	}
 	return spec

@@ -18,6 +18,10 @@ var (
 	usedUp = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)exhausted your (daily quota|capacity)|exceeded your current quota|spending cap|quota will reset`)
 	})
+	// noSuchModel matches the API's 404, which Gemini CLI passes on as a 500.
+	noSuchModel = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^models/\S+ is not found|Requested entity was not found`)
+	})
 	resetsAfter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`reset after ((?:[\d.]+[hms])+)`) })
 )
 
@@ -28,9 +32,9 @@ func explain(_ harness.Spec, r acp.Refusal) *harness.Fault {
 		return harness.Faultf(harness.CauseSetup, "Gemini CLI is not logged in (%s). %s", r.Message, loginFix)
 	case r.Code == http.StatusUnauthorized, strings.Contains(r.Message, "API key not valid"):
 		return harness.Faultf(harness.CauseSetup, "%s. %s", r.Message, loginFix)
-	case r.Code == http.StatusNotFound:
+	case r.Code == http.StatusNotFound, noSuchModel().MatchString(r.Message):
 		return harness.Faultf(harness.CauseSetup, "%s. Choose another model, such as flash.", r.Message)
-	case usedUp().MatchString(r.Message):
+	case usedUp().MatchString(r.Message) && !strings.Contains(r.Message, "Please retry in"):
 		return harness.QuotaFault(r.Message, resetIn(r.Message))
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// chat is OpenAI's chat completions API, as OpenCode speaks it.
+// chat is OpenAI's chat completions API, as OpenCode and Copilot CLI speak it.
 type chat struct{ openCodeNames }
 
 // openCodeNames are those that differ between the versions of OpenCode.
@@ -21,6 +21,9 @@ type openCodeNames struct {
 }
 
 func (chat) tools(r Request) toolbox {
+	if r.fromCopilot {
+		return copilot{}
+	}
 	if r.fromOpenCode2 {
 		return chat{openCodeNames{"shell", "subagent", "agent", "path"}}
 	}
@@ -77,6 +80,7 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 		Session:       cmp.Or(r.Header.Get("X-Opencode-Session-Id"), r.Header.Get("X-Session-Id")),
 		Model:         body.Model,
 		fromOpenCode2: r.Header.Get("X-Opencode-Project") != "",
+		fromCopilot:   r.Header.Get("X-Initiator") != "",
 	}
 	for _, tool := range body.Tools {
 		request.Tools = append(request.Tools, tool.Function.Name)
@@ -87,6 +91,9 @@ func (chat) decode(w http.ResponseWriter, r *http.Request) (Request, stream, err
 		} else {
 			request.Messages = append(request.Messages, Message{m.Role, m.Content.String()})
 		}
+	}
+	if request.fromCopilot {
+		request.tidyCopilot()
 	}
 	request.Summed = strings.HasPrefix(request.System, "You name conversations")
 	request.Side = request.Summed || strings.HasPrefix(request.System, "You are a title generator")

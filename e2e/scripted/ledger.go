@@ -45,7 +45,7 @@ type Request struct {
 	Start     time.Time
 	End       time.Time // zero while the request is open
 
-	fromOpenCode2 bool
+	fromOpenCode2, fromCopilot bool
 }
 
 // Texts returns the conversation's texts in one role, oldest first.

@@ -27,6 +27,8 @@ type Agent struct {
 	StartTimeout time.Duration
 	// ForgetsCancelled says that cancelling a turn takes it out of the conversation. Such an agent is killed instead.
 	ForgetsCancelled bool
+	// StopsAtRefusal says that refusing a tool call ends the turn. Such an agent is prompted to go on.
+	StopsAtRefusal bool
 
 	// Historian reads a worker's calls and steps from the source that Transcript names, which is "" until there is one.
 	// Without the two, steps come from the protocol, and usage is a lower bound.
@@ -41,6 +43,9 @@ type Agent struct {
 	IsNotice func(chunk string) bool
 	// Explain words the agent's refusal of a request. It returns nil for one that it does not know.
 	Explain func(spec harness.Spec, refusal Refusal) *harness.Fault
+	// ExplainTurn is for an agent that ends a failed turn like any other. Its transcript then
+	// decides each turn's outcome and reply, and this words the reason that it gives for a failure.
+	ExplainTurn func(spec harness.Spec, reason string) *harness.Fault
 }
 
 // Launch is how one worker's program is started.

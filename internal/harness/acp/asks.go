@@ -40,7 +40,7 @@ func (w *worker) ask(request permission) {
 	case w.isCancelling:
 		request.outcome <- cancelled()
 	case call.isWithheld(w.spec.Tools):
-		request.choose(sdk.PermissionOptionKindRejectOnce)
+		w.refuse(openAsk{request, call.label()}, model.Answer{})
 	case call.isCoveys(w.spec.CoveyTools):
 		request.choose(sdk.PermissionOptionKindAllowOnce)
 	default:
@@ -65,10 +65,14 @@ func (w *worker) answer(reply harness.Reply) {
 		}
 		return
 	}
+	w.refuse(ask, reply.Answer)
+}
+
+// refuse rejects a call. That has no room for words. A person's are worth a prompt of their own, but not a policy's.
+func (w *worker) refuse(ask openAsk, answer model.Answer) {
 	ask.choose(sdk.PermissionOptionKindRejectOnce)
-	// A refusal has no room for words. A person's are worth a prompt of their own, but not a policy's.
-	if reply.Answer.Message != "" && reply.Answer.From != "" {
-		w.queue = append(w.queue, fmt.Sprintf("I refused `%s`: %s", ask.summary, reply.Answer.Message))
+	if w.agent.StopsAtRefusal || answer.Message != "" && answer.From != "" {
+		w.queue = append(w.queue, fmt.Sprintf("I refused `%s`: %s", ask.summary, cmp.Or(answer.Message, "Go on without it.")))
 	}
 }
 

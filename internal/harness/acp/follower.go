@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 )
+
+// outcomeTimeout is how long after the end of a turn its transcript may still be written.
+const outcomeTimeout = 2 * time.Second
 
 // follower is the recorder of an agent that keeps a transcript. Its reader is history's, so the two agree on every id.
 type follower struct {
@@ -33,6 +37,9 @@ type follower struct {
 	awaitsModel bool
 	// hasReplied says that the model has been seen at work.
 	hasReplied bool
+	// turn and result are the transcript's account of the latest prompt.
+	turn   model.Turn
+	result string
 }
 
 // newFollower skips what a transcript already holds.
@@ -74,6 +81,9 @@ func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
 func (f *follower) catchUp(ctx context.Context) error { return f.read(ctx, f.report) }
 
 func (f *follower) report(delta harness.Session) {
+	if delta.Parent.Key == "" {
+		f.turn, f.result = delta.Turn, cmp.Or(delta.Result, f.result)
+	}
 	steps := delta.Steps
 	for _, call := range delta.Calls {
 		for ; len(steps) > 0 && steps[0].Time.Before(call.Time); steps = steps[1:] {
@@ -102,7 +112,10 @@ func (f *follower) reportStep(step model.Step) {
 	f.step(step)
 }
 
-func (f *follower) prompted(string) { f.awaitsModel = true }
+func (f *follower) prompted(string) {
+	f.awaitsModel, f.turn, f.result = true, model.Turn{State: model.TurnWorking}, ""
+}
+
 func (f *follower) replied(string)  { f.hasReplied = true }
 func (*follower) costs(float64)     {}
 
@@ -122,7 +135,33 @@ func (f *follower) turnEnded(ctx context.Context, _ *sdk.Usage, isCut bool) erro
 	if hidesCalls || isCut && f.awaitsModel && !f.hasOpenTools() {
 		f.markLowerBound()
 	}
-	return err
+	if err != nil || isCut || f.agent.ExplainTurn == nil {
+		return err
+	}
+	return f.awaitOutcome(ctx)
+}
+
+// awaitOutcome returns the fault of a turn that has ended, once the transcript says how it did.
+func (f *follower) awaitOutcome(ctx context.Context) error {
+	for overdue := time.After(outcomeTimeout); f.turn.Open(); {
+		select {
+		case <-overdue:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(followInterval / 10):
+		}
+		if err := f.catchUp(ctx); err != nil {
+			return err
+		}
+	}
+	if f.turn.State == model.TurnFailed {
+		return f.agent.ExplainTurn(f.spec, f.turn.Reason)
+	}
+	if f.result != "" {
+		f.emit(harness.Event{Result: f.result})
+	}
+	return nil
 }
 
 func (f *follower) finish(ctx context.Context, isCut bool) error {

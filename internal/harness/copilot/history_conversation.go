@@ -3,9 +3,11 @@ package copilot
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"covey/internal/harness"
+	"covey/internal/harness/acp"
 	"covey/internal/harness/format/jsonvalue"
 	"covey/internal/harness/format/transcript"
 	"covey/internal/model"
@@ -29,7 +31,7 @@ func (c *conversation) add(e event, cwd string) {
 	switch e.kind {
 	case "user.message":
 		if !strings.HasPrefix(e.data.Str("source"), "skill") { // a skill's text, which the user never sees
-			thread.Prompt(e.id, e.time, e.data.Get("content").LazyText())
+			thread.Prompt(e.id, e.time, jsonvalue.Plain(acp.WithoutPreface(e.data.Get("content").LazyText().Whole())))
 		}
 	case "assistant.turn_start": // a turn, to Copilot, is one model call and its tools
 		c.Calling = e.id
@@ -67,7 +69,7 @@ func (c *conversation) add(e event, cwd string) {
 		c.Calling = ""
 		thread.Interrupt(e.id, e.time, "")
 	case "session.error":
-		thread.Fail(e.id, e.time, e.data.Get("message").LazyText().Whole())
+		thread.Fail(e.id, e.time, errorText(e.data))
 	case "subagent.failed":
 		if c.Agent != "" {
 			thread.Fail(e.id, e.time, e.data.Get("error").LazyText().Whole())
@@ -75,6 +77,24 @@ func (c *conversation) add(e event, cwd string) {
 	case "session.model_change":
 		thread.Model = cmp.Or(e.data.Str("newModel"), thread.Model)
 	}
+}
+
+// errorText begins with the HTTP status, if there was one, as most of Copilot's own messages do.
+func errorText(failure jsonvalue.Object) string {
+	message := harness.ErrorMessage(failure.Get("message").LazyText().Whole())
+	if status := failure.Count("statusCode"); status > 0 && statusOf(message) == 0 {
+		return fmt.Sprintf("%d %s", status, message)
+	}
+	return message
+}
+
+// statusOf returns the HTTP status that an errorText begins with, or zero.
+func statusOf(text string) int {
+	first, _, _ := strings.Cut(text, " ")
+	if status, _ := strconv.Atoi(first); status >= 400 && status < 600 {
+		return status
+	}
+	return 0
 }
 
 func callID(id string) string { return Name + ":" + id }

@@ -177,7 +177,7 @@ func (t *Thread) Fail(id string, at time.Time, message string) {
 	message = cmp.Or(harness.ErrorMessage(message), "the turn failed")
 	t.abandonTools(at)
 	t.addStep(model.Step{ID: id, Kind: model.StepNote, Label: harness.Label(message), Failed: true, Time: at}, jsonvalue.Plain(message), nil)
-	t.SetTurn(model.TurnFailed, harness.Preview(message), at)
+	t.SetTurn(model.TurnFailed, harness.Quote(message), at)
 }
 
 func (t *Thread) abandonTools(at time.Time) {

@@ -45,6 +45,8 @@ func TestALongPromptRaisesTheWholeCall(t *testing.T) {
 	wantCost(t, table, call("claude-haiku-5-5", 1000, 1000, 100_000, 0), 0.0005+0.0025+0.005)
 	wantCost(t, table, call("gpt-6.1-sol", 272_000, 1000, 0, 0), 0.544+0.01)
 	wantCost(t, table, call("gpt-6.1-sol", 300_000, 1000, 0, 0), 1.2+0.015)
+	wantCost(t, table, call("gemini-2.5-pro", 200_000, 1000, 0, 0), 0.25+0.01)
+	wantCost(t, table, call("gemini-2.5-pro", 200_000, 1000, 100_000, 0), 0.5+0.015+0.025)
 }
 
 func TestEveryWayToWriteAModel(t *testing.T) {

@@ -140,6 +140,6 @@ func subagentTurn(result string, at time.Time) model.Turn {
 	case match[1] == "ABORTED":
 		return model.Turn{State: model.TurnInterrupted, Time: at}
 	default:
-		return model.Turn{State: model.TurnFailed, Reason: "it ended with " + match[1], Time: at}
+		return model.Turn{State: model.TurnFailed, Reason: "it did not finish its task (" + match[1] + ")", Time: at}
 	}
 }

@@ -168,13 +168,16 @@ func loadImports(t *testing.T) importGraph {
 
 func (g importGraph) packages() []string { return slices.Sorted(maps.Keys(g)) }
 
+// buildsOn names, for a harness that others are built on, those others.
+var buildsOn = map[string]folders{"internal/harness/acp": {"internal/harness/gemini", "internal/harness/copilot"}}
+
 // harnessBans keeps each harness to itself. A harness is a package below internal/harness that cmd/covey imports.
 func (g importGraph) harnessBans(t *testing.T) []ban {
 	var all []ban
 	for _, pkg := range g["cmd/covey"] {
 		if strings.HasPrefix(pkg, "internal/harness/") {
 			all = append(all, ban{
-				importers: folders{"internal"}, exceptImporters: folders{pkg}, imports: folders{pkg},
+				importers: folders{"internal"}, exceptImporters: append(folders{pkg}, buildsOn[pkg]...), imports: folders{pkg},
 				reason: "only cmd knows a harness, and no harness knows another, so each costs one package and one line",
 			})
 		}

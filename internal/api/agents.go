@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/config"
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 	"covey/internal/text"
@@ -22,6 +23,7 @@ func (s *Server) agentRoutes(api huma.API) {
 	route(api, http.MethodPut, "/agents/{name}", "editAgent", "Change an agent", refuseWorkers(edit, s.editAgent))
 	route(api, http.MethodDelete, "/agents/{name}", "deleteAgent", "Remove an agent's definition or override", refuseWorkers(edit, s.deleteAgent))
 	route(api, http.MethodGet, "/agents/{name}/references", "listAgentReferences", "List where settings name an agent", s.listAgentReferences)
+	route(api, http.MethodGet, "/harnesses", "listHarnesses", "List the harnesses, with what works on each", s.listHarnesses)
 }
 
 // AgentRef is the part of a request that names an agent.
@@ -45,10 +47,19 @@ func (s *Server) listAgents(ctx context.Context, in *InProject) (model.Catalog, 
 			Agent: agent, Definition: settings.Definition(agent.Name), Stats: stats[store.AgentKey{Origin: model.OriginWorker, Agent: agent.Name}],
 		})
 	}
-	for _, h := range s.Harnesses {
+	for _, h := range s.NewHarness.Extend(s.Harnesses, settings.Harnesses) {
 		catalog.Harnesses = append(catalog.Harnesses, model.HarnessKinds{Name: h.Info().Name, Kinds: append([]model.Kind{}, h.Info().Kinds...)})
 	}
 	return catalog, err
+}
+
+// listHarnesses has the built-in ones even while the settings are broken, so that history can still be filtered.
+func (s *Server) listHarnesses(ctx context.Context, _ *none) (all []model.HarnessFeatures, _ error) {
+	added, _ := config.Loader{Harnesses: s.Harnesses}.AddedHarnesses(callerOf(ctx).env)
+	for _, h := range s.NewHarness.Extend(s.Harnesses, added) {
+		all = append(all, harness.Features(h))
+	}
+	return all, nil
 }
 
 // observedAgents returns, for each harness, its sessions and then its subagent types.

@@ -50,6 +50,8 @@ type Server struct {
 	Catalogs  *price.CatalogFiles
 	Rules     *config.Rulebook
 	Harnesses []harness.Harness
+	// NewHarness makes those that a caller's settings add.
+	NewHarness harness.Constructor
 	// Settings reads those that apply in a directory, and brings the machine's own up to date.
 	Settings delegate.SettingsFunc
 	// Env is the daemon's environment, and the default for a client that sends no model.PlaceHeader.

@@ -19,7 +19,7 @@ func (s *Server) quotaRoutes(api huma.API) {
 	route(api, http.MethodGet, "/quota", "getQuota", "List each window of each harness's subscription, with its use", s.getQuota)
 }
 
-// getQuota gives a harness without a reading one entry, in which all is unknown.
+// getQuota gives a harness without a reading one entry, in which all is unknown, unless it is optional.
 func (s *Server) getQuota(ctx context.Context, _ *none) ([]model.Quota, error) {
 	tracks, err := s.Store.QuotaTracks(ctx)
 	quotas, now := []model.Quota{}, time.Now()
@@ -30,7 +30,7 @@ func (s *Server) getQuota(ctx context.Context, _ *none) ([]model.Quota, error) {
 				quotas = append(quotas, track.Report(now))
 			}
 		}
-		if len(quotas) == before {
+		if len(quotas) == before && !h.Info().Optional {
 			quotas = append(quotas, model.Quota{QuotaWindow: model.QuotaWindow{Harness: name}})
 		}
 	}

@@ -27,9 +27,9 @@ func (a assignment) patch() map[string]any {
 }
 
 // holds reports whether an agent is as an assignment would make it.
-func (e Editor) holds(a assignment, agent model.Agent) bool {
+func (e Editor) holds(a assignment, agent model.Agent, in *Settings) bool {
 	content, _ := json.Marshal(a.patch()) // it came from JSON
-	entry, err := parse(&source{layer: layer{harnesses: e.Loader.Harnesses}, content: string(content)})
+	entry, err := parse(&source{layer: layer{harnesses: e.Loader.Harnesses, added: in.Harnesses}, content: string(content)})
 	assigned := agent
 	return err == nil && agentSpec().decode(entry, &assigned) == nil && reflect.DeepEqual(assigned, agent)
 }
@@ -48,7 +48,7 @@ func (e Editor) clearKeys(d *draft, keys []string) error {
 	}
 	agent, err := after.Agent(d.agent)
 	for _, key := range keys {
-		if cleared := (assignment{key, null}); !e.holds(cleared, agent) {
+		if cleared := (assignment{key, null}); !e.holds(cleared, agent, after) {
 			d.merge(d.entry(), "", cleared.patch())
 		}
 	}
@@ -69,7 +69,7 @@ func (e Editor) checkEffect(d *draft, after *Settings) error {
 	}
 	for _, a := range d.assignments {
 		switch {
-		case e.holds(a, agent):
+		case e.holds(a, agent, after):
 		case d.inProject() && !after.projectFile.Trusted:
 			return model.Refused("this %s would be ignored, because %s is not trusted", a.key, d.file.Path).
 				WithFix(`Read the file, run "covey trust" in the project, and repeat the edit.`).At(a.key)

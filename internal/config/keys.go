@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 )
 
@@ -31,6 +32,9 @@ var settingsSpec = sync.OnceValue(func() spec[Settings] {
 			func(s *Settings) *model.Recursion { return &s.Recursion }),
 		field("worktree", "How a worktree is made ready, and how work is checked.", worktreeSpec(),
 			func(s *Settings) *model.WorktreeSettings { return &s.Worktree }),
+		// Before the agents, which may name them.
+		field("harnesses", "Agents that speak ACP, as harnesses by name. Not for a project's file.", harnessesSpec().userOnly(),
+			func(s *Settings) *harness.Commands { return &s.Harnesses }),
 		field("agents", "Agents by name. The keys given are laid over an agent of the same name.",
 			agentsSpec(), wholeValue[Settings]),
 		field("workflows", "Workflows by name.", workflowsSpec(), wholeValue[Settings]),
@@ -79,8 +83,7 @@ func recursionSpec(where scope) spec[model.Recursion] {
 	tokens := raisesLimit(func(u *Settings) int64 { return cmp.Or(u.Recursion.MaxTokens, u.Limits.MaxTokens) })
 	timeout := raisesLimit(func(u *Settings) model.Duration { return cmp.Or(u.Recursion.Timeout, u.Limits.Timeout) })
 	return object(
-		field("enabled", "Whether it may delegate at all.", boolean().trustedIf(enablesRecursion),
-			func(r *model.Recursion) *bool { return &r.Enabled }),
+		field("enabled", "Whether it may delegate at all.", recursionSwitchSpec(where), wholeValue[model.Recursion]),
 		field("mode", "Whether it may start tasks, teams or both.",
 			oneOf(model.RecursionTasks, model.RecursionTeams, model.RecursionBoth).trustedIf(widensMode).orNullIn(where),
 			func(r *model.Recursion) *model.RecursionMode { return &r.Mode }),
@@ -99,6 +102,17 @@ func recursionSpec(where scope) spec[model.Recursion] {
 		}
 		return nil
 	})
+}
+
+// recursionSwitchSpec tells an agent that must not delegate from one that is only not set up to.
+func recursionSwitchSpec(where scope) spec[model.Recursion] {
+	enabled := boolean().trustedIf(enablesRecursion)
+	return spec[model.Recursion]{enabled.schema, func(v value, r *model.Recursion) error {
+		err := enabled.decode(v, &r.Enabled)
+		_, isOff := v.literal('f')
+		r.IsForbidden = where == inAgent && !r.Enabled && (isOff || r.IsForbidden)
+		return err
+	}}
 }
 
 func agentSpec() spec[model.Agent] {

@@ -14,7 +14,7 @@ const ProjectFile = ".covey/" + fileName
 
 // Loader loads settings. It caches nothing, so an edit holds from the next load.
 type Loader struct {
-	// Harnesses are those that an agent may name. Where two have an agent file
+	// Harnesses are the built-in ones. Where two have an agent file
 	// of the same name, the first wins.
 	Harnesses []harness.Harness
 	// Trusted maps the path of a project's file to the hash that the user trusts.
@@ -38,7 +38,7 @@ func (l Loader) Load(env model.Env, dir string) (*Settings, error) {
 	}
 	s.UserGuard = s.Guard
 
-	project := layer{harnesses: user.harnesses, user: s.snapshot(), trusted: l.Trusted, drafts: l.drafts}
+	project := layer{harnesses: user.harnesses, added: s.Harnesses, user: s.snapshot(), trusted: l.Trusted, drafts: l.drafts}
 	s.applyAgentFiles(project, projectFiles)
 	if err := s.applyFirst(&s.projectFile, project, projectPaths(folders)...); err != nil {
 		return nil, err

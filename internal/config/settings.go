@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/text"
 )
@@ -28,6 +29,8 @@ type Settings struct {
 	// Recursion says what watched sessions may delegate.
 	Recursion model.Recursion
 	Worktree  model.WorktreeSettings
+	// Harnesses are those that the user adds to the built-in ones.
+	Harnesses harness.Commands
 	// Agents are sorted by name. What an agent leaves unset stays zero.
 	Agents        []model.Agent
 	Prices        map[string]model.Rates

@@ -20,6 +20,8 @@ const maxFileSize = 1 << 20
 // layer is what the files of one owner, the user or a project, have in common.
 type layer struct {
 	harnesses []harness.Harness
+	// added are the harnesses of the user's file, once that key has been read.
+	added harness.Commands
 	// user is what a project's keys are measured against. It is nil in the user's layer.
 	user    *Settings
 	trusted map[string]string
@@ -39,13 +41,6 @@ type source struct {
 }
 
 func (l layer) isProject() bool { return l.user != nil }
-
-func (l layer) harnessNames() (names []string) {
-	for _, h := range l.harnesses {
-		names = append(names, h.Info().Name)
-	}
-	return names
-}
 
 // open reads a file. It returns nil and no error if there is none.
 func (l layer) open(path string) (*source, error) {

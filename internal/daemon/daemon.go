@@ -18,7 +18,9 @@ type Daemon struct {
 	Dir       statedir.Dir
 	Env       model.Env
 	Harnesses []harness.Harness
-	Log       *slog.Logger
+	// NewHarness makes those that a caller's settings add.
+	NewHarness harness.Constructor
+	Log        *slog.Logger
 }
 
 // Run serves until ctx ends, a client stops the daemon, another has taken over or the state folder

@@ -70,7 +70,7 @@ func (d Daemon) startServices(
 	clients.learn(ctx, d.Env)
 
 	rules := &config.Rulebook{Harnesses: d.Harnesses, Trusted: s.TrustedFiles}
-	planner := plan.Planner{Harnesses: d.Harnesses, Worktrees: &worktree.Manager{Folder: d.Dir.Worktrees()}}
+	planner := plan.Planner{Harnesses: d.Harnesses, NewHarness: d.NewHarness, Worktrees: &worktree.Manager{Folder: d.Dir.Worktrees()}}
 	workers, err := pool.Open(ctx, pool.Config{Store: s, Planner: planner, Worktrees: planner.Worktrees, Rules: rules, Env: d.Env, Handover: work.Pool, Log: d.Log})
 	if err != nil {
 		return nil, err
@@ -126,7 +126,8 @@ func (d Daemon) startServices(
 
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
-		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, Settings: settings.load, Learn: clients.learn, Env: d.Env,
+		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, NewHarness: d.NewHarness,
+		Settings: settings.load, Learn: clients.learn, Env: d.Env,
 		Search: searchIndex, Notifier: notifier, Shutdown: shutdown,
 	}
 	if from == nil {

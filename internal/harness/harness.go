@@ -7,6 +7,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 
 	"covey/internal/model"
@@ -21,10 +22,14 @@ type Harness interface {
 
 // Info is what covey knows of a harness without running it.
 type Info struct {
-	// Name is the harness's name in covey, and that of its program on PATH.
+	// Name is the harness's name in covey.
 	Name string
-	// Install is the command that installs the program.
+	// Program is its executable, by a name on PATH or an absolute path, unless that is Name.
+	Program string
+	// Install is the command that installs the program. It is empty for a harness that the user's settings add.
 	Install string
+	// Optional keeps it out of warnings and hints for as long as the user does not have it.
+	Optional bool
 	// OldestRelease and NewestRelease bound those that covey's tests run, such as "2.1.0".
 	OldestRelease, NewestRelease string
 	// Earlier are the major versions before those releases that covey also supports, newest first.
@@ -55,6 +60,9 @@ type Info struct {
 	// SettingsNames are the files and folders in a project that configure the harness, in lower case.
 	SettingsNames []string
 }
+
+// Executable returns the name or the path of the harness's program.
+func (i Info) Executable() string { return cmp.Or(i.Program, i.Name) }
 
 // Series is the tested releases of one major version, and the command that installs the newest.
 type Series struct{ Oldest, Newest, Install string }

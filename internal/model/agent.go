@@ -88,6 +88,11 @@ type Tools struct {
 // ReadOnly reports whether the tools leave a worker no edits and no shell.
 func (t Tools) ReadOnly() bool { return t.NoEdit && t.NoShell }
 
+// Withholds reports whether the tools may be fewer than all that the harness has.
+func (t Tools) Withholds() bool {
+	return t.NoEdit || t.NoShell || t.NoWeb || len(t.Only)+len(t.Rules) > 0
+}
+
 // ToolRule decides the calls of one tool, in the harness's own terms.
 type ToolRule struct {
 	Tool    string `json:"tool"`
@@ -124,6 +129,8 @@ type Recursion struct {
 	MaxTokens     int64         `json:"max_tokens,omitempty"`
 	Timeout       Duration      `json:"timeout,omitempty"`
 	AllowedAgents []string      `json:"allowed_agents,omitempty" doc:"Empty allows every agent."`
+	// IsForbidden says that the agent's definition turns it off in so many words.
+	IsForbidden bool `json:"-"`
 }
 
 // Allows reports whether the settings allow delegation in one form.

@@ -50,6 +50,25 @@ func (l Limits) Lower(other Limits) Limits {
 	}
 }
 
+// Except returns the limits on tokens and cost that differ from some defaults.
+func (l Limits) Except(defaults Limits) Limits {
+	return Limits{
+		MaxTokens:      unless(l.MaxTokens, defaults.MaxTokens),
+		MaxTotalTokens: unless(l.MaxTotalTokens, defaults.MaxTotalTokens),
+		MaxCost:        unless(l.MaxCost, defaults.MaxCost),
+	}
+}
+
+func unless[T ~int64](limit, usual T) T {
+	if limit == usual {
+		return 0
+	}
+	return limit
+}
+
+// OfTree returns those of the limits that a whole tree shares.
+func (l Limits) OfTree() Limits { return Limits{MaxTotalTokens: l.MaxTotalTokens, MaxCost: l.MaxCost} }
+
 // Validate refuses a negative limit.
 func (l Limits) Validate() error {
 	return refuseNegative("limits.", []namedLimit{

@@ -70,6 +70,9 @@ func (u Usage) Spent() USD { return u.CostUSD + u.EstimatedCostUSD }
 // UncostedCalls returns the number of calls that have neither a price nor an estimate.
 func (u Usage) UncostedCalls() int64 { return u.UnpricedCalls - u.EstimatedCalls }
 
+// IsUnknown reports whether there were calls, and nothing is known of any.
+func (u Usage) IsUnknown() bool { return u.PartialCalls > 0 && u.Calls == 0 && u.Total() == 0 }
+
 // Add returns the sum of both usages.
 func (u Usage) Add(v Usage) Usage { return u.addTimes(v, 1) }
 

@@ -52,6 +52,28 @@ func Dollars(amount model.USD) string {
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
 }
 
+// Tokens writes, in at most five characters and a plus for a lower bound, the tokens that count toward a limit.
+func Tokens(u model.Usage) string {
+	switch {
+	case u.IsUnknown():
+		return "?"
+	case u.PartialCalls > 0:
+		return Compact(u.Counted()) + "+"
+	}
+	return Compact(u.Counted())
+}
+
+// TokenCount writes the same in full, with its noun: 1,234 tokens, 1,234+ tokens.
+func TokenCount(u model.Usage) string {
+	switch {
+	case u.IsUnknown():
+		return "? tokens"
+	case u.PartialCalls > 0:
+		return Count(u.Counted()) + "+ tokens"
+	}
+	return Plural(u.Counted(), "token")
+}
+
 func spentText(u model.Usage) string {
 	if u.EstimatedCalls > 0 {
 		return "~" + Dollars(u.Spent())
@@ -59,12 +81,14 @@ func spentText(u model.Usage) string {
 	return Dollars(u.Spent())
 }
 
-// Cost writes a usage's cost with its estimate. A tilde marks an estimated part, and a plus an amount that leaves calls out.
+// Cost writes a usage's cost with its estimate. A tilde marks an estimated part, and a plus an amount that leaves something out.
 func Cost(u model.Usage) string {
 	switch uncosted := u.UncostedCalls(); {
 	case uncosted > 0 && u.Spent() == 0:
 		return "unpriced"
-	case uncosted > 0:
+	case u.IsUnknown():
+		return "unknown"
+	case u.IsLowerBound():
 		return spentText(u) + "+"
 	}
 	return spentText(u)
@@ -84,7 +108,7 @@ func CostToTheCent(u model.Usage) string {
 
 // TotalCost is the Cost of a report's total, with a plus too if history is unread.
 func TotalCost(report model.UsageReport) string {
-	if len(report.Unread) > 0 && report.Total.UncostedCalls() == 0 {
+	if len(report.Unread) > 0 && !report.Total.IsLowerBound() {
 		return spentText(report.Total) + "+"
 	}
 	return Cost(report.Total)

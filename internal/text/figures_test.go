@@ -9,6 +9,8 @@ import (
 )
 
 func TestFigures(t *testing.T) {
+	unreported := model.Usage{PartialCalls: 1}
+	partial := unreported.Add(model.Usage{Tokens: model.Tokens{Input: 1234}, Calls: 1, CostUSD: model.Dollar})
 	for _, c := range [][2]string{
 		{Compact(999), "999"},
 		{Compact(12_345), "12.3k"},
@@ -29,6 +31,9 @@ func TestFigures(t *testing.T) {
 		{CostToTheCent(model.Usage{Calls: 1, CostUSD: model.Dollars(0.0462)}), "$0.05"},
 		{CostToTheCent(model.Usage{Calls: 1, UnpricedCalls: 1, EstimatedCalls: 1, EstimatedCostUSD: 1}), "~<$0.01"},
 		{CostToTheCent(model.Usage{}), "$0.00"},
+		{Cost(unreported) + " " + Tokens(unreported) + " " + TokenCount(unreported), "unknown ? ? tokens"},
+		{Cost(partial) + " " + Tokens(partial) + " " + TokenCount(partial), "$1.00+ 1.2k+ 1,234+ tokens"},
+		{TotalCost(model.UsageReport{Unread: make([]model.Unread, 1), Total: unreported}), "unknown"},
 		{strings.Join(LastLines("one\ntwo\r\n\n  three \nfour\n\n", 3, 9), "|"), "two|  three|four"},
 		{strings.Join(LastLines("a"+strings.Repeat("é", 50)+"z", 3, 4), "|"), "…ééz"},
 		{Duration(-time.Second), "0.0s"},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"covey/internal/config"
 	"covey/internal/harness"
 	"covey/internal/model"
 )
@@ -18,12 +19,13 @@ func (s *Service) host(harnessName string) (harness.Host, bool) {
 }
 
 // kinds returns those of the workers that a harness runs.
-func (s *Service) kinds(harnessName string) []model.Kind {
-	driver, ok := harness.Find[harness.Driver](s.planner.Harnesses, harnessName)
-	if !ok {
-		return nil
+func (s *Service) kinds(harnessName string, settings *config.Settings) []model.Kind {
+	for _, driver := range s.planner.Drivers(settings.Harnesses) {
+		if info := driver.Info(); info.Name == harnessName {
+			return info.Kinds
+		}
 	}
-	return driver.Info().Kinds
+	return nil
 }
 
 // announce tells the parent's harness of changes, and keeps a foreground worker in view while it works.

@@ -57,7 +57,7 @@ func summary(workers []model.Run) string {
 	var message strings.Builder
 	message.WriteString("covey: workers that you started have ended. What follows is their report, not the user's words.")
 	for _, r := range reports(workers, resultsSize) {
-		fmt.Fprintf(&message, "\n\n%s %s (%d tokens)", r.Name, model.Outcome{Status: r.Status, Reason: r.Reason}, r.Usage.Counted())
+		fmt.Fprintf(&message, "\n\n%s %s (%s)", r.Name, model.Outcome{Status: r.Status, Reason: r.Reason}, text.TokenCount(r.Usage))
 		if w := r.Worktree; w != nil && !w.Removed {
 			fmt.Fprintf(&message, "\nIts work is in %s, on the branch %s: %s, +%d -%d, %s.",
 				w.Path, w.Branch, text.Plural(w.Files, "file"), w.Insertions, w.Deletions, text.Plural(w.Commits, "commit"))

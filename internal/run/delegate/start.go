@@ -22,15 +22,15 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 		if err != nil {
 			return "", model.ErrorAt("parent", err)
 		}
-		parent = plan.Under(session).InNewBatch()
-		parent.Digest = s.digest(ctx, session)
+		parent = plan.Under(session.Run).InNewBatch()
+		parent.Limits, parent.Digest = plan.TreeLimits(session), s.digest(ctx, session.Run)
 		request.Adjust = func(agent model.Agent) model.Agent {
-			if slices.Contains(s.kinds(session.Harness), cmp.Or(agent.Kind, model.KindAgent)) {
+			if slices.Contains(s.kinds(session.Harness, settings), cmp.Or(agent.Kind, model.KindAgent)) {
 				agent.Harness = cmp.Or(agent.Harness, session.Harness)
 			}
 			return agent
 		}
-		defer s.Supervise(session, req.Env)()
+		defer s.Supervise(session.Run, req.Env)()
 	}
 	planned, err := s.planner.Plan(ctx, parent, request)
 	if err != nil {
@@ -41,22 +41,22 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 }
 
 // findParent returns the session that a person has named to put work under.
-func (s *Service) findParent(ctx context.Context, ref string) (model.Run, error) {
+func (s *Service) findParent(ctx context.Context, ref string) (model.RunDetail, error) {
 	id, err := s.store.FindRun(ctx, ref)
 	if err != nil {
-		return model.Run{}, err
+		return model.RunDetail{}, err
 	}
 	parent, err := s.store.Run(ctx, id)
 	switch {
 	case err != nil:
-		return model.Run{}, err
+		return model.RunDetail{}, err
 	case parent.SessionID == "" && !parent.IsWatched():
-		return model.Run{}, model.Invalid("run %s has no session to be a parent", model.ShortID(id)).WithFix(`Name a session from "covey ps".`)
+		return model.RunDetail{}, model.Invalid("run %s has no session to be a parent", model.ShortID(id)).WithFix(`Name a session from "covey ps".`)
 	case depth(parent) > 0:
-		return model.Run{}, model.Refused("run %s is itself delegated work, and delegation is one level deep", model.ShortID(id)).
+		return model.RunDetail{}, model.Refused("run %s is itself delegated work, and delegation is one level deep", model.ShortID(id)).
 			WithFix("Name the root of its tree.")
 	}
-	return parent.Run, nil
+	return parent, nil
 }
 
 // StartPlan starts a plan's workers, traced as their caller's variables say. It returns what the caller should know, which a batch also keeps.
@@ -84,7 +84,11 @@ func (s *Service) Request(ctx context.Context, c *Caller, req model.StartRequest
 	if err := cmp.Or(err, req.Limits.Validate(), c.checkHarness(req.Harness)); err != nil {
 		return plan.Parent{}, plan.Request{}, err
 	}
-	parent := plan.Under(c.Run)
+	parent, asked := plan.Under(c.Run), req.Limits
+	parent.Limits = plan.TreeLimits(c.RunDetail)
+	if c.setting != "recursion" { // the top-level one is a default for every session
+		parent.Limits.MaxTokens = c.recursion.MaxTokens
+	}
 	if s.adapt(agent, c).Kind == model.KindSubagent {
 		parent.Digest = s.digest(ctx, c.Run)
 	}
@@ -92,6 +96,7 @@ func (s *Service) Request(ctx context.Context, c *Caller, req model.StartRequest
 	return parent, plan.Request{
 		StartRequest: req,
 		Settings:     c.Settings,
+		AskedLimits:  &asked,
 		Allowlist:    plan.Allowlist{Recursion: c.recursion, Setting: c.setting},
 		Adjust:       func(agent model.Agent) model.Agent { return s.adapt(agent, c) },
 	}, nil
@@ -99,15 +104,15 @@ func (s *Service) Request(ctx context.Context, c *Caller, req model.StartRequest
 
 // adapt makes an agent a child of the caller: on its harness and in its session where that can be, and with no more rights.
 func (s *Service) adapt(agent model.Agent, parent *Caller) model.Agent {
-	if len(s.kinds(parent.Harness)) > 0 {
+	if len(s.kinds(parent.Harness, parent.Settings)) > 0 {
 		agent.Harness = cmp.Or(agent.Harness, parent.Harness)
 	}
 	_, isHost := s.host(agent.Harness)
 	canHost := agent.Harness == parent.Harness && parent.IsWatched() && parent.HasProcess()
 	switch {
-	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness), model.KindSubagent):
+	case agent.Kind == "" && isHost && canHost && slices.Contains(s.kinds(agent.Harness, parent.Settings), model.KindSubagent):
 		agent.Kind = model.KindSubagent
-	case agent.Kind == model.KindSubagent && (isHost && !canHost || !slices.Contains(s.kinds(agent.Harness), agent.Kind)):
+	case agent.Kind == model.KindSubagent && (isHost && !canHost || !slices.Contains(s.kinds(agent.Harness, parent.Settings), agent.Kind)):
 		agent.Kind = "" // its harness has no such parent session to put it in
 	}
 	if parent.IsWorker() {

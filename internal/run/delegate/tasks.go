@@ -272,9 +272,10 @@ func (s *Service) taskList(ctx context.Context, c *Caller, _ struct{}) (any, err
 	list := struct {
 		answer
 		Agents    []agentReport     `json:"agents"`
+		Harnesses []string          `json:"harnesses"`
 		Workflows map[string]string `json:"workflows"`
 		Limits    model.Limits      `json:"limits"`
-	}{answer{Workers: reports(workers, 0)}, []agentReport{}, map[string]string{}, c.Limits()}
+	}{answer{Workers: reports(workers, 0)}, []agentReport{}, s.planner.Installed(c.Settings.Harnesses, c.Env), map[string]string{}, c.Limits()}
 	if refusal := c.May(model.RecursionTasks); refusal != nil {
 		list.Note = refusal.Error()
 	}

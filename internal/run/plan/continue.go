@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"covey/internal/config"
+	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -27,9 +29,13 @@ func (p Planner) Continue(ctx context.Context, run model.Run, assignment store.A
 func (p Planner) ContinueAll(ctx context.Context, workers []Ended, env model.Env) ([]Terms, error) {
 	type setup struct{ agent, harness, model string }
 	checked, envs := map[setup]bool{}, map[string]model.Env{}
+	added, err := p.addedFor(workers, env)
+	if err != nil {
+		return nil, err
+	}
 	all := make([]Terms, len(workers))
 	for i, w := range workers {
-		profiles, err := p.profilesToGoOn(w, env)
+		profiles, err := p.profilesToGoOn(w, added, env)
 		if err != nil {
 			return nil, err
 		}
@@ -51,9 +57,20 @@ func (p Planner) ContinueAll(ctx context.Context, workers []Ended, env model.Env
 	return all, nil
 }
 
+// addedFor returns the harnesses that the caller's settings add. Broken settings hold up only the workers that need one.
+func (p Planner) addedFor(workers []Ended, env model.Env) (harness.Commands, error) {
+	added, err := config.Loader{Harnesses: p.Harnesses}.AddedHarnesses(env)
+	for _, w := range workers {
+		if _, isBuiltIn := harness.Find[harness.Harness](p.Harnesses, w.Assignment.Agent.Harness); !isBuiltIn {
+			return added, err
+		}
+	}
+	return added, nil
+}
+
 // profilesToGoOn returns a worker's profile and, unless it has a conversation, those of its fallbacks that are installed.
-func (p Planner) profilesToGoOn(w Ended, env model.Env) ([]Profile, error) {
-	profile, err := p.resolve(w.Assignment.Agent, env)
+func (p Planner) profilesToGoOn(w Ended, added harness.Commands, env model.Env) ([]Profile, error) {
+	profile, err := p.resolve(w.Assignment.Agent, added, env)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +79,7 @@ func (p Planner) profilesToGoOn(w Ended, env model.Env) ([]Profile, error) {
 		return profiles, nil
 	}
 	for _, agent := range w.Assignment.Fallbacks {
-		if fallback, err := p.resolve(agent, env); err == nil {
+		if fallback, err := p.resolve(agent, added, env); err == nil {
 			profiles = append(profiles, fallback)
 		}
 	}
@@ -70,15 +87,16 @@ func (p Planner) profilesToGoOn(w Ended, env model.Env) ([]Profile, error) {
 }
 
 // TakeOver returns the terms of a live worker that another daemon has planned. A program that is missing is waited for when it starts.
-func (p Planner) TakeOver(assignment store.Assignment, env model.Env) (Terms, error) {
+func (p Planner) TakeOver(assignment store.Assignment, added harness.Commands, env model.Env) (Terms, error) {
 	terms := Terms{Assignment: assignment, Env: env}
 	for _, agent := range slices.Concat([]model.Agent{assignment.Agent}, assignment.Fallbacks) {
-		drivers, err := p.driversFor(agent)
+		drivers, err := p.driversFor(agent, added)
 		if err != nil {
 			return Terms{}, err
 		}
-		program, _ := FindProgram(env, agent.Harness)
-		terms.Profiles = append(terms.Profiles, Profile{Agent: agent, Driver: drivers[0], Program: program})
+		profile := Profile{Agent: agent, Driver: drivers[0], Command: added[agent.Harness]}
+		profile.Program, _ = profile.FindProgram(env)
+		terms.Profiles = append(terms.Profiles, profile)
 	}
 	return terms, nil
 }

@@ -11,12 +11,24 @@ type Parent struct {
 	Run model.Run
 	// Session is the conversation that has delegated the work. It is nil in a person's own tree.
 	Session *model.Run
+	// Limits are those that the runs above set for the workers. One that differs from the settings' counts as asked for.
+	Limits model.Limits
 	// Digest tells a subagent of the session's conversation.
 	Digest string
 }
 
 // Under returns the parent of a session's own workers.
 func Under(session model.Run) Parent { return Parent{Run: session, Session: &session} }
+
+// TreeLimits returns the lowest limits that covey's runs above a session set for their trees.
+func TreeLimits(session model.RunDetail) (limits model.Limits) {
+	for _, run := range session.Ancestors {
+		if run.IsGroup() {
+			limits = limits.Lower(run.Limits.OfTree())
+		}
+	}
+	return limits
+}
 
 // InNewBatch returns the same parent with a new batch before the workers. From the zero Parent, it starts a tree.
 func (p Parent) InNewBatch() Parent {

@@ -25,14 +25,34 @@ const titleLength = 100
 
 // Planner plans workers on some harnesses. It is safe for concurrent use.
 type Planner struct {
-	Harnesses []harness.Harness
-	Worktrees *worktree.Manager
+	// Harnesses are the built-in ones, and NewHarness makes those that a caller's settings add.
+	Harnesses  []harness.Harness
+	NewHarness harness.Constructor
+	Worktrees  *worktree.Manager
+}
+
+// Drivers returns the harnesses that run workers, with those that some commands add.
+func (p Planner) Drivers(added harness.Commands) []harness.Driver {
+	return harness.All[harness.Driver](p.NewHarness.Extend(p.Harnesses, added))
+}
+
+// Installed names those of the Drivers whose programs are on the PATH of env.
+func (p Planner) Installed(added harness.Commands, env model.Env) []string {
+	names := []string{}
+	for _, driver := range p.Drivers(added) {
+		if _, found := findProgram(env, driver.Info().Executable()); found {
+			names = append(names, driver.Info().Name)
+		}
+	}
+	return names
 }
 
 // Request asks for a worker per task.
 type Request struct {
 	model.StartRequest
 	Settings *config.Settings
+	// AskedLimits, unless nil, are those of the Limits that were asked for. The others are defaults.
+	AskedLimits *model.Limits
 	// Allowlist bounds the agents that may do the work, fallbacks included.
 	Allowlist Allowlist
 	// Adjust, unless nil, changes each agent before it is used.
@@ -71,7 +91,7 @@ func (p Planner) Plan(ctx context.Context, parent Parent, req Request) (Plan, er
 }
 
 func (p Planner) planTasks(ctx context.Context, parent Parent, req Request) (Plan, error) {
-	profiles, agentWarnings, err := p.profiles(req)
+	profiles, agentWarnings, err := p.profiles(parent, req)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -84,6 +104,9 @@ func (p Planner) planTasks(ctx context.Context, parent Parent, req Request) (Pla
 	shared.Check = checkOf(parent, req, profiles[0])
 	if parent.Run.Role == model.RoleBatch {
 		planned.Parent.Run = describeBatch(parent.Run, req.Tasks, shared, planned.Limits)
+	}
+	if !slices.ContainsFunc(profiles, Profile.ReportsUsage) {
+		shared.Limits.MaxTokens = 0 // so that nothing shows a limit which does not hold
 	}
 	for _, task := range req.Tasks {
 		w := Worker{Run: shared, Terms: Terms{Assignment: assignment, Profiles: slices.Clone(profiles), Env: env}, HeldBy: req.HeldBy, Dormant: req.Dormant}

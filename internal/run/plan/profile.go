@@ -17,6 +17,13 @@ type Profile struct {
 	Driver harness.Driver
 	// Program is the harness's executable as it was when the worker was planned.
 	Program Program
+	// Command is what the settings start the harness with, unless it is built in.
+	Command []string
+}
+
+// FindProgram looks for the harness's executable as it is now.
+func (p Profile) FindProgram(env model.Env) (_ Program, found bool) {
+	return findProgram(env, p.Driver.Info().Executable())
 }
 
 func (p Profile) hasOwnProcess() bool { return !slices.Contains(p.Driver.Info().SharedKinds, p.Kind) }
@@ -38,7 +45,7 @@ func (a Allowlist) check(agentName string) error {
 
 // profiles returns the profile that a request asks for, followed by those of
 // its fallback agents, and what the user should know about them.
-func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, err error) {
+func (p Planner) profiles(parent Parent, req Request) (profiles []Profile, warnings []string, err error) {
 	const noFallback = "the fallback agent %s cannot take over: %v"
 	agent, err := req.Settings.Agent(cmp.Or(req.Agent, config.DefaultAgent))
 	if err != nil {
@@ -48,14 +55,18 @@ func (p Planner) profiles(req Request) (profiles []Profile, warnings []string, e
 	if err != nil {
 		return nil, nil, err
 	}
+	first := agent
 	for {
 		profile, err := p.profile(agent, req)
+		if err == nil {
+			err = profile.checkCapabilities(parent, req, first)
+		}
 		if err != nil && len(profiles) == 0 {
 			return nil, nil, err
 		} else if err != nil {
 			return profiles, append(warnings, fmt.Sprintf(noFallback, agent.Name, err)), nil
 		}
-		profiles, warnings = append(profiles, profile), append(warnings, profile.Warnings...)
+		profiles, warnings = append(profiles, profile), slices.Concat(warnings, profile.Warnings, profile.capabilityWarnings())
 
 		isFallback := func(earlier Profile) bool { return earlier.Name == profile.Fallback }
 		if profile.Fallback == "" || slices.ContainsFunc(profiles, isFallback) {
@@ -85,7 +96,7 @@ func (p Planner) profile(agent model.Agent, req Request) (Profile, error) {
 	if req.Retries != nil {
 		agent.Retries = *req.Retries
 	}
-	return p.resolve(agent, req.Env)
+	return p.resolve(agent, req.Settings.Harnesses, req.Env)
 }
 
 // Override applies a request's choice of harness, kind and model to an agent.
@@ -105,35 +116,43 @@ func Override(agent model.Agent, req model.StartRequest) (model.Agent, error) {
 
 // resolve finds an agent's harness on the PATH of env: the one that it names,
 // or else the first that runs its kind.
-func (p Planner) resolve(agent model.Agent, env model.Env) (Profile, error) {
-	drivers, err := p.driversFor(agent)
+func (p Planner) resolve(agent model.Agent, added harness.Commands, env model.Env) (Profile, error) {
+	drivers, err := p.driversFor(agent, added)
 	if err != nil {
 		return Profile{}, err
 	}
 	var names, installs []string
 	for _, driver := range drivers {
 		info := driver.Info()
-		if program, ok := FindProgram(env, info.Name); ok {
+		if program, ok := findProgram(env, info.Executable()); ok {
 			agent.Harness, agent.Kind = info.Name, cmp.Or(agent.Kind, info.Kinds[0])
-			return Profile{Agent: agent, Driver: driver, Program: program}, nil
+			return Profile{Agent: agent, Driver: driver, Program: program, Command: added[info.Name]}, nil
 		}
-		names, installs = append(names, info.Name), append(installs, `"`+info.Install+`"`)
-	}
-	if agent.Harness != "" {
-		return Profile{}, model.Invalid("%s is not installed: it is not on PATH", agent.Harness).
-			WithFix("Install it with %s.", installs[0]).At("harness")
+		if agent.Harness != "" {
+			return Profile{}, notInstalled(info, env).At("harness")
+		}
+		if info.Install != "" {
+			names, installs = append(names, info.Name), append(installs, `"`+info.Install+`"`)
+		}
 	}
 	return Profile{}, model.Invalid("no harness is installed: PATH has no %s", text.Or(names)).
 		WithFix("Install one with %s.", text.Or(installs))
 }
 
-func (p Planner) driversFor(agent model.Agent) ([]harness.Driver, error) {
+func notInstalled(info harness.Info, env model.Env) *model.Error {
+	if info.Install != "" {
+		return model.Invalid("%s is not installed: it is not on PATH", info.Name).WithFix(`Install it with "%s".`, info.Install)
+	}
+	return config.MissingProgram(info, env)
+}
+
+func (p Planner) driversFor(agent model.Agent, added harness.Commands) ([]harness.Driver, error) {
 	var (
 		drivers []harness.Driver
 		names   []string
 		kinds   []model.Kind
 	)
-	for _, driver := range harness.All[harness.Driver](p.Harnesses) {
+	for _, driver := range p.Drivers(added) {
 		info := driver.Info()
 		names = append(names, info.Name)
 		if agent.Harness != "" && agent.Harness != info.Name {
@@ -147,7 +166,8 @@ func (p Planner) driversFor(agent model.Agent) ([]harness.Driver, error) {
 	slices.Sort(kinds)
 	switch {
 	case len(kinds) == 0:
-		return nil, model.Invalid("covey cannot run workers on %q", agent.Harness).WithFix("Choose %s.", text.Or(names)).At("harness")
+		return nil, model.Invalid("covey cannot run workers on %q", agent.Harness).
+			WithFix(`Choose %s, or add it under "harnesses" in your covey.json.`, text.Or(names)).At("harness")
 	case len(drivers) == 0:
 		return nil, model.Invalid("covey cannot run a worker of kind %q", agent.Kind).
 			WithFix("Choose %s.", text.Or(slices.Compact(kinds))).At("kind")

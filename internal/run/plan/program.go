@@ -15,8 +15,8 @@ type Program struct {
 	Size, Modified int64
 }
 
-// FindProgram looks for a program on the PATH of env.
-func FindProgram(env model.Env, name string) (_ Program, found bool) {
+// findProgram looks for a program on the PATH of env.
+func findProgram(env model.Env, name string) (_ Program, found bool) {
 	path, found := proc.LookPath(env, name)
 	if !found {
 		return Program{}, false

@@ -57,6 +57,17 @@ func (t Terms) Spec(run model.Run) harness.Spec {
 	return spec
 }
 
+// AddedHarnesses returns those of the profiles' harnesses that are not built in, as they were when the worker was planned.
+func (t Terms) AddedHarnesses() harness.Commands {
+	added := harness.Commands{}
+	for _, profile := range t.Profiles {
+		if profile.Command != nil {
+			added[profile.Harness] = profile.Command
+		}
+	}
+	return added
+}
+
 // CountsAsProcess reports whether a worker takes one of the machine's max_processes while it works.
 // A lead does not, or leads could leave none for the workers that they wait for.
 func (t Terms) CountsAsProcess(role model.Role) bool {

@@ -78,7 +78,7 @@ func (p *Pool) runDriver(ctx context.Context, n *node, profile plan.Profile) err
 	if err := plan.CheckDir(spec.Dir); err != nil { // it may have gone while the worker waited
 		return err
 	}
-	program, found := plan.FindProgram(spec.Env, profile.Harness) // an upgrade may have moved it
+	program, found := profile.FindProgram(spec.Env) // an upgrade may have moved it
 	if !found {
 		return missingProgram(profile.Harness)
 	}

@@ -49,6 +49,8 @@ type handedWorker struct {
 	Resume       string           `json:"resume,omitempty"`
 	Retries      int              `json:"retries,omitempty"`
 	IsMidAttempt bool             `json:"is_mid_attempt,omitempty"`
+	// Harnesses are handed over, since the settings that added them may have changed.
+	Harnesses harness.Commands `json:"harnesses,omitempty"`
 
 	CheckDefinition check.Definition `json:"check_definition,omitzero"`
 	CheckTouched    []string         `json:"check_touched,omitempty"`
@@ -128,7 +130,7 @@ func (n *node) handed(addEnv func(model.Env) *int) handedRun {
 		handed.Env = addEnv(w.terms.Env)
 		handed.Worker = &handedWorker{
 			Phase: phaseNames[w.phase], Assignment: n.assignment(), MaxWorkers: w.maxWorkers, Holders: w.holders,
-			Prompts: w.prompts, Resume: w.resume, Retries: w.retries, IsMidAttempt: w.isMidAttempt,
+			Prompts: w.prompts, Resume: w.resume, Retries: w.retries, IsMidAttempt: w.isMidAttempt, Harnesses: w.terms.AddedHarnesses(),
 			CheckDefinition: w.checking.definition, CheckTouched: w.checking.touchedEarlier, CheckFailures: w.checking.failures,
 		}
 	}
@@ -179,7 +181,7 @@ func (p *Pool) takeOver(h Handover) error {
 }
 
 func (p *Pool) takeOverWorker(n *node, handed handedWorker, env model.Env) error {
-	terms, err := p.planner.TakeOver(handed.Assignment, env)
+	terms, err := p.planner.TakeOver(handed.Assignment, handed.Harnesses, env)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (p *Pool) blameUpgrade(profile plan.Profile, env model.Env, err error) erro
 	}
 	var started plan.Program
 	p.withLock(func() { started = p.startedPrograms[profile.Harness] })
-	switch program, found := plan.FindProgram(env, profile.Harness); {
+	switch program, found := profile.FindProgram(env); {
 	case !found:
 		return missingProgram(profile.Harness)
 	case program != profile.Program && program != started:

@@ -66,6 +66,9 @@ func (p *Pool) planResume(ctx context.Context, spec ResumeSpec) (nodes []*node, 
 		return nil, nil, err
 	}
 	for i, each := range ended {
+		if err := terms[i].Profiles[0].CheckLimits(spec.Request.Limits); err != nil {
+			return nil, nil, err
+		}
 		w := newWorker(terms[i], each.Run.Role, cmp.Or(spec.Request.Limits.MaxWorkers, len(ended)))
 		w.resume, w.earlierResult = each.Run.SessionID, each.Run.Result
 		w.setPermissions(spec.Request.Permissions)

@@ -40,7 +40,7 @@ func (p *Pool) sendToLive(ctx context.Context, runID string, req model.SendReque
 		case n.isEnding():
 			ends = append(ends, n.done)
 		default:
-			sent, err = true, cmp.Or(p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), n.checkRoomForMessage())
+			sent, err = true, cmp.Or(n.worker.profile().CheckLimits(req.Limits), p.checkDayLocked(), n.checkRoomToGoOn(req.Limits), n.checkRoomForMessage())
 			if err == nil {
 				p.sendLocked(n, req)
 			}
@@ -52,6 +52,9 @@ func (p *Pool) sendToLive(ctx context.Context, runID string, req model.SendReque
 // reopen makes an ended worker live again, with a message. It reports false if another message has just done so.
 func (p *Pool) reopen(ctx context.Context, runID string, req model.SendRequest, limits model.Limits) (sent bool, err error) {
 	terms, err := p.planFollowUp(ctx, runID, req.Env)
+	if err == nil {
+		err = terms.Profiles[0].CheckLimits(req.Limits)
+	}
 	if err != nil {
 		return false, err
 	}

@@ -70,11 +70,13 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 		return nil, plan.Plan{}, nil, blameMember("lead", err)
 	}
 
-	request.Limits = memberLimits
+	request.Limits, request.AskedLimits = memberLimits, &req.Limits
 	request.Allowlist = plan.Allowlist{Recursion: agent.Recursion, Setting: "agents." + agent.Name + ".recursion"}
+	underLead := plan.Under(leadPlan.Workers[0].Run)
+	underLead.Limits = leadPlan.Limits.OfTree().Or(agent.Recursion.Limits())
 	memberPlans := make([]plan.Plan, len(members))
 	for i, member := range members {
-		memberPlans[i], err = s.planner.Plan(ctx, plan.Under(leadPlan.Workers[0].Run), t.requestFor(member, request))
+		memberPlans[i], err = s.planner.Plan(ctx, underLead, t.requestFor(member, request))
 		if err != nil {
 			return nil, plan.Plan{}, nil, blameMember(memberField(i), err)
 		}
@@ -164,10 +166,12 @@ func (s *Service) launch(ctx context.Context, t *team, leadID string, members []
 
 func (s *Service) startMembers(ctx context.Context, t *team, members []plan.Plan) error {
 	for _, planned := range members {
-		if _, err := s.delegation.StartPlan(ctx, planned, t.env); err != nil {
+		warnings, err := s.delegation.StartPlan(ctx, planned, t.env)
+		if err != nil {
 			return err
 		}
 		run := planned.Workers[0].Run
+		s.pool.Warn(run.ID, warnings...)
 		t.runs[run.Handle] = run.ID
 	}
 	return s.store.Write(ctx, func(tx *store.Tx) {

@@ -23,7 +23,7 @@ func taskTools() []Tool {
 				"task":        words("What one worker is to do."),
 				"tasks":       list("In place of task: several, with a worker each."),
 				"agent":       words("The agent to use; task_list names them. By default coder. With @HARNESS, as in reviewer@codex, on that harness."),
-				"harness":     words("The harness to run on: claude, codex or opencode. By default the agent's, or else yours."),
+				"harness":     words("The harness to run on; task_list names them. By default the agent's, or else yours."),
 				"model":       words("The model, as that harness names it. By default the agent's."),
 				"worktree":    flag("Give each worker a git worktree and a branch of its own, made from the last commit."),
 				"max_workers": number("How many may run at once. It can only lower your limit."),

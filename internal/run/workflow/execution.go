@@ -174,7 +174,7 @@ func (e *execution) request(ctx context.Context, step model.WorkflowStep) (paren
 	terms := e.stored.Terms
 	req.Tasks, req.Agent, req.Dir, req.Env = []string{e.stored.Task}, step.Agent, e.run.Cwd, e.env
 	req.Harness, req.Model, req.Permissions, req.Limits = terms.Harness, terms.Model, terms.Permissions, terms.Limits.Or(req.Limits)
-	req.OnQuota = terms.OnQuota
+	req.OnQuota, req.AskedLimits = terms.OnQuota, &terms.Limits
 	if step.Worktree {
 		req.Worktree, req.Dir, req.CheckRequest = true, e.stored.Dir, terms.CheckRequest
 	} else {

@@ -36,7 +36,7 @@ func (a *App) checkCommand() *cobra.Command {
 			return a.report(verdict, func() { a.printVerdict(verdict) })
 		},
 	}
-	choiceFlag(cmd, &harnessName, "harness", "whose screen it is", a.harnessNames()...)
+	choiceFlag(cmd, &harnessName, "harness", "whose screen it is", a.observerNames()...)
 	cmd.Flags().StringVar(&screen, "screen", "", "the `FILE` with the screen's text, or - for standard input")
 	cmd.Flags().StringVar(&title, "title", "", "the pane's `TITLE`")
 	return cmd

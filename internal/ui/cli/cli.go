@@ -36,6 +36,8 @@ type App struct {
 	Stdin, Stdout, Stderr *os.File
 	// Harnesses returns the harnesses, set to keep their own files in a state folder.
 	Harnesses func(statedir.Dir) []harness.Harness
+	// NewHarness makes those that the user's settings add.
+	NewHarness harness.Constructor
 	// Serve runs the daemon.
 	Serve func(context.Context, statedir.Dir, *slog.Logger) error
 

@@ -175,7 +175,7 @@ func (a *App) workflowCandidates(ctx context.Context, c *client.Client, _ comman
 }
 
 func (a *App) harnessCandidates(context.Context, commandLine) (all []candidate) {
-	for _, name := range a.harnessNames() {
+	for _, name := range harnessNames(a.allHarnesses("")) {
 		all = append(all, candidate{word: name})
 	}
 	return all

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"covey/internal/api/client"
+	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"
 )
@@ -20,8 +22,9 @@ const maxSkippedShown = 5
 
 // diagnosis is what "covey doctor" reports.
 type diagnosis struct {
-	Checks    []model.Diagnosis `json:"checks"`
-	Histories []model.History   `json:"histories"`
+	Checks    []model.Diagnosis       `json:"checks"`
+	Harnesses []model.HarnessFeatures `json:"harnesses"`
+	Histories []model.History         `json:"histories"`
 }
 
 func (a *App) doctorCommand() *cobra.Command {
@@ -29,7 +32,7 @@ func (a *App) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what works, what was skipped, and how to mend the rest",
-		Long: `Say what works, what was skipped, and how to mend the rest.
+		Long: `Say what works, what was skipped, and how to mend the rest. A table shows what covey can do on each harness.
 It fails if something is broken, such as history that covey cannot read. A release that is not tested is a warning.`,
 		Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) (err error) {
@@ -41,7 +44,16 @@ It fails if something is broken, such as history that covey cannot read. A relea
 			if err != nil {
 				return err
 			}
-			d.Checks = slices.Concat(a.checkHarnesses(ctx), a.checkTmux(ctx), a.checkNotifier(), a.checkWebhook(ctx, c, testWebhook),
+			dir, _ := statedir.Find(a.Env) // the client has found it
+			harnesses := a.allHarnesses(dir)
+			for _, h := range harnesses {
+				d.Harnesses = append(d.Harnesses, harness.Features(h))
+			}
+			d.Histories = slices.DeleteFunc(d.Histories, func(history model.History) bool {
+				h, ok := harness.Find[harness.Harness](harnesses, history.Harness)
+				return ok && a.isUnused(h) && history.Sources+len(history.Skipped) == 0
+			})
+			d.Checks = slices.Concat(a.checkHarnesses(ctx, harnesses), a.checkTmux(ctx), a.checkNotifier(), a.checkWebhook(ctx, c, testWebhook),
 				a.checkTelemetry(ctx, c), checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Diagnosis) bool { return c.Level == model.DiagnosisBroken }) {
@@ -58,13 +70,18 @@ func (a *App) printDiagnosis(d diagnosis) {
 	icons := map[model.DiagnosisLevel]string{
 		model.DiagnosisFine: view.Green.Paint("✓"), model.DiagnosisLacking: view.Yellow.Paint("!"), model.DiagnosisBroken: view.Red.Paint("✗"),
 	}
-	const subjectWidth = 10
+	subjectWidth := 10
+	for _, check := range d.Checks {
+		subjectWidth = max(subjectWidth, view.Width(check.Subject)+1)
+	}
 	for _, check := range d.Checks {
 		a.out.print(icons[check.Level] + " " + view.Pad(view.Bold.Line(check.Subject), subjectWidth) + view.Plain.Line(check.Finding))
 		if check.Fix != "" {
 			a.out.print(view.Pad("", subjectWidth+2) + view.Faint.Line(check.Fix))
 		}
 	}
+	a.out.print("")
+	a.out.print(view.Features(d.Harnesses, a.out.width)...)
 	for _, h := range d.Histories {
 		a.out.print("", view.Join(view.Bold.Paint(h.Harness+" history"), text.Plural(h.Sources, "source"),
 			humanize.Bytes(uint64(h.Bytes)), view.Plain.Line(versionRange(h.Versions))))

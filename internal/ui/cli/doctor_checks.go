@@ -15,20 +15,18 @@ import (
 	"golang.org/x/mod/semver"
 
 	"covey/internal/api/client"
+	"covey/internal/config"
 	"covey/internal/export/notify"
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/setup"
 	"covey/internal/sys/proc"
-	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
 // checkHarnesses looks at all harnesses at once, since each takes a while to start.
-func (a *App) checkHarnesses(ctx context.Context) []model.Diagnosis {
-	dir, _ := statedir.Find(a.Env) // the client has found it
-	harnesses := a.Harnesses(dir)
+func (a *App) checkHarnesses(ctx context.Context, harnesses []harness.Harness) []model.Diagnosis {
 	checks := make([][]model.Diagnosis, len(harnesses))
 	var wg sync.WaitGroup
 	for i, h := range harnesses {
@@ -40,6 +38,12 @@ func (a *App) checkHarnesses(ctx context.Context) []model.Diagnosis {
 
 func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Diagnosis {
 	info := h.Info()
+	if info.Install == "" {
+		return []model.Diagnosis{a.checkAddedHarness(info)}
+	}
+	if a.isUnused(h) {
+		return nil
+	}
 	program, version := a.checkProgram(ctx, info.Name, "--version", info.Install)
 	checks := []model.Diagnosis{program}
 	if program.Level == model.DiagnosisFine {
@@ -50,6 +54,21 @@ func (a *App) checkHarness(ctx context.Context, h harness.Harness) []model.Diagn
 		checks = append(checks, setup.Checks(ctx, info.Name, installer.Edits(a.Env, covey))...)
 	}
 	return checks
+}
+
+// isUnused reports whether a harness is optional, and not installed.
+func (a *App) isUnused(h harness.Harness) bool {
+	_, found := proc.LookPath(a.Env, h.Info().Executable())
+	return h.Info().Optional && !found
+}
+
+// checkAddedHarness does not run the program, since covey knows no harmless arguments for it.
+func (a *App) checkAddedHarness(info harness.Info) model.Diagnosis {
+	if path, found := proc.LookPath(a.Env, info.Executable()); found {
+		return model.Diagnosis{Subject: info.Name, Level: model.DiagnosisFine, Finding: "added by your settings, at " + a.shortPath(path)}
+	}
+	problem := config.MissingProgram(info, a.Env)
+	return model.Diagnosis{Subject: info.Name, Level: model.DiagnosisLacking, Finding: problem.Message, Fix: problem.Fix}
 }
 
 // checkRelease warns of a release that covey's tests do not cover. version is what the program printed.

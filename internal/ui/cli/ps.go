@@ -48,7 +48,7 @@ FOR is how long a run has had its status. ◆ marks one that is unread; those fo
 	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "also those that have ended since "+timeChoices)
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", "list only the newest N trees")
 	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
-	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
+	a.harnessFilterFlag(cmd, &query.Harness)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
 	cmd.Flags().Var(parsedFlag[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")

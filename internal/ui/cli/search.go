@@ -58,7 +58,7 @@ so parse_price finds parsePrice.`,
 	}
 	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "only from "+timeChoices)
 	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
-	choiceFlag(cmd, &query.Harness, "harness", "only one harness's", a.harnessNames()...)
+	a.harnessFilterFlag(cmd, &query.Harness)
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", fmt.Sprintf("list at most N hits (default %d)", model.DefaultSearchLimit))
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the index is complete")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index again first; the query may be left out")

@@ -125,13 +125,14 @@ func (a *App) planSetup(dir statedir.Dir, names []string, flags setupFlags) ([]*
 		known []string
 		edits []harness.Edit
 	)
-	for _, h := range a.Harnesses(dir) {
+	for _, h := range a.allHarnesses(dir) {
 		name := h.Info().Name
 		known = append(known, name)
 		installer, needsSetup := h.(harness.Installer)
-		_, onPath := proc.LookPath(a.Env, name)
+		_, onPath := proc.LookPath(a.Env, h.Info().Executable())
 		switch named := slices.Contains(names, name); {
 		case len(names) > 0 && !named:
+		case h.Info().Optional && !named && !onPath && !(needsSetup && flags.remove):
 		case !needsSetup:
 			a.hint("%s needs no set-up.", name)
 		case named || onPath || flags.remove:

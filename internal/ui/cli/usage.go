@@ -84,6 +84,9 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 		for _, figure := range []string{
 			text.Count(u.Calls), text.Compact(u.Input), text.Compact(u.Output), text.Compact(u.CacheWrite), text.Compact(u.CacheRead), cost,
 		} {
+			if figure == "0" && u.IsUnknown() {
+				figure = "?"
+			}
 			row = append(row, style.Paint(figure))
 		}
 		return append(row, view.Cyan.Paint(bar))

@@ -55,7 +55,7 @@ func (t *Tree) changeLines(event model.Event) []string {
 	}
 	line := fmt.Sprintf("%s %s %s", model.ShortID(run.ID), view.Pad(view.Status(run.Status), len("x completed")), view.Title(run))
 	if run.Status.Ended() && run.StartedAt != nil {
-		line = view.Join(line, view.Elapsed(run, time.Now()), text.Plural(run.Usage.Counted(), "token"), text.Cost(run.Usage))
+		line = view.Join(line, view.Elapsed(run, time.Now()), text.TokenCount(run.Usage), text.Cost(run.Usage))
 	}
 	return append(lines, view.Join(line, view.Plain.Line(run.Reason)))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -170,7 +171,16 @@ func (c *columns) figureNames() string {
 }
 
 func usageCells(u model.Usage) string {
-	return view.Faint.Paint(fmt.Sprintf("%*s ", tokensWidth, text.Compact(u.Counted()))) + costCell(u)
+	return view.Faint.Paint(fmt.Sprintf("%*s ", tokensWidth, tokensCell(u))) + costCell(u)
+}
+
+// tokensCell gives up the decimal where the plus of a lower bound needs its room.
+func tokensCell(u model.Usage) string {
+	cell := text.Tokens(u)
+	if whole, rest, ok := strings.Cut(cell, "."); ok && len(cell) > tokensWidth {
+		return whole + rest[1:]
+	}
+	return cell
 }
 
 // costCell is to the cent, so that the column lines up.

@@ -26,7 +26,7 @@ func (d *dashboard) listOrHint() []row {
 		hint = []string{
 			"No agent has run here yet.", "",
 			view.Key("n", "starts a task, and so does:"), view.Cyan.Paint(`  covey run "review auth" "review billing"`), "",
-			"Claude Code, OpenCode and Codex sessions appear by themselves.",
+			"Your coding agents' sessions appear by themselves.",
 		}
 	}
 	rows := []row{{}}

@@ -148,7 +148,7 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 		lines = slices.Concat(lines,
 			flow(width, view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model)),
 			flow(width, d.list.columns.folderName(run.Project), view.Cyan.Line(checkoutBranch(run)), view.Plain.Line(run.Pane.Target)),
-			flow(width, text.Cost(run.TreeUsage), text.Plural(run.TreeUsage.Counted(), "token"), text.Plural(run.TreeUsage.Calls, "call")))
+			flow(width, text.Cost(run.TreeUsage), text.TokenCount(run.TreeUsage), view.Calls(run.TreeUsage)))
 		if context := contextLine(run, now); context != "" {
 			lines = append(lines, wrapStyled(context, width)...)
 		}

@@ -100,7 +100,7 @@ func (s *stats) lines(width int) []string {
 		return []string{title}
 	}
 	usage := s.report.usage
-	lines := []string{view.Join(title, text.TotalCost(usage), text.Compact(usage.Total.Counted())+" tokens", text.Plural(usage.Total.Calls, "call"))}
+	lines := []string{view.Join(title, text.TotalCost(usage), text.Tokens(usage.Total)+" tokens", view.Calls(usage.Total))}
 	lines = append(lines, view.Footnotes(usage, width)...)
 	if usage.Total.Calls == 0 {
 		return append(lines, view.Faint.Paint("No model calls in this range."))
@@ -137,7 +137,7 @@ func (r *statsReport) costTables(width int) []string {
 		var rows [][]string
 		for _, row := range usage[:min(len(usage), topRows)] {
 			label := view.Join(projectName(row), view.Plain.Line(name(row)))
-			rows = append(rows, []string{text.Cost(row.Usage), label, view.Faint.Paint(text.Compact(row.Counted()) + " tokens")})
+			rows = append(rows, []string{text.Cost(row.Usage), label, view.Faint.Paint(text.Tokens(row.Usage) + " tokens")})
 		}
 		return topTable(heading, rows, width)
 	}

@@ -215,7 +215,7 @@ func (t *trace) lines(width, height int, now time.Time) []string {
 	}
 	lines := []string{
 		" " + path,
-		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Compact(run.TreeUsage.Counted())+" tokens",
+		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Tokens(run.TreeUsage)+" tokens",
 			text.Cost(run.TreeUsage), view.Plain.Line(run.Model), view.Activity(run.Run)),
 		" " + view.Join(contextLine(run.Run, now), view.ResumeHint(run.Run)),
 	}

@@ -84,7 +84,7 @@ func Elapsed(run model.Run, now time.Time) string {
 
 // Tokens is the tokens that count toward a limit, and that limit unless it is zero.
 func Tokens(used model.Usage, limit int64) string {
-	count := text.Compact(used.Counted())
+	count := text.Tokens(used)
 	if limit == 0 {
 		return count
 	}

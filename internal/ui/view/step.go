@@ -15,7 +15,7 @@ func Step(step model.Step) string {
 	switch {
 	case step.Usage != nil:
 		icon, style = "◦", Faint
-		step.Label += " · " + text.Compact(step.Usage.Counted()) + " tokens · " + text.Cost(*step.Usage)
+		step.Label += " · " + text.Tokens(*step.Usage) + " tokens · " + text.Cost(*step.Usage)
 	case step.Failed:
 		icon, style = "✗", Red
 	case step.Kind == model.StepPrompt:

@@ -15,7 +15,10 @@ const EstimateNote = `~ includes an estimate, from a related model's price; see 
 
 // UsageSummary spells out a usage, and says what it guesses and what it leaves out.
 func UsageSummary(u model.Usage) string {
-	tokens := text.Plural(u.Counted(), "token")
+	if u.IsUnknown() {
+		return Yellow.Paint("unknown: the harness has reported none")
+	}
+	tokens := text.TokenCount(u)
 	if u.CacheRead > 0 {
 		tokens += Faint.Paint(" + " + text.Count(u.CacheRead) + " cache reads")
 	}
@@ -27,6 +30,14 @@ func UsageSummary(u model.Usage) string {
 		return Join(tokens, text.Plural(u.Calls, "call"), Yellow.Paint(text.Cost(u)), Yellow.Paint(partialNote(u)))
 	}
 	return Join(tokens, text.Plural(u.Calls, "call"), Bold.Paint(text.Cost(u)), Faint.Paint(estimate), Yellow.Paint(caveats(u)))
+}
+
+// Calls counts a usage's model calls, or returns "" if that is unknown.
+func Calls(u model.Usage) string {
+	if u.IsUnknown() {
+		return ""
+	}
+	return text.Plural(u.Calls, "call")
 }
 
 // caveats says why a usage is a lower bound, or returns "".

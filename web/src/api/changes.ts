@@ -24,6 +24,7 @@ export class Changes {
     switch (topic) {
       case "text":
       case "diff":
+      case "harnesses":
       case "prices":
       case "quota":
       case "search":

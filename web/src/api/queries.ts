@@ -14,8 +14,10 @@ export const markRead = (ref: string) => unwrap(api.POST("/api/v1/runs/{ref}/rea
 /** An event brings each reading. The outlook also changes with time. */
 export const useQuota = () => useQuery({ queryKey: ["quota"], queryFn: () => unwrap(api.GET("/api/v1/quota")), refetchInterval: 60_000 });
 
-/** The quota has an entry for every harness, and every page has fetched it. */
-export const useHarnesses = () => [...new Set(useQuota().data?.map(({ harness }) => harness))];
+/** The built-in harnesses and then those that the settings add, with what works on each. */
+export const useHarnessFeatures = () => useQuery({ queryKey: ["harnesses"], queryFn: () => unwrap(api.GET("/api/v1/harnesses")) }).data ?? [];
+
+export const useHarnesses = () => useHarnessFeatures().map(({ name }) => name);
 
 export const useRun = (ref: string) =>
   useQuery({ queryKey: ["run", ref], queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}", { params: { path: { ref } } })) });

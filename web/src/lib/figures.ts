@@ -51,8 +51,16 @@ export function sumUsage(usages: readonly Usage[]): Usage {
 /** The tokens that count toward a limit: all but cache reads. */
 export const countedTokens = (usage: Usage) => usage.input + usage.cache_write + usage.output;
 
+/** Whether there were calls, and nothing is known of any. */
+export const isUnknown = (usage: Usage) => usage.partial_calls > 0 && usage.calls === 0 && countedTokens(usage) + usage.cache_read === 0;
+
 /** A plus marks a lower bound. */
-export const tokens = (usage: Usage, mayLackHistory = false) => compact(countedTokens(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
+export function tokens(usage: Usage, mayLackHistory = false): string {
+  if (isUnknown(usage)) return "?";
+  return compact(countedTokens(usage)) + (mayLackHistory || usage.partial_calls > 0 ? "+" : "");
+}
+
+export const calls = (usage: Usage, mayLackHistory = false) => (isUnknown(usage) ? "?" : count(usage.calls) + (mayLackHistory ? "+" : ""));
 
 /** 2.5M tok/min · 4 subagents, less what is zero. */
 export const pace = ({ tokens_per_minute = 0, live_subagents = 0 }: Partial<Schemas["Pace"]> = {}) =>
@@ -74,6 +82,7 @@ const isUnpriced = (usage: Usage) => uncosted(usage) > 0 && spent(usage) === 0;
 /** A plus marks an amount that leaves something out, as does any that may lack history. */
 export function cost(usage: Usage, mayLackHistory = false): string {
   if (isUnpriced(usage)) return "unpriced";
+  if (isUnknown(usage)) return "unknown";
   const isLowerBound = mayLackHistory || uncosted(usage) + usage.partial_calls > 0;
   return estimateMark(isEstimated(usage)) + dollars(spent(usage)) + (isLowerBound ? "+" : "");
 }
@@ -98,6 +107,7 @@ export function unreadNote(unread: readonly Schemas["Unread"][]): string {
 
 /** Why a usage falls short of the truth, beyond what its cost says, or "". */
 export function caveats(usage: Usage): string {
+  if (isUnknown(usage)) return "the harness has reported no usage";
   return [
     uncosted(usage) > 0 && !isUnpriced(usage) && `${plural(uncosted(usage), "call")} unpriced`,
     usage.partial_calls > 0 && `lower bound: ${plural(usage.partial_calls, "call")} not reported in full`,
@@ -106,5 +116,7 @@ export function caveats(usage: Usage): string {
     .join("; ");
 }
 
-export const breakdown = (usage: Usage) =>
-  `${count(usage.input)} input · ${count(usage.output)} output · ${count(usage.cache_write)} cache write · ${count(usage.cache_read)} cache read`;
+export function breakdown(usage: Usage): string {
+  if (isUnknown(usage)) return "Not reported";
+  return `${count(usage.input)} input · ${count(usage.output)} output · ${count(usage.cache_write)} cache write · ${count(usage.cache_read)} cache read`;
+}

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import type { Schemas } from "../api/types";
-import { caveats, compact, count, estimateNote, tokens, unreadNote } from "../lib/figures";
+import { calls, caveats, compact, estimateNote, tokens, unreadNote } from "../lib/figures";
 import { Cost, Stat, Tokens } from "../ui";
 
 /** The headline figures of a usage report. */
@@ -15,7 +15,7 @@ export function Totals({ report: { total, subagents, unread } }: { report: Schem
         <Stat label="Tokens" note={`and ${compact(total.cache_read)} cache reads`}>
           <Tokens usage={total} mayLackHistory={mayLackHistory} />
         </Stat>
-        <Stat label="Model calls">{count(total.calls) + (mayLackHistory ? "+" : "")}</Stat>
+        <Stat label="Model calls">{calls(total, mayLackHistory)}</Stat>
         <Stat label="Workers and subagents" note={`${tokens(subagents, mayLackHistory)} tokens`}>
           <Cost usage={subagents} mayLackHistory={mayLackHistory} />
         </Stat>

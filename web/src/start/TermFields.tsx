@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { api, unwrap } from "../api/client";
-import { useHarnesses } from "../api/queries";
+import { useHarnessFeatures } from "../api/queries";
 import { faultyField } from "../lib/fields";
 import type { Form } from "../lib/form";
 import { runName, shortId } from "../lib/runs";
@@ -118,11 +118,14 @@ function Switch({ name, form: { values, set }, offered }: TermsProps & { name: E
   );
 }
 
+const usageLimits: readonly TextTerm[] = ["limits.max_tokens", "limits.max_total_tokens", "limits.max_cost"];
+
 function TermField({ name, form: { values, set, error }, offered, defaults }: TermsProps & { name: TextTerm }) {
-  const harnesses = useHarnesses();
+  const harnesses = useHarnessFeatures();
   const list = isBestOf(values, offered) ? lists[name] : undefined;
-  const options = name === "harness" && !list ? harnesses : choices[name];
-  const fallback = defaults?.[name];
+  const options = name === "harness" && !list ? harnesses.map((harness) => harness.name) : choices[name];
+  const chosen = harnesses.find((harness) => harness.name === (values.harness || defaults?.harness));
+  const fallback = usageLimits.includes(name) && chosen?.token_limits === false ? "Not enforced" : defaults?.[name];
   return (
     <FormField error={error} name={name} label={list?.label ?? labels[name]} hint={list?.hint ?? hints[name]}>
       {(control) =>

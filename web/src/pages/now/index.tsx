@@ -60,7 +60,7 @@ export function NowPage() {
                   <RunList label="Live runs" runs={runs} onEnd={live.loadMore} />
                 ) : (
                   <Empty icon={Activity} title="Nothing is running" command={'covey run "review auth" "review billing"'}>
-                    Claude Code, OpenCode and Codex sessions appear here as they start, and so do covey&apos;s workers.
+                    Your coding agents&apos; sessions appear here as they start, and so do covey&apos;s workers.
                   </Empty>
                 )
               }

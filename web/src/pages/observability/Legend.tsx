@@ -1,5 +1,5 @@
 import type { Schemas } from "../../api/types";
-import { count } from "../../lib/figures";
+import { calls } from "../../lib/figures";
 import { Cost, Tokens } from "../../ui";
 import { colorAt } from "./series";
 
@@ -23,7 +23,7 @@ export function Legend({ heading, rows, nameOf }: { heading: string; rows: Schem
                 <span className="mr-2.5 inline-block size-2 rounded-xs" style={{ background: colorAt(rank) }} />
                 {nameOf(row.key)}
               </td>
-              <td className="figure text-soft">{count(row.calls)}</td>
+              <td className="figure text-soft">{calls(row)}</td>
               <td className="figure text-soft">
                 <Tokens usage={row} />
               </td>

@@ -1,7 +1,7 @@
 import { Link } from "wouter";
 import { useProjectNames } from "../../api/projects";
 import type { Schemas } from "../../api/types";
-import { count } from "../../lib/figures";
+import { calls } from "../../lib/figures";
 import { runPath } from "../../lib/runs";
 import { Cost, Meter, Tokens, VirtualList } from "../../ui";
 import type { Measure } from "./series";
@@ -48,7 +48,7 @@ export function Ranking({ by, rows, measure }: { by: "session" | "branch"; rows:
               <Meter share={measure.of(row) / most} />
             </div>
             <span className="figure text-right text-soft max-sm:hidden">
-              {count(row.calls)}
+              {calls(row)}
               <span className="sr-only"> calls</span>
             </span>
             <span className="figure text-right text-soft">

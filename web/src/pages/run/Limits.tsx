@@ -1,5 +1,5 @@
 import type { RunDetail } from "../../api/types";
-import { compact, cost, countedTokens, dollars, spent } from "../../lib/figures";
+import { compact, cost, countedTokens, dollars, spent, tokens } from "../../lib/figures";
 import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
@@ -13,10 +13,10 @@ function limitUsages(run: RunDetail, now: number): LimitUsage[] {
   const own = isWorker(run) ? run.limits : undefined;
   const atWork = run.children.filter((child) => child.status === "running" || child.status === "blocked").length;
   return [
-    { label: "Tokens", used: countedTokens(run.usage), limit: own?.max_tokens, format: compact },
+    { label: "Tokens", used: countedTokens(run.usage), usedText: tokens(run.usage), limit: own?.max_tokens, format: compact },
     { label: "Time", used: elapsed(run, now) ?? 0, limit: parseDuration(own?.timeout ?? ""), format: formatDuration },
     { label: "Workers at once", used: atWork, limit: run.children.length > 0 ? run.limits?.max_workers : 0, format: String, isSoft: true },
-    { label: "Tokens of the tree", used: countedTokens(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
+    { label: "Tokens of the tree", used: countedTokens(root.tree_usage), usedText: tokens(root.tree_usage), limit: root.limits?.max_total_tokens, format: compact },
     { label: "Cost of the tree", used: spent(root.tree_usage), usedText: cost(root.tree_usage), limit: root.limits?.max_cost, format: dollars },
   ];
 }

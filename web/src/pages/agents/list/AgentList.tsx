@@ -65,7 +65,7 @@ function Cards({ catalog }: { catalog: Catalog }) {
         {catalog.observed.length === 0 && (
           <Card>
             <Empty title="No sessions yet" command="claude">
-              Sessions of Claude Code, OpenCode and Codex appear here, with their own subagents.
+              Your coding agents&apos; sessions appear here, with their own subagents.
             </Empty>
           </Card>
         )}

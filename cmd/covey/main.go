@@ -10,6 +10,7 @@ import (
 	"covey/cmd/covey/early"
 	"covey/internal/daemon"
 	"covey/internal/harness"
+	"covey/internal/harness/acp"
 	"covey/internal/harness/claude"
 	"covey/internal/harness/codex"
 	"covey/internal/harness/copilot"
@@ -32,6 +33,9 @@ func harnesses(dir statedir.Dir) []harness.Harness {
 	}
 }
 
+// newHarness makes one that the user's settings add.
+func newHarness(name string, command []string) harness.Driver { return acp.New(name, command) }
+
 func main() {
 	keeper.KeepIfAsked()
 	if early.Hook != nil {
@@ -40,10 +44,10 @@ func main() {
 	}
 	app := cli.App{
 		Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		Harnesses: harnesses,
+		Harnesses: harnesses, NewHarness: newHarness,
 		Serve: func(ctx context.Context, dir statedir.Dir, log *slog.Logger) error {
 			debug.SetGCPercent(50) // it runs all day, and its bursts are short-lived garbage
-			return daemon.Daemon{Dir: dir, Env: os.Environ(), Harnesses: harnesses(dir), Log: log}.Run(ctx)
+			return daemon.Daemon{Dir: dir, Env: os.Environ(), Harnesses: harnesses(dir), NewHarness: newHarness, Log: log}.Run(ctx)
 		},
 	}
 	os.Exit(app.Main(context.Background(), os.Args[1:]))

@@ -64,7 +64,7 @@ var _ harness.Driver = Agent{}
 // New returns the driver of an agent of which covey knows only its command. A worker's Spec.Program stands for the first word.
 func New(name string, command []string) Agent {
 	return Agent{
-		Harness: added{name},
+		Harness: added{name, command[0]},
 		Title:   name,
 		Launch: func(spec harness.Spec, _ string) (Launch, error) {
 			return Launch{Args: command[1:], Env: spec.Env}, nil
@@ -73,13 +73,14 @@ func New(name string, command []string) Agent {
 }
 
 // added is an agent from the user's settings.
-type added struct{ name string }
+type added struct{ name, program string }
 
 func (a added) Info() harness.Info {
 	return harness.Info{
-		Name:  a.name,
-		Kinds: Kinds(),
-		Lacks: []harness.Capability{harness.CapabilityUsage, harness.CapabilityReadOnly, harness.CapabilityDepth, harness.CapabilityInstructions},
+		Name:    a.name,
+		Program: a.program,
+		Kinds:   Kinds(),
+		Lacks:   []harness.Capability{harness.CapabilityUsage, harness.CapabilityReadOnly, harness.CapabilityDepth, harness.CapabilityInstructions},
 	}
 }
 

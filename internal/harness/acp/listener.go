@@ -25,6 +25,7 @@ type listener struct {
 
 func (l *listener) prompted(message string) {
 	l.turnID = uuid.NewString()
+	l.count(model.Call{}) // a turn may be billed although it is stopped before the agent has said anything
 	l.step(model.Step{ID: l.turnID, Kind: model.StepPrompt, Label: harness.Label(message), Time: time.Now()})
 }
 

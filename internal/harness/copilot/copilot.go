@@ -20,6 +20,7 @@ func (*Harness) Info() harness.Info {
 	return harness.Info{
 		Name:             Name,
 		Install:          "npm install -g @github/copilot",
+		Optional:         true,
 		OldestRelease:    "1.0.102",
 		NewestRelease:    "1.0.102",
 		Provider:         "github.copilot",

@@ -28,6 +28,7 @@ func (*Harness) Info() harness.Info {
 	return harness.Info{
 		Name:             Name,
 		Install:          "npm install -g @google/gemini-cli",
+		Optional:         true,
 		OldestRelease:    "0.72.0",
 		NewestRelease:    "0.72.0",
 		Provider:         "gcp.gemini",

@@ -46,7 +46,7 @@ func (p Profile) refuseLimit(name string) *model.Error {
 // unenforceable returns the key of a limit that is set and would not hold, or "".
 func (p Profile) unenforceable(limits model.Limits) string {
 	switch {
-	case p.ReportsUsage():
+	case p.reportsUsage():
 	case limits.MaxTokens > 0:
 		return "max_tokens"
 	case limits.MaxTotalTokens > 0:
@@ -57,8 +57,8 @@ func (p Profile) unenforceable(limits model.Limits) string {
 	return ""
 }
 
-// ReportsUsage reports whether covey learns of each model call of the profile's workers as it ends.
-func (p Profile) ReportsUsage() bool { return p.Driver.Info().Can(harness.CapabilityUsage) }
+// reportsUsage reports whether covey learns of each model call of the profile's workers as it ends.
+func (p Profile) reportsUsage() bool { return p.Driver.Info().Can(harness.CapabilityUsage) }
 
 // checkTools has no default to warn of: tools are withheld only by an agent's definition, or by its parent's.
 func (p Profile) checkTools() error {
@@ -92,7 +92,7 @@ func (p Profile) checkDepth() error {
 // capabilityWarnings names, in one warning, the defaults that do not hold on the profile's harness.
 func (p Profile) capabilityWarnings() []string {
 	var gaps []string
-	if !p.ReportsUsage() {
+	if !p.reportsUsage() {
 		gaps = append(gaps, "limits on tokens and cost do not hold, and totals are a lower bound")
 	}
 	if !p.Driver.Info().Can(harness.CapabilityDepth) {

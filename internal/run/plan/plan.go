@@ -105,7 +105,7 @@ func (p Planner) planTasks(ctx context.Context, parent Parent, req Request) (Pla
 	if parent.Run.Role == model.RoleBatch {
 		planned.Parent.Run = describeBatch(parent.Run, req.Tasks, shared, planned.Limits)
 	}
-	if !slices.ContainsFunc(profiles, Profile.ReportsUsage) {
+	if !slices.ContainsFunc(profiles, Profile.reportsUsage) {
 		shared.Limits.MaxTokens = 0 // so that nothing shows a limit which does not hold
 	}
 	for _, task := range req.Tasks {

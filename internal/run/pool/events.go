@@ -28,9 +28,6 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 			p.setPhaseLocked(n, phaseWorking)
 		}
 		p.passProbeLocked(n, harness.CauseUpgrade)
-		if !w.profile().ReportsUsage() {
-			p.markUnreportedLocked(n)
-		}
 	case event.Call != nil:
 		if n.run.Model == w.profile().Model {
 			n.run.Model = cmp.Or(event.Call.Model, n.run.Model)

@@ -45,13 +45,6 @@ func (p *Pool) countLocked(n *node, report model.Call) {
 	p.journal.Add(func(tx *store.Tx) { tx.AddCall(runID, report) })
 }
 
-// markUnreportedLocked makes a worker's usage, and every sum that has it, a lower bound. One empty call stands for all that its harness keeps to itself.
-func (p *Pool) markUnreportedLocked(n *node) {
-	if n.run.Usage.PartialCalls == 0 {
-		p.countLocked(n, model.Call{ID: n.run.Harness + ":unreported:" + n.run.ID, Model: n.run.Model, Time: time.Now(), Partial: true})
-	}
-}
-
 // watchClockLocked has a worker stopped when its time is up, if its clock is running.
 func (p *Pool) watchClockLocked(n *node) {
 	w := n.worker

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import type { Schemas } from "../api/types";
-import { calls, caveats, compact, estimateNote, tokens, unreadNote } from "../lib/figures";
+import { calls, caveats, compact, estimateNote, isUnknown, tokens, unreadNote } from "../lib/figures";
 import { Cost, Stat, Tokens } from "../ui";
 
 /** The headline figures of a usage report. */
@@ -12,7 +12,7 @@ export function Totals({ report: { total, subagents, unread } }: { report: Schem
         <Stat label="Spend">
           <Cost usage={total} mayLackHistory={mayLackHistory} />
         </Stat>
-        <Stat label="Tokens" note={`and ${compact(total.cache_read)} cache reads`}>
+        <Stat label="Tokens" note={isUnknown(total) ? undefined : `and ${compact(total.cache_read)} cache reads`}>
           <Tokens usage={total} mayLackHistory={mayLackHistory} />
         </Stat>
         <Stat label="Model calls">{calls(total, mayLackHistory)}</Stat>

@@ -1,5 +1,5 @@
 import type { Usage } from "../api/types";
-import { caveats, cost, count, estimateNote } from "../lib/figures";
+import { caveats, cost, count, estimateNote, isUnknown } from "../lib/figures";
 
 const rows: [string, (usage: Usage) => string][] = [
   ["Input", (usage) => count(usage.input)],
@@ -36,7 +36,7 @@ export function UsageTable({ columns }: { columns: Record<string, Usage> }) {
               </th>
               {entries.map(([name, usage]) => (
                 <td key={name} className="figure pl-2 text-right">
-                  {figure(usage)}
+                  {isUnknown(usage) ? "?" : figure(usage)}
                 </td>
               ))}
             </tr>

@@ -34,10 +34,13 @@ func TestAnAgentAddedBySettingsRunsWithinItsCapabilities(t *testing.T) {
 	if n := strings.Count(run.Stderr, "limits on tokens and cost do not hold"); n != 1 {
 		t.Errorf("it warns %d times:\n%s", n, run.Stderr)
 	}
-	worker := query[[]model.Run](t, m, "ps", "--all", "--harness", "mine")[0]
-	if !worker.TreeUsage.IsLowerBound() || !query[model.UsageReport](t, m, "usage").LowerBound {
-		t.Errorf("the totals are not marked: %+v", worker.TreeUsage)
+	// OpenCode's history has the session too, which must not count again.
+	batch, usage := query[[]model.Run](t, m, "ps", "--all", "--harness", "mine")[0], query[model.UsageReport](t, m, "usage")
+	if !batch.TreeUsage.IsLowerBound() || !usage.LowerBound || usage.Total != batch.TreeUsage {
+		t.Errorf("the batch has used %+v, and all runs %+v", batch.TreeUsage, usage.Total)
 	}
+	worker := query[model.Batch](t, m, "wait", batch.ID).Workers[0]
+	expect(t, m.Covey("send", "--max-tokens", "1M", worker.ID, "go on"), 2, "cannot enforce max_tokens on mine")
 }
 
 func TestAnAddedAgentThatDoesNotSpeakACPFailsItsWorker(t *testing.T) {
@@ -47,6 +50,7 @@ func TestAnAddedAgentThatDoesNotSpeakACPFailsItsWorker(t *testing.T) {
 
 	expect(t, m.Covey("run", "--harness", "junk", "greet"), 1, "Welcome to junk")
 	expect(t, m.Covey("run", "--harness", "gone", "greet"), 2, `the program of gone, "gone", is not on PATH`, "harnesses.gone.acp")
+	expect(t, m.Covey("team", "run", "--lead", "lead@junk", "--member", "coder@junk", "greet"), 1, "warning: on junk")
 	expect(t, m.Covey("__complete", "run", "--harness", "j"), 0, "junk")
 
 	expect(t, m.Covey("doctor"), 0, "✓ junk", "! gone", "token and cost limits")

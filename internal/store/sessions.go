@@ -88,6 +88,9 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 		tx.prunedSource = source
 		return
 	}
+	if tx.isRunUnderAnotherName(harnessName, s.Key) {
+		return
+	}
 	run := tx.ensureSessionRun(harnessName, s.Ref, source)
 	if tx.isReadAgain(run, s) {
 		tx.mergePages(run.ID)
@@ -123,6 +126,13 @@ func (tx *Tx) PutSession(harnessName, source string, folder Folder, s *harness.S
 	if link, ok := tx.link(run.ID); ok {
 		merge.Link(run, link)
 	}
+}
+
+// isRunUnderAnotherName reports whether a worker has a session under another harness's name. Its driver
+// has then reported the calls and the steps with other ids, so those of the history would count twice.
+func (tx *Tx) isRunUnderAnotherName(harnessName, key string) bool {
+	run := tx.runOfSession(harnessName, key)
+	return run != nil && run.IsWorker() && tx.exists(`SELECT 1 FROM sessions WHERE key = ? AND harness != ? AND run_id = ?`, key, harnessName, run.ID)
 }
 
 // isReadAgain reports whether a run has had a chunk before, as after a migration. A live worker's driver is always ahead of its transcript.

@@ -21,6 +21,9 @@ type Profile struct {
 	Command []string
 }
 
+// IsAdded reports whether the harness is one that the settings add.
+func (p Profile) IsAdded() bool { return p.Command != nil }
+
 // FindProgram looks for the harness's executable as it is now.
 func (p Profile) FindProgram(env model.Env) (_ Program, found bool) {
 	return findProgram(env, p.Driver.Info().Executable())

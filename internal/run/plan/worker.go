@@ -61,7 +61,7 @@ func (t Terms) Spec(run model.Run) harness.Spec {
 func (t Terms) AddedHarnesses() harness.Commands {
 	added := harness.Commands{}
 	for _, profile := range t.Profiles {
-		if profile.Command != nil {
+		if profile.IsAdded() {
 			added[profile.Harness] = profile.Command
 		}
 	}

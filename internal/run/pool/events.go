@@ -19,9 +19,9 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 	w := n.worker
 	switch {
 	case event.Reserved != "":
-		p.store.ReserveSession(n.run.Harness, event.Reserved, n.run.ID)
+		p.reserveSessionLocked(n, event.Reserved)
 	case event.Started != nil:
-		p.store.ReserveSession(n.run.Harness, event.Started.SessionID, n.run.ID)
+		p.reserveSessionLocked(n, event.Started.SessionID)
 		n.run.SessionID, n.run.Activity = event.Started.SessionID, ""
 		n.dequeueAllBut(w.prompts[w.given:]) // the others are in its first prompt
 		if w.phase == phaseStarting {
@@ -58,6 +58,17 @@ func (p *Pool) observeLocked(n *node, event harness.Event) {
 	}
 	n.run.UpdatedAt = time.Now()
 	p.journal.PutRun(n.run)
+}
+
+// reserveSessionLocked keeps a worker's session from passing for a watched run. A harness
+// that the settings add may be a built-in one under another name, and write to that one's history.
+func (p *Pool) reserveSessionLocked(n *node, sessionID string) {
+	p.store.ReserveSession(n.run.Harness, sessionID, n.run.ID)
+	if n.worker.profile().IsAdded() {
+		for _, h := range p.planner.Harnesses {
+			p.store.ReserveSession(h.Info().Name, sessionID, n.run.ID)
+		}
+	}
 }
 
 // keepStepLocked adds a step to a worker's trace, unless its harness floods it.

@@ -81,7 +81,17 @@ func (s *Service) planTeam(ctx context.Context, req model.TeamRequest, settings 
 			return nil, plan.Plan{}, nil, blameMember(memberField(i), err)
 		}
 	}
+	leadPlan.Warnings = append(leadPlan.Warnings, warningsOf(memberPlans)...) // for the batch to keep
 	return t, leadPlan, memberPlans, nil
+}
+
+// warningsOf returns each warning of some plans once.
+func warningsOf(plans []plan.Plan) []string {
+	var all model.Run
+	for _, planned := range plans {
+		all.Warn(planned.Warnings...)
+	}
+	return all.Warnings
 }
 
 // forLead adds to a request what the lead needs, since its files are the team's result: a
@@ -166,12 +176,10 @@ func (s *Service) launch(ctx context.Context, t *team, leadID string, members []
 
 func (s *Service) startMembers(ctx context.Context, t *team, members []plan.Plan) error {
 	for _, planned := range members {
-		warnings, err := s.delegation.StartPlan(ctx, planned, t.env)
-		if err != nil {
+		if _, err := s.delegation.StartPlan(ctx, planned, t.env); err != nil {
 			return err
 		}
 		run := planned.Workers[0].Run
-		s.pool.Warn(run.ID, warnings...)
 		t.runs[run.Handle] = run.ID
 	}
 	return s.store.Write(ctx, func(tx *store.Tx) {

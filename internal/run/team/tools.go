@@ -166,9 +166,11 @@ func (s *Service) teamStart(ctx context.Context, c *delegate.Caller, in startInp
 		return nil, err
 	}
 	close(t.ready)
-	return reply{You: leadName, Result: map[string]any{
-		"team": t.header.Name, "members": t.state.names, "note": "Put tasks on the board with team_add, then call team_await.",
-	}}, nil
+	result := map[string]any{"team": t.header.Name, "members": t.state.names, "note": "Put tasks on the board with team_add, then call team_await."}
+	if warnings := warningsOf(plans); len(warnings) > 0 {
+		result["warnings"] = warnings
+	}
+	return reply{You: leadName, Result: result}, nil
 }
 
 func (s *Service) teamAwait(ctx context.Context, t *team, me string, _ struct{}) (any, error) {

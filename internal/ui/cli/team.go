@@ -67,6 +67,11 @@ A member is an agent, with NAME= before it or @HARNESS after it if you like. Ctr
 // seeToTeam follows a team that this command has started, unless it is to detach and has not been interrupted.
 func (a *App) seeToTeam(ctx context.Context, c *client.Client, team model.Team, detach bool, interrupts *interrupts) error {
 	a.hint(`Team %s: %s; "covey teams %s" shows its board.`, team.Name, text.Plural(len(team.Members)-1, "member"), model.ShortID(team.ID))
+	if lead, err := c.Run(ctx, team.Lead); err == nil { // the batch above it has the warnings, and is not followed
+		for _, batch := range lead.Ancestors {
+			a.warn(batch.Warnings)
+		}
+	}
 	if detach && !interrupts.caught() {
 		return a.report(team, func() { a.out.print(team.ID) })
 	}

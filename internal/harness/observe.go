@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"covey/internal/model"
@@ -91,9 +92,16 @@ type Tab struct {
 // towards it. It reports false unless the screen shows the same request and choice, and fewer keys than before.
 func (s Screen) KeysLeft(dialog *model.Ask, choice, before int) ([]string, bool) {
 	now := s.Dialog
-	if now == nil || now.Kind != dialog.Kind || now.Summary != dialog.Summary || now.Detail != dialog.Detail ||
-		choice >= len(now.Actions) || now.Actions[choice].Label != dialog.Actions[choice].Label {
+	if now == nil || now.Kind != dialog.Kind || now.Summary != dialog.Summary || now.Detail != dialog.Detail {
 		return nil, false
+	}
+	label := dialog.Actions[choice].Label
+	if choice >= len(now.Actions) || now.Actions[choice].Label != label {
+		// A question's list may have scrolled.
+		choice = slices.IndexFunc(now.Actions, func(c model.Choice) bool { return c.Label == label })
+		if choice < 0 || now.Kind != model.AskQuestion {
+			return nil, false
+		}
 	}
 	keys := strings.Fields(now.Actions[choice].Keys)
 	return keys, len(keys) < before

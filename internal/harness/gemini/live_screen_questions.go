@@ -3,6 +3,7 @@ package gemini
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"covey/internal/harness"
@@ -40,10 +41,8 @@ func readQuestion(lines screen.Lines) harness.Screen {
 		return shown
 	case !found:
 		return screen.Notice(lines)
-	case lines.Has(boxesNote) && len(menu.Items) > 2 && menu.Items[len(menu.Items)-1].Label() == doneLabel:
-		return readBoxes(menu)
 	case lines.Has(boxesNote):
-		return screen.Unknown(menu) // it has scrolled, and its end is out of view
+		return readBoxes(menu)
 	}
 	return readOptions(menu)
 }
@@ -53,11 +52,23 @@ func questionText(menu screen.Menu) string {
 	return slices.DeleteFunc(slices.Clone(menu.Above), screen.Starting(boxesNote, "▲")).Sentence()
 }
 
+// keysToEnd returns the keys that take the cursor to the last item, which is out of view. A list shows three items, and wraps around.
+func keysToEnd(menu screen.Menu) string {
+	number, _ := strconv.Atoi(menu.Items[menu.Cursor].Digit) // a question has fewer than ten items
+	return strings.TrimSpace(strings.Repeat("Up ", number))
+}
+
+func scrollChoice(menu screen.Menu) model.Choice {
+	return screen.Step("Scroll down", menu.Move(len(menu.Items), ""))
+}
+
 // readOptions reads a question that takes one option. Its last item is a field, whose placeholder the model may choose.
 func readOptions(menu screen.Menu) harness.Screen {
 	field := len(menu.Items) - 1
+	rest := []model.Choice{screen.Type(fieldLabel, menu.Move(field, "")), cancelChoice()}
 	if menu.Below.Has("▼") && menu.Items[field].Label() != fieldLabel && !menu.Hint().Says("to submit") {
-		field++ // it is out of view
+		field++
+		rest = []model.Choice{screen.Type(fieldLabel, keysToEnd(menu)), scrollChoice(menu), cancelChoice()}
 	}
 	question := model.Question{Text: questionText(menu)}
 	var actions []model.Choice
@@ -66,37 +77,35 @@ func readOptions(menu screen.Menu) harness.Screen {
 		question.Options = append(question.Options, model.Option{Label: label, Description: item.Description()})
 		actions = append(actions, screen.Pick(label, keysBesideField(menu, i, field)))
 	}
-	if field < len(menu.Items) {
-		actions = append(actions, screen.Type(fieldLabel, menu.Move(field, "")))
-	}
-	shown := screen.Asking(questionTool, question, append(actions, cancelChoice()))
+	shown := screen.Asking(questionTool, question, append(actions, rest...))
 	shown.AcceptsText = menu.Cursor == field
 	return shown
 }
 
-// readBoxes reads a question that takes several options. A digit ticks a box, and only the last item answers.
+// readBoxes reads a question that takes several options. After them come a box for all, a field, and the button that answers.
 func readBoxes(menu screen.Menu) harness.Screen {
+	all := menu.Index("[ ] "+allLabel, "[x] "+allLabel)
+	field := all + 1
+	rest := []model.Choice{screen.Step(doneLabel, menu.Move(field+1, "Enter")), screen.Type(fieldLabel, menu.Move(field, ""))}
+	if all < 0 {
+		all, field = len(menu.Items), -1
+		rest = []model.Choice{screen.Step(doneLabel, keysToEnd(menu)+" Enter"), screen.Type(fieldLabel, keysToEnd(menu)+" Up"), scrollChoice(menu)}
+	}
 	var (
 		actions []model.Choice
 		ticked  []string
 	)
 	question := model.Question{Text: questionText(menu), Multiple: true}
-	field := len(menu.Items) - 2
-	for i, item := range menu.Items[:field] {
+	for i, item := range menu.Items[:all] {
 		label, isTicked := strings.CutPrefix(strings.TrimPrefix(item.Label(), "[ ] "), "[x] ")
-		if label == allLabel && i == field-1 {
-			continue
-		}
 		question.Options = append(question.Options, model.Option{Label: label, Description: item.Description()})
 		actions = append(actions, screen.Step(label, keysBesideField(menu, i, field)))
 		if isTicked {
 			ticked = append(ticked, label)
 		}
 	}
-	actions = append(actions, screen.Type(fieldLabel, menu.Move(field, "")), screen.Step(doneLabel, menu.Move(field+1, "Enter")))
-	next := len(actions)
-	shown := screen.Asking(questionTool, question, append(actions, cancelChoice()))
-	shown.Ticked, shown.NextAction, shown.KeepsText, shown.AcceptsText = ticked, next, true, menu.Cursor == field
+	shown := screen.Asking(questionTool, question, append(slices.Concat(actions, rest), cancelChoice()))
+	shown.Ticked, shown.NextAction, shown.KeepsText, shown.AcceptsText = ticked, len(actions)+1, true, menu.Cursor == field
 	return shown
 }
 

@@ -83,3 +83,27 @@ func TestAnAskThatARulesAnswerCannotReachGoesToAPerson(t *testing.T) {
 		t.Errorf("the ruling is %+v, and the audit log %q", ruling, w.audit())
 	}
 }
+
+func TestARuleNeverAllowsACallThatIsOnlyAnnounced(t *testing.T) {
+	w := newWatch(t)
+	request, dir := w.allowRemoval()
+	other := &model.Ask{Kind: model.AskPermission, Summary: "rm x y", Input: harness.ShellInput("rm x y", dir)}
+	for _, call := range []*model.Ask{request, other} {
+		e := w.event("", model.StatusRunning)
+		e.Ask, e.BeforeAsk, e.Cwd = call, true, dir
+		if answer, isDecided := w.monitor.AnswerByRule(t.Context(), "fake", e); isDecided {
+			t.Errorf("%q is answered %+v", call.Summary, answer)
+		}
+		_, err := w.monitor.Hook(t.Context(), "fake", e)
+		w.check(err)
+	}
+	dialog := w.event("", model.StatusBlocked)
+	dialog.Ask = nil
+	_, err := w.monitor.Hook(t.Context(), "fake", dialog)
+	w.check(err)
+
+	asks := w.asks()
+	if len(asks) != 1 || asks[0].Input == nil || asks[0].Input.Command != "rm x" || asks[0].Ruling.Finding != model.FindingOpen {
+		t.Errorf("the asks are %+v", asks)
+	}
+}

@@ -111,7 +111,7 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 	m.WriteFile(filepath.Join(m.Home, ".gemini", "policies", "echo.toml"),
 		"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'echo'\ndecision = 'allow'\npriority = 100\n")
 	s := session{m.Terminal(100, 35, "gemini"), t, m}
-	root := awaitGemini(s)
+	awaitGemini(s)
 
 	m.WriteFile("sub/kept", "")
 	inSub := scripted.Tool("run_shell_command", arguments{"command": "touch made", "dir_path": "sub"})
@@ -131,7 +131,7 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 
 	s.turn("say the same", slices.Repeat([]scripted.Turn{scripted.Shell("echo same")}, 6)...)
 	s.pane.WaitFor("guard stopped")
-	s.awaitStatus(model.StatusIdle, "stopped by its guard")
+	root := s.awaitStatus(model.StatusIdle, "stopped by its guard")[0]
 	if calls := len(m.Model.Ledger().For("say the same")); calls != 3 {
 		t.Errorf("a loop under max_repeats 3 made %d calls", calls)
 	}

@@ -33,6 +33,8 @@ type trackedAsk struct {
 
 	// wasReported says that a hook or a protocol has told of it, even if only its dialog does now.
 	wasReported bool
+	// wasAnnounced says that its hook came before it, and could only have refused it.
+	wasAnnounced bool
 	// isRulingStale says that the rules have changed since the ask was judged.
 	isRulingStale bool
 	delivery      delivery
@@ -159,6 +161,7 @@ func (r *reconciler) addDetails(ctx context.Context, t *trackedAsk, s subject, s
 	}
 	if reported == nil {
 		reported = s.state.announced(cmp.Or(dialog, &t.ask))
+		t.wasAnnounced = reported != nil
 	}
 
 	switch {

@@ -69,9 +69,18 @@ func (r *reconciler) addRuling(ctx context.Context, t, earlier *trackedAsk, s su
 		t.ask.Ruling = earlier.ask.Ruling
 	default:
 		t.ask.Ruling = r.monitor.judge(ctx, r.stored[s.root.runID], t.ask)
-		if _, isDecided := ask.ByRule(t.ask); isDecided && !t.isForRule() {
-			t.ask.Ruling = &model.Ruling{Finding: model.FindingOpen, Reason: "one matches, but only keys reach this dialog, and a rule presses none"}
+		if t.wasAnnounced {
+			t.leaveToPerson()
 		}
+	}
+}
+
+// leaveToPerson has a ruling neither decide the ask nor offer a rule for its like, which could not answer either.
+func (t *trackedAsk) leaveToPerson() {
+	if _, isDecided := ask.ByRule(t.ask); isDecided {
+		t.ask.Ruling = &model.Ruling{Finding: model.FindingOpen, Reason: "one matches, but only keys reach this dialog, and a rule presses none"}
+	} else if t.ask.Ruling != nil {
+		t.ask.Ruling.Like = nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,16 +27,18 @@ func awaitGemini(s session) model.Run {
 func (s session) turn(prompt string, replies ...scripted.Turn) {
 	s.t.Helper()
 	s.m.Model.Script(prompt, replies...)
-	dump(s, "before-"+prompt)
 	root := eventually(s.t, s.m, func(runs []model.Run) bool { return len(runs) > 0 && runs[0].Status == model.StatusIdle }, "ps")[0]
 	expect(s.t, s.m.Covey("send", root.ID, prompt), 0)
 }
 
-func dump(s session, name string) { //DUMP
-	os.MkdirAll("/tmp/live-dump", 0o755) //DUMP
-	os.WriteFile("/tmp/live-dump/"+strings.ReplaceAll(name, " ", "-"), []byte(s.m.Run("tmux", "capture-pane", "-p", "-t", s.pane.ID).Stdout), 0o644) //DUMP
-	s.t.Log(name, "\n", s.m.Covey("ps").Stdout, s.m.Covey("asks").Stdout) //DUMP
-} //DUMP
+
+// command gives one of Gemini CLI's own, which takes an Enter right after its text for a new line.
+func (s session) command(name string) {
+	s.t.Helper()
+	s.pane.Type(name)
+	s.pane.WaitFor("> " + name)
+	s.pane.Press("End", "Enter")
+}
 
 func TestGeminiIsWatchedAndSteeredWithoutSetUp(t *testing.T) {
 	t.Parallel()
@@ -55,13 +56,10 @@ func TestGeminiIsWatchedAndSteeredWithoutSetUp(t *testing.T) {
 	thinking.Release()
 	command := s.awaitAsk("touch made")
 	s.awaitStatus(model.StatusBlocked, "permission: touch made")
-	dump(s, "command")
 	expect(t, m.Covey("answer", command.ID, "allow"), 0)
 	m.Model.Script("ask me instead", scripted.Question("Which colour?", "Red", "Blue"), scripted.Question("Which shape?", "Round", "Square", "Oval"), scripted.Say("Noted."))
 	expect(t, m.Covey("answer", s.awaitAsk("Edit notes.txt").ID, "deny", "ask me instead"), 0)
 	expect(t, m.Covey("answer", s.awaitAsk("Which colour?").ID, "Blue"), 0)
-	s.awaitAsk("Which shape?") //DUMP
-	dump(s, "shape") //DUMP
 	expect(t, m.Covey("answer", s.awaitAsk("Which shape?").ID, "3 corners"), 0)
 	s.pane.WaitFor("Noted.")
 	contains(t, lastResults(m.Model.Ledger(), "ask me instead"), "Blue", "3 corners")
@@ -76,9 +74,7 @@ func TestGeminiIsWatchedAndSteeredWithoutSetUp(t *testing.T) {
 		{"question": "Which name?", "header": "Name", "type": "text"},
 	}}), scripted.Say("Filled in."))
 	for _, page := range [][2]string{{"Which checks?", "Test, by hand"}, {"Which name?", "Plover"}, {"Review your answers", "1"}} {
-		ask := s.awaitAsk(page[0])
-		dump(s, page[0])
-		expect(t, m.Covey("answer", ask.ID, page[1]), 0)
+		expect(t, m.Covey("answer", s.awaitAsk(page[0]).ID, page[1]), 0)
 	}
 	s.pane.WaitFor("Filled in.")
 	contains(t, lastResults(m.Model.Ledger(), "fill in a form"), "Test, by hand", "Plover")
@@ -89,11 +85,13 @@ func TestGeminiIsWatchedAndSteeredWithoutSetUp(t *testing.T) {
 	m.WaitForModel(noneHeld)
 	s.awaitStatus(model.StatusIdle, "")
 
-	m.Kill(s.pid())
-	m.Kill(root.PID)
+	s.command("/quit")
+	s.pane.WaitForExit()
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	type opened struct{ Pane model.Pane }
-	s.pane = m.Pane(decode[opened](t, s.inTmux(root.Pane, "--json", "open", "--resume", root.ID), 0).Pane.ID)
+	reopened := s.inTmux(root.Pane, "--json", "open", "--resume", root.ID)
+	expect(t, reopened, 0, "Resumed in pane")
+	s.pane = m.Pane(decode[opened](t, reopened, 0).Pane.ID)
 	s.pane.WaitFor("Filled in.")
 	if resumed := awaitGemini(s); resumed.ID != root.ID {
 		t.Errorf("the resumed session is run %s, and was %s", resumed.ID, root.ID)
@@ -118,14 +116,12 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 	s.turn("tidy up", scripted.Shell("rm sub/kept"), inSub, scripted.Write("notes.txt", "hello\n"), scripted.Covey("task_list", arguments{}), scripted.Say("Tidied."))
 	for _, call := range [][2]string{{"touch made", "/sub"}, {"Edit notes.txt", "/notes.txt"}, {"covey.task_list", ""}} {
 		ask := s.awaitAsk(call[0])
-		dump(s, call[0])
 		if ask.Input == nil || !strings.HasSuffix(ask.Input.Elsewhere+strings.Join(ask.Input.Paths, ""), call[1]) {
 			t.Errorf("%q has the input %+v", ask.Summary, ask.Input)
 		}
 		expect(t, m.Covey("answer", ask.ID, "allow"), 0)
 	}
 	s.pane.WaitFor("Tidied.")
-	t.Log(lastResults(m.Model.Ledger(), "tidy up")) //DUMP
 	contains(t, lastResults(m.Model.Ledger(), "tidy up"), "Keep it.")
 	contentOf(t, filepath.Join(m.Project, "sub", "kept"))
 
@@ -141,21 +137,27 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 	m.Model.Loop("burn as a subagent", dear("echo burning"))
 	s.turn("fan out", spawnAll("burn as a subagent", "burn as a subagent").Using(scripted.Usage{Input: 900, Output: 100}))
 	hold := s.awaitAsk("of 2,500 tokens")
-	dump(s, "hold")
-	dash := m.Terminal(120, 30, "covey") //DUMP
-	t.Log(dash.WaitFor("tokens")) //DUMP
 	expectAudited(t, m, model.ActionLimit, "refused a subagent")
 	expect(t, m.Covey("answer", hold.ID, "stop"), 0)
 	s.awaitStatus(model.StatusIdle, "stopped by its guard")
 	if calls := len(m.Model.Ledger().For("burn as a subagent")); calls != 2 {
 		t.Errorf("the subagents made %d calls", calls)
 	}
-	dump(s, "end")
 
-	s.pane.Type("/clear")
-	s.pane.WaitFor("> /clear")
-	s.pane.Press("End", "Enter")
+	subagent := query[[]model.Run](t, m, "ps")[1]
+	contains(t, subagent.Title, "burn as a subagent")
+
+	s.command("/clear")
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 && runs[0].ID != root.ID && runs[0].Pane.ID == s.pane.ID }, "ps")
+
+	// A worker runs with the same hooks, and is neither guarded nor listed as a session.
+	m.Model.Script("work past the guard", dear("echo 1"), dear("echo 2"), dear("echo 3"), dear("echo 4"), scripted.Say("Worked."))
+	expect(t, m.Covey("run", "--harness", "gemini", "work past the guard"), 0, "Worked.")
+	for _, run := range query[[]model.Run](t, m, "ps", "--all") {
+		if run.IsWatched() && strings.Contains(run.Title, "work past") {
+			t.Errorf("the worker is also the session %s", run.ID)
+		}
+	}
 
 	expect(t, m.Covey("setup", "--remove", "--yes", "gemini"), 0)
 	if left := contentOf(t, settings); left != original {

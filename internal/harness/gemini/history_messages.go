@@ -23,7 +23,7 @@ const (
 
 // notPrompt matches what is recorded as the user's, and starts no turn: injected context, and a command such as /help.
 var notPrompt = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(<(session|hook)_context>|/[\w:-]+\s*$)`)
+	return regexp.MustCompile(`^\s*(<(session|hook|loaded)_context>|/[\w:-]+\s*$)`)
 })
 
 func (c *chat) addMessage(message jsonvalue.Object) error {

@@ -61,7 +61,8 @@ func readDialog(box screen.Lines) harness.Screen {
 		return screen.Notice(box)
 	case heading == trustHeading:
 		return screen.Blocked(model.Ask{
-			Kind: model.AskPermission, Summary: "Trust this folder", Detail: menu.Above.Text(), Actions: screen.Wording{}.Choices(menu),
+			Kind: model.AskPermission, Summary: "Trust this folder", Detail: menu.Above.Text(),
+			Actions: screen.Wording{Deny: []string{"Don't trust"}}.Choices(menu),
 		})
 	case screen.HasPrefix(heading, planHeading):
 		return readPlan(menu)

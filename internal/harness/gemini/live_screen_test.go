@@ -42,13 +42,13 @@ func TestPrograms(t *testing.T) {
 		"node /usr/bin/gemini": "interactive",
 		"/usr/bin/node --max-old-space-size=4096 /usr/bin/gemini -m pro": "interactive",
 		"node /lib/@google/gemini-cli/bundle/gemini.js -r " + id:         "interactive " + id,
-		"gemini --resume latest":      "interactive",
-		"gemini -i mcp":               "interactive",
-		"gemini -p hello -r " + id:    "headless " + id,
-		"node /usr/bin/gemini --acp":  "service",
-		"gemini mcp list":             "",
-		"gemini --list-sessions":      "",
-		"vim gemini":                  "",
+		"gemini --resume latest":                                         "interactive",
+		"gemini -i mcp":                                                  "interactive",
+		"gemini -p hello -r " + id:                                       "headless " + id,
+		"node /usr/bin/gemini --acp":                                     "service",
+		"gemini mcp list":                                                "",
+		"gemini --list-sessions":                                         "",
+		"vim gemini":                                                     "",
 	})
 }
 

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"path/filepath"
 	"time"
 
 	"covey/internal/harness"
@@ -28,7 +27,7 @@ func (*Harness) Edits(env model.Env, covey string) []harness.Edit {
 	for _, event := range hookEvents {
 		hooks = append(hooks, hookFor(event))
 	}
-	settings := filepath.Join(configFolder(env), "settings.json")
+	settings := userSettings(env)
 	return []harness.Edit{hookfile.LenientEdit(Name, settings, covey, hooks), serverEdit(settings, covey)}
 }
 

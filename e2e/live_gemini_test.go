@@ -32,8 +32,8 @@ func (s session) turn(prompt string, replies ...scripted.Turn) {
 }
 
 
-// command gives one of Gemini CLI's own, which takes an Enter right after its text for a new line.
-func (s session) command(name string) {
+// slash gives a command. Gemini CLI would take an Enter right after its text for a new line.
+func (s session) slash(name string) {
 	s.t.Helper()
 	s.pane.Type(name)
 	s.pane.WaitFor("> " + name)
@@ -85,7 +85,7 @@ func TestGeminiIsWatchedAndSteeredWithoutSetUp(t *testing.T) {
 	m.WaitForModel(noneHeld)
 	s.awaitStatus(model.StatusIdle, "")
 
-	s.command("/quit")
+	s.slash("/quit")
 	s.pane.WaitForExit()
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 0 }, "ps")
 	type opened struct{ Pane model.Pane }
@@ -110,6 +110,7 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 		"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'echo'\ndecision = 'allow'\npriority = 100\n")
 	s := session{m.Terminal(100, 35, "gemini"), t, m}
 	awaitGemini(s)
+	s.awaitStatus(model.StatusIdle, "") // a hook has named its session
 
 	m.WriteFile("sub/kept", "")
 	inSub := scripted.Tool("run_shell_command", arguments{"command": "touch made", "dir_path": "sub"})
@@ -147,7 +148,7 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 	subagent := query[[]model.Run](t, m, "ps")[1]
 	contains(t, subagent.Title, "burn as a subagent")
 
-	s.command("/clear")
+	s.slash("/clear")
 	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 && runs[0].ID != root.ID && runs[0].Pane.ID == s.pane.ID }, "ps")
 
 	// A worker runs with the same hooks, and is neither guarded nor listed as a session.

@@ -227,8 +227,11 @@ func (k keyboard) submit(ctx context.Context, words string) error {
 	if !k.await(ctx, isTyped) || sleep(ctx, keyGap) != nil || !isHarmless(k.read(ctx)) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
-	if shown.KeepsText {
+	switch {
+	case shown.KeepsText:
 		return nil
+	case shown.Composer != "":
+		return k.sendDraft(ctx)
 	}
 	return k.press(ctx, "Enter")
 }

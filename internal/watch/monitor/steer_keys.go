@@ -20,6 +20,8 @@ import (
 const (
 	// maxStopRounds bounds the tries to stop a session. Its turn, its subagents, and the turn that their end starts take one each.
 	maxStopRounds = 6
+	// maxEnters bounds the tries to send what covey has typed.
+	maxEnters = 3
 	// keyGap keeps two keys from being read as one.
 	keyGap = 150 * time.Millisecond
 	// restDelay is how long a screen must stay at rest, since a subagent's end starts a turn.
@@ -79,18 +81,31 @@ func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) erro
 	if err := k.server.Paste(ctx, k.pane, asPlainPrompt(message)); err != nil {
 		return err
 	}
-	isTyped := func(now harness.Screen) bool { return now.Composer == harness.ComposerDraft && now.AcceptsText }
 	// An Enter right after a paste can pass for a part of it.
-	if !k.await(ctx, isTyped) || sleep(ctx, keyGap) != nil || !isTyped(k.read(ctx)) {
+	if !k.await(ctx, hasPromptToSend) || sleep(ctx, keyGap) != nil || !hasPromptToSend(k.read(ctx)) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
-	if err := k.server.Press(ctx, k.pane, "Enter"); err != nil {
-		return err
+	return k.sendDraft(ctx)
+}
+
+func hasPromptToSend(shown harness.Screen) bool {
+	return shown.Composer == harness.ComposerDraft && shown.AcceptsText
+}
+
+// sendDraft presses Enter until the composer lets go of its text. A program that is busy may read the first as a part of the paste.
+func (k keyboard) sendDraft(ctx context.Context) error {
+	for range maxEnters {
+		if err := k.server.Press(ctx, k.pane, "Enter"); err != nil {
+			return err
+		}
+		if k.await(ctx, func(now harness.Screen) bool { return now.Composer != harness.ComposerDraft }) {
+			return nil
+		}
+		if !hasPromptToSend(k.read(ctx)) {
+			break
+		}
 	}
-	if !k.await(ctx, func(now harness.Screen) bool { return now.Composer != harness.ComposerDraft }) {
-		return model.Conflict("covey typed the message, but it is still in the composer").WithFix("Look at the pane.")
-	}
-	return nil
+	return model.Conflict("covey typed the message, but it is still in the composer").WithFix("Look at the pane.")
 }
 
 // mention matches the start of an @name. Claude Code would attach that file unasked, even if a worker's report named it.

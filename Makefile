@@ -58,10 +58,11 @@ dist: build
 	packaging/pack '$(VERSION)' '$(BIN)' '$(DIST)' $(TARGETS)
 
 # Two packages at a time: each real harness takes a core and 300 MB. A test binary need not linger at its exit.
-# The race detector watches all but SQLite, which it would make four times slower.
+# The race detector watches all but SQLite itself, which it would slow severalfold. Leave out no package with generics:
+# the linker may share their unwatched copies, which makes false races.
 test: harnesses acp-harnesses ui
 	npm run --silent --prefix web test
-	GORACE=atexit_sleep_ms=0 go test -race -gcflags=modernc.org/...=-race=false -p 2 -timeout 26m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -gcflags=modernc.org/sqlite/lib=-race=false -p 2 -timeout 26m ./...
 
 # The e2e tests again, with the race detector in covey itself. That is built first, outside any test's time.
 test-race: harnesses acp-harnesses ui

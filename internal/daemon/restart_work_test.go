@@ -98,7 +98,7 @@ func TestARestartDoesNotUndoTheCancelOfAQueuedJob(t *testing.T) {
 	for event, err := range m.Client.Events(m.Context(), 0, run.ID) {
 		must(t, err)
 		if event.Run != nil && event.Run.IsWorker() {
-			workers[event.Run.Work()] = event.Run.ID
+			workers[event.Run.BareName()] = event.Run.ID
 		}
 		if len(workers) == 3 {
 			break

@@ -10,6 +10,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/harness/acp"
+	"covey/internal/model"
 )
 
 const title = "Copilot CLI"
@@ -27,6 +28,7 @@ func (h *Harness) agent() acp.Agent {
 		Transcript: func(spec harness.Spec, sessionID string) string {
 			return filepath.Join(sessionsFolder(spec.Env), sessionID, eventsFile)
 		},
+		Interpret:   interpret,
 		IsNotice:    isNotice,
 		ExplainTurn: explainTurn,
 	}
@@ -40,6 +42,15 @@ func (h *Harness) Check(ctx context.Context, spec harness.Spec) error {
 // Run implements harness.Driver, with a `copilot --acp` process.
 func (h *Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan harness.Command, emit func(harness.Event)) error {
 	return h.agent().Run(ctx, spec, commands, emit)
+}
+
+// interpret names the one tool that runs commands, which ACP gives only a kind.
+func interpret(call acp.ToolCall, dir string) (tool string, input *model.ToolInput) {
+	tool, input = acp.Interpret(call, dir)
+	if input.Command != "" {
+		tool = shellTool
+	}
+	return tool, input
 }
 
 // isNotice may mistake a piece of a reply for one. The transcript's whole reply mends that at the turn's end.

@@ -156,7 +156,7 @@ func (s suite) asks(t *testing.T) {
 		scripted.Shell("touch asked"),
 		scripted.Shell("touch asked"),
 		scripted.Write(newFile, "a new line\nan old line\n"),
-		scripted.Write(newFile, "a new line\na newer line\n"),
+		s.rewrite(newFile, "a new line\nan old line\n", "a new line\na newer line\n"),
 	}
 	if !s.overACP {
 		turns = append(turns, scripted.Question("Which store?", "SQLite", "Postgres"), s.multipleChoice("Which systems?"))

@@ -43,6 +43,9 @@ type dialect struct {
 	// questionTool takes multipleKey to allow several answers. Both are empty if no question can.
 	questionTool, multipleKey string
 
+	// replaceTool changes a file, if the tool that writes one only creates it.
+	replaceTool string
+
 	// readTool is empty if the harness takes no list of tools.
 	readTool                                    string
 	spawnTools, editTools, shellTools, webTools []string
@@ -101,6 +104,21 @@ var dialects = map[rig.Harness]dialect{
 		shellTools:     []string{"run_shell_command"},
 		webTools:       []string{"web_fetch", "google_web_search"},
 	},
+	rig.Copilot: {
+		settingsFile: ".copilot/hooks/own.json",
+		settings: `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash":
+			"case $(cat) in *'touch allowed'*) d=allow;; *'touch denied'*) d=deny;; *) exit;; esac; echo '{\"permissionDecision\": \"'$d'\"}'"}]}}`,
+		otherModel: scripted.SmallModel, servedAs: scripted.SmallModel,
+		unknownModel:   "no-such-model",
+		namesCallsLate: true,
+		overACP:        true,
+		replaceTool:    "edit",
+		readTool:       "view",
+		spawnTools:     []string{"task", "read_agent", "write_agent", "list_agents"},
+		editTools:      []string{"create", "edit", "apply_patch"},
+		shellTools:     []string{"bash", "read_bash", "stop_bash"},
+		webTools:       []string{"web_fetch", "web_search"},
+	},
 	rig.Codex: {
 		settingsFile: ".codex/rules/default.rules",
 		settings: `prefix_rule(pattern = ["touch", "allowed"], decision = "allow")
@@ -113,6 +131,14 @@ prefix_rule(pattern = ["touch", "denied"], decision = "forbidden")`,
 		shellTools: []string{"exec_command", "write_stdin"},
 		webTools:   []string{"web_search", "web__run"},
 	},
+}
+
+// rewrite replaces the content of a file.
+func (d dialect) rewrite(path, old, content string) scripted.Turn {
+	if d.replaceTool == "" {
+		return scripted.Write(path, content)
+	}
+	return scripted.Tool(d.replaceTool, map[string]any{"path": path, "old_str": old, "new_str": content})
 }
 
 // multipleChoice asks a question that takes several answers, if the harness can.

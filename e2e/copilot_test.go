@@ -63,12 +63,6 @@ func TestCopilotWorkers(t *testing.T) {
 		}
 	})
 
-	t.Run("an error of the API fails the worker", func(t *testing.T) {
-		m := m.For(t)
-		m.Model.Script("dig too deep", scripted.Fail(400, "the API's own words"))
-		expect(t, m.Covey("run", "--agent", "coder", "--harness", "copilot", "dig too deep"), 1, "the API's own words")
-	})
-
 	t.Run("a token limit stops a loop", func(t *testing.T) {
 		m := m.For(t)
 		m.Model.Loop("rake for ever", scripted.Shell("touch raked"))

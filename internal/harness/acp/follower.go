@@ -116,8 +116,8 @@ func (f *follower) prompted(string) {
 	f.awaitsModel, f.turn, f.result = true, model.Turn{State: model.TurnWorking}, ""
 }
 
-func (f *follower) replied(string)  { f.hasReplied = true }
-func (*follower) costs(float64)     {}
+func (f *follower) replied(string) { f.hasReplied = true }
+func (*follower) costs(float64)    {}
 
 // usedTool ends the step of a failed call that has the same id in the transcript, which may never learn of a refusal.
 func (f *follower) usedTool(ctx context.Context, call action) error {
@@ -131,14 +131,17 @@ func (f *follower) usedTool(ctx context.Context, call action) error {
 
 func (f *follower) turnEnded(ctx context.Context, _ *sdk.Usage, isCut bool) error {
 	err := f.catchUp(ctx)
+	if f.agent.ExplainTurn != nil {
+		if err != nil || isCut {
+			return err
+		}
+		return f.awaitOutcome(ctx)
+	}
 	hidesCalls := f.agent.HidesCalls != nil && f.agent.HidesCalls(f.session.model) && len(f.calls) > 0
 	if hidesCalls || isCut && f.awaitsModel && !f.hasOpenTools() {
 		f.markLowerBound()
 	}
-	if err != nil || isCut || f.agent.ExplainTurn == nil {
-		return err
-	}
-	return f.awaitOutcome(ctx)
+	return err
 }
 
 // awaitOutcome returns the fault of a turn that has ended, once the transcript says how it did.
@@ -170,6 +173,10 @@ func (f *follower) finish(ctx context.Context, isCut bool) error {
 		err = f.turnEnded(ctx, nil, true)
 	} else {
 		err = f.catchUp(ctx)
+	}
+	// A transcript that marks the end of a turn also has the call that this cut short.
+	if f.agent.ExplainTurn != nil && f.turn.Open() && f.awaitsModel && !f.hasOpenTools() {
+		f.markLowerBound()
 	}
 	f.endOpenTools()
 	if f.hasReplied && f.source == "" {

@@ -59,8 +59,9 @@ func isNotice(chunk string) bool {
 }
 
 func explainTurn(_ harness.Spec, reason string) *harness.Fault {
-	status := statusOf(reason)
-	if status == http.StatusPaymentRequired || status == http.StatusTooManyRequests && strings.Contains(strings.ToLower(reason), "quota") {
+	status, said := statusOf(reason), strings.ToLower(reason)
+	namesQuota := strings.Contains(said, "quota") || strings.Contains(said, "usage limit")
+	if status == http.StatusPaymentRequired || status == http.StatusTooManyRequests && namesQuota {
 		return harness.QuotaFault(reason, time.Time{})
 	}
 	return harness.Faultf(harness.CauseOfStatus(status), "%s failed: %s", title, reason)

@@ -259,10 +259,18 @@ func (s suite) faults(t *testing.T) {
 	s.Model.Script("use up the quota", scripted.Exhausted(reset))
 	subscribed := s.Spec("use up the quota")
 	subscribed.Env = rig.Subscription(subscribed.Env)
-	s.Start(t, subscribed).WantFault(harness.CauseQuota, "until "+model.ResetTime(reset))
+	until := "until " + model.ResetTime(reset)
+	if s.dropsErrorDetails {
+		until = scripted.QuotaMessage
+	}
+	s.Start(t, subscribed).WantFault(harness.CauseQuota, until)
 
 	for status, w := range workers {
-		w.WantFault(causes[status], "the API's own words")
+		said := "the API's own words"
+		if s.dropsErrorDetails && status == http.StatusUnauthorized {
+			said = "HTTP 401"
+		}
+		w.WantFault(causes[status], said)
 		if usage := w.Usage(); usage.Calls != 0 || w.Result != "" {
 			t.Errorf("status %d left the usage %+v and the reply %q", status, usage, w.Result)
 		}

@@ -39,6 +39,10 @@ type dialect struct {
 
 	// overACP marks what the protocol lacks: questions, words with a refusal, and a gate before a model call.
 	overACP bool
+	// stopsAtRefusal says that the driver must prompt the harness to go on after a refusal.
+	stopsAtRefusal bool
+	// dropsErrorDetails says that it passes on neither the time of a quota's reset nor the API's words on a bad key.
+	dropsErrorDetails bool
 
 	// questionTool takes multipleKey to allow several answers. Both are empty if no question can.
 	questionTool, multipleKey string
@@ -112,12 +116,13 @@ var dialects = map[rig.Harness]dialect{
 		unknownModel:   "no-such-model",
 		namesCallsLate: true,
 		overACP:        true,
-		replaceTool:    "edit",
-		readTool:       "view",
-		spawnTools:     []string{"task", "read_agent", "write_agent", "list_agents"},
-		editTools:      []string{"create", "edit", "apply_patch"},
-		shellTools:     []string{"bash", "read_bash", "stop_bash"},
-		webTools:       []string{"web_fetch", "web_search"},
+		stopsAtRefusal: true, dropsErrorDetails: true,
+		replaceTool: "edit",
+		readTool:    "view",
+		spawnTools:  []string{"task", "read_agent", "write_agent", "list_agents"},
+		editTools:   []string{"create", "edit", "apply_patch"},
+		shellTools:  []string{"bash", "read_bash", "stop_bash"},
+		webTools:    []string{"web_fetch", "web_search"},
 	},
 	rig.Codex: {
 		settingsFile: ".codex/rules/default.rules",

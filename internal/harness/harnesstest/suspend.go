@@ -60,10 +60,15 @@ func (s suite) suspendWithoutGate(t *testing.T) {
 	first := w.NextAsk()
 	w.Send(harness.Command{Message: "a late word"})
 	w.Send(suspend)
-	w.Answer(first, model.Answer{})
-	w.Answer(w.NextAsk(), allow)
+	answer := func(ask model.Ask) { w.Answer(ask, model.Answer{Allow: strings.Contains(ask.Summary, "tally.sh")}) }
+	answer(first)
+	answer(w.NextAsk())
 
-	w.wantSuspension("a late word")
+	unread := []string{"a late word"}
+	if s.stopsAtRefusal {
+		unread = append(unread, "I refused `touch refused`: Go on without it.")
+	}
+	w.wantSuspension(unread...)
 	w.WantTotals(s.session(w.SessionID))
 	s.resume(t, w, "tallied 42")
 	if tally, err := os.ReadFile(filepath.Join(s.Project, "tally")); string(tally) != "once\n" {

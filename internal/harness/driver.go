@@ -65,6 +65,8 @@ func (*Suspension) Error() string { return "suspended" }
 type Reply struct {
 	AskID  string       `json:"ask_id"`
 	Answer model.Answer `json:"answer"`
+	// IsPersonal says that a refusal's message is in a person's own words, and no stock phrase.
+	IsPersonal bool `json:"is_personal,omitempty"`
 }
 
 // Event is a report from a worker. One field is set.

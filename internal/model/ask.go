@@ -132,8 +132,10 @@ func (a Ask) Accept(answer Answer) (Answer, error) {
 		return Answer{Action: HoldGoOn}, nil
 	case a.Kind == AskGuard:
 		return Answer{Action: HoldStop}, nil
+	case !answer.Allow && answer.Message == "":
+		return Answer{Message: "The user declined. Go on without it, and say what you left undone."}, nil
 	case !answer.Allow:
-		return Answer{Message: cmp.Or(answer.Message, "The user declined. Go on without it, and say what you left undone.")}, nil
+		return Answer{Message: answer.Message, From: answer.From}, nil
 	case a.Kind != AskQuestion && len(answer.Replies) > 0:
 		return answer, Invalid("ask %s is not a question", ShortID(a.ID)).WithFix("Answer allow or deny.")
 	case a.Kind == AskQuestion && (len(answer.Replies) != max(len(a.Questions), 1) || slices.ContainsFunc(answer.Replies, isBlank)):

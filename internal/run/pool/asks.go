@@ -58,7 +58,7 @@ func (p *Pool) raiseWorkerAskLocked(n *node, request model.Ask) {
 		return
 	}
 	open := openAsk{driverID: request.ID, deliverLocked: func(answer model.Answer) bool {
-		isDelivered := w.command(harness.Command{Reply: &harness.Reply{AskID: request.ID, Answer: answer}})
+		isDelivered := w.command(harness.Command{Reply: &harness.Reply{AskID: request.ID, Answer: answer, IsPersonal: answer.From != ""}})
 		if !isDelivered {
 			p.stopLocked(n, failed(n.run.Harness+" asks without reading the answers"))
 		}

@@ -132,7 +132,7 @@ func (a *App) planSetup(dir statedir.Dir, names []string, flags setupFlags) ([]*
 		_, onPath := proc.LookPath(a.Env, h.Info().Executable())
 		switch named := slices.Contains(names, name); {
 		case len(names) > 0 && !named:
-		case h.Info().Optional && !named && !onPath && !(needsSetup && flags.remove):
+		case h.Info().Optional && !named && !onPath && (!needsSetup || !flags.remove):
 		case !needsSetup:
 			a.hint("%s needs no set-up.", name)
 		case named || onPath || flags.remove:

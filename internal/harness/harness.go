@@ -57,7 +57,7 @@ type Info struct {
 	FolderVariables []string
 	// HookVariables are the others that covey needs of a hook's environment. They hold no secrets either.
 	HookVariables []string
-	// SettingsNames are the files and folders in a project that configure the harness, in lower case.
+	// SettingsNames are the files and folders in a project that configure the harness, in lower case. One may have its parent's name before it.
 	SettingsNames []string
 }
 

@@ -27,7 +27,9 @@ func (*Harness) Info() harness.Info {
 		Kinds:            acp.Kinds(),
 		SessionVariables: []string{"COPILOT_CLI", "COPILOT_CLI_BINARY_VERSION", "COPILOT_CLI_RESOLVED_DIST_DIR", "COPILOT_AGENT_SESSION_ID", "COPILOT_DETACHED_*"},
 		FolderVariables:  []string{"COPILOT_HOME"},
-		// Its hooks, agents and settings are in .github.
-		SettingsNames: []string{".github", ".copilot", ".mcp.json"},
+		SettingsNames: []string{
+			".copilot", ".mcp.json", ".github/agents", ".github/copilot", ".github/extensions", ".github/hooks", ".github/skills",
+			".github/lsp.json", ".github/mcp.json",
+		},
 	}
 }

@@ -10,7 +10,7 @@ import (
 // scope is a project in a home folder, with some links.
 var scope = Scope{
 	Dir: "/home/me/app", Root: "/home/me/app", Home: "/home/me",
-	SettingsNames: []string{".covey", ".claude"}, SettingsPaths: []string{"/home/me/app/state", "/home/me"},
+	SettingsNames: []string{".covey", ".claude", ".github/hooks"}, SettingsPaths: []string{"/home/me/app/state", "/home/me"},
 	Readlink: func(path string) (string, error) {
 		return map[string]string{
 			"/home/me/app/out":      "/etc",
@@ -181,9 +181,9 @@ func TestOwnEdits(t *testing.T) {
 		own, not  string
 	}{
 		{
-			scope.Dir, scope.Dir, "a.go new/deep/a.go .gitignore .github/ci.yml /link/a sub/back/a",
+			scope.Dir, scope.Dir, "a.go new/deep/a.go .gitignore .github/ci.yml .github/hooks.md /link/a sub/back/a",
 			"../a out/a dangling up/a out/../a loop .git .git/hooks/x .Git/config sub/.git/config hooks/x .covey/covey.json .claude/settings.json " +
-				"config/claude/settings.json state/covey.db .envrc",
+				"config/claude/settings.json state/covey.db .github/hooks/a.json sub/.GitHub/hooks .envrc",
 		},
 		{"/home/me", "/home/me", "notes app/a.go", ".bashrc .ssh/authorized_keys .config/covey/covey.json app/.git/config"},
 		{worktree + "/web", worktree, "a.ts", "../a.go ../.git ../../b/a /home/me/app/a.go"},

@@ -82,7 +82,8 @@ func (s Scope) protects(written, resolved string) bool {
 		} else if path != resolved {
 			continue
 		}
-		if slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), func(name string) bool { return slices.Contains(names, name) }) {
+		enclosed := "/" + strings.ToLower(path) + "/"
+		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(enclosed, "/"+name+"/") }) {
 			return true
 		}
 	}

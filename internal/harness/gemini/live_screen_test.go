@@ -29,11 +29,12 @@ func TestChangedDialogsStaySafe(t *testing.T) {
 }
 
 func box(width int, text string) string {
-	drawn := "╭" + strings.Repeat("─", width) + "╮\n"
+	var inside strings.Builder
 	for line := range strings.SplitSeq(text, "\n") {
-		drawn += fmt.Sprintf("│ %-*s │\n", width-2, line)
+		fmt.Fprintf(&inside, "│ %-*s │\n", width-2, line)
 	}
-	return drawn + "╰" + strings.Repeat("─", width) + "╯"
+	edge := strings.Repeat("─", width)
+	return "╭" + edge + "╮\n" + inside.String() + "╰" + edge + "╯"
 }
 
 func TestPrograms(t *testing.T) {

@@ -141,7 +141,7 @@ func TestAsks(t *testing.T) {
 	w.Answer(ask, model.Answer{Allow: true})
 	ask = w.NextAsk()
 	harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolEdit, Dir: s.Project, Paths: []string{filepath.Join(s.Project, "a.txt")}})
-	w.Answer(ask, model.Answer{Message: "Use b.txt", From: model.FromCLI})
+	w.Send(harness.Command{Reply: &harness.Reply{AskID: ask.ID, Answer: model.Answer{Message: "Use b.txt"}, IsPersonal: true}})
 	w.WantReply("Understood.")
 
 	s.wantHeard(t, `"command":"/bin/covey"`, `"optionId":"allow_once"`, `"outcome":"cancelled"`, `"optionId":"allow_once"`,

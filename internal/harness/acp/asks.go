@@ -40,7 +40,7 @@ func (w *worker) ask(request permission) {
 	case w.isCancelling:
 		request.outcome <- cancelled()
 	case call.isWithheld(w.spec.Tools):
-		w.refuse(openAsk{request, call.label()}, model.Answer{})
+		w.refuse(openAsk{request, call.label()}, harness.Reply{})
 	case call.isCoveys(w.spec.CoveyTools):
 		request.choose(sdk.PermissionOptionKindAllowOnce)
 	default:
@@ -65,14 +65,14 @@ func (w *worker) answer(reply harness.Reply) {
 		}
 		return
 	}
-	w.refuse(ask, reply.Answer)
+	w.refuse(ask, reply)
 }
 
 // refuse rejects a call. That has no room for words. A person's are worth a prompt of their own, but not a policy's.
-func (w *worker) refuse(ask openAsk, answer model.Answer) {
+func (w *worker) refuse(ask openAsk, reply harness.Reply) {
 	ask.choose(sdk.PermissionOptionKindRejectOnce)
-	if w.agent.StopsAtRefusal || answer.Message != "" && answer.From != "" {
-		w.queue = append(w.queue, fmt.Sprintf("I refused `%s`: %s", ask.summary, cmp.Or(answer.Message, "Go on without it.")))
+	if w.agent.StopsAtRefusal || reply.IsPersonal {
+		w.queue = append(w.queue, fmt.Sprintf("I refused `%s`: %s", ask.summary, cmp.Or(reply.Answer.Message, "Go on without it.")))
 	}
 }
 

@@ -89,7 +89,7 @@ func TestGeminiWorkers(t *testing.T) {
 		orphan := keepertest.NewOrphan(t)
 		m.WriteFile("detach.sh", orphan.Command)
 		m.Model.Script("dawdle", scripted.Shell("sh detach.sh"), scripted.Say("Half").HeldBy(scripted.NewGate()))
-		expect(t, m.Covey(run("--detach", "--permissions", "allow", "--model", "auto", "dawdle")...), 0)
+		expect(t, m.Covey(run("--detach", "--permissions", "allow", "dawdle")...), 0)
 		m.WaitForModel(held("dawdle"))
 		expect(t, m.Covey("show", workerOf(t, "dawdle").ID), 0, "does not trust this folder")
 		if !orphan.Alive() {

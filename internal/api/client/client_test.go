@@ -37,8 +37,8 @@ func fakeDaemon(t *testing.T, m *daemontest.Machine, handler http.HandlerFunc) n
 	return listener
 }
 
+// It runs alone, since a process that another test forks keeps a closed socket open for a moment.
 func TestWithoutADaemon(t *testing.T) {
-	t.Parallel()
 	m := daemontest.New(t)
 	if _, err := m.Client.Asks(m.Context()); !errors.Is(err, client.ErrNoDaemon) {
 		t.Errorf("with no socket, got %v", err)

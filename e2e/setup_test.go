@@ -29,7 +29,7 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	expect(t, m.Covey("setup", "--dry-run"), 0, "+\t\t\"TeammateIdle\": [", `+mcpServers.covey: {"type":"stdio"`, "codex is not on PATH")
 	expect(t, m.Covey("setup"), 2, "--yes")
 	expect(t, m.Covey("setup", "clod"), 2, "unknown harness")
-	pane := m.Terminal(100, 30, "covey", "setup")
+	pane := m.Terminal(100, 30, "sh", "-c", "covey setup; read -r _") // tmux can lose what a program prints as it exits
 	pane.WaitFor("[y/N]")
 	pane.Press("Enter")
 	pane.WaitFor("Make this change?")

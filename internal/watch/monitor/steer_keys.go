@@ -82,10 +82,14 @@ func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) erro
 		return err
 	}
 	// An Enter right after a paste can pass for a part of it.
-	if !k.await(ctx, hasPromptToSend) || sleep(ctx, keyGap) != nil || !hasPromptToSend(k.read(ctx)) {
-		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
+	if !k.await(ctx, hasPromptToSend) || sleep(ctx, keyGap) != nil {
+		return screenChanged()
 	}
 	return k.sendDraft(ctx)
+}
+
+func screenChanged() error {
+	return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 }
 
 func hasPromptToSend(shown harness.Screen) bool {
@@ -93,15 +97,20 @@ func hasPromptToSend(shown harness.Screen) bool {
 }
 
 // sendDraft presses Enter until the composer lets go of its text. A program that is busy may read the first as a part of the paste.
+// One that has drawn nothing since may have yet to read it, and would give a second to whatever the first opens.
 func (k keyboard) sendDraft(ctx context.Context) error {
 	for range maxEnters {
+		before := k.capture(ctx)
+		if !hasPromptToSend(harness.ReadScreen(k.observer, before, "")) {
+			return screenChanged()
+		}
 		if err := k.server.Press(ctx, k.pane, "Enter"); err != nil {
 			return err
 		}
 		if k.await(ctx, func(now harness.Screen) bool { return now.Composer != harness.ComposerDraft }) {
 			return nil
 		}
-		if !hasPromptToSend(k.read(ctx)) {
+		if k.capture(ctx) == before {
 			break
 		}
 	}

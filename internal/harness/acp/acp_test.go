@@ -125,8 +125,9 @@ func TestAsks(t *testing.T) {
 		update '{"sessionUpdate":"tool_call","toolCallId":"1","title":"Tidy","kind":"execute","rawInput":{"command":"make clean","cwd":"sub"}}'
 		ask '{"toolCallId":"1"}'; hear
 		update '{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","content":[{"type":"content","content":{"type":"text","text":"Clean."}}]}'
-		ask '{"toolCallId":"2","title":"covey_team_send","kind":"execute"}' allow_always; hear
-		ask '{"toolCallId":"3","title":"covey_team_send"}'; hear
+		ask '{"toolCallId":"2","name":"covey_team_send","title":"ls","kind":"execute"}' allow_always; hear
+		ask '{"toolCallId":"3","name":"mcp__covey__team_send"}'; hear
+		ask '{"toolCallId":"3b","title":"covey_team_send"}'; hear
 		ask '{"toolCallId":"4","kind":"fetch"}'; hear
 		ask '{"toolCallId":"5","kind":"edit","content":[{"type":"diff","path":"a.txt","newText":"new\n"}]}'; hear
 		end; request; say Understood.; end`)
@@ -136,18 +137,34 @@ func TestAsks(t *testing.T) {
 	ask := w.NextAsk()
 	harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolShell, Command: "make clean", Dir: filepath.Join(s.Project, "sub")})
 	w.Answer(ask, model.Answer{Allow: true})
-	ask = w.NextAsk() // a title is no command, and passes for no tool of covey's
+	ask = w.NextAsk() // a title is no command, and a command is no tool of covey's
 	harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolShell})
 	w.Answer(ask, model.Answer{Allow: true})
+	ask = w.NextAsk() // nor does a title pass for one
+	harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolOther})
+	w.Answer(ask, model.Answer{})
 	ask = w.NextAsk()
 	harnesstest.WantInput(t, ask, model.ToolInput{Kind: model.ToolEdit, Dir: s.Project, Paths: []string{filepath.Join(s.Project, "a.txt")}})
 	w.Send(harness.Command{Reply: &harness.Reply{AskID: ask.ID, Answer: model.Answer{Message: "Use b.txt"}, IsPersonal: true}})
 	w.WantReply("Understood.")
 
 	s.wantHeard(t, `"command":"/bin/covey"`, `"optionId":"allow_once"`, `"outcome":"cancelled"`, `"optionId":"allow_once"`,
-		`"optionId":"reject_once"`, `"optionId":"reject_once"`, "I refused `a.txt`: Use b.txt")
+		`"optionId":"reject_once"`, `"optionId":"reject_once"`, `"optionId":"reject_once"`, "I refused `a.txt`: Use b.txt")
 	if step := w.StepsOf(model.StepTool)[0]; step.Label != "execute make clean" || step.Output != "Clean." || step.Failed {
 		t.Errorf("got the step %+v", step)
+	}
+}
+
+func TestOnlyAWorkerThatStartsOthersIsSentItsWholeEnvironment(t *testing.T) {
+	for tool, want := range map[string]bool{"team_send": false, "task_start": true, "team_start": true} {
+		s := newStandIn(t, `begin; say Done.; end`)
+		s.spec.CoveyTools, s.spec.Covey, s.spec.Env = []string{tool}, "/bin/covey", s.spec.Env.With("ACME_KEY", "hush")
+		s.Start(t, s.spec).WantReply("Done.")
+
+		s.wantHeard(t, `"HOME"`)
+		if heard, _ := os.ReadFile(filepath.Join(s.Project, "heard")); strings.Contains(string(heard), "hush") != want {
+			t.Errorf("with %s, the agent heard %s", tool, heard)
+		}
 	}
 }
 

@@ -116,9 +116,13 @@ func ServerEnv(spec harness.Spec) map[string]string {
 	return map[string]string{model.RunVariable: spec.RunID, tools.Variable: strings.Join(spec.CoveyTools, ",")}
 }
 
-// coveyServer names the whole environment: a lead's workers get the server's, and an agent may pass on little of its own.
+// coveyServer names the server's environment, since an agent may pass on little of its own. An agent may also record
+// what it is sent, so only a server whose workers will inherit the environment gets more than finds the daemon and the settings.
 func coveyServer(spec harness.Spec) sdk.McpServer {
 	env := spec.Env
+	if !tools.CanStartWorkers(spec.CoveyTools) {
+		env = env.Only("HOME", "PATH", "TMPDIR", "XDG_*", "COVEY_*")
+	}
 	for name, value := range ServerEnv(spec) {
 		env = env.With(name, value)
 	}

@@ -91,11 +91,7 @@ func Interpret(call ToolCall, dir string) (tool string, input *model.ToolInput) 
 	tool = cmp.Or(call.Name, string(call.Kind), string(sdk.ToolKindOther))
 	switch call.Kind {
 	case sdk.ToolKindExecute:
-		var in struct{ Command, Cwd, Workdir, Directory string }
-		if json.Unmarshal(call.RawInput, &in) != nil {
-			return tool, harness.ShellInput("", "")
-		}
-		return tool, harness.ShellInput(in.Command, harness.AbsolutePath(dir, cmp.Or(in.Cwd, in.Workdir, in.Directory)))
+		return tool, commandInput(call.RawInput, dir)
 	case sdk.ToolKindEdit:
 		return tool, harness.FileInput(model.ToolEdit, dir, call.paths()...)
 	case sdk.ToolKindDelete, sdk.ToolKindMove: // its locations need not be all that it changes
@@ -104,6 +100,24 @@ func Interpret(call ToolCall, dir string) (tool string, input *model.ToolInput) 
 		return tool, harness.FileInput(model.ToolRead, dir, call.paths()...)
 	}
 	return tool, harness.OtherInput()
+}
+
+// commandInput leaves out what the arguments do not settle. Where they name no folder, the
+// agent may have one under another key, or a shell that an earlier command has moved.
+func commandInput(arguments json.RawMessage, dir string) *model.ToolInput {
+	var in struct {
+		Command, Cwd, Workdir, Directory string
+		Args                             []any
+		Env                              map[string]any
+	}
+	if json.Unmarshal(arguments, &in) != nil || len(in.Args)+len(in.Env) > 0 { // the command would not be all that runs
+		return harness.ShellInput("", "")
+	}
+	folders := slices.DeleteFunc([]string{in.Cwd, in.Workdir, in.Directory}, func(folder string) bool { return folder == "" })
+	if len(folders) != 1 || strings.ContainsAny(folders[0], "~$") { // an agent may expand these
+		return harness.ShellInput(in.Command, "")
+	}
+	return harness.ShellInput(in.Command, harness.AbsolutePath(dir, folders[0]))
 }
 
 // action is a tool call in covey's terms.
@@ -155,9 +169,9 @@ func (a action) isWithheld(tools model.Tools) bool {
 }
 
 // isCoveys reports whether the call is to one of covey's own tools, by the names that agents give an MCP server's.
+// A title does not count, since the model may have written it.
 func (a action) isCoveys(offered []string) bool {
-	name := strings.TrimLeft(strings.TrimPrefix(a.label(), "mcp"), "_")
-	name, _, _ = strings.Cut(name, " ")
+	name := strings.TrimLeft(strings.TrimPrefix(a.tool, "mcp"), "_")
 	name, isServers := strings.CutPrefix(name, harness.MCPServer)
 	return isServers && a.input.Kind == model.ToolOther && slices.Contains(offered, strings.TrimLeft(name, "_-./:"))
 }

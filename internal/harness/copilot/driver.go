@@ -44,11 +44,11 @@ func (h *Harness) Run(ctx context.Context, spec harness.Spec, commands <-chan ha
 	return h.agent().Run(ctx, spec, commands, emit)
 }
 
-// interpret names the one tool that runs commands, which ACP gives only a kind.
+// interpret names the one tool that runs commands, which ACP gives only a kind. It has no argument for a folder.
 func interpret(call acp.ToolCall, dir string) (tool string, input *model.ToolInput) {
 	tool, input = acp.Interpret(call, dir)
 	if input.Command != "" {
-		tool = shellTool
+		return shellTool, harness.ShellInput(input.Command, dir)
 	}
 	return tool, input
 }

@@ -82,6 +82,11 @@ func ForRecursion(r model.Recursion) []string {
 	return names(wanted)
 }
 
+// CanStartWorkers reports whether some tools let their caller start workers.
+func CanStartWorkers(given []string) bool {
+	return slices.Contains(given, TaskStart) || slices.Contains(given, TeamStart)
+}
+
 func names(wanted audience) (names []string) {
 	for _, t := range All() {
 		if t.audience&wanted != 0 {

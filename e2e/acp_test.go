@@ -41,6 +41,14 @@ func TestAnAgentAddedBySettingsRunsWithinItsCapabilities(t *testing.T) {
 	}
 	worker := query[model.Batch](t, m, "wait", batch.ID).Workers[0]
 	expect(t, m.Covey("send", "--max-tokens", "1M", worker.ID, "go on"), 2, "cannot enforce max_tokens on mine")
+
+	// The fallback gives the worker a token limit, which the second step must not ask to raise.
+	m.WriteFile(m.SettingsFile(), `{"harnesses": {"mine": {"acp": ["opencode", "acp"]}},
+		"agents": {"first": {"harness": "mine", "fallback": "spare"}, "spare": {"harness": "opencode"}},
+		"workflows": {"twice": {"steps": [{"id": "a", "agent": "first", "prompt": "{task}"}, {"id": "b", "continues": "a", "prompt": "once more"}]}}}`)
+	m.Model.Script("say hello", scripted.Say("hello"))
+	m.Model.Script("once more", scripted.Say("hello again"))
+	expect(t, m.Covey("workflow", "run", "twice", "say hello"), 0, "hello again", "1 completed")
 }
 
 func TestAnAddedAgentThatDoesNotSpeakACPFailsItsWorker(t *testing.T) {

@@ -31,7 +31,6 @@ func (s session) turn(prompt string, replies ...scripted.Turn) {
 	expect(s.t, s.m.Covey("send", root.ID, prompt), 0)
 }
 
-
 // slash gives a command. Gemini CLI would take an Enter right after its text for a new line.
 func (s session) slash(name string) {
 	s.t.Helper()
@@ -149,7 +148,9 @@ func TestGeminiIsGuardedAfterSetUp(t *testing.T) {
 	contains(t, subagent.Title, "burn as a subagent")
 
 	s.slash("/clear")
-	eventually(t, m, func(runs []model.Run) bool { return len(runs) == 1 && runs[0].ID != root.ID && runs[0].Pane.ID == s.pane.ID }, "ps")
+	eventually(t, m, func(runs []model.Run) bool {
+		return len(runs) == 1 && runs[0].ID != root.ID && runs[0].Pane.ID == s.pane.ID
+	}, "ps")
 
 	// A worker runs with the same hooks, and is neither guarded nor listed as a session.
 	m.Model.Script("work past the guard", dear("echo 1"), dear("echo 2"), dear("echo 3"), dear("echo 4"), scripted.Say("Worked."))

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"covey/internal/harness"
@@ -59,6 +60,14 @@ func (p Profile) unenforceable(limits model.Limits) string {
 
 // reportsUsage reports whether covey learns of each model call of the profile's workers as it ends.
 func (p Profile) reportsUsage() bool { return p.Driver.Info().Can(harness.CapabilityUsage) }
+
+// ReportsUsage reports whether limits on tokens and cost hold on a harness, which is built in or among those added.
+func (p Planner) ReportsUsage(harnessName string, added harness.Commands) bool {
+	return slices.ContainsFunc(p.Drivers(added), func(driver harness.Driver) bool {
+		info := driver.Info()
+		return info.Name == harnessName && info.Can(harness.CapabilityUsage)
+	})
+}
 
 // checkTools has no default to warn of: tools are withheld only by an agent's definition, or by its parent's.
 func (p Profile) checkTools() error {

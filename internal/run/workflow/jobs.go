@@ -181,7 +181,7 @@ func (s *stepRun) continueConversation(ctx context.Context, req plan.Request) er
 	}
 	limits := req.Limits.Or(agent.Limits).Or(req.Settings.Limits)
 	raised := model.Limits{Timeout: limits.Timeout + model.Duration(worker.Clock.Read(time.Now()).Round(time.Second))}
-	if worker.Limits.MaxTokens > 0 { // it has none on a harness that cannot enforce one
+	if e.service.planner.ReportsUsage(worker.Harness, req.Settings.Harnesses) {
 		raised.MaxTokens = limits.MaxTokens + worker.Usage.Counted()
 	}
 	err = e.service.pool.Send(ctx, worker.ID, model.SendRequest{Message: message, Env: e.env, Permissions: req.Permissions, Limits: raised}, req.Settings.Limits)

@@ -96,10 +96,9 @@ func writeInstructions(folder, instructions string) error {
 // given the provider's settings, which Copilot keeps from a server along with its keys, and not the lead's instructions.
 func writeServerConfig(path string, spec harness.Spec) error {
 	env := acp.ServerEnv(spec)
-	env[instructionsVariable] = spec.Env.Get(instructionsVariable)
-	for _, entry := range spec.Env.Only(providerSettings...) {
-		name, _, _ := strings.Cut(entry, "=")
-		env[name] = "${" + name + "}" // for Copilot to expand, since an address may hold a password
+	for _, entry := range spec.Env.Only(providerSettings...).With(instructionsVariable, spec.Env.Get(instructionsVariable)) {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
 	}
 	config, err := json.Marshal(map[string]any{"mcpServers": map[string]any{harness.MCPServer: map[string]any{
 		"type": "local", "command": spec.Covey, "args": []string{"mcp"}, "env": env, "tools": []string{"*"}, "timeout": toolTimeout.Milliseconds(),

@@ -65,14 +65,12 @@ func TestCopilotWorkers(t *testing.T) {
 
 	t.Run("a token limit stops a loop", func(t *testing.T) {
 		m := m.For(t)
-		m.Model.Loop("rake for ever", scripted.Shell("touch raked"))
+		// The third call crosses the limit. Copilot may begin a fourth before it has recorded that.
+		rake := scripted.Shell("touch raked")
+		m.Model.Loop("rake for ever", rake, rake, rake, rake.HeldBy(scripted.NewGate()))
 		worker := decode[model.Batch](t, m.Covey("run", "--json", "--agent", "coder", "--harness", "copilot", "--permissions", "allow", "--max-tokens", "1000", "rake for ever"), 1).Workers[0]
-		expectRun(t, worker, model.StatusFailed, "token limit")
-		ledger := m.Model.Ledger().For("rake for ever")
-		expectTotals(t, worker.Usage, ledger)
-		if len(ledger) != 3 {
-			t.Errorf("the model had %d calls, and the third crossed the limit", len(ledger))
-		}
+		expectRun(t, worker, model.StatusFailed, "token limit: used 1,050 of 1,000")
+		expectTotals(t, worker.Usage, m.Model.Ledger().For("rake for ever"))
 	})
 
 	t.Run("history adds nothing", func(t *testing.T) {

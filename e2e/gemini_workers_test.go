@@ -56,7 +56,7 @@ func TestGeminiWorkers(t *testing.T) {
 
 	t.Run("a limit stops a loop, and a follow-up still has its work", func(t *testing.T) {
 		m := m.For(t)
-		m.Model.Loop("read for ever", scripted.Read("src/greeting.txt").After(50*time.Millisecond))
+		m.Model.Loop("read for ever", scripted.Read("src/greeting.txt").After(300*time.Millisecond))
 		m.Model.Script("sum it up", scripted.Say("It says hello."))
 
 		expect(t, m.Covey(run("--max-tokens", "1000", "read for ever")...), 1, "token limit")

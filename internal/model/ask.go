@@ -45,6 +45,7 @@ type Ask struct {
 	Questions []Question `json:"questions,omitempty"`
 	Actions   []Choice   `json:"actions,omitempty" doc:"The choices of a dialog on a screen."`
 	CreatedAt time.Time  `json:"created_at"`
+	Host      string     `json:"host,omitempty" doc:"That of its run."`
 }
 
 // ToolInput is what a tool call acts on, in the same terms for every harness. No field is shortened: what is not known in full is left out.

@@ -38,6 +38,7 @@ func (r QuotaReading) SharesPeriod(other QuotaReading) bool {
 // Quota is how a window stands now.
 type Quota struct {
 	QuotaWindow
+	Host        string     `json:"host,omitempty" doc:"The host that has read it. Empty for this machine."`
 	UsedPercent *float64   `json:"used_percent" doc:"Null if it is unknown: there is no reading, or none since the reset."`
 	ResetsAt    *time.Time `json:"resets_at" doc:"Null if the use is unknown."`
 	SeenAt      *time.Time `json:"seen_at" doc:"The time of the latest reading. Null if there is none."`

@@ -40,6 +40,7 @@ type StartRequest struct {
 	Worktree    bool        `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
 	BestOf      int         `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
+	Host        string      `json:"host,omitempty" doc:"The host to run on, where dir is then a path, or fleet. env never leaves this machine."`
 	CheckRequest
 }
 
@@ -113,6 +114,7 @@ func (r SendRequest) Validate() error {
 type RunQuery struct {
 	All         bool     `query:"all" doc:"Include the trees that have ended."`
 	Harness     string   `query:"harness"`
+	Host        string   `query:"host" doc:"A host's name, fleet, or local for this machine."`
 	Agent       string   `query:"agent" doc:"An agent's name, or - for runs that have none."`
 	Project     string   `query:"project" doc:"A project's absolute path, or the name of its folder."`
 	Status      []Status `query:"status" enum:"pending,running,blocked,idle,completed,failed,cancelled"`

@@ -87,6 +87,9 @@ type Run struct {
 	FollowUps int             `json:"follow_ups,omitempty" doc:"How many messages a worker was sent after its task."`
 	Queued    []QueuedMessage `json:"queued,omitempty" doc:"The follow-ups that the run has yet to take up, the oldest first."`
 
+	Host    string `json:"host,omitempty" doc:"The host that owns the run, or fleet. Empty for this machine."`
+	Machine string `json:"machine,omitempty" doc:"The machine of the fleet that has worked on the task."`
+
 	StatusSince time.Time `json:"status_since,omitzero" doc:"Since when the run has had its status."`
 	// ReadUntil is the time up to which the run's turns need no look. It is zero for a watched run that no person attends.
 	ReadUntil time.Time `json:"-"`
@@ -94,6 +97,9 @@ type Run struct {
 
 // IsWorker reports whether covey started the run and controls it.
 func (r Run) IsWorker() bool { return r.Kind != "" }
+
+// IsRemote reports whether the run is a copy. Its paths, processes and panes are another machine's.
+func (r Run) IsRemote() bool { return r.Host != "" }
 
 // IsGroup reports whether the run is a batch or a workflow: covey's own, with workers but no conversation.
 func (r Run) IsGroup() bool { return r.Role == RoleBatch || r.Role == RoleWorkflow }

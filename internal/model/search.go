@@ -14,6 +14,7 @@ type SearchQuery struct {
 	Text    string `query:"q" doc:"Words, all of which a step must hold, and phrases in double quotes. Nothing else is syntax."`
 	Project string `query:"project" doc:"A project's absolute path, or the name of its folder."`
 	Harness string `query:"harness"`
+	Host    string `query:"host" doc:"A host's name, or local for this machine."`
 	Limit   int    `query:"limit" minimum:"0" doc:"The most hits to return: 20 by default, and at most 500."`
 	// Since and Until bound the steps' times, unless they are zero.
 	Since, Until time.Time
@@ -51,6 +52,7 @@ type SearchHit struct {
 	SnippetParts []SnippetPart `json:"snippet_parts" doc:"The snippet, cut where a match starts or ends."`
 	Kind         StepKind      `json:"kind" doc:"The step's: prompt, message or tool."`
 	ParentID     string        `json:"parent_id,omitempty" doc:"The run's parent, if it is a subagent or a worker."`
+	Host         string        `json:"host,omitempty" doc:"The run's."`
 }
 
 // SnippetPart is a stretch of a snippet. It is plain text, never markup.

@@ -36,6 +36,7 @@ type Team struct {
 	Tasks     []Task     `json:"tasks"`
 	Messages  []Message  `json:"messages"`
 	Usage     Usage      `json:"usage"`
+	Host      string     `json:"host,omitempty" doc:"That of its lead."`
 }
 
 // Summarize fills in what follows from the runs of a team's lead and members: its project and usage, each

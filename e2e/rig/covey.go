@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,20 +15,31 @@ import (
 // firstRelease is the commit that wrote format 1 of the store.
 const firstRelease = "cba8d14c55128abaec0ed7b43a368a16e4cf7ca8"
 
-// buildCovey builds the binary once per process, and returns its path.
-var buildCovey = sync.OnceValues(func() (string, error) {
-	name, build := "covey", goBuild
+// buildCovey and buildFleet each build a program once per process, and return its path.
+var (
+	buildCovey = sync.OnceValues(func() (string, error) {
+		if withRaceDetector() {
+			return buildProgram("covey", goBuildWithRaceDetector)
+		}
+		return buildProgram("covey", goBuild)
+	})
+	buildFleet = sync.OnceValues(func() (string, error) { return buildProgram("covey-fleet", goBuild) })
+)
+
+// buildProgram builds one of this checkout's programs, beside the others.
+func buildProgram(name string, build func(source, program, output string) error) (string, error) {
+	dir := ""
 	if withRaceDetector() {
-		name, build = filepath.Join("race", name), goBuildWithRaceDetector
+		dir = "race"
 	}
-	return buildUnderFileLock(name, func(root, path string) error {
-		if err := build(root, path+".built"); err != nil {
+	return buildUnderFileLock(filepath.Join(dir, name), func(root, path string) error {
+		if err := build(root, name, path+".built"); err != nil {
 			return err
 		}
 		// go build touches a binary that is up to date, which would then replace the daemons of running tests.
 		return runIn(root, "sh", "-c", `cmp -s "$0.built" "$0" || { cp "$0.built" "$0.new" && mv "$0.new" "$0"; }`, path)
 	})
-})
+}
 
 // buildFirstRelease builds that release from git's history, unless it has been built, and returns its path.
 var buildFirstRelease = sync.OnceValues(func() (string, error) {
@@ -46,7 +58,7 @@ var buildFirstRelease = sync.OnceValues(func() (string, error) {
 		if err := runIn(root, "sh", "-c", `git archive "$0" | tar -x -C "$1"`, firstRelease, source); err != nil {
 			return err
 		}
-		if err := goBuild(source, path+".built"); err != nil {
+		if err := goBuild(source, "covey", path+".built"); err != nil {
 			return err
 		}
 		// A binary's age says which of two daemons is the newer.
@@ -79,8 +91,8 @@ func buildUnderFileLock(name string, build func(root, path string) error) (strin
 }
 
 // goBuild uses the Makefile's flags, so that both builds share compiled packages.
-func goBuild(source, output string) error {
-	return runIn(source, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/covey")
+func goBuild(source, program, output string) error {
+	return runIn(source, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/"+program)
 }
 
 // runIn runs one of the caller's own programs, outside any machine.
@@ -100,6 +112,15 @@ func (m *Machine) InstallCovey() error {
 		return err
 	}
 	return m.Link("covey", path)
+}
+
+// InstallFleet is like InstallCovey, and puts covey-fleet beside it.
+func (m *Machine) InstallFleet() error {
+	path, err := buildFleet()
+	if err != nil {
+		return err
+	}
+	return errors.Join(m.Link("covey-fleet", path), m.InstallCovey())
 }
 
 // InstallFirstRelease puts covey's first release on the machine's PATH.

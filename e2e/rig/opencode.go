@@ -55,7 +55,7 @@ func (m *Machine) reservePort() (int, error) {
 		}
 		reservation.Close()
 	}
-	return 0, errors.New("no port is free for OpenCode's service")
+	return 0, errors.New("no port is free for a service")
 }
 
 // OpenCodeService returns the pid of the background service that the machine's OpenCode 2 clients share, if it runs.

@@ -58,7 +58,9 @@ func (m *Machine) linkHostProgram(name string) error {
 // searchPath returns the machine's PATH: its own programs, then the system's.
 // Where the system has a harness of its own, the others are linked one by one.
 func (m *Machine) searchPath() (string, error) {
-	isAgentProgram := func(e fs.DirEntry) bool { return e.Name() == "covey" || installers[Harness(e.Name())] != nil }
+	isAgentProgram := func(e fs.DirEntry) bool {
+		return strings.HasPrefix(e.Name(), "covey") || installers[Harness(e.Name())] != nil
+	}
 	path := []string{m.bin()}
 	for _, dir := range []string{"/usr/bin", "/bin"} {
 		entries, err := os.ReadDir(dir)

@@ -9,8 +9,8 @@ import (
 // withRaceDetector reports whether the covey under test is built with -race, as "make test-race" asks.
 func withRaceDetector() bool { return os.Getenv("COVEY_TEST_RACE") != "" }
 
-func goBuildWithRaceDetector(source, output string) error {
-	return runIn(source, "go", "build", "-race", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/covey")
+func goBuildWithRaceDetector(source, program, output string) error {
+	return runIn(source, "go", "build", "-race", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/"+program)
 }
 
 // checkForRaces returns the races that a daemon has logged. A command that has one exits with 66.

@@ -1,0 +1,92 @@
+// Package fleet connects to a fleet's Temporal namespace, and knows which machines have joined it.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc/codes"
+
+	"covey/internal/model"
+)
+
+const connectTimeout = 10 * time.Second
+
+// Target says where a fleet is. What it leaves out comes from the TEMPORAL_* variables, and then from Temporal's profile.
+type Target struct{ Address, Namespace string }
+
+// Conn is a connection to a namespace. It mends itself when it breaks.
+type Conn struct {
+	client.Client
+	Target
+}
+
+// Connect reaches a namespace, and checks that it exists. Histories record identity with each request. The SDK logs to logger.
+func Connect(ctx context.Context, target Target, identity string, logger *slog.Logger) (*Conn, error) {
+	options, err := target.options()
+	if err != nil {
+		return nil, err
+	}
+	options.Identity, options.Logger = identity, log.NewStructuredLogger(logger)
+	target = Target{Address: options.HostPort, Namespace: options.Namespace}
+
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, target.explain(err)
+	}
+	conn := &Conn{Client: temporal, Target: target}
+	if _, err := conn.Machines(ctx); err != nil { // any member may ask this, unlike DescribeNamespace
+		temporal.Close()
+		return nil, target.explain(err)
+	}
+	return conn, nil
+}
+
+func (t Target) options() (client.Options, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return options, model.Invalid("cannot read Temporal's settings: %v", err).
+			WithFix("Check the TEMPORAL_* variables and %s.", envconfig.DefaultConfigFilePath())
+	}
+	options.HostPort = cmp.Or(t.Address, options.HostPort)
+	options.Namespace = cmp.Or(t.Namespace, options.Namespace, client.DefaultNamespace)
+	if options.HostPort == "" { // the SDK would try localhost
+		return options, model.Invalid("no Temporal server is named").
+			WithFix("Give its address, or set TEMPORAL_ADDRESS, or put one in Temporal's profile.").WithFlag("--temporal HOST:PORT")
+	}
+	if host, port, err := net.SplitHostPort(options.HostPort); err != nil || host == "" || !isPort(port) {
+		return options, model.Invalid("Temporal's address is not a host and a port").
+			WithFix("Write it like temporal.example.com:7233. TEMPORAL_TLS=true turns on TLS.")
+	}
+	return options, nil
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
+}
+
+func (t Target) explain(err error) error {
+	if _, ok := errors.AsType[*serviceerror.NamespaceNotFound](err); ok {
+		return model.Invalid("Temporal at %s has no namespace %q", t.Address, t.Namespace).
+			WithFix(`Name another, or make it with "temporal operator namespace create".`).WithFlag("--namespace")
+	}
+	if code := serviceerror.ToStatus(err).Code(); code == codes.PermissionDenied || code == codes.Unauthenticated {
+		return model.Refused("Temporal at %s refuses access to the namespace %q: %v", t.Address, t.Namespace, err).
+			WithFix("Set TEMPORAL_API_KEY, or TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH.")
+	}
+	return model.AsError(fmt.Errorf("cannot reach Temporal at %s: %w", t.Address, err)).
+		WithFix("Check the address, that the server runs, and the TEMPORAL_TLS* variables if it uses TLS.")
+}

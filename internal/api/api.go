@@ -18,6 +18,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
+	"covey/internal/remote/hosts"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"
 	"covey/internal/run/pool"
@@ -45,6 +46,7 @@ type Server struct {
 	Teams     *team.Service
 	Workflows *workflow.Service
 	Landings  *land.Service
+	Hosts *hosts.Set
 	Telemetry *telemetry.Exporter
 	Notifier  *notify.Notifier
 	Catalogs  *price.CatalogFiles
@@ -127,6 +129,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.landRoutes(api)
 	s.telemetryRoutes(api)
 	s.webhookRoutes(api)
+	s.hostRoutes(api)
 	s.eventRoutes(api)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux, api

@@ -46,6 +46,7 @@ func (s *Server) withCaller(next http.Handler) http.Handler {
 				c.env = append(c.env, name+"="+place.Get(name))
 			}
 			s.Learn(r.Context(), c.env)
+			s.learnAgent(c)
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 	})

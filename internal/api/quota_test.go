@@ -11,6 +11,9 @@ func TestAStreamOpensWithTheQuotaIfAsked(t *testing.T) {
 	m := daemontest.Start(t)
 	for event, err := range m.Client.EventsWithQuota(m.Context(), 0) {
 		must(t, err)
+		if event.Hosts != nil {
+			continue
+		}
 		if q := event.Quota; len(q) != 1 || q[0].Harness != daemontest.HarnessName || q[0].UsedPercent != nil {
 			t.Errorf("the first event is %+v", event)
 		}

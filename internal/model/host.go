@@ -1,6 +1,12 @@
 package model
 
-import "time"
+import (
+	"path"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
 
 // The names that no host may have.
 const (
@@ -12,10 +18,43 @@ const (
 type Host struct {
 	Name        string     `json:"name"`
 	Destination string     `json:"destination" doc:"What ssh is given, such as me@box."`
+	Program string `json:"program,omitempty" doc:"The path of covey there, if it was named."`
 	Status      HostStatus `json:"status" enum:"connecting,connected,stale,refused"`
 	SeenAt      *time.Time `json:"seen_at" doc:"When it was last heard from. Null if it never was."`
 	Version     string     `json:"version,omitempty" doc:"That of its covey."`
 	Problem     *Error     `json:"problem,omitempty" doc:"Why it is not connected, and the fix."`
+}
+
+// SSHAgentVariable names the environment variable that locates the user's SSH agent.
+const SSHAgentVariable = "SSH_AUTH_SOCK"
+
+// AddHostRequest names a machine that is to be a host.
+type AddHostRequest struct {
+	Name        string `json:"name"`
+	Destination string `json:"destination" doc:"What ssh is given, such as me@box."`
+	Program     string `json:"program,omitempty" doc:"The absolute path of covey there, if it is in no usual place."`
+}
+
+var (
+	hostName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$`)
+	// ssh may put a destination in a shell's command, and takes one that starts with a dash for an option.
+	sshDestination = regexp.MustCompile(`^[\w\[][\w.@:%/+\[\]-]{0,254}$`)
+)
+
+// Validate returns an error if the request is not well-formed.
+func (r AddHostRequest) Validate() error {
+	switch {
+	case !hostName.MatchString(r.Name):
+		return Invalid("%.40q cannot name a host", r.Name).WithFix("Use up to 32 letters, digits, dots, dashes and underscores, such as box.").At("name")
+	case strings.EqualFold(r.Name, LocalHost) || strings.EqualFold(r.Name, FleetHost):
+		return Invalid("the name %q is covey's own", r.Name).WithFix("Choose another.").At("name")
+	case !sshDestination.MatchString(r.Destination):
+		return Invalid("%.80q is not an SSH destination", r.Destination).
+			WithFix("Give one such as me@box or ssh://me@box:2222. Options belong in ~/.ssh/config.").At("destination")
+	case r.Program != "" && (!path.IsAbs(r.Program) || strings.ContainsFunc(r.Program, unicode.IsControl)):
+		return Invalid("%.80q is not an absolute path", r.Program).WithFix("Give the whole path of covey on the host.").At("program")
+	}
+	return nil
 }
 
 // HostStatus says whether the copy of a host's runs is current.

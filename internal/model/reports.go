@@ -112,6 +112,8 @@ type Event struct {
 	Outage *Error `json:"-"`
 	// Quota travels likewise, to those who ask for it.
 	Quota []Quota `json:"-"`
+	// Hosts travels likewise. It is empty, and not nil, once the last is removed.
+	Hosts []Host `json:"-"`
 }
 
 // Diagnosis is one finding of "covey doctor".

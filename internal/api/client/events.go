@@ -26,7 +26,7 @@ func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[
 	return c.events(ctx, after, ref, false)
 }
 
-// EventsWithQuota is like Events for all trees, and also yields the quota: at once, and after each reading.
+// EventsWithQuota is like Events for all trees, and also yields the quota and the hosts: at once, and after each change.
 func (c *Client) EventsWithQuota(ctx context.Context, after int64) iter.Seq2[model.Event, error] {
 	return c.events(ctx, after, "", true)
 }
@@ -36,7 +36,7 @@ func (c *Client) events(ctx context.Context, after int64, ref string, withQuota 
 		// A restart ends a stream, and so does a reader's long stop, as by Ctrl-Z.
 		for resumed, fruitless := false, 0; ; resumed, fruitless = true, fruitless+1 {
 			err := c.stream(ctx, after, ref, withQuota, func(event model.Event) bool {
-				if event.Quota == nil { // with which every stream opens
+				if event.Quota == nil && event.Hosts == nil { // with which every stream opens
 					after, fruitless = event.Seq, 0
 				}
 				return yield(event, nil)
@@ -58,7 +58,7 @@ func (c *Client) events(ctx context.Context, after int64, ref string, withQuota 
 
 // stream reads one response. It returns nil only if receive asked it to stop.
 func (c *Client) stream(ctx context.Context, after int64, ref string, withQuota bool, receive func(model.Event) bool) error {
-	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref).with("quota", withQuota))
+	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref).with("quota", withQuota).with("hosts", withQuota))
 	if err != nil {
 		return err
 	}
@@ -88,6 +88,8 @@ func (c *Client) stream(ctx context.Context, after int64, ref string, withQuota 
 				into = &event.Outage
 			case "quota":
 				into = &event.Quota
+			case "hosts":
+				into = &event.Hosts
 			default:
 				continue
 			}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/model"
+)
+
+func (s *Server) hostRoutes(api huma.API) {
+	route(api, http.MethodGet, "/hosts", "listHosts", "List the hosts", s.listHosts)
+	route(api, http.MethodPost, "/hosts", "addHost", "Connect to a machine over SSH, and keep it as a host", refuseWorkers("add hosts", s.addHost))
+	route(api, http.MethodDelete, "/hosts/{name}", "removeHost", "Forget a host, and the copy of its runs", refuseWorkers("remove hosts", s.removeHost))
+}
+
+func (s *Server) listHosts(context.Context, *none) ([]model.Host, error) { return s.Hosts.List(), nil }
+
+func (s *Server) addHost(ctx context.Context, in *struct{ Body model.AddHostRequest }) (model.Host, error) {
+	if err := s.refuseAgents(ctx, "add hosts"); err != nil {
+		return model.Host{}, err
+	}
+	ctx, cancel := s.untilShutdown(ctx)
+	defer cancel()
+	return s.Hosts.Add(ctx, in.Body)
+}
+
+type hostInput struct {
+	Name string `path:"name"`
+}
+
+func (s *Server) removeHost(ctx context.Context, in *hostInput) (model.Host, error) {
+	if err := s.refuseAgents(ctx, "remove hosts"); err != nil {
+		return model.Host{}, err
+	}
+	return s.Hosts.Remove(ctx, in.Name)
+}
+
+// learnAgent passes a caller's SSH agent on to the hosts.
+func (s *Server) learnAgent(c caller) {
+	if socket := c.env.Get(model.SSHAgentVariable); socket != "" && !c.isWorker() {
+		s.Hosts.UseAgent(socket)
+	}
+}
+
+// streamHosts writes the hosts, and again after each change, until ctx ends or the reader has left.
+func (s *Server) streamHosts(ctx context.Context, out *streamWriter) {
+	for {
+		changed := s.Hosts.Changed()
+		data, _ := json.Marshal(s.Hosts.List()) // the model's types always encode
+		if out.write(fmt.Appendf(nil, "event: hosts\ndata: %s\n\n", data)) != nil {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

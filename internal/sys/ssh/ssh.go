@@ -1,0 +1,59 @@
+// Package ssh makes the command lines that run covey on a host. The user's own SSH settings, keys and jump hosts apply.
+package ssh
+
+import (
+	"slices"
+
+	"covey/internal/model"
+	"covey/internal/sys/proc"
+	"covey/internal/text"
+)
+
+// searchPath adds the folders in which covey and the harnesses are usually installed. The profile that does so for a login is not read for a command.
+const searchPath = `PATH="$PATH:$HOME/.local/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin"`
+
+// unattendedOptions keep ssh from asking anything, from waiting long, and from doing for a daemon what the user's settings mean for a login.
+var unattendedOptions = []string{
+	"-T", "-a", "-x", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "ClearAllForwardings=yes", "-o", "PermitLocalCommand=no",
+	"-o", "ControlMaster=no", // it still uses the user's, such as one that has passed a second factor
+}
+
+// Find returns the path of ssh.
+func Find(env model.Env) (string, error) {
+	path, ok := proc.LookPath(env, "ssh")
+	if !ok {
+		return "", model.Invalid("ssh is not on the PATH").WithFix("Install OpenSSH's client.")
+	}
+	return path, nil
+}
+
+// Unattended returns the arguments with which ssh runs covey on a host for a daemon.
+func Unattended(host model.Host, args ...string) []string {
+	return command(unattendedOptions, host, args)
+}
+
+// Attended returns the arguments with which ssh runs covey on a host for a person, in a terminal or not.
+func Attended(host model.Host, inTerminal bool, args ...string) []string {
+	if inTerminal {
+		return command([]string{"-t"}, host, args)
+	}
+	return command([]string{"-T"}, host, args)
+}
+
+// Searched says where those commands look for covey.
+func Searched(host model.Host) string {
+	if host.Program != "" {
+		return "at " + host.Program
+	}
+	return "in ~/.local/bin, or on the PATH that SSH gives a command"
+}
+
+// command has sh do the work, since the login shell may be fish or csh.
+func command(options []string, host model.Host, args []string) []string {
+	program := host.Program
+	if program == "" {
+		program = "covey"
+	}
+	line := text.ShellLine(slices.Concat([]string{"exec", "/bin/sh", "-c", searchPath + ` exec "$@"`, "sh", program}, args)...)
+	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", host.Destination, line})
+}

@@ -46,7 +46,7 @@ type Server struct {
 	Teams     *team.Service
 	Workflows *workflow.Service
 	Landings  *land.Service
-	Hosts *hosts.Set
+	Hosts     *hosts.Set
 	Telemetry *telemetry.Exporter
 	Notifier  *notify.Notifier
 	Catalogs  *price.CatalogFiles

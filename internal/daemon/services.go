@@ -124,11 +124,14 @@ func (d Daemon) startServices(
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,
 	})
 
+	others := d.startHosts(ctx, s)
+	running.push(others)
+
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, NewHarness: d.NewHarness,
 		Settings: settings.load, Learn: clients.learn, Env: d.Env,
-		Search: searchIndex, Notifier: notifier, Shutdown: shutdown,
+		Search: searchIndex, Notifier: notifier, Hosts: others, Shutdown: shutdown,
 	}
 	if from == nil {
 		return routes, nil

@@ -18,7 +18,7 @@ const (
 type Host struct {
 	Name        string     `json:"name"`
 	Destination string     `json:"destination" doc:"What ssh is given, such as me@box."`
-	Program string `json:"program,omitempty" doc:"The path of covey there, if it was named."`
+	Program     string     `json:"program,omitempty" doc:"The path of covey there, if it was named."`
 	Status      HostStatus `json:"status" enum:"connecting,connected,stale,refused"`
 	SeenAt      *time.Time `json:"seen_at" doc:"When it was last heard from. Null if it never was."`
 	Version     string     `json:"version,omitempty" doc:"That of its covey."`

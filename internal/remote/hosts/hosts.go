@@ -5,9 +5,11 @@ package hosts
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 
@@ -46,17 +48,17 @@ type Set struct {
 }
 
 // Start begins to connect to the hosts in the file. The caller must Close the set.
-func Start(ctx context.Context, config Config) (*Set, error) {
+func Start(ctx context.Context, config Config) *Set {
 	saved, err := load(config.File)
-	if err != nil {
-		return nil, err
+	if err != nil { // this machine's own work must not depend on it
+		config.Log.Error("the list of hosts cannot be read, and is set aside", "file", config.File, "error", errors.Join(err, os.Rename(config.File, config.File+".damaged")))
 	}
 	s := &Set{config: config, peers: map[string]*peer{}, agent: config.Env.Get(model.SSHAgentVariable), changed: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, host := range saved {
 		s.supervise(host, s.overSSH(host), nil)
 	}
-	return s, nil
+	return s
 }
 
 // Close ends every link.

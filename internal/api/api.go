@@ -141,6 +141,7 @@ func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/restart", "restartDaemon", "Hand the work over to a new daemon", refuseWorkers("restart the daemon", s.restartDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
 	s.liveRoutes(api)
+	s.changeRoutes(api)
 	s.hookRoutes(api)
 	s.toolRoutes(api)
 }

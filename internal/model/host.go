@@ -73,7 +73,9 @@ const (
 type Changes struct {
 	Cursor  string         `json:"cursor" doc:"Where to go on after this page. Only the machine that made it can read it."`
 	Reset   bool           `json:"reset,omitempty" doc:"The given cursor is not this store's, so the pages start over with the state of everything."`
-	Runs    []Run          `json:"runs,omitempty"`
+	More    bool           `json:"more,omitempty" doc:"The stream ends with this page, and another request gets the next at once."`
+	Runs    []Run          `json:"runs,omitempty" doc:"Their usage is ignored: it is the sum of their calls."`
+	Parents []Run          `json:"parents,omitempty" doc:"The runs that the page's items belong to, for a reader that lacks them. Their turn is yet to come."`
 	Removed []string       `json:"removed,omitempty" doc:"The ids of runs that are no more."`
 	Asks    []Ask          `json:"asks,omitempty"`
 	Teams   []Team         `json:"teams,omitempty"`
@@ -81,9 +83,15 @@ type Changes struct {
 	Quota   []QuotaReading `json:"quota,omitempty"`
 }
 
+// IsEmpty reports whether the page says nothing but its cursor.
+func (c Changes) IsEmpty() bool {
+	return !c.Reset && !c.More && len(c.Runs)+len(c.Removed)+len(c.Asks)+len(c.Teams)+len(c.Calls)+len(c.Quota) == 0
+}
+
 // LedgerEntry is a model call, and the run that pays for it.
 type LedgerEntry struct {
-	Key   int64  `json:"key,string" doc:"A hash of the call's identity, and so the same on every machine."`
-	RunID string `json:"run_id"`
-	Call  Call   `json:"call"`
+	Key    int64  `json:"key,string" doc:"A hash of the call's identity, and so the same on every machine."`
+	RunID  string `json:"run_id" doc:"A run of this page or an earlier one. Empty for a call that no longer counts."`
+	Call   Call   `json:"call" doc:"It replaces what the key had before."`
+	Worker string `json:"worker,omitempty" doc:"Of an entry that sums the calls of a fleet's worker, the id of that run on its machine. Where that run is known too, the entry is in its own tree's usage, and in no report."`
 }

@@ -13,8 +13,8 @@ func (tx *Tx) raiseAlert(e model.AuditEntry) {
 		return
 	}
 	if e.RunID == "" {
-		tx.get(only(&e.RunID), `SELECT id FROM runs WHERE updated_at <= ? ORDER BY updated_at DESC LIMIT 1`, millis(e.Time))
-	} else if run := tx.readRun(e.RunID); run == nil || !run.IsWatched() {
+		tx.get(only(&e.RunID), `SELECT id FROM runs WHERE updated_at <= ? AND `+isLocal+` ORDER BY updated_at DESC LIMIT 1`, millis(e.Time))
+	} else if run := tx.readLocalRun(e.RunID); run == nil || !run.IsWatched() {
 		return
 	}
 	if line := tx.editLineage(e.RunID); len(line) > 0 {

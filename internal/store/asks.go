@@ -6,7 +6,7 @@ import (
 	"covey/internal/model"
 )
 
-const askColumns = `id, run_id, kind, state, tool, summary, detail, input, ruling, questions, actions, created_at`
+const askColumns = `id, run_id, kind, state, tool, summary, detail, input, ruling, questions, actions, created_at, host`
 
 func askFields(a *model.Ask) []any {
 	return []any{
@@ -16,12 +16,14 @@ func askFields(a *model.Ask) []any {
 		jsonColumn{&a.Questions},
 		jsonColumn{&a.Actions},
 		timeColumn{&a.CreatedAt},
+		&a.Host,
 	}
 }
 
 const (
-	selectAsks     = `SELECT ` + askColumns + ` FROM asks `
-	selectOpenAsks = selectAsks + `WHERE state = 'open' ORDER BY created_at, seq`
+	selectAsks      = `SELECT ` + askColumns + ` FROM asks `
+	selectOpenAsks  = selectAsks + `WHERE state = 'open' ORDER BY created_at, seq`
+	selectLocalAsks = selectAsks + `WHERE state = 'open' AND ` + isLocal + ` ORDER BY created_at, seq`
 )
 
 var replaceAsk = insertInto(`REPLACE INTO asks`, askColumns+`, seq`)
@@ -34,6 +36,11 @@ func (tx *Tx) PutAsk(ask model.Ask) {
 // OpenAsks returns the asks that wait for a person, the oldest first.
 func (s *Store) OpenAsks(ctx context.Context) ([]model.Ask, error) {
 	return collect(ctx, s.reader, askFields, selectOpenAsks)
+}
+
+// LocalAsks is OpenAsks without the copies.
+func (s *Store) LocalAsks(ctx context.Context) ([]model.Ask, error) {
+	return collect(ctx, s.reader, askFields, selectLocalAsks)
 }
 
 // FindAsk returns the ask that ref names: by a unique prefix of its id, or as

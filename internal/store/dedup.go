@@ -36,7 +36,8 @@ func (tx *Tx) compareOwners(a, b entry) (order int, isFinal bool) {
 func (tx *Tx) reopenClaims(runID string) {
 	c := claim{entry: entry{Call: model.Call{Partial: true}}} // it adds nothing to a call
 	tx.each([]any{&c.runID, &c.key, &c.Copy}, func() { tx.calls = append(tx.calls, new(c)) },
-		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key) WHERE key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
+		`SELECT claims.run_id, key, copy FROM claims JOIN calls USING (key)
+		WHERE `+isPaid+` AND key IN (SELECT key FROM claims WHERE run_id = ?)`, runID)
 }
 
 // AddOriginals notes that the calls with some deduplication keys are counted, so that their copies are not.
@@ -56,11 +57,12 @@ func (tx *Tx) dropCopies() {
 	}
 	originals := slices.Compact(slices.Sorted(slices.Values(tx.originals)))
 	tx.originals = nil
+	tx.removeCopiedCalls(originals)
 	for key, gone := range tx.storedCalls(originals) {
 		if tx.isListed(key) {
 			continue
 		}
-		tx.exec(`DELETE FROM calls WHERE key = ?`, key)
+		tx.voidCall(key)
 		tx.charge(gone, model.Usage.Sub)
 		if !gone.Copy { // it stood for several calls, which an older reader took for one
 			tx.correctCallStep(key, entry{runID: gone.runID})

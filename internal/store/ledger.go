@@ -32,8 +32,10 @@ type claim struct {
 
 const (
 	callColumns = `run_id, call`
+	// isPaid leaves out the entries that were voided.
+	isPaid = `calls.run_id != ''`
 	// selectCallsByKey takes a JSON list of keys, and gives each call before its key.
-	selectCallsByKey = `SELECT ` + callColumns + `, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value`
+	selectCallsByKey = `SELECT ` + callColumns + `, calls.key FROM json_each(?) AS wanted CROSS JOIN calls ON calls.key = wanted.value AND ` + isPaid
 )
 
 func callFields(e *entry) []any { return []any{&e.runID, callColumn{&e.Call, &e.revision}} }
@@ -94,6 +96,7 @@ func (tx *Tx) writeCalls() {
 	for i, c := range tx.calls {
 		keys[i] = c.key
 	}
+	tx.removeCopiedCalls(keys)
 	stored := tx.storedCalls(keys)
 
 	var callRows, claimRows []any
@@ -172,6 +175,10 @@ func appendCallRow(rows []any, key int64, e entry) []any {
 func (tx *Tx) insertCalls(rows []any) {
 	tx.insertAll(`REPLACE INTO calls`, `key, run_id, time, call`, ``, rows)
 }
+
+// voidCall takes a call out of the ledger. Its row stays, without a run, for the machines that keep a copy.
+// So a row is only ever replaced by one with a higher rowid, which their cursors rely on.
+func (tx *Tx) voidCall(key int64) { tx.insertCalls(appendCallRow(nil, key, entry{})) }
 
 // storedCalls returns what the ledger has of some calls.
 func (tx *Tx) storedCalls(keys []int64) map[int64]entry {

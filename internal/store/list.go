@@ -120,6 +120,7 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 		}
 	}
 	add("harness", query.Harness, `harness = :harness`)
+	add("host", query.Host, isOnHost)
 	add("agent", query.Agent, `agent = iif(:agent = '`+model.NoAgent+`', '', :agent)`)
 	add("origin", string(query.Origin), runOrigin+` = :origin`)
 	add("parent", query.Parent, `parent_id = :parent`)
@@ -144,6 +145,9 @@ func conditions(query model.RunQuery) (filter string, args []any) {
 	}
 	return strings.Join(parts, " AND "), args
 }
+
+// isOnHost is the condition that a row is of the host that the parameter of that name gives.
+const isOnHost = `host = iif(:host = '` + model.LocalHost + `', '', :host)`
 
 // isInProject is the condition that a run is in the project that the parameter of that name gives, as a path or as a folder's name.
 func isInProject(project string) string {

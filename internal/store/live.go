@@ -76,7 +76,7 @@ func (tx *Tx) removeWatched(id string) {
 }
 
 // MayBeLive returns some runs, those of their descendants that are live or in
-// mid-turn, and all live runs, each with its ancestors. A batch or a workflow stands for its queue, which may be long.
+// mid-turn, and all live runs of this machine, each with its ancestors. A batch or a workflow stands for its queue, which may be long.
 func (s *Store) MayBeLive(ctx context.Context, ids []string) ([]model.Run, error) {
 	list, _ := json.Marshal(append([]string{}, ids...)) // strings always encode
 	return collect(ctx, s.reader, runFields, withTrees(`SELECT value FROM json_each(?1)`)+`,
@@ -85,7 +85,7 @@ func (s *Store) MayBeLive(ctx context.Context, ids []string) ([]model.Run, error
 			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND NOT (status = 'pending' AND parent_id IN (
 				SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND `+isGroup+`))
 			UNION SELECT id FROM runs WHERE id IN tree AND turn ->> 'state' IN ('working', 'asking', 'replying')
-			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectRuns+`WHERE id IN wanted`, string(list))
+			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectRuns+`WHERE id IN wanted AND `+isLocal, string(list))
 }
 
 // BelongsToWorker reports whether a session is a worker's.
@@ -97,6 +97,7 @@ func (s *Store) BelongsToWorker(ctx context.Context, harnessName, key string) (b
 // SessionsIn returns a harness's latest watched runs in a directory.
 func (s *Store) SessionsIn(ctx context.Context, harnessName, cwd string) ([]model.Run, error) {
 	return collect(ctx, s.reader, runFields, selectRuns+`WHERE id IN (
-		SELECT id FROM runs WHERE cwd = ? AND harness = ? AND kind = '' AND session_id != '' ORDER BY updated_at DESC LIMIT 100)
+		SELECT id FROM runs WHERE cwd = ? AND harness = ? AND kind = '' AND session_id != '' AND `+isLocal+`
+		ORDER BY updated_at DESC LIMIT 100)
 		ORDER BY updated_at DESC`, cwd, harnessName)
 }

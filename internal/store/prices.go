@@ -40,6 +40,9 @@ func (tx *Tx) reprice() {
 		`SELECT run_id, model, quarter, `+spendFigures+` FROM spend`)
 	tx.each(callFields(&e), func() { tx.charge(e, model.Usage.Add) },
 		`SELECT `+callColumns+` FROM calls`)
+	for _, c := range tx.copiedCalls(`TRUE`) {
+		tx.chargeCopied(c, model.Usage.Add)
+	}
 	tx.each([]any{&bill.runID, &bill.model}, func() { tx.dueBills[bill] = true }, `SELECT run_id, model FROM bills`)
 }
 
@@ -56,7 +59,7 @@ func (s *Store) ModelPrices(ctx context.Context) ([]model.Price, error) {
 		if _, source := prices.Cost(call); source == model.PriceHarness && call.Total() > 0 {
 			reported[call.Model]++
 		}
-	}, `SELECT call FROM calls`)
+	}, `SELECT call FROM `+allCalls)
 
 	models := []model.Price{}
 	for _, row := range report.Rows {

@@ -11,15 +11,15 @@ import (
 // runTables are those whose rows belong to the run in their column run_id.
 var runTables = []string{
 	"sessions", "links", "assignments", "workflows", "workflow_steps", "calls", "claims", "spend", "step_pages", "asks", "team_facts", "audit",
-	"traceparents", "bills", "checkouts", "guards", "former_branches",
+	"traceparents", "bills", "checkouts", "guards", "former_branches", "copied_calls",
 }
 
 // selectOldTrees selects the roots of the trees in which every run ended before ?1, and whether a worktree keeps each.
 // A worker's calls may be later than its end, if a person has resumed its session in the harness.
 const selectOldTrees = `WITH RECURSIVE member (root, id) AS (
-		SELECT id, id FROM runs WHERE parent_id = '' AND NOT ` + isLive + `
+		SELECT id, id FROM runs WHERE parent_id = '' AND host IN ('', '` + model.FleetHost + `') AND NOT ` + isLive + `
 		UNION SELECT root, runs.id FROM runs JOIN member ON runs.parent_id = member.id)
-	SELECT root, (SELECT tree_usage FROM runs WHERE id = root), count(*), coalesce(max(NOT worktree ->> 'removed'), 0)
+	SELECT root, (SELECT tree_usage FROM runs WHERE id = root), count(*), coalesce(max(NOT worktree ->> 'removed' AND ` + isLocal + `), 0)
 	FROM member JOIN runs USING (id) GROUP BY root
 	HAVING NOT max(` + isLive + `) AND max(max(coalesce(ended_at, 0), coalesce(updated_at, 0))) < ?1
 		AND NOT max(id IN (SELECT run_id FROM calls WHERE time >= ?1))`
@@ -68,7 +68,7 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 	tx.exec(`DELETE FROM team_facts WHERE run_id = '' AND time < ?2 AND coalesce(
 		(`+teamsOfThatName+` AND started_at <= time ORDER BY started_at DESC), (`+teamsOfThatName+` ORDER BY started_at), TRUE)`, list, millis(before))
 	const teams = `(SELECT id FROM teams WHERE lead_id IN ` + removed + `)`
-	for _, table := range []string{"team_members", "team_tasks", "team_messages"} {
+	for _, table := range teamTables {
 		tx.exec(`DELETE FROM `+table+` WHERE team_id IN `+teams, list)
 	}
 	tx.exec(`DELETE FROM teams WHERE lead_id IN `+removed, list)
@@ -86,13 +86,15 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 	}
 	tx.exec(`DELETE FROM links WHERE run_id NOT IN (SELECT id FROM runs) AND unixepoch(link ->> '$.Turn.time') < ?`, before.Unix())
 	tx.exec(`DELETE FROM audit WHERE run_id = '' AND time < ?`, millis(before))
+	tx.exec(`DELETE FROM calls WHERE NOT ` + isPaid)
+	tx.exec(renewEpoch)
 	tx.exec(`UPDATE state SET horizon = max(horizon, ?)`, millis(before))
 }
 
 // compact rewrites the file, which leaves no trace in it of what was deleted.
 func (s *Store) compact(ctx context.Context) error {
 	s.writeMu.Lock()
-	_, err := s.writer.ExecContext(ctx, `VACUUM`)
+	_, err := s.writer.ExecContext(ctx, `VACUUM; `+renewEpoch) // it may number the rows anew
 	s.writeMu.Unlock()
 	if err != nil {
 		return model.AsError(fmt.Errorf("the history is removed, but its room was not given back: %w", err)).WithFix("Make room on the disk, and prune again.")

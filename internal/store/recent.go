@@ -8,14 +8,14 @@ import (
 	"covey/internal/model"
 )
 
-// Recent returns the runs that are at work or have been since a time, with what they did since, and their ancestors.
+// Recent returns this machine's runs that are at work or have been since a time, with what they did since, and their ancestors.
 // Each comes before its children. Its cost does not grow with history.
 func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.RecentRun, err error) {
 	err = s.view(ctx, func(q querier) error {
 		runs, err := collect(ctx, q, runFields, `WITH RECURSIVE wanted (id) AS (
 			SELECT id FROM runs INDEXED BY runs_by_update WHERE updated_at >= ?
 			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND status IN ('running', 'blocked')
-			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectBriefRuns+`WHERE id IN wanted`, millis(since))
+			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectBriefRuns+`WHERE id IN wanted AND `+isLocal, millis(since))
 		if err != nil {
 			return err
 		}
@@ -111,6 +111,7 @@ func latestIn(page []byte) (time.Time, error) {
 
 // PastPaces returns the tokens a minute that each run spent on a model, in each quarter of an hour of a period in which it did.
 func (s *Store) PastPaces(ctx context.Context, modelName string, since, until time.Time) ([]int64, error) {
-	return collect(ctx, s.reader, only[int64], `SELECT (input + output + cache_write) / ? FROM spend WHERE model = ? AND quarter >= ? AND quarter < ?`,
+	return collect(ctx, s.reader, only[int64], `SELECT (input + output + cache_write) / ? FROM spend WHERE model = ? AND quarter >= ? AND quarter < ?
+		AND run_id NOT IN (SELECT id FROM runs WHERE `+isCopy+`)`,
 		int(quarter.Minutes()), modelName, millis(since), millis(until.Truncate(quarter)))
 }

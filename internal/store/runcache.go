@@ -24,6 +24,14 @@ func (tx *Tx) readRun(id string) *model.Run {
 	return run
 }
 
+// readLocalRun is readRun, and takes a copy for none.
+func (tx *Tx) readLocalRun(id string) *model.Run {
+	if run := tx.readRun(id); run != nil && !run.IsRemote() {
+		return run
+	}
+	return nil
+}
+
 // editRun returns a run for changing, or nil if there is none.
 func (tx *Tx) editRun(id string) *model.Run {
 	run := tx.readRun(id)
@@ -72,7 +80,7 @@ func (tx *Tx) writeRuns() {
 		if run.EndedAt != nil {
 			run.StatusSince = *run.EndedAt
 		}
-		if run.IsWatched() {
+		if run.IsWatched() && !run.IsRemote() {
 			merge.Status(run)
 		}
 		tx.seq++

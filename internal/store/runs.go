@@ -10,7 +10,7 @@ import (
 const runColumns = `id, parent_id, harness, role, kind, agent, model, session_id, title, cwd, project,
 	status, reason, activity, created_at, updated_at, started_at, ended_at,
 	position, attempts, limits, clock, warnings, turn, parent_step_id, evidence, pid, pane, handle, execution, worktree, alert,
-	work_check, best_of, branch, unread, context, status_since, read_until, follow_ups, queued, usage, tree_usage, result`
+	work_check, best_of, branch, unread, context, status_since, read_until, follow_ups, queued, host, machine, usage, tree_usage, result`
 
 func runFields(r *model.Run) []any {
 	return []any{
@@ -37,6 +37,7 @@ func runFields(r *model.Run) []any {
 		timeColumn{&r.ReadUntil},
 		&r.FollowUps,
 		jsonColumn{&r.Queued},
+		&r.Host, &r.Machine,
 		usageColumn{&r.Usage},
 		usageColumn{&r.TreeUsage},
 		&r.Result,
@@ -47,7 +48,10 @@ var replaceRun = insertInto(`REPLACE INTO runs`, runColumns+`, seq`)
 
 const (
 	selectRuns = `SELECT ` + runColumns + ` FROM runs `
-	isGroup    = `role IN ('batch', 'workflow')`
+	// isCopy is spelled as in the index runs_by_host.
+	isCopy  = `host != ''`
+	isLocal = `host = ''`
+	isGroup = `role IN ('batch', 'workflow')`
 	// isLive is spelled as in the index runs_live, which SQLite needs in order to use it.
 	isLive = `status NOT IN ('completed', 'failed', 'cancelled')`
 )
@@ -98,6 +102,9 @@ func (s *Store) FindRun(ctx context.Context, ref string) (string, error) {
 	ids, err := collect(ctx, s.reader, only[string], `SELECT DISTINCT run_id FROM sessions WHERE session_id = ?`, ref)
 	if err == nil && len(ids) == 0 {
 		ids, err = s.idsWithPrefix(ctx, "runs", ref)
+	}
+	if err == nil && len(ids) == 0 && ref != "" {
+		ids, err = collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE `+isCopy+` AND session_id = ? LIMIT 4`, ref)
 	}
 	switch {
 	case err != nil:

@@ -14,10 +14,10 @@ type RunChange struct {
 	Seq int64
 }
 
-// ChangedRuns returns the runs that have changed after a sequence number, in that order. A new step changes its run.
+// ChangedRuns returns this machine's runs that have changed after a sequence number, in that order. A new step changes its run.
 func (s *Store) ChangedRuns(ctx context.Context, after int64) ([]RunChange, error) {
 	return collect(ctx, s.reader, func(c *RunChange) []any { return []any{&c.ID, &c.Seq} },
-		`SELECT id, seq FROM runs WHERE seq > ? ORDER BY seq`, after)
+		`SELECT id, seq FROM runs WHERE seq > ? AND `+isLocal+` ORDER BY seq`, after)
 }
 
 // StepsAfter returns the reports of a run's steps after a page of its trace, less the model calls and the outputs, and

@@ -34,7 +34,7 @@ func (tx *Tx) binding(harnessName, key string) *binding {
 		b.stored = tx.get([]any{&b.runID, &b.source}, `SELECT run_id, source FROM sessions WHERE key = ? AND harness = ?`, key, harnessName)
 		if !b.stored {
 			b.runID = WatchedID(harnessName, key)
-			if _, known := tx.cachedRuns[b.runID]; !known {
+			if _, known := tx.cachedRuns[b.runID]; !known && !tx.hasHosts {
 				tx.cachedRuns[b.runID] = nil // no run is without its session
 			}
 		}
@@ -58,14 +58,14 @@ func (tx *Tx) bind(harnessName string, ref harness.Ref, runID, source string) {
 // first call is read. A watched run that was made of the session until then is removed.
 func (tx *Tx) BindSession(harnessName, sessionID, runID string) {
 	tx.bind(harnessName, harness.Ref{Key: sessionID, ID: sessionID}, runID, "")
-	if early := tx.readRun(WatchedID(harnessName, sessionID)); early != nil && early.ID != runID && early.TreeUsage.Calls == 0 {
+	if early := tx.readRun(WatchedID(harnessName, sessionID)); early != nil && early.ID != runID && !early.IsRemote() && early.TreeUsage.Calls == 0 {
 		tx.removeWatched(early.ID)
 	}
 }
 
 // runOfSession returns a session's run for reading, or nil if it has none.
 func (tx *Tx) runOfSession(harnessName, key string) *model.Run {
-	return tx.readRun(tx.binding(harnessName, key).runID)
+	return tx.readLocalRun(tx.binding(harnessName, key).runID)
 }
 
 // ensureSessionRun returns a session's run for changing. A new one is a placeholder until its transcript is read.
@@ -73,6 +73,10 @@ func (tx *Tx) ensureSessionRun(harnessName string, ref harness.Ref, source strin
 	id := tx.binding(harnessName, ref.Key).runID
 	tx.bind(harnessName, ref, id, source)
 	run := tx.editRun(id)
+	if run != nil && run.IsRemote() { // a session that is on both machines is this one's
+		tx.removeCopy(run)
+		run = nil
+	}
 	if run == nil {
 		run = &model.Run{ID: id, Harness: harnessName, Role: model.RoleSession, SessionID: ref.ID}
 		tx.addRun(run)
@@ -167,16 +171,21 @@ func (tx *Tx) attachToParent(run *model.Run, parentRef, root harness.Ref) {
 // reparent gives a run another parent, unless that would make a cycle.
 func (tx *Tx) reparent(run, parent *model.Run) {
 	ancestors := tx.editLineage(parent.ID)
-	if run.ParentID == parent.ID || slices.Contains(ancestors, run) {
-		return
+	if run.ParentID != parent.ID && !slices.Contains(ancestors, run) {
+		tx.moveRun(run, parent.ID)
+		run.Role = model.RoleTask
 	}
+}
+
+// moveRun puts a run, with its usage, under another or none.
+func (tx *Tx) moveRun(run *model.Run, parentID string) {
 	for _, former := range tx.editLineage(run.ParentID) {
 		former.TreeUsage = former.TreeUsage.Sub(run.TreeUsage)
 	}
-	for _, ancestor := range ancestors {
+	for _, ancestor := range tx.editLineage(parentID) {
 		ancestor.TreeUsage = ancestor.TreeUsage.Add(run.TreeUsage)
 	}
-	run.ParentID, run.Role = parent.ID, model.RoleTask
+	tx.editRun(run.ID).ParentID = parentID
 }
 
 func (tx *Tx) link(runID string) (link harness.Link, exists bool) {
@@ -188,7 +197,7 @@ func (tx *Tx) link(runID string) (link harness.Link, exists bool) {
 func (tx *Tx) PutLink(harnessName string, link harness.Link) {
 	id := tx.binding(harnessName, link.Child).runID
 	isPruned := tx.isPruned(link.Turn.Time) || tx.readsOnlyPruned()
-	if isPruned && tx.readRun(id) == nil {
+	if isPruned && tx.readLocalRun(id) == nil {
 		return
 	}
 	stored, _ := tx.link(id)
@@ -197,7 +206,7 @@ func (tx *Tx) PutLink(harnessName string, link harness.Link) {
 		return
 	}
 	tx.exec(`REPLACE INTO links (run_id, link) VALUES (?, ?)`, id, jsonColumn{&link})
-	if run := tx.readRun(id); run != nil && !merge.IsPlaceholder(run) {
+	if run := tx.readLocalRun(id); run != nil && !merge.IsPlaceholder(run) {
 		merge.Link(tx.editRun(id), link)
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"math"
 	"time"
 
 	"covey/internal/model"
@@ -8,6 +9,9 @@ import (
 
 // quarter is the resolution of the spend table. Every time zone's day starts on one.
 const quarter = 15 * time.Minute
+
+// noQuarter is outside every period. Spend that is filed under it is in its run's usage, and in no report.
+const noQuarter = math.MinInt64
 
 // spendKey names a row of the spend table.
 type spendKey struct {

@@ -8,10 +8,10 @@ import (
 	"covey/internal/model"
 )
 
-const teamColumns = `id, name, lead_id, own, goal, status, reason, started_at, ended_at`
+const teamColumns = `id, name, lead_id, own, goal, status, reason, started_at, ended_at, host`
 
 func teamFields(t *model.Team) []any {
-	return []any{&t.ID, &t.Name, &t.Lead, &t.Own, &t.Goal, &t.Status, &t.Reason, timeColumn{&t.StartedAt}, optionalTimeColumn{&t.EndedAt}}
+	return []any{&t.ID, &t.Name, &t.Lead, &t.Own, &t.Goal, &t.Status, &t.Reason, timeColumn{&t.StartedAt}, optionalTimeColumn{&t.EndedAt}, &t.Host}
 }
 
 // PutTeam stores a team, less its members, tasks and messages. A watched team has no status of its own: its lead's stands for it.
@@ -21,6 +21,16 @@ func (tx *Tx) PutTeam(team model.Team) {
 
 func (tx *Tx) touchTeam(id string) {
 	tx.exec(`UPDATE teams SET seq = ? WHERE id = ?`, tx.nextSeq(), id)
+}
+
+// teamTables are those whose rows belong to the team in their column team_id.
+var teamTables = []string{"team_members", "team_tasks", "team_messages"}
+
+// clearTeam removes a team's members, tasks and messages.
+func (tx *Tx) clearTeam(id string) {
+	for _, table := range teamTables {
+		tx.exec(`DELETE FROM `+table+` WHERE team_id = ?`, id)
+	}
 }
 
 // PutMember stores a member of a team. An empty run id leaves the one that it has.

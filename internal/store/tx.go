@@ -30,6 +30,9 @@ type Tx struct {
 	// prunedSource is the source that is being stored, once a session of it has been dropped as too old.
 	prunedSource string
 
+	// hasHosts is false in a store that can hold no copy, which spares its writes every look for one.
+	hasHosts bool
+
 	// cachedRuns holds the runs that were read, and nil for those that do not exist.
 	cachedRuns map[string]*model.Run
 	// sessions caches the sessions that were read or written.
@@ -91,7 +94,7 @@ func (s *Store) writeLocked(ctx context.Context, prices *price.Table, change fun
 		totals:      map[string]model.Call{},
 		dueBills:    map[billKey]bool{},
 	}
-	tx.get([]any{&tx.seq, &tx.prunedBefore}, `SELECT seq, horizon FROM state`)
+	tx.get([]any{&tx.seq, &tx.prunedBefore, &tx.hasHosts}, `SELECT seq, horizon, EXISTS (SELECT 1 FROM hosts) FROM state`)
 	before := tx.seq
 
 	change(tx)

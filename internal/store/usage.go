@@ -111,7 +111,7 @@ func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run *spender, ru
 // and what is left at either end from the ledger itself.
 func (s *Store) eachSpend(ctx context.Context, q querier, query UsageQuery, visit func(spendKey, model.Usage)) error {
 	// The period is from since to until, and its whole quarters are from first to last.
-	var since, first int64 = math.MinInt64, math.MinInt64
+	var since, first int64 = noQuarter + 1, noQuarter + 1
 	var last, until int64 = math.MaxInt64, math.MaxInt64
 	if !query.Since.IsZero() {
 		since = query.Since.UnixMilli()
@@ -133,5 +133,5 @@ func (s *Store) eachSpend(ctx context.Context, q querier, query UsageQuery, visi
 	}
 	prices := s.Prices()
 	return each(ctx, q, callFields(&e), func() { visit(e.spendKey(), prices.Usage(e.Call)) },
-		`SELECT `+callColumns+` FROM calls WHERE time >= ? AND time < ? AND (time < ? OR time >= ?)`, since, until, first, last)
+		`SELECT `+callColumns+` FROM `+allCalls+` WHERE time >= ? AND time < ? AND (time < ? OR time >= ?)`, since, until, first, last)
 }

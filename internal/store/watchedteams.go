@@ -85,13 +85,10 @@ func (tx *Tx) putWatchedTeam(name teamName, team *roster.Team) {
 	for i, message := range team.Messages {
 		messages = append(messages, id, message.ID, jsonColumn{&team.Messages[i]})
 	}
-	replace := func(table, columns string, values []any) {
-		tx.exec(`DELETE FROM `+table+` WHERE team_id = ?`, id)
-		tx.insertAll(`INSERT INTO `+table, columns, "", values)
-	}
-	replace("team_members", "team_id, name, run_id, resident", members)
-	replace("team_tasks", "team_id, id, task", tasks)
-	replace("team_messages", "team_id, id, message", messages)
+	tx.clearTeam(id)
+	tx.insertAll(`INSERT INTO team_members`, `team_id, name, run_id, resident`, ``, members)
+	tx.insertAll(`INSERT INTO team_tasks`, `team_id, id, task`, ``, tasks)
+	tx.insertAll(`INSERT INTO team_messages`, `team_id, id, message`, ``, messages)
 	if len(team.Members) > 1 {
 		tx.assignRoles(name.harness, team)
 	}
@@ -133,6 +130,6 @@ func (s *Store) Teammates(ctx context.Context, leadsOrNames []string) ([]Teammat
 		WITH wanted AS (SELECT value FROM json_each(?))
 		SELECT teams.name, m.name, m.run_id, runs.session_id, m.resident
 		FROM teams CROSS JOIN team_members AS m ON m.team_id = teams.id CROSS JOIN runs ON runs.id = m.run_id
-		WHERE NOT own AND m.run_id != lead_id AND (lead_id IN wanted OR teams.name IN wanted) ORDER BY teams.started_at`,
+		WHERE NOT own AND teams.host = '' AND m.run_id != lead_id AND (lead_id IN wanted OR teams.name IN wanted) ORDER BY teams.started_at`,
 		jsonColumn{&leadsOrNames})
 }

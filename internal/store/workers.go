@@ -56,7 +56,7 @@ func (s *Store) Assignment(ctx context.Context, runID string) (Assignment, error
 	return a, err
 }
 
-// Unfinished returns the workers, batches and workflows that have not ended.
+// Unfinished returns this machine's workers, batches and workflows that have not ended.
 func (s *Store) Unfinished(ctx context.Context) ([]model.Run, error) {
-	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND (kind != '' OR `+isGroup+`)`)
+	return collect(ctx, s.reader, runFields, selectRuns+`WHERE `+isLive+` AND `+isLocal+` AND (kind != '' OR `+isGroup+`)`)
 }

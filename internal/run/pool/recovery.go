@@ -39,7 +39,7 @@ func recoverFromCrash(ctx context.Context, config Config, isHandedOver func(runI
 	if err != nil {
 		return r, err
 	}
-	asks, err := config.Store.OpenAsks(ctx)
+	asks, err := config.Store.LocalAsks(ctx)
 	runs = slices.DeleteFunc(runs, func(run model.Run) bool { return isHandedOver(run.ID) })
 	asks = slices.DeleteFunc(asks, func(open model.Ask) bool { return isHandedOver(open.RunID) })
 	if err != nil || len(runs)+len(asks) == 0 {

@@ -50,13 +50,13 @@ CREATE TABLE runs (
     tree_usage BLOB NOT NULL,
     seq        INTEGER NOT NULL, -- of the last change
     result     TEXT NOT NULL
-, alert TEXT, work_check TEXT, best_of INTEGER NOT NULL DEFAULT 0, branch TEXT NOT NULL DEFAULT '', unread INTEGER NOT NULL DEFAULT 0, context TEXT, status_since INTEGER, read_until INTEGER, follow_ups INTEGER NOT NULL DEFAULT 0, queued TEXT) STRICT;
-INSERT INTO runs VALUES('7f2b277e7ebe7215','29b56b518ac20532','claude','task','','','','sub','','','','completed','','',1772366400000,1772366400000,1772366400000,1772366400000,0,0,NULL,NULL,NULL,'{"state":"done","time":"0001-01-01T00:00:00Z"}','','',0,NULL,'','',NULL,X'00000000000000000000',X'00000000000000000000',10,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL);
-INSERT INTO runs VALUES('0b3466fa453b129a','','codex','session','','','','s2','Watched','/shop','/shop','completed','','',1772366400000,1772366460000,1772366400000,1772366460000,0,0,NULL,NULL,NULL,'{"state":"done","time":"2026-03-01T12:01:00Z"}','','',0,NULL,'','',NULL,X'c801e0a712f02ea006020002000000',X'c801e0a712f02ea006020002000000',12,'','{"action":"warn","detail":"It started 20 subagents within a minute","time":"2026-03-01T12:01:00Z"}',NULL,0,'',0,NULL,NULL,NULL,0,NULL);
-INSERT INTO runs VALUES('29b56b518ac20532','','claude','session','','','','top','','','','completed','','',1772366400000,1772366400000,1772366400000,1772366400000,0,0,NULL,NULL,NULL,'{"state":"done","time":"0001-01-01T00:00:00Z"}','','',0,NULL,'','',NULL,X'00a08d060000020002000000',X'00a08d060000020002000000',13,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL);
-INSERT INTO runs VALUES('step','flow','claude','task','server','coder','m','s1','','','','completed','','',1772366400000,1772366460000,1772366400000,1772366460000,1,1,NULL,'{"elapsed_ms":60000}',NULL,NULL,'','',0,NULL,'a','',NULL,X'9811a08d06f02ea0060400040080c6fd1402',X'9811a08d06f02ea0060400040080c6fd1402',15,'Done.',NULL,'{"command":"make test","status":"failed","attempts":3,"output":"FAIL","failure":"exit status 2","retries":2,"timeout":"10m","touched":["Makefile"]}',0,'',0,NULL,NULL,NULL,2,'[{"label":"And the tests","sent_at":"2026-03-01T12:00:30Z"}]');
-INSERT INTO runs VALUES('best','','','batch','','','','','','','','completed','','',1772366400000,1772366460000,NULL,NULL,0,0,NULL,NULL,NULL,NULL,'','',0,NULL,'','',NULL,X'00000000000000000000',X'00000000000000000000',16,'',NULL,NULL,2,'',0,NULL,NULL,NULL,0,NULL);
-INSERT INTO runs VALUES('flow','','','workflow','','','','','Café menu','/w/menu','/shop','blocked','pause','',1772366400000,1772366460000,1772366400000,NULL,0,0,'{"max_workers":2,"timeout":"1m","max_cost":1}',NULL,'["careful"]',NULL,'','',0,NULL,'w','','{"path":"/w/menu","branch":"covey/menu","base":"abc","checkout":"/shop","git_dir":"/shop/.git","target":"main","files":1,"insertions":2,"deletions":0,"commits":0,"ignored":0,"removed":false,"landing":{"status":"conflict","commit":"","files":["menu.txt"],"into":"main","time":"2026-03-01T12:03:00Z"}}',X'00000000000000000000',X'9811a08d06f02ea0060400040080c6fd1402',17,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL);
+, alert TEXT, work_check TEXT, best_of INTEGER NOT NULL DEFAULT 0, branch TEXT NOT NULL DEFAULT '', unread INTEGER NOT NULL DEFAULT 0, context TEXT, status_since INTEGER, read_until INTEGER, follow_ups INTEGER NOT NULL DEFAULT 0, queued TEXT, host TEXT NOT NULL DEFAULT '', machine TEXT NOT NULL DEFAULT '') STRICT;
+INSERT INTO runs VALUES('7f2b277e7ebe7215','29b56b518ac20532','claude','task','','','','sub','','','','completed','','',1772366400000,1772366400000,1772366400000,1772366400000,0,0,NULL,NULL,NULL,'{"state":"done","time":"0001-01-01T00:00:00Z"}','','',0,NULL,'','',NULL,X'00000000000000000000',X'00000000000000000000',10,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL,'','');
+INSERT INTO runs VALUES('0b3466fa453b129a','','codex','session','','','','s2','Watched','/shop','/shop','completed','','',1772366400000,1772366460000,1772366400000,1772366460000,0,0,NULL,NULL,NULL,'{"state":"done","time":"2026-03-01T12:01:00Z"}','','',0,NULL,'','',NULL,X'c801e0a712f02ea006020002000000',X'c801e0a712f02ea006020002000000',12,'','{"action":"warn","detail":"It started 20 subagents within a minute","time":"2026-03-01T12:01:00Z"}',NULL,0,'',0,NULL,NULL,NULL,0,NULL,'','');
+INSERT INTO runs VALUES('29b56b518ac20532','','claude','session','','','','top','','','','completed','','',1772366400000,1772366400000,1772366400000,1772366400000,0,0,NULL,NULL,NULL,'{"state":"done","time":"0001-01-01T00:00:00Z"}','','',0,NULL,'','',NULL,X'00a08d060000020002000000',X'00a08d060000020002000000',13,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL,'','');
+INSERT INTO runs VALUES('step','flow','claude','task','server','coder','m','s1','','','','completed','','',1772366400000,1772366460000,1772366400000,1772366460000,1,1,NULL,'{"elapsed_ms":60000}',NULL,NULL,'','',0,NULL,'a','',NULL,X'9811a08d06f02ea0060400040080c6fd1402',X'9811a08d06f02ea0060400040080c6fd1402',15,'Done.',NULL,'{"command":"make test","status":"failed","attempts":3,"output":"FAIL","failure":"exit status 2","retries":2,"timeout":"10m","touched":["Makefile"]}',0,'',0,NULL,NULL,NULL,2,'[{"label":"And the tests","sent_at":"2026-03-01T12:00:30Z"}]','','');
+INSERT INTO runs VALUES('best','','','batch','','','','','','','','completed','','',1772366400000,1772366460000,NULL,NULL,0,0,NULL,NULL,NULL,NULL,'','',0,NULL,'','',NULL,X'00000000000000000000',X'00000000000000000000',16,'',NULL,NULL,2,'',0,NULL,NULL,NULL,0,NULL,'','');
+INSERT INTO runs VALUES('flow','','','workflow','','','','','Café menu','/w/menu','/shop','blocked','pause','',1772366400000,1772366460000,1772366400000,NULL,0,0,'{"max_workers":2,"timeout":"1m","max_cost":1}',NULL,'["careful"]',NULL,'','',0,NULL,'w','','{"path":"/w/menu","branch":"covey/menu","base":"abc","checkout":"/shop","git_dir":"/shop/.git","target":"main","files":1,"insertions":2,"deletions":0,"commits":0,"ignored":0,"removed":false,"landing":{"status":"conflict","commit":"","files":["menu.txt"],"into":"main","time":"2026-03-01T12:03:00Z"}}',X'00000000000000000000',X'9811a08d06f02ea0060400040080c6fd1402',17,'',NULL,NULL,0,'',0,NULL,NULL,NULL,0,NULL,'','');
 CREATE TABLE removed_runs (
     seq INTEGER PRIMARY KEY,
     id  TEXT NOT NULL
@@ -172,9 +172,9 @@ CREATE TABLE asks (
     actions    TEXT, -- JSON
     created_at INTEGER,
     seq        INTEGER NOT NULL
-, input TEXT, ruling TEXT) STRICT;
-INSERT INTO asks VALUES('ask','flow','pause','open','','step a has completed','',NULL,'[{"label":"continue","keys":"","risk":"low","effect":"allow"}]',1772366460000,1,NULL,NULL);
-INSERT INTO asks VALUES('edit','0b3466fa453b129a','permission','open','apply_patch','menu.txt','',NULL,NULL,1772366520000,2,'{"dir":"/shop","paths":["/shop/menu.txt"]}','{"finding":"open","own_edit":true,"like":[{"tool":"edit","match":"**","decision":"allow"}]}');
+, input TEXT, ruling TEXT, host TEXT NOT NULL DEFAULT '') STRICT;
+INSERT INTO asks VALUES('ask','flow','pause','open','','step a has completed','',NULL,'[{"label":"continue","keys":"","risk":"low","effect":"allow"}]',1772366460000,1,NULL,NULL,'');
+INSERT INTO asks VALUES('edit','0b3466fa453b129a','permission','open','apply_patch','menu.txt','',NULL,NULL,1772366520000,2,'{"dir":"/shop","paths":["/shop/menu.txt"]}','{"finding":"open","own_edit":true,"like":[{"tool":"edit","match":"**","decision":"allow"}]}','');
 CREATE TABLE teams (
     id         TEXT PRIMARY KEY,
     name       TEXT NOT NULL,
@@ -186,8 +186,8 @@ CREATE TABLE teams (
     started_at INTEGER,
     ended_at   INTEGER,
     seq        INTEGER NOT NULL
-) STRICT;
-INSERT INTO teams VALUES('team','menu','0b3466fa453b129a',1,'Ship','completed','',1772366400000,1772366460000,6);
+, host TEXT NOT NULL DEFAULT '') STRICT;
+INSERT INTO teams VALUES('team','menu','0b3466fa453b129a',1,'Ship','completed','',1772366400000,1772366460000,6,'');
 CREATE TABLE team_members (
     team_id TEXT NOT NULL,
     name    TEXT NOT NULL,
@@ -236,8 +236,8 @@ CREATE TABLE state (
     seq     INTEGER NOT NULL, -- of the last change
     prices  TEXT NOT NULL,    -- the fingerprint of the table that priced the spend
     horizon INTEGER NOT NULL  -- history from before it has been pruned, and is not read again
-) STRICT;
-INSERT INTO state VALUES(17,'daeae6257bf1c672',0);
+, epoch TEXT NOT NULL DEFAULT '') STRICT;
+INSERT INTO state VALUES(17,'daeae6257bf1c672',0,'5F0C2A9E41D7B368');
 CREATE TABLE bills (
     run_id TEXT NOT NULL,
     model  TEXT NOT NULL,
@@ -288,4 +288,24 @@ CREATE TABLE quotas (
     PRIMARY KEY (harness, name, minutes)
 ) STRICT, WITHOUT ROWID;
 INSERT INTO quotas VALUES('codex','',300,1772366400000,'{"latest":{"harness":"codex","window_minutes":300,"used_percent":85,"resets_at":"2026-03-01T14:00:00Z","seen_at":"2026-03-01T12:00:00Z"},"base":{"percent":60,"time":"2026-03-01T11:15:00Z"},"next":{"percent":80,"time":"2026-03-01T11:50:00Z"},"warned":80}');
+CREATE INDEX runs_by_host ON runs (host) WHERE host != '';
+CREATE TABLE hosts (
+    name        TEXT PRIMARY KEY,
+    destination TEXT NOT NULL,
+    version     TEXT NOT NULL DEFAULT '',
+    cursor      TEXT NOT NULL DEFAULT '',
+    seen_at     INTEGER,
+    overlaps    INTEGER NOT NULL DEFAULT 0, -- it has sent something that another host had sent first
+    quotas      TEXT -- JSON
+) STRICT, WITHOUT ROWID;
+CREATE TABLE copied_calls (
+    key     INTEGER NOT NULL UNIQUE,
+    run_id  TEXT NOT NULL,
+    time    INTEGER NOT NULL,
+    call    BLOB NOT NULL,
+    worker  TEXT NOT NULL,   -- the run whose calls it sums, if it is a sum
+    covered INTEGER NOT NULL -- that run is in the store, and counts in its place
+) STRICT;
+CREATE INDEX copied_calls_by_run ON copied_calls (run_id);
+CREATE INDEX copied_calls_by_worker ON copied_calls (worker) WHERE worker != '';
 COMMIT;

@@ -1,0 +1,245 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"covey/internal/model"
+	"covey/internal/policy/quota"
+)
+
+// A copy is a run, an ask or a team that a host owns. What a host sends can change only its own copies: an id
+// that this machine or another host has stays theirs, and all runs of a tree have one owner.
+
+const (
+	// longestCopyWrite is how long a write goes on removing copies. Others wait for the writer.
+	longestCopyWrite = 10 * time.Millisecond
+	// maxCopyDepth bounds the trees of copies. A run that would be deeper is a root.
+	maxCopyDepth = 64
+	// maxHostWindows bounds the quota windows that are kept of one host.
+	maxHostWindows = 64
+)
+
+// ErrCursorMoved says that a page does not follow on from the host's stored cursor. Ask again from that.
+var ErrCursorMoved = errors.New("the host's cursor has moved")
+
+// ApplyChanges brings the copy of a host up to date with the page that follows a cursor, and notes that the host was seen.
+// A page of ordinary size is one write with its cursor. A larger one takes several, and the last has the cursor.
+func (s *Store) ApplyChanges(ctx context.Context, host, after string, page model.Changes) error {
+	if page.Reset {
+		if err := s.removeCopyOf(ctx, host); err != nil {
+			return err
+		}
+		after = lostCursor
+	}
+	for _, part := range splitPage(page, after) {
+		isNext := false
+		err := s.Write(ctx, func(tx *Tx) {
+			isNext = tx.exec(`UPDATE hosts SET cursor = ?, seen_at = ? WHERE name = ? AND cursor = ?`, part.Cursor, millis(time.Now()), host, after) > 0
+			if isNext {
+				copier{tx, host}.apply(part)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		if !isNext {
+			return ErrCursorMoved
+		}
+	}
+	return nil
+}
+
+// splitPage divides a page into parts of one write each, with parents before their children and runs before their calls.
+// All but the last part have the cursor that the page follows.
+func splitPage(page model.Changes, after string) (parts []model.Changes) {
+	const mostRuns, mostCalls = 3 * changesPerPage, callsPerPage
+	for len(page.Runs) > mostRuns {
+		if parts == nil {
+			page.Runs = parentsFirst(page.Runs)
+		}
+		parts = append(parts, model.Changes{Cursor: after, Parents: page.Parents, Runs: page.Runs[:mostRuns]})
+		page.Parents, page.Runs = nil, page.Runs[mostRuns:]
+	}
+	for len(page.Calls) > mostCalls {
+		parts = append(parts, model.Changes{Cursor: after, Parents: page.Parents, Runs: page.Runs, Calls: page.Calls[:mostCalls]})
+		page.Parents, page.Runs, page.Calls = nil, nil, page.Calls[mostCalls:]
+	}
+	return append(parts, page)
+}
+
+// parentsFirst orders runs, and keeps the last of those that share an id. Runs that form a cycle are left out.
+func parentsFirst(runs []model.Run) []model.Run {
+	byID := make(map[string]model.Run, len(runs))
+	for _, run := range runs {
+		byID[run.ID] = run
+	}
+	delete(byID, "")
+	return model.InTreeOrder(slices.Collect(maps.Values(byID)))
+}
+
+// copier writes what one host has sent.
+type copier struct {
+	tx   *Tx
+	host string
+}
+
+func (c copier) apply(page model.Changes) {
+	unknownParents := slices.DeleteFunc(slices.Clone(page.Parents), func(run model.Run) bool { return c.tx.readRun(run.ID) != nil })
+	for _, run := range parentsFirst(append(unknownParents, page.Runs...)) {
+		c.putRun(run)
+	}
+	for _, id := range page.Removed {
+		if run := c.tx.readCopy(c.host, id); run != nil {
+			c.tx.removeCopy(run)
+		}
+	}
+	c.putCalls(page.Calls)
+	for _, ask := range page.Asks {
+		c.putAsk(ask)
+	}
+	for _, team := range page.Teams {
+		c.putTeam(team)
+	}
+	c.putQuota(page.Quota)
+}
+
+// isOwner reports whether the host is the owner of something that is stored, and notes it if another host is.
+func (c copier) isOwner(owner string) bool {
+	if owner != c.host && owner != "" {
+		c.tx.exec(`UPDATE hosts SET overlaps = 1 WHERE name = ? AND NOT overlaps`, c.host)
+	}
+	return owner == c.host
+}
+
+// mayPut reports whether an id of a table is free, or the host's.
+func (c copier) mayPut(table, id string) bool {
+	var owner string
+	return id != "" && (!c.tx.get(only(&owner), `SELECT host FROM `+table+` WHERE id = ?`, id) || c.isOwner(owner))
+}
+
+// readCopy returns a host's run for reading, or nil if the host has none with that id.
+func (tx *Tx) readCopy(host, id string) *model.Run {
+	if run := tx.readRun(id); run != nil && run.IsRemote() && run.Host == host {
+		return run
+	}
+	return nil
+}
+
+func (c copier) putRun(sent model.Run) {
+	run := c.tx.readRun(sent.ID)
+	isNew := run == nil
+	if isNew {
+		run = new(model.Run)
+	} else if !c.isOwner(run.Host) {
+		return
+	}
+	parentID := sent.ParentID
+	sent.Host, sent.ParentID, sent.Usage, sent.TreeUsage = c.host, run.ParentID, run.Usage, run.TreeUsage
+	*run = sent
+	c.tx.addRun(run)
+	if isNew {
+		c.tx.coverSums(run.ID, true)
+	}
+	if parentID != run.ParentID {
+		if !c.mayAttach(run, parentID, isNew) {
+			parentID = ""
+		}
+		c.tx.moveRun(run, parentID)
+	}
+}
+
+// mayAttach reports whether a parent is the host's, and whether the tree would still be one, of bounded depth.
+func (c copier) mayAttach(run *model.Run, parentID string, isLeaf bool) bool {
+	if c.tx.readCopy(c.host, parentID) == nil {
+		return false
+	}
+	height := 1
+	if !isLeaf {
+		c.tx.writeRuns()
+		c.tx.get(only(&height), `WITH RECURSIVE below (id, level) AS (
+			SELECT ?, 1 UNION ALL SELECT runs.id, level + 1 FROM runs JOIN below ON runs.parent_id = below.id) SELECT max(level) FROM below`, run.ID)
+	}
+	ancestors := c.tx.editLineage(parentID)
+	return !slices.Contains(ancestors, run) && len(ancestors)+height <= maxCopyDepth
+}
+
+// removeCopy removes a host's run with its calls. Its children become roots.
+func (tx *Tx) removeCopy(run *model.Run) {
+	for _, call := range tx.copiedCalls(`run_id = ?`, run.ID) {
+		tx.chargeCopied(call, model.Usage.Sub)
+	}
+	tx.exec(`DELETE FROM copied_calls WHERE run_id = ?`, run.ID)
+	tx.coverSums(run.ID, false)
+	tx.writeSpend()
+	tx.exec(`DELETE FROM spend WHERE run_id = ?`, run.ID)
+
+	children := tx.texts(`SELECT id FROM runs WHERE parent_id = ?`, run.ID)
+	for _, id := range slices.AppendSeq(children, maps.Keys(tx.dirtyRuns)) {
+		if child := tx.readRun(id); child != nil && child.ParentID == run.ID {
+			tx.moveRun(child, "")
+		}
+	}
+	tx.editLineage(run.ID)
+	tx.removeRun(run.ID)
+}
+
+// putAsk also takes the ask of a session that has another owner here, since it waits on the host all the same.
+func (c copier) putAsk(ask model.Ask) {
+	run := c.tx.readRun(ask.RunID)
+	if run != nil && (run.Host == c.host || run.IsWatched()) && c.mayPut("asks", ask.ID) {
+		ask.Host = c.host
+		c.tx.PutAsk(ask)
+	}
+}
+
+func (tx *Tx) withdrawCopiedAsk(id string) {
+	tx.exec(`UPDATE asks SET state = ?, seq = ? WHERE id = ?`, model.AskWithdrawn, tx.nextSeq(), id)
+}
+
+func (c copier) putTeam(team model.Team) {
+	if c.tx.readCopy(c.host, team.Lead) == nil || !c.mayPut("teams", team.ID) {
+		return
+	}
+	team.Host = c.host
+	c.tx.clearTeam(team.ID)
+	c.tx.PutTeam(team)
+	for _, member := range team.Members {
+		if c.tx.readCopy(c.host, member.RunID) == nil {
+			member.RunID = ""
+		}
+		c.tx.PutMember(team.ID, member.Name, member.RunID)
+	}
+	for _, task := range team.Tasks {
+		c.tx.PutTask(team.ID, task)
+	}
+	for _, message := range team.Messages {
+		c.tx.PutMessage(team.ID, message)
+	}
+}
+
+func (c copier) putQuota(readings []model.QuotaReading) {
+	if len(readings) == 0 {
+		return
+	}
+	var tracks []quota.Track
+	c.tx.get(asJSON(&tracks), `SELECT quotas FROM hosts WHERE name = ?`, c.host)
+	for _, r := range readings {
+		i := slices.IndexFunc(tracks, func(t quota.Track) bool { return t.Latest.QuotaWindow == r.QuotaWindow })
+		if i < 0 && r.IsPlausible() && len(tracks) < maxHostWindows {
+			i, tracks = len(tracks), append(tracks, quota.Track{})
+		}
+		if i >= 0 && tracks[i].Observe(r) {
+			c.tx.hasNewQuota = true
+		}
+	}
+	slices.SortFunc(tracks, func(a, b quota.Track) int {
+		x, y := a.Latest, b.Latest
+		return cmp.Or(cmp.Compare(x.Harness, y.Harness), cmp.Compare(x.Name, y.Name), x.Minutes-y.Minutes)
+	})
+	c.tx.exec(`UPDATE hosts SET quotas = ? WHERE name = ?`, jsonColumn{&tracks}, c.host)
+}

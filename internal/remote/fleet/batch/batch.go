@@ -5,18 +5,18 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 const (
 	// window is how many of a batch's tasks are queued or under way at once. Temporal allows 2,000 children.
 	window = 500
-	// startsAtOnce keeps one step of the workflow small.
-	startsAtOnce = 20
+	// commandsAtOnce keeps a step of the workflow, with the longest prompts, below the 4 MB of one message.
+	commandsAtOnce = 16
 )
 
 // Register adds the workflows to a worker of WorkflowQueue.
@@ -25,7 +25,7 @@ func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: taskWorkflow})
 }
 
-// state is all that a batch carries over when it continues as new.
+// state is all that a batch carries over when it continues as new. Each part has a bound, and their sum fits in one payload.
 type state struct {
 	Spec    Spec   `json:"spec"`
 	Ledger  ledger `json:"ledger"`
@@ -33,9 +33,9 @@ type state struct {
 	// Open are the tasks that have started and not ended.
 	Open  []int `json:"open,omitempty"`
 	Ended []int `json:"ended,omitempty"`
-	// Unwanted are the tasks that were cancelled before they started.
+	// Unwanted are the tasks that were cancelled one by one.
 	Unwanted []int         `json:"unwanted,omitempty"`
-	Asks     []Ask         `json:"asks,omitempty"`
+	Asks     inbox         `json:"asks,omitempty"`
 	Stop     model.Outcome `json:"stop,omitzero"`
 	EndedAt  time.Time     `json:"ended_at,omitzero"`
 }
@@ -44,6 +44,8 @@ type state struct {
 type batch struct {
 	state
 	prompts []string
+	// lastInherited is the last task that an earlier run has started.
+	lastInherited int
 	// signals has a case for each signal, and pending counts the commands that Temporal has yet to confirm.
 	signals workflow.Selector
 	pending int
@@ -54,10 +56,12 @@ func runBatch(ctx workflow.Context, carried state) (Progress, error) {
 	if err != nil {
 		return Progress{}, err
 	}
-	b := &batch{state: carried, prompts: prompts, signals: workflow.NewSelector(ctx)}
+	b := &batch{state: carried, prompts: prompts, lastInherited: carried.Started, signals: workflow.NewSelector(ctx)}
+	ctx = b.stopOnCancel(ctx)
 	if err := b.listen(ctx); err != nil {
 		return Progress{}, err
 	}
+	workflow.Go(ctx, b.watchInherited)
 	isLong := workflow.GetInfo(ctx).GetContinueAsNewSuggested
 	mayStart := func() bool { return b.mayStart() && !isLong() }
 	mayLeave := func() bool { return (b.isOver() || isLong()) && b.pending == 0 && workflow.AllHandlersFinished(ctx) }
@@ -67,7 +71,7 @@ func runBatch(ctx workflow.Context, carried state) (Progress, error) {
 		}
 		switch {
 		case b.signals.HasPending():
-			b.signals.Select(ctx)
+			b.handleSignals(ctx)
 		case mayStart():
 			b.startTask(ctx)
 		case b.isOver():
@@ -79,18 +83,35 @@ func runBatch(ctx workflow.Context, carried state) (Progress, error) {
 	}
 }
 
+// stopOnCancel makes a cancel in Temporal's own tools an orderly stop. The context that it returns outlives that.
+func (b *batch) stopOnCancel(ctx workflow.Context) workflow.Context {
+	lasting, _ := workflow.NewDisconnectedContext(ctx)
+	workflow.Go(lasting, func(lasting workflow.Context) {
+		ctx.Done().Receive(lasting, nil)
+		b.cancel(lasting, Cancel{Reason: "cancelled in Temporal"})
+	})
+	return lasting
+}
+
 func (b *batch) listen(ctx workflow.Context) error {
 	onSignal(ctx, b.signals, cancelSignal, func(c Cancel) { b.cancel(ctx, c) })
-	onSignal(ctx, b.signals, lostSignal, b.lose)
+	onSignal(ctx, b.signals, lostSignal, func(key Key) { b.lose(ctx, key) })
 	onSignal(ctx, b.signals, endedSignal, func(last Worker) { b.endTask(ctx, last) })
 	onSignal(ctx, b.signals, askSignal, b.putAsk)
-	onSignal(ctx, b.signals, answerSignal, b.putAnswer)
+	onSignal(ctx, b.signals, answerSignal, b.Asks.answer)
 	return cmp.Or(
-		workflow.SetUpdateHandler(ctx, claimUpdate, func(ctx workflow.Context, c Claim) (Grant, error) { return b.claim(ctx, c), nil }),
 		workflow.SetQueryHandler(ctx, specQuery, func() (Spec, error) { return b.Spec, nil }),
 		workflow.SetQueryHandler(ctx, progressQuery, func(skip int) (Progress, error) { return b.progress(skip), nil }),
-		workflow.SetQueryHandler(ctx, answerQuery, func(askID string) (*model.Answer, error) { return b.answerTo(askID), nil }),
+		workflow.SetQueryHandler(ctx, answerQuery, func(askID string) (*model.Answer, error) { return b.Asks.answerTo(askID), nil }),
+		workflow.SetQueryHandler(ctx, unwantedQuery, func(task int) (bool, error) { return slices.Contains(b.Unwanted, task), nil }),
+		workflow.SetUpdateHandler(ctx, claimUpdate, func(ctx workflow.Context, c Claim) (Grant, error) { return b.claim(ctx, c), nil }),
 	)
+}
+
+func (b *batch) handleSignals(ctx workflow.Context) {
+	for b.signals.HasPending() {
+		b.signals.Select(ctx)
+	}
 }
 
 func onSignal[T any](ctx workflow.Context, signals workflow.Selector, name string, handle func(T)) {
@@ -110,25 +131,7 @@ func (b *batch) isOver() bool {
 
 func (b *batch) mayStart() bool {
 	room := min(cmp.Or(b.Spec.Limits.MaxWorkers, window), window)
-	return !b.hasStopped() && b.Started < len(b.prompts) && len(b.Open) < room && b.pending < startsAtOnce
-}
-
-func (b *batch) startTask(ctx workflow.Context) {
-	b.Started++
-	task := b.Started
-	b.Open = append(b.Open, task)
-	childCtx := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: taskWorkflowID(b.Spec.ID, task), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
-	})
-	child := workflow.ExecuteChildWorkflow(childCtx, taskWorkflow, Attempt{Key: Key{Task: task}, Terms: b.Spec.Terms, Prompt: b.prompts[task-1]})
-	b.confirm(ctx, child.GetChildWorkflowExecution(), func(ctx workflow.Context, err error) {
-		switch {
-		case err != nil:
-			b.endTask(ctx, Worker{Key: Key{Task: task}})
-		case b.hasStopped() || slices.Contains(b.Unwanted, task):
-			b.cancelTask(ctx, task)
-		}
-	})
+	return !b.hasStopped() && b.Started < len(b.prompts) && len(b.Open) < room && b.pending < commandsAtOnce
 }
 
 // confirm keeps this run open until a command has been carried out, since continuing as new would drop it.
@@ -140,20 +143,20 @@ func (b *batch) confirm(ctx workflow.Context, command workflow.Future, then func
 	})
 }
 
-func (b *batch) cancelTask(ctx workflow.Context, task int) {
-	b.confirm(ctx, workflow.RequestCancelExternalWorkflow(ctx, taskWorkflowID(b.Spec.ID, task), ""), func(workflow.Context, error) {})
-}
-
 func (b *batch) cancel(ctx workflow.Context, c Cancel) {
 	if c.Task == 0 {
-		b.stop(ctx, model.Outcome{Status: model.StatusCancelled, Reason: c.Reason})
+		b.stop(ctx, model.Outcome{Status: model.StatusCancelled, Reason: text.Head(c.Reason, maxReason)})
 		return
 	}
-	if !slices.Contains(b.Unwanted, c.Task) {
-		b.Unwanted = append(b.Unwanted, c.Task)
+	isOpen, isQueued := slices.Contains(b.Open, c.Task), c.Task > b.Started && c.Task <= len(b.prompts)
+	if slices.Contains(b.Unwanted, c.Task) || !isOpen && !isQueued {
+		return
 	}
-	if slices.Contains(b.Open, c.Task) {
+	b.Unwanted = append(b.Unwanted, c.Task)
+	if isOpen {
 		b.cancelTask(ctx, c.Task)
+	} else {
+		b.Ended = append(b.Ended, c.Task)
 	}
 }
 
@@ -168,23 +171,21 @@ func (b *batch) stop(ctx workflow.Context, why model.Outcome) {
 }
 
 func (b *batch) claim(ctx workflow.Context, c Claim) Grant {
-	if !slices.Contains(b.Open, c.Task) && b.Ledger.find(c.Key) < 0 {
+	b.handleSignals(ctx) // an update overtakes the signals that came before it
+	if !slices.Contains(b.Open, c.Task) && b.Ledger.find(c.Key) == nil {
 		return Grant{Refusal: "the task has ended"}
 	}
-	account := b.Ledger.report(c.Worker)
-	if c.Final {
-		account.Allowance, account.IsLost = model.Limits{}, true
-	}
+	b.Ledger.report(c)
 	b.stopIfExhausted(ctx)
 	switch {
 	case b.hasStopped():
-		return Grant{Refusal: b.Stop.Reason}
+		return Grant{Refusal: cmp.Or(b.Stop.Reason, "the batch was cancelled")}
 	case slices.Contains(b.Unwanted, c.Task):
 		return Grant{Refusal: "the task was cancelled"}
-	case account.IsLost:
+	case !b.Ledger.isLive(c.Key):
 		return Grant{Refusal: "the task has gone to another machine"}
 	}
-	return b.Ledger.grant(account, len(b.prompts)-len(b.Ended))
+	return b.Ledger.grant(c.Key, len(b.prompts)-len(b.Ended))
 }
 
 func (b *batch) stopIfExhausted(ctx workflow.Context) {
@@ -193,53 +194,30 @@ func (b *batch) stopIfExhausted(ctx workflow.Context) {
 	}
 }
 
-func (b *batch) lose(key Key) {
-	b.Ledger.lose(key)
-	b.Asks = slices.DeleteFunc(b.Asks, func(a Ask) bool { return a.Key == key })
-}
-
-func (b *batch) endTask(ctx workflow.Context, last Worker) {
-	i := slices.Index(b.Open, last.Task)
-	if i < 0 {
+func (b *batch) lose(ctx workflow.Context, key Key) {
+	if !slices.Contains(b.Open, key.Task) {
 		return
 	}
-	b.Open, b.Ended = slices.Delete(b.Open, i, i+1), append(b.Ended, last.Task)
-	b.Asks = slices.DeleteFunc(b.Asks, func(a Ask) bool { return a.Task == last.Task })
-	b.Ledger.settle(last)
+	b.Ledger.lose(key)
+	b.dropOrphanedAsks()
 	b.stopIfExhausted(ctx)
 }
 
-func (b *batch) findAsk(id string) int {
-	return slices.IndexFunc(b.Asks, func(a Ask) bool { return a.Ask.ID == id })
-}
-
 func (b *batch) putAsk(ask Ask) {
-	i, account := b.findAsk(ask.Ask.ID), b.Ledger.find(ask.Key)
-	switch isOpen := ask.Ask.State == model.AskOpen; {
-	case i >= 0 && !isOpen:
-		b.Asks = slices.Delete(b.Asks, i, i+1)
-	case i < 0 && isOpen && account >= 0 && !b.Ledger.Accounts[account].IsLost:
-		b.Asks = append(b.Asks, ask)
+	if ask.Ask.State != model.AskOpen {
+		b.Asks.drop(func(a Ask) bool { return a.Ask.ID == ask.Ask.ID })
+	} else if b.Ledger.isLive(ask.Key) {
+		b.Asks.add(ask)
 	}
 }
 
-// putAnswer keeps the first answer to an ask.
-func (b *batch) putAnswer(answered Ask) {
-	if i := b.findAsk(answered.Ask.ID); i >= 0 {
-		b.Asks[i].Answer = cmp.Or(b.Asks[i].Answer, answered.Answer)
-	}
-}
-
-func (b *batch) answerTo(askID string) *model.Answer {
-	if i := b.findAsk(askID); i >= 0 {
-		return b.Asks[i].Answer
-	}
-	return nil
+func (b *batch) dropOrphanedAsks() {
+	b.Asks.drop(func(a Ask) bool { return !b.Ledger.isLive(a.Key) })
 }
 
 func (b *batch) progress(skip int) Progress {
 	return Progress{
 		Started: b.Started, Ended: b.Ended[min(max(skip, 0), len(b.Ended)):],
-		Live: b.Ledger.live(), Lost: b.Ledger.lost(), Asks: b.Asks, Stop: b.Stop, EndedAt: b.EndedAt,
+		Live: b.Ledger.live(), Lost: b.Ledger.lost(), Asks: b.Asks.list(), Stop: b.Stop, EndedAt: b.EndedAt,
 	}
 }

@@ -3,11 +3,14 @@ package batch
 import (
 	"cmp"
 	"context"
-	"strings"
+	"errors"
+	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
 
 	"covey/internal/model"
 )
@@ -15,29 +18,14 @@ import (
 // Client speaks to batches, each by its id. Queries and claims need some worker of WorkflowQueue.
 type Client struct{ Temporal client.Client }
 
-// Submit starts a batch, and returns once Temporal has it.
+// Submit starts a batch, and returns once Temporal has it. It may be repeated.
 func (c Client) Submit(ctx context.Context, spec Spec) error {
 	spec.HeartbeatTimeout = cmp.Or(spec.HeartbeatTimeout, model.Duration(HeartbeatTimeout))
-	options := client.StartWorkflowOptions{ID: batchWorkflowID(spec.ID), TaskQueue: WorkflowQueue}
+	options := client.StartWorkflowOptions{
+		ID: batchWorkflowID(spec.ID), TaskQueue: WorkflowQueue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+	}
 	_, err := c.Temporal.ExecuteWorkflow(ctx, options, batchWorkflow, state{Spec: spec, Ledger: ledger{Limits: spec.Limits}})
 	return err
-}
-
-// Running lists the batches that have not ended. One that was just submitted may be missing.
-func (c Client) Running(ctx context.Context) (ids []string, err error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = '" + batchWorkflow + "' AND ExecutionStatus = 'Running'"}
-	for {
-		page, err := c.Temporal.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		for _, execution := range page.GetExecutions() {
-			ids = append(ids, strings.TrimPrefix(execution.GetExecution().GetWorkflowId(), batchWorkflowID("")))
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			return ids, nil
-		}
-	}
 }
 
 func query[T any](ctx context.Context, c Client, id, name string, args ...any) (result T, _ error) {
@@ -62,7 +50,29 @@ func (c Client) Progress(ctx context.Context, id string, skip int) (Progress, er
 // Result returns that of a task which Progress lists as ended.
 func (c Client) Result(ctx context.Context, id string, task int) (result Result, _ error) {
 	err := c.Temporal.GetWorkflow(ctx, taskWorkflowID(id, task), "").Get(ctx, &result)
-	return result, err
+	_, isAborted := errors.AsType[*temporal.WorkflowExecutionError](err)
+	switch {
+	case isAborted:
+		result = failure("its workflow in Temporal has closed: " + errors.Unwrap(err).Error())
+	case isNotFound(err):
+		isUnwanted, err := query[bool](ctx, c, id, unwantedQuery, task)
+		if err != nil {
+			return Result{}, err
+		}
+		result = failure("Temporal no longer has its result, which is older than the namespace's retention")
+		if isUnwanted {
+			result.Outcome = model.Outcome{Status: model.StatusCancelled}
+		}
+	default:
+		return result, err
+	}
+	result.Task, result.EndedAt = task, time.Now()
+	return result, nil
+}
+
+func isNotFound(err error) bool {
+	_, is := errors.AsType[*serviceerror.NotFound](err)
+	return is
 }
 
 // Heartbeat returns the latest of a task's live attempt, or the zero one.
@@ -87,16 +97,22 @@ func (c Client) Claim(ctx context.Context, id string, claim Claim) (grant Grant,
 	if err == nil {
 		err = update.Get(ctx, &grant)
 	}
+	if isNotFound(err) {
+		return Grant{Refusal: "the batch has ended"}, nil
+	}
 	return grant, err
 }
 
 // PutAsk raises a worker's ask, or takes away one that is no longer open.
 func (c Client) PutAsk(ctx context.Context, id string, key Key, ask model.Ask) error {
-	return c.Temporal.SignalWorkflow(ctx, batchWorkflowID(id), "", askSignal, Ask{Key: key, Ask: ask})
+	return c.Temporal.SignalWorkflow(ctx, batchWorkflowID(id), "", askSignal, Ask{Key: key, Ask: shortened(ask)})
 }
 
 // Answer gives a person's answer to an ask. The first one stands.
 func (c Client) Answer(ctx context.Context, id, askID string, answer model.Answer) error {
+	if size := sizeOf(answer); size > maxAnswer {
+		return model.Invalid("the answer has %d bytes, and one on the fleet holds %d", size, maxAnswer).WithFix("Shorten it.")
+	}
 	return c.Temporal.SignalWorkflow(ctx, batchWorkflowID(id), "", answerSignal, Ask{Ask: model.Ask{ID: askID}, Answer: &answer})
 }
 

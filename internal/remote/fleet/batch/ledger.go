@@ -13,15 +13,19 @@ const (
 	leastParts, mostParts = 4, 32
 	// smallestGrant, as a part of the limit, bounds the number of claims.
 	smallestGrant = 200
+	// maxLost is how many lost attempts keep an account, to which they may yet report.
+	maxLost = 200
 )
 
 // ledger hands out a tree's budget in allowances. What is granted counts as spent until its attempt
 // gives the rest back, so the limits hold also while a machine cannot be reached.
 type ledger struct {
 	Limits model.Limits `json:"limits"`
-	// Settled is what the attempts that have a Result have spent.
+	// Settled is what the attempts without an account have spent, or are taken to have.
 	Settled  model.Usage `json:"settled"`
 	Accounts []account   `json:"accounts"`
+	// LastLost is the latest lost attempt of each open task that has one.
+	LastLost map[int]int `json:"last_lost,omitempty"`
 }
 
 // account is that of an attempt without a Result.
@@ -31,38 +35,64 @@ type account struct {
 	IsLost    bool         `json:"lost,omitempty"`
 }
 
-func (l *ledger) find(key Key) int {
-	return slices.IndexFunc(l.Accounts, func(a account) bool { return a.Key == key })
+func (l *ledger) find(key Key) *account {
+	if i := slices.IndexFunc(l.Accounts, func(a account) bool { return a.Key == key }); i >= 0 {
+		return &l.Accounts[i]
+	}
+	return nil
 }
 
-// report notes what an attempt has spent, and returns its account.
-func (l *ledger) report(worker Worker) *account {
-	i := l.find(worker.Key)
-	if i < 0 {
-		i, l.Accounts = len(l.Accounts), append(l.Accounts, account{})
+func (l *ledger) isLive(key Key) bool {
+	a := l.find(key)
+	return a != nil && !a.IsLost
+}
+
+// report notes what an attempt has spent. It opens an account for a new one, unless that is already lost.
+func (l *ledger) report(c Claim) {
+	if l.find(c.Key) == nil {
+		if c.Attempt <= l.LastLost[c.Task] {
+			return
+		}
+		l.Accounts = append(l.Accounts, account{Worker: c.Worker})
 	}
-	if a := &l.Accounts[i]; worker.Usage.Total() >= a.Usage.Total() { // claims may overtake each other
+	a := l.find(c.Key)
+	a.update(c.Worker)
+	if c.Final {
+		a.Allowance = model.Limits{}
+		l.lose(c.Key)
+	}
+}
+
+// update ignores a report that a later one has overtaken.
+func (a *account) update(worker Worker) {
+	if worker.Usage.Total() >= a.Usage.Total() {
 		a.Worker = worker
 	}
-	return &l.Accounts[i]
 }
 
-// grant raises an account's allowance, given the number of tasks that have not ended.
-func (l *ledger) grant(a *account, tasksLeft int) Grant {
+// grant raises a live attempt's allowance, given the number of tasks that have not ended.
+func (l *ledger) grant(key Key, tasksLeft int) Grant {
 	parts := int64(max(min(tasksLeft, mostParts), leastParts, 2*len(l.live())))
-	committed := l.committed()
-	a.Allowance.MaxTotalTokens = raised(a.Allowance.MaxTotalTokens, a.Usage.Counted(), committed.Counted(), l.Limits.MaxTotalTokens, parts)
-	a.Allowance.MaxCost = raised(a.Allowance.MaxCost, a.Usage.Spent(), committed.Spent(), l.Limits.MaxCost, parts)
+	a := l.find(key)
+	*a = l.raised(*a, l.committed(), parts)
 	return Grant{Allowance: a.Allowance, Wait: !l.hasRoom(*a)}
 }
 
-// raised returns an allowance with its part of what is free.
-func raised[T ~int64](allowance, spent, committed, limit T, parts int64) T {
+// raised returns an account with its part of what is free.
+func (l *ledger) raised(a account, committed model.Usage, parts int64) account {
+	a.Allowance.MaxTotalTokens = raise(a.Allowance.MaxTotalTokens, a.Usage.Counted(), committed.Counted(), l.Limits.MaxTotalTokens, parts)
+	a.Allowance.MaxCost = raise(a.Allowance.MaxCost, a.Usage.Spent(), committed.Spent(), l.Limits.MaxCost, parts)
+	return a
+}
+
+// raise adds a part of what is free to an allowance, unless it has that much left: repeated claims hoard nothing.
+func raise[T ~int64](allowance, spent, committed, limit T, parts int64) T {
 	free := limit - committed
-	if free <= 0 {
+	part := max(free/T(parts), limit/smallestGrant, 1)
+	if free <= 0 || allowance-spent >= part {
 		return allowance
 	}
-	return max(allowance, spent) + min(max(free/T(parts), limit/smallestGrant, 1), free)
+	return max(allowance, spent) + min(part, free)
 }
 
 // hasRoom reports whether an account may spend more under every limit.
@@ -87,32 +117,75 @@ func (l *ledger) committed() model.Usage {
 	return sum
 }
 
-// exhausted names the limit that leaves no room, however much the live attempts give back. It is empty if there is none.
+// exhausted names the limit that leaves no room, and is empty while any live attempt can go on and give something back.
 func (l *ledger) exhausted() string {
-	gone := l.Settled
+	spent, gone := l.Settled, l.Settled
 	for _, a := range l.Accounts {
+		spent = spent.Add(a.Usage)
 		if a.IsLost {
 			gone = gone.Add(a.held())
 		} else {
 			gone = gone.Add(a.Usage)
 		}
 	}
-	return budget.OfTree(model.Run{Limits: l.Limits, TreeUsage: gone}).Reason()
+	switch {
+	case l.reason(spent) != "":
+		return l.reason(spent)
+	case l.reason(gone) != "":
+		return l.reason(gone) + ", counting the allowances of lost machines"
+	case l.isStuck():
+		return l.reason(l.committed()) + ", counting the allowances of workers that wait for more"
+	}
+	return ""
+}
+
+func (l *ledger) reason(used model.Usage) string {
+	return budget.OfTree(model.Run{Limits: l.Limits, TreeUsage: used}).Reason()
+}
+
+// isStuck reports whether the live attempts all wait for each other, as when one holds the last tokens and another the last dollars.
+func (l *ledger) isStuck() bool {
+	committed := l.committed()
+	canGoOn := func(a account) bool { return !a.IsLost && l.hasRoom(l.raised(a, committed, leastParts)) }
+	return l.reason(committed) != "" && !slices.ContainsFunc(l.Accounts, canGoOn)
 }
 
 // lose keeps an attempt's allowance from being granted again, until it reports.
 func (l *ledger) lose(key Key) {
-	if i := l.find(key); i >= 0 {
-		l.Accounts[i].IsLost = true
+	a := l.find(key)
+	if a != nil && a.IsLost {
+		return
+	}
+	if l.LastLost == nil {
+		l.LastLost = map[int]int{}
+	}
+	l.LastLost[key.Task] = max(l.LastLost[key.Task], key.Attempt)
+	if a != nil {
+		a.IsLost = true
+		l.writeOffOldest()
 	}
 }
 
 // settle closes the account of a task's last attempt. Any other that the task has left is lost.
 func (l *ledger) settle(last Worker) {
-	l.Settled = l.Settled.Add(last.Usage)
+	if a := l.find(last.Key); a != nil {
+		a.update(last)
+		l.Settled = l.Settled.Add(a.Usage)
+	}
 	l.Accounts = slices.DeleteFunc(l.Accounts, func(a account) bool { return a.Key == last.Key })
 	for i := range l.Accounts {
 		l.Accounts[i].IsLost = l.Accounts[i].IsLost || l.Accounts[i].Task == last.Task
+	}
+	delete(l.LastLost, last.Task)
+	l.writeOffOldest()
+}
+
+// writeOffOldest closes the lost accounts past maxLost, whose allowances then count as spent for good.
+func (l *ledger) writeOffOldest() {
+	for range len(l.lost()) - maxLost {
+		i := slices.IndexFunc(l.Accounts, func(a account) bool { return a.IsLost })
+		l.Settled = l.Settled.Add(l.Accounts[i].held())
+		l.Accounts = slices.Delete(l.Accounts, i, i+1)
 	}
 }
 

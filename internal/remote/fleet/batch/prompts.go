@@ -5,19 +5,37 @@ import (
 	"compress/zlib"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"covey/internal/model"
 )
 
-// maxPrompts keeps a batch's state, in base64, below Temporal's 2 MB for a payload.
-const maxPrompts = 1 << 20
+const (
+	// maxPrompts, in base64, is half of the 2 MiB that Temporal allows a payload. The batch's other state has the rest.
+	maxPrompts = 768 << 10
+	// maxPrompt is the size of one task in JSON.
+	maxPrompt = 128 << 10
+
+	shortenPrompts = "Put the long texts in the repository and name their files, or split the tasks over several runs."
+)
 
 // Prompts are a batch's tasks, compressed.
 type Prompts []byte
 
 // Pack compresses tasks, and refuses those that would not fit in a workflow's input.
 func Pack(tasks []string) (Prompts, error) {
+	total := len("[]\n")
+	for i, task := range tasks {
+		size := sizeOf(task)
+		if size > maxPrompt {
+			return nil, model.Invalid("encoded, task %d has %d bytes, and one on the fleet holds %d", i+1, size, maxPrompt).
+				WithFix(shortenPrompts).At(fmt.Sprintf("tasks[%d]", i))
+		}
+		if total += size + len(","); total > model.MaxRequestSize {
+			return nil, model.ErrTooLarge()
+		}
+	}
 	var packed bytes.Buffer
 	writer := zlib.NewWriter(&packed)
 	if err := errors.Join(json.NewEncoder(writer).Encode(tasks), writer.Close()); err != nil {
@@ -25,7 +43,7 @@ func Pack(tasks []string) (Prompts, error) {
 	}
 	if packed.Len() > maxPrompts {
 		return nil, model.Invalid("compressed, the tasks have %d bytes, and a batch on the fleet holds %d", packed.Len(), maxPrompts).
-			WithFix("Split them over several runs, or put the long texts in the repository and name their files.").At("tasks")
+			WithFix(shortenPrompts).At("tasks")
 	}
 	return packed.Bytes(), nil
 }

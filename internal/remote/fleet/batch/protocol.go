@@ -27,7 +27,8 @@ const (
 	claimUpdate                           = "claim"
 	specQuery, progressQuery, answerQuery = "spec", "progress", "answer"
 	cancelSignal, askSignal, answerSignal = "cancel", "ask", "answer"
-	lostSignal, endedSignal               = "lost", "ended"
+	lostSignal, endedSignal, probeSignal  = "lost", "ended", "probe"
+	unwantedQuery                         = "unwanted"
 )
 
 // HeartbeatTimeout is how long a machine may be silent before its task goes to another.
@@ -35,6 +36,9 @@ const HeartbeatTimeout = 30 * time.Second
 
 // MaxResult is how many bytes of a reply, or of a check's output, enter Temporal.
 const MaxResult = 4 << 10
+
+// maxReason is how many bytes are kept of why something has stopped.
+const maxReason = 1 << 10
 
 // AttemptQueue is polled by the machines that serve a repository with a harness. All of them poll that of the harness "".
 func AttemptQueue(repo, harness string) string {
@@ -163,11 +167,12 @@ type Ask struct {
 
 // Progress is the state of a batch.
 type Progress struct {
-	// Started counts the tasks that have a workflow. If the batch has stopped, the rest never get one.
+	// Started counts the tasks that have had their turn. If the batch has stopped, the rest never do.
 	Started int `json:"started"`
 	// Ended are the tasks that have a Result, in the order of their ends, less as many as the query skips.
+	// One that is cancelled before its turn is among them at once.
 	Ended []int `json:"ended"`
-	// Live are the attempts under way, and Lost those that were cut off, as far as they have reported.
+	// Live are the attempts under way, and Lost the latest that were cut off, as far as they have reported.
 	Live []Worker `json:"live"`
 	Lost []Worker `json:"lost"`
 	Asks []Ask    `json:"asks"`

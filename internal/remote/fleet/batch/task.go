@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 const (
@@ -38,15 +40,38 @@ func tryMachines(ctx workflow.Context, attempt Attempt) (result Result) {
 		err := workflow.ExecuteActivity(ctx, AttemptActivity, attempt).Get(ctx, &result)
 		switch {
 		case err == nil:
+			result.Key = attempt.Key
 			return result
 		case ctx.Err() != nil:
 			return Result{Outcome: model.Outcome{Status: model.StatusCancelled}}
+		case isFinal(err):
+			return failure(cause(err))
 		case attempt.Attempt == maxAttempts:
-			reason := fmt.Sprintf("%d machines in a row did not finish it: %v", maxAttempts, err)
-			return Result{Outcome: model.Outcome{Status: model.StatusFailed, Reason: reason}}
+			return failure(fmt.Sprintf("none of %d attempts finished: %s", maxAttempts, cause(err)))
 		}
 		tellBatch(ctx, attempt, lostSignal, attempt.Key)
 	}
+}
+
+func failure(reason string) Result {
+	return Result{Outcome: model.Outcome{Status: model.StatusFailed, Reason: text.Head(reason, maxReason)}}
+}
+
+// isFinal reports whether a machine has said that no other would do better.
+func isFinal(err error) bool {
+	said, ok := errors.AsType[*temporal.ApplicationError](err)
+	return ok && said.NonRetryable()
+}
+
+// cause says why an attempt has failed, without Temporal's event numbers.
+func cause(err error) string {
+	if said, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return said.Message()
+	}
+	if temporal.IsTimeoutError(err) {
+		return "its machine fell silent"
+	}
+	return err.Error()
 }
 
 // tellBatch signals the batch's current run, also after a cancel.

@@ -20,8 +20,9 @@ type AskRef struct {
 	Ref string `path:"ref" doc:"A unique prefix of the ask's id, or a run that has one open ask."`
 }
 
-func (s *Server) listAsks(ctx context.Context, _ *none) ([]model.Ask, error) {
-	return s.Store.OpenAsks(ctx)
+func (s *Server) listAsks(ctx context.Context, in *OnHost) ([]model.Ask, error) {
+	asks, err := s.Store.OpenAsks(ctx)
+	return onHost(*in, asks, func(a model.Ask) string { return a.Host }), err
 }
 
 func (s *Server) getAsk(ctx context.Context, in *AskRef) (model.Ask, error) {
@@ -50,6 +51,8 @@ func (s *Server) answerAsk(ctx context.Context, in *answerInput) (model.Ask, err
 	switch {
 	case err != nil:
 		return ask, ask.Stale()
+	case ask.Host != "":
+		err = model.ErrOnHost(ask.RunID, ask.Host)
 	case ask.Kind == model.AskGuard:
 		err = s.Gate.Answer(ctx, ask, in.Body)
 	case run.IsWatched():

@@ -19,8 +19,12 @@ func (s *Server) quotaRoutes(api huma.API) {
 	route(api, http.MethodGet, "/quota", "getQuota", "List each window of each harness's subscription, with its use", s.getQuota)
 }
 
-// getQuota gives a harness without a reading one entry, in which all is unknown, unless it is optional.
-func (s *Server) getQuota(ctx context.Context, _ *none) ([]model.Quota, error) {
+// getQuota gives a harness without a reading one entry, in which all is unknown, unless it is optional. The hosts' readings follow.
+func (s *Server) getQuota(ctx context.Context, in *OnHost) ([]model.Quota, error) {
+	ofHosts, err := s.Store.HostQuotas(ctx)
+	if err != nil {
+		return nil, err
+	}
 	tracks, err := s.Store.QuotaTracks(ctx)
 	quotas, now := []model.Quota{}, time.Now()
 	for _, h := range s.Harnesses {
@@ -34,14 +38,14 @@ func (s *Server) getQuota(ctx context.Context, _ *none) ([]model.Quota, error) {
 			quotas = append(quotas, model.Quota{QuotaWindow: model.QuotaWindow{Harness: name}})
 		}
 	}
-	return quotas, err
+	return onHost(*in, append(quotas, ofHosts...), func(q model.Quota) string { return q.Host }), err
 }
 
 // streamQuota writes the quota, and again after each reading, until ctx ends or the reader has left.
 func (s *Server) streamQuota(ctx context.Context, out *streamWriter) {
 	for {
 		changed := s.Store.QuotaChanged()
-		if quotas, err := s.getQuota(ctx, nil); err == nil { // or else the next reading brings it
+		if quotas, err := s.getQuota(ctx, new(OnHost)); err == nil { // or else the next reading brings it
 			data, _ := json.Marshal(quotas) // the model's types always encode
 			if out.write(fmt.Appendf(nil, "event: quota\ndata: %s\n\n", data)) != nil {
 				return

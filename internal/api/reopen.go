@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"covey/internal/model"
@@ -31,7 +32,7 @@ func (s *Server) reopenSession(ctx context.Context, in *reopenInput) (model.Reop
 		return model.Reopening{}, err
 	}
 	detail, err := s.getRun(ctx, &in.RunRef)
-	if err != nil {
+	if err := cmp.Or(err, detail.CheckLocal()); err != nil {
 		return model.Reopening{}, err
 	}
 	run := detail.ConversationToResume()

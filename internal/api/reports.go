@@ -24,8 +24,9 @@ func (s *Server) reportRoutes(api huma.API) {
 
 type usageInput struct {
 	InPeriod
-	By      model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run,session,branch" default:"day"`
-	Split   model.Grouping `query:"split" enum:"harness,model,project" doc:"Divide each row by a second key."`
+	OnHost
+	By      model.Grouping `query:"by" enum:"hour,day,project,model,harness,agent,run,session,branch,host" default:"day"`
+	Split   model.Grouping `query:"split" enum:"harness,model,project,host" doc:"Divide each row by a second key."`
 	Project string         `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
 	Limit   int            `query:"limit" minimum:"0" doc:"The most rows to return; 0 returns all. The total still counts every one."`
 }
@@ -38,12 +39,16 @@ func (s *Server) getUsage(ctx context.Context, in *usageInput) (model.UsageRepor
 	if _, err := s.Settings(ctx, callerOf(ctx).env, ""); err != nil {
 		return model.UsageReport{}, err
 	}
-	report, err := s.Store.Usage(ctx, store.UsageQuery{By: in.By, Split: in.Split, Since: period.Since, Until: period.Until, Project: in.Project, Zone: zone})
+	report, err := s.Store.Usage(ctx, store.UsageQuery{
+		By: in.By, Split: in.Split, Since: period.Since, Until: period.Until, Project: in.Project, Host: in.Host, Zone: zone,
+	})
 	if err != nil {
 		return report, err
 	}
 	report.Rows = firstOf(report.Rows, in.Limit)
-	report.Unread, err = s.Index.Unread(ctx, period.Since)
+	if in.admits("") {
+		report.Unread, err = s.Index.Unread(ctx, period.Since)
+	}
 	report.LowerBound = len(report.Unread) > 0 || report.Total.IsLowerBound()
 	return report, err
 }
@@ -77,6 +82,7 @@ func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error)
 
 type statsInput struct {
 	InPeriod
+	OnHost
 	Project string `query:"project" doc:"Only this project: its absolute path, or the name of its folder."`
 }
 
@@ -85,7 +91,8 @@ func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, err
 	if err != nil {
 		return model.Stats{}, err
 	}
-	return s.Store.Stats(ctx, store.StatsQuery{Since: period.Since, Until: period.Until, Project: in.Project}, harness.ToolKinds(s.Harnesses))
+	query := store.StatsQuery{Since: period.Since, Until: period.Until, Project: in.Project, Host: in.Host}
+	return s.Store.Stats(ctx, query, harness.ToolKinds(s.Harnesses))
 }
 
 type auditInput struct {

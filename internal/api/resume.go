@@ -19,6 +19,8 @@ func (s *Server) resumeRun(ctx context.Context, in *resumeInput) (model.RunDetai
 	run, leadsTeam, err := s.findResumable(ctx, in.Ref)
 	switch id := model.ShortID(run.ID); {
 	case err != nil:
+	case run.IsRemote():
+		err = run.CheckLocal()
 	case leadsTeam:
 		err = s.Teams.Resume(ctx, run.ID, in.Body)
 	case run.Role == model.RoleWorkflow:

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -66,7 +67,7 @@ func (s *Server) startSettings(ctx context.Context, env *model.Env, dir *string)
 }
 
 type projectsInput struct {
-	All bool `query:"all" doc:"Include those whose folders are gone."`
+	All bool `query:"all" doc:"Include those whose folders are gone, and those of hosts."`
 }
 
 func (s *Server) listProjects(ctx context.Context, in *projectsInput) ([]model.Project, error) {
@@ -76,14 +77,24 @@ func (s *Server) listProjects(ctx context.Context, in *projectsInput) ([]model.P
 	if current != "" {
 		paths = slices.Insert(paths, 0, current)
 	}
-	names := text.FolderNames(paths)
 	projects := []model.Project{}
 	for _, path := range paths {
 		if isGone := !isFolder(path); in.All || !isGone {
-			projects = append(projects, model.Project{Path: path, Name: names[path], Current: path == current, Gone: isGone})
+			projects = append(projects, model.Project{Path: path, Current: path == current, Gone: isGone})
 		}
 	}
-	return projects, err
+	ofHosts, hostsErr := s.Store.HostProjects(ctx)
+	for _, project := range ofHosts {
+		if in.All && !slices.Contains(paths, project.Path) {
+			project.Gone = true
+			projects, paths = append(projects, project), append(paths, project.Path)
+		}
+	}
+	names := text.FolderNames(paths)
+	for i, project := range projects {
+		projects[i].Name = names[project.Path]
+	}
+	return projects, cmp.Or(err, hostsErr)
 }
 
 func (s *Server) listProjectFiles(ctx context.Context, in *InProject) ([]model.ProjectFile, error) {

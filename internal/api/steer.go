@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,7 +15,7 @@ type sendInput struct {
 
 func (s *Server) sendMessage(ctx context.Context, in *sendInput) (model.RunDetail, error) {
 	detail, err := s.getRun(ctx, &in.RunRef)
-	if err != nil {
+	if err := cmp.Or(err, detail.CheckLocal()); err != nil {
 		return detail, err
 	}
 	if detail.IsWatched() {
@@ -51,7 +52,7 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (after model.Ca
 		return after, err
 	}
 	detail, err := s.Store.RunWithoutChildren(ctx, id)
-	if err != nil {
+	if err := cmp.Or(err, detail.CheckLocal()); err != nil {
 		return after, err
 	}
 	if detail.IsWatched() {

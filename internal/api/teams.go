@@ -25,11 +25,13 @@ type TeamRef struct {
 }
 
 type teamsInput struct {
+	OnHost
 	All bool `query:"all" doc:"Include the teams that have ended."`
 }
 
 func (s *Server) listTeams(ctx context.Context, in *teamsInput) ([]model.Team, error) {
-	return s.Store.Teams(ctx, in.All)
+	teams, err := s.Store.Teams(ctx, in.All)
+	return onHost(in.OnHost, teams, func(t model.Team) string { return t.Host }), err
 }
 
 func (s *Server) getTeam(ctx context.Context, in *TeamRef) (model.Team, error) {

@@ -21,8 +21,9 @@ func (s *Server) unreadRoutes(api huma.API) {
 	route(api, http.MethodPost, "/runs/{ref}/read", "markRead", "Mark a run as read", refuseWorkers(markRead, s.markRead))
 }
 
-func (s *Server) listWaiting(ctx context.Context, _ *none) ([]model.Waiting, error) {
-	return s.Store.Waiting(ctx)
+func (s *Server) listWaiting(ctx context.Context, in *OnHost) ([]model.Waiting, error) {
+	waiting, err := s.Store.Waiting(ctx)
+	return onHost(*in, waiting, func(w model.Waiting) string { return w.Run.Host }), err
 }
 
 // round is a walk through what waits. A visit leaves an ask open, so the round has to remember it.

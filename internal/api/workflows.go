@@ -24,7 +24,7 @@ func (s *Server) listWorkflows(ctx context.Context, in *InProject) (model.Workfl
 		return model.WorkflowList{}, err
 	}
 	query := model.RunQuery{
-		All: true, Brief: true, Limit: maxResumable,
+		All: true, Host: model.LocalHost, Brief: true, Limit: maxResumable,
 		Role: []model.Role{model.RoleWorkflow}, Status: []model.Status{model.StatusFailed, model.StatusCancelled},
 	}
 	if dir, _ := in.dir(ctx); dir != "" { // its settings have been read

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -37,6 +38,10 @@ func ownWorktree(run model.Run) model.RunWorktree {
 func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.Diff {
 	diff := model.Diff{RunWorktree: ownWorktree(run), Changes: []model.FileChange{}}
 	if run.Status == model.StatusPending && run.StartedAt == nil { // it is yet to be made
+		return diff
+	}
+	if err := run.CheckWorktreeLocal(); err != nil {
+		diff.Problem = err.Error()
 		return diff
 	}
 	now, changes, err := worktree.Diff(ctx, s.Env, *run.Worktree, patches)
@@ -153,7 +158,7 @@ func (s *Server) getPatch(ctx context.Context, in *RunRef) (*huma.StreamResponse
 	if err == nil && run.Worktree == nil {
 		err = model.Invalid("run %s has no worktree of its own", model.ShortID(run.ID)).WithFix("Name one of the runs in its diffs.")
 	}
-	if err != nil {
+	if err := cmp.Or(err, run.CheckWorktreeLocal()); err != nil {
 		return nil, newError(err)
 	}
 	patch, err := worktree.Patch(ctx, s.Env, *run.Worktree)

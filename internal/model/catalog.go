@@ -102,4 +102,5 @@ type Project struct {
 	Name    string `json:"name" doc:"That of its folder, with as many of those above it as tell it from the others."`
 	Current bool   `json:"current" doc:"Whether the caller stands in it."`
 	Gone    bool   `json:"gone,omitempty" doc:"Whether its folder no longer exists."`
+	Host    string `json:"host,omitempty" doc:"Set if only other machines' runs have had it. It then counts as gone."`
 }

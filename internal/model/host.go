@@ -14,6 +14,11 @@ const (
 	FleetHost = "fleet" // the host of the runs that the fleet carries out
 )
 
+// PassesHostFilter reports whether a filter lets through what a host owns. An empty filter lets all through, and an empty host is this machine.
+func PassesHostFilter(filter, host string) bool {
+	return filter == "" || filter == host || filter == LocalHost && host == ""
+}
+
 // Host is another machine, of whose runs this one keeps a copy.
 type Host struct {
 	Name        string     `json:"name"`
@@ -67,6 +72,30 @@ const (
 	HostStale      HostStatus = "stale"   // it cannot be reached, and is tried again
 	HostRefused    HostStatus = "refused" // its covey and this one cannot work together
 )
+
+// ErrOnHost refuses to do here what only a run's owner can.
+func ErrOnHost(runID, host string) error {
+	if host == FleetHost {
+		return Conflict("run %s is on the fleet, where that cannot be done", ShortID(runID)).WithFix(`"covey show %s" names its machine.`, ShortID(runID))
+	}
+	return Conflict("run %s is on %s, and that cannot be done from here", ShortID(runID), host).WithFix("Run the command on %s.", host)
+}
+
+// CheckLocal refuses a copy, to those who would act on its process, pane or session.
+func (r Run) CheckLocal() error {
+	if r.IsRemote() {
+		return ErrOnHost(r.ID, r.Host)
+	}
+	return nil
+}
+
+// CheckWorktreeLocal refuses a run whose worktree is a host's. The work of the fleet is fetched to this machine.
+func (r Run) CheckWorktreeLocal() error {
+	if r.Host == FleetHost {
+		return nil
+	}
+	return r.CheckLocal()
+}
 
 // Changes is a page of what has changed on a machine, for one that keeps a copy. Each item is the whole
 // present state of its subject, so a page may be applied twice. An empty page shows that the machine is there.

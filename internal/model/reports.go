@@ -49,6 +49,7 @@ type UsageReport struct {
 	Subagents Usage      `json:"subagents" doc:"The part of the total that runs below a root spent."`
 	Rows      []UsageRow `json:"rows"`
 	Project   string     `json:"project,omitempty" doc:"The only one that is counted, as the query names it."`
+	Host      string     `json:"host,omitempty" doc:"Likewise."`
 
 	LowerBound bool     `json:"lower_bound" doc:"The total leaves something out: history that is unread, partial calls, or calls with neither a price nor an estimate."`
 	Unread     []Unread `json:"unread,omitempty" doc:"History that covey could not read, and that may hold calls of the period. GET /histories has the details."`
@@ -57,7 +58,7 @@ type UsageReport struct {
 // IsLowerBound reports whether some of the calls lack a cost, or were not reported in full.
 func (u Usage) IsLowerBound() bool { return u.UncostedCalls() > 0 || u.PartialCalls > 0 }
 
-// UsageRow is the usage of one hour, day, project, model, harness, agent, run, session or branch.
+// UsageRow is the usage of one hour, day, project, model, harness, agent, run, session, branch or host.
 type UsageRow struct {
 	Key     string `json:"key"`
 	Title   string `json:"title,omitempty" doc:"The title of the run, in a report by run or by session."`
@@ -167,13 +168,14 @@ const (
 	ByRun     Grouping = "run"
 	BySession Grouping = "session" // the root of a tree, with its descendants
 	ByBranch  Grouping = "branch"  // of one project
+	ByHost    Grouping = "host"    // with LocalHost for this machine
 )
 
 // HourLayout is the form of the key of an hour.
 const HourLayout = "2006-01-02 15:00"
 
 // Groupings lists every grouping.
-var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun, BySession, ByBranch}
+var Groupings = []Grouping{ByHour, ByDay, ByProject, ByModel, ByHarness, ByAgent, ByRun, BySession, ByBranch, ByHost}
 
 // StartOfDay returns the start of t's day, in t's zone.
 func StartOfDay(t time.Time) time.Time {

@@ -16,7 +16,7 @@ type AgentKey struct {
 
 var leastUrgentFirst = []model.Status{model.StatusIdle, model.StatusPending, model.StatusRunning, model.StatusBlocked}
 
-// AgentStats sums the runs of a project, or all runs if that is empty.
+// AgentStats sums this machine's runs of a project, or all of them if that is empty.
 func (s *Store) AgentStats(ctx context.Context, project string) (map[AgentKey]model.AgentStats, error) {
 	var (
 		key       AgentKey
@@ -46,11 +46,18 @@ func (s *Store) AgentStats(ctx context.Context, project string) (map[AgentKey]mo
 			stats.Status = status
 		}
 		all[key] = stats
-	}, `SELECT `+runOrigin+`, harness, agent, status, usage, tree_usage FROM runs WHERE NOT `+isGroup+` AND ?1 IN ('', project, cwd)`, project)
+	}, `SELECT `+runOrigin+`, harness, agent, status, usage, tree_usage FROM runs 
+		WHERE `+isLocal+` AND NOT `+isGroup+` AND ?1 IN ('', project, cwd)`, project)
 	return all, err
 }
 
-// Projects returns the projects of all runs, the latest first.
+// Projects returns the projects of this machine's runs, the latest first.
 func (s *Store) Projects(ctx context.Context) ([]string, error) {
-	return collect(ctx, s.reader, only[string], `SELECT project FROM runs GROUP BY project ORDER BY max(updated_at) DESC, project`)
+	return collect(ctx, s.reader, only[string], `SELECT project FROM runs WHERE `+isLocal+` GROUP BY project ORDER BY max(updated_at) DESC, project`)
+}
+
+// HostProjects returns the projects of the copies, the latest first, each with the host that has worked in it last.
+func (s *Store) HostProjects(ctx context.Context) ([]model.Project, error) {
+	return collect(ctx, s.reader, func(p *model.Project) []any { return []any{&p.Path, &p.Host, new(any)} },
+		`SELECT project, host, max(updated_at) FROM runs WHERE `+isCopy+` AND project != '' GROUP BY project ORDER BY 3 DESC, project`)
 }

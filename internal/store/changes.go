@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // The size of a page of changes. Its reader applies it in one write, and news waits behind it.
 const (
 	changesPerPage = 128
 	callsPerPage   = 1000
-	bytesPerPage   = 1 << 20 // of results and details, after the first
+	bytesPerPage   = 1 << 20 // of results and details. One result is cut to it
 )
 
 // renewEpoch ends all cursors, for when rows of the ledger are deleted.
@@ -40,11 +41,11 @@ func (c cursor) String() string {
 
 func (c cursor) hasBacklog() bool { return c.backlogAfter < c.backlogEnd }
 
-// parseCursor returns a cursor, or else the first, if the text is of another store or of a later state of this one.
-func parseCursor(text string, head cursor) (c cursor, isValid bool) {
-	_, err := fmt.Sscanf(text, cursorFormat, &c.seq, &c.backlogAfter, &c.backlogEnd, &c.call, &c.epoch)
+// parseCursor returns a cursor, or else the first, if it is of another store or of a later state of this one.
+func parseCursor(spelled string, head cursor) (c cursor, isValid bool) {
+	_, err := fmt.Sscanf(spelled, cursorFormat, &c.seq, &c.backlogAfter, &c.backlogEnd, &c.call, &c.epoch)
 	if err != nil || c.epoch != head.epoch || c.seq > head.seq || c.call > head.call {
-		return cursor{epoch: head.epoch}, text == ""
+		return cursor{epoch: head.epoch}, spelled == ""
 	}
 	return c, true
 }
@@ -97,6 +98,9 @@ func (s *Store) Changes(ctx context.Context, after string) (page model.Changes, 
 		p := pager{ctx: ctx, q: q}
 		p.advance(&at, head)
 		p.addParents()
+		for i := range p.page.Runs {
+			p.page.Runs[i].Result = text.Head(p.page.Runs[i].Result, bytesPerPage)
+		}
 		page = p.page
 		page.Cursor, page.Reset, page.More = at.String(), !isValid, at.hasBacklog() || at.call < head.call
 		return p.err
@@ -183,9 +187,10 @@ func (p *pager) addChanges(after, end int64) {
 	}
 }
 
-// addOpenAsks lets the asks that are open, and new since a change, go ahead of a backlog.
+// addOpenAsks lets the asks that are open, new since a change and of ordinary size go ahead of a backlog.
 func (p *pager) addOpenAsks(after int64) {
-	const newAsks = `FROM asks INDEXED BY asks_open WHERE state = 'open' AND seq > ?1 AND ` + isLocal + ` ORDER BY created_at LIMIT ?2`
+	const newAsks = `FROM asks INDEXED BY asks_open WHERE state = 'open' AND seq > ?1 AND ` + isLocal + `
+		AND octet_length(detail) < 32768 ORDER BY created_at LIMIT ?2`
 	p.page.Asks = readAll(p, askFields, `SELECT `+askColumns+` `+newAsks, after, changesPerPage)
 	p.page.Runs = readAll(p, runFields, selectRuns+`WHERE id IN (SELECT run_id `+newAsks+`)`, after, changesPerPage)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/policy/quota"
 )
 
 // A copy is a run, an ask or a team that a host owns. What a host sends can change only its own copies: an id
@@ -20,8 +18,6 @@ const (
 	longestCopyWrite = 10 * time.Millisecond
 	// maxCopyDepth bounds the trees of copies. A run that would be deeper is a root.
 	maxCopyDepth = 64
-	// maxHostWindows bounds the quota windows that are kept of one host.
-	maxHostWindows = 64
 )
 
 // ErrCursorMoved says that a page does not follow on from the host's stored cursor. Ask again from that.
@@ -139,7 +135,14 @@ func (c copier) putRun(sent model.Run) {
 		return
 	}
 	parentID := sent.ParentID
-	sent.Host, sent.ParentID, sent.Usage, sent.TreeUsage = c.host, run.ParentID, run.Usage, run.TreeUsage
+	sent.Host, sent.ReadUntil = c.host, run.ReadUntil
+	if sent.EndedAt != nil {
+		sent.StatusSince = *sent.EndedAt
+	} else if sent.StatusSince.IsZero() {
+		sent.StatusSince = sent.UpdatedAt
+	}
+	sent.Unread = isCopyUnread(&sent)
+	sent.ParentID, sent.Usage, sent.TreeUsage = run.ParentID, run.Usage, run.TreeUsage
 	*run = sent
 	c.tx.addRun(run)
 	if isNew {
@@ -220,26 +223,4 @@ func (c copier) putTeam(team model.Team) {
 	for _, message := range team.Messages {
 		c.tx.PutMessage(team.ID, message)
 	}
-}
-
-func (c copier) putQuota(readings []model.QuotaReading) {
-	if len(readings) == 0 {
-		return
-	}
-	var tracks []quota.Track
-	c.tx.get(asJSON(&tracks), `SELECT quotas FROM hosts WHERE name = ?`, c.host)
-	for _, r := range readings {
-		i := slices.IndexFunc(tracks, func(t quota.Track) bool { return t.Latest.QuotaWindow == r.QuotaWindow })
-		if i < 0 && r.IsPlausible() && len(tracks) < maxHostWindows {
-			i, tracks = len(tracks), append(tracks, quota.Track{})
-		}
-		if i >= 0 && tracks[i].Observe(r) {
-			c.tx.hasNewQuota = true
-		}
-	}
-	slices.SortFunc(tracks, func(a, b quota.Track) int {
-		x, y := a.Latest, b.Latest
-		return cmp.Or(cmp.Compare(x.Harness, y.Harness), cmp.Compare(x.Name, y.Name), x.Minutes-y.Minutes)
-	})
-	c.tx.exec(`UPDATE hosts SET quotas = ? WHERE name = ?`, jsonColumn{&tracks}, c.host)
 }

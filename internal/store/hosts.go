@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"covey/internal/model"
-	"covey/internal/policy/quota"
 )
 
 // lostCursor is that of a copy that is being removed. No machine can read it, so the next page is a reset.
@@ -89,20 +88,4 @@ func (s *Store) removeCopyOf(ctx context.Context, host string) error {
 		// What the others had in common with this host is now theirs, so they are to send it again.
 		tx.exec(`UPDATE hosts SET cursor = '', overlaps = 0 WHERE overlaps`)
 	})
-}
-
-// HostQuotas returns how the hosts' windows stand, by host.
-func (s *Store) HostQuotas(ctx context.Context) (all []model.Quota, err error) {
-	var (
-		host   string
-		tracks []quota.Track
-	)
-	err = each(ctx, s.reader, []any{&host, jsonColumn{&tracks}}, func() {
-		for _, track := range tracks {
-			report := track.Report(time.Now())
-			report.Host = host
-			all = append(all, report)
-		}
-	}, `SELECT name, quotas FROM hosts ORDER BY name`)
-	return all, err
 }

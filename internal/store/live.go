@@ -33,7 +33,7 @@ func (tx *Tx) AddPlaceholder(known model.Run, session, parent harness.Ref) {
 // PutLiveStatus stores the status, reason, activity, evidence, pid and pane of a live watched run, and how far it is read.
 func (tx *Tx) PutLiveStatus(live model.Run) {
 	run := tx.editRun(live.ID)
-	if run == nil {
+	if run == nil || run.IsRemote() {
 		return
 	}
 	if run.Status != live.Status || live.StatusSince.After(run.StatusSince) {

@@ -47,14 +47,16 @@ func (s *Store) QuotaTracks(ctx context.Context) ([]quota.Track, error) {
 	return collect(ctx, s.reader, asJSON[quota.Track], selectTracks, 0)
 }
 
-// TakeQuotaWarnings returns the windows, of those read since some time, that are due a warning. It returns none twice.
+// TakeQuotaWarnings returns the windows, of those read since some time, that are due a warning. It returns none twice,
+// not even if several machines read it.
 func (s *Store) TakeQuotaWarnings(ctx context.Context, since time.Time) (warnings []model.Quota, err error) {
 	err = s.Write(ctx, func(tx *Tx) {
 		var track quota.Track
 		var due []quota.Track
 		now := time.Now()
+		warned := tx.quotaWarnings()
 		tx.each(asJSON(&track), func() {
-			if track.Latest.HoldsAt(now) && track.Warn() {
+			if track.Latest.HoldsAt(now) && track.Warn(warned...) {
 				due = append(due, track)
 			}
 		}, selectTracks, millis(since))
@@ -62,6 +64,7 @@ func (s *Store) TakeQuotaWarnings(ctx context.Context, since time.Time) (warning
 			tx.putTrack(track)
 			warnings = append(warnings, track.Report(now))
 		}
+		warnings = append(warnings, tx.takeHostWarnings(since, now)...)
 	})
 	return warnings, err
 }

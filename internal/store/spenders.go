@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"iter"
 	"slices"
+	"time"
 
 	"covey/internal/model"
 )
@@ -12,6 +14,8 @@ import (
 // spender is what a usage report needs to know of a run.
 type spender struct {
 	id, parentID, harness, agent, project, title, branch string
+	// host is read only for a report that needs it.
+	host string
 	// parent is set only for a report that needs ancestors.
 	parent *spender
 	// isInProject says that it is in the project that the report asks for.
@@ -23,6 +27,16 @@ type spender struct {
 type formerBranch struct {
 	name  string
 	until int64
+}
+
+func (run *spender) hostName() string { return cmp.Or(run.host, model.LocalHost) }
+
+// hostsOfCopies returns by id the hosts of the copies that have spent anything since some time.
+func hostsOfCopies(ctx context.Context, q querier, since time.Time) (map[string]string, error) {
+	var id, host string
+	hosts := map[string]string{}
+	return hosts, each(ctx, q, []any{&id, &host}, func() { hosts[id] = host }, `SELECT id, host FROM runs WHERE `+isCopy+`
+		AND EXISTS (SELECT 1 FROM spend WHERE run_id = id AND quarter >= ?)`, since.Truncate(quarter).UnixMilli())
 }
 
 // spenders holds runs by id.
@@ -42,6 +56,9 @@ func readSpenders(ctx context.Context, q querier, query UsageQuery) (spenders, e
 	readFor(`project`, &run.project, model.ByProject, model.BySession, model.ByBranch)
 	readFor(`title`, &run.title, model.ByRun, model.BySession)
 	readFor(`branch`, &run.branch, model.ByBranch)
+	if query.Host != "" || query.groupsBy(model.ByHost) {
+		columns, fields = columns+`, host`, append(fields, &run.host)
+	}
 	if query.Project != "" {
 		columns, fields = columns+`, `+isInProject(query.Project), append(fields, &run.isInProject)
 	}

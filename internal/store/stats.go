@@ -45,6 +45,8 @@ type StatsQuery struct {
 	Since, Until time.Time
 	// Project, unless empty, is the path or the name of the only one to count.
 	Project string
+	// Host, unless empty, is the only one to count, or model.LocalHost. The tool calls of a copy are not known.
+	Host string
 }
 
 // Stats returns the tools that were called most, and the most common errors of tools and runs.
@@ -73,7 +75,7 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery, kindOf func(tool st
 	}
 	from := millis(query.Since.Truncate(quarter))
 	for id, uses := range s.tools.byRun {
-		if query.Project != "" && !inProject[id] {
+		if query.Project != "" && !inProject[id] || !model.PassesHostFilter(query.Host, "") {
 			continue
 		}
 		for _, use := range uses {
@@ -95,7 +97,8 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery, kindOf func(tool st
 		kind, _, _ := strings.Cut(reason, ": used ") // a limit's figures differ each time
 		add(failures, text.Line(kind, errorLength), 1, 1)
 	}, `SELECT reason FROM runs WHERE status = 'failed' AND NOT `+isGroup+` AND ended_at >= :since AND ended_at < :until
-		AND (:project = '' OR `+isInProject(query.Project)+`)`, sql.Named("since", millis(query.Since)), sql.Named("until", until), project)
+		AND (:project = '' OR `+isInProject(query.Project)+`) AND (:host = '' OR `+isOnHost+`)`,
+		sql.Named("since", millis(query.Since)), sql.Named("until", until), project, sql.Named("host", query.Host))
 	return model.Stats{Tools: top(tools), Kinds: top(kinds), Errors: top(failures)}, err
 }
 

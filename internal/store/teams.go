@@ -64,10 +64,11 @@ func (s *Store) Teams(ctx context.Context, all bool) ([]model.Team, error) {
 	return s.teams(ctx, selectTeams+`AND (?1 OR `+teamIsLive+`) ORDER BY `+teamIsLive+` DESC, started_at DESC, id`, all)
 }
 
-// Team returns the team that ref names: by its id or a prefix of that, by its name, or by its lead's run id. The latest of a name wins.
+// Team returns the team that ref names: by its id or a prefix of that, by its name, or by its lead's run id.
+// Of those with one name, this machine's latest wins.
 func (s *Store) Team(ctx context.Context, ref string) (model.Team, error) {
 	teams, err := s.teams(ctx, selectTeams+`AND ?1 != '' AND (name = ?1 OR instr(id, ?1) = 1 OR instr(lead_id, ?1) = 1)
-		ORDER BY name = ?1 DESC, started_at DESC LIMIT 2`, ref)
+		ORDER BY name = ?1 DESC, name = ?1 AND `+isLocal+` DESC, started_at DESC LIMIT 2`, ref)
 	switch {
 	case err != nil:
 		return model.Team{}, err

@@ -96,12 +96,28 @@ func (tx *Tx) markRead(id string) (wasUnread bool) {
 	}
 	run = tx.editRun(id)
 	wasUnread, run.Unread = run.Unread, false
-	if !run.IsWatched() {
+	if run.IsRemote() {
+		run.ReadUntil = lastNews(run)
+	} else if !run.IsWatched() {
 		run.ReadUntil = time.Now()
 	} else if run.Turn.Time.After(run.ReadUntil) {
 		run.ReadUntil = run.Turn.Time
 	}
 	return wasUnread
+}
+
+// lastNews is when a copy last came to rest, by its owner's clock.
+func lastNews(run *model.Run) time.Time {
+	return fromMillis(max(millis(run.StatusSince), millis(run.Turn.Time)))
+}
+
+// isCopyUnread takes the owner's word, unless the user has seen the same here. The fleet keeps no marks, so its batches are unread once they end.
+func isCopyUnread(run *model.Run) bool {
+	isMarked := run.Unread
+	if run.Host == model.FleetHost {
+		isMarked = run.ParentID == "" && run.Status.Ended() && run.Status != model.StatusCancelled
+	}
+	return isMarked && (run.ReadUntil.IsZero() || lastNews(run).After(run.ReadUntil))
 }
 
 // Waiting returns what waits for a person: the open asks and then the unread runs, each the oldest first.
@@ -118,7 +134,9 @@ func (s *Store) Waiting(ctx context.Context) ([]model.Waiting, error) {
 		}
 		for _, ask := range asks {
 			if i := slices.IndexFunc(asking, func(run model.Run) bool { return run.ID == ask.RunID }); i >= 0 {
-				waiting = append(waiting, model.Waiting{Ask: &ask, Run: asking[i], Since: ask.CreatedAt})
+				run := asking[i]
+				run.Host = ask.Host // a session that is on two machines waits on the one that asks
+				waiting = append(waiting, model.Waiting{Ask: &ask, Run: run, Since: ask.CreatedAt})
 			}
 		}
 

@@ -19,6 +19,8 @@ type UsageQuery struct {
 	Since, Until time.Time
 	// Project, unless empty, is the path or the name of the only one to count.
 	Project string
+	// Host, unless empty, is the only one to count, or model.LocalHost.
+	Host string
 	// Zone says when a day starts.
 	Zone *time.Location
 }
@@ -29,7 +31,7 @@ func (query UsageQuery) groupsBy(groupings ...model.Grouping) bool {
 
 // Usage sums the ledger. Days come in order; other rows, the costliest first.
 func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
-	report := model.UsageReport{Project: query.Project}
+	report := model.UsageReport{Project: query.Project, Host: query.Host}
 	rows := map[[3]string]*model.UsageRow{}
 	err := s.view(ctx, func(q querier) error {
 		runs, err := readSpenders(ctx, q, query)
@@ -38,7 +40,7 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (model.UsageReport,
 		}
 		return s.eachSpend(ctx, q, query, func(key spendKey, spent model.Usage) {
 			run := runs.get(key.runID)
-			if spent == (model.Usage{}) || query.Project != "" && !run.isInProject {
+			if spent == (model.Usage{}) || query.Project != "" && !run.isInProject || query.Host != "" && query.Host != run.hostName() {
 				return
 			}
 			row := query.rowFor(query.By, key, run, runs)
@@ -75,10 +77,18 @@ func (query UsageQuery) compareRows(a, b *model.UsageRow) int {
 	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Split, b.Split))
 }
 
-// UsageSince returns what all runs have used since some time.
+// UsageSince returns what all runs of this machine have used since some time.
 func (s *Store) UsageSince(ctx context.Context, since time.Time) (total model.Usage, err error) {
 	err = s.view(ctx, func(q querier) error {
-		return s.eachSpend(ctx, q, UsageQuery{Since: since}, func(_ spendKey, spent model.Usage) { total = total.Add(spent) })
+		hosts, err := hostsOfCopies(ctx, q, since)
+		if err != nil {
+			return err
+		}
+		return s.eachSpend(ctx, q, UsageQuery{Since: since}, func(key spendKey, spent model.Usage) {
+			if hosts[key.runID] == "" {
+				total = total.Add(spent)
+			}
+		})
 	})
 	return total, err
 }
@@ -95,6 +105,8 @@ func (query UsageQuery) rowFor(by model.Grouping, key spendKey, run *spender, ru
 		return model.UsageRow{Key: run.harness}
 	case model.ByAgent:
 		return model.UsageRow{Key: run.agent}
+	case model.ByHost:
+		return model.UsageRow{Key: run.hostName()}
 	case model.ByRun:
 		return model.UsageRow{Key: key.runID, Title: run.title}
 	case model.BySession:

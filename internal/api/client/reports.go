@@ -13,6 +13,8 @@ type UsageQuery struct {
 	Since, Until time.Time
 	// Project, unless empty, is the absolute path or the name of the only one to count.
 	Project string
+	// Host, unless empty, is the only one to count, or model.LocalHost.
+	Host string
 	// Zone names the time zone of days. Empty is the machine's.
 	Zone string
 }
@@ -20,9 +22,9 @@ type UsageQuery struct {
 // Usage sums tokens and cost.
 func (c *Client) Usage(ctx context.Context, query UsageQuery) (model.UsageReport, error) {
 	report, err := call[model.UsageReport](ctx, c, get("usage").with("by", query.By).with("project", query.Project).with("zone", query.Zone).
-		with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
-	if err == nil && report.Project != query.Project {
-		return model.UsageReport{}, model.Conflict("the daemon is too old to count one project").WithFix(`"covey daemon restart" replaces it without losing work.`)
+		with("host", query.Host).with("since", timestamp(query.Since)).with("until", timestamp(query.Until)))
+	if err == nil && (report.Project != query.Project || report.Host != query.Host) {
+		return model.UsageReport{}, model.Conflict("the daemon is too old to count one project or host").WithFix(`"covey daemon restart" replaces it without losing work.`)
 	}
 	return report, err
 }

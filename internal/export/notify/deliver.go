@@ -42,7 +42,7 @@ func deliver(ctx context.Context, env model.Env, command []string, n Notificatio
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = env.With("COVEY_TITLE", n.Title).With("COVEY_BODY", n.Body).
-		With("COVEY_KIND", n.Changes[0].Kind).With("COVEY_RUN_ID", n.Changes[0].RunID)
+		With("COVEY_KIND", n.Changes[0].Kind).With("COVEY_RUN_ID", n.Changes[0].RunID).With("COVEY_RUN_HOST", n.Changes[0].Host)
 	cmd.Stdin = bytes.NewReader(append(input, '\n'))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

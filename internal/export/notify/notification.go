@@ -28,6 +28,8 @@ type Change struct {
 	Name    string `json:"name"`
 	Harness string `json:"harness"`
 	Project string `json:"project"`
+	// Host is empty for this machine.
+	Host string `json:"host,omitempty"`
 	// Detail is the alert, the ask, the reason or the result.
 	Detail string `json:"detail"`
 	// AskID is set if the change is one ask, as it is for a webhook.
@@ -46,7 +48,7 @@ func (k *kind) change(run model.Run, ask string) Change {
 		name = cmp.Or(run.Handle, name)
 	}
 	change := Change{
-		Kind: k.name, RunID: run.ID, Name: safeLine(name, 60), Harness: run.Harness, Project: run.Project,
+		Kind: k.name, RunID: run.ID, Name: safeLine(name, 60), Harness: run.Harness, Project: run.Project, Host: run.Host,
 		Detail: safeLine(cmp.Or(ask, run.Reason, run.Result), 200), phrase: k.phrase,
 	}
 	if k == alerted {
@@ -56,10 +58,14 @@ func (k *kind) change(run model.Run, ask string) Change {
 }
 
 func (c Change) headline() string {
+	headline := c.Name + " " + c.phrase
 	if c.Kind == taskDone.name {
-		return "Task done: " + c.Name
+		headline = "Task done: " + c.Name
 	}
-	return c.Name + " " + c.phrase
+	if c.Host != "" {
+		headline = c.Host + ": " + headline
+	}
+	return headline
 }
 
 // path leads to the ask's card, or else to the run, or else to the page that has the quota.

@@ -28,6 +28,9 @@ const debounce = time.Second
 // recall is how long what has ended is remembered at least. It is well over the time for which a delivery can hold up events.
 const recall = 3 * commandTimeout
 
+// maxCopyDelay is the age from which a change on another machine is history. It leaves room for that machine's clock.
+const maxCopyDelay = 2 * time.Minute
+
 // Store is what the notifier reads of the store.
 type Store interface {
 	Seq(ctx context.Context) (int64, error)
@@ -39,6 +42,7 @@ type Store interface {
 	Team(ctx context.Context, ref string) (model.Team, error)
 	QuotaChanged() <-chan struct{}
 	QuotaTracks(ctx context.Context) ([]quota.Track, error)
+	HostQuotas(ctx context.Context) ([]model.Quota, error)
 	TakeQuotaWarnings(ctx context.Context, since time.Time) ([]model.Quota, error)
 }
 
@@ -212,11 +216,21 @@ func (n *Notifier) observe(run model.Run) {
 		if k == alerted {
 			isNews = n.hasNewAlert(run)
 		}
+		isNews = isNews && !isLate(k, run)
 		isPending := func(tr transition) bool { return tr.kind == k && tr.runID == run.ID }
 		if isNews && k.matches(from, run) && !slices.ContainsFunc(n.pending, isPending) {
 			n.pending = append(n.pending, transition{k, run.ID, from})
 		}
 	}
+}
+
+// isLate reports whether a copy's change has come with a first copy or a catch-up, long after it happened. What is blocked still waits.
+func isLate(k *kind, run model.Run) bool {
+	happened := run.StatusSince
+	if k == alerted {
+		happened = run.Alert.Time
+	}
+	return run.IsRemote() && k != blocked && time.Since(happened) > maxCopyDelay
 }
 
 // forgetEnded moves the horizon up, now and then.

@@ -20,10 +20,13 @@ var quotaLow = &kind{
 	matches: func(model.Status, model.Run) bool { return false },
 }
 
-// isQuotaLow reports whether some window is due a warning. An error leaves that to the next reading.
+// isQuotaLow reports whether some window is due a warning, or a host's may be. An error leaves that to the next reading.
 func (n *Notifier) isQuotaLow(ctx context.Context) bool {
 	tracks, _ := n.store.QuotaTracks(ctx)
-	return slices.ContainsFunc(tracks, func(t quota.Track) bool { return !t.Latest.SeenAt.Before(n.newsSince()) && t.Warn() })
+	ofHosts, _ := n.store.HostQuotas(ctx)
+	isLow := func(q model.Quota) bool { return q.UsedPercent != nil && *q.UsedPercent >= quota.WarningLevels[0] }
+	return slices.ContainsFunc(ofHosts, isLow) ||
+		slices.ContainsFunc(tracks, func(t quota.Track) bool { return !t.Latest.SeenAt.Before(n.newsSince()) && t.Warn() })
 }
 
 func (n *Notifier) newsSince() time.Time {
@@ -49,7 +52,7 @@ func (n *Notifier) quotaWarnings(ctx context.Context) (changes []Change) {
 			detail += " At this rate it runs out " + model.ResetTime(q.RunsOutAt) + "."
 		}
 		changes = append(changes, Change{
-			Kind: quotaLow.name, Name: safeLine("The "+text.Window(q.QuotaWindow)+" quota of "+q.Harness, 60), Harness: q.Harness,
+			Kind: quotaLow.name, Name: safeLine("The "+text.Window(q.QuotaWindow)+" quota of "+q.Harness, 60), Harness: q.Harness, Host: q.Host,
 			Detail: detail, phrase: "is at " + text.Percent(*q.UsedPercent),
 		})
 	}

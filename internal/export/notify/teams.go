@@ -33,7 +33,7 @@ func (n *Notifier) tasksDone(ctx context.Context) (changes []Change) {
 			n.notifiedTasks[key] = task.UpdatedAt
 			change := Change{
 				Kind: taskDone.name, RunID: team.Lead, Name: safeLine(task.Subject, 60), Harness: team.Members[0].Harness,
-				Project: team.Project, Detail: safeLine("team "+team.Name, 200),
+				Project: team.Project, Host: team.Host, Detail: safeLine("team "+team.Name, 200),
 			}
 			if task.Owner != "" {
 				change.Detail = safeLine(task.Owner+" in team "+team.Name, 200)

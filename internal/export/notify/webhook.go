@@ -35,7 +35,7 @@ func (n *Notifier) postAsks(ctx context.Context, open []model.Ask) {
 		}
 		if run, err := n.store.Run(ctx, ask.RunID); err == nil { // it may have been removed
 			change := blocked.change(run.Run, ask.Reason())
-			change.AskID = ask.ID
+			change.AskID, change.Host = ask.ID, ask.Host
 			changes = append(changes, change)
 		}
 	}

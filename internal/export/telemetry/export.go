@@ -32,6 +32,9 @@ func (e *Exporter) Export(ctx context.Context, runID string, env model.Env) (rep
 	if err != nil {
 		return report, err
 	}
+	if err := lineage[0].CheckLocal(); err != nil {
+		return report, err
+	}
 	tree, err := e.store.Tree(ctx, lineage[0].ID)
 	if err != nil {
 		return report, err

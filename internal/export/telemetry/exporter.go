@@ -119,7 +119,7 @@ func Start(ctx context.Context, c Config) (*Exporter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start traces: %w", err)
 	}
-	runs, err := c.Store.Runs(ctx, model.RunQuery{Brief: true})
+	runs, err := c.Store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Brief: true})
 	if err != nil {
 		return nil, fmt.Errorf("start traces: %w", err)
 	}
@@ -177,7 +177,7 @@ func (e *Exporter) observe(page []model.Event) {
 	defer e.mu.Unlock()
 	for _, event := range page {
 		delete(e.live, event.Removed)
-		if event.Run == nil {
+		if event.Run == nil || event.Run.IsRemote() { // each machine sends its own
 			continue
 		}
 		run := *event.Run

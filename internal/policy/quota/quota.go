@@ -54,12 +54,13 @@ func (t *Track) Observe(r model.QuotaReading) bool {
 }
 
 // Warn reports whether the window has reached a level that is yet to be warned of, and notes that it now has been.
-func (t *Track) Warn() bool {
+// elsewhere are the warnings of other tracks, which may be of the same account.
+func (t *Track) Warn(elsewhere ...model.QuotaReading) bool {
 	for _, level := range WarningLevels {
 		covers := func(warned model.QuotaReading) bool {
 			return warned.UsedPercent >= level && warned.SharesPeriod(t.Latest)
 		}
-		if t.Latest.UsedPercent >= level && !slices.ContainsFunc(t.Warnings, covers) {
+		if t.Latest.UsedPercent >= level && !slices.ContainsFunc(t.Warnings, covers) && !slices.ContainsFunc(elsewhere, covers) {
 			t.Warnings = slices.Concat(t.Warnings[max(len(t.Warnings)+1-maxWarnings, 0):], []model.QuotaReading{t.Latest})
 			return true
 		}

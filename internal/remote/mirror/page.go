@@ -10,8 +10,11 @@ import (
 	"covey/internal/model"
 )
 
-// maxPageBytes bounds a line of the stream.
-const maxPageBytes = 32 << 20
+// The bounds of a line of the stream. An element of a list takes up to a kilobyte once it is decoded, however short it is.
+const (
+	maxPageBytes    = 32 << 20
+	maxPageElements = 200_000
+)
 
 var errEnded = errors.New("it has closed the connection")
 
@@ -31,9 +34,45 @@ func readPage(lines *bufio.Reader) (page model.Changes, err error) {
 		case err != nil:
 			return page, err
 		}
-		if err := json.Unmarshal(line, &page); err != nil {
-			return page, fmt.Errorf("it has sent a page that cannot be read: %w", err)
-		}
-		return page, nil
+		return decodePage(line)
 	}
+}
+
+func decodePage(line []byte) (page model.Changes, err error) {
+	if countElements(line) > maxPageElements {
+		return page, fmt.Errorf("it has sent a page of over %d items", maxPageElements)
+	}
+	if err := json.Unmarshal(line, &page); err != nil {
+		return page, fmt.Errorf("it has sent a page that cannot be read: %w", err)
+	}
+	if len(page.Cursor) > maxLineBytes {
+		return page, fmt.Errorf("it has sent a cursor of over %d bytes", maxLineBytes)
+	}
+	return tidy(page), nil
+}
+
+// countElements counts those of all lists in some JSON, and an empty list as one.
+func countElements(data []byte) (count int) {
+	var open []byte
+	inString := false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '[':
+			open = append(open, c)
+			count++
+		case c == '{':
+			open = append(open, c)
+		case len(open) == 0:
+		case c == ']' || c == '}':
+			open = open[:len(open)-1]
+		case c == ',' && open[len(open)-1] == '[':
+			count++
+		}
+	}
+	return count
 }

@@ -71,7 +71,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 			return model.RunDetail{}, false
 		}
 		run, err := s.store.Run(ctx, id)
-		return run, err == nil && run.HasProcess()
+		return run, err == nil && !run.IsRemote() && run.HasProcess()
 	}
 	for _, ref := range []string{who.SessionID, call.Env.Get(model.RunVariable)} {
 		if run, isLive := find(ref); isLive && run.IsWorker() {
@@ -89,7 +89,7 @@ func (s *Service) findCaller(ctx context.Context, call model.ToolCall, isWorker 
 		return run, nil
 	}
 	// The session that a process started with may have been cleared since.
-	live, err := s.store.Runs(ctx, model.RunQuery{Harness: who.Harness})
+	live, err := s.store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Harness: who.Harness})
 	if err != nil {
 		return model.RunDetail{}, err
 	}

@@ -50,6 +50,8 @@ func (s *Service) findParent(ctx context.Context, ref string) (model.RunDetail, 
 	switch {
 	case err != nil:
 		return model.RunDetail{}, err
+	case parent.IsRemote():
+		return model.RunDetail{}, parent.CheckLocal()
 	case parent.SessionID == "" && !parent.IsWatched():
 		return model.RunDetail{}, model.Invalid("run %s has no session to be a parent", model.ShortID(id)).WithFix(`Name a session from "covey ps".`)
 	case depth(parent) > 0:

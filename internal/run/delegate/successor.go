@@ -58,7 +58,7 @@ func (s *Service) Successor(ctx context.Context, left model.Run) (successor *mod
 	if !program.isAlive() {
 		return nil, false
 	}
-	live, err := s.store.Runs(ctx, model.RunQuery{Harness: left.Harness, Brief: true})
+	live, err := s.store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Harness: left.Harness, Brief: true})
 	s.logFailure(ctx, err)
 	i := slices.IndexFunc(live, func(run model.Run) bool { return run.ParentID == "" && run.PID == program.PID && run.SessionID != "" })
 	if i < 0 {

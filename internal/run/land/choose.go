@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,7 +20,7 @@ type choice struct {
 
 func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, error) {
 	named, err := s.Store.Run(ctx, runID)
-	if err != nil {
+	if err := cmp.Or(err, named.CheckWorktreeLocal()); err != nil {
 		return choice{}, err
 	}
 	id := model.ShortID(runID)

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -32,7 +33,7 @@ func (p *Pool) linkStored(ctx context.Context, runID string) (*node, error) {
 		return n, nil
 	}
 	stored, err := p.storedRun(ctx, runID)
-	if err != nil {
+	if err := cmp.Or(err, stored.CheckLocal()); err != nil {
 		return nil, err
 	}
 	return p.linkParent(ctx, restoreNode(stored))
@@ -81,5 +82,6 @@ func (p *Pool) storedRun(ctx context.Context, runID string) (model.RunDetail, er
 	if err := p.journal.Flush(ctx); err != nil {
 		return model.RunDetail{}, err
 	}
-	return p.store.Run(ctx, runID)
+	stored, err := p.store.Run(ctx, runID)
+	return stored, cmp.Or(err, stored.CheckWorktreeLocal())
 }

@@ -83,7 +83,7 @@ func Recover(ctx context.Context, db *store.Store, handed []Handover) error {
 		return err
 	}
 	for _, header := range left {
-		if !header.Own || slices.ContainsFunc(handed, func(h Handover) bool { return h.Header.ID == header.ID }) {
+		if !header.Own || header.Host != "" || slices.ContainsFunc(handed, func(h Handover) bool { return h.Header.ID == header.ID }) {
 			continue
 		}
 		if err := storeOutcome(ctx, db, header, model.Outcome{Status: model.StatusFailed, Reason: model.ReasonDaemonDied}); err != nil {
@@ -121,6 +121,9 @@ func (s *Service) live(ctx context.Context, ref string) (*team, error) {
 	header, err := s.store.Team(ctx, ref)
 	if err != nil {
 		return nil, err
+	}
+	if header.Host != "" {
+		return nil, model.ErrOnHost(header.Lead, header.Host)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

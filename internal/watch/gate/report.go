@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -28,7 +29,7 @@ func (g *Gate) Report(ctx context.Context, env model.Env) (model.GuardReport, er
 	if err != nil {
 		return model.GuardReport{}, err
 	}
-	runs, err := g.config.Store.Runs(ctx, model.RunQuery{Brief: true})
+	runs, err := g.config.Store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Brief: true})
 	report := model.GuardReport{Guard: settings.Guard, Sessions: []model.SessionGuard{}}
 	for _, run := range runs {
 		if run.ParentID == "" && run.IsWatched() && run.HasProcess() {
@@ -101,7 +102,7 @@ func (g *Gate) setOwn(s *session, own *model.Guard) {
 func (g *Gate) guardedRun(ctx context.Context, runID string) (model.Run, error) {
 	for {
 		detail, err := g.config.Store.Run(ctx, runID)
-		if err != nil {
+		if err := cmp.Or(err, detail.CheckLocal()); err != nil {
 			return model.Run{}, err
 		}
 		if !detail.IsWatched() {

@@ -37,7 +37,7 @@ func (m *Monitor) AnswerByRule(ctx context.Context, harnessName string, event mo
 		return model.Answer{}, false
 	}
 	session := model.Run{ID: store.WatchedID(e.harness, e.SessionID), Cwd: e.Cwd}
-	if stored, err := m.config.Store.Run(ctx, session.ID); err == nil && stored.Cwd != "" {
+	if stored, err := m.config.Store.Run(ctx, session.ID); err == nil && !stored.IsRemote() && stored.Cwd != "" {
 		session = stored.Run // the hook's directory follows the shell
 	}
 	request := *e.Ask

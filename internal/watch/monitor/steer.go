@@ -168,7 +168,7 @@ func (m *Monitor) awaitSession(ctx context.Context, pane model.Run) (string, err
 		if err := cmp.Or(sleep(ctx, redrawDelay), m.Refresh(ctx)); err != nil {
 			return "", err
 		}
-		live, err := m.config.Store.Runs(ctx, model.RunQuery{Harness: pane.Harness, Brief: true})
+		live, err := m.config.Store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Harness: pane.Harness, Brief: true})
 		if err != nil {
 			return "", err
 		}

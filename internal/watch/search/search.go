@@ -76,7 +76,7 @@ func (x *Index) find(ctx context.Context, f *file, q query, req model.SearchQuer
 	in := scope{since: req.Since, until: req.Until}
 	if req.Project != "" || req.Harness != "" {
 		var err error
-		if in.runIDs, err = x.config.Store.RunIDs(ctx, model.RunQuery{Project: req.Project, Harness: req.Harness}); err != nil {
+		if in.runIDs, err = x.config.Store.RunIDs(ctx, model.RunQuery{Host: model.LocalHost, Project: req.Project, Harness: req.Harness}); err != nil {
 			return nil, storeError(err)
 		} else if len(in.runIDs) == 0 {
 			return []model.SearchHit{}, nil

@@ -13,6 +13,6 @@ export function useProjectFilter(): [string, (path: string) => void] {
 
 /** Chooses among the projects of the history, also those whose folders are gone. */
 export function ProjectFilter({ value, onChange }: { value: string; onChange: (path: string) => void }) {
-  const options = useAllProjects().data?.map(({ path, name, gone }) => ({ value: path, label: gone ? `${name} (gone)` : name })) ?? [];
+  const options = useAllProjects().data?.map(({ path, name, gone, host }) => ({ value: path, label: gone ? `${name} (${host ?? "gone"})` : name })) ?? [];
   return <Filter label="Project" options={options} value={value} onChange={onChange} />;
 }

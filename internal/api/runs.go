@@ -19,6 +19,7 @@ func (s *Server) runRoutes(api huma.API) {
 	s.stepRoutes(api)
 	route(api, http.MethodPost, "/runs/{ref}/messages", "sendMessage", "Give a worker or a watched run a message", refuseWorkers("message workers", s.sendMessage))
 	route(api, http.MethodPost, "/runs/{ref}/resume", "resumeWorkflow", "Go on with a batch, a team or a workflow", refuseWorkers("resume runs", s.resumeRun))
+	route(api, http.MethodPost, "/runs/{ref}/lease", "renewLease", "Renew a batch's lease, and raise its limits", refuseWorkers("renew leases", s.renewLease))
 	route(api, http.MethodPost, "/runs/{ref}/reopen", "reopenSession", "Resume a run's session in its harness", refuseWorkers("resume sessions", s.reopenSession))
 	route(api, http.MethodPost, "/runs/{ref}/cancel", "cancelRun", "Stop a run's workers, and end a watched run's turn", refuseWorkers("cancel runs", s.cancelRun))
 }

@@ -41,6 +41,7 @@ type StartRequest struct {
 	BestOf      int         `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
 	Host        string      `json:"host,omitempty" doc:"The host to run on, where dir is then a path, or fleet. env never leaves this machine."`
+	Lease       Duration    `json:"lease,omitempty" doc:"Cancel the batch after this time, unless its lease is renewed."`
 	CheckRequest
 }
 
@@ -59,7 +60,7 @@ func (r StartRequest) Validate() error {
 			return ErrorAt(fmt.Sprintf("tasks[%d]", i), err)
 		}
 	}
-	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits))
+	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits), validateLease(r.Lease))
 }
 
 func validatePrompt(name, prompt string) error {

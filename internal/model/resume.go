@@ -1,8 +1,11 @@
 package model
 
+import "cmp"
+
 // ResumeRequest goes on with a batch, a team or a workflow's run. The terms that it sets replace the run's.
 type ResumeRequest struct {
-	Env Env `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
+	Env   Env      `json:"env" required:"false" doc:"The workers' environment, as NAME=value. It is never stored."`
+	Lease Duration `json:"lease,omitempty" doc:"Only for a batch: cancel it after this time, unless its lease is renewed."`
 	WorkflowTerms
 }
 
@@ -12,7 +15,7 @@ func (r ResumeRequest) ValidateForWorkers() error {
 		return Invalid("only a workflow can be resumed with another harness, model, check or pause").
 			WithFix("Leave those out. A batch or a team takes limits, permissions and a policy for the quota.")
 	}
-	return r.Validate()
+	return cmp.Or(r.Validate(), validateLease(r.Lease))
 }
 
 // CheckResumable refuses work that has not stopped short. what is a word such as "batch".

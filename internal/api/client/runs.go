@@ -80,3 +80,9 @@ func commaList[T ~string](words []T) string {
 func (c *Client) Resume(ctx context.Context, ref string, req model.ResumeRequest) (model.RunDetail, error) {
 	return call[model.RunDetail](ctx, c, post(req, "runs", ref, "resume"))
 }
+
+// RenewLease keeps a batch that has a lease going, perhaps with other limits.
+func (c *Client) RenewLease(ctx context.Context, ref string, req model.LeaseRequest) error {
+	_, err := call[model.Run](ctx, c, post(req, "runs", ref, "lease"))
+	return err
+}

@@ -36,6 +36,7 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 	if err != nil {
 		return "", err
 	}
+	planned.Lease = req.Lease
 	_, err = s.StartPlan(ctx, planned, req.Env)
 	return parent.Run.ID, err
 }

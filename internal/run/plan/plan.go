@@ -75,7 +75,9 @@ type Plan struct {
 	Parent  Parent
 	Workers []Worker
 	// Limits are those that the workers share.
-	Limits   model.Limits
+	Limits model.Limits
+	// Lease is that of their batch, or zero.
+	Lease    model.Duration
 	Warnings []string
 }
 

@@ -38,6 +38,7 @@ type handedRun struct {
 	Workers      model.Tally    `json:"workers,omitempty"`
 	Exhausted    bool           `json:"exhausted,omitempty"`
 	Outages      []handedOutage `json:"outages,omitempty"`
+	Lease        model.Duration `json:"lease,omitempty"`
 }
 
 type handedWorker struct {
@@ -117,6 +118,7 @@ func (p *Pool) handoverLocked() *Handover {
 
 func (n *node) handed(addEnv func(model.Env) *int) handedRun {
 	handed := handedRun{Run: n.run, Outcome: n.outcome, EarlyAnswers: n.earlyAnswers, Workers: n.workers, Exhausted: n.exhausted}
+	handed.Lease = n.lease.length
 	for _, open := range n.asks {
 		handed.Asks = append(handed.Asks, open.Ask)
 	}
@@ -157,6 +159,7 @@ func (p *Pool) takeOver(h Handover) error {
 	for _, handed := range h.Runs {
 		n := newNode(handed.Run)
 		n.parent, n.outcome, n.earlyAnswers, n.exhausted = p.nodes[n.run.ParentID], handed.Outcome, handed.EarlyAnswers, handed.Exhausted
+		n.lease.length = handed.Lease
 		maps.Copy(n.workers, handed.Workers)
 		for _, a := range handed.Asks {
 			n.asks = append(n.asks, p.parked(n, a))
@@ -210,6 +213,7 @@ func (p *Pool) Continue(runSteps func(ctx context.Context, w *Workflow, run mode
 	p.withLock(func() {
 		p.isSuspended, p.isOnTrial = false, false
 		for _, n := range slices.Collect(maps.Values(p.nodes)) {
+			p.leaseLocked(n, n.lease.length)
 			for _, o := range slices.Clone(n.outages) {
 				p.watchOutageLocked(n, o)
 			}

@@ -36,6 +36,8 @@ type node struct {
 	slots int
 	// exhausted is set once its budget has stopped a worker.
 	exhausted bool
+	// lease is that of a batch, if it has one.
+	lease lease
 	// setupFaults counts the children in a row that failed for want of set-up.
 	setupFaults int
 	// outages are those of its workers' harnesses, at most one of each.
@@ -100,6 +102,7 @@ func (p *Pool) attachLocked(n *node) {
 
 func (p *Pool) detachLocked(n *node) {
 	delete(p.nodes, n.run.ID)
+	p.leaseLocked(n, 0)
 	if n.parent != nil {
 		n.parent.active = without(n.parent.active, n)
 	}

@@ -127,6 +127,7 @@ func (p *Pool) launchResumed(ctx context.Context, spec ResumeSpec, nodes []*node
 		err = p.checkResumeLocked(batch, nodes, spec)
 		if err == nil {
 			p.resumeLocked(batch, nodes, workers, spec.Request.Limits)
+			p.leaseLocked(batch, spec.Request.Lease)
 		}
 	})
 	return err

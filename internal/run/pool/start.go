@@ -82,6 +82,9 @@ func (p *Pool) launchLocked(parent *node, nodes []*node, planned plan.Plan) erro
 			p.setPhaseLocked(n, phaseResting)
 		}
 	}
+	if planned.Lease > 0 {
+		p.leaseLocked(parent, planned.Lease)
+	}
 	if isTooLate {
 		for _, n := range nodes {
 			p.stopLocked(n, why)

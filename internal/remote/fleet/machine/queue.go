@@ -1,0 +1,58 @@
+package machine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+)
+
+const (
+	// pollLength bounds a poll, and so the time that one on a dead connection wastes.
+	pollLength = 20 * time.Second
+	// retryPause is that between two tries of a request.
+	retryPause = time.Second
+	// mostFaults caps the doubling of a queue's pause, at about a minute.
+	mostFaults = 6
+)
+
+// queue is one of those that a machine takes attempts from. It polls without the SDK's worker, whose every poll holds
+// a slot, and which cancels an activity as soon as one heartbeat fails.
+type queue struct {
+	*machine
+	repo *repository
+	name string
+	// faults counts the attempts in a row that the machine has given back. Each doubles the pause before a poll,
+	// or a broken machine, which always has a free slot, would use up every task's attempts.
+	faults atomic.Int32
+}
+
+func (q *queue) serve(ctx, taking context.Context) {
+	for q.slots.awaitRoom(taking) {
+		if faults := q.faults.Load(); faults > 0 && !sleep(taking, retryPause<<min(faults, mostFaults)) {
+			return
+		}
+		switch delivery, err := q.poll(taking); {
+		case err != nil:
+			sleep(taking, retryPause)
+		case len(delivery.GetTaskToken()) > 0:
+			leave := q.slots.admit()
+			q.attempts.Go(func() {
+				defer leave()
+				q.carryOut(ctx, delivery)
+			})
+		}
+	}
+}
+
+func (q *queue) poll(ctx context.Context) (*workflowservice.PollActivityTaskQueueResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, pollLength)
+	defer cancel()
+	return q.conn.WorkflowService().PollActivityTaskQueue(ctx, &workflowservice.PollActivityTaskQueueRequest{
+		Namespace: q.conn.Namespace, Identity: q.Name,
+		TaskQueue: &taskqueue.TaskQueue{Name: q.name, Kind: enums.TASK_QUEUE_KIND_NORMAL},
+	})
+}

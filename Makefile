@@ -3,6 +3,7 @@ VERSION ?= $(shell packaging/version)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BIN     := bin
 DIST    := dist
+MAINS   := ./cmd/covey ./cmd/covey-fleet
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X covey/internal/version.Version=$(VERSION)'
 # Some shells leave the ~ in PREFIX=~/opt as it is.
 ROOT     = $(DESTDIR)$(if $(filter ~ ~/%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
@@ -18,7 +19,7 @@ export COVEY_TEST_RELEASES := $(RELEASES)
 .PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo bench soak harnesses acp-harnesses clean
 
 build: ui
-	$(BUILD) -o '$(BIN)/covey' ./cmd/covey
+	$(BUILD) -o '$(BIN)/' $(MAINS)
 
 toolchain:
 	@command -v go >/dev/null || { echo 'Building covey needs Go 1.26, and go is not on PATH.' >&2; exit 1; }
@@ -38,7 +39,7 @@ run: build
 	'$(BIN)/covey' $(ARGS)
 
 install: build
-	@packaging/install '$(BIN)/covey' '$(ROOT)'
+	@packaging/install '$(BIN)' '$(ROOT)'
 	@echo 'Installed covey $(VERSION) in $(ROOT)/bin.'
 ifeq ($(DESTDIR),)
 	@[ "$$(command -v covey)" -ef '$(ROOT)/bin/covey' ] || \
@@ -53,7 +54,7 @@ uninstall:
 dist: build
 	rm -f '$(DIST)'/covey_* '$(DIST)/checksums.txt'
 	for target in $(TARGETS); do \
-		GOOS=$${target%/*} GOARCH=$${target#*/} $(BUILD) -o '$(BIN)'/$$target/covey ./cmd/covey || exit; \
+		GOOS=$${target%/*} GOARCH=$${target#*/} $(BUILD) -o '$(BIN)'/$$target/ $(MAINS) || exit; \
 	done
 	packaging/pack '$(VERSION)' '$(BIN)' '$(DIST)' $(TARGETS)
 
@@ -69,8 +70,9 @@ test-race: harnesses acp-harnesses ui
 	go build -race -trimpath -buildvcs=false -o /dev/null ./cmd/covey
 	COVEY_TEST_RACE=1 go test -count 1 -timeout 60m ./e2e
 
+# With the flags of BUILD, so that Temporal's SDK is not compiled a third way.
 lint: node_modules/.installed types
-	golangci-lint run
+	CGO_ENABLED=0 GOFLAGS='-trimpath $(GOFLAGS)' golangci-lint run
 	npm run --silent lint
 	npm run --silent --prefix web lint
 

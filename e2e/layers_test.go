@@ -68,7 +68,7 @@ var bans = []ban{
 		reason: "what OpenCode's versions share belongs in common",
 	},
 	{
-		importers: folders{"internal/store"}, imports: folders{"internal/run", "internal/export"},
+		importers: folders{"internal/store"}, imports: folders{"internal/run", "internal/remote", "internal/export"},
 		reason: "the store knows none of those who start work or report on it",
 	},
 	{
@@ -88,13 +88,32 @@ var bans = []ban{
 		reason:        "the daemon owns the state, and front ends reach it only through the client",
 	},
 	{
-		importers: folders{"internal"}, exceptImporters: folders{"internal/api", "internal/daemon", "internal/ui"},
+		importers: folders{"internal"}, exceptImporters: folders{"internal/api", "internal/daemon", "internal/ui", "internal/remote/fleet"},
 		imports: folders{"internal/api", "internal/daemon", "internal/ui"},
 		reason:  "the core knows neither its front ends nor how it is wired",
 	},
 	{
+		importers: folders{"internal/run", "internal/watch"}, imports: folders{"internal/remote"},
+		reason: "no other machine can hold up a limit, or change how this one's runs are run and watched",
+	},
+	{
+		importers: folders{"internal/remote"}, imports: folders{"internal/run/pool", "internal/watch/monitor", "internal/watch/gate"},
+		reason: "what another machine sends is data, which starts and answers nothing here",
+	},
+	{
+		importers: folders{"internal/remote/fleet", "cmd/covey-fleet"},
+		imports:   folders{"internal/store", "internal/daemon", "internal/api", "internal/ui"}, exceptImports: folders{"internal/api/client"},
+		reason: "the fleet is a client of each machine's daemon, which has the one implementation of limits, checks and worktrees",
+	},
+	{
+		importers: folders{"cmd", "internal", "e2e"}, exceptImporters: folders{"cmd/covey-fleet", "internal/remote/fleet"},
+		imports: folders{"go.temporal.io"},
+		reason:  "Temporal's SDK costs 21 MB, and 7 ms at every start, which a hook must not pay",
+	},
+	{
 		importers: folders{"cmd"}, imports: folders{"e2e", "testing"},
-		reason: "the scripted model and test code are not shipped",
+		pureParts: folders{"go.temporal.io/sdk/internal"}, // it has the SDK's test suite too
+		reason:    "the scripted model and test code are not shipped",
 	},
 }
 

@@ -48,10 +48,11 @@ func TestAnInstalledCoveyWorksOutsideTheCheckout(t *testing.T) {
 		"doc/covey/LICENSE", "doc/covey/README.md", "doc/covey/docs/commands.md")
 	if runtime.GOOS == "linux" {
 		expect(t, m.Run("sh", "-c", `dpkg-deb --info "$0"/*.deb && dpkg-deb --contents "$0"/*.deb`, scratch), 0,
-			"Version: "+version, "Architecture: "+runtime.GOARCH, "./usr/bin/covey", "./usr/share/zsh/vendor-completions/_covey")
+			"Version: "+version, "Architecture: "+runtime.GOARCH, "./usr/bin/covey\n", "./usr/bin/covey-fleet\n", "./usr/share/zsh/vendor-completions/_covey")
 	}
 
 	expect(t, m.Covey("--version"), 0, version)
+	expect(t, m.Run("covey-fleet", "--version"), 0, version)
 	contains(t, webPage(t, m), `<div id="root">`)
 	m.Model.Script("Count the sheep", scripted.Say("Twelve."))
 	m.Model.Script("Mark the spot", scripted.Shell("touch spot"), scripted.Say("Marked."))
@@ -67,10 +68,11 @@ func TestAnInstalledCoveyWorksOutsideTheCheckout(t *testing.T) {
 	expect(t, run.Wait(), 0, "Twelve.", "Marked.")
 	expect(t, m.Covey("ps"), 0, "Started covey's daemon")
 	expect(t, m.Covey("daemon", "stop", "--json"), 0, "9.8.8")
+	expect(t, m.Run("covey-fleet", "--version"), 0, "9.8.8")
 
 	staged := t.TempDir()
 	runMake("-o", "build", "install", "DESTDIR="+staged, "PREFIX=/usr")
-	contains(t, filesIn(t, staged), "usr/bin/covey\n", "usr/share/zsh/site-functions/_covey\n")
+	contains(t, filesIn(t, staged), "usr/bin/covey\n", "usr/bin/covey-fleet\n", "usr/share/zsh/site-functions/_covey\n")
 	runMake("uninstall", "DESTDIR="+staged, "PREFIX=/usr")
 	if left := filesIn(t, staged); left != "" {
 		t.Errorf("make uninstall left:\n%s", left)

@@ -15,7 +15,8 @@ import (
 const nothingWaits = "Nothing waits for you."
 
 func (a *App) asksCommand() *cobra.Command {
-	return &cobra.Command{
+	var host string
+	cmd := &cobra.Command{
 		Use:   "asks [ASK|RUN]",
 		Short: "List what waits for you: asks, then unread runs",
 		Long:  "List what waits for you: the asks, and then the unread runs with their last lines. An argument names one ask.\nThe JSON has only the asks.",
@@ -28,6 +29,7 @@ func (a *App) asksCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			waiting = slices.DeleteFunc(waiting, func(w model.Waiting) bool { return !passesHostFilter(host, w.Run.Host) })
 			if len(args) > 0 {
 				named, err := c.Ask(ctx, args[0])
 				if err != nil {
@@ -45,15 +47,19 @@ func (a *App) asksCommand() *cobra.Command {
 				if len(waiting) == 0 {
 					a.hint(nothingWaits)
 				}
+				hosts := hostsOfWaiting(ctx, c, waiting...)
 				for i, w := range waiting {
 					if i > 0 {
 						a.out.print("")
 					}
-					a.printWaiting(w)
+					a.printWaiting(w, hosts)
 				}
+				a.warnOfStale(hosts)
 			})
 		}),
 	}
+	a.hostFilterFlag(cmd, &host)
+	return cmd
 }
 
 // listWaiting also serves with an older daemon, which stays for as long as it has workers and knows only of asks.
@@ -71,8 +77,8 @@ func listWaiting(ctx context.Context, c *client.Client) ([]model.Waiting, error)
 }
 
 // printWaiting prints all of an ask, or the last lines of an unread run.
-func (a *App) printWaiting(w model.Waiting) {
-	a.out.print(view.Cut(view.WaitingHeading(w, time.Now()), a.out.width))
+func (a *App) printWaiting(w model.Waiting, hosts view.Hosts) {
+	a.out.print(view.Cut(view.WaitingHeading(w, hosts, time.Now()), a.out.width))
 	width := a.out.widthLess(2)
 	lines := view.LastLines(w, width)
 	if w.Ask != nil {

@@ -120,7 +120,7 @@ func (a *App) printResults(workers []model.Run) {
 		}
 		if len(workers) > 1 || run.Status != model.StatusCompleted {
 			heading := view.Bold.Line(fmt.Sprintf("[%d] %s", max(run.Position, 1), run.Title))
-			lines = append(lines, view.Join(heading, view.Status(run.Status), view.Activity(run)))
+			lines = append(lines, view.Join(heading, view.Status(run.Status), view.Hosts{}.On(run), view.Activity(run)))
 		}
 		if run.Result != "" {
 			lines = append(lines, strings.TrimRight(text.Safe(run.Result), "\n"))

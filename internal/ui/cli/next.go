@@ -94,7 +94,9 @@ func (a *App) printNext(ctx context.Context, c *client.Client, _ []string) error
 			a.hint(nothingWaits)
 			return
 		}
-		a.printWaiting(*result.Next)
+		hosts := hostsOfWaiting(ctx, c, *result.Next)
+		a.printWaiting(*result.Next, hosts)
+		a.warnOfStale(hosts)
 		a.printOpened(result.openResult)
 		if result.Others > 0 {
 			a.hint("%s.", moreWaiting(result.Others))
@@ -115,7 +117,8 @@ func (a *App) nextByKey(ctx context.Context) (note string, err error) {
 	if isThere := result.Pane.ID != "" && result.Command == ""; !isThere {
 		err = a.showInWindow(ctx, *result.Next)
 	}
-	return ansi.Strip(view.Join(moreWaiting(result.Others), view.WaitingHeading(*result.Next, time.Now()))), err
+	heading := view.WaitingHeading(*result.Next, hostsOfWaiting(ctx, c, *result.Next), time.Now())
+	return ansi.Strip(view.Join(moreWaiting(result.Others), heading)), err
 }
 
 func moreWaiting(others int) string {
@@ -135,8 +138,12 @@ func (a *App) showInWindow(ctx context.Context, w model.Waiting) error {
 	if w.Ask != nil {
 		command, id = "asks", w.Ask.ID
 	}
+	dir := w.Run.Cwd
+	if w.Run.IsRemote() {
+		dir = a.Env.Get("HOME")
+	}
 	_, err = a.tmux().NewWindow(ctx, tmux.Window{
-		Name: "covey " + model.ShortID(id), Reuse: w.Ask != nil, Dir: w.Run.Cwd,
+		Name: "covey " + model.ShortID(id), Reuse: w.Ask != nil, Dir: dir,
 		Args: []string{"sh", "-c", `"$@"; exec "${SHELL:-sh}"`, "sh", covey, command, id},
 	})
 	return err

@@ -21,6 +21,8 @@ import (
 type listedRun struct {
 	model.Run
 	model.Pace
+	// Stale is set for a copy whose host is not connected.
+	Stale bool `json:"stale,omitempty"`
 }
 
 func (a *App) psCommand() *cobra.Command {
@@ -32,7 +34,8 @@ func (a *App) psCommand() *cobra.Command {
 		Long: `List live runs as trees. A run's figures include its descendants'; tokens leave out cache reads.
 TOK/MIN is the tokens of the last minute, and SUBS the live subagents. ▲ marks a session that may be running away, or has reached a limit.
 CONTEXT is how full a live run's own context is, and ↓ marks one that has been compacted.
-FOR is how long a run has had its status. ◆ marks one that is unread; those follow the table, with their last lines.`,
+FOR is how long a run has had its status. ◆ marks one that is unread; those follow the table, with their last lines.
+HOST appears once a run is another machine's. While that is stale, its runs are shown as they last were.`,
 		Example: `  covey ps --all --project . --title migration
   covey ps --since yesterday
   covey ps --status failed,blocked`,
@@ -49,6 +52,7 @@ FOR is how long a run has had its status. ◆ marks one that is unread; those fo
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", "list only the newest N trees")
 	cmd.Flags().BoolVar(&summary, "summary", false, "print one line, for a status bar")
 	a.harnessFilterFlag(cmd, &query.Harness)
+	a.hostFilterFlag(cmd, &query.Host)
 	cmd.Flags().StringVar(&query.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
 	cmd.Flags().Var(parsedFlag[[]model.Status]{&query.Status, "LIST", parseStatuses}, "status", "only those with one of these statuses, live or not")
@@ -82,14 +86,17 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 	if err != nil {
 		return err
 	}
+	hosts := hostsOfRuns(ctx, c, runs...)
+	pace = hosts.CurrentPace(pace, runs)
 	listed := make([]listedRun, len(runs))
 	for i, run := range runs {
-		listed[i] = listedRun{run, pace.Runs[run.ID]}
+		listed[i] = listedRun{run, pace.Runs[run.ID], hosts.IsStale(run.Host)}
 	}
 	return a.report(listed, func() {
 		switch {
 		case len(runs) > 0:
-			a.printRuns(runs, pace.Runs)
+			a.printRuns(runs, pace.Runs, hosts)
+			a.warnOfStale(hosts)
 		case query.All:
 			a.hint(`Found no run; "covey doctor" says where covey has looked.`)
 		default:
@@ -108,13 +115,14 @@ func (a *App) printUnread(ctx context.Context, c *client.Client) {
 	if len(waiting) == 0 || waiting[len(waiting)-1].Ask != nil {
 		return
 	}
+	hosts := hostsOfWaiting(ctx, c, waiting...)
 	a.out.print("", view.Bold.Paint("Your turn"))
 	shown := min(slices.IndexFunc(waiting, func(w model.Waiting) bool { return w.Ask == nil })+mostUnread, len(waiting))
 	for _, w := range waiting[:shown] {
 		if w.Ask != nil {
-			a.out.print(view.Cut(view.WaitingHeading(w, time.Now()), a.out.width), view.Cut("  "+view.WaitingGist(w), a.out.width))
+			a.out.print(view.Cut(view.WaitingHeading(w, hosts, time.Now()), a.out.width), view.Cut("  "+view.WaitingGist(w), a.out.width))
 		} else {
-			a.printWaiting(w)
+			a.printWaiting(w, hosts)
 		}
 	}
 	if more := len(waiting) - shown; more > 0 {
@@ -131,10 +139,11 @@ func liveRuns(ctx context.Context, c *client.Client, query model.RunQuery) ([]mo
 }
 
 // printRuns prints runs that follow their parents. A run's figures include its descendants'.
-func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
+func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace, hosts view.Hosts) {
 	now := time.Now()
 	prefixes := view.TreePrefixes(runs)
 	projectName := view.ProjectNames(runs, func(run model.Run) string { return run.Project })
+	hostColumn, host := view.HostColumn(runs, hosts.RunTag)
 	rows := make([][]string, len(runs))
 	// A column without a title or a cell takes no room.
 	rateColumn, subagentsColumn := view.Column{AlignRight: true}, view.Column{AlignRight: true}
@@ -151,7 +160,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 			subagentsColumn.Title, subagents = "SUBS", strconv.Itoa(live)
 		}
 		rows[i] = []string{
-			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, now),
+			model.ShortID(run.ID), view.Status(run.Status), view.StatusAge(run, hosts.AsOf(run, now)), host(run),
 			view.Plain.Line(run.Harness), projectName(run), text.Age(now.Sub(run.CreatedAt)),
 			view.Tokens(run.TreeUsage, 0), text.Cost(run.TreeUsage), rate, subagents, fill,
 			prefixes[i] + view.UnreadMark(run) + view.AlertMark(run) + view.Join(view.Title(run), view.Activity(run)),
@@ -161,6 +170,7 @@ func (a *App) printRuns(runs []model.Run, paces map[string]model.Pace) {
 		{Title: "ID"},
 		{Title: "STATUS"},
 		{Title: "FOR", AlignRight: true},
+		hostColumn,
 		{Title: "HARNESS", Optional: true},
 		{Title: "PROJECT", MinWidth: 12, Optional: true},
 		{Title: "AGE", AlignRight: true, Optional: true},

@@ -27,7 +27,7 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 	if err != nil {
 		return err
 	}
-	today, err := c.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(time.Now())})
+	today, err := c.Usage(ctx, client.UsageQuery{Since: model.StartOfDay(time.Now()), Host: query.Host})
 	if err != nil {
 		return err
 	}
@@ -39,6 +39,9 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 	if err != nil && !model.IsNotFound(err) { // an older daemon has none
 		return err
 	}
+	quota = quotaOfHost(quota, query.Host)
+	hosts := hostsOfRuns(ctx, c, runs...)
+	pace = hosts.CurrentPace(pace, runs)
 	s := summary{
 		Trees: model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0},
 		Today: today.Total, LowerBound: today.LowerBound, Quota: quota,
@@ -55,6 +58,6 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 	}
 	return a.report(s, func() {
 		a.out.print(view.Join(cmp.Or(view.Tally(s.Trees), "no agents"), text.TotalCost(today)+" today", view.AlertCount(s.Alerts), view.Pace(s.Pace),
-			view.QuotaSummary(s.Quota, time.Now())))
+			view.QuotaSummary(s.Quota, time.Now()), hosts.Summary(time.Now())))
 	})
 }

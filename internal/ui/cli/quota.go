@@ -15,7 +15,8 @@ import (
 )
 
 func (a *App) quotaCommand() *cobra.Command {
-	return &cobra.Command{
+	var host string
+	cmd := &cobra.Command{
 		Use:   "quota",
 		Short: "Show how much of each subscription is used, and when it will run out",
 		Long: `Show each window of each subscription: its use, its reset, the age of the reading, and when it will run out at this rate.
@@ -29,13 +30,26 @@ The readings are those that the harnesses get with their model calls. covey read
 			if err != nil {
 				return err
 			}
-			return a.report(quotas, func() { a.printQuota(quotas) })
+			quotas = quotaOfHost(quotas, host)
+			return a.report(quotas, func() {
+				a.printQuota(quotas, hostsOf(ctx, c, quotas, func(q model.Quota) string { return q.Host }))
+			})
 		}),
 	}
+	a.hostFilterFlag(cmd, &host)
+	return cmd
 }
 
-func (a *App) printQuota(quotas []model.Quota) {
-	a.out.print(view.QuotaTable(quotas, time.Now(), a.out.width)...)
+func quotaOfHost(quotas []model.Quota, filter string) []model.Quota {
+	return slices.DeleteFunc(quotas, func(q model.Quota) bool { return !passesHostFilter(filter, q.Host) })
+}
+
+func (a *App) printQuota(quotas []model.Quota, hosts view.Hosts) {
+	if len(quotas) == 0 {
+		a.hint("There is no reading.")
+		return
+	}
+	a.out.print(view.QuotaTable(quotas, hosts, time.Now(), a.out.width)...)
 	if dir, err := statedir.Find(a.Env); err == nil && lacksStatusLine(quotas, a.Harnesses(dir)) {
 		a.hint(`A reading comes with each model call on a subscription: from your own Claude Code sessions, after "covey setup --statusline".`)
 	}
@@ -45,6 +59,6 @@ func (a *App) printQuota(quotas []model.Quota) {
 func lacksStatusLine(quotas []model.Quota, harnesses []harness.Harness) bool {
 	return slices.ContainsFunc(quotas, func(q model.Quota) bool {
 		_, hasStatusLine := harness.Find[harness.GaugeSource](harnesses, q.Harness)
-		return hasStatusLine && q.UsedPercent == nil
+		return hasStatusLine && q.Host == "" && q.UsedPercent == nil
 	})
 }

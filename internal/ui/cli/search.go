@@ -59,6 +59,7 @@ so parse_price finds parsePrice.`,
 	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "only from "+timeChoices)
 	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "only one project's")
 	a.harnessFilterFlag(cmd, &query.Harness)
+	a.hostFilterFlag(cmd, &query.Host)
 	cmd.Flags().VarP(parsedFlag[int]{&query.Limit, "N", text.ParseCount[int]}, "limit", "n", fmt.Sprintf("list at most N hits (default %d)", model.DefaultSearchLimit))
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the index is complete")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index again first; the query may be left out")
@@ -125,7 +126,7 @@ func (a *App) printHits(result model.SearchResult) {
 	const indent = "  "
 	projectName := view.ProjectNames(result.Hits, func(hit model.SearchHit) string { return hit.Project })
 	for _, hit := range result.Hits {
-		facts := view.Join(hit.Time.Local().Format("2006-01-02 15:04"), view.Plain.Line(hit.Harness), projectName(hit))
+		facts := view.Join(hit.Time.Local().Format("2006-01-02 15:04"), view.HitHost(hit), view.Plain.Line(hit.Harness), projectName(hit))
 		title := view.Bold.Line(hit.Title)
 		if hit.ParentID != "" {
 			title = view.Faint.Paint("└ ") + title

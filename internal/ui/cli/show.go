@@ -31,6 +31,7 @@ type trace struct {
 
 	// paces has the children's too.
 	paces map[string]model.Pace
+	hosts view.Hosts
 }
 
 func (a *App) showCommand() *cobra.Command {
@@ -78,13 +79,20 @@ func (a *App) showCommand() *cobra.Command {
 
 func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t trace, err error) {
 	t.RunDetail, err = c.Run(ctx, ref)
-	if err == nil {
-		t.Steps, err = c.Steps(ctx, t.ID, full)
+	if err != nil {
+		return t, err
+	}
+	family := append([]model.Run{t.Run}, t.Children...)
+	t.hosts = hostsOfRuns(ctx, c, family...)
+	t.Steps, err = c.Steps(ctx, t.ID, full)
+	if t.hosts.IsStale(t.Host) { // the copy has all but the steps
+		err = nil
 	}
 	if err != nil || t.Status.Ended() {
 		return t, err
 	}
 	pace, err := c.Pace(ctx)
+	pace = t.hosts.CurrentPace(pace, family)
 	t.Pace, t.paces = pace.Runs[t.ID], pace.Runs
 	return t, err
 }
@@ -133,7 +141,7 @@ func (p *tracePrinter) follow(ctx context.Context, c *client.Client, t trace) er
 
 func (p *tracePrinter) printHeader(t trace) {
 	p.app.out.print(view.Breadcrumb(t.RunDetail))
-	p.app.printDetails(t.RunDetail)
+	p.app.printDetails(t.RunDetail, t.hosts)
 	p.app.printFact("now", view.Pace(t.Pace))
 	if t.Guard != nil {
 		name := "guard"
@@ -146,6 +154,7 @@ func (p *tracePrinter) printHeader(t trace) {
 	for _, warning := range t.Warnings {
 		p.app.out.print(view.Warning(warning))
 	}
+	p.app.warnOfStale(t.hosts)
 	hasText := func(s model.Step) bool { return s.Text != model.StepText{} }
 	if p.full && len(t.Steps) > 0 && !slices.ContainsFunc(t.Steps, hasText) {
 		p.app.errOut.print(view.Warning("the harness no longer has this run's transcript, so these are previews"))
@@ -169,7 +178,7 @@ func (p *tracePrinter) printSteps(t trace) {
 			p.app.out.print(view.Cut(view.Step(step), p.app.out.width))
 			for _, child := range t.Children {
 				if child.ParentStepID == step.ID {
-					p.app.out.print(view.Cut(indent+view.ChildLine(child, time.Now()), p.app.out.width))
+					p.app.out.print(view.Cut(indent+view.ChildLine(child, t.hosts.AsOf(child, time.Now())), p.app.out.width))
 				}
 			}
 			if p.full {
@@ -195,7 +204,7 @@ func (p *tracePrinter) printFooter(t trace) {
 		p.app.printBestOf(t.Run, t.Children)
 	} else if len(t.Children) > 0 {
 		p.app.out.print("", view.Bold.Paint("Sub-tasks"))
-		p.app.printRuns(t.Children, t.paces)
+		p.app.printRuns(t.Children, t.paces, t.hosts)
 	}
 	if isolated := slices.DeleteFunc(slices.Clone(t.Children), func(run model.Run) bool { return run.Worktree == nil || run.LeftNoBranch() }); len(isolated) > 0 {
 		p.app.out.print("", view.Bold.Paint("Branches"))
@@ -223,9 +232,10 @@ func (a *App) printFact(name, value string) {
 	}
 }
 
-func (a *App) printDetails(run model.RunDetail) {
+func (a *App) printDetails(run model.RunDetail, hosts view.Hosts) {
 	fact := a.printFact
 	fact("status", view.Join(view.Status(run.Status), view.Activity(run.Run)))
+	fact("host", hosts.RunTag(run.Run))
 	if run.PID != 0 {
 		fact("live", view.Join("process "+strconv.Itoa(run.PID), view.Plain.Line(run.Pane.Target), "evidence: "+run.Evidence))
 	}
@@ -237,7 +247,7 @@ func (a *App) printDetails(run model.RunDetail) {
 	}
 	fact("session", view.Plain.Line(run.SessionID))
 	if run.StartedAt != nil {
-		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, time.Now())))
+		fact("started", view.Join(run.StartedAt.Local().Format(time.DateTime), view.Elapsed(run.Run, hosts.AsOf(run.Run, time.Now()))))
 	}
 	fact("limits", view.Limits(run.Limits))
 	fact("usage", view.UsageSummary(run.TreeUsage))

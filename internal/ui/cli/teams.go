@@ -15,6 +15,7 @@ import (
 
 func (a *App) teamsCommand() *cobra.Command {
 	var all bool
+	var host string
 	cmd := &cobra.Command{
 		Use:   "teams [TEAM]",
 		Short: "List teams, or show one with its members, board and messages",
@@ -28,28 +29,35 @@ func (a *App) teamsCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.report(team, func() { a.printTeam(team) })
+				return a.report(team, func() { a.printTeam(team, hostsOfTeams(ctx, c, team)) })
 			}
 			teams, err := c.Teams(ctx, all)
 			if err != nil {
 				return err
 			}
-			return a.report(teams, func() { a.printTeams(teams) })
+			teams = slices.DeleteFunc(teams, func(t model.Team) bool { return !passesHostFilter(host, t.Host) })
+			return a.report(teams, func() { a.printTeams(teams, hostsOfTeams(ctx, c, teams...)) })
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "include the teams that have ended")
+	a.hostFilterFlag(cmd, &host)
 	return cmd
 }
 
-func (a *App) printTeams(teams []model.Team) {
+func hostsOfTeams(ctx context.Context, c *client.Client, teams ...model.Team) view.Hosts {
+	return hostsOf(ctx, c, teams, func(t model.Team) string { return t.Host })
+}
+
+func (a *App) printTeams(teams []model.Team, hosts view.Hosts) {
 	if len(teams) == 0 {
 		a.hint(`There is no such team; --all lists past ones, and "covey team run" starts one.`)
 		return
 	}
+	hostColumn, host := view.HostColumn(teams, func(t model.Team) string { return hosts.Tag(t.Host) })
 	rows := make([][]string, len(teams))
 	for i, t := range teams {
 		rows[i] = []string{
-			model.ShortID(t.ID), view.Status(t.Status), text.Age(time.Since(t.StartedAt)), view.Plain.Line(t.Name),
+			model.ShortID(t.ID), view.Status(t.Status), text.Age(time.Since(t.StartedAt)), host(t), view.Plain.Line(t.Name),
 			text.Count(int64(len(t.Members))), view.BoardSummary(t.Tasks), view.Tokens(t.Usage, 0), text.Cost(t.Usage),
 		}
 	}
@@ -57,6 +65,7 @@ func (a *App) printTeams(teams []model.Team) {
 		{Title: "ID"},
 		{Title: "STATUS"},
 		{Title: "AGE", AlignRight: true},
+		hostColumn,
 		{Title: "NAME", MinWidth: 12},
 		{Title: "MEMBERS", AlignRight: true, Optional: true},
 		{Title: "BOARD"},
@@ -66,11 +75,13 @@ func (a *App) printTeams(teams []model.Team) {
 	if slices.ContainsFunc(teams, func(t model.Team) bool { return t.Usage.EstimatedCalls > 0 }) {
 		a.hint(view.EstimateNote)
 	}
+	a.warnOfStale(hosts)
 }
 
-func (a *App) printTeam(t model.Team) {
+func (a *App) printTeam(t model.Team, hosts view.Hosts) {
+	a.warnOfStale(hosts)
 	name := view.Faint.Paint(model.ShortID(t.ID)) + " " + view.Bold.Line(t.Name)
-	a.out.print(view.Join(name, view.Status(t.Status), view.Plain.Line(t.Reason), view.BoardSummary(t.Tasks), view.Cyan.Line(t.Branch)))
+	a.out.print(view.Join(name, hosts.On(model.Run{Host: t.Host}), view.Status(t.Status), view.Plain.Line(t.Reason), view.BoardSummary(t.Tasks), view.Cyan.Line(t.Branch)))
 	if t.Goal != "" {
 		a.out.print(view.Wrap(t.Goal, a.out.width)...)
 	}

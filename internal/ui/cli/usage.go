@@ -29,6 +29,7 @@ func (a *App) usageCommand() *cobra.Command {
 		Example: `  covey usage --since 7d
   covey usage --by session --since yesterday
   covey usage --by branch --project .
+  covey usage --by host --since today
   covey usage --by project --since 2026-03-01 --until 2026-03-31 --csv`,
 		Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
@@ -57,6 +58,7 @@ func (a *App) usageCommand() *cobra.Command {
 	cmd.Flags().Var(timeFlag(&query.Since, false), "since", "count from "+timeChoices)
 	cmd.Flags().Var(timeFlag(&query.Until, true), "until", "count up to one of the same")
 	cmd.Flags().Var(a.projectFlag(&query.Project), "project", "count only one project's")
+	a.hostFilterFlag(cmd, &query.Host)
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
 	return cmd
 }

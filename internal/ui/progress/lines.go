@@ -50,10 +50,11 @@ func (t *Tree) changeLines(event model.Event) []string {
 		lines = append(lines, model.ShortID(run.ID)+" "+view.Plain.Line(run.Activity))
 	}
 	isQueued := run.Status == model.StatusPending && run.Reason == ""
-	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason {
+	if run.IsGroup() || isQueued || run.Status == before.Status && run.Reason == before.Reason && run.Machine == before.Machine {
 		return lines
 	}
 	line := fmt.Sprintf("%s %s %s", model.ShortID(run.ID), view.Pad(view.Status(run.Status), len("x completed")), view.Title(run))
+	line = view.Join(line, t.hosts.On(run))
 	if run.Status.Ended() && run.StartedAt != nil {
 		line = view.Join(line, view.Elapsed(run, time.Now()), text.TokenCount(run.Usage), text.Cost(run.Usage))
 	}
@@ -65,10 +66,29 @@ func (t *Tree) newWarnings(event model.Event) (lines []string) {
 	if outage := event.Outage; outage != nil {
 		lines = append(lines, view.Warning(strings.TrimSpace(outage.Message+". The work goes on, and shows here once it is stored. "+outage.Fix)))
 	}
+	lines = append(lines, t.hostChange(event)...)
 	if run := event.Run; run != nil {
 		for _, warning := range run.Warnings[min(len(t.run(run.ID).Warnings), len(run.Warnings)):] {
 			lines = append(lines, view.Warning(warning))
 		}
 	}
 	return lines
+}
+
+// hostChange says that the tree's host is lost, or back. Of that and the root, either may be heard of first.
+func (t *Tree) hostChange(event model.Event) []string {
+	name, hosts := t.Root().Host, t.hosts
+	wasStale := hosts.IsStale(name)
+	if event.Hosts != nil {
+		hosts = event.Hosts
+	} else if event.Run != nil && event.Run.ID == t.rootID {
+		name = event.Run.Host
+	}
+	switch isStale := hosts.IsStale(name); {
+	case isStale && !wasStale:
+		return []string{view.Warning(hosts.StaleNote(name, time.Now()) + ". The work shows here again once it is back.")}
+	case wasStale && !isStale:
+		return []string{view.Plain.Line(name + " is back.")}
+	}
+	return nil
 }

@@ -170,7 +170,7 @@ func (l *liveModel) View() tea.View {
 	height := cmp.Or(l.height, 24)
 	form := l.formLines(height / 2)
 	root := l.tree.Root()
-	total := view.Join(view.Tally(l.tree.tally), view.Elapsed(root, time.Now()),
+	total := view.Join(view.Tally(l.tree.tally), view.Elapsed(root, l.tree.hosts.AsOf(root, time.Now())),
 		view.Tokens(root.TreeUsage, root.Limits.MaxTotalTokens)+" tokens", text.Cost(root.TreeUsage))
 	if root.Role == model.RoleWorkflow { // not every step has a row
 		total = view.Join(total, view.Plain.Line(root.Activity))
@@ -182,22 +182,22 @@ func (l *liveModel) View() tea.View {
 // rows shows at most limit workers: the active ones, if there is no room for all.
 func (l *liveModel) rows(limit int) []string {
 	workers := l.tree.visibleRows(limit)
-	now := time.Now()
+	now, hosts := time.Now(), l.tree.hosts
 	rows := make([][]string, len(workers))
 	prefixes := view.TreePrefixes(workers)
 	for i, run := range workers {
 		status := view.Status(run.Status)
-		if run.Status == model.StatusRunning {
+		if run.Status == model.StatusRunning && !hosts.IsStale(run.Host) {
 			status = view.Spinner(now) + view.Cyan.Paint(" running")
 		}
 		rows[i] = []string{
-			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), prefixes[i] + view.Title(run),
-			fmt.Sprintf("%6s", view.Elapsed(run, now)), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage),
+			view.Pad(status, len("x completed")), view.Faint.Paint(model.ShortID(run.ID)), hosts.RunTag(run), prefixes[i] + view.Title(run),
+			fmt.Sprintf("%6s", view.Elapsed(run, hosts.AsOf(run, now))), view.Tokens(run.Usage, run.Limits.MaxTokens), text.Cost(run.Usage),
 			view.CheckMark(run.Check), view.Activity(run),
 		}
 	}
 	number := view.Column{AlignRight: true}
-	return view.Table([]view.Column{{}, {Optional: true}, {MinWidth: 14}, number, number, number, {}, {MinWidth: 22}}, rows, l.width)
+	return view.Table([]view.Column{{}, {Optional: true}, {}, {MinWidth: 14}, number, number, number, {}, {MinWidth: 22}}, rows, l.width)
 }
 
 func (l *liveModel) formLines(height int) []string {

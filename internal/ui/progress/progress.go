@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"covey/internal/model"
+	"covey/internal/ui/view"
 )
 
 // Tree is the state of a run and its children, built from events.
@@ -17,6 +18,7 @@ type Tree struct {
 	// children holds each run's in their order, and tally counts the rows, so that a frame need not go through all runs.
 	children map[string][]*model.Run
 	tally    model.Tally
+	hosts    view.Hosts
 }
 
 // NewTree returns the tree of a run, of which nothing is known yet.
@@ -30,6 +32,9 @@ func (t *Tree) apply(event model.Event) {
 	}
 	if event.Ask != nil {
 		t.asks = model.TrackAsk(t.asks, *event.Ask)
+	}
+	if event.Hosts != nil {
+		t.hosts = event.Hosts
 	}
 }
 

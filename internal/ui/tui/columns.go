@@ -26,7 +26,7 @@ const (
 
 // columns is how rows share the list's width. A column of no width is left out.
 type columns struct {
-	harness, id, project, branch, target, context, tokens int
+	host, harness, id, project, branch, target, context, tokens int
 	// folders has a safe name for each project, which no other has.
 	folders map[string]string
 }
@@ -34,12 +34,15 @@ type columns struct {
 // layOut gives the title its share of a width, and then each column that has something to show its own, while they fit.
 func layOut(rows []row, st *state, width int) columns {
 	projects := map[string]bool{}
-	var branch, target, context int
+	var host, branch, target, context int
 	for _, r := range rows {
 		if r.hit != nil {
 			projects[r.hit.Project] = true
 		} else if run, known := st.runs[r.runID]; known {
 			projects[run.Project] = true
+			if run.IsRemote() {
+				host = max(host, view.Width(st.hosts.RunTag(run)))
+			}
 			branch, target = max(branch, len(branchOf(&run))), max(target, len(run.Pane.Target)) // bytes are quick to count, and no fewer than cells
 			if !run.Status.Ended() && run.Context != (model.ContextFill{}) {
 				context = contextWidth
@@ -61,6 +64,10 @@ func layOut(rows []row, st *state, width int) columns {
 		}
 		room -= cells + 1
 		return cells
+	}
+	if host > 0 { // it is never left out: a copy must not pass for a run of this machine
+		c.host = min(host, width/5)
+		room -= c.host + 1
 	}
 	c.context = take(context)
 	c.target = take(min(target, nameWidth))
@@ -113,6 +120,8 @@ func endCell(s string, width int) string {
 	}
 	return cell(s, width)
 }
+
+func (c *columns) hostTag(run model.Run, hosts view.Hosts) string { return cell(hosts.RunTag(run), c.host) }
 
 func (c *columns) identity(run model.Run) string {
 	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none

@@ -44,7 +44,8 @@ func (s *details) lines(width int) []string {
 	now := d.now()
 	lines := append(wrapStyled(view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Bold.Line(run.Name())), width), "")
 	for _, fact := range [][2]string{
-		{"Status", view.Join(view.Status(run.Status)+" for "+text.Age(now.Sub(statusSince(run))), view.Activity(run))},
+		{"Status", view.Join(view.Status(run.Status)+" for "+text.Age(d.statusAge(run)), view.Activity(run))},
+		{"Host", d.state.hosts.RunTag(run)},
 		{"Runs on", view.Join(view.Plain.Line(run.Agent), view.Plain.Line(run.Harness), view.Plain.Line(run.Model))},
 		{"Session", view.Plain.Line(run.SessionID)},
 		{"Folder", view.Plain.Line(run.Cwd)},

@@ -28,7 +28,7 @@ func isGuardable(run model.Run) bool { return run.ID != "" && run.IsWatched() &&
 
 func (d *dashboard) loadGuard() tea.Cmd {
 	run := d.targetRun()
-	if !isGuardable(run) {
+	if !isGuardable(run) || run.IsRemote() {
 		run = model.Run{}
 	}
 	if d.guard.runID != run.ID {

@@ -13,14 +13,15 @@ func (d *dashboard) keyHints() (keys []string) {
 	if d.sheet != nil {
 		return slices.Concat([]string{"esc", "back"}, d.sheet.content.keyHints(), []string{"j/k", "scroll", "q", "quit"})
 	}
+	run := d.targetRun()
 	add := func(applies bool, key, does string) {
-		if applies {
+		if applies && d.whyNotOnCopy(key, run) == "" {
 			keys = append(keys, key, does)
 		}
 	}
-	run := d.targetRun()
 	isTracing := len(d.traces) > 0
 	add(d.list.filter != showAll && !isTracing, "f", "showing "+d.list.filter.String())
+	add(d.list.host != "" && !isTracing, "H", "showing "+d.list.host)
 	add(d.list.search != "" && !isTracing, "esc", "clear /"+d.list.search)
 	add(d.state.connection == disconnected, "r", "start the daemon")
 	add(d.form != nil && !isTracing, "1-9", "answer")
@@ -33,6 +34,7 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(d.state.children.hasWorktree(&run), "d", "diff")
 	keys = append(keys, d.landKeyHints(run)...)
 	add(!isTracing && d.list.search == "", "/", "search")
+	add(d.list.host == "" && !isTracing && d.state.hostFilters() != nil, "H", "host")
 	add(d.state.isUnread(run.ID), "u", "read")
 	add(run.HasProcess() && (run.SessionID != "" || run.Pane.ID != ""), "o", "open")
 	add(!run.HasProcess() && run.SessionID != "", "O", "resume")
@@ -52,9 +54,12 @@ func (d *dashboard) keyHints() (keys []string) {
 }
 
 // help is the sheet of all keys and signs.
-type help struct{ withoutKeys }
+type help struct {
+	withoutKeys
+	hasHosts bool
+}
 
-func (help) lines(width int) (lines []string) {
+func (h help) lines(width int) (lines []string) {
 	const keyWidth = 9
 	for _, entry := range [][2]string{
 		{"j k ↓ ↑", "Move; g and G go to the ends, PgUp and PgDn by a page"},
@@ -70,6 +75,7 @@ func (help) lines(width int) (lines []string) {
 		{"u U", "Mark the run as read; mark all"},
 		{"/", "Search the list, and all that any session has said or done"},
 		{"f", "Show what is blocked, live, to land, or all"},
+		{"H", "Show the runs of one host after another, or of all"},
 		{"n", "Start a task in this directory; Tab picks the agent"},
 		{"s S", "Set a session's guard, where Tab picks the limit; turn it off or on"},
 		{"Q r", "Show the quota; the statistics, where r changes the range"},
@@ -79,6 +85,9 @@ func (help) lines(width int) (lines []string) {
 		{"q", "Quit; all runs go on"},
 	} {
 		key := entry[0]
+		if key == "H" && !h.hasHosts {
+			continue
+		}
 		for _, line := range view.Wrap(entry[1], max(width-keyWidth-1, 10)) {
 			lines, key = append(lines, cell(view.Bold.Paint(key), keyWidth)+line), ""
 		}

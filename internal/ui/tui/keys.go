@@ -30,7 +30,7 @@ func (d *dashboard) run(id string) model.Run {
 	case d.preview.run.ID == id:
 		return d.preview.run
 	}
-	return model.Run{ID: id, Title: hit.Title, Harness: hit.Harness, Project: hit.Project, Status: model.StatusCompleted}
+	return model.Run{ID: id, Title: hit.Title, Harness: hit.Harness, Project: hit.Project, Host: hit.Host, Status: model.StatusCompleted}
 }
 
 // selectedOwnTeam is the selected team, if covey runs it.
@@ -69,10 +69,14 @@ func (d *dashboard) handleKey(msg tea.Msg) tea.Cmd {
 	case key == "q":
 		return d.quit()
 	case key == "?":
-		d.help = &sheet{content: help{}}
+		d.help = &sheet{content: help{hasHosts: d.state.hostFilters() != nil}}
 		return nil
 	case d.sheet != nil:
 		return d.handleSheetKey(key)
+	}
+	if reason := d.whyNotOnCopy(key, d.targetRun()); reason != "" {
+		d.showNotice(view.Yellow.Line(reason))
+		return nil
 	}
 	switch key {
 	case "p":
@@ -163,6 +167,8 @@ func (d *dashboard) handleListKey(key string) tea.Cmd {
 	case "f":
 		l.filter = (l.filter + 1) % filterCount
 		l.stale = true
+	case "H":
+		d.nextHostFilter()
 	case "esc":
 		if l.search != "" {
 			l.search = ""

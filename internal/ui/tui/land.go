@@ -43,7 +43,7 @@ func (d *dashboard) landKeyHints(run model.Run) (keys []string) {
 	switch {
 	case d.landings[run.ID] != nil:
 		return []string{"L", "show the landing"}
-	case len(owners) == 0 || run.BestOf > 0:
+	case len(owners) == 0 || run.BestOf > 0 || d.whyNotOnCopy("L", run) != "":
 		return nil
 	case slices.ContainsFunc(owners, isFixable):
 		keys = []string{"F", "fix and land"}

@@ -75,6 +75,8 @@ type list struct {
 	rows   []row
 	stale  bool
 	filter filter
+	// host, unless empty, is the only machine whose runs are listed.
+	host string
 	search string
 	found  found
 	// width is that of a row, and columns is how rows share it.

@@ -52,7 +52,7 @@ func newRowBuilder(l *list, st *state, now time.Time, keep string) *rowBuilder {
 func (b *rowBuilder) build() []row {
 	b.section(asksHeading, func() {
 		for _, ask := range b.state.asks {
-			if run := b.state.runs[ask.RunID]; b.runMatches(&run) || b.searchMatches(ask.Summary) {
+			if run := b.state.runs[ask.RunID]; b.list.showsHost(ask.Host) && (b.runMatches(&run) || b.searchMatches(ask.Summary)) {
 				b.rows = append(b.rows, row{kind: askRow, runID: ask.RunID, askID: ask.ID})
 			}
 		}
@@ -75,7 +75,7 @@ func (b *rowBuilder) build() []row {
 func (b *rowBuilder) addRoots(heading string) {
 	for _, root := range b.children[""] {
 		passes := b.passesFilter(root.Status) || b.list.filter == showToLand && b.hasWorkToLand(root)
-		if b.headingOf(root) == heading && !b.inTeam[root.ID] && passes {
+		if b.headingOf(root) == heading && !b.inTeam[root.ID] && passes && b.list.showsHost(root.Host) {
 			b.addRun(root, row{})
 		}
 	}
@@ -137,11 +137,11 @@ func (b *rowBuilder) searchMatches(texts ...string) bool {
 }
 
 func (b *rowBuilder) runMatches(run *model.Run) bool {
-	return b.searchMatches(run.ID, run.SessionID, run.Title, run.Handle, run.Agent, run.Harness, run.Project, branchOf(run), run.Activity, run.Reason)
+	return b.searchMatches(run.ID, run.SessionID, run.Title, run.Handle, run.Agent, run.Harness, run.Host, run.Machine, run.Project, branchOf(run), run.Activity, run.Reason)
 }
 
 func (b *rowBuilder) addTeam(team model.Team) {
-	if !b.passesFilter(team.Status) {
+	if !b.passesFilter(team.Status) || !b.list.showsHost(team.Host) {
 		return
 	}
 	start := len(b.rows)

@@ -18,6 +18,8 @@ func (d *dashboard) listOrHint() []row {
 	switch {
 	case len(d.list.rows) > 0 || d.state.connection == connecting:
 		return d.list.rows
+	case d.list.host != "":
+		hint = []string{view.Plain.Line("Nothing of " + d.list.host + " matches. H changes the host.")}
 	case d.list.search != "" || d.list.filter != showAll:
 		hint = []string{"Nothing matches. Esc clears the search, and f changes what is shown."}
 	case d.state.index.Total > 0:
@@ -63,7 +65,8 @@ func (d *dashboard) rowLine(r row, width int) string {
 	case teamRow:
 		team, _ := d.state.team(r.teamID) // the rows were built from it
 		title := view.Join(view.Bold.Line(team.Name), view.BoardSummary(team.Tasks))
-		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + view.AlertMark(d.state.runs[team.Lead]) + title + foldedCount(r)
+		left := view.Icon(team.Status) + " " + d.age(team.StartedAt) + " " + d.list.columns.hostTag(model.Run{Host: team.Host}, d.state.hosts) +
+			view.AlertMark(d.state.runs[team.Lead]) + title + foldedCount(r)
 		return justify(left, d.list.columns.figures(model.Run{}, team.Usage), width)
 	case runRow, unreadRow:
 		return d.runLine(r, width)
@@ -84,8 +87,15 @@ func statusSince(run model.Run) time.Time {
 	return run.StatusSince
 }
 
-func (d *dashboard) age(since time.Time) string {
-	return view.Faint.Paint(fmt.Sprintf("%3s", view.Cut(text.Age(d.now().Sub(since)), 4)))
+func (d *dashboard) age(since time.Time) string { return ageCell(d.now().Sub(since)) }
+
+func ageCell(age time.Duration) string {
+	return view.Faint.Paint(fmt.Sprintf("%3s", view.Cut(text.Age(age), 4)))
+}
+
+// statusAge is how long a run is known to have had its status.
+func (d *dashboard) statusAge(run model.Run) time.Duration {
+	return d.state.hosts.AsOf(run, d.now()).Sub(statusSince(run))
 }
 
 func foldedCount(r row) string {
@@ -103,8 +113,8 @@ func (d *dashboard) askLine(r row) string {
 	if ask.Kind == model.AskPermission {
 		what = cmp.Or(ask.Tool, what)
 	}
-	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + d.list.columns.folder(run.Project) + d.list.columns.pane(run) +
-		view.Faint.Line(what) + " " + view.Alert.Line(ask.Headline())
+	line := view.Icon(model.StatusBlocked) + " " + d.age(ask.CreatedAt) + " " + d.list.columns.hostTag(run, d.state.hosts) +
+		d.list.columns.folder(run.Project) + d.list.columns.pane(run) + view.Faint.Line(what) + " " + view.Alert.Line(ask.Headline())
 	return view.Join(line, view.Faint.Line(cmp.Or(run.Handle, run.Name())))
 }
 
@@ -146,8 +156,8 @@ func (d *dashboard) runLine(r row, width int) string {
 		parent = d.state.runs[run.ParentID]
 	}
 	columns := &d.list.columns
-	prefix := view.Icon(run.Status) + " " + d.age(statusSince(run)) + " " + columns.identity(run) + columns.place(run, parent) +
-		treePrefix(r) + view.UnreadMark(d.state.listedFor(run)) + view.AlertMark(run)
+	prefix := view.Icon(run.Status) + " " + ageCell(d.statusAge(run)) + " " + columns.hostTag(run, d.state.hosts) +
+		columns.identity(run) + columns.place(run, parent) + treePrefix(r) + view.UnreadMark(d.state.listedFor(run)) + view.AlertMark(run)
 
 	name := d.title(run)
 	activity := d.state.activity(run)

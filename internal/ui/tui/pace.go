@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -18,7 +20,12 @@ func (d *dashboard) refreshPace() tea.Cmd {
 		return nil
 	}
 	d.paceFetchedAt, d.paceStale = d.now(), false
-	return load(d, d.options.Client.Pace, func(report model.PaceReport) { d.state.pace = report })
+	return load(d, d.options.Client.Pace, func(report model.PaceReport) {
+		d.state.pace = report
+		if len(d.state.hosts) > 0 {
+			d.state.pace = d.state.hosts.CurrentPace(report, slices.Collect(maps.Values(d.state.runs)))
+		}
+	})
 }
 
 // activity is what a row says of a run's work. The number of its subagents says more than that it has some.

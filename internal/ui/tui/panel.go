@@ -34,7 +34,7 @@ func (d *dashboard) loadPreview() tea.Cmd {
 		d.preview = &preview{runID: id, stale: true}
 	}
 	p := d.preview
-	if id == "" || !p.stale || p.loading || d.state.connection != connected {
+	if id == "" || !p.stale || p.loading || d.state.connection != connected || d.state.hosts.IsStale(d.run(id).Host) {
 		return nil
 	}
 	p.stale = false
@@ -81,7 +81,8 @@ func (d *dashboard) askPanel(width, height int) []string {
 	ask := d.form.Ask
 	run := d.state.runs[ask.RunID]
 	kind := view.Alert.Line(view.AskKind(ask))
-	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), d.list.columns.folderName(run.Project), view.Title(run))}
+	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), d.state.hosts.On(run), d.list.columns.folderName(run.Project), view.Title(run))}
+	lines = append(lines, d.staleLines(run, width)...)
 	if height > compactHeight {
 		lines = append(lines, "")
 	}
@@ -100,7 +101,8 @@ func (d *dashboard) teamPanel(team model.Team, member string, width, height int)
 		name = name + "/" + member
 		messages = slices.DeleteFunc(slices.Clone(messages), func(m model.Message) bool { return m.From != member && m.To != member && m.To != "" })
 	}
-	lines := []string{view.Join(view.Faint.Paint(model.ShortID(id)), view.Bold.Line(name), text.Age(d.now().Sub(since)))}
+	lines := []string{view.Join(view.Faint.Paint(model.ShortID(id)), view.Bold.Line(name), text.Age(d.now().Sub(since)), d.state.hosts.On(model.Run{Host: team.Host}))}
+	lines = append(lines, d.staleLines(model.Run{Host: team.Host}, width)...)
 	lines = append(lines, view.AlertText(d.state.runs[team.Lead], d.now(), width)...)
 	lines = append(section(lines, view.Bold.Paint("Board  ")+view.BoardSummary(team.Tasks), height), view.Board(team.Tasks, width)...)
 	if len(messages) == 0 || len(lines)+3 > height {
@@ -134,8 +136,9 @@ func (d *dashboard) runPanel(run model.Run, width, height int) []string {
 	listed := d.state.listedFor(run)
 	lines := []string{
 		view.Join(view.Faint.Paint(model.ShortID(run.ID)), view.Title(run)),
-		view.Join(view.Status(run.Status), view.Elapsed(run, now), view.Activity(run)),
+		view.Join(view.Status(run.Status), d.state.hosts.On(run), view.Elapsed(run, d.state.hosts.AsOf(run, now)), view.Activity(run)),
 	}
+	lines = append(lines, d.staleLines(run, width)...)
 	hasRoomForFigures := height > compactHeight || !isAtRest(run) // or else the reply needs it
 	if pace := view.Pace(d.state.pace.Runs[run.ID]); pace != "" && hasRoomForFigures {
 		lines = append(lines, pace)
@@ -202,7 +205,7 @@ func (d *dashboard) gauges(run model.Run, width int) []string {
 		run.Limits.MaxTotalTokens = cmp.Or(run.Limits.MaxTotalTokens, batch.Limits.MaxTotalTokens)
 		run.Limits.MaxCost = cmp.Or(run.Limits.MaxCost, batch.Limits.MaxCost)
 	}
-	return gauges(run, width, d.now())
+	return gauges(run, width, d.state.hosts.AsOf(run, d.now()))
 }
 
 // gauges shows how much of each of its limits a run has used.

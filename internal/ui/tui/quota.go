@@ -42,7 +42,7 @@ func (d *dashboard) openQuota() tea.Cmd {
 
 func (q quota) lines(width int) []string {
 	d := q.dashboard
-	lines := append([]string{view.Bold.Paint("Quota"), ""}, view.QuotaTable(d.state.quotas, d.now(), width)...)
+	lines := append([]string{view.Bold.Paint("Quota"), ""}, view.QuotaTable(d.state.quotas, d.state.hosts, d.now(), width)...)
 	const sources = `A reading comes with a subscription's model calls: Codex's, and those of a Claude Code worker. ` +
 		`For your own Claude Code sessions, "covey setup" offers to take the status line.`
 	return append(append(lines, ""), view.Faint.Wrap(sources, width)...)

@@ -39,7 +39,7 @@ func (d *dashboard) frame() string {
 	case d.sheet != nil:
 		body = d.sheet.lines(d.width, d.bodyHeight())
 	case len(d.traces) > 0:
-		body = d.traces[len(d.traces)-1].lines(d.width, d.bodyHeight(), d.now())
+		body = d.traces[len(d.traces)-1].lines(d.width, d.bodyHeight(), d.state.hosts, d.now())
 	default:
 		body = d.overview()
 	}
@@ -136,7 +136,10 @@ func (d *dashboard) header() string {
 	if st.toLand > 0 {
 		toLand = view.Green.Paint(fmt.Sprintf("%d to land", st.toLand))
 	}
-	counts := []string{text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.UnreadCount(len(st.unread)), toLand, view.AlertCount(st.alerts), view.Pace(st.pace.Total)}
+	counts := []string{
+		text.Plural(len(st.teams), "team"), text.Plural(sessions, "session"), blocked, view.UnreadCount(len(st.unread)), toLand, view.AlertCount(st.alerts),
+		st.hosts.Summary(d.now()), view.Pace(st.pace.Total),
+	}
 	// What the list shows anyway makes room for the pace, and that for what waits.
 	for _, i := range []int{0, 1, len(counts) - 1} {
 		if view.Width(name+view.Join(counts...)+today) >= d.width {

@@ -55,10 +55,14 @@ func (d *dashboard) loadHits() tea.Cmd {
 		return nil
 	}
 	l.found.loading = true
+	host := l.host
 	return func() tea.Msg {
-		result, err := d.options.Client.Search(d.ctx, model.SearchQuery{Text: query, Limit: maxHits})
+		result, err := d.options.Client.Search(d.ctx, model.SearchQuery{Text: query, Host: host, Limit: maxHits})
 		return effect(func(*dashboard) tea.Cmd {
 			l.found, l.stale = found{query: query, result: result, err: err}, true
+			if l.host != host {
+				l.found = found{} // to ask again
+			}
 			return nil
 		})
 	}
@@ -115,7 +119,7 @@ func (d *dashboard) hitLine(hit model.SearchHit) string {
 	if hit.ParentID != "" {
 		title = view.Faint.Paint("└ ") + title
 	}
-	return "  " + d.age(hit.Time) + " " + d.list.columns.folder(hit.Project) + view.Join(title, view.Faint.Line(hit.Harness), view.Faint.Paint(view.HitKind(hit)))
+	return "  " + d.age(hit.Time) + " " + d.list.columns.folder(hit.Project) + view.Join(title, view.HitHost(hit), view.Faint.Line(hit.Harness), view.Faint.Paint(view.HitKind(hit)))
 }
 
 // hitLines is the top of a hit's panel.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"covey/internal/model"
+	"covey/internal/ui/view"
 )
 
 // connection is the state of the connection to the daemon.
@@ -26,10 +27,15 @@ type state struct {
 	pace       model.PaceReport
 	index      model.IndexProgress
 	quotas     []model.Quota
+	hosts      view.Hosts
+	// hasFleet is set while some run is the fleet's.
+	hasFleet bool
 	// liveTrees counts the live roots by status.
 	liveTrees model.Tally
 	// alerts counts those of them that have one.
 	alerts int
+	// busyTrees counts those that are known to be at work, or about to be.
+	busyTrees int
 
 	// The rest is as arrange last left it.
 	children children
@@ -64,6 +70,9 @@ func (st *state) apply(change stateChange) {
 		if event.Quota != nil {
 			st.quotas = event.Quota
 		}
+		if event.Hosts != nil {
+			st.hosts = event.Hosts
+		}
 	}
 	slices.SortStableFunc(st.asks, func(a, b model.Ask) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	if change.teams != nil {
@@ -72,10 +81,14 @@ func (st *state) apply(change stateChange) {
 	if change.index != nil {
 		st.index = *change.index
 	}
-	st.liveTrees, st.alerts = model.Tally{}, 0
+	st.liveTrees, st.alerts, st.busyTrees, st.hasFleet = model.Tally{}, 0, 0, false
 	for _, run := range st.runs {
+		st.hasFleet = st.hasFleet || run.Host == model.FleetHost
 		if run.ParentID == "" && !run.Status.Ended() {
 			st.liveTrees[run.Status]++
+			if (run.Status == model.StatusRunning || run.Status == model.StatusPending) && !st.hosts.IsStale(run.Host) {
+				st.busyTrees++
+			}
 			if run.Alert.IsSet() {
 				st.alerts++
 			}
@@ -84,7 +97,7 @@ func (st *state) apply(change stateChange) {
 }
 
 func (st *state) isBusy() bool {
-	return st.connection == connected && st.liveTrees[model.StatusRunning]+st.liveTrees[model.StatusPending] > 0
+	return st.connection == connected && st.busyTrees > 0
 }
 
 // arrange groups the runs into trees. It evicts the oldest ended ones, except those that wait for the user and the one that holds keep.

@@ -32,6 +32,8 @@ type statsReport struct {
 	// overTime has each hour of a day, or each day of more.
 	overTime                   []model.UsageRow
 	sessions, branches, agents []model.UsageRow
+	// hosts is empty while there is only this machine.
+	hosts []model.UsageRow
 	model.Stats
 }
 
@@ -67,6 +69,7 @@ func (s *stats) load(d *dashboard) tea.Cmd {
 			keys = append(keys, hour.Format(model.HourLayout))
 		}
 	}
+	hasHosts := d.state.hostFilters() != nil
 	return load(d, func(ctx context.Context) (statsReport, error) {
 		overTime, timeErr := d.options.Client.Usage(ctx, query)
 		counts, countErr := d.options.Client.Stats(ctx, query.Since)
@@ -78,6 +81,9 @@ func (s *stats) load(d *dashboard) tea.Cmd {
 			return grouped.Rows
 		}
 		report.sessions, report.branches, report.agents = rowsBy(model.BySession), rowsBy(model.ByBranch), rowsBy(model.ByAgent)
+		if hasHosts {
+			report.hosts = rowsBy(model.ByHost)
+		}
 		for _, key := range slices.Compact(keys) {
 			row := model.UsageRow{Key: key}
 			if i := slices.IndexFunc(overTime.Rows, func(r model.UsageRow) bool { return r.Key == key }); i >= 0 {
@@ -142,6 +148,7 @@ func (r *statsReport) costTables(width int) []string {
 		return topTable(heading, rows, width)
 	}
 	return slices.Concat(
+		table("Top hosts", r.hosts, func(row model.UsageRow) string { return row.Key }),
 		table("Top sessions", r.sessions, func(row model.UsageRow) string { return model.Run{Title: row.Title}.Name() }),
 		table("Top branches", r.branches, func(row model.UsageRow) string { return cmp.Or(row.Key, "(no branch)") }),
 		table("Top agents", r.agents, func(row model.UsageRow) string { return cmp.Or(row.Key, "sessions") }))

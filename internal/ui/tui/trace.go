@@ -204,7 +204,8 @@ func (d *dashboard) activateEntry(t *trace) tea.Cmd {
 	})
 }
 
-func (t *trace) lines(width, height int, now time.Time) []string {
+func (t *trace) lines(width, height int, hosts view.Hosts, now time.Time) []string {
+	now = hosts.AsOf(t.run.Run, now)
 	run := t.run
 	path := view.Breadcrumb(t.run)
 	if over := view.Width(path) + 1 - width; over > 0 { // cut the ancestors, and not the run's own name
@@ -215,7 +216,7 @@ func (t *trace) lines(width, height int, now time.Time) []string {
 	}
 	lines := []string{
 		" " + path,
-		" " + view.Join(view.Status(run.Status), view.Elapsed(run.Run, now), text.Tokens(run.TreeUsage)+" tokens",
+		" " + view.Join(view.Status(run.Status), hosts.On(run.Run), view.Elapsed(run.Run, now), text.Tokens(run.TreeUsage)+" tokens",
 			text.Cost(run.TreeUsage), view.Plain.Line(run.Model), view.Activity(run.Run)),
 		" " + view.Join(contextLine(run.Run, now), view.ResumeHint(run.Run)),
 	}

@@ -21,7 +21,7 @@ func (b *rowBuilder) addUnread() {
 	room := max(b.list.width-len(detailIndent)-2, 1)
 	for _, root := range b.state.unread {
 		run := b.state.standIn(root)
-		if !b.passesFilter(root.Status) || !b.runMatches(run) {
+		if !b.passesFilter(root.Status) || !b.list.showsHost(root.Host) || !b.runMatches(run) {
 			continue
 		}
 		b.rows = append(b.rows, row{kind: unreadRow, runID: run.ID})
@@ -109,7 +109,7 @@ func (d *dashboard) selectNextWaiting() tea.Cmd {
 		return nil
 	}
 	l := &d.list
-	l.search, l.filter, l.stale = "", showAll, true
+	l.search, l.filter, l.host, l.stale = "", showAll, "", true
 	l.update(&d.state, d.now())
 	after := l.cursor + 1
 	if len(d.traces) > 0 && l.selected == "" { // the first row has not been in view

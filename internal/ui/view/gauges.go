@@ -56,6 +56,14 @@ func Context(c model.ContextFill, now time.Time) string {
 	return Join(fill, compacted)
 }
 
+// subscription names whose quota it is: claude, or claude@box for that of a host.
+func subscription(q model.Quota) string {
+	if q.Host == "" {
+		return q.Harness
+	}
+	return q.Harness + "@" + q.Host
+}
+
 // QuotaSummary puts the windows whose use is known on one line: claude 5h 42% 7d 17% · codex 5h 3%. It is "" if there are none.
 func QuotaSummary(quotas []model.Quota, now time.Time) string {
 	var harnesses []string
@@ -64,8 +72,8 @@ func QuotaSummary(quotas []model.Quota, now time.Time) string {
 		if !q.IsKnown(now) {
 			continue
 		}
-		if q.Harness != last {
-			harnesses, last = append(harnesses, Plain.Line(q.Harness)), q.Harness
+		if name := subscription(q); name != last {
+			harnesses, last = append(harnesses, Plain.Line(name)), name
 		}
 		harnesses[len(harnesses)-1] += " " + Faint.Line(text.Window(q.QuotaWindow)) + " " + shareOf(*q.UsedPercent)
 	}
@@ -87,7 +95,7 @@ func QuotaWarning(quotas []model.Quota, now time.Time) string {
 	if *fullest.UsedPercent >= criticalShare {
 		mark, style = "▲▲", Bold+";"+Reverse+";"+Red
 	}
-	use := mark + " " + fullest.Harness + " " + text.Window(fullest.QuotaWindow) + " " + text.Percent(*fullest.UsedPercent)
+	use := mark + " " + subscription(*fullest) + " " + text.Window(fullest.QuotaWindow) + " " + text.Percent(*fullest.UsedPercent)
 	return style.Line(use) + " until " + clock(*fullest.ResetsAt, now)
 }
 
@@ -108,8 +116,9 @@ func StatusLine(modelName string, fill model.ContextFill, quota []model.QuotaRea
 }
 
 // QuotaTable shows each window's use, its reset, the age of its reading and its outlook.
-func QuotaTable(quotas []model.Quota, now time.Time, width int) []string {
+func QuotaTable(quotas []model.Quota, hosts Hosts, now time.Time, width int) []string {
 	const barWidth = 10
+	hostColumn, host := HostColumn(quotas, func(q model.Quota) string { return hosts.Tag(q.Host) })
 	rows := make([][]string, len(quotas))
 	for i, q := range quotas {
 		used, bar, resets, age := Faint.Paint("unknown"), "", "", ""
@@ -120,9 +129,10 @@ func QuotaTable(quotas []model.Quota, now time.Time, width int) []string {
 		if q.SeenAt != nil {
 			age = text.Age(now.Sub(*q.SeenAt)) + " ago"
 		}
-		rows[i] = []string{Plain.Line(q.Harness), Plain.Line(text.Window(q.QuotaWindow)), used, bar, resets, age, QuotaOutlook(q, now)}
+		rows[i] = []string{host(q), Plain.Line(q.Harness), Plain.Line(text.Window(q.QuotaWindow)), used, bar, resets, age, QuotaOutlook(q, now)}
 	}
 	return Table([]Column{
+		hostColumn,
 		{Title: "HARNESS"},
 		{Title: "WINDOW"},
 		{Title: "USED", AlignRight: true},

@@ -32,6 +32,9 @@ func HitKind(hit model.SearchHit) string {
 	return Plain.Line(string(hit.Kind))
 }
 
+// HitHost says on which host a hit is, or is "" for this machine. Only one that is connected gives any.
+func HitHost(hit model.SearchHit) string { return Hosts{}.On(model.Run{Host: hit.Host}) }
+
 // SearchGap says why a search may have missed something, or is empty. It is not yet safe for a terminal.
 func SearchGap(index model.SearchIndex) string {
 	const incomplete = "the search index is incomplete, so hits may be missing"

@@ -28,6 +28,7 @@ const (
 	Red     Style = "31"
 	Green   Style = "32"
 	Yellow  Style = "33"
+	Magenta Style = "35"
 	Cyan    Style = "36"
 	Reverse Style = "7"
 	Alert   Style = "1;33"

@@ -36,14 +36,15 @@ func StatusAge(run model.Run, now time.Time) string {
 }
 
 // WaitingHeading says on one line what waits, since when and where.
-func WaitingHeading(w model.Waiting, now time.Time) string {
+func WaitingHeading(w model.Waiting, hosts Hosts, now time.Time) string {
 	what, outcome := Green.Paint("unread"), ""
 	if w.Ask != nil {
 		what = Alert.Line(AskKind(*w.Ask))
 	} else if w.Run.Status.Ended() {
 		outcome = Join(Status(w.Run.Status), Activity(w.Run))
 	}
-	return Join(what, text.Age(now.Sub(w.Since)), Plain.Line(cmp.Or(w.ProjectName, text.FolderName(w.Run.Project))), model.ShortID(w.Run.ID)+" "+Plain.Line(w.Run.Name()), outcome)
+	project := Plain.Line(cmp.Or(w.ProjectName, text.FolderName(w.Run.Project)))
+	return Join(what, text.Age(now.Sub(w.Since)), hosts.On(w.Run), project, model.ShortID(w.Run.ID)+" "+Plain.Line(w.Run.Name()), outcome)
 }
 
 // WaitingGist is the one line that says most of what waits: an ask's headline, or the last line of a reply.

@@ -1,0 +1,70 @@
+package tui
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"covey/internal/model"
+	"covey/internal/ui/view"
+)
+
+// hostFilters returns the machines by which the list can be narrowed: none, until there is another than this one.
+func (st *state) hostFilters() []string {
+	others := map[string]bool{}
+	for _, host := range st.hosts {
+		others[host.Name] = true
+	}
+	if st.hasFleet {
+		others[model.FleetHost] = true
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	return append([]string{model.LocalHost}, slices.Sorted(maps.Keys(others))...)
+}
+
+// nextHostFilter goes from all machines through each one, and back.
+func (d *dashboard) nextHostFilter() {
+	l := &d.list
+	choices := append(d.state.hostFilters(), "")
+	l.host, l.stale = choices[(slices.Index(choices, l.host)+1)%len(choices)], true
+	l.found.query = "" // to ask again
+}
+
+func (l *list) showsHost(host string) bool {
+	return l.host == "" || l.host == cmp.Or(host, model.LocalHost)
+}
+
+// staleLines says since when a run is out of date, and why.
+func (d *dashboard) staleLines(run model.Run, width int) []string {
+	host, isStale := d.state.hosts.Stale(run.Host)
+	if !isStale {
+		return nil
+	}
+	lines := view.Yellow.Wrap(d.state.hosts.StaleNote(run.Host, d.now())+".", width)
+	if host.Problem != nil {
+		lines = append(lines, view.Cut(view.Faint.Line(host.Problem.Message), width))
+	}
+	return lines
+}
+
+// whyNotOnCopy says why a key cannot act on another machine's run, or returns "".
+func (d *dashboard) whyNotOnCopy(key string, run model.Run) string {
+	isOnHost := run.IsRemote() && run.Host != model.FleetHost
+	switch key {
+	case "L", "F":
+		if isOnHost {
+			return "Its work is in a repository on " + run.Host + `. Run "covey land ` + model.ShortID(run.ID) + `" there.`
+		}
+	case "s", "S":
+		if isOnHost {
+			return "Each machine guards its own sessions. Set this one's on " + run.Host + "."
+		}
+	case "m", "x", "d", "o", "O":
+		if note := d.state.hosts.StaleNote(run.Host, d.now()); note != "" {
+			return note + ". That key works again once it is back."
+		}
+	}
+	return ""
+}

@@ -109,7 +109,7 @@ func (a *App) printWorkflows(list model.WorkflowList) {
 	}
 	if len(list.Resumable) > 0 {
 		a.out.print("", view.Bold.Paint(`Runs that "covey resume" can go on with`))
-		a.printRuns(list.Resumable, nil)
+		a.printRuns(list.Resumable, nil, nil)
 	}
 }
 

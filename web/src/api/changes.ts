@@ -24,7 +24,9 @@ export class Changes {
     switch (topic) {
       case "text":
       case "diff":
+      case "fleet":
       case "harnesses":
+      case "hosts":
       case "prices":
       case "quota":
       case "search":

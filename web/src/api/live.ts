@@ -47,7 +47,7 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
   const refresh = makeRefresher();
   const listen = (after: number) =>
     new Promise<void>((resolve) => {
-      const source = new EventSource(`/api/v1/events?after=${after}&quota=true`);
+      const source = new EventSource(`/api/v1/events?after=${after}&quota=true&hosts=true`);
       const close = () => {
         source.close();
         signal.removeEventListener("abort", close);
@@ -65,6 +65,13 @@ async function follow(signal: AbortSignal, report: (connection: Connection) => v
       };
       source.addEventListener("settings", () => refresh((changes) => changes.addEverything()));
       source.addEventListener("quota", ({ data }: MessageEvent<string>) => queryClient.setQueryData(["quota"], JSON.parse(data)));
+      source.addEventListener("hosts", ({ data }: MessageEvent<string>) => {
+        const statuses = () => JSON.stringify(queryClient.getQueryData<Schemas["Host"][]>(["hosts"])?.map(({ status }) => status));
+        const before = statuses();
+        queryClient.setQueryData(["hosts"], JSON.parse(data));
+        // What a host could not be asked for may be had now.
+        if (statuses() !== before) refresh((changes) => changes.addEverything());
+      });
     });
 
   for (;;) {

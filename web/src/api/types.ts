@@ -6,6 +6,7 @@ export type Answer = Schemas["Answer"];
 export type Ask = Schemas["Ask"];
 export type Check = Schemas["Check"];
 export type Guard = Schemas["Guard"];
+export type Host = Schemas["Host"];
 export type Landing = Schemas["Landing"];
 export type Quota = Schemas["Quota"];
 export type Rule = Schemas["Rule"];

@@ -4,6 +4,9 @@ import { Link } from "wouter";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Answer, Ask, Run } from "../api/types";
+import { HostTag } from "../host/HostTag";
+import { useStaleHost } from "../host/queries";
+import { StaleNote } from "../host/StaleNote";
 import { useNow } from "../lib/hooks";
 import { actorName, runName, runPath } from "../lib/runs";
 import { formatDuration } from "../lib/time";
@@ -29,6 +32,7 @@ interface Props {
 
 export function AskCard({ ask, run, project, isLinked }: Props) {
   const now = useNow();
+  const isStale = useStaleHost(ask.host) !== undefined;
   const card = useRef<HTMLElement>(null);
   useEffect(() => {
     if (!isLinked) return;
@@ -52,10 +56,12 @@ export function AskCard({ ask, run, project, isLinked }: Props) {
         <Link href={runPath(run)} className="max-w-full truncate link">
           {runName(run)}
         </Link>
+        <HostTag of={run} />
         <span className="text-xs text-soft wrap-anywhere">{[actorName(run), run.harness, project, run.branch].filter(Boolean).join(" · ")}</span>
         <span className="figure text-soft sm:ml-auto">waiting {formatDuration(now - Date.parse(ask.created_at))}</span>
       </div>
-      <fieldset disabled={answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">
+      <StaleNote host={ask.host} />
+      <fieldset disabled={isStale || answering.isPending || answering.isSuccess} className="min-w-0 space-y-3">
         <AskForm ask={ask} onAnswer={answering.mutate} />
       </fieldset>
       <ErrorNote error={answering.error} />

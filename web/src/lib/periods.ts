@@ -37,7 +37,7 @@ export function describeBounds({ since, until }: Bounds): string {
 }
 
 /** The command that gives the same figures. */
-export function usageCommand(flags: Period & { by: string; project: string }): string {
+export function usageCommand(flags: Period & { by: string; project: string; host?: string }): string {
   const given = Object.entries<string>({ ...flags }).filter(([, value]) => value);
   return ["covey usage", ...given.map(([flag, value]) => `--${flag} ${shellWord(value)}`)].join(" ");
 }

@@ -5,7 +5,7 @@ import { percent } from "../lib/figures";
 import { useNow } from "../lib/hooks";
 import { ago, dateTime, upcoming } from "../lib/time";
 import { Card, isHigh, levelColors, Loaded, Meter, Section } from "../ui";
-import { outlook, quotaName, usedAt, within } from "./windows";
+import { outlook, quotaName, subscription, usedAt, within } from "./windows";
 
 export function QuotaSection() {
   return (
@@ -21,7 +21,7 @@ export function QuotaSection() {
 
 function Windows({ quotas }: { quotas: readonly Quota[] }) {
   const now = useNow(true, 10_000);
-  const unknown = quotas.filter((quota) => !quota.seen_at).map((quota) => quota.harness);
+  const unknown = quotas.filter((quota) => !quota.seen_at).map(subscription);
   return (
     <div className="divide-y">
       <div className="grid grid-cols-[repeat(auto-fit,minmax(15rem,1fr))] empty:hidden">

@@ -11,7 +11,10 @@ function windowName({ window_minutes: minutes, name }: Quota): string {
   return name ? `${length} ${name}` : length;
 }
 
-export const quotaName = (quota: Quota) => `${quota.harness} ${windowName(quota)}`.trim();
+/** Whose quota it is: claude, or claude@box for that of a host. */
+export const subscription = ({ harness, host }: Quota) => (host ? `${harness}@${host}` : harness);
+
+export const quotaName = (quota: Quota) => `${subscription(quota)} ${windowName(quota)}`.trim();
 
 /** The percentage that is used. It is unknown without a reading, and from the reset on. */
 export const usedAt = ({ used_percent, resets_at }: Quota, now: number) =>

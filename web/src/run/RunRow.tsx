@@ -1,6 +1,7 @@
 import { ChevronRight, CornerDownRight } from "lucide-react";
 import { Link } from "wouter";
 import type { Run } from "../api/types";
+import { HostTag } from "../host/HostTag";
 import { cx } from "../lib/cx";
 import { cost, tokens } from "../lib/figures";
 import { useNow } from "../lib/hooks";
@@ -81,12 +82,13 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
               </Link>
               {run.alert && <AlertBadge alert={run.alert} />}
               <WorkBadge run={run} />
+              <HostTag of={run} />
             </div>
             <div className="flex min-w-0 items-baseline gap-2 overflow-hidden text-xs whitespace-nowrap text-muted">
               <span className="font-mono @max-2xl:hidden">{shortId(run.id)}</span>
               {actorName(run) && workName(run) === runName(run) && <span className="max-w-40 shrink-0 truncate text-soft">{actorName(run)}</span>}
               {run.harness && <span>{run.harness}</span>}
-              {!hasEnded(run.status) && run.status !== "blocked" && <Pace runId={run.id} className="@max-2xl:hidden" />}
+              {!hasEnded(run.status) && run.status !== "blocked" && <Pace run={run} className="@max-2xl:hidden" />}
               {statusDetail(run) && <StatusDetail status={run.status} detail={statusDetail(run)} />}
             </div>
             <div className="flex min-w-0 flex-wrap items-center gap-x-2 text-xs @4xl:hidden">
@@ -97,7 +99,7 @@ export function RunRow({ run, project, href = runPath(run), depth = 0, fold }: P
           </div>
         </div>
         <span className="flex flex-wrap items-center gap-x-1.5 @max-2xl:pl-6 @2xl:flex-col @2xl:items-start @2xl:*:[time]:pl-5">
-          <StatusChip status={run.status} />
+          <StatusChip status={run.status} host={run.host} />
           <StatusAge run={run} />
         </span>
         <span className="text-xs @max-4xl:hidden">

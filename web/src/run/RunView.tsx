@@ -1,6 +1,7 @@
 import { Link } from "wouter";
 import type { Run } from "../api/types";
 import { Asks } from "../ask/Asks";
+import { HostTag } from "../host/HostTag";
 import { isGroup, runName, runPath, statusDetail } from "../lib/runs";
 import { TeamSection } from "../team/TeamView";
 import { Trace } from "../trace/Trace";
@@ -36,7 +37,8 @@ export function RunView({ id, hrefOf = runPath, crumbs = [] }: Props) {
               <RunActions run={run} />
             </div>
             <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5">
-              <StatusChip status={run.status} detail={statusDetail(run)} />
+              <StatusChip status={run.status} detail={statusDetail(run)} host={run.host} />
+              <HostTag of={run} />
               <StatusAge run={run} />
               <WorkBadge run={run} />
               <span className="figure text-soft">

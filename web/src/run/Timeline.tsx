@@ -1,6 +1,8 @@
 import { type KeyboardEvent, useMemo, useState } from "react";
 import { Link } from "wouter";
 import type { Run } from "../api/types";
+import { HostTag } from "../host/HostTag";
+import { useHosts } from "../host/queries";
 import { cx } from "../lib/cx";
 import { useNow } from "../lib/hooks";
 import { idOf, runPath, withoutLoneBatches, workName } from "../lib/runs";
@@ -25,7 +27,8 @@ export function Timeline({ runs: all, onEnd }: { runs: readonly Run[]; onEnd?: (
   const [view, setView] = useState(whole);
   const runs = useMemo(() => sortTrees(withoutLoneBatches(all), order, now), [all, order, now]);
   const depth = useMemo(() => depths(runs), [runs]);
-  const lifelines = useMemo(() => layOut(runs, now), [runs, now]);
+  const hosts = useHosts();
+  const lifelines = useMemo(() => layOut(runs, now, hosts), [runs, now, hosts]);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const action = viewActions.find(({ keys }) => keys.some((key) => key === event.key));
@@ -76,6 +79,7 @@ function Row({ lifeline, level, view }: { lifeline: Lifeline; level: number; vie
               {workName(run)}
             </span>
             <span className="sr-only">{run.status}</span>
+            {(level === 0 || run.machine) && <HostTag of={run} />}
           </Link>
           <div className="pl-5.5">
             <OtherChildren runId={run.id} />

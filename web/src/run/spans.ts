@@ -1,4 +1,5 @@
-import type { Run } from "../api/types";
+import type { Host, Run } from "../api/types";
+import { asOf } from "../host/stale";
 import { spent } from "../lib/figures";
 import { elapsed } from "../lib/runs";
 
@@ -42,11 +43,12 @@ function withRest(spans: readonly Span[], life: Interval): Span[] {
 }
 
 /** Places runs in time. Each must follow its parent. */
-export function layOut(runs: readonly Run[], now: number): Lifeline[] {
+export function layOut(runs: readonly Run[], now: number, hosts: readonly Host[] = []): Lifeline[] {
   const trees = new Map<string, Interval>();
   return runs.map((run) => {
-    const last = run.ended_at ? Date.parse(run.ended_at) : now;
-    const spans = spansOf(run, last, now);
+    const known = asOf(hosts, run, now);
+    const last = run.ended_at ? Date.parse(run.ended_at) : known;
+    const spans = spansOf(run, last, known);
     const start = Math.min(Date.parse(run.created_at), last);
     const end = Math.max(last, spans.at(-1)?.end ?? last);
     const tree = trees.get(run.parent_id) ?? { start, end };

@@ -15,6 +15,7 @@ import { useWindowScroll } from "./useWindowScroll";
 // Now and a run are where a link from an ask leads, and Search must take the key that follows its shortcut. The others load on demand.
 const AgentsPages = lazy(() => import("../pages/agents"));
 const GuardPage = lazy(() => import("../pages/guard"));
+const MachinesPage = lazy(() => import("../pages/machines"));
 const ObservabilityPage = lazy(() => import("../pages/observability"));
 const RulesPage = lazy(() => import("../pages/rules"));
 const StartPage = lazy(() => import("../pages/start"));
@@ -45,6 +46,7 @@ export function App() {
                 <Route path="/worktrees" component={WorktreesPage} />
                 <Route path="/guard" component={GuardPage} />
                 <Route path="/rules" component={RulesPage} />
+                <Route path="/machines" component={MachinesPage} />
                 <Route path="/observability/:view?" component={ObservabilityPage} />
                 <Route path="/runs/:id" component={RunPage} />
                 <Route>

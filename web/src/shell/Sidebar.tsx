@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Play, Search, Shield } from "lucide-react";
+import { Activity, Bot, ChartColumn, GitBranch, ListChecks, Play, Search, Server, Shield } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api, unwrap } from "../api/client";
 import type { Connection } from "../api/live";
@@ -17,6 +17,7 @@ export const pages = [
   { label: "Worktrees", href: "/worktrees", icon: GitBranch, pattern: /^\/worktrees/ },
   { label: "Guard", href: "/guard", icon: Shield, pattern: /^\/guard/ },
   { label: "Rules", href: "/rules", icon: ListChecks, pattern: /^\/rules/ },
+  { label: "Machines", href: "/machines", icon: Server, pattern: /^\/machines/ },
   { label: "Observability", href: "/observability", icon: ChartColumn, pattern: /^\/(observability|runs)/ },
 ];
 

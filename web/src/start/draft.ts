@@ -1,4 +1,5 @@
 import { api, unwrap } from "../api/client";
+import { isOnHost } from "../host/stale";
 import { checkTerms, limitTerms, noTerms, type Term, toRequest, workflowTerms } from "./terms";
 
 export const kinds = ["batch", "workflow", "team"] as const;
@@ -12,11 +13,13 @@ export interface Target {
   name: string;
   /** A project's path. By default, the folder of `covey web`. */
   dir: string | undefined;
+  /** The host that runs a batch, or the fleet. By default, this machine. */
+  host?: string;
 }
 
 /** The address of the Start page. */
-export function startPath({ kind, name, dir }: Partial<Target>): string {
-  const query = new URLSearchParams({ ...(kind && { kind }), ...(name && { [nameParam(kind)]: name }), ...(dir && { project: dir }) });
+export function startPath({ kind, name, dir, host }: Partial<Target>): string {
+  const query = new URLSearchParams({ ...(kind && { kind }), ...(name && { [nameParam(kind)]: name }), ...(dir && { project: dir }), ...(host && { host }) });
   return query.size > 0 ? `/start?${query.toString()}` : "/start";
 }
 
@@ -27,7 +30,7 @@ export const newMember = { name: "", agent: "coder", harness: "" };
 export type Member = typeof newMember;
 
 /** A workflow's task and a team's goal are the first of the tasks, so that the text stays when the kind changes. */
-export const blankDraft = { ...noTerms, tasks: [""], teamName: "", leadHarness: "", members: [newMember] };
+export const blankDraft = { ...noTerms, tasks: [""], hostDir: "", teamName: "", leadHarness: "", members: [newMember] };
 
 export type Draft = typeof blankDraft;
 
@@ -48,12 +51,12 @@ export interface Started {
   isWorker: boolean;
 }
 
-export async function start({ kind, name, dir }: Target, draft: Draft): Promise<Started> {
-  const terms = { ...toRequest(draft, offeredTerms(kind, draft)), dir };
+export async function start({ kind, name, dir, host }: Target, draft: Draft): Promise<Started> {
+  const terms = { ...toRequest(draft, offeredTerms(kind, draft)), dir: isOnHost({ host }) ? draft.hostDir.trim() : dir };
   const [task = ""] = draft.tasks;
   switch (kind) {
     case "batch": {
-      const batch = await unwrap(api.POST("/api/v1/runs", { body: { ...terms, agent: name, tasks: draft.tasks } }));
+      const batch = await unwrap(api.POST("/api/v1/runs", { body: { ...terms, host, agent: name, tasks: draft.tasks } }));
       const only = batch.workers.length === 1 ? batch.workers[0] : undefined;
       return { id: (only ?? batch).id, isWorker: only !== undefined };
     }

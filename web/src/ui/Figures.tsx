@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Run, Usage } from "../api/types";
+import { useRunTime } from "../host/queries";
 import { breakdown, caveats, cost, estimateNote, tokens } from "../lib/figures";
-import { useNow } from "../lib/hooks";
 import { elapsed } from "../lib/runs";
 import { formatDuration } from "../lib/time";
 
@@ -28,7 +28,7 @@ export function UsageFigures({ usage }: { usage: Usage }) {
 
 /** A run's duration, ticking while it lasts. */
 export function Elapsed({ run }: { run: Run }) {
-  const ms = elapsed(run, useNow(!run.ended_at));
+  const ms = elapsed(run, useRunTime(run, !run.ended_at));
   return <span>{ms === undefined ? "–" : formatDuration(ms)}</span>;
 }
 

@@ -7,7 +7,7 @@ interface Props<T> {
 
 export function Segmented<T extends string>({ label, options, value, onChange }: Props<T>) {
   return (
-    <div role="group" aria-label={label} className="inline-flex rounded-lg border bg-card p-0.5">
+    <div role="group" aria-label={label} className="inline-flex flex-wrap rounded-lg border bg-card p-0.5">
       {options.map((option) => (
         <button
           key={option}

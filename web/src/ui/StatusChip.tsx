@@ -1,5 +1,6 @@
 import { Check, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { useStaleHost } from "../host/queries";
 import { cx } from "../lib/cx";
 
 const dot = (style: string) => <span className={cx("size-2 rounded-full", style)} />;
@@ -22,10 +23,11 @@ export function StatusIcon({ status }: { status: string }) {
   );
 }
 
-/** `detail` is the reason for the status, or what the run is doing. */
-export function StatusChip({ status, detail }: { status: string; detail?: string }) {
+/** `detail` is the reason for the status, or what the run is doing. While its `host` is stale, the sign is grey and at rest. */
+export function StatusChip({ status, detail, host }: { status: string; detail?: string; host?: string }) {
+  const isStale = useStaleHost(host) !== undefined;
   return (
-    <span data-status={status} className="inline-flex max-w-full min-w-0 items-center gap-2 align-middle text-xs">
+    <span data-status={status} className={cx("inline-flex max-w-full min-w-0 items-center gap-2 align-middle text-xs", isStale && "grayscale **:animate-none")}>
       <span className={cx("inline-flex h-5 shrink-0 items-center gap-1.5", styles[status]?.text)}>
         <StatusIcon status={status} />
         {status}

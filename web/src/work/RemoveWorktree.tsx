@@ -7,10 +7,10 @@ import { hasEnded } from "../lib/runs";
 import { ConfirmButton, ErrorNote } from "../ui";
 import { landingProgress } from "./state";
 
-/** Shows nothing for a worktree that is gone, or in use. */
+/** Shows nothing for a worktree that is gone, in use, or on another machine. */
 export function RemoveWorktree({ run }: { run: Run }) {
   const remove = useAction((force: boolean) => unwrap(api.POST("/api/v1/worktrees/remove", { body: { ref: run.id, force } })));
-  if (!run.worktree || run.worktree.removed || !hasEnded(run.status) || landingProgress(run) !== undefined) return null;
+  if (!run.worktree || run.host || run.worktree.removed || !hasEnded(run.status) || landingProgress(run) !== undefined) return null;
   const needsForce = faultyField(remove.error) === "force";
   return (
     <>

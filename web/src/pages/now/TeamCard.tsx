@@ -1,6 +1,7 @@
 import { Users } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas, Team } from "../../api/types";
+import { HostTag } from "../../host/HostTag";
 import { plural } from "../../lib/figures";
 import { runPath } from "../../lib/runs";
 import { TeamWork } from "../../team/TeamView";
@@ -24,13 +25,14 @@ export function TeamCard({ team }: { team: Team }) {
           <Link href={runPath({ id: team.lead })} className="font-medium wrap-anywhere hover:underline">
             {team.name}
           </Link>
-          <StatusChip status={team.status} detail={team.reason} />
+          <StatusChip status={team.status} detail={team.reason} host={team.host} />
+          <HostTag of={team} />
           <span className="min-w-0 flex-1 truncate text-muted max-sm:order-last max-sm:basis-full">{team.goal}</span>
           <UsageFigures usage={team.usage} />
         </div>
         <div className="grid gap-2 sm:grid-cols-2 lg:grid-cols-3">
           {team.members.map((member) => (
-            <Member key={member.name} member={member} task={team.tasks.find((task) => task.id === member.task)?.subject} />
+            <Member key={member.name} member={member} host={team.host} task={team.tasks.find((task) => task.id === member.task)?.subject} />
           ))}
         </div>
       </div>
@@ -41,7 +43,7 @@ export function TeamCard({ team }: { team: Team }) {
   );
 }
 
-function Member({ member, task }: { member: Schemas["Member"]; task: string | undefined }) {
+function Member({ member, host, task }: { member: Schemas["Member"]; host: string | undefined; task: string | undefined }) {
   const style = "block min-w-0 space-y-1 rounded-lg border bg-well px-3 py-2";
   const body = (
     <>
@@ -50,7 +52,7 @@ function Member({ member, task }: { member: Schemas["Member"]; task: string | un
         <span className="flex-1 truncate text-xs text-muted">{member.harness}</span>
         <UsageFigures usage={member.usage} />
       </span>
-      <StatusChip status={member.status} detail={task} />
+      <StatusChip status={member.status} detail={task} host={host} />
     </>
   );
   if (!member.run_id) return <div className={style}>{body}</div>;

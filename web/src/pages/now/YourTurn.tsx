@@ -5,6 +5,7 @@ import { api, unwrap } from "../../api/client";
 import { useProjectNames } from "../../api/projects";
 import { markRead, useAction } from "../../api/queries";
 import type { Run, Waiting } from "../../api/types";
+import { HostTag } from "../../host/HostTag";
 import { useNow } from "../../lib/hooks";
 import { actorName, canPickUp, hasEnded, isGroup, runName, runPath, takesMessages } from "../../lib/runs";
 import { ago, dateTime } from "../../lib/time";
@@ -79,6 +80,7 @@ function UnreadRun({ waiting, project, isReplying, setIsReplying }: UnreadRunPro
             </Link>
           </span>
           {hasEnded(run.status) && <StatusChip status={run.status} detail={run.reason} />}
+          <HostTag of={run} />
           <span className="text-muted">{kindOf(run)}</span>
           <Place run={run} name={project} />
           <time dateTime={since} title={dateTime(since)} className="text-muted">

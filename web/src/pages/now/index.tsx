@@ -2,6 +2,9 @@ import { Activity } from "lucide-react";
 import { Link } from "wouter";
 import { useRunPages, useTeams, useWaiting } from "../../api/queries";
 import { Asks } from "../../ask/Asks";
+import { HostFilter, useHostFilter } from "../../host/HostFilter";
+import { useHosts } from "../../host/queries";
+import { StaleNote } from "../../host/StaleNote";
 import { statusSummary } from "../../lib/runs";
 import { QuotaSection } from "../../quota/QuotaSection";
 import { QuotaWarnings } from "../../quota/QuotaWarnings";
@@ -18,14 +21,19 @@ export function NowPage() {
   const waiting = useWaiting().data;
   const unread = waiting?.filter(({ ask }) => !ask) ?? [];
   const teams = useTeams();
-  const live = useRunPages({});
-  const alerted = live.data?.filter((run) => run.alert) ?? [];
+  const hosts = useHosts();
+  const [host, setHost] = useHostFilter();
+  const live = useRunPages(host ? { host } : {});
+  const alerted = useRunPages({}).data?.filter((run) => run.alert) ?? [];
   return (
     <>
       <PageHeader title="Now">
         <span>{waiting ? headline(waiting.length - unread.length, unread.length, alerted.length) : "What your agents are doing."}</span>
         <Pace />
         <QuotaWarnings />
+        {hosts.map(({ name }) => (
+          <StaleNote key={name} host={name} />
+        ))}
       </PageHeader>
       <div className="space-y-7">
         <Asks />
@@ -47,6 +55,7 @@ export function NowPage() {
           aside={
             <>
               {live.data && statusSummary(live.data)}
+              <HostFilter value={host} onChange={setHost} />
               <Link href="/observability/runs" className="ml-2 text-soft hover:text-ink">
                 All runs ›
               </Link>

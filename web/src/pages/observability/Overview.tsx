@@ -3,6 +3,8 @@ import { useMemo } from "react";
 import { useProjectNames } from "../../api/projects";
 import { useUsage } from "../../api/queries";
 import type { Schemas, StatsQuery } from "../../api/types";
+import { HostFilter, useHostFilter } from "../../host/HostFilter";
+import { useHosts } from "../../host/queries";
 import { useNow } from "../../lib/hooks";
 import { dayKeys, hourKeys, isOneDay, usageCommand } from "../../lib/periods";
 import { useChoice } from "../../lib/url";
@@ -17,7 +19,7 @@ import { maxRanked, Ranking } from "./Ranking";
 import { type Measure, measures, stack } from "./series";
 import { TopCounts } from "./TopCounts";
 
-const groupings = ["harness", "model", "project", "session", "branch"] as const;
+const groupings = ["harness", "model", "project", "session", "branch", "host"] as const;
 const measureNames = ["cost", "tokens"] as const;
 
 export function Overview() {
@@ -25,7 +27,10 @@ export function Overview() {
   const [project, setProject] = useProjectFilter();
   const [by, setBy] = useChoice("by", groupings);
   const [measureName, setMeasure] = useChoice("measure", measureNames);
-  const scope = { ...time.period, project };
+  const [host, setHost] = useHostFilter();
+  const hasHosts = useHosts().length > 0;
+  const offered = groupings.filter((each) => each !== "host" || hasHosts || by === "host");
+  const scope = { ...time.period, project, host };
   const isRanking = by === "session" || by === "branch";
   const sums = useUsage({ by, ...scope, limit: isRanking ? maxRanked : undefined });
 
@@ -41,6 +46,7 @@ export function Overview() {
         aside={
           <>
             <ProjectFilter value={project} onChange={setProject} />
+            <HostFilter value={host} onChange={setHost} />
             <PeriodFilter choice={time} />
           </>
         }
@@ -55,7 +61,7 @@ export function Overview() {
         aside={
           <>
             <Segmented label="Measure" options={measureNames} value={measureName} onChange={setMeasure} />
-            <Segmented label="Split by" options={groupings} value={by} onChange={setBy} />
+            <Segmented label="Split by" options={offered} value={by} onChange={setBy} />
           </>
         }
       >
@@ -76,7 +82,7 @@ const NoCalls = () => <Empty icon={ChartColumn} title="No model calls in this pe
 
 interface OverTimeProps {
   title: string;
-  split: "harness" | "model" | "project";
+  split: "harness" | "model" | "project" | "host";
   scope: StatsQuery;
   bounds: PeriodChoice["bounds"];
   /** The sums of the whole period, the largest first. */

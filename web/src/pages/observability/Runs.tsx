@@ -3,6 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import { useLocation } from "wouter";
 import { useHarnesses, useRunPages, useUsage } from "../../api/queries";
 import type { Run } from "../../api/types";
+import { HostFilter, useHostFilter } from "../../host/HostFilter";
 import { useFolds } from "../../lib/folds";
 import { useNow } from "../../lib/hooks";
 import type { Bounds } from "../../lib/periods";
@@ -34,9 +35,10 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
   const [harness, setHarness] = useFilter("harness", harnesses);
   const [agent, setAgent] = useParam("agent");
   const [project, setProject] = useProjectFilter();
+  const [host, setHost] = useHostFilter();
   const time = usePeriod("all");
   const [order] = useChoice("sort", orders);
-  const filters = Object.entries({ text, status, role, harness, agent, project, ...time.period })
+  const filters = Object.entries({ text, status, role, harness, agent, project, host, ...time.period })
     .filter(([, value]) => value)
     .map(([name, value]) => `${name} = ${value}`)
     .join(", ");
@@ -48,6 +50,7 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
     harness,
     agent,
     project,
+    host,
     ...time.period,
     status: status ? [status] : [],
     role: role ? [role] : [],
@@ -63,6 +66,7 @@ export function Runs({ as }: { as: "table" | "timeline" }) {
         <Filter label="Harness" options={harnesses} value={harness} onChange={setHarness} />
         <Filter label="Agent" options={useAgentNames()} value={agent} onChange={setAgent} />
         <ProjectFilter value={project} onChange={setProject} />
+        <HostFilter value={host} onChange={setHost} />
         <PeriodFilter choice={time} />
       </div>
       <Card key={filters}>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
+import { useHosts } from "../../host/queries";
 import { useQueryString } from "../../lib/url";
 import { asLeft } from "../../lib/visits";
 import { PageHeader, Tabs } from "../../ui";
@@ -20,8 +21,8 @@ const bodies: Record<View, ReactNode> = {
 const listsRuns = (view: View) => view === "runs" || view === "timeline";
 const hasScope = (view: View) => view === "" || listsRuns(view);
 
-/** The period and the project, which go along to every view. */
-const scopeParams = ["period", "from", "to", "project"];
+/** The period, the project and the host, which go along to every view. */
+const scopeParams = ["period", "from", "to", "project", "host"];
 
 function withScope(href: string, scope: URLSearchParams): string {
   const url = new URL(href, location.href);
@@ -35,6 +36,7 @@ function withScope(href: string, scope: URLSearchParams): string {
 
 export default function ObservabilityPage({ params }: { params: { view?: string } }) {
   const search = useQueryString();
+  const hasHosts = useHosts().length > 0;
   const query = new URLSearchParams(search);
   const view = viewNames.find((name) => name === (params.view ?? ""));
   if (view === undefined) return <Redirect to="/observability" replace />;
@@ -47,7 +49,7 @@ export default function ObservabilityPage({ params }: { params: { view?: string 
   };
   return (
     <>
-      <PageHeader title="Observability">What every agent on this machine did, and what it cost.</PageHeader>
+      <PageHeader title="Observability">What every agent on this machine {hasHosts && "and its hosts "}did, and what it cost.</PageHeader>
       <Tabs
         label="Views"
         tabs={viewNames.map((each) => ({ label: views[each], href: hrefOf(each), current: each === view }))}

@@ -16,6 +16,8 @@ export function Facts({ run }: { run: Run }) {
     ["Duration", run.started_at && <Elapsed run={run} />],
     ["Attempts", run.attempts > 1 && run.attempts],
     ["Follow-ups", run.follow_ups],
+    ["Host", run.host],
+    ["Machine", run.machine],
     ["Folder", run.cwd],
     ["Branch", run.branch],
     ["Pane", run.pane?.target],

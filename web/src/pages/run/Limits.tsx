@@ -1,6 +1,6 @@
 import type { RunDetail } from "../../api/types";
+import { useRunTime } from "../../host/queries";
 import { compact, cost, countedTokens, dollars, spent, tokens } from "../../lib/figures";
-import { useNow } from "../../lib/hooks";
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
 import { GoOnButton } from "../../run/GoOn";
@@ -22,7 +22,7 @@ function limitUsages(run: RunDetail, now: number): LimitUsage[] {
 }
 
 export function Limits({ run }: { run: RunDetail }) {
-  const limited = limitUsages(run, useNow(!run.ended_at)).filter((usage) => usage.limit);
+  const limited = limitUsages(run, useRunTime(run, !run.ended_at)).filter((usage) => usage.limit);
   if (limited.length === 0) return null;
   return (
     <Section

@@ -7,9 +7,9 @@ import { useKept } from "../../lib/kept";
 import { hasEnded, isGroup, isWorker } from "../../lib/runs";
 import { Button, Card, ConfirmButton, ErrorNote, Loaded, Section } from "../../ui";
 
-/** The guard of a live watched run's session. */
+/** The guard of a live watched run's session. Each machine guards its own. */
 export function RunGuard({ run }: { run: Run }) {
-  return isWorker(run) || isGroup(run) || hasEnded(run.status) ? null : <GuardSection key={run.id} run={run} />;
+  return isWorker(run) || isGroup(run) || hasEnded(run.status) || run.host ? null : <GuardSection key={run.id} run={run} />;
 }
 
 function GuardSection({ run }: { run: Run }) {

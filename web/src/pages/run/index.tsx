@@ -3,6 +3,8 @@ import { useProjectNames } from "../../api/projects";
 import { useTree } from "../../api/queries";
 import type { RunDetail } from "../../api/types";
 import { Asks } from "../../ask/Asks";
+import { HostTag } from "../../host/HostTag";
+import { StaleNote } from "../../host/StaleNote";
 import { isGroup, runName, runPath, shortId, statusDetail, takesMessages } from "../../lib/runs";
 import { AlertNote } from "../../run/Alert";
 import { ContextFill } from "../../run/ContextFill";
@@ -56,14 +58,15 @@ function RunBody({ run }: { run: RunDetail }) {
   return (
     <>
       <PageHeader title={runName(run)} crumbs={[allRuns, ...runCrumbs(run, runPath)]} actions={<RunActions run={run} />}>
-        <StatusChip status={run.status} detail={statusDetail(run)} />
+        <StatusChip status={run.status} detail={statusDetail(run)} host={run.host} />
         <StatusAge run={run} />
+        <HostTag of={run} />
         <WorkBadge run={run} />
         <span className="flex min-w-0 items-center gap-2 text-xs">
           <Place run={run} name={nameOf(run.project)} />
         </span>
         <UsageFigures usage={run.tree_usage} />
-        <Pace runId={run.id} />
+        <Pace run={run} />
         <span className="flex gap-2 empty:hidden xl:hidden">
           <ContextFill run={run} isLabelled />
         </span>
@@ -76,6 +79,7 @@ function RunBody({ run }: { run: RunDetail }) {
           </div>
         )}
         <div className="min-w-0 space-y-7">
+          <StaleNote host={run.host} />
           {!isBestOf && <Asks among={subtree} />}
           <AlertNote run={run} />
           <LimitNote run={run} />

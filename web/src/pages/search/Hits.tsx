@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useProjectNames } from "../../api/projects";
 import { useRunPages } from "../../api/queries";
 import type { Schemas } from "../../api/types";
+import { HostTag } from "../../host/HostTag";
 import { useNow } from "../../lib/hooks";
 import { idOf, stepPath } from "../../lib/runs";
 import { ago, dateTime } from "../../lib/time";
@@ -28,6 +29,7 @@ export function Hits({ hits }: { hits: readonly Hit[] }) {
                 <span className="truncate">{hit.title || "(untitled)"}</span>
               </span>
               <Badge>{kindNames[hit.kind] ?? hit.kind}</Badge>
+              <HostTag of={hit} />
               <span>{hit.harness}</span>
               <span title={hit.project} className="truncate">
                 {nameOf(hit.project)}

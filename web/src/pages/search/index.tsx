@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, ApiError, explain, unwrap } from "../../api/client";
 import { useAction, useHarnesses } from "../../api/queries";
 import type { Schemas } from "../../api/types";
+import { HostFilter, useHostFilter } from "../../host/HostFilter";
 import { plural } from "../../lib/figures";
 import { zoneFor } from "../../lib/periods";
 import { useFilter, useParam } from "../../lib/url";
@@ -24,7 +25,8 @@ export function SearchPage() {
   const [project, setProject] = useProjectFilter();
   const harnesses = useHarnesses();
   const [harness, setHarness] = useFilter("harness", harnesses);
-  const query = { q: text.trim(), ...time.period, ...zoneFor(time.period), project, harness };
+  const [host, setHost] = useHostFilter();
+  const query = { q: text.trim(), ...time.period, ...zoneFor(time.period), project, harness, host };
 
   // A new query starts again with few hits.
   const queryKey = JSON.stringify(query);
@@ -49,6 +51,7 @@ export function SearchPage() {
           </div>
           <ProjectFilter value={project} onChange={setProject} />
           <Filter label="Harness" options={harnesses} value={harness} onChange={setHarness} />
+          <HostFilter value={host} onChange={setHost} />
           <PeriodFilter choice={time} />
         </div>
         {index && !isOff && <IndexNote index={index} />}
@@ -58,7 +61,7 @@ export function SearchPage() {
               <span className="block">{explain(error)}</span>
             </Empty>
           ) : query.q ? (
-            <Loaded query={search}>{(result) => <Result result={result} isFiltered={time.name !== "all" || Boolean(project || harness)} onMore={showMore} />}</Loaded>
+            <Loaded query={search}>{(result) => <Result result={result} isFiltered={time.name !== "all" || Boolean(project || harness || host)} onMore={showMore} />}</Loaded>
           ) : (
             <Empty icon={Search} title="Where did you say that?">
               Type some words, a name such as <code className="text-xs">parse_price</code>, part of a path, or a &quot;phrase in quotes&quot;.

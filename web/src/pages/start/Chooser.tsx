@@ -1,11 +1,13 @@
 import { useProjectNames, useProjects } from "../../api/projects";
 import { useHarnesses } from "../../api/queries";
 import type { Schemas } from "../../api/types";
+import { isOnHost } from "../../host/stale";
 import type { Form } from "../../lib/form";
 import { useParam } from "../../lib/url";
 import type { Draft, Kind, Target } from "../../start/draft";
 import { Field, FormField, Select } from "../../ui";
 import { type Agent, splitDescription } from "../agents/catalog";
+import { Where } from "./Where";
 
 /** What a target's name is called on the page, and in the request. */
 const naming = {
@@ -14,7 +16,7 @@ const naming = {
   team: { label: "Lead", field: "lead" },
 };
 
-export const chooserFields = (kind: Kind) => ["dir", naming[kind].field];
+export const chooserFields = (kind: Kind) => ["dir", "host", naming[kind].field];
 
 interface Props {
   form: Form<Draft>;
@@ -23,9 +25,10 @@ interface Props {
   onChoose: (name: string) => void;
 }
 
-/** Chooses the project, and the agent, the workflow or the lead. */
-export function Chooser({ form: { values, set, error }, target: { kind, name }, options, onChoose }: Props) {
+/** Chooses the machine, the project, and the agent, the workflow or the lead. */
+export function Chooser({ form: { values, set, error }, target: { kind, name, host = "" }, options, onChoose }: Props) {
   const [project, setProject] = useParam("project");
+  const [, setHost] = useParam("host");
   const projects = useProjects().data ?? [];
   const nameOf = useProjectNames();
   const harnesses = useHarnesses();
@@ -39,14 +42,23 @@ export function Chooser({ form: { values, set, error }, target: { kind, name }, 
   return (
     <div className="space-y-2">
       <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
-        <FormField error={error} name="dir" label="Project">
-          {(control) => (
-            <Select {...control} options={projects.map(({ path }) => ({ value: path, label: nameOf(path) }))} value={project || current} onChange={choose(setProject)} />
-          )}
-        </FormField>
+        {isOnHost({ host }) ? (
+          <FormField error={error} name="dir" label={`Folder on ${host}`}>
+            {(control) => (
+              <input {...control} spellCheck={false} autoCapitalize="off" placeholder="Its home" value={values.hostDir} onChange={(event) => set({ hostDir: event.target.value })} />
+            )}
+          </FormField>
+        ) : (
+          <FormField error={error} name="dir" label="Project">
+            {(control) => (
+              <Select {...control} options={projects.map(({ path }) => ({ value: path, label: nameOf(path) }))} value={project || current} onChange={choose(setProject)} />
+            )}
+          </FormField>
+        )}
         <FormField error={error} name={naming[kind].field} label={naming[kind].label}>
           {(control) => <Select {...control} options={options.map((option) => option.name)} value={name} onChange={choose(onChoose)} />}
         </FormField>
+        {kind === "batch" && <Where error={error} value={host} onChange={choose(setHost)} />}
         {kind === "team" && (
           <>
             <Field label="Harness of the lead">

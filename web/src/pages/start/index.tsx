@@ -23,7 +23,8 @@ export default function StartPage() {
   const dir = useProject();
   const catalog = useCatalog();
   const workflows = useWorkflows(dir).data;
-  const target: Target = { kind, name, dir };
+  const [host] = useParam("host");
+  const target: Target = { kind, name, dir, host: kind === "batch" && host ? host : undefined };
   const options = kind === "workflow" ? workflows?.workflows : catalog.data?.agents;
   return (
     <>

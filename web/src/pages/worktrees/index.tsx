@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
 import { useProjectNames } from "../../api/projects";
 import type { Run } from "../../api/types";
+import { HostTag } from "../../host/HostTag";
 import { hasEnded, runPath, workName } from "../../lib/runs";
 import { Card, Empty, Loaded, PageHeader, Section, StatusChip } from "../../ui";
 import { WorkBadge } from "../../work/Outcome";
@@ -71,6 +72,7 @@ function Row({ run, project, bestOf }: { run: Run; project: string; bestOf: Run 
             {workName(run)}
           </Link>
           <WorkBadge run={run} />
+          <HostTag of={run} />
         </div>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-xs text-soft">
           <StatusChip status={run.status} />

@@ -1,0 +1,17 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, unwrap } from "../api/client";
+import type { Host, Run } from "../api/types";
+import { useNow } from "../lib/hooks";
+import { asOf, staleHost } from "./stale";
+
+/** An event brings each change of a host's status. */
+export const useHostList = () => useQuery({ queryKey: ["hosts"], queryFn: () => unwrap(api.GET("/api/v1/hosts")) });
+
+const none: readonly Host[] = [];
+
+export const useHosts = () => useHostList().data ?? none;
+
+export const useStaleHost = (name: string | undefined) => staleHost(useHosts(), name);
+
+/** Like useNow, for a run's clocks, which stand still while its host is stale. */
+export const useRunTime = (run: Run, ticking: boolean) => asOf(useHosts(), run, useNow(ticking));

@@ -93,6 +93,7 @@ func (a *App) flagCompleters() map[string]completer {
 		"harness": func(ctx context.Context, line commandLine) []candidate {
 			return afterLast(",", line, a.harnessCandidates(ctx, line))
 		},
+		"host":   a.fromDaemon(hostFilterCandidates),
 		"lead":   a.agentCandidates,
 		"member": a.memberSpecCandidates,
 		"owner":  a.fromDaemon(memberCandidates),

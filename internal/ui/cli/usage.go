@@ -50,7 +50,7 @@ func (a *App) usageCommand() *cobra.Command {
 			case asCSV:
 				return a.printUsageCSV(query.By, report)
 			}
-			return a.report(report, func() { a.printUsage(query.By, report) })
+			return a.report(report, func() { a.printUsage(query.By, a.withShortPaths(ctx, c, query, report)) })
 		}),
 	}
 	cmd.Flags().SortFlags = false
@@ -61,6 +61,20 @@ func (a *App) usageCommand() *cobra.Command {
 	a.hostFilterFlag(cmd, &query.Host)
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
 	return cmd
+}
+
+// withShortPaths shortens the projects of a report by project, unless they may be those of a host, which has its own home.
+func (a *App) withShortPaths(ctx context.Context, c *client.Client, query client.UsageQuery, report model.UsageReport) model.UsageReport {
+	if query.By != model.ByProject {
+		return report
+	}
+	if hosts, _ := c.Hosts(ctx); len(hosts) > 0 && query.Host != model.LocalHost { // an older daemon has none
+		return report
+	}
+	for i, row := range report.Rows {
+		report.Rows[i].Key = a.shortPath(row.Key)
+	}
+	return report
 }
 
 func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
@@ -95,7 +109,7 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 	}
 	var rows [][]string
 	for _, row := range report.Rows {
-		rows = append(rows, cells(view.Plain, a.rowName(by, row), projectName(row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
+		rows = append(rows, cells(view.Plain, rowName(by, row), projectName(row), row.Usage, text.Cost(row.Usage), view.Bar(size(row.Usage)/largest, barWidth)))
 	}
 	projectColumn := view.Column{MinWidth: 10, Optional: by == model.BySession} // without a title or a cell, it takes no room
 	if hasProjects(by) {
@@ -124,12 +138,9 @@ func (a *App) printUsage(by model.Grouping, report model.UsageReport) {
 // hasProjects reports whether each row of a report names its project beside its key.
 func hasProjects(by model.Grouping) bool { return by == model.BySession || by == model.ByBranch }
 
-func (a *App) rowName(by model.Grouping, row model.UsageRow) string {
-	switch by {
-	case model.ByRun, model.BySession:
+func rowName(by model.Grouping, row model.UsageRow) string {
+	if by == model.ByRun || by == model.BySession {
 		return model.ShortID(row.Key) + " " + view.Title(model.Run{Title: row.Title})
-	case model.ByProject:
-		row.Key = a.shortPath(row.Key)
 	}
 	return cmp.Or(view.Plain.Line(row.Key), view.Faint.Paint("(none)"))
 }

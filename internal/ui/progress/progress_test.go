@@ -39,3 +39,22 @@ func TestAFrameOfALargeBatchCostsWhatIsVisible(t *testing.T) {
 		t.Errorf("a frame takes %v allocations, against %v for a small batch", many, few)
 	}
 }
+
+func TestATreeSaysOnceThatItsHostIsLostOrBack(t *testing.T) {
+	standing := func(status model.HostStatus) model.Event {
+		return model.Event{Hosts: []model.Host{{Name: "box", Status: status}, {Name: "other", Status: model.HostStale}}}
+	}
+	root := model.Event{Run: &model.Run{ID: "root", Role: model.RoleBatch, Status: model.StatusRunning, Host: "box"}}
+	lost, back := standing(model.HostStale), standing(model.HostConnected)
+	for name, events := range map[string][]model.Event{"the host first": {lost, root, root, lost, back}, "the root first": {root, back, lost, root, back}} {
+		tree := NewTree("root")
+		var lines []string
+		for _, event := range events {
+			lines = append(lines, tree.changeLines(event)...)
+			tree.apply(event)
+		}
+		if !slices.EqualFunc(lines, []string{"box is stale", "box is back"}, strings.Contains) {
+			t.Errorf("with %s, the lines are %q", name, lines)
+		}
+	}
+}

@@ -178,6 +178,7 @@ func TestGoldenRenders(t *testing.T) {
 		"stats":   withStats,
 		"day":     func(st, h int) *dashboard { return openDay(st, h, "") },
 		"search":  searching,
+		"hosts":   func(st, h int) *dashboard { return withHosts(st, h, "j") },
 		"check":   func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjj") },
 		"best-of": func(st, h int) *dashboard { return open(st, h, finished(), nil, "jjjjjj") },
 		"500":     func(st, h int) *dashboard { return open(st, h, many(500), nil, "") },

@@ -2,6 +2,7 @@ import { Trash2 } from "lucide-react";
 import { api, unwrap } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Run } from "../api/types";
+import { isOnHost } from "../host/stale";
 import { faultyField } from "../lib/fields";
 import { hasEnded } from "../lib/runs";
 import { ConfirmButton, ErrorNote } from "../ui";
@@ -10,7 +11,7 @@ import { landingProgress } from "./state";
 /** Shows nothing for a worktree that is gone, in use, or on another machine. */
 export function RemoveWorktree({ run }: { run: Run }) {
   const remove = useAction((force: boolean) => unwrap(api.POST("/api/v1/worktrees/remove", { body: { ref: run.id, force } })));
-  if (!run.worktree || run.host || run.worktree.removed || !hasEnded(run.status) || landingProgress(run) !== undefined) return null;
+  if (!run.worktree?.path || isOnHost(run) || run.worktree.removed || !hasEnded(run.status) || landingProgress(run) !== undefined) return null;
   const needsForce = faultyField(remove.error) === "force";
   return (
     <>

@@ -30,7 +30,7 @@ func TestNextGoesThroughTheAsksAndThenWhatIsUnread(t *testing.T) {
 		t.Errorf("a batch of one stands for %+v", worker)
 	}
 	for i, want := range []model.Run{first, second, older, newer, first, second, first} {
-		if got, err := c.Next(ctx); err != nil || got.Next.Run.ID != want.ID {
+		if got, err := c.Next(ctx, ""); err != nil || got.Next.Run.ID != want.ID {
 			t.Fatalf("call %d goes to %+v (%v), want %q", i+1, got.Next, err, want.Title)
 		}
 	}

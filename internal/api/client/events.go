@@ -23,19 +23,27 @@ var ErrLost = errors.New("lost the daemon")
 // empty ref, everywhere. From zero, it starts with the present state of all of
 // that, each run after its descendants. The last thing it yields is an error.
 func (c *Client) Events(ctx context.Context, after int64, ref string) iter.Seq2[model.Event, error] {
-	return c.events(ctx, after, ref, false)
+	return c.events(ctx, after, ref, extras{})
+}
+
+// EventsWithHosts is like Events from zero, and also yields the hosts: at once, and after each change.
+func (c *Client) EventsWithHosts(ctx context.Context, ref string) iter.Seq2[model.Event, error] {
+	return c.events(ctx, 0, ref, extras{hosts: true})
 }
 
 // EventsWithQuota is like Events for all trees, and also yields the quota and the hosts: at once, and after each change.
 func (c *Client) EventsWithQuota(ctx context.Context, after int64) iter.Seq2[model.Event, error] {
-	return c.events(ctx, after, "", true)
+	return c.events(ctx, after, "", extras{quota: true, hosts: true})
 }
 
-func (c *Client) events(ctx context.Context, after int64, ref string, withQuota bool) iter.Seq2[model.Event, error] {
+// extras are the named events that a stream is to have.
+type extras struct{ quota, hosts bool }
+
+func (c *Client) events(ctx context.Context, after int64, ref string, wanted extras) iter.Seq2[model.Event, error] {
 	return func(yield func(model.Event, error) bool) {
 		// A restart ends a stream, and so does a reader's long stop, as by Ctrl-Z.
 		for resumed, fruitless := false, 0; ; resumed, fruitless = true, fruitless+1 {
-			err := c.stream(ctx, after, ref, withQuota, func(event model.Event) bool {
+			err := c.stream(ctx, after, ref, wanted, func(event model.Event) bool {
 				if event.Quota == nil && event.Hosts == nil { // with which every stream opens
 					after, fruitless = event.Seq, 0
 				}
@@ -57,8 +65,8 @@ func (c *Client) events(ctx context.Context, after int64, ref string, withQuota 
 }
 
 // stream reads one response. It returns nil only if receive asked it to stop.
-func (c *Client) stream(ctx context.Context, after int64, ref string, withQuota bool, receive func(model.Event) bool) error {
-	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref).with("quota", withQuota).with("hosts", withQuota))
+func (c *Client) stream(ctx context.Context, after int64, ref string, wanted extras, receive func(model.Event) bool) error {
+	body, err := c.open(ctx, get("events").with("after", after).with("tree", ref).with("quota", wanted.quota).with("hosts", wanted.hosts))
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ func (c *Client) Waiting(ctx context.Context) ([]model.Waiting, error) {
 }
 
 // Next returns the oldest thing that waits and that no earlier call has returned. An unread run is then read.
-func (c *Client) Next(ctx context.Context) (model.NextWaiting, error) {
-	return call[model.NextWaiting](ctx, c, post(nil, "waiting", "next"))
+func (c *Client) Next(ctx context.Context, host string) (model.NextWaiting, error) {
+	return call[model.NextWaiting](ctx, c, post(nil, "waiting", "next").with("host", host))
 }
 
 // MarkRead notes that the user has looked at a run. It is refused to agents.

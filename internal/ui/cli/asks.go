@@ -29,7 +29,7 @@ func (a *App) asksCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			waiting = slices.DeleteFunc(waiting, func(w model.Waiting) bool { return !passesHostFilter(host, w.Run.Host) })
+			waiting = slices.DeleteFunc(waiting, func(w model.Waiting) bool { return !model.PassesHostFilter(host, w.Run.Host) })
 			if len(args) > 0 {
 				named, err := c.Ask(ctx, args[0])
 				if err != nil {

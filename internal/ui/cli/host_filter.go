@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -59,11 +58,6 @@ func hostFilterCandidates(ctx context.Context, c *client.Client, _ commandLine) 
 		all = append(all, candidate{word: name})
 	}
 	return all
-}
-
-// passesHostFilter reports whether --host lets through what a host owns.
-func passesHostFilter(filter, host string) bool {
-	return filter == "" || filter == cmp.Or(host, model.LocalHost)
 }
 
 // hostsOf returns how the hosts of some items stand. It asks only if one of the items is another machine's.

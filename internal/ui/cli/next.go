@@ -28,6 +28,7 @@ type nextResult struct {
 
 func (a *App) nextCommand() *cobra.Command {
 	var readAll bool
+	var host string
 	cmd := &cobra.Command{
 		Use:   "next",
 		Short: "Jump to the oldest thing that waits for you",
@@ -40,11 +41,11 @@ What has no pane is printed or, from a tmux key, shown in a window of its own.`,
 			case readAll:
 				return a.withDaemon(a.markAllRead)(cmd, args)
 			case a.json || !a.isTmuxJob():
-				return a.withDaemon(a.printNext)(cmd, args)
+				return a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error { return a.printNext(ctx, c, host) })(cmd, args)
 			}
 			// tmux would cover the pane with any output, and with any failure.
 			a.Env = a.Env.Without("TMUX_PANE") // if there is one, it is that in which the server was started
-			note, err := a.nextByKey(cmd.Context())
+			note, err := a.nextByKey(cmd.Context(), host)
 			if err != nil {
 				note = "covey: " + model.AsError(err).Sentences()
 			}
@@ -52,6 +53,8 @@ What has no pane is printed or, from a tmux key, shown in a window of its own.`,
 		},
 	}
 	cmd.Flags().BoolVar(&readAll, "read-all", false, "go nowhere, and mark all unread runs as read")
+	a.hostFilterFlag(cmd, &host)
+	cmd.MarkFlagsMutuallyExclusive("read-all", "host")
 	return cmd
 }
 
@@ -71,21 +74,21 @@ func (a *App) markAllRead(ctx context.Context, c *client.Client, _ []string) err
 	return a.report(marked, func() { a.hint("Marked %s as read.", text.Plural(marked.Count, "run")) })
 }
 
-// goToNext moves on, and jumps to the pane of what it comes to, if that has one.
-func (a *App) goToNext(ctx context.Context, c *client.Client) (result nextResult, err error) {
+// goToNext moves on, and jumps to the pane of what it comes to, if that has one on this machine.
+func (a *App) goToNext(ctx context.Context, c *client.Client, host string) (result nextResult, err error) {
 	if err := c.Look(ctx); err != nil {
 		return result, err
 	}
-	result.NextWaiting, err = c.Next(ctx)
-	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" {
+	result.NextWaiting, err = c.Next(ctx, host)
+	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" || result.Next.Run.IsRemote() {
 		return result, err
 	}
 	result.openResult, err = a.openByID(ctx, c, result.Next.Run.ID)
 	return result, err
 }
 
-func (a *App) printNext(ctx context.Context, c *client.Client, _ []string) error {
-	result, err := a.goToNext(ctx, c)
+func (a *App) printNext(ctx context.Context, c *client.Client, host string) error {
+	result, err := a.goToNext(ctx, c, host)
 	if err != nil {
 		return err
 	}
@@ -105,12 +108,12 @@ func (a *App) printNext(ctx context.Context, c *client.Client, _ []string) error
 }
 
 // nextByKey moves on, and returns what there is to say of that.
-func (a *App) nextByKey(ctx context.Context) (note string, err error) {
+func (a *App) nextByKey(ctx context.Context, host string) (note string, err error) {
 	c, err := a.connect(ctx)
 	if err != nil {
 		return "", err
 	}
-	result, err := a.goToNext(ctx, c)
+	result, err := a.goToNext(ctx, c, host)
 	if err != nil || result.Next == nil {
 		return nothingWaits, err
 	}

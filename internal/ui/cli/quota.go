@@ -41,7 +41,7 @@ The readings are those that the harnesses get with their model calls. covey read
 }
 
 func quotaOfHost(quotas []model.Quota, filter string) []model.Quota {
-	return slices.DeleteFunc(quotas, func(q model.Quota) bool { return !passesHostFilter(filter, q.Host) })
+	return slices.DeleteFunc(quotas, func(q model.Quota) bool { return !model.PassesHostFilter(filter, q.Host) })
 }
 
 func (a *App) printQuota(quotas []model.Quota, hosts view.Hosts) {

@@ -35,7 +35,7 @@ func (a *App) teamsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			teams = slices.DeleteFunc(teams, func(t model.Team) bool { return !passesHostFilter(host, t.Host) })
+			teams = slices.DeleteFunc(teams, func(t model.Team) bool { return !model.PassesHostFilter(host, t.Host) })
 			return a.report(teams, func() { a.printTeams(teams, hostsOfTeams(ctx, c, teams...)) })
 		}),
 	}

@@ -16,7 +16,7 @@ import (
 // Lines follows a tree until it ends, and writes a line for each change of
 // status or of a check, each step of a workflow, each ask and each warning.
 func (t *Tree) Lines(ctx context.Context, c *client.Client, w io.Writer) error {
-	for event, err := range c.Events(ctx, 0, t.rootID) {
+	for event, err := range c.EventsWithHosts(ctx, t.rootID) {
 		if err != nil {
 			return err
 		}

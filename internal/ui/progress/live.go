@@ -47,7 +47,7 @@ func (t *Tree) Live(ctx context.Context, c *client.Client, terminal Terminal) er
 	arrivals := make(chan arrival, maxBurst)
 	streaming.Go(func() {
 		defer close(arrivals)
-		for event, err := range c.Events(ctx, 0, t.rootID) {
+		for event, err := range c.EventsWithHosts(ctx, t.rootID) {
 			arrivals <- arrival{event, err}
 		}
 	})

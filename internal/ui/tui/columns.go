@@ -121,7 +121,9 @@ func endCell(s string, width int) string {
 	return cell(s, width)
 }
 
-func (c *columns) hostTag(run model.Run, hosts view.Hosts) string { return cell(hosts.RunTag(run), c.host) }
+func (c *columns) hostTag(run model.Run, hosts view.Hosts) string {
+	return cell(hosts.RunTag(run), c.host)
+}
 
 func (c *columns) identity(run model.Run) string {
 	harness := cmp.Or(run.Harness, string(run.Role)) // a workflow has none

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -32,9 +31,7 @@ func (d *dashboard) nextHostFilter() {
 	l.found.query = "" // to ask again
 }
 
-func (l *list) showsHost(host string) bool {
-	return l.host == "" || l.host == cmp.Or(host, model.LocalHost)
-}
+func (l *list) showsHost(host string) bool { return model.PassesHostFilter(l.host, host) }
 
 // staleLines says since when a run is out of date, and why.
 func (d *dashboard) staleLines(run model.Run, width int) []string {

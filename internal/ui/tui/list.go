@@ -76,7 +76,7 @@ type list struct {
 	stale  bool
 	filter filter
 	// host, unless empty, is the only machine whose runs are listed.
-	host string
+	host   string
 	search string
 	found  found
 	// width is that of a row, and columns is how rows share it.

@@ -17,7 +17,7 @@ type eventsInput struct {
 	LastID int64  `header:"Last-Event-ID" doc:"Sent by a browser that reconnects."`
 	Tree   string `query:"tree" doc:"Only this run and its descendants."`
 	Quota  bool   `query:"quota" doc:"Adds events named quota, with the body of GET /quota: at once, and after each reading."`
-	Hosts  bool   `query:"hosts" doc:"Adds events named hosts, with the body of GET /hosts: at once, and when one comes, goes or changes its status."`
+	Hosts  bool   `query:"hosts" doc:"Adds events named hosts, with the body of GET /hosts?fleet=true: at once, and when one comes, goes or changes its status."`
 }
 
 func (s *Server) eventRoutes(api huma.API) {

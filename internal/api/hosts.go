@@ -17,7 +17,16 @@ func (s *Server) hostRoutes(api huma.API) {
 	route(api, http.MethodDelete, "/hosts/{name}", "removeHost", "Forget a host, and the copy of its runs", refuseWorkers("remove hosts", s.removeHost))
 }
 
-func (s *Server) listHosts(context.Context, *none) ([]model.Host, error) { return s.Hosts.List(), nil }
+type hostsInput struct {
+	Fleet bool `query:"fleet" doc:"Include the link to the fleet, once one has been used."`
+}
+
+func (s *Server) listHosts(_ context.Context, in *hostsInput) ([]model.Host, error) {
+	if in.Fleet {
+		return s.Hosts.ListWithFleet(), nil
+	}
+	return s.Hosts.List(), nil
+}
 
 func (s *Server) addHost(ctx context.Context, in *struct{ Body model.AddHostRequest }) (model.Host, error) {
 	if err := s.refuseAgents(ctx, "add hosts"); err != nil {
@@ -50,7 +59,7 @@ func (s *Server) learnAgent(c caller) {
 func (s *Server) streamHosts(ctx context.Context, out *streamWriter) {
 	for {
 		changed := s.Hosts.Changed()
-		data, _ := json.Marshal(s.Hosts.List()) // the model's types always encode
+		data, _ := json.Marshal(s.Hosts.ListWithFleet()) // the model's types always encode
 		if out.write(fmt.Appendf(nil, "event: hosts\ndata: %s\n\n", data)) != nil {
 			return
 		}

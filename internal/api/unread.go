@@ -45,18 +45,13 @@ func (r *round) nextLocked(waiting []model.Waiting) model.Waiting {
 	return waiting[i]
 }
 
-type nextInput struct {
-	Host string `query:"host" doc:"A host's name, fleet, or local for this machine."`
-}
-
-func (s *Server) visitNext(ctx context.Context, in *nextInput) (model.NextWaiting, error) {
+func (s *Server) visitNext(ctx context.Context, in *OnHost) (model.NextWaiting, error) {
 	if err := s.refuseAgents(ctx, markRead); err != nil {
 		return model.NextWaiting{}, err
 	}
 	s.round.mu.Lock()
 	defer s.round.mu.Unlock()
-	waiting, err := s.Store.Waiting(ctx)
-	waiting = slices.DeleteFunc(waiting, func(w model.Waiting) bool { return !model.PassesHostFilter(in.Host, w.Run.Host) })
+	waiting, err := s.listWaiting(ctx, in)
 	if err != nil || len(waiting) == 0 {
 		return model.NextWaiting{}, err
 	}

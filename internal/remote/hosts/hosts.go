@@ -74,11 +74,14 @@ func (s *Set) Close() error {
 
 // List returns the hosts by name. The fleet is none of them.
 func (s *Set) List() []model.Host {
+	return slices.DeleteFunc(s.ListWithFleet(), func(host model.Host) bool { return host.Name == model.FleetHost })
+}
+
+// ListWithFleet is like List, and has the link to the fleet too, once there is one.
+func (s *Set) ListWithFleet() []model.Host {
 	hosts := []model.Host{}
 	for _, p := range s.all() {
-		if host := p.describe(); host.Name != model.FleetHost {
-			hosts = append(hosts, host)
-		}
+		hosts = append(hosts, p.describe())
 	}
 	return hosts
 }

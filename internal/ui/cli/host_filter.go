@@ -45,9 +45,7 @@ func checkHostFilter(ctx context.Context, c *client.Client, name string) error {
 func hostFilters(hosts []model.Host) []string {
 	names := []string{model.LocalHost}
 	for _, host := range hosts {
-		if host.Name != model.FleetHost {
-			names = append(names, host.Name)
-		}
+		names = append(names, host.Name)
 	}
 	return append(names, model.FleetHost)
 }
@@ -71,7 +69,7 @@ func hostsOf[T any](ctx context.Context, c *client.Client, items []T, hostOf fun
 	if len(names) == 0 {
 		return nil
 	}
-	hosts, _ := c.Hosts(ctx) // the items can be shown without
+	hosts, _ := c.HostsWithFleet(ctx) // the items can be shown without
 	return slices.DeleteFunc(hosts, func(host model.Host) bool { return !names[host.Name] })
 }
 
@@ -86,8 +84,12 @@ func hostsOfWaiting(ctx context.Context, c *client.Client, waiting ...model.Wait
 // warnOfStale says since when each host that is not connected is out of date.
 func (a *App) warnOfStale(hosts view.Hosts) {
 	for _, host := range hosts {
+		command := "covey hosts"
+		if host.Name == model.FleetHost {
+			command = "covey fleet status"
+		}
 		if note := hosts.StaleNote(host.Name, time.Now()); note != "" {
-			a.warn([]string{note + `; "covey hosts" says why`})
+			a.warn([]string{note + `; "` + command + `" says why`})
 		}
 	}
 }

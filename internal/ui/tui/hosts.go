@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"maps"
 	"slices"
 
 	"covey/internal/model"
@@ -10,17 +9,14 @@ import (
 
 // hostFilters returns the machines by which the list can be narrowed: none, until there is another than this one.
 func (st *state) hostFilters() []string {
-	others := map[string]bool{}
-	for _, host := range st.hosts {
-		others[host.Name] = true
-	}
-	if st.hasFleet {
-		others[model.FleetHost] = true
-	}
-	if len(others) == 0 {
+	if len(st.hosts) == 0 {
 		return nil
 	}
-	return append([]string{model.LocalHost}, slices.Sorted(maps.Keys(others))...)
+	names := []string{model.LocalHost}
+	for _, host := range st.hosts {
+		names = append(names, host.Name)
+	}
+	return names
 }
 
 // nextHostFilter goes from all machines through each one, and back.
@@ -59,6 +55,9 @@ func (d *dashboard) whyNotOnCopy(key string, run model.Run) string {
 			return "Each machine guards its own sessions. Set this one's on " + run.Host + "."
 		}
 	case "m", "x", "d", "o", "O":
+		if key == "d" && !isOnHost { // the fleet's work comes by git
+			break
+		}
 		if note := d.state.hosts.StaleNote(run.Host, d.now()); note != "" {
 			return note + ". That key works again once it is back."
 		}

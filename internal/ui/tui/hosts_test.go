@@ -22,6 +22,7 @@ func withHosts(width, height int, keys string) *dashboard {
 	d := open(width, height, s, nil, "")
 	d.Update(stateChange{events: []model.Event{{Hosts: []model.Host{
 		{Name: "box", Status: model.HostStale, SeenAt: new(ago(2)), Problem: &model.Error{Message: "ssh: connection refused \x1b[2J"}},
+		{Name: model.FleetHost, Status: model.HostConnected, SeenAt: &noon},
 		{Name: "vm", Status: model.HostConnected, SeenAt: &noon},
 	}}}})
 	d.keysIn(keys)

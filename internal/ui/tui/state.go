@@ -28,8 +28,6 @@ type state struct {
 	index      model.IndexProgress
 	quotas     []model.Quota
 	hosts      view.Hosts
-	// hasFleet is set while some run is the fleet's.
-	hasFleet bool
 	// liveTrees counts the live roots by status.
 	liveTrees model.Tally
 	// alerts counts those of them that have one.
@@ -81,9 +79,8 @@ func (st *state) apply(change stateChange) {
 	if change.index != nil {
 		st.index = *change.index
 	}
-	st.liveTrees, st.alerts, st.busyTrees, st.hasFleet = model.Tally{}, 0, 0, false
+	st.liveTrees, st.alerts, st.busyTrees = model.Tally{}, 0, 0
 	for _, run := range st.runs {
-		st.hasFleet = st.hasFleet || run.Host == model.FleetHost
 		if run.ParentID == "" && !run.Status.Ended() {
 			st.liveTrees[run.Status]++
 			if (run.Status == model.StatusRunning || run.Status == model.StatusPending) && !st.hosts.IsStale(run.Host) {

@@ -4,8 +4,9 @@ import type { Host, Run } from "../api/types";
 import { useNow } from "../lib/hooks";
 import { asOf, staleHost } from "./stale";
 
-/** An event brings each change of a host's status. */
-export const useHostList = () => useQuery({ queryKey: ["hosts"], queryFn: () => unwrap(api.GET("/api/v1/hosts")) });
+/** The hosts and, once it has been used, the fleet. An event brings each change of a status. */
+export const useHostList = () =>
+  useQuery({ queryKey: ["hosts"], queryFn: () => unwrap(api.GET("/api/v1/hosts", { params: { query: { fleet: true } } })) });
 
 const none: readonly Host[] = [];
 

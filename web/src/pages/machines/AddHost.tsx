@@ -2,11 +2,12 @@ import { api, unwrap } from "../../api/client";
 import { useForm } from "../../lib/form";
 import { Button, FormError, FormField, Modal } from "../../ui";
 
-const blank = { name: "", destination: "" };
+const blank = { name: "", destination: "", program: "" };
 
-const add = ({ name, destination }: typeof blank) => unwrap(api.POST("/api/v1/hosts", { body: { name: name.trim(), destination: destination.trim() } }));
+const add = ({ name, destination, program }: typeof blank) =>
+  unwrap(api.POST("/api/v1/hosts", { body: { name: name.trim(), destination: destination.trim(), program: program.trim() } }));
 
-const verbatim = { spellCheck: false, autoComplete: "off", autoCapitalize: "off", required: true };
+const verbatim = { spellCheck: false, autoComplete: "off", autoCapitalize: "off" };
 
 export function AddHost({ onClose }: { onClose: () => void }) {
   const { values, set, error, submit, isPending, discard } = useForm("add a host", blank, add, onClose);
@@ -22,12 +23,15 @@ export function AddHost({ onClose }: { onClose: () => void }) {
   return (
     <Modal title="Add a host" action={action} onSubmit={submit} onClose={cancel}>
       <FormField error={error} name="name" label="Name" hint="What its runs are marked with.">
-        {(control) => <input {...control} {...verbatim} placeholder="box" value={values.name} onChange={(event) => set({ name: event.target.value })} />}
+        {(control) => <input {...control} {...verbatim} required placeholder="box" value={values.name} onChange={(event) => set({ name: event.target.value })} />}
       </FormField>
       <FormField error={error} name="destination" label="SSH destination" hint="What you would give ssh. Your own SSH settings and keys apply.">
-        {(control) => <input {...control} {...verbatim} placeholder="me@box" value={values.destination} onChange={(event) => set({ destination: event.target.value })} />}
+        {(control) => <input {...control} {...verbatim} required placeholder="me@box" value={values.destination} onChange={(event) => set({ destination: event.target.value })} />}
       </FormField>
-      <FormError error={error} fields={["name", "destination"]} />
+      <FormField error={error} name="program" label="Path of covey there" hint="Only if it is in no usual place.">
+        {(control) => <input {...control} {...verbatim} value={values.program} onChange={(event) => set({ program: event.target.value })} />}
+      </FormField>
+      <FormError error={error} fields={Object.keys(blank)} />
     </Modal>
   );
 }

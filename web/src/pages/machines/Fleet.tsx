@@ -1,23 +1,21 @@
 import { useQuery } from "@tanstack/react-query";
 import { Network } from "lucide-react";
 import { Link } from "wouter";
-import { api, ApiError, explain, unwrap } from "../../api/client";
+import { api, unwrap } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { fleetHost } from "../../host/stale";
 import { useNow } from "../../lib/hooks";
 import { ago, dateTime } from "../../lib/time";
 import { Card, Empty, Loaded, Meter, Section, Stat } from "../../ui";
-
-const joinCommand = "covey fleet join --temporal ADDRESS --repo URL";
+import { LinkProblem, LinkStatus } from "./LinkStatus";
 
 /** No event tells of the fleet's machines. */
 const useFleet = () =>
-  useQuery({ queryKey: ["fleet"], queryFn: () => unwrap(api.GET("/api/v1/fleet")), staleTime: 0, refetchInterval: ({ state }) => state.data && 5000 });
+  useQuery({ queryKey: ["fleet"], queryFn: () => unwrap(api.GET("/api/v1/fleet")), staleTime: 0, refetchInterval: ({ state }) => (state.data?.address ? 5000 : false) });
 
 export function Fleet() {
   const query = useFleet();
-  const { data: fleet, error } = query;
-  const aside = fleet && (
+  const aside = query.data?.address && (
     <Link href={`/observability/runs?host=${fleetHost}`} className="text-soft hover:text-ink">
       Its runs <span aria-hidden>›</span>
     </Link>
@@ -25,22 +23,40 @@ export function Fleet() {
   return (
     <Section title="Fleet" aside={aside}>
       <Card>
-        {error instanceof ApiError && error.status === 404 ? (
-          <Empty icon={Network} title="There is no fleet" command={joinCommand}>
-            A fleet gives queued tasks to whichever machine is free, through Temporal. {explain(error)}
-          </Empty>
-        ) : (
-          <Loaded query={query}>{(loaded) => <Status fleet={loaded} />}</Loaded>
-        )}
+        <Loaded query={query}>{(fleet) => (fleet.address ? <Status fleet={fleet} /> : <NoFleet />)}</Loaded>
       </Card>
     </Section>
   );
 }
 
-function Status({ fleet: { address, namespace, machines, batches, queued, running } }: { fleet: Schemas["Fleet"] }) {
-  const slots = machines.reduce((sum, machine) => sum + machine.slots, 0);
+const NoFleet = () => (
+  <Empty icon={Network} title="There is no fleet" command="covey fleet status --temporal ADDRESS">
+    A fleet gives queued tasks to whichever machine is free, through Temporal. Each machine takes part with <code className="text-xs">covey fleet join</code>. This
+    connects covey to one:
+  </Empty>
+);
+
+function Status({ fleet }: { fleet: Schemas["Fleet"] }) {
   return (
     <div className="divide-y">
+      <div className="space-y-1.5 px-4 py-3">
+        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
+          <h3 className="font-medium">Temporal</h3>
+          <LinkStatus status={fleet.status ?? "connecting"} seenAt={fleet.seen_at} />
+          <code className="text-xs text-soft wrap-anywhere">{fleet.address}</code>
+          <span className="text-xs text-muted wrap-anywhere">namespace {fleet.namespace}</span>
+        </div>
+        <LinkProblem problem={fleet.problem} />
+      </div>
+      {fleet.status === "connected" && <Work fleet={fleet} />}
+    </div>
+  );
+}
+
+function Work({ fleet: { machines, batches, queued, running } }: { fleet: Schemas["Fleet"] }) {
+  const slots = machines.reduce((sum, machine) => sum + machine.slots, 0);
+  return (
+    <>
       <div className="grid grid-cols-3">
         <Stat label="Batches">{batches}</Stat>
         <Stat label="Queued">{queued}</Stat>
@@ -52,14 +68,11 @@ function Status({ fleet: { address, namespace, machines, batches, queued, runnin
         <Machine key={machine.name} machine={machine} />
       ))}
       {machines.length === 0 && (
-        <Empty icon={Network} title="No machine has joined" command={joinCommand}>
+        <Empty icon={Network} title="No machine has joined" command="covey fleet join --temporal ADDRESS --repo URL">
           Tasks wait in the queue until one does.
         </Empty>
       )}
-      <p className="px-4 py-2 text-xs text-muted wrap-anywhere">
-        Temporal at <code>{address}</code>, namespace <code>{namespace}</code>
-      </p>
-    </div>
+    </>
   );
 }
 

@@ -6,11 +6,10 @@ import { useAction } from "../../api/queries";
 import type { Host } from "../../api/types";
 import { useHostList } from "../../host/queries";
 import { fleetHost } from "../../host/stale";
-import { useNow } from "../../lib/hooks";
-import { ago, dateTime } from "../../lib/time";
 import { startPath } from "../../start/draft";
-import { Badge, Button, Card, ConfirmButton, Empty, ErrorNote, Loaded, Section } from "../../ui";
+import { Button, Card, ConfirmButton, Empty, ErrorNote, Loaded, Section } from "../../ui";
 import { AddHost } from "./AddHost";
+import { LinkProblem, LinkStatus } from "./LinkStatus";
 
 export function Hosts() {
   const [isAdding, setAdding] = useState(false);
@@ -48,32 +47,18 @@ function List({ hosts }: { hosts: readonly Host[] }) {
   );
 }
 
-const tones = { connected: "good", connecting: "plain", stale: "warn", refused: "bad" } as const;
-
 function Row({ host: { name, destination, status, seen_at, version, problem } }: { host: Host }) {
-  const now = useNow(status !== "connected", 30_000);
   const remove = useAction(() => unwrap(api.DELETE("/api/v1/hosts/{name}", { params: { path: { name } } })));
   return (
     <article aria-label={`Host ${name}`} className="flex flex-wrap items-center gap-x-4 gap-y-2 py-3 pr-2 pl-4">
       <div className="min-w-0 flex-1 basis-72 space-y-1.5">
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
           <h3 className="font-medium wrap-anywhere">{name}</h3>
-          <Badge role="status" tone={tones[status]}>
-            {status}
-          </Badge>
+          <LinkStatus status={status} seenAt={seen_at} />
           <code className="text-xs text-soft wrap-anywhere">{destination}</code>
           {version && <span className="text-xs text-muted wrap-anywhere">covey {version}</span>}
-          {status !== "connected" && (
-            <span title={seen_at ? dateTime(seen_at) : undefined} className="text-xs text-muted">
-              {seen_at ? `last seen ${ago(now - Date.parse(seen_at))}` : "never seen"}
-            </span>
-          )}
         </div>
-        {problem && (
-          <p className="text-warn wrap-anywhere">
-            {problem.message.replace(/\.?$/, ".")} <span className="text-soft">{problem.fix}</span>
-          </p>
-        )}
+        <LinkProblem problem={problem} />
         <ErrorNote error={remove.error} />
       </div>
       <Link href={`/observability/runs?host=${encodeURIComponent(name)}`} className="text-soft hover:text-ink">

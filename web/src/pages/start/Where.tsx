@@ -2,14 +2,16 @@ import { useHosts } from "../../host/queries";
 import { fleetHost } from "../../host/stale";
 import { FormField, Select } from "../../ui";
 
-/** Chooses the machine that runs a batch. The empty value is this one. */
+/** Chooses the machine that runs a batch. The empty value is this one. It shows nothing while there is no other. */
 export function Where({ error, value, onChange }: { error: Error | null; value: string; onChange: (host: string) => void }) {
-  const hosts = useHosts()
-    .filter(({ name }) => name !== fleetHost)
-    .map(({ name, status }) => ({ value: name, label: status === "connected" ? name : `${name} (${status})` }));
+  const options = useHosts().map(({ name, status }) => ({
+    value: name,
+    label: (name === fleetHost ? "The fleet" : name) + (status === "connected" ? "" : ` (${status})`),
+  }));
+  if (options.length === 0 && !value) return null;
   return (
     <FormField error={error} name="host" label="Where">
-      {(control) => <Select {...control} unset="This machine" options={[...hosts, { value: fleetHost, label: "The fleet" }]} value={value} onChange={onChange} />}
+      {(control) => <Select {...control} unset="This machine" options={options} value={value} onChange={onChange} />}
     </FormField>
   );
 }

@@ -146,7 +146,7 @@ func (a *App) teamStopCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.report(team, func() { a.printTeams([]model.Team{team}) })
+				return a.report(team, func() { a.printTeams([]model.Team{team}, hostsOfTeams(ctx, c, team)) })
 			}
 			team, err := c.Team(ctx, args[0])
 			if err != nil {

@@ -46,10 +46,10 @@ func TestHostKeyGoesThroughTheMachines(t *testing.T) {
 }
 
 func TestAStaleHostsClocksStandStill(t *testing.T) {
-	d := withHosts(200, 50, "jjj")
+	d := withHosts(200, 50, "Gkk")
 	d.now = func() time.Time { return noon.Add(10 * time.Minute) }
 	frame := ansi.Strip(d.frame())
-	for _, want := range []string{"! 40m box (stale)", "on box (stale) · 40m 00s", "box stale 12m", "as of 11:58, 12m ago"} {
+	for _, want := range []string{"! 40m box (stale)", "on box (stale) · 1m 00s", "box stale 12m", "as of 11:58, 12m ago"} {
 		if !strings.Contains(frame, want) {
 			t.Errorf("the frame lacks %q:\n%s", want, frame)
 		}
@@ -57,8 +57,8 @@ func TestAStaleHostsClocksStandStill(t *testing.T) {
 }
 
 func TestAKeyThatCannotActOnACopySaysWhy(t *testing.T) {
-	for key, want := range map[string]string{"L": `"covey land a19c41e0" there`, "s": "Set this one's on box", "x": "box is stale", "m": "box is stale"} {
-		d := withHosts(200, 50, "jjj"+key)
+	for key, want := range map[string]string{"L": `"covey land a29c41e0" there`, "s": "Set this one's on box", "x": "box is stale", "m": "box is stale"} {
+		d := withHosts(200, 50, "Gkk"+key)
 		if !strings.Contains(d.footer(), want) || d.prompt != nil {
 			t.Errorf("after %s, the footer is %q", key, d.footer())
 		}

@@ -37,7 +37,7 @@ func rootCommand() *cobra.Command {
 		return model.Invalid("%s: %v", program.Name, err).WithFix("Install covey and %s from the same release.", program.Name)
 	})
 	// Each command gets &target, which is filled by the time that it runs.
-	root.AddCommand(joinCommand(&target))
+	root.AddCommand(joinCommand(&target), stdioCommand(&target))
 	return root
 }
 

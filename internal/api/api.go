@@ -18,6 +18,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
+	"covey/internal/remote/fleet/dispatch"
 	"covey/internal/remote/hosts"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"
@@ -47,6 +48,7 @@ type Server struct {
 	Workflows *workflow.Service
 	Landings  *land.Service
 	Hosts     *hosts.Set
+	Fleet     *dispatch.Service
 	Telemetry *telemetry.Exporter
 	Notifier  *notify.Notifier
 	Catalogs  *price.CatalogFiles
@@ -127,6 +129,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 	s.workflowRoutes(api)
 	s.worktreeRoutes(api)
 	s.landRoutes(api)
+	s.fleetRoutes(api)
 	s.telemetryRoutes(api)
 	s.webhookRoutes(api)
 	s.hostRoutes(api)
@@ -140,6 +143,7 @@ func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
 	route(api, http.MethodPost, "/daemon/restart", "restartDaemon", "Hand the work over to a new daemon", refuseWorkers("restart the daemon", s.restartDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
+	route(api, http.MethodPost, "/fleet", "useFleet", "Connect to a fleet, and get its machines and its queue", refuseWorkers("connect to a fleet", s.useFleet))
 	s.liveRoutes(api)
 	s.changeRoutes(api)
 	s.hookRoutes(api)

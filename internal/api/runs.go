@@ -34,6 +34,9 @@ func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequ
 	if err != nil {
 		return model.Batch{}, err
 	}
+	if in.Body.Host == model.FleetHost {
+		return s.startOnFleet(ctx, in.Body, settings)
+	}
 	batchID, err := s.Delegate.StartBatch(ctx, in.Body, settings)
 	if err != nil {
 		return model.Batch{}, err

@@ -52,12 +52,17 @@ func (s *Server) cancelRun(ctx context.Context, in *cancelInput) (after model.Ca
 		return after, err
 	}
 	detail, err := s.Store.RunWithoutChildren(ctx, id)
-	if err := cmp.Or(err, detail.CheckLocal()); err != nil {
+	if err != nil {
 		return after, err
 	}
-	if detail.IsWatched() {
+	switch {
+	case detail.IsOnFleet():
+		after.Note, err = s.Fleet.Cancel(ctx, id, in.Reason)
+	case detail.IsRemote():
+		err = detail.CheckLocal()
+	case detail.IsWatched():
 		after.Note, err = s.cancelWatched(ctx, detail, in.Reason)
-	} else {
+	default:
 		err = s.Pool.Cancel(ctx, id, in.Reason)
 	}
 	if err != nil {

@@ -8,14 +8,6 @@ import (
 	"covey/internal/store"
 )
 
-var stepFilters = map[string]func(*model.Step) bool{
-	"all":      func(*model.Step) bool { return true },
-	"messages": func(s *model.Step) bool { return s.Kind == model.StepPrompt || s.Kind == model.StepMessage },
-	"tools":    func(s *model.Step) bool { return s.Kind == model.StepTool },
-	"model":    func(s *model.Step) bool { return s.Kind == model.StepCall },
-	"errors":   func(s *model.Step) bool { return s.Failed },
-}
-
 type tracePageInput struct {
 	RunRef
 	Show   string `query:"show" enum:"all,messages,tools,model,errors" default:"all" doc:"The steps that match."`
@@ -31,7 +23,7 @@ func (s *Server) getTracePage(ctx context.Context, in *tracePageInput) (model.Tr
 	if err != nil {
 		return model.TracePage{}, err
 	}
-	isShown := stepFilters[in.Show]
+	isShown := func(step *model.Step) bool { return step.IsShownBy(in.Show) }
 	query := store.TraceQuery{Matches: isShown, Offset: in.Offset, Limit: in.Limit, Around: in.Around, End: in.End}
 	if in.Text != "" {
 		found, err := s.stepsHolding(ctx, id, in.Text)

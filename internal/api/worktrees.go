@@ -37,7 +37,7 @@ func ownWorktree(run model.Run) model.RunWorktree {
 // diffOf reads the changes in a run's worktree. One that cannot be read does not hide the others.
 func (s *Server) diffOf(ctx context.Context, run model.Run, patches bool) model.Diff {
 	diff := model.Diff{RunWorktree: ownWorktree(run), Changes: []model.FileChange{}}
-	if run.Status == model.StatusPending && run.StartedAt == nil { // it is yet to be made
+	if run.Status == model.StatusPending && run.StartedAt == nil || run.Worktree.NeedsFetch() { // it is yet to be made
 		return diff
 	}
 	if err := run.CheckWorktreeLocal(); err != nil {
@@ -61,7 +61,7 @@ func (s *Server) listWorktrees(ctx context.Context, query *model.WorktreeQuery) 
 	all := []model.RunWorktree{}
 	for _, run := range runs {
 		switch w := run.Worktree; {
-		case w == nil, run.IsWorker() && run.Attempts == 0:
+		case w == nil, w.NeedsFetch(), run.IsWorker() && run.Attempts == 0:
 		case !w.Removed:
 			all = append(all, s.diffOf(ctx, run, false).RunWorktree)
 		case !query.All:
@@ -107,11 +107,15 @@ func (s *Server) listDiffs(ctx context.Context, in *diffsInput) ([]model.Diff, e
 		return nil, err
 	}
 	runs, err := s.worktreesOfTree(ctx, id)
+	runs = slices.DeleteFunc(runs, func(run model.Run) bool { return in.Own && run.ID != id })
+	failures := s.fetchPushed(ctx, runs)
 	diffs := []model.Diff{}
 	for _, run := range runs {
-		if !in.Own || run.ID == id {
-			diffs = append(diffs, s.diffOf(ctx, run, in.Patches))
+		diff := s.diffOf(ctx, run, in.Patches)
+		if failure := failures[run.ID]; failure != nil {
+			diff.Problem = model.AsError(failure).Sentences()
 		}
+		diffs = append(diffs, diff)
 	}
 	return diffs, err
 }
@@ -131,6 +135,9 @@ func (s *Server) worktreesOfTree(ctx context.Context, id string) ([]model.Run, e
 		return nil, err
 	}
 	owners = slices.DeleteFunc(detail.Ancestors, func(run model.Run) bool { return !run.Worktree.Holds(detail.Cwd) })
+	if len(owners) == 0 && detail.IsOnFleet() {
+		return nil, model.Invalid("run %s has pushed no changes", model.ShortID(id)).WithFix("A task on the fleet pushes its work when it ends.")
+	}
 	if len(owners) == 0 {
 		return nil, model.Invalid("run %s has no worktree", model.ShortID(id)).
 			WithFix(`Its edits are in %s, where "git diff" shows them. Start a run in a worktree to keep them apart.`, detail.Cwd).WithFlag("covey run --worktree")
@@ -158,10 +165,11 @@ func (s *Server) getPatch(ctx context.Context, in *RunRef) (*huma.StreamResponse
 	if err == nil && run.Worktree == nil {
 		err = model.Invalid("run %s has no worktree of its own", model.ShortID(run.ID)).WithFix("Name one of the runs in its diffs.")
 	}
-	if err := cmp.Or(err, run.CheckWorktreeLocal()); err != nil {
+	runs := []model.Run{run.Run}
+	if err := cmp.Or(err, run.CheckWorktreeLocal(), s.fetchPushed(ctx, runs)[run.ID]); err != nil {
 		return nil, newError(err)
 	}
-	patch, err := worktree.Patch(ctx, s.Env, *run.Worktree)
+	patch, err := worktree.Patch(ctx, s.Env, *runs[0].Worktree)
 	if err != nil {
 		return nil, newError(err)
 	}

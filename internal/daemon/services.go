@@ -13,6 +13,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
+	"covey/internal/remote/fleet/dispatch"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"
 	"covey/internal/run/plan"
@@ -126,12 +127,13 @@ func (d Daemon) startServices(
 
 	others := d.startHosts(ctx, s)
 	running.push(others)
+	fleet := dispatch.Start(dispatch.Config{Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Env: d.Env, Log: d.Log})
 
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,
 		Telemetry: exporter, Catalogs: catalogs, Rules: rules, Harnesses: d.Harnesses, NewHarness: d.NewHarness,
 		Settings: settings.load, Learn: clients.learn, Env: d.Env,
-		Search: searchIndex, Notifier: notifier, Hosts: others, Shutdown: shutdown,
+		Search: searchIndex, Notifier: notifier, Hosts: others, Fleet: fleet, Shutdown: shutdown,
 	}
 	if from == nil {
 		return routes, nil

@@ -110,11 +110,13 @@ type Changes struct {
 	Teams   []Team         `json:"teams,omitempty"`
 	Calls   []LedgerEntry  `json:"calls,omitempty"`
 	Quota   []QuotaReading `json:"quota,omitempty"`
+
+	Forgotten map[string]string `json:"forgotten,omitempty" doc:"The trees of which no more will be heard, by id, each with the reason. What is live in them has failed."`
 }
 
 // IsEmpty reports whether the page says nothing but its cursor.
 func (c Changes) IsEmpty() bool {
-	return !c.Reset && !c.More && len(c.Runs)+len(c.Removed)+len(c.Asks)+len(c.Teams)+len(c.Calls)+len(c.Quota) == 0
+	return !c.Reset && !c.More && len(c.Runs)+len(c.Removed)+len(c.Asks)+len(c.Teams)+len(c.Calls)+len(c.Quota)+len(c.Forgotten) == 0
 }
 
 // LedgerEntry is a model call, and the run that pays for it.

@@ -43,6 +43,8 @@ type StartRequest struct {
 	Host        string      `json:"host,omitempty" doc:"The host to run on, where dir is then a path, or fleet. env never leaves this machine."`
 	Lease       Duration    `json:"lease,omitempty" doc:"Cancel the batch after this time, unless its lease is renewed."`
 	CheckRequest
+
+	Fleet FleetOptions `json:"fleet,omitzero" required:"false" doc:"Only with the host fleet."`
 }
 
 // Validate refuses a request that no settings could make right.
@@ -60,7 +62,7 @@ func (r StartRequest) Validate() error {
 			return ErrorAt(fmt.Sprintf("tasks[%d]", i), err)
 		}
 	}
-	return cmp.Or(r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits), validateLease(r.Lease))
+	return cmp.Or(r.validateFleet(), r.validateBestOf(), r.CheckRequest.Validate(), r.OnQuota.Validate(), validateTerms(r.Permissions, r.Limits), validateLease(r.Lease))
 }
 
 func validatePrompt(name, prompt string) error {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -119,6 +120,15 @@ func (r Run) Name() string { return cmp.Or(r.Title, r.Agent, "(untitled)") }
 
 // TitleOf is the title of a workflow's step or a team's member. Its handle sets it apart from the others, who share its goal.
 func TitleOf(handle, work string) string { return handle + ": " + work }
+
+// BatchTitle is that of a batch with some tasks, before it is cut to a line.
+func BatchTitle(tasks []string) string {
+	const mostNamed = 100
+	if len(tasks) == 1 {
+		return tasks[0]
+	}
+	return fmt.Sprintf("%d tasks: %s", len(tasks), strings.Join(tasks[:min(len(tasks), mostNamed)], ", "))
+}
 
 // BareName is the run's name without the handle that TitleOf has put before it.
 func (r Run) BareName() string {

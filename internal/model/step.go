@@ -49,6 +49,21 @@ type TracePage struct {
 	Position *int   `json:"position,omitempty" doc:"The number of matching steps before the one named by around, if that matches."`
 }
 
+// IsShownBy reports whether a filter of a trace keeps the step: messages, tools, model, errors, or else all.
+func (s Step) IsShownBy(filter string) bool {
+	switch filter {
+	case "messages":
+		return s.Kind == StepPrompt || s.Kind == StepMessage
+	case "tools":
+		return s.Kind == StepTool
+	case "model":
+		return s.Kind == StepCall
+	case "errors":
+		return s.Failed
+	}
+	return true
+}
+
 // Merge adds a later report of the same step, such as a tool's result, to s.
 func (s Step) Merge(later Step) Step {
 	s.Kind = cmp.Or(s.Kind, later.Kind)

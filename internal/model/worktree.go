@@ -18,6 +18,8 @@ type Worktree struct {
 	Diffstat
 	Removed bool     `json:"removed" doc:"Whether the folder is gone. The branch outlasts it only if it has commits."`
 	Landing *Landing `json:"landing,omitempty" doc:"The last attempt to land the work, until its worker goes on."`
+
+	Pushed *PushedWork `json:"pushed,omitempty" doc:"Of a task on the fleet. The path is empty until a diff or a landing has fetched it."`
 }
 
 // WorktreeSetup is what is done each time that a worktree's folder is made.
@@ -39,7 +41,7 @@ type Diffstat struct {
 
 // Holds reports whether a directory is in the worktree.
 func (w *Worktree) Holds(dir string) bool {
-	return w != nil && strings.HasPrefix(dir+"/", w.Path+"/")
+	return w != nil && !w.NeedsFetch() && strings.HasPrefix(dir+"/", w.Path+"/")
 }
 
 // Origin returns the directory of the checkout that a directory of the

@@ -94,6 +94,9 @@ func (c copier) apply(page model.Changes) {
 			c.tx.removeCopy(run)
 		}
 	}
+	for id, reason := range page.Forgotten {
+		c.failForgotten(id, reason)
+	}
 	c.putCalls(page.Calls)
 	for _, ask := range page.Asks {
 		c.putAsk(ask)
@@ -131,8 +134,11 @@ func (c copier) putRun(sent model.Run) {
 	isNew := run == nil
 	if isNew {
 		run = new(model.Run)
-	} else if !c.isOwner(run.Host) {
+	} else if !c.isOwner(run.Host) || isFetched(run) {
 		return
+	}
+	if c.host == model.FleetHost {
+		sent = withLocalMarks(sent, run)
 	}
 	parentID := sent.ParentID
 	sent.Host, sent.ReadUntil = c.host, run.ReadUntil

@@ -9,12 +9,12 @@ import (
 
 // WithWorktrees returns this machine's runs whose worktrees have not been removed, the oldest first and without their results.
 func (s *Store) WithWorktrees(ctx context.Context) ([]model.Run, error) {
-	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE NOT worktree ->> 'removed' AND `+isLocal+` ORDER BY created_at, position, id`)
+	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE NOT worktree ->> 'removed' AND `+hasLocalWorktree+` ORDER BY created_at, position, id`)
 }
 
 // EverWithWorktrees is like WithWorktrees, and adds the runs whose worktrees have been removed.
 func (s *Store) EverWithWorktrees(ctx context.Context) ([]model.Run, error) {
-	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE worktree ->> 'branch' IS NOT NULL AND `+isLocal+` ORDER BY created_at, position, id`)
+	return collect(ctx, s.reader, runFields, selectBriefRuns+`WHERE worktree ->> 'branch' IS NOT NULL AND `+hasLocalWorktree+` ORDER BY created_at, position, id`)
 }
 
 // SetWorktree replaces a run's worktree.
@@ -53,6 +53,6 @@ func (tx *Tx) SetActivity(runID, activity string) {
 
 // FindBranch returns the id of the run whose worktree has a branch, or "" if there is none.
 func (s *Store) FindBranch(ctx context.Context, branch string) (string, error) {
-	ids, err := collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE worktree ->> 'branch' = ? AND `+isLocal, branch)
+	ids, err := collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE worktree ->> 'branch' = ? AND host IN ('', ?)`, branch, model.FleetHost)
 	return cmp.Or(ids...), err
 }

@@ -12,10 +12,17 @@ import (
 
 // choice is the runs of a tree that are to land.
 type choice struct {
-	runIDs []string
+	runs []model.Run
 	// unpicked are the other candidates of a best-of batch.
 	unpicked []string
 	warnings []string
+}
+
+func (c choice) runIDs() (ids []string) {
+	for _, run := range c.runs {
+		ids = append(ids, run.ID)
+	}
+	return ids
 }
 
 func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, error) {
@@ -44,6 +51,12 @@ func (s *Service) choose(ctx context.Context, runID string, pick int) (choice, e
 
 func noWorktree(run model.RunDetail) error {
 	id := model.ShortID(run.ID)
+	switch {
+	case run.IsOnFleet() && !run.Status.Ended():
+		return stillLive(run.Run)
+	case run.IsOnFleet():
+		return model.Conflict("run %s has pushed no changes", id).WithFix(`"covey wait %s" prints its replies.`, id)
+	}
 	for _, ancestor := range run.Ancestors {
 		if owner := model.ShortID(ancestor.ID); ancestor.Worktree.Holds(run.Cwd) {
 			return model.Invalid("run %s shares the worktree of %s", id, owner).WithFix(`"covey land %s" lands all the work in it.`, owner)
@@ -67,7 +80,7 @@ func (s *Service) chooseOne(ctx context.Context, named model.RunDetail) (choice,
 			return pickCandidate(parent, named.Position)
 		}
 	}
-	return choice{runIDs: []string{named.ID}}, nil
+	return choice{runs: []model.Run{named.Run}}, nil
 }
 
 func pickCandidate(batch model.RunDetail, pick int) (c choice, err error) {
@@ -78,12 +91,12 @@ func pickCandidate(batch model.RunDetail, pick int) (c choice, err error) {
 		case run.Position == pick && !run.Status.Ended():
 			return c, stillLive(run)
 		case run.Position == pick:
-			c.runIDs = []string{run.ID}
+			c.runs = []model.Run{run}
 		case run.Worktree != nil && !run.Worktree.Removed:
 			c.unpicked = append(c.unpicked, run.ID)
 		}
 	}
-	if id := model.ShortID(batch.ID); len(c.runIDs) == 0 {
+	if id := model.ShortID(batch.ID); len(c.runs) == 0 {
 		return c, model.Invalid("batch %s has %d candidates, and one of them is to be picked: %s", id, len(candidates), strings.Join(candidates, "; ")).
 			WithFix(`Pick the one to land. "covey show %s" compares them.`, id).WithFlag("--pick N").At("pick")
 	}
@@ -96,7 +109,7 @@ func chooseOwners(root model.Run, tree []model.Run) (c choice, err error) {
 	var live []model.Run
 	for _, run := range tree {
 		id := model.ShortID(run.ID)
-		covered[run.ID] = covered[run.ParentID] || run.Worktree != nil || run.BestOf > 0
+		covered[run.ID] = covered[run.ParentID] || run.Worktree != nil || run.BestOf > 0 || run.IsOnFleet() && run.IsWorker() && !run.Status.Ended()
 		switch {
 		case covered[run.ParentID] || !covered[run.ID]:
 		case run.BestOf > 0:
@@ -105,14 +118,14 @@ func chooseOwners(root model.Run, tree []model.Run) (c choice, err error) {
 			live = append(live, run)
 			c.warnings = append(c.warnings, fmt.Sprintf(`skipped %s, which is %s; land it after "covey wait %[1]s"`, id, run.Status))
 		case run.Status == model.StatusCompleted || run.Worktree.HasLanded():
-			c.runIDs = append(c.runIDs, run.ID)
+			c.runs = append(c.runs, run)
 		default:
 			c.warnings = append(c.warnings, fmt.Sprintf(`skipped %s, which is %s; "covey land %[1]s" lands what it did`, id, run.Status))
 		}
 	}
 	id := model.ShortID(root.ID)
 	switch {
-	case len(c.runIDs) > 0:
+	case len(c.runs) > 0:
 		return c, nil
 	case len(live) > 0:
 		return c, stillLive(live[0])

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"covey/internal/model"
 	"covey/internal/run/delegate"
@@ -27,6 +28,9 @@ type Service struct {
 	Worktrees  *worktree.Manager
 	Delegation *delegate.Service
 	Settings   delegate.SettingsFunc
+
+	// fetchMu keeps two requests from fetching the same work.
+	fetchMu sync.Mutex
 }
 
 // Recover clears the activity that a killed daemon's landings have left on their runs.
@@ -51,11 +55,14 @@ func (s *Service) LandTree(ctx context.Context, runID string, req model.LandRequ
 	}
 	defer done()
 	chosen, err := s.choose(ctx, runID, req.Pick)
+	if err == nil {
+		chosen, err = s.fetchChosen(ctx, req.Env, chosen)
+	}
 	if err != nil {
 		return model.LandReport{}, err
 	}
-	report, err := s.Land(ctx, chosen.runIDs, req)
-	report.Warnings = append(chosen.warnings, report.Warnings...)
+	report, err := s.Land(ctx, chosen.runIDs(), req)
+	report.Warnings = slices.Concat(chosen.warnings, report.Warnings, s.deletePushed(ctx, req.Env, chosen.runs))
 	if report.Status == model.LandLanded {
 		report.Unpicked = chosen.unpicked
 	}

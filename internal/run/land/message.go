@@ -20,7 +20,7 @@ func (r *round) message(ctx context.Context) (string, error) {
 		return r.req.Message, nil
 	}
 	var task string
-	if r.run.Role == model.RoleTask { // a lead's is covey's own prompt
+	if r.run.Role == model.RoleTask && !r.run.IsOnFleet() { // a lead's is covey's own prompt, and the fleet's is in its commits
 		assignment, err := r.service.Store.Assignment(ctx, r.runID)
 		if err != nil {
 			return "", err

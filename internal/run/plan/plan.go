@@ -184,11 +184,7 @@ func checkOf(parent Parent, req Request, profile Profile) *model.Check {
 }
 
 func describeBatch(batch model.Run, tasks []string, worker model.Run, limits model.Limits) model.Run {
-	title := tasks[0]
-	if len(tasks) > 1 {
-		title = fmt.Sprintf("%d tasks: %s", len(tasks), strings.Join(tasks[:min(len(tasks), titleLength)], ", "))
-	}
-	batch.Title, batch.Limits = text.Line(title, titleLength), limits
+	batch.Title, batch.Limits = text.Line(model.BatchTitle(tasks), titleLength), limits
 	batch.Harness, batch.Agent = worker.Harness, worker.Agent
 	batch.Cwd, batch.Project = worker.Cwd, worker.Project
 	batch.CreatedAt, batch.UpdatedAt = worker.CreatedAt, worker.CreatedAt

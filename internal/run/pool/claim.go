@@ -30,7 +30,7 @@ func (p *Pool) ClaimWorktree(ctx context.Context, runID, purpose string) (*Claim
 	if err != nil {
 		return nil, err
 	}
-	if stored.Worktree == nil {
+	if stored.Worktree == nil || stored.Worktree.NeedsFetch() {
 		return nil, model.Invalid("run %s has no worktree of its own", model.ShortID(runID)).
 			WithFix(`Name each worktree by its own run or branch; "covey worktrees" lists them.`)
 	}

@@ -14,7 +14,7 @@ The server's address, the namespace, TLS and API keys come from the TEMPORAL_* v
 		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.fleetJoinCommand())
+	cmd.AddCommand(a.fleetJoinCommand(), a.fleetStatusCommand())
 	return cmd
 }
 

@@ -18,6 +18,7 @@ func (a *App) runCommand() *cobra.Command {
 		req    model.StartRequest
 		file   string
 		detach bool
+		fleet  fleetFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "run [flags] TASK...",
@@ -28,8 +29,12 @@ Flags beat the agent's settings, which beat covey.json's.`,
 		Example: `  covey run --max-workers 3 --max-tokens 200k --timeout 10m "review auth" "review billing"
   covey run --worktree --check "make test" "Add CSV export" "Speed up the parser"
   covey run --best-of 4 --harness claude,codex "Fix the flaky login test"
+  covey run --fleet --check "make test" --max-cost 50 --file tasks.txt
   git ls-files '*.go' | sed 's/^/Find bugs in /' | covey run --agent reviewer --max-cost 5 --file -`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := fleet.apply(&req); err != nil {
+				return err
+			}
 			req.Tasks = args
 			if cmd.Flags().Changed("file") {
 				req.Tasks, err = a.appendTasks(args, file)
@@ -57,6 +62,7 @@ Flags beat the agent's settings, which beat covey.json's.`,
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
 	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
 	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
+	fleet.add(flags)
 	return cmd
 }
 
@@ -116,6 +122,10 @@ func (a *App) seeToBatch(c *client.Client, batch model.Batch, detach bool, inter
 
 func (a *App) announceBatch(batch model.Batch) {
 	work := text.Plural(len(batch.Workers), "task")
+	if batch.IsOnFleet() {
+		a.hint(`Batch %s: %s on the fleet. It goes on if this terminal closes, and Ctrl-C cancels it.`, model.ShortID(batch.ID), work)
+		return
+	}
 	if batch.BestOf > 0 {
 		work = fmt.Sprintf("best of %d", batch.BestOf)
 	}

@@ -65,6 +65,8 @@ type Origin struct {
 	Machine  string `json:"machine"`
 	Checkout string `json:"checkout"`
 	Branch   string `json:"branch,omitempty"`
+	// Warnings are those of the batch's run.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Terms are what all of a batch's tasks share. A machine's own settings decide the rest.

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"covey/internal/config"
+	"covey/internal/model"
+)
+
+func (s *Server) fleetRoutes(api huma.API) {
+	route(api, http.MethodGet, "/fleet", "getFleet", "Get the fleet's machines and its queue", s.getFleet)
+}
+
+func (s *Server) getFleet(ctx context.Context, _ *none) (model.Fleet, error) {
+	return s.Fleet.Status(ctx), nil
+}
+
+func (s *Server) useFleet(ctx context.Context, in *struct{ Body model.UseFleetRequest }) (model.Fleet, error) {
+	if err := s.Fleet.Use(ctx, in.Body); err != nil {
+		return model.Fleet{}, err
+	}
+	return s.Fleet.Status(ctx), nil
+}
+
+// startOnFleet leaves a batch to the fleet even if its caller has gone by then: it is made to outlast them.
+func (s *Server) startOnFleet(ctx context.Context, req model.StartRequest, settings *config.Settings) (model.Batch, error) {
+	id, err := s.Fleet.StartBatch(ctx, req, settings)
+	if err != nil {
+		return model.Batch{}, err
+	}
+	detail, err := s.Store.Run(ctx, id)
+	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
+}
+
+// fetchPushed fetches the fleet's work among some runs, and brings those up to date in place. It returns each failure by its run's id.
+func (s *Server) fetchPushed(ctx context.Context, runs []model.Run) map[string]error {
+	failures := s.Landings.Fetch(ctx, slices.Concat(s.Env, callerOf(ctx).env), runs)
+	for i, run := range runs {
+		if !run.Worktree.NeedsFetch() {
+			continue
+		}
+		if now, err := s.Store.RunWithoutChildren(ctx, run.ID); err == nil {
+			runs[i] = now.Run
+		} else {
+			failures[run.ID] = err
+		}
+	}
+	return failures
+}

@@ -1,0 +1,80 @@
+package model
+
+import "time"
+
+// MinHeartbeatTimeout leaves a machine time for a few heartbeats.
+const MinHeartbeatTimeout = Duration(2 * time.Second)
+
+// TemporalTarget names a fleet. What it leaves out comes from Temporal's variables, and else from the fleet that was used last.
+type TemporalTarget struct {
+	Address   string `json:"address,omitempty" doc:"That of Temporal, as HOST:PORT."`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// FleetOptions are the terms that only a batch on the fleet has.
+type FleetOptions struct {
+	TemporalTarget
+	HeartbeatTimeout Duration `json:"heartbeat_timeout,omitempty" doc:"How long a machine may be silent before its task goes to another. 30s by default."`
+}
+
+// UseFleetRequest connects the daemon to a fleet.
+type UseFleetRequest struct {
+	TemporalTarget
+	Env Env `json:"env" required:"false" doc:"Only its TEMPORAL_ variables count. No key among them is stored."`
+}
+
+// FleetOrder is a batch as the daemon hands it to covey-fleet. It has no environment.
+type FleetOrder struct {
+	Request StartRequest `json:"request"`
+	// Repo names the repository as the machines do. Dir is the working directory, from its top.
+	Repo   string `json:"repo"`
+	Commit string `json:"commit"`
+	Dir    string `json:"dir"`
+	// Checkout and Branch are where the work is to land.
+	Checkout string   `json:"checkout"`
+	Branch   string   `json:"branch"`
+	Warnings []string `json:"warnings"`
+}
+
+// FleetReceipt says that Temporal has a batch.
+type FleetReceipt struct {
+	RunID string `json:"run_id"`
+	// LastTaskID is the last of the batch's runs to reach the copy.
+	LastTaskID string `json:"last_task_id"`
+}
+
+// PushedWork is work that a machine of the fleet has pushed to a branch.
+type PushedWork struct {
+	Repo   string `json:"repo" doc:"The repository, without credentials."`
+	Commit string `json:"commit"`
+}
+
+// NeedsFetch reports whether the work is only on a remote. The worktree then has no path yet.
+func (w *Worktree) NeedsFetch() bool { return w != nil && w.Pushed != nil && w.Path == "" }
+
+// IsOnFleet reports whether the run is a batch of the fleet, or one of its tasks.
+func (r Run) IsOnFleet() bool { return r.Host == FleetHost }
+
+// validateFleet refuses the terms that the fleet cannot keep, and the fleet's own terms for any other place.
+func (r StartRequest) validateFleet() error {
+	const leaveOut = "Leave that out, or run the batch on this machine."
+	switch timeout := r.Fleet.HeartbeatTimeout; {
+	case r.Host != FleetHost && r.Fleet != FleetOptions{}:
+		return Invalid("Temporal's address, its namespace and a heartbeat timeout are for a batch on the fleet").
+			WithFix("Send the batch there, or leave them out.").WithFlag("--fleet").At("fleet")
+	case r.Host != FleetHost:
+		return nil
+	case r.Parent != "":
+		return Invalid("a batch on the fleet is a tree of its own, and has no parent").WithFix(leaveOut).WithFlag("--parent").At("parent")
+	case r.Kind != "":
+		return Invalid("each machine of the fleet decides the kind of its workers").WithFix(leaveOut).WithFlag("--kind").At("kind")
+	case r.BestOf > 0:
+		return Invalid("the fleet runs no best-of batch").WithFix(leaveOut).WithFlag("--best-of").At("best_of")
+	case r.Lease != 0:
+		return Invalid("a batch on the fleet outlasts its caller, and has no lease").WithFix(leaveOut).At("lease")
+	case timeout != 0 && timeout < MinHeartbeatTimeout:
+		return Invalid("a heartbeat timeout of %s would take tasks from healthy machines", timeout).
+			WithFix("Give at least %s.", MinHeartbeatTimeout).WithFlag("--heartbeat-timeout").At("fleet.heartbeat_timeout")
+	}
+	return nil
+}

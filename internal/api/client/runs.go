@@ -15,7 +15,7 @@ func (c *Client) Start(ctx context.Context, req model.StartRequest) (model.Batch
 // Runs lists whole trees, each run before its children.
 func (c *Client) Runs(ctx context.Context, query model.RunQuery) ([]model.Run, error) {
 	return call[[]model.Run](ctx, c, get("runs").with("all", query.All).with("limit", query.Limit).with("offset", query.Offset).
-		with("harness", query.Harness).with("agent", query.Agent).with("project", query.Project).with("title", query.Title).
+		with("host", query.Host).with("harness", query.Harness).with("agent", query.Agent).with("project", query.Project).with("title", query.Title).
 		with("status", commaList(query.Status)).with("role", commaList(query.Role)).with("origin", query.Origin).with("parent", query.Parent).
 		with("q", query.Text).with("sort", query.Sort).with("since", timestamp(query.Since)).with("until", timestamp(query.Until)).
 		with("worktrees", query.Worktrees).with("descendants", query.Descendants).with("brief", query.Brief))

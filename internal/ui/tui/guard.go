@@ -28,7 +28,7 @@ func isGuardable(run model.Run) bool { return run.ID != "" && run.IsWatched() &&
 
 func (d *dashboard) loadGuard() tea.Cmd {
 	run := d.targetRun()
-	if !isGuardable(run) || run.IsRemote() {
+	if !isGuardable(run) || d.state.hosts.IsStale(run.Host) {
 		run = model.Run{}
 	}
 	if d.guard.runID != run.ID {
@@ -80,7 +80,10 @@ func (d *dashboard) promptGuard() {
 	if !ok {
 		return
 	}
-	keys := append(view.GuardKeys(), view.SharedGuardKeys()...)
+	keys := view.GuardKeys()
+	if !run.IsRemote() { // these are the limits of this machine
+		keys = append(keys, view.SharedGuardKeys()...)
+	}
 	p := &prompt{label: "Set the guard's", field: view.NewField("")}
 	for _, key := range keys {
 		p.choices = append(p.choices, key.Name)

@@ -44,23 +44,12 @@ func (d *dashboard) staleLines(run model.Run, width int) []string {
 
 // whyNotOnCopy says why a key cannot act on another machine's run, or returns "".
 func (d *dashboard) whyNotOnCopy(key string, run model.Run) string {
-	isOnHost := run.IsRemote() && run.Host != model.FleetHost
-	switch key {
-	case "L", "F":
-		if isOnHost {
-			return "Its work is in a repository on " + run.Host + `. Run "covey land ` + model.ShortID(run.ID) + `" there.`
-		}
-	case "s", "S":
-		if isOnHost {
-			return "Each machine guards its own sessions. Set this one's on " + run.Host + "."
-		}
-	case "m", "x", "d", "o", "O":
-		if key == "d" && !isOnHost { // the fleet's work comes by git
-			break
-		}
-		if note := d.state.hosts.StaleNote(run.Host, d.now()); note != "" {
-			return note + ". That key works again once it is back."
-		}
+	needsOwner := []string{"m", "x", "o", "O", "s", "S"}
+	if run.Host != model.FleetHost { // the fleet's work comes by git
+		needsOwner = append(needsOwner, "d", "L", "F")
 	}
-	return ""
+	if !d.state.hosts.IsStale(run.Host) || !slices.Contains(needsOwner, key) {
+		return ""
+	}
+	return d.state.hosts.StaleNote(run.Host, d.now()) + ". That key works again once it is back."
 }

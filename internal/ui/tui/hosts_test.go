@@ -57,10 +57,13 @@ func TestAStaleHostsClocksStandStill(t *testing.T) {
 }
 
 func TestAKeyThatCannotActOnACopySaysWhy(t *testing.T) {
-	for key, want := range map[string]string{"L": `"covey land a29c41e0" there`, "s": "Set this one's on box", "x": "box is stale", "m": "box is stale"} {
-		d := withHosts(200, 50, "Gkk"+key)
-		if !strings.Contains(d.footer(), want) || d.prompt != nil {
-			t.Errorf("after %s, the footer is %q", key, d.footer())
+	for _, key := range "Lsxm" {
+		d := withHosts(200, 50, "Gkk"+string(key))
+		if !strings.Contains(d.footer(), "box is stale") || d.prompt != nil {
+			t.Errorf("after %c, the footer is %q", key, d.footer())
 		}
+	}
+	if d := withHosts(200, 50, "Gkm"); d.prompt == nil {
+		t.Errorf("a connected host's session takes no reply: %q", d.footer())
 	}
 }

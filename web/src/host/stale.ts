@@ -7,7 +7,7 @@ export const localHost = "local";
 
 export const fleetHost = "fleet";
 
-/** Whether a run is a host's. Its repository, guard and terminal are there, whereas the fleet's work lands here. */
+/** Whether a run is a host's. Its repository is there, whereas the fleet's work lands here. */
 export const isOnHost = ({ host }: Pick<Run, "host">) => Boolean(host) && host !== fleetHost;
 
 /** The host of a name, if it is not connected. */

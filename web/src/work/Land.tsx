@@ -1,10 +1,8 @@
 import { GitMerge, Wrench } from "lucide-react";
 import type { Run } from "../api/types";
-import { isOnHost } from "../host/stale";
 import { cx } from "../lib/cx";
-import { shortId } from "../lib/runs";
 import { OptionsButton, TermFields, useDisclosure } from "../start/TermFields";
-import { Button, CopyLine, Field, FormError } from "../ui";
+import { Button, Field, FormError } from "../ui";
 import { landingProgress } from "./state";
 import { type LandingControl, landingTerms, useLanding } from "./useLanding";
 
@@ -15,15 +13,6 @@ export function Land({ id, owners }: { id: string; owners: readonly Run[] }) {
   const isBusy = pending !== undefined || owners.some((run) => landingProgress(run) !== undefined);
   const what = owners.length > 1 ? ` ${owners.length} branches` : "";
   const where = target.trim() && ` on ${target.trim()}`;
-  const elsewhere = owners.find(isOnHost);
-  if (elsewhere) {
-    return (
-      <div className="space-y-1.5">
-        <p className="text-soft wrap-anywhere">The work is in a repository on {elsewhere.host}. To land it, run this there:</p>
-        <CopyLine text={`covey land ${shortId(id)}`} />
-      </div>
-    );
-  }
   return (
     <>
       {(owners.length > 0 || pending) && (

@@ -3,13 +3,15 @@ import type { Guard, Run, SessionGuard } from "../../api/types";
 import { GuardForm } from "../../guard/GuardForm";
 import { setSessionGuard, useGuard, useSessionGuard } from "../../guard/queries";
 import { Standing } from "../../guard/Standing";
+import { useStaleHost } from "../../host/queries";
 import { useKept } from "../../lib/kept";
 import { hasEnded, isGroup, isWorker } from "../../lib/runs";
 import { Button, Card, ConfirmButton, ErrorNote, Loaded, Section } from "../../ui";
 
-/** The guard of a live watched run's session. Each machine guards its own. */
+/** The guard of a live watched run's session. */
 export function RunGuard({ run }: { run: Run }) {
-  return isWorker(run) || isGroup(run) || hasEnded(run.status) || run.host ? null : <GuardSection key={run.id} run={run} />;
+  const isStale = useStaleHost(run.host) !== undefined;
+  return isWorker(run) || isGroup(run) || hasEnded(run.status) || isStale ? null : <GuardSection key={run.id} run={run} />;
 }
 
 function GuardSection({ run }: { run: Run }) {
@@ -21,7 +23,7 @@ function GuardSection({ run }: { run: Run }) {
           {(session) => (
             <>
               <Standing session={session} />
-              <Controls session={session} />
+              <Controls session={session} isRemote={Boolean(run.host)} />
             </>
           )}
         </Loaded>
@@ -30,13 +32,13 @@ function GuardSection({ run }: { run: Run }) {
   );
 }
 
-function Controls({ session }: { session: SessionGuard }) {
+function Controls({ session, isRemote }: { session: SessionGuard; isRemote: boolean }) {
   const [isEditing, setEditing] = useKept(`editing the guard\n${session.run_id}`, false);
   const setting = useAction((own: Guard | null) => setSessionGuard(session.run_id, own));
   return (
     <>
       {isEditing ? (
-        <OwnGuardForm session={session} onClose={() => setEditing(false)} />
+        <OwnGuardForm session={session} isRemote={isRemote} onClose={() => setEditing(false)} />
       ) : (
         <fieldset disabled={setting.isPending} className="flex min-w-0 flex-wrap gap-2">
           <Button harmless data-command="Set the guard of this session" onClick={() => setEditing(true)}>
@@ -55,8 +57,9 @@ function Controls({ session }: { session: SessionGuard }) {
   );
 }
 
-function OwnGuardForm({ session: { run_id, own_guard = {} }, onClose }: { session: SessionGuard; onClose: () => void }) {
-  const inherited = useGuard().data?.guard ?? {};
+function OwnGuardForm({ session: { run_id, own_guard = {} }, isRemote, onClose }: { session: SessionGuard; isRemote: boolean; onClose: () => void }) {
+  const local = useGuard().data?.guard ?? {};
+  const inherited = isRemote ? {} : local; // a host has settings of its own
   const save = (own: Guard) => setSessionGuard(run_id, Object.keys(own).length > 0 ? own : null).then(onClose);
   return <GuardForm subject={run_id} saved={own_guard} inherited={inherited} save={save} onCancel={onClose} />;
 }

@@ -16,7 +16,7 @@ $(error RELEASES is "$(RELEASES)", and must be one of: $(notdir $(wildcard e2e/r
 endif
 export COVEY_TEST_RELEASES := $(RELEASES)
 
-.PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo bench soak harnesses acp-harnesses clean
+.PHONY: build toolchain ui openapi types run install uninstall dist test test-race lint docs demo fleet-demo bench soak harnesses acp-harnesses clean
 
 build: ui
 	$(BUILD) -o '$(BIN)/' $(MAINS)
@@ -81,6 +81,9 @@ docs:
 
 demo: harnesses ui
 	CGO_ENABLED=0 go run -trimpath ./e2e/demo
+
+fleet-demo: harnesses ui
+	CGO_ENABLED=0 go run -trimpath ./e2e/demo -fleet
 
 bench: harnesses ui
 	go run ./e2e/bench $(ARGS)

@@ -9,11 +9,13 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 
 	"covey/e2e/history"
 	"covey/e2e/rig"
+	"covey/e2e/soak/standin"
 )
 
 // A suite gets a machine of its own, with covey installed.
@@ -43,10 +45,16 @@ var suites = []suite{
 	{"guard-opencode1", []rig.Harness{rig.OpenCode}, guardedSession(rig.OpenCode)},
 	{"guard-opencode2", []rig.Harness{rig.OpenCode2}, guardedSession(rig.OpenCode2)},
 	{"web", nil, web},
+	{"fleet", nil, fleetSpeedup},
+	{"fleet-large", nil, fleetLarge},
 }
 
 func main() {
 	log.SetFlags(0)
+	if filepath.Base(os.Args[0]) == rig.Claude.Name() {
+		standin.Main()
+		return
+	}
 	if err := run(os.Args[1:]); err != nil {
 		log.Fatal(err)
 	}

@@ -12,11 +12,20 @@ import (
 
 // report prints a figure beside its target, which is an upper bound.
 func report(what string, figure, target float64, unit, detail string) {
-	verdict := "met   "
-	if !(figure <= target) {
-		verdict = "MISSED"
+	printFigure(figure <= target, what, figure, fmt.Sprintf("%s (at most %g%[1]s)  %[3]s", unit, target, detail))
+}
+
+// reportAtLeast is report for a target that is a lower bound.
+func reportAtLeast(what string, figure, target float64, unit, detail string) {
+	printFigure(figure >= target, what, figure, fmt.Sprintf("%s (at least %g%[1]s)  %[3]s", unit, target, detail))
+}
+
+func printFigure(isMet bool, what string, figure float64, rest string) {
+	verdict := "MISSED"
+	if isMet {
+		verdict = "met   "
 	}
-	fmt.Printf("  %s  %-44s %7.2f%s (at most %g%s)  %s\n", verdict, what, figure, unit, target, unit, detail)
+	fmt.Printf("  %s  %-44s %7.2f%s\n", verdict, what, figure, rest)
 }
 
 // reportRatio prints one time as a multiple of another.

@@ -19,12 +19,18 @@ const makefile = `test:
 	@echo ok
 `
 
+func writeGitConfig(m *rig.Machine) error {
+	return m.WriteFile(filepath.Join(m.Home, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n[core]\npager = cat\n")
+}
+
 // commitShop makes the project a repository that has a check.
 func commitShop(m *rig.Machine) error {
+	if err := writeGitConfig(m); err != nil {
+		return err
+	}
 	for path, content := range map[string]string{
-		filepath.Join(m.Home, ".gitconfig"): "[user]\nname = Demo\nemail = demo@example.com\n[core]\npager = cat\n",
-		"Makefile":                          makefile,
-		"README.md":                         "# Shop\n",
+		"Makefile":  makefile,
+		"README.md": "# Shop\n",
 	} {
 		if err := m.WriteFile(path, content); err != nil {
 			return err

@@ -1,11 +1,14 @@
 // Demo shows covey at work with the real harnesses, a scripted model and a
 // throwaway HOME. It needs no account, key or network.
+//
+//	go run ./e2e/demo [-fleet]
 package main
 
 import (
 	"bufio"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -21,7 +24,13 @@ import (
 func main() {
 	log.SetFlags(0)
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for covey; the machine must still be removed
-	if err := rig.Use(rig.Harnesses, demo); err != nil {
+	onFleet := flag.Bool("fleet", false, "show a batch on two machines")
+	flag.Parse()
+	harnesses, story := rig.Harnesses, demo
+	if *onFleet {
+		harnesses, story = nil, fleetDemo
+	}
+	if err := rig.Use(harnesses, story); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -54,6 +54,8 @@ func (s *session) runDirectives(prompt string) {
 			s.register(argument)
 		case "deaf":
 			signal.Ignore(syscall.SIGTERM)
+		case "sleep":
+			time.Sleep(time.Duration(number) * time.Second)
 		case "hang":
 			time.Sleep(10 * time.Minute)
 		case "garbage":

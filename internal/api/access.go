@@ -14,9 +14,15 @@ func (c caller) isWorker() bool {
 	return c.env.Get(model.RunVariable) != "" || c.pid != 0 && proc.IsDescendant(c.pid, os.Getpid())
 }
 
-// refuseAgents returns an error if the request comes from the shell of a watched session.
+// isAgent reports whether the request comes from the shell of a watched session.
+func (s *Server) isAgent(ctx context.Context) bool {
+	c := callerOf(ctx)
+	return c.isRemoteAgent || c.pid != 0 && s.Monitor.WatchesAny(ctx, proc.Ancestors(c.pid))
+}
+
+// refuseAgents returns an error if the request comes from such a shell.
 func (s *Server) refuseAgents(ctx context.Context, action string) error {
-	if pid := callerOf(ctx).pid; pid != 0 && s.Monitor.WatchesAny(ctx, proc.Ancestors(pid)) {
+	if s.isAgent(ctx) {
 		return model.Refused("an agent may not %s: that is for a person", action).WithFix("Do it from a shell of your own.")
 	}
 	return nil

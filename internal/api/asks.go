@@ -31,7 +31,7 @@ func (s *Server) getAsk(ctx context.Context, in *AskRef) (model.Ask, error) {
 
 type answerInput struct {
 	AskRef
-	From model.FrontEnd `query:"from" enum:"cli,dashboard,api" default:"api" doc:"Where the person answered, for the audit log."`
+	From model.FrontEnd `query:"from" enum:"cli,dashboard,web,api" default:"api" doc:"Where the person answered, for the audit log."`
 	Body model.Answer
 }
 

@@ -1,15 +1,21 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
 )
+
+// maxCatchUps bounds the pages that are awaited for a new run of a host that is behind with its news.
+const maxCatchUps = 100
 
 func (s *Server) hostRoutes(api huma.API) {
 	route(api, http.MethodGet, "/hosts", "listHosts", "List the hosts", s.listHosts)
@@ -69,4 +75,40 @@ func (s *Server) streamHosts(ctx context.Context, out *streamWriter) {
 			return
 		}
 	}
+}
+
+// startOnHost starts a batch on a host, and returns when the copy has it, so that the caller can follow it.
+func (s *Server) startOnHost(ctx context.Context, req model.StartRequest) (model.Batch, error) {
+	ctx, cancel := s.untilShutdown(ctx)
+	defer cancel()
+	host, c := req.Host, callerOf(ctx)
+	req.Host, req.Env, req.Dir = "", nil, dirOnHost(cmp.Or(req.Dir, c.dir()), c.env.Get("HOME"))
+	batch, err := callHost[model.Batch](ctx, s, host, hostRequest{method: http.MethodPost, path: "/runs", body: req})
+	if err != nil {
+		return batch, err
+	}
+	batch.Host = host
+	each(setHostOfRun)(&batch.Workers, host)
+	for range maxCatchUps {
+		if s.Hosts.CatchUp(ctx, host) != nil {
+			break
+		}
+		if _, err := s.Store.RunWithoutChildren(ctx, batch.ID); err == nil {
+			return batch, nil
+		}
+	}
+	id := model.ShortID(batch.ID)
+	return batch, model.Conflict("batch %s has started on %s, but no news of it has come since", id, host).
+		WithFix(`It goes on there. "covey wait %s" follows it once "covey ps" lists it.`, id)
+}
+
+// dirOnHost makes a directory in this machine's home a relative one, which a host takes from its own home.
+func dirOnHost(dir, home string) string {
+	if dir == "~" || strings.HasPrefix(dir, "~/") {
+		return filepath.Clean("." + dir[1:])
+	}
+	if inHome, err := filepath.Rel(home, dir); err == nil && filepath.IsAbs(dir) && filepath.IsLocal(inHome) && home != "/" {
+		return inHome
+	}
+	return dir
 }

@@ -30,6 +30,9 @@ type RunRef struct {
 }
 
 func (s *Server) startRuns(ctx context.Context, in *struct{ Body model.StartRequest }) (model.Batch, error) {
+	if in.Body.IsForHost() {
+		return s.startOnHost(ctx, in.Body)
+	}
 	settings, err := s.startSettings(ctx, &in.Body.Env, &in.Body.Dir)
 	if err != nil {
 		return model.Batch{}, err

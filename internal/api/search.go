@@ -38,7 +38,7 @@ func (s *Server) search(ctx context.Context, in *searchInput) (model.SearchResul
 	}
 	query := in.SearchQuery
 	query.Since, query.Until = period.Since, period.Until
-	return s.Search.Search(ctx, query)
+	return s.searchEverywhere(ctx, query)
 }
 
 type searchIndexInput struct {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -57,7 +58,7 @@ func (s *Server) visitNext(ctx context.Context, in *OnHost) (model.NextWaiting, 
 	}
 	next := s.round.nextLocked(waiting)
 	if next.Ask == nil {
-		_, err = s.Store.MarkRead(ctx, next.Run.ID)
+		_, err = s.markReadEverywhere(ctx, next.Run)
 	}
 	return model.NextWaiting{Next: &next, Others: len(waiting) - 1}, err
 }
@@ -67,6 +68,9 @@ func (s *Server) markAllRead(ctx context.Context, _ *none) (marked model.MarkedR
 		return marked, err
 	}
 	marked.Count, err = s.Store.MarkAllRead(ctx)
+	askHosts(ctx, s.hostsFor(ctx, ""), func(ctx context.Context, _ int, host string) {
+		_, _ = callHost[model.MarkedRead](ctx, s, host, hostRequest{method: http.MethodPost, path: "/waiting/read"}) // the copies are marked
+	})
 	return marked, err
 }
 
@@ -87,9 +91,21 @@ func (s *Server) markRead(ctx context.Context, in *readInput) (marked model.Mark
 	if err != nil {
 		return marked, err
 	}
-	wasUnread, err := s.Store.MarkRead(ctx, id)
+	wasUnread, err := s.markReadEverywhere(ctx, run.Run)
 	if wasUnread {
 		marked.Count = 1
 	}
 	return marked, err
+}
+
+// markReadEverywhere marks a run, and tells its host if that can be reached. So a lost host's run does not wait for ever.
+func (s *Server) markReadEverywhere(ctx context.Context, run model.Run) (wasUnread bool, err error) {
+	wasUnread, err = s.Store.MarkRead(ctx, run.ID)
+	if run.IsRemote() && run.Host != model.FleetHost {
+		askHosts(ctx, s.hostsFor(ctx, run.Host), func(ctx context.Context, _ int, host string) {
+			req := hostRequest{method: http.MethodPost, path: "/runs/" + pathSegment(run.ID) + "/read", query: url.Values{"taken": {"true"}}}
+			_, _ = callHost[model.MarkedRead](ctx, s, host, req) // the copy is marked
+		})
+	}
+	return wasUnread, err
 }

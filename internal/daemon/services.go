@@ -14,6 +14,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/price"
 	"covey/internal/remote/fleet/dispatch"
+	"covey/internal/remote/hosts"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"
 	"covey/internal/run/plan"
@@ -125,7 +126,10 @@ func (d Daemon) startServices(
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,
 	})
 
-	others := d.startHosts(ctx, s)
+	others, err := hosts.Start(ctx, hosts.Config{Store: s, Env: d.Env, Log: d.Log})
+	if err != nil {
+		return nil, err
+	}
 	running.push(others)
 	fleet := dispatch.Start(dispatch.Config{Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Env: d.Env, Log: d.Log})
 

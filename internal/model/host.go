@@ -1,11 +1,9 @@
 package model
 
 import (
-	"path"
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // The names that no host may have.
@@ -23,7 +21,6 @@ func PassesHostFilter(filter, host string) bool {
 type Host struct {
 	Name        string     `json:"name"`
 	Destination string     `json:"destination" doc:"What ssh is given, such as me@box."`
-	Program     string     `json:"program,omitempty" doc:"The path of covey there, if it was named."`
 	Status      HostStatus `json:"status" enum:"connecting,connected,stale,refused"`
 	SeenAt      *time.Time `json:"seen_at" doc:"When it was last heard from. Null if it never was."`
 	Version     string     `json:"version,omitempty" doc:"That of its covey."`
@@ -33,11 +30,18 @@ type Host struct {
 // SSHAgentVariable names the environment variable that locates the user's SSH agent.
 const SSHAgentVariable = "SSH_AUTH_SOCK"
 
+// The request headers of a link.
+const (
+	// LoginHeader is set by "covey daemon stdio". The request is another machine's, and its PlaceHeader has the whole environment of the login.
+	LoginHeader = "Covey-Login"
+	// AgentHeader says that the request comes from the shell of a watched session on the other machine.
+	AgentHeader = "Covey-Agent"
+)
+
 // AddHostRequest names a machine that is to be a host.
 type AddHostRequest struct {
 	Name        string `json:"name"`
 	Destination string `json:"destination" doc:"What ssh is given, such as me@box."`
-	Program     string `json:"program,omitempty" doc:"The absolute path of covey there, if it is in no usual place."`
 }
 
 var (
@@ -56,8 +60,6 @@ func (r AddHostRequest) Validate() error {
 	case !sshDestination.MatchString(r.Destination):
 		return Invalid("%.80q is not an SSH destination", r.Destination).
 			WithFix("Give one such as me@box or ssh://me@box:2222. Options belong in ~/.ssh/config.").At("destination")
-	case r.Program != "" && (!path.IsAbs(r.Program) || strings.ContainsFunc(r.Program, unicode.IsControl)):
-		return Invalid("%.80q is not an absolute path", r.Program).WithFix("Give the whole path of covey on the host.").At("program")
 	}
 	return nil
 }

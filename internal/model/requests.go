@@ -40,11 +40,16 @@ type StartRequest struct {
 	Worktree    bool        `json:"worktree,omitempty" doc:"Give each worker a git worktree and a branch of its own."`
 	BestOf      int         `json:"best_of,omitempty" doc:"Run the one task so many times, in worktrees. The harness and the model may then be lists, with commas."`
 	Limits      Limits      `json:"limits,omitzero" required:"false"`
-	Host        string      `json:"host,omitempty" doc:"The host to run on, where dir is then a path, or fleet. env never leaves this machine."`
+	Host        string      `json:"host,omitempty" doc:"The host to run on, or fleet. On a host, dir defaults to the caller's, and one that is relative or in this machine's home is taken from the home there. env never leaves this machine."`
 	Lease       Duration    `json:"lease,omitempty" doc:"Cancel the batch after this time, unless its lease is renewed."`
 	CheckRequest
 
 	Fleet FleetOptions `json:"fleet,omitzero" required:"false" doc:"Only with the host fleet."`
+}
+
+// IsForHost reports whether the work is for a host, and not for this machine or the fleet.
+func (r StartRequest) IsForHost() bool {
+	return r.Host != "" && r.Host != LocalHost && r.Host != FleetHost
 }
 
 // Validate refuses a request that no settings could make right.

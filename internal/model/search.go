@@ -36,7 +36,9 @@ type SearchResult struct {
 	Hits  []SearchHit `json:"hits" doc:"The best first."`
 	More  bool        `json:"more" doc:"Whether a higher limit would give more hits."`
 	Note  string      `json:"note,omitempty" doc:"Why the query can have no hit."`
-	Index SearchIndex `json:"index"`
+	Index SearchIndex `json:"index" doc:"This machine's."`
+
+	MissingHosts []string `json:"missing_hosts,omitempty" doc:"The hosts whose hits are missing, in whole or in part."`
 }
 
 // SearchHit is a step that matches a query.

@@ -64,6 +64,7 @@ type RunWorktree struct {
 	Dir      string `json:"dir" doc:"The directory in it that the run works in."`
 	Worktree
 	Check    *Check `json:"check,omitempty" doc:"The run's check."`
+	Host     string `json:"host,omitempty" doc:"The run's, on which the paths are."`
 	LandedOn string `json:"landed_on,omitempty" doc:"The branch that has all of its work, through covey or by hand."`
 	Problem  string `json:"problem,omitempty" doc:"Why it cannot be read. The figures are then the last known."`
 }

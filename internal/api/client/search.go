@@ -9,7 +9,8 @@ import (
 // Search returns the best steps for a query, and says whether the index is complete. It needs no Sync before it.
 func (c *Client) Search(ctx context.Context, query model.SearchQuery) (model.SearchResult, error) {
 	return call[model.SearchResult](ctx, c, get("search").with("q", query.Text).with("since", timestamp(query.Since)).
-		with("until", timestamp(query.Until)).with("project", query.Project).with("harness", query.Harness).with("limit", query.Limit))
+		with("until", timestamp(query.Until)).with("project", query.Project).with("harness", query.Harness).with("limit", query.Limit).
+		with("host", query.Host))
 }
 
 // SearchIndex says how much of the history a search covers now.

@@ -1,33 +1,29 @@
 // Package hosts keeps a link open to each host, and to the fleet.
 //
-// Nothing here waits for a host but Add: a request to one that is not connected fails at once.
+// Over each it keeps the store's copy current. A request to a host that is not connected fails at once.
 package hosts
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"covey/internal/model"
 	"covey/internal/remote/link"
+	"covey/internal/remote/mirror"
+	"covey/internal/store"
 )
 
 // Config is what a Set works with.
 type Config struct {
-	// File lists the hosts. It need not exist.
-	File string
+	Store *store.Store
 	// Env is the daemon's environment, which ssh gets.
 	Env model.Env
-	// Follow keeps the copy of a host's runs current, until that fails or ctx ends. It calls heard for each page.
-	Follow func(ctx context.Context, host string, transport http.RoundTripper, heard func()) error
-	// Forget deletes that copy.
-	Forget func(ctx context.Context, host string) error
-	Log    *slog.Logger
+	Log *slog.Logger
 }
 
 // Set is this machine's hosts, and its link to the fleet. It is safe for concurrent use.
@@ -35,11 +31,11 @@ type Set struct {
 	config Config
 	ctx    context.Context
 	cancel context.CancelFunc
+	// fleetSeenAt is when an earlier daemon last heard from the fleet.
+	fleetSeenAt *time.Time
 
 	// editMu serializes the adding and the removing of links, which wait for their supervisors.
 	editMu sync.Mutex
-	// saveMu keeps an older list from being written over a newer one.
-	saveMu sync.Mutex
 
 	mu      sync.Mutex
 	peers   map[string]*peer
@@ -47,18 +43,22 @@ type Set struct {
 	changed chan struct{}
 }
 
-// Start begins to connect to the hosts in the file. The caller must Close the set.
-func Start(ctx context.Context, config Config) *Set {
-	saved, err := load(config.File)
-	if err != nil { // this machine's own work must not depend on it
-		config.Log.Error("the list of hosts cannot be read, and is set aside", "file", config.File, "error", errors.Join(err, os.Rename(config.File, config.File+".damaged")))
+// Start begins to connect to the hosts that the store has. The caller must Close the set.
+func Start(ctx context.Context, config Config) (*Set, error) {
+	known, err := config.Store.Hosts(ctx)
+	if err != nil {
+		return nil, err
 	}
 	s := &Set{config: config, peers: map[string]*peer{}, agent: config.Env.Get(model.SSHAgentVariable), changed: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	for _, host := range saved {
-		s.supervise(host, s.overSSH(host), nil)
+	for _, host := range known {
+		if host.Name == model.FleetHost {
+			s.fleetSeenAt = host.SeenAt
+		} else {
+			s.supervise(host, s.overSSH(host), nil)
+		}
 	}
-	return s
+	return s, nil
 }
 
 // Close ends every link.
@@ -111,6 +111,15 @@ func (s *Set) Transport(name string) (http.RoundTripper, error) {
 	return p.transport()
 }
 
+// CatchUp waits, for a few seconds at most, until the copy of a host's runs has what the host has stored by now.
+func (s *Set) CatchUp(ctx context.Context, name string) error {
+	p, err := s.find(name)
+	if err != nil {
+		return err
+	}
+	return p.catchUp(ctx)
+}
+
 // Add connects to a host, and keeps it if that works. Adding one again tries it at once.
 func (s *Set) Add(ctx context.Context, req model.AddHostRequest) (model.Host, error) {
 	if err := req.Validate(); err != nil {
@@ -119,21 +128,57 @@ func (s *Set) Add(ctx context.Context, req model.AddHostRequest) (model.Host, er
 	if err := s.checkUnique(req); err != nil {
 		return model.Host{}, err
 	}
-	host := model.Host{Name: req.Name, Destination: req.Destination, Program: req.Program}
+	host := model.Host{Name: req.Name, Destination: req.Destination}
 	dialer := s.overSSH(host)
 	first, err := dialer.open(ctx)
 	if err != nil {
 		return model.Host{}, err
 	}
-
-	s.editMu.Lock()
-	defer s.editMu.Unlock()
-	if err := s.checkUnique(req); err != nil {
-		_ = first.Close() // err says more
+	if err := probe(ctx, first); err != nil {
+		defer first.Close()
+		return model.Host{}, dialer.explain(first.Explain(err))
+	}
+	p, err := s.adopt(ctx, host, dialer, first)
+	if err != nil {
 		return model.Host{}, err
 	}
+	_ = p.catchUp(ctx) // its status says how that went
+	return p.describe(), nil
+}
+
+// probe finds out whether the daemon behind a link knows of hosts. One with workers outlasts an upgrade.
+func probe(ctx context.Context, l *link.Link) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, catchUpTimeout, link.ErrSilent)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://covey/api/v1/hosts", nil)
+	if err != nil {
+		return err
+	}
+	resp, err := l.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusNotFound {
+		return mirror.ErrUnsupported
+	}
+	return nil
+}
+
+// adopt stores a host, and supervises an open link to it in place of any earlier one. It closes the link if it fails.
+func (s *Set) adopt(ctx context.Context, host model.Host, dialer dialer, first *link.Link) (*peer, error) {
+	s.editMu.Lock()
+	defer s.editMu.Unlock()
+	err := s.checkUnique(model.AddHostRequest{Name: host.Name, Destination: host.Destination})
+	if err == nil {
+		err = s.config.Store.Write(ctx, func(tx *store.Tx) { tx.PutHost(host.Name, host.Destination) })
+	}
+	if err != nil {
+		_ = first.Close() // err says more
+		return nil, err
+	}
 	s.stop(host.Name)
-	return s.supervise(host, dialer, first).describe(), s.save()
+	return s.supervise(host, dialer, first), nil
 }
 
 func (s *Set) checkUnique(req model.AddHostRequest) error {
@@ -155,7 +200,7 @@ func (s *Set) Remove(ctx context.Context, name string) (model.Host, error) {
 		return model.Host{}, s.noSuchHost(name)
 	}
 	s.stop(name)
-	if err := s.config.Forget(context.WithoutCancel(ctx), name); err != nil {
+	if err := s.config.Store.RemoveHost(context.WithoutCancel(ctx), name); err != nil {
 		s.supervise(host, s.overSSH(host), nil)
 		return model.Host{}, err
 	}
@@ -163,7 +208,7 @@ func (s *Set) Remove(ctx context.Context, name string) (model.Host, error) {
 	delete(s.peers, name)
 	s.mu.Unlock()
 	s.announce()
-	return host, s.save()
+	return host, nil
 }
 
 // ConnectFleet opens a link to the fleet, and keeps one open from then on, in place of any earlier one.
@@ -174,11 +219,16 @@ func (s *Set) ConnectFleet(ctx context.Context, cmd link.Command, explain func(e
 	if err != nil {
 		return err
 	}
+	_, err = s.adopt(ctx, model.Host{Name: model.FleetHost}, dialer, first)
+	return err
+}
+
+// KeepFleet is like ConnectFleet, for a fleet that was connected before, and does not wait.
+func (s *Set) KeepFleet(command func() (link.Command, error), explain func(error) *model.Error) {
 	s.editMu.Lock()
 	defer s.editMu.Unlock()
 	s.stop(model.FleetHost)
-	s.supervise(model.Host{Name: model.FleetHost}, dialer, first)
-	return nil
+	s.supervise(model.Host{Name: model.FleetHost, SeenAt: s.fleetSeenAt}, dialer{command, explain}, nil)
 }
 
 // KeepFleet keeps a link to the fleet open from now on, and does not wait for the first. There must be no earlier one.

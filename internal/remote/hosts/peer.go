@@ -2,13 +2,14 @@ package hosts
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 	"time"
 
 	"covey/internal/model"
 	"covey/internal/remote/link"
+	"covey/internal/remote/mirror"
+	"covey/internal/store"
 	"covey/internal/sys/wakeup"
 )
 
@@ -18,9 +19,8 @@ const (
 	// rejectedBackoff follows a failure that only a person can mend. Servers ban those who often fail to log in.
 	rejectedBackoff = 2 * time.Minute
 	// steadyAfter is how long a link must last for its loss to be taken as a new one.
-	steadyAfter = 10 * time.Second
-	// saveInterval bounds how much too early a host's last contact is after a crash.
-	saveInterval = 5 * time.Minute
+	steadyAfter    = 10 * time.Second
+	catchUpTimeout = 10 * time.Second
 )
 
 // dialer opens the links to one host, or to the fleet.
@@ -53,6 +53,10 @@ type peer struct {
 	mu   sync.Mutex
 	host model.Host
 	link *link.Link // nil unless it is connected
+	// refollow makes the supervisor ask for the changes anew. It is nil while others wait for a page.
+	refollow context.CancelFunc
+	// caughtUp, unless it is nil, is closed at the first page that is asked for from now on, or at the loss of the link.
+	caughtUp chan struct{}
 }
 
 // supervise keeps a link open from now on. first is one that is open already, or nil.
@@ -112,34 +116,77 @@ func (p *peer) run(ctx context.Context, open *link.Link) {
 // follow uses a link until it fails, closes it, and returns why.
 func (p *peer) follow(ctx context.Context, l *link.Link) error {
 	defer l.Close()
-	p.setConnected(l)
-	p.remember()
-	defer p.remember()
-
-	saved := time.Now()
-	err := p.set.config.Follow(ctx, p.describe().Name, l, func() {
-		p.update(func(host *model.Host) { host.SeenAt = new(time.Now().UTC()) })
-		if time.Since(saved) > saveInterval {
-			saved = time.Now()
-			p.remember()
-		}
+	db, name := p.set.config.Store, p.describe().Name
+	err := db.Write(ctx, func(tx *store.Tx) {
+		tx.PutHost(name, p.describe().Destination) // the fleet's may have gone with a damaged store
+		tx.SetHostVersion(name, l.Version)
 	})
+	for err == nil && ctx.Err() == nil {
+		err = p.followUntilAsked(ctx, l)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
-	}
-	if err == nil {
-		err = errors.New("its daemon has stopped")
 	}
 	return p.dialer.explain(l.Explain(err))
 }
 
-// remember saves when the host was last heard from.
-func (p *peer) remember() {
-	if p.describe().Name == model.FleetHost {
-		return
+// followUntilAsked returns nil when somebody wants to catch up, since only a new request's first page is sure to be up to date.
+func (p *peer) followUntilAsked(ctx context.Context, l *link.Link) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.mu.Lock()
+	caughtUp := p.caughtUp
+	p.caughtUp, p.refollow = nil, nil
+	if caughtUp == nil {
+		p.refollow = cancel
 	}
-	if err := p.set.save(); err != nil {
-		p.set.config.Log.Warn("the hosts' last contact is not saved", "error", err)
+	p.mu.Unlock()
+	release := sync.OnceFunc(func() {
+		if caughtUp != nil {
+			close(caughtUp)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.refollow = cancel; p.caughtUp != nil { // they came too late for this page
+			cancel()
+		}
+	})
+	defer release()
+
+	err := mirror.Follow(ctx, p.set.config.Store, p.describe().Name, l, func() {
+		p.setConnected(l)
+		release()
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	p.mu.Lock()
+	p.link = nil // before those who wait are released
+	p.mu.Unlock()
+	return err
+}
+
+func (p *peer) catchUp(ctx context.Context) error {
+	if _, err := p.transport(); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	if p.caughtUp == nil {
+		p.caughtUp = make(chan struct{})
+	}
+	caughtUp, refollow := p.caughtUp, p.refollow
+	p.mu.Unlock()
+	if refollow != nil {
+		refollow()
+	}
+	select {
+	case <-caughtUp:
+		_, err := p.transport()
+		return err
+	case <-time.After(catchUpTimeout):
+		return link.ErrSilent
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -186,7 +233,7 @@ func (p *peer) transport() (http.RoundTripper, error) {
 	case p.link != nil:
 		return p.link, nil
 	case p.host.Problem == nil:
-		return nil, model.Conflict("%s is not connected yet", p.host.Name).WithFix("Try again in a moment.")
+		return nil, model.Conflict("%s is not connected right now", p.host.Name).WithFix("Try again in a moment.")
 	}
 	return nil, model.Conflict("%s is not connected: %s", p.host.Name, p.host.Problem.Message).WithFix("%s", p.host.Problem.Fix)
 }

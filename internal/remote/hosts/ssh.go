@@ -9,6 +9,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/remote/link"
+	"covey/internal/remote/mirror"
 	"covey/internal/sys/ssh"
 	"covey/internal/text"
 	"covey/internal/version"
@@ -46,7 +47,7 @@ func (s *Set) overSSH(host model.Host) dialer {
 			}
 			s.mu.Unlock()
 			path, err := ssh.Find(env)
-			return link.Command{Path: path, Args: ssh.Unattended(host, "daemon", "stdio"), Dir: "/", Env: env}, err
+			return link.Command{Path: path, Args: ssh.Unattended(host.Destination, "daemon", "stdio"), Dir: "/", Env: env}, err
 		},
 		explain: func(err error) *model.Error { return explain(host, err) },
 	}
@@ -65,7 +66,7 @@ func explain(host model.Host, err error) *model.Error {
 	if exit, ok := errors.AsType[*link.ExitError](err); ok {
 		return explainExit(host, exit)
 	}
-	if model.IsNotFound(err) { // the route of the changes
+	if errors.Is(err, mirror.ErrUnsupported) {
 		return model.Conflict("the daemon on %s is older than its covey", host.Name).WithFix(`Run "covey daemon restart" there.`)
 	}
 	return unreachable(host, text.Line(err.Error(), maxReasonLength))
@@ -84,7 +85,8 @@ func explainExit(host model.Host, exit *link.ExitError) *model.Error {
 		return model.Refused("%s takes none of your SSH keys, and covey never asks for a password", host.Destination).
 			WithFix(`Install a key with %q, or give yours to the agent with "ssh-add".`, text.ShellLine("ssh-copy-id", host.Destination))
 	case exit.Code == notFound || exit.Code == notExecutable:
-		return model.Conflict("%s has no covey %s", host.Name, ssh.Searched(host)).WithFix("Install covey there, or name its path.").WithFlag("covey hosts add --program")
+		return model.Conflict("%s has no covey in ~/.local/bin, or on the PATH that SSH gives a command", host.Name).
+			WithFix("Install covey there, or link it into that folder.")
 	case says("covey") && says("stdio") && (says("unknown command") || says("takes no argument")):
 		return model.Conflict(`the covey on %s is too old to be a host: it has no "daemon stdio"`, host.Name).WithFix("Upgrade it to %s or later.", version.Version)
 	}

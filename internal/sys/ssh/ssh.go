@@ -28,32 +28,20 @@ func Find(env model.Env) (string, error) {
 }
 
 // Unattended returns the arguments with which ssh runs covey on a host for a daemon.
-func Unattended(host model.Host, args ...string) []string {
-	return command(unattendedOptions, host, args)
+func Unattended(destination string, args ...string) []string {
+	return command(unattendedOptions, destination, args)
 }
 
 // Attended returns the arguments with which ssh runs covey on a host for a person, in a terminal or not.
-func Attended(host model.Host, inTerminal bool, args ...string) []string {
+func Attended(destination string, inTerminal bool, args ...string) []string {
 	if inTerminal {
-		return command([]string{"-t"}, host, args)
+		return command([]string{"-t"}, destination, args)
 	}
-	return command([]string{"-T"}, host, args)
-}
-
-// Searched says where those commands look for covey.
-func Searched(host model.Host) string {
-	if host.Program != "" {
-		return "at " + host.Program
-	}
-	return "in ~/.local/bin, or on the PATH that SSH gives a command"
+	return command([]string{"-T"}, destination, args)
 }
 
 // command has sh do the work, since the login shell may be fish or csh.
-func command(options []string, host model.Host, args []string) []string {
-	program := host.Program
-	if program == "" {
-		program = "covey"
-	}
-	line := text.ShellLine(slices.Concat([]string{"exec", "/bin/sh", "-c", searchPath + ` exec "$@"`, "sh", program}, args)...)
-	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", host.Destination, line})
+func command(options []string, destination string, args []string) []string {
+	line := text.ShellLine(slices.Concat([]string{"exec", "/bin/sh", "-c", searchPath + ` exec "$@"`, "sh", "covey"}, args)...)
+	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", destination, line})
 }

@@ -25,24 +25,36 @@ func (a *App) printDetached(started model.Batch, what string) error {
 
 // followOrCancel follows a run that this command started, and cancels it if the command is interrupted.
 func (a *App) followOrCancel(c *client.Client, id string, interrupts *interrupts) error {
-	defer cancelOnInterrupt(c, id, interrupts)()
+	defer a.cancelOnInterrupt(c, id, interrupts)()
 	return a.follow(interrupts.second, c, id, interrupts)
 }
 
 // cancelOnInterrupt holds until the function that it returns is called.
-func cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
+func (a *App) cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
 	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
 	cancelled := make(chan struct{})
+	var undelivered error
 	unregister := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
 		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
-		_ = c.CancelBriefly(context.Background(), id, "interrupted")
+		if err := c.CancelBriefly(context.Background(), id, "interrupted"); err != nil && isLiveElsewhere(c, id) {
+			undelivered = err
+			interrupts.raise() // or the wait would go on to the run's end
+		}
 	})
 	return func() {
 		if !unregister() {
 			<-cancelled
 		}
+		if undelivered != nil {
+			a.warn([]string{fmt.Sprintf(`the work may go on, since %v; "covey cancel %s" tries again`, undelivered, model.ShortID(id))})
+		}
 	}
+}
+
+func isLiveElsewhere(c *client.Client, id string) bool {
+	run, err := c.Run(context.Background(), id)
+	return err == nil && run.IsRemote() && !run.Status.Ended()
 }
 
 // follow shows a run's progress until it ends, and then its results.

@@ -60,6 +60,9 @@ Flags beat the agent's settings, which beat covey.json's.`,
 		"run one task so many times in worktrees, to compare; --harness and --model then take lists, with commas")
 	flags.BoolVar(&detach, "detach", false, "print the batch's id and return at once")
 	flags.StringVar(&file, "file", "", "read a task per line from `FILE`, or - for standard input")
+	flags.StringVar(&req.Host, "host", "", "run on the host with this `NAME`, with the environment and the settings there")
+	flags.StringVar(&req.Dir, "dir", "", "the `PATH` to work in on the host, from its home (default the same place as here)")
+	_ = cmd.RegisterFlagCompletionFunc("host", a.fromDaemon(hostCandidates).complete) // the flag exists
 	choiceFlag(cmd, &req.Kind, "kind", "where workers live", model.KindServer, model.KindAgent, model.KindSubagent)
 	flags.StringVar(&req.Parent, "parent", "", "the session `RUN` to work under, which --kind subagent needs")
 	fleet.add(flags)
@@ -84,9 +87,13 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 	if err := req.Validate(); err != nil {
 		return err
 	}
-	req.Dir, err = workingDir()
-	if err != nil {
-		return err
+	if req.Dir != "" && !req.IsForHost() {
+		return model.Invalid("--dir is for work on a host").WithFix("Name one with --host, or change to that directory.")
+	}
+	if req.Dir == "" {
+		if req.Dir, err = workingDir(); err != nil {
+			return err
+		}
 	}
 	req.Env = a.workerEnv()
 
@@ -134,6 +141,9 @@ func (a *App) announceBatch(batch model.Batch) {
 		if !slices.Contains(harnesses, worker.Harness) {
 			harnesses = append(harnesses, worker.Harness)
 		}
+	}
+	if batch.IsRemote() && batch.Host != model.FleetHost {
+		work += " in " + batch.Host + ":" + batch.Cwd
 	}
 	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), work,
 		batch.Agent, strings.Join(harnesses, ", "), min(batch.Limits.MaxWorkers, len(batch.Workers)))

@@ -114,7 +114,7 @@ func (a *App) rootCommand() *cobra.Command {
 		{"Look up", []*cobra.Command{a.teamsCommand(), a.worktreesCommand(), a.agentsCommand(), a.pricesCommand(), a.auditCommand()}},
 		{"Set up", []*cobra.Command{
 			a.setupCommand(), a.doctorCommand(), a.guardCommand(), a.rulesCommand(), a.trustCommand(), a.pruneCommand(), a.daemonCommand(),
-			a.fleetCommand(),
+			a.hostsCommand(), a.fleetCommand(),
 		}},
 		{"Plumbing", []*cobra.Command{
 			a.exportCommand(), a.scanCommand(), a.checkCommand(), a.hookCommand(), a.statusLineCommand(), a.mcpCommand(), a.toolCommand(),

@@ -66,6 +66,7 @@ func (a *App) argumentCompleters() map[string]completer {
 		"covey export": positional(anyRun),
 		"covey guard":  positional(a.runCandidates(model.RunQuery{Origin: model.OriginSession})),
 		"covey hook":   positional(a.harnessCandidates),
+		"covey hosts remove": positional(a.fromDaemon(hostCandidates)),
 		"covey land":   positional(worktrees),
 		"covey open":   positional(anyRun),
 		"covey resume": positional(a.runCandidates(model.RunQuery{

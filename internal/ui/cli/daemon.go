@@ -12,6 +12,7 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
+	"covey/internal/remote/link"
 	"covey/internal/sys/statedir"
 	"covey/internal/text"
 	"covey/internal/ui/view"
@@ -19,7 +20,7 @@ import (
 
 func (a *App) daemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "daemon run|status|restart|stop",
+		Use:   "daemon run|status|restart|stop|stdio",
 		Short: "Manage the daemon, which other commands start when they need it",
 		Args:  argCount(0, 0),
 		RunE:  a.daemonStatus,
@@ -42,6 +43,7 @@ func (a *App) daemonCommand() *cobra.Command {
 		&cobra.Command{Use: "run", Short: "Run the daemon in the foreground", Args: argCount(0, 0), RunE: a.daemonRun},
 		&cobra.Command{Use: "status", Short: "Describe the daemon; exit 1 if there is none", Args: argCount(0, 0), RunE: a.daemonStatus},
 		restart, stop,
+		&cobra.Command{Use: "stdio", Short: "Serve the API on standard input and output, as a host does over SSH", Args: argCount(0, 0), RunE: a.daemonStdio},
 	)
 	return cmd
 }
@@ -55,6 +57,21 @@ func (a *App) daemonRun(cmd *cobra.Command, _ []string) error {
 	defer interrupts.release()
 	slog.SetDefault(slog.New(slog.NewTextHandler(a.Stderr, nil)))
 	return a.Serve(interrupts.first, dir, slog.Default())
+}
+
+// daemonStdio prints no notices: the other machine would take them for the reason of a later loss.
+func (a *App) daemonStdio(cmd *cobra.Command, _ []string) error {
+	if a.out.terminal {
+		return model.Invalid("this command is for another machine's daemon, not for a terminal").WithFix(`Run "covey hosts add NAME DESTINATION" on that machine.`)
+	}
+	c, err := a.client()
+	if err != nil {
+		return err
+	}
+	if _, _, err := c.Launch(cmd.Context(), a.daemonEnv()); err != nil {
+		return err
+	}
+	return link.Serve(cmd.Context(), a.Stdin, a.Stdout, c.Relay(a.workerEnv()))
 }
 
 func (a *App) daemonStatus(cmd *cobra.Command, _ []string) error {

@@ -54,7 +54,7 @@ It fails if something is broken, such as history that covey cannot read. A relea
 				return ok && a.isUnused(h) && history.Sources+len(history.Skipped) == 0
 			})
 			d.Checks = slices.Concat(a.checkHarnesses(ctx, harnesses), a.checkTmux(ctx), a.checkNotifier(), a.checkWebhook(ctx, c, testWebhook),
-				a.checkTelemetry(ctx, c), checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
+				a.checkTelemetry(ctx, c), checkHosts(ctx, c), checkSettings(ctx, c), a.checkPrices(ctx, c), checkHistories(d.Histories))
 			err = a.report(d, func() { a.printDiagnosis(d) })
 			if err == nil && slices.ContainsFunc(d.Checks, func(c model.Diagnosis) bool { return c.Level == model.DiagnosisBroken }) {
 				return errFailed

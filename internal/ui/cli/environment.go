@@ -15,9 +15,9 @@ import (
 	"covey/internal/sys/tmux"
 )
 
-// locationVariables names the variables that locate settings, the harnesses' folders and the tmux server.
+// locationVariables names the variables that locate settings, the harnesses' folders, the tmux server and the SSH agent.
 func (a *App) locationVariables() []string {
-	return append(harness.FolderVariables(a.Harnesses("")), tmux.Variables...)
+	return slices.Concat(harness.FolderVariables(a.Harnesses("")), tmux.Variables, []string{model.SSHAgentVariable})
 }
 
 // daemonEnv is the little of this environment that a daemon gets.

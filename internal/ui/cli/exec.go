@@ -17,7 +17,8 @@ func (a *App) execCommand() *cobra.Command {
 		Use:   "exec RUN|BRANCH -- COMMAND [ARGUMENT...]",
 		Short: "Run a command in a run's worktree",
 		Long: `Run a command in a run's worktree, in the directory that the run worked in.
-The command has your terminal, and its output and exit status are covey's. What it changes there is part of the work.`,
+The command has your terminal, and its output and exit status are covey's. What it changes there is part of the work.
+For a host's run, it runs on the host, over SSH.`,
 		Example: `  covey exec 9c1e -- make test
   covey exec 9c1e -- "$SHELL"`,
 		DisableFlagsInUseLine: true,
@@ -26,6 +27,14 @@ The command has your terminal, and its output and exit status are covey's. What 
 			w, err := findOneWorktree(ctx, c, args[0])
 			if err != nil {
 				return err
+			}
+			if w.Host != "" {
+				inTerminal := a.out.terminal && inForeground(a.Stdin)
+				program, err := a.overSSH(ctx, c, w.Host, inTerminal, append([]string{"exec", w.RunID, "--"}, args[1:]...)...)
+				if err != nil {
+					return err
+				}
+				return a.become(program)
 			}
 			if err := os.Chdir(w.Dir); err != nil {
 				return model.Conflict("cannot run in the worktree: %v", err).WithFix(`"covey show %s" says what has become of it.`, model.ShortID(w.RunID))
@@ -61,6 +70,9 @@ func findOneWorktree(ctx context.Context, c *client.Client, ref string) (w model
 	}
 	if err != nil {
 		return w, err
+	}
+	if len(diffs) == 0 { // a host may say anything
+		return w, model.NotFound("%s has no worktree", ref)
 	}
 	if len(diffs) > 1 {
 		var lines []string

@@ -92,6 +92,9 @@ func (a *App) printNext(ctx context.Context, c *client.Client, host string) erro
 	if err != nil {
 		return err
 	}
+	if err := a.attachTerminal(result.openResult, false); err != nil {
+		return err
+	}
 	return a.report(result, func() {
 		if result.Next == nil {
 			a.hint(nothingWaits)

@@ -12,6 +12,7 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/proc"
 	"covey/internal/sys/tmux"
 	"covey/internal/text"
 )
@@ -22,16 +23,21 @@ type openResult struct {
 	// Command is what is left for the user to run.
 	Command string `json:"command,omitempty"`
 	Note    string `json:"note,omitempty"`
+	// Host is that of the run, and so of the pane.
+	Host string `json:"host,omitempty"`
+
+	// program attaches a terminal to the run, if that is what is left.
+	program []string
 }
 
 func (a *App) openCommand() *cobra.Command {
-	var resume, here bool
+	var resume, here, attach bool
 	cmd := &cobra.Command{
 		Use:   "open RUN",
 		Short: "Jump to a run's tmux pane, or resume its session",
 		Long: `Jump to a run's tmux pane, or print the command that attaches to it or resumes it.
 --resume runs that command for a session that has ended, in its folder: in a new tmux window or, outside tmux, in this terminal.
-A subagent stands for its session.`,
+A subagent stands for its session. A host's run opens over SSH, likewise in a new window or in this terminal.`,
 		Example: "  covey open 9c1e\n  covey open --resume 156f",
 		Args:    argCount(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
@@ -51,13 +57,29 @@ A subagent stands for its session.`,
 			if err != nil {
 				return err
 			}
-			return a.report(o, func() { a.printOpened(o) })
+			if err := a.attachTerminal(o, attach); err != nil {
+				return err
+			}
+			err = a.report(o, func() { a.printOpened(o) })
+			if err == nil && attach && (o.Command != "" || o.Pane.ID == "") {
+				return errFailed
+			}
+			return err
 		}),
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&resume, "resume", false, "resume a session that has ended")
 	cmd.Flags().BoolVar(&here, "here", false, "resume it in this terminal, also inside tmux")
+	cmd.Flags().BoolVar(&attach, "attach", false, "attach this terminal to the pane, in place of printing how")
 	return cmd
+}
+
+// attachTerminal gives this terminal, if there is one, to a result's program, and then does not return. For a local pane that must be asked for.
+func (a *App) attachTerminal(o openResult, isAsked bool) error {
+	if o.program == nil || !isAsked && o.Host == "" || a.json || !a.out.terminal || !inForeground(a.Stdin) {
+		return nil
+	}
+	return a.become(o.program)
 }
 
 func (a *App) printOpened(o openResult) {
@@ -91,6 +113,10 @@ func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDeta
 // reopenElsewhere goes to where a session is open, or resumes it in a tmux window. Failing both, it returns what this terminal must run.
 func (a *App) reopenElsewhere(ctx context.Context, c *client.Client, detail model.RunDetail, here bool) (o openResult, _ *model.Reopening, err error) {
 	inWindow := !here && a.Env.Get("TMUX") != ""
+	if detail.IsRemote() {
+		o, err = a.attachToHost(ctx, c, detail, inWindow, "--resume")
+		return o, nil, err
+	}
 	r, err := c.Reopen(ctx, detail.ID, model.ReopenRequest{Env: a.Env, Window: inWindow})
 	switch {
 	case err != nil:
@@ -115,6 +141,9 @@ func (a *App) goToPane(ctx context.Context, pane model.Pane) (openResult, error)
 	o := openResult{Pane: pane, Note: "It is in pane " + cmp.Or(pane.Target, pane.ID) + "."}
 	if !followed {
 		o.Command = text.ShellLine("tmux", "-S", pane.Socket, "attach", "-t", pane.ID)
+		if path, ok := proc.LookPath(a.Env, "tmux"); ok {
+			o.program = []string{path, "-u", "-S", pane.Socket, "attach", "-t", pane.ID}
+		}
 	}
 	return o, err
 }
@@ -129,6 +158,9 @@ func (a *App) openByID(ctx context.Context, c *client.Client, id string) (openRe
 
 // open moves the user's tmux client to a run's pane, or says what will get them to the run.
 func (a *App) open(ctx context.Context, c *client.Client, detail model.RunDetail) (openResult, error) {
+	if detail.IsRemote() {
+		return a.openOnHost(ctx, c, detail)
+	}
 	run := detail.Run
 	if run.Role == model.RoleBatch && len(detail.Children) == 1 {
 		run = detail.Children[0]

@@ -105,6 +105,9 @@ func (a *App) search(ctx context.Context, c *client.Client, query model.SearchQu
 	if err := a.report(result.Hits, func() { a.printHits(result) }); err != nil {
 		return err
 	}
+	if missing := result.MissingHosts; len(missing) > 0 {
+		a.warn([]string{"hits may be missing from " + strings.Join(missing, ", ") + ": not connected, slow, or still indexing"})
+	}
 	if result.Note != "" {
 		a.hint("%s", result.Note)
 	} else if gap := view.SearchGap(result.Index); gap != "" {

@@ -47,6 +47,9 @@ func (a *App) resumeFromDashboard(ctx context.Context, c *client.Client, runID s
 		return "", nil, err
 	}
 	o, r, err := a.reopenElsewhere(ctx, c, detail, false)
+	if o.Host != "" && o.program != nil {
+		r = &model.Reopening{RunID: runID, Args: o.program, Dir: "/"}
+	}
 	if r == nil {
 		return o.line(), nil, err
 	}

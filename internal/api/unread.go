@@ -101,7 +101,7 @@ func (s *Server) markRead(ctx context.Context, in *readInput) (marked model.Mark
 // markReadEverywhere marks a run, and tells its host if that can be reached. So a lost host's run does not wait for ever.
 func (s *Server) markReadEverywhere(ctx context.Context, run model.Run) (wasUnread bool, err error) {
 	wasUnread, err = s.Store.MarkRead(ctx, run.ID)
-	if run.IsRemote() && run.Host != model.FleetHost {
+	if run.IsRemote() {
 		askHosts(ctx, s.hostsFor(ctx, run.Host), func(ctx context.Context, _ int, host string) {
 			req := hostRequest{method: http.MethodPost, path: "/runs/" + pathSegment(run.ID) + "/read", query: url.Values{"taken": {"true"}}}
 			_, _ = callHost[model.MarkedRead](ctx, s, host, req) // the copy is marked

@@ -231,11 +231,6 @@ func (s *Set) KeepFleet(command func() (link.Command, error), explain func(error
 	s.supervise(model.Host{Name: model.FleetHost, SeenAt: s.fleetSeenAt}, dialer{command, explain}, nil)
 }
 
-// KeepFleet keeps a link to the fleet open from now on, and does not wait for the first. There must be no earlier one.
-func (s *Set) KeepFleet(command func() (link.Command, error), explain func(error) *model.Error) {
-	s.supervise(model.Host{Name: model.FleetHost}, dialer{command: command, explain: explain}, nil)
-}
-
 // stop ends the supervisor of a link, if there is one. The host stays listed.
 func (s *Set) stop(name string) {
 	s.mu.Lock()

@@ -142,7 +142,7 @@ func (a *App) announceBatch(batch model.Batch) {
 			harnesses = append(harnesses, worker.Harness)
 		}
 	}
-	if batch.IsRemote() && batch.Host != model.FleetHost {
+	if batch.IsRemote() {
 		work += " in " + batch.Host + ":" + batch.Cwd
 	}
 	a.hint("Batch %s: %s for agent %s on %s, %d at a time", model.ShortID(batch.ID), work,

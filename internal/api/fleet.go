@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -26,11 +27,15 @@ func (s *Server) useFleet(ctx context.Context, in *struct{ Body model.UseFleetRe
 	return s.Fleet.Status(ctx), nil
 }
 
-// startOnFleet leaves a batch to the fleet even if its caller has gone by then: it is made to outlast them.
+// startOnFleet cancels a batch of which its caller will never hear, as startRuns does.
 func (s *Server) startOnFleet(ctx context.Context, req model.StartRequest, settings *config.Settings) (model.Batch, error) {
 	id, err := s.Fleet.StartBatch(ctx, req, settings)
 	if err != nil {
 		return model.Batch{}, err
+	}
+	if ctx.Err() != nil {
+		_, err := s.Fleet.Cancel(context.WithoutCancel(ctx), id, "its caller left")
+		return model.Batch{}, errors.Join(ctx.Err(), err)
 	}
 	detail, err := s.Store.Run(ctx, id)
 	return model.Batch{Run: detail.Run, Workers: detail.Children}, err

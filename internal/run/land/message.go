@@ -19,13 +19,9 @@ func (r *round) message(ctx context.Context) (string, error) {
 	if r.req.Message != "" {
 		return r.req.Message, nil
 	}
-	var task string
-	if r.run.Role == model.RoleTask && !r.run.IsOnFleet() { // a lead's is covey's own prompt, and the fleet's is in its commits
-		assignment, err := r.service.Store.Assignment(ctx, r.runID)
-		if err != nil {
-			return "", err
-		}
-		task = assignment.Task
+	task, err := r.task(ctx)
+	if err != nil {
+		return "", err
 	}
 	subjects, err := worktree.Subjects(ctx, r.env, r.w)
 	var list []string
@@ -35,4 +31,16 @@ func (r *round) message(ctx context.Context) (string, error) {
 		}
 	}
 	return strings.TrimSpace(worktree.Message(r.run.BareName(), task) + "\n\n" + strings.Join(list, "\n")), err
+}
+
+// task returns what the worker was told, or "".
+func (r *round) task(ctx context.Context) (string, error) {
+	switch {
+	case r.run.Role != model.RoleTask: // a lead's is covey's own prompt
+		return "", nil
+	case r.run.IsOnFleet(): // its machine has put it in the checkpoint, and Temporal may have forgotten it
+		return worktree.PushedBody(ctx, r.env, r.w, subject(r.run))
+	}
+	assignment, err := r.service.Store.Assignment(ctx, r.runID)
+	return assignment.Task, err
 }

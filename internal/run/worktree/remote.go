@@ -105,6 +105,15 @@ func (r SharedRemote) Adopt(ctx context.Context, w model.Worktree) error {
 	return r.git.run(ctx, nil, "branch", "--no-track", "--", w.Branch, w.Pushed.Commit)
 }
 
+// PushedBody returns the body of the message of a worktree's pushed commit, or "" unless that has some subject.
+func PushedBody(ctx context.Context, env model.Env, w model.Worktree, subject string) (string, error) {
+	message, err := repository(env, w).output(ctx, "log", "--max-count=1", "--no-show-signature", "--format=%B", w.Pushed.Commit, "--")
+	if body, ok := strings.CutPrefix(message, subject+"\n"); ok {
+		return body, err
+	}
+	return "", err
+}
+
 // DeleteBranches deletes the remote's branches of some pushed work, each unless it has had another commit since.
 func (r SharedRemote) DeleteBranches(ctx context.Context, work []model.Worktree) error {
 	const perPush = 200

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -35,6 +36,8 @@ type Server struct {
 	machine string
 	log     *slog.Logger
 	news    news
+	// sizes caches how many tasks each batch has, since its prompts may be a megabyte.
+	sizes sync.Map
 }
 
 // New returns the server of a fleet, on the machine of some name.
@@ -106,9 +109,9 @@ func readJSON[T any](r *http.Request) (body T, _ error) {
 
 // explain words an error of Temporal's about one batch. It returns nil for nil.
 func (s *Server) explain(batchID string, err error) error {
-	switch {
-	case err == nil:
-		return nil
+	switch _, isWorded := errors.AsType[*model.Error](err); {
+	case err == nil || isWorded:
+		return err
 	case isNotFound(err):
 		return model.NotFound("Temporal no longer has batch %s", model.ShortID(batchID)).
 			WithFix("It forgets a batch once the namespace's retention period has passed. Its machines keep the workers' own runs.")

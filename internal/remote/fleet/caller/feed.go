@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/sdk/temporal"
 	"golang.org/x/sync/errgroup"
 
 	"covey/internal/model"
@@ -151,7 +150,7 @@ func (f *feed) recoverFrom(ctx context.Context, id string, b *followed, fault er
 		return fault
 	case isNotFound(fault):
 		reason := fmt.Sprintf("Temporal no longer has the batch; any finished work is on the remote's branches covey/fleet/%s/*", model.ShortID(id))
-		return f.finish(id, model.Changes{Forgotten: map[string]string{id: reason}})
+		return f.finish(id, model.Changes{Forgotten: map[string]string{id: reason}, Asks: withdrawn(f.Batches[id].Asks)})
 	}
 	if err := f.list(ctx); err != nil {
 		return err
@@ -244,7 +243,7 @@ func (f *feed) readResults(ctx context.Context, t tree, tasks []int) ([]batch.Re
 	return results, group.Wait()
 }
 
-// result returns that of a task which has ended. One that Temporal does not have is a failure, and no error.
+// result returns that of a task which has ended.
 func (s *Server) result(ctx context.Context, t tree, task int) (batch.Result, error) {
 	if !t.has(task) {
 		return batch.Result{}, fmt.Errorf("batch %s has no task %d", t.ID, task)
@@ -252,9 +251,6 @@ func (s *Server) result(ctx context.Context, t tree, task int) (batch.Result, er
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	result, err := s.batches.Result(ctx, t.ID, task)
-	if _, wasAborted := errors.AsType[*temporal.WorkflowExecutionError](err); wasAborted || isNotFound(err) {
-		result, err = batch.Result{Outcome: model.Outcome{Status: model.StatusFailed, Reason: "Temporal has no result of it"}, EndedAt: time.Now()}, nil
-	}
 	result.Task = task
 	return result, err
 }

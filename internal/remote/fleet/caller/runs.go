@@ -70,7 +70,7 @@ func (t tree) queued(task int) model.Run {
 // requeued returns the run of a task whose last attempt was lost.
 func (t tree) requeued(lost batch.Worker) model.Run {
 	run := t.queued(lost.Task)
-	run.Attempts, run.Reason = lost.Attempt, fmt.Sprintf("its attempt on %s was lost", lost.Machine)
+	run.Attempts, run.Reason = lost.Attempt, fmt.Sprintf("its attempt on %s was lost", cmp.Or(lost.Machine, "a machine"))
 	return run
 }
 

@@ -30,17 +30,30 @@ func (s *Server) status(ctx context.Context, _ *http.Request) (model.Fleet, erro
 	group.SetLimit(callsAtOnce)
 	for _, id := range ids {
 		group.Go(func() error {
-			t, progress, err := s.read(ctx, id)
+			tasks, progress, err := s.readSize(ctx, id)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
-				count(&status, len(t.prompts), progress)
+				count(&status, tasks, progress)
 			}
 			return s.explain(id, err)
 		})
 	}
 	err = group.Wait()
 	return status, err
+}
+
+// readSize returns how many tasks a batch has, and its progress.
+func (s *Server) readSize(ctx context.Context, id string) (tasks int, _ batch.Progress, _ error) {
+	if size, isKnown := s.sizes.Load(id); isKnown {
+		progress, err := s.batches.Progress(ctx, id, 0)
+		return size.(int), progress, err
+	}
+	t, progress, err := s.read(ctx, id)
+	if err == nil {
+		s.sizes.Store(id, len(t.prompts))
+	}
+	return len(t.prompts), progress, err
 }
 
 // count adds a batch with so many tasks.

@@ -32,9 +32,9 @@ type tracker struct {
 	*mark
 	// hasEnded holds the tasks whose results were sent.
 	hasEnded map[int]bool
-	// sentRuns and sentEntries keep what has not changed from being sent again.
-	sentRuns    map[string]model.Run
-	sentEntries map[batch.Key]model.LedgerEntry
+	// sentRuns and sentTokens keep what has not changed from being sent again.
+	sentRuns   map[string]model.Run
+	sentTokens map[batch.Key]int64
 	// beats are the last heartbeats of the live attempts.
 	beats map[batch.Key]batch.Heartbeat
 }
@@ -43,7 +43,7 @@ type tracker struct {
 func newTracker(t tree, from *mark, ended []int) *tracker {
 	tr := &tracker{
 		tree: t, mark: from, hasEnded: map[int]bool{},
-		sentRuns: map[string]model.Run{}, sentEntries: map[batch.Key]model.LedgerEntry{}, beats: map[batch.Key]batch.Heartbeat{},
+		sentRuns: map[string]model.Run{}, sentTokens: map[batch.Key]int64{}, beats: map[batch.Key]batch.Heartbeat{},
 	}
 	for _, task := range ended[:min(from.Ended.Total(), len(ended))] {
 		tr.hasEnded[task] = true
@@ -72,7 +72,7 @@ func (tr *tracker) end(results []batch.Result) (page model.Changes) {
 		tr.Ended[run.Status]++
 		tr.noteStart(result.Worker)
 		delete(tr.sentRuns, run.ID)
-		delete(tr.sentEntries, result.Key)
+		delete(tr.sentTokens, result.Key)
 		page.Runs = append(page.Runs, run)
 		if result.Usage != (model.Usage{}) {
 			page.Calls = append(page.Calls, tr.entry(result.Worker, true))
@@ -90,6 +90,11 @@ func (tr *tracker) noteStart(w batch.Worker) {
 // update returns the rest of what has changed, once all results are sent. The batch's own run comes last.
 func (tr *tracker) update(progress batch.Progress) (page model.Changes) {
 	open := map[int]model.Run{}
+	for _, sent := range tr.sentRuns { // the batch forgets the oldest of its lost attempts
+		if tr.isOpen(sent.Position) {
+			open[sent.Position] = tr.requeued(batch.Worker{Key: batch.Key{Task: sent.Position, Attempt: sent.Attempts}})
+		}
+	}
 	for _, w := range progress.Lost {
 		tr.addEntry(&page, w)
 		if tr.isOpen(w.Task) && w.Attempt >= open[w.Task].Attempts {
@@ -154,11 +159,18 @@ func (tr *tracker) updateAsks(raised []batch.Ask) (changed []model.Ask, ofTask m
 			changed = append(changed, ask)
 		}
 	}
-	for id, runID := range gone {
+	for id := range gone {
 		delete(tr.Asks, id)
-		changed = append(changed, model.Ask{ID: id, RunID: runID, State: model.AskWithdrawn})
 	}
-	return changed, ofTask
+	return append(changed, withdrawn(gone)...), ofTask
+}
+
+// withdrawn returns asks that are no more, given the run of each.
+func withdrawn(runIDs map[string]string) (asks []model.Ask) {
+	for id, runID := range runIDs {
+		asks = append(asks, model.Ask{ID: id, RunID: runID, State: model.AskWithdrawn})
+	}
+	return asks
 }
 
 func (tr *tracker) addRun(page *model.Changes, run model.Run) {
@@ -169,8 +181,8 @@ func (tr *tracker) addRun(page *model.Changes, run model.Run) {
 
 // addEntry adds what an attempt without a result is known to have spent.
 func (tr *tracker) addEntry(page *model.Changes, w batch.Worker) {
-	if entry := tr.entry(w, false); tr.has(w.Task) && w.Usage.Total() > 0 && !reflect.DeepEqual(tr.sentEntries[w.Key], entry) {
-		tr.sentEntries[w.Key], page.Calls = entry, append(page.Calls, entry)
+	if tr.has(w.Task) && w.Usage.Total() > tr.sentTokens[w.Key] {
+		tr.sentTokens[w.Key], page.Calls = w.Usage.Total(), append(page.Calls, tr.entry(w, false))
 	}
 }
 

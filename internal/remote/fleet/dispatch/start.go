@@ -113,5 +113,5 @@ func (s *Service) Cancel(ctx context.Context, runID, reason string) (note string
 	if s.await(ctx, cancelTimeout, hasEnded) {
 		return "", nil
 	}
-	return "Temporal has the cancel. A task ends once its machine hears of it or counts as lost, and a queued one when its turn comes.", nil
+	return "Temporal has the cancel. A task ends once its machine hears of it, or counts as lost.", nil
 }

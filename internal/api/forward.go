@@ -21,7 +21,9 @@ var (
 	// servedFromCopy holds the operations that need only the copy, and so work while a host is lost.
 	servedFromCopy = map[string]bool{"getRun": true, "getTree": true, "getAsk": true, "getTeam": true, "markRead": true}
 	// servedForFleet holds those that the fleet leaves to this machine.
-	servedForFleet = map[string]bool{"landRun": true, "listTurns": true, "listAudit": true}
+	servedForFleet = map[string]bool{
+		"landRun": true, "listTurns": true, "listAudit": true, "cancelRun": true, "listDiffs": true, "getPatch": true, "listWorktrees": true,
+	}
 )
 
 // queryRefs names the query parameter in which an operation has its run, if that is not in its path.

@@ -36,6 +36,9 @@ func (a *App) cancelOnInterrupt(c *client.Client, id string, interrupts *interru
 	var undelivered error
 	unregister := context.AfterFunc(interrupts.first, func() {
 		defer close(cancelled)
+		if interrupts.isLeaving.Load() {
+			return
+		}
 		// Its outcome shows in the tree. Not even a second interrupt may keep it from being sent.
 		if err := c.CancelBriefly(context.Background(), id, "interrupted"); err != nil && isLiveElsewhere(c, id) {
 			undelivered = err

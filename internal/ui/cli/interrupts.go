@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -17,6 +18,8 @@ type interrupts struct {
 	first, second context.Context
 	signals       chan os.Signal
 	release       func()
+	// sparesWork is set for work that is to outlast this command. Any signal but Ctrl-C then only ends the wait, and sets isLeaving.
+	sparesWork, isLeaving atomic.Bool
 }
 
 func catchInterrupts(ctx context.Context) *interrupts {
@@ -27,19 +30,24 @@ func catchInterrupts(ctx context.Context) *interrupts {
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	i := &interrupts{first: first, second: second, signals: signals, release: func() {
+		signal.Stop(signals)
+		endSecond()
+	}}
 	go func() {
 		for _, end := range []context.CancelFunc{endFirst, endSecond} {
 			select {
-			case <-signals:
+			case received := <-signals:
+				if received != syscall.SIGINT && i.sparesWork.Load() && !i.caught() {
+					i.isLeaving.Store(true)
+					endSecond()
+				}
 			case <-second.Done():
 			}
 			end()
 		}
 	}()
-	return &interrupts{first, second, signals, func() {
-		signal.Stop(signals)
-		endSecond()
-	}}
+	return i
 }
 
 // raise counts a key press as an interrupt.
@@ -75,7 +83,10 @@ func startWork[T any](i *interrupts, request func(context.Context) (T, error)) (
 
 // explain replaces an error that an interrupt caused with a plain one.
 func (i *interrupts) explain(err error) error {
-	if i.caught() {
+	switch {
+	case i.isLeaving.Load():
+		return model.AsError(errors.New("no longer following the work, which goes on")).WithFix(`"covey ps" lists it, and "covey wait RUN" follows it again.`)
+	case i.caught():
 		return errors.New("interrupted")
 	}
 	return err

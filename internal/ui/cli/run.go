@@ -123,6 +123,7 @@ func (a *App) seeToBatch(c *client.Client, batch model.Batch, detach bool, inter
 	if detach && !interrupts.caught() {
 		return a.printDetached(batch, text.Plural(len(batch.Workers), "worker"))
 	}
+	interrupts.sparesWork.Store(batch.IsOnFleet())
 	a.announceBatch(batch)
 	return a.followOrCancel(c, batch.ID, interrupts)
 }

@@ -45,6 +45,7 @@ var suites = []suite{
 	{"guard-opencode1", []rig.Harness{rig.OpenCode}, guardedSession(rig.OpenCode)},
 	{"guard-opencode2", []rig.Harness{rig.OpenCode2}, guardedSession(rig.OpenCode2)},
 	{"web", nil, web},
+	{"hosts", []rig.Harness{rig.Claude}, hosts},
 	{"fleet", nil, fleetSpeedup},
 	{"fleet-large", nil, fleetLarge},
 }

@@ -16,6 +16,7 @@ import (
 	"covey/internal/api/client"
 	"covey/internal/daemon/daemontest"
 	"covey/internal/model"
+	"covey/internal/run/keeper"
 	"covey/internal/sys/statedir"
 )
 
@@ -23,6 +24,11 @@ import (
 const stopArgument = "stop-daemon"
 
 func TestMain(m *testing.M) {
+	keeper.KeepIfAsked()
+	if len(os.Args) == 3 && os.Args[1] == linkArgument {
+		serveLinkTo(os.Args[2])
+		return
+	}
 	if len(os.Args) == 3 && os.Args[1] == stopArgument {
 		_, err := client.New(statedir.Dir(os.Args[2]), nil).Stop(context.Background(), true)
 		fmt.Println(err)

@@ -87,7 +87,7 @@ func explainExit(host model.Host, exit *link.ExitError) *model.Error {
 	case exit.Code == notFound || exit.Code == notExecutable:
 		return model.Conflict("%s has no covey in ~/.local/bin, or on the PATH that SSH gives a command", host.Name).
 			WithFix("Install covey there, or link it into that folder.")
-	case says("covey") && says("stdio") && (says("unknown command") || says("takes no argument")):
+	case says(`"stdio" is one argument too many`):
 		return model.Conflict(`the covey on %s is too old to be a host: it has no "daemon stdio"`, host.Name).WithFix("Upgrade it to %s or later.", version.Version)
 	}
 	if last := text.LastLines(exit.Stderr, 2, maxReasonLength); len(last) > 0 {

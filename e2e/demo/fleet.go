@@ -36,6 +36,9 @@ func showFleet(caller *rig.Machine, fleet *rig.Fleet) error {
 			return err
 		}
 	}
+	if err := fleet.AwaitListed(context.Background(), caller); err != nil {
+		return err
+	}
 	if err := show(caller, "covey", "fleet", "status"); err != nil {
 		return err
 	}

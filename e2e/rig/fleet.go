@@ -2,9 +2,13 @@ package rig
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strconv"
+	"time"
+
+	"covey/internal/model"
 )
 
 // Fleet is a Temporal server, a git remote and the machines that serve both. The caller must Close it.
@@ -48,6 +52,22 @@ func (f *Fleet) Join(ctx context.Context, name string, slots int, harnesses []Ha
 	}
 	_, err = member.WaitFor(ctx, "joined the fleet")
 	return err
+}
+
+// AwaitListed waits until a caller sees all machines. Temporal caches its list for some seconds.
+func (f *Fleet) AwaitListed(ctx context.Context, caller *Machine) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for tick := time.Tick(250 * time.Millisecond); ; <-tick {
+		out, err := caller.Output(ctx, "covey", "fleet", "status", "--json")
+		if err != nil {
+			return err
+		}
+		var status model.Fleet
+		if err := json.Unmarshal([]byte(out), &status); err != nil || len(status.Machines) == len(f.Machines) {
+			return err
+		}
+	}
 }
 
 // Close removes the machines, and stops the server.

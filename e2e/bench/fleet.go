@@ -15,8 +15,8 @@ import (
 // All machines share this one's cores, so a task must be long enough for four of them to leave some processor time free.
 const (
 	fleetTasks  = 1000
-	fleetSlots  = 10
-	taskSeconds = 5
+	fleetSlots  = 5
+	taskSeconds = 4
 )
 
 // fleetSpeedup times one batch on one machine, and another on four.

@@ -14,7 +14,7 @@ import (
 // The size of a page of changes. Its reader applies it in one write, and news waits behind it.
 const (
 	changesPerPage = 128
-	callsPerPage   = 1000
+	callsPerPage   = 500
 	bytesPerPage   = 1 << 20 // of results and details. One result is cut to it
 )
 

@@ -48,8 +48,12 @@ func (tx *Tx) removeCopiedCall(c copiedCall) {
 }
 
 // coverSums takes the sums of a worker's calls out of the reports when its own run arrives, and puts them back when that goes.
-func (tx *Tx) coverSums(worker string, isCovered bool) {
-	for _, c := range tx.copiedCalls(`worker != '' AND worker = ?`, worker) {
+func (tx *Tx) coverSums(workers []string, isCovered bool) {
+	if len(workers) == 0 {
+		return
+	}
+	const ofWorkers = `worker != '' AND worker != run_id AND worker IN (SELECT value FROM json_each(?)) AND covered != ?`
+	for _, c := range tx.copiedCalls(ofWorkers, jsonList(workers), isCovered) {
 		tx.chargeCopied(c, model.Usage.Sub)
 		c.isCovered = isCovered
 		tx.chargeCopied(c, model.Usage.Add)
@@ -79,8 +83,10 @@ func (c copier) putCalls(entries []model.LedgerEntry) {
 	}
 
 	var rows []any
-	for key, e := range pending {
-		if tx.readCopy(c.host, e.RunID) == nil {
+	for _, key := range keys {
+		e, isPending := pending[key]
+		delete(pending, key)
+		if !isPending || tx.readCopy(c.host, e.RunID) == nil {
 			continue
 		}
 		e.Call.Time = storedTime(e.Call.Time)

@@ -13,12 +13,8 @@ import (
 // A copy is a run, an ask or a team that a host owns. What a host sends can change only its own copies: an id
 // that this machine or another host has stays theirs, and all runs of a tree have one owner.
 
-const (
-	// longestCopyWrite is how long a write goes on removing copies. Others wait for the writer.
-	longestCopyWrite = 10 * time.Millisecond
-	// maxCopyDepth bounds the trees of copies. A run that would be deeper is a root.
-	maxCopyDepth = 64
-)
+// maxCopyDepth bounds the trees of copies. A run that would be deeper is a root.
+const maxCopyDepth = 64
 
 // ErrCursorMoved says that a page does not follow on from the host's stored cursor. Ask again from that.
 var ErrCursorMoved = errors.New("the host's cursor has moved")
@@ -65,6 +61,10 @@ func splitPage(page model.Changes, after string) (parts []model.Changes) {
 		parts = append(parts, model.Changes{Cursor: after, Parents: page.Parents, Runs: page.Runs, Calls: page.Calls[:mostCalls]})
 		page.Parents, page.Runs, page.Calls = nil, nil, page.Calls[mostCalls:]
 	}
+	for len(page.Removed) > mostRuns {
+		parts = append(parts, model.Changes{Cursor: after, Removed: page.Removed[:mostRuns]})
+		page.Removed = page.Removed[mostRuns:]
+	}
 	return append(parts, page)
 }
 
@@ -86,14 +86,13 @@ type copier struct {
 
 func (c copier) apply(page model.Changes) {
 	unknownParents := slices.DeleteFunc(slices.Clone(page.Parents), func(run model.Run) bool { return c.tx.readRun(run.ID) != nil })
+	var ids []string
 	for _, run := range parentsFirst(append(unknownParents, page.Runs...)) {
 		c.putRun(run)
+		ids = append(ids, run.ID)
 	}
-	for _, id := range page.Removed {
-		if run := c.tx.readCopy(c.host, id); run != nil {
-			c.tx.removeCopy(run)
-		}
-	}
+	c.tx.coverSums(ids, true)
+	c.remove(page.Removed)
 	for id, reason := range page.Forgotten {
 		c.failForgotten(id, reason)
 	}
@@ -151,9 +150,6 @@ func (c copier) putRun(sent model.Run) {
 	sent.ParentID, sent.Usage, sent.TreeUsage = run.ParentID, run.Usage, run.TreeUsage
 	*run = sent
 	c.tx.addRun(run)
-	if isNew {
-		c.tx.coverSums(run.ID, true)
-	}
 	if parentID != run.ParentID {
 		if !c.mayAttach(run, parentID, isNew) {
 			parentID = ""
@@ -177,24 +173,35 @@ func (c copier) mayAttach(run *model.Run, parentID string, isLeaf bool) bool {
 	return !slices.Contains(ancestors, run) && len(ancestors)+height <= maxCopyDepth
 }
 
-// removeCopy removes a host's run with its calls. Its children become roots.
-func (tx *Tx) removeCopy(run *model.Run) {
-	for _, call := range tx.copiedCalls(`run_id = ?`, run.ID) {
-		tx.chargeCopied(call, model.Usage.Sub)
-	}
-	tx.exec(`DELETE FROM copied_calls WHERE run_id = ?`, run.ID)
-	tx.coverSums(run.ID, false)
-	tx.writeSpend()
-	tx.exec(`DELETE FROM spend WHERE run_id = ?`, run.ID)
+// remove removes those of some runs that are the host's.
+func (c copier) remove(ids []string) {
+	c.tx.removeCopies(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return c.tx.readCopy(c.host, id) == nil })...)
+}
 
-	children := tx.texts(`SELECT id FROM runs WHERE parent_id = ?`, run.ID)
-	for _, id := range slices.AppendSeq(children, maps.Keys(tx.dirtyRuns)) {
-		if child := tx.readRun(id); child != nil && child.ParentID == run.ID {
-			tx.moveRun(child, "")
+// removeCopies removes some copies with their calls. The children that are left become roots.
+func (tx *Tx) removeCopies(ids ...string) {
+	if len(ids) == 0 {
+		return
+	}
+	tx.coverSums(ids, false)
+	tx.writeSpend()
+	isRemoved := map[string]bool{}
+	for _, id := range ids {
+		isRemoved[id] = true
+	}
+	const inList = ` IN (SELECT value FROM json_each(?))`
+	list := jsonList(ids)
+	children := tx.texts(`SELECT id FROM runs WHERE parent_id`+inList, list)
+	for _, id := range slices.AppendSeq(slices.Concat(ids, children), maps.Keys(tx.dirtyRuns)) {
+		if run := tx.readRun(id); run != nil && isRemoved[id] != isRemoved[run.ParentID] {
+			tx.moveRun(run, "")
 		}
 	}
-	tx.editLineage(run.ID)
-	tx.removeRun(run.ID)
+	tx.exec(`DELETE FROM copied_calls WHERE run_id`+inList, list)
+	tx.exec(`DELETE FROM spend WHERE run_id`+inList, list)
+	for _, id := range ids {
+		tx.removeRun(id)
+	}
 }
 
 // putAsk also takes the ask of a session that has another owner here, since it waits on the host all the same.

@@ -157,7 +157,7 @@ func TestAHostChangesOnlyItsOwnCopies(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	write(t, s, func(tx *Tx) {
 		tx.PutRun(model.Run{ID: "worker", Kind: model.KindServer, Status: model.StatusBlocked})
-		tx.PutAssignment("worker", Assignment{})
+		tx.PutAssignment("worker", Assignment{Task: "work"})
 		tx.PutAsk(model.Ask{ID: "ask", RunID: "worker", State: model.AskOpen})
 		tx.PutTeam(model.Team{ID: "team", Lead: "root"})
 		tx.PutMember("team", "kid", "kid")

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"time"
 
 	"covey/internal/model"
 )
@@ -64,24 +63,22 @@ func (s *Store) removeCopyOf(ctx context.Context, host string) error {
 	if err != nil {
 		return err
 	}
-	runs, err := collect(ctx, s.reader, func(r *model.Run) []any { return []any{&r.ID, &r.ParentID} },
-		`SELECT id, parent_id FROM runs WHERE `+isCopy+` AND host = ?`, host)
+	runs, err := collect(ctx, s.reader, func(r *model.Run) []any { return []any{&r.ID, &r.ParentID, usageColumn{&r.Usage}} },
+		`SELECT id, parent_id, usage FROM runs WHERE `+isCopy+` AND host = ?`, host)
 	if err != nil {
 		return err
 	}
-	runs = model.InTreeOrder(runs)
-	slices.Reverse(runs) // children first, so that none is seen as a root
-	for len(runs) > 0 {
-		err := s.Write(ctx, func(tx *Tx) {
-			for start := time.Now(); len(runs) > 0 && time.Since(start) < longestCopyWrite; runs = runs[1:] {
-				if run := tx.readCopy(host, runs[0].ID); run != nil {
-					tx.removeCopy(run)
-				}
-			}
-		})
-		if err != nil {
+	var ids []string
+	var calls int64
+	for i, run := range slices.Backward(model.InTreeOrder(runs)) { // children first, so that none is seen as a root
+		ids, calls = append(ids, run.ID), calls+run.Usage.Calls
+		if i > 0 && len(ids) < changesPerPage && calls < 2*callsPerPage {
+			continue
+		}
+		if err := s.Write(ctx, func(tx *Tx) { copier{tx, host}.remove(ids) }); err != nil {
 			return err
 		}
+		ids, calls = nil, 0
 	}
 	return s.Write(ctx, func(tx *Tx) {
 		tx.exec(`DELETE FROM asks WHERE `+isCopy+` AND host = ?`, host)

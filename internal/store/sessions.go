@@ -74,7 +74,7 @@ func (tx *Tx) ensureSessionRun(harnessName string, ref harness.Ref, source strin
 	tx.bind(harnessName, ref, id, source)
 	run := tx.editRun(id)
 	if run != nil && run.IsRemote() { // a session that is on both machines is this one's
-		tx.removeCopy(run)
+		tx.removeCopies(id)
 		run = nil
 	}
 	if run == nil {

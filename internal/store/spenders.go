@@ -31,12 +31,12 @@ type formerBranch struct {
 
 func (run *spender) hostName() string { return cmp.Or(run.host, model.LocalHost) }
 
-// hostsOfCopies returns by id the hosts of the copies that have spent anything since some time.
-func hostsOfCopies(ctx context.Context, q querier, since time.Time) (map[string]string, error) {
+// hostsOfSpenders returns by id the hosts of the runs that have spent anything since some time. Without hosts it reads nothing.
+func hostsOfSpenders(ctx context.Context, q querier, since time.Time) (map[string]string, error) {
 	var id, host string
 	hosts := map[string]string{}
-	return hosts, each(ctx, q, []any{&id, &host}, func() { hosts[id] = host }, `SELECT id, host FROM runs WHERE `+isCopy+`
-		AND EXISTS (SELECT 1 FROM spend WHERE run_id = id AND quarter >= ?)`, since.Truncate(quarter).UnixMilli())
+	return hosts, each(ctx, q, []any{&id, &host}, func() { hosts[id] = host }, `SELECT id, host FROM runs WHERE EXISTS (SELECT 1 FROM hosts)
+		AND id IN (SELECT run_id FROM spend WHERE quarter >= ?)`, since.Truncate(quarter).UnixMilli())
 }
 
 // spenders holds runs by id.

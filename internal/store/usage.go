@@ -80,7 +80,7 @@ func (query UsageQuery) compareRows(a, b *model.UsageRow) int {
 // UsageSince returns what all runs of this machine have used since some time.
 func (s *Store) UsageSince(ctx context.Context, since time.Time) (total model.Usage, err error) {
 	err = s.view(ctx, func(q querier) error {
-		hosts, err := hostsOfCopies(ctx, q, since)
+		hosts, err := hostsOfSpenders(ctx, q, since)
 		if err != nil {
 			return err
 		}

@@ -77,4 +77,8 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 	if w := query[model.Run](t, m, "show", greeter).Worktree; !w.HasLanded() {
 		t.Errorf("the worktree is %+v", w)
 	}
+	expect(t, m.Covey("fleet", "forget"), 0)
+	if left := query[[]model.Run](t, m, "ps", "--all", "--host", "fleet"); len(left) > 0 {
+		t.Errorf("%d runs of the fleet are left", len(left))
+	}
 }

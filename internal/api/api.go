@@ -144,7 +144,7 @@ func (s *Server) socketRoutes(api huma.API) {
 	route(api, http.MethodPost, "/daemon/stop", "stopDaemon", "Stop the daemon", refuseWorkers("stop the daemon", s.stopDaemon))
 	route(api, http.MethodPost, "/daemon/restart", "restartDaemon", "Hand the work over to a new daemon", refuseWorkers("restart the daemon", s.restartDaemon))
 	route(api, http.MethodPost, "/web", "serveWeb", "Serve the web UI", refuseWorkers("open the web UI", s.serveWeb))
-	route(api, http.MethodPost, "/fleet", "useFleet", "Connect to a fleet, and get its machines and its queue", refuseWorkers("connect to a fleet", s.useFleet))
+	s.fleetLinkRoutes(api)
 	s.liveRoutes(api)
 	s.changeRoutes(api)
 	s.hookRoutes(api)

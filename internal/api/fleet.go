@@ -16,6 +16,15 @@ func (s *Server) fleetRoutes(api huma.API) {
 	route(api, http.MethodGet, "/fleet", "getFleet", "Get the fleet's machines and its queue", s.getFleet)
 }
 
+func (s *Server) fleetLinkRoutes(api huma.API) {
+	route(api, http.MethodPost, "/fleet", "useFleet", "Connect to a fleet, and get its machines and its queue", refuseWorkers("connect to a fleet", s.useFleet))
+	route(api, http.MethodDelete, "/fleet", "forgetFleet", "Stop following the fleet, and delete the copy of its runs", refuseWorkers("forget the fleet", s.forgetFleet))
+}
+
+func (s *Server) forgetFleet(ctx context.Context, _ *none) (model.TemporalTarget, error) {
+	return s.Fleet.Forget(ctx)
+}
+
 func (s *Server) getFleet(ctx context.Context, _ *none) (model.Fleet, error) {
 	return s.Fleet.Status(ctx), nil
 }

@@ -63,6 +63,9 @@ func (s *Server) sendToHost(ctx context.Context, host string, req hostRequest) (
 			header.Set(model.AgentHeader, "true")
 		}
 	}
+	if host == model.FleetHost {
+		s.Fleet.AwaitFirstTry(ctx)
+	}
 	transport, err := s.Hosts.Transport(host)
 	if err != nil {
 		return nil, err

@@ -52,6 +52,7 @@ type handover struct {
 	Delegation delegate.Handover `json:"delegation"`
 	TreeRules  []model.Rule      `json:"tree_rules,omitempty"`
 	Web        *model.WebRequest `json:"web,omitempty"`
+	Fleet      model.Env         `json:"fleet,omitempty"`
 }
 
 type greeting struct {

@@ -122,7 +122,7 @@ func (d Daemon) connect(serving context.Context, routes *api.Server, browsers *w
 
 // collectWork takes the work from the services, each before those that it uses.
 func collectWork(routes *api.Server) (work handover, err error) {
-	work = handover{Format: handoverFormat, TreeRules: routes.Rules.TreeRules(), Web: routes.WebRequest()}
+	work = handover{Format: handoverFormat, TreeRules: routes.Rules.TreeRules(), Web: routes.WebRequest(), Fleet: routes.Fleet.HandOver()}
 	work.Teams = routes.Teams.HandOver()
 	work.Delegation = routes.Delegate.HandOver()
 	work.Pool, err = routes.Pool.HandOver()

@@ -131,7 +131,9 @@ func (d Daemon) startServices(
 		return nil, err
 	}
 	running.push(others)
-	fleet := dispatch.Start(dispatch.Config{Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Env: d.Env, Log: d.Log})
+	fleet := dispatch.Start(dispatch.Config{
+		Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Env: d.Env, Inherited: work.Fleet, Log: d.Log,
+	})
 
 	routes := &api.Server{
 		Store: s, Pool: workers, Index: index, Monitor: watcher, Gate: guards, Delegate: delegation, Teams: teams, Workflows: workflows, Landings: landings,

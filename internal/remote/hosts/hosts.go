@@ -231,6 +231,18 @@ func (s *Set) KeepFleet(command func() (link.Command, error), explain func(error
 	s.supervise(model.Host{Name: model.FleetHost, SeenAt: s.fleetSeenAt}, dialer{command, explain}, nil)
 }
 
+// RemoveFleet ends the link to the fleet, if there is one, and deletes the copy of its runs.
+func (s *Set) RemoveFleet(ctx context.Context) error {
+	s.editMu.Lock()
+	defer s.editMu.Unlock()
+	s.stop(model.FleetHost)
+	s.mu.Lock()
+	delete(s.peers, model.FleetHost)
+	s.mu.Unlock()
+	s.announce()
+	return s.config.Store.RemoveHost(context.WithoutCancel(ctx), model.FleetHost)
+}
+
 // stop ends the supervisor of a link, if there is one. The host stays listed.
 func (s *Set) stop(name string) {
 	s.mu.Lock()

@@ -146,7 +146,11 @@ func (l *landing) restore(ctx context.Context) (hasWork bool, err error) {
 	if tip, err := worktree.Tip(ctx, l.env, l.w, l.w.Branch); err != nil || tip == "" {
 		return false, err
 	}
-	l.show("making the worktree again")
+	if l.w.Pushed != nil {
+		l.show("making its worktree")
+	} else {
+		l.show("making the worktree again")
+	}
 	if l.w.HasLanded() { // what its branch has now is new work
 		l.w.Landing = nil
 	}

@@ -7,14 +7,14 @@ import (
 
 func (a *App) fleetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "fleet join|status",
+		Use:   "fleet join|status|forget",
 		Short: "Share queued tasks among machines, through Temporal",
 		Long: `Share queued tasks among machines, through Temporal.
 The server's address, the namespace, TLS and API keys come from the TEMPORAL_* variables and Temporal's profiles.`,
 		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.fleetJoinCommand(), a.fleetStatusCommand())
+	cmd.AddCommand(a.fleetJoinCommand(), a.fleetStatusCommand(), a.fleetForgetCommand())
 	return cmd
 }
 

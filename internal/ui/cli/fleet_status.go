@@ -38,6 +38,23 @@ From then on, the fleet's batches show in "covey ps" and everywhere else.`,
 	return cmd
 }
 
+func (a *App) fleetForgetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "forget",
+		Short: "Stop following the fleet, and delete this machine's copy of its runs",
+		Long: `Stop following the fleet, and delete this machine's copy of its runs.
+Its batches go on, and their branches stay on the remote. "covey fleet join" is not affected.`,
+		Args: argCount(0, 0),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
+			was, err := c.ForgetFleet(ctx)
+			if err != nil {
+				return err
+			}
+			return a.report(was, func() { a.hint("covey follows no fleet now.") })
+		}),
+	}
+}
+
 func (f *temporalFlags) target() model.TemporalTarget {
 	return model.TemporalTarget{Address: f.address, Namespace: f.namespace}
 }

@@ -128,6 +128,8 @@ func (a *App) hintAfterLanding(report model.LandReport, req model.LandRequest) {
 			a.hint(`"%s --fix" hands it back to the worker.`, again)
 		case l.Status == model.LandConflict && !l.Fixable:
 			a.hint(`Clear that up, and run "%s" again.`, again)
+		case !l.Fixable:
+			a.hint(`Mend it with "covey exec %s", and run "%s" again.`, id, again)
 		default:
 			a.hint(`Mend it with "covey send %s" or "covey exec %[1]s", and run "%s" again.`, id, again)
 		}

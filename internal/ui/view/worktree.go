@@ -31,7 +31,7 @@ func WorktreeChanges(w model.Worktree) string {
 	if w.Ignored > 0 {
 		parts = append(parts, text.Plural(w.Ignored, "ignored path"))
 	}
-	if w.Removed {
+	if w.Removed && w.Pushed == nil { // pushed work has none here until it lands
 		parts = append(parts, Faint.Paint("worktree removed"))
 	}
 	return Join(parts...)

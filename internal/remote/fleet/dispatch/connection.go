@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -60,12 +61,21 @@ func (s *Service) connection() connection {
 	return s.current
 }
 
+func (s *Service) setConnection(c connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.current = c
+}
+
 // Use connects to the fleet that a request names, or else to the last one, unless that link is open. A failure changes nothing.
 func (s *Service) Use(ctx context.Context, req model.UseFleetRequest) error {
 	s.connectMu.Lock()
 	defer s.connectMu.Unlock()
 	current := s.connection()
 	next := current.next(req)
+	if next.TemporalTarget == current.TemporalTarget {
+		s.AwaitFirstTry(ctx)
+	}
 	if _, err := s.config.Hosts.Transport(model.FleetHost); err == nil {
 		if next.TemporalTarget == current.TemporalTarget && slices.Equal(next.Env, current.Env) {
 			return nil
@@ -87,10 +97,28 @@ func (s *Service) Use(ctx context.Context, req model.UseFleetRequest) error {
 			next.Address, next.Namespace = fleet.Address, fleet.Namespace
 		}
 	}
-	s.mu.Lock()
-	s.current = next
-	s.mu.Unlock()
+	s.setConnection(next)
 	return next.save(s.config.File)
+}
+
+// Forget ends the link for good, deletes the copy of the fleet's runs, and returns where that was. Its work goes on.
+func (s *Service) Forget(ctx context.Context) (model.TemporalTarget, error) {
+	s.connectMu.Lock()
+	defer s.connectMu.Unlock()
+	was := s.connection().TemporalTarget
+	runs, err := s.config.Store.WithWorktrees(ctx)
+	if err != nil {
+		return was, err
+	}
+	if i := slices.IndexFunc(runs, model.Run.IsOnFleet); i >= 0 {
+		id := model.ShortID(runs[i].ID)
+		return was, model.Conflict("task %s of the fleet has a worktree here", id).WithFix(`Land it, or run "covey worktrees remove %s".`, id)
+	}
+	if err := os.Remove(s.config.File); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return was, err
+	}
+	s.setConnection(connection{})
+	return was, s.config.Hosts.RemoveFleet(ctx)
 }
 
 // checkSwitch refuses another fleet while this one has work, since a daemon follows only one.
@@ -103,7 +131,7 @@ func (s *Service) checkSwitch(ctx context.Context, from, to connection) error {
 		return err
 	}
 	return model.Conflict("covey follows one fleet at a time, and batch %s is still %s at %s, namespace %s", model.ShortID(live[0].ID), live[0].Status, from.Address, from.Namespace).
-		WithFix("Wait for it or cancel it, or name that fleet.")
+		WithFix(`Wait for it or cancel it, or stop following it with "covey fleet forget".`)
 }
 
 // dialer returns the command of a link, and what words its failures.
@@ -126,6 +154,9 @@ func explainLoss(err error) *model.Error {
 			problem := &model.Error{Code: model.CodeInternal, Message: text.Line(cause, maxReasonLength), Fix: text.Line(fix, maxReasonLength)}
 			if exit.Code == 2 {
 				problem.Code = model.CodeInvalid
+			}
+			if strings.Contains(fix, "TEMPORAL_") {
+				problem.Fix += ` "covey fleet status" hands its variables to the daemon.`
 			}
 			return problem
 		}

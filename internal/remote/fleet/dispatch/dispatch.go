@@ -31,7 +31,9 @@ type Config struct {
 	File string
 	// Env is the daemon's environment.
 	Env model.Env
-	Log *slog.Logger
+	// Inherited is what the daemon before a restart had from HandOver.
+	Inherited model.Env
+	Log       *slog.Logger
 }
 
 // Service is safe for concurrent use.
@@ -52,10 +54,32 @@ func Start(config Config) *Service {
 	if err != nil {
 		config.Log.Error("where the fleet is cannot be read, and must be given again", "file", config.File, "error", err)
 	} else if saved.Address != "" {
+		if config.Inherited != nil {
+			saved.Env = config.Inherited
+		}
 		s.current = saved
 		config.Hosts.KeepFleet(s.dialer(saved))
 	}
 	return s
+}
+
+// HandOver returns the link's variables for the next daemon, since no file may have the keys among them.
+func (s *Service) HandOver() model.Env { return s.connection().Env }
+
+// AwaitFirstTry waits while a daemon that has just started is connecting, as it is for the first command after a reboot.
+func (s *Service) AwaitFirstTry(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	for ctx.Err() == nil {
+		changed := s.config.Hosts.Changed()
+		if link, _ := s.config.Hosts.Get(model.FleetHost); link.Status != model.HostConnecting {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Status describes the fleet, also one that cannot be reached. It has no address if none has been used.
@@ -81,6 +105,7 @@ func (s *Service) Status(ctx context.Context) model.Fleet {
 
 // call makes a request of covey-fleet.
 func call[T any](ctx context.Context, s *Service, method, path string, body any) (result T, _ error) {
+	s.AwaitFirstTry(ctx)
 	transport, err := s.config.Hosts.Transport(model.FleetHost)
 	if err != nil {
 		return result, err

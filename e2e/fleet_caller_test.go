@@ -58,7 +58,7 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 		t.Errorf("the model has served %+v; the batch has %+v, and all runs %+v", served, inTree, inAll)
 	}
 
-	// Only the commit of the result lands, and a branch that has another stays.
+	// Only the commit of the result lands.
 	branch := query[model.Run](t, m, "show", greeter).Branch
 	moveBranch := fmt.Sprintf("git -C %q update-ref refs/heads/%s ", remote, branch)
 	pushed := shell(t, m, fmt.Sprintf("git -C %q rev-parse %s", remote, branch))
@@ -66,6 +66,9 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 	expect(t, m.Covey("land", batch), 2, "has no branch "+branch+" with the commit")
 	shell(t, m, moveBranch+pushed)
 	expect(t, m.Covey("diff", batch), 0, "+bonjour")
+	expect(t, m.Covey("land", batch, "--check", "false"), 1, "covey exec")
+	expect(t, m.Covey("exec", greeter, "--", "cat", "src/greeting.txt"), 0, "bonjour")
+	expect(t, m.Covey("fleet", "forget"), 2, "has a worktree here")
 	expect(t, m.Covey("land", batch), 0, "check passed")
 
 	killDaemon(t, m)

@@ -39,7 +39,7 @@ type FleetOrder struct {
 // FleetReceipt says that Temporal has a batch.
 type FleetReceipt struct {
 	RunID string `json:"run_id"`
-	// LastTaskID is the last of the batch's runs to reach the copy.
+	// LastTaskID is on the last of the pages that bring the batch's runs.
 	LastTaskID string `json:"last_task_id"`
 }
 

@@ -121,7 +121,11 @@ func (a *App) run(ctx context.Context, req model.StartRequest, detach bool) (err
 // seeToBatch follows a batch that this command has started, unless it is to detach and has not been interrupted.
 func (a *App) seeToBatch(c *client.Client, batch model.Batch, detach bool, interrupts *interrupts) error {
 	if detach && !interrupts.caught() {
-		return a.printDetached(batch, text.Plural(len(batch.Workers), "worker"))
+		what := text.Plural(len(batch.Workers), "worker")
+		if batch.IsOnFleet() {
+			what = text.Plural(len(batch.Workers), "task") + " on the fleet"
+		}
+		return a.printDetached(batch, what)
 	}
 	interrupts.sparesWork.Store(batch.IsOnFleet())
 	a.announceBatch(batch)

@@ -22,7 +22,7 @@ export function Summary({ worktree, isMeasured }: { worktree: Worktree; isMeasur
       {/* Work lands as one commit, however many it had. */}
       {commits > 0 && landing?.status !== "landed" && <span>{plural(commits, "commit")}</span>}
       {ignored > 0 && <span>{plural(ignored, "ignored path")}</span>}
-      {removed && <Badge>worktree removed</Badge>}
+      {removed && !worktree.pushed && <Badge>worktree removed</Badge>}
     </span>
   );
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"covey/internal/model"
 	"covey/internal/remote/fleet/batch"
@@ -58,7 +59,7 @@ func (s *Server) steps(ctx context.Context, r *http.Request) ([]model.Step, erro
 	t, progress, err := s.read(ctx, id)
 	switch {
 	case isNotFound(err): // so that the rest of the run still shows
-		return []model.Step{{ID: "forgotten", Kind: model.StepNote, Label: "Temporal no longer has this task; its machine keeps the transcript"}}, nil
+		return []model.Step{{ID: "forgotten", Kind: model.StepNote, Time: time.Now(), Label: "Temporal no longer has this task; its machine keeps the transcript"}}, nil
 	case err != nil:
 		return nil, s.unreachable(err)
 	case !t.has(task):

@@ -155,8 +155,8 @@ func explainLoss(err error) *model.Error {
 			if exit.Code == 2 {
 				problem.Code = model.CodeInvalid
 			}
-			if strings.Contains(fix, "TEMPORAL_") {
-				problem.Fix += ` "covey fleet status" hands its variables to the daemon.`
+			if strings.Contains(fix, "TEMPORAL_API_KEY") {
+				problem.Fix += ` Then "covey fleet status" hands them to the daemon.`
 			}
 			return problem
 		}

@@ -41,14 +41,19 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 	if err != nil {
 		return "", err
 	}
-	if !s.await(ctx, startTimeout, func() bool {
-		_, err := s.config.Store.RunWithoutChildren(ctx, receipt.LastTaskID)
-		return err == nil
-	}) {
+	if !s.await(ctx, startTimeout, func() bool { return s.hasAllTasks(ctx, receipt, len(req.Tasks)) }) {
 		return "", model.AsError(fmt.Errorf("batch %s is queued, but Temporal has not been heard from since", model.ShortID(receipt.RunID))).
 			WithFix(`Do not start it again. "covey ps" shows it once "covey fleet status" works.`)
 	}
 	return receipt.RunID, nil
+}
+
+func (s *Service) hasAllTasks(ctx context.Context, receipt model.FleetReceipt, count int) bool {
+	if _, err := s.config.Store.RunWithoutChildren(ctx, receipt.LastTaskID); err != nil { // which spares reading thousands at each page
+		return false
+	}
+	batch, err := s.config.Store.Run(ctx, receipt.RunID)
+	return err == nil && len(batch.Children) == count
 }
 
 // termsOf returns what crosses the network of a request. The tree's budget comes from this machine's settings as usual.

@@ -1,8 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -76,8 +79,15 @@ func firstOf[T any](all []T, limit int) []T {
 }
 
 func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error) {
-	recent, err := s.Store.Recent(ctx, time.Now().Add(-runaway.PaceWindow))
-	return runaway.Paces(recent, time.Now()), err
+	since := time.Now().Add(-runaway.PaceWindow)
+	recent, err := s.Store.Recent(ctx, since)
+	copies, copiesErr := s.Store.RecentCopies(ctx, since)
+	isLost := map[string]bool{}
+	for _, host := range s.Hosts.List() {
+		isLost[host.Name] = host.Status != model.HostConnected
+	}
+	copies = slices.DeleteFunc(copies, func(run model.RecentRun) bool { return isLost[run.Host] })
+	return runaway.Paces(append(recent, copies...), time.Now()), cmp.Or(err, copiesErr)
 }
 
 type statsInput struct {
@@ -91,8 +101,29 @@ func (s *Server) getStats(ctx context.Context, in *statsInput) (model.Stats, err
 	if err != nil {
 		return model.Stats{}, err
 	}
+	if stats, ok := s.statsOfHost(ctx, in, period); ok {
+		return stats, nil
+	}
 	query := store.StatsQuery{Since: period.Since, Until: period.Until, Project: in.Project, Host: in.Host}
 	return s.Store.Stats(ctx, query, harness.ToolKinds(s.Harnesses))
+}
+
+// statsOfHost asks the one host that a request names, since only that has its tool calls. The copy stands in for one that is lost.
+func (s *Server) statsOfHost(ctx context.Context, in *statsInput, period model.Period) (stats model.Stats, ok bool) {
+	if in.Host == "" {
+		return stats, false
+	}
+	query := url.Values{"host": {model.LocalHost}, "project": {in.Project}}
+	for name, bound := range map[string]time.Time{"since": period.Since, "until": period.Until} {
+		if !bound.IsZero() {
+			query.Set(name, bound.Format(time.RFC3339Nano))
+		}
+	}
+	askHosts(ctx, s.hostsFor(ctx, in.Host), func(ctx context.Context, _ int, host string) {
+		answer, err := callHost[model.Stats](ctx, s, host, hostRequest{method: http.MethodGet, path: "/stats", query: query})
+		stats, ok = answer, err == nil
+	})
+	return stats, ok
 }
 
 type auditInput struct {

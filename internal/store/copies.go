@@ -46,38 +46,6 @@ func (s *Store) ApplyChanges(ctx context.Context, host, after string, page model
 	return nil
 }
 
-// splitPage divides a page into parts of one write each, with parents before their children and runs before their calls.
-// All but the last part have the cursor that the page follows.
-func splitPage(page model.Changes, after string) (parts []model.Changes) {
-	const mostRuns, mostCalls = 3 * changesPerPage, callsPerPage
-	for len(page.Runs) > mostRuns {
-		if parts == nil {
-			page.Runs = parentsFirst(page.Runs)
-		}
-		parts = append(parts, model.Changes{Cursor: after, Parents: page.Parents, Runs: page.Runs[:mostRuns]})
-		page.Parents, page.Runs = nil, page.Runs[mostRuns:]
-	}
-	for len(page.Calls) > mostCalls {
-		parts = append(parts, model.Changes{Cursor: after, Parents: page.Parents, Runs: page.Runs, Calls: page.Calls[:mostCalls]})
-		page.Parents, page.Runs, page.Calls = nil, nil, page.Calls[mostCalls:]
-	}
-	for len(page.Removed) > mostRuns {
-		parts = append(parts, model.Changes{Cursor: after, Removed: page.Removed[:mostRuns]})
-		page.Removed = page.Removed[mostRuns:]
-	}
-	return append(parts, page)
-}
-
-// parentsFirst orders runs, and keeps the last of those that share an id. Runs that form a cycle are left out.
-func parentsFirst(runs []model.Run) []model.Run {
-	byID := make(map[string]model.Run, len(runs))
-	for _, run := range runs {
-		byID[run.ID] = run
-	}
-	delete(byID, "")
-	return model.InTreeOrder(slices.Collect(maps.Values(byID)))
-}
-
 // copier writes what one host has sent.
 type copier struct {
 	tx   *Tx
@@ -136,16 +104,9 @@ func (c copier) putRun(sent model.Run) {
 	} else if !c.isOwner(run.Host) || isFetched(run) {
 		return
 	}
-	if c.host == model.FleetHost {
-		sent = withLocalMarks(sent, run)
-	}
 	parentID := sent.ParentID
 	sent.Host, sent.ReadUntil = c.host, run.ReadUntil
-	if sent.EndedAt != nil {
-		sent.StatusSince = *sent.EndedAt
-	} else if sent.StatusSince.IsZero() {
-		sent.StatusSince = sent.UpdatedAt
-	}
+	sent.StatusSince = statusSince(&sent, run)
 	sent.Unread = isCopyUnread(&sent)
 	sent.ParentID, sent.Usage, sent.TreeUsage = run.ParentID, run.Usage, run.TreeUsage
 	*run = sent
@@ -156,6 +117,19 @@ func (c copier) putRun(sent model.Run) {
 		}
 		c.tx.moveRun(run, parentID)
 	}
+}
+
+// statusSince works out what the fleet does not say.
+func statusSince(sent, stored *model.Run) time.Time {
+	switch {
+	case sent.EndedAt != nil:
+		return *sent.EndedAt
+	case !sent.StatusSince.IsZero():
+		return sent.StatusSince
+	case sent.Status == stored.Status:
+		return stored.StatusSince
+	}
+	return sent.UpdatedAt
 }
 
 // mayAttach reports whether a parent is the host's, and whether the tree would still be one, of bounded depth.
@@ -207,7 +181,9 @@ func (tx *Tx) removeCopies(ids ...string) {
 // putAsk also takes the ask of a session that has another owner here, since it waits on the host all the same.
 func (c copier) putAsk(ask model.Ask) {
 	run := c.tx.readRun(ask.RunID)
-	if run != nil && (run.Host == c.host || run.IsWatched()) && c.mayPut("asks", ask.ID) {
+	hasPlace := run != nil && (run.Host == c.host || run.IsWatched())
+	isOver := run == nil && ask.State != model.AskOpen // its run may have been removed first
+	if (hasPlace || isOver) && c.mayPut("asks", ask.ID) {
 		ask.Host = c.host
 		c.tx.PutAsk(ask)
 	}

@@ -153,6 +153,16 @@ func TestAnAskGoesAheadOfAFirstCopy(t *testing.T) {
 	}
 }
 
+func TestAnAskEndsAfterItsRunIsRemoved(t *testing.T) {
+	s, ask := open(t), model.Ask{ID: "ask", RunID: "run", State: model.AskOpen}
+	receive(t, s, "box", model.Changes{Runs: []model.Run{{ID: "run"}}, Asks: []model.Ask{ask}})
+	ask.State = model.AskWithdrawn
+	receive(t, s, "box", model.Changes{Removed: []string{"run"}, Asks: []model.Ask{ask}})
+	if open := must(s.OpenAsks(t.Context())); len(open) > 0 {
+		t.Errorf("these are still open: %+v", open)
+	}
+}
+
 func TestAHostChangesOnlyItsOwnCopies(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	write(t, s, func(tx *Tx) {
@@ -286,6 +296,9 @@ func TestWhatThisMachineActsOnHoldsNoCopy(t *testing.T) {
 	}
 	if used, paces := must(s.UsageSince(ctx, noon)), must(s.PastPaces(ctx, "claude-haiku-4-5", noon, noon.Add(time.Hour))); used.Calls+int64(len(paces)) > 0 {
 		t.Errorf("the day's usage is %+v, and the paces are %v", used, paces)
+	}
+	if recent := must(s.RecentCopies(ctx, noon)); len(recent) != 2 || len(recent[0].Calls) != 1 {
+		t.Errorf("the pace of copies goes by %+v", recent)
 	}
 	if report := must(s.Prune(ctx, model.PruneRequest{Before: pastNoon})); report.Runs > 0 {
 		t.Errorf("a prune removes %+v", report)

@@ -6,7 +6,7 @@ import (
 	"covey/internal/model"
 )
 
-// The fleet has no store of its own, so this one also keeps what happens to its runs here: a look at them, and their landing.
+// The fleet has no store of its own, so this one also keeps what happens to its runs here, such as their landing.
 
 // hasLocalWorktree holds for this machine's runs, and for the tasks of the fleet whose work it has fetched.
 const hasLocalWorktree = `(` + isLocal + ` OR host = '` + model.FleetHost + `' AND worktree ->> 'path' != '')`
@@ -20,15 +20,6 @@ func (tx *Tx) PutFetched(runID string, w model.Worktree, dir string) {
 
 func isFetched(run *model.Run) bool {
 	return run.IsOnFleet() && run.Worktree != nil && !run.Worktree.NeedsFetch()
-}
-
-// withLocalMarks returns a run that the fleet has sent, with what PutRun would say of it.
-func withLocalMarks(sent model.Run, stored *model.Run) model.Run {
-	sent.Unread, sent.ReadUntil, sent.StatusSince = stored.Unread, stored.ReadUntil, stored.StatusSince
-	if sent.Status != stored.Status {
-		sent.StatusSince, sent.Unread = sent.UpdatedAt, sent.IsGroup() && sent.HasUnreadResult()
-	}
-	return sent
 }
 
 // failForgotten ends what is live in a tree of which the host will say no more, the root last.

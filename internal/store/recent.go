@@ -10,12 +10,24 @@ import (
 
 // Recent returns this machine's runs that are at work or have been since a time, with what they did since, and their ancestors.
 // Each comes before its children. Its cost does not grow with history.
-func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.RecentRun, err error) {
+func (s *Store) Recent(ctx context.Context, since time.Time) ([]model.RecentRun, error) {
+	return s.recent(ctx, since, isLocal, addRecentSteps)
+}
+
+// RecentCopies is Recent for the runs of hosts, of which only the calls are known.
+func (s *Store) RecentCopies(ctx context.Context, since time.Time) ([]model.RecentRun, error) {
+	return s.recent(ctx, since, `EXISTS (SELECT 1 FROM hosts) AND host NOT IN ('', '`+model.FleetHost+`')`, addRecentCopiedCalls)
+}
+
+// activityReader adds to a run what it did since some time.
+type activityReader func(ctx context.Context, q querier, run *model.RecentRun, since time.Time) error
+
+func (s *Store) recent(ctx context.Context, since time.Time, condition string, addActivity activityReader) (recent []model.RecentRun, err error) {
 	err = s.view(ctx, func(q querier) error {
 		runs, err := collect(ctx, q, runFields, `WITH RECURSIVE wanted (id) AS (
 			SELECT id FROM runs INDEXED BY runs_by_update WHERE updated_at >= ?
 			UNION SELECT id FROM runs INDEXED BY runs_live WHERE `+isLive+` AND status IN ('running', 'blocked')
-			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectBriefRuns+`WHERE id IN wanted AND `+isLocal, millis(since))
+			UNION SELECT runs.parent_id FROM runs JOIN wanted USING (id)) `+selectBriefRuns+`WHERE id IN wanted AND `+condition, millis(since))
 		if err != nil {
 			return err
 		}
@@ -23,7 +35,7 @@ func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.Rec
 			found := model.RecentRun{Run: run}
 			neverRan := run.IsWorker() && run.Attempts == 0 && run.Usage.Calls == 0 // as most of a large batch
 			if !run.UpdatedAt.Before(since) && !neverRan {
-				if err := addRecentSteps(ctx, q, &found, since); err != nil {
+				if err := addActivity(ctx, q, &found, since); err != nil {
 					return err
 				}
 			}
@@ -32,6 +44,15 @@ func (s *Store) Recent(ctx context.Context, since time.Time) (recent []model.Rec
 		return nil
 	})
 	return recent, err
+}
+
+func addRecentCopiedCalls(ctx context.Context, q querier, run *model.RecentRun, since time.Time) error {
+	var e entry
+	return each(ctx, q, callFields(&e), func() {
+		if !e.Copy {
+			run.Calls = append(run.Calls, e.Call)
+		}
+	}, `SELECT `+callColumns+` FROM copied_calls WHERE run_id = ? AND time >= ?`, run.ID, millis(since))
 }
 
 func addRecentSteps(ctx context.Context, q querier, run *model.RecentRun, since time.Time) error {

@@ -14,6 +14,7 @@ import (
 const (
 	maxPageBytes    = 32 << 20
 	maxPageElements = 200_000
+	maxForgotten    = 10_000
 )
 
 var errEnded = errors.New("it has closed the connection")
@@ -44,6 +45,9 @@ func decodePage(line []byte) (page model.Changes, err error) {
 	}
 	if err := json.Unmarshal(line, &page); err != nil {
 		return page, fmt.Errorf("it has sent a page that cannot be read: %w", err)
+	}
+	if len(page.Forgotten) > maxForgotten {
+		return page, fmt.Errorf("it has forgotten over %d trees at once", maxForgotten)
 	}
 	if len(page.Cursor) > maxLineBytes {
 		return page, fmt.Errorf("it has sent a cursor of over %d bytes", maxLineBytes)

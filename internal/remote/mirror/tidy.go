@@ -27,6 +27,9 @@ func tidy(page model.Changes) model.Changes {
 	page.Runs, page.Parents = keep(page.Runs, tidyRun), keep(page.Parents, tidyRun)
 	page.Asks, page.Teams = keep(page.Asks, tidyAsk), keep(page.Teams, tidyTeam)
 	page.Calls, page.Quota = keep(page.Calls, tidyEntry), keep(page.Quota, tidyReading)
+	for id, reason := range page.Forgotten {
+		page.Forgotten[id] = text.Head(reason, maxLineBytes)
+	}
 	return page
 }
 

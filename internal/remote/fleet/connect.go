@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
@@ -46,12 +47,12 @@ func Connect(ctx context.Context, target Target, identity string, logger *slog.L
 	if err != nil {
 		return nil, target.explain(err)
 	}
-	conn := &Conn{Client: temporal, Target: target}
-	if _, err := conn.Machines(ctx); err != nil { // any member may ask this, unlike DescribeNamespace
+	// Any member may ask this, unlike DescribeNamespace.
+	if _, err := temporal.DescribeTaskQueue(ctx, rosterQueue, enums.TASK_QUEUE_TYPE_ACTIVITY); err != nil {
 		temporal.Close()
 		return nil, target.explain(err)
 	}
-	return conn, nil
+	return &Conn{Client: temporal, Target: target}, nil
 }
 
 func (t Target) options() (client.Options, error) {

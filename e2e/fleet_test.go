@@ -110,7 +110,7 @@ func twelveTasks(t *testing.T, f testFleet) {
 		t.Errorf("the first machine has had %d conversations for %v", len(sessions), byMachine)
 	}
 	expect(t, f.caller.Covey("land", batch.ID), 0)
-	got := shell(t, f.caller, "git log --format=%s | sort; cat ?.txt")
+	got := shell(t, f.caller, "git push -q; git log --format=%s | LC_ALL=C sort; cat ?.txt")
 	if want := strings.Join(slices.Concat(tasks, []string{"first"}, slices.Repeat([]string{"once"}, 12)), "\n"); got != want {
 		t.Errorf("the checkout has:\n%s\nwant:\n%s", got, want)
 	}
@@ -143,6 +143,7 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 		t.Errorf("the model served %d tokens, for a limit of %d and %d workers with calls of %d", spent, limit, workers, call)
 	}
 	f.relay.Mend()
+	t.Log(second.Output()) //DEBUG
 	second.Signal(syscall.SIGINT)
 	expect(t, second.Wait(), 0, "left the fleet")
 }
@@ -158,6 +159,7 @@ func askWhileDraining(t *testing.T, f testFleet, first *rigtest.Process) {
 	expect(t, f.caller.Covey("answer", ask.ID, "allow"), 0)
 	expect(t, f.caller.Covey("wait", batch.ID), 0, "Deployed.")
 	expect(t, first.Wait(), 0, "pushed to", "left the fleet")
+	t.Log(first.Output()) //DEBUG
 }
 
 func cleanHistories(t *testing.T, f testFleet) {

@@ -7,9 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +15,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/remote/fleet"
 	"covey/internal/remote/fleet/machine"
+	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
 )
 
@@ -37,8 +36,9 @@ func joinCommand(target *fleet.Target) *cobra.Command {
 			config.Daemon = client.New(config.State, config.Env.Only(locations...))
 			config.StartDaemon = func(ctx context.Context) error { return startDaemon(ctx, covey) }
 
-			first, second, release := catchInterrupts(cmd.Context())
+			first, second, release := proc.CatchInterrupts(cmd.Context(), make(chan os.Signal, 2))
 			defer release()
+			context.AfterFunc(second, release) // so a third ends the process
 			conn, err := fleet.Connect(first, *target, config.Name, slog.New(slog.DiscardHandler))
 			if err != nil {
 				return err
@@ -65,26 +65,4 @@ func startDaemon(ctx context.Context, covey string) error {
 		return fmt.Errorf("start the daemon: %w: %s", err, strings.TrimSpace(string(output)))
 	}
 	return nil
-}
-
-// catchInterrupts returns contexts that end at the first and at the second Ctrl-C, SIGTERM or closed terminal. A third ends the process.
-func catchInterrupts(ctx context.Context) (first, second context.Context, release func()) {
-	second, endSecond := context.WithCancel(ctx)
-	first, endFirst := context.WithCancel(second)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		defer signal.Stop(signals)
-		for _, end := range []context.CancelFunc{endFirst, endSecond} {
-			select {
-			case <-signals:
-			case <-second.Done():
-			}
-			end()
-		}
-	}()
-	return first, second, endSecond
 }

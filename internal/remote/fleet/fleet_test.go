@@ -50,6 +50,8 @@ func TestTheRosterHasEachMachineAsItLastJoined(t *testing.T) {
 		`{"name": "box", "slots": 4, "repo": "a", "joined": "2026-01-02T00:00:00Z"}`:   now.Add(-time.Second),
 		`{"name": "box", "slots": 1, "repo": "old", "joined": "2026-01-01T00:00:00Z"}`: now,
 		`{"name": "gone", "slots": 1, "repo": "a", "joined": "2026-01-01T00:00:00Z"}`:  now.Add(-2 * rosterExpiry),
+		`{"name": "left", "slots": 1, "repo": "a", "joined": "2026-01-01T00:00:00Z"}`:  now,
+		`{"name": "left", "joined": "2026-01-02T00:00:00Z"}`:                           now,
 		"1234@another-program": now,
 	}, now)
 	if diff := cmp.Diff([]model.FleetMachine{{Name: "box", Slots: 4, Repos: []string{"a", "b"}, SeenAt: now}}, got); diff != "" {

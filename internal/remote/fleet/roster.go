@@ -23,6 +23,8 @@ const (
 	rosterQueue = "covey-machines"
 	// rosterPoll is the length of one poll. Temporal logs a complaint about those under ten seconds.
 	rosterPoll = 15 * time.Second
+	// leavingPoll is the length of the last one, in which a machine has no slots.
+	leavingPoll = 500 * time.Millisecond
 	// rosterExpiry is how long a silent machine stays listed.
 	rosterExpiry = 3 * rosterPoll
 )
@@ -50,6 +52,12 @@ func (c *Conn) Announce(ctx context.Context, machine model.FleetMachine) {
 		})
 	}
 	polls.Wait()
+
+	// Temporal refuses a poll with so short a deadline, so this one is cancelled instead.
+	leaving, left := context.WithCancel(context.WithoutCancel(ctx))
+	defer left()
+	time.AfterFunc(leavingPoll, left)
+	c.pollRoster(leaving, rosterEntry{Name: machine.Name, Joined: time.Now()})
 }
 
 func (c *Conn) pollRoster(ctx context.Context, entry rosterEntry) {
@@ -102,5 +110,6 @@ func roster(polled map[string]time.Time, now time.Time) []model.FleetMachine {
 		}
 		byName[entry.Name], joined[entry.Name] = machine, entry.Joined
 	}
+	maps.DeleteFunc(byName, func(_ string, machine model.FleetMachine) bool { return machine.Slots == 0 })
 	return slices.SortedFunc(maps.Values(byName), func(a, b model.FleetMachine) int { return strings.Compare(a.Name, b.Name) })
 }

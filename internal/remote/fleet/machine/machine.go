@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/worker"
@@ -49,6 +50,7 @@ type machine struct {
 	batches  batch.Client
 	slots    *slots
 	redactor redactor
+	isCutOff atomic.Bool
 	// attempts has a goroutine for each, and reports one for each final claim, which may outlast its attempt until reporting ends.
 	attempts, reports sync.WaitGroup
 	reporting         context.Context

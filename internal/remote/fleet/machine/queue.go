@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"covey/internal/text"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
@@ -35,7 +37,11 @@ func (q *queue) serve(ctx, taking context.Context) {
 		if faults := q.faults.Load(); faults > 0 && !sleep(taking, retryPause<<min(faults, mostFaults)) {
 			return
 		}
-		switch delivery, err := q.poll(taking); {
+		delivery, err := q.poll(taking)
+		if taking.Err() == nil {
+			q.noteContact(err)
+		}
+		switch {
 		case err != nil:
 			sleep(taking, retryPause)
 		case len(delivery.GetTaskToken()) > 0:
@@ -55,4 +61,14 @@ func (q *queue) poll(ctx context.Context) (*workflowservice.PollActivityTaskQueu
 		Namespace: q.conn.Namespace, Identity: q.Name,
 		TaskQueue: &taskqueue.TaskQueue{Name: q.name, Kind: enums.TASK_QUEUE_KIND_NORMAL},
 	})
+}
+
+// noteContact tells the machine's owner when polls begin to fail, and when they work again.
+func (m *machine) noteContact(err error) {
+	switch wasCutOff := m.isCutOff.Swap(err != nil); {
+	case err != nil && !wasCutOff:
+		m.Log.Printf("cannot reach Temporal, and keeps trying: %s", text.Line(err.Error(), lineLength))
+	case err == nil && wasCutOff:
+		m.Log.Print("has reached Temporal again")
+	}
 }

@@ -110,7 +110,7 @@ func (a *attempt) followWorker(ctx context.Context) error {
 	helpers.Go(func() { a.relayAsks(ctx) })
 
 	err := a.followEvents(ctx)
-	if errors.Is(err, client.ErrLost) { // the next daemon says what has become of the worker
+	if errors.Is(err, client.ErrLost) || errors.Is(err, client.ErrNoDaemon) { // the next daemon says what has become of the worker
 		return a.withDaemon(ctx, func() error { return a.followEvents(ctx) })
 	}
 	return err

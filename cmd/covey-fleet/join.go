@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +17,6 @@ import (
 	"covey/internal/model"
 	"covey/internal/remote/fleet"
 	"covey/internal/remote/fleet/machine"
-	"covey/internal/sys/proc"
 	"covey/internal/sys/statedir"
 )
 
@@ -36,9 +37,8 @@ func joinCommand(target *fleet.Target) *cobra.Command {
 			config.Daemon = client.New(config.State, config.Env.Only(locations...))
 			config.StartDaemon = func(ctx context.Context) error { return startDaemon(ctx, covey) }
 
-			first, second, release := proc.CatchInterrupts(cmd.Context(), make(chan os.Signal, 2))
+			first, second, release := catchInterrupts(cmd.Context())
 			defer release()
-			context.AfterFunc(second, release) // so a third ends the process
 			conn, err := fleet.Connect(first, *target, config.Name, slog.New(slog.DiscardHandler))
 			if err != nil {
 				return err
@@ -65,4 +65,24 @@ func startDaemon(ctx context.Context, covey string) error {
 		return fmt.Errorf("start the daemon: %w: %s", err, strings.TrimSpace(string(output)))
 	}
 	return nil
+}
+
+// catchInterrupts returns contexts that end at the first and at the second Ctrl-C, SIGTERM or closed terminal. A third ends the process.
+func catchInterrupts(ctx context.Context) (first, second context.Context, release func()) {
+	kinds := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		kinds = append(kinds, syscall.SIGHUP)
+	}
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, kinds...)
+	second, endSecond := context.WithCancel(ctx)
+	first, endFirst := context.WithCancel(second)
+	go func() {
+		<-signals
+		endFirst()
+		<-signals
+		endSecond()
+		signal.Stop(signals)
+	}()
+	return first, second, endSecond
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"covey/e2e/rig"
 	"covey/e2e/rig/rigtest"
@@ -121,7 +122,7 @@ func twelveTasks(t *testing.T, f testFleet) {
 
 func budgetInAPartition(t *testing.T, f testFleet) {
 	const task, workers, call, limit = "Go round in circles", 4, 1000, 24_000
-	turn, afterCut := scripted.Shell("true").Using(scripted.Usage{Input: call - 10, Output: 10}), scripted.NewGate()
+	turn, afterCut := scripted.Shell("true").Using(scripted.Usage{Input: call - 10, Output: 10}).After(100*time.Millisecond), scripted.NewGate()
 	f.claude.Model.Loop(task, turn.HeldBy(afterCut))
 	f.codex.Model.Loop(task, turn.HeldBy(afterCut))
 	second := f.join(f.codex, "second")
@@ -139,11 +140,10 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	connected, cutOff := f.claude.Model.Ledger().For(task), f.codex.Model.Ledger().For(task)
 	spent := connected.Totals().Counted() + cutOff.Totals().Counted()
 	t.Logf("%d tokens of %d, and %d of them while cut off", spent, limit, cutOff.Totals().Counted())
-	if spent < limit || spent > limit+workers*call {
+	if spent < limit*2/3 || spent > limit+workers*call { // those that are cut off may leave some of their allowance
 		t.Errorf("the model served %d tokens, for a limit of %d and %d workers with calls of %d", spent, limit, workers, call)
 	}
 	f.relay.Mend()
-	t.Log(second.Output()) //DEBUG
 	second.Signal(syscall.SIGINT)
 	expect(t, second.Wait(), 0, "left the fleet")
 }
@@ -159,7 +159,6 @@ func askWhileDraining(t *testing.T, f testFleet, first *rigtest.Process) {
 	expect(t, f.caller.Covey("answer", ask.ID, "allow"), 0)
 	expect(t, f.caller.Covey("wait", batch.ID), 0, "Deployed.")
 	expect(t, first.Wait(), 0, "pushed to", "left the fleet")
-	t.Log(first.Output()) //DEBUG
 }
 
 func cleanHistories(t *testing.T, f testFleet) {

@@ -18,7 +18,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
-	"covey/internal/remote/fleet/dispatch"
+	"covey/internal/remote/dispatch"
 	"covey/internal/remote/hosts"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"

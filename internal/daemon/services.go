@@ -13,7 +13,8 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/price"
-	"covey/internal/remote/fleet/dispatch"
+	"covey/internal/remote/dispatch"
+	"covey/internal/remote/fleet/repo"
 	"covey/internal/remote/hosts"
 	"covey/internal/run/delegate"
 	"covey/internal/run/land"
@@ -120,7 +121,9 @@ func (d Daemon) startServices(
 	running.push(delegation)
 	teams := team.Start(ctx, team.Config{Store: s, Pool: workers, Planner: planner, Delegation: delegation, Log: d.Log})
 	running.push(teams)
-	landings := &land.Service{Store: s, Pool: workers, Planner: planner, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load}
+	landings := &land.Service{
+		Store: s, Pool: workers, Planner: planner, Worktrees: planner.Worktrees, Delegation: delegation, Settings: settings.load, RepoName: repo.Name,
+	}
 	running.push(land.Watch(ctx, s, d.Env, d.Log))
 	workflows := workflow.New(workflow.Config{
 		Store: s, Pool: workers, Planner: planner, Delegation: delegation, Landings: landings, Settings: settings.load, Trace: exporter.Subscribe,

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"covey/internal/model"
-	"covey/internal/remote/fleet/repo"
 	"covey/internal/run/worktree"
 	"covey/internal/store"
 )
@@ -71,7 +70,7 @@ func (s *Service) findRemote(ctx context.Context, env model.Env, w model.Worktre
 		}
 		remotes, _ := checkout.Remotes(ctx, env) // without them, it is no such checkout
 		for _, remote := range remotes {
-			if name, _ := repo.Name(remote.URL, checkout.Top()); name == w.Pushed.Repo {
+			if name, _ := s.RepoName(remote.URL, checkout.Top()); name == w.Pushed.Repo {
 				return checkout, remote, nil
 			}
 		}

@@ -28,6 +28,8 @@ type Service struct {
 	Worktrees  *worktree.Manager
 	Delegation *delegate.Service
 	Settings   delegate.SettingsFunc
+	// RepoName names the remote of a checkout as the fleet does.
+	RepoName func(url, checkout string) (string, error)
 
 	// fetchMu keeps two requests from fetching the same work.
 	fetchMu sync.Mutex

@@ -67,3 +67,11 @@ func TestAKeyThatCannotActOnACopySaysWhy(t *testing.T) {
 		t.Errorf("a connected host's session takes no reply: %q", d.footer())
 	}
 }
+
+func TestARemovedHostLeavesNoAskAndNoFilter(t *testing.T) {
+	d := withHosts(200, 50, "HH")
+	d.Update(stateChange{events: []model.Event{{Removed: "a29c41e0b2"}, {Removed: "a19c41e0b2"}, {Hosts: []model.Host{}}}})
+	if frame := d.frame(); strings.Contains(frame, "npm run migrate") || !strings.Contains(frame, "flaky login") {
+		t.Errorf("the dashboard shows:\n%s", ansi.Strip(frame))
+	}
+}

@@ -89,6 +89,9 @@ func (b *rowBuilder) addHits() {
 	case gap != "":
 		say(view.Yellow, "Note: "+gap+".")
 	}
+	if missing := f.result.MissingHosts; len(missing) > 0 {
+		say(view.Yellow, "Note: hits may be missing from "+strings.Join(missing, ", ")+".")
+	}
 	for i := range f.result.Hits {
 		hit := &f.result.Hits[i]
 		b.rows = append(b.rows,

@@ -58,7 +58,10 @@ func (st *state) apply(change stateChange) {
 		}
 	}
 	for _, event := range change.events {
-		delete(st.runs, event.Removed)
+		if event.Removed != "" {
+			delete(st.runs, event.Removed)
+			st.asks = slices.DeleteFunc(st.asks, func(ask model.Ask) bool { return ask.RunID == event.Removed })
+		}
 		if event.Run != nil {
 			st.runs[event.Run.ID] = *event.Run
 		}

@@ -194,6 +194,9 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (d *dashboard) applyChange(change stateChange) tea.Cmd {
 	d.state.apply(change)
+	if d.list.host != "" && !slices.Contains(d.state.hostFilters(), d.list.host) { // it has been removed
+		d.list.host = ""
+	}
 	d.list.stale = true
 	d.usageStale, d.paceStale = true, true
 	for _, event := range change.events {

@@ -2,10 +2,9 @@ import { api, unwrap } from "../../api/client";
 import { useForm } from "../../lib/form";
 import { Button, FormError, FormField, Modal } from "../../ui";
 
-const blank = { name: "", destination: "", program: "" };
+const blank = { name: "", destination: "" };
 
-const add = ({ name, destination, program }: typeof blank) =>
-  unwrap(api.POST("/api/v1/hosts", { body: { name: name.trim(), destination: destination.trim(), program: program.trim() } }));
+const add = ({ name, destination }: typeof blank) => unwrap(api.POST("/api/v1/hosts", { body: { name: name.trim(), destination: destination.trim() } }));
 
 const verbatim = { spellCheck: false, autoComplete: "off", autoCapitalize: "off" };
 
@@ -27,9 +26,6 @@ export function AddHost({ onClose }: { onClose: () => void }) {
       </FormField>
       <FormField error={error} name="destination" label="SSH destination" hint="What you would give ssh. Your own SSH settings and keys apply.">
         {(control) => <input {...control} {...verbatim} required placeholder="me@box" value={values.destination} onChange={(event) => set({ destination: event.target.value })} />}
-      </FormField>
-      <FormField error={error} name="program" label="Path of covey there" hint="Only if it is in no usual place.">
-        {(control) => <input {...control} {...verbatim} value={values.program} onChange={(event) => set({ program: event.target.value })} />}
       </FormField>
       <FormError error={error} fields={Object.keys(blank)} />
     </Modal>

@@ -55,6 +55,11 @@ export function SearchPage() {
           <PeriodFilter choice={time} />
         </div>
         {index && !isOff && <IndexNote index={index} />}
+        {query.q && search.data?.missing_hosts && (
+          <p role="status" className="text-warn wrap-anywhere">
+            Hits may be missing from {search.data.missing_hosts.join(", ")}: not reached, or not indexed in full.
+          </p>
+        )}
         <Card>
           {isOff ? (
             <Empty icon={SearchX} title="Search is off">

@@ -26,7 +26,6 @@ await visit(async ({ page, inspect, failing }) => {
   await link(host, "Start there").click();
   await field(page, "Task").fill("Count the files");
   await field(page, "Folder on box").fill(requireEnv("FOLDER"));
-  await inspect("hosts-start");
   await button(page, "Start run").click();
   await page.getByRole("region", { name: "Result" }).getByText("There are none.").waitFor();
   await page.locator("header [data-host=box]").waitFor();

@@ -50,7 +50,9 @@ func (a *App) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			t.Guard = a.guardOf(ctx, c, t.Run)
+			if !t.hosts.IsStale(t.Host) {
+				t.Guard = a.guardOf(ctx, c, t.Run)
+			}
 			markRead(ctx, c, t.ID)
 			printer := &tracePrinter{app: a, full: full, printed: map[string]bool{}}
 			if stepID != "" {
@@ -60,7 +62,7 @@ func (a *App) showCommand() *cobra.Command {
 				return printer.follow(ctx, c, t)
 			}
 			t.Board, _ = c.Board(ctx, t.RunDetail) // the trace stands without it
-			if t.DearestTurns, err = c.DearestTurns(ctx, t.ID, dearestTurnCount); err != nil {
+			if t.DearestTurns, err = c.DearestTurns(ctx, t.ID, dearestTurnCount); err != nil && !t.hosts.IsStale(t.Host) {
 				return err
 			}
 			return a.report(t, func() {
@@ -85,8 +87,8 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 	family := append([]model.Run{t.Run}, t.Children...)
 	t.hosts = hostsOfRuns(ctx, c, family...)
 	t.Steps, err = c.Steps(ctx, t.ID, full)
-	if t.hosts.IsStale(t.Host) { // the copy has all but the steps
-		err = nil
+	if err != nil && t.hosts.IsStale(t.Host) { // the copy has all but the steps
+		t.Steps, err = []model.Step{}, nil
 	}
 	if err != nil || t.Status.Ended() {
 		return t, err

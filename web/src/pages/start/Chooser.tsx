@@ -42,6 +42,7 @@ export function Chooser({ form: { values, set, error }, target: { kind, name, ho
   return (
     <div className="space-y-2">
       <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
+        {kind === "batch" && <Where error={error} value={host} onChange={choose(setHost)} />}
         {isOnHost({ host }) ? (
           <FormField error={error} name="dir" label={`Folder on ${host}`}>
             {(control) => (
@@ -58,7 +59,6 @@ export function Chooser({ form: { values, set, error }, target: { kind, name, ho
         <FormField error={error} name={naming[kind].field} label={naming[kind].label}>
           {(control) => <Select {...control} options={options.map((option) => option.name)} value={name} onChange={choose(onChoose)} />}
         </FormField>
-        {kind === "batch" && <Where error={error} value={host} onChange={choose(setHost)} />}
         {kind === "team" && (
           <>
             <Field label="Harness of the lead">

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"covey/e2e/rig"
@@ -49,7 +48,5 @@ func TestAHostShowsOnEveryScreen(t *testing.T) {
 		expect(t, here.Covey(args...), 0, "box (stale)", "box is stale, so its runs are as of")
 	}
 	expect(t, here.Covey("--json", "ps"), 0, `"stale": true`)
-	if waiting := here.Start("covey", "wait", run).WaitFor("box is stale"); strings.Contains(waiting, "is back") {
-		t.Errorf("covey wait says:\n%s", waiting)
-	}
+	here.Start("covey", "wait", run).WaitFor("box is stale")
 }

@@ -52,7 +52,7 @@ export interface Started {
 }
 
 export async function start({ kind, name, dir, host }: Target, draft: Draft): Promise<Started> {
-  const terms = { ...toRequest(draft, offeredTerms(kind, draft)), dir: isOnHost({ host }) ? draft.hostDir.trim() : dir };
+  const terms = { ...toRequest(draft, offeredTerms(kind, draft)), dir: isOnHost({ host }) ? draft.hostDir.trim() || "~" : dir };
   const [task = ""] = draft.tasks;
   switch (kind) {
     case "batch": {

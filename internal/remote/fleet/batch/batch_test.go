@@ -205,6 +205,11 @@ func aLoopingBatchStopsAtItsBudget(f *fixture) {
 }
 
 func aSilentMachinesTaskGoesToAnother(f *fixture) {
+	f.submit(1, model.Limits{MaxTotalTokens: 1000}, 3*time.Second)
+	first := Key{1, 1}
+	f.await(func(p Progress) bool { return p.Started == 1 })
+	f.claim(first, 0)
+	f.must(f.PutAsk(f.ctx, f.id, first, model.Ask{ID: "a", State: model.AskOpen}))
 	var mayEnd atomic.Bool
 	f.serve(5, func(ctx context.Context, a Attempt) (Result, error) {
 		if a.Attempt == 1 {
@@ -215,11 +220,6 @@ func aSilentMachinesTaskGoesToAnother(f *fixture) {
 		}
 		return Result{Outcome: completed}, nil
 	})
-	f.submit(1, model.Limits{MaxTotalTokens: 1000}, 3*time.Second)
-	first := Key{1, 1}
-	f.await(func(p Progress) bool { return p.Started == 1 })
-	f.claim(first, 0)
-	f.must(f.PutAsk(f.ctx, f.id, first, model.Ask{ID: "a", State: model.AskOpen}))
 
 	if p := f.await(func(p Progress) bool { return len(p.Lost) == 1 }); len(p.Asks) > 0 {
 		f.Errorf("a lost attempt still asks: %+v", p.Asks)

@@ -77,8 +77,11 @@ func isNotFound(err error) bool {
 
 // Heartbeat returns the latest of a task's live attempt, or the zero one.
 func (c Client) Heartbeat(ctx context.Context, id string, task int) (beat Heartbeat, _ error) {
-	described, err := c.Temporal.DescribeWorkflowExecution(ctx, taskWorkflowID(id, task), "")
-	for _, activity := range described.GetPendingActivities() {
+	described, err := c.Temporal.DescribeWorkflow(ctx, taskWorkflowID(id, task), "")
+	if err != nil {
+		return beat, err
+	}
+	for _, activity := range described.RawResponse.GetPendingActivities() {
 		err = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &beat)
 	}
 	return beat, err

@@ -35,11 +35,14 @@ func (c Client) RunningSince(ctx context.Context, since time.Time) (ids []string
 // WasAborted reports whether a batch's workflow has closed short of its end, as when somebody terminates it in Temporal.
 // Its Progress then stands still.
 func (c Client) WasAborted(ctx context.Context, id string) (bool, error) {
-	described, err := c.Temporal.DescribeWorkflowExecution(ctx, batchWorkflowID(id), "")
-	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	described, err := c.Temporal.DescribeWorkflow(ctx, batchWorkflowID(id), "")
+	if err != nil {
+		return false, err
+	}
+	switch described.Status {
 	case enums.WORKFLOW_EXECUTION_STATUS_TERMINATED, enums.WORKFLOW_EXECUTION_STATUS_FAILED,
 		enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_TIMED_OUT:
 		return true, nil
 	}
-	return false, err
+	return false, nil
 }

@@ -95,7 +95,7 @@ func checkRunOnHost(t *testing.T, laptop, box *rigtest.Machine) {
 		t.Errorf("the batch is %+v", batch)
 	}
 	expect(t, laptop.Covey("send", "--wait", worker.ID, "once more"), 0, "Listed twice.")
-	patch := laptop.Covey("diff", model.ShortID(worker.ID)).Stdout
+	patch := laptop.Covey("diff", worker.Worktree.Branch).Stdout
 	if strings.Count(patch, "+BOX_MARK=of-the-box") != 2 || strings.Contains(patch, "hunter2") || strings.Contains(patch, laptop.Home) {
 		t.Errorf("the worker's environments were:\n%s", patch)
 	}

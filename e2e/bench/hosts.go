@@ -39,7 +39,7 @@ func hosts(ctx context.Context, box *rig.Machine) error {
 }
 
 func asksAcrossHosts(ctx context.Context, laptop, box *rig.Machine) error {
-	const rounds, prompt = 40, "ask again and again"
+	const rounds, prompt = 60, "ask again and again"
 	var turns []scripted.Turn
 	for n := range rounds {
 		turns = append(turns, scripted.Shell(fmt.Sprint("touch file", n)))
@@ -57,7 +57,7 @@ func asksAcrossHosts(ctx context.Context, laptop, box *rig.Machine) error {
 		return err
 	}
 
-	var lags, answers, totals []time.Duration
+	var lags, answers, localAnswers, totals []time.Duration
 	for n := range rounds {
 		var ask model.Ask
 		var shownHere, shownThere time.Time
@@ -67,18 +67,21 @@ func asksAcrossHosts(ctx context.Context, laptop, box *rig.Machine) error {
 		if err := both.Wait(); err != nil {
 			return err
 		}
-		if _, err := here.Answer(ctx, ask.ID, model.Answer{Allow: true, From: model.FromAPI}); err != nil {
+		lags = append(lags, shownHere.Sub(shownThere))
+
+		answerer, start := []*client.Client{here, there}[n%2], time.Now()
+		if _, err := answerer.Answer(ctx, ask.ID, model.Answer{Allow: true, From: model.FromAPI}); err != nil {
 			return err
 		}
-		lags, answers, totals = append(lags, shownHere.Sub(shownThere)), append(answers, time.Since(shownHere)), append(totals, time.Since(shownThere))
-	}
-	login, err := medians(5, command(ctx, laptop, "ssh", "box", "true"))
-	if err != nil {
-		return err
+		if answerer == there {
+			localAnswers = append(localAnswers, time.Since(start))
+		} else {
+			answers, totals = append(answers, time.Since(start)), append(totals, time.Since(shownThere))
+		}
 	}
 	report("an ask shown there to shown here, p95", milliseconds(percentile(lags, 95)), 300, " ms", "median "+rounded(percentile(lags, 50)))
-	report("and to its answer's return, p95", milliseconds(percentile(totals, 95)), 300, " ms", "median "+rounded(percentile(totals, 50)))
-	reportRatio("an answer, against \"ssh box true\"", percentile(answers, 50), login[0], 1)
+	report("shown there to answered from here, p95", milliseconds(percentile(totals, 95)), 300, " ms", "median "+rounded(percentile(totals, 50)))
+	reportRatio("an answer from here, against one there", percentile(answers, 50), percentile(localAnswers, 50), 2)
 	return nil
 }
 

@@ -26,6 +26,7 @@ var openToWorkers = []string{"callTool", "takeHook", "syncIndex", "look"}
 // validBodies get a request past validation, where an empty object does not.
 var validBodies = map[string]string{
 	"addHost":        `{"name": "x", "destination": "x"}`,
+	"renewLease":     `{"lease": "1m"}`,
 	"createAgent":    `{"name": "x"}`,
 	"editAgent":      `{"version": "x"}`,
 	"prune":          `{"before": "2020-01-01T00:00:00Z"}`,

@@ -65,14 +65,17 @@ func (s *Server) subjectOf(request huma.Context) owned {
 	return s.ownerOfRun(ctx, ref)
 }
 
-// ownerOfRun also takes a team, as the routes do that land or resume one.
+// ownerOfRun also takes a team or a worktree's branch, as some routes do.
 func (s *Server) ownerOfRun(ctx context.Context, ref string) owned {
 	id, err := s.Store.FindRun(ctx, ref)
-	if model.IsNotFound(err) {
-		return s.ownerOfTeam(ctx, ref)
+	if !model.IsNotFound(err) {
+		run, _ := s.Store.RunWithoutChildren(ctx, id)
+		return owned{run.Host, run.ID}
 	}
-	run, _ := s.Store.RunWithoutChildren(ctx, id)
-	return owned{run.Host, run.ID}
+	if host, _ := s.Store.HostOfBranch(ctx, ref); host != "" {
+		return owned{host, ref}
+	}
+	return s.ownerOfTeam(ctx, ref)
 }
 
 func (s *Server) ownerOfTeam(ctx context.Context, ref string) owned {

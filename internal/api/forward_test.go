@@ -48,7 +48,7 @@ func (h *fakeHost) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(model.Changes{
 			Cursor: "1", Runs: []model.Run{{ID: hostsID, Role: model.RoleSession, Status: model.StatusBlocked}},
 			Asks:  []model.Ask{{ID: hostsID, RunID: hostsID, State: model.AskOpen}},
-			Teams: []model.Team{{ID: hostsID, Name: "crew", Lead: hostsID}},
+			Teams: []model.Team{{ID: hostsID, Name: "crew", Lead: hostsID, Members: []model.Member{{Name: "coder"}}}},
 		})
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()

@@ -51,6 +51,12 @@ func (tx *Tx) SetActivity(runID, activity string) {
 	}
 }
 
+// HostOfBranch returns the host that has a run whose worktree has a branch. It is "" if none has, or this machine has one too.
+func (s *Store) HostOfBranch(ctx context.Context, branch string) (string, error) {
+	hosts, err := collect(ctx, s.reader, only[string], `SELECT host FROM runs WHERE worktree ->> 'branch' = ? ORDER BY host LIMIT 1`, branch)
+	return cmp.Or(hosts...), err
+}
+
 // FindBranch returns the id of the run whose worktree has a branch, or "" if there is none.
 func (s *Store) FindBranch(ctx context.Context, branch string) (string, error) {
 	ids, err := collect(ctx, s.reader, only[string], `SELECT id FROM runs WHERE worktree ->> 'branch' = ? AND host IN ('', ?)`, branch, model.FleetHost)

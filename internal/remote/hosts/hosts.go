@@ -184,7 +184,7 @@ func (s *Set) adopt(ctx context.Context, host model.Host, dialer dialer, first *
 func (s *Set) checkUnique(req model.AddHostRequest) error {
 	for _, host := range s.List() {
 		if (host.Name == req.Name) != (host.Destination == req.Destination) {
-			return model.Conflict("%s is the host %s already", host.Destination, host.Name).
+			return model.Conflict("there is a host %s already, at %s", host.Name, host.Destination).
 				WithFix(`Run "covey hosts remove %s" first.`, host.Name)
 		}
 	}

@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"os"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -120,6 +120,7 @@ func checkCutLink(t *testing.T, laptop, box *rigtest.Machine, path *rig.Relay) {
 	eventually(t, laptop, func(hosts []model.Host) bool { return hosts[0].Status == model.HostStale && hosts[0].SeenAt != nil }, "hosts")
 	expect(t, laptop.Covey("run", "--host", "box", "a task"), 2, "box is not connected")
 	expect(t, laptop.Covey("search", "zeppelin"), 0, "hits may be missing from box")
+	expect(t, laptop.Covey("show", query[[]model.Run](t, laptop, "ps")[0].ID), 0, "box is stale")
 
 	path.Mend()
 	expect(t, following.Wait(), 0, "Worked on.")
@@ -131,7 +132,7 @@ func checkDaemonsOfHosts(t *testing.T, laptop, box *rigtest.Machine) {
 	killDaemon(t, laptop)
 	laptop.Eventually(func() error {
 		if _, isAlive := proc.Lookup(orphans[0].PID); isAlive {
-			return os.ErrExist
+			return errors.New("ssh has outlived its daemon")
 		}
 		return nil
 	})

@@ -56,7 +56,7 @@ func (s *Server) removeHost(ctx context.Context, in *hostInput) (model.Host, err
 
 // learnAgent passes a caller's SSH agent on to the hosts.
 func (s *Server) learnAgent(c caller) {
-	if socket := c.env.Get(model.SSHAgentVariable); socket != "" && !c.isWorker() {
+	if socket := c.env.Get(model.SSHAgentVariable); s.Hosts.IsNewAgent(socket) && !c.isWorker() {
 		s.Hosts.UseAgent(socket)
 	}
 }
@@ -100,6 +100,16 @@ func (s *Server) startOnHost(ctx context.Context, req model.StartRequest) (model
 	id := model.ShortID(batch.ID)
 	return batch, model.Conflict("batch %s has started on %s, but no news of it has come since", id, host).
 		WithFix(`It goes on there. "covey wait %s" follows it once "covey ps" lists it.`, id)
+}
+
+func (s *Server) removeWorktreeOnHost(ctx context.Context, subject owned, req model.RemoveWorktreeRequest) (model.RemovedWorktree, error) {
+	req.Ref = subject.id
+	removed, err := callHost[model.RemovedWorktree](ctx, s, subject.host, hostRequest{method: http.MethodPost, path: "/worktrees/remove", body: req})
+	if err == nil {
+		removed.Host = subject.host
+		_ = s.Hosts.CatchUp(ctx, subject.host) // it is removed either way
+	}
+	return removed, err
 }
 
 // dirOnHost makes a directory in this machine's home a relative one, which a host takes from its own home.

@@ -182,11 +182,8 @@ func (s *Server) getPatch(ctx context.Context, in *RunRef) (*huma.StreamResponse
 }
 
 func (s *Server) removeWorktree(ctx context.Context, in *struct{ Body model.RemoveWorktreeRequest }) (model.RemovedWorktree, error) {
-	if owned := s.ownerOfRun(ctx, in.Body.Ref); owned.host != "" {
-		in.Body.Ref = owned.id
-		removed, err := callHost[model.RemovedWorktree](ctx, s, owned.host, hostRequest{method: http.MethodPost, path: "/worktrees/remove", body: in.Body})
-		removed.Host = owned.host
-		return removed, err
+	if subject := s.ownerOfRun(ctx, in.Body.Ref); subject.host != "" && subject.host != model.FleetHost {
+		return s.removeWorktreeOnHost(ctx, subject, in.Body)
 	}
 	id, err := s.findOwner(ctx, in.Body.Ref)
 	if err != nil {

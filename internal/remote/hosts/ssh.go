@@ -17,15 +17,15 @@ import (
 
 const maxReasonLength = 300
 
-// UseAgent takes note of a client's SSH agent, since the daemon outlives the login that started it.
-// A new one makes the hosts that are not connected try again.
-func (s *Set) UseAgent(socket string) {
+// IsNewAgent reports whether a socket is that of an SSH agent other than the one in use.
+func (s *Set) IsNewAgent(socket string) bool {
 	s.mu.Lock()
-	isNew := socket != "" && socket != s.agent
-	s.mu.Unlock()
-	if !isNew {
-		return
-	}
+	defer s.mu.Unlock()
+	return socket != "" && socket != s.agent
+}
+
+// UseAgent takes a client's SSH agent, since the daemon outlives the login that started it. Hosts that are not connected try again.
+func (s *Set) UseAgent(socket string) {
 	if info, err := os.Stat(socket); err != nil || info.Mode().Type() != fs.ModeSocket {
 		return // an old shell in tmux still names that of an earlier login
 	}

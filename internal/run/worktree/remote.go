@@ -62,12 +62,13 @@ func (r SharedRemote) Has(ctx context.Context, commit string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	revisions := commit + "\n"
+	revisions := []string{commit}
 	for line := range strings.Lines(listed) {
 		tip, _, _ := strings.Cut(line, "\t")
-		revisions += "^" + tip + "\n"
+		revisions = append(revisions, "^"+tip)
 	}
-	lacks := func() (bool, error) { return r.git.reading(revisions).hasCommits(ctx, "--ignore-missing", "--stdin") }
+	given := r.git.reading(strings.Join(revisions, "\n") + "\n")
+	lacks := func() (bool, error) { return given.hasCommits(ctx, "--ignore-missing", "--stdin") }
 	if isLacking, err := lacks(); err != nil || !isLacking {
 		return err == nil, err
 	}

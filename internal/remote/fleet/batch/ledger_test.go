@@ -216,7 +216,7 @@ func TestTheLargestStateFitsInAPayload(t *testing.T) {
 			s.Ledger.report(Claim{Worker: Worker{Key: key, Machine: name, RunID: name, Harness: name, Agent: name, Model: name, Usage: tokens(1e6)}})
 			s.Ledger.grant(key, window)
 			id := strings.Repeat("a", attempt) + string(rune('0'+task))
-			s.Asks.add(Ask{Key: key, Ask: shortened(model.Ask{ID: id, Summary: name, Detail: check})})
+			s.Asks.add(Ask{Key: key, Ask: model.Ask{ID: id, Summary: name, Detail: strings.Repeat(name, 10)}})
 			s.Asks.answer(Ask{Ask: model.Ask{ID: id}, Answer: &model.Answer{Message: strings.Repeat("m", task)}})
 		}
 	}

@@ -30,7 +30,7 @@ func TestALongAskSaysThatItIsCut(t *testing.T) {
 	if got := shortened(short); got.Detail != short.Detail {
 		t.Errorf("a short ask became %+v", got)
 	}
-	long := strings.Repeat("echo; ", 1<<20)
+	long := strings.Repeat("echo; ", maxAsk)
 	for name, ask := range map[string]model.Ask{
 		"command":  {ID: "a", Detail: long, Input: &model.ToolInput{Command: long}},
 		"question": {ID: "a", Summary: long, Questions: []model.Question{{Text: long}}},

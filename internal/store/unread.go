@@ -96,11 +96,12 @@ func (tx *Tx) markRead(id string) (wasUnread bool) {
 	}
 	run = tx.editRun(id)
 	wasUnread, run.Unread = run.Unread, false
-	if run.IsRemote() {
+	switch {
+	case run.IsRemote():
 		run.ReadUntil = lastNews(run)
-	} else if !run.IsWatched() {
+	case !run.IsWatched():
 		run.ReadUntil = time.Now()
-	} else if run.Turn.Time.After(run.ReadUntil) {
+	case run.Turn.Time.After(run.ReadUntil):
 		run.ReadUntil = run.Turn.Time
 	}
 	return wasUnread

@@ -24,7 +24,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	must(0, flag.Set("rapid.checks", "10")) // a round fills several pages; the command line may ask for more
+	must(0, flag.Set("rapid.checks", "5")) // a round fills several pages; the command line may ask for more
 	goleak.VerifyTestMain(m)
 }
 

@@ -47,6 +47,7 @@ func TestAFleet(t *testing.T) {
 	t.Run("a budget holds while a machine is cut off", func(t *testing.T) { budgetInAPartition(t, f.For(t)) })
 	t.Run("an ask is answered while its machine drains", func(t *testing.T) { askWhileDraining(t, f.For(t), first) })
 	t.Run("no history has an environment value", func(t *testing.T) { cleanHistories(t, f.For(t)) })
+	eventually(t, f.caller, func(fleet model.Fleet) bool { return len(fleet.Machines) == 0 }, "fleet", "status")
 }
 
 func (f testFleet) For(t *testing.T) testFleet {
@@ -65,9 +66,7 @@ func (f testFleet) queue(t *testing.T, args ...string) model.Run {
 	return query[model.Run](t, f.caller, append([]string{"run", "--fleet", "--detach", "--heartbeat-timeout", "6s"}, args...)...)
 }
 
-func holding(count int) func(scripted.Ledger) bool {
-	return func(l scripted.Ledger) bool { return len(l.Held()) == count }
-}
+func bothSlotsHeld(l scripted.Ledger) bool { return len(l.Held()) == 2 }
 
 func twelveTasks(t *testing.T, f testFleet) {
 	var tasks []string
@@ -87,8 +86,8 @@ func twelveTasks(t *testing.T, f testFleet) {
 
 	second.WaitFor("pushed to")
 	script(f.codex, done.HeldBy(scripted.NewGate()))
-	f.codex.WaitForModel(holding(2))
-	f.claude.WaitForModel(holding(2))
+	f.codex.WaitForModel(bothSlotsHeld)
+	f.claude.WaitForModel(bothSlotsHeld)
 	f.codex.Kill(second.PID())
 	killDaemon(t, f.caller)
 	killDaemon(t, f.claude) // its workers go on under the next one
@@ -127,8 +126,8 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	f.codex.Model.Loop(task, turn.HeldBy(afterCut))
 	second := f.join(f.codex, "second")
 	batch := f.queue(t, append([]string{"--permissions", "allow", "--max-total-tokens", strconv.Itoa(limit)}, slices.Repeat([]string{task}, workers)...)...)
-	f.claude.WaitForModel(holding(2))
-	f.codex.WaitForModel(holding(2))
+	f.claude.WaitForModel(bothSlotsHeld)
+	f.codex.WaitForModel(bothSlotsHeld)
 	f.relay.Cut()
 	afterCut.Release()
 

@@ -75,7 +75,7 @@ func (c *Conn) pollRoster(ctx context.Context, entry rosterEntry) {
 
 // Machines lists, by name, those that have been heard from lately. It leaves Running zero: the batches know that.
 func (c *Conn) Machines(ctx context.Context) ([]model.FleetMachine, error) {
-	//nolint:staticcheck // DescribeTaskQueue sees the pollers of only one of a queue's partitions
+	// DescribeTaskQueue would see the pollers of only one of the queue's partitions. This answer may be a few seconds old.
 	described, err := c.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
 		TaskQueue: rosterQueue, TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
 	})
@@ -83,7 +83,7 @@ func (c *Conn) Machines(ctx context.Context) ([]model.FleetMachine, error) {
 		return nil, err
 	}
 	polled := map[string]time.Time{}
-	for _, poller := range described.VersionsInfo[""].TypesInfo[client.TaskQueueTypeActivity].Pollers { //nolint:staticcheck // as above
+	for _, poller := range described.VersionsInfo[""].TypesInfo[client.TaskQueueTypeActivity].Pollers {
 		if poller.LastAccessTime.After(polled[poller.Identity]) {
 			polled[poller.Identity] = poller.LastAccessTime
 		}

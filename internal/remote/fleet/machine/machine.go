@@ -58,7 +58,6 @@ type machine struct {
 
 // Serve takes tasks until taking ends, and returns when those are done. When ctx ends, it gives them back to the fleet.
 func Serve(ctx, taking context.Context, conn *fleet.Conn, config Config) error {
-
 	reporting, endReporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer endReporting()
 	m := &machine{

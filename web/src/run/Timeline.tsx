@@ -76,10 +76,9 @@ function Row({ lifeline, level, view }: { lifeline: Lifeline; level: number; vie
             <StatusIcon status={run.status} />
             <span className={cx("min-w-0 wrap-anywhere", level > 0 && "text-soft")}>
               {run.name && <span className="text-muted">{run.name} </span>}
-              {workName(run)}
+              {workName(run)} {(level === 0 || run.machine) && <HostTag of={run} />}
             </span>
             <span className="sr-only">{run.status}</span>
-            {(level === 0 || run.machine) && <HostTag of={run} />}
           </Link>
           <div className="pl-5.5">
             <OtherChildren runId={run.id} />

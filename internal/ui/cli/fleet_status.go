@@ -78,7 +78,11 @@ func (a *App) printFleet(fleet model.Fleet) {
 		})
 	}
 	a.out.printTable([]view.Column{
-		{Title: "MACHINE"}, {Title: "RUNNING", AlignRight: true}, {Title: "SLOTS", AlignRight: true},
-		{Title: "HARNESSES", MinWidth: 12}, {Title: "REPOSITORIES", MinWidth: 20}, {Title: "SEEN", AlignRight: true},
+		{Title: "MACHINE"},
+		{Title: "RUNNING", AlignRight: true},
+		{Title: "SLOTS", AlignRight: true},
+		{Title: "HARNESSES", MinWidth: 12},
+		{Title: "REPOSITORIES", MinWidth: 20},
+		{Title: "SEEN", AlignRight: true},
 	}, rows)
 }

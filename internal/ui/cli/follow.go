@@ -81,11 +81,12 @@ func (a *App) showProgress(ctx context.Context, c *client.Client, id string, int
 	} else {
 		err = tree.Lines(ctx, c, a.errOut)
 	}
-	if errors.Is(err, client.ErrLost) && tree.Root().IsRemote() {
+	switch {
+	case errors.Is(err, client.ErrLost) && tree.Root().IsRemote():
 		return nil, model.AsError(err).WithFix(`The work goes on. "covey wait %s" follows it again.`, model.ShortID(id))
-	} else if errors.Is(err, client.ErrLost) {
+	case errors.Is(err, client.ErrLost):
 		return nil, model.AsError(err).WithFix(`Its workers end with it. "covey wait %s" prints what they did.`, model.ShortID(id))
-	} else if err != nil {
+	case err != nil:
 		return nil, interrupts.explain(err)
 	}
 	_ = c.MarkTaken(ctx, id) // the results matter more, and a worker may not

@@ -67,6 +67,8 @@ type Origin struct {
 	Branch   string `json:"branch,omitempty"`
 	// Warnings are those of the batch's run.
 	Warnings []string `json:"warnings,omitempty"`
+	// Unserved is one more, that no machine was listed for the tasks. It holds until one takes a task.
+	Unserved string `json:"unserved,omitempty"`
 }
 
 // Terms are what all of a batch's tasks share. A machine's own settings decide the rest.

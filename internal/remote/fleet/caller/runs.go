@@ -42,6 +42,8 @@ func (t tree) root(tasks model.Tally, progress batch.Progress, startedAt time.Ti
 	status, reason := tasks.Status()
 	if !startedAt.IsZero() {
 		run.SetStatus(model.StatusRunning, "", startedAt)
+	} else if t.Origin.Unserved != "" {
+		run.Warn(t.Origin.Unserved)
 	}
 	switch {
 	case !progress.EndedAt.IsZero():

@@ -27,7 +27,7 @@ func (s *Server) start(ctx context.Context, r *http.Request) (receipt model.Flee
 	if err != nil {
 		return receipt, s.unreachable(err)
 	}
-	spec.Origin.Warnings = slices.Concat(order.Warnings, unservedWarnings(machines, spec.Terms))
+	spec.Origin.Warnings, spec.Origin.Unserved = order.Warnings, unservedWarning(machines, spec.Terms)
 	if err := s.batches.Submit(ctx, spec); err != nil {
 		return receipt, model.AsError(s.unreachable(err)).WithFix(`It may have the batch all the same: see "covey ps" once it is back.`)
 	}
@@ -52,18 +52,18 @@ func newSpec(order model.FleetOrder, machine string) (batch.Spec, error) {
 	}, err
 }
 
-// unservedWarnings says so if no machine would take a batch's tasks.
-func unservedWarnings(machines []model.FleetMachine, terms batch.Terms) []string {
+// unservedWarning says so if no machine would take a batch's tasks.
+func unservedWarning(machines []model.FleetMachine, terms batch.Terms) string {
 	if slices.ContainsFunc(machines, func(m model.FleetMachine) bool {
 		return slices.Contains(m.Repos, terms.Repo) && (terms.Harness == "" || slices.Contains(m.Harnesses, terms.Harness))
 	}) {
-		return nil
+		return ""
 	}
 	wanted := terms.Repo
 	if terms.Harness != "" {
 		wanted += " with " + terms.Harness
 	}
-	return []string{fmt.Sprintf(`no machine served %s when the tasks were queued; they wait for one to run "covey fleet join"`, wanted)}
+	return fmt.Sprintf(`no machine served %s when the tasks were queued; they wait for one to run "covey fleet join"`, wanted)
 }
 
 // cancel stops a batch or a task, and does not wait for that.

@@ -64,6 +64,19 @@ func expectPage(t *testing.T, page model.Changes, want ...string) {
 	}
 }
 
+func TestABatchIsUnservedOnlyUntilAMachineTakesATask(t *testing.T) {
+	unserved := treeOf(1)
+	unserved.Origin.Unserved = "no machine"
+	tr := newTracker(unserved, newMark(), nil)
+	if got := tr.announce().Runs[0].Warnings; !slices.Equal(got, []string{"no machine"}) {
+		t.Errorf("at first, the batch warns of %q", got)
+	}
+	taken := tr.update(batch.Progress{Live: []batch.Worker{attempt(1, 1, "a", 10)}}).Runs
+	if root := taken[len(taken)-1]; root.ID != batchID || len(root.Warnings) > 0 {
+		t.Errorf("once a task is taken, the batch is %+v", root)
+	}
+}
+
 func TestALostAttemptIsALowerBoundBesideTheWinner(t *testing.T) {
 	tr := newTracker(treeOf(2), newMark(), nil)
 	expectPage(t, tr.announce(), "0 pending", "1 pending", "2 pending")

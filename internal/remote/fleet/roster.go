@@ -83,7 +83,8 @@ func (c *Conn) Machines(ctx context.Context) ([]model.FleetMachine, error) {
 		return nil, err
 	}
 	polled := map[string]time.Time{}
-	for _, poller := range described.VersionsInfo[""].TypesInfo[client.TaskQueueTypeActivity].Pollers {
+	unversioned := described.VersionsInfo[""] //nolint:staticcheck // the field that replaces it has no pollers
+	for _, poller := range unversioned.TypesInfo[client.TaskQueueTypeActivity].Pollers {
 		if poller.LastAccessTime.After(polled[poller.Identity]) {
 			polled[poller.Identity] = poller.LastAccessTime
 		}

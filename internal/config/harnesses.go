@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // harnessName keeps a name whole in a flag's list, in AGENT@HARNESS and in a call's id.
-var harnessName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+var harnessName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`) })
 
 // harnessesSpec is the harnesses that the user adds.
 func harnessesSpec() spec[harness.Commands] {
@@ -26,7 +27,7 @@ func harnessesSpec() spec[harness.Commands] {
 		switch {
 		case isBuiltIn:
 			return m.invalid("%s is a built-in harness", m.name).WithFix("Remove the entry, or give it another name, such as %s-acp.", m.name)
-		case !harnessName.MatchString(m.name):
+		case !harnessName().MatchString(m.name):
 			return m.invalid("%q cannot be a harness's name", m.name).WithFix("Use up to 32 of a-z, 0-9, - and _, with a letter first.")
 		case !isObject:
 			return m.mustBe("an object").WithFix(example)

@@ -3,6 +3,7 @@ package model
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -45,19 +46,19 @@ type AddHostRequest struct {
 }
 
 var (
-	hostName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$`)
+	hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$`) })
 	// ssh may put a destination in a shell's command, and takes one that starts with a dash for an option.
-	sshDestination = regexp.MustCompile(`^[\w\[][\w.@:%/+\[\]-]{0,254}$`)
+	sshDestination = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w\[][\w.@:%/+\[\]-]{0,254}$`) })
 )
 
 // Validate returns an error if the request is not well-formed.
 func (r AddHostRequest) Validate() error {
 	switch {
-	case !hostName.MatchString(r.Name):
+	case !hostName().MatchString(r.Name):
 		return Invalid("%.40q cannot name a host", r.Name).WithFix("Use up to 32 letters, digits, dots, dashes and underscores, such as box.").At("name")
 	case strings.EqualFold(r.Name, LocalHost) || strings.EqualFold(r.Name, FleetHost):
 		return Invalid("the name %q is covey's own", r.Name).WithFix("Choose another.").At("name")
-	case !sshDestination.MatchString(r.Destination):
+	case !sshDestination().MatchString(r.Destination):
 		return Invalid("%.80q is not an SSH destination", r.Destination).
 			WithFix("Give one such as me@box or ssh://me@box:2222. Options belong in ~/.ssh/config.").At("destination")
 	}

@@ -3,6 +3,7 @@ package mirror
 import (
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"covey/internal/model"
@@ -19,7 +20,9 @@ const (
 )
 
 // isID holds an id to what is safe in a URL and as a command's argument.
-var isID = regexp.MustCompile(`^[0-9A-Za-z][\w.-]{0,63}$`).MatchString
+func isID(s string) bool { return idPattern().MatchString(s) }
+
+var idPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-Za-z][\w.-]{0,63}$`) })
 
 // tidy leaves in a page only what every reader of the store can take. One odd item must not hold up the rest,
 // so that is mended or, without a proper id, left out.

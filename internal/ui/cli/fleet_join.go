@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ import (
 	"covey/internal/version"
 )
 
-var machineName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+var machineName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`) })
 
 type joinFlags struct {
 	temporalFlags
@@ -63,7 +64,7 @@ func (f joinFlags) validate() error {
 		return model.Invalid("no repository is named").WithFix("Name each one that this machine may work on.").WithFlag("--repo URL")
 	case f.slots < 1:
 		return model.Invalid("%d slots can take no task", f.slots).WithFix("Give 1 or more.").WithFlag("--slots")
-	case !machineName.MatchString(f.name):
+	case !machineName().MatchString(f.name):
 		return model.Invalid("%q cannot name a machine", f.name).WithFix("Give up to 64 letters, digits, dots, hyphens and underscores.").WithFlag("--name")
 	}
 	for _, remote := range f.repos {

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/tailscale/hujson"
-
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/jsonc"
 	"covey/internal/sys/safefile"
 )
 
@@ -93,7 +92,8 @@ func readSettings(path string, value any) {
 	if err != nil {
 		return
 	}
-	if content, err = hujson.Standardize(bytes.TrimPrefix(content, []byte("\uFEFF"))); err == nil {
-		_ = json.Unmarshal(content, value)
+	if root, err := jsonc.Parse(bytes.TrimPrefix(content, []byte("\uFEFF"))); err == nil {
+		root.Standardize()
+		_ = json.Unmarshal(root.Pack(), value)
 	}
 }

@@ -4,10 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/jsonc"
 )
 
 func specWithFile(t *testing.T, name, content string) harness.Spec {
@@ -53,5 +55,19 @@ func TestTheUsersSettingsStand(t *testing.T) {
 	l, err := launch(spec, t.TempDir())
 	if err != nil || !slices.Contains(l.Args, "--policy=~/rules") || len(l.Notes) > 0 {
 		t.Errorf("got %q with the notes %q and %v, want the user's policies, and no word of trust", l.Args, l.Notes, err)
+	}
+}
+
+func TestSettingsPastTheBoundOnDepthAreNotRead(t *testing.T) {
+	for depth, want := range map[int]string{1: "read", jsonc.MaxDepth: ""} {
+		path := filepath.Join(t.TempDir(), "settings.json")
+		content := `{"name": "read", "deep": ` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + `}`
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var settings struct{ Name string }
+		if readSettings(path, &settings); settings.Name != want {
+			t.Errorf("with lists %d deep, the name is %q, want %q", depth, settings.Name, want)
+		}
 	}
 }

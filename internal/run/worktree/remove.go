@@ -183,21 +183,27 @@ func (m *Manager) remove(ctx context.Context, env model.Env, w model.Worktree) (
 		return w, model.Conflict("%s is not a worktree of %s any more", w.Path, w.GitDir).WithFix("Delete the folder yourself.")
 	}
 	w.Removed = true
-	if err := deleteSpentBranch(ctx, env, w); err != nil {
+	tip, err := repository(env, w).commit(ctx, branchRef(w))
+	if err != nil {
+		return w, err
+	}
+	if tip == w.Base && !w.HasLanded() { // there is nothing to weigh or to measure
+		w.Diffstat = model.Diffstat{}
+		return w, deleteBranch(ctx, env, w)
+	}
+	if err := deleteSpentBranch(ctx, env, w, tip); err != nil {
 		return w, err
 	}
 	return m.Measure(ctx, env, w)
 }
 
 // deleteSpentBranch deletes the branch of a removed worktree, unless it has work that is nowhere else.
-func deleteSpentBranch(ctx context.Context, env model.Env, w model.Worktree) error {
-	repo := repository(env, w)
-	tip, err := repo.commit(ctx, branchRef(w))
-	if err != nil || tip == "" {
-		return err
+func deleteSpentBranch(ctx context.Context, env model.Env, w model.Worktree, tip string) error {
+	if tip == "" {
+		return nil
 	}
 	// Another worktree's branch is no safe place: it goes unasked if it started from these commits.
-	hasWork, err := repo.hasCommits(ctx, tip, "--not", w.Base, "--exclude="+branchPrefix+"*", "--branches")
+	hasWork, err := repository(env, w).hasCommits(ctx, tip, "--not", w.Base, "--exclude="+branchPrefix+"*", "--branches")
 	if err != nil {
 		return err
 	}
@@ -206,7 +212,11 @@ func deleteSpentBranch(ctx context.Context, env model.Env, w model.Worktree) err
 			return err
 		}
 	}
-	return ignoreExit1(repo.run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
+	return deleteBranch(ctx, env, w)
+}
+
+func deleteBranch(ctx context.Context, env model.Env, w model.Worktree) error {
+	return ignoreExit1(repository(env, w).run(ctx, nil, "branch", "-D", w.Branch)) // git keeps one that is checked out elsewhere
 }
 
 // unregister has git remove a worktree with all its files, if it knows of it. Pruning would also hit the user's own.

@@ -16,10 +16,14 @@ const (
 	changesPerPage = 128
 	callsPerPage   = 500
 	bytesPerPage   = 1 << 20 // of results and details. One result is cut to it
+	maxMailbox     = 4 << 20 // bytes of a team's latest messages, so that no team makes a page that its reader refuses
 )
 
-// renewEpoch ends all cursors, for when rows of the ledger are deleted.
-const renewEpoch = `UPDATE state SET epoch = hex(randomblob(8))`
+// renewEpoch has every reader go over all changes again, on top of the copy that it has. It is for when the
+// numbers in a cursor may have come to mean other rows. The epoch's first 16 characters name the store, and stay.
+const renewEpoch = `UPDATE state SET epoch = substr(epoch, 1, 16) || hex(randomblob(8))`
+
+func storeOfEpoch(epoch string) string { return epoch[:min(len(epoch), 16)] }
 
 // cursor is how far a reader has come. When it is more than a page behind, what it lacks becomes
 // its backlog, which it gets a page at a time beside the news. The ledger follows once all its runs are known.
@@ -41,13 +45,19 @@ func (c cursor) String() string {
 
 func (c cursor) hasBacklog() bool { return c.backlogAfter < c.backlogEnd }
 
-// parseCursor returns a cursor, or else the first, if it is of another store or of a later state of this one.
-func parseCursor(spelled string, head cursor) (c cursor, isValid bool) {
+// parseCursor returns where a reader is to go on. Its copy must be reset if that is of another store, or of a later state of this one.
+func parseCursor(spelled string, head cursor) (c cursor, mustReset bool) {
+	first := cursor{epoch: head.epoch}
 	_, err := fmt.Sscanf(spelled, cursorFormat, &c.seq, &c.backlogAfter, &c.backlogEnd, &c.call, &c.epoch)
-	if err != nil || c.epoch != head.epoch || c.seq > head.seq || c.call > head.call {
-		return cursor{epoch: head.epoch}, spelled == ""
+	switch {
+	case err != nil || storeOfEpoch(c.epoch) != storeOfEpoch(head.epoch) || c.seq > head.seq:
+		return first, spelled != ""
+	case c.epoch != head.epoch:
+		return first, false
+	case c.call > head.call:
+		return first, true
 	}
-	return c, true
+	return c, false
 }
 
 // FollowChanges sends what this machine owns and has changed after a cursor: at once, after each change, and at
@@ -94,7 +104,7 @@ func (s *Store) Changes(ctx context.Context, after string) (page model.Changes, 
 		if err != nil {
 			return err
 		}
-		at, isValid := parseCursor(after, head)
+		at, mustReset := parseCursor(after, head)
 		p := pager{ctx: ctx, q: q}
 		p.advance(&at, head)
 		p.addParents()
@@ -102,7 +112,7 @@ func (s *Store) Changes(ctx context.Context, after string) (page model.Changes, 
 			p.page.Runs[i].Result = text.Head(p.page.Runs[i].Result, bytesPerPage)
 		}
 		page = p.page
-		page.Cursor, page.Reset, page.More = at.String(), !isValid, at.hasBacklog() || at.call < head.call
+		page.Cursor, page.Reset, page.More = at.String(), mustReset, at.hasBacklog() || at.call < head.call
 		return p.err
 	})
 	return page, err
@@ -133,9 +143,13 @@ func (p *pager) advance(at *cursor, head cursor) {
 			at.backlogAfter = at.seq
 		}
 		at.backlogEnd = head.seq
-		p.addOpenAsks(at.seq)
+		p.addAsksAhead(at.seq)
 	}
 	at.seq = head.seq
+	hasHistory := at.hasBacklog() || head.call-at.call > callsPerPage
+	if hasHistory && slices.ContainsFunc(p.page.Asks, func(ask model.Ask) bool { return ask.State == model.AskOpen }) {
+		return // the ask would wait until the history beside it is stored
+	}
 	if at.hasBacklog() {
 		end := p.pageEnd(at.backlogAfter, at.backlogEnd)
 		p.addChanges(at.backlogAfter, end)
@@ -183,23 +197,47 @@ func (p *pager) addChanges(after, end int64) {
 		AND NOT EXISTS (SELECT 1 FROM runs WHERE id = removed_runs.id AND `+isLocal+`)`, after, end)...)
 	for _, team := range readAll(p, teamFields, `SELECT `+teamColumns+` FROM teams WHERE `+isLocalInRange, after, end) {
 		p.fail(loadTeam(p.ctx, p.q, &team))
+		team.Messages = latestMessages(team.Messages)
 		page.Teams = append(page.Teams, team)
 	}
 }
 
-// addOpenAsks lets the asks that are open, new since a change and of ordinary size go ahead of a backlog.
-func (p *pager) addOpenAsks(after int64) {
-	const newAsks = `FROM asks INDEXED BY asks_open WHERE state = 'open' AND seq > ?1 AND ` + isLocal + `
-		AND octet_length(detail) < 32768 ORDER BY created_at LIMIT ?2`
-	p.page.Asks = readAll(p, askFields, `SELECT `+askColumns+` `+newAsks, after, changesPerPage)
-	p.page.Runs = readAll(p, runFields, selectRuns+`WHERE id IN (SELECT run_id `+newAsks+`)`, after, changesPerPage)
+func latestMessages(messages []model.Message) []model.Message {
+	size := 0
+	for i, message := range slices.Backward(messages) {
+		if size += len(message.Content); size > maxMailbox {
+			return messages[i+1:]
+		}
+	}
+	return messages
+}
+
+// addAsksAhead lets asks of ordinary size go ahead of a backlog, with their runs: those that have opened since a change,
+// and the first that have closed since, which the reader may have as open.
+func (p *pager) addAsksAhead(after int64) {
+	const isNew = `seq > ?1 AND ` + isLocal + ` AND octet_length(detail) < 32768`
+	p.page.Asks = slices.Concat(
+		readAll(p, askFields, selectAsks+`INDEXED BY asks_open WHERE state = 'open' AND `+isNew+` ORDER BY created_at LIMIT ?2`, after, changesPerPage),
+		readAll(p, askFields, selectAsks+`WHERE ?1 > 0 AND state != 'open' AND `+isNew+` ORDER BY seq LIMIT ?2`, after, changesPerPage),
+	)
+	var ids []string
+	for _, ask := range p.page.Asks {
+		ids = append(ids, ask.RunID)
+	}
+	p.page.Runs = readAll(p, runFields, selectRuns+`WHERE id IN (SELECT value FROM json_each(?)) AND `+isLocal, jsonColumn{&ids})
 }
 
 // addCalls adds the entries of the ledger after a rowid, and returns that of the last.
+// The reader rewrites each run that pays for one, so those are as few as the changes of a page.
 func (p *pager) addCalls(after int64) (last int64) {
 	var row claim
-	p.fail(each(p.ctx, p.q, append(callFields(&row.entry), &row.key, &last), func() {
-		p.page.Calls = append(p.page.Calls, model.LedgerEntry{Key: row.key, RunID: row.runID, Call: row.Call})
+	var rowid int64
+	payers := map[string]bool{}
+	p.fail(each(p.ctx, p.q, append(callFields(&row.entry), &row.key, &rowid), func() {
+		if payers[row.runID] = true; len(payers) <= changesPerPage {
+			p.page.Calls = append(p.page.Calls, model.LedgerEntry{Key: row.key, RunID: row.runID, Call: row.Call})
+			last = rowid
+		}
 	}, `SELECT `+callColumns+`, key, rowid FROM calls WHERE rowid > ? ORDER BY rowid LIMIT ?`, after, callsPerPage))
 	return last
 }

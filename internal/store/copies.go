@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -29,18 +30,19 @@ func (s *Store) ApplyChanges(ctx context.Context, host, after string, page model
 		after = lostCursor
 	}
 	for _, part := range splitPage(page, after) {
-		isNext := false
+		var refusal error
 		err := s.Write(ctx, func(tx *Tx) {
-			isNext = tx.exec(`UPDATE hosts SET cursor = ?, seen_at = ? WHERE name = ? AND cursor = ?`, part.Cursor, millis(time.Now()), host, after) > 0
-			if isNext {
+			switch {
+			case !s.copyLimit.admits(tx, host, part):
+				refusal = ErrTooManyCopies
+			case tx.exec(`UPDATE hosts SET cursor = ?, seen_at = ? WHERE name = ? AND cursor = ?`, part.Cursor, millis(time.Now()), host, after) == 0:
+				refusal = ErrCursorMoved
+			default:
 				copier{tx, host}.apply(part)
 			}
 		})
-		if err != nil {
+		if err := cmp.Or(err, refusal); err != nil {
 			return err
-		}
-		if !isNext {
-			return ErrCursorMoved
 		}
 	}
 	return nil
@@ -60,6 +62,7 @@ func (c copier) apply(page model.Changes) {
 		ids = append(ids, run.ID)
 	}
 	c.tx.coverSums(ids, true)
+	c.removeAsksAndTeamsOf(page.Removed)
 	c.remove(page.Removed)
 	for id, reason := range page.Forgotten {
 		c.failForgotten(id, reason)
@@ -150,6 +153,22 @@ func (c copier) mayAttach(run *model.Run, parentID string, isLeaf bool) bool {
 // remove removes those of some runs that are the host's.
 func (c copier) remove(ids []string) {
 	c.tx.removeCopies(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return c.tx.readCopy(c.host, id) == nil })...)
+}
+
+// removeAsksAndTeamsOf removes those of the host that belong to some runs. An open ask is withdrawn, so that its end is heard of.
+func (c copier) removeAsksAndTeamsOf(runIDs []string) {
+	if len(runIDs) == 0 {
+		return
+	}
+	const inListAndOfHost = ` IN (SELECT value FROM json_each(?)) AND host = ?`
+	tx, list := c.tx, jsonList(runIDs)
+	tx.exec(`DELETE FROM asks WHERE state != 'open' AND run_id`+inListAndOfHost, list, c.host)
+	for _, id := range tx.texts(`SELECT id FROM asks WHERE state = 'open' AND run_id`+inListAndOfHost, list, c.host) {
+		tx.withdrawCopiedAsk(id)
+	}
+	for _, id := range tx.texts(`SELECT id FROM teams WHERE lead_id`+inListAndOfHost, list, c.host) {
+		tx.removeTeam(id)
+	}
 }
 
 // removeCopies removes some copies with their calls. The children that are left become roots.

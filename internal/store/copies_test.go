@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +152,101 @@ func TestAnAskGoesAheadOfAFirstCopy(t *testing.T) {
 		if waiting := must(here.Waiting(t.Context())); !page.More || len(waiting) != i+1 || waiting[i].Run.ParentID != "lead" || waiting[i].Ask.Host != "box" {
 			t.Fatalf("after page %d, these wait: %+v", i+1, waiting)
 		}
+	}
+}
+
+func TestNoHistoryHoldsUpAnAsk(t *testing.T) {
+	here, box := open(t), open(t)
+	putHistory := func(tx *Tx, name string) {
+		for i := range 2 * changesPerPage {
+			id := fmt.Sprint(name, i)
+			tx.PutRun(model.Run{ID: id, Status: model.StatusCompleted})
+			tx.AddCall(id, call(id, pastNoon, 1))
+		}
+	}
+	ask := model.Ask{ID: "ask", RunID: "old0", State: model.AskOpen}
+	write(t, box, func(tx *Tx) { putHistory(tx, "old") })
+	write(t, box, func(tx *Tx) { tx.PutAsk(ask) })
+	first := must(box.Changes(t.Context(), ""))
+	if receive(t, here, "box", first); len(first.Asks) != 1 || len(first.Runs) != 1 || !first.More {
+		t.Errorf("the first page has %d asks and %d runs", len(first.Asks), len(first.Runs))
+	}
+
+	ask.State = model.AskAnswered
+	write(t, box, func(tx *Tx) { putHistory(tx, "new") })
+	write(t, box, func(tx *Tx) { tx.PutAsk(ask) })
+	receive(t, here, "box", must(box.Changes(t.Context(), first.Cursor)))
+	if open := must(here.OpenAsks(t.Context())); len(open) > 0 {
+		t.Errorf("the answer to %+v waits behind the history", open)
+	}
+
+	for _, page := range catchUp(t, here, "box", box) {
+		if len(page.Calls) > changesPerPage {
+			t.Errorf("a page has the calls of %d runs", len(page.Calls))
+		}
+	}
+	expectOutput(t, here, map[string]int64{"box": 4 * changesPerPage})
+}
+
+func TestAPruneOnAHostLeavesTheRestOfItsCopy(t *testing.T) {
+	here, box := open(t), open(t)
+	write(t, box, func(tx *Tx) {
+		tx.PutRun(model.Run{ID: "live", Kind: model.KindServer, Status: model.StatusBlocked})
+		tx.AddCall("live", call("kept", pastNoon, 1))
+		tx.PutRun(model.Run{ID: "old", Kind: model.KindServer, Status: model.StatusCompleted, EndedAt: &noon})
+		tx.PutAsk(model.Ask{ID: "ask", RunID: "old", State: model.AskOpen})
+		tx.PutTeam(model.Team{ID: "team", Lead: "old"})
+		tx.PutMember("team", "coder", "")
+	})
+	write(t, box, func(tx *Tx) { tx.AddCall("old", call("pruned", noon.Add(time.Second), 10)) })
+	catchUp(t, here, "box", box)
+
+	must(box.Prune(t.Context(), model.PruneRequest{Before: pastNoon}))
+	write(t, box, func(tx *Tx) { tx.AddCall("live", call("in the pruned one's row", pastNoon, 100)) })
+	if pages := catchUp(t, here, "box", box); pages[0].Reset {
+		t.Error("the copy starts over")
+	}
+	expectOutput(t, here, map[string]int64{"box": 101})
+	if asks, teams := must(here.OpenAsks(t.Context())), must(here.Teams(t.Context(), true)); len(asks)+len(teams) > 0 {
+		t.Errorf("%+v and %+v are left", asks, teams)
+	}
+}
+
+func TestAPowerCutOnAHostHidesNoLaterChange(t *testing.T) {
+	here, box := open(t), open(t)
+	survivor := filepath.Join(t.TempDir(), "covey.db")
+	for _, suffix := range []string{"", "-wal"} {
+		must(0, os.WriteFile(survivor+suffix, must(os.ReadFile(box.path+suffix)), 0o600))
+	}
+	readSession(t, box, "not yet on the disk", 1)
+	catchUp(t, here, "box", box)
+
+	box = must(Open(t.Context(), survivor, box.Prices()))
+	defer box.Close()
+	readSession(t, box, "under the same numbers", 10)
+	readSession(t, box, "not yet on the disk", 1)
+	catchUp(t, here, "box", box)
+	expectOutput(t, here, map[string]int64{"box": 11})
+}
+
+func TestAHostWithTooManyRunsIsRefused(t *testing.T) {
+	s := open(t)
+	s.copyLimit = newCopyLimit(2)
+	for range 3 {
+		receive(t, s, "box", model.Changes{Runs: []model.Run{{ID: "a"}, {ID: "b"}}})
+	}
+	receive(t, s, "box", model.Changes{Asks: []model.Ask{{ID: "ask", RunID: "a"}}})
+	if err := s.ApplyChanges(t.Context(), "box", "", model.Changes{Runs: []model.Run{{ID: "c"}}}); !errors.Is(err, ErrTooManyCopies) {
+		t.Errorf("a page past the limit gives %v", err)
+	}
+	receive(t, s, "vm", model.Changes{Runs: []model.Run{{ID: "d"}}})
+	receive(t, s, "box", model.Changes{Reset: true, Runs: []model.Run{{ID: "c"}}})
+}
+
+func TestAHugeMailboxIsSentWithoutItsOldestMessages(t *testing.T) {
+	half := strings.Repeat("x", maxMailbox/2)
+	if got := latestMessages([]model.Message{{ID: "1", Content: "x"}, {ID: "2", Content: half}, {ID: "3", Content: half}}); len(got) != 2 || got[0].ID != "2" {
+		t.Errorf("%d messages are sent", len(got))
 	}
 }
 

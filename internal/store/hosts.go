@@ -56,8 +56,7 @@ func (s *Store) removeCopyOf(ctx context.Context, host string) error {
 			tx.withdrawCopiedAsk(id)
 		}
 		for _, id := range tx.texts(`SELECT id FROM teams WHERE `+isCopy+` AND host = ?`, host) {
-			tx.clearTeam(id)
-			tx.exec(`DELETE FROM teams WHERE id = ?`, id)
+			tx.removeTeam(id)
 		}
 	})
 	if err != nil {

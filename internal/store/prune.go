@@ -86,8 +86,7 @@ func (tx *Tx) removeTrees(roots []string, before time.Time) {
 	}
 	tx.exec(`DELETE FROM links WHERE run_id NOT IN (SELECT id FROM runs) AND unixepoch(link ->> '$.Turn.time') < ?`, before.Unix())
 	tx.exec(`DELETE FROM audit WHERE run_id = '' AND time < ?`, millis(before))
-	tx.exec(`DELETE FROM calls WHERE NOT ` + isPaid)
-	tx.exec(renewEpoch)
+	tx.exec(renewEpoch) // the ledger's last rowids may be used again
 	tx.exec(`UPDATE state SET horizon = max(horizon, ?)`, millis(before))
 }
 

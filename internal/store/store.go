@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -41,9 +42,10 @@ type Store struct {
 	events eventQueries
 	prices atomic.Pointer[price.Table]
 
-	// writeMu guards the writer.
-	writeMu sync.Mutex
-	writer  *sql.DB
+	// writeMu guards the writer and copyLimit.
+	writeMu   sync.Mutex
+	writer    *sql.DB
+	copyLimit copyLimit
 
 	reserved reservations
 	tools    toolCache
@@ -57,6 +59,8 @@ type Store struct {
 // Open opens the store at path, and prices its ledger with prices. It creates one that is missing, and backs up and
 // migrates one of an older format. One that is damaged or newer stays as it is. Only one process may have a store open.
 func Open(ctx context.Context, path string, prices *price.Table) (*Store, error) {
+	_, err := os.Stat(path + "-wal")
+	wasLeftOpen := err == nil
 	migrations, err := fs.Sub(migrationFiles, "migrations")
 	if err == nil {
 		err = ensureCurrent(ctx, path, migrations)
@@ -73,9 +77,12 @@ func Open(ctx context.Context, path string, prices *price.Table) (*Store, error)
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	s := &Store{path: path, pins: pinned, reader: reader, writer: writer}
+	s := &Store{path: path, pins: pinned, reader: reader, writer: writer, copyLimit: newCopyLimit(MaxCopies)}
 	s.next.Store(newCommit(0))
 	_, err = writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	if err == nil && wasLeftOpen { // a power cut may have undone writes of which a reader of changes has heard
+		_, err = writer.ExecContext(ctx, renewEpoch)
+	}
 	if err == nil {
 		err = s.SetPrices(ctx, prices)
 	}

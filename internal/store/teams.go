@@ -33,6 +33,11 @@ func (tx *Tx) clearTeam(id string) {
 	}
 }
 
+func (tx *Tx) removeTeam(id string) {
+	tx.clearTeam(id)
+	tx.exec(`DELETE FROM teams WHERE id = ?`, id)
+}
+
 // PutMember stores a member of a team. An empty run id leaves the one that it has.
 func (tx *Tx) PutMember(teamID, name, runID string) {
 	tx.exec(`INSERT INTO team_members (team_id, name, run_id) VALUES (?, ?, ?)

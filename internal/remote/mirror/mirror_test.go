@@ -173,7 +173,7 @@ func (m *machine) endAndPrune(t *rapid.T) {
 func TestCutsLoseAndDoubleNothing(t *testing.T) {
 	owner, here := &machine{Store: open(t)}, open(t)
 	rapid.Check(t, func(rt *rapid.T) {
-		defer owner.endAndPrune(rt) // so each round also starts with a cursor that no longer holds
+		defer owner.endAndPrune(rt) // so each round also starts with a cursor of an earlier epoch
 		follow := func(cut func(int) int) {
 			if err := Follow(t.Context(), here, "box", linkTo(owner.Store, cut), func() {}); !errors.Is(err, errEnded) {
 				rt.Fatal(err)

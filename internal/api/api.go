@@ -112,7 +112,7 @@ func (s *Server) sharedRoutes() (*http.ServeMux, huma.API) {
 
 	mux := http.NewServeMux()
 	api := humago.New(mux, options)
-	api.UseMiddleware(s.forwardToOwner)
+	api.UseMiddleware(s.checkHostFilter, s.forwardToOwner)
 	s.daemonRoutes(api)
 	s.runRoutes(api)
 	s.askRoutes(api)

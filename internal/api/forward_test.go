@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -41,12 +42,14 @@ const hostsID = "b0b0b0b0-0000-4000-8000-000000000000"
 type fakeHost struct {
 	mu       sync.Mutex
 	requests []string
+	server   *httptest.Server
 }
 
 func (h *fakeHost) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/api/v1/changes" {
 		_ = json.NewEncoder(w).Encode(model.Changes{
-			Cursor: "1", Runs: []model.Run{{ID: hostsID, Role: model.RoleSession, Status: model.StatusBlocked}},
+			Cursor: "1", Runs: []model.Run{{ID: hostsID, Role: model.RoleSession, Status: model.StatusBlocked, UpdatedAt: time.Now()}},
+			Calls: []model.LedgerEntry{{RunID: hostsID, Call: model.Call{Time: time.Now(), Tokens: model.Tokens{Output: 1000}}}},
 			Asks:  []model.Ask{{ID: hostsID, RunID: hostsID, State: model.AskOpen}},
 			Teams: []model.Team{{ID: hostsID, Name: "crew", Lead: hostsID, Members: []model.Member{{Name: "coder"}}}},
 		})
@@ -81,6 +84,7 @@ func addFakeHost(t *testing.T) (*daemontest.Machine, *fakeHost) {
 	host := &fakeHost{}
 	server := httptest.NewServer(host)
 	t.Cleanup(server.Close)
+	host.server = server
 	m := daemontest.Start(t)
 	self, err := os.Executable()
 	must(t, err)

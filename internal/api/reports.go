@@ -78,6 +78,7 @@ func firstOf[T any](all []T, limit int) []T {
 	return all[:min(limit, len(all))]
 }
 
+// getPace leaves out the hosts that are not connected, since their runs may have stopped.
 func (s *Server) getPace(ctx context.Context, _ *none) (model.PaceReport, error) {
 	since := time.Now().Add(-runaway.PaceWindow)
 	recent, err := s.Store.Recent(ctx, since)

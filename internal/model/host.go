@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,25 @@ const (
 // PassesHostFilter reports whether a filter lets through what a host owns. An empty filter lets all through, and an empty host is this machine.
 func PassesHostFilter(filter, host string) bool {
 	return filter == "" || filter == host || filter == LocalHost && host == ""
+}
+
+// HostFilters returns the names that a filter may have.
+func HostFilters(hosts []Host) []string {
+	names := []string{LocalHost}
+	for _, host := range hosts {
+		names = append(names, host.Name)
+	}
+	return append(names, FleetHost)
+}
+
+// CheckHostFilter refuses a name that is none of the HostFilters.
+func CheckHostFilter(name string, hosts []Host) error {
+	names := HostFilters(hosts)
+	if slices.Contains(names, name) {
+		return nil
+	}
+	others := strings.Join(names[:len(names)-1], ", ")
+	return Invalid("there is no host %.40q", name).WithFix(`Choose %s or %s. "covey hosts add" adds one.`, others, FleetHost).At("host")
 }
 
 // Host is another machine, of whose runs this one keeps a copy.

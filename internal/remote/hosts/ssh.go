@@ -10,6 +10,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/remote/link"
 	"covey/internal/remote/mirror"
+	"covey/internal/store"
 	"covey/internal/sys/ssh"
 	"covey/internal/text"
 	"covey/internal/version"
@@ -68,6 +69,10 @@ func explain(host model.Host, err error) *model.Error {
 	}
 	if errors.Is(err, mirror.ErrUnsupported) {
 		return model.Conflict("the daemon on %s is older than its covey", host.Name).WithFix(`Run "covey daemon restart" there.`)
+	}
+	if errors.Is(err, store.ErrTooManyCopies) {
+		return model.Conflict("%s has more than the %d runs, asks and teams that are kept of a host", host.Name, store.MaxCopies).
+			WithFix(`Run "covey prune" there, and then remove the host and add it again.`)
 	}
 	return unreachable(host, text.Line(err.Error(), maxReasonLength))
 }

@@ -9,7 +9,6 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
-	"covey/internal/text"
 	"covey/internal/ui/view"
 )
 
@@ -35,24 +34,12 @@ func checkHostFilter(ctx context.Context, c *client.Client, name string) error {
 	} else if err != nil {
 		return err
 	}
-	if names := hostFilters(hosts); !slices.Contains(names, name) {
-		return model.Invalid("there is no host %q", name).WithFix(`Choose %s. "covey hosts add" adds one.`, text.Or(names))
-	}
-	return nil
-}
-
-// hostFilters returns the names that --host takes.
-func hostFilters(hosts []model.Host) []string {
-	names := []string{model.LocalHost}
-	for _, host := range hosts {
-		names = append(names, host.Name)
-	}
-	return append(names, model.FleetHost)
+	return model.CheckHostFilter(name, hosts)
 }
 
 func hostFilterCandidates(ctx context.Context, c *client.Client, _ commandLine) (all []candidate) {
 	hosts, _ := c.Hosts(ctx)
-	for _, name := range hostFilters(hosts) {
+	for _, name := range model.HostFilters(hosts) {
 		all = append(all, candidate{word: name})
 	}
 	return all

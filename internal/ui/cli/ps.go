@@ -87,7 +87,6 @@ func (a *App) ps(ctx context.Context, c *client.Client, query model.RunQuery) er
 		return err
 	}
 	hosts := hostsOfRuns(ctx, c, runs...)
-	pace = hosts.CurrentPace(pace, runs)
 	listed := make([]listedRun, len(runs))
 	for i, run := range runs {
 		listed[i] = listedRun{run, pace.Runs[run.ID], hosts.IsStale(run.Host)}

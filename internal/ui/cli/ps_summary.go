@@ -41,7 +41,6 @@ func (a *App) summary(ctx context.Context, c *client.Client, query model.RunQuer
 	}
 	quota = quotaOfHost(quota, query.Host)
 	hosts := hostsOfRuns(ctx, c, runs...)
-	pace = hosts.CurrentPace(pace, runs)
 	s := summary{
 		Trees: model.Tally{model.StatusBlocked: 0, model.StatusRunning: 0, model.StatusIdle: 0},
 		Today: today.Total, LowerBound: today.LowerBound, Quota: quota,

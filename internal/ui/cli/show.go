@@ -94,7 +94,6 @@ func fetchTrace(ctx context.Context, c *client.Client, ref string, full bool) (t
 		return t, err
 	}
 	pace, err := c.Pace(ctx)
-	pace = t.hosts.CurrentPace(pace, family)
 	t.Pace, t.paces = pace.Runs[t.ID], pace.Runs
 	return t, err
 }

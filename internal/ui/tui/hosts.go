@@ -29,6 +29,13 @@ func (d *dashboard) nextHostFilter() {
 
 func (l *list) showsHost(host string) bool { return model.PassesHostFilter(l.host, host) }
 
+// askingRun returns an ask's run as being on the ask's host: a session that is on two machines waits on the one that asks.
+func (st *state) askingRun(ask model.Ask) model.Run {
+	run := st.runs[ask.RunID]
+	run.Host = ask.Host
+	return run
+}
+
 // staleLines says since when a run is out of date, and why.
 func (d *dashboard) staleLines(run model.Run, width int) []string {
 	host, isStale := d.state.hosts.Stale(run.Host)

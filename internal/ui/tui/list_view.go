@@ -108,7 +108,7 @@ func foldedCount(r row) string {
 // askLine gives the command or the question all the room that it needs, and the run what is left.
 func (d *dashboard) askLine(r row) string {
 	ask, _ := d.state.askFor(r) // the rows were built from it
-	run := d.state.runs[r.runID]
+	run := d.state.askingRun(ask)
 	what := string(ask.Kind)
 	if ask.Kind == model.AskPermission {
 		what = cmp.Or(ask.Tool, what)

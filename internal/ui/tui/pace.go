@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -20,12 +18,7 @@ func (d *dashboard) refreshPace() tea.Cmd {
 		return nil
 	}
 	d.paceFetchedAt, d.paceStale = d.now(), false
-	return load(d, d.options.Client.Pace, func(report model.PaceReport) {
-		d.state.pace = report
-		if len(d.state.hosts) > 0 {
-			d.state.pace = d.state.hosts.CurrentPace(report, slices.Collect(maps.Values(d.state.runs)))
-		}
-	})
+	return load(d, d.options.Client.Pace, func(report model.PaceReport) { d.state.pace = report })
 }
 
 // activity is what a row says of a run's work. The number of its subagents says more than that it has some.

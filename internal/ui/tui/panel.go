@@ -79,7 +79,7 @@ func (d *dashboard) panel(width, height int) (lines []string) {
 
 func (d *dashboard) askPanel(width, height int) []string {
 	ask := d.form.Ask
-	run := d.state.runs[ask.RunID]
+	run := d.state.askingRun(ask)
 	kind := view.Alert.Line(view.AskKind(ask))
 	lines := []string{view.Join(kind, text.Age(d.now().Sub(ask.CreatedAt)), d.state.hosts.On(run), d.list.columns.folderName(run.Project), view.Title(run))}
 	lines = append(lines, d.staleLines(run, width)...)

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -40,22 +39,6 @@ func (h Hosts) AsOf(run model.Run, now time.Time) time.Time {
 		known = append(known, *host.SeenAt)
 	}
 	return slices.MaxFunc(known, time.Time.Compare)
-}
-
-// CurrentPace leaves those of some runs whose hosts are stale out of a report.
-func (h Hosts) CurrentPace(report model.PaceReport, runs []model.Run) model.PaceReport {
-	report.Runs = maps.Clone(report.Runs)
-	for _, run := range runs {
-		if !h.IsStale(run.Host) {
-			continue
-		}
-		if pace := report.Runs[run.ID]; run.ParentID == "" {
-			report.Total.TokensPerMinute -= pace.TokensPerMinute
-			report.Total.LiveSubagents -= pace.LiveSubagents
-		}
-		delete(report.Runs, run.ID)
-	}
-	return report
 }
 
 // Tag names a host, and says if it is not connected: box (stale). It is "" for this machine.

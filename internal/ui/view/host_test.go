@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/google/go-cmp/cmp"
 
 	"covey/internal/model"
 )
@@ -21,16 +20,6 @@ func TestAHostsTagIsSafeAndSaysHowItStands(t *testing.T) {
 		if got := ansi.Strip(hosts.RunTag(run)); got != want {
 			t.Errorf("the tag is %q, want %q", got, want)
 		}
-	}
-}
-
-func TestAStaleHostHasNoPace(t *testing.T) {
-	hosts := Hosts{{Name: "box", Status: model.HostStale}}
-	here, there := model.Pace{TokensPerMinute: 5}, model.Pace{TokensPerMinute: 70, LiveSubagents: 1}
-	report := model.PaceReport{Total: here.Add(there), Runs: map[string]model.Pace{"a": here, "b": there, "c": {TokensPerMinute: 30}}}
-	got := hosts.CurrentPace(report, []model.Run{{ID: "a"}, {ID: "b", Host: "box"}, {ID: "c", ParentID: "b", Host: "box"}})
-	if diff := cmp.Diff(model.PaceReport{Total: here, Runs: map[string]model.Pace{"a": here}}, got); diff != "" {
-		t.Error(diff)
 	}
 }
 

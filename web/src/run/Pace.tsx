@@ -1,13 +1,11 @@
 import { usePace } from "../api/queries";
 import type { Run } from "../api/types";
-import { useStaleHost } from "../host/queries";
 import { cx } from "../lib/cx";
 import { pace } from "../lib/figures";
 
 /** The tokens a minute and the live subagents of a run or, without one, of all that is live. */
 export function Pace({ run, className }: { run?: Run; className?: string }) {
   const report = usePace().data;
-  const isStale = useStaleHost(run?.host) !== undefined;
   const text = pace(run ? report?.runs[run.id] : report?.total);
-  return text && !isStale ? <span className={cx("figure text-soft", className)}>{text}</span> : null;
+  return text ? <span className={cx("figure text-soft", className)}>{text}</span> : null;
 }

@@ -15,6 +15,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
+	"covey/internal/sys/wakeup"
 )
 
 // ErrNoDaemon says that no daemon is listening.
@@ -141,7 +142,7 @@ func (c *Client) send(ctx context.Context, r request, body []byte) (*http.Respon
 		if _, held := c.dir.Owner(); !held || !errors.Is(err, ErrNoDaemon) {
 			return nil, fmt.Errorf("reach the daemon: %w", errors.Unwrap(err))
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := wakeup.Sleep(ctx, pollInterval); err != nil {
 			return nil, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
+	"covey/internal/sys/wakeup"
 	"covey/internal/version"
 )
 
@@ -51,7 +52,7 @@ func (c *Client) Launch(ctx context.Context, env model.Env) (info model.DaemonIn
 		if info, started, err := c.spawn(ctx, env); !errors.Is(err, ErrNoDaemon) {
 			return info, started, err
 		}
-		if err := sleep(ctx, backoff); err != nil {
+		if err := wakeup.Sleep(ctx, backoff); err != nil {
 			return info, false, err
 		}
 	}

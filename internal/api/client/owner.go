@@ -14,6 +14,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/liveness"
 	"covey/internal/sys/proc"
+	"covey/internal/sys/wakeup"
 )
 
 // termGrace is how long a daemon has between SIGTERM and SIGKILL.
@@ -108,7 +109,7 @@ func (c *Client) awaitExit(ctx context.Context, pid int, timeout time.Duration) 
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, notStopped(pid))
 	defer cancel()
 	for c.dir.OwnedBy(pid) {
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := wakeup.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
@@ -118,13 +119,4 @@ func (c *Client) awaitExit(ctx context.Context, pid int, timeout time.Duration) 
 func notStopped(pid int) error {
 	problem := &model.Error{Code: model.CodeInternal, Message: fmt.Sprintf("the daemon (pid %d) has not stopped yet", pid)}
 	return &silentError{problem.WithFix(`End it with "covey daemon stop --force".`)}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

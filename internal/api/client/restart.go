@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"covey/internal/model"
+	"covey/internal/sys/wakeup"
 	"covey/internal/version"
 )
 
@@ -34,7 +35,7 @@ func (c *Client) RestartAs(ctx context.Context, req model.RestartRequest) (model
 		case err != nil:
 			return info, err
 		case info.StartedAt.Equal(old.StartedAt):
-			if err := sleep(ctx, pollInterval); err != nil {
+			if err := wakeup.Sleep(ctx, pollInterval); err != nil {
 				return info, err
 			}
 		case info.RestartFailure != "":

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"covey/internal/model"
+	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 
@@ -67,10 +68,8 @@ func (f *folder) clearStaleLocks(ctx context.Context) error {
 		if len(locks) == 0 {
 			return nil
 		}
-		select {
-		case <-time.After(staleLockPollInterval):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := wakeup.Sleep(ctx, staleLockPollInterval); err != nil {
+			return err
 		}
 	}
 	var err error

@@ -9,6 +9,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/policy/ask"
+	"covey/internal/sys/wakeup"
 )
 
 // The routes by which an answer reaches a watched run, as the audit log names them.
@@ -90,7 +91,7 @@ func (m *Monitor) chooseRoute(ctx context.Context, open model.Ask, answer model.
 		case route == routeDismissal || route == routeHook || !tracked.isDialogDue():
 			return tracked, route, nil
 		}
-		if err := sleep(ctx, redrawDelay); err != nil {
+		if err := wakeup.Sleep(ctx, redrawDelay); err != nil {
 			return trackedAsk{}, "", err
 		}
 	}
@@ -161,13 +162,4 @@ func (m *Monitor) recordAnswer(ctx context.Context, answered ask.Change) error {
 		m.scanWithin(redrawDelay)
 		return m.reconcile(ctx)
 	})
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/tmux"
+	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 
@@ -42,7 +43,7 @@ func (m *Monitor) answerByKeys(ctx context.Context, t trackedAsk, answer model.A
 	case pane.KeysDiverted:
 		return model.Conflict("pane %s is in copy mode, synchronised or locked, so keys would go astray", pane.Target).WithFix(byHand, run)
 	}
-	if err := sleep(ctx, inputDelay-time.Since(t.shownAt)); err != nil {
+	if err := wakeup.Sleep(ctx, inputDelay-time.Since(t.shownAt)); err != nil {
 		return err
 	}
 
@@ -224,7 +225,7 @@ func (k keyboard) submit(ctx context.Context, words string) error {
 	}
 	isTyped := func(now harness.Screen) bool { return isHarmless(now) && k.capture(ctx) != before }
 	// An Enter right after a paste can pass for a part of it.
-	if !k.await(ctx, isTyped) || sleep(ctx, keyGap) != nil || !isHarmless(k.read(ctx)) {
+	if !k.await(ctx, isTyped) || wakeup.Sleep(ctx, keyGap) != nil || !isHarmless(k.read(ctx)) {
 		return model.Conflict("the screen changed while covey typed, so it did not press Enter").WithFix("Look at the pane.")
 	}
 	switch {

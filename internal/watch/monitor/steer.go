@@ -9,6 +9,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/store"
+	"covey/internal/sys/wakeup"
 	"covey/internal/watch/probe"
 )
 
@@ -165,7 +166,7 @@ func (m *Monitor) checkSender(t target, from Sender) error {
 func (m *Monitor) awaitSession(ctx context.Context, pane model.Run) (string, error) {
 	isInPane := func(run model.Run) bool { return run.ParentID == "" && run.SessionID != "" && run.Pane == pane.Pane }
 	for deadline := time.Now().Add(steerTimeout); time.Now().Before(deadline); {
-		if err := cmp.Or(sleep(ctx, redrawDelay), m.Refresh(ctx)); err != nil {
+		if err := cmp.Or(wakeup.Sleep(ctx, redrawDelay), m.Refresh(ctx)); err != nil {
 			return "", err
 		}
 		live, err := m.config.Store.Runs(ctx, model.RunQuery{Host: model.LocalHost, Harness: pane.Harness, Brief: true})

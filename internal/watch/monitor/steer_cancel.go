@@ -8,6 +8,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/wakeup"
 )
 
 const (
@@ -62,7 +63,7 @@ func (m *Monitor) findTurn(ctx context.Context, runID string) (target, error) {
 		if err != nil || t.run.Status != model.StatusIdle || time.Now().After(deadline) {
 			return t, err
 		}
-		if err := sleep(ctx, redrawDelay); err != nil {
+		if err := wakeup.Sleep(ctx, redrawDelay); err != nil {
 			return t, err
 		}
 	}
@@ -110,7 +111,7 @@ func (m *Monitor) awaitRest(ctx context.Context, runID, route string) (note stri
 		default:
 			return "Run " + model.ShortID(tree[i].ID) + " is still at work.", nil
 		}
-		if err := sleep(ctx, redrawDelay); err != nil {
+		if err := wakeup.Sleep(ctx, redrawDelay); err != nil {
 			return "", err
 		}
 		if err := m.Refresh(ctx); err != nil {

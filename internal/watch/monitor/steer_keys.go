@@ -14,6 +14,7 @@ import (
 	"covey/internal/harness"
 	"covey/internal/model"
 	"covey/internal/sys/tmux"
+	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 
@@ -82,7 +83,7 @@ func (m *Monitor) sendByKeys(ctx context.Context, t target, message string) erro
 		return err
 	}
 	// An Enter right after a paste can pass for a part of it.
-	if !k.await(ctx, hasPromptToSend) || sleep(ctx, keyGap) != nil {
+	if !k.await(ctx, hasPromptToSend) || wakeup.Sleep(ctx, keyGap) != nil {
 		return screenChanged()
 	}
 	return k.sendDraft(ctx)
@@ -151,7 +152,7 @@ func (m *Monitor) interruptByKeys(ctx context.Context, t target) error {
 			return err
 		}
 		for key := range strings.FieldsSeq(keys) {
-			if err := cmp.Or(k.server.Press(ctx, k.pane, key), sleep(ctx, keyGap)); err != nil {
+			if err := cmp.Or(k.server.Press(ctx, k.pane, key), wakeup.Sleep(ctx, keyGap)); err != nil {
 				return err
 			}
 		}

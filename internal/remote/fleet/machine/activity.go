@@ -15,6 +15,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/remote/fleet/batch"
+	"covey/internal/sys/wakeup"
 	"covey/internal/text"
 )
 
@@ -80,7 +81,7 @@ func describe(result batch.Result) string {
 func (a *attempt) beat(held context.Context, lose, cancel context.CancelCauseFunc) {
 	silence := time.AfterFunc(a.timeout, func() { lose(errCutOff) })
 	defer silence.Stop()
-	for sleep(held, min(heartbeatInterval, a.timeout/4)) {
+	for wakeup.Sleep(held, min(heartbeatInterval, a.timeout/4)) == nil {
 		sentAt, now := time.Now(), a.snapshot()
 		ctx, done := context.WithTimeout(held, a.timeout/2)
 		err := a.conn.RecordActivityHeartbeat(ctx, a.token, batch.Heartbeat{Worker: a.report(), Activity: a.redactor.line(now.worker.Activity)})
@@ -135,7 +136,7 @@ func persist(ctx context.Context, request func(context.Context) error) error {
 		if err == nil || isGone(err) {
 			return err
 		}
-		sleep(ctx, retryPause)
+		_ = wakeup.Sleep(ctx, retryPause)
 	}
 	return context.Cause(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/policy/budget"
 	"covey/internal/remote/fleet/batch"
+	"covey/internal/sys/wakeup"
 )
 
 // The pause between the claims of an attempt that must wait doubles, since each one adds to its batch's history.
@@ -38,7 +39,9 @@ func (a *attempt) awaitAllowance(ctx context.Context) error {
 		case pause == firstClaimPause:
 			a.logf("waits for other tasks to give back some of the budget")
 		}
-		sleep(ctx, pause)
+		if err := wakeup.Sleep(ctx, pause); err != nil {
+			return err
+		}
 	}
 }
 

@@ -117,13 +117,3 @@ func (m *machine) pollAll(ctx, taking context.Context, repos []*repository) {
 	}
 	polls.Wait()
 }
-
-// sleep reports false if the context ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

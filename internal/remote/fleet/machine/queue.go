@@ -5,11 +5,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"covey/internal/text"
-
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
+
+	"covey/internal/sys/wakeup"
+	"covey/internal/text"
 )
 
 const (
@@ -34,7 +35,7 @@ type queue struct {
 
 func (q *queue) serve(ctx, taking context.Context) {
 	for q.slots.awaitRoom(taking) {
-		if faults := q.faults.Load(); faults > 0 && !sleep(taking, retryPause<<min(faults, mostFaults)) {
+		if faults := q.faults.Load(); faults > 0 && wakeup.Sleep(taking, retryPause<<min(faults, mostFaults)) != nil {
 			return
 		}
 		delivery, err := q.poll(taking)
@@ -43,7 +44,7 @@ func (q *queue) serve(ctx, taking context.Context) {
 		}
 		switch {
 		case err != nil:
-			sleep(taking, retryPause)
+			_ = wakeup.Sleep(taking, retryPause)
 		case len(delivery.GetTaskToken()) > 0:
 			leave := q.slots.admit()
 			q.attempts.Go(func() {

@@ -130,7 +130,7 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, operation *huma
 
 // readdress returns a request for a host. It has the subject's whole id, and none of the caller's headers or environment.
 func readdress(w http.ResponseWriter, r *http.Request, operation *huma.Operation, id string) (hostRequest, error) {
-	path := strings.Replace(strings.TrimPrefix(operation.Path, prefix), "{ref}", pathSegment(id), 1)
+	path := strings.Replace(strings.TrimPrefix(operation.Path, prefix), "{ref}", text.PathSegment(id), 1)
 	req := hostRequest{method: r.Method, path: path, query: r.URL.Query()}
 	if name, ok := queryRefs[operation.OperationID]; ok {
 		req.query.Set(name, id)

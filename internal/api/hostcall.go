@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -28,8 +27,6 @@ type hostRequest struct {
 	query        url.Values
 	body         any
 }
-
-func pathSegment(id string) string { return strings.ReplaceAll(url.PathEscape(id), ".", "%2E") }
 
 // callHost makes a request of a host, and decodes the answer.
 func callHost[T any](ctx context.Context, s *Server, host string, req hostRequest) (answer T, err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"covey/internal/model"
+	"covey/internal/text"
 )
 
 // markRead is what only a person may do: the marks say what a person has yet to see.
@@ -103,7 +104,7 @@ func (s *Server) markReadEverywhere(ctx context.Context, run model.Run) (wasUnre
 	wasUnread, err = s.Store.MarkRead(ctx, run.ID)
 	if run.IsRemote() {
 		askHosts(ctx, s.hostsFor(ctx, run.Host), func(ctx context.Context, _ int, host string) {
-			req := hostRequest{method: http.MethodPost, path: "/runs/" + pathSegment(run.ID) + "/read", query: url.Values{"taken": {"true"}}}
+			req := hostRequest{method: http.MethodPost, path: "/runs/" + text.PathSegment(run.ID) + "/read", query: url.Values{"taken": {"true"}}}
 			_, _ = callHost[model.MarkedRead](ctx, s, host, req) // the copy is marked
 		})
 	}

@@ -16,6 +16,7 @@ import (
 	"covey/internal/model"
 	"covey/internal/sys/statedir"
 	"covey/internal/sys/wakeup"
+	"covey/internal/text"
 )
 
 // ErrNoDaemon says that no daemon is listening.
@@ -62,11 +63,11 @@ func post(body any, path ...string) request {
 
 // with adds a query parameter, unless its value is the zero one.
 func (r request) with(name string, value any) request {
-	if text := fmt.Sprint(value); text != "" && value != any(0) && value != any(false) {
+	if word := fmt.Sprint(value); word != "" && value != any(0) && value != any(false) {
 		if r.query == nil {
 			r.query = url.Values{}
 		}
-		r.query.Set(name, text)
+		r.query.Set(name, word)
 	}
 	return r
 }
@@ -74,8 +75,7 @@ func (r request) with(name string, value any) request {
 func (r request) url() string {
 	segments := []string{"http://covey/api/v1"}
 	for _, segment := range r.path {
-		// Dots are escaped too, or ".." would be a step up.
-		segments = append(segments, strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
+		segments = append(segments, text.PathSegment(segment))
 	}
 	return strings.Join(segments, "/") + "?" + r.query.Encode()
 }

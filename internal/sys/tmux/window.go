@@ -17,6 +17,8 @@ type Window struct {
 	Args []string
 	// Reuse has a window of the same name selected instead, if the session has one.
 	Reuse bool
+	// Replace closes the session's earlier windows of the same name, unless the user has split them.
+	Replace bool
 	// KeepFailed keeps the window, with what the program has said, if that fails.
 	KeepFailed bool
 }
@@ -40,7 +42,20 @@ func (s Server) NewWindow(ctx context.Context, w Window) (model.Pane, error) {
 	if err != nil && id == "" {
 		return model.Pane{}, model.Conflict("no tmux window could be opened: %v", err).WithFix("Start tmux, or run the command in a terminal of your own.")
 	}
+	if w.Replace {
+		s.closeNamesakes(ctx, w.Name, id)
+	}
 	return model.Pane{Socket: s.Socket, ID: id, Target: target}, nil
+}
+
+// closeNamesakes closes the other windows in a pane's session that have some name, and one pane. One that stays does no harm.
+func (s Server) closeNamesakes(ctx context.Context, name, paneID string) {
+	out, _ := s.run(ctx, "", "list-panes", "-s", "-t", paneID, "-F", "#{pane_id} #{window_panes} #{window_name}")
+	for line := range strings.Lines(out) {
+		if id, rest, _ := strings.Cut(line, " "); rest == "1 "+name+"\n" && id != paneID {
+			_, _ = s.run(ctx, "", "kill-pane", "-t", id)
+		}
+	}
 }
 
 // Say shows one line of any text in the status line of the client that was used last, for a time or until a key is pressed.

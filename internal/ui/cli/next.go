@@ -74,14 +74,17 @@ func (a *App) markAllRead(ctx context.Context, c *client.Client, _ []string) err
 	return a.report(marked, func() { a.hint("Marked %s as read.", text.Plural(marked.Count, "run")) })
 }
 
-// goToNext moves on, and jumps to the pane of what it comes to, if that has one on this machine.
+// goToNext moves on, and jumps to the pane of what it comes to, if that has one within reach.
 func (a *App) goToNext(ctx context.Context, c *client.Client, host string) (result nextResult, err error) {
 	if err := c.Look(ctx); err != nil {
 		return result, err
 	}
 	result.NextWaiting, err = c.Next(ctx, host)
-	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" || result.Next.Run.IsRemote() {
+	if err != nil || result.Next == nil || result.Next.Run.Pane.ID == "" {
 		return result, err
+	}
+	if hostsOfWaiting(ctx, c, *result.Next).IsStale(result.Next.Run.Host) {
+		return result, nil
 	}
 	result.openResult, err = a.openByID(ctx, c, result.Next.Run.ID)
 	return result, err
@@ -92,10 +95,8 @@ func (a *App) printNext(ctx context.Context, c *client.Client, host string) erro
 	if err != nil {
 		return err
 	}
-	if err := a.attachTerminal(result.openResult, false); err != nil {
-		return err
-	}
-	return a.report(result, func() {
+	attaches := a.attachesTerminal(result.openResult, false)
+	err = a.report(result, func() {
 		if result.Next == nil {
 			a.hint(nothingWaits)
 			return
@@ -103,11 +104,17 @@ func (a *App) printNext(ctx context.Context, c *client.Client, host string) erro
 		hosts := hostsOfWaiting(ctx, c, *result.Next)
 		a.printWaiting(*result.Next, hosts)
 		a.warnOfStale(hosts)
-		a.printOpened(result.openResult)
+		if !attaches {
+			a.printOpened(result.openResult)
+		}
 		if result.Others > 0 {
 			a.hint("%s.", moreWaiting(result.Others))
 		}
 	})
+	if err != nil || !attaches {
+		return err
+	}
+	return a.become(result.program)
 }
 
 // nextByKey moves on, and returns what there is to say of that.

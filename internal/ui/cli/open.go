@@ -57,8 +57,8 @@ A subagent stands for its session. A host's run opens over SSH, likewise in a ne
 			if err != nil {
 				return err
 			}
-			if err := a.attachTerminal(o, attach); err != nil {
-				return err
+			if a.attachesTerminal(o, attach) {
+				return a.become(o.program)
 			}
 			err = a.report(o, func() { a.printOpened(o) })
 			if err == nil && attach && (o.Command != "" || o.Pane.ID == "") {
@@ -74,12 +74,9 @@ A subagent stands for its session. A host's run opens over SSH, likewise in a ne
 	return cmd
 }
 
-// attachTerminal gives this terminal, if there is one, to a result's program, and then does not return. For a local pane that must be asked for.
-func (a *App) attachTerminal(o openResult, isAsked bool) error {
-	if o.program == nil || !isAsked && o.Host == "" || a.json || !a.out.terminal || !inForeground(a.Stdin) {
-		return nil
-	}
-	return a.become(o.program)
+// attachesTerminal reports whether a result's program is to get this terminal. For a local pane that must be asked for.
+func (a *App) attachesTerminal(o openResult, isAsked bool) bool {
+	return o.program != nil && (isAsked || o.Host != "") && !a.json && a.out.terminal && inForeground(a.Stdin)
 }
 
 func (a *App) printOpened(o openResult) {
@@ -114,7 +111,7 @@ func (a *App) reopen(ctx context.Context, c *client.Client, detail model.RunDeta
 func (a *App) reopenElsewhere(ctx context.Context, c *client.Client, detail model.RunDetail, here bool) (o openResult, _ *model.Reopening, err error) {
 	inWindow := !here && a.Env.Get("TMUX") != ""
 	if detail.IsRemote() {
-		o, err = a.attachToHost(ctx, c, detail, inWindow, "--resume")
+		o, err = a.attachToHost(ctx, c, detail, inWindow, true)
 		return o, nil, err
 	}
 	r, err := c.Reopen(ctx, detail.ID, model.ReopenRequest{Env: a.Env, Window: inWindow})

@@ -53,23 +53,29 @@ func (a *App) openOnHost(ctx context.Context, c *client.Client, detail model.Run
 		markRead(ctx, c, run.ID)
 		return openResult{Host: run.Host, Note: "It is in no tmux pane on " + run.Host + ". To watch it:", Command: "covey show --follow " + id}, nil
 	}
-	return a.attachToHost(ctx, c, detail, a.Env.Get("TMUX") != "")
+	return a.attachToHost(ctx, c, detail, a.Env.Get("TMUX") != "", false)
 }
 
 // attachToHost runs "covey open --attach" on a run's host: in a tmux window, or else by the result's program.
-func (a *App) attachToHost(ctx context.Context, c *client.Client, detail model.RunDetail, inWindow bool, flags ...string) (openResult, error) {
+func (a *App) attachToHost(ctx context.Context, c *client.Client, detail model.RunDetail, inWindow, resume bool) (openResult, error) {
+	id := model.ShortID(detail.ID)
+	window, flags := tmux.Window{Name: detail.Host + " " + id, Dir: "/", KeepFailed: true, Replace: true}, []string{}
+	if resume { // the session would end with its window
+		window.Name, window.Replace, flags = window.Name+" resumed", false, []string{"--resume"}
+	}
 	program, err := a.overSSH(ctx, c, detail.Host, true, slices.Concat([]string{"open", "--attach"}, flags, []string{"--", detail.ID})...)
 	if err != nil {
 		return openResult{}, err
 	}
 	markRead(ctx, c, detail.ID)
-	o, id := openResult{Host: detail.Host, Pane: cmp.Or(detail.Pane, detail.Conversation().Pane)}, model.ShortID(detail.ID)
+	o := openResult{Host: detail.Host, Pane: cmp.Or(detail.Pane, detail.Conversation().Pane)}
 	if !inWindow {
 		o.program, o.Note = program, "It is on "+o.Host+". To attach to it, run this in a terminal:"
 		o.Command = text.ShellLine(slices.Concat([]string{"covey", "open"}, flags, []string{id})...)
 		return o, nil
 	}
 	o.Note = "It is on " + o.Host + ", and open in a window here."
-	_, err = a.tmux().NewWindow(ctx, tmux.Window{Name: o.Host + " " + id, Dir: "/", Args: program, KeepFailed: true})
+	window.Args = program
+	_, err = a.tmux().NewWindow(ctx, window)
 	return o, err
 }

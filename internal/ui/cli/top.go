@@ -28,9 +28,9 @@ func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
 			_, _, err := c.Launch(ctx, a.daemonEnv())
 			return err
 		},
-		Open: func(ctx context.Context, runID string) (string, error) {
+		Open: func(ctx context.Context, runID string) (string, *exec.Cmd, error) {
 			o, err := a.openByID(ctx, c, runID)
-			return o.line(), err
+			return o.line(), a.sshOf(o), err
 		},
 		Resume: func(ctx context.Context, runID string) (string, *exec.Cmd, error) {
 			return a.resumeFromDashboard(ctx, c, runID)
@@ -40,6 +40,16 @@ func (a *App) top(ctx context.Context, c *client.Client, _ []string) error {
 
 func (o openResult) line() string { return strings.TrimSpace(o.Note + " " + o.Command) }
 
+// sshOf returns the ssh that a result needs this terminal for, or nil.
+func (a *App) sshOf(o openResult) *exec.Cmd {
+	if o.Host == "" || o.program == nil {
+		return nil
+	}
+	ssh := exec.Command(o.program[0], o.program[1:]...) //nolint:noctx // it is the user's to end
+	ssh.Env = a.Env
+	return ssh
+}
+
 // resumeFromDashboard is like reopen, but returns a program that needs this terminal, so that the dashboard outlives it.
 func (a *App) resumeFromDashboard(ctx context.Context, c *client.Client, runID string) (string, *exec.Cmd, error) {
 	detail, err := c.Run(ctx, runID)
@@ -47,11 +57,8 @@ func (a *App) resumeFromDashboard(ctx context.Context, c *client.Client, runID s
 		return "", nil, err
 	}
 	o, r, err := a.reopenElsewhere(ctx, c, detail, false)
-	if o.Host != "" && o.program != nil {
-		r = &model.Reopening{RunID: runID, Args: o.program, Dir: "/"}
-	}
 	if r == nil {
-		return o.line(), nil, err
+		return o.line(), a.sshOf(o), err
 	}
 	markRead(ctx, c, r.RunID)
 	program := exec.Command(r.Args[0], r.Args[1:]...) //nolint:noctx // it is the user's to end

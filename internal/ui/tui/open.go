@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"os/exec"
 	"path/filepath"
 
 	tea "charm.land/bubbletea/v2"
@@ -10,24 +11,23 @@ import (
 	"covey/internal/ui/view"
 )
 
-func (d *dashboard) openRun() tea.Cmd {
-	run := d.targetRun()
-	if run.ID == "" {
-		return nil
-	}
-	request := func(ctx context.Context) (string, error) { return d.options.Open(ctx, run.ID) }
-	return load(d, request, func(outcome string) { d.showNotice(view.Plain.Line(outcome)) })
-}
+// Opener takes the user to a run, and says in a line what it did or what is left to do. A program that it returns is yet to be given the terminal.
+type Opener func(ctx context.Context, runID string) (string, *exec.Cmd, error)
 
-// resumeRun goes on with a session in its harness. If that takes this terminal, the dashboard is back when it ends.
-func (d *dashboard) resumeRun() tea.Cmd {
+func (d *dashboard) openRun() tea.Cmd { return d.goToRun(d.options.Open, "Opening…") }
+
+// resumeRun goes on with a session in its harness.
+func (d *dashboard) resumeRun() tea.Cmd { return d.goToRun(d.options.Resume, "Resuming…") }
+
+// goToRun takes the user to the run in view. If that takes this terminal, the dashboard is back afterwards.
+func (d *dashboard) goToRun(open Opener, meanwhile string) tea.Cmd {
 	id := d.targetRun().ID
 	if id == "" {
 		return nil
 	}
-	d.showNotice("Resuming…")
+	d.showNotice(meanwhile)
 	return func() tea.Msg {
-		outcome, program, err := d.options.Resume(d.ctx, id)
+		outcome, program, err := open(d.ctx, id)
 		switch {
 		case err != nil:
 			return notice(view.Red.Line(model.AsError(err).Sentences()))

@@ -6,7 +6,6 @@ package tui
 import (
 	"context"
 	"os"
-	"os/exec"
 	"slices"
 	"sync"
 	"time"
@@ -35,10 +34,8 @@ type Options struct {
 	Zone string
 	// Launch starts a daemon.
 	Launch func(context.Context) error
-	// Open takes the user to a run, and says in a line what it did or what is left to do.
-	Open func(ctx context.Context, runID string) (string, error)
-	// Resume is like Open for a session that has ended. A program that it returns is yet to be given the terminal.
-	Resume func(ctx context.Context, runID string) (string, *exec.Cmd, error)
+	// Open goes to a run's pane, and Resume goes on with a session that has ended.
+	Open, Resume Opener
 }
 
 // Run shows the dashboard until the user leaves it.

@@ -78,7 +78,7 @@ func (r AddHostRequest) Validate() error {
 		return Invalid("%.40q cannot name a host", r.Name).WithFix("Use up to 32 letters, digits, dots, dashes and underscores, such as box.").At("name")
 	case strings.EqualFold(r.Name, LocalHost) || strings.EqualFold(r.Name, FleetHost):
 		return Invalid("the name %q is covey's own", r.Name).WithFix("Choose another.").At("name")
-	case !sshDestination().MatchString(r.Destination):
+	case !sshDestination().MatchString(r.Destination) || strings.Contains(r.Destination, "@-") || strings.Contains(r.Destination, "/-"):
 		return Invalid("%.80q is not an SSH destination", r.Destination).
 			WithFix("Give one such as me@box or ssh://me@box:2222. Options belong in ~/.ssh/config.").At("destination")
 	}

@@ -6,6 +6,7 @@ func TestADestinationIsNeverAnOptionOrACommand(t *testing.T) {
 	for destination, isValid := range map[string]bool{
 		"box": true, "me@box.example.com": true, "ssh://me@box:2222": true, "me@::1": true, "ssh://[fe80::1%eth0]:22": true,
 		"": false, "-V": false, "-oProxyCommand=true": false, "box -p 22": false, "$(true)": false, "box\n": false,
+		"me@-V": false, "ssh://-V": false, "it's": false,
 	} {
 		if err := (AddHostRequest{Name: "box", Destination: destination}).Validate(); (err == nil) != isValid {
 			t.Errorf("%q: got %v", destination, err)

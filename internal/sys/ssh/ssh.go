@@ -3,10 +3,10 @@ package ssh
 
 import (
 	"slices"
+	"strings"
 
 	"covey/internal/model"
 	"covey/internal/sys/proc"
-	"covey/internal/text"
 )
 
 // searchPath adds the folders in which covey and the harnesses are usually installed. The profile that does so for a login is not read for a command.
@@ -42,6 +42,14 @@ func Attended(destination string, inTerminal bool, args ...string) []string {
 
 // command has sh do the work, since the login shell may be fish or csh.
 func command(options []string, destination string, args []string) []string {
-	line := text.ShellLine(slices.Concat([]string{"exec", "/bin/sh", "-c", searchPath + ` exec "$@"`, "sh", "covey"}, args)...)
+	line := "exec /bin/sh -c"
+	for _, word := range slices.Concat([]string{searchPath + ` exec "$@"`, "sh", "covey"}, args) {
+		line += " " + quote(word)
+	}
 	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", destination, line})
+}
+
+// quote keeps a word text in any login shell. Even in single quotes, fish heeds a backslash and csh an exclamation mark.
+func quote(word string) string {
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`).Replace(word) + "'"
 }

@@ -116,14 +116,15 @@ func (p *peer) run(ctx context.Context, open *link.Link) {
 // follow uses a link until it fails, closes it, and returns why.
 func (p *peer) follow(ctx context.Context, l *link.Link) error {
 	defer l.Close()
-	db, name := p.set.config.Store, p.describe().Name
-	err := db.Write(ctx, func(tx *store.Tx) {
-		tx.PutHost(name, p.describe().Destination) // the fleet's may have gone with a damaged store
-		tx.SetHostVersion(name, l.Version)
+	host := p.describe()
+	err := p.set.config.Store.Write(ctx, func(tx *store.Tx) {
+		tx.PutHost(host.Name, host.Destination) // the fleet's may have gone with a damaged store
+		tx.SetHostVersion(host.Name, l.Version)
 	})
 	for err == nil && ctx.Err() == nil {
 		err = p.followUntilAsked(ctx, l)
 	}
+	p.dropLink()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -160,17 +161,26 @@ func (p *peer) followUntilAsked(ctx context.Context, l *link.Link) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	p.mu.Lock()
-	p.link = nil // before those who wait are released
-	p.mu.Unlock()
+	p.dropLink() // before those who wait for this page are released
 	return err
 }
 
-func (p *peer) catchUp(ctx context.Context) error {
-	if _, err := p.transport(); err != nil {
-		return err
-	}
+// dropLink fails the requests from now on, and those who wait for a later page.
+func (p *peer) dropLink() {
 	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.caughtUp != nil {
+		close(p.caughtUp)
+	}
+	p.link, p.caughtUp = nil, nil
+}
+
+func (p *peer) catchUp(ctx context.Context) error {
+	p.mu.Lock()
+	if p.link == nil {
+		defer p.mu.Unlock()
+		return p.errNotConnectedLocked()
+	}
 	if p.caughtUp == nil {
 		p.caughtUp = make(chan struct{})
 	}
@@ -199,7 +209,6 @@ func (p *peer) setConnected(l *link.Link) {
 
 func (p *peer) setLost(problem *model.Error) {
 	p.update(func(host *model.Host) {
-		p.link = nil
 		host.Status, host.Problem = model.HostStale, problem
 		if problem.Code == model.CodeConflict {
 			host.Status = model.HostRefused
@@ -229,11 +238,15 @@ func (p *peer) describe() model.Host {
 func (p *peer) transport() (http.RoundTripper, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case p.link != nil:
-		return p.link, nil
-	case p.host.Problem == nil:
-		return nil, model.Conflict("%s is not connected right now", p.host.Name).WithFix("Try again in a moment.")
+	if p.link == nil {
+		return nil, p.errNotConnectedLocked()
 	}
-	return nil, model.Conflict("%s is not connected: %s", p.host.Name, p.host.Problem.Message).WithFix("%s", p.host.Problem.Fix)
+	return p.link, nil
+}
+
+func (p *peer) errNotConnectedLocked() error {
+	if p.host.Problem == nil {
+		return model.Conflict("%s is not connected right now", p.host.Name).WithFix("Try again in a moment.")
+	}
+	return model.Conflict("%s is not connected: %s", p.host.Name, p.host.Problem.Message).WithFix("%s", p.host.Problem.Fix)
 }

@@ -98,6 +98,9 @@ func explainExit(host model.Host, exit *link.ExitError) *model.Error {
 	if last := text.LastLines(exit.Stderr, 2, maxReasonLength); len(last) > 0 {
 		return unreachable(host, strings.TrimSuffix(strings.Join(last, " "), "."))
 	}
+	if exit.Chatter != "" {
+		return unreachable(host, fmt.Sprintf("the login has ended after printing %q", text.Line(exit.Chatter, maxReasonLength)))
+	}
 	return unreachable(host, "the connection has ended")
 }
 

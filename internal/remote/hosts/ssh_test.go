@@ -25,6 +25,7 @@ func TestAFailureIsExplainedWithItsFix(t *testing.T) {
 		{exit(255, "me@box: Permission denied (publickey,password)."), model.CodeRefused, `"ssh-copy-id me@box"`},
 		{exit(255, "ssh: connect to host box port 22: Connection refused\r\n"), model.CodeInternal, "port 22: Connection refused. Check"},
 		{exit(255, ""), model.CodeInternal, "the connection has ended"},
+		{&link.ExitError{Code: 1, Chatter: "This account is not available."}, model.CodeInternal, `after printing "This account is not available."`},
 		{link.ErrSilent, model.CodeInternal, "cannot reach me@box: it does not answer"},
 	} {
 		if got := explain(model.Host{Name: "box", Destination: "me@box"}, c.err); got.Code != c.code || !strings.Contains(got.Sentences(), c.want) {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +30,11 @@ func (e *ProtocolError) Error() string {
 	return fmt.Sprintf("covey %s speaks protocol %d, and this one %d", e.Version, e.Protocol, Protocol)
 }
 
+// noGreetingError says that the output has ended before a greeting.
+type noGreetingError struct{ lastLine string }
+
+func (*noGreetingError) Error() string { return "it has not greeted" }
+
 func greet(w io.Writer, version string) error {
 	_, err := fmt.Fprintf(w, "\n%s%d %s\n", greetingMark, Protocol, version) // the chatter may have left a line open
 	return err
@@ -36,9 +42,14 @@ func greet(w io.Writer, version string) error {
 
 // awaitGreeting skips the lines before the greeting, and returns the version in it.
 func awaitGreeting(r *bufio.Reader) (version string, err error) {
+	lastLine := ""
 	for skipped := 0; skipped < maxChatter; {
 		line, err := r.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		lastLine = cmp.Or(strings.TrimSpace(string(line)), lastLine)
+		switch {
+		case errors.Is(err, io.EOF):
+			return "", &noGreetingError{lastLine}
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
 			return "", err
 		}
 		skipped += len(line)

@@ -39,6 +39,8 @@ type ExitError struct {
 	Code int
 	// Stderr is the end of its standard error.
 	Stderr string
+	// Chatter is the last line that it has printed in place of a greeting, as a login that is barred does.
+	Chatter string
 }
 
 func (e *ExitError) Error() string { return fmt.Sprintf("it exited with status %d", e.Code) }
@@ -68,8 +70,8 @@ func Open(ctx context.Context, cmd Command) (*Link, error) {
 	err = l.connect(ctx)
 	if !keep() {
 		err = context.Cause(ctx)
-	} else if errors.Is(err, io.EOF) {
-		err = l.awaitExit()
+	} else if ended, ok := errors.AsType[*noGreetingError](err); ok {
+		err = l.awaitExit(ended.lastLine)
 	}
 	l.close = sync.OnceValue(l.shutDown)
 	if err != nil {
@@ -100,16 +102,16 @@ func (l *Link) Explain(err error) error {
 	if l.conn.Err() == nil {
 		return err
 	}
-	return l.awaitExit()
+	return l.awaitExit("")
 }
 
-func (l *Link) awaitExit() error {
+func (l *Link) awaitExit(chatter string) error {
 	select {
 	case <-l.child.Done():
 	case <-time.After(exitGrace):
 		return ErrSilent
 	}
-	exit := &ExitError{Stderr: l.child.Stderr()}
+	exit := &ExitError{Stderr: l.child.Stderr(), Chatter: chatter}
 	if status, ok := errors.AsType[*exec.ExitError](l.child.Wait()); ok {
 		exit.Code = status.ExitCode()
 	}

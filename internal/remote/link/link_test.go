@@ -73,14 +73,15 @@ func TestALinkCarriesRequestsUntilItsChildExits(t *testing.T) {
 	}
 
 	_, err = post(t.Context(), l, "/exit", "")
-	if exit, ok := errors.AsType[*ExitError](l.Explain(err)); !ok || *exit != (ExitError{3, "had enough"}) {
+	if exit, ok := errors.AsType[*ExitError](l.Explain(err)); !ok || *exit != (ExitError{Code: 3, Stderr: "had enough"}) {
 		t.Errorf("the loss is explained as %#v", l.Explain(err))
 	}
 }
 
 func TestOpenSaysWhyThereIsNoLink(t *testing.T) {
 	for child, want := range map[string]error{
-		`echo 'no such program' >&2; exit 127`: &ExitError{127, "no such program"},
+		`echo 'no such program' >&2; exit 127`: &ExitError{Code: 127, Stderr: "no such program"},
+		`printf 'Hello\nNo login\n\n'; exit 1`: &ExitError{Code: 1, Chatter: "No login"},
 		`echo 'covey-link 99 9.9.9'; cat`:      &ProtocolError{99, "9.9.9"},
 		`yes | tr -d '\n'`:                     errChatter,
 	} {

@@ -18,6 +18,9 @@ func TestAHostShowsOnEveryScreen(t *testing.T) {
 	server := box.ServeSSH()
 	here.InstallSSH(rig.SSHDestination{Name: "devbox", Server: server})
 	box.Model.Script("Tidy <b>the</b> logs", scripted.Shell("touch tidy"))
+	box.Model.Script("Leave a note", scripted.Shell("touch note"), scripted.Say("Left."))
+	expect(t, box.Run("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "Start"), 0)
+	noted := query[model.Batch](t, box, "run", "--worktree", "--permissions", "allow", "Leave a note").Workers[0]
 	box.Model.Script("Count the files", scripted.Say("There are none."))
 	expect(t, box.Covey("run", "--detach", "Tidy <b>the</b> logs"), 0)
 
@@ -43,6 +46,9 @@ func TestAHostShowsOnEveryScreen(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	if _, err := os.Stat(noted.Worktree.Path); err == nil {
+		t.Error("the worktree that the web UI has removed is still on the host")
+	}
 	contains(t, dashboard.WaitFor("box is stale, so its runs are as of"), "box (stale)", "box stale")
 	for _, args := range [][]string{{"ps"}, {"asks"}, {"show", run}} {
 		expect(t, here.Covey(args...), 0, "box (stale)", "box is stale, so its runs are as of")

@@ -30,6 +30,11 @@ await visit(async ({ page, inspect, failing }) => {
   await page.getByRole("region", { name: "Result" }).getByText("There are none.").waitFor();
   await page.locator("header [data-host=box]").waitFor();
 
+  await page.goto("/worktrees");
+  await button(page, "Remove worktree").click();
+  await button(page, "Confirm").click();
+  await page.getByText("There is no worktree").waitFor();
+
   await page.goto("/observability?by=host");
   await page.getByRole("region", { name: "Spend by host" }).getByText("box", { exact: true }).first().waitFor();
   await field(page, "Host").selectOption("local");

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"covey/e2e/rig"
@@ -67,6 +68,9 @@ func checkSessionOnHost(t *testing.T, laptop, box *rigtest.Machine) {
 	s := startTUI(t, box, rig.Claude)
 	s.say("mind the zeppelin")
 	ask := session{t: t, m: laptop}.awaitAsk("touch allowed")
+	checkAttachingToHost(t, laptop, ask.RunID, "Do you want to proceed?")
+	expect(t, laptop.Covey("guard", ask.RunID, "--max-cost", "5"), 0)
+	expect(t, box.Covey("guard", ask.RunID), 0, "$5.00")
 	if answered := query[model.Ask](t, laptop, "answer", model.ShortID(ask.ID), "allow"); ask.Host != "box" || answered.Host != "box" {
 		t.Errorf("the ask is %+v, and then %+v", ask, answered)
 	}
@@ -78,15 +82,36 @@ func checkSessionOnHost(t *testing.T, laptop, box *rigtest.Machine) {
 	expect(t, laptop.Covey("show", run.ID), 0, "touch allowed", "Moored.")
 	eventually(t, box, func(runs []model.Run) bool { return !runs[0].Unread }, "ps")
 	eventually(t, laptop, func(hits []model.SearchHit) bool { return len(hits) == 1 && hits[0].Host == "box" }, "search", "zeppelin")
+}
 
-	attached := laptop.PlainTerminal(100, 35, "covey", "open", run.ID)
-	attached.WaitFor("Gladly.")
+// checkAttachingToHost goes to the pane of the one run that waits, which shows some text, from outside tmux and from inside.
+func checkAttachingToHost(t *testing.T, laptop *rigtest.Machine, runID, text string) {
+	attached := laptop.PlainTerminal(100, 35, "covey", "next")
+	attached.WaitFor(text)
 	attached.Press("C-b", "d")
 	attached.WaitForExit()
+
+	dashboard := laptop.PlainTerminal(120, 35, "covey")
+	dashboard.WaitFor("on box")
+	dashboard.Press("j", "o")
+	dashboard.WaitFor(text)
+	dashboard.Press("C-b", "d")
+	dashboard.WaitFor("You have left the session.")
+	dashboard.Press("q")
+
+	laptop.Terminal(100, 35, "sh", "-c", `covey open "$0" && covey next && echo opened twice; exec cat`, runID).WaitFor("opened twice")
+	windows := laptop.Run("tmux", "list-panes", "-a", "-f", "#{m:box *,#{window_name}}", "-F", "#{pane_id}")
+	panes := strings.Fields(windows.Stdout)
+	if len(panes) != 1 {
+		t.Fatalf("want one window for the run, got %v", windows)
+	}
+	laptop.Pane(panes[0]).WaitFor(text)
+	expect(t, laptop.Run("tmux", "kill-pane", "-t", panes[0]), 0)
 }
 
 func checkRunOnHost(t *testing.T, laptop, box *rigtest.Machine) {
-	expect(t, box.Run("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "Start"), 0)
+	box.WriteFile(filepath.Join(box.Home, ".gitconfig"), "[user]\nname = a\nemail = a@example.com\n")
+	expect(t, box.Run("git", "commit", "--allow-empty", "-m", "Start"), 0)
 	box.Model.Script("list the environment", scripted.Shell("env > seen"), scripted.Say("Listed."))
 	box.Model.Script("once more", scripted.Shell("env >> seen"), scripted.Say("Listed twice."))
 	batch := query[model.Batch](t, laptop, "run", "--host", "box", "--worktree", "--permissions", "allow", "list the environment")
@@ -100,6 +125,8 @@ func checkRunOnHost(t *testing.T, laptop, box *rigtest.Machine) {
 		t.Errorf("the worker's environments were:\n%s", patch)
 	}
 	expect(t, laptop.Covey("exec", worker.ID, "--", "sh", "-c", `echo "$BOX_MARK $0"; test -f seen && exit 7`, "it's"), 7, "of-the-box it's")
+	expect(t, laptop.Covey("land", worker.ID, "--check", `test "$BOX_MARK"`), 0, "landed")
+	wantFiles(t, box, map[string]bool{"seen": true})
 	expect(t, laptop.Covey("run", "--host", "box", "--dir", "elsewhere", "a task"), 2, "on box: there is no folder "+filepath.Join(box.Home, "elsewhere"))
 	expect(t, laptop.Run("env", model.RunVariable+"=1", "covey", "cancel", worker.ID), 2, "a worker may not")
 }
@@ -107,7 +134,12 @@ func checkRunOnHost(t *testing.T, laptop, box *rigtest.Machine) {
 func checkCutLink(t *testing.T, laptop, box *rigtest.Machine, path *rig.Relay) {
 	gate := scripted.NewGate()
 	box.Model.Script("work on", scripted.Shell("true"), scripted.Shell("true").HeldBy(gate), scripted.Say("Worked on."))
-	following := laptop.Start("covey", "run", "--host", "box", "--permissions", "allow", "work on")
+	starting := laptop.Start("covey", "run", "--host", "box", "--permissions", "allow", "work on")
+	_, announced, _ := strings.Cut(starting.WaitFor("1 task in box:"), "Batch ")
+	batchID, _, _ := strings.Cut(announced, ":")
+	starting.Signal(syscall.SIGTERM) // as at a shutdown
+	expect(t, starting.Wait(), 1, "which goes on")
+	following := laptop.Start("covey", "wait", batchID)
 	box.WaitForModel(held("work on"))
 
 	path.Cut()

@@ -24,13 +24,15 @@ func (a *App) printDetached(started model.Batch, what string) error {
 }
 
 // followOrCancel follows a run that this command started, and cancels it if the command is interrupted.
-func (a *App) followOrCancel(c *client.Client, id string, interrupts *interrupts) error {
-	defer a.cancelOnInterrupt(c, id, interrupts)()
-	return a.follow(interrupts.second, c, id, interrupts)
+func (a *App) followOrCancel(c *client.Client, run model.Run, interrupts *interrupts) error {
+	defer a.cancelOnInterrupt(c, run, interrupts)()
+	return a.follow(interrupts.second, c, run.ID, interrupts)
 }
 
-// cancelOnInterrupt holds until the function that it returns is called.
-func (a *App) cancelOnInterrupt(c *client.Client, id string, interrupts *interrupts) (stop func()) {
+// cancelOnInterrupt holds until the function that it returns is called. Another machine's work outlasts this one's shutdown, so only Ctrl-C cancels that.
+func (a *App) cancelOnInterrupt(c *client.Client, run model.Run, interrupts *interrupts) (stop func()) {
+	id := run.ID
+	interrupts.sparesWork.Store(run.IsRemote())
 	signal.Notify(interrupts.signals, syscall.SIGPIPE) // nobody reads the progress any more
 	cancelled := make(chan struct{})
 	var undelivered error

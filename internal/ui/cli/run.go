@@ -127,9 +127,9 @@ func (a *App) seeToBatch(c *client.Client, batch model.Batch, detach bool, inter
 		}
 		return a.printDetached(batch, what)
 	}
-	interrupts.sparesWork.Store(batch.IsOnFleet())
+	interrupts.sparesWork.Store(batch.IsRemote()) // before it is announced
 	a.announceBatch(batch)
-	return a.followOrCancel(c, batch.ID, interrupts)
+	return a.followOrCancel(c, batch.Run, interrupts)
 }
 
 func (a *App) announceBatch(batch model.Batch) {

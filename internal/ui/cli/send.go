@@ -43,7 +43,7 @@ and a busy one reads it no later than at the end of its own.`,
 			case run.IsWatched():
 				return a.report(run.Run, func() { a.hint(`Sent; "covey show %s" has the conversation.`, model.ShortID(run.ID)) })
 			case wait:
-				return a.followOrCancel(c, run.ID, interrupts)
+				return a.followOrCancel(c, run.Run, interrupts)
 			}
 			a.warnUntraced()
 			return a.report(run.Run, func() { a.hint(`Sent; "covey wait %s" prints the reply.`, model.ShortID(run.ID)) })

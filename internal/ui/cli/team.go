@@ -79,7 +79,7 @@ func (a *App) seeToTeam(ctx context.Context, c *client.Client, team model.Team, 
 }
 
 func (a *App) followTeam(ctx context.Context, c *client.Client, team model.Team, interrupts *interrupts) error {
-	defer a.cancelOnInterrupt(c, team.Lead, interrupts)()
+	defer a.cancelOnInterrupt(c, model.Run{ID: team.Lead, Host: team.Host}, interrupts)()
 	tree, err := a.showProgress(interrupts.second, c, team.Lead, interrupts)
 	if err != nil {
 		return err

@@ -77,7 +77,7 @@ func (a *App) seeToWorkflow(c *client.Client, run model.RunDetail, detach bool, 
 		return a.printDetached(model.Batch{Run: run.Run, Workers: run.Children}, "workflow "+run.Handle)
 	}
 	a.hint("Workflow %s: %s", model.ShortID(run.ID), run.Handle)
-	return a.followOrCancel(c, run.ID, interrupts)
+	return a.followOrCancel(c, run.Run, interrupts)
 }
 
 func (a *App) workflowListCommand() *cobra.Command {

@@ -149,7 +149,9 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 
 func askWhileDraining(t *testing.T, f testFleet, first *rigtest.Process) {
 	f.claude.Model.Script("Deploy it", scripted.Escalate("echo "+fleetSecret+" > deployed"), scripted.Say("Deployed."))
+	shell(t, f.caller, "touch uncommitted") // the warning of it has a path
 	batch := f.queue(t, "--permissions", "ask", "Deploy it")
+	contains(t, strings.Join(batch.Warnings, "\n"), "1 uncommitted change in "+f.caller.Project)
 	ask := nextAsk(t, f.caller)
 	contains(t, ask.Summary, "echo $DEPLOY_KEY > deployed")
 
@@ -163,8 +165,6 @@ func askWhileDraining(t *testing.T, f testFleet, first *rigtest.Process) {
 func cleanHistories(t *testing.T, f testFleet) {
 	histories := f.histories(t)
 	contains(t, histories, "Add the file l", "Added, with $DEPLOY_KEY.", "$DEPLOY_KEY $HOME", "echo $DEPLOY_KEY")
-	// A batch names the checkout that its work is to land in, and so the caller's home.
-	histories = strings.ReplaceAll(histories, strconv.Quote(f.caller.Project), "")
 	for _, entry := range slices.Concat(f.caller.Env, f.claude.Env, f.codex.Env) {
 		if _, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(histories, value) {
 			t.Errorf("Temporal has %s", entry)

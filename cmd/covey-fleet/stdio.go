@@ -14,7 +14,8 @@ import (
 )
 
 func stdioCommand(target *fleet.Target) *cobra.Command {
-	return &cobra.Command{
+	var notes string
+	cmd := &cobra.Command{
 		Use:   "stdio",
 		Short: "Serve the fleet to a daemon, on standard input and output",
 		Args:  cobra.NoArgs,
@@ -32,7 +33,10 @@ func stdioCommand(target *fleet.Target) *cobra.Command {
 				return err
 			}
 			defer workflows.Stop()
-			return link.Serve(cmd.Context(), os.Stdin, os.Stdout, caller.New(conn, machine, log).Handler())
+			return link.Serve(cmd.Context(), os.Stdin, os.Stdout, caller.New(conn, notes, log).Handler())
 		},
 	}
+	cmd.Flags().StringVar(&notes, "notes", "", "the `FOLDER` for what stays on this machine of each batch")
+	_ = cmd.MarkFlagRequired("notes") // the flag exists
+	return cmd
 }

@@ -135,7 +135,8 @@ func (d Daemon) startServices(
 	}
 	running.push(others)
 	fleet := dispatch.Start(dispatch.Config{
-		Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Env: d.Env, Inherited: work.Fleet, Log: d.Log,
+		Store: s, Hosts: others, Worktrees: planner.Worktrees, File: d.Dir.Path("fleet.json"), Notes: d.Dir.Path("fleet-batches"),
+		Env: d.Env, Inherited: work.Fleet, Log: d.Log,
 	})
 
 	routes := &api.Server{

@@ -30,10 +30,16 @@ type FleetOrder struct {
 	Repo   string `json:"repo"`
 	Commit string `json:"commit"`
 	Dir    string `json:"dir"`
-	// Checkout and Branch are where the work is to land.
+	// Branch is where the work is to land.
+	Branch string `json:"branch"`
+	FleetNote
+}
+
+// FleetNote is what stays on a batch's caller, since it has that machine's paths.
+type FleetNote struct {
+	// Checkout is the top of the one that the batch was started in.
 	Checkout string   `json:"checkout"`
-	Branch   string   `json:"branch"`
-	Warnings []string `json:"warnings"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // FleetReceipt says that Temporal has a batch.

@@ -118,7 +118,7 @@ func (s *Service) Forget(ctx context.Context) (model.TemporalTarget, error) {
 		return was, err
 	}
 	s.setConnection(connection{})
-	return was, s.config.Hosts.RemoveFleet(ctx)
+	return was, errors.Join(s.config.Hosts.RemoveFleet(ctx), os.RemoveAll(s.config.Notes))
 }
 
 // checkSwitch refuses another fleet while this one has work, since a daemon follows only one.
@@ -138,7 +138,7 @@ func (s *Service) checkSwitch(ctx context.Context, from, to connection) error {
 func (s *Service) dialer(c connection) (command func() (link.Command, error), explain func(error) *model.Error) {
 	command = func() (link.Command, error) {
 		path, err := program.Find(s.config.Env)
-		args := []string{"stdio", "--temporal=" + c.Address, "--namespace=" + c.Namespace}
+		args := []string{"stdio", "--temporal=" + c.Address, "--namespace=" + c.Namespace, "--notes=" + s.config.Notes}
 		return link.Command{Path: path, Args: args, Dir: "/", Env: slices.Concat(s.config.Env.Without("TEMPORAL_*"), c.Env)}, err
 	}
 	return command, explainLoss

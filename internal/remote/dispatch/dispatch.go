@@ -27,8 +27,8 @@ type Config struct {
 	Store     *store.Store
 	Hosts     *hosts.Set
 	Worktrees *worktree.Manager
-	// File says where the fleet is. It need not exist.
-	File string
+	// File says where the fleet is. Notes is the folder of each batch's model.FleetNote. Neither need exist.
+	File, Notes string
 	// Env is the daemon's environment.
 	Env model.Env
 	// Inherited is what the daemon before a restart had from HandOver.

@@ -75,7 +75,7 @@ func (s *Service) findRemote(ctx context.Context, env model.Env, w model.Worktre
 			}
 		}
 	}
-	return worktree.Checkout{}, worktree.SharedRemote{}, model.Conflict("the work is in %s, and %s is no checkout of that here", w.Pushed.Repo, w.Checkout).
+	return worktree.Checkout{}, worktree.SharedRemote{}, model.Conflict("the work is in %s, and covey knows no checkout of that here", w.Pushed.Repo).
 		WithFix("Run the command in one.")
 }
 
@@ -87,7 +87,7 @@ func (s *Service) adopt(ctx context.Context, from source, run model.Run) error {
 		return from.err
 	}
 	pushed := *run.Worktree
-	subdirectory, err := filepath.Rel(pushed.Checkout, run.Cwd)
+	subdirectory, err := filepath.Rel(run.Project, run.Cwd)
 	if err != nil || !filepath.IsLocal(subdirectory) || path.Dir(pushed.Branch) != fleetBranches+model.ShortID(run.ParentID) ||
 		!isCommitID(pushed.Base) || !isCommitID(pushed.Pushed.Commit) {
 		return model.Refused("the branch, the commits or the folder of run %s are not those of a task of its batch", model.ShortID(run.ID)).

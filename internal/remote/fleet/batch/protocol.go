@@ -56,18 +56,14 @@ type Spec struct {
 	// Limits are the tree's: MaxWorkers, MaxTotalTokens and MaxCost. Zero is no limit.
 	Limits    model.Limits `json:"limits"`
 	CreatedAt time.Time    `json:"created_at"`
-	// Origin is where the work is to land, for the caller's own use.
-	Origin Origin `json:"origin"`
+	Origin    Origin       `json:"origin"`
 }
 
-// Origin is the checkout that a batch was started in.
+// Origin is what only callers need of a batch's start. It has no path of the caller's, which would give away HOME.
 type Origin struct {
-	Machine  string `json:"machine"`
-	Checkout string `json:"checkout"`
-	Branch   string `json:"branch,omitempty"`
-	// Warnings are those of the batch's run.
-	Warnings []string `json:"warnings,omitempty"`
-	// Unserved is one more, that no machine was listed for the tasks. It holds until one takes a task.
+	// Branch is where the work is to land.
+	Branch string `json:"branch,omitempty"`
+	// Unserved warns that no machine was listed for the tasks. It holds until one takes a task.
 	Unserved string `json:"unserved,omitempty"`
 }
 

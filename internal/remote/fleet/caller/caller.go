@@ -1,7 +1,7 @@
 // Package caller shows a fleet to a daemon as if it were a host: it serves the part of covey's API that a link carries.
 //
-// A batch and its tasks are runs, whose ids follow from the batch's. The package keeps nothing that it cannot read from
-// Temporal again, and the daemon's cursor says what has been told. A batch's end is told after those of its tasks.
+// A batch and its tasks are runs, whose ids follow from the batch's. The package reads all from Temporal but a note
+// with this machine's paths, and the daemon's cursor says what has been told. A batch's end is told after those of its tasks.
 package caller
 
 import (
@@ -32,17 +32,16 @@ const (
 type Server struct {
 	conn    *fleet.Conn
 	batches batch.Client
-	// machine is this one's name.
-	machine string
+	notes   notes
 	log     *slog.Logger
 	news    news
 	// sizes caches how many tasks each batch has, since its prompts may be a megabyte.
 	sizes sync.Map
 }
 
-// New returns the server of a fleet, on the machine of some name.
-func New(conn *fleet.Conn, machine string, log *slog.Logger) *Server {
-	return &Server{conn: conn, batches: batch.Client{Temporal: conn.Client}, machine: machine, log: log, news: news{wake: wakeup.New()}}
+// New returns the server of a fleet, which keeps its notes in a folder.
+func New(conn *fleet.Conn, folder string, log *slog.Logger) *Server {
+	return &Server{conn: conn, batches: batch.Client{Temporal: conn.Client}, notes: notes(folder), log: log, news: news{wake: wakeup.New()}}
 }
 
 // Handler returns the routes.
@@ -133,6 +132,9 @@ func (s *Server) read(ctx context.Context, id string) (tree, batch.Progress, err
 	t, err := newTree(spec)
 	if err != nil {
 		return t, batch.Progress{}, err
+	}
+	if t.FleetNote, err = s.notes.get(id); err != nil { // the work can land without it
+		s.log.Warn("where a batch was started cannot be read", "batch", id, "error", err)
 	}
 	progress, err := s.batches.Progress(ctx, id, 0)
 	return t, progress, err

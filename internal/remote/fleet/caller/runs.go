@@ -16,21 +16,23 @@ const titleLength = 100
 // tree turns what Temporal has of one batch into runs. Its methods are pure.
 type tree struct {
 	batch.Spec
+	model.FleetNote
 	prompts []string
 }
 
 func newTree(spec batch.Spec) (tree, error) {
 	prompts, err := spec.Prompts.Unpack()
-	return tree{spec, prompts}, err
+	return tree{Spec: spec, prompts: prompts}, err
 }
 
 func (t tree) has(task int) bool { return task >= 1 && task <= len(t.prompts) }
 
 // shared is what the batch's run and those of its tasks have in common.
 func (t tree) shared() model.Run {
+	project := cmp.Or(t.Checkout, t.Repo)
 	return model.Run{
 		Harness: t.Harness, Agent: t.Agent, Status: model.StatusPending,
-		Cwd: filepath.Join(t.Origin.Checkout, t.Dir), Project: t.Origin.Checkout, CreatedAt: t.CreatedAt, UpdatedAt: t.CreatedAt,
+		Cwd: filepath.Join(project, t.Dir), Project: project, CreatedAt: t.CreatedAt, UpdatedAt: t.CreatedAt,
 	}
 }
 
@@ -38,7 +40,7 @@ func (t tree) shared() model.Run {
 func (t tree) root(tasks model.Tally, progress batch.Progress, startedAt time.Time) model.Run {
 	run := t.shared()
 	run.ID, run.Role, run.Title, run.Limits = t.ID, model.RoleBatch, text.Line(model.BatchTitle(t.prompts), titleLength), t.WorkerLimits.Or(t.Limits)
-	run.Warnings = t.Origin.Warnings
+	run.Warnings = t.Warnings
 	status, reason := tasks.Status()
 	if !startedAt.IsZero() {
 		run.SetStatus(model.StatusRunning, "", startedAt)
@@ -111,7 +113,7 @@ func (t tree) ended(result batch.Result) model.Run {
 	if result.Branch != "" {
 		run.Branch = result.Branch
 		run.Worktree = &model.Worktree{
-			Branch: result.Branch, Base: t.Commit, Checkout: t.Origin.Checkout, Target: t.Origin.Branch, Diffstat: result.Diffstat,
+			Branch: result.Branch, Base: t.Commit, Checkout: t.Checkout, Target: t.Origin.Branch, Diffstat: result.Diffstat,
 			Pushed: &model.PushedWork{Repo: t.Repo, Commit: result.Commit},
 		}
 	}

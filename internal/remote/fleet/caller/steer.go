@@ -19,25 +19,31 @@ func (s *Server) start(ctx context.Context, r *http.Request) (receipt model.Flee
 	if err != nil {
 		return receipt, err
 	}
-	spec, err := newSpec(order, s.machine)
-	if err != nil {
+	return s.submit(ctx, newSpec(order), order.Request.Tasks, order.FleetNote)
+}
+
+// submit gives Temporal a batch of some tasks. The note is saved first, so no kill leaves a batch without it.
+func (s *Server) submit(ctx context.Context, spec batch.Spec, tasks []string, note model.FleetNote) (receipt model.FleetReceipt, err error) {
+	if spec.Prompts, err = batch.Pack(tasks); err != nil {
 		return receipt, err
 	}
 	machines, err := s.conn.Machines(ctx)
 	if err != nil {
 		return receipt, s.unreachable(err)
 	}
-	spec.Origin.Warnings, spec.Origin.Unserved = order.Warnings, unservedWarning(machines, spec.Terms)
+	spec.CreatedAt, spec.Origin.Unserved = time.Now().UTC(), unservedWarning(machines, spec.Terms)
+	if err := s.notes.put(spec.ID, note); err != nil {
+		return receipt, err
+	}
 	if err := s.batches.Submit(ctx, spec); err != nil {
 		return receipt, model.AsError(s.unreachable(err)).WithFix(`It may have the batch all the same: see "covey ps" once it is back.`)
 	}
 	s.news.add(spec.ID)
-	return model.FleetReceipt{RunID: spec.ID, LastTaskID: taskID(spec.ID, len(order.Request.Tasks))}, nil
+	return model.FleetReceipt{RunID: spec.ID, LastTaskID: taskID(spec.ID, len(tasks))}, nil
 }
 
-func newSpec(order model.FleetOrder, machine string) (batch.Spec, error) {
+func newSpec(order model.FleetOrder) batch.Spec {
 	req := order.Request
-	prompts, err := batch.Pack(req.Tasks)
 	limits := req.Limits.OfTree()
 	limits.MaxWorkers = req.Limits.MaxWorkers
 	return batch.Spec{
@@ -47,9 +53,8 @@ func newSpec(order model.FleetOrder, machine string) (batch.Spec, error) {
 			CheckRequest: req.CheckRequest, WorkerLimits: model.Limits{MaxTokens: req.Limits.MaxTokens, Timeout: req.Limits.Timeout},
 			HeartbeatTimeout: req.Fleet.HeartbeatTimeout,
 		},
-		Prompts: prompts, Limits: limits, CreatedAt: time.Now().UTC(),
-		Origin: batch.Origin{Machine: machine, Checkout: order.Checkout, Branch: order.Branch},
-	}, err
+		Limits: limits, Origin: batch.Origin{Branch: order.Branch},
+	}
 }
 
 // unservedWarning says so if no machine would take a batch's tasks.

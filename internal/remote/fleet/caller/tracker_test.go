@@ -19,8 +19,8 @@ var began = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 func treeOf(tasks int) tree {
 	t := tree{Spec: batch.Spec{
 		Terms:     batch.Terms{ID: batchID, Repo: "example.com/app", Commit: "base", Dir: "api", CheckRequest: model.CheckRequest{Check: new("make test")}},
-		CreatedAt: began, Origin: batch.Origin{Checkout: "/src/app", Branch: "main"},
-	}}
+		CreatedAt: began, Origin: batch.Origin{Branch: "main"},
+	}, FleetNote: model.FleetNote{Checkout: "/src/app"}}
 	for i := range tasks {
 		t.prompts = append(t.prompts, fmt.Sprintf("task %d", i+1))
 	}

@@ -58,6 +58,10 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 		t.Errorf("the model has served %+v; the batch has %+v, and all runs %+v", served, inTree, inAll)
 	}
 
+	if calls := query[model.Run](t, m, "show", greeter).Usage.Calls; calls != 2 {
+		t.Errorf("a tool call and a reply count as %d calls", calls)
+	}
+
 	// Only the commit of the result lands.
 	branch := query[model.Run](t, m, "show", greeter).Branch
 	moveBranch := fmt.Sprintf("git -C %q update-ref refs/heads/%s ", remote, branch)

@@ -112,6 +112,8 @@ type Call struct {
 	ReportedCost USD `json:"reported_cost,omitempty"`
 	// Partial marks a call that is under way or was cut short: it used at least these tokens.
 	Partial bool `json:"partial,omitempty"`
+	// SumOf is the number of calls in an entry that sums those of a fleet's worker. It is zero for a call of its own.
+	SumOf int64 `json:"sum_of,omitempty"`
 
 	// Copy marks a report that is known to be inherited from another run. It is
 	// charged only for as long as no original is known.
@@ -120,6 +122,9 @@ type Call struct {
 	// have the same deduplication key. A copy has it as its ID too.
 	DedupKey string `json:"likeness,omitempty"`
 }
+
+// Count returns how many model calls the entry stands for.
+func (c Call) Count() int64 { return max(c.SumOf, 1) }
 
 // Merge combines two reports of the same call. Counts only grow while a call
 // streams, so the larger wins, and the order of reports does not matter.
@@ -172,11 +177,11 @@ func (c Call) Usage(cost USD, priced bool) Usage {
 	if c.Total() == 0 {
 		return u
 	}
-	u.Calls = 1
+	u.Calls = c.Count()
 	if priced {
 		u.CostUSD = cost
 	} else {
-		u.UnpricedCalls = 1
+		u.UnpricedCalls = u.Calls
 	}
 	return u
 }

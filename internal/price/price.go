@@ -79,7 +79,7 @@ func (t *Table) Usage(call model.Call) model.Usage {
 	cost, source := t.Cost(call)
 	usage := call.Usage(cost, source != model.PriceEstimate && source != model.PriceNone)
 	if source == model.PriceEstimate && usage.Calls > 0 {
-		usage.EstimatedCostUSD, usage.EstimatedCalls = cost, 1
+		usage.EstimatedCostUSD, usage.EstimatedCalls = cost, usage.Calls
 	}
 	return usage
 }

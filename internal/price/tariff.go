@@ -50,8 +50,9 @@ func (t tariff) withFastFactor(names []string) tariff {
 
 func (t tariff) cost(call model.Call) model.USD {
 	rates := t.base
+	prompt := (call.Input + call.CacheRead + call.CacheWrite) / call.Count() // many short calls are no long one
 	for _, long := range t.tiers {
-		if call.Input+call.CacheRead+call.CacheWrite > long.above {
+		if prompt > long.above {
 			rates = long.rates
 		}
 	}

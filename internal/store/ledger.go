@@ -55,12 +55,12 @@ func (c callColumn) Scan(value any) error {
 	return err
 }
 
-const callNumbers = 13
+const callNumbers = 14
 
 func numbersOf(c *model.Call, revision int64) [callNumbers]int64 {
 	return [...]int64{
 		millis(c.Time), c.Input, c.Output, c.CacheRead, c.CacheWrite, c.CacheWrite1h, int64(c.ReportedCost), bit(c.Partial), bit(c.Copy),
-		revision, bit(c.Fast), bit(c.USOnly), c.WebSearches,
+		revision, bit(c.Fast), bit(c.USOnly), c.WebSearches, c.SumOf,
 	}
 }
 
@@ -68,7 +68,7 @@ func callFrom(n [callNumbers]int64, modelName string) model.Call {
 	return model.Call{
 		Model: modelName, Time: fromMillis(n[0]), Tokens: model.Tokens{Input: n[1], Output: n[2], CacheRead: n[3], CacheWrite: n[4]},
 		CacheWrite1h: n[5], ReportedCost: model.USD(n[6]), Partial: n[7] == 1, Copy: n[8] == 1,
-		Fast: n[10] == 1, USOnly: n[11] == 1, WebSearches: n[12],
+		Fast: n[10] == 1, USOnly: n[11] == 1, WebSearches: n[12], SumOf: n[13],
 	}
 }
 

@@ -57,7 +57,7 @@ func (s *Store) ModelPrices(ctx context.Context) ([]model.Price, error) {
 	prices, reported := s.Prices(), map[string]int64{}
 	err = each(ctx, s.reader, []any{callColumn{&call, &revision}}, func() {
 		if _, source := prices.Cost(call); source == model.PriceHarness && call.Total() > 0 {
-			reported[call.Model]++
+			reported[call.Model] += call.Count()
 		}
 	}, `SELECT call FROM `+allCalls)
 

@@ -74,7 +74,7 @@ func tidyEntry(e *model.LedgerEntry) bool {
 	c := &e.Call
 	cutLines(&c.Model, &e.Worker)
 	clampTimes(&c.Time)
-	for _, count := range []*int64{&c.Input, &c.Output, &c.CacheRead, &c.CacheWrite, &c.CacheWrite1h, &c.WebSearches} {
+	for _, count := range []*int64{&c.Input, &c.Output, &c.CacheRead, &c.CacheWrite, &c.CacheWrite1h, &c.WebSearches, &c.SumOf} {
 		*count = min(max(*count, 0), maxCount)
 	}
 	c.ReportedCost = min(max(c.ReportedCost, 0), maxCost)

@@ -140,7 +140,10 @@ func askOf(batchID string, raised batch.Ask) model.Ask {
 
 // entry returns all that an attempt has spent as one entry of the ledger. It is a lower bound unless it is final.
 func (t tree) entry(w batch.Worker, isFinal bool) model.LedgerEntry {
-	call := model.Call{Model: w.Model, Time: cmp.Or(w.StartedAt, t.CreatedAt), Tokens: w.Usage.Tokens, Partial: !isFinal || w.Usage.PartialCalls > 0}
+	call := model.Call{
+		Model: w.Model, Time: cmp.Or(w.StartedAt, t.CreatedAt), Tokens: w.Usage.Tokens, SumOf: w.Usage.Calls,
+		Partial: !isFinal || w.Usage.PartialCalls > 0,
+	}
 	if w.Usage.CostUSD > 0 { // a mere estimate is made again here, and shown as one
 		call.ReportedCost = w.Usage.Spent()
 	}

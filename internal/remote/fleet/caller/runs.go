@@ -109,7 +109,14 @@ func (t tree) ended(result batch.Result) model.Run {
 		result.EndedAt = result.StartedAt
 	}
 	run.SetStatus(result.Status, result.Reason, result.EndedAt)
-	run.Result, run.Warnings, run.Check = result.Reply, result.Warnings, cmp.Or(result.Check, run.Check)
+	run.Result, run.Warnings = result.Reply, result.Warnings
+	if result.Check != nil {
+		check := *result.Check
+		if run.Check != nil { // the machine has redacted its copy of the command, and a landing runs this one
+			check.Command = run.Check.Command
+		}
+		run.Check = &check
+	}
 	if result.Branch != "" {
 		run.Branch = result.Branch
 		run.Worktree = &model.Worktree{

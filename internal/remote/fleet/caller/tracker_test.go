@@ -170,11 +170,12 @@ func TestALargeBatchIsToldInPagesAndThenOnlyWhereItChanges(t *testing.T) {
 func TestPushedWorkHasNoPathUntilItIsFetched(t *testing.T) {
 	result := completed(attempt(1, 2, "b", 0))
 	result.Branch, result.Commit = "covey/fleet/01234567/1-2", "tip"
+	result.Check = &model.Check{Command: "$CHECK", Status: model.CheckPassed}
 	run := treeOf(1).ended(result)
 	if w := run.Worktree; !w.NeedsFetch() || w.Holds(run.Cwd) || w.Base != "base" || w.Target != "main" || *w.Pushed != (model.PushedWork{Repo: "example.com/app", Commit: "tip"}) {
 		t.Errorf("the worktree is %+v", w)
 	}
-	if run.Cwd != "/src/app/api" || run.Check.Command != "make test" || run.Attempts != 2 || run.Worked(time.Now()) != 59*time.Second {
+	if run.Cwd != "/src/app/api" || run.Check.Command != "make test" || run.Check.Status != model.CheckPassed || run.Attempts != 2 || run.Worked(time.Now()) != 59*time.Second {
 		t.Errorf("the run is %+v", run)
 	}
 }

@@ -122,9 +122,12 @@ func (r SharedRemote) DeleteBranches(ctx context.Context, work []model.Worktree)
 	if err != nil {
 		return err
 	}
-	work = slices.DeleteFunc(slices.Clone(work), func(w model.Worktree) bool {
-		return !strings.Contains(listed+"\n", w.Pushed.Commit+"\t"+branchRef(w)+"\n")
-	})
+	tips := map[string]string{}
+	for line := range strings.SplitSeq(listed, "\n") {
+		tip, ref, _ := strings.Cut(line, "\t")
+		tips[ref] = tip
+	}
+	work = slices.DeleteFunc(slices.Clone(work), func(w model.Worktree) bool { return tips[branchRef(w)] != w.Pushed.Commit })
 	for some := range slices.Chunk(work, perPush) {
 		var leases, refspecs []string
 		for _, w := range some {

@@ -23,6 +23,8 @@ const (
 	listInterval = 5 * time.Second
 	// listOverlap covers the lag of Temporal's list, and a clock that differs from its own.
 	listOverlap = time.Minute
+	// firstListReach lets a machine that is new to the fleet land a batch that has ended over a weekend.
+	firstListReach = 72 * time.Hour
 	// Every beatInterval, at most beatsAtOnce heartbeats of a batch are read, in turn.
 	beatInterval, beatsAtOnce = 2 * time.Second, 50
 	// troublePause is the rest of a batch that cannot be read although Temporal answers.
@@ -105,9 +107,9 @@ func (f *feed) run(ctx context.Context) error {
 func (f *feed) list(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	now, since := time.Now(), f.ListedAt
-	if !since.IsZero() {
-		since = since.Add(-listOverlap)
+	now, since := time.Now(), f.ListedAt.Add(-listOverlap)
+	if f.ListedAt.IsZero() {
+		since = now.Add(-firstListReach)
 	}
 	ids, err := f.batches.RunningSince(ctx, since)
 	if err != nil {
@@ -171,25 +173,20 @@ func (f *feed) poll(ctx context.Context, id string, b *followed) error {
 			return err
 		}
 	}
-	for tasks := range slices.Chunk(progress.Ended, pageSize) {
-		results, err := f.readResults(ctx, b.tree, tasks)
+	if len(progress.Ended) > 0 {
+		results, err := f.readResults(ctx, b.tree, progress.Ended[:min(len(progress.Ended), pageSize)])
 		if err != nil {
 			return err
 		}
-		if err := f.emit(b.end(results)); err != nil {
+		// A long catch-up stays due, and takes turns with the other batches.
+		if err := f.emit(b.end(results)); err != nil || len(results) < len(progress.Ended) {
 			return err
 		}
 	}
 	f.readBeats(ctx, b, progress.Live)
 	page := b.update(progress)
 	if !progress.EndedAt.IsZero() {
-		last := len(page.Runs) - 1 // the batch's own, which a reader must not store before the others
-		root := model.Changes{Runs: page.Runs[last:]}
-		page.Runs = page.Runs[:last]
-		if err := f.emit(page); err != nil {
-			return err
-		}
-		return f.finish(id, root)
+		return f.emitEnd(id, page)
 	}
 	hasChanged := !page.IsEmpty()
 	if hasChanged || len(progress.Ended) > 0 {
@@ -201,6 +198,20 @@ func (f *feed) poll(ctx context.Context, id string, b *followed) error {
 		return nil
 	}
 	return f.emit(page)
+}
+
+// emitEnd sends a batch's last update, which has all the tasks that never started. Its own run is last, on a page of its own.
+func (f *feed) emitEnd(id string, update model.Changes) error {
+	if err := f.emit(model.Changes{Asks: update.Asks, Calls: update.Calls}); err != nil {
+		return err
+	}
+	root := len(update.Runs) - 1
+	for tasks := range slices.Chunk(update.Runs[:root], pageSize) {
+		if err := f.emit(model.Changes{Runs: tasks}); err != nil {
+			return err
+		}
+	}
+	return f.finish(id, model.Changes{Runs: update.Runs[root:]})
 }
 
 // readProgress returns a batch's progress, less the results that were sent. The first time, it gives the batch its tracker.

@@ -15,6 +15,8 @@ const (
 	maxPageBytes    = 32 << 20
 	maxPageElements = 200_000
 	maxForgotten    = 10_000
+	// The fleet's cursor names each live batch and open ask. Escaped, it must fit in a request's megabyte of headers.
+	maxCursorBytes = 512 << 10
 )
 
 var errEnded = errors.New("it has closed the connection")
@@ -49,8 +51,8 @@ func decodePage(line []byte) (page model.Changes, err error) {
 	if len(page.Forgotten) > maxForgotten {
 		return page, fmt.Errorf("it has forgotten over %d trees at once", maxForgotten)
 	}
-	if len(page.Cursor) > maxLineBytes {
-		return page, fmt.Errorf("it has sent a cursor of over %d bytes", maxLineBytes)
+	if len(page.Cursor) > maxCursorBytes {
+		return page, fmt.Errorf("it has sent a cursor of over %d bytes", maxCursorBytes)
 	}
 	return tidy(page), nil
 }

@@ -23,8 +23,8 @@ const (
 	listInterval = 5 * time.Second
 	// listOverlap covers the lag of Temporal's list, and a clock that differs from its own.
 	listOverlap = time.Minute
-	// firstListReach lets a machine that is new to the fleet land a batch that has ended over a weekend.
-	firstListReach = 72 * time.Hour
+	// The first list reaches back, so that a machine that is new to the fleet can land a batch that has ended over a weekend.
+	firstListReach, firstListLength = 72 * time.Hour, 50
 	// Every beatInterval, at most beatsAtOnce heartbeats of a batch are read, in turn.
 	beatInterval, beatsAtOnce = 2 * time.Second, 50
 	// troublePause is the rest of a batch that cannot be read although Temporal answers.
@@ -114,6 +114,9 @@ func (f *feed) list(ctx context.Context) error {
 	ids, err := f.batches.RunningSince(ctx, since)
 	if err != nil {
 		return f.unreachable(err)
+	}
+	if f.ListedAt.IsZero() { // the newest come first, and the next list has all that run
+		ids = ids[:min(len(ids), firstListLength)]
 	}
 	for _, id := range ids {
 		f.follow(id)

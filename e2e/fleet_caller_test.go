@@ -51,7 +51,6 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 	expectRun(t, query[model.Run](t, m, "cancel", batch), model.StatusCancelled, "cancelled by the user")
 	expectRun(t, query[model.Run](t, m, "show", thinker), model.StatusCancelled, "")
 	expect(t, m.Covey("show", greeter), 0, "Greet in French", "attempt 1 on solo", "Greeted.")
-	expect(t, m.Covey("resume", batch), 2, "cannot be resumed")
 
 	served := m.Model.Ledger().Totals().Tokens
 	if inTree, inAll := query[model.Run](t, m, "show", batch).TreeUsage.Tokens, query[model.UsageReport](t, m, "usage").Total.Tokens; inTree != served || inAll != served {
@@ -84,6 +83,16 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 	if w := query[model.Run](t, m, "show", greeter).Worktree; !w.HasLanded() {
 		t.Errorf("the worktree is %+v", w)
 	}
+
+	joined.Signal(syscall.SIGINT)
+	expect(t, joined.Wait(), 0)
+	expect(t, m.Covey("resume", "--max-total-tokens", "1", batch), 2, "tree token limit")
+	sequel := query[model.Batch](t, m, "resume", "--detach", "--max-total-tokens", "1M", batch)
+	if tasks := sequel.Workers; len(tasks) != 2 || tasks[1].Title != "Never start" || sequel.Project != m.Project || sequel.Limits.MaxTotalTokens != 1e6-served.Counted() {
+		t.Errorf("the batch goes on as %+v", sequel)
+	}
+	expect(t, m.Covey("resume", batch), 2, "resumed already, as "+model.ShortID(sequel.ID))
+
 	expect(t, m.Covey("fleet", "forget"), 0)
 	if left := query[[]model.Run](t, m, "ps", "--all", "--host", "fleet"); len(left) > 0 {
 		t.Errorf("%d runs of the fleet are left", len(left))

@@ -36,18 +36,34 @@ func (s *Server) useFleet(ctx context.Context, in *struct{ Body model.UseFleetRe
 	return s.Fleet.Status(ctx), nil
 }
 
-// startOnFleet cancels a batch of which its caller will never hear, as startRuns does.
 func (s *Server) startOnFleet(ctx context.Context, req model.StartRequest, settings *config.Settings) (model.Batch, error) {
 	id, err := s.Fleet.StartBatch(ctx, req, settings)
 	if err != nil {
 		return model.Batch{}, err
 	}
+	detail, err := s.getOrCancelOnFleet(ctx, id)
+	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
+}
+
+func (s *Server) resumeOnFleet(ctx context.Context, batch model.RunDetail, req model.ResumeRequest) (model.RunDetail, error) {
+	if batch.Role != model.RoleBatch {
+		return model.RunDetail{}, model.Invalid("run %s is a task on the fleet, and only its batch can be resumed", model.ShortID(batch.ID)).
+			WithFix(`Run "covey resume %s".`, model.ShortID(batch.ParentID))
+	}
+	id, err := s.Fleet.ResumeBatch(ctx, batch, req)
+	if err != nil {
+		return model.RunDetail{}, err
+	}
+	return s.getOrCancelOnFleet(ctx, id)
+}
+
+// getOrCancelOnFleet is like getOrCancel, for a batch that has just been queued.
+func (s *Server) getOrCancelOnFleet(ctx context.Context, id string) (model.RunDetail, error) {
 	if ctx.Err() != nil {
 		_, err := s.Fleet.Cancel(context.WithoutCancel(ctx), id, "its caller left")
-		return model.Batch{}, errors.Join(ctx.Err(), err)
+		return model.RunDetail{}, errors.Join(ctx.Err(), err)
 	}
-	detail, err := s.Store.Run(ctx, id)
-	return model.Batch{Run: detail.Run, Workers: detail.Children}, err
+	return s.Store.Run(ctx, id)
 }
 
 // fetchPushed fetches the fleet's work among some runs, and brings those up to date in place. It returns each failure by its run's id.

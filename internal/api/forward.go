@@ -23,6 +23,7 @@ var (
 	// servedForFleet holds those that the fleet leaves to this machine.
 	servedForFleet = map[string]bool{
 		"landRun": true, "listTurns": true, "listAudit": true, "cancelRun": true, "listDiffs": true, "getPatch": true, "listWorktrees": true,
+		"resumeWorkflow": true,
 	}
 )
 

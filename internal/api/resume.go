@@ -11,7 +11,7 @@ type resumeInput struct {
 	Body model.ResumeRequest
 }
 
-// resumeRun returns the run to follow: the batch, the workflow, or the team's lead.
+// resumeRun returns the run to follow: the batch, the workflow, or the team's lead. On the fleet it is a new batch.
 func (s *Server) resumeRun(ctx context.Context, in *resumeInput) (model.RunDetail, error) {
 	if err := callerOf(ctx).fillDefaults(&in.Body.Env, nil); err != nil {
 		return model.RunDetail{}, err
@@ -19,6 +19,8 @@ func (s *Server) resumeRun(ctx context.Context, in *resumeInput) (model.RunDetai
 	run, leadsTeam, err := s.findResumable(ctx, in.Ref)
 	switch id := model.ShortID(run.ID); {
 	case err != nil:
+	case run.IsOnFleet():
+		return s.resumeOnFleet(ctx, run, in.Body)
 	case run.IsRemote():
 		err = run.CheckLocal()
 	case leadsTeam:

@@ -42,6 +42,16 @@ type FleetNote struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
+// FleetResumeOrder has covey-fleet queue some of a batch's tasks again, as a new batch.
+type FleetResumeOrder struct {
+	// Tasks are their positions.
+	Tasks []int `json:"tasks"`
+	// Limits are all those of the new batch. The other terms replace the old one's if they are set.
+	Limits      Limits      `json:"limits"`
+	Permissions Policy      `json:"permissions,omitempty"`
+	OnQuota     QuotaPolicy `json:"on_quota,omitempty"`
+}
+
 // FleetReceipt says that Temporal has a batch.
 type FleetReceipt struct {
 	RunID string `json:"run_id"`

@@ -31,5 +31,5 @@ func CheckResumable(what, runID string, status Status) error {
 
 // IsResumable reports whether the run is a batch, a workflow or the lead of a person's team, and has stopped short.
 func (r Run) IsResumable() bool {
-	return !r.IsOnFleet() && (r.IsGroup() || r.Role == RoleTeamLead && r.IsWorker()) && (r.Status == StatusFailed || r.Status == StatusCancelled)
+	return (r.IsGroup() || r.Role == RoleTeamLead && r.IsWorker()) && (r.Status == StatusFailed || r.Status == StatusCancelled)
 }

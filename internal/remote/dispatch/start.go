@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"covey/internal/config"
 	"covey/internal/model"
+	"covey/internal/policy/budget"
 	"covey/internal/remote/fleet/repo"
 	"covey/internal/run/plan"
 )
@@ -33,15 +35,55 @@ func (s *Service) StartBatch(ctx context.Context, req model.StartRequest, settin
 	if err := s.Use(ctx, model.UseFleetRequest{TemporalTarget: req.Fleet.TemporalTarget, Env: req.Env}); err != nil {
 		return "", err
 	}
+	return s.queue(ctx, "/runs", order, len(req.Tasks))
+}
+
+// ResumeBatch queues the tasks that a batch has not finished as a new one, with what is left of the budget, and returns its id.
+func (s *Service) ResumeBatch(ctx context.Context, batch model.RunDetail, req model.ResumeRequest) (string, error) {
+	order, err := resumeOrder(batch, req)
+	if err != nil {
+		return "", err
+	}
+	return s.queue(ctx, "/runs/"+url.PathEscape(batch.ID)+"/resume", order, len(order.Tasks))
+}
+
+func resumeOrder(batch model.RunDetail, req model.ResumeRequest) (order model.FleetResumeOrder, _ error) {
+	if err := cmp.Or(model.CheckResumable("batch", batch.ID, batch.Status), req.ValidateForWorkers()); err != nil {
+		return order, err
+	}
+	if req.Lease != 0 {
+		return order, model.Invalid("a batch on the fleet outlasts its caller, and has no lease").WithFix("Leave that out.").At("lease")
+	}
+	order = model.FleetResumeOrder{Limits: req.Limits.Or(batch.Limits), Permissions: req.Permissions, OnQuota: req.OnQuota}
+	for _, task := range batch.Children {
+		if task.Status != model.StatusCompleted && !task.Worktree.HasLanded() {
+			order.Tasks = append(order.Tasks, task.Position)
+		}
+	}
+	if len(order.Tasks) == 0 {
+		return order, model.CheckResumable("batch", batch.ID, model.StatusCompleted)
+	}
+	used := batch.TreeUsage
+	if left := budget.OfTree(model.Run{Limits: order.Limits, TreeUsage: used}); left.Exhausted() {
+		return order, model.Conflict("batch %s has reached its %s", model.ShortID(batch.ID), left.Reason()).
+			WithFix("Raise that limit.").WithFlag("--" + strings.ReplaceAll(left.Key(), "_", "-")).At("limits." + left.Key())
+	}
+	order.Limits.MaxTotalTokens = max(order.Limits.MaxTotalTokens-used.Counted(), 0) // no limit stays none
+	order.Limits.MaxCost = max(order.Limits.MaxCost-used.Spent(), 0)
+	return order, nil
+}
+
+// queue sends an order for so many tasks, and returns their batch's id once the store has all of its runs.
+func (s *Service) queue(ctx context.Context, path string, order any, tasks int) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
 	ctx = context.WithoutCancel(ctx) // a batch that Temporal has must not go unnoticed
-	receipt, err := call[model.FleetReceipt](ctx, s, http.MethodPost, "/runs", order)
+	receipt, err := call[model.FleetReceipt](ctx, s, http.MethodPost, path, order)
 	if err != nil {
 		return "", err
 	}
-	if !s.await(ctx, startTimeout, func() bool { return s.hasAllTasks(ctx, receipt, len(req.Tasks)) }) {
+	if !s.await(ctx, startTimeout, func() bool { return s.hasAllTasks(ctx, receipt, tasks) }) {
 		return "", model.AsError(fmt.Errorf("batch %s is queued, but Temporal has not been heard from since", model.ShortID(receipt.RunID))).
 			WithFix(`Do not start it again. "covey ps" shows it once "covey fleet status" works.`)
 	}

@@ -15,6 +15,7 @@ func (a *App) resumeCommand() *cobra.Command {
 		Long: `Go on with a batch, a team or a workflow after a crash, a cancel or a limit, with this environment.
 Nothing that was finished is repeated, and a worker that was interrupted continues its conversation.
 Limits cover all that has been used so far, so raise the one that stopped it.
+On the fleet, the unfinished tasks start over in a new batch.
 Only a workflow takes another harness, model, check or pause.`,
 		Example: `  covey resume 3fa2
   covey resume --max-cost 10 3fa2`,

@@ -1,8 +1,11 @@
 import { Play } from "lucide-react";
 import { type ComponentProps, useState } from "react";
+import { useLocation } from "wouter";
 import { api, unwrap } from "../api/client";
 import type { RunDetail } from "../api/types";
+import { fleetHost } from "../host/stale";
 import { useForm } from "../lib/form";
+import { runPath } from "../lib/runs";
 import { limitDefaults } from "../start/defaults";
 import { OptionsButton, TermFields, TermGroups, useDisclosure } from "../start/TermFields";
 import { limitTerms, noTerms, type Term, type Terms, toRequest, workflowTerms } from "../start/terms";
@@ -18,6 +21,14 @@ export function GoOnButton({ run, ...button }: { run: RunDetail } & ComponentPro
       {isOpen && <GoOnDialog run={run} onClose={() => setOpen(false)} />}
     </>
   );
+}
+
+/** A batch on the fleet goes on as a new one, whose page this opens. */
+export function useFollowSequel(run: RunDetail) {
+  const [, navigate] = useLocation();
+  return (resumed: RunDetail) => {
+    if (run.host === fleetHost) navigate(runPath(resumed));
+  };
 }
 
 /** What the dialog asks for. It stays as it was when the dialog opened. */
@@ -47,13 +58,19 @@ async function goOn(run: RunDetail, { resumes, offered }: ReturnType<typeof plan
 }
 
 function explain(run: RunDetail): string {
+  if (run.host === fleetHost) return "A limit covers all that has been used so far. The unfinished tasks start over, in a new batch.";
   if (run.role !== "workflow") return "A limit covers all that has been used so far. Completed work is not repeated.";
   return `Completed steps are not repeated. ${isPaused(run) ? "The one that failed, and any that is under way, starts" : "One that was cut short starts"} over.`;
 }
 
 function GoOnDialog({ run, onClose }: { run: RunDetail; onClose: () => void }) {
   const [plan] = useState(() => planOf(run));
-  const form = useForm(`go on\n${run.id}`, plan.blank, (values) => goOn(run, plan, values), onClose);
+  const follow = useFollowSequel(run);
+  const onSent = (resumed: RunDetail) => {
+    onClose();
+    follow(resumed);
+  };
+  const form = useForm(`go on\n${run.id}`, plan.blank, (values) => goOn(run, plan, values), onSent);
   const [showsRest, toggleRest] = useDisclosure({ form, offered: plan.rest });
   const defaults = limitDefaults({ ...run.ancestors.findLast(({ role }) => role === "batch" || role === "workflow")?.limits, ...run.limits });
   return (

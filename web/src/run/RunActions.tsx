@@ -4,7 +4,7 @@ import { useAction } from "../api/queries";
 import type { Run, RunDetail } from "../api/types";
 import { canPickUp, hasEnded, isWatched } from "../lib/runs";
 import { Button, ConfirmButton, ErrorNote } from "../ui";
-import { GoOnButton } from "./GoOn";
+import { GoOnButton, useFollowSequel } from "./GoOn";
 import { PickUp } from "./PickUp";
 import { canResume, reachedLimits } from "./reached";
 
@@ -42,11 +42,12 @@ function Cancel({ id, what }: { id: string; what: "run" | "turn" }) {
 
 /** For a run that a limit has stopped, its LimitNote does this. */
 function Resume({ run }: { run: RunDetail }) {
+  const follow = useFollowSequel(run);
   const resume = useAction(() => unwrap(api.POST("/api/v1/runs/{ref}/resume", { params: { path: { ref: run.id } }, body: {} })));
   return (
     <>
       <ErrorNote error={resume.error} />
-      <Button variant="primary" icon={Play} data-command="Resume this run" title="Completed work is not repeated." busy={resume.isPending} onClick={() => resume.mutate()}>
+      <Button variant="primary" icon={Play} data-command="Resume this run" title="Completed work is not repeated." busy={resume.isPending} onClick={() => resume.mutate(undefined, { onSuccess: follow })}>
         Resume
       </Button>
       <GoOnButton run={run} icon={SlidersHorizontal} aria-label="Resume with other options" title="Resume with other options" data-command="Resume with other options" />

@@ -1,4 +1,5 @@
 import type { Run, RunDetail } from "../api/types";
+import { fleetHost } from "../host/stale";
 import { compact, countedTokens, dollars, spent } from "../lib/figures";
 import { isWatched, isWorker } from "../lib/runs";
 import { formatDuration, parseDuration } from "../lib/time";
@@ -7,6 +8,9 @@ import type { limitTerms } from "../start/terms";
 const hasStoppedShort = (run: Run) => run.status === "failed" || run.status === "cancelled";
 
 const holdsWork = (run: Run) => run.role === "batch" || run.role === "workflow" || (run.role === "team-lead" && !isWatched(run));
+
+/** A task on the fleet takes no message, and goes on only with its batch. */
+export const isFleetTask = (run: Run) => run.host === fleetHost && isWorker(run);
 
 export const canResume = (run: Run) => holdsWork(run) && hasStoppedShort(run);
 
@@ -48,7 +52,7 @@ function unfinishedWorkers(run: RunDetail): Run[] {
 
 /** The limits that must be raised before a run that has stopped short can go on, by the rule of internal/policy/budget. */
 export function reachedLimits(run: RunDetail): Reached[] {
-  if (isWatched(run) || !(hasStoppedShort(run) || isPaused(run))) return [];
+  if (isWatched(run) || isFleetTask(run) || !(hasStoppedShort(run) || isPaused(run))) return [];
   const workers = unfinishedWorkers(run);
   const trees = [...run.ancestors, run];
   return [

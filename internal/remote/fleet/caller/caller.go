@@ -50,6 +50,7 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("GET /api/v1/changes", s.streamChanges)
 	mux.Handle("GET /api/v1/fleet", route(s.status))
 	mux.Handle("POST /api/v1/runs", route(s.start))
+	mux.Handle("POST /api/v1/runs/{id}/resume", route(s.resume))
 	mux.Handle("POST /api/v1/runs/{id}/cancel", route(s.cancel))
 	mux.Handle("POST /api/v1/asks/{id}/answer", route(s.answer))
 	mux.Handle("GET /api/v1/runs/{id}/steps", route(s.listSteps))
@@ -58,8 +59,6 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET /api/v1/runs/{id}/find", route(s.findSteps))
 	mux.Handle("POST /api/v1/runs/{id}/messages", refuse("a task on the fleet takes no message",
 		`Start a new task, or use "covey send" on the machine that has its worker; "covey show" names both.`))
-	mux.Handle("POST /api/v1/runs/{id}/resume", refuse("a batch on the fleet cannot be resumed",
-		`"covey land" lands what it has finished. Give the other tasks to "covey run --fleet" again.`))
 	mux.Handle("/", refuse("that cannot be done with a run on the fleet",
 		`Do it on the machine that has its worker; "covey show" names both.`))
 	return mux

@@ -25,6 +25,12 @@ func taskID(batchID string, task int) string {
 // askID differs from the ask's id on its machine, whose runs may be in the same store.
 func askID(batchID string, ask batch.Ask) string { return idWithin(batchID, ask.Ask.ID) }
 
+// sequelID is that of the batch that resumes another. Since Temporal takes an id once, no two callers can both queue the same tasks.
+func sequelID(batchID string) string {
+	sum := sha256.Sum256([]byte(batchID + "/sequel"))
+	return fmt.Sprintf("%x", sum[:batchIDLength/2])
+}
+
 // parseID returns the batch of any id, and the task of a task's.
 func parseID(id string) (batchID string, task int) {
 	if len(id) < hashLength+batchIDLength {

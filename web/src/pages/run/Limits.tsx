@@ -4,7 +4,7 @@ import { compact, cost, countedTokens, dollars, spent, tokens } from "../../lib/
 import { elapsed, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
 import { GoOnButton } from "../../run/GoOn";
-import { canResume } from "../../run/reached";
+import { canResume, isFleetTask } from "../../run/reached";
 import { Card, LimitMeter, type LimitUsage, Section } from "../../ui";
 
 /** How much a run has used of each limit that binds it. */
@@ -29,6 +29,7 @@ export function Limits({ run }: { run: RunDetail }) {
       title="Limits"
       aside={
         isWorker(run) &&
+        !isFleetTask(run) &&
         !canResume(run) && (
           <GoOnButton run={run} variant="ghost" data-command="Follow up with other limits or permissions">
             Change…

@@ -75,7 +75,7 @@ func (c *Conn) pollRoster(ctx context.Context, entry rosterEntry) {
 
 // Machines lists, by name, those that have been heard from lately. It leaves Running zero: the batches know that.
 func (c *Conn) Machines(ctx context.Context) ([]model.FleetMachine, error) {
-	// DescribeTaskQueue would see the pollers of only one of the queue's partitions. This answer may be a few seconds old.
+	// This answer has the pollers of all the queue's partitions, but may be a few seconds old.
 	described, err := c.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
 		TaskQueue: rosterQueue, TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
 	})
@@ -87,6 +87,16 @@ func (c *Conn) Machines(ctx context.Context) ([]model.FleetMachine, error) {
 	for _, poller := range unversioned.TypesInfo[client.TaskQueueTypeActivity].Pollers {
 		if poller.LastAccessTime.After(polled[poller.Identity]) {
 			polled[poller.Identity] = poller.LastAccessTime
+		}
+	}
+	// This one is fresh, and has those of the root partition, to which each of the others forwards a poll.
+	root, err := c.DescribeTaskQueue(ctx, rosterQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	if err != nil {
+		return nil, err
+	}
+	for _, poller := range root.GetPollers() {
+		if at := poller.GetLastAccessTime().AsTime(); at.After(polled[poller.GetIdentity()]) {
+			polled[poller.GetIdentity()] = at
 		}
 	}
 	return roster(polled, time.Now()), nil

@@ -6,6 +6,7 @@ package budget
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -85,6 +86,16 @@ func (b Budget) Key() string {
 		return "timeout"
 	}
 	return ""
+}
+
+// CheckRoom refuses to go on with some work, such as "the workflow", if the budget is exhausted.
+func (b Budget) CheckRoom(work string) error {
+	if !b.Exhausted() {
+		return nil
+	}
+	return model.Conflict("%s has no room to go on (%s)", work, b.Reason()).
+		WithFix("Raise the limit, which covers what has been used already.").
+		WithFlag("--" + strings.ReplaceAll(b.Key(), "_", "-")).At("limits." + b.Key())
 }
 
 // TimeLeft returns the running time until the time limit.

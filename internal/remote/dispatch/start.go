@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"covey/internal/config"
@@ -64,9 +63,8 @@ func resumeOrder(batch model.RunDetail, req model.ResumeRequest) (order model.Fl
 		return order, model.CheckResumable("batch", batch.ID, model.StatusCompleted)
 	}
 	used := batch.TreeUsage
-	if left := budget.OfTree(model.Run{Limits: order.Limits, TreeUsage: used}); left.Exhausted() {
-		return order, model.Conflict("batch %s has reached its %s", model.ShortID(batch.ID), left.Reason()).
-			WithFix("Raise that limit.").WithFlag("--" + strings.ReplaceAll(left.Key(), "_", "-")).At("limits." + left.Key())
+	if err := budget.OfTree(model.Run{Limits: order.Limits, TreeUsage: used}).CheckRoom("the batch"); err != nil {
+		return order, err
 	}
 	order.Limits.MaxTotalTokens = max(order.Limits.MaxTotalTokens-used.Counted(), 0) // no limit stays none
 	order.Limits.MaxCost = max(order.Limits.MaxCost-used.Spent(), 0)

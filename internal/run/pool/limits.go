@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
 
 	"covey/internal/model"
@@ -165,16 +164,6 @@ func (n *node) exhaustedWith(to model.Limits) budget.Budget {
 		}
 	}
 	return budget.Budget{}
-}
-
-// checkRoom refuses to go on with some work, such as "the workflow", if a budget of its own or of its tree is exhausted.
-func checkRoom(work string, b budget.Budget) error {
-	if !b.Exhausted() {
-		return nil
-	}
-	return model.Conflict("%s has no room to go on (%s)", work, b.Reason()).
-		WithFix("Raise the limit, which covers what has been used already.").
-		WithFlag("--" + strings.ReplaceAll(b.Key(), "_", "-")).At("limits." + b.Key())
 }
 
 // exhaustedLimitLocked names the limit of the node's tree or of the day that leaves no room, or returns "".

@@ -114,7 +114,7 @@ func (p *Pool) reopenLocked(n *node, terms plan.Terms, req model.SendRequest, li
 // checkRoomToGoOn refuses new limits that would leave a worker or its tree no room.
 func (n *node) checkRoomToGoOn(to model.Limits) error {
 	worker, own := "worker "+model.ShortID(n.run.ID), budget.OfWorker(withWorkerLimits(n.run, to), time.Now())
-	return cmp.Or(checkRoom(worker, own), checkRoom(worker, n.exhaustedWith(to)))
+	return cmp.Or(own.CheckRoom(worker), n.exhaustedWith(to).CheckRoom(worker))
 }
 
 func (n *node) checkRoomForMessage() error {

@@ -91,7 +91,7 @@ func (p *Pool) admitWorkflowLocked(n *node, spec WorkflowSpec) error {
 	n.run = withTreeLimits(spec.Run, spec.Raised)
 	n.run.TreeUsage = used
 	n.defaultSessionLimits(n.run.Limits)
-	if err := checkRoom("the workflow", n.exhaustedWith(spec.Raised)); err != nil {
+	if err := n.exhaustedWith(spec.Raised).CheckRoom("the workflow"); err != nil {
 		return err
 	}
 	p.setTreeLimitsLocked(n, spec.Raised)

@@ -71,6 +71,12 @@ func TestACallerSteersAndLandsABatchOnTheFleet(t *testing.T) {
 	expect(t, m.Covey("diff", batch), 0, "+bonjour")
 	expect(t, m.Covey("land", batch, "--check", "false"), 1, "covey exec")
 	expect(t, m.Covey("exec", greeter, "--", "cat", "src/greeting.txt"), 0, "bonjour")
+	shell(t, m, `mkdir ~/tools && printf '#!/bin/sh\necho https://example.com/pull/1\n' > ~/tools/gh && chmod +x ~/tools/gh`)
+	m.Env = m.Env.With("PATH", m.Env.Get("HOME")+"/tools:"+m.Env.Get("PATH"))
+	expect(t, m.Covey("land", batch, "--pr", "--message", "In my words"), 0, "https://example.com/pull/1", "covey exec")
+	if got := shell(t, m, fmt.Sprintf("git log --format=%%s main..origin/%s-pr && git push -q origin :%[1]s-pr", branch)); got != "In my words" {
+		t.Errorf("the pull request has the commits:\n%s", got)
+	}
 	expect(t, m.Covey("fleet", "forget"), 2, "has a worktree here")
 	expect(t, m.Covey("land", batch), 0, "check passed")
 

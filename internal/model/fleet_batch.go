@@ -59,6 +59,9 @@ type FleetReceipt struct {
 	LastTaskID string `json:"last_task_id"`
 }
 
+// FleetBranches starts the name of every branch that the fleet pushes. No other is fetched or deleted on its word.
+const FleetBranches = "covey/fleet/"
+
 // PushedWork is work that a machine of the fleet has pushed to a branch.
 type PushedWork struct {
 	Repo   string `json:"repo" doc:"The repository, without credentials."`
@@ -67,6 +70,14 @@ type PushedWork struct {
 
 // NeedsFetch reports whether the work is only on a remote. The worktree then has no path yet.
 func (w *Worktree) NeedsFetch() bool { return w != nil && w.Pushed != nil && w.Path == "" }
+
+// PullBranch returns the remote's branch for a pull request of the work. That of pushed work has its machine's commits already.
+func (w *Worktree) PullBranch() string {
+	if w.Pushed != nil {
+		return w.Branch + "-pr"
+	}
+	return w.Branch
+}
 
 // IsOnFleet reports whether the run is a batch of the fleet, or one of its tasks.
 func (r Run) IsOnFleet() bool { return r.Host == FleetHost }

@@ -13,9 +13,6 @@ import (
 	"covey/internal/store"
 )
 
-// fleetBranches starts the name of every branch that the fleet pushes. No other is fetched or deleted on its word.
-const fleetBranches = "covey/fleet/"
-
 // Fetch brings the work that the fleet has pushed for some runs into the checkout's repository. Each then has a worktree like
 // a local worker's whose folder has been removed. It skips all other runs, and returns why for each that it cannot fetch.
 func (s *Service) Fetch(ctx context.Context, env model.Env, runs []model.Run) (failures map[string]error) {
@@ -49,7 +46,7 @@ type source struct {
 func (s *Service) fetchBatch(ctx context.Context, env model.Env, task model.Run) (from source) {
 	from.checkout, from.remote, from.err = s.findRemote(ctx, env, *task.Worktree)
 	if from.err == nil {
-		from.err = from.remote.FetchBranches(ctx, fleetBranches+model.ShortID(task.ParentID)+"/")
+		from.err = from.remote.FetchBranches(ctx, model.FleetBranches+model.ShortID(task.ParentID)+"/")
 	}
 	return from
 }
@@ -88,7 +85,7 @@ func (s *Service) adopt(ctx context.Context, from source, run model.Run) error {
 	}
 	pushed := *run.Worktree
 	subdirectory, err := filepath.Rel(run.Project, run.Cwd)
-	if err != nil || !filepath.IsLocal(subdirectory) || path.Dir(pushed.Branch) != fleetBranches+model.ShortID(run.ParentID) ||
+	if err != nil || !filepath.IsLocal(subdirectory) || path.Dir(pushed.Branch) != model.FleetBranches+model.ShortID(run.ParentID) ||
 		!isCommitID(pushed.Base) || !isCommitID(pushed.Pushed.Commit) {
 		return model.Refused("the branch, the commits or the folder of run %s are not those of a task of its batch", model.ShortID(run.ID)).
 			WithFix("Check who else can write to the fleet's namespace.")

@@ -95,7 +95,7 @@ func (r *round) openPullRequest(ctx context.Context) (string, error) {
 		return "", err
 	}
 	title, body, _ := strings.Cut(message, "\n")
-	line := text.ShellLine("gh", "pr", "create", "--head", r.w.Branch, "--base", r.target.Branch, "--title", title, "--body", strings.TrimSpace(body))
+	line := text.ShellLine("gh", "pr", "create", "--head", r.w.PullBranch(), "--base", r.target.Branch, "--title", title, "--body", strings.TrimSpace(body))
 	result, err := shell.Command{Line: line, Dir: r.w.Checkout, Env: worktree.Env(r.env).With("GH_PROMPT_DISABLED", "1"), Timeout: r.settings.Timeout}.Run(ctx)
 	if err != nil {
 		return "", err
@@ -104,6 +104,6 @@ func (r *round) openPullRequest(ctx context.Context) (string, error) {
 	if address != "" && (result.Failure == "" || strings.Contains(result.Output, "already exists")) {
 		return address, nil
 	}
-	return "", model.Conflict("%s is pushed, but gh has named no pull request (%s): %s", r.w.Branch, cmp.Or(result.Failure, "exit status 0"), text.Line(result.Output, 600)).
+	return "", model.Conflict("%s is pushed, but gh has named no pull request (%s): %s", r.w.PullBranch(), cmp.Or(result.Failure, "exit status 0"), text.Line(result.Output, 600)).
 		WithFix(`See "gh auth status", and land again.`)
 }

@@ -51,9 +51,11 @@ func (r Remote) Lacks(ctx context.Context) (bool, error) {
 	return repository(t.env, t.w).hasCommits(ctx, "--ignore-missing", t.Tip, "--not", "refs/remotes/"+r.Name+"/"+t.Branch)
 }
 
-// Fetch returns the commit of the worktree's branch on the remote, or "" if it has not been pushed.
+func (r Remote) ref() string { return "refs/heads/" + r.target.w.PullBranch() }
+
+// Fetch returns the commit of the pull request's branch on the remote, or "" if it has not been pushed.
 func (r Remote) Fetch(ctx context.Context) (string, error) {
-	ref := branchRef(r.target.w)
+	ref := r.ref()
 	listed, err := r.exchange(ctx, "ls-remote", "--", r.Name, ref)
 	if err != nil {
 		return "", err
@@ -67,9 +69,9 @@ func (r Remote) Fetch(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// Push gives the worktree's branch on the remote a commit, and never by force.
+// Push gives the pull request's branch on the remote a commit, and never by force.
 func (r Remote) Push(ctx context.Context, commit string) error {
-	_, err := r.exchange(ctx, "push", "--quiet", "--no-follow-tags", "--", r.Name, commit+":"+branchRef(r.target.w))
+	_, err := r.exchange(ctx, "push", "--quiet", "--no-follow-tags", "--", r.Name, commit+":"+r.ref())
 	return err
 }
 

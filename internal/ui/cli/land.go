@@ -121,6 +121,8 @@ func (a *App) hintAfterLanding(report model.LandReport, req model.LandRequest) {
 		id := model.ShortID(l.RunID)
 		again := landLine(id, req)
 		switch {
+		case l.PullRequest != "" && strings.HasPrefix(l.Branch, model.FleetBranches):
+			a.hint(`The worktree stays, for "covey exec %s". After that, "%s" adds to the pull request.`, id, again)
 		case l.PullRequest != "":
 			a.hint(`The worktree stays, for "covey send %s". After that, "%s" adds to the pull request.`, id, again)
 		case !l.Status.Refused():

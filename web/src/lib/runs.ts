@@ -1,4 +1,5 @@
 import type { Run, RunDetail } from "../api/types";
+import { fleetHost } from "../host/stale";
 
 export const statuses = ["blocked", "running", "pending", "idle", "completed", "failed", "cancelled"] as const;
 
@@ -15,8 +16,11 @@ export const isGroup = (run: Run) => run.role === "batch" || run.role === "workf
 /** Whether the run is a conversation that covey did not start. */
 export const isWatched = (run: Run) => !isWorker(run) && !isGroup(run);
 
+/** Such a task takes no message, and goes on only with its batch. */
+export const isFleetTask = (run: Run) => run.host === fleetHost && isWorker(run);
+
 /** Whether a person can give the run a message. A worker takes one even after its end. */
-export const takesMessages = (run: Run) => isWorker(run) || (isWatched(run) && !hasEnded(run.status));
+export const takesMessages = (run: Run) => (isWorker(run) && !isFleetTask(run)) || (isWatched(run) && !hasEnded(run.status));
 
 /** Whether the run has a session that is over, and that its harness could resume. */
 export const canPickUp = (run: Run) => hasEnded(run.status) && run.session_id !== "";

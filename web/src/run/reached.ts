@@ -1,16 +1,12 @@
 import type { Run, RunDetail } from "../api/types";
-import { fleetHost } from "../host/stale";
 import { compact, countedTokens, dollars, spent } from "../lib/figures";
-import { isWatched, isWorker } from "../lib/runs";
+import { isFleetTask, isWatched, isWorker } from "../lib/runs";
 import { formatDuration, parseDuration } from "../lib/time";
 import type { limitTerms } from "../start/terms";
 
 const hasStoppedShort = (run: Run) => run.status === "failed" || run.status === "cancelled";
 
 const holdsWork = (run: Run) => run.role === "batch" || run.role === "workflow" || (run.role === "team-lead" && !isWatched(run));
-
-/** A task on the fleet takes no message, and goes on only with its batch. */
-export const isFleetTask = (run: Run) => run.host === fleetHost && isWorker(run);
 
 export const canResume = (run: Run) => holdsWork(run) && hasStoppedShort(run);
 

@@ -35,7 +35,7 @@ export function StartForm({ subject, target, catalog, chooser, note, autoFocus, 
     return started;
   };
   const form = useForm(key, blankDraft, send, onStarted);
-  const offered = offeredTerms(kind, form.values);
+  const offered = offeredTerms(target, form.values);
   const [showsOptions, toggleOptions] = useDisclosure({ form, offered });
   const tasks = taskFields(target, form.values);
   const hasTask = form.values.tasks.slice(0, tasks.length).some((task) => task.trim());

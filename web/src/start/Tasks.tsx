@@ -19,7 +19,7 @@ export function Tasks({ form, target, autoFocus = false }: { form: Form<Draft>; 
   const isSeveral = fields.length > 1;
   const label = target.kind === "team" ? "Goal" : "Task";
   // A best-of run has one task.
-  const takesMore = target.kind === "batch" && !isBestOf(form.values, offeredTerms(target.kind, form.values));
+  const takesMore = target.kind === "batch" && !isBestOf(form.values, offeredTerms(target, form.values));
   const split = isSeveral ? [] : lines(tasks[0] ?? "");
   const add = () => {
     setFocused(tasks.length);

@@ -1,5 +1,5 @@
 import { api, unwrap } from "../api/client";
-import { isOnHost } from "../host/stale";
+import { fleetHost, isOnHost } from "../host/stale";
 import { checkTerms, limitTerms, noTerms, type Term, toRequest, workflowTerms } from "./terms";
 
 export const kinds = ["batch", "workflow", "team"] as const;
@@ -38,10 +38,11 @@ export type Draft = typeof blankDraft;
 export const memberSpec = ({ name, agent, harness }: Member) =>
   (name.trim() || agent.includes("=") ? `${name.trim()}=` : "") + agent + (harness || agent.includes("@") ? `@${harness}` : "");
 
-export function offeredTerms(kind: Kind, { tasks }: Draft): Term[] {
+export function offeredTerms({ kind, host }: Pick<Target, "kind" | "host">, { tasks }: Draft): Term[] {
   if (kind === "workflow") return ["worktree", ...workflowTerms];
   const shared = ["permissions", "on_quota", "worktree", ...checkTerms, ...limitTerms] as const;
   if (kind === "team") return [...shared];
+  if (host === fleetHost) return ["harness", "model", "retries", ...shared.filter((term) => term !== "worktree")];
   return ["harness", "model", "retries", "kind", "parent", ...(tasks.length === 1 ? ["best_of" as const] : []), ...shared];
 }
 
@@ -52,7 +53,7 @@ export interface Started {
 }
 
 export async function start({ kind, name, dir, host }: Target, draft: Draft): Promise<Started> {
-  const terms = { ...toRequest(draft, offeredTerms(kind, draft)), dir: isOnHost({ host }) ? draft.hostDir.trim() || "~" : dir };
+  const terms = { ...toRequest(draft, offeredTerms({ kind, host }, draft)), dir: isOnHost({ host }) ? draft.hostDir.trim() || "~" : dir };
   const [task = ""] = draft.tasks;
   switch (kind) {
     case "batch": {

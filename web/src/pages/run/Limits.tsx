@@ -1,10 +1,10 @@
 import type { RunDetail } from "../../api/types";
 import { useRunTime } from "../../host/queries";
 import { compact, cost, countedTokens, dollars, spent, tokens } from "../../lib/figures";
-import { elapsed, isWorker } from "../../lib/runs";
+import { elapsed, isFleetTask, isWorker } from "../../lib/runs";
 import { formatDuration, parseDuration } from "../../lib/time";
 import { GoOnButton } from "../../run/GoOn";
-import { canResume, isFleetTask } from "../../run/reached";
+import { canResume } from "../../run/reached";
 import { Card, LimitMeter, type LimitUsage, Section } from "../../ui";
 
 /** How much a run has used of each limit that binds it. */

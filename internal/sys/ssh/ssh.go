@@ -42,11 +42,11 @@ func Attended(destination string, inTerminal bool, args ...string) []string {
 
 // command has sh do the work, since the login shell may be fish or csh.
 func command(options []string, destination string, args []string) []string {
-	line := "exec /bin/sh -c"
-	for _, word := range slices.Concat([]string{searchPath + ` exec "$@"`, "sh", "covey"}, args) {
-		line += " " + quote(word)
+	words := []string{"exec", "/bin/sh", "-c", quote(searchPath + ` exec "$@"`), "sh", "covey"}
+	for _, arg := range args {
+		words = append(words, quote(arg))
 	}
-	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", destination, line})
+	return slices.Concat(options, []string{"-o", "RemoteCommand=none", "--", destination, strings.Join(words, " ")})
 }
 
 // quote keeps a word text in any login shell. Even in single quotes, fish heeds a backslash and csh an exclamation mark.

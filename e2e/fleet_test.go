@@ -41,7 +41,7 @@ func TestAFleet(t *testing.T) {
 	}
 	firstCommit(t, f.caller)
 	shell(t, f.caller, fmt.Sprintf("git init -q --bare %q && git remote add origin %[1]q && git push -qu origin main", f.remote))
-	first := f.join(f.claude, "first")
+	first := f.join(f.claude, "first", 2)
 
 	t.Run("twelve tasks land, each once", func(t *testing.T) { twelveTasks(t, f.For(t)) })
 	t.Run("a budget holds while a machine is cut off", func(t *testing.T) { budgetInAPartition(t, f.For(t)) })
@@ -55,8 +55,8 @@ func (f testFleet) For(t *testing.T) testFleet {
 	return f
 }
 
-func (f testFleet) join(m *rigtest.Machine, name string) *rigtest.Process {
-	joined := m.Start("covey", "fleet", "join", "--repo", f.remote, "--slots", "2", "--name", name)
+func (f testFleet) join(m *rigtest.Machine, name string, slots int) *rigtest.Process {
+	joined := m.Start("covey", "fleet", "join", "--repo", f.remote, "--slots", strconv.Itoa(slots), "--name", name)
 	joined.WaitFor("joined the fleet")
 	return joined
 }
@@ -81,7 +81,7 @@ func twelveTasks(t *testing.T, f testFleet) {
 	done, afterKills := scripted.Say("Added, with "+fleetSecret+"."), scripted.NewGate()
 	script(f.claude, done.HeldBy(afterKills))
 	script(f.codex, done)
-	second := f.join(f.codex, "second")
+	second := f.join(f.codex, "second", 2)
 	batch := f.queue(t, append([]string{"--permissions", "allow", "--check", `echo "$DEPLOY_KEY $HOME"; ls ?.txt`}, tasks...)...)
 
 	second.WaitFor("pushed to")
@@ -124,14 +124,24 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	turn, afterCut := scripted.Shell("true").Using(scripted.Usage{Input: call - 10, Output: 10}).After(100*time.Millisecond), scripted.NewGate()
 	f.claude.Model.Loop(task, turn.HeldBy(afterCut))
 	f.codex.Model.Loop(task, turn.HeldBy(afterCut))
-	second := f.join(f.codex, "second")
+	second := f.join(f.codex, "second", 3)
+	eventually(t, f.codex, func(left []model.RunWorktree) bool { return len(left) == 0 }, "worktrees") // of the one that was killed
+
+	// Only the second machine can take this one, so its batch outlasts the partition.
+	const solo = "Spend a little"
+	f.codex.Model.Script(solo, turn.HeldBy(afterCut), scripted.Say("Never.").HeldBy(scripted.NewGate()))
+	outlasting := f.queue(t, "--harness", "codex", "--permissions", "allow", "--max-total-tokens", "100000", solo)
+	f.codex.WaitForModel(held(solo))
+
 	batch := f.queue(t, append([]string{"--permissions", "allow", "--max-total-tokens", strconv.Itoa(limit)}, slices.Repeat([]string{task}, workers)...)...)
 	f.claude.WaitForModel(bothSlotsHeld)
-	f.codex.WaitForModel(bothSlotsHeld)
+	f.codex.WaitForModel(func(l scripted.Ledger) bool { return bothSlotsHeld(l.For(task)) })
 	f.relay.Cut()
+	cutAt := time.Now()
 	afterCut.Release()
 
 	ended := decode[model.Batch](t, f.caller.Covey("--json", "wait", batch.ID), 1)
+	t.Log("TIMING", time.Since(cutAt))
 	expectRun(t, ended.Run, model.StatusFailed, "tree token limit")
 	second.WaitFor("given up: the machine has lost Temporal")
 	eventually(t, f.codex, func(live []model.Run) bool { return len(live) == 0 }, "ps")
@@ -142,7 +152,15 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	if spent < limit*2/3 || spent > limit+workers*call { // those that are cut off may leave some of their allowance
 		t.Errorf("the model served %d tokens, for a limit of %d and %d workers with calls of %d", spent, limit, workers, call)
 	}
+
+	// What the machine has spent while cut off can reach its batch only in a final claim.
+	f.codex.Model.Script(solo, scripted.Say("Never.").HeldBy(scripted.NewGate()))
 	f.relay.Mend()
+	t.Log("TIMING mend", time.Since(cutAt))
+	eventually(t, f.caller, func(batch model.Run) bool { return batch.TreeUsage.Counted() == call }, "show", outlasting.ID)
+	t.Log("TIMING reported", time.Since(cutAt))
+	expectRun(t, query[model.Run](t, f.caller, "cancel", outlasting.ID), model.StatusCancelled, "")
+	t.Log("TIMING cancelled", time.Since(cutAt))
 	second.Signal(syscall.SIGINT)
 	expect(t, second.Wait(), 0, "left the fleet")
 }

@@ -43,9 +43,14 @@ func OfSession(guard model.Guard, used model.Usage) Budget {
 	return Budget{tokensKey: "max_tokens", maxTokens: guard.MaxTokens, maxCost: guard.MaxCost, used: used}
 }
 
+const dayScope = "daily "
+
+// IsReasonOfDay reports whether a reason is that of a budget from OfDay.
+func IsReasonOfDay(reason string) bool { return strings.HasPrefix(reason, dayScope+"cost limit:") }
+
 // OfDay returns the budget of dollars that all runs share.
 func OfDay(day model.DailyGuard) Budget {
-	return Budget{scope: "daily ", maxCost: day.Limit, used: model.Usage{CostUSD: day.Spent}}
+	return Budget{scope: dayScope, maxCost: day.Limit, used: model.Usage{CostUSD: day.Spent}}
 }
 
 // Exceeded reports whether more has been used than some limit allows.

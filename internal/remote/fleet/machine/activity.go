@@ -32,6 +32,7 @@ var (
 	errCutOff    = errors.New("the machine has lost Temporal")
 	errReplaced  = errors.New("the fleet no longer waits for it")
 	errLeaving   = errors.New("the machine has left the fleet")
+	errUnstopped = errors.New("the machine has lost its daemon")
 )
 
 // carryOut sees an attempt through, from its delivery to its result.
@@ -57,13 +58,15 @@ func (q *queue) carryOut(ctx context.Context, delivery *workflowservice.PollActi
 	if err == nil {
 		err = a.complete(held, a.redactor.result(result))
 	}
+	isMachinesFault := err != nil && held.Err() == nil && !errors.Is(err, errReplaced)
+	if isMachinesFault || hasFailedAtOnce(a.snapshot().worker) {
+		q.repo.faults.Add(1)
+	} else if err == nil {
+		q.repo.faults.Store(0)
+	}
 	if err == nil {
-		q.faults.Store(0)
 		a.logf("%s", describe(result))
 		return
-	}
-	if held.Err() == nil {
-		q.faults.Add(1)
 	}
 	a.logf("given up: %s", model.AsError(err).Sentences())
 	a.giveBack(err)
@@ -115,7 +118,7 @@ func (a *attempt) complete(held context.Context, result batch.Result) error {
 func (a *attempt) giveBack(why error) {
 	failure := errors.New(a.redactor.line(a.Name + ": " + why.Error()))
 	a.reports.Go(func() {
-		if a.hasClaimed {
+		if a.hasClaimed && !a.snapshot().mayBeSpending() {
 			_ = persist(a.reporting, func(ctx context.Context) error { // or else all of the allowance counts as spent
 				_, err := a.batches.Claim(ctx, a.Terms.ID, batch.Claim{Worker: a.report(), Final: true})
 				return err

@@ -41,6 +41,9 @@ type state struct {
 	allowance    model.Limits
 }
 
+// mayBeSpending reports whether a worker has started, and the daemon has yet to say that it has ended.
+func (s state) mayBeSpending() bool { return s.tree.ID != "" && !s.tree.Status.Ended() }
+
 func (a *attempt) update(change func(*state)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -90,6 +93,9 @@ func (a *attempt) run(held, wanted context.Context) (batch.Result, error) {
 	}
 	if errors.Is(err, errCancelled) {
 		err = a.stopOfBatch(held, "")
+	}
+	if a.snapshot().mayBeSpending() { // a result would free the rest of its allowance
+		return batch.Result{}, errUnstopped
 	}
 	end, isEnding := errors.AsType[ending](err)
 	if err != nil && !isEnding {

@@ -79,9 +79,10 @@ func Serve(ctx, taking context.Context, conn *fleet.Conn, config Config) error {
 
 	listed, unlist := context.WithCancel(ctx)
 	defer unlist()
-	var announcing sync.WaitGroup
-	described := m.describe(repos)
-	announcing.Go(func() { conn.Announce(listed, described) })
+	var chores sync.WaitGroup
+	described, joined := m.describe(repos), time.Now()
+	chores.Go(func() { conn.Announce(listed, described) })
+	chores.Go(func() { m.discardLeftovers(listed, repos, joined) })
 	m.Log.Printf("joined the fleet at %s (namespace %s) as %s: %s for %s, on %s", conn.Address, conn.Namespace, m.Name,
 		text.Plural(m.Slots, "slot"), strings.Join(described.Repos, ", "), strings.Join(m.Harnesses, ", "))
 
@@ -93,7 +94,7 @@ func Serve(ctx, taking context.Context, conn *fleet.Conn, config Config) error {
 	defer time.AfterFunc(reportGrace, endReporting).Stop()
 	m.reports.Wait()
 	unlist()
-	announcing.Wait()
+	chores.Wait()
 	m.Log.Print("left the fleet")
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"covey/internal/model"
+	"covey/internal/policy/budget"
 	"covey/internal/remote/fleet/batch"
 	"covey/internal/sys/statedir"
 )
@@ -45,6 +46,9 @@ func TestWhatGoesToTemporalIsShortAndHasNoSecret(t *testing.T) {
 	r := newRedactor(model.Env{"KEY=hunter2<hunter2", "HOME=/home/ada", "PWD=/home/ada/app", "CI=true"}, []string{"https://ada:hunter2-token@example.com/app"})
 	const leak = "hunter2<hunter2 hunter2-token https://bob:hunter2@example.com/ /home/ada/app true"
 	if got, want := r.line(leak), "$KEY *** https://example.com/ $PWD true"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := r.line("curl -u hunter2<hun…"), "curl -u $KEY…"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	long, list := strings.Repeat(leak+"é", 500), []string{leak}
@@ -81,6 +85,29 @@ func TestAnAllowanceIsToppedUpBeforeItIsReached(t *testing.T) {
 	own := state{tree: model.Run{Limits: allowance, TreeUsage: tokens(2000)}, allowance: model.Limits{MaxCost: model.Dollar}}
 	if own.isOutOfAllowance() {
 		t.Error("a limit of the machine's own passes for the allowance")
+	}
+}
+
+func TestATaskIsGivenBackOnlyForAFaultOfItsMachine(t *testing.T) {
+	spent := model.Usage{Tokens: model.Tokens{Input: 1}}
+	day := budget.OfDay(model.DailyGuard{Limit: model.Dollar, Spent: 2 * model.Dollar}).Reason()
+	tree := budget.OfTree(model.Run{Limits: model.Limits{MaxCost: model.Dollar}, TreeUsage: model.Usage{CostUSD: model.Dollar}}).Reason()
+	for _, c := range []struct {
+		attempt int
+		reason  string
+		used    model.Usage
+		want    bool
+	}{
+		{2, day, spent, true},
+		{2, model.ReasonDaemonStopped, spent, true},
+		{1, tree, spent, false},
+		{1, "not logged in", model.Usage{}, true},
+		{2, "no such model", model.Usage{}, false},
+	} {
+		a := &attempt{Attempt: batch.Attempt{Key: batch.Key{Attempt: c.attempt}}}
+		if got := a.wouldFareBetterElsewhere(model.Run{Status: model.StatusFailed, Reason: c.reason, TreeUsage: c.used}); got != c.want {
+			t.Errorf("attempt %d, which fails for %q, is given back: %v", c.attempt, c.reason, got)
+		}
 	}
 }
 

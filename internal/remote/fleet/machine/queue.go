@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -28,14 +27,11 @@ type queue struct {
 	*machine
 	repo *repository
 	name string
-	// faults counts the attempts in a row that the machine has given back. Each doubles the pause before a poll,
-	// or a broken machine, which always has a free slot, would use up every task's attempts.
-	faults atomic.Int32
 }
 
 func (q *queue) serve(ctx, taking context.Context) {
 	for q.slots.awaitRoom(taking) {
-		if faults := q.faults.Load(); faults > 0 && wakeup.Sleep(taking, retryPause<<min(faults, mostFaults)) != nil {
+		if faults := q.repo.faults.Load(); faults > 0 && wakeup.Sleep(taking, retryPause<<min(faults, mostFaults)) != nil {
 			return
 		}
 		delivery, err := q.poll(taking)

@@ -27,7 +27,11 @@ var urlCredentials = regexp.MustCompile(`://[^/\s]*@`)
 func withoutCredentials(s string) string { return urlCredentials.ReplaceAllString(s, "://") }
 
 // redactor makes texts fit for Temporal's history: short, and with $NAME in place of each value of the environment.
-type redactor struct{ secrets *strings.Replacer }
+type redactor struct {
+	secrets *strings.Replacer
+	// names maps each secret to what stands for it.
+	names map[string]string
+}
 
 func newRedactor(env model.Env, remotes []string) redactor {
 	names := map[string]string{}
@@ -41,18 +45,37 @@ func newRedactor(env model.Env, remotes []string) redactor {
 			names[cmp.Or(password, parsed.User.Username())], names[parsed.RawQuery] = "***", "***"
 		}
 	}
+	maps.DeleteFunc(names, func(value, _ string) bool { return len(value) < shortestSecret })
 	var pairs []string
 	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return len(b) - len(a) }) { // the first match wins
-		if len(value) >= shortestSecret {
-			pairs = append(pairs, value, names[value])
-		}
+		pairs = append(pairs, value, names[value])
 	}
-	return redactor{strings.NewReplacer(pairs...)}
+	return redactor{strings.NewReplacer(pairs...), names}
 }
 
-func (r redactor) whole(s string) string { return r.secrets.Replace(withoutCredentials(s)) }
-func (r redactor) line(s string) string  { return text.Line(r.whole(s), lineLength) }
-func (r redactor) head(s string) string  { return text.Head(r.whole(s), batch.MaxResult) }
+func (r redactor) whole(s string) string {
+	return r.cutSecret(r.secrets.Replace(withoutCredentials(s)))
+}
+
+// cutSecret redacts the start of a secret that ends a text which the daemon has cut short, such as an ask's summary.
+func (r redactor) cutSecret(s string) string {
+	kept, wasCut := strings.CutSuffix(s, "…")
+	if !wasCut {
+		return s
+	}
+	longest := shortestSecret - 1
+	for value, name := range r.names {
+		for length := min(len(value), len(kept)); length > longest; length-- {
+			if before, ok := strings.CutSuffix(kept, value[:length]); ok {
+				s, longest = before+name+"…", length
+			}
+		}
+	}
+	return s
+}
+
+func (r redactor) line(s string) string { return text.Line(r.whole(s), lineLength) }
+func (r redactor) head(s string) string { return text.Head(r.whole(s), batch.MaxResult) }
 
 func (r redactor) tail(s string) string {
 	s = r.whole(s)

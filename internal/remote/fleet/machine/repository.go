@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/sethvargo/go-retry"
@@ -28,6 +29,9 @@ type repository struct {
 	clone        worktree.Clone
 	// lock keeps a second covey-fleet from removing checkouts that this one uses.
 	lock *os.File
+	// faults counts the attempts in a row that the machine has failed. Each doubles the pause before a poll,
+	// or a broken machine, which always has a free slot, would use up every task's attempts.
+	faults atomic.Int32
 
 	// preparing is a semaphore, held to fetch and to change the checkouts.
 	preparing chan struct{}

@@ -10,7 +10,7 @@ import (
 
 // deliverWork pushes what the worker has changed. Its branch stays in the clone until that has succeeded.
 func (a *attempt) deliverWork(held context.Context, result *batch.Result) {
-	w, warnings := a.removeWorktree()
+	w, warnings := a.removeWorktree(a.snapshot().worker)
 	result.Warnings = append(result.Warnings, warnings...)
 	if w.Commits == 0 {
 		return
@@ -27,23 +27,23 @@ func (a *attempt) deliverWork(held context.Context, result *batch.Result) {
 		return
 	}
 	result.Branch, result.Commit, result.Diffstat = a.Branch(), commit, w.Diffstat
-	a.deleteBranch(w)
+	a.repo.deleteBranch(w)
 }
 
 // discardWork clears up after an attempt that another will replace. Work that was finished is kept.
 func (a *attempt) discardWork() {
-	switch w, _ := a.removeWorktree(); {
+	worker := a.snapshot().worker
+	switch w, _ := a.removeWorktree(worker); {
 	case w.Commits == 0:
-	case a.snapshot().worker.Status == model.StatusCompleted:
+	case worker.Status == model.StatusCompleted:
 		a.logf("its work stays as the branch %s of %s", w.Branch, w.GitDir)
 	default:
-		a.deleteBranch(w)
+		a.repo.deleteBranch(w)
 	}
 }
 
 // removeWorktree has the daemon commit what is left in the worker's worktree, if it has one, and remove its folder.
-func (a *attempt) removeWorktree() (_ model.Worktree, warnings []string) {
-	worker := a.snapshot().worker
+func (m *machine) removeWorktree(worker model.Run) (_ model.Worktree, warnings []string) {
 	if worker.Worktree == nil {
 		return model.Worktree{}, nil
 	}
@@ -53,18 +53,18 @@ func (a *attempt) removeWorktree() (_ model.Worktree, warnings []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), daemonTimeout)
 	defer cancel()
 	var removed model.RemovedWorktree
-	err := a.withDaemon(ctx, func() (err error) {
-		removed, err = a.Daemon.RemoveWorktree(ctx, worker.ID, false)
+	err := m.withDaemon(ctx, func() (err error) {
+		removed, err = m.Daemon.RemoveWorktree(ctx, worker.ID, false)
 		return err
 	})
 	if err != nil {
-		return *worker.Worktree, []string{fmt.Sprintf("its worktree stays on %s: %v", a.Name, err)}
+		return *worker.Worktree, []string{fmt.Sprintf("its worktree stays on %s: %v", m.Name, err)}
 	}
 	return removed.Worktree, removed.Warnings
 }
 
-func (a *attempt) deleteBranch(w model.Worktree) {
+func (r *repository) deleteBranch(w model.Worktree) {
 	if w.Removed {
-		_ = a.repo.clone.DeleteBranch(context.Background(), w.Branch) // a branch too many costs nothing
+		_ = r.clone.DeleteBranch(context.Background(), w.Branch) // a branch too many costs nothing
 	}
 }

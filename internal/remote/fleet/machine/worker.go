@@ -9,12 +9,13 @@ import (
 
 	"covey/internal/api/client"
 	"covey/internal/model"
+	"covey/internal/policy/budget"
 )
 
 const (
 	// longestLease is how long a worker outlives a covey-fleet that is killed, at most.
 	longestLease = 10 * time.Second
-	// daemonTimeout bounds the requests that wind a worker up.
+	// daemonTimeout bounds the requests that start a worker, and that wind it up.
 	daemonTimeout = 3 * time.Minute
 	// maxRevivals is how often a worker goes on after its daemon has died.
 	maxRevivals = 2
@@ -34,7 +35,14 @@ func (m *machine) withDaemon(ctx context.Context, request func() error) error {
 	return err
 }
 
+// uninterrupted is for a request whose effect the attempt must learn, also if it has stopped short meanwhile.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), daemonTimeout)
+}
+
 func (a *attempt) startWorker(ctx context.Context, dir string) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	terms := a.Terms
 	req := model.StartRequest{
 		Tasks: []string{a.Prompt}, Dir: dir, Env: a.Env, Worktree: true, Lease: a.lease(),
@@ -69,7 +77,7 @@ func (a *attempt) superviseWorker(ctx context.Context) error {
 			return nil
 		case now.worker.Reason == model.ReasonDaemonDied && revivals < maxRevivals:
 			revivals++
-		case slices.Contains([]string{model.ReasonDaemonDied, model.ReasonDaemonStopped, model.ReasonLeaseExpired}, now.worker.Reason):
+		case a.wouldFareBetterElsewhere(now.worker):
 			return errors.New(now.worker.Reason)
 		case !now.isOutOfAllowance():
 			return nil
@@ -83,8 +91,28 @@ func (a *attempt) superviseWorker(ctx context.Context) error {
 	}
 }
 
+// wouldFareBetterElsewhere reports whether a worker has ended through its machine, and not through its task.
+// One that fails at once may have either to blame, such as a login or the model's name, and so gets one more attempt.
+func (a *attempt) wouldFareBetterElsewhere(worker model.Run) bool {
+	return wasAbandoned(worker) || budget.IsReasonOfDay(worker.Reason) || hasFailedAtOnce(worker) && a.Key.Attempt == 1
+}
+
+// wasAbandoned reports whether a worker has lost its daemon or its covey-fleet.
+func wasAbandoned(worker model.Run) bool {
+	return slices.Contains([]string{model.ReasonDaemonDied, model.ReasonDaemonStopped, model.ReasonLeaseExpired}, worker.Reason)
+}
+
+// hasFailedAtOnce reports whether a worker has failed without a word from its model.
+func hasFailedAtOnce(worker model.Run) bool {
+	wasChecked := worker.Check != nil && worker.Check.Attempts > 0
+	return worker.Status == model.StatusFailed && worker.TreeUsage.Total() == 0 && worker.Result == "" && !wasChecked
+}
+
 func (a *attempt) resumeWorker(ctx context.Context) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	now := a.snapshot()
+	a.update(func(s *state) { s.tree.Status = model.StatusPending }) // until the daemon says otherwise, since its answer may be lost
 	req := model.ResumeRequest{Env: a.Env, Lease: a.lease()}
 	req.Limits = now.allowance
 	err := a.withDaemon(ctx, func() error {
@@ -123,7 +151,13 @@ func (a *attempt) followEvents(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.update(func(s *state) { s.apply(event) })
+		a.update(func(s *state) {
+			hadSpent := s.tree.TreeUsage.Total() > 0
+			s.apply(event)
+			if !hadSpent && s.tree.TreeUsage.Total() > 0 { // so the machine works
+				a.repo.faults.Store(0)
+			}
+		})
 		if run := event.Run; run != nil && run.ID == treeID && run.Status.Ended() {
 			break
 		}
@@ -178,14 +212,14 @@ func (a *attempt) renewLease(ctx context.Context) {
 
 // stopWorker cancels the worker of an attempt that has stopped short, and reads what it has spent.
 func (a *attempt) stopWorker(ctx context.Context) {
-	if a.snapshot().tree.Status.Ended() && ctx.Err() == nil {
+	if !a.snapshot().mayBeSpending() {
 		return
 	}
 	reason := "the fleet has given it up"
 	if ctx.Err() != nil {
 		reason = context.Cause(ctx).Error()
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), daemonTimeout)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	err := a.withDaemon(ctx, func() error { return a.Daemon.CancelBriefly(ctx, a.snapshot().tree.ID, reason) })
 	if err := errors.Join(err, a.readWorker(ctx)); err != nil {

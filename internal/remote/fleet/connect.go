@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -84,10 +86,35 @@ func (t Target) explain(err error) error {
 		return model.Invalid("Temporal at %s has no namespace %q", t.Address, t.Namespace).
 			WithFix(`Name another, or make it with "temporal operator namespace create".`).WithFlag("--namespace")
 	}
+	said := strings.Trim(grpcWrapping.ReplaceAllString(err.Error(), ""), `"`)
 	if code := serviceerror.ToStatus(err).Code(); code == codes.PermissionDenied || code == codes.Unauthenticated {
-		return model.Refused("Temporal at %s refuses access to the namespace %q: %v", t.Address, t.Namespace, err).
-			WithFix("Set TEMPORAL_API_KEY, or TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH.")
+		return model.Refused("Temporal at %s refuses access to the namespace %q: %s", t.Address, t.Namespace, said).
+			WithFix("Check the namespace's name, and give a key or a certificate that is valid for it: TEMPORAL_API_KEY, or %s.", clientCertificate)
 	}
-	return model.AsError(fmt.Errorf("cannot reach Temporal at %s: %w", t.Address, err)).
-		WithFix("Check the address, that the server runs, and the TEMPORAL_TLS* variables if it uses TLS.")
+	return model.AsError(fmt.Errorf("cannot reach Temporal at %s: %s", t.Address, said)).WithFix("%s", connectionFix(said))
+}
+
+const clientCertificate = "TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH"
+
+// grpcWrapping is what the SDK and gRPC put before a cause.
+var grpcWrapping = regexp.MustCompile(`^.* desc = ("transport: (authentication handshake failed|Error while dialing): )?`)
+
+// connectionFix goes by a fault's text, since gRPC keeps no more of it.
+func connectionFix(fault string) string {
+	says := func(words string) bool { return strings.Contains(fault, words) }
+	switch {
+	case says("x509: certificate is valid for"), says("x509: cannot validate certificate for"):
+		return "Use a host name that its certificate has, or put that name in TEMPORAL_TLS_SERVER_NAME."
+	case says("x509: certificate has expired"):
+		return "Check this machine's clock, or have the server's certificate renewed."
+	case says("failed to verify certificate"):
+		return "If a private authority has signed its certificate, set TEMPORAL_TLS_SERVER_CA_CERT_PATH to that authority's."
+	case says("remote error: tls:"):
+		return "Give a client certificate that the server accepts, in " + clientCertificate + "."
+	case says("does not look like a TLS handshake"):
+		return "The server has no TLS, which an API key or a certificate turns on. Unset those, or set TEMPORAL_TLS=false."
+	case says("server preface"):
+		return "If the server uses TLS, set TEMPORAL_TLS=true. If it asks for a client certificate, set " + clientCertificate + "."
+	}
+	return "Check the address, that the server runs, and the TEMPORAL_TLS* variables if it uses TLS."
 }

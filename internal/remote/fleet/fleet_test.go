@@ -13,7 +13,8 @@ import (
 	"covey/internal/model"
 )
 
-func TestAnAddressComesFromAFlagAVariableOrAProfile(t *testing.T) {
+// clearSettings leaves none of Temporal's, and returns the path of its file of profiles.
+func clearSettings(t *testing.T) string {
 	for _, entry := range model.Env(os.Environ()).Only("TEMPORAL_*") {
 		name, _, _ := strings.Cut(entry, "=")
 		t.Setenv(name, "") // to have it restored
@@ -21,6 +22,11 @@ func TestAnAddressComesFromAFlagAVariableOrAProfile(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "temporal.toml")
 	t.Setenv("TEMPORAL_CONFIG_FILE", file)
+	return file
+}
+
+func TestAnAddressComesFromAFlagAVariableOrAProfile(t *testing.T) {
+	file := clearSettings(t)
 	expect := func(target Target, want string) {
 		t.Helper()
 		options, err := target.options()

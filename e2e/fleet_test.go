@@ -137,11 +137,9 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	f.claude.WaitForModel(bothSlotsHeld)
 	f.codex.WaitForModel(func(l scripted.Ledger) bool { return bothSlotsHeld(l.For(task)) })
 	f.relay.Cut()
-	cutAt := time.Now()
 	afterCut.Release()
 
 	ended := decode[model.Batch](t, f.caller.Covey("--json", "wait", batch.ID), 1)
-	t.Log("TIMING", time.Since(cutAt))
 	expectRun(t, ended.Run, model.StatusFailed, "tree token limit")
 	second.WaitFor("given up: the machine has lost Temporal")
 	eventually(t, f.codex, func(live []model.Run) bool { return len(live) == 0 }, "ps")
@@ -156,11 +154,8 @@ func budgetInAPartition(t *testing.T, f testFleet) {
 	// What the machine has spent while cut off can reach its batch only in a final claim.
 	f.codex.Model.Script(solo, scripted.Say("Never.").HeldBy(scripted.NewGate()))
 	f.relay.Mend()
-	t.Log("TIMING mend", time.Since(cutAt))
 	eventually(t, f.caller, func(batch model.Run) bool { return batch.TreeUsage.Counted() == call }, "show", outlasting.ID)
-	t.Log("TIMING reported", time.Since(cutAt))
 	expectRun(t, query[model.Run](t, f.caller, "cancel", outlasting.ID), model.StatusCancelled, "")
-	t.Log("TIMING cancelled", time.Since(cutAt))
 	second.Signal(syscall.SIGINT)
 	expect(t, second.Wait(), 0, "left the fleet")
 }

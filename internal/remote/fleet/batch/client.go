@@ -15,6 +15,10 @@ import (
 	"covey/internal/model"
 )
 
+// Temporal may hand a step of a workflow, or a query, to a machine that has just been cut off. The batch then stands still
+// until that times out, so a step gets a third of the heartbeat timeout, within these bounds. The tasks inherit that.
+const shortestStep, longestStep = 2 * time.Second, 10 * time.Second
+
 // Client speaks to batches, each by its id. Queries and claims need some worker of WorkflowQueue.
 type Client struct{ Temporal client.Client }
 
@@ -23,6 +27,7 @@ func (c Client) Submit(ctx context.Context, spec Spec) error {
 	spec.HeartbeatTimeout = cmp.Or(spec.HeartbeatTimeout, model.Duration(HeartbeatTimeout))
 	options := client.StartWorkflowOptions{
 		ID: batchWorkflowID(spec.ID), TaskQueue: WorkflowQueue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		WorkflowTaskTimeout: min(max(time.Duration(spec.HeartbeatTimeout)/3, shortestStep), longestStep),
 	}
 	_, err := c.Temporal.ExecuteWorkflow(ctx, options, batchWorkflow, state{Spec: spec, Ledger: ledger{Limits: spec.Limits}})
 	return err

@@ -24,8 +24,12 @@ import (
 	"covey/internal/text"
 )
 
-// reportGrace is how long a machine that leaves still tries to report what its stopped workers have spent.
-const reportGrace = 5 * time.Second
+const (
+	// reportGrace is how long a machine that leaves still tries to report what its stopped workers have spent.
+	reportGrace = 5 * time.Second
+	// stickyTimeout is how long a workflow waits for the machine that has it in memory, which may be lost, before another replays it.
+	stickyTimeout = 2 * time.Second
+)
 
 // Config is what a machine offers, and how it reaches its daemon.
 type Config struct {
@@ -70,7 +74,7 @@ func Serve(ctx, taking context.Context, conn *fleet.Conn, config Config) error {
 	if err != nil {
 		return err
 	}
-	workflows := worker.New(conn.Client, batch.WorkflowQueue, worker.Options{LocalActivityWorkerOnly: true})
+	workflows := worker.New(conn.Client, batch.WorkflowQueue, worker.Options{LocalActivityWorkerOnly: true, StickyScheduleToStartTimeout: stickyTimeout})
 	batch.Register(workflows)
 	if err := workflows.Start(); err != nil {
 		return fmt.Errorf("take the fleet's workflows: %w", err)

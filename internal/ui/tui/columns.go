@@ -27,19 +27,19 @@ const (
 // columns is how rows share the list's width. A column of no width is left out.
 type columns struct {
 	host, harness, id, project, branch, target, context, tokens int
-	// folders has a safe name for each project, which no other has.
+	// folders has a safe name for each project, which no other of its machine has.
 	folders map[string]string
 }
 
 // layOut gives the title its share of a width, and then each column that has something to show its own, while they fit.
 func layOut(rows []row, st *state, width int) columns {
-	projects := map[string]bool{}
+	projectsByHost := map[string][]string{}
 	var host, branch, target, context int
 	for _, r := range rows {
 		if r.hit != nil {
-			projects[r.hit.Project] = true
+			projectsByHost[r.hit.Host] = append(projectsByHost[r.hit.Host], r.hit.Project)
 		} else if run, known := st.runs[r.runID]; known {
-			projects[run.Project] = true
+			projectsByHost[run.Host] = append(projectsByHost[run.Host], run.Project)
 			if run.IsRemote() {
 				host = max(host, view.Width(st.hosts.RunTag(run)))
 			}
@@ -49,10 +49,7 @@ func layOut(rows []row, st *state, width int) columns {
 			}
 		}
 	}
-	c := columns{folders: text.FolderNames(slices.Collect(maps.Keys(projects)))}
-	for path, name := range c.folders {
-		c.folders[path] = view.Plain.Line(name)
-	}
+	c := columns{folders: folderNames(projectsByHost)}
 	nameWidth := min(8+max(width-60, 0)/8, 18)
 	c.project = folderWidth(c.folders, nameWidth, width/3)
 
@@ -79,19 +76,33 @@ func layOut(rows []row, st *state, width int) columns {
 	return c
 }
 
+// folderNames names each machine's projects apart from each other. A row's host tells /Users/me/shop from /home/me/shop.
+func folderNames(projectsByHost map[string][]string) map[string]string {
+	names := map[string]string{}
+	for _, projects := range projectsByHost {
+		for path, name := range text.FolderNames(projects) {
+			if name = view.Plain.Line(name); len(name) > len(names[path]) {
+				names[path] = name
+			}
+		}
+	}
+	return names
+}
+
 // folderWidth is the usual width or, up to a limit, that at which the names still differ when they are cut.
 func folderWidth(folders map[string]string, usual, limit int) int {
 	longest := 0
 	for _, name := range folders {
 		longest = max(longest, view.Width(name))
 	}
+	distinct := len(slices.Compact(slices.Sorted(maps.Values(folders))))
 	width := min(usual, longest)
 	for ; width < min(longest, limit); width++ {
 		cut := map[string]bool{}
 		for _, name := range folders {
 			cut[view.Cut(name, width)] = true
 		}
-		if len(cut) == len(folders) {
+		if len(cut) == distinct {
 			break
 		}
 	}

@@ -24,7 +24,7 @@ func (d *dashboard) keyHints() (keys []string) {
 	add(d.list.host != "" && !isTracing, "H", "showing "+d.list.host)
 	add(d.list.search != "" && !isTracing, "esc", "clear /"+d.list.search)
 	add(d.state.connection == disconnected, "r", "start the daemon")
-	add(d.form != nil && !isTracing, "1-9", "answer")
+	add(d.form != nil && !isTracing && !d.state.hosts.IsStale(d.form.Ask.Host), "1-9", "answer")
 	add(isTracing, "esc", "back")
 	add(isTracing, "enter", "expand")
 	add(run.ID != "" && !isTracing, "enter", "trace")

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +66,23 @@ func TestAKeyThatCannotActOnACopySaysWhy(t *testing.T) {
 	}
 	if d := withHosts(200, 50, "Gkm"); d.prompt == nil {
 		t.Errorf("a connected host's session takes no reply: %q", d.footer())
+	}
+}
+
+func TestAStaleHostsAskTakesNoAnswer(t *testing.T) {
+	if footer := withHosts(200, 50, "").footer(); strings.Contains(footer, "answer") {
+		t.Errorf("the footer is %q", footer)
+	}
+	d := withHosts(200, 50, "jt")
+	if !strings.Contains(d.footer(), "Answer once it is back") || d.form.Typing() {
+		t.Errorf("after t, the footer is %q", d.footer())
+	}
+}
+
+func TestAProjectKeepsItsShortNameBesideAHosts(t *testing.T) {
+	got := folderNames(map[string][]string{"": {"/Users/me/shop"}, "box": {"/home/me/shop", "/a/api", "/b/api"}})
+	if want := map[string]string{"/Users/me/shop": "shop", "/home/me/shop": "shop", "/a/api": "a/api", "/b/api": "b/api"}; !maps.Equal(got, want) {
+		t.Errorf("the names are %v", got)
 	}
 }
 

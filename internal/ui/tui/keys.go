@@ -216,6 +216,10 @@ func (d *dashboard) refuseKey(isAnswer bool) {
 
 func (d *dashboard) handleFormKey(msg tea.Msg) tea.Cmd {
 	ask := d.form.Ask
+	if d.state.hosts.IsStale(ask.Host) && !d.form.Typing() {
+		d.showNotice(view.Yellow.Line(d.state.hosts.StaleNote(ask.Host, d.now()) + ". Answer once it is back."))
+		return nil
+	}
 	answer, done := d.form.Update(msg)
 	if !done {
 		return nil

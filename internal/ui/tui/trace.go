@@ -62,7 +62,7 @@ func (t *trace) isAffectedBy(event model.Event) bool {
 	if run := event.Run; run != nil {
 		return run.ID == t.id || run.ParentID == t.id
 	}
-	return event.Team != "" && t.run.TeamLead() != ""
+	return event.Team != "" && t.run.TeamLead() != "" || event.Hosts != nil && t.run.IsRemote()
 }
 
 func (d *dashboard) loadTrace() tea.Cmd {
@@ -75,13 +75,18 @@ func (d *dashboard) loadTrace() tea.Cmd {
 		return nil
 	}
 	t.stale = false
-	hit := t.hit
+	hit, hosts, knownSteps := t.hit, d.state.hosts, t.steps
 	return loadOnce(d, &t.loading, func(ctx context.Context) (fresh trace, err error) {
 		fresh.run, err = d.options.Client.Run(ctx, t.id)
-		if err == nil {
-			fresh.steps, err = d.options.Client.Steps(ctx, t.id, false)
-			fresh.board, _ = d.options.Client.Board(ctx, fresh.run) // the trace stands without it
+		if err != nil {
+			return fresh, err
 		}
+		fresh.board, _ = d.options.Client.Board(ctx, fresh.run) // the trace stands without it
+		if hosts.IsStale(fresh.run.Host) {                      // the copy has all but the steps
+			fresh.steps = knownSteps
+			return fresh, nil
+		}
+		fresh.steps, err = d.options.Client.Steps(ctx, t.id, false)
 		if err == nil && hit != nil {
 			whole, _ := d.options.Client.StepText(ctx, t.id, hit.StepID) // without it, the step shows its preview
 			fresh.expanded = map[string]model.StepText{hit.StepID: whole}
@@ -225,6 +230,8 @@ func (t *trace) lines(width, height int, hosts view.Hosts, now time.Time) []stri
 	case len(t.entries) > 0 || t.loading || t.stale:
 	case t.timeline:
 		lines = append(lines, view.Faint.Paint(" This run has no sub-tasks to put on a timeline."))
+	case hosts.IsStale(t.run.Host):
+		lines = append(lines, view.Faint.Line(" The steps show once "+t.run.Host+" is back."))
 	default:
 		lines = append(lines, view.Faint.Paint(" This run has no steps yet."))
 	}

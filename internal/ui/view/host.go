@@ -27,10 +27,10 @@ func (h Hosts) IsStale(name string) bool {
 	return isStale
 }
 
-// AsOf returns the time up to which a run is known. The clocks of a stale host's runs stand still there.
+// AsOf returns the time up to which a run is known. The clocks of a stale host's live runs stand still there.
 func (h Hosts) AsOf(run model.Run, now time.Time) time.Time {
 	host, isStale := h.Stale(run.Host)
-	if !isStale {
+	if !isStale || run.Status.Ended() {
 		return now
 	}
 	// The run's own times are by another machine's clock, which may be ahead.

@@ -23,6 +23,14 @@ func TestAHostsTagIsSafeAndSaysHowItStands(t *testing.T) {
 	}
 }
 
+func TestAnEndRecedesWhileItsHostIsStale(t *testing.T) {
+	end := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+	run, now := model.Run{Host: "box", Status: model.StatusCompleted, StatusSince: end}, end.Add(time.Hour)
+	if got := (Hosts{{Name: "box", Status: model.HostStale, SeenAt: &end}}).AsOf(run, now); !got.Equal(now) {
+		t.Errorf("an hour after its end, the run is shown as of %v", got)
+	}
+}
+
 func TestAClockThatIsAheadOfThisOneNeverRunsBack(t *testing.T) {
 	seen := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 	run := model.Run{Host: "box", Clock: model.Clock{ElapsedMS: 4000, Since: seen.Add(time.Minute)}}

@@ -14,12 +14,18 @@ const existing = (projects: Schemas["Project"][]) => projects.filter(({ gone }) 
 /** The projects in which work can start. */
 export const useProjects = () => useQuery({ ...allProjects, select: existing });
 
-/** Returns a function that names a project apart from all others. `shown` adds those that may have had no run until now. */
-export function useProjectNames(shown: readonly string[] = []): (path: string) => string {
+/**
+ * Returns a function that names a project apart from the others of its machine, or from those of all machines where no
+ * host's tag stands beside it. `shown` adds those that may have had no run until now.
+ */
+export function useProjectNames(shown: readonly string[] = [], { acrossHosts = false } = {}): (path: string) => string {
   const known = useAllProjects().data;
   const others = [...new Set(shown)].join("\0");
   return useMemo(() => {
-    const names = folderNames([...(known ?? []).map(({ path }) => path), ...others.split("\0")]);
+    const hostOf = new Map(known?.map(({ path, host }) => [path, acrossHosts ? undefined : host]));
+    const paths = [...hostOf.keys(), ...others.split("\0")];
+    const hosts = [...new Set(paths.map((path) => hostOf.get(path)))];
+    const names = new Map(hosts.flatMap((host) => [...folderNames(paths.filter((path) => hostOf.get(path) === host))]));
     return (path) => names.get(path) ?? path;
-  }, [known, others]);
+  }, [known, others, acrossHosts]);
 }

@@ -14,5 +14,11 @@ export const useHosts = () => useHostList().data ?? none;
 
 export const useStaleHost = (name: string | undefined) => staleHost(useHosts(), name);
 
+/** Whether a machine is known to take requests. This one always does. */
+export function useIsReachable(name: string | undefined): boolean {
+  const hosts = useHostList().data;
+  return !name || (hosts !== undefined && !staleHost(hosts, name));
+}
+
 /** Like useNow, for a run's clocks, which stand still while its host is stale. */
 export const useRunTime = (run: Run, ticking: boolean) => asOf(useHosts(), run, useNow(ticking));

@@ -13,10 +13,10 @@ export const isOnHost = ({ host }: Pick<Run, "host">) => Boolean(host) && host !
 /** The host of a name, if it is not connected. */
 export const staleHost = (hosts: readonly Host[], name: string | undefined) => hosts.find((host) => host.name === name && host.status !== "connected");
 
-/** The time up to which a run is known. The clocks of a stale host's runs stand still there. */
+/** The time up to which a run is known. The clocks of a stale host's live runs stand still there. */
 export function asOf(hosts: readonly Host[], run: Run, now: number): number {
   const host = staleHost(hosts, run.host);
-  if (!host) return now;
+  if (!host || run.ended_at) return now;
   // The run's own times are by another machine's clock, which may be ahead.
   return Math.max(...[host.seen_at, run.updated_at, run.status_since, run.clock?.since].map((time) => (time ? Date.parse(time) : 0)));
 }

@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "react";
 import type { Run, RunDetail } from "../api/types";
+import { useStaleHost } from "../host/queries";
 import { cx } from "../lib/cx";
 import { count, plural } from "../lib/figures";
 import { useFolds } from "../lib/folds";
@@ -23,6 +24,7 @@ export function Trace({ run, hrefOf }: Props) {
   const [start] = useState(() => ({ around: [...open].at(-1), end: !hasEnded(run.status) }));
   const outline = useOutline({ runId: run.id, show, text: search.trim() }, start);
   const { data } = outline;
+  const stale = useStaleHost(run.host);
 
   const box = useRef<HTMLDivElement>(null);
   const hasLoaded = data !== undefined;
@@ -30,6 +32,15 @@ export function Trace({ run, hrefOf }: Props) {
     if (hasLoaded && start.around && !currentVisit().isReturn) box.current?.scrollIntoView({ block: "nearest" });
   }, [hasLoaded, start]);
 
+  if (stale && !data) {
+    return (
+      <Section title="Trace">
+        <Card>
+          <Empty title={`The steps show once ${stale.name} is back`} />
+        </Card>
+      </Section>
+    );
+  }
   const counts = data && (data.matching < data.total ? `${count(data.matching)} of ` : "") + plural(data.total, "step");
   return (
     <Section title="Trace" aside={counts}>

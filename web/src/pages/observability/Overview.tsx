@@ -94,7 +94,7 @@ function OverTime({ title, split, scope, bounds, ranked, measure }: OverTimeProp
   const now = useNow(true, 60_000);
   const report = useUsage({ by: isOneDay(scope) ? "hour" : "day", split, ...scope });
   const order = ranked.map((row) => row.key);
-  const projectName = useProjectNames(split === "project" ? order : []);
+  const projectName = useProjectNames(split === "project" ? order : [], { acrossHosts: true });
   const nameOf = (key: string) => (split === "project" ? projectName(key) : key) || "unknown";
   return (
     <Loaded query={bounds.data ? report : { ...bounds, data: undefined }}>

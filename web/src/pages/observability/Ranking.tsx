@@ -17,7 +17,7 @@ const keyOf = (row: Row) => `${row.key}\0${row.project ?? ""}`;
 
 /** Sessions or branches, the largest first. There are too many of them for a chart's colours. */
 export function Ranking({ by, rows, measure }: { by: "session" | "branch"; rows: readonly Row[]; measure: Measure }) {
-  const nameOf = useProjectNames(rows.map((row) => row.project ?? ""));
+  const nameOf = useProjectNames(rows.map((row) => row.project ?? ""), { acrossHosts: true });
   const most = rows[0] ? measure.of(rows[0]) : 0;
   return (
     <>

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { api, unwrap } from "../../api/client";
 import type { Run, Schemas } from "../../api/types";
+import { useIsReachable } from "../../host/queries";
 import { plural, tokens } from "../../lib/figures";
 import { stepPath } from "../../lib/runs";
 import { dateTime } from "../../lib/time";
@@ -9,10 +10,12 @@ import { Card, Cost, Loaded, Section } from "../../ui";
 
 /** The prompts that have led to the most spending. One turn alone explains nothing, so it takes no room then. */
 export function DearestTurns({ run, onOpen }: { run: Run; onOpen: () => void }) {
+  const isReachable = useIsReachable(run.host);
   const turns = useQuery({
     queryKey: ["turns", run.id, run.tree_usage],
     queryFn: () => unwrap(api.GET("/api/v1/runs/{ref}/turns", { params: { path: { ref: run.id }, query: { limit: 5 } } })),
     placeholderData: keepPreviousData,
+    enabled: isReachable,
   });
   if (!turns.error && (turns.data?.length ?? 0) < 2) return null;
   return (

@@ -46,6 +46,8 @@ type Store struct {
 	writeMu   sync.Mutex
 	writer    *sql.DB
 	copyLimit copyLimit
+	// checkpointMu makes a checkpoint wait for another, where SQLite would skip it.
+	checkpointMu sync.Mutex
 
 	reserved reservations
 	tools    toolCache
@@ -110,7 +112,18 @@ func connect(path string, connections int, options url.Values, pinned *pins) (*s
 func (s *Store) Checkpoint(ctx context.Context) error {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
+	s.checkpointMu.Lock()
+	defer s.checkpointMu.Unlock()
 	_, err := s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory`)
+	return err
+}
+
+// CheckpointBesideWrites moves the write-ahead log so far into the database, and holds up no write. That leaves little
+// for the write that fills the log, which otherwise waits for the disk to take all of it.
+func (s *Store) CheckpointBesideWrites(ctx context.Context) error {
+	s.checkpointMu.Lock()
+	defer s.checkpointMu.Unlock()
+	_, err := s.reader.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
 	return err
 }
 

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -167,5 +169,15 @@ func TestFollowResumesAndPutsChildrenFirst(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) || len(ids) != eventPage+3 || !slices.Equal(ids[eventPage+1:], []string{"kid", "root"}) {
 		t.Errorf("got %v after %v", err, ids)
+	}
+}
+
+func TestACheckpointNeedNotWaitForAWrite(t *testing.T) {
+	s := open(t)
+	readSession(t, s, "only in the log", 1)
+	before := must(os.ReadFile(s.path))
+	write(t, s, func(*Tx) { must(0, s.CheckpointBesideWrites(t.Context())) })
+	if bytes.Equal(before, must(os.ReadFile(s.path))) {
+		t.Error("the database has got nothing of the log")
 	}
 }

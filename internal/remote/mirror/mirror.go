@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"covey/internal/model"
 	"covey/internal/store"
 )
@@ -33,10 +35,15 @@ var (
 // It always returns an error. It calls alive after each page that is stored, and so at least every 5 s. Only one may run for a host.
 func Follow(ctx context.Context, db *store.Store, host string, link http.RoundTripper, alive func()) error {
 	f := follower{db: db, host: host, link: link, alive: alive}
+	var checkpoints errgroup.Group
+	checkpoints.SetLimit(1)
+	defer checkpoints.Wait() //nolint:errcheck // a later write does what one has left undone
 	for {
 		if err := f.follow(ctx); err != nil && !errors.Is(err, store.ErrCursorMoved) {
 			return err
 		}
+		// History fills the store's log every second or two, and an ask must not wait for that to reach the disk.
+		checkpoints.TryGo(func() error { return db.CheckpointBesideWrites(ctx) })
 	}
 }
 

@@ -50,6 +50,8 @@ func TestAHostShowsOnEveryScreen(t *testing.T) {
 		t.Error("the worktree that the web UI has removed is still on the host")
 	}
 	contains(t, dashboard.WaitFor("box is stale, so its runs are as of"), "box (stale)", "box stale")
+	dashboard.Press("Enter")
+	dashboard.WaitFor("The steps show once box is back")
 	for _, args := range [][]string{{"ps"}, {"asks"}, {"show", run}} {
 		expect(t, here.Covey(args...), 0, "box (stale)", "box is stale, so its runs are as of")
 	}

@@ -49,6 +49,8 @@ await visit(async ({ page, inspect, failing }) => {
   assert.ok(await button(ask, "Allow").isDisabled());
   await inspect("hosts-now");
 
+  await link(ask, "Tidy <b>the</b> logs").click();
+  await page.getByText("The steps show once box is back").waitFor();
   await link(ask, "See why").click();
   await host.getByText(/^last seen/).waitFor();
   await inspect("hosts-machines");

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "react";
 import type { Run, RunDetail } from "../api/types";
-import { useStaleHost } from "../host/queries";
+import { useIsReachable, useStaleHost } from "../host/queries";
 import { cx } from "../lib/cx";
 import { count, plural } from "../lib/figures";
 import { useFolds } from "../lib/folds";
@@ -22,7 +22,7 @@ export function Trace({ run, hrefOf }: Props) {
   const [search, setSearch] = useParam("find");
   const [open] = useFolds("step");
   const [start] = useState(() => ({ around: [...open].at(-1), end: !hasEnded(run.status) }));
-  const outline = useOutline({ runId: run.id, show, text: search.trim() }, start);
+  const outline = useOutline({ runId: run.id, show, text: search.trim() }, start, useIsReachable(run.host));
   const { data } = outline;
   const stale = useStaleHost(run.host);
 

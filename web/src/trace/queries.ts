@@ -21,8 +21,9 @@ const fetchPage = ({ runId: ref, ...filters }: Selection, page: PageQuery, signa
 const pageKey = (selection: Selection, offset: number) => ["steps", selection.runId, selection, offset];
 
 /** Counts a selection, and finds the step to start at. The first answer brings that step's page; later ones only keep the counts true. */
-export const useOutline = (selection: Selection, start: Pick<PageQuery, "around" | "end">) =>
+export const useOutline = (selection: Selection, start: Pick<PageQuery, "around" | "end">, enabled: boolean) =>
   useQuery({
+    enabled,
     queryKey: ["steps", selection.runId, selection, start],
     async queryFn({ client, queryKey, signal }) {
       const isFirst = client.getQueryData(queryKey) === undefined;

@@ -2,6 +2,7 @@ package daemon_test
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -40,8 +41,9 @@ func TestAStartLeavesCopiesAsTheyAre(t *testing.T) {
 		t.Error("a batch was cancelled without its host")
 	}
 	m.StartWorker("a task", model.StatusCompleted) // which waits for the recovery
-	runs, err := c.Runs(ctx, model.RunQuery{Host: "box", Status: []model.Status{model.StatusRunning}})
+	runs, err := c.Runs(ctx, model.RunQuery{Status: []model.Status{model.StatusRunning}})
 	must(t, err)
+	runs = slices.DeleteFunc(runs, func(run model.Run) bool { return !run.IsRemote() })
 	asks, err := c.Asks(ctx)
 	must(t, err)
 	teams, err := c.Teams(ctx, false)

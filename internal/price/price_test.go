@@ -49,6 +49,15 @@ func TestALongPromptRaisesTheWholeCall(t *testing.T) {
 	wantCost(t, table, call("gemini-2.5-pro", 200_000, 1000, 100_000, 0), 0.5+0.015+0.025)
 }
 
+func TestASumOfShortCallsIsNoLongOne(t *testing.T) {
+	sum := call("gpt-6.1-sol", 300_000, 1000, 0, 0)
+	sum.SumOf = 3
+	wantCost(t, New(nil), sum, 0.6+0.01)
+	if calls := New(nil).Usage(sum).Calls; calls != 3 {
+		t.Errorf("it counts as %d calls", calls)
+	}
+}
+
 func TestEveryWayToWriteAModel(t *testing.T) {
 	for id, perMillionOutput := range map[string]float64{
 		"claude-sonnet-4-5-20250929":                       15,

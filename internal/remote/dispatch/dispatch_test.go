@@ -57,3 +57,26 @@ func TestAFailedLinkKeepsItsCauseAndItsFix(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAResumeHasTheUnfinishedTasksAndTheRestOfTheBudget(t *testing.T) {
+	landed := &model.Worktree{Landing: &model.Landing{Status: model.LandLanded}}
+	batch := model.RunDetail{
+		Run: model.Run{Status: model.StatusFailed, Limits: model.Limits{MaxWorkers: 3, MaxCost: 5 * model.Dollar}},
+		Children: []model.Run{
+			{Position: 1, Status: model.StatusCompleted},
+			{Position: 2, Status: model.StatusFailed},
+			{Position: 3, Status: model.StatusFailed, Worktree: landed},
+			{Position: 4, Status: model.StatusCancelled},
+		},
+	}
+	batch.TreeUsage = model.Usage{Tokens: model.Tokens{Output: 100}, CostUSD: 5 * model.Dollar}
+	var req model.ResumeRequest
+	if order, err := resumeOrder(batch, req); err == nil {
+		t.Errorf("with its budget used up, the batch goes on as %+v", order)
+	}
+	req.Limits.MaxCost = 8 * model.Dollar
+	order, err := resumeOrder(batch, req)
+	if err != nil || !slices.Equal(order.Tasks, []int{2, 4}) || order.Limits != (model.Limits{MaxWorkers: 3, MaxCost: 3 * model.Dollar}) {
+		t.Errorf("the order is %+v: %v", order, err)
+	}
+}

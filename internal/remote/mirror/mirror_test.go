@@ -215,6 +215,13 @@ func TestAHostThatMakesNoSenseIsGivenUp(t *testing.T) {
 	}
 }
 
+func TestTheFleetsCursorHasRoomForManyAsks(t *testing.T) {
+	cursor := strings.Repeat(`"0123456789abcdef01234567":"0123456789abcdef012345671234",`, 2000)
+	if page, err := decodePage(must(json.Marshal(model.Changes{Cursor: cursor}))); err != nil || page.Cursor != cursor {
+		t.Errorf("a cursor of %d bytes gives %v", len(cursor), err)
+	}
+}
+
 func TestOddItemsAreMendedOrLeftOut(t *testing.T) {
 	here := open(t)
 	page := `{"runs": [

@@ -54,7 +54,7 @@ func (f *Fleet) Join(ctx context.Context, name string, slots int, harnesses []Ha
 	return err
 }
 
-// AwaitListed waits until a caller sees all machines. Temporal caches its list for some seconds.
+// AwaitListed waits until a caller sees all machines. One may be missing for some seconds after its join.
 func (f *Fleet) AwaitListed(ctx context.Context, caller *Machine) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()

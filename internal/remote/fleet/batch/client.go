@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
 
 	"covey/internal/model"
 )
@@ -18,6 +19,9 @@ import (
 // Temporal may hand a step of a workflow, or a query, to a machine that has just been cut off. The batch then stands still
 // until that times out, so a step gets a third of the heartbeat timeout, within these bounds. The tasks inherit that.
 const shortestStep, longestStep = 2 * time.Second, 10 * time.Second
+
+// firstQueryTimeout bounds a query's first try. The SDK gives the request half of it.
+const firstQueryTimeout = 3 * shortestStep
 
 // Client speaks to batches, each by its id. Queries and claims need some worker of WorkflowQueue.
 type Client struct{ Temporal client.Client }
@@ -34,7 +38,12 @@ func (c Client) Submit(ctx context.Context, spec Spec) error {
 }
 
 func query[T any](ctx context.Context, c Client, id, name string, args ...any) (result T, _ error) {
-	value, err := c.Temporal.QueryWorkflow(ctx, batchWorkflowID(id), "", name, args...)
+	first, cancel := context.WithTimeout(ctx, firstQueryTimeout)
+	defer cancel()
+	value, err := c.Temporal.QueryWorkflow(first, batchWorkflowID(id), "", name, args...)
+	if serviceerror.ToStatus(err).Code() == codes.DeadlineExceeded { // it may have gone to a machine that is cut off
+		value, err = c.Temporal.QueryWorkflow(ctx, batchWorkflowID(id), "", name, args...)
+	}
 	if err != nil || !value.HasValue() {
 		return result, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"covey/internal/harness"
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 )
 
 const fileName = "covey.json"
@@ -52,7 +53,7 @@ func foldersOf(dir string) []string {
 	if dir == "" {
 		return nil
 	}
-	return projectFolders(realPath(dir))
+	return projectFolders(safefile.RealPath(dir))
 }
 
 // UserFile returns the path of the user's settings. It is empty without a HOME: a relative path would name a file that nobody chose.

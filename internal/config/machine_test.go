@@ -13,6 +13,7 @@ import (
 	"covey/internal/harness/claude"
 	"covey/internal/harness/opencode"
 	"covey/internal/model"
+	"covey/internal/sys/safefile"
 )
 
 const (
@@ -31,7 +32,7 @@ type machine struct {
 }
 
 func newMachine(t testing.TB, contents files) *machine {
-	m := &machine{TB: t, root: realPath(t.TempDir()), dir: "repo"}
+	m := &machine{TB: t, root: safefile.RealPath(t.TempDir()), dir: "repo"}
 	m.loader.Harnesses = []harness.Harness{claude.New(), opencode.New(t.TempDir())}
 	m.write(files{"repo/.git/HEAD": ""})
 	m.write(contents)

@@ -96,11 +96,3 @@ func readGitPointer(file, prefix string) (string, bool) {
 	}
 	return filepath.Clean(path), ok
 }
-
-// realPath resolves links, so that a file has one name however it is reached.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}

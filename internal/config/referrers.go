@@ -96,7 +96,7 @@ func (s *Settings) projectPlacesOf(name string) []model.AgentReference {
 func (e Editor) projectFiles(here *Settings) []string {
 	paths := slices.AppendSeq([]string{here.projectFile.Path}, maps.Keys(e.Loader.Trusted))
 	for _, project := range e.Projects {
-		paths = append(paths, filepath.Join(realPath(project), ProjectFile))
+		paths = append(paths, filepath.Join(safefile.RealPath(project), ProjectFile))
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !strings.HasSuffix(path, "/"+ProjectFile) })

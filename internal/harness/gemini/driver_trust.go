@@ -68,22 +68,17 @@ func asksForTrust(env model.Env) bool {
 
 // lookUpTrust goes by the longest entry that covers a folder.
 func lookUpTrust(folders map[string]string, dir string) (isTrusted, isListed bool) {
-	dir, longest := realPath(dir), 0
+	dir, longest := safefile.RealPath(dir), 0
 	for entry, level := range folders {
 		covered := entry
 		if level == "TRUST_PARENT" {
 			covered = filepath.Dir(entry)
 		}
-		if len(entry) > longest && !filepath.IsAbs(harness.ShortPath(realPath(covered), dir)) {
+		if len(entry) > longest && !filepath.IsAbs(harness.ShortPath(safefile.RealPath(covered), dir)) {
 			longest, isTrusted = len(entry), level == "TRUST_FOLDER" || level == "TRUST_PARENT"
 		}
 	}
 	return isTrusted, longest > 0
-}
-
-func realPath(path string) string {
-	resolved, _ := model.FollowLinks(path, safefile.LinkTarget)
-	return cmp.Or(resolved, path)
 }
 
 // readSettings lays a JSON file, which may have comments, over a value. One that is broken is left for Gemini CLI to report.

@@ -94,6 +94,14 @@ func IsLink(path string) bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
+// RealPath resolves links, so that a file has one name however it is reached. A path that leads nowhere stays as it is.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
 // LinkTarget returns what a symbolic link holds, and "" for a path that is no link or does not exist.
 func LinkTarget(path string) (string, error) {
 	target, err := os.Readlink(path)

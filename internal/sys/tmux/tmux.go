@@ -19,6 +19,7 @@ import (
 
 	"covey/internal/model"
 	"covey/internal/sys/proc"
+	"covey/internal/sys/safefile"
 )
 
 const (
@@ -38,10 +39,7 @@ func Socket(env model.Env) string {
 	if fields := strings.Split(env.Get("TMUX"), ","); fields[0] != "" {
 		return strings.Join(fields[:max(len(fields)-2, 1)], ",") // less the server's pid and the session
 	}
-	dir := cmp.Or(env.Get("TMUX_TMPDIR"), "/tmp")
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+	dir := safefile.RealPath(cmp.Or(env.Get("TMUX_TMPDIR"), "/tmp"))
 	return filepath.Join(dir, fmt.Sprintf("tmux-%d", os.Getuid()), "default")
 }
 

@@ -22,15 +22,16 @@ func TestArgumentsStayTextInEachLoginShell(t *testing.T) {
 	args := Attended("box", false, words...)
 
 	for _, shell := range []string{"sh", "bash", "zsh", "fish", "tcsh"} {
-		path, err := exec.LookPath(shell)
-		if err != nil && shell != "sh" { // the others count where they are installed
-			continue
-		}
-		login := exec.CommandContext(t.Context(), path, "-c", args[len(args)-1])
-		login.Env = []string{"HOME=" + home, "PATH=" + home}
-		out, err := login.Output()
-		if got := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"); err != nil || !slices.Equal(got, words) {
-			t.Errorf("%s passes on %q (%v)", shell, got, err)
-		}
+		t.Run(shell, func(t *testing.T) {
+			if _, err := exec.LookPath(shell); err != nil && os.Getenv("CI") != "true" {
+				t.Skipf("%s is not installed: run `apt install %[1]s` or `brew install %[1]s`", shell)
+			}
+			login := exec.CommandContext(t.Context(), shell, "-c", args[len(args)-1])
+			login.Env = []string{"HOME=" + home, "PATH=" + home}
+			out, err := login.Output()
+			if got := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"); err != nil || !slices.Equal(got, words) {
+				t.Errorf("it passes on %q (%v)", got, err)
+			}
+		})
 	}
 }

@@ -46,7 +46,9 @@ type FleetNote struct {
 type FleetResumeOrder struct {
 	// Tasks are their positions.
 	Tasks []int `json:"tasks"`
-	// Limits are all those of the new batch. The other terms replace the old one's if they are set.
+	// Used is what the old batch is known to have used.
+	Used Usage `json:"used"`
+	// Limits cover both batches. The other terms replace the old one's if they are set.
 	Limits      Limits      `json:"limits"`
 	Permissions Policy      `json:"permissions,omitempty"`
 	OnQuota     QuotaPolicy `json:"on_quota,omitempty"`

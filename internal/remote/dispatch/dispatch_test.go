@@ -58,7 +58,7 @@ func TestAFailedLinkKeepsItsCauseAndItsFix(t *testing.T) {
 	}
 }
 
-func TestAResumeHasTheUnfinishedTasksAndTheRestOfTheBudget(t *testing.T) {
+func TestAResumeHasTheUnfinishedTasksAndTheRaisedLimit(t *testing.T) {
 	landed := &model.Worktree{Landing: &model.Landing{Status: model.LandLanded}}
 	batch := model.RunDetail{
 		Run: model.Run{Status: model.StatusFailed, Limits: model.Limits{MaxWorkers: 3, MaxCost: 5 * model.Dollar}},
@@ -71,12 +71,9 @@ func TestAResumeHasTheUnfinishedTasksAndTheRestOfTheBudget(t *testing.T) {
 	}
 	batch.TreeUsage = model.Usage{Tokens: model.Tokens{Output: 100}, CostUSD: 5 * model.Dollar}
 	var req model.ResumeRequest
-	if order, err := resumeOrder(batch, req); err == nil {
-		t.Errorf("with its budget used up, the batch goes on as %+v", order)
-	}
 	req.Limits.MaxCost = 8 * model.Dollar
 	order, err := resumeOrder(batch, req)
-	if err != nil || !slices.Equal(order.Tasks, []int{2, 4}) || order.Limits != (model.Limits{MaxWorkers: 3, MaxCost: 3 * model.Dollar}) {
+	if err != nil || !slices.Equal(order.Tasks, []int{2, 4}) || order.Used != batch.TreeUsage || order.Limits != (model.Limits{MaxWorkers: 3, MaxCost: 8 * model.Dollar}) {
 		t.Errorf("the order is %+v: %v", order, err)
 	}
 }

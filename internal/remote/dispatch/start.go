@@ -11,7 +11,6 @@ import (
 
 	"covey/internal/config"
 	"covey/internal/model"
-	"covey/internal/policy/budget"
 	"covey/internal/remote/fleet/repo"
 	"covey/internal/run/plan"
 )
@@ -53,7 +52,7 @@ func resumeOrder(batch model.RunDetail, req model.ResumeRequest) (order model.Fl
 	if req.Lease != 0 {
 		return order, model.Invalid("a batch on the fleet outlasts its caller, and has no lease").WithFix("Leave that out.").At("lease")
 	}
-	order = model.FleetResumeOrder{Limits: req.Limits.Or(batch.Limits), Permissions: req.Permissions, OnQuota: req.OnQuota}
+	order = model.FleetResumeOrder{Used: batch.TreeUsage, Limits: req.Limits.Or(batch.Limits), Permissions: req.Permissions, OnQuota: req.OnQuota}
 	for _, task := range batch.Children {
 		if task.Status != model.StatusCompleted && !task.Worktree.HasLanded() {
 			order.Tasks = append(order.Tasks, task.Position)
@@ -62,12 +61,6 @@ func resumeOrder(batch model.RunDetail, req model.ResumeRequest) (order model.Fl
 	if len(order.Tasks) == 0 {
 		return order, model.CheckResumable("batch", batch.ID, model.StatusCompleted)
 	}
-	used := batch.TreeUsage
-	if err := budget.OfTree(model.Run{Limits: order.Limits, TreeUsage: used}).CheckRoom("the batch"); err != nil {
-		return order, err
-	}
-	order.Limits.MaxTotalTokens = max(order.Limits.MaxTotalTokens-used.Counted(), 0) // no limit stays none
-	order.Limits.MaxCost = max(order.Limits.MaxCost-used.Spent(), 0)
 	return order, nil
 }
 

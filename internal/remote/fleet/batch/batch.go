@@ -218,6 +218,7 @@ func (b *batch) dropOrphanedAsks() {
 func (b *batch) progress(skip int) Progress {
 	return Progress{
 		Started: b.Started, Ended: b.Ended[min(max(skip, 0), len(b.Ended)):],
-		Live: b.Ledger.live(), Lost: b.Ledger.lost(), Asks: b.Asks.list(), Stop: b.Stop, EndedAt: b.EndedAt,
+		Live: b.Ledger.live(), Lost: b.Ledger.lost(), Unreported: b.Ledger.unreported(),
+		Asks: b.Asks.list(), Stop: b.Stop, EndedAt: b.EndedAt,
 	}
 }

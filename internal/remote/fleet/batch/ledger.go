@@ -17,13 +17,18 @@ const (
 	maxLost = 200
 )
 
+// CountingLost ends the reason of a limit that is reached only with what lost attempts have not reported.
+const CountingLost = ", counting the allowances of lost machines"
+
 // ledger hands out a tree's budget in allowances. What is granted counts as spent until its attempt
 // gives the rest back, so the limits hold also while a machine cannot be reached.
 type ledger struct {
 	Limits model.Limits `json:"limits"`
 	// Settled is what the attempts without an account have spent, or are taken to have.
-	Settled  model.Usage `json:"settled"`
-	Accounts []account   `json:"accounts"`
+	Settled model.Usage `json:"settled"`
+	// WrittenOff is the part of that which none of them has reported.
+	WrittenOff model.Usage `json:"written_off,omitzero"`
+	Accounts   []account   `json:"accounts"`
 	// LastLost is the latest lost attempt of each open task that has one.
 	LastLost map[int]int `json:"last_lost,omitempty"`
 }
@@ -102,11 +107,23 @@ func (l *ledger) hasRoom(a account) bool {
 }
 
 // held is what an account has spent, or else may spend.
-func (a account) held() model.Usage {
-	usage := a.Usage
-	usage.Input += max(a.Allowance.MaxTotalTokens-usage.Counted(), 0)
-	usage.CostUSD += max(a.Allowance.MaxCost-usage.Spent(), 0)
+func (a account) held() model.Usage { return a.Usage.Add(a.unused()) }
+
+// unused is the rest of an account's allowance, as far as it has reported.
+func (a account) unused() (usage model.Usage) {
+	usage.Input = max(a.Allowance.MaxTotalTokens-a.Usage.Counted(), 0)
+	usage.CostUSD = max(a.Allowance.MaxCost-a.Usage.Spent(), 0)
 	return usage
+}
+
+func (l *ledger) unreported() model.Usage {
+	sum := l.WrittenOff
+	for _, a := range l.Accounts {
+		if a.IsLost {
+			sum = sum.Add(a.unused())
+		}
+	}
+	return sum
 }
 
 func (l *ledger) committed() model.Usage {
@@ -132,7 +149,7 @@ func (l *ledger) exhausted() string {
 	case l.reason(spent) != "":
 		return l.reason(spent)
 	case l.reason(gone) != "":
-		return l.reason(gone) + ", counting the allowances of lost machines"
+		return l.reason(gone) + CountingLost
 	case l.isStuck():
 		return l.reason(l.committed()) + ", counting the allowances of workers that wait for more"
 	}
@@ -184,7 +201,7 @@ func (l *ledger) settle(last Worker) {
 func (l *ledger) writeOffOldest() {
 	for range len(l.lost()) - maxLost {
 		i := slices.IndexFunc(l.Accounts, func(a account) bool { return a.IsLost })
-		l.Settled = l.Settled.Add(l.Accounts[i].held())
+		l.Settled, l.WrittenOff = l.Settled.Add(l.Accounts[i].held()), l.WrittenOff.Add(l.Accounts[i].unused())
 		l.Accounts = slices.Delete(l.Accounts, i, i+1)
 	}
 }

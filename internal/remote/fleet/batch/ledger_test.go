@@ -176,14 +176,26 @@ func TestALostAllowanceCountsUntilItsMachineReports(t *testing.T) {
 		l.grant(lost, 1)
 	}
 	l.lose(lost)
-	if got := l.committed().Counted(); got != 250 {
-		t.Errorf("after the loss %d tokens are committed, want one grant of 250", got)
+	if got := l.committed().Counted(); got != 250 || l.unreported().Counted() != 250 {
+		t.Errorf("after the loss %d tokens are committed, want one grant of 250: %+v", got, l)
 	}
 
 	l.report(Claim{Worker: Worker{Key: lost, Usage: tokens(30)}, Final: true})
 	l.report(Claim{Worker: Worker{Key: lost, Usage: tokens(10)}})
-	if got := l.committed().Counted(); got != 30 || l.isLive(lost) {
+	if got := l.committed().Counted(); got != 30 || l.isLive(lost) || l.unreported().Counted() != 0 {
 		t.Errorf("after its report %d tokens are committed, want 30: %+v", got, l)
+	}
+}
+
+func TestAnAllowanceThatIsWrittenOffStaysUnreported(t *testing.T) {
+	var l ledger
+	for task := range maxLost + 5 {
+		key := Key{task + 1, 1}
+		l.Accounts = append(l.Accounts, account{Worker: Worker{Key: key, Usage: tokens(1)}, Allowance: model.Limits{MaxTotalTokens: 10}})
+		l.lose(key)
+	}
+	if got := l.unreported().Counted(); got != 9*(maxLost+5) || len(l.Accounts) != maxLost {
+		t.Errorf("%d tokens are unreported, with %d accounts", got, len(l.Accounts))
 	}
 }
 

@@ -176,6 +176,8 @@ type Progress struct {
 	Live []Worker `json:"live"`
 	Lost []Worker `json:"lost"`
 	Asks []Ask    `json:"asks"`
+	// Unreported is what lost attempts may have spent beyond their reports.
+	Unreported model.Usage `json:"unreported,omitzero"`
 	// Stop says why no more tasks start.
 	Stop    model.Outcome `json:"stop,omitzero"`
 	EndedAt time.Time     `json:"ended_at,omitzero"`

@@ -22,39 +22,6 @@ func (s *Server) start(ctx context.Context, r *http.Request) (receipt model.Flee
 	return s.submit(ctx, newSpec(order), order.Request.Tasks, order.FleetNote)
 }
 
-// resume submits some tasks of a batch that has ended as its sequel, which starts from the same commit.
-func (s *Server) resume(ctx context.Context, r *http.Request) (receipt model.FleetReceipt, _ error) {
-	order, err := readJSON[model.FleetResumeOrder](r)
-	if err != nil {
-		return receipt, err
-	}
-	id := r.PathValue("id")
-	t, _, err := s.read(ctx, id)
-	if err != nil {
-		return receipt, s.explain(id, err)
-	}
-	spec := t.Spec
-	spec.ID, spec.Permissions, spec.OnQuota = sequelID(id), cmp.Or(order.Permissions, t.Permissions), cmp.Or(order.OnQuota, t.OnQuota)
-	spec.Limits, spec.WorkerLimits = splitLimits(order.Limits)
-	if _, err := s.batches.Spec(ctx, spec.ID); err == nil {
-		return receipt, model.Conflict("batch %s has been resumed already, as %s", model.ShortID(id), model.ShortID(spec.ID)).WithFix("Wait for that one, or resume it.")
-	} else if !isNotFound(err) {
-		return receipt, s.unreachable(err)
-	}
-	var tasks []string
-	for _, task := range order.Tasks {
-		if !t.has(task) {
-			return receipt, model.NotFound("batch %s has no task %d", model.ShortID(id), task)
-		}
-		tasks = append(tasks, t.prompts[task-1])
-	}
-	note := model.FleetNote{Checkout: t.Checkout}
-	if len(tasks) < len(t.prompts) {
-		note.Warnings = []string{fmt.Sprintf(`this batch has only the tasks that %s has not finished; "covey land %[1]s" lands the others`, model.ShortID(id))}
-	}
-	return s.submit(ctx, spec, tasks, note)
-}
-
 // submit gives Temporal a batch of some tasks. The note is saved first, so no kill leaves a batch without it.
 func (s *Server) submit(ctx context.Context, spec batch.Spec, tasks []string, note model.FleetNote) (receipt model.FleetReceipt, err error) {
 	if spec.Prompts, err = batch.Pack(tasks); err != nil {

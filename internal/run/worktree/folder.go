@@ -71,7 +71,7 @@ type folder struct {
 
 func openFolder(ctx context.Context, env model.Env, w model.Worktree) (f *folder, err error) {
 	f = &folder{w: w, git: inside(env, w)}
-	f.gitDir, err = ownGitDir(ctx, f.git)
+	f.gitDir, err = f.git.output(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return nil, err
 	}
@@ -84,17 +84,6 @@ func openFolder(ctx context.Context, env model.Env, w model.Worktree) (f *folder
 		return nil, fmt.Errorf("read %s: %w", file, err)
 	}
 	return f, nil
-}
-
-// ownGitDir returns the git folder of the worktree that g is inside. Its .git file names that, which saves a process
-// at every step. Git is asked about any that is unusual or damaged.
-func ownGitDir(ctx context.Context, g git) (string, error) {
-	link, _ := os.ReadFile(filepath.Join(g.dir, ".git"))
-	dir, isLink := strings.CutPrefix(strings.TrimSuffix(string(link), "\n"), "gitdir: ")
-	if isLink && filepath.IsAbs(dir) && !isGone(filepath.Join(dir, "HEAD")) {
-		return dir, nil
-	}
-	return g.output(ctx, "rev-parse", "--absolute-git-dir")
 }
 
 // lockFolder opens a folder in order to change it.

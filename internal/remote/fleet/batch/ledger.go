@@ -17,9 +17,6 @@ const (
 	maxLost = 200
 )
 
-// CountingLost ends the reason of a limit that is reached only with what lost attempts have not reported.
-const CountingLost = ", counting the allowances of lost machines"
-
 // ledger hands out a tree's budget in allowances. What is granted counts as spent until its attempt
 // gives the rest back, so the limits hold also while a machine cannot be reached.
 type ledger struct {
@@ -149,7 +146,7 @@ func (l *ledger) exhausted() string {
 	case l.reason(spent) != "":
 		return l.reason(spent)
 	case l.reason(gone) != "":
-		return l.reason(gone) + CountingLost
+		return l.reason(gone) + ", counting the allowances of lost machines"
 	case l.isStuck():
 		return l.reason(l.committed()) + ", counting the allowances of workers that wait for more"
 	}

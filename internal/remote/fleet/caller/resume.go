@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"covey/internal/model"
 	"covey/internal/policy/budget"
-	"covey/internal/remote/fleet/batch"
 )
 
 // resume submits some tasks of a batch that has ended as its sequel, which starts from the same commit.
@@ -52,13 +50,12 @@ func (s *Server) resume(ctx context.Context, r *http.Request) (receipt model.Fle
 // limitsLeft takes from an order's limits what its batch has used, and what the batch's lost machines may have.
 func limitsLeft(batchID string, order model.FleetResumeOrder, unreported model.Usage) (model.Limits, error) {
 	limits, used := order.Limits, order.Used.Add(unreported)
-	if left := budget.OfTree(model.Run{Limits: limits, TreeUsage: used}); left.Exhausted() {
-		reason := left.Reason()
-		if unreported != (model.Usage{}) {
-			reason += batch.CountingLost
-		}
-		return limits, model.Conflict("batch %s has reached its %s", model.ShortID(batchID), reason).
-			WithFix("Raise that limit.").WithFlag("--" + strings.ReplaceAll(left.Key(), "_", "-")).At("limits." + left.Key())
+	work := "batch " + model.ShortID(batchID)
+	if unreported != (model.Usage{}) {
+		work += ", with the allowances of its lost machines,"
+	}
+	if err := budget.OfTree(model.Run{Limits: limits, TreeUsage: used}).CheckRoom(work); err != nil {
+		return limits, err
 	}
 	limits.MaxTotalTokens = max(limits.MaxTotalTokens-used.Counted(), 0) // no limit stays none
 	limits.MaxCost = max(limits.MaxCost-used.Spent(), 0)

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"covey/e2e/history"
 	"covey/e2e/rig"
 	"covey/e2e/scripted"
 	"covey/internal/api/client"
@@ -28,7 +32,7 @@ func hosts(ctx context.Context, box *rig.Machine) error {
 		if err := laptop.InstallSSH(rig.SSHDestination{Name: "box", Server: server}); err != nil {
 			return err
 		}
-		if _, err := laptop.Output(ctx, "covey", "hosts", "add", "box", "box"); err != nil {
+		if err := addBox(ctx, laptop); err != nil {
 			return err
 		}
 		if err := asksAcrossHosts(ctx, laptop, box); err != nil {
@@ -38,13 +42,42 @@ func hosts(ctx context.Context, box *rig.Machine) error {
 	})
 }
 
+func addBox(ctx context.Context, laptop *rig.Machine) error {
+	return command(ctx, laptop, "covey", "hosts", "add", "box", "box")()
+}
+
+// askingSession is a session on one machine that asks again and again, and what both machines' daemons say of it.
+type askingSession struct {
+	here, there         *client.Client
+	nextHere, nextThere func() (model.Event, error, bool)
+	round               int
+}
+
+// askTimes are those of one ask: from showing there to showing here, of its answer, and from showing there to the answer's return.
+type askTimes struct{ lag, answer, total time.Duration }
+
+func (s *askingSession) answerNext(ctx context.Context, answerer *client.Client) (askTimes, error) {
+	var ask model.Ask
+	var shownHere, shownThere time.Time
+	var both errgroup.Group
+	both.Go(func() (err error) { ask, shownHere, err = awaitAsk(s.nextHere, s.round); return err })
+	both.Go(func() (err error) { _, shownThere, err = awaitAsk(s.nextThere, s.round); return err })
+	if err := both.Wait(); err != nil {
+		return askTimes{}, err
+	}
+	s.round++
+	start := time.Now()
+	_, err := answerer.Answer(ctx, ask.ID, model.Answer{Allow: true, From: model.FromAPI})
+	return askTimes{shownHere.Sub(shownThere), time.Since(start), time.Since(shownThere)}, err
+}
+
 func asksAcrossHosts(ctx context.Context, laptop, box *rig.Machine) error {
-	const rounds, prompt = 60, "ask again and again"
+	const mostAsks, prompt = 1000, "ask again and again"
 	var turns []scripted.Turn
-	for n := range rounds {
+	for n := range mostAsks {
 		turns = append(turns, scripted.Shell(fmt.Sprint("touch file", n)))
 	}
-	box.Model.Script(prompt, append(turns, scripted.Say("Done."))...)
+	box.Model.Script(prompt, turns...)
 	if _, err := box.Output(ctx, "covey", "setup", "--yes", "claude"); err != nil {
 		return err
 	}
@@ -56,32 +89,64 @@ func asksAcrossHosts(ctx context.Context, laptop, box *rig.Machine) error {
 	if err := promptClaude(ctx, box, prompt); err != nil {
 		return err
 	}
+	session := &askingSession{here: here, there: there, nextHere: nextHere, nextThere: nextThere}
+	if err := asksOnQuietLink(ctx, session); err != nil {
+		return err
+	}
+	return asksDuringFirstCopy(ctx, session, laptop, box)
+}
 
+func asksOnQuietLink(ctx context.Context, s *askingSession) error {
 	var lags, answers, localAnswers, totals []time.Duration
-	for n := range rounds {
-		var ask model.Ask
-		var shownHere, shownThere time.Time
-		var both errgroup.Group
-		both.Go(func() (err error) { ask, shownHere, err = awaitAsk(nextHere, n); return err })
-		both.Go(func() (err error) { _, shownThere, err = awaitAsk(nextThere, n); return err })
-		if err := both.Wait(); err != nil {
+	for range 30 {
+		remote, err := s.answerNext(ctx, s.here)
+		if err != nil {
 			return err
 		}
-		lags = append(lags, shownHere.Sub(shownThere))
-
-		answerer, start := []*client.Client{here, there}[n%2], time.Now()
-		if _, err := answerer.Answer(ctx, ask.ID, model.Answer{Allow: true, From: model.FromAPI}); err != nil {
+		local, err := s.answerNext(ctx, s.there)
+		if err != nil {
 			return err
 		}
-		if answerer == there {
-			localAnswers = append(localAnswers, time.Since(start))
-		} else {
-			answers, totals = append(answers, time.Since(start)), append(totals, time.Since(shownThere))
-		}
+		lags, totals = append(lags, remote.lag, local.lag), append(totals, remote.total)
+		answers, localAnswers = append(answers, remote.answer), append(localAnswers, local.answer)
 	}
 	report("an ask shown there to shown here, p95", milliseconds(percentile(lags, 95)), 300, " ms", "median "+rounded(percentile(lags, 50)))
 	report("shown there to answered from here, p95", milliseconds(percentile(totals, 95)), 300, " ms", "median "+rounded(percentile(totals, 50)))
 	reportRatio("an answer from here, against one there", percentile(answers, 50), percentile(localAnswers, 50), 2)
+	return nil
+}
+
+// asksDuringFirstCopy adds the host anew with a long history, and answers until all of that has come.
+func asksDuringFirstCopy(ctx context.Context, s *askingSession, laptop, box *rig.Machine) error {
+	if err := command(ctx, laptop, "covey", "hosts", "remove", "box")(); err != nil {
+		return err
+	}
+	truth, err := history.Generate(box.ClaudeProjects(), sessions, 1)
+	if err != nil {
+		return err
+	}
+	syscall.Sync()
+	if err := cmp.Or(command(ctx, box, "covey", "usage")(), awaitSearchIndex(ctx, box), addBox(ctx, laptop)); err != nil {
+		return err
+	}
+	start := time.Now()
+	if _, err := s.answerNext(ctx, s.here); err != nil { // it has been open since before the host was added
+		return err
+	}
+	var lags []time.Duration
+	for copied := int64(0); copied < int64(truth.Calls); {
+		times, err := s.answerNext(ctx, s.here)
+		if err != nil {
+			return err
+		}
+		usage, err := query[model.UsageReport](ctx, laptop, "usage")
+		if err != nil {
+			return err
+		}
+		lags, copied = append(lags, times.lag), usage.Total.Calls
+	}
+	report("the slowest to show here during a first copy", milliseconds(slices.Max(lags)), 300, " ms",
+		fmt.Sprintf("%d asks in %s", len(lags), rounded(time.Since(start))))
 	return nil
 }
 

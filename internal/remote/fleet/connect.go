@@ -113,7 +113,7 @@ func connectionFix(fault string) string {
 		return "Give a client certificate that the server accepts, in " + clientCertificate + "."
 	case says("does not look like a TLS handshake"):
 		return "The server has no TLS, which an API key or a certificate turns on. Unset those, or set TEMPORAL_TLS=false."
-	case says("server preface"):
+	case says("server preface"), says("broken pipe"), says("connection reset"): // a server's hang-up may overtake its reason
 		return "If the server uses TLS, set TEMPORAL_TLS=true. If it asks for a client certificate, set " + clientCertificate + "."
 	}
 	return "Check the address, that the server runs, and the TEMPORAL_TLS* variables if it uses TLS."

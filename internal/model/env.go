@@ -73,6 +73,14 @@ func (e Env) Folder(name, underHome string) string {
 	return filepath.Join(e.Get("HOME"), underHome)
 }
 
+// Abs takes a relative path from PWD.
+func (e Env) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(e.Get("PWD"), path)
+}
+
 func (Env) String() string { return "[environment]" }
 
 // LogValue implements slog.LogValuer.

@@ -20,7 +20,7 @@ type FleetOptions struct {
 // UseFleetRequest connects the daemon to a fleet.
 type UseFleetRequest struct {
 	TemporalTarget
-	Env Env `json:"env" required:"false" doc:"Only its TEMPORAL_ variables count. No key among them is stored."`
+	Env Env `json:"env" required:"false" doc:"Only its variables for Temporal and for a proxy count, with paths relative to its PWD. No key among them is stored."`
 }
 
 // FleetOrder is a batch as the daemon hands it to covey-fleet. It has no environment.

@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"net/url"
-	"path/filepath"
 	"strings"
 
 	"covey/internal/model"
@@ -69,12 +68,8 @@ func (o option) file(env model.Env) (string, error) {
 	if o.value == "" {
 		return "", nil
 	}
-	path := o.value
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(env.Get("PWD"), path)
-	}
 	const maxBytes = 4 << 20
-	if data, err := safefile.Read(path, maxBytes); err == nil && len(data) > 0 {
+	if data, err := safefile.Read(env.Abs(o.value), maxBytes); err == nil && len(data) > 0 {
 		return string(data), nil
 	}
 	// The value is not quoted, since it may be a key in place of its path.

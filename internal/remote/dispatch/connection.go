@@ -22,11 +22,12 @@ import (
 
 const maxFileSize, maxReasonLength = 64 << 10, 400
 
-// savedVariables are those of Temporal's that hold no secret.
-var savedVariables = []string{
-	"TEMPORAL_CONFIG_FILE", "TEMPORAL_PROFILE", "TEMPORAL_TLS", "TEMPORAL_TLS_SERVER_NAME", "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION",
-	"TEMPORAL_TLS_CLIENT_CERT_PATH", "TEMPORAL_TLS_CLIENT_KEY_PATH", "TEMPORAL_TLS_SERVER_CA_CERT_PATH",
-}
+var (
+	// fileVariables are those of Temporal's that name a file.
+	fileVariables = []string{"TEMPORAL_CONFIG_FILE", "TEMPORAL_TLS_CLIENT_CERT_PATH", "TEMPORAL_TLS_CLIENT_KEY_PATH", "TEMPORAL_TLS_SERVER_CA_CERT_PATH"}
+	// savedVariables are those that hold no secret.
+	savedVariables = append([]string{"TEMPORAL_PROFILE", "TEMPORAL_TLS", "TEMPORAL_TLS_SERVER_NAME", "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION"}, fileVariables...)
+)
 
 // connection is what it takes to reach a fleet.
 type connection struct {
@@ -38,7 +39,7 @@ type connection struct {
 // next returns the connection that a request asks for. What it leaves out stays as it is, unless it names another
 // server or profile: a key never goes to a server that it was not given for.
 func (c connection) next(req model.UseFleetRequest) connection {
-	env := req.Env.Only(append([]string{"TEMPORAL_*"}, proxy.Variables...)...).Without("TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE")
+	env := variablesOf(req.Env)
 	next := connection{Env: env, TemporalTarget: model.TemporalTarget{
 		Address: cmp.Or(req.Address, req.Env.Get("TEMPORAL_ADDRESS")), Namespace: cmp.Or(req.Namespace, req.Env.Get("TEMPORAL_NAMESPACE")),
 	}}
@@ -53,6 +54,17 @@ func (c connection) next(req model.UseFleetRequest) connection {
 	}
 	slices.Sort(next.Env)
 	return next
+}
+
+// variablesOf picks a caller's variables for a link, which runs in another directory.
+func variablesOf(caller model.Env) model.Env {
+	env := caller.Only(append([]string{"TEMPORAL_*"}, proxy.Variables...)...).Without("TEMPORAL_ADDRESS", "TEMPORAL_NAMESPACE")
+	for _, name := range fileVariables {
+		if path := env.Get(name); path != "" {
+			env = env.With(name, caller.Abs(path))
+		}
+	}
+	return env
 }
 
 func (s *Service) connection() connection {

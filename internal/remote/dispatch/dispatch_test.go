@@ -35,6 +35,20 @@ func TestAKeyStaysWithItsServer(t *testing.T) {
 	}
 }
 
+func TestAPathIsRelativeToItsCaller(t *testing.T) {
+	got := connection{}.next(model.UseFleetRequest{Env: model.Env{
+		"PWD=/shop", "TEMPORAL_CONFIG_FILE=../temporal.toml", "TEMPORAL_PROFILE=team",
+		"TEMPORAL_TLS_CLIENT_CERT_PATH=me.pem", "TEMPORAL_TLS_CLIENT_KEY_PATH=/keys/me.key", "TEMPORAL_TLS_SERVER_CA_CERT_PATH=",
+	}})
+	want := model.Env{
+		"TEMPORAL_CONFIG_FILE=/temporal.toml", "TEMPORAL_PROFILE=team",
+		"TEMPORAL_TLS_CLIENT_CERT_PATH=/shop/me.pem", "TEMPORAL_TLS_CLIENT_KEY_PATH=/keys/me.key", "TEMPORAL_TLS_SERVER_CA_CERT_PATH=",
+	}
+	if !slices.Equal(got.Env, want) {
+		t.Errorf("got %q", []string(got.Env))
+	}
+}
+
 func TestNoSecretIsSaved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "fleet.json")
 	used := connection{target("a:1", "team"), model.Env{

@@ -25,11 +25,17 @@ func (a *App) daemonEnv() model.Env {
 	return a.Env.Only(slices.Concat(a.locationVariables(), notify.DesktopVariables, []string{"PATH", "LANG", "TMPDIR"})...)
 }
 
-// workerEnv is this process's environment, with its umask.
+// callerEnv is this process's environment, with the directory that a certificate's path may be relative to.
+func (a *App) callerEnv() model.Env {
+	dir, _ := os.Getwd() // without one, such a path names no file
+	return a.Env.With("PWD", dir)
+}
+
+// workerEnv also has this process's umask.
 func (a *App) workerEnv() model.Env {
 	umask := syscall.Umask(0o077) // it can only be read by setting it
 	syscall.Umask(umask)
-	return a.Env.With(model.UmaskVariable, strconv.FormatInt(int64(umask), 8))
+	return a.callerEnv().With(model.UmaskVariable, strconv.FormatInt(int64(umask), 8))
 }
 
 func workingDir() (string, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func (a *App) export(ctx context.Context, c *client.Client, args []string) error
 	if err := a.syncIndex(ctx, c); err != nil {
 		return err
 	}
-	sent, err := c.Export(ctx, args[0], model.ExportRequest{Env: a.telemetryEnv()})
+	sent, err := c.Export(ctx, args[0], model.ExportRequest{Env: a.callerEnv()})
 	if err != nil {
 		return err
 	}
@@ -45,16 +44,10 @@ func (a *App) export(ctx context.Context, c *client.Client, args []string) error
 	})
 }
 
-// telemetryEnv is this environment, with the directory that a certificate's path may be relative to.
-func (a *App) telemetryEnv() model.Env {
-	dir, _ := os.Getwd() // without one, such a path names no file
-	return a.Env.With("PWD", dir)
-}
-
 // warnUntraced says what is wrong with this caller's variables, for a command that does not follow its run.
 func (a *App) warnUntraced() {
 	if settings, err := a.settingsIn(""); err == nil {
-		a.warn(telemetry.Warnings(a.telemetryEnv(), settings.Telemetry))
+		a.warn(telemetry.Warnings(a.callerEnv(), settings.Telemetry))
 	}
 }
 
@@ -64,5 +57,5 @@ func (a *App) checkTelemetry(ctx context.Context, c *client.Client) []model.Diag
 		return nil // the settings' own check says so
 	}
 	status, _ := c.Telemetry(ctx) // a daemon without the route has sent nothing
-	return telemetry.Check(a.telemetryEnv(), settings.Telemetry, status)
+	return telemetry.Check(a.callerEnv(), settings.Telemetry, status)
 }

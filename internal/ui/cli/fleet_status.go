@@ -24,7 +24,7 @@ func (a *App) fleetStatusCommand() *cobra.Command {
 From then on, the fleet's batches show in "covey ps" and everywhere else.`,
 		Args: argCount(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
-			fleet, err := c.UseFleet(ctx, model.UseFleetRequest{TemporalTarget: temporal.target(), Env: a.Env})
+			fleet, err := c.UseFleet(ctx, model.UseFleetRequest{TemporalTarget: temporal.target(), Env: a.callerEnv()})
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -76,6 +77,10 @@ func (m *Machine) Start(cmd *exec.Cmd) (*Process, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = p.killGroup
 	cmd.WaitDelay = time.Second // a child that it leaves behind may hold the pipes
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup. A child inherits that a signal is ignored, but not that it is caught.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -96,7 +101,7 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Signal sends the process a signal.
-func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
+func (p *Process) Signal(sig os.Signal) error { return p.cmd.Process.Signal(sig) }
 
 // Wait waits for the process to end.
 func (p *Process) Wait(ctx context.Context) (Result, error) {

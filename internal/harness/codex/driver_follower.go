@@ -21,6 +21,8 @@ type follower struct {
 	path     string
 	position []byte
 	emit     func(harness.Event)
+	// earlier holds the ids of the calls and steps from before this worker. A rollout that was touched is read again.
+	earlier map[string]bool
 
 	model   string
 	working bool
@@ -33,8 +35,15 @@ type follower struct {
 
 // newFollower skips what a rollout already holds.
 func newFollower(ctx context.Context, path string, emit func(harness.Event)) (*follower, error) {
-	f := &follower{path: path, emit: emit, open: map[string]bool{}}
-	return f, f.read(ctx, func(harness.Session) {})
+	f := &follower{path: path, emit: emit, earlier: map[string]bool{}, open: map[string]bool{}}
+	return f, f.read(ctx, func(old harness.Session) {
+		for _, call := range old.Calls {
+			f.earlier[call.ID] = true
+		}
+		for _, step := range old.Steps {
+			f.earlier[step.ID] = true
+		}
+	})
 }
 
 func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
@@ -61,6 +70,9 @@ func (f *follower) report(delta harness.Session) {
 		for ; len(steps) > 0 && !steps[0].Time.After(call.Time); steps = steps[1:] {
 			f.reportStep(steps[0])
 		}
+		if f.earlier[call.ID] {
+			continue
+		}
 		f.awaitsModel, f.usedTool = f.usedTool, false
 		f.emit(harness.Event{Call: &call})
 	}
@@ -76,6 +88,9 @@ func (f *follower) report(delta harness.Session) {
 }
 
 func (f *follower) reportStep(step model.Step) {
+	if f.earlier[step.ID] {
+		return
+	}
 	f.emit(harness.Event{Step: &step})
 	switch {
 	case step.Kind == model.StepPrompt:

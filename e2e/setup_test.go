@@ -86,9 +86,10 @@ func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
 	t.Parallel()
 	const state = "{\n  \"key\": \"%s\"\n}\n"
 	m := rigtest.New(t, rig.Claude)
+	m.InstallCovey()
 	file := filepath.Join(m.Home, ".claude.json")
 	m.WriteFile(file, fmt.Sprintf(state, "private-1"))
-	pane := m.Terminal(200, 400, "covey", "setup", "--statusline")
+	pane := m.Terminal(200, 400, "sh", "-c", "covey setup --statusline; read -r _")
 	shown := pane.WaitFor("[y/N]")
 	m.WriteFile(file, fmt.Sprintf(state, "private-2")) // as a running session does
 	pane.Type("y")

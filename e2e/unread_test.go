@@ -194,14 +194,16 @@ func TestTextStaysTextInTmux(t *testing.T) {
 	m.WriteFile(filepath.Join(awkward, "file"), "")
 	window := tmux.Window{
 		Name: "once", Reuse: true, KeepFailed: true, Dir: filepath.Join(m.Project, awkward),
-		Args: []string{"sh", "-c", `echo "in ${PWD##*/} with $0"; exit 3`, awkward},
+		Args: []string{"sh", "-c", `echo "in ${PWD##*/} with $0"; read -r _; exit 3`, awkward}, // tmux can lose what a program prints as it exits
 	}
-	for range 2 {
-		if _, err := server.NewWindow(m.Context(), window); err != nil {
-			t.Fatal(err)
-		}
+	opened, err := server.NewWindow(m.Context(), window)
+	if err != nil {
+		t.Fatal(err)
 	}
 	client.WaitFor("in " + awkward + " with " + awkward)
+	if _, err := server.NewWindow(m.Context(), window); err != nil {
+		t.Fatal(err)
+	}
 	if windows := m.Run("tmux", "list-windows", "-F", "#W").Stdout; strings.Count(windows, "once") != 1 {
 		t.Errorf("the windows are:\n%s", windows)
 	}
@@ -209,4 +211,10 @@ func TestTextStaysTextInTmux(t *testing.T) {
 		t.Fatal(err)
 	}
 	client.WaitFor("\n" + awkward + "\n")
+
+	expect(t, m.Run("tmux", "set-option", "-g", "remain-on-exit", "off"), 0) // as users have it
+	failed := m.Pane(opened.ID)
+	failed.Press("Enter")
+	failed.WaitForExit()
+	failed.WaitFor("in " + awkward)
 }

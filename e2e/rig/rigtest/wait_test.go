@@ -66,7 +66,7 @@ func TestAnExpectedFailureEndsNoWait(t *testing.T) {
 	m := New(t)
 	m.Run("false")
 	m.Start("false").Wait()
-	m.Terminal(40, 5, "sh", "-c", "echo last words; exit 1").WaitFor("last words")
+	m.Terminal(40, 5, "sh", "-c", "exit 1").WaitForExit()
 	m.Kill(m.Start("sleep", "600").PID())
 
 	if err := m.failedProgram(); err != nil {

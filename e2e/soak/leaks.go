@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ func checkLeaks(t *trial) string {
 	const maxBytesPerRound = 1536
 	t.writeSettings(soakWorkflow)
 	pid := t.startDaemon().PID
+	t.stockGoroutines()
 	var goroutines, descriptors, heapKiB []int
 	for range rounds {
 		closeAll := t.openSessions(6)
@@ -34,7 +36,7 @@ func checkLeaks(t *trial) string {
 		t.expect(late <= early+slack, "%s grow: %v", what, samples)
 		return fmt.Sprintf("%s %d → %d", what, early, late)
 	}
-	// A slow leak shows in the median, which a single step, as when the runtime adds goroutines to its stock, leaves alone.
+	// A slow leak shows in the median, which a single step, as when a map doubles, leaves alone.
 	var slopes []int
 	for i := warmUp; i+window < rounds; i++ {
 		slopes = append(slopes, (heapKiB[i+window]-heapKiB[i])<<10/window)
@@ -45,6 +47,18 @@ func checkLeaks(t *trial) string {
 	t.expectHealthy(pid)
 	return fmt.Sprintf("%d rounds; %s, %s, %s, or %d bytes a round", rounds,
 		compare("goroutines", goroutines, 2), compare("descriptors", descriptors, 4), compare("KiB of heap", heapKiB, 512), slope)
+}
+
+// stockGoroutines has the daemon run more goroutines at once than any round does. The runtime keeps each
+// for reuse, so a round that set a new peak would look like a leak.
+func (t *trial) stockGoroutines() {
+	const peak = 1000
+	for range peak {
+		conn, err := new(net.Dialer).DialContext(t.ctx, "unix", t.state.Socket())
+		t.must(err)
+		defer conn.Close()
+	}
+	t.await("a goroutine for each connection", func() bool { return t.daemon().Goroutines > peak })
 }
 
 // dropStreams opens event streams, and leaves each in its midst.

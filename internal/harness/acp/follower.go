@@ -27,10 +27,9 @@ type follower struct {
 
 	source   string
 	position []byte
+	earlier  harness.Earlier
 	// calls and ended hold the ids of the calls, and of the ended tools, so far. A transcript may write either again.
 	calls, ended map[string]bool
-	// earlier holds those of the calls and steps from before this worker.
-	earlier map[string]bool
 	// model is that of the latest call.
 	model string
 	// awaitsModel says that a prompt or a tool's output has yet to be answered by a model call.
@@ -46,16 +45,9 @@ type follower struct {
 func newFollower(ctx context.Context, agent Agent, spec harness.Spec, s session, steps stepper) (*follower, error) {
 	f := &follower{
 		stepper: steps, agent: agent, spec: spec, session: s, model: s.model,
-		calls: map[string]bool{}, ended: map[string]bool{}, earlier: map[string]bool{},
+		calls: map[string]bool{}, ended: map[string]bool{}, earlier: harness.Earlier{},
 	}
-	return f, f.read(ctx, func(old harness.Session) {
-		for _, call := range old.Calls {
-			f.earlier[call.ID] = true
-		}
-		for _, step := range old.Steps {
-			f.earlier[step.ID] = true
-		}
-	})
+	return f, f.read(ctx, f.earlier.Add)
 }
 
 func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
@@ -81,6 +73,7 @@ func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
 func (f *follower) catchUp(ctx context.Context) error { return f.read(ctx, f.report) }
 
 func (f *follower) report(delta harness.Session) {
+	f.earlier.Drop(&delta)
 	if delta.Parent.Key == "" {
 		f.turn, f.result = delta.Turn, cmp.Or(delta.Result, f.result)
 	}
@@ -88,9 +81,6 @@ func (f *follower) report(delta harness.Session) {
 	for _, call := range delta.Calls {
 		for ; len(steps) > 0 && steps[0].Time.Before(call.Time); steps = steps[1:] {
 			f.reportStep(steps[0])
-		}
-		if f.earlier[call.ID] {
-			continue
 		}
 		if !f.calls[call.ID] {
 			f.calls[call.ID], f.model, f.awaitsModel = true, call.Model, false
@@ -103,7 +93,7 @@ func (f *follower) report(delta harness.Session) {
 }
 
 func (f *follower) reportStep(step model.Step) {
-	if f.earlier[step.ID] || f.ended[step.ID] && step.EndedAt.IsZero() {
+	if f.ended[step.ID] && step.EndedAt.IsZero() {
 		return
 	}
 	if !step.EndedAt.IsZero() && !f.ended[step.ID] {

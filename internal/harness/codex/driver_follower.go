@@ -20,9 +20,8 @@ import (
 type follower struct {
 	path     string
 	position []byte
+	earlier  harness.Earlier
 	emit     func(harness.Event)
-	// earlier holds the ids of the calls and steps from before this worker. A rollout that was touched is read again.
-	earlier map[string]bool
 
 	model   string
 	working bool
@@ -35,15 +34,8 @@ type follower struct {
 
 // newFollower skips what a rollout already holds.
 func newFollower(ctx context.Context, path string, emit func(harness.Event)) (*follower, error) {
-	f := &follower{path: path, emit: emit, earlier: map[string]bool{}, open: map[string]bool{}}
-	return f, f.read(ctx, func(old harness.Session) {
-		for _, call := range old.Calls {
-			f.earlier[call.ID] = true
-		}
-		for _, step := range old.Steps {
-			f.earlier[step.ID] = true
-		}
-	})
+	f := &follower{path: path, emit: emit, earlier: harness.Earlier{}, open: map[string]bool{}}
+	return f, f.read(ctx, f.earlier.Add)
 }
 
 func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
@@ -64,14 +56,12 @@ func (f *follower) read(ctx context.Context, take func(harness.Session)) error {
 func (f *follower) catchUp(ctx context.Context) error { return f.read(ctx, f.report) }
 
 func (f *follower) report(delta harness.Session) {
+	f.earlier.Drop(&delta)
 	f.model, f.working = delta.Model, delta.Turn.State == model.TurnWorking
 	steps := delta.Steps
 	for _, call := range delta.Calls {
 		for ; len(steps) > 0 && !steps[0].Time.After(call.Time); steps = steps[1:] {
 			f.reportStep(steps[0])
-		}
-		if f.earlier[call.ID] {
-			continue
 		}
 		f.awaitsModel, f.usedTool = f.usedTool, false
 		f.emit(harness.Event{Call: &call})
@@ -88,9 +78,6 @@ func (f *follower) report(delta harness.Session) {
 }
 
 func (f *follower) reportStep(step model.Step) {
-	if f.earlier[step.ID] {
-		return
-	}
 	f.emit(harness.Event{Step: &step})
 	switch {
 	case step.Kind == model.StepPrompt:

@@ -176,8 +176,7 @@ func asksAndFollowUps(t *testing.T, m *rigtest.Machine) {
 
 func terminal(t *testing.T, m *rigtest.Machine) {
 	m.Model.Script("ask inline", scripted.Shell("touch inline"), scripted.Say("Title \x1b]0;stolen\a kept.").HeldBy(scripted.NewGate()))
-	m.InstallCovey()
-	pane := m.Terminal(100, 24, "sh", "-c", `trap : INT; covey run --max-tokens 200k "ask inline"; read -r _`)
+	pane := m.CoveyInTerminal(100, 24, "run", "--max-tokens", "200k", "ask inline")
 
 	contains(t, pane.WaitFor("1 allow"), "! blocked", "touch inline", "/200k")
 	pane.Press("1")

@@ -29,7 +29,7 @@ func TestSetupMergesAndUndoes(t *testing.T) {
 	expect(t, m.Covey("setup", "--dry-run"), 0, "+\t\t\"TeammateIdle\": [", `+mcpServers.covey: {"type":"stdio"`, "codex is not on PATH")
 	expect(t, m.Covey("setup"), 2, "--yes")
 	expect(t, m.Covey("setup", "clod"), 2, "unknown harness")
-	pane := m.Terminal(100, 30, "sh", "-c", "covey setup; read -r _") // tmux can lose what a program prints as it exits
+	pane := m.CoveyInTerminal(100, 30, "setup")
 	pane.WaitFor("[y/N]")
 	pane.Press("Enter")
 	pane.WaitFor("Make this change?")
@@ -86,10 +86,9 @@ func TestSetupNeitherShowsNorCopiesClaudeCodesState(t *testing.T) {
 	t.Parallel()
 	const state = "{\n  \"key\": \"%s\"\n}\n"
 	m := rigtest.New(t, rig.Claude)
-	m.InstallCovey()
 	file := filepath.Join(m.Home, ".claude.json")
 	m.WriteFile(file, fmt.Sprintf(state, "private-1"))
-	pane := m.Terminal(200, 400, "sh", "-c", "covey setup --statusline; read -r _")
+	pane := m.CoveyInTerminal(200, 400, "setup", "--statusline")
 	shown := pane.WaitFor("[y/N]")
 	m.WriteFile(file, fmt.Sprintf(state, "private-2")) // as a running session does
 	pane.Type("y")

@@ -33,7 +33,7 @@ func TestPrune(t *testing.T) {
 	expect(t, m.Covey("prune"), 2, "--older-than 90d")
 	expect(t, m.Covey("prune", "--older-than", "2999-01-01"), 2, "in the future")
 	expect(t, m.Covey("prune", "--older-than", "0s", "--dry-run"), 0, "Would remove")
-	refusal := m.Terminal(120, 10, "sh", "-c", "covey prune --older-than 0s; read line")
+	refusal := m.CoveyInTerminal(120, 10, "prune", "--older-than", "0s")
 	refusal.WaitFor("for good? [y/N]")
 	refusal.Press("Enter")
 	refusal.WaitFor("Nothing was changed")

@@ -72,7 +72,7 @@ func threeWorktrees(t *testing.T, m *rigtest.Machine) {
 	}
 	expect(t, m.Covey("diff", worker.ParentID), 0, "+bonjour\n", "+hallo\n", "+hola\n")
 	expect(t, m.Covey("diff", "--stat", spanish.Branch), 0, "added     src/new.txt       +1 −0")
-	m.Terminal(100, 20, "sh", "-c", "covey diff "+spanish.RunID+"; read _").WaitFor("+olé␛[2J␍")
+	m.CoveyInTerminal(100, 20, "diff", spanish.RunID).WaitFor("+olé␛[2J␍")
 	shell(t, m, fmt.Sprintf(`git clone -q . ../copy; covey diff %s | git -C ../copy apply; diff -r ../copy/src "%s"`, spanish.RunID, worker.Cwd))
 
 	expect(t, m.Covey("exec", worker.ParentID, "--", "true"), 2, "has 3 worktrees", german.Branch)

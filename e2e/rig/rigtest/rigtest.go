@@ -208,6 +208,13 @@ func (m *Machine) Terminal(width, height int, name string, args ...string) *Pane
 	return m.adopt(m.Machine.Terminal(m.ctx, width, height, name, args...))
 }
 
+// CoveyInTerminal runs a command of covey in a new tmux pane that outlives it, since tmux can lose what a program prints as it exits.
+func (m *Machine) CoveyInTerminal(width, height int, args ...string) *Pane {
+	m.t.Helper()
+	m.InstallCovey()
+	return m.Terminal(width, height, "sh", append([]string{"-c", `trap : INT; covey "$@"; read -r _`, "sh"}, args...)...)
+}
+
 // PlainTerminal runs a program in a terminal that covey cannot see or type into.
 func (m *Machine) PlainTerminal(width, height int, name string, args ...string) *Pane {
 	m.t.Helper()

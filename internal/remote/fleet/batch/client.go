@@ -107,7 +107,15 @@ func (c Client) Cancel(ctx context.Context, id string, cancel Cancel) error {
 }
 
 // Claim reports what an attempt has spent, and asks for more. It may be repeated.
-func (c Client) Claim(ctx context.Context, id string, claim Claim) (grant Grant, _ error) {
+func (c Client) Claim(ctx context.Context, id string, claim Claim) (Grant, error) {
+	grant, err := c.claimOnce(ctx, id, claim)
+	if _, isAborted := errors.AsType[*serviceerror.WorkflowNotReady](err); isAborted { // with a step that Temporal will repeat
+		return c.claimOnce(ctx, id, claim)
+	}
+	return grant, err
+}
+
+func (c Client) claimOnce(ctx context.Context, id string, claim Claim) (grant Grant, _ error) {
 	update, err := c.Temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 		WorkflowID: batchWorkflowID(id), UpdateName: claimUpdate, Args: []any{claim}, WaitForStage: client.WorkflowUpdateStageCompleted,
 	})
